@@ -1,0 +1,5 @@
+"""Runs the command line as `python -m xputriage`."""
+
+from xputriage.cli import main
+
+main()

@@ -1,0 +1,83 @@
+"""The command line: the table of commands, and the one handler for errors."""
+
+import errno
+import io
+import os
+import sys
+import traceback
+from importlib import import_module
+from typing import Any
+
+import click
+
+from xputriage.errors import ExitStatus, XputriageError
+from xputriage.text import printable
+from xputriage.version import __version__
+
+# Each is a module of this package with a `command`, imported only when it is used.
+COMMANDS = ("triage", "repro", "explain", "recheck", "skiplist", "history", "github", "rules")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except (Exception, KeyboardInterrupt) as error:
+            ctx.exit(_report(error))
+
+
+def _report(error: BaseException) -> ExitStatus:
+    """Explain an error on standard error. No status here can be taken for a gate's verdict."""
+    if isinstance(error, KeyboardInterrupt | click.Abort):
+        click.echo("Interrupted.", err=True)
+        return ExitStatus.INTERRUPTED
+    if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC):
+        # Python flushes standard output once more on exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno == errno.EPIPE:
+            return ExitStatus.CLOSED_PIPE
+        error = XputriageError("The disk is full, so the output is cut. Free some space.")
+    if isinstance(error, MemoryError):
+        error = XputriageError("Out of memory. Triage fewer files at once, or raise the limit.")
+    if isinstance(error, XputriageError):
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        return ExitStatus.USAGE
+    if os.environ.get("XPUTRIAGE_DEBUG"):
+        traceback.print_exception(error)
+    click.echo(
+        f"Internal error: {printable(repr(error))}. This is a bug in xputriage {__version__}; "
+        "set XPUTRIAGE_DEBUG=1 for a traceback to report.",
+        err=True,
+    )
+    return ExitStatus.INTERNAL
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="xputriage")
+def cli() -> None:
+    """Turn a failing XPU test run into a short list of causes.
+
+    Start with: xputriage triage PATH
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # The inputs expand wildcards themselves; click would also expand them in pasted errors.
+    cli(prog_name="xputriage", windows_expand_args=False)

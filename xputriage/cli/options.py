@@ -1,0 +1,118 @@
+"""Options that several commands share. Their values go to `settings.load_options`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from xputriage.outputs import FORMATS, format_of
+from xputriage.settings import SETTINGS_FILE, SHELLS
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path)
+
+
+def _combine(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _check_extensions(_ctx: click.Context, _option: Any, paths: tuple[Path, ...]) -> Any:
+    for path in paths:
+        format_of(path)
+    return paths
+
+
+config_option = click.option(
+    "--config", type=PATH, metavar="FILE", help=f"Settings to use instead of ./{SETTINGS_FILE}."
+)
+rules_option = click.option(
+    "--rules", type=PATH, multiple=True, help="Rules, a file or folder, to add or override."
+)
+
+input_options = _combine(
+    rules_option,
+    click.option(
+        "--root",
+        type=PATH,
+        metavar="DIR",
+        help="Checkout of the project under test; commands are written to run from it.",
+    ),
+    click.option("--device", metavar="NAME", help="Device on which the tests ran."),
+    click.option(
+        "--set-version",
+        "versions",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="A version that the run used, such as driver=1146.",
+    ),
+    click.option("--project", metavar="NAME", help="Conventions to use. [default: detected]"),
+    click.option(
+        "--shell", type=click.Choice(SHELLS), help="Quoting of commands. [default: this system's]"
+    ),
+    config_option,
+)
+
+gate_options = _combine(
+    click.option(
+        "--known",
+        type=PATH,
+        multiple=True,
+        help="Known failures: a Cases: block, a Triton skip list or YAML.",
+    ),
+    click.option(
+        "--known-issues",
+        metavar="OWNER/NAME:LABEL",
+        multiple=True,
+        help="Known failures from open GitHub issues, or from OWNER/NAME#NUMBER.",
+    ),
+    click.option("--baseline", type=PATH, multiple=True, help="An earlier run to compare with."),
+    click.option(
+        "--expect-tests",
+        metavar="[SUITE=]N",
+        multiple=True,
+        help="How many tests the run, or one suite, should have.",
+    ),
+    click.option(
+        "--max-shrink",
+        type=click.FloatRange(0, 100),
+        metavar="PERCENT",
+        help="How far a suite may fall below its expected size. [default: 5]",
+    ),
+    click.option(
+        "--gate/--no-gate",
+        default=None,
+        help="Exit 1 on new failures, and 3 if results are missing.",
+    ),
+)
+
+history_options = _combine(
+    click.option("--history", type=PATH, metavar="DB", help="Record the run in this database."),
+    click.option("--commit", metavar="SHA", help="Commit that was tested."),
+)
+
+output_options = _combine(
+    click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(list(FORMATS)),
+        default="terminal",
+        help="What to print. [default: terminal]",
+    ),
+    click.option(
+        "-o",
+        "--output",
+        "outputs",
+        type=PATH,
+        metavar="FILE",
+        multiple=True,
+        callback=_check_extensions,
+        help="Also write a file; its extension picks the format.",
+    ),
+    click.option("-v", "--verbose", is_flag=True, help="Show every cause in full in the terminal."),
+)

@@ -1,0 +1,1 @@
+"""Plain, frozen data. One `Report` feeds every output, and its JSON loads back."""

@@ -1,0 +1,30 @@
+"""How a run differs from its baseline and its known-failure lists."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class ResultRef:
+    id: str
+    suite: str = ""
+    device: str = ""
+
+
+@dataclass(frozen=True)
+class StaleEntry:
+    """A known-failure entry that excused nothing."""
+
+    # `file:line`, or an issue's URL.
+    source: str
+    entry: str
+    reason: Literal["passes", "matches-nothing", "expired"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    # Failed in the baseline and pass now.
+    fixed: tuple[ResultRef, ...] = ()
+    # In the baseline and not in this run.
+    missing: tuple[ResultRef, ...] = ()
+    stale_entries: tuple[StaleEntry, ...] = ()

@@ -1,0 +1,72 @@
+"""The report that every output renders."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from xputriage.model.causes import Failure, Group, Status
+from xputriage.model.comparison import Comparison
+from xputriage.model.history import History
+from xputriage.model.recheck import Recheck
+from xputriage.model.results import Suite, Totals
+
+Verdict = Literal["pass", "fail", "incomplete"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    source: str
+    message: str
+    # The step that raised it, so that repeating a step on a saved report replaces its findings.
+    step: Literal["input", "known", "count", "history"] = "input"
+
+
+@dataclass(frozen=True)
+class Report:
+    # Missing data. A report with any problem is never a pass.
+    problems: tuple[Problem, ...] = ()
+    # Oddities that lost nothing.
+    warnings: tuple[Problem, ...] = ()
+    # Most urgent first; see `by_urgency`.
+    groups: tuple[Group, ...] = ()
+    rechecks: tuple[Recheck, ...] = ()
+    # None where no baseline or known-failure list was given.
+    comparison: Comparison | None = None
+    history: History | None = None
+    # The files that were read as reports or logs.
+    sources: tuple[str, ...] = ()
+    suites: tuple[Suite, ...] = ()
+
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals.of(self.suites)
+
+    @cached_property
+    def statuses(self) -> Counter[Status]:
+        return Counter(failure.status for failure in self.failures())
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.statuses["new"] or self.statuses["changed"]:
+            return "fail"
+        return "incomplete" if self.problems or not self.totals.total else "pass"
+
+    @property
+    def devices(self) -> tuple[str, ...]:
+        return tuple(sorted({suite.device for suite in self.suites} - {""}))
+
+    def failures(self) -> Iterator[Failure]:
+        for group in self.groups:
+            yield from group.failures
+
+    def rechecks_of(self, group: Group | None) -> tuple[Recheck, ...]:
+        """Return a group's re-checks, or with None the pre-flight checks."""
+        wanted = group.id if group else None
+        return tuple(recheck for recheck in self.rechecks if recheck.group == wanted)
+
+
+def by_urgency(groups: Iterable[Group]) -> tuple[Group, ...]:
+    """Order groups by their unexcused failures, then by size."""
+    return tuple(sorted(groups, key=lambda g: (-len(g.unexcused), -len(g.failures), g.id)))

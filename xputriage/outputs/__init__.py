@@ -1,0 +1,48 @@
+"""The output formats. Each is a module with `write(report, out)`, imported on first use."""
+
+from importlib import import_module
+from io import StringIO
+from pathlib import Path
+from typing import TextIO
+
+from xputriage.errors import XputriageError
+from xputriage.files import atomic_text
+from xputriage.model.report import Report
+
+# Format name to its module and file extension.
+FORMATS = {
+    "terminal": ("terminal", ".txt"),
+    "json": ("json_report", ".json"),
+    "markdown": ("markdown", ".md"),
+    "html": ("html", ".html"),
+    "junit": ("junit", ".xml"),
+    "csv": ("csv_table", ".csv"),
+}
+
+
+def format_of(path: Path) -> str:
+    for name, (_, extension) in FORMATS.items():
+        if path.suffix.lower() == extension:
+            return name
+    extensions = ", ".join(extension for _, extension in FORMATS.values())
+    raise XputriageError(f"{path}: its extension names no format. End it in one of {extensions}.")
+
+
+def write(report: Report, format_name: str, out: TextIO) -> None:
+    if format_name not in FORMATS:
+        raise XputriageError(f"No format '{format_name}'. Use one of {', '.join(FORMATS)}.")
+    import_module(f"{__name__}.{FORMATS[format_name][0]}").write(report, out)
+
+
+def render(report: Report, format_name: str = "markdown") -> str:
+    """Return the report as text in one of `FORMATS`."""
+    out = StringIO()
+    write(report, format_name, out)
+    return out.getvalue()
+
+
+def save(report: Report, path: str | Path) -> None:
+    """Write the report atomically, in the format that the extension names."""
+    format_name = format_of(Path(path))
+    with atomic_text(Path(path)) as out:
+        write(report, format_name, out)

@@ -1,0 +1,115 @@
+"""The options of a triage, and `xputriage.yaml`, which can hold them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from xputriage.errors import XputriageError
+from xputriage.yamlfile import Section, load_yaml
+
+SETTINGS_FILE = "xputriage.yaml"
+Shell = Literal["posix", "powershell"]
+SHELLS: tuple[Shell, ...] = get_args(Shell)
+
+
+@dataclass(frozen=True)
+class Options:
+    rules: tuple[Path, ...] = ()
+    root: Path | None = None
+    # The device on which the tests ran; it overrides `gpu.txt`.
+    device: str = ""
+    # `NAME=VALUE` each; they override the version files.
+    versions: tuple[str, ...] = ()
+    project: str = ""
+    # None means this machine's.
+    shell: Shell | None = None
+    known: tuple[Path, ...] = ()
+    # `OWNER/NAME:LABEL` or `OWNER/NAME#NUMBER` each.
+    known_issues: tuple[str, ...] = ()
+    baseline: tuple[Path, ...] = ()
+    # `N` or `SUITE=N` each.
+    expect_tests: tuple[str, ...] = ()
+    # By how many percent a suite may shrink.
+    max_shrink: float = 5.0
+    history: Path | None = None
+    commit: str = ""
+    gate: bool = False
+    # Project conventions, in the form of `projects/builtin.yaml`.
+    projects: tuple[Section, ...] = ()
+
+
+def _path(settings: Section, value: str) -> Path:
+    # A settings file is shared between Linux and Windows runners, so either slash separates.
+    return Path(settings.source).parent / Path(value.replace("\\", "/")).expanduser()
+
+
+def _one_path(settings: Section, key: str) -> Path:
+    return _path(settings, settings.text(key))
+
+
+def _paths(settings: Section, key: str) -> tuple[Path, ...]:
+    return tuple(_path(settings, value) for value in settings.texts(key))
+
+
+def _assignments(settings: Section, key: str) -> tuple[str, ...]:
+    value = settings[key]
+    if isinstance(value, Section):
+        if any(isinstance(item, float) for item in value.values()):
+            raise settings.error(key, "YAML reads 2.10 as 2.1. Put such values in quotes.")
+        return tuple(f"{name}={item}" for name, item in value.items())
+    return tuple(map(str, value if isinstance(value, list) else [value]))
+
+
+def _percent(settings: Section, key: str) -> float:
+    value = settings[key]
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 100:
+        raise settings.error(key, f"'{key}' must be a number from 0 to 100.")
+    return float(value)
+
+
+def _shell(settings: Section, key: str) -> str:
+    if settings[key] not in SHELLS:
+        raise settings.error(key, f"'{key}' must be {' or '.join(SHELLS)}.")
+    return settings.text(key)
+
+
+def _sections(settings: Section, key: str) -> tuple[Section, ...]:
+    value = settings[key]
+    if not isinstance(value, list) or not all(isinstance(item, Section) for item in value):
+        raise settings.error(key, f"'{key}' must be a list; start each entry with '- name:'.")
+    return tuple(value)
+
+
+_READERS: dict[str, Callable[[Section, str], Any]] = {
+    "rules": _paths,
+    "root": _one_path,
+    "device": Section.text,
+    "versions": _assignments,
+    "project": Section.text,
+    "shell": _shell,
+    "known": _paths,
+    "known_issues": Section.texts,
+    "baseline": _paths,
+    "expect_tests": _assignments,
+    "max_shrink": _percent,
+    "history": _one_path,
+    "commit": Section.text,
+    "gate": Section.flag,
+    "projects": _sections,
+}
+
+
+def load_options(config: Path | None = None, **given: Any) -> Options:
+    """Read `config`, or the current folder's settings file. Options that are given win."""
+    if config is None and Path(SETTINGS_FILE).is_file():
+        config = Path(SETTINGS_FILE)
+    settings = load_yaml(config) if config else None
+    values: dict[str, Any] = {}
+    if settings is not None:
+        if not isinstance(settings, Section):
+            raise XputriageError(f"{config}:1: not a list of settings. Write 'key: value' lines.")
+        settings.allow_only(_READERS)
+        values = {k: _READERS[k](settings, k) for k, value in settings.items() if value is not None}
+    values.update((key, value) for key, value in given.items() if value not in (None, ()))
+    return Options(**values)

@@ -1,0 +1,41 @@
+"""Small helpers for untrusted text and for wording."""
+
+import re
+
+# pytest writes ESC into XML as the four characters `#x1B`.
+_ESCAPE_SEQUENCE = re.compile(
+    r"(?:\x1b|#x1B)(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))"
+)
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def strip_colours(text: str) -> str:
+    if "\x1b" in text or "#x1B" in text:
+        return _ESCAPE_SEQUENCE.sub("", text)
+    return text
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that could drive a terminal or reorder a line. Keeps LF and tab."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    """Return printable text on one line, of at most `limit` characters."""
+    line = printable(" ".join(text[: 4 * limit].split()))
+    return line if len(line) <= limit else line[: limit - 3] + "..."
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep the start and the end of a long text, and say how much lay between."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """`1 failure`, `1,204 failures`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,82 @@
+"""What every known-failure format is read into."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain
+from typing import Literal
+
+from xputriage.model.report import Problem
+from xputriage.text import one_line
+
+# The id of a process that died outside any test.
+PROCESS = "(process) "
+
+# case       one test, by scope and name
+# test       the same, but a name with no brackets means every parameter
+# regex      the cases of a test whose parameter text starts with `pattern`
+# keyword    the tests of the file `scope` that pytest's `-k name` selects
+# prefix     the ids that start with `name`, as pytest's `--deselect` reads it
+# glob       the ids that match `pattern`
+Kind = Literal["case", "test", "regex", "keyword", "prefix", "glob"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    # `file:line`, or an issue's URL.
+    source: str
+    # As it was written.
+    text: str
+    kind: Kind
+    # A path with classes, or a JUnit classname; either may lack its start.
+    scope: str = ""
+    name: str = ""
+    pattern: str = ""
+    suite: str = ""
+    # Rule ids, group ids or categories, of which one must be the failure's.
+    causes: tuple[str, ...] = ()
+    # Text that the failure's message must hold.
+    message: str = ""
+    devices: tuple[str, ...] = ()
+    issue: str = ""
+    # The last day on which it excuses anything.
+    expires: date | None = None
+    # A pass does not make it stale.
+    flaky: bool = False
+
+    @property
+    def names_a_cause(self) -> bool:
+        return bool(self.causes or self.message)
+
+    def has_expired(self, today: date) -> bool:
+        return self.expires is not None and self.expires < today
+
+
+@dataclass(frozen=True)
+class KnownFailures:
+    entries: tuple[Entry, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    # Lists that could not be had. They stop a pass.
+    problems: tuple[Problem, ...] = ()
+
+    @classmethod
+    def merged(cls, parts: Iterable["KnownFailures"]) -> "KnownFailures":
+        parts = tuple(parts)
+        return cls(
+            tuple(dict.fromkeys(chain.from_iterable(part.entries for part in parts))),
+            tuple(chain.from_iterable(part.warnings for part in parts)),
+            tuple(chain.from_iterable(part.problems for part in parts)),
+        )
+
+
+def ignored_line(source: str, line: str, why: str) -> Problem:
+    return Problem(source, f"ignored '{one_line(line, 160)}': {why}", "known")
+
+
+def split_written_id(written: str) -> tuple[str, str]:
+    """Split a node id as people type it into its scope and name."""
+    head, bracket, parameters = written.partition("[")
+    scope, separator, name = head.replace("\\", "/").rpartition("::")
+    if not separator and name.endswith(".py") and not bracket:
+        return name, ""
+    return scope, name + bracket + parameters

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class PastRun:
+    # Counts up in the order of recording, which need not be the order of `started`.
     number: int
-    # ISO 8601.
+    # ISO 8601, in UTC.
     started: str
     commit: str = ""
     device: str = ""
@@ -21,31 +22,40 @@ class VersionChange:
 
 @dataclass(frozen=True)
 class CauseHistory:
+    """A cause's past in the suites, and on the devices, where it fails."""
+
     first_seen: PastRun
-    # The last run before that in which the cause's tests ran and passed.
+    # The last run in which the cause's tests ran and passed, before it appeared or returned.
     last_good: PastRun | None = None
+    # From `last_good` to `returned`, or to `first_seen`.
     changes: tuple[VersionChange, ...] = ()
-    # The cause's failure count in each recent run, oldest first, ending with this one.
+    # The cause's failure count in each recent run of its tests, oldest first, ending with this one.
     counts: tuple[int, ...] = ()
-    # The above in one sentence, for every output to show.
+    # The above in a sentence or two, for every output to show.
     summary: str = ""
+    # Where the cause had gone away since `first_seen`: the run in which it came back.
+    returned: PastRun | None = None
 
 
 @dataclass(frozen=True)
 class Flips:
-    """How often a test that fails now has changed between passing and failing."""
+    """How often a test has changed between passing and failing in recent runs."""
 
     id: str
     suite: str
     device: str
     flips: int
+    # The runs in which it passed or failed.
     runs: int
+    # The runs in which it passed only after a failed attempt.
+    flaky: int = 0
 
 
 @dataclass(frozen=True)
 class History:
+    # The recorded runs up to and including this one.
     runs: int
     # By group id.
     causes: dict[str, CauseHistory] = field(default_factory=dict)
-    # Most flips first.
+    # The unsteady tests among those that fail now, most flips first.
     flips: tuple[Flips, ...] = ()

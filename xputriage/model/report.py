@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from xputriage.model.causes import Failure, Group, Status
 from xputriage.model.comparison import Comparison
 from xputriage.model.history import History
+from xputriage.model.parameters import Parameter
 from xputriage.model.recheck import Recheck
 from xputriage.model.results import Suite, Totals
 
@@ -35,6 +36,8 @@ class Report:
     # None where no baseline or known-failure list was given.
     comparison: Comparison | None = None
     history: History | None = None
+    # `path.py::test` to its parameters in the order of the id, where the source was at hand.
+    parameters: dict[str, tuple[Parameter, ...]] = field(default_factory=dict)
     # The files that were read as reports or logs.
     sources: tuple[str, ...] = ()
     suites: tuple[Suite, ...] = ()

@@ -13,6 +13,8 @@ from xputriage.known.yaml_list import has_yaml, parse_yaml_list
 from xputriage.model.report import Problem
 
 _EXTENSIONS = (".txt", ".md", ".log", ".yaml", ".yml")
+# torch-xpu-ops has two families of skip dictionaries, and both name a `test_ops_xpu.py`.
+_SUITE_OF_FOLDER = {"xpu": "op_ut", "extended": "op_extended"}
 _REPORT_STARTS = ("<?xml", "<testsuite", "{", "PK\x03\x04")
 
 
@@ -32,8 +34,7 @@ def parse_known(text: str, path: Path) -> KnownFailures:
     if extension != ".py" and has_cases(text):
         return parse_cases(text, source)
     if extension == ".py" or has_skip_dict(text):
-        extended = path.resolve().parent.name == "extended"
-        return parse_skip_dict(text, source, "op_extended" if extended else "")
+        return parse_skip_dict(text, source, _SUITE_OF_FOLDER.get(path.resolve().parent.name, ""))
     if has_yaml(text):
         return parse_yaml_list(text, source)
     return parse_skip_list(text, source, suite=path.stem)

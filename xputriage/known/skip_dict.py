@@ -12,6 +12,7 @@ from xputriage.model.report import Problem
 
 # What pytest's `-k` takes as one word.
 KEYWORD = re.compile(r"[\w:+\-.\[\]\\/]+")
+_FILE = re.compile(r"[^\t\n]+\.py")
 _ASSIGNMENT = re.compile(r"^skip_dict\b[^=\n]{0,200}=", re.MULTILINE)
 
 
@@ -26,9 +27,9 @@ def parse_skip_dict(text: str, source: str, suite: str = "") -> KnownFailures:
     ignored: list[Problem] = []
     for key, value in zip(dictionary.keys, dictionary.values, strict=True):
         file = _text_of(key, constants)
-        if key is None or file is None or not _is_list(value):
+        if key is None or file is None or not _FILE.fullmatch(file) or not _is_list(value):
             line = (key or value).lineno
-            why = "write a file's name in quotes, then None or a tuple of strings."
+            why = "write 'folder/file.py' in quotes, then None or a tuple of strings."
             ignored.append(ignored_line(f"{source}:{line}", lines[line - 1], why))
             continue
         heading, read = Heading(), key.lineno

@@ -1,0 +1,165 @@
+"""Catches a suite that shrank or is absent."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from xputriage.analysis.baseline import Baseline
+from xputriage.analysis.pairing import Pairing
+from xputriage.errors import XputriageError
+from xputriage.known.entries import PROCESS
+from xputriage.model.report import Problem, Report
+from xputriage.model.results import PASSING, Suite, Totals
+from xputriage.text import counted, one_line
+
+_BASELINE = "baseline"
+_WHOLE_RUN = "the run"
+_EXPECTATION = re.compile(r"(?:(.+?)\s*=\s*)?([0-9]{1,12}|[0-9]{1,3}(?:[,_][0-9]{3}){1,3})")
+
+
+def parse_expectations(values: Sequence[str]) -> dict[str, int]:
+    """Map suite names to sizes; the whole run's name is empty."""
+    expected = {}
+    for value in values:
+        found = _EXPECTATION.fullmatch(str(value).strip())
+        if found is None:
+            raise XputriageError(
+                f"--expect-tests {value}: not a count. Write N or SUITE=N, such as op_ut=178548."
+            )
+        expected[found[1] or ""] = int(re.sub("[,_]", "", found[2]))
+    return expected
+
+
+def check_counts(
+    report: Report, baseline: Baseline | None, expected: dict[str, int], max_shrink: float
+) -> tuple[list[Problem], list[Problem]]:
+    """Return the problems and the warnings."""
+    problems = list(_against_expectations(report.suites, expected, max_shrink))
+    warnings: list[Problem] = []
+    if baseline is None:
+        return problems, warnings
+    sized = "" in expected or {suite.name for suite in report.suites} <= expected.keys()
+    if flaw := _flaw(baseline, report):
+        # Stated sizes make up for the ones that the baseline cannot give.
+        advice = "." if sized else ". Give a whole run as the baseline, or add --expect-tests."
+        (warnings if sized else problems).append(_problem(_BASELINE, flaw + advice))
+    elif not sized and any(suite.failures_only for suite in baseline.report.suites):
+        message = "lists only failures, so it cannot show that tests are missing. "
+        warnings.append(_problem(_BASELINE, message + "Add --expect-tests."))
+    for pairing in baseline.pairings:
+        problems += _against_baseline(pairing, max_shrink)
+        warnings += _newly_skipped(pairing, max_shrink)
+    return problems, warnings
+
+
+def _problem(source: str, message: str) -> Problem:
+    return Problem(source, message, "count")
+
+
+def _label(suites: Sequence[Suite]) -> str:
+    first = suites[0]
+    label = f"suite {first.name}" + (f" in {first.folder}" if first.folder else "")
+    if len(suites) > 1:
+        label += f" and {len(suites) - 1:,} more"
+    return label + (f" on {first.device}" if first.device else "")
+
+
+def _size(suites: Sequence[Suite]) -> int:
+    dead = sum(name.startswith(PROCESS) for suite in suites for name in suite.tests.get("", ()))
+    return Totals.of(suites).total - dead
+
+
+def _ran_nothing(suites: Sequence[Suite]) -> bool:
+    totals = Totals.of(suites)
+    return 0 < totals.skipped == totals.total
+
+
+def _shortfall(
+    label: str, suites: Sequence[Suite], size: int, origin: str, max_shrink: float
+) -> Iterator[Problem]:
+    actual = _size(suites)
+    if actual * 100 >= size * (100 - max_shrink):
+        return
+    if any(suite.failures_only for suite in suites):
+        message = f"lists only failures, so nothing shows that {origin} ran. Give its JUnit XML."
+    else:
+        message = (
+            f"has {counted(actual, 'test')}, {size - actual:,} fewer than {origin} "
+            f"(the limit is {max_shrink:g}%). Find what cut it short, or raise --max-shrink."
+        )
+    yield _problem(label, message)
+
+
+def _against_expectations(
+    suites: Sequence[Suite], expected: dict[str, int], max_shrink: float
+) -> Iterator[Problem]:
+    for name, size in expected.items():
+        origin = f"the {size:,} expected"
+        named = [suite for suite in suites if suite.name == name]
+        if not name:
+            yield from _shortfall(_WHOLE_RUN, suites, size, origin, max_shrink)
+        elif not named and size:
+            present = one_line(", ".join(sorted({suite.name for suite in suites})), 200)
+            message = f"is absent; {counted(size, 'test')} expected. The run has: {present}."
+            yield _problem(f"suite {name}", message)
+        for suite in named:
+            yield from _shortfall(_label([suite]), [suite], size, origin, max_shrink)
+    if any(expected.values()) and _ran_nothing(suites):
+        yield _problem(_WHOLE_RUN, "skipped every test. Check that the device was available.")
+
+
+def _flaw(baseline: Baseline, report: Report) -> str:
+    """Say why a baseline's sizes cannot be trusted."""
+    earlier = baseline.report
+    if baseline.is_from_other_device:
+        devices = f"{', '.join(earlier.devices)}, not {', '.join(report.devices)}"
+        return f"ran on {devices}, so it excuses nothing and gives no sizes"
+    # A flaw of the baseline's own baseline would otherwise be handed on for ever.
+    gaps = [p for p in earlier.problems if p.step in ("input", "count") and p.source != _BASELINE]
+    if gaps:
+        gap = one_line(f"{gaps[0].source}: {gaps[0].message}", 200).rstrip(".")
+        return f"is itself incomplete, so tests could be missing unnoticed ({gap})"
+    return "" if earlier.totals.total else "holds no test results"
+
+
+def _against_baseline(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
+    before, after = pairing.before, pairing.after
+    size = _size(before)
+    if not after:
+        if size and max_shrink < 100:
+            message = f"is absent; the baseline has {counted(size, 'test')} in it."
+            yield _problem(_label(before), message)
+        return
+    if all(suite.failures_only for suite in before) and any(s.failures_only for s in after):
+        return
+    short = list(_shortfall(_label(after), after, size, f"the baseline's {size:,}", max_shrink))
+    if not short and len(after) > 1 and len({suite.name for suite in before + after}) == 1:
+        # Copies of one suite in several folders are not shards: each must be whole.
+        least = min(_size([old]) for old in before)
+        origin = f"the baseline's {least:,}"
+        short = [p for s in after for p in _shortfall(_label([s]), [s], least, origin, max_shrink)]
+    yield from short
+    passed = Totals.of(before).passed
+    if passed and _ran_nothing(after):
+        message = f"skipped every test, where {passed:,} passed in the baseline. "
+        yield _problem(_label(after), message + "Check that the device was available.")
+
+
+def _newly_skipped(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
+    if not pairing.after or _ran_nothing(pairing.after):
+        return
+    skipped = {
+        (scope, name)
+        for suite in pairing.after
+        for scope, outcomes in suite.tests.items()
+        for name, outcome in outcomes.items()
+        if outcome == "skipped"
+    }
+    count = sum(
+        outcome in PASSING and (scope, name) in skipped
+        for old in pairing.before
+        for scope, outcomes in old.tests.items()
+        for name, outcome in outcomes.items()
+    )
+    if count * 100 > _size(pairing.before) * max_shrink:
+        message = f"skipped {counted(count, 'test')} that passed in the baseline."
+        yield _problem(_label(pairing.after), message)

@@ -1,0 +1,190 @@
+"""Gives each failure its status, and finds what was fixed, went missing or is listed in vain."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime, timezone
+from typing import NamedTuple
+
+from xputriage.analysis.baseline import Baseline
+from xputriage.analysis.counts import check_counts, parse_expectations
+from xputriage.analysis.same_cause import (
+    Cause,
+    causes_by_group,
+    causes_of,
+    is_expected,
+    is_same_cause,
+)
+from xputriage.known.entries import Entry, KnownFailures, ignored_line
+from xputriage.known.matching import Match, is_for_device, match_entries
+from xputriage.model.causes import Failure, Group, Status
+from xputriage.model.comparison import Comparison, StaleEntry
+from xputriage.model.report import Problem, Report, by_urgency
+from xputriage.model.results import FAILING, SuiteKey
+
+_STATUS_ORDER = {"new": 0, "changed": 1, "known": 2}
+
+
+class _Finding(NamedTuple):
+    status: Status
+    reason: str = ""
+    issue: str = ""
+
+
+def apply_gate(
+    report: Report,
+    known: KnownFailures | None,
+    baseline: Report | None,
+    expect_tests: Sequence[str] = (),
+    max_shrink: float = 5.0,
+    today: date | None = None,
+) -> Report:
+    """Judge the run afresh: what an earlier gate said of a saved report is replaced."""
+    expected = parse_expectations(expect_tests)
+    today = today or datetime.now(timezone.utc).date()
+    lists = known or KnownFailures()
+    matches = match_entries(lists.entries, report.suites) if lists.entries else []
+    earlier = Baseline(baseline, report.suites) if baseline is not None else None
+    judge = _Judge(report, matches, earlier, today)
+    short, oddities = check_counts(report, earlier, expected, max_shrink)
+    comparison = Comparison(
+        fixed=tuple(earlier.fixed()) if earlier else (),
+        missing=tuple(earlier.missing()) if earlier else (),
+        stale_entries=tuple(_stale(matches, today)),
+    )
+    return replace(
+        report,
+        groups=by_urgency(judge.judged(group) for group in report.groups),
+        problems=(*_of_other_steps(report.problems), *_as_known(lists.problems), *short),
+        warnings=(
+            *_of_other_steps(report.warnings),
+            *oddities,
+            *_as_known(lists.warnings),
+            *ambiguities(matches),
+        ),
+        comparison=None if known is None and baseline is None else comparison,
+    )
+
+
+def _of_other_steps(problems: Iterable[Problem]) -> Iterator[Problem]:
+    return (problem for problem in problems if problem.step not in ("known", "count"))
+
+
+def _as_known(problems: Iterable[Problem]) -> Iterator[Problem]:
+    return (replace(problem, step="known") for problem in problems)
+
+
+def ambiguities(matches: Iterable[Match]) -> Iterator[Problem]:
+    for match in matches:
+        if match.ambiguous:
+            places = " and ".join(match.ambiguous[:2])
+            why = f"it fits tests in both {places}. Write the whole class name."
+            yield ignored_line(match.entry.source, match.entry.text, why)
+
+
+def _stale(matches: Iterable[Match], today: date) -> Iterator[StaleEntry]:
+    for match in matches:
+        entry = match.entry
+        if entry.has_expired(today):
+            yield StaleEntry(entry.source, entry.text, "expired")
+        elif match.only_passes and not entry.flaky:
+            yield StaleEntry(entry.source, entry.text, "passes")
+        # The tests that `-k` and `--deselect` remove leave no trace in a report.
+        elif match.matches_nothing and entry.kind not in ("keyword", "prefix"):
+            yield StaleEntry(entry.source, entry.text, "matches-nothing")
+
+
+class _Judge:
+    def __init__(
+        self, report: Report, matches: Iterable[Match], baseline: Baseline | None, today: date
+    ) -> None:
+        self._groups = causes_by_group(report)
+        self._baseline, self._today = baseline, today
+        self._entries: dict[tuple[SuiteKey, str], list[Entry]] = defaultdict(list)
+        for match in matches:
+            for hit in match.hits:
+                if hit.outcome in FAILING:
+                    self._entries[hit.suite.key, hit.id].append(match.entry)
+
+    def judged(self, group: Group) -> Group:
+        failures = [_with(failure, self._find(failure, group)) for failure in group.failures]
+        failures.sort(key=lambda failure: _STATUS_ORDER[failure.status])
+        return replace(group, failures=tuple(failures))
+
+    def _find(self, failure: Failure, group: Group) -> _Finding:
+        listed = self._entries.get((failure.suite_key, failure.id), [])
+        before = self._baseline.causes(failure) if self._baseline else []
+        if not listed and not any(before):
+            return _Finding("new")
+        causes = causes_of(failure, group, self._groups)
+        valid = [e for e in listed if not self._why_void(e, failure)]
+        excuses = [_excuse(cause, valid, before) for cause in causes]
+        if excuses[0] is not None and None not in excuses:
+            return excuses[0]
+        unexcused = causes[excuses.index(None)]
+        finding = _unexplained(unexcused, valid, before, is_further=excuses[0] is not None)
+        if finding is not None:
+            return finding
+        void = (e for e in listed if all(is_expected(cause, e) for cause in causes))
+        return next(
+            (_Finding("new", self._why_void(e, failure), e.issue) for e in void), _Finding("new")
+        )
+
+    def _why_void(self, entry: Entry, failure: Failure) -> str:
+        if entry.has_expired(self._today):
+            return f"its entry in {entry.source} expired on {entry.expires}"
+        if is_for_device(entry, failure.device):
+            return ""
+        here = f"not {failure.device}" if failure.device else "and no --device was given"
+        return f"its entry in {entry.source} is for {' or '.join(entry.devices)}, {here}"
+
+
+def _with(failure: Failure, finding: _Finding) -> Failure:
+    if (failure.status, failure.status_reason, failure.issue) == finding:
+        return failure
+    return replace(
+        failure, status=finding.status, status_reason=finding.reason, issue=finding.issue
+    )
+
+
+def _listed(entry: Entry) -> _Finding:
+    how = "with this cause " if entry.names_a_cause else ""
+    return _Finding("known", f"listed {how}in {entry.source}", entry.issue)
+
+
+def _excuse(cause: Cause, entries: Sequence[Entry], before: list[list[Cause]]) -> _Finding | None:
+    """Find a list or baseline that expects this very cause of this test."""
+    for entry in entries:
+        if entry.names_a_cause and is_expected(cause, entry):
+            return _listed(entry)
+    # Where it is unclear which result of the baseline is this test's, all must agree.
+    if before and all(any(is_same_cause(cause, old) for old in olds) for olds in before):
+        plain = next((entry for entry in entries if not entry.names_a_cause), None)
+        if plain is None:
+            return _Finding("known", "same cause in the baseline")
+        return _Finding(
+            "known", f"{_listed(plain).reason}; same cause in the baseline", plain.issue
+        )
+    return None
+
+
+def _unexplained(
+    cause: Cause, entries: Sequence[Entry], before: list[list[Cause]], is_further: bool
+) -> _Finding | None:
+    """Judge a cause that nothing expects. A plain entry excuses it if nothing says otherwise."""
+    plain = next((entry for entry in entries if not entry.names_a_cause), None)
+    # `*` says nothing about any one test, and a narrower wildcard less than a line of its own.
+    tied = [e for e in entries if e.names_a_cause and (is_further or e.name.strip("*") or e.scope)]
+    if plain is not None:
+        tied = [entry for entry in tied if entry.kind != "glob"]
+    also = f"; it now also fails with: {cause.title}" if is_further else ""
+    if tied:
+        entry = tied[0]
+        wanted = [" or ".join(entry.causes), f"'{entry.message}'" if entry.message else ""]
+        reason = f"listed in {entry.source} for {', '.join(filter(None, wanted))}"
+        return _Finding("changed", reason + (also or ", which is not its cause now"), entry.issue)
+    others = [olds for olds in before if olds and not any(is_same_cause(cause, o) for o in olds)]
+    if others:
+        reason = f"in the baseline it failed with: {others[0][0].title}"
+        return _Finding("changed", reason + also, plain.issue if plain else "")
+    return _listed(plain) if plain else None

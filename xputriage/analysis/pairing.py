@@ -1,0 +1,107 @@
+"""Decides which suites of a baseline stand for which suites of this run."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from xputriage.known.names import device_model, may_be_renamed
+from xputriage.model.results import Suite, SuiteKey
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Suites that hold the same tests. With no `after`, the baseline's suite is absent."""
+
+    before: tuple[Suite, ...]
+    after: tuple[Suite, ...]
+
+
+def pair_suites(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing]:
+    """Pair by name and device, then what is left by the tests that the suites share."""
+    named = defaultdict(list)
+    for suite in before:
+        named[suite.name].append(suite)
+    links = {suite.key: _closest(suite, named.get(suite.name, [])) for suite in after}
+    taken = {old.key for olds in links.values() for old in olds}
+    unpaired = [suite for suite in after if not links[suite.key]]
+    links.update(_by_overlap([old for old in before if old.key not in taken], unpaired))
+    pairings = list(_connected(after, links))
+    taken = {old.key for pairing in pairings for old in pairing.before}
+    return pairings + [Pairing((old,), ()) for old in before if old.key not in taken]
+
+
+def could_share_device(one: Suite, other: Suite) -> bool:
+    return not one.device or not other.device or _same_device(one, other)
+
+
+def _same_device(one: Suite, other: Suite) -> bool:
+    return one.device == other.device or device_model(one.device) == device_model(other.device)
+
+
+def _on_best_device(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
+    same = [old for old in candidates if _same_device(old, suite)]
+    return same or [old for old in candidates if could_share_device(old, suite)]
+
+
+def _closest(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
+    candidates = _on_best_device(suite, candidates)
+    # `monday/linux` and `tuesday/linux` are the same job.
+    depth = {old.key: _shared_ending(old.folder, suite.folder) for old in candidates}
+    deepest = max(depth.values(), default=0)
+    return [old for old in candidates if depth[old.key] == deepest]
+
+
+def _shared_ending(one: str, other: str) -> int:
+    pairs = zip(PurePosixPath(one).parts[::-1], PurePosixPath(other).parts[::-1], strict=False)
+    shared = 0
+    for mine, theirs in pairs:
+        if mine != theirs:
+            break
+        shared += 1
+    return shared
+
+
+def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> dict[SuiteKey, list[Suite]]:
+    holding = defaultdict(list)
+    for old in before:
+        for scope in old.tests:
+            holding[scope].append(old)
+    links = {}
+    for suite in after:
+        sharing = {
+            old.key: old
+            for scope, names in suite.tests.items()
+            for old in holding.get(scope, ())
+            if (old.name == suite.name or may_be_renamed(old.name, suite.name))
+            and not names.keys().isdisjoint(old.tests[scope].keys())
+        }
+        links[suite.key] = _on_best_device(suite, list(sharing.values()))
+    # Logs that only count their passes share no names. With one suite a side there is no doubt.
+    if len(before) == len(after) == 1 and not links[after[0].key]:
+        old, suite = before[0], after[0]
+        hides_names = any(s.failures_only or any(s.unnamed.values()) for s in (old, suite))
+        if hides_names and may_be_renamed(old.name, suite.name):
+            links[suite.key] = _on_best_device(suite, before)
+    return links
+
+
+def _connected(after: Sequence[Suite], links: dict[SuiteKey, list[Suite]]) -> Iterator[Pairing]:
+    """Join the suites of one device that share a baseline suite, as shards of it do."""
+    users = defaultdict(list)
+    for suite in after:
+        for old in links[suite.key]:
+            users[old.key, suite.device].append(suite)
+    seen: set[SuiteKey] = set()
+    for start in after:
+        if start.key in seen or not links[start.key]:
+            continue
+        seen.add(start.key)
+        members, olds = [start], {}
+        for suite in members:
+            for old in links[suite.key]:
+                olds[old.key] = old
+                joining = [s for s in users.pop((old.key, suite.device), ()) if s.key not in seen]
+                seen.update(s.key for s in joining)
+                members += joining
+        yield Pairing(tuple(olds.values()), tuple(members))

@@ -1,0 +1,54 @@
+"""`xputriage explain`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from xputriage.cli.options import config_option, rules_option
+from xputriage.files import decode
+from xputriage.outputs.rule_json import explanation_json
+from xputriage.outputs.rule_text import explanation_text
+from xputriage.ruleset import load_rules
+from xputriage.ruleset.explaining import explain
+from xputriage.settings import load_options
+
+
+def pasted(text: str) -> str:
+    return decode(sys.stdin.buffer.read()) if text == "-" else text
+
+
+# Unknown options are kept as text, so that a negative code such as -11 needs no `--`.
+@click.command("explain", context_settings={"ignore_unknown_options": True})
+@click.argument("text", nargs=-1, required=True, metavar="TEXT|-")
+@click.option("--device", metavar="NAME", help="Device on which the error happened.")
+@rules_option
+@config_option
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["terminal", "json"]),
+    default="terminal",
+    help="What to print. [default: terminal]",
+)
+def command(
+    text: tuple[str, ...],
+    device: str | None,
+    rules: tuple[Path, ...],
+    config: Path | None,
+    format_name: str,
+) -> None:
+    """Explain one pasted error, or a status code.
+
+    \b
+    xputriage explain 'RuntimeError: Triton Error [ZE]: 0x78000011'
+    xputriage explain 2013265937
+    xputriage explain -1073741819
+    xputriage explain - < traceback.txt
+    """
+    for word in text:
+        if word.startswith("--") and word[2:3].isalpha() and " " not in word:
+            raise click.NoSuchOption(word)
+    options = load_options(config, rules=rules, device=device)
+    explanation = explain(load_rules(options.rules), pasted(" ".join(text)), options.device)
+    click.echo((explanation_json if format_name == "json" else explanation_text)(explanation))

@@ -1,0 +1,63 @@
+"""Turns captured text into facts, and works out the facts that no pattern can capture."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from xputriage.model.causes import Fact
+
+_LONGEST = 200
+_NUMBER = re.compile(rb"-?(?:0|[1-9]\d{0,19})(\.\d*(?:[eE][-+]?\d+)?|[eE][-+]\d+)?")
+_NOT_FINITE = frozenset({"nan", "inf", "-inf", "NaN", "Inf"})
+# Reordered sums and fused multiply-adds move a result by a few tolerances, not by dozens.
+_BARELY, _GROSSLY = 10, 100
+# No floating-point type that kernels use rounds by this share of a value.
+_BEYOND_ROUNDING = 0.5
+
+
+def to_fact(name: str, raw: bytes) -> Fact:
+    """Return a number where the text is one, unless it is a version: 2.10 is not 2.1."""
+    number = _NUMBER.fullmatch(raw)
+    if number and "version" not in name:
+        if not number[1]:
+            return int(raw)
+        if math.isfinite(value := float(raw)):
+            return value
+    return " ".join(raw[:_LONGEST].decode("utf-8", "ignore").split())
+
+
+def _ratio(facts: Mapping[str, Fact], difference: str, tolerance: str) -> float | None:
+    over, under = facts.get(difference), facts.get(tolerance)
+    if over is None or not under or isinstance(under, str):
+        return None
+    return math.inf if isinstance(over, str) else over / under
+
+
+def _severity(facts: Mapping[str, Fact]) -> dict[str, Fact]:
+    absolute, relative = facts.get("abs_diff"), facts.get("rel_diff")
+    # An infinite relative difference only means that zero was expected.
+    if absolute in _NOT_FINITE:
+        return {"severity": "non-finite"}
+    if absolute is None or isinstance(absolute, str):
+        return {}
+    # A value passes within either tolerance, so the smaller ratio bounds how far any value is out.
+    ratios = (_ratio(facts, "abs_diff", "atol"), _ratio(facts, "rel_diff", "rtol"))
+    times = min((ratio for ratio in ratios if ratio is not None), default=math.inf)
+    derived: dict[str, Fact] = {}
+    if 1 <= times < math.inf:
+        derived["times_tolerance"] = round(times, 1) if times < _GROSSLY else round(times)
+    far = relative is not None and (isinstance(relative, str) or relative >= _BEYOND_ROUNDING)
+    if times <= _BARELY:
+        derived["severity"] = "marginal"
+    elif far and times >= _GROSSLY and absolute >= _BEYOND_ROUNDING:
+        derived["severity"] = "gross"
+    return derived
+
+
+class Derivation(NamedTuple):
+    gives: tuple[str, ...]
+    derive: Callable[[Mapping[str, Fact]], dict[str, Fact]]
+
+
+DERIVATIONS = {"severity": Derivation(("severity", "times_tolerance"), _severity)}

@@ -1,0 +1,104 @@
+"""RE2 patterns over UTF-8 bytes, one at a time or all in one pass."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import re2
+
+# The `re2` package's own match objects cost several times the match itself.
+from re2 import _re2
+
+Span = tuple[int, int]
+_ANYWHERE = _re2.RE2.Anchor.UNANCHORED
+# A ceiling, not an allocation: the automaton grows only as texts need new states.
+_SET_MEMORY = 128 << 20
+# Escapes and character classes come first, so that the spaces inside them are left alone.
+_SPACES = re.compile(r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]| +(?![ *+{])\??")
+_CAPTURE_NAME = re.compile(r"\(\?P?<(\w+)>")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "replace")
+
+
+def _options(memory: int = 8 << 20) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.max_mem = memory
+    return options
+
+
+def _loosen(found: re.Match[str]) -> str:
+    if found[0][0] != " ":
+        return found[0]
+    return r"\s*" if found[0][-1] == "?" else r"\s+"
+
+
+class Pattern:
+    """A pattern in which a space matches any white space, and `^` and `$` match on each line."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @cached_property
+    def expression(self) -> bytes:
+        return encode("(?m)" + _SPACES.sub(_loosen, self.source))
+
+    @cached_property
+    def _compiled(self) -> Any:
+        return _re2.RE2(self.expression, _options())
+
+    @cached_property
+    def groups(self) -> tuple[tuple[str, int], ...]:
+        """Each named capture and its place in a match's spans."""
+        named = self._compiled.NamedCapturingGroups()
+        return tuple((name.decode(), number) for name, number in sorted(named, key=lambda n: n[1]))
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the captures, read without compiling."""
+        return _CAPTURE_NAME.findall(self.source)
+
+    @property
+    def error(self) -> str:
+        return "" if self._compiled.ok() else self._compiled.error().decode("utf-8", "replace")
+
+    def search(self, data: bytes, start: int = 0) -> list[Span] | None:
+        """Return the spans of the first match and its groups; an unused group is (-1, -1)."""
+        spans: list[Span] = self._compiled.Match(_ANYWHERE, data, start, len(data))
+        return spans if spans[0][0] >= 0 else None
+
+    def matches(self, data: bytes) -> Iterator[list[Span]]:
+        start = 0
+        while start <= len(data) and (spans := self.search(data, start)):
+            yield spans
+            start = max(spans[0][1], spans[0][0] + 1)
+
+
+@cache
+def pattern(source: str) -> Pattern:
+    """Return the one `Pattern` for a source, so that rules share its compiled form."""
+    return Pattern(source)
+
+
+class PatternSet:
+    """Says which of many patterns occur in a text, in one pass over it."""
+
+    def __init__(self, patterns: Sequence[Pattern], memory: int = _SET_MEMORY) -> None:
+        self._patterns = patterns
+        self._set = _re2.Set(_ANYWHERE, _options(memory))
+        self.invalid = [p for p in patterns if self._set.Add(p.expression) < 0]
+        # RE2 reports running out of memory as "nothing matched". This matches every text, so an
+        # empty answer can only be that failure.
+        self._witness = self._set.Add(rb"\A")
+        self._usable = not self.invalid and self._set.Compile()
+
+    def search(self, data: bytes) -> list[int]:
+        """Return the positions of the patterns that occur in `data`."""
+        hits: list[int] = self._set.Match(data) if self._usable else []
+        if not hits:
+            return [number for number, each in enumerate(self._patterns) if each.search(data)]
+        hits.remove(self._witness)
+        return hits

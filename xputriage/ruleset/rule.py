@@ -1,0 +1,73 @@
+"""A rule: how to recognise one kind of error, and what to say about it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from xputriage.model.causes import Category, Fact
+from xputriage.ruleset.patterns import Pattern
+from xputriage.ruleset.templates import Facts, fill
+
+
+class Description(NamedTuple):
+    title: str
+    why: str
+    next: tuple[str, ...]
+
+
+class Example(NamedTuple):
+    message: str
+    output: str
+    # Where it was seen.
+    source: str
+    facts: dict[str, Fact]
+    test: str
+    suite: str
+    device: str
+
+
+class Search(NamedTuple):
+    """What a rule looks for. Rules with equal searches share one result."""
+
+    match: tuple[Pattern, ...]
+    status: frozenset[str]
+    requires: tuple[Pattern, ...]
+    unless: tuple[Pattern, ...]
+    extract: tuple[Pattern, ...]
+    derive: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    id: str
+    category: Category
+    priority: int
+    title: str
+    why: str
+    next: tuple[str, ...]
+    search: Search
+    # `file:line`.
+    location: str
+    # The `status` entries as they were written, wildcards included.
+    status: tuple[str, ...] = ()
+    # The `in` key: raised, printed or both.
+    scope: str = "raised"
+    wrapper: bool = False
+    # Keyed by `test`, `suite` and `device`.
+    when: dict[str, Pattern] = field(default_factory=dict)
+    when_facts: dict[str, Pattern] = field(default_factory=dict)
+    facts: dict[str, Fact] = field(default_factory=dict)
+    group_by: tuple[str, ...] = ()
+    # Later tests in the same process fail too.
+    breaks_process: bool = False
+    owner: str = ""
+    probe: str | None = None
+    links: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = ()
+    counterexamples: tuple[Example, ...] = ()
+
+    def describe(self, facts: Facts) -> Description:
+        """Word the rule for a group, given each fact's distinct values."""
+        steps = (fill(step, facts) for step in self.next)
+        return Description(
+            fill(self.title, facts), fill(self.why, facts), tuple(filter(None, steps))
+        )

@@ -1,0 +1,88 @@
+"""Finds status codes in a text. A number counts only where the words before it say whose it is."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+from xputriage.ruleset import status_codes as codes
+from xputriage.ruleset.patterns import Pattern, Span, pattern
+from xputriage.ruleset.status_codes import StatusCode
+
+
+class Spelling(NamedTuple):
+    # A cheap sign of the spelling; it is searched for together with the rules.
+    trigger: Pattern
+    # Its first capture is the code. Where a second capture is present, a name follows, and wins.
+    whole: Pattern
+    decode: Callable[[str], StatusCode | None]
+
+
+def _number(text: str) -> int:
+    return int(text, 16 if text[:2].lower() == "0x" else 10)
+
+
+def _numbered(api: str, text: str) -> StatusCode | None:
+    return codes.code_of(api, _number(text))
+
+
+def _level_zero(text: str) -> StatusCode | None:
+    # Some tools print the hexadecimal digits without 0x, and some put 0x before the decimal ones.
+    digits = text.lower().removeprefix("0x")
+    return codes.code_of(codes.LEVEL_ZERO, int(digits, 16 if len(digits) == 8 else 10))
+
+
+def _sycl(text: str) -> StatusCode | None:
+    return _numbered(codes.PI if text.startswith("-") else codes.UNIFIED_RUNTIME, text)
+
+
+def _spelling(trigger: str, whole: str, decode: Callable[[str], StatusCode | None]) -> Spelling:
+    return Spelling(pattern(trigger), pattern(whole), decode)
+
+
+_NAME = r"(?:ZE_RESULT_|UR_RESULT_|PI_|CL_|STATUS_|EXCEPTION_|SIG)[A-Z]"
+_NAME_FOLLOWS = r"(\W{1,3}(?:ZE|UR|PI|CL)_)?"
+_FAILED = r"(?i:\b(?:err(?:or)?(?:_?code)?|code|res(?:ult)?|status|ret(?:urns?|urned)?|fail\w*)\b)"
+_ZE_NUMBER = r"(?:0[xX])?(?:7[08fF][0fF][0-2fF][0-9a-fA-F]{4}|(?:1879\d|20132|214[67]\d)\d{5})\b"
+_ZE_CONTEXT = rf"(?:\[ZE\]|\bL0\b|(?i:level.?zero)|\bze[A-Z]|{_FAILED})"
+_SYCL_RETURNS = r"(?:(?:API|backend) returns|backend failed with error|UR error):? ?"
+_OPENCL = r"(?:(?i:\bopencl|\bocl\b)|\bCL\b|\bcl[A-Z][a-z])"
+_EXITED = (
+    r"(?i:exit(?:ed)?(?: with)?(?: error)?[\s_]?(?:code|status)|return[\s_]?code"
+    r"|zero exit code but got)"
+)
+_WINDOWS_NUMBER = r"(?:\b0[xX][cC]0000[0-9a-fA-F]{3}|-10737\d{5}|\b32212\d{5})\b"
+
+SPELLINGS = (
+    _spelling(_NAME, rf"\b({_NAME}[A-Z0-9_]*)\b", codes.code_named),
+    _spelling(rf"\b{_ZE_NUMBER}", rf"{_ZE_CONTEXT}.*?\b({_ZE_NUMBER}){_NAME_FOLLOWS}", _level_zero),
+    _spelling(_SYCL_RETURNS, rf"{_SYCL_RETURNS}(-?\d{{1,10}})\b{_NAME_FOLLOWS}", _sycl),
+    _spelling(
+        _OPENCL,
+        rf"{_OPENCL}.*?{_FAILED}[\s:=(,]+(-\d{{1,4}})\b{_NAME_FOLLOWS}",
+        partial(_numbered, codes.OPENCL),
+    ),
+    _spelling(_OPENCL, r"\bcl[A-Z]\w+ failed: ([A-Z_]+)\b", lambda s: codes.code_named(f"CL_{s}")),
+    _spelling(
+        _EXITED,
+        rf"{_EXITED}[\s:=(]+(?:of )?(0[xX][0-9a-fA-F]{{1,8}}|-?\d{{1,10}})\b",
+        lambda text: codes.exit_code(_number(text)),
+    ),
+    _spelling(r"[Ss]ignal:? \d", r"\b[Ss]ignal:? (\d\d?)\b", partial(_numbered, codes.SIGNAL)),
+    _spelling(
+        _WINDOWS_NUMBER,
+        rf"(?:{_FAILED}|(?i:exception|exit)).*?({_WINDOWS_NUMBER})",
+        lambda text: codes.exit_code(_number(text)),
+    ),
+)
+
+
+def find_codes(data: bytes, spellings: Iterable[Spelling] = SPELLINGS) -> dict[str, Span]:
+    """Return the name of each code in `data`, and where it first stands."""
+    found: dict[str, Span] = {}
+    for spelling in spellings:
+        for _, span, *named in spelling.whole.matches(data):
+            if named and named[0][0] >= 0:
+                continue
+            if code := spelling.decode(data[span[0] : span[1]].decode()):
+                found[code.name] = min(span, found.get(code.name, span))
+    return found

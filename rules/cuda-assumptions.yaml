@@ -1,0 +1,174 @@
+# Tests and libraries that take CUDA for granted.
+
+- id: cuda-not-built
+  category: cuda-assumption
+  priority: 60
+  title: The code asks for CUDA, which this PyTorch lacks
+  match:
+    - '[Tt]orch (?:is )?not compiled with CUDA|PyTorch was compiled without CUDA|not linked with support for cuda'
+    - 'without ATen_cuda library|Tried to instantiate dummy base class (?:_?C[Uu][Dd][Aa]\w*|Event|Stream)'
+    - 'Could not run ''[^''\s]+'' with arguments from the ''(?:Sparse|SparseCsr|Quantized)?CUDA'' backend'
+    - 'type torch\.cuda\.\w+ not available|ATen not compiled with (?:cuDNN|MIOpen)|libcudart functions unavailable'
+  in: both
+  why: >-
+    Something names CUDA outright: device="cuda", .cuda() or a torch.cuda call. It is usually a new upstream
+    test that runs on any GPU but was written on NVIDIA's. The install is fine.
+  next:
+    - >-
+      At the last frame outside torch, use the test's device (or GPU_TYPE) and torch.accelerator. If the
+      test is about a CUDA feature, mark it @onlyCUDA.
+  owner: test
+  links:
+    - https://github.com/pytorch/pytorch/issues/143479
+    - https://github.com/intel/torch-xpu-ops/issues/3846
+  examples:
+    - message: 'AssertionError: Torch not compiled with CUDA enabled'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2206
+    - 'RuntimeError: Tried to instantiate dummy base class CUDAGraph'
+
+- id: cuda-no-device
+  category: cuda-assumption
+  priority: 59
+  title: The code asks for an NVIDIA GPU, and there is none
+  match:
+    - '(?:Error|Exception): [^\n]*(?:Found no NVIDIA driver|No CUDA GPUs are available|no CUDA-capable device|CUDA (?:is )?(?:not available|unavailable)|Torch is not able to use GPU)'
+    - '^(?:Found no NVIDIA driver|No CUDA GPUs are available)'
+    - 'NVMLError_(?:LibraryNotFound|DriverNotLoaded)|Error: [^\n]*NVML Shared Library Not Found'
+  in: both
+  why: >-
+    The code went down its CUDA path on a machine with no usable NVIDIA GPU. PyTorch's own messages of this
+    kind come only from a CUDA build, so PyPI's torch may have replaced the XPU wheel.
+  next:
+    - >-
+      Check that torch.__version__ ends in +xpu. If it does, choose the device with
+      torch.accelerator.current_accelerator() instead of torch.cuda.
+  owner: test
+  examples:
+    - 'RuntimeError: Found no NVIDIA driver on your system.'
+
+- id: cuda-api-missing
+  category: cuda-assumption
+  priority: 57
+  title: The code uses {attribute}, which only CUDA has
+  match:
+    - 'module ''torch\._C'' has no attribute ''(?P<attribute>_(?:cuda|cudnn|nccl|nvtx|CUDA|Cuda|cufft)\w*|_scatter|_gather|_broadcast\w*)'''
+    - '(?:module ''torch\.xpu''|_XpuDeviceProperties'' object) has no attribute ''(?P<attribute>cudart|nvtx|nccl|major|minor|multi_processor_count|gcnArchName|warp_size|regs_per_multiprocessor|max_threads_per_multi_processor|shared_memory_per_\w+)'''
+    - '(?:has no attribute|cannot import name) ''(?P<attribute>ProcessGroupNCCL|_cuda_\w+)'''
+    - 'module ''triton\.language\.extra(?:\.intel)?'' has no attribute ''(?P<attribute>cuda|gdc_\w+)'''
+  in: both
+  group_by: [attribute]
+  why: >-
+    This is part of PyTorch's or Triton's CUDA side, and an XPU build has nothing of that name. Swapping
+    "cuda" for "xpu" in a test is not enough when it uses CUDA's internals or NVIDIA's hardware terms.
+  next:
+    - >-
+      Guard the use of {attribute} with torch.cuda.is_available(), or skip the test on XPU if it is about
+      that feature.
+  owner: test
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/2535
+    - https://github.com/intel/torch-xpu-ops/issues/4406
+    - https://github.com/intel/torch-xpu-ops/issues/4463
+  examples:
+    - message: 'AttributeError: module ''torch.xpu'' has no attribute ''cudart'''
+      source: https://github.com/intel/torch-xpu-ops/issues/4406
+    - message: 'AttributeError: module ''torch._C'' has no attribute ''_cuda_tunableop_is_enabled'''
+      source: https://github.com/intel/torch-xpu-ops/issues/5425
+
+- id: cuda-device-required
+  category: cuda-assumption
+  priority: 53
+  title: A check accepts only CUDA devices
+  match:
+    - '(?i)must be (?:an? |on (?:an? |the )?)?cuda(?: device| tensor|\b)|Expected (?:an? )?cuda (?:device|tensor)|Expected a ''cuda'' device'
+    - 'Expected [\w.]+\.is_cuda\(\) to be true|\bassert [\w.]+\.is_cuda\b|where False = [^\n]*\.is_cuda\b'
+    - '(?i)Error: [^\n]*(?:only (?:\w+ ){1,2}(?:(?:on|for|with|in) )?(?:cpu (?:or|and) )?(?:[\w-]+ )?(?:CUDA|NVIDIA)\b|requires? (?:an? )?(?:CUDA|NVIDIA)\b|CUDA is required|(?:not|be) on (?:an? )?CUDA\b|not a CUDA\b)'
+  unless: '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA (?:and|or) XPU'
+  in: both
+  why: >-
+    The code checks for CUDA where it probably means any GPU, and an XPU tensor or device fails the check.
+  next:
+    - >-
+      Widen the check at the last frame of the traceback to accept xpu. If a CUDA kernel lies behind it,
+      skip the test.
+  owner: test
+  links:
+    - https://github.com/pytorch/pytorch/issues/143177
+  examples:
+    - message: 'RuntimeError: Invalid device, must be cuda device'
+      source: https://github.com/pytorch/pytorch/issues/143177
+    - message: 'AssertionError: prepare only works with cpu or single-device CUDA modules, but got devices {device(type=''xpu'', index=0), device(type=''cpu'')}'
+      source: https://github.com/intel/torch-xpu-ops/issues/4061
+
+- id: cuda-checkpoint
+  category: cuda-assumption
+  priority: 61
+  title: A checkpoint saved on CUDA is loaded without a device map
+  match: 'Attempting to deserialize object on (?:a )?CUDA device'
+  in: both
+  why: torch.load puts each tensor back on the device that it was saved from, and that was an NVIDIA GPU.
+  next:
+    - Pass map_location="xpu" or map_location="cpu" to torch.load.
+  owner: test
+  examples:
+    - message: 'RuntimeError: Attempting to deserialize object on a CUDA device but torch.cuda.is_available() is False. If y...'
+      source: https://github.com/huggingface/peft/pull/2019
+
+- id: cuda-nccl
+  category: cuda-assumption
+  priority: 61
+  title: The code asks for NCCL
+  match: 'Distributed package doesn.t have NCCL built in|ProcessGroupNCCL is only supported with GPUs'
+  in: both
+  why: NCCL is NVIDIA's collective library. On Intel GPUs the back end is XCCL.
+  next:
+    - Pass backend="xccl", or choose it with torch.distributed.get_default_backend_for_device(device).
+  owner: test
+  examples:
+    - message: 'RuntimeError: Distributed package doesn''t have NCCL built in'
+      source: https://github.com/pytorch/pytorch/issues/159742
+
+- id: cuda-toolkit
+  category: cuda-assumption
+  priority: 64
+  title: The code needs NVIDIA's {needs}
+  match:
+    - '(?:Error: |^)(?P<needs>lib(?:cuda|cudart|cublas|cudnn|nvrtc|nvidia-ml|nccl|torch_cuda|c10_cuda)[\w.]*)(?:: cannot open shared object| cannot found)'
+    - '(?P<needs>CUDA_HOME) (?:environment variable is not set|does not exist|is not set)|Could not find (?P<needs>CUDA) lib directory'
+    - '(?:Cannot find |No such file or directory: ''(?:[^''\n]*/)?)(?P<needs>ptxas|nvcc|cuobjdump|nvdisasm|nvidia-smi)|(?P<needs>nvcc|nvidia-smi): (?:command )?not found'
+    - 'fatal error: ''?(?P<needs>cuda\w*\.h)'
+  in: both
+  group_by: [needs]
+  why: >-
+    A package built for CUDA was installed, or code took its CUDA path without checking the device.
+    Installing NVIDIA's libraries would not make it run on an Intel GPU.
+  next:
+    - >-
+      Find the package at the last frame of the traceback, and install its XPU build or put the import
+      behind torch.cuda.is_available().
+  owner: test
+  links:
+    - https://github.com/sgl-project/sglang/issues/11333
+  examples:
+    - message: 'ImportError: libcuda.so.1: cannot open shared object file: No such file or directory'
+      source: https://github.com/sgl-project/sglang/issues/4778
+    - message: 'RuntimeError: Cannot find ptxas-blackwell.exe'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/3351
+
+- id: cuda-kernel-option
+  category: cuda-assumption
+  priority: 52
+  title: The kernel is launched with {option}, an option of another back end
+  match:
+    - 'Keyword argument (?P<option>maxnreg|launch_pdl|ptx_options|waves_per_eu|matrix_instr_nonkdim|kpack) was specified but unrecognised'
+    - 'XPUOptions[^\n]*(?:unexpected keyword argument|has no attribute) ''(?P<option>maxnreg|launch_pdl|ptx_\w+|waves_per_eu)'''
+  in: both
+  group_by: [option]
+  why: Each Triton back end has its own launch options, and Intel's rejects NVIDIA's and AMD's.
+  next:
+    - >-
+      Pass {option} only when triton.runtime.driver.active.get_current_target().backend is the one that has
+      it.
+  owner: test
+  examples:
+    - 'KeyError: ''Keyword argument maxnreg was specified but unrecognised'''

@@ -1,0 +1,420 @@
+# torch.distributed, XCCL, oneCCL and symmetric memory.
+
+- id: symmetric-memory-unsupported
+  category: unsupported
+  priority: 66
+  title: 'Symmetric memory is not available on {device|XPU}[[: no {missing}]]'
+  match:
+    - 'SymmetricMemory does not support device type (?P<device>\w+)'
+    - 'SymmetricMemory (?P<missing>MemPool) did not find backend for device type (?P<device>\w+)'
+    - 'SymmetricMemory does not find allocation backend (?P<missing>\w+)'
+    - '(?:The operator|Could not run) ''(?P<missing>symm_mem::[\w.]+)'' (?:is not currently implemented|with arguments from)'
+    - '''_OpNamespace'' ''symm_mem'' object has no attribute ''(?P<missing>\w+)'''
+  in: both
+  group_by: [missing]
+  why: >-
+    Symmetric memory lets ranks read and write each other's buffers directly, and it came to XPU in stages.
+    "Does not support device type" means that this build has none of it. Later builds allocate and
+    rendezvous, but may lack the memory pool or the fused symm_mem operators.
+  next:
+    - >-
+      Use a PyTorch whose torch-xpu-ops has the missing part, or skip the tests and use plain collectives
+      (all_gather, reduce_scatter) meanwhile.
+    - >-
+      If only the memory pool is missing, set TORCH_SYMMMEM_IMPLICIT_POOL=0, so that symm_mem.empty()
+      allocates without it.
+  owner: torch-xpu-ops
+  probe: symmetric-memory
+  links:
+    - https://github.com/intel/torch-xpu-ops/pull/2041
+    - https://github.com/intel/torch-xpu-ops/issues/5404
+    - https://github.com/intel/torch-xpu-ops/pull/4829
+  examples:
+    - 'RuntimeError: SymmetricMemory does not support device type xpu'
+    - message: 'RuntimeError: SymmetricMemory MemPool did not find backend for device type xpu'
+      source: https://github.com/intel/torch-xpu-ops/issues/5404
+    - message: 'NotImplementedError: The operator ''symm_mem::fused_matmul_reduce_scatter'' is not currently implemented for the XPU device'
+      source: https://github.com/intel/torch-xpu-ops/issues/1547
+
+- id: symmetric-memory-error
+  category: distributed
+  priority: 48
+  title: A symmetric-memory call failed
+  match:
+    - 'Error: [^\n]*SymmetricMemory\w*::(?P<call>\w+)'
+    - 'TORCH_SYMMMEM environment variable must be'
+  in: both
+  group_by: [call]
+  why: >-
+    Symmetric memory is present but refused the call. Each rank must allocate the same size with
+    symm_mem.empty() and call rendezvous with a process group that exists.
+  next:
+    - Pass the group to symm_mem.rendezvous on every rank, and leave TORCH_SYMMMEM unset or set it to XPU.
+  owner: torch-xpu-ops
+  probe: symmetric-memory
+  examples:
+    - 'RuntimeError: XPUSymmetricMemory::rendezvous: Could not resolve process group ''0'''
+
+- id: oneccl-device-files
+  category: distributed
+  priority: 62
+  title: oneCCL cannot open the GPU's device files
+  match: '(?:init|fill)_device_fds: EXCEPTION'
+  in: both
+  why: >-
+    To share memory between ranks, oneCCL fell back to opening the render nodes under /dev/dri/by-path. A
+    container started with --device /dev/dri alone does not have that folder.
+  next:
+    - Start the container with -v /dev/dri/by-path:/dev/dri/by-path as well as --device /dev/dri.
+    - Or add --cap-add SYS_PTRACE, so that the default pidfd exchange works and the folder is not needed.
+  owner: environment
+  links:
+    - https://github.com/uxlfoundation/oneCCL/issues/121
+    - https://github.com/uxlfoundation/oneCCL/issues/217
+  examples:
+    - message: 'RuntimeError: oneCCL: ze_fd_manager.cpp:214 fill_device_fds: EXCEPTION: open failed: fd: -1, errno: No such file or directory'
+      source: https://github.com/vllm-project/vllm/issues/14747
+
+- id: oneccl-ipc
+  category: distributed
+  priority: 61
+  title: Ranks could not share GPU memory
+  match:
+    - '(?:oneCCL: |CCL_ERROR\| )[^\n]*(?:ze_fd_manager|exchange_utils|ze_handle_exchange|ze_handle_manager|pidfd)'
+    - 'zeMem(?:Open|Get)IpcHandle, code: ZE_RESULT_ERROR'
+  in: both
+  why: >-
+    oneCCL passes memory handles between the ranks of a node, and passing or opening one failed. The pidfd
+    exchange needs permission to trace the other process, and the cards need peer access. "Broken pipe"
+    means only that another rank died first.
+  next:
+    - Rerun with CCL_ZE_IPC_EXCHANGE=sockets, or give the container --cap-add SYS_PTRACE.
+    - Let every rank see every card (the same ZE_AFFINITY_MASK on all).
+    - If zeMemOpenIpcHandle still fails, try CCL_ENABLE_SYCL_KERNELS=0, which is slower.
+  owner: oneCCL
+  links:
+    - https://github.com/uxlfoundation/oneCCL/issues/217
+    - https://github.com/vllm-project/vllm/issues/48953
+  examples:
+    - message: 'RuntimeError: oneCCL: ze_call.cpp:28 do_call: EXCEPTION: ze error at zeMemOpenIpcHandle, code: ZE_RESULT_ERROR_INVALID_ARGUMENT'
+      source: https://github.com/SergiioB/intel-arc-pro-b70-inference-cookbook/issues/8
+    - message: '|CCL_ERROR| exchange_utils.cpp:202 sendmsg_fd: condition !check_msg_retval("sendmsg", send_bytes, iov, msg, sizeof(u.cntr_buf), sock, fd) failed'
+      source: https://github.com/intel/ipex-llm/issues/12081
+  counterexamples:
+    - '|CCL_WARN| pidfd is not supported, fallbacks to drmfd exchange mode'
+
+- id: oneccl-transport
+  category: distributed
+  priority: 60
+  title: oneCCL could not start its transport
+  match:
+    - '(?:oneCCL: |CCL_ERROR\| )(?:atl_|pmi_|internal_kvs)\w*\.[ch]pp'
+    - 'failed to initialize ATL|can''t find suitable provider'
+  in: both
+  why: >-
+    oneCCL talks through MPI or libfabric, and the chosen one did not start. With no provider listed,
+    libfabric cannot find its plug-ins or the network card; the MPI transport needs the ranks to be launched
+    by mpirun.
+  next:
+    - Set CCL_ATL_TRANSPORT=ofi FI_PROVIDER=tcp. If that works, the fault is in the fabric's set-up.
+    - >-
+      Check that FI_PROVIDER_PATH names the providers of the libfabric in use; CCL_LOG_LEVEL=info prints
+      what was tried.
+  owner: environment
+  examples:
+    - message: 'oneCCL: atl_ofi_comm.cpp:232 init_transport: EXCEPTION: failed to initialize ATL'
+      output: 'CCL_ERROR| atl_ofi_helper.cpp:1118 fi_getinfo error: ret -61, providers 0'
+      source: https://github.com/llm-d/llm-d/pull/2270
+    - message: 'RuntimeError: oneCCL: atl_ofi_comm.cpp:79 atl_ofi_comm: EXCEPTION: init transport failed'
+      source: https://github.com/intel/llm-on-ray/issues/242
+
+- id: oneccl-worker
+  category: distributed
+  priority: 60
+  title: oneCCL could not start its worker thread
+  match: 'start_workers: EXCEPTION|error while creating worker thread'
+  in: both
+  why: >-
+    oneCCL pins each worker thread to one of the machine's last cores. In a container or a batch job that
+    does not own those cores, pthread_create fails with error 22.
+  next:
+    - >-
+      Set CCL_WORKER_AFFINITY to cores that the job owns (taskset -cp $$ lists them), one for each local
+      rank.
+  owner: environment
+  examples:
+    - message: 'RuntimeError: oneCCL: exec.cpp:122 start_workers: EXCEPTION: failed to start worker # 0'
+      source: https://github.com/vllm-project/vllm/issues/10109
+
+- id: oneccl-unsupported
+  category: unsupported
+  priority: 59
+  title: 'oneCCL: {reason}'
+  match: 'oneCCL: [^\n]*EXCEPTION: (?P<reason>[^\n]*(?:not supported|unsupported|not implemented)[^\n]*)'
+  in: both
+  group_by: [reason]
+  why: >-
+    oneCCL has several implementations of each collective, and the one chosen for this topology lacks the
+    reduction or dtype. Averaging, for one, is missing from its scheduler path.
+  next:
+    - >-
+      Use ReduceOp.SUM on float32 and divide afterwards, or skip the test on this topology.
+      CCL_LOG_LEVEL=debug shows which path was chosen.
+  owner: oneCCL
+  examples:
+    - message: 'RuntimeError: Process 0 exited with error code 10 and exception:'
+      output: 'RuntimeError: oneCCL: coll_param.cpp:455 validate: EXCEPTION: average operation is not supported for the scheduler path'
+      source: https://github.com/intel/torch-xpu-ops/pull/1630
+
+- id: oneccl-error
+  category: distributed
+  priority: 47
+  title: oneCCL failed[[ in {function}]]
+  match:
+    - 'oneCCL: (?P<file>[\w.]+):\d+ (?P<function>[^\s:]+): EXCEPTION: *(?P<reason>[^\n]*)'
+    - 'CCL_ERROR\| (?:(?P<file>[\w.]+):\d+ (?P<function>[^\s:]+): (?P<reason>[^\n]*))?'
+    - 'instance of ''ccl::(?:v1::)?\w+''|Error: oneCCL: '
+    - 'xccl: (?P<function>oneccl\w+)[^\n]* failed|\bXCCL error'
+  in: both
+  group_by: [function]
+  why: >-
+    The collective library under XCCL raised an error. "Invalid usm pointer" means a buffer that is not on
+    the communicator's device, and "ze error" a failed driver call. One rank's failure makes the others fail
+    too.
+  next:
+    - Find the rank that failed first, and rerun with CCL_LOG_LEVEL=debug.
+    - Call torch.xpu.set_device(local_rank) before init_process_group, so that each rank has its own card.
+  owner: oneCCL
+  examples:
+    - message: "terminate called after throwing an instance of 'ccl::v1::exception'\n  what():  oneCCL: ze_call.cpp:43 do_call: EXCEPTION: ze error at zeMemGetAddressRange, code: ZE_RESULT_ERROR_UNKNOWN"
+      source: https://github.com/uxlfoundation/oneCCL/issues/174
+    - message: "terminate called after throwing an instance of 'ccl::v1::exception'\n  what():  oneCCL: coll_check.cpp:65 ccl_check_usm_pointers: EXCEPTION: coll: allreduce - invalid usm pointer type: unknown for device type: gpu"
+      source: https://github.com/oneapi-src/SYCLomatic-test/pull/306
+  counterexamples:
+    - '|CCL_WARN| could not get local_idx/count from environment variables, trying to get them from ATL'
+
+- id: distributed-no-backend
+  category: distributed
+  priority: 52
+  title: The process group has no back end for {device} tensors
+  match:
+    - 'No backend type associated with device type (?P<device>\w+)'
+    - 'isn''t implemented on backend \[(?P<device>\w+)\]'
+  in: both
+  group_by: [device]
+  why: >-
+    A collective got a tensor on a device that the group was not set up for. XCCL serves only XPU tensors
+    and Gloo serves CPU tensors; object collectives and checkpoints often need both.
+  next:
+    - >-
+      Call init_process_group(backend="cpu:gloo,xpu:xccl"), and check that
+      torch.distributed.is_xccl_available() is true.
+  owner: test
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/1328
+    - https://github.com/intel/torch-xpu-ops/issues/2113
+  examples:
+    - message: '[rank0]: RuntimeError: No backend type associated with device type xpu'
+      source: https://github.com/intel/torch-xpu-ops/issues/1328
+    - message: 'RuntimeError: No backend type associated with device type cpu'
+      source: https://github.com/intel/torch-xpu-ops/issues/1848
+
+- id: distributed-backend-not-built
+  category: environment
+  priority: 53
+  title: This PyTorch has no {backend} back end
+  match:
+    - 'Distributed package doesn.t have (?P<backend>XCCL|MPI|Gloo|UCC) built in'
+    - '(?:Unknown (?:c10d )?backend type|Invalid backend:?) ''?(?P<backend>(?i:x?ccl))\b'
+    - 'BackendType'' has no attribute ''(?P<backend>XCCL)'''
+  in: both
+  group_by: [backend]
+  why: >-
+    The back end was left out when PyTorch was built. XCCL needs a Linux XPU build that found oneCCL; the
+    older name "ccl" exists only after oneccl_bindings_for_pytorch is imported.
+  next:
+    - >-
+      Check torch.distributed.is_xccl_available(). If it is false, install the XPU wheel, or rebuild with
+      USE_XCCL=1 and oneCCL's vars.sh sourced.
+  owner: environment
+  links:
+    - https://github.com/pytorch/pytorch/pull/136341
+  examples:
+    - 'RuntimeError: Distributed package doesn''t have XCCL built in'
+
+- id: distributed-feature-unsupported
+  category: unsupported
+  priority: 51
+  title: The process group's back end lacks {feature|a feature}
+  match:
+    - '(?i:backend) (?:\S+ )?does not (?:yet )?(?:support|implement) (?P<feature>\w+)'
+    - 'ProcessGroup(?:XCCL|Gloo)\S* (?:does not support (?P<feature>\w+)|not implemented)'
+    - 'not (?:currently )?supported for XCCL|Cannot use (?P<feature>ReduceOp\.\w+) with XCCL'
+    - 'ProcessGroupXCCL[\w.]*''(?: object)? has no attribute ''(?P<feature>\w+)'''
+  requires: '(?i)ccl|gloo|process ?group'
+  in: both
+  group_by: [feature]
+  why: >-
+    XCCL implements less of the process-group interface than NCCL. Splitting, shrinking, hooks and some
+    dtypes and reductions are visible from Python, but raise when used.
+  next:
+    - >-
+      Skip the test for XCCL and ask for the feature in intel/torch-xpu-ops. For split_group, new_group does
+      the same job.
+  owner: torch-xpu-ops
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/5385
+    - https://github.com/intel/torch-xpu-ops/issues/2659
+  examples:
+    - message: 'RuntimeError: Backend xccl does not implement getBackendOptions.'
+      source: https://github.com/intel/torch-xpu-ops/issues/2659
+    - 'RuntimeError: Float8 dtypes are not currently supported for XCCL reductions'
+
+- id: distributed-port-in-use
+  category: distributed
+  priority: 57
+  title: The rendezvous port is taken
+  match:
+    - 'EADDRINUSE|server socket has failed to (?:listen|bind)'
+    - '(?:gloo|Dist\w+Error)[^\n]*[Aa]ddress already in use'
+  in: both
+  why: >-
+    Rank 0 could not listen on its port. Tests that run side by side share one fixed MASTER_PORT, or ranks
+    of an earlier test are still alive.
+  next:
+    - >-
+      Give each test its own MASTER_PORT or a file:// init_method, and run distributed tests without pytest
+      -n.
+    - Find the holder of the port with ss -ltnp.
+  owner: test
+  links:
+    - https://github.com/pytorch/pytorch/issues/104136
+  examples:
+    - 'torch.distributed.DistNetworkError: The server socket has failed to listen on any local network address. port: 29500, useIpv6: false, code: -98, name: EADDRINUSE, message: address already in use'
+
+- id: distributed-peer-lost
+  category: distributed
+  priority: 30
+  title: A rank lost its connection to another
+  match:
+    - '(?:gloo|Dist\w+Error|c10d|TCPStore)[^\n]*(?:Connection (?:closed|reset|refused)|Broken pipe|[Ff]ailed to (?:recv|connect)|Unable to find address)'
+    - 'Gloo connectFullMesh failed|gloo::(?:IoException|EnforceNotMet)'
+    - 'Connection closed by peer|This may indicate a possible application crash on rank 0'
+  in: both
+  wrapper: true
+  why: >-
+    In the middle of a test, this means that another rank died, and its error is the one that matters. At
+    start-up, it means that the ranks cannot reach each other's address.
+  next:
+    - Read the earliest error of any rank in the log.
+    - >-
+      If it fails in init_process_group, check MASTER_ADDR and set GLOO_SOCKET_IFNAME to an interface that
+      all ranks share.
+  owner: test
+  links:
+    - https://github.com/pytorch/pytorch/issues/75512
+  examples:
+    - message: 'RuntimeError: [../third_party/gloo/gloo/transport/tcp/pair.cc:598] Connection closed by peer [18.25.6.30]:28048'
+      source: https://github.com/pytorch/pytorch/issues/75512
+
+- id: distributed-mismatch
+  category: distributed
+  priority: 48
+  title: Ranks disagree about a collective
+  match:
+    - 'Detected mismatch between collectives on ranks'
+    - 'DDP expects same model across all ranks|appears not to match (?:sizes|strides) of the same param in process'
+    - 'Expected to have finished reduction in the prior iteration'
+    - 'op\.preamble\.length <= op\.nbytes'
+  in: both
+  why: >-
+    The ranks called different collectives, or the same one with different shapes. One rank took another
+    branch, built another model, or left parameters out of its backward pass.
+  next:
+    - Rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL, which names the collective or the parameter on each rank.
+  owner: test
+  examples:
+    - 'RuntimeError: Detected mismatch between collectives on ranks. Rank 0 is running collective: CollectiveFingerPrint(SequenceNumber=3, OpType=ALLREDUCE)'
+
+- id: distributed-not-initialized
+  category: distributed
+  priority: 46
+  title: The process group was not set up
+  match:
+    - 'Default process group has not been initialized'
+    - 'Error initializing torch\.distributed using \w+:// rendezvous'
+    - 'trying to initialize the default process group twice'
+    - 'Could not resolve the process group registered under'
+  why: >-
+    A collective ran without a group, or a group was created twice. Either the test was started without its
+    launcher, or an earlier test in the process left its group behind or destroyed a shared one.
+  next:
+    - >-
+      Run the test alone. If it passes, add destroy_process_group() to the test before it; if not, start it
+      with torchrun, which sets RANK, WORLD_SIZE and MASTER_ADDR.
+  owner: test
+  examples:
+    - 'ValueError: Default process group has not been initialized, please make sure to call init_process_group.'
+
+- id: mpi-error
+  category: distributed
+  priority: 39
+  title: '{call|An MPI call} failed'
+  match:
+    - 'Fatal error in (?P<call>P?MPI_\w+|internal_\w+)'
+    - 'MPIDI_\w+\(\d+\)\.*: |An error occurred in (?P<call>MPI_\w+)'
+  in: both
+  group_by: [call]
+  why: >-
+    MPI aborted the job. In MPI_Init, it usually found no working libfabric provider, or the launcher
+    belongs to another MPI than the library does.
+  next:
+    - Read the last line of the error stack. To take MPI out of oneCCL, set CCL_ATL_TRANSPORT=ofi.
+  owner: environment
+  examples:
+    - 'Abort(1090191) on node 0 (rank 0 in comm 0): Fatal error in PMPI_Init_thread: Other MPI error, error stack:'
+
+- id: distributed-error
+  category: distributed
+  priority: 19
+  title: The communication back end failed
+  match:
+    - '\bDist(?:Backend|Network|Store)Error(?::|$)'
+    - 'NCCL [Ee]rror|\bnccl(?:System|Internal|Remote|UnhandledCuda)Error|ncclInvalid(?:Usage|Argument)'
+    - 'Error: [^\n]*(?:ProcessGroup(?:XCCL|NCCL|Gloo|CCL)\b|XCCL [Cc]ommunicator|Tensors must be XPU and dense)'
+  unless: '" does not match "|AssertionError|AttributeError|NameError|ImportError'
+  in: both
+  wrapper: true
+  why: >-
+    A collective or the store failed on this rank. Such errors spread, so the first rank to fail holds the
+    cause.
+  next:
+    - >-
+      Read the earliest error of any rank, then rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL and
+      CCL_LOG_LEVEL=info (NCCL_DEBUG=INFO on CUDA).
+  owner: PyTorch
+  examples:
+    - 'torch.distributed.DistBackendError: NCCL error in: ProcessGroupNCCL.cpp:1970, unhandled system error'
+  counterexamples:
+    - message: 'AssertionError: DistBackendError not raised'
+      source: https://github.com/intel/torch-xpu-ops/issues/3377
+
+# With the rank's exception in sight, that exception is classified and grouped by itself.
+- id: distributed-rank-failed
+  category: distributed
+  priority: 12
+  title: A rank failed, and its error is not in the message
+  match:
+    - 'Process (?P<rank>\d+) (?:exited with error code \d+ and exception|terminated with the following error):?\s*\z'
+    - 'ChildFailedError'
+  wrapper: true
+  why: >-
+    The parent process reports only that a rank raised an exception; exit code 10 is the test harness's code
+    for that. The rank's own traceback is in the test's output.
+  next:
+    - Search the output for "Caught exception" or "Root Cause", and give that error to xputriage explain.
+  owner: test
+  examples:
+    - 'RuntimeError: Process 1 exited with error code 10 and exception:'
+  counterexamples:
+    - "RuntimeError: Process 1 exited with error code 10 and exception:\nKeyError: 'weight'"

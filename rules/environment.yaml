@@ -1,0 +1,756 @@
+# Broken installs and runners: devices, packages, libraries, compilers, downloads, permissions.
+
+- id: no-device
+  category: environment
+  priority: 67
+  title: No GPU was found
+  match:
+    - 'No XPU (?:devices )?(?:are |is )?(?:available|found)|(?:Error|Exception): [^\n]*XPU (?:device )?(?:is )?(?:not available|unavailable)'
+    - 'No device of requested type|(?i:Did NOT find matching ZE_DEVICE_TYPE_GPU|can ?not find preferred GPU platform)'
+    - '(?i)(?:Error|Exception|what\(\)): [^\n]*\bno (?:\w+ )?(?:GPU|XPU|SYCL|DPCPP|Level.Zero|OpenCL|accelerator) (?:device|platform|driver)?s? ?(?:was |were |is |are )?(?:found|available|detected)'
+    - 'Failed to infer device type|Cannot access accelerator device when none is available|No accelerator \([^)\n]*\) is available'
+    - '\b0 active drivers|PLATFORM_NOT_FOUND_KHR|SyclDeviceCreationError|Error: [^\n]*XPU [Dd]evice count is zero'
+  in: both
+  why: >-
+    The runtime sees no GPU. The driver is missing or too old for the card, the process may not open
+    /dev/dri, or a selector hides the device. If earlier tests in the run passed, the card dropped out and
+    the runner needs a reboot.
+  next:
+    - >-
+      Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
+      the container has --device /dev/dri.
+    - >-
+      Unset ZE_AFFINITY_MASK and ONEAPI_DEVICE_SELECTOR, and rerun with SYCL_UR_TRACE=1 to see which
+      adapters load.
+  owner: environment
+  probe: device
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/4787
+    - https://github.com/pytorch/pytorch/issues/148477
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/5445
+  examples:
+    - message: 'RuntimeError: No XPU devices are available.'
+      source: https://github.com/intel/torch-xpu-ops/issues/4787
+    - message: 'RuntimeError: 0 active drivers ([]). There should only be one.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5265
+    - message: "Driver not initialized: ZE_RESULT_ERROR_UNINITIALIZED\nDid NOT find matching ZE_DEVICE_TYPE_GPU device!"
+      source: https://github.com/oneapi-src/level-zero/issues/196
+
+- id: no-device-warning
+  category: environment
+  priority: 14
+  title: PyTorch counted no XPU devices
+  match: 'XPU [Dd]evice count is zero'
+  why: PyTorch warns like this when the runtime lists no GPU. Code that then asks for one fails or crashes.
+  next:
+    - >-
+      Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
+      the container has --device /dev/dri.
+  owner: environment
+  probe: device
+  links:
+    - https://github.com/intel/intel-extension-for-pytorch/issues/712
+  examples:
+    - message: 'UserWarning: XPU device count is zero! (Triggered internally at /pytorch/c10/xpu/XPUFunctions.cpp:60.)'
+      source: https://github.com/vllm-project/vllm/issues/19534
+
+- id: too-few-devices
+  category: environment
+  priority: 56
+  title: The test asks for a GPU that the runner does not have
+  match:
+    - '(?i:device(?:[ _](?:index|id))? is out of range)|invalid device ordinal'
+    - '(?:exceeds|is larger than) the (?:total )?number of (?:visible|available) (?:XPU|GPU)'
+    - 'local.rank \d+ is out of bounds'
+  in: both
+  why: >-
+    A device index or world size is above the number of visible cards. A mask may hide the others, and a
+    two-tile Max card counts as one or two devices depending on ZE_FLAT_DEVICE_HIERARCHY.
+  next:
+    - >-
+      Compare torch.xpu.device_count() under the job's ZE_AFFINITY_MASK with what the test needs, and skip
+      it on smaller runners.
+  owner: test
+  probe: device
+  examples:
+    - 'ValueError: World size (2) is larger than the number of available GPUs (1) in this node.'
+
+- id: torch-without-xpu
+  category: environment
+  priority: 66
+  title: This PyTorch was built without XPU
+  match:
+    - 'Torch not compiled with XPU enabled|PyTorch is not linked with support for xpu|PyTorch was compiled without XPU'
+    - 'without ATen_xpu library|module ''torch'' has no attribute ''xpu''|module ''torch\._C'' has no attribute ''_xpu_(?:getDeviceCount|init)'''
+  in: both
+  why: >-
+    The installed torch is a CPU or CUDA build, or too old to have XPU. Installing any package that depends
+    on torch can replace the XPU wheel with PyPI's.
+  next:
+    - >-
+      Check that torch.__version__ ends in +xpu. If not, reinstall with --index-url
+      https://download.pytorch.org/whl/xpu, and find the pip step that replaced it.
+  owner: environment
+  probe: device
+  examples:
+    - 'AssertionError: Torch not compiled with XPU enabled'
+    - message: 'RuntimeError: PyTorch is not linked with support for xpu devices'
+      source: https://github.com/luosiallen/latent-consistency-model/issues/71
+    - message: 'AttributeError: module ''torch'' has no attribute ''xpu'''
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/1950
+
+- id: triton-wrong-package
+  category: environment
+  priority: 65
+  title: The installed Triton has no working Intel back end
+  match:
+    - 'cannot import name ''\w+'' from ''triton(?:\._C\.libtriton''|[\w.]*'' \(unknown location)'
+    - 'Error: No module named ''triton\.(?:backends\.intel|_C|language\.extra\.intel)'
+    - 'Cannot find backend for xpu|Cannot find a working triton installation|TritonMissing'
+    - '\b0 compatible backends for target|Unknown backend device ''(?:intel|xpu)'''
+  in: both
+  why: >-
+    PyPI's triton and the XPU wheel install into the same folder, so one overwrites the other, and removing
+    either leaves a broken mix. A package that depends on triton is enough to cause it.
+  next:
+    - >-
+      Run pip uninstall -y triton triton-xpu pytorch-triton-xpu, then install only the XPU wheel that this
+      torch requires.
+  owner: environment
+  examples:
+    - message: "torch._dynamo.exc.BackendCompilerFailed: backend='inductor' raised:\nImportError: cannot import name 'intel' from 'triton._C.libtriton'"
+      source: https://github.com/intel/torch-xpu-ops/issues/2038
+    - message: 'ImportError: cannot import name ''Config'' from ''triton'' (unknown location)'
+      source: https://github.com/intel/torch-xpu-ops/issues/2038
+    - message: 'ValueError: Cannot find backend for xpu'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/24
+
+- id: triton-several-drivers
+  category: environment
+  priority: 60
+  title: Triton found {count} active back ends
+  match: '\b(?P<count>[2-9]) active drivers'
+  in: both
+  why: >-
+    Triton chooses its back end by itself only when exactly one has a device. This machine has GPUs from two
+    makers, or files left from an earlier Triton.
+  next:
+    - Set TRITON_DEFAULT_BACKEND=intel.
+  owner: environment
+  examples:
+    - message: 'RuntimeError: 2 active drivers ([<class ''c.CudaDriver''>, <class ''nvi.CudaDriver''>]).'
+      source: https://github.com/triton-lang/triton/issues/2985
+
+- id: module-missing
+  category: environment
+  priority: 50
+  title: Python cannot find {module}
+  match:
+    - '(?:Error: |^)No module named ''?(?P<module>[\w.]+)'
+    - 'PackageNotFoundError: (?:No package metadata was found for )?(?P<module>[\w.-]+)'
+    - 'DistributionNotFound: The ''(?P<module>[\w.-]+)'
+  in: both
+  group_by: [module]
+  why: >-
+    The module is not installed for the Python that ran the tests. If only its last part is missing, the
+    package is of another version, or its compiled extension was not built.
+  next:
+    - >-
+      Run python -m pip list with the job's Python, and add the package that provides {module} to the job's
+      install step.
+    - >-
+      If it is installed, check that a source folder of the same name in the working directory does not hide
+      it.
+  owner: environment
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/6056
+  examples:
+    - message: 'ModuleNotFoundError: No module named ''vllm_xpu_kernels._C'''
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/6056
+  counterexamples:
+    - WARNING Failed to import from vllm._C with ModuleNotFoundError("No module named 'vllm._C'")
+
+- id: package-required
+  category: environment
+  priority: 35
+  title: An optional package is missing or too old
+  match:
+    - '(?:Import|ModuleNotFound|Runtime|Value|Assertion)Error: [^\n]*(?:pip install|[Pp]lease install|is not installed|requires the \S+ (?:library|package))'
+    - 'MissingDependency|Unable to import required dependencies'
+  in: both
+  why: A library checked for a package that it needs for this feature, and did not find a usable one.
+  next:
+    - >-
+      Add the package that the message names to the job's install step. Pass --no-deps if it depends on
+      torch or triton, so that the XPU wheels stay.
+  owner: environment
+  examples:
+    - message: 'ImportError: Using `bitsandbytes` 8-bit quantization requires the latest version of bitsandbytes: `pip install -U bitsandbytes`'
+      source: https://github.com/huggingface/peft/pull/2323
+
+- id: import-name-missing
+  category: environment
+  priority: 40
+  title: '{module} has no {name} to import'
+  match: 'ImportError: cannot import name ''(?P<name>\w+)'' from ''(?P<module>[\w.]+)'''
+  unless: 'from ''(?:[\w.]*\.)?(?:test_\w+|conftest)'''
+  in: both
+  group_by: [module, name]
+  why: >-
+    The module exists but lacks this name, so the importer was written for another version of it. Running
+    PyTorch's tests against a wheel from another commit does this.
+  next:
+    - >-
+      Install the version of {module} that the importing code pins. For PyTorch's tests, check out the
+      commit in torch.version.git_version.
+  owner: environment
+  examples:
+    - 'ImportError: cannot import name ''triton_key'' from ''triton.compiler.compiler'''
+  counterexamples:
+    - message: 'ImportError: cannot import name ''TestDataLoaderDeviceType'' from ''test_dataloader'''
+      source: https://github.com/intel/torch-xpu-ops/issues/5087
+
+- id: version-mismatch
+  category: environment
+  priority: 58
+  title: Installed packages do not fit together
+  match:
+    - 'needs to work with PyTorch [^\n]*but PyTorch'
+    - 'operator torchvision::\w+ does not exist|Couldn''t load custom C\+\+ ops'
+    - 'numpy\.dtype size changed|Error: [^\n]*(?:compiled using NumPy 1|Numpy is not available|multiarray failed to import|_ARRAY_API not found|`np\.\w+` was removed)'
+    - 'Error: [^\n]*(?:is required for a normal functioning of this module|were compiled with different \w+ versions)|\bVersionConflict: '
+    - '(?i)(?:Runtime|Import|Assertion|Value)Error: [^\n]*(?:version mismatch|incompatible version|driver[^\n]* is too old|driver version is insufficient)'
+  in: both
+  why: >-
+    A package was built for another version of torch, NumPy or the driver than the one installed. It happens
+    when one is upgraded alone, or when they come from different indexes.
+  next:
+    - >-
+      Run python -m pip check, then reinstall torch and its companions (torchvision, torchaudio, Triton) in
+      one command from one index.
+  owner: environment
+  examples:
+    - 'RuntimeError: operator torchvision::nms does not exist'
+    - 'ValueError: numpy.dtype size changed, may indicate binary incompatibility.'
+
+- id: install-failed
+  category: environment
+  priority: 52
+  title: '{package|A package} could not be installed'
+  match:
+    - 'No matching distribution found for (?P<package>[\w.-]+)|Could not find a version that satisfies the requirement (?P<package>[\w.-]+)'
+    - 'ResolutionImpossible|is not a supported wheel on this platform|Failed (?:building wheel for|to build installable wheels)'
+    - 'E: Unable to locate package (?P<package>\S+)|have unmet dependencies'
+  in: both
+  group_by: [package]
+  why: >-
+    No available build fits the pins, this Python and this platform. XPU wheels live on PyTorch's own index,
+    and old nightly builds are removed from it.
+  next:
+    - >-
+      Run python -m pip index versions on the package with the job's --index-url, and move the pin to a
+      version that it lists.
+  owner: environment
+  examples:
+    - 'ERROR: No matching distribution found for pytorch-triton-xpu==3.3.0'
+
+- id: oneapi-library-missing
+  category: environment
+  priority: 63
+  title: The oneAPI library {library} is missing
+  match: '(?:Error: |libraries: |^)(?P<library>lib(?:sycl|mkl|ur_|pi_|umf|ccl|mpi|fabric|pti|svml|imf|intlc|irng|iomp|tbb|dnnl|xpti)[\w.+-]*): cannot open shared object'
+  in: both
+  group_by: [library]
+  why: >-
+    The wheel needs a oneAPI library that is not on the loader's path, or is there in another version. The
+    number matters: libsycl.so.7 is oneAPI 2024, .8 is 2025 and .9 is 2026.
+  next:
+    - >-
+      For a wheel, reinstall torch with its dependencies, which bring the libraries. For a source build,
+      source the setvars.sh of the oneAPI release that built it.
+    - After changing oneAPI, empty ~/.triton/cache, since cached launchers link to the old one.
+  owner: environment
+  links:
+    - https://github.com/intel/intel-extension-for-pytorch/issues/396
+    - https://github.com/pytorch/pytorch/issues/180948
+  examples:
+    - message: "torch._dynamo.exc.BackendCompilerFailed: backend='inductor' raised:\nImportError: libsycl.so.7: cannot open shared object file: No such file or directory"
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/754
+    - message: 'OSError: libmpicxx.so.12: cannot open shared object file: No such file or directory'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2711
+
+- id: driver-library-missing
+  category: environment
+  priority: 63
+  title: The GPU driver's library {library} is missing
+  match: '(?:Error: |libraries: |^)(?P<library>lib(?:ze_|OpenCL|igc|igdfcl|igdgmm|ocloc)[\w.+-]*): cannot open shared object'
+  in: both
+  group_by: [library]
+  why: >-
+    This library comes with the system's GPU packages, not with pip's wheels. A container needs its own copy
+    even when the host has one.
+  next:
+    - >-
+      Install the Level Zero loader and the compute runtime in the image (on Ubuntu libze1, libze-intel-gpu1
+      and intel-opencl-icd).
+  owner: environment
+  probe: device
+  links:
+    - https://github.com/intel/intel-extension-for-pytorch/issues/651
+  examples:
+    - message: 'ImportError: libze_loader.so.1: cannot open shared object file: No such file or directory'
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/666
+
+- id: library-missing
+  category: environment
+  priority: 55
+  title: '{library} could not be loaded'
+  match:
+    - '(?:Error: |libraries: |^)(?P<library>[^\s:''"]+): cannot open shared object'
+    - 'Could not load this library: (?:\S*[/\\])?(?P<library>[\w.+-]+)'
+    - 'MKL FATAL ERROR: Cannot load (?P<library>[\w.+-]*\w)'
+    - 'Error: (?:\S*/)?(?P<library>[\w.+-]+): (?:invalid ELF header|file too short|wrong ELF class|cannot allocate memory in static TLS|cannot enable executable stack)'
+  in: both
+  group_by: [library]
+  why: >-
+    The file is absent, damaged or off the loader's path, or so is a library that it needs. Test-only
+    libraries such as libtorchbind_test.so exist in a source build of PyTorch, and not in a wheel.
+  next:
+    - >-
+      Search the runner for {library}. If it exists, run ldd on it and add what is "not found" to
+      LD_LIBRARY_PATH; if not, install or build it, or skip the tests.
+  owner: environment
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/4437
+  examples:
+    - message: 'OSError: Could not load this library: /tmp/xpu-tool/Python/3.10.20/x64/lib/python3.10/site-packages/torch/build/lib/libtorchbind_test.so'
+      source: https://github.com/intel/torch-xpu-ops/issues/4437
+    - 'ImportError: libGL.so.1: cannot open shared object file: No such file or directory'
+  counterexamples:
+    - message: 'UserWarning: Failed to load image Python extension: ''libpng16.so.16: cannot open shared object file: No such file or directory'''
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1901
+
+- id: library-load-failed
+  category: environment
+  priority: 28
+  title: A shared library could not be loaded
+  match:
+    - 'cannot open shared object file|Failed to load the backend extension|Failed to load newly compiled'
+    - '(?:Error|Exception): [^\n]*(?:Failed|Unable|[Cc]annot|Could not) (?:to )?(?:load|open|find) [^\n]*\.(?:so|dll)\b'
+  unless: 'Warning|WARNING'
+  why: >-
+    Native code failed to load, and the message may be passed on by several layers. The innermost error
+    names the file that is missing.
+  next:
+    - Import the package alone with LD_DEBUG=libs to see which file is looked for, and where.
+  owner: environment
+  examples:
+    - 'RuntimeError: Failed to load the backend extension: intel_extension_for_pytorch.'
+
+- id: symbol-missing
+  category: environment
+  priority: 62
+  title: '{library|A library} was built against another version of its dependency'
+  match:
+    - '(?:Error: |lookup error: |^)(?:\S*/)?(?P<library>[\w.+-]+): undefined symbol: (?P<symbol>\w+)'
+    - '(?:Error: |^(?:\S+: )?)(?:\S*/)?(?P<library>[\w.+-]+): version [`''](?P<symbol>[\w.]+)'' not found'
+    - '(?:Import|OS)Error: [^\n]*undefined symbol:? (?P<symbol>\w+)'
+  in: both
+  group_by: [library]
+  why: >-
+    The loader found a library of the right name but the wrong version. A sycl, ur or LIBUR name means that
+    two oneAPI releases are mixed; c10, at or torch means an extension built for another PyTorch; GLIBCXX
+    means an old libstdc++, often conda's.
+  next:
+    - >-
+      Rerun in a shell that has not sourced setvars.sh, since PyTorch's wheels bring their own oneAPI
+      runtime. Run ldd on the library to see which copies it picks.
+    - >-
+      Rebuild extensions against the installed torch. For GLIBCXX, update libstdcxx-ng in the conda
+      environment.
+  owner: environment
+  links:
+    - https://github.com/pytorch/pytorch/issues/180948
+    - https://github.com/PufferAI/PufferLib/issues/213
+  examples:
+    - message: 'ImportError: /opt/intel/compiler/2025.1/lib/libur_loader.so.0: version `LIBUR_LOADER_0.10'' not found (required by /usr/local/lib/python3.12/dist-packages/torch/lib/../../../../libsycl.so.8)'
+      source: https://github.com/PufferAI/PufferLib/issues/213
+    - message: 'ImportError: /home/devuser/.local/lib/python3.10/site-packages/sgl_kernel/common_ops.abi3.so: undefined symbol: _ZN3c104cuda9SetDeviceEa'
+      source: https://github.com/sgl-project/sglang/issues/8373
+
+- id: windows-dll
+  category: environment
+  priority: 62
+  title: Windows could not load {library|a DLL}
+  match:
+    - '(?:Error: |^)DLL load failed(?: while importing (?P<library>\w+))?'
+    - 'Error loading "(?:[^"\n]*[/\\])?(?P<library>[^"/\\\n]+)" or one of its dependencies'
+    - 'Error: \[WinError (?:126|127|182|193|1114)\]|Error: Could not find module ''[^\n]*or one of its dependencies'
+    - '(?P<library>[\w-]+\.dll) (?:was )?not found'
+  extract: 'Error loading "(?:[^"\n]*[/\\])?(?P<library>[^"/\\\n]+)"'
+  in: both
+  group_by: [library]
+  why: >-
+    The file that Windows names usually exists; one that it depends on is missing (error 126) or of another
+    version (127). "The parameter is incorrect" for a module that Triton compiled points at its path in the
+    cache instead.
+  next:
+    - >-
+      Run dumpbin /dependents on the file and find each DLL with where. The usual gaps are the oneAPI
+      runtime (the environment's Library\bin), the Visual C++ runtime and libuv.
+    - For Triton's own modules, set TRITON_CACHE_DIR to a short, empty folder.
+  owner: environment
+  examples:
+    - message: 'ImportError: DLL load failed while importing __triton_launcher: The parameter is incorrect'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/3248
+    - message: 'OSError: [WinError 126] The specified module could not be found. Error loading "C:\.venv\lib\site-packages\torch\lib\shm.dll" or one of its dependencies.'
+      source: https://github.com/pytorch/pytorch/issues/145155
+
+- id: level-zero-headers
+  category: environment
+  priority: 69
+  title: The Level Zero SDK was not found
+  match:
+    - 'ze_api\.h''?(?:: No such file| file not found|'': No such file)'
+    - 'cannot find -lze_loader|(?:cannot|could not) open (?:input )?(?:file )?''ze_loader\.lib'''
+  in: both
+  why: >-
+    Triton compiles a small launcher on first use, and that needs Level Zero's headers and import library.
+    The driver alone does not install them, so every Triton and torch.compile test fails.
+  next:
+    - >-
+      On Linux install libze-dev (level-zero-dev in older repositories). On Windows unpack the Level Zero
+      SDK and set LEVEL_ZERO_V1_SDK_PATH to it (ZE_PATH for older Triton).
+  owner: environment
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/2029
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3760
+  examples:
+    - message: 'intel\include\sycl_functions.h:12:10: fatal error: ''level_zero/ze_api.h'' file not found'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5879
+
+- id: sycl-headers
+  category: environment
+  priority: 69
+  title: The SYCL headers or library were not found
+  match:
+    - 'sycl headers not found'
+    - 'sycl\.hpp''?(?:: No such file| file not found)|cannot find -lsycl|(?:cannot|could not) open (?:input )?(?:file )?''sycl\d*\.lib'''
+  in: both
+  why: >-
+    Triton's launcher and SYCL extensions are compiled against SYCL. Triton looks beside icpx, under
+    ONEAPI_ROOT and in the intel-sycl-rt wheel.
+  next:
+    - >-
+      Install the intel-sycl-rt version that torch requires, or source oneAPI's setvars.sh for a source
+      build.
+  owner: environment
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3418
+  examples:
+    - message: 'AssertionError: sycl headers not found, please install `icpx` compiler, or provide `ONEAPI_ROOT` environment or install `intel-sycl-rt>=2025.0.0` wheel'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2027
+
+- id: build-file-missing
+  category: environment
+  priority: 61
+  title: The host compiler cannot find {file}
+  match:
+    - 'fatal error: ''?(?P<file>[\w./+-]+)''?(?:: No such file| file not found)'
+    - 'C1083: Cannot open include file: ''(?P<file>[^''\n]+)'''
+    - 'ld(?:\.\w+)?: (?:error: )?(?:cannot find|unable to find library) (?P<file>[\w.+-]+)'
+    - 'LNK(?:1104|1181): cannot open (?:input )?file ''(?:[^''\n]*\\)?(?P<file>[^''\\\n]+)'''
+  in: both
+  group_by: [file]
+  why: >-
+    Triton, Inductor and extensions compile C++ at run time, so the runner needs development files as well
+    as libraries. Python.h comes from python3-dev, CL/cl.h from the OpenCL headers, and standard headers on
+    Windows from the Visual Studio environment.
+  next:
+    - Install the development package that has {file}. On Windows, run vcvars64.bat before the tests.
+  owner: environment
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/5160
+  examples:
+    - message: 'fatal error: CL/cl.h: No such file or directory'
+      source: https://github.com/intel/torch-xpu-ops/issues/5160
+
+- id: compiler-missing
+  category: environment
+  priority: 64
+  title: No host compiler was found
+  match:
+    - 'Failed to find C(?:\+\+)? compiler|InvalidCxxCompiler|No working C\+\+ compiler found|Compiler: \S+ is not found'
+    - 'Microsoft Visual C\+\+ [\d.]+ or greater is required|Ninja is required to load C\+\+ extensions|No CMAKE_\w+_COMPILER could be found'
+    - '\[''where'', ''cl''\]'' returned non-zero'
+  in: both
+  why: >-
+    Triton and Inductor build launchers and wrappers on first use, so even an install from wheels needs a
+    C++ compiler. Slim containers have none, and on Windows cl.exe is on PATH only in a developer shell.
+  next:
+    - >-
+      Install g++ (and ninja for extensions), or set CC and CXX. On Windows, run vcvars64.bat before the
+      tests.
+  owner: environment
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3175
+    - https://github.com/pytorch/pytorch/issues/157458
+  examples:
+    - message: 'RuntimeError: Failed to find C++ compiler. Please specify via CXX environment variable.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/3175
+    - message: 'RuntimeError: Compiler: cl is not found.'
+      source: https://github.com/pytorch/pytorch/issues/157458
+
+- id: host-compiler-failed
+  category: environment
+  priority: 24
+  title: The host compiler {compiler} failed
+  match: 'Command ''\[''(?:[^''\n]*[/\\])?(?:[\w-]+-)?(?P<compiler>icpx|icx|icx-cl|gcc|g\+\+|cc|c\+\+|clang\+*|clang-cl|cl)(?:-\d+)?(?:\.(?i:exe))?'','
+  wrapper: true
+  group_by: [compiler]
+  why: >-
+    A launcher or helper module did not compile, and the exception keeps only the command. That code is the
+    same for everyone, so the cause is nearly always a missing header or library, or a compiler too old for
+    SYCL's headers.
+  next:
+    - Read the compiler's messages in the test's output, or rerun with pytest -s.
+    - Check that CC and CXX name the compiler that you expect.
+  owner: environment
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3760
+  examples:
+    - 'subprocess.CalledProcessError: Command ''[''/usr/bin/g++'', ''/tmp/tmpulu9q8jk/main.cpp'', ''-O3'', ''-shared'']'' returned non-zero exit status 1.'
+
+- id: build-configuration
+  category: environment
+  priority: 26
+  title: A build could not be configured
+  match:
+    - 'CMake Error\b|Could NOT find (?P<package>\w+) \(missing'
+    - 'unrecognized command.line option'
+  group_by: [package]
+  why: >-
+    CMake or the compiler stopped before building anything. A dependency was not found, or the tool is older
+    than the project needs.
+  next:
+    - >-
+      Source oneAPI's setvars.sh, compare cmake --version and the compiler's version with the project's
+      minimum, and delete the build folder, which remembers old paths.
+  owner: environment
+  links:
+    - https://github.com/pytorch/pytorch/issues/140894
+  examples:
+    - message: 'CMake Error at third_party/torch-xpu-ops/cmake/Modules/FindSYCL.cmake:389 (file):'
+      source: https://github.com/pytorch/pytorch/issues/140894
+
+- id: program-missing
+  category: environment
+  priority: 47
+  title: The program {program} was not found
+  match:
+    - '(?P<program>[\w.+-]+): command not found|sh: \d+: (?P<program>[\w.+-]+): not found'
+    - '''(?P<program>[\w.+-]+)'' is not recognized as (?:an internal|the name of)'
+    - 'FileNotFoundError: \[Errno 2\] No such file or directory: ''(?P<program>[a-z][\w+-]*)'''
+    - 'RuntimeError: Cannot find (?P<program>ocloc|spirv-dis|llvm-spirv|triton-[\w-]+)'
+  group_by: [program]
+  why: >-
+    A tool that the test starts is not on PATH. ocloc comes with the driver's packages (intel-ocloc), icpx
+    and sycl-ls with oneAPI, and spirv-dis with spirv-tools.
+  next:
+    - Install {program}, or add its folder to PATH in the same CI step that runs the tests.
+  owner: environment
+  examples:
+    - 'FileNotFoundError: [Errno 2] No such file or directory: ''ocloc'''
+  counterexamples:
+    - 'FileNotFoundError: [Errno 2] No such file or directory: ''results/out.json'''
+
+- id: file-missing
+  category: environment
+  priority: 13
+  title: A file or program was not found
+  match:
+    - 'FileNotFoundError: \[(?:WinError (?:2|3|206)|Errno 2)\]'
+    - '\[WinError 206\]|\[Errno 36\] File name too long'
+  extract: 'No such file or directory: ''(?:[^''\n]*[/\\])?[^''/\\\n]*\.(?P<extension>\w+)'''
+  group_by: [extension]
+  why: >-
+    A path does not exist on this runner. An earlier step did not make it, another worker emptied a shared
+    cache, or on Windows it is over 260 characters. WinError 2 from subprocess means that the program is not
+    on PATH.
+  next:
+    - >-
+      Check the path in the message on the runner. If it is inside a cache, give each worker its own short
+      TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR.
+  owner: environment
+  examples:
+    - 'FileNotFoundError: [WinError 2] The system cannot find the file specified'
+
+- id: model-access
+  category: environment
+  priority: 59
+  title: The runner may not download {model|a model}
+  match:
+    - 'GatedRepoError|(?:Cannot access|trying to access a) gated repo|RepositoryNotFoundError'
+    - 'is not a local folder and is not a valid model identifier'
+  extract: 'huggingface\.co/(?:api/models/)?(?P<model>[\w.-]+/[\w.-]*\w)'
+  in: both
+  why: >-
+    The Hugging Face repository is gated, private or misspelt, and the job has no token that opens it. Jobs
+    started from a fork get no secrets.
+  next:
+    - Accept the model's licence with the CI account, and pass that account's token as HF_TOKEN.
+  owner: environment
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/pull/5390
+  examples:
+    - message: Cannot access gated repo for url https://huggingface.co/google/gemma-2-2b/resolve/main/config.json.
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/5390
+
+- id: download-failed
+  category: environment
+  priority: 45
+  title: A download failed[[ with HTTP {http_status}]]
+  match:
+    - 'HTTP Error (?P<http_status>\d{3})|\b(?P<http_status>40[1378]|429|50[234]) (?:Client|Server) Error'
+    - '\bURLError\b|SSLError|CERTIFICATE_VERIFY_FAILED|ProxyError|ChunkedEncodingError|IncompleteRead|ContentTooShortError|HfHubHTTPError'
+    - 'HTTPSConnectionPool\(|LocalEntryNotFoundError|OfflineModeIsEnabled|[Ww]e couldn''t connect to ''https'
+    - 'Temporary failure in name resolution|Name or service not known|getaddrinfo failed|Could not resolve host|Network is unreachable'
+    - 'fatal: unable to access ''http|API rate limit exceeded|curl: \(\d+\)'
+  unless: '(?:url: http://|host='')(?:localhost|127\.0\.0\.1|0\.0\.0\.0)|Dist\w+Error|\[c10d\]'
+  in: both
+  why: >-
+    The test or its set-up needs the network, and a request failed. 429 is a rate limit, which runners
+    behind one address share; 404 is a file that moved; name and certificate errors point at the proxy.
+  next:
+    - >-
+      Rerun once. If it fails again, fetch the URL with curl on the runner, and check https_proxy and
+      no_proxy.
+    - Download models before the tests and run with HF_HUB_OFFLINE=1.
+  owner: environment
+  examples:
+    - message: 'urllib.error.HTTPError: HTTP Error 429: Too Many Requests'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/1510
+  counterexamples:
+    - 'requests.exceptions.HTTPError: 503 Server Error: Service Unavailable for url: http://localhost:8000/health'
+
+- id: file-damaged
+  category: environment
+  priority: 43
+  title: A downloaded or cached file is damaged
+  match:
+    - 'PytorchStreamReader failed (?:reading zip archive|locating file)|BadZipFile|Error while deserializing header'
+    - 'invalid hash value|Consistency check failed: file should be of size|pickle data was truncated'
+  in: both
+  why: >-
+    A checkpoint or archive cannot be parsed. A download or write was cut short and the partial file stayed
+    in the cache, or the file is a Git LFS pointer.
+  next:
+    - >-
+      Delete the file from the runner's cache (~/.cache/huggingface or ~/.cache/torch) and download it
+      again.
+  owner: environment
+  examples:
+    - 'RuntimeError: PytorchStreamReader failed reading zip archive: failed finding central directory'
+
+- id: windows-file-locked
+  category: environment
+  priority: 54
+  title: Windows refused access to a file that is still open
+  match:
+    - '\[WinError (?:5|32)\]'
+    - 'Permission denied: ''[^''\n]*AppData'
+  why: >-
+    Windows cannot delete, replace or reopen a file that is open or loaded. A NamedTemporaryFile opened a
+    second time, and a loaded .pyd in a cache that is being removed, both work on Linux and fail here.
+  next:
+    - >-
+      Close the file before its second use (delete=False), or write it under pytest's tmp_path. For a cache
+      folder, give each worker its own TRITON_CACHE_DIR.
+  owner: test
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/4641
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3090
+  examples:
+    - message: 'PermissionError: [WinError 32] The process cannot access the file because it is being used by another process'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4641
+
+- id: permission-denied
+  category: environment
+  priority: 44
+  title: The CI user may not use a file or device
+  match: 'PermissionError: |\[Errno (?:13|30)\]|: Permission denied|Read-only file system|Try running with elevated privileges'
+  why: >-
+    The operating system refused access. Files left by a container that ran as root, a read-only home
+    folder, and a user outside the render group (for /dev/dri) are the usual causes.
+  next:
+    - >-
+      Compare ls -ld of the path with id on the runner. Move caches to a writable folder with
+      TRITON_CACHE_DIR, TORCHINDUCTOR_CACHE_DIR and HF_HOME.
+  owner: environment
+  examples:
+    - 'PermissionError: [Errno 13] Permission denied: ''/root/.triton/cache'''
+
+- id: process-limit
+  category: environment
+  priority: 46
+  title: The process ran out of file handles or threads
+  match:
+    - 'Too many open files|received 0 items of ancdata'
+    - 'can''t start new thread|Thread creation failed|fork: (?:retry: )?Resource temporarily unavailable'
+  in: both
+  why: >-
+    The process reached a limit set by the shell or the container. Tensors shared between processes each
+    hold a file handle. If only late tests fail, something leaks.
+  next:
+    - >-
+      Raise ulimit -n (or the container's --pids-limit, for threads). For DataLoader workers, call
+      torch.multiprocessing.set_sharing_strategy("file_system").
+  owner: environment
+  examples:
+    - 'OSError: [Errno 24] Too many open files'
+
+- id: port-in-use
+  category: environment
+  priority: 42
+  title: A port is already in use
+  match: '[Aa]ddress already in use|Only one usage of each socket address'
+  in: both
+  why: A server from an earlier test is still alive, or two workers chose the same fixed port.
+  next:
+    - Find the holder with ss -ltnp, and let the test bind port 0 to get a free one.
+  owner: test
+  examples:
+    - 'OSError: [Errno 98] Address already in use'
+
+- id: openmp-duplicate
+  category: environment
+  priority: 71
+  title: Two OpenMP runtimes were loaded
+  match:
+    - 'OMP: Error #15: Initializing'
+    - 'MKL_THREADING_LAYER=INTEL is incompatible with libgomp'
+  in: both
+  why: >-
+    Two packages each brought an OpenMP runtime, and Intel's stops the process when it finds another. Mixing
+    conda's MKL with pip's torch is the usual way.
+  next:
+    - >-
+      Install NumPy and torch with the same package manager, so that one copy remains.
+      KMP_DUPLICATE_LIB_OK=TRUE confirms the cause, but can give wrong results.
+  owner: environment
+  examples:
+    - 'OMP: Error #15: Initializing libiomp5md.dll, but found libiomp5md.dll already initialized.'
+
+- id: windows-encoding
+  category: environment
+  priority: 41
+  title: Text was read or written in Windows' local code page
+  match: 'Unicode(?:De|En)codeError: ''(?:charmap|gbk|cp\d+|mbcs)'' codec'
+  why: >-
+    Python on Windows uses the system's code page unless told otherwise, so a file or message in UTF-8 fails
+    there and passes on Linux.
+  next:
+    - Set PYTHONUTF8=1 for the job, or pass encoding="utf-8" at the last frame of the traceback.
+  owner: test
+  examples:
+    - 'UnicodeDecodeError: ''charmap'' codec can''t decode byte 0x9d in position 1024: character maps to <undefined>'

@@ -1,0 +1,207 @@
+# torch.compile: Inductor, AOTInductor and Dynamo.
+
+- id: inductor-no-choices
+  category: kernel-build
+  priority: 38
+  title: Inductor has no kernel to choose from
+  match:
+    - 'NoValidChoicesError'
+    - 'No valid triton configs'
+  in: both
+  why: >-
+    Autotuning ended with no candidate. "No choices exist" means that no enabled back end has a template for
+    this operator and dtype on XPU; otherwise every candidate failed to build or run, and the log above says
+    why.
+  next:
+    - >-
+      Set TORCHINDUCTOR_MAX_AUTOTUNE_GEMM_BACKENDS=ATEN,TRITON. If the test then passes, the fault is in the
+      Triton template.
+    - Set TORCHINDUCTOR_COMPILE_THREADS=1 to see each candidate's error in the test's own process.
+  owner: Inductor
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/2695
+  examples:
+    - message: 'Exception: NoValidChoicesError: No choices to select. Provided reason: No choices exist for backend.'
+      source: https://github.com/intel/torch-xpu-ops/issues/2695
+
+- id: inductor-cpp-compile
+  category: kernel-build
+  priority: 38
+  title: Inductor's generated C++ does not compile
+  match:
+    - '(?:Cpp|CUDA|XPU|SYCL)CompileError'
+    - 'CppWrapperCodegenError'
+  extract: ': (?:fatal )?error:? (?P<error>[^\n]+)'
+  in: both
+  why: >-
+    The host compiler rejected a CPU kernel or the C++ wrapper that Inductor wrote. An undeclared
+    aoti_torch_xpu_* function means that the operator has no XPU shim; an unknown option or standard means
+    that the compiler is too old.
+  next:
+    - Run the compiler command that the message prints, and start from its first "error:" line.
+    - If every compiled test fails, point CXX at a newer compiler.
+  owner: Inductor
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/2608
+  examples:
+    - message: 'torch._inductor.exc.InductorError: CppCompileError: C++ compile error'
+      source: https://github.com/intel/torch-xpu-ops/issues/2608
+
+- id: inductor-missing-lowering
+  category: unsupported
+  priority: 44
+  title: Inductor cannot lower {operator|an operator}
+  match: 'MissingOperatorWith(?:out)?Decomp'
+  extract: 'target: (?P<operator>\S+)'
+  group_by: [operator]
+  why: >-
+    The graph has an operator with no lowering and no decomposition, and implicit fallbacks are off, as they
+    are in PyTorch's own tests. XPU reaches operators that CUDA decomposes earlier.
+  next:
+    - >-
+      Add make_fallback for the operator in torch/_inductor/lowering.py, or set
+      torch._inductor.config.implicit_fallbacks = True.
+  owner: Inductor
+  examples:
+    - "torch._inductor.exc.MissingOperatorWithoutDecomp: missing lowering\n  target: aten._scaled_mm_v2.default"
+
+- id: inductor-lowering
+  category: kernel-build
+  priority: 18
+  title: Inductor raised {error} while lowering {operator|an operator}
+  match: 'LoweringException: (?P<error>\w+)'
+  extract: 'target: (?P<operator>\S+)'
+  in: both
+  group_by: [error, operator]
+  why: >-
+    An exception was raised while Inductor turned one operator into its own IR, before Triton or the driver
+    saw a kernel. The "target" line names the operator.
+  next:
+    - >-
+      Rerun with TORCHDYNAMO_VERBOSE=1 for the frame inside the lowering, and see whether it has a branch
+      for CUDA but none for XPU.
+    - Set TORCHDYNAMO_REPRO_AFTER=aot to get a stand-alone script for the report.
+  owner: Inductor
+  examples:
+    - "torch._inductor.exc.InductorError: LoweringException: AssertionError:\n  target: aten.convolution.default"
+
+- id: inductor-triton-compile
+  category: kernel-build
+  priority: 17
+  title: A kernel that Inductor generated did not compile
+  match:
+    - 'Triton compilation failed: (?P<kernel>\w+)'
+    - 'SubprocException: An exception occurred in a subprocess'
+  wrapper: true
+  why: >-
+    Inductor compiles Triton kernels in worker processes and passes on only their exception. The compiler's
+    own diagnostics go to the worker's standard error.
+  next:
+    - >-
+      Rerun with TORCHINDUCTOR_COMPILE_THREADS=1 TORCHINDUCTOR_FORCE_DISABLE_CACHES=1 to compile in the
+      test's process and see the cause.
+    - TORCH_LOGS=output_code prints the kernel, which is what Triton's maintainers need.
+  owner: Triton
+  examples:
+    - 'torch._inductor.exc.InductorError: SubprocException: An exception occurred in a subprocess:'
+
+- id: inductor-stride-assert
+  category: other
+  priority: 35
+  title: The strides from {operator|an operator} are not the ones Inductor expected
+  match: 'AssertionError: expected size \d+==\d+, stride \d+==\d+ at dim=\d+'
+  extract: 'Error in op: (?P<operator>\S+)'
+  group_by: [operator]
+  why: >-
+    Compiled code checks each external operator's output against its meta function, and they disagree. An
+    XPU kernel that returns channels-last where the meta function says contiguous is the usual cause.
+  next:
+    - >-
+      Compare the output's stride() in eager mode on XPU and on the meta device, and fix whichever is wrong.
+      TORCH_LOGS=output_code shows the call above the failing assert_size_stride.
+  owner: torch-xpu-ops
+  examples:
+    - 'AssertionError: expected size 64==64, stride 1==3136 at dim=1'
+
+- id: aoti-call-failed
+  category: runtime
+  priority: 16
+  title: A call into an AOTInductor model failed
+  match: 'API call failed at \S*(?:aoti_runner|aoti_runtime|inductor)'
+  wrapper: true
+  why: >-
+    The compiled model reports only that a call failed. The real exception is printed to standard error just
+    before, on a line that starts with "Error:" or "Exception in aoti_torch".
+  next:
+    - >-
+      Read the test's standard error. If it is empty, rerun with AOTI_RUNTIME_CHECK_INPUTS=1 to check the
+      inputs against those the model was compiled for.
+  owner: Inductor
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/3723
+  examples:
+    - 'RuntimeError: run_func_( container_handle_) API call failed at /pytorch/torch/csrc/inductor/aoti_runner/model_container_runner.cpp, line 152'
+
+- id: dynamo-unsupported
+  category: unsupported
+  priority: 34
+  title: 'Dynamo cannot trace this code: {reason}'
+  match: '_dynamo\.exc\.Unsupported: (?P<reason>[^\n:(]*[^\s:(])'
+  unless: 'Unsupported: Observed exception'
+  in: both
+  group_by: [reason]
+  why: >-
+    Dynamo met something that it cannot put in a graph, and the test allows no graph break. If the same test
+    passes on CUDA, a torch.xpu function is usually missing from Dynamo's trace rules.
+  next:
+    - >-
+      Rerun with TORCH_LOGS=graph_breaks for the line. If it calls torch.xpu, add that function beside its
+      torch.cuda twin in torch/_dynamo/trace_rules.py.
+  owner: Dynamo
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/1618
+  examples:
+    - message: 'torch._dynamo.exc.Unsupported: Attempted to call function marked as skipped'
+      source: https://github.com/intel/torch-xpu-ops/issues/1618
+
+- id: dynamo-fake-tensor
+  category: other
+  priority: 15
+  title: '{operator|An operator} failed on fake tensors'
+  match:
+    - 'Dynamo failed to run FX node with fake tensors'
+    - 'TorchRuntimeError: Failed running call_'
+  extract: 'call_(?:function|method|module) (?:<built-in (?:method|function) )?(?P<operator>[\w.]+)'
+  group_by: [operator]
+  why: >-
+    Dynamo runs each operator on tensors without data to learn its output's shape, and that run raised. No
+    kernel ran on the GPU. Either the call is wrong in eager mode too, or the operator's meta function is.
+  next:
+    - >-
+      Run the test with TORCHDYNAMO_DISABLE=1. If it passes, report the operator's meta function to PyTorch,
+      quoting the text after "got".
+  owner: Dynamo
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/5401
+  examples:
+    - message: "torch._dynamo.exc.TorchRuntimeError: RuntimeError when making fake tensor call\n  Explanation: Dynamo failed to run FX node with fake tensors:"
+      source: https://github.com/intel/torch-xpu-ops/issues/5401
+
+- id: inductor-error
+  category: other
+  priority: 11
+  title: torch.compile failed with {error}
+  match:
+    - 'InductorError: (?P<error>\w+(?:Error|Exception)(?:: [^\d\n]*[^\d\s])?)'
+    - 'backend=''\w+'' raised:\s+(?P<error>\w+(?:Error|Exception)(?:: [^\d\n]*[^\d\s])?)'
+  wrapper: true
+  group_by: [error]
+  why: >-
+    Inductor wraps any exception raised during compilation and hides its own frames. No rule knows the
+    exception inside, so the layer at fault is still open.
+  next:
+    - Rerun with TORCHDYNAMO_VERBOSE=1 TORCHINDUCTOR_COMPILE_THREADS=1 for the frame that raised.
+    - Compile with backend="aot_eager". If that passes, the fault is in Inductor or below it.
+  owner: Inductor
+  examples:
+    - 'torch._inductor.exc.InductorError: KeyError: ''buf3'''

@@ -1,0 +1,263 @@
+# oneDNN, oneMKL and the profiler's tracing library.
+
+- id: onednn-dtype
+  category: unsupported
+  priority: 56
+  title: oneDNN does not support {what}
+  match: '(?:Error: |Exception: |^)(?P<what>\w[\w ]*) (?:is|are) not supported in oneDNN'
+  in: both
+  group_by: [what]
+  why: >-
+    Matrix products and convolutions on XPU go to oneDNN, which takes fewer dtypes than CUDA's libraries.
+    Int64 and int16 are missing, and so were float64 and complex in older PyTorch.
+  next:
+    - Cast the inputs to float32, or skip this dtype for XPU (dtypesIfXPU in the OpInfo).
+  owner: oneDNN
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/2255
+    - https://github.com/intel/torch-xpu-ops/issues/254
+  examples:
+    - message: 'RuntimeError: Double and complex datatype matmul is not supported in oneDNN'
+      source: https://github.com/intel/torch-xpu-ops/issues/254
+    - message: 'RuntimeError: Long is not supported in oneDNN'
+      source: https://github.com/intel/torch-xpu-ops/issues/2255
+
+- id: onednn-primitive-descriptor
+  category: runtime
+  priority: 46
+  title: oneDNN has no implementation for this {primitive|problem}
+  match: 'could not create a primitive descriptor(?: for (?:an? |the )?(?P<primitive>[\w ]+?) primitive)?'
+  in: both
+  group_by: [primitive]
+  why: >-
+    Every oneDNN implementation turned down this mix of dtypes, shapes, strides and attributes. It is either
+    a case that oneDNN lacks on this device, or bad arguments that PyTorch did not check first.
+  next:
+    - >-
+      Rerun with ONEDNN_VERBOSE=all. Each "create:dispatch" or "create:check" line gives one reason for
+      refusing.
+    - Try contiguous float32 inputs, to tell a layout or dtype gap from a bad shape.
+  owner: oneDNN
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/1612
+  examples:
+    - message: 'RuntimeError: could not create a primitive descriptor for the matmul primitive.'
+      source: https://github.com/unslothai/unsloth/issues/3292
+    - message: 'RuntimeError: could not create a primitive descriptor for a convolution forward propagation primitive'
+      source: https://github.com/intel/torch-xpu-ops/issues/910
+
+- id: onednn-kernel-build
+  category: kernel-build
+  priority: 60
+  title: oneDNN could not build its GPU kernel
+  match: 'onednn_verbose,[^\n]*(?:errcode (?:1879048196|-11)\b|CL_BUILD_PROGRAM_FAILURE|Error during the build)'
+  requires: 'could not (?:create|execute) a primitive'
+  in: both
+  why: >-
+    oneDNN compiles its kernels at run time, and the driver's compiler rejected one. The driver is often
+    older than this oneDNN needs, or the OpenCL driver is missing or from another release than Level Zero.
+  next:
+    - >-
+      Install intel-opencl-icd and the Level Zero driver from one release, then rerun with
+      ONEDNN_VERBOSE=all for the build log.
+  owner: driver
+  examples:
+    - message: 'RuntimeError: could not create a primitive'
+      output: onednn_verbose,common,error,level_zero,errcode 1879048196
+      source: https://github.com/intel/ipex-llm/issues/11305
+
+- id: onednn-primitive
+  category: runtime
+  priority: 33
+  title: oneDNN could not {step} a primitive
+  match: 'could not (?P<step>create|execute) a primitive(?:[^ ]|$| [^d])'
+  in: both
+  wrapper: true
+  group_by: [step]
+  why: >-
+    oneDNN accepted the problem, then a driver call failed, and the message drops the status code. Creating
+    fails when a kernel does not build; executing fails when memory runs out, a buffer is wrong or the
+    device was lost earlier.
+  next:
+    - Rerun with ONEDNN_VERBOSE=all, and give the "errcode" on the error line to xputriage explain.
+  owner: oneDNN
+  links:
+    - https://github.com/uxlfoundation/oneDNN/issues/914
+  examples:
+    - message: 'RuntimeError: could not create a primitive'
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/508
+    - 'RuntimeError: could not execute a primitive'
+
+- id: onednn-engine
+  category: runtime
+  priority: 44
+  title: oneDNN could not open the device
+  match: 'could not (?:create|make) an engine'
+  in: both
+  why: >-
+    oneDNN failed on first use, before any computation. It needs the GPU through OpenCL as well as Level
+    Zero, so other operators can work while matrix products and convolutions fail.
+  next:
+    - >-
+      Check that sycl-ls or clinfo lists the GPU under OpenCL. If not, install intel-opencl-icd and unset
+      any OCL_ICD_VENDORS that conda set.
+  owner: environment
+  probe: device
+  links:
+    - https://github.com/intel/torch-ccl/issues/75
+  examples:
+    - message: 'RuntimeError: could not create an engine'
+      source: https://github.com/oneapi-src/oneAPI-samples/issues/2379
+
+- id: onednn-call
+  category: runtime
+  priority: 32
+  title: oneDNN could not {step|complete a call}
+  match:
+    - 'Error: could not (?P<step>(?:create|construct|reshape|get|set|append|query|initialize|execute|compile) (?:an? |the )?(?:[\w-]+ )?(?:memory|stream|descriptor|logical_tensor|post-op|primitive attribute|partition|compiled_partition|reorder)[a-z ]*)'
+    - 'throwing an instance of ''dnnl::error'''
+  group_by: [step]
+  why: >-
+    oneDNN rejected an argument while PyTorch described the tensors to it. Overlapping or zero strides,
+    empty tensors and more than 12 dimensions are the usual causes.
+  next:
+    - >-
+      Call .contiguous() on the inputs to see whether strides are the cause, and rerun with
+      ONEDNN_VERBOSE=all for the failed check.
+  owner: PyTorch
+  examples:
+    - 'RuntimeError: could not construct a memory descriptor using strides'
+
+- id: onemkl-unsupported
+  category: unsupported
+  priority: 55
+  title: oneMKL does not support {routine|this routine} on the device
+  match:
+    - '(?:mkl|math)::(?:\w+::)?(?:unsupported_device|unimplemented)'
+    - '(?:oneapi::mkl|oneMKL|oneMath)[^\n]*(?:unsupported device|is not implemented|[Uu]nimplemented)'
+    - 'FFT_UNIMPLEMENTED|DFTI ERROR: Functionality is not implemented'
+  extract: '(?:blas|lapack|dft|sparse|rng)(?:::|/)(?P<routine>\w+): '
+  in: both
+  group_by: [routine]
+  why: >-
+    oneMKL has no version of this routine for the device. Routines whose names start with d or z use
+    float64, which Arc A-series and older integrated GPUs lack; for others, the GPU may be newer than this
+    oneMKL.
+  next:
+    - >-
+      Try float32. If that fails too, run the operator on the CPU with PYTORCH_XPU_FALLBACK_OP=NAME, or move
+      to a later oneMKL.
+  owner: oneMKL
+  probe: fp64
+  examples:
+    - message: "terminate called after throwing an instance of 'oneapi::mkl::unsupported_device'\n  what():  oneapi::mkl::oneapi::mkl::blas::dgemm_batch: unsupported device: Intel(R) Iris(R) Xe Graphics [0x9a49]"
+      source: https://github.com/JuliaGPU/oneAPI.jl/pull/287
+
+- id: onemkl-fft
+  category: runtime
+  priority: 45
+  title: oneMKL rejected an FFT
+  match:
+    - 'MKL FFT error|MKL DFTI ERROR'
+    - '\bFFT_(?:INVALID_DESCRIPTOR|INVALID_ARGS|INTERNAL_ERROR|BAD_DESCRIPTOR)'
+    - 'mkl::dft::[^\n]*(?:invalid|fail|error)'
+  in: both
+  why: >-
+    oneMKL refused the transform's sizes, strides or batch layout. Empty, expanded and other non-contiguous
+    inputs cause this, and so does a oneMKL from another release than PyTorch was built with.
+  next:
+    - >-
+      Call .contiguous() on the input. If it still fails, compare the mkl and onemkl-sycl-dft versions in
+      pip list with those that torch requires.
+  owner: oneMKL
+  examples:
+    - message: 'RuntimeError: FFT_INVALID_DESCRIPTOR'
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/479
+    - message: 'RuntimeError: MKL FFT error: Intel oneMKL DFTI ERROR: Inconsistent configuration parameters'
+      source: https://github.com/pytorch/pytorch/issues/154477
+
+- id: onemkl-error
+  category: runtime
+  priority: 37
+  title: oneMKL failed[[ in {routine}]]
+  match:
+    - '(?:mkl|math)::(?:\w+::)?(?:invalid_argument|computation_error|batch_error|exception|uninitialized)\b'
+    - '(?:Error|what\(\)): (?:oneapi::mkl::|oneMKL:|oneMath:)'
+    - 'Intel (?:one)?MKL ERROR: Parameter \d+ was incorrect on entry to (?P<routine>\w+)'
+    - 'Argument \d+ has illegal value\.\s+Most certainly there is a bug in the implementation calling the backend'
+  in: both
+  group_by: [routine]
+  why: >-
+    oneMKL refused an argument or could not finish the computation. NaN or infinity in the input is reported
+    as an incorrect parameter, and a singular matrix as a computation or batch error.
+  next:
+    - >-
+      Check the input with torch.isfinite(x).all(), then rerun with MKL_VERBOSE=1 to see the call's
+      arguments.
+  owner: oneMKL
+  links:
+    - https://github.com/pytorch/pytorch/issues/138451
+    - https://github.com/intel/torch-xpu-ops/pull/1940
+  examples:
+    - message: 'Intel MKL ERROR: Parameter 4 was incorrect on entry to DGELSY.'
+      source: https://github.com/pytorch/pytorch/issues/138451
+
+- id: profiler-not-implemented
+  category: unsupported
+  priority: 56
+  title: The XPU profiler cannot trace on this installation
+  match: 'PTI_ERROR_NOT_IMPLEMENTED'
+  in: both
+  why: >-
+    Kineto asked Intel's tracing library (PTI) to start, and it answered "not implemented". PTI says this
+    when it cannot load its core library, and when the driver or the Level Zero loader is too old for it.
+  next:
+    - >-
+      Compare intel-pti in pip list with the version that torch requires. If it passes in a conda
+      environment and fails in a venv, add the venv's lib folder to LD_LIBRARY_PATH.
+  owner: PTI
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/4318
+    - https://github.com/intel/torch-xpu-ops/issues/4828
+    - https://github.com/pytorch/pytorch/issues/153632
+  examples:
+    - message: 'RuntimeError: Fail to enable Kineto Profiler on XPU. The error code is 2. The detailed error message is: PTI_ERROR_NOT_IMPLEMENTED'
+      source: https://github.com/intel/torch-xpu-ops/issues/4799
+
+- id: profiler-error
+  category: runtime
+  priority: 43
+  title: The XPU profiler failed[[ with {result}]]
+  match:
+    - 'Fail(?:ed)? to \w+ Kineto Profiler on XPU|Kineto Profiler on XPU got error'
+    - '\bPTI_ERROR_[A-Z_]+'
+  extract: '(?P<result>PTI_ERROR_[A-Z0-9_]+)'
+  group_by: [result]
+  why: >-
+    A call from Kineto into Intel's tracing library (PTI) returned an error. The code being profiled is not
+    at fault, and every test that profiles the GPU fails in the same way.
+  next:
+    - >-
+      Profile torch.ones(10).xpu() alone with ProfilerActivity.XPU. If that fails, compare intel-pti in pip
+      list with the version that torch requires, and report it to intel/pti-gpu.
+  owner: PTI
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/731
+  examples:
+    - message: 'RuntimeError: Fail to enable Kineto Profiler on XPU due to error code: 200'
+      source: https://github.com/intel/torch-xpu-ops/issues/731
+
+- id: cuda-library-error
+  category: runtime
+  priority: 31
+  title: A CUDA library call failed with {result}
+  match: '\b(?P<result>CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_(?:EXECUTION_FAILED|INTERNAL_ERROR|NOT_INITIALIZED|INVALID_VALUE|BAD_PARAM|MAPPING_ERROR)|CUFFT_(?:INTERNAL_ERROR|EXEC_FAILED|INVALID_SIZE))'
+  group_by: [result]
+  why: >-
+    An NVIDIA math library failed. It also reports errors left by an earlier kernel, and it fails to
+    initialise when device memory is full.
+  next:
+    - Rerun the test alone with CUDA_LAUNCH_BLOCKING=1 to find the call that failed first.
+  owner: test
+  examples:
+    - 'RuntimeError: CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasSgemm( handle, opa, opb, m, n, k)`'

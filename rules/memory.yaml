@@ -1,0 +1,231 @@
+# Exhausted memory on the device and the host, and full disks.
+
+- id: torch-out-of-memory
+  category: out-of-memory
+  priority: 72
+  title: PyTorch ran out of {device} memory[[ asking for {requested}]]
+  match: '\b(?P<device>XPU|CUDA|HIP) out of memory'
+  extract:
+    - 'Tried to allocate (?P<requested>[\d.]+ \w+)'
+    - 'total capacity of (?P<total>[\d.]+ \w+)'
+    - '(?P<total>[\d.]+ \w+) total capacity'
+    - 'of which (?P<free>[\d.]+ \w+) is free'
+    - '(?P<allowed>[\d.]+ \w+) allowed'
+  in: both
+  group_by: [device]
+  why: >-
+    The allocator could not get a block. If less is free than was requested, the test is too large or others
+    share the card. If more is free, it hit a cap: the "allowed" share of set_per_process_memory_fraction,
+    or the driver's limit on one allocation (4 GiB on Arc A-series).
+  next:
+    - >-
+      Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, mark it with
+      largeTensorTest or shrink it.
+    - If the request is below the free memory, try UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1.
+    - If much is "reserved but unallocated", try PYTORCH_ALLOC_CONF=expandable_segments:True.
+  owner: test
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/3011
+    - https://github.com/intel/intel-extension-for-pytorch/issues/846
+  examples:
+    - message: 'torch.OutOfMemoryError: XPU out of memory. Tried to allocate 4.66 GiB. GPU 0 has a total capacity of 5.65 GiB of which 5.65 GiB is free.'
+      source: https://github.com/intel/torch-xpu-ops/issues/3011
+    - message: 'RuntimeError: XPU out of memory, please use `empty_cache` to release all unoccupied cached memory.'
+      source: https://github.com/intel/torch-xpu-ops/issues/666
+
+- id: allocation-too-large
+  category: out-of-memory
+  priority: 73
+  title: One allocation is over the device's 4 GiB limit
+  match: '(?i)can ?NOT allocate memory block with size larger than 4 ?GB'
+  extract: 'Tried to allocate (?P<requested>[\d.]+ \w+)'
+  in: both
+  why: >-
+    Arc A-series and older GPUs address a buffer with 32 bits by default, so no single tensor may pass 4
+    GiB, however much memory is free. Attention scores for long sequences or large images are the usual
+    cause.
+  next:
+    - Split the tensor, with a smaller batch or sliced attention, or skip the test on these cards.
+  owner: test
+  links:
+    - https://github.com/intel/intel-extension-for-pytorch/issues/325
+    - https://github.com/intel/intel-extension-for-pytorch/issues/492
+  examples:
+    - message: 'RuntimeError: Current platform can NOT allocate memory block with size larger than 4GB! Tried to allocate 7.62 GiB'
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/492
+
+- id: driver-out-of-device-memory
+  category: out-of-memory
+  priority: 70
+  title: The driver ran out of device memory
+  match: 'OUT_OF_DEVICE_MEMORY|MEM_OBJECT_ALLOCATION_FAILURE'
+  status: [ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, CL_MEM_OBJECT_ALLOCATION_FAILURE]
+  in: both
+  why: >-
+    The driver could not place a buffer or a kernel's scratch space on the card. It commits memory only when
+    a kernel uses it, so the call that failed may be small and far from the allocation that filled the card.
+  next:
+    - >-
+      Run the test alone while watching xpu-smi stats -d 0. If it passes, run fewer workers on each card
+      (ZE_AFFINITY_MASK); if not, shrink it.
+    - Call torch.xpu.empty_cache() between tests. The driver cannot use what PyTorch has cached.
+  owner: test
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/1598
+    - https://github.com/intel/torch-xpu-ops/issues/3155
+  examples:
+    - message: 'RuntimeError: Native API failed. Native API returns: 39 (UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY)'
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/854
+    - message: 'RuntimeError: level_zero backend failed with error: 40 (UR_RESULT_ERROR_OUT_OF_RESOURCES)'
+      output: "Error (ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY)\nin zeCommandListAppendLaunchKernel\n) -> UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;"
+      source: https://github.com/pytorch/pytorch/issues/191871
+
+- id: driver-out-of-host-memory
+  category: out-of-memory
+  priority: 68
+  title: The driver ran out of host memory
+  match: 'OUT_OF_HOST_MEMORY'
+  status: [ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, CL_OUT_OF_HOST_MEMORY]
+  in: both
+  why: >-
+    The driver could not get or pin system memory. On an integrated GPU this is the same as a full device.
+    With plenty of RAM free, suspect a limit on the process, such as locked memory or open files.
+  next:
+    - >-
+      Watch free -m while the test runs alone. If RAM is not short, check ulimit -l and ulimit -n, and the
+      container's memory limit.
+  owner: environment
+  examples:
+    - 'RuntimeError: Native API failed. Native API returns: -6 (PI_ERROR_OUT_OF_HOST_MEMORY) -6 (PI_ERROR_OUT_OF_HOST_MEMORY)'
+
+- id: device-out-of-memory
+  category: out-of-memory
+  priority: 65
+  title: A device allocation failed
+  match:
+    - '\bOutOfMemoryError(?::|$)|Allocation is out of device memory'
+    - '(?:CUDA (?:driver )?error|Triton Error \[(?:CUDA|HIP)\]|HIP error): out of memory'
+    - 'CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|CU[A-Z]+_(?:STATUS_)?ALLOC_FAILED'
+    - 'can''t allocate (?P<requested_bytes>\d+) Bytes of memory on device|(?:failed|unable) to allocate SYCL\d* buffer'
+    - 'OOM when allocating tensor|Allocator (?:\S+ )?ran out of memory|RESOURCE_EXHAUSTED: Out of memory'
+    - 'device_bad_alloc|USMAllocationError|OutOfGPUMemoryError|ErrorOutOfDeviceMemory'
+  unless: 'ray\.exceptions\.OutOfMemoryError'
+  in: both
+  why: >-
+    The card had no room for a buffer. Either the test needs more than the card has, earlier tests in the
+    process still hold theirs, or other processes share the card.
+  next:
+    - >-
+      Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, shrink it or
+      skip it on cards of this size.
+  owner: test
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/549
+  examples:
+    - message: 'RuntimeError: Allocation is out of device memory on current platform.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/549
+    - message: "ggml_backend_sycl_buffer_type_alloc_buffer:\ncan't allocate 21583194624 Bytes of memory on device"
+      source: https://github.com/intel/compute-runtime/issues/984
+  counterexamples:
+    - 'AssertionError: OutOfMemoryError not raised'
+
+- id: host-out-of-memory
+  category: out-of-memory
+  priority: 63
+  title: The host ran out of memory[[ asking for {requested_bytes:bytes}]]
+  match:
+    - 'DefaultCPUAllocator: (?:can''t allocate|not enough) memory'
+    - '(?:^|[ .])(?:_Array)?MemoryError(?::|$)|std::bad_alloc|Error: bad allocation|host_bad_alloc'
+    - '\[Errno 12\]|Cannot allocate memory(?: \(12\)|$)|LLVM ERROR: out of memory|virtual memory exhausted'
+    - 'paging file is too small|\[WinError (?:8|1455)\]|compiler is out of heap space'
+  extract: 'tried to allocate (?P<requested_bytes>\d+) bytes'
+  in: both
+  why: >-
+    An allocation in system memory failed. CPU references for large tensors and parallel kernel compilation
+    are the usual consumers. An absurd size points at an overflowed or negative length instead.
+  next:
+    - >-
+      Run the test alone. If it passes, lower pytest's -n and TORCHINDUCTOR_COMPILE_THREADS; on Windows,
+      enlarge the page file.
+  owner: environment
+  examples:
+    - 'RuntimeError: [enforce fail at alloc_cpu.cpp:127] err == 0. DefaultCPUAllocator: can''t allocate memory: you tried to allocate 68719476736 bytes.'
+    - 'MemoryError: std::bad_alloc'
+  counterexamples:
+    - 'AssertionError: MemoryError not raised'
+
+- id: oom-killer
+  category: out-of-memory
+  priority: 74
+  title: The system killed a process to free memory
+  match:
+    - '[Oo]ut of memory: Kill(?:ed)? process \d+(?: \((?P<process>[^)\n]+)\))?'
+    - 'invoked oom-killer|oom-kill:|oom[-_]kill event|OOMKilled(?:[^"]|$)'
+    - 'killed due to (?:the node running low on memory|memory pressure)|Killed signal terminated program (?P<process>\w+)'
+  in: both
+  why: >-
+    The host, or the container's share of it, ran out of memory, and a process was killed with no chance to
+    report. The largest process is chosen, which may not be the one that grew.
+  next:
+    - >-
+      Lower pytest's -n, MAX_JOBS and TORCHINDUCTOR_COMPILE_THREADS, or raise the container's memory limit.
+      dmesg lists each process's size at the kill.
+  owner: environment
+  examples:
+    - 'Out of memory: Killed process 41872 (python) total-vm:98213404kB, anon-rss:61234560kB'
+    - 'c++: fatal error: Killed signal terminated program cc1plus'
+
+- id: out-of-memory
+  category: out-of-memory
+  priority: 25
+  title: Memory ran out
+  match: '(?i)(?:error|exception|what\(\)):[^\n]*(?:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:\w+ )?memory|(?:failed|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)'
+  unless: 'not found in|static TLS'
+  in: both
+  why: >-
+    An allocation failed, and the message comes from no allocator that a more exact rule knows. It may be
+    device or host memory.
+  next:
+    - Run the test alone while watching xpu-smi stats -d 0 and free -m, to see which one fills.
+  owner: test
+  examples:
+    - 'RuntimeError: Not enough memory to allocate the workspace'
+
+- id: shared-memory-full
+  category: environment
+  priority: 71
+  title: /dev/shm is too small
+  match:
+    - 'Insufficient space in /dev/shm|insufficient shared memory \(shm\)|workers are out of shared memory'
+    - 'unable to (?:write to|allocate shared memory\(shm\) for) file </torch_|creating shared memory segment /dev/shm'
+  extract: '(?P<required>[\d.]+ \w+) required, (?P<free>[\d.]+ \w+) free'
+  in: both
+  why: >-
+    Processes pass tensors and messages through /dev/shm, and Docker gives it only 64 MiB by default. This
+    is host memory, and has nothing to do with a kernel's shared memory on the GPU.
+  next:
+    - >-
+      Start the container with --shm-size=16g or --ipc=host. In Kubernetes, mount an emptyDir with medium
+      Memory at /dev/shm.
+  owner: environment
+  examples:
+    - message: 'RuntimeError: Insufficient space in /dev/shm: 160 MiB required, 64 MiB free. Increase /dev/shm (e.g. --shm-size or --ipc=host).'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7763
+
+- id: disk-full
+  category: environment
+  priority: 70
+  title: The disk is full
+  match: 'No space left on device|Disk quota exceeded|[Nn]ot enough (?:free disk )?space on the disk'
+  in: both
+  why: >-
+    A write failed for lack of space or inodes. The Triton and Inductor caches and downloaded models grow
+    without limit on a runner that is never cleaned, and files cut short now can fail later runs.
+  next:
+    - >-
+      Find the full volume with df -h and df -i, then empty ~/.triton/cache and /tmp/torchinductor_*, or
+      move them with TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR.
+  owner: environment
+  examples:
+    - message: "/usr/bin/ld: final link failed: No space left on device\ncollect2: error: ld returned 1 exit status"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/3097

@@ -1,0 +1,229 @@
+# vLLM and its XPU kernels.
+
+- id: vllm-kv-cache
+  category: out-of-memory
+  priority: 64
+  title: vLLM has too little memory left for its KV cache[[ (needs {needed}, has {available})]]
+  match:
+    - 'KV cache is needed, which is larger than the available KV cache'
+    - 'No available memory for the cache blocks'
+    - 'larger than the maximum number of tokens that can be stored in KV cache'
+    - 'exceeds available Mamba cache blocks'
+    - 'Not enough memory\. Please try to increase --mem-fraction-static'
+  extract:
+    - '(?P<needed>[\d.]+ GiB) KV cache is needed'
+    - 'available KV cache memory \((?P<available>[\d.]+ GiB)'
+    - 'estimated maximum model length is (?P<longest_fit>\d+)'
+  in: both
+  why: >-
+    After the weights and a trial run, the rest of vLLM's memory budget cannot hold one request of the
+    longest length. Tests sized for large cards fail like this on 12 and 16 GB ones, whatever they set out
+    to test.
+  next:
+    - Lower --max-model-len (the message estimates what fits), or raise --gpu-memory-utilization.
+    - --kv-cache-dtype fp8 halves the cache.
+  owner: test
+  examples:
+    - message: 'ValueError: To serve at least one request with the model''s max seq len (40960), (4.38 GiB KV cache is needed, which is larger than the available KV cache memory (3.92 GiB).'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7714
+    - message: 'RuntimeError: Engine core initialization failed. See root cause above.'
+      output: 'ValueError: No available memory for the cache blocks.'
+
+- id: vllm-memory-taken
+  category: out-of-memory
+  priority: 64
+  title: The GPU's memory was in use when vLLM started
+  match: 'Free memory on device [^\n]*on startup is less than'
+  extract: '\((?P<free_gib>[\d.]+)/(?P<total_gib>[\d.]+) GiB\) on startup'
+  in: both
+  why: >-
+    vLLM claims a fixed share of the card's total memory, and less than that was free. An engine from an
+    earlier test may still be alive, another worker may share the card, or the desktop holds part of it.
+  next:
+    - >-
+      Look for leftover engine processes with xpu-smi ps, and give each worker its own card with
+      ZE_AFFINITY_MASK. If the card is idle, lower --gpu-memory-utilization.
+  owner: environment
+  examples:
+    - 'ValueError: Free memory on device xpu:0 (9.1/11.33 GiB) on startup is less than desired GPU memory utilization (0.9, 10.2 GiB).'
+  counterexamples:
+    - INFO Free memory on device (22.1/22.7 GiB) on startup. Desired GPU memory utilization is (0.9, 20.4 GiB).
+
+- id: vllm-memory-profiling
+  category: runtime
+  priority: 50
+  title: Free memory changed while vLLM measured it
+  match: 'Error in memory profiling'
+  in: both
+  why: >-
+    vLLM sizes its cache from the free memory before and after a trial run, and found more free afterwards.
+    Another process on the card released memory in between.
+  next:
+    - >-
+      Give the test a card of its own with ZE_AFFINITY_MASK, or skip the measurement by setting
+      --kv-cache-memory-bytes.
+  owner: environment
+  examples:
+    - 'AssertionError: Error in memory profiling. Initial free memory 10.2 GiB, current free memory 11.0 GiB.'
+
+- id: vllm-custom-op-missing
+  category: unsupported
+  priority: 50
+  title: The custom operator {namespace}.{operator} is not registered
+  match:
+    - '''_OpNamespace'' ''(?P<namespace>\w+)'' object has no attribute ''(?P<operator>\w+)'''
+    - 'AttributeError: ''(?P<namespace>_\w*C)'' object has no attribute ''(?P<operator>\w+)'''
+  unless: '''_OpNamespace'' ''(?:aten|prims?|_TorchScriptTesting)'''
+  in: both
+  group_by: [namespace, operator]
+  why: >-
+    The extension that should provide this operator did not register it. If only some are missing, they are
+    CUDA kernels with no XPU version yet; if all are, the extension did not load or is older than its
+    caller.
+  next:
+    - >-
+      Run python -c "import vllm_xpu_kernels._C" (or import the extension in question). If that works,
+      choose another quantization or back end, or skip the test.
+    - Install the vllm-xpu-kernels version pinned in vLLM's requirements/xpu.txt.
+  owner: vllm-xpu-kernels
+  links:
+    - https://github.com/vllm-project/vllm/issues/32410
+    - https://github.com/vllm-project/vllm/issues/41469
+  examples:
+    - message: 'AttributeError: ''_OpNamespace'' ''_moe_C'' object has no attribute ''topk_softmax'''
+      source: https://github.com/vllm-project/vllm/issues/32410
+
+- id: vllm-kernel-not-compiled
+  category: unsupported
+  priority: 58
+  title: vllm-xpu-kernels was built without this attention variant
+  match: '(?P<kernel>Chunk prefill|Paged decode) kernel (?:tuple )?not compiled for this configuration'
+  in: both
+  group_by: [kernel]
+  why: >-
+    To keep the build short, the default one has attention kernels only for common head sizes, page sizes
+    and options. This model needs another combination.
+  next:
+    - >-
+      Add the line that the message prints to the named file in csrc/xpu/attn/kernel_configs and rebuild, or
+      run with --attention-backend TRITON_ATTN.
+  owner: vllm-xpu-kernels
+  examples:
+    - 'RuntimeError: Paged decode kernel not compiled for this configuration.'
+
+- id: vllm-device-architecture
+  category: unsupported
+  priority: 58
+  title: vLLM does not support this on the card's architecture
+  match:
+    - 'Only XE\d(?:/XE\d)? [\w ]*kernel is supported'
+    - 'Intel Arc A770 have bfloat16 accuracy known issue'
+  in: both
+  why: >-
+    vLLM's attention and grouped-GEMM kernels for XPU are written for Xe2 (Arc B-series) and later. On an
+    A770, vLLM also refuses bfloat16.
+  next:
+    - >-
+      On older cards run with --attention-backend TRITON_ATTN --dtype half, or move the test to a B-series
+      runner.
+  owner: vllm-xpu-kernels
+  examples:
+    - 'RuntimeError: Only XE2/XE3 cutlass kernel is supported currently.'
+
+- id: vllm-attention-backend
+  category: unsupported
+  priority: 49
+  title: vLLM has no attention back end for this configuration
+  match:
+    - 'Invalid attention backend for|No valid attention backend found'
+    - '(?:Selected backend \S+|on XPU) is not valid for this configuration'
+    - 'Flash Attention on \w+ does not support|Error: [^\n]*is not supported for vit attention'
+    - 'Unsupported (?:head|page) size for fmha|Head size \d+ is not supported by'
+  in: both
+  why: >-
+    The chosen attention back end does not exist on XPU, or does not take this head size, block size or
+    cache dtype. Tests that loop over CUDA's back ends end up here.
+  next:
+    - Run with --attention-backend TRITON_ATTN, or leave the back end and block size for vLLM to choose.
+  owner: vLLM
+  examples:
+    - 'ValueError: Invalid attention backend for xpu, with use_mla: False'
+
+- id: vllm-quantization
+  category: unsupported
+  priority: 49
+  title: vLLM cannot run {method|this} quantization on the device
+  match:
+    - '(?P<method>[\w-]+) quantization is currently not supported in'
+    - 'The quantization method (?P<method>[\w-]+) is not supported for the current GPU'
+    - 'Failed to find a kernel that can implement the \w+ linear layer'
+    - 'Error: No \w+ MoE backend supports'
+  in: both
+  group_by: [method]
+  why: >-
+    The checkpoint's quantization needs kernels that vLLM lacks for this device. Marlin, Machete and
+    FlashInfer kernels are CUDA's alone.
+  next:
+    - Use a checkpoint whose method is in supported_quantization in vllm/platforms/xpu.py, or skip the test.
+  owner: vLLM
+  examples:
+    - message: 'ValueError: The quantization method fp8 is not supported for the current GPU. Minimum capability: 90. Current capability: 86.'
+      source: https://github.com/vllm-project/vllm/issues/4327
+
+- id: vllm-model-unsupported
+  category: unsupported
+  priority: 48
+  title: The installed packages do not know the model {model}
+  match:
+    - 'Model architectures \[(?P<model>[^\]\n]*)\] are not supported'
+    - 'has model type `(?P<model>[\w-]+)` but Transformers does not recognize'
+  in: both
+  group_by: [model]
+  why: The model is newer than the installed vLLM or Transformers. The device has nothing to do with it.
+  next:
+    - >-
+      Install the Transformers version in the model's config.json (transformers_version) and a vLLM that
+      lists the model, or try --model-impl transformers.
+  owner: environment
+  examples:
+    - 'ValueError: Model architectures [''Qwen3NextForCausalLM''] are not supported for now.'
+
+- id: vllm-engine-died
+  category: crash
+  priority: 15
+  title: A vLLM engine or worker process died
+  match:
+    - 'Worker proc \S+ died unexpectedly|Engine core proc \S+ died unexpectedly'
+    - '\b(?:Async|MQ)?EngineDeadError\b|EngineCore encountered (?:a fatal error|an issue)'
+  wrapper: true
+  why: >-
+    vLLM runs the model in child processes, and one of them ended. If the log has no traceback from it, a
+    signal ended it: a GPU fault, a segmentation fault or the kernel's out-of-memory killer.
+  next:
+    - Read the first ERROR lines marked EngineCore or Worker in the output; with none, look in dmesg.
+    - Set VLLM_ENABLE_V1_MULTIPROCESSING=0 to run the engine in the test's own process.
+  owner: vLLM
+  examples:
+    - message: Worker proc VllmWorker-3 died unexpectedly, shutting down executor.
+      source: https://github.com/intel/llm-scaler/issues/154
+
+- id: vllm-engine-start
+  category: other
+  priority: 12
+  title: vLLM did not start, and the cause is not in this message
+  match:
+    - 'Engine core initialization failed|WorkerProc initialization failed|Engine process failed to start'
+    - 'RuntimeError: Server (?:exited unexpectedly|process exited with code)'
+  wrapper: true
+  why: >-
+    This is all that the parent learns when a child process fails during start-up. The child's traceback is
+    in the test's output, and no rule recognised a cause there. Failures in this group may have different
+    causes.
+  next:
+    - Find "EngineCore failed to start" in the output and read the last line of that traceback.
+    - >-
+      If the output was not captured, rerun with VLLM_ENABLE_V1_MULTIPROCESSING=0, or pass -o
+      junit_logging=all to pytest.
+  owner: vLLM
+  examples:
+    - 'RuntimeError: Engine core initialization failed. See root cause above. Failed core proc(s): {}'

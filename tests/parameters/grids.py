@@ -1,0 +1,106 @@
+"""Builds reports from grids, and checks a stated condition with none of the code that wrote it."""
+
+import re
+from itertools import product
+
+from xputriage.analysis.parameters import with_parameters
+from xputriage.model.causes import Failure, Group
+from xputriage.model.parameters import Parameter
+from xputriage.model.report import Report, by_urgency
+from xputriage.model.results import Suite, split_node_id
+
+SCOPE = "test_a.py"
+NOT_CAUSES = ("passed", "flaky", "skipped", "xfailed")
+
+
+def report_of(*runs, names=(), **suite_fields):
+    """Each run maps test names or ids to a cause or one of `NOT_CAUSES`; runs are on gpu0, gpu1..."""
+    suites, failures = [], {}
+    for number, results in enumerate(runs):
+        tests = {}
+        for test, result in results.items():
+            test_id = test if ".py::" in test else f"{SCOPE}::{test}"
+            scope, name = split_node_id(test_id)
+            tests.setdefault(scope, {})[name] = result if result in NOT_CAUSES else "failed"
+            if result not in NOT_CAUSES:
+                failures.setdefault(result, []).append(Failure(test_id, "s", f"gpu{number}"))
+        suites.append(Suite("s", f"gpu{number}", tests=tests, **suite_fields))
+    return Report(
+        groups=by_urgency(Group(cause, failures=tuple(f)) for cause, f in failures.items()),
+        suites=tuple(suites),
+        parameters={f"{SCOPE}::test_x": tuple(map(Parameter, names))} if names else {},
+    )
+
+
+def grid(result_of, **axes):
+    """The cases of `test_x` over every combination; `result_of` may also return True or False."""
+    results = {}
+    for values in product(*axes.values()):
+        result = result_of(**dict(zip(axes, values, strict=True)))
+        name = f"test_x[{'-'.join(map(str, values))}]"
+        results[name] = {True: "bug", False: "passed"}.get(result, result)
+    return results
+
+
+def said(report, cause="bug", root=None):
+    (group,) = (group for group in with_parameters(report, root).groups if group.id == cause)
+    return [f"{condition.test} {condition.text}" for condition in group.conditions]
+
+
+def holds(text, case):
+    """Evaluate `a = 1 and b in (2, 3)` or `[*-2-...]` on a dict of a case's fields, in order."""
+    return all(_clause_holds(clause, case) for clause in text.split(" and "))
+
+
+def _clause_holds(clause, case):
+    if clause.startswith("["):
+        pattern = re.escape(clause[1:-1]).replace(r"\*", "[^-]*").replace(r"\.\.\.", ".*")
+        pattern = pattern.replace(r"\{", "(").replace(r"\}", ")").replace(",", "|")
+        return re.fullmatch(pattern, "-".join(case.values())) is not None
+    label, relation, operand = re.fullmatch(
+        r"(.+?) (=|!=|>=|<=|in|not in|is not a multiple of) (.+)", clause
+    ).groups()
+    fields = case | {f"field {at}": value for at, value in enumerate(case.values(), 1)}
+    value = "-".join(fields[name] for name in label.split("-"))
+    if relation in (">=", "<="):
+        return float(value) >= float(operand) if relation == ">=" else float(value) <= float(operand)
+    if relation.startswith("is not"):
+        return int(value) % int(operand) != 0
+    listed = value in re.split(", | or ", operand.strip("()"))
+    return listed if relation in ("=", "in") else not listed
+
+
+def _scored_terms(body):
+    """Yield each alternative of a condition with the two numbers of its "3 of 4"."""
+    label = ""
+    for term, hits, size in re.findall(r"(?:, or | or |, |^)(.+?)(?: \(|: )(\d+) of (\d+)\)?", body):
+        if " " in term or term.startswith("["):
+            label = term.partition(" = ")[0]
+        else:
+            term = f"{label} = {term}"
+        yield term, int(hits), int(size)
+
+
+def check(text, cases, cause):
+    """Assert every claim of a condition. `cases` pairs the fields of each case with its result."""
+    ran = [(case, result) for case, result in cases if result not in ("skipped", "xfailed")]
+    failing = {at for at, (_, result) in enumerate(ran) if result == cause}
+    passing = {at for at, (_, result) in enumerate(ran) if result in ("passed", "flaky")}
+    if everything := re.fullmatch(r"fails in all (\d+) cases that ran", text):
+        assert len(failing) == len(ran) == int(everything[1])
+        return failing
+    only, body, strays, no_other, others = re.fullmatch(
+        r"fails (only )?(?:when|for) (.+?)(?:, and in (\d+) other cases?)?(, and no other case)?"
+        r"(?:; (\d+) more fails? another way)?",
+        re.sub(r"(?<=\d),(?=\d{3}\b)(?![^{]*\})", "", text),
+    ).groups()
+    covered = set()
+    for term, hits, size in _scored_terms(body):
+        selected = {at for at, (case, _) in enumerate(ran) if holds(term, case)}
+        assert (len(selected & failing), len(selected)) == (hits, size), term
+        covered |= selected
+    assert len(failing - covered) == int(strays or 0)
+    assert len(covered - failing - passing) == int(others or 0)
+    assert only or strays or not covered & passing
+    assert not no_other or covered == failing
+    return covered & failing

@@ -60,7 +60,7 @@ def apply_gate(
             *_of_other_steps(report.warnings),
             *oddities,
             *_as_known(lists.warnings),
-            *ambiguities(matches),
+            *_ambiguities(matches),
         ),
         comparison=None if known is None and baseline is None else comparison,
     )
@@ -74,7 +74,7 @@ def _as_known(problems: Iterable[Problem]) -> Iterator[Problem]:
     return (replace(problem, step="known") for problem in problems)
 
 
-def ambiguities(matches: Iterable[Match]) -> Iterator[Problem]:
+def _ambiguities(matches: Iterable[Match]) -> Iterator[Problem]:
     for match in matches:
         if match.ambiguous:
             places = " and ".join(match.ambiguous[:2])
@@ -89,8 +89,7 @@ def _stale(matches: Iterable[Match], today: date) -> Iterator[StaleEntry]:
             yield StaleEntry(entry.source, entry.text, "expired")
         elif match.only_passes and not entry.flaky:
             yield StaleEntry(entry.source, entry.text, "passes")
-        # The tests that `-k` and `--deselect` remove leave no trace in a report.
-        elif match.matches_nothing and entry.kind not in ("keyword", "prefix"):
+        elif match.matches_nothing and not entry.removes_tests:
             yield StaleEntry(entry.source, entry.text, "matches-nothing")
 
 
@@ -119,12 +118,14 @@ class _Judge:
         causes = causes_of(failure, group, self._groups)
         valid = [e for e in listed if not self._why_void(e, failure)]
         excuses = [_excuse(cause, valid, before) for cause in causes]
-        if excuses[0] is not None and None not in excuses:
-            return excuses[0]
-        unexcused = causes[excuses.index(None)]
-        finding = _unexplained(unexcused, valid, before, is_further=excuses[0] is not None)
-        if finding is not None:
-            return finding
+        is_further = excuses[0] is not None
+        findings = [
+            excuse or _unexplained(cause, valid, before, is_further)
+            for cause, excuse in zip(causes, excuses, strict=True)
+        ]
+        worst = min(findings, key=lambda finding: _STATUS_ORDER[finding.status])
+        if worst.status != "new":
+            return worst
         void = (e for e in listed if all(is_expected(cause, e) for cause in causes))
         return next(
             (_Finding("new", self._why_void(e, failure), e.issue) for e in void), _Finding("new")
@@ -170,7 +171,7 @@ def _excuse(cause: Cause, entries: Sequence[Entry], before: list[list[Cause]]) -
 
 def _unexplained(
     cause: Cause, entries: Sequence[Entry], before: list[list[Cause]], is_further: bool
-) -> _Finding | None:
+) -> _Finding:
     """Judge a cause that nothing expects. A plain entry excuses it if nothing says otherwise."""
     plain = next((entry for entry in entries if not entry.names_a_cause), None)
     # `*` says nothing about any one test, and a narrower wildcard less than a line of its own.
@@ -187,4 +188,4 @@ def _unexplained(
     if others:
         reason = f"in the baseline it failed with: {others[0][0].title}"
         return _Finding("changed", reason + also, plain.issue if plain else "")
-    return _listed(plain) if plain else None
+    return _listed(plain) if plain else _Finding("new")

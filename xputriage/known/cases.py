@@ -37,8 +37,10 @@ def case_line(suite: Suite, test_id: str) -> str:
 def has_cases(text: str) -> bool:
     """Whether a file is in this format, with or without a `Cases:` line."""
     return any(
-        _opens_block(line) or _triple(_undecorated(line), "") is not None
+        _opens_block(line) or parse_case_line(_undecorated(line), "") is not None
         for line in _visible_lines(text)
+        # In a skip list, `# Failing cases:` is a comment.
+        if not line.startswith("#")
     )
 
 
@@ -101,7 +103,8 @@ def _is_balanced(name: str) -> bool:
     return name.count("[") == name.count("]")
 
 
-def _triple(text: str, source: str) -> Entry | None:
+def parse_case_line(text: str, source: str) -> Entry | None:
+    """Read `suite,classname,name`, or a row of the table in that CI's summary."""
     if text.startswith("|"):
         text = ",".join(cell.strip() for cell in text.strip("|").split(" | ")[:3])
     found = _TRIPLE.fullmatch(text)
@@ -150,7 +153,7 @@ class _Reader:
                 self._start_block(is_open=True)
                 self._read_after_header(line, source)
             elif not self._open:
-                if not line.startswith("~") and _triple(_undecorated(line), source):
+                if not line.startswith("~") and parse_case_line(_undecorated(line), source):
                     self._strays.append((source, line))
             elif _FENCE.fullmatch(line) or not any(map(str.isalnum, line)):
                 # Their CI ends the list here too, even where it has not begun.
@@ -181,7 +184,7 @@ class _Reader:
         if self._is_crossed_out(line, text):
             self._heading.for_entry()
             return
-        entry = _triple(text, source) or (None if self._in_error else _node_id(text, source))
+        entry = parse_case_line(text, source) or (None if self._in_error else _node_id(text, source))
         if entry is not None:
             issue, causes = self._heading.for_entry()
             self._entries.append(replace(entry, issue=issue, causes=causes))

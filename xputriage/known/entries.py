@@ -43,6 +43,13 @@ class Entry:
     expires: date | None = None
     # A pass does not make it stale.
     flaky: bool = False
+    # That plugin, unlike the gate, wants the whole path.
+    for_pytest_skip: bool = False
+
+    @property
+    def removes_tests(self) -> bool:
+        """`-k` and `--deselect` leave no trace in a report of the tests that they remove."""
+        return self.kind in ("keyword", "prefix")
 
     @property
     def names_a_cause(self) -> bool:

@@ -61,6 +61,7 @@ def _entry(line: str, place: str, suite: str, heading: Heading) -> Entry:
         suite,
         causes=causes,
         issue=issue,
+        for_pytest_skip=True,
     )
 
 

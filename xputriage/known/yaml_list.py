@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date, datetime
 
 from xputriage.errors import XputriageError
+from xputriage.known.cases import parse_case_line
 from xputriage.known.entries import Entry, KnownFailures, split_written_id
 from xputriage.known.patterns import escape
 from xputriage.yamlfile import Section, parse_yaml
@@ -55,6 +56,11 @@ def _entries(section: Section) -> Iterator[Entry]:
         written = head.replace("\\", "/") + bracket + parameters
         if "*" in written:
             yield replace(shared, text=test, kind="glob", name=written, pattern=_glob(written))
+        elif case := parse_case_line(test, shared.source):
+            where = shared.suite or case.suite
+            yield replace(
+                shared, text=test, kind="case", scope=case.scope, name=case.name, suite=where
+            )
         else:
             scope, name = split_written_id(written)
             yield replace(shared, text=test, scope=scope, name=name)

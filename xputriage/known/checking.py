@@ -1,0 +1,85 @@
+"""Checks an existing list against a run for dead and too-wide entries."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, timezone
+from typing import Literal
+
+from xputriage.known.entries import KnownFailures
+from xputriage.known.matching import Match, match_entries
+from xputriage.model.report import Report
+from xputriage.model.results import FAILING, split_node_id
+from xputriage.text import counted, one_line, printable
+
+_Flaw = Literal["dead", "passes", "too wide", "expired", "ignored"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    source: str
+    flaw: _Flaw
+    detail: str
+    entry: str = ""
+
+
+@dataclass(frozen=True)
+class ListCheck:
+    entries: int
+    findings: tuple[Finding, ...]
+    # Entries whose tests did not run, so that the run says nothing about them.
+    untested: int
+
+    def lines(self) -> Iterator[str]:
+        for finding in self.findings:
+            yield printable(f"{finding.source}: {finding.flaw}: {finding.detail}")
+            if finding.entry:
+                yield f"    {one_line(finding.entry, 600)}"
+        found = counted(len(self.findings), "finding") if self.findings else "no findings"
+        yield f"{counted(self.entries, 'entry', 'entries')}, {found}."
+        if self.untested:
+            yield (
+                f"The run says nothing about {self.untested:,} of them, whose tests were skipped "
+                "or are not named in it. Check a whole run made without the list."
+            )
+
+
+def check_list(known: KnownFailures, report: Report, today: date | None = None) -> ListCheck:
+    today = today or datetime.now(timezone.utc).date()
+    matches = match_entries(known.entries, report.suites)
+    findings = [
+        Finding(warning.source, "ignored", warning.message.removeprefix("ignored "))
+        for warning in known.warnings
+    ]
+    removing = [match for match in matches if match.entry.removes_tests]
+    was_in_force = not any(match.hits for match in removing)
+    untested = 0
+    for match in matches:
+        is_removed = was_in_force and match.entry.removes_tests
+        flaw = None if is_removed else _flaw(match, today)
+        if flaw is not None:
+            findings.append(Finding(match.entry.source, *flaw, match.entry.text))
+        elif all(hit.outcome in ("skipped", "xfailed") for hit in match.own_hits):
+            untested += 1
+    return ListCheck(len(matches), tuple(findings), untested)
+
+
+def _flaw(match: Match, today: date) -> tuple[_Flaw, str] | None:
+    entry, passing = match.entry, match.passing
+    if entry.has_expired(today):
+        return "expired", f"on {entry.expires}"
+    if match.ambiguous:
+        return "ignored", f"it fits tests in both {' and '.join(match.ambiguous[:2])}"
+    if match.matches_nothing:
+        return "dead", "it matches no test"
+    if entry.for_pytest_skip and entry.scope and match.hits:
+        scope = split_node_id(match.hits[0].id)[0]
+        if not entry.text.startswith(scope):
+            return "dead", f"pytest-skip needs the path as {one_line(scope)}"
+    if not passing or entry.flaky:
+        return None
+    example = one_line(passing[0].id)
+    if match.only_passes:
+        return "passes", f"{counted(len(passing), 'test')} passed and none failed"
+    failed = sum(hit.outcome in FAILING or hit.outcome == "flaky" for hit in match.own_hits)
+    counts = f"{len(passing):,} of its tests passed and {failed:,} failed"
+    return "too wide", f"{counts}; one that passed is {example}"

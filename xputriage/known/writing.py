@@ -1,0 +1,131 @@
+"""Writes a run's failures as a skip list, and says what the list misses or overreaches."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from xputriage.errors import XputriageError
+from xputriage.known.comments import cause_comment
+from xputriage.known.entries import PROCESS
+from xputriage.known.loading import parse_known
+from xputriage.known.matching import match_entries
+from xputriage.known.skip_dict import KEYWORD
+from xputriage.known.styles import STYLES, Listed, Section
+from xputriage.model.causes import Failure, Group
+from xputriage.model.report import Problem, Report
+from xputriage.model.results import Suite, split_node_id
+from xputriage.text import counted, one_line, printable
+
+_SOURCE = "skip list"
+_STYLE_OF_PROJECT = {"triton": "triton", "torch-xpu-ops": "cases"}
+
+
+@dataclass(frozen=True)
+class SkipList:
+    text: str
+    warnings: tuple[Problem, ...]
+
+
+def only_suite(report: Report, name: str) -> Report:
+    """Return the part of a report that one suite gave."""
+    suites = tuple(suite for suite in report.suites if suite.name == name)
+    if not suites:
+        present = one_line(", ".join(sorted({suite.name for suite in report.suites})))
+        raise XputriageError(f"The run has no suite '{name}'. Use one of: {present}.")
+    groups = (
+        replace(group, failures=tuple(f for f in group.failures if f.suite == name))
+        for group in report.groups
+    )
+    return replace(report, suites=suites, groups=tuple(g for g in groups if g.failures))
+
+
+def write_skip_list(
+    report: Report,
+    style: str | None = None,
+    causes: Collection[str] = (),
+    everything: bool = False,
+    folders: Mapping[str, str] | None = None,
+) -> SkipList:
+    """List the failures of `causes`, or of all. `folders` maps suite names to where they run."""
+    style = style or _usual_style(report.suites)
+    suites = {suite.key: suite for suite in report.suites}
+    left_out: dict[str, list[str]] = {}
+    sections = []
+    for group in _chosen(report.groups, causes):
+        tests = []
+        for failure in group.failures:
+            if why := _why_left_out(failure, style, everything):
+                left_out.setdefault(why, []).append(failure.id)
+            else:
+                folder = (folders or {}).get(failure.suite, "")
+                tests.append(Listed(suites[failure.suite_key], failure.id, folder))
+        if tests:
+            sections.append(Section(cause_comment(group, len({t.id for t in tests})), tests))
+    text = "".join(f"{line}\n" for line in STYLES[style](sections))
+    notes = [
+        f"left out {counted(len(ids), 'failure')}, such as {one_line(ids[0], 160)}: {why}"
+        for why, ids in left_out.items()
+    ]
+    listed = {test.suite.name for section in sections for test in section.tests}
+    if len(listed) > 1 and style in ("triton", "dict"):
+        names = one_line(", ".join(sorted(listed)), 160)
+        notes.append(f"spans the suites {names}, but CI keeps a list for each. Add --suite NAME.")
+    if not sections and not left_out:
+        notes.append("is empty, because the run has no failures.")
+    warnings = [Problem(_SOURCE, note) for note in notes] + list(_overreach(text, style, report))
+    return SkipList(text, tuple(warnings))
+
+
+def _usual_style(suites: Sequence[Suite]) -> str:
+    projects = Counter(suite.project for suite in suites).most_common(1)
+    return _STYLE_OF_PROJECT.get(projects[0][0] if projects else "", "deselect")
+
+
+def _chosen(groups: Sequence[Group], causes: Collection[str]) -> list[Group]:
+    names = {group.id: {group.id, group.rule, group.category} for group in groups}
+    for cause in causes:
+        if not any(cause in own for own in names.values()):
+            ids = one_line(", ".join(names)) or "none"
+            raise XputriageError(f"No failure has the cause '{cause}'. The run's causes: {ids}.")
+    return [group for group in groups if not causes or not names[group.id].isdisjoint(causes)]
+
+
+def _why_left_out(failure: Failure, style: str, everything: bool) -> str:
+    scope, name = split_node_id(failure.id)
+    if failure.id.startswith(PROCESS):
+        return "a process that died outside any test cannot be skipped."
+    if failure.status == "known" and not everything:
+        return "known already; --all lists them too."
+    if "\n" in failure.id or printable(failure.id) != failure.id:
+        return "no list can hold an id with control characters."
+    if style == "cases":
+        return ""
+    if failure.follows and not everything:
+        return "failed only after another test lost the device; --all lists them too."
+    if not name:
+        return "a module fails to import before any skip list applies; use pytest's --ignore."
+    if not scope.partition("::")[0].endswith(".py") or scope.startswith("#"):
+        return "the input does not say which file the test is in."
+    if style == "dict" and not KEYWORD.match(name):
+        return "pytest's -k cannot name it."
+    return ""
+
+
+def _overreach(text: str, style: str, report: Report) -> Iterator[Problem]:
+    """Read the list back, and name the entries that would also hit a passing test."""
+    written = parse_known(text, Path("list.py" if style == "dict" else "list"))
+    for match in match_entries(written.entries, report.suites):
+        if passing := match.passing:
+            first = passing[0]
+            where = " on ".join(filter(None, (first.suite.name, first.suite.device)))
+            yield Problem(
+                _SOURCE,
+                f"'{one_line(match.entry.text, 200)}' also hits "
+                f"{counted(len(passing), 'passing test')}, such as "
+                f"{one_line(first.id, 200)} in {where}.",
+            )
+    partial = (suite.failures_only or suite.unnamed.get("passed") for suite in report.suites)
+    if style in ("dict", "deselect") and written.entries and any(partial):
+        message = "matches parts of names, and the input does not name the passing tests it may hit."
+        yield Problem(_SOURCE, message)

@@ -61,15 +61,15 @@ def _word(found: re.Match[str]) -> str:
     return code(core, len(word)) + word[len(core) :]
 
 
-def link(url: str) -> str:
-    """Link to a web address under its own name. Anything else is shown as code."""
+def link(url: str, label: str = "") -> str:
+    """Link to a web address, by default under its own name. Anything else is shown as code."""
     found = _URL.fullmatch(url) if len(url) <= _LONGEST_URL else None
     if not found:
         return code(url)
     if issue := _GITHUB_ISSUE.fullmatch(found["place"]):
         # A plain link would add a "mentioned this" line to that issue for every comment.
         return f"[{code(f'{issue[1]}#{issue[2]}')}](https://redirect.{found['place']})"
-    return f"[{code(found['place'])}]({url})"
+    return f"[{label or code(found['place'])}]({url})"
 
 
 def bullets(items: list[str]) -> str:

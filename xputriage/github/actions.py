@@ -1,0 +1,145 @@
+"""What a step in GitHub Actions shows and hands on: summary, annotations and outputs."""
+
+import os
+import re
+import secrets
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
+from io import StringIO
+from pathlib import Path
+
+from xputriage.errors import XputriageError
+from xputriage.github.context import in_actions
+from xputriage.model.causes import Failure, Group
+from xputriage.model.report import Report
+from xputriage.outputs import phrases
+from xputriage.outputs.markdown import FILE_LIMIT, fit
+from xputriage.outputs.markdown_budget import Detail
+from xputriage.outputs.markdown_text import inert, is_verbatim
+from xputriage.projects.sources import find_source
+from xputriage.text import counted, one_line
+
+# A step shows ten annotations of each level, and the runner cuts a message at 4,096 UTF-16 units.
+_MOST_ANNOTATIONS = 10
+_MESSAGE_LIMIT = 4096
+_DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+@contextmanager
+def inert_stderr() -> Iterator[None]:
+    """Keep warnings that quote a report from issuing workflow commands."""
+    if not in_actions():
+        yield
+        return
+    said = StringIO()
+    try:
+        with redirect_stderr(said):
+            yield
+    finally:
+        sys.stderr.write(inert(said.getvalue()))
+
+
+@contextmanager
+def commands_stopped() -> Iterator[None]:
+    """Have the runner take standard output as plain text."""
+    if not in_actions():
+        yield
+        return
+    token = secrets.token_hex(16)
+    print(f"::stop-commands::{token}", flush=True)
+    try:
+        yield
+    finally:
+        print(f"\n::{token}::", flush=True)
+
+
+def write_summary(report: Report, note: str) -> None:
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        used = Path(path).stat().st_size if Path(path).is_file() else 0
+        _append(path, "\n" * bool(used) + fit(report, FILE_LIMIT - used, Detail(), note))
+
+
+def write_outputs(report: Report, comment_url: str) -> None:
+    values = {
+        "verdict": report.verdict,
+        "failures": report.statuses.total(),
+        "new-failures": report.statuses.total() - report.statuses["known"],
+        "comment-url": comment_url,
+    }
+    if path := os.environ.get("GITHUB_OUTPUT"):
+        _append(path, "".join(f"{name}={value}\n" for name, value in values.items()))
+
+
+def _append(path: str, text: str) -> None:
+    try:
+        with Path(path).open("a", encoding="utf-8", newline="") as out:
+            out.write(text)
+    except OSError as error:
+        raise XputriageError(
+            f"{path}: cannot be written ({error.strerror}). Check the runner's disk and mounts."
+        ) from error
+
+
+def annotations(report: Report, root: Path, warning: str = "") -> list[str]:
+    """Return workflow commands: errors for new causes, warnings for missing results, notices
+    for known causes. `warning` leads the warnings."""
+    new = [group for group in report.groups if group.unexcused]
+    known = [group for group in report.groups if group.failures and not group.unexcused]
+    missing = [f"Missing results: {item.source}: {item.message}" for item in report.problems]
+    warnings = [warning] * bool(warning) + missing
+    most = _MOST_ANNOTATIONS
+    return [
+        *_capped("error", [_cause("error", group, root) for group in new[:most]], len(new)),
+        *_capped(
+            "warning",
+            [_command("warning", one_line(text, 1000), title="xputriage") for text in warnings[:most]],
+            len(warnings),
+        ),
+        *_capped("notice", [_cause("notice", group, root) for group in known[:most]], len(known)),
+    ]
+
+
+def _capped(level: str, commands: Sequence[str], total: int) -> Sequence[str]:
+    if total <= _MOST_ANNOTATIONS:
+        return commands
+    shown = commands[: _MOST_ANNOTATIONS - 1]
+    rest = f"{total - len(shown):,} more like these: see the summary."
+    return [*shown, _command(level, rest, title="xputriage")]
+
+
+def _cause(level: str, group: Group, root: Path) -> str:
+    lines = [group.evidence, f"Where: {phrases.where(group)[0]}"]
+    lines += [f"Next: {step}" for step in group.next[:1]]
+    message = "\n".join(one_line(line, 500) for line in lines if line)
+    if command := group.example.reproduce:
+        whole = f"{message}\nRun: {command}"
+        fits = is_verbatim(command) and len(inert(whole).encode()) <= _MESSAGE_LIMIT
+        message = whole if fits else f"{message}\nThe JSON report has the reproduce command."
+    size = len(group.unexcused)
+    count = counted(size, "failure") if size else counted(len(group.failures), "known failure")
+    title = f"{one_line(group.title or group.id, 200)} ({count})"
+    return _command(level, message, title=title, **_place(group.example, root))
+
+
+def _place(failure: Failure, root: Path) -> dict[str, str]:
+    """Name the test's file only where it is in the checkout, and the line only where it raised."""
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve()
+    source = find_source(root, failure.id)
+    if source is None or not source.resolve().is_relative_to(workspace):
+        return {}
+    place = {"file": source.resolve().relative_to(workspace).as_posix()}
+    raised = re.match(r"(.+?):(\d{1,9})\b", failure.location.replace("\\", "/"))
+    if raised:
+        shorter, longer = sorted((f"/{raised[1]}", f"/{place['file']}"), key=len)
+        if longer.endswith(shorter):
+            place["line"] = raised[2]
+    return place
+
+
+def _command(level: str, message: str, **properties: str) -> str:
+    listed = ",".join(
+        f"{name}={inert(value).translate(_PROPERTY_ESCAPES)}" for name, value in properties.items()
+    )
+    return f"::{level} {listed}::{inert(message).translate(_DATA_ESCAPES)}"

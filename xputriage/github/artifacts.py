@@ -1,0 +1,179 @@
+"""Downloads a workflow run's artifacts into a folder that `triage` reads."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from xputriage.errors import XputriageError
+from xputriage.files import write_text
+from xputriage.github.attempts import latest
+from xputriage.github.client import Client, Json
+from xputriage.github.context import REPOSITORY, Context
+from xputriage.github.failures import GitHubError
+from xputriage.inputs.sources import Progress
+from xputriage.model.report import Problem
+
+_RUN_URL = re.compile(rf"https?://([^/]+)/({REPOSITORY})/actions/runs/([0-9]{{1,18}})(?:[/?#].*)?")
+_CUT_SHORT = ("cancelled", "timed_out", "startup_failure")
+_EXPIRED = "The artifact has expired. Run the workflow again."
+# No artifact's file starts with `_`.
+_RUN_NOTE = "_run"
+
+
+@dataclass(frozen=True)
+class Fetched:
+    folder: Path
+    attempt: int
+    files: tuple[Path, ...]
+    missing: tuple[Problem, ...]
+
+
+def fetch_run(
+    run: str | None,
+    context: Context,
+    folder: Path | None,
+    patterns: Sequence[str],
+    progress: Progress,
+) -> Fetched:
+    """Save each artifact, unopened, or a `.missing` note that keeps the run from passing."""
+    client = Client("'actions: read'")
+    repository, number = _locate(run, context, client.api)
+    client.require_token()
+    path = f"/repos/{repository}/actions/runs/{number}"
+    details = client.get(path)
+    attempt = int(details.get("run_attempt") or 1)
+    attempts = [*(client.get(f"{path}/attempts/{n}") for n in range(2, attempt)), details]
+    restarts = [str(each.get("run_started_at")) for each in attempts] if attempt > 1 else []
+    listed = [
+        artifact
+        for artifact in client.items(f"{path}/artifacts", "artifacts")
+        if not patterns or any(fnmatchcase(artifact["name"], pattern) for pattern in patterns)
+    ]
+    wanted = _by_file_name(latest(listed, number, restarts))
+    folder = folder or Path(f"run-{number}")
+    notes = dict.fromkeys(wanted, "The download did not finish. Fetch the run again.")
+    notes[_RUN_NOTE] = " ".join(_gaps(details, number, listed, patterns))
+    try:
+        _clear(folder, notes)
+        files = _download_all(client, repository, wanted, folder, progress)
+        missing = tuple(
+            Problem(note.stem, note.read_text(encoding="utf-8"))
+            for note in sorted(folder.glob("*.missing"))
+        )
+    except OSError as error:
+        raise XputriageError(
+            f"{folder}: cannot be written ({error.strerror}). Free some space or change --dir."
+        ) from error
+    return Fetched(folder, attempt, files, missing)
+
+
+def _locate(run: str | None, context: Context, api: str) -> tuple[str, int]:
+    if run is None:
+        if context.run is None:
+            raise XputriageError("No run. Give a workflow run's id or URL.")
+        return context.require_repository(), context.run
+    if re.fullmatch("[0-9]{1,18}", run):
+        return context.require_repository(), int(run)
+    found = _RUN_URL.fullmatch(run)
+    if not found:
+        raise XputriageError(
+            f"'{run}' names no run. Give its id, or https://HOST/OWNER/NAME/actions/runs/ID."
+        )
+    host = found[1].lower().removeprefix("www.")
+    if host not in ("github.com", urlsplit(api).netloc.lower().removeprefix("api.")):
+        raise XputriageError(
+            f"The run is on {host}, and the token is for {api}. "
+            "If you trust that host, set GITHUB_API_URL to its API."
+        )
+    return found[2], int(found[3])
+
+
+def _gaps(details: Json, number: int, listed: list[Json], patterns: Sequence[str]) -> list[str]:
+    gaps = [
+        f"Run {number} has no artifact named {pattern}."
+        for pattern in patterns
+        if not any(fnmatchcase(artifact["name"], pattern) for artifact in listed)
+    ]
+    if not listed and not patterns:
+        gaps.append(f"Run {number} has no artifacts: none was uploaded, or all were deleted.")
+    # A job that fetches from its own run always finds that run in progress.
+    if details.get("status") != "completed" and os.environ.get("GITHUB_RUN_ID") != str(number):
+        gaps.append(f"Run {number} has not finished. Fetch it again when it has.")
+    if (conclusion := details.get("conclusion")) in _CUT_SHORT:
+        gaps.append(f"Run {number} ended as {conclusion}, so some tests may not have run.")
+    return gaps
+
+
+def _by_file_name(artifacts: dict[str, Json]) -> dict[str, Json]:
+    """The uploader chose the names, so make each safe and distinct on any file system."""
+    named: dict[str, Json] = {}
+    taken = set()
+    for name, artifact in sorted(artifacts.items()):
+        safe = re.sub(r"[^A-Za-z0-9.-]+", "_", name)[:150].strip("._-") or "artifact"
+        if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", safe):
+            safe = f"artifact-{safe}"
+        while safe.lower() in taken or safe.lower().endswith((".zip", ".missing", ".part")):
+            safe += f"-{artifact['id']}"
+        taken.add(safe.lower())
+        named[safe] = artifact
+    return named
+
+
+def _clear(folder: Path, notes: dict[str, str]) -> None:
+    """Mark everything as missing first, so that an interrupted fetch cannot look complete."""
+    own = {f"{name}{end}" for name in notes for end in ("", ".zip", ".missing", ".part")}
+    folder.mkdir(parents=True, exist_ok=True)
+    if other := next((path for path in folder.iterdir() if path.name not in own), None):
+        raise XputriageError(
+            f"{other}: is not of this fetch, and would be read with it. Give an empty --dir."
+        )
+    for name, note in notes.items():
+        if note:
+            write_text(folder / f"{name}.missing", note)
+        else:
+            (folder / f"{name}.missing").unlink(missing_ok=True)
+
+
+def _download_all(
+    client: Client, repository: str, wanted: dict[str, Json], folder: Path, progress: Progress
+) -> tuple[Path, ...]:
+    sizes = {name: int(each.get("size_in_bytes") or 0) for name, each in wanted.items()}
+    total, done = sum(sizes.values()), 0
+    files = []
+
+    def tell(count: int) -> None:
+        progress(min(done + count, total), total)
+
+    for name, artifact in wanted.items():
+        note = folder / f"{name}.missing"
+        try:
+            if artifact.get("expired"):
+                raise GitHubError(_EXPIRED)
+            files.append(_download(client, repository, artifact, folder / name, tell))
+            note.unlink()
+        except GitHubError as error:
+            write_text(note, _EXPIRED if error.status == 410 else str(error))
+        done += sizes[name]
+    return tuple(files)
+
+
+def _download(
+    client: Client, repository: str, artifact: Json, stem: Path, tell: Callable[[int], None]
+) -> Path:
+    part = stem.with_name(f"{stem.name}.part")
+    try:
+        with part.open("w+b") as out:
+            path = f"/repos/{repository}/actions/artifacts/{int(artifact['id'])}/zip"
+            client.download(path, out, str(artifact.get("digest") or ""), tell)
+            out.seek(0)
+            zipped = out.read(2) == b"PK"
+        # A file uploaded bare goes into a folder, where it cannot be taken for settings.
+        target = stem.with_name(f"{stem.name}.zip") if zipped else stem / stem.name
+        target.parent.mkdir(exist_ok=True)
+        return part.replace(target)
+    finally:
+        part.unlink(missing_ok=True)

@@ -1,0 +1,257 @@
+"""GitHub's REST API: timeouts, paging, rate limits and safe retries."""
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any, BinaryIO, TypeVar
+from urllib.parse import urlencode, urljoin, urlsplit
+
+import requests
+
+from xputriage.errors import XputriageError
+from xputriage.github.failures import (
+    GitHubError,
+    RateLimited,
+    Unanswered,
+    from_exception,
+    from_response,
+)
+from xputriage.version import __version__
+
+Json = dict[str, Any]
+_Result = TypeVar("_Result")
+
+PUBLIC_API = "https://api.github.com"
+# Seconds to connect, and to wait for each further byte.
+TIMEOUT = (10.0, 30.0)
+_ATTEMPTS = 4
+_LONGEST_WAIT = 300
+_MOST_REDIRECTS = 5
+# GitHub ends any request after ten seconds, so a write that has not shown by then never will.
+_SETTLE_SECONDS = 11
+_ACTIONS_BOT = "github-actions[bot]"
+_HEADERS = {
+    "Accept": "application/vnd.github+json",
+    "X-GitHub-Api-Version": "2022-11-28",
+    "User-Agent": f"xputriage/{__version__}",
+}
+
+
+def pause(seconds: float) -> None:
+    time.sleep(seconds)
+
+
+class Client:
+    """Only the environment names the server and the token, so no file can redirect either.
+
+    `permission` is what the job at hand needs, for the advice in errors.
+    """
+
+    def __init__(self, permission: str) -> None:
+        self.api = (os.environ.get("GITHUB_API_URL") or PUBLIC_API).strip().rstrip("/")
+        if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[\w./-]*)?", self.api):
+            raise XputriageError(
+                "GITHUB_API_URL is not a plain address. Write it as https://HOST/api/v3."
+            )
+        self._token = (os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN") or "").strip()
+        if not re.fullmatch("[!-~]*", self._token):
+            raise XputriageError(
+                "GH_TOKEN or GITHUB_TOKEN holds a character that no token has. Copy it again."
+            )
+        self._permission = permission
+        self._session = requests.Session()
+        self._session.headers.update(_HEADERS)
+        self._has_written = False
+
+    def require_token(self) -> None:
+        if not self._token:
+            raise GitHubError(f"No token. Set GITHUB_TOKEN to one with {self._permission}.")
+
+    def get(self, path: str) -> Json:
+        return self._object("GET", self.api + path)
+
+    def items(self, path: str, key: str = "", **query: str) -> Iterator[Json]:
+        """Yield every item of a list, page by page. `key` names a list inside an object."""
+        url = f"{self.api}{path}?{urlencode({**query, 'per_page': 100})}"
+        seen = set()
+        while url:
+            if url in seen or not self._is_api(url):
+                raise self._strange("GET", self.api + path)
+            seen.add(url)
+            page, links = self._retrying(partial(self._json, "GET", url))
+            found = page.get(key) if key and isinstance(page, dict) else page
+            if not isinstance(found, list) or not all(isinstance(item, dict) for item in found):
+                raise self._strange("GET", url)
+            yield from found
+            url = urljoin(url, links["next"]["url"]) if "next" in links else ""
+
+    def update(self, path: str, fields: Json) -> Json:
+        self._pace()
+        return self._object("PATCH", self.api + path, fields)
+
+    def create(self, path: str, fields: Json, find: Callable[[], Json | None]) -> Json:
+        """POST once. Where the answer is lost, `find` looks for the result before any retry."""
+
+        def post() -> Json:
+            try:
+                return self._checked("POST", self.api + path, fields)
+            except Unanswered:
+                for seconds in (1, _SETTLE_SECONDS):
+                    pause(seconds)
+                    if found := _surely(find):
+                        return found
+                raise
+
+        self._pace()
+        return self._retrying(post)
+
+    def download(self, path: str, out: BinaryIO, digest: str, tell: Callable[[int], None]) -> None:
+        """Stream to `out`, telling the bytes so far. `digest` is `sha256:HEX`, or unknown."""
+        url = self.api + path
+
+        def attempt() -> None:
+            out.seek(0)
+            out.truncate()
+            checksum = hashlib.sha256()
+            with self._send("GET", url, download=True) as response:
+                try:
+                    for chunk in response.iter_content(1 << 16):
+                        out.write(chunk)
+                        checksum.update(chunk)
+                        tell(out.tell())
+                except requests.RequestException as error:
+                    raise from_exception(self._name("GET", url), error) from None
+            if digest.startswith("sha256:") and digest != f"sha256:{checksum.hexdigest()}":
+                raise Unanswered(f"{self._name('GET', url)}: the checksum is wrong. Try again.")
+
+        self._retrying(attempt)
+
+    def is_self(self, author: Json) -> bool:
+        """Say whether the token belongs to the author of a comment."""
+        if self._user_login:
+            return author.get("login") == self._user_login
+        if author.get("type") != "Bot":
+            return False
+        login = str(author.get("login"))
+        return login == _ACTIONS_BOT or login.removesuffix("[bot]") == self._app_login
+
+    @cached_property
+    def _user_login(self) -> str:
+        try:
+            return str(self.get("/user").get("login") or "")
+        except GitHubError as error:
+            # The token of a workflow or of an app is no user's.
+            if error.status in (403, 404):
+                return ""
+            raise
+
+    @cached_property
+    def _app_login(self) -> str:
+        # REST cannot tell an app's token its own name.
+        url = f"{self.api.removesuffix('/v3')}/graphql"
+        answer = self._object("POST", url, {"query": "{viewer{login}}"})
+        try:
+            return str(answer["data"]["viewer"]["login"]).removesuffix("[bot]")
+        except (KeyError, TypeError):
+            raise self._strange("POST", url) from None
+
+    def _pace(self) -> None:
+        """GitHub asks for a second between writes."""
+        if self._has_written:
+            pause(1)
+        self._has_written = True
+
+    def _retrying(self, action: Callable[[], _Result]) -> _Result:
+        for attempt in range(_ATTEMPTS - 1):
+            try:
+                return action()
+            except RateLimited as limit:
+                if limit.wait(attempt) > _LONGEST_WAIT:
+                    raise
+                pause(limit.wait(attempt))
+            except Unanswered:
+                pause(2**attempt)
+        return action()
+
+    def _object(self, method: str, url: str, fields: Json | None = None) -> Json:
+        return self._retrying(lambda: self._checked(method, url, fields))
+
+    def _checked(self, method: str, url: str, fields: Json | None) -> Json:
+        answer, _ = self._json(method, url, fields)
+        if not isinstance(answer, dict):
+            raise self._strange(method, url)
+        return answer
+
+    def _json(self, method: str, url: str, fields: Json | None = None) -> tuple[Any, Json]:
+        response = self._send(method, url, fields)
+        try:
+            return response.json(), response.links
+        except ValueError:
+            raise self._strange(method, url) from None
+
+    def _send(
+        self, method: str, url: str, fields: Json | None = None, download: bool = False
+    ) -> requests.Response:
+        """Follow redirects by hand: requests would turn a POST into a GET."""
+        what = self._name(method, url)
+        token = self._token
+        for _ in range(_MOST_REDIRECTS + 1):
+            try:
+                response = self._session.request(
+                    method,
+                    url,
+                    json=fields,
+                    auth=_Bearer(token),
+                    timeout=TIMEOUT,
+                    allow_redirects=False,
+                    stream=download,
+                )
+            except (OSError, ValueError) as error:
+                raise from_exception(what, error) from None
+            if not response.is_redirect:
+                if 200 <= response.status_code < 300:
+                    return response
+                raise from_response(what, response, self._permission, self._token)
+            url = urljoin(url, response.headers["location"])
+            # A renamed repository answers 301. A download's 302 leads to a signed address.
+            if download and (response.status_code != 301 or not self._is_api(url)):
+                token = ""
+            elif not self._is_api(url):
+                break
+        raise GitHubError(f"{what}: the server redirects elsewhere. Check GITHUB_API_URL.")
+
+    def _is_api(self, url: str) -> bool:
+        return url.lower().startswith(f"{self.api.lower()}/")
+
+    def _name(self, method: str, url: str) -> str:
+        parts = urlsplit(url)
+        return f"{method} {parts.netloc}{parts.path}"
+
+    def _strange(self, method: str, url: str) -> Unanswered:
+        return Unanswered(
+            f"{self._name(method, url)}: the answer is not what GitHub's API sends. "
+            "Check GITHUB_API_URL and any proxy."
+        )
+
+
+def _surely(find: Callable[[], Json | None]) -> Json | None:
+    """Fail for good where the look fails, since another POST could then be a second one."""
+    try:
+        return find()
+    except GitHubError as error:
+        raise GitHubError(str(error), error.status) from None
+
+
+class _Bearer(requests.auth.AuthBase):
+    """Passed even with no token, which keeps requests from sending what `.netrc` holds."""
+
+    def __init__(self, token: str) -> None:
+        self._token = token
+
+    def __call__(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        if self._token:
+            request.headers["Authorization"] = f"Bearer {self._token}"
+        return request

@@ -1,0 +1,135 @@
+"""Writes the issue for a new cause."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from xputriage.errors import XputriageError
+from xputriage.github.comment import BODY_LIMIT, run_note
+from xputriage.github.context import Context
+from xputriage.known.cases import case_line
+from xputriage.known.comments import cause_comment
+from xputriage.known.entries import PROCESS
+from xputriage.model.causes import Group
+from xputriage.model.report import Report
+from xputriage.model.results import Suite, SuiteKey
+from xputriage.outputs.markdown_budget import Detail, LeftOut, shrinking
+from xputriage.outputs.markdown_cause import CauseWriter
+from xputriage.outputs.markdown_text import block, code, inert, is_verbatim, join, table
+from xputriage.text import counted, one_line
+
+MARKER = re.compile(r"^<!-- xputriage cause \w+ -->", re.MULTILINE)
+_DETAIL = Detail(entries=20, group_command=4000, command=4000)
+# Half of the body is kept for the list of tests.
+_TEXT_LIMIT = BODY_LIMIT // 2
+# Whatever follows such a word would be read as a list of known failures.
+_LIST_HEADER = re.compile(r"(cases?[*_`]{0,3}) ?(?=[:\uff1a](?!:))", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Draft:
+    title: str
+    body: str
+
+
+def new_causes(report: Report, chosen: Sequence[str]) -> list[Group]:
+    """Return the groups with unexcused failures, or those of them whose id or rule is chosen."""
+    groups = [group for group in report.groups if group.unexcused]
+    for name in chosen:
+        if not any(name in (group.id, group.rule) for group in groups):
+            ids = inert(one_line(", ".join(group.id for group in groups))) or "none"
+            raise XputriageError(f"No new cause is called '{name}'. This run has: {ids}.")
+    return [group for group in groups if not chosen or {group.id, group.rule} & set(chosen)]
+
+
+def marker_of(group: Group) -> str:
+    digest = hashlib.sha256(group.id.encode(errors="backslashreplace")).hexdigest()
+    return f"<!-- xputriage cause {digest[:16]} -->"
+
+
+def title_of(group: Group) -> str:
+    title = _without_list_header(inert(one_line(group.title or group.id, 160)))
+    return re.sub(r"(?i)(@|#|gh-)(?=\w)", r"\1 ", title)[:256]
+
+
+def draft(report: Report, group: Group, context: Context) -> Draft:
+    for detail in shrinking(_DETAIL):
+        text = join(marker_of(group), _text(report, group, detail), run_note(context, ""))
+        if len(text.encode()) <= _TEXT_LIMIT:
+            break
+    else:
+        text = join(marker_of(group), "The description is too long. The JSON report has it.")
+    room = BODY_LIMIT - len(text.encode()) - 2000
+    return Draft(title_of(group), join(text, "### Tests", _cases(report, group, room)) + "\n")
+
+
+def _text(report: Report, group: Group, detail: Detail) -> str:
+    left_out = LeftOut()
+    writer = CauseWriter(report, detail, left_out)
+    commands = writer.commands(group)
+    if _without_list_header(commands) != commands:
+        commands = ""
+        left_out.add("reproduce command")
+    # There a class such as `TestCases::` can be followed by any line at all.
+    traceback = writer.traceback(group).replace("Cases::", "Cases  ::")
+    sections = {
+        "Root cause": join(
+            f"{counted(len(group.failures), 'failure')} · cause {code(group.id)}"
+            f" · {writer.tags(group)}",
+            writer.explanation(group),
+        ),
+        "Evidence": join(writer.evidence(group), traceback),
+        "Reproduce": commands,
+        "Versions": _versions(report, group, detail.entries, left_out),
+    }
+    parts = [join(f"### {name}", part) for name, part in sections.items() if part]
+    text = _without_list_header(join(*parts, left_out.sentence()))
+    # An HTML comment in a traceback could hide the list, or pose as another cause's marker.
+    return re.sub(r"(?m)^(?=[^\n!-~]*<!--)", r"\\", text)
+
+
+def _without_list_header(text: str) -> str:
+    return _LIST_HEADER.sub(r"\1  ", text)
+
+
+def _versions(report: Report, group: Group, most: int, left_out: LeftOut) -> str:
+    keys = {failure.suite_key for failure in group.failures}
+    values: dict[str, set[str]] = defaultdict(set)
+    for suite in report.suites:
+        if suite.key in keys:
+            for name, value in {"device": suite.device, **suite.versions}.items():
+                if value:
+                    values[name].add(value)
+    rows: list[tuple[str, ...]] = [
+        (code(name, 60), code(", ".join(sorted(values[name]))))
+        for name in left_out.first(list(values), most, "version")
+    ]
+    if not values:
+        return "The input names no device and no versions."
+    return table(("Component", "Version"), rows) if rows else ""
+
+
+def _cases(report: Report, group: Group, room: int) -> str:
+    lines = list(dict.fromkeys(_case_lines(report, group)))
+    shown = []
+    for line in filter(is_verbatim, lines):
+        size = len(line.encode()) + 1
+        if size <= room:
+            room -= size
+            shown.append(line)
+    # The comment ties the lines to this cause, so they excuse no other error of the same tests.
+    tie = cause_comment(replace(group, title=title_of(group)), len(shown))
+    listed = block("\n".join(["Cases:", tie, *shown]))
+    if rest := len(lines) - len(shown):
+        note = "are not listed. `xputriage skiplist --style cases` writes them all."
+        return join(listed, f"{rest:,} of {len(lines):,} tests {note}")
+    return listed
+
+
+def _case_lines(report: Report, group: Group) -> Iterator[str]:
+    suites: dict[SuiteKey, Suite] = {suite.key: suite for suite in report.suites}
+    for failure in group.unexcused:
+        if not failure.id.startswith(PROCESS):
+            yield case_line(suites.get(failure.suite_key) or Suite(failure.suite), failure.id)

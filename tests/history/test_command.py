@@ -88,13 +88,14 @@ def test_device_filter(db):
 
 
 def test_text_from_the_database_cannot_drive_the_terminal(db):
-    evil = "\x1b]0;owned\x07\r\n::error::\u202e"
+    evil = "\x1b]0;owned\x07\r\n::error:: ##[error]\u202e"
     for day, mark in enumerate([evil, ".", evil], 1):
         run = night(day, {f"t.py::t[{evil}]": mark}, evil, evil, {evil: f"{evil}{day}"})
         record(db, run, commit=evil)
     for width in range(40, 121):
         text = CliRunner().invoke(cli, ["history", str(db)], env={"COLUMNS": str(width)}).output
         assert "owned" in text
+        assert "##[" not in text
         assert all(line.isprintable() for line in text.split("\n"))
         assert not any(line.lstrip().startswith("::") for line in text.splitlines())
     assert history(db, "--format", "json").isascii()

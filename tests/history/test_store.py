@@ -1,7 +1,8 @@
 """The database as a file: its identity, its versions, and what happens when it cannot be used."""
 
+import random
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 from tests.history.runs import day_of, night, nights, record, together
 from xputriage.errors import XputriageError
 from xputriage.history import database, with_history
+from xputriage.history.listing import listing
 from xputriage.history.overview import overview
 from xputriage.history.prune import prune
 from xputriage.history.schema import MIGRATIONS
@@ -164,6 +166,21 @@ def test_a_file_that_cannot_be_used_is_left_alone_and_costs_no_verdict(tmp_path,
             command(path)
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_damage_to_any_byte_costs_no_verdict_and_shows_no_traceback(db):
+    nights(db, "A.B.r", ".A..s", "AAB..")
+    sound = db.read_bytes()
+    used = [offset for offset, byte in enumerate(sound) if byte and offset >= 4096]
+    refusals = 0
+    for offset in random.Random(0).sample(used, 120):
+        db.write_bytes(sound[:offset] + b"\0" + sound[offset + 1 :])
+        with suppress(XputriageError):
+            assert listing(db, "", None, as_json=False)
+        report = with_history(night(9, "AAB.A"), db)
+        assert report.verdict == "fail"
+        refusals += report.history is None
+    assert refusals
 
 
 def test_paths_that_cannot_hold_a_database(tmp_path):

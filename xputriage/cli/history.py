@@ -7,8 +7,7 @@ import click
 
 from xputriage.cli.options import PATH, config_option
 from xputriage.history.identity import in_utc
-from xputriage.history.listing import as_json, as_text
-from xputriage.history.overview import overview
+from xputriage.history.listing import listing
 from xputriage.history.prune import prune
 from xputriage.settings import SETTINGS_FILE, load_options
 from xputriage.text import counted
@@ -60,9 +59,10 @@ def show(
     database: Path | None, device: str, limit: int | None, format_name: str, config: Path | None
 ) -> None:
     """List the runs, the causes over time and the flakiest tests."""
-    render, default_limit = (as_json, 0) if format_name == "json" else (as_text, 5)
-    limit = default_limit if limit is None else limit
-    click.echo(render(overview(_database(database, config), device, limit or None)))
+    as_json = format_name == "json"
+    if limit is None and not as_json:
+        limit = 5
+    click.echo(listing(_database(database, config), device, limit or None, as_json))
 
 
 @command.command("prune")

@@ -12,6 +12,7 @@ from xputriage.history.schema import APPLICATION_ID, MIGRATIONS
 
 LOCK_SECONDS = 120.0
 _NOT_OURS = "not an xputriage history, so it was left as it is. Name another file."
+_REPLACE_IT = "Restore it from a copy, or move it aside to start a new history."
 
 
 class HistoryError(XputriageError):
@@ -27,9 +28,12 @@ def connect(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
     The journal is SQLite's default, not WAL, so the history at rest is one file that a CI cache
     can carry.
     """
-    try:
+    with explained_errors(path):
         if path.is_dir():
             raise HistoryError(path, "is a folder. Name a file, such as history.db.")
+        # SQLite takes a file of one byte for an empty one, and would write over it.
+        if path.is_file() and path.stat().st_size == 1:
+            raise HistoryError(path, _NOT_OURS)
         if create:
             path.parent.mkdir(parents=True, exist_ok=True)
         elif not path.exists():
@@ -40,10 +44,19 @@ def connect(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
             _migrate(db, path, create)
             db.execute("PRAGMA foreign_keys = ON")
             yield db
+
+
+@contextmanager
+def explained_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise HistoryError(path, f"cannot be opened ({error.strerror}). Check the path.") from error
     except (sqlite3.DatabaseError, zlib.error, struct.error) as error:
         raise HistoryError(path, _advice(error)) from error
+    except (TypeError, ValueError, LookupError, AttributeError) as error:
+        # SQLite keeps no checksums, so damage can surface as a value of the wrong kind.
+        raise HistoryError(path, f"seems damaged ({error!r}). {_REPLACE_IT}") from error
 
 
 @contextmanager
@@ -97,4 +110,4 @@ def _advice(error: Exception) -> str:
         return (
             f"cannot be used ({text}). Check free space, and that it and its folder are writable."
         )
-    return f"is damaged ({text}). Restore it from a copy, or delete it and record the runs again."
+    return f"is damaged ({text}). {_REPLACE_IT}"

@@ -1,13 +1,15 @@
 """Prints an overview as plain text or as JSON. Text from the database is untrusted."""
 
 import json
+import re
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from pathlib import Path
 
 from xputriage.history.causes import run_name, short_version
-from xputriage.history.overview import CauseEntry, Overview, RunEntry
+from xputriage.history.database import explained_errors
+from xputriage.history.overview import CauseEntry, Overview, RunEntry, overview
 from xputriage.history.timeline import RECENT_RUNS
 from xputriage.model.history import Flips
 from xputriage.text import counted, one_line
@@ -16,40 +18,58 @@ _SCHEMA_VERSION = 1
 _COUNTS_SHOWN = 12
 _WIDEST = 120
 _INDENT = " " * 9
+# GitHub's runner obeys `::` at the start of a line, and `##[` anywhere.
+_RUNNER_COMMAND = re.compile(r"^ *:(?=:)|##(?=\[)", re.MULTILINE)
 
 
-def as_json(overview: Overview) -> str:
-    document = asdict(overview)
-    # Flat entries are easier on jq.
-    runs = [entry.pop("run") | entry for entry in document["runs"]]
-    causes = [{**entry, **entry["history"]} for entry in document["causes"]]
-    for entry in causes:
-        del entry["history"]
-    document = {"schema_version": _SCHEMA_VERSION, **document, "runs": runs, "causes": causes}
-    return json.dumps(document, indent=2)
+def listing(database: Path, device: str, limit: int | None, as_json: bool) -> str:
+    found = overview(database, device, limit)
+    with explained_errors(database):
+        return _as_json(found) if as_json else _as_text(found)
 
 
-def as_text(overview: Overview) -> str:
-    if not overview.runs:
+def _as_json(found: Overview) -> str:
+    """One flat entry a line: easy on jq and grep, and far faster than `indent`."""
+    encode = json.JSONEncoder(default=vars).encode
+    lists = {
+        "runs": [_flat(entry, "run") for entry in found.runs],
+        "causes": [_flat(entry, "history") for entry in found.causes],
+        "flakiest": list(map(vars, found.flakiest)),
+    }
+    members = [f'"schema_version": {_SCHEMA_VERSION}', f'"totals": {encode(found.totals)}']
+    for name, entries in lists.items():
+        lines = ",".join(f"\n  {encode(entry)}" for entry in entries)
+        members.append(f'"{name}": [{lines}]')
+    return "{" + ",\n ".join(members) + "}"
+
+
+def _flat(entry: object, inner: str) -> dict[str, object]:
+    fields = dict(vars(entry))
+    fields.update(vars(fields.pop(inner)))
+    return fields
+
+
+def _as_text(found: Overview) -> str:
+    if not found.runs:
         return "No run is on record."
     sections = (
-        ("Runs, newest first", "runs", overview.runs, _runs(overview.runs)),
-        ("Causes", "causes", overview.causes, _causes(overview.causes)),
+        ("Runs, newest first", "runs", found.runs, _runs(found.runs)),
+        ("Causes", "causes", found.causes, _causes(found.causes)),
         (
             f"Flakiest tests, over the last {RECENT_RUNS} runs",
             "flakiest",
-            overview.flakiest,
-            _flakiest(overview.flakiest),
+            found.flakiest,
+            _flakiest(found.flakiest),
         ),
     )
     blocks = []
     for title, key, listed, lines in sections:
-        total = overview.totals[key]
+        total = found.totals[key]
         share = f" ({len(listed):,} of {total:,})" if len(listed) < total else ""
         blocks.append("\n".join([title + share, *lines]) if listed else f"{title}: none")
-    if any(len(listed) < overview.totals[key] for _, key, listed, _ in sections):
+    if any(len(listed) < found.totals[key] for _, key, listed, _ in sections):
         blocks.append("--limit 0 lists everything.")
-    return "\n\n".join(blocks)
+    return _RUNNER_COMMAND.sub(r"\g<0> ", "\n\n".join(blocks))
 
 
 def _runs(entries: Sequence[RunEntry]) -> Iterator[str]:

@@ -1,22 +1,32 @@
 """`xputriage github`: comment on a pull request, fetch a run's artifacts, file issues.
 
-The `github` package loads requests, so each command imports it only when it runs.
+The client loads requests, so each command imports its steps only when it runs.
 """
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
+from xputriage import outputs as formats
 from xputriage.cli import options as shared
-from xputriage.cli.github_comment import comment
-from xputriage.cli.run import build_report, finish, progress_bar, use_utf8, warn
-from xputriage.errors import XputriageError
-from xputriage.github.actions import inert_stderr
-from xputriage.github.context import load_context
+from xputriage.cli.run import build_report, finish, progress_bar, warn
+from xputriage.errors import ExitStatus, XputriageError
+from xputriage.github.context import in_actions, load_context
+from xputriage.github.log import inert_stderr
+from xputriage.outputs import phrases
 from xputriage.settings import load_options
 from xputriage.text import counted
+
+_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+_repository = click.option(
+    "--repo", metavar="OWNER/NAME", help="Repository. [default: the workflow's]"
+)
+
+
+def _say(text: str) -> None:
+    """Print UTF-8, which a runner and a pipe expect whatever the locale."""
+    click.echo(text.encode(errors="backslashreplace"))
 
 
 @click.group("github")
@@ -25,3 +35,149 @@ def command() -> None:
 
     The token comes from GH_TOKEN or GITHUB_TOKEN, and the server from GITHUB_API_URL.
     """
+
+
+@command.command()
+@_paths
+@_repository
+@click.option(
+    "--pr", type=click.IntRange(1), metavar="N", help="Pull request. [default: the workflow's]"
+)
+@click.option("--key", default="", metavar="NAME", help="Keep a separate comment for this job.")
+@click.option("--dry-run", is_flag=True, help="Print the comment and post nothing.")
+@click.option(
+    "--summary-only",
+    is_flag=True,
+    help="In Actions, write the summary, annotations and outputs, but no comment.",
+)
+@shared.files_option
+@shared.input_options
+@shared.gate_options
+@shared.history_options
+@inert_stderr()
+def comment(
+    paths: tuple[str, ...],
+    repo: str | None,
+    pr: int | None,
+    key: str,
+    dry_run: bool,
+    summary_only: bool,
+    outputs: tuple[Path, ...],
+    **given: Any,
+) -> None:
+    """Triage a run, and keep one pull request comment up to date.
+
+    In GitHub Actions it also writes the step summary, annotations and step outputs.
+    """
+    from xputriage.github import actions
+    from xputriage.github.comment import Posted, comment_body, post
+
+    options = load_options(**given)
+    context = load_context(repo, pr)
+    if not (dry_run or in_actions()) and (summary_only or not (pr and context.repository)):
+        raise XputriageError(
+            "This is not GitHub Actions. Give --repo OWNER/NAME and --pr N to post a comment, "
+            "or --dry-run to print it."
+        )
+    report = build_report(paths, options, outputs)
+    for path in outputs:
+        formats.save(report, path)
+    if dry_run:
+        _say(comment_body(report, context, key).rstrip("\n"))
+        finish(report, options)
+
+    posted = Posted("Wrote the summary alone.") if summary_only else post(report, context, key)
+    _say(f"{report.verdict.capitalize()}: {phrases.headline(report)}")
+    if in_actions():
+        for line in actions.publish(report, context, key, posted, options.root or Path()):
+            _say(line)
+    if not posted.failed:
+        _say(posted.message)
+    elif not (posted.read_only and in_actions()):
+        if not options.gate or report.verdict == "pass":
+            raise XputriageError(posted.message)
+        click.echo(f"Error: {posted.message}", err=True)
+    finish(report, options)
+
+
+@command.command()
+@click.argument("run", required=False)
+@_repository
+@click.option(
+    "--dir", "folder", type=shared.PATH, metavar="DIR", help="Where to save. [default: run-ID]"
+)
+@click.option(
+    "--name",
+    "patterns",
+    metavar="GLOB",
+    multiple=True,
+    help="Fetch only the artifacts with such a name.",
+)
+@inert_stderr()
+def fetch(
+    run: str | None, repo: str | None, folder: Path | None, patterns: tuple[str, ...]
+) -> None:
+    """Download a workflow run's artifacts, and print their folder.
+
+    RUN is an id or a URL. In GitHub Actions it defaults to the run that triggered this one, or
+    else to this one. Exits 3 if anything is missing.
+    """
+    from xputriage.github.artifacts import fetch_run
+
+    with progress_bar("Downloading") as progress:
+        fetched = fetch_run(run, load_context(repo), folder, patterns, progress)
+    warn(fetched.missing)
+    told = f"Fetched {counted(len(fetched.files), 'artifact')} at attempt {fetched.attempt}"
+    older = f" ({fetched.older:,} uploaded by an earlier attempt)" if fetched.older else ""
+    click.echo(f"{told}{older}.", err=True)
+    click.echo(fetched.folder)
+    click.get_current_context().exit(ExitStatus.INCOMPLETE if fetched.missing else ExitStatus.OK)
+
+
+@command.command()
+@_paths
+@_repository
+@click.option("--create", is_flag=True, help="File the issues instead of printing them.")
+@click.option("--cause", "causes", metavar="ID", multiple=True, help="Only this cause or rule.")
+@click.option("--label", "labels", metavar="NAME", multiple=True, help="A label for filed issues.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=10,
+    metavar="N",
+    help="The most issues to print or file. [default: 10]",
+)
+@shared.input_options
+@shared.gate_options
+@inert_stderr()
+def issue(
+    paths: tuple[str, ...],
+    repo: str | None,
+    create: bool,
+    causes: tuple[str, ...],
+    labels: tuple[str, ...],
+    limit: int,
+    **given: Any,
+) -> None:
+    """Draft one issue for each new cause, or file those that have none."""
+    from xputriage.github.drafts import draft, new_causes
+    from xputriage.github.filing import file_issues
+
+    options = load_options(**given)
+    context = load_context(repo)
+    if create:
+        context.require_repository()
+    report = build_report(paths, options)
+    warn(report.problems)
+    groups = new_causes(report, causes)
+    if not groups:
+        click.echo("No new cause, so there is no issue to write.", err=True)
+    elif create:
+        for line in file_issues(report, groups, context, labels, limit):
+            _say(line)
+    else:
+        drafts = [draft(report, group, context) for group in groups[:limit]]
+        _say("\n---\n\n".join(f"# {each.title}\n\n{each.body}" for each in drafts).rstrip("\n"))
+        told = f"Drafted {len(drafts):,} of {counted(len(groups), 'new cause')}"
+        click.echo(f"{told}. Add --create to file them.", err=True)
+    finish(report, options)

@@ -34,6 +34,16 @@ config_option = click.option(
 rules_option = click.option(
     "--rules", type=PATH, multiple=True, help="Rules, a file or folder, to add or override."
 )
+files_option = click.option(
+    "-o",
+    "--output",
+    "outputs",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    callback=_check_extensions,
+    help="Also write a file; its extension picks the format.",
+)
 
 input_options = _combine(
     rules_option,
@@ -104,15 +114,6 @@ output_options = _combine(
         default="terminal",
         help="What to print. [default: terminal]",
     ),
-    click.option(
-        "-o",
-        "--output",
-        "outputs",
-        type=PATH,
-        metavar="FILE",
-        multiple=True,
-        callback=_check_extensions,
-        help="Also write a file; its extension picks the format.",
-    ),
+    files_option,
     click.option("-v", "--verbose", is_flag=True, help="Show every cause in full in the terminal."),
 )

@@ -2,21 +2,18 @@
 
 import os
 import re
-import secrets
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr
-from io import StringIO
+from collections.abc import Sequence
 from pathlib import Path
 
 from xputriage.errors import XputriageError
-from xputriage.github.context import in_actions
+from xputriage.github.comment import Posted, run_note
+from xputriage.github.context import Context
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Report
 from xputriage.outputs import phrases
 from xputriage.outputs.markdown import FILE_LIMIT, fit
 from xputriage.outputs.markdown_budget import Detail
-from xputriage.outputs.markdown_text import inert, is_verbatim
+from xputriage.outputs.markdown_text import inert, is_verbatim, join, prose
 from xputriage.projects.sources import find_source
 from xputriage.text import counted, one_line
 
@@ -27,41 +24,21 @@ _DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-@contextmanager
-def inert_stderr() -> Iterator[None]:
-    """Keep warnings that quote a report from issuing workflow commands."""
-    if not in_actions():
-        yield
-        return
-    said = StringIO()
-    try:
-        with redirect_stderr(said):
-            yield
-    finally:
-        sys.stderr.write(inert(said.getvalue()))
+def publish(report: Report, context: Context, key: str, posted: Posted, root: Path) -> list[str]:
+    """Write the summary and the outputs, and return the annotations to print."""
+    trouble = posted.message if posted.failed else ""
+    _write_outputs(report, posted.url)
+    _write_summary(report, join(run_note(context, key), prose(trouble, 1000)))
+    return _annotations(report, root, trouble)
 
 
-@contextmanager
-def commands_stopped() -> Iterator[None]:
-    """Have the runner take standard output as plain text."""
-    if not in_actions():
-        yield
-        return
-    token = secrets.token_hex(16)
-    print(f"::stop-commands::{token}", flush=True)
-    try:
-        yield
-    finally:
-        print(f"\n::{token}::", flush=True)
-
-
-def write_summary(report: Report, note: str) -> None:
+def _write_summary(report: Report, note: str) -> None:
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         used = Path(path).stat().st_size if Path(path).is_file() else 0
         _append(path, "\n" * bool(used) + fit(report, FILE_LIMIT - used, Detail(), note))
 
 
-def write_outputs(report: Report, comment_url: str) -> None:
+def _write_outputs(report: Report, comment_url: str) -> None:
     values = {
         "verdict": report.verdict,
         "failures": report.statuses.total(),
@@ -82,7 +59,7 @@ def _append(path: str, text: str) -> None:
         ) from error
 
 
-def annotations(report: Report, root: Path, warning: str = "") -> list[str]:
+def _annotations(report: Report, root: Path, warning: str) -> list[str]:
     """Return workflow commands: errors for new causes, warnings for missing results, notices
     for known causes. `warning` leads the warnings."""
     new = [group for group in report.groups if group.unexcused]
@@ -94,7 +71,10 @@ def annotations(report: Report, root: Path, warning: str = "") -> list[str]:
         *_capped("error", [_cause("error", group, root) for group in new[:most]], len(new)),
         *_capped(
             "warning",
-            [_command("warning", one_line(text, 1000), title="xputriage") for text in warnings[:most]],
+            [
+                _command("warning", one_line(text, 1000), title="xputriage")
+                for text in warnings[:most]
+            ],
             len(warnings),
         ),
         *_capped("notice", [_cause("notice", group, root) for group in known[:most]], len(known)),

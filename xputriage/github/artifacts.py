@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from xputriage.errors import XputriageError
 from xputriage.files import write_text
-from xputriage.github.attempts import latest
+from xputriage.github.attempts import attempt_of, latest
 from xputriage.github.client import Client, Json
 from xputriage.github.context import REPOSITORY, Context
 from xputriage.github.failures import GitHubError
@@ -27,7 +27,9 @@ _RUN_NOTE = "_run"
 @dataclass(frozen=True)
 class Fetched:
     folder: Path
+    # The latest attempt, and how many artifacts only an earlier one uploaded.
     attempt: int
+    older: int
     files: tuple[Path, ...]
     missing: tuple[Problem, ...]
 
@@ -68,7 +70,8 @@ def fetch_run(
         raise XputriageError(
             f"{folder}: cannot be written ({error.strerror}). Free some space or change --dir."
         ) from error
-    return Fetched(folder, attempt, files, missing)
+    older = sum(attempt_of(artifact, restarts) < attempt for artifact in wanted.values())
+    return Fetched(folder, attempt, older, files, missing)
 
 
 def _locate(run: str | None, context: Context, api: str) -> tuple[str, int]:

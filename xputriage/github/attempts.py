@@ -24,7 +24,7 @@ def latest(artifacts: Iterable[Json], run: int, restarts: Sequence[str]) -> dict
 
     def names_its_attempt(artifact: Json) -> bool:
         found = numbered.search(artifact["name"])
-        return bool(found and int(found[2]) == 1 + bisect_right(restarts, _created(artifact)))
+        return bool(found and int(found[2]) == attempt_of(artifact, restarts))
 
     newest = {}
     for family, members in families.items():
@@ -32,6 +32,10 @@ def latest(artifacts: Iterable[Json], run: int, restarts: Sequence[str]) -> dict
         by_attempt = all(map(names_its_attempt, members))
         newest.update({family if by_attempt else each["name"]: each for each in members})
     return newest
+
+
+def attempt_of(artifact: Json, restarts: Sequence[str]) -> int:
+    return 1 + bisect_right(restarts, _created(artifact))
 
 
 def _created(artifact: Json) -> str:

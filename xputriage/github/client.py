@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -12,6 +13,7 @@ from urllib.parse import urlencode, urljoin, urlsplit
 import requests
 
 from xputriage.errors import XputriageError
+from xputriage.github.context import dig
 from xputriage.github.failures import (
     GitHubError,
     RateLimited,
@@ -32,7 +34,7 @@ _LONGEST_WAIT = 300
 _MOST_REDIRECTS = 5
 # GitHub ends any request after ten seconds, so a write that has not shown by then never will.
 _SETTLE_SECONDS = 11
-_ACTIONS_BOT = "github-actions[bot]"
+_ACTIONS_APP = "github-actions"
 _HEADERS = {
     "Accept": "application/vnd.github+json",
     "X-GitHub-Api-Version": "2022-11-28",
@@ -133,30 +135,27 @@ class Client:
         """Say whether the token belongs to the author of a comment."""
         if self._user_login:
             return author.get("login") == self._user_login
-        if author.get("type") != "Bot":
-            return False
-        login = str(author.get("login"))
-        return login == _ACTIONS_BOT or login.removesuffix("[bot]") == self._app_login
+        return author.get("type") == "Bot" and author.get("login") == f"{self._app_login}[bot]"
 
     @cached_property
     def _user_login(self) -> str:
-        try:
-            return str(self.get("/user").get("login") or "")
-        except GitHubError as error:
-            # The token of a workflow or of an app is no user's.
-            if error.status in (403, 404):
-                return ""
-            raise
+        # The token of a workflow or of an app is no user's.
+        return str(self._unless_refused("GET", f"{self.api}/user").get("login") or "")
 
     @cached_property
     def _app_login(self) -> str:
         # REST cannot tell an app's token its own name.
         url = f"{self.api.removesuffix('/v3')}/graphql"
-        answer = self._object("POST", url, {"query": "{viewer{login}}"})
+        answer = self._unless_refused("POST", url, {"query": "{viewer{login}}"})
+        return str(dig(answer, "data", "viewer", "login") or _ACTIONS_APP).removesuffix("[bot]")
+
+    def _unless_refused(self, method: str, url: str, fields: Json | None = None) -> Json:
         try:
-            return str(answer["data"]["viewer"]["login"]).removesuffix("[bot]")
-        except (KeyError, TypeError):
-            raise self._strange("POST", url) from None
+            return self._object(method, url, fields)
+        except GitHubError as error:
+            if error.status in (403, 404):
+                return {}
+            raise
 
     def _pace(self) -> None:
         """GitHub asks for a second between writes."""
@@ -169,9 +168,11 @@ class Client:
             try:
                 return action()
             except RateLimited as limit:
-                if limit.wait(attempt) > _LONGEST_WAIT:
+                seconds = limit.wait(attempt)
+                if seconds > _LONGEST_WAIT:
                     raise
-                pause(limit.wait(attempt))
+                print(f"Waiting {seconds:.0f} s for GitHub's rate limit.", file=sys.stderr)
+                pause(seconds)
             except Unanswered:
                 pause(2**attempt)
         return action()

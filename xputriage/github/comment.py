@@ -20,8 +20,8 @@ DETAIL = Detail(
 _STAMP = re.compile(r"<!-- run (\d{1,18}) commit (\w+) -->")
 _FROM_FORK = "These results come from a fork's code. Read a command before you run it."
 _READ_ONLY = (
-    "The token cannot write comments. Give the job 'pull-requests: write'. The token of a fork's "
-    "or Dependabot's run is read-only whatever the job asks for: comment from a workflow_run job."
+    "A fork's or Dependabot's run has a read-only token whatever the job asks for: "
+    "comment from a workflow_run job."
 )
 
 
@@ -60,7 +60,8 @@ def post(report: Report, context: Context, key: str) -> Posted:
     try:
         client = Client("'pull-requests: write'")
         client.require_token()
-        number = _find_pull_request(client, context, context.head) if context.head else context.pull_request
+        head = context.head
+        number = _find_pull_request(client, context, head) if head else context.pull_request
         if not number:
             return Posted("No open pull request is at this run's commit, so there is no comment.")
         return _upsert(client, report, context, number, key)

@@ -62,12 +62,15 @@ def load_context(repository: str | None = None, pull_request: int | None = None)
     event = _event()
     trigger = dig(event, "workflow_run")
     run = _number(dig(trigger, "id") or os.environ.get("GITHUB_RUN_ID"))
-    source = dig(trigger, "head_repository") if trigger else dig(event, "pull_request", "head", "repo")
+    source = (
+        dig(trigger, "head_repository") if trigger else dig(event, "pull_request", "head", "repo")
+    )
     source_name = str(dig(source, "full_name") or "")
     commit = str(
         dig(trigger, "head_sha")
         or dig(event, "pull_request", "head", "sha")
-        or os.environ.get("GITHUB_SHA", "")
+        # A run that a comment started is on the default branch, whatever it tests.
+        or ("" if dig(event, "issue") else os.environ.get("GITHUB_SHA", ""))
     )
     head = None
     if str(dig(trigger, "event")).startswith("pull_request"):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
+from xputriage.errors import XputriageError
 from xputriage.github.client import Client, Json
 from xputriage.github.context import Context
 from xputriage.github.drafts import MARKER, draft, marker_of, title_of
@@ -19,6 +20,10 @@ def file_issues(
     report: Report, groups: Sequence[Group], context: Context, labels: Sequence[str], most: int
 ) -> Iterator[str]:
     """File at most `most` issues, and yield a line on what became of each cause."""
+    if any(problem.step == "known" for problem in report.problems):
+        raise XputriageError(
+            "Nothing was filed: without all known failures, old causes look new. Try again."
+        )
     client = Client("'issues: write'")
     client.require_token()
     path = f"/repos/{context.require_repository()}/issues"
@@ -29,7 +34,7 @@ def file_issues(
     def just_filed(marker: str) -> Json | None:
         return _marked(islice(issues(), _NEWEST), {marker}).get(marker)
 
-    unfiled = 0
+    filed = unfiled = 0
     for group in groups:
         marker = marker_of(group)
         tracked = next((f.issue for f in group.failures if f.status == "known" and f.issue), "")
@@ -38,16 +43,16 @@ def file_issues(
             yield _line(f"Already filed{closed}", group, issue.get("html_url"))
         elif tracked:
             yield _line("Known for other tests; add these", group, tracked)
-        elif unfiled < most:
-            unfiled += 1
+        elif filed < most:
+            filed += 1
             text = draft(report, group, context)
             fields = {"title": text.title, "body": text.body, "labels": list(labels)}
             existing[marker] = client.create(path, fields, partial(just_filed, marker))
             yield _line("Filed", group, existing[marker].get("html_url"))
         else:
             unfiled += 1
-    if unfiled > most:
-        yield f"Not filed: {counted(unfiled - most, 'more cause')}. Run again, or raise --limit."
+    if unfiled:
+        yield f"Not filed: {counted(unfiled, 'more cause')}. Run again, or raise --limit."
 
 
 def _marked(issues: Iterable[Json], markers: set[str]) -> dict[str, Json]:

@@ -10,7 +10,9 @@ from xputriage.github.failures import GitHubError
 from xputriage.known import KnownFailures, parse_issue
 from xputriage.model.report import Problem
 
-_SPEC = re.compile(rf"(?P<repository>{REPOSITORY})(?::(?P<label>.*\S.*)|#(?P<number>[0-9]{{1,18}}))")
+_SPEC = re.compile(
+    rf"(?P<repository>{REPOSITORY})(?::(?P<label>.*\S.*)|#(?P<number>[0-9]{{1,18}}))"
+)
 
 
 def fetch_known(specs: Sequence[str]) -> KnownFailures:

@@ -1,0 +1,142 @@
+name: xputriage
+description: Triage a test run, comment on the pull request, and fail on new failures.
+
+inputs:
+  path:
+    description: Reports, logs, folders, archives or globs, one a line.
+  artifacts:
+    description: >-
+      Names or globs of artifacts to fetch and triage, one a line. They come from the run that
+      triggered this one, or else from this one.
+  known:
+    description: Files of known failures, one a line.
+  known-issues:
+    description: Issues with known failures, as OWNER/NAME:LABEL or OWNER/NAME#NUMBER, one a line.
+  baseline:
+    description: Earlier runs to compare with, one a line.
+  expect-tests:
+    description: How many tests to expect, as N or SUITE=N, one a line.
+  output:
+    description: Files to write, one a line. The extension picks the format.
+  options:
+    description: Further options of `xputriage github comment`, as --name=value, one a line.
+  key:
+    description: Names the comment. By default it is the workflow, the job and its matrix values.
+  comment:
+    description: Whether to comment on the pull request.
+    default: "true"
+  gate:
+    description: Whether new failures and missing results fail the step.
+    default: "true"
+  token:
+    description: The token for comments, artifacts and known issues.
+    default: ${{ github.token }}
+  python:
+    description: A Python, 3.10 or later, to use instead of the one from actions/setup-python.
+
+outputs:
+  verdict:
+    description: pass, fail or incomplete.
+    value: ${{ steps.triage.outputs.verdict }}
+  failures:
+    description: The number of failing tests.
+    value: ${{ steps.triage.outputs.failures }}
+  new-failures:
+    description: The number of failing tests that nothing excuses.
+    value: ${{ steps.triage.outputs.new-failures }}
+  comment-url:
+    description: The comment's address, if there is a comment.
+    value: ${{ steps.triage.outputs.comment-url }}
+  command:
+    description: The installed xputriage program, for later steps.
+    value: ${{ steps.install.outputs.command }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      if: inputs.python == ''
+      uses: actions/setup-python@v7
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    # In an environment of its own, so that the job's Python stays as it is. -I keeps modules in
+    # the workspace from standing in for venv or pip.
+    - id: install
+      shell: bash
+      env:
+        PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
+      run: |
+        home="$RUNNER_TEMP/xputriage"
+        bin="$home/bin"
+        if [ "$RUNNER_OS" = Windows ]; then bin="$home/Scripts"; fi
+        if [ "$(cat "$home/source" 2>/dev/null)" != "$GITHUB_ACTION_PATH" ]; then
+          "$PYTHON" -I -m venv --clear "$home"
+          "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+          echo "$GITHUB_ACTION_PATH" >"$home/source"
+        fi
+        echo "command=$bin/xputriage" >>"$GITHUB_OUTPUT"
+
+    # Inputs arrive through the environment, so none is ever read as shell code.
+    - id: triage
+      shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.token }}
+        PYTHONPATH: ""
+        XPUTRIAGE: ${{ steps.install.outputs.command }}
+        INPUT_PATH: ${{ inputs.path }}
+        INPUT_ARTIFACTS: ${{ inputs.artifacts }}
+        INPUT_KNOWN: ${{ inputs.known }}
+        INPUT_KNOWN_ISSUES: ${{ inputs.known-issues }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_EXPECT_TESTS: ${{ inputs.expect-tests }}
+        INPUT_OUTPUT: ${{ inputs.output }}
+        INPUT_OPTIONS: ${{ inputs.options }}
+        INPUT_KEY: ${{ inputs.key }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_GATE: ${{ inputs.gate }}
+        WORKFLOW: ${{ github.event.workflow_run.name || github.workflow }}
+        MATRIX: ${{ toJSON(matrix) }}
+      run: |
+        refuse() { echo "::error title=xputriage::$1"; exit 2; }
+        # add PREFIX LINES: one argument for each line that is not blank.
+        add() {
+          while read -r line; do
+            if [ -n "$line" ]; then arguments+=("$1$line"); fi
+          done <<<"${2//$'\r'/}"
+        }
+
+        [ -n "$INPUT_PATH$INPUT_ARTIFACTS" ] || refuse "Set 'path' or 'artifacts'."
+        case "$INPUT_GATE $INPUT_COMMENT" in
+          "true true" | "true false" | "false true" | "false false") ;;
+          *) refuse "Set 'gate' and 'comment' to true or false." ;;
+        esac
+
+        fetched=""
+        if [ -n "$INPUT_ARTIFACTS" ]; then
+          fetched="$(mktemp -d "$RUNNER_TEMP/artifacts-XXXXXX")"
+          arguments=("--dir=$fetched")
+          add --name= "$INPUT_ARTIFACTS"
+          # Status 3 means that something is missing, which the triage goes on to report.
+          "$XPUTRIAGE" github fetch "${arguments[@]}" || [ $? = 3 ]
+        fi
+
+        key="$WORKFLOW / $GITHUB_JOB"
+        if [ "$MATRIX" != null ]; then
+          read -r -a values <<<"$(tr -d '{}"\r' <<<"$MATRIX" | tr '\n' ' ')"
+          key="$key (${values[*]-})"
+        fi
+        arguments=("--key=${INPUT_KEY:-$key}")
+        if [ "$INPUT_GATE" = true ]; then arguments+=(--gate); else arguments+=(--no-gate); fi
+        if [ "$INPUT_COMMENT" = false ]; then arguments+=(--summary-only); fi
+        add --known= "$INPUT_KNOWN"
+        add --known-issues= "$INPUT_KNOWN_ISSUES"
+        add --baseline= "$INPUT_BASELINE"
+        add --expect-tests= "$INPUT_EXPECT_TESTS"
+        add --output= "$INPUT_OUTPUT"
+        add "" "$INPUT_OPTIONS"
+        arguments+=(--)
+        add "" "$INPUT_PATH"
+        add "" "$fetched"
+        "$XPUTRIAGE" github comment "${arguments[@]}"

@@ -1,0 +1,26 @@
+"""Keeps warnings and errors that quote a report from issuing workflow commands."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
+from io import StringIO
+
+from xputriage.errors import XputriageError
+from xputriage.github.context import in_actions
+from xputriage.outputs.markdown_text import inert
+
+
+@contextmanager
+def inert_stderr() -> Iterator[None]:
+    # `::stop-commands::` would not do: a runner reads the two streams in no fixed order.
+    if not in_actions():
+        yield
+        return
+    said = StringIO()
+    try:
+        with redirect_stderr(said):
+            yield
+    except XputriageError as error:
+        raise XputriageError(inert(str(error))) from error
+    finally:
+        sys.stderr.write(inert(said.getvalue()))

@@ -42,8 +42,7 @@ class Families:
         sample = [split_node_id(failure.id) for failure in group.failures[::step]]
         starts: dict[tuple[str, str], list[str]] = defaultdict(list)
         for scope, name in sample:
-            test, bracket, _ = name.partition("[")
-            starts[scope, test + bracket if bracket else pytorch_names.head(name)].append(name)
+            starts[scope, _start(name)].append(name)
         tables: list[Table] = []
         for (scope, start), names in sorted(starts.items(), key=lambda item: -len(item[1])):
             share = len(names) / len(sample)
@@ -61,6 +60,11 @@ class Families:
             if not start.endswith("[") and (parts := dissect(name))[1]
         ]
         return tables, self._pools(loose, step) if 2 * len(loose) >= len(sample) > 1 else iter(())
+
+    def table_of(self, test_id: str) -> Table | None:
+        scope, name = split_node_id(test_id)
+        start = _start(name)
+        return self._table(scope, start, name) if start else None
 
     def _cases(self, scope: str, start: str) -> Iterator[Case]:
         for suite in self._suites.get(scope, ()):
@@ -167,3 +171,9 @@ class Families:
                         stem, device, _ = dissect(name)
                         if device and stem[len(start) :].endswith(end):
                             yield Case(suite, scope, name, outcome)
+
+
+def _start(name: str) -> str:
+    """Return what the names of a parametrized test's cases begin with, or nothing."""
+    test, bracket, _ = name.partition("[")
+    return test + bracket if bracket else pytorch_names.head(name)

@@ -43,6 +43,13 @@ class Study:
         kept = found + pooled if _disjoint(found + pooled) else max(found, pooled, key=_merit)
         return sorted(kept, key=lambda f: -f.condition.failures if f.condition else 0)
 
+    def tables(self, group: Group) -> list[Table]:
+        """Return the group's main tests, or else the test of its first failure."""
+        tables = [finding.table for finding in self.findings(group)]
+        if not tables and group.failures and (own := self._families.table_of(group.example.id)):
+            return [own]
+        return tables
+
     def _finding(self, whole: Table, group: Group) -> Finding:
         start = whole.cases[0].scope if whole.fields else ""
         failures = [

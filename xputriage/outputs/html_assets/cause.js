@@ -1,0 +1,93 @@
+// One cause: a card that opens to its explanation, commands and tests.
+
+function recheckEntry(recheck) {
+  return el(
+    "div.recheck",
+    el("p", tag(recheck.outcome, recheck.outcome), " ", el("code", recheck.probe), " ",
+      el("span.note", recheck.setting)),
+    el("p", prose([recheck.detail, recheck.advice].filter(Boolean).join(" "))),
+    factList(recheck.facts),
+    recheck.stderr && fold("", "Standard error", () => block(recheck.stderr, ".long")),
+  );
+}
+
+function historyEntry({ summary, counts }) {
+  const most = Math.max(1, ...counts);
+  const bars = counts.map((count) => {
+    const bar = el(count ? "span" : "span.none", { title: counted(count, "failure") });
+    bar.style.height = `${(100 * count) / most}%`;
+    return bar;
+  });
+  const label = `Failures in each run, oldest first: ${counts.join(", ")}`;
+  const chart = counts.length > 1 && el("span.bars", { role: "img", "aria-label": label }, bars);
+  return el("div.history", chart, el("span", summary));
+}
+
+function causeSummary(cause, matches) {
+  const partial = matches.length < cause.size;
+  const outcomes = new Set(cause.rechecks?.map((recheck) => recheck.outcome));
+  return [
+    badge(cause),
+    el("span.count", number(matches.length), partial && el("small", ` of ${number(cause.size)}`)),
+    el(
+      "span.what",
+      el("h3", prose(cause.title)),
+      el(
+        "span.tags",
+        report.compared && tag(cause.status, cause.excused ? "known" : "new"),
+        [...outcomes].map((outcome) => tag(`re-check ${outcome}`, outcome)),
+        tag(cause.rule ? cause.category : "no rule knows this error"),
+      ),
+      el("span.said", cause.where[0]),
+    ),
+  ];
+}
+
+function causeBody(cause, matches, filtered) {
+  const lines = (texts) => texts && pagedList(texts, (text) => el("p", text), 6);
+  const steps = cause.next?.map((step) => el("li", prose(step)));
+  const tests = () => [
+    failureList(matches),
+    copyButton(`Copy ${counted(matches.length, "test id")}`, () =>
+      matches.map((failure) => printable(testId(failure))).join("\n"),
+    ),
+  ];
+  const everyCommand = async () => command(await unpack(cause.everyCommand));
+  const testCount = counted(matches.length, filtered ? "matching test" : "test");
+  return [
+    labelled({
+      Error: cause.evidence && el("code.evidence", cause.evidence),
+      Where: lines(cause.where),
+      First: lines(cause.suspects),
+      Why: cause.why && prose(cause.why),
+      Next: steps && el("ul", steps),
+      "Re-check": cause.rechecks?.map(recheckEntry),
+      History: cause.history && historyEntry(cause.history),
+      "Listed in": cause.issues?.map(([url, count]) => el("p", link(url), ` (${number(count)})`)),
+      Run: command(cause.command),
+    }),
+    el(
+      "div.folds",
+      fold(".tests", `${testCount}, with tracebacks`, tests, filtered),
+      cause.everyCommand && fold("", `Run all ${number(cause.size)}`, everyCommand),
+      fold(".about", cause.rule ? "Facts, rule and sources" : "Facts", () => causeFacts(cause)),
+    ),
+  ];
+}
+
+function causeFacts(cause) {
+  return labelled({
+    Shared: factList(cause.facts),
+    Varying: factList(cause.varying),
+    Owner: cause.owner && `probably ${cause.owner}`,
+    Rule: cause.rule && el("code", cause.rule),
+    Cause: el("a", { href: `#${encodeURIComponent(cause.id.toWellFormed?.() ?? cause.id)}` }, cause.id),
+    See: cause.links?.map((url) => el("p", link(url))),
+  });
+}
+
+function causeCard(cause, matches, filtered, open) {
+  const selector = `.cause.${cause.colour}${cause.excused ? ".excused" : ""}`;
+  const body = () => causeBody(cause, matches, filtered);
+  return fold(selector, causeSummary(cause, matches), body, open);
+}

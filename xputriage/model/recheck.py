@@ -6,10 +6,16 @@ from typing import Literal
 from xputriage.model.causes import Fact
 
 RecheckOutcome = Literal["confirmed", "refuted", "inconclusive", "unavailable"]
+Execution = Literal["ran", "built", "queried", "nothing"]
+PROBES = (
+    *("device", "shared-memory", "dot", "graph-scratch", "spirv-extension", "virtual-memory"),
+    *("symmetric-memory", "fp64"),
+)
 
 
 @dataclass(frozen=True)
 class Recheck:
+    # One of `PROBES`, or `rerun`.
     probe: str
     # The group's id, or None for a pre-flight check.
     group: str | None
@@ -19,9 +25,11 @@ class Recheck:
     outcome: RecheckOutcome
     # What was seen, in a sentence or two that every output shows.
     detail: str
-    execution: Literal["ran", "built", "queried", "nothing"] = "nothing"
+    # The furthest that any of its kernels got, the control included.
+    execution: Execution = "nothing"
     # Whether `device` is the kind on which the tests failed; None where either is unknown.
     same_device: bool | None = None
     advice: str = ""
     facts: dict[str, Fact] = field(default_factory=dict)
+    # The start and the end of what the deciding process printed, on either stream.
     stderr: str = ""

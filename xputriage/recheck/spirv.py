@@ -100,3 +100,7 @@ def _encode(operand: str, ids: dict[str, int]) -> tuple[int, ...]:
         count = len(text) // 4 + 1
         return struct.unpack(f"<{count}I", text.ljust(4 * count, b"\0"))
     return (_ENUMERANTS[operand] if operand in _ENUMERANTS else int(operand.lstrip("!")),)
+
+
+def module(name: str, **values: object) -> bytes:
+    return assemble(source(name, **values))

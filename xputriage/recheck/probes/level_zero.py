@@ -79,6 +79,7 @@ def _is_simulated() -> bool:
 class Gpu:
     def __init__(self, index: int) -> None:
         self.ze = Loader()
+        note(stage="open")
         gpus = _gpus(self.ze)
         if not gpus:
             raise Unavailable("Level Zero finds no GPU.", _INSTALL)
@@ -95,7 +96,7 @@ class Gpu:
         query = self.ze.query
         general = query("zeDeviceGetProperties", self.device, "device_properties")
         name = general.name.decode(errors="replace")
-        note(device=name + " (simulated)" * _is_simulated())
+        note(device=name, simulated=_is_simulated())
         compute = query("zeDeviceGetComputeProperties", self.device, "device_compute_properties")
         module = query("zeDeviceGetModuleProperties", self.device, "device_module_properties")
         version = query("zeDriverGetProperties", self.driver, "driver_properties").driverVersion

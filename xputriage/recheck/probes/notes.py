@@ -34,7 +34,7 @@ def note(**values: object) -> None:
 def serve(program: str, folder: Path) -> NoReturn:
     os.environ[_FOLDER] = str(folder)
     arguments = json.loads((folder / ARGUMENTS_FILE).read_text(encoding="utf-8"))
-    note(stage="open")
+    note(stage="start")
     try:
         import_module(f"{__package__}.{program}").run(**arguments)
     except Unavailable as missing:

@@ -40,6 +40,7 @@ class Cpu:
             self._library = ctypes.CDLL(str(find_library(_LOADER) or _LOADER))
         except OSError as error:
             raise Unavailable(*_MISSING) from error
+        note(stage="open")
         devices = [
             device
             for platform in self._handles("clGetPlatformIDs")
@@ -57,7 +58,7 @@ class Cpu:
             return self._info("clGetDeviceInfo", self._device, name)
 
         note(
-            device=f"{_text(info(_NAME))} (OpenCL CPU runtime)",
+            device=_text(info(_NAME)),
             driver=_text(info(_DRIVER_VERSION)),
             limit=_number(info(_LOCAL_MEM_SIZE)),
             group_size=_number(info(_MAX_WORK_GROUP_SIZE)),

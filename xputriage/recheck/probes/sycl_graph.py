@@ -54,11 +54,12 @@ def _program(libraries: Path) -> Path:
 
 def run(kind: str, index: int, spirv: str, scratch: int) -> None:
     libraries = _runtime_folder()
-    note(versions=f"SYCL runtime {_version(libraries)}")
+    note(sycl=_version(libraries))
     register_cpu_runtime()
     kernel, seed = scratch_folder() / "kernel.spv", new_seed()
     kernel.write_bytes(bytes.fromhex(spirv))
     command = [str(part) for part in (_program(libraries), kind, index, kernel, seed, scratch)]
+    note(stage="open")
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, errors="replace") as child:
         for line in child.stdout or ():
             _take(line.rstrip("\n"), kind, index, seed)

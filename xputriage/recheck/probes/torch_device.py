@@ -30,8 +30,8 @@ def _count(torch: Any, kind: str) -> int:
 def open_device(kind: str, index: int) -> Any:
     """Make the device current and describe it. An empty `kind` means whichever GPU there is."""
     torch = require("torch")
+    note(stage="open", torch=str(torch.__version__))
     kind = kind or _accelerator(torch)
-    note(versions=f"torch {torch.__version__}")
     if kind == "cpu":
         note(device="CPU")
         return torch.device("cpu")
@@ -51,7 +51,7 @@ def open_device(kind: str, index: int) -> Any:
 
 
 def _describe(properties: Any) -> None:
-    note(device=properties.name)
+    note(device=str(properties.name))
     for ours, theirs in (
         ("driver", "driver_version"),
         ("limit", "shared_memory_per_block_optin"),

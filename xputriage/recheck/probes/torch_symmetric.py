@@ -10,7 +10,7 @@ _ELEMENTS = 1024
 _BACKENDS = {"xpu": "xccl", "cuda": "nccl"}
 
 
-def run(kind: str, index: int, operator: str) -> None:
+def run(kind: str, index: int, operator: str, pool: bool) -> None:
     if sys.platform == "linux":
         os.environ.update(NCCL_SOCKET_IFNAME="lo", GLOO_SOCKET_IFNAME="lo")
     device = open_device(kind, index)
@@ -23,6 +23,8 @@ def run(kind: str, index: int, operator: str) -> None:
         torch._C._dispatch_has_kernel(operator) and has_kernel(operator, kind.upper())
     ):
         raise CallFailed(f"{operator} has no {kind.upper()} implementation")
+    if pool:
+        symmetric.get_mempool_allocator(device)
     tensor = symmetric.empty(_ELEMENTS, dtype=torch.float32, device=device)
     store = torch.distributed.FileStore(str(scratch_folder() / "store"), 1)
     torch.distributed.init_process_group(

@@ -28,7 +28,7 @@ def run(kind: str, index: int, tile: dict[str, Any]) -> None:
     from .dot_kernel import tile_product
 
     interpreted = not isinstance(tile_product, triton.JITFunction)
-    note(versions=f"Triton {triton.__version__}", interpreted=interpreted)
+    note(triton=triton.__version__, interpreted=interpreted)
 
     m, n, k, dtype = (tile[name] for name in ("m", "n", "k", "dtype"))
     depth = k * _STEPS if tile["stages"] else k

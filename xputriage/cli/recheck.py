@@ -1,0 +1,150 @@
+"""`xputriage recheck`."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from xputriage.cli import options as shared
+from xputriage.cli.run import build_report, emit, finish
+from xputriage.errors import ExitStatus
+from xputriage.model.causes import Fact
+from xputriage.model.recheck import PROBES
+from xputriage.model.report import Report
+from xputriage.recheck import Request, with_rechecks
+from xputriage.recheck.checks import CHECKS
+from xputriage.recheck.request import Target, find_python
+from xputriage.recheck.rerun import TEST_SECONDS
+from xputriage.recheck.schedule import PROBE_SECONDS
+from xputriage.settings import load_options
+from xputriage.text import one_line
+
+_FACTS = [name for check in CHECKS.values() for name in check.facts]
+_NOTHING_TO_RUN = (
+    "Nothing was re-checked: no rule of these causes names a probe. "
+    "Try --rerun 1, or --probe device."
+)
+
+
+def _facts(_ctx: click.Context, _option: Any, assignments: tuple[str, ...]) -> dict[str, Fact]:
+    facts: dict[str, Fact] = {}
+    for assignment in assignments:
+        name, _, value = (part.strip() for part in assignment.partition("="))
+        if name.lower() not in _FACTS or not value:
+            raise click.BadParameter(f"write NAME=VALUE, with a name from {', '.join(_FACTS)}.")
+        facts[name.lower()] = int(value) if re.fullmatch("[0-9]{1,20}", value) else value
+    return facts
+
+
+@contextmanager
+def _status() -> Iterator[Callable[[str], object]]:
+    """Yield a callback that shows a terminal what is running."""
+    from rich.console import Console
+    from rich.text import Text
+
+    if not sys.stderr.isatty():
+        yield lambda text: None
+        return
+    with Console(stderr=True).status("") as status:
+        yield lambda text: status.update(Text(one_line(text, 70)))
+
+
+def _preflight_status(report: Report) -> ExitStatus:
+    outcomes = {recheck.outcome for recheck in report.rechecks}
+    if "confirmed" in outcomes:
+        return ExitStatus.NEW_FAILURES
+    return ExitStatus.OK if outcomes == {"refuted"} else ExitStatus.INCOMPLETE
+
+
+@click.command("recheck")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option(
+    "--probe",
+    "probes",
+    type=click.Choice(PROBES),
+    metavar="NAME",
+    multiple=True,
+    help=f"Run only this probe: {', '.join(PROBES)}.",
+)
+@click.option(
+    "--on",
+    default="xpu",
+    metavar="DEVICE",
+    help="Device to run on: xpu, xpu:1, cpu, cuda... [default: xpu]",
+)
+@click.option("--python", metavar="EXE", help="Python that ran the tests. [default: this one]")
+@click.option(
+    "--rerun",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Also run one test of each cause N times, alone, from --root.",
+)
+@click.option(
+    "--group",
+    "groups",
+    metavar="ID",
+    multiple=True,
+    help="Re-check only the causes with this id, rule or category.",
+)
+@click.option(
+    "--fact",
+    "facts",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_facts,
+    help="A probe's input, such as required=98304.",
+)
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 86400),
+    metavar="SECONDS",
+    help=f"Limit for each process. [default: {PROBE_SECONDS}; for a test {TEST_SECONDS}]",
+)
+@shared.input_options
+@shared.gate_options
+@shared.output_options
+def command(
+    paths: tuple[str, ...],
+    probes: tuple[str, ...],
+    on: str,
+    python: str | None,
+    rerun: int | None,
+    groups: tuple[str, ...],
+    facts: dict[str, Fact],
+    timeout: int | None,
+    format_name: str,
+    outputs: tuple[Path, ...],
+    verbose: bool,
+    **settings: Any,
+) -> None:
+    """Run kernels that confirm or refute each diagnosis.
+
+    With no PATH this is a pre-flight check, by default of the device. Then --gate exits 1 if a
+    problem is confirmed, and 3 unless every one is refuted.
+    """
+    if not paths and (rerun or groups):
+        raise click.UsageError("--rerun and --group need a run. Give a PATH.")
+    options = load_options(**settings)
+    request = Request(
+        probes=probes or (() if paths else ("device",)),
+        groups=groups,
+        target=Target.parse(on),
+        python=find_python(python) if python else sys.executable,
+        facts=facts,
+        reruns=rerun or 0,
+        seconds=timeout,
+    )
+    report = build_report(paths, options, outputs) if paths else Report()
+    if report.sources or not paths:
+        with _status() as announce:
+            report = with_rechecks(report, request, options, announce)
+    emit(report, format_name, outputs, verbose)
+    if not paths:
+        click.get_current_context().exit(_preflight_status(report) if options.gate else 0)
+    if report.groups and not report.rechecks:
+        click.echo(_NOTHING_TO_RUN, err=True)
+    finish(report, options)

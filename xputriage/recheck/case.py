@@ -1,0 +1,145 @@
+"""What a check is given, and what it returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import get_args
+
+from xputriage.model.causes import Fact, Group
+from xputriage.model.recheck import Execution, Recheck, RecheckOutcome
+from xputriage.recheck import spirv
+from xputriage.recheck.attempt import Attempt, Bench
+from xputriage.recheck.device_kinds import same_kind
+from xputriage.recheck.request import Target
+from xputriage.ruleset import RuleSet
+from xputriage.text import one_line
+
+# The notes that describe the device and its software, and their names among a result's facts.
+_DESCRIPTION = {
+    **{name: name for name in ("driver", "sycl", "torch", "triton", "fp64", "memory")},
+    "limit": "device_limit",
+    "group_size": "largest_work_group",
+    "largest_allocation": "largest_allocation",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    outcome: RecheckOutcome
+    detail: str
+    # The attempt that decided it.
+    attempt: Attempt | None = None
+    advice: str = ""
+    facts: dict[str, Fact] = field(default_factory=dict)
+
+
+class Undecidable(Exception):
+    """Ends a check early, as something that it needs is missing or broken."""
+
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
+@dataclass
+class Case:
+    """One probe of one group on one device; with no group, a pre-flight check."""
+
+    bench: Bench
+    target: Target
+    rules: RuleSet
+    group: Group | None = None
+    root: Path | None = None
+    # The facts that the user gave.
+    given: Mapping[str, Fact] = field(default_factory=dict)
+    attempts: list[Attempt] = field(default_factory=list)
+
+    def fact(self, name: str) -> Fact | None:
+        """Return a fact; the greatest value, where it differs between the failures."""
+        if name in self.given or self.group is None:
+            return self.given.get(name)
+        values = [self.group.facts[name]] if name in self.group.facts else []
+        values += self.group.varying_facts.get(name, ())
+        return max(values, key=lambda value: (not isinstance(value, str), value), default=None)
+
+    def size(self, name: str, most: int) -> int | None:
+        """Return a fact that is a number of bytes. A report can say anything, so it is bounded."""
+        value = self.fact(name)
+        if value is None or (isinstance(value, int) and 0 < value <= most):
+            return value
+        detail = f"Not run: '{name}' is {one_line(str(value), 40)}, not from 1 to {most:,} bytes."
+        raise Undecidable(Finding("inconclusive", detail, advice=f"Give --fact {name}=BYTES."))
+
+    def attempt(self, program: str, **arguments: object) -> Attempt:
+        attempt = self.bench.run(program, self.target, **arguments)
+        self.attempts.append(attempt)
+        if "missing" in attempt.notes:
+            missing, remedy = (one_line(attempt.notes[key], 400) for key in ("missing", "remedy"))
+            raise Undecidable(Finding("unavailable", missing, attempt, remedy))
+        if not attempt.stage and not attempt.timed_out:
+            detail = f"{self.bench.python} did not start the probe. It {attempt.story}."
+            advice = "Give --python a Python of version 3.10 or later."
+            raise Undecidable(Finding("unavailable", detail, attempt, advice))
+        return attempt
+
+    def kernel(self, name: str, **values: object) -> Attempt:
+        """Build and run one of `kernels/`."""
+        return self.attempt("spirv_kernel", spirv=spirv.module(name, **values).hex())
+
+    def arithmetic(self, wide: bool = False) -> Attempt:
+        """Run the simplest kernel, on integers or doubles, by the lowest route to this device."""
+        if self.target.kind in ("xpu", "cpu"):
+            return self.kernel("fp64" if wide else "plain")
+        return self.attempt("torch_device", dtype="float64" if wide else "int32")
+
+    def recheck(self, probe: str, finding: Finding) -> Recheck:
+        notes = {name: value for done in self.attempts for name, value in done.notes.items()}
+        facts: dict[str, Fact] = {
+            ours: ("no", "yes")[value] if isinstance(value := notes[theirs], bool) else value
+            for theirs, ours in _DESCRIPTION.items()
+            if theirs in notes
+        }
+        device = next((done.device for done in self.attempts if done.device), "")
+        execution = min(
+            (done.execution for done in self.attempts),
+            key=get_args(Execution).index,
+            default="nothing",
+        )
+        if finding.outcome == "unavailable":
+            device, execution = "", "nothing"
+        elif self.attempts:
+            device = device or str(self.target)
+        return Recheck(
+            probe=probe,
+            group=self.group.id if self.group else None,
+            device=device,
+            outcome=finding.outcome,
+            detail=finding.detail,
+            execution=execution,
+            same_device=self._same_device(device, notes.get("limit")) if device else None,
+            advice=finding.advice,
+            facts=facts | finding.facts,
+            stderr=finding.attempt.ending.output if finding.attempt else "",
+        )
+
+    def _same_device(self, device: str, limit: int | None) -> bool | None:
+        if self.group is None:
+            return None
+        name = "cpu" if self.target.kind == "cpu" else device
+        same = same_kind(name, (failure.device for failure in self.group.failures))
+        if same is None and self.group.probe == "shared-memory":
+            # The failure names its device's limit, which tells devices apart if it differs.
+            limits = {limit, self.group.facts.get("limit")} - {None}
+            return False if len(limits) == 2 else None
+        return same
+
+
+def require_control(attempt: Attempt, what: str) -> None:
+    """End the check unless its control worked, as far as this device can work."""
+    if not (attempt.worked or attempt.only_built):
+        detail = f"The control, {what}, {attempt.story}."
+        advice = "Check the device first: xputriage recheck --probe device"
+        raise Undecidable(Finding("inconclusive", detail, attempt, advice))
+
+
+def control_story(attempt: Attempt) -> str:
+    return "ran" if attempt.worked else "was built"

@@ -1,0 +1,56 @@
+"""What to re-check, and where."""
+
+import re
+import shutil
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from xputriage.errors import XputriageError
+from xputriage.model.causes import Fact
+
+
+class Target(NamedTuple):
+    """A device as PyTorch spells it: `xpu`, `cuda:1`, `cpu`."""
+
+    kind: str = "xpu"
+    # None means the first, or to the `device` probe all of them.
+    number: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        found = re.fullmatch(r"([a-z]+)(?::([0-9]{1,3}))?", text.strip().lower())
+        if not found:
+            raise XputriageError(
+                f"--on {text}: not a device. Write xpu, xpu:1, cpu or another PyTorch device."
+            )
+        return cls(found[1], int(found[2]) if found[2] else None)
+
+    def __str__(self) -> str:
+        return "cpu" if self.kind == "cpu" else f"{self.kind}:{self.number or 0}"
+
+
+@dataclass(frozen=True)
+class Request:
+    # Empty means the probe that each group's rule names.
+    probes: tuple[str, ...] = ()
+    # Group ids, rule ids or categories; empty means every group.
+    groups: tuple[str, ...] = ()
+    target: Target = field(default_factory=Target)
+    python: str = sys.executable
+    # They override the facts of every group.
+    facts: dict[str, Fact] = field(default_factory=dict)
+    reruns: int = 0
+    # The limit for each child process; None means the default for a probe or for a test.
+    seconds: float | None = None
+
+
+def find_python(name: str) -> str:
+    """Return an absolute path. Links stay, since a virtual environment's Python is one."""
+    found = shutil.which(str(Path(name).expanduser()) if name.startswith("~") else name)
+    if found is None:
+        raise XputriageError(
+            f"--python {name}: no such program. Name an interpreter, such as .venv/bin/python."
+        )
+    return str(Path(found).absolute())

@@ -1,0 +1,124 @@
+"""Decides which probes run for which groups, runs them, and adds the results to the report."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from xputriage.errors import XputriageError
+from xputriage.model.causes import Group
+from xputriage.model.recheck import Recheck, RecheckOutcome
+from xputriage.model.report import Report
+from xputriage.recheck.attempt import Bench
+from xputriage.recheck.case import Case, Finding, Undecidable
+from xputriage.recheck.checks import CHECKS
+from xputriage.recheck.request import Request, Target
+from xputriage.recheck.rerun import Rerunner
+from xputriage.recheck.tiles import failing_tile
+from xputriage.ruleset import load_rules
+from xputriage.settings import Options
+
+PROBE_SECONDS = 120
+# The causes in which a tile can be at fault.
+_TILE_CATEGORIES = ("resource-limit", "kernel-build", "accuracy", "crash", "timeout")
+
+
+def with_rechecks(
+    report: Report,
+    request: Request,
+    options: Options,
+    announce: Callable[[str], object] = lambda text: None,
+) -> Report:
+    """Return the report with more `rechecks`. Nothing else changes, so no failure is cleared."""
+    groups = _chosen(report, request.groups)
+    rules = load_rules(options.rules)
+    results: list[Recheck] = []
+    with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
+        bench = Bench(request.python, request.seconds or PROBE_SECONDS, Path(folder))
+        blank = Case(bench, request.target, rules, root=options.root, given=request.facts)
+        for group, probes in _plan(groups, request, options.root):
+            found: list[Recheck] = []
+            for probe in probes:
+                announce(f"{probe}: {group.title}" if group else probe)
+                found += _run(probe, replace(blank, group=group))
+            results += _most_telling(found) if group and not request.probes else found
+        if request.reruns:
+            rerunner = Rerunner(report, request, options, bench)
+            for group in groups:
+                announce(f"rerun: {group.title}")
+                results += rerunner.rerun(group)
+    return replace(report, rechecks=(*results, *_still_valid(report.rechecks, results)))
+
+
+def _chosen(report: Report, names: Sequence[str]) -> list[Group]:
+    def answers_to(group: Group) -> set[str | None]:
+        return {group.id, group.rule, group.category}
+
+    for name in names:
+        if not any(name in answers_to(group) for group in report.groups):
+            ids = ", ".join(group.id for group in report.groups[:10]) or "none"
+            raise XputriageError(f"--group {name}: this run has no such cause. It has: {ids}.")
+    return [group for group in report.groups if not names or answers_to(group) & set(names)]
+
+
+def _plan(
+    groups: Sequence[Group], request: Request, root: Path | None
+) -> Iterator[tuple[Group | None, list[str]]]:
+    """Pair groups with their probes. A probe that was asked for and fits none is a pre-flight."""
+    unused = dict.fromkeys(request.probes)
+    for group in groups:
+        probes = [group.probe] if group.probe in CHECKS else []
+        # `dot` finds the cure for an overrun, and takes any tile-shaped failure when asked to.
+        suits_dot = group.probe == "shared-memory" or (
+            "dot" in request.probes and group.category in _TILE_CATEGORIES
+        )
+        if suits_dot and "dot" not in probes and failing_tile(group, root, request.facts):
+            probes.append("dot")
+        if request.probes and request.groups:
+            probes = list(dict.fromkeys(request.probes))
+        elif request.probes:
+            probes = [probe for probe in probes if probe in request.probes]
+        for probe in probes:
+            unused.pop(probe, None)
+        yield group, probes
+    yield None, list(unused)
+
+
+def _run(probe: str, case: Case) -> list[Recheck]:
+    def run_on(target: Target) -> tuple[Recheck, int]:
+        one = replace(case, target=target, attempts=[])
+        recheck = one.recheck(probe, _finding(probe, one))
+        return recheck, max((done.notes.get("count", 1) for done in one.attempts), default=1)
+
+    first, count = run_on(case.target)
+    if probe != "device" or case.target.number is not None:
+        return [first]
+    return [first, *(run_on(case.target._replace(number=n))[0] for n in range(1, count))]
+
+
+def _finding(probe: str, case: Case) -> Finding:
+    check = CHECKS[probe]
+    if check.kinds and case.target.kind not in check.kinds:
+        detail = f"This probe calls Intel's runtimes, which do not reach {case.target.kind}."
+        return Finding("unavailable", detail, advice=f"Use --on {' or '.join(check.kinds)}.")
+    try:
+        return check.run(case)
+    except Undecidable as early:
+        return early.finding
+
+
+def _most_telling(found: list[Recheck]) -> list[Recheck]:
+    """Order a group's results by outcome. One line is enough to say that something is missing."""
+    ordered = sorted(found, key=lambda recheck: get_args(RecheckOutcome).index(recheck.outcome))
+    return ordered[:1] + [
+        recheck
+        for recheck in ordered[1:]
+        if recheck.outcome != "unavailable" or recheck.probe == ordered[0].probe
+    ]
+
+
+def _still_valid(earlier: Sequence[Recheck], results: Sequence[Recheck]) -> list[Recheck]:
+    """Keep a saved report's results, except where the same check has now run on that device."""
+    redone = {(new.probe, new.group, device) for new in results for device in (new.device, "")}
+    return [old for old in earlier if (old.probe, old.group, old.device) not in redone]

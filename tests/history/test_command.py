@@ -13,7 +13,7 @@ from xputriage.model.report import Problem
 
 
 def history(*args, status=0):
-    done = CliRunner().invoke(cli, ["history", *map(str, args)], env={"COLUMNS": "100"})
+    done = CliRunner().invoke(cli, ["history", *map(str, args)], env={"COLUMNS": "80"})
     assert done.exit_code == status, done.output
     return done.output
 
@@ -37,12 +37,12 @@ def test_the_terminal_lists_runs_causes_and_flaky_tests(db):
         "Causes",
         "failing  Cause A",
         "         A; PVC; failures 0 0 1",
-        "         First seen in run 3 (2026-01-03, ccc). Last good: run 2 (2026-01-02, bbb). Changed: driver",
-        "         1099 -> 1146.",
+        "         First seen in run 3 (2026-01-03, ccc). Last good: run 2 (2026-01-02,",
+        "         bbb). Changed: driver 1099 -> 1146.",
         "passing  Cause B",
         "         B; PVC; failures 1 0 0",
-        "         Last seen in run 1 (2026-01-01, aaa). Already there in run 1 (2026-01-01, aaa), the oldest",
-        "         on record.",
+        "         Last seen in run 1 (2026-01-01, aaa). Already there in run 1",
+        "         (2026-01-01, aaa), the oldest on record.",
         "",
         "Flakiest tests, over the last 30 runs",
         "Flips  Reruns  Runs  Device  Suite     Test",
@@ -79,6 +79,11 @@ def test_a_cause_is_passing_only_once_its_tests_have_passed(db):
     states = [(cause["id"], cause["state"]) for cause in listed(db)["causes"]]
     assert states[:2] == [("F", "failing"), ("E", "failing")]
     assert dict(states[2:]) == {"A": "passing", "B": "absent", "C": "absent", "D": "absent"}
+
+
+def test_the_causes_that_broke_last_come_first_and_of_those_the_largest(db):
+    nights(db, "AA...E", "...CC.", "AABCC.")
+    assert [cause["id"] for cause in listed(db)["causes"]] == ["A", "B", "C", "E"]
 
 
 def test_device_filter(db):

@@ -10,7 +10,6 @@ from xputriage.history.database import HistoryError, connect, transaction
 from xputriage.history.flips import count_flips
 from xputriage.history.identity import merge_versions
 from xputriage.history.record import Place
-from xputriage.history.schema import count_slots
 from xputriage.history.slots import ids_of
 from xputriage.history.timeline import Result, Timeline
 from xputriage.history.trace import State, trace
@@ -51,7 +50,7 @@ class Overview:
     totals: dict[str, int]
     # Newest first.
     runs: tuple[RunEntry, ...]
-    # Those that still fail first, and of those the newest.
+    # Those that still fail first, and of those the latest to break, then the largest.
     causes: tuple[CauseEntry, ...]
     flakiest: tuple[Flips, ...]
 
@@ -98,22 +97,24 @@ def _causes(
     timeline: Timeline, places: set[Place], limit: int | None
 ) -> tuple[int, tuple[CauseEntry, ...]]:
     """Rank every cause cheaply, and trace only those that are listed."""
-    firsts: dict[tuple[int, str], int] = {}
     lasts: dict[tuple[int, str], int] = {}
+    onsets: dict[tuple[int, str], int] = {}
     failing: Counter[tuple[int, str]] = Counter()
-    for result in timeline.results.values():
-        if result.place not in places:
-            continue
-        is_latest = timeline.series[result.place].results[-1] is result
-        query = "SELECT cause, CAST(slots AS BLOB) FROM appearances WHERE result = ?"
-        for cause, slots in timeline.db.execute(query, (result.id,)):
-            key = cause, result.run.device
-            firsts.setdefault(key, result.order)
-            lasts[key] = result.order
-            if is_latest:
-                failing[key] += count_slots(slots)
+    query = "SELECT cause, length(slots) FROM appearances WHERE result = ?"
+    for place in places:
+        since: dict[int, int] = {}
+        sizes: dict[int, int] = {}
+        for result in timeline.series[place].results:
+            sizes = dict(timeline.db.execute(query, (result.id,)))
+            since = {cause: since.get(cause, result.order) for cause in sizes}
+            for cause in sizes:
+                lasts[cause, place[1]] = max(lasts.get((cause, place[1]), 0), result.order)
+        for cause, size in sizes.items():
+            key = cause, place[1]
+            onsets[key] = min(onsets.get(key, since[cause]), since[cause])
+            failing[key] += size
     ranked = sorted(
-        firsts, key=lambda k: (0, -firsts[k], -failing[k]) if k in failing else (1, -lasts[k], 0)
+        lasts, key=lambda k: (k not in onsets, -onsets.get(k, lasts[k]), -failing[k], k)
     )
     return len(ranked), tuple(_cause(timeline, *key) for key in ranked[:limit])
 

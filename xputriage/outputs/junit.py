@@ -33,7 +33,8 @@ def write(report: Report, out: TextIO) -> None:
     out.write(
         '<?xml version="1.0" encoding="utf-8"?>\n'
         f'<testsuites name="xputriage" tests="{totals.total + len(problems)}" '
-        f'failures="{totals.failed}" errors="{totals.errors + len(problems)}">\n'
+        f'failures="{totals.failed}" errors="{totals.errors + len(problems)}" '
+        f'skipped="{totals.skipped + totals.xfailed}">\n'
     )
     if problems:
         _write_problems(problems, out)

@@ -1,11 +1,211 @@
+# Triton: its limits, its front end and its passes.
+
 - id: triton-shared-memory
   category: resource-limit
   priority: 70
   title: Kernel needs {required:bytes} of shared memory; the device has {limit:bytes}
-  match: 'out of resource: shared memory, Required: (?P<required>\d+), Hardware limit: (?P<limit>\d+)'
+  match:
+    - 'out of resource: shared memory, Required: (?P<required>\d+), Hardware limit: (?P<limit>\d+)'
+    - 'out of resource: (?:triton_\w+|shared memory) Required: (?P<required>\d+) Hardware limit: ?(?P<limit>\d+)'
+    - 'Size of SLM \((?P<required>\d+)\) larger than available \((?P<limit>\d+)\)'
   group_by: [limit]
-  why: The tiles do not fit.
+  in: both
+  why: >-
+    The kernel's tiles do not fit in one work-group's shared local memory. The limit is the hardware's: 64
+    KiB on an Arc A770, 128 KiB on a Data Center GPU Max (PVC), 227 KiB on an H100. A dot holds about (M*K +
+    K*N) elements for each stage.
+  next:
+    - Halve a tile dimension, lower num_stages or use 16-bit inputs, until it needs at most {limit} bytes.
+    - If the shape is the point of the test, skip it where the device's max_shared_mem is too small.
+  owner: test
   probe: shared-memory
   examples:
     - message: 'triton.runtime.errors.OutOfResources: out of resource: shared memory, Required: 98304, Hardware limit: 65536'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/983
       facts: {required: 98304, limit: 65536}
+    - message: 'triton.runtime.errors.OutOfResources: out of resource: shared memory, Required: 73728, Hardware limit: 65536. Reducing block sizes or `num_stages` may help.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1083
+    - message: 'RuntimeError: Triton Error [ZE]: 0x70000004'
+      output: 'Size of SLM (98304) larger than available (65536)'
+
+- id: triton-out-of-resources
+  category: resource-limit
+  priority: 64
+  title: Kernel needs more {resource|of a resource} than the device has
+  match:
+    - 'out of resource: (?P<resource>[a-z][a-z ()-]*[a-z)])'
+    - '\bOutOfResources(?::|$)'
+  extract: 'Required: (?P<required>\d+),? Hardware limit: ?(?P<limit>\d+)'
+  group_by: [resource]
+  in: both
+  why: >-
+    Triton checked the compiled kernel against the device[[: it needs {required}, and the limit is
+    {limit}]]. Threads are num_warps times the warp size, and a kernel with many registers may have fewer.
+  next:
+    - For threads, lower num_warps. For memory, halve a tile dimension or lower num_stages.
+  owner: test
+  examples:
+    - message: "triton.runtime.errors.OutOfResources:\nout of resource: threads, Required: 384, Hardware limit: 256."
+      source: https://github.com/flagos-ai/FlagTree/issues/714
+      facts: {resource: threads, required: 384, limit: 256}
+    - 'triton.runtime.errors.OutOfResources: out of resource: shared memory, Requi...'
+
+- id: triton-option-limit
+  category: resource-limit
+  priority: 56
+  title: A launch option or block is over the target's limit
+  match:
+    - '(?:num_warps|warp_size)=\d+ is unsupported for the target|grf_mode = \d+ cannot be used with num_warps'
+    - 'numel \(\d+\) exceeds triton maximum tensor numel|Maximum allowed number of elements is \d'
+  why: >-
+    Triton refused the configuration before building it. Devices differ in their sub-group sizes and in how
+    many sub-groups a work-group holds, and large register mode halves that number.
+  next:
+    - Keep to the limit in the message, and prune autotuner configurations by the device's max_num_sub_groups.
+  owner: test
+  examples:
+    - 'ValueError: num_warps=64 is unsupported for the target (limit is 32)'
+    - 'RuntimeError: grf_mode = 256 cannot be used with num_warps > 32'
+
+- id: triton-pass-failed
+  category: kernel-build
+  priority: 45
+  title: A Triton compiler pass failed[[ ({pass})]]
+  match: 'PassManager::run failed|Failures have been detected while processing an MLIR pass pipeline|Pipeline failed while executing'
+  extract: 'Pipeline failed while executing \[?`(?P<pass>\w+)`'
+  group_by: [pass]
+  in: both
+  wrapper: [kernel-build]
+  why: >-
+    Triton accepted the kernel and then failed to lower it, which is nearly always a bug in Triton. The pass
+    and its reason are on stderr.
+  next:
+    - &reproducer >-
+      Run with TRITON_ALWAYS_COMPILE=1 TRITON_REPRODUCER_PATH=repro.mlir, check it with `triton-opt
+      --run-reproducer repro.mlir`, and report that file to Triton.
+  owner: Triton
+  examples:
+    - message: 'RuntimeError: PassManager::run failed'
+      source: https://github.com/intel/torch-xpu-ops/issues/3433
+
+- id: triton-assertion
+  category: kernel-build
+  priority: 62
+  title: An assertion failed in the compiler[[ ({file})]]
+  match:
+    - '(?:[/\\](?:Triton\w+|mlir|llvm)[/\\]|third_party[/\\]intel[/\\]lib|triton[/\\]lib[/\\]).*Assertion [`''].*failed'
+    - '(?:mlir|llvm)::.*Assertion [`''].*failed|Assertion failed: .*, file .*(?:Triton|mlir|llvm)'
+    - 'UNREACHABLE executed'
+  extract: '(?P<file>\w+\.(?:cpp|h|hpp|inc))(?::\d+|, line)'
+  unless: 'global id: \[|[/\\]sycl[/\\]source[/\\]|unified-runtime'
+  group_by: [file]
+  in: both
+  why: >-
+    Triton, or the MLIR and LLVM inside it, met IR that a pass does not expect, and aborted the process. It
+    is a compiler bug even if the kernel is wrong.
+  next:
+    - *reproducer
+  owner: Triton
+  examples:
+    - message: 'python: /runner/_work/intel-xpu-backend-for-triton/intel-xpu-backend-for-triton/third_party/intel/lib/TritonIntelGPUToLLVM/Utility.h:113: mlir::Value mlir::LLVM::intel::getSharedMemoryBase(mlir::Location, mlir::ConversionPatternRewriter&, mlir::Operation*): Assertion `op->hasAttr("allocation.offset")'' failed.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1647
+      facts: {file: Utility.h}
+    - message: 'triton-opt: /home/user/intel-xpu-backend-for-triton/third_party/intel/lib/TritonIntelGPUTransforms/RemoveLayoutConversions.cpp:1643: virtual void {anonymous}::TritonIntelGPURemoveLayoutConversionsPass::runOnOperation(): Assertion `succeeded(verify(m)) && "Module verification failed"'' failed.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4309
+
+- id: triton-lowering
+  category: kernel-build
+  priority: 60
+  title: Triton cannot lower {operation|an operation} for this target
+  match:
+    - 'failed to legalize (?:operation ''(?P<operation>[\w.]+)|unresolved materialization)'
+    - 'LLVM Translation failed for operation: (?P<operation>[\w.]+)|cannot be converted to LLVM IR'
+    - 'error: ''(?P<operation>[a-z_]+\.[\w.]+)'' op '
+    - '(?i:failed to translate \w+ to (?:SPIR-?V|LLVM))|Translate to \w+ IR failed|operand #\d+ does not dominate this use|Parse MLIR file failed'
+  group_by: [operation]
+  in: both
+  why: >-
+    No pattern in the back end handles this operation with these types and layouts, or an earlier pass left
+    invalid IR. It often follows a merge from upstream that added an NVIDIA-only path.
+  next:
+    - Run with MLIR_ENABLE_DUMP=1 TRITON_ALWAYS_COMPILE=1; the last dump shows the operation and its layouts.
+    - *reproducer
+  owner: Triton
+  examples:
+    - message: 'failed to legalize operation ''tt.reduce'' that was explicitly marked illegal'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/412
+      facts: {operation: tt.reduce}
+    - message: 'error: LLVM Translation failed for operation: builtin.unrealized_conversion_cast'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/650
+    - message: 'Translate to SPIRV IR failedLLVM ERROR: Failed to translate TritonGPU to SPIRV IR.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/69
+
+- id: triton-front-end
+  category: kernel-build
+  priority: 33
+  title: Triton rejected the kernel's source
+  match: '\b(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct)(?::|\(|$)'
+  why: >-
+    The error comes from Triton's front end, before any Intel code runs, and its last line is the reason.
+    Often the kernel was written for another version of Triton than the one installed.
+  next:
+    - Set TRITON_FRONT_END_DEBUGGING=1 for the whole traceback.
+    - If Inductor wrote the kernel, install the Triton commit in PyTorch's .ci/docker/ci_commit_pins/triton-xpu.txt.
+  owner: kernel
+  examples:
+    - "triton.compiler.errors.CompilationError: at 5:11:\nNameError('BLOCK is not defined')"
+
+- id: triton-dtype
+  category: unsupported
+  priority: 55
+  title: Triton does not support this type on the target
+  match:
+    - 'type (?P<dtype>\w+) not supported in this architecture|(?P<dtype>fp8\w+) data type is not supported'
+    - 'Unsupported conversion from \w+ to|input_precision must be one of|atomic_\w+ does not support \w*\d'
+  in: both
+  why: Each back end lists the 8-bit floats, conversions, atomics and dot precisions that it has, and this is not one.
+  next:
+    - Use one of the types that the message lists, or skip the case on this target.
+  owner: test
+  examples:
+    - "triton.compiler.errors.CompilationError: at 1:0:\nValueError(\"type fp8e4b8 not supported in this architecture. The supported fp8 dtypes are ('fp8e5', 'fp8e4nv', 'fp8e4b15')\")"
+
+- id: triton-load-failed
+  category: kernel-build
+  priority: 15
+  title: Triton could not load a kernel
+  match: '\bIntelGPUError(?::|$)|Error during Intel load_?[bB]inary'
+  wrapper: true
+  why: Triton raises this for any failure to build or load a kernel. The driver's reason is on stderr.
+  next:
+    - Give the console log to triage with the report, or run the test with -s.
+  owner: IGC
+  examples:
+    - triton.runtime.errors.IntelGPUError
+
+- id: triton-host-pointer
+  category: other
+  priority: 52
+  title: A Triton kernel was given memory that the device cannot reach
+  match: 'Pointer argument (?:\(at (?P<argument>\d+)\) )?(?:doesn.t reference|cannot be accessed from Triton)'
+  why: >-
+    The launcher checks each pointer with the driver[[, and argument {argument} failed]]. It is a CPU tensor,
+    or memory from another SYCL context.
+  next:
+    - Create the tensor with the test's `device` fixture, and pass --device xpu to Triton's tests.
+  owner: test
+  examples:
+    - message: 'ValueError: Pointer argument (at 0) doesn''t reference XPU device memory (cpu tensor?)'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2188
+
+- id: ptxas-failed
+  category: kernel-build
+  priority: 46
+  title: NVIDIA's assembler rejected a kernel
+  match: 'PTXASError|Internal Triton PTX codegen error|ptxas (?:fatal|error)|`ptxas` failed'
+  why: The PTX uses an instruction, a target or an amount of memory that this ptxas or GPU does not have.
+  next:
+    - Read the "ptxas" lines of the message. For an unknown target, point TRITON_PTXAS_PATH at a newer ptxas.
+  owner: Triton
+  examples:
+    - 'triton.runtime.errors.PTXASError: PTXAS error: Internal Triton PTX codegen error'

@@ -87,7 +87,7 @@ def list_text(rules: list[Rule]) -> str:
 
 def rule_text(rule: Rule) -> str:
     search = rule.search
-    kind = f"priority {rule.priority}" + ", wrapper" * rule.wrapper
+    kind = f"priority {rule.priority}" + ", wrapper" * bool(rule.wraps)
     when = [f"{key} matches {each.source}" for key, each in (rule.when | rule.when_facts).items()]
     lines = [
         f"{outline(rule.title)}  [{rule.category}, rule {rule.id}]",

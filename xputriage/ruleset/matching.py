@@ -182,11 +182,10 @@ class RuleSet:
             rules = [rule for rule in rules if rule not in barred]
         first = _best(rules, message, output, printed=False)
         # Output holds errors that were handled, so it never outranks an exception that says more.
-        if output is None or (not first.rule.wrapper if first else _EXCEPTION.search(raised)):
+        if output is None or (not first.rule.wraps if first else _EXCEPTION.search(raised)):
             return first
-        rivals = [
-            rule
-            for rule in printed_rules
-            if rule not in barred and (first is None or rule.priority > first.rule.priority)
-        ]
+        rivals = [rule for rule in printed_rules if rule not in barred]
+        if first:
+            floor, wraps = first.rule.priority, first.rule.wraps
+            rivals = [rule for rule in rivals if rule.priority > floor and rule.category in wraps]
         return _best(rivals, output, message, printed=True) or first

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from typing import Any, TypeVar
 
-from xputriage.model.causes import CATEGORIES, Fact
+from xputriage.model.causes import CATEGORIES, Category, Fact
 from xputriage.ruleset.facts import DERIVATIONS
 from xputriage.ruleset.patterns import Pattern, pattern
 from xputriage.ruleset.rule import Example, Rule, Search
@@ -96,6 +96,12 @@ def _status(section: Section) -> frozenset[str]:
     return frozenset(names)
 
 
+def _wraps(section: Section) -> tuple[Category, ...]:
+    if isinstance(value := section.get("wrapper", False), bool):
+        return tuple(CATEGORIES) if value else ()
+    return tuple(_choice(section, "wrapper", each, CATEGORIES) for each in section.texts("wrapper"))
+
+
 class _Parser:
     def __init__(self, section: Section, compile_patterns: bool) -> None:
         self.section, self.compile_patterns = section, compile_patterns
@@ -169,7 +175,7 @@ def parse_rule(section: Section, compile_patterns: bool = True) -> Rule:
         location=section.where(),
         status=section.texts("status"),
         scope=scope,
-        wrapper=section.flag("wrapper"),
+        wraps=_wraps(section),
         when=when,
         when_facts=when_facts,
         facts=_facts(section),

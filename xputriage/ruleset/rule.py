@@ -51,7 +51,8 @@ class Rule:
     status: tuple[str, ...] = ()
     # The `in` key: raised, printed or both.
     scope: str = "raised"
-    wrapper: bool = False
+    # The categories that printed output may override this rule with.
+    wraps: tuple[Category, ...] = ()
     # Keyed by `test`, `suite` and `device`.
     when: dict[str, Pattern] = field(default_factory=dict)
     when_facts: dict[str, Pattern] = field(default_factory=dict)

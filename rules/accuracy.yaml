@@ -1,0 +1,234 @@
+# Results that differ from their reference. The first four rules share one search, and differ in how
+# far off the numbers are.
+
+- id: accuracy-mismatch
+  category: accuracy
+  priority: 34
+  title: Results differ from the reference
+  match: &comparison
+    - '(?:Tensor-likes|Tensors|Scalars) (?:are not|failed to compare as) (?:close|equal)'
+    - 'Not equal to tolerance|(?:Arrays|Items) are not (?:almost )?equal'
+    - '(?i:mismatched elements): \d|Greatest absolute difference: '
+  # PyTorch compares exit codes with assertEqual.
+  unless: &no-comparison 'Expected (?:zero )?exit code|crashed while running|\Athe process died'
+  extract: &magnitudes
+    - '(?:Mismatched elements: (?P<mismatched>\d+) / (?P<elements>\d+) \((?P<percent>[\d.e+-]+)%)'
+    - '(?:t absolute|Absolute|x absolute) difference(?: among violations)?: (?P<abs_diff>[\w.+-]*\w)(?:[^u\n]*\(up to (?P<atol>[\d.e+-]+))?'
+    - '(?:t relative|Relative|x relative) difference(?: among violations)?: (?P<rel_diff>[\w.+-]*\w)(?:[^u\n]*\(up to (?P<rtol>[\d.e+-]+))?'
+    - 'tolerance rtol=(?P<rtol>[\d.e+-]+), atol=(?P<atol>[\d.e+-]*\d)'
+  derive: severity
+  in: both
+  why: >-
+    The values disagree[[ by up to {abs_diff}]][[, in {percent}% of the elements]]. The message does not
+    settle whether that is rounding in another order of operations or a wrong kernel.
+  next:
+    - >-
+      Compare both sides with a float64 result from the CPU. If they are about equally far from it, the
+      tolerance is too tight; if only the device is far off, the kernel is wrong.
+    - Run the test a few times. A difference that moves points to a race or to uninitialised memory.
+  owner: kernel or test
+  examples:
+    - message: "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 846 / 860 (98.4%)"
+      source: https://github.com/intel/torch-xpu-ops/issues/4139
+    - message: 'AssertionError: Scalars are not close!'
+      source: https://github.com/intel/torch-xpu-ops/pull/1756
+    - message: 'AssertionError: Scalars are not equal!'
+      source: https://github.com/intel/torch-xpu-ops/issues/2630
+    - message: "AssertionError: \nNot equal to tolerance rtol=0.01, atol=0.001\nMismatched elements: 109 / 4096 (2.66%)\nMax absolute difference: 0.1367\nMax relative difference: 0.112"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/786
+      facts: {mismatched: 109, elements: 4096, percent: 2.66, abs_diff: 0.1367, rtol: 0.01, atol: 0.001}
+  counterexamples:
+    - message: "AssertionError: Scalars are not equal!\nExpected 0 but got -11.\nAbsolute difference: 11\nRelative difference: inf\nExpected zero exit code but got -11 for pid: 2718941"
+      source: https://github.com/intel/torch-xpu-ops/issues/1520
+
+- id: accuracy-marginal
+  category: accuracy
+  priority: 36
+  title: Results are barely over the tolerance
+  match: *comparison
+  unless: *no-comparison
+  extract: *magnitudes
+  derive: severity
+  in: both
+  when:
+    facts: {severity: marginal}
+  why: >-
+    No value is off by more than {times_tolerance|10} times the tolerance[[ (largest difference {abs_diff})]].
+    Another order of summation, fused multiply-adds or TF32 products move results this much.
+  next:
+    - >-
+      Compare both sides with a float64 result from the CPU. If the device is no further from it than the
+      reference is, widen the tolerance for this dtype.
+    - For a float32 tl.dot, try input_precision="ieee" or TRITON_F32_DEFAULT=ieee.
+  owner: test
+  examples:
+    - message: 'Exception: Tensor-likes are not close!          Mismatched elements: 37 / 144 (25.7%)     Greatest absolute difference: 0.665771484375 at index (0, 3, 3, 1) (up to   0.009 allowed)     Greatest relative difference: 0.0002096433163387701 at index (2, 2, 0, 2)   (up to 0.0002 allowed)          The failure occurred for item [0]'
+      source: https://github.com/intel/torch-xpu-ops/issues/2662
+      facts: {abs_diff: 0.665771484375, atol: 0.009, rtol: 0.0002, times_tolerance: 1.0}
+    - "AssertionError: Scalars are not close!\n\nExpected 1.0 but got 1.00002.\nAbsolute difference: 2e-05 (up to 1e-05 allowed)\nRelative difference: 2e-05 (up to 1.3e-06 allowed)"
+
+- id: accuracy-gross
+  category: accuracy
+  priority: 36
+  title: Results are grossly wrong
+  match: *comparison
+  unless: *no-comparison
+  extract: *magnitudes
+  derive: severity
+  in: both
+  when:
+    facts: {severity: gross}
+  why: >-
+    Values are off by {abs_diff}[[, in {percent}% of the elements]]. That is far beyond the tolerance, and
+    usual for wrong indexing, a wrong layout, a race or a miscompiled kernel.
+  next:
+    - >-
+      Do not widen the tolerance. Print where the values differ: whole rows or tile edges point to indexing
+      or masks, and places that change between runs to a race.
+    - >-
+      For a Triton kernel, run it with TRITON_INTERPRET=1. If it is right there, try
+      TRITON_INTEL_DISABLE_IGC_OPT=1 to tell Triton's compiler from the driver's.
+  owner: kernel or compiler
+  examples:
+    - message: "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 130845 / 262144 (49.9%)\nGreatest absolute difference: 38.125 at index (150, 486) (up to 0.01 allowed)\nGreatest relative difference: inf at index (333, 383) (up to 0.001 allowed)"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7386
+      facts: {abs_diff: 38.125, rel_diff: inf, atol: 0.01, rtol: 0.001}
+    - message: "AssertionError: \nNot equal to tolerance rtol=0.01, atol=0.0001\n\nMismatched elements: 389317 / 1048576 (37.1%)\nMax absolute difference: 6.397331e+23\nMax relative difference: 2.5801446e+21"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4304
+    - message: 'AssertionError: Tensor-likes are not equal!            Mismatched elements: 17 / 24 (70.8%)      Greatest absolute difference: 9 at index (2, 0, 1)      Greatest relative difference: 9.0 at index (2, 0, 1)'
+      source: https://github.com/intel/torch-xpu-ops/issues/2129
+
+- id: accuracy-non-finite
+  category: accuracy
+  priority: 37
+  title: Results hold NaN or infinity
+  match: *comparison
+  unless: *no-comparison
+  extract: *magnitudes
+  derive: severity
+  in: both
+  when:
+    facts: {severity: non-finite}
+  why: &non-finite-why >-
+    One side has NaN or infinity where a number was expected. The usual causes are overflow in a 16-bit
+    type, memory that was read before it was written, and different handling of special inputs.
+  next: &non-finite-next
+    - Run the case in float32. If it passes, an intermediate value overflows and needs a wider type.
+    - >-
+      Fill the output with zeros before the call. If the NaNs go, the kernel leaves elements unwritten; in
+      Triton, also give each masked tl.load an `other` value.
+  owner: kernel
+  examples:
+    - "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 4 / 64 (6.2%)\nGreatest absolute difference: nan at index (0, 3) (up to 1e-05 allowed)\nGreatest relative difference: nan at index (0, 3) (up to 1.3e-06 allowed)"
+
+- id: accuracy-unexpected-nan
+  category: accuracy
+  priority: 38
+  title: Results hold NaN or infinity in the wrong places
+  match:
+    - '(?:nan|inf) location mismatch|must have same infinite elements'
+    - 'probability tensor contains either `inf`|returned nan values in its|of type \S+ with NaN|Non-finite (?:value|loss|gradient)'
+    - '(?i:(?:contains?|has|have|found|got|produced|produces|detected) (?:an? |\d+ )?(?:nans?|non-finite)\b|\bnans? (?:values? )?(?:detected|found|encountered|in (?:the )?(?:output|result|grad))|\b(?:loss|output|result|gradient|error) is (?:nan|not finite)\b)'
+    - 'assert not (?:tensor\(True[^\n]*\s+\+ where [^\n]*)?\S*isnan\b'
+  facts: {severity: non-finite}
+  why: *non-finite-why
+  next: *non-finite-next
+  owner: kernel
+  examples:
+    - message: 'AssertionError: Tensor must have same infinite elements'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5984
+    - "AssertionError: \nNot equal to tolerance rtol=0.01, atol=0\n\nx and y nan location mismatch:"
+    - 'RuntimeError: probability tensor contains either `inf`, `nan` or element < 0'
+    - 'AssertionError: Output contains NaN'
+  counterexamples:
+    - "AttributeError: module 'numpy' has no attribute 'NaN'"
+
+- id: accuracy-gradient
+  category: accuracy
+  priority: 40
+  title: A gradient differs from its numerical estimate
+  match:
+    - 'Jacobian (?:computed with forward mode )?mismatch|Backward is not reentrant'
+    - 'GradcheckError: (?:While considering|backward not multiplied|Gradients failed|For output)'
+  why: >-
+    gradcheck compared the backward formula with finite differences. "Not reentrant" instead means that two
+    backward runs disagreed, as they do when a kernel sums with atomics.
+  next:
+    - Run the same sample on the CPU. If it passes there, the device's backward kernel is wrong.
+    - For "not reentrant" with a tiny difference, set gradcheck_nondet_tol in the operator's OpInfo.
+  owner: kernel
+  examples:
+    - message: 'torch.autograd.gradcheck.GradcheckError: Jacobian mismatch for output 0 with respect to input 0'
+      source: https://github.com/intel/torch-xpu-ops/issues/4211
+
+- id: accuracy-compiled
+  category: accuracy
+  priority: 40
+  title: The compiled or decomposed result is less accurate than the eager one
+  match:
+    - 'Accuracy failed|\bfail_accuracy\b|eager_two_runs_differ|RMSE \(res-fp64\)|\bAccuracyError\b|Bad accuracy detected'
+    - 'Compiled error \S+ is greater than ref error|Difference from float64 is larger with decomposition'
+    - 'Test error \S+ is greater than threshold'
+  extract:
+    - 'Accuracy failed for key name (?P<output>[\w.]+)'
+    - 'larger with decomposition (?P<operator>[\w.]+)'
+    - '(?:Compiled error|Test error|Decomp max diff:|RMSE \(res-fp64\):) (?P<error>[\w.+-]*\w)'
+    - '(?:than ref error|Original max diff:|\(ref-fp64\):) (?P<reference_error>[\w.+-]*\w)'
+  unless: 'crashed while running|\Athe process died'
+  in: both
+  why: >-
+    Both results were measured against a more precise one[[, with an error of {error} against
+    {reference_error}]]. eager_two_runs_differ is another matter: eager mode disagreed with itself, so some
+    kernel is not deterministic.
+  next:
+    - >-
+      Compile with backend="aot_eager". If that is right, the fault is in Inductor or Triton, and
+      TORCHDYNAMO_REPRO_AFTER=aot TORCHDYNAMO_REPRO_LEVEL=4 cuts the graph down.
+    - For eager_two_runs_differ, torch.use_deterministic_algorithms(True) names the kernel.
+  owner: Inductor or Triton
+  examples:
+    - message: 'AssertionError: False is not true : Out Compiled error 0.0540468843206334 is greater than ref error 0.00011920901968876427 by more t...'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4927
+    - message: 'Accuracy failed for key name pred_boxes'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4412
+    - message: 'RuntimeError: Difference from float64 is larger with decomposition nll_loss2d_backward.default than original on output 0. Original max diff: 1.1224856321843946e-05, Decomp max diff: 1.9292721803156054e-05 atol = 1e-07'
+      source: https://github.com/intel/torch-xpu-ops/issues/918
+      facts: {operator: nll_loss2d_backward.default}
+    - message: 'eager_two_runs_differ'
+      source: https://github.com/intel/torch-xpu-ops/issues/1262
+
+- id: accuracy-custom-check
+  category: accuracy
+  priority: 23
+  title: A test's own check of the results failed
+  match:
+    - '(?i:\b(?:max(?:imum)?|mean|avg|average)[\s_](?:(?:abs(?:olute)?|rel(?:ative)?)[\s_])?(?:diff(?:erence)?|err(?:or)?)|\b(?:rel(?:ative)?|abs(?:olute)?)[\s_](?:diff(?:erence)?|err(?:or)?)|cos(?:ine)?[\s_]sim(?:ilarity)?)\b[^\n\d]*\d'
+    - '(?:assert|where False =) (?:<[\w-]+ (?:method|function) |[\w.]+\.)?(?:allclose|isclose|array_equal)\b|where False = <built-in method equal of'
+    - 'Triton and \w+ differ|(?i:\b(?:results?|outputs?|logits|logprobs) (?:\w+ )?(?:(?:do(?:es)? not|don.t|doesn.t|did not) match|mismatch|differs?\b|(?:are|is) not (?:close|equal)))'
+    - '\d != \S+ within (?:\d+ places|\S+ delta)|assert \S+ == \S+ ± \d|comparison failed\W+(?:Obtained|Mismatched)'
+    - '(?i:(?:accuracy|correctness|numerical) (?:check |test )?(?:fail(?:ed|ure)|mismatch|too low)|exceeds? (?:the )?tolerance|not within (?:the )?tolerance|out of tolerance)'
+    - 'Error: (?:Incorrect|Wrong) (?:result|output)|element\(s\) \(out of \d+\) whose difference|AssertionError: Measured value \S+ is'
+  unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
+  extract: '(?i)max(?:imum)?[\s_](?:abs\w*[\s_])?(?:diff\w*|err\w*)[\s:=]+(?:is )?(?P<abs_diff>\d[\d.e+-]*\d)'
+  why: >-
+    The test compared values in its own way[[ and found a difference of {abs_diff}]], so the message does
+    not say how that stands to the rounding of this dtype.
+  next:
+    - >-
+      Put torch.testing.assert_close(actual, expected) before the check. It gives the share of elements
+      that differ and by how much, which tells rounding from a wrong kernel.
+  owner: kernel or test
+  examples:
+    - message: 'AssertionError: False is not true : Unified kernel output differs from 2-stage kernel. Max diff: 0.291015625'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/6781
+      facts: {abs_diff: 0.291015625}
+    - message: '❌ Triton and Torch differ'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1159
+    - message: 'AssertionError: False is not true : padding_side=left, use_mask=False, enable_kernels=False: mean relative difference: 4.739e-05,...'
+      source: https://github.com/huggingface/transformers/issues/34888
+    - "assert False\n +  where False = <built-in method allclose of type object at 0x7f3a2c5e>(tensor([1.]), tensor([2.]))"
+    - 'AssertionError: 0.51 != 0.5 within 7 places (0.01 difference)'
+  counterexamples:
+    - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359
+    - 'AssertionError: Output shapes do not match'

@@ -1,0 +1,231 @@
+# The driver's compiler: IGC, its SPIR-V reader, and ocloc.
+
+- id: scratch-space-exceeded
+  category: resource-limit
+  priority: 76
+  title: Kernel spills more than the device's scratch space[[ ({required:bytes}; the limit is {limit:bytes})]]
+  match:
+    - 'scratch space exceeds HW supported limit(?: for kernel (?P<kernel>[^\s:]+))?'
+    - 'out of resource: per-thread scratch space|(?i:per.thread scratch (?:space|size).*exceed)|exceeding max permitted PTSS'
+  extract:
+    - '(?P<required>\d+) bytes \(max permitted PTSS (?P<limit>\d+)'
+    - 'Required: (?P<required>[1-9]\d*), Hardware limit: (?P<limit>\d+)'
+  in: both
+  why: >-
+    What does not fit in registers goes to a scratch area of fixed size for each thread, and {kernel|the
+    kernel} overflows it. The usual cause is a large dot that was unrolled into multiply-adds because the
+    matrix unit was not used.
+  next:
+    - Use more warps or smaller tiles, so that each thread holds less, or set grf_mode='256'.
+    - Prune the configuration from the autotuner, or skip the shape on this device.
+  owner: kernel or Triton
+  probe: dot
+  examples:
+    - message: 'error: total scratch space exceeds HW supported limit for kernel l2norm_fwd_kernel: 280448 bytes (max permitted PTSS 262144 bytes)'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7042
+      facts: {kernel: l2norm_fwd_kernel, required: 280448, limit: 262144}
+    - message: 'Build failed with error code: -11.'
+      output: "Compilation from IR - skipping loading of FCL\n\nerror: total scratch space exceeds HW supported limit for kernel matmul_kernel_0d1d2d3de4de5de6de7c8de9c10de11c: 338752 bytes (max permitted PTSS 262144 bytes)\nerror: backend compiler failed build."
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/940
+    - message: 'triton.runtime.errors.IntelGPUError'
+      output: "L0 build module failed. Log: \nwarning: [RetryManager] Start recompilation of the kernel\nin kernel: 'layer_norm_bwd_kernel'\n\nerror: total scratch space exceeds HW supported limit for kernel layer_norm_bwd_kernel: 271680 bytes (max permitted PTSS 262144 bytes)\nerror: backend compiler failed build."
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5078
+    - 'triton.runtime.errors.OutOfResources: out of resource: per-thread scratch space (PTSS), Required: 271680, Hardware limit: 262144.'
+
+- id: spirv-predicated-io
+  category: kernel-build
+  priority: 77
+  title: The driver does not know the SPIR-V extension {extension}
+  match: 'uses (?:unknown )?extension \\?''(?P<extension>SPV_INTEL_predicated_io)'
+  in: both
+  why: >-
+    Triton 3.7 emits predicated loads and stores for every driver that is not an LTS one, and some of those
+    (1.13.35563) cannot read them. The SPIR-V reader ends the process, so there is no Python exception.
+  next:
+    - >-
+      Set TRITON_INTEL_PREDICATED_LOAD=0 TRITON_INTEL_PREDICATED_STORE=0, or force has_predicated_io off in
+      the target's properties.
+    - Or install a newer GPU driver.
+  owner: Triton or driver
+  probe: spirv-extension
+  examples:
+    - message: the process died while running this test
+      output: "InvalidModule: Invalid SPIR-V module: input SPIR-V module uses unknown extension 'SPV_INTEL_predicated_io'"
+      source: https://github.com/intel/auto-round/issues/2130
+      facts: {extension: SPV_INTEL_predicated_io}
+
+- id: spirv-unknown-extension
+  category: kernel-build
+  priority: 76
+  title: The driver does not know the SPIR-V extension {extension}
+  match: 'uses (?:unknown )?extension \\?''(?P<extension>SPV_\w+)'
+  group_by: [extension]
+  in: both
+  why: >-
+    The kernel's compiler is newer than the driver's SPIR-V reader. The reader ends the process, so there is
+    often no Python exception.
+  next:
+    - Install the driver that this PyTorch or Triton release names, or go back to the previous wheel.
+    - If Triton was built on a machine with a newer driver, build it again here; some features are fixed then.
+  owner: Triton or driver
+  probe: spirv-extension
+  examples:
+    - message: 'InvalidModule: Invalid SPIR-V module: input SPIR-V module uses unknown extension ''SPV_KHR_bfloat16'''
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5574
+      facts: {extension: SPV_KHR_bfloat16}
+    - message: 'InvalidModule: Invalid SPIR-V module: input SPIR-V module uses unknown extension ''SPV_KHR_untyped_pointers'''
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2247
+
+- id: spirv-invalid
+  category: kernel-build
+  priority: 61
+  title: A SPIR-V module could not be written or read
+  match:
+    - 'Invalid SPIR-V (?:module|magic|version)|SPIRV Consumer does not support|Unimplemented opcode|(?i:unsupported SPIR-?V version)'
+    - '\b(?:InvalidModule|InvalidFunctionCall|InvalidInstruction|InvalidBitWidth|InvalidLlvmModule|InvalidBuiltinSetName|InvalidWordCount|InvalidArraySize|UnimplementedOpCode|RequiresExtension|RequiresVersion|UnsupportedSPIRVOpcode): '
+    - '(?i:SPIR-?V (?:translation|validation) (?:failed|error))|llvm-spirv(?: command)? failed'
+  in: both
+  why: >-
+    Either the translator met LLVM IR that SPIR-V cannot express, or the driver's reader met an instruction
+    or version that is newer than it is.
+  next:
+    - >-
+      Dump the kernel with TRITON_KERNEL_DUMP=1. If there is no .spv file or spirv-val rejects it, report it
+      to Triton; if it is valid, the driver is too old.
+  owner: Triton or driver
+  examples:
+    - 'IGC SPIRV Consumer does not support the following opcode: 6259'
+    - 'InvalidFunctionCall: Unexpected llvm intrinsic: llvm.vector.reduce.add.v4i32'
+
+- id: igc-undefined-reference
+  category: kernel-build
+  priority: 72
+  title: The driver's compiler has no built-in {symbol|of that name}
+  match:
+    - 'error: undefined reference to `(?P<symbol>\w*(?:spirv|builtin_IB|intel_sub_group|__imf|__devicelib)\w*)'
+    - 'undefined reference to `(?P<symbol>[^''\n]+)''\s+in function: .*called by kernel|Unresolved Symbol <(?P<symbol>\w+)'
+  extract: 'called by kernel: ''(?P<kernel>[^''\n]+)'
+  group_by: [symbol]
+  in: both
+  why: >-
+    {kernel|The kernel} calls a function that this IGC does not define for these types or this block shape.
+    Either the caller chose a variant that does not exist, or the driver is older than the caller expects.
+  next:
+    - >-
+      Build the dumped module with a newer `ocloc compile -spirv_input -file K.spv -device DEVICE`. If it
+      fails there too, report the symbol to Triton; if not, update the driver.
+  owner: Triton or IGC
+  examples:
+    - message: 'error: undefined reference to `__builtin_spirv_OpAtomicFAddEXT_p1f16_i32_i32_f16'''
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/282
+    - message: 'Error during Intel loadBinary: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE'
+      output: "L0 build module failed. Log: \nerror: undefined reference to `_Z25__spirv_RoundFToTF32INTELDv1_f'\nin function: '__spirv_RoundFToTF32INTEL(float vector[1])' called by kernel: 'triton_tem_fused_0'\n\nerror: backend compiler failed build."
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/4831
+      facts: {symbol: _Z25__spirv_RoundFToTF32INTELDv1_f, kernel: triton_tem_fused_0}
+    - message: 'Error during Intel loadBinary: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE'
+      output: "L0 build module failed. Log: \nerror: undefined reference to `__internal_intel_sub_group_2d_block_read_8b_1r16x4c_cache_controls'\nin function: '__internal_intel_sub_group_2d_block_read_8b_1r16x4c_cache_controls' called by kernel: 'triton_tem_fused_0'\n\nerror: backend compiler failed build."
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5308
+  counterexamples:
+    - "main.cpp:(.text+0x1a): undefined reference to `helper()'"
+
+- id: igc-internal-error
+  category: kernel-build
+  priority: 72
+  title: The driver's compiler crashed[[ ({reason})]]
+  match:
+    - 'IGC: Internal Compiler Error(?:: (?P<reason>[A-Z][a-z ]*[a-z]))?|`ocloc` raised SIGSEGV'
+    - '(?: in .* from \S*|^#\d+ .*)\blibigc\.so|(?i:faulting module name): igc'
+    - 'error: (?:parsing vISA inline assembly failed|VISA builder API call failed)|Error in CISA routine|GenXCisaBuilder failed'
+  in: both
+  why: IGC failed on this kernel. That is a bug in IGC, whatever the kernel does.
+  next:
+    - &ocloc-alone >-
+      Dump the kernel with TRITON_KERNEL_DUMP=1 or IGC_ShaderDumpEnable=1, repeat the failure with `ocloc
+      compile -spirv_input -file K.spv -device DEVICE`, and report that file to IGC.
+    - Until a driver has the fix, try other tile sizes or TRITON_INTEL_DISABLE_IGC_OPT=1.
+  owner: IGC
+  examples:
+    - message: 'RuntimeError: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE'
+      output: "L0 build module failed. Log: IGC: Internal Compiler Error: Floating point exception\n\nError during Intel loadBinary: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE"
+      source: https://github.com/intel/torch-xpu-ops/issues/2979
+      facts: {reason: Floating point exception}
+    - message: '0: OpenCL CL_BUILD_PROGRAM_FAILURE (-11) error in opencl_common.c:1338 - clBuildProgram'
+      output: "Build log: IGC: Internal Compiler Error: Segmentation violation\nError building kernel ./opencl/ethereum_kernel.cl. DEVICE_INFO=34"
+      source: https://github.com/intel/intel-graphics-compiler/issues/401
+    - message: 'Program received signal SIGSEGV, Segmentation fault.'
+      output: "0x00007ffff319d574 in ?? () from /lib/x86_64-linux-gnu/libigc.so.1\n#3  0x00007ffff3be0aee in llvm::FPPassManager::runOnFunction(llvm::Function&) () from /lib/x86_64-linux-gnu/libigc.so.1\n#12 0x00007ffff7efac64 in NEO::OfflineCompiler::buildSourceCode() () from /lib/x86_64-linux-gnu/libocloc.so"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1073
+
+- id: igc-simd-width
+  category: kernel-build
+  priority: 70
+  title: The kernel cannot be built for its sub-group size[[ of {width}]]
+  match:
+    - 'Cannot compile a kernel in the SIMD mode specified by intel_reqd_sub_group_size(?:\((?P<width>\d+))?'
+    - 'Kernel compiled with required subgroup size (?P<width>\d+), which is unsupported'
+  in: both
+  why: >-
+    The kernel fixes its sub-group size. The device lacks that size, or the kernel needs too many registers
+    or an instruction that does not exist at that width.
+  next:
+    - Choose another of the device's sub_group_sizes (warp_size=16 in Triton), or use smaller tiles.
+  owner: kernel or IGC
+  probe: dot
+  examples:
+    - message: 'RuntimeError: Triton Error [ZE]: 0x70000004'
+      output: "L0 build module failed. Log: \nerror: Cannot compile a kernel in the SIMD mode specified by intel_reqd_sub_group_size(32)\nin kernel: 'dot_scale_kernel'\nerror: backend compiler failed build.\n\nError during Intel loadBinary: Triton Error [ZE]: 0x70000004"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/3016
+      facts: {width: 32}
+
+- id: ocloc-unknown-device
+  category: kernel-build
+  priority: 66
+  title: The compiler does not know this GPU
+  match:
+    - 'device architecture not recognized|Could not determine device target|Cannot get HW Info for device|Unknown device range|Failed to parse target devices'
+    - '''ocloc'', .*''-device'', '''''
+  in: both
+  why: The GPU, or the target that was named, is newer than this ocloc or this Triton, so the build had no valid -device.
+  next:
+    - >-
+      Check the name with `ocloc ids NAME`, and update ocloc if it is unknown. TRITON_INTEL_DEVICE_ARCH names
+      the target for Triton.
+  owner: environment
+  examples:
+    - message: 'subprocess.CalledProcessError: Command ''[''ocloc'', ''compile'', ''-file'', ''/tmp/tmpmo57taso/tmpp2p5tmvn.spv'', ''-o'', ''/tmp/tmpmo57taso/tmpp2p5tmvn.spv.o'', ''-spirv_input'', ''-device'', '''', ''-options'', '''']'' retu non-zero exit status 255.'
+      output: 'device architecture not recognized: 21483225088'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/6063
+    - 'Could not determine device target: bmg.'
+
+- id: ocloc-failed
+  category: kernel-build
+  priority: 46
+  title: ocloc failed to build a kernel
+  match: '`ocloc` failed with error code|Internal Triton ZEBIN codegen error|Command ''\[''(?:[^''\n]*[/\\])?ocloc(?:\.exe)?'', .*(?:non-zero|died)|gen compiler command failed'
+  in: both
+  wrapper: [kernel-build, resource-limit, unsupported]
+  why: >-
+    The driver's offline compiler ended with an error, and its output has the reason. Exit code 245 is its
+    -11, a failed build, and not a signal.
+  next:
+    - *ocloc-alone
+  owner: IGC
+  examples:
+    - message: "RuntimeError: `ocloc` failed with error code 245\n`ocloc` stderr:\nCompilation from IR - skipping loading of FCL"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5938
+
+- id: llvm-error
+  category: kernel-build
+  priority: 47
+  title: LLVM gave up while compiling a kernel
+  match: 'LLVM ERROR: ?(?P<reason>[^\n]*)'
+  unless: 'LLVM ERROR: (?:out of memory|inconsistency in registered CommandLine|pthread_)'
+  in: both
+  why: >-
+    Triton and IGC each hold a copy of LLVM, and one of them ended the process. The stack dump after the
+    message names libtriton or libigc.
+  next:
+    - Run with TRITON_KERNEL_DUMP=1. If the kernel's .spv file was written, the fault is IGC's; if not, Triton's.
+  owner: Triton or IGC
+  examples:
+    - 'LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32'

@@ -1,0 +1,314 @@
+# Processes that died, on Linux and Windows. Most of these only wrap a cause that was printed.
+
+- id: worker-crashed
+  category: crash
+  priority: 10
+  title: The test's process died
+  match:
+    - 'worker \S+ crashed while running|node down: Not properly terminated|[Rr]eplacing crashed (?:worker|slave)|maximum crashed workers reached'
+    - '\Athe process died while running this test|running the test CRASHED'
+  wrapper: true
+  why: >-
+    The process ended with no Python exception, and the input does not show why. A segfault, a GPU fault, a
+    kill for memory and pytest-timeout's thread method all look like this.
+  next:
+    - Give the job's console log to triage with the report; the cause is usually printed only there.
+    - If the test ran about as long as --timeout allows, it timed out. Otherwise run it alone with -s and without -n.
+  owner: unknown
+  examples:
+    - message: 'worker ''gw2'' crashed while running ''python/test/unit/language/test_block_pointer.py::test_block_ptr_matmul_no_scf[shape0-4]'''
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5338
+    - message: 'failed on setup with "worker ''gw4'' crashed while running ''third_party/torch-xpu-ops/test/xpu/test_nestedtensor_xpu.py::TestNestedTensorAutogradXPU::test_layer_norm_backward_size_2_xpu''"'
+      source: https://github.com/intel/torch-xpu-ops/issues/2431
+    - the process died while running this test
+
+- id: process-died
+  category: crash
+  priority: 10
+  title: The process died outside any test
+  match: '\Athe process died outside any test'
+  wrapper: true
+  why: >-
+    The run ended during start-up, collection or shutdown, and the input does not show why. Tests that it
+    had yet to run have no result.
+  next:
+    - Run the same command with --collect-only -s. If that dies too, an import is the cause.
+  owner: unknown
+  examples:
+    - the process died outside any test
+
+- id: child-process-died
+  category: crash
+  priority: 13
+  title: A child process died
+  match:
+    - 'DataLoader worker \(pid[^)]*\)[^)\n]*\)? (?:exited unexpectedly|is killed by signal)'
+    - 'BrokenProcessPool|terminated abruptly|ProcessExitedException|WorkerCrashedError|ActorDiedError|RayActorError'
+    - '(?i:(?:worker|subprocess|process|actor) (?:\S+ )?(?:has )?(?:died|crashed|(?:exited|terminated) unexpectedly))'
+    - 'Expected (?:zero )?exit code (?:\d+ )?but got'
+  unless: 'crashed while running|\Athe process died'
+  wrapper: true
+  why: A process that the test started ended early. Its own output has the cause; this is only the parent's view.
+  next:
+    - >-
+      Do the work in the test's own process to see the error: num_workers=0 for a DataLoader,
+      TORCHINDUCTOR_COMPILE_THREADS=1 for Inductor. Otherwise run with -s.
+  owner: unknown
+  examples:
+    - message: 'RuntimeError: DataLoader worker (pid(s) 13000, 3888, 13012, 12208) exited unexpectedly'
+      source: https://github.com/intel/torch-xpu-ops/issues/4404
+    - 'concurrent.futures.process.BrokenProcessPool: A process in the process pool was terminated abruptly while the future was running or pending.'
+
+- id: segmentation-fault
+  category: crash
+  priority: 18
+  title: Invalid memory access on the host
+  match:
+    - '(?i:segmentation (?:fault|violation)|\bsegfault(?:ed)?\b)'
+    - '(?i:access violation)|\b0[xX][cC]0000005\b'
+  status: [SIGSEGV, STATUS_ACCESS_VIOLATION]
+  extract: &python-frame 'Current thread \S+ (?:\[[^\]]*\] )?\(most recent call first\):\s+File "(?:[^"\n]*[/\\])?(?P<file>[^"/\\\n]+)", line \d+ in (?P<function>\S+)'
+  group_by: [function]
+  in: both
+  wrapper: true
+  why: >-
+    Native code in the process read or wrote memory that it does not own[[, called from {function} in
+    {file}]]. In Triton's load_binary this is usually the driver's compiler; at exit, libraries unloading in
+    the wrong order.
+  next:
+    - >-
+      Run the test alone under `gdb -ex run -ex bt --args python -m pytest ...` (cdb on Windows). The
+      library in the top frames owns it: libigc is the compiler, libze_intel_gpu the driver.
+    - If it passes alone, an earlier test damaged the process; halve the list of tests before it.
+  owner: native library
+  examples:
+    - message: 'Fatal Python error: Segmentation fault'
+      output: "Current thread 0x00007fc2bb69a600 (most recent call first):\n  File \"/opt/hostedtoolcache/Python/3.9.21/x64/lib/python3.9/site-packages/triton/backends/intel/driver.py\", line 206 in load_binary\n  File \"/opt/hostedtoolcache/Python/3.9.21/x64/lib/python3.9/site-packages/triton/compiler/compiler.py\", line 411 in _init_handles"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/3556
+      facts: {function: load_binary, file: driver.py}
+    - message: 'Fatal Python error: Segmentation fault'
+      source: https://github.com/intel/torch-xpu-ops/issues/1581
+    - message: 'Process finished with exit code -1073741819 (0xC0000005)'
+      source: https://github.com/pytorch/pytorch/issues/157775
+    - message: "AssertionError: Scalars are not equal!\nExpected 0 but got -11.\nAbsolute difference: 11\nRelative difference: inf\nExpected zero exit code but got -11 for pid: 2718941"
+      source: https://github.com/intel/torch-xpu-ops/issues/1520
+    - 'Windows fatal exception: access violation'
+
+- id: abort
+  category: crash
+  priority: 14
+  title: The process aborted
+  match:
+    - 'Fatal Python error: Aborted|\bAborted\s+\(core dumped\)|^Aborted$|IOT instruction|\d Aborted\b'
+    - 'terminate called (?:after throwing|without an active|recursively)|pure virtual method called|abort\(\) has been called'
+    - '\b0[xX][cC]0000409\b|Windows fatal exception: code 0x(?:e06d7363|80000003)'
+  status: [SIGABRT, STATUS_STACK_BUFFER_OVERRUN, STATUS_FAIL_FAST_EXCEPTION]
+  extract:
+    - *python-frame
+    - 'throwing an instance of ''(?P<exception>[^''\n]+)'
+  group_by: [function, exception]
+  in: both
+  wrapper: true
+  why: >-
+    Native code gave up on purpose[[, with an uncaught {exception}]][[, called from {function} in {file}]].
+    It nearly always prints its reason first, and pytest's capture loses that text when the process dies.
+  next:
+    - Run the test alone with -s and without -n, and read the lines just before the abort.
+  owner: native library
+  examples:
+    - message: 'Fatal Python error: Aborted'
+      output: "Current thread 0x000077007b600740 (most recent call first):\n  File \"/home/user/miniforge3/envs/pt2_9/lib/python3.10/site-packages/triton/backends/intel/driver.py\", line 312 in __init__"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5511
+    - message: ':-1: running the test CRASHED with signal 6'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/6819
+    - message: "worker 'gw2' crashed while running a test"
+      output: 'Fatal Python error: Aborted'
+
+- id: native-assertion
+  category: crash
+  priority: 29
+  title: An assertion failed in {file|native code}
+  match:
+    - '(?P<file>[\w.+-]+):\d+: .*Assertion [`''](?P<condition>.*)'' failed'
+    - 'Assertion failed: (?P<condition>.*), file (?:.*[/\\])?(?P<file>[\w.+-]+), line \d'
+    - 'Assertion [`''].*'' failed'
+  group_by: [file]
+  in: both
+  why: >-
+    A C or C++ library found its own state to be wrong[[ ({condition})]] and aborted the process. The path
+    in the message says which library.
+  next:
+    - Report it to that library with the whole line. A build without assertions would only hide it.
+  owner: native library
+  examples:
+    - message: 'Got exit code -6 (SIGIOT)'
+      output: 'python: /__w/applications.analyzers.profilingtoolsinterfaces.sdk-ci/applications.analyzers.profilingtoolsinterfaces.sdk-ci/pti-gpu/sdk/src/levelzero/ze_collector.h:550: const ZeCommandListInfo &ZeCollector::GetCommandListInfoConst(ze_command_list_handle_t): Assertion `command_list_map_.count(clist_handle) == 1'' failed.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/3946
+      facts: {file: ze_collector.h}
+
+- id: device-side-assert
+  category: crash
+  priority: 66
+  title: An assertion failed inside a kernel[[ ({condition})]]
+  match:
+    - 'global id: \[[\d, ]+\], local id: \[[\d, ]+\] Assertion `(?P<condition>[^`\n]*)` failed'
+    - 'AssertHandler::printMessage'
+  group_by: [condition]
+  in: both
+  why: >-
+    A check in device code failed, most often an index out of range, and the driver then aborts the whole
+    process. Kernels run late, so the test that died may come after the one that launched it.
+  next:
+    - Run the same input on the CPU, where a bad index is an ordinary exception with a traceback.
+    - A test that triggers the assertion on purpose must do so in a subprocess.
+  owner: test or kernel
+  examples:
+    - message: '.../intel-xpu-backend-for-triton/python/test/unit/test_debug.py:18: unknown: global id: [127,0,0], local id: [127,0,0] Assertion `test` failed.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2755
+      facts: {condition: test}
+    - message: "AssertHandler::printMessage\ntmp_assert.cpp:9: auto main()::(lambda)::operator()(sycl::handler &)::(lambda)::operator()() const: global id: [0,0,0], local id: [0,0,0] Assertion `false && \"device assert\"` failed."
+      source: https://github.com/pytorch/pytorch/issues/142135
+
+- id: cuda-device-assert
+  category: crash
+  priority: 66
+  title: An assertion failed inside a CUDA kernel
+  match: 'device-side assert triggered|CUDA_ERROR_ASSERT'
+  in: both
+  breaks_process: true
+  why: >-
+    A check in device code failed, most often an index out of range. Every later CUDA call in the process
+    returns the same error.
+  next:
+    - Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1 and -s to see the assertion and its launch.
+  owner: test or kernel
+  probe: device
+  examples:
+    - 'RuntimeError: CUDA error: device-side assert triggered'
+
+- id: heap-corruption
+  category: crash
+  priority: 42
+  title: The host's heap or stack is corrupt
+  match:
+    - '\b(?:malloc|free|realloc|munmap_chunk|malloc_consolidate|tcache_thread_shutdown)\(\): \w'
+    - 'double free or corruption|corrupted (?:double-linked list|size vs\. prev_size)|Fatal glibc error'
+    - '\*\*\* (?:stack smashing|buffer overflow) detected|ERROR: AddressSanitizer|\b0[xX][cC]0000374\b'
+  status: STATUS_HEAP_CORRUPTION
+  in: both
+  why: >-
+    Native code wrote past a buffer or freed one twice. The damage is noticed later, so the test that died
+    may be innocent. Two copies of one library in the process do this too.
+  next:
+    - Run the file with MALLOC_PERTURB_=165 PYTHONMALLOC=debug, or under valgrind, to stop nearer the bad write.
+    - Look in /proc/PID/maps for two versions of libsycl, libur_loader or libstdc++.
+  owner: native library
+  examples:
+    - message: 'malloc(): invalid size (unsorted)'
+      output: "Stack dump without symbol names (ensure you have llvm-symbolizer in your PATH or set the environment var `LLVM_SYMBOLIZER_PATH` to point to it):\n0  libtriton.so         0x0000789c71bb96d7\n10 libc.so.6            0x0000789d6dfd2139 malloc + 153\n13 libigc.so.1          0x0000789c439ddc58"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1081
+    - 'double free or corruption (!prev)'
+    - 'Windows fatal exception: code 0xc0000374'
+
+- id: illegal-instruction
+  category: crash
+  priority: 19
+  title: The CPU met an instruction that it does not have
+  match: 'Fatal Python error: Illegal instruction|Illegal instruction(?:\s+\(core dumped\)|$)|\b0[xX][cC]000001[dD]\b'
+  status: [SIGILL, STATUS_ILLEGAL_INSTRUCTION]
+  in: both
+  wrapper: [kernel-build, device-lost]
+  why: >-
+    A library or a cached kernel was built for a newer CPU than this one, or native code ran into a
+    compiler's trap.
+  next:
+    - >-
+      Try ATEN_CPU_CAPABILITY=default and ONEDNN_MAX_CPU_ISA=AVX2, and empty any Inductor or Triton cache
+      that came from another machine.
+  owner: build
+  examples:
+    - 'Fatal Python error: Illegal instruction'
+
+- id: bus-error
+  category: crash
+  priority: 19
+  title: Mapped memory could not be reached
+  match: '\bBus error\b'
+  status: [SIGBUS, STATUS_IN_PAGE_ERROR]
+  in: both
+  wrapper: true
+  why: >-
+    The file behind a mapping has no room or has changed. In a container that is usually a full /dev/shm;
+    otherwise a library or cache file was rewritten while in use.
+  next:
+    - Check `df /dev/shm` and start the container with --shm-size=8g. Give each job its own TRITON_CACHE_DIR.
+  owner: environment
+  examples:
+    - 'Fatal Python error: Bus error'
+
+- id: arithmetic-fault
+  category: crash
+  priority: 18
+  title: Native code divided by zero
+  match: 'Floating.point exception|Windows fatal exception: int divide by zero'
+  status: [SIGFPE, '*_DIVIDE_BY_ZERO']
+  in: both
+  wrapper: true
+  why: >-
+    Despite its name this is nearly always an integer division by zero on the host, as when a launch size is
+    worked out from an empty tensor.
+  next:
+    - Look for a zero among the test's sizes, strides and groups; `gdb -ex run -ex bt --args python ...` shows the line.
+  owner: native library
+  examples:
+    - 'Fatal Python error: Floating point exception'
+
+- id: stack-overflow
+  category: crash
+  priority: 19
+  title: A thread's stack overflowed
+  match: 'Windows fatal exception: stack overflow|Cannot recover from stack overflow|\b0[xX][cC]00000[fF][dD]\b'
+  status: STATUS_STACK_OVERFLOW
+  in: both
+  why: Recursion went too deep. Windows gives a thread far less stack than Linux, so compilers overflow there first.
+  next:
+    - Run the work in a thread after threading.stack_size(64 << 20), or raise `ulimit -s` on Linux.
+  owner: native library
+  examples:
+    - 'Windows fatal exception: stack overflow'
+
+- id: killed
+  category: crash
+  priority: 16
+  title: The process was killed from outside
+  match: '^Killed$|\d Killed\b|killed by signal: (?:Killed|Terminated)|The runner has received a shutdown signal'
+  status: [SIGKILL, SIGTERM, SIGHUP, SIGINT, STATUS_CONTROL_C_EXIT]
+  in: both
+  wrapper: true
+  why: >-
+    Something else ended it[[ with {status}]]. SIGKILL is usually the kernel's out-of-memory killer or a
+    container's limit; SIGTERM a time limit, a cancelled job, or a launcher whose other rank had failed.
+  next:
+    - Look for "Killed process" in `dmesg -T`. If it is there, run fewer workers or give the job more RAM.
+    - Otherwise compare the time of death with the limits of the step and the job.
+  owner: environment
+  examples:
+    - 'torch.multiprocessing.spawn.ProcessExitedException: process 0 terminated with signal SIGKILL'
+    - 'Error: Process completed with exit code 137.'
+
+- id: fatal-error
+  category: crash
+  priority: 12
+  title: The process ended abnormally
+  match: 'Fatal Python error: |Windows fatal exception: |\(core dumped\)|Unhandled exception at 0x|PLEASE submit a bug report to'
+  status: ['SIG*', 'STATUS_*']
+  extract: '(?:Fatal Python error|Windows fatal exception): (?P<reason>[^\n]*\S)'
+  in: both
+  wrapper: true
+  why: The interpreter or the system stopped the process[[ ({reason})]][[ with {status}, {status:meaning}]].
+  next:
+    - Run the test alone with -s and without -n, and read the lines before the end.
+  owner: unknown
+  examples:
+    - 'Fatal Python error: PyThreadState_Get: the function must be called with the GIL held'
+    - "subprocess.CalledProcessError: Command 'run' died with <Signals.SIGSYS: 31>."

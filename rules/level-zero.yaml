@@ -1,0 +1,289 @@
+# Level Zero, Intel's compute runtime and the kernel driver. Codes that several APIs share are here too.
+
+- id: device-lost
+  category: device-lost
+  priority: 80
+  title: The device was lost
+  match: '(?i:\bdevice (?:was |is |has been )?lost\b)|DEVICE_LOST|ErrorDeviceLost|DXGI_ERROR_DEVICE_(?:HUNG|REMOVED|RESET)'
+  status: ['*_DEVICE_LOST', '*_DEVICE_REQUIRES_RESET', '*_SURVIVABILITY_MODE_DETECTED']
+  in: both
+  wrapper: [device-lost]
+  why: >-
+    The driver reset the GPU or banned this process from it, and later work in the process fails too. The
+    causes are a kernel that faulted, one that ran past the driver's time limit, and more memory in use than
+    the card has.
+  next:
+    - Run the first failing test alone. The error surfaces late, so also suspect the test before it.
+    - >-
+      Read `dmesg -T` on the host: a page fault means a bad address, "Timedout job" or "GPU HANG" a long
+      kernel. With neither, compare the test's memory with the card's.
+  owner: kernel or driver
+  probe: device
+  examples:
+    - message: 'RuntimeError: level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)'
+      source: https://github.com/intel/llm-scaler/issues/465
+      facts: {status: UR_RESULT_ERROR_DEVICE_LOST, code: 20}
+    - message: 'RuntimeError: Native API failed. Native API returns: 20 (UR_RESULT_ERROR_DEVICE_LOST)'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/5595
+    - 'RuntimeError: Triton Error [ZE]: 0x70000001'
+
+- id: gpu-page-fault
+  category: device-lost
+  priority: 86
+  title: A kernel touched memory that is not mapped
+  match:
+    - '(?:Unexpected page|Segmentation) fault from GPU(?: at (?P<address>0x[0-9a-fA-F]+))?'
+    - 'Fault response: Unsuccessful|Engine memory (?:CAT|cat) error|Memory access fault by GPU'
+  extract: 'level: \d \((?P<level>\w+)\), access: \d \((?P<access>\w+)\)'
+  in: both
+  breaks_process: false
+  why: >-
+    The GPU faulted[[ on a {access}]][[ at {address}]], and the driver aborted the process. The kernel went
+    out of bounds or used a freed buffer. Older drivers hid such accesses behind a scratch page, so a driver
+    update can expose an old bug.
+  next:
+    - Run the test alone with UR_L0_SERIALIZE=2, so that the Python stack shows the launch that faults.
+    - >-
+      Check that kernel's masks and 32-bit offsets. NEOReadDebugKeys=1 DisableScratchPages=0 hides the fault
+      again, and does not fix it.
+  owner: kernel
+  probe: device
+  examples:
+    - message: 'FATAL: Unexpected page fault from GPU at 0xff00ffffffe00000, ctx_id: 1 (CCS) type: 0 (NotPresent), level: 0 (PTE), access: 0 (Read), banned: 1, aborting.'
+      output: "Abort was called at 287 line in file:\n./shared/source/os_interface/linux/drm_neo.cpp"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1890
+      facts: {address: '0xff00ffffffe00000', access: Read, level: PTE}
+    - message: "worker 'gw2' crashed while running a test"
+      output: "Segmentation fault from GPU at 0xff00000917b81000, ctx_id: 1 (CCS) type: 0 (NotPresent), level: 2 (PDP), access: 1 (Write), banned: 1, aborting.\nFatal Python error: Aborted"
+
+- id: gpu-reset
+  category: device-lost
+  priority: 84
+  title: The kernel driver reset the GPU
+  match:
+    - 'GPU HANG|(?i:gpu hang (?:detected|occurred))|Engine reset: |Timedout job|context reset due to GPU hang|Fence expiration time out'
+    - 'Resetting (?:chip|[rcbv]cs\d*) for|GT\d: (?:trying reset|reset (?:queued|started|failed))|declared (?:device \S+ )?as wedged|device wedged|Xe device coredump has been created'
+    - 'VIDEO_TDR_FAILURE|Display driver \w+ stopped responding'
+  in: both
+  why: >-
+    A job on the GPU did not finish or yield in time. The kernel loops for ever, waits on a barrier that
+    some threads skip, or is only longer than the driver allows on a card that also drives a display.
+  next:
+    - >-
+      Shrink the problem. If the small case also hangs, look for a barrier or spin-wait under a condition;
+      if not, split the launch.
+    - Save /sys/class/drm/card*/device/devcoredump/data (xe) or /sys/class/drm/card*/error (i915) for the driver's team.
+  owner: kernel or driver
+  probe: device
+  examples:
+    - message: 'xe 0000:2b:00.0: [drm] Tile0: GT0: Timedout job: seqno=1484958, lrc_seqno=1484958, guc_id=0, flags=0x73 in no process [-1]'
+      source: https://github.com/intel/llm-scaler/issues/595
+    - message: 'xe 0000:09:00.0: [drm] GT0: Engine reset: engine_class=ccs, logical_mask: 0x1, guc_id=2'
+      source: https://github.com/intel/compute-runtime/issues/962
+    - message: 'GPU HANG: ecode 12:1:85def5fb, in llama-bench [1538400]'
+      source: https://github.com/intel/compute-runtime/issues/939
+
+- id: cuda-device-lost
+  category: device-lost
+  priority: 80
+  title: A CUDA kernel faulted ({fault|the context is lost})
+  match:
+    - '(?P<fault>illegal memory access|illegal instruction) was encountered|(?:CUDA|HIP)[^\n]*: (?P<fault>misaligned address|unspecified launch failure|uncorrectable ECC error)'
+    - 'CUDA_ERROR_(?:ILLEGAL_ADDRESS|LAUNCH_FAILED|MISALIGNED_ADDRESS)|the launch timed out and was terminated|GPU has fallen off the bus'
+  in: both
+  why: >-
+    The fault destroys the CUDA context, so every later call in the process returns the same error. It is
+    reported at the next synchronisation, which may be in a later test.
+  next:
+    - Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1; compute-sanitizer names the access.
+  owner: kernel
+  probe: device
+  examples:
+    - 'torch.AcceleratorError: CUDA error: an illegal memory access was encountered'
+    - 'RuntimeError: Triton Error [CUDA]: misaligned address'
+
+- id: kernel-missing-after-build
+  category: kernel-build
+  priority: 50
+  title: Kernel missing after the build
+  match: 'Module doesn.t contain any kernels|Degenerate zebin'
+  status: '*_INVALID_KERNEL_NAME'
+  in: both
+  wrapper: &build-log [kernel-build, resource-limit, unsupported]
+  why: >-
+    The driver's compiler reported success but returned a module without the kernel[[ ({status}, {code})]].
+    The name is rarely at fault: this happens when a large kernel runs out of registers, and after driver
+    regressions. If only the largest tiles fail, it is their size; if small kernels fail too, the driver.
+  next:
+    - Try smaller tiles, more warps or grf_mode='256' on a failing case. Skip the shapes that no setting fits.
+    - If the failures began with a driver update, run one of them on the previous driver.
+  owner: IGC
+  probe: dot
+  examples:
+    - message: 'RuntimeError: Triton Error [ZE]: 0x78000011'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/4434
+      facts: {status: ZE_RESULT_ERROR_INVALID_KERNEL_NAME, code: '0x78000011'}
+    - message: 'RuntimeError: Triton Error [ZE]: 2013265937'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/330
+    - message: 'Error during Intel loadBinary: ZE_RESULT_ERROR_INVALID_KERNEL_NAME'
+      output: 'Module doesn''t contain any kernels. Please attempt to tune the ''num_warps'' parameter.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5394
+    - message: 'torch._inductor.exc.InductorError: RuntimeError: ZE_RESULT_ERROR_INVALID_KERNEL_NAME'
+      source: https://github.com/pytorch/pytorch/pull/169167
+    - message: 'L0 API error code:78000011'
+      source: https://github.com/intel/mlir-extensions/issues/659
+
+- id: module-build-failure
+  category: kernel-build
+  priority: 45
+  title: The driver's compiler rejected a kernel
+  match:
+    - 'L0 build module failed|backend compiler failed build|The program was built for \d+ devices|Build program log for'
+    - 'Build failed with error code|(?i:(?:kernel|shader) (?:compilation|build) failed|failed to (?:build|compile) (?:the )?(?:\w+ )?(?:program|kernel|module)\b)'
+  status: ['*_BUILD_FAILURE', '*_BUILD_PROGRAM_FAILURE', '*_COMPILE_PROGRAM_FAILURE', '*_INVALID_BUILD_OPTIONS']
+  in: both
+  wrapper: *build-log
+  why: >-
+    The code says only that the build failed. The reason is in the build log on stderr: too much scratch or
+    shared memory, float64 on a card without it, a built-in that this driver lacks, or a compiler crash.
+  next:
+    - >-
+      Give the console log to triage with the report, or run the test with -s, and read what follows "L0
+      build module failed" or "Build program log".
+    - If the log is empty, NEOReadDebugKeys=1 PrintDebugMessages=1 makes the driver print its own reason.
+  owner: IGC
+  probe: dot
+  examples:
+    - message: 'torch._inductor.exc.InductorError: RuntimeError: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4837
+    - message: 'RuntimeError: The program was built for 1 devices'
+      source: https://github.com/intel/torch-xpu-ops/issues/2858
+    - 'RuntimeError: Triton Error [ZE]: 0x70000004'
+    - message: 'RuntimeError: Triton Error [ZE]: 0x70000004'
+      output: "ModuleNotFoundError: No module named 'scipy'"
+
+- id: module-unlinked
+  category: kernel-build
+  priority: 50
+  title: A kernel calls a function that nothing defines
+  status: ['*_UNLINKED', '*_LINK_FAILURE', '*_LINK_PROGRAM_FAILURE']
+  in: both
+  wrapper: *build-log
+  why: >-
+    The module was built, but one of its imports stayed open. Usually the kernel uses a SPIR-V or OpenCL
+    built-in that this driver does not have, as LTS drivers often do not.
+  next:
+    - >-
+      Dump the kernel with TRITON_KERNEL_DUMP=1, and compare the `declare` lines of its .llir file with
+      those of a case that passes. Then try a rolling driver.
+  owner: Triton or IGC
+  examples:
+    - message: 'RuntimeError: Triton Error [ZE]: 0x78000018'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1617
+    - message: 'RuntimeError: Triton Error [ZE]: 2013265944'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/429
+
+- id: invalid-binary
+  category: kernel-build
+  priority: 48
+  title: The driver cannot load a kernel binary
+  status: ['*_INVALID_NATIVE_BINARY', '*_INVALID_BINARY', '*_INVALID_PROGRAM_EXECUTABLE', '*_INVALID_PROGRAM']
+  in: both
+  wrapper: *build-log
+  why: It was compiled ahead of time for another GPU or driver, or a cache holds a damaged copy.
+  next:
+    - Run with an empty TRITON_CACHE_DIR, SYCL_CACHE_PERSISTENT=0 and NEO_CACHE_PERSISTENT=0.
+    - Check that torch.xpu.get_arch_list() has this GPU; TORCH_XPU_ARCH_LIST sets it when PyTorch is built.
+  owner: build
+  examples:
+    - 'RuntimeError: Native API failed. Native API returns: -42 (PI_ERROR_INVALID_BINARY)'
+
+- id: virtual-memory-page-size
+  category: runtime
+  priority: 74
+  title: Physical memory was asked for with the wrong page size
+  match: '\b(?:ze|ur)PhysicalMemCreate\b|async_malloc'
+  requires: 'UNSUPPORTED_SIZE|INVALID_VALUE|\b0x78000009\b|\b2013265929\b'
+  unless: '(?:ze|ur)PhysicalMemCreate.*RESULT_SUCCESS'
+  extract: '(?i)(?:\bsize\W{1,4}|async_malloc\W+(?:of )?)(?P<size>[1-9]\d*)\b'
+  in: both
+  why: >-
+    The page size grows with the allocation. Some SYCL runtimes ask for the page size of 1 byte and round a
+    graph's async_malloc to that, so zePhysicalMemCreate rejects large sizes[[ such as {size}]] with
+    UNSUPPORTED_SIZE, which surfaces as INVALID_VALUE. Small allocations work.
+  next:
+    - Round the size up to a multiple of 2 MiB. If that works, this is the cause.
+    - Use a runtime that passes the real size to zeVirtualMemQueryPageSize, or allocate outside the graph.
+  owner: SYCL runtime
+  probe: virtual-memory
+  examples:
+    - message: 'RuntimeError: level_zero backend failed with error: 4 (UR_RESULT_ERROR_INVALID_VALUE)'
+      output: "ZE ---> zePhysicalMemCreate(hContext, hDevice, &desc, &mem)\nError (ZE_RESULT_ERROR_UNSUPPORTED_SIZE) in zePhysicalMemCreate"
+    - message: 'RuntimeError: graph async_malloc of 191439360 bytes failed: UR_RESULT_ERROR_INVALID_VALUE'
+      facts: {size: 191439360}
+  counterexamples:
+    - 'RuntimeError: level_zero backend failed with error: 4 (UR_RESULT_ERROR_INVALID_VALUE)'
+
+- id: driver-uninitialized
+  category: runtime
+  priority: 41
+  title: The driver is not initialised
+  match: 'Failed to create Level Zero tracer'
+  status: '*_UNINITIALIZED'
+  wrapper: [environment, device-lost]
+  why: >-
+    At start-up this means that the loader found no driver with a usable GPU: none is installed, /dev/dri is
+    not readable, or the driver is older than the GPU or the loader. At exit it means that a library called
+    Level Zero after it was unloaded.
+  next:
+    - >-
+      Run sycl-ls as the same user. If it lists no level_zero GPU, check the render group and the
+      container's /dev/dri; ZE_ENABLE_LOADER_DEBUG_TRACE=1 shows which drivers were tried.
+  owner: environment or driver
+  probe: device
+  examples:
+    - message: "terminate called after throwing an instance of 'sycl::_V1::exception'\n  what():  Native API failed. Native API returns: 37 (UR_RESULT_ERROR_UNINITIALIZED)"
+      source: https://github.com/intel/torch-xpu-ops/issues/1113
+    - message: 'Failed to create Level Zero tracer: 2013265921'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/1897
+
+- id: driver-abort
+  category: crash
+  priority: 43
+  title: Intel's compute runtime aborted[[ in {file}]]
+  match: 'Abort was called at (?P<line>\d+) line in file'
+  extract: 'line in file:\s*(?:\S*[/\\])?(?P<file>[\w.]+\.\w+)'
+  group_by: [file]
+  in: both
+  why: >-
+    The driver met a state that it cannot handle, and only the file's name says which. drm_neo.cpp follows a
+    GPU fault; built_ins.cpp and the binary decoders mean a compiler or binary that does not fit the driver;
+    engine_info.cpp and gmm files a kernel driver or gmmlib that does not.
+  next:
+    - Install the compute runtime, IGC and gmmlib from one release, and check that clinfo runs.
+    - If it aborts only in this test, run with NEOReadDebugKeys=1 PrintDebugMessages=1 and read `dmesg -T`.
+  owner: driver
+  probe: device
+  examples:
+    - message: "Abort was called at 43 line in file: \n./shared/source/built_ins/built_ins.cpp"
+      source: https://github.com/intel/compute-runtime/issues/769
+      facts: {file: built_ins.cpp, line: 43}
+    - message: "Abort was called at 49 line in file:\n/..../intel-gpu-umd/driver/intel-compute-runtime/shared/source/device_binary_format/patchtokens_decoder.cpp"
+      source: https://github.com/intel/compute-runtime/issues/641
+    - message: "Abort was called at 210 line in file:\n/home/user/opt/compute-runtime/shared/source/os_interface/linux/engine_info.cpp"
+      source: https://github.com/intel/compute-runtime/issues/700
+
+- id: ipc-handle
+  category: runtime
+  priority: 52
+  title: Device memory could not be shared with another process
+  match: '\bzeMem(?:Open|Get)IpcHandle\b.*(?:ZE_RESULT_ERROR|fail|0x7[08f])'
+  in: both
+  why: >-
+    Level Zero passes memory between processes as a file descriptor. That fails when the two cards cannot
+    reach each other, the processes see different devices, or the container forbids passing it.
+  next:
+    - Give all processes the same ZE_AFFINITY_MASK, and check `xpu-smi topology -m` for a path between the cards.
+  owner: driver or environment
+  examples:
+    - 'RuntimeError: zeMemOpenIpcHandle failed with 0x78000004'

@@ -1,0 +1,106 @@
+# Every status code without a rule of its own still gets its name and a category.
+
+- id: status-unsupported
+  category: unsupported
+  priority: 31
+  title: 'The driver does not support the call: {status}'
+  status: ['*_UNSUPPORTED_*', '*_NOT_SUPPORTED', '*_UNSUPPORTED']
+  group_by: [status]
+  in: both
+  wrapper: [unsupported]
+  why: '{status} ({code}): {status:meaning}. The runtime may be newer than the driver, or the GPU may lack the feature.'
+  next:
+    - &trace Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
+    - For memory, power or temperature queries, try ZES_ENABLE_SYSMAN=1.
+  owner: driver
+  examples:
+    - 'RuntimeError: level_zero backend failed with error: 44 (UR_RESULT_ERROR_UNSUPPORTED_FEATURE)'
+
+- id: status-environment
+  category: environment
+  priority: 31
+  title: 'The driver is not set up: {status}'
+  status:
+    - '*_DEVICE_NOT_FOUND'
+    - '*_PLATFORM_NOT_FOUND_KHR'
+    - '*_COMPILER_NOT_AVAILABLE'
+    - '*_LINKER_NOT_AVAILABLE'
+    - '*_DEPENDENCY_UNAVAILABLE'
+    - '*_INSUFFICIENT_PERMISSIONS'
+    - '*_LAYER_NOT_PRESENT'
+  group_by: [status]
+  in: both
+  wrapper: [environment]
+  why: '{status} ({code}): {status:meaning}.'
+  next:
+    - >-
+      Run sycl-ls --verbose as the same user. It needs the compute runtime, IGC and the Level Zero loader
+      installed, and the right to open /dev/dri/renderD*.
+  owner: environment
+  probe: device
+  examples:
+    - 'RuntimeError: Triton Error [ZE]: 0x70020000'
+
+- id: status-windows-loader
+  category: environment
+  priority: 31
+  title: 'Windows could not start the program: {status}'
+  status: [STATUS_DLL_*, STATUS_ENTRYPOINT_NOT_FOUND, STATUS_ORDINAL_NOT_FOUND, STATUS_INVALID_IMAGE_FORMAT]
+  group_by: [status]
+  in: both
+  why: '{status} ({code}): {status:meaning}.'
+  next:
+    - List the program's DLLs with `dumpbin /dependents`, and see which copy of each `where NAME.dll` finds first.
+  owner: environment
+  examples:
+    - 'Process finished with exit code -1073741515'
+
+- id: status-windows-memory
+  category: out-of-memory
+  priority: 31
+  title: 'Windows ran out of memory: {status}'
+  status: [STATUS_NO_MEMORY, STATUS_COMMITMENT_LIMIT]
+  in: both
+  why: '{status} ({code}): {status:meaning}.'
+  next:
+    - Run fewer workers, or enlarge the paging file.
+  owner: environment
+  examples:
+    - 'Process finished with exit code 0xC0000017'
+
+- id: status-error
+  category: runtime
+  priority: 27
+  title: 'A driver call failed: {status}'
+  status: ['ZE_RESULT_*ERROR_*', 'UR_RESULT_ERROR_*', 'PI_ERROR_*', 'CL_*']
+  group_by: [status]
+  in: both
+  wrapper: [runtime, device-lost, out-of-memory, resource-limit, kernel-build, unsupported]
+  why: '{status} ({code}): {status:meaning}. The code alone does not name the call, and has many causes.'
+  next:
+    - *trace
+    - ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 makes the loader check each argument.
+  owner: runtime or driver
+  examples:
+    - message: 'RuntimeError: level_zero backend failed with error: 45 (UR_RESULT_ERROR_INVALID_ARGUMENT)'
+      source: https://github.com/intel/torch-xpu-ops/issues/2657
+      facts: {status: UR_RESULT_ERROR_INVALID_ARGUMENT, code: 45}
+    - 'RuntimeError: Native API failed. Native API returns: -999 (Unknown PI error)'
+    - 'RuntimeError: Triton Error [ZE]: 0x7ffffffe'
+
+- id: runtime-error
+  category: runtime
+  priority: 17
+  title: The GPU runtime reported an error
+  match:
+    - 'Native API failed|(?:UR|PI|level_zero|opencl|OpenCL) (?:backend|API) failed|Triton Error \[(?:ZE|CUDA|HIP)\]|\b(?:UR|PI) error\b|L0 (?:API )?error'
+    - '\b(?:ZE|UR)_RESULT_ERROR_[A-Z]|\bPI_ERROR_[A-Z]|\bsycl::(?:_V1::)?(?:\w+_error|exception)''|SYCL (?:exception|error)\b|Error: (?:CUDA|HIP|XPU) (?:driver )?error'
+  in: both
+  wrapper: true
+  why: The message has no status code that xputriage knows, or was cut before it.
+  next:
+    - *trace
+  owner: runtime or driver
+  examples:
+    - 'RuntimeError: UR error'
+    - 'RuntimeError: Native API failed. Native API retu...'

@@ -1,0 +1,91 @@
+# Tests, ranks and jobs that ran out of time.
+
+- id: test-timeout
+  category: timeout
+  priority: 44
+  title: The test ran past its time limit[[ of {seconds} s]]
+  match:
+    - 'Timeout \(?>(?P<seconds>[\d.]+)s'
+    - '\+\+\+ Timeout \+\+\+|^Timeout \(\d+:\d\d:\d\d[\d.]*\)!'
+  in: both
+  wrapper: [device-lost]
+  why: &hang-why >-
+    It either hung or is only slow. First runs are slow while kernels compile, more so when many workers
+    share the CPU. A hang stays in one synchronising call, however long the limit.
+  next:
+    - Run it alone with ten times the limit. If it passes, raise its limit with @pytest.mark.timeout.
+    - >-
+      If it hangs, `py-spy dump --native --pid PID` shows where: in libigc it is still compiling, in a
+      Level Zero wait the kernel never finished.
+  owner: test or driver
+  examples:
+    - message: 'Failed: Timeout >600.0s'
+      facts: {seconds: 600.0}
+    - 'Failed: Timeout (>2.0s) from pytest-timeout.'
+    - message: "worker 'gw2' crashed while running a test"
+      output: '+++++++++++++++++++++++++++++++++++ Timeout ++++++++++++++++++++++++++++++++++++'
+
+- id: rank-timeout
+  category: timeout
+  priority: 49
+  title: Ranks waited too long for each other
+  match:
+    - 'Process \d+ terminated or timed out after (?P<seconds>\d+)|Timing out after (?P<seconds>\d+) seconds and killing subprocesses'
+    - 'Work ran (?:time out after|for) (?P<milliseconds>\d+) milliseconds|Watchdog caught collective operation timeout'
+    - 'Timed out (?:waiting \d+ms for \w+ operation|after \d+ seconds waiting for clients|initializing process group)'
+    - 'failed to pass monitoredBarrier|wait timeout after \d+ms|client socket has timed out|Socket Timeout|RendezvousTimeoutError'
+  in: both
+  wrapper: [device-lost, crash, out-of-memory]
+  why: >-
+    A collective or a rendezvous did not finish. One rank died, called collectives in another order, or was
+    slow; the first collective also pays for setting up the transport.
+  next:
+    - Read every rank's output. The rank that did not time out is the one with the cause.
+    - Set TORCH_DISTRIBUTED_DEBUG=DETAIL to check the order of collectives, and warm up before a short limit.
+  owner: test or oneCCL
+  examples:
+    - message: 'RuntimeError: Process 0 terminated or timed out after 300.0761675834656 seconds'
+      source: https://github.com/intel/torch-xpu-ops/issues/3378
+      facts: {seconds: 300}
+    - message: 'RuntimeError: Work ran time out after 15370 milliseconds.'
+      source: https://github.com/intel/torch-xpu-ops/issues/1704
+    - message: '[E302 23:34:11.042376235 ProcessGroupXCCL.cpp:231] Work ran time out after 3009 milliseconds.'
+      source: https://github.com/intel/torch-xpu-ops/issues/2968
+
+- id: job-timeout
+  category: timeout
+  priority: 32
+  title: A command or job ran past its time limit
+  match:
+    - 'has exceeded the maximum execution time|The action .* has timed out|Command took >\d+min|DUE TO TIME LIMIT|Build timed out'
+    - 'TimeoutExpired|\bTIMEOUT:|\*\*\*Timeout|(?i:exit(?:ed with)? (?:code|status):? 124\b)|Reached timeout of \d'
+  extract: '(?:after|timeout of) (?P<limit>[\d.]+ (?:seconds|minutes))'
+  in: both
+  wrapper: [device-lost]
+  why: The whole command was stopped[[ after {limit}]], so the message does not say which test hung or was slow.
+  next:
+    - Run pytest with -v and --timeout, so that the test that hangs is named and the others still run.
+  owner: test or driver
+  examples:
+    - message: '✗ TIMEOUT: /sglang-checkout/test/registered/xpu/test_intel_xpu_backend.py after 1200 seconds'
+      source: https://github.com/sgl-project/sglang/pull/30048
+    - "subprocess.TimeoutExpired: Command '['python', 'bench.py']' timed out after 300 seconds"
+    - 'The job running on runner gpu-1 has exceeded the maximum execution time of 360 minutes.'
+
+- id: timeout-generic
+  category: timeout
+  priority: 22
+  title: Something timed out
+  match:
+    - '\w*Timeout(?:Error|Exception)(?::|$)|(?i:\btimed out\b|\btime.?out (?:after|expired|exceeded|reached|waiting|while|occurred)|deadline exceeded)'
+    - 'failed to start (?:in time|within)|No available shared memory broadcast block found in'
+  wrapper: true
+  why: A wait ended before the other side answered. That side hung, had already died, or is only slow.
+  next:
+    - Read the output of the process or server that was waited for. If it was still working, raise the limit.
+  owner: unknown
+  examples:
+    - 'TimeoutError: RPC call to execute_model timed out.'
+    - 'RuntimeError: Server failed to start in time.'
+  counterexamples:
+    - "TypeError: wait() got an unexpected keyword argument 'timeout'"

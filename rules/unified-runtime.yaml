@@ -1,0 +1,60 @@
+# Codes of Unified Runtime, of PI before it, and of OpenCL, that need more than their name.
+
+- id: out-of-resources
+  category: runtime
+  priority: 41
+  title: The device ran out of some resource
+  status: '*_OUT_OF_RESOURCES'
+  in: both
+  wrapper: [out-of-memory, resource-limit, device-lost]
+  why: >-
+    The code does not say which. It is given for exhausted device memory, for a kernel with too much local
+    or scratch memory, and for work sent to the wrong device. OpenCL also gives it after a GPU fault.
+  next:
+    - Run with UR_L0_DEBUG=1 to see the Level Zero call and code beneath it.
+    - >-
+      If it fails only beside other tests, or passes with smaller tensors, it is memory. If it fails at any
+      size, compare the kernel's local memory with the device's.
+  owner: test or driver
+  examples:
+    - message: 'RuntimeError: level_zero backend failed with error: 40 (UR_RESULT_ERROR_OUT_OF_RESOURCES)'
+      source: https://github.com/intel/llm-scaler/issues/382
+    - message: 'RuntimeError: UR backend failed. UR backend returns:40 (UR_RESULT_ERROR_OUT_OF_RESOURCES)'
+      source: https://github.com/intel/torch-xpu-ops/issues/2444
+    - 'RuntimeError: Native API failed. Native API returns: -5'
+
+- id: device-not-available
+  category: runtime
+  priority: 41
+  title: The device is not available
+  status: ['*_DEVICE_NOT_AVAILABLE', '*_DEVICE_IN_LOW_POWER_STATE']
+  in: both
+  wrapper: [device-lost, out-of-memory]
+  why: >-
+    PI had no code for a lost device and gave this one, so in the middle of a run it usually follows a GPU
+    hang or reset. At start-up the device is asleep or held by someone else.
+  next:
+    - Look for a reset in `dmesg -T` at that time, and run the first failing test alone.
+  owner: driver
+  probe: device
+  examples:
+    - message: 'Native API failed. Native API returns: -2 (PI_ERROR_DEVICE_NOT_AVAILABLE) -2 (PI_ERROR_DEVICE_NOT_AVAILABLE)'
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/643
+    - message: 'RuntimeError: Native API failed. Native API returns: -2 (PI_ERROR_DEVICE_NOT_AVAILABLE) -2 (PI_ERROR_DEVICE_NOT_AVAILABLE)'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1361
+
+- id: allocation-size-rejected
+  category: runtime
+  priority: 40
+  title: The driver rejected the size of an allocation
+  status: ['*_INVALID_USM_SIZE', '*_INVALID_BUFFER_SIZE', '*_UNSUPPORTED_SIZE']
+  in: both
+  wrapper: [runtime, out-of-memory]
+  why: >-
+    The size is zero, is not a multiple of the page size, or is over the device's limit for one allocation,
+    which is 4 GiB on Arc A-series.
+  next:
+    - Run with SYCL_UR_TRACE=2 to see the call and its size. Above the limit, split the buffer.
+  owner: test or library
+  examples:
+    - 'RuntimeError: Triton Error [ZE]: 0x78000009'

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import Any, TypeVar
 
 from xputriage.model.causes import CATEGORIES, Category, Fact
+from xputriage.model.recheck import PROBES
 from xputriage.ruleset.facts import DERIVATIONS
 from xputriage.ruleset.patterns import Pattern, pattern
 from xputriage.ruleset.rule import Example, Rule, Search
@@ -18,10 +19,6 @@ KEYS = (
     *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),
     *("match", "status", "requires", "unless", "extract", "in", "wrapper", "when"),
     *("facts", "derive", "group_by", "breaks_process", "examples", "counterexamples", "enabled"),
-)
-PROBES = (
-    *("device", "shared-memory", "dot", "graph-scratch", "spirv-extension", "virtual-memory"),
-    *("symmetric-memory", "fp64"),
 )
 DEFAULT_PRIORITY = 50
 _CONTEXT = ("test", "suite", "device")

@@ -9,6 +9,7 @@
     - 'without ATen_cuda library|Tried to instantiate dummy base class (?:_?C[Uu][Dd][Aa]\w*|Event|Stream)'
     - 'Could not run ''[^''\s]+'' with arguments from the ''(?:Sparse|SparseCsr|Quantized)?CUDA'' backend'
     - 'type torch\.cuda\.\w+ not available|ATen not compiled with (?:cuDNN|MIOpen)|libcudart functions unavailable'
+    - 'PyTorch was not built with cuda|Are you sure you have a CUDA build'
   in: both
   why: >-
     Something names CUDA outright: device="cuda", .cuda() or a torch.cuda call. It is usually a new upstream
@@ -19,8 +20,8 @@
       test is about a CUDA feature, mark it @onlyCUDA.
   owner: test
   links:
-    - https://github.com/pytorch/pytorch/issues/143479
-    - https://github.com/intel/torch-xpu-ops/issues/3846
+    - https://github.com/intel/torch-xpu-ops/issues/2151
+    - https://github.com/intel/torch-xpu-ops/issues/3455
   examples:
     - message: 'AssertionError: Torch not compiled with CUDA enabled'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2206
@@ -31,9 +32,10 @@
   priority: 59
   title: The code asks for an NVIDIA GPU, and there is none
   match:
-    - '(?:Error|Exception): [^\n]*(?:Found no NVIDIA driver|No CUDA GPUs are available|no CUDA-capable device|CUDA (?:is )?(?:not available|unavailable)|Torch is not able to use GPU)'
+    - '(?:Error|Exception): [^\n]*(?:Found no NVIDIA driver|No CUDA GPUs are available|no CUDA-capable device|(?:CUDA|Cuda|cuda) (?:is )?(?:not available|unavailable)|Torch is not able to use GPU)'
     - '^(?:Found no NVIDIA driver|No CUDA GPUs are available)'
     - 'NVMLError_(?:LibraryNotFound|DriverNotLoaded)|Error: [^\n]*NVML Shared Library Not Found'
+    - 'Expected at least one CUDA device to be available|No GPU found\. A GPU is needed for quantization|(?:works|support)s? (?:only )?on NVIDIA GPUs'
   in: both
   why: >-
     The code went down its CUDA path on a machine with no usable NVIDIA GPU. PyTorch's own messages of this
@@ -66,14 +68,12 @@
       that feature.
   owner: test
   links:
-    - https://github.com/intel/torch-xpu-ops/issues/2535
-    - https://github.com/intel/torch-xpu-ops/issues/4406
     - https://github.com/intel/torch-xpu-ops/issues/4463
+    - https://github.com/intel/torch-xpu-ops/issues/2536
   examples:
     - message: 'AttributeError: module ''torch.xpu'' has no attribute ''cudart'''
       source: https://github.com/intel/torch-xpu-ops/issues/4406
-    - message: 'AttributeError: module ''torch._C'' has no attribute ''_cuda_tunableop_is_enabled'''
-      source: https://github.com/intel/torch-xpu-ops/issues/5425
+    - 'AttributeError: module ''torch._C'' has no attribute ''_cuda_tunableop_is_enabled'''
 
 - id: cuda-device-required
   category: cuda-assumption
@@ -83,7 +83,10 @@
     - '(?i)must be (?:an? |on (?:an? |the )?)?cuda(?: device| tensor|\b)|Expected (?:an? )?cuda (?:device|tensor)|Expected a ''cuda'' device'
     - 'Expected [\w.]+\.is_cuda\(\) to be true|\bassert [\w.]+\.is_cuda\b|where False = [^\n]*\.is_cuda\b'
     - '(?i)Error: [^\n]*(?:only (?:\w+ ){1,2}(?:(?:on|for|with|in) )?(?:cpu (?:or|and) )?(?:[\w-]+ )?(?:CUDA|NVIDIA)\b|requires? (?:an? )?(?:CUDA|NVIDIA)\b|CUDA is required|(?:not|be) on (?:an? )?CUDA\b|not a CUDA\b)'
-  unless: '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA (?:and|or) XPU'
+    - '(?i)Expected (?:a )?(?:device[ _]type (?:in \[[^\]\n]*)?''?cuda\b|cuda or cpu device)|only cpu/cuda supported|Expected a xpu device, but got: cuda|GPUs with compute capability'
+  unless:
+    - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA (?:and|or) XPU'
+    - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
   in: both
   why: >-
     The code checks for CUDA where it probably means any GPU, and an XPU tensor or device fails the check.
@@ -92,13 +95,14 @@
       Widen the check at the last frame of the traceback to accept xpu. If a CUDA kernel lies behind it,
       skip the test.
   owner: test
-  links:
-    - https://github.com/pytorch/pytorch/issues/143177
   examples:
     - message: 'RuntimeError: Invalid device, must be cuda device'
       source: https://github.com/pytorch/pytorch/issues/143177
     - message: 'AssertionError: prepare only works with cpu or single-device CUDA modules, but got devices {device(type=''xpu'', index=0), device(type=''cpu'')}'
       source: https://github.com/intel/torch-xpu-ops/issues/4061
+    - 'ValueError: Expected a cuda device, but got: xpu'
+  counterexamples:
+    - 'RuntimeError: Expected a ''cuda'' device type for generator but found ''cpu'''
 
 - id: cuda-checkpoint
   category: cuda-assumption
@@ -125,8 +129,7 @@
     - Pass backend="xccl", or choose it with torch.distributed.get_default_backend_for_device(device).
   owner: test
   examples:
-    - message: 'RuntimeError: Distributed package doesn''t have NCCL built in'
-      source: https://github.com/pytorch/pytorch/issues/159742
+    - 'RuntimeError: Distributed package doesn''t have NCCL built in'
 
 - id: cuda-toolkit
   category: cuda-assumption

@@ -8,14 +8,16 @@
     - 'SymmetricMemory does not support device type (?P<device>\w+)'
     - 'SymmetricMemory (?P<missing>MemPool) did not find backend for device type (?P<device>\w+)'
     - 'SymmetricMemory does not find allocation backend (?P<missing>\w+)'
-    - '(?:The operator|Could not run) ''(?P<missing>symm_mem::[\w.]+)'' (?:is not currently implemented|with arguments from)'
+    - '(?:The operator|Could not run) ''(?P<missing>symm_mem::[\w.]+)'' (?:is not|with arguments from)'
     - '''_OpNamespace'' ''symm_mem'' object has no attribute ''(?P<missing>\w+)'''
+    - '(?i)symmetric.?memory[^\n.]* (?:is )?not (?:yet |currently )?(?:supported|available|implemented)'
   in: both
   group_by: [missing]
   why: >-
-    Symmetric memory lets ranks read and write each other's buffers directly, and it came to XPU in stages.
-    "Does not support device type" means that this build has none of it. Later builds allocate and
-    rendezvous, but may lack the memory pool or the fused symm_mem operators.
+    Symmetric memory lets ranks read and write each other's buffers directly. It needs SYCL's inter-process
+    memory, and came to XPU in stages. "Does not support device type" means that this build has none of it.
+    Later builds allocate, rendezvous and signal, but may lack the memory pool, the fused matmul operators or
+    the one-shot and multicast reductions.
   next:
     - >-
       Use a PyTorch whose torch-xpu-ops has the missing part, or skip the tests and use plain collectives
@@ -29,6 +31,7 @@
     - https://github.com/intel/torch-xpu-ops/pull/2041
     - https://github.com/intel/torch-xpu-ops/issues/5404
     - https://github.com/intel/torch-xpu-ops/pull/4829
+    - https://github.com/intel/torch-xpu-ops/issues/1551
   examples:
     - 'RuntimeError: SymmetricMemory does not support device type xpu'
     - message: 'RuntimeError: SymmetricMemory MemPool did not find backend for device type xpu'
@@ -59,7 +62,7 @@
   category: distributed
   priority: 62
   title: oneCCL cannot open the GPU's device files
-  match: '(?:init|fill)_device_fds: EXCEPTION'
+  match: '(?:init|fill)_device_fds: (?:EXCEPTION|condition)|opendir failed: could not open device directory'
   in: both
   why: >-
     To share memory between ranks, oneCCL fell back to opening the render nodes under /dev/dri/by-path. A
@@ -70,7 +73,7 @@
   owner: environment
   links:
     - https://github.com/uxlfoundation/oneCCL/issues/121
-    - https://github.com/uxlfoundation/oneCCL/issues/217
+    - https://github.com/uxlfoundation/oneCCL/issues/213
   examples:
     - message: 'RuntimeError: oneCCL: ze_fd_manager.cpp:214 fill_device_fds: EXCEPTION: open failed: fd: -1, errno: No such file or directory'
       source: https://github.com/vllm-project/vllm/issues/14747
@@ -88,16 +91,17 @@
     exchange needs permission to trace the other process, and the cards need peer access. "Broken pipe"
     means only that another rank died first.
   next:
-    - Rerun with CCL_ZE_IPC_EXCHANGE=sockets, or give the container --cap-add SYS_PTRACE.
+    - >-
+      Give the container --cap-add SYS_PTRACE, or rerun with CCL_ZE_IPC_EXCHANGE=sockets. Some releases ignore
+      that setting where pidfd is missing, and log "fallbacks to drmfd".
     - Let every rank see every card (the same ZE_AFFINITY_MASK on all).
     - If zeMemOpenIpcHandle still fails, try CCL_ENABLE_SYCL_KERNELS=0, which is slower.
   owner: oneCCL
   links:
-    - https://github.com/uxlfoundation/oneCCL/issues/217
-    - https://github.com/vllm-project/vllm/issues/48953
+    - https://github.com/uxlfoundation/oneCCL/issues/213
+    - https://github.com/intel/ipex-llm/issues/12081
   examples:
-    - message: 'RuntimeError: oneCCL: ze_call.cpp:28 do_call: EXCEPTION: ze error at zeMemOpenIpcHandle, code: ZE_RESULT_ERROR_INVALID_ARGUMENT'
-      source: https://github.com/SergiioB/intel-arc-pro-b70-inference-cookbook/issues/8
+    - 'RuntimeError: oneCCL: ze_call.cpp:28 do_call: EXCEPTION: ze error at zeMemOpenIpcHandle, code: ZE_RESULT_ERROR_INVALID_ARGUMENT'
     - message: '|CCL_ERROR| exchange_utils.cpp:202 sendmsg_fd: condition !check_msg_retval("sendmsg", send_bytes, iov, msg, sizeof(u.cntr_buf), sock, fd) failed'
       source: https://github.com/intel/ipex-llm/issues/12081
   counterexamples:
@@ -121,6 +125,8 @@
       Check that FI_PROVIDER_PATH names the providers of the libfabric in use; CCL_LOG_LEVEL=info prints
       what was tried.
   owner: environment
+  links:
+    - https://github.com/intel/ipex-llm/issues/11881
   examples:
     - message: 'oneCCL: atl_ofi_comm.cpp:232 init_transport: EXCEPTION: failed to initialize ATL'
       output: 'CCL_ERROR| atl_ofi_helper.cpp:1118 fi_getinfo error: ret -61, providers 0'
@@ -142,6 +148,8 @@
       Set CCL_WORKER_AFFINITY to cores that the job owns (taskset -cp $$ lists them), one for each local
       rank.
   owner: environment
+  links:
+    - https://github.com/intel/torch-ccl/issues/54
   examples:
     - message: 'RuntimeError: oneCCL: exec.cpp:122 start_workers: EXCEPTION: failed to start worker # 0'
       source: https://github.com/vllm-project/vllm/issues/10109
@@ -161,6 +169,8 @@
       Use ReduceOp.SUM on float32 and divide afterwards, or skip the test on this topology.
       CCL_LOG_LEVEL=debug shows which path was chosen.
   owner: oneCCL
+  links:
+    - https://github.com/intel/torch-xpu-ops/pull/1630
   examples:
     - message: 'RuntimeError: Process 0 exited with error code 10 and exception:'
       output: 'RuntimeError: oneCCL: coll_param.cpp:455 validate: EXCEPTION: average operation is not supported for the scheduler path'
@@ -174,7 +184,7 @@
     - 'oneCCL: (?P<file>[\w.]+):\d+ (?P<function>[^\s:]+): EXCEPTION: *(?P<reason>[^\n]*)'
     - 'CCL_ERROR\| (?:(?P<file>[\w.]+):\d+ (?P<function>[^\s:]+): (?P<reason>[^\n]*))?'
     - 'instance of ''ccl::(?:v1::)?\w+''|Error: oneCCL: '
-    - 'xccl: (?P<function>oneccl\w+)[^\n]* failed|\bXCCL error'
+    - 'xccl: (?P<function>oneccl\w+)[^\n]* failed|\b[XO]CCL [Ee]rror|Error: oneccl_bindings_for_pytorch: '
   in: both
   group_by: [function]
   why: >-
@@ -199,7 +209,7 @@
   title: The process group has no back end for {device} tensors
   match:
     - 'No backend type associated with device type (?P<device>\w+)'
-    - 'isn''t implemented on backend \[(?P<device>\w+)\]'
+    - 'isn''t implemente?d on backend \[(?P<device>\w+)\]'
   in: both
   group_by: [device]
   why: >-
@@ -212,7 +222,7 @@
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1328
-    - https://github.com/intel/torch-xpu-ops/issues/2113
+    - https://github.com/intel/torch-xpu-ops/issues/2042
   examples:
     - message: '[rank0]: RuntimeError: No backend type associated with device type xpu'
       source: https://github.com/intel/torch-xpu-ops/issues/1328
@@ -238,7 +248,7 @@
       USE_XCCL=1 and oneCCL's vars.sh sourced.
   owner: environment
   links:
-    - https://github.com/pytorch/pytorch/pull/136341
+    - https://github.com/pytorch/pytorch/issues/147059
   examples:
     - 'RuntimeError: Distributed package doesn''t have XCCL built in'
 
@@ -287,8 +297,6 @@
       -n.
     - Find the holder of the port with ss -ltnp.
   owner: test
-  links:
-    - https://github.com/pytorch/pytorch/issues/104136
   examples:
     - 'torch.distributed.DistNetworkError: The server socket has failed to listen on any local network address. port: 29500, useIpv6: false, code: -98, name: EADDRINUSE, message: address already in use'
 
@@ -300,6 +308,7 @@
     - '(?:gloo|Dist\w+Error|c10d|TCPStore)[^\n]*(?:Connection (?:closed|reset|refused)|Broken pipe|[Ff]ailed to (?:recv|connect)|Unable to find address)'
     - 'Gloo connectFullMesh failed|gloo::(?:IoException|EnforceNotMet)'
     - 'Connection closed by peer|This may indicate a possible application crash on rank 0'
+    - 'Socket Timeout\b[^\n]*(?:c10d|store)|RendezvousConnectionError|The client socket has failed to connect'
   in: both
   wrapper: true
   why: >-
@@ -311,11 +320,8 @@
       If it fails in init_process_group, check MASTER_ADDR and set GLOO_SOCKET_IFNAME to an interface that
       all ranks share.
   owner: test
-  links:
-    - https://github.com/pytorch/pytorch/issues/75512
   examples:
-    - message: 'RuntimeError: [../third_party/gloo/gloo/transport/tcp/pair.cc:598] Connection closed by peer [18.25.6.30]:28048'
-      source: https://github.com/pytorch/pytorch/issues/75512
+    - 'RuntimeError: [../third_party/gloo/gloo/transport/tcp/pair.cc:598] Connection closed by peer [18.25.6.30]:28048'
 
 - id: distributed-mismatch
   category: distributed
@@ -335,6 +341,26 @@
   owner: test
   examples:
     - 'RuntimeError: Detected mismatch between collectives on ranks. Rank 0 is running collective: CollectiveFingerPrint(SequenceNumber=3, OpType=ALLREDUCE)'
+
+- id: distributed-same-device
+  category: distributed
+  priority: 58
+  title: Ranks were given the wrong devices
+  match:
+    - 'Duplicate GPU detected'
+    - 'Tensor found on device \S+ but backend constrained to'
+    - 'Tensors must be (?:XPU|CUDA) and dense'
+  in: both
+  why: >-
+    Each rank of a GPU collective needs a card of its own, and dense tensors on that card. Without a
+    set_device call every rank uses card 0.
+  next:
+    - >-
+      Call torch.xpu.set_device(local_rank) before init_process_group, and move the tensor to that device
+      before the collective.
+  owner: test
+  examples:
+    - 'ValueError: Tensors must be XPU and dense'
 
 - id: distributed-not-initialized
   category: distributed
@@ -381,7 +407,7 @@
   match:
     - '\bDist(?:Backend|Network|Store)Error(?::|$)'
     - 'NCCL [Ee]rror|\bnccl(?:System|Internal|Remote|UnhandledCuda)Error|ncclInvalid(?:Usage|Argument)'
-    - 'Error: [^\n]*(?:ProcessGroup(?:XCCL|NCCL|Gloo|CCL)\b|XCCL [Cc]ommunicator|Tensors must be XPU and dense)'
+    - 'Error: [^\n]*(?:ProcessGroup(?:XCCL|NCCL|Gloo|CCL)\b|XCCL [Cc]ommunicator)'
   unless: '" does not match "|AssertionError|AttributeError|NameError|ImportError'
   in: both
   wrapper: true
@@ -406,7 +432,7 @@
   title: A rank failed, and its error is not in the message
   match:
     - 'Process (?P<rank>\d+) (?:exited with error code \d+ and exception|terminated with the following error):?\s*\z'
-    - 'ChildFailedError'
+    - 'ChildFailedError|Exception in worker process:\s*\z'
   wrapper: true
   why: >-
     The parent process reports only that a rank raised an exception; exit code 10 is the test harness's code

@@ -10,6 +10,8 @@
     - '(?i)(?:Error|Exception|what\(\)): [^\n]*\bno (?:\w+ )?(?:GPU|XPU|SYCL|DPCPP|Level.Zero|OpenCL|accelerator) (?:device|platform|driver)?s? ?(?:was |were |is |are )?(?:found|available|detected)'
     - 'Failed to infer device type|Cannot access accelerator device when none is available|No accelerator \([^)\n]*\) is available'
     - '\b0 active drivers|PLATFORM_NOT_FOUND_KHR|SyclDeviceCreationError|Error: [^\n]*XPU [Dd]evice count is zero'
+    - 'Failed to initialize XPU devices|Attempting to deserialize object on (?:a )?XPU device but|^ValueError: Xpu is not available|Backend device .intel. is not active'
+    - 'adding custom device "/dev/dri|(?i:\bno (?:Intel )?(?:XPU|GPU|SYCL) devices? (?:found|detected)\W*$)'
   in: both
   why: >-
     The runtime sees no GPU. The driver is missing or too old for the card, the process may not open
@@ -27,12 +29,11 @@
   links:
     - https://github.com/intel/torch-xpu-ops/issues/4787
     - https://github.com/pytorch/pytorch/issues/148477
-    - https://github.com/intel/intel-xpu-backend-for-triton/issues/5445
+    - https://github.com/pytorch/pytorch/issues/147226
   examples:
     - message: 'RuntimeError: No XPU devices are available.'
       source: https://github.com/intel/torch-xpu-ops/issues/4787
-    - message: 'RuntimeError: 0 active drivers ([]). There should only be one.'
-      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5265
+    - 'RuntimeError: 0 active drivers ([]). There should only be one.'
     - message: "Driver not initialized: ZE_RESULT_ERROR_UNINITIALIZED\nDid NOT find matching ZE_DEVICE_TYPE_GPU device!"
       source: https://github.com/oneapi-src/level-zero/issues/196
 
@@ -40,7 +41,7 @@
   category: environment
   priority: 14
   title: PyTorch counted no XPU devices
-  match: 'XPU [Dd]evice count is zero'
+  match: 'XPU [Dd]evice count is zero|Can''t initialize Level Zero Sysman'
   why: PyTorch warns like this when the runtime lists no GPU. Code that then asks for one fails or crashes.
   next:
     - >-
@@ -51,8 +52,25 @@
   links:
     - https://github.com/intel/intel-extension-for-pytorch/issues/712
   examples:
-    - message: 'UserWarning: XPU device count is zero! (Triggered internally at /pytorch/c10/xpu/XPUFunctions.cpp:60.)'
-      source: https://github.com/vllm-project/vllm/issues/19534
+    - 'UserWarning: XPU device count is zero! (Triggered internally at /pytorch/c10/xpu/XPUFunctions.cpp:60.)'
+
+- id: device-selector-invalid
+  category: environment
+  priority: 68
+  title: A device selector in the environment is not valid
+  match: 'ONEAPI_DEVICE_SELECTOR parsing error|Error parsing selector string|(?:ONEAPI_DEVICE_SELECTOR|SYCL_DEVICE_FILTER) cannot be used in conjunction|Invalid SYCL_DEVICE_(?:FILTER|ALLOWLIST)'
+  in: both
+  why: >-
+    The SYCL runtime reads ONEAPI_DEVICE_SELECTOR when it starts, and stops on a value that it cannot parse.
+    An unset variable inside the value, or quotes kept by the Windows set command, is enough.
+  next:
+    - >-
+      Print the variable in the failing step. It must read like level_zero:0 or level_zero:gpu, and
+      SYCL_DEVICE_FILTER must be unset.
+  owner: environment
+  probe: device
+  examples:
+    - 'RuntimeError: ONEAPI_DEVICE_SELECTOR parsing error. Backend is required but missing from "0"'
 
 - id: too-few-devices
   category: environment
@@ -81,7 +99,7 @@
   title: This PyTorch was built without XPU
   match:
     - 'Torch not compiled with XPU enabled|PyTorch is not linked with support for xpu|PyTorch was compiled without XPU'
-    - 'without ATen_xpu library|module ''torch'' has no attribute ''xpu''|module ''torch\._C'' has no attribute ''_xpu_(?:getDeviceCount|init)'''
+    - 'without ATen_xpu library|module ''torch(?:\.version)?'' has no attribute ''xpu''|module ''torch\._C'' has no attribute ''_xpu_(?:getDeviceCount|init)'''
   in: both
   why: >-
     The installed torch is a CPU or CUDA build, or too old to have XPU. Installing any package that depends
@@ -92,6 +110,8 @@
       https://download.pytorch.org/whl/xpu, and find the pip step that replaced it.
   owner: environment
   probe: device
+  links:
+    - https://github.com/pytorch/pytorch/issues/150260
   examples:
     - 'AssertionError: Torch not compiled with XPU enabled'
     - message: 'RuntimeError: PyTorch is not linked with support for xpu devices'
@@ -108,6 +128,7 @@
     - 'Error: No module named ''triton\.(?:backends\.intel|_C|language\.extra\.intel)'
     - 'Cannot find backend for xpu|Cannot find a working triton installation|TritonMissing'
     - '\b0 compatible backends for target|Unknown backend device ''(?:intel|xpu)'''
+    - 'module ''triton'' has no attribute ''(?:jit|language|cdiv|next_power_of_2|__version__|Config|autotune|compiler|runtime)''|triton not built with the ''intel'' backend'
   in: both
   why: >-
     PyPI's triton and the XPU wheel install into the same folder, so one overwrites the other, and removing
@@ -116,7 +137,13 @@
     - >-
       Run pip uninstall -y triton triton-xpu pytorch-triton-xpu, then install only the XPU wheel that this
       torch requires.
+    - >-
+      If triton.__file__ is None, a folder named triton in the working directory or left in site-packages
+      hides the package.
   owner: environment
+  links:
+    - https://github.com/vllm-project/vllm/pull/35610
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/2740
   examples:
     - message: "torch._dynamo.exc.BackendCompilerFailed: backend='inductor' raised:\nImportError: cannot import name 'intel' from 'triton._C.libtriton'"
       source: https://github.com/intel/torch-xpu-ops/issues/2038
@@ -138,8 +165,7 @@
     - Set TRITON_DEFAULT_BACKEND=intel.
   owner: environment
   examples:
-    - message: 'RuntimeError: 2 active drivers ([<class ''c.CudaDriver''>, <class ''nvi.CudaDriver''>]).'
-      source: https://github.com/triton-lang/triton/issues/2985
+    - 'RuntimeError: 2 active drivers ([<class ''c.CudaDriver''>, <class ''nvi.CudaDriver''>]).'
 
 - id: module-missing
   category: environment
@@ -153,7 +179,8 @@
   group_by: [module]
   why: >-
     The module is not installed for the Python that ran the tests. If only its last part is missing, the
-    package is of another version, or its compiled extension was not built.
+    package is of another version, or its compiled extension was not built. flash_attn, flashinfer, cupy and
+    pynvml are for NVIDIA GPUs, so guard their import instead of installing them.
   next:
     - >-
       Run python -m pip list with the job's Python, and add the package that provides {module} to the job's
@@ -185,14 +212,14 @@
       torch or triton, so that the XPU wheels stay.
   owner: environment
   examples:
-    - message: 'ImportError: Using `bitsandbytes` 8-bit quantization requires the latest version of bitsandbytes: `pip install -U bitsandbytes`'
-      source: https://github.com/huggingface/peft/pull/2323
+    - 'ImportError: Using `bitsandbytes` 8-bit quantization requires the latest version of bitsandbytes: `pip install -U bitsandbytes`'
 
 - id: import-name-missing
   category: environment
   priority: 40
   title: '{module} has no {name} to import'
   match: 'ImportError: cannot import name ''(?P<name>\w+)'' from ''(?P<module>[\w.]+)'''
+  requires: 'from ''(?:partially initialized module '')?(?:torch|triton|vllm|sglang|sgl_kernel|transformers|diffusers|accelerate|huggingface_hub|intel_extension|ipex|numpy|scipy|timm|peft)|(?:site|dist)-packages'
   unless: 'from ''(?:[\w.]*\.)?(?:test_\w+|conftest)'''
   in: both
   group_by: [module, name]
@@ -209,6 +236,7 @@
   counterexamples:
     - message: 'ImportError: cannot import name ''TestDataLoaderDeviceType'' from ''test_dataloader'''
       source: https://github.com/intel/torch-xpu-ops/issues/5087
+    - 'ImportError: cannot import name ''helper'' from ''utils'' (/repo/tests/utils.py)'
 
 - id: version-mismatch
   category: environment
@@ -220,6 +248,7 @@
     - 'numpy\.dtype size changed|Error: [^\n]*(?:compiled using NumPy 1|Numpy is not available|multiarray failed to import|_ARRAY_API not found|`np\.\w+` was removed)'
     - 'Error: [^\n]*(?:is required for a normal functioning of this module|were compiled with different \w+ versions)|\bVersionConflict: '
     - '(?i)(?:Runtime|Import|Assertion|Value)Error: [^\n]*(?:version mismatch|incompatible version|driver[^\n]* is too old|driver version is insufficient)'
+    - '''_OpNamespace'' ''(?:torchvision|torchaudio)'' object has no|module ''numpy'' has no attribute ''(?:bool|int|float|object|concat|trapz|in1d|float_)''|require users to upgrade torch to at least|Failed to load PyTorch C extensions'
   in: both
   why: >-
     A package was built for another version of torch, NumPy or the driver than the one installed. It happens
@@ -295,8 +324,6 @@
       and intel-opencl-icd).
   owner: environment
   probe: device
-  links:
-    - https://github.com/intel/intel-extension-for-pytorch/issues/651
   examples:
     - message: 'ImportError: libze_loader.so.1: cannot open shared object file: No such file or directory'
       source: https://github.com/intel/intel-extension-for-pytorch/issues/666
@@ -327,15 +354,14 @@
       source: https://github.com/intel/torch-xpu-ops/issues/4437
     - 'ImportError: libGL.so.1: cannot open shared object file: No such file or directory'
   counterexamples:
-    - message: 'UserWarning: Failed to load image Python extension: ''libpng16.so.16: cannot open shared object file: No such file or directory'''
-      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1901
+    - 'UserWarning: Failed to load image Python extension: ''libpng16.so.16: cannot open shared object file: No such file or directory'''
 
 - id: library-load-failed
   category: environment
   priority: 28
   title: A shared library could not be loaded
   match:
-    - 'cannot open shared object file|Failed to load the backend extension|Failed to load newly compiled'
+    - 'cannot open shared object file|Failed to load newly compiled'
     - '(?:Error|Exception): [^\n]*(?:Failed|Unable|[Cc]annot|Could not) (?:to )?(?:load|open|find) [^\n]*\.(?:so|dll)\b'
   unless: 'Warning|WARNING'
   why: >-
@@ -345,7 +371,28 @@
     - Import the package alone with LD_DEBUG=libs to see which file is looked for, and where.
   owner: environment
   examples:
-    - 'RuntimeError: Failed to load the backend extension: intel_extension_for_pytorch.'
+    - 'OSError: cannot load library ''pango-1.0-0'': pango-1.0-0 (cannot open shared object file)'
+
+- id: backend-autoload
+  category: environment
+  priority: 39
+  title: PyTorch could not load its plug-in {plugin}
+  match: 'Failed to load the backend extension: (?P<plugin>\w+)'
+  in: both
+  group_by: [plugin]
+  why: >-
+    import torch loads every installed device plug-in, used or not. This one was built for another PyTorch, or
+    imports a library that is itself importing torch.
+  next:
+    - >-
+      Uninstall {plugin} if the job does not need it, since PyTorch has XPU built in. Otherwise set
+      TORCH_DEVICE_BACKEND_AUTOLOAD=0 and import it after torch.
+  owner: environment
+  links:
+    - https://github.com/intel/intel-extension-for-pytorch/issues/797
+  examples:
+    - message: 'RuntimeError: Failed to load the backend extension: intel_extension_for_pytorch.'
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/797
 
 - id: symbol-missing
   category: environment
@@ -355,6 +402,8 @@
     - '(?:Error: |lookup error: |^)(?:\S*/)?(?P<library>[\w.+-]+): undefined symbol: (?P<symbol>\w+)'
     - '(?:Error: |^(?:\S+: )?)(?:\S*/)?(?P<library>[\w.+-]+): version [`''](?P<symbol>[\w.]+)'' not found'
     - '(?:Import|OS)Error: [^\n]*undefined symbol:? (?P<symbol>\w+)'
+    - '\b(?:so[\d.]*): (?:undefined symbol: |version [`''](?:GLIBC|CXXABI|LIBUR))'
+    - 'procedure entry point (?P<symbol>\S+) could not be located'
   in: both
   group_by: [library]
   why: >-
@@ -372,11 +421,32 @@
   links:
     - https://github.com/pytorch/pytorch/issues/180948
     - https://github.com/PufferAI/PufferLib/issues/213
+    - https://github.com/pytorch/pytorch/issues/149953
   examples:
     - message: 'ImportError: /opt/intel/compiler/2025.1/lib/libur_loader.so.0: version `LIBUR_LOADER_0.10'' not found (required by /usr/local/lib/python3.12/dist-packages/torch/lib/../../../../libsycl.so.8)'
       source: https://github.com/PufferAI/PufferLib/issues/213
     - message: 'ImportError: /home/devuser/.local/lib/python3.10/site-packages/sgl_kernel/common_ops.abi3.so: undefined symbol: _ZN3c104cuda9SetDeviceEa'
       source: https://github.com/sgl-project/sglang/issues/8373
+
+- id: library-loaded-twice
+  category: environment
+  priority: 71
+  title: Two copies of a native library are in one process
+  match:
+    - 'Only a single TORCH_LIBRARY can be used to register the namespace'
+    - 'generic_type: type \S+ is already registered'
+    - 'CommandLine Error: Option ''\S+ registered more than once|inconsistency in registered CommandLine options'
+  in: both
+  why: >-
+    Two loaded libraries register the same name. A source build beside an installed wheel does this, as do two
+    packages that each bring their own LLVM.
+  next:
+    - >-
+      Import the packages with LD_DEBUG=files and look for one library under two paths. Uninstall the spare
+      copy, or take its folder out of PYTHONPATH and LD_LIBRARY_PATH.
+  owner: environment
+  examples:
+    - 'RuntimeError: Only a single TORCH_LIBRARY can be used to register the namespace triton'
 
 - id: windows-dll
   category: environment
@@ -400,6 +470,8 @@
       runtime (the environment's Library\bin), the Visual C++ runtime and libuv.
     - For Triton's own modules, set TRITON_CACHE_DIR to a short, empty folder.
   owner: environment
+  links:
+    - https://github.com/intel/intel-extension-for-pytorch/issues/653
   examples:
     - message: 'ImportError: DLL load failed while importing __triton_launcher: The parameter is incorrect'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/3248
@@ -411,8 +483,9 @@
   priority: 69
   title: The Level Zero SDK was not found
   match:
-    - 'ze_api\.h''?(?:: No such file| file not found|'': No such file)'
+    - 'ze_api\.h''?(?:: No such file| file not found|'': No such file|''? not found)'
     - 'cannot find -lze_loader|(?:cannot|could not) open (?:input )?(?:file )?''ze_loader\.lib'''
+    - 'Intel GPU driver is not properly installed'
   in: both
   why: >-
     Triton compiles a small launcher on first use, and that needs Level Zero's headers and import library.
@@ -424,7 +497,7 @@
   owner: environment
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2029
-    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3760
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3064
   examples:
     - message: 'intel\include\sycl_functions.h:12:10: fatal error: ''level_zero/ze_api.h'' file not found'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5879
@@ -436,6 +509,7 @@
   match:
     - 'sycl headers not found'
     - 'sycl\.hpp''?(?:: No such file| file not found)|cannot find -lsycl|(?:cannot|could not) open (?:input )?(?:file )?''sycl\d*\.lib'''
+    - 'SYCL runtime is not de(?:te)?cted'
   in: both
   why: >-
     Triton's launcher and SYCL extensions are compiled against SYCL. Triton looks beside icpx, under
@@ -445,8 +519,6 @@
       Install the intel-sycl-rt version that torch requires, or source oneAPI's setvars.sh for a source
       build.
   owner: environment
-  links:
-    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3418
   examples:
     - message: 'AssertionError: sycl headers not found, please install `icpx` compiler, or provide `ONEAPI_ROOT` environment or install `intel-sycl-rt>=2025.0.0` wheel'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2027
@@ -469,11 +541,30 @@
   next:
     - Install the development package that has {file}. On Windows, run vcvars64.bat before the tests.
   owner: environment
-  links:
-    - https://github.com/intel/torch-xpu-ops/issues/5160
   examples:
-    - message: 'fatal error: CL/cl.h: No such file or directory'
-      source: https://github.com/intel/torch-xpu-ops/issues/5160
+    - 'fatal error: CL/cl.h: No such file or directory'
+
+- id: link-failed
+  category: environment
+  priority: 23
+  title: The host linker failed[[ on {symbol}]]
+  match:
+    - '\.(?:so[\d.]*|a|o|cpp|cc)(?::\S*)?: undefined reference to [`''](?P<symbol>[^''\n]+)'
+    - 'ld returned \d+ exit status|linker command failed with exit code|\bLNK(?:1120|2001|2019)\b'
+  why: >-
+    Objects and libraries from different toolchains were linked together, or a library is missing from the
+    command. A GLIBCXX or std:: symbol that a oneAPI library wants means that the runner's GCC is older than
+    that release needs.
+  next:
+    - >-
+      Find which library asks for the symbol on the line before it. For a oneAPI library, build with a newer
+      GCC or use the previous oneAPI release; otherwise rebuild from an empty build folder.
+  owner: environment
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/7449
+  examples:
+    - message: '/opt/intel/oneapi/ccl/2022.1/lib//libccl.so.1: undefined reference to `std::ios_base_library_init()'''
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7658
 
 - id: compiler-missing
   category: environment
@@ -493,8 +584,8 @@
       tests.
   owner: environment
   links:
-    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3175
     - https://github.com/pytorch/pytorch/issues/157458
+    - https://github.com/intel/torch-xpu-ops/issues/3160
   examples:
     - message: 'RuntimeError: Failed to find C++ compiler. Please specify via CXX environment variable.'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/3175
@@ -516,8 +607,6 @@
     - Read the compiler's messages in the test's output, or rerun with pytest -s.
     - Check that CC and CXX name the compiler that you expect.
   owner: environment
-  links:
-    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3760
   examples:
     - 'subprocess.CalledProcessError: Command ''[''/usr/bin/g++'', ''/tmp/tmpulu9q8jk/main.cpp'', ''-O3'', ''-shared'']'' returned non-zero exit status 1.'
 
@@ -528,6 +617,7 @@
   match:
     - 'CMake Error\b|Could NOT find (?P<package>\w+) \(missing'
     - 'unrecognized command.line option'
+    - 'Command ''\[''cmake'', [^\n]*returned non-zero'
   group_by: [package]
   why: >-
     CMake or the compiler stopped before building anything. A dependency was not found, or the tool is older
@@ -538,19 +628,19 @@
       minimum, and delete the build folder, which remembers old paths.
   owner: environment
   links:
-    - https://github.com/pytorch/pytorch/issues/140894
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/8151
   examples:
-    - message: 'CMake Error at third_party/torch-xpu-ops/cmake/Modules/FindSYCL.cmake:389 (file):'
-      source: https://github.com/pytorch/pytorch/issues/140894
+    - message: 'Could NOT find ZLIB (missing: ZLIB_LIBRARY ZLIB_INCLUDE_DIR)'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/8151
 
 - id: program-missing
   category: environment
   priority: 47
   title: The program {program} was not found
   match:
-    - '(?P<program>[\w.+-]+): command not found|sh: \d+: (?P<program>[\w.+-]+): not found'
+    - '(?P<program>[\w.+-]+): command not found|sh: \d+: (?:\S*/)?(?P<program>[\w.+-]+): not found'
     - '''(?P<program>[\w.+-]+)'' is not recognized as (?:an internal|the name of)'
-    - 'FileNotFoundError: \[Errno 2\] No such file or directory: ''(?P<program>[a-z][\w+-]*)'''
+    - 'No such file or directory: ''(?:[^''\n]*[/\\])?(?P<program>ocloc|icpx|icx|sycl-ls|clinfo|xpu-smi|unitrace|spirv-\w+|llvm-\w+|triton-\w+|FileCheck|gcc|g\+\+|c\+\+|cc|clang\+*|cl|cmake|ninja|make|git|ldconfig|mpirun|mpiexec|torchrun|numactl|ffmpeg|openssl|dot|python3?)(?:\.exe)?'''
     - 'RuntimeError: Cannot find (?P<program>ocloc|spirv-dis|llvm-spirv|triton-[\w-]+)'
   group_by: [program]
   why: >-
@@ -562,21 +652,21 @@
   examples:
     - 'FileNotFoundError: [Errno 2] No such file or directory: ''ocloc'''
   counterexamples:
-    - 'FileNotFoundError: [Errno 2] No such file or directory: ''results/out.json'''
+    - 'FileNotFoundError: [Errno 2] No such file or directory: ''results'''
 
 - id: file-missing
   category: environment
   priority: 13
-  title: A file or program was not found
+  title: A program, or a file of the toolchain or its cache, was not found
   match:
-    - 'FileNotFoundError: \[(?:WinError (?:2|3|206)|Errno 2)\]'
-    - '\[WinError 206\]|\[Errno 36\] File name too long'
+    - 'FileNotFoundError: \[WinError 2\] [^:\n]*$|\[WinError 206\]'
+    - '(?:No such file or directory|path specified|File name too long): ''[^''\n]*(?:[/\\]\.triton|triton.?cache|torchinductor|torch_extensions|site-packages|oneapi|oneAPI|/dev/dri|\.cache|\.(?:spv|zebin|so|pyd|dll)'')'
   extract: 'No such file or directory: ''(?:[^''\n]*[/\\])?[^''/\\\n]*\.(?P<extension>\w+)'''
   group_by: [extension]
   why: >-
-    A path does not exist on this runner. An earlier step did not make it, another worker emptied a shared
-    cache, or on Windows it is over 260 characters. WinError 2 from subprocess means that the program is not
-    on PATH.
+    A cache or an installed package lacks a file. Another worker emptied a shared cache, the install is
+    incomplete, or on Windows the path is over 260 characters. WinError 2 with no path means that a program is
+    not on PATH.
   next:
     - >-
       Check the path in the message on the runner. If it is inside a cache, give each worker its own short
@@ -584,6 +674,9 @@
   owner: environment
   examples:
     - 'FileNotFoundError: [WinError 2] The system cannot find the file specified'
+    - 'FileNotFoundError: [Errno 2] No such file or directory: ''/home/ci/.triton/cache/QX7/add_kernel.spv'''
+  counterexamples:
+    - 'FileNotFoundError: [Errno 2] No such file or directory: ''data/input.txt'''
 
 - id: model-access
   category: environment
@@ -592,11 +685,13 @@
   match:
     - 'GatedRepoError|(?:Cannot access|trying to access a) gated repo|RepositoryNotFoundError'
     - 'is not a local folder and is not a valid model identifier'
+    - 'Can''t load (?:the )?(?:tokenizer|config(?:uration)?|model|weights) (?:for|of) ''|Repo id must be in the form|Invalid repository ID or local directory'
   extract: 'huggingface\.co/(?:api/models/)?(?P<model>[\w.-]+/[\w.-]*\w)'
   in: both
   why: >-
     The Hugging Face repository is gated, private or misspelt, and the job has no token that opens it. Jobs
-    started from a fork get no secrets.
+    started from a fork get no secrets. A local model folder that is not mounted is taken for a repository
+    name, and fails in the same way.
   next:
     - Accept the model's licence with the CI account, and pass that account's token as HF_TOKEN.
   owner: environment
@@ -668,11 +763,10 @@
       folder, give each worker its own TRITON_CACHE_DIR.
   owner: test
   links:
-    - https://github.com/intel/intel-xpu-backend-for-triton/issues/4641
-    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3090
+    - https://github.com/intel/intel-xpu-backend-for-triton/pull/3351
   examples:
     - message: 'PermissionError: [WinError 32] The process cannot access the file because it is being used by another process'
-      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4641
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/3351
 
 - id: permission-denied
   category: environment

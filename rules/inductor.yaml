@@ -28,9 +28,7 @@
   category: kernel-build
   priority: 38
   title: Inductor's generated C++ does not compile
-  match:
-    - '(?:Cpp|CUDA|XPU|SYCL)CompileError'
-    - 'CppWrapperCodegenError'
+  match: '(?:Cpp|CUDA|XPU|SYCL)CompileError'
   extract: ': (?:fatal )?error:? (?P<error>[^\n]+)'
   in: both
   why: >-
@@ -42,10 +40,31 @@
     - If every compiled test fails, point CXX at a newer compiler.
   owner: Inductor
   links:
-    - https://github.com/intel/torch-xpu-ops/issues/2608
+    - https://github.com/intel/torch-xpu-ops/issues/2609
   examples:
     - message: 'torch._inductor.exc.InductorError: CppCompileError: C++ compile error'
       source: https://github.com/intel/torch-xpu-ops/issues/2608
+
+- id: extension-build
+  category: kernel-build
+  priority: 18
+  title: The C++ extension {extension|that the test loads} did not build
+  match:
+    - 'Error building extension ''(?P<extension>\w+)'''
+    - 'Error compiling objects for extension'
+  wrapper: true
+  group_by: [extension]
+  why: >-
+    torch.utils.cpp_extension compiles C++ and SYCL sources on first use, and the compiler or linker failed.
+    SYCL sources need an icpx from the oneAPI release that PyTorch was built with.
+  next:
+    - Start from the first "error:" line after "FAILED:", and compare icpx --version with torch.version.xpu.
+    - >-
+      Empty the folder in TORCH_EXTENSIONS_DIR (~/.cache/torch_extensions) after changing the compiler or
+      PyTorch.
+  owner: test
+  examples:
+    - 'RuntimeError: Error building extension ''fused_adam'''
 
 - id: inductor-missing-lowering
   category: unsupported
@@ -109,7 +128,7 @@
   category: other
   priority: 35
   title: The strides from {operator|an operator} are not the ones Inductor expected
-  match: 'AssertionError: expected size \d+==\d+, stride \d+==\d+ at dim=\d+'
+  match: 'expected size \d+==\d+, stride \d+==\d+ at dim=\d+'
   extract: 'Error in op: (?P<operator>\S+)'
   group_by: [operator]
   why: >-
@@ -120,6 +139,8 @@
       Compare the output's stride() in eager mode on XPU and on the meta device, and fix whichever is wrong.
       TORCH_LOGS=output_code shows the call above the failing assert_size_stride.
   owner: torch-xpu-ops
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/3257
   examples:
     - 'AssertionError: expected size 64==64, stride 1==3136 at dim=1'
 
@@ -137,8 +158,6 @@
       Read the test's standard error. If it is empty, rerun with AOTI_RUNTIME_CHECK_INPUTS=1 to check the
       inputs against those the model was compiled for.
   owner: Inductor
-  links:
-    - https://github.com/intel/torch-xpu-ops/issues/3723
   examples:
     - 'RuntimeError: run_func_( container_handle_) API call failed at /pytorch/torch/csrc/inductor/aoti_runner/model_container_runner.cpp, line 152'
 
@@ -158,11 +177,8 @@
       Rerun with TORCH_LOGS=graph_breaks for the line. If it calls torch.xpu, add that function beside its
       torch.cuda twin in torch/_dynamo/trace_rules.py.
   owner: Dynamo
-  links:
-    - https://github.com/intel/torch-xpu-ops/issues/1618
   examples:
-    - message: 'torch._dynamo.exc.Unsupported: Attempted to call function marked as skipped'
-      source: https://github.com/intel/torch-xpu-ops/issues/1618
+    - 'torch._dynamo.exc.Unsupported: Attempted to call function marked as skipped'
 
 - id: dynamo-fake-tensor
   category: other
@@ -181,11 +197,8 @@
       Run the test with TORCHDYNAMO_DISABLE=1. If it passes, report the operator's meta function to PyTorch,
       quoting the text after "got".
   owner: Dynamo
-  links:
-    - https://github.com/intel/torch-xpu-ops/issues/5401
   examples:
-    - message: "torch._dynamo.exc.TorchRuntimeError: RuntimeError when making fake tensor call\n  Explanation: Dynamo failed to run FX node with fake tensors:"
-      source: https://github.com/intel/torch-xpu-ops/issues/5401
+    - "torch._dynamo.exc.TorchRuntimeError: RuntimeError when making fake tensor call\n  Explanation: Dynamo failed to run FX node with fake tensors:"
 
 - id: inductor-error
   category: other

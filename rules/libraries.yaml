@@ -14,19 +14,18 @@
     - Cast the inputs to float32, or skip this dtype for XPU (dtypesIfXPU in the OpInfo).
   owner: oneDNN
   links:
-    - https://github.com/intel/torch-xpu-ops/issues/2255
     - https://github.com/intel/torch-xpu-ops/issues/254
+    - https://github.com/intel/torch-xpu-ops/issues/1897
   examples:
     - message: 'RuntimeError: Double and complex datatype matmul is not supported in oneDNN'
       source: https://github.com/intel/torch-xpu-ops/issues/254
-    - message: 'RuntimeError: Long is not supported in oneDNN'
-      source: https://github.com/intel/torch-xpu-ops/issues/2255
+    - 'RuntimeError: Long is not supported in oneDNN'
 
 - id: onednn-primitive-descriptor
   category: runtime
   priority: 46
   title: oneDNN has no implementation for this {primitive|problem}
-  match: 'could not create a primitive descriptor(?: for (?:an? |the )?(?P<primitive>[\w ]+?) primitive)?'
+  match: 'could not create a primitive descriptor(?: for (?:an? |the )?(?P<primitive>[\w\s]+?) primitive)?'
   in: both
   group_by: [primitive]
   why: >-
@@ -40,6 +39,7 @@
   owner: oneDNN
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1612
+    - https://github.com/intel/torch-xpu-ops/issues/1898
   examples:
     - message: 'RuntimeError: could not create a primitive descriptor for the matmul primitive.'
       source: https://github.com/unslothai/unsloth/issues/3292
@@ -66,11 +66,34 @@
       output: onednn_verbose,common,error,level_zero,errcode 1879048196
       source: https://github.com/intel/ipex-llm/issues/11305
 
+- id: onednn-driver-mismatch
+  category: runtime
+  priority: 69
+  title: The OpenCL driver refused a oneDNN kernel
+  match: '(?:onednn|dnnl)_verbose,[^\n]*(?:errcode -6\b|CL_OUT_OF_HOST_MEMORY)'
+  requires: 'could not create a primitive'
+  in: both
+  why: >-
+    The code says "out of host memory", but it has been seen right after a driver upgrade, on the first matrix
+    product and with memory to spare. Rolling the compute runtime and IGC back cured it.
+  next:
+    - >-
+      Run one small torch.nn.functional.linear on the GPU. If that fails too, memory is not the cause: go back
+      to the last compute runtime and IGC that passed.
+  owner: driver
+  links:
+    - https://github.com/intel/compute-runtime/issues/963
+    - https://github.com/Comfy-Org/ComfyUI/issues/5270
+  examples:
+    - message: 'RuntimeError: could not create a primitive'
+      output: 'onednn_verbose,v1,common,error,ocl,errcode -6,CL_OUT_OF_HOST_MEMORY'
+
 - id: onednn-primitive
   category: runtime
   priority: 33
   title: oneDNN could not {step} a primitive
-  match: 'could not (?P<step>create|execute) a primitive(?:[^ ]|$| [^d])'
+  match: 'could not (?P<step>create|execute) a primitive'
+  unless: 'a primitive descriptor'
   in: both
   wrapper: true
   group_by: [step]
@@ -80,9 +103,13 @@
     device was lost earlier.
   next:
     - Rerun with ONEDNN_VERBOSE=all, and give the "errcode" on the error line to xputriage explain.
+    - >-
+      On a machine with an integrated GPU as well, hide it with ZE_AFFINITY_MASK. oneDNN before 3.4.3 mistook
+      one GPU for the other.
   owner: oneDNN
   links:
     - https://github.com/uxlfoundation/oneDNN/issues/914
+    - https://github.com/intel/intel-extension-for-pytorch/issues/508
   examples:
     - message: 'RuntimeError: could not create a primitive'
       source: https://github.com/intel/intel-extension-for-pytorch/issues/508
@@ -104,7 +131,7 @@
   owner: environment
   probe: device
   links:
-    - https://github.com/intel/torch-ccl/issues/75
+    - https://github.com/oneapi-src/oneAPI-samples/issues/2379
   examples:
     - message: 'RuntimeError: could not create an engine'
       source: https://github.com/oneapi-src/oneAPI-samples/issues/2379
@@ -114,8 +141,9 @@
   priority: 32
   title: oneDNN could not {step|complete a call}
   match:
-    - 'Error: could not (?P<step>(?:create|construct|reshape|get|set|append|query|initialize|execute|compile) (?:an? |the )?(?:[\w-]+ )?(?:memory|stream|descriptor|logical_tensor|post-op|primitive attribute|partition|compiled_partition|reorder)[a-z ]*)'
-    - 'throwing an instance of ''dnnl::error'''
+    - 'could not (?P<step>(?:create|construct|reshape|get|set|append|query|initialize|execute|compile|wait on) (?:an? |the )?(?:[\w-]+ ){0,2}(?:memory (?:object|descriptor)|descriptor for|logical_tensor|post-op|primitive attribute|compiled_partition|reorder)[a-z ]*)'
+    - 'could not (?P<step>(?:create|wait on) a (?:stream|memory))$'
+    - 'throwing an instance of ''dnnl::error''|invalid src/dst dimension in oneDNN reorder'
   group_by: [step]
   why: >-
     oneDNN rejected an argument while PyTorch described the tensors to it. Overlapping or zero strides,
@@ -170,6 +198,8 @@
       Call .contiguous() on the input. If it still fails, compare the mkl and onemkl-sycl-dft versions in
       pip list with those that torch requires.
   owner: oneMKL
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/1910
   examples:
     - message: 'RuntimeError: FFT_INVALID_DESCRIPTOR'
       source: https://github.com/intel/intel-extension-for-pytorch/issues/479
@@ -185,6 +215,7 @@
     - '(?:Error|what\(\)): (?:oneapi::mkl::|oneMKL:|oneMath:)'
     - 'Intel (?:one)?MKL ERROR: Parameter \d+ was incorrect on entry to (?P<routine>\w+)'
     - 'Argument \d+ has illegal value\.\s+Most certainly there is a bug in the implementation calling the backend'
+    - 'one(?:MKL|Math): \w+/(?P<routine>\w+): '
   in: both
   group_by: [routine]
   why: >-
@@ -195,12 +226,8 @@
       Check the input with torch.isfinite(x).all(), then rerun with MKL_VERBOSE=1 to see the call's
       arguments.
   owner: oneMKL
-  links:
-    - https://github.com/pytorch/pytorch/issues/138451
-    - https://github.com/intel/torch-xpu-ops/pull/1940
   examples:
-    - message: 'Intel MKL ERROR: Parameter 4 was incorrect on entry to DGELSY.'
-      source: https://github.com/pytorch/pytorch/issues/138451
+    - 'Intel MKL ERROR: Parameter 4 was incorrect on entry to DGELSY.'
 
 - id: profiler-not-implemented
   category: unsupported

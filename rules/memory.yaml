@@ -21,12 +21,13 @@
     - >-
       Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, mark it with
       largeTensorTest or shrink it.
-    - If the request is below the free memory, try UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1.
+    - For 4 GiB or more that should fit an Intel card, try UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1.
     - If much is "reserved but unallocated", try PYTORCH_ALLOC_CONF=expandable_segments:True.
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/3011
-    - https://github.com/intel/intel-extension-for-pytorch/issues/846
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/7477
+    - https://github.com/intel/torch-xpu-ops/issues/1510
   examples:
     - message: 'torch.OutOfMemoryError: XPU out of memory. Tried to allocate 4.66 GiB. GPU 0 has a total capacity of 5.65 GiB of which 5.65 GiB is free.'
       source: https://github.com/intel/torch-xpu-ops/issues/3011
@@ -36,8 +37,10 @@
 - id: allocation-too-large
   category: out-of-memory
   priority: 73
-  title: One allocation is over the device's 4 GiB limit
-  match: '(?i)can ?NOT allocate memory block with size larger than 4 ?GB'
+  title: One allocation is over the device's limit
+  match:
+    - '(?i)can ?NOT allocate memory block with size larger than 4 ?GB'
+    - '(?i)exceed(?:ed|s) (?:the )?max(?:imum)? (?:size of memory (?:object )?allocation|(?:memory )?allocation size)'
   extract: 'Tried to allocate (?P<requested>[\d.]+ \w+)'
   in: both
   why: >-
@@ -49,10 +52,10 @@
   owner: test
   links:
     - https://github.com/intel/intel-extension-for-pytorch/issues/325
-    - https://github.com/intel/intel-extension-for-pytorch/issues/492
+    - https://github.com/intel/compute-runtime/issues/627
   examples:
-    - message: 'RuntimeError: Current platform can NOT allocate memory block with size larger than 4GB! Tried to allocate 7.62 GiB'
-      source: https://github.com/intel/intel-extension-for-pytorch/issues/492
+    - message: 'Current platform can NOT allocate memory block with size larger than 4GB! Tried to allocate 7.03 GiB'
+      source: https://github.com/simonlui/Docker_IPEX_ComfyUI/issues/11
 
 - id: driver-out-of-device-memory
   category: out-of-memory
@@ -71,7 +74,7 @@
     - Call torch.xpu.empty_cache() between tests. The driver cannot use what PyTorch has cached.
   owner: test
   links:
-    - https://github.com/intel/torch-xpu-ops/issues/1598
+    - https://github.com/intel/torch-xpu-ops/issues/1510
     - https://github.com/intel/torch-xpu-ops/issues/3155
   examples:
     - message: 'RuntimeError: Native API failed. Native API returns: 39 (UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY)'
@@ -95,6 +98,8 @@
       Watch free -m while the test runs alone. If RAM is not short, check ulimit -l and ulimit -n, and the
       container's memory limit.
   owner: environment
+  links:
+    - https://github.com/ggml-org/llama.cpp/issues/25812
   examples:
     - 'RuntimeError: Native API failed. Native API returns: -6 (PI_ERROR_OUT_OF_HOST_MEMORY) -6 (PI_ERROR_OUT_OF_HOST_MEMORY)'
 
@@ -109,7 +114,8 @@
     - 'can''t allocate (?P<requested_bytes>\d+) Bytes of memory on device|(?:failed|unable) to allocate SYCL\d* buffer'
     - 'OOM when allocating tensor|Allocator (?:\S+ )?ran out of memory|RESOURCE_EXHAUSTED: Out of memory'
     - 'device_bad_alloc|USMAllocationError|OutOfGPUMemoryError|ErrorOutOfDeviceMemory'
-  unless: 'ray\.exceptions\.OutOfMemoryError'
+    - 'cuda runtime error \(2\) : out of memory|cannot allocate memory on device'
+  unless: 'ray\.exceptions\.OutOfMemoryError|OutOfMemoryError: out of resource'
   in: both
   why: >-
     The card had no room for a buffer. Either the test needs more than the card has, earlier tests in the
@@ -119,15 +125,13 @@
       Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, shrink it or
       skip it on cards of this size.
   owner: test
-  links:
-    - https://github.com/intel/intel-xpu-backend-for-triton/issues/549
   examples:
-    - message: 'RuntimeError: Allocation is out of device memory on current platform.'
-      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/549
+    - 'RuntimeError: Allocation is out of device memory on current platform.'
     - message: "ggml_backend_sycl_buffer_type_alloc_buffer:\ncan't allocate 21583194624 Bytes of memory on device"
       source: https://github.com/intel/compute-runtime/issues/984
   counterexamples:
     - 'AssertionError: OutOfMemoryError not raised'
+    - 'OutOfMemoryError: out of resource: triton_mm Required: 131072 Hardware limit:65536'
 
 - id: host-out-of-memory
   category: out-of-memory
@@ -138,6 +142,7 @@
     - '(?:^|[ .])(?:_Array)?MemoryError(?::|$)|std::bad_alloc|Error: bad allocation|host_bad_alloc'
     - '\[Errno 12\]|Cannot allocate memory(?: \(12\)|$)|LLVM ERROR: out of memory|virtual memory exhausted'
     - 'paging file is too small|\[WinError (?:8|1455)\]|compiler is out of heap space'
+    - 'Fail to allocate host memory from XPU HostAllocator|DFTI ERROR: Not enough memory|cannot allocate memory on host'
   extract: 'tried to allocate (?P<requested_bytes>\d+) bytes'
   in: both
   why: >-
@@ -179,8 +184,10 @@
   category: out-of-memory
   priority: 25
   title: Memory ran out
-  match: '(?i)(?:error|exception|what\(\)):[^\n]*(?:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:\w+ )?memory|(?:failed|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)'
-  unless: 'not found in|static TLS'
+  match:
+    - '(?i)(?:error|exception|what\(\)):[^\n]*(?:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)'
+    - '(?i)(?:^|: )out of (?:device |GPU )?memory\b'
+  unless: 'not found in|static TLS|out of resource|(?i:shared (?:local )?memory|local memory|scratch)'
   in: both
   why: >-
     An allocation failed, and the message comes from no allocator that a more exact rule knows. It may be
@@ -197,7 +204,7 @@
   title: /dev/shm is too small
   match:
     - 'Insufficient space in /dev/shm|insufficient shared memory \(shm\)|workers are out of shared memory'
-    - 'unable to (?:write to|allocate shared memory\(shm\) for) file </torch_|creating shared memory segment /dev/shm'
+    - 'unable to (?:write to|allocate shared memory\(shm\) for) file </torch_|(?:creating|extend) (?:shared memory segment )?/dev/shm'
   extract: '(?P<required>[\d.]+ \w+) required, (?P<free>[\d.]+ \w+) free'
   in: both
   why: >-

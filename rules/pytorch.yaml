@@ -4,7 +4,9 @@
   category: unsupported
   priority: 55
   title: No XPU kernel for {operator}
-  match: 'The operator ''(?P<operator>[^''\s]+)'' is not current(?:ly)? implemented for the XPU'
+  match:
+    - 'The operator [''`"]?(?P<operator>\w+::[\w.]+)[''`"]? is not current(?:ly)? implemented'
+    - '[''`](?P<operator>\w+::[\w.]+)[''`] (?:is )?not (?:currently )?(?:implemented|supported) (?:for|on) (?:the )?XPU'
   in: both
   group_by: [operator]
   why: >-
@@ -18,7 +20,7 @@
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2254
-    - https://github.com/intel/torch-xpu-ops/issues/2309
+    - https://github.com/intel/torch-xpu-ops/issues/3143
   examples:
     - message: 'NotImplementedError: The operator ''aten::cholesky.out'' is not currently implemented for the XPU device.'
       source: https://github.com/intel/torch-xpu-ops/issues/2254
@@ -26,8 +28,10 @@
 - id: torch-operator-backend
   category: unsupported
   priority: 54
-  title: No {backend} kernel for {operator}
-  match: 'Could not run ''(?P<operator>[^''\s]+)'' with arguments from the ''(?P<backend>\w+)'' backend'
+  title: No {backend|XPU} kernel for {operator}
+  match:
+    - 'Could not run ''(?P<operator>[^''\s]+)'' with arguments from the ''(?P<backend>\w+)'' backend'
+    - '(?P<operator>\w+_overrideable):? (?:not implemented\. )?You are likely triggering this with tensor backend other than'
   in: both
   group_by: [operator, backend]
   why: >-
@@ -41,7 +45,8 @@
     - For a torchvision or torchaudio operator, install that package from the same XPU index as torch.
   owner: torch-xpu-ops
   links:
-    - https://github.com/intel/torch-xpu-ops/issues/246
+    - https://github.com/intel/torch-xpu-ops/issues/242
+    - https://github.com/intel/torch-xpu-ops/issues/2211
   examples:
     - message: 'NotImplementedError: Could not run ''aten::view_as_complex'' with arguments from the ''SparseXPU'' backend.'
       source: https://github.com/intel/torch-xpu-ops/issues/2618
@@ -64,6 +69,9 @@
       torch-xpu-ops.
     - Compare the torch-xpu-ops commit with the one pinned in PyTorch's third_party/xpu.txt.
   owner: torch-xpu-ops
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/115
+    - https://github.com/intel/torch-xpu-ops/issues/2720
   examples:
     - message: 'RuntimeError: false INTERNAL ASSERT FAILED at "DispatchStub.cpp":275, please report a bug to PyTorch. DispatchStub: missing kernel for xpu'
       source: https://github.com/intel/torch-xpu-ops/issues/2645
@@ -72,7 +80,7 @@
   category: unsupported
   priority: 54
   title: '{kernel} is not implemented for {dtype}'
-  match: '(?P<kernel>[\w.:]+)\\?"? not implemented for \\?''(?P<dtype>[\w:<>]+)'
+  match: '(?P<kernel>[\w.:]+)\\?["''”]* not implemented for \\?[''‘](?P<dtype>[A-Z][\w:<>]+|c10::[\w<>:]+|torch\.\w+)'
   in: both
   group_by: [kernel]
   why: >-
@@ -85,8 +93,7 @@
     - If the call fails on CPU and CUDA too, the caller is at fault. Cast the input first.
   owner: torch-xpu-ops
   links:
-    - https://github.com/intel/torch-xpu-ops/issues/4751
-    - https://github.com/intel/torch-xpu-ops/issues/2376
+    - https://github.com/intel/intel-extension-for-pytorch/issues/673
   examples:
     - message: 'NotImplementedError: "angle_xpu" not implemented for ''Half'''
       source: https://github.com/intel/torch-xpu-ops/issues/4751
@@ -100,12 +107,17 @@
   priority: 36
   title: An operator rejects {dtype|the dtype}
   match:
-    - 'Error: [^\n]*(?i:unsupported|not support(?:ed)?) (?:\w+ )?(?i:dtype|data ?type|scalar ?type)'
-    - 'Error: [^\n]*(?i:dtypes?|data ?type)[^\n.]* (?:is |are )?(?:not (?:currently |yet )?|un)supported'
+    - '(?i:unsupport(?:ed)?|not support(?:ed)?|n.t support) (?:[\w-]+ )?(?i:dtype|data ?type|scalar ?type)'
+    - '(?i:dtypes?|data ?type)[^\n.]* (?:is |are )?(?:not (?:currently |yet )?|un)supported'
     - '(?:FFT|DFT) doesn.t support tensors? of type'
-    - 'Got unsupported ScalarType'
+    - '(?i:only supports?|does not support|n.t support) (?:torch\.|the )?(?i:fp8|fp16|fp32|bf16|half|b?float(?:8|16|32)\w*|float (?:and|or)|complex)\b'
+    - '(?i:\bfp8|\bfp16|\bbf16|\bhalf|\bb?float(?:8|16)\w*)(?: type)? (?:is |are )?not (?:yet |currently )?supported'
+    - 'Expected both inputs to be Half, Float or Double tensors'
+  requires: '(?i)dtype|scalar ?type|tensor|torch|xpu|kernel|half|float\d|[bf][fp]\d|complex'
+  unless:
+    - '" does not match "'
+    - '(?i)only supports? (?:floating.point|boolean)|no longer supported'
   extract: '(?i:unsupported (?:dtype|data ?type|scalar ?type)|tensors? of type):? (?:torch\.)?(?P<dtype>\w+)'
-  in: both
   group_by: [dtype]
   why: >-
     The operator, or the library behind it, does not accept this dtype. Half and bfloat16 FFTs, float8 and
@@ -115,15 +127,21 @@
       Cast the input to float32 to confirm, then skip that dtype for XPU (dtypesIfXPU in the OpInfo) and ask
       for it in intel/torch-xpu-ops.
   owner: torch-xpu-ops
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/2615
+    - https://github.com/intel/torch-xpu-ops/issues/4279
   examples:
     - message: 'RuntimeError: Unsupported dtype Half'
       source: https://github.com/intel/torch-xpu-ops/issues/2615
     - message: 'RuntimeError: MKL FFT doesn''t support tensor of type'
-      source: https://github.com/intel/torch-xpu-ops/issues/3144
+      source: https://github.com/intel/torch-xpu-ops/issues/4279
+    - 'RuntimeError: so far only support float and bfloat16 convolution backward in XPU backend, your data type is Half'
+  counterexamples:
+    - 'ValueError: Unsupported data type: csv'
 
 - id: torch-opinfo-dtypes
   category: unsupported
-  priority: 30
+  priority: 57
   title: OpInfo lists the wrong dtypes for an operator
   match: 'The supported dtypes for (?P<operator>\S+) on device type \w+ are incorrect'
   why: >-
@@ -136,7 +154,6 @@
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2673
-    - https://github.com/intel/torch-xpu-ops/issues/1896
   examples:
     - message: 'AssertionError: The supported dtypes for _refs.fft.fft2 on device type xpu are incorrect!'
       source: https://github.com/intel/torch-xpu-ops/issues/2673
@@ -150,6 +167,7 @@
     - '(?i)aspect(?:::| )fp64 is not supported|does not (?:have|support) (?:the )?(?:aspect(?:::| ))?fp64'
     - '(?i)(?:Error: |what\(\): |^)(?:fp64|float64|double)(?: data ?type)? is (?:unsupported|not supported) (?:on|by)'
     - 'uses-fp64-math'
+    - '(?i)(?:does(?: not|n.t)|do not) support (?:double|fp64|float64)(?: precision)?(?: \w+)? on (?:this|the|current)|(?:device|platform|GPU) does(?: not|n.t) (?:natively )?support (?:double|fp64|float64)|(?:type|requires) .?double.? (?:type )?(?:support, but|is not supported on)|requires cl_khr_fp64'
   in: both
   why: >-
     Arc A-series (DG2), Flex and older integrated GPUs have no double-precision hardware, so a kernel that
@@ -164,6 +182,10 @@
       IGC_EnableDPEmulation=1.
   owner: test
   probe: fp64
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/1840
+    - https://github.com/intel/torch-xpu-ops/issues/628
+    - https://github.com/intel/intel-extension-for-pytorch/issues/257
   examples:
     - message: 'RuntimeError: FP64 data type is unsupported on current platform.'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1084
@@ -180,8 +202,9 @@
   match: 'Kernel is incompatible with all devices in devs'
   in: both
   why: >-
-    SYCL found no device that has every aspect the kernel asks for. On Arc A-series that is nearly always
-    float64; on a device that has float64, suspect a required sub-group size or 64-bit atomics.
+    SYCL found no device that has every aspect the kernel asks for. On Arc A-series and older integrated GPUs
+    that is nearly always float64; on a device that has float64, suspect a required sub-group size or 64-bit
+    atomics.
   next:
     - >-
       Check torch.xpu.get_device_properties().has_fp64. If it is false, skip the test on this device or
@@ -189,6 +212,8 @@
     - Otherwise compare the kernel's required sub-group size with the sub_group_sizes property.
   owner: torch-xpu-ops
   probe: fp64
+  links:
+    - https://github.com/pytorch/pytorch/issues/131799
   examples:
     - message: 'RuntimeError: Kernel is incompatible with all devices in devs'
       source: https://github.com/intel/torch-xpu-ops/pull/3015
@@ -210,7 +235,7 @@
       the test on this device.
   owner: driver
   links:
-    - https://github.com/Comfy-Org/ComfyUI/issues/9128
+    - https://github.com/vllm-project/vllm/issues/20743
   examples:
     - message: 'RuntimeError: The device (Intel(R) Arc(TM) B580 Graphics) doesn''t support querying the available free memory.'
       source: https://github.com/Comfy-Org/ComfyUI/issues/9024
@@ -241,8 +266,7 @@
     - https://github.com/intel/torch-xpu-ops/issues/3229
     - https://github.com/intel/torch-xpu-ops/issues/1749
   examples:
-    - message: 'RuntimeError: No available kernel. Aborting execution.'
-      source: https://github.com/intel/torch-xpu-ops/issues/4813
+    - 'RuntimeError: No available kernel. Aborting execution.'
     - message: 'RuntimeError: No viable backend for scaled_dot_product_attention was found.'
       source: https://github.com/intel/torch-xpu-ops/issues/2426
 
@@ -254,6 +278,7 @@
     - 'mha_[a-z_]+ on xpu:? (?P<limit>(?:does not|only) support[^\n.]*)'
     - 'XPU device architecture (?P<limit>does not support flash attention)'
     - '_flash_attention_\w+: (?P<limit>\w+ path is not implemented)'
+    - '(?:FlashAttention\w*XPU:?|FMHA \w+|TRITON_FLASH_ATTN on XPU) (?P<limit>(?:only |does not )?supports?[^\n.]*|head dimension)'
   in: both
   group_by: [limit]
   why: >-
@@ -264,14 +289,40 @@
       Run the case under sdpa_kernel(SDPBackend.MATH), or skip it and ask for the feature in
       intel/torch-xpu-ops.
   owner: torch-xpu-ops
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/3141
   examples:
     - 'RuntimeError: mha_fwd on xpu does not support softcap yet'
+    - message: 'RuntimeError: FlashAttentionForwardXPU only support headdim 64,96,128,192'
+      source: https://github.com/intel/torch-xpu-ops/issues/3141
+
+- id: torch-built-without
+  category: unsupported
+  priority: 53
+  title: This PyTorch was built without {feature}
+  match:
+    - '(?:Torch XPU was|ATen) not compiled with (?P<feature>SYCLTLA|MKL|MKLDNN|oneDNN|LAPACK) support'
+    - '(?P<feature>USE_FLASH_ATTENTION|USE_MEM_EFF_ATTENTION) was not enabled for build'
+    - 'requires compiling PyTorch with (?P<feature>LAPACK|MKL|BLAS)'
+  in: both
+  group_by: [feature]
+  why: >-
+    The operator needs a library that was left out of this build. SYCLTLA provides flash attention on XPU;
+    torch-xpu-ops turns it off on Windows and in debug builds.
+  next:
+    - >-
+      Run the test on a Linux release build, or skip it on this one. torch.__config__.show() lists what the
+      build has.
+  owner: environment
+  examples:
+    - 'RuntimeError: _flash_attention_forward: Torch XPU was not compiled with SYCLTLA support.'
 
 - id: torch-nondeterministic
   category: unsupported
   priority: 50
   title: '{operator} has no deterministic implementation'
-  match: 'Error: (?P<operator>\S+)[^\n]* does not have a deterministic implementation'
+  match: '(?P<operator>\w+)[^\n:]* does not have a deterministic implementation'
+  unless: 'not (?:raised|triggered)'
   in: both
   group_by: [operator]
   why: >-
@@ -282,18 +333,15 @@
       Pass warn_only=True to torch.use_deterministic_algorithms, or exempt the model from deterministic
       mode.
   owner: torch-xpu-ops
-  links:
-    - https://github.com/intel/intel-xpu-backend-for-triton/issues/549
   examples:
-    - message: 'RuntimeError: scatter_add_dpcpp_kernel does not have a deterministic implementation, but you set'
-      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/549
+    - 'RuntimeError: scatter_add_dpcpp_kernel does not have a deterministic implementation, but you set'
 
 - id: torch-xpu-api-missing
   category: unsupported
   priority: 40
   title: '{module} has no {attribute}'
   match:
-    - 'AttributeError: module ''(?P<module>torch\.(?:backends\.)?xpu[\w.]*)'' has no attribute ''(?P<attribute>\w+)'''
+    - '''(?P<module>torch\.(?:backends\.)?xpu[\w.]*)'' has no attribute ''(?P<attribute>\w+)'''
     - 'AttributeError: module ''(?P<module>torch\._C|torch\.backends)'' has no attribute ''(?P<attribute>_xpu_\w+|xpu)'''
     - 'AttributeError: ''(?P<module>torch\._C\._XpuDeviceProperties)'' object has no attribute ''(?P<attribute>\w+)'''
   in: both
@@ -309,6 +357,7 @@
   links:
     - https://github.com/intel/torch-xpu-ops/issues/302
     - https://github.com/intel/torch-xpu-ops/issues/3376
+    - https://github.com/intel/torch-xpu-ops/issues/2793
   examples:
     - message: 'AttributeError: module ''torch.xpu'' has no attribute ''DoubleStorage'''
       source: https://github.com/intel/torch-xpu-ops/issues/2503
@@ -329,20 +378,25 @@
       Move the tensor with .cpu() before the call, or before it goes into a queue, a pool's result or a
       DataLoader worker.
   owner: PyTorch
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/1678
   examples:
     - 'RuntimeError: _share_fd_: only available on CPU'
     - 'TypeError: map2_ is only implemented on CPU tensors'
 
 - id: torch-device-rejected
   category: unsupported
-  priority: 41
+  priority: 54
   title: The code does not accept an XPU device
   match:
     - 'device type of \w+ \(xpu\) must be'
-    - '(?i)Error: [^\n]*(?:unsupported|unknown|unrecognized|invalid) (?:\w+ )?(?:device|backend)(?:[ _]type)?[:= ]+["''`(]*xpu\b'
-    - '(?i)Error: [^\n]*\bxpu\b["''`]?(?: device| backend)? (?:is |are )?not (?:yet |currently )?(?:support|implement)'
-    - '(?i)Error: [^\n]*only supports? [^\n]*\bCPU\b[^\n]*got:? xpu'
-  in: both
+    - '(?i)(?:unsupported|unknown|unrecognized|invalid|unexpected|not support(?:ed)?) (?:\w+ )?(?:device|backend|platform|accelerator)(?:[ _]type)?[:= ]+["''`(]*xpu\b'
+    - '(?i)\bxpu(?::\d+)?\b["''`]?(?: device| backend| platform)? (?:is |are )?(?:currently )?(?:not (?:yet |currently )?|un)(?:support|implement)'
+    - '(?i)(?:only supports?|supported devices)[^\n]*\bCPU\b[^\n]*(?:got|found):? (?:device(?: type)? )?''?xpu'
+    - '(?i)(?:not|n''t) (?:currently |yet )?support (?:the )?(?:device(?: type)?:? )?[''"]?xpu\b'
+    - 'FlexAttention is only supported on CUDA[^\n]*xpu'
+    - 'don''t know how to (?:determine|restore) data location of torch\.storage'
+  unless: '" does not match "'
   why: >-
     A check lists the device types that it allows, and xpu is not among them. The kernel behind it may or
     may not exist; often only the list is out of date.
@@ -352,12 +406,32 @@
       skip the test.
   owner: PyTorch
   links:
-    - https://github.com/intel/torch-xpu-ops/issues/5364
+    - https://github.com/intel/torch-xpu-ops/issues/357
   examples:
     - message: 'NotImplementedError: xpu not supported'
       source: https://github.com/intel/torch-xpu-ops/issues/715
     - message: 'RuntimeError: device type of values (xpu) must be CPU or CUDA or Meta'
       source: https://github.com/intel/torch-xpu-ops/issues/584
+    - 'RuntimeError: mode only supports CPU AND CUDA device type, got: xpu'
+
+- id: xpu-feature-unsupported
+  category: unsupported
+  priority: 35
+  title: 'Not supported on XPU: {what}'
+  match:
+    - '(?:Error: |Exception: |^)(?P<what>[^\n:]*?\S) (?:is |are )?(?:currently )?(?:not (?:yet |currently )?|un)(?:supported|implemented|available) (?:yet )?(?:on|for|by|in|with) (?:the )?(?:Intel )?(?:(?i:xpu)|Intel GPU)'
+    - '\bXPU(?: backend| device| platform)? (?:current(?:ly)? )?(?:does not|doesn''t|do not) (?:yet |currently )?support (?P<what>[^\n.,]+)'
+  unless: '" does not match "'
+  group_by: [what]
+  why: >-
+    The code has a check that turns this case down on XPU, so the gap is known to its authors. When this
+    starts overnight, a new upstream test usually reached it.
+  next:
+    - Skip the tests on XPU, and ask the project at the last frame of the traceback for the feature.
+  owner: the project at the last frame
+  examples:
+    - message: 'RuntimeError: Default context is not supported on XPU on Windows. So we can NOT find its global index of the ATen device.'
+      source: https://github.com/intel/torch-xpu-ops/issues/666
 
 - id: torch-xpu-fork
   category: runtime
@@ -378,6 +452,25 @@
     - message: 'RuntimeError: Cannot re-initialize XPU in forked subprocess. To use XPU with multiprocessing, you must use the ''spawn'' start method'
       source: https://github.com/vllm-project/vllm/pull/20649
 
+- id: torch-graph-capture
+  category: unsupported
+  priority: 45
+  title: A call is not allowed while a graph is being captured
+  match:
+    - 'during (?:XPU|CUDA) graph capture\. If you need this call to be captured'
+    - 'operation not permitted when stream is capturing|graphs must be captured on a non-default stream'
+  in: both
+  why: >-
+    A graph records work on the device and nothing else. Reading a value back, reseeding a generator or using
+    the default stream cannot be recorded.
+  next:
+    - >-
+      Move the call at the last frame of the traceback before the capture, and run the code once outside the
+      graph so that lazy set-up is done. For vLLM, --enforce-eager turns capture off.
+  owner: test
+  examples:
+    - 'RuntimeError: Cannot call XPUGeneratorImpl::current_seed during XPU graph capture. If you need this call to be captured, please file an issue.'
+
 - id: torch-index-limit
   category: resource-limit
   priority: 45
@@ -396,12 +489,33 @@
   examples:
     - 'RuntimeError: upsample_bilinear2d_nhwc only supports input tensors with less than INT_MAX elements, but got [8, 256, 1024, 1024]'
 
+- id: torch-kernel-local-memory
+  category: resource-limit
+  priority: 47
+  title: A built-in kernel needs more shared memory than the device has
+  match:
+    - 'Too much shared memory required(?:: (?P<required>\d+) vs (?P<limit>\d+))?'
+    - 'Shared memory usage exceeds device limit'
+    - 'Device does not support shared memory of (?P<required>\d+)'
+  in: both
+  why: >-
+    The kernel sizes its work-group memory from its arguments, such as an antialiased resize's scale factor or
+    the number of experts. An Arc A770 has 64 KiB, so sizes chosen for larger GPUs do not fit.
+  next:
+    - Shrink that argument (for a resize, scale down in two steps), or skip the case on this device.
+  owner: test
+  probe: shared-memory
+  examples:
+    - 'RuntimeError: Please reduce the scale factor. Too much shared memory required: 98304 vs 65536'
+
 - id: torch-not-implemented
   category: unsupported
   priority: 21
   title: 'Not implemented: {what}'
   match: '\bNotImplementedError(?::|\() *(?P<what>[^\s][^\n]*?)(?:\. |\.?$)'
-  unless: '(?i)Eager model failed to run|Cannot copy out of meta tensor|reduce_to_scalar_loss|Don.t know how to reduce'
+  unless:
+    - '(?i)Eager model failed to run|Cannot copy out of meta tensor|reduce_to_scalar_loss|Don.t know how to reduce'
+    - '(?i)sub-?class|abstract|must (?:be )?(?:implement|overrid)|should (?:be )?(?:implement|overrid)|\bTODO\b'
   in: both
   group_by: [what]
   why: >-
@@ -415,18 +529,21 @@
   examples:
     - 'NotImplementedError: FA2 does not support num_splits > 1'
   counterexamples:
-    - message: 'NotImplementedError: Eager model failed to run'
-      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/549
+    - 'NotImplementedError: Eager model failed to run'
     - 'AssertionError: NotImplementedError not raised'
+    - 'NotImplementedError: Subclasses must implement run()'
 
 - id: feature-unsupported
   category: unsupported
   priority: 20
   title: 'Not supported: {what}'
-  match: '(?:(?:Runtime|Value|Assertion)Error|Exception|what\(\)): (?P<what>[^\n]*?(?:(?i:\bnot|n''t|\bcannot) (?:yet |currently |be )?(?i:support(?:ed)?|implement(?:ed)?)|\b[Uu]nsupported|\b[Uu]nimplemented)\b[^\n.,]*)'
+  match:
+    - '(?:(?:Runtime|Value|Assertion)Error|Exception|what\(\)): (?P<what>[^\n]*?(?:(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support(?:ed)?|implement(?:ed)?)|\b[Uu]nsupport(?:ed)?|\b[Uu]nimplemented|\bNYI)\b[^\n.,]*)'
+    - '(?:Runtime|Value|Assertion)Error: (?P<what>[^\n]*(?:XPU|xpu|[Oo]neDNN|IPEX)[^\n]* only supports?\b[^\n.]*)'
+  requires: '(?i)xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)'
   unless:
-    - '" does not match "|not found in| != |AssertionError: (?:assert|Regex)'
-    - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides'
+    - '" does not match "|not found in| != |AssertionError: (?:assert|Regex|False is not true|True is not false)'
+    - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides|unsupported operand|because it is an out= function|no longer supported'
   in: both
   group_by: [what]
   why: >-
@@ -438,11 +555,72 @@
       frame of the traceback for the feature; if not, the test is wrong.
   owner: the project at the last frame
   examples:
-    - message: 'RuntimeError: Default context is not supported on XPU on Windows. So we can NOT find its global index of the ATen device.'
-      source: https://github.com/intel/torch-xpu-ops/issues/666
     - 'RuntimeError: NestedTensor with mask is not supported yet'
+    - 'RuntimeError: oneDNN only supports pooling with 3-dim, 4-dim or 5-dim.'
   counterexamples:
     - message: 'RuntimeError: unsupported operation: more than one element of the written-to tensor refers to a single memory location. Please clone() the tensor before performing the operation.'
       source: https://github.com/intel/torch-xpu-ops/issues/302
     - 'TypeError: unsupported operand type(s) for +: ''int'' and ''NoneType'''
     - 'AssertionError: "is not supported" does not match "expected a tensor"'
+    - 'ValueError: Unsupported file format: .txt'
+
+- id: torch-mixed-devices
+  category: other
+  priority: 22
+  title: An operator got tensors on different devices
+  match:
+    - 'Expected all tensors to be on the same device'
+    - 'Expected a ''\w+'' device type for generator but found'
+    - 'Input type \([\w.]+\) and weight type \([\w.]*(?:XPU|xpu|cuda)[\w.]*\)|Input type \([\w.]*(?:XPU|xpu|cuda)[\w.]*\) and weight type \(torch\.[A-Z]'
+    - 'can''t convert (?:xpu|cuda):\d+ device type tensor to numpy'
+    - 'expected ''\w+'' to be (?:an? )?XPU(?: tensor)?, but got'
+  unless: '" does not match "'
+  extract: 'in method wrapper_[A-Za-z]+_+(?P<operator>\w+)'
+  group_by: [operator]
+  why: >-
+    One input stayed on the CPU or on another card. In code written for CUDA, the usual cause is a move to the
+    GPU that sits behind torch.cuda.is_available() or is_cuda, and so is skipped on XPU.
+  next:
+    - >-
+      Print each input's device at the last frame of the traceback, and create the odd one (or the generator)
+      with the device of the others.
+  owner: test
+  examples:
+    - message: 'RuntimeError: Expected a ''cpu'' device type for generator but found ''xpu'''
+      source: https://github.com/intel/torch-xpu-ops/issues/302
+    - message: 'RuntimeError: Expected all tensors to be on the same device, but found at least two devices, xpu:0 and cpu!'
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/566
+
+- id: torch-meta-mismatch
+  category: other
+  priority: 34
+  title: An operator's output differs from what its meta function predicts
+  match: 'meta disagrees with real impl|MetadataMismatchError'
+  why: >-
+    torch.compile plans with each operator's meta function, which is written for CPU and CUDA. The XPU kernel
+    returned another shape, dtype or stride; the values are not in question.
+  next:
+    - >-
+      Read which property the message names. Make the XPU kernel return what CUDA does, or add an XPU branch
+      in torch/_meta_registrations.py.
+  owner: torch-xpu-ops
+  examples:
+    - 'RuntimeError: output 0: meta disagrees with real impl:'
+
+- id: torch-internal-assert
+  category: other
+  priority: 15
+  title: An internal check of PyTorch failed in {file}
+  match: 'INTERNAL ASSERT FAILED at \\?"?(?:[^"\s]*[/\\])?(?P<file>\w+\.\w+)'
+  unless: '" does not match "'
+  group_by: [file]
+  why: >-
+    PyTorch reached a state that its authors thought impossible. Bad input should give an ordinary error, so
+    this is a bug in PyTorch or torch-xpu-ops even if the test is wrong too.
+  next:
+    - >-
+      Rerun with TORCH_SHOW_CPP_STACKTRACES=1, and report it with the condition in the message: to
+      intel/torch-xpu-ops if the path has xpu in it, otherwise to pytorch/pytorch.
+  owner: PyTorch
+  examples:
+    - 'RuntimeError: iter.device(arg).is_xpu() INTERNAL ASSERT FAILED at "sycl/Loops.h":617, please report a bug to PyTorch.'

@@ -10,6 +10,7 @@
     - 'larger than the maximum number of tokens that can be stored in KV cache'
     - 'exceeds available Mamba cache blocks'
     - 'Not enough memory\. Please try to increase --mem-fraction-static'
+    - 'is less than requested memory for kv'
   extract:
     - '(?P<needed>[\d.]+ GiB) KV cache is needed'
     - 'available KV cache memory \((?P<available>[\d.]+ GiB)'
@@ -23,6 +24,8 @@
     - Lower --max-model-len (the message estimates what fits), or raise --gpu-memory-utilization.
     - --kv-cache-dtype fp8 halves the cache.
   owner: test
+  links:
+    - https://github.com/vllm-project/vllm/issues/2248
   examples:
     - message: 'ValueError: To serve at least one request with the model''s max seq len (40960), (4.38 GiB KV cache is needed, which is larger than the available KV cache memory (3.92 GiB).'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7714
@@ -44,6 +47,8 @@
       Look for leftover engine processes with xpu-smi ps, and give each worker its own card with
       ZE_AFFINITY_MASK. If the card is idle, lower --gpu-memory-utilization.
   owner: environment
+  links:
+    - https://github.com/vllm-project/vllm/issues/20305
   examples:
     - 'ValueError: Free memory on device xpu:0 (9.1/11.33 GiB) on startup is less than desired GPU memory utilization (0.9, 10.2 GiB).'
   counterexamples:
@@ -73,7 +78,7 @@
   match:
     - '''_OpNamespace'' ''(?P<namespace>\w+)'' object has no attribute ''(?P<operator>\w+)'''
     - 'AttributeError: ''(?P<namespace>_\w*C)'' object has no attribute ''(?P<operator>\w+)'''
-  unless: '''_OpNamespace'' ''(?:aten|prims?|_TorchScriptTesting)'''
+  unless: '''_OpNamespace'' ''(?:aten|prims?|_TorchScriptTesting|torchvision|torchaudio)'''
   in: both
   group_by: [namespace, operator]
   why: >-
@@ -82,10 +87,10 @@
     caller.
   next:
     - >-
-      Run python -c "import vllm_xpu_kernels._C" (or import the extension in question). If that works,
-      choose another quantization or back end, or skip the test.
-    - Install the vllm-xpu-kernels version pinned in vLLM's requirements/xpu.txt.
-  owner: vllm-xpu-kernels
+      Import the extension by hand (for vLLM, python -c "import vllm_xpu_kernels._C"). If that works, choose
+      another quantization or back end, or skip the test.
+    - For vLLM, install the vllm-xpu-kernels version pinned in requirements/xpu.txt.
+  owner: the extension that defines it
   links:
     - https://github.com/vllm-project/vllm/issues/32410
     - https://github.com/vllm-project/vllm/issues/41469
@@ -120,13 +125,15 @@
     - 'Intel Arc A770 have bfloat16 accuracy known issue'
   in: both
   why: >-
-    vLLM's attention and grouped-GEMM kernels for XPU are written for Xe2 (Arc B-series) and later. On an
-    A770, vLLM also refuses bfloat16.
+    vLLM's attention and grouped-GEMM kernels for XPU run only on the architectures listed in
+    vllm-xpu-kernels, which start at Xe2 (Arc B-series). On an A770, vLLM also refuses bfloat16.
   next:
     - >-
       On older cards run with --attention-backend TRITON_ATTN --dtype half, or move the test to a B-series
       runner.
   owner: vllm-xpu-kernels
+  links:
+    - https://github.com/vllm-project/vllm/issues/37828
   examples:
     - 'RuntimeError: Only XE2/XE3 cutlass kernel is supported currently.'
 
@@ -167,8 +174,7 @@
     - Use a checkpoint whose method is in supported_quantization in vllm/platforms/xpu.py, or skip the test.
   owner: vLLM
   examples:
-    - message: 'ValueError: The quantization method fp8 is not supported for the current GPU. Minimum capability: 90. Current capability: 86.'
-      source: https://github.com/vllm-project/vllm/issues/4327
+    - 'ValueError: The quantization method fp8 is not supported for the current GPU. Minimum capability: 90. Current capability: 86.'
 
 - id: vllm-model-unsupported
   category: unsupported
@@ -195,6 +201,7 @@
   match:
     - 'Worker proc \S+ died unexpectedly|Engine core proc \S+ died unexpectedly'
     - '\b(?:Async|MQ)?EngineDeadError\b|EngineCore encountered (?:a fatal error|an issue)'
+    - '\bActorDiedError\b'
   wrapper: true
   why: >-
     vLLM runs the model in child processes, and one of them ended. If the log has no traceback from it, a

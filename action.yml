@@ -32,7 +32,7 @@ inputs:
     description: The token for comments, artifacts and known issues.
     default: ${{ github.token }}
   python:
-    description: A Python, 3.10 or later, to use instead of the one from actions/setup-python.
+    description: A Python, 3.10 or later, to use instead of the one on PATH.
 
 outputs:
   verdict:
@@ -54,25 +54,29 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: python
-      if: inputs.python == ''
-      uses: actions/setup-python@v7
-      with:
-        python-version: "3.12"
-        update-environment: false
-
     # In an environment of its own, so that the job's Python stays as it is. -I keeps modules in
     # the workspace from standing in for venv or pip.
     - id: install
       shell: bash
       env:
-        PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
+        INPUT_PYTHON: ${{ inputs.python }}
       run: |
         home="$RUNNER_TEMP/xputriage"
         bin="$home/bin"
         if [ "$RUNNER_OS" = Windows ]; then bin="$home/Scripts"; fi
         if [ "$(cat "$home/source" 2>/dev/null)" != "$GITHUB_ACTION_PATH" ]; then
-          "$PYTHON" -I -m venv --clear "$home"
+          found=""
+          for python in "${INPUT_PYTHON:-python}" "${INPUT_PYTHON:-python3}"; do
+            if "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
+              found="$python"
+              break
+            fi
+          done
+          if [ -z "$found" ]; then
+            echo "::error title=xputriage::No Python 3.10 or later. Run actions/setup-python first, or set 'python'."
+            exit 2
+          fi
+          "$found" -I -m venv --clear "$home"
           "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
           echo "$GITHUB_ACTION_PATH" >"$home/source"
         fi

@@ -26,7 +26,6 @@ jobs:
       # .ci/actionlint installs with it.
       - uses: mamba-org/setup-micromamba@v2
         with:
-          micromamba-binary-path: ${{ runner.temp }}/micromamba-bin/micromamba
           init-shell: none
       - run: bash .ci/run
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from tests.github.runner import workflow_commands
 from xputriage.model.causes import Failure, Group
 from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
 from xputriage.model.history import CauseHistory, Flips, History, PastRun
@@ -105,7 +106,7 @@ def assert_only_text(markdown):
     for child in (child for token in tokens for child in token.children or ()):
         assert child.type in ("text", "code_inline", "strong_open", "strong_close"), child
         assert child.type != "text" or not ACTIVE.search(child.content), child
-    assert not re.search(r"^\W*?(?<![!-~])::|##\[", markdown.replace("`", "x").replace("\\", "x"))
+    assert workflow_commands(markdown) == []
     assert not re.search("[\x00-\x08\x0b-\x1f\u202e]", markdown)
     return tokens
 

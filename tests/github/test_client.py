@@ -1,0 +1,185 @@
+"""The real client against the server on loopback."""
+
+import io
+import socket
+import time
+
+import pytest
+
+from tests.github.server import DROP, PERSON, REPOSITORY, SIGNATURE, TOKEN, Answer
+from tests.support import write
+from xputriage.errors import XputriageError
+from xputriage.github import client
+from xputriage.github.client import Client
+from xputriage.github.failures import GitHubError
+
+COMMENTS = f"/repos/{REPOSITORY}/issues/7/comments"
+FAULTS = [DROP, Answer(500), Answer(502, b"<html>Bad gateway"), Answer(200, b"<html>Sign in")]
+
+
+def comments():
+    return list(Client("'x: read'").items(COMMENTS))
+
+
+def post():
+    return Client("'x: write'").create(COMMENTS, {"body": "hi"}, lambda: [*comments(), None][0])
+
+
+def failure(action):
+    with pytest.raises(XputriageError) as raised:
+        action()
+    assert TOKEN not in str(raised.value)
+    assert SIGNATURE not in str(raised.value)
+    return str(raised.value)
+
+
+def test_it_reads_every_page_and_names_itself(github):
+    for number in range(250):
+        github.add_comment(str(number), PERSON)
+    assert [comment["body"] for comment in comments()] == list(map(str, range(250)))
+    assert len(github.requests) == 3
+    headers = github.requests[-1].headers
+    assert headers["authorization"] == f"Bearer {TOKEN}"
+    assert headers["user-agent"].startswith("xputriage/")
+    assert headers["x-github-api-version"] == "2022-11-28"
+
+
+@pytest.mark.parametrize(
+    ("answer", "waits"),
+    [
+        (Answer(429, headers={"Retry-After": 7}), [7, 7]),
+        (Answer(403, headers={"Retry-After": 3, "X-RateLimit-Remaining": 0}), [3, 3]),
+        (Answer(429), [60, 120]),
+        (Answer(403, {"message": "You have exceeded a secondary rate limit."}), [60, 120]),
+    ],
+)
+def test_it_waits_as_a_rate_limit_asks_and_posts_once(github, pauses, capsys, answer, waits):
+    github.fail("POST", "comments", answer, times=2)
+    post()
+    assert pauses == waits
+    assert len(github.comments) == 1
+    assert f"Waiting {waits[0]} s" in capsys.readouterr().err
+
+
+def used_up(seconds):
+    reset = int(time.time()) + seconds
+    return Answer(403, headers={"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": reset})
+
+
+def test_it_waits_for_a_near_reset_and_gives_up_on_a_far_one(github, pauses):
+    github.fail("GET", "comments", used_up(200))
+    assert comments() == []
+    github.fail("GET", "comments", used_up(3000))
+    assert "rate limit: try again in 50 minutes" in failure(comments)
+    assert pauses == [pytest.approx(200, abs=60)]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_read_is_retried_a_few_times(github, pauses, fault):
+    github.fail("GET", "comments", fault, times=3)
+    assert comments() == []
+    assert pauses == [1, 2, 4]
+    github.fail("GET", "comments", fault, times=4)
+    assert ("try again later" if fault.status >= 500 else "GITHUB_API_URL") in failure(comments)
+
+
+@pytest.mark.parametrize("carried_out", [True, False])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_lost_answer_never_posts_twice(github, fault, carried_out):
+    github.fail("POST", "comments", fault, carried_out=carried_out)
+    assert [post()] == github.comments
+    assert len(github.seen("POST")) == (1 if carried_out else 2)
+
+
+def test_it_does_not_post_again_when_it_cannot_look(github):
+    github.fail("POST", "comments", DROP, carried_out=True)
+    github.fail("GET", "comments", Answer(503), times=99)
+    assert "try again later" in failure(post)
+    assert len(github.seen("POST")) == 1
+
+
+def test_a_silent_server_times_out(monkeypatch):
+    monkeypatch.setattr(client, "TIMEOUT", (1, 0.05))
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("GITHUB_API_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        assert "no answer in time. Check the network" in failure(comments)
+
+
+@pytest.mark.parametrize(
+    ("status", "advice"),
+    [
+        (401, "Set GITHUB_TOKEN"),
+        (403, "Give the token 'x: write'"),
+        (404, "Check the name and number"),
+        (410, "switched off"),
+        (422, "Check the options"),
+    ],
+)
+def test_a_refusal_says_what_to_do_and_is_not_retried(github, status, advice):
+    github.fail("POST", "comments", Answer(status, {"message": f"No, {TOKEN}"}))
+    message = failure(post)
+    assert f"GitHub answered {status} (No, ***)" in message
+    assert advice in message
+    assert len(github.requests) == 1
+
+
+def test_a_renamed_repository_keeps_the_method_and_the_token(github):
+    moved = {"Location": f"{github.api}/repositories/1/issues/7/comments"}
+    github.fail("POST", "/repos/", Answer(301, headers=moved))
+    assert [post()] == github.comments
+
+
+def test_neither_a_redirect_nor_a_page_link_leads_to_another_host(github):
+    elsewhere = f"{github.storage.url}/api/v3/x"
+    github.fail("GET", "comments", Answer(302, headers={"Location": elsewhere}))
+    assert "redirects elsewhere" in failure(comments)
+    github.fail("GET", "comments", Answer(200, [], {"Link": f'<{elsewhere}>; rel="next"'}))
+    assert "Check GITHUB_API_URL" in failure(comments)
+    assert github.storage.requests == []
+
+
+def test_pages_that_go_round_are_an_error(github):
+    again = {"Link": f'<{github.api}{COMMENTS}?page=2>; rel="next"'}
+    github.fail("GET", "comments", Answer(200, [], again), times=99)
+    assert "not what GitHub's API sends" in failure(comments)
+
+
+@pytest.mark.parametrize(
+    "fault", [DROP, Answer(200, b"da", {"Content-Length": 4}), Answer(200, b"date"), Answer(503)]
+)
+def test_a_broken_download_starts_again_from_a_fresh_address(github, fault):
+    github.add_artifact("a", b"data")
+    (artifact,) = github.artifacts
+    path = f"/repos/{REPOSITORY}/actions/artifacts/{artifact['id']}/zip"
+    out = io.BytesIO()
+
+    def download():
+        Client("").download(path, out, artifact["digest"], lambda _: None)
+
+    github.storage.fail("GET", "", fault)
+    download()
+    assert out.getvalue() == b"data"
+    assert len(github.requests) == 2
+    github.storage.fail("GET", "", fault, times=4)
+    assert path in failure(download)
+
+
+def test_without_a_token_nothing_else_is_sent_in_its_place(github, monkeypatch, tmp_path):
+    monkeypatch.delenv("GITHUB_TOKEN")
+    monkeypatch.setenv("NETRC", str(write(tmp_path / "netrc", "default login a password b")))
+    comments()
+    assert "authorization" not in github.requests[0].headers
+    with pytest.raises(GitHubError, match="Set GITHUB_TOKEN to one with 'x'"):
+        Client("'x'").require_token()
+
+
+def test_a_damaged_token_is_not_shown(github, monkeypatch):
+    monkeypatch.setenv("GH_TOKEN", f"{TOKEN}\nx")
+    assert "Copy it again" in failure(comments)
+    monkeypatch.setenv("GH_TOKEN", f" {TOKEN}\r\n")
+    assert comments() == []
+
+
+def test_an_address_with_a_password_is_refused_and_not_shown(github, monkeypatch):
+    monkeypatch.setenv("GITHUB_API_URL", github.api.replace("//", f"//x:{TOKEN}@"))
+    assert "not a plain address" in failure(comments)

@@ -1,0 +1,177 @@
+"""`github fetch`: a run's artifacts, ready for triage."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.github.runner import workflow_run_event
+from tests.github.runs import GREEN, RED
+from tests.github.server import REPOSITORY, Answer
+from tests.support import junit, write
+from xputriage.github.artifacts import fetch_run
+from xputriage.github.context import Context
+from xputriage.pipeline import run_triage
+from xputriage.settings import Options
+
+URL = f"https://github.com/{REPOSITORY}/actions/runs/55"
+
+
+def triaged():
+    return run_triage(["run-55"], Options())
+
+
+def saved():
+    return sorted(path.name for path in Path("run-55").iterdir())
+
+
+@pytest.mark.parametrize(
+    "args", [(URL,), (f"{URL}/job/9?pr=7#step:3:1",), (55, "--repo", REPOSITORY)]
+)
+def test_it_fetches_by_url_or_id_through_the_redirect(github, run, args):
+    github.add_artifact("reports", {"unit.xml": junit(RED)})
+    done = run("fetch", *args)
+    assert (done.stdout, done.stderr) == ("run-55\n", "Fetched 1 artifact at attempt 1.\n")
+    assert len(github.storage.requests) == 1
+    assert (triaged().totals.failed, triaged().problems) == (2, ())
+
+
+def test_in_actions_it_fetches_the_run_that_triggered_this_one(github, run, actions):
+    github.add_artifact("reports", {"unit.xml": junit(RED)})
+    actions("workflow_run", workflow_run_event(), run=56)
+    run("fetch")
+    assert saved() == ["reports.zip"]
+
+
+def test_it_tells_its_progress_over_every_page(github):
+    for number in range(101):
+        github.add_artifact(f"shard-{number}", b"0123456789")
+    told = []
+    fetched = fetch_run("55", Context(REPOSITORY), None, (), lambda *now: told.append(now))
+    assert len(fetched.files) == 101
+    assert told == [(done, 1010) for done in range(10, 1011, 10)]
+
+
+@pytest.mark.parametrize("name", ["{job}", "{job}-55-{attempt}", "{job}-attempt{attempt}-x"])
+def test_it_takes_each_jobs_latest_attempt(github, run, name):
+    def upload(job, attempt, cases):
+        github.add_artifact(name.format(job=job, attempt=attempt), {f"{job}.xml": junit(cases)})
+
+    upload("once", 1, GREEN)
+    for attempt in (1, 2):
+        upload("again", attempt, RED)
+        github.run_again()
+    upload("again", 3, GREEN)
+    assert "2 artifacts at attempt 3 (1 uploaded by an earlier attempt)" in run("fetch", URL).stderr
+    assert (triaged().verdict, triaged().totals.total) == ("pass", 6)
+
+
+def test_shard_numbers_are_not_taken_for_attempts(github, run):
+    for shard in (1, 2, 3):
+        github.add_artifact(f"reports-55-{shard}", {f"s{shard}.xml": junit(GREEN)})
+    github.run_again()
+    github.add_artifact("reports-55-2", {"s2.xml": junit(GREEN)})
+    run("fetch", URL)
+    assert len(saved()) == 3
+
+
+def expired(github):
+    github.artifacts[-1]["expired"] = True
+
+
+def gone(github):
+    github.fail("GET", f"{github.artifacts[-1]['id']}/zip", Answer(410))
+
+
+def unreachable(github):
+    github.storage.fail("GET", str(github.artifacts[-1]["id"]), Answer(503), times=9)
+
+
+@pytest.mark.parametrize(
+    ("mishap", "said"),
+    [
+        (expired, "has expired"),
+        (gone, "has expired"),
+        (unreachable, "try again later"),
+        (lambda github: github.run.update(status="in_progress"), "has not finished"),
+        (lambda github: github.run.update(conclusion="cancelled"), "ended as cancelled"),
+        (lambda github: github.artifacts.pop(), "no artifact named b*"),
+    ],
+)
+def test_whatever_is_missing_keeps_the_triage_from_passing(github, run, mishap, said):
+    github.add_artifact("a", {"a.xml": junit(GREEN)})
+    github.add_artifact("b", {"b.xml": junit(GREEN)})
+    mishap(github)
+    assert said in run("fetch", URL, "--name", "a", "--name", "b*", status=3).stderr
+    assert triaged().verdict == "incomplete"
+    assert said in triaged().problems[0].message
+
+
+def test_a_run_without_artifacts_is_missing(run):
+    assert "has no artifacts" in run("fetch", URL, status=3).stderr
+
+
+def test_a_job_may_fetch_from_its_own_unfinished_run(github, run, actions):
+    github.run.update(status="in_progress", conclusion=None)
+    github.add_artifact("reports", {"unit.xml": junit(GREEN)})
+    github.add_artifact("wheels", b"large")
+    actions("schedule", {})
+    run("fetch", "--name", "rep*")
+    assert saved() == ["reports.zip"]
+
+
+def test_an_interrupted_fetch_is_incomplete_until_it_is_repeated(github, run):
+    github.add_artifact("a", {"a.xml": junit(GREEN)})
+    github.add_artifact("b", {"b.xml": junit(GREEN)})
+
+    def interrupt(done, total):
+        if done == total:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fetch_run("55", Context(REPOSITORY), None, (), interrupt)
+    assert triaged().verdict == "incomplete"
+    run("fetch", URL)
+    assert saved() == ["a.zip", "b.zip"]
+
+
+def test_any_name_stays_in_the_folder_and_overwrites_no_other(github, run):
+    names = ["../up", "a b", "a_b", "A_B", "NUL", "...", "_run", "x.missing", "é" * 300]
+    for number, name in enumerate(names):
+        github.add_artifact(name, {f"s{number}.xml": junit(GREEN)})
+    run("fetch", URL)
+    assert [path.name for path in Path().iterdir()] == ["run-55"]
+    assert (triaged().verdict, triaged().totals.total) == ("pass", 3 * len(names))
+
+
+def test_a_file_uploaded_bare_is_read_too(github, run):
+    github.add_artifact("unit.xml", junit(RED).encode(), digest=None)
+    run("fetch", URL)
+    run("fetch", URL)
+    assert [suite.name for suite in triaged().suites] == ["unit"]
+
+
+def test_it_does_not_mix_a_run_with_other_files(github, run):
+    github.add_artifact("reports", {"unit.xml": junit(RED)})
+    old = write(Path("out/old.xml"), "x")
+    assert "Give an empty --dir" in run("fetch", URL, "--dir", "out", status=2).stderr
+    assert "change --dir" in run("fetch", URL, "--dir", old, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "advice"),
+    [
+        ((), "Give a workflow run's id or URL"),
+        ((55,), "Give --repo"),
+        ((f"https://github.com/{REPOSITORY}/pull/7",), "names no run"),
+        ((56, "--repo", REPOSITORY), "Check the name and number"),
+    ],
+)
+def test_a_wrong_run_is_explained(run, args, advice):
+    assert advice in run("fetch", *args, status=2).stderr
+    assert list(Path().iterdir()) == []
+
+
+def test_a_url_does_not_choose_the_host_that_gets_the_token(github, run):
+    elsewhere = f"{github.storage.url}/{REPOSITORY}/actions/runs/55"
+    assert "set GITHUB_API_URL" in run("fetch", elsewhere, status=2).stderr
+    assert github.requests == github.storage.requests == []

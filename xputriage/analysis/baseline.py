@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from xputriage.analysis.pairing import Pairing, could_share_device, pair_suites
+from xputriage.analysis.moves import follow_moves, only_in
+from xputriage.analysis.pairing import Pairing, by_scope, could_share_device, pair_suites
 from xputriage.analysis.same_cause import Cause, causes_by_group, causes_of
 from xputriage.known.entries import PROCESS
-from xputriage.known.matching import names_every_test
 from xputriage.model.causes import Failure
 from xputriage.model.comparison import ResultRef
 from xputriage.model.report import Report
@@ -26,10 +26,11 @@ class Baseline:
             for old in {old.device: old for old in earlier.suites}.values()
             for suite in suites
         )
-        self.pairings = [] if self.is_from_other_device else pair_suites(earlier.suites, suites)
+        paired = [] if self.is_from_other_device else pair_suites(earlier.suites, suites)
+        self.pairings = [pairing for pairing in follow_moves(paired) if pairing.before]
         self._holding: dict[SuiteKey, dict[str, list[Suite]]] = {}
         for pairing in self.pairings:
-            holding = _by_scope(pairing.before)
+            holding = by_scope(pairing.before)
             self._holding.update((suite.key, holding) for suite in pairing.after)
         self._before = {suite.key: p.before for p in self.pairings for suite in p.after}
         groups = causes_by_group(earlier)
@@ -53,7 +54,7 @@ class Baseline:
 
     def fixed(self) -> Iterator[ResultRef]:
         for pairing in self.pairings:
-            now = _by_scope(pairing.after)
+            now = by_scope(pairing.after)
             modules = _modules(pairing.after)
             failed = {
                 (scope, name): None
@@ -71,24 +72,17 @@ class Baseline:
 
     def missing(self) -> Iterator[ResultRef]:
         for pairing in self.pairings:
-            if all(map(names_every_test, pairing.after)):
+            if all(suite.names_every_test for suite in pairing.after):
                 yield from _missing(pairing)
 
 
 def _missing(pairing: Pairing) -> Iterator[ResultRef]:
-    now = _by_scope(pairing.after)
     modules = _modules(pairing.after)
-    for old in pairing.before:
-        for scope, names in old.tests.items():
-            gone = set(names)
-            for suite in now.get(scope, ()):
-                gone -= suite.tests[scope].keys()
-            # A module that did not import, or was skipped whole, now stands as its tests.
-            if scope in modules:
-                gone.discard("")
-            for test_id in sorted(node_id(scope, name) for name in gone):
-                if not test_id.startswith(PROCESS):
-                    yield _ref(test_id, pairing.after[0] if len(pairing.after) == 1 else old)
+    for old, scope, name in only_in(pairing.before, pairing.after):
+        test_id = node_id(scope, name)
+        # A module that did not import, or was skipped whole, now stands as its tests.
+        if (name or scope not in modules) and not test_id.startswith(PROCESS):
+            yield _ref(test_id, pairing.after[0] if len(pairing.after) == 1 else old)
 
 
 def _ref(test_id: str, suite: Suite) -> ResultRef:
@@ -99,14 +93,6 @@ def _tests(suite: Suite) -> Iterator[tuple[str, str, Outcome]]:
     for scope, outcomes in suite.tests.items():
         for name, outcome in outcomes.items():
             yield scope, name, outcome
-
-
-def _by_scope(suites: Sequence[Suite]) -> dict[str, list[Suite]]:
-    holding = defaultdict(list)
-    for suite in suites:
-        for scope in suite.tests:
-            holding[scope].append(suite)
-    return holding
 
 
 def _modules(suites: Sequence[Suite]) -> dict[str, Suite]:

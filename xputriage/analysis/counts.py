@@ -13,6 +13,7 @@ from xputriage.text import counted, one_line
 
 _BASELINE = "baseline"
 _WHOLE_RUN = "the run"
+_CHECK_DEVICE = "Check the skip list, and that the device was available."
 _EXPECTATION = re.compile(r"(?:(.+?)\s*=\s*)?([0-9]{1,12}|[0-9]{1,3}(?:[,_][0-9]{3}){1,3})")
 
 
@@ -47,7 +48,12 @@ def check_counts(
         warnings.append(_problem(_BASELINE, message + "Add --expect-tests."))
     for pairing in baseline.pairings:
         problems += _against_baseline(pairing, max_shrink)
-        warnings += _newly_skipped(pairing, max_shrink)
+        skipped, passed = _newly_skipped(pairing), Totals.of(pairing.before).passed
+        if skipped * 100 > passed * max_shrink:
+            message = f"skipped {skipped:,} of the {counted(passed, 'test')} that passed in the "
+            problem = _problem(_label(pairing.after), f"{message}baseline. {_CHECK_DEVICE}")
+            # A longer skip list explains a few of them, but hardly most.
+            (problems if 2 * skipped > passed else warnings).append(problem)
     return problems, warnings
 
 
@@ -70,7 +76,7 @@ def _size(suites: Sequence[Suite]) -> int:
 
 def _ran_nothing(suites: Sequence[Suite]) -> bool:
     totals = Totals.of(suites)
-    return 0 < totals.skipped == totals.total
+    return 0 < totals.skipped == totals.total - totals.xfailed
 
 
 def _shortfall(
@@ -94,17 +100,16 @@ def _against_expectations(
 ) -> Iterator[Problem]:
     for name, size in expected.items():
         origin = f"the {size:,} expected"
-        named = [suite for suite in suites if suite.name == name]
-        if not name:
-            yield from _shortfall(_WHOLE_RUN, suites, size, origin, max_shrink)
-        elif not named and size:
+        named = [(_label([suite]), [suite]) for suite in suites if suite.name == name]
+        parts = named if name else [(_WHOLE_RUN, list(suites))]
+        if not parts and size:
             present = one_line(", ".join(sorted({suite.name for suite in suites})), 200)
             message = f"is absent; {counted(size, 'test')} expected. The run has: {present}."
             yield _problem(f"suite {name}", message)
-        for suite in named:
-            yield from _shortfall(_label([suite]), [suite], size, origin, max_shrink)
-    if any(expected.values()) and _ran_nothing(suites):
-        yield _problem(_WHOLE_RUN, "skipped every test. Check that the device was available.")
+        for label, part in parts if size else ():
+            yield from _shortfall(label, part, size, origin, max_shrink)
+            if _ran_nothing(part):
+                yield _problem(label, f"skipped every test. {_CHECK_DEVICE}")
 
 
 def _flaw(baseline: Baseline, report: Report) -> str:
@@ -132,21 +137,19 @@ def _against_baseline(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
     if all(suite.failures_only for suite in before) and any(s.failures_only for s in after):
         return
     short = list(_shortfall(_label(after), after, size, f"the baseline's {size:,}", max_shrink))
-    if not short and len(after) > 1 and len({suite.name for suite in before + after}) == 1:
+    if not short and len(after) > 1 and len({suite.name for suite in pairing.suites}) == 1:
         # Copies of one suite in several folders are not shards: each must be whole.
         least = min(_size([old]) for old in before)
         origin = f"the baseline's {least:,}"
         short = [p for s in after for p in _shortfall(_label([s]), [s], least, origin, max_shrink)]
     yield from short
-    passed = Totals.of(before).passed
-    if passed and _ran_nothing(after):
-        message = f"skipped every test, where {passed:,} passed in the baseline. "
-        yield _problem(_label(after), message + "Check that the device was available.")
 
 
-def _newly_skipped(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
-    if not pairing.after or _ran_nothing(pairing.after):
-        return
+def _newly_skipped(pairing: Pairing) -> int:
+    """Count the tests that passed in the baseline and are skipped now."""
+    before, after = Totals.of(pairing.before), Totals.of(pairing.after)
+    if not all(suite.names_every_test for suite in pairing.suites):
+        return max(0, min(after.skipped - before.skipped, before.passed - after.passed))
     skipped = {
         (scope, name)
         for suite in pairing.after
@@ -154,12 +157,9 @@ def _newly_skipped(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
         for name, outcome in outcomes.items()
         if outcome == "skipped"
     }
-    count = sum(
+    return sum(
         outcome in PASSING and (scope, name) in skipped
         for old in pairing.before
         for scope, outcomes in old.tests.items()
         for name, outcome in outcomes.items()
     )
-    if count * 100 > _size(pairing.before) * max_shrink:
-        message = f"skipped {counted(count, 'test')} that passed in the baseline."
-        yield _problem(_label(pairing.after), message)

@@ -1,7 +1,7 @@
 """Gives each failure its status, and finds what was fixed, went missing or is listed in vain."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from datetime import date, datetime, timezone
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from xputriage.known.matching import Match, is_for_device, match_entries
 from xputriage.model.causes import Failure, Group, Status
 from xputriage.model.comparison import Comparison, StaleEntry
 from xputriage.model.report import Problem, Report, by_urgency
-from xputriage.model.results import FAILING, SuiteKey
+from xputriage.model.results import SuiteKey
 
 _STATUS_ORDER = {"new": 0, "changed": 1, "known": 2}
 
@@ -43,18 +43,19 @@ def apply_gate(
     expected = parse_expectations(expect_tests)
     today = today or datetime.now(timezone.utc).date()
     lists = known or KnownFailures()
-    matches = match_entries(lists.entries, report.suites) if lists.entries else []
+    matches = match_entries(lists.entries, report)
     earlier = Baseline(baseline, report.suites) if baseline is not None else None
     judge = _Judge(report, matches, earlier, today)
+    groups = by_urgency(judge.judged(group) for group in report.groups)
     short, oddities = check_counts(report, earlier, expected, max_shrink)
     comparison = Comparison(
         fixed=tuple(earlier.fixed()) if earlier else (),
         missing=tuple(earlier.missing()) if earlier else (),
-        stale_entries=tuple(_stale(matches, today)),
+        stale_entries=tuple(_stale(matches, judge.expected, today)),
     )
     return replace(
         report,
-        groups=by_urgency(judge.judged(group) for group in report.groups),
+        groups=groups,
         problems=(*_of_other_steps(report.problems), *_as_known(lists.problems), *short),
         warnings=(
             *_of_other_steps(report.warnings),
@@ -76,17 +77,20 @@ def _as_known(problems: Iterable[Problem]) -> Iterator[Problem]:
 
 def _ambiguities(matches: Iterable[Match]) -> Iterator[Problem]:
     for match in matches:
-        if match.ambiguous:
-            places = " and ".join(match.ambiguous[:2])
+        if match.selection.ambiguous:
+            places = " and ".join(match.selection.ambiguous[:2])
             why = f"it fits tests in both {places}. Write the whole class name."
             yield ignored_line(match.entry.source, match.entry.text, why)
 
 
-def _stale(matches: Iterable[Match], today: date) -> Iterator[StaleEntry]:
+def _stale(matches: Iterable[Match], expected: Set[Entry], today: date) -> Iterator[StaleEntry]:
     for match in matches:
         entry = match.entry
         if entry.has_expired(today):
             yield StaleEntry(entry.source, entry.text, "expired")
+        elif entry.is_cause_alone:
+            if match.covered and not entry.flaky and entry not in expected:
+                yield StaleEntry(entry.source, entry.text, "matches-nothing")
         elif match.only_passes and not entry.flaky:
             yield StaleEntry(entry.source, entry.text, "passes")
         elif match.matches_nothing and not entry.removes_tests:
@@ -99,11 +103,12 @@ class _Judge:
     ) -> None:
         self._groups = causes_by_group(report)
         self._baseline, self._today = baseline, today
+        # The entries for any test whose cause has occurred.
+        self.expected: set[Entry] = set()
         self._entries: dict[tuple[SuiteKey, str], list[Entry]] = defaultdict(list)
         for match in matches:
-            for hit in match.hits:
-                if hit.outcome in FAILING:
-                    self._entries[hit.suite.key, hit.id].append(match.entry)
+            for hit in match.selection.failing:
+                self._entries[hit.suite.key, hit.id].append(match.entry)
 
     def judged(self, group: Group) -> Group:
         failures = [_with(failure, self._find(failure, group)) for failure in group.failures]
@@ -117,6 +122,9 @@ class _Judge:
             return _Finding("new")
         causes = causes_of(failure, group, self._groups)
         valid = [e for e in listed if not self._why_void(e, failure)]
+        self.expected.update(
+            e for e in valid if e.is_cause_alone and any(is_expected(c, e) for c in causes)
+        )
         excuses = [_excuse(cause, valid, before) for cause in causes]
         is_further = excuses[0] is not None
         findings = [
@@ -175,7 +183,7 @@ def _unexplained(
     """Judge a cause that nothing expects. A plain entry excuses it if nothing says otherwise."""
     plain = next((entry for entry in entries if not entry.names_a_cause), None)
     # `*` says nothing about any one test, and a narrower wildcard less than a line of its own.
-    tied = [e for e in entries if e.names_a_cause and (is_further or e.name.strip("*") or e.scope)]
+    tied = [e for e in entries if e.names_a_cause and (is_further or not e.is_cause_alone)]
     if plain is not None:
         tied = [entry for entry in tied if entry.kind != "glob"]
     also = f"; it now also fails with: {cause.title}" if is_further else ""

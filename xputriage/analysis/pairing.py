@@ -11,10 +11,14 @@ from xputriage.model.results import Suite, SuiteKey
 
 @dataclass(frozen=True)
 class Pairing:
-    """Suites that hold the same tests. With no `after`, the baseline's suite is absent."""
+    """Suites that hold the same tests. One side is empty for a suite that is new or absent."""
 
     before: tuple[Suite, ...]
     after: tuple[Suite, ...]
+
+    @property
+    def suites(self) -> tuple[Suite, ...]:
+        return self.before + self.after
 
 
 def pair_suites(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing]:
@@ -29,6 +33,14 @@ def pair_suites(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing
     pairings = list(_connected(after, links))
     taken = {old.key for pairing in pairings for old in pairing.before}
     return pairings + [Pairing((old,), ()) for old in before if old.key not in taken]
+
+
+def by_scope(suites: Sequence[Suite]) -> dict[str, list[Suite]]:
+    holding = defaultdict(list)
+    for suite in suites:
+        for scope in suite.tests:
+            holding[scope].append(suite)
+    return holding
 
 
 def could_share_device(one: Suite, other: Suite) -> bool:
@@ -63,10 +75,7 @@ def _shared_ending(one: str, other: str) -> int:
 
 
 def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> dict[SuiteKey, list[Suite]]:
-    holding = defaultdict(list)
-    for old in before:
-        for scope in old.tests:
-            holding[scope].append(old)
+    holding = by_scope(before)
     links = {}
     for suite in after:
         sharing = {
@@ -80,7 +89,7 @@ def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> dict[SuiteKe
     # Logs that only count their passes share no names. With one suite a side there is no doubt.
     if len(before) == len(after) == 1 and not links[after[0].key]:
         old, suite = before[0], after[0]
-        hides_names = any(s.failures_only or any(s.unnamed.values()) for s in (old, suite))
+        hides_names = not (old.names_every_test and suite.names_every_test)
         if hides_names and may_be_renamed(old.name, suite.name):
             links[suite.key] = _on_best_device(suite, before)
     return links
@@ -94,7 +103,7 @@ def _connected(after: Sequence[Suite], links: dict[SuiteKey, list[Suite]]) -> It
             users[old.key, suite.device].append(suite)
     seen: set[SuiteKey] = set()
     for start in after:
-        if start.key in seen or not links[start.key]:
+        if start.key in seen:
             continue
         seen.add(start.key)
         members, olds = [start], {}

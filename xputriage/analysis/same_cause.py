@@ -1,13 +1,16 @@
 """Whether an error has the cause that a baseline or a known-failure entry expects."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from xputriage.analysis.masking import mask
 from xputriage.known.entries import Entry
-from xputriage.model.causes import Failure, Group
+from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.report import Report
 from xputriage.text import one_line
+
+# Amounts and addresses. Digits in a name (`float16`) and a 32-bit status code say what happened.
+_NUMBER = re.compile(r"\b0x[0-9a-fA-F]{9,}|(?<![\w.])-?(?!0[xX])\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?")
 
 
 class Cause(NamedTuple):
@@ -17,6 +20,7 @@ class Cause(NamedTuple):
     message: str
     # The line that decided the group, where it is not part of the message but of a log.
     printed: str = ""
+    facts: Mapping[str, Fact] | None = None
 
     @property
     def title(self) -> str:
@@ -30,7 +34,7 @@ def causes_by_group(report: Report) -> dict[str, Group]:
 def causes_of(failure: Failure, group: Group, groups: Mapping[str, Group]) -> list[Cause]:
     """Return a failure's own cause, then those of its subtests and teardown."""
     printed = "" if failure.evidence in failure.message else failure.evidence
-    return [Cause(group, failure.message, printed)] + [
+    return [Cause(group, failure.message, printed, failure.facts)] + [
         Cause(groups.get(group_id) or Group(group_id), message)
         for group_id, message in failure.other_errors.items()
     ]
@@ -39,13 +43,27 @@ def causes_of(failure: Failure, group: Group, groups: Mapping[str, Group]) -> li
 def is_same_cause(now: Cause, before: Cause) -> bool:
     if now.group.id == before.group.id:
         return True
-    # Group ids change with the rules, so the text counts too. But a crashed worker's message is
-    # the same whatever killed it, and two rules can differ by no more than a status code.
-    if not now.message or mask(now.printed) != mask(before.printed):
+    # Group ids change with the rules, and with a number such as a limit, so the text counts too.
+    # A crashed worker's message is the same whatever killed it; what it printed is not.
+    texts = (now.message, before.message), (now.printed, before.printed)
+    if not now.message or not all(_without_numbers(a) == _without_numbers(b) for a, b in texts):
         return False
+    if all(one == other for one, other in texts):
+        return True
+    # A number that selects another rule, or that a rule decodes to another name, is a code.
     if now.group.rule and before.group.rule and now.group.rule != before.group.rule:
-        return (now.message, now.printed) == (before.message, before.printed)
-    return mask(now.message) == mask(before.message)
+        return False
+    mine, theirs = _names(now), _names(before)
+    return all(mine[key] == theirs[key] for key in mine.keys() & theirs.keys())
+
+
+def _without_numbers(text: str) -> str:
+    return _NUMBER.sub("0", text)
+
+
+def _names(cause: Cause) -> dict[str, str]:
+    facts = (cause.facts or {}).items()
+    return {key: _without_numbers(value) for key, value in facts if isinstance(value, str)}
 
 
 def is_expected(cause: Cause, entry: Entry) -> bool:

@@ -68,7 +68,7 @@ input_options = _combine(
     config_option,
 )
 
-gate_options = _combine(
+known_options = _combine(
     click.option(
         "--known",
         type=PATH,
@@ -81,6 +81,10 @@ gate_options = _combine(
         multiple=True,
         help="Known failures from open GitHub issues, or from OWNER/NAME#NUMBER.",
     ),
+)
+
+gate_options = _combine(
+    known_options,
     click.option("--baseline", type=PATH, multiple=True, help="An earlier run to compare with."),
     click.option(
         "--expect-tests",

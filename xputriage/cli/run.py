@@ -79,10 +79,14 @@ def emit(report: Report, format_name: str, outputs: Iterable[Path], verbose: boo
     formats.write(report, format_name, sys.stdout)
 
 
-def finish(report: Report, options: Options) -> None:
-    """End the command with the status that the report earns."""
+def require_input(report: Report) -> None:
     if not report.sources:
         raise XputriageError(
             "No usable input. Give pytest's JUnit XML, a pytest or unittest log, or a saved report."
         )
+
+
+def finish(report: Report, options: Options) -> None:
+    """End the command with the status that the report earns."""
+    require_input(report)
     click.get_current_context().exit(_GATE_STATUS[report.verdict] if options.gate else 0)

@@ -23,6 +23,7 @@ _NODE_ID = re.compile(
     r"(?:(?:FAILED|ERROR) (?:\[[\d.]+s\] )?|(?:python3? -m )?pytest(?: -\w+){0,4} )?"
     r"['\"]?([^\s,'\"\[:]{0,1000}(?::\\[^\s,:]{0,1000})?\.py::\w.*)"
 )
+_PASTED = re.compile(r"[-*+] |FAILED |ERROR |`")
 _REMARK = re.compile(r"\s(?:#|- |-- |// )")
 _ERROR_TEXT = re.compile(r"Traceback \(|File \"|E {3}|[\w.]{0,200}(?:Error|Exception)\b|_{3,} ")
 _FORM = "write 'suite,classname,name' or a pytest node id."
@@ -37,11 +38,17 @@ def case_line(suite: Suite, test_id: str) -> str:
 def has_cases(text: str) -> bool:
     """Whether a file is in this format, with or without a `Cases:` line."""
     return any(
-        _opens_block(line) or parse_case_line(_undecorated(line), "") is not None
+        _opens_block(line) or parse_case_line(_undecorated(line), "") or _is_pasted_id(line)
         for line in _visible_lines(text)
         # In a skip list, `# Failing cases:` is a comment.
         if not line.startswith("#")
     )
+
+
+def _is_pasted_id(line: str) -> bool:
+    """Whether a node id comes with a bullet, pytest's `FAILED` or `|| suite`."""
+    entry = _node_id(_undecorated(line), "")
+    return entry is not None and bool(entry.suite or _PASTED.match(line))
 
 
 def parse_issue(body: str | None, url: str, labels: Collection[str] = ()) -> KnownFailures:
@@ -145,7 +152,8 @@ class _Reader:
 
     def read(self, text: str, needs_header: bool) -> KnownFailures:
         lines = list(_visible_lines(text))
-        all_list = not needs_header and not any(map(_opens_block, lines))
+        has_header = any(map(_opens_block, lines))
+        all_list = not needs_header and not has_header
         self._open = all_list
         for number, line in enumerate(lines, 1):
             source = f"{self._source}:{number}" if self._numbered else self._source
@@ -161,6 +169,9 @@ class _Reader:
                     self._start_block(is_open=all_list)
             else:
                 self._read_line(line, source)
+        if needs_header and not has_header and not self._strays:
+            message = "has no Cases: line, so it lists nothing."
+            self._warnings.append(Problem(self._source, message, "known"))
         if self._strays:
             more = f" ({len(self._strays):,} such lines)" if len(self._strays) > 1 else ""
             why = f"it is outside any Cases: block{more}; a blank line ends a block."
@@ -184,7 +195,9 @@ class _Reader:
         if self._is_crossed_out(line, text):
             self._heading.for_entry()
             return
-        entry = parse_case_line(text, source) or (None if self._in_error else _node_id(text, source))
+        if self._in_error and " " in text.partition("[")[0]:
+            return
+        entry = parse_case_line(text, source) or _node_id(text, source)
         if entry is not None:
             issue, causes = self._heading.for_entry()
             self._entries.append(replace(entry, issue=issue, causes=causes))

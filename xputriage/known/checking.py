@@ -45,7 +45,7 @@ class ListCheck:
 
 def check_list(known: KnownFailures, report: Report, today: date | None = None) -> ListCheck:
     today = today or datetime.now(timezone.utc).date()
-    matches = match_entries(known.entries, report.suites)
+    matches = match_entries(known.entries, report)
     findings = [
         Finding(warning.source, "ignored", warning.message.removeprefix("ignored "))
         for warning in known.warnings
@@ -58,7 +58,7 @@ def check_list(known: KnownFailures, report: Report, today: date | None = None) 
         flaw = None if is_removed else _flaw(match, today)
         if flaw is not None:
             findings.append(Finding(match.entry.source, *flaw, match.entry.text))
-        elif all(hit.outcome in ("skipped", "xfailed") for hit in match.own_hits):
+        elif all(hit.outcome in ("skipped", "xfailed") for hit in match.hits):
             untested += 1
     return ListCheck(len(matches), tuple(findings), untested)
 
@@ -67,19 +67,19 @@ def _flaw(match: Match, today: date) -> tuple[_Flaw, str] | None:
     entry, passing = match.entry, match.passing
     if entry.has_expired(today):
         return "expired", f"on {entry.expires}"
-    if match.ambiguous:
-        return "ignored", f"it fits tests in both {' and '.join(match.ambiguous[:2])}"
+    if ambiguous := match.selection.ambiguous:
+        return "ignored", f"it fits tests in both {' and '.join(ambiguous[:2])}"
     if match.matches_nothing:
-        return "dead", "it matches no test"
+        return "dead", "it matches no test of this run"
     if entry.for_pytest_skip and entry.scope and match.hits:
         scope = split_node_id(match.hits[0].id)[0]
-        if not entry.text.startswith(scope):
+        if not entry.text.startswith(scope) and match.hits[0].suite.project != "pytest":
             return "dead", f"pytest-skip needs the path as {one_line(scope)}"
-    if not passing or entry.flaky:
+    if not passing or entry.flaky or entry.is_cause_alone:
         return None
     example = one_line(passing[0].id)
     if match.only_passes:
         return "passes", f"{counted(len(passing), 'test')} passed and none failed"
-    failed = sum(hit.outcome in FAILING or hit.outcome == "flaky" for hit in match.own_hits)
+    failed = sum(hit.outcome in FAILING or hit.outcome == "flaky" for hit in match.hits)
     counts = f"{len(passing):,} of its tests passed and {failed:,} failed"
     return "too wide", f"{counts}; one that passed is {example}"

@@ -25,11 +25,14 @@ class Heading:
         self._has_entries = False
 
     def gap(self) -> None:
+        # A licence's URL is no issue, but dropping a cause would widen the entries below.
+        self._issue = ""
         if self._has_entries:
-            self._issue, self._causes, self._has_entries = "", (), False
+            self._causes, self._has_entries = (), False
 
     def comment(self, line: str) -> None:
-        self.gap()
+        if self._has_entries:
+            self.gap()
         if not self._issue and (url := _URL.search(line)):
             self._issue = url[0].rstrip(".,;")
         if cause := _CAUSE.search(line[-400:].rstrip()):

@@ -17,7 +17,7 @@ PROCESS = "(process) "
 # regex      the cases of a test whose parameter text starts with `pattern`
 # keyword    the tests of the file `scope` that pytest's `-k name` selects
 # prefix     the ids that start with `name`, as pytest's `--deselect` reads it
-# glob       the ids that match `pattern`
+# glob       the ids that fit `name`, in which `*` stands for any text
 Kind = Literal["case", "test", "regex", "keyword", "prefix", "glob"]
 
 
@@ -54,6 +54,11 @@ class Entry:
     @property
     def names_a_cause(self) -> bool:
         return bool(self.causes or self.message)
+
+    @property
+    def is_cause_alone(self) -> bool:
+        """`tests: '*'` expects a cause of any test."""
+        return self.kind == "glob" and not self.name.strip("*")
 
     def has_expired(self, today: date) -> bool:
         return self.expires is not None and self.expires < today

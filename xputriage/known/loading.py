@@ -29,14 +29,12 @@ def parse_known(text: str, path: Path) -> KnownFailures:
             f"{path}: not a list of known failures. Give a Cases: block, a skip list or YAML; "
             "an earlier run goes to --baseline."
         )
-    if extension in (".yaml", ".yml"):
+    if extension in (".yaml", ".yml") or has_yaml(text):
         return parse_yaml_list(text, source)
-    if extension != ".py" and has_cases(text):
+    if extension == ".md" or (extension != ".py" and has_cases(text)):
         return parse_cases(text, source)
     if extension == ".py" or has_skip_dict(text):
         return parse_skip_dict(text, source, _SUITE_OF_FOLDER.get(path.resolve().parent.name, ""))
-    if has_yaml(text):
-        return parse_yaml_list(text, source)
     return parse_skip_list(text, source, suite=path.stem)
 
 

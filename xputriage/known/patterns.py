@@ -1,4 +1,4 @@
-"""Matches a text against many regexes at once."""
+"""Matches a text against wildcards, and against many regexes at once."""
 
 import re
 import warnings
@@ -14,6 +14,26 @@ _SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
 def escape(text: str) -> str:
     """Escape for both `re` and RE2, leaving `-` and spaces readable."""
     return _SPECIAL.sub(r"\\\g<0>", text)
+
+
+def fits_wildcards(pieces: Sequence[str], test_id: str) -> bool:
+    """Match the texts between `*`s from the start of a folder, file, class or test name.
+
+    They end where the id ends, or where its parameters begin.
+    """
+    first, *middle, last = pieces
+    head = test_id.partition("[")[0]
+    position = test_id.find(first)
+    while position > 0 and not head[:position].endswith(("/", "::")):
+        position = test_id.find(first, position + 1)
+    if not 0 <= position <= len(head):
+        return False
+    position += len(first)
+    for piece in middle:
+        if (position := test_id.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return test_id.endswith(last, position) or head.endswith(last, position)
 
 
 def _encoded(text: str) -> bytes:

@@ -60,7 +60,8 @@ def _cases(sections: Sequence[Section]) -> Iterator[str]:
 def _deselect(sections: Sequence[Section]) -> Iterator[str]:
     # pytest takes every line of an `@file` for an argument, so a comment is a prefix of no id.
     for section in sections:
-        yield DESELECT + section.comment
+        # Before Python 3.12 the file is read in the system's encoding.
+        yield DESELECT + section.comment.encode("ascii", "replace").decode()
         yield from sorted({DESELECT + test.id for test in section.tests})
 
 

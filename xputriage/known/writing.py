@@ -115,7 +115,7 @@ def _why_left_out(failure: Failure, style: str, everything: bool) -> str:
 def _overreach(text: str, style: str, report: Report) -> Iterator[Problem]:
     """Read the list back, and name the entries that would also hit a passing test."""
     written = parse_known(text, Path("list.py" if style == "dict" else "list"))
-    for match in match_entries(written.entries, report.suites):
+    for match in match_entries(written.entries, report):
         if passing := match.passing:
             first = passing[0]
             where = " on ".join(filter(None, (first.suite.name, first.suite.device)))
@@ -127,5 +127,7 @@ def _overreach(text: str, style: str, report: Report) -> Iterator[Problem]:
             )
     partial = (suite.failures_only or suite.unnamed.get("passed") for suite in report.suites)
     if style in ("dict", "deselect") and written.entries and any(partial):
-        message = "matches parts of names, and the input does not name the passing tests it may hit."
+        message = (
+            "matches parts of names, and the input does not name the passing tests it may hit."
+        )
         yield Problem(_SOURCE, message)

@@ -8,16 +8,15 @@ from datetime import date, datetime
 from xputriage.errors import XputriageError
 from xputriage.known.cases import parse_case_line
 from xputriage.known.entries import Entry, KnownFailures, split_written_id
-from xputriage.known.patterns import escape
 from xputriage.yamlfile import Section, parse_yaml
 
 _KEYS = ("tests", "suite", "cause", "message", "device", "issue", "expires", "flaky")
-_FIRST_LINE = re.compile(rf"---$|%YAML|(?:- +\{{? *)?(?:{'|'.join(_KEYS)}|test|known) *:(?: |$)")
+_FIRST_LINE = re.compile(rf"%YAML|- +\{{? *(?:{'|'.join(_KEYS)}|test) *:(?: |$)")
 
 
 def has_yaml(text: str) -> bool:
     lines = (line.strip() for line in text.split("\n"))
-    first = next((line for line in lines if line and not line.startswith("#")), "")
+    first = next((line for line in lines if line.strip("-") and not line.startswith("#")), "")
     return _FIRST_LINE.match(first) is not None
 
 
@@ -41,7 +40,7 @@ def _entries(section: Section) -> Iterator[Entry]:
         section.where(),
         "",
         "test",
-        suite=section.text("suite", ""),
+        suite=section.text("suite") if _filled(section, "suite") else "",
         causes=_filled(section, "cause"),
         message=section.text("message") if _filled(section, "message") else "",
         devices=_filled(section, "device"),
@@ -55,7 +54,7 @@ def _entries(section: Section) -> Iterator[Entry]:
         head, bracket, parameters = test.partition("[")
         written = head.replace("\\", "/") + bracket + parameters
         if "*" in written:
-            yield replace(shared, text=test, kind="glob", name=written, pattern=_glob(written))
+            yield replace(shared, text=test, kind="glob", name=written)
         elif case := parse_case_line(test, shared.source):
             where = shared.suite or case.suite
             yield replace(
@@ -72,12 +71,6 @@ def _filled(section: Section, key: str) -> tuple[str, ...]:
     if key in section and not (texts and all(texts)):
         raise section.error(key, f"'{key}' is empty. Give it a value or remove it.")
     return texts
-
-
-def _glob(written: str) -> str:
-    """Match from the start of a folder, file, class or test name, to the end of the id."""
-    parameters = "" if "[" in written else r"(\[.*\])?"
-    return rf"([^\[]*(/|::))?{'.*'.join(map(escape, written.split('*')))}{parameters}$"
 
 
 def _expiry(section: Section) -> date | None:

@@ -83,6 +83,10 @@ class Suite:
     def key(self) -> SuiteKey:
         return SuiteKey(self.name, self.device, self.folder)
 
+    @property
+    def names_every_test(self) -> bool:
+        return not self.failures_only and not any(self.unnamed.values())
+
     @cached_property
     def counts(self) -> Counter[Outcome]:
         counts = Counter(self.unnamed)

@@ -1,0 +1,177 @@
+"""What a baseline excuses, and what it shows to be fixed or missing."""
+
+import pytest
+
+from tests.gate.runs import FILE, LOST, MEMORY, Error, judge, only, passes, run, statuses, suite
+
+CRASH = "worker 'gw2' crashed while running a test"
+
+
+def against(before, now):
+    return only(judge(run({"test_a": now}), baseline=run({"test_a": before})))
+
+
+def ids(results):
+    return [result.id.removeprefix(f"{FILE}::") for result in results]
+
+
+def test_only_the_same_test_with_the_same_cause_is_excused():
+    before = run({"test_a": MEMORY, "test_b": MEMORY, "test_c": "passed", "test_d": "skipped"})
+    now = {"test_a": MEMORY, "test_b": LOST, "test_c": MEMORY, "test_d": MEMORY, "test_e": MEMORY}
+    assert statuses(judge(run(now), baseline=before)) == {
+        "test_a": "known",
+        "test_b": "changed",
+        **dict.fromkeys(["test_c", "test_d", "test_e"], "new"),
+    }
+
+
+def test_a_changed_failure_says_what_it_was():
+    assert (
+        against(MEMORY, LOST).status_reason == f"in the baseline it failed with: {MEMORY.message}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "status"),
+    [
+        ("Required: 98304, limit: 65536", "Required: 262144, limit: 131072", "known"),
+        ("difference: 1.5e-05 at (0, 12)", "difference: -3 at (7, 1)", "known"),
+        ("took 1,200.5s", "took 7s", "known"),
+        ("object at 0x7f3a12345678", "object at 0x55d0deadbeef", "known"),
+        ("Error [ZE]: 0x78000011", "Error [ZE]: 0x70000001", "changed"),
+        ("not implemented for float16", "not implemented for float64", "changed"),
+        ("no kernel for conv2d", "no kernel for conv3d", "changed"),
+        ("ValueError: 3", "TypeError: 3", "changed"),
+        ("", "", "changed"),
+    ],
+)
+def test_a_changed_number_is_the_same_cause_even_in_another_group(before, now, status):
+    assert against(Error("r-1", before, "r"), Error("r-2", now, "r")).status == status
+
+
+def test_a_number_that_means_another_error_is_another_cause():
+    one = Error("signal-1", "exit code -6", "signal", facts=(("signal", "SIGABRT"),))
+    decoded = Error("signal-2", "exit code -11", "signal", facts=(("signal", "SIGSEGV"),))
+    assert against(one, decoded).status == "changed"
+    assert against(one, Error("killed", "exit code -9", "killed")).status == "changed"
+
+
+def test_a_rule_written_since_the_baseline_changes_no_status():
+    unknown = Error("unknown-1", "OutOfMemoryError: tried to allocate 512 MiB")
+    assert against(unknown, MEMORY).status == "known"
+
+
+def test_two_crashes_differ_by_what_they_printed():
+    hang = Error("timeout", CRASH, "timeout", evidence="+++ Timeout +++")
+    abort = Error("abort", CRASH, "abort", evidence="Fatal Python error: Aborted")
+    assert against(hang, abort).status == "changed"
+    assert against(Error("crash", CRASH, "crash"), abort).status == "changed"
+
+
+def test_a_further_error_must_be_in_the_baseline_too():
+    both = MEMORY._replace(others=(LOST,))
+    assert against(MEMORY, both).status == "changed"
+    assert against(both, both).status == "known"
+    assert against(both, LOST).status == "known"
+
+
+def test_a_dead_process_is_compared_whatever_its_log_is_called():
+    before = run({"(process) monday/a.log": LOST, **passes(3)})
+    report = judge(run({"(process) tuesday/a.log": LOST, **passes(3)}), baseline=before)
+    assert (only(report).status, report.comparison.missing) == ("known", ())
+
+
+def test_fixed_and_missing():
+    failed = dict.fromkeys(["test_fixed", "test_flaky", "test_skipped", "test_gone"], MEMORY)
+    now = {"test_fixed": "passed", "test_flaky": "flaky", "test_skipped": "skipped"}
+    report = judge(run({**now, **passes(99)}), baseline=run({**failed, **passes(100)}))
+    assert ids(report.comparison.fixed) == ["test_fixed"]
+    assert ids(report.comparison.missing) == ["test_gone", "test_ok[99]"]
+    assert report.verdict == "pass"
+
+
+def test_a_module_that_imports_again_is_fixed_and_not_missing():
+    comparison = judge(run(passes(3)), baseline=run({FILE: LOST})).comparison
+    assert (ids(comparison.fixed), comparison.missing) == ([FILE], ())
+
+
+def test_a_log_that_names_no_passes_shows_nothing_fixed_or_missing():
+    now = run(suite({"test_a": MEMORY}, unnamed={"passed": 1}))
+    comparison = judge(now, baseline=run({"test_a": MEMORY, "test_b": MEMORY})).comparison
+    assert (comparison.fixed, comparison.missing) == ((), ())
+
+
+def by_suite(report):
+    return {(f.suite, f.device or f.folder): f.status for f in report.failures()}
+
+
+def test_suites_pair_by_name_and_device():
+    def night(on_a770, on_max):
+        return run(
+            suite({"test_a": on_a770}, device="A770"), suite({"test_a": on_max}, device="Max")
+        )
+
+    report = judge(night(MEMORY, MEMORY), baseline=night(MEMORY, "passed"))
+    assert by_suite(report) == {("unit", "A770"): "known", ("unit", "Max"): "new"}
+
+
+@pytest.mark.parametrize("device", ["Intel(R) Arc(TM) A770 Graphics", ""])
+def test_a_device_may_be_spelled_otherwise_or_unknown(device):
+    before = run(suite({"test_a": MEMORY}, device=device))
+    assert judge(run(suite({"test_a": MEMORY}, device="A770")), baseline=before).verdict == "pass"
+
+
+def test_a_baseline_from_another_device_excuses_nothing_and_says_so():
+    before = run(suite({"test_a": MEMORY}, device="Max 1100"))
+    report = judge(run(suite({"test_a": MEMORY}, device="A770")), baseline=before)
+    assert only(report).status == "new"
+    assert "ran on Max 1100, not A770" in report.problems[0].message
+
+
+def test_baseline_results_that_disagree_excuse_nothing():
+    before = run(
+        suite({"test_a": MEMORY}, device="A770"), suite({"test_a": "passed"}, device="Max")
+    )
+    assert only(judge(run({"test_a": MEMORY}), baseline=before)).status == "new"
+
+
+def test_folders_pair_by_their_endings():
+    def night(day, linux):
+        windows = suite({"test_a": MEMORY}, folder=f"{day}/windows")
+        return run(suite({"test_a": linux}, folder=f"{day}/linux"), windows)
+
+    report = judge(night("tue", MEMORY), baseline=night("mon", "passed"))
+    assert by_suite(report) == {("unit", "tue/linux"): "new", ("unit", "tue/windows"): "known"}
+
+
+def test_a_renamed_suite_pairs_by_its_tests():
+    before = run(suite({"test_a": MEMORY}, "old"), suite({"b.py::test_b": "passed"}, "other"))
+    now = run(suite({"test_a": MEMORY}, "new"), suite({"b.py::test_b": "passed"}, "another"))
+    assert judge(now, baseline=before).verdict == "pass"
+
+
+def test_one_project_suite_never_stands_in_for_another():
+    before = run(suite({"test_a": MEMORY}, "op_ut"))
+    report = judge(run(suite({"test_a": MEMORY}, "op_extended")), baseline=before)
+    assert only(report).status == "new"
+    assert [problem.source for problem in report.problems] == ["suite op_ut"]
+
+
+@pytest.mark.parametrize("before", [1, 2, 3])
+@pytest.mark.parametrize("now", [1, 2, 3])
+def test_shards_may_be_cut_anew(before, now):
+    tests = list({**passes(59), "test_a": MEMORY}.items())
+
+    def night(shards):
+        return run(*(suite(dict(tests[n::shards]), f"shard{n}") for n in range(shards)))
+
+    report = judge(night(now), baseline=night(before))
+    assert (report.verdict, report.comparison.missing) == ("pass", ())
+    lost = run(*((s, {}) for s in night(now + 1).suites[:-1]))
+    assert judge(lost, baseline=night(before)).verdict == "incomplete"
+
+
+def test_a_new_job_with_the_same_tests_does_not_hide_one_that_was_cut_short():
+    now = run(suite(passes(2), "linux"), suite(passes(100), "windows"))
+    report = judge(now, baseline=run(suite(passes(100), "linux")))
+    assert [problem.source for problem in report.problems] == ["suite linux"]

@@ -1,0 +1,115 @@
+"""`xputriage skiplist`: write a run's failures as a skip list, or check a list against a run."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from xputriage.cli.options import PATH, input_options, known_options
+from xputriage.cli.run import build_report, require_input, warn
+from xputriage.errors import ExitStatus, XputriageError
+from xputriage.files import write_text
+from xputriage.known import load_known
+from xputriage.known.checking import check_list
+from xputriage.known.styles import STYLES
+from xputriage.known.writing import only_suite, write_skip_list
+from xputriage.model.report import Report
+from xputriage.projects.conventions import load_projects
+from xputriage.projects.reproduce import invocation
+from xputriage.settings import Options, load_options
+
+
+@click.command("skiplist")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--style",
+    type=click.Choice(list(STYLES)),
+    help="pytest-skip lines, a Cases: block, a skip_dict, or options for `pytest @FILE`. "
+    "[default: the project's own]",
+)
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write here instead of printing.")
+@click.option("--suite", metavar="NAME", help="Only this suite of the run.")
+@click.option(
+    "--cause",
+    "causes",
+    metavar="ID",
+    multiple=True,
+    help="Only the failures of this rule, group or category.",
+)
+@click.option("--all", "everything", is_flag=True, help="List known and follow-on failures too.")
+@click.option(
+    "--check",
+    "lists",
+    type=PATH,
+    metavar="LIST",
+    multiple=True,
+    help="Write no list; find this one's dead and too-wide entries.",
+)
+@click.option("--gate", is_flag=True, help="With --check: exit 1 on any finding.")
+@known_options
+@input_options
+def command(
+    paths: tuple[str, ...],
+    style: str | None,
+    output: Path | None,
+    suite: str | None,
+    causes: tuple[str, ...],
+    everything: bool,
+    lists: tuple[Path, ...],
+    gate: bool,
+    **given: Any,
+) -> None:
+    """Write the failures as a skip list, or check an existing list."""
+    if lists and (style or output or causes or everything):
+        raise click.UsageError("--check writes no list. Leave out --style, -o, --cause and --all.")
+    if gate and not lists:
+        raise click.UsageError("--gate needs --check LIST.")
+    # A failure that the baseline shares is just the kind to skip, and this is no run to record.
+    options = replace(load_options(**given), baseline=(), expect_tests=(), history=None)
+    if lists:
+        options = replace(options, known=(), known_issues=())
+    if output:
+        _protect(output, options.known)
+    report = build_report(paths, options, [output] if output else [])
+    require_input(report)
+    warn(report.problems)
+    report = only_suite(report, suite) if suite else report
+    if lists:
+        check = check_list(load_known(lists), report)
+        click.echo("\n".join(check.lines()))
+        if gate and (check.findings or report.problems):
+            status = ExitStatus.NEW_FAILURES if check.findings else ExitStatus.INCOMPLETE
+            click.get_current_context().exit(status)
+        return
+    written = write_skip_list(report, style, causes, everything, _folders(report, options))
+    if output:
+        write_text(output, written.text)
+    else:
+        # As bytes, because pytest-skip reads UTF-8 whatever the console's encoding is.
+        click.echo(written.text.encode("utf-8", "backslashreplace"), nl=False)
+    warn(written.warnings)
+
+
+def _protect(output: Path, read: Iterable[Path]) -> None:
+    """A list given to --known would lose the entries that it holds."""
+    target = output.resolve()
+    if target.is_file() and any(path.resolve() in (target, target.parent) for path in read):
+        raise XputriageError(
+            f"{output}: is read as a list of known failures, and writing it would lose its "
+            "entries. Write the new ones to another file, and append that."
+        )
+
+
+def _folders(report: Report, options: Options) -> dict[str, str]:
+    """Map each suite with a failure to the folder in which its pytest runs."""
+    projects = load_projects(options.projects)
+    project_of = {suite.name: projects.get(suite.project) for suite in report.suites}
+    examples = {f.suite: f.id for f in report.failures() if ".py::" in f.id}
+    folders = {}
+    for name, test_id in examples.items():
+        project = project_of[name]
+        if project and (how := invocation(project, name, [test_id], {}, options.root)):
+            folders[name] = how.folder
+    return folders

@@ -1,0 +1,155 @@
+"""The tests of a run, indexed by every way in which an entry may spell them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from xputriage.known.entries import Entry
+from xputriage.known.names import dotted, may_be_renamed
+from xputriage.model.results import Outcome, Suite, node_id
+
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+
+
+class Hit(NamedTuple):
+    suite: Suite
+    id: str
+    outcome: Outcome
+
+
+class Scope:
+    """The tests of one file or class in one suite."""
+
+    def __init__(self, suite: Suite, scope: str) -> None:
+        self.suite, self.scope, self.outcomes = suite, scope, suite.tests[scope]
+        self.dotted = dotted(scope)
+        self.module = dotted(scope.partition("::")[0])
+
+    @cached_property
+    def by_test(self) -> dict[str, list[str]]:
+        """The names with parameters, by their test."""
+        cases = defaultdict(list)
+        for name in self.outcomes:
+            if "[" in name:
+                cases[name.partition("[")[0]].append(name)
+        return cases
+
+    @cached_property
+    def _respaced(self) -> dict[str, str]:
+        return {" ".join(name.split()): name for name in self.outcomes if " " in name}
+
+    def names_for(self, entry: Entry) -> list[str]:
+        names = [entry.name] if entry.name in self.outcomes else []
+        if entry.kind != "case":
+            return names + self.by_test.get(entry.name, [])
+        # torch-xpu-ops' CI writes each run of spaces as one.
+        if not names and " " in entry.name and entry.name in self._respaced:
+            return [self._respaced[entry.name]]
+        return names
+
+    def hit(self, name: str) -> Hit:
+        return Hit(self.suite, node_id(self.scope, name), self.outcomes[name])
+
+
+class Named(NamedTuple):
+    tests: list[tuple[Scope, str]]
+    # A shortened scope that fits several of the run's names none of them.
+    ambiguous: tuple[str, ...] = ()
+
+
+def _endings(name: str) -> Iterator[str]:
+    while name:
+        yield name
+        name = name.partition(".")[2]
+
+
+class RunIndex:
+    def __init__(self, suites: Sequence[Suite]) -> None:
+        self.suites = suites
+        self.suite_names = {suite.name for suite in suites}
+        self.scopes = [Scope(suite, scope) for suite in suites for scope in suite.tests]
+        self._by_ending: dict[str, list[Scope]] = defaultdict(list)
+        self._by_module: dict[str, list[Scope]] = defaultdict(list)
+        for scope in self.scopes:
+            classname = dotted(scope.suite.classnames.get(scope.scope, ""))
+            for ending in {*_endings(scope.dotted), *_endings(classname)}:
+                self._by_ending[ending].append(scope)
+            for ending in _endings(scope.module):
+                self._by_module[ending].append(scope)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Scope]]:
+        scopes = defaultdict(list)
+        for scope in self.scopes:
+            for name in {*scope.outcomes, *scope.by_test}:
+                scopes[name].append(scope)
+        return scopes
+
+    def applies(self, entry: Entry, suite: Suite) -> bool:
+        """An entry for a suite that the run lacks may mean one whose file has another name."""
+        if entry.suite in ("", suite.name):
+            return True
+        return entry.suite not in self.suite_names and may_be_renamed(entry.suite, suite.name)
+
+    def in_file(self, entry: Entry) -> list[Scope]:
+        """Return the scopes of a skip dictionary's key, which starts at the tests' top folder."""
+        scopes = self._meant(entry, self._by_module.get(dotted(entry.scope), ()))
+        module = min((scope.module for scope in scopes), key=len, default=None)
+        return [scope for scope in scopes if scope.module == module]
+
+    def named(self, entry: Entry) -> Named:
+        """Return the tests that have the entry's scope and name."""
+        wanted = dotted(entry.scope)
+        found = self._with_scope(entry, wanted) if wanted else self._without_scope(entry)
+        if not wanted and entry.kind != "case":
+            # To pytest-skip a bare name means the test of that name in every file.
+            return Named(found)
+        exact = [(scope, name) for scope, name in found if scope.dotted == wanted]
+        candidates = sorted({scope.scope for scope, _ in found})
+        if exact or len(candidates) < 2:
+            return Named(exact or found)
+        return Named([], tuple(candidates))
+
+    def _with_scope(self, entry: Entry, wanted: str) -> list[tuple[Scope, str]]:
+        if wanted not in self._by_ending and wanted not in self._by_module:
+            return self._in(entry, self._shorter(entry, wanted))
+        scopes = self._by_ending.get(wanted, [])
+        # The exact scope lacking the test is no reason to look at others that end like it.
+        exact = [scope for scope in scopes if scope.dotted == wanted]
+        found = self._in(entry, self._meant(entry, exact) or scopes)
+        if not found and entry.kind == "case":
+            # A module's name without the class.
+            return self._in(entry, self._by_module.get(wanted, ()))
+        return found
+
+    def _shorter(self, entry: Entry, wanted: str) -> list[Scope]:
+        """Find the scope of a path that starts above the folder where the run's ids start."""
+        is_absolute = _ABSOLUTE.match(entry.scope) is not None
+        for ending in _endings(wanted):
+            scopes = [
+                scope
+                for scope in self._by_ending.get(ending, ())
+                # Only a project's conventions tell that an id starts at its root.
+                if scope.dotted == ending
+                and ".py" in scope.scope
+                and (is_absolute or scope.suite.project == "pytest")
+            ]
+            if scopes:
+                return scopes
+        return []
+
+    def _without_scope(self, entry: Entry) -> list[tuple[Scope, str]]:
+        if entry.kind == "case":
+            # JUnit gives a module that failed to import no classname, and itself as the name.
+            modules = self._meant(entry, self._by_ending.get(dotted(entry.name), ()))
+            if found := [(scope, "") for scope in modules if "" in scope.outcomes]:
+                return found
+        return self._in(entry, self._by_name.get(entry.name, ()))
+
+    def _meant(self, entry: Entry, scopes: Iterable[Scope]) -> list[Scope]:
+        return [scope for scope in scopes if self.applies(entry, scope.suite)]
+
+    def _in(self, entry: Entry, scopes: Iterable[Scope]) -> list[tuple[Scope, str]]:
+        return [(s, name) for s in self._meant(entry, scopes) for name in s.names_for(entry)]

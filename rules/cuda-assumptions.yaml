@@ -36,6 +36,7 @@
     - '^(?:Found no NVIDIA driver|No CUDA GPUs are available)'
     - 'NVMLError_(?:LibraryNotFound|DriverNotLoaded)|Error: [^\n]*NVML Shared Library Not Found'
     - 'Expected at least one CUDA device to be available|No GPU found\. A GPU is needed for quantization|(?:works|support)s? (?:only )?on NVIDIA GPUs'
+    - 'No NVIDIA GPU (?:was )?(?:found|detected)'
   in: both
   why: >-
     The code went down its CUDA path on a machine with no usable NVIDIA GPU. PyTorch's own messages of this
@@ -84,6 +85,8 @@
     - 'Expected [\w.]+\.is_cuda\(\) to be true|\bassert [\w.]+\.is_cuda\b|where False = [^\n]*\.is_cuda\b'
     - '(?i)Error: [^\n]*(?:only (?:\w+ ){1,2}(?:(?:on|for|with|in) )?(?:cpu (?:or|and) )?(?:[\w-]+ )?(?:CUDA|NVIDIA)\b|requires? (?:an? )?(?:CUDA|NVIDIA)\b|CUDA is required|(?:not|be) on (?:an? )?CUDA\b|not a CUDA\b)'
     - '(?i)Expected (?:a )?(?:device[ _]type (?:in \[[^\]\n]*)?''?cuda\b|cuda or cpu device)|only cpu/cuda supported|Expected a xpu device, but got: cuda|GPUs with compute capability'
+    - '(?i)(?:has to|needs to|should) be (?:an? |on (?:an? )?)?CUDA (?:tensor|device)|(?:CUDA|NVIDIA) (?:GPU|device)s? (?:is |are )?(?:required|needed)|make sure torch can access a CUDA device'
+    - 'Expected is_sm\d|only supported on (?:H100|A100|Hopper|Ampere|SM ?\d)|only supports (?:Ampere|Hopper) GPUs'
   unless:
     - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA (?:and|or) XPU'
     - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
@@ -103,6 +106,24 @@
     - 'ValueError: Expected a cuda device, but got: xpu'
   counterexamples:
     - 'RuntimeError: Expected a ''cuda'' device type for generator but found ''cpu'''
+
+- id: cuda-device-expected
+  category: cuda-assumption
+  priority: 52
+  title: The test expects a CUDA device, and got XPU
+  match:
+    - '(?i)expected[^\n]*\bcuda(?::\d+)?\b[^\n]*\b(?:got|found)[^\n]*\bxpu\b'
+    - 'at least two devices, (?:xpu:\d+ and cuda|cuda:\d+ and xpu)'
+    - 'device\(type=''xpu''[^\n]* [!=]= device\(type=''cuda''|device\(type=''cuda''[^\n]* [!=]= device\(type=''xpu'''
+  unless: '(?i)cuda(?:,| or| and) xpu[^:]|xpu(?:,| or| and) cuda[^:]|" does not match "'
+  why: >-
+    Part of the test follows the device under test, and part still names CUDA: an expected value, an out
+    tensor or a fake tensor.
+  next:
+    - Replace the literal "cuda" in the test with its device argument or self.device_type.
+  owner: test
+  examples:
+    - 'RuntimeError: Expected out tensor to have device cuda:0, but got xpu:0 instead'
 
 - id: cuda-checkpoint
   category: cuda-assumption

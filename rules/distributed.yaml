@@ -407,7 +407,8 @@
   match:
     - '\bDist(?:Backend|Network|Store)Error(?::|$)'
     - 'NCCL [Ee]rror|\bnccl(?:System|Internal|Remote|UnhandledCuda)Error|ncclInvalid(?:Usage|Argument)'
-    - 'Error: [^\n]*(?:ProcessGroup(?:XCCL|NCCL|Gloo|CCL)\b|XCCL [Cc]ommunicator)'
+    - 'Error: [^\n]*(?:ProcessGroup(?:XCCL|NCCL|Gloo|CCL)\b|\bXCCL\b)'
+    - 'RuntimeError: Connection reset by peer'
   unless: '" does not match "|AssertionError|AttributeError|NameError|ImportError'
   in: both
   wrapper: true

@@ -12,6 +12,8 @@
     - '\b0 active drivers|PLATFORM_NOT_FOUND_KHR|SyclDeviceCreationError|Error: [^\n]*XPU [Dd]evice count is zero'
     - 'Failed to initialize XPU devices|Attempting to deserialize object on (?:a )?XPU device but|^ValueError: Xpu is not available|Backend device .intel. is not active'
     - 'adding custom device "/dev/dri|(?i:\bno (?:Intel )?(?:XPU|GPU|SYCL) devices? (?:found|detected)\W*$)'
+    - 'Error: (?:Found no Intel GPU|Device .?xpu\S* is not available)'
+  unless: 'No NVIDIA GPU'
   in: both
   why: >-
     The runtime sees no GPU. The driver is missing or too old for the card, the process may not open
@@ -124,7 +126,7 @@
   priority: 65
   title: The installed Triton has no working Intel back end
   match:
-    - 'cannot import name ''\w+'' from ''triton(?:\._C\.libtriton''|[\w.]*'' \(unknown location)'
+    - 'cannot import name ''\w+'' from partially initialized module ''triton''|cannot import name ''\w+'' from ''triton(?:\._C\.libtriton''|[\w.]*'' \(unknown location)'
     - 'Error: No module named ''triton\.(?:backends\.intel|_C|language\.extra\.intel)'
     - 'Cannot find backend for xpu|Cannot find a working triton installation|TritonMissing'
     - '\b0 compatible backends for target|Unknown backend device ''(?:intel|xpu)'''
@@ -202,7 +204,8 @@
   priority: 35
   title: An optional package is missing or too old
   match:
-    - '(?:Import|ModuleNotFound|Runtime|Value|Assertion)Error: [^\n]*(?:pip install|[Pp]lease install|is not installed|requires the \S+ (?:library|package))'
+    - '(?:Import|ModuleNotFound|Runtime|Value)Error: [^\n]*(?:pip install|[Pp]lease install|is not installed|requires the \S+ (?:library|package))'
+    - 'AssertionError: [^\n]*pip install|ImportError: [^\n]*(?:is required|(?:needs|requires) \S+ ?[>=\d])'
     - 'MissingDependency|Unable to import required dependencies'
   in: both
   why: A library checked for a package that it needs for this feature, and did not find a usable one.
@@ -249,6 +252,7 @@
     - 'Error: [^\n]*(?:is required for a normal functioning of this module|were compiled with different \w+ versions)|\bVersionConflict: '
     - '(?i)(?:Runtime|Import|Assertion|Value)Error: [^\n]*(?:version mismatch|incompatible version|driver[^\n]* is too old|driver version is insufficient)'
     - '''_OpNamespace'' ''(?:torchvision|torchaudio)'' object has no|module ''numpy'' has no attribute ''(?:bool|int|float|object|concat|trapz|in1d|float_)''|require users to upgrade torch to at least|Failed to load PyTorch C extensions'
+    - 'dynamic module does not define module export function'
   in: both
   why: >-
     A package was built for another version of torch, NumPy or the driver than the one installed. It happens
@@ -523,6 +527,25 @@
     - message: 'AssertionError: sycl headers not found, please install `icpx` compiler, or provide `ONEAPI_ROOT` environment or install `intel-sycl-rt>=2025.0.0` wheel'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2027
 
+- id: oneapi-not-found
+  category: environment
+  priority: 29
+  title: A part of oneAPI or Level Zero was not found
+  match:
+    - '(?i)Error: [^\n]*(?:cannot|could not|couldn.t|failed to|unable to) (?:find|locate|load|detect) (?:the |a )?(?:Intel )?(?:SYCL|oneAPI|Level.Zero|icpx|ocloc|DPC\+\+|oneMKL)\b'
+    - '(?i)\b(?:SYCL|oneAPI|Level.Zero|icpx|ocloc|DPC\+\+),? (?:(?:loader|runtime|library|compiler|SDK|environment|toolkit|headers?) )?(?:is |was |are )?not (?:found|installed|activated)'
+    - '\b(?:ZE_PATH|ONEAPI_ROOT|CMPLR_ROOT|MKLROOT|CCL_ROOT|SYCL_HOME|LEVEL_ZERO_V1_SDK_PATH)\W* (?:environment variable )?(?:is )?(?:not (?:set|defined)|unbound)'
+  why: >-
+    The code looks for oneAPI through the variables that setvars sets, and they are absent or point elsewhere.
+    Each CI step starts a new shell, so a script sourced in an earlier step no longer counts.
+  next:
+    - >-
+      Source setvars.sh (setvars.bat on Windows) in the step that fails, and check that icpx --version runs
+      there.
+  owner: environment
+  examples:
+    - 'RuntimeError: Level Zero loader not found'
+
 - id: build-file-missing
   category: environment
   priority: 61
@@ -616,7 +639,7 @@
   title: A build could not be configured
   match:
     - 'CMake Error\b|Could NOT find (?P<package>\w+) \(missing'
-    - 'unrecognized command.line option'
+    - 'unrecognized command.line option|(?:icpx|icx|clang\+*): error: (?:unknown|unsupported) (?:argument|option)|error: subprocess-exited-with-error'
     - 'Command ''\[''cmake'', [^\n]*returned non-zero'
   group_by: [package]
   why: >-
@@ -802,6 +825,23 @@
   owner: environment
   examples:
     - 'OSError: [Errno 24] Too many open files'
+
+- id: runner-lost
+  category: environment
+  priority: 33
+  title: The CI runner stopped answering
+  match: 'runner[^\n]* lost communication with the server'
+  in: both
+  why: >-
+    GitHub heard nothing more from the runner. The machine rebooted, ran out of memory or lost its network; a
+    GPU hang can freeze it too. The tests that had not finished have no result.
+  next:
+    - >-
+      On the runner, read journalctl -k -b -1 (or -b 0 if it did not reboot) for the out-of-memory killer and
+      for xe or i915 resets at that time.
+  owner: environment
+  examples:
+    - 'The self-hosted runner: pvc-1 lost communication with the server.'
 
 - id: port-in-use
   category: environment

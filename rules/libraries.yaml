@@ -142,8 +142,9 @@
   title: oneDNN could not {step|complete a call}
   match:
     - 'could not (?P<step>(?:create|construct|reshape|get|set|append|query|initialize|execute|compile|wait on) (?:an? |the )?(?:[\w-]+ ){0,2}(?:memory (?:object|descriptor)|descriptor for|logical_tensor|post-op|primitive attribute|compiled_partition|reorder)[a-z ]*)'
-    - 'could not (?P<step>(?:create|wait on) a (?:stream|memory))$'
     - 'throwing an instance of ''dnnl::error''|invalid src/dst dimension in oneDNN reorder'
+    - 'RuntimeError: could not (?P<step>(?:create|wait on) a (?:stream|memory))$'
+    - 'Error: [Oo]neDNN (?:[\w ]* )?(?:error|failed)\b'
   group_by: [step]
   why: >-
     oneDNN rejected an argument while PyTorch described the tensors to it. Overlapping or zero strides,
@@ -254,15 +255,17 @@
 - id: profiler-error
   category: runtime
   priority: 43
-  title: The XPU profiler failed[[ with {result}]]
+  title: The XPU profiler failed[[ in {call}]][[ with {result}]]
   match:
     - 'Fail(?:ed)? to \w+ Kineto Profiler on XPU|Kineto Profiler on XPU got error'
     - '\bPTI_ERROR_[A-Z_]+'
+    - '\[PROTON\] Failed to execute (?P<call>pti\w+)'
   extract: '(?P<result>PTI_ERROR_[A-Z0-9_]+)'
   group_by: [result]
   why: >-
-    A call from Kineto into Intel's tracing library (PTI) returned an error. The code being profiled is not
-    at fault, and every test that profiles the GPU fails in the same way.
+    A call from PyTorch's Kineto or Triton's Proton into Intel's tracing library (PTI) returned an error. The
+    code being profiled is rarely at fault; if it is not, every test that profiles the GPU fails in the same
+    way.
   next:
     - >-
       Profile torch.ones(10).xpu() alone with ProfilerActivity.XPU. If that fails, compare intel-pti in pip
@@ -273,12 +276,14 @@
   examples:
     - message: 'RuntimeError: Fail to enable Kineto Profiler on XPU due to error code: 200'
       source: https://github.com/intel/torch-xpu-ops/issues/731
+    - message: 'RuntimeError: [PROTON] Failed to execute ptiFlushAllViews with error 2'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7460
 
 - id: cuda-library-error
   category: runtime
   priority: 31
   title: A CUDA library call failed with {result}
-  match: '\b(?P<result>CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_(?:EXECUTION_FAILED|INTERNAL_ERROR|NOT_INITIALIZED|INVALID_VALUE|BAD_PARAM|MAPPING_ERROR)|CUFFT_(?:INTERNAL_ERROR|EXEC_FAILED|INVALID_SIZE))'
+  match: '\b(?P<result>CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_(?:EXECUTION_FAILED|NOT_SUPPORTED|INTERNAL_ERROR|NOT_INITIALIZED|INVALID_VALUE|BAD_PARAM|MAPPING_ERROR)|CUFFT_(?:INTERNAL_ERROR|EXEC_FAILED|INVALID_SIZE))'
   group_by: [result]
   why: >-
     An NVIDIA math library failed. It also reports errors left by an earlier kernel, and it fails to

@@ -187,7 +187,10 @@
   match:
     - '(?i)(?:error|exception|what\(\)):[^\n]*(?:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)'
     - '(?i)(?:^|: )out of (?:device |GPU )?memory\b'
-  unless: 'not found in|static TLS|out of resource|(?i:shared (?:local )?memory|local memory|scratch)'
+    - 'Error: (?:[^\n]* )?OOM\b'
+  unless:
+    - 'not found in|static TLS|out of resource|(?i:shared (?:local )?memory|local memory|scratch)'
+    - 'AssertionError: (?:expected|assert)'
   in: both
   why: >-
     An allocation failed, and the message comes from no allocator that a more exact rule knows. It may be

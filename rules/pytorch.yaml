@@ -167,7 +167,7 @@
     - '(?i)aspect(?:::| )fp64 is not supported|does not (?:have|support) (?:the )?(?:aspect(?:::| ))?fp64'
     - '(?i)(?:Error: |what\(\): |^)(?:fp64|float64|double)(?: data ?type)? is (?:unsupported|not supported) (?:on|by)'
     - 'uses-fp64-math'
-    - '(?i)(?:does(?: not|n.t)|do not) support (?:double|fp64|float64)(?: precision)?(?: \w+)? on (?:this|the|current)|(?:device|platform|GPU) does(?: not|n.t) (?:natively )?support (?:double|fp64|float64)|(?:type|requires) .?double.? (?:type )?(?:support, but|is not supported on)|requires cl_khr_fp64'
+    - '(?i)(?:does(?: not|n.t)|do not) support (?:double|fp64|float64)(?: precision)?(?: \w+)? on (?:this|the|current)|(?:device|platform|GPU) does(?: not|n.t) (?:natively )?support (?:double|fp64|float64)|.double. (?:type support, but|is not supported on)|requires cl_khr_fp64'
   in: both
   why: >-
     Arc A-series (DG2), Flex and older integrated GPUs have no double-precision hardware, so a kernel that
@@ -217,6 +217,28 @@
   examples:
     - message: 'RuntimeError: Kernel is incompatible with all devices in devs'
       source: https://github.com/intel/torch-xpu-ops/pull/3015
+
+- id: xpu-hardware-feature
+  category: unsupported
+  priority: 51
+  title: The device lacks {feature|a feature that the kernel needs}
+  match:
+    - 'Required aspect (?P<feature>\w+) is not supported|device does not have the (?P<feature>\w+) aspect'
+    - '(?:requires|has no|XPU with) (?P<feature>XMX|DPAS|2D block (?:load|array|IO))\b'
+    - 'Unsupported gpu_arch|(?P<feature>XeTLA) is not supported'
+  in: both
+  group_by: [feature]
+  why: >-
+    The kernel or query is written for hardware that this GPU, or its driver, does not offer. Meteor Lake and
+    older integrated GPUs have no XMX matrix unit, and Arc A-series has no 2D block loads.
+  next:
+    - >-
+      Compare with the aspects in sycl-ls --verbose and the has_* fields of torch.xpu.get_device_properties(),
+      and skip the test on devices without it.
+  owner: test
+  probe: device
+  examples:
+    - 'RuntimeError: Required aspect atomic64 is not supported on the device'
 
 - id: xpu-free-memory-query
   category: unsupported
@@ -308,11 +330,11 @@
   group_by: [feature]
   why: >-
     The operator needs a library that was left out of this build. SYCLTLA provides flash attention on XPU;
-    torch-xpu-ops turns it off on Windows and in debug builds.
+    torch-xpu-ops leaves it out on Windows, in debug builds, and unless the compiler is GCC 13 or later.
   next:
     - >-
-      Run the test on a Linux release build, or skip it on this one. torch.__config__.show() lists what the
-      build has.
+      Run the test on a Linux release wheel, or skip it on this build. For MKL and LAPACK,
+      torch.__config__.show() says what was found.
   owner: environment
   examples:
     - 'RuntimeError: _flash_attention_forward: Torch XPU was not compiled with SYCLTLA support.'
@@ -396,6 +418,7 @@
     - '(?i)(?:not|n''t) (?:currently |yet )?support (?:the )?(?:device(?: type)?:? )?[''"]?xpu\b'
     - 'FlexAttention is only supported on CUDA[^\n]*xpu'
     - 'don''t know how to (?:determine|restore) data location of torch\.storage'
+    - 'Tensors of supported devices: \[[^\n]*but xpu'
   unless: '" does not match "'
   why: >-
     A check lists the device types that it allows, and xpu is not among them. The kernel behind it may or
@@ -421,6 +444,7 @@
   match:
     - '(?:Error: |Exception: |^)(?P<what>[^\n:]*?\S) (?:is |are )?(?:currently )?(?:not (?:yet |currently )?|un)(?:supported|implemented|available) (?:yet )?(?:on|for|by|in|with) (?:the )?(?:Intel )?(?:(?i:xpu)|Intel GPU)'
     - '\bXPU(?: backend| device| platform)? (?:current(?:ly)? )?(?:does not|doesn''t|do not) (?:yet |currently )?support (?P<what>[^\n.,]+)'
+    - 'Error: (?P<what>[^\n]*(?:[Oo]nly supports?\b[^\n.]*|[Oo]nly [^\n]* (?:is|are) supported)) (?:on|for) XPU\b'
   unless: '" does not match "'
   group_by: [what]
   why: >-
@@ -458,7 +482,7 @@
   title: A call is not allowed while a graph is being captured
   match:
     - 'during (?:XPU|CUDA) graph capture\. If you need this call to be captured'
-    - 'operation not permitted when stream is capturing|graphs must be captured on a non-default stream'
+    - 'graphs must be captured on a non-default stream'
   in: both
   why: >-
     A graph records work on the device and nothing else. Reading a value back, reseeding a generator or using
@@ -516,6 +540,7 @@
   unless:
     - '(?i)Eager model failed to run|Cannot copy out of meta tensor|reduce_to_scalar_loss|Don.t know how to reduce'
     - '(?i)sub-?class|abstract|must (?:be )?(?:implement|overrid)|should (?:be )?(?:implement|overrid)|\bTODO\b'
+    - 'is missing the required "forward"'
   in: both
   group_by: [what]
   why: >-
@@ -538,12 +563,13 @@
   priority: 20
   title: 'Not supported: {what}'
   match:
-    - '(?:(?:Runtime|Value|Assertion)Error|Exception|what\(\)): (?P<what>[^\n]*?(?:(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support(?:ed)?|implement(?:ed)?)|\b[Uu]nsupport(?:ed)?|\b[Uu]nimplemented|\bNYI)\b[^\n.,]*)'
+    - '(?:(?:Runtime|Value|Assertion)Error|Exception|what\(\)|Value error)[:,] (?P<what>[^\n]*?(?:(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support(?:ed)?|implement(?:ed)?)|\b[Uu]nsupport(?:ed)?|\b[Uu]nimplemented|\bNYI)\b[^\n.,]*)'
     - '(?:Runtime|Value|Assertion)Error: (?P<what>[^\n]*(?:XPU|xpu|[Oo]neDNN|IPEX)[^\n]* only supports?\b[^\n.]*)'
   requires: '(?i)xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)'
   unless:
     - '" does not match "|not found in| != |AssertionError: (?:assert|Regex|False is not true|True is not false)'
     - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides|unsupported operand|because it is an out= function|no longer supported'
+    - 'outside of its fast path|Unsupported value kind'
   in: both
   group_by: [what]
   why: >-

@@ -201,7 +201,6 @@
   match:
     - 'Worker proc \S+ died unexpectedly|Engine core proc \S+ died unexpectedly'
     - '\b(?:Async|MQ)?EngineDeadError\b|EngineCore encountered (?:a fatal error|an issue)'
-    - '\bActorDiedError\b'
   wrapper: true
   why: >-
     vLLM runs the model in child processes, and one of them ended. If the log has no traceback from it, a

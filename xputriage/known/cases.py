@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from xputriage.known.comments import Heading
 from xputriage.known.entries import Entry, KnownFailures, ignored_line, split_written_id
+from xputriage.known.pytest_skip import DESELECT
 from xputriage.model.report import Problem
 from xputriage.model.results import Suite, split_node_id
 
@@ -41,7 +42,7 @@ def has_cases(text: str) -> bool:
         _opens_block(line) or parse_case_line(_undecorated(line), "") or _is_pasted_id(line)
         for line in _visible_lines(text)
         # In a skip list, `# Failing cases:` is a comment.
-        if not line.startswith("#")
+        if not line.startswith(("#", DESELECT))
     )
 
 
@@ -53,7 +54,7 @@ def _is_pasted_id(line: str) -> bool:
 
 def parse_issue(body: str | None, url: str, labels: Collection[str] = ()) -> KnownFailures:
     """Read an issue. One with neither a `Cases:` line nor a `skipped` label is all list."""
-    text = (body or "").replace("\r\n", "\n").replace("\r", "\n")
+    text = (body or "").replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
     needs_header = any(label.startswith("skipped") for label in labels)
     found = _Reader(url, numbered=False).read(text, needs_header)
     entries = tuple(replace(entry, issue=url, flaky="random" in labels) for entry in found.entries)
@@ -68,7 +69,7 @@ def _visible_lines(text: str) -> Iterator[str]:
     """Yield each line stripped. One inside an HTML comment becomes a bare `#` comment."""
     hidden = False
     for raw in text.split("\n"):
-        line = raw.replace("\xa0", " ").replace("\u200b", "").replace("\ufeff", "").strip()
+        line = raw.replace("\xa0", " ").replace("\u200b", "").strip()
         if hidden or line.startswith("<!--"):
             _, closed, rest = line.partition("-->")
             hidden, line = not closed, rest.strip() or "#"
@@ -121,7 +122,7 @@ def parse_case_line(text: str, source: str) -> Entry | None:
     # Prose and source lines have commas too.
     if "[" in suite or " " in classname or "test" not in f"{classname} {name}".lower():
         return None
-    if " " in suite and found[2] != classname:
+    if " " in suite + name.partition("[")[0] and found[2] != classname:
         return None
     return Entry(source, text, "case", classname, name, suite=suite)
 

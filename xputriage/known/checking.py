@@ -60,7 +60,12 @@ def check_list(known: KnownFailures, report: Report, today: date | None = None) 
             findings.append(Finding(match.entry.source, *flaw, match.entry.text))
         elif all(hit.outcome in ("skipped", "xfailed") for hit in match.hits):
             untested += 1
-    return ListCheck(len(matches), tuple(findings), untested)
+    return ListCheck(len(matches), tuple(sorted(findings, key=_place)), untested)
+
+
+def _place(finding: Finding) -> tuple[str, int]:
+    file, _, line = finding.source.rpartition(":")
+    return (file, int(line)) if line.isdecimal() else (finding.source, 0)
 
 
 def _flaw(match: Match, today: date) -> tuple[_Flaw, str] | None:

@@ -58,7 +58,7 @@ class Entry:
     @property
     def is_cause_alone(self) -> bool:
         """`tests: '*'` expects a cause of any test."""
-        return self.kind == "glob" and not self.name.strip("*")
+        return self.kind == "glob" and not any(map(str.isalnum, self.name))
 
     def has_expired(self, today: date) -> bool:
         return self.expires is not None and self.expires < today

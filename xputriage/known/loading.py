@@ -24,6 +24,8 @@ def load_known(paths: Iterable[Path]) -> KnownFailures:
 
 def parse_known(text: str, path: Path) -> KnownFailures:
     source, extension = str(path), path.suffix.lower()
+    # Files joined with `cat` have a byte-order mark at each seam.
+    text = text.replace("\ufeff", "")
     if text.lstrip().startswith(_REPORT_STARTS) or "\x00" in text:
         raise XputriageError(
             f"{path}: not a list of known failures. Give a Cases: block, a skip list or YAML; "

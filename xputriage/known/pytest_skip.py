@@ -9,7 +9,9 @@ from xputriage.model.report import Problem
 
 DESELECT = "--deselect="
 _REGEX_START, _REGEX_END = '[r"', '"]@regexp'
-_TEST = re.compile(r"(?:[^\[#]*\.py::[^\[#]*[^\[#:]|(?:\w+::)*[^\W\d]\w*)(?:\[.*\])?|[^\s#]+\.py")
+_TEST = re.compile(
+    r"(?:[^\[#]*\.py::[^\[#\s]*[^\[#\s:]|(?:\w+::)*[^\W\d]\w*)(?:\[.*\])?|[^\s#]+\.py"
+)
 
 
 class _NotAnEntryError(Exception):
@@ -46,9 +48,11 @@ def _entry(line: str, place: str, suite: str, heading: Heading) -> Entry:
     if line.endswith(_REGEX_END) and _REGEX_START in line[: -len(_REGEX_END)]:
         test, _, pattern = line.removesuffix(_REGEX_END).rpartition(_REGEX_START)
         _check_regex(pattern)
+    # A `#` between a test's brackets is part of a parameter.
+    before, *comment = re.split(r"\s#", test, maxsplit=1)
+    if comment and before.count("[") == before.count("]"):
+        raise _NotAnEntryError("pytest-skip reads the comment as part of the name; move it up.")
     if not _TEST.fullmatch(test):
-        if re.search(r"\s#", line):
-            raise _NotAnEntryError("pytest-skip reads the comment as part of the name; move it up.")
         raise _NotAnEntryError("write a pytest node id, a test's name or 'suite,classname,name'.")
     scope, name = split_written_id(test)
     return Entry(

@@ -49,8 +49,10 @@ def _entries(section: Section) -> Iterator[Entry]:
         flaky=section.flag("flaky"),
     )
     for test in tests:
-        if not test.strip("*") and not shared.names_a_cause:
-            raise section.error("tests", "'*' would excuse everything. Add 'cause' or 'message'.")
+        if not any(map(str.isalnum, test)) and not shared.names_a_cause:
+            raise section.error(
+                "tests", f"'{test}' would excuse everything. Add 'cause' or 'message'."
+            )
         head, bracket, parameters = test.partition("[")
         written = head.replace("\\", "/") + bracket + parameters
         if "*" in written:

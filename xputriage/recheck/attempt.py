@@ -28,7 +28,7 @@ _STAGES = {
 }
 _RESULTS = {
     "wrong": "ran and gave a wrong result",
-    "unwritten": "was built and launched, but never ran: nothing wrote its result",
+    "unwritten": "was built and launched, but its result was never written",
 }
 
 
@@ -74,7 +74,7 @@ class Attempt:
     @property
     def device(self) -> str:
         name = one_line(str(self.notes.get("device", "")), 100)
-        if self.notes.get("simulated"):
+        if name and self.notes.get("simulated"):
             return f"{name} (simulated)"
         return "CPU (Triton's interpreter)" if self.notes.get("interpreted") else name
 
@@ -89,6 +89,8 @@ class Attempt:
     @property
     def story(self) -> str:
         """What became of it, to follow a subject: `failed in the build: ...`."""
+        if self.only_built:
+            return "was built but not run, as a simulated GPU runs nothing"
         if "result" in self.notes:
             return _RESULTS.get(self.notes["result"], "ran and gave the right result")
         failed = f"failed {_STAGES.get(self.stage, '')}".strip()

@@ -16,7 +16,7 @@ def check(case: Case) -> Finding:
     if attempt.worked:
         detail = f"{case.target} works: a kernel {attempt.story}.{_description(attempt)}"
         return Finding("refuted", detail, attempt)
-    detail = f"{case.target} is not working: a kernel {attempt.story}.{_description(attempt)}"
+    detail = f"{case.target} is not working: the kernel {attempt.story}.{_description(attempt)}"
     if attempt.notes.get("simulated"):
         advice = "SetCommandStreamReceiver puts the driver in simulation. Unset it to use a GPU."
         return Finding("confirmed", detail, attempt, advice)

@@ -24,4 +24,6 @@ def check(case: Case) -> Finding:
         detail += f" One without it {control_story(control)}."
         advice = "Keep such kernels out of graphs, or use a PyTorch built for a later SYCL runtime."
         return Finding("confirmed", detail, subject, advice)
-    return Finding("inconclusive", f"{detail} That is not the failure's own error.", subject)
+    if subject.refused:
+        detail += " That is not the error that this probe looks for."
+    return Finding("inconclusive", detail, subject)

@@ -1,13 +1,13 @@
 """An Intel GPU through Level Zero. Nothing is freed: the process ends after one attempt."""
 
 import ctypes
-import os
 import sys
 from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p
 from functools import cached_property
 from typing import Any
 
 from .notes import CallFailed, Unavailable, note
+from .runtimes import is_simulated
 from .ze_structures import structure
 
 _LOADER = "ze_loader.dll" if sys.platform == "win32" else "libze_loader.so.1"
@@ -70,12 +70,6 @@ def _gpus(ze: Loader) -> list[tuple[c_void_p, c_void_p]]:
     ]
 
 
-def _is_simulated() -> bool:
-    """Whether the driver's debug keys send commands to a file or simulator, not to a GPU."""
-    receiver = os.environ.get("SetCommandStreamReceiver", "0")  # noqa: SIM112
-    return os.environ.get("NEOReadDebugKeys") == "1" and receiver in ("1", "2", "4")  # noqa: SIM112
-
-
 class Gpu:
     def __init__(self, index: int) -> None:
         self.ze = Loader()
@@ -96,7 +90,7 @@ class Gpu:
         query = self.ze.query
         general = query("zeDeviceGetProperties", self.device, "device_properties")
         name = general.name.decode(errors="replace")
-        note(device=name, simulated=_is_simulated())
+        note(device=name, simulated=is_simulated())
         compute = query("zeDeviceGetComputeProperties", self.device, "device_compute_properties")
         module = query("zeDeviceGetModuleProperties", self.device, "device_module_properties")
         version = query("zeDriverGetProperties", self.driver, "driver_properties").driverVersion

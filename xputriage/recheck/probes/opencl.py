@@ -7,10 +7,7 @@ from .notes import CallFailed, Unavailable, note
 from .runtimes import WINDOWS, find_library, register_cpu_runtime
 
 _LOADER = "OpenCL.dll" if WINDOWS else "libOpenCL.so.1"
-_MISSING = (
-    "OpenCL finds no CPU device that takes SPIR-V.",
-    "Install intel-opencl-rt with pip, in the environment that --python names.",
-)
+_INSTALL = "Install intel-opencl-rt with pip, in the environment that --python names."
 _CPU = c_uint64(2)
 _READ_WRITE_COPY = c_uint64(1 | 32)
 _MOST = 16
@@ -33,13 +30,21 @@ def _number(data: bytes) -> int:
     return int.from_bytes(data, "little")
 
 
+def _load() -> ctypes.CDLL:
+    runtime = register_cpu_runtime()
+    if runtime is None:
+        return ctypes.CDLL(_LOADER)
+    # The wheel's loader cannot find the libraries beside it, until the runtime has loaded them.
+    ctypes.CDLL(str(runtime))
+    return ctypes.CDLL(str(find_library(_LOADER) or _LOADER))
+
+
 class Cpu:
     def __init__(self) -> None:
-        register_cpu_runtime()
         try:
-            self._library = ctypes.CDLL(str(find_library(_LOADER) or _LOADER))
+            self._library = _load()
         except OSError as error:
-            raise Unavailable(*_MISSING) from error
+            raise Unavailable(f"OpenCL cannot be loaded ({error}).", _INSTALL) from error
         note(stage="open")
         devices = [
             device
@@ -48,7 +53,7 @@ class Cpu:
             if b"SPIR-V" in self._info("clGetDeviceInfo", device, _IL_VERSION)
         ]
         if not devices:
-            raise Unavailable(*_MISSING)
+            raise Unavailable("OpenCL finds no CPU device that takes SPIR-V.", _INSTALL)
         self._device = devices[0]
         self._describe()
         self._context = self._create("clCreateContext", None, 1, byref(self._device), None, None)

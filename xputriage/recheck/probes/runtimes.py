@@ -26,7 +26,14 @@ def find_library(name: str) -> Path | None:
     return next((f / name for f in library_folders() if (f / name).is_file()), None)
 
 
-def register_cpu_runtime() -> None:
+def register_cpu_runtime() -> Path | None:
     """Name the CPU runtime to OpenCL's loader, since its wheel does not register it."""
     if runtime := find_library(_CPU_RUNTIME):
         os.environ.setdefault("OCL_ICD_FILENAMES", str(runtime))
+    return runtime
+
+
+def is_simulated() -> bool:
+    """Whether the driver's debug keys send commands to a file or simulator, not to a GPU."""
+    receiver = os.environ.get("SetCommandStreamReceiver", "0")  # noqa: SIM112
+    return os.environ.get("NEOReadDebugKeys") == "1" and receiver in ("1", "2", "4")  # noqa: SIM112

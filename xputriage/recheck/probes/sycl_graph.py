@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from .notes import CallFailed, Unavailable, note, scratch_folder
-from .runtimes import WINDOWS, find_library, register_cpu_runtime
+from .runtimes import WINDOWS, find_library, is_simulated, register_cpu_runtime
 from .spirv_kernel import new_seed, note_result
 
 _COMPILERS = ("g++", "c++", "clang++", "icpx")
@@ -59,7 +59,7 @@ def run(kind: str, index: int, spirv: str, scratch: int) -> None:
     kernel, seed = scratch_folder() / "kernel.spv", new_seed()
     kernel.write_bytes(bytes.fromhex(spirv))
     command = [str(part) for part in (_program(libraries), kind, index, kernel, seed, scratch)]
-    note(stage="open")
+    note(stage="open", simulated=kind == "xpu" and is_simulated())
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, errors="replace") as child:
         for line in child.stdout or ():
             _take(line.rstrip("\n"), kind, index, seed)

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from .notes import Unavailable, note
+from .runtimes import is_simulated
 
 _USE_PYTHON = "Give --python the interpreter that ran the tests"
 
@@ -43,7 +44,7 @@ def open_device(kind: str, index: int) -> Any:
             f"Try --on {other}." if other else f"{_USE_PYTHON}, and check the GPU's driver.",
         )
     backend = getattr(torch, kind)
-    note(count=count, device=kind)
+    note(count=count, device=kind, simulated=kind == "xpu" and is_simulated())
     if hasattr(backend, "get_device_properties"):
         backend.set_device(index)
         _describe(backend.get_device_properties(index))

@@ -1,0 +1,89 @@
+"""Runs a test of each group again in a fresh process, and says whether its cause returns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from xputriage.model.causes import Failure, Group
+from xputriage.model.recheck import Recheck
+from xputriage.model.report import Report
+from xputriage.pipeline import run_triage
+from xputriage.projects.conventions import PLAIN, load_projects
+from xputriage.projects.shells import Invocation
+from xputriage.recheck.attempt import Bench
+from xputriage.recheck.child import run_child
+from xputriage.recheck.device_kinds import same_kind
+from xputriage.recheck.request import Request, Target
+from xputriage.recheck.rerun_command import NotRunnable, command_for, device_mask
+from xputriage.recheck.rerun_results import Run, judge, summary
+from xputriage.settings import Options
+
+TEST_SECONDS = 600
+_MOST_FOLLOWERS = 50
+_NO_GPU = "a host where PyTorch sees no GPU"
+
+
+def _selections(group: Group) -> list[list[Failure]]:
+    """The group's example alone; then the tests that follow one lost device, without its cause."""
+    example = group.example
+    selections = [] if example.follows else [[example]]
+    if followers := [f for f in group.unexcused or group.failures if f.follows]:
+
+        def place(failure: Failure) -> tuple[object, ...]:
+            return failure.follows, failure.suite_key, failure.id.partition("::")[0]
+
+        together = [f for f in followers if place(f) == place(followers[0])]
+        selections.append(together[:_MOST_FOLLOWERS])
+    return selections
+
+
+class Rerunner:
+    def __init__(self, report: Report, request: Request, options: Options, bench: Bench) -> None:
+        self._request, self._bench = request, bench
+        self._root = (options.root or Path()).absolute()
+        projects = load_projects(options.projects)
+        self._projects = {s.key: projects.get(s.project, projects[PLAIN]) for s in report.suites}
+        # No known list, baseline or history has a say in what a rerun shows.
+        self._options = Options(rules=options.rules, projects=options.projects)
+
+    def rerun(self, group: Group) -> list[Recheck]:
+        return [self._recheck(group, failures) for failures in _selections(group)]
+
+    def _recheck(self, group: Group, failures: Sequence[Failure]) -> Recheck:
+        try:
+            call = command_for(failures, self._projects[failures[0].suite_key], self._root)
+            call = call._replace(environment=call.environment | device_mask(self._request.target))
+        except NotRunnable as reason:
+            advice = "Give --root the checkout of the project under test."
+            return Recheck("rerun", group.id, "", "unavailable", f"Not run: {reason}", advice=advice)
+        runs = [self._run(call, group, failures)]
+        while len(runs) < self._request.reruns and runs[0].result != "not-run":
+            runs.append(self._run(call, group, failures))
+        recheck = summary(group, failures, runs)
+        if recheck.execution == "nothing":
+            return recheck
+        device = self._gpu()
+        failed_on = [failure.device for failure in failures]
+        return replace(
+            recheck, device=device or _NO_GPU, same_device=same_kind(device or "cpu", failed_on)
+        )
+
+    def _gpu(self) -> str:
+        target = self._request.target
+        # The default target says nothing of where the tests run, so take the GPU that there is.
+        return self._bench.run("torch_device", Target("") if target == Target() else target).device
+
+    def _run(self, call: Invocation, group: Group, failures: Sequence[Failure]) -> Run:
+        scratch = self._bench.new_folder()
+        results = scratch / "results"
+        results.mkdir()
+        # A test that kills pytest leaves no XML; then only a verbose log names it.
+        reporting = ["-v", f"--junitxml={results / 'rerun.xml'}", "-o", f"cache_dir={scratch}"]
+        ending = run_child(
+            [self._bench.python, *call.arguments, *reporting],
+            results / "rerun.log",
+            self._request.seconds or TEST_SECONDS,
+            call.environment,
+            self._root / call.folder,
+        )
+        return judge(run_triage([str(results)], self._options), ending, group, failures)

@@ -1,0 +1,110 @@
+"""What one rerun showed, and what several add up to."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from xputriage.analysis.same_cause import causes_by_group, causes_of, is_same_cause
+from xputriage.model.causes import Failure, Group
+from xputriage.model.recheck import Recheck, RecheckOutcome
+from xputriage.model.report import Report
+from xputriage.recheck.child import Ending
+from xputriage.text import counted, one_line
+
+Result = Literal["same-cause", "another-cause", "passes-alone", "not-run"]
+# pytest's statuses for a usage error, such as an id that names no test, and for no tests.
+_NOTHING_RAN = (4, 5)
+_OUTCOMES: dict[str, RecheckOutcome] = {
+    "same-cause": "confirmed",
+    "k-of-n": "confirmed",
+    "passes-alone": "refuted",
+    "another-cause": "inconclusive",
+    "not-run": "unavailable",
+}
+_ADVICE = {
+    "k-of-n": "It is intermittent, so one pass does not show that it is fixed.",
+    "passes-alone": "Suspect the tests before it in its process, load, or a different machine.",
+    "not-run": "Check that --python and --root are those of the run.",
+}
+
+
+class Run(NamedTuple):
+    result: Result
+    ending: Ending
+    # The other cause, or why nothing ran.
+    reason: str = ""
+
+
+def judge(now: Report, ending: Ending, group: Group, failures: Sequence[Failure]) -> Run:
+    """Compare the triage of a rerun with the failures that it ran again."""
+    if ending.status is None:
+        same = group.category == "timeout"
+        return Run("same-cause" if same else "another-cause", ending, ending.describe())
+    groups = causes_by_group(now)
+    before = causes_of(failures[0], group, {})[0]
+    causes = [c for g in now.groups for f in g.failures for c in causes_of(f, g, groups)]
+    if any(is_same_cause(cause, before) for cause in causes):
+        return Run("same-cause", ending)
+    totals = now.totals
+    if ending.status in _NOTHING_RAN or not totals.total:
+        lines = [line for line in ending.output.splitlines() if line.startswith("ERROR")]
+        last = lines[0] if lines else ending.output.rpartition("\n")[2]
+        return Run("not-run", ending, causes[0].title if causes else last or ending.describe())
+    if causes:
+        return Run("another-cause", ending, causes[0].title)
+    if ending.status or now.problems:
+        return Run("another-cause", ending, f"no test failed, but {ending.describe()}")
+    if totals.flaky:
+        return Run("another-cause", ending, "it passed only when the suite's settings retried it")
+    if totals.passed < len(failures):
+        return Run("not-run", ending, "skipped, or marked as an expected failure, here")
+    return Run("passes-alone", ending)
+
+
+def summary(group: Group, failures: Sequence[Failure], runs: Sequence[Run]) -> Recheck:
+    counts = Counter(run.result for run in runs)
+    result: str = runs[0].result
+    if len(counts) > 1:
+        result = "k-of-n" if counts["same-cause"] else "another-cause"
+    first = failures[0]
+    advice = _ADVICE.get(result, "")
+    if first.follows and result == "passes-alone":
+        advice = f"Fix {one_line(first.follows, 150)} first."
+    return Recheck(
+        probe="rerun",
+        group=group.id,
+        device="",
+        outcome=_OUTCOMES[result],
+        detail=_detail(failures, runs, counts),
+        execution="nothing" if result == "not-run" else "ran",
+        advice=advice,
+        facts={
+            "test": first.id,
+            "tests": len(failures),
+            "result": result,
+            "runs": len(runs),
+            "same_cause": counts["same-cause"],
+            "passed": counts["passes-alone"],
+        },
+        stderr=next((run.ending.output for run in runs if run.result != "passes-alone"), ""),
+    )
+
+
+def _detail(failures: Sequence[Failure], runs: Sequence[Run], counts: Counter[Result]) -> str:
+    first = failures[0]
+    subject = one_line(first.id, 150)
+    if first.follows:
+        subject = f"{counted(len(failures), 'test')} that followed {one_line(first.follows, 150)}"
+    words = {
+        "same-cause": "failed with the same cause",
+        "another-cause": "failed with another cause",
+        "passes-alone": "passed alone",
+        "not-run": "did not run",
+    }
+    reasons = {run.result: f" ({one_line(run.reason, 160)})" for run in runs if run.reason}
+    told = [
+        f"{words[result]} in {count:,} of {counted(len(runs), 'run')}{reasons.get(result, '')}"
+        for result, count in counts.most_common()
+    ]
+    without = ", in a fresh process without that test" if first.follows else ""
+    return f"{subject} {', and '.join(told)}{without}."

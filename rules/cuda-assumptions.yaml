@@ -32,11 +32,12 @@
   priority: 59
   title: The code asks for an NVIDIA GPU, and there is none
   match:
-    - '(?:Error|Exception): [^\n]*(?:Found no NVIDIA driver|No CUDA GPUs are available|no CUDA-capable device|(?:CUDA|Cuda|cuda) (?:is )?(?:not available|unavailable)|Torch is not able to use GPU)'
-    - '^(?:Found no NVIDIA driver|No CUDA GPUs are available)'
-    - 'NVMLError_(?:LibraryNotFound|DriverNotLoaded)|Error: [^\n]*NVML Shared Library Not Found'
+    - '(?:Found no NVIDIA driver|No CUDA GPUs are available|no CUDA-capable device|(?:CUDA|Cuda|cuda) (?:is )?(?:not available|unavailable)|Torch is not able to use GPU)'
+    - 'NVMLError_(?:LibraryNotFound|DriverNotLoaded)|NVML Shared Library Not Found'
     - 'Expected at least one CUDA device to be available|No GPU found\. A GPU is needed for quantization|(?:works|support)s? (?:only )?on NVIDIA GPUs'
     - 'No NVIDIA GPU (?:was )?(?:found|detected)'
+    - 'GPU is required to (?:quantize|run)'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:CUDA|NVIDIA|NVML|GPU)|NVMLError'
   in: both
   why: >-
     The code went down its CUDA path on a machine with no usable NVIDIA GPU. PyTorch's own messages of this
@@ -46,8 +47,12 @@
       Check that torch.__version__ ends in +xpu. If it does, choose the device with
       torch.accelerator.current_accelerator() instead of torch.cuda.
   owner: test
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/2032
   examples:
     - 'RuntimeError: Found no NVIDIA driver on your system.'
+    - message: 'RuntimeError: GPU is required to quantize or run quantize model.'
+      source: https://github.com/intel/torch-xpu-ops/issues/2032
 
 - id: cuda-api-missing
   category: cuda-assumption
@@ -58,6 +63,7 @@
     - '(?:module ''torch\.xpu''|_XpuDeviceProperties'' object) has no attribute ''(?P<attribute>cudart|nvtx|nccl|major|minor|multi_processor_count|gcnArchName|warp_size|regs_per_multiprocessor|max_threads_per_multi_processor|shared_memory_per_\w+)'''
     - '(?:has no attribute|cannot import name) ''(?P<attribute>ProcessGroupNCCL|_cuda_\w+)'''
     - 'module ''triton\.language\.extra(?:\.intel)?'' has no attribute ''(?P<attribute>cuda|gdc_\w+)'''
+    - 'module ''triton\.language\.extra\.cuda[\w.]*'' has no attribute ''(?P<attribute>\w+)'''
   in: both
   group_by: [attribute]
   why: >-
@@ -82,11 +88,12 @@
   title: A check accepts only CUDA devices
   match:
     - '(?i)must be (?:an? |on (?:an? |the )?)?cuda(?: device| tensor|\b)|Expected (?:an? )?cuda (?:device|tensor)|Expected a ''cuda'' device'
-    - 'Expected [\w.]+\.is_cuda\(\) to be true|\bassert [\w.]+\.is_cuda\b|where False = [^\n]*\.is_cuda\b'
-    - '(?i)Error: [^\n]*(?:only (?:\w+ ){1,2}(?:(?:on|for|with|in) )?(?:cpu (?:or|and) )?(?:[\w-]+ )?(?:CUDA|NVIDIA)\b|requires? (?:an? )?(?:CUDA|NVIDIA)\b|CUDA is required|(?:not|be) on (?:an? )?CUDA\b|not a CUDA\b)'
+    - 'Expected [\w.]+\.is_cuda\(\) to be true|\bassert [\w.]+\.is_cuda\b|\)\.is_cuda$'
+    - '(?i)(?:only (?:\w+ ){1,2}(?:(?:on|for|with|in) )?(?:cpu (?:or|and) )?(?:[\w-]+ )?(?:CUDA|NVIDIA)\b|requires? (?:an? )?(?:CUDA|NVIDIA)\b|CUDA is required|(?:not|be) on (?:an? )?CUDA\b|not a CUDA\b)'
     - '(?i)Expected (?:a )?(?:device[ _]type (?:in \[[^\]\n]*)?''?cuda\b|cuda or cpu device)|only cpu/cuda supported|Expected a xpu device, but got: cuda|GPUs with compute capability'
     - '(?i)(?:has to|needs to|should) be (?:an? |on (?:an? )?)?CUDA (?:tensor|device)|(?:CUDA|NVIDIA) (?:GPU|device)s? (?:is |are )?(?:required|needed)|make sure torch can access a CUDA device'
     - 'Expected is_sm\d|only supported on (?:H100|A100|Hopper|Ampere|SM ?\d)|only supports (?:Ampere|Hopper) GPUs'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:cuda|NVIDIA|GPU|is_sm|supported on)|\.is_cuda'
   unless:
     - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA (?:and|or) XPU'
     - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
@@ -111,10 +118,8 @@
   category: cuda-assumption
   priority: 52
   title: The test expects a CUDA device, and got XPU
-  match:
-    - '(?i)expected[^\n]*\bcuda(?::\d+)?\b[^\n]*\b(?:got|found)[^\n]*\bxpu\b'
-    - 'at least two devices, (?:xpu:\d+ and cuda|cuda:\d+ and xpu)'
-    - 'device\(type=''xpu''[^\n]* [!=]= device\(type=''cuda''|device\(type=''cuda''[^\n]* [!=]= device\(type=''xpu'''
+  match: '\b(?:got|found):? \S*xpu\b|xpu:\d+ and cuda|cuda:\d+ and xpu|device\(type=''xpu'''
+  requires: '(?i)expected.*\bcuda\b.*\b(?:got|found).*\bxpu\b|two devices, (?:xpu:\d+ and cuda|cuda:\d+ and xpu)|device\(type=''xpu''.* [!=]= device\(type=''cuda''|device\(type=''cuda''.* [!=]= device\(type=''xpu'''
   unless: '(?i)cuda(?:,| or| and) xpu[^:]|xpu(?:,| or| and) cuda[^:]|" does not match "'
   why: >-
     Part of the test follows the device under test, and part still names CUDA: an expected value, an out

@@ -10,7 +10,7 @@
     - 'SymmetricMemory does not find allocation backend (?P<missing>\w+)'
     - '(?:The operator|Could not run) ''(?P<missing>symm_mem::[\w.]+)'' (?:is not|with arguments from)'
     - '''_OpNamespace'' ''symm_mem'' object has no attribute ''(?P<missing>\w+)'''
-    - '(?i)symmetric.?memory[^\n.]* (?:is )?not (?:yet |currently )?(?:supported|available|implemented)'
+    - '(?i)symmetric.?memory(?: \w+)? (?:is )?not (?:yet |currently )?(?:supported|available|implemented)'
   in: both
   group_by: [missing]
   why: >-
@@ -44,8 +44,9 @@
   priority: 48
   title: A symmetric-memory call failed
   match:
-    - 'Error: [^\n]*SymmetricMemory\w*::(?P<call>\w+)'
+    - 'SymmetricMemory\w*::(?P<call>\w+)(?:\(\))?: '
     - 'TORCH_SYMMMEM environment variable must be'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:SymmetricMemory|TORCH_SYMMMEM)'
   in: both
   group_by: [call]
   why: >-
@@ -83,7 +84,7 @@
   priority: 61
   title: Ranks could not share GPU memory
   match:
-    - '(?:oneCCL: |CCL_ERROR\| )[^\n]*(?:ze_fd_manager|exchange_utils|ze_handle_exchange|ze_handle_manager|pidfd)'
+    - '(?:oneCCL: |CCL_ERROR\| )(?:ze_fd_manager|exchange_utils|ze_handle_exchange|ze_handle_manager)'
     - 'zeMem(?:Open|Get)IpcHandle, code: ZE_RESULT_ERROR'
   in: both
   why: >-
@@ -308,7 +309,7 @@
     - '(?:gloo|Dist\w+Error|c10d|TCPStore)[^\n]*(?:Connection (?:closed|reset|refused)|Broken pipe|[Ff]ailed to (?:recv|connect)|Unable to find address)'
     - 'Gloo connectFullMesh failed|gloo::(?:IoException|EnforceNotMet)'
     - 'Connection closed by peer|This may indicate a possible application crash on rank 0'
-    - 'Socket Timeout\b[^\n]*(?:c10d|store)|RendezvousConnectionError|The client socket has failed to connect'
+    - 'RendezvousConnectionError|The client socket has failed to connect'
   in: both
   wrapper: true
   why: >-
@@ -407,7 +408,7 @@
   match:
     - '\bDist(?:Backend|Network|Store)Error(?::|$)'
     - 'NCCL [Ee]rror|\bnccl(?:System|Internal|Remote|UnhandledCuda)Error|ncclInvalid(?:Usage|Argument)'
-    - 'Error: [^\n]*(?:ProcessGroup(?:XCCL|NCCL|Gloo|CCL)\b|\bXCCL\b)'
+    - 'Error: (?:\w+ ){0,4}(?:ProcessGroup(?:XCCL|NCCL|Gloo|CCL)|XCCL)\b'
     - 'RuntimeError: Connection reset by peer'
   unless: '" does not match "|AssertionError|AttributeError|NameError|ImportError'
   in: both

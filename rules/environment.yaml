@@ -5,14 +5,15 @@
   priority: 67
   title: No GPU was found
   match:
-    - 'No XPU (?:devices )?(?:are |is )?(?:available|found)|(?:Error|Exception): [^\n]*XPU (?:device )?(?:is )?(?:not available|unavailable)'
+    - 'No XPU (?:devices )?(?:are |is )?(?:available|found)|XPU (?:device )?(?:is )?(?:not available|unavailable)'
     - 'No device of requested type|(?i:Did NOT find matching ZE_DEVICE_TYPE_GPU|can ?not find preferred GPU platform)'
-    - '(?i)(?:Error|Exception|what\(\)): [^\n]*\bno (?:\w+ )?(?:GPU|XPU|SYCL|DPCPP|Level.Zero|OpenCL|accelerator) (?:device|platform|driver)?s? ?(?:was |were |is |are )?(?:found|available|detected)'
+    - '(?i)\bno (?:\w+ )?(?:GPU|XPU|SYCL|DPCPP|Level.Zero|OpenCL|accelerator) (?:device|platform|driver)?s? ?(?:was |were |is |are )?(?:found|available|detected)'
     - 'Failed to infer device type|Cannot access accelerator device when none is available|No accelerator \([^)\n]*\) is available'
-    - '\b0 active drivers|PLATFORM_NOT_FOUND_KHR|SyclDeviceCreationError|Error: [^\n]*XPU [Dd]evice count is zero'
+    - '\b0 active drivers|PLATFORM_NOT_FOUND_KHR|SyclDeviceCreationError|Error: XPU [Dd]evice count is zero'
     - 'Failed to initialize XPU devices|Attempting to deserialize object on (?:a )?XPU device but|^ValueError: Xpu is not available|Backend device .intel. is not active'
     - 'adding custom device "/dev/dri|(?i:\bno (?:Intel )?(?:XPU|GPU|SYCL) devices? (?:found|detected)\W*$)'
     - 'Error: (?:Found no Intel GPU|Device .?xpu\S* is not available)'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers'
   unless: 'No NVIDIA GPU'
   in: both
   why: >-
@@ -204,9 +205,10 @@
   priority: 35
   title: An optional package is missing or too old
   match:
-    - '(?:Import|ModuleNotFound|Runtime|Value)Error: [^\n]*(?:pip install|[Pp]lease install|is not installed|requires the \S+ (?:library|package))'
-    - 'AssertionError: [^\n]*pip install|ImportError: [^\n]*(?:is required|(?:needs|requires) \S+ ?[>=\d])'
+    - 'pip install|[Pp]lease install|is not installed|requires the \S+ (?:library|package)'
+    - 'ImportError: \S+ (?:is required|(?:needs|requires) \S+ ?[>=\d])'
     - 'MissingDependency|Unable to import required dependencies'
+  requires: '(?:Import|ModuleNotFound|Runtime|Value)Error: .*(?:install|require|needs)|AssertionError: .*pip install|MissingDependency'
   in: both
   why: A library checked for a package that it needs for this feature, and did not find a usable one.
   next:
@@ -246,11 +248,11 @@
   priority: 58
   title: Installed packages do not fit together
   match:
-    - 'needs to work with PyTorch [^\n]*but PyTorch'
+    - 'needs to work with PyTorch \S+ but PyTorch'
     - 'operator torchvision::\w+ does not exist|Couldn''t load custom C\+\+ ops'
-    - 'numpy\.dtype size changed|Error: [^\n]*(?:compiled using NumPy 1|Numpy is not available|multiarray failed to import|_ARRAY_API not found|`np\.\w+` was removed)'
-    - 'Error: [^\n]*(?:is required for a normal functioning of this module|were compiled with different \w+ versions)|\bVersionConflict: '
-    - '(?i)(?:Runtime|Import|Assertion|Value)Error: [^\n]*(?:version mismatch|incompatible version|driver[^\n]* is too old|driver version is insufficient)'
+    - 'numpy\.dtype size changed|Error:\s+(?:A module that was compiled using NumPy 1|numpy\S*\.multiarray failed to import|Numpy is not available|_ARRAY_API not found|`np\.\w+` was removed)'
+    - '(?:is required for a normal functioning of this module|were compiled with different \w+ versions)|\bVersionConflict: '
+    - '(?i:Error: (?:\w+ ){0,3}(?:version mismatch|incompatible version))|driver (?:on your system )?is too old|driver version is insufficient'
     - '''_OpNamespace'' ''(?:torchvision|torchaudio)'' object has no|module ''numpy'' has no attribute ''(?:bool|int|float|object|concat|trapz|in1d|float_)''|require users to upgrade torch to at least|Failed to load PyTorch C extensions'
     - 'dynamic module does not define module export function'
   in: both
@@ -366,7 +368,7 @@
   title: A shared library could not be loaded
   match:
     - 'cannot open shared object file|Failed to load newly compiled'
-    - '(?:Error|Exception): [^\n]*(?:Failed|Unable|[Cc]annot|Could not) (?:to )?(?:load|open|find) [^\n]*\.(?:so|dll)\b'
+    - '(?:Failed|Unable|[Cc]annot|Could not) (?:to )?(?:load|open|find) (?:\w+ ){0,3}\S+\.(?:so|dll)\b'
   unless: 'Warning|WARNING'
   why: >-
     Native code failed to load, and the message may be passed on by several layers. The innermost error
@@ -405,7 +407,7 @@
   match:
     - '(?:Error: |lookup error: |^)(?:\S*/)?(?P<library>[\w.+-]+): undefined symbol: (?P<symbol>\w+)'
     - '(?:Error: |^(?:\S+: )?)(?:\S*/)?(?P<library>[\w.+-]+): version [`''](?P<symbol>[\w.]+)'' not found'
-    - '(?:Import|OS)Error: [^\n]*undefined symbol:? (?P<symbol>\w+)'
+    - 'Error: undefined symbol:? (?P<symbol>\w+)'
     - '\b(?:so[\d.]*): (?:undefined symbol: |version [`''](?:GLIBC|CXXABI|LIBUR))'
     - 'procedure entry point (?P<symbol>\S+) could not be located'
   in: both
@@ -459,7 +461,7 @@
   match:
     - '(?:Error: |^)DLL load failed(?: while importing (?P<library>\w+))?'
     - 'Error loading "(?:[^"\n]*[/\\])?(?P<library>[^"/\\\n]+)" or one of its dependencies'
-    - 'Error: \[WinError (?:126|127|182|193|1114)\]|Error: Could not find module ''[^\n]*or one of its dependencies'
+    - 'Error: \[WinError (?:126|127|182|193|1114)\]|Error: Could not find module '''
     - '(?P<library>[\w-]+\.dll) (?:was )?not found'
   extract: 'Error loading "(?:[^"\n]*[/\\])?(?P<library>[^"/\\\n]+)"'
   in: both
@@ -532,7 +534,7 @@
   priority: 29
   title: A part of oneAPI or Level Zero was not found
   match:
-    - '(?i)Error: [^\n]*(?:cannot|could not|couldn.t|failed to|unable to) (?:find|locate|load|detect) (?:the |a )?(?:Intel )?(?:SYCL|oneAPI|Level.Zero|icpx|ocloc|DPC\+\+|oneMKL)\b'
+    - '(?i)(?:cannot|could not|couldn.t|failed to|unable to) (?:find|locate|load|detect) (?:the |a )?(?:Intel )?(?:SYCL|oneAPI|Level.Zero|icpx|ocloc|DPC\+\+|oneMKL)\b'
     - '(?i)\b(?:SYCL|oneAPI|Level.Zero|icpx|ocloc|DPC\+\+),? (?:(?:loader|runtime|library|compiler|SDK|environment|toolkit|headers?) )?(?:is |was |are )?not (?:found|installed|activated)'
     - '\b(?:ZE_PATH|ONEAPI_ROOT|CMPLR_ROOT|MKLROOT|CCL_ROOT|SYCL_HOME|LEVEL_ZERO_V1_SDK_PATH)\W* (?:environment variable )?(?:is )?(?:not (?:set|defined)|unbound)'
   why: >-
@@ -620,7 +622,7 @@
   priority: 24
   title: The host compiler {compiler} failed
   match: 'Command ''\[''(?:[^''\n]*[/\\])?(?:[\w-]+-)?(?P<compiler>icpx|icx|icx-cl|gcc|g\+\+|cc|c\+\+|clang\+*|clang-cl|cl)(?:-\d+)?(?:\.(?i:exe))?'','
-  wrapper: true
+  wrapper: [environment, out-of-memory]
   group_by: [compiler]
   why: >-
     A launcher or helper module did not compile, and the exception keeps only the command. That code is the
@@ -830,7 +832,7 @@
   category: environment
   priority: 33
   title: The CI runner stopped answering
-  match: 'runner[^\n]* lost communication with the server'
+  match: 'lost communication with the server'
   in: both
   why: >-
     GitHub heard nothing more from the runner. The machine rebooted, ran out of memory or lost its network; a

@@ -52,7 +52,7 @@
   match:
     - 'Error building extension ''(?P<extension>\w+)'''
     - 'Error compiling objects for extension'
-  wrapper: true
+  wrapper: [environment, kernel-build, out-of-memory]
   group_by: [extension]
   why: >-
     torch.utils.cpp_extension compiles C++ and SYCL sources on first use, and the compiler or linker failed.

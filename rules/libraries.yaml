@@ -95,7 +95,7 @@
   match: 'could not (?P<step>create|execute) a primitive'
   unless: 'a primitive descriptor'
   in: both
-  wrapper: true
+  wrapper: [runtime, kernel-build, out-of-memory, device-lost, resource-limit, unsupported]
   group_by: [step]
   why: >-
     oneDNN accepted the problem, then a driver call failed, and the message drops the status code. Creating
@@ -126,12 +126,14 @@
     Zero, so other operators can work while matrix products and convolutions fail.
   next:
     - >-
-      Check that sycl-ls or clinfo lists the GPU under OpenCL. If not, install intel-opencl-icd and unset
-      any OCL_ICD_VENDORS that conda set.
+      Check that sycl-ls or clinfo lists the GPU under OpenCL. If not, install intel-opencl-icd and unset any
+      OCL_ICD_VENDORS that conda set.
+    - On a recent card, move to a PyTorch released after it. Its oneDNN may not know the architecture.
   owner: environment
   probe: device
   links:
     - https://github.com/oneapi-src/oneAPI-samples/issues/2379
+    - https://github.com/pytorch/pytorch/issues/188953
   examples:
     - message: 'RuntimeError: could not create an engine'
       source: https://github.com/oneapi-src/oneAPI-samples/issues/2379

@@ -184,10 +184,8 @@
   category: out-of-memory
   priority: 25
   title: Memory ran out
-  match:
-    - '(?i)(?:error|exception|what\(\)):[^\n]*(?:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)'
-    - '(?i)(?:^|: )out of (?:device |GPU )?memory\b'
-    - 'Error: (?:[^\n]* )?OOM\b'
+  match: '(?i:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)|\bOOM\b'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:memory|allocat|\bOOM\b)'
   unless:
     - 'not found in|static TLS|out of resource|(?i:shared (?:local )?memory|local memory|scratch)'
     - 'AssertionError: (?:expected|assert)'

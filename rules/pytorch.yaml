@@ -108,7 +108,7 @@
   title: An operator rejects {dtype|the dtype}
   match:
     - '(?i:unsupport(?:ed)?|not support(?:ed)?|n.t support) (?:[\w-]+ )?(?i:dtype|data ?type|scalar ?type)'
-    - '(?i:dtypes?|data ?type)[^\n.]* (?:is |are )?(?:not (?:currently |yet )?|un)supported'
+    - '(?i:dtypes?|data ?type)(?:[=:]? ?[\w.]+)? (?:is |are )?(?:not (?:currently |yet )?|un)supported'
     - '(?:FFT|DFT) doesn.t support tensors? of type'
     - '(?i:only supports?|does not support|n.t support) (?:torch\.|the )?(?i:fp8|fp16|fp32|bf16|half|b?float(?:8|16|32)\w*|float (?:and|or)|complex)\b'
     - '(?i:\bfp8|\bfp16|\bbf16|\bhalf|\bb?float(?:8|16)\w*)(?: type)? (?:is |are )?not (?:yet |currently )?supported'
@@ -223,22 +223,21 @@
   priority: 51
   title: The device lacks {feature|a feature that the kernel needs}
   match:
-    - 'Required aspect (?P<feature>\w+) is not supported|device does not have the (?P<feature>\w+) aspect'
     - '(?:requires|has no|XPU with) (?P<feature>XMX|DPAS|2D block (?:load|array|IO))\b'
     - 'Unsupported gpu_arch|(?P<feature>XeTLA) is not supported'
   in: both
   group_by: [feature]
   why: >-
-    The kernel or query is written for hardware that this GPU, or its driver, does not offer. Meteor Lake and
-    older integrated GPUs have no XMX matrix unit, and Arc A-series has no 2D block loads.
+    The kernel is written for hardware that this GPU does not have. Meteor Lake and older integrated GPUs have
+    no XMX matrix unit, and Arc A-series has no 2D block loads.
   next:
     - >-
-      Compare with the aspects in sycl-ls --verbose and the has_* fields of torch.xpu.get_device_properties(),
-      and skip the test on devices without it.
+      Check the has_subgroup_* fields of torch.xpu.get_device_properties(), and skip the test on devices
+      without the feature.
   owner: test
   probe: device
   examples:
-    - 'RuntimeError: Required aspect atomic64 is not supported on the device'
+    - 'RuntimeError: SDP kernel requires XMX, but the current platform has no XMX'
 
 - id: xpu-free-memory-query
   category: unsupported
@@ -342,9 +341,10 @@
 - id: torch-nondeterministic
   category: unsupported
   priority: 50
-  title: '{operator} has no deterministic implementation'
-  match: '(?P<operator>\w+)[^\n:]* does not have a deterministic implementation'
+  title: '{operator|An operator} has no deterministic implementation'
+  match: 'does not have a deterministic implementation'
   unless: 'not (?:raised|triggered)'
+  extract: '(?:Error: |Exception: |^)(?P<operator>[\w.]+)[^\n:]* does not have a deterministic'
   in: both
   group_by: [operator]
   why: >-
@@ -414,11 +414,11 @@
     - 'device type of \w+ \(xpu\) must be'
     - '(?i)(?:unsupported|unknown|unrecognized|invalid|unexpected|not support(?:ed)?) (?:\w+ )?(?:device|backend|platform|accelerator)(?:[ _]type)?[:= ]+["''`(]*xpu\b'
     - '(?i)\bxpu(?::\d+)?\b["''`]?(?: device| backend| platform)? (?:is |are )?(?:currently )?(?:not (?:yet |currently )?|un)(?:support|implement)'
-    - '(?i)(?:only supports?|supported devices)[^\n]*\bCPU\b[^\n]*(?:got|found):? (?:device(?: type)? )?''?xpu'
+    - '(?i)(?:,|\band|\bor) (?:CUDA|Meta|PrivateUse1) (?:devices?|device type),? (?:but )?got:? ''?xpu'
     - '(?i)(?:not|n''t) (?:currently |yet )?support (?:the )?(?:device(?: type)?:? )?[''"]?xpu\b'
-    - 'FlexAttention is only supported on CUDA[^\n]*xpu'
+    - 'Found input tensors on xpu device'
     - 'don''t know how to (?:determine|restore) data location of torch\.storage'
-    - 'Tensors of supported devices: \[[^\n]*but xpu'
+    - 'Tensors of supported devices: \['
   unless: '" does not match "'
   why: >-
     A check lists the device types that it allows, and xpu is not among them. The kernel behind it may or
@@ -440,12 +440,14 @@
 - id: xpu-feature-unsupported
   category: unsupported
   priority: 35
-  title: 'Not supported on XPU: {what}'
+  title: 'Not supported on XPU[[: {what}]]'
   match:
-    - '(?:Error: |Exception: |^)(?P<what>[^\n:]*?\S) (?:is |are )?(?:currently )?(?:not (?:yet |currently )?|un)(?:supported|implemented|available) (?:yet )?(?:on|for|by|in|with) (?:the )?(?:Intel )?(?:(?i:xpu)|Intel GPU)'
-    - '\bXPU(?: backend| device| platform)? (?:current(?:ly)? )?(?:does not|doesn''t|do not) (?:yet |currently )?support (?P<what>[^\n.,]+)'
-    - 'Error: (?P<what>[^\n]*(?:[Oo]nly supports?\b[^\n.]*|[Oo]nly [^\n]* (?:is|are) supported)) (?:on|for) XPU\b'
+    - '(?:not (?:yet |currently )?|un)(?:supported|implemented|available) (?:yet )?(?:on|for|by|in|with) (?:the )?(?:Intel )?(?:(?i:xpu)|Intel GPU)'
+    - '\bXPU(?: backend| device| platform)? (?:current(?:ly)? )?(?:does not|doesn''t|do not) (?:yet |currently )?support'
   unless: '" does not match "'
+  extract:
+    - 'XPU[\w ]* (?:not|doesn.t) (?:yet |currently )?support (?P<what>[^\n.,]+)'
+    - '(?:Error: |Exception: |^)(?P<what>[^\n:]*?\S) (?:is |are )?(?:currently )?(?:not (?:yet |currently )?|un)(?:supported|implemented|available)'
   group_by: [what]
   why: >-
     The code has a check that turns this case down on XPU, so the gap is known to its authors. When this
@@ -536,11 +538,12 @@
   category: unsupported
   priority: 21
   title: 'Not implemented: {what}'
-  match: '\bNotImplementedError(?::|\() *(?P<what>[^\s][^\n]*?)(?:\. |\.?$)'
+  match: '\bNotImplementedError[:(] ?\S'
   unless:
     - '(?i)Eager model failed to run|Cannot copy out of meta tensor|reduce_to_scalar_loss|Don.t know how to reduce'
     - '(?i)sub-?class|abstract|must (?:be )?(?:implement|overrid)|should (?:be )?(?:implement|overrid)|\bTODO\b'
     - 'is missing the required "forward"'
+  extract: 'NotImplementedError[:(] ?[''"]?(?P<what>\S.*?)(?:\. |\.?$)'
   in: both
   group_by: [what]
   why: >-
@@ -562,10 +565,10 @@
   category: unsupported
   priority: 20
   title: 'Not supported: {what}'
-  match:
-    - '(?:(?:Runtime|Value|Assertion)Error|Exception|what\(\)|Value error)[:,] (?P<what>[^\n]*?(?:(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support(?:ed)?|implement(?:ed)?)|\b[Uu]nsupport(?:ed)?|\b[Uu]nimplemented|\bNYI)\b[^\n.,]*)'
-    - '(?:Runtime|Value|Assertion)Error: (?P<what>[^\n]*(?:XPU|xpu|[Oo]neDNN|IPEX)[^\n]* only supports?\b[^\n.]*)'
-  requires: '(?i)xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)'
+  match: '(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support|implement)|\b[Uu]nsupport|\b[Uu]nimplemented|\bNYI\b|[Oo]nly supports?\b|(?:is|are) supported (?:on|for) XPU'
+  requires:
+    - '(?:(?:Runtime|Value|Assertion)Error|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.* XPU)[^\n.,]*)'
+    - '(?i)xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)'
   unless:
     - '" does not match "|not found in| != |AssertionError: (?:assert|Regex|False is not true|True is not false)'
     - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides|unsupported operand|because it is an out= function|no longer supported'

@@ -36,7 +36,7 @@
   category: out-of-memory
   priority: 64
   title: The GPU's memory was in use when vLLM started
-  match: 'Free memory on device [^\n]*on startup is less than'
+  match: 'GiB\) on startup is less than'
   extract: '\((?P<free_gib>[\d.]+)/(?P<total_gib>[\d.]+) GiB\) on startup'
   in: both
   why: >-
@@ -144,8 +144,8 @@
   match:
     - 'Invalid attention backend for|No valid attention backend found'
     - '(?:Selected backend \S+|on XPU) is not valid for this configuration'
-    - 'Flash Attention on \w+ does not support|Error: [^\n]*is not supported for vit attention'
-    - 'Unsupported (?:head|page) size for fmha|Head size \d+ is not supported by'
+    - 'Flash Attention on \w+ does not support|is not supported for vit attention'
+    - 'Unsupported (?:head|page|block) size|[Hh]ead.size \(?\d+\)? is not supported'
   in: both
   why: >-
     The chosen attention back end does not exist on XPU, or does not take this head size, block size or

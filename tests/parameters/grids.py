@@ -14,7 +14,7 @@ NOT_CAUSES = ("passed", "flaky", "skipped", "xfailed")
 
 
 def report_of(*runs, names=(), **suite_fields):
-    """Each run maps test names or ids to a cause or one of `NOT_CAUSES`; runs are on gpu0, gpu1..."""
+    """Each run maps test names or ids to a cause or one of `NOT_CAUSES`. Run N is on gpuN."""
     suites, failures = [], {}
     for number, results in enumerate(runs):
         tests = {}
@@ -58,14 +58,18 @@ def _clause_holds(clause, case):
         pattern = pattern.replace(r"\{", "(").replace(r"\}", ")").replace(",", "|")
         return re.fullmatch(pattern, "-".join(case.values())) is not None
     label, relation, operand = re.fullmatch(
-        r"(.+?) (=|!=|>=|<=|in|not in|is not a multiple of) (.+)", clause
+        r"(.+?) (=|!=|>=|<=|in|not in|is not a multiple of|is an?) (.+)", clause
     ).groups()
     fields = case | {f"field {at}": value for at, value in enumerate(case.values(), 1)}
     value = "-".join(fields[name] for name in label.split("-"))
     if relation in (">=", "<="):
-        return float(value) >= float(operand) if relation == ">=" else float(value) <= float(operand)
+        return (
+            float(value) >= float(operand) if relation == ">=" else float(value) <= float(operand)
+        )
     if relation.startswith("is not"):
         return int(value) % int(operand) != 0
+    if relation.startswith("is a"):
+        return {"integer type": "int", "floating-point type": "float"}[operand] in value
     listed = value in re.split(", | or ", operand.strip("()"))
     return listed if relation in ("=", "in") else not listed
 
@@ -73,7 +77,9 @@ def _clause_holds(clause, case):
 def _scored_terms(body):
     """Yield each alternative of a condition with the two numbers of its "3 of 4"."""
     label = ""
-    for term, hits, size in re.findall(r"(?:, or | or |, |^)(.+?)(?: \(|: )(\d+) of (\d+)\)?", body):
+    for term, hits, size in re.findall(
+        r"(?:, or | or |, |^)(.+?)(?: \(|: )(\d+) of (\d+)\)?", body
+    ):
         if " " in term or term.startswith("["):
             label = term.partition(" = ")[0]
         else:

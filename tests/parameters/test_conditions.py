@@ -57,6 +57,22 @@ def test_misaligned_sizes():
     ]
 
 
+def test_a_family_of_dtypes():
+    dtypes = ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "bool")
+    assert stated(lambda dtype, **_: "int" in dtype, n=(1, 2), dtype=dtypes) == [
+        "test_x fails when dtype is an integer type: 10 of 10, and no other case"
+    ]
+
+
+def test_a_condition_is_not_mostly_about_another_cause():
+    def result(size, dtype, **_):
+        return dtype == "int8" and (size == 256 or "other")
+
+    assert stated(result) == [
+        "test_x fails when size = 256 and dtype = int8: 6 of 6, and no other case"
+    ]
+
+
 def test_without_names_the_condition_is_a_pattern_of_the_id():
     assert stated(lambda warps, dtype, **_: warps == 4 and "16" in dtype, named=False) == [
         "test_x fails for [*-4-*-{bfloat16,float16}]: 20 of 20, and no other case"
@@ -168,9 +184,9 @@ def test_a_planted_condition_is_recovered(plant, named):
     (line,) = said(report_of(results, names=list(axes) if named else ()))
     assert line.endswith(", and no other case")
     check(line.removeprefix("test_x "), as_cases(results, axes), "bug")
-    assert {value for values in axes.values() for value in values if len(value) > 1 and value in line} == {
-        value for values in condition.values() for value in values
-    }
+    assert {
+        value for values in axes.values() for value in values if len(value) > 1 and value in line
+    } == {value for values in condition.values() for value in values}
 
 
 @given(st.randoms(use_true_random=True), st.booleans())
@@ -192,5 +208,7 @@ def test_whatever_is_stated_is_true(rng, named):
     report = report_of(results | {"test_other": "passed"}, names=names if named else ())
     for group in with_parameters(report, None).groups:
         for condition in group.conditions:
-            assert len(check(condition.text, as_cases(results, names), group.id)) == condition.failures
+            assert (
+                len(check(condition.text, as_cases(results, names), group.id)) == condition.failures
+            )
             assert len(condition.text) <= 180

@@ -104,7 +104,9 @@ def test_no_name_without_evidence(suite, name, wanted):
 
 
 def test_module_marks_come_last(tmp_path):
-    source = "pytestmark = [mark.parametrize('m', [1])]\n@mark.parametrize('f', [2])\ndef test_x(): ..."
+    source = (
+        "pytestmark = [mark.parametrize('m', [1])]\n@mark.parametrize('f', [2])\ndef test_x(): ..."
+    )
     write(tmp_path / "test_a.py", source)
     assert named_parameters("test_a.py::test_x[2-1]", tmp_path) == {"f": "2", "m": "1"}
 
@@ -116,7 +118,9 @@ def test_the_source_is_read_as_saved_and_never_run(tmp_path, encoding):
     assert named_parameters("test_a.py::test_x[3]", tmp_path) == {"n": "3"}
 
 
-@pytest.mark.parametrize("source", ["def test_x(:", "\0", "x = " + "(" * 500, "x = " + "1+" * 9999 + "1"], ids=range(4))
+@pytest.mark.parametrize(
+    "source", ["def test_x(:", "\0", "x = " + "(" * 500, "x = " + "1+" * 9999 + "1"], ids=range(4)
+)
 def test_a_source_that_does_not_parse_only_costs_the_names(tmp_path, source):
     write(tmp_path / "test_a.py", source)
     assert named_parameters("test_a.py::test_x[3]", tmp_path) == {}

@@ -49,10 +49,10 @@ def operator_tests(fails):
             ["test_*_nn_functional_gelu in TestCommonXPU fails in all 24 cases that ran"],
         ),
         (
-            lambda f, op, dtype: f == "compare_cpu" and "mm" in op and dtype == "int8",
+            lambda f, op, dtype: f == "compare_cpu" and "mm" in op and "float" in dtype,
             [
-                "test_compare_cpu_* in TestCommonXPU fails when * in (addmm, bmm) and dtype = int8: "
-                "2 of 2, and no other case"
+                "test_compare_cpu_* in TestCommonXPU fails when * in (addmm, bmm) and "
+                "dtype is a floating-point type: 8 of 8, and no other case"
             ],
         ),
         (

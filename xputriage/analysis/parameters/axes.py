@@ -6,7 +6,7 @@ from functools import cached_property
 from math import lgamma, log
 
 from xputriage.analysis.parameters.table import Table
-from xputriage.analysis.parameters.values import is_number, natural
+from xputriage.analysis.parameters.values import DTYPE_FAMILIES, is_number, natural
 
 # A clause lists at most this many values.
 MOST_VALUES = 3
@@ -43,6 +43,15 @@ class Axis:
         numeric = len(self.columns) == 1 and all(is_number(value[0]) for value in self.values)
         return [float(value[0]) for value in self.values] if numeric else []
 
+    @cached_property
+    def families(self) -> dict[tuple[int, ...], str]:
+        """The values that make up each family of dtypes, to its name."""
+        values = ["-".join(value) for value in self.values]
+        return {
+            tuple(at for at, value in enumerate(values) if pattern.fullmatch(value)): name
+            for name, pattern in DTYPE_FAMILIES.items()
+        }
+
     def values_in(self, rows: Iterable[int]) -> list[int]:
         return sorted(map(ord, set(map(self._codes.__getitem__, rows))))
 
@@ -58,7 +67,7 @@ class Axis:
 @dataclass(frozen=True)
 class Clause:
     axis: Axis
-    # `=`, `!=`, `>=`, `<=`, or `%` for "is not a multiple of".
+    # `=`, `!=`, `>=`, `<=`, `is` for a family of dtypes, or `%` for "is not a multiple of".
     relation: str
     # Indexes of the axis's values; for `%`, the divisor.
     operands: tuple[int, ...]
@@ -78,6 +87,8 @@ def clause_for(axis: Axis, present: Sequence[int]) -> Clause | None:
         return None
     if len(present) <= min(2, size - 2) or len(present) == 1 or size == 3:
         return Clause(axis, "=", tuple(present), axis.rows_with(*present))
+    if len(present) > 2 and tuple(present) in axis.families:
+        return Clause(axis, "is", tuple(present), axis.rows_with(*present))
     ranged = list(_numeric(axis, present)) if axis.numbers else []
     if exact := [clause for clause, count in ranged if count == len(present)]:
         return exact[0]

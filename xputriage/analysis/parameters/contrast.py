@@ -27,20 +27,33 @@ class Contrast:
         passed = (row for row, case in enumerate(self._table.cases) if case.outcome in PASSING)
         self._passes = bits(passed, self._size)
 
-    def describe(self, failing: Sequence[int]) -> tuple[str, int, int] | None:
-        """Return a sentence, and how many `failing` rows and cases in all it covers."""
+    def describe(self, failing: Sequence[int], handpicked: bool) -> tuple[str, int, int] | None:
+        """Return a sentence, and how many `failing` rows and cases in all it covers.
+
+        A `handpicked` table was chosen out of many for its failures, so it has more to prove.
+        """
         rows = [self._row[row] for row in failing]
         hits = bits(rows, self._size)
         if hits == self._every:
             return f"fails in all {len(rows):,} cases that ran", len(rows), len(rows)
-        # With no pass to go by, the cases that fail another way are the contrast.
-        misses = self._passes or self._every & ~hits
-        search = Search(self._axes, rows, hits, misses, self._every)
-        found = search.best(lambda terms: len(" or ".join(map(self._words, terms))) <= LONGEST)
+
+        def against(misses: int) -> Description:
+            search = Search(self._axes, rows, hits, misses, self._every)
+            return search.best(self._fits, lenient=not handpicked)
+
+        # A case that fails another way may hide this cause, so at first it counts for neither side.
+        found = against(self._passes) if self._passes else ()
+        others = self._every & ~hits & ~self._passes
+        # But a condition must not be mostly about other causes.
+        if others and (not found or 2 * (rows_of(found) & others).bit_count() > len(rows)):
+            found = against(self._every & ~hits) or found
         if not found:
             return None
         covered = rows_of(found)
         return self._sentence(found, hits), (covered & hits).bit_count(), covered.bit_count()
+
+    def _fits(self, terms: Description) -> bool:
+        return len(" or ".join(map(self._words, terms))) <= LONGEST
 
     def _sentence(self, terms: Description, hits: int) -> str:
         covered = rows_of(terms)
@@ -54,7 +67,7 @@ class Contrast:
         first = terms[0].clauses[0]
         if len(terms) > 1:
             text = ", or ".join(f"{self._words(term)} ({score(term.rows)})" for term in terms)
-        elif len(terms[0].clauses) == 1 and first.relation == "=" and covered & ~hits:
+        elif len(terms[0].clauses) == 1 and first.relation == "=" and not exact:
             notes = [score(first.axis.rows_with(value)) for value in first.operands]
             text = self._words(terms[0], notes if len(notes) > 1 else ())
             text += "" if len(notes) > 1 else f": {score(covered)}"
@@ -82,6 +95,8 @@ class Contrast:
 
     @staticmethod
     def _statement(clause: Clause) -> Statement:
+        if clause.relation == "is":
+            return Statement(clause.axis.columns, "is", ((clause.axis.families[clause.operands],),))
         values = clause.axis.values
         operands = [(str(n),) if clause.relation == "%" else values[n] for n in clause.operands]
         return Statement(clause.axis.columns, clause.relation, tuple(operands))

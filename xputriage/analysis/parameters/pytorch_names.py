@@ -20,9 +20,10 @@ _LONGEST_NAME = 1000
 _MOST_WORDS = 12
 
 Named = list[tuple[str, Sequence[str]]]
+Parts = tuple[str, str, str]
 
 
-def dissect(name: str) -> tuple[str, str, str]:
+def dissect(name: str) -> Parts:
     """Return a name's stem, device and dtypes: `test_out_add`, `xpu`, `float32`."""
     found = _TAIL.search(name)
     return (name[: found.start()], found[1], found[2][1:]) if found else (name, "", "")
@@ -34,7 +35,7 @@ def head(name: str) -> str:
     return name[: found.start()] if found else ""
 
 
-def _tail_columns(parts: Sequence[tuple[str, str, str]], taken: Sequence[str] = ()) -> Named:
+def _tail_columns(parts: Sequence[Parts], taken: Sequence[str] = ()) -> Named:
     devices = [device or "none" for _, device, _ in parts]
     dtypes = [dtype or "none" for _, _, dtype in parts]
     named: Named = [("device type", devices)] if len(set(devices)) > 1 else []
@@ -140,9 +141,8 @@ def frame(stems: set[str]) -> tuple[str, str]:
     return "".join(word + "_" for word in start), "".join("_" + word for word in end)
 
 
-def framed_table(start: str, end: str, cases: Sequence[Case]) -> Table:
+def framed_table(start: str, end: str, cases: Sequence[Case], parts: Sequence[Parts]) -> Table:
     """Tabulate the tests named `start*end`. No evidence tells a function from its operator."""
-    parts = [dissect(case.name) for case in cases]
     middles = [stem[len(start) : len(stem) - len(end)] for stem, _, _ in parts]
     return make_table(
         f"{start}*{end} in {_classes(cases)}", cases, [("*", middles), *_tail_columns(parts)]

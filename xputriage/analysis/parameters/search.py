@@ -49,12 +49,17 @@ class Search:
         wide = (clause_for(axis, present[axis]) for axis in axes if axis not in self._narrow)
         self._wide = [clause for clause in wide if clause]
 
-    def best(self, fits: Callable[[Description], bool]) -> Description:
+    def best(self, fits: Callable[[Description], bool], lenient: bool) -> Description:
         """Return the best description that `fits`, or () if there is no pattern."""
+
+        def telling(description: Description) -> bool:
+            saved = self._naming(self._every) - self._price(description)
+            return saved >= _MARGIN or (lenient and self._summarises(description))
+
         single = self._fitting(self._term(self._hits), fits)
-        if single and not single[0].rows & self._misses and self._telling(single):
+        if single and not single[0].rows & self._misses and telling(single):
             return single
-        options = [d for d in [single, *filter(fits, self._unions())] if d and self._telling(d)]
+        options = [d for d in [single, *filter(fits, self._unions())] if d and telling(d)]
         if exact := [d for d in options if not (rows_of(d) & ~self._moot) ^ self._hits]:
             return min(exact, key=self._price)
         if single in options and self._rate(single[0].rows) >= _GOOD_ENOUGH:
@@ -82,10 +87,8 @@ class Search:
         strays = (rest & self._hits).bit_count()
         return price + self._naming(rest) + 2 * log2(strays + 1)
 
-    def _telling(self, description: Description) -> bool:
-        if self._naming(self._every) - self._price(description) >= _MARGIN:
-            return True
-        # A small grid cannot prove much, but one clause that is exactly right is still its summary.
+    def _summarises(self, description: Description) -> bool:
+        """A small grid proves little, but one clause that is exactly right is still its summary."""
         (term, *others), count = description, self._hits.bit_count()
         if others or len(term.clauses) > 1 or term.rows & ~self._moot != self._hits:
             return False

@@ -12,6 +12,9 @@ from xputriage.model.parameters import Condition
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, Suite
 
+# The share of a group that is as good as all of it.
+_MOST = 0.8
+
 
 class Finding(NamedTuple):
     table: Table
@@ -33,12 +36,15 @@ class Study:
         tables, poolings = self._families.of(group)
         pooled: list[Finding] = []
         for pools in poolings:
-            found = [f for table in pools if (f := self._finding(table, group)).condition]
+            found = [f for table in pools if (f := self._finding(table, group, True)).condition]
             # Several patterns must do clearly better than one.
             if _merit(found) > 1.2 * _merit(pooled) and _disjoint(found):
                 pooled = found
-            if _merit(pooled) >= 0.8 * len(group.failures):
+            if _merit(pooled) >= _MOST * len(group.failures):
                 break
+        # Among thousands of operator tests, chance alone gives a few failures something in common.
+        if 2 * sum(f.condition.failures for f in pooled if f.condition) < len(group.failures):
+            pooled = []
         found = [self._finding(table, group) for table in tables]
         kept = found + pooled if _disjoint(found + pooled) else max(found, pooled, key=_merit)
         return sorted(kept, key=lambda f: -f.condition.failures if f.condition else 0)
@@ -50,7 +56,7 @@ class Study:
             return [own]
         return tables
 
-    def _finding(self, whole: Table, group: Group) -> Finding:
+    def _finding(self, whole: Table, group: Group, pooled: bool = False) -> Finding:
         start = whole.cases[0].scope if whole.fields else ""
         failures = [
             failure
@@ -71,7 +77,7 @@ class Study:
             text = describe_shared(table, rows)
             described = (text, len(rows), len(rows)) if text else None
         else:
-            described = contrast.describe(rows)
+            described = contrast.describe(rows, pooled and len(rows) < _MOST * len(group.failures))
         if described is None:
             return Finding(whole)
         text, count, covered = described

@@ -81,7 +81,7 @@ function causeFacts(cause) {
     Varying: factList(cause.varying),
     Owner: cause.owner && `probably ${cause.owner}`,
     Rule: cause.rule && el("code", cause.rule),
-    Cause: el("a", { href: `#${encodeURIComponent(cause.id.toWellFormed?.() ?? cause.id)}` }, cause.id),
+    Cause: el("a", { href: `#${encodeURIComponent(printable(cause.id))}` }, cause.id),
     See: cause.links?.map((url) => el("p", link(url))),
   });
 }

@@ -1,6 +1,6 @@
 // Building blocks. Report text enters the page only through `el`, as text nodes and attributes.
 
-const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
+const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]/gu;
 
 // Spells out the characters that are invisible or would reorder a line.
 function printable(text) {

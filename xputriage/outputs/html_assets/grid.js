@@ -96,13 +96,15 @@ function gridLegend(grid) {
 }
 
 function gridNotes(grid) {
-  const crowded = grid.cells.flat().some((c) => c && c.failures.length + c.passed + c.skipped > 1);
-  const fixed = grid.fixed.map(([name, value]) => `${name} = ${value}`).join(", ");
+  const sizes = grid.cells.flat().map((c) => (c ? c.failures.length + c.passed + c.skipped : 0));
+  const most = Math.max(...sizes);
+  const held = `${sizes.every((size) => !size || size === most) ? "" : "up to "}${number(most)}`;
+  const folded = grid.folded.length ? `, whatever their ${grid.folded.join(", ")}` : "";
+  const fixed = grid.fixed.map(([name, value]) => `${name}\u00a0=\u00a0${value}`).join(", ");
   const leftOut = grid.failingRowsLeftOut ? `${number(grid.failingRowsLeftOut)} of them` : "none";
   const notes = [
     fixed && `In every case, ${fixed}.`,
-    grid.folded.length && `Each cell holds every value of ${grid.folded.join(", ")}.`,
-    !grid.folded.length && crowded && "A cell can hold several cases.",
+    (most > 1 || folded) && `A cell holds ${held} cases${folded}.`,
     grid.rowsLeftOut && `Not drawn: ${counted(grid.rowsLeftOut, "row")}, ${leftOut} with failures.`,
   ];
   return el("p.note", notes.filter(Boolean).join(" "));

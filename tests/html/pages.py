@@ -1,0 +1,86 @@
+"""Reports that use every part of the page, and ways to read a page."""
+
+from xputriage.model.causes import Failure, Group
+from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
+from xputriage.model.history import CauseHistory, Flips, History, PastRun
+from xputriage.model.recheck import Recheck
+from xputriage.model.report import Problem, Report
+from xputriage.model.results import Suite
+
+ISSUE = "https://github.com/intel/torch-xpu-ops/issues/3142"
+
+
+def failure(name, suite="ops", device="A770", **fields):
+    said = {"message": f"RuntimeError: {name} broke", "traceback": f"Traceback of {name}"}
+    command = f"python -m pytest 'test_a.py::{name}'"
+    return Failure(f"test_a.py::{name}", suite, device, reproduce=command, **said | fields)
+
+
+def full_report():
+    lost = Group(
+        "device-lost",
+        rule="device-lost",
+        category="device-lost",
+        title="The device was lost",
+        evidence="UR_RESULT_ERROR_DEVICE_LOST",
+        facts={"code": 20},
+        varying_facts={"size": (1, float("inf"))},
+        why="A kernel faulted.",
+        next=("Read `dmesg`.",),
+        owner="the driver",
+        links=(ISSUE,),
+        reproduce="python -m pytest test_a.py -k 'store or later'",
+        failures=(
+            failure("test_later", follows="test_a.py::test_store"),
+            failure("test_store", output="page fault", other_errors={"x": "teardown broke"}),
+        ),
+    )
+    unknown = Group("unknown-1", title="KeyError", failures=(failure("test_key", "nn", "B580"),))
+    listed = failure("test_fft", status="known", status_reason="listed in skips.txt", issue=ISSUE)
+    known = Group("no-op", "no-op", "unsupported", "Operator missing", failures=(listed,))
+    ops = dict.fromkeys(("test_later", "test_store", "test_fft"), "failed")
+    return Report(
+        problems=(Problem("cut.xml", "the file ends early"),),
+        warnings=(Problem("odd.xml", "the header's counts are wrong"),),
+        groups=(lost, unknown, known),
+        rechecks=(
+            Recheck("launch", "device-lost", "H100", "refuted", "It launched.", "ran", False),
+            Recheck("fp64", None, "", "unavailable", "No driver was found.", stderr="no loader"),
+        ),
+        comparison=Comparison(
+            fixed=(ResultRef("test_a.py::test_mended"),),
+            missing=(ResultRef("test_a.py::test_gone"),),
+            stale_entries=(StaleEntry("skips.txt:3", "test_old", "passes"),),
+        ),
+        history=History(
+            4,
+            {lost.id: CauseHistory(PastRun(3, ""), counts=(0, 0, 1, 2), summary="Since run 3.")},
+            (Flips("test_a.py::test_store", "ops", "A770", 3, 4),),
+        ),
+        sources=("ops.xml", "nn.xml"),
+        suites=(
+            Suite(
+                "ops",
+                "A770",
+                versions={"driver": "1.6.3"},
+                tests={"test_a.py": ops | {"test_ok": "passed", "test_shaky": "flaky"}},
+            ),
+            Suite("nn", "B580", tests={"test_a.py": {"test_key": "failed"}}),
+        ),
+    )
+
+
+def titles(page):
+    return page.locator(".cause h3").all_inner_texts()
+
+
+def clipboard(page):
+    return page.evaluate("navigator.clipboard.readText()").replace("\r\n", "\n")
+
+
+def unfold(page):
+    """Open every section, those that appear on the way included."""
+    closed = page.locator("details:not([open])")
+    while closed.count():
+        closed.evaluate_all("folds => folds.forEach(fold => fold.open = true)")
+        page.locator("details[open] > .body:empty").first.wait_for(state="detached")

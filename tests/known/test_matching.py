@@ -83,6 +83,11 @@ def test_a_module_that_failed_to_import():
     assert named(OPS, [OPS, ADD]) == [OPS]
 
 
+@pytest.mark.parametrize("line", [".py.py", "../.py", "/.py::test_add_xpu", "op_ut,.,test_add_xpu"])
+def test_a_path_with_no_name_in_it_is_no_wildcard(line):
+    assert named(line, [OPS, ADD]) == []
+
+
 def test_a_case_line_has_its_spaces_folded_and_needs_its_parameters():
     tests = ["a.py::test_a[x  y]", "a.py::test_b[1]"]
     assert named("op_ut,a,test_a[x y]\nop_ut,a,test_b", tests) == tests[:1]

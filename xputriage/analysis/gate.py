@@ -106,9 +106,15 @@ class _Judge:
         # The entries for any test whose cause has occurred.
         self.expected: set[Entry] = set()
         self._entries: dict[tuple[SuiteKey, str], list[Entry]] = defaultdict(list)
+        # These select every failure, so they are looked up by cause; "" holds those with none.
+        self._for_any_test: dict[str, list[Match]] = defaultdict(list)
         for match in matches:
-            for hit in match.selection.failing:
-                self._entries[hit.suite.key, hit.id].append(match.entry)
+            if match.entry.is_cause_alone:
+                for name in match.entry.causes or ("",):
+                    self._for_any_test[name].append(match)
+            else:
+                for test in match.selection.failing:
+                    self._entries[test].append(match.entry)
 
     def judged(self, group: Group) -> Group:
         failures = [_with(failure, self._find(failure, group)) for failure in group.failures]
@@ -116,15 +122,14 @@ class _Judge:
         return replace(group, failures=tuple(failures))
 
     def _find(self, failure: Failure, group: Group) -> _Finding:
-        listed = self._entries.get((failure.suite_key, failure.id), [])
+        test = failure.suite_key, failure.id
         before = self._baseline.causes(failure) if self._baseline else []
-        if not listed and not any(before):
+        if test not in self._entries and not self._for_any_test and not any(before):
             return _Finding("new")
         causes = causes_of(failure, group, self._groups)
+        listed = [*self._entries.get(test, ()), *self._expecting(test, causes)]
         valid = [e for e in listed if not self._why_void(e, failure)]
-        self.expected.update(
-            e for e in valid if e.is_cause_alone and any(is_expected(c, e) for c in causes)
-        )
+        self.expected.update(entry for entry in valid if entry.is_cause_alone)
         excuses = [_excuse(cause, valid, before) for cause in causes]
         is_further = excuses[0] is not None
         findings = [
@@ -138,6 +143,13 @@ class _Judge:
         return next(
             (_Finding("new", self._why_void(e, failure), e.issue) for e in void), _Finding("new")
         )
+
+    def _expecting(self, test: tuple[SuiteKey, str], causes: Iterable[Cause]) -> Iterator[Entry]:
+        for cause in causes:
+            for name in ("", *cause.names):
+                for match in self._for_any_test.get(name, ()):
+                    if is_expected(cause, match.entry) and test in match.selection.failing:
+                        yield match.entry
 
     def _why_void(self, entry: Entry, failure: Failure) -> str:
         if entry.has_expired(self._today):

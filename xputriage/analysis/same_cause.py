@@ -26,6 +26,12 @@ class Cause(NamedTuple):
     def title(self) -> str:
         return one_line(self.group.title or self.message or self.group.id, 120)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What an entry may call it. The category of an unknown error is no finding."""
+        group = self.group
+        return (group.id, group.rule, group.category) if group.rule else (group.id,)
+
 
 def causes_by_group(report: Report) -> dict[str, Group]:
     return {group.id: group for group in report.groups}
@@ -53,7 +59,7 @@ def is_same_cause(now: Cause, before: Cause) -> bool:
     # A number that selects another rule, or that a rule decodes to another name, is a code.
     if now.group.rule and before.group.rule and now.group.rule != before.group.rule:
         return False
-    mine, theirs = _names(now), _names(before)
+    mine, theirs = _text_facts(now), _text_facts(before)
     return all(mine[key] == theirs[key] for key in mine.keys() & theirs.keys())
 
 
@@ -61,16 +67,13 @@ def _without_numbers(text: str) -> str:
     return _NUMBER.sub("0", text)
 
 
-def _names(cause: Cause) -> dict[str, str]:
+def _text_facts(cause: Cause) -> dict[str, str]:
     facts = (cause.facts or {}).items()
     return {key: _without_numbers(value) for key, value in facts if isinstance(value, str)}
 
 
 def is_expected(cause: Cause, entry: Entry) -> bool:
     """Whether a cause fits what the entry says of it."""
-    group = cause.group
-    # The category of an unknown error is no finding.
-    names = (group.id, group.rule, group.category) if group.rule else (group.id,)
-    if entry.causes and not any(wanted in names for wanted in entry.causes):
+    if entry.causes and not any(name in entry.causes for name in cause.names):
         return False
     return entry.message in cause.message or entry.message in cause.printed

@@ -102,8 +102,8 @@ class RunIndex:
     def named(self, entry: Entry) -> Named:
         """Return the tests that have the entry's scope and name."""
         wanted = dotted(entry.scope)
-        found = self._with_scope(entry, wanted) if wanted else self._without_scope(entry)
-        if not wanted and entry.kind != "case":
+        found = self._with_scope(entry, wanted) if entry.scope else self._without_scope(entry)
+        if not entry.scope and entry.kind != "case":
             # To pytest-skip a bare name means the test of that name in every file.
             return Named(found)
         exact = [(scope, name) for scope, name in found if scope.dotted == wanted]

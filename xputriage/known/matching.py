@@ -12,7 +12,7 @@ from xputriage.known.index import Hit, RunIndex
 from xputriage.known.names import names_device
 from xputriage.known.patterns import PatternSet, escape, fits_wildcards
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING
+from xputriage.model.results import FAILING, SuiteKey
 
 
 @dataclass
@@ -24,8 +24,8 @@ class Selection:
     ambiguous: tuple[str, ...] = ()
 
     @cached_property
-    def failing(self) -> list[Hit]:
-        return [hit for hit in self.hits if hit.outcome in FAILING]
+    def failing(self) -> set[tuple[SuiteKey, str]]:
+        return {(hit.suite.key, hit.id) for hit in self.hits if hit.outcome in FAILING}
 
 
 @dataclass

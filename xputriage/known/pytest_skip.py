@@ -10,7 +10,7 @@ from xputriage.model.report import Problem
 DESELECT = "--deselect="
 _REGEX_START, _REGEX_END = '[r"', '"]@regexp'
 _TEST = re.compile(
-    r"(?:[^\[#]*\.py::[^\[#\s]*[^\[#\s:]|(?:\w+::)*[^\W\d]\w*)(?:\[.*\])?|[^\s#]+\.py"
+    r"(?:(?:(?!\.py::)[^\[#])*\.py::[^\[#\s]*[^\[#\s:]|(?:\w+::)*[^\W\d]\w*)(?:\[.*\])?|[^\s#]+\.py"
 )
 
 
@@ -50,7 +50,8 @@ def _entry(line: str, place: str, suite: str, heading: Heading) -> Entry:
         _check_regex(pattern)
     # A `#` between a test's brackets is part of a parameter.
     before, *comment = re.split(r"\s#", test, maxsplit=1)
-    if comment and before.count("[") == before.count("]"):
+    is_closed = before.rstrip().endswith("]") and before.count("[") == before.count("]")
+    if comment and (is_closed or "[" not in before):
         raise _NotAnEntryError("pytest-skip reads the comment as part of the name; move it up.")
     if not _TEST.fullmatch(test):
         raise _NotAnEntryError("write a pytest node id, a test's name or 'suite,classname,name'.")

@@ -140,6 +140,26 @@ def test_dashes_signs_and_repeats_need_no_source():
     ]
 
 
+def test_values_with_any_number_of_dashes(tmp_path):
+    write(
+        tmp_path / "test_a.py",
+        "@mark.parametrize('dtype', DTYPES)\n@mark.parametrize('model', MODELS)\n"
+        "@mark.parametrize('n', SIZES)\ndef test_x(): ...",
+    )
+    models = ("facebook/opt-125m", "Qwen/Qwen2.5-0.5B-Instruct", "google/gemma-2-2b-it")
+    results = grid(
+        lambda model, dtype, **_: "Qwen" in model and dtype == "half",
+        n=(1, 5, 32, 64),
+        model=models,
+        dtype=("half", "float", "bfloat16"),
+    )
+    counts = "4 of 4, and no other case"
+    assert said(report_of(results)) == [f"test_x fails for [*-{models[1]}-half]: {counts}"]
+    assert said(report_of(results), root=tmp_path) == [
+        f"test_x fails when model = {models[1]} and dtype = half: {counts}"
+    ]
+
+
 def test_numbered_values_are_shown_as_the_source_has_them(tmp_path):
     write(
         tmp_path / "test_a.py",

@@ -35,14 +35,35 @@ def pieces(text: str) -> list[str]:
 
 
 def split(texts: Sequence[str], width: int = 0, dashed: Collection[str] = ()) -> list[Column]:
-    """Return `width` columns (by default as many as the shortest id has), or [] if ids disagree.
+    """Return `width` columns (by default as many as the ids suggest), or [] if they disagree.
 
     `dashed` holds values that are known to contain a dash.
     """
     rows = [pieces(text) for text in texts]
-    width = width or min(map(len, rows))
     if max(map(len, rows)) > MOST_FIELDS:
         return []
+    if aligned := _aligned(list(rows), width or min(map(len, rows)), dashed):
+        return aligned
+    peeled = _peeled(rows)
+    return peeled if width in (0, len(peeled)) else []
+
+
+def _peeled(rows: Sequence[list[str]]) -> list[Column]:
+    """Take whole parameters off both ends; what is left, such as a model's name, is one value."""
+    middles = [tuple(row) for row in rows]
+    ends: dict[int, list[Column]] = {0: [], -1: []}
+    for end, kept in ((0, slice(1, None)), (-1, slice(-1))):
+        while min(map(len, middles)) > 1:
+            column, rest = [row[end] for row in middles], [row[kept] for row in middles]
+            # A parameter is constant or varies by itself. A part of a value varies with the rest.
+            if len(set(column)) > 1 and 3 * len(set(rest)) > 2 * len(set(middles)):
+                break
+            ends[end].append(column)
+            middles = rest
+    return [*ends[0], ["-".join(row) for row in middles], *reversed(ends[-1])]
+
+
+def _aligned(rows: list[list[str]], width: int, dashed: Collection[str]) -> list[Column]:
     known = set(dashed)
     seen: list[set[str]] = []
     for index, row in enumerate(rows):

@@ -22,6 +22,7 @@
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2151
     - https://github.com/intel/torch-xpu-ops/issues/3455
+    - https://github.com/pytorch/pytorch/issues/143974
   examples:
     - message: 'AssertionError: Torch not compiled with CUDA enabled'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2206
@@ -105,6 +106,8 @@
       Widen the check at the last frame of the traceback to accept xpu. If a CUDA kernel lies behind it,
       skip the test.
   owner: test
+  links:
+    - https://github.com/pytorch/pytorch/issues/143177
   examples:
     - message: 'RuntimeError: Invalid device, must be cuda device'
       source: https://github.com/pytorch/pytorch/issues/143177

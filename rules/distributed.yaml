@@ -36,8 +36,10 @@
     - 'RuntimeError: SymmetricMemory does not support device type xpu'
     - message: 'RuntimeError: SymmetricMemory MemPool did not find backend for device type xpu'
       source: https://github.com/intel/torch-xpu-ops/issues/5404
+      facts: {device: xpu, missing: MemPool}
     - message: 'NotImplementedError: The operator ''symm_mem::fused_matmul_reduce_scatter'' is not currently implemented for the XPU device'
       source: https://github.com/intel/torch-xpu-ops/issues/1547
+      facts: {missing: 'symm_mem::fused_matmul_reduce_scatter'}
 
 - id: symmetric-memory-error
   category: distributed
@@ -199,6 +201,7 @@
   examples:
     - message: "terminate called after throwing an instance of 'ccl::v1::exception'\n  what():  oneCCL: ze_call.cpp:43 do_call: EXCEPTION: ze error at zeMemGetAddressRange, code: ZE_RESULT_ERROR_UNKNOWN"
       source: https://github.com/uxlfoundation/oneCCL/issues/174
+      facts: {file: ze_call.cpp, function: do_call}
     - message: "terminate called after throwing an instance of 'ccl::v1::exception'\n  what():  oneCCL: coll_check.cpp:65 ccl_check_usm_pointers: EXCEPTION: coll: allreduce - invalid usm pointer type: unknown for device type: gpu"
       source: https://github.com/oneapi-src/SYCLomatic-test/pull/306
   counterexamples:
@@ -372,6 +375,7 @@
     - 'Error initializing torch\.distributed using \w+:// rendezvous'
     - 'trying to initialize the default process group twice'
     - 'Could not resolve the process group registered under'
+  in: both
   why: >-
     A collective ran without a group, or a group was created twice. Either the test was started without its
     launcher, or an earlier test in the process left its group behind or destroyed a shared one.

@@ -13,7 +13,8 @@
     - 'Failed to initialize XPU devices|Attempting to deserialize object on (?:a )?XPU device but|^ValueError: Xpu is not available|Backend device .intel. is not active'
     - 'adding custom device "/dev/dri|(?i:\bno (?:Intel )?(?:XPU|GPU|SYCL) devices? (?:found|detected)\W*$)'
     - 'Error: (?:Found no Intel GPU|Device .?xpu\S* is not available)'
-  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers'
+    - '\b0 Drivers Discovered|\bNo (?:OpenCL )?platforms (?:were )?found'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers|Drivers Discovered'
   unless: 'No NVIDIA GPU'
   in: both
   why: >-
@@ -175,7 +176,7 @@
   priority: 50
   title: Python cannot find {module}
   match:
-    - '(?:Error: |^)No module named ''?(?P<module>[\w.]+)'
+    - '(?:Error: |Exception: |^)No module named ''?(?P<module>[\w.]+)'
     - 'PackageNotFoundError: (?:No package metadata was found for )?(?P<module>[\w.-]+)'
     - 'DistributionNotFound: The ''(?P<module>[\w.-]+)'
   in: both
@@ -223,7 +224,7 @@
   category: environment
   priority: 40
   title: '{module} has no {name} to import'
-  match: 'ImportError: cannot import name ''(?P<name>\w+)'' from ''(?P<module>[\w.]+)'''
+  match: '(?:Error: |Exception: |^)cannot import name ''(?P<name>\w+)'' from ''(?P<module>[\w.]+)'''
   requires: 'from ''(?:partially initialized module '')?(?:torch|triton|vllm|sglang|sgl_kernel|transformers|diffusers|accelerate|huggingface_hub|intel_extension|ipex|numpy|scipy|timm|peft)|(?:site|dist)-packages'
   unless: 'from ''(?:[\w.]*\.)?(?:test_\w+|conftest)'''
   in: both
@@ -252,7 +253,7 @@
     - 'operator torchvision::\w+ does not exist|Couldn''t load custom C\+\+ ops'
     - 'numpy\.dtype size changed|Error:\s+(?:A module that was compiled using NumPy 1|numpy\S*\.multiarray failed to import|Numpy is not available|_ARRAY_API not found|`np\.\w+` was removed)'
     - '(?:is required for a normal functioning of this module|were compiled with different \w+ versions)|\bVersionConflict: '
-    - '(?i:Error: (?:\w+ ){0,3}(?:version mismatch|incompatible version))|driver (?:on your system )?is too old|driver version is insufficient'
+    - '(?:Runtime|Import)Error: (?i:(?:\w+ ){0,3}(?:version mismatch|incompatible version))|driver (?:on your system )?is too old|driver version is insufficient'
     - '''_OpNamespace'' ''(?:torchvision|torchaudio)'' object has no|module ''numpy'' has no attribute ''(?:bool|int|float|object|concat|trapz|in1d|float_)''|require users to upgrade torch to at least|Failed to load PyTorch C extensions'
     - 'dynamic module does not define module export function'
   in: both
@@ -267,6 +268,8 @@
   examples:
     - 'RuntimeError: operator torchvision::nms does not exist'
     - 'ValueError: numpy.dtype size changed, may indicate binary incompatibility.'
+  counterexamples:
+    - 'AssertionError: version mismatch for input: expected 1, got 2'
 
 - id: install-failed
   category: environment
@@ -318,7 +321,9 @@
   category: environment
   priority: 63
   title: The GPU driver's library {library} is missing
-  match: '(?:Error: |libraries: |^)(?P<library>lib(?:ze_|OpenCL|igc|igdfcl|igdgmm|ocloc)[\w.+-]*): cannot open shared object'
+  match:
+    - '(?:Error: |libraries: |^)(?P<library>lib(?:ze_|OpenCL|igc|igdfcl|igdgmm|ocloc)[\w.+-]*): cannot open shared object'
+    - '(?P<library>libze_intel_gpu[\w.]*): cannot open shared object'
   in: both
   group_by: [library]
   why: >-
@@ -330,6 +335,8 @@
       and intel-opencl-icd).
   owner: environment
   probe: device
+  links:
+    - https://github.com/intel/compute-runtime/issues/832
   examples:
     - message: 'ImportError: libze_loader.so.1: cannot open shared object file: No such file or directory'
       source: https://github.com/intel/intel-extension-for-pytorch/issues/666
@@ -534,8 +541,8 @@
   priority: 29
   title: A part of oneAPI or Level Zero was not found
   match:
-    - '(?i)(?:cannot|could not|couldn.t|failed to|unable to) (?:find|locate|load|detect) (?:the |a )?(?:Intel )?(?:SYCL|oneAPI|Level.Zero|icpx|ocloc|DPC\+\+|oneMKL)\b'
-    - '(?i)\b(?:SYCL|oneAPI|Level.Zero|icpx|ocloc|DPC\+\+),? (?:(?:loader|runtime|library|compiler|SDK|environment|toolkit|headers?) )?(?:is |was |are )?not (?:found|installed|activated)'
+    - '(?i)(?:cannot|could not|couldn.t|failed to|unable to) (?:find|locate|load|detect) (?:the |a )?(?:Intel )?(?:SYCL|oneAPI|Level(?: |-|_)Zero|icpx|ocloc|DPC\+\+|oneMKL)\b'
+    - '(?i)\b(?:SYCL|oneAPI|Level(?: |-|_)Zero|icpx|ocloc|DPC\+\+),? (?:(?:loader|runtime|library|compiler|SDK|environment|toolkit|headers?) )?(?:is |was |are )?not (?:found|installed|activated)|loader dynamic library could not be opened'
     - '\b(?:ZE_PATH|ONEAPI_ROOT|CMPLR_ROOT|MKLROOT|CCL_ROOT|SYCL_HOME|LEVEL_ZERO_V1_SDK_PATH)\W* (?:environment variable )?(?:is )?(?:not (?:set|defined)|unbound)'
   why: >-
     The code looks for oneAPI through the variables that setvars sets, and they are absent or point elsewhere.
@@ -571,11 +578,12 @@
 
 - id: link-failed
   category: environment
-  priority: 23
+  priority: 27
   title: The host linker failed[[ on {symbol}]]
   match:
-    - '\.(?:so[\d.]*|a|o|cpp|cc)(?::\S*)?: undefined reference to [`''](?P<symbol>[^''\n]+)'
+    - '\.(?:so[\d.]*|a|o|cpp|cc)(?::\S*)?: undefined reference to [`'']?(?P<symbol>[\w:@.]+)'
     - 'ld returned \d+ exit status|linker command failed with exit code|\bLNK(?:1120|2001|2019)\b'
+  in: both
   why: >-
     Objects and libraries from different toolchains were linked together, or a library is missing from the
     command. A GLIBCXX or std:: symbol that a oneAPI library wants means that the runner's GCC is older than
@@ -622,6 +630,7 @@
   priority: 24
   title: The host compiler {compiler} failed
   match: 'Command ''\[''(?:[^''\n]*[/\\])?(?:[\w-]+-)?(?P<compiler>icpx|icx|icx-cl|gcc|g\+\+|cc|c\+\+|clang\+*|clang-cl|cl)(?:-\d+)?(?:\.(?i:exe))?'','
+  in: both
   wrapper: [environment, out-of-memory]
   group_by: [compiler]
   why: >-

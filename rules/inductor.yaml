@@ -72,6 +72,7 @@
   title: Inductor cannot lower {operator|an operator}
   match: 'MissingOperatorWith(?:out)?Decomp'
   extract: 'target: (?P<operator>\S+)'
+  in: both
   group_by: [operator]
   why: >-
     The graph has an operator with no lowering and no decomposition, and implicit fallbacks are off, as they
@@ -127,7 +128,7 @@
 - id: inductor-stride-assert
   category: other
   priority: 35
-  title: The strides from {operator|an operator} are not the ones Inductor expected
+  title: Inductor expected other strides[[ from {operator}]]
   match: 'expected size \d+==\d+, stride \d+==\d+ at dim=\d+'
   extract: 'Error in op: (?P<operator>\S+)'
   group_by: [operator]
@@ -205,10 +206,11 @@
   priority: 11
   title: torch.compile failed with {error}
   match:
-    - 'InductorError: (?P<error>\w+(?:Error|Exception)(?:: [^\d\n]*[^\d\s])?)'
-    - 'backend=''\w+'' raised:\s+(?P<error>\w+(?:Error|Exception)(?:: [^\d\n]*[^\d\s])?)'
+    - 'InductorError: (?P<error>\w+(?:Error|Exception))'
+    - 'backend=''\w+'' raised:\s+(?P<error>\w+(?:Error|Exception))'
+  extract: '(?:InductorError:|raised:) \w+(?:Error|Exception): (?P<words>[A-Za-z][A-Za-z ]*[a-z])'
   wrapper: true
-  group_by: [error]
+  group_by: [error, words]
   why: >-
     Inductor wraps any exception raised during compilation and hides its own frames. No rule knows the
     exception inside, so the layer at fault is still open.

@@ -147,6 +147,7 @@
     - 'throwing an instance of ''dnnl::error''|invalid src/dst dimension in oneDNN reorder'
     - 'RuntimeError: could not (?P<step>(?:create|wait on) a (?:stream|memory))$'
     - 'Error: [Oo]neDNN (?:[\w ]* )?(?:error|failed)\b'
+  in: both
   group_by: [step]
   why: >-
     oneDNN rejected an argument while PyTorch described the tensors to it. Overlapping or zero strides,

@@ -31,6 +31,7 @@
   examples:
     - message: 'torch.OutOfMemoryError: XPU out of memory. Tried to allocate 4.66 GiB. GPU 0 has a total capacity of 5.65 GiB of which 5.65 GiB is free.'
       source: https://github.com/intel/torch-xpu-ops/issues/3011
+      facts: {free: 5.65 GiB, requested: 4.66 GiB, total: 5.65 GiB}
     - message: 'RuntimeError: XPU out of memory, please use `empty_cache` to release all unoccupied cached memory.'
       source: https://github.com/intel/torch-xpu-ops/issues/666
 
@@ -219,6 +220,7 @@
   examples:
     - message: 'RuntimeError: Insufficient space in /dev/shm: 160 MiB required, 64 MiB free. Increase /dev/shm (e.g. --shm-size or --ipc=host).'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7763
+      facts: {free: 64 MiB, required: 160 MiB}
 
 - id: disk-full
   category: environment

@@ -21,6 +21,7 @@
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2254
     - https://github.com/intel/torch-xpu-ops/issues/3143
+    - https://github.com/intel/torch-xpu-ops/issues/2309
   examples:
     - message: 'NotImplementedError: The operator ''aten::cholesky.out'' is not currently implemented for the XPU device.'
       source: https://github.com/intel/torch-xpu-ops/issues/2254
@@ -50,6 +51,7 @@
   examples:
     - message: 'NotImplementedError: Could not run ''aten::view_as_complex'' with arguments from the ''SparseXPU'' backend.'
       source: https://github.com/intel/torch-xpu-ops/issues/2618
+      facts: {backend: SparseXPU, operator: 'aten::view_as_complex'}
     - message: 'NotImplementedError: Could not run ''aten::_thnn_fused_gru_cell'' with arguments from the ''CPU'' backend.'
       source: https://github.com/intel/torch-xpu-ops/issues/584
 
@@ -97,6 +99,7 @@
   examples:
     - message: 'NotImplementedError: "angle_xpu" not implemented for ''Half'''
       source: https://github.com/intel/torch-xpu-ops/issues/4751
+      facts: {dtype: Half, kernel: angle_xpu}
     - message: 'RuntimeError: "avg_pool2d_xpu" not implemented for ''Long'''
       source: https://github.com/intel/torch-xpu-ops/issues/918
   counterexamples:
@@ -163,9 +166,8 @@
   priority: 78
   title: The device has no float64
   match:
-    - '(?i)double(?: precision)? type is not supported on this platform'
     - '(?i)aspect(?:::| )fp64 is not supported|does not (?:have|support) (?:the )?(?:aspect(?:::| ))?fp64'
-    - '(?i)(?:Error: |what\(\): |^)(?:fp64|float64|double)(?: data ?type)? is (?:unsupported|not supported) (?:on|by)'
+    - '(?i)\b(?:fp64|float64|double)(?: data ?type| type| precision)? (?:is )?(?:unsupported|not supported) (?:on|by|for) (?:this|the|current|your|XPU|device)'
     - 'uses-fp64-math'
     - '(?i)(?:does(?: not|n.t)|do not) support (?:double|fp64|float64)(?: precision)?(?: \w+)? on (?:this|the|current)|(?:device|platform|GPU) does(?: not|n.t) (?:natively )?support (?:double|fp64|float64)|.double. (?:type support, but|is not supported on)|requires cl_khr_fp64'
   in: both
@@ -294,7 +296,7 @@
 - id: xpu-attention-limit
   category: unsupported
   priority: 50
-  title: 'XPU flash attention lacks this case[[: {limit}]]'
+  title: The inputs are beyond XPU flash attention[[ ("{limit}")]]
   match:
     - 'mha_[a-z_]+ on xpu:? (?P<limit>(?:does not|only) support[^\n.]*)'
     - 'XPU device architecture (?P<limit>does not support flash attention)'
@@ -506,6 +508,7 @@
     - 'must fit into 32-bit index math'
     - 'Expected canUse32BitIndexMath'
     - 'is not supported for tensors? with more than \w+ elements'
+  in: both
   why: >-
     The kernel indexes with fixed-width integers and refuses a tensor whose elements it could not all reach.
     Tests named "64bit_indexing" or "large" do this on purpose.
@@ -564,16 +567,18 @@
 - id: feature-unsupported
   category: unsupported
   priority: 20
-  title: 'Not supported: {what}'
+  title: '{what}'
   match: '(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support|implement)|\b[Uu]nsupport|\b[Uu]nimplemented|\bNYI\b|[Oo]nly supports?\b|(?:is|are) supported (?:on|for) XPU'
-  requires:
-    - '(?:(?:Runtime|Value|Assertion)Error|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.* XPU)[^\n.,]*)'
-    - '(?i)xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)'
+  requires: '(?:(?:Runtime|Value|Assertion)Error|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.* XPU)[^\n.,]*)'
   unless:
     - '" does not match "|not found in| != |AssertionError: (?:assert|Regex|False is not true|True is not false)'
     - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides|unsupported operand|because it is an out= function|no longer supported'
     - 'outside of its fast path|Unsupported value kind'
+    - 'not supported between instances|TypeError: unsupported'
   in: both
+  when:
+    facts:
+      what: '(?i).*(?:xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)).*'
   group_by: [what]
   why: >-
     The code turned down this input or option on purpose. The message alone does not say whether the limit
@@ -592,6 +597,8 @@
     - 'TypeError: unsupported operand type(s) for +: ''int'' and ''NoneType'''
     - 'AssertionError: "is not supported" does not match "expected a tensor"'
     - 'ValueError: Unsupported file format: .txt'
+    - message: 'ValueError: Unsupported image type'
+      output: 'Using torch 2.11.0+xpu'
 
 - id: torch-mixed-devices
   category: other
@@ -605,6 +612,7 @@
     - 'expected ''\w+'' to be (?:an? )?XPU(?: tensor)?, but got'
   unless: '" does not match "'
   extract: 'in method wrapper_[A-Za-z]+_+(?P<operator>\w+)'
+  in: both
   group_by: [operator]
   why: >-
     One input stayed on the CPU or on another card. In code written for CUDA, the usual cause is a move to the

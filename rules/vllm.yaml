@@ -29,6 +29,7 @@
   examples:
     - message: 'ValueError: To serve at least one request with the model''s max seq len (40960), (4.38 GiB KV cache is needed, which is larger than the available KV cache memory (3.92 GiB).'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7714
+      facts: {available: 3.92 GiB, needed: 4.38 GiB}
     - message: 'RuntimeError: Engine core initialization failed. See root cause above.'
       output: 'ValueError: No available memory for the cache blocks.'
 
@@ -146,6 +147,7 @@
     - '(?:Selected backend \S+|on XPU) is not valid for this configuration'
     - 'Flash Attention on \w+ does not support|is not supported for vit attention'
     - 'Unsupported (?:head|page|block) size|[Hh]ead.size \(?\d+\)? is not supported'
+  unless: '[Ff]alling back'
   in: both
   why: >-
     The chosen attention back end does not exist on XPU, or does not take this head size, block size or

@@ -241,6 +241,26 @@
   examples:
     - 'RuntimeError: SDP kernel requires XMX, but the current platform has no XMX'
 
+- id: xpu-aspect-missing
+  category: unsupported
+  priority: 51
+  title: The device lacks the SYCL aspect {aspect}
+  match: 'Required aspect (?P<aspect>\w+) is not supported|device does not have the (?P<aspect>\w+) aspect'
+  in: both
+  group_by: [aspect]
+  why: >-
+    An aspect is an optional capability. One that a kernel needs, such as fp16 or atomic64, depends on the
+    hardware; a query named ext_intel_* also depends on the driver.
+  next:
+    - >-
+      Look for {aspect} in sycl-ls --verbose on this runner and on one that passes. If the cards are the same
+      model, match their drivers; if not, skip the test on this one.
+  owner: test
+  probe: device
+  examples:
+    - 'RuntimeError: Required aspect atomic64 is not supported on the device'
+    - 'RuntimeError: The device does not have the ext_intel_device_id aspect'
+
 - id: xpu-free-memory-query
   category: unsupported
   priority: 56

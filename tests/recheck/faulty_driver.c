@@ -4,7 +4,6 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <level_zero/ze_ddi.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +48,7 @@ PATCH(CommandList, ze_command_list_dditable_t) { table->pfnAppendMemoryCopy = co
 static ze_result_t synchronize(ze_command_queue_handle_t queue, uint64_t timeout) {
   fputs("last words of the driver\n", stderr);
   if (is("segfault"))
-    raise(SIGSEGV);
+    *(volatile int *)NULL = 0;
   if (is("abort"))
     abort();
   if (is("exit"))

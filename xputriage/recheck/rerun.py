@@ -55,7 +55,9 @@ class Rerunner:
             call = call._replace(environment=call.environment | device_mask(self._request.target))
         except NotRunnable as reason:
             advice = "Give --root the checkout of the project under test."
-            return Recheck("rerun", group.id, "", "unavailable", f"Not run: {reason}", advice=advice)
+            return Recheck(
+                "rerun", group.id, "", "unavailable", f"Not run: {reason}", advice=advice
+            )
         runs = [self._run(call, group, failures)]
         while len(runs) < self._request.reruns and runs[0].result != "not-run":
             runs.append(self._run(call, group, failures))

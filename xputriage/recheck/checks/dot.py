@@ -25,13 +25,17 @@ def check(case: Case) -> Finding:
     subject = _run(case, tile)
     facts = {"tile": str(tile), **_usage(subject), **({"test": failure.id} if failure else {})}
     detail = f"tl.dot at {tile} {subject.story}{_usage_text(subject)}."
-    doubt = _doubt_of_pass(case, tile, failure, subject) if subject.worked else _doubt(case, subject)
+    doubt = (
+        _doubt_of_pass(case, tile, failure, subject) if subject.worked else _doubt(case, subject)
+    )
     if doubt:
         return Finding("inconclusive", f"{detail} {doubt}", subject, facts=facts)
     if subject.worked:
         return Finding("refuted", detail, subject, facts=facts)
     advice, found = _search(case, tile, subject)
-    return Finding("confirmed", f"{detail} At {small.shape} it ran.", subject, advice, facts | found)
+    return Finding(
+        "confirmed", f"{detail} At {small.shape} it ran.", subject, advice, facts | found
+    )
 
 
 def _run(case: Case, tile: Tile) -> Attempt:

@@ -14,7 +14,9 @@ def check(case: Case) -> Finding:
     detail = f"A double-precision kernel {subject.story}."
     if subject.worked:
         return Finding("refuted", detail, subject)
-    if subject.refused and (control.notes.get("fp64") is False or _NAMES_DOUBLE.search(subject.error)):
+    if subject.refused and (
+        control.notes.get("fp64") is False or _NAMES_DOUBLE.search(subject.error)
+    ):
         detail += f" One on integers {control_story(control)}."
         advice = "Use float32 on this device, or skip where torch.xpu reports no has_fp64."
         return Finding("confirmed", detail, subject, advice)

@@ -34,5 +34,7 @@ def check(case: Case) -> Finding:
             f"A SYCL runtime that asks about 1 byte fails here. Update it, or round graph "
             f"allocations up to a multiple of {page:,}."
         )
-        return Finding("confirmed", f"{detail} Aligned to {page:,}, it works.", subject, advice, facts)
+        return Finding(
+            "confirmed", f"{detail} Aligned to {page:,}, it works.", subject, advice, facts
+        )
     return Finding("inconclusive", detail, subject, facts=facts)

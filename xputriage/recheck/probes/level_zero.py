@@ -122,7 +122,9 @@ class Gpu:
             raise CallFailed(f"zeModuleCreate returned {status:#010x}\n{self._text_of(log)}")
         name = structure("kernel_desc", pKernelName=b"probe")
         kernel = self.ze.create("zeKernelCreate", module, byref(name))
-        note(shared=self.ze.query("zeKernelGetProperties", kernel, "kernel_properties").localMemSize)
+        note(
+            shared=self.ze.query("zeKernelGetProperties", kernel, "kernel_properties").localMemSize
+        )
         return kernel
 
     def _text_of(self, log: c_void_p) -> str:

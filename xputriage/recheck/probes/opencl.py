@@ -111,8 +111,12 @@ class Cpu:
     def launch(self, kernel: c_void_p, seed: int) -> int:
         """Run one work item, and return the word that it wrote."""
         result, word, one = c_uint32(), c_size_t(4), byref(c_size_t(1))
-        queue = self._create("clCreateCommandQueueWithProperties", self._context, self._device, None)
-        buffer = self._create("clCreateBuffer", self._context, _READ_WRITE_COPY, word, byref(result))
+        queue = self._create(
+            "clCreateCommandQueueWithProperties", self._context, self._device, None
+        )
+        buffer = self._create(
+            "clCreateBuffer", self._context, _READ_WRITE_COPY, word, byref(result)
+        )
         for position, value in enumerate((buffer, c_uint32(seed))):
             size = c_size_t(ctypes.sizeof(value))
             self._call("clSetKernelArg", kernel, position, size, byref(value))

@@ -1,0 +1,192 @@
+"""`--rerun`, with real pytest on both sides."""
+
+import json
+import sys
+
+import pytest
+
+from tests.recheck.helpers import recheck_json, rechecks
+from tests.support import run_pytest, write, xputriage
+from xputriage.model.causes import Failure
+from xputriage.projects.conventions import load_projects
+from xputriage.recheck.request import Target
+from xputriage.recheck.rerun_command import NotRunnable, command_for, device_mask
+
+HEADER = "import os, pathlib, time, pytest\n"
+FAILS = "def test_a():\n    raise ValueError('first cause')\n"
+LOSES_DEVICE = """
+lost = []
+
+def use_device():
+    if lost:
+        raise RuntimeError("Native API failed. Native API returns: 20 (UR_RESULT_ERROR_DEVICE_LOST)")
+
+def test_wild_store():
+    lost.append(True)
+    use_device()
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_after(size):
+    use_device()
+"""
+
+
+@pytest.fixture
+def root(tmp_path):
+    write(tmp_path / "root" / "pytest.ini", "[pytest]\n")
+    return tmp_path / "root"
+
+
+def recorded(root, source, then=None, options=()):
+    """Run `source` as CI would, and leave `then` in its place for the rerun."""
+    write(root / "test_it.py", HEADER + source)
+    results = root.parent / "results"
+    done = run_pytest(root, "-v", f"--junitxml={results / 'run.xml'}", *options)
+    write(results / "run.log", done.stdout)
+    write(root / "test_it.py", HEADER + (source if then is None else then))
+    return results
+
+
+def reruns(results, root, *options, times=1):
+    found = rechecks(results, "--root", root, "--rerun", times, *options)
+    return [recheck for recheck in found if recheck["probe"] == "rerun"]
+
+
+@pytest.mark.parametrize(
+    ("body", "result", "outcome", "told"),
+    [
+        ("raise ValueError('first cause')", "same-cause", "confirmed", "with the same cause"),
+        ("raise KeyError('second cause')", "another-cause", "inconclusive", "second cause"),
+        ("pass", "passes-alone", "refuted", "passed alone in 1 of 1 run"),
+        ("pytest.skip('no GPU')", "not-run", "unavailable", "skipped"),
+        ("os._exit(0)", "another-cause", "inconclusive", "another cause"),
+        ("os.abort()", "another-cause", "inconclusive", "another cause"),
+    ],
+)
+def test_the_result_is_classified(root, body, result, outcome, told):
+    (rerun,) = reruns(recorded(root, FAILS, f"def test_a():\n    {body}\n"), root)
+    assert (rerun["facts"]["result"], rerun["outcome"]) == (result, outcome)
+    assert told in rerun["detail"]
+
+
+def test_an_intermittent_failure_is_k_of_n(root):
+    source = """
+def test_a():
+    count = pathlib.Path("count")
+    with count.open("a") as out:
+        out.write("x")
+    assert count.stat().st_size % 2 == 0, "odd"
+"""
+    (rerun,) = reruns(recorded(root, source), root, times=3)
+    assert rerun["outcome"] == "confirmed"
+    facts = rerun["facts"]
+    assert (facts["result"], facts["same_cause"], facts["passed"]) == ("k-of-n", 1, 2)
+
+
+def test_followers_pass_without_the_test_that_lost_the_device(root):
+    culprit, followers = reruns(recorded(root, LOSES_DEVICE), root)
+    assert (culprit["facts"]["test"], culprit["outcome"]) == (
+        "test_it.py::test_wild_store",
+        "confirmed",
+    )
+    assert (followers["facts"]["result"], followers["facts"]["tests"]) == ("passes-alone", 3)
+    assert followers["advice"] == "Fix test_it.py::test_wild_store first."
+
+
+@pytest.mark.parametrize("options", [(), ("-n", "1")])
+def test_a_crash_is_the_same_cause_with_or_without_xdist(root, options):
+    (rerun,) = reruns(recorded(root, "def test_a():\n    os.abort()\n", options=options), root)
+    assert rerun["facts"]["result"] == "same-cause"
+
+
+def test_a_hang_is_stopped(root):
+    results = recorded(root, FAILS, "def test_a():\n    time.sleep(300)\n")
+    (rerun,) = reruns(results, root, "--timeout", "2")
+    assert rerun["outcome"] == "inconclusive"
+    assert "time limit of 2 s" in rerun["detail"]
+
+
+@pytest.mark.parametrize("then", ["def test_renamed(): pass\n", "import absent_module\n"])
+def test_a_test_that_cannot_be_collected_is_no_pass(root, then):
+    (rerun,) = reruns(recorded(root, FAILS, then), root, times=3)
+    assert (rerun["outcome"], rerun["facts"]["runs"]) == ("unavailable", 1)
+
+
+def test_a_module_that_failed_to_import_fails_again(root):
+    (rerun,) = reruns(recorded(root, "import absent_module\n"), root)
+    assert rerun["facts"]["result"] == "same-cause"
+
+
+def test_passing_alone_clears_nothing(root):
+    results = recorded(root, FAILS, "def test_a(): pass\n")
+    done = xputriage("recheck", results, "--root", root, "--rerun", "1", "--gate")
+    assert "passed alone" in " ".join(done.stdout.split())
+    assert done.returncode == 1
+
+
+def test_an_odd_id_reaches_pytest_as_it_is(root):
+    source = """
+@pytest.mark.parametrize("text", ["a b; echo $(x) > made | 'q' --co ::", "fine"])
+def test_a(text):
+    assert text == "fine"
+"""
+    (rerun,) = reruns(recorded(root, source), root)
+    assert rerun["facts"]["result"] == "same-cause"
+    assert not (root / "made").exists()
+
+
+def test_a_saved_report_sets_only_pytorchs_test_switches(root, tmp_path):
+    then = """
+def test_a():
+    assert os.environ["PYTORCH_OPINFO_SAMPLE_INPUT_INDEX"] == "3"
+    assert not {"FROM_REPORT", "PYTORCH_JIT_LOG_LEVEL"} & set(os.environ)
+"""
+    report = recheck_json(recorded(root, FAILS, then))
+    report["groups"][0]["failures"][0]["environment"] = {
+        "PYTORCH_OPINFO_SAMPLE_INPUT_INDEX": "3",
+        "PYTORCH_JIT_LOG_LEVEL": "1",
+        "FROM_REPORT": "1",
+    }
+    (rerun,) = reruns(write(tmp_path / "saved.json", json.dumps(report)), root)
+    assert rerun["facts"]["result"] == "passes-alone"
+
+
+@pytest.mark.parametrize(
+    "test_id",
+    [
+        "--version",
+        "../outside.py::test_a",
+        "{outside}::test_a",
+        "link.py::test_a",
+        "pytest.ini",
+        "[x]/test_it.py::test_a",
+        "test_it.py::test_a\0",
+        "(process) run.log",
+        "",
+    ],
+)
+def test_an_id_cannot_name_anything_but_a_test_file_in_the_root(root, tmp_path, test_id):
+    outside = write(tmp_path / "outside.py", FAILS)
+    write(root / "test_it.py", FAILS)
+    write(root / "[x]" / "test_it.py", FAILS)
+    if sys.platform != "win32":
+        (root / "link.py").symlink_to(outside)
+    with pytest.raises(NotRunnable):
+        command_for([Failure(test_id.format(outside=outside))], load_projects()["pytest"], root)
+
+
+@pytest.mark.parametrize("file", ["-p.py", "@options.py"])
+def test_a_file_named_like_an_option_stays_a_path(root, file):
+    write(root / file, FAILS)
+    call = command_for([Failure(f"{file}::test_a")], load_projects()["pytest"], root)
+    assert call.arguments[-1] == f"./{file}::test_a"
+
+
+def test_a_chosen_card_counts_among_the_visible_ones(monkeypatch):
+    monkeypatch.delenv("ZE_AFFINITY_MASK", raising=False)
+    assert device_mask(Target("xpu")) == {}
+    assert device_mask(Target("xpu", 1)) == {"ZE_AFFINITY_MASK": "1"}
+    monkeypatch.setenv("ZE_AFFINITY_MASK", "4,6")
+    assert device_mask(Target("xpu", 1)) == {"ZE_AFFINITY_MASK": "6"}
+    with pytest.raises(NotRunnable):
+        device_mask(Target("xpu", 2))

@@ -1,0 +1,160 @@
+"""The Level Zero probes, on Intel's real driver with a simulated GPU."""
+
+import pytest
+
+from tests.recheck.helpers import A770_LOG, OVERRUN, failing_with, probe, recheck_json, rechecks
+from tests.support import xputriage
+
+pytestmark = pytest.mark.driver
+
+
+def test_a770_overrun_is_confirmed_on_an_a770(a770):
+    report = recheck_json(A770_LOG, "--device", "Arc A770", env=a770)
+    (result,) = [r for r in report["rechecks"] if r["probe"] == "shared-memory"]
+    (group,) = [g for g in report["groups"] if g["id"] == result["group"]]
+    assert len(group["failures"]) == 16
+    assert (result["outcome"], result["execution"]) == ("confirmed", "built")
+    assert result["same_device"] is True
+    assert result["device"].endswith("(simulated)")
+    assert (result["facts"]["required"], result["facts"]["device_limit"]) == (98304, 65536)
+    assert "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE" in result["detail"]
+
+
+def test_a770_overrun_is_neither_confirmed_nor_refuted_on_a_pvc_that_runs_nothing(pvc):
+    result = probe("shared-memory", A770_LOG, env=pvc)
+    assert (result["outcome"], result["execution"]) == ("inconclusive", "built")
+    assert result["same_device"] is False
+    assert "131,072" in result["detail"]
+
+
+def test_a770_overrun_is_unavailable_with_no_device(level_zero, no_gpu):
+    result = probe("shared-memory", A770_LOG, env=no_gpu)
+    assert (result["outcome"], result["execution"], result["device"]) == (
+        "unavailable",
+        "nothing",
+        "",
+    )
+    assert result["detail"] == "Level Zero finds no GPU."
+    assert "intel-opencl-icd" in result["advice"]
+
+
+@pytest.mark.parametrize(("required", "outcome"), [(65536, "inconclusive"), (65537, "confirmed")])
+def test_the_kernel_has_exactly_the_bytes_asked_for(a770, required, outcome):
+    assert probe("shared-memory", "--fact", f"required={required}", env=a770)["outcome"] == outcome
+
+
+def test_the_greatest_need_of_a_group_is_tried(a770, tmp_path):
+    report = failing_with(tmp_path, *map(OVERRUN.format, (70000, 200000, 98304)))
+    assert probe("shared-memory", report, env=a770)["facts"]["required"] == 200000
+
+
+def test_every_simulated_gpu_is_listed_and_none_is_healthy(a770):
+    results = rechecks(env={**a770, "CreateMultipleRootDevices": "2"})
+    assert [r["detail"].split()[0] for r in results] == ["xpu:0", "xpu:1"]
+    for result in results:
+        assert (result["outcome"], result["execution"]) == ("confirmed", "built")
+        assert result["facts"]["fp64"] == "no"
+        assert result["facts"]["driver"].startswith("1.")
+
+
+def test_a_card_that_is_not_there_is_unavailable(a770):
+    result = probe("device", "--on", "xpu:3", env=a770)
+    assert result["outcome"] == "unavailable"
+    assert "the last GPU is xpu:0" in result["detail"]
+
+
+def test_fp64_is_missing_on_an_a770_only(a770, pvc):
+    result = probe("fp64", env=a770)
+    assert result["outcome"] == "confirmed"
+    assert "Double type is not supported" in result["detail"]
+    assert probe("fp64", env=pvc)["outcome"] == "inconclusive"
+
+
+def test_a_driver_that_ignores_extension_names_is_tried_with_an_instruction(a770):
+    result = probe("spirv-extension", env=a770)
+    assert result["outcome"] == "confirmed"
+    assert "opcode: 6259" in result["detail"]
+
+
+def test_accepting_any_extension_name_refutes_nothing(faulty):
+    result = probe("spirv-extension", "--fact", "extension=SPV_INTEL_new", env=faulty("none"))
+    assert result["outcome"] == "inconclusive"
+    assert "also accepts a made-up extension" in result["detail"]
+
+
+def test_page_sizes_are_reported_where_physical_memory_is_unsupported(a770):
+    result = probe("virtual-memory", "--fact", f"size={2**21}", env=a770)
+    assert (result["outcome"], result["execution"]) == ("inconclusive", "queried")
+    assert (result["facts"]["page_size_for_1_byte"], result["facts"]["page_size"]) == (2**16, 2**21)
+
+
+@pytest.mark.parametrize(("size", "outcome"), [(1007177, "refuted"), (191439360, "confirmed")])
+def test_misaligned_physical_memory(faulty, size, outcome):
+    result = probe("virtual-memory", "--fact", f"size={size}", env=faulty("none"))
+    assert result["outcome"] == outcome
+
+
+def test_ipc_is_reported_even_without_pytorch_for_xpu(a770, cpu_torch):
+    result = probe("symmetric-memory", "--python", cpu_torch, env=a770)
+    assert result["outcome"] == "unavailable"
+    assert "has no device xpu:0" in result["detail"]
+    assert result["facts"]["ipc"] == "yes"
+
+
+def test_a_value_read_back_makes_a_device_healthy(faulty):
+    result = probe("device", env=faulty("none"))
+    assert (result["outcome"], result["execution"]) == ("refuted", "ran")
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [
+        ("segfault", "killed by SIGSEGV"),
+        ("abort", "killed by SIGABRT"),
+        ("exit", "exited with status 0"),
+        ("lost", "ZE_RESULT_ERROR_DEVICE_LOST"),
+        ("wrong", "a wrong result"),
+    ],
+)
+def test_a_broken_driver_is_a_result_with_its_stderr(faulty, fault, told):
+    result = probe("device", env=faulty(fault))
+    assert result["outcome"] == "confirmed"
+    assert told in result["detail"]
+    assert "last words of the driver" in result["stderr"]
+
+
+def test_a_hang_is_a_result(faulty):
+    result = probe("device", "--timeout", "2", env=faulty("hang"))
+    assert result["outcome"] != "refuted"
+    assert "time limit of 2 s" in result["detail"]
+
+
+def test_a_failed_control_confirms_nothing(faulty):
+    names = ("shared-memory", "fp64", "spirv-extension")
+    asked = [word for name in names for word in ("--probe", name)]
+    results = rechecks(*asked, "--fact", "required=999999", env=faulty("lost"))
+    assert [(r["probe"], r["outcome"]) for r in results] == [(n, "inconclusive") for n in names]
+    assert all(r["detail"].startswith("The control") for r in results)
+
+
+def test_a_refuted_cause_still_fails_the_gate(faulty, tmp_path):
+    report = failing_with(tmp_path, OVERRUN.format(98304))
+    saved = tmp_path / "saved.json"
+    done = xputriage("recheck", report, "--gate", "-o", saved, env=faulty("none"))
+    assert "refuted" in done.stdout
+    assert done.returncode == 1
+    assert xputriage("triage", saved, "--gate").returncode == 1
+
+
+@pytest.mark.parametrize(("fault", "status"), [("none", 0), ("lost", 1)])
+def test_preflight_gate(faulty, fault, status):
+    assert xputriage("recheck", "--gate", env=faulty(fault)).returncode == status
+
+
+def test_a_saved_report_collects_results_from_several_devices(a770, pvc, no_gpu, tmp_path):
+    source = failing_with(tmp_path, OVERRUN.format(98304))
+    for step, env in enumerate((no_gpu, a770, pvc, a770)):
+        saved = tmp_path / f"{step}.json"
+        results = rechecks(source, "-o", saved, env=env)
+        source = saved
+    assert [r["outcome"] for r in results] == ["confirmed", "inconclusive"]

@@ -6,13 +6,12 @@
   priority: 34
   title: Results differ from the reference
   match: &comparison
-    - '(?:Tensor-likes|Tensors|Scalars) (?:are not|failed to compare as) (?:close|equal)'
-    - 'Not equal to tolerance|(?:Arrays|Items) are not (?:almost )?equal'
+    - '(?:[Tt]ensor-likes|Tensors|Scalars) (?:are not|failed to compare as) (?:close|equal)|Not equal to tolerance|(?:Arrays|Items) are not (?:almost )?equal'
     - '(?i:mismatched elements): \d|Greatest absolute difference: '
   # PyTorch compares exit codes with assertEqual.
   unless: &no-comparison 'Expected (?:zero )?exit code|crashed while running|\Athe process died'
   extract: &magnitudes
-    - '(?:Mismatched elements: (?P<mismatched>\d+) / (?P<elements>\d+) \((?P<percent>[\d.e+-]+)%)'
+    - 'Mismatched elements: (?P<mismatched>\d+) / (?P<elements>\d+) \((?P<percent>[\d.e+-]+)%'
     - '(?:t absolute|Absolute|x absolute) difference(?: among violations)?: (?P<abs_diff>[\w.+-]*\w)(?:[^u\n]*\(up to (?P<atol>[\d.e+-]+))?'
     - '(?:t relative|Relative|x relative) difference(?: among violations)?: (?P<rel_diff>[\w.+-]*\w)(?:[^u\n]*\(up to (?P<rtol>[\d.e+-]+))?'
     - 'tolerance rtol=(?P<rtol>[\d.e+-]+), atol=(?P<atol>[\d.e+-]*\d)'
@@ -121,6 +120,22 @@
   examples:
     - "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 4 / 64 (6.2%)\nGreatest absolute difference: nan at index (0, 3) (up to 1e-05 allowed)\nGreatest relative difference: nan at index (0, 3) (up to 1.3e-06 allowed)"
 
+- id: whole-numbers-differ
+  category: other
+  priority: 39
+  title: The test expected one whole number and got another
+  match: 'Scalars are not equal!\s+Expected (?P<expected>-?\d+) but got (?P<actual>-?\d+)\b'
+  unless: *no-comparison
+  why: >-
+    PyTorch's assertEqual words every comparison of two integers this way. It is more often a count of
+    kernels, graphs or calls than a computed result, and these failures need not share a cause.
+  next:
+    - Read what the failing line counts. Counts of kernels and fusions often differ between CUDA and XPU.
+  owner: test
+  examples:
+    - message: "AssertionError: Scalars are not equal!\n\nExpected 2 but got 3.\nAbsolute difference: 1\nRelative difference: 0.5"
+      facts: {expected: 2, actual: 3}
+
 - id: accuracy-unexpected-nan
   category: accuracy
   priority: 38
@@ -208,7 +223,9 @@
     - '\d != \S+ within (?:\d+ places|\S+ delta)|assert \S+ == \S+ ± \d|comparison failed\W+(?:Obtained|Mismatched)'
     - '(?i:(?:accuracy|correctness|numerical) (?:check |test )?(?:fail(?:ed|ure)|mismatch|too low)|exceeds? (?:the )?tolerance|not within (?:the )?tolerance|out of tolerance)'
     - 'Error: (?:Incorrect|Wrong) (?:result|output)|element\(s\) \(out of \d+\) whose difference|AssertionError: Measured value \S+ is'
-  unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
+    - 'AssertionError: Test\d+:\s+(?:Matched tokens|hf:)|to have results match the reference|The difference between .* which exceeds|\bMismatch: [\d.]+%'
+    - '(?i:\b(?:accuracy|perplexity|similarity|snr)\b[^\n]*\d[^\n]*(?:below|(?:less|lower) than|too (?:low|high))|numerical (?:mismatch|difference|error)|values? (?:mismatch|differs?) at\b|mismatch at (?:index|position|element) \W?\d)'
+  unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract: '(?i)max(?:imum)?[\s_](?:abs\w*[\s_])?(?:diff\w*|err\w*)[\s:=]+(?:is )?(?P<abs_diff>\d[\d.e+-]*\d)'
   why: >-
     The test compared values in its own way[[ and found a difference of {abs_diff}]], so the message does
@@ -232,3 +249,4 @@
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359
     - 'AssertionError: Output shapes do not match'
+    - 'RuntimeError: output type mismatch at index 0'

@@ -32,6 +32,22 @@
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5078
     - 'triton.runtime.errors.OutOfResources: out of resource: per-thread scratch space (PTSS), Required: 271680, Hardware limit: 262144.'
 
+- id: kernel-over-limit
+  category: resource-limit
+  priority: 69
+  title: A kernel needs more local memory, arguments or barriers than the device has
+  match:
+    - 'SLM size exceeds target limits|Excessive allocation of local memory|uses too much shared data|(?i:(?:shared local|local|shared) memory (?:size |usage )?(?:\S+ )?exceeds)'
+    - 'Total size of kernel arguments exceeds limit|Kernel inputs exceed total register size|named barrier count must not exceed'
+  in: both
+  why: The compiler or the runtime checked the kernel against a fixed limit of the hardware; the message says which.
+  next:
+    - For local memory, use smaller tiles or work-groups. For arguments, pass large structures through a buffer.
+  owner: kernel
+  examples:
+    - 'error: Total size of kernel arguments exceeds limit! Total arguments size: 3128, limit: 2048'
+    - 'error: SLM size exceeds target limits'
+
 - id: spirv-predicated-io
   category: kernel-build
   priority: 77
@@ -48,6 +64,7 @@
     - Or install a newer GPU driver.
   owner: Triton or driver
   probe: spirv-extension
+  links: https://github.com/intel/intel-xpu-backend-for-triton/pull/6047
   examples:
     - message: the process died while running this test
       output: "InvalidModule: Invalid SPIR-V module: input SPIR-V module uses unknown extension 'SPV_INTEL_predicated_io'"
@@ -78,12 +95,12 @@
 
 - id: spirv-invalid
   category: kernel-build
-  priority: 61
+  priority: 63
   title: A SPIR-V module could not be written or read
   match:
     - 'Invalid SPIR-V (?:module|magic|version)|SPIRV Consumer does not support|Unimplemented opcode|(?i:unsupported SPIR-?V version)'
     - '\b(?:InvalidModule|InvalidFunctionCall|InvalidInstruction|InvalidBitWidth|InvalidLlvmModule|InvalidBuiltinSetName|InvalidWordCount|InvalidArraySize|UnimplementedOpCode|RequiresExtension|RequiresVersion|UnsupportedSPIRVOpcode): '
-    - '(?i:SPIR-?V (?:translation|validation) (?:failed|error))|llvm-spirv(?: command)? failed'
+    - '(?i:SPIR-?V (?:translation|validation) (?:failed|error))|llvm-spirv(?: command)? failed|UNREACHABLE executed at \S*SPIRV|SPIRV[/\\]\w+\.cpp:\d+: .*Assertion'
   in: both
   why: >-
     Either the translator met LLVM IR that SPIR-V cannot express, or the driver's reader met an instruction
@@ -96,6 +113,8 @@
   examples:
     - 'IGC SPIRV Consumer does not support the following opcode: 6259'
     - 'InvalidFunctionCall: Unexpected llvm intrinsic: llvm.vector.reduce.add.v4i32'
+    - message: 'UNREACHABLE executed at ./lib/SPIRV/SPIRVUtil.cpp:1887!'
+      source: https://github.com/ggml-org/llama.cpp/issues/6528
 
 - id: igc-undefined-reference
   category: kernel-build
@@ -125,6 +144,9 @@
     - message: 'Error during Intel loadBinary: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE'
       output: "L0 build module failed. Log: \nerror: undefined reference to `__internal_intel_sub_group_2d_block_read_8b_1r16x4c_cache_controls'\nin function: '__internal_intel_sub_group_2d_block_read_8b_1r16x4c_cache_controls' called by kernel: 'triton_tem_fused_0'\n\nerror: backend compiler failed build."
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5308
+    - message: 'Module <0x39adf80>:  Unresolved Symbol <abort> -11 (PI_ERROR_BUILD_PROGRAM_FAILURE)'
+      source: https://github.com/alpaka-group/alpaka/pull/2283
+      facts: {symbol: abort}
   counterexamples:
     - "main.cpp:(.text+0x1a): undefined reference to `helper()'"
 
@@ -133,17 +155,18 @@
   priority: 72
   title: The driver's compiler crashed[[ ({reason})]]
   match:
-    - 'IGC: Internal Compiler Error(?:: (?P<reason>[A-Z][a-z ]*[a-z]))?|`ocloc` raised SIGSEGV'
+    - 'IGC: (?i:Internal Compiler Error)(?:: (?P<reason>[A-Z][a-z ]*[a-z]))?|`ocloc` raised SIGSEGV'
     - '(?: in .* from \S*|^#\d+ .*)\blibigc\.so|(?i:faulting module name): igc'
-    - 'error: (?:parsing vISA inline assembly failed|VISA builder API call failed)|Error in CISA routine|GenXCisaBuilder failed'
+    - 'error: (?:parsing vISA inline assembly failed|VISA builder API call failed)|Error in CISA routine|GenXCisaBuilder failed|[/\\](?:IGC|visa)[/\\].*(?:Assertion|UNREACHABLE)'
   in: both
   why: IGC failed on this kernel. That is a bug in IGC, whatever the kernel does.
   next:
     - &ocloc-alone >-
-      Dump the kernel with TRITON_KERNEL_DUMP=1 or IGC_ShaderDumpEnable=1, repeat the failure with `ocloc
+      Dump the kernel with TRITON_KERNEL_DUMP=1 or IGC_ShaderDumpEnable=1 NEO_CACHE_PERSISTENT=0, repeat the failure with `ocloc
       compile -spirv_input -file K.spv -device DEVICE`, and report that file to IGC.
     - Until a driver has the fix, try other tile sizes or TRITON_INTEL_DISABLE_IGC_OPT=1.
   owner: IGC
+  links: https://github.com/intel/intel-graphics-compiler/issues/207
   examples:
     - message: 'RuntimeError: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE'
       output: "L0 build module failed. Log: IGC: Internal Compiler Error: Floating point exception\n\nError during Intel loadBinary: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE"
@@ -218,7 +241,7 @@
   category: kernel-build
   priority: 47
   title: LLVM gave up while compiling a kernel
-  match: 'LLVM ERROR: ?(?P<reason>[^\n]*)'
+  match: 'LLVM ERROR: ?(?P<reason>[^\n]*)|Broken module found|error: (?:Invalid record|Unknown attribute kind).*Producer: '
   unless: 'LLVM ERROR: (?:out of memory|inconsistency in registered CommandLine|pthread_)'
   in: both
   why: >-

@@ -59,6 +59,23 @@
       source: https://github.com/intel/torch-xpu-ops/issues/4404
     - 'concurrent.futures.process.BrokenProcessPool: A process in the process pool was terminated abruptly while the future was running or pending.'
 
+- id: command-failed
+  category: other
+  priority: 9
+  title: '{program} ended with exit status {exit_status}'
+  match: 'Command ''(?:\[[''"])?(?:[^''" \n]*[/\\])?(?P<program>[\w.+-]+).*returned non-zero exit status (?P<exit_status>-?\d+)'
+  group_by: [program, exit_status]
+  wrapper: true
+  why: >-
+    The test ran a command that failed, and no rule knows what that printed. These failures need not share a
+    cause.
+  next:
+    - Run the command in the message by hand, or give the console log to triage with the report.
+  owner: unknown
+  examples:
+    - message: "subprocess.CalledProcessError: Command '['/opt/venv/bin/python', 'run.py']' returned non-zero exit status 1."
+      facts: {program: python, exit_status: 1}
+
 - id: segmentation-fault
   category: crash
   priority: 18
@@ -70,7 +87,7 @@
   extract: &python-frame 'Current thread \S+ (?:\[[^\]]*\] )?\(most recent call first\):\s+File "(?:[^"\n]*[/\\])?(?P<file>[^"/\\\n]+)", line \d+ in (?P<function>\S+)'
   group_by: [function]
   in: both
-  wrapper: true
+  wrapper: &native-causes [device-lost, crash, kernel-build, resource-limit, out-of-memory]
   why: >-
     Native code in the process read or wrote memory that it does not own[[, called from {function} in
     {file}]]. In Triton's load_binary this is usually the driver's compiler; at exit, libraries unloading in
@@ -93,6 +110,8 @@
     - message: "AssertionError: Scalars are not equal!\nExpected 0 but got -11.\nAbsolute difference: 11\nRelative difference: inf\nExpected zero exit code but got -11 for pid: 2718941"
       source: https://github.com/intel/torch-xpu-ops/issues/1520
     - 'Windows fatal exception: access violation'
+    - message: the process died while running this test
+      output: "ModuleNotFoundError: No module named 'scipy'\nFatal Python error: Segmentation fault"
 
 - id: abort
   category: crash
@@ -153,6 +172,7 @@
   match:
     - 'global id: \[[\d, ]+\], local id: \[[\d, ]+\] Assertion `(?P<condition>[^`\n]*)` failed'
     - 'AssertHandler::printMessage'
+  unless: ''' not found in '''
   group_by: [condition]
   in: both
   why: >-
@@ -253,7 +273,7 @@
   match: 'Floating.point exception|Windows fatal exception: int divide by zero'
   status: [SIGFPE, '*_DIVIDE_BY_ZERO']
   in: both
-  wrapper: true
+  wrapper: *native-causes
   why: >-
     Despite its name this is nearly always an integer division by zero on the host, as when a launch size is
     worked out from an empty tensor.
@@ -284,7 +304,7 @@
   match: '^Killed$|\d Killed\b|killed by signal: (?:Killed|Terminated)|The runner has received a shutdown signal'
   status: [SIGKILL, SIGTERM, SIGHUP, SIGINT, STATUS_CONTROL_C_EXIT]
   in: both
-  wrapper: true
+  wrapper: [out-of-memory, timeout, device-lost, crash]
   why: >-
     Something else ended it[[ with {status}]]. SIGKILL is usually the kernel's out-of-memory killer or a
     container's limit; SIGTERM a time limit, a cancelled job, or a launcher whose other rank had failed.
@@ -295,17 +315,21 @@
   examples:
     - 'torch.multiprocessing.spawn.ProcessExitedException: process 0 terminated with signal SIGKILL'
     - 'Error: Process completed with exit code 137.'
+    - '=   KILLED BY SIGNAL: 9 (Killed)'
+  counterexamples:
+    - "AttributeError: module 'signal' has no attribute 'SIGKILL'"
+    - 'RuntimeError: the tool ended with exit code -1'
 
 - id: fatal-error
   category: crash
   priority: 12
-  title: The process ended abnormally
-  match: 'Fatal Python error: |Windows fatal exception: |\(core dumped\)|Unhandled exception at 0x|PLEASE submit a bug report to'
+  title: Native code ended abnormally
+  match: 'Fatal Python error: |Windows fatal exception: |\(core dumped\)|Unhandled exception at 0x|PLEASE submit a bug report to|Windows Error 0xe06d7363|BAD TERMINATION OF ONE OF YOUR'
   status: ['SIG*', 'STATUS_*']
   extract: '(?:Fatal Python error|Windows fatal exception): (?P<reason>[^\n]*\S)'
   in: both
   wrapper: true
-  why: The interpreter or the system stopped the process[[ ({reason})]][[ with {status}, {status:meaning}]].
+  why: The interpreter or the system stopped it[[ ({reason})]][[ with {status}, {status:meaning}]].
   next:
     - Run the test alone with -s and without -n, and read the lines before the end.
   owner: unknown

@@ -19,6 +19,7 @@
       kernel. With neither, compare the test's memory with the card's.
   owner: kernel or driver
   probe: device
+  links: https://github.com/intel/torch-xpu-ops/issues/2757
   examples:
     - message: 'RuntimeError: level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)'
       source: https://github.com/intel/llm-scaler/issues/465
@@ -119,6 +120,7 @@
     - If the failures began with a driver update, run one of them on the previous driver.
   owner: IGC
   probe: dot
+  links: https://github.com/intel/torch-xpu-ops/issues/1385
   examples:
     - message: 'RuntimeError: Triton Error [ZE]: 0x78000011'
       source: https://github.com/intel/intel-xpu-backend-for-triton/pull/4434
@@ -216,6 +218,7 @@
     - Use a runtime that passes the real size to zeVirtualMemQueryPageSize, or allocate outside the graph.
   owner: SYCL runtime
   probe: virtual-memory
+  links: https://github.com/intel/llvm/pull/19402
   examples:
     - message: 'RuntimeError: level_zero backend failed with error: 4 (UR_RESULT_ERROR_INVALID_VALUE)'
       output: "ZE ---> zePhysicalMemCreate(hContext, hDevice, &desc, &mem)\nError (ZE_RESULT_ERROR_UNSUPPORTED_SIZE) in zePhysicalMemCreate"
@@ -264,6 +267,7 @@
     - If it aborts only in this test, run with NEOReadDebugKeys=1 PrintDebugMessages=1 and read `dmesg -T`.
   owner: driver
   probe: device
+  links: https://github.com/intel/compute-runtime/issues/606
   examples:
     - message: "Abort was called at 43 line in file: \n./shared/source/built_ins/built_ins.cpp"
       source: https://github.com/intel/compute-runtime/issues/769

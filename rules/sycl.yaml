@@ -28,7 +28,8 @@
   match:
     - 'The (?P<feature>\w+) feature is not yet available for use with (?:the )?SYCL Graph'
     - '(?:not|n.t) (?:yet |currently )?(?:supported|available) (?:for use )?(?:with|in|for|by) (?:the |a )?SYCL.Graph'
-    - 'Native recording only works with|(?i:not supported in native recording)'
+    - 'Native recording only works with|not supported in native (?:recording )?mode|not supported by graph backend|CG type not implemented for command buffers'
+    - 'Device does not support (?:Command Graph|graph record)|in a graph node is unsupported|not supported on a queue which is recording a graph|unavailable for events returned from a submission to a queue in the recording'
   status: '*_GRAPH_CAPTURE_UNSUPPORTED'
   group_by: [feature]
   in: both
@@ -46,7 +47,7 @@
   priority: 60
   title: The host waited for the device during graph capture
   match:
-    - 'wait (?:method )?cannot be (?:used|called) for (?:an event associated with|a queue which is recording to) a command graph'
+    - '(?:wait|flush) (?:method )?cannot be (?:used|called) for (?:an event associated with|a queue which is recording to) a command graph'
     - 'operation not permitted when stream is capturing'
   in: both
   why: >-
@@ -66,7 +67,7 @@
   priority: 60
   title: Captured work depends on an event from outside its graph
   match:
-    - 'Graph nodes cannot depend on events from|cannot depend on (?:events from )?graph nodes|Cannot submit to a (?:recording )?queue with a dependency from a (?:different )?graph'
+    - 'Graph nodes cannot depend on events from|Cannot submit to a (?:recording )?queue with a dependency from a (?:different )?graph'
   status: ['*_GRAPH_INTERNAL_EVENT', '*_GRAPH_CAPTURE_MERGE_ATTEMPT', '*_GRAPH_UNJOINED_FORKS']
   in: both
   why: >-
@@ -76,11 +77,83 @@
     - Run the code once and synchronise before the capture, and keep all captured work on one stream.
     - If one operator does it alone, report that operator; fused attention did in PyTorch 2.13.
   owner: PyTorch or library
+  links: https://github.com/intel/llvm/pull/11736
   examples:
     - message: 'RuntimeError: Graph nodes cannot depend on events from outside the graph.'
       source: https://github.com/intel/torch-xpu-ops/issues/5069
     - message: "Terminate called after throwing an instance of 'sycl::_V1::exception'\n  what():  Graph nodes cannot depend on events from another graph."
       source: https://github.com/intel/llvm/pull/14212
+
+- id: sycl-graph-state
+  category: runtime
+  priority: 55
+  title: A SYCL Graph was recorded or updated in the wrong state
+  match:
+    - '(?:begin|end)_recording (?:cannot be )?called for a queue|Queue is already in native graph capture|can only be called on recording queues'
+    - 'Cannot update using a graph|Graphs containing allocations can only have|Cannot use buffers in a graph without|Command graphs cannot contain cycles'
+    - 'Failed to (?:\w+ )?(?:kernel to )?(?:UR command-buffer|native UR (?:executable )?graph)|Error when ending native graph capture|operation failed due to a previous error during capture'
+  status: ['*_GRAPH_CAPTURE_INVALIDATED', '*_COMMAND_LIST_NOT_CAPTURING', '*_INVALID_GRAPH']
+  in: both
+  why: >-
+    The runtime refused a step of the capture. A test that fails in the middle of a capture leaves its queue
+    recording, and the next capture on that queue then fails like this.
+  next:
+    - Run the test alone. If it passes, fix the earlier test that failed while capturing.
+  owner: test or library
+  examples:
+    - 'RuntimeError: begin_recording cannot be called for a queue which is already in the recording state.'
+
+- id: sycl-kernel-requirement
+  category: unsupported
+  priority: 50
+  title: The device lacks {feature|something that the kernel requires}
+  match:
+    - '(?P<feature>Sub-group size \d+) is not supported on the device|no (?P<feature>matrix hardware) on the target device'
+    - 'joint_matrix(?:_mad function)? with parameters .*not supported|Device does not support (?P<feature>[\w ]*USM[\w ]* allocations)|Required progress guarantee for'
+  group_by: [feature]
+  in: both
+  why: >-
+    The runtime checks a kernel's needs against the device before the launch. GPUs differ in their sub-group
+    sizes, and in the matrix shapes and types that they can multiply.
+  next:
+    - See what the device has with `sycl-ls --verbose`, and choose the kernel or skip the test by that.
+  owner: kernel or test
+  examples:
+    - message: 'RuntimeError: Sub-group size 8 is not supported on the device'
+      facts: {feature: Sub-group size 8}
+    - message: 'RuntimeError: no matrix hardware on the target device, joint_matrix is not supported'
+      facts: {feature: matrix hardware}
+
+- id: sycl-device-selector
+  category: environment
+  priority: 68
+  title: ONEAPI_DEVICE_SELECTOR is not valid
+  match: 'ONEAPI_DEVICE_SELECTOR parsing error|Invalid value for ONEAPI_DEVICE_SELECTOR|Incomplete selector! Backend|Error parsing selector string|error parsing (?:device number|sub-device index): '
+  in: both
+  why: Each term must be BACKEND:DEVICES. A CI variable that was empty often leaves half of one.
+  next:
+    - Print the variable in the job, and set it like level_zero:0 or unset it.
+  owner: environment
+  examples:
+    - 'RuntimeError: Incomplete selector! Backend and device must be specified.'
+
+- id: sycl-invalid-call
+  category: runtime
+  priority: 38
+  title: The SYCL runtime refused a call
+  match:
+    - 'NULL pointer argument in (?:2D )?memory \w+ operation|Ptr not a valid USM allocation|Cannot find device associated with USM allocation'
+    - '[Ee]nqueue process failed|Queue cannot be constructed with|Profiling information is unavailable|(?:cannot be used for a|cannot depend on) discarded event'
+    - 'Attempt to set multiple actions for the command group|Context associated with the \w+ queue is different|Can.t add devices across platforms|Kernel allocates work group scratch memory but'
+  in: both
+  why: >-
+    The message names the rule that was broken. A null pointer usually follows an allocation that failed
+    unchecked; an unknown pointer or queue comes from another SYCL context.
+  next:
+    - Run under `gdb -ex 'catch throw' -ex run -ex bt --args python ...` to see which library made the call.
+  owner: kernel or library
+  examples:
+    - 'RuntimeError: NULL pointer argument in memory copy operation. -30 (PI_ERROR_INVALID_VALUE)'
 
 - id: work-group-size
   category: resource-limit
@@ -89,7 +162,8 @@
   match:
     - 'number of work-items in (?:each dimension of )?a work-group cannot exceed \{?(?P<limit>\d+)'
     - 'Exceeded the number of registers available on the hardware|too many resources requested for launch'
-    - '[Nn]umber of work.groups exceed|Invalid group size \{'
+    - '[Nn]umber of work.(?:groups|items in a work-group) exceed|Number of work groups in dimension|total number of work-items in the work-group \(|Invalid group size \{'
+    - 'Non-uniform work-groups are not|Local workgroup size cannot be greater than|(?:match|support) (?:the required|this) work.group size|Required work-group size .*not supported'
   status: ['*_INVALID_WORK_GROUP_SIZE', '*_INVALID_WORK_ITEM_SIZE', '*_INVALID_GROUP_SIZE_DIMENSION']
   in: both
   why: >-
@@ -113,7 +187,7 @@
   category: resource-limit
   priority: 58
   title: A launch has more work-items than an int can count
-  match: 'Provided range (?:is out of integer limits|and/or offset does not fit in)|fno-sycl-id-queries-fit-in-int.? to'
+  match: 'Provided range (?:is out of integer limits|and/or offset does not fit in)|fno-sycl-id-queries-fit-in-int.? to|provided range/offset exceeds the maximum value'
   in: both
   why: SYCL kernels are built on the assumption that ids fit in 31 bits, and this launch is over 2,147,483,647.
   next:
@@ -132,7 +206,7 @@
   title: The program holds no build of a kernel for this device
   match:
     - 'No kernel named \S* ?was found|no kernel image is available for execution|No compatible (?:device )?image'
-    - 'kernel bundle does not contain the kernel|The kernel bundle does not contain|SPIR-V online compilation is not supported'
+    - 'kernel bundle (?:in use )?does not contain the kernel|No kernel found with the specified name|kernel_bundle not built for device|SPIR-V online compilation is not supported'
   in: both
   why: The library was compiled for other targets only, or was linked without -fsycl, which drops its device code.
   next:

@@ -5,11 +5,12 @@
   priority: 44
   title: The test ran past its time limit[[ of {seconds} s]]
   match:
-    - 'Timeout \(?>(?P<seconds>[\d.]+)s'
+    - 'Timeout \(?>\d|Failed: Timeout\b'
     - '\+\+\+ Timeout \+\+\+|^Timeout \(\d+:\d\d:\d\d[\d.]*\)!'
+  extract: 'Timeout \(?>(?P<seconds>[\d.]+)s'
   in: both
   wrapper: [device-lost]
-  why: &hang-why >-
+  why: >-
     It either hung or is only slow. First runs are slow while kernels compile, more so when many workers
     share the CPU. A hang stays in one synchronising call, however long the limit.
   next:
@@ -79,6 +80,7 @@
   match:
     - '\w*Timeout(?:Error|Exception)(?::|$)|(?i:\btimed out\b|\btime.?out (?:after|expired|exceeded|reached|waiting|while|occurred)|deadline exceeded)'
     - 'failed to start (?:in time|within)|No available shared memory broadcast block found in'
+    - '\A\W*(?i:time.?out\b)|(?:Error|Exception): (?i:time.?out\b[^ ]|time.?out$)|(?i:(?:hang|deadlock) detected|watchdog time.?out|(?:due to|hit|reached|exceeded) (?:an? |the )?time.?out)|blocked for more than \d+ seconds'
   wrapper: true
   why: A wait ended before the other side answered. That side hung, had already died, or is only slow.
   next:
@@ -89,3 +91,4 @@
     - 'RuntimeError: Server failed to start in time.'
   counterexamples:
     - "TypeError: wait() got an unexpected keyword argument 'timeout'"
+    - 'ValueError: timeout must be a positive number'

@@ -198,6 +198,18 @@
     - message: 'ValueError: Pointer argument (at 0) doesn''t reference XPU device memory (cpu tensor?)'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2188
 
+- id: triton-no-allocator
+  category: other
+  priority: 52
+  title: A Triton kernel needs global scratch memory and has no allocator
+  match: 'Kernel requires a runtime memory allocation, but no allocator was set'
+  why: Tensor descriptors made inside a kernel need a buffer, which Triton asks the caller for.
+  next:
+    - Call triton.set_allocator with a function that returns an int8 tensor of that size on the device.
+  owner: test
+  examples:
+    - 'RuntimeError: Kernel requires a runtime memory allocation, but no allocator was set. Use triton.set_allocator to specify an allocator.'
+
 - id: ptxas-failed
   category: kernel-build
   priority: 46

@@ -19,6 +19,14 @@ def _mask(trigger: str, parts: str) -> Mask:
 
 _QUOTED = r"""[bru]?(?:'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")"""
 _ASSERT = r"(?:^|: )\s*assert "
+# A status code as a name in someone's source: `module 'signal' has no attribute 'SIGKILL'`.
+_NAMED = r"(?:(?:attribute|identifier|name) '|\bsignal\.|(?:==|!=|where -?\d+ =) -?<Signals\.)"
+_CODE = r"(?:SIG|ZE_|UR_|PI_|CL_)"
+_WARNING = (
+    r"\bWARN(?:ING)?\b|_WARN\b|[a-z]Warning: |\b[Ww]arning:|\[(?:[Ww]arn|W\d* )|\bW\d{4} \d\d:"
+    r"|Failed to create Level Zero tracer"
+)
+WARNING_LINES = _mask(_WARNING, rf"^(.*(?:{_WARNING}).*)")
 
 # What a test expected is not what happened, and a test's name is no evidence.
 RAISED_MASKS = (
@@ -38,14 +46,11 @@ RAISED_MASKS = (
     _mask("""['"] != ['"]""", rf"AssertionError: ({_QUOTED} != (?s:.*))"),
     _mask(r"\+ (?:where|and) ", rf"(?:search|match|startswith|endswith)\b[^(\n]*\(({_QUOTED})"),
     _mask("""crashed while running ['"]""", r"""crashed while running ['"](.*)"""),
+    _mask(rf"{_NAMED}{_CODE}", rf"{_NAMED}({_CODE}\w*)"),
+    # Messages quote the output of child processes, warnings included.
+    _mask(_WARNING, rf"\n.*?((?:{_WARNING}).*)"),
     _mask("To execute this test", r"To execute this test, run the following[^:]*:\s*(.*)"),
 )
-
-_WARNING = (
-    r"\bWARN(?:ING)?\b|_WARN\b|[a-z]Warning: |\b[Ww]arning:|\[(?:[Ww]arn|W\d* )|\bW\d{4} \d\d:"
-    r"|Failed to create Level Zero tracer"
-)
-WARNING_LINES = _mask(_WARNING, rf"^(.*(?:{_WARNING}).*)")
 
 # Passing tests print warnings too, and a log names the tests that ran.
 PRINTED_MASKS = (

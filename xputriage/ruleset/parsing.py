@@ -67,8 +67,8 @@ def _examples(section: Section, key: str) -> tuple[Example, ...]:
     examples = []
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, str):
-            message, output = ("", item) if section.get("in") == "printed" else (item, "")
-            examples.append(Example(message, output, "", {}, "", "", ""))
+            printed = section.get("in") == "printed"
+            examples.append(Example({}, output=item) if printed else Example({}, item))
         elif isinstance(item, Section):
             if not item.keys() <= set(Example._fields):
                 raise item.error(
@@ -76,8 +76,8 @@ def _examples(section: Section, key: str) -> tuple[Example, ...]:
                     f"an example has only the keys {', '.join(Example._fields)}. "
                     "Put a message that holds ': ' in quotes.",
                 )
-            texts = {name: item.text(name, "") for name in Example._fields if name != "facts"}
-            examples.append(Example(facts=_facts(item), **texts))
+            texts = {name: item.text(name) for name in item if name != "facts"}
+            examples.append(Example(_facts(item), **texts))
         else:
             raise section.error(key, f"each of '{key}' must be text; put it in quotes.")
     return tuple(examples)
@@ -111,7 +111,8 @@ class _Parser:
         return made
 
     def _patterns(self, key: str) -> tuple[Pattern, ...]:
-        return tuple(self._pattern(self.section, key, each) for each in self.section.texts(key))
+        sources = self.section.texts(key) if key in self.section else ()
+        return tuple(self._pattern(self.section, key, each) for each in sources)
 
     def search(self) -> Search:
         section = self.section
@@ -135,12 +136,13 @@ class _Parser:
 
 def _check_fact_names(section: Section, rule: Rule) -> None:
     search = rule.search
-    known = {name for p in (*search.match, *search.requires, *search.extract) for name in p.names}
+    capturing = (*search.match, *search.requires, *search.extract)
+    known = {name for each in capturing for name, _ in each.groups}
     known.update(rule.facts, ("status", "code") if search.status else ())
     known.update(fact for name in search.derive for fact in DERIVATIONS[name].gives)
     used = [("group_by", name) for name in rule.group_by] + [("when", n) for n in rule.when_facts]
-    for key in ("title", "why", "next"):
-        for fact, format_name in placeholders("\n".join(section.texts(key))):
+    for key, text in (("title", rule.title), ("why", rule.why), ("next", "\n".join(rule.next))):
+        for fact, format_name in placeholders(text):
             used.append((key, fact))
             if format_name not in FORMATS:
                 fix = f"Use: {', '.join(filter(None, FORMATS))}."

@@ -8,8 +8,10 @@ from xputriage.text import strip_colours
 
 _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 _SUMMARY_ID = re.compile(r"^(?:FAILED|ERROR) [^\s\[]+\.py\S*?(?:\[.*?\])?(?: - |$)", re.MULTILINE)
+_TEST_ID = re.compile(r"\.py::[^\s\[]+(?:\[[^\]\n]{0,500}\])?")
+_ARGUMENT = re.compile(r"\w+ += ")
 _PYTEST_ERROR = re.compile(r"E(?: {3,}|$)")
-_PYTEST_TITLE = re.compile(r"_{3,} .* _{3,}$|\S+\.py:\d+: ")
+_PYTEST_TITLE = re.compile(r"_{3,} .* _{3,}$|\S+\.py:\d+: (?:in \S+|[\w.]*)$")
 _PYTEST_SECTION = re.compile(r"-{3,} Captured |={3,} ")
 _FRAME = re.compile(r'(?P<lead>.*?)File ".*", line \d+(?:, in \S+)?$')
 
@@ -29,7 +31,7 @@ def _without_source(lines: list[str]) -> list[str]:
             source_lead = frame["lead"] + "  "
         elif not (source_lead and line.startswith(source_lead)):
             source_lead = None
-            if not (in_source and line.startswith((" ", ">"))):
+            if not (in_source and (line.startswith((" ", ">")) or _ARGUMENT.match(line))):
                 kept.append(line)
     return kept
 
@@ -37,7 +39,7 @@ def _without_source(lines: list[str]) -> list[str]:
 def split_pasted(text: str) -> list[tuple[str, str]]:
     """Return readings of the text as (raised, printed), the most trustworthy first."""
     text = _SUMMARY_ID.sub("", _TIMESTAMP.sub("", strip_colours(text)))
-    lines = _without_source(text.splitlines())
+    lines = _without_source(_TEST_ID.sub(".py", text).splitlines())
     errors = "\n".join(line for line in lines if not WARNING_LINES.trigger.search(encode(line)))
     # A warning is explained only where the text holds nothing else that a rule knows.
     return [(errors, errors), ("", errors), ("\n".join(lines), "")]

@@ -15,8 +15,9 @@ _ANYWHERE = _re2.RE2.Anchor.UNANCHORED
 # A ceiling, not an allocation: the automaton grows only as texts need new states.
 _SET_MEMORY = 128 << 20
 # Escapes and character classes come first, so that the spaces inside them are left alone.
-_SPACES = re.compile(r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]| +(?![ *+{])\??")
-_CAPTURE_NAME = re.compile(r"\(\?P?<(\w+)>")
+_LITERAL = r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]"
+_SPACES = re.compile(rf"{_LITERAL}| +(?![ *+{{])\??")
+_CAPTURES = re.compile(rf"{_LITERAL}|\(\?P?<(\w+)>|(\()(?!\?)")
 
 
 def encode(text: str) -> bytes:
@@ -52,14 +53,10 @@ class Pattern:
 
     @cached_property
     def groups(self) -> tuple[tuple[str, int], ...]:
-        """Each named capture and its place in a match's spans."""
-        named = self._compiled.NamedCapturingGroups()
-        return tuple((name.decode(), number) for name, number in sorted(named, key=lambda n: n[1]))
-
-    @property
-    def names(self) -> list[str]:
-        """The names of the captures, read without compiling."""
-        return _CAPTURE_NAME.findall(self.source)
+        """Each named capture and its place in a match's spans. RE2 lists a repeated name once."""
+        captures = _CAPTURES.findall(self.source) if "<" in self.source else []
+        names = [name for name, unnamed in captures if name or unnamed]
+        return tuple((name, number) for number, name in enumerate(names, 1) if name)
 
     @property
     def error(self) -> str:

@@ -15,14 +15,14 @@ class Description(NamedTuple):
 
 
 class Example(NamedTuple):
-    message: str
-    output: str
-    # Where it was seen.
-    source: str
     facts: dict[str, Fact]
-    test: str
-    suite: str
-    device: str
+    message: str = ""
+    output: str = ""
+    # Where it was seen.
+    source: str = ""
+    test: str = ""
+    suite: str = ""
+    device: str = ""
 
 
 class Search(NamedTuple):

@@ -1,7 +1,6 @@
 """The table of status codes: Level Zero, Unified Runtime, PI, OpenCL, signals and Windows."""
 
 import re
-from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -82,16 +81,31 @@ def code_of(api: str, value: int) -> StatusCode | None:
 
 def exit_code(value: int) -> StatusCode | None:
     """Decode how a process ended: Python's -N, a shell's 128 + N, or a Windows status."""
-    if -64 < value < 0:
+    # -1 is any program's plain failure far more often than it is SIGHUP.
+    if -64 < value < -1:
         return code_of(SIGNAL, -value)
     if 128 < value < 192:
         return code_of(SIGNAL, value - 128)
     return code_of(WINDOWS, value & 0xFFFFFFFF) if abs(value) < 1 << 32 else None
 
 
+def _fits(name: str, parts: list[str]) -> bool:
+    """As `fnmatch`, which would compile an expression for each of the pack's wildcards."""
+    first, *middle, last = parts
+    if not name.startswith(first):
+        return False
+    rest = name[len(first) :]
+    for part in middle:
+        if part not in rest:
+            return False
+        rest = rest[rest.index(part) + len(part) :]
+    return rest.endswith(last)
+
+
 def names_like(wanted: str) -> list[str]:
     """Return the names that `wanted` stands for; `*` is any text."""
     if "*" not in wanted:
         return [wanted] if wanted in all_codes() else []
-    part = max(wanted.split("*"), key=len)
-    return [name for name in all_codes() if part in name and fnmatchcase(name, wanted)]
+    parts = wanted.split("*")
+    longest = max(parts, key=len)
+    return [name for name in all_codes() if longest in name and _fits(name, parts)]

@@ -50,12 +50,13 @@ _EXITED = (
     r"(?i:exit(?:ed)?(?: with)?(?: error)?[\s_]?(?:code|status)|return[\s_]?code"
     r"|zero exit code but got)"
 )
-_WINDOWS_NUMBER = r"(?:\b0[xX][cC]0000[0-9a-fA-F]{3}|-10737\d{5}|\b32212\d{5})\b"
+_SIGNALLED = r"(?i:\b(?:by|with|on|to|from|received|caught|got|fatal))"
+_WINDOWS_NUMBER = r"(?:\b0[xX](?:[cC]0000[0-9a-fA-F]{3}|8000000[1-4])|-10737\d{5}|\b32212\d{5})\b"
 
 SPELLINGS = (
     _spelling(_NAME, rf"\b({_NAME}[A-Z0-9_]*)\b", codes.code_named),
-    _spelling(rf"\b{_ZE_NUMBER}", rf"{_ZE_CONTEXT}.*?\b({_ZE_NUMBER}){_NAME_FOLLOWS}", _level_zero),
     _spelling(_SYCL_RETURNS, rf"{_SYCL_RETURNS}(-?\d{{1,10}})\b{_NAME_FOLLOWS}", _sycl),
+    _spelling(rf"\b{_ZE_NUMBER}", rf"{_ZE_CONTEXT}.*?\b({_ZE_NUMBER}){_NAME_FOLLOWS}", _level_zero),
     _spelling(
         _OPENCL,
         rf"{_OPENCL}.*?{_FAILED}[\s:=(,]+(-\d{{1,4}})\b{_NAME_FOLLOWS}",
@@ -67,7 +68,11 @@ SPELLINGS = (
         rf"{_EXITED}[\s:=(]+(?:of )?(0[xX][0-9a-fA-F]{{1,8}}|-?\d{{1,10}})\b",
         lambda text: codes.exit_code(_number(text)),
     ),
-    _spelling(r"[Ss]ignal:? \d", r"\b[Ss]ignal:? (\d\d?)\b", partial(_numbered, codes.SIGNAL)),
+    _spelling(
+        r"(?i:signal):? \d",
+        rf"{_SIGNALLED} (?i:signal):? (\d\d?)\b",
+        partial(_numbered, codes.SIGNAL),
+    ),
     _spelling(
         _WINDOWS_NUMBER,
         rf"(?:{_FAILED}|(?i:exception|exit)).*?({_WINDOWS_NUMBER})",
@@ -79,10 +84,13 @@ SPELLINGS = (
 def find_codes(data: bytes, spellings: Iterable[Spelling] = SPELLINGS) -> dict[str, Span]:
     """Return the name of each code in `data`, and where it first stands."""
     found: dict[str, Span] = {}
+    # Level Zero and the Unified Runtime share a number; the earlier spelling is the surer one.
+    taken: set[Span] = set()
     for spelling in spellings:
         for _, span, *named in spelling.whole.matches(data):
-            if named and named[0][0] >= 0:
+            if span in taken or (named and named[0][0] >= 0):
                 continue
             if code := spelling.decode(data[span[0] : span[1]].decode()):
+                taken.add(span)
                 found[code.name] = min(span, found.get(code.name, span))
     return found

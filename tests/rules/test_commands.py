@@ -1,0 +1,116 @@
+"""`explain` and `rules`, through the real command line."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.support import junit, run_pytest, triage_json, write, xputriage
+from xputriage.ruleset.drafting import draft_from_text
+from xputriage.ruleset.explaining import explain
+
+
+def explained(*args, **kwargs):
+    done = xputriage("explain", *args, "--format", "json", **kwargs)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.mark.parametrize("text", ["0x78000011", "2013265937", "78000011", "invalid_kernel_name"])
+def test_explain_takes_a_bare_code(pack, text):
+    causes, codes = explain(pack, text)
+    assert [cause.rule.id for cause in causes] == ["kernel-missing-after-build"]
+    assert "ZE_RESULT_ERROR_INVALID_KERNEL_NAME" in [code.name for code in codes]
+
+
+def test_explain_prints_the_name_the_cause_and_the_steps():
+    shown = xputriage("explain", "RuntimeError: Triton Error [ZE]: 0x78000011").stdout
+    for words in ("ZE_RESULT_ERROR_INVALID_KERNEL_NAME", "kernel-build", "Next", "--probe dot"):
+        assert words in shown
+
+
+def test_an_ambiguous_number_gets_each_meaning_and_no_rule():
+    document = explained("-11")
+    assert document["rule"] is None
+    assert {"SIGSEGV", "CL_BUILD_PROGRAM_FAILURE"} <= {code["name"] for code in document["codes"]}
+    assert explained("CL", "-11")["rule"] == "module-build-failure"
+
+
+def test_an_unknown_error_is_called_unknown():
+    assert "No rule knows" in xputriage("explain", "KeyError: 'x'").stdout
+    assert explained("KeyError: 'x'")["category"] == "other"
+
+
+def test_pasted_text_cannot_drive_the_terminal():
+    shown = xputriage("explain", "-", stdin="DEVICE_LOST \x1b]0;x\x07\x1bc\u202e").stdout
+    assert "device-lost" in shown
+    assert not set(shown) & set("\x1b\x07\u202e")
+
+
+@pytest.mark.parametrize("style", ["long", "short", "native", "no"])
+def test_explain_reads_pytest_output_but_not_its_source_or_names(tmp_path, style):
+    source = """
+import pytest
+@pytest.mark.parametrize("code", ["UR_RESULT_ERROR_DEVICE_LOST"])
+def test_a(code):
+    raise RuntimeError("ZE_RESULT_ERROR_DEVICE_LOST" and "PassManager" + "::run failed")
+"""
+    write(tmp_path / "test_a.py", source)
+    log = run_pytest(tmp_path, f"--tb={style}", "-v", env={"COLUMNS": "200"}).stdout
+    assert explained("-", stdin=log)["rule"] == "triton-pass-failed"
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["explain", " "], "Nothing to explain"),
+        (["explain", "--formt", "json", "x"], "--formt"),
+        (["rules", "show", "device-los"], "Did you mean 'device-lost'"),
+        (["rules", "list", "zzzzzz"], "No rule fits"),
+        (["rules", "draft"], "Give a run"),
+        (["rules", "draft", "--text", "AssertionError:"], "no words to match"),
+        (["rules", "check", "none.yaml"], "none.yaml"),
+    ],
+)
+def test_wrong_usage_says_what_to_do(args, words):
+    done = xputriage(*args)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert words in done.stderr
+
+
+def test_list_filters_and_show_takes_a_group_id(pack):
+    args = ("rules", "list", "shared", "memory", "--category", "resource-limit", "--format", "json")
+    listed = {rule["id"]: rule["category"] for rule in json.loads(xputriage(*args).stdout)["rules"]}
+    assert "triton-shared-memory" in listed
+    assert set(listed.values()) == {"resource-limit"}
+    group = pack.diagnose("out of resource: shared memory, Required: 9, Hardware limit: 8").group_id
+    assert "triton.yaml:" in xputriage("rules", "show", group).stdout
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "FarmError: tile 3 of /dev/dri/card0 is off (code 0x1f) [x*2]",
+        "RuntimeError: it's a 'quoted' \\ {brace} # échec 😀",
+        "ValueError:\n  the reason is on the next line",
+        "RuntimeError: UR_RESULT_ERROR_DEVICE_LOST on our farm",
+    ],
+)
+def test_a_draft_wins_the_message_that_it_came_from(pack, own_rules, message):
+    draft = draft_from_text(pack, message)
+    assert own_rules(draft).diagnose(message.replace("3", "12"))
+    rival = pack.diagnose(message)
+    assert yaml.safe_load(draft)[0]["priority"] > (rival.rule.priority if rival else 0)
+
+
+def test_from_an_unknown_group_to_a_working_rule(tmp_path):
+    cases = {f"test_{n}": f"FarmError: tile {n} is offline" for n in range(3)}
+    report = write(tmp_path / "run.xml", junit({**cases, "test_k": "KeyError: 'k'"}))
+    rules = write(tmp_path / "mine.yaml", xputriage("rules", "draft", report).stdout)
+    done = xputriage("rules", "check", rules)
+    assert (done.returncode, "still a draft" in done.stdout) == (2, True)
+    write(rules, rules.read_text("utf-8").replace("FILL IN", "Offline"))
+    assert xputriage("rules", "check", rules).returncode == 0
+    groups = triage_json(report, "--rules", rules)["groups"]
+    sizes = {group["rule"]: len(group["failures"]) for group in groups}
+    assert sizes == {"tile-offline": 3, None: 1}

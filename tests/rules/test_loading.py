@@ -1,0 +1,107 @@
+"""Rule files: mistakes, overrides and `rules check`."""
+
+import re
+
+import pytest
+
+from tests.support import REPO, write
+from xputriage.errors import XputriageError
+from xputriage.ruleset import load_rules
+from xputriage.ruleset.checking import check_rules
+
+START = "- id: mine\n  category: runtime\n  title: Boom\n"
+WHOLE = START + "  match: boom\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        (WHOLE + "  mach: x", 5, "Did you mean 'match'"),
+        (START + "  match: '(a'", 4, "bad pattern"),
+        (START + "  match: '(?=a)'", 4, "look-around"),
+        (START + "  match: 5", 4, "quotes"),
+        (START, 1, "looks for nothing"),
+        (WHOLE + WHOLE, 5, "duplicate id 'mine'"),
+        (WHOLE + "  match: again", 5, "given twice"),
+        (WHOLE.replace("runtime", "runtim"), 2, "Did you mean 'runtime'"),
+        (WHOLE.replace("mine", "unknown-1"), 1, "cannot be an id"),
+        (WHOLE.replace("Boom", "Boom {size}"), 3, "no fact of this rule"),
+        (WHOLE + "  priority: high", 5, "whole number"),
+        (WHOLE + "  group_by: size", 5, "no fact of this rule"),
+        (WHOLE + "  probe: devices", 5, "Did you mean 'device'"),
+        (WHOLE + "  wrapper: [crashes]", 5, "Did you mean 'crash'"),
+        (WHOLE + "  status: ZE_RESULT_ERROR_DEVICE_LOS", 5, "ZE_RESULT_ERROR_DEVICE_LOST"),
+        (WHOLE + "  when: {gpu: x}", 5, "unknown key 'gpu'"),
+        (WHOLE + "  when: x", 5, "name: value"),
+        (WHOLE + "  examples:\n    - Error: boom", 6, "in quotes"),
+        (WHOLE + "\tnext: x", 5, "not valid YAML"),
+        ("- just words", 1, "not a list of rules"),
+        ("- id: device-los\n  enabled: false", 1, "Did you mean 'device-lost'"),
+    ],
+)
+def test_a_mistake_names_its_file_and_line(rule_file, text, line, words):
+    path = rule_file(text)
+    with pytest.raises(XputriageError) as error:
+        load_rules([path])
+    assert str(error.value).startswith(f"{path}:{line}: ")
+    assert words in str(error.value)
+
+
+def test_a_missing_file_and_an_empty_folder_are_errors(tmp_path):
+    for path in (tmp_path / "none.yaml", tmp_path):
+        with pytest.raises(XputriageError, match=re.escape(str(path))):
+            load_rules([path])
+
+
+def test_a_folder_and_a_file_in_it_load_once(tmp_path, pack):
+    file = write(tmp_path / "team" / "a.yml", WHOLE)
+    write(tmp_path / "empty.yaml", "# nothing yet\n")
+    assert len(load_rules([tmp_path, file])) == len(pack) + 1
+
+
+def test_a_rule_replaces_or_switches_off_a_built_in_one(rule_file):
+    text = WHOLE.replace("mine", "device-lost") + "- {id: timeout-generic, enabled: false}"
+    rules = load_rules([rule_file(text)])
+    assert rules.diagnose("boom").rule.id == "device-lost"
+    assert rules.diagnose("UR_RESULT_ERROR_DEVICE_LOST").rule.id == "status-error"
+    assert rules.diagnose("TimeoutError: no answer") is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_saved_on_windows_loads(tmp_path, encoding):
+    path = tmp_path / "mine.yaml"
+    path.write_bytes(WHOLE.replace("boom", "échec").replace("\n", "\r\n").encode(encoding))
+    assert load_rules([path]).diagnose("un échec").rule.id == "mine"
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        ("", "has no example"),
+        ("  examples: bang", "does not match its example"),
+        ("  examples: boom DEVICE_LOST", "goes to device-lost"),
+        ("  examples: boom\n  counterexamples: boom DEVICE_LOST", "matches its counterexample"),
+        ("  examples: {message: boom, facts: {n: 1}}", "gives n = None, not 1"),
+        ("  examples: boom\n  extract: '(?P<n>x)'\n  why: 'Of {n}'", "has no 'n'"),
+        ("  examples: boom\n  why: FILL IN", "still a draft"),
+    ],
+)
+def test_check_finds_a_rule_that_does_not_hold(rule_file, more, words):
+    path = rule_file(WHOLE + more)
+    (problem,) = check_rules(load_rules([path]))
+    assert problem.startswith(f"{path}:1: mine: ")
+    assert words in problem
+
+
+def test_check_finds_a_rule_that_steals_a_built_in_example(rule_file):
+    text = START + "  match: Triton Error\n  priority: 99\n  examples: Triton Error"
+    problems = check_rules(load_rules([rule_file(text)]))
+    assert any("kernel-missing-after-build" in each and "goes to mine" in each for each in problems)
+
+
+def test_the_rules_in_the_guide_hold(rule_file):
+    guide = (REPO / "docs" / "writing-rules.md").read_text("utf-8")
+    added, switched_off = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
+    rules = load_rules([rule_file(added + switched_off)])
+    assert rules.get("farm-tile-offline")
+    assert check_rules(rules) == []

@@ -1,1 +1,39 @@
-"""xputriage."""
+"""xputriage's Python API; docs/api.md describes it. Names load on first use, for a quick start."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from xputriage.errors import XputriageError
+from xputriage.version import __version__
+
+if TYPE_CHECKING:
+    from xputriage.api import triage
+    from xputriage.model.causes import Failure, Group
+    from xputriage.model.report import Report
+    from xputriage.outputs import render, save
+
+__all__ = [
+    "Failure",
+    "Group",
+    "Report",
+    "XputriageError",
+    "__version__",
+    "render",
+    "save",
+    "triage",
+]
+
+_HOMES = {
+    "triage": "api",
+    "render": "outputs",
+    "save": "outputs",
+    "Report": "model.report",
+    "Group": "model.causes",
+    "Failure": "model.causes",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'xputriage' has no attribute '{name}'")
+    return getattr(import_module(f"xputriage.{_HOMES[name]}"), name)

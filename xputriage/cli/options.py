@@ -83,9 +83,13 @@ known_options = _combine(
     ),
 )
 
-gate_options = _combine(
+comparison_options = _combine(
     known_options,
     click.option("--baseline", type=PATH, multiple=True, help="An earlier run to compare with."),
+)
+
+gate_options = _combine(
+    comparison_options,
     click.option(
         "--expect-tests",
         metavar="[SUITE=]N",

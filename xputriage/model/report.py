@@ -13,6 +13,9 @@ from xputriage.model.parameters import Parameter
 from xputriage.model.recheck import Recheck
 from xputriage.model.results import Suite, Totals
 
+# The version of the JSON form. Adding a key does not change it.
+SCHEMA_VERSION = 1
+
 Verdict = Literal["pass", "fail", "incomplete"]
 
 

@@ -10,6 +10,14 @@ Outcome = Literal["passed", "flaky", "failed", "error", "skipped", "xfailed"]
 FAILING: frozenset[Outcome] = frozenset({"failed", "error"})
 PASSING: frozenset[Outcome] = frozenset({"passed", "flaky"})
 
+# Ids that start so stand for a failure whose test the input does not name.
+PROCESS = "(process) "
+UNNAMED = "(unnamed) "
+
+
+def is_placeholder(test_id: str) -> bool:
+    return test_id.startswith((PROCESS, UNNAMED))
+
 
 def node_id(scope: str, name: str) -> str:
     """Join `path.py::Class` and `test[1]`. A module that failed to import has no name."""

@@ -1,0 +1,167 @@
+"""Puts each failing test into exactly one group, by its cause."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from xputriage.analysis import unknown
+from xputriage.analysis.follow_on import followers
+from xputriage.inputs.log_noise import without_source
+from xputriage.inputs.readings import Fault, Key, Reading
+from xputriage.model.causes import Fact, Failure, Group
+from xputriage.model.report import by_urgency
+from xputriage.model.results import SuiteKey, node_id
+from xputriage.projects.reproduce import Commands
+from xputriage.ruleset import Rule, RuleSet
+
+_MOST_VARYING = 5
+
+
+class _Cause(NamedTuple):
+    group_id: str
+    evidence: str
+    facts: dict[str, Fact]
+    rule: Rule | None
+    title: str = ""
+
+
+def group_failures(
+    suites: Iterable[Reading], rules: RuleSet, commands: Commands
+) -> tuple[Group, ...]:
+    grouper = _Grouper(rules, commands)
+    for suite in suites:
+        grouper.add(suite)
+    return by_urgency(grouper.groups())
+
+
+class _Grouper:
+    def __init__(self, rules: RuleSet, commands: Commands) -> None:
+        self._rules, self._commands = rules, commands
+        self._failures: dict[str, list[Failure]] = defaultdict(list)
+        self._causes: dict[str, _Cause] = {}
+        self._unknown: dict[str, unknown.Unknown | None] = {}
+
+    def add(self, suite: Reading) -> None:
+        causes = {key: self._causes_of(suite, key) for key in sorted(suite.faults)}
+        breaking = {
+            key: None
+            for key, found in causes.items()
+            if suite.after and any(c.rule and c.rule.breaks_process for c, _ in found)
+        }
+        suspects = followers(suite.after, breaking)
+        suite_key = SuiteKey(suite.suite, suite.device, suite.folder)
+        for key, ((cause, fault), *others) in causes.items():
+            test_id, suspect = node_id(*key), suspects.get(key)
+            self._causes.setdefault(cause.group_id, cause)
+            self._failures[cause.group_id].append(
+                Failure(
+                    test_id,
+                    *suite_key,
+                    outcome="error" if suite.outcome(key) == "error" else "failed",
+                    source=fault.source,
+                    seconds=fault.seconds,
+                    message=fault.message,
+                    evidence=cause.evidence,
+                    facts=cause.facts,
+                    location=fault.location,
+                    traceback=fault.traceback,
+                    output=fault.output,
+                    other_errors={other.group_id: error.message for other, error in others},
+                    environment=fault.environment,
+                    # Only a failure whose own cause is the lost device follows one.
+                    follows=node_id(*suspect) if suspect and _breaks(cause) else None,
+                    reproduce=self._commands.for_test(
+                        suite_key, test_id, fault.environment, fault.traceback
+                    ),
+                )
+            )
+
+    def _causes_of(self, suite: Reading, key: Key) -> list[tuple[_Cause, Fault]]:
+        """Return the distinct causes of a test's errors. The first error is the test's cause."""
+        faults, test_id = suite.faults[key], node_id(*key)
+        if len(faults) == 1:
+            return [(self._cause(faults[0], test_id, suite), faults[0])]
+        distinct: dict[str, tuple[_Cause, Fault]] = {}
+        for fault in [fault for fault in faults if fault.message] or faults:
+            cause = self._cause(fault, test_id, suite)
+            distinct.setdefault(cause.group_id, (cause, fault))
+        return list(distinct.values())
+
+    def _cause(self, fault: Fault, test_id: str, suite: Reading) -> _Cause:
+        message, printed = fault.message, without_source(fault.output)
+        if found := self._rules.diagnose(message, printed, test_id, suite.suite, suite.device):
+            return _Cause(found.group_id, found.evidence, found.facts, found.rule)
+        if message not in self._unknown:
+            self._unknown[message] = unknown.by_message(message)
+        named = self._unknown[message] or unknown.by_place(message, fault.location, test_id)
+        return _Cause(named.group_id, named.evidence, {}, None, named.title)
+
+    def groups(self) -> Iterable[Group]:
+        for group_id, failures in self._failures.items():
+            cause, values = self._causes[group_id], fact_values(failures)
+            first = next((failure for failure in failures if not failure.follows), failures[0])
+            shared, varying = split_facts(values, failures)
+            reproduce = self._commands.for_group(failures)
+            if (rule := cause.rule) is None:
+                title = _unknown_title(cause, failures)
+                yield Group(
+                    group_id,
+                    title=title,
+                    evidence=first.evidence,
+                    reproduce=reproduce,
+                    failures=tuple(failures),
+                )
+                continue
+            title, why, steps = rule.describe(values)
+            yield Group(
+                group_id,
+                rule=rule.id,
+                category=rule.category,
+                title=title,
+                evidence=first.evidence,
+                facts=shared,
+                varying_facts=varying,
+                why=why,
+                next=steps,
+                owner=rule.owner,
+                links=rule.links,
+                probe=rule.probe,
+                reproduce=reproduce,
+                failures=tuple(failures),
+            )
+
+
+def _breaks(cause: _Cause) -> bool:
+    return cause.rule is not None and cause.rule.breaks_process
+
+
+def _unknown_title(cause: _Cause, failures: Sequence[Failure]) -> str:
+    masked = " with no message in " not in cause.title
+    same = all(failure.evidence == cause.evidence for failure in failures)
+    return cause.evidence if masked and same and len(cause.evidence) <= 160 else cause.title
+
+
+def fact_values(failures: Iterable[Failure]) -> dict[str, list[Fact]]:
+    """Return each fact's distinct values in order, numbers first."""
+    values: dict[str, set[Fact]] = defaultdict(set)
+    for failure in failures:
+        for name, value in failure.facts.items():
+            values[name].add(value)
+    return {n: sorted(seen, key=lambda v: (isinstance(v, str), v)) for n, seen in values.items()}
+
+
+def split_facts(
+    values: dict[str, list[Fact]], failures: Sequence[Failure]
+) -> tuple[dict[str, Fact], dict[str, tuple[Fact, ...]]]:
+    """Return the facts that every failure shares, and a few values of the others."""
+    shared = {
+        name: seen[0]
+        for name, seen in values.items()
+        if len(seen) == 1 and all(name in failure.facts for failure in failures)
+    }
+    varying = {
+        name: tuple(seen[: _MOST_VARYING - 1] + seen[_MOST_VARYING - 1 :][-1:])
+        for name, seen in values.items()
+        if name not in shared
+    }
+    return shared, varying

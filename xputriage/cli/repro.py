@@ -1,0 +1,39 @@
+"""`xputriage repro`: print reproduce commands alone."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from xputriage.cli.options import comparison_options, input_options
+from xputriage.cli.run import build_report, require_input, warn
+from xputriage.outputs import script
+from xputriage.settings import load_options
+
+
+@click.command("repro")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option(
+    "--per",
+    type=click.Choice(script.GRAINS),
+    default="failure",
+    help="One command for each failure, for each whole group, or for one example of each group. "
+    "[default: failure]",
+)
+@click.option("--group", metavar="ID", multiple=True, help="Only this group, rule or category.")
+@click.option("--new", is_flag=True, help="Only failures that are not known.")
+@input_options
+@comparison_options
+def command(
+    paths: tuple[str, ...], per: script.Grain, group: tuple[str, ...], new: bool, **given: Any
+) -> None:
+    """Print the commands that run failing tests again.
+
+    They run from the root of the project under test. Comments name the causes.
+    """
+    options = replace(load_options(**given), history=None)
+    report = build_report(paths, options)
+    warn(report.problems)
+    require_input(report)
+    for line in script.lines(report, options, per, group, new):
+        click.echo(line)

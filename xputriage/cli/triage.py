@@ -1,0 +1,45 @@
+"""`xputriage triage`: turn a run into a short list of causes."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from xputriage.cli.options import PATH, gate_options, history_options, input_options, output_options
+from xputriage.cli.run import build_report, emit, finish
+from xputriage.settings import load_options
+
+
+@click.command("triage")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@output_options
+@click.option(
+    "--export",
+    type=PATH,
+    metavar="DIR",
+    help="Also write the files that torch-xpu-ops' and Triton's CI jobs read.",
+)
+@input_options
+@gate_options
+@history_options
+def command(
+    paths: tuple[str, ...],
+    format_name: str,
+    outputs: tuple[Path, ...],
+    verbose: bool,
+    export: Path | None,
+    **given: Any,
+) -> None:
+    """Group a run's failures by cause, and say what is new.
+
+    PATH is JUnit XML, a pytest or unittest log, a saved JSON report, a folder, an archive, or -
+    for standard input.
+    """
+    options = load_options(**given)
+    report = build_report(paths, options, outputs)
+    if export:
+        from xputriage.outputs import exports
+
+        exports.export(report, export)
+    emit(report, format_name, outputs, verbose)
+    finish(report, options)

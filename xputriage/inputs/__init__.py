@@ -1,0 +1,1 @@
+"""Reads reports, logs, archives and saved reports, and joins them into suites."""

@@ -1,0 +1,20 @@
+"""How much input is read and kept. docs/inputs.md states these."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+# expat is quadratic in the number of pieces that one attribute arrives in.
+CHUNK = MIB
+XML_DEPTH = 100
+ARCHIVE_DEPTH = 4
+ARCHIVE_MEMBERS = 100_000
+# An archive may expand to the larger of the first two, and never beyond the third.
+EXPANSION_FLOOR = 256 * MIB
+EXPANSION_RATIO = 200
+EXPANSION_CEILING = 16 * 1024 * MIB
+
+# Longer texts keep their start and their end.
+LINE = 64 * KIB
+MESSAGE = 32 * KIB
+TRACEBACK = 64 * KIB
+OUTPUT = 64 * KIB

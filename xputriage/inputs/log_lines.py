@@ -1,0 +1,70 @@
+"""Yields a log's lines without colours or timestamps, however long they are."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from xputriage.files import decoder_for
+from xputriage.inputs import limits
+from xputriage.inputs.sources import Source
+from xputriage.text import strip_colours
+
+# `gh run view --log` puts the job and the step before GitHub's timestamp.
+_TIMESTAMP = re.compile(
+    r"^(?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?\ufeff?\[?\d{4}-\d\d-\d\dT[\d:.]{8,20}Z\]? ?", re.M
+)
+_HAS_TIMESTAMP = re.compile(r"T\d\d:\d\d:\d\d(?:\.\d+)?Z")
+
+
+def log_lines(source: Source) -> Iterator[str]:
+    decoder, pending = decoder_for(source.head(64)), ""
+    for chunk in source.chunks():
+        text = pending + decoder.decode(chunk)
+        # A CR at the end may be half of a CRLF.
+        end = max(text.rfind("\n"), text.rfind("\r", 0, len(text) - 1)) + 1
+        pending = _bounded(text[end:])
+        if end:
+            yield from _lines(text[:end])[:-1]
+    if rest := pending + decoder.decode(b"", True):
+        yield from _lines(rest)
+
+
+def _lines(text: str) -> list[str]:
+    text = strip_colours(text.replace("\r\n", "\n").replace("\r", "\n"))
+    if _HAS_TIMESTAMP.search(text):
+        text = _TIMESTAMP.sub("", text)
+    lines = text.split("\n")
+    return list(map(_bounded, lines)) if max(map(len, lines)) > limits.LINE else lines
+
+
+def _bounded(line: str) -> str:
+    half = limits.LINE // 2 - 3
+    return line if len(line) <= limits.LINE else f"{line[:half]} ... {line[-half:]}"
+
+
+class Excerpt:
+    """Collects lines, and keeps the first and the last of too many."""
+
+    def __init__(self, limit: int = 4 * limits.TRACEBACK) -> None:
+        self._room = self._tail_room = limit // 2
+        self._head: list[str] = []
+        self._tail: deque[str] = deque()
+        self._left_out = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._head)
+
+    def add(self, line: str) -> None:
+        if self._room > 0:
+            self._room -= len(line) + 1
+            self._head.append(line)
+            return
+        self._tail.append(line)
+        self._tail_room -= len(line) + 1
+        while self._tail_room < 0 and len(self._tail) > 1:
+            self._tail_room += len(self._tail.popleft()) + 1
+            self._left_out += 1
+
+    def text(self) -> str:
+        gap = [f"[... {self._left_out:,} lines left out ...]"] if self._left_out else []
+        return "\n".join([*self._head, *gap, *self._tail]).strip("\n")

@@ -1,0 +1,25 @@
+"""What one session in a log showed, with the clues that tie it to a report."""
+
+from dataclasses import dataclass, field
+
+from xputriage.inputs.log_noise import Passage
+from xputriage.inputs.readings import Reading
+
+
+@dataclass(eq=False)
+class LogReading(Reading):
+    rootdir: str = ""
+    # Files that the log gives relative to the rootdir; its ids are relative to the working folder.
+    rooted_paths: set[str] = field(default_factory=set)
+    # The files that its lines of dots name.
+    files: set[str] = field(default_factory=set)
+    # The name of the JUnit file that the session wrote.
+    report_name: str = ""
+    # Failures that it counts but does not name.
+    nameless_failures: int = 0
+    # Why the log alone is incomplete, although all of its tests ran.
+    unfinished: str = ""
+    # It names the process of each test, so it alone says which failures follow which.
+    knows_order: bool = False
+    # Output that shows a crash, from a file or a part of one that has no session.
+    stray: list[Passage] = field(default_factory=list)

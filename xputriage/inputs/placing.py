@@ -1,0 +1,97 @@
+"""Gives each reading its project, suite, device and versions, and ids relative to the root."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+
+from xputriage.inputs.classnames import classname_of
+from xputriage.inputs.environment import DEVICE, Environments
+from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.readings import Reading
+from xputriage.projects.conventions import Project, detect
+from xputriage.projects.sources import Checkout
+
+_EXTENSION = re.compile(r"\.(?:xml|log|txt|out|err|json)$", re.I)
+
+
+def stem_of(path: str) -> str:
+    return _EXTENSION.sub("", posixpath.basename(path))
+
+
+@dataclass
+class Placer:
+    projects: dict[str, Project]
+    environments: Environments
+    # These come from options, and win over what the files say.
+    project: Project | None
+    device: str
+    versions: dict[str, str]
+    checkout: Checkout | None
+
+    def place(self, reading: Reading) -> None:
+        beside = self.environments.of(posixpath.dirname(reading.source))
+        device = beside.pop(DEVICE, "")
+        reading.device = self.device or reading.device or device
+        reading.versions = beside | reading.versions | self.versions
+        if isinstance(reading, LogReading):
+            self._place_log(reading)
+        else:
+            stem = reading.suite or stem_of(reading.source)
+            project = self.project or detect(self.projects, stem, reading.tests)
+            reading.project = project.name
+            reading.suite = reading.suite or project.suite_name(stem)
+        self.complete(reading)
+
+    def complete(self, reading: Reading) -> None:
+        if self.checkout:
+            resolve = self.checkout.resolve
+            reading.rename_scopes({s: resolve(s) or s for s in reading.tests if ".py" in s})
+        for scope in reading.tests:
+            reading.classnames.setdefault(scope, classname_of(scope))
+
+    def _place_log(self, log: LogReading) -> None:
+        stem = stem_of(log.report_name or log.source)
+        for passage in log.stray:
+            if passage.test and log.rootdir and passage.test[0].startswith(f"{log.rootdir}/"):
+                log.rooted_paths.add(passage.test[0][len(log.rootdir) + 1 :])
+        paths = {_path(scope) for scope in log.tests} | log.files
+        folder = _working_folder(paths, log.rooted_paths)
+        rooted = {path: _joined(folder, path, log.rooted_paths) for path in paths}
+        scopes = [rooted[_path(s)] + s[len(_path(s)) :] for s in log.tests] + [*rooted.values()]
+        project = self.project or detect(self.projects, stem, scopes, log.rootdir)
+        log.project, log.suite = project.name, project.suite_name(stem)
+        if folder is None:
+            rooted = {
+                path: full if path.startswith("../") else project.from_root(full, log.suite)
+                for path, full in rooted.items()
+            }
+        log.rename_scopes({s: rooted[_path(s)] + s[len(_path(s)) :] for s in log.tests})
+        log.files = {rooted[path] for path in log.files}
+        suites = {project.folder_of(path).suite for path in rooted.values()}
+        named = log.report_name or (project.reports and project.reports.search(stem.encode()))
+        if not named and len(suites) == 1:
+            log.suite = suites.pop() or log.suite
+
+
+def _path(scope: str) -> str:
+    path = scope.partition("::")[0]
+    return path if path.endswith(".py") else ""
+
+
+def _working_folder(paths: set[str], rooted: set[str]) -> str | None:
+    """Find where pytest ran, from a file that the log gives relative to both places."""
+    relative = paths - rooted
+    for full in sorted(rooted):
+        parts = full.split("/")
+        for start in range(len(parts)):
+            if "/".join(parts[start:]) in relative:
+                return "/".join(parts[:start])
+    return "" if paths and paths <= rooted else None
+
+
+def _joined(folder: str | None, path: str, rooted: set[str]) -> str:
+    if not path or path in rooted:
+        return path
+    if folder is None:
+        return path.rpartition("../")[2]
+    return posixpath.normpath(posixpath.join(folder, path))

@@ -1,0 +1,129 @@
+"""Tells each file's format from its content, and hands it to its reader."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from xputriage.files import decode
+from xputriage.inputs import limits
+from xputriage.inputs.environment import ENVIRONMENT_FILES, Environments
+from xputriage.inputs.junit import read_junit
+from xputriage.inputs.junit_events import RefusedXmlError
+from xputriage.inputs.junit_suite import JUnitReading
+from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.logs import read_log
+from xputriage.inputs.readings import Keeper
+from xputriage.inputs.sources import Source, unreadable
+from xputriage.model.report import Problem, Report
+from xputriage.text import counted, one_line
+
+_JUNIT = re.compile(r"(?:^|>)\s*<test(?:suites?|case)[\s/>]", re.M)
+_LOG_START = re.compile(r"=+ (?:test session starts|FAILURES|short test summary info) =")
+_OTHER_XML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?!html|test|Error\b)[\w:.-]+[\s/>]", re.I)
+_SAVED = re.compile(r'\s*\{.*?"schema_version"\s*:', re.S)
+_SAVED_KEYS = re.compile(r'"(?:verdict|groups|totals|xputriage)"\s*:')
+_LOG_EXTENSION = re.compile(r"|\.(?:log|txt|out|err|output|stdout|stderr|xml|\d+)")
+_NEVER_LOGS = (".py", ".md", ".rst", ".html", ".yaml", ".yml", ".csv", ".json", ".sh")
+_OWN_TERMINAL_REPORT = re.compile(r"[\d,]+ failures?, [\d,]+ causes?\b")
+_STANDARD_ERROR = re.compile(r"(?:error|stderr)\.\w+$|\.(?:err|stderr)$")
+
+
+@dataclass
+class Inputs:
+    reports: list[JUnitReading] = field(default_factory=list)
+    logs: list[LogReading] = field(default_factory=list)
+    saved: list[tuple[str, Report]] = field(default_factory=list)
+    environments: Environments = field(default_factory=Environments)
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+
+def read_inputs(found: Iterable[Source | Problem]) -> Inputs:
+    inputs, keeper = Inputs(), Keeper()
+    for source in found:
+        if isinstance(source, Problem):
+            inputs.problems.append(source)
+            continue
+        try:
+            _read(source, keeper, inputs)
+        except OSError as error:
+            inputs.problems.append(unreadable(source.name, error))
+        except RefusedXmlError as refusal:
+            message = f"Refused: {refusal}. Get the report again from the test runner."
+            inputs.problems.append(Problem(source.name, message))
+    inputs.warnings += _oddities(inputs.reports)
+    return inputs
+
+
+def _read(source: Source, keeper: Keeper, inputs: Inputs) -> None:
+    start = source.head(64 * limits.KIB)
+    if source.file_name in ENVIRONMENT_FILES:
+        inputs.environments.add(source.folder, source.file_name, start)
+        return
+    head = decode(start)
+    if source.extension == ".missing":
+        name = source.name.removesuffix(".missing")
+        inputs.problems.append(Problem(name, one_line(head, 500) or "It is marked as missing."))
+    elif _SAVED.match(head) and _SAVED_KEYS.search(head):
+        from xputriage.inputs.saved import read_saved
+
+        saved = read_saved(source)
+        if isinstance(saved, Problem):
+            inputs.problems.append(saved)
+        else:
+            inputs.saved.append((source.name, saved))
+    elif _is_junit(source, head):
+        inputs.reports += read_junit(source, keeper)
+    elif logs := (read_log(source, keeper) if _may_be_log(source, head) else []):
+        inputs.logs += logs
+    else:
+        _pass_over(source, head, inputs)
+
+
+def _is_junit(source: Source, head: str) -> bool:
+    if not source.named and source.extension in _NEVER_LOGS:
+        return False
+    found = _JUNIT.search(head)
+    if found is None:
+        return "<!ENTITY" in head and "<!DOCTYPE test" in head
+    # A test's captured output can hold a report.
+    return not _LOG_START.search(head, 0, found.start()) or source.extension == ".xml"
+
+
+def _may_be_log(source: Source, head: str) -> bool:
+    if source.named:
+        return True
+    if source.extension in _NEVER_LOGS or _OWN_TERMINAL_REPORT.match(head):
+        return False
+    return bool(_LOG_EXTENSION.fullmatch(source.extension) or _LOG_START.search(head))
+
+
+def _pass_over(source: Source, head: str, inputs: Inputs) -> None:
+    """A file that should have held results is missing data; an unrelated one is not."""
+    if source.extension == ".xml":
+        expected = source.named or not _OTHER_XML.match(head)
+    else:
+        holds_results = _LOG_EXTENSION.fullmatch(source.extension) or source.extension == ".json"
+        expected = source.named and bool(holds_results) and not _STANDARD_ERROR.search(source.name)
+    if not head.strip():
+        message = "It is empty. The run may have died before it wrote anything; see its log."
+    else:
+        message = "It holds no test results. Give JUnit XML, a console log or a saved report."
+    if expected:
+        inputs.problems.append(Problem(source.name, message))
+    elif source.named and not _STANDARD_ERROR.search(source.name):
+        inputs.warnings.append(Problem(source.name, "Passed over: it holds no test results."))
+
+
+def _oddities(reports: list[JUnitReading]) -> list[Problem]:
+    """A night has hundreds of reports, so each kind of oddity gets one line."""
+    warnings = []
+    if odd := [report for report in reports if report.miscount]:
+        more = f" (and in {counted(len(odd) - 1, 'other report')})" if len(odd) > 1 else ""
+        message = f"The header's counts differ from the tests that it holds{more}, as they do"
+        warnings.append(Problem(odd[0].source, f"{message} with subtests. The tests were counted."))
+    if odd := [report for report in reports if report.untraced_attempts]:
+        attempts = counted(sum(report.untraced_attempts for report in odd), "attempt")
+        message = f"{attempts} crashed and ran again; only the run's log can name the tests."
+        warnings.append(Problem(odd[0].source, message))
+    return warnings

@@ -1,0 +1,156 @@
+"""One run of unittest in a console log, as `python test_x.py` prints it."""
+
+import re
+from collections import Counter
+
+from xputriage.inputs.classnames import scope_of
+from xputriage.inputs.log_lines import Excerpt
+from xputriage.inputs.log_noise import Noise, text_of
+from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.readings import DIED_IN_TEST, FailingOutcome, Fault, Keeper, Key
+from xputriage.model.results import FAILING, Outcome, node_id
+from xputriage.text import counted, one_line
+
+_TEST = r"([\w.]+) \(([\w.]+)\)"
+_STARTED = re.compile(r"(test\w*) \(([\w.]+)\)(?: \.\.\. ?(.*)|\s*)$")
+_BLOCK = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: {_TEST}")
+_RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s\s*$")
+FIRST_LINE = re.compile("|".join(each.pattern for each in (_STARTED, _BLOCK, _RAN)))
+_VERDICT = re.compile(
+    r"(?:^|\.\.\. )(ok|FAIL|ERROR|skipped|skip|expected failure|unexpected success)"
+    r"(?: ?[:'\"(].*)?\s*$"
+)
+_CLOSING = re.compile(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?\s*$")
+_RULE = re.compile(r"(?:={70}|-{70})\s*$")
+_OUTCOMES: dict[str, Outcome] = {
+    "ok": "passed",
+    "FAIL": "failed",
+    "ERROR": "error",
+    "skipped": "skipped",
+    "skip": "skipped",
+    "expected failure": "xfailed",
+    "unexpected success": "failed",
+}
+_FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
+
+
+def _key(name: str, dotted: str) -> Key:
+    if "_FailedTest" in dotted:
+        module = dotted.partition("_FailedTest.")[2] or name
+        return scope_of(module), ""
+    # Python 3.11 repeats the test's name inside the brackets.
+    return scope_of(dotted.removesuffix(f".{name}")), "" if name in _FIXTURES else name
+
+
+class UnittestSession:
+    def __init__(self, source: str, keeper: Keeper) -> None:
+        self.reading = LogReading(source)
+        self.closed = False
+        self._keeper, self._noise = keeper, Noise()
+        self._running: Key | None = None
+        self._last_failure: Key | None = None
+        self._block: tuple[Key, FailingOutcome, Excerpt] | None = None
+        self._blocks = 0
+        self._ran: int | None = None
+        self._counts: Counter[str] = Counter()
+
+    def feed(self, line: str) -> None:
+        if block := _BLOCK.match(line):
+            self._close_block()
+            outcome: FailingOutcome = "error" if block[1] == "ERROR" else "failed"
+            self._block = _key(block[2], block[3]), outcome, Excerpt()
+            if block[1] == "UNEXPECTED SUCCESS":
+                self._block[2].add("Unexpected success")
+        elif ran := _RAN.match(line):
+            self._close_block()
+            self._ran, self.reading.stamp = int(ran[1]), line
+        elif self._ran is not None and (closing := _CLOSING.match(line)):
+            self.closed = True
+            for word, count in re.findall(r"([a-z][a-z ]*)=(\d{1,9})", closing[2] or ""):
+                self._counts[word] = int(count)
+        elif self._block:
+            self._block_line(line, self._block[2])
+        else:
+            self._progress_line(line)
+
+    def _block_line(self, line: str, body: Excerpt) -> None:
+        if not _RULE.match(line):
+            body.add(line)
+        elif line.startswith("-") and "Traceback" not in body.text():
+            # What stood above the rule was the test's docstring.
+            assert self._block
+            if body.text() != "Unexpected success":
+                self._block = *self._block[:2], Excerpt()
+
+    def _progress_line(self, line: str) -> None:
+        if started := _STARTED.match(line):
+            self._running, line = _key(started[1], started[2]), started[3] or ""
+            self._noise.event()
+        verdict = _VERDICT.search(line[-1000:]) if self._running else None
+        if not verdict or not self._running:
+            self._noise.add(line)
+            return
+        key, outcome, self._running = self._running, _OUTCOMES[verdict[1]], None
+        self._noise.event()
+        self.reading.record(key, outcome)
+        self.reading.knows_order = True
+        if outcome in FAILING and self._last_failure:
+            self.reading.after[key] = self._last_failure
+        if outcome in FAILING or outcome == "passed":
+            self._last_failure = key if outcome in FAILING else None
+
+    def _close_block(self) -> None:
+        if self._block:
+            (key, outcome, body), self._block = self._block, None
+            self._blocks += 1
+            self.reading.fail(
+                key, outcome, self._keeper.fault(self.reading.source, "", body.text())
+            )
+
+    def finish(self) -> LogReading:
+        self._close_block()
+        reading, counts = self.reading, self._counts
+        named = Counter[Outcome]()
+        for scope, names in reading.tests.items():
+            for name, outcome in names.items():
+                named[outcome] += bool(name)
+                if outcome in FAILING:
+                    reading.faults.setdefault((scope, name), [Fault(reading.source, "")])
+        if not self.closed:
+            self._cut_short()
+            return reading
+        failures = counts["failures"] + counts["errors"] + counts["unexpected successes"]
+        reading.nameless_failures = max(0, failures - max(self._blocks, len(reading.faults)))
+        room = (self._ran or 0) - named.total() - reading.nameless_failures
+        others: tuple[tuple[Outcome, int], ...] = (
+            ("skipped", counts["skipped"] - named["skipped"]),
+            ("xfailed", counts["expected failures"] - named["xfailed"]),
+            ("passed", room),
+        )
+        for outcome, count in others:
+            if (count := min(count, room)) > 0:
+                reading.unnamed[outcome] = count
+                room -= count
+        return reading
+
+    def _cut_short(self) -> None:
+        reading = self.reading
+        passages = self._noise.since(self._noise.moment)
+        if any(p.fatal or (p.alarming and self._running) for p in passages):
+            output = self._keeper.output(text_of(passages))
+            if self._running:
+                fault = Fault(reading.source, DIED_IN_TEST, output=output)
+                reading.fail(self._running, "error", fault)
+            else:
+                reading.stray = passages
+        if self._running:
+            test = one_line(node_id(*self._running), 200)
+            reading.problem(
+                f"unittest did not finish, during {test}, so later tests have no result."
+            )
+        elif self._ran is not None:
+            reading.problem(f"It stops before the verdict on its {counted(self._ran, 'test')}.")
+        elif reading.knows_order:
+            reading.problem("It stops before unittest's closing line. Get the whole log.")
+        else:
+            reading.failures_only = True

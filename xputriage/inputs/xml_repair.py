@@ -1,0 +1,143 @@
+"""Recovers JUnit's elements from text that is not well-formed XML. It expands no entity."""
+
+import re
+from html import unescape
+
+from xputriage.files import decode, decoder_for
+from xputriage.inputs.junit_events import JUnitEvents
+from xputriage.inputs.sources import Source
+
+_ELEMENTS = (
+    b"testsuites|testsuite|testcase|failure|error|skipped|system-out|system-err|properties|property"
+    b"|rerunFailure|rerunError|rerun|flakyFailure|flakyError"
+)
+_MARKUP = re.compile(rb"<(?:(/?)(" + _ELEMENTS + rb")(?![\w:.-])|!\[CDATA\[|!--)")
+_ATTRIBUTE = re.compile(rb"""\s*([\w:.-]{1,200})\s{0,9}=\s{0,9}(["'])""")
+_TAG_END = re.compile(rb"\s*(/?)>")
+# An unescaped quote inside a value is not followed by another attribute or by the tag's end.
+_AFTER_VALUE = re.compile(rb"""\s{0,99}(?:/?>|$)|\s{1,99}[\w:.-]{1,200}\s{0,9}=\s{0,9}["']""")
+_CASE_START = b"<testcase "
+_CONTAINERS = ("testsuites", "testsuite", "testcase")
+_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_CUT = "It is cut short, so the results after the cut are missing. Get the whole report."
+_GARBLED = "Part of it is garbled, so results may be missing. Get the report again."
+
+
+def replay(source: Source, events: JUnitEvents) -> str:
+    """Send what can be recovered to `events`. Return what is missing, or nothing."""
+    decoder = decoder_for(source.head(64))
+    data = bytearray()
+    for chunk in source.chunks():
+        data += decoder.decode(chunk).encode("utf-8", "replace")
+    return _Replay(data, events).run()
+
+
+def _reference(found: re.Match[str]) -> str:
+    return "\x1b" if found[0].lower() in ("&#27;", "&#x1b;") else unescape(found[0])
+
+
+def _text(data: bytes | bytearray) -> str:
+    return _REFERENCE.sub(_reference, decode(bytes(data).replace(b"\0", b"")))
+
+
+class _Replay:
+    def __init__(self, data: bytearray, events: JUnitEvents) -> None:
+        self._data, self._events = data, events
+        self._open: list[str] = []
+        self._damage = ""
+        self._seen_suite = False
+        # Where the next test case starts; no value, comment or CDATA may swallow it unclosed.
+        self._next_case = -1
+        self._unclosed: set[bytes] = set()
+
+    def run(self) -> str:
+        data, position = self._data, 0
+        while found := _MARKUP.search(data, position):
+            self._between(position, found.start())
+            if not found[2]:
+                position = self._literal(found.end(), cdata=found[0].endswith(b"["))
+            elif found[1]:
+                position = self._end_tag(found[2].decode(), found.end())
+            else:
+                position = self._start_tag(found[2].decode(), found.end())
+        self._between(position, len(data))
+        # A second document can be cut inside its prologue.
+        cut = self._open or not self._seen_suite or data[position:].lstrip().startswith(b"<")
+        return _CUT if cut else self._damage
+
+    def _between(self, start: int, end: int) -> None:
+        if start == end or not self._open:
+            return
+        if self._open[-1] not in _CONTAINERS:
+            self._events.text(_text(self._data[start:end]))
+        elif self._data[start:end].strip():
+            self._damage = _GARBLED
+            if self._open[-1] == "testcase":
+                # What is garbled may have been its failure.
+                self._events.abandon_case()
+
+    def _literal(self, start: int, cdata: bool) -> int:
+        closer = b"]]>" if cdata else b"-->"
+        end = -1 if closer in self._unclosed else self._data.find(closer, start)
+        if end < 0:
+            self._unclosed.add(closer)
+            return start
+        if cdata:
+            self._events.text(decode(bytes(self._data[start:end])))
+        elif self._data.find(b"<failure", start, end) >= 0 and self._open:
+            # Unescaped `<!--` in a traceback is no comment.
+            return start
+        return end + len(closer)
+
+    def _start_tag(self, tag: str, position: int) -> int:
+        attributes, position = self._attributes(position)
+        closing = _TAG_END.match(self._data, position)
+        if tag in _CONTAINERS:
+            self._close_down_to("testsuite", "testsuites")
+        elif self._open and self._open[-1] not in (*_CONTAINERS, "properties") and not closing:
+            self._events.text(f"<{tag}")
+            return position
+        if not closing:
+            self._damage = _GARBLED
+            if tag not in ("failure", "error"):
+                return position
+        self._seen_suite = self._seen_suite or tag.startswith("testsuite")
+        self._events.start(tag, attributes)
+        self._open.append(tag)
+        if closing and closing[1]:
+            self._events.end(self._open.pop())
+        return closing.end() if closing else position
+
+    def _attributes(self, position: int) -> tuple[dict[str, str], int]:
+        data, attributes = self._data, {}
+        if self._next_case < position:
+            found_at = data.find(_CASE_START, position)
+            self._next_case = len(data) if found_at < 0 else found_at
+        while found := _ATTRIBUTE.match(data, position):
+            end = data.find(found[2], found.end(), self._next_case)
+            while end >= 0 and not _AFTER_VALUE.match(data, end + 1):
+                end = data.find(found[2], end + 1, self._next_case)
+            if end < 0:
+                attributes[found[1].decode()] = _text(data[found.end() : self._next_case])
+                return attributes, self._next_case
+            attributes[found[1].decode()] = _text(data[found.end() : end])
+            position = end + 1
+        return attributes, position
+
+    def _end_tag(self, tag: str, position: int) -> int:
+        closing = _TAG_END.match(self._data, position)
+        if not closing:
+            return position
+        if tag in self._open:
+            self._close_down_to(tag)
+            self._events.end(self._open.pop())
+        elif tag in (*_CONTAINERS, "failure", "error"):
+            self._damage = _GARBLED
+        return closing.end()
+
+    def _close_down_to(self, *tags: str) -> None:
+        while self._open and self._open[-1] not in tags:
+            self._damage = _GARBLED
+            if self._open[-1] == "testcase":
+                self._events.abandon_case()
+            self._events.end(self._open.pop())

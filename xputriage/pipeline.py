@@ -1,0 +1,85 @@
+"""The steps of a triage, in order: read, group, compare, record."""
+
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from xputriage.analysis.classifying import classify
+from xputriage.errors import XputriageError
+from xputriage.inputs.reading import read_inputs
+from xputriage.inputs.sources import Progress, find_sources
+from xputriage.model.report import Problem, Report
+from xputriage.settings import Options
+
+_FAILURES_ONLY = (
+    "It lists failures but has no closing line, so it cannot show that the run finished. "
+    "Give the whole log, or the JUnit XML."
+)
+
+
+def run_triage(
+    paths: Sequence[str | Path],
+    options: Options,
+    progress: Progress | None = None,
+    ignore: Iterable[Path] = (),
+) -> Report:
+    """`ignore` names files that are not to be read where an input folder holds them."""
+    if options.root and not options.root.is_dir():
+        raise XputriageError(f"{options.root}: not a folder. Give --root the project's checkout.")
+    with _without_collection():
+        lists = (*options.known, *options.baseline)
+        report = classify(read_inputs(find_sources(paths, progress, (*ignore, *lists))), options)
+        if options.known or options.known_issues or options.baseline or options.expect_tests:
+            report = _judged(report, options)
+        report = _without_unproven_pass(report)
+        if options.history:
+            from xputriage.history import with_history
+
+            report = with_history(report, options.history, options.commit)
+    return report
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A run's data holds no cycles, and the collector would scan all of it again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _judged(report: Report, options: Options) -> Report:
+    from xputriage.analysis.gate import apply_gate
+    from xputriage.known import KnownFailures, load_known
+
+    lists = [load_known(options.known)] if options.known else []
+    if options.known_issues:
+        from xputriage.github.known_issues import fetch_known
+
+        lists.append(fetch_known(options.known_issues))
+    known = KnownFailures.merged(lists) if lists else None
+    baseline = _baseline(options) if options.baseline else None
+    return apply_gate(report, known, baseline, options.expect_tests, options.max_shrink)
+
+
+def _baseline(options: Options) -> Report:
+    inputs = read_inputs(find_sources(options.baseline))
+    # The versions are this run's alone. The device stands in only where the baseline names none.
+    baseline = classify(inputs, replace(options, versions=()), as_baseline=True)
+    if not baseline.sources:
+        cause = baseline.problems[0].message if baseline.problems else ""
+        raise XputriageError(f"{options.baseline[0]}: the baseline is not usable. {cause}")
+    return baseline
+
+
+def _without_unproven_pass(report: Report) -> Report:
+    """A pasted summary is enough to fail a run, but not to pass it."""
+    partial = [suite for suite in report.suites if suite.failures_only]
+    if not partial or report.verdict != "pass":
+        return report
+    return replace(report, problems=(Problem(partial[0].name, _FAILURES_ONLY, "count"),))

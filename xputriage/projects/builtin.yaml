@@ -1,0 +1,78 @@
+# docs/reproduce.md explains the keys. The first project that recognises a report wins.
+- name: triton
+  detect:
+    - ^python/test/(unit|regression|gluon|tutorials)/
+    - ^third_party/(intel/python|proton)/test/
+    - ^language/test_
+  checkout: (intel-xpu-backend-for-)?triton
+  folders:
+    - path: python/test/unit
+      holds: ^(language|runtime|intel|tools|instrumentation|cuda|plugins)/
+      # Without the option these tests look for CUDA.
+      arguments: [--device, xpu]
+      environment: {TRITON_DISABLE_LINE_INFO: "1"}
+    - path: python/test/regression
+      arguments: [--device, xpu]
+      environment: {TRITON_DISABLE_LINE_INFO: "1"}
+    - path: python/test/tutorials
+      arguments: [--device, xpu]
+      environment: {TRITON_DISABLE_LINE_INFO: "1"}
+    - path: third_party/intel/python/test
+      arguments: [--device, xpu]
+      environment: {TRITON_DISABLE_LINE_INFO: "1"}
+    - path: python/test/gluon
+      arguments: [--device, xpu]
+    - path: third_party/proton/test
+      arguments: [--device, xpu]
+  suites:
+    line_info:
+      environment: {TRITON_DISABLE_LINE_INFO: "0"}
+    debug:
+      environment: {}
+    warnings:
+      environment: {}
+    interpreter:
+      arguments: [--device, cpu]
+      environment: {TRITON_INTERPRET: "1", TRITON_DISABLE_LINE_INFO: "1"}
+
+- name: torch-xpu-ops
+  detect:
+    - ^third_party/torch-xpu-ops/
+    - ^(\w+/)?test_\w+_xpu\.py
+  reports: op_ut|^op_(regression|extended|transformers)
+  checkout: pytorch
+  suite_names:
+    - (op_ut)
+    - ^(op_\w+?)(_test(_error)?)?$
+    - ^([^.]+)
+  folders:
+    - path: third_party/torch-xpu-ops/test/xpu/extended
+      suite: op_extended
+      environment: {PYTORCH_TEST_WITH_SLOW: "1"}
+    - path: third_party/torch-xpu-ops/test/xpu
+      suite: op_ut
+      holds: ^(\w+/)?test_\w+_xpu\.py
+      environment: {PYTORCH_TEST_WITH_SLOW: "1"}
+    - path: third_party/torch-xpu-ops/test/regressions
+      suite: op_regression
+    # From PyTorch's root, `python -m pytest` would import the unbuilt `torch` folder.
+    - path: test
+      environment: {PYTORCH_TEST_WITH_SLOW: "1"}
+
+- name: pytorch
+  detect:
+    - ^test/(inductor|dynamo|nn|export|functorch|quantization|distributions|xpu|higher_order_ops)/
+    - ^test/test_(ops|torch|nn|xpu|autograd|linalg|modules|meta|decomp|transformers|foreach)[_.]
+    - ^test/distributed/(tensor|fsdp|_\w+|test_c10d|test_symmetric_memory)
+    - ^test/.*::Test\w+XPU$
+  checkout: pytorch
+  suite_names:
+    - ^(.+)-[0-9a-f]{16}$
+  folders:
+    - path: test
+      holds: ^(inductor|dynamo|nn|export|functorch|quantization|distributed|xpu)/|^test_\w+\.py
+      environment: {PYTORCH_TEST_WITH_SLOW: "1", PYTORCH_TESTING_DEVICE_ONLY_FOR: xpu}
+
+- name: pytest
+  suite_names:
+    - ^TEST-(.+)-\d{14}$

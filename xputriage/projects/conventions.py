@@ -1,0 +1,165 @@
+"""Loads the conventions of each project, and recognises a project from its report."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from xputriage.errors import XputriageError
+from xputriage.ruleset.patterns import Pattern, encode, pattern
+from xputriage.yamlfile import Section, load_yaml
+
+PLAIN = "pytest"
+_KEYS = ("name", "detect", "reports", "checkout", "suite_names", "folders", "suites")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+class Settings(NamedTuple):
+    """What a command needs besides its tests. None leaves the folder's value in place."""
+
+    arguments: tuple[str, ...] | None
+    environment: dict[str, str] | None
+
+
+class Folder(NamedTuple):
+    """A folder from which pytest is run."""
+
+    path: str
+    settings: Settings
+    # Recognises a log's paths that are relative to this folder.
+    holds: Pattern | None = None
+    # The suite of a log whose name does not give one.
+    suite: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    name: str
+    detect: tuple[Pattern, ...]
+    reports: Pattern | None
+    checkout: Pattern | None
+    suite_names: tuple[Pattern, ...]
+    folders: tuple[Folder, ...]
+    suites: dict[str, Settings]
+
+    def folder_of(self, path: str) -> Folder:
+        """Return the deepest folder that holds `path`, or the root."""
+        holding = (f for f in self.folders if not f.path or path.startswith(f"{f.path}/"))
+        return max(holding, key=lambda f: len(f.path), default=Folder("", Settings(None, None)))
+
+    def suite_name(self, stem: str) -> str:
+        data = encode(stem)
+        for each in self.suite_names:
+            for spans in each.matches(data):
+                start, end = spans[min(1, len(spans) - 1)]
+                return data[start:end].decode("utf-8", "replace") or stem
+        return stem
+
+    def from_root(self, path: str, suite: str) -> str:
+        """Complete a path that a log gives relative to the folder in which pytest ran."""
+        if not path.endswith(".py") or self.folder_of(path).path:
+            return path
+        named = (f for f in self.folders if f.suite and f.suite == suite)
+        holding = (f for f in self.folders if f.holds and f.holds.search(encode(path)))
+        folder = next(named, None) or next(holding, None)
+        return f"{folder.path}/{path}" if folder and folder.path else path
+
+    def relative(self, path: str) -> str:
+        """Cut a traceback's path down to what follows the checkout's folder."""
+        parts = path.split("/")
+        inside = [n + 1 for n, part in enumerate(parts) if self.is_checkout(part)]
+        return "/".join(parts[max(inside, default=0) :])
+
+    def is_checkout(self, folder_name: str) -> bool:
+        if self.checkout is None:
+            return False
+        data = encode(folder_name)
+        return any(spans[0] == (0, len(data)) for spans in self.checkout.matches(data))
+
+
+def load_projects(custom: Sequence[Section] = ()) -> dict[str, Project]:
+    """The user's projects come first, and replace built-in ones of the same name."""
+    projects = {project.name: project for project in map(_project, custom)}
+    return projects | {p.name: p for p in _builtin() if p.name not in projects}
+
+
+def choose(projects: dict[str, Project], name: str) -> Project:
+    if name not in projects:
+        raise XputriageError(
+            f"No project '{name}'. Use one of {', '.join(projects)}, or define it in the settings."
+        )
+    return projects[name]
+
+
+def detect(
+    projects: dict[str, Project], stem: str, scopes: Iterable[str], rootdir: str = ""
+) -> Project:
+    """Recognise a project by its report's name, its tests' paths, or its checkout's name."""
+    paths = encode("\n".join(scopes))
+    for project in projects.values():
+        named = project.reports and project.reports.search(encode(stem))
+        if named or any(each.search(paths) for each in project.detect):
+            return project
+    # Of two projects that share a checkout, the later is the more general.
+    for project in reversed(projects.values()):
+        if project.is_checkout(rootdir.rpartition("/")[2]):
+            return project
+    return projects[PLAIN]
+
+
+@cache
+def _builtin() -> tuple[Project, ...]:
+    return tuple(map(_project, load_yaml(Path(__file__).with_name("builtin.yaml"))))
+
+
+def _project(section: Section) -> Project:
+    section.allow_only(_KEYS)
+    folders, suites = section.get("folders", []), section.get("suites", {})
+    if not isinstance(folders, list) or not all(isinstance(f, Section) for f in folders):
+        raise section.error("folders", "'folders' must be a list; start each with '- path:'.")
+    if not isinstance(suites, dict) or not all(isinstance(s, Section) for s in suites.values()):
+        raise section.error("suites", "'suites' must give each suite's name its settings.")
+    for suite in suites.values():
+        suite.allow_only(Settings._fields)
+    return Project(
+        name=section.text("name"),
+        detect=_patterns(section, "detect"),
+        reports=_one_pattern(section, "reports"),
+        checkout=_one_pattern(section, "checkout"),
+        suite_names=_patterns(section, "suite_names"),
+        folders=tuple(map(_folder, folders)),
+        suites={name: _settings(suite) for name, suite in suites.items()},
+    )
+
+
+def _folder(section: Section) -> Folder:
+    section.allow_only(("path", "holds", "suite", *Settings._fields))
+    path = section.text("path").replace("\\", "/").removeprefix("./").rstrip("/")
+    holds = _one_pattern(section, "holds")
+    return Folder("" if path == "." else path, _settings(section), holds, section.text("suite", ""))
+
+
+def _settings(section: Section) -> Settings:
+    arguments = section.texts("arguments") if "arguments" in section else None
+    given = section.get("environment")
+    if given is None:
+        return Settings(arguments, None)
+    if not isinstance(given, dict) or not all(
+        _VARIABLE.fullmatch(name) and type(value) in (str, int) for name, value in given.items()
+    ):
+        raise section.error("environment", "'environment' must be 'NAME: \"value\"' lines.")
+    return Settings(arguments, {name: str(value) for name, value in given.items()})
+
+
+def _one_pattern(section: Section, key: str) -> Pattern | None:
+    return _patterns(section, key)[0] if section.text(key, "") else None
+
+
+def _patterns(section: Section, key: str) -> tuple[Pattern, ...]:
+    patterns = tuple(map(pattern, section.texts(key)))
+    for each in patterns if not section.source.endswith("builtin.yaml") else ():
+        if each.error:
+            raise section.error(key, f"bad pattern '{each.source}' ({each.error}). Correct it.")
+    return patterns

@@ -1,0 +1,63 @@
+"""Finds a test's file in the checkout of the project under test."""
+
+import os
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+_NOT_SEARCHED = ("__pycache__", "node_modules", "site-packages", "build")
+
+
+def find_source(root: Path, test_id: str) -> Path | None:
+    """Return the Python file that an id names, unless it is missing or lies outside `root`."""
+    name = test_id.partition("::")[0]
+    try:
+        path = root / name
+        inside = name.endswith(".py") and path.resolve().is_relative_to(root.resolve())
+        return path if inside and path.is_file() else None
+    except (OSError, ValueError, RuntimeError):
+        return None
+
+
+class Checkout:
+    """Corrects scopes where a report is ambiguous, or relative to another folder."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._resolved: dict[str, str | None] = {}
+
+    def resolve(self, scope: str) -> str | None:
+        """Return the scope as pytest spells it from the root; None unless just one file fits."""
+        if scope not in self._resolved:
+            self._resolved[scope] = scope if find_source(self._root, scope) else self._search(scope)
+        return self._resolved[scope]
+
+    @cached_property
+    def _files(self) -> dict[str, list[str]]:
+        """Map the last dotted part of a module's name to the files that end in it."""
+        files = defaultdict(list)
+        for folder, folders, names in os.walk(self._root):
+            folders[:] = [f for f in folders if f not in _NOT_SEARCHED and not f.startswith(".")]
+            relative = Path(folder).relative_to(self._root)
+            for name in names:
+                if name.endswith(".py"):
+                    files[name[:-3].rpartition(".")[2]].append((relative / name).as_posix())
+        return files
+
+    def _search(self, scope: str) -> str | None:
+        # JUnit writes `/`, `.` and `::` alike, so any part may be the module.
+        path, *classes = scope.split("::")
+        parts = [part for part in _parts(path) if part] + classes
+        best: list[tuple[tuple[bool, int], str]] = []
+        for end in range(len(parts), 0, -1):
+            for file in self._files.get(parts[end - 1], ()):
+                real, written = _parts(file), parts[:end]
+                shared = min(len(real), len(written))
+                if real[-shared:] == written[-shared:]:
+                    best.append(((real == written, shared), "::".join([file, *parts[end:]])))
+        best.sort(reverse=True)
+        return best[0][1] if best and (len(best) == 1 or best[0][0] > best[1][0]) else None
+
+
+def _parts(path: str) -> list[str]:
+    return path.removesuffix(".py").replace("/", ".").split(".")

@@ -68,7 +68,7 @@ class Baseline:
                     holding = [modules[scope]]
                 elif any(suite.tests[scope][name] != "passed" for suite in holding):
                     continue
-                yield from (_ref(node_id(scope, name), suite) for suite in holding[:1])
+                yield from (_ref(node_id(scope, name), suite) for suite in holding)
 
     def missing(self) -> Iterator[ResultRef]:
         for pairing in self.pairings:

@@ -83,6 +83,13 @@ def test_flaky_and_fixed_tests_are_marked():
     assert marks["test_flaky"] == {"xputriage.outcome": "flaky"}
 
 
+def test_a_suite_says_that_it_is_one_of_several_copies_or_lists_only_failures():
+    (suite,) = tree(run({"a": "failed"}, folder="first", failures_only=True))
+    wanted = {"xputriage.folder": "first", "xputriage.failures_only": "true"}
+    assert properties(suite).items() >= wanted.items()
+    assert wanted.keys().isdisjoint(properties(tree(every_outcome())[0]))
+
+
 def test_an_empty_run_is_an_error():
     assert len(tree(Report()).findall("testsuite/testcase/error")) == 1
 

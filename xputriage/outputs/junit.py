@@ -89,9 +89,13 @@ def _header(suite: Suite, totals: Totals, more: _Properties) -> xunit2.TestSuite
     if suite.started:
         header.timestamp = printable(suite.started)
     versions = ((f"version.{name}", version) for name, version in suite.versions.items())
-    _add_properties(
-        header, [("xputriage", __version__), ("device", suite.device), *versions, *more]
-    )
+    own = {
+        "xputriage": __version__,
+        "device": suite.device,
+        "xputriage.folder": suite.folder,
+        "xputriage.failures_only": "true" * suite.failures_only,
+    }
+    _add_properties(header, [*own.items(), *versions, *more])
     return header
 
 

@@ -1,0 +1,78 @@
+"""From real pytest's report to the files, through the command line."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support import junit, run_pytest, triage_json, write, xputriage
+
+SUITE = """
+import pytest
+
+@pytest.fixture
+def broken():
+    raise OSError("no device")
+
+class TestOps:
+    @pytest.mark.parametrize("shape", ["1,2", "a  b", "x::y", "<&>"])
+    def test_passes(self, shape): pass
+    @pytest.mark.parametrize("size", [1, 2])
+    def test_fails(self, size): raise RuntimeError("Triton Error [ZE]: 0x78000011")
+
+def test_errors(broken): pass
+def test_skipped(): pytest.skip("not here")
+@pytest.mark.xfail
+def test_xfailed(): assert False
+"""
+
+
+@pytest.fixture(scope="module")
+def report_file(tmp_path_factory):
+    root = tmp_path_factory.mktemp("suite")
+    write(root / "test" / "test_ops.py", SUITE)
+    write(root / "test" / "test_import.py", "import no_such_module")
+    run_pytest(root, "--continue-on-collection-errors", "--junitxml=op_extended.xml")
+    return root / "op_extended.xml"
+
+
+def essence(report):
+    failures = {(g["id"], f["id"], f["suite"]) for g in report["groups"] for f in g["failures"]}
+    return report["verdict"], report["totals"], failures, len(report["problems"])
+
+
+def test_the_lists_spell_each_test_as_pytest_did(report_file, tmp_path):
+    triage_json(report_file, "--export", tmp_path)
+    expected = {"passed": [], "failures": []}
+    for case in ElementTree.parse(report_file).iter("testcase"):
+        if case.find("skipped") is None:
+            line = f"op_extended,{case.get('classname')},{' '.join(case.get('name').split())}"
+            expected["failures" if len(case) else "passed"].append(line)
+    for kind, lines in expected.items():
+        assert len(lines) == 4
+        written = (tmp_path / f"{kind}_op_extended.log").read_text().splitlines()
+        assert sorted(written) == sorted(lines)
+    rate = json.loads((tmp_path / "pass_rate.json").read_text())
+    assert (rate["total"], rate["pass_rate_1"], rate["pass_rate_2"]) == (10, 40.0, 44.44)
+
+
+def test_exporting_into_the_input_folder_does_not_change_the_next_triage(report_file, tmp_path):
+    write(tmp_path / report_file.name, report_file.read_text(encoding="utf-8"))
+    command = (tmp_path, "--export", tmp_path, "-o", tmp_path / "merged.xml")
+    first = triage_json(*command)
+    assert triage_json(*command) == first
+
+
+def test_the_merged_file_reads_back_as_the_same_run(report_file, tmp_path):
+    first = triage_json(report_file, "--device", "PVC", "-o", tmp_path / "merged.xml")
+    again = triage_json(tmp_path / "merged.xml")
+    assert essence(again) == essence(first)
+    assert again["suites"][0]["device"] == "PVC"
+
+
+def test_missing_results_survive_the_merged_file(tmp_path):
+    whole = junit({"test_a": None, "test_b": None})
+    cut = write(tmp_path / "cut.xml", whole[: whole.index("test_b")])
+    first = triage_json(cut, "-o", tmp_path / "merged.xml")
+    assert essence(triage_json(tmp_path / "merged.xml")) == essence(first)
+    assert xputriage("triage", tmp_path / "merged.xml", "--gate").returncode == 3

@@ -54,13 +54,19 @@ def test_missing_results_get_a_comment(github, comment):
 
 
 @pytest.mark.parametrize("path", ["absent.xml", "absent/*.xml", "empty.xml", "empty"])
-def test_a_run_that_left_no_results_does_not_leave_a_pass_standing(github, run, comment, path):
+def test_a_run_that_left_no_results_leaves_no_pass_standing(github, run, actions, comment, path):
+    actions("pull_request", pull_request_event())
     comment(RED)
     comment(GREEN)
     Path("empty.xml").touch()
     Path("empty").mkdir()
-    run("comment", path, "--repo", REPOSITORY, "--pr", 7, status=2)
+    run("comment", path, status=2)
     assert verdicts(github) == ["Incomplete"]
+
+
+def test_a_path_mistyped_by_hand_posts_nothing(github, run):
+    run("comment", "absent.xml", "--repo", REPOSITORY, "--pr", 7, status=2)
+    assert github.requests == []
 
 
 def test_each_key_has_its_own_comment(github, comment):

@@ -3,6 +3,7 @@
 The client loads requests, so each command imports its steps only when it runs.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ from xputriage import outputs as formats
 from xputriage.cli import options as shared
 from xputriage.cli.run import build_report, finish, progress_bar, warn
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.github.context import in_actions, load_context
+from xputriage.github.context import Context, in_actions, load_context
 from xputriage.github.log import inert_stderr
+from xputriage.model.report import Problem, Report
 from xputriage.outputs import phrases
-from xputriage.settings import load_options
+from xputriage.settings import Options, load_options
 from xputriage.text import counted
 
 _paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
@@ -69,8 +71,7 @@ def comment(
 
     In GitHub Actions it also writes the step summary, annotations and step outputs.
     """
-    from xputriage.github import actions
-    from xputriage.github.comment import Posted, comment_body, post
+    from xputriage.github.comment import comment_body
 
     options = load_options(**given)
     context = load_context(repo, pr)
@@ -79,25 +80,39 @@ def comment(
             "This is not GitHub Actions. Give --repo OWNER/NAME and --pr N to post a comment, "
             "or --dry-run to print it."
         )
-    report = build_report(paths, options, outputs)
+    deliver = partial(_deliver, options=options, context=context, key=key, post=not summary_only)
+    try:
+        report = build_report(paths, options, outputs)
+    except XputriageError as error:
+        # Otherwise the comment of an earlier push would go on saying "Pass".
+        if in_actions() and not dry_run:
+            deliver(Report(problems=(Problem("xputriage", str(error)),)))
+        raise
     for path in outputs:
         formats.save(report, path)
     if dry_run:
         _say(comment_body(report, context, key).rstrip("\n"))
-        finish(report, options)
+    elif trouble := deliver(report):
+        if not options.gate or report.verdict == "pass":
+            raise XputriageError(trouble)
+        click.echo(f"Error: {trouble}", err=True)
+    finish(report, options)
 
-    posted = Posted("Wrote the summary alone.") if summary_only else post(report, context, key)
+
+def _deliver(report: Report, options: Options, context: Context, key: str, post: bool) -> str:
+    """Comment, and write to the step. Return what went wrong, if the step is no substitute."""
+    from xputriage.github import actions
+    from xputriage.github.comment import Posted, post_comment
+
+    posted = post_comment(report, context, key) if post else Posted("No comment was asked for.")
     _say(f"{report.verdict.capitalize()}: {phrases.headline(report)}")
     if in_actions():
         for line in actions.publish(report, context, key, posted, options.root or Path()):
             _say(line)
     if not posted.failed:
         _say(posted.message)
-    elif not (posted.read_only and in_actions()):
-        if not options.gate or report.verdict == "pass":
-            raise XputriageError(posted.message)
-        click.echo(f"Error: {posted.message}", err=True)
-    finish(report, options)
+        return ""
+    return "" if posted.read_only and in_actions() else posted.message
 
 
 @command.command()

@@ -53,7 +53,7 @@ def comment_body(report: Report, context: Context, key: str) -> str:
     return head + fit(report, BODY_LIMIT - len(head.encode()), DETAIL, run_note(context, key))
 
 
-def post(report: Report, context: Context, key: str) -> Posted:
+def post_comment(report: Report, context: Context, key: str) -> Posted:
     """Create or edit the comment. A failure is returned, so that it cannot hide the verdict."""
     if not context.pull_request and not context.head:
         return Posted("This run has no pull request, so there is no comment.")

@@ -6,6 +6,7 @@ from functools import cached_property
 from xputriage.analysis.grouping import group_failures
 from xputriage.analysis.merging import merge_reports, readings_of, with_suites
 from xputriage.errors import XputriageError
+from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.placing import Placer
 from xputriage.inputs.reading import Inputs
 from xputriage.inputs.readings import Reading
@@ -84,6 +85,10 @@ class _Classifier:
         readings = build_suites(inputs.reports, inputs.logs, placer)
         for reading in readings:
             reading.device = reading.device or device
+        for reading in readings:
+            is_stray = isinstance(reading, LogReading) and reading.stray
+            if not (is_stray or reading.tests or reading.unnamed or reading.problems):
+                reading.problem("No test ran. Check what the test command selects.")
         problems = [problem for reading in readings for problem in reading.problems]
         readings = [reading for reading in readings if reading.tests or reading.unnamed]
         suites = tuple(map(_suite, readings))

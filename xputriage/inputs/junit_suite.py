@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from xputriage.inputs.classnames import module_scope, scope_of
 from xputriage.inputs.readings import Key, Reading
@@ -125,7 +126,7 @@ class JUnitReading(Reading):
                 last.append(key)
         crashed = any(fault.is_crash for faults in self.faults.values() for fault in faults)
         if len(last) > 1 and not (crashed or self.nameless or self._ran_in_parallel()):
-            self.after = dict(zip(last, last[1:], strict=False))
+            self.after = dict(pairwise(last))
 
     def _restore_derived(self) -> None:
         self.unnamed.update(self.tests.pop(scope_of(_UNNAMED), {}).values())

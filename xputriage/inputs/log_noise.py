@@ -10,7 +10,8 @@ from xputriage.inputs.log_lines import Excerpt
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.
 _FATAL = re.compile(
     r"Fatal Python error: |Windows fatal exception: |\+{5} Timeout \+{5}|\(core dumped\)"
-    r"|^(?:Segmentation fault|Aborted|Killed|Bus error)\s*$|: line \d+: +\d+ (?:Killed|Aborted|Segm)"
+    r"|^(?:Segmentation fault|Aborted|Killed|Bus error)\s*$"
+    r"|: line \d+: +\d+ (?:Killed|Aborted|Segm)"
     r"|^(?:terminate called|Abort was called|LLVM ERROR: |InvalidModule: |Segmentation fault from)"
 )
 _FATAL_WORDS = re.compile("[Ff]a[tu]|Timeout|dumped|Abort|Killed|Bus e|terminate|LLVM|InvalidM")

@@ -31,6 +31,7 @@ class _Section:
     rooted: Key | None
     # The first file in the traceback that is not an installed package's.
     file: str
+    in_teardown: bool
 
 
 @dataclass
@@ -96,8 +97,9 @@ class Sections:
         elif crashed := _CRASHED_IN.match(text):
             quoted = crashed[2].replace("\\\\", "\\").replace("\\'", "'")
             rooted, outcome = split_node_id(quoted), "error"
-        title = _SUBTEST_SUFFIX.sub(r"\1", _PHASE.sub("", title, 1))
-        self._sections.append(_Section(title, outcome, fault, rooted, self._note_files(text)))
+        test = _SUBTEST_SUFFIX.sub(r"\1", _PHASE.sub("", title, 1))
+        file, in_teardown = self._note_files(text), title.startswith("ERROR at teardown")
+        self._sections.append(_Section(test, outcome, fault, rooted, file, in_teardown))
         if rooted:
             self._reading.rooted_paths.add(rooted[0].partition("::")[0])
 
@@ -120,7 +122,8 @@ class Sections:
             reading.record(entry.key, entry.outcome)
         waiting = self._waiting()
         listed = {entry.outcome for entry in self._entries}
-        for section in self._sections:
+        # pytest prints errors first, but a teardown's error came after the test's own.
+        for section in sorted(self._sections, key=lambda section: section.in_teardown):
             title = title_of(section.rooted) if section.rooted else section.title
             key = _take(waiting.get((title, "")) if section.rooted else None, section.rooted)
             key = key or _take(waiting.get((title, section.outcome)) or waiting.get((title, "")))

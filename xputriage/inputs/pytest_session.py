@@ -14,11 +14,12 @@ from xputriage.text import counted, one_line
 
 _COUNT = r"\d{1,9} [a-z ]{1,30}"
 CLOSING_LINE = re.compile(
-    rf"(?:=+ )?((?:{_COUNT}, )*{_COUNT}|no tests ran) in [\d.]+ ?s(?:econds)?(?: \(.*\))?(?: =+)?\s*$"
+    rf"(?:=+ )?((?:{_COUNT}, )*{_COUNT}|no tests ran) in [\d.]+ ?s(?:econds)?"
+    r"(?: \(.*\))?(?: =+)?\s*$"
 )
 HEADING = re.compile(
     r"=+ (FAILURES|ERRORS|short test summary info|warnings summary|PASSES|XFAILURES|XPASSES|RERUNS"
-    r"|rerun test summary info|slowest |tests coverage|xdist: maximum crashed|Hypothesis St).* =*\s*$"
+    r"|rerun test summary info|slowest |tests coverage|Hypothesis St).* =*\s*$"
 )
 _SELECTED = re.compile(
     r"(?:collecting \.\.\. )?collected (\d{1,9}) items?(?:.* (\d{1,9}) selected)?"

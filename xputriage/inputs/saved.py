@@ -156,7 +156,7 @@ def _scalar_loader(kind: type) -> _Loader:
     def load(value: Any) -> Any:
         if kind is float and type(value) is int and abs(value) < 1e300:
             return float(value)
-        if type(value) is not kind or (kind is float and not math.isfinite(value)):
+        if type(value) is not kind or (isinstance(value, float) and not math.isfinite(value)):
             raise _MismatchError(expected)
         return value
 

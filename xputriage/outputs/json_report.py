@@ -18,7 +18,8 @@ def _field_names(kind: type) -> tuple[str, ...]:
 
 
 def _as_dict(record: Any) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in _field_names(type(record))}
+    kind: type = type(record)
+    return {name: getattr(record, name) for name in _field_names(kind)}
 
 
 # ASCII, so that no console or redirection can damage it.

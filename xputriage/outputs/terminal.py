@@ -13,6 +13,7 @@ from xputriage.text import counted, one_line
 _CAUSES_IN_FULL = 3
 _CAUSES_IN_BRIEF = 8
 _MOST_LISTED = 3
+_OPENING_LENGTH = 260
 _VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "incomplete": "bold yellow"}
 _RECHECK_STYLES = {"confirmed": "red", "refuted": "green"}
 
@@ -74,14 +75,16 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
     example = group.example
     if group.evidence and group.evidence != group.title:
         page.evidence(group.evidence, lines=0 if verbose else 2)
-    page.rows("Where", phrases.where(group, 5 if verbose else 2) + _places(report, group))
+    *where, last = phrases.where(group, 5 if verbose else 2)
+    page.rows("Where", [*where, last + _places(report, group)])
     if group.rule is None and example.location:
         page.rows("Raised", [example.location])
     page.rows("First", phrases.suspects(group)[: None if verbose else 1])
     page.rows("Status", [example.status_reason])
     if report.history and group.id in report.history.causes:
         page.rows("Since", [report.history.causes[group.id].summary])
-    page.rows("Why", [group.why])
+    crowded = not verbose and len(report.groups) > _CAUSES_IN_FULL
+    page.rows("Why", [_opening(group.why) if crowded else group.why])
     page.rows("Next", group.next if verbose else group.next[:1])
     for recheck in report.rechecks_of(group):
         _recheck(page, recheck, verbose)
@@ -90,16 +93,22 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
     page.command("Run", example.reproduce)
 
 
-def _places(report: Report, group: Group) -> list[str]:
+def _opening(text: str) -> str:
+    """Return the sentences that fit in about two lines, and at least one."""
+    end = max(text.rfind(". ", 0, _OPENING_LENGTH), text.find(". "))
+    return text if len(text) <= _OPENING_LENGTH or end < 0 else text[: end + 1]
+
+
+def _places(report: Report, group: Group) -> str:
     """Name the suites and devices, where the run has others."""
+    if len(report.suites) < 2:
+        return ""
     several_devices = len(report.devices) > 1
     places = {
         " ".join(filter(None, (f.suite, f.folder, f"on {f.device}" * several_devices)))
         for f in group.failures
     }
-    if len(report.suites) < 2:
-        return []
-    return ["in " + ", ".join(_some(sorted(places), verbose=False))]
+    return f" (in {', '.join(_some(sorted(places), verbose=False))})"
 
 
 def _particulars(page: Page, group: Group) -> None:

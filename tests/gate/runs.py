@@ -21,7 +21,7 @@ class Error(NamedTuple):
     rule: str | None = None
     category: str = "other"
     evidence: str = ""
-    facts: tuple = ()
+    location: str = ""
     others: tuple = ()
 
 
@@ -61,7 +61,7 @@ def run(*suites, problems=()):
                 *own.key,
                 message=error.message,
                 evidence=error.evidence or error.message,
-                facts=dict(error.facts),
+                location=error.location,
                 other_errors={other.group: other.message for other in error.others},
             )
             failures[error.group].append(failure)

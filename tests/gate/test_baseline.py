@@ -39,6 +39,7 @@ def test_a_changed_failure_says_what_it_was():
         ("took 1,200.5s", "took 7s", "known"),
         ("object at 0x7f3a12345678", "object at 0x55d0deadbeef", "known"),
         ("Error [ZE]: 0x78000011", "Error [ZE]: 0x70000001", "changed"),
+        ("exit code -6", "exit code -11", "changed"),
         ("not implemented for float16", "not implemented for float64", "changed"),
         ("no kernel for conv2d", "no kernel for conv3d", "changed"),
         ("ValueError: 3", "TypeError: 3", "changed"),
@@ -49,11 +50,20 @@ def test_a_changed_number_is_the_same_cause_even_in_another_group(before, now, s
     assert against(Error("r-1", before, "r"), Error("r-2", now, "r")).status == status
 
 
-def test_a_number_that_means_another_error_is_another_cause():
-    one = Error("signal-1", "exit code -6", "signal", facts=(("signal", "SIGABRT"),))
-    decoded = Error("signal-2", "exit code -11", "signal", facts=(("signal", "SIGSEGV"),))
-    assert against(one, decoded).status == "changed"
-    assert against(one, Error("killed", "exit code -9", "killed")).status == "changed"
+def test_a_number_that_selects_another_category_is_another_cause():
+    full = Error("full", "OSError: errno 28", "full", "environment")
+    assert (
+        against(full, Error("oom", "OSError: errno 12", "oom", "out-of-memory")).status == "changed"
+    )
+
+
+@pytest.mark.parametrize(
+    ("location", "status"),
+    [("a.py:9: assert_equal(x, y)", "known"), ("", "known"), ("a.py:3: assert done", "changed")],
+)
+def test_assertions_with_no_message_differ_by_their_statement(location, status):
+    before = Error("unknown-1", "AssertionError", location="a.py:3 in test_a: assert_equal(x, y)")
+    assert against(before, Error("unknown-2", "AssertionError", location=location)).status == status
 
 
 def test_a_rule_written_since_the_baseline_changes_no_status():

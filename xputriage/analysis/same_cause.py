@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
+from xputriage.inputs.tracebacks import is_bare
 from xputriage.known.entries import Entry
-from xputriage.model.causes import Fact, Failure, Group
+from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Report
+from xputriage.ruleset.patterns import encode
+from xputriage.ruleset.status_spellings import find_codes
 from xputriage.text import one_line
 
-# Amounts and addresses. Digits in a name (`float16`) and a 32-bit status code say what happened.
+# Amounts and addresses. Stricter than the mask that groups unknown errors: digits in a name
+# (`conv2d`) and a 32-bit status code say what happened.
 _NUMBER = re.compile(r"\b0x[0-9a-fA-F]{9,}|(?<![\w.])-?(?!0[xX])\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?")
 
 
@@ -20,11 +25,13 @@ class Cause(NamedTuple):
     message: str
     # The line that decided the group, where it is not part of the message but of a log.
     printed: str = ""
-    facts: Mapping[str, Fact] | None = None
+    # The statement that failed, where the message says nothing.
+    statement: str = ""
 
     @property
     def title(self) -> str:
-        return one_line(self.group.title or self.message or self.group.id, 120)
+        title = self.group.title or self.message or self.group.id
+        return one_line(f"{title}: {self.statement}" if self.statement else title, 160)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -39,8 +46,10 @@ def causes_by_group(report: Report) -> dict[str, Group]:
 
 def causes_of(failure: Failure, group: Group, groups: Mapping[str, Group]) -> list[Cause]:
     """Return a failure's own cause, then those of its subtests and teardown."""
-    printed = "" if failure.evidence in failure.message else failure.evidence
-    return [Cause(group, failure.message, printed, failure.facts)] + [
+    # An unknown error's evidence is pieced together from its message.
+    is_printed = group.rule and failure.evidence not in failure.message
+    statement = failure.location.partition(": ")[2] if is_bare(failure.message) else ""
+    return [Cause(group, failure.message, failure.evidence if is_printed else "", statement)] + [
         Cause(groups.get(group_id) or Group(group_id), message)
         for group_id, message in failure.other_errors.items()
     ]
@@ -49,27 +58,21 @@ def causes_of(failure: Failure, group: Group, groups: Mapping[str, Group]) -> li
 def is_same_cause(now: Cause, before: Cause) -> bool:
     if now.group.id == before.group.id:
         return True
+    if not now.message or (now.statement and before.statement not in ("", now.statement)):
+        return False
     # Group ids change with the rules, and with a number such as a limit, so the text counts too.
     # A crashed worker's message is the same whatever killed it; what it printed is not.
-    texts = (now.message, before.message), (now.printed, before.printed)
-    if not now.message or not all(_without_numbers(a) == _without_numbers(b) for a, b in texts):
-        return False
-    if all(one == other for one, other in texts):
+    mine, theirs = (f"{cause.message}\n{cause.printed}" for cause in (now, before))
+    if mine == theirs:
         return True
-    # A number that selects another rule, or that a rule decodes to another name, is a code.
-    if now.group.rule and before.group.rule and now.group.rule != before.group.rule:
+    if now.group.rule and before.group.rule and now.group.category != before.group.category:
         return False
-    mine, theirs = _text_facts(now), _text_facts(before)
-    return all(mine[key] == theirs[key] for key in mine.keys() & theirs.keys())
+    return _NUMBER.sub("0", mine) == _NUMBER.sub("0", theirs) and _codes(mine) == _codes(theirs)
 
 
-def _without_numbers(text: str) -> str:
-    return _NUMBER.sub("0", text)
-
-
-def _text_facts(cause: Cause) -> dict[str, str]:
-    facts = (cause.facts or {}).items()
-    return {key: _without_numbers(value) for key, value in facts if isinstance(value, str)}
+@lru_cache(maxsize=4096)
+def _codes(text: str) -> frozenset[str]:
+    return frozenset(find_codes(encode(text)))
 
 
 def is_expected(cause: Cause, entry: Entry) -> bool:

@@ -77,7 +77,7 @@ def test_a_draft_has_every_part_and_files_nothing(github, run):
     cases = {"test_ok": None, "test_dot_xpu_float32": RED["test_dot[128]"]}
     report = write(Path("op_ut_with_skip.test_ops_xpu.xml"), junit(cases, CLASS))
     done = run("issue", report, "--device", "Arc A770", "--set-version", "driver=1146")
-    assert "shared memory" in done.stdout.splitlines()[0].lower()
+    assert re.match("# test_dot_xpu_float32: .*shared memory", done.stdout)
     headings = re.findall("^### (.*)", done.stdout, re.MULTILINE)
     assert headings == ["Root cause", "Evidence", "Reproduce", "Versions", "Tests"]
     assert "| `driver` | `1146` |" in done.stdout

@@ -100,7 +100,7 @@ def test_a_report_issues_no_workflow_command(run, step, args):
 def test_an_error_issues_no_workflow_command(run, step):
     done = run("comment", results(RED), "--known", "##[group]absent", status=2)
     assert "absent" in done.stderr
-    assert workflow_commands(done.output) == []
+    assert [command.name for command in workflow_commands(done.output)] == ["warning"]
 
 
 def test_a_damaged_event_is_named(run, step):

@@ -193,6 +193,11 @@ def test_code_and_prose_read_as_they_were_written_even_in_a_table(text):
     assert [t.children[0].content for t in cells if t.type == "inline"] == [line, "b"]
 
 
+def test_only_the_name_in_a_sentence_is_set_as_code():
+    text = markdown_text.prose("See (ZE_ERROR, a_b): [*-64] in f_x(1).")
+    assert text == "See (`ZE_ERROR`, `a_b`): `[*-64]` in `f_x(1)`."
+
+
 @pytest.mark.parametrize(
     ("url", "markdown"),
     [

@@ -109,6 +109,8 @@ def _deliver(report: Report, options: Options, context: Context, key: str, post:
     if in_actions():
         for line in actions.publish(report, context, key, posted, options.root or Path()):
             _say(line)
+    else:
+        warn(report.problems)
     if not posted.failed:
         _say(posted.message)
         return ""

@@ -14,7 +14,7 @@ from xputriage.known.comments import cause_comment
 from xputriage.known.entries import PROCESS
 from xputriage.model.causes import Group
 from xputriage.model.report import Report
-from xputriage.model.results import Suite, SuiteKey
+from xputriage.model.results import Suite, SuiteKey, split_node_id
 from xputriage.outputs.markdown_budget import Detail, LeftOut, shrinking
 from xputriage.outputs.markdown_cause import CauseWriter
 from xputriage.outputs.markdown_text import block, code, inert, is_verbatim, join, table
@@ -50,7 +50,11 @@ def marker_of(group: Group) -> str:
 
 
 def title_of(group: Group) -> str:
-    title = _without_list_header(inert(one_line(group.title or group.id, 160)))
+    title = one_line(group.title or group.id, 160)
+    tests = {split_node_id(failure.id)[1].partition("[")[0] for failure in group.unexcused}
+    if len(tests) == 1 and (test := one_line(tests.pop(), 80)) not in title:
+        title = f"{test}: {title}"
+    title = _without_list_header(inert(title))
     return re.sub(r"(?i)(@|#|gh-)(?=\w)", r"\1 ", title)[:256]
 
 

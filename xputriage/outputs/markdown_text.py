@@ -10,8 +10,8 @@ from itertools import count
 from xputriage.text import one_line, printable
 
 _WORD = re.compile(r"(?P<open>\(?)`(?P<code>[^`]+)`(?P<close>[.,;:)]*)(?!\S)|\S+")
-_ACTIVE = re.compile(r"[@#$`_]|:\S*[:/]|www\.|gh-\d", re.IGNORECASE)
-_MARKUP = re.compile(r"[\\*~\[\]<>&]")
+_ACTIVE = re.compile(r"[@#$`_\[]|:\S*[:/]|www\.|gh-\d", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\*~\]<>&]")
 _LIST_MARK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
 # A line that would close a fence, or that a runner would take for a workflow command.
 _ACTIVE_LINE = re.compile(r"^(?=[^\n!-~]*(?:```|::))", re.MULTILINE)
@@ -57,8 +57,12 @@ def _word(found: re.Match[str]) -> str:
         return f"{found['open']}{code(found['code'], len(word))}{found['close']}"
     if not _ACTIVE.search(word):
         return _MARKUP.sub(r"\\\g<0>", word)
-    core = word.rstrip(".,;") or word
-    return code(core, len(word)) + word[len(core) :]
+    # The sentence's own punctuation stays outside the code.
+    core = word.rstrip(".,;:")
+    if "(" not in core[1:]:
+        core = core.removeprefix("(").removesuffix(")")
+    before, core, after = word.partition(core or word)
+    return before + code(core, len(word)) + after
 
 
 def link(url: str, label: str = "") -> str:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 from hypothesis import given, settings
@@ -15,6 +16,18 @@ def test_a_report_lists_the_failing_tests_that_flip(db):
         Flips("test_a.py::test_1", "language", "PVC", flips=3, runs=4),
         Flips("test_a.py::test_4", "language", "PVC", flips=1, runs=4, flaky=1),
     )
+
+
+def test_tests_that_failed_after_another_lost_the_device_do_not_flip(db):
+    def device_lost(day):
+        report = night(day, "AAA")
+        first, *later = report.groups[0].failures
+        failures = (first, *(replace(failure, follows=first.id) for failure in later))
+        return replace(report, groups=(replace(report.groups[0], failures=failures),))
+
+    history = record(db, night(1, "..."), device_lost(2), night(3, "..."), device_lost(4))
+    assert [(test.id, test.flips) for test in history.flips] == [("test_a.py::test_0", 3)]
+    assert (history.causes["A"].counts, history.causes["A"].last_good.number) == ((0, 3, 0, 3), 3)
 
 
 def test_only_recent_runs_count(db):

@@ -2,11 +2,11 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xputriage.history.identity import commit_of, digest_of, merge_versions, started_at
-from xputriage.history.schema import CODES, pack_outcomes, pack_slots, storable
+from xputriage.history.schema import CODES, FOLLOW_ON, pack_outcomes, pack_slots, storable
 from xputriage.history.slots import Slots
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Report
@@ -32,13 +32,16 @@ def record(db: sqlite3.Connection, report: Report, commit: str) -> Recorded:
     suites: dict[Place, list[Suite]] = defaultdict(list)
     for suite in report.suites:
         suites[storable(suite.name), storable(suite.device)].append(suite)
-    failing: dict[Place, set[str]] = defaultdict(set)
+    # Each failing test, and whether all of its failures follow another test's.
+    failing: dict[Place, dict[str, bool]] = defaultdict(dict)
     for failure in report.failures():
-        failing[place_of(failure)].add(failure.id)
+        tests = failing[place_of(failure)]
+        tests[failure.id] = tests.get(failure.id, True) and failure.follows is not None
     results, slots = {}, {}
     for place in sorted({*suites, *failing}):
         slots[place] = _slots_of(db, place, failing[place])
-        results[place] = _result(db, run, place, suites[place], slots[place].values())
+        follows = {slot: failing[place][test_id] for test_id, slot in slots[place].items()}
+        results[place] = _result(db, run, place, suites[place], follows)
     recorded = Recorded(run, slots)
     _store_causes(db, report.groups, recorded, results)
     return recorded
@@ -68,7 +71,11 @@ def _run(db: sqlite3.Connection, report: Report, commit: str) -> int:
 
 
 def _result(
-    db: sqlite3.Connection, run: int, place: Place, suites: Sequence[Suite], failing: Iterable[int]
+    db: sqlite3.Connection,
+    run: int,
+    place: Place,
+    suites: Sequence[Suite],
+    failing: Mapping[int, bool],
 ) -> int:
     query = "SELECT id FROM results WHERE run = ? AND suite = ? AND device = ?"
     if found := db.execute(query, (run, *place)).fetchone():
@@ -89,10 +96,10 @@ def _result(
     return result
 
 
-def _codes(slots: Slots, suites: Iterable[Suite], failing: Iterable[int]) -> bytearray:
+def _codes(slots: Slots, suites: Iterable[Suite], failing: Mapping[int, bool]) -> bytearray:
     codes = bytearray(slots.count)
-    for slot in failing:
-        codes[slot] = CODES["error"]
+    for slot, follows in failing.items():
+        codes[slot] = FOLLOW_ON if follows else CODES["error"]
     for suite in suites:
         for scope, outcomes in (*suite.tests.items(), *_imported_modules(suite).items()):
             assigned = slots.assign(scope, outcomes)

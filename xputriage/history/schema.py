@@ -74,6 +74,8 @@ CODES: dict[Outcome, int] = {
     "error": 5,
     "failed": 6,
 }
+# Failed after another test lost the device, which says nothing of the test itself.
+FOLLOW_ON = 7
 PASSED = frozenset(CODES[outcome] for outcome in PASSING)
 FAILED = frozenset(CODES[outcome] for outcome in FAILING)
 RAN = PASSED | FAILED

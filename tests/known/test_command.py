@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import junit, write, xputriage
+from tests.support import FIXTURES, junit, triage_json, write, xputriage
 
 BOOM = "ValueError: né"
 TESTS = {"test_a[1]": BOOM, "test_a[2]": BOOM, "test_a[3]": None, "test_b": "KeyError: 'x'"}
@@ -49,6 +49,15 @@ def test_dictionary_keys_are_those_of_torch_xpu_ops(tmp_path):
         xputriage("skiplist", report, "--style", "dict")
     )
     assert f"op_ut,{classname},test_b" in entries(xputriage("skiplist", report))
+
+
+@pytest.mark.parametrize("version", ["7.3", "9.2"])
+def test_a_cases_block_excuses_the_whole_run_that_it_came_from(tmp_path, version):
+    reports, path = FIXTURES / "pytest" / version / "xpu_ops", tmp_path / "cases.md"
+    xputriage("skiplist", reports, "-o", path)
+    document = triage_json(reports, "--known", path)
+    assert {f["status"] for group in document["groups"] for f in group["failures"]} == {"known"}
+    assert document["comparison"]["stale_entries"] == []
 
 
 def test_check_reports_and_edits_nothing(skiplist, tmp_path):

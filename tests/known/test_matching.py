@@ -89,8 +89,8 @@ def test_a_path_with_no_name_in_it_is_no_wildcard(line):
 
 
 def test_a_case_line_has_its_spaces_folded_and_needs_its_parameters():
-    tests = ["a.py::test_a[x  y]", "a.py::test_b[1]"]
-    assert named("op_ut,a,test_a[x y]\nop_ut,a,test_b", tests) == tests[:1]
+    tests = ["a.py::test_a[x  y]", "a.py::test_a[x y]", "a.py::test_b[1]"]
+    assert named("op_ut,a,test_a[x y]\nop_ut,a,test_b", tests) == tests[:2]
 
 
 CASES = ["a.py::test_a[1-x]", "a.py::test_a[1-xy]", "a.py::test_a[21-x]", "a.py::test_ab[1-x]"]

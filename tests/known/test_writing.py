@@ -49,6 +49,14 @@ def test_an_error_message_stays_a_comment(style, title):
     assert (entry.causes, entry.issue) == (("odd",), "")
 
 
+@pytest.mark.parametrize("style", STYLES)
+def test_a_further_error_is_listed_for_the_tests_that_have_it(style):
+    both = MEMORY._replace(others=(LOST,))
+    text = write_skip_list(run({"test_a[1]": both, "test_a[2]": MEMORY}), style).text
+    later = judge(run({"test_a[1]": both, "test_a[2]": both}), text)
+    assert statuses(later) == {"test_a[1]": "known", "test_a[2]": "changed"}
+
+
 def test_a_cases_block_has_no_blank_line_to_end_it():
     assert write_skip_list(RUN, "cases").text.splitlines() == [
         "Cases:",

@@ -72,7 +72,7 @@ def command(
         options = replace(options, known=(), known_issues=())
     if output:
         _protect(output, options.known)
-    report = build_report(paths, options, [output] if output else [])
+    report = build_report(paths, options, [output] if output else lists)
     require_input(report)
     warn(report.problems)
     report = only_suite(report, suite) if suite else report

@@ -6,14 +6,16 @@ from xputriage.model.causes import Group
 from xputriage.text import counted, one_line
 
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
-_CAUSE = re.compile(r"(?:^[#\s]*|\[)cause: *([^\s\]]+)\]?$")
+_CAUSE = re.compile(r"(?:^[#\s]*|\[)cause: *([^\s\],]+(?:, *[^\s\],]+)*)\]?$")
 
 
 def cause_comment(group: Group, tests: int) -> str:
-    """Write the comment that ties the entries below it to the group's cause."""
+    """Write the comment that ties the entries below it to the causes of the group's failures."""
+    others = {other for failure in group.failures for other in failure.other_errors}
+    causes = ", ".join(map(one_line, (group.id, *sorted(others))))
     # The first URL in a comment is read as its issue, and one from an error message is not.
     title = _URL.sub("URL", one_line(group.title, 120))
-    return f"# {title} ({counted(tests, 'test')}) [cause: {one_line(group.id)}]"
+    return f"# {title} ({counted(tests, 'test')}) [cause: {causes}]"
 
 
 class Heading:
@@ -35,8 +37,8 @@ class Heading:
             self.gap()
         if not self._issue and (url := _URL.search(line)):
             self._issue = url[0].rstrip(".,;")
-        if cause := _CAUSE.search(line[-400:].rstrip()):
-            self._causes = (cause[1],)
+        if cause := _CAUSE.search(line[-2000:].rstrip()):
+            self._causes = tuple(name.strip() for name in cause[1].split(","))
 
     def for_entry(self) -> tuple[str, tuple[str, ...]]:
         """Return the issue and the causes of the next entry."""

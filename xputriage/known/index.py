@@ -37,17 +37,19 @@ class Scope:
         return cases
 
     @cached_property
-    def _respaced(self) -> dict[str, str]:
-        return {" ".join(name.split()): name for name in self.outcomes if " " in name}
+    def _respaced(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name in self.outcomes:
+            if " " in name:
+                names[" ".join(name.split())].append(name)
+        return names
 
     def names_for(self, entry: Entry) -> list[str]:
         names = [entry.name] if entry.name in self.outcomes else []
         if entry.kind != "case":
             return names + self.by_test.get(entry.name, [])
         # torch-xpu-ops' CI writes each run of spaces as one.
-        if not names and " " in entry.name and entry.name in self._respaced:
-            return [self._respaced[entry.name]]
-        return names
+        return self._respaced.get(entry.name, names) if " " in entry.name else names
 
     def hit(self, name: str) -> Hit:
         return Hit(self.suite, node_id(self.scope, name), self.outcomes[name])

@@ -49,19 +49,22 @@ def write_skip_list(
 ) -> SkipList:
     """List the failures of `causes`, or of all. `folders` maps suite names to where they run."""
     style = style or _usual_style(report.suites)
+    folders = folders or {}
     suites = {suite.key: suite for suite in report.suites}
     left_out: dict[str, list[str]] = {}
     sections = []
     for group in _chosen(report.groups, causes):
-        tests = []
+        # Tests with further errors get a comment of their own, which names those causes too.
+        alike: dict[tuple[str, ...], list[Failure]] = {}
         for failure in group.failures:
             if why := _why_left_out(failure, style, everything):
                 left_out.setdefault(why, []).append(failure.id)
             else:
-                folder = (folders or {}).get(failure.suite, "")
-                tests.append(Listed(suites[failure.suite_key], failure.id, folder))
-        if tests:
-            sections.append(Section(cause_comment(group, len({t.id for t in tests})), tests))
+                alike.setdefault(tuple(sorted(failure.other_errors)), []).append(failure)
+        for _, failures in sorted(alike.items()):
+            part = replace(group, failures=tuple(failures))
+            tests = [Listed(suites[f.suite_key], f.id, folders.get(f.suite, "")) for f in failures]
+            sections.append(Section(cause_comment(part, len({t.id for t in tests})), tests))
     text = "".join(f"{line}\n" for line in STYLES[style](sections))
     notes = [
         f"left out {counted(len(ids), 'failure')}, such as {one_line(ids[0], 160)}: {why}"

@@ -42,6 +42,8 @@ def test_the_first_screen_has_the_verdict_missing_results_and_causes(show):
         "A kernel faulted.",
         "Read dmesg.",
         "ran on H100, not the kind of device on which the tests failed",
+        "re-check refuted on another device",
+        "Suite\nops\nDevice\nA770",
         "Since run 3.",
         "python -m pytest 'test_a.py::test_store'",
     ):
@@ -101,6 +103,15 @@ def test_search_needs_every_word_and_never_hides_missing_results(show, query, fo
     assert page.locator(".failure").count() == len(found)
     assert page.get_by_role("status").inner_text() == f"{len(found)} of 4 failures"
     assert page.locator(".alert").is_visible()
+
+
+def test_a_test_without_a_traceback_offers_another_and_says_whose(show):
+    failures = (failure("test_a"), failure("test_b", traceback=""))
+    page = show(Report(groups=(Group("g", failures=failures),)))
+    page.get_by_role("searchbox").fill("test_b")
+    page.get_by_text("None for this test. Show that of test_a.py::test_a").click()
+    page.get_by_text("Traceback of test_a").wait_for()
+    assert page.locator(".command pre").all_inner_texts() == [failures[1].reproduce]
 
 
 def test_filters_combine(show):

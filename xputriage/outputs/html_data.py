@@ -56,7 +56,8 @@ def page_data(report: Report, pack: Pack) -> Data:
 
 def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Data:
     past = report.history.causes.get(group.id) if report.history else None
-    one = group.example.reproduce
+    example = group.example
+    one = example.reproduce
     every = len(group.failures) > 1 and group.reproduce not in ("", one)
     varying = {name: ", ".join(map(str, values)) for name, values in group.varying_facts.items()}
     return _filled(
@@ -70,6 +71,9 @@ def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Da
         owner=group.owner,
         evidence=shorten(group.evidence, 2000),
         where=phrases.where(group, _MOST_LINES if group.conditions else 2),
+        location=group.rule is None and example.location,
+        # Which of its failures is the first to have a traceback, from 1.
+        traced=next((at + 1 for at, f in enumerate(group.failures) if f.traceback), 0),
         suspects=phrases.suspects(group),
         why=group.why,
         next=group.next,
@@ -89,6 +93,7 @@ def _recheck(recheck: Recheck) -> Data:
         probe=recheck.probe,
         outcome=recheck.outcome,
         setting=phrases.recheck_setting(recheck),
+        elsewhere=recheck.same_device is False,
         detail=recheck.detail,
         advice=recheck.advice,
         facts=_facts(recheck.facts),

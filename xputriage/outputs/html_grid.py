@@ -69,7 +69,8 @@ def _grid(table: Table, numbers: Numbers) -> dict[str, object]:
         else None
         for case in table.cases
     ]
-    layout = _layout(table, [pair[1] if pair else -1 for pair in found])
+    causes = [pair[1] if pair else -1 for pair in found]
+    layout = _layout(table, causes)
     cells: dict[tuple[Values, Values], _Cell] = defaultdict(_Cell)
     places = zip(_values(table, layout.down), _values(table, layout.across), strict=True)
     for place, case, pair in zip(places, table.cases, found, strict=True):
@@ -83,13 +84,17 @@ def _grid(table: Table, numbers: Numbers) -> dict[str, object]:
     failing = {row for (row, _), cell in cells.items() if cell.failures}
     rows = _sorted(every_row if len(every_row) <= 2 * _EASY_ROWS else failing)[:_MOST_ROWS]
     columns = _sorted({column for _, column in cells})
-    names = [name or f"field {at + 1}" for at, name in enumerate(table.names)]
+    names = [
+        name or (f"field {at + 1}" if at < table.fields else "in the name")
+        for at, name in enumerate(table.names)
+    ]
     varying, drawn = _varying(table), layout.down + layout.across
     scopes = {case.scope for case in table.cases}
     return {
         "test": table.test,
         "scope": scopes.pop() if len(scopes) == 1 else "",
         "cases": len(table.cases),
+        "mixed": len(set(causes)) > 1,
         "rowNames": [names[at] for at in layout.down],
         "columnNames": [names[at] for at in layout.across],
         "rows": rows,

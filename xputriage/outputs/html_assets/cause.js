@@ -1,10 +1,17 @@
 // One cause: a card that opens to its explanation, commands and tests.
 
+const MOST_PLACES = 6;
+
+// What another kind of device did settles nothing, so it gets no colour.
+function recheckTag({ outcome, elsewhere }, words = outcome) {
+  return tag(words, elsewhere ? "plain" : outcome);
+}
+
 function recheckEntry(recheck) {
+  const setting = el("span.note", recheck.setting);
   return el(
     "div.recheck",
-    el("p", tag(recheck.outcome, recheck.outcome), " ", el("code", recheck.probe), " ",
-      el("span.note", recheck.setting)),
+    el("p", recheckTag(recheck), " ", el("code", recheck.probe), " ", setting),
     el("p", prose([recheck.detail, recheck.advice].filter(Boolean).join(" "))),
     factList(recheck.facts),
     recheck.stderr && fold("", "Standard error", () => block(recheck.stderr, ".long")),
@@ -25,7 +32,8 @@ function historyEntry({ summary, counts }) {
 
 function causeSummary(cause, matches) {
   const partial = matches.length < cause.size;
-  const outcomes = new Set(cause.rechecks?.map((recheck) => recheck.outcome));
+  const words = (check) => `re-check ${check.outcome}${check.elsewhere ? " on another device" : ""}`;
+  const outcomes = new Map(cause.rechecks?.map((recheck) => [words(recheck), recheck]));
   return [
     badge(cause),
     el("span.count", number(matches.length), partial && el("small", ` of ${number(cause.size)}`)),
@@ -35,12 +43,20 @@ function causeSummary(cause, matches) {
       el(
         "span.tags",
         report.compared && tag(cause.status, cause.excused ? "known" : "new"),
-        [...outcomes].map((outcome) => tag(`re-check ${outcome}`, outcome)),
+        [...outcomes].map(([said, recheck]) => recheckTag(recheck, said)),
         tag(cause.rule ? cause.category : "no rule knows this error"),
       ),
       el("span.said", cause.where[0]),
     ),
   ];
+}
+
+// The suites or devices in which a cause appears, unless all of the run's failures share one.
+function places(cause, name) {
+  if (!PLACES.includes(name)) return null;
+  const values = new Set(cause.failures.map(FILTERS[name]));
+  const rest = values.size > MOST_PLACES ? ` and ${number(values.size - MOST_PLACES)} more` : "";
+  return [...values].slice(0, MOST_PLACES).join(", ") + rest;
 }
 
 function causeBody(cause, matches, filtered) {
@@ -58,21 +74,29 @@ function causeBody(cause, matches, filtered) {
     labelled({
       Error: cause.evidence && el("code.evidence", cause.evidence),
       Where: lines(cause.where),
+      Suite: places(cause, "suite"),
+      Device: places(cause, "device"),
+      "Raised at": cause.location && el("code", cause.location),
       First: lines(cause.suspects),
       Why: cause.why && prose(cause.why),
       Next: steps && el("ul", steps),
       "Re-check": cause.rechecks?.map(recheckEntry),
       History: cause.history && historyEntry(cause.history),
       "Listed in": cause.issues?.map(([url, count]) => el("p", link(url), ` (${number(count)})`)),
-      Run: command(cause.command),
+      // The cause's own command may run a test that the search has ruled out.
+      Run: matches.length === cause.size && command(cause.command),
     }),
     el(
       "div.folds",
-      fold(".tests", `${testCount}, with tracebacks`, tests, filtered),
+      fold(".tests", cause.traced ? `${testCount}, with tracebacks` : testCount, tests, filtered),
       cause.everyCommand && fold("", `Run all ${number(cause.size)}`, everyCommand),
       fold(".about", cause.rule ? "Facts, rule and sources" : "Facts", () => causeFacts(cause)),
     ),
   ];
+}
+
+function anchor(cause) {
+  return `#${encodeURIComponent(printable(cause.id))}`;
 }
 
 function causeFacts(cause) {
@@ -81,7 +105,7 @@ function causeFacts(cause) {
     Varying: factList(cause.varying),
     Owner: cause.owner && `probably ${cause.owner}`,
     Rule: cause.rule && el("code", cause.rule),
-    Cause: el("a", { href: `#${encodeURIComponent(printable(cause.id))}` }, cause.id),
+    Cause: el("a", { href: anchor(cause) }, cause.id),
     See: cause.links?.map((url) => el("p", link(url))),
   });
 }

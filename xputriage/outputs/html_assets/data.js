@@ -4,6 +4,8 @@ const report = JSON.parse(document.getElementById("data").textContent);
 const failures = report.failures;
 const COLOURS = 8;
 const STATUS_WORDS = { new: "new", changed: "failing in a new way", known: "known" };
+// Those that tell this run's failures apart.
+const PLACES = ["suite", "device"].filter((name) => failures[name].values.length > 1);
 
 const causeOf = [];
 report.causes.forEach((cause, at) => {

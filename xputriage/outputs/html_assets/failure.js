@@ -7,7 +7,6 @@ function badge(cause) {
 function failureRow(failure, { withCause = false, open = false } = {}) {
   const status = field("status", failure);
   const flips = field("flips", failure);
-  const places = ["suite", "device"].filter((name) => failures[name].values.length > 1);
   const said = field("evidence", failure) || field("message", failure);
   const summary = el(
     "span.test",
@@ -19,7 +18,7 @@ function failureRow(failure, { withCause = false, open = false } = {}) {
       report.compared && tag(STATUS_WORDS[status], status),
       field("follows", failure) && tag("follows a lost device"),
       flips && tag(`${counted(flips[0], "flip")} in ${counted(flips[1], "run")}`),
-      places.map((name) => field(name, failure) && tag(field(name, failure))),
+      PLACES.map((name) => field(name, failure) && tag(field(name, failure))),
     ),
     said !== causeOf[failure].evidence && el("span.said", said),
   );
@@ -37,13 +36,21 @@ async function failureBody(failure) {
     Issue: details.issue && link(details.issue),
     Facts: factList(details.facts),
     Run: command(details.command),
-    Traceback: details.traceback
-      ? block(details.traceback, ".long")
-      : el("span.note", "None in this report."),
+    Traceback: details.traceback ? block(details.traceback, ".long") : await borrowed(failure),
     Output: details.output && block(details.output, ".long"),
     "Other errors": details.otherErrors?.map((text) => block(text)),
     "Read from": details.source && el("code", details.source),
   });
+}
+
+// A very large run keeps only some tracebacks. Offer one with the same cause, and say whose it is.
+async function borrowed(failure) {
+  const cause = causeOf[failure];
+  if (!cause.traced) return el("span.note", "None in this report.");
+  const other = cause.failures[cause.traced - 1];
+  const { traceback } = await detailsOf(other);
+  const summary = `None for this test. Show that of ${testId(other)}, which has the same cause`;
+  return fold(".borrowed", summary, () => block(traceback, ".long"));
 }
 
 // The failures that need attention come first.

@@ -53,8 +53,7 @@ function filterMenus() {
 
 // A link such as report.html#CAUSE puts that cause first.
 function linkedCause() {
-  const wanted = new URLSearchParams(`id=${location.hash.slice(1)}`).get("id");
-  return report.causes.find((cause) => cause.id === wanted);
+  return location.hash && report.causes.find((cause) => anchor(cause) === location.hash);
 }
 
 function explorer() {
@@ -63,7 +62,7 @@ function explorer() {
   const menus = filterMenus();
   const tally = el("span.note", { role: "status" });
   const causes = el("section.causes", { "aria-label": "Causes" });
-  const grids = report.grids.map((grid, at) => gridCard(grid, at < OPEN_GRIDS));
+  const grids = report.grids.map((grid, at) => gridCard(grid, !at || (at < OPEN_GRIDS && grid.mixed)));
 
   function draw() {
     const chosen = menus
@@ -128,6 +127,15 @@ function tableFold({ title, header, pack }) {
   });
 }
 
+function section(selector, title, entries) {
+  return entries.length > 0 && el(`section${selector}`, el("h2", title), entries);
+}
+
+function footer() {
+  const keys = prose(" \u00b7 `/` search, `j` and `k` next and previous cause");
+  return el("footer.note", `xputriage ${report.version}`, report.causes.length && keys);
+}
+
 followSystemTheme();
 document.getElementById("plain").replaceWith(
   ...nodes([
@@ -136,13 +144,9 @@ document.getElementById("plain").replaceWith(
       "main",
       report.problems.length && missingResults(),
       report.causes.length && explorer(),
-      report.rechecks.length && el("section.rechecks", el("h2", "Re-checks"), report.rechecks.map(recheckEntry)),
-      report.tables.length && el("section.tables", el("h2", "This run"), report.tables.map(tableFold)),
+      section(".rechecks", "Re-checks", report.rechecks.map(recheckEntry)),
+      section(".tables", "This run", report.tables.map(tableFold)),
     ),
-    el(
-      "footer.note",
-      `xputriage ${report.version}`,
-      report.causes.length && [" \u00b7 ", el("kbd", "/"), " search, ", el("kbd", "j"), " ", el("kbd", "k"), " next and previous cause"],
-    ),
+    footer(),
   ]),
 );

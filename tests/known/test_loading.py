@@ -55,6 +55,11 @@ def test_lists_joined_with_their_byte_order_marks():
     assert [e.name for e in listed("test_a\n\ufefftest_b\n").entries] == ["test_a", "test_b"]
 
 
+def test_lines_taken_from_a_coloured_log():
+    (entry,) = listed("\x1b[31mFAILED\x1b[0m a.py::\x1b[1mtest_a[1]\x1b[0m - Error\n").entries
+    assert (entry.scope, entry.name) == ("a.py", "test_a[1]")
+
+
 @pytest.mark.parametrize("name", LISTS)
 def test_the_format_is_told_by_content(name):
     assert listed(LISTS[name], "unit").entries[0].causes == ("memory",)

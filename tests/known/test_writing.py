@@ -152,8 +152,8 @@ def test_each_kind_of_finding():
 
 
 def test_a_path_that_the_plugin_would_not_match_is_dead():
-    report = run(suite({"test_b": LOST}, project="triton"))
-    assert findings("test_a.py::test_b", report) == [("1", "dead")]
+    text = f"test_a.py::test_b\ntests\\test_a.py::test_b\n{FILE}::test_b\npython/{FILE}::test_b"
+    assert findings(text) == [("1", "dead"), ("2", "dead")]
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,9 @@ def _flaw(match: Match, today: date) -> tuple[_Flaw, str] | None:
         return "dead", "it matches no test of this run"
     if entry.for_pytest_skip and entry.scope and match.hits:
         scope = split_node_id(match.hits[0].id)[0]
-        if not entry.text.startswith(scope) and match.hits[0].suite.project != "pytest":
+        # An unknown project's log may have been written below pytest's root folder.
+        could_fit = match.hits[0].suite.project == "pytest" and entry.scope.endswith(f"/{scope}")
+        if not entry.text.startswith(scope) and not could_fit:
             return "dead", f"pytest-skip needs the path as {one_line(scope)}"
     if not passing or entry.flaky or entry.is_cause_alone:
         return None

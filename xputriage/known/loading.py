@@ -11,6 +11,7 @@ from xputriage.known.pytest_skip import parse_skip_list
 from xputriage.known.skip_dict import has_skip_dict, parse_skip_dict
 from xputriage.known.yaml_list import has_yaml, parse_yaml_list
 from xputriage.model.report import Problem
+from xputriage.text import strip_colours
 
 _EXTENSIONS = (".txt", ".md", ".log", ".yaml", ".yml")
 # torch-xpu-ops has two families of skip dictionaries, and both name a `test_ops_xpu.py`.
@@ -25,7 +26,7 @@ def load_known(paths: Iterable[Path]) -> KnownFailures:
 def parse_known(text: str, path: Path) -> KnownFailures:
     source, extension = str(path), path.suffix.lower()
     # Files joined with `cat` have a byte-order mark at each seam.
-    text = text.replace("\ufeff", "")
+    text = strip_colours(text.replace("\ufeff", ""))
     if text.lstrip().startswith(_REPORT_STARTS) or "\x00" in text:
         raise XputriageError(
             f"{path}: not a list of known failures. Give a Cases: block, a skip list or YAML; "

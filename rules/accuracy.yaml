@@ -144,7 +144,8 @@
     - '(?:nan|inf) location mismatch|must have same infinite elements'
     - 'probability tensor contains either `inf`|returned nan values in its|of type \S+ with NaN|Non-finite (?:value|loss|gradient)'
     - '(?i:(?:contains?|has|have|found|got|produced|produces|detected) (?:an? |\d+ )?(?:nans?|non-finite)\b|\bnans? (?:values? )?(?:detected|found|encountered|in (?:the )?(?:output|result|grad))|\b(?:loss|output|result|gradient|error) is (?:nan|not finite)\b)'
-    - 'assert not (?:tensor\(True[^\n]*\s+\+ where [^\n]*)?\S*isnan\b'
+    - 'assert not (?:\S*isnan\b|tensor\(True.*(?:\n.*\+ +where.*)*\bisnan\b)'
+  unless: 'must be \w+, (?:but )?got nan'
   facts: {severity: non-finite}
   why: *non-finite-why
   next: *non-finite-next
@@ -155,6 +156,7 @@
     - "AssertionError: \nNot equal to tolerance rtol=0.01, atol=0\n\nx and y nan location mismatch:"
     - 'RuntimeError: probability tensor contains either `inf`, `nan` or element < 0'
     - 'AssertionError: Output contains NaN'
+    - "assert not tensor(True)\n +  where tensor(True) = <built-in method any of Tensor object at 0x7f>()\n +    where tensor([True]) = <built-in method isnan of type object at 0x7f>(tensor([nan]))"
   counterexamples:
     - "AttributeError: module 'numpy' has no attribute 'NaN'"
 
@@ -223,6 +225,9 @@
     - '\d != \S+ within (?:\d+ places|\S+ delta)|assert \S+ == \S+ ± \d|comparison failed\W+(?:Obtained|Mismatched)'
     - '(?i:(?:accuracy|correctness|numerical) (?:check |test )?(?:fail(?:ed|ure)|mismatch|too low)|exceeds? (?:the )?tolerance|not within (?:the )?tolerance|out of tolerance)'
     - 'Error: (?:Incorrect|Wrong) (?:result|output)|element\(s\) \(out of \d+\) whose difference|AssertionError: Measured value \S+ is'
+    - '(?:\d\.\d[^\n<]* not less than(?: or equal to)?|assert \S*\d\.\d[^\n<]* <=?) (?:0\.0\d+|\de-\d+)\b'
+    - '(?i:\b(?:is|are) not (?:all ?)?close\b|\b(?:tensors|arrays) (?:are not equal|differ)|\d mismatched elements|allclose (?:check )?failed|\bresults? .*\bare different|(?:incorrect|wrong) (?:result|value)s? at\b|\bgrad(?:ient)?s? (?:do(?:es)? not match|mismatch))'
+    - 'AssertionError: .*(?:\bdiff: ?\d\.\d|Expected: [\d.]+ \| Measured: )'
     - 'AssertionError: Test\d+:\s+(?:Matched tokens|hf:)|to have results match the reference|The difference between .* which exceeds|\bMismatch: [\d.]+%'
     - '(?i:\b(?:accuracy|perplexity|similarity|snr)\b[^\n]*\d[^\n]*(?:below|(?:less|lower) than|too (?:low|high))|numerical (?:mismatch|difference|error)|values? (?:mismatch|differs?) at\b|mismatch at (?:index|position|element) \W?\d)'
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
@@ -245,6 +250,8 @@
       source: https://github.com/huggingface/transformers/issues/34888
     - "assert False\n +  where False = <built-in method allclose of type object at 0x7f3a2c5e>(tensor([1.]), tensor([2.]))"
     - 'AssertionError: 0.51 != 0.5 within 7 places (0.01 difference)'
+    - message: 'AssertionError: np.float64(0.010159537761671986) not less than 0.005'
+      source: https://github.com/intel/torch-xpu-ops/issues/5213
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359

@@ -6,7 +6,7 @@
   title: Kernel spills more than the device's scratch space[[ ({required:bytes}; the limit is {limit:bytes})]]
   match:
     - 'scratch space exceeds HW supported limit(?: for kernel (?P<kernel>[^\s:]+))?'
-    - 'out of resource: per-thread scratch space|(?i:per.thread scratch (?:space|size).*exceed)|exceeding max permitted PTSS'
+    - 'out of resource: per-thread scratch space|(?i:per.thread scratch (?:space|size).*exceed)|exceeding max permitted PTSS|(?i:exceeds? .*\bscratch (?:space|size|memory)|(?:scratch|private|spill) (?:space|memory|size).* (?:exceeds|too large))'
   extract:
     - '(?P<required>\d+) bytes \(max permitted PTSS (?P<limit>\d+)'
     - 'Required: (?P<required>[1-9]\d*), Hardware limit: (?P<limit>\d+)'
@@ -37,7 +37,7 @@
   priority: 69
   title: A kernel needs more local memory, arguments or barriers than the device has
   match:
-    - 'SLM size exceeds target limits|Excessive allocation of local memory|uses too much shared data|(?i:(?:shared local|local|shared) memory (?:size |usage )?(?:\S+ )?exceeds)'
+    - 'SLM size exceeds target limits|Excessive allocation of local memory|uses too much shared data|(?i:exceeds? (?:the )?(?:\w+ ){0,2}(?:SLM|local memory|shared memory) (?:size|limit|capacity))|(?i:(?:(?:local|shared) memory|\bSLM) (?:size |usage )?(?:\S+ )?(?:exceeds|is (?:larger|greater) than|is too large))'
     - 'Total size of kernel arguments exceeds limit|Kernel inputs exceed total register size|named barrier count must not exceed'
   in: both
   why: The compiler or the runtime checked the kernel against a fixed limit of the hardware; the message says which.
@@ -100,7 +100,8 @@
   match:
     - 'Invalid SPIR-V (?:module|magic|version)|SPIRV Consumer does not support|Unimplemented opcode|(?i:unsupported SPIR-?V version)'
     - '\b(?:InvalidModule|InvalidFunctionCall|InvalidInstruction|InvalidBitWidth|InvalidLlvmModule|InvalidBuiltinSetName|InvalidWordCount|InvalidArraySize|UnimplementedOpCode|RequiresExtension|RequiresVersion|UnsupportedSPIRVOpcode): '
-    - '(?i:SPIR-?V (?:translation|validation) (?:failed|error))|llvm-spirv(?: command)? failed|UNREACHABLE executed at \S*SPIRV|SPIRV[/\\]\w+\.cpp:\d+: .*Assertion'
+    - '(?i:SPIR-?V (?:translation|validation) (?:failed|error))|llvm-spirv(?: command)? failed|llvm-spirv(?:\.exe)?'', .*(?:non-zero|died)|UNREACHABLE executed at \S*SPIRV|SPIRV[/\\]?\w+\.(?:cpp|h):\d+: .*Assertion'
+    - 'bad spirv bitcode|Invalid capability operand|(?i:SPIR-?V capability .*not supported|unsupported (?:SPIR-?V )?capability\b)|Fails to (?:save LLVM as|load) SPIR-?V'
   in: both
   why: >-
     Either the translator met LLVM IR that SPIR-V cannot express, or the driver's reader met an instruction
@@ -122,7 +123,7 @@
   title: The driver's compiler has no built-in {symbol|of that name}
   match:
     - 'error: undefined reference to `(?P<symbol>\w*(?:spirv|builtin_IB|intel_sub_group|__imf|__devicelib)\w*)'
-    - 'undefined reference to `(?P<symbol>[^''\n]+)''\s+in function: .*called by kernel|Unresolved Symbol <(?P<symbol>\w+)'
+    - 'undefined reference to `(?P<symbol>[^''\n]+)''\s+in function: .*called by kernel|Unresolved Symbol <(?P<symbol>\w+)|unresolved external symbol (?P<symbol>\w+) at offset'
   extract: 'called by kernel: ''(?P<kernel>[^''\n]+)'
   group_by: [symbol]
   in: both
@@ -155,9 +156,11 @@
   priority: 72
   title: The driver's compiler crashed[[ ({reason})]]
   match:
-    - 'IGC: (?i:Internal Compiler Error)(?:: (?P<reason>[A-Z][a-z ]*[a-z]))?|`ocloc` raised SIGSEGV'
-    - '(?: in .* from \S*|^#\d+ .*)\blibigc\.so|(?i:faulting module name): igc'
-    - 'error: (?:parsing vISA inline assembly failed|VISA builder API call failed)|Error in CISA routine|GenXCisaBuilder failed|[/\\](?:IGC|visa)[/\\].*(?:Assertion|UNREACHABLE)'
+    - '(?:IGC: (?i:Internal Compiler Error)|Internal Compiler Error)(?:: (?P<reason>[A-Z][a-z ]*[a-z]))?|llvm-foreach: (?:Segmentation|Aborted|Floating)|`ocloc` raised SIGSEGV'
+    - '(?:^\s*#?\d+[ ]|^\[\d+\]: | in .* from ).*\blibigc\.so|(?i:faulting module name): igc'
+    - 'error: (?:parsing vISA inline assembly failed|VISA builder API call failed)|Error in CISA routine|\bGenX\w+ failed for|Explicit input \d+ must not follow|Legalization support missing|[/\\](?:IGC|visa)[/\\].*(?:Assertion|UNREACHABLE)'
+  # A damaged heap is noticed by whoever allocates next.
+  unless: '(?:malloc|free)\(\): |double free'
   in: both
   why: IGC failed on this kernel. That is a bug in IGC, whatever the kernel does.
   next:
@@ -166,7 +169,7 @@
       compile -spirv_input -file K.spv -device DEVICE`, and report that file to IGC.
     - Until a driver has the fix, try other tile sizes or TRITON_INTEL_DISABLE_IGC_OPT=1.
   owner: IGC
-  links: https://github.com/intel/intel-graphics-compiler/issues/207
+  links: https://github.com/intel/intel-graphics-compiler/issues/159
   examples:
     - message: 'RuntimeError: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE'
       output: "L0 build module failed. Log: IGC: Internal Compiler Error: Floating point exception\n\nError during Intel loadBinary: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE"
@@ -178,6 +181,8 @@
     - message: 'Program received signal SIGSEGV, Segmentation fault.'
       output: "0x00007ffff319d574 in ?? () from /lib/x86_64-linux-gnu/libigc.so.1\n#3  0x00007ffff3be0aee in llvm::FPPassManager::runOnFunction(llvm::Function&) () from /lib/x86_64-linux-gnu/libigc.so.1\n#12 0x00007ffff7efac64 in NEO::OfflineCompiler::buildSourceCode() () from /lib/x86_64-linux-gnu/libocloc.so"
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1073
+    - message: '[2]: libigc.so.1(_ZNK4llvm5Value10getContextEv+0) [0x7fac26067850]'
+      source: https://github.com/intel/intel-graphics-compiler/issues/159
 
 - id: igc-simd-width
   category: kernel-build
@@ -224,7 +229,7 @@
   category: kernel-build
   priority: 46
   title: ocloc failed to build a kernel
-  match: '`ocloc` failed with error code|Internal Triton ZEBIN codegen error|Command ''\[''(?:[^''\n]*[/\\])?ocloc(?:\.exe)?'', .*(?:non-zero|died)|gen compiler command failed'
+  match: '`ocloc` failed with error code|Internal Triton (?:ZEBIN|SPIR-V) codegen error|Command ''\[''(?:[^''\n]*[/\\])?ocloc(?:\.exe)?'', .*(?:non-zero|died)|gen compiler command failed'
   in: both
   wrapper: [kernel-build, resource-limit, unsupported]
   why: >-
@@ -241,7 +246,7 @@
   category: kernel-build
   priority: 47
   title: LLVM gave up while compiling a kernel
-  match: 'LLVM ERROR: ?(?P<reason>[^\n]*)|Broken module found|error: (?:Invalid record|Unknown attribute kind).*Producer: '
+  match: 'LLVM ERROR: ?(?P<reason>[^\n]*)|Broken (?:module|function) found|Call parameter type does not match function signature|Instruction does not dominate all uses|Failed to (?:parse|link) library at|error: (?:Invalid record|Unknown attribute kind).*Producer: '
   unless: 'LLVM ERROR: (?:out of memory|inconsistency in registered CommandLine|pthread_)'
   in: both
   why: >-

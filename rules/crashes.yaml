@@ -5,7 +5,7 @@
   priority: 10
   title: The test's process died
   match:
-    - 'worker \S+ crashed while running|node down: Not properly terminated|[Rr]eplacing crashed (?:worker|slave)|maximum crashed workers reached'
+    - 'worker \S+ crashed while running|node down: Not properly terminated|[Rr]eplacing crashed (?:worker|slave)|maximum crashed workers reached|assert not crashitem'
     - '\Athe process died while running this test|running the test CRASHED'
   wrapper: true
   why: >-
@@ -44,7 +44,7 @@
   match:
     - 'DataLoader worker \(pid[^)]*\)[^)\n]*\)? (?:exited unexpectedly|is killed by signal)'
     - 'BrokenProcessPool|terminated abruptly|ProcessExitedException|WorkerCrashedError|ActorDiedError|RayActorError'
-    - '(?i:(?:worker|subprocess|process|actor) (?:\S+ )?(?:has )?(?:died|crashed|(?:exited|terminated) unexpectedly))'
+    - '(?i:(?:worker|subprocess|process|actor|scheduler|server) (?:\S+ )?(?:has )?(?:died|crashed|is dead|(?:exited|terminated) unexpectedly))'
     - 'Expected (?:zero )?exit code (?:\d+ )?but got'
   unless: 'crashed while running|\Athe process died'
   wrapper: true
@@ -82,7 +82,7 @@
   title: Invalid memory access on the host
   match:
     - '(?i:segmentation (?:fault|violation)|\bsegfault(?:ed)?\b)'
-    - '(?i:access violation)|\b0[xX][cC]0000005\b'
+    - 'general protection fault|(?i:access violation)|\b0[xX][cC]0000005\b'
   status: [SIGSEGV, STATUS_ACCESS_VIOLATION]
   extract: &python-frame 'Current thread \S+ (?:\[[^\]]*\] )?\(most recent call first\):\s+File "(?:[^"\n]*[/\\])?(?P<file>[^"/\\\n]+)", line \d+ in (?P<function>\S+)'
   group_by: [function]
@@ -118,7 +118,7 @@
   priority: 14
   title: The process aborted
   match:
-    - 'Fatal Python error: Aborted|\bAborted\s+\(core dumped\)|^Aborted$|IOT instruction|\d Aborted\b'
+    - 'Fatal Python error: Aborted|\bAborted\s+\(core dumped\)|^Aborted$|IOT instruction|[\d\]] Aborted\b'
     - 'terminate called (?:after throwing|without an active|recursively)|pure virtual method called|abort\(\) has been called'
     - '\b0[xX][cC]0000409\b|Windows fatal exception: code 0x(?:e06d7363|80000003)'
   status: [SIGABRT, STATUS_STACK_BUFFER_OVERRUN, STATUS_FAIL_FAST_EXCEPTION]
@@ -134,6 +134,7 @@
   next:
     - Run the test alone with -s and without -n, and read the lines just before the abort.
   owner: native library
+  links: https://github.com/intel/intel-xpu-backend-for-triton/pull/7527
   examples:
     - message: 'Fatal Python error: Aborted'
       output: "Current thread 0x000077007b600740 (most recent call first):\n  File \"/home/user/miniforge3/envs/pt2_9/lib/python3.10/site-packages/triton/backends/intel/driver.py\", line 312 in __init__"
@@ -150,7 +151,7 @@
   match:
     - '(?P<file>[\w.+-]+):\d+: .*Assertion [`''](?P<condition>.*)'' failed'
     - 'Assertion failed: (?P<condition>.*), file (?:.*[/\\])?(?P<file>[\w.+-]+), line \d'
-    - 'Assertion [`''].*'' failed'
+    - 'Assertion [`''].*[`''] failed|GGML_ASSERT\(|^(?:pi_|ur_)?die: '
   group_by: [file]
   in: both
   why: >-
@@ -324,7 +325,7 @@
   category: crash
   priority: 12
   title: Native code ended abnormally
-  match: 'Fatal Python error: |Windows fatal exception: |\(core dumped\)|Unhandled exception at 0x|PLEASE submit a bug report to|Windows Error 0xe06d7363|BAD TERMINATION OF ONE OF YOUR'
+  match: 'Fatal Python error: |Windows fatal exception: |(?i:\bcore ?dump(?:ed)?\b)|Unhandled exception at 0x|PLEASE submit a bug report to|^Stack dump\b|Windows Error 0xe06d7363|BAD TERMINATION OF ONE OF YOUR'
   status: ['SIG*', 'STATUS_*']
   extract: '(?:Fatal Python error|Windows fatal exception): (?P<reason>[^\n]*\S)'
   in: both

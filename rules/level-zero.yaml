@@ -34,7 +34,7 @@
   title: A kernel touched memory that is not mapped
   match:
     - '(?:Unexpected page|Segmentation) fault from GPU(?: at (?P<address>0x[0-9a-fA-F]+))?'
-    - 'Fault response: Unsuccessful|Engine memory (?:CAT|cat) error|Memory access fault by GPU'
+    - 'Fault response: Unsuccessful|Engine memory (?:CAT|cat) error|Memory access fault by GPU|(?:\bi915|\bxe) \d.*(?:page fault|CAT error)'
   extract: 'level: \d \((?P<level>\w+)\), access: \d \((?P<access>\w+)\)'
   in: both
   breaks_process: false
@@ -62,9 +62,10 @@
   priority: 84
   title: The kernel driver reset the GPU
   match:
-    - 'GPU HANG|(?i:gpu hang (?:detected|occurred))|Engine reset: |Timedout job|context reset due to GPU hang|Fence expiration time out'
+    - 'GPU H(?:ANG|ang)|(?i:gpu hang (?:detected|occurred))|Engine reset: |Timedout job|context reset due to GPU hang|Fence expiration time out'
     - 'Resetting (?:chip|[rcbv]cs\d*) for|GT\d: (?:trying reset|reset (?:queued|started|failed))|declared (?:device \S+ )?as wedged|device wedged|Xe device coredump has been created'
-    - 'VIDEO_TDR_FAILURE|Display driver \w+ stopped responding'
+    - '(?:\bi915|\bxe \d|\[drm\]).*(?:[Ff]ailed to reset|reset request timed out|[Ee]ngine reset|timed out|preemption time ?out|stopped heartbeat|Schedule disable failed|TLB invalidation|[Ee]xec queue reset|CT: Dead|PageFault|Faulted Address)'
+    - 'VIDEO_TDR_FAILURE|Display driver \w+ stopped responding|\bLiveKernelEvent\b'
   in: both
   why: >-
     A job on the GPU did not finish or yield in time. The kernel loops for ever, waits on a barrier that
@@ -83,6 +84,23 @@
       source: https://github.com/intel/compute-runtime/issues/962
     - message: 'GPU HANG: ecode 12:1:85def5fb, in llama-bench [1538400]'
       source: https://github.com/intel/compute-runtime/issues/939
+    - message: 'i915 0000:00:02.0: [drm] *ERROR* rcs0 reset request timed out: {request: 00000001, RESET_CTL: 00000001}'
+      source: https://github.com/clearlinux/distribution/issues/2907
+
+- id: gpu-firmware
+  category: environment
+  priority: 85
+  title: The kernel driver could not start the GPU
+  match: '(?i:GuC:? (?:load|initialization) failed|GuC firmware \S+ fetch failed)|(?:\bi915|\bxe\b).*(?:Failed to initialize GPU|probe (?:with driver \w+ |of \S+ )?failed|force_probe=)'
+  in: both
+  why: The GPU's firmware is missing or does not fit the kernel driver, or this kernel is older than the GPU.
+  next:
+    - Install the firmware file that `dmesg | grep -i guc` names, from linux-firmware, and a kernel that lists this GPU.
+  owner: environment
+  probe: device
+  examples:
+    - message: 'i915 0000:0d:00.0: [drm] GT0: GUC: load failed: status = 0x40000056, time = 0ms'
+      source: https://github.com/intel-gpu/intel-gpu-i915-backports/issues/194
 
 - id: cuda-device-lost
   category: device-lost
@@ -142,6 +160,7 @@
   match:
     - 'L0 build module failed|backend compiler failed build|The program was built for \d+ devices|Build program log for'
     - 'Build failed with error code|(?i:(?:kernel|shader) (?:compilation|build) failed|failed to (?:build|compile) (?:the )?(?:\w+ )?(?:program|kernel|module)\b)'
+    - '(?i:module (?:build|compilation) fail|program build fail|build program fail|JIT compilation failed)|zeModuleCreate failed|clBuildProgram failed|Compilation for kernel failed with message|ocloc reported (?:compilation )?errors|^in kernel: ''|error: SYCL kernel cannot '
   status: ['*_BUILD_FAILURE', '*_BUILD_PROGRAM_FAILURE', '*_COMPILE_PROGRAM_FAILURE', '*_INVALID_BUILD_OPTIONS']
   in: both
   wrapper: *build-log
@@ -189,14 +208,16 @@
   category: kernel-build
   priority: 48
   title: The driver cannot load a kernel binary
+  match: 'DeviceBinaryFormat::[Zz]ebin.*(?:Unknown|Invalid|Unhandled|Expected)|Invalid Program Executable|Unhandled target device'
   status: ['*_INVALID_NATIVE_BINARY', '*_INVALID_BINARY', '*_INVALID_PROGRAM_EXECUTABLE', '*_INVALID_PROGRAM']
   in: both
   wrapper: *build-log
-  why: It was compiled ahead of time for another GPU or driver, or a cache holds a damaged copy.
+  why: It was compiled for another GPU, or by an IGC newer than the driver, or a cache holds a damaged copy.
   next:
     - Run with an empty TRITON_CACHE_DIR, SYCL_CACHE_PERSISTENT=0 and NEO_CACHE_PERSISTENT=0.
     - Check that torch.xpu.get_arch_list() has this GPU; TORCH_XPU_ARCH_LIST sets it when PyTorch is built.
   owner: build
+  links: https://github.com/CHIP-SPV/chipStar/issues/1506
   examples:
     - 'RuntimeError: Native API failed. Native API returns: -42 (PI_ERROR_INVALID_BINARY)'
 

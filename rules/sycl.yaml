@@ -90,7 +90,7 @@
   title: A SYCL Graph was recorded or updated in the wrong state
   match:
     - '(?:begin|end)_recording (?:cannot be )?called for a queue|Queue is already in native graph capture|can only be called on recording queues'
-    - 'Cannot update using a graph|Graphs containing allocations can only have|Cannot use buffers in a graph without|Command graphs cannot contain cycles'
+    - 'Cannot update using a graph|Graphs containing allocations can only have|Cannot use buffers in a graph without|Command graphs cannot contain cycles|Called \w+Graph::\w+ without a preceding|graphs must be captured on a non-default stream|Capture must end on the same stream'
     - 'Failed to (?:\w+ )?(?:kernel to )?(?:UR command-buffer|native UR (?:executable )?graph)|Error when ending native graph capture|operation failed due to a previous error during capture'
   status: ['*_GRAPH_CAPTURE_INVALIDATED', '*_COMMAND_LIST_NOT_CAPTURING', '*_INVALID_GRAPH']
   in: both
@@ -162,9 +162,9 @@
   match:
     - 'number of work-items in (?:each dimension of )?a work-group cannot exceed \{?(?P<limit>\d+)'
     - 'Exceeded the number of registers available on the hardware|too many resources requested for launch'
-    - '[Nn]umber of work.(?:groups|items in a work-group) exceed|Number of work groups in dimension|total number of work-items in the work-group \(|Invalid group size \{'
+    - '[Nn]umber of work.(?:groups|items in a work-group) exceed|Number of work groups in dimension|total number of work-items in the work-group \(|Invalid group size \{|(?i:work.?group size \S* ?(?:exceeds|is too large|is larger than)|invalid work.?group size)|CUDA error: invalid configuration argument'
     - 'Non-uniform work-groups are not|Local workgroup size cannot be greater than|(?:match|support) (?:the required|this) work.group size|Required work-group size .*not supported'
-  status: ['*_INVALID_WORK_GROUP_SIZE', '*_INVALID_WORK_ITEM_SIZE', '*_INVALID_GROUP_SIZE_DIMENSION']
+  status: ['*_INVALID_WORK_GROUP_SIZE', '*_INVALID_WORK_ITEM_SIZE', '*_INVALID_GROUP_SIZE_DIMENSION', '*_INVALID_GLOBAL_WIDTH_DIMENSION']
   in: both
   why: >-
     The limit is lower on integrated GPUs than CUDA's 1024, and a kernel's own limit can be lower still:

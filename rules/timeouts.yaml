@@ -19,6 +19,7 @@
       If it hangs, `py-spy dump --native --pid PID` shows where: in libigc it is still compiling, in a
       Level Zero wait the kernel never finished.
   owner: test or driver
+  links: https://github.com/intel/torch-xpu-ops/pull/5293
   examples:
     - message: 'Failed: Timeout >600.0s'
       facts: {seconds: 600.0}
@@ -78,9 +79,9 @@
   priority: 22
   title: Something timed out
   match:
-    - '\w*Timeout(?:Error|Exception)(?::|$)|(?i:\btimed out\b|\btime.?out (?:after|expired|exceeded|reached|waiting|while|occurred)|deadline exceeded)'
+    - '(?:Timeout(?:Error|Exception)|[a-z](?:Timeout|TimedOut))(?::|$)|(?i:exceeded (?:the |its )?time limit|time limit (?:exceeded|reached))|(?i:\btimed out\b|\btime.?out (?:after|expired|exceeded|reached|waiting|while|occurred)|deadline exceeded)'
     - 'failed to start (?:in time|within)|No available shared memory broadcast block found in'
-    - '\A\W*(?i:time.?out\b)|(?:Error|Exception): (?i:time.?out\b[^ ]|time.?out$)|(?i:(?:hang|deadlock) detected|watchdog time.?out|(?:due to|hit|reached|exceeded) (?:an? |the )?time.?out)|blocked for more than \d+ seconds'
+    - '\A\W*(?i:(?:time.?out|hang)\b)|(?:Error|Exception): (?i:time.?out\b[^ ]|time.?out$)|(?i:(?:hang|deadlock) detected|watchdog time.?out|(?:due to|hit|reached|exceeded) (?:an? |the )?time.?out)|blocked for more than \d+ seconds'
   wrapper: true
   why: A wait ended before the other side answered. That side hung, had already died, or is only slow.
   next:

@@ -57,8 +57,9 @@
   match:
     - '(?:num_warps|warp_size)=\d+ is unsupported for the target|grf_mode = \d+ cannot be used with num_warps'
     - 'numel \(\d+\) exceeds triton maximum tensor numel|Maximum allowed number of elements is \d'
+    - 'exceeds the recommended Triton blocksize|BLOCK'' too large\. Maximum: \d'
   why: >-
-    Triton refused the configuration before building it. Devices differ in their sub-group sizes and in how
+    The configuration was refused before it was built. Devices differ in their sub-group sizes and in how
     many sub-groups a work-group holds, and large register mode halves that number.
   next:
     - Keep to the limit in the message, and prune autotuner configurations by the device's max_num_sub_groups.
@@ -93,8 +94,8 @@
   priority: 62
   title: An assertion failed in the compiler[[ ({file})]]
   match:
-    - '(?:[/\\](?:Triton\w+|mlir|llvm)[/\\]|third_party[/\\]intel[/\\]lib|triton[/\\]lib[/\\]).*Assertion [`''].*failed'
-    - '(?:mlir|llvm)::.*Assertion [`''].*failed|Assertion failed: .*, file .*(?:Triton|mlir|llvm)'
+    - '(?:[/\\](?:Triton\w+|mlir|llvm)[/\\]|third_party[/\\]intel[/\\]lib|triton[/\\]lib[/\\]).*Assertion [`'']'
+    - '(?:mlir|llvm)::.*Assertion [`'']|Assertion `isa<|Assertion failed: .*, file .*(?:Triton|mlir|llvm)'
     - 'UNREACHABLE executed'
   extract: '(?P<file>\w+\.(?:cpp|h|hpp|inc))(?::\d+|, line)'
   unless: 'global id: \[|[/\\]sycl[/\\]source[/\\]|unified-runtime'
@@ -139,6 +140,20 @@
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/650
     - message: 'Translate to SPIRV IR failedLLVM ERROR: Failed to translate TritonGPU to SPIRV IR.'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/69
+
+- id: triton-diagnostic
+  category: kernel-build
+  priority: 48
+  title: A Triton compiler pass rejected the kernel
+  match: '(?:\bloc\(.*\)|\.(?:py|mlir|ttir|ttgir):\d+:\d+): error: (?P<reason>.*\S)|error encountered during parsing'
+  unless: 'Failures have been detected while processing an MLIR pass'
+  in: both
+  why: A pass reported an error at this line of the kernel[[ ({reason})]]. It uses a type, shape or layout that the back end cannot handle.
+  next:
+    - Change the operation on that line, or its block shape. If the same kernel builds for CUDA, report it to the XPU back end.
+  owner: kernel or Triton
+  examples:
+    - 'loc("/tmp/k.py":12:20): error: unsupported layout for the dot operand'
 
 - id: triton-front-end
   category: kernel-build
@@ -209,6 +224,19 @@
   owner: test
   examples:
     - 'RuntimeError: Kernel requires a runtime memory allocation, but no allocator was set. Use triton.set_allocator to specify an allocator.'
+
+- id: triton-driver-call
+  category: runtime
+  priority: 26
+  title: Triton's driver module failed in {call} without a proper error
+  match: '<built-in function (?P<call>load_binary|launch|get_device_properties)> returned (?:NULL without setting|a result with)'
+  wrapper: true
+  why: Its C++ code met an error and did not pass it on to Python. The reason, if there is one, is on stderr.
+  next:
+    - Run the test with -s and TRITON_DEBUG=1, and with an empty TRITON_CACHE_DIR so that the module is built again.
+  owner: Triton
+  examples:
+    - 'SystemError: <built-in function load_binary> returned NULL without setting an exception'
 
 - id: ptxas-failed
   category: kernel-build

@@ -49,7 +49,7 @@ def test_the_reference_is_current(pack):
     [
         ("RuntimeError: Triton Error [ZE]: 0x78000011", "", "kernel-build", "dot", {}),
         (
-            "OutOfResources: out of resource: shared memory, Required: 98304, Hardware limit: 65536",
+            "out of resource: shared memory, Required: 98304, Hardware limit: 65536",
             "",
             "resource-limit",
             "shared-memory",

@@ -7,13 +7,13 @@ from xputriage.ruleset.patterns import encode
 from xputriage.text import strip_colours
 
 _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
-_SUMMARY_ID = re.compile(r"^(?:FAILED|ERROR) [^\s\[]+\.py\S*?(?:\[.*?\])?(?: - |$)", re.MULTILINE)
+_SUMMARY_ID = re.compile(r"^(?:FAILED|ERROR) (?:\[[\d.]+s\] )?\S+\.py(?: - |$)", re.MULTILINE)
 _TEST_ID = re.compile(r"\.py::[^\s\[]+(?:\[[^\]\n]{0,500}\])?")
 _ARGUMENT = re.compile(r"\w+ += ")
 _PYTEST_ERROR = re.compile(r"E(?: {3,}|$)")
 _PYTEST_TITLE = re.compile(r"_{3,} .* _{3,}$|\S+\.py:\d+: (?:in \S+|[\w.]*)$")
 _PYTEST_SECTION = re.compile(r"-{3,} Captured |={3,} ")
-_FRAME = re.compile(r'(?P<lead>.*?)File ".*", line \d+(?:, in \S+)?$')
+_FRAME = re.compile(r'(?P<lead>.*?)File "[^"]*", line \d+(?:, in \S+)?$')
 
 
 def _without_source(lines: list[str]) -> list[str]:
@@ -38,8 +38,8 @@ def _without_source(lines: list[str]) -> list[str]:
 
 def split_pasted(text: str) -> list[tuple[str, str]]:
     """Return readings of the text as (raised, printed), the most trustworthy first."""
-    text = _SUMMARY_ID.sub("", _TIMESTAMP.sub("", strip_colours(text)))
-    lines = _without_source(_TEST_ID.sub(".py", text).splitlines())
+    text = _TEST_ID.sub(".py", _TIMESTAMP.sub("", strip_colours(text)))
+    lines = _without_source(_SUMMARY_ID.sub("", text).splitlines())
     errors = "\n".join(line for line in lines if not WARNING_LINES.trigger.search(encode(line)))
     # A warning is explained only where the text holds nothing else that a rule knows.
     return [(errors, errors), ("", errors), ("\n".join(lines), "")]

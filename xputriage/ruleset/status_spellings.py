@@ -43,7 +43,7 @@ _NAME = r"(?:ZE_RESULT_|UR_RESULT_|PI_|CL_|STATUS_|EXCEPTION_|SIG)[A-Z]"
 _NAME_FOLLOWS = r"(\W{1,3}(?:ZE|UR|PI|CL)_)?"
 _FAILED = r"(?i:\b(?:err(?:or)?(?:_?code)?|code|res(?:ult)?|status|ret(?:urns?|urned)?|fail\w*)\b)"
 _ZE_NUMBER = r"(?:0[xX])?(?:7[08fF][0fF][0-2fF][0-9a-fA-F]{4}|(?:1879\d|20132|214[67]\d)\d{5})\b"
-_ZE_CONTEXT = rf"(?:\[ZE\]|\bL0\b|(?i:level.?zero)|\bze[A-Z]|{_FAILED})"
+_ZE_CONTEXT = rf"(?:\[ZE\]|\bL0\b|(?i:level.?zero)|\bze[A-Z]|ze_result|{_FAILED})"
 _SYCL_RETURNS = r"(?:(?:API|backend) returns|backend failed with error|UR error):? ?"
 _OPENCL = r"(?:(?i:\bopencl|\bocl\b)|\bCL\b|\bcl[A-Z][a-z])"
 _EXITED = (
@@ -59,7 +59,7 @@ SPELLINGS = (
     _spelling(rf"\b{_ZE_NUMBER}", rf"{_ZE_CONTEXT}.*?\b({_ZE_NUMBER}){_NAME_FOLLOWS}", _level_zero),
     _spelling(
         _OPENCL,
-        rf"{_OPENCL}.*?{_FAILED}[\s:=(,]+(-\d{{1,4}})\b{_NAME_FOLLOWS}",
+        rf"{_OPENCL}.*?(?:{_FAILED}|\bcl[A-Z]\w+)[\s:=(,]+(-\d{{1,4}})\b{_NAME_FOLLOWS}",
         partial(_numbered, codes.OPENCL),
     ),
     _spelling(_OPENCL, r"\bcl[A-Z]\w+ failed: ([A-Z_]+)\b", lambda s: codes.code_named(f"CL_{s}")),

@@ -88,6 +88,12 @@ def test_other_evidence_is_inconclusive(category, notes, doubt):
     assert doubt in finding.detail
 
 
+def test_with_no_tile_only_the_control_runs():
+    finding = judged(H100 / "dot.xml", "resource-limit", h100)
+    assert finding.outcome == "inconclusive"
+    assert finding.advice.startswith("Give --root")
+
+
 def test_a_failed_control_is_inconclusive():
     with pytest.raises(Undecidable) as early:
         judged(A770_LOG, "kernel-build", lambda tile: NO_KERNEL)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import venv
 
 import pytest
 
@@ -13,13 +14,16 @@ from xputriage.recheck.request import Target
 from xputriage.recheck.rerun_command import NotRunnable, command_for, device_mask
 
 HEADER = "import os, pathlib, time, pytest\n"
+NO_PLUGINS = ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+XDIST = ("-p", "xdist.plugin", "-n", "1")
+UNKNOWN_EXTENSION = b"\ninput SPIR-V module uses unknown extension 'SPV_INTEL_predicated_io'\n"
 FAILS = "def test_a():\n    raise ValueError('first cause')\n"
 LOSES_DEVICE = """
 lost = []
 
 def use_device():
     if lost:
-        raise RuntimeError("Native API failed. Native API returns: 20 (UR_RESULT_ERROR_DEVICE_LOST)")
+        raise RuntimeError("Native API returns: 20 (UR_RESULT_ERROR_DEVICE_LOST)")
 
 def test_wild_store():
     lost.append(True)
@@ -32,7 +36,8 @@ def test_after(size):
 
 
 @pytest.fixture
-def root(tmp_path):
+def root(tmp_path, monkeypatch):
+    monkeypatch.setenv(*NO_PLUGINS)
     write(tmp_path / "root" / "pytest.ini", "[pytest]\n")
     return tmp_path / "root"
 
@@ -41,7 +46,9 @@ def recorded(root, source, then=None, options=()):
     """Run `source` as CI would, and leave `then` in its place for the rerun."""
     write(root / "test_it.py", HEADER + source)
     results = root.parent / "results"
-    done = run_pytest(root, "-v", f"--junitxml={results / 'run.xml'}", *options)
+    done = run_pytest(
+        root, "-v", f"--junitxml={results / 'run.xml'}", *options, env=dict([NO_PLUGINS])
+    )
     write(results / "run.log", done.stdout)
     write(root / "test_it.py", HEADER + (source if then is None else then))
     return results
@@ -93,10 +100,25 @@ def test_followers_pass_without_the_test_that_lost_the_device(root):
     assert followers["advice"] == "Fix test_it.py::test_wild_store first."
 
 
-@pytest.mark.parametrize("options", [(), ("-n", "1")])
+@pytest.mark.parametrize("options", [(), XDIST])
 def test_a_crash_is_the_same_cause_with_or_without_xdist(root, options):
     (rerun,) = reruns(recorded(root, "def test_a():\n    os.abort()\n", options=options), root)
     assert rerun["facts"]["result"] == "same-cause"
+
+
+def test_a_death_that_the_report_does_not_explain_is_explained(root):
+    source = f"def test_a():\n    os.write(2, {UNKNOWN_EXTENSION!r})\n    os._exit(10)\n"
+    (rerun,) = reruns(recorded(root, source, options=XDIST) / "run.xml", root)
+    assert rerun["facts"]["result"] == "same-cause"
+    assert "SPV_INTEL_predicated_io" in rerun["detail"]
+
+
+def test_a_python_without_pytest_is_unavailable(root, tmp_path):
+    venv.create(tmp_path / "bare")
+    python = tmp_path / "bare" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    (rerun,) = reruns(recorded(root, FAILS), root, "--python", python)
+    assert rerun["outcome"] == "unavailable"
+    assert "No module named pytest" in rerun["detail"]
 
 
 def test_a_hang_is_stopped(root):

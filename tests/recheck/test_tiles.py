@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import FIXTURES
+from tests.support import FIXTURES, write
 from xputriage.model.causes import Failure, Group
 from xputriage.recheck.tile_search import MOST_CHANGES, changes, difference
 from xputriage.recheck.tiles import Tile, failing_tile, tile_of
@@ -23,7 +23,7 @@ def test_tritons_test_dot_needs_no_source(rest):
     test = f"test_core.py::test_dot[1-64-128-32-2-True-False-add-rows-tf32-float16-float16-{rest}]"
     tile = picked(test)
     assert tile == Tile(64, 128, 32, half_output=True, warps=2, precision="tf32", col_a=True)
-    assert tile.epilogue == "add-rows"
+    assert "epilogue" in tile.caveat
 
 
 def test_other_tests_are_named_by_their_source_and_never_guessed():
@@ -31,6 +31,14 @@ def test_other_tests_are_named_by_their_source_and_never_guessed():
     assert picked(test, root=FIXTURES / "h100") == Tile(64, 128, 32, "float32", stages=5)
     assert picked(test) is None
     assert picked(test, given={"m": 16, "n": 16, "k": 32}) == Tile(16, 16, 32)
+
+
+def test_only_a_matrix_product_has_a_tile(tmp_path):
+    marks = '@pytest.mark.parametrize("M, N, K", [(32, 64, 16)])'
+    functions = (f"{marks}\ndef test_{name}(M, N, K): pass\n" for name in ("sum", "matmul"))
+    write(tmp_path / "test_a.py", "import pytest\n" + "".join(functions))
+    assert picked("test_a.py::test_sum[32-64-16]", root=tmp_path) is None
+    assert "dtype" in picked("test_a.py::test_matmul[32-64-16]", root=tmp_path).caveat
 
 
 def test_the_most_demanding_plain_product_is_picked():

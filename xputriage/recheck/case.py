@@ -99,11 +99,8 @@ class Case:
             if theirs in notes
         }
         device = next((done.device for done in self.attempts if done.device), "")
-        execution = min(
-            (done.execution for done in self.attempts),
-            key=get_args(Execution).index,
-            default="nothing",
-        )
+        reached = {"nothing", *(done.execution for done in self.attempts)}
+        execution: Execution = next(step for step in get_args(Execution) if step in reached)
         if finding.outcome == "unavailable":
             device, execution = "", "nothing"
         elif self.attempts:

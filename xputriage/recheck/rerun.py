@@ -15,7 +15,8 @@ from xputriage.recheck.child import run_child
 from xputriage.recheck.device_kinds import same_kind
 from xputriage.recheck.request import Request, Target
 from xputriage.recheck.rerun_command import NotRunnable, command_for, device_mask
-from xputriage.recheck.rerun_results import Run, judge, summary
+from xputriage.recheck.rerun_results import Run, is_death, judge, judge_death, summary
+from xputriage.ruleset import RuleSet
 from xputriage.settings import Options
 
 TEST_SECONDS = 600
@@ -38,8 +39,10 @@ def _selections(group: Group) -> list[list[Failure]]:
 
 
 class Rerunner:
-    def __init__(self, report: Report, request: Request, options: Options, bench: Bench) -> None:
-        self._request, self._bench = request, bench
+    def __init__(
+        self, report: Report, request: Request, options: Options, bench: Bench, rules: RuleSet
+    ) -> None:
+        self._request, self._bench, self._rules = request, bench, rules
         self._root = (options.root or Path()).absolute()
         projects = load_projects(options.projects)
         self._projects = {s.key: projects.get(s.project, projects[PLAIN]) for s in report.suites}
@@ -79,8 +82,11 @@ class Rerunner:
         scratch = self._bench.new_folder()
         results = scratch / "results"
         results.mkdir()
-        # A test that kills pytest leaves no XML; then only a verbose log names it.
-        reporting = ["-v", f"--junitxml={results / 'rerun.xml'}", "-o", f"cache_dir={scratch}"]
+        xml = results / "rerun.xml"
+        reporting = ["-v", f"--junitxml={xml}", "-o", f"cache_dir={scratch}"]
+        if is_death(failures[0].message):
+            # What pytest has captured dies with it.
+            reporting.append("--capture=no")
         ending = run_child(
             [self._bench.python, *call.arguments, *reporting],
             results / "rerun.log",
@@ -88,4 +94,6 @@ class Rerunner:
             call.environment,
             self._root / call.folder,
         )
-        return judge(run_triage([str(results)], self._options), ending, group, failures)
+        if ending.status is None or not xml.exists():
+            return judge_death(ending, group, failures[0], self._rules)
+        return judge(run_triage([results], self._options), ending, group, failures)

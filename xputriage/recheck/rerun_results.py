@@ -1,14 +1,17 @@
 """What one rerun showed, and what several add up to."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from xputriage.analysis.same_cause import causes_by_group, causes_of, is_same_cause
+from xputriage.inputs.readings import DIED_IN_TEST, Fault
 from xputriage.model.causes import Failure, Group
 from xputriage.model.recheck import Recheck, RecheckOutcome
 from xputriage.model.report import Report
 from xputriage.recheck.child import Ending
+from xputriage.ruleset import RuleSet
 from xputriage.text import counted, one_line
 
 Result = Literal["same-cause", "another-cause", "passes-alone", "not-run"]
@@ -31,15 +34,33 @@ _ADVICE = {
 class Run(NamedTuple):
     result: Result
     ending: Ending
-    # The other cause, or why nothing ran.
+    # The other cause, how the process died, or why nothing ran.
     reason: str = ""
 
 
-def judge(now: Report, ending: Ending, group: Group, failures: Sequence[Failure]) -> Run:
-    """Compare the triage of a rerun with the failures that it ran again."""
+def is_death(message: str) -> bool:
+    return Fault("", message).is_crash
+
+
+def judge_death(ending: Ending, group: Group, failure: Failure, rules: RuleSet) -> Run:
+    """Judge a pytest that was stopped, or that ended without writing its report."""
+    reason = ending.describe()
     if ending.status is None:
         same = group.category == "timeout"
-        return Run("same-cause" if same else "another-cause", ending, ending.describe())
+    elif "test session starts" not in ending.output:
+        return Run("not-run", ending, _complaint(ending))
+    else:
+        now = rules.diagnose(DIED_IN_TEST, ending.output, failure.id, failure.suite, failure.device)
+        same = now is not None and now.group_id == group.id
+        if now and not same and not now.rule.wrapper:
+            reason = f"{now.description.title}; {reason}"
+    # A report with no log says only that the process died. This run may say why.
+    unexplained = is_death(failure.message) and failure.evidence in failure.message
+    return Run("same-cause" if same or unexplained else "another-cause", ending, reason)
+
+
+def judge(now: Report, ending: Ending, group: Group, failures: Sequence[Failure]) -> Run:
+    """Compare the triage of a finished rerun with the failures that it ran again."""
     groups = causes_by_group(now)
     before = causes_of(failures[0], group, {})[0]
     causes = [c for g in now.groups for f in g.failures for c in causes_of(f, g, groups)]
@@ -47,9 +68,7 @@ def judge(now: Report, ending: Ending, group: Group, failures: Sequence[Failure]
         return Run("same-cause", ending)
     totals = now.totals
     if ending.status in _NOTHING_RAN or not totals.total:
-        lines = [line for line in ending.output.splitlines() if line.startswith("ERROR")]
-        last = lines[0] if lines else ending.output.rpartition("\n")[2]
-        return Run("not-run", ending, causes[0].title if causes else last or ending.describe())
+        return Run("not-run", ending, causes[0].title if causes else _complaint(ending))
     if causes:
         return Run("another-cause", ending, causes[0].title)
     if ending.status or now.problems:
@@ -59,6 +78,11 @@ def judge(now: Report, ending: Ending, group: Group, failures: Sequence[Failure]
     if totals.passed < len(failures):
         return Run("not-run", ending, "skipped, or marked as an expected failure, here")
     return Run("passes-alone", ending)
+
+
+def _complaint(ending: Ending) -> str:
+    lines = ending.output.splitlines() or [ending.describe()]
+    return next((line for line in lines if re.search(r"\b(?:ERROR|error):", line)), lines[-1])
 
 
 def summary(group: Group, failures: Sequence[Failure], runs: Sequence[Run]) -> Recheck:

@@ -44,7 +44,7 @@ def with_rechecks(
                 found += _run(probe, replace(blank, group=group))
             results += _most_telling(found) if group and not request.probes else found
         if request.reruns:
-            rerunner = Rerunner(report, request, options, bench)
+            rerunner = Rerunner(report, request, options, bench, rules)
             for group in groups:
                 announce(f"rerun: {group.title}")
                 results += rerunner.rerun(group)

@@ -36,6 +36,7 @@ _TRITON_TEST_DOT = re.compile(
     r"-(?P<col_a>True|False)-(?P<col_b>True|False)-(?P<epilogue>[a-z]+(?:-[a-z]+)?)"
     r"-(?P<precision>\w+)-(?P<in_dtype>(?:b?float|int)\w+)-(?P<out_dtype>(?:b?float|int)\d+)"
 )
+_PRODUCT = re.compile("dot|matmul|gemm", re.IGNORECASE)
 # Naming a failure's parameters can mean parsing its test file.
 _MOST_FAILURES = 200
 
@@ -54,8 +55,8 @@ class Tile:
     grf: str = ""
     col_a: bool = False
     col_b: bool = False
-    # What the test does after the product, which the probe does not do.
-    epilogue: str = field(default="", compare=False)
+    # How the test's own product may differ from this one.
+    caveat: str = field(default="", compare=False)
 
     @property
     def shape(self) -> str:
@@ -90,11 +91,20 @@ def tile_of(values: Mapping[str, Fact]) -> Tile | None:
         precision=precision,
         col_a=text.get("col_a") == "True",
         col_b=text.get("col_b") == "True",
-        epilogue=text.get("epilogue", "").removeprefix("none"),
+        caveat=_caveat(text),
     )
 
 
+def _caveat(values: Mapping[str, str]) -> str:
+    if values.get("epilogue", "none") != "none":
+        return "The test has an epilogue, which the probe leaves out."
+    return "" if "dtype" in values else "The test's dtype is not known."
+
+
 def _values_of(test_id: str, root: Path | None) -> dict[str, Fact]:
+    # Other tests have an M, N and K too, which are no tile.
+    if not _PRODUCT.search(test_id.partition("[")[0]):
+        return {}
     found = _TRITON_TEST_DOT.search(test_id)
     named = found.groupdict() if found else named_parameters(test_id, root)
     lowered = {name.lower(): value for name, value in named.items()}
@@ -110,7 +120,7 @@ def _demand(pair: tuple[Failure, Tile]) -> tuple[bool, int, int]:
     failure, tile = pair
     required = failure.facts.get("required")
     return (
-        not tile.epilogue,
+        not tile.caveat,
         required if isinstance(required, int) else 0,
         tile.m * tile.n * tile.k // (tile.warps or 4),
     )

@@ -15,6 +15,8 @@ def check(case: Case) -> Finding:
         return Finding("inconclusive", f"The probe {attempt.story}.", attempt)
     if attempt.worked:
         detail = f"{case.target} works: a kernel {attempt.story}.{_description(attempt)}"
+        if case.group:
+            detail += " That rules out a device that is broken now, and nothing else."
         return Finding("refuted", detail, attempt)
     detail = f"{case.target} is not working: the kernel {attempt.story}.{_description(attempt)}"
     if attempt.notes.get("simulated"):

@@ -10,18 +10,22 @@ from xputriage.recheck.tiles import LIMITS, Tile, failing_tile, tile_of
 from xputriage.text import counted
 
 _OVERRUN = "out of resource: shared memory"
-_CONTROL_SIDE = 32
 
 
 def check(case: Case) -> Finding:
+    given = tile_of(case.given)
+    if given is None:
+        return Finding("inconclusive", f"Not run: the tile is out of bounds. {LIMITS}")
     picked = failing_tile(case.group, case.root, case.given) if case.group else None
-    failure, tile = picked or (None, None if case.group else tile_of(case.given))
-    if tile is None:
+    failure, tile = picked or (None, given)
+    small = Tile(32, 32, 32, tile.dtype, precision=tile.precision)
+    control = _run(case, small)
+    require_control(control, f"tl.dot at {small}")
+    if case.group and not picked:
+        detail = f"The failing tile is not known. A small tl.dot, at {small}, {control.story}."
         advice = "Give --root, so that the test's parameters have names, or --fact m=M (n, k too)."
-        return Finding("inconclusive", f"Not run: no usable tile is known. {LIMITS}", advice=advice)
+        return Finding("inconclusive", detail, control, advice)
 
-    small = Tile(*[_CONTROL_SIDE] * 3, dtype=tile.dtype, precision=tile.precision)
-    require_control(_run(case, small), f"tl.dot at {small}")
     subject = _run(case, tile)
     facts = {"tile": str(tile), **_usage(subject), **({"test": failure.id} if failure else {})}
     detail = f"tl.dot at {tile} {subject.story}{_usage_text(subject)}."
@@ -60,8 +64,8 @@ def _doubt_of_pass(case: Case, tile: Tile, failure: Failure | None, subject: Att
         return "The interpreter compiles nothing and has no limits."
     if failure is None or case.group is None:
         return ""
-    if tile.epilogue:
-        return "The test has an epilogue, which the probe leaves out."
+    if tile.caveat:
+        return tile.caveat
     if case.group.category == "accuracy":
         return "Its inputs are exact in every dtype, so it does not measure rounding."
     required = failure.facts.get("required")

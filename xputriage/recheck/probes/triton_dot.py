@@ -40,8 +40,8 @@ def run(kind: str, index: int, tile: dict[str, Any]) -> None:
     blank = torch.full((m, n), 2 * depth, dtype=getattr(torch, result_type))
     operand_type = getattr(torch, _TORCH_NAMES.get(dtype, dtype))
     out = blank.clone().to(device)
-    arguments = (a.to(operand_type).to(device), b.to(operand_type).to(device), out, depth, m, n, k)
-    arguments += (tile["col_a"], tile["col_b"], tile["precision"] or None, bool(tile["stages"]))
+    arguments = [a.to(operand_type).to(device), b.to(operand_type).to(device), out, depth, m, n, k]
+    arguments += [tile["col_a"], tile["col_b"], tile["precision"] or None, bool(tile["stages"])]
     options = {"num_warps": tile["warps"], "num_stages": tile["stages"], "grf_mode": tile["grf"]}
     options = {name: value for name, value in options.items() if value}
 

@@ -1,8 +1,6 @@
 """The steps of a triage, in order: read, group, compare, record."""
 
-import gc
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,29 +26,16 @@ def run_triage(
     """`ignore` names files that are not to be read where an input folder holds them."""
     if options.root and not options.root.is_dir():
         raise XputriageError(f"{options.root}: not a folder. Give --root the project's checkout.")
-    with _without_collection():
-        lists = (*options.known, *options.baseline)
-        report = classify(read_inputs(find_sources(paths, progress, (*ignore, *lists))), options)
-        if options.known or options.known_issues or options.baseline or options.expect_tests:
-            report = _judged(report, options)
-        report = _without_unproven_pass(report)
-        if options.history:
-            from xputriage.history import with_history
+    lists = (*options.known, *options.baseline)
+    report = classify(read_inputs(find_sources(paths, progress, (*ignore, *lists))), options)
+    if options.known or options.known_issues or options.baseline or options.expect_tests:
+        report = _judged(report, options)
+    report = _without_unproven_pass(report)
+    if options.history:
+        from xputriage.history import with_history
 
-            report = with_history(report, options.history, options.commit)
+        report = with_history(report, options.history, options.commit)
     return report
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A run's data holds no cycles, and the collector would scan all of it again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _judged(report: Report, options: Options) -> Report:

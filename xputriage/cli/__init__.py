@@ -1,6 +1,7 @@
 """The command line: the table of commands, and the one handler for errors."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -79,5 +80,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # The inputs expand wildcards themselves; click would also expand them in pasted errors.
-    cli(prog_name="xputriage", windows_expand_args=False)
+    # A run's data holds no cycles. The collector would scan it again and again, and on exit.
+    gc.disable()
+    try:
+        # The inputs expand wildcards themselves; click would also expand them in pasted errors.
+        cli(prog_name="xputriage", windows_expand_args=False)
+    finally:
+        gc.freeze()

@@ -32,7 +32,11 @@ def _well_formed(source: Source, keeper: Keeper) -> list[JUnitReading]:
     parser.EntityDeclHandler = _refuse_entities
     parser.StartElementHandler = events.start
     parser.EndElementHandler = events.end
-    for chunk in source.chunks():
-        parser.Parse(chunk, False)
-    parser.Parse(b"", True)
+    try:
+        for chunk in source.chunks():
+            parser.Parse(chunk, False)
+        parser.Parse(b"", True)
+    finally:
+        # The handlers form a cycle with the parser, which would keep its buffers alive.
+        parser.StartElementHandler = parser.EndElementHandler = None
     return events.finish("")

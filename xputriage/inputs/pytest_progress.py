@@ -22,7 +22,10 @@ OUTCOMES: dict[str, Outcome] = {
 _WORD = r"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB(?:FAIL|PASS|SKIP|XFAIL)(?:P?ED)?)"
 # A subtest's description stands before the word in pytest-subtests, and after it in pytest 9.
 _SUBTEST = r"(?:(?:\[.{0,300}?\]|\(.{0,300}?\)) ?){1,2}"
-RESULT_START = re.compile(rf"(?:{_SUBTEST})?{_WORD}(?:{_SUBTEST}| )(?:\[[\d.]+s\] )?(?=[^\s\[(])")
+_PHASE = "(?:at (?:setup|teardown) of )?"
+RESULT_START = re.compile(
+    rf"(?:{_SUBTEST})?{_WORD}(?:{_SUBTEST}| )(?:\[[\d.]+s\] )?{_PHASE}(?=[^\s\[(])"
+)
 _WORKER = re.compile(r"\[(gw\d+)\] (?:\[[ \d/%]+\] )?")
 _PROGRESS = r"\s*(?:\[ *\d+(?:%|/\d+)\])?\s*$"
 _VERDICT = re.compile(rf"{_WORD}(?:'|\b)(?: ?[\[(,].{{0,400}}?[\])])?{_PROGRESS}")

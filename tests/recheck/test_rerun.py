@@ -7,7 +7,7 @@ import venv
 import pytest
 
 from tests.recheck.helpers import recheck_json, rechecks
-from tests.support import run_pytest, write, xputriage
+from tests.support import junit, run_pytest, write, xputriage
 from xputriage.model.causes import Failure
 from xputriage.projects.conventions import load_projects
 from xputriage.recheck.request import Target
@@ -119,6 +119,15 @@ def test_a_python_without_pytest_is_unavailable(root, tmp_path):
     (rerun,) = reruns(recorded(root, FAILS), root, "--python", python)
     assert rerun["outcome"] == "unavailable"
     assert "No module named pytest" in rerun["detail"]
+
+
+@pytest.mark.parametrize(("seconds", "outcome"), [(1, "confirmed"), (600, "inconclusive")])
+def test_a_hang_repeats_a_timeout_only_if_it_was_given_as_long(root, seconds, outcome):
+    write(root / "test_it.py", HEADER + "def test_a():\n    time.sleep(300)\n")
+    text = junit({"test_a": f"Failed: Timeout >{seconds}.0s"}, "test_it")
+    report = write(root / "run.xml", text.replace("<testcase", f'<testcase time="{seconds}"'))
+    (rerun,) = reruns(report, root, "--timeout", "1")
+    assert rerun["outcome"] == outcome
 
 
 def test_a_hang_is_stopped(root):

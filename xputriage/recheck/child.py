@@ -80,16 +80,17 @@ def run_child(
         child.kill()
         with suppress(subprocess.TimeoutExpired):
             child.wait(_SECONDS_TO_DIE)
-    return Ending(status, seconds, _excerpt(log))
+    return Ending(status, seconds, excerpt(log, _KEPT_BYTES))
 
 
-def _excerpt(log: Path) -> str:
+def excerpt(log: Path, most: int) -> str:
+    """Return the start and the end of a log, about `most` bytes in all."""
     size = log.stat().st_size
     with log.open("rb") as file:
-        if size <= _KEPT_BYTES:
-            data = file.read()
+        if size <= most:
+            data = file.read(most)
         else:
-            data = file.read(_KEPT_BYTES // 2) + b"\n[...]\n"
-            file.seek(size - _KEPT_BYTES // 2)
-            data += file.read(_KEPT_BYTES // 2)
+            data = file.read(most // 2) + b"\n[...]\n"
+            file.seek(size - most // 2)
+            data += file.read(most // 2)
     return strip_colours(decode(data)).strip()

@@ -11,16 +11,17 @@ from xputriage.pipeline import run_triage
 from xputriage.projects.conventions import PLAIN, load_projects
 from xputriage.projects.shells import Invocation
 from xputriage.recheck.attempt import Bench
-from xputriage.recheck.child import run_child
+from xputriage.recheck.child import excerpt, run_child
 from xputriage.recheck.device_kinds import same_kind
 from xputriage.recheck.request import Request, Target
 from xputriage.recheck.rerun_command import NotRunnable, command_for, device_mask
-from xputriage.recheck.rerun_results import Run, is_death, judge, judge_death, summary
+from xputriage.recheck.rerun_results import Run, is_death, judge, judge_death, judge_hang, summary
 from xputriage.ruleset import RuleSet
 from xputriage.settings import Options
 
 TEST_SECONDS = 600
 _MOST_FOLLOWERS = 50
+_CLASSIFIED_BYTES = 64_000
 _NO_GPU = "a host where PyTorch sees no GPU"
 
 
@@ -44,8 +45,8 @@ class Rerunner:
     ) -> None:
         self._request, self._bench, self._rules = request, bench, rules
         self._root = (options.root or Path()).absolute()
-        projects = load_projects(options.projects)
-        self._projects = {s.key: projects.get(s.project, projects[PLAIN]) for s in report.suites}
+        self._projects = load_projects(options.projects)
+        self._project_names = {suite.key: suite.project for suite in report.suites}
         # No known list, baseline or history has a say in what a rerun shows.
         self._options = Options(rules=options.rules, projects=options.projects)
 
@@ -53,14 +54,14 @@ class Rerunner:
         return [self._recheck(group, failures) for failures in _selections(group)]
 
     def _recheck(self, group: Group, failures: Sequence[Failure]) -> Recheck:
+        name = self._project_names.get(failures[0].suite_key, PLAIN)
         try:
-            call = command_for(failures, self._projects[failures[0].suite_key], self._root)
+            call = command_for(
+                failures, self._projects.get(name, self._projects[PLAIN]), self._root
+            )
             call = call._replace(environment=call.environment | device_mask(self._request.target))
         except NotRunnable as reason:
-            advice = "Give --root the checkout of the project under test."
-            return Recheck(
-                "rerun", group.id, "", "unavailable", f"Not run: {reason}", advice=advice
-            )
+            return Recheck("rerun", group.id, "", "unavailable", f"Not run: {reason}")
         runs = [self._run(call, group, failures)]
         while len(runs) < self._request.reruns and runs[0].result != "not-run":
             runs.append(self._run(call, group, failures))
@@ -82,18 +83,21 @@ class Rerunner:
         scratch = self._bench.new_folder()
         results = scratch / "results"
         results.mkdir()
-        xml = results / "rerun.xml"
+        xml, log = results / "rerun.xml", results / "rerun.log"
         reporting = ["-v", f"--junitxml={xml}", "-o", f"cache_dir={scratch}"]
         if is_death(failures[0].message):
             # What pytest has captured dies with it.
             reporting.append("--capture=no")
         ending = run_child(
             [self._bench.python, *call.arguments, *reporting],
-            results / "rerun.log",
+            log,
             self._request.seconds or TEST_SECONDS,
             call.environment,
             self._root / call.folder,
         )
-        if ending.status is None or not xml.exists():
-            return judge_death(ending, group, failures[0], self._rules)
+        if ending.status is None:
+            return judge_hang(ending, group, failures[0])
+        if not xml.exists():
+            printed = excerpt(log, _CLASSIFIED_BYTES)
+            return judge_death(printed, ending, group, failures[0], self._rules)
         return judge(run_triage([results], self._options), ending, group, failures)

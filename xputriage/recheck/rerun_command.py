@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from xputriage.model.causes import Failure
+from xputriage.model.results import is_placeholder
 from xputriage.projects.conventions import Project
 from xputriage.projects.reproduce import invocation
 from xputriage.projects.shells import Invocation
@@ -27,17 +28,19 @@ def command_for(failures: Sequence[Failure], project: Project, root: Path) -> In
     """Return one pytest command for failures of one suite, or raise `NotRunnable`."""
     first, ids = failures[0], [failure.id for failure in failures]
     for test_id in ids:
-        if not test_id.isprintable() or len(test_id) > _LONGEST_ID:
-            raise NotRunnable(f"'{one_line(test_id, 100)}' is not a test id.")
+        if is_placeholder(test_id) or not test_id.isprintable() or len(test_id) > _LONGEST_ID:
+            raise NotRunnable(f"'{one_line(test_id, 100)}' names no test.")
     switches = {k: v for k, v in first.environment.items() if _SWITCH.fullmatch(f"{k}={v}")}
     call = invocation(project, first.suite, ids, switches, root)
-    if call is None:
-        raise NotRunnable(f"{one_line(first.id, 100)} is not a test in a file under {root}.")
-    # What counts is the path as pytest will read it, from that folder and up to any bracket.
-    for argument in call.arguments[-len(ids) :]:
-        file = argument.partition("[")[0].partition("::")[0]
-        if not find_source(root, str(Path(call.folder, file))):
-            raise NotRunnable(f"{one_line(file, 100)} is not a Python file under {root}.")
+    # What counts is the path as pytest will read it, from its folder and up to any bracket.
+    if call is None or not all(
+        find_source(root, str(Path(call.folder, argument.partition("::")[0].partition("[")[0])))
+        for argument in call.arguments[-len(ids) :]
+    ):
+        raise NotRunnable(
+            f"{one_line(first.id, 100)} is in no file under {root}. "
+            "Give --root the checkout of the project under test."
+        )
     return call
 
 

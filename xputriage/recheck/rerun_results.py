@@ -42,21 +42,29 @@ def is_death(message: str) -> bool:
     return Fault("", message).is_crash
 
 
-def judge_death(ending: Ending, group: Group, failure: Failure, rules: RuleSet) -> Run:
-    """Judge a pytest that was stopped, or that ended without writing its report."""
-    reason = ending.describe()
-    if ending.status is None:
-        same = group.category == "timeout"
-    elif "test session starts" not in ending.output:
+def _is_unexplained_death(failure: Failure) -> bool:
+    """A report with no log says only that the process died, so any death is its like."""
+    return is_death(failure.message) and failure.evidence in failure.message
+
+
+def judge_hang(ending: Ending, group: Group, failure: Failure) -> Run:
+    # A limit well below the time that the test was given shows nothing.
+    same = group.category == "timeout" and ending.seconds >= 0.9 * failure.seconds
+    return Run("same-cause" if same else "another-cause", ending, ending.describe())
+
+
+def judge_death(
+    printed: str, ending: Ending, group: Group, failure: Failure, rules: RuleSet
+) -> Run:
+    """Judge a pytest that ended without writing its report."""
+    if "test session starts" not in printed:
         return Run("not-run", ending, _complaint(ending))
-    else:
-        now = rules.diagnose(DIED_IN_TEST, ending.output, failure.id, failure.suite, failure.device)
-        same = now is not None and now.group_id == group.id
-        if now and not same and not now.rule.wrapper:
-            reason = f"{now.description.title}; {reason}"
-    # A report with no log says only that the process died. This run may say why.
-    unexplained = is_death(failure.message) and failure.evidence in failure.message
-    return Run("same-cause" if same or unexplained else "another-cause", ending, reason)
+    now = rules.diagnose(DIED_IN_TEST, printed, failure.id, failure.suite, failure.device)
+    reason = ending.describe()
+    if now and now.evidence != DIED_IN_TEST:
+        reason = f"{now.description.title}; {reason}"
+    same = _is_unexplained_death(failure) or (now is not None and now.group_id == group.id)
+    return Run("same-cause" if same else "another-cause", ending, reason)
 
 
 def judge(now: Report, ending: Ending, group: Group, failures: Sequence[Failure]) -> Run:
@@ -66,6 +74,8 @@ def judge(now: Report, ending: Ending, group: Group, failures: Sequence[Failure]
     causes = [c for g in now.groups for f in g.failures for c in causes_of(f, g, groups)]
     if any(is_same_cause(cause, before) for cause in causes):
         return Run("same-cause", ending)
+    if causes and is_death(causes[0].message) and _is_unexplained_death(failures[0]):
+        return Run("same-cause", ending, causes[0].title)
     totals = now.totals
     if ending.status in _NOTHING_RAN or not totals.total:
         return Run("not-run", ending, causes[0].title if causes else _complaint(ending))

@@ -84,7 +84,8 @@
     - '(?i:segmentation (?:fault|violation)|\bsegfault(?:ed)?\b)'
     - 'general protection fault|(?i:access violation)|\b0[xX][cC]0000005\b'
   status: [SIGSEGV, STATUS_ACCESS_VIOLATION]
-  extract: &python-frame 'Current thread \S+ (?:\[[^\]]*\] )?\(most recent call first\):\s+File "(?:[^"\n]*[/\\])?(?P<file>[^"/\\\n]+)", line \d+ in (?P<function>\S+)'
+  # A function named test... is left out: crashes in different tests may share a cause.
+  extract: &python-frame 'Current thread \S+ (?:\[[^\]]*\] )?\(most recent call first\):\s+File "(?:[^"\n]*[/\\])?(?P<file>[^"/\\\n]+)", line \d+ in (?P<function>(?:[^t\s]|t[^e]|te[^s]|tes[^t])\S*)'
   group_by: [function]
   in: both
   wrapper: &native-causes [device-lost, crash, kernel-build, resource-limit, out-of-memory]

@@ -55,6 +55,7 @@
     which is 4 GiB on Arc A-series.
   next:
     - Run with SYCL_UR_TRACE=2 to see the call and its size. Above the limit, split the buffer.
+    - If the call is zePhysicalMemCreate, `xputriage recheck --probe virtual-memory` compares the page sizes.
   owner: test or library
   examples:
     - 'RuntimeError: Triton Error [ZE]: 0x78000009'

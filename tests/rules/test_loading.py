@@ -88,20 +88,20 @@ def test_a_file_saved_on_windows_loads(tmp_path, encoding):
 )
 def test_check_finds_a_rule_that_does_not_hold(rule_file, more, words):
     path = rule_file(WHOLE + more)
-    (problem,) = check_rules(load_rules([path]))
+    (problem,) = check_rules(load_rules([path], thorough=True))
     assert problem.startswith(f"{path}:1: mine: ")
     assert words in problem
 
 
 def test_check_finds_a_rule_that_steals_a_built_in_example(rule_file):
     text = START + "  match: Triton Error\n  priority: 99\n  examples: Triton Error"
-    problems = check_rules(load_rules([rule_file(text)]))
+    problems = check_rules(load_rules([rule_file(text)], thorough=True))
     assert any("kernel-missing-after-build" in each and "goes to mine" in each for each in problems)
 
 
 def test_the_rules_in_the_guide_hold(rule_file):
     guide = (REPO / "docs" / "writing-rules.md").read_text("utf-8")
     added, switched_off = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
-    rules = load_rules([rule_file(added + switched_off)])
+    rules = load_rules([rule_file(added + switched_off)], thorough=True)
     assert rules.get("farm-tile-offline")
     assert check_rules(rules) == []

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import REPO, xputriage
 from xputriage.outputs.rule_reference import reference
+from xputriage.ruleset import load_rules
 from xputriage.ruleset.lookup import select_rules
 
 CRASHED = "worker 'gw2' crashed while running a test"
@@ -36,6 +37,11 @@ def test_every_rule_wins_its_examples():
 
 def test_every_rule_explains_and_advises(pack):
     assert [rule.id for rule in pack if not (rule.why and rule.next and rule.owner)] == []
+
+
+def test_the_quick_reader_agrees_with_the_strict_one(pack):
+    expected = [{**vars(rule), "examples": (), "counterexamples": ()} for rule in pack]
+    assert [vars(rule) for rule in load_rules()] == expected
 
 
 def test_the_reference_is_current(pack):

@@ -12,7 +12,7 @@ from xputriage.model.causes import CATEGORIES
 from xputriage.outputs.rule_json import list_json
 from xputriage.outputs.rule_reference import reference
 from xputriage.outputs.rule_text import list_text, rule_text
-from xputriage.ruleset import load_rules
+from xputriage.ruleset import RuleSet, load_rules
 from xputriage.ruleset.checking import check_rules
 from xputriage.ruleset.drafting import draft_from_report, draft_from_text
 from xputriage.ruleset.lookup import find_rule, select_rules
@@ -20,6 +20,10 @@ from xputriage.settings import load_options
 from xputriage.text import counted, printable
 
 _LISTS = {"terminal": list_text, "json": list_json, "markdown": reference}
+
+
+def _load(config: Path | None, rules: tuple[Path, ...]) -> RuleSet:
+    return load_rules(load_options(config, rules=rules).rules, thorough=True)
 
 
 @click.group("rules")
@@ -47,8 +51,7 @@ def list_rules(
     format_name: str,
 ) -> None:
     """List the rules, or those that mention every WORD."""
-    loaded = load_rules(load_options(config, rules=rules).rules)
-    click.echo(_LISTS[format_name](select_rules(loaded, words, category)))
+    click.echo(_LISTS[format_name](select_rules(_load(config, rules), words, category)))
 
 
 @command.command()
@@ -57,7 +60,7 @@ def list_rules(
 @config_option
 def show(rule_id: str, rules: tuple[Path, ...], config: Path | None) -> None:
     """Show one rule in full. ID may be a group's id."""
-    click.echo(rule_text(find_rule(load_rules(load_options(config, rules=rules).rules), rule_id)))
+    click.echo(rule_text(find_rule(_load(config, rules), rule_id)))
 
 
 @command.command()
@@ -69,7 +72,7 @@ def check(paths: tuple[Path, ...], rules: tuple[Path, ...], config: Path | None)
 
     Each example must win against all other rules, and no counterexample may match.
     """
-    loaded = load_rules(load_options(config, rules=paths + rules).rules, thorough=True)
+    loaded = _load(config, paths + rules)
     problems = check_rules(loaded)
     for problem in problems:
         click.echo(printable(problem))

@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.model.causes import Fact
 
-_LONGEST = 200
 _NUMBER = re.compile(rb"-?(?:0|[1-9]\d{0,19})(\.\d*(?:[eE][-+]?\d+)?|[eE][-+]\d+)?")
 _NOT_FINITE = frozenset({"nan", "inf", "-inf", "NaN", "Inf"})
 # Reordered sums and fused multiply-adds move a result by a few tolerances, not by dozens.
@@ -16,6 +16,7 @@ _BARELY, _GROSSLY = 10, 100
 _BEYOND_ROUNDING = 0.5
 
 
+@lru_cache(maxsize=4096)
 def to_fact(name: str, raw: bytes) -> Fact:
     """Return a number where the text is one, unless it is a version: 2.10 is not 2.1."""
     number = _NUMBER.fullmatch(raw)
@@ -24,14 +25,13 @@ def to_fact(name: str, raw: bytes) -> Fact:
             return int(raw)
         if math.isfinite(value := float(raw)):
             return value
-    return " ".join(raw[:_LONGEST].decode("utf-8", "ignore").split())
+    return " ".join(raw.decode("utf-8", "ignore").split())
 
 
-def _ratio(facts: Mapping[str, Fact], difference: str, tolerance: str) -> float | None:
-    over, under = facts.get(difference), facts.get(tolerance)
-    if over is None or not under or isinstance(under, str):
-        return None
-    return math.inf if isinstance(over, str) else over / under
+def _ratio(difference: Fact | None, tolerance: Fact | None) -> float:
+    if difference is None or isinstance(difference, str) or isinstance(tolerance, str):
+        return math.inf
+    return difference / tolerance if tolerance else math.inf
 
 
 def _severity(facts: Mapping[str, Fact]) -> dict[str, Fact]:
@@ -42,8 +42,7 @@ def _severity(facts: Mapping[str, Fact]) -> dict[str, Fact]:
     if absolute is None or isinstance(absolute, str):
         return {}
     # A value passes within either tolerance, so the smaller ratio bounds how far any value is out.
-    ratios = (_ratio(facts, "abs_diff", "atol"), _ratio(facts, "rel_diff", "rtol"))
-    times = min((ratio for ratio in ratios if ratio is not None), default=math.inf)
+    times = min(_ratio(absolute, facts.get("atol")), _ratio(relative, facts.get("rtol")))
     derived: dict[str, Fact] = {}
     if 1 <= times < math.inf:
         derived["times_tolerance"] = round(times, 1) if times < _GROSSLY else round(times)

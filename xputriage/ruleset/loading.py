@@ -5,16 +5,9 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.ruleset.matching import RuleSet
+from xputriage.ruleset.pack import pack_folder, skim
 from xputriage.ruleset.parsing import parse_rule, rule_id, suggest
 from xputriage.yamlfile import Section, load_yaml
-
-
-def pack_folder() -> Path:
-    package = Path(__file__).resolve().parent.parent
-    for folder in (package / "_rules", package.parent / "rules"):
-        if folder.is_dir():
-            return folder
-    raise XputriageError(f"{package}: the built-in rules are missing. Install xputriage again.")
 
 
 def _files(path: Path) -> list[Path]:
@@ -55,9 +48,14 @@ def _sections(paths: Iterable[Path]) -> dict[str, Section]:
 def load_rules(paths: Sequence[Path] = (), thorough: bool = False) -> RuleSet:
     """Load the built-in pack, then the files and folders in `paths`, which override it by id.
 
-    The pack's patterns are compiled as failures need them; `thorough` compiles them all now.
+    Only `thorough` checks the pack as strictly as a user's rules, and keeps its examples.
     """
-    rules = {name: parse_rule(s, thorough) for name, s in _sections([pack_folder()]).items()}
+    built_in: Iterable[Section]
+    if thorough:
+        built_in = _sections([pack_folder()]).values()
+    else:
+        built_in = (section for file in _files(pack_folder()) for section in skim(file))
+    rules = {section.text("id"): parse_rule(section, thorough) for section in built_in}
     for name, section in _sections(paths).items():
         if section.flag("enabled", True):
             rules[name] = parse_rule(section)

@@ -100,12 +100,12 @@ def _wraps(section: Section) -> tuple[Category, ...]:
 
 
 class _Parser:
-    def __init__(self, section: Section, compile_patterns: bool) -> None:
-        self.section, self.compile_patterns = section, compile_patterns
+    def __init__(self, section: Section, strict: bool) -> None:
+        self.section, self.strict = section, strict
 
     def _pattern(self, section: Section, key: str, source: str) -> Pattern:
         made = pattern(source)
-        if self.compile_patterns and made.error:
+        if self.strict and made.error:
             fix = "RE2 has no look-around or back-references; to match ( or [, put \\ before it."
             raise section.error(key, f"bad pattern '{source}' ({made.error}). {fix}")
         return made
@@ -153,10 +153,9 @@ def _check_fact_names(section: Section, rule: Rule) -> None:
             raise section.error(key, f"'{key}' uses '{name}', which is no fact of this rule. {fix}")
 
 
-def parse_rule(section: Section, compile_patterns: bool = True) -> Rule:
-    """Without `compile_patterns`, a bad pattern shows only once it is used."""
-    parser = _Parser(section, compile_patterns)
-    name = rule_id(section)
+def parse_rule(section: Section, strict: bool = True) -> Rule:
+    """Without `strict`, a bad pattern shows only once it is used, and facts go unchecked."""
+    parser = _Parser(section, strict)
     category = _choice(section, "category", section.text("category"), CATEGORIES)
     if type(priority := section.get("priority", DEFAULT_PRIORITY)) is not int:
         raise section.error("priority", "'priority' must be a whole number; the higher one wins.")
@@ -164,7 +163,7 @@ def parse_rule(section: Section, compile_patterns: bool = True) -> Rule:
     probe = section.get("probe") and _choice(section, "probe", section.text("probe"), PROBES)
     when, when_facts = parser.conditions()
     rule = Rule(
-        id=name,
+        id=section.text("id"),
         category=category,
         priority=priority,
         title=section.text("title"),
@@ -186,5 +185,6 @@ def parse_rule(section: Section, compile_patterns: bool = True) -> Rule:
         examples=_examples(section, "examples"),
         counterexamples=_examples(section, "counterexamples"),
     )
-    _check_fact_names(section, rule)
+    if strict:
+        _check_fact_names(section, rule)
     return rule

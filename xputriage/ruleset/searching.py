@@ -1,5 +1,6 @@
 """Looks for one rule's patterns in the text of one failure."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.model.causes import Fact
@@ -9,7 +10,12 @@ from xputriage.ruleset.rule import Search
 from xputriage.ruleset.status_codes import all_codes
 from xputriage.text import one_line
 
-_BEFORE_MATCH, _AFTER_MATCH = 120, 600
+_BEFORE_MATCH, _AFTER_MATCH, _LONGEST_FACT = 120, 600, 200
+
+
+@lru_cache(maxsize=1024)
+def _tidy(line: bytes) -> str:
+    return one_line(line.decode("utf-8", "ignore"), 400)
 
 
 class Text(NamedTuple):
@@ -33,7 +39,7 @@ class Text(NamedTuple):
         line = data[
             start - _BEFORE_MATCH if cut else first : start + _AFTER_MATCH if last < 0 else last
         ]
-        return "..." * cut + one_line(line.decode("utf-8", "ignore"), 400)
+        return "..." * cut + _tidy(line)
 
 
 class Found(NamedTuple):
@@ -48,7 +54,7 @@ def _capture(each: Pattern, data: bytes, facts: dict[str, Fact]) -> Span | None:
     for name, number in each.groups:
         start, end = spans[number]
         if start < end and name not in facts:
-            facts[name] = to_fact(name, data[start:end])
+            facts[name] = to_fact(name, data[start : min(end, start + _LONGEST_FACT)])
     return spans[0]
 
 
@@ -82,8 +88,8 @@ def find(search: Search, text: Text, other: Text | None, other_excludes: bool) -
     span = _locate(search, text, facts)
     if span is None:
         return None
-    for name, value in required.items():
-        facts.setdefault(name, value)
+    if required:
+        facts = required | facts
     for each in search.extract:
         if not _capture(each, data, facts) and more:
             _capture(each, more, facts)

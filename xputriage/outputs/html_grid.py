@@ -95,6 +95,7 @@ def _grid(table: Table, numbers: Numbers) -> dict[str, object]:
         "scope": scopes.pop() if len(scopes) == 1 else "",
         "cases": len(table.cases),
         "mixed": len(set(causes)) > 1,
+        "unnamed": table.fields > 0 and not table.names[0],
         "rowNames": [names[at] for at in layout.down],
         "columnNames": [names[at] for at in layout.across],
         "rows": rows,

@@ -106,6 +106,7 @@ function gridNotes(grid) {
     fixed && `In every case, ${fixed}.`,
     (most > 1 || folded) && `A cell holds ${held} cases${folded}.`,
     grid.rowsLeftOut && `Not drawn: ${counted(grid.rowsLeftOut, "row")}, ${leftOut} with failures.`,
+    grid.unnamed && "With --root, the fields take their names from the test's source.",
   ];
   return el("p.note", notes.filter(Boolean).join(" "));
 }

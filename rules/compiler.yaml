@@ -44,6 +44,7 @@
   next:
     - For local memory, use smaller tiles or work-groups. For arguments, pass large structures through a buffer.
   owner: kernel
+  links: https://github.com/AMReX-Codes/amrex/pull/4952
   examples:
     - 'error: Total size of kernel arguments exceeds limit! Total arguments size: 3128, limit: 2048'
     - 'error: SLM size exceeds target limits'

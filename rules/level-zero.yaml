@@ -198,6 +198,7 @@
       Dump the kernel with TRITON_KERNEL_DUMP=1, and compare the `declare` lines of its .llir file with
       those of a case that passes. Then try a rolling driver.
   owner: Triton or IGC
+  links: https://github.com/intel/intel-xpu-backend-for-triton/issues/3871
   examples:
     - message: 'RuntimeError: Triton Error [ZE]: 0x78000018'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1617

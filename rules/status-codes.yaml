@@ -13,6 +13,7 @@
     - &trace Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
     - For memory, power or temperature queries, try ZES_ENABLE_SYSMAN=1.
   owner: driver
+  links: https://github.com/oneapi-src/unified-runtime/issues/2401
   examples:
     - 'RuntimeError: level_zero backend failed with error: 44 (UR_RESULT_ERROR_UNSUPPORTED_FEATURE)'
 

@@ -173,6 +173,7 @@
     - Take the size from the kernel's kernel_device_specific::work_group_size, not from the device's maximum.
     - In Triton, keep num_warps at 32 or less when grf_mode is '256'.
   owner: kernel
+  links: https://github.com/acts-project/traccc/pull/327
   examples:
     - message: "terminate called after throwing an instance of 'sycl::_V1::nd_range_error'\n  what():  The number of work-items in each dimension of a work-group cannot exceed {256, 256, 256} for this device -54 (PI_ERROR_INVALID_WORK_GROUP_SIZE)"
       source: https://github.com/acts-project/traccc/pull/327

@@ -60,7 +60,7 @@
   title: A command or job ran past its time limit
   match:
     - 'has exceeded the maximum execution time|The action .* has timed out|Command took >\d+min|DUE TO TIME LIMIT|Build timed out'
-    - 'TimeoutExpired|\bTIMEOUT:|\*\*\*Timeout|(?i:exit(?:ed with)? (?:code|status):? 124\b)|Reached timeout of \d'
+    - 'TimeoutExpired|\bTIMEOUT:|\*\*\*Timeout|(?i:exit(?:ed with)? (?:code|status):? 124\b)|Reached timeout of \d|command reached timeout: True'
   extract: '(?:after|timeout of) (?P<limit>[\d.]+ (?:seconds|minutes))'
   in: both
   wrapper: [device-lost]

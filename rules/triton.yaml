@@ -85,7 +85,11 @@
       Run with TRITON_ALWAYS_COMPILE=1 TRITON_REPRODUCER_PATH=repro.mlir, check it with `triton-opt
       --run-reproducer repro.mlir`, and report that file to Triton.
   owner: Triton
+  links: https://github.com/intel/intel-xpu-backend-for-triton/issues/4580
   examples:
+    - message: 'RuntimeError: PassManager::run failed'
+      output: "k.py:18:0: error: Failures have been detected while processing an MLIR pass pipeline\nk.py:18:0: note: Pipeline failed while executing [`TritonLoopInvariantCodeMotion` on 'builtin.module' operation]"
+      facts: {pass: TritonLoopInvariantCodeMotion}
     - message: 'RuntimeError: PassManager::run failed'
       source: https://github.com/intel/torch-xpu-ops/issues/3433
 
@@ -107,6 +111,7 @@
   next:
     - *reproducer
   owner: Triton
+  links: https://github.com/intel/intel-xpu-backend-for-triton/issues/4796
   examples:
     - message: 'python: /runner/_work/intel-xpu-backend-for-triton/intel-xpu-backend-for-triton/third_party/intel/lib/TritonIntelGPUToLLVM/Utility.h:113: mlir::Value mlir::LLVM::intel::getSharedMemoryBase(mlir::Location, mlir::ConversionPatternRewriter&, mlir::Operation*): Assertion `op->hasAttr("allocation.offset")'' failed.'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1647
@@ -120,7 +125,7 @@
   title: Triton cannot lower {operation|an operation} for this target
   match:
     - 'failed to legalize (?:operation ''(?P<operation>[\w.]+)|unresolved materialization)'
-    - 'LLVM Translation failed for operation: (?P<operation>[\w.]+)|cannot be converted to LLVM IR'
+    - 'LLVM Translation failed for operation: (?P<operation>[\w.]+)|cannot be converted to LLVM IR|when converting TritonGPU to LLVM'
     - 'error: ''(?P<operation>[a-z_]+\.[\w.]+)'' op '
     - '(?i:failed to translate \w+ to (?:SPIR-?V|LLVM))|Translate to \w+ IR failed|operand #\d+ does not dominate this use|Parse MLIR file failed'
   group_by: [operation]

@@ -16,6 +16,7 @@
       If it fails only beside other tests, or passes with smaller tensors, it is memory. If it fails at any
       size, compare the kernel's local memory with the device's.
   owner: test or driver
+  links: https://github.com/intel/llvm/issues/21413
   examples:
     - message: 'RuntimeError: level_zero backend failed with error: 40 (UR_RESULT_ERROR_OUT_OF_RESOURCES)'
       source: https://github.com/intel/llm-scaler/issues/382

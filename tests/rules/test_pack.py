@@ -25,6 +25,7 @@ __init__.py:61: UserWarning: XPU device count is zero!
 WARNING 11-07 06:28:48 Failed to import from vllm._C with ModuleNotFoundError("No module named 'x'")
 Warning: zesInit failed with code 2013265921. Sysman free-memory query may be unavailable.
 warning: kernel mm compiled SIMD16 allocated 128 regs and spilled around 210
+E0422 01:11:38 cuda_env.py:22] Error getting cuda arch: Torch not compiled with CUDA enabled
 """
 
 

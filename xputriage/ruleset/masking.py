@@ -24,7 +24,7 @@ _NAMED = r"(?:(?:attribute|identifier|name) '|\bsignal\.|(?:==|!=|where -?\d+ =)
 _CODE = r"(?:SIG|ZE_|UR_|PI_|CL_)"
 _WARNING = (
     r"\bWARN(?:ING)?\b|_WARN\b|[a-z]Warning: |\b[Ww]arning:|\[(?:[Ww]arn|W\d* )|\bW\d{4} \d\d:"
-    r"|Failed to create Level Zero tracer"
+    r"|Failed to create Level Zero tracer|Error getting cuda (?:arch|version)|Ignore import error"
 )
 WARNING_LINES = _mask(_WARNING, rf"^(.*(?:{_WARNING}).*)")
 

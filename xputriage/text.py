@@ -10,6 +10,9 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
+# GitHub's runner obeys `::` at the start of a line, however far indented, and `##[` anywhere.
+_RUNNER_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
+
 
 def strip_colours(text: str) -> str:
     if "\x1b" in text or "#x1B" in text:
@@ -20,6 +23,11 @@ def strip_colours(text: str) -> str:
 def printable(text: str) -> str:
     """Spell out the characters that could drive a terminal or reorder a line. Keeps LF and tab."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def defused(text: str) -> str:
+    """Return text that issues no workflow command when a CI job prints it."""
+    return _RUNNER_COMMAND.sub(r"\g<0> ", text) if "::" in text or "##[" in text else text
 
 
 def one_line(text: str, limit: int = 300) -> str:

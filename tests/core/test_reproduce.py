@@ -50,7 +50,7 @@ def in_shell(shell, script, cwd, folder, **variables):
     )
 
 
-def tests_run_by(lines, root, tmp_path, shell="posix"):
+def run_by(lines, root, tmp_path, shell="posix"):
     """Run the lines under real pytest; return the tests that each process ran."""
     write(tmp_path / "recorder.py", RECORDER)
     in_shell(
@@ -70,9 +70,6 @@ def tests_run_by(lines, root, tmp_path, shell="posix"):
     return list(ran.values())
 
 
-tests_run_by.__test__ = False
-
-
 @needs_bash
 @pytest.mark.parametrize("name", ["basic", "ids", "collect"])
 @pytest.mark.parametrize("project", ["triton", "pytorch"])
@@ -81,14 +78,14 @@ def test_each_command_runs_exactly_its_test(tmp_path, project, name):
     old, new = (xputriage.triage(FIXTURES / f"pytest/{v}/{path}.xml") for v in ("7.3", "9.2"))
     commands = {failure.id: failure.reproduce for failure in new.failures()}
     assert commands == {failure.id: failure.reproduce for failure in old.failures()}
-    ran = tests_run_by(commands.values(), SUITES / project, tmp_path)
+    ran = run_by(commands.values(), SUITES / project, tmp_path)
     assert ran == [[test] for test in commands]
 
 
 @pytest.mark.parametrize("shell", SHELLS)
 def test_a_groups_command_runs_exactly_its_tests(tmp_path, shell):
     [group] = xputriage.triage(FIXTURES / "pytest/9.2/triton/ids.xml", shell=shell).groups
-    [ran] = tests_run_by([group.reproduce], SUITES / "triton", tmp_path, shell)
+    [ran] = run_by([group.reproduce], SUITES / "triton", tmp_path, shell)
     assert sorted(ran) == [failure.id for failure in group.failures]
 
 
@@ -97,7 +94,7 @@ def test_a_test_outside_the_rootdir_is_found_through_its_traceback(tmp_path):
     [failure] = xputriage.triage(
         FIXTURES / "pytest/9.2/misc/outside_rootdir.xml", root=SUITES / "pytorch"
     ).failures()
-    ran = tests_run_by([failure.reproduce], SUITES / "pytorch", tmp_path)
+    ran = run_by([failure.reproduce], SUITES / "pytorch", tmp_path)
     assert ran == [["test/nn/test_upstream.py::TestEmbeddingXPU::test_bad"]]
 
 

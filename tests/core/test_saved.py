@@ -46,7 +46,7 @@ def test_a_pass_in_another_saved_report_hides_no_failure(tmp_path):
 
 def test_rules_classify_a_saved_report_again(tmp_path):
     path = saved(tmp_path, "a.json", {"test_x": "KeyError: tile 3"})
-    rule = "- {id: tile, category: runtime, priority: 50, title: Tile, match: 'tile \\d', why: w, next: [n]}"
+    rule = "- {id: tile, category: runtime, priority: 50, title: Tile, match: tile, why: w}"
     assert xputriage.triage(path, rules=write(tmp_path / "r.yaml", rule)).groups[0].rule == "tile"
 
 

@@ -76,3 +76,16 @@ def test_missing_results_survive_the_merged_file(tmp_path):
     first = triage_json(cut, "-o", tmp_path / "merged.xml")
     assert essence(triage_json(tmp_path / "merged.xml")) == essence(first)
     assert xputriage("triage", tmp_path / "merged.xml", "--gate").returncode == 3
+
+
+def test_copies_of_a_suite_stay_apart_in_the_merged_file(tmp_path):
+    write(tmp_path / "in" / "first" / "language.xml", junit({"test_a": "OSError: gone"}))
+    write(tmp_path / "in" / "second" / "language.xml", junit({"test_a": None}))
+    first = triage_json(tmp_path / "in", "-o", tmp_path / "merged.xml")
+    assert essence(triage_json(tmp_path / "merged.xml")) == essence(first)
+
+
+def test_a_list_of_failures_stays_one_in_the_merged_file(tmp_path):
+    log = write(tmp_path / "pasted.log", "FAILED test_a.py::test_a - OSError: gone\n")
+    triage_json(log, "-o", tmp_path / "merged.xml")
+    assert triage_json(tmp_path / "merged.xml")["suites"][0]["failures_only"]

@@ -11,7 +11,11 @@ from tests.support import xputriage as run
 REPLAY = FIXTURES / "replay/run"
 RED, GREEN = junit({"test_x": "ValueError: x", "test_y": None}), junit({"test_x": None})
 CRASHED = junit({"test_x": "worker 'gw0' crashed while running 'tests/test_a.py::test_x'"})
-STACK = 'Fatal Python error: Segmentation fault\n\nCurrent thread 0x1:\n  File "/r/test_a.py", line 3 in test_x\n'
+STACK = """Fatal Python error: Segmentation fault
+
+Current thread 0x1:
+  File "/r/test_a.py", line 3 in test_x
+"""
 
 
 def summary(report):

@@ -45,7 +45,8 @@ HUGE = {
     "message": lambda: suite(f'<failure message="{LOST} {"x" * 20 * MB}"/>'),
     "damaged message": lambda: suite(f'<failure message="{LOST} \x1b{"&quot; " * 3 * MB}"/>'),
     "log line": lambda: (
-        f"FAILED a.py::test_x - {LOST} {'x' * 50 * MB}\nERROR a.py::test_y\n= 1 failed, 1 error in 1s ="
+        f"FAILED a.py::test_x - {LOST} {'x' * 50 * MB}\nERROR a.py::test_y\n"
+        "= 1 failed, 1 error in 1s ="
     ),
     "log noise": lambda: f"{'[(' * 25 * MB}\nFAILED a.py::test_x - {LOST}\nERROR a.py::test_y\n",
 }

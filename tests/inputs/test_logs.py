@@ -83,8 +83,9 @@ def test_a_process_that_left_no_report(version, name, test, category):
     assert "did not finish" in report.problems[0].message
 
 
-def test_an_abort_goes_to_its_own_test_among_several_workers():
-    found = causes(xputriage.triage(FIXTURES / "pytest/9.2/console/triton_crash.log"))
+@pytest.mark.parametrize("version", ["7.3", "9.2"])
+def test_an_abort_goes_to_its_own_test_among_several_workers(version):
+    found = causes(xputriage.triage(FIXTURES / f"pytest/{version}/console/triton_crash.log"))
     assert {test.rpartition("::")[2]: rule for test, rule in found.items()} == {
         "test_abort": "abort",
         "test_abort_once": "abort",

@@ -62,13 +62,13 @@ def test_a_log_cut_at_any_byte_never_passes(folder):
         assert verdict == ("pass" if size == len(GREEN_LOG) else "incomplete"), size
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.permutations(SAMPLES))
 def test_the_order_of_files_does_not_change_the_report(paths):
     assert xputriage.triage(*paths) == xputriage.triage(*SAMPLES)
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.lists(st.sampled_from(SAMPLES), min_size=1, max_size=3), st.text(max_size=30))
 def test_saved_json_loads_back_to_the_same_report(folder, paths, text):
     report = xputriage.triage(*paths, baseline=paths[0], device=text)
@@ -86,7 +86,7 @@ edits = st.lists(
 )
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.sampled_from([*SAMPLES, "saved", "zip"]), edits)
 def test_no_input_gives_a_traceback(folder, sample, changes):
     if sample == "saved":

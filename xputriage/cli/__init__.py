@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.text import printable
+from xputriage.text import defused, printable
 from xputriage.version import __version__
 
 # Each is a module of this package with a `command`, imported only when it is used.
@@ -55,7 +55,7 @@ def _report(error: BaseException) -> ExitStatus:
     if isinstance(error, MemoryError):
         error = XputriageError("Out of memory. Triage fewer files at once, or raise the limit.")
     if isinstance(error, XputriageError):
-        click.echo(f"Error: {printable(str(error))}", err=True)
+        click.echo(f"Error: {defused(printable(str(error)))}", err=True)
         return ExitStatus.USAGE
     if os.environ.get("XPUTRIAGE_DEBUG"):
         traceback.print_exception(error)

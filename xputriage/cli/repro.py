@@ -9,6 +9,7 @@ from xputriage.cli.options import comparison_options, input_options
 from xputriage.cli.run import build_report, require_input, warn
 from xputriage.outputs import script
 from xputriage.settings import load_options
+from xputriage.text import defused
 
 
 @click.command("repro")
@@ -36,4 +37,4 @@ def command(
     warn(report.problems)
     require_input(report)
     for line in script.lines(report, options, per, group, new):
-        click.echo(line)
+        click.echo(defused(line))

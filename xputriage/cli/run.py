@@ -15,7 +15,7 @@ from xputriage.inputs.sources import Progress
 from xputriage.model.report import Problem, Report
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options
-from xputriage.text import one_line
+from xputriage.text import defused, one_line
 
 _SECONDS_BEFORE_PROGRESS = 0.5
 _MOST_WARNINGS = 10
@@ -59,7 +59,8 @@ def build_report(paths: Sequence[str], options: Options, outputs: Iterable[Path]
 
 def warn(problems: Sequence[Problem]) -> None:
     for problem in problems[:_MOST_WARNINGS]:
-        click.echo(one_line(f"Warning: {problem.source}: {problem.message}", 600), err=True)
+        line = one_line(f"Warning: {problem.source}: {problem.message}", 600)
+        click.echo(defused(line), err=True)
     if len(problems) > _MOST_WARNINGS:
         rest = len(problems) - _MOST_WARNINGS
         click.echo(f"Warning: and {rest:,} more; the JSON report lists them all.", err=True)
@@ -70,9 +71,9 @@ def emit(report: Report, format_name: str, outputs: Iterable[Path], verbose: boo
     for path in outputs:
         formats.save(report, path)
     if format_name == "terminal":
-        from xputriage.outputs import terminal
+        from xputriage.outputs.terminal import write
 
-        terminal.write(report, sys.stdout, verbose=verbose)
+        write(report, sys.stdout, verbose=verbose)
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")

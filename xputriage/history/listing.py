@@ -1,7 +1,6 @@
 """Prints an overview as plain text or as JSON. Text from the database is untrusted."""
 
 import json
-import re
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -12,14 +11,12 @@ from xputriage.history.database import explained_errors
 from xputriage.history.overview import CauseEntry, Overview, RunEntry, overview
 from xputriage.history.timeline import RECENT_RUNS
 from xputriage.model.history import Flips
-from xputriage.text import counted, one_line
+from xputriage.text import counted, defused, one_line
 
 _SCHEMA_VERSION = 1
 _COUNTS_SHOWN = 12
 _WIDEST = 120
 _INDENT = " " * 9
-# GitHub's runner obeys `::` at the start of a line, and `##[` anywhere.
-_RUNNER_COMMAND = re.compile(r"^ *:(?=:)|##(?=\[)", re.MULTILINE)
 
 
 def listing(database: Path, device: str, limit: int | None, as_json: bool) -> str:
@@ -69,7 +66,7 @@ def _as_text(found: Overview) -> str:
         blocks.append("\n".join([title + share, *lines]) if listed else f"{title}: none")
     if any(len(listed) < found.totals[key] for _, key, listed, _ in sections):
         blocks.append("--limit 0 lists everything.")
-    return _RUNNER_COMMAND.sub(r"\g<0> ", "\n\n".join(blocks))
+    return defused("\n\n".join(blocks))
 
 
 def _runs(entries: Sequence[RunEntry]) -> Iterator[str]:

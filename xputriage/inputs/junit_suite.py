@@ -6,11 +6,10 @@ from itertools import pairwise
 
 from xputriage.inputs.classnames import module_scope, scope_of
 from xputriage.inputs.readings import Key, Reading
-from xputriage.model.report import Problem
+from xputriage.model.report import MISSING_RESULTS, Problem
 from xputriage.model.results import PASSING, Outcome
 from xputriage.text import counted
 
-MISSING_RESULTS = "xputriage.missing_results"
 _UNNAMED = "xputriage.unnamed"
 
 
@@ -65,6 +64,10 @@ class JUnitReading(Reading):
             self.device = value
         elif self.derived and name.startswith("version."):
             self.versions[name.removeprefix("version.")] = value
+        elif self.derived and name == "xputriage.folder":
+            self.folder = value
+        elif self.derived and name == "xputriage.failures_only":
+            self.failures_only = True
         elif name == "xputriage.problem":
             source, _, message = value.partition(": ")
             self.problems.append(Problem(source, message))

@@ -20,6 +20,8 @@ _WARNING = re.compile(r"(?i)warn")
 _TEST_FRAME = re.compile(r' +File "([^"\n]+\.py)", line \d+,? in (test\w*)')
 _STACK_PART = re.compile(r"$| |(?:Current t|T)hread 0x|Extension modules:|~~~|\+\+\+|Binary file")
 _FRAME_LINES = re.compile(r'^ +File "[^\n]*", line \d+,? in [^\n]*(?:\n    [^\n]*)*\n?', re.M)
+# PyTorch adds parameters and a device to the name of a test's function.
+_GENERATED_SUFFIX = re.compile(r"(?=_)\w*?_(?:xpu|cpu|cuda|meta|True|False|\d+)(?:_|$)")
 _MOST_PASSAGES = 200
 
 
@@ -36,10 +38,10 @@ class Passage:
     test: tuple[str, str] | None = None
 
     def names(self, name: str) -> bool:
-        """PyTorch's test names extend the name of their function."""
-        return self.test is not None and (
-            name == self.test[1] or name.startswith((f"{self.test[1]}_", f"{self.test[1]}["))
-        )
+        if self.test is None or not name.startswith(self.test[1]):
+            return False
+        rest = name.partition("[")[0][len(self.test[1]) :]
+        return not rest or _GENERATED_SUFFIX.match(rest) is not None
 
 
 def text_of(passages: list[Passage]) -> str:
@@ -85,8 +87,11 @@ class Noise:
         """Take the stacks that name a test, and the output with no stack from `since` on."""
         if not self._passages:
             return []
+        stacks = [passage for passage in self._passages if passage.names(name)]
+        # Another worker may have died in a function whose name is the start of this one's.
+        own = max(stacks, key=lambda p: len(p.test[1]) if p.test else 0, default=None)
         return self._take(
-            [p for p in self._passages if p.names(name) or (not p.test and p.moment >= since)]
+            [p for p in self._passages if p is own or (not p.test and p.moment >= since)]
         )
 
     def since(self, moment: int) -> list[Passage]:

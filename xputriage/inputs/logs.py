@@ -97,6 +97,6 @@ def _starts_pytest(line: str) -> bool:
     text = line.strip()
     if result := RESULT_START.match(text):
         rest = text[result.end() :]
-        found = split_test(rest, summary=True) or split_module(rest)
+        found = split_test(rest, titles=()) or split_module(rest)
         return found is not None and (bool(found[0][1]) or " " not in found[0][0])
     return any(each.match(line) for each in (HEADING, CLOSING_LINE, _PROGRESS_LINE))

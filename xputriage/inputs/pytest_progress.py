@@ -29,8 +29,10 @@ RESULT_START = re.compile(
 _WORKER = re.compile(r"\[(gw\d+)\] (?:\[[ \d/%]+\] )?")
 _PROGRESS = r"\s*(?:\[ *\d+(?:%|/\d+)\])?\s*$"
 _VERDICT = re.compile(rf"{_WORD}(?:'|\b)(?: ?[\[(,].{{0,400}}?[\])])?{_PROGRESS}")
+# Output can follow the dots at once, and its first letter is no dot.
 _DOTS = re.compile(
-    rf"(?:(\S.{{0,400}}?\.py|\.) )?([.FEsxXRu,-]*)({_PROGRESS}|Fatal |\+\+\+|Windows)"
+    r"(?:(?P<file>[^\s:]{1,400}\.py|\.) |(?=[.FEsxXRu]))(?P<dots>[.FEsxXRu,]*)"
+    rf"(?:{_PROGRESS}|(?P<output>(?:(?<=[. ])|(?=[A-Z+]))(?:[A-Z+\[].*|[a-z]{{3}}.*)))"
 )
 _DOT_OUTCOMES: dict[str, Outcome] = {
     ".": "passed",
@@ -107,14 +109,13 @@ class Progress:
 
     def _dots_line(self, line: str) -> bool:
         dots = _DOTS.match(line)
-        if not dots or not (dots[1] or dots[2]) or (not dots[1] and "--" in dots[2]):
+        if not dots or (dots["output"] and not dots["file"] and "." not in dots["dots"]):
             return False
-        if dots[1] and dots[1] != ".":
-            self._reading.files.add(dots[1].replace("\\", "/"))
-        self.dots.update(_DOT_OUTCOMES[dot] for dot in dots[2] if dot in _DOT_OUTCOMES)
+        if dots["file"] not in (None, "."):
+            self._reading.files.add(dots["file"].replace("\\", "/"))
+        self.dots.update(_DOT_OUTCOMES[dot] for dot in dots["dots"] if dot in _DOT_OUTCOMES)
         self.last_result = self._noise.event()
-        if dots[3].strip()[:1] not in ("", "["):
-            self._noise.add(line[dots.start(3) :])
+        self._noise.add(dots["output"] or "")
         return True
 
     def _result(self, worker: str, key: Key, word: str) -> None:

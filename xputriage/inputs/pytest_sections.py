@@ -11,11 +11,13 @@ from xputriage.inputs.pytest_progress import OUTCOMES, RESULT_START
 from xputriage.inputs.readings import FailingOutcome, Fault, Keeper, Key
 from xputriage.model.results import FAILING, split_node_id
 
-_TITLE = re.compile(r"_+ (.*[^_ ].*?) _+$")
+_TITLE = re.compile(
+    r"_+ (ERROR .*|\[\w+\] .*|[^\[]*\.py|_*[^\W_][\w.]*(?:\[.*\])?(?: [(\[].*)?) _+$"
+)
 _CAPTURED = re.compile(r"-+ Captured .{1,60} -+$")
 _WORKER_BANNER = re.compile(r"\[gw\d+\] \w+ -- Python ")
 _PHASE = re.compile(r"ERROR at (?:setup|teardown|call) of ")
-_SUBTEST_SUFFIX = re.compile(r"^([\w.]+(?:\[.*?\])?) [(\[].*")
+_SUBTEST_SUFFIX = re.compile(r"^([\w.]+(?:\[.*?\])??) [(\[].*")
 _CRASHED_IN = re.compile(r"worker '\w+' crashed while running (['\"])(.*)\1$", re.M)
 _PYTHON_FILE = re.compile(r'File "([^"\n]+\.py)", line |^(\S[^\n:]{0,300}\.py):\d+: ', re.M)
 _COLLECTING = "ERROR collecting "
@@ -45,6 +47,7 @@ class Sections:
     def __init__(self, reading: LogReading, keeper: Keeper) -> None:
         self._reading, self._keeper = reading, keeper
         self._sections: list[_Section] = []
+        self._titles: set[str] = set()
         self._entries: list[_Entry] = []
         self._open: tuple[str, FailingOutcome, Excerpt, Excerpt] | None = None
         self._body: Excerpt | None = None
@@ -65,7 +68,7 @@ class Sections:
         text = line.strip()
         result = RESULT_START.match(text)
         rest = text[result.end() :].removeprefix("CONSISTENTLY: ") if result else ""
-        found = split_test(rest, summary=True) or split_module(rest)
+        found = split_test(rest, self._titles) or split_module(rest)
         if found and strict and not found[0][1] and " " in found[0][0]:
             found = None
         if not result or not found:
@@ -98,6 +101,7 @@ class Sections:
             quoted = crashed[2].replace("\\\\", "\\").replace("\\'", "'")
             rooted, outcome = split_node_id(quoted), "error"
         test = _SUBTEST_SUFFIX.sub(r"\1", _PHASE.sub("", title, 1))
+        self._titles.add(test)
         file, in_teardown = self._note_files(text), title.startswith("ERROR at teardown")
         self._sections.append(_Section(test, outcome, fault, rooted, file, in_teardown))
         if rooted:

@@ -86,7 +86,10 @@ class _Suites:
 
     def add(self, reading: Reading) -> Reading:
         by_folder = self._parts[reading.suite, reading.device]
-        part = by_folder.setdefault(posixpath.dirname(reading.source), reading)
+        folder = posixpath.dirname(reading.source)
+        if reading.folder:
+            folder = f"{folder}/{reading.folder}"
+        part = by_folder.setdefault(folder, reading)
         if part is not reading:
             part.merge(reading)
         return part

@@ -18,6 +18,7 @@ _TAG_END = re.compile(rb"\s*(/?)>")
 _AFTER_VALUE = re.compile(rb"""\s{0,99}(?:/?>|$)|\s{1,99}[\w:.-]{1,200}\s{0,9}=\s{0,9}["']""")
 _CASE_START = b"<testcase "
 _CONTAINERS = ("testsuites", "testsuite", "testcase")
+_TEXT_ELEMENTS = ("failure", "error", "skipped", "system-out", "system-err")
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _CUT = "It is cut short, so the results after the cut are missing. Get the whole report."
 _GARBLED = "Part of it is garbled, so results may be missing. Get the report again."
@@ -94,7 +95,7 @@ class _Replay:
         closing = _TAG_END.match(self._data, position)
         if tag in _CONTAINERS:
             self._close_down_to("testsuite", "testsuites")
-        elif self._open and self._open[-1] not in (*_CONTAINERS, "properties") and not closing:
+        elif self._open and self._open[-1] in _TEXT_ELEMENTS and not attributes:
             self._events.text(f"<{tag}")
             return position
         if not closing:

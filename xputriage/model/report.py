@@ -15,6 +15,8 @@ from xputriage.model.results import Suite, Totals
 
 # The version of the JSON form. Adding a key does not change it.
 SCHEMA_VERSION = 1
+# The class name under which files for other tools list missing data, as a test that errored.
+MISSING_RESULTS = "xputriage.missing_results"
 
 Verdict = Literal["pass", "fail", "incomplete"]
 

@@ -9,9 +9,6 @@ from xputriage.model.report import Problem, Report
 from xputriage.outputs.phrases import recheck_setting
 from xputriage.text import counted
 
-# The class name under which missing data is listed as a test that errored.
-MISSING_RESULTS = "xputriage.missing_results"
-
 
 def missing_data(report: Report) -> tuple[Problem, ...]:
     """Return the problems. An empty run is one too: a file with no rows would read as a pass."""

@@ -153,7 +153,10 @@ def _brief(page: Page, report: Report, groups: Sequence[Group]) -> None:
 def _footer(page: Page, report: Report, verbose: bool) -> None:
     notes: list[tuple[str, str, list[str]]] = []
     if comparison := report.comparison:
-        stale = [f"{e.source}: {e.entry} ({e.reason})" for e in comparison.stale_entries]
+        stale = [
+            f"{e.source}: {e.entry} ({e.reason.replace('-', ' ')})"
+            for e in comparison.stale_entries
+        ]
         notes += [
             ("Fixed", "test", [test.id for test in comparison.fixed]),
             ("Gone", "test", [test.id for test in comparison.missing]),

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterable
 from typing import TextIO
 
-from xputriage.text import one_line, printable
+from xputriage.text import defused, one_line, printable
 
 _LABEL_WIDTH = 7
 _PLAIN_WIDTH = 100
@@ -42,7 +42,7 @@ class Page:
     def title(self, count: str, title: str, tag: str, style: str, cut: bool) -> None:
         lead = count.rjust(self._margin - 2) + "  "
         room = max(20, self._width - len(lead) - len(tag) - 2)
-        first, *rest = [one_line(title, room)] if cut else _wrap(title, room) or [""]
+        first, *rest = [defused(one_line(title, room))] if cut else _wrap(title, room) or [""]
         gap = " " * max(2, self._width - len(lead + first + tag))
         self._lines.append([(lead + first, style), *([(gap, ""), (tag, "cyan")] if tag else [])])
         self._lines += [[(" " * len(lead) + line, style)] for line in rest]
@@ -65,7 +65,7 @@ class Page:
 
     def command(self, label: str, command: str) -> None:
         if command:
-            line = printable(command).replace("\n", "\\n")
+            line = defused(printable(command)).replace("\n", "\\n")
             self._lines.append([*self._label(label), (line, "green")])
 
     def flush(self) -> None:
@@ -88,7 +88,7 @@ class Page:
 
 
 def _clean(text: str) -> str:
-    return one_line(text, _LONGEST_TEXT)
+    return defused(one_line(text, _LONGEST_TEXT))
 
 
 def _wrap(text: str, width: int) -> list[str]:
@@ -97,5 +97,4 @@ def _wrap(text: str, width: int) -> list[str]:
         lines = [text] if text else []
     else:
         lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
-    # GitHub Actions obeys a line that starts with `::`, however far it is indented, or holds `##[`.
-    return [("." * line.startswith("::") + line).replace("##[", "# #[") for line in lines]
+    return list(map(defused, lines))

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from xputriage.known.cases import case_line
 from xputriage.model.causes import Failure
-from xputriage.model.report import Problem, Report
+from xputriage.model.report import MISSING_RESULTS, Problem, Report
 from xputriage.model.results import PASSING, Suite, Totals, split_node_id
-from xputriage.outputs.annotations import MISSING_RESULTS, missing_data
+from xputriage.outputs.annotations import missing_data
 from xputriage.text import one_line, printable
 
 _FAILURE_LIST = "ut_failure_list.csv"

@@ -27,7 +27,8 @@ def default_shell() -> Shell:
 
 
 def quote(word: str, shell: Shell) -> str:
-    plain = word.isprintable() or all(map(_is_plain, word))
+    # GitHub's runner would obey `##[` in a job's output.
+    plain = (word.isprintable() or all(map(_is_plain, word))) and "##[" not in word
     if shell == "powershell":
         if _SAFE_IN_POWERSHELL.fullmatch(word):
             return word
@@ -73,7 +74,7 @@ def _is_plain(character: str) -> bool:
 
 
 def _posix_character(character: str) -> str:
-    if _is_plain(character) and character not in "'\\!":
+    if _is_plain(character) and character not in "'\\!#":
         return character
     return "".join(f"\\{byte:03o}" for byte in character.encode("utf-8", "replace"))
 

@@ -29,7 +29,8 @@ class Checkout:
     def resolve(self, scope: str) -> str | None:
         """Return the scope as pytest spells it from the root; None unless just one file fits."""
         if scope not in self._resolved:
-            self._resolved[scope] = scope if find_source(self._root, scope) else self._search(scope)
+            is_right = not Path(scope).is_absolute() and find_source(self._root, scope)
+            self._resolved[scope] = scope if is_right else self._search(scope)
         return self._resolved[scope]
 
     @cached_property

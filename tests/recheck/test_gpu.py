@@ -35,5 +35,5 @@ def test_the_followers_of_a_wild_store_pass_alone():
     results = rechecks(H100 / "faults.xml", "--root", H100, "--on", GPU, "--rerun", "1")
     reruns = {r["facts"]["test"]: r["facts"] for r in results if r["probe"] == "rerun"}
     assert reruns["suite/test_faults.py::test_wild_store"]["result"] == "same-cause"
-    followers = reruns["suite/test_faults.py::TestAfter::test_reduce[1-sum]"]
+    (followers,) = [facts for test, facts in reruns.items() if "TestAfter" in test]
     assert (followers["result"], followers["tests"]) == ("passes-alone", 12)

@@ -85,7 +85,7 @@ def test_a():
     assert count.stat().st_size % 2 == 0, "odd"
 """
     (rerun,) = reruns(recorded(root, source), root, times=3)
-    assert rerun["outcome"] == "confirmed"
+    assert (rerun["outcome"], rerun["same_device"]) == ("confirmed", None)
     facts = rerun["facts"]
     assert (facts["result"], facts["same_cause"], facts["passed"]) == ("k-of-n", 1, 2)
 

@@ -22,7 +22,6 @@ from xputriage.settings import Options
 TEST_SECONDS = 600
 _MOST_FOLLOWERS = 50
 _CLASSIFIED_BYTES = 64_000
-_NO_GPU = "a host where PyTorch sees no GPU"
 
 
 def _selections(group: Group) -> list[list[Failure]]:
@@ -68,16 +67,20 @@ class Rerunner:
         recheck = summary(group, failures, runs)
         if recheck.execution == "nothing":
             return recheck
-        device = self._gpu()
-        failed_on = [failure.device for failure in failures]
-        return replace(
-            recheck, device=device or _NO_GPU, same_device=same_kind(device or "cpu", failed_on)
-        )
+        device, kind = self._device()
+        same = same_kind(kind, (failure.device for failure in failures))
+        return replace(recheck, device=device, same_device=same)
 
-    def _gpu(self) -> str:
+    def _device(self) -> tuple[str, str]:
+        """Return what the tests had to run on: as it is shown, and as it is compared."""
         target = self._request.target
         # The default target says nothing of where the tests run, so take the GPU that there is.
-        return self._bench.run("torch_device", Target("") if target == Target() else target).device
+        seen = self._bench.run("torch_device", Target("") if target == Target() else target)
+        if seen.device:
+            return seen.device, seen.device
+        if target == Target() and seen.notes.keys() >= {"torch", "missing"}:
+            return "a host where PyTorch sees no GPU", "cpu"
+        return "an unknown device", ""
 
     def _run(self, call: Invocation, group: Group, failures: Sequence[Failure]) -> Run:
         scratch = self._bench.new_folder()

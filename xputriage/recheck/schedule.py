@@ -100,7 +100,7 @@ def _run(probe: str, case: Case) -> list[Recheck]:
 def _finding(probe: str, case: Case) -> Finding:
     check = CHECKS[probe]
     if check.kinds and case.target.kind not in check.kinds:
-        detail = f"This probe calls Intel's runtimes, which do not reach {case.target.kind}."
+        detail = f"This probe calls Intel's driver or runtime, and cannot use {case.target.kind}."
         return Finding("unavailable", detail, advice=f"Use --on {' or '.join(check.kinds)}.")
     try:
         return check.run(case)

@@ -6,6 +6,8 @@ from pathlib import Path
 from types import ModuleType
 
 if __name__ == "__main__":
+    if sys.hexversion < 0x030A0000:
+        sys.exit("Python " + sys.version.split()[0] + " is too old")
     folder = Path(__file__).resolve().parent
     # As a package of its own, so that neither xputriage nor a namesake of ours is imported.
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != folder]

@@ -15,7 +15,8 @@ _RUNNER_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
 
 
 def strip_colours(text: str) -> str:
-    if "\x1b" in text or "#x1B" in text:
+    # Looking for one character is many times quicker than looking for four.
+    if "\x1b" in text or ("#" in text and "#x1B" in text):
         return _ESCAPE_SEQUENCE.sub("", text)
     return text
 

@@ -17,7 +17,6 @@ FailingOutcome = Literal["failed", "error"]
 DIED_IN_TEST = "the process died while running this test"
 DIED_OUTSIDE_TESTS = "the process died outside any test"
 _CRASHED_WORKER = "crashed while running a test"
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 # Where two inputs hold one result, the greater stands: nothing hides a failure.
 _WEIGHT = {"skipped": 0, "xfailed": 1, "passed": 2, "flaky": 3, "error": 4, "failed": 5}
 
@@ -50,14 +49,13 @@ class Keeper:
 
     def __init__(self) -> None:
         self._tracebacks = self._outputs = 0
-        self._examples: Counter[str] = Counter()
+        self._examples: Counter[bytes] = Counter()
         self._texts: dict[str, str] = {}
 
     def fault(self, source: str, message: str, traceback: str = "") -> Fault:
         raised, location, environment = condense(message, traceback)
-        shared = self._texts.setdefault
-        kept = self._traceback(traceback, raised)
-        return Fault(source, shared(raised, raised), shared(location, location), environment, kept)
+        raised = self._texts.setdefault(raised, raised)
+        return Fault(source, raised, location, environment, self._traceback(traceback, raised))
 
     def output(self, text: str) -> str:
         limit = limits.OUTPUT if self._outputs < self._OUTPUT_ROOM else self._SHORT_OUTPUT
@@ -68,7 +66,7 @@ class Keeper:
 
     def _traceback(self, text: str, message: str) -> str:
         if self._tracebacks > self._TRACEBACK_ROOM:
-            kind = message[:60].translate(_NO_DIGITS)
+            kind = message[:60].encode("ascii", "ignore").translate(None, b"0123456789")
             seen = self._examples[kind]
             full = self._tracebacks > self._TRACEBACK_ROOM + self._EXAMPLE_ROOM
             if full or seen >= self._EXAMPLES:

@@ -67,10 +67,10 @@ def condense(message: str, traceback: str) -> Raised:
         raised = raised if stated in raised else f"{raised}\n{stated}"
     environment: dict[str, str] = {}
     if _HINT_START in raised:
-        for command in _HINT.findall(raised):
-            if "PYTORCH_" in command:
-                environment.update(_HINT_VARIABLE.findall(command))
-        raised = _HINT.sub("", raised)
+        parts = _HINT.split(raised)
+        raised, commands = "".join(parts[::2]), "\n".join(parts[1::2])
+        if "PYTORCH_" in commands:
+            environment.update(_HINT_VARIABLE.findall(commands))
     if "crashed while running" in raised:
         raised = _CRASHED.sub(r"\1 a test", raised)
     if "Compil" in raised:

@@ -23,7 +23,7 @@ _TEST_FRAME = re.compile(
 _HINTED_FILE = re.compile(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
 _WIDENINGS: tuple[Callable[[str], str], ...] = (
     lambda test: test.partition("[")[0],
-    lambda test: split_node_id(test)[0] or test,
+    lambda test: test.rpartition("::")[0] or test,
     lambda test: test.partition("::")[0],
 )
 
@@ -95,8 +95,7 @@ class Commands:
         """Return an empty line where the input names no test."""
         if is_placeholder(test_id):
             return ""
-        test_id = self._located(suite, test_id, traceback)
-        path = test_id.partition("::")[0]
+        test_id, path = self._located(suite, test_id, traceback)
         folder, before, after = self._frame(suite, path, environment)
         if path.endswith(".py"):
             return f"{before} {shells.quote(_argument(test_id, folder), self._shell)}{after}"
@@ -111,13 +110,13 @@ class Commands:
         alone = []
         for failure in chosen:
             suite = failure.suite_key
-            test_id = self._located(suite, failure.id, failure.traceback)
-            path = test_id.partition("::")[0]
+            test_id, path = self._located(suite, failure.id, failure.traceback)
             if not path.endswith(".py") or is_placeholder(test_id):
                 alone.append(failure.reproduce)
                 continue
-            # A sample index belongs to one test.
-            shared = {k: v for k, v in failure.environment.items() if "INPUT_INDEX" not in k}
+            if shared := failure.environment:
+                # A sample index belongs to one test.
+                shared = {name: value for name, value in shared.items() if "INDEX" not in name}
             batches[self._frame(suite, path, shared)].append(test_id)
         lines = [self._batch(frame, tests) for frame, tests in batches.items()]
         return "; ".join(dict.fromkeys(filter(None, lines + alone)))
@@ -131,11 +130,12 @@ class Commands:
 
     def _batch(self, frame: tuple[str, str, str], tests: Iterable[str]) -> str:
         folder, before, after = frame
-        arguments = [_argument(test, folder) for test in dict.fromkeys(tests)]
+        chosen = dict.fromkeys(tests)
         for widen in _WIDENINGS:
-            if sum(map(len, arguments)) + 3 * len(arguments) > _LONGEST_COMMAND:
-                arguments = list(dict.fromkeys(map(widen, arguments)))
-        return f"{before} {' '.join(shells.quote(a, self._shell) for a in arguments)}{after}"
+            if sum(map(len, chosen)) + (3 - len(folder)) * len(chosen) > _LONGEST_COMMAND:
+                chosen = dict.fromkeys(map(widen, chosen))
+        arguments = (shells.quote(_argument(test, folder), self._shell) for test in chosen)
+        return f"{before} {' '.join(arguments)}{after}"
 
     def _frame(self, suite: SuiteKey, path: str, hinted: dict[str, str]) -> tuple[str, str, str]:
         key = (suite, path, *hinted.items())
@@ -144,17 +144,18 @@ class Commands:
             self._frames[key] = (start.folder, *shells.frame(start, self._shell))
         return self._frames[key]
 
-    def _located(self, suite: SuiteKey, test_id: str, traceback: str) -> str:
-        """unittest, and pytest outside its rootdir, name no file, but the traceback may."""
-        if test_id.partition("::")[0].endswith(".py"):
-            return test_id
+    def _located(self, suite: SuiteKey, test_id: str, traceback: str) -> tuple[str, str]:
+        """Return the id and its file. Where the report names no file, the traceback may."""
+        path = test_id.partition("::")[0]
+        if path.endswith(".py"):
+            return test_id, path
         scope, name = split_node_id(test_id)
         file = file_in_traceback(traceback, name)
         if not file:
-            return test_id
+            return test_id, path
         resolved = self._checkout.resolve(file) if self._checkout else None
         file = resolved or self._projects[suite].relative(file)
-        return node_id(node_id(file, scope), name)
+        return node_id(node_id(file, scope), name), file
 
 
 def _keywords(test_id: str) -> str:

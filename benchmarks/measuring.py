@@ -1,0 +1,33 @@
+"""Runs a child process and measures it. Needs Linux or macOS."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+MAKE_NIGHTLY = Path(__file__).with_name("make_nightly.py")
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    mebibytes: float
+
+
+def measure(*arguments: object, cwd: Path | None = None) -> Cost:
+    """Run this Python with `arguments`, as an installed package runs: from cached bytecode."""
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    command, began = [sys.executable, *map(str, arguments)], time.monotonic()
+    child = subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        sys.exit(f"Exit status {child.returncode} from: {' '.join(command[:6])}")
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - began, peak)
+
+
+def triage(*arguments: object) -> Cost:
+    return measure("-m", "xputriage", "triage", *arguments)

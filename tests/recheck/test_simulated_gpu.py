@@ -24,7 +24,7 @@ def test_a770_overrun_is_neither_confirmed_nor_refuted_on_a_pvc_that_runs_nothin
     result = probe("shared-memory", A770_LOG, env=pvc)
     assert (result["outcome"], result["execution"]) == ("inconclusive", "built")
     assert result["same_device"] is False
-    assert "131,072" in result["detail"]
+    assert result["detail"].endswith("This device's limit is 131,072.")
 
 
 def test_a770_overrun_is_unavailable_with_no_device(level_zero, no_gpu):

@@ -30,4 +30,7 @@ def check(case: Case) -> Finding:
         advice = f"Keep the kernel within {limit:,} bytes, or skip it on this device."
         return Finding("confirmed", detail, subject, advice, facts)
     detail += f" This device's limit is {limit:,}."
-    return Finding("refuted" if subject.worked else "inconclusive", detail, subject, facts=facts)
+    if (built := subject.notes.get("shared", required)) < required:
+        detail += f" But the compiler shrank the kernel's array to {built:,} bytes."
+    refuted = subject.worked and built >= required
+    return Finding("refuted" if refuted else "inconclusive", detail, subject, facts=facts)

@@ -48,7 +48,7 @@ def run(kind: str, index: int, tile: dict[str, Any]) -> None:
     note(stage="build")
     if not interpreted:
         compiled = tile_product.warmup(*arguments, grid=(1,), **options)
-        note(shared=compiled.metadata.shared, warps=compiled.metadata.num_warps)
+        note(shared=compiled.metadata.shared)
         # This loads the kernel, which is where the driver compiles it and limits are checked.
         compiled[1, 1, 1]
         note(spills=compiled.n_spills)

@@ -7,18 +7,18 @@
   title: Results differ from the reference
   match: &comparison
     - '(?:[Tt]ensor-likes|Tensors|Scalars) (?:are not|failed to compare as) (?:close|equal)|Not equal to tolerance|(?:Arrays|Items) are not (?:almost )?equal'
+    - '[Tt]ensor-likes are not|Arrays are not less-ordered|(?:Scalars|Tensors) are not \w*\.\.\.'
     - '(?i:mismatched elements): \d|Greatest absolute difference: '
-  # PyTorch compares exit codes with assertEqual.
   unless: &no-comparison 'Expected (?:zero )?exit code|crashed while running|\Athe process died'
   extract: &magnitudes
     - 'Mismatched elements: (?P<mismatched>\d+) / (?P<elements>\d+) \((?P<percent>[\d.e+-]+)%'
     - '(?:t absolute|Absolute|x absolute) difference(?: among violations)?: (?P<abs_diff>[\w.+-]*\w)(?:[^u\n]*\(up to (?P<atol>[\d.e+-]+))?'
     - '(?:t relative|Relative|x relative) difference(?: among violations)?: (?P<rel_diff>[\w.+-]*\w)(?:[^u\n]*\(up to (?P<rtol>[\d.e+-]+))?'
     - 'tolerance rtol=(?P<rtol>[\d.e+-]+), atol=(?P<atol>[\d.e+-]*\d)'
-  derive: severity
   in: both
+  derive: severity
   why: >-
-    The values disagree[[ by up to {abs_diff}]][[, in {percent}% of the elements]]. The message does not
+    The values disagree[[ by up to {abs_diff:max}]][[, in {percent}% of the elements]]. The message does not
     settle whether that is rounding in another order of operations or a wrong kernel.
   next:
     - >-
@@ -47,23 +47,24 @@
   match: *comparison
   unless: *no-comparison
   extract: *magnitudes
-  derive: severity
   in: both
   when:
     facts: {severity: marginal}
+  derive: severity
   why: >-
-    No value is off by more than {times_tolerance|10} times the tolerance[[ (largest difference {abs_diff})]].
-    Another order of summation, fused multiply-adds or TF32 products move results this much.
+    No value is off by more than {times_tolerance:max|10} times the tolerance[[ (largest difference
+    {abs_diff:max})]]. Another order of summation, fused multiply-adds or TF32 products move results this
+    much.
   next:
     - >-
       Compare both sides with a float64 result from the CPU. If the device is no further from it than the
       reference is, widen the tolerance for this dtype.
-    - For a float32 tl.dot, try input_precision="ieee" or TRITON_F32_DEFAULT=ieee.
+    - For a float32 tl.dot in Triton, try input_precision="ieee" or TRITON_F32_DEFAULT=ieee.
   owner: test
   examples:
     - message: 'Exception: Tensor-likes are not close!          Mismatched elements: 37 / 144 (25.7%)     Greatest absolute difference: 0.665771484375 at index (0, 3, 3, 1) (up to   0.009 allowed)     Greatest relative difference: 0.0002096433163387701 at index (2, 2, 0, 2)   (up to 0.0002 allowed)          The failure occurred for item [0]'
       source: https://github.com/intel/torch-xpu-ops/issues/2662
-      facts: {abs_diff: 0.665771484375, atol: 0.009, rtol: 0.0002, times_tolerance: 1.0}
+      facts: {abs_diff: 0.665771484375, atol: 0.009, rtol: 0.0002, times_tolerance: 1.1}
     - "AssertionError: Scalars are not close!\n\nExpected 1.0 but got 1.00002.\nAbsolute difference: 2e-05 (up to 1e-05 allowed)\nRelative difference: 2e-05 (up to 1.3e-06 allowed)"
 
 - id: accuracy-gross
@@ -73,19 +74,19 @@
   match: *comparison
   unless: *no-comparison
   extract: *magnitudes
-  derive: severity
   in: both
   when:
     facts: {severity: gross}
+  derive: severity
   why: >-
-    Values are off by {abs_diff}[[, in {percent}% of the elements]]. That is far beyond the tolerance, and
-    usual for wrong indexing, a wrong layout, a race or a miscompiled kernel.
+    Values are off by up to {abs_diff:max}[[, in {percent}% of the elements]]. That is far beyond the
+    tolerance, and usual for wrong indexing, a wrong layout, a race or a miscompiled kernel.
   next:
     - >-
-      Do not widen the tolerance. Print where the values differ: whole rows or tile edges point to indexing
-      or masks, and places that change between runs to a race.
+      Do not widen the tolerance. Print where the values differ: whole rows or tile edges point to indexing or
+      masks, and places that change between runs to a race.
     - >-
-      For a Triton kernel, run it with TRITON_INTERPRET=1. If it is right there, try
+      For a Triton kernel, run it with TRITON_INTERPRET=1. If it is right there, try TRITON_ALWAYS_COMPILE=1
       TRITON_INTEL_DISABLE_IGC_OPT=1 to tell Triton's compiler from the driver's.
   owner: kernel or compiler
   examples:
@@ -144,6 +145,7 @@
     - '(?:nan|inf) location mismatch|must have same infinite elements'
     - 'probability tensor contains either `inf`|returned nan values in its|of type \S+ with NaN|Non-finite (?:value|loss|gradient)'
     - '(?i:(?:contains?|has|have|found|got|produced|produces|detected) (?:an? |\d+ )?(?:nans?|non-finite)\b|\bnans? (?:values? )?(?:detected|found|encountered|in (?:the )?(?:output|result|grad))|\b(?:loss|output|result|gradient|error) is (?:nan|not finite)\b)'
+    - 'AssertionError: (?:tensor\(|np\.float\d+\()?(?:nan|inf)\b.* not (?:less|greater) than'
     - 'assert not (?:\S*isnan\b|tensor\(True.*(?:\n.*\+ +where.*)*\bisnan\b)'
   unless: 'must be \w+, (?:but )?got nan'
   facts: {severity: non-finite}
@@ -165,7 +167,7 @@
   priority: 40
   title: A gradient differs from its numerical estimate
   match:
-    - 'Jacobian (?:computed with forward mode )?mismatch|Backward is not reentrant'
+    - 'Jacobian (?:computed with forward mode )?mismatch|Backward is not reentrant|Numerical gradient for function expected to be zero'
     - 'GradcheckError: (?:While considering|backward not multiplied|Gradients failed|For output)'
   why: >-
     gradcheck compared the backward formula with finite differences. "Not reentrant" instead means that two
@@ -186,16 +188,18 @@
     - 'Accuracy failed|\bfail_accuracy\b|eager_two_runs_differ|RMSE \(res-fp64\)|\bAccuracyError\b|Bad accuracy detected'
     - 'Compiled error \S+ is greater than ref error|Difference from float64 is larger with decomposition'
     - 'Test error \S+ is greater than threshold'
+    - 'Reference result was farther|Outputs of the operator are different in eager-mode'
+  unless: 'crashed while running|\Athe process died'
   extract:
     - 'Accuracy failed for key name (?P<output>[\w.]+)'
     - 'larger with decomposition (?P<operator>[\w.]+)'
     - '(?:Compiled error|Test error|Decomp max diff:|RMSE \(res-fp64\):) (?P<error>[\w.+-]*\w)'
     - '(?:than ref error|Original max diff:|\(ref-fp64\):) (?P<reference_error>[\w.+-]*\w)'
-  unless: 'crashed while running|\Athe process died'
+    - 'was farther \((?P<error>[^)\n]+)\) from the precise computation than the torch result was \((?P<reference_error>[^)\n]+)'
   in: both
   why: >-
-    Both results were measured against a more precise one[[, with an error of {error} against
-    {reference_error}]]. eager_two_runs_differ is another matter: eager mode disagreed with itself, so some
+    Both results were measured against a more precise one[[ (error {error}; the reference's
+    {reference_error})]]. eager_two_runs_differ is another matter: eager mode disagreed with itself, so some
     kernel is not deterministic.
   next:
     - >-
@@ -213,6 +217,9 @@
       facts: {operator: nll_loss2d_backward.default}
     - message: 'eager_two_runs_differ'
       source: https://github.com/intel/torch-xpu-ops/issues/1262
+    - message: 'AssertionError: Reference result was farther (0.369592395103278) from the precise computation than the torch result was (0.2800895472911056)!'
+      source: https://github.com/intel/torch-xpu-ops/pull/3899
+      facts: {error: 0.369592395103278}
 
 - id: accuracy-custom-check
   category: accuracy
@@ -230,11 +237,12 @@
     - 'AssertionError: .*(?:\bdiff: ?\d\.\d|Expected: [\d.]+ \| Measured: )'
     - 'AssertionError: Test\d+:\s+(?:Matched tokens|hf:)|to have results match the reference|The difference between .* which exceeds|\bMismatch: [\d.]+%'
     - '(?i:\b(?:accuracy|perplexity|similarity|snr)\b[^\n]*\d[^\n]*(?:below|(?:less|lower) than|too (?:low|high))|numerical (?:mismatch|difference|error)|values? (?:mismatch|differs?) at\b|mismatch at (?:index|position|element) \W?\d)'
+    - 'Expected \w+=tensor\(.* to match \S+=tensor\(|\b(?:NMSE|RMSE|MSE|ERR) = \d\S* > \d|(?i:\b(?:accuracy|similarity|sqnr|psnr|ssim)(?: score)?\W+\d\.\d+\W* ?<)|Similarity score=\d'
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract: '(?i)max(?:imum)?[\s_](?:abs\w*[\s_])?(?:diff\w*|err\w*)[\s:=]+(?:is )?(?P<abs_diff>\d[\d.e+-]*\d)'
   why: >-
-    The test compared values in its own way[[ and found a difference of {abs_diff}]], so the message does
-    not say how that stands to the rounding of this dtype.
+    The test compared values in its own way[[ and found a difference of up to {abs_diff:max}]], so the message
+    does not say how that stands to the rounding of this dtype.
   next:
     - >-
       Put torch.testing.assert_close(actual, expected) before the check. It gives the share of elements
@@ -252,6 +260,8 @@
     - 'AssertionError: 0.51 != 0.5 within 7 places (0.01 difference)'
     - message: 'AssertionError: np.float64(0.010159537761671986) not less than 0.005'
       source: https://github.com/intel/torch-xpu-ops/issues/5213
+    - 'AssertionError: False is not true : Expected dScale=tensor([-0.0173], device=''xpu:0'') to match scale.grad=tensor([0.0189], device=''xpu:0'')'
+    - '[MUL_MAT] NMSE = 0.512 > 0.000500000'
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359

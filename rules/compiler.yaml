@@ -10,20 +10,26 @@
   extract:
     - '(?P<required>\d+) bytes \(max permitted PTSS (?P<limit>\d+)'
     - 'Required: (?P<required>[1-9]\d*), Hardware limit: (?P<limit>\d+)'
+    - 'error: in kernel ''(?P<kernel>[^''\n]+)'': total scratch'
   in: both
   why: >-
     What does not fit in registers goes to a scratch area of fixed size for each thread, and {kernel|the
     kernel} overflows it. The usual cause is a large dot that was unrolled into multiply-adds because the
     matrix unit was not used.
   next:
-    - Use more warps or smaller tiles, so that each thread holds less, or set grf_mode='256'.
+    - >-
+      Use more warps or smaller tiles, so that each thread holds less. Recent Triton has already retried with
+      grf_mode='256'; in older releases, set it yourself.
     - Prune the configuration from the autotuner, or skip the shape on this device.
   owner: kernel or Triton
   probe: dot
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/940
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/7273
   examples:
     - message: 'error: total scratch space exceeds HW supported limit for kernel l2norm_fwd_kernel: 280448 bytes (max permitted PTSS 262144 bytes)'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7042
-      facts: {kernel: l2norm_fwd_kernel, required: 280448, limit: 262144}
+      facts: {kernel: l2norm_fwd_kernel, limit: 262144, required: 280448}
     - message: 'Build failed with error code: -11.'
       output: "Compilation from IR - skipping loading of FCL\n\nerror: total scratch space exceeds HW supported limit for kernel matmul_kernel_0d1d2d3de4de5de6de7c8de9c10de11c: 338752 bytes (max permitted PTSS 262144 bytes)\nerror: backend compiler failed build."
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/940
@@ -31,6 +37,9 @@
       output: "L0 build module failed. Log: \nwarning: [RetryManager] Start recompilation of the kernel\nin kernel: 'layer_norm_bwd_kernel'\n\nerror: total scratch space exceeds HW supported limit for kernel layer_norm_bwd_kernel: 271680 bytes (max permitted PTSS 262144 bytes)\nerror: backend compiler failed build."
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5078
     - 'triton.runtime.errors.OutOfResources: out of resource: per-thread scratch space (PTSS), Required: 271680, Hardware limit: 262144.'
+    - message: 'error: in kernel ''sum_kernel_0d1d'': total scratch space exceeds HW supported limit: 428288 bytes (max permitted PTSS 262144 bytes)'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7503
+      facts: {kernel: sum_kernel_0d1d, required: 428288}
 
 - id: kernel-over-limit
   category: resource-limit
@@ -77,16 +86,21 @@
   priority: 76
   title: The driver does not know the SPIR-V extension {extension}
   match: 'uses (?:unknown )?extension \\?''(?P<extension>SPV_\w+)'
-  group_by: [extension]
   in: both
+  group_by: [extension]
   why: >-
     The kernel's compiler is newer than the driver's SPIR-V reader. The reader ends the process, so there is
     often no Python exception.
   next:
     - Install the driver that this PyTorch or Triton release names, or go back to the previous wheel.
-    - If Triton was built on a machine with a newer driver, build it again here; some features are fixed then.
+    - >-
+      Triton builds from before December 2025 chose bfloat16 support by the driver of the machine that built
+      them. Update such a build, or build it again here.
   owner: Triton or driver
   probe: spirv-extension
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/5574
+    - https://github.com/intel/intel-xpu-backend-for-triton/pull/5585
   examples:
     - message: 'InvalidModule: Invalid SPIR-V module: input SPIR-V module uses unknown extension ''SPV_KHR_bfloat16'''
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5574
@@ -103,20 +117,23 @@
     - '\b(?:InvalidModule|InvalidFunctionCall|InvalidInstruction|InvalidBitWidth|InvalidLlvmModule|InvalidBuiltinSetName|InvalidWordCount|InvalidArraySize|UnimplementedOpCode|RequiresExtension|RequiresVersion|UnsupportedSPIRVOpcode): '
     - '(?i:SPIR-?V (?:translation|validation) (?:failed|error))|llvm-spirv(?: command)? failed|llvm-spirv(?:\.exe)?'', .*(?:non-zero|died)|UNREACHABLE executed at \S*SPIRV|SPIRV[/\\]?\w+\.(?:cpp|h):\d+: .*Assertion'
     - 'bad spirv bitcode|Invalid capability operand|(?i:SPIR-?V capability .*not supported|unsupported (?:SPIR-?V )?capability\b)|Fails to (?:save LLVM as|load) SPIR-?V'
+    - 'error: (?:line )?\d+: (?:Invalid|Capability|Opcode|Operand|ID|Expected) |Invalid (?:\w+ )?(?:decoration|class|opcode) operand|(?i:(?:invalid|unsupported|malformed) SPIR-?V\b|(?:failed|unable) to (?:\w+ ){1,3}SPIR-?V (?:module|binary|file|code))'
   in: both
   why: >-
     Either the translator met LLVM IR that SPIR-V cannot express, or the driver's reader met an instruction
     or version that is newer than it is.
   next:
     - >-
-      Dump the kernel with TRITON_KERNEL_DUMP=1. If there is no .spv file or spirv-val rejects it, report it
-      to Triton; if it is valid, the driver is too old.
+      Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1. If there is no .spv file or spirv-val
+      rejects it, report it to Triton; if it is valid, try a newer driver.
   owner: Triton or driver
   examples:
     - 'IGC SPIRV Consumer does not support the following opcode: 6259'
     - 'InvalidFunctionCall: Unexpected llvm intrinsic: llvm.vector.reduce.add.v4i32'
     - message: 'UNREACHABLE executed at ./lib/SPIRV/SPIRVUtil.cpp:1887!'
       source: https://github.com/ggml-org/llama.cpp/issues/6528
+    - message: 'error: 212: Invalid decoration operand: 4469'
+      source: https://github.com/intel/llvm/issues/17
 
 - id: igc-undefined-reference
   category: kernel-build
@@ -126,15 +143,16 @@
     - 'error: undefined reference to `(?P<symbol>\w*(?:spirv|builtin_IB|intel_sub_group|__imf|__devicelib)\w*)'
     - 'undefined reference to `(?P<symbol>[^''\n]+)''\s+in function: .*called by kernel|Unresolved Symbol <(?P<symbol>\w+)|unresolved external symbol (?P<symbol>\w+) at offset'
   extract: 'called by kernel: ''(?P<kernel>[^''\n]+)'
-  group_by: [symbol]
   in: both
+  group_by: [symbol]
   why: >-
     {kernel|The kernel} calls a function that this IGC does not define for these types or this block shape.
     Either the caller chose a variant that does not exist, or the driver is older than the caller expects.
   next:
     - >-
-      Build the dumped module with a newer `ocloc compile -spirv_input -file K.spv -device DEVICE`. If it
-      fails there too, report the symbol to Triton; if not, update the driver.
+      Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and build it with a newer `ocloc
+      compile -spirv_input -file K.spv -device DEVICE`. If it fails there too, report the symbol to Triton; if
+      not, update the driver.
   owner: Triton or IGC
   examples:
     - message: 'error: undefined reference to `__builtin_spirv_OpAtomicFAddEXT_p1f16_i32_i32_f16'''
@@ -159,18 +177,20 @@
   match:
     - '(?:IGC: (?i:Internal Compiler Error)|Internal Compiler Error)(?:: (?P<reason>[A-Z][a-z ]*[a-z]))?|llvm-foreach: (?:Segmentation|Aborted|Floating)|`ocloc` raised SIGSEGV'
     - '(?:^\s*#?\d+[ ]|^\[\d+\]: | in .* from ).*\blibigc\.so|(?i:faulting module name): igc'
-    - 'error: (?:parsing vISA inline assembly failed|VISA builder API call failed)|Error in CISA routine|\bGenX\w+ failed for|Explicit input \d+ must not follow|Legalization support missing|[/\\](?:IGC|visa)[/\\].*(?:Assertion|UNREACHABLE)'
-  # A damaged heap is noticed by whoever allocates next.
+    - 'error: (?:parsing vISA inline assembly failed|VISA builder API call failed)|Error in CISA routine|\bGenX\w+ failed for|Explicit input \d+ must not follow|Legalization support missing|Instruction seen with illegal int type|error: IGC: |[/\\](?:IGC|visa)[/\\].*(?:Assertion|UNREACHABLE)'
   unless: '(?:malloc|free)\(\): |double free'
   in: both
   why: IGC failed on this kernel. That is a bug in IGC, whatever the kernel does.
   next:
     - &ocloc-alone >-
-      Dump the kernel with TRITON_KERNEL_DUMP=1 or IGC_ShaderDumpEnable=1 NEO_CACHE_PERSISTENT=0, repeat the failure with `ocloc
-      compile -spirv_input -file K.spv -device DEVICE`, and report that file to IGC.
+      Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1 (outside Triton,
+      IGC_ShaderDumpEnable=1 NEO_CACHE_PERSISTENT=0), repeat the failure with `ocloc compile -spirv_input
+      -file K.spv -device DEVICE`, and report that file to IGC.
     - Until a driver has the fix, try other tile sizes or TRITON_INTEL_DISABLE_IGC_OPT=1.
   owner: IGC
-  links: https://github.com/intel/intel-graphics-compiler/issues/159
+  links:
+    - https://github.com/intel/intel-graphics-compiler/issues/159
+    - https://github.com/intel/intel-graphics-compiler/issues/340
   examples:
     - message: 'RuntimeError: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE'
       output: "L0 build module failed. Log: IGC: Internal Compiler Error: Floating point exception\n\nError during Intel loadBinary: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE"
@@ -184,6 +204,8 @@
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1073
     - message: '[2]: libigc.so.1(_ZNK4llvm5Value10getContextEv+0) [0x7fac26067850]'
       source: https://github.com/intel/intel-graphics-compiler/issues/159
+    - message: 'Binary Instruction seen with illegal int type'
+      source: https://github.com/intel/intel-graphics-compiler/issues/340
 
 - id: igc-simd-width
   category: kernel-build
@@ -200,11 +222,47 @@
     - Choose another of the device's sub_group_sizes (warp_size=16 in Triton), or use smaller tiles.
   owner: kernel or IGC
   probe: dot
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3016
   examples:
     - message: 'RuntimeError: Triton Error [ZE]: 0x70000004'
       output: "L0 build module failed. Log: \nerror: Cannot compile a kernel in the SIMD mode specified by intel_reqd_sub_group_size(32)\nin kernel: 'dot_scale_kernel'\nerror: backend compiler failed build.\n\nError during Intel loadBinary: Triton Error [ZE]: 0x70000004"
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/3016
       facts: {width: 32}
+
+- id: igc-hardware-feature
+  category: unsupported
+  priority: 61
+  title: 'The kernel uses something that this GPU lacks[[: {feature}]]'
+  match:
+    - '(?:instructions?|intrinsic|per-thread option) (?:is |are )?(?:not |un)supported'
+    - 'not supported (?:on|for|in|by) (?:the )?target(?:ed)? (?:HW|hardware)'
+    - '(?:^|: )error: .*not (?:supported|valid) (?:on|in) this (?:platform|device)|^error: .* for targeted HW'
+  extract: '(?:error: |Message: |^)(?:in kernel ''\w+'': )?(?P<feature>\w[\w -]*?) (?:is |are )?not supported'
+  in: both
+  group_by: [feature]
+  why: >-
+    The compiler found no such instruction, type or matrix shape on the target. Arc A-series, for one, has no
+    2D block loads, and Meteor Lake no matrix unit. A wrongly detected or wrongly named target gives the same
+    message.
+  next:
+    - >-
+      Compare torch.xpu.get_device_properties() with what the kernel uses, and skip the test where the feature
+      is absent.
+    - >-
+      If the GPU has it, check the build's target: TRITON_INTEL_DEVICE_ARCH, TORCH_XPU_ARCH_LIST or ocloc's
+      -device.
+  owner: kernel or Triton
+  probe: device
+  examples:
+    - message: 'bf conversion instruction not supported'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1847
+    - message: 'RuntimeError: Triton Error [ZE]: 0x70000004'
+      output: 'error: FP64 Dpas instruction is not supported on this device!'
+      facts: {feature: FP64 Dpas instruction}
+    - 'error: 512-grf-per-thread option is not supported on this platform'
+  counterexamples:
+    - 'OSError: fork is not supported on this platform'
 
 - id: ocloc-unknown-device
   category: kernel-build
@@ -230,7 +288,7 @@
   category: kernel-build
   priority: 46
   title: ocloc failed to build a kernel
-  match: '`ocloc` failed with error code|Internal Triton (?:ZEBIN|SPIR-V) codegen error|Command ''\[''(?:[^''\n]*[/\\])?ocloc(?:\.exe)?'', .*(?:non-zero|died)|gen compiler command failed'
+  match: '`ocloc` failed with error code|\bocloc (?:compile )?failed|Internal Triton (?:ZEBIN|SPIR-V) codegen error|Command ''\[''(?:[^''\n]*[/\\])?ocloc(?:\.exe)?'', .*(?:non-zero|died)|gen compiler command failed'
   in: both
   wrapper: [kernel-build, resource-limit, unsupported]
   why: >-
@@ -247,14 +305,18 @@
   category: kernel-build
   priority: 47
   title: LLVM gave up while compiling a kernel
-  match: 'LLVM ERROR: ?(?P<reason>[^\n]*)|Broken (?:module|function) found|Call parameter type does not match function signature|Instruction does not dominate all uses|Failed to (?:parse|link) library at|error: (?:Invalid record|Unknown attribute kind).*Producer: '
+  match:
+    - 'LLVM ERROR: ?(?P<reason>[^\n]*)|Broken (?:module|function) found|Call parameter type does not match function signature|Instruction does not dominate all uses|Failed to (?:parse|link) library at|error: (?:Invalid record|Unknown attribute kind).*Producer: '
+    - 'error in backend: |ran out of registers during register allocation'
   unless: 'LLVM ERROR: (?:out of memory|inconsistency in registered CommandLine|pthread_)'
   in: both
   why: >-
     Triton and IGC each hold a copy of LLVM, and one of them ended the process. The stack dump after the
     message names libtriton or libigc.
   next:
-    - Run with TRITON_KERNEL_DUMP=1. If the kernel's .spv file was written, the fault is IGC's; if not, Triton's.
+    - >-
+      Run with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1. If the kernel's .spv file was written, the fault
+      is IGC's; if not, Triton's.
   owner: Triton or IGC
   examples:
     - 'LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32'

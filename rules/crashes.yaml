@@ -8,6 +8,7 @@
     - 'worker \S+ crashed while running|node down: Not properly terminated|[Rr]eplacing crashed (?:worker|slave)|maximum crashed workers reached|assert not crashitem'
     - '\Athe process died while running this test|running the test CRASHED'
   wrapper: true
+  sudden: true
   why: >-
     The process ended with no Python exception, and the input does not show why. A segfault, a GPU fault, a
     kill for memory and pytest-timeout's thread method all look like this.
@@ -15,12 +16,16 @@
     - Give the job's console log to triage with the report; the cause is usually printed only there.
     - If the test ran about as long as --timeout allows, it timed out. Otherwise run it alone with -s and without -n.
   owner: unknown
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/3106
   examples:
     - message: 'worker ''gw2'' crashed while running ''python/test/unit/language/test_block_pointer.py::test_block_ptr_matmul_no_scf[shape0-4]'''
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5338
     - message: 'failed on setup with "worker ''gw4'' crashed while running ''third_party/torch-xpu-ops/test/xpu/test_nestedtensor_xpu.py::TestNestedTensorAutogradXPU::test_layer_norm_backward_size_2_xpu''"'
       source: https://github.com/intel/torch-xpu-ops/issues/2431
-    - the process died while running this test
+    - 'the process died while running this test'
+    - message: 'worker ''gw2'' crashed while running a test'
+      output: 'ModuleNotFoundError: No module named ''scipy'''
 
 - id: process-died
   category: crash
@@ -46,6 +51,7 @@
     - 'BrokenProcessPool|terminated abruptly|ProcessExitedException|WorkerCrashedError|ActorDiedError|RayActorError'
     - '(?i:(?:worker|subprocess|process|actor|scheduler|server) (?:\S+ )?(?:has )?(?:died|crashed|is dead|(?:exited|terminated) unexpectedly))'
     - 'Expected (?:zero )?exit code (?:\d+ )?but got'
+    - 'runner process has terminated'
   unless: 'crashed while running|\Athe process died'
   wrapper: true
   why: A process that the test started ended early. Its own output has the cause; this is only the parent's view.
@@ -84,11 +90,11 @@
     - '(?i:segmentation (?:fault|violation)|\bsegfault(?:ed)?\b)'
     - 'general protection fault|(?i:access violation)|\b0[xX][cC]0000005\b'
   status: [SIGSEGV, STATUS_ACCESS_VIOLATION]
-  # A function named test... is left out: crashes in different tests may share a cause.
   extract: &python-frame 'Current thread \S+ (?:\[[^\]]*\] )?\(most recent call first\):\s+File "(?:[^"\n]*[/\\])?(?P<file>[^"/\\\n]+)", line \d+ in (?P<function>(?:[^t\s]|t[^e]|te[^s]|tes[^t])\S*)'
-  group_by: [function]
   in: both
   wrapper: &native-causes [device-lost, crash, kernel-build, resource-limit, out-of-memory]
+  sudden: true
+  group_by: [function]
   why: >-
     Native code in the process read or wrote memory that it does not own[[, called from {function} in
     {file}]]. In Triton's load_binary this is usually the driver's compiler; at exit, libraries unloading in
@@ -126,9 +132,10 @@
   extract:
     - *python-frame
     - 'throwing an instance of ''(?P<exception>[^''\n]+)'
-  group_by: [function, exception]
   in: both
   wrapper: true
+  sudden: true
+  group_by: [function, exception]
   why: >-
     Native code gave up on purpose[[, with an uncaught {exception}]][[, called from {function} in {file}]].
     It nearly always prints its reason first, and pytest's capture loses that text when the process dies.
@@ -152,7 +159,7 @@
   match:
     - '(?P<file>[\w.+-]+):\d+: .*Assertion [`''](?P<condition>.*)'' failed'
     - 'Assertion failed: (?P<condition>.*), file (?:.*[/\\])?(?P<file>[\w.+-]+), line \d'
-    - 'Assertion [`''].*[`''] failed|GGML_ASSERT\(|^(?:pi_|ur_)?die: '
+    - 'Assertion [`''].*[`''] failed|GGML_ASSERT[(:]|^(?:pi_|ur_)?die: '
   group_by: [file]
   in: both
   why: >-
@@ -175,8 +182,8 @@
     - 'global id: \[[\d, ]+\], local id: \[[\d, ]+\] Assertion `(?P<condition>[^`\n]*)` failed'
     - 'AssertHandler::printMessage'
   unless: ''' not found in '''
-  group_by: [condition]
   in: both
+  group_by: [condition]
   why: >-
     A check in device code failed, most often an index out of range, and the driver then aborts the whole
     process. Kernels run late, so the test that died may come after the one that launched it.
@@ -184,6 +191,8 @@
     - Run the same input on the CPU, where a bad index is an ordinary exception with a traceback.
     - A test that triggers the assertion on purpose must do so in a subprocess.
   owner: test or kernel
+  links:
+    - https://github.com/pytorch/pytorch/issues/142135
   examples:
     - message: '.../intel-xpu-backend-for-triton/python/test/unit/test_debug.py:18: unknown: global id: [127,0,0], local id: [127,0,0] Assertion `test` failed.'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2755
@@ -240,6 +249,7 @@
   status: [SIGILL, STATUS_ILLEGAL_INSTRUCTION]
   in: both
   wrapper: [kernel-build, device-lost]
+  sudden: true
   why: >-
     A library or a cached kernel was built for a newer CPU than this one, or native code ran into a
     compiler's trap.
@@ -259,6 +269,7 @@
   status: [SIGBUS, STATUS_IN_PAGE_ERROR]
   in: both
   wrapper: true
+  sudden: true
   why: >-
     The file behind a mapping has no room or has changed. In a container that is usually a full /dev/shm;
     otherwise a library or cache file was rewritten while in use.
@@ -276,6 +287,7 @@
   status: [SIGFPE, '*_DIVIDE_BY_ZERO']
   in: both
   wrapper: *native-causes
+  sudden: true
   why: >-
     Despite its name this is nearly always an integer division by zero on the host, as when a launch size is
     worked out from an empty tensor.
@@ -307,6 +319,7 @@
   status: [SIGKILL, SIGTERM, SIGHUP, SIGINT, STATUS_CONTROL_C_EXIT]
   in: both
   wrapper: [out-of-memory, timeout, device-lost, crash]
+  sudden: true
   why: >-
     Something else ended it[[ with {status}]]. SIGKILL is usually the kernel's out-of-memory killer or a
     container's limit; SIGTERM a time limit, a cancelled job, or a launcher whose other rank had failed.
@@ -326,7 +339,9 @@
   category: crash
   priority: 12
   title: Native code ended abnormally
-  match: 'Fatal Python error: |Windows fatal exception: |(?i:\bcore ?dump(?:ed)?\b)|Unhandled exception at 0x|PLEASE submit a bug report to|^Stack dump\b|Windows Error 0xe06d7363|BAD TERMINATION OF ONE OF YOUR'
+  match:
+    - 'Fatal Python error: |Windows fatal exception: |(?i:\bcore ?dump(?:ed)?\b)|Unhandled exception at 0x|PLEASE submit a bug report to|^Stack dump\b|Windows Error 0xe06d7363|BAD TERMINATION OF ONE OF YOUR'
+    - 'Kernel panic - not syncing|BUG: (?:kernel NULL pointer|unable to handle)|kernel appears to have died|\.exe has stopped working|called without holding the GIL'
   status: ['SIG*', 'STATUS_*']
   extract: '(?:Fatal Python error|Windows fatal exception): (?P<reason>[^\n]*\S)'
   in: both

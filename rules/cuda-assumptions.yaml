@@ -10,10 +10,12 @@
     - 'Could not run ''[^''\s]+'' with arguments from the ''(?:Sparse|SparseCsr|Quantized)?CUDA'' backend'
     - 'type torch\.cuda\.\w+ not available|ATen not compiled with (?:cuDNN|MIOpen)|libcudart functions unavailable'
     - 'PyTorch was not built with cuda|Are you sure you have a CUDA build'
+    - 'not compiled with C(?:U|UD)?\.\.\.|not compiled with (?:NCCL|cuDNN) support'
   in: both
   why: >-
     Something names CUDA outright: device="cuda", .cuda() or a torch.cuda call. It is usually a new upstream
-    test that runs on any GPU but was written on NVIDIA's. The install is fine.
+    test that runs on any GPU but was written on NVIDIA's. If the job was meant for an NVIDIA GPU, it has the
+    wrong wheel.
   next:
     - >-
       At the last frame outside torch, use the test's device (or GPU_TYPE) and torch.accelerator. If the
@@ -38,6 +40,7 @@
     - 'Expected at least one CUDA device to be available|No GPU found\. A GPU is needed for quantization|(?:works|support)s? (?:only )?on NVIDIA GPUs'
     - 'No NVIDIA GPU (?:was )?(?:found|detected)'
     - 'GPU is required to (?:quantize|run)'
+    - 'you might not have a CUDA gpu|No CUDA runtime is found|\b(?:CUDA|cuDNN) (?:is |was )?not (?:found|detected|installed)|cuDNN is not available'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:CUDA|NVIDIA|NVML|GPU)|NVMLError'
   in: both
   why: >-
@@ -204,3 +207,18 @@
   owner: test
   examples:
     - 'KeyError: ''Keyword argument maxnreg was specified but unrecognised'''
+
+- id: cuda-kernel-assembly
+  category: cuda-assumption
+  priority: 52
+  title: The test reads a kernel's {stage}, which only NVIDIA's back end makes
+  match: 'KeyError: ''(?P<stage>ptx|cubin|sass)'''
+  group_by: [stage]
+  why: >-
+    A compiled Triton kernel has one entry in `asm` for each stage of its back end. Intel's stages end in
+    llir, spv and zebin.
+  next:
+    - Put the check behind is_cuda(), or look for the same operation in asm["llir"].
+  owner: test
+  examples:
+    - 'KeyError: ''ptx'''

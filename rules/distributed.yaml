@@ -3,7 +3,7 @@
 - id: symmetric-memory-unsupported
   category: unsupported
   priority: 66
-  title: 'Symmetric memory is not available on {device|XPU}[[: no {missing}]]'
+  title: 'Symmetric memory is not available on the device[[: no {missing}]]'
   match:
     - 'SymmetricMemory does not support device type (?P<device>\w+)'
     - 'SymmetricMemory (?P<missing>MemPool) did not find backend for device type (?P<device>\w+)'
@@ -414,6 +414,7 @@
     - 'NCCL [Ee]rror|\bnccl(?:System|Internal|Remote|UnhandledCuda)Error|ncclInvalid(?:Usage|Argument)'
     - 'Error: (?:\w+ ){0,4}(?:ProcessGroup(?:XCCL|NCCL|Gloo|CCL)|XCCL)\b'
     - 'RuntimeError: Connection reset by peer'
+    - 'Not able to create/get the XCCL Communicator'
   unless: '" does not match "|AssertionError|AttributeError|NameError|ImportError'
   in: both
   wrapper: true

@@ -14,13 +14,14 @@
     - 'adding custom device "/dev/dri|(?i:\bno (?:Intel )?(?:XPU|GPU|SYCL) devices? (?:found|detected)\W*$)'
     - 'Error: (?:Found no Intel GPU|Device .?xpu\S* is not available)'
     - '\b0 Drivers Discovered|\bNo (?:OpenCL )?platforms (?:were )?found'
+    - 'Number of (?:dpcpp |XPU )?devices should be greater than zero|Number of platforms 0$|(?i:(?:failed|unable) to (?:detect|find) (?:any |an? )?(?:Intel |SYCL )?(?:[GX]PU|SYCL device)s?\b|could(?: not|n.t) find (?:any |an? )(?:\w+ )?(?:[GX]PU|SYCL|OpenCL) (?:device|platform))|(?i:open) /dev/dri/(?:render|card)|error gathering device information'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers|Drivers Discovered'
   unless: 'No NVIDIA GPU'
   in: both
   why: >-
-    The runtime sees no GPU. The driver is missing or too old for the card, the process may not open
-    /dev/dri, or a selector hides the device. If earlier tests in the run passed, the card dropped out and
-    the runner needs a reboot.
+    The runtime sees no GPU. The driver is missing or too old for the card, the process may not open /dev/dri,
+    or a selector hides the device. If earlier tests in the run passed, the card dropped out, and `dmesg -T`
+    says why.
   next:
     - >-
       Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
@@ -62,7 +63,9 @@
   category: environment
   priority: 68
   title: A device selector in the environment is not valid
-  match: 'ONEAPI_DEVICE_SELECTOR parsing error|Error parsing selector string|(?:ONEAPI_DEVICE_SELECTOR|SYCL_DEVICE_FILTER) cannot be used in conjunction|Invalid SYCL_DEVICE_(?:FILTER|ALLOWLIST)'
+  match:
+    - 'ONEAPI_DEVICE_SELECTOR parsing error|Error parsing selector string|(?:ONEAPI_DEVICE_SELECTOR|SYCL_DEVICE_FILTER) cannot be used in conjunction|Invalid SYCL_DEVICE_(?:FILTER|ALLOWLIST)'
+    - 'Invalid value for ONEAPI_DEVICE_SELECTOR|Incomplete selector! Backend|error parsing (?:device number|sub-device index): '
   in: both
   why: >-
     The SYCL runtime reads ONEAPI_DEVICE_SELECTOR when it starts, and stops on a value that it cannot parse.
@@ -75,6 +78,7 @@
   probe: device
   examples:
     - 'RuntimeError: ONEAPI_DEVICE_SELECTOR parsing error. Backend is required but missing from "0"'
+    - 'RuntimeError: Incomplete selector! Backend and device must be specified.'
 
 - id: too-few-devices
   category: environment
@@ -84,6 +88,7 @@
     - '(?i:device(?:[ _](?:index|id))? is out of range)|invalid device ordinal'
     - '(?:exceeds|is larger than) the (?:total )?number of (?:visible|available) (?:XPU|GPU)'
     - 'local.rank \d+ is out of bounds'
+    - 'Invalid device index: \d+ \(must be in range|Device index (?:\S+ )?must be in range'
   in: both
   why: >-
     A device index or world size is above the number of visible cards. A mask may hide the others, and a
@@ -279,6 +284,7 @@
     - 'No matching distribution found for (?P<package>[\w.-]+)|Could not find a version that satisfies the requirement (?P<package>[\w.-]+)'
     - 'ResolutionImpossible|is not a supported wheel on this platform|Failed (?:building wheel for|to build installable wheels)'
     - 'E: Unable to locate package (?P<package>\S+)|have unmet dependencies'
+    - 'Could not install packages due to|externally-managed-environment|PackagesNotFoundError|have conflicting dependencies|UnsatisfiableError|The version ''[\d.]+'' with architecture ''\w+'' was not found'
   in: both
   group_by: [package]
   why: >-
@@ -414,7 +420,7 @@
   match:
     - '(?:Error: |lookup error: |^)(?:\S*/)?(?P<library>[\w.+-]+): undefined symbol: (?P<symbol>\w+)'
     - '(?:Error: |^(?:\S+: )?)(?:\S*/)?(?P<library>[\w.+-]+): version [`''](?P<symbol>[\w.]+)'' not found'
-    - 'Error: undefined symbol:? (?P<symbol>\w+)'
+    - '(?:Error: |\A)undefined symbol:? (?P<symbol>\w+)'
     - '\b(?:so[\d.]*): (?:undefined symbol: |version [`''](?:GLIBC|CXXABI|LIBUR))'
     - 'procedure entry point (?P<symbol>\S+) could not be located'
   in: both
@@ -440,6 +446,8 @@
       source: https://github.com/PufferAI/PufferLib/issues/213
     - message: 'ImportError: /home/devuser/.local/lib/python3.10/site-packages/sgl_kernel/common_ops.abi3.so: undefined symbol: _ZN3c104cuda9SetDeviceEa'
       source: https://github.com/sgl-project/sglang/issues/8373
+    - message: 'undefined symbol: _ZNK3c107SymBool10guard_boolEPKcl'
+      source: https://github.com/intel/intel-extension-for-pytorch/issues/477
 
 - id: library-loaded-twice
   category: environment
@@ -544,6 +552,8 @@
     - '(?i)(?:cannot|could not|couldn.t|failed to|unable to) (?:find|locate|load|detect) (?:the |a )?(?:Intel )?(?:SYCL|oneAPI|Level(?: |-|_)Zero|icpx|ocloc|DPC\+\+|oneMKL)\b'
     - '(?i)\b(?:SYCL|oneAPI|Level(?: |-|_)Zero|icpx|ocloc|DPC\+\+),? (?:(?:loader|runtime|library|compiler|SDK|environment|toolkit|headers?) )?(?:is |was |are )?not (?:found|installed|activated)|loader dynamic library could not be opened'
     - '\b(?:ZE_PATH|ONEAPI_ROOT|CMPLR_ROOT|MKLROOT|CCL_ROOT|SYCL_HOME|LEVEL_ZERO_V1_SDK_PATH)\W* (?:environment variable )?(?:is )?(?:not (?:set|defined)|unbound)'
+    - '(?i)\bno (?:oneAPI |Intel )?(?:oneAPI|Level(?: |-|_)Zero|SYCL|OpenCL) (?:loader|runtime|library|compiler|installation) (?:was )?(?:found|available)'
+    - 'OpenCL backend not found and ocloc is not in PATH'
   why: >-
     The code looks for oneAPI through the variables that setvars sets, and they are absent or point elsewhere.
     Each CI step starts a new shell, so a script sourced in an earlier step no longer counts.
@@ -554,13 +564,15 @@
   owner: environment
   examples:
     - 'RuntimeError: Level Zero loader not found'
+    - message: 'Error: No oneAPI Level Zero loader found for your platform.'
+      source: https://github.com/JuliaGPU/oneAPI.jl/pull/493
 
 - id: build-file-missing
   category: environment
   priority: 61
   title: The host compiler cannot find {file}
   match:
-    - 'fatal error: ''?(?P<file>[\w./+-]+)''?(?:: No such file| file not found)'
+    - 'fatal error: ''?(?P<file>[\w./+-]+)''?(?:: No such file| file not found)|error: ''(?P<file>[\w./+-]+)'' file not found'
     - 'C1083: Cannot open include file: ''(?P<file>[^''\n]+)'''
     - 'ld(?:\.\w+)?: (?:error: )?(?:cannot find|unable to find library) (?P<file>[\w.+-]+)'
     - 'LNK(?:1104|1181): cannot open (?:input )?file ''(?:[^''\n]*\\)?(?P<file>[^''\\\n]+)'''
@@ -742,7 +754,7 @@
   match:
     - 'HTTP Error (?P<http_status>\d{3})|\b(?P<http_status>40[1378]|429|50[234]) (?:Client|Server) Error'
     - '\bURLError\b|SSLError|CERTIFICATE_VERIFY_FAILED|ProxyError|ChunkedEncodingError|IncompleteRead|ContentTooShortError|HfHubHTTPError'
-    - 'HTTPSConnectionPool\(|LocalEntryNotFoundError|OfflineModeIsEnabled|[Ww]e couldn''t connect to ''https'
+    - 'HTTPS?ConnectionPool\(|LocalEntryNotFoundError|OfflineModeIsEnabled|[Ww]e couldn''t connect to ''https'
     - 'Temporary failure in name resolution|Name or service not known|getaddrinfo failed|Could not resolve host|Network is unreachable'
     - 'fatal: unable to access ''http|API rate limit exceeded|curl: \(\d+\)'
   unless: '(?:url: http://|host='')(?:localhost|127\.0\.0\.1|0\.0\.0\.0)|Dist\w+Error|\[c10d\]'

@@ -90,6 +90,7 @@
   priority: 18
   title: Inductor raised {error} while lowering {operator|an operator}
   match: 'LoweringException: (?P<error>\w+)'
+  unless: 'LoweringException: ValueError'
   extract: 'target: (?P<operator>\S+)'
   in: both
   group_by: [error, operator]
@@ -104,6 +105,9 @@
   owner: Inductor
   examples:
     - "torch._inductor.exc.InductorError: LoweringException: AssertionError:\n  target: aten.convolution.default"
+  counterexamples:
+    - message: 'LoweringException: ValueError: Number of shared query heads sharing the same KV head must be power of 2.'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/3928
 
 - id: inductor-triton-compile
   category: kernel-build

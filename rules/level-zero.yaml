@@ -4,7 +4,9 @@
   category: device-lost
   priority: 80
   title: The device was lost
-  match: '(?i:\bdevice (?:was |is |has been )?lost\b)|DEVICE_LOST|ErrorDeviceLost|DXGI_ERROR_DEVICE_(?:HUNG|REMOVED|RESET)'
+  match:
+    - '(?i:\bdevice (?:was |is |has been )?lost\b)|DEVICE_LOST|ErrorDeviceLost|DXGI_ERROR_DEVICE_(?:HUNG|REMOVED|RESET)'
+    - 'device hung, reset, was removed|GPU device instance has been suspended'
   status: ['*_DEVICE_LOST', '*_DEVICE_REQUIRES_RESET', '*_SURVIVABILITY_MODE_DETECTED']
   in: both
   wrapper: [device-lost]
@@ -39,16 +41,20 @@
   in: both
   breaks_process: false
   why: >-
-    The GPU faulted[[ on a {access}]][[ at {address}]], and the driver aborted the process. The kernel went
-    out of bounds or used a freed buffer. Older drivers hid such accesses behind a scratch page, so a driver
-    update can expose an old bug.
+    The GPU faulted[[ on a {access}]][[ at {address}]], and the driver aborted the process. Usually the kernel
+    went out of bounds or used a freed buffer. Older drivers hid such accesses behind a scratch page, so a
+    driver update can expose an old bug.
   next:
-    - Run the test alone with UR_L0_SERIALIZE=2, so that the Python stack shows the launch that faults.
+    - >-
+      Run the test alone with UR_L0_SERIALIZE=2, so that the Python stack shows the launch that faults. On
+      Battlemage and later that needs SYCL_UR_USE_LEVEL_ZERO_V2=0 as well.
     - >-
       Check that kernel's masks and 32-bit offsets. NEOReadDebugKeys=1 DisableScratchPages=0 hides the fault
       again, and does not fix it.
   owner: kernel
   probe: device
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/1890
   examples:
     - message: 'FATAL: Unexpected page fault from GPU at 0xff00ffffffe00000, ctx_id: 1 (CCS) type: 0 (NotPresent), level: 0 (PTE), access: 0 (Read), banned: 1, aborting.'
       output: "Abort was called at 287 line in file:\n./shared/source/os_interface/linux/drm_neo.cpp"
@@ -63,9 +69,10 @@
   title: The kernel driver reset the GPU
   match:
     - 'GPU H(?:ANG|ang)|(?i:gpu hang (?:detected|occurred))|Engine reset: |Timedout job|context reset due to GPU hang|Fence expiration time out'
-    - 'Resetting (?:chip|[rcbv]cs\d*) for|GT\d: (?:trying reset|reset (?:queued|started|failed))|declared (?:device \S+ )?as wedged|device wedged|Xe device coredump has been created'
+    - 'Resetting (?:chip|[rcbv]cs\d*) for|GT\d: (?:trying reset|reset (?:queued|started|failed))|declared (?:device \S+ )?as wedged|device wedged'
     - '(?:\bi915|\bxe \d|\[drm\]).*(?:[Ff]ailed to reset|reset request timed out|[Ee]ngine reset|timed out|preemption time ?out|stopped heartbeat|Schedule disable failed|TLB invalidation|[Ee]xec queue reset|CT: Dead|PageFault|Faulted Address)'
     - 'VIDEO_TDR_FAILURE|Display driver \w+ stopped responding|\bLiveKernelEvent\b'
+    - 'Xe device coredump|\[drm\].*[Ff]orce ?wake.*(?:failed|ETIMEDOUT)|(?:\bi915|\bxe) \d.*device inaccessible'
   in: both
   why: >-
     A job on the GPU did not finish or yield in time. The kernel loops for ever, waits on a barrier that
@@ -91,7 +98,9 @@
   category: environment
   priority: 85
   title: The kernel driver could not start the GPU
-  match: '(?i:GuC:? (?:load|initialization) failed|GuC firmware \S+ fetch failed)|(?:\bi915|\bxe\b).*(?:Failed to initialize GPU|probe (?:with driver \w+ |of \S+ )?failed|force_probe=)'
+  match:
+    - '(?i:GuC:? (?:load|initialization) failed|GuC firmware \S+ fetch failed)|(?:\bi915|\bxe\b).*(?:Failed to initialize GPU|probe (?:with driver \w+ |of \S+ )?failed|force_probe=)'
+    - '(?i:\b[GH]uC firmware .*(?:too old|not found|is required))'
   in: both
   why: The GPU's firmware is missing or does not fit the kernel driver, or this kernel is older than the GPU.
   next:
@@ -132,13 +141,16 @@
   why: >-
     The driver's compiler reported success but returned a module without the kernel[[ ({status}, {code})]].
     The name is rarely at fault: this happens when a large kernel runs out of registers, and after driver
-    regressions. If only the largest tiles fail, it is their size; if small kernels fail too, the driver.
+    regressions. If only the largest tiles fail, suspect their size; if small kernels fail too, the driver.
   next:
     - Try smaller tiles, more warps or grf_mode='256' on a failing case. Skip the shapes that no setting fits.
     - If the failures began with a driver update, run one of them on the previous driver.
   owner: IGC
   probe: dot
-  links: https://github.com/intel/torch-xpu-ops/issues/1385
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/1385
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/7273
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3481
   examples:
     - message: 'RuntimeError: Triton Error [ZE]: 0x78000011'
       source: https://github.com/intel/intel-xpu-backend-for-triton/pull/4434
@@ -161,6 +173,7 @@
     - 'L0 build module failed|backend compiler failed build|The program was built for \d+ devices|Build program log for'
     - 'Build failed with error code|(?i:(?:kernel|shader) (?:compilation|build) failed|failed to (?:build|compile) (?:the )?(?:\w+ )?(?:program|kernel|module)\b)'
     - '(?i:module (?:build|compilation) fail|program build fail|build program fail|JIT compilation failed)|zeModuleCreate failed|clBuildProgram failed|Compilation for kernel failed with message|ocloc reported (?:compilation )?errors|^in kernel: ''|error: SYCL kernel cannot '
+    - '(?i:(?:could not|couldn.t|cannot|unable to|error) (?:build|compil)(?:e|ing)? (?:the |an? )?(?:(?:OpenCL|SYCL|GPU) )?(?:kernel|program)\b|build program ?: error)|ProgramBuilder build failed|error: in kernel ''|\bInvalidIRError: |Constraints for inline assembly cannot'
   status: ['*_BUILD_FAILURE', '*_BUILD_PROGRAM_FAILURE', '*_COMPILE_PROGRAM_FAILURE', '*_INVALID_BUILD_OPTIONS']
   in: both
   wrapper: *build-log
@@ -174,6 +187,9 @@
     - If the log is empty, NEOReadDebugKeys=1 PrintDebugMessages=1 makes the driver print its own reason.
   owner: IGC
   probe: dot
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/3016
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/2830
   examples:
     - message: 'torch._inductor.exc.InductorError: RuntimeError: ZE_RESULT_ERROR_MODULE_BUILD_FAILURE'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4837
@@ -181,7 +197,10 @@
       source: https://github.com/intel/torch-xpu-ops/issues/2858
     - 'RuntimeError: Triton Error [ZE]: 0x70000004'
     - message: 'RuntimeError: Triton Error [ZE]: 0x70000004'
-      output: "ModuleNotFoundError: No module named 'scipy'"
+      output: 'ModuleNotFoundError: No module named ''scipy'''
+    - message: '[GPU] ProgramBuilder build failed!'
+      source: https://github.com/openvinotoolkit/openvino/issues/29988
+    - "RuntimeError: Triton Error [ZE]:\n0x70000004"
 
 - id: module-unlinked
   category: kernel-build
@@ -195,8 +214,8 @@
     built-in that this driver does not have, as LTS drivers often do not.
   next:
     - >-
-      Dump the kernel with TRITON_KERNEL_DUMP=1, and compare the `declare` lines of its .llir file with
-      those of a case that passes. Then try a rolling driver.
+      Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and compare the `declare` lines of
+      its .llir file with those of a case that passes. Then try a rolling driver.
   owner: Triton or IGC
   links: https://github.com/intel/intel-xpu-backend-for-triton/issues/3871
   examples:
@@ -209,7 +228,9 @@
   category: kernel-build
   priority: 48
   title: The driver cannot load a kernel binary
-  match: 'DeviceBinaryFormat::[Zz]ebin.*(?:Unknown|Invalid|Unhandled|Expected)|Invalid Program Executable|Unhandled target device'
+  match:
+    - 'DeviceBinaryFormat::[Zz]ebin.*(?:Unknown|Invalid|Unhandled|Expected)|Invalid Program Executable|Unhandled target device'
+    - 'device kernel image is invalid'
   status: ['*_INVALID_NATIVE_BINARY', '*_INVALID_BINARY', '*_INVALID_PROGRAM_EXECUTABLE', '*_INVALID_PROGRAM']
   in: both
   wrapper: *build-log
@@ -266,6 +287,8 @@
       container's /dev/dri; ZE_ENABLE_LOADER_DEBUG_TRACE=1 shows which drivers were tried.
   owner: environment or driver
   probe: device
+  links:
+    - https://github.com/oneapi-src/level-zero/issues/140
   examples:
     - message: "terminate called after throwing an instance of 'sycl::_V1::exception'\n  what():  Native API failed. Native API returns: 37 (UR_RESULT_ERROR_UNINITIALIZED)"
       source: https://github.com/intel/torch-xpu-ops/issues/1113

@@ -75,7 +75,7 @@
   in: both
   why: >-
     The code says "out of host memory", but it has been seen right after a driver upgrade, on the first matrix
-    product and with memory to spare. Rolling the compute runtime and IGC back cured it.
+    product and with memory to spare. On an A770, going back from compute runtime 26.14 to 26.09 cured it.
   next:
     - >-
       Run one small torch.nn.functional.linear on the GPU. If that fails too, memory is not the cause: go back
@@ -119,11 +119,13 @@
   category: runtime
   priority: 44
   title: oneDNN could not open the device
-  match: 'could not (?:create|make) an engine'
+  match:
+    - 'could not (?:create|make) an engine'
+    - '_verbose,.*error.*OpenCL device not found'
   in: both
   why: >-
-    oneDNN failed on first use, before any computation. It needs the GPU through OpenCL as well as Level
-    Zero, so other operators can work while matrix products and convolutions fail.
+    oneDNN failed on first use, before any computation. Older releases need the GPU through OpenCL as well as
+    Level Zero, so other operators can work while matrix products and convolutions fail.
   next:
     - >-
       Check that sycl-ls or clinfo lists the GPU under OpenCL. If not, install intel-opencl-icd and unset any
@@ -137,6 +139,8 @@
   examples:
     - message: 'RuntimeError: could not create an engine'
       source: https://github.com/oneapi-src/oneAPI-samples/issues/2379
+    - message: 'onednn_verbose,v1,common,error,runtime,Intel(R) Data Center GPU Max 1100 OpenCL device not found,src/gpu/intel/sycl/utils.cpp:137'
+      source: https://github.com/uxlfoundation/oneDNN/pull/2968
 
 - id: onednn-call
   category: runtime
@@ -266,9 +270,8 @@
   extract: '(?P<result>PTI_ERROR_[A-Z0-9_]+)'
   group_by: [result]
   why: >-
-    A call from PyTorch's Kineto or Triton's Proton into Intel's tracing library (PTI) returned an error. The
-    code being profiled is rarely at fault; if it is not, every test that profiles the GPU fails in the same
-    way.
+    A call from PyTorch's Kineto or Triton's Proton into Intel's tracing library (PTI) returned an error. If
+    every test that profiles the GPU fails in the same way, the installation is at fault.
   next:
     - >-
       Profile torch.ones(10).xpu() alone with ProfilerActivity.XPU. If that fails, compare intel-pti in pip

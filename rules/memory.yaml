@@ -3,7 +3,7 @@
 - id: torch-out-of-memory
   category: out-of-memory
   priority: 72
-  title: PyTorch ran out of {device} memory[[ asking for {requested}]]
+  title: PyTorch ran out of {device} memory[[ (asked for {requested})]]
   match: '\b(?P<device>XPU|CUDA|HIP) out of memory'
   extract:
     - 'Tried to allocate (?P<requested>[\d.]+ \w+)'
@@ -21,7 +21,7 @@
     - >-
       Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, mark it with
       largeTensorTest or shrink it.
-    - For 4 GiB or more that should fit an Intel card, try UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1.
+    - On Arc A-series, for 4 GiB or more that should fit, try UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1.
     - If much is "reserved but unallocated", try PYTORCH_ALLOC_CONF=expandable_segments:True.
   owner: test
   links:
@@ -116,6 +116,7 @@
     - 'OOM when allocating tensor|Allocator (?:\S+ )?ran out of memory|RESOURCE_EXHAUSTED: Out of memory'
     - 'device_bad_alloc|USMAllocationError|OutOfGPUMemoryError|ErrorOutOfDeviceMemory'
     - 'cuda runtime error \(2\) : out of memory|cannot allocate memory on device'
+    - 'malloc_(?:device|shared)(?:\(\))? (?:failed|returned null)|\[drm\] VM worker error: -12'
   unless: 'ray\.exceptions\.OutOfMemoryError|OutOfMemoryError: out of resource'
   in: both
   why: >-
@@ -137,7 +138,7 @@
 - id: host-out-of-memory
   category: out-of-memory
   priority: 63
-  title: The host ran out of memory[[ asking for {requested_bytes:bytes}]]
+  title: The host ran out of memory[[ (asked for {requested_bytes:bytes})]]
   match:
     - 'DefaultCPUAllocator: (?:can''t allocate|not enough) memory'
     - '(?:^|[ .])(?:_Array)?MemoryError(?::|$)|std::bad_alloc|Error: bad allocation|host_bad_alloc'

@@ -33,6 +33,7 @@
   match:
     - 'Could not run ''(?P<operator>[^''\s]+)'' with arguments from the ''(?P<backend>\w+)'' backend'
     - '(?P<operator>\w+_overrideable):? (?:not implemented\. )?You are likely triggering this with tensor backend other than'
+    - 'could not find kernel for HigherOrderOperator (?P<operator>\w+) at dispatch key DispatchKey\.(?P<backend>\w+)|Didn''t find engine for operation (?P<operator>[\w:]+) (?P<backend>NoQEngine)'
   in: both
   group_by: [operator, backend]
   why: >-
@@ -170,6 +171,7 @@
     - '(?i)\b(?:fp64|float64|double)(?: data ?type| type| precision)? (?:is )?(?:unsupported|not supported) (?:on|by|for) (?:this|the|current|your|XPU|device)'
     - 'uses-fp64-math'
     - '(?i)(?:does(?: not|n.t)|do not) support (?:double|fp64|float64)(?: precision)?(?: \w+)? on (?:this|the|current)|(?:device|platform|GPU) does(?: not|n.t) (?:natively )?support (?:double|fp64|float64)|.double. (?:type support, but|is not supported on)|requires cl_khr_fp64'
+    - 'Double (?:arithmetic|conversion) operation is not supported|with FP64 conversion emulation mode'
   in: both
   why: >-
     Arc A-series (DG2), Flex and older integrated GPUs have no double-precision hardware, so a kernel that
@@ -357,6 +359,8 @@
       Run the test on a Linux release wheel, or skip it on this build. For MKL and LAPACK,
       torch.__config__.show() says what was found.
   owner: environment
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/4256
   examples:
     - 'RuntimeError: _flash_attention_forward: Torch XPU was not compiled with SYCLTLA support.'
 
@@ -441,6 +445,7 @@
     - 'Found input tensors on xpu device'
     - 'don''t know how to (?:determine|restore) data location of torch\.storage'
     - 'Tensors of supported devices: \['
+    - 'device is neither one of cpu, cuda|must be on supported devices: \[|device type at start of device string: xpu|KeyError: ''xpu'''
   unless: '" does not match "'
   why: >-
     A check lists the device types that it allows, and xpu is not among them. The kernel behind it may or
@@ -458,6 +463,8 @@
     - message: 'RuntimeError: device type of values (xpu) must be CPU or CUDA or Meta'
       source: https://github.com/intel/torch-xpu-ops/issues/584
     - 'RuntimeError: mode only supports CPU AND CUDA device type, got: xpu'
+    - message: 'AssertionError: MultiheadAttention does not support NestedTensor outside of its fast path. The fast path was not hit because some Tensor argument''s device is neither one of cpu, cuda or privateuseone'
+      source: https://github.com/intel/torch-xpu-ops/pull/174
 
 - id: xpu-feature-unsupported
   category: unsupported
@@ -466,6 +473,7 @@
   match:
     - '(?:not (?:yet |currently )?|un)(?:supported|implemented|available) (?:yet )?(?:on|for|by|in|with) (?:the )?(?:Intel )?(?:(?i:xpu)|Intel GPU)'
     - '\bXPU(?: backend| device| platform)? (?:current(?:ly)? )?(?:does not|doesn''t|do not) (?:yet |currently )?support'
+    - '\bXPU current(?:ly)? does not\b|not (?:supported|implemented) (?:on|for) (?:Intel )?(?:Arc|PVC|BMG|DG2|MTL|LNL|SYCL)\b'
   unless: '" does not match "'
   extract:
     - 'XPU[\w ]* (?:not|doesn.t) (?:yet |currently )?support (?P<what>[^\n.,]+)'
@@ -528,6 +536,7 @@
     - 'must fit into 32-bit index math'
     - 'Expected canUse32BitIndexMath'
     - 'is not supported for tensors? with more than \w+ elements'
+    - 'exceeded max currently supported limit of 2'
   in: both
   why: >-
     The kernel indexes with fixed-width integers and refuses a tensor whose elements it could not all reach.
@@ -589,7 +598,7 @@
   priority: 20
   title: '{what}'
   match: '(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support|implement)|\b[Uu]nsupport|\b[Uu]nimplemented|\bNYI\b|[Oo]nly supports?\b|(?:is|are) supported (?:on|for) XPU'
-  requires: '(?:(?:Runtime|Value|Assertion)Error|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.* XPU)[^\n.,]*)'
+  requires: '(?:(?:Runtime|Value|Assertion)Error|\b(?:error|ERROR)|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.*(?: XPU|head.?(?:dim|size)))[^\n.,]*)|\A(?P<what>[^:\n]*(?i:not (?:yet )?(?:supported|implemented)|unsupported)[^\n.,]*)'
   unless:
     - '" does not match "|not found in| != |AssertionError: (?:assert|Regex|False is not true|True is not false)'
     - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides|unsupported operand|because it is an out= function|no longer supported'
@@ -598,7 +607,7 @@
   in: both
   when:
     facts:
-      what: '(?i).*(?:xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)).*'
+      what: '(?i).*(?:xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)|qscheme|memory format|sliding.window|dpas|\bbf\d|\bu?int[48]\b|\bop(?:erator)?\b|\batomic|sub.?group|causal|\bfft|\bmla\b|kv.cache).*'
   group_by: [what]
   why: >-
     The code turned down this input or option on purpose. The message alone does not say whether the limit

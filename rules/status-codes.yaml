@@ -97,6 +97,7 @@
     - 'Native API failed|(?:UR|PI|level_zero|opencl|OpenCL) (?:backend|API) failed|Triton Error \[(?:ZE|CUDA|HIP)\]|\b(?:UR|PI) error\b|L0 (?:API )?(?:error|call failed)'
     - 'OpenCL [Ee]rror|\b(?:ze|zes|ur|cl)[A-Z][a-z]+[A-Z]\w+(?:\(\))? (?:call )?(?:failed|returned error)|(?i:level.zero (?:call |API )?(?:error|failed|failure))|\bZeError\b|\bSycl\w+Error: |Level Zero \w+ handle is null|Cannot get memory properties for pointer'
     - '\b(?:ZE|UR)_RESULT_ERROR_[A-Z]|\bPI_ERROR_[A-Z]|\bsycl::(?:_V1::)?(?:\w+_error|exception)''|SYCL (?:exception|error)\b|Error: (?:CUDA|HIP|XPU) (?:driver )?error'
+    - 'Error: (?i:kernel launch failed|failed to launch (?:the )?kernel)'
   in: both
   wrapper: true
   why: The message has no status code that xputriage knows, or was cut before it.

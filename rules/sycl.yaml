@@ -10,10 +10,13 @@
     The kernel, usually flash attention, asks for work-group scratch memory, and graph recording in oneAPI
     2025 rejects that. It is a gap in the runtime, not a fault of the test.
   next:
-    - Use a PyTorch built on oneAPI 2026.0 or later; `pip show intel-sycl-rt` gives the version in use.
+    - 'Use a PyTorch built on oneAPI 2026.0 or later: torch.version.xpu must be at least 20260000.'
     - Until then, skip these cases or keep attention out of the capture (--enforce-eager in vLLM).
   owner: SYCL runtime
   probe: graph-scratch
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/3142
+    - https://github.com/vllm-project/vllm/pull/50038
   examples:
     - message: 'RuntimeError: The sycl_ext_oneapi_work_group_scratch_memory feature is not yet available for use with the SYCL Graph extension.'
       source: https://github.com/intel/torch-xpu-ops/issues/3142
@@ -56,6 +59,8 @@
   next:
     - Look for an earlier error first. Otherwise move the call at the end of the traceback outside the capture.
   owner: test or model
+  links:
+    - https://github.com/vllm-project/vllm-xpu-kernels/issues/567
   examples:
     - message: 'RuntimeError: wait method cannot be used for an event associated with a command graph.'
       source: https://github.com/vllm-project/vllm-xpu-kernels/issues/567
@@ -77,7 +82,9 @@
     - Run the code once and synchronise before the capture, and keep all captured work on one stream.
     - If one operator does it alone, report that operator; fused attention did in PyTorch 2.13.
   owner: PyTorch or library
-  links: https://github.com/intel/llvm/pull/11736
+  links:
+    - https://github.com/intel/llvm/pull/11736
+    - https://github.com/intel/torch-xpu-ops/issues/5069
   examples:
     - message: 'RuntimeError: Graph nodes cannot depend on events from outside the graph.'
       source: https://github.com/intel/torch-xpu-ops/issues/5069
@@ -124,19 +131,6 @@
     - message: 'RuntimeError: no matrix hardware on the target device, joint_matrix is not supported'
       facts: {feature: matrix hardware}
 
-- id: sycl-device-selector
-  category: environment
-  priority: 68
-  title: ONEAPI_DEVICE_SELECTOR is not valid
-  match: 'ONEAPI_DEVICE_SELECTOR parsing error|Invalid value for ONEAPI_DEVICE_SELECTOR|Incomplete selector! Backend|Error parsing selector string|error parsing (?:device number|sub-device index): '
-  in: both
-  why: Each term must be BACKEND:DEVICES. A CI variable that was empty often leaves half of one.
-  next:
-    - Print the variable in the job, and set it like level_zero:0 or unset it.
-  owner: environment
-  examples:
-    - 'RuntimeError: Incomplete selector! Backend and device must be specified.'
-
 - id: sycl-invalid-call
   category: runtime
   priority: 38
@@ -145,6 +139,7 @@
     - 'NULL pointer argument in (?:2D )?memory \w+ operation|Ptr not a valid USM allocation|Cannot find device associated with USM allocation'
     - '[Ee]nqueue process failed|Queue cannot be constructed with|Profiling information is unavailable|(?:cannot be used for a|cannot depend on) discarded event'
     - 'Attempt to set multiple actions for the command group|Context associated with the \w+ queue is different|Can.t add devices across platforms|Kernel allocates work group scratch memory but'
+    - 'Native device isn.t exposed to SYCL|A local accessor must not be used in'
   in: both
   why: >-
     The message names the rule that was broken. A null pointer usually follows an allocation that failed
@@ -154,26 +149,31 @@
   owner: kernel or library
   examples:
     - 'RuntimeError: NULL pointer argument in memory copy operation. -30 (PI_ERROR_INVALID_VALUE)'
+    - message: 'what():  Native device isn''t exposed to SYCL.'
+      source: https://github.com/intel/llvm/issues/20900
 
 - id: work-group-size
   category: resource-limit
   priority: 58
   title: The work-group size does not fit the kernel or device[[ (limit {limit})]]
   match:
-    - 'number of work-items in (?:each dimension of )?a work-group cannot exceed \{?(?P<limit>\d+)'
+    - 'number of work-items in (?:each dimension of )?a work-group(?: cannot exceed \{?(?P<limit>\d+))?'
     - 'Exceeded the number of registers available on the hardware|too many resources requested for launch'
     - '[Nn]umber of work.(?:groups|items in a work-group) exceed|Number of work groups in dimension|total number of work-items in the work-group \(|Invalid group size \{|(?i:work.?group size \S* ?(?:exceeds|is too large|is larger than)|invalid work.?group size)|CUDA error: invalid configuration argument'
     - 'Non-uniform work-groups are not|Local workgroup size cannot be greater than|(?:match|support) (?:the required|this) work.group size|Required work-group size .*not supported'
   status: ['*_INVALID_WORK_GROUP_SIZE', '*_INVALID_WORK_ITEM_SIZE', '*_INVALID_GROUP_SIZE_DIMENSION', '*_INVALID_GLOBAL_WIDTH_DIMENSION']
   in: both
   why: >-
-    The limit is lower on integrated GPUs than CUDA's 1024, and a kernel's own limit can be lower still:
-    large register mode halves it. The code is also given for a group size that does not divide the range.
+    Some integrated GPUs allow fewer work-items than CUDA's 1024, and a kernel's own limit can be lower than
+    the device's: large register mode halves it. The code is also given for a group size that does not divide
+    the range.
   next:
     - Take the size from the kernel's kernel_device_specific::work_group_size, not from the device's maximum.
     - In Triton, keep num_warps at 32 or less when grf_mode is '256'.
   owner: kernel
-  links: https://github.com/acts-project/traccc/pull/327
+  links:
+    - https://github.com/acts-project/traccc/pull/327
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/7450
   examples:
     - message: "terminate called after throwing an instance of 'sycl::_V1::nd_range_error'\n  what():  The number of work-items in each dimension of a work-group cannot exceed {256, 256, 256} for this device -54 (PI_ERROR_INVALID_WORK_GROUP_SIZE)"
       source: https://github.com/acts-project/traccc/pull/327

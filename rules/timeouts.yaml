@@ -45,6 +45,8 @@
     - Read every rank's output. The rank that did not time out is the one with the cause.
     - Set TORCH_DISTRIBUTED_DEBUG=DETAIL to check the order of collectives, and warm up before a short limit.
   owner: test or oneCCL
+  links:
+    - https://github.com/intel/torch-xpu-ops/issues/2046
   examples:
     - message: 'RuntimeError: Process 0 terminated or timed out after 300.0761675834656 seconds'
       source: https://github.com/intel/torch-xpu-ops/issues/3378

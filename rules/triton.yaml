@@ -8,8 +8,8 @@
     - 'out of resource: shared memory, Required: (?P<required>\d+), Hardware limit: (?P<limit>\d+)'
     - 'out of resource: (?:triton_\w+|shared memory) Required: (?P<required>\d+) Hardware limit: ?(?P<limit>\d+)'
     - 'Size of SLM \((?P<required>\d+)\) larger than available \((?P<limit>\d+)\)'
-  group_by: [limit]
   in: both
+  group_by: [limit]
   why: >-
     The kernel's tiles do not fit in one work-group's shared local memory. The limit is the hardware's: 64
     KiB on an Arc A770, 128 KiB on a Data Center GPU Max (PVC), 227 KiB on an H100. A dot holds about (M*K +
@@ -19,6 +19,8 @@
     - If the shape is the point of the test, skip it where the device's max_shared_mem is too small.
   owner: test
   probe: shared-memory
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/983
   examples:
     - message: 'triton.runtime.errors.OutOfResources: out of resource: shared memory, Required: 98304, Hardware limit: 65536'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/983
@@ -101,17 +103,20 @@
     - '(?:[/\\](?:Triton\w+|mlir|llvm)[/\\]|third_party[/\\]intel[/\\]lib|triton[/\\]lib[/\\]).*Assertion [`'']'
     - '(?:mlir|llvm)::.*Assertion [`'']|Assertion `isa<|Assertion failed: .*, file .*(?:Triton|mlir|llvm)'
     - 'UNREACHABLE executed'
-  extract: '(?P<file>\w+\.(?:cpp|h|hpp|inc))(?::\d+|, line)'
+    - 'dyn_cast on a non-existent value|argument of incompatible type!'
   unless: 'global id: \[|[/\\]sycl[/\\]source[/\\]|unified-runtime'
-  group_by: [file]
+  extract: '(?P<file>\w+\.(?:cpp|h|hpp|inc))(?::\d+|, line)'
   in: both
+  group_by: [file]
   why: >-
     Triton, or the MLIR and LLVM inside it, met IR that a pass does not expect, and aborted the process. It
     is a compiler bug even if the kernel is wrong.
   next:
     - *reproducer
   owner: Triton
-  links: https://github.com/intel/intel-xpu-backend-for-triton/issues/4796
+  links:
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/4796
+    - https://github.com/intel/intel-xpu-backend-for-triton/issues/7336
   examples:
     - message: 'python: /runner/_work/intel-xpu-backend-for-triton/intel-xpu-backend-for-triton/third_party/intel/lib/TritonIntelGPUToLLVM/Utility.h:113: mlir::Value mlir::LLVM::intel::getSharedMemoryBase(mlir::Location, mlir::ConversionPatternRewriter&, mlir::Operation*): Assertion `op->hasAttr("allocation.offset")'' failed.'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1647
@@ -128,8 +133,9 @@
     - 'LLVM Translation failed for operation: (?P<operation>[\w.]+)|cannot be converted to LLVM IR|when converting TritonGPU to LLVM'
     - 'error: ''(?P<operation>[a-z_]+\.[\w.]+)'' op '
     - '(?i:failed to translate \w+ to (?:SPIR-?V|LLVM))|Translate to \w+ IR failed|operand #\d+ does not dominate this use|Parse MLIR file failed'
-  group_by: [operation]
+    - 'size mismatch when packing elements for LLVM struct|invalid element type in packLL|pipeliner doesn.t know how to|must have the same logical storage size|Unsupported conversion from ''\w+'' to|error: (?:ttg|ttig|tt|triton_gen)\.\w+ '
   in: both
+  group_by: [operation]
   why: >-
     No pattern in the back end handles this operation with these types and layouts, or an earlier pass left
     invalid IR. It often follows a merge from upstream that added an NVIDIA-only path.
@@ -145,6 +151,7 @@
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/650
     - message: 'Translate to SPIRV IR failedLLVM ERROR: Failed to translate TritonGPU to SPIRV IR.'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/69
+    - 'error: size mismatch when packing elements for LLVM struct expected 8 but got 16'
 
 - id: triton-diagnostic
   category: kernel-build
@@ -166,8 +173,8 @@
   title: Triton rejected the kernel's source
   match: '\b(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct)(?::|\(|$)'
   why: >-
-    The error comes from Triton's front end, before any Intel code runs, and its last line is the reason.
-    Often the kernel was written for another version of Triton than the one installed.
+    The error comes from Triton's front end, before any Intel code runs, and its last line is the reason. If
+    the kernel has not changed, it was probably written for another version of Triton.
   next:
     - Set TRITON_FRONT_END_DEBUGGING=1 for the whole traceback.
     - If Inductor wrote the kernel, install the Triton commit in PyTorch's .ci/docker/ci_commit_pins/triton-xpu.txt.
@@ -238,7 +245,7 @@
   wrapper: true
   why: Its C++ code met an error and did not pass it on to Python. The reason, if there is one, is on stderr.
   next:
-    - Run the test with -s and TRITON_DEBUG=1, and with an empty TRITON_CACHE_DIR so that the module is built again.
+    - Run the test with -s, and with an empty TRITON_CACHE_DIR so that the module is built again.
   owner: Triton
   examples:
     - 'SystemError: <built-in function load_binary> returned NULL without setting an exception'

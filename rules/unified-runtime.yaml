@@ -28,21 +28,26 @@
   category: runtime
   priority: 41
   title: The device is not available
-  status: ['*_DEVICE_NOT_AVAILABLE', '*_DEVICE_IN_LOW_POWER_STATE']
+  status: ['*_DEVICE_NOT_AVAILABLE', '*_DEVICE_IN_LOW_POWER_STATE', PI_ERROR_DEVICE_NOT_FOUND]
   in: both
   wrapper: [device-lost, out-of-memory]
   why: >-
-    PI had no code for a lost device and gave this one, so in the middle of a run it usually follows a GPU
-    hang or reset. At start-up the device is asleep or held by someone else.
+    PI had no code for a lost device, and gave DEVICE_NOT_FOUND or, in later releases, DEVICE_NOT_AVAILABLE.
+    In the middle of a run, suspect a GPU hang or reset. At start-up the device is missing, asleep or held by
+    someone else.
   next:
     - Look for a reset in `dmesg -T` at that time, and run the first failing test alone.
   owner: driver
   probe: device
+  links:
+    - https://github.com/intel/llvm/issues/10894
   examples:
     - message: 'Native API failed. Native API returns: -2 (PI_ERROR_DEVICE_NOT_AVAILABLE) -2 (PI_ERROR_DEVICE_NOT_AVAILABLE)'
       source: https://github.com/intel/intel-extension-for-pytorch/issues/643
     - message: 'RuntimeError: Native API failed. Native API returns: -2 (PI_ERROR_DEVICE_NOT_AVAILABLE) -2 (PI_ERROR_DEVICE_NOT_AVAILABLE)'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1361
+    - message: 'Native API failed. Native API returns: -1 (PI_ERROR_DEVICE_NOT_FOUND) -1 (PI_ERROR_DEVICE_NOT_FOUND)'
+      source: https://github.com/intel/llvm/issues/10894
 
 - id: allocation-size-rejected
   category: runtime

@@ -22,7 +22,7 @@
     to test.
   next:
     - Lower --max-model-len (the message estimates what fits), or raise --gpu-memory-utilization.
-    - --kv-cache-dtype fp8 halves the cache.
+    - --kv-cache-dtype fp8 needs half the room of a 16-bit cache.
   owner: test
   links:
     - https://github.com/vllm-project/vllm/issues/2248

@@ -27,9 +27,11 @@ def test_priority_then_position_decides_and_file_order_does_not(own_rules, step)
 
 
 def test_requires_and_unless(own_rules):
-    rules = own_rules(rule("a", "boom", "requires: [tile, card], unless: drill"))
+    rules = own_rules(rule("a", "boom", "requires: [tile, card], unless: drill, in: both"))
     assert winner(rules, "boom tile") is None
-    assert winner(rules, "boom tile", "card") == "a"
+    assert winner(rules, "boom tile card") == "a"
+    assert winner(rules, "tile", "boom card") == "a"
+    assert winner(rules, "ValueError: boom tile", "card") is None
     assert winner(rules, "boom tile card drill") is None
 
 
@@ -109,6 +111,8 @@ def test_any_text_is_diagnosed_and_worded(pack, raised, printed):
         ("{n:bytes}", {"n": [512]}, "512 bytes"),
         ("{n}", {"n": [16, 32]}, "16 or 32"),
         ("{n}", {"n": [64, 16, 128]}, "16 to 128"),
+        ("{n:max}", {"n": [0.5, 3, 0.25]}, "3"),
+        ("{n}", {"n": ["1.50 GiB", "20.00 MiB", "11.00 GiB"]}, "20.00 MiB to 11.00 GiB"),
         ("{n}", {"n": list("abcd")}, "a, b, c and others"),
         ("{n|some} left[[ in {k}]]", {}, "some left"),
         ("a[[ in {k}]]", {"k": ["{n}[[x]]"], "n": [1]}, "a in {n}[[x]]"),

@@ -206,3 +206,44 @@ def test_a_group_keeps_its_id_whatever_the_measurements(pack):
     first, second, other = (pack.diagnose(message.format(*each)).group_id for each in sizes)
     assert first == second == "triton-shared-memory-2e1535e6"
     assert other != first
+
+
+@pytest.mark.parametrize("death", ["", "\nFatal Python error: Aborted"])
+@pytest.mark.parametrize(
+    "handled",
+    [
+        "ModuleNotFoundError: No module named 'scipy'",
+        "ERROR:root:caught torch.OutOfMemoryError: XPU out of memory.",
+        "Autotuning failed with out of resource: shared memory, Required: 9, Hardware limit: 8.",
+        "XPU out of memory, retrying with a smaller batch",
+    ],
+)
+def test_a_handled_error_does_not_explain_a_sudden_death(pack, handled, death):
+    assert pack.diagnose(CRASHED, handled + death).rule.id == (
+        "abort" if death else "worker-crashed"
+    )
+
+
+@pytest.mark.parametrize(
+    ("cause", "rule"),
+    [
+        ("OMP: Error #15: Initializing libiomp5.so", "openmp-duplicate"),
+        ("  what():  RuntimeError: Long is not supported in oneDNN", "onednn-dtype"),
+        ("RuntimeError: level_zero backend failed with error: 20", "device-lost"),
+    ],
+)
+def test_a_sudden_death_keeps_its_cause_behind_a_handled_error(pack, cause, rule):
+    printed = f"torch.OutOfMemoryError: XPU out of memory.\n{cause}\nFatal Python error: Aborted"
+    found = pack.diagnose(CRASHED, printed)
+    assert (found.rule.id, found.evidence) == (rule, " ".join(cause.split()))
+
+
+@pytest.mark.parametrize(
+    "raised",
+    [
+        "ValueError: Unsupported data type: csv",
+        "ImportError: cannot import name 'helper' from 'utils' (/repo/utils.py)",
+    ],
+)
+def test_output_gives_an_ordinary_exception_no_context(pack, raised):
+    assert pack.diagnose(raised, "Using /venv/lib/site-packages/torch") is None

@@ -34,6 +34,11 @@ def _ratio(difference: Fact | None, tolerance: Fact | None) -> float:
     return difference / tolerance if tolerance else math.inf
 
 
+def _rounded_up(times: float) -> Fact:
+    """The figure is quoted as a bound, so it must not shrink."""
+    return math.ceil(round(times * 10, 6)) / 10 if times < _GROSSLY else math.ceil(round(times, 6))
+
+
 def _severity(facts: Mapping[str, Fact]) -> dict[str, Fact]:
     absolute, relative = facts.get("abs_diff"), facts.get("rel_diff")
     # An infinite relative difference only means that zero was expected.
@@ -45,7 +50,7 @@ def _severity(facts: Mapping[str, Fact]) -> dict[str, Fact]:
     times = min(_ratio(absolute, facts.get("atol")), _ratio(relative, facts.get("rtol")))
     derived: dict[str, Fact] = {}
     if 1 <= times < math.inf:
-        derived["times_tolerance"] = round(times, 1) if times < _GROSSLY else round(times)
+        derived["times_tolerance"] = _rounded_up(times)
     far = relative is not None and (isinstance(relative, str) or relative >= _BEYOND_ROUNDING)
     if times <= _BARELY:
         derived["severity"] = "marginal"

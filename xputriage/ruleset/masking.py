@@ -1,5 +1,6 @@
 """Blanks the parts of a text that do not say what happened, keeping every offset."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -52,11 +53,21 @@ RAISED_MASKS = (
     _mask("To execute this test", r"To execute this test, run the following[^:]*:\s*(.*)"),
 )
 
-# Passing tests print warnings too, and a log names the tests that ran.
+_HANDLED = r"[Ff]all(?:ing|s) back|[Rr]etrying\b|Ignoring this choice|Autotuning failed with"
+
+# Passing tests print warnings and errors that they survive, and a log names the tests that ran.
 PRINTED_MASKS = (
     WARNING_LINES,
+    _mask(_HANDLED, rf"^(.*(?:{_HANDLED}).*)"),
     _mask(r"\.py::", r"(\S+\.py::[^\s\[]+(?:\[.*\])?)"),
 )
+_PYTHON_EXCEPTION = re.compile(r"(?:[a-zS]Error|Exception)[:(]")
+
+
+def without_exceptions(printed: str) -> str:
+    """Drop the lines that report a Python exception. An uncaught C++ one follows `what()`."""
+    lines = printed.split("\n")
+    return "\n".join(x for x in lines if "what()" in x or not _PYTHON_EXCEPTION.search(x))
 
 
 def blank(data: bytes, masks: Iterable[Mask]) -> bytes:

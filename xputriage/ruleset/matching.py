@@ -6,6 +6,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from xputriage.model.causes import Category, Fact
+from xputriage.ruleset.masking import without_exceptions
 from xputriage.ruleset.patterns import Pattern, encode, pattern
 from xputriage.ruleset.rule import Description, Rule, Search
 from xputriage.ruleset.scanning import Scanner
@@ -58,7 +59,7 @@ def _best(rules: list[Rule], text: Text, other: Text | None, printed: bool) -> D
             break
         search = rule.search
         if search not in results:
-            results[search] = find(search, text, other, other_excludes=printed)
+            results[search] = find(search, text, other, printed)
         found = results[search]
         if found is None or (best and found.span[0] >= best[1].span[0]):
             continue
@@ -133,4 +134,9 @@ class RuleSet:
             # A crashed worker that printed a segfault is open only to what explains a segfault.
             alike = [r for r in _inside(first, rivals) if r.wraps and r.category == first.category]
             first = _best(alike, output, message, printed=True) or first
-        return _best(_inside(first, rivals), output, message, printed=True) or first
+        cause = _best(_inside(first, rivals), output, message, printed=True)
+        # A lost device outlives the exception that reported it.
+        if cause and first.rule.sudden and not cause.rule.breaks_process:
+            output, rivals = self._scanner.scan(without_exceptions(printed), "printed", barred)
+            cause = _best(_inside(first, rivals), output, message, printed=True)
+        return cause or first

@@ -17,7 +17,7 @@ from xputriage.yamlfile import Section
 
 KEYS = (
     *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),
-    *("match", "status", "requires", "unless", "extract", "in", "wrapper", "when"),
+    *("match", "status", "requires", "unless", "extract", "in", "wrapper", "sudden", "when"),
     *("facts", "derive", "group_by", "breaks_process", "examples", "counterexamples", "enabled"),
 )
 DEFAULT_PRIORITY = 50
@@ -174,6 +174,7 @@ def parse_rule(section: Section, strict: bool = True) -> Rule:
         status=section.texts("status"),
         scope=scope,
         wraps=_wraps(section),
+        sudden=section.flag("sudden", False),
         when=when,
         when_facts=when_facts,
         facts=_facts(section),

@@ -53,6 +53,8 @@ class Rule:
     scope: str = "raised"
     # The categories that printed output may override this rule with.
     wraps: tuple[Category, ...] = ()
+    # Native code ended the process, so a Python exception in its output had been handled.
+    sudden: bool = False
     # Keyed by `test`, `suite` and `device`.
     when: dict[str, Pattern] = field(default_factory=dict)
     when_facts: dict[str, Pattern] = field(default_factory=dict)

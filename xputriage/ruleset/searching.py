@@ -74,15 +74,15 @@ def _locate(search: Search, text: Text, facts: dict[str, Fact]) -> Span | None:
     return span
 
 
-def find(search: Search, text: Text, other: Text | None, other_excludes: bool) -> Found | None:
-    """Search `text`. `requires` and `extract` also look in the failure's `other` text."""
+def find(search: Search, text: Text, other: Text | None, printed: bool) -> Found | None:
+    """Search `text`. The failure's `other` text adds facts, and decides only if it was raised."""
     data, more = text.masked, other.masked if other else b""
     for each in search.unless:
-        if each.search(data) or (other_excludes and each.search(more)):
+        if each.search(data) or (printed and each.search(more)):
             return None
     required: dict[str, Fact] = {}
     for each in search.requires:
-        if not (_capture(each, data, required) or _capture(each, more, required)):
+        if not (_capture(each, data, required) or (printed and _capture(each, more, required))):
             return None
     facts: dict[str, Fact] = {}
     span = _locate(search, text, facts)

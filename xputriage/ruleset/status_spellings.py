@@ -56,7 +56,11 @@ _WINDOWS_NUMBER = r"(?:\b0[xX](?:[cC]0000[0-9a-fA-F]{3}|8000000[1-4])|-10737\d{5
 SPELLINGS = (
     _spelling(_NAME, rf"\b({_NAME}[A-Z0-9_]*)\b", codes.code_named),
     _spelling(_SYCL_RETURNS, rf"{_SYCL_RETURNS}(-?\d{{1,10}})\b{_NAME_FOLLOWS}", _sycl),
-    _spelling(rf"\b{_ZE_NUMBER}", rf"{_ZE_CONTEXT}.*?\b({_ZE_NUMBER}){_NAME_FOLLOWS}", _level_zero),
+    _spelling(
+        rf"\b{_ZE_NUMBER}",
+        rf"{_ZE_CONTEXT}(?:: |.*?)\b({_ZE_NUMBER}){_NAME_FOLLOWS}",
+        _level_zero,
+    ),
     _spelling(
         _OPENCL,
         rf"{_OPENCL}.*?(?:{_FAILED}|\bcl[A-Z]\w+)[\s:=(,]+(-\d{{1,4}})\b{_NAME_FOLLOWS}",
@@ -75,7 +79,7 @@ SPELLINGS = (
     ),
     _spelling(
         _WINDOWS_NUMBER,
-        rf"(?:{_FAILED}|(?i:exception|exit)).*?({_WINDOWS_NUMBER})",
+        rf"(?:{_FAILED}|(?i:exception|exit))(?:: |.*?)({_WINDOWS_NUMBER})",
         lambda text: codes.exit_code(_number(text)),
     ),
 )

@@ -11,6 +11,8 @@ Facts = Mapping[str, Sequence[Fact]]
 _PLACEHOLDER = re.compile(r"\{(\{\w+\})\}|(?<!\$)\{([A-Za-z_]\w*)(?::(\w+))?(?:\|([^{}]*))?\}")
 _OPTIONAL = re.compile(r"\[\[(.*?)\]\](?!\])", re.DOTALL)
 _MOST_LISTED = 3
+_UNITS = {"GiB": 1 << 30, "MiB": 1 << 20, "KiB": 1 << 10, "bytes": 1}
+_SIZE = re.compile(rf"(\d+(?:\.\d+)?) ({'|'.join(_UNITS)})")
 
 
 def _plain(value: Fact) -> str:
@@ -20,7 +22,7 @@ def _plain(value: Fact) -> str:
 def _bytes(value: Fact) -> str:
     if isinstance(value, str):
         return value
-    for unit, size in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
+    for unit, size in _UNITS.items():
         if value >= size:
             return f"{value / size:.2f}".rstrip("0").rstrip(".") + f" {unit}"
     return f"{value} bytes"
@@ -31,7 +33,12 @@ def _meaning(value: Fact) -> str:
     return code.meaning if code else "a code that xputriage's tables do not have"
 
 
-FORMATS: dict[str, Callable[[Fact], str]] = {"": _plain, "bytes": _bytes, "meaning": _meaning}
+FORMATS: dict[str, Callable[[Fact], str]] = {
+    "": _plain,
+    "max": _plain,
+    "bytes": _bytes,
+    "meaning": _meaning,
+}
 
 
 class Placeholder(NamedTuple):
@@ -51,10 +58,22 @@ def needed_facts(template: str) -> set[str]:
     return {each[2] for each in found if each[2] and each[4] is None}
 
 
-def _values(values: Sequence[Fact], show: Callable[[Fact], str]) -> str:
-    numbers = sorted(value for value in values if not isinstance(value, str))
-    if len(numbers) == len(values) > 2:
-        return " to ".join(dict.fromkeys((show(numbers[0]), show(numbers[-1]))))
+def _amount(value: Fact) -> float | None:
+    if not isinstance(value, str):
+        return value
+    size = _SIZE.fullmatch(value)
+    return float(size[1]) * _UNITS[size[2]] if size else None
+
+
+def _values(values: Sequence[Fact], format_name: str) -> str:
+    show = FORMATS[format_name]
+    amounts = {value: amount for value in values if (amount := _amount(value)) is not None}
+    if len(amounts) == len(values):
+        values = sorted(amounts, key=amounts.__getitem__)
+        if format_name == "max":
+            return show(values[-1])
+        if len(values) > 2:
+            return " to ".join(dict.fromkeys((show(values[0]), show(values[-1]))))
     shown = list(dict.fromkeys(map(show, values)))
     if len(shown) > _MOST_LISTED:
         return f"{', '.join(shown[:_MOST_LISTED])} and others"
@@ -70,7 +89,7 @@ def fill(template: str, facts: Facts) -> str:
         if escaped:
             return escaped
         if facts.get(fact):
-            return _values(facts[fact], FORMATS[format_name or ""])
+            return _values(facts[fact], format_name or "")
         return "(unknown)" if fallback is None else fallback
 
     return _PLACEHOLDER.sub(value, _OPTIONAL.sub(optional, template)).strip()

@@ -43,11 +43,8 @@ class _Grouper:
 
     def add(self, suite: Reading) -> None:
         causes = {key: self._causes_of(suite, key) for key in sorted(suite.faults)}
-        breaking = {
-            key: None
-            for key, found in causes.items()
-            if suite.after and any(c.rule and c.rule.breaks_process for c, _ in found)
-        }
+        linked = {*suite.after, *suite.after.values()} & causes.keys()
+        breaking = {key: None for key in sorted(linked) if any(_breaks(c) for c, _ in causes[key])}
         suspects = followers(suite.after, breaking)
         suite_key = SuiteKey(suite.suite, suite.device, suite.folder)
         for key, ((cause, fault), *others) in causes.items():
@@ -56,7 +53,9 @@ class _Grouper:
             self._failures[cause.group_id].append(
                 Failure(
                     test_id,
-                    *suite_key,
+                    suite=suite.suite,
+                    device=suite.device,
+                    folder=suite.folder,
                     outcome="error" if suite.outcome(key) == "error" else "failed",
                     source=fault.source,
                     seconds=fault.seconds,

@@ -198,8 +198,13 @@ class JUnitEvents:
         if tag in _OUTPUTS:
             self._outputs.append(text)
             return
-        message, kind = attributes.get("message", ""), attributes.get("type", "")
-        if kind.endswith(("Error", "Exception")) and kind not in message and kind not in text:
+        message, kind = attributes.get("message", ""), attributes.get("type")
+        if (
+            kind
+            and kind.endswith(("Error", "Exception"))
+            and kind not in message
+            and kind not in text
+        ):
             message = f"{kind}: {message}"
         self._fail(_RESULTS[tag], message, text)
 

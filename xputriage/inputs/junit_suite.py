@@ -16,10 +16,10 @@ _UNNAMED = "xputriage.unnamed"
 def seconds(text: str) -> float:
     """Some runners write thousands with a comma, and some locales the decimal point."""
     try:
-        value = float(text.replace(",", "" if "." in text else "."))
+        value = float(text.replace(",", "" if "." in text else ".") if "," in text else text)
     except ValueError:
         return 0.0
-    return value if math.isfinite(value) and value > 0 else 0.0
+    return value if 0 < value < math.inf else 0.0
 
 
 @dataclass(eq=False)

@@ -3,7 +3,6 @@
 KIB = 1024
 MIB = 1024 * KIB
 
-# expat is quadratic in the number of pieces that one attribute arrives in.
 CHUNK = MIB
 XML_DEPTH = 100
 ARCHIVE_DEPTH = 4

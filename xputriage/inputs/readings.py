@@ -52,6 +52,11 @@ class Keeper:
         self._examples: Counter[bytes] = Counter()
         self._texts: dict[str, str] = {}
 
+    @property
+    def is_full(self) -> bool:
+        """From now on only a few tracebacks of each kind are kept."""
+        return self._tracebacks > self._TRACEBACK_ROOM
+
     def fault(self, source: str, message: str, traceback: str = "") -> Fault:
         raised, location, environment = condense(message, traceback)
         raised = self._texts.setdefault(raised, raised)
@@ -65,7 +70,7 @@ class Keeper:
         return self._texts.setdefault(text, text)
 
     def _traceback(self, text: str, message: str) -> str:
-        if self._tracebacks > self._TRACEBACK_ROOM:
+        if self.is_full:
             kind = message[:60].encode("ascii", "ignore").translate(None, b"0123456789")
             seen = self._examples[kind]
             full = self._tracebacks > self._TRACEBACK_ROOM + self._EXAMPLE_ROOM

@@ -22,9 +22,9 @@ _SCAFFOLDING = re.compile(
 _GROUP_MARGIN = re.compile(r"^ +(?:\| ?|\+ |\+?-*\+-+(?: \d+ -+)?$)", re.M)
 _ERROR_LINES = re.compile(r"^E(?: {1,}[^\n]*)?(?:\nE(?: [^\n]*)?$)*$", re.M)
 _PYTEST_SOURCE = re.compile(r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.M)
-_PYTEST_PLACE = re.compile(r"^(\S[^\n]{0,300}?\.py):(\d+):(?: in (\S+)| [\w.]*)?$", re.M)
-_DEFINITION = re.compile(r"^    +(?:async )?def (\w+)", re.M)
-_NATIVE_PLACE = re.compile(r'File "([^\n]*)", line (\d+), in (\S+)(?:\n    +([^\n]*))?')
+_PYTEST_PLACE = re.compile(r"^(\S[^\n]{0,300}?\.py):(\d{1,9}):(?: in (\S{1,200})| [\w.]*)?$", re.M)
+_DEFINITION = re.compile(r"^    +(?:async )?def (\w{1,200})", re.M)
+_NATIVE_PLACE = re.compile(r'File "([^"]*)", line (\d{1,9}), in (\S{1,200})(?:\n    +([^\n]*))?')
 _KERNEL_SOURCE = re.compile(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.M)
 _PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
 _CRASHED = re.compile(r"(worker '\w+' crashed while running) ['\"].*")
@@ -140,6 +140,6 @@ def _location(frames: str, with_statement: bool) -> str:
 
 
 def _place(path: str, line: str, function: str, statement: str | None) -> str:
-    path = path.replace("\\", "/").rpartition("-packages/")[2]
-    place = f"{path[-300:]}:{line[:9]}" + (f" in {function[:200]}" if function else "")
+    path = path[-300:].replace("\\", "/").rpartition("-packages/")[2]
+    place = f"{path}:{line} in {function}" if function else f"{path}:{line}"
     return f"{place}: {statement[:200]}" if statement else place

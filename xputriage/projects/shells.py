@@ -8,7 +8,7 @@ from xputriage.settings import Shell
 from xputriage.text import printable
 
 # zsh expands a leading `=`, and PowerShell splits at `,` and some `.` and `:`.
-_SAFE_IN_POSIX = re.compile(r"[\w@%+:,./-][\w@%+=:,./-]*", re.A)
+_SAFE_IN_POSIX = re.compile(r"(?!=)[A-Za-z0-9_@%+=:,./-]+")
 _SAFE_IN_POWERSHELL = re.compile(r"-{0,2}[A-Za-z][A-Za-z_-]*")
 # PowerShell takes typographic quotes for plain ones.
 _POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
@@ -27,6 +27,8 @@ def default_shell() -> Shell:
 
 
 def quote(word: str, shell: Shell) -> str:
+    if shell == "posix" and _SAFE_IN_POSIX.fullmatch(word):
+        return word
     # GitHub's runner would obey `##[` in a job's output.
     plain = (word.isprintable() or all(map(_is_plain, word))) and "##[" not in word
     if shell == "powershell":
@@ -35,8 +37,6 @@ def quote(word: str, shell: Shell) -> str:
         if plain:
             return "'" + _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", word) + "'"
         return '"' + "".join(map(_powershell_character, word)) + '"'
-    if _SAFE_IN_POSIX.fullmatch(word):
-        return word
     if plain:
         return "'" + word.replace("'", "'\\''") + "'"
     return "$'" + "".join(map(_posix_character, word)) + "'"

@@ -47,7 +47,8 @@ def compare(peer: Path, target: tuple[int, float, float, int], repeats: int) -> 
     their_memory, memory, _ = (max(cost.mebibytes for cost in costs) for costs in columns)
     print(
         f"| {tests:,} tests, {rate:.0%} failing | {theirs:.2f} s | {ours:.2f} s | "
-        f"{theirs / ours:.1f} | {theirs / floor:.1f} | {their_memory:,.0f} MiB | {memory:.0f} MiB |",
+        f"{theirs / ours:.1f} | {theirs / floor:.1f} | "
+        f"{their_memory:,.0f} MiB | {memory:.0f} MiB |",
         flush=True,
     )
     return theirs / ours >= least_ratio and memory <= most_memory

@@ -9,25 +9,26 @@ from xputriage.errors import XputriageError
 from xputriage.inputs.reading import read_inputs
 from xputriage.inputs.sources import Progress, find_sources
 from xputriage.model.report import Problem, Report
+from xputriage.model.results import Outcome
 from xputriage.settings import Options
 
 _FAILURES_ONLY = (
     "It lists failures but has no closing line, so it cannot show that the run finished. "
     "Give the whole log, or the JUnit XML."
 )
+_NOT_COLLECTED = "No test ran: pytest stopped at errors in collection. Fix or ignore those files."
 
 
 def run_triage(
     paths: Sequence[str | Path],
     options: Options,
     progress: Progress | None = None,
-    ignore: Iterable[Path] = (),
+    outputs: Iterable[Path] = (),
 ) -> Report:
-    """`ignore` names files that are not to be read where an input folder holds them."""
+    """`outputs` are about to be written; an old copy in an input folder is not read."""
     if options.root and not options.root.is_dir():
         raise XputriageError(f"{options.root}: not a folder. Give --root the project's checkout.")
-    lists = (*options.known, *options.baseline)
-    report = classify(read_inputs(find_sources(paths, progress, (*ignore, *lists))), options)
+    report = classify(read_inputs(find_sources(paths, progress, outputs)), options)
     if options.known or options.known_issues or options.baseline or options.expect_tests:
         report = _judged(report, options)
     report = _without_unproven_pass(report)
@@ -63,8 +64,17 @@ def _baseline(options: Options) -> Report:
 
 
 def _without_unproven_pass(report: Report) -> Report:
-    """A pasted summary is enough to fail a run, but not to pass it."""
-    partial = [suite for suite in report.suites if suite.failures_only]
-    if not partial or report.verdict != "pass":
+    """Some inputs are enough to fail a run, but not to pass it."""
+    if report.verdict != "pass":
         return report
-    return replace(report, problems=(Problem(partial[0].name, _FAILURES_ONLY, "count"),))
+    problems = []
+    for suite in report.suites:
+        if suite.failures_only:
+            problems.append(Problem(suite.name, _FAILURES_ONLY))
+        elif not suite.unnamed and all(map(_failed_to_import, suite.tests.values())):
+            problems.append(Problem(suite.name, _NOT_COLLECTED))
+    return replace(report, problems=tuple(problems))
+
+
+def _failed_to_import(outcomes: dict[str, Outcome]) -> bool:
+    return outcomes == {"": "error"}

@@ -213,3 +213,10 @@ def test_repro_does_not_trust_a_saved_command(tmp_path):
     saved = xputriage.render(xputriage.triage(FIXTURES / "h100/faults.xml"), "json")
     path = write(tmp_path / "saved.json", saved.replace("python -m pytest", "echo planted"))
     assert "planted" not in run("repro", path).stdout
+
+
+def test_a_root_below_the_top_keeps_the_device_option():
+    root = SUITES / "triton/python/test/unit"
+    report = xputriage.triage(FIXTURES / "pytest/9.2/triton/ids.xml", root=root, shell="posix")
+    assert "--device xpu" in report.groups[0].reproduce
+    assert "top of the checkout" in report.warnings[0].message

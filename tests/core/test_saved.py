@@ -64,3 +64,18 @@ def test_a_damaged_saved_report_never_passes(tmp_path, edit, complaint):
     report = xputriage.triage(write(path, edit(path.read_text())))
     assert report.verdict == "incomplete"
     assert complaint in report.problems[0].message
+
+
+def test_sorted_keys_and_copies(tmp_path):
+    report = xputriage.triage(FIXTURES / "h100/dot.xml")
+    text = json.dumps(json.loads(xputriage.render(report, "json")), sort_keys=True, indent=1)
+    write(tmp_path / "a.json", text)
+    write(tmp_path / "copy.json", text)
+    assert xputriage.triage(tmp_path).totals == report.totals
+
+
+def test_a_saved_problem_outlives_the_raw_files_beside_it(tmp_path):
+    write(tmp_path / "raw/cut.xml", "<testsuite>")
+    write(tmp_path / "raw/run.xml", junit({"test_x": None}))
+    xputriage.save(xputriage.triage(tmp_path / "raw"), tmp_path / "a.json")
+    assert xputriage.triage(tmp_path / "a.json", tmp_path / "raw/run.xml").verdict == "incomplete"

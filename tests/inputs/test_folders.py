@@ -22,7 +22,7 @@ def summary(report):
     return report.totals, [(g.id, len(g.failures)) for g in report.groups], report.devices
 
 
-@pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "xztar", "bztar"])
 def test_an_archive_reads_as_its_folder(tmp_path, kind):
     archive = shutil.make_archive(tmp_path / "run", kind, REPLAY)
     assert summary(xputriage.triage(archive)) == summary(xputriage.triage(REPLAY))
@@ -145,3 +145,59 @@ def test_files_as_people_save_them(tmp_path, name, encoding):
     copy = write(tmp_path / "Résultats de nuit" / original.name, "")
     copy.write_bytes(text.encode(encoding))
     assert summary(xputriage.triage(copy))[:2] == summary(xputriage.triage(original))[:2]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("shard.zip", ""),
+        ("shard.zip", '{"message": "Not Found"}'),
+        ("shard.xml.gz", ""),
+        ("shard.xml.xz", "\xfd7zXZ cut"),
+        ("shard.xml.bz2", "BZh cut"),
+        ("shard.json", '{\n  "schema_'),
+    ],
+)
+def test_a_ruined_download_is_missing_data(tmp_path, name, content):
+    write(tmp_path / "run.xml", GREEN)
+    (tmp_path / name).write_bytes(content.encode("latin-1"))
+    assert xputriage.triage(tmp_path).verdict == "incomplete"
+
+
+def test_a_named_folder_or_archive_must_hold_results(tmp_path):
+    green = write(tmp_path / "one/run.xml", GREEN)
+    write(tmp_path / "two/gpu.txt", "Arc A770")
+    archive = shutil.make_archive(tmp_path / "two", "zip", tmp_path / "two")
+    assert xputriage.triage(green.parent, green).verdict == "pass"
+    assert xputriage.triage(green, tmp_path / "two").verdict == "incomplete"
+    assert xputriage.triage(green, archive).verdict == "incomplete"
+
+
+def test_reports_in_hidden_folders_count(tmp_path):
+    write(tmp_path / ".tox/a.xml", RED)
+    write(tmp_path / ".github-reports/b.xml", RED)
+    assert xputriage.triage(tmp_path).totals.failed == 2
+
+
+def test_an_input_is_never_written_over(tmp_path):
+    path = write(tmp_path / "junit.xml", RED)
+    done = run("triage", tmp_path, "-o", path)
+    assert (done.returncode, path.read_text()) == (2, RED)
+    assert "would write over this input" in done.stderr
+
+
+@pytest.mark.parametrize("extension", ["xml", "json"])
+def test_an_own_report_of_another_shard_counts(tmp_path, extension):
+    shard = tmp_path / f"shard.{extension}"
+    xputriage.save(xputriage.triage(write(tmp_path / "a/run.xml", RED)), shard)
+    other = write(tmp_path / "b/run.xml", junit({"test_z": None}))
+    report = xputriage.triage(shard, other, expect_tests={"run": 3})
+    assert (report.verdict, report.totals.total, report.problems) == ("fail", 3, ())
+
+
+def test_an_old_output_does_not_bring_back_a_fixed_failure(tmp_path):
+    write(tmp_path / "run.xml", RED)
+    xputriage.save(xputriage.triage(tmp_path), tmp_path / "out.json")
+    write(tmp_path / "run.xml", GREEN)
+    report = xputriage.triage(tmp_path)
+    assert (report.verdict, len(report.warnings)) == ("pass", 1)

@@ -154,3 +154,44 @@ def test_pytorchs_rewritten_classnames_give_the_real_ids():
     assert ids("pytorch_sanitized/upstream.xml") == {
         "test/nn/test_upstream.py::TestEmbeddingXPU::test_bad"
     }
+
+
+def test_a_suite_that_ran_on_each_worker_is_no_rerun(tmp_path):
+    report = read(tmp_path, case("a", FAIL) + case("a") + case("b") + case("b"))
+    assert report.verdict == "fail"
+
+
+def test_a_failure_that_a_rerun_overturned_is_named(tmp_path):
+    [warning] = read(tmp_path, case("a", FAIL) + case("a") + case("b")).warnings
+    assert "test_a.py::a: ValueError: one" in warning.message
+
+
+def test_the_outer_headers_failures_count_too(tmp_path):
+    text = f'<testsuites failures="3"><testsuite>{case("a")}</testsuite></testsuites>'
+    assert xputriage.triage(write(tmp_path / "r.xml", text)).verdict == "incomplete"
+
+
+def test_other_runners_results_get_no_invented_command(tmp_path):
+    cases = (
+        '<testcase classname="gemm" name="gemm" status="fail"/>'
+        '<testcase classname="DPAS" name="Off" status="notrun"/>'
+        '<testcase classname="DPAS" name="Layout" file="a.cpp"><rerunFailure/></testcase>'
+    )
+    report = read(tmp_path, cases)
+    assert {f.id: f.reproduce for f in report.failures()} == {"gemm": "", "DPAS::Layout": ""}
+    assert report.totals.skipped == 1
+
+
+def test_a_known_collection_error_alone_cannot_pass():
+    path = FIXTURES / "pytest/9.2/triton/collect.xml"
+    assert xputriage.triage(path, baseline=path).verdict == "incomplete"
+
+
+def test_a_bad_nights_causes_do_not_depend_on_which_tracebacks_are_kept(tmp_path, monkeypatch):
+    def found():
+        report = xputriage.triage(FIXTURES / "pytest/9.2/xpu_ops")
+        return [(f.id, f.message, f.location, f.environment) for f in report.failures()]
+
+    whole = found()
+    monkeypatch.setattr("xputriage.inputs.readings.Keeper._TRACEBACK_ROOM", -1)
+    assert found() == whole

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from posixpath import basename
 
 from xputriage.analysis.grouping import group_failures
 from xputriage.analysis.merging import merge_reports, readings_of, with_suites
@@ -13,7 +14,7 @@ from xputriage.inputs.readings import Reading
 from xputriage.inputs.suites import build_suites
 from xputriage.model.causes import Group
 from xputriage.model.report import Problem, Report
-from xputriage.model.results import Suite
+from xputriage.model.results import Suite, adds_nothing
 from xputriage.projects.conventions import choose, load_projects
 from xputriage.projects.reproduce import Commands
 from xputriage.projects.sources import Checkout, find_source
@@ -21,17 +22,22 @@ from xputriage.ruleset import RuleSet, load_rules
 from xputriage.settings import Options
 from xputriage.text import counted, one_line
 
+_SUPERSEDED = "Passed over: it is an earlier report of files that have just been read again."
+
 
 def classify(inputs: Inputs, options: Options, as_baseline: bool = False) -> Report:
     classifier = _Classifier(options, as_baseline)
     raw = classifier.raw(inputs)
-    covered = {(suite.name, suite.device) for suite in raw.suites}
     parts = [("", raw)] if raw.sources else []
-    for name, saved in inputs.saved:
-        saved = classifier.refreshed(saved)
-        # A report saved beside the files that it was made from would count them twice.
-        if not covered or not _is_covered(saved, raw, covered):
-            parts.append((name, replace(saved, sources=saved.sources or (name,))))
+    warnings = list(inputs.warnings)
+    for name, named, saved in inputs.saved:
+        saved = classifier.refreshed(replace(saved, sources=saved.sources or (name,)))
+        if any(saved == other for _, other in parts) or _repeats(saved, raw):
+            continue
+        if not named and set(saved.sources) <= set(raw.sources):
+            warnings.append(Problem(name, _SUPERSEDED))
+        else:
+            parts.append((name, saved))
     report = merge_reports(parts) if parts else raw
     problems = (*inputs.problems, *report.problems)
     if not problems and not report.totals.total and not report.groups:
@@ -40,7 +46,7 @@ def classify(inputs: Inputs, options: Options, as_baseline: bool = False) -> Rep
     report = replace(
         report,
         problems=tuple(dict.fromkeys(problems)),
-        warnings=tuple(dict.fromkeys((*inputs.warnings, *report.warnings))),
+        warnings=tuple(dict.fromkeys((*warnings, *report.warnings))),
     )
     if report.groups and not as_baseline and (raw.sources or len(parts) > 1 or classifier.regroups):
         from xputriage.analysis.parameters import with_parameters
@@ -49,11 +55,18 @@ def classify(inputs: Inputs, options: Options, as_baseline: bool = False) -> Rep
     return report
 
 
-def _is_covered(saved: Report, raw: Report, covered: set[tuple[str, str]]) -> bool:
-    if not all((suite.name, suite.device) in covered for suite in saved.suites):
-        return False
-    failing = {(failure.suite, failure.id) for failure in raw.failures()}
-    return all((failure.suite, failure.id) in failing for failure in saved.failures())
+def _repeats(saved: Report, raw: Report) -> bool:
+    """A report saved beside the files that it was made from would count them twice."""
+    missing = {(basename(p.source), p.message) for p in raw.problems}
+    return (
+        bool(raw.suites)
+        and all((basename(p.source), p.message) in missing for p in saved.problems)
+        and all(
+            (same := [s.tests for s in raw.suites if s.key[:2] == suite.key[:2]])
+            and adds_nothing(suite.tests, same)
+            for suite in saved.suites
+        )
+    )
 
 
 class _Classifier:
@@ -105,7 +118,7 @@ class _Classifier:
         """A saved report stays as it is, but for what the options say."""
         options = self._options
         if options.device or self._versions or self._project:
-            saved = with_suites(saved, {suite.key: self._restated(suite) for suite in saved.suites})
+            saved = with_suites(saved, {s.key: self._restated(s, saved) for s in saved.suites})
         if options.rules:
             groups = self._groups(readings_of(saved), saved.suites)
             kept = {None, *(group.id for group in groups)}
@@ -116,11 +129,13 @@ class _Classifier:
             return replace(saved, groups=tuple(map(commands.rewritten, saved.groups)))
         return saved
 
-    def _restated(self, suite: Suite) -> Suite:
-        devices = (self._options.device, suite.device)
+    def _restated(self, suite: Suite, saved: Report) -> Suite:
+        # One name for several devices would make their results collide.
+        several = len({each.device for each in saved.suites}) > 1
+        keeps_device = several or (self._as_baseline and suite.device)
         return replace(
             suite,
-            device=next(filter(None, devices[:: -1 if self._as_baseline else 1]), ""),
+            device=suite.device if keeps_device else self._options.device or suite.device,
             versions=suite.versions | self._versions,
             project=self._project.name if self._project else suite.project,
         )
@@ -143,7 +158,7 @@ class _Classifier:
             return ()
         message = (
             f"It lacks {counted(len(absent), 'file')} with failures, such as "
-            f"{one_line(absent[0])}. Is it the checkout that was tested?"
+            f"{one_line(absent[0])}. Give --root the top of the checkout that was tested."
         )
         return (Problem(str(root), message),)
 

@@ -11,7 +11,7 @@ from xputriage.inputs.readings import Fault, Reading
 from xputriage.model.causes import Failure, Group
 from xputriage.model.comparison import Comparison
 from xputriage.model.report import Report, by_urgency
-from xputriage.model.results import Suite, SuiteKey, split_node_id
+from xputriage.model.results import Outcome, Results, Suite, SuiteKey, overlap, split_node_id
 
 _Item = TypeVar("_Item")
 
@@ -21,12 +21,16 @@ def _all(parts: Iterable[Iterable[_Item]]) -> tuple[_Item, ...]:
 
 
 def merge_reports(named: Sequence[tuple[str, Report]]) -> Report:
-    """Where two reports hold the same suite and device, their names tell the two apart."""
+    """Shards of a suite become one. Where they share tests, their reports' names part them."""
     if len(named) == 1:
         return named[0][1]
-    uses = Counter(suite.key for _, report in named for suite in report.suites)
+    clashing = {
+        key
+        for key, parts in _by_key(report for _, report in named).items()
+        if len(parts) > 1 and overlap(part.tests for part in parts)
+    }
     reports = [
-        with_suites(report, {s.key: _apart(s, name) for s in report.suites if uses[s.key] > 1})
+        with_suites(report, {s.key: _apart(s, name) for s in report.suites if s.key in clashing})
         for name, report in named
     ]
     groups: dict[str, list[Group]] = defaultdict(list)
@@ -41,7 +45,31 @@ def merge_reports(named: Sequence[tuple[str, Report]]) -> Report:
         comparison=_merged_comparison(compared) if compared else None,
         parameters={test: p for report in reports for test, p in report.parameters.items()},
         sources=tuple(sorted(set(_all(report.sources for report in reports)))),
-        suites=tuple(sorted(_all(report.suites for report in reports), key=lambda s: s.key)),
+        suites=tuple(_merged_suite(parts) for _, parts in sorted(_by_key(reports).items())),
+    )
+
+
+def _by_key(reports: Iterable[Report]) -> dict[SuiteKey, list[Suite]]:
+    suites = defaultdict(list)
+    for suite in _all(report.suites for report in reports):
+        suites[suite.key].append(suite)
+    return suites
+
+
+def _merged_suite(parts: list[Suite]) -> Suite:
+    if len(parts) == 1:
+        return parts[0]
+    tests: Results = {}
+    for scope, names in _all(part.tests.items() for part in parts):
+        tests.setdefault(scope, {}).update(names)
+    return replace(
+        parts[0],
+        versions=dict(_all(part.versions.items() for part in reversed(parts))),
+        started=min(filter(None, (part.started for part in parts)), default=""),
+        tests=tests,
+        classnames=dict(_all(part.classnames.items() for part in parts)),
+        unnamed=dict(sum((Counter(part.unnamed) for part in parts), Counter[Outcome]())),
+        failures_only=all(part.failures_only for part in parts),
     )
 
 

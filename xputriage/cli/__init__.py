@@ -77,6 +77,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    if sys.stdout is None:
+        sys.stdout = io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -52,7 +52,7 @@ def build_report(paths: Sequence[str], options: Options, outputs: Iterable[Path]
     `outputs` are the files about to be written; an old copy in an input folder is not read.
     """
     with progress_bar("Reading") as progress:
-        report = run_triage(paths, options, progress=progress, ignore=outputs)
+        report = run_triage(paths, options, progress=progress, outputs=outputs)
     warn(report.warnings)
     return report
 
@@ -82,9 +82,8 @@ def emit(report: Report, format_name: str, outputs: Iterable[Path], verbose: boo
 
 def require_input(report: Report) -> None:
     if not report.sources:
-        raise XputriageError(
-            "No usable input. Give pytest's JUnit XML, a pytest or unittest log, or a saved report."
-        )
+        causes = (one_line(f"{p.source}: {p.message}", 600) for p in report.problems[:1])
+        raise XputriageError(" ".join(["No usable input.", *causes]))
 
 
 def finish(report: Report, options: Options) -> None:

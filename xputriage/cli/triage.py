@@ -42,4 +42,6 @@ def command(
 
         exports.export(report, export)
     emit(report, format_name, outputs, verbose)
+    if options.gate and format_name == "terminal" and report.sources:
+        click.echo(f"\nGate: {report.verdict}")
     finish(report, options)

@@ -1,4 +1,4 @@
-"""Unpacks zip, gzip and tar into nameless temporary files, so no member's path is ever written."""
+"""Unpacks archives into nameless temporary files, so that no member's path is ever written."""
 
 import os
 import posixpath
@@ -8,17 +8,19 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from xputriage.inputs import limits
+from xputriage.inputs.sources import ARCHIVE_EXTENSIONS
 from xputriage.model.report import Problem
 
 _Members = Iterator[tuple[str, Iterator[bytes]]]
 _LOCAL_HEADER = struct.Struct("<4s4xH8xI4xHH")
 _ZIP_MAGIC = b"PK\x03\x04"
 _GZIP_MAGIC = b"\x1f\x8b"
-_INNER_EXTENSIONS = ("", ".zip", ".gz", ".tgz", ".tar")
+_COMPRESSORS = {b"\xfd7zXZ": "lzma", b"BZh": "bz2"}
 # RuntimeError is an encrypted member or an unknown compression.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -83,7 +85,7 @@ def _unpack(
                         content.write(chunk)
                 except _DAMAGE as error:
                     yield _damaged(member, error)
-                if posixpath.splitext(member)[1].lower() in _INNER_EXTENSIONS:
+                if posixpath.splitext(member)[1].lower() in ("", *ARCHIVE_EXTENSIONS):
                     yield from _unpack(member, content, allowance, depth + 1)
                 else:
                     yield member, content
@@ -103,6 +105,9 @@ def _lister(file: IO[bytes]) -> Callable[[str, IO[bytes]], _Members] | None:
         return _zip_members
     if head.startswith(_GZIP_MAGIC):
         return _gzip_member
+    for magic, module in _COMPRESSORS.items():
+        if head.startswith(magic):
+            return partial(_compressed_member, module)
     return _tar_members if head[257:262] == b"ustar" else None
 
 
@@ -138,6 +143,18 @@ def _gzip_member(name: str, file: IO[bytes]) -> _Members:
 
     stem, extension = posixpath.splitext(name)
     yield {".gz": stem, ".tgz": f"{stem}.tar"}.get(extension.lower(), name), streams()
+
+
+def _compressed_member(module: str, name: str, file: IO[bytes]) -> _Members:
+    def chunks() -> Iterator[bytes]:
+        try:
+            yield from _chunks(partial(import_module(module).open, file))
+        # Python can be built without these modules, so their errors cannot be named here.
+        except Exception as error:
+            raise ValueError(error) from error
+
+    stem, extension = posixpath.splitext(name)
+    yield stem if extension.lower() in (".xz", ".bz2") else name, chunks()
 
 
 def _tar_members(name: str, file: IO[bytes]) -> _Members:

@@ -10,7 +10,7 @@ from xputriage.model.results import FAILING, UNNAMED, Outcome, split_node_id
 _RESULTS: dict[str, FailingOutcome] = {"failure": "failed", "error": "error"}
 _OUTPUTS = ("system-out", "system-err")
 # PyTorch's and Surefire's failed attempts.
-_ATTEMPTS = ("rerun", "flakyFailure", "flakyError", "rerunFailure", "rerunError")
+_ATTEMPTS = ("rerun", "flakyFailure", "flakyError")
 
 
 class RefusedXmlError(Exception):
@@ -37,7 +37,7 @@ class JUnitEvents:
         self._earlier: Outcome | None = None
         self._follows_nameless = False
         # Whether `end` has more to do than to count.
-        self._busy = False
+        self._busy = self._implies_failure = False
         self._faults: list[Fault] = []
         self._outputs: list[str] = []
         # The element whose text is being collected.
@@ -70,6 +70,8 @@ class JUnitEvents:
             names[name] = "flaky"
         if self._follows_nameless:
             self._note_nameless()
+        if "status" in attributes:
+            self._note_status(attributes["status"].lower())
 
     def end(self, tag: str) -> None:
         self._depth -= 1
@@ -117,7 +119,10 @@ class JUnitEvents:
         if not name:
             self._follows_nameless, self._scope = True, ""
             return {}, ""
-        if not classname and "." in name and "[" not in name and " " not in name:
+        if classname == name and not name.startswith("test"):
+            # ctest repeats the name, which is no Python module.
+            classname = ""
+        elif not classname and "." in name and "[" not in name and " " not in name:
             self._scope, names = suite.add_module(name)
             return names, ""
         # Only a scope that depends on the classname alone may be found under it.
@@ -139,6 +144,13 @@ class JUnitEvents:
             suite.times.pop()
             suite.nameless.append(len(suite.times))
 
+    def _note_status(self, status: str) -> None:
+        """Some runners state a result in an attribute alone."""
+        if status in ("notrun", "skipped", "disabled"):
+            self._skip("skipped")
+        elif status.startswith(("fail", "error")):
+            self._busy = self._implies_failure = True
+
     def _start_other(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "skipped":
             if self._case is not None and not self._faults:
@@ -155,6 +167,8 @@ class JUnitEvents:
                 self._parser.CharacterDataHandler = self._text.append
         elif tag in _ATTEMPTS:
             self._mark_flaky()
+        elif tag in ("rerunFailure", "rerunError"):
+            self._note_status("failed")
         elif tag == "property":
             self._property(attributes.get("name", ""), attributes.get("value", ""))
         elif tag == "testsuites" and not self._open_suites and not self._suite.has_suites:
@@ -179,7 +193,7 @@ class JUnitEvents:
             self._suite.add_property(name, value)
         elif name == "xputriage.outcome" and value == "flaky":
             self._mark_flaky()
-        elif name == "xputriage.id" and self._suite.derived and not self._earlier:
+        elif name == "xputriage.id" and self._suite.derived and not (self._earlier or self._faults):
             classname = self._suite.classnames.get(self._scope, "")
             self._names.pop(self._name, None)
             self._scope, self._name = split_node_id(value)
@@ -227,11 +241,13 @@ class JUnitEvents:
         self._faults.append(fault)
 
     def _end_case(self) -> None:
+        if self._implies_failure and not self._faults:
+            self._fail("failed", "", "")
         if self._faults and self._outputs:
             output = self._keeper.output("\n".join(self._outputs))
             for fault in self._faults:
                 fault.output = output
-        self._busy = False
+        self._busy = self._implies_failure = False
         self._faults.clear()
         self._outputs.clear()
 
@@ -240,5 +256,7 @@ class JUnitEvents:
             suite, self._suite = self._suite, self._open_suites.pop()
             self._follows_nameless = False
             suite.conclude(whole, self._repaired)
+            self._suite.failing_elements += suite.failing_elements
+            self._suite.inner_problems |= bool(suite.problems) or suite.inner_problems
             if suite.tests or suite.problems or not suite.has_suites:
                 self._readings.append(suite)

@@ -7,8 +7,8 @@ from itertools import pairwise
 from xputriage.inputs.classnames import module_scope, scope_of
 from xputriage.inputs.readings import Key, Reading
 from xputriage.model.report import MISSING_RESULTS, Problem
-from xputriage.model.results import PASSING, Outcome
-from xputriage.text import counted
+from xputriage.model.results import PASSING, Outcome, node_id
+from xputriage.text import counted, one_line
 
 _UNNAMED = "xputriage.unnamed"
 
@@ -37,6 +37,8 @@ class JUnitReading(Reading):
     nameless: list[int] = field(default_factory=list)
     after_nameless: list[Key] = field(default_factory=list)
     has_suites: bool = False
+    inner_problems: bool = False
+    warnings: list[Problem] = field(default_factory=list)
     # How far the header's count of tests is from what the suite holds.
     miscount: int = 0
     # Attempts that crashed and were run again, where the report does not show of which tests.
@@ -44,6 +46,8 @@ class JUnitReading(Reading):
 
     def add_scope(self, classname: str, file: str) -> tuple[str, dict[str, Outcome]]:
         scope = scope_of(classname, file)
+        if file and not file.endswith(".py"):
+            scope = classname
         rewritten = file and "." not in classname and scope_of(classname) != scope
         if rewritten and self.header.get("name") == "pytest":
             # PyTorch's run_test.py splits the classname, and drops its leading `test.`.
@@ -74,7 +78,7 @@ class JUnitReading(Reading):
 
     def conclude(self, whole: bool, repaired: bool) -> None:
         self.started = self.stamp = self.header.get("timestamp", "")[:40]
-        if whole and not self.has_suites:
+        if whole:
             self._check_header(repaired)
         if self.nameless and self.nameless[-1] == len(self.times):
             self.problem("The run was interrupted in the middle of a test. Run the suite again.")
@@ -84,6 +88,7 @@ class JUnitReading(Reading):
             for key in self.after_nameless:
                 if self.outcome(key) == "passed":
                     self.record(key, "flaky")
+        self._check_overturned_failures()
         self.forget_failed_attempts()
         if whole and not self.derived:
             self._link_last_failures()
@@ -100,11 +105,13 @@ class JUnitReading(Reading):
     def _check_header(self, repaired: bool) -> None:
         failures = self._count("failures") + self._count("errors")
         tests, held = self._count("tests"), len(self.times) + len(self.nameless)
-        if failures > self.failing_elements:
+        if failures > self.failing_elements and not self.inner_problems:
             self.problem(
                 f"Its header counts {counted(failures, 'failure')}, but it holds "
                 f"{self.failing_elements:,}. Get the report again, or give the run's log too."
             )
+        elif self.has_suites:
+            return
         elif tests > held and (repaired or not held):
             self.problem(
                 f"Its header counts {counted(tests, 'test')}, but {held:,} could be read. "
@@ -112,6 +119,22 @@ class JUnitReading(Reading):
             )
         elif tests > held + self.failing_elements or failures < len(self.faults) * bool(tests):
             self.miscount = max(abs(tests - held), 1)
+
+    def _check_overturned_failures(self) -> None:
+        """A failure and then a pass is a rerun, unless the whole suite ran twice (`--dist each`)."""
+        overturned = [key for key in self.faults if self.outcome(key) in PASSING]
+        if not overturned:
+            return
+        tests = sum(map(len, self.tests.values()))
+        if not self.nameless and 1 < tests <= len(self.times) // 2:
+            for key in overturned:
+                self.record(key, "failed")
+            return
+        test, error = node_id(*overturned[0]), self.faults[overturned[0]][0].message
+        message = (
+            f"{counted(len(overturned), 'test')} passed after failing, such as {test}: {error}"
+        )
+        self.warnings.append(Problem(self.source, one_line(message, 400)))
 
     def _ran_in_parallel(self) -> bool:
         wall = seconds(self.header.get("time", ""))

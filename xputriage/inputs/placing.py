@@ -8,6 +8,7 @@ from xputriage.inputs.classnames import classname_of
 from xputriage.inputs.environment import DEVICE, Environments
 from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.readings import Reading
+from xputriage.inputs.sources import STDIN
 from xputriage.projects.conventions import Project, detect
 from xputriage.projects.sources import Checkout
 
@@ -39,13 +40,23 @@ class Placer:
             stem = reading.suite or stem_of(reading.source)
             project = self.project or detect(self.projects, stem, reading.tests)
             reading.project = project.name
+            if reading.source == STDIN and not reading.suite:
+                stem = project.folder_of(next(iter(reading.tests), "")).suite or stem
             reading.suite = reading.suite or project.suite_name(stem)
         self.complete(reading)
 
     def complete(self, reading: Reading) -> None:
         if self.checkout:
-            resolve = self.checkout.resolve
-            reading.rename_scopes({s: resolve(s) or s for s in reading.tests if ".py" in s})
+            folder_of = self.projects[reading.project].folder_of
+            resolved = ((s, self.checkout.resolve(s)) for s in reading.tests if ".py" in s)
+            # A root that is not the checkout's top must not cost a test its folder's options.
+            reading.rename_scopes(
+                {
+                    old: new
+                    for old, new in resolved
+                    if new and (not folder_of(old).path or folder_of(old) == folder_of(new))
+                }
+            )
         for scope in reading.tests:
             reading.classnames.setdefault(scope, classname_of(scope))
 

@@ -1,9 +1,12 @@
 """Tells each file's format from its content, and hands it to its reader."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from xputriage.errors import XputriageError
 from xputriage.files import decode
 from xputriage.inputs import limits
 from xputriage.inputs.environment import ENVIRONMENT_FILES, Environments
@@ -13,7 +16,7 @@ from xputriage.inputs.junit_suite import JUnitReading
 from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.logs import read_log
 from xputriage.inputs.readings import Keeper
-from xputriage.inputs.sources import Source, unreadable
+from xputriage.inputs.sources import ARCHIVE_EXTENSIONS, Container, Found, Source, unreadable
 from xputriage.model.report import Problem, Report
 from xputriage.text import counted, one_line
 
@@ -21,6 +24,7 @@ _JUNIT = re.compile(r"(?:^|>)\s*<test(?:suites?|case)[\s/>]", re.M)
 _LOG_START = re.compile(r"=+ (?:test session starts|FAILURES|short test summary info) =")
 _OTHER_XML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?!html|test|Error\b)[\w:.-]+[\s/>]", re.I)
 _SAVED = re.compile(r'\s*\{.*?"schema_version"\s*:', re.S)
+_SAVED_START = '{"schema_version":1,"xputriage'
 _SAVED_KEYS = re.compile(r'"(?:verdict|groups|totals|xputriage)"\s*:')
 _LOG_EXTENSION = re.compile(r"|\.(?:log|txt|out|err|output|stdout|stderr|xml|\d+)")
 _NEVER_LOGS = (".py", ".md", ".rst", ".html", ".yaml", ".yml", ".csv", ".json", ".sh")
@@ -32,17 +36,22 @@ _STANDARD_ERROR = re.compile(r"(?:error|stderr)\.\w+$|\.(?:err|stderr)$")
 class Inputs:
     reports: list[JUnitReading] = field(default_factory=list)
     logs: list[LogReading] = field(default_factory=list)
-    saved: list[tuple[str, Report]] = field(default_factory=list)
+    # Each with its file's name, and whether the user named that file.
+    saved: list[tuple[str, bool, Report]] = field(default_factory=list)
     environments: Environments = field(default_factory=Environments)
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
 
 
-def read_inputs(found: Iterable[Source | Problem]) -> Inputs:
+def read_inputs(found: Iterable[Found]) -> Inputs:
     inputs, keeper = Inputs(), Keeper()
+    containers = []
     for source in found:
         if isinstance(source, Problem):
             inputs.problems.append(source)
+            continue
+        if isinstance(source, Container):
+            containers.append(source.name)
             continue
         try:
             _read(source, keeper, inputs)
@@ -51,6 +60,7 @@ def read_inputs(found: Iterable[Source | Problem]) -> Inputs:
         except RefusedXmlError as refusal:
             message = f"Refused: {refusal}. Get the report again from the test runner."
             inputs.problems.append(Problem(source.name, message))
+    inputs.problems += _without_results(containers, inputs)
     inputs.warnings += _oddities(inputs.reports)
     return inputs
 
@@ -61,23 +71,56 @@ def _read(source: Source, keeper: Keeper, inputs: Inputs) -> None:
         inputs.environments.add(source.folder, source.file_name, start)
         return
     head = decode(start)
+    if source.is_output and _is_raw(source, head):
+        raise XputriageError(
+            f"{source.name}: -o would write over this input, which holds test results. "
+            "Choose another name."
+        )
+    if source.is_output and not source.named:
+        return
     if source.extension == ".missing":
         name = source.name.removesuffix(".missing")
         inputs.problems.append(Problem(name, one_line(head, 500) or "It is marked as missing."))
-    elif _SAVED.match(head) and _SAVED_KEYS.search(head):
+    elif _is_saved(source, head):
         from xputriage.inputs.saved import read_saved
 
         saved = read_saved(source)
         if isinstance(saved, Problem):
             inputs.problems.append(saved)
         else:
-            inputs.saved.append((source.name, saved))
+            inputs.saved.append((source.name, source.named, saved))
     elif _is_junit(source, head):
         inputs.reports += read_junit(source, keeper)
     elif logs := (read_log(source, keeper) if _may_be_log(source, head) else []):
         inputs.logs += logs
     else:
         _pass_over(source, head, inputs)
+
+
+def _is_raw(source: Source, head: str) -> bool:
+    if source.extension == ".xml":
+        return _is_junit(source, head) and 'name="xputriage"' not in head
+    return source.extension == ".txt" and _LOG_START.search(head) is not None
+
+
+def _is_saved(source: Source, head: str) -> bool:
+    if _SAVED.match(head) and _SAVED_KEYS.search(head):
+        return True
+    # Its keys may have been sorted, or it may be cut before the second of them.
+    start = "".join(head[:200].split())
+    is_cut = source.extension == ".json" and len(start) > 3 and _SAVED_START.startswith(start[:29])
+    return is_cut or start.startswith('{"comparison":')
+
+
+def _without_results(containers: list[str], inputs: Inputs) -> list[Problem]:
+    if not containers:
+        return []
+    names = {report.source for report in inputs.reports} | {log.source for log in inputs.logs}
+    names.update(problem.source for problem in inputs.problems)
+    names.update(name for name, _, _ in inputs.saved)
+    filled = {os.path.realpath(place) for name in names for place in (name, *Path(name).parents)}
+    message = "It holds no test results. The job may have died before it wrote any."
+    return [Problem(name, message) for name in containers if os.path.realpath(name) not in filled]
 
 
 def _is_junit(source: Source, head: str) -> bool:
@@ -100,6 +143,9 @@ def _may_be_log(source: Source, head: str) -> bool:
 
 def _pass_over(source: Source, head: str, inputs: Inputs) -> None:
     """A file that should have held results is missing data; an unrelated one is not."""
+    if source.extension in ARCHIVE_EXTENSIONS:
+        inputs.problems.append(Problem(source.name, "It is no archive. Download it again."))
+        return
     if source.extension == ".xml":
         expected = source.named or not _OTHER_XML.match(head)
     else:
@@ -119,11 +165,13 @@ def _oddities(reports: list[JUnitReading]) -> list[Problem]:
     """A night has hundreds of reports, so each kind of oddity gets one line."""
     warnings = []
     if odd := [report for report in reports if report.miscount]:
-        more = f" (and in {counted(len(odd) - 1, 'other report')})" if len(odd) > 1 else ""
-        message = f"The header's counts differ from the tests that it holds{more}, as they do"
-        warnings.append(Problem(odd[0].source, f"{message} with subtests. The tests were counted."))
+        more = f" (as in {counted(len(odd) - 1, 'other report')})" if len(odd) > 1 else ""
+        message = f"Its header's counts differ from the tests that it holds{more}. Subtests cause"
+        warnings.append(Problem(odd[0].source, f"{message} this, and so do edits."))
     if odd := [report for report in reports if report.untraced_attempts]:
         attempts = counted(sum(report.untraced_attempts for report in odd), "attempt")
         message = f"{attempts} crashed and ran again; only the run's log can name the tests."
         warnings.append(Problem(odd[0].source, message))
+    for report in reports:
+        warnings += report.warnings
     return warnings

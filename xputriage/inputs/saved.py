@@ -32,6 +32,8 @@ def read_saved(source: Source) -> Report | Problem:
         cause = one_line(str(error), 100)
         return Problem(source.name, f"This saved report is cut or damaged ({cause}). {again}")
     version = document.get("schema_version")
+    if version is None:
+        return Problem(source.name, f"This saved report has no 'schema_version'. {again}")
     if version != SCHEMA_VERSION:
         return Problem(
             source.name,

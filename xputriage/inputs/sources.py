@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from xputriage.errors import XputriageError
 from xputriage.inputs import limits
@@ -19,8 +19,9 @@ from xputriage.model.report import Problem
 Progress = Callable[[int, int], None]
 
 STDIN = "stdin"
-_PASSED_OVER = ("__pycache__", "node_modules", "site-packages", "__MACOSX")
-_ARCHIVE_EXTENSIONS = ("", ".zip", ".gz", ".tgz", ".tar", ".xml", ".log")
+_PASSED_OVER = (".git", "__pycache__", "node_modules", "site-packages", "__MACOSX")
+ARCHIVE_EXTENSIONS = (".zip", ".gz", ".tgz", ".tar", ".xz", ".bz2")
+_PACKED = (b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b", b"\xfd7zXZ", b"BZh")
 
 
 @dataclass
@@ -33,6 +34,8 @@ class Source:
     # The user named it, so it is not passed over quietly.
     named: bool
     on_chunk: Callable[[], None]
+    # This call is about to write a report over it.
+    is_output: bool = False
 
     @property
     def folder(self) -> str:
@@ -57,13 +60,25 @@ class Source:
             self.on_chunk()
 
 
+class Container(NamedTuple):
+    """A folder or an archive that the user named, and that should therefore hold results."""
+
+    name: str
+
+
+Found = Source | Container | Problem
+
+
 def find_sources(
-    paths: Sequence[str | Path], progress: Progress | None = None, ignore: Iterable[Path] = ()
-) -> Iterator[Source | Problem]:
+    paths: Sequence[str | Path], progress: Progress | None = None, outputs: Iterable[Path] = ()
+) -> Iterator[Found]:
     """Yield each file once, in an order that does not depend on the order of `paths`."""
     problems: list[Problem] = []
-    files = _files([str(path) for path in paths if str(path) != "-"], set(ignore), problems)
+    given = sorted({path for each in paths if str(each) != "-" for path in _expanded(str(each))})
+    files = _files(given, problems)
     yield from problems
+    yield from (Container(path.as_posix()) for path in given if path.is_dir())
+    replaced = {os.path.realpath(path) for path in outputs}
     sizes = {path: _size(path) for path in files}
     total, done = sum(sizes.values()), 0
     for path, named in files.items():
@@ -75,11 +90,14 @@ def find_sources(
                     if progress:
                         progress(before + file.tell(), total)
 
-                yield from _unpacked(Source(path.as_posix(), file, named, on_chunk))
+                is_output = bool(replaced) and os.path.realpath(path) in replaced
+                yield from _unpacked(Source(path.as_posix(), file, named, on_chunk, is_output))
         except OSError as error:
             yield unreadable(path.as_posix(), error)
         done += sizes[path]
     if "-" in map(str, paths):
+        if sys.stdin is None:
+            raise XputriageError("Standard input is closed. Pipe a report in, or name a file.")
         with _spooled(sys.stdin.buffer) as file:
             yield from _unpacked(Source(STDIN, file, True, lambda: None))
 
@@ -104,22 +122,19 @@ def _spooled(stream: IO[bytes]) -> IO[bytes]:
     return file
 
 
-def _files(patterns: list[str], ignore: set[Path], problems: list[Problem]) -> dict[Path, bool]:
+def _files(given: list[Path], problems: list[Problem]) -> dict[Path, bool]:
     """Map each file to whether the user named it."""
     found: list[tuple[Path, bool]] = []
-    for path in sorted({path for pattern in patterns for path in _expanded(pattern)}):
+    for path in given:
         if path.is_dir():
             found += ((file, False) for file in _walk(path, problems))
         else:
             found.append((path, True))
     for folder in {path.parent for path, named in found if named}:
         found += ((folder / n, False) for n in ENVIRONMENT_FILES if (folder / n).is_file())
-    ignored = {os.path.realpath(path) for path in ignore}
     unique: dict[str, tuple[Path, bool]] = {}
     for path, named in sorted(found, key=lambda pair: (not pair[1], pair[0])):
-        real = os.path.realpath(path)
-        if named or real not in ignored:
-            unique.setdefault(real, (path, named))
+        unique.setdefault(os.path.realpath(path), (path, named))
     return dict(sorted(unique.values()))
 
 
@@ -145,31 +160,30 @@ def _walk(top: Path, problems: list[Problem]) -> Iterator[Path]:
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if not _is_passed_over(name))
+        folders[:] = sorted(name for name in folders if name not in _PASSED_OVER)
         for path in (Path(folder, name) for name in names if not name.startswith("._")):
             # A report's broken link is missing data; a pipe or a socket would block.
-            if path.is_file() or (path.suffix == ".xml" and not path.exists()):
+            if path.is_file() or (
+                path.suffix in (".xml", *ARCHIVE_EXTENSIONS) and not path.exists()
+            ):
                 yield path
 
 
-def _is_passed_over(folder: str) -> bool:
-    return folder in _PASSED_OVER or folder.startswith((".git", ".venv", ".tox"))
-
-
-def _unpacked(source: Source) -> Iterator[Source | Problem]:
+def _unpacked(source: Source) -> Iterator[Found]:
     head = source.head(512)
-    packed = head.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b"))
-    if not packed and head[257:262] != b"ustar":
+    if not head.startswith(_PACKED) and head[257:262] != b"ustar":
         yield source
     # Wheels and PyTorch's checkpoints are zip files too.
-    elif source.named or source.extension in _ARCHIVE_EXTENSIONS:
+    elif source.named or source.extension in ("", ".xml", ".log", *ARCHIVE_EXTENSIONS):
         from xputriage.inputs.archives import unpack
 
+        if source.named and not head.startswith(_PACKED[2:]):
+            yield Container(source.name)
         for item in unpack(source.name, source.file):
             if isinstance(item, Problem):
                 yield item
                 continue
             name, file = item
-            if not any(_is_passed_over(part) for part in name[len(source.name) :].split("/")):
+            if not any(part in _PASSED_OVER for part in name[len(source.name) :].split("/")):
                 alone = not name.startswith(f"{source.name}/")
                 yield Source(name, file, source.named and alone, source.on_chunk)

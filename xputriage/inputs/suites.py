@@ -10,7 +10,7 @@ from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.placing import Placer
 from xputriage.inputs.readings import Fault, Reading
 from xputriage.inputs.strays import explain_crash, record_crash
-from xputriage.model.results import UNNAMED
+from xputriage.model.results import UNNAMED, adds_nothing, overlap
 from xputriage.text import counted
 
 _MOST_NAMELESS = 1000
@@ -22,9 +22,7 @@ def build_suites(
 ) -> list[Reading]:
     for reading in (*reports, *logs):
         placer.place(reading)
-    raw = {(reading.suite, reading.device) for reading in reports if not reading.derived}
-    # xputriage's own merged report, left beside the files that it was made from.
-    reports = [r for r in reports if not r.derived or (r.suite, r.device) not in raw]
+    reports = [report for report in reports if not _repeats(report, reports)]
     suites = _Suites()
     origins = [suites.add_report(report) for report in _without_copies(reports)]
     joiner = Joiner(origins)
@@ -40,6 +38,15 @@ def build_suites(
             placer.complete(log)
         suites.add(_standing_alone(log))
     return sorted(suites.merged(), key=lambda suite: (suite.suite, suite.device, suite.folder))
+
+
+def _repeats(report: Reading, reports: Sequence[Reading]) -> bool:
+    """Recognise xputriage's own merged report, left beside the files that it was made from."""
+    if not report.derived or report.problems:
+        return False
+    place = report.suite, report.device
+    raw = [r.tests for r in reports if not r.derived and (r.suite, r.device) == place]
+    return bool(raw) and adds_nothing(report.tests, raw)
 
 
 def _without_copies(readings: Iterable[_Reading]) -> list[_Reading]:
@@ -105,7 +112,7 @@ class _Suites:
         """Shards in several folders are one suite. The same tests twice are two runs of it."""
         for by_folder in self._parts.values():
             folders = sorted(by_folder)
-            if len(folders) > 1 and _overlap(by_folder.values()):
+            if len(folders) > 1 and overlap(part.tests for part in by_folder.values()):
                 for folder, label in zip(folders, _distinguishing(folders), strict=True):
                     by_folder[folder].folder = label
                     yield by_folder[folder]
@@ -114,16 +121,6 @@ class _Suites:
             for folder in folders[1:]:
                 whole.merge(by_folder[folder])
             yield whole
-
-
-def _overlap(parts: Iterable[Reading]) -> bool:
-    seen: dict[str, set[str]] = defaultdict(set)
-    for part in parts:
-        for scope, names in part.tests.items():
-            if not seen[scope].isdisjoint(names):
-                return True
-            seen[scope].update(names)
-    return False
 
 
 def _distinguishing(folders: list[str]) -> list[str]:

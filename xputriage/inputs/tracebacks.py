@@ -37,13 +37,14 @@ _HINT_VARIABLE = re.compile(r"(?<!\S)(PYTORCH_[A-Z0-9_]+)=([\w.,-]{1,40})(?= )",
 _BARE = re.compile(
     r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
 )
+_ASSERT = ("assert ", "AssertionError: assert ")
 _SAYS_NOTHING = ("collection failure", "internal error", "test setup failure", "test failure")
 
 
 class Raised(NamedTuple):
     # Chained exceptions stand innermost first.
     message: str
-    # `file.py:12 in function`; for a bare assertion, `: ` and the statement follow.
+    # `file.py:12 in function`; for an `assert` with no text of its own, `: ` and the statement follow.
     location: str
     # What PyTorch's hint says to set.
     environment: dict[str, str]
@@ -76,7 +77,9 @@ def condense(message: str, traceback: str) -> Raised:
     if "Compil" in raised:
         raised = _KERNEL_SOURCE.sub(r"\1", raised)
     raised = shorten(raised.strip(), limits.MESSAGE)
-    return Raised(raised, _location(frames, is_bare(raised)), environment)
+    return Raised(
+        raised, _location(frames, raised.startswith(_ASSERT) or is_bare(raised)), environment
+    )
 
 
 def _plain(text: str) -> str:

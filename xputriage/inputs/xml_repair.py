@@ -47,9 +47,7 @@ class _Replay:
         self._open: list[str] = []
         self._damage = ""
         self._seen_suite = False
-        # Where the next test case starts; no value, comment or CDATA may swallow it unclosed.
-        self._next_case = -1
-        self._unclosed: set[bytes] = set()
+        self._found: dict[bytes, int] = {}
 
     def run(self) -> str:
         data, position = self._data, 0
@@ -66,6 +64,13 @@ class _Replay:
         cut = self._open or not self._seen_suite or data[position:].lstrip().startswith(b"<")
         return _CUT if cut else self._damage
 
+    def _find(self, text: bytes, start: int) -> int:
+        """Return the next place of `text`, or the end. No stretch is searched twice."""
+        if self._found.get(text, -1) < start:
+            place = self._data.find(text, start)
+            self._found[text] = len(self._data) if place < 0 else place
+        return self._found[text]
+
     def _between(self, start: int, end: int) -> None:
         if start == end or not self._open:
             return
@@ -79,13 +84,12 @@ class _Replay:
 
     def _literal(self, start: int, cdata: bool) -> int:
         closer = b"]]>" if cdata else b"-->"
-        end = -1 if closer in self._unclosed else self._data.find(closer, start)
-        if end < 0:
-            self._unclosed.add(closer)
+        end = self._find(closer, start)
+        if end == len(self._data):
             return start
         if cdata:
             self._events.text(decode(bytes(self._data[start:end])))
-        elif self._data.find(b"<failure", start, end) >= 0 and self._open:
+        elif self._find(b"<failure", start) < end and self._open:
             # Unescaped `<!--` in a traceback is no comment.
             return start
         return end + len(closer)
@@ -111,16 +115,15 @@ class _Replay:
 
     def _attributes(self, position: int) -> tuple[dict[str, str], int]:
         data, attributes = self._data, {}
-        if self._next_case < position:
-            found_at = data.find(_CASE_START, position)
-            self._next_case = len(data) if found_at < 0 else found_at
+        # A value that was never closed must not swallow the next test case.
+        limit = self._find(_CASE_START, position)
         while found := _ATTRIBUTE.match(data, position):
-            end = data.find(found[2], found.end(), self._next_case)
+            end = data.find(found[2], found.end(), limit)
             while end >= 0 and not _AFTER_VALUE.match(data, end + 1):
-                end = data.find(found[2], end + 1, self._next_case)
+                end = data.find(found[2], end + 1, limit)
             if end < 0:
-                attributes[found[1].decode()] = _text(data[found.end() : self._next_case])
-                return attributes, self._next_case
+                attributes[found[1].decode()] = _text(data[found.end() : limit])
+                return attributes, limit
             attributes[found[1].decode()] = _text(data[found.end() : end])
             position = end + 1
         return attributes, position

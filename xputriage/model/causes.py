@@ -46,7 +46,7 @@ class Failure:
     # The line that decided its group.
     evidence: str = ""
     facts: dict[str, Fact] = field(default_factory=dict)
-    # Where it was raised: `file.py:12 in function`.
+    # Where it was raised: `file.py:12 in function`, then `: ` and the statement of an `assert`.
     location: str = ""
     # Empty where the input has none, and for repeats of one message in a very large run.
     traceback: str = ""

@@ -1,7 +1,7 @@
 """Which tests ran, where, and how each one ended."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 Outcome = Literal["passed", "flaky", "failed", "error", "skipped", "xfailed"]
 FAILING: frozenset[Outcome] = frozenset({"failed", "error"})
 PASSING: frozenset[Outcome] = frozenset({"passed", "flaky"})
+# Scope (`path.py::Class`) to test name to outcome, so a nightly shares its long prefixes.
+Results = dict[str, dict[str, Outcome]]
 
 # Ids that start so stand for a failure whose test the input does not name.
 PROCESS = "(process) "
@@ -31,6 +33,28 @@ def split_node_id(test_id: str) -> tuple[str, str]:
     if separator:
         return scope, name + bracket + parameters
     return (test_id, "") if test_id.endswith(".py") else ("", test_id)
+
+
+def overlap(parts: Iterable[Results]) -> bool:
+    """Whether any test is in two of the parts."""
+    seen: dict[str, set[str]] = defaultdict(set)
+    for part in parts:
+        for scope, names in part.items():
+            if not seen[scope].isdisjoint(names):
+                return True
+            seen[scope].update(names)
+    return False
+
+
+def adds_nothing(results: Results, others: Sequence[Results]) -> bool:
+    """Whether the others have every one of the tests, and every one of the failures."""
+    for scope, names in results.items():
+        theirs = [other[scope] for other in others if scope in other]
+        for name, outcome in names.items():
+            seen = {each[name] for each in theirs if name in each}
+            if not seen or (outcome in FAILING and not seen & FAILING):
+                return False
+    return True
 
 
 class SuiteKey(NamedTuple):
@@ -78,8 +102,7 @@ class Suite:
     versions: dict[str, str] = field(default_factory=dict)
     # The earliest timestamp in the suite's reports, in ISO 8601, where they have one.
     started: str = ""
-    # Scope (`path.py::Class`) to test name to outcome, so a nightly shares its long prefixes.
-    tests: dict[str, dict[str, Outcome]] = field(default_factory=dict)
+    tests: Results = field(default_factory=dict)
     # Scope to the `classname` that JUnit has, or would have, for it.
     classnames: dict[str, str] = field(default_factory=dict)
     # Tests that a log counts without naming them. They never include failures.

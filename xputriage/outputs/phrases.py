@@ -18,7 +18,10 @@ def headline(report: Report) -> str:
     if not failures:
         if not report.totals.total:
             return "no test results"
-        return "no failures, but results are missing" if report.problems else "no failures"
+        if report.problems:
+            return "no failures, but results are missing"
+        all_skipped = report.totals.skipped == report.totals.total
+        return "no failures, but every test was skipped" if all_skipped else "no failures"
     line = f"{counted(failures, 'failure')}, {counted(len(report.groups), 'cause')}"
     if report.comparison is not None:
         line += f" ({_status_counts(Counter(f.status for f in report.failures()))})"

@@ -13,6 +13,7 @@ from xputriage.text import counted, one_line
 _CAUSES_IN_FULL = 3
 _CAUSES_IN_BRIEF = 8
 _MOST_LISTED = 3
+_LAST_LINES = 12
 _OPENING_LENGTH = 260
 _VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "incomplete": "bold yellow"}
 _RECHECK_STYLES = {"confirmed": "red", "refuted": "green"}
@@ -23,6 +24,8 @@ def write(report: Report, out: TextIO, verbose: bool = False) -> None:
     page = Page(out, margin=len(f"{largest:,}") + 2)
     if report.sources or not report.rechecks:
         _header(page, report, verbose)
+    else:
+        page.spread("Pre-flight checks", "bold", "confirmed means that the problem is there")
     for recheck in report.rechecks_of(None):
         page.blank()
         _recheck(page, recheck, verbose)
@@ -127,7 +130,7 @@ def _recheck(page: Page, recheck: Recheck, verbose: bool) -> None:
     page.rows("Check", [verdict], _RECHECK_STYLES.get(recheck.outcome, "yellow"))
     page.rows("", [recheck.detail, recheck.advice])
     if verbose:
-        page.rows("", recheck.stderr.splitlines()[-20:], "dim")
+        page.verbatim(recheck.stderr.splitlines()[-_LAST_LINES:])
 
 
 def _brief(page: Page, report: Report, groups: Sequence[Group]) -> None:

@@ -63,6 +63,9 @@ class Page:
     def hint(self, text: str) -> None:
         self._wrapped([(" " * self._margin, "")], self._margin, text, "dim")
 
+    def verbatim(self, lines: Iterable[str]) -> None:
+        self._lines += [[*self._label(""), (defused(printable(line)), "dim")] for line in lines]
+
     def command(self, label: str, command: str) -> None:
         if command:
             line = defused(printable(command)).replace("\n", "\\n")

@@ -20,6 +20,7 @@ _SWITCH = re.compile(r"PYTORCH_[A-Z0-9_]+")
 _TEST_FRAME = re.compile(
     r'File "([^"\n]+\.py)", line \d+,? in (test\w*)|^(\S[^\n:]{0,300}\.py):\d+: in (test\w*)', re.M
 )
+_PYTHON_TEST = re.compile(r"(?:\w+::)*test\w*")
 _HINTED_FILE = re.compile(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
 _WIDENINGS: tuple[Callable[[str], str], ...] = (
     lambda test: test.partition("[")[0],
@@ -92,13 +93,15 @@ class Commands:
     def for_test(
         self, suite: SuiteKey, test_id: str, environment: dict[str, str], traceback: str
     ) -> str:
-        """Return an empty line where the input names no test."""
+        """Return an empty line where the input names no Python test."""
         if is_placeholder(test_id):
             return ""
         test_id, path = self._located(suite, test_id, traceback)
         folder, before, after = self._frame(suite, path, environment)
         if path.endswith(".py"):
             return f"{before} {shells.quote(_argument(test_id, folder), self._shell)}{after}"
+        if not _PYTHON_TEST.fullmatch(test_id.partition("[")[0]):
+            return ""
         return f"{before} -k {shells.quote(_keywords(test_id), self._shell)}{after}"
 
     def for_group(self, failures: Sequence[Failure]) -> str:
@@ -159,5 +162,4 @@ class Commands:
 
 
 def _keywords(test_id: str) -> str:
-    words = re.findall(r"\w+", test_id.partition("[")[0])
-    return " and ".join(words) or "test"
+    return test_id.partition("[")[0].replace("::", " and ")

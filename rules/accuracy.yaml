@@ -186,8 +186,8 @@
   title: The compiled or decomposed result is less accurate than the eager one
   match:
     - 'Accuracy failed|\bfail_accuracy\b|eager_two_runs_differ|RMSE \(res-fp64\)|\bAccuracyError\b|Bad accuracy detected'
-    - 'Compiled error \S+ is greater than ref error|Difference from float64 is larger with decomposition'
-    - 'Test error \S+ is greater than threshold'
+    - 'Compiled error \d|Difference from float64 is larger'
+    - 'Test error \S+ is greater than'
     - 'Reference result was farther|Outputs of the operator are different in eager-mode'
   unless: 'crashed while running|\Athe process died'
   extract:

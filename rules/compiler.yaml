@@ -117,7 +117,7 @@
     - '\b(?:InvalidModule|InvalidFunctionCall|InvalidInstruction|InvalidBitWidth|InvalidLlvmModule|InvalidBuiltinSetName|InvalidWordCount|InvalidArraySize|UnimplementedOpCode|RequiresExtension|RequiresVersion|UnsupportedSPIRVOpcode): '
     - '(?i:SPIR-?V (?:translation|validation) (?:failed|error))|llvm-spirv(?: command)? failed|llvm-spirv(?:\.exe)?'', .*(?:non-zero|died)|UNREACHABLE executed at \S*SPIRV|SPIRV[/\\]?\w+\.(?:cpp|h):\d+: .*Assertion'
     - 'bad spirv bitcode|Invalid capability operand|(?i:SPIR-?V capability .*not supported|unsupported (?:SPIR-?V )?capability\b)|Fails to (?:save LLVM as|load) SPIR-?V'
-    - 'error: (?:line )?\d+: (?:Invalid|Capability|Opcode|Operand|ID|Expected) |Invalid (?:\w+ )?(?:decoration|class|opcode) operand|(?i:(?:invalid|unsupported|malformed) SPIR-?V\b|(?:failed|unable) to (?:\w+ ){1,3}SPIR-?V (?:module|binary|file|code))'
+    - 'error: (?:line )?\d+: (?:Invalid|Capability|Opcode|Operand|ID|Expected) |Invalid (?:\w+ )?(?:decoration|class|opcode) operand|(?i:(?:invalid|unsupported|malformed) SPIR-?V\b|(?:failed|unable) to (?:compile|build|parse|read|link) (?:the )?SPIR-?V (?:module|binary|file|code))'
   in: both
   why: >-
     Either the translator met LLVM IR that SPIR-V cannot express, or the driver's reader met an instruction
@@ -235,9 +235,10 @@
   priority: 61
   title: 'The kernel uses something that this GPU lacks[[: {feature}]]'
   match:
-    - '(?:instructions?|intrinsic|per-thread option) (?:is |are )?(?:not |un)supported'
-    - 'not supported (?:on|for|in|by) (?:the )?target(?:ed)? (?:HW|hardware)'
-    - '(?:^|: )error: .*not (?:supported|valid) (?:on|in) this (?:platform|device)|^error: .* for targeted HW'
+    - '(?:instruction|intrinsic|per-thread option) (?:is )?(?:not |un)supported'
+    - 'for targeted HW|not supported (?:on|for|in|by) (?:the )?target(?:ed)? (?:HW|hardware)'
+    - 'not (?:supported|valid) (?:on|in) this (?:platform|device)'
+  requires: 'instruction|intrinsic|per-thread option|target(?:ed)? (?:HW|hardware)|(?:^|: )error: .*not (?:supported|valid) (?:on|in) this'
   extract: '(?:error: |Message: |^)(?:in kernel ''\w+'': )?(?P<feature>\w[\w -]*?) (?:is |are )?not supported'
   in: both
   group_by: [feature]

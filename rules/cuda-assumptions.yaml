@@ -41,7 +41,7 @@
     - 'No NVIDIA GPU (?:was )?(?:found|detected)'
     - 'GPU is required to (?:quantize|run)'
     - 'you might not have a CUDA gpu|No CUDA runtime is found|\b(?:CUDA|cuDNN) (?:is |was )?not (?:found|detected|installed)|cuDNN is not available'
-  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:CUDA|NVIDIA|NVML|GPU)|NVMLError'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:CUDA|cuDNN|NVIDIA|NVML|GPU)|NVMLError'
   in: both
   why: >-
     The code went down its CUDA path on a machine with no usable NVIDIA GPU. PyTorch's own messages of this

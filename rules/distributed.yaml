@@ -6,7 +6,7 @@
   title: 'Symmetric memory is not available on the device[[: no {missing}]]'
   match:
     - 'SymmetricMemory does not support device type (?P<device>\w+)'
-    - 'SymmetricMemory (?P<missing>MemPool) did not find backend for device type (?P<device>\w+)'
+    - 'SymmetricMemory (?P<missing>MemPool) did not find backend(?: for device type (?P<device>\w+))?'
     - 'SymmetricMemory does not find allocation backend (?P<missing>\w+)'
     - '(?:The operator|Could not run) ''(?P<missing>symm_mem::[\w.]+)'' (?:is not|with arguments from)'
     - '''_OpNamespace'' ''symm_mem'' object has no attribute ''(?P<missing>\w+)'''

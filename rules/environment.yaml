@@ -14,7 +14,7 @@
     - 'adding custom device "/dev/dri|(?i:\bno (?:Intel )?(?:XPU|GPU|SYCL) devices? (?:found|detected)\W*$)'
     - 'Error: (?:Found no Intel GPU|Device .?xpu\S* is not available)'
     - '\b0 Drivers Discovered|\bNo (?:OpenCL )?platforms (?:were )?found'
-    - 'Number of (?:dpcpp |XPU )?devices should be greater than zero|Number of platforms 0$|(?i:(?:failed|unable) to (?:detect|find) (?:any |an? )?(?:Intel |SYCL )?(?:[GX]PU|SYCL device)s?\b|could(?: not|n.t) find (?:any |an? )(?:\w+ )?(?:[GX]PU|SYCL|OpenCL) (?:device|platform))|(?i:open) /dev/dri/(?:render|card)|error gathering device information'
+    - 'Number of (?:dpcpp |XPU )?devices should be greater than zero|Number of platforms 0$|(?i:(?:failed|unable) to (?:detect|find) (?:any |an? )(?:Intel |SYCL )?(?:[GX]PU|SYCL device)s?\b|could(?: not|n.t) find (?:any |an? )(?:\w+ )?(?:[GX]PU|SYCL|OpenCL) (?:device|platform))|(?i:open) /dev/dri/(?:render|card)|error gathering device information'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers|Drivers Discovered'
   unless: 'No NVIDIA GPU'
   in: both
@@ -108,7 +108,7 @@
   title: This PyTorch was built without XPU
   match:
     - 'Torch not compiled with XPU enabled|PyTorch is not linked with support for xpu|PyTorch was compiled without XPU'
-    - 'without ATen_xpu library|module ''torch(?:\.version)?'' has no attribute ''xpu''|module ''torch\._C'' has no attribute ''_xpu_(?:getDeviceCount|init)'''
+    - 'without ATen_xpu library|dummy base class _?X[Pp][Uu]|module ''torch(?:\.version)?'' has no attribute ''xpu''|module ''torch\._C'' has no attribute ''_xpu_(?:getDeviceCount|init)'''
   in: both
   why: >-
     The installed torch is a CPU or CUDA build, or too old to have XPU. Installing any package that depends
@@ -420,9 +420,10 @@
   match:
     - '(?:Error: |lookup error: |^)(?:\S*/)?(?P<library>[\w.+-]+): undefined symbol: (?P<symbol>\w+)'
     - '(?:Error: |^(?:\S+: )?)(?:\S*/)?(?P<library>[\w.+-]+): version [`''](?P<symbol>[\w.]+)'' not found'
-    - '(?:Error: |\A)undefined symbol:? (?P<symbol>\w+)'
+    - '(?:Error: |^\W*|\] )undefined symbol:? (?P<symbol>\w+)'
     - '\b(?:so[\d.]*): (?:undefined symbol: |version [`''](?:GLIBC|CXXABI|LIBUR))'
     - 'procedure entry point (?P<symbol>\S+) could not be located'
+    - 'ImportError: \S*/(?P<library>lib[\w.+-]+): (?:un\w*|version [`\w]*)\.\.\.'
   in: both
   group_by: [library]
   why: >-
@@ -474,8 +475,8 @@
   priority: 62
   title: Windows could not load {library|a DLL}
   match:
-    - '(?:Error: |^)DLL load failed(?: while importing (?P<library>\w+))?'
-    - 'Error loading "(?:[^"\n]*[/\\])?(?P<library>[^"/\\\n]+)" or one of its dependencies'
+    - '(?:Error: |Exception: |^)DLL load failed(?: while importing (?P<library>\w+))?'
+    - 'Error loading "(?:[^"\n]*[/\\])?(?P<library>[^"/\\\n]+)" or one of'
     - 'Error: \[WinError (?:126|127|182|193|1114)\]|Error: Could not find module '''
     - '(?P<library>[\w-]+\.dll) (?:was )?not found'
   extract: 'Error loading "(?:[^"\n]*[/\\])?(?P<library>[^"/\\\n]+)"'
@@ -595,6 +596,7 @@
   match:
     - '\.(?:so[\d.]*|a|o|cpp|cc)(?::\S*)?: undefined reference to [`'']?(?P<symbol>[\w:@.]+)'
     - 'ld returned \d+ exit status|linker command failed with exit code|\bLNK(?:1120|2001|2019)\b'
+    - 'error LNK\d+|clang-offload-\w+ command failed'
   in: both
   why: >-
     Objects and libraries from different toolchains were linked together, or a library is missing from the

@@ -4,7 +4,7 @@
   category: unsupported
   priority: 56
   title: oneDNN does not support {what}
-  match: '(?:Error: |Exception: |^)(?P<what>\w[\w ]*) (?:is|are) not supported in oneDNN'
+  match: '(?:Error: |Exception: |^)(?P<what>\w[\w ]*) (?:is|are) not supported in one(?:DNN|\w*\.\.\.)'
   in: both
   group_by: [what]
   why: >-

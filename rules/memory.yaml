@@ -40,7 +40,7 @@
   priority: 73
   title: One allocation is over the device's limit
   match:
-    - '(?i)can ?NOT allocate memory block with size larger than 4 ?GB'
+    - '(?i)can ?NOT allocate memory block with size'
     - '(?i)exceed(?:ed|s) (?:the )?max(?:imum)? (?:size of memory (?:object )?allocation|(?:memory )?allocation size)'
   extract: 'Tried to allocate (?P<requested>[\d.]+ \w+)'
   in: both

@@ -5,7 +5,7 @@
   priority: 55
   title: No XPU kernel for {operator}
   match:
-    - 'The operator [''`"]?(?P<operator>\w+::[\w.]+)[''`"]? is not current(?:ly)? implemented'
+    - 'The operator [''`"]?(?P<operator>\w+::[\w.]+)[''`"]? is not current'
     - '[''`](?P<operator>\w+::[\w.]+)[''`] (?:is )?not (?:currently )?(?:implemented|supported) (?:for|on) (?:the )?XPU'
   in: both
   group_by: [operator]
@@ -25,6 +25,7 @@
   examples:
     - message: 'NotImplementedError: The operator ''aten::cholesky.out'' is not currently implemented for the XPU device.'
       source: https://github.com/intel/torch-xpu-ops/issues/2254
+    - 'NotImplementedError: The operator ''aten::rrelu_with_noise_'' is not currently impl...'
 
 - id: torch-operator-backend
   category: unsupported
@@ -268,7 +269,7 @@
   priority: 56
   title: The device cannot report its free memory
   match:
-    - 'doesn.t support querying the available free memory'
+    - 'doesn.t support querying the avail'
     - 'does not have the ext_intel_free_memory aspect'
   in: both
   why: >-
@@ -368,7 +369,7 @@
   category: unsupported
   priority: 50
   title: '{operator|An operator} has no deterministic implementation'
-  match: 'does not have a deterministic implementation'
+  match: 'does not have a deterministic\b'
   unless: 'not (?:raised|triggered)'
   extract: '(?:Error: |Exception: |^)(?P<operator>[\w.]+)[^\n:]* does not have a deterministic'
   in: both
@@ -598,7 +599,7 @@
   priority: 20
   title: '{what}'
   match: '(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support|implement)|\b[Uu]nsupport|\b[Uu]nimplemented|\bNYI\b|[Oo]nly supports?\b|(?:is|are) supported (?:on|for) XPU'
-  requires: '(?:(?:Runtime|Value|Assertion)Error|\b(?:error|ERROR)|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.*(?: XPU|head.?(?:dim|size)))[^\n.,]*)|\A(?P<what>[^:\n]*(?i:not (?:yet )?(?:supported|implemented)|unsupported)[^\n.,]*)'
+  requires: '(?:(?:Runtime|Value|Assertion|Attribute)Error|\b(?:error|ERROR)|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.*(?: XPU|head.?(?:dim|size)))[^\n.,]*)|\A(?P<what>[^:\n]*(?i:not (?:yet )?(?:supported|implemented)|unsupported)[^\n.,]*)'
   unless:
     - '" does not match "|not found in| != |AssertionError: (?:assert|Regex|False is not true|True is not false)'
     - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides|unsupported operand|because it is an out= function|no longer supported'
@@ -620,6 +621,8 @@
   examples:
     - 'RuntimeError: NestedTensor with mask is not supported yet'
     - 'RuntimeError: oneDNN only supports pooling with 3-dim, 4-dim or 5-dim.'
+    - message: 'RuntimeError: Unsupported memory formatPreserve'
+      source: https://github.com/intel/torch-xpu-ops/issues/294
   counterexamples:
     - message: 'RuntimeError: unsupported operation: more than one element of the written-to tensor refers to a single memory location. Please clone() the tensor before performing the operation.'
       source: https://github.com/intel/torch-xpu-ops/issues/302
@@ -639,6 +642,7 @@
     - 'Input type \([\w.]+\) and weight type \([\w.]*(?:XPU|xpu|cuda)[\w.]*\)|Input type \([\w.]*(?:XPU|xpu|cuda)[\w.]*\) and weight type \(torch\.[A-Z]'
     - 'can''t convert (?:xpu|cuda):\d+ device type tensor to numpy'
     - 'expected ''\w+'' to be (?:an? )?XPU(?: tensor)?, but got'
+    - 'expected to be on the same (?:GPU )?device|must be (?:an? )?XPU tensors?\b'
   unless: '" does not match "'
   extract: 'in method wrapper_[A-Za-z]+_+(?P<operator>\w+)'
   in: both

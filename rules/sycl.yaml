@@ -4,7 +4,7 @@
   category: unsupported
   priority: 72
   title: SYCL Graph cannot record a kernel that uses work-group scratch memory
-  match: 'work_group_scratch_memory feature is not yet available for use with (?:the )?SYCL Graph'
+  match: 'work_group_scratch_memory feature is (?:not yet available for use with (?:the )?SYCL Graph|[\w\s]*\.\.\.)'
   in: both
   why: >-
     The kernel, usually flash attention, asks for work-group scratch memory, and graph recording in oneAPI
@@ -50,7 +50,7 @@
   priority: 60
   title: The host waited for the device during graph capture
   match:
-    - '(?:wait|flush) (?:method )?cannot be (?:used|called) for (?:an event associated with|a queue which is recording to) a command graph'
+    - '(?:wait|flush) (?:method )?cannot be (?:used|called) for (?:an event associated|a queue which is recording)'
     - 'operation not permitted when stream is capturing'
   in: both
   why: >-

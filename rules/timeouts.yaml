@@ -33,7 +33,7 @@
   title: Ranks waited too long for each other
   match:
     - 'Process \d+ terminated or timed out after (?P<seconds>\d+)|Timing out after (?P<seconds>\d+) seconds and killing subprocesses'
-    - 'Work ran (?:time out after|for) (?P<milliseconds>\d+) milliseconds|Watchdog caught collective operation timeout'
+    - 'Work ran (?:time out after|for) (?P<milliseconds>\d+) milliseconds|Work ran time out|Watchdog caught collective operation timeout'
     - 'Timed out (?:waiting \d+ms for \w+ operation|after \d+ seconds waiting for clients|initializing process group)'
     - 'failed to pass monitoredBarrier|wait timeout after \d+ms|client socket has timed out|Socket Timeout|RendezvousTimeoutError'
   in: both
@@ -44,9 +44,13 @@
   next:
     - Read every rank's output. The rank that did not time out is the one with the cause.
     - Set TORCH_DISTRIBUTED_DEBUG=DETAIL to check the order of collectives, and warm up before a short limit.
+    - >-
+      With oneCCL 2022 on Arc Pro B60, a first all-reduce that never returns has been worked round with
+      CCL_ALLREDUCE=ring, at a cost in speed.
   owner: test or oneCCL
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2046
+    - https://github.com/vllm-project/vllm/issues/50545
   examples:
     - message: 'RuntimeError: Process 0 terminated or timed out after 300.0761675834656 seconds'
       source: https://github.com/intel/torch-xpu-ops/issues/3378

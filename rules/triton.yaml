@@ -104,6 +104,7 @@
     - '(?:mlir|llvm)::.*Assertion [`'']|Assertion `isa<|Assertion failed: .*, file .*(?:Triton|mlir|llvm)'
     - 'UNREACHABLE executed'
     - 'dyn_cast on a non-existent value|argument of incompatible type!'
+    - 'Assertion (?:failed: |`).*(?:srcLayout|dstLayout|OpConversion|EncodingAttr)'
   unless: 'global id: \[|[/\\]sycl[/\\]source[/\\]|unified-runtime'
   extract: '(?P<file>\w+\.(?:cpp|h|hpp|inc))(?::\d+|, line)'
   in: both
@@ -123,6 +124,8 @@
       facts: {file: Utility.h}
     - message: 'triton-opt: /home/user/intel-xpu-backend-for-triton/third_party/intel/lib/TritonIntelGPUTransforms/RemoveLayoutConversions.cpp:1643: virtual void {anonymous}::TritonIntelGPURemoveLayoutConversionsPass::runOnOperation(): Assertion `succeeded(verify(m)) && "Module verification failed"'' failed.'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4309
+    - message: 'Assertion failed: helper.isSupportedLayout() && "Unexpected srcLayout in ReduceOpConversion"'
+      source: https://github.com/pytorch/pytorch/issues/144367
 
 - id: triton-lowering
   category: kernel-build

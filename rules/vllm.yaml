@@ -11,6 +11,7 @@
     - 'exceeds available Mamba cache blocks'
     - 'Not enough memory\. Please try to increase --mem-fraction-static'
     - 'is less than requested memory for kv'
+    - 'To serve at least one request with the model'
   extract:
     - '(?P<needed>[\d.]+ GiB) KV cache is needed'
     - 'available KV cache memory \((?P<available>[\d.]+ GiB)'
@@ -103,7 +104,7 @@
   category: unsupported
   priority: 58
   title: vllm-xpu-kernels was built without this attention variant
-  match: '(?P<kernel>Chunk prefill|Paged decode) kernel (?:tuple )?not compiled for this configuration'
+  match: '(?P<kernel>Chunk prefill|Paged decode) kernel (?:tuple )?not compiled'
   in: both
   group_by: [kernel]
   why: >-

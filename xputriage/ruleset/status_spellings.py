@@ -12,7 +12,7 @@ from xputriage.ruleset.status_codes import StatusCode
 class Spelling(NamedTuple):
     # A cheap sign of the spelling; it is searched for together with the rules.
     trigger: Pattern
-    # Its first capture is the code. Where a second capture is present, a name follows, and wins.
+    # Its first capture is the code. A second is a name after it, which wins if they disagree.
     whole: Pattern
     decode: Callable[[str], StatusCode | None]
 
@@ -35,12 +35,18 @@ def _sycl(text: str) -> StatusCode | None:
     return _numbered(codes.PI if text.startswith("-") else codes.UNIFIED_RUNTIME, text)
 
 
+def _cut_name(text: str) -> StatusCode | None:
+    """pytest's summary lines end in the middle of a word."""
+    names = codes.names_like(f"{text}*")
+    return codes.code_named(names[0]) if len(names) == 1 else None
+
+
 def _spelling(trigger: str, whole: str, decode: Callable[[str], StatusCode | None]) -> Spelling:
     return Spelling(pattern(trigger), pattern(whole), decode)
 
 
 _NAME = r"(?:ZE_RESULT_|UR_RESULT_|PI_|CL_|STATUS_|EXCEPTION_|SIG)[A-Z]"
-_NAME_FOLLOWS = r"(\W{1,3}(?:ZE|UR|PI|CL)_)?"
+_NAME_FOLLOWS = r"(?:\W{1,3}((?:ZE|UR|PI|CL)_\w*))?"
 _FAILED = r"(?i:\b(?:err(?:or)?(?:_?code)?|code|res(?:ult)?|status|ret(?:urns?|urned)?|fail\w*)\b)"
 _ZE_NUMBER = r"(?:0[xX])?(?:7[08fF][0fF][0-2fF][0-9a-fA-F]{4}|(?:1879\d|20132|214[67]\d)\d{5})\b"
 _ZE_CONTEXT = rf"(?:\[ZE\]|\bL0\b|(?i:level.?zero)|\bze[A-Z]|ze_result|{_FAILED})"
@@ -55,6 +61,7 @@ _WINDOWS_NUMBER = r"(?:\b0[xX](?:[cC]0000[0-9a-fA-F]{3}|8000000[1-4])|-10737\d{5
 
 SPELLINGS = (
     _spelling(_NAME, rf"\b({_NAME}[A-Z0-9_]*)\b", codes.code_named),
+    _spelling(_NAME, r"\b((?:ZE|UR|PI)_[A-Z0-9_]+)\.\.\.", _cut_name),
     _spelling(_SYCL_RETURNS, rf"{_SYCL_RETURNS}(-?\d{{1,10}})\b{_NAME_FOLLOWS}", _sycl),
     _spelling(
         rf"\b{_ZE_NUMBER}",
@@ -92,9 +99,8 @@ def find_codes(data: bytes, spellings: Iterable[Spelling] = SPELLINGS) -> dict[s
     taken: set[Span] = set()
     for spelling in spellings:
         for _, span, *named in spelling.whole.matches(data):
-            if span in taken or (named and named[0][0] >= 0):
-                continue
-            if code := spelling.decode(data[span[0] : span[1]].decode()):
+            code = None if span in taken else spelling.decode(data[slice(*span)].decode())
+            if code and all(code.name.startswith(data[slice(*each)].decode()) for each in named):
                 taken.add(span)
                 found[code.name] = min(span, found.get(code.name, span))
     return found

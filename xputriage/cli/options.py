@@ -45,7 +45,8 @@ files_option = click.option(
     help="Also write a file; its extension picks the format.",
 )
 
-input_options = _combine(
+# For a command that shows no shell line and no version.
+reading_options = _combine(
     rules_option,
     click.option(
         "--root",
@@ -54,6 +55,12 @@ input_options = _combine(
         help="Checkout of the project under test; commands are written to run from it.",
     ),
     click.option("--device", metavar="NAME", help="Device on which the tests ran."),
+    click.option("--project", metavar="NAME", help="Conventions to use. [default: detected]"),
+    config_option,
+)
+
+input_options = _combine(
+    reading_options,
     click.option(
         "--set-version",
         "versions",
@@ -61,11 +68,9 @@ input_options = _combine(
         multiple=True,
         help="A version that the run used, such as driver=1146.",
     ),
-    click.option("--project", metavar="NAME", help="Conventions to use. [default: detected]"),
     click.option(
         "--shell", type=click.Choice(SHELLS), help="Quoting of commands. [default: this system's]"
     ),
-    config_option,
 )
 
 known_options = _combine(

@@ -121,7 +121,7 @@ class JUnitReading(Reading):
             self.miscount = max(abs(tests - held), 1)
 
     def _check_overturned_failures(self) -> None:
-        """A failure and then a pass is a rerun, unless the whole suite ran twice (`--dist each`)."""
+        """A failure and then a pass is a rerun, unless every test ran twice (`--dist each`)."""
         overturned = [key for key in self.faults if self.outcome(key) in PASSING]
         if not overturned:
             return

@@ -118,7 +118,8 @@ def _without_results(containers: list[str], inputs: Inputs) -> list[Problem]:
     names = {report.source for report in inputs.reports} | {log.source for log in inputs.logs}
     names.update(problem.source for problem in inputs.problems)
     names.update(name for name, _, _ in inputs.saved)
-    filled = {os.path.realpath(place) for name in names for place in (name, *Path(name).parents)}
+    places = {place for name in names for place in (Path(name), *Path(name).parents)}
+    filled = set(map(os.path.realpath, places))
     message = "It holds no test results. The job may have died before it wrote any."
     return [Problem(name, message) for name in containers if os.path.realpath(name) not in filled]
 

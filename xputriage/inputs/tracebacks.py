@@ -44,7 +44,7 @@ _SAYS_NOTHING = ("collection failure", "internal error", "test setup failure", "
 class Raised(NamedTuple):
     # Chained exceptions stand innermost first.
     message: str
-    # `file.py:12 in function`; for an `assert` with no text of its own, `: ` and the statement follow.
+    # `file.py:12 in function`; for an `assert`, `: ` and the statement follow.
     location: str
     # What PyTorch's hint says to set.
     environment: dict[str, str]

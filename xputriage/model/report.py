@@ -26,7 +26,7 @@ class Problem:
     source: str
     message: str
     # The step that raised it, so that repeating a step on a saved report replaces its findings.
-    step: Literal["input", "known", "count", "history"] = "input"
+    step: Literal["input", "known", "count", "baseline", "history"] = "input"
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,23 @@
 """What a process printed between the test runner's own lines, and what it says of a crash."""
 
 import re
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from xputriage.inputs import limits
 from xputriage.inputs.log_lines import Excerpt
+from xputriage.inputs.readings import Key
 
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.
 _FATAL = re.compile(
     r"Fatal Python error: |Windows fatal exception: |\+{5} Timeout \+{5}|\(core dumped\)"
     r"|^(?:Segmentation fault|Aborted|Killed|Bus error)\s*$"
-    r"|: line \d+: +\d+ (?:Killed|Aborted|Segm)"
+    r"|: line \d+: +\d+ (?:Killed|Aborted|Segm|Bus e)|^Got exit code -\d+ \(SIG"
     r"|^(?:terminate called|Abort was called|LLVM ERROR: |InvalidModule: |Segmentation fault from)"
 )
-_FATAL_WORDS = re.compile("[Ff]a[tu]|Timeout|dumped|Abort|Killed|Bus e|terminate|LLVM|InvalidM")
+_FATAL_WORDS = re.compile("[Ff]a[tu]|Timeout|dumped|Abort|Kill|Bus e|terminate|LLVM|InvalidM|SIG")
+_DUMP = re.compile(r"(?:Fatal Python error|Windows fatal exception): .*")
 _ALARMING = re.compile(r"(?i)\b(?:error|fatal|abort(?:ed)?|assertion)\b|exit code [1-9]")
 _WARNING = re.compile(r"(?i)warn")
 _TEST_FRAME = re.compile(r' +File "([^"\n]+\.py)", line \d+,? in (test\w*)')
@@ -23,6 +26,9 @@ _FRAME_LINES = re.compile(r'^ +File "[^\n]*", line \d+,? in [^\n]*(?:\n    [^\n]
 # PyTorch adds parameters and a device to the name of a test's function.
 _GENERATED_SUFFIX = re.compile(r"(?=_)\w*?_(?:xpu|cpu|cuda|meta|True|False|\d+)(?:_|$)")
 _MOST_PASSAGES = 200
+_MOST_CRASHES = 5000
+# Where no line marks a test's start, older output is likely another test's.
+_LINES_BEFORE_CRASH = 40
 
 
 @dataclass(eq=False)
@@ -34,6 +40,8 @@ class Passage:
     lines: Excerpt = field(default_factory=lambda: Excerpt(limits.OUTPUT // 2))
     fatal: bool = False
     alarming: bool = False
+    # The line with which Python began its dump of the stack.
+    dump: str = ""
     # The file and function of the test in a crash's stack.
     test: tuple[str, str] | None = None
 
@@ -53,29 +61,60 @@ def without_source(output: str) -> str:
     return _FRAME_LINES.sub("", output) if 'File "' in output else output
 
 
+def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[Key]) -> dict[Key, Passage]:
+    """Give each crashed test its stack. Both are in order; a stack names no parameters."""
+    by_function: dict[tuple[str, str] | None, list[Passage]] = defaultdict(list)
+    for stack in stacks:
+        by_function[stack.test].append(stack)
+    paired: dict[Key, Passage] = {}
+    # One function's name may be the start of another's.
+    for test in sorted(filter(None, by_function), key=lambda test: -len(test[1])):
+        own = by_function[test]
+        keys = [key for key in crashes if key not in paired and own[0].names(key[1])]
+        keys = [key for key in keys if module_of(key[0]) == module_of(test[0])] or keys
+        if len(keys) == len(own):
+            paired.update(zip(keys, own, strict=True))
+        # Reruns leave more stacks than crashes, which does no harm while they all say the same.
+        elif len(keys) < len(own) and len({stack.dump for stack in own}) == 1:
+            paired.update(dict.fromkeys(keys, own[-1]))
+    return paired
+
+
+def module_of(path: str) -> str:
+    """torch-xpu-ops runs the functions of `test_ops.py` from `test_ops_xpu.py`."""
+    return path.partition("::")[0].rpartition("/")[2].removesuffix(".py").removesuffix("_xpu")
+
+
 class Noise:
     def __init__(self) -> None:
         self.moment = 0
-        self._passages: deque[Passage] = deque(maxlen=_MOST_PASSAGES)
+        self._plain: deque[Passage] = deque(maxlen=_MOST_PASSAGES)
+        self._fatal: deque[Passage] = deque(maxlen=_MOST_CRASHES)
         self._open: Passage | None = None
 
     def add(self, line: str) -> None:
         passage = self._open
-        # What follows a crash's stack comes from another process, or from the shell.
-        if passage is None or (passage.test and not _STACK_PART.match(line)):
+        if passage is None or (passage.fatal and _ends(passage, line)):
             if not line.strip():
                 return
             passage = self._open = Passage(self.moment)
-            self._passages.append(passage)
+            self._plain.append(passage)
         passage.lines.add(line)
-        if passage.fatal:
-            frame = None if passage.test else _TEST_FRAME.match(line)
-            if frame:
-                passage.test = frame[1].replace("\\", "/"), frame[2]
+        if passage.fatal and not passage.test and (frame := _TEST_FRAME.match(line)):
+            passage.test = frame[1].replace("\\", "/"), frame[2]
         elif _FATAL_WORDS.search(line) and _FATAL.search(line):
-            passage.fatal = True
+            self._note_crash(passage, line)
         elif not passage.alarming and _ALARMING.search(line) and not _WARNING.search(line):
             passage.alarming = True
+
+    def _note_crash(self, passage: Passage, line: str) -> None:
+        if dump := _DUMP.search(line):
+            passage.dump = dump[0]
+        if not passage.fatal:
+            passage.fatal = True
+            self._fatal.append(self._plain.pop())
+            if not self.moment:
+                passage.lines = passage.lines.keep_last(_LINES_BEFORE_CRASH)
 
     def event(self) -> int:
         """Note one of the runner's own lines."""
@@ -83,22 +122,31 @@ class Noise:
         self.moment += 1
         return self.moment
 
-    def claim(self, name: str, since: int) -> list[Passage]:
-        """Take the stacks that name a test, and the output with no stack from `since` on."""
-        if not self._passages:
-            return []
-        stacks = [passage for passage in self._passages if passage.names(name)]
+    def claim(self, name: str, since: int, crashed: bool) -> list[Passage]:
+        """Take the stack that names a test, and the output with no stack from `since` on."""
+        passages = self.since(since)
+        self._fatal.extend(passage for passage in passages if passage.test)
+        # A worker's stack can overtake the line that reports its previous test.
+        stacks = [passage for passage in self._fatal if passage.names(name)] if crashed else []
+        stacks = stacks or [passage for passage in passages if passage.names(name)]
         # Another worker may have died in a function whose name is the start of this one's.
         own = max(stacks, key=lambda p: len(p.test[1]) if p.test else 0, default=None)
-        return self._take(
-            [p for p in self._passages if p is own or (not p.test and p.moment >= since)]
-        )
+        if own:
+            self._fatal.remove(own)
+        return [passage for passage in passages if not passage.test] + ([own] if own else [])
 
     def since(self, moment: int) -> list[Passage]:
-        return self._take([passage for passage in self._passages if passage.moment >= moment])
-
-    def _take(self, taken: list[Passage]) -> list[Passage]:
-        for passage in taken:
-            self._passages.remove(passage)
+        """Take all output from `moment` on."""
+        taken: deque[Passage] = deque()
+        for passages in (self._plain, self._fatal):
+            while passages and passages[-1].moment >= moment:
+                taken.appendleft(passages.pop())
         self._open = None
-        return taken
+        return sorted(taken, key=lambda passage: passage.moment)
+
+
+def _ends(crash: Passage, line: str) -> bool:
+    """What follows a crash's stack comes from another process, or from the shell."""
+    if crash.test:
+        return not _STACK_PART.match(line)
+    return bool(crash.dump and _DUMP.search(line))

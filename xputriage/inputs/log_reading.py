@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from xputriage.inputs.log_noise import Passage
-from xputriage.inputs.readings import Reading
+from xputriage.inputs.readings import Key, Reading
 
 
 @dataclass(eq=False)
@@ -23,3 +23,9 @@ class LogReading(Reading):
     knows_order: bool = False
     # Output that shows a crash, from a file or a part of one that has no session.
     stray: list[Passage] = field(default_factory=list)
+    # The test that was running when the session broke off with no sign of why.
+    interrupted: Key | None = None
+    # It stands for the several sessions in which PyTorch's run_test.py retried and went on.
+    retried: bool = False
+    # It is run_test.py's word that a file failed, which adds nothing where a test of it did.
+    failed_file: str = ""

@@ -1,37 +1,42 @@
 """Splits a console log into its pytest and unittest sessions, and the crashes between them."""
 
 import re
+from functools import cached_property
 
-from xputriage.inputs import unittest_session
+from xputriage.inputs import log_retries, unittest_session
 from xputriage.inputs.log_ids import split_module, split_test
-from xputriage.inputs.log_lines import Excerpt, log_lines
-from xputriage.inputs.log_noise import Noise
+from xputriage.inputs.log_lines import SESSION_START, Excerpt, log_lines
+from xputriage.inputs.log_nesting import Nesting, find_nesting
+from xputriage.inputs.log_noise import Noise, Passage, text_of
 from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.pytest_progress import RESULT_START
-from xputriage.inputs.pytest_session import CLOSING_LINE, HEADING, Session
+from xputriage.inputs.pytest_session import CLOSING_LINE, HEADING, Session, is_test_title
 from xputriage.inputs.readings import Keeper
 from xputriage.inputs.sources import Source
 from xputriage.inputs.unittest_session import UnittestSession
 from xputriage.model.results import PROCESS
 from xputriage.text import one_line
 
-_SESSION_START = re.compile(r"=+ test session starts =+\s*$")
 _PROGRESS_LINE = re.compile(
-    r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S+\.py )?[.FEsxXRu]+ *\[ *\d+%\]\s*$"
-    r"|\S+\.py::\w.* (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b"
+    r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S{1,400}\.py )?[.FEsxXRu]+ *\[ *\d+%\]\s*$"
+    r"|[^\s:]{1,400}\.py::\w.* (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b"
+    r"|[.FEsx]+(?:Fatal Python error|Windows fatal exception|\+{5,200} Timeout)"
 )
 _BROKEN_CONFTEST = re.compile(r"\w+ while loading conftest '")
 _REFUSAL = re.compile(
-    r"ERROR: (?:file or directory not found|not found|found no collectors|module or package not)"
-    r"|\S*(?:pytest|__main__\.py): error: |\S*python[\w.]*: No module named pytest"
+    r"ERROR: (?:file or directory not found|not found: \S+\.py|found no collectors|module or pack)"
+    r"|\S{0,300}(?:(?:pytest|__main__\.py): error: |python[\w.]{0,9}: No module named pytest"
+    r"|pytest: (?:command )?not found)|python -m pytest: error: |\S+: line \d+: pytest: command not"
 )
+_TRACEBACK = "Traceback (most recent call last):"
+_RUN_TEST_LINES = (*log_retries.GOES_ON, log_retries.CONSISTENT)
 
 
 def read_log(source: Source, keeper: Keeper) -> list[LogReading]:
     """Return nothing for a text that shows neither tests nor a crash."""
     log = _Log(source, keeper)
-    for line in log_lines(source):
-        log.feed(line)
+    for number, line in enumerate(log_lines(source)):
+        log.feed(number, line)
     return log.finish()
 
 
@@ -40,17 +45,34 @@ class _Log:
         self._source, self._keeper = source, keeper
         self._readings: list[LogReading] = []
         self._session: Session | UnittestSession | None = None
+        # The first line of the last session that had one, and the last line of one inside it.
+        self._first_line, self._quoted_until = 0, -1
         self._noise = Noise()
         self._conftest_error: Excerpt | None = None
+        self._last: LogReading | None = None
+        # The line with which run_test.py said that the next session goes on from the last.
+        self._goes_on = ""
 
-    def feed(self, line: str) -> None:
-        if "test session starts" in line and _SESSION_START.search(line[-300:]):
+    @cached_property
+    def _nesting(self) -> Nesting:
+        return find_nesting(self._source)
+
+    def feed(self, number: int, line: str) -> None:
+        session = self._session
+        if isinstance(session, Session):
+            if SESSION_START in line and number > self._quoted_until:
+                self._quoted_until = self._end_of_inner(session, number)
+            if number <= self._quoted_until:
+                session.quote(line)
+                return
+        if SESSION_START in line:
             self._begin(Session(self._source.name, self._keeper, headed=True))
+            self._first_line = number
             return
-        if self._session is None:
+        if line.startswith(_RUN_TEST_LINES) and self._run_test_line(line):
+            return
+        if self._session is None or self._gives_way(self._session, line):
             self._between_sessions(line)
-        elif isinstance(self._session, UnittestSession) and _starts_pytest(line):
-            self._begin(Session(self._source.name, self._keeper, headed=False))
         if self._session:
             self._session.feed(line)
             if self._session.closed:
@@ -58,7 +80,34 @@ class _Log:
 
     def finish(self) -> list[LogReading]:
         self._begin(None)
+        if self._goes_on and self._last and not self._last.problems:
+            self._last.problem("It stops before run_test.py has run the rest of the file.")
         return self._readings
+
+    def _end_of_inner(self, session: Session, number: int) -> int:
+        if session.headed:
+            return self._nesting.inner.get(number, -1)
+        return self._nesting.closed.get(number, -1) if session.in_captured_output else -1
+
+    def _gives_way(self, session: Session | UnittestSession, line: str) -> bool:
+        """A session with no closing line must not swallow another runner's failures."""
+        if isinstance(session, UnittestSession):
+            return _starts_pytest(line)
+        if not line.startswith(("FAIL:", "FAIL [", "ERROR:", "ERROR [", "Ran ")):
+            return False
+        if session.in_captured_output or not unittest_session.FIRST_LINE.match(line):
+            return False
+        return not session.headed or self._first_line not in self._nesting.closed
+
+    def _run_test_line(self, line: str) -> bool:
+        if isinstance(self._session, Session) and self._session.headed:
+            self._begin(None)
+        if self._session or not self._last:
+            return False
+        if line.startswith(log_retries.CONSISTENT):
+            return log_retries.note_consistent_failure(self._last, line)
+        self._goes_on = line
+        return True
 
     def _between_sessions(self, line: str) -> None:
         name = self._source.name
@@ -69,6 +118,8 @@ class _Log:
         elif _REFUSAL.match(line):
             self._readings.append(LogReading(name))
             self._readings[-1].problem(f"pytest did not start: {one_line(line, 200)}")
+        elif "failed!" in line and (failed := log_retries.FAILED_FILE.match(line)):
+            self._failed_file(failed[1].replace("\\", "/"))
         elif self._conftest_error is not None:
             self._conftest_error.add(line)
         elif _BROKEN_CONFTEST.match(line):
@@ -76,20 +127,43 @@ class _Log:
         else:
             self._noise.add(line)
 
+    def _failed_file(self, module: str) -> None:
+        """A file that cannot be imported fails before pytest starts."""
+        name, printed = self._source.name, text_of(self._crashes_aside())
+        _, start, traceback = printed.rpartition(_TRACEBACK)
+        traceback = start + traceback.partition("\nGot exit code")[0] if start else ""
+        fault = self._keeper.fault(name, "" if start else "run_test.py says it failed", traceback)
+        reading = LogReading(name, failed_file=module)
+        reading.fail((f"test/{module}.py", ""), "error", fault)
+        self._readings.append(reading)
+
     def _begin(self, session: Session | UnittestSession | None) -> None:
         name = self._source.name
         if self._session:
-            self._readings.append(self._session.finish())
+            self._finish(self._session)
         if self._conftest_error is not None:
             reading = LogReading(name)
             fault = self._keeper.fault(name, "", self._conftest_error.text())
             reading.fail(("", PROCESS + self._source.file_name), "error", fault)
             reading.problem("pytest could not load a conftest.py, so no test ran.")
             self._readings.append(reading)
-        for passage in self._noise.since(0):
-            if passage.fatal:
-                self._readings.append(LogReading(name, stray=[passage]))
+        self._crashes_aside()
         self._session, self._conftest_error = session, None
+
+    def _finish(self, session: Session | UnittestSession) -> None:
+        reading = session.finish()
+        if self._goes_on and self._last:
+            log_retries.continue_with(self._last, reading, self._goes_on)
+        elif not (isinstance(session, Session) and session.only_collected):
+            self._readings.append(reading)
+            self._last = reading
+        self._goes_on = ""
+
+    def _crashes_aside(self) -> list[Passage]:
+        """Make a reading of each crash since the last session, and return the other output."""
+        passages = self._noise.since(0)
+        self._readings += (LogReading(self._source.name, stray=[p]) for p in passages if p.fatal)
+        return [passage for passage in passages if not passage.fatal]
 
 
 def _starts_pytest(line: str) -> bool:
@@ -99,4 +173,5 @@ def _starts_pytest(line: str) -> bool:
         rest = text[result.end() :]
         found = split_test(rest, titles=()) or split_module(rest)
         return found is not None and (bool(found[0][1]) or " " not in found[0][0])
-    return any(each.match(line) for each in (HEADING, CLOSING_LINE, _PROGRESS_LINE))
+    lines = (HEADING, CLOSING_LINE, _PROGRESS_LINE)
+    return is_test_title(line) or any(each.match(line) for each in lines)

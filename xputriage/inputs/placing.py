@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from xputriage.inputs.classnames import classname_of
 from xputriage.inputs.environment import DEVICE, Environments
+from xputriage.inputs.log_ids import without_group
 from xputriage.inputs.log_reading import LogReading
-from xputriage.inputs.readings import Reading
+from xputriage.inputs.readings import Key, Reading
 from xputriage.inputs.sources import STDIN
 from xputriage.projects.conventions import Project, detect
 from xputriage.projects.sources import Checkout
@@ -40,6 +41,7 @@ class Placer:
             stem = reading.suite or stem_of(reading.source)
             project = self.project or detect(self.projects, stem, reading.tests)
             reading.project = project.name
+            _drop_groups(reading)
             if reading.source == STDIN and not reading.suite:
                 stem = project.folder_of(next(iter(reading.tests), "")).suite or stem
             reading.suite = reading.suite or project.suite_name(stem)
@@ -65,6 +67,8 @@ class Placer:
         for passage in log.stray:
             if passage.test and log.rootdir and passage.test[0].startswith(f"{log.rootdir}/"):
                 log.rooted_paths.add(passage.test[0][len(log.rootdir) + 1 :])
+        if log.interrupted:
+            log.files.add(_path(log.interrupted[0]))
         paths = {_path(scope) for scope in log.tests} | log.files
         folder = _working_folder(paths, log.rooted_paths)
         rooted = {path: _joined(folder, path, log.rooted_paths) for path in paths}
@@ -77,11 +81,31 @@ class Placer:
                 for path, full in rooted.items()
             }
         log.rename_scopes({s: rooted[_path(s)] + s[len(_path(s)) :] for s in log.tests})
-        log.files = {rooted[path] for path in log.files}
+        log.files = {rooted[path] for path in log.files if path}
+        if log.interrupted:
+            scope, name = log.interrupted
+            log.interrupted = rooted[_path(scope)] + scope[len(_path(scope)) :], name
         suites = {project.folder_of(path).suite for path in rooted.values()}
         named = log.report_name or (project.reports and project.reports.search(stem.encode()))
         if not named and len(suites) == 1:
             log.suite = suites.pop() or log.suite
+
+
+def _drop_groups(report: Reading) -> None:
+    grouped = [scope for scope, names in report.tests.items() if "@" in "".join(names)]
+    if not grouped:
+        return
+
+    def plain(key: Key) -> Key:
+        return key[0], without_group(key[1])
+
+    for scope in grouped:
+        for name, outcome in report.tests.pop(scope).items():
+            report.record(plain((scope, name)), outcome)
+    faults, report.faults = report.faults, {}
+    for key, errors in faults.items():
+        report.faults.setdefault(plain(key), []).extend(errors)
+    report.after = {plain(key): plain(before) for key, before in report.after.items()}
 
 
 def _path(scope: str) -> str:

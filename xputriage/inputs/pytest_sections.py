@@ -1,32 +1,39 @@
 """The end of pytest's console output: a section for each failure, then the short summary."""
 
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from xputriage.inputs.log_ids import split_module, split_test, title_of
+from xputriage.inputs.log_ids import split_module, split_test, title_of, without_group
 from xputriage.inputs.log_lines import Excerpt
 from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.pytest_progress import OUTCOMES, RESULT_START
 from xputriage.inputs.readings import FailingOutcome, Fault, Keeper, Key
-from xputriage.model.results import FAILING, split_node_id
+from xputriage.model.results import Outcome, split_node_id
 
-_TITLE = re.compile(
-    r"_+ (ERROR .*|\[\w+\] .*|[^\[]*\.py|_*[^\W_][\w.]*(?:\[.*\])?(?: [(\[].*)?) _+$"
-)
-_CAPTURED = re.compile(r"-+ Captured .{1,60} -+$")
+# `--tb=long` parts its frames with `_ _ _`.
+TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+\s*$")
+_CAPTURED = re.compile(r"-+ Captured .{1,60} -+\s*$")
 _WORKER_BANNER = re.compile(r"\[gw\d+\] \w+ -- Python ")
-_PHASE = re.compile(r"ERROR at (?:setup|teardown|call) of ")
-_SUBTEST_SUFFIX = re.compile(r"^([\w.]+(?:\[.*?\])??) [(\[].*")
+_TEST_IN_TITLE = re.compile(
+    r"(?:ERROR at (?:setup|teardown|call) of |\[doctest\] )?(?:([\w.]+(?:\[.*?\])??) [(\[].*|(.*))"
+)
 _CRASHED_IN = re.compile(r"worker '\w+' crashed while running (['\"])(.*)\1$", re.M)
-_PYTHON_FILE = re.compile(r'File "([^"\n]+\.py)", line |^(\S[^\n:]{0,300}\.py):\d+: ', re.M)
+_PYTHON_FILE = re.compile(
+    r'^(?: *File "([^"\n]+\.py)", line |(?:file )?([^\s>][^\n:]{0,300}\.py)(?::\d+: |, line ))',
+    re.M,
+)
 _COLLECTING = "ERROR collecting "
 _MOST_PATHS = 5000
+# pytest draws no narrower title.
+_NARROWEST = 40
 
 
 @dataclass
 class _Section:
     title: str
+    # As pytest counts it.
     outcome: FailingOutcome
     fault: Fault
     # A crash's section gives its test's whole id, and a collection error's its file.
@@ -38,41 +45,52 @@ class _Section:
 
 @dataclass
 class _Entry:
+    """A line of the short summary."""
+
     key: Key
     outcome: FailingOutcome
     message: Excerpt
+    subtest: bool
 
 
 class Sections:
     def __init__(self, reading: LogReading, keeper: Keeper) -> None:
         self._reading, self._keeper = reading, keeper
+        self.has_captured = False
+        # Failing tests whose own body passed or was skipped, so that pytest counts them twice.
+        self.counted_twice = 0
         self._sections: list[_Section] = []
         self._titles: set[str] = set()
         self._entries: list[_Entry] = []
-        self._open: tuple[str, FailingOutcome, Excerpt, Excerpt] | None = None
+        self._quoted_entries = 0
+        self._open: tuple[str, Excerpt, Excerpt] | None = None
         self._body: Excerpt | None = None
 
-    def feed_section(self, line: str, outcome: FailingOutcome) -> None:
-        if line.startswith("_") and len(line) < 4000 and (title := _TITLE.match(line.rstrip())):
+    @property
+    def in_captured_output(self) -> bool:
+        return self._open is not None and self._body is self._open[2]
+
+    def feed_section(self, line: str) -> None:
+        title = TITLE.match(line) if line.startswith("_") else None
+        if title and (len(line) >= _NARROWEST or not self.in_captured_output):
             self.close()
             self._body = Excerpt()
-            self._open = title[1], outcome, self._body, Excerpt()
-        elif self._open and self._body is not None:
-            if line.startswith("-") and _CAPTURED.match(line):
-                self._body = self._open[3]
-            elif self._body or not _WORKER_BANNER.match(line):
-                self._body.add(line)
+            self._open = title[1], self._body, Excerpt()
+        elif line.startswith("-") and _CAPTURED.match(line):
+            self._body, self.has_captured = self._open[2] if self._open else None, True
+        elif self._body is not None and (self._body or not _WORKER_BANNER.match(line)):
+            self._body.add(line)
 
     def feed_summary(self, line: str, strict: bool = False) -> bool:
         """Return whether it was a result line. `strict` is for lines outside a summary."""
         text = line.strip()
         result = RESULT_START.match(text)
-        rest = text[result.end() :].removeprefix("CONSISTENTLY: ") if result else ""
-        found = split_test(rest, self._titles) or split_module(rest)
+        rest = text[result.end() :] if result else ""
+        found = (split_test(rest, self._titles) or split_module(rest)) if rest else None
         if found and strict and not found[0][1] and " " in found[0][0]:
             found = None
         if not result or not found:
-            if result:
+            if result or text.startswith("SKIPPED ["):
                 self._body = None
             elif self._body is not None and not strict:
                 self._body.add(line)
@@ -81,31 +99,45 @@ class Sections:
         if outcome == "failed" or outcome == "error":
             self._body = Excerpt()
             self._body.add(found[1].strip().removeprefix("-").strip())
-            self._entries.append(_Entry(found[0], outcome, self._body))
+            self._entries.append(_Entry(found[0], outcome, self._body, "SUB" in result[1]))
         elif outcome:
             self._reading.record(found[0], outcome)
         return True
+
+    def ends_with(self, line: str) -> bool:
+        """Whether it is a summary line that is not part of some captured output."""
+        result = RESULT_START.match(line)
+        found = split_test(line[result.end() :], ()) if result else None
+        if not found or not self._open:
+            return bool(found)
+        title = title_of(found[0])
+        return title in self._titles or title == _test_in(self._open[0])
+
+    def mark_quoted(self) -> None:
+        """The summary so far may be that of a `pytest -q` which one of the tests ran."""
+        self._quoted_entries = len(self._entries)
 
     def close(self) -> None:
         self._body = None
         if not self._open:
             return
-        (title, outcome, body, captured), self._open = self._open, None
+        (title, body, captured), self._open = self._open, None
         text = body.text()
         fault = self._keeper.fault(self._reading.source, "", text)
         fault.output = self._keeper.output(captured.text())
-        rooted = None
+        test, rooted = _test_in(title), None
         if title.startswith(_COLLECTING):
             rooted = title.removeprefix(_COLLECTING).replace("\\", "/"), ""
         elif crashed := _CRASHED_IN.match(text):
-            quoted = crashed[2].replace("\\\\", "\\").replace("\\'", "'")
-            rooted, outcome = split_node_id(quoted), "error"
-        test = _SUBTEST_SUFFIX.sub(r"\1", _PHASE.sub("", title, 1))
+            scope, name = split_node_id(crashed[2].replace("\\\\", "\\").replace("\\'", "'"))
+            rooted = scope, without_group(name)
+        if rooted:
+            test = title_of(rooted)
+            self._reading.rooted_paths.add(rooted[0].partition("::")[0])
         self._titles.add(test)
+        outcome: FailingOutcome = "error" if title.startswith("ERROR ") else "failed"
         file, in_teardown = self._note_files(text), title.startswith("ERROR at teardown")
         self._sections.append(_Section(test, outcome, fault, rooted, file, in_teardown))
-        if rooted:
-            self._reading.rooted_paths.add(rooted[0].partition("::")[0])
 
     def _note_files(self, text: str) -> str:
         root, paths, first = f"{self._reading.rootdir}/", self._reading.rooted_paths, ""
@@ -118,60 +150,86 @@ class Sections:
                 first = path
         return first
 
-    def record(self) -> int:
-        """Give each failing test its faults. Return how many failures were listed."""
+    def record(self, shown: Sequence[tuple[Key, Outcome]], counts: Counter[Outcome] | None) -> int:
+        """Give each failing test its faults, and return how many failures were listed.
+
+        `shown` are the failures in the `-v` lines, and `counts` is the closing line. Tests can
+        print what looks like any of pytest's lines, so that line settles how many are real.
+        """
         self.close()
-        reading = self._reading
-        for entry in self._entries:
-            reading.record(entry.key, entry.outcome)
-        waiting = self._waiting()
-        listed = {entry.outcome for entry in self._entries}
+        entries = self._entries if counts is None else self._real_entries(counts)
+        in_summary = Counter[Outcome](entry.outcome for entry in entries)
+        named: list[tuple[Key, Outcome]] = [(entry.key, entry.outcome) for entry in entries]
+        named += [(key, outcome) for key, outcome in shown if not in_summary[outcome]]
+        listed = Counter(outcome for _, outcome in named)
+        waiting: dict[tuple[str, str], deque[Key]] = defaultdict(deque)
+        for key, outcome in named:
+            waiting[title_of(key), outcome].append(key)
+        own_failures = set()
         # pytest prints errors first, but a teardown's error came after the test's own.
         for section in sorted(self._sections, key=lambda section: section.in_teardown):
-            title = title_of(section.rooted) if section.rooted else section.title
-            key = _take(waiting.get((title, "")) if section.rooted else None, section.rooted)
-            key = key or _take(waiting.get((title, section.outcome)) or waiting.get((title, "")))
-            # Captured output can look like a title, but then the summary has no such test.
-            if key is None and section.outcome in listed and not section.rooted:
-                continue
-            key = key or section.rooted or _from_title(section)
-            if key[0] or section.fault.message:
-                reading.fail(key, section.outcome, section.fault)
-            if section.fault.is_crash and len(reading.faults.get(key, ())) == 1:
-                reading.tests[key[0]][key[1]] = "error"
-        explained = set(reading.faults)
-        for entry in self._entries:
+            test = _take(waiting.get((section.title, section.outcome)), section)
+            if test is None:
+                if counts is not None and listed[section.outcome] >= counts[section.outcome]:
+                    continue
+                if (test := section.rooted or self._from_title(section)) is None:
+                    continue
+                listed[section.outcome] += 1
+            self._fail(test, section)
+            if not section.in_teardown:
+                own_failures.add(test)
+        self._explain_from_summary(entries, own_failures)
+        return listed.total()
+
+    def _real_entries(self, counts: Counter[Outcome]) -> list[_Entry]:
+        """A message of several lines can quote another run's summary."""
+        failures = counts["failed"] + counts["error"]
+        later = self._entries[self._quoted_entries :]
+        titled = [entry for entry in later if title_of(entry.key) in self._titles]
+        return next((each for each in (titled, later) if len(each) >= failures), self._entries)
+
+    def _fail(self, key: Key, section: _Section) -> None:
+        reading = self._reading
+        reading.fail(key, section.outcome, section.fault)
+        # JUnit has a crash as an error.
+        if section.fault.is_crash and reading.faults[key][0].is_crash:
+            reading.tests[key[0]][key[1]] = "error"
+
+    def _explain_from_summary(self, entries: Iterable[_Entry], own_failures: set[Key]) -> None:
+        reading, explained = self._reading, set(self._reading.faults)
+        subtests, whole = set[Key](), set[Key]()
+        for entry in entries:
+            (subtests if entry.subtest else whole).add(entry.key)
             if entry.key not in explained:
                 fault = self._keeper.fault(reading.source, entry.message.text())
                 reading.fail(entry.key, entry.outcome, fault)
-        return max(len(self._entries), len(self._sections))
+        self.counted_twice = len((explained - own_failures) | (subtests - whole))
 
-    def _waiting(self) -> dict[tuple[str, str], deque[Key]]:
-        """Map a title to its tests. Two files can have one title; they come in the same order."""
-        waiting: dict[tuple[str, str], deque[Key]] = defaultdict(deque)
-        for entry in self._entries:
-            waiting[title_of(entry.key), entry.outcome].append(entry.key)
-        for scope, names in self._reading.tests.items():
-            for name, outcome in names.items():
-                if outcome in FAILING or outcome == "flaky":
-                    waiting[title_of((scope, name)), ""].append((scope, name))
-        return waiting
+    def _from_title(self, section: _Section) -> Key | None:
+        head, bracket, parameters = section.title.partition("[")
+        if " " in head or "test" not in head.lower() or not section.fault.message:
+            return None
+        *classes, name = head.split(".")
+        files = self._reading.files
+        file = next(iter(files)) if len(files) == 1 else section.file
+        return "::".join(filter(None, [file, *classes])), name + bracket + parameters
 
 
-def _take(keys: deque[Key] | None, rooted: Key | None = None) -> Key | None:
+def _test_in(title: str) -> str:
+    """Leave out the phase before a test's name, and a subtest's description after it."""
+    found = _TEST_IN_TITLE.match(title)
+    return without_group(found[1] or found[2]) if found else title
+
+
+def _take(keys: deque[Key] | None, section: _Section) -> Key | None:
+    """Two files can have one title; their sections come in the order of the tests."""
     if not keys:
         return None
-    if rooted:
-        return next((key for key in keys if _is_same_file(key, rooted)), None)
+    if section.rooted:
+        return next((key for key in keys if _is_same_file(key, section.rooted)), None)
     return keys.popleft() if len(keys) > 1 else keys[0]
 
 
 def _is_same_file(key: Key, rooted: Key) -> bool:
     path = key[0].rpartition("../")[2]
     return f"/{rooted[0]}".endswith(f"/{path}")
-
-
-def _from_title(section: _Section) -> Key:
-    head, bracket, parameters = section.title.partition("[")
-    *classes, name = head.split(".")
-    return "::".join(filter(None, [section.file, *classes])), name + bracket + parameters

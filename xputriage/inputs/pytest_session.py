@@ -4,43 +4,51 @@ import re
 from collections import Counter
 
 from xputriage.inputs.log_lines import Excerpt
-from xputriage.inputs.log_noise import Noise, Passage, text_of
+from xputriage.inputs.log_noise import Noise, Passage, pair_stacks, text_of
 from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.pytest_progress import Progress
-from xputriage.inputs.pytest_sections import Sections
+from xputriage.inputs.pytest_sections import TITLE, Sections
 from xputriage.inputs.readings import DIED_IN_TEST, Fault, Keeper, Key
 from xputriage.model.results import FAILING, UNNAMED, Outcome, node_id
 from xputriage.text import counted, one_line
 
 _COUNT = r"\d{1,9} [a-z ]{1,30}"
+# Other tools count things too, so the first word must be one of pytest's.
+_PYTEST_WORD = r"(?=\d+(?:/\d+)? (?:x?failed|x?passed|skipped|deselected|warning|error|tests? col))"
 CLOSING_LINE = re.compile(
-    rf"(?:=+ )?((?:{_COUNT}, )*{_COUNT}|no tests ran) in [\d.]+ ?s(?:econds)?"
-    r"(?: \(.*\))?(?: =+)?\s*$"
+    rf"(?:=+ )?({_PYTEST_WORD}(?:\d+/)?(?:{_COUNT}, )*{_COUNT}|no tests ran)(?: \([\w ]+\))?"
+    r" in [\d.]+ ?s(?:econds)?(?: \([^()]*\))?(?: =+)?\s*$"
 )
 HEADING = re.compile(
     r"=+ (FAILURES|ERRORS|short test summary info|warnings summary|PASSES|XFAILURES|XPASSES|RERUNS"
-    r"|rerun test summary info|slowest |tests coverage|Hypothesis St).* =*\s*$"
+    r"|rerun test summary info|slowest|tests coverage|Hypothesis Statistics)\b[\w ()]{0,40} =+\s*$"
 )
 _SELECTED = re.compile(
-    r"(?:collecting \.\.\. )?collected (\d{1,9}) items?(?:.* (\d{1,9}) selected)?"
-    r"|\d+ workers? \[(\d{1,9}) items?\]"
+    r"(?:collecting \.\.\. )?collected (\d{1,9}) items?(?:.{0,80} (\d{1,9}) selected)?"
+    r"|(?:\d+ workers? |gw0 )\[(\d{1,9})(?: items?)?\]"
 )
 _HEADER = re.compile(
     r"(?:platform|cachedir|configfile|plugins|hypothesis profile|timeout(?: \w+)?|created|testpaths"
     r"|benchmark|metadata|asyncio)[: ]"
 )
-_REPORT = re.compile(r"-+ generated xml file: (.*?) -+\s*$")
-_STOPPED = re.compile(r"!{3,} (.*) !{3,}\s*$|=+ (xdist: maximum crashed workers reached)")
+# Sharding plugins list every test, and a name may hold any alarming word.
+_SHARD = re.compile(r"Running \d+ items in this shard")
+_REPORT = re.compile(r"-+ generated xml file: (.*) -+\s*$")
+_STOPPED = re.compile(
+    r"!+ ((?:KeyboardInterrupt|Interrupted|stopping after|session-timeout|_pytest\.|xdist\.).*) !+"
+    r"|=+ (xdist: .*) =+"
+)
 _COUNT_WORDS: dict[str, Outcome] = {
     "passed": "passed",
     "xpassed": "passed",
     "failed": "failed",
+    "subtests failed": "failed",
     "error": "error",
     "errors": "error",
     "skipped": "skipped",
     "xfailed": "xfailed",
 }
-_RUNNING, _SUMMARY = "running", "short test summary info"
+_RUNNING, _FAILURES, _SUMMARY = "running", "FAILURES", "short test summary info"
 
 
 class Session:
@@ -48,26 +56,47 @@ class Session:
         self.reading = LogReading(source)
         self.closed = False
         # A session that was pasted, or run with `-q`, has no first line.
-        self._headed = headed
+        self.headed = headed
         self._keeper, self._noise = keeper, Noise()
         self._progress = Progress(self.reading, keeper, self._noise)
         self._sections = Sections(self.reading, keeper)
         self._part = _RUNNING
         self._selected: int | None = None
+        self._uses_xdist = self._has_subtests = self.only_collected = False
         self._counts: Counter[Outcome] = Counter()
         self._stopped = ""
+        # A test's captured output has begun the sections of a `pytest -q` that the test ran.
+        self._quoting = False
         self._internal_error = Excerpt()
+
+    @property
+    def in_captured_output(self) -> bool:
+        return self._part == "PASSES" or self._sections.in_captured_output
 
     def feed(self, line: str) -> None:
         if self._landmark(line):
             return
         if self._part == _RUNNING:
-            if self._headed or not self._sections.feed_summary(line, strict=True):
+            if self.headed or not self._pasted_line(line):
                 self._progress.feed(line)
-        elif self._part in ("FAILURES", "ERRORS"):
-            self._sections.feed_section(line, "failed" if self._part == "FAILURES" else "error")
+        elif self._part in (_FAILURES, "ERRORS"):
+            self._sections.feed_section(line)
         elif self._part == _SUMMARY:
             self._sections.feed_summary(line)
+
+    def quote(self, line: str) -> None:
+        """Take a line of a session that one of this one's tests ran."""
+        if self._part == _RUNNING:
+            self._noise.add(line)
+        elif self._part in (_FAILURES, "ERRORS"):
+            self._sections.feed_section(f" {line}")
+
+    def _pasted_line(self, line: str) -> bool:
+        if is_test_title(line):
+            self._enter(_FAILURES)
+            self._sections.feed_section(line)
+            return True
+        return self._sections.feed_summary(line, strict=True)
 
     def _landmark(self, line: str) -> bool:
         first = line[:1]
@@ -75,15 +104,23 @@ class Session:
             self._stopped = self._stopped or stopped[1] or stopped[2]
             self._enter("stopped")
         elif first == "=" and (heading := HEADING.match(line)):
+            self._quoting |= heading[1] == self._part and self.in_captured_output
             self._enter(heading[1])
         elif first == "-" and (report := _REPORT.match(line)):
             self.reading.report_name = re.split(r"[\\/]", report[1])[-1]
             self._enter("report")
-        elif line.startswith("INTERNALERROR>"):
+        elif first == "I" and line.startswith("INTERNALERROR>"):
             self._internal_error.add(line[15:])
-        # Only `-q` writes the closing line bare; elsewhere such a line is some test's output.
-        elif (first == "=" or not self._headed) and (closing := CLOSING_LINE.match(line)):
+        elif first in "=n123456789" and (closing := CLOSING_LINE.match(line)):
             self._close(closing)
+        elif first == "R" and _SHARD.match(line):
+            pass
+        elif first == "F" and not self.headed and self._part == _FAILURES:
+            # People paste a traceback and its summary line with no heading between them.
+            if not self._sections.ends_with(line):
+                return False
+            self._enter(_SUMMARY)
+            self._sections.feed_summary(line)
         else:
             return self._part == _RUNNING and self._selected is None and self._header_line(line)
         return True
@@ -99,80 +136,131 @@ class Session:
             self.reading.rootdir = rootdir.strip().replace("\\", "/")
         elif selected := _SELECTED.match(line):
             self._selected = int(selected[2] or selected[1] or selected[3])
+            self._uses_xdist = bool(selected[3])
         else:
-            return self._headed and _HEADER.match(line) is not None
+            return self.headed and _HEADER.match(line) is not None
         return True
 
     def _close(self, closing: re.Match[str]) -> None:
+        green = "failed" not in closing[1] and "error" not in closing[1]
+        if green and self._sections.in_captured_output:
+            self._sections.feed_section(closing[0])
+            return
+        # Only `-q` writes the closing line bare.
+        if (self.headed or self._quoting) and not closing[0].startswith("="):
+            self._quoting = False
+            if self._part != _RUNNING:
+                self._sections.mark_quoted()
+                self._enter(_FAILURES if self._sections.has_captured else _RUNNING)
+            return
         self.closed, self.reading.stamp = True, closing[0].strip("= ")
+        self._has_subtests = "subtest" in closing[1]
+        self.only_collected = green and "collected" in closing[1]
         for part in closing[1].split(", "):
             count, _, word = part.partition(" ")
-            if word in _COUNT_WORDS:
+            if word in _COUNT_WORDS and count.isdecimal():
                 self._counts[_COUNT_WORDS[word]] += int(count)
 
     def finish(self) -> LogReading:
         reading, progress = self.reading, self._progress
         progress.settle()
-        listed = max(self._sections.record(), progress.failure_lines)
+        counts = self._counts if self.closed else progress.dots
+        listed = self._sections.record(progress.failures, counts if self.closed else None)
+        reading.nameless_failures = max(0, counts["failed"] + counts["error"] - listed)
+        if self.closed:
+            self._drop_misread_verdicts()
         if self._internal_error:
             fault = self._keeper.fault(reading.source, "", self._internal_error.text())
             reading.fail(("", f"{UNNAMED}pytest's internal error"), "error", fault)
             self._stopped = self._stopped or "internal error"
-        counts = self._counts if self.closed else progress.dots
-        reading.nameless_failures = max(0, counts["failed"] + counts["error"] - listed)
         self._count_unnamed(counts)
         self._check_whole(counts)
-        for scope, names in reading.tests.items():
-            for name, outcome in names.items():
-                if outcome in FAILING:
-                    self._complete((scope, name))
+        self._add_output()
         reading.forget_failed_attempts()
         return reading
 
-    def _complete(self, key: Key) -> None:
-        faults = self.reading.faults.setdefault(key, [])
-        if not faults:
-            faults.append(Fault(self.reading.source, ""))
-        if printed := self._progress.output.get(key):
-            fault = next((fault for fault in faults if fault.is_crash), faults[0])
-            fault.output = f"{fault.output}\n{printed}".strip()
+    def _drop_misread_verdicts(self) -> None:
+        """With `-s`, output that ends in such a word looks like a verdict."""
+        reading, progress = self.reading, self._progress
+        if len(progress.failures) <= self._counts["failed"] + self._counts["error"]:
+            return
+        if reading.faults or not self._counts["failed"] + self._counts["error"]:
+            for key in {key for key, _ in progress.failures} - reading.faults.keys():
+                del reading.tests[key[0]][key[1]]
+                progress.running[key] = 0
+            reading.after = {k: v for k, v in reading.after.items() if v in reading.faults}
+
+    def _add_output(self) -> None:
+        reading, output = self.reading, self._progress.output
+        for key in (*(key for key, _ in self._progress.failures), *self._progress.retried):
+            if reading.outcome(key) in FAILING:
+                reading.faults.setdefault(key, [Fault(reading.source, "")])
+        crashes = [key for key, faults in reading.faults.items() if faults[-1].is_crash]
+        if crashes and not reading.knows_order:
+            for key, stack in pair_stacks(self._noise.since(0), crashes).items():
+                output.setdefault(key, self._keeper.output(text_of([stack])))
+        for key, printed in output.items():
+            if faults := reading.faults.get(key):
+                fault = next((fault for fault in faults if fault.is_crash), faults[0])
+                fault.output = f"{fault.output}\n{printed}".strip()
 
     def _count_unnamed(self, counts: Counter[Outcome]) -> None:
+        """Count what the closing line or the dots have beyond the tests that are named."""
         reading = self.reading
-        if reading.knows_order:
+        if reading.knows_order and not (self.closed and self._progress.running):
             return
         named = Counter(o for names in reading.tests.values() for o in names.values())
-        # A test with a failing subtest or teardown is counted as passed as well.
-        room = counts.total() if self._selected is None else self._selected - named.total()
-        for outcome in ("xfailed", "skipped", "passed"):
-            count = counts[outcome] - named[outcome]
-            reading.unnamed[outcome] = max(0, min(count, room) if room > 0 or named else count)
-            room -= reading.unnamed[outcome]
-        reading.unnamed = +reading.unnamed
+        named["passed"] += named.pop("flaky", 0)
+        room = counts.total()
+        if reading.knows_order:
+            room = len(self._progress.running)
+        elif self._has_subtests and self._selected is not None:
+            # Skipped subtests are counted as if they were tests.
+            room = self._selected - named.total()
+        named["passed"] += self._sections.counted_twice
+        for outcome in ("passed", "xfailed", "skipped"):
+            if (count := min(counts[outcome] - named[outcome], room)) > 0:
+                reading.unnamed[outcome] = count
+                room -= count
 
     def _check_whole(self, counts: Counter[Outcome]) -> None:
-        reading = self.reading
-        if self._stopped and "during collection" not in self._stopped:
+        reading, progress, selected = self.reading, self._progress, self._selected
+        if self._stopped and not self._stopped_at_the_end():
             reading.problem(f"pytest stopped early ({one_line(self._stopped, 100)}).")
         elif self.closed:
-            if self._selected is not None and counts.total() < self._selected:
-                selected = counted(self._selected, "test")
-                reading.problem(f"pytest selected {selected}, but reported {counts.total():,}.")
-        elif not self._headed and not reading.knows_order and not self._progress.dots:
+            # Without xdist pytest says when it stops, and plugins may drop tests silently.
+            if self._uses_xdist and selected and counts.total() < selected:
+                tests = counted(selected, "test")
+                reading.problem(f"pytest selected {tests}, but reported {counts.total():,}.")
+        elif not self.headed and not progress.dots and self._names_only_failures():
             reading.failures_only = not self._died()
+            reading.knows_order, reading.after = False, {}
         elif self._part != _RUNNING:
             reading.unfinished = "It stops before pytest's closing line. Get the whole log."
         else:
-            self._died()
-            running = next(reversed(self._progress.running), None)
+            running = next(reversed(progress.running), None)
+            if not self._died() and len(progress.running) == 1:
+                reading.interrupted = running
             during = f", during {one_line(node_id(*running), 200)}" if running else ""
             reading.problem(f"pytest did not finish{during}, so later tests have no result.")
+
+    def _stopped_at_the_end(self) -> bool:
+        if "during collection" in self._stopped:
+            return not self._selected
+        reading = self.reading
+        tests = sum(map(len, reading.tests.values())) + reading.unnamed.total()
+        return "stopping after" in self._stopped and tests == self._selected
+
+    def _names_only_failures(self) -> bool:
+        """As a pasted summary does, and the lines that `grep FAILED` leaves of a `-v` log."""
+        outcomes = (o for names in self.reading.tests.values() for o in names.values())
+        return not self.reading.knows_order or all(outcome in FAILING for outcome in outcomes)
 
     def _died(self) -> bool:
         """Record the death that the last output shows, for the test that was running."""
         progress = self._progress
         passages = self._noise.since(progress.last_result)
-        begun = self._headed or progress.running
+        begun = self.headed or progress.running
         if not any(p.fatal or (p.alarming and begun) for p in passages):
             return False
         key = self._victim(passages)
@@ -185,8 +273,14 @@ class Session:
 
     def _victim(self, passages: list[Passage]) -> Key | None:
         running = list(self._progress.running)
-        if named := [key for key in running if any(p.names(key[1]) for p in passages)]:
+        stacks = [passage for passage in passages if passage.test][-10:]
+        if named := [key for key in running if any(stack.names(key[1]) for stack in stacks)]:
             running = named
-        if not self._progress.parallel:
+        if not self._progress.parallel and not self._uses_xdist:
             running = running[-1:]
         return running[0] if len(running) == 1 else None
+
+
+def is_test_title(line: str) -> bool:
+    title = TITLE.match(line) if line.startswith("_") else None
+    return bool(title and re.match(r"(?:ERROR (?:at \w+ of|collecting) )?\S*[Tt]est", title[1]))

@@ -1,67 +1,113 @@
 """Finds the test to which a crash belongs, where its output stands outside any test's lines."""
 
 import posixpath
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from xputriage.inputs import limits
-from xputriage.inputs.joining import nearness
-from xputriage.inputs.log_noise import Passage, text_of
+from xputriage.inputs.log_noise import Passage, module_of, pair_stacks, text_of
 from xputriage.inputs.log_reading import LogReading
-from xputriage.inputs.readings import DIED_IN_TEST, DIED_OUTSIDE_TESTS, Fault, Reading
+from xputriage.inputs.readings import DIED_IN_TEST, DIED_OUTSIDE_TESTS, Fault, Key, Reading
 from xputriage.model.results import PROCESS
 from xputriage.projects.conventions import Project
 from xputriage.text import shorten
 
 
-def explain_crash(log: LogReading, suites: Sequence[Reading]) -> bool:
-    """Give the output to a crash that a report already has. Return whether one was found."""
-    passages = log.stray
-    stack = next((passage for passage in passages if passage.test), None)
-    crashes = [
-        (key, fault)
-        for suite in suites
-        if not log.device or suite.device == log.device
-        for key, faults in suite.faults.items()
-        for fault in faults
-        if fault.is_crash
-        and _is_near(fault.source, log.source)
-        and (stack is None or stack.names(key[1]))
-    ]
-    unexplained = [fault for _, fault in crashes if not fault.output]
-    # With no stack, nothing says which of several crashes it was.
-    if unexplained and (stack or len(unexplained) == 1):
-        unexplained[0].output = _output(passages)
-        return True
-    return stack is not None and bool(crashes or _was_rerun(stack, log, suites))
+class Strays:
+    """Explains the results of a run with the crashes in, say, a separate error log."""
+
+    def __init__(self, suites: Iterable[Reading], interrupted: Iterable[tuple[Key, Reading]]):
+        self._in: dict[str, list[Reading]] = defaultdict(list)
+        self._below: dict[str, list[Reading]] = defaultdict(list)
+        for suite in suites:
+            folder = posixpath.dirname(suite.source)
+            self._in[folder].append(suite)
+            self._below[posixpath.dirname(folder)].append(suite)
+        self._interrupted: dict[Reading, list[Key]] = defaultdict(list)
+        for key, suite in interrupted:
+            self._interrupted[suite].append(key)
+
+    def unexplained(self, logs: Sequence[LogReading]) -> list[LogReading]:
+        """Take one file's crashes. Return those that no known test accounts for."""
+        suites = self._near(logs[0])
+        owners = {key: suite for suite in suites for key in self._crashed_in(suite)}
+        stacks = {stack: log for log in logs if (stack := _stack(log))}
+        paired = pair_stacks(stacks, list(owners))
+        for key, stack in paired.items():
+            _explain(owners[key], key, stacks[stack])
+        known = {stack.test for stack in paired.values()}
+        modules = _tests_by_module(suites) if stacks else {}
+        for stack in {stack.test: stack for stack in stacks if stack.test not in known}.values():
+            if any(stack.names(name) for _, name in owners) or _was_survived(stack, modules):
+                known.add(stack.test)
+        bare = [log for log in logs if not _stack(log)]
+        silent = [key for key, suite in owners.items() if not _has_output(suite, key)]
+        # With no stack, nothing says which of several crashes it was.
+        if len(bare) == len(silent) == 1:
+            _explain(owners[silent[0]], silent[0], bare.pop())
+        return bare + [log for stack, log in stacks.items() if stack.test not in known]
+
+    def _near(self, log: LogReading) -> list[Reading]:
+        """torch-xpu-ops keeps its logs one folder below its reports. Siblings may be shards."""
+        folder = posixpath.dirname(log.source)
+        above = posixpath.dirname(folder)
+        near = [*self._in.get(folder, ()), *self._in.get(above, ())] or self._below.get(folder)
+        siblings = self._below.get(above, [])
+        if not near and len({posixpath.dirname(suite.source) for suite in siblings[:100]}) == 1:
+            near = siblings
+        return [suite for suite in near or () if log.device in ("", suite.device)]
+
+    def _crashed_in(self, suite: Reading) -> list[Key]:
+        crashed = [key for key, faults in suite.faults.items() if any(f.is_crash for f in faults)]
+        return crashed + self._interrupted.get(suite, [])
 
 
 def record_crash(log: LogReading, project: Project) -> None:
     """Make the crash a failure: of the test in its stack, or else of the process."""
-    stack = next((passage.test for passage in log.stray if passage.test), None)
+    stack = _stack(log)
     key, message = ("", PROCESS + posixpath.basename(log.source)), DIED_OUTSIDE_TESTS
-    if stack:
-        key, message = (_from_root(stack[0], log, project), stack[1]), DIED_IN_TEST
+    if stack and stack.test:
+        key, message = (_from_root(stack.test[0], log, project), stack.test[1]), DIED_IN_TEST
         if not log.problems:
-            log.problem(f"A process died in {stack[1]}, so later tests may have no result.")
-    log.fail(key, "error", Fault(log.source, message, output=_output(log.stray)))
+            log.problem(f"A process died in {key[1]}, so later tests may have no result.")
+    log.fail(key, "error", Fault(log.source, message, output=_output(log)))
 
 
-def _output(passages: list[Passage]) -> str:
-    return shorten(text_of(passages), limits.OUTPUT)
+def _stack(log: LogReading) -> Passage | None:
+    return next((passage for passage in log.stray if passage.test), None)
 
 
-def _is_near(report: str, log: str) -> bool:
-    """torch-xpu-ops keeps its logs one folder below its reports."""
-    return nearness(report, log) >= log.count("/") - 1
+def _output(log: LogReading) -> str:
+    return shorten(text_of(log.stray), limits.OUTPUT)
 
 
-def _was_rerun(stack: Passage, log: LogReading, suites: Sequence[Reading]) -> bool:
+def _has_output(suite: Reading, key: Key) -> bool:
+    return any(fault.is_crash and fault.output for fault in suite.faults.get(key, ()))
+
+
+def _explain(suite: Reading, key: Key, log: LogReading) -> None:
+    crash = next((fault for fault in suite.faults.get(key, ()) if fault.is_crash), None)
+    if crash is None:
+        suite.fail(key, "error", Fault(log.source, DIED_IN_TEST, output=_output(log)))
+    elif not crash.output:
+        crash.output = _output(log)
+
+
+def _tests_by_module(suites: Iterable[Reading]) -> dict[str, list[tuple[Reading, str]]]:
+    modules = defaultdict(list)
+    for suite in suites:
+        for scope in suite.tests:
+            modules[module_of(scope)].append((suite, scope))
+    return modules
+
+
+def _was_survived(stack: Passage, modules: dict[str, list[tuple[Reading, str]]]) -> bool:
+    """A test with a result outlived the crash: it was a child's, or an attempt that was rerun."""
+    scopes = modules.get(module_of(stack.test[0]), []) if stack.test else []
     return any(
-        outcome == "flaky" and stack.names(name)
-        for suite in suites
-        if _is_near(suite.source, log.source)
-        for names in suite.tests.values()
-        for name, outcome in names.items()
+        stack.names(name) and (outcome == "flaky" or not suite.problems)
+        for suite, scope in scopes
+        for name, outcome in suite.tests[scope].items()
     )
 
 

@@ -1,19 +1,23 @@
 """Merges the readings of a run into one for each suite on each device."""
 
 import posixpath
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from xputriage.inputs.joining import Joiner, Origin
+from xputriage.inputs.log_noise import module_of
 from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.placing import Placer
-from xputriage.inputs.readings import Fault, Reading
-from xputriage.inputs.strays import explain_crash, record_crash
+from xputriage.inputs.readings import Fault, Key, Reading
+from xputriage.inputs.strays import Strays, record_crash
 from xputriage.model.results import UNNAMED, adds_nothing, overlap
 from xputriage.text import counted
 
 _MOST_NAMELESS = 1000
+# Two different runs this short may well take the same time.
+_TOO_QUICK_TO_TELL = re.compile(r" in \d\.")
 _Reading = TypeVar("_Reading", bound=Reading)
 
 
@@ -23,20 +27,10 @@ def build_suites(
     for reading in (*reports, *logs):
         placer.place(reading)
     reports = [report for report in reports if not _repeats(report, reports)]
-    suites = _Suites()
-    origins = [suites.add_report(report) for report in _without_copies(reports)]
-    joiner = Joiner(origins)
-    strays = []
-    for log in _without_copies(logs):
-        if log.stray:
-            strays.append(log)
-        elif not joiner.join(log):
-            suites.add(_standing_alone(log))
-    for log in strays:
-        if not explain_crash(log, suites.parts()):
-            record_crash(log, placer.projects[log.project])
-            placer.complete(log)
-        suites.add(_standing_alone(log))
+    suites = _Suites(placer)
+    for report in _without_copies(reports):
+        suites.add_joinable(report)
+    suites.add_logs(_without_copies(logs))
     return sorted(suites.merged(), key=lambda suite: (suite.suite, suite.device, suite.folder))
 
 
@@ -54,7 +48,11 @@ def _without_copies(readings: Iterable[_Reading]) -> list[_Reading]:
     seen: dict[tuple[str, str, str], list[Reading]] = defaultdict(list)
     kept = []
     for reading in readings:
-        same = seen[posixpath.basename(reading.source), reading.device, reading.stamp]
+        name = posixpath.basename(reading.source)
+        # GitHub's archive of logs has each step by itself and again in its job's log.
+        if isinstance(reading, LogReading) and not _TOO_QUICK_TO_TELL.search(reading.stamp):
+            name = reading.report_name + reading.rootdir
+        same = seen[name, reading.device, reading.stamp]
         if not any(
             other.source != reading.source and _is_copy(reading, other) for other in same[:20]
         ):
@@ -68,30 +66,20 @@ def _is_copy(one: Reading, other: Reading) -> bool:
     def errors(reading: Reading) -> list[list[str]]:
         return [[fault.message for fault in faults] for faults in reading.faults.values()]
 
-    return not one.problems and one.tests == other.tests and errors(one) == errors(other)
-
-
-def _standing_alone(log: LogReading) -> LogReading:
-    if log.unfinished:
-        log.problem(log.unfinished)
-    if count := log.nameless_failures:
-        log.problem(
-            f"It counts {counted(count, 'failure')} that it does not name. "
-            "Give the run's JUnit XML, or run pytest with -rfE."
-        )
-    name = posixpath.basename(log.source)
-    for number in range(1, min(count, _MOST_NAMELESS) + 1):
-        fault = Fault(log.source, "the log counts this failure but does not name it")
-        log.fail(("", f"{UNNAMED}{number} in {name}"), "failed", fault)
-    return log
+    same_problems = [p.message for p in one.problems] == [p.message for p in other.problems]
+    if one.problems and not same_problems:
+        return False
+    return one.tests == other.tests and errors(one) == errors(other)
 
 
 class _Suites:
-    def __init__(self) -> None:
+    def __init__(self, placer: Placer) -> None:
+        self._placer, self._joiner = placer, Joiner()
         # Suite and device, to folder, to what has been read there.
         self._parts: dict[tuple[str, str], dict[str, Reading]] = defaultdict(dict)
+        self._nameless: Counter[str] = Counter()
 
-    def add(self, reading: Reading) -> Reading:
+    def _add(self, reading: Reading) -> Reading:
         by_folder = self._parts[reading.suite, reading.device]
         folder = posixpath.dirname(reading.source)
         if reading.folder:
@@ -101,11 +89,68 @@ class _Suites:
             part.merge(reading)
         return part
 
-    def add_report(self, report: Reading) -> Origin:
-        tests, scopes = sum(map(len, report.tests.values())), frozenset(report.tests)
-        return Origin(report.source, tests, scopes, self.add(report))
+    def add_joinable(self, reading: Reading) -> None:
+        self._joiner.add(Origin.of(reading), self._add(reading))
 
-    def parts(self) -> list[Reading]:
+    def add_logs(self, logs: Sequence[LogReading]) -> None:
+        sessions, fragments, failed_files = [], [], []
+        crashes: dict[str, list[LogReading]] = defaultdict(list)
+        for log in logs:
+            if log.failed_file:
+                failed_files.append(log)
+            elif log.stray and not log.problems and not log.tests:
+                crashes[log.source].append(log)
+            elif log.failures_only:
+                fragments.append(log)
+            else:
+                sessions.append(log)
+        interrupted = self._add_sessions(sessions)
+        # A job often prints its failures once more at its end.
+        for log in fragments:
+            if not self._joiner.join(log):
+                self._add(self._standing_alone(log))
+        strays = Strays(self._all_parts(), interrupted)
+        for log in [log for same in crashes.values() for log in strays.unexplained(same)]:
+            self._add(self._standing_alone(log))
+        self._add_failed_files(failed_files)
+
+    def _add_sessions(self, logs: Iterable[LogReading]) -> list[tuple[Key, Reading]]:
+        """Return the tests in which a session broke off for no known reason, with their suites."""
+        interrupted = []
+        for log in [log for log in logs if log.stray or not self._joiner.join(log)]:
+            origin = Origin.of(self._standing_alone(log))
+            part = self._add(log)
+            self._joiner.add(origin, part)
+            if log.interrupted:
+                interrupted.append((log.interrupted, part))
+        return interrupted
+
+    def _add_failed_files(self, logs: Sequence[LogReading]) -> None:
+        parts = self._all_parts() if logs else []
+        failing = {(p.device, module_of(scope)) for p in parts for scope, _ in p.faults}
+        for log in logs:
+            if (log.device, module_of(log.failed_file)) not in failing:
+                self._add(log)
+
+    def _standing_alone(self, log: LogReading) -> LogReading:
+        if log.stray:
+            record_crash(log, self._placer.projects[log.project])
+            self._placer.complete(log)
+        if log.unfinished:
+            log.problem(log.unfinished)
+        if count := log.nameless_failures:
+            log.problem(
+                f"It counts {counted(count, 'failure')} that it does not name. "
+                "Give the run's JUnit XML, or run pytest with -rfE."
+            )
+        name = posixpath.basename(log.source)
+        for _ in range(min(count, _MOST_NAMELESS)):
+            self._nameless[name] += 1
+            fault = Fault(log.source, "the log counts this failure but does not name it")
+            log.fail(("", f"{UNNAMED}{self._nameless[name]} in {name}"), "failed", fault)
+        return log
+
+    def _all_parts(self) -> list[Reading]:
         return [part for by_folder in self._parts.values() for part in by_folder.values()]
 
     def merged(self) -> Iterator[Reading]:

@@ -11,22 +11,26 @@ from xputriage.inputs.readings import DIED_IN_TEST, FailingOutcome, Fault, Keepe
 from xputriage.model.results import FAILING, Outcome, node_id
 from xputriage.text import counted, one_line
 
-_TEST = r"([\w.]+) \(([\w.]+)\)"
-_STARTED = re.compile(r"(test\w*) \(([\w.]+)\)(?: \.\.\. ?(.*)|\s*)$")
-_BLOCK = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: {_TEST}")
+# PyTorch puts values such as `-1` into a test's name.
+_TEST = r"([^\s()]{1,1000}) \((\w+(?:\.[^\s()]{1,1000})?)\)"
+_STARTED = re.compile(rf" {{0,2}}(?=test){_TEST}(?: \.\.\. ?(.*)|\s*)$")
+_BLOCK = re.compile(
+    r"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: "
+    rf"(?=\S*(?:[Tt]est|setUp|tearDown)|\S+ \(unittest\.){_TEST}"
+)
 _RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s\s*$")
 FIRST_LINE = re.compile("|".join(each.pattern for each in (_STARTED, _BLOCK, _RAN)))
 _VERDICT = re.compile(
-    r"(?:^|\.\.\. )(ok|FAIL|ERROR|skipped|skip|expected failure|unexpected success)"
-    r"(?: ?[:'\"(].*)?\s*$"
+    r"(?:^|\.\.\. )(?:(ok|FAIL|ERROR|expected failure|unexpected success)(?: \([\d.]+s\))?\s*$"
+    r"|(skip)(?:ped ['\"]|: | \([\d.]+s\)))"
 )
 _CLOSING = re.compile(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?\s*$")
+_BUFFERED = re.compile(r"\n\nStd(?:out|err):\n")
 _RULE = re.compile(r"(?:={70}|-{70})\s*$")
 _OUTCOMES: dict[str, Outcome] = {
     "ok": "passed",
     "FAIL": "failed",
     "ERROR": "error",
-    "skipped": "skipped",
     "skip": "skipped",
     "expected failure": "xfailed",
     "unexpected success": "failed",
@@ -50,7 +54,9 @@ class UnittestSession:
         self._running: Key | None = None
         self._last_failure: Key | None = None
         self._block: tuple[Key, FailingOutcome, Excerpt] | None = None
+        self._in_heading = False
         self._blocks = 0
+        self._output: dict[Key, str] = {}
         self._ran: int | None = None
         self._counts: Counter[str] = Counter()
 
@@ -59,7 +65,8 @@ class UnittestSession:
             self._close_block()
             outcome: FailingOutcome = "error" if block[1] == "ERROR" else "failed"
             self._block = _key(block[2], block[3]), outcome, Excerpt()
-            if block[1] == "UNEXPECTED SUCCESS":
+            self._in_heading = block[1] != "UNEXPECTED SUCCESS"
+            if not self._in_heading:
                 self._block[2].add("Unexpected success")
         elif ran := _RAN.match(line):
             self._close_block()
@@ -68,19 +75,15 @@ class UnittestSession:
             self.closed = True
             for word, count in re.findall(r"([a-z][a-z ]*)=(\d{1,9})", closing[2] or ""):
                 self._counts[word] = int(count)
+        elif self._block and not _RULE.match(line):
+            self._block[2].add(line)
+            self._in_heading = self._in_heading and not line.startswith("Traceback")
         elif self._block:
-            self._block_line(line, self._block[2])
+            # What stood above the first rule was the test's docstring.
+            if self._in_heading:
+                self._block, self._in_heading = (*self._block[:2], Excerpt()), False
         else:
             self._progress_line(line)
-
-    def _block_line(self, line: str, body: Excerpt) -> None:
-        if not _RULE.match(line):
-            body.add(line)
-        elif line.startswith("-") and "Traceback" not in body.text():
-            # What stood above the rule was the test's docstring.
-            assert self._block
-            if body.text() != "Unexpected success":
-                self._block = *self._block[:2], Excerpt()
 
     def _progress_line(self, line: str) -> None:
         if started := _STARTED.match(line):
@@ -90,7 +93,9 @@ class UnittestSession:
         if not verdict or not self._running:
             self._noise.add(line)
             return
-        key, outcome, self._running = self._running, _OUTCOMES[verdict[1]], None
+        key, outcome, self._running = self._running, _OUTCOMES[verdict[1] or verdict[2]], None
+        if outcome in FAILING:
+            self._output[key] = self._keeper.output(text_of(self._noise.since(self._noise.moment)))
         self._noise.event()
         self.reading.record(key, outcome)
         self.reading.knows_order = True
@@ -103,23 +108,29 @@ class UnittestSession:
         if self._block:
             (key, outcome, body), self._block = self._block, None
             self._blocks += 1
-            self.reading.fail(
-                key, outcome, self._keeper.fault(self.reading.source, "", body.text())
-            )
+            traceback, *printed = _BUFFERED.split(body.text())
+            fault = self._keeper.fault(self.reading.source, "", traceback)
+            fault.output = self._keeper.output("\n".join([self._output.pop(key, ""), *printed]))
+            self.reading.fail(key, outcome, fault)
 
     def finish(self) -> LogReading:
         self._close_block()
         reading, counts = self.reading, self._counts
+        failures = counts["failures"] + counts["errors"] + counts["unexpected successes"]
         named = Counter[Outcome]()
         for scope, names in reading.tests.items():
-            for name, outcome in names.items():
+            for name, outcome in list(names.items()):
+                if outcome in FAILING and (scope, name) not in reading.faults:
+                    if self.closed and self._blocks >= failures:
+                        # The test printed a word that looked like its verdict.
+                        del names[name]
+                        continue
+                    output = self._output.get((scope, name), "")
+                    reading.faults[scope, name] = [Fault(reading.source, "", output=output)]
                 named[outcome] += bool(name)
-                if outcome in FAILING:
-                    reading.faults.setdefault((scope, name), [Fault(reading.source, "")])
         if not self.closed:
             self._cut_short()
             return reading
-        failures = counts["failures"] + counts["errors"] + counts["unexpected successes"]
         reading.nameless_failures = max(0, failures - max(self._blocks, len(reading.faults)))
         room = (self._ran or 0) - named.total() - reading.nameless_failures
         others: tuple[tuple[Outcome, int], ...] = (
@@ -143,6 +154,8 @@ class UnittestSession:
                 reading.fail(self._running, "error", fault)
             else:
                 reading.stray = passages
+        else:
+            reading.interrupted = self._running
         if self._running:
             test = one_line(node_id(*self._running), 200)
             reading.problem(

@@ -1,0 +1,58 @@
+"""PyTorch's run_test.py stops a file at each failure, retries that test alone, and goes on."""
+
+import re
+
+from xputriage.inputs.log_ids import split_module, split_test
+from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.readings import Fault, Key
+from xputriage.model.results import FAILING, PASSING
+
+# Another session of the same file follows each of these.
+GOES_ON = (
+    "Retrying single test",
+    "Test succeeded in new process",
+    "Test succeeeded in new process",
+    "Test failed consistently, continuing",
+)
+CONSISTENT = "FAILED CONSISTENTLY: "
+FAILED_FILE = re.compile(r"([\w/\\.-]{1,300}) \d+/\d+ failed!")
+
+
+def continue_with(earlier: LogReading, later: LogReading, marker: str) -> None:
+    """Make one reading of a file's sessions. `marker` is the line that stood between them."""
+    if marker.startswith(GOES_ON[0]):
+        for scope, names in later.tests.items():
+            for name, outcome in names.items():
+                if outcome in PASSING and earlier.outcome((scope, name)) in FAILING:
+                    earlier.tests[scope][name] = "flaky"
+                    earlier.faults.pop((scope, name), None)
+        if earlier.interrupted and later.outcome(earlier.interrupted) in PASSING:
+            later.record(earlier.interrupted, "flaky")
+    # That the earlier session stopped has cost no result.
+    earlier.problems, earlier.retried = [], True
+    earlier.merge(later)
+    earlier.files |= later.files
+    earlier.rooted_paths |= later.rooted_paths
+    earlier.nameless_failures += later.nameless_failures
+    earlier.stray += later.stray
+    earlier.knows_order = earlier.knows_order or later.knows_order
+    earlier.report_name = later.report_name or earlier.report_name
+    earlier.unfinished, earlier.interrupted = later.unfinished, later.interrupted
+    earlier.stamp = later.stamp
+
+
+def note_consistent_failure(reading: LogReading, line: str) -> bool:
+    """It is the only word of a test that hung. Return whether the test is this reading's."""
+    text = line.removeprefix(CONSISTENT)
+    found = split_test(text, ()) or split_module(text)
+    if not found or not reading.retried:
+        return False
+    scope, name = found[0]
+    reading.rooted_paths.add(scope.partition("::")[0])
+    scopes = (*reading.tests, *(reading.interrupted or ())[:1])
+    key: Key = next((s for s in scopes if f"/{scope}".endswith(f"/{s}")), scope), name
+    if key not in reading.faults:
+        reading.fail(
+            key, "error", Fault(reading.source, "run_test.py gave up after three attempts")
+        )
+    return True

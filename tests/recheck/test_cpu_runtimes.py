@@ -20,9 +20,11 @@ def on_cpu(python):
 @pytest.mark.parametrize(
     ("runtime", "outcome"), [("old_runtime", "confirmed"), ("new_runtime", "refuted")]
 )
-def test_both_runtime_gaps_from_their_messages(request, tmp_path, runtime, outcome):
+def test_both_runtime_gaps_from_their_messages(request, tmp_path, no_gpu, runtime, outcome):
     report = failing_with(tmp_path, GRAPH, EXTENSION.format("SPV_INTEL_predicated_io"))
-    results = rechecks(report, "--device", "Arc B580", *on_cpu(request.getfixturevalue(runtime)))
+    python = request.getfixturevalue(runtime)
+    results = rechecks(report, "--device", "Arc B580", "--python", python, env=no_gpu)
+    assert all(r["facts"]["stands_in_for"] == "xpu" and "used cpu" in r["detail"] for r in results)
     outcomes = {r["probe"]: r["outcome"] for r in results}
     assert outcomes == {"graph-scratch": outcome, "spirv-extension": outcome}
     assert all(r["group"] and r["same_device"] is False for r in results)
@@ -56,6 +58,20 @@ def test_a_working_device_passes_the_preflight(new_runtime):
     asked = ("--probe", "device", "--probe", "fp64", "--probe", "shared-memory")
     results = rechecks(*asked, *on_cpu(new_runtime))
     assert [(r["outcome"], r["execution"]) for r in results] == [("refuted", "ran")] * 3
+
+
+@pytest.mark.parametrize(
+    ("message", "name", "outcome"),
+    [
+        ("Required aspect fp64 is not supported on the device", "fp64", "refuted"),
+        ("Kernel is incompatible with all devices in devs", "fp64", "inconclusive"),
+        ("Native API returns: 20 (UR_RESULT_ERROR_DEVICE_LOST)", "device", "refuted"),
+        ("Torch not compiled with XPU enabled", "device", "inconclusive"),
+    ],
+)
+def test_a_pass_refutes_only_what_it_tried(new_runtime, tmp_path, message, name, outcome):
+    result = probe(name, failing_with(tmp_path, f"RuntimeError: {message}"), *on_cpu(new_runtime))
+    assert (result["outcome"], result["execution"], bool(result["group"])) == (outcome, "ran", True)
 
 
 def test_graph_scratch_says_which_compiler_to_install(old_runtime, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 import xputriage
-from tests.recheck.helpers import A770_LOG
+from tests.recheck.helpers import A770_LOG, OVERRUN, failing_with
 from tests.support import FIXTURES
 from xputriage.recheck.attempt import Attempt
 from xputriage.recheck.case import Case, Undecidable
@@ -47,8 +47,9 @@ def judged(path, category, script, root=None):
     return dot.check(Case(ScriptedBench(script), Target(), load_rules(()), group, root))
 
 
-def test_an_overrun_is_confirmed_and_the_least_change_becomes_the_advice():
-    finding = judged(H100 / "dot.xml", "resource-limit", h100, H100)
+@pytest.mark.parametrize("root", [H100, None])
+def test_an_overrun_is_confirmed_and_the_least_change_becomes_the_advice(root):
+    finding = judged(H100 / "dot.xml", "resource-limit", h100, root)
     assert finding.outcome == "confirmed"
     assert finding.facts["test"].endswith("test_dot[128-128-128-5-float32]")
     assert finding.facts["working_tile"] == "128x128x128 float32, num_stages=1"
@@ -88,8 +89,8 @@ def test_other_evidence_is_inconclusive(category, notes, doubt):
     assert doubt in finding.detail
 
 
-def test_with_no_tile_only_the_control_runs():
-    finding = judged(H100 / "dot.xml", "resource-limit", h100)
+def test_with_no_tile_only_the_control_runs(tmp_path):
+    finding = judged(failing_with(tmp_path, OVERRUN.format(98304)), "resource-limit", h100)
     assert finding.outcome == "inconclusive"
     assert finding.advice.startswith("Give --root")
 

@@ -66,14 +66,50 @@ def reruns(results, root, *options, times=1):
         ("raise KeyError('second cause')", "another-cause", "inconclusive", "second cause"),
         ("pass", "passes-alone", "refuted", "passed alone in 1 of 1 run"),
         ("pytest.skip('no GPU')", "not-run", "unavailable", "skipped"),
-        ("os._exit(0)", "another-cause", "inconclusive", "another cause"),
-        ("os.abort()", "another-cause", "inconclusive", "another cause"),
     ],
 )
 def test_the_result_is_classified(root, body, result, outcome, told):
     (rerun,) = reruns(recorded(root, FAILS, f"def test_a():\n    {body}\n"), root)
     assert (rerun["facts"]["result"], rerun["outcome"]) == (result, outcome)
     assert told in rerun["detail"]
+
+
+@pytest.mark.parametrize(
+    ("death", "settings"),
+    [
+        ("os._exit(0)", ""),
+        ("os._exit(1)", "-qq"),
+        ("os._exit(4)", " ".join(XDIST)),
+        ("os.abort()", "-qq"),
+    ],
+)
+def test_any_death_counts_as_a_crash(root, death, settings):
+    results = recorded(root, FAILS, f"def test_a():\n    {death}\n")
+    write(root / "pytest.ini", f"[pytest]\naddopts = {settings}\n")
+    (rerun,) = reruns(results, root)
+    assert (rerun["facts"]["result"], rerun["facts"]["other_category"]) == (
+        "another-cause",
+        "crash",
+    )
+
+
+def test_a_crash_before_pytests_first_line_is_a_crash(root):
+    results = recorded(root, FAILS)
+    write(root / "conftest.py", "import os\nos.abort()\n")
+    assert reruns(results, root)[0]["facts"]["other_category"] == "crash"
+
+
+def test_a_silent_exit_repeats_a_crashed_worker(root):
+    (rerun,) = reruns(recorded(root, "def test_a():\n    os._exit(0)\n", options=XDIST), root)
+    assert rerun["outcome"] == "confirmed"
+    assert "a crash; the process exited with status 0" in rerun["detail"]
+
+
+def test_a_log_that_just_stops_is_not_taken_for_a_pass(root):
+    results = recorded(root, "def test_a():\n    os._exit(0)\n")
+    done = xputriage("recheck", results, "--root", root, "--rerun", "1", "--gate")
+    assert done.returncode in (1, 3)
+    assert "refuted" not in done.stdout
 
 
 def test_an_intermittent_failure_is_k_of_n(root):
@@ -125,7 +161,7 @@ def test_a_python_without_pytest_is_unavailable(root, tmp_path):
 def test_a_hang_repeats_a_timeout_only_if_it_was_given_as_long(root, seconds, outcome):
     write(root / "test_it.py", HEADER + "def test_a():\n    time.sleep(300)\n")
     text = junit({"test_a": f"Failed: Timeout >{seconds}.0s"}, "test_it")
-    report = write(root / "run.xml", text.replace("<testcase", f'<testcase time="{seconds}"'))
+    report = write(root / "run.xml", text)
     (rerun,) = reruns(report, root, "--timeout", "1")
     assert rerun["outcome"] == outcome
 

@@ -3,9 +3,11 @@
 import pytest
 
 from tests.recheck.helpers import A770_LOG, OVERRUN, failing_with, probe, recheck_json, rechecks
-from tests.support import xputriage
+from tests.support import junit, write, xputriage
 
 pytestmark = pytest.mark.driver
+
+INCOMPATIBLE = "Kernel is incompatible with all devices in devs"
 
 
 def test_a770_overrun_is_confirmed_on_an_a770(a770):
@@ -25,6 +27,10 @@ def test_a770_overrun_is_neither_confirmed_nor_refuted_on_a_pvc_that_runs_nothin
     assert (result["outcome"], result["execution"]) == ("inconclusive", "built")
     assert result["same_device"] is False
     assert result["detail"].endswith("This device's limit is 131,072.")
+
+
+def test_a_run_that_names_no_device_is_told_how_to(a770):
+    assert "--device NAME" in xputriage("recheck", A770_LOG, env=a770).stderr
 
 
 def test_a770_overrun_is_unavailable_with_no_device(level_zero, no_gpu):
@@ -68,6 +74,21 @@ def test_fp64_is_missing_on_an_a770_only(a770, pvc):
     assert result["outcome"] == "confirmed"
     assert "Double type is not supported" in result["detail"]
     assert probe("fp64", env=pvc)["outcome"] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("message", "tests", "outcome"),
+    [
+        ("Required aspect fp64 is not supported on the device", ["sum_float32"], "confirmed"),
+        (INCOMPATIBLE, ["sum_float64", "sum_complex128"], "confirmed"),
+        (INCOMPATIBLE, ["sum_float64", "double_backward"], "inconclusive"),
+        ("oneapi::mkl::unsupported_device", ["fft_float16"], "inconclusive"),
+    ],
+)
+def test_missing_fp64_confirms_only_failures_tied_to_it(a770, tmp_path, message, tests, outcome):
+    cases = {f"test_{name}": f"RuntimeError: {message}" for name in tests}
+    report = write(tmp_path / "report.xml", junit(cases))
+    assert probe("fp64", report, "--group", "unsupported", env=a770)["outcome"] == outcome
 
 
 def test_a_driver_that_ignores_extension_names_is_tried_with_an_instruction(a770):

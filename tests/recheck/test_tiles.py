@@ -41,6 +41,14 @@ def test_only_a_matrix_product_has_a_tile(tmp_path):
     assert "dtype" in picked("test_a.py::test_matmul[32-64-16]", root=tmp_path).caveat
 
 
+@pytest.mark.parametrize(("prefix", "doubted"), [("", True), ("BLOCK_", False)])
+def test_a_traceback_names_the_parameters_and_only_blocks_are_surely_a_tile(prefix, doubted):
+    text = "{0}M = 128, {0}N = 64\n{0}K = 32, dtype = torch.int8\n\n    def f():\nstages = 9\n"
+    failure = Failure("test_a.py::test_matmul[x]", traceback=text.format(prefix))
+    _, tile = failing_tile(Group("g", failures=(failure,)), None, {})
+    assert (tile, bool(tile.caveat)) == (Tile(128, 64, 32, "int8"), doubted)
+
+
 def test_the_most_demanding_plain_product_is_picked():
     test = "test_dot[1-{}-4-False-False-{}-ieee-float32-float32-1]".format
     ids = test("32-32-32", "none"), test("64-64-64", "none"), test("128-128-64", "softmax")

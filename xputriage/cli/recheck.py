@@ -16,10 +16,11 @@ from xputriage.model.causes import Fact
 from xputriage.model.recheck import PROBES
 from xputriage.model.report import Report
 from xputriage.recheck import Request, with_rechecks
+from xputriage.recheck.attempt import DRIVER_SECONDS, PROBE_SECONDS
 from xputriage.recheck.checks import CHECKS
 from xputriage.recheck.request import Target, find_python
 from xputriage.recheck.rerun import TEST_SECONDS
-from xputriage.recheck.schedule import PROBE_SECONDS
+from xputriage.recheck.stand_ins import STANDS_IN_FOR
 from xputriage.settings import load_options
 from xputriage.text import one_line
 
@@ -57,7 +58,19 @@ def _preflight_status(report: Report) -> ExitStatus:
     outcomes = {recheck.outcome for recheck in report.rechecks}
     if "confirmed" in outcomes:
         return ExitStatus.NEW_FAILURES
-    return ExitStatus.OK if outcomes == {"refuted"} else ExitStatus.INCOMPLETE
+    stood_in = any(STANDS_IN_FOR in recheck.facts for recheck in report.rechecks)
+    return ExitStatus.OK if outcomes == {"refuted"} and not stood_in else ExitStatus.INCOMPLETE
+
+
+def _notes(report: Report, request: Request) -> Iterator[str]:
+    """Say what the results leave open."""
+    if report.groups and not report.rechecks:
+        yield _NOTHING_TO_RUN
+    if request.reruns and report.sources and not report.groups:
+        yield "No test was run again, as none is known to have failed."
+    unnamed = not report.devices
+    if unnamed and any(r.group and r.device and r.same_device is None for r in report.rechecks):
+        yield "The run does not name its device. Give --device NAME to compare it with this one."
 
 
 @click.command("recheck")
@@ -72,9 +85,8 @@ def _preflight_status(report: Report) -> ExitStatus:
 )
 @click.option(
     "--on",
-    default="xpu",
     metavar="DEVICE",
-    help="Device to run on: xpu, xpu:1, cpu, cuda... [default: xpu]",
+    help="Device to run on: xpu, xpu:1, cpu, cuda... [default: xpu, or else one that is there]",
 )
 @click.option("--python", metavar="EXE", help="Python that ran the tests. [default: this one]")
 @click.option(
@@ -102,7 +114,8 @@ def _preflight_status(report: Report) -> ExitStatus:
     "--timeout",
     type=click.IntRange(1, 86400),
     metavar="SECONDS",
-    help=f"Limit for each process. [default: {PROBE_SECONDS}; for a test {TEST_SECONDS}]",
+    help=f"Limit for each process. [default: {DRIVER_SECONDS} for the driver, {PROBE_SECONDS} for "
+    f"PyTorch or SYCL, {TEST_SECONDS} for a test]",
 )
 @shared.input_options
 @shared.gate_options
@@ -110,7 +123,7 @@ def _preflight_status(report: Report) -> ExitStatus:
 def command(
     paths: tuple[str, ...],
     probes: tuple[str, ...],
-    on: str,
+    on: str | None,
     python: str | None,
     rerun: int | None,
     groups: tuple[str, ...],
@@ -124,7 +137,7 @@ def command(
     """Run kernels that confirm or refute each diagnosis.
 
     With no PATH this is a pre-flight check, by default of the device. Then --gate exits 1 if a
-    problem is confirmed, and 3 unless every one is refuted.
+    problem is confirmed, and 3 unless every one is refuted on xpu, or on the device of --on.
     """
     if not paths and (rerun or groups):
         raise click.UsageError("--rerun and --group need a run. Give a PATH.")
@@ -132,7 +145,8 @@ def command(
     request = Request(
         probes=probes or (() if paths else ("device",)),
         groups=groups,
-        target=Target.parse(on),
+        target=Target() if on is None else Target.parse(on),
+        stand_ins=on is None,
         python=find_python(python) if python else sys.executable,
         facts=facts,
         reruns=rerun or 0,
@@ -145,6 +159,6 @@ def command(
     emit(report, format_name, outputs, verbose)
     if not paths:
         click.get_current_context().exit(_preflight_status(report) if options.gate else 0)
-    if report.groups and not report.rechecks:
-        click.echo(_NOTHING_TO_RUN, err=True)
+    for note in _notes(report, request):
+        click.echo(note, err=True)
     finish(report, options)

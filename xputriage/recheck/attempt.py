@@ -17,6 +17,9 @@ from xputriage.recheck.request import Target
 from xputriage.ruleset.status_codes import LEVEL_ZERO, OPENCL, code_of
 from xputriage.text import one_line
 
+DRIVER_SECONDS, PROBE_SECONDS = 30, 120
+# These need about a second; the others import torch or run a compiler.
+_DRIVER_PROGRAMS = ("spirv_kernel", "physical_memory", "ipc_handle")
 _LAUNCHER = Path(__file__).parent / "probes" / "launch.py"
 _RETURNED = re.compile(r"\b(ze|cl)[A-Z]\w+ returned (0x[0-9a-f]{8}|-\d+)")
 _STAGES = {
@@ -67,6 +70,11 @@ class Attempt:
         return "result" not in self.notes and not self.timed_out
 
     @property
+    def kernel_refused(self) -> bool:
+        """Whether it was refused once the device was open, so that the kernel is to blame."""
+        return self.refused and self.stage in ("build", "launch")
+
+    @property
     def error(self) -> str:
         """What was raised, or else all that the process printed."""
         return _RETURNED.sub(_with_name, str(self.notes.get("error", ""))) or self.ending.output
@@ -103,7 +111,7 @@ class Attempt:
 class Bench:
     """Runs probe programs in `python`. Equal attempts, such as a shared control, run once."""
 
-    def __init__(self, python: str, seconds: float, folder: Path) -> None:
+    def __init__(self, python: str, seconds: float | None, folder: Path) -> None:
         self.python = python
         self._seconds = seconds
         self._folder = folder
@@ -118,7 +126,8 @@ class Bench:
             folder = self.new_folder()
             write_text(folder / ARGUMENTS_FILE, key[1])
             command = [self.python, str(_LAUNCHER), program, str(folder)]
-            ending = run_child(command, folder / "output", self._seconds)
+            usual = DRIVER_SECONDS if program in _DRIVER_PROGRAMS else PROBE_SECONDS
+            ending = run_child(command, folder / "output", self._seconds or usual)
             self._done[key] = Attempt(_read_notes(folder / NOTES_FILE), ending)
         return self._done[key]
 

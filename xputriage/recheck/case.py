@@ -9,7 +9,7 @@ from xputriage.model.causes import Fact, Group
 from xputriage.model.recheck import Execution, Recheck, RecheckOutcome
 from xputriage.recheck import spirv
 from xputriage.recheck.attempt import Attempt, Bench
-from xputriage.recheck.device_kinds import same_kind
+from xputriage.recheck.device_kinds import platform_of, same_kind
 from xputriage.recheck.request import Target
 from xputriage.ruleset import RuleSet
 from xputriage.text import one_line
@@ -123,6 +123,8 @@ class Case:
             return None
         name = "cpu" if self.target.kind == "cpu" else device
         same = same_kind(name, (failure.device for failure in self.group.failures))
+        if same is None and platform_of(self.group) not in (None, self.target.kind):
+            return False
         if same is None and self.group.probe == "shared-memory":
             # The failure names its device's limit, which tells devices apart if it differs.
             limits = {limit, self.group.facts.get("limit")} - {None}

@@ -29,6 +29,11 @@ class Ending:
     # The start and the end of what it printed, on either stream.
     output: str
 
+    @property
+    def crashed(self) -> bool:
+        """Whether a signal, or on Windows an exception, ended it."""
+        return self.status is not None and not 0 <= self.status <= 255
+
     def describe(self) -> str:
         if self.status is None:
             return f"the process was stopped at the time limit of {self.seconds:g} s"

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from xputriage.model.causes import Group
+
 # By product name, code name, or the PCI id that a driver prints for a card that it cannot name.
 _KINDS = {
     "cpu": r"cpu|xeon|epyc|ryzen|processor",
@@ -15,6 +17,16 @@ _KINDS = {
     "panther-lake": r"ptl|panther lake|0xb0[89ab][0-9a-f]",
 }
 _NVIDIA = re.compile(r"\b(?:[abhv][12]00|l40?s?|t4|rtx ?\d{4})\b")
+_PLATFORMS = {
+    "xpu": re.compile(r"\[ZE\]|ZE_RESULT_|(?i:level.zero|\bxpu\b)|\bL0 build"),
+    "cuda": re.compile(r"CUDA error|\[CUDA\]|cudaError|CUDA_ERROR_"),
+}
+
+
+def platform_of(group: Group) -> str | None:
+    """Return `xpu` or `cuda`, where the error's own words show which of them raised it."""
+    found = [name for name, words in _PLATFORMS.items() if words.search(group.evidence)]
+    return found[0] if len(found) == 1 else None
 
 
 def _words(name: str) -> str:

@@ -8,8 +8,16 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+
+def _carrying(mark: bytes) -> Iterator[int]:
+    for entry in Path("/proc").iterdir() if sys.platform == "linux" else ():
+        with suppress(OSError):
+            if entry.name.isdigit() and mark in (entry / "environ").read_bytes().split(b"\0"):
+                yield int(entry.name)
 
 
 def reap(pid: int, mark: bytes) -> None:
@@ -19,10 +27,13 @@ def reap(pid: int, mark: bytes) -> None:
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
         # Workers that left the process group, as torchrun's do, still carry the child's mark.
-        for environment in Path("/proc").glob("[0-9]*/environ"):
-            with suppress(OSError):
-                if mark in environment.read_bytes().split(b"\0"):
-                    os.kill(int(environment.parent.name), signal.SIGKILL)
+        # One may start another during a search, so search until there is none that is new.
+        killed: set[int] = set()
+        while workers := set(_carrying(mark)) - killed:
+            for worker in workers:
+                with suppress(OSError):
+                    os.kill(worker, signal.SIGKILL)
+            killed |= workers
 
 
 if __name__ == "__main__":

@@ -38,6 +38,8 @@ class Request:
     # Group ids, rule ids or categories; empty means every group.
     groups: tuple[str, ...] = ()
     target: Target = field(default_factory=Target)
+    # Whether another device may stand in where `target` is not there.
+    stand_ins: bool = False
     python: str = sys.executable
     # They override the facts of every group.
     facts: dict[str, Fact] = field(default_factory=dict)

@@ -87,7 +87,7 @@ class Rerunner:
         results = scratch / "results"
         results.mkdir()
         xml, log = results / "rerun.xml", results / "rerun.log"
-        reporting = ["-v", f"--junitxml={xml}", "-o", f"cache_dir={scratch}"]
+        reporting = ["--verbosity=1", f"--junitxml={xml}", "-o", f"cache_dir={scratch}"]
         if is_death(failures[0].message):
             # What pytest has captured dies with it.
             reporting.append("--capture=no")

@@ -36,6 +36,8 @@ class Run(NamedTuple):
     ending: Ending
     # The other cause, how the process died, or why nothing ran.
     reason: str = ""
+    # The id and category of another cause, where it has them.
+    other: tuple[str, str] | None = None
 
 
 def is_death(message: str) -> bool:
@@ -49,7 +51,9 @@ def _is_unexplained_death(failure: Failure) -> bool:
 
 def judge_hang(ending: Ending, group: Group, failure: Failure) -> Run:
     # A limit well below the time that the test was given shows nothing.
-    same = group.category == "timeout" and ending.seconds >= 0.9 * failure.seconds
+    limit = str(failure.facts.get("seconds", ""))
+    given = max(failure.seconds, float(limit) if re.fullmatch(r"\d+(?:\.\d+)?", limit) else 0)
+    same = group.category == "timeout" and ending.seconds >= 0.9 * given
     return Run("same-cause" if same else "another-cause", ending, ending.describe())
 
 
@@ -57,14 +61,15 @@ def judge_death(
     printed: str, ending: Ending, group: Group, failure: Failure, rules: RuleSet
 ) -> Run:
     """Judge a pytest that ended without writing its report."""
-    if "test session starts" not in printed:
+    if "test session starts" not in printed and not ending.crashed:
         return Run("not-run", ending, _complaint(ending))
     now = rules.diagnose(DIED_IN_TEST, printed, failure.id, failure.suite, failure.device)
-    reason = ending.describe()
-    if now and now.evidence != DIED_IN_TEST:
-        reason = f"{now.description.title}; {reason}"
-    same = _is_unexplained_death(failure) or (now is not None and now.group_id == group.id)
-    return Run("same-cause" if same else "another-cause", ending, reason)
+    title = now.description.title if now and now.evidence != DIED_IN_TEST else "a crash"
+    reason = f"{title}; {ending.describe()}"
+    if _is_unexplained_death(failure) or (now and now.group_id == group.id):
+        return Run("same-cause", ending, reason)
+    other = (now.group_id, now.rule.category) if now else None
+    return Run("another-cause", ending, reason, other)
 
 
 def judge(now: Report, ending: Ending, group: Group, failures: Sequence[Failure]) -> Run:
@@ -80,7 +85,8 @@ def judge(now: Report, ending: Ending, group: Group, failures: Sequence[Failure]
     if ending.status in _NOTHING_RAN or not totals.total:
         return Run("not-run", ending, causes[0].title if causes else _complaint(ending))
     if causes:
-        return Run("another-cause", ending, causes[0].title)
+        other = causes[0].group
+        return Run("another-cause", ending, causes[0].title, (other.id, other.category))
     if ending.status or now.problems:
         return Run("another-cause", ending, f"no test failed, but {ending.describe()}")
     if totals.flaky:
@@ -104,6 +110,7 @@ def summary(group: Group, failures: Sequence[Failure], runs: Sequence[Run]) -> R
     advice = _ADVICE.get(result, "")
     if first.follows and result == "passes-alone":
         advice = f"Fix {one_line(first.follows, 150)} first."
+    other = next((run.other for run in reversed(runs) if run.other), ())
     return Recheck(
         probe="rerun",
         group=group.id,
@@ -119,6 +126,7 @@ def summary(group: Group, failures: Sequence[Failure], runs: Sequence[Run]) -> R
             "runs": len(runs),
             "same_cause": counts["same-cause"],
             "passed": counts["passes-alone"],
+            **dict(zip(("other_cause", "other_category"), other, strict=False)),
         },
         stderr=next((run.ending.output for run in runs if run.result != "passes-alone"), ""),
     )

@@ -10,16 +10,16 @@ from xputriage.errors import XputriageError
 from xputriage.model.causes import Group
 from xputriage.model.recheck import Recheck, RecheckOutcome
 from xputriage.model.report import Report
-from xputriage.recheck.attempt import Bench
+from xputriage.recheck.attempt import Attempt, Bench
 from xputriage.recheck.case import Case, Finding, Undecidable
 from xputriage.recheck.checks import CHECKS
 from xputriage.recheck.request import Request, Target
 from xputriage.recheck.rerun import Rerunner
+from xputriage.recheck.stand_ins import as_stand_in, stand_ins
 from xputriage.recheck.tiles import failing_tile
 from xputriage.ruleset import load_rules
 from xputriage.settings import Options
 
-PROBE_SECONDS = 120
 # The causes in which a tile can be at fault.
 _TILE_CATEGORIES = ("resource-limit", "kernel-build", "accuracy", "crash", "timeout")
 
@@ -35,13 +35,13 @@ def with_rechecks(
     rules = load_rules(options.rules)
     results: list[Recheck] = []
     with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-        bench = Bench(request.python, request.seconds or PROBE_SECONDS, Path(folder))
+        bench = Bench(request.python, request.seconds, Path(folder))
         blank = Case(bench, request.target, rules, root=options.root, given=request.facts)
         for group, probes in _plan(groups, request, options.root):
             found: list[Recheck] = []
             for probe in probes:
                 announce(f"{probe}: {group.title}" if group else probe)
-                found += _run(probe, replace(blank, group=group))
+                found += _run(probe, replace(blank, group=group), request.stand_ins)
             results += _most_telling(found) if group and not request.probes else found
         if request.reruns:
             rerunner = Rerunner(report, request, options, bench, rules)
@@ -85,16 +85,28 @@ def _plan(
     yield None, list(unused)
 
 
-def _run(probe: str, case: Case) -> list[Recheck]:
-    def run_on(target: Target) -> tuple[Recheck, int]:
-        one = replace(case, target=target, attempts=[])
-        recheck = one.recheck(probe, _finding(probe, one))
-        return recheck, max((done.notes.get("count", 1) for done in one.attempts), default=1)
+def _run(probe: str, case: Case, may_stand_in: bool) -> list[Recheck]:
+    results, attempts = _run_on(case.target, probe, case)
+    if not (may_stand_in and any(done.notes.get("no_device") for done in attempts)):
+        return results
+    for target in stand_ins(probe, case.group):
+        found, attempts = _run_on(target, probe, case)
+        if found[0].outcome != "unavailable" and any(done.device for done in attempts):
+            # A list of devices must still say that the GPU is not among them.
+            missing = results if probe == "device" and not case.group else []
+            return [*missing, *(as_stand_in(recheck, target) for recheck in found)]
+    return results
 
-    first, count = run_on(case.target)
-    if probe != "device" or case.target.number is not None:
-        return [first]
-    return [first, *(run_on(case.target._replace(number=n))[0] for n in range(1, count))]
+
+def _run_on(target: Target, probe: str, case: Case) -> tuple[list[Recheck], list[Attempt]]:
+    """Return the result, or for `device` one for each card, and the first card's attempts."""
+    case = replace(case, target=target, attempts=[])
+    results = [case.recheck(probe, _finding(probe, case))]
+    if probe == "device" and target.number is None:
+        count = max((done.notes.get("count", 1) for done in case.attempts), default=1)
+        for number in range(1, count):
+            results += _run_on(target._replace(number=number), probe, case)[0]
+    return results, case.attempts
 
 
 def _finding(probe: str, case: Case) -> Finding:

@@ -36,7 +36,10 @@ _TRITON_TEST_DOT = re.compile(
     r"-(?P<col_a>True|False)-(?P<col_b>True|False)-(?P<epilogue>[a-z]+(?:-[a-z]+)?)"
     r"-(?P<precision>\w+)-(?P<in_dtype>(?:b?float|int)\w+)-(?P<out_dtype>(?:b?float|int)\d+)"
 )
-_PRODUCT = re.compile("dot|matmul|gemm", re.IGNORECASE)
+_PRODUCT = re.compile("dot|matmul|gemm")
+_WHOLE = "whole_matrices"
+_ARGUMENT = re.compile(r"(?:^|, )(\w+) = '?([\w.-]+)'?(?=,|$)", re.MULTILINE)
+_LONGEST_ARGUMENTS = 4000
 # Naming a failure's parameters can mean parsing its test file.
 _MOST_FAILURES = 200
 
@@ -98,17 +101,29 @@ def tile_of(values: Mapping[str, Fact]) -> Tile | None:
 def _caveat(values: Mapping[str, str]) -> str:
     if values.get("epilogue", "none") != "none":
         return "The test has an epilogue, which the probe leaves out."
-    return "" if "dtype" in values else "The test's dtype is not known."
+    if "dtype" not in values:
+        return "The test's dtype is not known."
+    return "The test's M, N and K may be no tile but whole matrices." if _WHOLE in values else ""
 
 
-def _values_of(test_id: str, root: Path | None) -> dict[str, Fact]:
+def _arguments(traceback: str) -> dict[str, str]:
+    """Read `m = 64, dtype = 'float32'`, with which pytest's long traceback of a test begins."""
+    return dict(_ARGUMENT.findall(traceback[:_LONGEST_ARGUMENTS].partition("\n\n")[0]))
+
+
+def _values_of(failure: Failure, root: Path | None) -> dict[str, Fact]:
     # Other tests have an M, N and K too, which are no tile.
-    if not _PRODUCT.search(test_id.partition("[")[0]):
+    test = failure.id.partition("[")[0].lower()
+    if not _PRODUCT.search(test):
         return {}
-    found = _TRITON_TEST_DOT.search(test_id)
-    named = found.groupdict() if found else named_parameters(test_id, root)
-    lowered = {name.lower(): value for name, value in named.items()}
-    return {
+    found = _TRITON_TEST_DOT.search(failure.id)
+    named = found.groupdict() if found else named_parameters(failure.id, root)
+    lowered = {
+        key.lower(): value for key, value in (named or _arguments(failure.traceback)).items()
+    }
+    is_tile = "dot" in test or lowered.keys() & {"block_m", "block_size_m"}
+    values: dict[str, Fact] = {} if is_tile else {_WHOLE: 1}
+    return values | {
         ours: lowered[theirs]
         for ours, names in _NAMES.items()
         for theirs in reversed(names)
@@ -132,7 +147,7 @@ def failing_tile(
     """Pick the group's most demanding tile, as a change that cures it may cure the others."""
     pairs = []
     for failure in (group.unexcused or group.failures)[:_MOST_FAILURES]:
-        values = {**_values_of(failure.id, root), **given}
+        values = {**_values_of(failure, root), **given}
         if values.keys() >= {"m", "n", "k"} and (tile := tile_of(values)):
             pairs.append((failure, tile))
     return max(pairs, key=_demand, default=None)

@@ -7,6 +7,8 @@ _ADVICE = (
     "Look for a GPU hang or reset in the kernel log (dmesg), and take this runner out of "
     "service until the check passes."
 )
+# A device that runs a plain kernel can still lack a feature, or be hidden from PyTorch.
+_NOT_ABOUT_HEALTH = ("unsupported", "environment")
 
 
 def check(case: Case) -> Finding:
@@ -17,6 +19,8 @@ def check(case: Case) -> Finding:
         detail = f"{case.target} works: a kernel {attempt.story}.{_description(attempt)}"
         if case.group:
             detail += " That rules out a device that is broken now, and nothing else."
+            if case.group.category in _NOT_ABOUT_HEALTH:
+                return Finding("inconclusive", detail, attempt)
         return Finding("refuted", detail, attempt)
     detail = f"{case.target} is not working: the kernel {attempt.story}.{_description(attempt)}"
     if attempt.notes.get("simulated"):

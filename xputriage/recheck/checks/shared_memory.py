@@ -17,7 +17,7 @@ def check(case: Case) -> Finding:
     full = case.kernel("shared_memory", bytes=limit)
     if required is None:
         detail = f"A kernel at the device's limit of {limit:,} bytes {full.story}."
-        if full.only_built or full.timed_out:
+        if full.only_built or full.timed_out or full.stage not in ("build", "launch"):
             return Finding("inconclusive", detail, full)
         return Finding("refuted" if full.worked else "confirmed", detail, full)
 
@@ -25,7 +25,7 @@ def check(case: Case) -> Finding:
     subject = case.kernel("shared_memory", bytes=required)
     facts: dict[str, Fact] = {"required": required}
     detail = f"A kernel with {required:,} bytes of shared memory {subject.story}."
-    if required > limit and subject.refused:
+    if required > limit and subject.kernel_refused:
         detail += f" One at the device's limit of {limit:,} {control_story(full)}."
         advice = f"Keep the kernel within {limit:,} bytes, or skip it on this device."
         return Finding("confirmed", detail, subject, advice, facts)

@@ -12,6 +12,7 @@ from xputriage.text import one_line
 _PREFLIGHT = "SPV_INTEL_predicated_io"
 _MADE_UP = "SPV_XPUTRIAGE_made_up"
 _NAME = re.compile(r"SPV_\w{1,80}", re.ASCII)
+_UNKNOWN_TO_IT = re.compile(r"extension|opcode|capabilit", re.IGNORECASE)
 _ADVICE = "Update the driver, or have the compiler leave the extension out."
 
 
@@ -41,6 +42,10 @@ def _try(case: Case, extension: str) -> Finding:
             subject, verb = used, "uses"
     detail = f"A kernel that {verb} {extension} {subject.story}."
     if _rejected(subject):
+        # A declaration is all that sets that module apart, but instructions fail in other ways too.
+        if verb == "uses" and not _UNKNOWN_TO_IT.search(subject.error + subject.ending.output):
+            detail += " The driver does not say that the extension is the reason."
+            return Finding("inconclusive", detail, subject)
         detail += f" One without it {control_story(control)}."
         return Finding("confirmed", detail, subject, _ADVICE)
     if not subject.worked or verb == "uses":

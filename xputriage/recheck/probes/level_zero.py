@@ -6,7 +6,7 @@ from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p
 from functools import cached_property
 from typing import Any
 
-from .notes import CallFailed, Unavailable, note
+from .notes import CallFailed, NoDevice, Unavailable, note
 from .runtimes import is_simulated
 from .ze_structures import structure
 
@@ -28,7 +28,7 @@ class Loader:
         try:
             self._library = ctypes.CDLL(_LOADER)
         except OSError as error:
-            raise Unavailable(f"{_LOADER} cannot be loaded.", _INSTALL) from error
+            raise NoDevice(f"{_LOADER} cannot be loaded.", _INSTALL) from error
 
     def status(self, function: str, *arguments: object) -> int:
         return int(getattr(self._library, function)(*arguments)) & 0xFFFFFFFF
@@ -76,7 +76,7 @@ class Gpu:
         note(stage="open")
         gpus = _gpus(self.ze)
         if not gpus:
-            raise Unavailable("Level Zero finds no GPU.", _INSTALL)
+            raise NoDevice("Level Zero finds no GPU.", _INSTALL)
         if index >= len(gpus):
             raise Unavailable(
                 f"There is no xpu:{index}; the last GPU is xpu:{len(gpus) - 1}.",

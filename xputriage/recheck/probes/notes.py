@@ -17,6 +17,10 @@ class Unavailable(Exception):
     """A device or library is missing. The arguments say what, and how to get it."""
 
 
+class NoDevice(Unavailable):
+    """There is no device of the kind asked for, so another kind may stand in."""
+
+
 class CallFailed(Exception):
     """A driver or runtime refused a call. The message is complete without a traceback."""
 
@@ -39,6 +43,7 @@ def serve(program: str, folder: Path) -> NoReturn:
         import_module(f"{__package__}.{program}").run(**arguments)
     except Unavailable as missing:
         note(missing=missing.args[0], remedy=missing.args[1])
+        note(no_device=isinstance(missing, NoDevice))
     except CallFailed as error:
         note(error=str(error))
     except Exception as error:

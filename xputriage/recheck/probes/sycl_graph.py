@@ -8,7 +8,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from .notes import CallFailed, Unavailable, note, scratch_folder
+from .notes import CallFailed, NoDevice, Unavailable, note, scratch_folder
 from .runtimes import WINDOWS, find_library, is_simulated, register_cpu_runtime
 from .spirv_kernel import new_seed, note_result
 
@@ -76,7 +76,7 @@ def _take(line: str, kind: str, index: int, seed: int) -> None:
     name, _, value = line.removeprefix("note ").partition(" ")
     if name == "missing":
         needed = "intel-opencl-rt with pip" if kind == "cpu" else "Intel's GPU driver"
-        raise Unavailable(
+        raise NoDevice(
             f"The SYCL runtime finds no device {kind}:{index}.",
             f"Install {needed}, and check ONEAPI_DEVICE_SELECTOR.",
         )

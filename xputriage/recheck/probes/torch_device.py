@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from .notes import Unavailable, note
+from .notes import NoDevice, Unavailable, note
 from .runtimes import is_simulated
 
 _USE_PYTHON = "Give --python the interpreter that ran the tests"
@@ -39,7 +39,7 @@ def open_device(kind: str, index: int) -> Any:
     count = _count(torch, kind)
     if index >= count:
         other = _accelerator(torch)
-        raise Unavailable(
+        raise NoDevice(
             f"torch {torch.__version__} has no device {kind}:{index}.",
             f"Try --on {other}." if other else f"{_USE_PYTHON}, and check the GPU's driver.",
         )

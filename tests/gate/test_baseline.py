@@ -185,3 +185,41 @@ def test_a_new_job_with_the_same_tests_does_not_hide_one_that_was_cut_short():
     now = run(suite(passes(2), "linux"), suite(passes(100), "windows"))
     report = judge(now, baseline=run(suite(passes(100), "linux")))
     assert [problem.source for problem in report.problems] == ["suite linux"]
+
+
+def test_a_failure_with_no_name_is_not_known_to_be_the_same_test():
+    report = run({"(unnamed) 1 in a.log": MEMORY})
+    assert only(judge(report, baseline=report)).status == "new"
+    assert only(judge(report, "- {tests: '*', cause: memory}")).status == "new"
+
+
+def failing(*scopes):
+    return run({f"{scope}::test_a": MEMORY for scope in scopes})
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "verdict"),
+    [
+        (["suite/a.py"], ["a.py"], "pass"),
+        (["x/a.py::TestA", "x/sub/a.py::TestA"], ["a.py::TestA", "sub/a.py::TestA"], "pass"),
+        (["x/a/TestA.py"], ["a.py::TestA"], "pass"),
+        (["x/a.py"], ["y/a.py"], "fail"),
+        (["data.py"], ["a.py"], "fail"),
+        (["x/a.py", "y/a.py"], ["a.py", "b.py"], "fail"),
+    ],
+)
+def test_paths_pair_by_an_ending_that_fits_just_one(one, other, verdict):
+    for before, now in ((one, other), (other, one)):
+        report = judge(failing(*now), baseline=failing(*before))
+        assert set(report.statuses) == {"known" if verdict == "pass" else "new"}
+        assert report.verdict == verdict
+
+
+def test_a_file_of_both_runs_does_not_excuse_its_namesake():
+    report = judge(failing("a.py", "x/a.py"), baseline=failing("a.py"))
+    assert {f.id: f.status for f in report.failures()}["x/a.py::test_a"] == "new"
+
+
+def test_what_is_missing_is_spelled_as_in_this_run():
+    report = judge(failing("a.py"), baseline=failing("x/a.py", "x/a.py::TestGone"))
+    assert (ids(report.comparison.missing), report.warnings) == (["a.py::TestGone::test_a"], ())

@@ -119,3 +119,27 @@ def test_a_damaged_baseline_gives_no_sizes():
 def test_a_run_that_shrank_does_not_lower_the_bar_as_a_baseline():
     shrunk = judge(run(passes(2)), baseline=run(passes(100)))
     assert judge(run(passes(2)), baseline=shrunk).verdict == "incomplete"
+
+
+def test_a_file_that_is_absent_is_named_even_within_the_limit():
+    gone = {"b.py::test_b": "passed", "b.py::TestB::test_c": MEMORY}
+    report = judge(run(passes(100)), baseline=run({**passes(101), **gone}))
+    (warning,) = report.warnings
+    assert "no result from 1 file of the baseline: b.py (2 tests)." in warning.message
+    assert report.verdict == "pass"
+
+
+def test_the_file_of_an_absent_suite_is_named_whatever_the_limit():
+    before = run(passes(100), suite({"b.py::test_b": "passed"}, "small"))
+    assert "b.py" in judge(run(passes(100)), baseline=before, max_shrink=100).warnings[0].message
+
+
+def test_a_file_that_moved_was_skipped_or_may_be_unnamed_is_not_absent():
+    b, c = {"b.py::test_b": "passed"}, {"c.py::test_c": "passed"}
+    before = run(suite({**passes(100), **b}, "one"), suite(c, "two"))
+    for now in (
+        run(suite(passes(100), "one"), suite({**b, **c}, "two")),
+        run(suite({**passes(100), "b.py": "skipped"}, "one"), suite(c, "two")),
+        run(suite({}, "one", unnamed={"passed": 101}), suite(c, "two")),
+    ):
+        assert judge(now, baseline=before).warnings == ()

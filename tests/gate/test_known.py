@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gate.runs import LOST, MEMORY, Error, judge, listed, only, run, stale, statuses, suite
+from tests.gate.runs import LOST, MEMORY, Error, judge, only, run, stale, statuses, suite
 from xputriage.known import KnownFailures, parse_issue
 from xputriage.model.report import Problem
 
@@ -149,11 +149,3 @@ def test_entries_for_the_suites_of_other_jobs_are_not_stale():
 def test_a_list_that_could_not_be_fetched_stops_a_pass():
     known = KnownFailures(problems=(Problem("o/r:skipped", "could not be fetched"),))
     assert judge(run({"test_a": "passed"}), known).verdict == "incomplete"
-
-
-def test_judging_again_replaces_the_earlier_judgement():
-    cut = Problem("r.xml", "cut short")
-    report = run({"test_a": MEMORY}, problems=(cut,))
-    first = judge(report, listed("test_a\nnot an entry!\n"), expect=["100"])
-    assert (only(first).status, len(first.problems), len(first.warnings)) == ("known", 2, 1)
-    assert judge(first) == report

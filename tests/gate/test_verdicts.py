@@ -132,3 +132,12 @@ def test_a_console_log_is_a_baseline_and_a_new_teardown_error_is_not_excused(tmp
     (failure,) = (f for group in json.loads(worse.stdout)["groups"] for f in group["failures"])
     assert (worse.returncode, failure["status"]) == (1, "changed")
     assert "the queue did not drain" in failure["status_reason"]
+
+
+@pytest.mark.parametrize("saved_with_root", [True, False])
+def test_a_saved_baseline_fits_with_and_without_root(tmp_path, saved_with_root):
+    run, root = FIXTURES / "h100/dot.xml", ("--root", FIXTURES / "h100/suite")
+    first, second = (root, ()) if saved_with_root else ((), root)
+    xputriage("triage", run, *first, "-o", tmp_path / "saved.json")
+    report = triage_json(run, *second, "--baseline", tmp_path / "saved.json")
+    assert (report["verdict"], report["comparison"]["missing"]) == ("pass", [])

@@ -9,6 +9,7 @@ import pytest
 from tests.github.runs import GREEN, RED, distinct_failures, results
 from tests.github.server import DROP, REPOSITORY, Answer
 from tests.support import junit, write, xputriage
+from xputriage.github.known_issues import fetch_known
 
 SKIPPED = f"{REPOSITORY}:skipped"
 SUM = "Cases:\r\nunit,tests.test_a,test_sum\r\n"
@@ -129,8 +130,8 @@ def test_it_files_a_few_at_a_time_a_second_apart(github, file, pauses):
 
 
 def test_one_cause_can_be_chosen(github, file):
-    names = file(RED, "--cause", "other", status=2).stderr.partition("This run has: ")[2]
-    file(RED, "--cause", names.split(",")[0])
+    names = file(RED, "--group", "absent", status=2).stderr.partition("This run has: ")[2]
+    file(RED, "--group", names.split(",")[0])
     assert len(github.issues) == 1
 
 
@@ -152,3 +153,13 @@ def test_an_error_message_cannot_list_tests_or_mention_people(github, file):
 def test_filing_says_which_permission_it_lacks(github, file):
     github.read_only = True
     assert "'issues: write'" in file(RED, status=2).stderr
+
+
+def test_a_dry_run_prints_drafts_and_asks_github_nothing(github, file):
+    assert "Cases:" in file(RED, "--dry-run").stdout
+    assert (github.issues, github.requests) == ([], [])
+
+
+def test_a_fetch_names_its_lists_as_its_problems_would(github):
+    known = fetch_known([f"{REPOSITORY}:skipped", f" {REPOSITORY}#999 "])
+    assert known.fetched == (f"{REPOSITORY}:skipped", known.problems[0].source)

@@ -96,3 +96,33 @@ def test_options_that_do_not_go_together(skiplist, flags):
     done = skiplist(*flags)
     assert done.returncode == 2
     assert "--check" in done.stderr
+
+
+def test_one_group_can_be_chosen(skiplist, tmp_path):
+    smallest = triage_json(tmp_path / "unit.xml")["groups"][-1]["id"]
+    assert entries(skiplist("--style", "triton", "--group", smallest)) == [
+        "tests/test_a.py::test_b"
+    ]
+
+
+@pytest.mark.parametrize("option", ["--shell", "--set-version"])
+def test_options_that_would_do_nothing_are_not_offered(skiplist, option):
+    assert option not in skiplist("--help").stdout
+
+
+@pytest.mark.parametrize("name", ["a", "check_sum[1, 2]"])
+@pytest.mark.parametrize("header", ["Cases:\n", ""])
+def test_its_own_line_is_read_back_whatever_the_test_is_called(tmp_path, name, header):
+    report = write(tmp_path / "r.xml", junit({name: BOOM}, "t"))
+    line = entries(xputriage("skiplist", report, "--style", "cases"))[-1]
+    assert line == f"r,t,{name}"
+    known = write(tmp_path / "known.txt", header + line)
+    assert triage_json(report, "--known", known)["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("style", ["triton", "cases", "dict", "deselect"])
+def test_a_failure_with_no_name_is_left_out(tmp_path, style):
+    report = write(tmp_path / "r.xml", junit({"test_a": BOOM, "": BOOM}, ""))
+    done = xputriage("skiplist", report, "--style", style)
+    assert "(unnamed)" not in done.stdout
+    assert "the input does not name the test" in done.stderr

@@ -5,12 +5,21 @@ from collections.abc import Iterator, Sequence
 
 from xputriage.analysis.moves import follow_moves, only_in
 from xputriage.analysis.pairing import Pairing, by_scope, could_share_device, pair_suites
+from xputriage.analysis.rooting import rooted_like
 from xputriage.analysis.same_cause import Cause, causes_by_group, causes_of
-from xputriage.known.entries import PROCESS
 from xputriage.model.causes import Failure
 from xputriage.model.comparison import ResultRef
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, node_id, split_node_id
+from xputriage.model.results import (
+    FAILING,
+    PROCESS,
+    Outcome,
+    Suite,
+    SuiteKey,
+    is_placeholder,
+    node_id,
+    split_node_id,
+)
 
 
 def _comparable(test_id: str) -> str:
@@ -20,7 +29,7 @@ def _comparable(test_id: str) -> str:
 
 class Baseline:
     def __init__(self, earlier: Report, suites: Sequence[Suite]) -> None:
-        self.report = earlier
+        self.report = earlier = rooted_like(earlier, suites)
         self.is_from_other_device = bool(earlier.suites and suites) and not any(
             could_share_device(old, suite)
             for old in {old.device: old for old in earlier.suites}.values()
@@ -46,6 +55,9 @@ class Baseline:
         if test == PROCESS:
             keys = [(old.key, test) for old in self._before.get(failure.suite_key, ())]
             return [self._causes[key] for key in keys if key in self._causes]
+        if is_placeholder(test):
+            # Nothing shows that two failures with no name are of one test.
+            return []
         scope, name = split_node_id(test)
         holding = self._holding.get(failure.suite_key, {}).get(scope, ())
         return [
@@ -81,7 +93,7 @@ def _missing(pairing: Pairing) -> Iterator[ResultRef]:
     for old, scope, name in only_in(pairing.before, pairing.after):
         test_id = node_id(scope, name)
         # A module that did not import, or was skipped whole, now stands as its tests.
-        if (name or scope not in modules) and not test_id.startswith(PROCESS):
+        if (name or scope not in modules) and not is_placeholder(test_id):
             yield _ref(test_id, pairing.after[0] if len(pairing.after) == 1 else old)
 
 

@@ -1,18 +1,20 @@
 """Catches a suite that shrank or is absent."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from xputriage.analysis.baseline import Baseline
 from xputriage.analysis.pairing import Pairing
 from xputriage.errors import XputriageError
-from xputriage.known.entries import PROCESS
 from xputriage.model.report import Problem, Report
-from xputriage.model.results import PASSING, Suite, Totals
+from xputriage.model.results import PASSING, PROCESS, Suite, Totals
 from xputriage.text import counted, one_line
 
 _BASELINE = "baseline"
 _WHOLE_RUN = "the run"
+_MOST_FILES = 5
 _CHECK_DEVICE = "Check the skip list, and that the device was available."
 _EXPECTATION = re.compile(r"(?:(.+?)\s*=\s*)?([0-9]{1,12}|[0-9]{1,3}(?:[,_][0-9]{3}){1,3})")
 
@@ -35,10 +37,47 @@ def check_counts(
 ) -> tuple[list[Problem], list[Problem]]:
     """Return the problems and the warnings."""
     problems = list(_against_expectations(report.suites, expected, max_shrink))
-    warnings: list[Problem] = []
     if baseline is None:
-        return problems, warnings
-    sized = "" in expected or {suite.name for suite in report.suites} <= expected.keys()
+        return problems, []
+    short, oddities = (
+        [replace(problem, step="baseline") for problem in found]
+        for found in _check_baseline(report, baseline, _is_sized(report, expected), max_shrink)
+    )
+    return problems + short, oddities
+
+
+def is_counted_again(
+    problem: Problem, report: Report, baseline: Baseline | None, expected: dict[str, int]
+) -> bool:
+    """Whether `check_counts` repeats the check from which a saved report has this finding."""
+    if problem.step == "count":
+        return any(_is_about(problem.source, name) for name in expected)
+    if problem.step != "baseline":
+        return False
+    if problem.source == _BASELINE:
+        return baseline is not None or _is_sized(report, expected)
+    if baseline is None or _flaw(baseline, report):
+        return False
+    return not any(suite.failures_only for suite in baseline.report.suites)
+
+
+def _is_about(source: str, name: str) -> bool:
+    if not name:
+        return source == _WHOLE_RUN
+    return source == f"suite {name}" or source.startswith(
+        (f"suite {name} in ", f"suite {name} on ")
+    )
+
+
+def _is_sized(report: Report, expected: dict[str, int]) -> bool:
+    return "" in expected or {suite.name for suite in report.suites} <= expected.keys()
+
+
+def _check_baseline(
+    report: Report, baseline: Baseline, sized: bool, max_shrink: float
+) -> tuple[list[Problem], list[Problem]]:
+    problems: list[Problem] = []
+    warnings: list[Problem] = []
     if flaw := _flaw(baseline, report):
         # Stated sizes make up for the ones that the baseline cannot give.
         advice = "." if sized else ". Give a whole run as the baseline, or add --expect-tests."
@@ -48,6 +87,9 @@ def check_counts(
         warnings.append(_problem(_BASELINE, message + "Add --expect-tests."))
     for pairing in baseline.pairings:
         problems += _against_baseline(pairing, max_shrink)
+        # A suite that is absent has just been named.
+        if pairing.after or max_shrink >= 100:
+            warnings += _absent_files(pairing)
         skipped, passed = _newly_skipped(pairing), Totals.of(pairing.before).passed
         if skipped * 100 > passed * max_shrink:
             message = f"skipped {skipped:,} of the {counted(passed, 'test')} that passed in the "
@@ -119,7 +161,8 @@ def _flaw(baseline: Baseline, report: Report) -> str:
         devices = f"{', '.join(earlier.devices)}, not {', '.join(report.devices)}"
         return f"ran on {devices}, so it excuses nothing and gives no sizes"
     # A flaw of the baseline's own baseline would otherwise be handed on for ever.
-    gaps = [p for p in earlier.problems if p.step in ("input", "count") and p.source != _BASELINE]
+    steps = "input", "count", "baseline"
+    gaps = [p for p in earlier.problems if p.step in steps and p.source != _BASELINE]
     if gaps:
         gap = one_line(f"{gaps[0].source}: {gaps[0].message}", 200).rstrip(".")
         return f"is itself incomplete, so tests could be missing unnoticed ({gap})"
@@ -143,6 +186,31 @@ def _against_baseline(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
         origin = f"the baseline's {least:,}"
         short = [p for s in after for p in _shortfall(_label([s]), [s], least, origin, max_shrink)]
     yield from short
+
+
+def _absent_files(pairing: Pairing) -> Iterator[Problem]:
+    """A pytest that dies writes no report, and one file can be less than the limit."""
+    if not all(suite.names_every_test for suite in pairing.after):
+        return
+    before, after = _tests_by_file(pairing.before), _tests_by_file(pairing.after)
+    absent = [(file, size) for file, size in before.most_common() if size and not after[file]]
+    if absent:
+        named = [f"{one_line(f, 160)} ({counted(n, 'test')})" for f, n in absent[:_MOST_FILES]]
+        more = f" and {len(absent) - len(named):,} more" if len(absent) > len(named) else ""
+        yield _problem(
+            _label(pairing.after or pairing.before),
+            f"has no result from {counted(len(absent), 'file')} of the baseline: "
+            f"{', '.join(named)}{more}. Unless removed on purpose, look for a crash.",
+        )
+
+
+def _tests_by_file(suites: Sequence[Suite]) -> Counter[str]:
+    sizes: Counter[str] = Counter()
+    for suite in suites:
+        for scope, outcomes in suite.tests.items():
+            if scope:
+                sizes[scope.partition("::")[0]] += len(outcomes)
+    return sizes
 
 
 def _newly_skipped(pairing: Pairing) -> int:

@@ -7,13 +7,15 @@ from datetime import date, datetime, timezone
 from typing import NamedTuple
 
 from xputriage.analysis.baseline import Baseline
-from xputriage.analysis.counts import check_counts, parse_expectations
+from xputriage.analysis.counts import check_counts, is_counted_again, parse_expectations
 from xputriage.analysis.same_cause import (
     Cause,
     causes_by_group,
     causes_of,
     is_expected,
     is_same_cause,
+    what_differed,
+    worsening,
 )
 from xputriage.known.entries import Entry, KnownFailures, ignored_line
 from xputriage.known.matching import Match, is_for_device, match_entries
@@ -23,6 +25,7 @@ from xputriage.model.report import Problem, Report, by_urgency
 from xputriage.model.results import SuiteKey
 
 _STATUS_ORDER = {"new": 0, "changed": 1, "known": 2}
+_WAS_OTHERWISE = "in the baseline it failed with: "
 
 
 class _Finding(NamedTuple):
@@ -39,36 +42,46 @@ def apply_gate(
     max_shrink: float = 5.0,
     today: date | None = None,
 ) -> Report:
-    """Judge the run afresh: what an earlier gate said of a saved report is replaced."""
+    """Judge the run. What a saved report says stands until the same thing is checked again."""
     expected = parse_expectations(expect_tests)
-    today = today or datetime.now(timezone.utc).date()
-    lists = known or KnownFailures()
-    matches = match_entries(lists.entries, report)
     earlier = Baseline(baseline, report.suites) if baseline is not None else None
+    short, oddities = check_counts(report, earlier, expected, max_shrink)
+    lists = known or KnownFailures()
+
+    def standing(found: Iterable[Problem]) -> Iterator[Problem]:
+        return (p for p in found if not is_counted_again(p, report, earlier, expected))
+
+    problems = [
+        problem
+        for problem in standing(report.problems)
+        if problem.step != "known" or problem.source not in lists.fetched
+    ]
+    warnings = [w for w in standing(report.warnings) if w.step != "known" or known is None]
+    judged = report
+    matches = match_entries(lists.entries, report)
+    if known is not None or earlier is not None:
+        judged = _with_statuses(
+            report, matches, earlier, today or datetime.now(timezone.utc).date()
+        )
+    problems += (*_as_known(lists.problems), *short)
+    warnings += (*oddities, *_as_known(lists.warnings), *_ambiguities(matches))
+    return replace(
+        judged, problems=tuple(dict.fromkeys(problems)), warnings=tuple(dict.fromkeys(warnings))
+    )
+
+
+def _with_statuses(
+    report: Report, matches: Sequence[Match], earlier: Baseline | None, today: date
+) -> Report:
     judge = _Judge(report, matches, earlier, today)
     groups = by_urgency(judge.judged(group) for group in report.groups)
-    short, oddities = check_counts(report, earlier, expected, max_shrink)
+    saved = report.comparison or Comparison()
     comparison = Comparison(
-        fixed=tuple(earlier.fixed()) if earlier else (),
-        missing=tuple(earlier.missing()) if earlier else (),
+        fixed=tuple(earlier.fixed()) if earlier else saved.fixed,
+        missing=tuple(earlier.missing()) if earlier else saved.missing,
         stale_entries=tuple(_stale(matches, judge.expected, today)),
     )
-    return replace(
-        report,
-        groups=groups,
-        problems=(*_of_other_steps(report.problems), *_as_known(lists.problems), *short),
-        warnings=(
-            *_of_other_steps(report.warnings),
-            *oddities,
-            *_as_known(lists.warnings),
-            *_ambiguities(matches),
-        ),
-        comparison=None if known is None and baseline is None else comparison,
-    )
-
-
-def _of_other_steps(problems: Iterable[Problem]) -> Iterator[Problem]:
-    return (problem for problem in problems if problem.step not in ("known", "count"))
+    return replace(report, groups=groups, comparison=comparison)
 
 
 def _as_known(problems: Iterable[Problem]) -> Iterator[Problem]:
@@ -137,6 +150,10 @@ class _Judge:
             for cause, excuse in zip(causes, excuses, strict=True)
         ]
         worst = min(findings, key=lambda finding: _STATUS_ORDER[finding.status])
+        is_unproven = worst.status == "known" and not all(excuses)
+        if is_unproven and not self._baseline and failure.status_reason.startswith(_WAS_OTHERWISE):
+            # An entry with no cause does not undo what a saved report's baseline showed.
+            return _Finding("changed", failure.status_reason, worst.issue)
         if worst.status != "new":
             return worst
         void = (e for e in listed if all(is_expected(cause, e) for cause in causes))
@@ -175,17 +192,19 @@ def _listed(entry: Entry) -> _Finding:
 
 def _excuse(cause: Cause, entries: Sequence[Entry], before: list[list[Cause]]) -> _Finding | None:
     """Find a list or baseline that expects this very cause of this test."""
-    for entry in entries:
-        if entry.names_a_cause and is_expected(cause, entry):
-            return _listed(entry)
+    alike = [[old for old in olds if is_same_cause(cause, old)] for olds in before]
+    since_baseline = worsening(cause, (o.group.id for olds in alike for o in olds if o.is_measured))
+    if tied := [entry for entry in entries if entry.names_a_cause and is_expected(cause, entry)]:
+        entry = min(tied, key=lambda each: bool(worsening(cause, each.causes)))
+        worse = worsening(cause, entry.causes) or since_baseline
+        return _Finding("known", _listed(entry).reason + worse, entry.issue)
     # Where it is unclear which result of the baseline is this test's, all must agree.
-    if before and all(any(is_same_cause(cause, old) for old in olds) for olds in before):
+    if alike and all(alike):
+        reason = f"same cause in the baseline{since_baseline}"
         plain = next((entry for entry in entries if not entry.names_a_cause), None)
         if plain is None:
-            return _Finding("known", "same cause in the baseline")
-        return _Finding(
-            "known", f"{_listed(plain).reason}; same cause in the baseline", plain.issue
-        )
+            return _Finding("known", reason)
+        return _Finding("known", f"{_listed(plain).reason}; {reason}", plain.issue)
     return None
 
 
@@ -206,6 +225,6 @@ def _unexplained(
         return _Finding("changed", reason + (also or ", which is not its cause now"), entry.issue)
     others = [olds for olds in before if olds and not any(is_same_cause(cause, o) for o in olds)]
     if others:
-        reason = f"in the baseline it failed with: {others[0][0].title}"
+        reason = _WAS_OTHERWISE + what_differed(others[0][0], cause)
         return _Finding("changed", reason + also, plain.issue if plain else "")
     return _listed(plain) if plain else _Finding("new")

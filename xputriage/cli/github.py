@@ -155,7 +155,10 @@ def fetch(
 @_paths
 @_repository
 @click.option("--create", is_flag=True, help="File the issues instead of printing them.")
-@click.option("--cause", "causes", metavar="ID", multiple=True, help="Only this cause or rule.")
+@click.option("--dry-run", is_flag=True, help="Print them and file nothing, even with --create.")
+@click.option(
+    "--group", "causes", metavar="ID", multiple=True, help="Only this group, rule or category."
+)
 @click.option("--label", "labels", metavar="NAME", multiple=True, help="A label for filed issues.")
 @click.option(
     "--limit",
@@ -171,6 +174,7 @@ def issue(
     paths: tuple[str, ...],
     repo: str | None,
     create: bool,
+    dry_run: bool,
     causes: tuple[str, ...],
     labels: tuple[str, ...],
     limit: int,
@@ -182,6 +186,7 @@ def issue(
 
     options = load_options(**given)
     context = load_context(repo)
+    create = create and not dry_run
     if create:
         context.require_repository()
     report = build_report(paths, options)
@@ -196,5 +201,6 @@ def issue(
         drafts = [draft(report, group, context) for group in groups[:limit]]
         _say("\n---\n\n".join(f"# {each.title}\n\n{each.body}" for each in drafts).rstrip("\n"))
         told = f"Drafted {len(drafts):,} of {counted(len(groups), 'new cause')}"
-        click.echo(f"{told}. Add --create to file them.", err=True)
+        how = "Use --create without --dry-run" if dry_run else "Add --create"
+        click.echo(f"{told}. {how} to file them.", err=True)
     finish(report, options)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from xputriage.cli.options import PATH, input_options, known_options
+from xputriage.cli.options import PATH, known_options, reading_options
 from xputriage.cli.run import build_report, require_input, warn
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.files import write_text
@@ -32,11 +32,11 @@ from xputriage.settings import Options, load_options
 @click.option("-o", "--output", type=PATH, metavar="FILE", help="Write here instead of printing.")
 @click.option("--suite", metavar="NAME", help="Only this suite of the run.")
 @click.option(
-    "--cause",
+    "--group",
     "causes",
     metavar="ID",
     multiple=True,
-    help="Only the failures of this rule, group or category.",
+    help="Only this group, rule or category.",
 )
 @click.option("--all", "everything", is_flag=True, help="List known and follow-on failures too.")
 @click.option(
@@ -49,7 +49,7 @@ from xputriage.settings import Options, load_options
 )
 @click.option("--gate", is_flag=True, help="With --check: exit 1 on any finding.")
 @known_options
-@input_options
+@reading_options
 def command(
     paths: tuple[str, ...],
     style: str | None,
@@ -63,7 +63,7 @@ def command(
 ) -> None:
     """Write the failures as a skip list, or check an existing list."""
     if lists and (style or output or causes or everything):
-        raise click.UsageError("--check writes no list. Leave out --style, -o, --cause and --all.")
+        raise click.UsageError("--check writes no list. Leave out --style, -o, --group and --all.")
     if gate and not lists:
         raise click.UsageError("--gate needs --check LIST.")
     # A failure that the baseline shares is just the kind to skip, and this is no run to record.

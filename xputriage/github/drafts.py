@@ -11,10 +11,9 @@ from xputriage.github.comment import BODY_LIMIT, run_note
 from xputriage.github.context import Context
 from xputriage.known.cases import case_line
 from xputriage.known.comments import cause_comment
-from xputriage.known.entries import PROCESS
 from xputriage.model.causes import Group
 from xputriage.model.report import Report
-from xputriage.model.results import Suite, SuiteKey, split_node_id
+from xputriage.model.results import Suite, SuiteKey, is_placeholder, split_node_id
 from xputriage.outputs.markdown_budget import Detail, LeftOut, shrinking
 from xputriage.outputs.markdown_cause import CauseWriter
 from xputriage.outputs.markdown_text import block, code, inert, is_verbatim, join, table
@@ -35,13 +34,13 @@ class Draft:
 
 
 def new_causes(report: Report, chosen: Sequence[str]) -> list[Group]:
-    """Return the groups with unexcused failures, or those of them whose id or rule is chosen."""
+    """Return the groups with unexcused failures, or those chosen by id, rule or category."""
     groups = [group for group in report.groups if group.unexcused]
     for name in chosen:
-        if not any(name in (group.id, group.rule) for group in groups):
+        if not any(name in (group.id, group.rule, group.category) for group in groups):
             ids = inert(one_line(", ".join(group.id for group in groups))) or "none"
             raise XputriageError(f"No new cause is called '{name}'. This run has: {ids}.")
-    return [group for group in groups if not chosen or {group.id, group.rule} & set(chosen)]
+    return [g for g in groups if not chosen or {g.id, g.rule, g.category} & set(chosen)]
 
 
 def marker_of(group: Group) -> str:
@@ -135,5 +134,5 @@ def _cases(report: Report, group: Group, room: int) -> str:
 def _case_lines(report: Report, group: Group) -> Iterator[str]:
     suites: dict[SuiteKey, Suite] = {suite.key: suite for suite in report.suites}
     for failure in group.unexcused:
-        if not failure.id.startswith(PROCESS):
+        if not is_placeholder(failure.id):
             yield case_line(suites.get(failure.suite_key) or Suite(failure.suite), failure.id)

@@ -35,7 +35,8 @@ def fetch_known(specs: Sequence[str]) -> KnownFailures:
             warnings.append(Problem(spec[0], "no open issue has this label.", "known"))
         elif found.get("state") == "closed":
             warnings.append(Problem(spec[0], "this issue is closed, and is still used.", "known"))
-    notes = KnownFailures(warnings=tuple(warnings), problems=tuple(problems))
+    fetched = tuple(spec[0] for spec in wanted)
+    notes = KnownFailures((), tuple(warnings), tuple(problems), fetched)
     return KnownFailures.merged([*issues.values(), notes])
 
 

@@ -20,6 +20,7 @@ _FENCE = re.compile(r"(?:```+|~~~+)[\w+-]*|</?(?:pre|code|details)>")
 _BULLET = re.compile(r"(?:> ?){0,8}\s*(?:[-*+\u2022]\s+|\d{1,6}[.)]\s+)?(?:\[(?P<box>[ xX])\]\s+)?")
 _LINE_BREAK = re.compile(r"<br ?/?>$")
 _TRIPLE = re.compile(r"(\w[^,:|]{0,200}),([^,\[\]()=|]{0,1000}),\s*(\w.*)")
+_NAME = re.compile(r"[^\W\d][\w./-]*(?:\[.*\])?")
 _NODE_ID = re.compile(
     r"(?:(?:FAILED|ERROR) (?:\[[\d.]+s\] )?|(?:python3? -m )?pytest(?: -\w+){0,4} )?"
     r"['\"]?([^\s,'\"\[:]{0,1000}(?::\\[^\s,:]{0,1000})?\.py::\w.*)"
@@ -120,7 +121,11 @@ def parse_case_line(text: str, source: str) -> Entry | None:
         return None
     suite, classname, name = found[1].strip(), found[2].strip(), _without_remark(found[3])
     # Prose and source lines have commas too.
-    if "[" in suite or " " in classname or "test" not in f"{classname} {name}".lower():
+    if "[" in suite or " " in classname:
+        return None
+    # pytest can be told to collect any name, but then the line must be exact.
+    is_exact = text.startswith(f"{suite},{classname},{name}") and _NAME.fullmatch(name)
+    if not is_exact and "test" not in f"{classname} {name}".lower():
         return None
     if " " in suite + name.partition("[")[0] and found[2] != classname:
         return None

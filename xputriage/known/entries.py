@@ -9,9 +9,6 @@ from typing import Literal
 from xputriage.model.report import Problem
 from xputriage.text import one_line
 
-# The id of a process that died outside any test.
-PROCESS = "(process) "
-
 # case       one test, by scope and name
 # test       the same, but a name with no brackets means every parameter
 # regex      the cases of a test whose parameter text starts with `pattern`
@@ -70,6 +67,8 @@ class KnownFailures:
     warnings: tuple[Problem, ...] = ()
     # Lists that could not be had. They stop a pass.
     problems: tuple[Problem, ...] = ()
+    # The lists that were asked of a server, as `problems` would name them.
+    fetched: tuple[str, ...] = ()
 
     @classmethod
     def merged(cls, parts: Iterable["KnownFailures"]) -> "KnownFailures":
@@ -78,6 +77,7 @@ class KnownFailures:
             tuple(dict.fromkeys(chain.from_iterable(part.entries for part in parts))),
             tuple(chain.from_iterable(part.warnings for part in parts)),
             tuple(chain.from_iterable(part.problems for part in parts)),
+            tuple(chain.from_iterable(part.fetched for part in parts)),
         )
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.known.entries import Entry
-from xputriage.known.names import dotted, may_be_renamed
+from xputriage.known.names import dotted, endings, may_be_renamed
 from xputriage.model.results import Outcome, Suite, node_id
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
@@ -61,12 +61,6 @@ class Named(NamedTuple):
     ambiguous: tuple[str, ...] = ()
 
 
-def _endings(name: str) -> Iterator[str]:
-    while name:
-        yield name
-        name = name.partition(".")[2]
-
-
 class RunIndex:
     def __init__(self, suites: Sequence[Suite]) -> None:
         self.suites = suites
@@ -76,9 +70,9 @@ class RunIndex:
         self._by_module: dict[str, list[Scope]] = defaultdict(list)
         for scope in self.scopes:
             classname = dotted(scope.suite.classnames.get(scope.scope, ""))
-            for ending in {*_endings(scope.dotted), *_endings(classname)}:
+            for ending in {*endings(scope.dotted), *endings(classname)}:
                 self._by_ending[ending].append(scope)
-            for ending in _endings(scope.module):
+            for ending in endings(scope.module):
                 self._by_module[ending].append(scope)
 
     @cached_property
@@ -129,7 +123,7 @@ class RunIndex:
     def _shorter(self, entry: Entry, wanted: str) -> list[Scope]:
         """Find the scope of a path that starts above the folder where the run's ids start."""
         is_absolute = _ABSOLUTE.match(entry.scope) is not None
-        for ending in _endings(wanted):
+        for ending in endings(wanted):
             scopes = [
                 scope
                 for scope in self._by_ending.get(ending, ())

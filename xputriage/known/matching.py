@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
 
-from xputriage.known.entries import PROCESS, Entry
+from xputriage.known.entries import Entry
 from xputriage.known.index import Hit, RunIndex
 from xputriage.known.names import names_device
 from xputriage.known.patterns import PatternSet, escape, fits_wildcards
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, SuiteKey
+from xputriage.model.results import FAILING, SuiteKey, is_placeholder
 
 
 @dataclass
@@ -135,8 +135,8 @@ def _select_by_wildcards(run: RunIndex, batch: Sequence[Selection]) -> None:
         for hit in map(scope.hit, scope.outcomes):
             for number in candidates.matching(hit.id):
                 entry = batch[number].entry
-                # A wildcard over tests does not cover a process that died.
-                meant = hit.id.startswith(PROCESS) == entry.name.startswith(PROCESS)
+                # A wildcard over tests does not cover a dead process, or a test with no name.
+                meant = is_placeholder(hit.id) == is_placeholder(entry.name)
                 if (
                     meant
                     and run.applies(entry, hit.suite)

@@ -1,6 +1,7 @@
 """When two spellings name the same suite, device or test scope."""
 
 import re
+from collections.abc import Iterator
 
 # Suites that run the same test files in different ways, so neither stands in for another.
 _DISTINCT_SUITES = frozenset(
@@ -33,3 +34,10 @@ def names_device(wanted: str, device: str) -> bool:
 def dotted(scope: str) -> str:
     """Spell `../test/a.py::Class` and the classname `test.a.Class` alike."""
     return ".".join(part for part in re.split(r"[./\\:]+", scope) if part not in ("", "py"))
+
+
+def endings(name: str) -> Iterator[str]:
+    """Yield `a.b.c`, `b.c` and `c`."""
+    while name:
+        yield name
+        name = name.partition(".")[2]

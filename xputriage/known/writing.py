@@ -7,14 +7,13 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.known.comments import cause_comment
-from xputriage.known.entries import PROCESS
 from xputriage.known.loading import parse_known
 from xputriage.known.matching import match_entries
 from xputriage.known.skip_dict import KEYWORD
 from xputriage.known.styles import STYLES, Listed, Section
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Problem, Report
-from xputriage.model.results import Suite, split_node_id
+from xputriage.model.results import PROCESS, Suite, is_placeholder, split_node_id
 from xputriage.text import counted, one_line, printable
 
 _SOURCE = "skip list"
@@ -98,6 +97,8 @@ def _why_left_out(failure: Failure, style: str, everything: bool) -> str:
     scope, name = split_node_id(failure.id)
     if failure.id.startswith(PROCESS):
         return "a process that died outside any test cannot be skipped."
+    if is_placeholder(failure.id):
+        return "the input does not name the test."
     if failure.status == "known" and not everything:
         return "known already; --all lists them too."
     if "\n" in failure.id or printable(failure.id) != failure.id:

@@ -4,7 +4,8 @@ import sys
 import pytest
 
 import xputriage
-from tests.support import FIXTURES, run_pytest, write
+from tests.inputs.log_support import causes, console, read
+from tests.support import FIXTURES, write
 
 LOGS = sorted(FIXTURES.glob("pytest/*/console/*.log"))
 SUITE = """
@@ -46,14 +47,6 @@ FAILING = {
 def report_of(log):
     kind = "xpu_ops" if log.stem.startswith("xpu_ops") else log.stem.partition("_")[0]
     return log.parent.parent / kind / f"{log.stem[len(kind) + 1 :]}.xml"
-
-
-def read(tmp_path, text, name="run.log"):
-    return xputriage.triage(write(tmp_path / "logs" / name, text))
-
-
-def causes(report):
-    return {f.id: group.rule or group.id for group in report.groups for f in group.failures}
 
 
 @pytest.mark.parametrize("log", [log for log in LOGS if report_of(log).exists()], ids=str)
@@ -110,7 +103,7 @@ def test_an_abort_goes_to_its_own_test_among_several_workers(version):
 )
 def test_real_pytest_in_every_style(tmp_path, options):
     write(tmp_path / "test_a.py", SUITE)
-    report = read(tmp_path, run_pytest(tmp_path, *options.split()).stdout)
+    report = read(tmp_path, console(tmp_path, options))
     found = causes(report)
     assert found.keys() == FAILING
     assert (report.totals.total, report.totals.skipped, report.problems) == (8, 1, ())
@@ -120,7 +113,7 @@ def test_real_pytest_in_every_style(tmp_path, options):
 
 def test_failures_that_are_only_counted_are_still_failures(tmp_path):
     write(tmp_path / "test_a.py", SUITE)
-    log = run_pytest(tmp_path, "--tb=no", "-rN", "--junitxml=logs/run.xml").stdout
+    log = console(tmp_path, "--tb=no -rN --junitxml=logs/run.xml")
     alone = read(tmp_path, log)
     assert (alone.verdict, alone.statuses["new"]) == ("fail", 6)
     assert causes(xputriage.triage(tmp_path / "logs")).keys() == FAILING
@@ -128,7 +121,7 @@ def test_failures_that_are_only_counted_are_still_failures(tmp_path):
 
 def test_stopping_at_the_first_failure_is_missing_data(tmp_path):
     write(tmp_path / "test_a.py", SUITE)
-    assert "stopped early" in read(tmp_path, run_pytest(tmp_path, "-x").stdout).problems[0].message
+    assert "stopped early" in read(tmp_path, console(tmp_path, "-x")).problems[0].message
 
 
 @pytest.mark.parametrize(
@@ -165,7 +158,7 @@ def test_a_pasted_summary_cannot_pass(tmp_path):
 def test_a_driver_that_ends_the_process(tmp_path, options):
     source = FIXTURES / "replay/suite/python/test/unit/intel/test_masked_load.py"
     write(tmp_path / source.name, source.read_text())
-    report = read(tmp_path, run_pytest(tmp_path, *options.split()).stdout)
+    report = read(tmp_path, console(tmp_path, options))
     [group] = report.groups
     assert group.facts["extension"] == "SPV_INTEL_predicated_io"
     expected = "test_masked_load.py::test_load[True]" if "-v" in options else "(process) run.log"
@@ -180,9 +173,9 @@ def test_a_crash_after_the_closing_line_is_a_failure(tmp_path):
 
 
 def test_pytest_that_cannot_start(tmp_path):
-    assert read(tmp_path, run_pytest(tmp_path, "--no-such-option").stdout).verdict == "incomplete"
+    assert read(tmp_path, console(tmp_path, "--no-such-option")).verdict == "incomplete"
     write(tmp_path / "conftest.py", "import no_such_module")
-    [failure] = read(tmp_path, run_pytest(tmp_path).stdout).failures()
+    [failure] = read(tmp_path, console(tmp_path)).failures()
     assert "No module named 'no_such_module'" in failure.message
 
 

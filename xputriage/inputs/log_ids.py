@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from itertools import islice
 
 from xputriage.inputs.readings import Key
@@ -26,9 +27,8 @@ def split_test(text: str, titles: Container[str] | None = None) -> tuple[Key, st
     """
     start = text.find("::", 0, _LONGEST_PATH)
     found = _NAMES.match(text, start) if start >= 0 else None
-    if not found or not _PATH.fullmatch(text, 0, start):
+    if not found or (scope := _scope(text[:start], found[1])) is None:
         return None
-    scope = (text[:start].replace("\\", "/") + found[1]).removeprefix("::")
     start, end = found.span(2)
     if titles and (titled := _titled_end(text, scope, start, titles)):
         end = titled
@@ -53,6 +53,11 @@ def title_of(key: Key) -> str:
     """Return how pytest heads the test's section: `Class.test[1]`."""
     classes = [part for part in key[0].split("::") if part and "." not in part]
     return ".".join([*classes, key[1]])
+
+
+@lru_cache(maxsize=1024)
+def _scope(path: str, classes: str) -> str | None:
+    return (path.replace("\\", "/") + classes).removeprefix("::") if _PATH.fullmatch(path) else None
 
 
 def _titled_end(text: str, scope: str, start: int, titles: Container[str]) -> int:

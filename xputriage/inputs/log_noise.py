@@ -4,6 +4,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from xputriage.inputs import limits
 from xputriage.inputs.log_lines import Excerpt
@@ -27,6 +28,7 @@ _FRAME_LINES = re.compile(r'^ +File "[^\n]*", line \d+,? in [^\n]*(?:\n    [^\n]
 _GENERATED_SUFFIX = re.compile(r"(?=_)\w*?_(?:xpu|cpu|cuda|meta|True|False|\d+)(?:_|$)")
 _MOST_PASSAGES = 200
 _MOST_CRASHES = 5000
+_MOST_WORDS = 30
 # Where no line marks a test's start, older output is likely another test's.
 _LINES_BEFORE_CRASH = 40
 
@@ -39,11 +41,15 @@ class Passage:
     moment: int
     lines: Excerpt = field(default_factory=lambda: Excerpt(limits.OUTPUT // 2))
     fatal: bool = False
-    alarming: bool = False
     # The line with which Python began its dump of the stack.
     dump: str = ""
     # The file and function of the test in a crash's stack.
     test: tuple[str, str] | None = None
+
+    @property
+    def alarming(self) -> bool:
+        lines = self.lines.text().split("\n")
+        return any(_ALARMING.search(line) and not _WARNING.search(line) for line in lines)
 
     def names(self, name: str) -> bool:
         if self.test is None or not name.startswith(self.test[1]):
@@ -66,11 +72,12 @@ def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[Key]) -> dict[Key, 
     by_function: dict[tuple[str, str] | None, list[Passage]] = defaultdict(list)
     for stack in stacks:
         by_function[stack.test].append(stack)
+    candidates = by_function_name(crashes)
     paired: dict[Key, Passage] = {}
     # One function's name may be the start of another's.
     for test in sorted(filter(None, by_function), key=lambda test: -len(test[1])):
         own = by_function[test]
-        keys = [key for key in crashes if key not in paired and own[0].names(key[1])]
+        keys = [key for key in candidates[test[1]] if key not in paired and own[0].names(key[1])]
         keys = [key for key in keys if module_of(key[0]) == module_of(test[0])] or keys
         if len(keys) == len(own):
             paired.update(zip(keys, own, strict=True))
@@ -78,6 +85,16 @@ def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[Key]) -> dict[Key, 
         elif len(keys) < len(own) and len({stack.dump for stack in own}) == 1:
             paired.update(dict.fromkeys(keys, own[-1]))
     return paired
+
+
+def by_function_name(keys: Iterable[Key]) -> dict[str, list[Key]]:
+    """Index tests by each name that their function could have."""
+    index = defaultdict(list)
+    for key in keys:
+        words = key[1].partition("[")[0].split("_", _MOST_WORDS)
+        for name in accumulate(words, "{}_{}".format):
+            index[name].append(key)
+    return index
 
 
 def module_of(path: str) -> str:
@@ -104,8 +121,6 @@ class Noise:
             passage.test = frame[1].replace("\\", "/"), frame[2]
         elif _FATAL_WORDS.search(line) and _FATAL.search(line):
             self._note_crash(passage, line)
-        elif not passage.alarming and _ALARMING.search(line) and not _WARNING.search(line):
-            passage.alarming = True
 
     def _note_crash(self, passage: Passage, line: str) -> None:
         if dump := _DUMP.search(line):

@@ -1,6 +1,7 @@
 """PyTorch's run_test.py stops a file at each failure, retries that test alone, and goes on."""
 
 import re
+from itertools import chain
 
 from xputriage.inputs.log_ids import split_module, split_test
 from xputriage.inputs.log_reading import LogReading
@@ -49,7 +50,7 @@ def note_consistent_failure(reading: LogReading, line: str) -> bool:
         return False
     scope, name = found[0]
     reading.rooted_paths.add(scope.partition("::")[0])
-    scopes = (*reading.tests, *(reading.interrupted or ())[:1])
+    scopes = chain((reading.interrupted or ())[:1], reversed(reading.tests))
     key: Key = next((s for s in scopes if f"/{scope}".endswith(f"/{s}")), scope), name
     if key not in reading.faults:
         reading.fail(

@@ -182,13 +182,13 @@ class Session:
     def _drop_misread_verdicts(self) -> None:
         """With `-s`, output that ends in such a word looks like a verdict."""
         reading, progress = self.reading, self._progress
-        if len(progress.failures) <= self._counts["failed"] + self._counts["error"]:
+        explained = sum(map(len, reading.faults.values()))
+        if explained < self._counts["failed"] + self._counts["error"]:
             return
-        if reading.faults or not self._counts["failed"] + self._counts["error"]:
-            for key in {key for key, _ in progress.failures} - reading.faults.keys():
-                del reading.tests[key[0]][key[1]]
-                progress.running[key] = 0
-            reading.after = {k: v for k, v in reading.after.items() if v in reading.faults}
+        for key in {key for key, _ in progress.failures} - reading.faults.keys():
+            del reading.tests[key[0]][key[1]]
+            progress.running[key] = 0
+        reading.after = {k: v for k, v in reading.after.items() if v in reading.faults}
 
     def _add_output(self) -> None:
         reading, output = self.reading, self._progress.output

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from xputriage.inputs import limits
-from xputriage.inputs.log_noise import Passage, module_of, pair_stacks, text_of
+from xputriage.inputs.log_noise import Passage, by_function_name, module_of, pair_stacks, text_of
 from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.readings import DIED_IN_TEST, DIED_OUTSIDE_TESTS, Fault, Key, Reading
 from xputriage.model.results import PROCESS
@@ -28,7 +28,7 @@ class Strays:
             self._interrupted[suite].append(key)
 
     def unexplained(self, logs: Sequence[LogReading]) -> list[LogReading]:
-        """Take one file's crashes. Return those that no known test accounts for."""
+        """Take one folder's crashes. Return those that no known test accounts for."""
         suites = self._near(logs[0])
         owners = {key: suite for suite in suites for key in self._crashed_in(suite)}
         stacks = {stack: log for log in logs if (stack := _stack(log))}
@@ -37,9 +37,12 @@ class Strays:
             _explain(owners[key], key, stacks[stack])
         known = {stack.test for stack in paired.values()}
         modules = _tests_by_module(suites) if stacks else {}
-        for stack in {stack.test: stack for stack in stacks if stack.test not in known}.values():
-            if any(stack.names(name) for _, name in owners) or _was_survived(stack, modules):
-                known.add(stack.test)
+        crashed = by_function_name(owners)
+        for test, stack in {stack.test: stack for stack in stacks}.items():
+            if test and test not in known:
+                unpaired = any(stack.names(name) for _, name in crashed[test[1]])
+                if unpaired or _was_survived(stack, modules.get(module_of(test[0]), [])):
+                    known.add(test)
         bare = [log for log in logs if not _stack(log)]
         silent = [key for key, suite in owners.items() if not _has_output(suite, key)]
         # With no stack, nothing says which of several crashes it was.
@@ -101,9 +104,8 @@ def _tests_by_module(suites: Iterable[Reading]) -> dict[str, list[tuple[Reading,
     return modules
 
 
-def _was_survived(stack: Passage, modules: dict[str, list[tuple[Reading, str]]]) -> bool:
+def _was_survived(stack: Passage, scopes: Iterable[tuple[Reading, str]]) -> bool:
     """A test with a result outlived the crash: it was a child's, or an attempt that was rerun."""
-    scopes = modules.get(module_of(stack.test[0]), []) if stack.test else []
     return any(
         stack.names(name) and (outcome == "flaky" or not suite.problems)
         for suite, scope in scopes

@@ -94,12 +94,12 @@ class _Suites:
 
     def add_logs(self, logs: Sequence[LogReading]) -> None:
         sessions, fragments, failed_files = [], [], []
-        crashes: dict[str, list[LogReading]] = defaultdict(list)
+        crashes: dict[tuple[str, str], list[LogReading]] = defaultdict(list)
         for log in logs:
             if log.failed_file:
                 failed_files.append(log)
             elif log.stray and not log.problems and not log.tests:
-                crashes[log.source].append(log)
+                crashes[posixpath.dirname(log.source), log.device].append(log)
             elif log.failures_only:
                 fragments.append(log)
             else:

@@ -101,3 +101,38 @@ def test_no_input_gives_a_traceback(folder, sample, changes):
     report = xputriage.triage(folder / "edited")
     assert report.totals.total or report.verdict != "pass"
     assert all(xputriage.render(report, name) for name in FORMATS)
+
+
+BODIES = [
+    " />",
+    '><skipped type="pytest.skip" message="m">a.py:1: m</skipped></testcase>',
+    '><skipped type="pytest.xfail" message="" /></testcase>',
+    '><failure message="RuntimeError: UR_RESULT_ERROR_DEVICE_LOST">é!</failure></testcase>',
+    '><error message="x"><![CDATA[<testcase classname="a" name="c" time="1" />]]></error></testcase>',
+    ' /><!-- <testcase classname="a" name="c" time="1" /> -->',
+    ' /><testcase time="0" />\n',
+    ' /></testsuite><testsuite name="next">',
+]
+elements = st.builds(
+    '<testcase classname="{}" name="{}" time="0.1"{}'.format,
+    st.sampled_from(["a", "a", "a.B", ".B", "é"]),
+    st.sampled_from(["t", "u", "v", "w[&amp;]", "é"]),
+    st.sampled_from(BODIES[:4] * 3 + BODIES),
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(elements, max_size=8), st.sampled_from([7, 90, 100_000]))
+def test_the_shortcut_reads_what_expat_does(folder, cases, piece):
+    def readings(text):
+        (folder / "run.xml").write_text(
+            f"<testsuites><testsuite>{text}</testsuite></testsuites>", "utf-8"
+        )
+        return list(map(vars, read_inputs(find_sources([folder / "run.xml"])).reports))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("xputriage.inputs.junit._PIECE", piece)
+        # A second space is nothing to expat, and keeps a case from the shortcut.
+        assert readings("".join(cases)) == readings(
+            "".join(cases).replace(' time="0.1"', '  time="0.1"')
+        )

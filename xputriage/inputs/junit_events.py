@@ -1,4 +1,4 @@
-"""Turns JUnit's elements into one outcome for each test. `start` and `end` are the hot path."""
+"""Turns JUnit's elements into one outcome for each test."""
 
 from xml.parsers.expat import XMLParserType
 
@@ -84,6 +84,24 @@ class JUnitEvents:
             self._case = None
         elif tag == "testsuite":
             self._end_suite(whole=True)
+
+    @property
+    def is_between_cases(self) -> bool:
+        return self._depth > 0 and self._case is None and not self._busy
+
+    def add_plain(self, classname: str, name: str, time: str, outcome: Outcome) -> None:
+        """Do what the events of a case with no failure would, but quickly."""
+        suite = self._suite
+        known = suite.scopes.get(classname)
+        in_trail = suite.trail and outcome != "passed"
+        if known and name not in known[1] and not in_trail and not self._follows_nameless:
+            known[1][name] = outcome
+            suite.times.append(time)
+            return
+        self.start("testcase", {"classname": classname, "name": name, "time": time})
+        if outcome != "passed":
+            self._skip(outcome)
+        self.end("testcase")
 
     def text(self, text: str) -> None:
         if self._reading:

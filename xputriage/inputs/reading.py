@@ -14,7 +14,6 @@ from xputriage.inputs.junit import read_junit
 from xputriage.inputs.junit_events import RefusedXmlError
 from xputriage.inputs.junit_suite import JUnitReading
 from xputriage.inputs.log_reading import LogReading
-from xputriage.inputs.logs import read_log
 from xputriage.inputs.readings import Keeper
 from xputriage.inputs.sources import ARCHIVE_EXTENSIONS, Container, Found, Source, unreadable
 from xputriage.model.report import Problem, Report
@@ -91,10 +90,17 @@ def _read(source: Source, keeper: Keeper, inputs: Inputs) -> None:
             inputs.saved.append((source.name, source.named, saved))
     elif _is_junit(source, head):
         inputs.reports += read_junit(source, keeper)
-    elif logs := (read_log(source, keeper) if _may_be_log(source, head) else []):
+    elif logs := (_read_log(source, keeper) if _may_be_log(source, head) else []):
         inputs.logs += logs
     else:
         _pass_over(source, head, inputs)
+
+
+def _read_log(source: Source, keeper: Keeper) -> list[LogReading]:
+    # Its many patterns take a while to compile.
+    from xputriage.inputs.logs import read_log
+
+    return read_log(source, keeper)
 
 
 def _is_raw(source: Source, head: str) -> bool:

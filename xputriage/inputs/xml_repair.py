@@ -1,11 +1,14 @@
 """Recovers JUnit's elements from text that is not well-formed XML. It expands no entity."""
 
 import re
-from html import unescape
+import sys
 
 from xputriage.files import decode, decoder_for
+from xputriage.inputs import limits
 from xputriage.inputs.junit_events import JUnitEvents
+from xputriage.inputs.junit_shortcuts import CASE_START
 from xputriage.inputs.sources import Source
+from xputriage.text import shorten
 
 _ELEMENTS = (
     b"testsuites|testsuite|testcase|failure|error|skipped|system-out|system-err|properties|property"
@@ -15,11 +18,12 @@ _MARKUP = re.compile(rb"<(?:(/?)(" + _ELEMENTS + rb")(?![\w:.-])|!\[CDATA\[|!--)
 _ATTRIBUTE = re.compile(rb"""\s*([\w:.-]{1,200})\s{0,9}=\s{0,9}(["'])""")
 _TAG_END = re.compile(rb"\s*(/?)>")
 # An unescaped quote inside a value is not followed by another attribute or by the tag's end.
-_AFTER_VALUE = re.compile(rb"""\s{0,99}(?:/?>|$)|\s{1,99}[\w:.-]{1,200}\s{0,9}=\s{0,9}["']""")
-_CASE_START = b"<testcase "
+_AFTER_VALUE = rb"""(?=\s{0,99}(?:/?>|$)|\s{1,99}[\w:.-]{1,200}\s{0,9}=\s{0,9}["'])"""
+_VALUE_END = {quote: re.compile(quote + _AFTER_VALUE) for quote in (b'"', b"'")}
 _CONTAINERS = ("testsuites", "testsuite", "testcase")
 _TEXT_ELEMENTS = ("failure", "error", "skipped", "system-out", "system-err")
-_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_REFERENCE = re.compile(r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#x([0-9a-fA-F]{1,6}));")
+_ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _CUT = "It is cut short, so the results after the cut are missing. Get the whole report."
 _GARBLED = "Part of it is garbled, so results may be missing. Get the report again."
 
@@ -34,11 +38,15 @@ def replay(source: Source, events: JUnitEvents) -> str:
 
 
 def _reference(found: re.Match[str]) -> str:
-    return "\x1b" if found[0].lower() in ("&#27;", "&#x1b;") else unescape(found[0])
+    if found[1]:
+        return _ENTITIES[found[1]]
+    code = int(found[2]) if found[2] else int(found[3], 16)
+    return chr(code) if 0 < code <= sys.maxunicode else ""
 
 
 def _text(data: bytes | bytearray) -> str:
-    return _REFERENCE.sub(_reference, decode(bytes(data).replace(b"\0", b"")))
+    text = shorten(decode(bytes(data).replace(b"\0", b"")), limits.MIB)
+    return _REFERENCE.sub(_reference, text)
 
 
 class _Replay:
@@ -116,16 +124,13 @@ class _Replay:
     def _attributes(self, position: int) -> tuple[dict[str, str], int]:
         data, attributes = self._data, {}
         # A value that was never closed must not swallow the next test case.
-        limit = self._find(_CASE_START, position)
+        limit = self._find(CASE_START, position)
         while found := _ATTRIBUTE.match(data, position):
-            end = data.find(found[2], found.end(), limit)
-            while end >= 0 and not _AFTER_VALUE.match(data, end + 1):
-                end = data.find(found[2], end + 1, limit)
-            if end < 0:
-                attributes[found[1].decode()] = _text(data[found.end() : limit])
+            end = _VALUE_END[bytes(found[2])].search(data, found.end(), limit)
+            attributes[found[1].decode()] = _text(data[found.end() : end.start() if end else limit])
+            if not end:
                 return attributes, limit
-            attributes[found[1].decode()] = _text(data[found.end() : end])
-            position = end + 1
+            position = end.end()
         return attributes, position
 
     def _end_tag(self, tag: str, position: int) -> int:

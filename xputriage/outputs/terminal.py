@@ -13,6 +13,7 @@ from xputriage.text import counted, one_line
 _CAUSES_IN_FULL = 3
 _CAUSES_IN_BRIEF = 8
 _MOST_LISTED = 3
+_LONGEST_TAG = 16
 _LAST_LINES = 12
 _OPENING_LENGTH = 260
 _VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "incomplete": "bold yellow"}
@@ -70,6 +71,8 @@ def _some(lines: list[str], verbose: bool) -> Iterator[str]:
 def _title(page: Page, report: Report, group: Group, brief: bool = False) -> None:
     tags = [phrases.status_of(group)] if report.comparison is not None else []
     tags.append(group.category if group.rule else "unknown")
+    if not brief and 0 < len(places := _places(report, group)) <= _LONGEST_TAG:
+        tags.insert(0, f"suite {places}")
     style = "bold" if group.unexcused else "dim"
     page.title(f"{len(group.failures):,}", group.title, ", ".join(tags), style, cut=brief)
 
@@ -78,8 +81,9 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
     example = group.example
     if group.evidence and group.evidence != group.title:
         page.evidence(group.evidence, lines=0 if verbose else 2)
-    *where, last = phrases.where(group, 5 if verbose else 2)
-    page.rows("Where", [*where, last + _places(report, group)])
+    page.rows("Where", phrases.where(group, 5 if verbose else 2))
+    if len(places := _places(report, group)) > _LONGEST_TAG:
+        page.rows("Suite", [places])
     if group.rule is None and example.location:
         page.rows("Raised", [example.location])
     page.rows("First", phrases.suspects(group)[: None if verbose else 1])
@@ -111,7 +115,7 @@ def _places(report: Report, group: Group) -> str:
         " ".join(filter(None, (f.suite, f.folder, f"on {f.device}" * several_devices)))
         for f in group.failures
     }
-    return f" (in {', '.join(_some(sorted(places), verbose=False))})"
+    return ", ".join(_some(sorted(places), verbose=False))
 
 
 def _particulars(page: Page, group: Group) -> None:

@@ -40,6 +40,7 @@ class Page:
             self._wrapped([], 0, right, "dim")
 
     def title(self, count: str, title: str, tag: str, style: str, cut: bool) -> None:
+        tag = _clean(tag)
         lead = count.rjust(self._margin - 2) + "  "
         room = max(20, self._width - len(lead) - len(tag) - 2)
         first, *rest = [defused(one_line(title, room))] if cut else _wrap(title, room) or [""]

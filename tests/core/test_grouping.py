@@ -100,3 +100,15 @@ def test_each_worker_has_its_own_suspect(tmp_path):
     assert follows(xputriage.triage(tmp_path / "out")) == {
         f"test_{name}{n}": f"test_{name}0" for name in "ab" for n in (1, 2)
     }
+
+
+def test_a_new_subtest_error_under_the_same_rule_is_not_excused(tmp_path):
+    def run(folder, *modules):
+        errors = (f"ModuleNotFoundError: No module named '{name}'" for name in modules)
+        results = "".join(f'<failure message="{error}"/>' for error in errors)
+        text = f'<testsuite><testcase classname="a" name="test_x">{results}</testcase></testsuite>'
+        return write(tmp_path / folder / "run.xml", text)
+
+    before = run("before", "one")
+    assert xputriage.triage(run("same", "one", "one"), baseline=before).verdict == "pass"
+    assert xputriage.triage(run("more", "one", "two"), baseline=before).verdict == "fail"

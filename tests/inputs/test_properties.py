@@ -108,7 +108,8 @@ BODIES = [
     '><skipped type="pytest.skip" message="m">a.py:1: m</skipped></testcase>',
     '><skipped type="pytest.xfail" message="" /></testcase>',
     '><failure message="RuntimeError: UR_RESULT_ERROR_DEVICE_LOST">é!</failure></testcase>',
-    '><error message="x"><![CDATA[<testcase classname="a" name="c" time="1" />]]></error></testcase>',
+    '><error message="x"><![CDATA[<testcase classname="a" name="c" time="1" />]]>'
+    "</error></testcase>",
     ' /><!-- <testcase classname="a" name="c" time="1" /> -->',
     ' /><testcase time="0" />\n',
     ' /></testsuite><testsuite name="next">',

@@ -103,7 +103,7 @@ def test_a_torch_that_dies_on_import_blames_no_device(tmp_path):
         (["--fact", "required"], "NAME=VALUE"),
         (["--rerun", "1"], "Give a PATH"),
         ([A770_LOG, "--rerun", "0"], "range"),
-        ([A770_LOG, "--group", "nonsense"], "no such cause"),
+        ([A770_LOG, "--group", "nonsense"], "no group 'nonsense'"),
         (["absent.xml"], "absent.xml"),
     ],
 )

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from xputriage.analysis import unknown
 from xputriage.analysis.follow_on import followers
+from xputriage.analysis.masking import mask
+from xputriage.inputs import limits
 from xputriage.inputs.log_noise import without_source
 from xputriage.inputs.readings import Fault, Key, Reading
 from xputriage.model.causes import Fact, Failure, Group
@@ -13,6 +15,7 @@ from xputriage.model.report import by_urgency
 from xputriage.model.results import SuiteKey, node_id
 from xputriage.projects.reproduce import Commands
 from xputriage.ruleset import Rule, RuleSet
+from xputriage.text import shorten
 
 _MOST_VARYING = 5
 
@@ -65,7 +68,7 @@ class _Grouper:
                     location=fault.location,
                     traceback=fault.traceback,
                     output=fault.output,
-                    other_errors={other.group_id: error.message for other, error in others},
+                    other_errors=_other_errors(others) if others else {},
                     environment=fault.environment,
                     # Only a failure whose own cause is the lost device follows one.
                     follows=node_id(*suspect) if suspect and _breaks(cause) else None,
@@ -80,10 +83,11 @@ class _Grouper:
         faults, test_id = suite.faults[key], node_id(*key)
         if len(faults) == 1:
             return [(self._cause(faults[0], test_id, suite), faults[0])]
-        distinct: dict[str, tuple[_Cause, Fault]] = {}
+        distinct: dict[tuple[str, str], tuple[_Cause, Fault]] = {}
         for fault in [fault for fault in faults if fault.message] or faults:
             cause = self._cause(fault, test_id, suite)
-            distinct.setdefault(cause.group_id, (cause, fault))
+            # One broad rule can cover errors that a baseline must tell apart.
+            distinct.setdefault((cause.group_id, mask(cause.evidence)), (cause, fault))
         return list(distinct.values())
 
     def _cause(self, fault: Fault, test_id: str, suite: Reading) -> _Cause:
@@ -128,6 +132,13 @@ class _Grouper:
                 reproduce=reproduce,
                 failures=tuple(failures),
             )
+
+
+def _other_errors(others: Iterable[tuple[_Cause, Fault]]) -> dict[str, str]:
+    messages: dict[str, list[str]] = defaultdict(list)
+    for cause, fault in others:
+        messages[cause.group_id].append(fault.message)
+    return {cause: shorten("\n".join(texts), limits.MESSAGE) for cause, texts in messages.items()}
 
 
 def _breaks(cause: _Cause) -> bool:

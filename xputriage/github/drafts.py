@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from xputriage.errors import XputriageError
 from xputriage.github.comment import BODY_LIMIT, run_note
 from xputriage.github.context import Context
 from xputriage.known.cases import case_line
 from xputriage.known.comments import cause_comment
-from xputriage.model.causes import Group
+from xputriage.model.causes import Group, select_groups
 from xputriage.model.report import Report
 from xputriage.model.results import Suite, SuiteKey, is_placeholder, split_node_id
 from xputriage.outputs.markdown_budget import Detail, LeftOut, shrinking
@@ -35,12 +34,7 @@ class Draft:
 
 def new_causes(report: Report, chosen: Sequence[str]) -> list[Group]:
     """Return the groups with unexcused failures, or those chosen by id, rule or category."""
-    groups = [group for group in report.groups if group.unexcused]
-    for name in chosen:
-        if not any(name in (group.id, group.rule, group.category) for group in groups):
-            ids = inert(one_line(", ".join(group.id for group in groups))) or "none"
-            raise XputriageError(f"No new cause is called '{name}'. This run has: {ids}.")
-    return [g for g in groups if not chosen or {g.id, g.rule, g.category} & set(chosen)]
+    return select_groups([g for g in report.groups if g.unexcused], chosen, "new group")
 
 
 def marker_of(group: Group) -> str:

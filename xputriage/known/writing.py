@@ -11,7 +11,7 @@ from xputriage.known.loading import parse_known
 from xputriage.known.matching import match_entries
 from xputriage.known.skip_dict import KEYWORD
 from xputriage.known.styles import STYLES, Listed, Section
-from xputriage.model.causes import Failure, Group
+from xputriage.model.causes import Failure, select_groups
 from xputriage.model.report import Problem, Report
 from xputriage.model.results import PROCESS, Suite, is_placeholder, split_node_id
 from xputriage.text import counted, one_line, printable
@@ -52,7 +52,7 @@ def write_skip_list(
     suites = {suite.key: suite for suite in report.suites}
     left_out: dict[str, list[str]] = {}
     sections = []
-    for group in _chosen(report.groups, causes):
+    for group in select_groups(report.groups, causes):
         # Tests with further errors get a comment of their own, which names those causes too.
         alike: dict[tuple[str, ...], list[Failure]] = {}
         for failure in group.failures:
@@ -82,15 +82,6 @@ def write_skip_list(
 def _usual_style(suites: Sequence[Suite]) -> str:
     projects = Counter(suite.project for suite in suites).most_common(1)
     return _STYLE_OF_PROJECT.get(projects[0][0] if projects else "", "deselect")
-
-
-def _chosen(groups: Sequence[Group], causes: Collection[str]) -> list[Group]:
-    names = {group.id: {group.id, group.rule, group.category} for group in groups}
-    for cause in causes:
-        if not any(cause in own for own in names.values()):
-            ids = one_line(", ".join(names)) or "none"
-            raise XputriageError(f"No failure has the cause '{cause}'. The run's causes: {ids}.")
-    return [group for group in groups if not causes or not names[group.id].isdisjoint(causes)]
 
 
 def _why_left_out(failure: Failure, style: str, everything: bool) -> str:

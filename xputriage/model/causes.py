@@ -1,10 +1,13 @@
 """Failures, and the groups that hold them by cause."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from xputriage.errors import XputriageError
 from xputriage.model.parameters import Condition
 from xputriage.model.results import SuiteKey
+from xputriage.text import one_line
 
 Category = Literal[
     "device-lost",
@@ -104,3 +107,14 @@ class Group:
     def example(self) -> Failure:
         """The failure to try first: an unexcused one that follows no other."""
         return min(self.failures, key=lambda f: (f.status == "known", f.follows is not None))
+
+
+def select_groups(
+    groups: Sequence[Group], names: Collection[str], kind: str = "group"
+) -> list[Group]:
+    """Return the groups that `--group` names by id, rule or category; with no names, all."""
+    for name in names:
+        if not any(name in (group.id, group.rule, group.category) for group in groups):
+            ids = one_line(", ".join(group.id for group in groups)) or "none"
+            raise XputriageError(f"This run has no {kind} '{name}'. It has: {ids}.")
+    return [g for g in groups if not names or {g.id, g.rule, g.category} & set(names)]

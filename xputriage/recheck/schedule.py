@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from xputriage.errors import XputriageError
-from xputriage.model.causes import Group
+from xputriage.model.causes import Group, select_groups
 from xputriage.model.recheck import Recheck, RecheckOutcome
 from xputriage.model.report import Report
 from xputriage.recheck.attempt import Attempt, Bench
@@ -31,7 +30,7 @@ def with_rechecks(
     announce: Callable[[str], object] = lambda text: None,
 ) -> Report:
     """Return the report with more `rechecks`. Nothing else changes, so no failure is cleared."""
-    groups = _chosen(report, request.groups)
+    groups = select_groups(report.groups, request.groups)
     rules = load_rules(options.rules)
     results: list[Recheck] = []
     with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
@@ -49,17 +48,6 @@ def with_rechecks(
                 announce(f"rerun: {group.title}")
                 results += rerunner.rerun(group)
     return replace(report, rechecks=(*results, *_still_valid(report.rechecks, results)))
-
-
-def _chosen(report: Report, names: Sequence[str]) -> list[Group]:
-    def answers_to(group: Group) -> set[str | None]:
-        return {group.id, group.rule, group.category}
-
-    for name in names:
-        if not any(name in answers_to(group) for group in report.groups):
-            ids = ", ".join(group.id for group in report.groups[:10]) or "none"
-            raise XputriageError(f"--group {name}: this run has no such cause. It has: {ids}.")
-    return [group for group in report.groups if not names or answers_to(group) & set(names)]
 
 
 def _plan(

@@ -46,7 +46,7 @@ FAILED (failures=1)
 )
 def test_margins(tmp_path, margin):
     lines = BASIC.read_text(encoding="utf-8").splitlines()
-    text = "".join(f"{margin.format(n=n)}{line}\n" for n, line in enumerate(lines))
+    text = "".join(f"{margin.format(n=n)}{line}  \n" for n, line in enumerate(lines))
     report, plain = read(tmp_path, text), xputriage.triage(BASIC)
     assert (causes(report), report.totals, report.problems) == (causes(plain), plain.totals, ())
 
@@ -124,3 +124,16 @@ def test_a_workers_output_is_a_tests_only_while_no_other_runs(tmp_path):
     log = session(*first, "a.py::test_b ", *failed, closing="1 failed in 1s")
     [among_others] = read(tmp_path, log).failures()
     assert (alone.output, among_others.output) == (said, "")
+
+
+def test_a_log_cut_after_a_skips_reason_invents_no_death(tmp_path):
+    report = read(tmp_path, session("a.py::test_a SKIPPED (known", "error in the driver) [ 5%]"))
+    assert (report.verdict, report.totals.skipped) == ("incomplete", 1)
+
+
+@pytest.mark.parametrize("name", ["triton_crash", "triton_subtests", "misc_rerun"])
+def test_a_log_cut_at_any_line_never_passes(tmp_path, name):
+    lines = BASIC.with_stem(name).read_text(encoding="utf-8").splitlines(keepends=True)
+    for end in range(1, len(lines), 1 + len(lines) // 40):
+        report = read(tmp_path, "".join(lines[:end]))
+        assert report.problems

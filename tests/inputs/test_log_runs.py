@@ -158,3 +158,52 @@ def test_a_file_that_fails_before_pytest_starts(tmp_path):
     error += "ImportError: no triton\nGot exit code 1\nNo stepcurrent file found.\n"
     log = session("test_a.py .", closing="1 passed in 1.0s") + error + "xpu/test_b 1/1 failed!\n"
     assert messages(read(tmp_path, log)) == {"test/xpu/test_b.py": "ImportError: no triton"}
+
+
+def test_a_file_that_a_signal_ends_says_so(tmp_path):
+    report = read(tmp_path, "nn/test_b 1/1 failed! Received signal: SIGBUS\n")
+    assert "SIGBUS" in messages(report)["test/nn/test_b.py"]
+
+
+def test_a_retry_goes_on_only_from_its_own_file(tmp_path):
+    retry = "Got exit code 1, retrying (retries left=1)\n"
+    dead, again = session("a.py::test_a FAILED [ 1%]"), "{}::test_a PASSED [100%]"
+    same, other = (session(again.format(f), closing="1 passed in 1s") for f in ("a.py", "b.py"))
+    assert read(tmp_path, dead + retry + same).verdict == "pass"
+    report = read(tmp_path, dead + retry + other)
+    assert (report.verdict, len(report.problems)) == ("fail", 1)
+
+
+@pytest.mark.parametrize(
+    "clue",
+    [
+        "Running 1 items in this shard: test/test_torch.py::T::test_a",
+        "- generated xml file: /r/test/test-reports/test_torch-e6754ab9e0215913.xml -",
+    ],
+)
+def test_the_folder_in_which_run_test_py_runs(tmp_path, clue):
+    log = session("test_torch.py::T::test_a FAILED [100%]", clue, closing="1 failed in 1s")
+    assert list(causes(read(tmp_path, log))) == ["test/test_torch.py::T::test_a"]
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "The action 'Test' has timed out after 360 minutes.",
+        "The operation was canceled.",
+        "Process completed with exit code 124.",
+    ],
+)
+def test_a_job_that_is_ended_between_two_sessions(tmp_path, end):
+    log = session("a.py .", closing="1 passed in 1s") + f"##[error]{end}\n"
+    assert read(tmp_path, log).verdict == "incomplete"
+
+
+def test_a_failure_follows_only_one_of_its_own_worker(tmp_path):
+    lost = "RuntimeError: level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)"
+    order = [(0, "FAILED"), (1, "FAILED"), (0, "FAILED"), (1, "PASSED"), (1, "FAILED")]
+    lines = [f"[gw{w}] [ 1%] {word} a.py::test_{n}" for n, (w, word) in enumerate(order)]
+    summary = [f"FAILED a.py::test_{n} - {lost}" for n in (0, 1, 2, 4)]
+    log = session(*lines, "=== short test summary info ===", *summary, closing="4 failed in 1s")
+    follows = {f.id: f.follows for f in read(tmp_path, log).failures() if f.follows}
+    assert follows == {"a.py::test_2": "a.py::test_0"}

@@ -1,4 +1,4 @@
-"""Yields a log's lines without colours or timestamps, however long they are."""
+"""Yields a log's lines without colours, margins or trailing spaces, however long they are."""
 
 import re
 from collections import deque
@@ -31,7 +31,7 @@ def log_lines(source: Source) -> Iterator[str]:
             text = _TIMESTAMP.sub("", text)
         if margin := margin or _margin_in(text):
             text = margin.sub("", text)
-        lines = text.removesuffix("\n").split("\n")
+        lines = list(map(str.rstrip, text.removesuffix("\n").split("\n")))
         yield from map(_bounded, lines) if max(map(len, lines)) > limits.LINE else lines
 
 

@@ -13,7 +13,7 @@ from xputriage.inputs.readings import Key
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.
 _FATAL = re.compile(
     r"Fatal Python error: |Windows fatal exception: |\+{5} Timeout \+{5}|\(core dumped\)"
-    r"|^(?:Segmentation fault|Aborted|Killed|Bus error)\s*$"
+    r"|^(?:Segmentation fault|Aborted|Killed|Bus error)$"
     r"|: line \d+: +\d+ (?:Killed|Aborted|Segm|Bus e)|^Got exit code -\d+ \(SIG"
     r"|^(?:terminate called|Abort was called|LLVM ERROR: |InvalidModule: |Segmentation fault from)"
 )

@@ -5,23 +5,32 @@ from itertools import chain
 
 from xputriage.inputs.log_ids import split_module, split_test
 from xputriage.inputs.log_reading import LogReading
-from xputriage.inputs.readings import Fault, Key
+from xputriage.inputs.readings import Fault, Keeper, Key
 from xputriage.model.results import FAILING, PASSING
 
 # Another session of the same file follows each of these.
-GOES_ON = (
-    "Retrying single test",
-    "Test succeeded in new process",
-    "Test succeeeded in new process",
-    "Test failed consistently, continuing",
+GOES_ON = re.compile(
+    r"Retrying single test|(?:Got exit code|Command took) \S{1,20}, retrying"
+    r"|Test succee+ded in new process|Test failed consistently, continuing"
 )
 CONSISTENT = "FAILED CONSISTENTLY: "
-FAILED_FILE = re.compile(r"([\w/\\.-]{1,300}) \d+/\d+ failed!")
+LINE_STARTS = ("Retrying ", "Got exit code", "Command took", "Test ", CONSISTENT)
+FAILED_FILE = re.compile(r"([\w/\\.-]{1,300}) \d+/\d+ failed!(.{0,100})")
+_TRACEBACK = "Traceback (most recent call last):"
+_TOO_LONG = re.compile(r"^Command took >\w{1,20}", re.M)
+
+
+def is_same_file(earlier: LogReading, later: LogReading) -> bool:
+    """A process that failed before pytest started leaves no session to go on from."""
+    files = {scope.partition("::")[0] for scope in later.tests}
+    scopes = chain((earlier.interrupted or ())[:1], earlier.files, reversed(earlier.tests))
+    found = (scope.partition("::")[0] in files for scope in scopes)
+    return not files or not earlier.tests or any(found)
 
 
 def continue_with(earlier: LogReading, later: LogReading, marker: str) -> None:
     """Make one reading of a file's sessions. `marker` is the line that stood between them."""
-    if marker.startswith(GOES_ON[0]):
+    if "retrying" in marker.lower():
         for scope, names in later.tests.items():
             for name, outcome in names.items():
                 if outcome in PASSING and earlier.outcome((scope, name)) in FAILING:
@@ -57,3 +66,18 @@ def note_consistent_failure(reading: LogReading, line: str) -> bool:
             key, "error", Fault(reading.source, "run_test.py gave up after three attempts")
         )
     return True
+
+
+def failed_file(source: str, line: re.Match[str], printed: str, keeper: Keeper) -> LogReading:
+    """A file that cannot be imported fails before pytest starts. `printed` came before `line`."""
+    module = line[1].replace("\\", "/")
+    _, start, traceback = printed.rpartition(_TRACEBACK)
+    traceback, ended, _ = traceback.partition("\nGot exit code")
+    if start and ended and not line[2]:
+        fault = keeper.fault(source, "", start + traceback)
+    else:
+        why = line[2].strip() or "".join(_TOO_LONG.findall(printed)[-1:])
+        fault = Fault(source, f"run_test.py says that the file failed. {why}".strip())
+    reading = LogReading(source, failed_file=module)
+    reading.fail((f"test/{module}.py", ""), "error", fault)
+    return reading

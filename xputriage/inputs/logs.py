@@ -18,7 +18,7 @@ from xputriage.model.results import PROCESS
 from xputriage.text import one_line
 
 _PROGRESS_LINE = re.compile(
-    r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S{1,400}\.py )?[.FEsxXRu]+ *\[ *\d+%\]\s*$"
+    r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S{1,400}\.py )?[.FEsxXRu]+ *\[ *\d+%\]$"
     r"|[^\s:]{1,400}\.py::\w.* (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b"
     r"|[.FEsx]+(?:Fatal Python error|Windows fatal exception|\+{5,200} Timeout)"
 )
@@ -28,8 +28,12 @@ _REFUSAL = re.compile(
     r"|\S{0,300}(?:(?:pytest|__main__\.py): error: |python[\w.]{0,9}: No module named pytest"
     r"|pytest: (?:command )?not found)|python -m pytest: error: |\S+: line \d+: pytest: command not"
 )
-_TRACEBACK = "Traceback (most recent call last):"
-_RUN_TEST_LINES = (*log_retries.GOES_ON, log_retries.CONSISTENT)
+# GitHub's words for a step that was ended from outside, and the codes of `timeout` and `kill`.
+_JOB_ENDED = re.compile(
+    r"The action '.{1,200}' has timed out|The operation was canceled\.|The runner has received a sh"
+    r"|The job .{0,200}has exceeded the maximum execution time"
+    r"|Process completed with exit code (?:124|130|137|143)\."
+)
 
 
 def read_log(source: Source, keeper: Keeper) -> list[LogReading]:
@@ -69,7 +73,7 @@ class _Log:
             self._begin(Session(self._source.name, self._keeper, headed=True))
             self._first_line = number
             return
-        if line.startswith(_RUN_TEST_LINES) and self._run_test_line(line):
+        if line.startswith(log_retries.LINE_STARTS) and self._run_test_line(line):
             return
         if self._session is None or self._gives_way(self._session, line):
             self._between_sessions(line)
@@ -100,6 +104,8 @@ class _Log:
         return not session.headed or self._first_line not in self._nesting.closed
 
     def _run_test_line(self, line: str) -> bool:
+        if not line.startswith(log_retries.CONSISTENT) and not log_retries.GOES_ON.match(line):
+            return False
         if isinstance(self._session, Session) and self._session.headed:
             self._begin(None)
         if self._session or not self._last:
@@ -119,23 +125,16 @@ class _Log:
             self._readings.append(LogReading(name))
             self._readings[-1].problem(f"pytest did not start: {one_line(line, 200)}")
         elif "failed!" in line and (failed := log_retries.FAILED_FILE.match(line)):
-            self._failed_file(failed[1].replace("\\", "/"))
+            printed = text_of(self._crashes_aside())
+            self._readings.append(log_retries.failed_file(name, failed, printed, self._keeper))
+        elif self._last and not self._last.problems and _JOB_ENDED.match(line):
+            self._last.problem(f"Later tests may not have run: {one_line(line, 200)}")
         elif self._conftest_error is not None:
             self._conftest_error.add(line)
         elif _BROKEN_CONFTEST.match(line):
             self._conftest_error = Excerpt()
         else:
             self._noise.add(line)
-
-    def _failed_file(self, module: str) -> None:
-        """A file that cannot be imported fails before pytest starts."""
-        name, printed = self._source.name, text_of(self._crashes_aside())
-        _, start, traceback = printed.rpartition(_TRACEBACK)
-        traceback = start + traceback.partition("\nGot exit code")[0] if start else ""
-        fault = self._keeper.fault(name, "" if start else "run_test.py says it failed", traceback)
-        reading = LogReading(name, failed_file=module)
-        reading.fail((f"test/{module}.py", ""), "error", fault)
-        self._readings.append(reading)
 
     def _begin(self, session: Session | UnittestSession | None) -> None:
         name = self._source.name
@@ -152,7 +151,7 @@ class _Log:
 
     def _finish(self, session: Session | UnittestSession) -> None:
         reading = session.finish()
-        if self._goes_on and self._last:
+        if self._goes_on and self._last and log_retries.is_same_file(self._last, reading):
             log_retries.continue_with(self._last, reading, self._goes_on)
         elif not (isinstance(session, Session) and session.only_collected):
             self._readings.append(reading)

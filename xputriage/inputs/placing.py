@@ -14,6 +14,8 @@ from xputriage.projects.conventions import Project, detect
 from xputriage.projects.sources import Checkout
 
 _EXTENSION = re.compile(r"\.(?:xml|log|txt|out|err|json)$", re.I)
+# PyTorch's run_test.py names its reports so, and runs pytest in `test`.
+_RUN_TEST_REPORT = re.compile(r"test\w*-[0-9a-f]{16}\.xml$")
 
 
 def stem_of(path: str) -> str:
@@ -71,6 +73,8 @@ class Placer:
             log.files.add(_path(log.interrupted[0]))
         paths = {_path(scope) for scope in log.tests} | log.files
         folder = _working_folder(paths, log.rooted_paths)
+        if folder is None and _RUN_TEST_REPORT.search(log.report_name):
+            folder = "test"
         rooted = {path: _joined(folder, path, log.rooted_paths) for path in paths}
         scopes = [rooted[_path(s)] + s[len(_path(s)) :] for s in log.tests] + [*rooted.values()]
         project = self.project or detect(self.projects, stem, scopes, log.rootdir)

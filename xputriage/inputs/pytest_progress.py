@@ -72,7 +72,6 @@ class Progress:
         self._pending: tuple[Key, str] | None = None
 
     def feed(self, line: str) -> None:
-        line = line.rstrip()
         if "[gw" in line and self._worker_line(line):
             return
         if started := split_test(line):

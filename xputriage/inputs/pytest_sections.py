@@ -13,8 +13,8 @@ from xputriage.inputs.readings import FailingOutcome, Fault, Keeper, Key
 from xputriage.model.results import Outcome, split_node_id
 
 # `--tb=long` parts its frames with `_ _ _`.
-TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+\s*$")
-_CAPTURED = re.compile(r"-+ Captured .{1,60} -+\s*$")
+TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+$")
+_CAPTURED = re.compile(r"-+ Captured .{1,60} -+$")
 _WORKER_BANNER = re.compile(r"\[gw\d+\] \w+ -- Python ")
 _TEST_IN_TITLE = re.compile(
     r"(?:ERROR at (?:setup|teardown|call) of |\[doctest\] )?(?:([\w.]+(?:\[.*?\])??) [(\[].*|(.*))"

@@ -17,11 +17,11 @@ _COUNT = r"\d{1,9} [a-z ]{1,30}"
 _PYTEST_WORD = r"(?=\d+(?:/\d+)? (?:x?failed|x?passed|skipped|deselected|warning|error|tests? col))"
 CLOSING_LINE = re.compile(
     rf"(?:=+ )?({_PYTEST_WORD}(?:\d+/)?(?:{_COUNT}, )*{_COUNT}|no tests ran)(?: \([\w ]+\))?"
-    r" in [\d.]+ ?s(?:econds)?(?: \([^()]*\))?(?: =+)?\s*$"
+    r" in [\d.]+ ?s(?:econds)?(?: \([^()]*\))?(?: =+)?$"
 )
 HEADING = re.compile(
     r"=+ (FAILURES|ERRORS|short test summary info|warnings summary|PASSES|XFAILURES|XPASSES|RERUNS"
-    r"|rerun test summary info|slowest|tests coverage|Hypothesis Statistics)\b[\w ()]{0,40} =+\s*$"
+    r"|rerun test summary info|slowest|tests coverage|Hypothesis Statistics)\b[\w ()]{0,40} =+$"
 )
 _SELECTED = re.compile(
     r"(?:collecting \.\.\. )?collected (\d{1,9}) items?(?:.{0,80} (\d{1,9}) selected)?"
@@ -31,9 +31,9 @@ _HEADER = re.compile(
     r"(?:platform|cachedir|configfile|plugins|hypothesis profile|timeout(?: \w+)?|created|testpaths"
     r"|benchmark|metadata|asyncio)[: ]"
 )
-# Sharding plugins list every test, and a name may hold any alarming word.
-_SHARD = re.compile(r"Running \d+ items in this shard")
-_REPORT = re.compile(r"-+ generated xml file: (.*) -+\s*$")
+# Sharding plugins list every test, relative to the rootdir.
+_SHARD = re.compile(r"Running \d+ items in this shard(?:: (\S{1,400}?\.py)::)?")
+_REPORT = re.compile(r"-+ generated xml file: (.*) -+$")
 _STOPPED = re.compile(
     r"!+ ((?:KeyboardInterrupt|Interrupted|stopping after|session-timeout|_pytest\.|xdist\.).*) !+"
     r"|=+ (xdist: .*) =+"
@@ -113,8 +113,8 @@ class Session:
             self._internal_error.add(line[15:])
         elif first in "=n123456789" and (closing := CLOSING_LINE.match(line)):
             self._close(closing)
-        elif first == "R" and _SHARD.match(line):
-            pass
+        elif first == "R" and (shard := _SHARD.match(line)):
+            self.reading.rooted_paths.update(filter(None, [shard[1]]))
         elif first == "F" and not self.headed and self._part == _FAILURES:
             # People paste a traceback and its summary line with no heading between them.
             if not self._sections.ends_with(line):
@@ -260,7 +260,8 @@ class Session:
         """Record the death that the last output shows, for the test that was running."""
         progress = self._progress
         passages = self._noise.since(progress.last_result)
-        begun = self.headed or progress.running
+        # Between two `-v` lines no test runs, and the text may be the reason for a skip.
+        begun = progress.running or (self.headed and not self.reading.knows_order)
         if not any(p.fatal or (p.alarming and begun) for p in passages):
             return False
         key = self._victim(passages)

@@ -18,15 +18,15 @@ _BLOCK = re.compile(
     r"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: "
     rf"(?=\S*(?:[Tt]est|setUp|tearDown)|\S+ \(unittest\.){_TEST}"
 )
-_RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s\s*$")
+_RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s$")
 FIRST_LINE = re.compile("|".join(each.pattern for each in (_STARTED, _BLOCK, _RAN)))
 _VERDICT = re.compile(
-    r"(?:^|\.\.\. )(?:(ok|FAIL|ERROR|expected failure|unexpected success)(?: \([\d.]+s\))?\s*$"
+    r"(?:^|\.\.\. )(?:(ok|FAIL|ERROR|expected failure|unexpected success)(?: \([\d.]+s\))?$"
     r"|(skip)(?:ped ['\"]|: | \([\d.]+s\)))"
 )
-_CLOSING = re.compile(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?\s*$")
+_CLOSING = re.compile(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
 _BUFFERED = re.compile(r"\n\nStd(?:out|err):\n")
-_RULE = re.compile(r"(?:={70}|-{70})\s*$")
+_RULE = re.compile(r"(?:={70}|-{70})$")
 _OUTCOMES: dict[str, Outcome] = {
     "ok": "passed",
     "FAIL": "failed",

@@ -126,6 +126,8 @@ def test_the_sessions_of_run_test_py_are_one_run(tmp_path):
     for report in (read(tmp_path, log), xputriage.triage(tmp_path / "logs")):
         assert list(causes(report)) == ["test/inductor/test_a.py::TestXPU::test_broken"]
         assert (report.totals.total, report.totals.flaky, report.problems) == (5, 2, ())
+    pasted = read(tmp_path, log[log.rindex(RETRY) :])
+    assert (causes(pasted), pasted.problems) == (causes(report), ())
     cut = read(tmp_path, log[: log.index(PASSED) + len(PASSED)])
     assert cut.verdict == "incomplete"
 

@@ -228,3 +228,9 @@ def test_unittest_that_dies(tmp_path, monkeypatch):
     report = run_unittest(tmp_path, "-X", "faulthandler", "test_u.py", "-v")
     assert causes(report)["TestA::test_zap"] == "abort"
     assert report.problems
+
+
+def test_a_module_that_unittest_cannot_import_is_no_pass(tmp_path):
+    report = run_unittest(tmp_path, "-m", "unittest", "test_u", "test_absent")
+    assert "test_absent.py" in causes(report)
+    assert report.totals.passed == 2

@@ -55,12 +55,14 @@ def note_consistent_failure(reading: LogReading, line: str) -> bool:
     """It is the only word of a test that hung. Return whether the test is this reading's."""
     text = line.removeprefix(CONSISTENT)
     found = split_test(text, ()) or split_module(text)
-    if not found or not reading.retried:
+    if not found:
         return False
     scope, name = found[0]
-    reading.rooted_paths.add(scope.partition("::")[0])
     scopes = chain((reading.interrupted or ())[:1], reversed(reading.tests))
     key: Key = next((s for s in scopes if f"/{scope}".endswith(f"/{s}")), scope), name
+    if key not in reading.faults and not reading.retried:
+        return False
+    reading.rooted_paths.add(scope.partition("::")[0])
     if key not in reading.faults:
         reading.fail(
             key, "error", Fault(reading.source, "run_test.py gave up after three attempts")

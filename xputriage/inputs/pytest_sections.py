@@ -10,7 +10,7 @@ from xputriage.inputs.log_lines import Excerpt
 from xputriage.inputs.log_reading import LogReading
 from xputriage.inputs.pytest_progress import OUTCOMES, RESULT_START
 from xputriage.inputs.readings import FailingOutcome, Fault, Keeper, Key
-from xputriage.model.results import Outcome, split_node_id
+from xputriage.model.results import UNNAMED, Outcome, split_node_id
 
 # `--tb=long` parts its frames with `_ _ _`.
 TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+$")
@@ -126,7 +126,10 @@ class Sections:
         fault = self._keeper.fault(self._reading.source, "", text)
         fault.output = self._keeper.output(captured.text())
         test, rooted = _test_in(title), None
-        if title.startswith(_COLLECTING):
+        if title == f"{_COLLECTING}test session":
+            # pytest 7 does not say which conftest.py broke, here or in its report.
+            rooted = "", f"{UNNAMED}1"
+        elif title.startswith(_COLLECTING):
             rooted = title.removeprefix(_COLLECTING).replace("\\", "/"), ""
         elif crashed := _CRASHED_IN.match(text):
             scope, name = split_node_id(crashed[2].replace("\\\\", "\\").replace("\\'", "'"))

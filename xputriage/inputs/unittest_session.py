@@ -56,6 +56,7 @@ class UnittestSession:
         self._block: tuple[Key, FailingOutcome, Excerpt] | None = None
         self._in_heading = False
         self._blocks = 0
+        self._not_imported: set[str] = set()
         self._output: dict[Key, str] = {}
         self._ran: int | None = None
         self._counts: Counter[str] = Counter()
@@ -65,6 +66,8 @@ class UnittestSession:
             self._close_block()
             outcome: FailingOutcome = "error" if block[1] == "ERROR" else "failed"
             self._block = _key(block[2], block[3]), outcome, Excerpt()
+            if "_FailedTest" in block[3]:
+                self._not_imported.add(self._block[0][0])
             self._in_heading = block[1] != "UNEXPECTED SUCCESS"
             if not self._in_heading:
                 self._block[2].add("Unexpected success")
@@ -127,7 +130,8 @@ class UnittestSession:
                         continue
                     output = self._output.get((scope, name), "")
                     reading.faults[scope, name] = [Fault(reading.source, "", output=output)]
-                named[outcome] += bool(name)
+                # A module that cannot be imported counts as a test; a class's set-up does not.
+                named[outcome] += bool(name) or scope in self._not_imported
         if not self.closed:
             self._cut_short()
             return reading

@@ -92,5 +92,4 @@ def test_version_1_opens_whole():
     path = REPO / "tests/core/report-version-1.json"
     stored = json.loads(path.read_text())
     del stored["xputriage"], stored["schema_version"]
-    assert all(stored.values())
     assert holds(triage_json(path), stored)

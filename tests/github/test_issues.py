@@ -130,7 +130,7 @@ def test_it_files_a_few_at_a_time_a_second_apart(github, file, pauses):
 
 
 def test_one_cause_can_be_chosen(github, file):
-    names = file(RED, "--group", "absent", status=2).stderr.partition("This run has: ")[2]
+    names = file(RED, "--group", "absent", status=2).stderr.partition("It has: ")[2]
     file(RED, "--group", names.split(",")[0])
     assert len(github.issues) == 1
 

@@ -107,7 +107,7 @@ BODIES = [
     " />",
     '><skipped type="pytest.skip" message="m">a.py:1: m</skipped></testcase>',
     '><skipped type="pytest.xfail" message="" /></testcase>',
-    '><failure message="RuntimeError: UR_RESULT_ERROR_DEVICE_LOST">é!</failure></testcase>',
+    '><failure message="RuntimeError: UR_RESULT_ERROR_DEVICE_LOST">é! &amp;lt; &#38;#10;&#x41;&gt;</failure></testcase>',
     '><error message="x"><![CDATA[<testcase classname="a" name="c" time="1" />]]>'
     "</error></testcase>",
     ' /><!-- <testcase classname="a" name="c" time="1" /> -->',
@@ -132,7 +132,7 @@ def test_the_shortcut_reads_what_expat_does(folder, cases, piece):
         return list(map(vars, read_inputs(find_sources([folder / "run.xml"])).reports))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("xputriage.inputs.junit._PIECE", piece)
+        patch.setattr("xputriage.inputs.junit.reader._PIECE", piece)
         # A second space is nothing to expat, and keeps a case from the shortcut.
         assert readings("".join(cases)) == readings(
             "".join(cases).replace(' time="0.1"', '  time="0.1"')

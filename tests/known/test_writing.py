@@ -123,7 +123,7 @@ def test_known_and_follow_on_failures_are_left_out_unless_asked_for():
 
 def test_one_cause_or_one_suite():
     assert "test_a[" not in write_skip_list(RUN, "cases", ["device-lost"]).text
-    with pytest.raises(XputriageError, match="causes: memory, lost"):
+    with pytest.raises(XputriageError, match="It has: memory, lost"):
         write_skip_list(RUN, "cases", ["typo"])
     both = run(suite({"test_a": MEMORY}, "one"), suite({"test_b": MEMORY}, "two"))
     assert "Add --suite NAME" in notes(write_skip_list(both, "triton"))

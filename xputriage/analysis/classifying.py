@@ -7,7 +7,7 @@ from posixpath import basename
 from xputriage.analysis.grouping import group_failures
 from xputriage.analysis.merging import merge_reports, readings_of, with_suites
 from xputriage.errors import XputriageError
-from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.placing import Placer
 from xputriage.inputs.reading import Inputs
 from xputriage.inputs.readings import Reading

@@ -8,7 +8,7 @@ from xputriage.analysis import unknown
 from xputriage.analysis.follow_on import followers
 from xputriage.analysis.masking import mask
 from xputriage.inputs import limits
-from xputriage.inputs.log_noise import without_source
+from xputriage.inputs.logs.noise import without_source
 from xputriage.inputs.readings import Fault, Key, Reading
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.report import by_urgency

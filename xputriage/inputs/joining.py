@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from xputriage.inputs import limits
-from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.readings import Fault, Key, Reading
 from xputriage.model.results import FAILING, is_placeholder, node_id
 

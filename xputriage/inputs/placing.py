@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from xputriage.inputs.classnames import classname_of
 from xputriage.inputs.environment import DEVICE, Environments
-from xputriage.inputs.log_ids import without_group
-from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.logs.ids import without_group
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.readings import Key, Reading
 from xputriage.inputs.sources import STDIN
 from xputriage.projects.conventions import Project, detect

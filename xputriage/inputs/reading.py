@@ -10,10 +10,10 @@ from xputriage.errors import XputriageError
 from xputriage.files import decode
 from xputriage.inputs import limits
 from xputriage.inputs.environment import ENVIRONMENT_FILES, Environments
-from xputriage.inputs.junit import read_junit
-from xputriage.inputs.junit_events import RefusedXmlError
-from xputriage.inputs.junit_suite import JUnitReading
-from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.junit.events import RefusedXmlError
+from xputriage.inputs.junit.reader import read_junit
+from xputriage.inputs.junit.suite import JUnitReading
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.readings import Keeper
 from xputriage.inputs.sources import ARCHIVE_EXTENSIONS, Container, Found, Source, unreadable
 from xputriage.model.report import Problem, Report
@@ -98,7 +98,7 @@ def _read(source: Source, keeper: Keeper, inputs: Inputs) -> None:
 
 def _read_log(source: Source, keeper: Keeper) -> list[LogReading]:
     # Its many patterns take a while to compile.
-    from xputriage.inputs.logs import read_log
+    from xputriage.inputs.logs.reader import read_log
 
     return read_log(source, keeper)
 

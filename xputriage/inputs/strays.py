@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from xputriage.inputs import limits
-from xputriage.inputs.log_noise import Passage, by_function_name, module_of, pair_stacks, text_of
-from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.logs.noise import Passage, by_function_name, module_of, pair_stacks, text_of
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.readings import DIED_IN_TEST, DIED_OUTSIDE_TESTS, Fault, Key, Reading
 from xputriage.model.results import PROCESS
 from xputriage.projects.conventions import Project

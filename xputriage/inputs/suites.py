@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from xputriage.inputs.joining import Joiner, Origin
-from xputriage.inputs.log_noise import module_of
-from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.logs.noise import module_of
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.placing import Placer
 from xputriage.inputs.readings import Fault, Key, Reading
 from xputriage.inputs.strays import Strays, record_crash

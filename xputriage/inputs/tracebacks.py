@@ -7,6 +7,8 @@ from xputriage.inputs import limits
 from xputriage.text import shorten, strip_colours
 
 _NATIVE_START = "Traceback (most recent call last):"
+# Characters; enough to reach past unittest's own frames.
+_INNER_FRAMES = 300
 _UNINDENTED = re.compile(r"\n[^ \n]")
 # What `[rank0]: ` or a logger put before a frame stands before its source lines too.
 _FRAMES = re.compile(
@@ -80,6 +82,15 @@ def condense(message: str, traceback: str) -> Raised:
     return Raised(
         raised, _location(frames, raised.startswith(_ASSERT) or is_bare(raised)), environment
     )
+
+
+def without_outer_frames(traceback: str) -> str:
+    """Keep of a native traceback's first frames only those that `condense` looks at."""
+    error = _UNINDENTED.search(traceback) if traceback.startswith(_NATIVE_START) else None
+    cut = traceback.rfind('\n  File "', 0, max(0, error.start() - _INNER_FRAMES)) if error else -1
+    if cut <= len(_NATIVE_START):
+        return traceback
+    return f"{_NATIVE_START}\n  [... outer frames left out ...]{traceback[cut:]}"
 
 
 def _plain(text: str) -> str:

@@ -3,8 +3,8 @@
 import re
 from itertools import chain
 
-from xputriage.inputs.log_ids import split_module, split_test
-from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.logs.ids import split_module, split_test
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.readings import Fault, Keeper, Key
 from xputriage.model.results import FAILING, PASSING
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 
 from xputriage.inputs.classnames import scope_of
-from xputriage.inputs.log_lines import Excerpt
-from xputriage.inputs.log_noise import Noise, text_of
-from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.logs.lines import Excerpt
+from xputriage.inputs.logs.noise import Noise, text_of
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.readings import DIED_IN_TEST, FailingOutcome, Fault, Keeper, Key
 from xputriage.model.results import FAILING, Outcome, node_id
 from xputriage.text import counted, one_line

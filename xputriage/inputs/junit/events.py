@@ -3,7 +3,7 @@
 from xml.parsers.expat import XMLParserType
 
 from xputriage.inputs import limits
-from xputriage.inputs.junit_suite import JUnitReading, seconds
+from xputriage.inputs.junit.suite import JUnitReading, seconds
 from xputriage.inputs.readings import FailingOutcome, Fault, Keeper
 from xputriage.model.results import FAILING, UNNAMED, Outcome, split_node_id
 
@@ -101,6 +101,13 @@ class JUnitEvents:
         self.start("testcase", {"classname": classname, "name": name, "time": time})
         if outcome != "passed":
             self._skip(outcome)
+        self.end("testcase")
+
+    def add_failed(self, case: dict[str, str], tag: str, message: str, text: str) -> None:
+        """Do what the events of a case with one failure and no output would."""
+        self.start("testcase", case)
+        self._fail(_RESULTS[tag], message, text)
+        self._faults.clear()
         self.end("testcase")
 
     def text(self, text: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from xputriage.inputs import limits
-from xputriage.inputs.log_lines import Excerpt
+from xputriage.inputs.logs.lines import Excerpt
 from xputriage.inputs.readings import Key
 
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.

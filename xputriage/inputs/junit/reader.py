@@ -1,33 +1,32 @@
 """Reads JUnit XML as a stream, and falls back on repair where it is not well-formed."""
 
+import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
 from xputriage.inputs import limits
-from xputriage.inputs.junit_events import JUnitEvents, RefusedXmlError
-from xputriage.inputs.junit_shortcuts import (
-    CASE_START,
-    NotPlainError,
-    PlainCases,
-    without_outer_frames,
-)
-from xputriage.inputs.junit_suite import JUnitReading
+from xputriage.inputs.junit.events import JUnitEvents, RefusedXmlError
+from xputriage.inputs.junit.shortcut import CASE_START, NotPlainError, Shortcut
+from xputriage.inputs.junit.suite import JUnitReading
 from xputriage.inputs.readings import Keeper
 from xputriage.inputs.sources import Source
 
 _PIECE = 128 * limits.KIB
+_OTHER_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf-8)""", re.I)
 
 
 def read_junit(source: Source, keeper: Keeper) -> list[JUnitReading]:
     """Return a reading for each `<testsuite>`. Raises `RefusedXmlError` for a hostile file."""
     try:
         try:
-            return _well_formed(source, keeper, with_shortcut=True)
+            return _well_formed(
+                source, keeper, with_shortcut=not _OTHER_ENCODING.search(source.head(200))
+            )
         except NotPlainError:
             return _well_formed(source, keeper, with_shortcut=False)
     # The last two are encodings that expat does not have.
     except (expat.ExpatError, LookupError, ValueError):
-        from xputriage.inputs.xml_repair import replay
+        from xputriage.inputs.junit.repair import replay
 
         events = JUnitEvents(source.name, keeper, repaired=True)
         return events.finish(replay(source, events))
@@ -48,10 +47,10 @@ def _well_formed(source: Source, keeper: Keeper, with_shortcut: bool) -> list[JU
     # Newer expat may hold events back, which would put them out of order with the shortcut's.
     if hasattr(parser, "SetReparseDeferralEnabled"):
         parser.SetReparseDeferralEnabled(False)
-    feed = PlainCases(events, parser.Parse).feed if with_shortcut else parser.Parse
+    feed = Shortcut(events, keeper, parser.Parse).feed if with_shortcut else parser.Parse
     try:
         for piece in _pieces(source):
-            feed(without_outer_frames(piece) if keeper.is_full else piece)
+            feed(piece)
         parser.Parse(b"", True)
     finally:
         # The handlers form a cycle with the parser, which would keep its buffers alive.

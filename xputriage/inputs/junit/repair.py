@@ -1,12 +1,12 @@
 """Recovers JUnit's elements from text that is not well-formed XML. It expands no entity."""
 
 import re
-import sys
 
 from xputriage.files import decode, decoder_for
 from xputriage.inputs import limits
-from xputriage.inputs.junit_events import JUnitEvents
-from xputriage.inputs.junit_shortcuts import CASE_START
+from xputriage.inputs.junit.events import JUnitEvents
+from xputriage.inputs.junit.references import unescaped
+from xputriage.inputs.junit.shortcut import CASE_START
 from xputriage.inputs.sources import Source
 from xputriage.text import shorten
 
@@ -22,8 +22,6 @@ _AFTER_VALUE = rb"""(?=\s{0,99}(?:/?>|$)|\s{1,99}[\w:.-]{1,200}\s{0,9}=\s{0,9}["
 _VALUE_END = {quote: re.compile(quote + _AFTER_VALUE) for quote in (b'"', b"'")}
 _CONTAINERS = ("testsuites", "testsuite", "testcase")
 _TEXT_ELEMENTS = ("failure", "error", "skipped", "system-out", "system-err")
-_REFERENCE = re.compile(r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#x([0-9a-fA-F]{1,6}));")
-_ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _CUT = "It is cut short, so the results after the cut are missing. Get the whole report."
 _GARBLED = "Part of it is garbled, so results may be missing. Get the report again."
 
@@ -37,16 +35,9 @@ def replay(source: Source, events: JUnitEvents) -> str:
     return _Replay(data, events).run()
 
 
-def _reference(found: re.Match[str]) -> str:
-    if found[1]:
-        return _ENTITIES[found[1]]
-    code = int(found[2]) if found[2] else int(found[3], 16)
-    return chr(code) if 0 < code <= sys.maxunicode else ""
-
-
 def _text(data: bytes | bytearray) -> str:
     text = shorten(decode(bytes(data).replace(b"\0", b"")), limits.MIB)
-    return _REFERENCE.sub(_reference, text)
+    return unescaped(text)
 
 
 class _Replay:

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from xputriage.inputs.log_ids import split_module, split_test, title_of, without_group
-from xputriage.inputs.log_lines import Excerpt
-from xputriage.inputs.log_reading import LogReading
-from xputriage.inputs.pytest_progress import OUTCOMES, RESULT_START
+from xputriage.inputs.logs.ids import split_module, split_test, title_of, without_group
+from xputriage.inputs.logs.lines import Excerpt
+from xputriage.inputs.logs.pytest_progress import OUTCOMES, RESULT_START
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.readings import FailingOutcome, Fault, Keeper, Key
 from xputriage.model.results import UNNAMED, Outcome, split_node_id
 

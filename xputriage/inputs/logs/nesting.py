@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from xputriage.inputs.log_lines import SESSION_START, log_lines
-from xputriage.inputs.pytest_session import CLOSING_LINE, HEADING
+from xputriage.inputs.logs.lines import SESSION_START, log_lines
+from xputriage.inputs.logs.pytest_session import CLOSING_LINE, HEADING
 from xputriage.inputs.sources import Source
 
 

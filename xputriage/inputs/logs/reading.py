@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from xputriage.inputs.log_noise import Passage
+from xputriage.inputs.logs.noise import Passage
 from xputriage.inputs.readings import Key, Reading
 
 

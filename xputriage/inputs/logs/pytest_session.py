@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 
-from xputriage.inputs.log_lines import Excerpt
-from xputriage.inputs.log_noise import Noise, Passage, pair_stacks, text_of
-from xputriage.inputs.log_reading import LogReading
-from xputriage.inputs.pytest_progress import Progress
-from xputriage.inputs.pytest_sections import TITLE, Sections
+from xputriage.inputs.logs.lines import Excerpt
+from xputriage.inputs.logs.noise import Noise, Passage, pair_stacks, text_of
+from xputriage.inputs.logs.pytest_progress import Progress
+from xputriage.inputs.logs.pytest_sections import TITLE, Sections
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.readings import DIED_IN_TEST, Fault, Keeper, Key
 from xputriage.model.results import FAILING, UNNAMED, Outcome, node_id
 from xputriage.text import counted, one_line

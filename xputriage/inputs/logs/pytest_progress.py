@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from xputriage.inputs.log_ids import split_test
-from xputriage.inputs.log_noise import Noise, text_of
-from xputriage.inputs.log_reading import LogReading
+from xputriage.inputs.logs.ids import split_test
+from xputriage.inputs.logs.noise import Noise, text_of
+from xputriage.inputs.logs.reading import LogReading
 from xputriage.inputs.readings import Keeper, Key
 from xputriage.model.results import FAILING, Outcome
 

@@ -3,17 +3,17 @@
 import re
 from functools import cached_property
 
-from xputriage.inputs import log_retries, unittest_session
-from xputriage.inputs.log_ids import split_module, split_test
-from xputriage.inputs.log_lines import SESSION_START, Excerpt, log_lines
-from xputriage.inputs.log_nesting import Nesting, find_nesting
-from xputriage.inputs.log_noise import Noise, Passage, text_of
-from xputriage.inputs.log_reading import LogReading
-from xputriage.inputs.pytest_progress import RESULT_START
-from xputriage.inputs.pytest_session import CLOSING_LINE, HEADING, Session, is_test_title
+from xputriage.inputs.logs import log_retries, unittest_session
+from xputriage.inputs.logs.ids import split_module, split_test
+from xputriage.inputs.logs.lines import SESSION_START, Excerpt, log_lines
+from xputriage.inputs.logs.nesting import Nesting, find_nesting
+from xputriage.inputs.logs.noise import Noise, Passage, text_of
+from xputriage.inputs.logs.pytest_progress import RESULT_START
+from xputriage.inputs.logs.pytest_session import CLOSING_LINE, HEADING, Session, is_test_title
+from xputriage.inputs.logs.reading import LogReading
+from xputriage.inputs.logs.unittest_session import UnittestSession
 from xputriage.inputs.readings import Keeper
 from xputriage.inputs.sources import Source
-from xputriage.inputs.unittest_session import UnittestSession
 from xputriage.model.results import PROCESS
 from xputriage.text import one_line
 

@@ -1,0 +1,1 @@
+"""JUnit XML. `reader.read_junit` is the way in."""

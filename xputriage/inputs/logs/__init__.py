@@ -1,0 +1,1 @@
+"""Console logs of pytest and unittest. `reader.read_log` is the way in."""

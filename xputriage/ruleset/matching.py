@@ -8,7 +8,7 @@ from zlib import crc32
 from xputriage.model.causes import Category, Fact
 from xputriage.ruleset.masking import without_exceptions
 from xputriage.ruleset.patterns import Pattern, encode, pattern
-from xputriage.ruleset.rule import Description, Rule, Search
+from xputriage.ruleset.rule import Description, Rule
 from xputriage.ruleset.scanning import Scanner
 from xputriage.ruleset.searching import Found, Text, find
 
@@ -53,13 +53,14 @@ def _holds(conditions: dict[str, Pattern], values: dict[str, Fact]) -> bool:
 def _best(rules: list[Rule], text: Text, other: Text | None, printed: bool) -> Diagnosis | None:
     """Pick the highest priority. Among equals the earliest match wins, which is the innermost."""
     best: tuple[Rule, Found] | None = None
-    results: dict[Search, Found | None] = {}
+    # Equal searches are one object, and hashing one costs as much as a match.
+    results: dict[int, Found | None] = {}
     for rule in rules:
         if best and rule.priority < best[0].priority:
             break
-        search = rule.search
+        search = id(rule.search)
         if search not in results:
-            results[search] = find(search, text, other, printed)
+            results[search] = find(rule.search, text, other, printed)
         found = results[search]
         if found is None or (best and found.span[0] >= best[1].span[0]):
             continue

@@ -10,7 +10,7 @@ from xputriage.model.causes import CATEGORIES, Category, Fact
 from xputriage.model.recheck import PROBES
 from xputriage.ruleset.facts import DERIVATIONS
 from xputriage.ruleset.patterns import Pattern, pattern
-from xputriage.ruleset.rule import Example, Rule, Search
+from xputriage.ruleset.rule import Example, Rule, Search, shared
 from xputriage.ruleset.status_codes import all_codes, names_like
 from xputriage.ruleset.templates import FORMATS, placeholders
 from xputriage.yamlfile import Section
@@ -122,7 +122,7 @@ class _Parser:
         derive = tuple(_choice(section, "derive", d, DERIVATIONS) for d in section.texts("derive"))
         others = (self._patterns(key) for key in ("requires", "unless", "extract"))
         requires, unless, extract = others
-        return Search(match, status, requires, unless, extract, derive)
+        return shared(Search(match, status, requires, unless, extract, derive))
 
     def conditions(self) -> tuple[dict[str, Pattern], dict[str, Pattern]]:
         when = _mapping(self.section, "when")

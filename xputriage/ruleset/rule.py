@@ -1,6 +1,7 @@
 """A rule: how to recognise one kind of error, and what to say about it."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from xputriage.model.causes import Category, Fact
@@ -34,6 +35,12 @@ class Search(NamedTuple):
     unless: tuple[Pattern, ...]
     extract: tuple[Pattern, ...]
     derive: tuple[str, ...]
+
+
+@cache
+def shared(search: Search) -> Search:
+    """Return the one object that stands for all equal searches."""
+    return search
 
 
 @dataclass(frozen=True, eq=False)

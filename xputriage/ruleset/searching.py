@@ -54,7 +54,7 @@ def _capture(each: Pattern, data: bytes, facts: dict[str, Fact]) -> Span | None:
     for name, number in each.groups:
         start, end = spans[number]
         if start < end and name not in facts:
-            facts[name] = to_fact(name, data[start : min(end, start + _LONGEST_FACT)])
+            facts[name] = to_fact(name, data[start:end][:_LONGEST_FACT])
     return spans[0]
 
 

@@ -17,11 +17,10 @@ _OTHER_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf-8)""", re.I)
 
 def read_junit(source: Source, keeper: Keeper) -> list[JUnitReading]:
     """Return a reading for each `<testsuite>`. Raises `RefusedXmlError` for a hostile file."""
+    is_utf8 = not _OTHER_ENCODING.search(source.head(200))
     try:
         try:
-            return _well_formed(
-                source, keeper, with_shortcut=not _OTHER_ENCODING.search(source.head(200))
-            )
+            return _well_formed(source, keeper, with_shortcut=is_utf8)
         except NotPlainError:
             return _well_formed(source, keeper, with_shortcut=False)
     # The last two are encodings that expat does not have.

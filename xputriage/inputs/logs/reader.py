@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from xputriage.inputs.logs import log_retries, unittest_session
+from xputriage.inputs.logs import retries, unittest_session
 from xputriage.inputs.logs.ids import split_module, split_test
 from xputriage.inputs.logs.lines import SESSION_START, Excerpt, log_lines
 from xputriage.inputs.logs.nesting import Nesting, find_nesting
@@ -73,7 +73,7 @@ class _Log:
             self._begin(Session(self._source.name, self._keeper, headed=True))
             self._first_line = number
             return
-        if line.startswith(log_retries.LINE_STARTS) and self._run_test_line(line):
+        if line.startswith(retries.LINE_STARTS) and self._run_test_line(line):
             return
         if self._session is None or self._gives_way(self._session, line):
             self._between_sessions(line)
@@ -104,14 +104,14 @@ class _Log:
         return not session.headed or self._first_line not in self._nesting.closed
 
     def _run_test_line(self, line: str) -> bool:
-        if not line.startswith(log_retries.CONSISTENT) and not log_retries.GOES_ON.match(line):
+        if not line.startswith(retries.CONSISTENT) and not retries.GOES_ON.match(line):
             return False
         if isinstance(self._session, Session) and self._session.headed:
             self._begin(None)
         if self._session or not self._last:
             return False
-        if line.startswith(log_retries.CONSISTENT):
-            return log_retries.note_consistent_failure(self._last, line)
+        if line.startswith(retries.CONSISTENT):
+            return retries.note_consistent_failure(self._last, line)
         self._goes_on = line
         return True
 
@@ -124,9 +124,9 @@ class _Log:
         elif _REFUSAL.match(line):
             self._readings.append(LogReading(name))
             self._readings[-1].problem(f"pytest did not start: {one_line(line, 200)}")
-        elif "failed!" in line and (failed := log_retries.FAILED_FILE.match(line)):
+        elif "failed!" in line and (failed := retries.FAILED_FILE.match(line)):
             printed = text_of(self._crashes_aside())
-            self._readings.append(log_retries.failed_file(name, failed, printed, self._keeper))
+            self._readings.append(retries.failed_file(name, failed, printed, self._keeper))
         elif self._last and not self._last.problems and _JOB_ENDED.match(line):
             self._last.problem(f"Later tests may not have run: {one_line(line, 200)}")
         elif self._conftest_error is not None:
@@ -151,8 +151,8 @@ class _Log:
 
     def _finish(self, session: Session | UnittestSession) -> None:
         reading = session.finish()
-        if self._goes_on and self._last and log_retries.is_same_file(self._last, reading):
-            log_retries.continue_with(self._last, reading, self._goes_on)
+        if self._goes_on and self._last and retries.is_same_file(self._last, reading):
+            retries.continue_with(self._last, reading, self._goes_on)
         elif not (isinstance(session, Session) and session.only_collected):
             self._readings.append(reading)
             self._last = reading

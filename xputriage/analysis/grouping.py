@@ -42,7 +42,8 @@ class _Grouper:
         self._rules, self._commands = rules, commands
         self._failures: dict[str, list[Failure]] = defaultdict(list)
         self._causes: dict[str, _Cause] = {}
-        self._unknown: dict[str, unknown.Unknown | None] = {}
+        # The causes that follow from a message alone.
+        self._by_message: dict[str, _Cause] = {}
 
     def add(self, suite: Reading) -> None:
         causes = {key: self._causes_of(suite, key) for key in sorted(suite.faults)}
@@ -80,24 +81,34 @@ class _Grouper:
 
     def _causes_of(self, suite: Reading, key: Key) -> list[tuple[_Cause, Fault]]:
         """Return the distinct causes of a test's errors. The first error is the test's cause."""
-        faults, test_id = suite.faults[key], node_id(*key)
+        faults = suite.faults[key]
         if len(faults) == 1:
-            return [(self._cause(faults[0], test_id, suite), faults[0])]
+            return [(self._cause(faults[0], key, suite), faults[0])]
         distinct: dict[tuple[str, str], tuple[_Cause, Fault]] = {}
         for fault in [fault for fault in faults if fault.message] or faults:
-            cause = self._cause(fault, test_id, suite)
+            cause = self._cause(fault, key, suite)
             # One broad rule can cover errors that a baseline must tell apart.
             distinct.setdefault((cause.group_id, mask(cause.evidence)), (cause, fault))
         return list(distinct.values())
 
-    def _cause(self, fault: Fault, test_id: str, suite: Reading) -> _Cause:
-        message, printed = fault.message, without_source(fault.output)
-        if found := self._rules.diagnose(message, printed, test_id, suite.suite, suite.device):
-            return _Cause(found.group_id, found.evidence, found.facts, found.rule)
-        if message not in self._unknown:
-            self._unknown[message] = unknown.by_message(message)
-        named = self._unknown[message] or unknown.by_place(message, fault.location, test_id)
-        return _Cause(named.group_id, named.evidence, {}, None, named.title)
+    def _cause(self, fault: Fault, key: Key, suite: Reading) -> _Cause:
+        message, printed = fault.message, fault.output
+        if not printed and (cause := self._by_message.get(message)):
+            return cause
+        test_id = node_id(*key)
+        found = self._rules.diagnose(
+            message, printed and without_source(printed), test_id, suite.suite, suite.device
+        )
+        if found:
+            cause = _Cause(found.group_id, found.evidence, found.facts, found.rule)
+        elif named := unknown.by_message(message):
+            cause = _Cause(named.group_id, named.evidence, {}, None, named.title)
+        else:
+            named = unknown.by_place(message, fault.location, test_id)
+            return _Cause(named.group_id, named.evidence, {}, None, named.title)
+        if not printed and not self._rules.looks_at_context:
+            self._by_message[message] = cause
+        return cause
 
     def groups(self) -> Iterable[Group]:
         for group_id, failures in self._failures.items():

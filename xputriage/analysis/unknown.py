@@ -1,6 +1,7 @@
 """Names the cause of a failure that no rule knows, from its message alone."""
 
 import re
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ class Unknown(NamedTuple):
     evidence: str
 
 
+@lru_cache(maxsize=1024)
 def by_message(message: str) -> Unknown | None:
     """Return None for a bare assertion, or no message at all."""
     if is_bare(message):

@@ -111,16 +111,23 @@ class Commands:
             return chosen[0].reproduce
         batches: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         alone = []
-        for failure in chosen:
-            suite = failure.suite_key
-            test_id, path = self._located(suite, failure.id, failure.traceback)
-            if not path.endswith(".py") or is_placeholder(test_id):
-                alone.append(failure.reproduce)
+        # Tests with the same file and switches share the start of their command.
+        alike: dict[tuple[object, ...], list[str]] = {}
+        for f in chosen:
+            key = (f.suite, f.device, f.folder, f.id.partition("::")[0], *f.environment.items())
+            if key in alike:
+                alike[key].append(f.id)
                 continue
-            if shared := failure.environment:
-                # A sample index belongs to one test.
-                shared = {name: value for name, value in shared.items() if "INDEX" not in name}
-            batches[self._frame(suite, path, shared)].append(test_id)
+            test_id, path = self._located(f.suite_key, f.id, f.traceback)
+            if not path.endswith(".py") or is_placeholder(test_id):
+                alone.append(f.reproduce)
+                continue
+            # A sample index belongs to one test.
+            shared = {name: value for name, value in f.environment.items() if "INDEX" not in name}
+            batch = batches[self._frame(f.suite_key, path, shared)]
+            batch.append(test_id)
+            if test_id == f.id:
+                alike[key] = batch
         lines = [self._batch(frame, tests) for frame, tests in batches.items()]
         return "; ".join(dict.fromkeys(filter(None, lines + alone)))
 

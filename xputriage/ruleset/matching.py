@@ -94,6 +94,11 @@ class RuleSet:
     def __len__(self) -> int:
         return len(self._rules)
 
+    @property
+    def looks_at_context(self) -> bool:
+        """Whether a diagnosis can depend on the test, the suite or the device."""
+        return bool(self._conditional)
+
     def get(self, rule_id: str) -> Rule | None:
         return self._rules.get(rule_id)
 

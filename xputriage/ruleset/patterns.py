@@ -58,6 +58,10 @@ class Pattern:
         names = [name for name, unnamed in captures if name or unnamed]
         return tuple((name, number) for number, name in enumerate(names, 1) if name)
 
+    @cached_property
+    def name_set(self) -> frozenset[str]:
+        return frozenset(name for name, _ in self.groups)
+
     @property
     def error(self) -> str:
         return "" if self._compiled.ok() else self._compiled.error().decode("utf-8", "replace")

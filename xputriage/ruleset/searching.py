@@ -91,7 +91,8 @@ def find(search: Search, text: Text, other: Text | None, printed: bool) -> Found
     if required:
         facts = required | facts
     for each in search.extract:
-        if not _capture(each, data, facts) and more:
+        # A later pattern is another spelling, needed only for facts that are still missing.
+        if not facts.keys() >= each.name_set and not _capture(each, data, facts) and more:
             _capture(each, more, facts)
     for name in search.derive:
         facts.update(DERIVATIONS[name].derive(facts))

@@ -8,6 +8,7 @@ from xputriage.inputs.readings import FailingOutcome, Fault, Keeper
 from xputriage.model.results import FAILING, UNNAMED, Outcome, split_node_id
 
 _RESULTS: dict[str, FailingOutcome] = {"failure": "failed", "error": "error"}
+_SPECIAL = _NOT_COLLECTED, _INTERNAL = "collection failure", "internal error"
 _OUTPUTS = ("system-out", "system-err")
 # PyTorch's and Surefire's failed attempts.
 _ATTEMPTS = ("rerun", "flakyFailure", "flakyError")
@@ -103,9 +104,24 @@ class JUnitEvents:
             self._skip(outcome)
         self.end("testcase")
 
-    def add_failed(self, case: dict[str, str], tag: str, message: str, text: str) -> None:
-        """Do what the events of a case with one failure and no output would."""
-        self.start("testcase", case)
+    def add_failed(self, case: tuple[str, str, str], tag: str, message: str, text: str) -> None:
+        """Do what the events of a case (classname, name, time) with only one failure would."""
+        classname, name, time = case
+        suite = self._suite
+        known = suite.scopes.get(classname)
+        if (
+            known
+            and name not in known[1]
+            and not self._follows_nameless
+            and message not in _SPECIAL
+        ):
+            fault, key = self._keeper.fault(self._source, message, text), (known[0], name)
+            fault.seconds = seconds(time)
+            known[1][name], suite.faults[key] = _RESULTS[tag], [fault]
+            suite.times.append(time)
+            suite.note_failure(key)
+            return
+        self.start("testcase", {"classname": classname, "name": name, "time": time})
         self._fail(_RESULTS[tag], message, text)
         self._faults.clear()
         self.end("testcase")
@@ -252,17 +268,16 @@ class JUnitEvents:
         fault = self._keeper.fault(self._source, message, text)
         if self._case is None or not (self._scope or self._name):
             self._scope, self._name = "", f"{UNNAMED}{suite.failing_elements + 1}"
-        elif message == "collection failure" and not self._scope:
+        elif message == _NOT_COLLECTED and not self._scope:
             self._names.pop(self._name, None)
             self._scope, self._name = suite.add_module(self._name)[0], ""
-        elif message == "internal error":
+        elif message == _INTERNAL:
             suite.problem("pytest stopped with an internal error, so tests may not have run.")
         if self._case is not None:
             fault.seconds = seconds(self._case.get("time", ""))
         key = self._scope, self._name
         suite.fail(key, "failed" if self._earlier == "failed" else outcome, fault)
-        suite.failing_elements += 1
-        suite.trail.append((len(suite.times), key))
+        suite.note_failure(key)
         self._faults.append(fault)
 
     def _end_case(self) -> None:

@@ -55,8 +55,7 @@ class Shortcut:
                 continue
             if self._keeper.is_full:
                 text = without_outer_frames(text)
-            case = {"classname": classname, "name": name, "time": time}
-            events.add_failed(case, tag, _decoded(message), _decoded(text))
+            events.add_failed((classname, name, time), tag, _decoded(message), _decoded(text))
         self._gap(parts[-1])
 
     def _gap(self, text: str) -> None:

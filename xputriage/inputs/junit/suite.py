@@ -60,6 +60,10 @@ class JUnitReading(Reading):
         self.classnames.setdefault(scope, dotted)
         return scope, self.tests.setdefault(scope, {})
 
+    def note_failure(self, key: Key) -> None:
+        self.failing_elements += 1
+        self.trail.append((len(self.times), key))
+
     def add_property(self, name: str, value: str) -> None:
         """Take back what xputriage's own merged report says of a suite."""
         if name == "xputriage":

@@ -107,7 +107,8 @@ BODIES = [
     " />",
     '><skipped type="pytest.skip" message="m">a.py:1: m</skipped></testcase>',
     '><skipped type="pytest.xfail" message="" /></testcase>',
-    '><failure message="RuntimeError: UR_RESULT_ERROR_DEVICE_LOST">é! &amp;lt; &#38;#10;&#x41;&gt;</failure></testcase>',
+    '><failure message="RuntimeError: UR_RESULT_ERROR_DEVICE_LOST">'
+    "é! &amp;lt; &#38;#10;&#x41;&gt;</failure></testcase>",
     '><error message="x"><![CDATA[<testcase classname="a" name="c" time="1" />]]>'
     "</error></testcase>",
     ' /><!-- <testcase classname="a" name="c" time="1" /> -->',

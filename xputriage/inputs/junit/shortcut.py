@@ -16,11 +16,13 @@ from xputriage.model.results import Outcome
 CASE_START = b"<testcase "
 # ASCII with nothing that needs decoding.
 _PLAIN = r"[ !#-%'-;=-~]"
+# A whole pass or skip, or a failure up to its text.
 _PLAIN_CASE = re.compile(
     rf'<testcase classname="([^"]*)" name="({_PLAIN}+)" time="([0-9.]*)"(?: />|><(?:'
-    r'skipped type="pytest\.(skip|xfail)" message="[^"]*"(?: />|>[^<]*</skipped>)'
-    r'|(failure|error) message="([^"]*)">([^<]*)</\5>)</testcase>)'
+    r'skipped type="pytest\.(skip|xfail)" message="[^"]*"(?: />|>[^<]*</skipped>)</testcase>'
+    r'|(failure|error) message="([^"]*)">))'
 )
+_ENDS = {"failure": "</failure></testcase>", "error": "</error></testcase>"}
 _PLAIN_CLASSNAME = re.compile(f"{_PLAIN}*")
 _OUTCOMES: dict[str | None, Outcome] = {None: "passed", "skip": "skipped", "xfail": "xfailed"}
 
@@ -39,24 +41,33 @@ class Shortcut:
 
     def feed(self, piece: bytes) -> None:
         # Latin-1 maps bytes to characters one to one, whatever the file's encoding.
-        parts = _PLAIN_CASE.split(piece.decode("latin-1"))
-        events, fields = self._events, iter(parts)
-        for gap, classname, name, time, skip, tag, message, text in zip(
-            *[fields] * 8, strict=False
-        ):
-            if gap:
-                self._gap(gap)
-            if classname not in self._classnames or not self._between_cases:
-                if not (self._between_cases and _PLAIN_CLASSNAME.fullmatch(classname)):
-                    raise NotPlainError
-                self._classnames.add(classname)
-            if not tag:
-                events.add_plain(classname, name, time, _OUTCOMES[skip])
+        data, events = piece.decode("latin-1"), self._events
+        done = position = 0
+        while found := _PLAIN_CASE.search(data, position):
+            classname, name, time, skip, tag, message = found.groups()
+            start, position = found.span()
+            # Searching for one character passes over a traceback far faster than a pattern does.
+            if tag and not data.startswith(_ENDS[tag], end := data.find("<", position)):
                 continue
-            if self._keeper.is_full:
-                text = without_outer_frames(text)
-            events.add_failed((classname, name, time), tag, _decoded(message), _decoded(text))
-        self._gap(parts[-1])
+            if start > done:
+                self._gap(data[done:start])
+            if classname not in self._classnames or not self._between_cases:
+                self._admit(classname)
+            if tag:
+                text = data[position:end]
+                if self._keeper.is_full:
+                    text = without_outer_frames(text)
+                events.add_failed((classname, name, time), tag, _decoded(message), _decoded(text))
+                position = end + len(_ENDS[tag])
+            else:
+                events.add_plain(classname, name, time, _OUTCOMES[skip])
+            done = position
+        self._gap(data[done:])
+
+    def _admit(self, classname: str) -> None:
+        if not (self._between_cases and _PLAIN_CLASSNAME.fullmatch(classname)):
+            raise NotPlainError
+        self._classnames.add(classname)
 
     def _gap(self, text: str) -> None:
         # In a comment or CDATA a test case is only text.

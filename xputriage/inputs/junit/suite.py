@@ -85,7 +85,7 @@ class JUnitReading(Reading):
         if whole:
             self._check_header(repaired)
         if self.nameless and self.nameless[-1] == len(self.times):
-            self.problem("The run was interrupted in the middle of a test. Run the suite again.")
+            self.problem("The run was interrupted, so tests have no result. See its log.")
         elif self.nameless and self._ran_in_parallel():
             self.untraced_attempts = len(self.nameless)
         else:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from xputriage.analysis import unknown
@@ -46,13 +47,20 @@ class _Grouper:
         self._by_message: dict[str, _Cause] = {}
 
     def add(self, suite: Reading) -> None:
-        causes = {key: self._causes_of(suite, key) for key in sorted(suite.faults)}
-        linked = {*suite.after, *suite.after.values()} & causes.keys()
-        breaking = {key: None for key in sorted(linked) if any(_breaks(c) for c, _ in causes[key])}
-        suspects = followers(suite.after, breaking)
+        linked = sorted({*suite.after, *suite.after.values()} & suite.faults.keys())
+        breaking = (
+            key for key in linked if any(_breaks(c) for c, _ in self._causes_of(suite, key))
+        )
+        suspects = followers(suite.after, dict.fromkeys(breaking))
         suite_key = SuiteKey(suite.suite, suite.device, suite.folder)
-        for key, ((cause, fault), *others) in causes.items():
-            test_id, suspect = node_id(*key), suspects.get(key)
+        # In the order of reading, which is the order in memory; each group is sorted afterwards.
+        for key, faults in suite.faults.items():
+            if len(faults) == 1:
+                fault, others = faults[0], None
+                cause = self._cause(fault, key, suite)
+            else:
+                (cause, fault), *others = self._causes_of(suite, key)
+            test_id, suspect = node_id(*key), suspects.get(key) if suspects else None
             self._causes.setdefault(cause.group_id, cause)
             self._failures[cause.group_id].append(
                 Failure(
@@ -82,8 +90,6 @@ class _Grouper:
     def _causes_of(self, suite: Reading, key: Key) -> list[tuple[_Cause, Fault]]:
         """Return the distinct causes of a test's errors. The first error is the test's cause."""
         faults = suite.faults[key]
-        if len(faults) == 1:
-            return [(self._cause(faults[0], key, suite), faults[0])]
         distinct: dict[tuple[str, str], tuple[_Cause, Fault]] = {}
         for fault in [fault for fault in faults if fault.message] or faults:
             cause = self._cause(fault, key, suite)
@@ -112,6 +118,7 @@ class _Grouper:
 
     def groups(self) -> Iterable[Group]:
         for group_id, failures in self._failures.items():
+            failures.sort(key=attrgetter("id"))
             cause, values = self._causes[group_id], fact_values(failures)
             first = next((failure for failure in failures if not failure.follows), failures[0])
             shared, varying = split_facts(values, failures)
@@ -165,10 +172,16 @@ def _unknown_title(cause: _Cause, failures: Sequence[Failure]) -> str:
 def fact_values(failures: Iterable[Failure]) -> dict[str, list[Fact]]:
     """Return each fact's distinct values in order, numbers first."""
     values: dict[str, set[Fact]] = defaultdict(set)
-    for failure in failures:
-        for name, value in failure.facts.items():
+    # Failures with one message share one dictionary.
+    for facts in {id(failure.facts): failure.facts for failure in failures}.values():
+        for name, value in facts.items():
             values[name].add(value)
-    return {n: sorted(seen, key=lambda v: (isinstance(v, str), v)) for n, seen in values.items()}
+    return {name: _in_order(seen) for name, seen in values.items()}
+
+
+def _in_order(values: set[Fact]) -> list[Fact]:
+    words = {value for value in values if isinstance(value, str)}
+    return [*sorted(values - words), *sorted(words)]
 
 
 def split_facts(

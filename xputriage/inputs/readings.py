@@ -123,7 +123,9 @@ class Reading:
         self.problems.append(Problem(self.source, message))
 
     def forget_failed_attempts(self) -> None:
-        self.faults = {key: f for key, f in self.faults.items() if self.outcome(key) in FAILING}
+        tests = self.tests
+        for key in [key for key in self.faults if tests[key[0]].get(key[1]) not in FAILING]:
+            del self.faults[key]
 
     def merge(self, other: "Reading") -> None:
         """Add another part of the same suite."""
@@ -133,7 +135,8 @@ class Reading:
                 for name, outcome in names.items():
                     self.record((scope, name), outcome)
         for key, faults in other.faults.items():
-            self.faults.setdefault(key, []).extend(faults)
+            if (earlier := self.faults.setdefault(key, faults)) is not faults:
+                earlier += faults
         for scope, classname in other.classnames.items():
             self.classnames.setdefault(scope, classname)
         self.after.update(other.after)

@@ -31,9 +31,7 @@ _KERNEL_SOURCE = re.compile(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", 
 _PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
 _CRASHED = re.compile(r"(worker '\w+' crashed while running) ['\"].*")
 _HINT_START = "To execute this test, run the following from the base repo dir:"
-_HINT = re.compile(
-    rf"{_HINT_START}\s*([^\n]*)(?:\s*This message can be suppressed by setting \S+)?"
-)
+_HINT_END = "This message can be suppressed by setting PYTORCH_PRINT_REPRO_ON_FAILURE=0"
 # Only PyTorch's own switches: a report must not put LD_PRELOAD into a command.
 _HINT_VARIABLE = re.compile(r"(?<!\S)(PYTORCH_[A-Z0-9_]+)=([\w.,-]{1,40})(?= )", re.A)
 _BARE = re.compile(
@@ -70,10 +68,7 @@ def condense(message: str, traceback: str) -> Raised:
         raised = raised if stated in raised else f"{raised}\n{stated}"
     environment: dict[str, str] = {}
     if _HINT_START in raised:
-        parts = _HINT.split(raised)
-        raised, commands = "".join(parts[::2]), "\n".join(parts[1::2])
-        if "PYTORCH_" in commands:
-            environment.update(_HINT_VARIABLE.findall(commands))
+        raised = _without_hints(raised, environment)
     if "crashed while running" in raised:
         raised = _CRASHED.sub(r"\1 a test", raised)
     if "Compil" in raised:
@@ -82,6 +77,17 @@ def condense(message: str, traceback: str) -> Raised:
     return Raised(
         raised, _location(frames, raised.startswith(_ASSERT) or is_bare(raised)), environment
     )
+
+
+def _without_hints(raised: str, environment: dict[str, str]) -> str:
+    """Move the variables of PyTorch's hints into `environment`."""
+    kept, *hints = raised.split(_HINT_START)
+    for hint in hints:
+        command, _, rest = hint.lstrip().partition("\n")
+        if "PYTORCH_" in command:
+            environment.update(_HINT_VARIABLE.findall(command))
+        kept += rest.lstrip("\n").removeprefix(_HINT_END)
+    return kept
 
 
 def without_outer_frames(traceback: str) -> str:

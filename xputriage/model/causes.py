@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, get_args
 
 from xputriage.errors import XputriageError
@@ -31,7 +32,8 @@ Status = Literal["new", "changed", "known"]
 Fact = str | int | float
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would make building one four times as slow. Change it only with `replace`.
+@dataclass(slots=True)
 class Failure:
     """One failing test in one suite on one device. All of its text is untrusted."""
 
@@ -99,7 +101,7 @@ class Group:
     reproduce: str = ""
     failures: tuple[Failure, ...] = ()
 
-    @property
+    @cached_property
     def unexcused(self) -> tuple[Failure, ...]:
         return tuple(failure for failure in self.failures if failure.status != "known")
 

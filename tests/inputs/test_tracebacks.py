@@ -67,6 +67,10 @@ def test_a_cut_text_gives_way_to_the_message():
     assert condense("KeyError: x", source).message == "KeyError: x"
 
 
+def test_a_text_of_one_line_is_completed_from_the_message():
+    assert condense("KeyError: a\nreason: b", "E   KeyError: a").message == "KeyError: a\nreason: b"
+
+
 def test_exception_groups_and_rank_prefixes():
     group = (
         "  + Exception Group Traceback (most recent call last):\n"

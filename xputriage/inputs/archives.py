@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
 from xputriage.inputs import limits
@@ -78,7 +78,7 @@ def _unpack(
     try:
         for member, chunks in lister(name, file):
             allowance.add_member(depth)
-            with SpooledTemporaryFile(8 * limits.MIB) as content:
+            with TemporaryFile() as content:
                 try:
                     for chunk in chunks:
                         allowance.add_bytes(len(chunk))

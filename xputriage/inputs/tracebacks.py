@@ -62,10 +62,14 @@ def condense(message: str, traceback: str) -> Raised:
         message = phase[1]
     traceback = _plain(traceback) or message
     raised, frames = _split(traceback, message)
-    first_line = message[:80].partition("\n")[0].removesuffix("...").strip()
+    line, _, rest = message.partition("\n")
+    first_line = line[:80].removesuffix("...").strip()
     if not raised or (first_line not in raised and first_line not in _SAYS_NOTHING):
         stated = _without_frames(message)
         raised = raised if stated in raised else f"{raised}\n{stated}"
+    elif rest and raised.endswith(line):
+        # `--tb=no` and `--tb=line` write only an error's first line as the text.
+        raised = f"{raised}\n{_without_frames(rest)}"
     environment: dict[str, str] = {}
     if _HINT_START in raised:
         raised = _without_hints(raised, environment)

@@ -220,3 +220,11 @@ def test_a_root_below_the_top_keeps_the_device_option():
     report = xputriage.triage(FIXTURES / "pytest/9.2/triton/ids.xml", root=root, shell="posix")
     assert "--device xpu" in report.groups[0].reproduce
     assert "top of the checkout" in report.warnings[0].message
+
+
+def test_two_projects_reports_of_one_name_keep_their_own_commands():
+    paths = [
+        FIXTURES / f"pytest/9.2/{folder}/basic.xml" for folder in ("triton", "pytorch_sanitized")
+    ]
+    together = {failure.reproduce for failure in xputriage.triage(*paths).failures()}
+    assert together == {f.reproduce for path in paths for f in xputriage.triage(path).failures()}

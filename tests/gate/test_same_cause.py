@@ -135,8 +135,10 @@ def test_a_long_line():
 """
 
 
+@pytest.mark.parametrize("ci", ["", "true"])
 @pytest.mark.parametrize("style", ["long", "short", "native", "no"])
-def test_under_real_pytest(tmp_path, style):
+def test_under_real_pytest(tmp_path, monkeypatch, style, ci):
+    monkeypatch.setenv("CI", ci)
     write(tmp_path / "test_real.py", SUITE)
     flags = f"--tb={style}", "--junitxml=first.xml"
     log = run_pytest(tmp_path, *flags, env={"RC": "1", "COLUMNS": "160"}).stdout

@@ -71,6 +71,12 @@ def test_a_text_of_one_line_is_completed_from_the_message():
     assert condense("KeyError: a\nreason: b", "E   KeyError: a").message == "KeyError: a\nreason: b"
 
 
+def test_a_whole_traceback_as_the_message():
+    text = "self = <T>\n\n    def test_a(self):\n>       lose('DEVICE_LOST')\nE       KeyError: 1"
+    for element_text in (text, text.replace("\n", "\n        "), ""):
+        assert condense(text, element_text).message == "KeyError: 1"
+
+
 def test_exception_groups_and_rank_prefixes():
     group = (
         "  + Exception Group Traceback (most recent call last):\n"

@@ -135,7 +135,11 @@ def _is_one_line(cause: Cause) -> bool:
 
 def _summarises(short: Cause, whole: Cause) -> bool:
     """A summary line shows just the outermost of chained exceptions."""
-    return _is_one_line(short) and words_of(short.message) in wording_of(whole.message).errors
+    if _is_one_line(short):
+        return words_of(short.message) in wording_of(whole.message).errors
+    # In CI, pytest's summary has all the lines of that exception.
+    part, full = wording_of(short.message), wording_of(whole.message)
+    return not short.location and part.errors < full.errors and not part.contradicts(full)
 
 
 def _starts_alike(cut: Cause, whole: Cause) -> bool:

@@ -8,6 +8,7 @@ from xputriage.inputs import limits
 from xputriage.inputs.tracebacks import condense
 from xputriage.model.report import Problem
 from xputriage.model.results import FAILING, Outcome
+from xputriage.projects.conventions import PLAIN
 from xputriage.text import shorten, strip_colours
 
 # A test's scope (`path.py::Class`) and name.
@@ -140,6 +141,7 @@ class Reading:
         for scope, classname in other.classnames.items():
             self.classnames.setdefault(scope, classname)
         self.after.update(other.after)
+        self.project = other.project if self.project == PLAIN else self.project
         self.unnamed += other.unnamed
         self.problems += other.problems
         self.versions = other.versions | self.versions

@@ -13,6 +13,7 @@ from xputriage.inputs.placing import Placer
 from xputriage.inputs.readings import Fault, Key, Reading
 from xputriage.inputs.strays import Strays, record_crash
 from xputriage.model.results import UNNAMED, adds_nothing, overlap
+from xputriage.projects.conventions import PLAIN
 from xputriage.text import counted
 
 _MOST_NAMELESS = 1000
@@ -157,7 +158,10 @@ class _Suites:
         """Shards in several folders are one suite. The same tests twice are two runs of it."""
         for by_folder in self._parts.values():
             folders = sorted(by_folder)
-            if len(folders) > 1 and overlap(part.tests for part in by_folder.values()):
+            parts = by_folder.values()
+            # Two projects can give a report the same name, and each needs its own commands.
+            projects = {part.project for part in parts if part.tests} - {PLAIN}
+            if len(projects) > 1 or (len(parts) > 1 and overlap(part.tests for part in parts)):
                 for folder, label in zip(folders, _distinguishing(folders), strict=True):
                     by_folder[folder].folder = label
                     yield by_folder[folder]

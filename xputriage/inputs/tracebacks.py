@@ -61,6 +61,9 @@ def condense(message: str, traceback: str) -> Raised:
     if message.startswith("failed on ") and (phase := _PHASE.match(message)):
         message = phase[1]
     traceback = _plain(traceback) or message
+    # Old pytest repeats the whole traceback as the message.
+    if "\nE " in message and _is_pytest_traceback(message, traceback):
+        traceback, message = message, ""
     raised, frames = _split(traceback, message)
     line, _, rest = message.partition("\n")
     first_line = line[:80].removesuffix("...").strip()
@@ -81,6 +84,10 @@ def condense(message: str, traceback: str) -> Raised:
     return Raised(
         raised, _location(frames, raised.startswith(_ASSERT) or is_bare(raised)), environment
     )
+
+
+def _is_pytest_traceback(message: str, text: str) -> bool:
+    return text.startswith(message.partition("\n")[0]) and bool(_PYTEST_SOURCE.search(message))
 
 
 def _without_hints(raised: str, environment: dict[str, str]) -> str:

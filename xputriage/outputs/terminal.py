@@ -142,7 +142,11 @@ def _brief(page: Page, report: Report, groups: Sequence[Group]) -> None:
         page.blank()
     hidden = []
     for number, group in enumerate(groups):
-        if number < _CAUSES_IN_BRIEF or report.rechecks_of(group):
+        if (
+            number < _CAUSES_IN_BRIEF
+            or len(groups) == _CAUSES_IN_BRIEF + 1
+            or report.rechecks_of(group)
+        ):
             _title(page, report, group, brief=True)
             for recheck in report.rechecks_of(group):
                 _recheck(page, recheck, verbose=False)

@@ -75,6 +75,7 @@ def test_a_whole_traceback_as_the_message():
     text = "self = <T>\n\n    def test_a(self):\n>       lose('DEVICE_LOST')\nE       KeyError: 1"
     for element_text in (text, text.replace("\n", "\n        "), ""):
         assert condense(text, element_text).message == "KeyError: 1"
+    assert condense(text.replace("\n", " "), text).message == "KeyError: 1"
 
 
 def test_exception_groups_and_rank_prefixes():

@@ -23,6 +23,8 @@ _SCAFFOLDING = re.compile(
 )
 _GROUP_MARGIN = re.compile(r"^ +(?:\| ?|\+ |\+?-*\+-+(?: \d+ -+)?$)", re.M)
 _ERROR_LINES = re.compile(r"^E(?: {1,}[^\n]*)?(?:\nE(?: [^\n]*)?$)*$", re.M)
+_INDENTED_ERROR = re.compile(r"\n {1,99}E +[\w.]+(?:Error|Exception)\b")
+_INDENT = re.compile(r"^ +", re.M)
 _PYTEST_SOURCE = re.compile(r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.M)
 _PYTEST_PLACE = re.compile(r"^(\S[^\n]{0,300}?\.py):(\d{1,9}):(?: in (\S{1,200})| [\w.]*)?$", re.M)
 _DEFINITION = re.compile(r"^    +(?:async )?def (\w{1,200})", re.M)
@@ -61,13 +63,10 @@ def condense(message: str, traceback: str) -> Raised:
     if message.startswith("failed on ") and (phase := _PHASE.match(message)):
         message = phase[1]
     traceback = _plain(traceback) or message
-    # Old pytest repeats the whole traceback as the message.
-    if "\nE " in message and _is_pytest_traceback(message, traceback):
-        traceback, message = message, ""
     raised, frames = _split(traceback, message)
     line, _, rest = message.partition("\n")
     first_line = line[:80].removesuffix("...").strip()
-    if not raised or (first_line not in raised and first_line not in _SAYS_NOTHING):
+    if not raised or (first_line not in raised and not _says_nothing_more(message, traceback)):
         stated = _without_frames(message)
         raised = raised if stated in raised else f"{raised}\n{stated}"
     elif rest and raised.endswith(line):
@@ -86,8 +85,10 @@ def condense(message: str, traceback: str) -> Raised:
     )
 
 
-def _is_pytest_traceback(message: str, text: str) -> bool:
-    return text.startswith(message.partition("\n")[0]) and bool(_PYTEST_SOURCE.search(message))
+def _says_nothing_more(message: str, traceback: str) -> bool:
+    """Old pytest repeats the whole traceback as the message, source lines and all."""
+    start = traceback[:60].partition("\n")[0]
+    return message in _SAYS_NOTHING or (message.startswith(start) and "E  " in message)
 
 
 def _without_hints(raised: str, environment: dict[str, str]) -> str:
@@ -124,6 +125,9 @@ def _split(traceback: str, message: str) -> tuple[str, str]:
         if not found:
             return "", ""
         return _without_frames(traceback[found.start() + 1 :]), traceback[: found.start()]
+    if _INDENTED_ERROR.search(traceback) and not _ERROR_LINES.search(traceback):
+        # An editor has indented the whole report.
+        traceback = _INDENT.sub("", traceback)
     if blocks := list(_ERROR_LINES.finditer(traceback)):
         raised = "\n".join(_without_margin(block[0]) for block in blocks)
         # `--tb=long` gives the place after the error, and `--tb=short` before it.

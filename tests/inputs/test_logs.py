@@ -234,3 +234,11 @@ def test_a_module_that_unittest_cannot_import_is_no_pass(tmp_path):
     report = run_unittest(tmp_path, "-m", "unittest", "test_u", "test_absent")
     assert "test_absent.py" in causes(report)
     assert report.totals.passed == 2
+
+
+def test_a_workers_last_words_can_overtake_its_previous_result(tmp_path):
+    lines = (FIXTURES / "replay/run/intel.log").read_text().splitlines()
+    place = next(number for number, line in enumerate(lines) if "InvalidModule" in line)
+    result, marker, words = lines[place].partition("InvalidModule")
+    lines[place - 1 : place + 1] = [lines[place - 1] + marker + words, "", result]
+    assert list(causes(read(tmp_path, "\n".join(lines))).values()) == ["spirv-predicated-io"]

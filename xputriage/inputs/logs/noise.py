@@ -26,6 +26,8 @@ _STACK_PART = re.compile(r"$| |(?:Current t|T)hread 0x|Extension modules:|~~~|\+
 _FRAME_LINES = re.compile(r'^ +File "[^\n]*", line \d+,? in [^\n]*(?:\n    [^\n]*)*\n?', re.M)
 # PyTorch adds parameters and a device to the name of a test's function.
 _GENERATED_SUFFIX = re.compile(r"(?=_)\w*?_(?:xpu|cpu|cuda|meta|True|False|\d+)(?:_|$)")
+# How many of the runner's lines a worker's output may come before.
+_MOST_OVERTAKEN = 10
 _MOST_PASSAGES = 200
 _MOST_CRASHES = 5000
 _MOST_WORDS = 30
@@ -146,6 +148,10 @@ class Noise:
         stacks = stacks or [passage for passage in passages if passage.names(name)]
         # Another worker may have died in a function whose name is the start of this one's.
         own = max(stacks, key=lambda p: len(p.test[1]) if p.test else 0, default=None)
+        if crashed and not own and not any(passage.fatal for passage in passages):
+            # So can its last words, where it left no stack.
+            recent = (p for p in reversed(self._fatal) if p.moment >= since - _MOST_OVERTAKEN)
+            own = next((passage for passage in recent if not passage.test), None)
         if own:
             self._fatal.remove(own)
         return [passage for passage in passages if not passage.test] + ([own] if own else [])

@@ -98,7 +98,6 @@ class _Classifier:
         readings = build_suites(inputs.reports, inputs.logs, placer)
         for reading in readings:
             reading.device = reading.device or device
-        for reading in readings:
             is_stray = isinstance(reading, LogReading) and reading.stray
             if not (is_stray or reading.tests or reading.unnamed or reading.problems):
                 reading.problem("No test ran. Check what the test command selects.")
@@ -118,7 +117,9 @@ class _Classifier:
         """A saved report stays as it is, but for what the options say."""
         options = self._options
         if options.device or self._versions or self._project:
-            saved = with_suites(saved, {s.key: self._restated(s, saved) for s in saved.suites})
+            # One name for several devices would make their results collide.
+            several = len({suite.device for suite in saved.suites}) > 1
+            saved = with_suites(saved, {s.key: self._restated(s, several) for s in saved.suites})
         if options.rules:
             groups = self._groups(readings_of(saved), saved.suites)
             kept = {None, *(group.id for group in groups)}
@@ -129,10 +130,8 @@ class _Classifier:
             return replace(saved, groups=tuple(map(commands.rewritten, saved.groups)))
         return saved
 
-    def _restated(self, suite: Suite, saved: Report) -> Suite:
-        # One name for several devices would make their results collide.
-        several = len({each.device for each in saved.suites}) > 1
-        keeps_device = several or (self._as_baseline and suite.device)
+    def _restated(self, suite: Suite, several_devices: bool) -> Suite:
+        keeps_device = several_devices or (self._as_baseline and suite.device)
         return replace(
             suite,
             device=suite.device if keeps_device else self._options.device or suite.device,

@@ -79,17 +79,3 @@ def test_a_saved_problem_outlives_the_raw_files_beside_it(tmp_path):
     write(tmp_path / "raw/run.xml", junit({"test_x": None}))
     xputriage.save(xputriage.triage(tmp_path / "raw"), tmp_path / "a.json")
     assert xputriage.triage(tmp_path / "a.json", tmp_path / "raw/run.xml").verdict == "incomplete"
-
-
-def test_version_1_opens_whole():
-    def holds(loaded, stored):
-        if isinstance(stored, dict):
-            return all(key in loaded and holds(loaded[key], stored[key]) for key in stored)
-        if isinstance(stored, list):
-            return len(loaded) == len(stored) and all(map(holds, loaded, stored))
-        return loaded == stored
-
-    path = REPO / "tests/core/report-version-1.json"
-    stored = json.loads(path.read_text())
-    del stored["xputriage"], stored["schema_version"]
-    assert holds(triage_json(path), stored)

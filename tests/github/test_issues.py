@@ -163,3 +163,11 @@ def test_a_dry_run_prints_drafts_and_asks_github_nothing(github, file):
 def test_a_fetch_names_its_lists_as_its_problems_would(github):
     known = fetch_known([f"{REPOSITORY}:skipped", f" {REPOSITORY}#999 "])
     assert known.fetched == (f"{REPOSITORY}:skipped", known.problems[0].source)
+
+
+def test_issues_that_the_last_release_filed_are_recognised(github, run):
+    samples = Path(__file__).parent.parent / "released/c4764f0"
+    for body in (samples / "issues.txt").read_text(encoding="utf-8").split("\n---\n"):
+        github.add_issue(body)
+    options = "--rules", samples / "rules.yaml", "--repo", REPOSITORY, "--create"
+    assert run("issue", samples / "night-2", *options).stdout.count("Already filed") == 5

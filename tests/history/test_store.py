@@ -17,7 +17,7 @@ from xputriage.history.prune import prune
 from xputriage.history.schema import MIGRATIONS
 from xputriage.model.report import Report
 
-VERSION_1 = Path(__file__).with_name("version-1.sql")
+VERSION_1 = Path(__file__).parent.parent / "released/c4764f0/history.sql"
 
 
 def run_sql(path, script):

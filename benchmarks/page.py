@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 import xputriage
 from xputriage import outputs
-from xputriage.analysis.parameters import with_parameters
+from xputriage.parameters import with_parameters
 
 # Milliseconds from typing a query to the frame that shows its result.
 SEARCH = """async (query) => {

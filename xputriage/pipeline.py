@@ -6,8 +6,8 @@ from pathlib import Path
 
 from xputriage.analysis.classifying import classify
 from xputriage.errors import XputriageError
-from xputriage.inputs.reading import read_inputs
-from xputriage.inputs.sources import Progress, find_sources
+from xputriage.inputs.discovery.files import Progress, find_sources
+from xputriage.inputs.formats.dispatch import read_inputs
 from xputriage.model.report import Problem, Report
 from xputriage.model.results import Outcome
 from xputriage.settings import Options
@@ -40,7 +40,7 @@ def run_triage(
 
 
 def _judged(report: Report, options: Options) -> Report:
-    from xputriage.analysis.gate import apply_gate
+    from xputriage.gate.statuses import apply_gate
     from xputriage.known import KnownFailures, load_known
 
     lists = [load_known(options.known)] if options.known else []

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from xputriage.errors import XputriageError
-from xputriage.yamlfile import Section, load_yaml
+from xputriage.support.yamlfile import Section, load_yaml
 
 SETTINGS_FILE = "xputriage.yaml"
 Shell = Literal["posix", "powershell"]

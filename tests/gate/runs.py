@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from xputriage.analysis.gate import apply_gate
+from xputriage.gate.statuses import apply_gate
 from xputriage.known.loading import parse_known
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Report

@@ -11,7 +11,7 @@ from tests.support import write
 from xputriage.errors import XputriageError
 from xputriage.github import client
 from xputriage.github.client import Client
-from xputriage.github.failures import GitHubError
+from xputriage.github.errors import GitHubError
 
 COMMENTS = f"/repos/{REPOSITORY}/issues/7/comments"
 FAULTS = [DROP, Answer(500), Answer(502, b"<html>Bad gateway"), Answer(200, b"<html>Sign in")]

@@ -10,12 +10,13 @@ import pytest
 
 from tests.history.runs import day_of, night, nights, record, together
 from xputriage.errors import XputriageError
-from xputriage.history import database, with_history
-from xputriage.history.listing import listing
+from xputriage.history import with_history
 from xputriage.history.overview import overview
 from xputriage.history.prune import prune
-from xputriage.history.schema import MIGRATIONS
+from xputriage.history.sqlite import connection as database
+from xputriage.history.sqlite.schema import MIGRATIONS
 from xputriage.model.report import Report
+from xputriage.outputs.history_listing import listing
 
 VERSION_1 = Path(__file__).parent.parent / "released/c4764f0/history.sql"
 

@@ -4,7 +4,7 @@ import pytest
 
 import xputriage
 from tests.support import FIXTURES, junit, write
-from xputriage.inputs.classnames import scope_of
+from xputriage.model.classnames import scope_of
 from xputriage.model.results import split_node_id
 
 
@@ -193,5 +193,5 @@ def test_a_bad_nights_causes_do_not_depend_on_which_tracebacks_are_kept(tmp_path
         return [(f.id, f.message, f.location, f.environment) for f in report.failures()]
 
     whole = found()
-    monkeypatch.setattr("xputriage.inputs.readings.Keeper._TRACEBACK_ROOM", -1)
+    monkeypatch.setattr("xputriage.inputs.fragments.Keeper._TRACEBACK_ROOM", -1)
     assert found() == whole

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import xputriage
 from tests.support import FIXTURES, junit
-from xputriage.inputs.reading import read_inputs
-from xputriage.inputs.sources import find_sources
+from xputriage.inputs.discovery.files import find_sources
+from xputriage.inputs.formats.dispatch import read_inputs
 from xputriage.outputs import FORMATS
 
 SAMPLES = [
@@ -133,7 +133,7 @@ def test_the_shortcut_reads_what_expat_does(folder, cases, piece):
         return list(map(vars, read_inputs(find_sources([folder / "run.xml"])).reports))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("xputriage.inputs.junit.reader._PIECE", piece)
+        patch.setattr("xputriage.inputs.formats.junit.reader._PIECE", piece)
         # A second space is nothing to expat, and keeps a case from the shortcut.
         assert readings("".join(cases)) == readings(
             "".join(cases).replace(' time="0.1"', '  time="0.1"')

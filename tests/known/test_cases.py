@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xputriage.known import parse_issue
-from xputriage.known.cases import parse_cases
+from xputriage.known.formats.cases_block import parse_cases
 
 URL = "https://github.com/o/r/issues/7"
 CLASS = "third_party.torch-xpu-ops.test.xpu.test_ops_xpu.TestCommonXPU"

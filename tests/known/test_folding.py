@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pytest_skip.plugin import Matcher
 
 from tests.gate.runs import FILE, MEMORY, judge, run
-from xputriage.known.folding import fold
+from xputriage.known.formats.folding import fold
 from xputriage.known.writing import write_skip_list
 
 FIELDS = st.sampled_from(["1", "12", "x", "", "a.b", "a|b", "(1, 2)", "[3]", '"', "\\n", "$", "é"])

@@ -16,10 +16,11 @@ from xputriage.model.parameters import Condition
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Problem, Report
 from xputriage.model.results import Suite
-from xputriage.outputs import markdown_text, render
-from xputriage.outputs.markdown import fit
-from xputriage.outputs.markdown_budget import Detail
-from xputriage.text import one_line
+from xputriage.outputs import render
+from xputriage.outputs.markdown import text as markdown_text
+from xputriage.outputs.markdown.budget import Detail
+from xputriage.outputs.markdown.report import fit
+from xputriage.support.text import one_line
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 OWN_HTML = re.compile(r"<details><summary>[\w ,-]+</summary>\n|</details>\n?")

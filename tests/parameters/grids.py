@@ -3,11 +3,11 @@
 import re
 from itertools import product
 
-from xputriage.analysis.parameters import with_parameters
 from xputriage.model.causes import Failure, Group
 from xputriage.model.parameters import Parameter
 from xputriage.model.report import Report, by_urgency
 from xputriage.model.results import Suite, split_node_id
+from xputriage.parameters import with_parameters
 
 SCOPE = "test_a.py"
 NOT_CAUSES = ("passed", "flaky", "skipped", "xfailed")

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.parameters.grids import check, grid, report_of, said
-from xputriage.analysis.parameters import with_parameters
+from xputriage.parameters import with_parameters
 
 AXES = {
     "size": (16, 32, 64, 128, 256),

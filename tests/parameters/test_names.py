@@ -6,7 +6,7 @@ import pytest
 
 from tests.parameters.grids import grid, report_of, said
 from tests.support import run_pytest, write
-from xputriage.analysis.parameter_names import named_parameters
+from xputriage.parameters.extract.one_case import named_parameters
 
 SOURCE = """
 import pytest

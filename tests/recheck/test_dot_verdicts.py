@@ -8,9 +8,9 @@ from tests.support import FIXTURES
 from xputriage.recheck.attempt import Attempt
 from xputriage.recheck.case import Case, Undecidable
 from xputriage.recheck.checks import dot
-from xputriage.recheck.child import Ending
 from xputriage.recheck.request import Target
-from xputriage.ruleset import load_rules
+from xputriage.rules import load_rules
+from xputriage.support.children import Ending
 
 H100 = FIXTURES / "h100"
 RIGHT = {"stage": "launch", "result": "right", "shared": 1024, "spills": 0}

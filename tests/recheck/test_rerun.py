@@ -8,10 +8,10 @@ import pytest
 
 from tests.recheck.helpers import recheck_json, rechecks
 from tests.support import junit, run_pytest, write, xputriage
+from xputriage.experiments.command import NotRunnable, command_for, device_mask
 from xputriage.model.causes import Failure
 from xputriage.projects.conventions import load_projects
 from xputriage.recheck.request import Target
-from xputriage.recheck.rerun_command import NotRunnable, command_for, device_mask
 
 HEADER = "import os, pathlib, time, pytest\n"
 NO_PLUGINS = ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")

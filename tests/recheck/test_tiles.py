@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from tests.support import FIXTURES, write
 from xputriage.model.causes import Failure, Group
-from xputriage.recheck.tile_search import MOST_CHANGES, changes, difference
-from xputriage.recheck.tiles import Tile, failing_tile, tile_of
+from xputriage.recheck.tiles.configuration import Tile, failing_tile, tile_of
+from xputriage.recheck.tiles.search import MOST_CHANGES, changes, difference
 
 SIDES = st.sampled_from([16, 32, 64, 128, 256, 512])
 TILES = st.builds(

@@ -3,12 +3,7 @@ import textwrap
 import pytest
 
 from tests.support import write
-from xputriage.ruleset import RuleSet, load_rules
-
-
-@pytest.fixture(scope="session")
-def pack():
-    return load_rules(thorough=True)
+from xputriage.rules import RuleSet, load_rules
 
 
 @pytest.fixture

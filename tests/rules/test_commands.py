@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from tests.support import junit, run_pytest, triage_json, write, xputriage
-from xputriage.ruleset.drafting import draft_from_text
-from xputriage.ruleset.explaining import explain
+from xputriage.rules.authoring.drafting import draft_from_text
+from xputriage.rules.authoring.explaining import explain
 
 
 def explained(*args, **kwargs):

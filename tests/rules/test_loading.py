@@ -6,8 +6,8 @@ import pytest
 
 from tests.support import REPO, write
 from xputriage.errors import XputriageError
-from xputriage.ruleset import load_rules
-from xputriage.ruleset.checking import check_rules
+from xputriage.rules import load_rules
+from xputriage.rules.authoring.checking import check_rules
 
 START = "- id: mine\n  category: runtime\n  title: Boom\n"
 WHOLE = START + "  match: boom\n"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xputriage.ruleset.patterns import PatternSet, pattern
-from xputriage.ruleset.templates import fill
+from xputriage.rules.templates import fill
+from xputriage.support.patterns import PatternSet, pattern
 
 
 def rule(name, match, extra="", category="runtime"):

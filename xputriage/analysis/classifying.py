@@ -4,23 +4,23 @@ from dataclasses import replace
 from functools import cached_property
 from posixpath import basename
 
-from xputriage.analysis.grouping import group_failures
 from xputriage.analysis.merging import merge_reports, readings_of, with_suites
+from xputriage.causes.grouping import group_failures
 from xputriage.errors import XputriageError
-from xputriage.inputs.logs.reading import LogReading
-from xputriage.inputs.placing import Placer
-from xputriage.inputs.reading import Inputs
-from xputriage.inputs.readings import Reading
-from xputriage.inputs.suites import build_suites
+from xputriage.inputs.assembly.identifying import Identifier
+from xputriage.inputs.assembly.merging import build_suites
+from xputriage.inputs.formats.dispatch import Inputs
+from xputriage.inputs.formats.logs.fragment import LogFragment
+from xputriage.inputs.fragments import Fragment
 from xputriage.model.causes import Group
 from xputriage.model.report import Problem, Report
 from xputriage.model.results import Suite, adds_nothing
+from xputriage.projects.checkout import Checkout, find_source
 from xputriage.projects.conventions import choose, load_projects
-from xputriage.projects.reproduce import Commands
-from xputriage.projects.sources import Checkout, find_source
-from xputriage.ruleset import RuleSet, load_rules
+from xputriage.rules import RuleSet, load_rules
+from xputriage.runners.commands import Commands
 from xputriage.settings import Options
-from xputriage.text import counted, one_line
+from xputriage.support.text import counted, one_line
 
 _SUPERSEDED = "Passed over: it is an earlier report of files that have just been read again."
 
@@ -49,7 +49,7 @@ def classify(inputs: Inputs, options: Options, as_baseline: bool = False) -> Rep
         warnings=tuple(dict.fromkeys((*warnings, *report.warnings))),
     )
     if report.groups and not as_baseline and (raw.sources or len(parts) > 1 or classifier.regroups):
-        from xputriage.analysis.parameters import with_parameters
+        from xputriage.parameters import with_parameters
 
         report = with_parameters(report, options.root)
     return report
@@ -87,7 +87,7 @@ class _Classifier:
 
     def raw(self, inputs: Inputs) -> Report:
         device = self._options.device
-        placer = Placer(
+        identifier = Identifier(
             self._projects,
             inputs.environments,
             self._project,
@@ -95,10 +95,10 @@ class _Classifier:
             self._versions,
             self._checkout,
         )
-        readings = build_suites(inputs.reports, inputs.logs, placer)
+        readings = build_suites(inputs.reports, inputs.logs, identifier)
         for reading in readings:
             reading.device = reading.device or device
-            is_stray = isinstance(reading, LogReading) and reading.stray
+            is_stray = isinstance(reading, LogFragment) and reading.stray
             if not (is_stray or reading.tests or reading.unnamed or reading.problems):
                 reading.problem("No test ran. Check what the test command selects.")
         problems = [problem for reading in readings for problem in reading.problems]
@@ -142,12 +142,12 @@ class _Classifier:
     def _commands(self, suites: tuple[Suite, ...]) -> Commands:
         return Commands(self._projects, suites, self._options.shell, self._options.root)
 
-    def _groups(self, readings: list[Reading], suites: tuple[Suite, ...]) -> tuple[Group, ...]:
+    def _groups(self, readings: list[Fragment], suites: tuple[Suite, ...]) -> tuple[Group, ...]:
         if not any(reading.faults for reading in readings):
             return ()
         return group_failures(readings, self._rules, self._commands(suites))
 
-    def _not_in_checkout(self, readings: list[Reading]) -> tuple[Problem, ...]:
+    def _not_in_checkout(self, readings: list[Fragment]) -> tuple[Problem, ...]:
         root = self._options.root
         if root is None:
             return ()
@@ -162,7 +162,7 @@ class _Classifier:
         return (Problem(str(root), message),)
 
 
-def _suite(reading: Reading) -> Suite:
+def _suite(reading: Fragment) -> Suite:
     return Suite(
         reading.suite,
         reading.device,

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
 
-from xputriage.analysis.grouping import fact_values, split_facts
-from xputriage.inputs.readings import Fault, Reading
+from xputriage.causes.grouping import fact_values, split_facts
+from xputriage.inputs.fragments import Fault, Fragment
 from xputriage.model.causes import Failure, Group
 from xputriage.model.comparison import Comparison
 from xputriage.model.report import Report, by_urgency
@@ -113,10 +113,10 @@ def _merged_comparison(parts: list[Comparison]) -> Comparison:
     return Comparison(_all(p.fixed for p in parts), _all(p.missing for p in parts), tuple(stale))
 
 
-def readings_of(report: Report) -> list[Reading]:
+def readings_of(report: Report) -> list[Fragment]:
     """Undo the grouping, so that other rules can be applied."""
     readings = {
-        suite.key: Reading("", *suite.key, tests={s: dict(n) for s, n in suite.tests.items()})
+        suite.key: Fragment("", *suite.key, tests={s: dict(n) for s, n in suite.tests.items()})
         for suite in report.suites
     }
     for f in report.failures():

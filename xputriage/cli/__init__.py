@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.text import defused, printable
+from xputriage.support.text import defused, printable
 from xputriage.version import __version__
 
 # Each is a module of this package with a `command`, imported only when it is used.

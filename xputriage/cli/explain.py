@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from xputriage.cli.options import config_option, rules_option
-from xputriage.files import decode
-from xputriage.outputs.rule_json import explanation_json
-from xputriage.outputs.rule_text import explanation_text
-from xputriage.ruleset import load_rules
-from xputriage.ruleset.explaining import explain
+from xputriage.outputs.rules.as_json import explanation_json
+from xputriage.outputs.rules.as_text import explanation_text
+from xputriage.rules import load_rules
+from xputriage.rules.authoring.explaining import explain
 from xputriage.settings import load_options
+from xputriage.support.files import decode
 
 
 def pasted(text: str) -> str:

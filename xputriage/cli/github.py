@@ -11,14 +11,14 @@ import click
 
 from xputriage import outputs as formats
 from xputriage.cli import options as shared
-from xputriage.cli.run import build_report, finish, progress_bar, warn
+from xputriage.cli.common import build_report, finish, progress_bar, warn
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.github.context import Context, in_actions, load_context
 from xputriage.github.log import inert_stderr
 from xputriage.model.report import Problem, Report
-from xputriage.outputs import phrases
+from xputriage.outputs import view
 from xputriage.settings import Options, load_options
-from xputriage.text import counted
+from xputriage.support.text import counted
 
 _paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 _repository = click.option(
@@ -105,7 +105,7 @@ def _deliver(report: Report, options: Options, context: Context, key: str, post:
     from xputriage.github.comment import Posted, post_comment
 
     posted = post_comment(report, context, key) if post else Posted("No comment was asked for.")
-    _say(f"{report.verdict.capitalize()}: {phrases.headline(report)}")
+    _say(f"{report.verdict.capitalize()}: {view.headline(report)}")
     if in_actions():
         for line in actions.publish(report, context, key, posted, options.root or Path()):
             _say(line)

@@ -7,10 +7,10 @@ import click
 
 from xputriage.cli.options import PATH, config_option
 from xputriage.history.identity import in_utc
-from xputriage.history.listing import listing
 from xputriage.history.prune import prune
+from xputriage.outputs.history_listing import listing
 from xputriage.settings import SETTINGS_FILE, load_options
-from xputriage.text import counted
+from xputriage.support.text import counted
 
 
 class _ShowByDefault(click.Group):

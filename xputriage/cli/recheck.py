@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from xputriage.cli import options as shared
-from xputriage.cli.run import build_report, emit, finish
+from xputriage.cli.common import build_report, emit, finish
 from xputriage.errors import ExitStatus
 from xputriage.model.causes import Fact
 from xputriage.model.recheck import PROBES
@@ -22,7 +22,7 @@ from xputriage.recheck.request import Target, find_python
 from xputriage.recheck.rerun import TEST_SECONDS
 from xputriage.recheck.stand_ins import STANDS_IN_FOR
 from xputriage.settings import load_options
-from xputriage.text import one_line
+from xputriage.support.text import one_line
 
 _FACTS = [name for check in CHECKS.values() for name in check.facts]
 _NOTHING_TO_RUN = (

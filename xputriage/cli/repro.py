@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
+from xputriage.cli.common import build_report, require_input, warn
 from xputriage.cli.options import comparison_options, input_options
-from xputriage.cli.run import build_report, require_input, warn
 from xputriage.outputs import script
 from xputriage.settings import load_options
-from xputriage.text import defused
+from xputriage.support.text import defused
 
 
 @click.command("repro")

@@ -9,15 +9,15 @@ from xputriage.cli.explain import pasted
 from xputriage.cli.options import PATH, config_option, rules_option
 from xputriage.errors import ExitStatus
 from xputriage.model.causes import CATEGORIES
-from xputriage.outputs.rule_json import list_json
-from xputriage.outputs.rule_reference import reference
-from xputriage.outputs.rule_text import list_text, rule_text
-from xputriage.ruleset import RuleSet, load_rules
-from xputriage.ruleset.checking import check_rules
-from xputriage.ruleset.drafting import draft_from_report, draft_from_text
-from xputriage.ruleset.lookup import find_rule, select_rules
+from xputriage.outputs.rules.as_json import list_json
+from xputriage.outputs.rules.as_text import list_text, rule_text
+from xputriage.outputs.rules.reference import reference
+from xputriage.rules import RuleSet, load_rules
+from xputriage.rules.authoring.checking import check_rules
+from xputriage.rules.authoring.drafting import draft_from_report, draft_from_text
+from xputriage.rules.authoring.lookup import find_rule, select_rules
 from xputriage.settings import load_options
-from xputriage.text import counted, printable
+from xputriage.support.text import counted, printable
 
 _LISTS = {"terminal": list_text, "json": list_json, "markdown": reference}
 
@@ -111,7 +111,7 @@ def draft(
     if text is not None:
         click.echo(draft_from_text(loaded, pasted(text)), nl=False)
         return
-    from xputriage.cli.run import build_report
+    from xputriage.cli.common import build_report
 
     report = build_report(paths, replace(options, history=None))
     click.echo(draft_from_report(loaded, report, group), nl=False)

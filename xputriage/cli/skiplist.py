@@ -7,18 +7,18 @@ from typing import Any
 
 import click
 
+from xputriage.cli.common import build_report, require_input, warn
 from xputriage.cli.options import PATH, known_options, reading_options
-from xputriage.cli.run import build_report, require_input, warn
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.files import write_text
 from xputriage.known import load_known
 from xputriage.known.checking import check_list
 from xputriage.known.styles import STYLES
 from xputriage.known.writing import only_suite, write_skip_list
 from xputriage.model.report import Report
 from xputriage.projects.conventions import load_projects
-from xputriage.projects.reproduce import invocation
+from xputriage.runners.commands import invocation
 from xputriage.settings import Options, load_options
+from xputriage.support.files import write_text
 
 
 @click.command("skiplist")

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from xputriage.cli.common import build_report, emit, finish
 from xputriage.cli.options import PATH, gate_options, history_options, input_options, output_options
-from xputriage.cli.run import build_report, emit, finish
 from xputriage.settings import load_options
 
 

@@ -10,12 +10,12 @@ from xputriage.github.comment import Posted, run_note
 from xputriage.github.context import Context
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Report
-from xputriage.outputs import phrases
-from xputriage.outputs.markdown import FILE_LIMIT, fit
-from xputriage.outputs.markdown_budget import Detail
-from xputriage.outputs.markdown_text import inert, is_verbatim, join, prose
-from xputriage.projects.sources import find_source
-from xputriage.text import counted, one_line
+from xputriage.outputs import view
+from xputriage.outputs.markdown.budget import Detail
+from xputriage.outputs.markdown.report import FILE_LIMIT, fit
+from xputriage.outputs.markdown.text import inert, is_verbatim, join, prose
+from xputriage.projects.checkout import find_source
+from xputriage.support.text import counted, one_line
 
 # A step shows ten annotations of each level, and the runner cuts a message at 4,096 UTF-16 units.
 _MOST_ANNOTATIONS = 10
@@ -90,7 +90,7 @@ def _capped(level: str, commands: Sequence[str], total: int) -> Sequence[str]:
 
 
 def _cause(level: str, group: Group, root: Path) -> str:
-    lines = [group.evidence, f"Where: {phrases.where(group)[0]}"]
+    lines = [group.evidence, f"Where: {view.where(group)[0]}"]
     lines += [f"Next: {step}" for step in group.next[:1]]
     message = "\n".join(one_line(line, 500) for line in lines if line)
     if command := group.example.reproduce:

@@ -9,13 +9,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from xputriage.errors import XputriageError
-from xputriage.files import write_text
 from xputriage.github.attempts import attempt_of, latest
 from xputriage.github.client import Client, Json
 from xputriage.github.context import REPOSITORY, Context
-from xputriage.github.failures import GitHubError
-from xputriage.inputs.sources import Progress
+from xputriage.github.errors import GitHubError
+from xputriage.inputs.discovery.files import Progress
 from xputriage.model.report import Problem
+from xputriage.support.files import write_text
 
 _RUN_URL = re.compile(rf"https?://([^/]+)/({REPOSITORY})/actions/runs/([0-9]{{1,18}})(?:[/?#].*)?")
 _CUT_SHORT = ("cancelled", "timed_out", "startup_failure")

@@ -14,7 +14,7 @@ import requests
 
 from xputriage.errors import XputriageError
 from xputriage.github.context import dig
-from xputriage.github.failures import (
+from xputriage.github.errors import (
     GitHubError,
     RateLimited,
     Unanswered,

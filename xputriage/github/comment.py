@@ -7,11 +7,11 @@ from urllib.parse import quote
 from xputriage.errors import XputriageError
 from xputriage.github.client import Client, Json
 from xputriage.github.context import Context, Head, dig
-from xputriage.github.failures import GitHubError
+from xputriage.github.errors import GitHubError
 from xputriage.model.report import Report
-from xputriage.outputs.markdown import fit
-from xputriage.outputs.markdown_budget import Detail
-from xputriage.outputs.markdown_text import code, join, link
+from xputriage.outputs.markdown.budget import Detail
+from xputriage.outputs.markdown.report import fit
+from xputriage.outputs.markdown.text import code, join, link
 
 BODY_LIMIT = 65_535
 DETAIL = Detail(

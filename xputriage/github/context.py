@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from xputriage.errors import XputriageError
-from xputriage.files import read_text
+from xputriage.support.files import read_text
 
 # Neither part may be dots alone, which would climb out of the path in a URL.
 REPOSITORY = r"(?!\.+/)[A-Za-z0-9_.-]+/(?!\.+(?![A-Za-z0-9_.-]))[A-Za-z0-9_.-]+"

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 
 from xputriage.github.comment import BODY_LIMIT, run_note
 from xputriage.github.context import Context
-from xputriage.known.cases import case_line
-from xputriage.known.comments import cause_comment
+from xputriage.known.formats.cases_block import case_line
+from xputriage.known.formats.comments import cause_comment
 from xputriage.model.causes import Group, select_groups
 from xputriage.model.report import Report
 from xputriage.model.results import Suite, SuiteKey, is_placeholder, split_node_id
-from xputriage.outputs.markdown_budget import Detail, LeftOut, shrinking
-from xputriage.outputs.markdown_cause import CauseWriter
-from xputriage.outputs.markdown_text import block, code, inert, is_verbatim, join, table
-from xputriage.text import counted, one_line
+from xputriage.outputs.markdown.budget import Detail, LeftOut, shrinking
+from xputriage.outputs.markdown.cause import CauseWriter
+from xputriage.outputs.markdown.text import block, code, inert, is_verbatim, join, table
+from xputriage.support.text import counted, one_line
 
 MARKER = re.compile(r"^<!-- xputriage cause \w+ -->", re.MULTILINE)
 _DETAIL = Detail(entries=20, group_command=4000, command=4000)

@@ -10,8 +10,8 @@ from xputriage.github.context import Context
 from xputriage.github.drafts import MARKER, draft, marker_of, title_of
 from xputriage.model.causes import Group
 from xputriage.model.report import Report
-from xputriage.outputs.markdown_text import inert
-from xputriage.text import counted, one_line
+from xputriage.outputs.markdown.text import inert
+from xputriage.support.text import counted, one_line
 
 _NEWEST = 100
 

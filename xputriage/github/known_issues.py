@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from xputriage.errors import XputriageError
 from xputriage.github.client import Client, Json
 from xputriage.github.context import REPOSITORY
-from xputriage.github.failures import GitHubError
+from xputriage.github.errors import GitHubError
 from xputriage.known import KnownFailures, parse_issue
 from xputriage.model.report import Problem
 

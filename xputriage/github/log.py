@@ -7,7 +7,7 @@ from io import StringIO
 
 from xputriage.errors import XputriageError
 from xputriage.github.context import in_actions
-from xputriage.outputs.markdown_text import inert
+from xputriage.outputs.markdown.text import inert
 
 
 @contextmanager

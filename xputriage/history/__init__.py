@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from xputriage.history.causes import cause_history
-from xputriage.history.database import HistoryError, connect, transaction
 from xputriage.history.flips import count_flips
 from xputriage.history.record import Recorded, place_of, record
+from xputriage.history.sqlite.connection import HistoryError, connect, transaction
+from xputriage.history.summary import cause_history
 from xputriage.history.timeline import Timeline
 from xputriage.history.trace import trace
 from xputriage.model.causes import Group

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from xputriage.history.record import Place
-from xputriage.history.schema import CODES, FAILED, RAN
+from xputriage.history.sqlite.schema import CODES, FAILED, RAN
 from xputriage.history.timeline import RECENT_RUNS, Series
 from xputriage.model.history import Flips
 

@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from xputriage.history.causes import cause_history
-from xputriage.history.database import HistoryError, connect, transaction
 from xputriage.history.flips import count_flips
 from xputriage.history.identity import merge_versions
 from xputriage.history.record import Place
 from xputriage.history.slots import ids_of
+from xputriage.history.sqlite.connection import HistoryError, connect, transaction
+from xputriage.history.summary import cause_history
 from xputriage.history.timeline import Result, Timeline
 from xputriage.history.trace import State, trace
 from xputriage.model.history import CauseHistory, Flips, PastRun
-from xputriage.text import one_line
+from xputriage.support.text import one_line
 
 _WORST_FIRST: tuple[State, ...] = ("failing", "absent", "passing")
 

@@ -4,8 +4,8 @@ import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 
-from xputriage.history.database import connect, transaction
-from xputriage.history.schema import unpack_outcomes
+from xputriage.history.sqlite.connection import connect, transaction
+from xputriage.history.sqlite.schema import unpack_outcomes
 from xputriage.history.timeline import Timeline
 
 

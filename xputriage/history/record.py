@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xputriage.history.identity import commit_of, digest_of, merge_versions, started_at
-from xputriage.history.schema import CODES, FOLLOW_ON, pack_outcomes, pack_slots, storable
 from xputriage.history.slots import Slots
+from xputriage.history.sqlite.schema import CODES, FOLLOW_ON, pack_outcomes, pack_slots, storable
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Report
 from xputriage.model.results import PASSING, Outcome, Suite, Totals, split_node_id

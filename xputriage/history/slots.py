@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Collection
 
-from xputriage.history.schema import storable
+from xputriage.history.sqlite.schema import storable
 from xputriage.model.results import node_id
 
 _OF_SUITE = "FROM scopes JOIN tests ON tests.scope = scopes.id WHERE suite = ?"

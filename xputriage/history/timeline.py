@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from xputriage.history.record import Place
-from xputriage.history.schema import PASSED, storable, unpack_outcomes
+from xputriage.history.sqlite.schema import PASSED, storable, unpack_outcomes
 from xputriage.model.history import PastRun
 
 # How many runs the counts of failures and flips look back over. At most 255; see `flips`.

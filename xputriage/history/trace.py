@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from xputriage.history.schema import PASSED, RAN, count_slots, unpack_slots
+from xputriage.history.sqlite.schema import PASSED, RAN, count_slots, unpack_slots
 from xputriage.history.timeline import RECENT_RUNS, Result, Series
 from xputriage.model.history import VersionChange
 

@@ -9,7 +9,7 @@ from xputriage.known.entries import KnownFailures
 from xputriage.known.matching import Match, match_entries
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, split_node_id
-from xputriage.text import counted, one_line, printable
+from xputriage.support.text import counted, one_line, printable
 
 _Flaw = Literal["dead", "passes", "too wide", "expired", "ignored"]
 

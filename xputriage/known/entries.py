@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Literal
 
 from xputriage.model.report import Problem
-from xputriage.text import one_line
+from xputriage.support.text import one_line
 
 # case       one test, by scope and name
 # test       the same, but a name with no brackets means every parameter

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from xputriage.errors import XputriageError
-from xputriage.files import read_text
-from xputriage.known.cases import has_cases, parse_cases
 from xputriage.known.entries import KnownFailures
-from xputriage.known.pytest_skip import parse_skip_list
-from xputriage.known.skip_dict import has_skip_dict, parse_skip_dict
-from xputriage.known.yaml_list import has_yaml, parse_yaml_list
+from xputriage.known.formats.cases_block import has_cases, parse_cases
+from xputriage.known.formats.pytest_skip import parse_skip_list
+from xputriage.known.formats.skip_dict import has_skip_dict, parse_skip_dict
+from xputriage.known.formats.yaml_list import has_yaml, parse_yaml_list
 from xputriage.model.report import Problem
-from xputriage.text import strip_colours
+from xputriage.support.files import read_text
+from xputriage.support.text import strip_colours
 
 _EXTENSIONS = (".txt", ".md", ".log", ".yaml", ".yml")
 # torch-xpu-ops has two families of skip dictionaries, and both name a `test_ops_xpu.py`.

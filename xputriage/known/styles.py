@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from xputriage.known.cases import case_line
-from xputriage.known.folding import fold
-from xputriage.known.pytest_skip import DESELECT, regex_line
-from xputriage.known.skip_dict import KEYWORD
+from xputriage.known.formats.cases_block import case_line
+from xputriage.known.formats.folding import fold
+from xputriage.known.formats.pytest_skip import DESELECT, regex_line
+from xputriage.known.formats.skip_dict import KEYWORD
 from xputriage.model.results import Suite, split_node_id
 
 

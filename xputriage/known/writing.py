@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from xputriage.errors import XputriageError
-from xputriage.known.comments import cause_comment
+from xputriage.known.formats.comments import cause_comment
+from xputriage.known.formats.skip_dict import KEYWORD
 from xputriage.known.loading import parse_known
 from xputriage.known.matching import match_entries
-from xputriage.known.skip_dict import KEYWORD
 from xputriage.known.styles import STYLES, Listed, Section
 from xputriage.model.causes import Failure, select_groups
 from xputriage.model.report import Problem, Report
 from xputriage.model.results import PROCESS, Suite, is_placeholder, split_node_id
-from xputriage.text import counted, one_line, printable
+from xputriage.support.text import counted, one_line, printable
 
 _SOURCE = "skip list"
 _STYLE_OF_PROJECT = {"triton": "triton", "torch-xpu-ops": "cases"}

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from xputriage.errors import XputriageError
 from xputriage.model.parameters import Condition
 from xputriage.model.results import SuiteKey
-from xputriage.text import one_line
+from xputriage.support.text import one_line
 
 Category = Literal[
     "device-lost",

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TextIO
 
 from xputriage.errors import XputriageError
-from xputriage.files import atomic_text
 from xputriage.model.report import Report
+from xputriage.support.files import atomic_text
 
 # Format name to its module and file extension.
 FORMATS = {
-    "terminal": ("terminal", ".txt"),
-    "json": ("json_report", ".json"),
-    "markdown": ("markdown", ".md"),
-    "html": ("html", ".html"),
-    "junit": ("junit", ".xml"),
-    "csv": ("csv_table", ".csv"),
+    "terminal": ("outputs.terminal.report", ".txt"),
+    "json": ("model.saved.writing", ".json"),
+    "markdown": ("outputs.markdown.report", ".md"),
+    "html": ("outputs.html.report", ".html"),
+    "junit": ("outputs.junit", ".xml"),
+    "csv": ("outputs.csv_table", ".csv"),
 }
 
 
@@ -31,7 +31,7 @@ def format_of(path: Path) -> str:
 def write(report: Report, format_name: str, out: TextIO) -> None:
     if format_name not in FORMATS:
         raise XputriageError(f"No format '{format_name}'. Use one of {', '.join(FORMATS)}.")
-    import_module(f"{__name__}.{FORMATS[format_name][0]}").write(report, out)
+    import_module(f"xputriage.{FORMATS[format_name][0]}").write(report, out)
 
 
 def render(report: Report, format_name: str = "markdown") -> str:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from xputriage.model.report import Report
-from xputriage.outputs.annotations import Annotations, missing_data, recheck_line
-from xputriage.text import printable
+from xputriage.outputs.flat_fields import Annotations, missing_data, recheck_line
+from xputriage.support.text import printable
 
 COLUMNS = (
     *("kind", "status", "suite", "device", "test", "outcome", "cause", "category", "title"),

@@ -11,8 +11,8 @@ from junitparser import xunit2
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import MISSING_RESULTS, Problem, Report
 from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, Totals, split_node_id
-from xputriage.outputs.annotations import Annotations, missing_data, recheck_line
-from xputriage.text import printable
+from xputriage.outputs.flat_fields import Annotations, missing_data, recheck_line
+from xputriage.support.text import printable
 from xputriage.version import __version__
 
 _BATCH = 2000

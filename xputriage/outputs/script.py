@@ -7,9 +7,9 @@ from typing import Literal, get_args
 from xputriage.model.causes import select_groups
 from xputriage.model.report import Report
 from xputriage.projects.conventions import load_projects
-from xputriage.projects.reproduce import Commands
+from xputriage.runners.commands import Commands
 from xputriage.settings import Options
-from xputriage.text import counted, one_line
+from xputriage.support.text import counted, one_line
 
 Grain = Literal["failure", "group", "example"]
 GRAINS: tuple[Grain, ...] = get_args(Grain)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.errors import XputriageError
-from xputriage.ruleset.patterns import Pattern, encode, pattern
-from xputriage.yamlfile import Section, load_yaml
+from xputriage.support.patterns import Pattern, encode, pattern
+from xputriage.support.yamlfile import Section, load_yaml
 
 PLAIN = "pytest"
 _KEYS = ("name", "detect", "reports", "checkout", "suite_names", "folders", "suites")

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from xputriage.files import read_text, write_text
+from xputriage.messages.status.codes import LEVEL_ZERO, OPENCL, code_of
 from xputriage.model.recheck import Execution
-from xputriage.recheck.child import Ending, run_child
 from xputriage.recheck.probes.notes import ARGUMENTS_FILE, NOTES_FILE
 from xputriage.recheck.request import Target
-from xputriage.ruleset.status_codes import LEVEL_ZERO, OPENCL, code_of
-from xputriage.text import one_line
+from xputriage.support.children import Ending, run_child
+from xputriage.support.files import read_text, write_text
+from xputriage.support.text import one_line
 
 DRIVER_SECONDS, PROBE_SECONDS = 30, 120
 # These need about a second; the others import torch or run a compiler.

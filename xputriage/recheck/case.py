@@ -11,8 +11,8 @@ from xputriage.recheck import spirv
 from xputriage.recheck.attempt import Attempt, Bench
 from xputriage.recheck.device_kinds import platform_of, same_kind
 from xputriage.recheck.request import Target
-from xputriage.ruleset import RuleSet
-from xputriage.text import one_line
+from xputriage.rules import RuleSet
+from xputriage.support.text import one_line
 
 # The notes that describe the device and its software, and their names among a result's facts.
 _DESCRIPTION = {

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from xputriage.experiments.command import NotRunnable, command_for, device_mask
+from xputriage.experiments.judging import Run, is_death, judge, judge_death, judge_hang, summary
 from xputriage.model.causes import Failure, Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
 from xputriage.pipeline import run_triage
 from xputriage.projects.conventions import PLAIN, load_projects
-from xputriage.projects.shells import Invocation
 from xputriage.recheck.attempt import Bench
-from xputriage.recheck.child import excerpt, run_child
 from xputriage.recheck.device_kinds import same_kind
 from xputriage.recheck.request import Request, Target
-from xputriage.recheck.rerun_command import NotRunnable, command_for, device_mask
-from xputriage.recheck.rerun_results import Run, is_death, judge, judge_death, judge_hang, summary
-from xputriage.ruleset import RuleSet
+from xputriage.rules import RuleSet
+from xputriage.runners.shells import Invocation
 from xputriage.settings import Options
+from xputriage.support.children import excerpt, run_child
 
 TEST_SECONDS = 600
 _MOST_FOLLOWERS = 50

@@ -15,8 +15,8 @@ from xputriage.recheck.checks import CHECKS
 from xputriage.recheck.request import Request, Target
 from xputriage.recheck.rerun import Rerunner
 from xputriage.recheck.stand_ins import as_stand_in, stand_ins
-from xputriage.recheck.tiles import failing_tile
-from xputriage.ruleset import load_rules
+from xputriage.recheck.tiles.configuration import failing_tile
+from xputriage.rules import load_rules
 from xputriage.settings import Options
 
 # The causes in which a tile can be at fault.

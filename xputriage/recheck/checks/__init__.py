@@ -14,7 +14,7 @@ from xputriage.recheck.checks import (
     symmetric_memory,
     virtual_memory,
 )
-from xputriage.recheck.tiles import TILE_FACTS
+from xputriage.recheck.tiles.configuration import TILE_FACTS
 
 
 class Check(NamedTuple):

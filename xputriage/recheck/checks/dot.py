@@ -5,9 +5,9 @@ from dataclasses import asdict
 from xputriage.model.causes import Fact, Failure
 from xputriage.recheck.attempt import Attempt
 from xputriage.recheck.case import Case, Finding, require_control
-from xputriage.recheck.tile_search import changes, difference
-from xputriage.recheck.tiles import LIMITS, Tile, failing_tile, tile_of
-from xputriage.text import counted
+from xputriage.recheck.tiles.configuration import LIMITS, Tile, failing_tile, tile_of
+from xputriage.recheck.tiles.search import changes, difference
+from xputriage.support.text import counted
 
 _OVERRUN = "out of resource: shared memory"
 

@@ -1,0 +1,85 @@
+"""Every status code, in each way that programs print it."""
+
+import re
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from xputriage.messages.status import codes
+from xputriage.messages.status.spellings import find_codes
+from xputriage.rules.authoring.explaining import explain
+
+SPELLINGS = {
+    codes.LEVEL_ZERO: ["Triton Error [ZE]: {:#x}", "Triton Error [ZE]: {}", "L0 error code:{:x}"],
+    codes.UNIFIED_RUNTIME: ["Native API returns: {}", "level_zero backend failed with error: {}"],
+    codes.PI: ["Native API failed. Native API returns: {}"],
+    codes.OPENCL: ["OpenCL error {}", "clFinish returned {}"],
+    codes.SIGNAL: ["killed by signal {}"],
+    codes.WINDOWS: ["exit code {}", "Windows fatal exception: code {:#x}"],
+}
+NO_FAILURE = re.compile(r"SUCCESS|NOT_READY|WARNING|RTAS_BUILD|QUERY_(TRUE|FALSE)")
+FAILURES = [code for code in codes.all_codes().values() if not NO_FAILURE.search(code.name)]
+ZE_HEADER = Path("/usr/include/level_zero/ze_api.h")
+
+
+@pytest.mark.parametrize("api", SPELLINGS)
+def test_every_code_is_named_and_has_a_category(pack, api):
+    for code in (code for code in FAILURES if code.api == api):
+        for text in (code.name, *(each.format(code.value) for each in SPELLINGS[api])):
+            assert list(find_codes(text.encode())) == [code.name], text
+            assert pack.diagnose(f"RuntimeError: {text}").category != "other", text
+
+
+def test_every_bare_code_is_explained(pack):
+    for code in FAILURES:
+        assert code in explain(pack, code.name).codes
+        if code.api != codes.SIGNAL:
+            assert code in explain(pack, str(code.value)).codes
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("exitcode  : -11 (pid: 7)", "SIGSEGV"),
+        ("returned non-zero exit status 134.", "SIGABRT"),
+        ("Got exit code -6 (SIGIOT)", "SIGABRT"),
+        ("Process finished with exit code -1073741819", "STATUS_ACCESS_VIOLATION"),
+        ("Native API returns: 20 (UR_RESULT_ERR...", "UR_RESULT_ERROR_DEVICE_LOST"),
+        ("RuntimeError: ZE_RESULT_ERROR_MODULE_BU...", "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE"),
+        ("Triton Error [ZE]:\n0x70000004", "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE"),
+        ("EXCEPTION_ACCESS_VIOLATION", "STATUS_ACCESS_VIOLATION"),
+        ("-5 (PI_OUT_OF_RESOURCES)", "PI_ERROR_OUT_OF_RESOURCES"),
+        ("clBuildProgram failed: BUILD_PROGRAM_FAILURE", "CL_BUILD_PROGRAM_FAILURE"),
+        ("zeMemAllocDevice -> 0x1879048195", "ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY"),
+        ("Native API returns: 20 (UR_RESULT_ERROR_INVALID_VALUE)", "UR_RESULT_ERROR_INVALID_VALUE"),
+    ],
+)
+def test_other_spellings(text, name):
+    assert list(find_codes(text.encode())) == [name]
+
+
+@pytest.mark.parametrize(
+    "text", ["seed 2013265937", "at 0x78000011", "exit code 1", "exit code -1", "input signal 11"]
+)
+def test_a_number_needs_words_that_say_whose_it_is(text):
+    assert find_codes(text.encode()) == {}
+
+
+def test_a_code_that_no_table_has_is_still_a_runtime_error(pack):
+    for text in ("Triton Error [ZE]: 0x7800ffff", "UR_RESULT_ERROR_OF_NEXT_YEAR"):
+        assert pack.diagnose(f"RuntimeError: {text}").category == "runtime"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the table has Linux's numbers")
+def test_signals_agree_with_python():
+    for each in (each for each in signal.Signals if each < 32):
+        assert codes.code_of(codes.SIGNAL, each).name == each.name
+
+
+@pytest.mark.skipif(not ZE_HEADER.exists(), reason="needs Level Zero's header (libze-dev)")
+def test_level_zero_codes_agree_with_the_header():
+    defined = re.findall(r"(ZE_RESULT_ERROR_\w+) = (0x\w+)", ZE_HEADER.read_text("utf-8"))
+    assert len(defined) > 30
+    assert [codes.all_codes()[name].value for name, _ in defined] == [int(v, 0) for _, v in defined]

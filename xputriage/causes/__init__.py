@@ -1,0 +1,1 @@
+"""Groups a run's failures by cause, and says when two errors are alike."""

@@ -1,0 +1,63 @@
+"""Names the cause of a failure that no rule knows, from its message alone."""
+
+import re
+from functools import lru_cache
+from hashlib import sha256
+from typing import NamedTuple
+
+from xputriage.messages.masking import mask
+from xputriage.messages.tracebacks import is_bare
+from xputriage.model.results import split_node_id
+from xputriage.support.text import one_line
+
+_EXCEPTION = re.compile(r"^(?:\w+\.)*[A-Z]\w*(?:Error|Exception)\b[^\n]*", re.M)
+_LOCATION = re.compile(r"(?:.*/)?(.*?):\d+(?: in (\S+))?$")
+_LONGEST_LINE = 400
+_MOST_EXCEPTIONS = 3
+
+
+class Unknown(NamedTuple):
+    group_id: str
+    # With numbers masked; a group whose failures all have the same evidence shows that instead.
+    title: str
+    evidence: str
+
+
+@lru_cache(maxsize=1024)
+def by_message(message: str) -> Unknown | None:
+    """Return None for a bare assertion, or no message at all."""
+    if is_bare(message):
+        return None
+    lines = [line.strip() for line in message[:4000].split("\n", 40)[:40] if line.strip()]
+    if not lines:
+        return None
+    # A line that ends in a colon only announces the next.
+    first = " ".join(lines[: 2 if lines[0].endswith(":") else 1])[:_LONGEST_LINE]
+    heads = [first]
+    for found in _EXCEPTION.finditer(message, len(lines[0])):
+        head = found[0][:_LONGEST_LINE]
+        # PyTorch raises a plain Exception around each failing sample.
+        if len(heads) < _MOST_EXCEPTIONS and not head.startswith("Exception: "):
+            heads.append(head)
+    evidence = " -> ".join(dict.fromkeys(heads))
+    masked = mask(evidence)
+    return Unknown(_group_id(masked), one_line(masked, 160), one_line(evidence, 600))
+
+
+def by_place(message: str, location: str, test_id: str) -> Unknown:
+    """Line numbers move between commits, so the statement stands for the line."""
+    evidence = one_line(message).rstrip(":")
+    what = "Assertion with no message" if message else "Failure with no message"
+    if place := _LOCATION.match(location.partition(": ")[0]):
+        statement = location.partition(": ")[2]
+        where = f"{place[2]} ({place[1]})" if place[2] else place[1]
+        key = f"{where}\n{statement or location.rpartition(':')[2]}"
+    else:
+        scope, name = split_node_id(test_id)
+        where = name.partition("[")[0] or scope
+        key = f"{scope.rpartition('/')[2]}::{where}"
+    return Unknown(_group_id(f"{what}\n{key}"), one_line(f"{what} in {where}", 160), evidence)
+
+
+def _group_id(key: str) -> str:
+    return f"unknown-{sha256(key.encode('utf-8', 'replace')).hexdigest()[:10]}"

@@ -1,0 +1,1 @@
+"""Runs tests again, and judges what they show."""

@@ -1,0 +1,1 @@
+"""Decides what is new, what is known and what is missing."""

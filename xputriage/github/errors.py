@@ -1,0 +1,93 @@
+"""The ways in which a request to GitHub fails, each with what to do about it."""
+
+import re
+import time
+
+import requests
+
+from xputriage.errors import XputriageError
+from xputriage.outputs.markdown.text import inert
+from xputriage.support.text import one_line
+
+_SECONDARY_LIMIT_SECONDS = 60
+_ADVICE = {
+    401: "Set GITHUB_TOKEN to a valid token.",
+    403: "Give the token {permission}.",
+    404: "Check the name and number. A private repository needs a token with {permission}.",
+    410: "It has expired, was deleted or is switched off in the repository's settings.",
+}
+
+
+class GitHubError(XputriageError):
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Unanswered(GitHubError):
+    """No proper answer came, so a write may have been carried out or not."""
+
+
+class RateLimited(GitHubError):
+    """GitHub turned the request away without carrying it out."""
+
+    def __init__(self, message: str, seconds: float | None) -> None:
+        super().__init__(message)
+        self._seconds = seconds
+
+    def wait(self, attempt: int) -> float:
+        return _SECONDARY_LIMIT_SECONDS * 2.0**attempt if self._seconds is None else self._seconds
+
+
+def from_exception(what: str, error: Exception) -> GitHubError:
+    # The exception's own text holds the address, which for a download is a signed secret.
+    if isinstance(error, requests.exceptions.SSLError):
+        return GitHubError(
+            f"{what}: the server's certificate is not trusted. "
+            "Set REQUESTS_CA_BUNDLE to your network's certificates."
+        )
+    cause = "no answer in time" if isinstance(error, requests.Timeout) else "the connection failed"
+    return Unanswered(f"{what}: {cause}. Check the network, HTTPS_PROXY and GITHUB_API_URL.")
+
+
+def from_response(
+    what: str, response: requests.Response, permission: str, token: str
+) -> GitHubError:
+    status = response.status_code
+    said = _explanation(response)
+    said = inert(one_line(said.replace(token, "***") if token else said)).rstrip(".")
+    start = f"{what}: GitHub answered {status}" + (f" ({said})." if said else ".")
+    seconds = _seconds_to_wait(response)
+    if status == 429 or (status == 403 and (seconds is not None or "rate limit" in said.lower())):
+        when = f"in {seconds / 60:.0f} minutes" if seconds and seconds > 90 else "later"
+        raise_it = "" if token else ", or set GITHUB_TOKEN for a higher one"
+        return RateLimited(f"{start} That is a rate limit: try again {when}{raise_it}.", seconds)
+    if status >= 500:
+        return Unanswered(f"{start} The fault is the server's: try again later.", status)
+    advice = _ADVICE.get(status, "Check the options that you gave.").format(permission=permission)
+    return GitHubError(f"{start} {advice}", status)
+
+
+def _explanation(response: requests.Response) -> str:
+    try:
+        answer = response.json()
+        details = [
+            item.get("message") or f"{item.get('field')} {item.get('code')}"
+            for item in answer.get("errors") or ()
+            if isinstance(item, dict)
+        ]
+        return ": ".join([answer["message"], *details])
+    except (requests.RequestException, KeyError, TypeError, AttributeError):
+        return ""
+
+
+def _seconds_to_wait(response: requests.Response) -> float | None:
+    def number(header: str) -> int | None:
+        value = response.headers.get(header, "").strip()
+        return int(value) if re.fullmatch("[0-9]{1,12}", value) else None
+
+    if (seconds := number("retry-after")) is not None:
+        return seconds
+    if number("x-ratelimit-remaining") == 0 and (reset := number("x-ratelimit-reset")):
+        return max(reset - time.time(), 0) + 1
+    return None

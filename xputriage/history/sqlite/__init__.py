@@ -1,0 +1,1 @@
+"""The history store in one SQLite file."""

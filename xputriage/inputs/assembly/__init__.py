@@ -1,0 +1,1 @@
+"""Puts the fragments of all inputs together as one `Run`."""

@@ -1,0 +1,190 @@
+"""Joins a log to the JUnit of the same run, so that its tests are not counted twice."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from xputriage.inputs.formats.logs.fragment import LogFragment
+from xputriage.inputs.fragments import Fault, Fragment, Key
+from xputriage.model.results import FAILING, is_placeholder, node_id
+from xputriage.support import limits
+
+# A log is compared with the nearest few reports, which keeps the time linear in the files.
+_MOST_CANDIDATES = 20
+
+
+class Origin(NamedTuple):
+    """A JUnit file or a whole log, as it was before it became part of a suite."""
+
+    source: str
+    tests: int
+    scopes: frozenset[str]
+    failing: tuple[Key, ...]
+    faults: int
+
+    @classmethod
+    def of(cls, fragment: Fragment) -> "Origin":
+        tests, faults = (sum(map(len, each.values())) for each in (fragment.tests, fragment.faults))
+        return cls(
+            fragment.source, tests, frozenset(fragment.tests), tuple(fragment.faults), faults
+        )
+
+
+def is_beside(report: str, log: str) -> bool:
+    """torch-xpu-ops keeps its logs one folder below its reports. Sibling folders are shards."""
+    reports, logs = posixpath.dirname(report), posixpath.dirname(log)
+    return logs in (reports, posixpath.dirname(reports)) or reports == posixpath.dirname(logs)
+
+
+class Joiner:
+    def __init__(self) -> None:
+        # A folder at any height above a report, and the report's name or one of its test files.
+        self._below: dict[tuple[str, str], list[tuple[Origin, Fragment]]] = defaultdict(list)
+        self._scopes: dict[tuple[Fragment, str], set[str]] = defaultdict(set)
+
+    def add(self, origin: Origin, suite: Fragment) -> None:
+        for clue in {_stem(origin.source), *map(_file, origin.scopes)}:
+            for folder in _folders_above(origin.source):
+                self._below[folder, clue].append((origin, suite))
+        for scope in origin.scopes:
+            self._scopes[suite, _tail(scope)].add(scope)
+
+    def join(self, log: LogFragment) -> bool:
+        """Add what only the log knows to its run's suite. Return whether there is one."""
+        name = _stem(log.report_name or log.source)
+        total = log.unnamed.total() + sum(map(len, log.tests.values())) + log.nameless_failures
+        for origin, suite in self._candidates(log, name):
+            scopes = {scope: self._scope_in(suite, scope) for scope in log.tests}
+            named = _stem(origin.source) == name
+            certain = named and (log.retried or is_beside(origin.source, log.source))
+            misread = _misread(log, origin, suite, scopes) if named and log.report_name else set()
+            # Where a log only counts its passes, the count is the evidence.
+            fits = certain or not log.unnamed or origin.tests == total
+            if fits and log.nameless_failures <= origin.faults:
+                shared, differing = _compare(log, suite, scopes)
+                if differing == len(misread):
+                    same = bool(certain or shared or log.unnamed or misread)
+                else:
+                    same = certain and bool(shared or suite.problems)
+                if same:
+                    _forget(log, misread)
+                    log.rename_scopes(scopes)
+                    _absorb(suite, log)
+                    return True
+        return False
+
+    def _candidates(self, log: LogFragment, name: str) -> Iterator[tuple[Origin, Fragment]]:
+        """Yield the nearest first, and among those the ones that the log names."""
+        files = sorted({_file(scope) for scope in (*log.tests, *log.files)})[:_MOST_CANDIDATES]
+        found = (
+            (origin, suite)
+            for folder in _folders_above(log.source)
+            for clue in (name, *files)
+            for origin, suite in islice(self._below.get((folder, clue), ()), _MOST_CANDIDATES)
+        )
+        seen = set()
+        for origin, suite in found:
+            if id(origin) not in seen and log.device in ("", suite.device):
+                seen.add(id(origin))
+                yield origin, suite
+                if len(seen) == _MOST_CANDIDATES:
+                    return
+
+    def _scope_in(self, suite: Fragment, scope: str) -> str:
+        """One of the two paths may be relative to a deeper folder."""
+        others = self._scopes.get((suite, _tail(scope)), ())
+        if scope in others:
+            return scope
+        fitting = [o for o in others if o.endswith(f"/{scope}") or scope.endswith(f"/{o}")]
+        return fitting[0] if len(fitting) == 1 else scope
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while "/" in path:
+        path = path.rpartition("/")[0]
+        yield f"{path}/"
+    yield ""
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def _tail(scope: str) -> str:
+    return scope.rpartition("/")[2]
+
+
+def _file(scope: str) -> str:
+    return _tail(scope).partition("::")[0]
+
+
+def _compare(log: LogFragment, suite: Fragment, scopes: dict[str, str]) -> tuple[int, int]:
+    """Count the log's tests that the suite has, and those that it lacks or contradicts."""
+    shared = differing = 0
+    for scope, names in log.tests.items():
+        theirs = suite.tests.get(scopes[scope], {})
+        for name, outcome in names.items():
+            if name in theirs:
+                shared += 1
+                differing += (theirs[name] in FAILING) != (outcome in FAILING)
+            else:
+                differing += not is_placeholder(node_id(scope, name))
+    return shared, differing
+
+
+def _misread(log: LogFragment, origin: Origin, suite: Fragment, scopes: dict[str, str]) -> set[Key]:
+    """Find the failures that the log only spells otherwise than the report that it wrote."""
+    logged = {(scopes[scope], name): (scope, name) for scope, name in log.faults}
+    odd = {key for theirs, key in logged.items() if suite.outcome(theirs) is None}
+    unmatched = [key for key in origin.failing if key not in logged]
+    if not odd or len(odd) > len(unmatched) or len(odd) > _MOST_CANDIDATES:
+        return set()
+    # A later session may have written over the report, so the names must be alike too.
+    functions = {name.partition("[")[0] for _, name in unmatched}
+    return odd if all(name.partition("[")[0] in functions for _, name in odd) else set()
+
+
+def _forget(log: LogFragment, keys: Iterable[Key]) -> None:
+    for key in keys:
+        del log.faults[key], log.tests[key[0]][key[1]]
+
+
+def _absorb(suite: Fragment, log: LogFragment) -> None:
+    for key, faults in log.faults.items():
+        if key in suite.faults:
+            _supplement(suite.faults[key], faults)
+        else:
+            suite.faults[key] = faults
+            suite.record(key, log.outcome(key) or "failed")
+    # A whole report has every pass, and spells each name better than a log does.
+    lacks_tests = bool(suite.problems) or log.retried or not log.report_name
+    for scope, names in log.tests.items():
+        if names:
+            suite.classnames.setdefault(scope, log.classnames.get(scope, ""))
+        for name, outcome in names.items():
+            if outcome == "flaky" and log.retried and (scope, name) in suite.faults:
+                # Each of run_test.py's attempts left a report of its own.
+                del suite.faults[scope, name]
+                suite.tests[scope][name] = outcome
+            elif outcome == "flaky" or (lacks_tests and suite.outcome((scope, name)) is None):
+                suite.record((scope, name), outcome)
+    if log.knows_order:
+        for key in log.faults:
+            suite.after.pop(key, None)
+        suite.after.update(log.after)
+    suite.problems += log.problems
+
+
+def _supplement(reported: list[Fault], logged: Sequence[Fault]) -> None:
+    by_message = {fault.message: fault for fault in reversed(reported)}
+    by_kind = {fault.is_crash: fault for fault in reversed(reported)}
+    for fault in logged:
+        target = by_message.get(fault.message) or by_kind.get(fault.is_crash, reported[0])
+        if fault.output not in target.output and len(target.output) < limits.OUTPUT:
+            target.output = f"{target.output}\n{fault.output}".strip()
+        if not target.message:
+            target.message, target.location = fault.message, fault.location
+        if target.message == fault.message:
+            target.traceback = target.traceback or fault.traceback

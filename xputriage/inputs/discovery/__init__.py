@@ -1,0 +1,1 @@
+"""Finds the files behind the paths that the user gave."""

@@ -1,0 +1,1 @@
+"""The input formats. Each recognises a file and reads it into fragments."""

@@ -1,0 +1,302 @@
+"""Turns JUnit's elements into one outcome for each test."""
+
+from xml.parsers.expat import XMLParserType
+
+from xputriage.inputs.formats.junit.fragment import JUnitFragment, seconds
+from xputriage.inputs.fragments import FailingOutcome, Fault, Keeper
+from xputriage.model.results import FAILING, UNNAMED, Outcome, split_node_id
+from xputriage.support import limits
+
+_RESULTS: dict[str, FailingOutcome] = {"failure": "failed", "error": "error"}
+_SPECIAL = _NOT_COLLECTED, _INTERNAL = "collection failure", "internal error"
+_OUTPUTS = ("system-out", "system-err")
+# PyTorch's and Surefire's failed attempts.
+_ATTEMPTS = ("rerun", "flakyFailure", "flakyError")
+
+
+class RefusedXmlError(Exception):
+    pass
+
+
+class JUnitEvents:
+    def __init__(
+        self,
+        source: str,
+        keeper: Keeper,
+        parser: XMLParserType | None = None,
+        repaired: bool = False,
+    ) -> None:
+        self._source, self._keeper, self._parser, self._repaired = source, keeper, parser, repaired
+        self._suite = JUnitFragment(source)
+        self._open_suites: list[JUnitFragment] = []
+        self._fragments: list[JUnitFragment] = []
+        self._depth = 0
+        # The open test case: its attributes, its scope's outcomes, and its earlier outcome.
+        self._case: dict[str, str] | None = None
+        self._scope = self._name = ""
+        self._names: dict[str, Outcome] = {}
+        self._earlier: Outcome | None = None
+        self._follows_nameless = False
+        # Whether `end` has more to do than to count.
+        self._busy = self._implies_failure = False
+        self._faults: list[Fault] = []
+        self._outputs: list[str] = []
+        # The element whose text is being collected.
+        self._reading: tuple[str, dict[str, str], int] | None = None
+        self._text: list[str] = []
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        if self._depth > limits.XML_DEPTH:
+            raise RefusedXmlError(f"its elements nest more than {limits.XML_DEPTH} deep")
+        if tag != "testcase":
+            self._start_other(tag, attributes)
+            return
+        if self._busy:
+            self._end_case()
+        suite = self._suite
+        self._case = attributes
+        try:
+            self._scope, names = suite.scopes[attributes["classname"]]
+            name = attributes["name"]
+        except KeyError:
+            names, name = self._place(attributes)
+        self._names, self._name = names, name
+        suite.times.append(attributes.get("time", ""))
+        self._earlier = earlier = names.get(name)
+        if earlier is None:
+            names[name] = "passed"
+        # Outside the rootdir two tests can share a name, so there a pass ends no failure.
+        elif earlier == "passed" or (earlier in FAILING and ".py" in self._scope):
+            names[name] = "flaky"
+        if self._follows_nameless:
+            self._note_nameless()
+        if "status" in attributes:
+            self._note_status(attributes["status"].lower())
+
+    def end(self, tag: str) -> None:
+        self._depth -= 1
+        if self._busy:
+            if self._reading and self._reading[2] > self._depth:
+                self._end_text()
+            if tag == "testcase":
+                self._end_case()
+        if tag == "testcase":
+            self._case = None
+        elif tag == "testsuite":
+            self._end_suite(whole=True)
+
+    @property
+    def is_between_cases(self) -> bool:
+        return self._depth > 0 and self._case is None and not self._busy
+
+    def add_plain(self, classname: str, name: str, time: str, outcome: Outcome) -> None:
+        """Do what the events of a case with no failure would, but quickly."""
+        suite = self._suite
+        known = suite.scopes.get(classname)
+        in_trail = suite.trail and outcome != "passed"
+        if known and name not in known[1] and not in_trail and not self._follows_nameless:
+            known[1][name] = outcome
+            suite.times.append(time)
+            return
+        self.start("testcase", {"classname": classname, "name": name, "time": time})
+        if outcome != "passed":
+            self._skip(outcome)
+        self.end("testcase")
+
+    def add_failed(self, case: tuple[str, str, str], tag: str, message: str, text: str) -> None:
+        """Do what the events of a case (classname, name, time) with only one failure would."""
+        classname, name, time = case
+        suite = self._suite
+        known = suite.scopes.get(classname)
+        if (
+            known
+            and name not in known[1]
+            and not self._follows_nameless
+            and message not in _SPECIAL
+        ):
+            fault, key = self._keeper.fault(self._source, message, text), (known[0], name)
+            fault.seconds = seconds(time)
+            known[1][name], suite.faults[key] = _RESULTS[tag], [fault]
+            suite.times.append(time)
+            suite.note_failure(key)
+            return
+        self.start("testcase", {"classname": classname, "name": name, "time": time})
+        self._fail(_RESULTS[tag], message, text)
+        self._faults.clear()
+        self.end("testcase")
+
+    def text(self, text: str) -> None:
+        if self._reading:
+            self._text.append(text)
+
+    def abandon_case(self) -> None:
+        """The open case was cut: a failure in it stands, but it has not passed."""
+        if self._reading:
+            self._end_text()
+        if self._case is not None and not self._faults:
+            self._names.pop(self._name, None)
+            if self._earlier:
+                self._names[self._name] = self._earlier
+        self._end_case()
+        self._case = None
+
+    def finish(self, damage: str) -> list[JUnitFragment]:
+        self.abandon_case()
+        while self._open_suites:
+            self._end_suite(whole=False)
+        outermost = self._suite
+        outermost.conclude(whole=not damage, repaired=self._repaired)
+        if damage:
+            outermost.problem(damage)
+        if outermost.tests or outermost.problems or not self._fragments:
+            self._fragments.append(outermost)
+        return self._fragments
+
+    def _place(self, attributes: dict[str, str]) -> tuple[dict[str, Outcome], str]:
+        suite = self._suite
+        classname, name = attributes.get("classname", ""), attributes.get("name", "")
+        file = attributes.get("file", "")
+        if not name:
+            self._follows_nameless, self._scope = True, ""
+            return {}, ""
+        if classname == name and not name.startswith("test"):
+            # ctest repeats the name, which is no Python module.
+            classname = ""
+        elif not classname and "." in name and "[" not in name and " " not in name:
+            self._scope, names = suite.add_module(name)
+            return names, ""
+        # Only a scope that depends on the classname alone may be found under it.
+        label = (
+            classname if classname and ("." in classname or not file) else f"{file}\0{classname}"
+        )
+        if label not in suite.scopes:
+            suite.scopes[label] = suite.add_scope(classname, file)
+        self._scope, names = suite.scopes[label]
+        return names, name
+
+    def _note_nameless(self) -> None:
+        """pytest leaves an element with no name for a crashed attempt, and for an interruption."""
+        suite = self._suite
+        if self._scope or self._name:
+            self._follows_nameless = False
+            suite.after_nameless.append((self._scope, self._name))
+        else:
+            suite.times.pop()
+            suite.nameless.append(len(suite.times))
+
+    def _note_status(self, status: str) -> None:
+        """Some runners state a result in an attribute alone."""
+        if status in ("notrun", "skipped", "disabled"):
+            self._skip("skipped")
+        elif status.startswith(("fail", "error")):
+            self._busy = self._implies_failure = True
+
+    def _start_other(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "skipped":
+            if self._case is not None and not self._faults:
+                self._skip("xfailed" if attributes.get("type") == "pytest.xfail" else "skipped")
+        elif tag == "testsuite":
+            self._suite.has_suites = True
+            self._open_suites.append(self._suite)
+            self._suite = JUnitFragment(self._source, header=attributes)
+        elif self._reading:
+            return
+        elif tag in _RESULTS or (tag in _OUTPUTS and self._case is not None):
+            self._busy, self._reading = True, (tag, attributes, self._depth)
+            if self._parser:
+                self._parser.CharacterDataHandler = self._text.append
+        elif tag in _ATTEMPTS:
+            self._mark_flaky()
+        elif tag in ("rerunFailure", "rerunError"):
+            self._note_status("failed")
+        elif tag == "property":
+            self._property(attributes.get("name", ""), attributes.get("value", ""))
+        elif tag == "testsuites" and not self._open_suites and not self._suite.has_suites:
+            self._suite.header = attributes
+
+    def _skip(self, outcome: Outcome) -> None:
+        self._names[self._name] = self._earlier if self._earlier in FAILING else outcome
+        trail = self._suite.trail
+        if trail:
+            position = len(self._suite.times)
+            if trail[-1][0] < position - 1:
+                trail.clear()
+            else:
+                trail.append((position, (self._scope, self._name)))
+
+    def _mark_flaky(self) -> None:
+        if self._case is not None and self._names.get(self._name) == "passed":
+            self._names[self._name] = "flaky"
+
+    def _property(self, name: str, value: str) -> None:
+        if self._case is None:
+            self._suite.add_property(name, value)
+        elif name == "xputriage.outcome" and value == "flaky":
+            self._mark_flaky()
+        elif name == "xputriage.id" and self._suite.derived and not (self._earlier or self._faults):
+            classname = self._suite.classnames.get(self._scope, "")
+            self._names.pop(self._name, None)
+            self._scope, self._name = split_node_id(value)
+            self._suite.classnames.setdefault(self._scope, classname)
+            self._names = self._suite.tests.setdefault(self._scope, {})
+            self._names.setdefault(self._name, "passed")
+
+    def _end_text(self) -> None:
+        assert self._reading
+        tag, attributes, _ = self._reading
+        self._reading = None
+        if self._parser:
+            self._parser.CharacterDataHandler = None
+        text = "".join(self._text)
+        self._text.clear()
+        if tag in _OUTPUTS:
+            self._outputs.append(text)
+            return
+        message, kind = attributes.get("message", ""), attributes.get("type")
+        if (
+            kind
+            and kind.endswith(("Error", "Exception"))
+            and kind not in message
+            and kind not in text
+        ):
+            message = f"{kind}: {message}"
+        self._fail(_RESULTS[tag], message, text)
+
+    def _fail(self, outcome: FailingOutcome, message: str, text: str) -> None:
+        suite = self._suite
+        fault = self._keeper.fault(self._source, message, text)
+        if self._case is None or not (self._scope or self._name):
+            self._scope, self._name = "", f"{UNNAMED}{suite.failing_elements + 1}"
+        elif message == _NOT_COLLECTED and not self._scope:
+            self._names.pop(self._name, None)
+            self._scope, self._name = suite.add_module(self._name)[0], ""
+        elif message == _INTERNAL:
+            suite.problem("pytest stopped with an internal error, so tests may not have run.")
+        if self._case is not None:
+            fault.seconds = seconds(self._case.get("time", ""))
+        key = self._scope, self._name
+        suite.fail(key, "failed" if self._earlier == "failed" else outcome, fault)
+        suite.note_failure(key)
+        self._faults.append(fault)
+
+    def _end_case(self) -> None:
+        if self._implies_failure and not self._faults:
+            self._fail("failed", "", "")
+        if self._faults and self._outputs:
+            output = self._keeper.output("\n".join(self._outputs))
+            for fault in self._faults:
+                fault.output = output
+        self._busy = self._implies_failure = False
+        self._faults.clear()
+        self._outputs.clear()
+
+    def _end_suite(self, whole: bool) -> None:
+        if self._open_suites:
+            suite, self._suite = self._suite, self._open_suites.pop()
+            self._follows_nameless = False
+            suite.conclude(whole, self._repaired)
+            self._suite.failing_elements += suite.failing_elements
+            self._suite.inner_problems |= bool(suite.problems) or suite.inner_problems
+            if suite.tests or suite.problems or not suite.has_suites:
+                self._fragments.append(suite)

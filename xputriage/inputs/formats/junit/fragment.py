@@ -1,0 +1,164 @@
+"""One `<testsuite>` while it is read, and what can be concluded once it has ended."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from xputriage.inputs.fragments import Fragment, Key
+from xputriage.model.classnames import module_scope, scope_of
+from xputriage.model.report import MISSING_RESULTS, Problem
+from xputriage.model.results import PASSING, Outcome, node_id
+from xputriage.support.text import counted, one_line
+
+_UNNAMED = "xputriage.unnamed"
+
+
+def seconds(text: str) -> float:
+    """Some runners write thousands with a comma, and some locales the decimal point."""
+    try:
+        value = float(text.replace(",", "" if "." in text else ".") if "," in text else text)
+    except ValueError:
+        return 0.0
+    return value if 0 < value < math.inf else 0.0
+
+
+@dataclass(eq=False)
+class JUnitFragment(Fragment):
+    header: dict[str, str] = field(default_factory=dict)
+    # A `classname`, with its `file` where it has one, to its scope and that scope's tests.
+    scopes: dict[str, tuple[str, dict[str, Outcome]]] = field(default_factory=dict)
+    # Each named `<testcase>`'s `time`, in order.
+    times: list[str] = field(default_factory=list)
+    failing_elements: int = 0
+    # The place in `times` and the key of each element that did not pass; skips count once a
+    # failure has been seen.
+    trail: list[tuple[int, Key]] = field(default_factory=list)
+    # How many named elements stood before each nameless one.
+    nameless: list[int] = field(default_factory=list)
+    after_nameless: list[Key] = field(default_factory=list)
+    has_suites: bool = False
+    inner_problems: bool = False
+    warnings: list[Problem] = field(default_factory=list)
+    # How far the header's count of tests is from what the suite holds.
+    miscount: int = 0
+    # Attempts that crashed and were run again, where the report does not show of which tests.
+    untraced_attempts: int = 0
+
+    def add_scope(self, classname: str, file: str) -> tuple[str, dict[str, Outcome]]:
+        scope = scope_of(classname, file)
+        if file and not file.endswith(".py"):
+            scope = classname
+        rewritten = file and "." not in classname and scope_of(classname) != scope
+        if rewritten and self.header.get("name") == "pytest":
+            # PyTorch's run_test.py splits the classname, and drops its leading `test.`.
+            scope = scope if scope.startswith(("test/", "third_party/")) else f"test/{scope}"
+        self.classnames.setdefault(scope, classname)
+        return scope, self.tests.setdefault(scope, {})
+
+    def add_module(self, dotted: str) -> tuple[str, dict[str, Outcome]]:
+        scope = module_scope(dotted)
+        self.classnames.setdefault(scope, dotted)
+        return scope, self.tests.setdefault(scope, {})
+
+    def note_failure(self, key: Key) -> None:
+        self.failing_elements += 1
+        self.trail.append((len(self.times), key))
+
+    def add_property(self, name: str, value: str) -> None:
+        """Take back what xputriage's own merged report says of a suite."""
+        if name == "xputriage":
+            self.derived, self.suite = True, self.header.get("name", "")
+        elif self.derived and name == "device":
+            self.device = value
+        elif self.derived and name.startswith("version."):
+            self.versions[name.removeprefix("version.")] = value
+        elif self.derived and name == "xputriage.folder":
+            self.folder = value
+        elif self.derived and name == "xputriage.failures_only":
+            self.failures_only = True
+        elif name == "xputriage.problem":
+            source, _, message = value.partition(": ")
+            self.problems.append(Problem(source, message))
+
+    def conclude(self, whole: bool, repaired: bool) -> None:
+        self.started = self.stamp = self.header.get("timestamp", "")[:40]
+        if whole:
+            self._check_header(repaired)
+        if self.nameless and self.nameless[-1] == len(self.times):
+            self.problem("The run was interrupted, so tests have no result. See its log.")
+        elif self.nameless and self._ran_in_parallel():
+            self.untraced_attempts = len(self.nameless)
+        else:
+            for key in self.after_nameless:
+                if self.outcome(key) == "passed":
+                    self.record(key, "flaky")
+        self._check_overturned_failures()
+        self.forget_failed_attempts()
+        if whole and not self.derived:
+            self._link_last_failures()
+        if self.derived:
+            self._restore_derived()
+        self.tests = {scope: names for scope, names in self.tests.items() if names}
+        self.classnames = {s: name for s, name in self.classnames.items() if s in self.tests}
+        self.scopes, self.times, self.trail = {}, [], []
+
+    def _count(self, attribute: str) -> int:
+        text = self.header.get(attribute, "")
+        return int(text) if text.isdecimal() and len(text) < 12 else 0
+
+    def _check_header(self, repaired: bool) -> None:
+        failures = self._count("failures") + self._count("errors")
+        tests, held = self._count("tests"), len(self.times) + len(self.nameless)
+        if failures > self.failing_elements and not self.inner_problems:
+            self.problem(
+                f"Its header counts {counted(failures, 'failure')}, but it holds "
+                f"{self.failing_elements:,}. Get the report again, or give the run's log too."
+            )
+        elif self.has_suites:
+            return
+        elif tests > held and (repaired or not held):
+            self.problem(
+                f"Its header counts {counted(tests, 'test')}, but {held:,} could be read. "
+                "Get the report again."
+            )
+        elif tests > held + self.failing_elements or failures < len(self.faults) * bool(tests):
+            self.miscount = max(abs(tests - held), 1)
+
+    def _check_overturned_failures(self) -> None:
+        """A failure and then a pass is a rerun, unless every test ran twice (`--dist each`)."""
+        overturned = [key for key in self.faults if self.outcome(key) in PASSING]
+        if not overturned:
+            return
+        tests = sum(map(len, self.tests.values()))
+        if not self.nameless and 1 < tests <= len(self.times) // 2:
+            for key in overturned:
+                self.record(key, "failed")
+            return
+        test, error = node_id(*overturned[0]), self.faults[overturned[0]][0].message
+        message = (
+            f"{counted(len(overturned), 'test')} passed after failing, such as {test}: {error}"
+        )
+        self.warnings.append(Problem(self.source, one_line(message, 400)))
+
+    def _ran_in_parallel(self) -> bool:
+        wall = seconds(self.header.get("time", ""))
+        return bool(wall) and sum(map(seconds, self.times)) > 1.02 * wall + 0.05
+
+    def _link_last_failures(self) -> None:
+        """XML names no process. Order shows one only where nothing passed from a failure on."""
+        last: list[Key] = []
+        expected = len(self.times)
+        for position, key in reversed(self.trail):
+            if position < expected or self.outcome(key) in PASSING:
+                break
+            expected = position - 1
+            if key in self.faults and key not in last[-1:]:
+                last.append(key)
+        crashed = any(fault.is_crash for faults in self.faults.values() for fault in faults)
+        if len(last) > 1 and not (crashed or self.nameless or self._ran_in_parallel()):
+            self.after = dict(pairwise(last))
+
+    def _restore_derived(self) -> None:
+        self.unnamed.update(self.tests.pop(scope_of(_UNNAMED), {}).values())
+        if self.suite == MISSING_RESULTS:
+            self.tests, self.faults = {}, {}

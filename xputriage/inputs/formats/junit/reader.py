@@ -1,0 +1,72 @@
+"""Reads JUnit XML as a stream, and falls back on repair where it is not well-formed."""
+
+import re
+from collections.abc import Iterator
+from xml.parsers import expat
+
+from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats.junit.events import JUnitEvents, RefusedXmlError
+from xputriage.inputs.formats.junit.fragment import JUnitFragment
+from xputriage.inputs.formats.junit.shortcut import CASE_START, NotPlainError, Shortcut
+from xputriage.inputs.fragments import Keeper
+from xputriage.support import limits
+
+_PIECE = 128 * limits.KIB
+_OTHER_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf-8)""", re.I)
+
+
+def read_junit(source: Source, keeper: Keeper) -> list[JUnitFragment]:
+    """Return a fragment for each `<testsuite>`. Raises `RefusedXmlError` for a hostile file."""
+    is_utf8 = not _OTHER_ENCODING.search(source.head(200))
+    try:
+        try:
+            return _well_formed(source, keeper, with_shortcut=is_utf8)
+        except NotPlainError:
+            return _well_formed(source, keeper, with_shortcut=False)
+    # The last two are encodings that expat does not have.
+    except (expat.ExpatError, LookupError, ValueError):
+        from xputriage.inputs.formats.junit.repair import replay
+
+        events = JUnitEvents(source.name, keeper, repaired=True)
+        return events.finish(replay(source, events))
+
+
+def _refuse_entities(*_declaration: object) -> None:
+    raise RefusedXmlError("it declares XML entities, which no test runner does")
+
+
+def _well_formed(source: Source, keeper: Keeper, with_shortcut: bool) -> list[JUnitFragment]:
+    parser = expat.ParserCreate()
+    events = JUnitEvents(source.name, keeper, parser)
+    parser.buffer_text = True
+    parser.buffer_size = 1 << 16
+    parser.EntityDeclHandler = _refuse_entities
+    parser.StartElementHandler = events.start
+    parser.EndElementHandler = events.end
+    # Newer expat may hold events back, which would put them out of order with the shortcut's.
+    if hasattr(parser, "SetReparseDeferralEnabled"):
+        parser.SetReparseDeferralEnabled(False)
+    feed = Shortcut(events, keeper, parser.Parse).feed if with_shortcut else parser.Parse
+    try:
+        for piece in _pieces(source):
+            feed(piece)
+        parser.Parse(b"", True)
+    finally:
+        # The handlers form a cycle with the parser, which would keep its buffers alive.
+        parser.StartElementHandler = parser.EndElementHandler = None
+    return events.finish("")
+
+
+def _pieces(source: Source) -> Iterator[bytes]:
+    """Yield pieces that fit the cache, and that end before a test case where they hold one."""
+    source.file.seek(0)
+    rest, size = b"", _PIECE
+    while data := source.file.read(size):
+        end = data.rfind(CASE_START)
+        # expat reads an unfinished tag again with each piece, so a huge case gets huge pieces.
+        size = _PIECE if end >= 0 else min(2 * size, 16 * limits.MIB)
+        end = len(data) if end < 0 else end
+        yield rest + data[:end]
+        rest = data[end:]
+        source.on_chunk()
+    yield rest

@@ -1,0 +1,31 @@
+"""What one session in a log showed, with the clues that tie it to a report."""
+
+from dataclasses import dataclass, field
+
+from xputriage.inputs.formats.logs.process_output import Passage
+from xputriage.inputs.fragments import Fragment, Key
+
+
+@dataclass(eq=False)
+class LogFragment(Fragment):
+    rootdir: str = ""
+    # Files that the log gives relative to the rootdir; its ids are relative to the working folder.
+    rooted_paths: set[str] = field(default_factory=set)
+    # The files that its lines of dots name.
+    files: set[str] = field(default_factory=set)
+    # The name of the JUnit file that the session wrote.
+    report_name: str = ""
+    # Failures that it counts but does not name.
+    nameless_failures: int = 0
+    # Why the log alone is incomplete, although all of its tests ran.
+    unfinished: str = ""
+    # It names the process of each test, so it alone says which failures follow which.
+    knows_order: bool = False
+    # Output that shows a crash, from a file or a part of one that has no session.
+    stray: list[Passage] = field(default_factory=list)
+    # The test that was running when the session broke off with no sign of why.
+    interrupted: Key | None = None
+    # It stands for the several sessions in which PyTorch's run_test.py retried and went on.
+    retried: bool = False
+    # It is run_test.py's word that a file failed, which adds nothing where a test of it did.
+    failed_file: str = ""

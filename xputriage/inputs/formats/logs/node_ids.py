@@ -1,0 +1,79 @@
+"""Finds a node id at the start of a log line. Parameters may hold anything, brackets too."""
+
+import re
+from collections.abc import Container
+from functools import lru_cache
+from itertools import islice
+
+from xputriage.inputs.fragments import Key
+
+_PATH_PART = r"(?:[^\s\[\]:]|:(?=[\\/])| (?=[^\s-]))"
+_PATH = re.compile(rf"{_PATH_PART}{{0,400}}\.\w{{1,4}}|")
+# PyTorch puts values such as `-1` into a test's name, and a doctest's name has dots.
+_NAMES = re.compile(r"((?:::\w+(?=::))*)::(\w[^\s\[:@]*)")
+_MODULE = re.compile(rf"({_PATH_PART}{{1,400}}?\.py)(?= - |\s*$)")
+_BRACKET = re.compile(r"[\[\]]")
+_SUMMARY_END = re.compile(r" - |$")
+# xdist adds the name of a test's group to its id, and pytest 9 then closes the bracket again.
+_GROUP = re.compile(r"@[\w.-]+\]?")
+_GROUPED = re.compile(rf"([^\[]*|.*\]){_GROUP.pattern}")
+_LONGEST_PATH = 400
+
+
+def split_test(text: str, titles: Container[str] | None = None) -> tuple[Key, str] | None:
+    """Return the test and the rest of the line.
+
+    `titles` marks a summary line, whose rest starts with ` - `; they settle an ambiguous end.
+    """
+    start = text.find("::", 0, _LONGEST_PATH)
+    found = _NAMES.match(text, start) if start >= 0 else None
+    if not found or (scope := _scope(text[:start], found[1])) is None:
+        return None
+    start, end = found.span(2)
+    if titles and (titled := _titled_end(text, scope, start, titles)):
+        end = titled
+    elif text.startswith("[", end):
+        end = _parameters_end(text, end, summary=titles is not None)
+    group = _GROUP.match(text, end)
+    return (scope, text[start:end]), text[group.end() if group else end :]
+
+
+def split_module(text: str) -> tuple[Key, str] | None:
+    found = _MODULE.match(text)
+    return ((found[1].replace("\\", "/"), ""), text[found.end() :]) if found else None
+
+
+def without_group(name: str) -> str:
+    """pytest does not take back the `@group` that `--dist loadgroup` adds to a name."""
+    grouped = _GROUPED.fullmatch(name) if "@" in name[-200:] else None
+    return grouped[1] if grouped else name
+
+
+def title_of(key: Key) -> str:
+    """Return how pytest heads the test's section: `Class.test[1]`."""
+    classes = [part for part in key[0].split("::") if part and "." not in part]
+    return ".".join([*classes, key[1]])
+
+
+@lru_cache(maxsize=1024)
+def _scope(path: str, classes: str) -> str | None:
+    return (path.replace("\\", "/") + classes).removeprefix("::") if _PATH.fullmatch(path) else None
+
+
+def _titled_end(text: str, scope: str, start: int, titles: Container[str]) -> int:
+    classes = title_of((scope, ""))
+    ends = (found.start() for found in islice(_SUMMARY_END.finditer(text, start), 20))
+    return next((end for end in ends if classes + text[start:end] in titles), 0)
+
+
+def _parameters_end(text: str, start: int, summary: bool) -> int:
+    depth, fallback, length = 0, 0, len(text.rstrip())
+    for bracket in _BRACKET.finditer(text, start):
+        depth += 1 if bracket[0] == "[" else -1
+        end = bracket.end()
+        separated = text.startswith(" ", end) and text.startswith(" - ", end) == summary
+        if bracket[0] == "]" and (end == length or separated or text.startswith("@", end)):
+            if depth <= 0:
+                return end
+            fallback = fallback or end
+    return fallback or text.rfind("]") + 1 or length

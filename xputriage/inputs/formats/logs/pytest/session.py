@@ -1,0 +1,294 @@
+"""One run of pytest in a console log, from its first line to its closing line or its death."""
+
+import re
+from collections import Counter
+
+from xputriage.inputs.formats.logs.fragment import LogFragment
+from xputriage.inputs.formats.logs.lines import Excerpt
+from xputriage.inputs.formats.logs.process_output import (
+    Passage,
+    ProcessOutput,
+    pair_stacks,
+    text_of,
+)
+from xputriage.inputs.formats.logs.pytest.progress import Progress
+from xputriage.inputs.formats.logs.pytest.sections import TITLE, Sections
+from xputriage.inputs.fragments import DIED_IN_TEST, Fault, Keeper, Key
+from xputriage.model.results import FAILING, UNNAMED, Outcome, node_id
+from xputriage.support.text import counted, one_line
+
+_COUNT = r"\d{1,9} [a-z ]{1,30}"
+# Other tools count things too, so the first word must be one of pytest's.
+_PYTEST_WORD = r"(?=\d+(?:/\d+)? (?:x?failed|x?passed|skipped|deselected|warning|error|tests? col))"
+CLOSING_LINE = re.compile(
+    rf"(?:=+ )?({_PYTEST_WORD}(?:\d+/)?(?:{_COUNT}, )*{_COUNT}|no tests ran)(?: \([\w ]+\))?"
+    r" in [\d.]+ ?s(?:econds)?(?: \([^()]*\))?(?: =+)?$"
+)
+HEADING = re.compile(
+    r"=+ (FAILURES|ERRORS|short test summary info|warnings summary|PASSES|XFAILURES|XPASSES|RERUNS"
+    r"|rerun test summary info|slowest|tests coverage|Hypothesis Statistics)\b[\w ()]{0,40} =+$"
+)
+_SELECTED = re.compile(
+    r"(?:collecting \.\.\. )?collected (\d{1,9}) items?(?:.{0,80} (\d{1,9}) selected)?"
+    r"|(?:\d+ workers? |gw0 )\[(\d{1,9})(?: items?)?\]"
+)
+_HEADER = re.compile(
+    r"(?:platform|cachedir|configfile|plugins|hypothesis profile|timeout(?: \w+)?|created|testpaths"
+    r"|benchmark|metadata|asyncio)[: ]"
+)
+# Sharding plugins list every test, relative to the rootdir.
+_SHARD = re.compile(r"Running \d+ items in this shard(?:: (\S{1,400}?\.py)::)?")
+_REPORT = re.compile(r"-+ generated xml file: (.*) -+$")
+_STOPPED = re.compile(
+    r"!+ ((?:KeyboardInterrupt|Interrupted|stopping after|session-timeout|_pytest\.|xdist\.).*) !+"
+    r"|=+ (xdist: .*) =+"
+)
+_COUNT_WORDS: dict[str, Outcome] = {
+    "passed": "passed",
+    "xpassed": "passed",
+    "failed": "failed",
+    "subtests failed": "failed",
+    "error": "error",
+    "errors": "error",
+    "skipped": "skipped",
+    "xfailed": "xfailed",
+}
+_RUNNING, _FAILURES, _SUMMARY = "running", "FAILURES", "short test summary info"
+
+
+class Session:
+    def __init__(self, source: str, keeper: Keeper, headed: bool) -> None:
+        self.fragment = LogFragment(source)
+        self.closed = False
+        # A session that was pasted, or run with `-q`, has no first line.
+        self.headed = headed
+        self._keeper, self._printed = keeper, ProcessOutput()
+        self._progress = Progress(self.fragment, keeper, self._printed)
+        self._sections = Sections(self.fragment, keeper)
+        self._part = _RUNNING
+        self._selected: int | None = None
+        self._uses_xdist = self._has_subtests = self.only_collected = False
+        self._counts: Counter[Outcome] = Counter()
+        self._stopped = ""
+        # A test's captured output has begun the sections of a `pytest -q` that the test ran.
+        self._quoting = False
+        self._internal_error = Excerpt()
+
+    @property
+    def in_captured_output(self) -> bool:
+        return self._part == "PASSES" or self._sections.in_captured_output
+
+    def feed(self, line: str) -> None:
+        if self._landmark(line):
+            return
+        if self._part == _RUNNING:
+            if self.headed or not self._pasted_line(line):
+                self._progress.feed(line)
+        elif self._part in (_FAILURES, "ERRORS"):
+            self._sections.feed_section(line)
+        elif self._part == _SUMMARY:
+            self._sections.feed_summary(line)
+
+    def quote(self, line: str) -> None:
+        """Take a line of a session that one of this one's tests ran."""
+        if self._part == _RUNNING:
+            self._printed.add(line)
+        elif self._part in (_FAILURES, "ERRORS"):
+            self._sections.feed_section(f" {line}")
+
+    def _pasted_line(self, line: str) -> bool:
+        if is_test_title(line):
+            self._enter(_FAILURES)
+            self._sections.feed_section(line)
+            return True
+        return self._sections.feed_summary(line, strict=True)
+
+    def _landmark(self, line: str) -> bool:
+        first = line[:1]
+        if first in ("=", "!") and (stopped := _STOPPED.match(line)):
+            self._stopped = self._stopped or stopped[1] or stopped[2]
+            self._enter("stopped")
+        elif first == "=" and (heading := HEADING.match(line)):
+            self._quoting |= heading[1] == self._part and self.in_captured_output
+            self._enter(heading[1])
+        elif first == "-" and (report := _REPORT.match(line)):
+            self.fragment.report_name = re.split(r"[\\/]", report[1])[-1]
+            self._enter("report")
+        elif first == "I" and line.startswith("INTERNALERROR>"):
+            self._internal_error.add(line[15:])
+        elif first in "=n123456789" and (closing := CLOSING_LINE.match(line)):
+            self._close(closing)
+        elif first == "R" and (shard := _SHARD.match(line)):
+            self.fragment.rooted_paths.update(filter(None, [shard[1]]))
+        elif first == "F" and not self.headed and self._part == _FAILURES:
+            # People paste a traceback and its summary line with no heading between them.
+            if not self._sections.ends_with(line):
+                return False
+            self._enter(_SUMMARY)
+            self._sections.feed_summary(line)
+        else:
+            return self._part == _RUNNING and self._selected is None and self._header_line(line)
+        return True
+
+    def _enter(self, part: str) -> None:
+        self._progress.settle()
+        self._sections.close()
+        self._part = part
+
+    def _header_line(self, line: str) -> bool:
+        if line.startswith("rootdir: "):
+            rootdir = re.split(r", (?:configfile|inifile|testpaths):", line[9:])[0]
+            self.fragment.rootdir = rootdir.strip().replace("\\", "/")
+        elif selected := _SELECTED.match(line):
+            self._selected = int(selected[2] or selected[1] or selected[3])
+            self._uses_xdist = bool(selected[3])
+        else:
+            return self.headed and _HEADER.match(line) is not None
+        return True
+
+    def _close(self, closing: re.Match[str]) -> None:
+        green = "failed" not in closing[1] and "error" not in closing[1]
+        if green and self._sections.in_captured_output:
+            self._sections.feed_section(closing[0])
+            return
+        # Only `-q` writes the closing line bare.
+        if (self.headed or self._quoting) and not closing[0].startswith("="):
+            self._quoting = False
+            if self._part != _RUNNING:
+                self._sections.mark_quoted()
+                self._enter(_FAILURES if self._sections.has_captured else _RUNNING)
+            return
+        self.closed, self.fragment.stamp = True, closing[0].strip("= ")
+        self._has_subtests = "subtest" in closing[1]
+        self.only_collected = green and "collected" in closing[1]
+        for part in closing[1].split(", "):
+            count, _, word = part.partition(" ")
+            if word in _COUNT_WORDS and count.isdecimal():
+                self._counts[_COUNT_WORDS[word]] += int(count)
+
+    def finish(self) -> LogFragment:
+        fragment, progress = self.fragment, self._progress
+        progress.settle()
+        counts = self._counts if self.closed else progress.dots
+        listed = self._sections.record(progress.failures, counts if self.closed else None)
+        fragment.nameless_failures = max(0, counts["failed"] + counts["error"] - listed)
+        if self.closed:
+            self._drop_misread_verdicts()
+        if self._internal_error:
+            fault = self._keeper.fault(fragment.source, "", self._internal_error.text())
+            fragment.fail(("", f"{UNNAMED}pytest's internal error"), "error", fault)
+            self._stopped = self._stopped or "internal error"
+        self._count_unnamed(counts)
+        self._check_whole(counts)
+        self._add_output()
+        fragment.forget_failed_attempts()
+        return fragment
+
+    def _drop_misread_verdicts(self) -> None:
+        """With `-s`, output that ends in such a word looks like a verdict."""
+        fragment, progress = self.fragment, self._progress
+        explained = sum(map(len, fragment.faults.values()))
+        if explained < self._counts["failed"] + self._counts["error"]:
+            return
+        for key in {key for key, _ in progress.failures} - fragment.faults.keys():
+            del fragment.tests[key[0]][key[1]]
+            progress.running[key] = 0
+        fragment.after = {k: v for k, v in fragment.after.items() if v in fragment.faults}
+
+    def _add_output(self) -> None:
+        fragment, output = self.fragment, self._progress.output
+        for key in (*(key for key, _ in self._progress.failures), *self._progress.retried):
+            if fragment.outcome(key) in FAILING:
+                fragment.faults.setdefault(key, [Fault(fragment.source, "")])
+        crashes = [key for key, faults in fragment.faults.items() if faults[-1].is_crash]
+        if crashes and not fragment.knows_order:
+            for key, stack in pair_stacks(self._printed.since(0), crashes).items():
+                output.setdefault(key, self._keeper.output(text_of([stack])))
+        for key, printed in output.items():
+            if faults := fragment.faults.get(key):
+                fault = next((fault for fault in faults if fault.is_crash), faults[0])
+                fault.output = f"{fault.output}\n{printed}".strip()
+
+    def _count_unnamed(self, counts: Counter[Outcome]) -> None:
+        """Count what the closing line or the dots have beyond the tests that are named."""
+        fragment = self.fragment
+        if fragment.knows_order and not (self.closed and self._progress.running):
+            return
+        named = Counter(o for names in fragment.tests.values() for o in names.values())
+        named["passed"] += named.pop("flaky", 0)
+        room = counts.total()
+        if fragment.knows_order:
+            room = len(self._progress.running)
+        elif self._has_subtests and self._selected is not None:
+            # Skipped subtests are counted as if they were tests.
+            room = self._selected - named.total()
+        named["passed"] += self._sections.counted_twice
+        for outcome in ("passed", "xfailed", "skipped"):
+            if (count := min(counts[outcome] - named[outcome], room)) > 0:
+                fragment.unnamed[outcome] = count
+                room -= count
+
+    def _check_whole(self, counts: Counter[Outcome]) -> None:
+        fragment, progress, selected = self.fragment, self._progress, self._selected
+        if self._stopped and not self._stopped_at_the_end():
+            fragment.problem(f"pytest stopped early ({one_line(self._stopped, 100)}).")
+        elif self.closed:
+            # Without xdist pytest says when it stops, and plugins may drop tests silently.
+            if self._uses_xdist and selected and counts.total() < selected:
+                tests = counted(selected, "test")
+                fragment.problem(f"pytest selected {tests}, but reported {counts.total():,}.")
+        elif not self.headed and not progress.dots and self._names_only_failures():
+            fragment.failures_only = not self._died()
+            fragment.knows_order, fragment.after = False, {}
+        elif self._part != _RUNNING:
+            fragment.unfinished = "It stops before pytest's closing line. Get the whole log."
+        else:
+            running = next(reversed(progress.running), None)
+            if not self._died() and len(progress.running) == 1:
+                fragment.interrupted = running
+            during = f", during {one_line(node_id(*running), 200)}" if running else ""
+            fragment.problem(f"pytest did not finish{during}, so later tests have no result.")
+
+    def _stopped_at_the_end(self) -> bool:
+        if "during collection" in self._stopped:
+            return not self._selected
+        fragment = self.fragment
+        tests = sum(map(len, fragment.tests.values())) + fragment.unnamed.total()
+        return "stopping after" in self._stopped and tests == self._selected
+
+    def _names_only_failures(self) -> bool:
+        """As a pasted summary does, and the lines that `grep FAILED` leaves of a `-v` log."""
+        outcomes = (o for names in self.fragment.tests.values() for o in names.values())
+        return not self.fragment.knows_order or all(outcome in FAILING for outcome in outcomes)
+
+    def _died(self) -> bool:
+        """Record the death that the last output shows, for the test that was running."""
+        progress = self._progress
+        passages = self._printed.since(progress.last_result)
+        # Between two `-v` lines no test runs, and the text may be the reason for a skip.
+        begun = progress.running or (self.headed and not self.fragment.knows_order)
+        if not any(p.fatal or (p.alarming and begun) for p in passages):
+            return False
+        key = self._victim(passages)
+        if key is None:
+            self.fragment.stray = passages
+        else:
+            output = self._keeper.output(text_of(passages))
+            self.fragment.fail(
+                key, "error", Fault(self.fragment.source, DIED_IN_TEST, output=output)
+            )
+        return True
+
+    def _victim(self, passages: list[Passage]) -> Key | None:
+        running = list(self._progress.running)
+        stacks = [passage for passage in passages if passage.test][-10:]
+        if named := [key for key in running if any(stack.names(key[1]) for stack in stacks)]:
+            running = named
+        if not self._progress.parallel and not self._uses_xdist:
+            running = running[-1:]
+        return running[0] if len(running) == 1 else None
+
+
+def is_test_title(line: str) -> bool:
+    title = TITLE.match(line) if line.startswith("_") else None
+    return bool(title and re.match(r"(?:ERROR (?:at \w+ of|collecting) )?\S*[Tt]est", title[1]))

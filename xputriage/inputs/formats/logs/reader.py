@@ -1,0 +1,181 @@
+"""Splits a console log into its pytest and unittest sessions, and the crashes between them."""
+
+import re
+from functools import cached_property
+
+from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats.logs import retries, unittest_session
+from xputriage.inputs.formats.logs.fragment import LogFragment
+from xputriage.inputs.formats.logs.lines import SESSION_START, Excerpt, log_lines
+from xputriage.inputs.formats.logs.node_ids import split_module, split_test
+from xputriage.inputs.formats.logs.process_output import Passage, ProcessOutput, text_of
+from xputriage.inputs.formats.logs.pytest.nesting import Nesting, find_nesting
+from xputriage.inputs.formats.logs.pytest.progress import RESULT_START
+from xputriage.inputs.formats.logs.pytest.session import (
+    CLOSING_LINE,
+    HEADING,
+    Session,
+    is_test_title,
+)
+from xputriage.inputs.formats.logs.unittest_session import UnittestSession
+from xputriage.inputs.fragments import Keeper
+from xputriage.model.results import PROCESS
+from xputriage.support.text import one_line
+
+_PROGRESS_LINE = re.compile(
+    r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S{1,400}\.py )?[.FEsxXRu]+ *\[ *\d+%\]$"
+    r"|[^\s:]{1,400}\.py::\w.* (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b"
+    r"|[.FEsx]+(?:Fatal Python error|Windows fatal exception|\+{5,200} Timeout)"
+)
+_BROKEN_CONFTEST = re.compile(r"\w+ while loading conftest '")
+_REFUSAL = re.compile(
+    r"ERROR: (?:file or directory not found|not found: \S+\.py|found no collectors|module or pack)"
+    r"|\S{0,300}(?:(?:pytest|__main__\.py): error: |python[\w.]{0,9}: No module named pytest"
+    r"|pytest: (?:command )?not found)|python -m pytest: error: |\S+: line \d+: pytest: command not"
+)
+# GitHub's words for a step that was ended from outside, and the codes of `timeout` and `kill`.
+_JOB_ENDED = re.compile(
+    r"The action '.{1,200}' has timed out|The operation was canceled\.|The runner has received a sh"
+    r"|The job .{0,200}has exceeded the maximum execution time"
+    r"|Process completed with exit code (?:124|130|137|143)\."
+)
+
+
+def read_log(source: Source, keeper: Keeper) -> list[LogFragment]:
+    """Return nothing for a text that shows neither tests nor a crash."""
+    log = _Log(source, keeper)
+    for number, line in enumerate(log_lines(source)):
+        log.feed(number, line)
+    return log.finish()
+
+
+class _Log:
+    def __init__(self, source: Source, keeper: Keeper) -> None:
+        self._source, self._keeper = source, keeper
+        self._fragments: list[LogFragment] = []
+        self._session: Session | UnittestSession | None = None
+        # The first line of the last session that had one, and the last line of one inside it.
+        self._first_line, self._quoted_until = 0, -1
+        self._printed = ProcessOutput()
+        self._conftest_error: Excerpt | None = None
+        self._last: LogFragment | None = None
+        # The line with which run_test.py said that the next session goes on from the last.
+        self._goes_on = ""
+
+    @cached_property
+    def _nesting(self) -> Nesting:
+        return find_nesting(self._source)
+
+    def feed(self, number: int, line: str) -> None:
+        session = self._session
+        if isinstance(session, Session):
+            if SESSION_START in line and number > self._quoted_until:
+                self._quoted_until = self._end_of_inner(session, number)
+            if number <= self._quoted_until:
+                session.quote(line)
+                return
+        if SESSION_START in line:
+            self._begin(Session(self._source.name, self._keeper, headed=True))
+            self._first_line = number
+            return
+        if line.startswith(retries.LINE_STARTS) and self._run_test_line(line):
+            return
+        if self._session is None or self._gives_way(self._session, line):
+            self._between_sessions(line)
+        if self._session:
+            self._session.feed(line)
+            if self._session.closed:
+                self._begin(None)
+
+    def finish(self) -> list[LogFragment]:
+        self._begin(None)
+        if self._goes_on and self._last and not self._last.problems:
+            self._last.problem("It stops before run_test.py has run the rest of the file.")
+        return self._fragments
+
+    def _end_of_inner(self, session: Session, number: int) -> int:
+        if session.headed:
+            return self._nesting.inner.get(number, -1)
+        return self._nesting.closed.get(number, -1) if session.in_captured_output else -1
+
+    def _gives_way(self, session: Session | UnittestSession, line: str) -> bool:
+        """A session with no closing line must not swallow another runner's failures."""
+        if isinstance(session, UnittestSession):
+            return _starts_pytest(line)
+        if not line.startswith(("FAIL:", "FAIL [", "ERROR:", "ERROR [", "Ran ")):
+            return False
+        if session.in_captured_output or not unittest_session.FIRST_LINE.match(line):
+            return False
+        return not session.headed or self._first_line not in self._nesting.closed
+
+    def _run_test_line(self, line: str) -> bool:
+        if not line.startswith(retries.CONSISTENT) and not retries.GOES_ON.match(line):
+            return False
+        if isinstance(self._session, Session) and self._session.headed:
+            self._begin(None)
+        if self._session or not self._last:
+            return False
+        if line.startswith(retries.CONSISTENT):
+            return retries.note_consistent_failure(self._last, line)
+        self._goes_on = line
+        return True
+
+    def _between_sessions(self, line: str) -> None:
+        name = self._source.name
+        if _starts_pytest(line):
+            self._begin(Session(name, self._keeper, headed=False))
+        elif unittest_session.FIRST_LINE.match(line):
+            self._begin(UnittestSession(name, self._keeper))
+        elif _REFUSAL.match(line):
+            self._fragments.append(LogFragment(name))
+            self._fragments[-1].problem(f"pytest did not start: {one_line(line, 200)}")
+        elif "failed!" in line and (failed := retries.FAILED_FILE.match(line)):
+            printed = text_of(self._crashes_aside())
+            self._fragments.append(retries.failed_file(name, failed, printed, self._keeper))
+        elif self._last and not self._last.problems and _JOB_ENDED.match(line):
+            self._last.problem(f"Later tests may not have run: {one_line(line, 200)}")
+        elif self._conftest_error is not None:
+            self._conftest_error.add(line)
+        elif _BROKEN_CONFTEST.match(line):
+            self._conftest_error = Excerpt()
+        else:
+            self._printed.add(line)
+
+    def _begin(self, session: Session | UnittestSession | None) -> None:
+        name = self._source.name
+        if self._session:
+            self._finish(self._session)
+        if self._conftest_error is not None:
+            fragment = LogFragment(name)
+            fault = self._keeper.fault(name, "", self._conftest_error.text())
+            fragment.fail(("", PROCESS + self._source.file_name), "error", fault)
+            fragment.problem("pytest could not load a conftest.py, so no test ran.")
+            self._fragments.append(fragment)
+        self._crashes_aside()
+        self._session, self._conftest_error = session, None
+
+    def _finish(self, session: Session | UnittestSession) -> None:
+        fragment = session.finish()
+        if self._goes_on and self._last and retries.is_same_file(self._last, fragment):
+            retries.continue_with(self._last, fragment, self._goes_on)
+        elif not (isinstance(session, Session) and session.only_collected):
+            self._fragments.append(fragment)
+            self._last = fragment
+        self._goes_on = ""
+
+    def _crashes_aside(self) -> list[Passage]:
+        """Make a fragment of each crash since the last session, and return the other output."""
+        passages = self._printed.since(0)
+        self._fragments += (LogFragment(self._source.name, stray=[p]) for p in passages if p.fatal)
+        return [passage for passage in passages if not passage.fatal]
+
+
+def _starts_pytest(line: str) -> bool:
+    """Recognise the middle of a session: `-q` and pasted text have no first line."""
+    text = line.strip()
+    if result := RESULT_START.match(text):
+        rest = text[result.end() :]
+        found = split_test(rest, titles=()) or split_module(rest)
+        return found is not None and (bool(found[0][1]) or " " not in found[0][0])
+    lines = (HEADING, CLOSING_LINE, _PROGRESS_LINE)
+    return is_test_title(line) or any(each.match(line) for each in lines)

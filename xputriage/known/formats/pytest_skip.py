@@ -1,0 +1,79 @@
+"""Triton's skip lists, as the pytest-skip plugin reads them, and files of `--deselect` options."""
+
+import re
+import warnings
+
+from xputriage.known.entries import Entry, KnownFailures, ignored_line, split_written_id
+from xputriage.known.formats.comments import Heading
+from xputriage.model.report import Problem
+
+DESELECT = "--deselect="
+_REGEX_START, _REGEX_END = '[r"', '"]@regexp'
+_TEST = re.compile(
+    r"(?:(?:(?!\.py::)[^\[#])*\.py::[^\[#\s]*[^\[#\s:]|(?:\w+::)*[^\W\d]\w*)(?:\[.*\])?|[^\s#]+\.py"
+)
+
+
+class _NotAnEntryError(Exception):
+    pass
+
+
+def regex_line(test: str, pattern: str) -> str:
+    return f"{test}{_REGEX_START}{pattern}{_REGEX_END}"
+
+
+def parse_skip_list(text: str, source: str, suite: str = "") -> KnownFailures:
+    entries: list[Entry] = []
+    ignored: list[Problem] = []
+    heading = Heading()
+    for number, raw in enumerate(text.split("\n"), 1):
+        line, place = raw.strip(), f"{source}:{number}"
+        if not line:
+            heading.gap()
+        elif line.removeprefix(DESELECT).startswith("#"):
+            heading.comment(line.removeprefix(DESELECT))
+        else:
+            try:
+                entries.append(_entry(line, place, suite, heading))
+            except _NotAnEntryError as error:
+                ignored.append(ignored_line(place, line, str(error)))
+    return KnownFailures(tuple(entries), tuple(ignored))
+
+
+def _entry(line: str, place: str, suite: str, heading: Heading) -> Entry:
+    issue, causes = heading.for_entry()
+    if line.startswith(DESELECT) and (prefix := line.removeprefix(DESELECT)):
+        return Entry(place, line, "prefix", name=prefix, issue=issue, causes=causes)
+    test, pattern = line, None
+    if line.endswith(_REGEX_END) and _REGEX_START in line[: -len(_REGEX_END)]:
+        test, _, pattern = line.removesuffix(_REGEX_END).rpartition(_REGEX_START)
+        _check_regex(pattern)
+    # A `#` between a test's brackets is part of a parameter.
+    before, *comment = re.split(r"\s#", test, maxsplit=1)
+    is_closed = before.rstrip().endswith("]") and before.count("[") == before.count("]")
+    if comment and (is_closed or "[" not in before):
+        raise _NotAnEntryError("pytest-skip reads the comment as part of the name; move it up.")
+    if not _TEST.fullmatch(test):
+        raise _NotAnEntryError("write a pytest node id, a test's name or 'suite,classname,name'.")
+    scope, name = split_written_id(test)
+    return Entry(
+        place,
+        line,
+        "test" if pattern is None else "regex",
+        scope,
+        name,
+        pattern or "",
+        suite,
+        causes=causes,
+        issue=issue,
+        for_pytest_skip=True,
+    )
+
+
+def _check_regex(pattern: str) -> None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise _NotAnEntryError(f"its regex is not valid ({error}).") from error

@@ -1,0 +1,111 @@
+"""torch-xpu-ops' skip dictionaries. They are parsed, never run."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+
+from xputriage.errors import XputriageError
+from xputriage.known.entries import Entry, KnownFailures, ignored_line
+from xputriage.known.formats.comments import Heading
+from xputriage.model.report import Problem
+
+# What pytest's `-k` takes as one word.
+KEYWORD = re.compile(r"[\w:+\-.\[\]\\/]+")
+_FILE = re.compile(r"[^\t\n]+\.py")
+_ASSIGNMENT = re.compile(r"^skip_dict\b[^=\n]{0,200}=", re.MULTILINE)
+
+
+def has_skip_dict(text: str) -> bool:
+    return _ASSIGNMENT.search(text) is not None
+
+
+def parse_skip_dict(text: str, source: str, suite: str = "") -> KnownFailures:
+    constants, dictionary = _assignments(text, source)
+    lines = text.split("\n")
+    entries: list[Entry] = []
+    ignored: list[Problem] = []
+    for key, value in zip(dictionary.keys, dictionary.values, strict=True):
+        file = _text_of(key, constants)
+        if key is None or file is None or not _FILE.fullmatch(file) or not _is_list(value):
+            line = (key or value).lineno
+            why = "write 'folder/file.py' in quotes, then None or a tuple of strings."
+            ignored.append(ignored_line(f"{source}:{line}", lines[line - 1], why))
+            continue
+        heading, read = Heading(), key.lineno
+        for item in getattr(value, "elts", ()):
+            _read_comments(heading, lines[read : item.lineno - 1])
+            read, place, word = item.lineno, f"{source}:{item.lineno}", _text_of(item, constants)
+            issue, causes = heading.for_entry()
+            if word is None or not KEYWORD.fullmatch(word):
+                why = "it is not one word of a pytest -k expression."
+                ignored.append(ignored_line(place, lines[item.lineno - 1], why))
+                continue
+            # `file.py::` is that project's way to skip a whole file.
+            name = word.removesuffix("::") if word.endswith(".py::") else word
+            entries.append(
+                Entry(
+                    place, f"{file}: {word}", "keyword", file, name, "", suite, causes, issue=issue
+                )
+            )
+    return KnownFailures(tuple(entries), tuple(ignored))
+
+
+def _read_comments(heading: Heading, lines: list[str]) -> None:
+    for line in map(str.strip, lines):
+        if line.startswith("#"):
+            heading.comment(line)
+        elif not line:
+            heading.gap()
+
+
+def _is_list(value: ast.expr) -> bool:
+    is_none = isinstance(value, ast.Constant) and value.value is None
+    return is_none or isinstance(value, ast.Tuple | ast.List | ast.Set)
+
+
+def _assignments(text: str, source: str) -> tuple[dict[str, str], ast.Dict]:
+    """Return the file's string constants and its `skip_dict`."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            module = ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        place = f"{source}:{getattr(error, 'lineno', None) or 1}"
+        cause = getattr(error, "msg", error)
+        raise XputriageError(f"{place}: not valid Python ({cause}). Correct it.") from error
+    constants: dict[str, str] = {}
+    dictionary = None
+    for name, value in _named_values(module):
+        if name == "skip_dict":
+            dictionary = value
+        elif (constant := _text_of(value, constants)) is not None:
+            constants[name] = constant
+    if not isinstance(dictionary, ast.Dict):
+        raise XputriageError(
+            f"{source}: has no 'skip_dict = {{...}}'. The file is never run, so write it out."
+        )
+    return constants, dictionary
+
+
+def _named_values(module: ast.Module) -> Iterator[tuple[str, ast.expr]]:
+    for statement in module.body:
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value is not None:
+            target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+            if isinstance(target, ast.Name):
+                yield target.id, statement.value
+
+
+def _text_of(node: ast.expr | None, constants: dict[str, str]) -> str | None:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return node.value
+    if isinstance(node, ast.Name):
+        return constants.get(node.id)
+    if isinstance(node, ast.FormattedValue):
+        return _text_of(node.value, constants)
+    if isinstance(node, ast.JoinedStr):
+        parts = [_text_of(part, constants) for part in node.values]
+        # The limit keeps constants that double one another from filling the memory.
+        if None not in parts and sum(len(part or "") for part in parts) < 10_000:
+            return "".join(part or "" for part in parts)
+    return None

@@ -1,0 +1,87 @@
+"""Known failures in YAML, where an entry can name its cause, device, issue and expiry."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, datetime
+
+from xputriage.errors import XputriageError
+from xputriage.known.entries import Entry, KnownFailures, split_written_id
+from xputriage.known.formats.cases_block import parse_case_line
+from xputriage.support.yamlfile import Section, parse_yaml
+
+_KEYS = ("tests", "suite", "cause", "message", "device", "issue", "expires", "flaky")
+_FIRST_LINE = re.compile(rf"%YAML|- +\{{? *(?:{'|'.join(_KEYS)}|test) *:(?: |$)")
+
+
+def has_yaml(text: str) -> bool:
+    lines = (line.strip() for line in text.split("\n"))
+    first = next((line for line in lines if line.strip("-") and not line.startswith("#")), "")
+    return _FIRST_LINE.match(first) is not None
+
+
+def parse_yaml_list(text: str, source: str) -> KnownFailures:
+    document = parse_yaml(text, source)
+    if document is None:
+        return KnownFailures()
+    if not isinstance(document, list) or not all(isinstance(item, Section) for item in document):
+        raise XputriageError(
+            f"{source}: not a list of known failures. Start each entry with '- tests:'."
+        )
+    return KnownFailures(tuple(entry for section in document for entry in _entries(section)))
+
+
+def _entries(section: Section) -> Iterator[Entry]:
+    section.allow_only(_KEYS)
+    tests = _filled(section, "tests")
+    if not tests:
+        raise section.error("tests", "'tests' is missing; add a node id or a list of them.")
+    shared = Entry(
+        section.where(),
+        "",
+        "test",
+        suite=section.text("suite") if _filled(section, "suite") else "",
+        causes=_filled(section, "cause"),
+        message=section.text("message") if _filled(section, "message") else "",
+        devices=_filled(section, "device"),
+        issue=section.text("issue", ""),
+        expires=_expiry(section),
+        flaky=section.flag("flaky"),
+    )
+    for test in tests:
+        if not any(map(str.isalnum, test)) and not shared.names_a_cause:
+            raise section.error(
+                "tests", f"'{test}' would excuse everything. Add 'cause' or 'message'."
+            )
+        head, bracket, parameters = test.partition("[")
+        written = head.replace("\\", "/") + bracket + parameters
+        if "*" in written:
+            yield replace(shared, text=test, kind="glob", name=written)
+        elif case := parse_case_line(test, shared.source):
+            where = shared.suite or case.suite
+            yield replace(
+                shared, text=test, kind="case", scope=case.scope, name=case.name, suite=where
+            )
+        else:
+            scope, name = split_written_id(written)
+            yield replace(shared, text=test, scope=scope, name=name)
+
+
+def _filled(section: Section, key: str) -> tuple[str, ...]:
+    """Return a key's texts. A key left empty would silently widen the entry."""
+    texts = tuple(text.strip() for text in section.texts(key))
+    if key in section and not (texts and all(texts)):
+        raise section.error(key, f"'{key}' is empty. Give it a value or remove it.")
+    return texts
+
+
+def _expiry(section: Section) -> date | None:
+    if "expires" not in section:
+        return None
+    value = section["expires"]
+    if isinstance(value, date):
+        return value.date() if isinstance(value, datetime) else value
+    try:
+        return datetime.strptime(str(value), "%Y-%m-%d").date()
+    except ValueError:
+        raise section.error("expires", "'expires' must be a date such as 2027-01-31.") from None

@@ -1,0 +1,180 @@
+"""Reduces a traceback to what was raised, so that rules never see source lines or test names."""
+
+import re
+from typing import NamedTuple
+
+from xputriage.support import limits
+from xputriage.support.text import shorten, strip_colours
+
+_NATIVE_START = "Traceback (most recent call last):"
+# Characters; enough to reach past unittest's own frames.
+_INNER_FRAMES = 300
+_UNINDENTED = re.compile(r"\n[^ \n]")
+# What `[rank0]: ` or a logger put before a frame stands before its source lines too.
+_FRAMES = re.compile(
+    r'^([^\n"]{0,100}?) ?File "[^\n]*", line \d+[^\n]*(?:\n\1  +(?!File ")[^\n]*)*\n?', re.M
+)
+_SCAFFOLDING = re.compile(
+    r"^[^\n]{0,100}?(?:Traceback \(most recent call last\):"
+    r"|The above exception was the direct cause of the following exception:"
+    r"|During handling of the above exception, another exception occurred:"
+    r"|\[Previous line repeated \d+ more times?\])[ ]*$\n?",
+    re.M,
+)
+_GROUP_MARGIN = re.compile(r"^ +(?:\| ?|\+ |\+?-*\+-+(?: \d+ -+)?$)", re.M)
+_ERROR_LINES = re.compile(r"^E(?: {1,}[^\n]*)?(?:\nE(?: [^\n]*)?$)*$", re.M)
+_INDENTED_ERROR = re.compile(r"\n {1,99}E +[\w.]+(?:Error|Exception)\b")
+_INDENT = re.compile(r"^ +", re.M)
+_PYTEST_SOURCE = re.compile(r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.M)
+_PYTEST_PLACE = re.compile(r"^(\S[^\n]{0,300}?\.py):(\d{1,9}):(?: in (\S{1,200})| [\w.]*)?$", re.M)
+_DEFINITION = re.compile(r"^    +(?:async )?def (\w{1,200})", re.M)
+_NATIVE_PLACE = re.compile(r'File "([^"]*)", line (\d{1,9}), in (\S{1,200})(?:\n    +([^\n]*))?')
+_KERNEL_SOURCE = re.compile(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.M)
+_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
+_CRASHED = re.compile(r"(worker '\w+' crashed while running) ['\"].*")
+_HINT_START = "To execute this test, run the following from the base repo dir:"
+_HINT_END = "This message can be suppressed by setting PYTORCH_PRINT_REPRO_ON_FAILURE=0"
+# Only PyTorch's own switches: a report must not put LD_PRELOAD into a command.
+_HINT_VARIABLE = re.compile(r"(?<!\S)(PYTORCH_[A-Z0-9_]+)=([\w.,-]{1,40})(?= )", re.A)
+_BARE = re.compile(
+    r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
+)
+_ASSERT = ("assert ", "AssertionError: assert ")
+_SAYS_NOTHING = ("collection failure", "internal error", "test setup failure", "test failure")
+
+
+class Raised(NamedTuple):
+    # Chained exceptions stand innermost first.
+    message: str
+    # `file.py:12 in function`; for an `assert`, `: ` and the statement follow.
+    location: str
+    # What PyTorch's hint says to set.
+    environment: dict[str, str]
+
+
+def is_bare(message: str) -> bool:
+    """Whether the message says no more than that an assertion failed."""
+    return len(message) < 40 and _BARE.fullmatch(message) is not None
+
+
+def condense(message: str, traceback: str) -> Raised:
+    """`message` is JUnit's attribute or a summary line's; either text may be empty or cut."""
+    message = _plain(message)
+    if message.startswith("failed on ") and (phase := _PHASE.match(message)):
+        message = phase[1]
+    traceback = _plain(traceback) or message
+    raised, frames = _split(traceback, message)
+    line, _, rest = message.partition("\n")
+    first_line = line[:80].removesuffix("...").strip()
+    if not raised or (first_line not in raised and not _says_nothing_more(message, traceback)):
+        stated = _without_frames(message)
+        raised = raised if stated in raised else f"{raised}\n{stated}"
+    elif rest and raised.endswith(line):
+        # `--tb=no` and `--tb=line` write only an error's first line as the text.
+        raised = f"{raised}\n{_without_frames(rest)}"
+    environment: dict[str, str] = {}
+    if _HINT_START in raised:
+        raised = _without_hints(raised, environment)
+    if "crashed while running" in raised:
+        raised = _CRASHED.sub(r"\1 a test", raised)
+    if "Compil" in raised:
+        raised = _KERNEL_SOURCE.sub(r"\1", raised)
+    raised = shorten(raised.strip(), limits.MESSAGE)
+    return Raised(
+        raised, _location(frames, raised.startswith(_ASSERT) or is_bare(raised)), environment
+    )
+
+
+def _says_nothing_more(message: str, traceback: str) -> bool:
+    """Old pytest repeats the whole traceback as the message, source lines and all."""
+    start = traceback[:60].partition("\n")[0]
+    return message in _SAYS_NOTHING or (message.startswith(start) and "E  " in message)
+
+
+def _without_hints(raised: str, environment: dict[str, str]) -> str:
+    """Move the variables of PyTorch's hints into `environment`."""
+    kept, *hints = raised.split(_HINT_START)
+    for hint in hints:
+        command, _, rest = hint.lstrip().partition("\n")
+        if "PYTORCH_" in command:
+            environment.update(_HINT_VARIABLE.findall(command))
+        kept += rest.lstrip("\n").removeprefix(_HINT_END)
+    return kept
+
+
+def without_outer_frames(traceback: str) -> str:
+    """Keep of a native traceback's first frames only those that `condense` looks at."""
+    error = _UNINDENTED.search(traceback) if traceback.startswith(_NATIVE_START) else None
+    cut = traceback.rfind('\n  File "', 0, max(0, error.start() - _INNER_FRAMES)) if error else -1
+    if cut <= len(_NATIVE_START):
+        return traceback
+    return f"{_NATIVE_START}\n  [... outer frames left out ...]{traceback[cut:]}"
+
+
+def _plain(text: str) -> str:
+    if len(text) > limits.MIB:
+        text = shorten(text, limits.MIB)
+    text = strip_colours(text)
+    return (text.replace("\r\n", "\n") if "\r" in text else text).strip("\n")
+
+
+def _split(traceback: str, message: str) -> tuple[str, str]:
+    """Return what was raised, and the frames that lead to the innermost exception."""
+    if traceback.startswith(_NATIVE_START):
+        found = _UNINDENTED.search(traceback)
+        if not found:
+            return "", ""
+        return _without_frames(traceback[found.start() + 1 :]), traceback[: found.start()]
+    if _INDENTED_ERROR.search(traceback) and not _ERROR_LINES.search(traceback):
+        # An editor has indented the whole report.
+        traceback = _INDENT.sub("", traceback)
+    if blocks := list(_ERROR_LINES.finditer(traceback)):
+        raised = "\n".join(_without_margin(block[0]) for block in blocks)
+        # `--tb=long` gives the place after the error, and `--tb=short` before it.
+        after = _PYTEST_PLACE.search(traceback, blocks[0].end())
+        end = after.end() if after and not after[3] else blocks[0].start()
+        return _without_frames(raised), traceback[:end]
+    if _PYTEST_SOURCE.search(traceback) and traceback != message:
+        return "", ""
+    return _without_frames(traceback), traceback
+
+
+def _without_margin(block: str) -> str:
+    lines = [line[1:] for line in block.split("\n")]
+    margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+    return "\n".join(line[margin:] for line in lines)
+
+
+def _without_frames(text: str) -> str:
+    if 'File "' not in text and "Traceback" not in text:
+        return text
+    if "Exception Group Traceback" in text:
+        text = _GROUP_MARGIN.sub("", text)
+    return re.sub(r"\n{3,}", "\n\n", _SCAFFOLDING.sub("", _FRAMES.sub("", text)))
+
+
+def _location(frames: str, with_statement: bool) -> str:
+    end = len(frames)
+    while (start := frames.rfind('File "', 0, end)) >= 0:
+        found = _NATIVE_PLACE.match(frames, start)
+        # The place of `self.assertTrue` is its caller's.
+        if found and not found[1].endswith(("unittest/case.py", "unittest\\case.py")):
+            return _place(found[1], found[2], found[3], found[4] if with_statement else "")
+        end = start
+    places = list(_PYTEST_PLACE.finditer(frames))
+    if not places:
+        return ""
+    last = places[-1]
+    if last[3]:
+        function, statement = last[3], frames[last.end() :].strip().partition("\n")[0]
+    else:
+        entry = frames[places[-2].end() if len(places) > 1 else 0 :]
+        function = next(iter(_DEFINITION.findall(entry)), "")
+        statement = entry.partition("\n>")[2].partition("\n")[0].strip()
+    return _place(last[1], last[2], function, statement if with_statement else "")
+
+
+def _place(path: str, line: str, function: str, statement: str | None) -> str:
+    path = path[-300:].replace("\\", "/").rpartition("-packages/")[2]
+    place = f"{path}:{line} in {function}" if function else f"{path}:{line}"
+    return f"{place}: {statement[:200]}" if statement else place

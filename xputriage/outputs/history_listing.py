@@ -1,0 +1,138 @@
+"""Prints an overview as plain text or as JSON. Text from the database is untrusted."""
+
+import json
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from xputriage.history.overview import CauseEntry, Overview, RunEntry, overview
+from xputriage.history.sqlite.connection import explained_errors
+from xputriage.history.summary import run_name, short_version
+from xputriage.history.timeline import RECENT_RUNS
+from xputriage.model.history import Flips
+from xputriage.support.text import counted, defused, one_line
+
+_SCHEMA_VERSION = 1
+_COUNTS_SHOWN = 12
+_WIDEST = 120
+_INDENT = " " * 9
+
+
+def listing(database: Path, device: str, limit: int | None, as_json: bool) -> str:
+    found = overview(database, device, limit)
+    with explained_errors(database):
+        return _as_json(found) if as_json else _as_text(found)
+
+
+def _as_json(found: Overview) -> str:
+    """One flat entry a line: easy on jq and grep, and far faster than `indent`."""
+    encode = json.JSONEncoder(default=vars).encode
+    lists = {
+        "runs": [_flat(entry, "run") for entry in found.runs],
+        "causes": [_flat(entry, "history") for entry in found.causes],
+        "flakiest": list(map(vars, found.flakiest)),
+    }
+    members = [f'"schema_version": {_SCHEMA_VERSION}', f'"totals": {encode(found.totals)}']
+    for name, entries in lists.items():
+        lines = ",".join(f"\n  {encode(entry)}" for entry in entries)
+        members.append(f'"{name}": [{lines}]')
+    return "{" + ",\n ".join(members) + "}"
+
+
+def _flat(entry: object, inner: str) -> dict[str, object]:
+    fields = dict(vars(entry))
+    fields.update(vars(fields.pop(inner)))
+    return fields
+
+
+def _as_text(found: Overview) -> str:
+    if not found.runs:
+        return "No run is on record."
+    sections = (
+        ("Runs, newest first", "runs", found.runs, _runs(found.runs)),
+        ("Causes", "causes", found.causes, _causes(found.causes)),
+        (
+            f"Flakiest tests, over the last {RECENT_RUNS} runs",
+            "flakiest",
+            found.flakiest,
+            _flakiest(found.flakiest),
+        ),
+    )
+    blocks = []
+    for title, key, listed, lines in sections:
+        total = found.totals[key]
+        share = f" ({len(listed):,} of {total:,})" if len(listed) < total else ""
+        blocks.append("\n".join([title + share, *lines]) if listed else f"{title}: none")
+    if any(len(listed) < found.totals[key] for _, key, listed, _ in sections):
+        blocks.append("--limit 0 lists everything.")
+    return defused("\n\n".join(blocks))
+
+
+def _runs(entries: Sequence[RunEntry]) -> Iterator[str]:
+    rows = [
+        (
+            entry.run.number,
+            one_line(entry.run.started[:16]).replace("T", " "),
+            short_version(entry.run.commit),
+            one_line(entry.run.device, 60),
+            one_line(entry.suites[0], 40)
+            if len(entry.suites) == 1
+            else counted(len(entry.suites), "suite"),
+            entry.tests,
+            entry.failures,
+            "" if entry.complete else "incomplete",
+        )
+        for entry in entries
+    ]
+    header = ("Run", "Started (UTC)", "Commit", "Device", "Suite", "Tests", "Failing", "")
+    yield from _table(header, rows)
+
+
+def _causes(entries: Sequence[CauseEntry]) -> Iterator[str]:
+    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+    for entry in entries:
+        counts = entry.history.counts
+        trend = "... " * (len(counts) > _COUNTS_SHOWN) + " ".join(map(str, counts[-_COUNTS_SHOWN:]))
+        facts = [one_line(entry.id, 100), one_line(entry.device, 60), trend and f"failures {trend}"]
+        summary = entry.history.summary
+        if entry.state != "failing":
+            summary = f"Last seen in {run_name(entry.last_seen)}. {summary}"
+        yield f"{entry.state:{len(_INDENT)}}{one_line(entry.title, max(width - len(_INDENT), 40))}"
+        yield _INDENT + "; ".join(filter(None, facts))
+        yield textwrap.fill(
+            summary,
+            max(width, 40),
+            initial_indent=_INDENT,
+            subsequent_indent=_INDENT,
+            break_on_hyphens=False,
+        )
+
+
+def _flakiest(entries: Sequence[Flips]) -> Iterator[str]:
+    rows = [
+        (
+            test.flips,
+            test.flaky,
+            test.runs,
+            one_line(test.device, 60),
+            one_line(test.suite, 40),
+            one_line(test.id, 1000),
+        )
+        for test in entries
+    ]
+    yield from _table(("Flips", "Reruns", "Runs", "Device", "Suite", "Test"), rows)
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> Iterator[str]:
+    """Align numbers right and text left, and leave out the columns that are empty."""
+    columns = []
+    for title, cells in zip(header, zip(*rows, strict=True), strict=True):
+        if all(cell == "" for cell in cells):
+            continue
+        texts = [title, *(f"{cell:,}" if isinstance(cell, int) else cell for cell in cells)]
+        align = str.rjust if isinstance(cells[0], int) else str.ljust
+        width = max(map(len, texts))
+        columns.append([align(text, width) for text in texts])
+    for line in zip(*columns, strict=True):
+        yield "  ".join(line).rstrip()

@@ -1,0 +1,152 @@
+"""What the HTML page shows, as plain data. The page's script escapes all of it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import asdict
+from itertools import count
+from typing import TypeVar
+
+from xputriage.model.causes import Fact, Failure, Group
+from xputriage.model.recheck import Recheck
+from xputriage.model.report import Report
+from xputriage.outputs import view
+from xputriage.outputs.html.tables import tables
+from xputriage.parameters.grids import grids
+from xputriage.support.text import shorten
+from xputriage.version import __version__
+
+Data = dict[str, object]
+# Stores a value outside the page's data, and returns its number.
+Pack = Callable[[object], int]
+_Key = TypeVar("_Key", bound=Hashable)
+
+_FAILURES_PER_PACK = 250
+_SEARCHED_CHARACTERS = 400
+_LONGEST_TEXT = 100_000
+_MOST_LINES = 5
+
+
+def page_data(report: Report, pack: Pack) -> Data:
+    """Failures are numbered in the order of their causes; causes and grids refer to them so."""
+    failures = list(report.failures())
+    rechecks: dict[str | None, list[Data]] = defaultdict(list)
+    ids = {group.id for group in report.groups}
+    for recheck in report.rechecks:
+        rechecks[recheck.group if recheck.group in ids else None].append(_recheck(recheck))
+    only_rechecks = bool(report.rechecks) and not (report.suites or report.problems or failures)
+    return {
+        "version": __version__,
+        "verdict": "" if only_rechecks else report.verdict,
+        "headline": "Re-checks" if only_rechecks else view.headline(report),
+        "setting": [] if only_rechecks else [*report.devices, view.scale(report)],
+        "totals": None if all(s.failures_only for s in report.suites) else asdict(report.totals),
+        "compared": report.comparison is not None or set(report.statuses) - {"new"} != set(),
+        "problems": [[problem.source, problem.message] for problem in report.problems],
+        "causes": [_cause(report, group, rechecks[group.id], pack) for group in report.groups],
+        "failures": _failures(report, failures, pack),
+        "grids": grids(report),
+        "rechecks": rechecks[None],
+        "tables": [
+            {"title": title, "header": header, "pack": pack(rows)}
+            for title, header, rows in tables(report)
+            if rows
+        ],
+    }
+
+
+def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Data:
+    past = report.history.causes.get(group.id) if report.history else None
+    example = group.example
+    one = example.reproduce
+    every = len(group.failures) > 1 and group.reproduce not in ("", one)
+    varying = {name: ", ".join(map(str, values)) for name, values in group.varying_facts.items()}
+    return _filled(
+        id=group.id,
+        size=len(group.failures),
+        title=group.title or group.id,
+        status=view.status_of(group),
+        excused=not group.unexcused,
+        category=group.category,
+        rule=group.rule,
+        owner=group.owner,
+        evidence=shorten(group.evidence, 2000),
+        where=view.where(group, _MOST_LINES if group.conditions else 2),
+        location=group.rule is None and example.location,
+        # Which of its failures is the first to have a traceback, from 1.
+        traced=next((at + 1 for at, f in enumerate(group.failures) if f.traceback), 0),
+        suspects=view.suspects(group),
+        why=group.why,
+        next=group.next,
+        facts=_facts(group.facts),
+        varying=_facts(varying),
+        links=group.links,
+        issues=Counter(f.issue for f in group.failures if f.issue).most_common(),
+        rechecks=rechecks,
+        history=past and {"summary": past.summary, "counts": past.counts},
+        command=one,
+        everyCommand=every and pack(group.reproduce),
+    )
+
+
+def _recheck(recheck: Recheck) -> Data:
+    return _filled(
+        probe=recheck.probe,
+        outcome=recheck.outcome,
+        setting=view.recheck_setting(recheck),
+        elsewhere=recheck.same_device is False,
+        detail=recheck.detail,
+        advice=recheck.advice,
+        facts=_facts(recheck.facts),
+        stderr=shorten(recheck.stderr, _LONGEST_TEXT),
+    )
+
+
+def _failures(report: Report, failures: Sequence[Failure], pack: Pack) -> Data:
+    """A column for each field that is listed or searched. The rest waits in packs."""
+    places = [failure.id.partition("::") for failure in failures]
+    starts = range(0, len(failures), _FAILURES_PER_PACK)
+    flips = report.history.flips if report.history else ()
+    unsteady = {(test.id, test.suite, test.device): (test.flips, test.runs) for test in flips}
+    return {
+        "file": _coded([path + separator for path, separator, _ in places]),
+        "name": [name for _, _, name in places],
+        "suite": _coded([" / ".join(filter(None, (f.suite, f.folder))) for f in failures]),
+        "device": _coded([failure.device for failure in failures]),
+        "status": _coded([failure.status for failure in failures]),
+        "follows": _coded([failure.follows or "" for failure in failures]),
+        "flips": _coded([unsteady.get((f.id, f.suite, f.device)) for f in failures]),
+        "evidence": _coded([failure.evidence[:_SEARCHED_CHARACTERS] for failure in failures]),
+        "message": _coded([failure.message[:_SEARCHED_CHARACTERS] for failure in failures]),
+        "perPack": _FAILURES_PER_PACK,
+        "packs": [pack([*map(_details, failures[at : at + _FAILURES_PER_PACK])]) for at in starts],
+    }
+
+
+def _details(failure: Failure) -> Data:
+    return _filled(
+        message=shorten(failure.message, _LONGEST_TEXT),
+        traceback=shorten(failure.traceback, _LONGEST_TEXT),
+        output=shorten(failure.output, _LONGEST_TEXT),
+        otherErrors=[shorten(text, _LONGEST_TEXT) for text in failure.other_errors.values()],
+        facts=_facts(failure.facts),
+        location=failure.location,
+        source=failure.source,
+        reason=failure.status_reason,
+        issue=failure.issue,
+        command=failure.reproduce,
+    )
+
+
+def _coded(values: Sequence[_Key]) -> Data:
+    """Write each distinct value once."""
+    codes: dict[_Key, int] = defaultdict(count().__next__)
+    return {"codes": [codes[value] for value in values], "values": list(codes)}
+
+
+def _facts(facts: dict[str, Fact] | dict[str, str]) -> list[tuple[str, str]]:
+    """As text, since JSON has no NaN and JavaScript rounds large integers."""
+    return [(name, str(value)) for name, value in facts.items()]
+
+
+def _filled(**fields: object) -> Data:
+    return {name: value for name, value in fields.items() if value}

@@ -1,0 +1,146 @@
+"""One cause in Markdown: in full, or as a table row."""
+
+from collections import Counter
+from dataclasses import dataclass
+from heapq import nsmallest
+
+from xputriage.model.causes import Failure, Group
+from xputriage.model.recheck import Recheck
+from xputriage.model.report import Report
+from xputriage.outputs import view
+from xputriage.outputs.markdown.budget import Detail, LeftOut
+from xputriage.outputs.markdown.text import (
+    block,
+    bullets,
+    code,
+    fold,
+    is_verbatim,
+    join,
+    link,
+    prose,
+)
+from xputriage.support.text import counted, one_line, shorten
+
+ROW_HEADER = ("Failures", "Cause", "Where")
+_PARAGRAPH = 1500
+_MOST_LINES = 6
+
+
+def recheck_line(recheck: Recheck) -> str:
+    setting = prose(view.recheck_setting(recheck))
+    said = prose(f"{recheck.detail} {recheck.advice}", _PARAGRAPH)
+    return f"{code(recheck.probe)} **{prose(recheck.outcome)}** ({setting}). {said}".rstrip()
+
+
+@dataclass(frozen=True)
+class CauseWriter:
+    report: Report
+    detail: Detail
+    left_out: LeftOut
+
+    def section(self, group: Group) -> str:
+        return join(
+            f"### {len(group.failures):,} \N{MULTIPLICATION SIGN} {prose(group.title or group.id)}",
+            self.tags(group),
+            self.evidence(group),
+            self.explanation(group),
+            self.commands(group),
+            self.traceback(group),
+            self.tests(group),
+        )
+
+    def row(self, group: Group) -> tuple[str, ...]:
+        notes = [f"re-check {check.outcome}" for check in self.report.rechecks_of(group)[:1]]
+        cause = prose(group.title or group.id, 120) + "".join(f" ({prose(n)})" for n in notes)
+        size = view.status_of(group) if self._compared else f"{len(group.failures):,}"
+        return size, cause, prose(view.where(group)[0], 160)
+
+    @property
+    def _compared(self) -> bool:
+        return self.report.comparison is not None or set(self.report.statuses) != {"new"}
+
+    def tags(self, group: Group) -> str:
+        tags = (
+            f"**{view.status_of(group)}**" if self._compared else "",
+            code(group.category),
+            f"rule {code(group.rule)}" if group.rule else "no rule knows this error",
+            f"probably in {prose(group.owner)}" if group.owner else "",
+        )
+        return " · ".join(filter(None, tags))
+
+    def evidence(self, group: Group) -> str:
+        return block(one_line(group.evidence, 600)) if group.evidence.strip() else ""
+
+    def explanation(self, group: Group) -> str:
+        history = self.report.history.causes.get(group.id) if self.report.history else None
+        labelled = {
+            "Where": [prose(line, 600) for line in view.where(group)],
+            "First": self._prose(view.suspects(group)),
+            "Why": self._prose([group.why]),
+            "Next": self._prose(list(group.next)),
+            "Re-check": [recheck_line(check) for check in self.report.rechecks_of(group)],
+            "History": self._prose([history.summary] if history else []),
+            "Known from": _excuses(group),
+            "See": [", ".join(map(link, group.links[:_MOST_LINES]))] if group.links else [],
+        }
+        items = []
+        for label, lines in labelled.items():
+            shown = self.left_out.first(lines, _MOST_LINES, "line")
+            if len(shown) == 1:
+                items.append(f"**{label}:** {shown[0]}")
+            elif shown:
+                items.append(f"**{label}:**" + "".join(f"\n  - {line}" for line in shown))
+        return bullets(items)
+
+    def _prose(self, lines: list[str]) -> list[str]:
+        return [prose(line, _PARAGRAPH) for line in lines if line.strip()]
+
+    def commands(self, group: Group) -> str:
+        one = self._command(group.example.reproduce, self.detail.command, "reproduce command")
+        if len(group.failures) == 1 or group.reproduce == group.example.reproduce:
+            return one
+        every = self._command(group.reproduce, self.detail.group_command, "whole-cause command")
+        return join(one, fold(f"Run all {len(group.failures):,}", every))
+
+    def _command(self, command: str, longest: int, noun: str) -> str:
+        """Show a command exactly or not at all: part of one could run something else."""
+        if not command:
+            return ""
+        if len(command) <= longest and is_verbatim(command):
+            return block(command, "sh")
+        self.left_out.add(noun)
+        return ""
+
+    def traceback(self, group: Group) -> str:
+        example = group.example
+        texts = [text for text in (example.traceback, example.output) if text.strip()]
+        if texts and not self.detail.traceback:
+            self.left_out.add("traceback")
+            return ""
+        blocks = [block(shorten(text, self.detail.traceback)) for text in texts]
+        return fold("Traceback and output" if example.output else "Traceback", *blocks)
+
+    def tests(self, group: Group) -> str:
+        shown = nsmallest(self.detail.tests, group.failures, key=lambda f: f.status == "known")
+        rest = len(group.failures) - len(shown)
+        self.left_out.add("test name", count=rest)
+        lines = [self._test_line(failure) for failure in shown]
+        more = [f"and {rest:,} more"] if lines and rest else []
+        return fold(counted(len(group.failures), "test"), bullets(lines + more))
+
+    def _test_line(self, failure: Failure) -> str:
+        others = len(failure.other_errors)
+        notes = (
+            " ".join(filter(None, failure.suite_key)) if len(self.report.suites) > 1 else "",
+            failure.status if self._compared else "",
+            failure.status_reason,
+            "follows a lost device" if failure.follows else "",
+            counted(others, "other error") if others else "",
+        )
+        said = prose("; ".join(filter(None, notes)), 400)
+        return code(failure.id, 600) + (f" ({said})" if said else "")
+
+
+def _excuses(group: Group) -> list[str]:
+    issues = Counter(f.issue for f in group.failures if f.status == "known" and f.issue)
+    return [f"{link(issue)} ({count:,})" for issue, count in issues.most_common()]

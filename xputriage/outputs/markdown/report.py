@@ -1,0 +1,124 @@
+"""The Markdown report. It fits a size limit by leaving out whole parts, and says which."""
+
+from collections.abc import Sequence
+from typing import TextIO
+
+from xputriage.model.causes import Group
+from xputriage.model.comparison import ResultRef
+from xputriage.model.report import Problem, Report
+from xputriage.outputs import view
+from xputriage.outputs.markdown.budget import Detail, LeftOut, shrinking
+from xputriage.outputs.markdown.cause import ROW_HEADER, CauseWriter, recheck_line
+from xputriage.outputs.markdown.text import bullets, code, fold, join, prose, table
+from xputriage.support.text import counted
+
+# Just under the 1 MiB of a GitHub step summary.
+FILE_LIMIT = 1_000_000
+_VERDICTS = {
+    "pass": "\N{WHITE HEAVY CHECK MARK} Pass",
+    "fail": "\N{CROSS MARK} Fail",
+    "incomplete": "\N{WARNING SIGN}\N{VARIATION SELECTOR-16} Incomplete",
+}
+_STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
+
+
+def write(report: Report, out: TextIO) -> None:
+    out.write(fit(report, FILE_LIMIT, Detail()))
+
+
+def fit(report: Report, limit: int, detail: Detail, note: str = "") -> str:
+    """Render at most `limit` bytes of UTF-8. `note` is Markdown to put under the verdict."""
+    for attempt in shrinking(detail):
+        text = _Page(report, attempt).render(note)
+        if len(text.encode()) <= limit:
+            break
+    return text
+
+
+class _Page:
+    def __init__(self, report: Report, detail: Detail) -> None:
+        self.report = report
+        self.detail = detail
+        self.left_out = LeftOut()
+        self.causes = CauseWriter(report, detail, self.left_out)
+
+    def render(self, note: str) -> str:
+        report = self.report
+        new = [group for group in report.groups if group.unexcused]
+        known = [group for group in report.groups if group.failures and not group.unexcused]
+        known_size = counted(sum(len(group.failures) for group in known), "known failure")
+        setting = " · ".join(filter(None, (", ".join(report.devices), view.scale(report))))
+        body = join(
+            f"## {_VERDICTS[report.verdict]}: {view.headline(report)}",
+            prose(setting),
+            note,
+            self._missing(),
+            self._groups(new, self.detail.causes, self.detail.rows, "cause"),
+            self._preflight(),
+            fold(
+                f"{known_size}, {counted(len(known), 'cause')}",
+                self._groups(
+                    known, self.detail.known_causes, self.detail.known_rows, "known cause"
+                ),
+            ),
+            *self._comparison(),
+            self._flips(),
+            fold(
+                counted(len(report.warnings), "warning"), self._problems(report.warnings, "warning")
+            ),
+        )
+        return join(body, self.left_out.sentence()) + "\n"
+
+    def _missing(self) -> str:
+        listed = self._problems(self.report.problems, "note on missing results")
+        return listed and join("### Missing results", listed)
+
+    def _problems(self, problems: Sequence[Problem], noun: str) -> str:
+        first, space, rest = noun.partition(" ")
+        shown = self.left_out.first(problems, self.detail.entries, noun, f"{first}s{space}{rest}")
+        return bullets([f"{code(item.source)}: {prose(item.message, 600)}" for item in shown])
+
+    def _groups(self, groups: list[Group], most: int, most_rows: int, noun: str) -> str:
+        rest = self.left_out.first(groups[most:], most_rows, noun)
+        self.left_out.add(f"{noun}'s details", f"{noun}s' details", len(rest))
+        sections = [self.causes.section(group) for group in groups[:most]]
+        if not rest:
+            return join(*sections)
+        heading = f"### {counted(len(groups) - most, 'more cause')}" if sections else ""
+        return join(*sections, heading, table(ROW_HEADER, [self.causes.row(g) for g in rest]))
+
+    def _preflight(self) -> str:
+        shown = self.left_out.first(self.report.rechecks_of(None), self.detail.entries, "re-check")
+        return join("### Re-checks", bullets(list(map(recheck_line, shown)))) if shown else ""
+
+    def _comparison(self) -> list[str]:
+        comparison = self.report.comparison
+        if comparison is None:
+            return []
+        stale = comparison.stale_entries
+        lines = [
+            f"{code(entry.entry)} {_STALE_WORDS[entry.reason]} ({code(entry.source)})"
+            for entry in self.left_out.first(stale, self.detail.entries, "entry", "entries")
+        ]
+        entries = counted(len(stale), "known-failure entry", "known-failure entries")
+        return [
+            self._results(comparison.missing, "of the baseline did not run"),
+            self._results(comparison.fixed, "fixed since the baseline"),
+            fold(f"{entries} excused nothing", bullets(lines)),
+        ]
+
+    def _results(self, results: Sequence[ResultRef], what: str) -> str:
+        if not results:
+            return ""
+        summary = f"{counted(len(results), 'test')} {what}"
+        shown = self.left_out.first(results, self.detail.entries, "test name")
+        lines = [f"{code(r.id, 600)} {prose(f'{r.suite} {r.device}')}".rstrip() for r in shown]
+        return fold(summary, bullets(lines)) or f"{summary}."
+
+    def _flips(self) -> str:
+        flips = self.report.history.flips if self.report.history else ()
+        lines = [
+            f"{code(test.id, 600)}: {counted(test.flips, 'flip')} in {counted(test.runs, 'run')}"
+            for test in self.left_out.first(flips, self.detail.entries, "test name")
+        ]
+        return fold(f"{counted(len(flips), 'failing test')} flipped before", bullets(lines))

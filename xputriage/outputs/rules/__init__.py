@@ -1,0 +1,1 @@
+"""Rules and explanations, for people and for programs."""

@@ -1,0 +1,95 @@
+"""Wording that the terminal, Markdown and HTML reports share. All of it is unescaped text."""
+
+from collections import Counter
+
+from xputriage.model.causes import Group
+from xputriage.model.recheck import Recheck
+from xputriage.model.report import Report
+from xputriage.model.results import split_node_id
+from xputriage.support.text import counted
+
+_STATUS_WORDS = {"new": "new", "changed": "failing in a new way", "known": "known"}
+_EXECUTION_WORDS = {"ran": "ran on", "built": "built, not run, for", "queried": "queried"}
+
+
+def headline(report: Report) -> str:
+    """`116 failures, 3 causes`, split by status where anything was compared."""
+    failures = report.statuses.total()
+    if not failures:
+        if not report.totals.total:
+            return "no test results"
+        if report.problems:
+            return "no failures, but results are missing"
+        all_skipped = report.totals.skipped == report.totals.total
+        return "no failures, but every test was skipped" if all_skipped else "no failures"
+    line = f"{counted(failures, 'failure')}, {counted(len(report.groups), 'cause')}"
+    if report.comparison is not None:
+        line += f" ({_status_counts(Counter(f.status for f in report.failures()))})"
+    return line + ("; results are missing" if report.problems else "")
+
+
+def scale(report: Report) -> str:
+    """`320 tests: 204 passed, 116 failed`."""
+    totals = report.totals
+    if report.suites and all(suite.failures_only for suite in report.suites):
+        return "the input lists only failures"
+    parts = (
+        (totals.passed, f"passed ({totals.flaky:,} flaky)" if totals.flaky else "passed"),
+        (totals.failed, "failed"),
+        (totals.errors, "error" if totals.errors == 1 else "errors"),
+        (totals.skipped, "skipped"),
+        (totals.xfailed, "xfailed"),
+    )
+    detail = ", ".join(f"{count:,} {word}" for count, word in parts if count)
+    return counted(totals.total, "test") + (f": {detail}" if detail else "")
+
+
+def status_of(group: Group) -> str:
+    """`3 new, 89 known`."""
+    return _status_counts(Counter(failure.status for failure in group.failures))
+
+
+def _status_counts(counts: Counter[str]) -> str:
+    return ", ".join(
+        f"{counts[key]:,} {word}" for key, word in _STATUS_WORDS.items() if counts[key]
+    )
+
+
+def where(group: Group, most: int = 2) -> list[str]:
+    """Say which tests fail, a line each: the parameter conditions, else tests or files."""
+    total = len(group.failures)
+    shown = group.conditions[:most]
+    described = sum(condition.failures for condition in shown)
+    if 2 * described >= total:
+        lines = [f"{condition.test} {condition.text}" for condition in shown]
+        return lines + [f"and {counted(total - described, 'other failure')}"] * (described < total)
+    if total == 1:
+        return [group.failures[0].id]
+    places = Counter(split_node_id(f.id)[1].partition("[")[0] or f.id for f in group.failures)
+    if len(places) > most + 1:
+        places = Counter(f.id.partition("::")[0].rpartition("/")[2] for f in group.failures)
+    named = places.most_common(most + 1)
+    line = ", ".join(f"{place} ({count:,})" for place, count in named)
+    rest = len(places) - len(named)
+    return [line + (f" and {counted(rest, 'more file')}" if rest else "")]
+
+
+def suspects(group: Group) -> list[str]:
+    """Name the tests that other failures of the group follow."""
+    followed = Counter(failure.follows for failure in group.failures if failure.follows)
+    return [
+        f"{test} lost the device first; {counted(count, 'later failure')} in its process "
+        f"{'follows' if count == 1 else 'follow'} it"
+        for test, count in followed.most_common()
+    ]
+
+
+def recheck_setting(recheck: Recheck) -> str:
+    """`ran on NVIDIA H100, not the kind of device on which the tests failed`."""
+    if not recheck.device:
+        return "no device"
+    setting = f"{_EXECUTION_WORDS.get(recheck.execution, 'nothing ran on')} {recheck.device}"
+    if recheck.same_device is None:
+        return setting
+    negation = "" if recheck.same_device else "not "
+    return f"{setting}, {negation}the kind of device on which the tests failed"

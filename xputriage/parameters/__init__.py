@@ -1,0 +1,21 @@
+"""Which parameters fail: for each cause, the shortest condition that is true of the run."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from xputriage.model.report import Report
+from xputriage.parameters.conditions.selection import Selection
+
+# No output shows the conditions of more causes than this.
+MOST_CAUSES = 200
+
+
+def with_parameters(report: Report, root: Path | None) -> Report:
+    """Fill `Group.conditions`. Names come from the source under `root`, else from the report."""
+    study = Selection(report, root)
+    groups = []
+    for rank, group in enumerate(report.groups):
+        findings = study.findings(group) if rank < MOST_CAUSES else []
+        conditions = tuple(finding.condition for finding in findings if finding.condition)
+        groups.append(replace(group, conditions=conditions))
+    return replace(report, groups=tuple(groups), parameters=study.parameters)

@@ -1,0 +1,1 @@
+"""Finds and words the condition under which a table's cases fail."""

@@ -1,0 +1,1 @@
+"""Helps people to find, explain, draft and check rules."""

@@ -1,0 +1,83 @@
+"""A rule: how to recognise one kind of error, and what to say about it."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from xputriage.model.causes import Category, Fact
+from xputriage.rules.templates import Facts, fill
+from xputriage.support.patterns import Pattern
+
+
+class Description(NamedTuple):
+    title: str
+    why: str
+    next: tuple[str, ...]
+
+
+class Example(NamedTuple):
+    facts: dict[str, Fact]
+    message: str = ""
+    output: str = ""
+    # Where it was seen.
+    source: str = ""
+    test: str = ""
+    suite: str = ""
+    device: str = ""
+
+
+class Search(NamedTuple):
+    """What a rule looks for. Rules with equal searches share one result."""
+
+    match: tuple[Pattern, ...]
+    status: frozenset[str]
+    requires: tuple[Pattern, ...]
+    unless: tuple[Pattern, ...]
+    extract: tuple[Pattern, ...]
+    derive: tuple[str, ...]
+
+
+@cache
+def shared(search: Search) -> Search:
+    """Return the one object that stands for all equal searches."""
+    return search
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    id: str
+    category: Category
+    priority: int
+    title: str
+    why: str
+    next: tuple[str, ...]
+    search: Search
+    # `file:line`.
+    location: str
+    # The `status` entries as they were written, wildcards included.
+    status: tuple[str, ...] = ()
+    # The `in` key: raised, printed or both.
+    scope: str = "raised"
+    # The categories that printed output may override this rule with.
+    wraps: tuple[Category, ...] = ()
+    # Native code ended the process, so a Python exception in its output had been handled.
+    sudden: bool = False
+    # Keyed by `test`, `suite` and `device`.
+    when: dict[str, Pattern] = field(default_factory=dict)
+    when_facts: dict[str, Pattern] = field(default_factory=dict)
+    facts: dict[str, Fact] = field(default_factory=dict)
+    group_by: tuple[str, ...] = ()
+    # Later tests in the same process fail too.
+    breaks_process: bool = False
+    owner: str = ""
+    probe: str | None = None
+    links: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = ()
+    counterexamples: tuple[Example, ...] = ()
+
+    def describe(self, facts: Facts) -> Description:
+        """Word the rule for a group, given each fact's distinct values."""
+        steps = (fill(step, facts) for step in self.next)
+        return Description(
+            fill(self.title, facts), fill(self.why, facts), tuple(filter(None, steps))
+        )

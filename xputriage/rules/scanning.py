@@ -1,0 +1,78 @@
+"""Narrows the rules to those whose `match` or `status` occurs in a text, in one pass over it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from xputriage.errors import XputriageError
+from xputriage.messages.non_evidence import PRINTED_MASKS, RAISED_MASKS, Mask, blank
+from xputriage.messages.status.spellings import SPELLINGS, Spelling, find_codes
+from xputriage.rules.rule import Rule
+from xputriage.rules.searching import Text
+from xputriage.support.patterns import Pattern, PatternSet, encode
+from xputriage.support.text import strip_colours
+
+Scope = Literal["raised", "printed"]
+_MASKS = {"raised": RAISED_MASKS, "printed": PRINTED_MASKS}
+
+
+class _Plan(NamedTuple):
+    """What follows from one combination of hits; a night has few distinct ones."""
+
+    present: list[Pattern]
+    masks: list[Mask]
+    spellings: list[Spelling]
+    rules: list[Rule]
+
+
+def _ranked(rules: Iterable[Rule], scope: Scope) -> list[Rule]:
+    in_scope = {rule for rule in rules if rule.scope in (scope, "both")}
+    return sorted(in_scope, key=lambda rule: (-rule.priority, rule.id))
+
+
+class Scanner:
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._by_pattern: dict[Pattern, list[Rule]] = defaultdict(list)
+        self._by_code: dict[str, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            for each in rule.search.match:
+                self._by_pattern[each].append(rule)
+            for name in rule.search.status:
+                self._by_code[name].append(rule)
+        masks = [mask.trigger for mask in (*RAISED_MASKS, *PRINTED_MASKS)]
+        spellings = [each.trigger for each in SPELLINGS]
+        self._patterns = list(dict.fromkeys([*self._by_pattern, *masks, *spellings]))
+        self._set = PatternSet(self._patterns)
+        self._plans: dict[tuple[int | str, ...], _Plan] = {}
+        for bad in self._set.invalid:
+            place = self._by_pattern[bad][0].location
+            raise XputriageError(f"{place}: bad pattern '{bad.source}' ({bad.error}). Correct it.")
+
+    def _plan(self, data: bytes, scope: Scope) -> _Plan:
+        hits = self._set.search(data)
+        plan = self._plans.get(key := (scope, *hits))
+        if plan is None:
+            present = [self._patterns[hit] for hit in hits]
+            plan = self._plans[key] = _Plan(
+                present,
+                [mask for mask in _MASKS[scope] if mask.trigger in present],
+                [spelling for spelling in SPELLINGS if spelling.trigger in present],
+                _ranked((r for each in present for r in self._by_pattern.get(each, ())), scope),
+            )
+        return plan
+
+    def scan(self, text: str, scope: Scope, barred: tuple[Rule, ...]) -> tuple[Text, list[Rule]]:
+        """Return the prepared text, and the rules that may match it, highest priority first."""
+        masked = original = encode(strip_colours(text).replace("\r\n", "\n"))
+        plan = self._plan(original, scope)
+        if plan.masks:
+            masked = blank(original, plan.masks)
+            plan = self._plan(masked, scope)
+        rules = plan.rules
+        codes = find_codes(masked, plan.spellings) if plan.spellings else {}
+        if codes:
+            by_code = [rule for name in codes for rule in self._by_code.get(name, ())]
+            rules = _ranked(rules + by_code, scope)
+        if barred:
+            rules = [rule for rule in rules if rule not in barred]
+        return Text(original, masked, plan.present, codes), rules

@@ -1,0 +1,1 @@
+"""The test runners, and the commands that run a test again."""

@@ -2,7 +2,7 @@
 
 python tasks.py demo [OPTION]...   triage the replay in fixtures/
 python tasks.py test [OPTION]...   run the tests; options go to pytest
-python tasks.py lint               run ruff and mypy
+python tasks.py lint               run ruff, the check of layers, and mypy
 """
 
 import hashlib
@@ -14,11 +14,14 @@ from pathlib import Path
 REPO = Path(__file__).resolve().parent
 VENV = REPO / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-# Each task's requirement, and the modules that it runs; further options go to the last.
+# Each task's requirement, and the programs that it runs; further options go to the last.
 TASKS = {
     "demo": (".", [["xputriage", "triage", "fixtures/replay/run", "--root=fixtures/replay/suite"]]),
-    "test": (".[dev]", [["pytest", "--numprocesses=auto", "--maxprocesses=8"]]),
-    "lint": (".[dev]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
+    "test": (".[dev]", [["python", "-m", "pytest", "--numprocesses=auto", "--maxprocesses=8"]]),
+    "lint": (
+        ".[dev]",
+        [["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], ["mypy"]],
+    ),
 }
 
 
@@ -48,8 +51,8 @@ def main() -> None:
     requirement, commands = TASKS[sys.argv[1]]
     install(requirement)
     for command in commands[:-1]:
-        run(PYTHON, "-m", *command)
-    run(PYTHON, "-m", *commands[-1], *sys.argv[2:])
+        run(PYTHON.parent / command[0], *command[1:])
+    run(PYTHON.parent / commands[-1][0], *commands[-1][1:], *sys.argv[2:])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 
 - id: accuracy-mismatch
   category: accuracy
+  family: &finite [accuracy-marginal, accuracy-mismatch, accuracy-gross]
   priority: 34
   title: Results differ from the reference
   match: &comparison
@@ -42,6 +43,7 @@
 
 - id: accuracy-marginal
   category: accuracy
+  family: *finite
   priority: 36
   title: Results are barely over the tolerance
   match: *comparison
@@ -69,6 +71,7 @@
 
 - id: accuracy-gross
   category: accuracy
+  family: *finite
   priority: 36
   title: Results are grossly wrong
   match: *comparison
@@ -100,6 +103,7 @@
 
 - id: accuracy-non-finite
   category: accuracy
+  family: &not-finite [accuracy-non-finite, accuracy-unexpected-nan]
   priority: 37
   title: Results hold NaN or infinity
   match: *comparison
@@ -139,6 +143,7 @@
 
 - id: accuracy-unexpected-nan
   category: accuracy
+  family: *not-finite
   priority: 38
   title: Results hold NaN or infinity in the wrong places
   match:

@@ -154,6 +154,7 @@
 
 - id: native-assertion
   category: crash
+  strikes_anywhere: false
   priority: 29
   title: An assertion failed in {file|native code}
   match:
@@ -176,6 +177,7 @@
 
 - id: device-side-assert
   category: crash
+  strikes_anywhere: false
   priority: 66
   title: An assertion failed inside a kernel[[ ({condition})]]
   match:

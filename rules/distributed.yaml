@@ -306,6 +306,7 @@
 
 - id: distributed-peer-lost
   category: distributed
+  strikes_anywhere: true
   priority: 30
   title: A rank lost its connection to another
   match:

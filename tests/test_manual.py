@@ -1,6 +1,5 @@
 """The code and the manual agree."""
 
-import ast
 import re
 import subprocess
 import sys
@@ -9,49 +8,15 @@ import pytest
 
 from tests.support import REPO
 
-PACKAGE = REPO / "xputriage"
 PAGES = [REPO / "README.md", REPO / "fixtures/README.md", *sorted(REPO.glob("docs/*.md"))]
 
 
-def layers():
+def test_the_architecture_page_has_the_layers_that_the_linter_checks():
     page = (REPO / "docs/architecture.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| (`.*?) \|", page.partition("| To add")[0], re.M)
-    return {part: rank for rank, row in enumerate(rows) for part in re.findall(r"`(\w+)`", row)}
-
-
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-def modules():
-    for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        if not part.startswith("__"):
-            yield part, path
-
-
-def test_imports_point_one_way():
-    ranks = layers()
-    assert ranks.keys() == {part for part, _ in modules()}
-    for part, path in modules():
-        used = {name.split(".")[1] for name in imports(path) if name.startswith("xputriage.")}
-        assert not {other for other in used - {part} if ranks[other] >= ranks[part]}, path
-
-
-def test_only_github_uses_the_network_and_only_the_cli_uses_click():
-    owners = {"requests": "github", "click": "cli", "sqlite3": "history"}
-    for part, path in modules():
-        libraries = {name.partition(".")[0] for name in imports(path)} & owners.keys()
-        assert {owners[library] for library in libraries} <= {part}, path
-
-
-def test_probes_need_no_xputriage():
-    for path in (PACKAGE / "recheck/probes").glob("*.py"):
-        assert not [name for name in imports(path) if name.startswith("xputriage")], path
+    checked = (REPO / "pyproject.toml").read_text(encoding="utf-8").partition("layers = [")[2]
+    layers = re.findall(r'"(.*)"', checked.partition("]")[0])
+    assert [" | ".join(re.findall(r"`(\w+)`", row)) for row in rows] == layers
 
 
 def anchors(page):

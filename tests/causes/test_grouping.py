@@ -2,7 +2,7 @@ import pytest
 
 import xputriage
 from tests.support import FIXTURES, junit, run_pytest, write
-from xputriage.messages.masking import mask
+from xputriage.messages.normalising import mask
 
 LOST = "RuntimeError: level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gate.runs import only
+from tests.builders import only
 from tests.support import junit, run_pytest, write, xputriage
 from xputriage import triage
 

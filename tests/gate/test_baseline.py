@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gate.runs import FILE, LOST, MEMORY, Error, judge, only, passes, run, statuses, suite
+from tests.builders import FILE, LOST, MEMORY, Error, judge, only, passes, run, statuses, suite
 
 CRASH = "worker 'gw2' crashed while running a test"
 

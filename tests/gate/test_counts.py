@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.gate.runs import MEMORY, judge, passes, run, suite
+from tests.builders import MEMORY, judge, passes, run, suite
 from xputriage.errors import XputriageError
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
 
 
 def messages(report):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.gate.runs import LOST, MEMORY, Error, judge, only, run, stale, statuses, suite
+from tests.builders import LOST, MEMORY, Error, judge, only, run, stale, statuses, suite
 from xputriage.known import KnownFailures, parse_issue
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
 
 URL = "https://github.com/o/r/issues/7"
 

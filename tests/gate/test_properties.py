@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.gate.runs import LOST, MEMORY, judge, run, suite
+from tests.builders import LOST, MEMORY, judge, run, suite
 
 TESTS = st.dictionaries(
     st.sampled_from(["test_a", "test_b", "b.py::test_a", "b.py::test_c[1]", "b.py::test_c[2]"]),

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.gate.runs import LOST, MEMORY, judge, only, passes, run, suite
+from tests.builders import LOST, MEMORY, judge, only, passes, run, suite
 from tests.support import junit, write, xputriage
 from xputriage.known import KnownFailures
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
 
 SMALL = run({"test_a": MEMORY, **passes(9)})
 
@@ -49,7 +49,8 @@ def test_a_shortfall_stands_until_it_is_counted_again(first, again, verdict):
 
 
 def test_a_list_that_was_not_fetched_stands_until_it_is():
-    lost = KnownFailures(problems=(Problem("o/r:skipped", "no answer"),), fetched=("o/r:skipped",))
+    problem = Problem("o/r:skipped", "no answer", "known", "list-unavailable")
+    lost = KnownFailures(problems=(problem,), fetched=("o/r:skipped",))
     saved = judge(run(passes(1)), lost)
     assert judge(saved, expect=["1"]).verdict == "incomplete"
     assert judge(saved, KnownFailures(fetched=("o/r:other",))).verdict == "incomplete"

@@ -5,9 +5,9 @@ from itertools import permutations
 
 import pytest
 
-from tests.history.runs import day_of, night, nights, record, together
+from tests.builders import day_of, night, nights, record, together
 from xputriage.model.history import VersionChange
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
 
 
 def test_first_appearance_last_good_run_and_what_changed_between_them(db):

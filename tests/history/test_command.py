@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from tests.history.runs import day_of, night, nights, record
+from tests.builders import day_of, night, nights, record
 from xputriage.cli import cli
 from xputriage.history.overview import overview
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
 
 
 def history(*args, status=0):
@@ -59,6 +59,7 @@ def test_json_holds_everything_and_the_terminal_says_what_it_left_out(db):
         "started": "2026-01-02T01:00:00+00:00",
         "commit": "abc",
         "device": "PVC",
+        "os": "",
         "suites": ["language"],
         "tests": 7,
         "failures": 7,

@@ -4,7 +4,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.history.runs import night, nights, record
+from tests.builders import night, nights, record
 from xputriage.history.overview import overview
 from xputriage.model.history import Flips
 

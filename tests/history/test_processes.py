@@ -3,18 +3,19 @@
 import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 
 import pytest
 
-from tests.history.runs import day_of, night, nights, record
+from tests.builders import day_of, night, nights, record
 from tests.support import REPO
+from xputriage.errors import XputriageError
 from xputriage.history.overview import overview
 
 WRITER = """
 import sys
 from pathlib import Path
-from tests.history.runs import night, record
+from tests.builders import night, record
 writer = int(sys.argv[2])
 print("ready", flush=True)
 sys.stdin.read()
@@ -26,7 +27,7 @@ for day in range(1, 6):
 STALLING_WRITER = """
 import sys
 from pathlib import Path
-from tests.history.runs import night, record
+from tests.builders import night, record
 from xputriage import history
 def stall(*_args, **_options):
     print("written", flush=True)
@@ -73,7 +74,8 @@ def test_a_kill_in_mid_write_loses_no_earlier_run_and_leaves_no_half_run(db, ear
         # The run is larger than SQLite's cache, so part of it is already in the file.
         assert db.stat().st_size > 1_000_000
         writer.kill()
-    assert overview(db).totals["runs"] == len(earlier)
+    with nullcontext() if earlier else pytest.raises(XputriageError, match="is empty"):
+        assert overview(db).totals["runs"] == len(earlier)
     assert db.stat().st_size < 100_000
     assert day_of(record(db, night(4, "A")).causes["A"].last_good) == (1 if earlier else None)
     assert_sound(db)

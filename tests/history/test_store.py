@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.history.runs import day_of, night, nights, record, together
+from tests.builders import day_of, night, nights, record, together
 from xputriage.errors import XputriageError
 from xputriage.history import with_history
 from xputriage.history.overview import overview
@@ -16,7 +16,7 @@ from xputriage.history.prune import prune
 from xputriage.history.sqlite import connection as database
 from xputriage.history.sqlite.schema import MIGRATIONS
 from xputriage.model.report import Report
-from xputriage.outputs.history_listing import listing
+from xputriage.outputs.history_listing import as_text
 
 VERSION_1 = Path(__file__).parent.parent / "released/c4764f0/history.sql"
 
@@ -103,7 +103,7 @@ def test_a_version_1_database_opens_and_takes_new_runs(db):
 
 def test_a_new_database_has_the_schema_of_a_migrated_one(db, tmp_path):
     run_sql(tmp_path / "old.db", VERSION_1.read_text(encoding="utf-8"))
-    overview(tmp_path / "old.db")
+    nights(tmp_path / "old.db", ".")
     nights(db, ".")
     for statement in ("SELECT sql FROM sqlite_master ORDER BY name", "PRAGMA user_version"):
         assert query(db, statement) == query(tmp_path / "old.db", statement)
@@ -114,8 +114,8 @@ def test_a_migration_is_applied_whole_or_not_at_all(db, monkeypatch):
     before = db.read_bytes()
     step = "ALTER TABLE runs ADD COLUMN branch TEXT"
     monkeypatch.setattr(database, "MIGRATIONS", (*MIGRATIONS, (step, "not SQL")))
-    with pytest.raises(XputriageError):
-        overview(db)
+    with pytest.raises(sqlite3.OperationalError):
+        record(db, night(2, "A"))
     assert db.read_bytes() == before
     monkeypatch.setattr(database, "MIGRATIONS", (*MIGRATIONS, (step,)))
     assert record(db, night(2, "A")).runs == 2
@@ -177,7 +177,7 @@ def test_damage_to_any_byte_costs_no_verdict_and_shows_no_traceback(db):
     for offset in random.Random(0).sample(used, 120):
         db.write_bytes(sound[:offset] + b"\0" + sound[offset + 1 :])
         with suppress(XputriageError):
-            assert listing(db, "", None, as_json=False)
+            assert as_text(overview(db))
         report = with_history(night(9, "AAB.A"), db)
         assert report.verdict == "fail"
         refusals += report.history is None
@@ -209,3 +209,34 @@ def test_an_empty_run_is_not_recorded(db):
 def test_an_empty_file_becomes_a_history(tmp_path):
     (tmp_path / "h.db").touch()
     assert nights(tmp_path / "h.db", "A").runs == 1
+
+
+def test_listing_an_old_history_leaves_its_file_as_it_is(db):
+    run_sql(db, VERSION_1.read_text(encoding="utf-8"))
+    before = db.read_bytes()
+    assert overview(db).totals["runs"] == 3
+    assert db.read_bytes() == before
+
+
+def test_the_migration_parts_the_systems_that_version_1_mixed(db):
+    run_sql(db, VERSION_1.with_name("two-systems.sql").read_text(encoding="utf-8"))
+    found = overview(db)
+    assert [entry.run.os for entry in found.runs].count("windows") == 2
+    states = {(cause.id, cause.os): cause.state for cause in found.causes}
+    assert states["tile-offline-5f879390", "linux"] == "failing"
+    assert ("tile-offline-5f879390", "windows") not in states
+
+
+@pytest.mark.parametrize(
+    "bug", [TypeError, KeyError, sqlite3.IntegrityError, sqlite3.OperationalError]
+)
+def test_a_bug_of_ours_is_not_called_damage(db, monkeypatch, bug):
+    def broken(*_args):
+        raise bug("ours")
+
+    nights(db, "A.", ".A")
+    before = db.read_bytes()
+    monkeypatch.setattr("xputriage.history.trace", broken)
+    with pytest.raises(bug):
+        with_history(night(3, "A."), db)
+    assert db.read_bytes() == before

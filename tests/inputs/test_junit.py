@@ -4,8 +4,7 @@ import pytest
 
 import xputriage
 from tests.support import FIXTURES, junit, write
-from xputriage.model.classnames import scope_of
-from xputriage.model.results import split_node_id
+from xputriage.model.ids import NodeId, scope_of
 
 
 def truths(folder):
@@ -30,7 +29,7 @@ SKIP = '<skipped type="pytest.skip"/>'
 @pytest.mark.parametrize(("path", "truth"), truths("pytest") + truths("damaged"))
 def test_recorded_reports_give_their_truth(path, truth):
     report = xputriage.triage(path)
-    names = [split_node_id(f.id)[1] or f.id[:-3].replace("/", ".") for f in report.failures()]
+    names = [NodeId.parse(f.id)[1] or f.id[:-3].replace("/", ".") for f in report.failures()]
     assert sorted(names) == sorted(truth["failing"])
     assert report.totals.total == truth["total"]
     assert bool(report.problems) == (not truth.get("complete", truth["total"]))
@@ -55,7 +54,7 @@ def test_recorded_reports_give_their_truth(path, truth):
 )
 def test_attempts_give_one_outcome(tmp_path, attempts, outcome):
     report = read(tmp_path, "".join(case("test_x", body) for body in attempts))
-    assert list(report.suites[0].results()) == [("test_a.py::test_x", outcome)]
+    assert list(report.suites[0].results()) == [(("test_a.py", "test_x"), outcome)]
     assert len(list(report.failures())) == (outcome in ("failed", "error"))
 
 
@@ -193,5 +192,5 @@ def test_a_bad_nights_causes_do_not_depend_on_which_tracebacks_are_kept(tmp_path
         return [(f.id, f.message, f.location, f.environment) for f in report.failures()]
 
     whole = found()
-    monkeypatch.setattr("xputriage.inputs.fragments.Keeper._TRACEBACK_ROOM", -1)
+    monkeypatch.setattr("xputriage.inputs.keeper.Keeper._TRACEBACK_ROOM", -1)
     assert found() == whole

@@ -31,7 +31,7 @@ def folder(tmp_path_factory):
 def read(path):
     """The readers alone, which is quick enough to try every byte."""
     inputs = read_inputs(find_sources([path]))
-    readings = [*inputs.reports, *inputs.logs]
+    readings = inputs.fragments
     missing = inputs.problems or any(r.problems or getattr(r, "unfinished", "") for r in readings)
     return {key[1] for reading in readings for key in reading.faults}, bool(missing)
 
@@ -130,7 +130,7 @@ def test_the_shortcut_reads_what_expat_does(folder, cases, piece):
         (folder / "run.xml").write_text(
             f"<testsuites><testsuite>{text}</testsuite></testsuites>", "utf-8"
         )
-        return list(map(vars, read_inputs(find_sources([folder / "run.xml"])).reports))
+        return list(map(vars, read_inputs(find_sources([folder / "run.xml"])).fragments))
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("xputriage.inputs.formats.junit.reader._PIECE", piece)

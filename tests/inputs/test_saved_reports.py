@@ -55,7 +55,10 @@ def test_rules_classify_a_saved_report_again(tmp_path):
     [
         (lambda text: text[:-40], "cut or damaged"),
         (lambda text: text.replace('"schema_version": 1', '"schema_version": 2'), "Upgrade"),
-        (lambda text: text.replace('"status": "new"', '"status": 5'), "groups.0.failures.0.status"),
+        (
+            lambda text: text.replace('"status": "new"', '"status": 5'),
+            "groups[0].failures[0].status",
+        ),
         (lambda text: json.dumps(json.loads(text) | {"groups": []}), "No group holds 1 failure"),
     ],
 )

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest_skip.plugin import Matcher
 
-from tests.gate.runs import FILE, MEMORY, judge, run
+from tests.builders import FILE, MEMORY, judge, run
 from xputriage.known.formats.folding import fold
 from xputriage.known.writing import write_skip_list
 

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from tests.gate.runs import LOST, MEMORY, judge, listed, run, statuses
+from tests.builders import LOST, MEMORY, judge, listed, run, statuses
 from tests.support import write
 from xputriage.errors import XputriageError
 from xputriage.known import load_known

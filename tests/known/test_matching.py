@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gate.runs import MEMORY, judge, listed, run, suite
+from tests.builders import MEMORY, judge, listed, run, suite
 from xputriage.known.matching import match_entries
 
 OPS = "third_party/torch-xpu-ops/test/xpu/test_ops_xpu.py"
@@ -16,7 +16,9 @@ def named(text, tests, file="known.txt", **fields):
     assert known.entries
     assert known.warnings == ()
     report = run(suite(dict.fromkeys(tests, MEMORY), "op_ut", **fields))
-    return sorted({hit.id for match in match_entries(known.entries, report) for hit in match.hits})
+    return sorted(
+        {str(hit.id) for match in match_entries(known.entries, report) for hit in match.hits}
+    )
 
 
 @pytest.mark.parametrize(
@@ -132,3 +134,11 @@ def test_a_skip_dictionary_holds_substrings_for_one_file():
     assert named(text, tests, "skip.py") == tests[:2]
     whole = 'skip_dict = {"test_ops_xpu.py": ["test_ops_xpu.py::"]}'
     assert named(whole, tests, "skip.py") == tests[:3]
+
+
+def test_a_regex_that_would_hang_is_refused_and_the_others_still_match(monkeypatch):
+    monkeypatch.setattr("xputriage.known.patterns._SECONDS", 2)
+    report = run({f"test_a[{'a' * 60}-b]": MEMORY, "test_a[z]": MEMORY})
+    judged = judge(report, 'test_a[r"(?!z)(\\w+)+$"]@regexp\ntest_a[r"(?!a)."]@regexp\n')
+    assert [f.test.parameters for f in judged.failures() if f.status == "known"] == ["z"]
+    assert [(w.kind, w.source) for w in judged.warnings] == [("ignored-entry", "known.txt:1")]

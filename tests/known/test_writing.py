@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from tests.gate.runs import FILE, LOST, MEMORY, TODAY, Error, judge, listed, run, statuses, suite
+from tests.builders import FILE, LOST, MEMORY, TODAY, Error, judge, listed, run, statuses, suite
 from xputriage.errors import XputriageError
 from xputriage.known.checking import check_list
-from xputriage.known.styles import STYLES
-from xputriage.known.writing import only_suite, write_skip_list
-from xputriage.model.report import Problem
+from xputriage.known.writing import STYLES, only_suite, write_skip_list
+from xputriage.model.problems import Problem
 
 RUN = run({"test_a[1]": MEMORY, "test_a[2]": MEMORY, "test_a[3]": "passed", "test_b": LOST})
 
@@ -69,10 +68,15 @@ def test_a_cases_block_has_no_blank_line_to_end_it():
 
 
 def test_dictionary_keys_start_at_the_suites_folder():
-    report = run({"ops/xpu/nn/a.py::T::test_a": MEMORY, "test/b.py::T::test_b[x y]": MEMORY})
+    ported = "third_party/torch-xpu-ops/test/xpu/nn/a.py::T::test_a"
+    tests = {ported: MEMORY, f"{ported}2": MEMORY, "test/b.py::T::test_b[x y]": MEMORY}
+    report = run(suite(tests, project="torch-xpu-ops"))
     names = {}
-    exec(write_skip_list(report, "dict", folders={"unit": "ops/xpu"}).text, names)
-    assert names["skip_dict"] == {"../../test/b.py": ("test_b[x",), "nn/a.py": ("test_a",)}
+    exec(write_skip_list(report, "dict").text, names)
+    assert names["skip_dict"] == {
+        "../../../../test/b.py": ("test_b[x",),
+        "nn/a.py": ("test_a", "test_a2"),
+    }
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,9 @@ from tests.outputs.exports.reports import (
 )
 from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
 from xputriage.model.history import CauseHistory, Flips, History, PastRun
+from xputriage.model.problems import Problem
 from xputriage.model.recheck import Recheck
-from xputriage.model.report import Problem, Report
+from xputriage.model.report import Report
 from xputriage.outputs import render, save
 
 

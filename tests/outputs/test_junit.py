@@ -6,18 +6,19 @@ from xml.etree import ElementTree
 from hypothesis import given
 from junitparser import JUnitXml
 
+from tests.builders import together
 from tests.outputs.exports.reports import (
     CLASSNAME,
     CUT_SHORT,
     ODD_TEXT,
     SCOPE,
     every_outcome,
-    merged,
     run,
     with_first_failure,
 )
 from xputriage.model.comparison import Comparison, ResultRef
-from xputriage.model.report import Problem, Report
+from xputriage.model.problems import Problem
+from xputriage.model.report import Report
 from xputriage.outputs import render
 
 
@@ -34,7 +35,7 @@ def counts(element):
 
 
 def test_the_headers_equal_what_junitparser_counts():
-    report = merged(every_outcome(), run({f"t{i}": "passed" for i in range(4500)}, "big"))
+    report = together(every_outcome(), run({f"t{i}": "passed" for i in range(4500)}, "big"))
     xml = JUnitXml.fromstring(render(replace(report, problems=(CUT_SHORT,)), "junit").encode())
     stated = [counts(element) for element in (xml, *xml)]
     xml.update_statistics()
@@ -70,7 +71,7 @@ def test_a_failure_carries_its_cause_as_properties():
 def test_a_known_failure_stays_a_failure_and_comes_after_the_new_ones():
     known = with_first_failure(run({"a": "failed"}, "first"), status="known")
     mixed = with_first_failure(run({"b": "failed", "c": "failed"}, "second"), status="known")
-    cases = list(tree(merged(known, mixed)).iter("testcase"))
+    cases = list(tree(together(known, mixed)).iter("testcase"))
     assert [case.get("name") for case in cases] == ["c", "b", "a"]
     assert all(case.find("failure") is not None for case in cases)
 

@@ -1,12 +1,12 @@
 """Builds reports from grids, and checks a stated condition with none of the code that wrote it."""
 
 import re
+from dataclasses import replace
 from itertools import product
 
-from xputriage.model.causes import Failure, Group
+from tests.builders import Error, run, suite
 from xputriage.model.parameters import Parameter
-from xputriage.model.report import Report, by_urgency
-from xputriage.model.results import Suite, split_node_id
+from xputriage.model.report import by_urgency
 from xputriage.parameters import with_parameters
 
 SCOPE = "test_a.py"
@@ -15,21 +15,19 @@ NOT_CAUSES = ("passed", "flaky", "skipped", "xfailed")
 
 def report_of(*runs, names=(), **suite_fields):
     """Each run maps test names or ids to a cause or one of `NOT_CAUSES`. Run N is on gpuN."""
-    suites, failures = [], {}
-    for number, results in enumerate(runs):
-        tests = {}
-        for test, result in results.items():
-            test_id = test if ".py::" in test else f"{SCOPE}::{test}"
-            scope, name = split_node_id(test_id)
-            tests.setdefault(scope, {})[name] = result if result in NOT_CAUSES else "failed"
-            if result not in NOT_CAUSES:
-                failures.setdefault(result, []).append(Failure(test_id, "s", f"gpu{number}"))
-        suites.append(Suite("s", f"gpu{number}", tests=tests, **suite_fields))
-    return Report(
-        groups=by_urgency(Group(cause, failures=tuple(f)) for cause, f in failures.items()),
-        suites=tuple(suites),
-        parameters={f"{SCOPE}::test_x": tuple(map(Parameter, names))} if names else {},
+    parts = (
+        suite(
+            {test: r if r in NOT_CAUSES else Error(r, "") for test, r in results.items()},
+            "s",
+            SCOPE,
+            device=f"gpu{number}",
+            **suite_fields,
+        )
+        for number, results in enumerate(runs)
     )
+    report = run(*parts)
+    parameters = {f"{SCOPE}::test_x": tuple(map(Parameter, names))} if names else {}
+    return replace(report, groups=by_urgency(report.groups), parameters=parameters)
 
 
 def grid(result_of, **axes):

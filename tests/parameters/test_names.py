@@ -6,6 +6,7 @@ import pytest
 
 from tests.parameters.grids import grid, report_of, said
 from tests.support import run_pytest, write
+from xputriage.model.ids import NodeId
 from xputriage.parameters.extract.one_case import named_parameters
 
 SOURCE = """
@@ -84,7 +85,7 @@ def test_names_and_values_are_those_that_pytest_passes(suite, test):
     root, truth = suite
     wanted = {test_id: values for test_id, values in truth.items() if f"test_{test}[" in test_id}
     assert wanted
-    assert {test_id: named_parameters(test_id, root) for test_id in wanted} == wanted
+    assert {test_id: named_parameters(NodeId.parse(test_id), root) for test_id in wanted} == wanted
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_names_and_values_are_those_that_pytest_passes(suite, test):
     ],
 )
 def test_no_name_without_evidence(suite, name, wanted):
-    assert named_parameters(f"test_a.py::{name}", suite[0]) == wanted
+    assert named_parameters(NodeId.parse(f"test_a.py::{name}"), suite[0]) == wanted
 
 
 def test_module_marks_come_last(tmp_path):
@@ -108,14 +109,17 @@ def test_module_marks_come_last(tmp_path):
         "pytestmark = [mark.parametrize('m', [1])]\n@mark.parametrize('f', [2])\ndef test_x(): ..."
     )
     write(tmp_path / "test_a.py", source)
-    assert named_parameters("test_a.py::test_x[2-1]", tmp_path) == {"f": "2", "m": "1"}
+    assert named_parameters(NodeId.parse("test_a.py::test_x[2-1]"), tmp_path) == {
+        "f": "2",
+        "m": "1",
+    }
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_the_source_is_read_as_saved_and_never_run(tmp_path, encoding):
     source = "raise SystemExit  # é\r\n@mark.parametrize('n', sizes('\\d'))\r\ndef test_x(n): ..."
     (tmp_path / "test_a.py").write_bytes(source.encode(encoding))
-    assert named_parameters("test_a.py::test_x[3]", tmp_path) == {"n": "3"}
+    assert named_parameters(NodeId.parse("test_a.py::test_x[3]"), tmp_path) == {"n": "3"}
 
 
 @pytest.mark.parametrize(
@@ -123,8 +127,8 @@ def test_the_source_is_read_as_saved_and_never_run(tmp_path, encoding):
 )
 def test_a_source_that_does_not_parse_only_costs_the_names(tmp_path, source):
     write(tmp_path / "test_a.py", source)
-    assert named_parameters("test_a.py::test_x[3]", tmp_path) == {}
-    assert named_parameters("test_a.py::test_x[3]", None) == {}
+    assert named_parameters(NodeId.parse("test_a.py::test_x[3]"), tmp_path) == {}
+    assert named_parameters(NodeId.parse("test_a.py::test_x[3]"), None) == {}
 
 
 def test_dashes_signs_and_repeats_need_no_source():

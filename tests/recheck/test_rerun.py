@@ -8,11 +8,15 @@ import pytest
 
 from tests.recheck.helpers import recheck_json, rechecks
 from tests.support import junit, run_pytest, write, xputriage
-from xputriage.experiments.command import NotRunnable, command_for, device_mask
+from xputriage.experiments.interface import NotRunnable
+from xputriage.experiments.local import command_for
 from xputriage.model.causes import Failure
+from xputriage.model.results import Suite
 from xputriage.projects.conventions import load_projects
-from xputriage.recheck.request import Target
+from xputriage.recheck.request import Target, device_mask
+from xputriage.runners.commands import Commands
 
+COMMANDS = Commands(load_projects(), [Suite("")])
 HEADER = "import os, pathlib, time, pytest\n"
 NO_PLUGINS = ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 XDIST = ("-p", "xdist.plugin", "-n", "1")
@@ -239,13 +243,13 @@ def test_an_id_cannot_name_anything_but_a_test_file_in_the_root(root, tmp_path, 
     if sys.platform != "win32":
         (root / "link.py").symlink_to(outside)
     with pytest.raises(NotRunnable):
-        command_for([Failure(test_id.format(outside=outside))], load_projects()["pytest"], root)
+        command_for([Failure(test_id.format(outside=outside))], COMMANDS, root)
 
 
 @pytest.mark.parametrize("file", ["-p.py", "@options.py"])
 def test_a_file_named_like_an_option_stays_a_path(root, file):
     write(root / file, FAILS)
-    call = command_for([Failure(f"{file}::test_a")], load_projects()["pytest"], root)
+    call = command_for([Failure(f"{file}::test_a")], COMMANDS, root)
     assert call.arguments[-1] == f"./{file}::test_a"
 
 

@@ -12,9 +12,7 @@ from hypothesis import strategies as st
 import xputriage
 from tests.support import FIXTURES, junit, write
 from tests.support import xputriage as run
-from xputriage.projects.conventions import load_projects
 from xputriage.runners import shells
-from xputriage.runners.commands import invocation
 
 SUITES = FIXTURES / "pytest/suite"
 needs_bash = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
@@ -182,13 +180,6 @@ def test_root_resolves_ids_against_real_files(tmp_path, classname, file, scope):
     write(tmp_path / "root" / file, "")
     command = command_for(tmp_path, classname, root=tmp_path / "root")
     assert command == f"python -m pytest {scope}::test_x"
-
-
-def test_no_invocation_leaves_the_root(tmp_path):
-    write(tmp_path / "outside.py", "")
-    (tmp_path / "root").mkdir()
-    for test in ("../outside.py::test_x", f"{tmp_path}/outside.py::test_x"):
-        assert invocation(load_projects()["pytest"], "", [test], {}, tmp_path / "root") is None
 
 
 def test_a_huge_group_widens_to_fit_a_command_line(tmp_path):

@@ -90,7 +90,7 @@ def test_workers_end_with_the_child(tmp_path):
 def test_everything_ends_when_xputriage_is_killed(tmp_path):
     ids = tmp_path / "ids"
     code = (
-        "import sys, pathlib; from xputriage.recheck.child import run_child; "
+        "import sys, pathlib; from xputriage.support.children import run_child; "
         "run_child(sys.argv[2:], pathlib.Path(sys.argv[1]), 300)"
     )
     command = [

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Mapping
 
-from xputriage.inputs.fragments import Key
+from xputriage.model.ids import NodeId
 
 
-def followers(after: Mapping[Key, Key], breaking: Collection[Key]) -> dict[Key, Key]:
+def followers(after: Mapping[NodeId, NodeId], breaking: Collection[NodeId]) -> dict[NodeId, NodeId]:
     """Map each later failure that shows a broken process to the first one that did.
 
     `after` links each failure to the one before it in its process, where no test passed between.
     """
     # The first breaking failure at or before a test in its chain.
-    first: dict[Key, Key | None] = {}
+    first: dict[NodeId, NodeId | None] = {}
     for start in breaking:
         chain, key = [], start
         while key not in first:

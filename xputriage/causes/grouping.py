@@ -1,201 +1,181 @@
 """Puts each failing test into exactly one group, by its cause."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
 from xputriage.causes import unknown
+from xputriage.causes.describing import described, kind_of
 from xputriage.causes.follow_on import followers
-from xputriage.inputs.formats.logs.process_output import without_source
-from xputriage.inputs.fragments import Fault, Fragment, Key
-from xputriage.messages.masking import mask
-from xputriage.model.causes import Fact, Failure, Group
+from xputriage.causes.unknown import Unknown
+from xputriage.messages.normalising import mask
+from xputriage.messages.tracebacks import without_frames
+from xputriage.model.causes import STATUS_ORDER, Error, Fact, Failure, Group
+from xputriage.model.ids import NodeId
 from xputriage.model.report import by_urgency
-from xputriage.model.results import SuiteKey, node_id
-from xputriage.rules import Rule, RuleSet
+from xputriage.model.results import Suite
+from xputriage.model.run import Fault, Run, SuiteRun
+from xputriage.rules.matching import RuleSet
+from xputriage.rules.rule import Rule
 from xputriage.runners.commands import Commands
 from xputriage.support import limits
 from xputriage.support.text import shorten
-
-_MOST_VARYING = 5
 
 
 class _Cause(NamedTuple):
     group_id: str
     evidence: str
     facts: dict[str, Fact]
-    rule: Rule | None
-    title: str = ""
+    name: Rule | Unknown
+
+    @property
+    def kind(self) -> Group:
+        name = self.name
+        return kind_of(self.group_id, name) if isinstance(name, Rule) else Group(self.group_id)
+
+    @property
+    def breaks_process(self) -> bool:
+        return isinstance(self.name, Rule) and self.name.breaks_process
 
 
 def group_failures(
-    suites: Iterable[Fragment], rules: RuleSet, commands: Commands
+    run: Run, rules: Callable[[], RuleSet], commands: Commands, afresh: bool
 ) -> tuple[Group, ...]:
-    grouper = _Grouper(rules, commands)
-    for suite in suites:
-        grouper.add(suite)
+    """A saved failure keeps its cause and status, unless all is to be classified `afresh`."""
+    grouper = _Grouper(rules, commands, afresh)
+    for part in run.suites:
+        grouper.add(part)
     return by_urgency(grouper.groups())
 
 
 class _Grouper:
-    def __init__(self, rules: RuleSet, commands: Commands) -> None:
-        self._rules, self._commands = rules, commands
+    def __init__(self, rules: Callable[[], RuleSet], commands: Commands, afresh: bool) -> None:
+        self._load_rules, self._commands, self._afresh = rules, commands, afresh
         self._failures: dict[str, list[Failure]] = defaultdict(list)
         self._causes: dict[str, _Cause] = {}
+        self._saved: dict[str, Group] = {}
         # The causes that follow from a message alone.
         self._by_message: dict[str, _Cause] = {}
 
-    def add(self, suite: Fragment) -> None:
-        linked = sorted({*suite.after, *suite.after.values()} & suite.faults.keys())
+    @cached_property
+    def _rules(self) -> RuleSet:
+        return self._load_rules()
+
+    def add(self, part: SuiteRun) -> None:
+        suite, key = part.suite, part.suite.key
+        linked = sorted({*part.after, *part.after.values()} & part.faults.keys())
         breaking = (
-            key for key in linked if any(_breaks(c) for c, _ in self._causes_of(suite, key))
+            test
+            for test in linked
+            if (self._afresh or not part.faults[test][0].saved)
+            and any(cause.breaks_process for cause, _ in self._causes_of(part, test))
         )
-        suspects = followers(suite.after, dict.fromkeys(breaking))
-        suite_key = SuiteKey(suite.suite, suite.device, suite.folder)
+        suspects = followers(part.after, dict.fromkeys(breaking))
         # In the order of reading, which is the order in memory; each group is sorted afterwards.
-        for key, faults in suite.faults.items():
+        for test, faults in part.faults.items():
+            if faults[0].saved and not self._afresh:
+                self._keep(part, test)
+                continue
             if len(faults) == 1:
                 fault, others = faults[0], None
-                cause = self._cause(fault, key, suite)
+                cause = self._cause(fault, test, suite)
             else:
-                (cause, fault), *others = self._causes_of(suite, key)
-            test_id, suspect = node_id(*key), suspects.get(key) if suspects else None
+                (cause, fault), *others = self._causes_of(part, test)
+            suspect = suspects.get(test) if suspects else None
+            further = tuple(_error(*other) for other in others) if others else ()
             self._causes.setdefault(cause.group_id, cause)
             self._failures[cause.group_id].append(
                 Failure(
-                    test_id,
-                    suite=suite.suite,
-                    device=suite.device,
-                    folder=suite.folder,
-                    outcome="error" if suite.outcome(key) == "error" else "failed",
-                    source=fault.source,
-                    seconds=fault.seconds,
-                    message=fault.message,
-                    evidence=cause.evidence,
-                    facts=cause.facts,
-                    location=fault.location,
-                    traceback=fault.traceback,
-                    output=fault.output,
-                    other_errors=_other_errors(others) if others else {},
-                    environment=fault.environment,
+                    str(test),
+                    *key,
+                    "error" if suite.tests[test.scope][test.name] == "error" else "failed",
+                    fault.source,
+                    fault.seconds,
+                    fault.message,
+                    cause.evidence,
+                    cause.facts,
+                    fault.location,
+                    fault.traceback,
+                    fault.output,
+                    _by_cause(further) if further else {},
+                    dict(fault.environment),
                     # Only a failure whose own cause is the lost device follows one.
-                    follows=node_id(*suspect) if suspect and _breaks(cause) else None,
-                    reproduce=self._commands.for_test(
-                        suite_key, test_id, fault.environment, fault.traceback
-                    ),
+                    str(suspect) if suspect and cause.breaks_process else None,
+                    self._commands.for_test(key, test, fault.environment, fault.traceback),
+                    crashed=fault.crashed,
+                    further_errors=further,
                 )
             )
 
-    def _causes_of(self, suite: Fragment, key: Key) -> list[tuple[_Cause, Fault]]:
+    def _keep(self, part: SuiteRun, test: NodeId) -> None:
+        _, device, folder = part.suite.key
+        follows = str(part.after[test]) if test in part.after else None
+        for group, f in (fault.saved for fault in part.faults[test] if fault.saved):
+            if (f.id, f.device, f.folder, f.follows) != (str(test), device, folder, follows):
+                f = replace(f, id=str(test), device=device, folder=folder, follows=follows)
+            self._saved.setdefault(group.id, group)
+            self._failures[group.id].append(f)
+
+    def _causes_of(self, part: SuiteRun, test: NodeId) -> list[tuple[_Cause, Fault]]:
         """Return the distinct causes of a test's errors. The first error is the test's cause."""
-        faults = suite.faults[key]
+        faults = part.faults[test]
         distinct: dict[tuple[str, str], tuple[_Cause, Fault]] = {}
         for fault in [fault for fault in faults if fault.message] or faults:
-            cause = self._cause(fault, key, suite)
+            cause = self._cause(fault, test, part.suite)
             # One broad rule can cover errors that a baseline must tell apart.
             distinct.setdefault((cause.group_id, mask(cause.evidence)), (cause, fault))
         return list(distinct.values())
 
-    def _cause(self, fault: Fault, key: Key, suite: Fragment) -> _Cause:
+    def _cause(self, fault: Fault, test: NodeId, suite: Suite) -> _Cause:
         message, printed = fault.message, fault.output
         if not printed and (cause := self._by_message.get(message)):
             return cause
-        test_id = node_id(*key)
         found = self._rules.diagnose(
-            message, printed and without_source(printed), test_id, suite.suite, suite.device
+            message, printed and without_frames(printed), str(test), suite.name, suite.device
         )
         if found:
             cause = _Cause(found.group_id, found.evidence, found.facts, found.rule)
         elif named := unknown.by_message(message):
-            cause = _Cause(named.group_id, named.evidence, {}, None, named.title)
+            cause = _Cause(named.group_id, named.evidence, {}, named)
         else:
-            named = unknown.by_place(message, fault.location, test_id)
-            return _Cause(named.group_id, named.evidence, {}, None, named.title)
+            named = unknown.by_place(message, fault.location, test)
+            return _Cause(named.group_id, named.evidence, {}, named)
         if not printed and not self._rules.looks_at_context:
             self._by_message[message] = cause
         return cause
 
-    def groups(self) -> Iterable[Group]:
+    def groups(self) -> Iterator[Group]:
         for group_id, failures in self._failures.items():
             failures.sort(key=attrgetter("id"))
-            cause, values = self._causes[group_id], fact_values(failures)
-            first = next((failure for failure in failures if not failure.follows), failures[0])
-            shared, varying = split_facts(values, failures)
-            reproduce = self._commands.for_group(failures)
-            if (rule := cause.rule) is None:
-                title = _unknown_title(cause, failures)
-                yield Group(
-                    group_id,
-                    title=title,
-                    evidence=first.evidence,
-                    reproduce=reproduce,
-                    failures=tuple(failures),
-                )
+            cause, saved = self._causes.get(group_id), self._saved.get(group_id)
+            if saved:
+                failures.sort(key=lambda failure: STATUS_ORDER[failure.status])
+            if cause:
+                group = described(cause.kind, failures, cause.name)
+            elif saved and len(saved.failures) == len(failures):
+                yield replace(saved, failures=tuple(failures))
                 continue
-            title, why, steps = rule.describe(values)
-            yield Group(
-                group_id,
-                rule=rule.id,
-                category=rule.category,
-                title=title,
-                evidence=first.evidence,
-                facts=shared,
-                varying_facts=varying,
-                why=why,
-                next=steps,
-                owner=rule.owner,
-                links=rule.links,
-                probe=rule.probe,
-                reproduce=reproduce,
-                failures=tuple(failures),
-            )
+            elif saved:
+                group = described(saved, failures, self._name_of(saved))
+            yield replace(group, reproduce=self._commands.for_group(failures))
+
+    def _name_of(self, saved: Group) -> Rule | Unknown | None:
+        if saved.rule:
+            return self._rules.get(saved.rule)
+        return unknown.by_message(saved.failures[0].message)
 
 
-def _other_errors(others: Iterable[tuple[_Cause, Fault]]) -> dict[str, str]:
+def _error(cause: _Cause, fault: Fault) -> Error:
+    alone = [Failure("", evidence=cause.evidence, facts=cause.facts)]
+    group = described(cause.kind, alone, cause.name)
+    return group.error(fault.message, cause.evidence, fault.location, cause.facts)
+
+
+def _by_cause(errors: Iterable[Error]) -> dict[str, str]:
     messages: dict[str, list[str]] = defaultdict(list)
-    for cause, fault in others:
-        messages[cause.group_id].append(fault.message)
+    for error in errors:
+        messages[error.cause].append(error.message)
     return {cause: shorten("\n".join(texts), limits.MESSAGE) for cause, texts in messages.items()}
-
-
-def _breaks(cause: _Cause) -> bool:
-    return cause.rule is not None and cause.rule.breaks_process
-
-
-def _unknown_title(cause: _Cause, failures: Sequence[Failure]) -> str:
-    masked = " with no message in " not in cause.title
-    same = all(failure.evidence == cause.evidence for failure in failures)
-    return cause.evidence if masked and same and len(cause.evidence) <= 160 else cause.title
-
-
-def fact_values(failures: Iterable[Failure]) -> dict[str, list[Fact]]:
-    """Return each fact's distinct values in order, numbers first."""
-    values: dict[str, set[Fact]] = defaultdict(set)
-    # Failures with one message share one dictionary.
-    for facts in {id(failure.facts): failure.facts for failure in failures}.values():
-        for name, value in facts.items():
-            values[name].add(value)
-    return {name: _in_order(seen) for name, seen in values.items()}
-
-
-def _in_order(values: set[Fact]) -> list[Fact]:
-    words = {value for value in values if isinstance(value, str)}
-    return [*sorted(values - words), *sorted(words)]
-
-
-def split_facts(
-    values: dict[str, list[Fact]], failures: Sequence[Failure]
-) -> tuple[dict[str, Fact], dict[str, tuple[Fact, ...]]]:
-    """Return the facts that every failure shares, and a few values of the others."""
-    shared = {
-        name: seen[0]
-        for name, seen in values.items()
-        if len(seen) == 1 and all(name in failure.facts for failure in failures)
-    }
-    varying = {
-        name: tuple(seen[: _MOST_VARYING - 1] + seen[_MOST_VARYING - 1 :][-1:])
-        for name, seen in values.items()
-        if name not in shared
-    }
-    return shared, varying

@@ -5,9 +5,9 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
-from xputriage.messages.masking import mask
+from xputriage.messages.normalising import mask
 from xputriage.messages.tracebacks import is_bare
-from xputriage.model.results import split_node_id
+from xputriage.model.ids import NodeId
 from xputriage.support.text import one_line
 
 _EXCEPTION = re.compile(r"^(?:\w+\.)*[A-Z]\w*(?:Error|Exception)\b[^\n]*", re.M)
@@ -21,6 +21,8 @@ class Unknown(NamedTuple):
     # With numbers masked; a group whose failures all have the same evidence shows that instead.
     title: str
     evidence: str
+    # The title is the message, and not the place where it was raised.
+    is_masked: bool = False
 
 
 @lru_cache(maxsize=1024)
@@ -41,10 +43,12 @@ def by_message(message: str) -> Unknown | None:
             heads.append(head)
     evidence = " -> ".join(dict.fromkeys(heads))
     masked = mask(evidence)
-    return Unknown(_group_id(masked), one_line(masked, 160), one_line(evidence, 600))
+    return Unknown(
+        _group_id(masked), one_line(masked, 160), one_line(evidence, 600), is_masked=True
+    )
 
 
-def by_place(message: str, location: str, test_id: str) -> Unknown:
+def by_place(message: str, location: str, test: NodeId) -> Unknown:
     """Line numbers move between commits, so the statement stands for the line."""
     evidence = one_line(message).rstrip(":")
     what = "Assertion with no message" if message else "Failure with no message"
@@ -53,9 +57,8 @@ def by_place(message: str, location: str, test_id: str) -> Unknown:
         where = f"{place[2]} ({place[1]})" if place[2] else place[1]
         key = f"{where}\n{statement or location.rpartition(':')[2]}"
     else:
-        scope, name = split_node_id(test_id)
-        where = name.partition("[")[0] or scope
-        key = f"{scope.rpartition('/')[2]}::{where}"
+        where = test.function or test.scope
+        key = f"{test.scope.rpartition('/')[2]}::{where}"
     return Unknown(_group_id(f"{what}\n{key}"), one_line(f"{what} in {where}", 160), evidence)
 
 

@@ -12,7 +12,8 @@ import click
 from xputriage import outputs as formats
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.inputs.discovery.files import Progress
-from xputriage.model.report import Problem, Report
+from xputriage.model.problems import Problem
+from xputriage.model.report import Report
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options
 from xputriage.support.text import defused, one_line

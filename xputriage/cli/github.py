@@ -15,7 +15,8 @@ from xputriage.cli.common import build_report, finish, progress_bar, warn
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.github.context import Context, in_actions, load_context
 from xputriage.github.log import inert_stderr
-from xputriage.model.report import Problem, Report
+from xputriage.model.problems import Problem
+from xputriage.model.report import Report
 from xputriage.outputs import view
 from xputriage.settings import Options, load_options
 from xputriage.support.text import counted

@@ -7,8 +7,9 @@ import click
 
 from xputriage.cli.options import PATH, config_option
 from xputriage.history.identity import in_utc
+from xputriage.history.overview import overview
 from xputriage.history.prune import prune
-from xputriage.outputs.history_listing import listing
+from xputriage.outputs import history_listing
 from xputriage.settings import SETTINGS_FILE, load_options
 from xputriage.support.text import counted
 
@@ -62,7 +63,8 @@ def show(
     as_json = format_name == "json"
     if limit is None and not as_json:
         limit = 5
-    click.echo(listing(_database(database, config), device, limit or None, as_json))
+    found = overview(_database(database, config), device, limit or None)
+    click.echo(history_listing.as_json(found) if as_json else history_listing.as_text(found))
 
 
 @command.command("prune")

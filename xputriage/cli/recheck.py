@@ -11,24 +11,19 @@ import click
 
 from xputriage.cli import options as shared
 from xputriage.cli.common import build_report, emit, finish
-from xputriage.errors import ExitStatus
+from xputriage.experiments.local import TEST_SECONDS
 from xputriage.model.causes import Fact
 from xputriage.model.recheck import PROBES
 from xputriage.model.report import Report
 from xputriage.recheck import Request, with_rechecks
 from xputriage.recheck.attempt import DRIVER_SECONDS, PROBE_SECONDS
 from xputriage.recheck.checks import CHECKS
+from xputriage.recheck.conclusions import open_questions, preflight_status
 from xputriage.recheck.request import Target, find_python
-from xputriage.recheck.rerun import TEST_SECONDS
-from xputriage.recheck.stand_ins import STANDS_IN_FOR
 from xputriage.settings import load_options
 from xputriage.support.text import one_line
 
 _FACTS = [name for check in CHECKS.values() for name in check.facts]
-_NOTHING_TO_RUN = (
-    "Nothing was re-checked: no rule of these causes names a probe. "
-    "Try --rerun 1, or --probe device."
-)
 
 
 def _facts(_ctx: click.Context, _option: Any, assignments: tuple[str, ...]) -> dict[str, Fact]:
@@ -52,25 +47,6 @@ def _status() -> Iterator[Callable[[str], object]]:
         return
     with Console(stderr=True).status("") as status:
         yield lambda text: status.update(Text(one_line(text, 70)))
-
-
-def _preflight_status(report: Report) -> ExitStatus:
-    outcomes = {recheck.outcome for recheck in report.rechecks}
-    if "confirmed" in outcomes:
-        return ExitStatus.NEW_FAILURES
-    stood_in = any(STANDS_IN_FOR in recheck.facts for recheck in report.rechecks)
-    return ExitStatus.OK if outcomes == {"refuted"} and not stood_in else ExitStatus.INCOMPLETE
-
-
-def _notes(report: Report, request: Request) -> Iterator[str]:
-    """Say what the results leave open."""
-    if report.groups and not report.rechecks:
-        yield _NOTHING_TO_RUN
-    if request.reruns and report.sources and not report.groups:
-        yield "No test was run again, as none is known to have failed."
-    unnamed = not report.devices
-    if unnamed and any(r.group and r.device and r.same_device is None for r in report.rechecks):
-        yield "The run does not name its device. Give --device NAME to compare it with this one."
 
 
 @click.command("recheck")
@@ -158,7 +134,7 @@ def command(
             report = with_rechecks(report, request, options, announce)
     emit(report, format_name, outputs, verbose)
     if not paths:
-        click.get_current_context().exit(_preflight_status(report) if options.gate else 0)
-    for note in _notes(report, request):
+        click.get_current_context().exit(preflight_status(report) if options.gate else 0)
+    for note in open_questions(report, request):
         click.echo(note, err=True)
     finish(report, options)

@@ -8,6 +8,7 @@ import click
 from xputriage.cli.common import build_report, require_input, warn
 from xputriage.cli.options import comparison_options, input_options
 from xputriage.outputs import script
+from xputriage.pipeline import Setup
 from xputriage.settings import load_options
 from xputriage.support.text import defused
 
@@ -36,5 +37,5 @@ def command(
     report = build_report(paths, options)
     warn(report.problems)
     require_input(report)
-    for line in script.lines(report, options, per, group, new):
+    for line in script.lines(report, Setup(options).commands(report.suites), per, group, new):
         click.echo(defused(line))

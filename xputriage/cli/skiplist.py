@@ -12,12 +12,9 @@ from xputriage.cli.options import PATH, known_options, reading_options
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.known import load_known
 from xputriage.known.checking import check_list
-from xputriage.known.styles import STYLES
-from xputriage.known.writing import only_suite, write_skip_list
-from xputriage.model.report import Report
-from xputriage.projects.conventions import load_projects
-from xputriage.runners.commands import invocation
-from xputriage.settings import Options, load_options
+from xputriage.known.writing import STYLES, only_suite, write_skip_list
+from xputriage.pipeline import Setup
+from xputriage.settings import load_options
 from xputriage.support.files import write_text
 
 
@@ -83,7 +80,7 @@ def command(
             status = ExitStatus.NEW_FAILURES if check.findings else ExitStatus.INCOMPLETE
             click.get_current_context().exit(status)
         return
-    written = write_skip_list(report, style, causes, everything, _folders(report, options))
+    written = write_skip_list(report, style, causes, everything, Setup(options).projects)
     if output:
         write_text(output, written.text)
     else:
@@ -100,16 +97,3 @@ def _protect(output: Path, read: Iterable[Path]) -> None:
             f"{output}: is read as a list of known failures, and writing it would lose its "
             "entries. Write the new ones to another file, and append that."
         )
-
-
-def _folders(report: Report, options: Options) -> dict[str, str]:
-    """Map each suite with a failure to the folder in which its pytest runs."""
-    projects = load_projects(options.projects)
-    project_of = {suite.name: projects.get(suite.project) for suite in report.suites}
-    examples = {f.suite: f.id for f in report.failures() if ".py::" in f.id}
-    folders = {}
-    for name, test_id in examples.items():
-        project = project_of[name]
-        if project and (how := invocation(project, name, [test_id], {}, options.root)):
-            folders[name] = how.folder
-    return folders

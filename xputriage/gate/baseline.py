@@ -1,64 +1,62 @@
 """What an earlier run says about this one's failures, and what was fixed or went missing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from xputriage.causes.likeness import Cause, causes_by_group, causes_of
 from xputriage.gate.moves import follow_moves, only_in
-from xputriage.gate.pairing import Pairing, by_scope, could_share_device, pair_suites
-from xputriage.gate.rooting import rooted_like
-from xputriage.model.causes import Failure
+from xputriage.gate.pairing import Pairing, by_scope, pair_suites, platforms_of
+from xputriage.model.causes import Error, Failure
 from xputriage.model.comparison import ResultRef
+from xputriage.model.ids import PROCESS, NodeId, file_of, respellings
 from xputriage.model.report import Report
-from xputriage.model.results import (
-    FAILING,
-    PROCESS,
-    Outcome,
-    Suite,
-    SuiteKey,
-    is_placeholder,
-    node_id,
-    split_node_id,
-)
+from xputriage.model.results import FAILING, Suite, SuiteKey
 
 
-def _comparable(test_id: str) -> str:
+def _comparable(test: NodeId) -> NodeId:
     """A dead process is named after its log, whose path changes from run to run."""
-    return PROCESS if test_id.startswith(PROCESS) else test_id
+    return NodeId("", PROCESS) if test.is_process else test
+
+
+def _scopes(suites: Iterable[Suite]) -> set[str]:
+    return {scope for suite in suites for scope in suite.tests}
 
 
 class Baseline:
     def __init__(self, earlier: Report, suites: Sequence[Suite]) -> None:
-        self.report = earlier = rooted_like(earlier, suites)
-        self.is_from_other_device = bool(earlier.suites and suites) and not any(
-            could_share_device(old, suite)
-            for old in {old.device: old for old in earlier.suites}.values()
-            for suite in suites
+        self.report = earlier
+        names = respellings(_scopes(earlier.suites), _scopes(suites))
+        before = [
+            replace(old, tests={names.get(s, s): tests for s, tests in old.tests.items()})
+            for old in earlier.suites
+        ]
+        self.is_from_elsewhere = bool(earlier.suites and suites) and not any(
+            old.fits(new) for old in platforms_of(before) for new in platforms_of(suites)
         )
-        paired = [] if self.is_from_other_device else pair_suites(earlier.suites, suites)
+        paired = [] if self.is_from_elsewhere else pair_suites(before, suites)
         self.pairings = [pairing for pairing in follow_moves(paired) if pairing.before]
         self._holding: dict[SuiteKey, dict[str, list[Suite]]] = {}
         for pairing in self.pairings:
             holding = by_scope(pairing.before)
             self._holding.update((suite.key, holding) for suite in pairing.after)
         self._before = {suite.key: p.before for p in self.pairings for suite in p.after}
-        groups = causes_by_group(earlier)
-        self._causes: dict[tuple[SuiteKey, str], list[Cause]] = defaultdict(list)
+        self._causes: dict[tuple[SuiteKey, NodeId], list[Error]] = defaultdict(list)
         for group in earlier.groups:
             for failure in group.failures:
-                key = failure.suite_key, _comparable(failure.id)
-                self._causes[key] += causes_of(failure, group, groups)
+                scope, name = _comparable(failure.test)
+                key = failure.suite_key, NodeId(names.get(scope, scope), name)
+                self._causes[key] += group.errors_of(failure)
 
-    def causes(self, failure: Failure) -> list[list[Cause]]:
+    def causes(self, failure: Failure) -> list[list[Error]]:
         """Return the causes of each baseline result of this test; a pass has none."""
-        test = _comparable(failure.id)
-        if test == PROCESS:
+        test = _comparable(failure.test)
+        if test.is_process:
             keys = [(old.key, test) for old in self._before.get(failure.suite_key, ())]
             return [self._causes[key] for key in keys if key in self._causes]
-        if is_placeholder(test):
+        if test.is_placeholder:
             # Nothing shows that two failures with no name are of one test.
             return []
-        scope, name = split_node_id(test)
+        scope, name = test
         holding = self._holding.get(failure.suite_key, {}).get(scope, ())
         return [
             self._causes.get((old.key, test), []) for old in holding if name in old.tests[scope]
@@ -69,9 +67,9 @@ class Baseline:
             now = by_scope(pairing.after)
             modules = _modules(pairing.after)
             failed = {
-                (scope, name): None
+                test: None
                 for old in pairing.before
-                for scope, name, outcome in _tests(old)
+                for test, outcome in old.results()
                 if outcome in FAILING
             }
             for scope, name in failed:
@@ -80,7 +78,7 @@ class Baseline:
                     holding = [modules[scope]]
                 elif any(suite.tests[scope][name] != "passed" for suite in holding):
                     continue
-                yield from (_ref(node_id(scope, name), suite) for suite in holding)
+                yield from (_ref(NodeId(scope, name), suite) for suite in holding)
 
     def missing(self) -> Iterator[ResultRef]:
         for pairing in self.pairings:
@@ -91,21 +89,15 @@ class Baseline:
 def _missing(pairing: Pairing) -> Iterator[ResultRef]:
     modules = _modules(pairing.after)
     for old, scope, name in only_in(pairing.before, pairing.after):
-        test_id = node_id(scope, name)
+        test = NodeId(scope, name)
         # A module that did not import, or was skipped whole, now stands as its tests.
-        if (name or scope not in modules) and not is_placeholder(test_id):
-            yield _ref(test_id, pairing.after[0] if len(pairing.after) == 1 else old)
+        if (name or scope not in modules) and not test.is_placeholder:
+            yield _ref(test, pairing.after[0] if len(pairing.after) == 1 else old)
 
 
-def _ref(test_id: str, suite: Suite) -> ResultRef:
-    return ResultRef(test_id, suite.name, suite.device)
-
-
-def _tests(suite: Suite) -> Iterator[tuple[str, str, Outcome]]:
-    for scope, outcomes in suite.tests.items():
-        for name, outcome in outcomes.items():
-            yield scope, name, outcome
+def _ref(test: NodeId, suite: Suite) -> ResultRef:
+    return ResultRef(str(test), suite.name, suite.device)
 
 
 def _modules(suites: Sequence[Suite]) -> dict[str, Suite]:
-    return {scope.partition("::")[0]: suite for suite in suites for scope in suite.tests}
+    return {file_of(scope): suite for suite in suites for scope in suite.tests}

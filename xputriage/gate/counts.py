@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from xputriage.errors import XputriageError
 from xputriage.gate.baseline import Baseline
-from xputriage.gate.pairing import Pairing
-from xputriage.model.report import Problem, Report
-from xputriage.model.results import PASSING, PROCESS, Suite, Totals
+from xputriage.gate.pairing import Pairing, platforms_of
+from xputriage.model.ids import PROCESS, file_of
+from xputriage.model.problems import Problem, ProblemKind
+from xputriage.model.report import Report
+from xputriage.model.results import PASSING, Suite, Totals
 from xputriage.support.text import counted, one_line
 
-_BASELINE = "baseline"
-_WHOLE_RUN = "the run"
 _MOST_FILES = 5
 _CHECK_DEVICE = "Check the skip list, and that the device was available."
 _EXPECTATION = re.compile(r"(?:(.+?)\s*=\s*)?([0-9]{1,12}|[0-9]{1,3}(?:[,_][0-9]{3}){1,3})")
@@ -51,22 +51,14 @@ def is_counted_again(
 ) -> bool:
     """Whether `check_counts` repeats the check from which a saved report has this finding."""
     if problem.step == "count":
-        return any(_is_about(problem.source, name) for name in expected)
+        return problem.suite in expected
     if problem.step != "baseline":
         return False
-    if problem.source == _BASELINE:
+    if problem.kind == "unfit-baseline":
         return baseline is not None or _is_sized(report, expected)
     if baseline is None or _flaw(baseline, report):
         return False
     return not any(suite.failures_only for suite in baseline.report.suites)
-
-
-def _is_about(source: str, name: str) -> bool:
-    if not name:
-        return source == _WHOLE_RUN
-    return source == f"suite {name}" or source.startswith(
-        (f"suite {name} in ", f"suite {name} on ")
-    )
 
 
 def _is_sized(report: Report, expected: dict[str, int]) -> bool:
@@ -81,10 +73,10 @@ def _check_baseline(
     if flaw := _flaw(baseline, report):
         # Stated sizes make up for the ones that the baseline cannot give.
         advice = "." if sized else ". Give a whole run as the baseline, or add --expect-tests."
-        (warnings if sized else problems).append(_problem(_BASELINE, flaw + advice))
+        (warnings if sized else problems).append(_unfit(flaw + advice))
     elif not sized and any(suite.failures_only for suite in baseline.report.suites):
         message = "lists only failures, so it cannot show that tests are missing. "
-        warnings.append(_problem(_BASELINE, message + "Add --expect-tests."))
+        warnings.append(_unfit(message + "Add --expect-tests."))
     for pairing in baseline.pairings:
         problems += _against_baseline(pairing, max_shrink)
         # A suite that is absent has just been named.
@@ -93,22 +85,28 @@ def _check_baseline(
         skipped, passed = _newly_skipped(pairing), Totals.of(pairing.before).passed
         if skipped * 100 > passed * max_shrink:
             message = f"skipped {skipped:,} of the {counted(passed, 'test')} that passed in the "
-            problem = _problem(_label(pairing.after), f"{message}baseline. {_CHECK_DEVICE}")
+            problem = _problem(
+                pairing.after, f"{message}baseline. {_CHECK_DEVICE}", "skipped-tests"
+            )
             # A longer skip list explains a few of them, but hardly most.
             (problems if 2 * skipped > passed else warnings).append(problem)
     return problems, warnings
 
 
-def _problem(source: str, message: str) -> Problem:
-    return Problem(source, message, "count")
-
-
-def _label(suites: Sequence[Suite]) -> str:
+def _problem(suites: Sequence[Suite], message: str, kind: ProblemKind = "too-few-tests") -> Problem:
+    """With no suites it is about the whole run."""
+    if not suites:
+        return Problem("the run", message, "count", kind)
     first = suites[0]
     label = f"suite {first.name}" + (f" in {first.folder}" if first.folder else "")
     if len(suites) > 1:
         label += f" and {len(suites) - 1:,} more"
-    return label + (f" on {first.device}" if first.device else "")
+    label += f" on {first.device}" if first.device else ""
+    return Problem(label, message, "count", kind, first.name)
+
+
+def _unfit(message: str) -> Problem:
+    return Problem("baseline", message, "baseline", "unfit-baseline")
 
 
 def _size(suites: Sequence[Suite]) -> int:
@@ -122,7 +120,7 @@ def _ran_nothing(suites: Sequence[Suite]) -> bool:
 
 
 def _shortfall(
-    label: str, suites: Sequence[Suite], size: int, origin: str, max_shrink: float
+    label: Sequence[Suite], suites: Sequence[Suite], size: int, origin: str, max_shrink: float
 ) -> Iterator[Problem]:
     actual = _size(suites)
     if actual * 100 >= size * (100 - max_shrink):
@@ -142,27 +140,28 @@ def _against_expectations(
 ) -> Iterator[Problem]:
     for name, size in expected.items():
         origin = f"the {size:,} expected"
-        named = [(_label([suite]), [suite]) for suite in suites if suite.name == name]
-        parts = named if name else [(_WHOLE_RUN, list(suites))]
+        named = [([suite], [suite]) for suite in suites if suite.name == name]
+        parts = named if name else [([], list(suites))]
         if not parts and size:
             present = one_line(", ".join(sorted({suite.name for suite in suites})), 200)
             message = f"is absent; {counted(size, 'test')} expected. The run has: {present}."
-            yield _problem(f"suite {name}", message)
+            yield _problem([Suite(name)], message)
         for label, part in parts if size else ():
             yield from _shortfall(label, part, size, origin, max_shrink)
             if _ran_nothing(part):
-                yield _problem(label, f"skipped every test. {_CHECK_DEVICE}")
+                yield _problem(label, f"skipped every test. {_CHECK_DEVICE}", "skipped-tests")
 
 
 def _flaw(baseline: Baseline, report: Report) -> str:
     """Say why a baseline's sizes cannot be trusted."""
     earlier = baseline.report
-    if baseline.is_from_other_device:
-        devices = f"{', '.join(earlier.devices)}, not {', '.join(report.devices)}"
+    if baseline.is_from_elsewhere:
+        sides = (", ".join(map(str, platforms_of(each.suites))) for each in (earlier, report))
+        devices = ", not ".join(sides)
         return f"ran on {devices}, so it excuses nothing and gives no sizes"
     # A flaw of the baseline's own baseline would otherwise be handed on for ever.
     steps = "input", "count", "baseline"
-    gaps = [p for p in earlier.problems if p.step in steps and p.source != _BASELINE]
+    gaps = [p for p in earlier.problems if p.step in steps and p.kind != "unfit-baseline"]
     if gaps:
         gap = one_line(f"{gaps[0].source}: {gaps[0].message}", 200).rstrip(".")
         return f"is itself incomplete, so tests could be missing unnoticed ({gap})"
@@ -175,16 +174,16 @@ def _against_baseline(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
     if not after:
         if size and max_shrink < 100:
             message = f"is absent; the baseline has {counted(size, 'test')} in it."
-            yield _problem(_label(before), message)
+            yield _problem(before, message)
         return
     if all(suite.failures_only for suite in before) and any(s.failures_only for s in after):
         return
-    short = list(_shortfall(_label(after), after, size, f"the baseline's {size:,}", max_shrink))
+    short = list(_shortfall(after, after, size, f"the baseline's {size:,}", max_shrink))
     if not short and len(after) > 1 and len({suite.name for suite in pairing.suites}) == 1:
         # Copies of one suite in several folders are not shards: each must be whole.
         least = min(_size([old]) for old in before)
         origin = f"the baseline's {least:,}"
-        short = [p for s in after for p in _shortfall(_label([s]), [s], least, origin, max_shrink)]
+        short = [p for s in after for p in _shortfall([s], [s], least, origin, max_shrink)]
     yield from short
 
 
@@ -198,9 +197,10 @@ def _absent_files(pairing: Pairing) -> Iterator[Problem]:
         named = [f"{one_line(f, 160)} ({counted(n, 'test')})" for f, n in absent[:_MOST_FILES]]
         more = f" and {len(absent) - len(named):,} more" if len(absent) > len(named) else ""
         yield _problem(
-            _label(pairing.after or pairing.before),
+            pairing.after or pairing.before,
             f"has no result from {counted(len(absent), 'file')} of the baseline: "
             f"{', '.join(named)}{more}. Unless removed on purpose, look for a crash.",
+            "absent-files",
         )
 
 
@@ -209,7 +209,7 @@ def _tests_by_file(suites: Sequence[Suite]) -> Counter[str]:
     for suite in suites:
         for scope, outcomes in suite.tests.items():
             if scope:
-                sizes[scope.partition("::")[0]] += len(outcomes)
+                sizes[file_of(scope) or scope] += len(outcomes)
     return sizes
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from xputriage.gate.pairing import Pairing, by_scope, could_share_device
-from xputriage.known.names import may_be_renamed
+from xputriage.gate.pairing import Pairing, by_scope
 from xputriage.model.results import Outcome, Suite, SuiteKey
+from xputriage.projects.facts import may_be_renamed
 
 _Tests = dict[str, dict[str, Outcome]]
 
@@ -53,12 +53,12 @@ def only_in(these: Sequence[Suite], others: Sequence[Suite]) -> Iterator[tuple[S
 
 def _could_move(old: Suite, suite: Suite) -> bool:
     is_other = old.name != suite.name and may_be_renamed(old.name, suite.name)
-    return is_other and could_share_device(old, suite)
+    return is_other and old.platform.fits(suite.platform)
 
 
 def _are_shards(these: Sequence[Suite], others: Sequence[Suite]) -> bool:
     """Suites that share a test are two jobs, and one must not hide that the other was cut short."""
-    if not all(could_share_device(one, other) for one in these[:1] for other in others[:1]):
+    if not all(one.platform.fits(other.platform) for one in these[:1] for other in others[:1]):
         return False
     holding = by_scope(others)
     return all(

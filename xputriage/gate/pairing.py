@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from xputriage.known.names import device_model, may_be_renamed
+from xputriage.model.platform import Platform
 from xputriage.model.results import Suite, SuiteKey
+from xputriage.projects.facts import may_be_renamed
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Pairing:
 
 
 def pair_suites(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing]:
-    """Pair by name and device, then what is left by the tests that the suites share."""
+    """Pair by name and platform, then what is left by the tests that the suites share."""
     named = defaultdict(list)
     for suite in before:
         named[suite.name].append(suite)
@@ -43,21 +44,17 @@ def by_scope(suites: Sequence[Suite]) -> dict[str, list[Suite]]:
     return holding
 
 
-def could_share_device(one: Suite, other: Suite) -> bool:
-    return not one.device or not other.device or _same_device(one, other)
+def platforms_of(suites: Sequence[Suite]) -> list[Platform]:
+    return sorted({suite.platform for suite in suites})
 
 
-def _same_device(one: Suite, other: Suite) -> bool:
-    return one.device == other.device or device_model(one.device) == device_model(other.device)
-
-
-def _on_best_device(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
-    same = [old for old in candidates if _same_device(old, suite)]
-    return same or [old for old in candidates if could_share_device(old, suite)]
+def _on_best_platform(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
+    closest = suite.platform.closest({old.platform for old in candidates})
+    return [old for old in candidates if old.platform in closest]
 
 
 def _closest(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
-    candidates = _on_best_device(suite, candidates)
+    candidates = _on_best_platform(suite, candidates)
     # `monday/linux` and `tuesday/linux` are the same job.
     depth = {old.key: _shared_ending(old.folder, suite.folder) for old in candidates}
     deepest = max(depth.values(), default=0)
@@ -85,22 +82,22 @@ def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> dict[SuiteKe
             if (old.name == suite.name or may_be_renamed(old.name, suite.name))
             and not names.keys().isdisjoint(old.tests[scope].keys())
         }
-        links[suite.key] = _on_best_device(suite, list(sharing.values()))
+        links[suite.key] = _on_best_platform(suite, list(sharing.values()))
     # Logs that only count their passes share no names. With one suite a side there is no doubt.
     if len(before) == len(after) == 1 and not links[after[0].key]:
         old, suite = before[0], after[0]
         hides_names = not (old.names_every_test and suite.names_every_test)
         if hides_names and may_be_renamed(old.name, suite.name):
-            links[suite.key] = _on_best_device(suite, before)
+            links[suite.key] = _on_best_platform(suite, before)
     return links
 
 
 def _connected(after: Sequence[Suite], links: dict[SuiteKey, list[Suite]]) -> Iterator[Pairing]:
-    """Join the suites of one device that share a baseline suite, as shards of it do."""
+    """Join the suites of one platform that share a baseline suite, as shards of it do."""
     users = defaultdict(list)
     for suite in after:
         for old in links[suite.key]:
-            users[old.key, suite.device].append(suite)
+            users[old.key, suite.platform].append(suite)
     seen: set[SuiteKey] = set()
     for start in after:
         if start.key in seen:
@@ -110,7 +107,7 @@ def _connected(after: Sequence[Suite], links: dict[SuiteKey, list[Suite]]) -> It
         for suite in members:
             for old in links[suite.key]:
                 olds[old.key] = old
-                joining = [s for s in users.pop((old.key, suite.device), ()) if s.key not in seen]
+                joining = [s for s in users.pop((old.key, suite.platform), ()) if s.key not in seen]
                 seen.update(s.key for s in joining)
                 members += joining
         yield Pairing(tuple(olds.values()), tuple(members))

@@ -9,6 +9,7 @@ from xputriage.errors import XputriageError
 from xputriage.github.comment import Posted, run_note
 from xputriage.github.context import Context
 from xputriage.model.causes import Failure, Group
+from xputriage.model.ids import ends_in
 from xputriage.model.report import Report
 from xputriage.outputs import view
 from xputriage.outputs.markdown.budget import Detail
@@ -111,10 +112,8 @@ def _place(failure: Failure, root: Path) -> dict[str, str]:
         return {}
     place = {"file": source.resolve().relative_to(workspace).as_posix()}
     raised = re.match(r"(.+?):(\d{1,9})\b", failure.location.replace("\\", "/"))
-    if raised:
-        shorter, longer = sorted((f"/{raised[1]}", f"/{place['file']}"), key=len)
-        if longer.endswith(shorter):
-            place["line"] = raised[2]
+    if raised and (ends_in(raised[1], place["file"]) or ends_in(place["file"], raised[1])):
+        place["line"] = raised[2]
     return place
 
 

@@ -14,7 +14,7 @@ from xputriage.github.client import Client, Json
 from xputriage.github.context import REPOSITORY, Context
 from xputriage.github.errors import GitHubError
 from xputriage.inputs.discovery.files import Progress
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
 from xputriage.support.files import write_text
 
 _RUN_URL = re.compile(rf"https?://([^/]+)/({REPOSITORY})/actions/runs/([0-9]{{1,18}})(?:[/?#].*)?")

@@ -12,7 +12,6 @@ from xputriage.known.formats.cases_block import case_line
 from xputriage.known.formats.comments import cause_comment
 from xputriage.model.causes import Group, select_groups
 from xputriage.model.report import Report
-from xputriage.model.results import Suite, SuiteKey, is_placeholder, split_node_id
 from xputriage.outputs.markdown.budget import Detail, LeftOut, shrinking
 from xputriage.outputs.markdown.cause import CauseWriter
 from xputriage.outputs.markdown.text import block, code, inert, is_verbatim, join, table
@@ -37,14 +36,14 @@ def new_causes(report: Report, chosen: Sequence[str]) -> list[Group]:
     return select_groups([g for g in report.groups if g.unexcused], chosen, "new group")
 
 
-def marker_of(group: Group) -> str:
-    digest = hashlib.sha256(group.id.encode(errors="backslashreplace")).hexdigest()
+def marker_of(cause: str) -> str:
+    digest = hashlib.sha256(cause.encode(errors="backslashreplace")).hexdigest()
     return f"<!-- xputriage cause {digest[:16]} -->"
 
 
 def title_of(group: Group) -> str:
     title = one_line(group.title or group.id, 160)
-    tests = {split_node_id(failure.id)[1].partition("[")[0] for failure in group.unexcused}
+    tests = {failure.test.function for failure in group.unexcused}
     if len(tests) == 1 and (test := one_line(tests.pop(), 80)) not in title:
         title = f"{test}: {title}"
     title = _without_list_header(inert(title))
@@ -53,11 +52,11 @@ def title_of(group: Group) -> str:
 
 def draft(report: Report, group: Group, context: Context) -> Draft:
     for detail in shrinking(_DETAIL):
-        text = join(marker_of(group), _text(report, group, detail), run_note(context, ""))
+        text = join(marker_of(group.id), _text(report, group, detail), run_note(context, ""))
         if len(text.encode()) <= _TEXT_LIMIT:
             break
     else:
-        text = join(marker_of(group), "The description is too long. The JSON report has it.")
+        text = join(marker_of(group.id), "The description is too long. The JSON report has it.")
     room = BODY_LIMIT - len(text.encode()) - 2000
     return Draft(title_of(group), join(text, "### Tests", _cases(report, group, room)) + "\n")
 
@@ -96,7 +95,7 @@ def _versions(report: Report, group: Group, most: int, left_out: LeftOut) -> str
     values: dict[str, set[str]] = defaultdict(set)
     for suite in report.suites:
         if suite.key in keys:
-            for name, value in {"device": suite.device, **suite.versions}.items():
+            for name, value in {"device": suite.device, "os": suite.os, **suite.versions}.items():
                 if value:
                     values[name].add(value)
     rows: list[tuple[str, ...]] = [
@@ -109,7 +108,7 @@ def _versions(report: Report, group: Group, most: int, left_out: LeftOut) -> str
 
 
 def _cases(report: Report, group: Group, room: int) -> str:
-    lines = list(dict.fromkeys(_case_lines(report, group)))
+    lines = list(dict.fromkeys(case_lines(report, group)))
     shown = []
     for line in filter(is_verbatim, lines):
         size = len(line.encode()) + 1
@@ -125,8 +124,7 @@ def _cases(report: Report, group: Group, room: int) -> str:
     return listed
 
 
-def _case_lines(report: Report, group: Group) -> Iterator[str]:
-    suites: dict[SuiteKey, Suite] = {suite.key: suite for suite in report.suites}
+def case_lines(report: Report, group: Group) -> Iterator[str]:
     for failure in group.unexcused:
-        if not is_placeholder(failure.id):
-            yield case_line(suites.get(failure.suite_key) or Suite(failure.suite), failure.id)
+        if not failure.test.is_placeholder:
+            yield case_line(report.suite_of(failure), failure.test)

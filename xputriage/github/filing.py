@@ -7,7 +7,7 @@ from itertools import islice
 from xputriage.errors import XputriageError
 from xputriage.github.client import Client, Json
 from xputriage.github.context import Context
-from xputriage.github.drafts import MARKER, draft, marker_of, title_of
+from xputriage.github.drafts import MARKER, case_lines, draft, marker_of, title_of
 from xputriage.model.causes import Group
 from xputriage.model.report import Report
 from xputriage.outputs.markdown.text import inert
@@ -20,7 +20,7 @@ def file_issues(
     report: Report, groups: Sequence[Group], context: Context, labels: Sequence[str], most: int
 ) -> Iterator[str]:
     """File at most `most` issues, and yield a line on what became of each cause."""
-    if any(problem.step == "known" for problem in report.problems):
+    if any(problem.kind == "list-unavailable" for problem in report.problems):
         raise XputriageError(
             "Nothing was filed: without all known failures, old causes look new. Try again."
         )
@@ -29,16 +29,19 @@ def file_issues(
     path = f"/repos/{context.require_repository()}/issues"
     # Not by search, which lags, nor by label or author, which can change.
     issues = partial(client.items, path, state="all", sort="created", direction="desc")
-    existing = _marked(issues(), {marker_of(group) for group in groups})
+    existing = _marked(issues(), {marker_of(cause) for g in groups for cause in (g.id, *g.family)})
 
     def just_filed(marker: str) -> Json | None:
         return _marked(islice(issues(), _NEWEST), {marker}).get(marker)
 
     filed = unfiled = 0
     for group in groups:
-        marker = marker_of(group)
+        marker, lines = marker_of(group.id), set(case_lines(report, group))
+        # As for the gate, a test keeps its cause when only the size of a difference changes.
+        kin = (existing.get(marker_of(cause)) for cause in group.family)
+        same = next((i for i in kin if i and not lines.isdisjoint(i["body"].splitlines())), None)
         tracked = next((f.issue for f in group.failures if f.status == "known" and f.issue), "")
-        if issue := existing.get(marker):
+        if issue := existing.get(marker) or same:
             closed = ", and closed; reopen it" if issue.get("state") == "closed" else ""
             yield _line(f"Already filed{closed}", group, issue.get("html_url"))
         elif tracked:

@@ -8,7 +8,7 @@ from xputriage.github.client import Client, Json
 from xputriage.github.context import REPOSITORY
 from xputriage.github.errors import GitHubError
 from xputriage.known import KnownFailures, parse_issue
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
 
 _SPEC = re.compile(
     rf"(?P<repository>{REPOSITORY})(?::(?P<label>.*\S.*)|#(?P<number>[0-9]{{1,18}}))"
@@ -29,7 +29,7 @@ def fetch_known(specs: Sequence[str]) -> KnownFailures:
                 issues[url] = parse_issue(found.get("body"), url, _labels(found))
         except GitHubError as error:
             message = f"The known issues could not be fetched whole. {error}"
-            problems.append(Problem(spec[0], message, "known"))
+            problems.append(Problem(spec[0], message, "known", "list-unavailable"))
             continue
         if found is None:
             warnings.append(Problem(spec[0], "no open issue has this label.", "known"))

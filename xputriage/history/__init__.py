@@ -1,17 +1,19 @@
-"""Records runs in SQLite, and says what earlier runs show about this one."""
+"""Records runs, and says what earlier runs show about this one."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from xputriage.history.encoding import storable
 from xputriage.history.flips import count_flips
-from xputriage.history.record import Recorded, place_of, record
-from xputriage.history.sqlite.connection import HistoryError, connect, transaction
+from xputriage.history.record import record
+from xputriage.history.store import HistoryError, Store, open_store
 from xputriage.history.summary import cause_history
 from xputriage.history.timeline import Timeline
 from xputriage.history.trace import trace
-from xputriage.model.causes import Group
-from xputriage.model.history import CauseHistory, Flips, History
-from xputriage.model.report import Problem, Report
+from xputriage.model.history import History
+from xputriage.model.problems import Problem
+from xputriage.model.report import Report
 
 
 def with_history(report: Report, database: Path, commit: str = "") -> Report:
@@ -23,9 +25,8 @@ def with_history(report: Report, database: Path, commit: str = "") -> Report:
     try:
         if not report.totals.total:
             raise HistoryError(database, "the run has no test results.")
-        with connect(database, create=True) as db, transaction(db, write=True):
-            recorded = record(db, report, commit)
-            history = _history(Timeline(db, until=recorded.run), report, recorded)
+        with open_store(database, "create") as store:
+            history = _history(store, report, commit)
     except HistoryError as error:
         # First, so that a long list of warnings does not push it off the screen.
         warning = Problem(str(database), f"{error.reason} This run was not recorded.", "history")
@@ -33,24 +34,26 @@ def with_history(report: Report, database: Path, commit: str = "") -> Report:
     return replace(report, history=history, warnings=warnings)
 
 
-def _history(timeline: Timeline, report: Report, recorded: Recorded) -> History:
-    causes = {group.id: _cause(timeline, group, recorded.run) for group in report.groups}
-    return History(timeline.runs, causes, _flips(timeline, recorded))
-
-
-def _cause(timeline: Timeline, group: Group, run: int) -> CauseHistory:
-    appearances = timeline.appearances(group.id)
-    places = sorted(set(map(place_of, group.failures)))
-    traces = [trace(timeline.series[place], appearances) for place in places]
-    earliest = min(appearances, key=lambda result: (result.order, result.place))
-    return cause_history(traces, run, earliest)
-
-
-def _flips(timeline: Timeline, recorded: Recorded) -> tuple[Flips, ...]:
-    ranked = []
-    for place, slots in recorded.slots.items():
-        if slots:
-            counts = count_flips(timeline.series[place])
-            ids = {slot: test_id for test_id, slot in slots.items()}
-            ranked += [(counts.rank(s), counts.of(s, ids[s])) for s in counts.unsteady(ids)]
-    return tuple(flips for _, flips in sorted(ranked, key=lambda pair: pair[0]))
+def _history(store: Store, report: Report, commit: str) -> History:
+    run, recorded = record(store, report, commit)
+    timeline = Timeline(store, until=run)
+    traces, ranked = defaultdict(list), []
+    for each in recorded:
+        result = timeline.results[each.result]
+        series = timeline.series[result.place]
+        for cause, errors in each.errors.items():
+            traces[cause].append(trace(series, result, cause, errors))
+        if each.tests:
+            counts = count_flips(series)
+            ranked += [
+                (counts.rank(slot), counts.of(slot, each.tests[slot], result.run.platform))
+                for slot in counts.unsteady(sorted(each.tests, key=each.tests.__getitem__))
+            ]
+    causes = {}
+    for group in report.groups:
+        own = traces[storable(group.id)]
+        places = {found.last.place for found in own}
+        others = (r for r in timeline.sighted[storable(group.id)] if r.place not in places)
+        causes[group.id] = cause_history(own, run, next(others, None))
+    ranked.sort(key=lambda pair: (pair[0], pair[1].suite, pair[1].device))
+    return History(timeline.runs, causes, tuple(flips for _, flips in ranked))

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from xputriage.history.record import Place
-from xputriage.history.sqlite.schema import CODES, FAILED, RAN
-from xputriage.history.timeline import RECENT_RUNS, Series
+from xputriage.history.encoding import CODES, FAILED, RAN
+from xputriage.history.timeline import RECENT_RUNS, Place, Series
 from xputriage.model.history import Flips
+from xputriage.model.platform import Platform
 
 # A test that broke, or was fixed, flipped once. That is no sign of flakiness.
 _FEWEST_FLIPS = 2
@@ -29,8 +29,9 @@ class FlipCounts:
         """Sorts the flakiest first."""
         return -self.flips[slot] - self.flaky[slot], self.runs[slot]
 
-    def of(self, slot: int, test_id: str) -> Flips:
-        return Flips(test_id, *self.place, self.flips[slot], self.runs[slot], self.flaky[slot])
+    def of(self, slot: int, test_id: str, on: Platform) -> Flips:
+        counts = self.flips[slot], self.runs[slot], self.flaky[slot]
+        return Flips(test_id, self.place.suite, on.device, *counts, on.os)
 
 
 def count_flips(series: Series) -> FlipCounts:

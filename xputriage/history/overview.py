@@ -1,19 +1,18 @@
 """What the `history` command lists: runs, causes over time, and the flakiest tests."""
 
-import sqlite3
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 from xputriage.history.flips import count_flips
 from xputriage.history.identity import merge_versions
-from xputriage.history.record import Place
-from xputriage.history.slots import ids_of
-from xputriage.history.sqlite.connection import HistoryError, connect, transaction
+from xputriage.history.store import HistoryError, open_store
 from xputriage.history.summary import cause_history
-from xputriage.history.timeline import Result, Timeline
+from xputriage.history.timeline import Place, Result, Timeline
 from xputriage.history.trace import State, trace
 from xputriage.model.history import CauseHistory, Flips, PastRun
+from xputriage.model.platform import Platform
 from xputriage.support.text import one_line
 
 _WORST_FIRST: tuple[State, ...] = ("failing", "absent", "passing")
@@ -21,7 +20,7 @@ _WORST_FIRST: tuple[State, ...] = ("failing", "absent", "passing")
 
 @dataclass(frozen=True)
 class RunEntry:
-    """One run on one device."""
+    """One run on one platform."""
 
     run: PastRun
     suites: tuple[str, ...]
@@ -33,7 +32,7 @@ class RunEntry:
 
 @dataclass(frozen=True)
 class CauseEntry:
-    """One cause on one device."""
+    """One cause on one platform."""
 
     id: str
     device: str
@@ -41,6 +40,7 @@ class CauseEntry:
     title: str
     state: State
     last_seen: PastRun
+    os: str
     history: CauseHistory
 
 
@@ -56,14 +56,20 @@ class Overview:
 
 
 def overview(database: Path, device: str = "", limit: int | None = None) -> Overview:
-    """List at most `limit` of each, on the devices whose name holds `device`."""
-    with connect(database) as db, transaction(db):
-        timeline = Timeline(db)
-        places = {place for place in timeline.series if device.casefold() in place[1].casefold()}
+    """List at most `limit` of each, on the platforms that `device` covers or is part of."""
+    with open_store(database, "read") as store:
+        timeline = Timeline(store)
+        places = {
+            result.place
+            for result in timeline.results.values()
+            if device.casefold() in result.run.device.casefold()
+            or Platform(device).covers(result.run.platform)
+        }
         if device and not places:
-            known = ", ".join(sorted({one_line(name, 60) for _, name in timeline.series} - {""}))
+            names = {one_line(str(place.platform), 60) for place in timeline.series} - {""}
+            known = ", ".join(sorted(names)) or "none"
             raise HistoryError(
-                database, f"has no run on a device like '{device}'. Its devices: {known or 'none'}."
+                database, f"has no run on a device like '{device}'. Its devices: {known}."
             )
         run_count, runs = _runs(timeline, places, limit)
         cause_count, causes = _causes(timeline, places, limit)
@@ -75,59 +81,61 @@ def overview(database: Path, device: str = "", limit: int | None = None) -> Over
 def _runs(
     timeline: Timeline, places: set[Place], limit: int | None
 ) -> tuple[int, tuple[RunEntry, ...]]:
-    runs: dict[PastRun, list[Result]] = defaultdict(list)
+    runs: dict[tuple[int, Platform], list[Result]] = defaultdict(list)
     for result in reversed(timeline.results.values()):
         if result.place in places:
-            runs[result.run].append(result)
-    return len(runs), tuple(_run(timeline.db, run, runs[run]) for run in list(runs)[:limit])
+            runs[result.order, result.place.platform].append(result)
+    return len(runs), tuple(map(_run, list(runs.values())[:limit]))
 
 
-def _run(db: sqlite3.Connection, run: PastRun, results: list[Result]) -> RunEntry:
-    tests, failures, complete = db.execute(
-        "SELECT sum(total), sum(failures), complete FROM runs JOIN results ON run = number "
-        "WHERE number = ? AND device = ?",
-        (run.number, run.device),
-    ).fetchone()
-    suites = tuple(sorted(result.place[0] for result in results))
-    versions = merge_versions(result.versions for result in results)
-    return RunEntry(run, suites, tests, failures, bool(complete), versions)
+def _run(results: list[Result]) -> RunEntry:
+    rows = [result.row for result in results]
+    return RunEntry(
+        max((row.run for row in rows), key=attrgetter("os")),
+        tuple(sorted(row.suite for row in rows)),
+        sum(row.tests for row in rows),
+        sum(row.failures for row in rows),
+        bool(rows[0].complete),
+        merge_versions(result.versions for result in results),
+    )
 
 
 def _causes(
     timeline: Timeline, places: set[Place], limit: int | None
 ) -> tuple[int, tuple[CauseEntry, ...]]:
     """Rank every cause cheaply, and trace only those that are listed."""
-    lasts: dict[tuple[int, str], int] = {}
-    onsets: dict[tuple[int, str], int] = {}
-    failing: Counter[tuple[int, str]] = Counter()
-    query = "SELECT cause, length(slots) FROM appearances WHERE result = ?"
-    for place in places:
-        since: dict[int, int] = {}
-        sizes: dict[int, int] = {}
-        for result in timeline.series[place].results:
-            sizes = dict(timeline.db.execute(query, (result.id,)))
-            since = {cause: since.get(cause, result.order) for cause in sizes}
-            for cause in sizes:
-                lasts[cause, place[1]] = max(lasts.get((cause, place[1]), 0), result.order)
-        for cause, size in sizes.items():
-            key = cause, place[1]
-            onsets[key] = min(onsets.get(key, since[cause]), since[cause])
-            failing[key] += size
+    lasts: dict[tuple[str, Platform], list[Result]] = defaultdict(list)
+    onsets: dict[tuple[str, Platform], int] = {}
+    failing: Counter[tuple[str, Platform]] = Counter()
+    for place in sorted(places):
+        results, since, last = timeline.series[place].results, dict[str, int](), {}
+        for position, result in enumerate(results):
+            since = {cause: since.get(cause, result.order) for cause in result.sightings}
+            last.update(dict.fromkeys(since, position))
+        for cause, position in last.items():
+            key, result = (cause, place.platform), results[position]
+            if cause in since:
+                onsets[key] = min(onsets.get(key, since[cause]), since[cause])
+                failing[key] += len(result.slots_of(cause))
+            elif results[position + 1].failing_like(cause, result.errors_of(cause)):
+                # It lives on under another id.
+                continue
+            lasts[key].append(result)
+    latest = {key: max(result.order for result in results) for key, results in lasts.items()}
     ranked = sorted(
-        lasts, key=lambda k: (k not in onsets, -onsets.get(k, lasts[k]), -failing[k], k)
+        lasts, key=lambda k: (k not in onsets, -onsets.get(k, latest[k]), -failing[k], k)
     )
-    return len(ranked), tuple(_cause(timeline, *key) for key in ranked[:limit])
+    return len(ranked), tuple(_cause(timeline, key[0], lasts[key]) for key in ranked[:limit])
 
 
-def _cause(timeline: Timeline, cause: int, device: str) -> CauseEntry:
-    query = "SELECT group_id, category, title FROM causes WHERE id = ?"
-    group_id, category, title = timeline.db.execute(query, (cause,)).fetchone()
-    appearances = timeline.appearances(group_id)
-    places = sorted({result.place for result in appearances if result.run.device == device})
-    traces = [trace(timeline.series[place], appearances) for place in places]
+def _cause(timeline: Timeline, cause: str, lasts: list[Result]) -> CauseEntry:
+    traces = [trace(timeline.series[r.place], r, cause, r.errors_of(cause)) for r in lasts]
     state = min((found.state for found in traces), key=_WORST_FIRST.index)
-    last = max((found.last for found in traces), key=lambda result: result.order)
-    return CauseEntry(group_id, device, category, title, state, last.run, cause_history(traces))
+    last = max(lasts, key=attrgetter("order"))
+    on, (category, title, *_) = last.place.platform, last.sightings[cause]
+    return CauseEntry(
+        cause, on.device, category, title, state, last.run, on.os, cause_history(traces)
+    )
 
 
 def _flakiest(
@@ -139,11 +147,11 @@ def _flakiest(
         for place, counted in counts.items()
         for slot in counted.unsteady(range(len(counted.flips)))
     )
-    listed = ranked[:limit]
     slots: dict[str, set[int]] = defaultdict(set)
-    for _, (suite, _), slot in listed:
-        slots[suite].add(slot)
-    ids = {suite: ids_of(timeline.db, suite, wanted) for suite, wanted in slots.items()}
+    for _, place, slot in ranked[:limit]:
+        slots[place.suite].add(slot)
+    ids = {suite: timeline.store.tests(suite, wanted) for suite, wanted in slots.items()}
     return len(ranked), tuple(
-        counts[place].of(slot, ids[place[0]].get(slot, "")) for _, place, slot in listed
+        counts[place].of(slot, str(ids[place.suite].get(slot, "")), place.platform)
+        for _, place, slot in ranked[:limit]
     )

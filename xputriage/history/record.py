@@ -1,165 +1,90 @@
-"""Writes one run. The caller holds the transaction."""
+"""Writes one run to a store."""
 
-import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from xputriage.history.encoding import CODES, FOLLOW_ON, pack_errors, pack_slots, storable
 from xputriage.history.identity import commit_of, digest_of, merge_versions, started_at
-from xputriage.history.slots import Slots
-from xputriage.history.sqlite.schema import CODES, FOLLOW_ON, pack_outcomes, pack_slots, storable
-from xputriage.model.causes import Failure, Group
+from xputriage.history.store import Sighting, Store
+from xputriage.model.causes import Error
+from xputriage.model.ids import file_of, respellings
+from xputriage.model.platform import Platform
 from xputriage.model.report import Report
-from xputriage.model.results import PASSING, Outcome, Suite, Totals, split_node_id
-
-# A suite's name and its device. Folders are named anew every night, so they are merged.
-Place = tuple[str, str]
+from xputriage.model.results import PASSING, Outcome, Suite, Totals
 
 
-@dataclass(frozen=True)
-class Recorded:
-    run: int
-    # Where each failing test's outcomes are kept, by node id.
-    slots: dict[Place, dict[str, int]]
+class Recorded(NamedTuple):
+    """What went into one result. Folders are named anew every night, so they are merged."""
+
+    result: int
+    # By group id, the error in each failing slot.
+    errors: dict[str, dict[int, Error]]
+    # The failing tests, as this run spells them.
+    tests: dict[int, str]
 
 
-def place_of(failure: Failure) -> Place:
-    return storable(failure.suite), storable(failure.device)
-
-
-def record(db: sqlite3.Connection, report: Report, commit: str) -> Recorded:
-    run = _run(db, report, storable(commit or commit_of(report)))
-    suites: dict[Place, list[Suite]] = defaultdict(list)
-    for suite in report.suites:
-        suites[storable(suite.name), storable(suite.device)].append(suite)
-    # Each failing test, and whether all of its failures follow another test's.
-    failing: dict[Place, dict[str, bool]] = defaultdict(dict)
-    for failure in report.failures():
-        tests = failing[place_of(failure)]
-        tests[failure.id] = tests.get(failure.id, True) and failure.follows is not None
-    results, slots = {}, {}
-    for place in sorted({*suites, *failing}):
-        slots[place] = _slots_of(db, place, failing[place])
-        follows = {slot: failing[place][test_id] for test_id, slot in slots[place].items()}
-        results[place] = _result(db, run, place, suites[place], follows)
-    recorded = Recorded(run, slots)
-    _store_causes(db, report.groups, recorded, results)
-    return recorded
-
-
-def _run(db: sqlite3.Connection, report: Report, commit: str) -> int:
-    """Find the run or add it. A commit that was not given is no evidence of another run."""
-    digest = digest_of(report)
-    numbers: dict[str, int] = dict(
-        db.execute("SELECT commit_id, number FROM runs WHERE digest = ?", (digest,))
-    )
-    if commit in numbers:
-        return numbers[commit]
-    if numbers and not commit:
-        return max(numbers.values())
-    if "" in numbers:
-        db.execute("UPDATE runs SET commit_id = ? WHERE number = ?", (commit, numbers[""]))
-        return numbers[""]
+def record(store: Store, report: Report, commit: str) -> tuple[int, list[Recorded]]:
+    """Return the run's number too."""
     complete = all(problem.step == "known" for problem in report.problems) and not any(
         suite.failures_only for suite in report.suites
     )
-    return _insert(
-        db,
-        "INSERT INTO runs (digest, commit_id, started, complete) VALUES (?, ?, ?, ?)",
-        (digest, commit, started_at(report), complete),
-    )
-
-
-def _result(
-    db: sqlite3.Connection,
-    run: int,
-    place: Place,
-    suites: Sequence[Suite],
-    failing: Mapping[int, bool],
-) -> int:
-    query = "SELECT id FROM results WHERE run = ? AND suite = ? AND device = ?"
-    if found := db.execute(query, (run, *place)).fetchone():
-        return int(found[0])
-    totals = Totals.of(suites)
-    outcomes = pack_outcomes(_codes(Slots(db, place[0]), suites, failing))
-    result = _insert(
-        db,
-        "INSERT INTO results (run, suite, device, total, failures, outcomes) "
-        "VALUES (?, ?, ?, ?, ?, ?)",
-        (run, *place, totals.total, totals.failed + totals.errors, outcomes),
-    )
-    versions = merge_versions(suite.versions for suite in suites)
-    db.executemany(
-        "INSERT OR IGNORE INTO versions VALUES (?, ?, ?)",
-        ((result, storable(name), storable(value)) for name, value in versions.items()),
-    )
-    return result
-
-
-def _codes(slots: Slots, suites: Iterable[Suite], failing: Mapping[int, bool]) -> bytearray:
-    codes = bytearray(slots.count)
-    for slot, follows in failing.items():
-        codes[slot] = FOLLOW_ON if follows else CODES["error"]
-    for suite in suites:
-        for scope, outcomes in (*suite.tests.items(), *_imported_modules(suite).items()):
-            assigned = slots.assign(scope, outcomes)
-            codes.extend(bytes(slots.count - len(codes)))
-            for slot, outcome in zip(assigned, outcomes.values(), strict=True):
-                codes[slot] = max(codes[slot], CODES[outcome])
-    return codes
-
-
-def _imported_modules(suite: Suite) -> dict[str, dict[str, Outcome]]:
-    """Pass each module in which a test passed, so that an import error has a last good run."""
-    return {
-        scope.partition("::")[0]: {"": "passed"}
-        for scope, outcomes in suite.tests.items()
-        if scope and not PASSING.isdisjoint(outcomes.values())
-    }
-
-
-def _slots_of(db: sqlite3.Connection, place: Place, test_ids: Iterable[str]) -> dict[str, int]:
-    by_scope: dict[str, dict[str, str]] = defaultdict(dict)
-    for test_id in sorted(test_ids):
-        scope, name = split_node_id(test_id)
-        by_scope[scope][test_id] = name
-    slots = Slots(db, place[0])
-    found: dict[str, int] = {}
-    for scope, names in by_scope.items():
-        found.update(zip(names, slots.assign(scope, names.values()), strict=True))
-    return found
-
-
-def _store_causes(
-    db: sqlite3.Connection, groups: Sequence[Group], run: Recorded, results: dict[Place, int]
-) -> None:
-    """Store who failed with what. Other rules may group a run anew; the latest grouping stands."""
-    tests: dict[tuple[str, int], set[int]] = defaultdict(set)
-    for group in groups:
+    commit = storable(commit or commit_of(report))
+    run = store.add_run(digest_of(report), commit, started_at(report), complete)
+    places: dict[tuple[str, Platform], list[Suite]] = defaultdict(list)
+    for suite in report.suites:
+        places[storable(suite.name), Platform(storable(suite.device), suite.os)].append(suite)
+    failures = defaultdict(list)
+    for group in report.groups:
         for failure in group.failures:
-            place = place_of(failure)
-            tests[storable(group.id), results[place]].add(run.slots[place][failure.id])
-    wanted = {(*key, pack_slots(slots)) for key, slots in tests.items()}
-    of_run = "result IN (SELECT id FROM results WHERE run = ?)"
-    stored = db.execute(
-        f"SELECT group_id, result, slots FROM appearances JOIN causes ON id = cause WHERE {of_run}",
-        (run.run,),
-    )
-    if wanted == set(stored):
-        return
-    db.execute(f"DELETE FROM appearances WHERE {of_run}", (run.run,))
-    db.executemany(
-        "INSERT INTO causes (group_id, category, title) VALUES (?, ?, ?) ON CONFLICT (group_id) "
-        "DO UPDATE SET category = excluded.category, title = excluded.title",
-        ((storable(group.id), group.category, storable(group.title)) for group in groups),
-    )
-    db.executemany(
-        "INSERT INTO appearances VALUES ((SELECT id FROM causes WHERE group_id = ?), ?, ?)",
-        sorted(wanted),
-    )
+            failures[failure.suite_key].append((group, failure))
+    recorded = []
+    # Those that name their system first, lest they be taken for a result that names none.
+    for (name, platform), suites in sorted(places.items(), reverse=True):
+        failing = [pair for suite in suites for pair in failures[suite.key]]
+        slots, codes = _outcomes(store, name, suites)
+        errors: dict[str, dict[int, Error]] = defaultdict(dict)
+        tests, own = {}, set()
+        for group, failure in failing:
+            scope, test = failure.test
+            slot = slots[scope][test]
+            errors[storable(group.id)][slot], tests[slot] = group.errors_of(failure)[0], failure.id
+            if not failure.follows:
+                own.add(slot)
+        for slot in tests.keys() - own:
+            codes[slot] = FOLLOW_ON
+        result = store.add_result(run, name, platform, Totals.of(suites), bytes(codes))
+        store.add_versions(result, merge_versions(suite.versions for suite in suites))
+        store.set_sightings(result, {cause: _sighting(each) for cause, each in errors.items()})
+        recorded.append(Recorded(result, errors, tests))
+    return run, recorded
 
 
-def _insert(db: sqlite3.Connection, statement: str, values: Sequence[object]) -> int:
-    row = db.execute(statement, values).lastrowid
-    assert row is not None
-    return row
+def _sighting(errors: Mapping[int, Error]) -> Sighting:
+    first = next(iter(errors.values()))
+    return Sighting(first.category, storable(first.title), pack_slots(errors), pack_errors(errors))
+
+
+def _outcomes(
+    store: Store, name: str, suites: Sequence[Suite]
+) -> tuple[dict[str, dict[str, int]], bytearray]:
+    """Return each test's slot, and each slot's code. Of two results, the greater code stands."""
+    parts = [pair for suite in suites for pair in suite.tests.items()]
+    # A module in which a test passed has passed, so that an import error has a last good run.
+    imported = {file_of(scope) for scope, names in parts if not PASSING.isdisjoint(names.values())}
+    parts += [(file, {"": "passed"}) for file in sorted(imported - {""})]
+    stored = respellings((scope for scope, _ in parts), store.scopes(name))
+    tests: dict[str, dict[str, Outcome]] = defaultdict(dict)
+    for scope, outcomes in parts:
+        tests[stored.get(scope, scope)].update(outcomes)
+    found = store.slots(name, tests)
+    slots = {scope: found[stored.get(scope, scope)] for scope, _ in parts}
+    codes = bytearray(
+        1 + max((max(each.values(), default=0) for each in found.values()), default=0)
+    )
+    for scope, outcomes in parts:
+        of_scope = slots[scope]
+        for test, outcome in outcomes.items():
+            if CODES[outcome] > codes[slot := of_scope[test]]:
+                codes[slot] = CODES[outcome]
+    return slots, codes

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from xputriage.history.timeline import RECENT_RUNS, Result
 from xputriage.history.trace import Trace
 from xputriage.model.history import CauseHistory, PastRun
+from xputriage.model.platform import Platform
 from xputriage.support.text import counted, one_line
 
 _COMMIT_LENGTH = 10
@@ -25,7 +26,7 @@ def cause_history(
     sentences = [_onset(lead, first.run, returned, this_run), _last_good(lead, len(traces) > 1)]
     if elsewhere and elsewhere.order < first.order:
         sentences.append(f"Seen earlier in {_place(elsewhere)}: {run_name(elsewhere.run)}.")
-    sentences += _other_devices(traces, lead, this_run)
+    sentences += _other_platforms(traces, lead, this_run)
     return CauseHistory(
         first_seen=first.run,
         last_good=lead.good.result.run if lead.good else None,
@@ -57,7 +58,7 @@ def short_version(version: str) -> str:
 
 
 def _place(result: Result) -> str:
-    return one_line(" on ".join(filter(None, result.place)), 100)
+    return one_line(" on ".join(filter(None, map(str, result.place))), 100)
 
 
 def _onset(lead: Trace, first: PastRun, returned: PastRun | None, this_run: int | None) -> str:
@@ -91,13 +92,14 @@ def _last_good(lead: Trace, several_places: bool) -> str:
     return f"{text}. No versions to compare."
 
 
-def _other_devices(traces: Sequence[Trace], lead: Trace, this_run: int | None) -> list[str]:
-    """Name the devices to which the cause came later."""
-    onsets: dict[str, Result] = {}
+def _other_platforms(traces: Sequence[Trace], lead: Trace, this_run: int | None) -> list[str]:
+    """Name the platforms to which the cause came later."""
+    onsets: dict[Platform, Result] = {}
     for trace in sorted(traces, key=_precedence):
-        onsets.setdefault(trace.onset.run.device, trace.onset)
+        onsets.setdefault(trace.onset.place.platform, trace.onset)
     return [
-        f"On {one_line(device, 60) or 'an unnamed device'} since {run_name(onset.run, this_run)}."
-        for device, onset in onsets.items()
+        f"On {one_line(str(platform), 60) or 'an unnamed device'} "
+        f"since {run_name(onset.run, this_run)}."
+        for platform, onset in onsets.items()
         if onset.order > lead.onset.order
     ]

@@ -1,45 +1,98 @@
-"""The recorded results of each suite on each device, in the order in which they ran."""
+"""The recorded results of each suite on each platform, in the order in which they ran."""
 
-import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
-from xputriage.history.record import Place
-from xputriage.history.sqlite.schema import PASSED, storable, unpack_outcomes
+from xputriage.causes.likeness import is_same_cause
+from xputriage.history.encoding import PASSED, as_stored, unpack_errors, unpack_slots
+from xputriage.history.store import ResultRow, Sighting, Store
+from xputriage.model.causes import Error
 from xputriage.model.history import PastRun
+from xputriage.model.platform import Platform
 
 # How many runs the counts of failures and flips look back over. At most 255; see `flips`.
 RECENT_RUNS = 30
 
 
+class Place(NamedTuple):
+    suite: str
+    platform: Platform
+
+
 @dataclass(eq=False)
 class Result:
-    """One suite on one device in one run. Its bulk is read when it is first needed."""
+    """One suite on one platform in one run. Its bulk is read when it is first needed."""
 
-    db: sqlite3.Connection
-    id: int
-    run: PastRun
+    store: Store
+    row: ResultRow
     # The run's position in time among all runs.
     order: int
     place: Place
 
+    @property
+    def run(self) -> PastRun:
+        return self.row.run
+
     @cached_property
     def codes(self) -> bytes:
-        query = "SELECT CAST(outcomes AS BLOB) FROM results WHERE id = ?"
-        return unpack_outcomes(self.db.execute(query, (self.id,)).fetchone()[0])
+        return self.store.outcomes(self.row.id)
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        query = "SELECT component, version FROM versions WHERE result = ?"
-        return dict(self.db.execute(query, (self.id,)))
+        return self.store.versions(self.row.id)
+
+    @cached_property
+    def sightings(self) -> dict[str, Sighting]:
+        return self.store.sightings(self.row.id)
+
+    @cached_property
+    def _causes(self) -> dict[int, str]:
+        return {slot: cause for cause in self.sightings for slot in self.slots_of(cause)}
 
     def code(self, slot: int) -> int:
         return self.codes[slot] if slot < len(self.codes) else 0
 
+    def slots_of(self, cause: str) -> tuple[int, ...]:
+        return unpack_slots(self.sightings[cause].slots) if cause in self.sightings else ()
+
+    def errors_of(self, cause: str) -> dict[int, Error]:
+        """Where a test's own error was not kept, its group's first stands for it."""
+        kept = unpack_errors(self.sightings[cause].errors)
+        return dict.fromkeys(self.slots_of(cause), next(iter(kept.values()), Error(cause))) | kept
+
+    def failing_like(self, cause: str, errors: Mapping[int, Error]) -> list[int]:
+        """Return the tests that had a cause here, which elsewhere gave these errors.
+
+        A test that failed both times is judged as the gate would judge it, whatever the ids.
+        """
+        shared = defaultdict(list)
+        for slot in self._causes.keys() & errors.keys():
+            shared[self._causes[slot]].append(slot)
+        found = [] if cause in shared else list(self.slots_of(cause))
+        for other, slots in shared.items():
+            kept = unpack_errors(self.sightings[other].errors)
+            if other == cause:
+                alike = any(s not in kept or _alike(errors[s], kept[s]) for s in slots)
+                found += self.slots_of(cause) if alike else ()
+            else:
+                first = next(iter(kept.values()), Error(other))
+                found += (s for s in slots if _alike(errors[s], kept.get(s, first)))
+        return found
+
+
+def _alike(now: Error, before: Error) -> bool:
+    # Version 1 kept no errors.
+    if not (now.message and before.message) and now.cause == before.cause:
+        return True
+    return is_same_cause(as_stored(now), before)
+
 
 @dataclass
 class Series:
-    """The results of one suite on one device, oldest first."""
+    """The results of one suite on one platform, oldest first."""
 
     results: list[Result] = field(default_factory=list)
     _first_passes: dict[int, int] = field(default_factory=dict)
@@ -53,29 +106,50 @@ class Series:
 
 
 class Timeline:
-    def __init__(self, db: sqlite3.Connection, until: int | None = None) -> None:
+    def __init__(self, store: Store, until: int | None = None) -> None:
         """Load every run, or those that started no later than run number `until`."""
-        self.db = db
+        self.store = store
         self.series: dict[Place, Series] = {}
         self.results: dict[int, Result] = {}
         orders: dict[int, int] = {}
-        for result_id, number, started, commit, suite, device in db.execute(
-            "SELECT id, number, started, commit_id, suite, device "
-            "FROM runs JOIN results ON run = number ORDER BY started, number"
-        ).fetchall():
-            if until in orders and number != until:
+        rows = store.results()
+        lanes = _lanes(rows)
+        for row in rows:
+            if until in orders and row.run.number != until:
                 break
-            order = orders.setdefault(number, len(orders))
-            run = PastRun(number, started, commit, device)
-            result = self.results[result_id] = Result(db, result_id, run, order, (suite, device))
-            self.series.setdefault(result.place, Series()).results.append(result)
+            order = orders.setdefault(row.run.number, len(orders))
+            place = Place(row.suite, lanes[row.run.platform])
+            result = self.results[row.id] = Result(store, row, order, place)
+            self.series.setdefault(place, Series()).results.append(result)
         self.runs = len(orders)
 
-    def appearances(self, group_id: str) -> dict[Result, bytes]:
-        """Return the results in which a cause appeared, each with its tests' packed slots."""
-        rows = self.db.execute(
-            "SELECT result, CAST(slots AS BLOB) FROM causes JOIN appearances ON cause = id "
-            "WHERE group_id = ?",
-            (storable(group_id),),
-        )
-        return {self.results[result]: slots for result, slots in rows if result in self.results}
+    @cached_property
+    def sighted(self) -> dict[str, list[Result]]:
+        """The results that have each group id, oldest first."""
+        results = defaultdict(list)
+        for result in self.results.values():
+            for cause in result.sightings:
+                results[cause].append(result)
+        return results
+
+
+def _lanes(rows: Sequence[ResultRow]) -> dict[Platform, Platform]:
+    """Give the platforms that fit each other, and no third that differs, the fullest name."""
+    runs = defaultdict(set)
+    for row in rows:
+        runs[row.run.platform].add((row.run.number, row.suite))
+
+    def fits(one: Platform, other: Platform) -> bool:
+        return one == other or (one.fits(other) and runs[one].isdisjoint(runs[other]))
+
+    fitting = {one: {other for other in runs if fits(one, other)} for one in runs}
+    clear = {one for one, near in fitting.items() if all(near <= fitting[o] for o in near)}
+    return {
+        one: _fullest(near & clear if one in clear else (o for o in near if o.key == one.key))
+        for one, near in fitting.items()
+    }
+
+
+def _fullest(platforms: Iterable[Platform]) -> Platform:
+    names = sorted(platforms, key=lambda platform: (len(platform.device), platform))
+    return Platform(names[-1].device, max(platform.os for platform in names))

@@ -1,11 +1,12 @@
-"""Follows one cause back through the runs of one suite on one device."""
+"""Follows one cause back through the runs of one suite on one platform."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from xputriage.history.sqlite.schema import PASSED, RAN, count_slots, unpack_slots
+from xputriage.history.encoding import PASSED, RAN
 from xputriage.history.timeline import RECENT_RUNS, Result, Series
+from xputriage.model.causes import Error
 from xputriage.model.history import VersionChange
 
 # `absent`: the latest run does not have the cause, but its tests have not been seen to pass.
@@ -27,7 +28,7 @@ class Trace:
     onset: Result
     last: Result
     good: GoodRun | None
-    # Whether the suite has any run on this device before `first`.
+    # Whether the suite has any run on this platform before `first`.
     has_past: bool
     state: State
     # Failures by `Result.order`, for the recent runs in which its tests ran.
@@ -44,9 +45,12 @@ class Trace:
         )
 
 
-def trace(series: Series, appearances: Mapping[Result, bytes]) -> Trace:
-    """Trace a cause that appears at least once in `series`."""
+def trace(series: Series, latest: Result, cause: str, errors: Mapping[int, Error]) -> Trace:
+    """Trace a cause that gave these errors in its `latest` result."""
     results = series.results
+    earlier = (result for result in results if result.order < latest.order)
+    appearances = {r: slots for r in earlier if (slots := r.failing_like(cause, errors))}
+    appearances[latest] = list(errors)
     seen = [index for index, result in enumerate(results) if result in appearances]
     onset, good = seen[0], None
     for start, previous in zip(reversed(seen), reversed([-1, *seen[:-1]]), strict=True):
@@ -54,9 +58,9 @@ def trace(series: Series, appearances: Mapping[Result, bytes]) -> Trace:
         if between and (good := _last_good(series, between, appearances[results[start]])):
             onset = start
             break
-    tests = unpack_slots(appearances[results[seen[-1]]])
+    tests = appearances[latest]
     counts = {
-        result.order: count_slots(appearances.get(result, b""))
+        result.order: len(appearances.get(result, ()))
         for result in results[-RECENT_RUNS:]
         if result in appearances or any(result.code(slot) in RAN for slot in tests)
     }
@@ -66,12 +70,11 @@ def trace(series: Series, appearances: Mapping[Result, bytes]) -> Trace:
     )
 
 
-def _last_good(series: Series, candidates: range, packed_tests: bytes) -> GoodRun | None:
+def _last_good(series: Series, candidates: range, tests: Sequence[int]) -> GoodRun | None:
     """Find the last run in which all of these tests ran and most of them passed.
 
     Tests that had never passed by then, such as new ones, say nothing either way.
     """
-    tests = unpack_slots(packed_tests)
     witnesses = [slot for slot in tests if series.first_pass(slot) < candidates.stop]
     for index in reversed(candidates if witnesses else ()):
         result = series.results[index]

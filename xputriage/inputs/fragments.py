@@ -1,127 +1,77 @@
-"""What a reader makes of one test suite in a report, or of one session in a log."""
+"""What a format makes of one suite in a report, or of one session in a log."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Literal
 
-from xputriage.messages.tracebacks import condense
-from xputriage.model.report import Problem
-from xputriage.model.results import FAILING, Outcome
+from xputriage.model.ids import NodeId
+from xputriage.model.platform import Platform
+from xputriage.model.problems import Problem, ProblemKind
+from xputriage.model.results import FAILING, WEIGHTS, Outcome, Suite
+from xputriage.model.run import Fault, Process, SuiteRun
 from xputriage.projects.conventions import PLAIN
-from xputriage.support import limits
-from xputriage.support.text import shorten, strip_colours
 
-# A test's scope (`path.py::Class`) and name.
-Key = tuple[str, str]
 FailingOutcome = Literal["failed", "error"]
-
-DIED_IN_TEST = "the process died while running this test"
-DIED_OUTSIDE_TESTS = "the process died outside any test"
-_CRASHED_WORKER = "crashed while running a test"
-# Where two inputs hold one result, the greater stands: nothing hides a failure.
-_WEIGHT = {"skipped": 0, "xfailed": 1, "passed": 2, "flaky": 3, "error": 4, "failed": 5}
-
-
-@dataclass(slots=True)
-class Fault:
-    """One error of one test."""
-
-    source: str
-    message: str
-    location: str = ""
-    environment: dict[str, str] = field(default_factory=dict)
-    traceback: str = ""
-    output: str = ""
-    seconds: float = 0.0
-
-    @property
-    def is_crash(self) -> bool:
-        return self.message.endswith(_CRASHED_WORKER) or self.message == DIED_IN_TEST
-
-
-class Keeper:
-    """Makes faults, and bounds the memory that a night's tracebacks and output take."""
-
-    _TRACEBACK_ROOM = 24 * limits.MIB
-    _EXAMPLE_ROOM = 8 * limits.MIB
-    _EXAMPLES = 3
-    _OUTPUT_ROOM = 48 * limits.MIB
-    _SHORT_OUTPUT = 2 * limits.KIB
-
-    def __init__(self) -> None:
-        self._tracebacks = self._outputs = 0
-        self._examples: Counter[bytes] = Counter()
-        self._texts: dict[str, str] = {}
-
-    @property
-    def is_full(self) -> bool:
-        """From now on only a few tracebacks of each kind are kept."""
-        return self._tracebacks > self._TRACEBACK_ROOM
-
-    def fault(self, source: str, message: str, traceback: str = "") -> Fault:
-        raised, location, environment = condense(message, traceback)
-        raised = self._texts.setdefault(raised, raised)
-        return Fault(source, raised, location, environment, self._traceback(traceback, raised))
-
-    def output(self, text: str) -> str:
-        limit = limits.OUTPUT if self._outputs < self._OUTPUT_ROOM else self._SHORT_OUTPUT
-        text = strip_colours(shorten(text, limit)).strip()
-        if text not in self._texts:
-            self._outputs += len(text)
-        return self._texts.setdefault(text, text)
-
-    def _traceback(self, text: str, message: str) -> str:
-        if self.is_full:
-            kind = message[:60].encode("ascii", "ignore").translate(None, b"0123456789")
-            seen = self._examples[kind]
-            full = self._tracebacks > self._TRACEBACK_ROOM + self._EXAMPLE_ROOM
-            if full or seen >= self._EXAMPLES:
-                return ""
-            self._examples[kind] = seen + 1
-        text = strip_colours(shorten(text, limits.TRACEBACK)).strip("\n")
-        self._tracebacks += len(text)
-        return text
 
 
 @dataclass(eq=False)
 class Fragment:
     source: str
-    # These six are as in `Suite`. A reader fills what its file states; placing fills the rest.
+    # These eight are as in `Suite`. A format fills what its file states, and assembly the rest.
     suite: str = ""
     device: str = ""
     folder: str = ""
     project: str = ""
     versions: dict[str, str] = field(default_factory=dict)
     started: str = ""
+    os: str = ""
+    runner: str = "pytest"
 
     tests: dict[str, dict[str, Outcome]] = field(default_factory=dict)
     classnames: dict[str, str] = field(default_factory=dict)
     unnamed: Counter[Outcome] = field(default_factory=Counter)
     failures_only: bool = False
-    faults: dict[Key, list[Fault]] = field(default_factory=dict)
-    # A failing test to the one that failed before it in its process, with no pass between them.
-    after: dict[Key, Key] = field(default_factory=dict)
+    faults: dict[NodeId, list[Fault]] = field(default_factory=dict)
+    # These three are as in `SuiteRun`.
+    after: dict[NodeId, NodeId] = field(default_factory=dict)
+    processes: list[Process] = field(default_factory=list)
+    parameters: dict[NodeId, dict[str, str]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     # Tells two runs with the same results from two copies of one run.
     stamp: str = ""
     # xputriage wrote the file.
     derived: bool = False
 
-    def outcome(self, key: Key) -> Outcome | None:
+    @property
+    def platform(self) -> Platform:
+        return Platform(self.device, self.os)
+
+    def outcome(self, key: NodeId) -> Outcome | None:
         names = self.tests.get(key[0])
         return names.get(key[1]) if names else None
 
-    def record(self, key: Key, outcome: Outcome) -> None:
+    def record(self, key: NodeId, outcome: Outcome) -> None:
         names = self.tests.setdefault(key[0], {})
-        if _WEIGHT[outcome] >= _WEIGHT[names.get(key[1], "skipped")]:
+        if WEIGHTS[outcome] >= WEIGHTS[names.get(key[1], "skipped")]:
             names[key[1]] = outcome
 
-    def fail(self, key: Key, outcome: FailingOutcome, fault: Fault) -> None:
+    def fail(self, key: NodeId, outcome: FailingOutcome, fault: Fault) -> None:
         self.record(key, outcome)
         self.faults.setdefault(key, []).append(fault)
 
-    def problem(self, message: str) -> None:
-        self.problems.append(Problem(self.source, message))
+    def problem(self, kind: ProblemKind, message: str) -> None:
+        self.problems.append(Problem(self.source, message, kind=kind))
+
+    def add_output(self, key: NodeId, position: int, printed: str) -> None:
+        fault = self.faults[key][position]
+        output = f"{fault.output}\n{printed}".strip() if fault.output else printed
+        self.faults[key][position] = fault._replace(output=output)
+
+    def crash_of(self, key: NodeId) -> int | None:
+        """Return the position among a test's faults of its process's death."""
+        return next((n for n, fault in enumerate(self.faults.get(key, ())) if fault.crashed), None)
 
     def forget_failed_attempts(self) -> None:
         tests = self.tests
@@ -134,13 +84,16 @@ class Fragment:
             mine = self.tests.setdefault(scope, names)
             if mine is not names:
                 for name, outcome in names.items():
-                    self.record((scope, name), outcome)
+                    self.record(NodeId(scope, name), outcome)
         for key, faults in other.faults.items():
             if (earlier := self.faults.setdefault(key, faults)) is not faults:
                 earlier += faults
         for scope, classname in other.classnames.items():
             self.classnames.setdefault(scope, classname)
         self.after.update(other.after)
+        self.processes += other.processes
+        self.parameters.update(other.parameters)
+        self.os = self.os or other.os
         self.project = other.project if self.project == PLAIN else self.project
         self.unnamed += other.unnamed
         self.problems += other.problems
@@ -150,17 +103,29 @@ class Fragment:
 
     def rename_scopes(self, names: dict[str, str]) -> None:
         """Scopes that are not in `names` stay as they are."""
-        if all(old == new for old, new in names.items()):
-            return
+        if any(old != new for old, new in names.items()):
+            self.classnames = {names.get(s, s): name for s, name in self.classnames.items()}
+            self.rename_tests(lambda test: NodeId(names.get(test.scope, test.scope), test.name))
 
-        def renamed(key: Key) -> Key:
-            return names.get(key[0], key[0]), key[1]
-
+    def rename_tests(self, renamed: Callable[[NodeId], NodeId]) -> None:
         tests, faults, self.tests, self.faults = self.tests, self.faults, {}, {}
         for scope, outcomes in tests.items():
             for name, outcome in outcomes.items():
-                self.record(renamed((scope, name)), outcome)
+                self.record(renamed(NodeId(scope, name)), outcome)
         for key, errors in faults.items():
             self.faults.setdefault(renamed(key), []).extend(errors)
-        self.classnames = {names.get(s, s): name for s, name in self.classnames.items()}
         self.after = {renamed(key): renamed(before) for key, before in self.after.items()}
+        self.processes = [Process(p.worker, tuple(map(renamed, p.tests))) for p in self.processes]
+        self.parameters = {renamed(key): values for key, values in self.parameters.items()}
+
+    def frozen(self) -> SuiteRun:
+        """The fragment must not be used afterwards: the result takes its tests without a copy."""
+        stated = self.project, self.versions, self.started, self.tests, self.classnames
+        rest = dict(self.unnamed), self.failures_only, self.os, self.runner
+        return SuiteRun(
+            Suite(self.suite, self.device, self.folder, *stated, *rest),
+            MappingProxyType({key: tuple(faults) for key, faults in self.faults.items()}),
+            MappingProxyType(self.after),
+            tuple(self.processes),
+            MappingProxyType(self.parameters),
+        )

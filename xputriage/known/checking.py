@@ -7,17 +7,18 @@ from typing import Literal
 
 from xputriage.known.entries import KnownFailures
 from xputriage.known.matching import Match, match_entries
+from xputriage.model.ids import ends_in
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, split_node_id
+from xputriage.model.results import FAILING
 from xputriage.support.text import counted, one_line, printable
 
-_Flaw = Literal["dead", "passes", "too wide", "expired", "ignored"]
+_Kind = Literal["dead", "passes", "too wide", "expired", "ignored"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Flaw:
     source: str
-    flaw: _Flaw
+    flaw: _Kind
     detail: str
     entry: str = ""
 
@@ -25,13 +26,15 @@ class Finding:
 @dataclass(frozen=True)
 class ListCheck:
     entries: int
-    findings: tuple[Finding, ...]
+    findings: tuple[Flaw, ...]
     # Entries whose tests did not run, so that the run says nothing about them.
     untested: int
 
     def lines(self) -> Iterator[str]:
         for finding in self.findings:
-            yield printable(f"{finding.source}: {finding.flaw}: {finding.detail}")
+            yield printable(
+                f"{finding.source}: {finding.flaw}: {finding.detail.removeprefix('ignored ')}"
+            )
             if finding.entry:
                 yield f"    {one_line(finding.entry, 600)}"
         found = counted(len(self.findings), "finding") if self.findings else "no findings"
@@ -46,10 +49,7 @@ class ListCheck:
 def check_list(known: KnownFailures, report: Report, today: date | None = None) -> ListCheck:
     today = today or datetime.now(timezone.utc).date()
     matches = match_entries(known.entries, report)
-    findings = [
-        Finding(warning.source, "ignored", warning.message.removeprefix("ignored "))
-        for warning in known.warnings
-    ]
+    findings = [Flaw(warning.source, "ignored", warning.message) for warning in known.warnings]
     removing = [match for match in matches if match.entry.removes_tests]
     was_in_force = not any(match.hits for match in removing)
     untested = 0
@@ -57,34 +57,34 @@ def check_list(known: KnownFailures, report: Report, today: date | None = None) 
         is_removed = was_in_force and match.entry.removes_tests
         flaw = None if is_removed else _flaw(match, today)
         if flaw is not None:
-            findings.append(Finding(match.entry.source, *flaw, match.entry.text))
+            findings.append(Flaw(match.entry.source, *flaw, match.entry.text))
         elif all(hit.outcome in ("skipped", "xfailed") for hit in match.hits):
             untested += 1
     return ListCheck(len(matches), tuple(sorted(findings, key=_place)), untested)
 
 
-def _place(finding: Finding) -> tuple[str, int]:
+def _place(finding: Flaw) -> tuple[str, int]:
     file, _, line = finding.source.rpartition(":")
     return (file, int(line)) if line.isdecimal() else (finding.source, 0)
 
 
-def _flaw(match: Match, today: date) -> tuple[_Flaw, str] | None:
+def _flaw(match: Match, today: date) -> tuple[_Kind, str] | None:
     entry, passing = match.entry, match.passing
     if entry.has_expired(today):
         return "expired", f"on {entry.expires}"
-    if ambiguous := match.selection.ambiguous:
-        return "ignored", f"it fits tests in both {' and '.join(ambiguous[:2])}"
+    if match.selection.why_ignored:
+        return "ignored", match.selection.why_ignored
     if match.matches_nothing:
         return "dead", "it matches no test of this run"
     if entry.for_pytest_skip and entry.scope and match.hits:
-        scope = split_node_id(match.hits[0].id)[0]
+        scope = match.hits[0].id.scope
         # An unknown project's log may have been written below pytest's root folder.
-        could_fit = match.hits[0].suite.project == "pytest" and entry.scope.endswith(f"/{scope}")
-        if not entry.text.startswith(scope) and not could_fit:
+        could_fit = match.hits[0].suite.project == "pytest" and ends_in(entry.scope, scope)
+        if not entry.text.startswith(scope) and (entry.scope == scope or not could_fit):
             return "dead", f"pytest-skip needs the path as {one_line(scope)}"
     if not passing or entry.flaky or entry.is_cause_alone:
         return None
-    example = one_line(passing[0].id)
+    example = one_line(str(passing[0].id))
     if match.only_passes:
         return "passes", f"{counted(len(passing), 'test')} passed and none failed"
     failed = sum(hit.outcome in FAILING or hit.outcome == "flaky" for hit in match.hits)

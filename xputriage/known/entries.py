@@ -6,7 +6,9 @@ from datetime import date
 from itertools import chain
 from typing import Literal
 
-from xputriage.model.report import Problem
+from xputriage.model.causes import Error
+from xputriage.model.platform import Platform
+from xputriage.model.problems import Problem
 from xputriage.support.text import one_line
 
 # case       one test, by scope and name
@@ -57,6 +59,17 @@ class Entry:
         """`tests: '*'` expects a cause of any test."""
         return self.kind == "glob" and not any(map(str.isalnum, self.name))
 
+    def expects(self, error: Error) -> bool:
+        """Whether an error fits what the entry says of it."""
+        # An entry for any test is no record of one that failed, so it means just its own grade.
+        names = error.names if self.is_cause_alone else error.names + error.family
+        if self.causes and not any(name in self.causes for name in names):
+            return False
+        return self.message in error.message or self.message in error.printed
+
+    def is_for(self, platform: Platform) -> bool:
+        return not self.devices or any(Platform(name).covers(platform) for name in self.devices)
+
     def has_expired(self, today: date) -> bool:
         return self.expires is not None and self.expires < today
 
@@ -82,13 +95,4 @@ class KnownFailures:
 
 
 def ignored_line(source: str, line: str, why: str) -> Problem:
-    return Problem(source, f"ignored '{one_line(line, 160)}': {why}", "known")
-
-
-def split_written_id(written: str) -> tuple[str, str]:
-    """Split a node id as people type it into its scope and name."""
-    head, bracket, parameters = written.partition("[")
-    scope, separator, name = head.replace("\\", "/").rpartition("::")
-    if not separator and name.endswith(".py") and not bracket:
-        return name, ""
-    return scope, name + bracket + parameters
+    return Problem(source, f"ignored '{one_line(line, 160)}': {why}", "known", "ignored-entry")

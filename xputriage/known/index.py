@@ -7,15 +7,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.known.entries import Entry
-from xputriage.known.names import dotted, endings, may_be_renamed
-from xputriage.model.results import Outcome, Suite, node_id
+from xputriage.known.patterns import Regexes
+from xputriage.model.ids import NodeId, dotted, endings, file_of
+from xputriage.model.results import Outcome, Suite
+from xputriage.projects.facts import may_be_renamed
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
 
 class Hit(NamedTuple):
     suite: Suite
-    id: str
+    id: NodeId
     outcome: Outcome
 
 
@@ -25,7 +27,7 @@ class Scope:
     def __init__(self, suite: Suite, scope: str) -> None:
         self.suite, self.scope, self.outcomes = suite, scope, suite.tests[scope]
         self.dotted = dotted(scope)
-        self.module = dotted(scope.partition("::")[0])
+        self.module = dotted(file_of(scope) or scope)
 
     @cached_property
     def by_test(self) -> dict[str, list[str]]:
@@ -33,7 +35,7 @@ class Scope:
         cases = defaultdict(list)
         for name in self.outcomes:
             if "[" in name:
-                cases[name.partition("[")[0]].append(name)
+                cases[NodeId("", name).function].append(name)
         return cases
 
     @cached_property
@@ -52,18 +54,17 @@ class Scope:
         return self._respaced.get(entry.name, names) if " " in entry.name else names
 
     def hit(self, name: str) -> Hit:
-        return Hit(self.suite, node_id(self.scope, name), self.outcomes[name])
+        return Hit(self.suite, NodeId(self.scope, name), self.outcomes[name])
 
 
 class Named(NamedTuple):
     tests: list[tuple[Scope, str]]
-    # A shortened scope that fits several of the run's names none of them.
-    ambiguous: tuple[str, ...] = ()
+    why_ignored: str = ""
 
 
 class RunIndex:
     def __init__(self, suites: Sequence[Suite]) -> None:
-        self.suites = suites
+        self.suites, self.regexes = suites, Regexes()
         self.suite_names = {suite.name for suite in suites}
         self.scopes = [Scope(suite, scope) for suite in suites for scope in suite.tests]
         self._by_ending: dict[str, list[Scope]] = defaultdict(list)
@@ -106,7 +107,9 @@ class RunIndex:
         candidates = sorted({scope.scope for scope, _ in found})
         if exact or len(candidates) < 2:
             return Named(exact or found)
-        return Named([], tuple(candidates))
+        # A shortened scope that fits several of the run's names none of them.
+        places = " and ".join(candidates[:2])
+        return Named([], f"it fits tests in both {places}. Write the whole class name.")
 
     def _with_scope(self, entry: Entry, wanted: str) -> list[tuple[Scope, str]]:
         if wanted not in self._by_ending and wanted not in self._by_module:

@@ -9,13 +9,12 @@ from xputriage.known.formats.cases_block import has_cases, parse_cases
 from xputriage.known.formats.pytest_skip import parse_skip_list
 from xputriage.known.formats.skip_dict import has_skip_dict, parse_skip_dict
 from xputriage.known.formats.yaml_list import has_yaml, parse_yaml_list
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
+from xputriage.projects.conventions import suite_in_folder
 from xputriage.support.files import read_text
 from xputriage.support.text import strip_colours
 
 _EXTENSIONS = (".txt", ".md", ".log", ".yaml", ".yml")
-# torch-xpu-ops has two families of skip dictionaries, and both name a `test_ops_xpu.py`.
-_SUITE_OF_FOLDER = {"xpu": "op_ut", "extended": "op_extended"}
 _REPORT_STARTS = ("<?xml", "<testsuite", "{", "PK\x03\x04")
 
 
@@ -37,7 +36,8 @@ def parse_known(text: str, path: Path) -> KnownFailures:
     if extension == ".md" or (extension != ".py" and has_cases(text)):
         return parse_cases(text, source)
     if extension == ".py" or has_skip_dict(text):
-        return parse_skip_dict(text, source, _SUITE_OF_FOLDER.get(path.resolve().parent.name, ""))
+        # torch-xpu-ops has two families of skip dictionaries, and both name a `test_ops_xpu.py`.
+        return parse_skip_dict(text, source, suite_in_folder(path.resolve().parent.name))
     return parse_skip_list(text, source, suite=path.stem)
 
 

@@ -1,5 +1,6 @@
 """Finds the tests of a run that each entry names, in time linear in both."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -9,10 +10,13 @@ from operator import attrgetter
 
 from xputriage.known.entries import Entry
 from xputriage.known.index import Hit, RunIndex
-from xputriage.known.names import names_device
-from xputriage.known.patterns import PatternSet, escape, fits_wildcards
+from xputriage.known.patterns import containing, fits_wildcards
+from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, SuiteKey, is_placeholder
+from xputriage.model.results import FAILING, SuiteKey
+from xputriage.support.patterns import encode
+
+_TOO_SLOW = "its regex takes too long on these tests. Simplify it, or leave out its look-around."
 
 
 @dataclass
@@ -21,10 +25,10 @@ class Selection:
 
     entry: Entry
     hits: list[Hit] = field(default_factory=list)
-    ambiguous: tuple[str, ...] = ()
+    why_ignored: str = ""
 
     @cached_property
-    def failing(self) -> set[tuple[SuiteKey, str]]:
+    def failing(self) -> set[tuple[SuiteKey, NodeId]]:
         return {(hit.suite.key, hit.id) for hit in self.hits if hit.outcome in FAILING}
 
 
@@ -41,7 +45,7 @@ class Match:
         hits = self.selection.hits
         if not self.entry.devices:
             return hits
-        return [hit for hit in hits if is_for_device(self.entry, hit.suite.device)]
+        return [hit for hit in hits if self.entry.is_for(hit.suite.platform)]
 
     @property
     def passing(self) -> list[Hit]:
@@ -55,11 +59,7 @@ class Match:
 
     @property
     def matches_nothing(self) -> bool:
-        return self.covered and not self.hits and not self.selection.ambiguous
-
-
-def is_for_device(entry: Entry, device: str) -> bool:
-    return not entry.devices or any(names_device(wanted, device) for wanted in entry.devices)
+        return self.covered and not self.hits and not self.selection.why_ignored
 
 
 def match_entries(entries: Sequence[Entry], report: Report) -> list[Match]:
@@ -86,39 +86,38 @@ def match_entries(entries: Sequence[Entry], report: Report) -> list[Match]:
 
 def _select_named(run: RunIndex, batch: Sequence[Selection]) -> None:
     for selection in batch:
-        tests, selection.ambiguous = run.named(selection.entry)
+        tests, selection.why_ignored = run.named(selection.entry)
         selection.hits = [scope.hit(name) for scope, name in tests]
 
 
 def _select_by_regex(run: RunIndex, batch: Sequence[Selection]) -> None:
-    tests, ambiguous = run.named(batch[0].entry)
-    for selection in batch:
-        selection.ambiguous = ambiguous
-    if not tests:
-        return
-    patterns = PatternSet([selection.entry.pattern for selection in batch])
-    for scope, name in tests:
-        for number in patterns.matching(name.partition("[")[2][:-1]):
-            batch[number].hits.append(scope.hit(name))
+    tests, why_ignored = run.named(batch[0].entry)
+    hits = [scope.hit(name) for scope, name in tests if name.endswith("]")]
+    texts = [hit.id.parameters or "" for hit in hits]
+    regexes = [selection.entry.pattern for selection in batch]
+    found = run.regexes.select(regexes, texts) if hits else [[]] * len(batch)
+    for selection, positions in zip(batch, found, strict=True):
+        selection.why_ignored = _TOO_SLOW if positions is None else why_ignored
+        selection.hits = [hits[position] for position in positions or ()]
 
 
 def _select_by_keyword(run: RunIndex, batch: Sequence[Selection]) -> None:
-    patterns = PatternSet([escape(s.entry.name.lower()) for s in batch], anywhere=True)
+    patterns = containing([selection.entry.name.lower() for selection in batch])
     for scope in run.in_file(batch[0].entry):
         # `-k` looks at each folder, file and class on its own.
-        of_scope = patterns.matching(scope.scope.replace("::", "/").replace("/", "\n").lower())
+        of_scope = patterns.search(encode(re.sub("::|/", "\n", scope.scope).lower()))
         for name in scope.outcomes:
-            for number in {*of_scope, *patterns.matching(name.lower())}:
+            for number in {*of_scope, *patterns.search(encode(name.lower()))}:
                 batch[number].hits.append(scope.hit(name))
 
 
 def _select_by_prefix(run: RunIndex, batch: Sequence[Selection]) -> None:
     hits = [scope.hit(name) for scope in run.scopes for name in scope.outcomes]
-    hits.sort(key=attrgetter("id"))
+    hits.sort(key=lambda hit: str(hit.id))
     for selection in batch:
         prefix = selection.entry.name
-        start = end = bisect_left(hits, prefix, key=attrgetter("id"))
-        while end < len(hits) and hits[end].id.startswith(prefix):
+        start = end = bisect_left(hits, prefix, key=lambda hit: str(hit.id))
+        while end < len(hits) and str(hits[end].id).startswith(prefix):
             end += 1
         selection.hits = hits[start:end]
 
@@ -130,17 +129,17 @@ def _select_by_wildcards(run: RunIndex, batch: Sequence[Selection]) -> None:
     for piece in (piece for own in pieces for piece in own):
         uses[piece] += 1
     rarest = (min(own, key=lambda p: (not p, uses[p], -len(p))) for own in pieces)
-    candidates = PatternSet([escape(piece) for piece in rarest], anywhere=True)
+    candidates = containing(list(rarest))
     for scope in run.scopes:
         for hit in map(scope.hit, scope.outcomes):
-            for number in candidates.matching(hit.id):
+            for number in candidates.search(encode(str(hit.id))):
                 entry = batch[number].entry
                 # A wildcard over tests does not cover a dead process, or a test with no name.
-                meant = is_placeholder(hit.id) == is_placeholder(entry.name)
+                meant = hit.id.is_placeholder == NodeId("", entry.name).is_placeholder
                 if (
                     meant
                     and run.applies(entry, hit.suite)
-                    and fits_wildcards(pieces[number], hit.id)
+                    and fits_wildcards(pieces[number], str(hit.id))
                 ):
                     batch[number].hits.append(hit)
 
@@ -171,7 +170,7 @@ def _mark_covered(run: RunIndex, matches: Sequence[Match]) -> None:
             covered[key] = entry.suite not in foreign and any(
                 suite.names_every_test
                 and run.applies(entry, suite)
-                and is_for_device(entry, suite.device)
+                and entry.is_for(suite.platform)
                 for suite in run.suites
             )
         match.covered = covered[key]

@@ -1,19 +1,17 @@
-"""Matches a text against wildcards, and against many regexes at once."""
+"""Matches the wildcards and regexes of lists. No pattern can hang a job."""
 
-import re
-import warnings
+import json
+import subprocess
+import sys
 from collections.abc import Sequence
 
-import re2
+from xputriage.support.patterns import Pattern, PatternSet, encode, escape
 
-_PATTERNS_PER_SET = 2_000
-_SET_MEMORY = 64 << 20
-_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
-
-
-def escape(text: str) -> str:
-    """Escape for both `re` and RE2, leaving `-` and spaces readable."""
-    return _SPECIAL.sub(r"\\\g<0>", text)
+_SECONDS, _FEWEST_SECONDS = 4.0, 0.1
+_PYTHON_MATCH = (
+    "import json, re, sys; pattern, texts = json.load(sys.stdin); "
+    "print([n for n, text in enumerate(texts) if re.match(pattern, text)])"
+)
 
 
 def fits_wildcards(pieces: Sequence[str], test_id: str) -> bool:
@@ -36,50 +34,42 @@ def fits_wildcards(pieces: Sequence[str], test_id: str) -> bool:
     return test_id.endswith(last, position) or head.endswith(last, position)
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "replace")
+def containing(texts: Sequence[str]) -> PatternSet:
+    return PatternSet([Pattern(escape(text), exact=True) for text in texts])
 
 
-class PatternSet:
-    """Python regexes, anchored at the start unless `anywhere` is set.
+class Regexes:
+    """Matches Python regexes from the start of a text, as pytest-skip does."""
 
-    RE2 matches them in one pass and cannot hang. What it lacks, such as lookahead, goes to `re`.
-    """
+    def __init__(self) -> None:
+        self._seconds = _SECONDS
 
-    def __init__(self, patterns: Sequence[str], anywhere: bool = False) -> None:
-        self._sets: list[tuple[re2.Set, list[int]]] = []
-        self._others: list[tuple[re.Pattern[str], int]] = []
-        self._anywhere = anywhere
-        for start in range(0, len(patterns), _PATTERNS_PER_SET):
-            self._add(dict(enumerate(patterns[start : start + _PATTERNS_PER_SET], start)))
+    def select(self, regexes: Sequence[str], texts: Sequence[str]) -> list[list[int] | None]:
+        """Return for each regex the positions of its texts, or None if it took too long."""
+        patterns = (Pattern(rf"\A(?:{regex})", exact=True) for regex in regexes)
+        # RE2 takes `{,` and `[:` without complaint, but in another sense.
+        quick = {
+            number: pattern
+            for number, pattern in enumerate(patterns)
+            if "{," not in pattern.source and "[:" not in pattern.source and not pattern.error
+        }
+        numbers, together = list(quick), PatternSet(list(quick.values()))
+        found: dict[int, list[int]] = {number: [] for number in quick}
+        for position, text in enumerate(texts):
+            for hit in together.search(encode(text)):
+                found[numbers[hit]].append(position)
+        return [found[n] if n in found else self._by_re(r, texts) for n, r in enumerate(regexes)]
 
-    def _add(self, patterns: dict[int, str]) -> None:
-        options = re2.Options()
-        options.log_errors, options.max_mem = False, _SET_MEMORY
-        together = (re2.Set.SearchSet if self._anywhere else re2.Set.MatchSet)(options)
-        added = []
-        for number, pattern in patterns.items():
-            # RE2 takes these two without complaint, but in another sense.
-            if "{," not in pattern and "[:" not in pattern:
-                try:
-                    together.Add(_encoded(pattern))
-                except re2.error:
-                    continue
-                added.append(number)
+    def _by_re(self, regex: str, texts: Sequence[str]) -> list[int] | None:
+        """Only `re` has look-around. It cannot be interrupted, so it gets a process of its own."""
+        command = [sys.executable, "-I", "-S", "-c", _PYTHON_MATCH]
+        given = json.dumps([regex, texts]).encode()
         try:
-            together.Compile()
-            self._sets.append((together, added))
-        except re2.error:
-            added = []
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            self._others += [(re.compile(patterns[n]), n) for n in patterns.keys() - set(added)]
-
-    def matching(self, text: str) -> list[int]:
-        """Return the positions of the patterns that match."""
-        encoded = _encoded(text)
-        found = [added[n] for together, added in self._sets for n in together.Match(encoded) or ()]
-        for pattern, number in self._others:
-            if pattern.search(text) if self._anywhere else pattern.match(text):
-                found.append(number)
-        return found
+            done = subprocess.run(
+                command, input=given, capture_output=True, timeout=self._seconds, check=True
+            )
+        except subprocess.SubprocessError:
+            # Many slow patterns must not add up to a hang either.
+            self._seconds = max(self._seconds / 2, _FEWEST_SECONDS)
+            return None
+        return list(json.loads(done.stdout))

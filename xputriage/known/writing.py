@@ -1,23 +1,30 @@
 """Writes a run's failures as a skip list, and says what the list misses or overreaches."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from xputriage.errors import XputriageError
-from xputriage.known.formats.comments import cause_comment
-from xputriage.known.formats.skip_dict import KEYWORD
+from xputriage.known.formats.cases_block import cases_lines
+from xputriage.known.formats.comments import Listed, Section, cause_comment
+from xputriage.known.formats.pytest_skip import deselect_lines, skip_list_lines
+from xputriage.known.formats.skip_dict import KEYWORD, dictionary_lines
 from xputriage.known.loading import parse_known
 from xputriage.known.matching import match_entries
-from xputriage.known.styles import STYLES, Listed, Section
 from xputriage.model.causes import Failure, select_groups
-from xputriage.model.report import Problem, Report
-from xputriage.model.results import PROCESS, Suite, is_placeholder, split_node_id
+from xputriage.model.problems import Problem
+from xputriage.model.report import Report
+from xputriage.projects.conventions import PLAIN, Project, load_projects
 from xputriage.support.text import counted, one_line, printable
 
 _SOURCE = "skip list"
-_STYLE_OF_PROJECT = {"triton": "triton", "torch-xpu-ops": "cases"}
+STYLES: Mapping[str, Callable[[Sequence[Section]], Iterator[str]]] = {
+    "triton": skip_list_lines,
+    "cases": cases_lines,
+    "dict": dictionary_lines,
+    "deselect": deselect_lines,
+}
 
 
 @dataclass(frozen=True)
@@ -44,12 +51,15 @@ def write_skip_list(
     style: str | None = None,
     causes: Collection[str] = (),
     everything: bool = False,
-    folders: Mapping[str, str] | None = None,
+    projects: Mapping[str, Project] | None = None,
 ) -> SkipList:
-    """List the failures of `causes`, or of all. `folders` maps suite names to where they run."""
-    style = style or _usual_style(report.suites)
-    folders = folders or {}
-    suites = {suite.key: suite for suite in report.suites}
+    """List the failures of `causes`, or of all."""
+    projects = projects or load_projects()
+    project_of = {s.key: projects.get(s.project, projects[PLAIN]) for s in report.suites}
+    usual = Counter(project.skip_list for project in project_of.values()).most_common(1)
+    style = style or (usual[0][0] if usual else "deselect")
+    if style not in STYLES:
+        raise XputriageError(f"'{style}' is no style of skip list. Use one of {', '.join(STYLES)}.")
     left_out: dict[str, list[str]] = {}
     sections = []
     for group in select_groups(report.groups, causes):
@@ -62,7 +72,10 @@ def write_skip_list(
                 alike.setdefault(tuple(sorted(failure.other_errors)), []).append(failure)
         for _, failures in sorted(alike.items()):
             part = replace(group, failures=tuple(failures))
-            tests = [Listed(suites[f.suite_key], f.id, folders.get(f.suite, "")) for f in failures]
+            tests = [
+                Listed(report.suite_of(f), f.test, project_of[f.suite_key].folder_of(f.id).path)
+                for f in failures
+            ]
             sections.append(Section(cause_comment(part, len({t.id for t in tests})), tests))
     text = "".join(f"{line}\n" for line in STYLES[style](sections))
     notes = [
@@ -79,16 +92,11 @@ def write_skip_list(
     return SkipList(text, tuple(warnings))
 
 
-def _usual_style(suites: Sequence[Suite]) -> str:
-    projects = Counter(suite.project for suite in suites).most_common(1)
-    return _STYLE_OF_PROJECT.get(projects[0][0] if projects else "", "deselect")
-
-
 def _why_left_out(failure: Failure, style: str, everything: bool) -> str:
-    scope, name = split_node_id(failure.id)
-    if failure.id.startswith(PROCESS):
+    scope, name = test = failure.test
+    if test.is_process:
         return "a process that died outside any test cannot be skipped."
-    if is_placeholder(failure.id):
+    if test.is_placeholder:
         return "the input does not name the test."
     if failure.status == "known" and not everything:
         return "known already; --all lists them too."
@@ -100,7 +108,7 @@ def _why_left_out(failure: Failure, style: str, everything: bool) -> str:
         return "failed only after another test lost the device; --all lists them too."
     if not name:
         return "a module fails to import before any skip list applies; use pytest's --ignore."
-    if not scope.partition("::")[0].endswith(".py") or scope.startswith("#"):
+    if not test.file or scope.startswith("#"):
         return "the input does not say which file the test is in."
     if style == "dict" and not KEYWORD.match(name):
         return "pytest's -k cannot name it."
@@ -118,7 +126,7 @@ def _overreach(text: str, style: str, report: Report) -> Iterator[Problem]:
                 _SOURCE,
                 f"'{one_line(match.entry.text, 200)}' also hits "
                 f"{counted(len(passing), 'passing test')}, such as "
-                f"{one_line(first.id, 200)} in {where}.",
+                f"{one_line(str(first.id), 200)} in {where}.",
             )
     partial = (suite.failures_only or suite.unnamed.get("passed") for suite in report.suites)
     if style in ("dict", "deselect") and written.entries and any(partial):

@@ -1,37 +1,32 @@
-"""Reduces a message to the words that say what went wrong, so that two runs can be compared."""
+"""What varies between two occurrences of one error, and the forms of a line without it."""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 from xputriage.messages.status.spellings import find_codes
-from xputriage.support.patterns import encode
+from xputriage.support.patterns import encode, escape
 
 Words = tuple[str, ...]
-
-_LONGEST_LINE = 2000
+LONGEST_LINE = 2000
 _MOST_WORDS = 40
-_MOST_LINES = 200
-# How many lines after an exception may still be its explanation.
-_MOST_DETAILS = 3
 
-_ARRAY = re.compile(r"(?:tensor|array)\(\[[^()]*\)")
-_ERROR = re.compile(
-    r"(?:\[\w+\]: ?)?(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Failed|Failure)(?:[:(]|$)"
-    r"|(?i:.{0,300}?\berror:|(?:reason|cause|caused by|what\(\)):)"
+# Stored cause ids are hashes of what `mask` returns, so these four must not change.
+_PATH = re.compile(r"(?<![\w.:/\\])(?:[A-Za-z]:|~|\.\.?)?(?:[/\\]+[\w.+@~=%-]+){2,}[/\\]?")
+_RELATIVE_PATH = re.compile(
+    r"(?<![\w./\\-])[\w.-]{1,100}(?:[/\\][\w.-]{1,100}){1,30}\.[a-z]\w{0,4}\b"
 )
-# Rows of numbers, tables, diffs, log records and lists of processes.
-_DATA = re.compile(
-    r"[\W\d]|.*?(?:\S(?:\t|   )|\d  |  \d|\d\d:\d\d:\d\d|(?i:\b(?:pid|process)\W{0,2}\d))"
+_VARYING = re.compile(
+    # The width of a data type is part of its name.
+    r"(?P<kept>(?<![a-z])(?:u?int|b?float|complex|fp|bf|tf)\d+(?:_?e\dm\d)?)"
+    # pytest spells control characters out in XML, and not in a log.
+    r"|(?P<control>#x[01][0-9A-F]|[\x00-\x08\x0e-\x1f])"
+    r"|(?P<address>\b0[xX][0-9a-fA-F]+)"
+    r"|(?P<hash>\b(?=[a-zA-Z]{0,15}\d)(?:[0-9a-f]{12,}|[0-9a-z]{32,}|[0-9A-Z]{32,})\b"
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\btmp\w{8}\b)"
+    r"|(?:(?<![\w)\]])-)?\d+(?:\.\d+)*(?:[eE][-+]?\d+)?"
 )
-# What follows one of these lines is quoted material.
-_LISTING = re.compile(
-    r"(?:AssertionError: )?assert |Exception raised from |Falsifying example"
-    r"|(?i:(?=.*:$).*\b(?:output|std(?:out|err)|logs?|processes|traceback|(?:back|stack)?trace"
-    r"|stack|diff)\b.{0,40}:$)"
-)
-# PyTorch names the sample that failed first, and raises a plain Exception around its error.
-_SAMPLE = re.compile(r"(?:Exception: )?Caused by \w+ input at index ")
+_SERIES = re.compile(r"N(?:(?:, ?| ?x ?)N)+")
+_REPLACEMENTS = {"control": " ", "address": "ADDRESS", "hash": "HASH", None: "N"}
 
 _NOISE = re.compile(
     # A path; a word that was abbreviated; a control character as XML spells it.
@@ -61,50 +56,34 @@ _RANDOM = re.compile(r"(?=.{6})(?:(?=\D*\d)[0-9a-f]+|\D*\d+\D+\d.*)|[0-9a-f]{8,}
 _TEMPORARY = re.compile(r"tmp\w*")
 
 
-class Wording(NamedTuple):
-    # The first line, and each line that states an error.
-    errors: frozenset[Words]
-    # The lines of prose just after those.
-    details: frozenset[Words]
-    # The same, and the prose further down.
-    prose: frozenset[Words]
-
-    def contradicts(self, other: "Wording") -> bool:
-        """Whether each says something that the other does not. One may just say more."""
-        if not (self.errors <= other.errors or other.errors <= self.errors):
-            return True
-        return not (self.details <= other.prose or other.details <= self.prose)
+def _replacement(found: re.Match[str]) -> str:
+    return found[0] if found.lastgroup == "kept" else _REPLACEMENTS[found.lastgroup]
 
 
-@lru_cache(maxsize=4096)
-def wording_of(message: str) -> Wording:
-    lines = [line for raw in _ARRAY.sub("", message).split("\n") if (line := raw.strip())]
-    if len(lines) > _MOST_LINES:
-        del lines[_MOST_LINES // 2 : -_MOST_LINES // 2]
-    errors, details, prose = set(), set(), set()
-    room, is_quoted = 0, False
-    for number, whole in enumerate(lines):
-        line = whole[:_LONGEST_LINE]
-        if number and _SAMPLE.match(line):
-            is_quoted = True
-        elif not number or _ERROR.match(line):
-            errors.add(words_of(line))
-            room, is_quoted = _MOST_DETAILS, bool(_LISTING.match(line))
-        elif not is_quoted and not _DATA.match(line):
-            words = words_of(line)
-            if room and words not in prose:
-                details.add(words)
-                room -= 1
-            prose.add(words)
-            is_quoted = bool(_LISTING.match(line))
-    return Wording(frozenset(errors), frozenset(details), frozenset(prose))
+def mask(text: str) -> str:
+    """Write each number, address and path as a word in capitals."""
+    if "/" in text or "\\" in text:
+        text = _RELATIVE_PATH.sub("PATH", _PATH.sub("PATH", text))
+    return " ".join(_SERIES.sub("N", _VARYING.sub(_replacement, text)).split())
+
+
+def as_pattern(line: str) -> str:
+    """Return a pattern for the lines that differ from this one only where `mask` would not see."""
+    pattern, done = "", 0
+    for found in re.finditer(
+        f"(?P<path>{_PATH.pattern})|{_VARYING.pattern}|(?P<other>[^ -~])", line
+    ):
+        general = {"kept": found[0], None: r"-?\d[\d.e+-]*", "other": ".", "control": ".+"}
+        pattern += escape(line[done : found.start()]) + general.get(found.lastgroup, r"\S+")
+        done = found.end()
+    return pattern + escape(line[done:])
 
 
 @lru_cache(maxsize=16384)
 def words_of(line: str) -> Words:
     """Return a line's distinct words in order, then the status codes that it holds."""
     # pytest names the type of a rewritten assertion only now and then.
-    line = line[:_LONGEST_LINE].replace("AssertionError: assert ", "assert ")
+    line = line[:LONGEST_LINE].replace("AssertionError: assert ", "assert ")
     text = _NOISE.sub(" ", _STATUS.sub(r"\1No", line))
     # Python prints a set in another order in each process.
     text = _SET.sub(lambda found: " ".join(sorted(found[1].replace(",", " ").split())), text)

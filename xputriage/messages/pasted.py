@@ -3,6 +3,7 @@
 import re
 
 from xputriage.messages.non_evidence import WARNING_LINES
+from xputriage.messages.tracebacks import without_frames
 from xputriage.support.patterns import encode
 from xputriage.support.text import strip_colours
 
@@ -13,13 +14,12 @@ _ARGUMENT = re.compile(r"\w+ += ")
 _PYTEST_ERROR = re.compile(r"E(?: {3,}|$)")
 _PYTEST_TITLE = re.compile(r"_{3,} .* _{3,}$|\S+\.py:\d+: (?:in \S+|[\w.]*)$")
 _PYTEST_SECTION = re.compile(r"-{3,} Captured |={3,} ")
-_FRAME = re.compile(r'(?P<lead>.*?)File "[^"]*", line \d+(?:, in \S+)?$')
 
 
 def _without_source(lines: list[str]) -> list[str]:
-    """Drop the source lines of Python's tracebacks, and of pytest's."""
+    """Drop the source lines of pytest's own style of traceback."""
     from_pytest = any(map(_PYTEST_ERROR.match, lines))
-    kept, source_lead, in_source = [], None, from_pytest
+    kept, in_source = [], from_pytest
     for line in lines:
         if _PYTEST_SECTION.match(line):
             in_source = False
@@ -27,19 +27,16 @@ def _without_source(lines: list[str]) -> list[str]:
             in_source = from_pytest
         elif _PYTEST_ERROR.match(line):
             kept.append(line[1:].lstrip())
-        elif frame := _FRAME.match(line):
-            source_lead = frame["lead"] + "  "
-        elif not (source_lead and line.startswith(source_lead)):
-            source_lead = None
-            if not (in_source and (line.startswith((" ", ">")) or _ARGUMENT.match(line))):
-                kept.append(line)
+        elif not (in_source and (line.startswith((" ", ">")) or _ARGUMENT.match(line))):
+            kept.append(line)
     return kept
 
 
 def split_pasted(text: str) -> list[tuple[str, str]]:
     """Return readings of the text as (raised, printed), the most trustworthy first."""
     text = _TEST_ID.sub(".py", _TIMESTAMP.sub("", strip_colours(text)))
-    lines = _without_source(_SUMMARY_ID.sub("", text).splitlines())
+    text = "\n".join(_without_source(_SUMMARY_ID.sub("", text).splitlines()))
+    lines = without_frames(text).split("\n")
     errors = "\n".join(line for line in lines if not WARNING_LINES.trigger.search(encode(line)))
     # A warning is explained only where the text holds nothing else that a rule knows.
     return [(errors, errors), ("", errors), ("\n".join(lines), "")]

@@ -1,6 +1,7 @@
 """Reduces a traceback to what was raised, so that rules never see source lines or test names."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from xputriage.support import limits
@@ -31,11 +32,13 @@ _DEFINITION = re.compile(r"^    +(?:async )?def (\w{1,200})", re.M)
 _NATIVE_PLACE = re.compile(r'File "([^"]*)", line (\d{1,9}), in (\S{1,200})(?:\n    +([^\n]*))?')
 _KERNEL_SOURCE = re.compile(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.M)
 _PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
+DIED_IN_TEST = "the process died while running this test"
+DIED_OUTSIDE_TESTS = "the process died outside any test"
 _CRASHED = re.compile(r"(worker '\w+' crashed while running) ['\"].*")
 _HINT_START = "To execute this test, run the following from the base repo dir:"
 _HINT_END = "This message can be suppressed by setting PYTORCH_PRINT_REPRO_ON_FAILURE=0"
-# Only PyTorch's own switches: a report must not put LD_PRELOAD into a command.
-_HINT_VARIABLE = re.compile(r"(?<!\S)(PYTORCH_[A-Z0-9_]+)=([\w.,-]{1,40})(?= )", re.A)
+# Only PyTorch's test switches: LD_PRELOAD or PYTEST_ADDOPTS would run a report's own code.
+_SWITCH = re.compile(r"PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+=[\w.,-]{1,40}", re.A)
 _BARE = re.compile(
     r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
 )
@@ -57,6 +60,16 @@ def is_bare(message: str) -> bool:
     return len(message) < 40 and _BARE.fullmatch(message) is not None
 
 
+def is_death(message: str) -> bool:
+    """Whether it is how xdist, or a file that we wrote, reports a process that died in a test."""
+    return message.endswith("crashed while running a test") or message == DIED_IN_TEST
+
+
+def switches(variables: Mapping[str, str]) -> dict[str, str]:
+    """Return those of a report's variables that a command may set."""
+    return {k: v for k, v in variables.items() if _SWITCH.fullmatch(f"{k}={v}") and "=" not in k}
+
+
 def condense(message: str, traceback: str) -> Raised:
     """`message` is JUnit's attribute or a summary line's; either text may be empty or cut."""
     message = _plain(message)
@@ -67,11 +80,11 @@ def condense(message: str, traceback: str) -> Raised:
     line, _, rest = message.partition("\n")
     first_line = line[:80].removesuffix("...").strip()
     if not raised or (first_line not in raised and not _says_nothing_more(message, traceback)):
-        stated = _without_frames(message)
+        stated = without_frames(message)
         raised = raised if stated in raised else f"{raised}\n{stated}"
     elif rest and raised.endswith(line):
         # `--tb=no` and `--tb=line` write only an error's first line as the text.
-        raised = f"{raised}\n{_without_frames(rest)}"
+        raised = f"{raised}\n{without_frames(rest)}"
     environment: dict[str, str] = {}
     if _HINT_START in raised:
         raised = _without_hints(raised, environment)
@@ -97,7 +110,7 @@ def _without_hints(raised: str, environment: dict[str, str]) -> str:
     for hint in hints:
         command, _, rest = hint.lstrip().partition("\n")
         if "PYTORCH_" in command:
-            environment.update(_HINT_VARIABLE.findall(command))
+            environment.update(switches(dict(word.partition("=")[::2] for word in command.split())))
         kept += rest.lstrip("\n").removeprefix(_HINT_END)
     return kept
 
@@ -124,7 +137,7 @@ def _split(traceback: str, message: str) -> tuple[str, str]:
         found = _UNINDENTED.search(traceback)
         if not found:
             return "", ""
-        return _without_frames(traceback[found.start() + 1 :]), traceback[: found.start()]
+        return without_frames(traceback[found.start() + 1 :]), traceback[: found.start()]
     if _INDENTED_ERROR.search(traceback) and not _ERROR_LINES.search(traceback):
         # An editor has indented the whole report.
         traceback = _INDENT.sub("", traceback)
@@ -133,10 +146,10 @@ def _split(traceback: str, message: str) -> tuple[str, str]:
         # `--tb=long` gives the place after the error, and `--tb=short` before it.
         after = _PYTEST_PLACE.search(traceback, blocks[0].end())
         end = after.end() if after and not after[3] else blocks[0].start()
-        return _without_frames(raised), traceback[:end]
+        return without_frames(raised), traceback[:end]
     if _PYTEST_SOURCE.search(traceback) and traceback != message:
         return "", ""
-    return _without_frames(traceback), traceback
+    return without_frames(traceback), traceback
 
 
 def _without_margin(block: str) -> str:
@@ -145,7 +158,8 @@ def _without_margin(block: str) -> str:
     return "\n".join(line[margin:] for line in lines)
 
 
-def _without_frames(text: str) -> str:
+def without_frames(text: str) -> str:
+    """Drop the frames of any stack: their source lines and test names are no evidence."""
     if 'File "' not in text and "Traceback" not in text:
         return text
     if "Exception Group Traceback" in text:

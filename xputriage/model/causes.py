@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from xputriage.errors import XputriageError
+from xputriage.model.ids import NodeId
 from xputriage.model.parameters import Condition
 from xputriage.model.results import SuiteKey
 from xputriage.support.text import one_line
@@ -29,7 +30,51 @@ CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 # `changed` is a known test that fails in a new way. Only `known` is excused.
 Status = Literal["new", "changed", "known"]
+# What decided a status, where anything did.
+StatusKind = Literal[
+    "", "listed", "same-in-baseline", "listed-otherwise", "otherwise-in-baseline", "void-entry"
+]
 Fact = str | int | float
+STATUS_ORDER: dict[Status, int] = {"new": 0, "changed": 1, "known": 2}
+
+
+@dataclass(frozen=True, slots=True)
+class Error:
+    """One error of one test: all that it takes to say whether another is like it."""
+
+    # Its group's id. That and the last five fields are as in `Group`, the others as in `Failure`.
+    cause: str
+    message: str = ""
+    evidence: str = ""
+    location: str = ""
+    # The message says how far off the values are.
+    is_measured: bool = False
+    rule: str | None = None
+    category: Category = "other"
+    title: str = ""
+    family: tuple[str, ...] = ()
+    strikes_anywhere: bool = False
+
+    @property
+    def printed(self) -> str:
+        """The evidence, where it is not part of the message but of a log."""
+        # An unknown error's evidence is pieced together from its message.
+        return self.evidence if self.rule and self.evidence not in self.message else ""
+
+    @property
+    def statement(self) -> str:
+        """The assertion that failed."""
+        return self.location.partition(": ")[2]
+
+    @property
+    def summary(self) -> str:
+        title = self.title or self.message or self.cause
+        return one_line(f"{title}: {self.statement}" if self.statement else title, 160)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What a list may call it. The category of an unknown error is no finding."""
+        return (self.cause, self.rule, self.category) if self.rule else (self.cause,)
 
 
 # Not frozen, which would make building one four times as slow. Change it only with `replace`.
@@ -69,6 +114,15 @@ class Failure:
     status_reason: str = ""
     # The issue that the matching known-failure entry names.
     issue: str = ""
+    status_kind: StatusKind = ""
+    # Its process died, so the message is the runner's and not the test's.
+    crashed: bool = False
+    # The errors of `other_errors`, one by one.
+    further_errors: tuple[Error, ...] = ()
+
+    @property
+    def test(self) -> NodeId:
+        return NodeId.parse(self.id)
 
     @property
     def suite_key(self) -> SuiteKey:
@@ -100,6 +154,19 @@ class Group:
     # One shell line that runs the whole group.
     reproduce: str = ""
     failures: tuple[Failure, ...] = ()
+    # The rules, mildest first, between which a changed number can move one error.
+    family: tuple[str, ...] = ()
+    # Its errors are worded by whichever call happened to be running.
+    strikes_anywhere: bool = False
+
+    def error(self, message: str, evidence: str, location: str, facts: Collection[str]) -> Error:
+        kind = self.rule, self.category, self.title, self.family, self.strikes_anywhere
+        return Error(self.id, message, evidence, location, "abs_diff" in facts, *kind)
+
+    def errors_of(self, failure: Failure) -> tuple[Error, ...]:
+        """Return a failure's own error, then those of its subtests and teardown."""
+        own = self.error(failure.message, failure.evidence, failure.location, failure.facts)
+        return (own, *failure.further_errors)
 
     @cached_property
     def unexcused(self) -> tuple[Failure, ...]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from xputriage.model.platform import Platform
+
 
 @dataclass(frozen=True)
 class PastRun:
@@ -11,6 +13,11 @@ class PastRun:
     started: str
     commit: str = ""
     device: str = ""
+    os: str = ""
+
+    @property
+    def platform(self) -> Platform:
+        return Platform(self.device, self.os)
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,7 @@ class Flips:
     runs: int
     # The runs in which it passed only after a failed attempt.
     flaky: int = 0
+    os: str = ""
 
 
 @dataclass(frozen=True)

@@ -10,23 +10,18 @@ from xputriage.model.causes import Failure, Group, Status
 from xputriage.model.comparison import Comparison
 from xputriage.model.history import History
 from xputriage.model.parameters import Parameter
+from xputriage.model.problems import Problem
 from xputriage.model.recheck import Recheck
-from xputriage.model.results import Suite, Totals
+from xputriage.model.results import Suite, SuiteKey, Totals
 
 # The version of the JSON form. Adding a key does not change it.
 SCHEMA_VERSION = 1
+# Counts the additions within that version that a loader must fill in for earlier reports.
+SCHEMA_REVISION = 2
 # The class name under which files for other tools list missing data, as a test that errored.
 MISSING_RESULTS = "xputriage.missing_results"
 
 Verdict = Literal["pass", "fail", "incomplete"]
-
-
-@dataclass(frozen=True)
-class Problem:
-    source: str
-    message: str
-    # The step that raised it, so that repeating a step on a saved report replaces its findings.
-    step: Literal["input", "known", "count", "baseline", "history"] = "input"
 
 
 @dataclass(frozen=True)
@@ -64,6 +59,13 @@ class Report:
     @property
     def devices(self) -> tuple[str, ...]:
         return tuple(sorted({suite.device for suite in self.suites} - {""}))
+
+    @cached_property
+    def _suites(self) -> dict[SuiteKey, Suite]:
+        return {suite.key: suite for suite in self.suites}
+
+    def suite_of(self, failure: Failure) -> Suite:
+        return self._suites.get(failure.suite_key) or Suite(*failure.suite_key)
 
     def failures(self) -> Iterator[Failure]:
         for group in self.groups:

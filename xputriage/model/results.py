@@ -1,38 +1,23 @@
 """Which tests ran, where, and how each one ended."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-Outcome = Literal["passed", "flaky", "failed", "error", "skipped", "xfailed"]
+from xputriage.model.ids import NodeId
+from xputriage.model.platform import Platform
+
+Outcome = Literal["skipped", "xfailed", "passed", "flaky", "error", "failed"]
 FAILING: frozenset[Outcome] = frozenset({"failed", "error"})
 PASSING: frozenset[Outcome] = frozenset({"passed", "flaky"})
 # Scope (`path.py::Class`) to test name to outcome, so a nightly shares its long prefixes.
-Results = dict[str, dict[str, Outcome]]
-
-# Ids that start so stand for a failure whose test the input does not name.
-PROCESS = "(process) "
-UNNAMED = "(unnamed) "
-
-
-def is_placeholder(test_id: str) -> bool:
-    return test_id.startswith((PROCESS, UNNAMED))
-
-
-def node_id(scope: str, name: str) -> str:
-    """Join `path.py::Class` and `test[1]`. A module that failed to import has no name."""
-    return f"{scope}::{name}" if scope and name else scope or name
-
-
-def split_node_id(test_id: str) -> tuple[str, str]:
-    """Undo `node_id`. Parameters may hold `::` themselves."""
-    head, bracket, parameters = test_id.partition("[")
-    scope, separator, name = head.rpartition("::")
-    if separator:
-        return scope, name + bracket + parameters
-    return (test_id, "") if test_id.endswith(".py") else ("", test_id)
+Results = Mapping[str, Mapping[str, Outcome]]
+# Where two inputs hold one result, the greater stands: nothing hides a failure.
+WEIGHTS: dict[Outcome, int] = {
+    outcome: weight for weight, outcome in enumerate(get_args(Outcome), 1)
+}
 
 
 def overlap(parts: Iterable[Results]) -> bool:
@@ -99,16 +84,23 @@ class Suite:
     folder: str = ""
     project: str = "pytest"
     # Such as driver, igc, level_zero, compiler, mkl, triton, pytorch, python and commit.
-    versions: dict[str, str] = field(default_factory=dict)
+    versions: Mapping[str, str] = field(default_factory=dict)
     # The earliest timestamp in the suite's reports, in ISO 8601, where they have one.
     started: str = ""
     tests: Results = field(default_factory=dict)
     # Scope to the `classname` that JUnit has, or would have, for it.
-    classnames: dict[str, str] = field(default_factory=dict)
+    classnames: Mapping[str, str] = field(default_factory=dict)
     # Tests that a log counts without naming them. They never include failures.
-    unnamed: dict[Outcome, int] = field(default_factory=dict)
+    unnamed: Mapping[Outcome, int] = field(default_factory=dict)
     # The input lists only failures, as a pasted summary does, so other tests may have run.
     failures_only: bool = False
+    # `linux`, `windows` or `macos`, where a log or the version `os` says which.
+    os: str = ""
+    runner: str = "pytest"
+
+    @cached_property
+    def platform(self) -> Platform:
+        return Platform(self.device, self.os)
 
     @property
     def key(self) -> SuiteKey:
@@ -129,17 +121,13 @@ class Suite:
     def totals(self) -> Totals:
         return Totals.of([self])
 
-    def outcome_of(self, test_id: str) -> Outcome | None:
-        scope, name = split_node_id(test_id)
-        return self.tests.get(scope, {}).get(name)
-
-    def results(self) -> Iterator[tuple[str, Outcome]]:
-        """Yield every named test's node id and outcome."""
+    def results(self) -> Iterator[tuple[NodeId, Outcome]]:
+        """Yield every named test and its outcome."""
         for scope, outcomes in self.tests.items():
             for name, outcome in outcomes.items():
-                yield node_id(scope, name), outcome
+                yield NodeId(scope, name), outcome
 
-    def junit_names(self, scope: str, name: str) -> tuple[str, str]:
+    def junit_names(self, test: NodeId) -> tuple[str, str]:
         """Return a test's JUnit `classname` and `name`, as `Cases:` lines spell them."""
-        classname = self.classnames.get(scope, "")
-        return (classname, name) if name else ("", classname)
+        classname = self.classnames.get(test.scope, "")
+        return (classname, test.name) if test.name else ("", classname)

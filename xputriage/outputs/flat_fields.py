@@ -4,8 +4,9 @@ from collections import defaultdict
 
 from xputriage.model.causes import Failure, Group
 from xputriage.model.history import History
+from xputriage.model.problems import Problem
 from xputriage.model.recheck import Recheck
-from xputriage.model.report import Problem, Report
+from xputriage.model.report import Report
 from xputriage.outputs.view import recheck_setting
 from xputriage.support.text import counted
 
@@ -28,8 +29,9 @@ def recheck_line(recheck: Recheck) -> str:
 class Annotations:
     def __init__(self, report: Report) -> None:
         history = report.history or History(0)
+        self._report = report
         self._causes = history.causes
-        self._flips = {(test.id, test.suite, test.device): test for test in history.flips}
+        self._flips = {(test.id, test.suite, test.device, test.os): test for test in history.flips}
         self._rechecks: dict[str | None, list[str]] = defaultdict(list)
         for recheck in report.rechecks:
             self._rechecks[recheck.group].append(recheck_line(recheck))
@@ -37,7 +39,9 @@ class Annotations:
     def of(self, group: Group, failure: Failure) -> dict[str, str]:
         """Return the fields that are not empty."""
         past = self._causes.get(group.id)
-        test = self._flips.get((failure.id, failure.suite, failure.device))
+        test = self._flips.get(
+            (failure.id, failure.suite, failure.device, self._report.suite_of(failure).os)
+        )
         fields = {
             "status": failure.status,
             "cause": group.id,

@@ -4,13 +4,12 @@ import json
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from xputriage.history.overview import CauseEntry, Overview, RunEntry, overview
-from xputriage.history.sqlite.connection import explained_errors
+from xputriage.history.overview import CauseEntry, Overview, RunEntry
 from xputriage.history.summary import run_name, short_version
 from xputriage.history.timeline import RECENT_RUNS
 from xputriage.model.history import Flips
+from xputriage.model.platform import Platform
 from xputriage.support.text import counted, defused, one_line
 
 _SCHEMA_VERSION = 1
@@ -19,13 +18,7 @@ _WIDEST = 120
 _INDENT = " " * 9
 
 
-def listing(database: Path, device: str, limit: int | None, as_json: bool) -> str:
-    found = overview(database, device, limit)
-    with explained_errors(database):
-        return _as_json(found) if as_json else _as_text(found)
-
-
-def _as_json(found: Overview) -> str:
+def as_json(found: Overview) -> str:
     """One flat entry a line: easy on jq and grep, and far faster than `indent`."""
     encode = json.JSONEncoder(default=vars).encode
     lists = {
@@ -46,7 +39,7 @@ def _flat(entry: object, inner: str) -> dict[str, object]:
     return fields
 
 
-def _as_text(found: Overview) -> str:
+def as_text(found: Overview) -> str:
     if not found.runs:
         return "No run is on record."
     sections = (
@@ -75,7 +68,7 @@ def _runs(entries: Sequence[RunEntry]) -> Iterator[str]:
             entry.run.number,
             one_line(entry.run.started[:16]).replace("T", " "),
             short_version(entry.run.commit),
-            one_line(entry.run.device, 60),
+            one_line(str(entry.run.platform), 60),
             one_line(entry.suites[0], 40)
             if len(entry.suites) == 1
             else counted(len(entry.suites), "suite"),
@@ -94,7 +87,11 @@ def _causes(entries: Sequence[CauseEntry]) -> Iterator[str]:
     for entry in entries:
         counts = entry.history.counts
         trend = "... " * (len(counts) > _COUNTS_SHOWN) + " ".join(map(str, counts[-_COUNTS_SHOWN:]))
-        facts = [one_line(entry.id, 100), one_line(entry.device, 60), trend and f"failures {trend}"]
+        facts = [
+            one_line(entry.id, 100),
+            one_line(str(Platform(entry.device, entry.os)), 60),
+            trend and f"failures {trend}",
+        ]
         summary = entry.history.summary
         if entry.state != "failing":
             summary = f"Last seen in {run_name(entry.last_seen)}. {summary}"
@@ -115,7 +112,7 @@ def _flakiest(entries: Sequence[Flips]) -> Iterator[str]:
             test.flips,
             test.flaky,
             test.runs,
-            one_line(test.device, 60),
+            one_line(str(Platform(test.device, test.os)), 60),
             one_line(test.suite, 40),
             one_line(test.id, 1000),
         )

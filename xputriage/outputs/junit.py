@@ -9,8 +9,10 @@ from junitparser import junitparser as parts
 from junitparser import xunit2
 
 from xputriage.model.causes import Failure, Group
-from xputriage.model.report import MISSING_RESULTS, Problem, Report
-from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, Totals, split_node_id
+from xputriage.model.ids import NodeId
+from xputriage.model.problems import Problem
+from xputriage.model.report import MISSING_RESULTS, Report
+from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, Totals
 from xputriage.outputs.flat_fields import Annotations, missing_data, recheck_line
 from xputriage.support.text import printable
 from xputriage.version import __version__
@@ -75,9 +77,9 @@ def _run_properties(report: Report) -> Iterator[tuple[str, str]]:
             yield "xputriage.stale", f"{stale.source}: {stale.entry} ({stale.reason})"
 
 
-def _fixed(report: Report, suite: Suite) -> set[tuple[str, str]]:
+def _fixed(report: Report, suite: Suite) -> set[NodeId]:
     fixed = report.comparison.fixed if report.comparison else ()
-    return {split_node_id(t.id) for t in fixed if (t.suite, t.device) == (suite.name, suite.device)}
+    return {NodeId.parse(t.id) for t in fixed if (t.suite, t.device) == (suite.name, suite.device)}
 
 
 def _header(suite: Suite, totals: Totals, more: _Properties) -> xunit2.TestSuite:
@@ -92,6 +94,7 @@ def _header(suite: Suite, totals: Totals, more: _Properties) -> xunit2.TestSuite
     own = {
         "xputriage": __version__,
         "device": suite.device,
+        "xputriage.os": suite.os,
         "xputriage.folder": suite.folder,
         "xputriage.failures_only": "true" * suite.failures_only,
     }
@@ -116,7 +119,7 @@ def _serialised(suite: xunit2.TestSuite) -> str:
 
 
 def _failed_case(suite: Suite, failure: Failure, notes: Mapping[str, str]) -> xunit2.TestCase:
-    case = _case(*suite.junit_names(*split_node_id(failure.id)))
+    case = _case(*suite.junit_names(failure.test))
     case.time = failure.seconds
     _add_properties(
         case,
@@ -135,11 +138,10 @@ def _failed_case(suite: Suite, failure: Failure, notes: Mapping[str, str]) -> xu
     return case
 
 
-def _other_cases(suite: Suite, fixed: set[tuple[str, str]]) -> Iterator[xunit2.TestCase]:
-    for scope, outcomes in suite.tests.items():
-        for name, outcome in outcomes.items():
-            if outcome not in FAILING:
-                yield _other_case(*suite.junit_names(scope, name), outcome, (scope, name) in fixed)
+def _other_cases(suite: Suite, fixed: set[NodeId]) -> Iterator[xunit2.TestCase]:
+    for test, outcome in suite.results():
+        if outcome not in FAILING:
+            yield _other_case(*suite.junit_names(test), outcome, test in fixed)
     for outcome, count in suite.unnamed.items():
         for number in range(1, min(count, _MOST_UNNAMED) + 1):
             yield _other_case("xputriage.unnamed", f"{outcome}_{number}", outcome, fixed=False)

@@ -6,9 +6,7 @@ from typing import Literal, get_args
 
 from xputriage.model.causes import select_groups
 from xputriage.model.report import Report
-from xputriage.projects.conventions import load_projects
 from xputriage.runners.commands import Commands
-from xputriage.settings import Options
 from xputriage.support.text import counted, one_line
 
 Grain = Literal["failure", "group", "example"]
@@ -16,9 +14,8 @@ GRAINS: tuple[Grain, ...] = get_args(Grain)
 
 
 def lines(
-    report: Report, options: Options, grain: Grain, wanted: Sequence[str], only_new: bool
+    report: Report, commands: Commands, grain: Grain, wanted: Sequence[str], only_new: bool
 ) -> Iterator[str]:
-    commands = Commands(load_projects(options.projects), report.suites, options.shell, options.root)
     for group in select_groups(report.groups, wanted):
         if only_new:
             group = replace(group, failures=group.unexcused)

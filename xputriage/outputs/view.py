@@ -5,7 +5,6 @@ from collections import Counter
 from xputriage.model.causes import Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
-from xputriage.model.results import split_node_id
 from xputriage.support.text import counted
 
 _STATUS_WORDS = {"new": "new", "changed": "failing in a new way", "known": "known"}
@@ -65,9 +64,11 @@ def where(group: Group, most: int = 2) -> list[str]:
         return lines + [f"and {counted(total - described, 'other failure')}"] * (described < total)
     if total == 1:
         return [group.failures[0].id]
-    places = Counter(split_node_id(f.id)[1].partition("[")[0] or f.id for f in group.failures)
+    places = Counter(f.test.function or f.id for f in group.failures)
     if len(places) > most + 1:
-        places = Counter(f.id.partition("::")[0].rpartition("/")[2] for f in group.failures)
+        places = Counter(
+            (f.test.file or f.test.scope or f.id).rpartition("/")[2] for f in group.failures
+        )
     named = places.most_common(most + 1)
     line = ", ".join(f"{place} ({count:,})" for place, count in named)
     rest = len(places) - len(named)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from math import log2
 from typing import NamedTuple
 
+from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, PASSING, SuiteKey, node_id
+from xputriage.model.results import FAILING, PASSING, SuiteKey
 from xputriage.parameters.conditions.selection import Selection
 from xputriage.parameters.extract.table import Table
 from xputriage.parameters.extract.values import natural
@@ -64,7 +65,7 @@ def _identity(table: Table) -> tuple[str, str, int]:
 
 def _grid(table: Table, numbers: Numbers) -> dict[str, object]:
     found = [
-        numbers.get((case.suite.key, node_id(case.scope, case.name)))
+        numbers.get((case.suite.key, str(NodeId(case.scope, case.name))))
         if case.outcome in FAILING
         else None
         for case in table.cases

@@ -5,6 +5,7 @@
     - ^third_party/(intel/python|proton)/test/
     - ^language/test_
   checkout: (intel-xpu-backend-for-)?triton
+  skip_list: triton
   folders:
     - path: python/test/unit
       holds: ^(language|runtime|intel|tools|instrumentation|cuda|plugins)/
@@ -41,6 +42,7 @@
     - ^(\w+/)?test_\w+_xpu\.py
   reports: op_ut|^op_(regression|extended|transformers)
   checkout: pytorch
+  skip_list: cases
   suite_names:
     - (op_ut)
     - ^(op_\w+?)(_test(_error)?)?$
@@ -70,6 +72,7 @@
     - ^(.+)-[0-9a-f]{16}$
   folders:
     - path: test
+      reports: test\w*-[0-9a-f]{16}\.xml$
       holds: ^(inductor|dynamo|nn|export|functorch|quantization|distributed|xpu)/|^test_\w+\.py
       environment: {PYTORCH_TEST_WITH_SLOW: "1", PYTORCH_TESTING_DEVICE_ONLY_FOR: xpu}
 

@@ -5,18 +5,35 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
+from xputriage.model.ids import dotted, file_of
+from xputriage.model.problems import Problem
+from xputriage.support.text import counted, one_line
+
 _NOT_SEARCHED = ("__pycache__", "node_modules", "site-packages", "build")
 
 
-def find_source(root: Path, test_id: str) -> Path | None:
-    """Return the Python file that an id names, unless it is missing or lies outside `root`."""
-    name = test_id.partition("::")[0]
+def find_source(root: Path, scope: str) -> Path | None:
+    """Return the Python file that a scope names, unless it is missing or lies outside `root`."""
+    name = file_of(scope)
     try:
         path = root / name
-        inside = name.endswith(".py") and path.resolve().is_relative_to(root.resolve())
+        inside = name and path.resolve().is_relative_to(root.resolve())
         return path if inside and path.is_file() else None
     except (OSError, ValueError, RuntimeError):
         return None
+
+
+def lacking(root: Path, files: set[str]) -> list[Problem]:
+    """Warn if the checkout lacks some of the files with failures."""
+    absent = sorted(file for file in files if file and not find_source(root, file))
+    return [
+        Problem(
+            str(root),
+            f"It lacks {counted(len(absent), 'file')} with failures, such as {one_line(file)}. "
+            "Give --root the top of the checkout that was tested.",
+        )
+        for file in absent[:1]
+    ]
 
 
 class Checkout:
@@ -48,17 +65,13 @@ class Checkout:
     def _search(self, scope: str) -> str | None:
         # JUnit writes `/`, `.` and `::` alike, so any part may be the module.
         path, *classes = scope.split("::")
-        parts = [part for part in _parts(path) if part] + classes
+        parts = dotted(path).split(".") + classes
         best: list[tuple[tuple[bool, int], str]] = []
         for end in range(len(parts), 0, -1):
             for file in self._files.get(parts[end - 1], ()):
-                real, written = _parts(file), parts[:end]
+                real, written = dotted(file).split("."), parts[:end]
                 shared = min(len(real), len(written))
                 if real[-shared:] == written[-shared:]:
                     best.append(((real == written, shared), "::".join([file, *parts[end:]])))
         best.sort(reverse=True)
         return best[0][1] if best and (len(best) == 1 or best[0][0] > best[1][0]) else None
-
-
-def _parts(path: str) -> list[str]:
-    return path.removesuffix(".py").replace("/", ".").split(".")

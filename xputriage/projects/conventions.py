@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.errors import XputriageError
+from xputriage.model.ids import ends_in
 from xputriage.support.patterns import Pattern, encode, pattern
 from xputriage.support.yamlfile import Section, load_yaml
 
 PLAIN = "pytest"
-_KEYS = ("name", "detect", "reports", "checkout", "suite_names", "folders", "suites")
+_KEYS = ("name", "detect", "reports", "checkout", "suite_names", "folders", "suites", "skip_list")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -32,6 +33,8 @@ class Folder(NamedTuple):
     holds: Pattern | None = None
     # The suite of a log whose name does not give one.
     suite: str = ""
+    # Recognises the name of a report that pytest wrote from here.
+    reports: Pattern | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,8 @@ class Project:
     suite_names: tuple[Pattern, ...]
     folders: tuple[Folder, ...]
     suites: dict[str, Settings]
+    # The style in which `skiplist` writes by default.
+    skip_list: str
 
     def folder_of(self, path: str) -> Folder:
         """Return the deepest folder that holds `path`, or the root."""
@@ -109,6 +114,18 @@ def detect(
     return projects[PLAIN]
 
 
+def folder_of_report(projects: dict[str, Project], name: str) -> str | None:
+    """Return where pytest ran, if the report's name says so."""
+    folders = (folder for project in projects.values() for folder in project.folders)
+    return next((f.path for f in folders if f.reports and f.reports.search(encode(name))), None)
+
+
+def suite_in_folder(name: str) -> str:
+    """Return the suite that runs from a folder of this name."""
+    folders = (folder for project in _builtin() for folder in project.folders)
+    return next((f.suite for f in folders if f.suite and ends_in(f.path, name)), "")
+
+
 @cache
 def _builtin() -> tuple[Project, ...]:
     return tuple(map(_project, load_yaml(Path(__file__).with_name("builtin.yaml"))))
@@ -131,14 +148,16 @@ def _project(section: Section) -> Project:
         suite_names=_patterns(section, "suite_names"),
         folders=tuple(map(_folder, folders)),
         suites={name: _settings(suite) for name, suite in suites.items()},
+        skip_list=section.text("skip_list", "deselect"),
     )
 
 
 def _folder(section: Section) -> Folder:
-    section.allow_only(("path", "holds", "suite", *Settings._fields))
+    section.allow_only(("path", "holds", "suite", "reports", *Settings._fields))
     path = section.text("path").replace("\\", "/").removeprefix("./").rstrip("/")
-    holds = _one_pattern(section, "holds")
-    return Folder("" if path == "." else path, _settings(section), holds, section.text("suite", ""))
+    holds, reports = (_one_pattern(section, key) for key in ("holds", "reports"))
+    suite = section.text("suite", "")
+    return Folder("" if path == "." else path, _settings(section), holds, suite, reports)
 
 
 def _settings(section: Section) -> Settings:

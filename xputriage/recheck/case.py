@@ -1,15 +1,16 @@
 """What a check is given, and what it returns."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
-from xputriage.model.causes import Fact, Group
+from xputriage.model.causes import Fact, Failure, Group
+from xputriage.model.platform import Platform
 from xputriage.model.recheck import Execution, Recheck, RecheckOutcome
 from xputriage.recheck import spirv
 from xputriage.recheck.attempt import Attempt, Bench
-from xputriage.recheck.device_kinds import platform_of, same_kind
 from xputriage.recheck.request import Target
 from xputriage.rules import RuleSet
 from xputriage.support.text import one_line
@@ -20,6 +21,10 @@ _DESCRIPTION = {
     "limit": "device_limit",
     "group_size": "largest_work_group",
     "largest_allocation": "largest_allocation",
+}
+_BACKENDS = {
+    "xpu": re.compile(r"\[ZE\]|ZE_RESULT_|(?i:level.zero|\bxpu\b)|\bL0 build"),
+    "cuda": re.compile(r"CUDA error|\[CUDA\]|cudaError|CUDA_ERROR_"),
 }
 
 
@@ -122,14 +127,27 @@ class Case:
         if self.group is None:
             return None
         name = "cpu" if self.target.kind == "cpu" else device
-        same = same_kind(name, (failure.device for failure in self.group.failures))
-        if same is None and platform_of(self.group) not in (None, self.target.kind):
+        same = failed_on(name, self.group.failures)
+        if same is None and backend_of(self.group) not in (None, self.target.kind):
             return False
         if same is None and self.group.probe == "shared-memory":
             # The failure names its device's limit, which tells devices apart if it differs.
             limits = {limit, self.group.facts.get("limit")} - {None}
             return False if len(limits) == 2 else None
         return same
+
+
+def failed_on(device: str, failures: Iterable[Failure]) -> bool | None:
+    """True if one of the failures was on such a device, False if none was, None if unknown."""
+    names = {failure.device for failure in failures}
+    answers = {Platform(device).is_same_hardware(Platform(name)) for name in names}
+    return True if True in answers else False if answers == {False} else None
+
+
+def backend_of(group: Group) -> str | None:
+    """Return `xpu` or `cuda`, where the error's own words show which of them raised it."""
+    found = [name for name, words in _BACKENDS.items() if words.search(group.evidence)]
+    return found[0] if len(found) == 1 else None
 
 
 def require_control(attempt: Attempt, what: str) -> None:

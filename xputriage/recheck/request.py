@@ -1,5 +1,6 @@
 """What to re-check, and where."""
 
+import os
 import re
 import shutil
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.errors import XputriageError
+from xputriage.experiments.interface import NotRunnable
 from xputriage.model.causes import Fact
 
 
@@ -56,3 +58,19 @@ def find_python(name: str) -> str:
             f"--python {name}: no such program. Name an interpreter, such as .venv/bin/python."
         )
     return str(Path(found).absolute())
+
+
+_MASKS = {"xpu": "ZE_AFFINITY_MASK", "cuda": "CUDA_VISIBLE_DEVICES"}
+
+
+def device_mask(target: Target) -> dict[str, str]:
+    """Hide the other cards from a test, if one was chosen."""
+    if target.number is None or target.kind not in _MASKS:
+        return {}
+    variable = _MASKS[target.kind]
+    visible = os.environ.get(variable, "").split(",")
+    if visible == [""]:
+        return {variable: str(target.number)}
+    if target.number >= len(visible):
+        raise NotRunnable(f"There is no {target} under {variable}={','.join(visible)}.")
+    return {variable: visible[target.number]}

@@ -1,27 +1,33 @@
 """Runs a test of each group again in a fresh process, and says whether its cause returns."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from xputriage.experiments.command import NotRunnable, command_for, device_mask
-from xputriage.experiments.judging import Run, is_death, judge, judge_death, judge_hang, summary
+from xputriage.experiments.interface import Lab, NotRunnable, Result, Trial
+from xputriage.experiments.local import TEST_SECONDS, LocalLab
 from xputriage.model.causes import Failure, Group
-from xputriage.model.recheck import Recheck
+from xputriage.model.recheck import Recheck, RecheckOutcome
 from xputriage.model.report import Report
-from xputriage.pipeline import run_triage
-from xputriage.projects.conventions import PLAIN, load_projects
+from xputriage.pipeline import Setup
 from xputriage.recheck.attempt import Bench
-from xputriage.recheck.device_kinds import same_kind
-from xputriage.recheck.request import Request, Target
-from xputriage.rules import RuleSet
-from xputriage.runners.shells import Invocation
-from xputriage.settings import Options
-from xputriage.support.children import excerpt, run_child
+from xputriage.recheck.case import failed_on
+from xputriage.recheck.request import Request, Target, device_mask
+from xputriage.support.text import counted, one_line
 
-TEST_SECONDS = 600
 _MOST_FOLLOWERS = 50
-_CLASSIFIED_BYTES = 64_000
+_OUTCOMES: dict[str, RecheckOutcome] = {
+    "same-cause": "confirmed",
+    "k-of-n": "confirmed",
+    "passes-alone": "refuted",
+    "another-cause": "inconclusive",
+    "not-run": "unavailable",
+}
+_ADVICE = {
+    "k-of-n": "It is intermittent, so one pass does not show that it is fixed.",
+    "passes-alone": "Suspect the tests before it in its process, load, or a different machine.",
+    "not-run": "Check that --python and --root are those of the run.",
+}
 
 
 def _selections(group: Group) -> list[list[Failure]]:
@@ -31,76 +37,90 @@ def _selections(group: Group) -> list[list[Failure]]:
     if followers := [f for f in group.unexcused or group.failures if f.follows]:
 
         def place(failure: Failure) -> tuple[object, ...]:
-            return failure.follows, failure.suite_key, failure.id.partition("::")[0]
+            return failure.follows, failure.suite_key, failure.test.file
 
         together = [f for f in followers if place(f) == place(followers[0])]
         selections.append(together[:_MOST_FOLLOWERS])
     return selections
 
 
-class Rerunner:
-    def __init__(
-        self, report: Report, request: Request, options: Options, bench: Bench, rules: RuleSet
-    ) -> None:
-        self._request, self._bench, self._rules = request, bench, rules
-        self._root = (options.root or Path()).absolute()
-        self._projects = load_projects(options.projects)
-        self._project_names = {suite.key: suite.project for suite in report.suites}
-        # No known list, baseline or history has a say in what a rerun shows.
-        self._options = Options(rules=options.rules, projects=options.projects)
-
-    def rerun(self, group: Group) -> list[Recheck]:
-        return [self._recheck(group, failures) for failures in _selections(group)]
-
-    def _recheck(self, group: Group, failures: Sequence[Failure]) -> Recheck:
-        name = self._project_names.get(failures[0].suite_key, PLAIN)
+def rerun(
+    report: Report, group: Group, request: Request, setup: Setup, bench: Bench
+) -> Iterator[Recheck]:
+    for failures in _selections(group):
         try:
-            call = command_for(
-                failures, self._projects.get(name, self._projects[PLAIN]), self._root
-            )
-            call = call._replace(environment=call.environment | device_mask(self._request.target))
+            seconds, mask = request.seconds or TEST_SECONDS, device_mask(request.target)
+            lab: Lab = LocalLab(setup, report.suites, request.python, seconds, mask)
+            runs = [lab.trial(group, failures)]
         except NotRunnable as reason:
-            return Recheck("rerun", group.id, "", "unavailable", f"Not run: {reason}")
-        runs = [self._run(call, group, failures)]
-        while len(runs) < self._request.reruns and runs[0].result != "not-run":
-            runs.append(self._run(call, group, failures))
-        recheck = summary(group, failures, runs)
-        if recheck.execution == "nothing":
-            return recheck
-        device, kind = self._device()
-        same = same_kind(kind, (failure.device for failure in failures))
-        return replace(recheck, device=device, same_device=same)
+            yield Recheck("rerun", group.id, "", "unavailable", f"Not run: {reason}")
+            continue
+        while len(runs) < request.reruns and runs[0].result != "not-run":
+            runs.append(lab.trial(group, failures))
+        recheck = _summary(group, failures, runs)
+        if recheck.execution != "nothing":
+            device, kind = _device(bench, request.target)
+            recheck = replace(recheck, device=device, same_device=failed_on(kind, failures))
+        yield recheck
 
-    def _device(self) -> tuple[str, str]:
-        """Return what the tests had to run on: as it is shown, and as it is compared."""
-        target = self._request.target
-        # The default target says nothing of where the tests run, so take the GPU that there is.
-        seen = self._bench.run("torch_device", Target("") if target == Target() else target)
-        if seen.device:
-            return seen.device, seen.device
-        if target == Target() and seen.notes.keys() >= {"torch", "missing"}:
-            return "a host where PyTorch sees no GPU", "cpu"
-        return "an unknown device", ""
 
-    def _run(self, call: Invocation, group: Group, failures: Sequence[Failure]) -> Run:
-        scratch = self._bench.new_folder()
-        results = scratch / "results"
-        results.mkdir()
-        xml, log = results / "rerun.xml", results / "rerun.log"
-        reporting = ["--verbosity=1", f"--junitxml={xml}", "-o", f"cache_dir={scratch}"]
-        if is_death(failures[0].message):
-            # What pytest has captured dies with it.
-            reporting.append("--capture=no")
-        ending = run_child(
-            [self._bench.python, *call.arguments, *reporting],
-            log,
-            self._request.seconds or TEST_SECONDS,
-            call.environment,
-            self._root / call.folder,
-        )
-        if ending.status is None:
-            return judge_hang(ending, group, failures[0])
-        if not xml.exists():
-            printed = excerpt(log, _CLASSIFIED_BYTES)
-            return judge_death(printed, ending, group, failures[0], self._rules)
-        return judge(run_triage([results], self._options), ending, group, failures)
+def _device(bench: Bench, target: Target) -> tuple[str, str]:
+    """Return what the tests had to run on: as it is shown, and as it is compared."""
+    # The default target says nothing of where the tests run, so take the GPU that there is.
+    seen = bench.run("torch_device", Target("") if target == Target() else target)
+    if seen.device:
+        return seen.device, seen.device
+    if target == Target() and seen.notes.keys() >= {"torch", "missing"}:
+        return "a host where PyTorch sees no GPU", "cpu"
+    return "an unknown device", ""
+
+
+def _summary(group: Group, failures: Sequence[Failure], runs: Sequence[Trial]) -> Recheck:
+    counts = Counter(run.result for run in runs)
+    result: str = runs[0].result
+    if len(counts) > 1:
+        result = "k-of-n" if counts["same-cause"] else "another-cause"
+    first = failures[0]
+    advice = _ADVICE.get(result, "")
+    if first.follows and result == "passes-alone":
+        advice = f"Fix {one_line(first.follows, 150)} first."
+    other = next((run.other for run in reversed(runs) if run.other), ())
+    return Recheck(
+        probe="rerun",
+        group=group.id,
+        device="",
+        outcome=_OUTCOMES[result],
+        detail=_detail(failures, runs, counts),
+        execution="nothing" if result == "not-run" else "ran",
+        advice=advice,
+        facts={
+            "test": first.id,
+            "tests": len(failures),
+            "result": result,
+            "runs": len(runs),
+            "same_cause": counts["same-cause"],
+            "passed": counts["passes-alone"],
+            **dict(zip(("other_cause", "other_category"), other, strict=False)),
+        },
+        stderr=next((run.ending.output for run in runs if run.result != "passes-alone"), ""),
+    )
+
+
+def _detail(failures: Sequence[Failure], runs: Sequence[Trial], counts: Counter[Result]) -> str:
+    first = failures[0]
+    subject = one_line(first.id, 150)
+    if first.follows:
+        subject = f"{counted(len(failures), 'test')} that followed {one_line(first.follows, 150)}"
+    words = {
+        "same-cause": "failed with the same cause",
+        "another-cause": "failed with another cause",
+        "passes-alone": "passed alone",
+        "not-run": "did not run",
+    }
+    reasons = {run.result: f" ({one_line(run.reason, 160)})" for run in runs if run.reason}
+    told = [
+        f"{words[result]} in {count:,} of {counted(len(runs), 'run')}{reasons.get(result, '')}"
+        for result, count in counts.most_common()
+    ]
+    without = ", in a fresh process without that test" if first.follows else ""
+    return f"{subject} {', and '.join(told)}{without}."

@@ -9,14 +9,14 @@ from typing import get_args
 from xputriage.model.causes import Group, select_groups
 from xputriage.model.recheck import Recheck, RecheckOutcome
 from xputriage.model.report import Report
+from xputriage.pipeline import Setup
 from xputriage.recheck.attempt import Attempt, Bench
 from xputriage.recheck.case import Case, Finding, Undecidable
 from xputriage.recheck.checks import CHECKS
 from xputriage.recheck.request import Request, Target
-from xputriage.recheck.rerun import Rerunner
+from xputriage.recheck.rerun import rerun
 from xputriage.recheck.stand_ins import as_stand_in, stand_ins
 from xputriage.recheck.tiles.configuration import failing_tile
-from xputriage.rules import load_rules
 from xputriage.settings import Options
 
 # The causes in which a tile can be at fault.
@@ -31,11 +31,11 @@ def with_rechecks(
 ) -> Report:
     """Return the report with more `rechecks`. Nothing else changes, so no failure is cleared."""
     groups = select_groups(report.groups, request.groups)
-    rules = load_rules(options.rules)
+    setup = Setup(options)
     results: list[Recheck] = []
     with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
         bench = Bench(request.python, request.seconds, Path(folder))
-        blank = Case(bench, request.target, rules, root=options.root, given=request.facts)
+        blank = Case(bench, request.target, setup.rules, root=options.root, given=request.facts)
         for group, probes in _plan(groups, request, options.root):
             found: list[Recheck] = []
             for probe in probes:
@@ -43,10 +43,9 @@ def with_rechecks(
                 found += _run(probe, replace(blank, group=group), request.stand_ins)
             results += _most_telling(found) if group and not request.probes else found
         if request.reruns:
-            rerunner = Rerunner(report, request, options, bench, rules)
             for group in groups:
                 announce(f"rerun: {group.title}")
-                results += rerunner.rerun(group)
+                results += rerun(report, group, request, setup, bench)
     return replace(report, rechecks=(*results, *_still_valid(report.rechecks, results)))
 
 

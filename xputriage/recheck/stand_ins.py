@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from xputriage.model.causes import Group
 from xputriage.model.recheck import Recheck
-from xputriage.recheck.device_kinds import platform_of
+from xputriage.recheck.case import backend_of
 from xputriage.recheck.request import Target
 
 STANDS_IN_FOR = "stands_in_for"
@@ -25,7 +25,7 @@ def stand_ins(probe: str, group: Group | None) -> list[Target]:
         return [_CPU]
     if probe == "device" and group:
         # That another device works says nothing of the one that was lost.
-        return [_CUDA] if platform_of(group) == "cuda" else []
+        return [_CUDA] if backend_of(group) == "cuda" else []
     runtime = [_CPU] if any(map(os.environ.get, _CPU_RUNTIME_VARIABLES)) else []
     interpreter = [_CPU] if os.environ.get("TRITON_INTERPRET") == "1" else []
     return {

@@ -58,6 +58,11 @@ def load_rules(paths: Sequence[Path] = (), thorough: bool = False) -> RuleSet:
     rules = {section.text("id"): parse_rule(section, thorough) for section in built_in}
     for name, section in _sections(paths).items():
         if section.flag("enabled", True):
+            if replaced := rules.get(name):
+                # Rewording a rule does not change which errors are alike.
+                section.setdefault("family", list(replaced.family))
+                if section.get("category") == replaced.category:
+                    section.setdefault("strikes_anywhere", replaced.strikes_anywhere)
             rules[name] = parse_rule(section)
         elif rules.pop(name, None) is None and len(section) == 2:
             fix = suggest(name, rules, "`xputriage rules list` shows the ids.")

@@ -19,8 +19,10 @@ KEYS = (
     *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),
     *("match", "status", "requires", "unless", "extract", "in", "wrapper", "sudden", "when"),
     *("facts", "derive", "group_by", "breaks_process", "examples", "counterexamples", "enabled"),
+    *("family", "strikes_anywhere"),
 )
 DEFAULT_PRIORITY = 50
+_STRIKE_ANYWHERE = ("device-lost", "out-of-memory", "timeout", "crash")
 _CONTEXT = ("test", "suite", "device")
 _ID = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 _Choice = TypeVar("_Choice", bound=str)
@@ -180,12 +182,16 @@ def parse_rule(section: Section, strict: bool = True) -> Rule:
         facts=_facts(section),
         group_by=section.texts("group_by"),
         breaks_process=section.flag("breaks_process", category == "device-lost"),
+        family=section.texts("family"),
+        strikes_anywhere=section.flag("strikes_anywhere", category in _STRIKE_ANYWHERE),
         owner=section.text("owner", ""),
         probe=probe or None,
         links=section.texts("links"),
         examples=_examples(section, "examples"),
         counterexamples=_examples(section, "counterexamples"),
     )
+    if rule.family and rule.id not in rule.family:
+        raise section.error("family", f"'family' must list '{rule.id}' too. Add it.")
     if strict:
         _check_fact_names(section, rule)
     return rule

@@ -69,6 +69,9 @@ class Rule:
     group_by: tuple[str, ...] = ()
     # Later tests in the same process fail too.
     breaks_process: bool = False
+    # These two are as in `Group`.
+    family: tuple[str, ...] = ()
+    strikes_anywhere: bool = False
     owner: str = ""
     probe: str | None = None
     links: tuple[str, ...] = ()

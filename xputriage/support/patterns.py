@@ -14,6 +14,8 @@ Span = tuple[int, int]
 _ANYWHERE = _re2.RE2.Anchor.UNANCHORED
 # A ceiling, not an allocation: the automaton grows only as texts need new states.
 _SET_MEMORY = 128 << 20
+_PATTERNS_PER_SET = 2_000
+_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
 # Escapes and character classes come first, so that the spaces inside them are left alone.
 _LITERAL = r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]"
 _SPACES = re.compile(rf"{_LITERAL}| +(?![ *+{{])\??")
@@ -22,6 +24,11 @@ _CAPTURES = re.compile(rf"{_LITERAL}|\(\?P?<(\w+)>|(\()(?!\?)")
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "replace")
+
+
+def escape(text: str) -> str:
+    """Escape for both `re` and RE2, leaving `-` and spaces readable."""
+    return _SPECIAL.sub(r"\\\g<0>", text)
 
 
 def _options(memory: int = 8 << 20) -> Any:
@@ -38,14 +45,17 @@ def _loosen(found: re.Match[str]) -> str:
 
 
 class Pattern:
-    """A pattern in which a space matches any white space, and `^` and `$` match on each line."""
+    """A pattern in which a space matches any white space, and `^` and `$` match on each line.
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    An `exact` one has neither convenience.
+    """
+
+    def __init__(self, source: str, exact: bool = False) -> None:
+        self.source, self._exact = source, exact
 
     @cached_property
     def expression(self) -> bytes:
-        return encode("(?m)" + _SPACES.sub(_loosen, self.source))
+        return encode(self.source if self._exact else "(?m)" + _SPACES.sub(_loosen, self.source))
 
     @cached_property
     def _compiled(self) -> Any:
@@ -88,18 +98,23 @@ class PatternSet:
     """Says which of many patterns occur in a text, in one pass over it."""
 
     def __init__(self, patterns: Sequence[Pattern], memory: int = _SET_MEMORY) -> None:
-        self._patterns = patterns
+        patterns, rest = patterns[:_PATTERNS_PER_SET], patterns[_PATTERNS_PER_SET:]
+        self._patterns, self._rest = patterns, PatternSet(rest, memory) if rest else None
         self._set = _re2.Set(_ANYWHERE, _options(memory))
-        self.invalid = [p for p in patterns if self._set.Add(p.expression) < 0]
+        self.invalid: list[Pattern] = [p for p in patterns if self._set.Add(p.expression) < 0]
         # RE2 reports running out of memory as "nothing matched". This matches every text, so an
         # empty answer can only be that failure.
         self._witness = self._set.Add(rb"\A")
         self._usable = not self.invalid and self._set.Compile()
+        self.invalid += self._rest.invalid if self._rest else ()
 
     def search(self, data: bytes) -> list[int]:
         """Return the positions of the patterns that occur in `data`."""
         hits: list[int] = self._set.Match(data) if self._usable else []
-        if not hits:
-            return [number for number, each in enumerate(self._patterns) if each.search(data)]
-        hits.remove(self._witness)
+        if hits:
+            hits.remove(self._witness)
+        else:
+            hits = [number for number, each in enumerate(self._patterns) if each.search(data)]
+        if self._rest:
+            hits += [number + _PATTERNS_PER_SET for number in self._rest.search(data)]
         return hits

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
-from xputriage.model.causes import Failure, Group
-from xputriage.model.report import Problem, Report
-from xputriage.model.results import Suite
+from tests import builders
+from xputriage.model.problems import Problem
+from xputriage.model.results import FAILING
 
 SCOPE = "test/test_ops.py::TestOps"
 CLASSNAME = "test.test_ops.TestOps"
@@ -20,33 +20,18 @@ ODD_TEXT = st.lists(
 
 def run(outcomes, suite="op_ut", message="RuntimeError: boom", problems=(), **suite_fields):
     """One suite whose failures share a cause. `outcomes` maps test names to outcomes."""
-    device, folder = suite_fields.get("device", ""), suite_fields.get("folder", "")
-    failures = tuple(
-        Failure(f"{SCOPE}::{name}", suite, device, folder, outcome, "run.xml", message=message)
+    boom = builders.Error("boom", message, "boom", "runtime", title="It went boom")
+    tests = {
+        f"{SCOPE}::{name}": boom._replace(outcome=outcome) if outcome in FAILING else outcome
         for name, outcome in outcomes.items()
-        if outcome in ("failed", "error")
-    )
-    group = Group("boom", "boom", "runtime", "It went boom", failures=failures)
-    return Report(
-        problems=tuple(problems),
-        groups=(group,) if failures else (),
-        sources=("run.xml",),
-        suites=(
-            Suite(suite, tests={SCOPE: outcomes}, classnames={SCOPE: CLASSNAME}, **suite_fields),
-        ),
-    )
+    }
+    part = builders.suite(tests, suite, **suite_fields)
+    return builders.run(part, problems=problems, source="run.xml")
 
 
 def every_outcome(**fields):
     outcomes = ("passed", "flaky", "failed", "error", "skipped", "xfailed")
     return run({f"test_{outcome}": outcome for outcome in outcomes}, **fields)
-
-
-def merged(*reports):
-    return Report(
-        groups=tuple(group for report in reports for group in report.groups),
-        suites=tuple(suite for report in reports for suite in report.suites),
-    )
 
 
 def with_first_failure(report, **fields):

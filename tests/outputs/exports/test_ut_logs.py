@@ -3,7 +3,8 @@
 import pytest
 from hypothesis import given
 
-from tests.outputs.exports.reports import CLASSNAME, CUT_SHORT, ODD_TEXT, every_outcome, merged, run
+from tests.builders import together
+from tests.outputs.exports.reports import CLASSNAME, CUT_SHORT, ODD_TEXT, every_outcome, run
 from xputriage.errors import XputriageError
 from xputriage.model.report import Report
 from xputriage.outputs import exports
@@ -35,7 +36,7 @@ def test_each_file_has_its_lines(tmp_path):
 
 
 def test_a_list_with_no_lines_is_not_written(tmp_path):
-    files = exported(merged(run({"a": "passed"}), run({"a": "skipped"}, "op_extended")), tmp_path)
+    files = exported(together(run({"a": "passed"}), run({"a": "skipped"}, "op_extended")), tmp_path)
     assert files.pop("ut_failure_list.csv") == []
     assert set(files) == {"passed_op_ut.log", "category_op_ut.log", "category_op_extended.log"}
 
@@ -54,7 +55,7 @@ def test_an_empty_run_has_a_failure_and_no_passes(tmp_path):
 
 
 def test_a_test_that_fails_on_one_device_is_not_listed_as_passed(tmp_path):
-    both = merged(run({"a": "passed", "b": "passed"}), run({"a": "failed"}, device="BMG"))
+    both = together(run({"a": "passed", "b": "passed"}), run({"a": "failed"}, device="BMG"))
     assert exported(both, tmp_path)["passed_op_ut.log"] == [f"op_ut,{CLASSNAME},b"]
 
 
@@ -62,7 +63,7 @@ def test_an_export_replaces_an_earlier_one_and_nothing_else(tmp_path):
     others = {"passed_notes.log": "my notes", "failures_op_ut_filtered.log": "op_ut,a,b"}
     for name, line in others.items():
         (tmp_path / name).write_text(f"{line}\n")
-    export(merged(every_outcome(), every_outcome(suite="op_extended")), tmp_path)
+    export(together(every_outcome(), every_outcome(suite="op_extended")), tmp_path)
     assert set(exported(run({"a": "passed"}), tmp_path)) == {
         *others,
         *("passed_op_ut.log", "category_op_ut.log", "ut_failure_list.csv"),
@@ -84,7 +85,7 @@ def test_an_export_that_stops_anywhere_leaves_no_list_of_passes(tmp_path, monkey
 
 def test_a_suite_name_cannot_leave_the_folder_or_clash_on_windows(tmp_path):
     names = ("../up", "A:b", "a?B")
-    files = exported(merged(*(run({"t": "failed"}, name) for name in names)), tmp_path / "out")
+    files = exported(together(*(run({"t": "failed"}, name) for name in names)), tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
     assert len({name.lower() for name in files}) == len(files)
     assert sum(len(lines) for name, lines in files.items() if name.startswith("failures")) == 3

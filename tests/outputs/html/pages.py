@@ -3,8 +3,9 @@
 from xputriage.model.causes import Failure, Group
 from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
 from xputriage.model.history import CauseHistory, Flips, History, PastRun
+from xputriage.model.problems import Problem
 from xputriage.model.recheck import Recheck
-from xputriage.model.report import Problem, Report
+from xputriage.model.report import Report
 from xputriage.model.results import Suite
 
 ISSUE = "https://github.com/intel/torch-xpu-ops/issues/3142"

@@ -4,7 +4,8 @@ import pytest
 
 from tests.outputs.html.pages import ISSUE, clipboard, failure, full_report, titles, unfold
 from xputriage.model.causes import Group
-from xputriage.model.report import Problem, Report
+from xputriage.model.problems import Problem
+from xputriage.model.report import Report
 from xputriage.model.results import Suite
 
 pytestmark = pytest.mark.browser

@@ -1,86 +1,84 @@
 """Opens the database, refuses what is not ours, and turns SQLite's errors into advice."""
 
 import sqlite3
-import struct
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.history.sqlite.schema import APPLICATION_ID, MIGRATIONS
+from xputriage.history.sqlite.store import SqliteStore
+from xputriage.history.store import Access, DamagedError, HistoryError
+from xputriage.model.platform import system_of
+from xputriage.support.text import one_line
 
 LOCK_SECONDS = 120.0
 _NOT_OURS = "not an xputriage history, so it was left as it is. Name another file."
 _REPLACE_IT = "Restore it from a copy, or move it aside to start a new history."
 
 
-class HistoryError(XputriageError):
-    def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(f"{path}: {reason}")
-        self.reason = reason
-
-
 @contextmanager
-def connect(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
-    """Open a history at the current version.
-
-    The journal is SQLite's default, not WAL, so the history at rest is one file that a CI cache
-    can carry.
-    """
-    with explained_errors(path):
-        if path.is_dir():
-            raise HistoryError(path, "is a folder. Name a file, such as history.db.")
-        # SQLite takes a file of one byte for an empty one, and would write over it.
-        if path.is_file() and path.stat().st_size == 1:
-            raise HistoryError(path, _NOT_OURS)
-        if create:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        elif not path.exists():
-            raise HistoryError(path, "no such file. Record a run first, with triage --history.")
-        # An absolute path cannot be taken for `:memory:` or a URI.
-        opened = sqlite3.connect(path.absolute(), timeout=LOCK_SECONDS, isolation_level=None)
-        with closing(opened) as db:
-            _migrate(db, path, create)
-            db.execute("PRAGMA foreign_keys = ON")
-            yield db
-
-
-@contextmanager
-def explained_errors(path: Path) -> Iterator[None]:
+def connect(path: Path, access: Access) -> Iterator[SqliteStore]:
+    """The journal is SQLite's default, not WAL, so a history at rest is one file for a CI cache."""
     try:
-        yield
-    except OSError as error:
-        raise HistoryError(path, f"cannot be opened ({error.strerror}). Check the path.") from error
-    except (sqlite3.DatabaseError, zlib.error, struct.error) as error:
-        raise HistoryError(path, _advice(error)) from error
-    except (TypeError, ValueError, LookupError, AttributeError) as error:
-        # SQLite keeps no checksums, so damage can surface as a value of the wrong kind.
-        raise HistoryError(path, f"seems damaged ({error!r}). {_REPLACE_IT}") from error
+        _check_path(path, access)
+        with _open(path) as db:
+            # Writers queue for the lock before they read.
+            db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
+            with db, _migrated(db, path, access) as current:
+                store = SqliteStore(current)
+                yield store
+            if store.has_shrunk:
+                db.execute("VACUUM")
+    except XputriageError:
+        raise
+    except Exception as error:
+        if reason := _why_unusable(path, error):
+            raise HistoryError(path, reason) from error
+        raise
+
+
+def _check_path(path: Path, access: Access) -> None:
+    if path.is_dir():
+        raise HistoryError(path, "is a folder. Name a file, such as history.db.")
+    # SQLite takes a file of one byte for an empty one, and would write over it.
+    if path.is_file() and path.stat().st_size == 1:
+        raise HistoryError(path, _NOT_OURS)
+    if access == "create":
+        path.parent.mkdir(parents=True, exist_ok=True)
+    elif not path.exists():
+        raise HistoryError(path, "no such file. Record a run first, with triage --history.")
+
+
+def _open(path: Path | None) -> "closing[sqlite3.Connection]":
+    # An absolute path cannot be taken for `:memory:` or a URI.
+    name = path.absolute() if path else ":memory:"
+    db = sqlite3.connect(name, timeout=LOCK_SECONDS, isolation_level=None)
+    db.create_function("system_of", 1, system_of)
+    return closing(db)
 
 
 @contextmanager
-def transaction(db: sqlite3.Connection, write: bool = False) -> Iterator[None]:
-    """See one state of the database throughout. Writers queue for the lock before they read."""
-    db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-    with db:
-        yield
-
-
-def _migrate(db: sqlite3.Connection, path: Path, create: bool) -> None:
-    with transaction(db):
-        version = _version(db, path)
-    if version == len(MIGRATIONS):
-        return
-    if not version and not create:
+def _migrated(db: sqlite3.Connection, path: Path, access: Access) -> Iterator[sqlite3.Connection]:
+    """A reader migrates a copy, so the file may be read-only."""
+    version = _version(db, path)
+    if not version and access != "create":
         raise HistoryError(path, "is empty. Record a run first, with triage --history.")
-    with transaction(db, write=True):
-        # Another process may have done it in the meantime.
-        for step in MIGRATIONS[_version(db, path) :]:
-            for statement in step:
-                db.execute(statement)
-        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    with _open(None) as copy:
+        if version < len(MIGRATIONS):
+            if access == "read":
+                db.backup(copy)
+                db = copy
+            _apply(db, MIGRATIONS[version:])
+            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        yield db
+
+
+def _apply(db: sqlite3.Connection, steps: Iterable[Iterable[str]]) -> None:
+    for statement in chain.from_iterable(steps):
+        db.execute(statement)
 
 
 def _version(db: sqlite3.Connection, path: Path) -> int:
@@ -99,9 +97,12 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
     return version
 
 
-def _advice(error: Exception) -> str:
-    # Python 3.10 does not expose SQLite's result codes.
-    text = str(error)
+def _why_unusable(path: Path, error: Exception) -> str:
+    """Return nothing where the file and its disk are sound: then the error is a bug of ours."""
+    if isinstance(error, OSError):
+        return f"cannot be opened ({error.strerror}). Check the path."
+    # Python 3.10 does not expose SQLite's result codes, only their fixed texts.
+    text = str(error) if isinstance(error, sqlite3.Error) else ""
     if "not a database" in text:
         return _NOT_OURS
     if "locked" in text:
@@ -110,4 +111,23 @@ def _advice(error: Exception) -> str:
         return (
             f"cannot be used ({text}). Check free space, and that it and its folder are writable."
         )
-    return f"is damaged ({text}). {_REPLACE_IT}"
+    try:
+        damage = str(error) if isinstance(error, DamagedError) else next(_damage(path), "")
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as failure:
+        damage = str(failure)
+    return damage and f"is damaged ({one_line(damage, 100)}). {_REPLACE_IT}"
+
+
+def _damage(path: Path) -> Iterator[str]:
+    """SQLite keeps no checksums, so damage can also be a value of the wrong type."""
+    with _open(path) as db, _open(None) as sound:
+        _apply(sound, MIGRATIONS[: _version(db, path)])
+        yield from {found for (found,) in db.execute("PRAGMA integrity_check")} - {"ok"}
+        for (table,) in sound.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
+            for _, column, kind, *_ in sound.execute(f"PRAGMA table_info({table})"):
+                values = db.execute(f"SELECT {column}, typeof({column}) FROM {table}")
+                if kind and any(found != kind.lower() for _, found in values):
+                    yield f"a value of {table}.{column} has the wrong type"
+        yield from (
+            f"a row of {row[0]} is orphaned" for row in db.execute("PRAGMA foreign_key_check")
+        )

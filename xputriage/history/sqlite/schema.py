@@ -1,11 +1,5 @@
 """The stored format. Every later release must open what this one writes."""
 
-import struct
-import zlib
-from collections.abc import Collection
-
-from xputriage.model.results import FAILING, PASSING, Outcome
-
 # "XPUT", in the file's header.
 APPLICATION_ID = 0x58505554
 
@@ -62,51 +56,25 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX appearances_by_result ON appearances (result)",
     ),
+    (
+        # A result is of a platform, not of a device. Version 1 had the system among the versions.
+        """CREATE TABLE results_2 (
+            id INTEGER PRIMARY KEY,
+            run INTEGER NOT NULL REFERENCES runs,
+            suite TEXT NOT NULL,
+            device TEXT NOT NULL,
+            total INTEGER NOT NULL,
+            failures INTEGER NOT NULL,
+            outcomes BLOB NOT NULL,
+            os TEXT NOT NULL,
+            UNIQUE (run, suite, device, os)
+        )""",
+        """INSERT INTO results_2 SELECT *, coalesce((
+            SELECT system_of(version) FROM versions
+            WHERE result = id AND component = 'os' AND version NOT LIKE '% and %'
+        ), '') FROM results""",
+        "DROP TABLE results",
+        "ALTER TABLE results_2 RENAME TO results",
+        "ALTER TABLE appearances ADD COLUMN errors BLOB NOT NULL DEFAULT x''",
+    ),
 )
-
-# `results.outcomes` is one of these bytes for each slot of the suite, compressed; 0 is no result.
-# Where a run holds a test twice, the greater code stands.
-CODES: dict[Outcome, int] = {
-    "skipped": 1,
-    "xfailed": 2,
-    "passed": 3,
-    "flaky": 4,
-    "error": 5,
-    "failed": 6,
-}
-# Failed after another test lost the device, which says nothing of the test itself.
-FOLLOW_ON = 7
-PASSED = frozenset(CODES[outcome] for outcome in PASSING)
-FAILED = frozenset(CODES[outcome] for outcome in FAILING)
-RAN = PASSED | FAILED
-_MOST_SLOTS = 1 << 26
-_SLOT = struct.Struct("<I")
-
-
-def storable(text: str) -> str:
-    """Spell out lone surrogates, which SQLite's UTF-8 cannot hold."""
-    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
-
-
-def pack_outcomes(codes: bytearray) -> bytes:
-    return zlib.compress(codes)
-
-
-def unpack_outcomes(blob: bytes) -> bytes:
-    stream = zlib.decompressobj()
-    codes = stream.decompress(blob, _MOST_SLOTS)
-    if not stream.eof:
-        raise zlib.error("a run's outcomes are cut short")
-    return codes
-
-
-def pack_slots(slots: Collection[int]) -> bytes:
-    return b"".join(map(_SLOT.pack, sorted(slots)))
-
-
-def unpack_slots(blob: bytes) -> list[int]:
-    return [slot for (slot,) in _SLOT.iter_unpack(blob)]
-
-
-def count_slots(blob: bytes) -> int:
-    return len(blob) // _SLOT.size

@@ -1,1 +1,54 @@
 """Puts the fragments of all inputs together as one `Run`."""
+
+from xputriage.inputs.assembly.identifying import Identifier, Stated
+from xputriage.inputs.assembly.merging import Suites, repeats, without_copies
+from xputriage.inputs.assembly.saved_reports import add_saved
+from xputriage.inputs.formats.dispatch import Inputs
+from xputriage.inputs.formats.logs.fragment import LogFragment
+from xputriage.inputs.fragments import Fragment
+from xputriage.model.problems import Problem
+from xputriage.model.run import Run
+
+
+def assemble(inputs: Inputs, stated: Stated) -> Run:
+    """Raw files and saved reports take the same way from here on, so their shards merge alike."""
+    identifier = Identifier(stated, inputs.versions)
+    suites = _raw_suites(inputs.fragments, identifier)
+    raw = suites.parts()
+    sources = {fragment.source for fragment in inputs.fragments}
+    found = sorted((p for part in raw for p in part.problems), key=lambda problem: problem.source)
+    saved, passed_over = add_saved(inputs.saved, suites, identifier, sources)
+    parts = sorted(suites.merged(), key=lambda part: (part.suite, part.device, part.folder))
+    empty = [part for part in parts if not (part.tests or part.unnamed)]
+    for part in empty:
+        if not (part.problems or part.derived or (isinstance(part, LogFragment) and part.stray)):
+            message = "No test ran. Check what the test command selects."
+            found.append(Problem(part.source, message, kind="no-results"))
+    problems = [*inputs.problems, *found, *(p for report in saved for p in report.problems)]
+    warnings = [*inputs.warnings, *passed_over, *(w for report in saved for w in report.warnings)]
+    names = tuple(sorted(sources.union(*(report.sources for report in saved))))
+    if not problems and len(empty) == len(parts):
+        message = "No test ran, or no report was found."
+        problems.append(Problem(names[0] if names else "input", message, kind="no-results"))
+    return Run(
+        tuple(part.frozen() for part in parts if part.tests or part.unnamed),
+        tuple(dict.fromkeys(problems)),
+        tuple(dict.fromkeys(warnings)),
+        names,
+        tuple(saved),
+        is_reopened=len(saved) == 1 and not sources,
+    )
+
+
+def _raw_suites(fragments: list[Fragment], identifier: Identifier) -> Suites:
+    for fragment in fragments:
+        identifier.identify(fragment)
+    logs = [fragment for fragment in fragments if isinstance(fragment, LogFragment)]
+    reports = [fragment for fragment in fragments if not isinstance(fragment, LogFragment)]
+    raw = [report for report in reports if not report.derived]
+    suites = Suites(identifier)
+    for report in without_copies(reports):
+        if not (report.derived and not report.problems and repeats([report], raw)):
+            suites.add_joinable(report)
+    suites.add_logs(without_copies(logs))
+    return suites

@@ -8,13 +8,15 @@ from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.process_output import (
     Passage,
     by_function_name,
-    module_of,
     pair_stacks,
     text_of,
 )
-from xputriage.inputs.fragments import DIED_IN_TEST, DIED_OUTSIDE_TESTS, Fault, Fragment, Key
-from xputriage.model.results import PROCESS
+from xputriage.inputs.fragments import Fragment
+from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS
+from xputriage.model.ids import PROCESS, NodeId, ends_in
+from xputriage.model.run import Fault
 from xputriage.projects.conventions import Project
+from xputriage.projects.facts import module_of
 from xputriage.support import limits
 from xputriage.support.text import shorten
 
@@ -22,14 +24,14 @@ from xputriage.support.text import shorten
 class CrashOutput:
     """Explains the results of a run with the crashes in, say, a separate error log."""
 
-    def __init__(self, suites: Iterable[Fragment], interrupted: Iterable[tuple[Key, Fragment]]):
+    def __init__(self, suites: Iterable[Fragment], interrupted: Iterable[tuple[NodeId, Fragment]]):
         self._in: dict[str, list[Fragment]] = defaultdict(list)
         self._below: dict[str, list[Fragment]] = defaultdict(list)
         for suite in suites:
             folder = posixpath.dirname(suite.source)
             self._in[folder].append(suite)
             self._below[posixpath.dirname(folder)].append(suite)
-        self._interrupted: dict[Fragment, list[Key]] = defaultdict(list)
+        self._interrupted: dict[Fragment, list[NodeId]] = defaultdict(list)
         for key, suite in interrupted:
             self._interrupted[suite].append(key)
 
@@ -64,22 +66,28 @@ class CrashOutput:
         siblings = self._below.get(above, [])
         if not near and len({posixpath.dirname(suite.source) for suite in siblings[:100]}) == 1:
             near = siblings
-        return [suite for suite in near or () if log.device in ("", suite.device)]
+        return [suite for suite in near or () if log.platform.fits(suite.platform)]
 
-    def _crashed_in(self, suite: Fragment) -> list[Key]:
-        crashed = [key for key, faults in suite.faults.items() if any(f.is_crash for f in faults)]
+    def _crashed_in(self, suite: Fragment) -> list[NodeId]:
+        crashed = [key for key in suite.faults if suite.crash_of(key) is not None]
         return crashed + self._interrupted.get(suite, [])
 
 
 def record_crash(log: LogFragment, project: Project) -> None:
     """Make the crash a failure: of the test in its stack, or else of the process."""
     stack = _stack(log)
-    key, message = ("", PROCESS + posixpath.basename(log.source)), DIED_OUTSIDE_TESTS
+    key, message = NodeId("", PROCESS + posixpath.basename(log.source)), DIED_OUTSIDE_TESTS
     if stack and stack.test:
-        key, message = (_from_root(stack.test[0], log, project), stack.test[1]), DIED_IN_TEST
+        key, message = NodeId(_from_root(stack.test[0], log, project), stack.test[1]), DIED_IN_TEST
         if not log.problems:
-            log.problem(f"A process died in {key[1]}, so later tests may have no result.")
-    log.fail(key, "error", Fault(log.source, message, output=_output(log)))
+            log.problem(
+                "unfinished", f"A process died in {key[1]}, so later tests may have no result."
+            )
+    log.fail(
+        key,
+        "error",
+        Fault(log.source, message, output=_output(log), crashed=message == DIED_IN_TEST),
+    )
 
 
 def _stack(log: LogFragment) -> Passage | None:
@@ -90,16 +98,16 @@ def _output(log: LogFragment) -> str:
     return shorten(text_of(log.stray), limits.OUTPUT)
 
 
-def _has_output(suite: Fragment, key: Key) -> bool:
-    return any(fault.is_crash and fault.output for fault in suite.faults.get(key, ()))
+def _has_output(suite: Fragment, key: NodeId) -> bool:
+    return any(fault.crashed and fault.output for fault in suite.faults.get(key, ()))
 
 
-def _explain(suite: Fragment, key: Key, log: LogFragment) -> None:
-    crash = next((fault for fault in suite.faults.get(key, ()) if fault.is_crash), None)
+def _explain(suite: Fragment, key: NodeId, log: LogFragment) -> None:
+    crash = suite.crash_of(key)
     if crash is None:
-        suite.fail(key, "error", Fault(log.source, DIED_IN_TEST, output=_output(log)))
-    elif not crash.output:
-        crash.output = _output(log)
+        suite.fail(key, "error", Fault(log.source, DIED_IN_TEST, output=_output(log), crashed=True))
+    elif not suite.faults[key][crash].output:
+        suite.add_output(key, crash, _output(log))
 
 
 def _tests_by_module(suites: Iterable[Fragment]) -> dict[str, list[tuple[Fragment, str]]]:
@@ -122,4 +130,4 @@ def _was_survived(stack: Passage, scopes: Iterable[tuple[Fragment, str]]) -> boo
 def _from_root(path: str, log: LogFragment, project: Project) -> str:
     if log.rootdir and path.startswith(f"{log.rootdir}/"):
         return path[len(log.rootdir) + 1 :]
-    return next((f for f in sorted(log.files) if path.endswith(f"/{f}")), project.relative(path))
+    return next((f for f in sorted(log.files) if ends_in(path, f)), project.relative(path))

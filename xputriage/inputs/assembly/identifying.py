@@ -2,43 +2,74 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from xputriage.inputs.discovery.files import STDIN
+from xputriage.inputs.formats.interface import Version
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import without_group
-from xputriage.inputs.formats.version_files import DEVICE, Environments
-from xputriage.inputs.fragments import Fragment, Key
-from xputriage.model.classnames import classname_of
+from xputriage.inputs.fragments import Fragment
+from xputriage.model.ids import NodeId, classname_of, file_of, in_file
+from xputriage.model.platform import Platform, system_of
 from xputriage.projects.checkout import Checkout
-from xputriage.projects.conventions import Project, detect
+from xputriage.projects.conventions import PLAIN, Project, detect, folder_of_report
 
 _EXTENSION = re.compile(r"\.(?:xml|log|txt|out|err|json)$", re.I)
-# PyTorch's run_test.py names its reports so, and runs pytest in `test`.
-_RUN_TEST_REPORT = re.compile(r"test\w*-[0-9a-f]{16}\.xml$")
 
 
 def stem_of(path: str) -> str:
     return _EXTENSION.sub("", posixpath.basename(path))
 
 
-@dataclass
-class Identifier:
-    projects: dict[str, Project]
-    environments: Environments
-    # These come from options, and win over what the files say.
-    project: Project | None
-    device: str
-    versions: dict[str, str]
-    checkout: Checkout | None
+@dataclass(frozen=True)
+class Stated:
+    """What the user says of the run. It wins over what the files say."""
 
-    def place(self, fragment: Fragment) -> None:
-        beside = self.environments.of(posixpath.dirname(fragment.source))
-        device = beside.pop(DEVICE, "")
-        fragment.device = self.device or fragment.device or device
-        fragment.versions = beside | fragment.versions | self.versions
+    projects: dict[str, Project]
+    project: Project | None = None
+    device: str = ""
+    versions: dict[str, str] = field(default_factory=dict)
+    checkout: Checkout | None = None
+    # Of a baseline, the device holds only where the files name none.
+    device_is_fallback: bool = False
+
+
+class Identifier:
+    def __init__(self, stated: Stated, versions: Iterable[Version]) -> None:
+        self._stated, self.projects = stated, stated.projects
+        self.project, self.checkout = stated.project, stated.checkout
+        self._by_folder: dict[str, dict[str, str]] = defaultdict(dict)
+        for folder, name, value in versions:
+            if value:
+                self._by_folder[folder][name] = value
+        self._spellings: dict[object, str] = {}
+
+    def _beside(self, source: str) -> dict[str, str]:
+        """The nearest file at or above a report wins."""
+        values: dict[str, str] = {}
+        while source != (source := posixpath.dirname(source)):
+            values = self._by_folder.get(source, {}) | values
+        return dict(sorted(values.items()))
+
+    def state_platform(self, fragment: Fragment, keeps_device: bool = False) -> None:
+        stated = self._stated
+        if not (keeps_device or (fragment.device and stated.device_is_fallback)):
+            fragment.device = stated.device or fragment.device
+        # One card has one name within a run.
+        card = Platform(fragment.device).key if fragment.device else None
+        fragment.device = self._spellings.setdefault(card, fragment.device)
+        fragment.versions = fragment.versions | stated.versions
+        fragment.os = system_of(fragment.versions.get("os", "")) or fragment.os
+
+    def identify(self, fragment: Fragment) -> None:
+        beside = self._beside(fragment.source)
+        device = beside.pop("device", "")
+        fragment.device, fragment.versions = fragment.device or device, beside | fragment.versions
+        self.state_platform(fragment)
         if isinstance(fragment, LogFragment):
-            self._place_log(fragment)
+            self._identify_log(fragment)
         else:
             stem = fragment.suite or stem_of(fragment.source)
             project = self.project or detect(self.projects, stem, fragment.tests)
@@ -51,7 +82,7 @@ class Identifier:
 
     def complete(self, fragment: Fragment) -> None:
         if self.checkout:
-            folder_of = self.projects[fragment.project].folder_of
+            folder_of = self.projects.get(fragment.project, self.projects[PLAIN]).folder_of
             resolved = ((s, self.checkout.resolve(s)) for s in fragment.tests if ".py" in s)
             # A root that is not the checkout's top must not cost a test its folder's options.
             fragment.rename_scopes(
@@ -64,19 +95,19 @@ class Identifier:
         for scope in fragment.tests:
             fragment.classnames.setdefault(scope, classname_of(scope))
 
-    def _place_log(self, log: LogFragment) -> None:
+    def _identify_log(self, log: LogFragment) -> None:
         stem = stem_of(log.report_name or log.source)
         for passage in log.stray:
             if passage.test and log.rootdir and passage.test[0].startswith(f"{log.rootdir}/"):
                 log.rooted_paths.add(passage.test[0][len(log.rootdir) + 1 :])
         if log.interrupted:
-            log.files.add(_path(log.interrupted[0]))
-        paths = {_path(scope) for scope in log.tests} | log.files
+            log.files.add(file_of(log.interrupted[0]))
+        paths = {file_of(scope) for scope in log.tests} | log.files
         folder = _working_folder(paths, log.rooted_paths)
-        if folder is None and _RUN_TEST_REPORT.search(log.report_name):
-            folder = "test"
+        if folder is None:
+            folder = folder_of_report(self.projects, log.report_name)
         rooted = {path: _joined(folder, path, log.rooted_paths) for path in paths}
-        scopes = [rooted[_path(s)] + s[len(_path(s)) :] for s in log.tests] + [*rooted.values()]
+        scopes = [in_file(s, rooted[file_of(s)]) for s in log.tests] + [*rooted.values()]
         project = self.project or detect(self.projects, stem, scopes, log.rootdir)
         log.project, log.suite = project.name, project.suite_name(stem)
         if folder is None:
@@ -84,11 +115,11 @@ class Identifier:
                 path: full if path.startswith("../") else project.from_root(full, log.suite)
                 for path, full in rooted.items()
             }
-        log.rename_scopes({s: rooted[_path(s)] + s[len(_path(s)) :] for s in log.tests})
+        log.rename_scopes({s: in_file(s, rooted[file_of(s)]) for s in log.tests})
         log.files = {rooted[path] for path in log.files if path}
         if log.interrupted:
             scope, name = log.interrupted
-            log.interrupted = rooted[_path(scope)] + scope[len(_path(scope)) :], name
+            log.interrupted = NodeId(in_file(scope, rooted[file_of(scope)]), name)
         suites = {project.folder_of(path).suite for path in rooted.values()}
         named = log.report_name or (project.reports and project.reports.search(stem.encode()))
         if not named and len(suites) == 1:
@@ -96,25 +127,8 @@ class Identifier:
 
 
 def _drop_groups(report: Fragment) -> None:
-    grouped = [scope for scope, names in report.tests.items() if "@" in "".join(names)]
-    if not grouped:
-        return
-
-    def plain(key: Key) -> Key:
-        return key[0], without_group(key[1])
-
-    for scope in grouped:
-        for name, outcome in report.tests.pop(scope).items():
-            report.record(plain((scope, name)), outcome)
-    faults, report.faults = report.faults, {}
-    for key, errors in faults.items():
-        report.faults.setdefault(plain(key), []).extend(errors)
-    report.after = {plain(key): plain(before) for key, before in report.after.items()}
-
-
-def _path(scope: str) -> str:
-    path = scope.partition("::")[0]
-    return path if path.endswith(".py") else ""
+    if any("@" in "".join(names) for names in report.tests.values()):
+        report.rename_tests(lambda test: NodeId(test.scope, without_group(test.name)))
 
 
 def _working_folder(paths: set[str], rooted: set[str]) -> str | None:

@@ -7,8 +7,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from xputriage.inputs.formats.logs.fragment import LogFragment
-from xputriage.inputs.fragments import Fault, Fragment, Key
-from xputriage.model.results import FAILING, is_placeholder, node_id
+from xputriage.inputs.fragments import Fragment
+from xputriage.model.ids import NodeId, ends_in, file_of
+from xputriage.model.results import FAILING
+from xputriage.model.run import Fault
 from xputriage.support import limits
 
 # A log is compared with the nearest few reports, which keeps the time linear in the files.
@@ -21,7 +23,7 @@ class Origin(NamedTuple):
     source: str
     tests: int
     scopes: frozenset[str]
-    failing: tuple[Key, ...]
+    failing: tuple[NodeId, ...]
     faults: int
 
     @classmethod
@@ -86,7 +88,7 @@ class Joiner:
         )
         seen = set()
         for origin, suite in found:
-            if id(origin) not in seen and log.device in ("", suite.device):
+            if id(origin) not in seen and log.platform.fits(suite.platform):
                 seen.add(id(origin))
                 yield origin, suite
                 if len(seen) == _MOST_CANDIDATES:
@@ -97,7 +99,7 @@ class Joiner:
         others = self._scopes.get((suite, _tail(scope)), ())
         if scope in others:
             return scope
-        fitting = [o for o in others if o.endswith(f"/{scope}") or scope.endswith(f"/{o}")]
+        fitting = [o for o in others if ends_in(o, scope) or ends_in(scope, o)]
         return fitting[0] if len(fitting) == 1 else scope
 
 
@@ -117,7 +119,7 @@ def _tail(scope: str) -> str:
 
 
 def _file(scope: str) -> str:
-    return _tail(scope).partition("::")[0]
+    return _tail(file_of(scope) or scope)
 
 
 def _compare(log: LogFragment, suite: Fragment, scopes: dict[str, str]) -> tuple[int, int]:
@@ -130,23 +132,25 @@ def _compare(log: LogFragment, suite: Fragment, scopes: dict[str, str]) -> tuple
                 shared += 1
                 differing += (theirs[name] in FAILING) != (outcome in FAILING)
             else:
-                differing += not is_placeholder(node_id(scope, name))
+                differing += not NodeId(scope, name).is_placeholder
     return shared, differing
 
 
-def _misread(log: LogFragment, origin: Origin, suite: Fragment, scopes: dict[str, str]) -> set[Key]:
+def _misread(
+    log: LogFragment, origin: Origin, suite: Fragment, scopes: dict[str, str]
+) -> set[NodeId]:
     """Find the failures that the log only spells otherwise than the report that it wrote."""
-    logged = {(scopes[scope], name): (scope, name) for scope, name in log.faults}
+    logged = {NodeId(scopes[key.scope], key.name): key for key in log.faults}
     odd = {key for theirs, key in logged.items() if suite.outcome(theirs) is None}
     unmatched = [key for key in origin.failing if key not in logged]
     if not odd or len(odd) > len(unmatched) or len(odd) > _MOST_CANDIDATES:
         return set()
     # A later session may have written over the report, so the names must be alike too.
-    functions = {name.partition("[")[0] for _, name in unmatched}
-    return odd if all(name.partition("[")[0] in functions for _, name in odd) else set()
+    functions = {key.function for key in unmatched}
+    return odd if all(key.function in functions for key in odd) else set()
 
 
-def _forget(log: LogFragment, keys: Iterable[Key]) -> None:
+def _forget(log: LogFragment, keys: Iterable[NodeId]) -> None:
     for key in keys:
         del log.faults[key], log.tests[key[0]][key[1]]
 
@@ -164,27 +168,35 @@ def _absorb(suite: Fragment, log: LogFragment) -> None:
         if names:
             suite.classnames.setdefault(scope, log.classnames.get(scope, ""))
         for name, outcome in names.items():
-            if outcome == "flaky" and log.retried and (scope, name) in suite.faults:
+            key = NodeId(scope, name)
+            if outcome == "flaky" and log.retried and key in suite.faults:
                 # Each of run_test.py's attempts left a report of its own.
-                del suite.faults[scope, name]
+                del suite.faults[key]
                 suite.tests[scope][name] = outcome
-            elif outcome == "flaky" or (lacks_tests and suite.outcome((scope, name)) is None):
-                suite.record((scope, name), outcome)
+            elif outcome == "flaky" or (lacks_tests and suite.outcome(key) is None):
+                suite.record(key, outcome)
     if log.knows_order:
         for key in log.faults:
             suite.after.pop(key, None)
         suite.after.update(log.after)
+    suite.processes += log.processes
     suite.problems += log.problems
+    suite.os = suite.os or log.os
 
 
 def _supplement(reported: list[Fault], logged: Sequence[Fault]) -> None:
-    by_message = {fault.message: fault for fault in reversed(reported)}
-    by_kind = {fault.is_crash: fault for fault in reversed(reported)}
+    places = list(enumerate(reported))[::-1]
+    by_message = {fault.message: position for position, fault in places}
+    by_kind = {fault.crashed: position for position, fault in places}
     for fault in logged:
-        target = by_message.get(fault.message) or by_kind.get(fault.is_crash, reported[0])
+        position = by_message.get(fault.message, by_kind.get(fault.crashed, 0))
+        target = reported[position]
         if fault.output not in target.output and len(target.output) < limits.OUTPUT:
-            target.output = f"{target.output}\n{fault.output}".strip()
+            target = target._replace(output=f"{target.output}\n{fault.output}".strip())
         if not target.message:
-            target.message, target.location = fault.message, fault.location
-        if target.message == fault.message:
-            target.traceback = target.traceback or fault.traceback
+            target = target._replace(
+                message=fault.message, location=fault.location, crashed=fault.crashed
+            )
+        if target.message == fault.message and not target.traceback:
+            target = target._replace(traceback=fault.traceback)
+        reported[position] = target

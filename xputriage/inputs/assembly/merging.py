@@ -10,10 +10,12 @@ from xputriage.inputs.assembly.crash_output import CrashOutput, record_crash
 from xputriage.inputs.assembly.identifying import Identifier
 from xputriage.inputs.assembly.log_joining import Joiner, Origin
 from xputriage.inputs.formats.logs.fragment import LogFragment
-from xputriage.inputs.formats.logs.process_output import module_of
-from xputriage.inputs.fragments import Fault, Fragment, Key
-from xputriage.model.results import UNNAMED, adds_nothing, overlap
+from xputriage.inputs.fragments import Fragment
+from xputriage.model.ids import UNNAMED, NodeId
+from xputriage.model.results import adds_nothing, overlap
+from xputriage.model.run import Fault
 from xputriage.projects.conventions import PLAIN
+from xputriage.projects.facts import module_of
 from xputriage.support.text import counted
 
 _MOST_NAMELESS = 1000
@@ -22,29 +24,18 @@ _TOO_QUICK_TO_TELL = re.compile(r" in \d\.")
 _Fragment = TypeVar("_Fragment", bound=Fragment)
 
 
-def build_suites(
-    reports: Sequence[Fragment], logs: Sequence[LogFragment], identifier: Identifier
-) -> list[Fragment]:
-    for fragment in (*reports, *logs):
-        identifier.place(fragment)
-    reports = [report for report in reports if not _repeats(report, reports)]
-    suites = _Suites(identifier)
-    for report in _without_copies(reports):
-        suites.add_joinable(report)
-    suites.add_logs(_without_copies(logs))
-    return sorted(suites.merged(), key=lambda suite: (suite.suite, suite.device, suite.folder))
+def repeats(copy: Sequence[Fragment], raw: Iterable[Fragment]) -> bool:
+    """Recognise a file of ours that lies beside the files that it was made from."""
+    by_suite = defaultdict(list)
+    for fragment in raw:
+        by_suite[fragment.suite, fragment.device].append(fragment.tests)
+    return bool(by_suite) and all(
+        (same := by_suite[part.suite, part.device]) and adds_nothing(part.tests, same)
+        for part in copy
+    )
 
 
-def _repeats(report: Fragment, reports: Sequence[Fragment]) -> bool:
-    """Recognise xputriage's own merged report, left beside the files that it was made from."""
-    if not report.derived or report.problems:
-        return False
-    place = report.suite, report.device
-    raw = [r.tests for r in reports if not r.derived and (r.suite, r.device) == place]
-    return bool(raw) and adds_nothing(report.tests, raw)
-
-
-def _without_copies(fragments: Iterable[_Fragment]) -> list[_Fragment]:
+def without_copies(fragments: Iterable[_Fragment]) -> list[_Fragment]:
     """An archive often lies beside its own unpacked files."""
     seen: dict[tuple[str, str, str], list[Fragment]] = defaultdict(list)
     kept = []
@@ -67,31 +58,33 @@ def _is_copy(one: Fragment, other: Fragment) -> bool:
     def errors(fragment: Fragment) -> list[list[str]]:
         return [[fault.message for fault in faults] for faults in fragment.faults.values()]
 
-    same_problems = [p.message for p in one.problems] == [p.message for p in other.problems]
+    same_problems = [p.kind for p in one.problems] == [p.kind for p in other.problems]
     if one.problems and not same_problems:
         return False
     return one.tests == other.tests and errors(one) == errors(other)
 
 
-class _Suites:
+class Suites:
     def __init__(self, identifier: Identifier) -> None:
         self._identifier, self._joiner = identifier, Joiner()
         # Suite and device, to folder, to what has been read there.
         self._parts: dict[tuple[str, str], dict[str, Fragment]] = defaultdict(dict)
         self._nameless: Counter[str] = Counter()
 
-    def _add(self, fragment: Fragment) -> Fragment:
+    def add(self, fragment: Fragment, folder: str | None = None) -> Fragment:
         by_folder = self._parts[fragment.suite, fragment.device]
-        folder = posixpath.dirname(fragment.source)
+        folder = posixpath.dirname(fragment.source) if folder is None else folder
         if fragment.folder:
             folder = f"{folder}/{fragment.folder}"
         part = by_folder.setdefault(folder, fragment)
+        if not part.platform.fits(fragment.platform):
+            part = by_folder.setdefault(f"{folder}/{fragment.os}", fragment)
         if part is not fragment:
             part.merge(fragment)
         return part
 
     def add_joinable(self, fragment: Fragment) -> None:
-        self._joiner.add(Origin.of(fragment), self._add(fragment))
+        self._joiner.add(Origin.of(fragment), self.add(fragment))
 
     def add_logs(self, logs: Sequence[LogFragment]) -> None:
         sessions, fragments, failed_files = [], [], []
@@ -109,49 +102,50 @@ class _Suites:
         # A job often prints its failures once more at its end.
         for log in fragments:
             if not self._joiner.join(log):
-                self._add(self._standing_alone(log))
-        strays = CrashOutput(self._all_parts(), interrupted)
+                self.add(self._standing_alone(log))
+        strays = CrashOutput(self.parts(), interrupted)
         for log in [log for same in crashes.values() for log in strays.unexplained(same)]:
-            self._add(self._standing_alone(log))
+            self.add(self._standing_alone(log))
         self._add_failed_files(failed_files)
 
-    def _add_sessions(self, logs: Iterable[LogFragment]) -> list[tuple[Key, Fragment]]:
+    def _add_sessions(self, logs: Iterable[LogFragment]) -> list[tuple[NodeId, Fragment]]:
         """Return the tests in which a session broke off for no known reason, with their suites."""
         interrupted = []
         for log in [log for log in logs if log.stray or not self._joiner.join(log)]:
             origin = Origin.of(self._standing_alone(log))
-            part = self._add(log)
+            part = self.add(log)
             self._joiner.add(origin, part)
             if log.interrupted:
                 interrupted.append((log.interrupted, part))
         return interrupted
 
     def _add_failed_files(self, logs: Sequence[LogFragment]) -> None:
-        parts = self._all_parts() if logs else []
+        parts = self.parts() if logs else []
         failing = {(p.device, module_of(scope)) for p in parts for scope, _ in p.faults}
         for log in logs:
             if (log.device, module_of(log.failed_file)) not in failing:
-                self._add(log)
+                self.add(log)
 
     def _standing_alone(self, log: LogFragment) -> LogFragment:
         if log.stray:
             record_crash(log, self._identifier.projects[log.project])
             self._identifier.complete(log)
         if log.unfinished:
-            log.problem(log.unfinished)
+            log.problem("unfinished", log.unfinished)
         if count := log.nameless_failures:
             log.problem(
+                "unnamed-failures",
                 f"It counts {counted(count, 'failure')} that it does not name. "
-                "Give the run's JUnit XML, or run pytest with -rfE."
+                "Give the run's JUnit XML, or run pytest with -rfE.",
             )
         name = posixpath.basename(log.source)
         for _ in range(min(count, _MOST_NAMELESS)):
             self._nameless[name] += 1
             fault = Fault(log.source, "the log counts this failure but does not name it")
-            log.fail(("", f"{UNNAMED}{self._nameless[name]} in {name}"), "failed", fault)
+            log.fail(NodeId("", f"{UNNAMED}{self._nameless[name]} in {name}"), "failed", fault)
         return log
 
-    def _all_parts(self) -> list[Fragment]:
+    def parts(self) -> list[Fragment]:
         return [part for by_folder in self._parts.values() for part in by_folder.values()]
 
     def merged(self) -> Iterator[Fragment]:
@@ -161,7 +155,14 @@ class _Suites:
             parts = by_folder.values()
             # Two projects can give a report the same name, and each needs its own commands.
             projects = {part.project for part in parts if part.tests} - {PLAIN}
-            if len(projects) > 1 or (len(parts) > 1 and overlap(part.tests for part in parts)):
+            systems = {part.os for part in parts} - {""}
+            if len({part.source for part in parts}) == 1 and all(part.folder for part in parts):
+                # A file of ours has told them apart already.
+                yield from parts
+                continue
+            if max(len(projects), len(systems)) > 1 or (
+                len(parts) > 1 and overlap(p.tests for p in parts)
+            ):
                 for folder, label in zip(folders, _distinguishing(folders), strict=True):
                     by_folder[folder].folder = label
                     yield by_folder[folder]

@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from xputriage.inputs.discovery.files import ARCHIVE_EXTENSIONS
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
 from xputriage.support import limits
 
 _Members = Iterator[tuple[str, Iterator[bytes]]]
@@ -65,7 +65,7 @@ def unpack(name: str, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]] | Probl
         yield from _unpack(name, file, _Allowance(file.seek(0, os.SEEK_END)), depth=1)
     except _RefusedError as refusal:
         advice = "If you trust it, unpack it yourself and give the folder."
-        yield Problem(name, f"Refused: the archive {refusal}. {advice}")
+        yield Problem(name, f"Refused: the archive {refusal}. {advice}", kind="unreadable")
 
 
 def _unpack(
@@ -94,7 +94,9 @@ def _unpack(
 
 
 def _damaged(name: str, error: Exception) -> Problem:
-    return Problem(name, f"Could not be unpacked whole ({error}). Download the archive again.")
+    return Problem(
+        name, f"Could not be unpacked whole ({error}). Download the archive again.", kind="damaged"
+    )
 
 
 def _lister(file: IO[bytes]) -> Callable[[str, IO[bytes]], _Members] | None:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from xputriage.errors import XputriageError
-from xputriage.inputs.formats.version_files import ENVIRONMENT_FILES
-from xputriage.model.report import Problem
+from xputriage.model.problems import Problem
+from xputriage.projects.facts import VERSION_FILES
 from xputriage.support import limits
 
 # Called with the bytes done and the bytes in all.
@@ -103,7 +103,9 @@ def find_sources(
 
 
 def unreadable(name: str, error: OSError) -> Problem:
-    return Problem(name, f"Cannot be read ({error.strerror}). Check it and its permissions.")
+    return Problem(
+        name, f"Cannot be read ({error.strerror}). Check it and its permissions.", kind="unreadable"
+    )
 
 
 def _size(path: Path) -> int:
@@ -131,7 +133,7 @@ def _files(given: list[Path], problems: list[Problem]) -> dict[Path, bool]:
         else:
             found.append((path, True))
     for folder in {path.parent for path, named in found if named}:
-        found += ((folder / n, False) for n in ENVIRONMENT_FILES if (folder / n).is_file())
+        found += ((folder / n, False) for n in VERSION_FILES if (folder / n).is_file())
     unique: dict[str, tuple[Path, bool]] = {}
     for path, named in sorted(found, key=lambda pair: (not pair[1], pair[0])):
         unique.setdefault(os.path.realpath(path), (path, named))

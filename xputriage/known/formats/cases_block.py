@@ -1,14 +1,15 @@
 """torch-xpu-ops' `Cases:` blocks, as people type them into issues."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from xputriage.known.entries import Entry, KnownFailures, ignored_line, split_written_id
-from xputriage.known.formats.comments import Heading
+from xputriage.known.entries import Entry, KnownFailures, ignored_line
+from xputriage.known.formats.comments import Heading, Section
 from xputriage.known.formats.pytest_skip import DESELECT
-from xputriage.model.report import Problem
-from xputriage.model.results import Suite, split_node_id
+from xputriage.model.ids import NodeId
+from xputriage.model.problems import Problem
+from xputriage.model.results import Suite
 
 _LONGEST_LINE = 10_000
 _HEADER = re.compile(
@@ -31,9 +32,9 @@ _ERROR_TEXT = re.compile(r"Traceback \(|File \"|E {3}|[\w.]{0,200}(?:Error|Excep
 _FORM = "write 'suite,classname,name' or a pytest node id."
 
 
-def case_line(suite: Suite, test_id: str) -> str:
+def case_line(suite: Suite, test: NodeId) -> str:
     """Return the line that torch-xpu-ops' CI compares, with its spaces normalised as there."""
-    fields = (suite.name, *suite.junit_names(*split_node_id(test_id)))
+    fields = (suite.name, *suite.junit_names(test))
     return ",".join(" ".join(field.split()) for field in fields)
 
 
@@ -139,7 +140,7 @@ def _node_id(text: str, source: str) -> Entry | None:
     found = _NODE_ID.fullmatch(written.strip())
     if found is None or written.endswith("@regexp"):
         return None
-    scope, name = split_written_id(_without_remark(found[1]))
+    scope, name = NodeId.typed(_without_remark(found[1]))
     return Entry(source, text, "test", scope, name, suite=suite.strip()) if name else None
 
 
@@ -222,3 +223,11 @@ class _Reader:
         ticked = bullet is not None and bullet["box"] in ("x", "X")
         tagged = text.startswith(("<s>", "<del>", "<strike>"))
         return was_struck or opens or ticked or tagged or "~~" in text.partition("[")[0]
+
+
+def cases_lines(sections: Sequence[Section]) -> Iterator[str]:
+    # No blank lines: the first one ends the block for torch-xpu-ops' CI.
+    yield "Cases:"
+    for section in sections:
+        yield section.comment
+        yield from sorted({case_line(test.suite, test.id) for test in section.tests})

@@ -1,8 +1,12 @@
 """The `#` comments of skip lists, which can name an issue and a cause for the entries below."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from xputriage.model.causes import Group
+from xputriage.model.ids import NodeId
+from xputriage.model.results import Suite
 from xputriage.support.text import counted, one_line
 
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
@@ -44,3 +48,15 @@ class Heading:
         """Return the issue and the causes of the next entry."""
         self._has_entries = True
         return self._issue, self._causes
+
+
+class Listed(NamedTuple):
+    suite: Suite
+    id: NodeId
+    # Where its suite's pytest runs, relative to the project's root.
+    folder: str
+
+
+class Section(NamedTuple):
+    comment: str
+    tests: Sequence[Listed]

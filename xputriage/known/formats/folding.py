@@ -7,7 +7,7 @@ shard, must not be skipped on a guess. The texts are cut at `-` and factored lik
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from xputriage.known.patterns import escape
+from xputriage.support.patterns import escape
 
 # Beyond these a regex is slow to find or hard to read.
 _MOST_FIELDS = 24

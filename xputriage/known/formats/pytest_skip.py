@@ -2,10 +2,14 @@
 
 import re
 import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-from xputriage.known.entries import Entry, KnownFailures, ignored_line, split_written_id
-from xputriage.known.formats.comments import Heading
-from xputriage.model.report import Problem
+from xputriage.known.entries import Entry, KnownFailures, ignored_line
+from xputriage.known.formats.comments import Heading, Section
+from xputriage.known.formats.folding import fold
+from xputriage.model.ids import NodeId
+from xputriage.model.problems import Problem
 
 DESELECT = "--deselect="
 _REGEX_START, _REGEX_END = '[r"', '"]@regexp'
@@ -16,10 +20,6 @@ _TEST = re.compile(
 
 class _NotAnEntryError(Exception):
     pass
-
-
-def regex_line(test: str, pattern: str) -> str:
-    return f"{test}{_REGEX_START}{pattern}{_REGEX_END}"
 
 
 def parse_skip_list(text: str, source: str, suite: str = "") -> KnownFailures:
@@ -55,7 +55,7 @@ def _entry(line: str, place: str, suite: str, heading: Heading) -> Entry:
         raise _NotAnEntryError("pytest-skip reads the comment as part of the name; move it up.")
     if not _TEST.fullmatch(test):
         raise _NotAnEntryError("write a pytest node id, a test's name or 'suite,classname,name'.")
-    scope, name = split_written_id(test)
+    scope, name = NodeId.typed(test)
     return Entry(
         place,
         line,
@@ -77,3 +77,34 @@ def _check_regex(pattern: str) -> None:
             re.compile(pattern)
     except (re.error, RecursionError, OverflowError) as error:
         raise _NotAnEntryError(f"its regex is not valid ({error}).") from error
+
+
+def skip_list_lines(sections: Sequence[Section]) -> Iterator[str]:
+    for number, section in enumerate(sections):
+        if number:
+            yield ""
+        yield section.comment
+        yield from _folded(test.id for test in section.tests)
+
+
+def _folded(test_ids: Iterable[NodeId]) -> Iterator[str]:
+    cases: dict[str, list[str]] = defaultdict(list)
+    for test in sorted(set(test_ids), key=str):
+        # The plugin cuts an id at its first bracket, even one in a folder's name.
+        if test.scope and "[" not in test.scope and test.parameters is not None:
+            cases[str(test.without_parameters())].append(test.parameters)
+        else:
+            cases[str(test)] = []
+    for name, texts in cases.items():
+        if not texts:
+            yield name
+        for text, is_regex in fold(texts):
+            yield f"{name}{_REGEX_START}{text}{_REGEX_END}" if is_regex else f"{name}[{text}]"
+
+
+def deselect_lines(sections: Sequence[Section]) -> Iterator[str]:
+    # pytest takes every line of an `@file` for an argument, so a comment is a prefix of no id.
+    for section in sections:
+        # Before Python 3.12 the file is read in the system's encoding.
+        yield DESELECT + section.comment.encode("ascii", "replace").decode()
+        yield from sorted({DESELECT + str(test.id) for test in section.tests})

@@ -1,14 +1,17 @@
 """torch-xpu-ops' skip dictionaries. They are parsed, never run."""
 
 import ast
+import json
+import posixpath
 import re
 import warnings
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from xputriage.errors import XputriageError
 from xputriage.known.entries import Entry, KnownFailures, ignored_line
-from xputriage.known.formats.comments import Heading
-from xputriage.model.report import Problem
+from xputriage.known.formats.comments import Heading, Section
+from xputriage.model.problems import Problem
 
 # What pytest's `-k` takes as one word.
 KEYWORD = re.compile(r"[\w:+\-.\[\]\\/]+")
@@ -109,3 +112,26 @@ def _text_of(node: ast.expr | None, constants: dict[str, str]) -> str | None:
         if None not in parts and sum(len(part or "") for part in parts) < 10_000:
             return "".join(part or "" for part in parts)
     return None
+
+
+def dictionary_lines(sections: Sequence[Section]) -> Iterator[str]:
+    folders = Counter(test.folder for section in sections for test in section.tests)
+    folder = max(folders, key=folders.__getitem__, default="")
+    files: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for number, section in enumerate(sections):
+        for test in section.tests:
+            # `-k` has no quoting, so a name ends at the first character that it cannot take.
+            word = KEYWORD.match(test.id.name)
+            files[test.id.file][number].add(word[0] if word else "")
+    yield "skip_dict = {"
+    for file in sorted(files):
+        yield f"    {_quoted(posixpath.relpath(f'/{file}', f'/{folder}'))}: ("
+        for number, words in files[file].items():
+            yield f"        {sections[number].comment}"
+            yield from (f"        {_quoted(word)}," for word in sorted(words))
+        yield "    ),"
+    yield "}"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from datetime import date, datetime
 
 from xputriage.errors import XputriageError
-from xputriage.known.entries import Entry, KnownFailures, split_written_id
+from xputriage.known.entries import Entry, KnownFailures
 from xputriage.known.formats.cases_block import parse_case_line
+from xputriage.model.ids import NodeId
 from xputriage.support.yamlfile import Section, parse_yaml
 
 _KEYS = ("tests", "suite", "cause", "message", "device", "issue", "expires", "flaky")
@@ -63,7 +64,7 @@ def _entries(section: Section) -> Iterator[Entry]:
                 shared, text=test, kind="case", scope=case.scope, name=case.name, suite=where
             )
         else:
-            scope, name = split_written_id(written)
+            scope, name = NodeId.typed(written)
             yield replace(shared, text=test, scope=scope, name=name)
 
 

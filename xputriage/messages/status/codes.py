@@ -5,8 +5,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from xputriage.model.causes import Fact
-
 LEVEL_ZERO, UNIFIED_RUNTIME, PI, OPENCL = "Level Zero", "Unified Runtime", "PI", "OpenCL"
 SIGNAL, WINDOWS = "Linux signal", "Windows"
 _API_OF_PREFIX = {
@@ -30,7 +28,7 @@ class StatusCode(NamedTuple):
     stem: str
 
     @property
-    def number(self) -> Fact:
+    def number(self) -> str | int:
         """The value as its API usually prints it."""
         if self.api == WINDOWS:
             return f"0x{self.value:08X}"

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, TextIO
 
 from xputriage.model.causes import Group
-from xputriage.model.report import SCHEMA_VERSION, Report
+from xputriage.model.report import SCHEMA_REVISION, SCHEMA_VERSION, Report
 from xputriage.model.results import Suite
 from xputriage.version import __version__
 
@@ -30,6 +30,7 @@ def write(report: Report, out: TextIO) -> None:
     document = {
         "schema_version": SCHEMA_VERSION,
         "xputriage": __version__,
+        "schema_revision": SCHEMA_REVISION,
         "verdict": report.verdict,
         "totals": report.totals,
         **_as_dict(report),

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from xputriage.known.formats.cases_block import case_line
 from xputriage.model.causes import Failure
-from xputriage.model.report import MISSING_RESULTS, Problem, Report
-from xputriage.model.results import PASSING, Suite, Totals, split_node_id
+from xputriage.model.problems import Problem
+from xputriage.model.report import MISSING_RESULTS, Report
+from xputriage.model.results import PASSING, Suite, Totals
 from xputriage.outputs.flat_fields import missing_data
 from xputriage.support.text import one_line, printable
 
@@ -31,13 +32,12 @@ class _Row(NamedTuple):
 
 def files(report: Report) -> dict[str, str | None]:
     """Return each file's text, or None where it must not exist. The lists of passes come last."""
-    suites = {suite.key: suite for suite in report.suites}
     failures = sorted(report.failures(), key=lambda failure: failure.status == "known")
     names = sorted({*(s.name for s in report.suites), *(f.suite for f in failures)}) or ["unknown"]
     problems = missing_data(report)
     # Missing data belongs to no one suite, so it fails them all.
     rows = [_problem_row(name, p) for name in names for p in problems]
-    rows += [_failure_row(suites.get(f.suite_key) or Suite(f.suite), f) for f in failures]
+    rows += [_failure_row(report.suite_of(f), f) for f in failures]
 
     stems = _stems(names)
     lines: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -91,7 +91,7 @@ def _problem_row(suite: str, problem: Problem) -> _Row:
 
 
 def _failure_row(suite: Suite, failure: Failure) -> _Row:
-    classname, name = suite.junit_names(*split_node_id(failure.id))
+    classname, name = suite.junit_names(failure.test)
     source = "XML" if ".xml" in failure.source.lower()[-7:] else "Log"
     message = failure.evidence or failure.message
     return _Row(suite.name, classname, name, failure.outcome, message, source)

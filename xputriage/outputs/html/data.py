@@ -106,7 +106,7 @@ def _failures(report: Report, failures: Sequence[Failure], pack: Pack) -> Data:
     places = [failure.id.partition("::") for failure in failures]
     starts = range(0, len(failures), _FAILURES_PER_PACK)
     flips = report.history.flips if report.history else ()
-    unsteady = {(test.id, test.suite, test.device): (test.flips, test.runs) for test in flips}
+    unsteady = {(t.id, t.suite, t.device, t.os): (t.flips, t.runs) for t in flips}
     return {
         "file": _coded([path + separator for path, separator, _ in places]),
         "name": [name for _, _, name in places],
@@ -114,7 +114,9 @@ def _failures(report: Report, failures: Sequence[Failure], pack: Pack) -> Data:
         "device": _coded([failure.device for failure in failures]),
         "status": _coded([failure.status for failure in failures]),
         "follows": _coded([failure.follows or "" for failure in failures]),
-        "flips": _coded([unsteady.get((f.id, f.suite, f.device)) for f in failures]),
+        "flips": _coded(
+            [unsteady.get((f.id, f.suite, f.device, report.suite_of(f).os)) for f in failures]
+        ),
         "evidence": _coded([failure.evidence[:_SEARCHED_CHARACTERS] for failure in failures]),
         "message": _coded([failure.message[:_SEARCHED_CHARACTERS] for failure in failures]),
         "perPack": _FAILURES_PER_PACK,

@@ -24,7 +24,7 @@ def tables(report: Report) -> Iterator[Table]:
         [(test.id, test.suite, test.device, test.flips, test.runs) for test in flips],
     )
     flaky = [
-        (test, suite.name, suite.device)
+        (str(test), suite.name, suite.device)
         for suite in report.suites
         if suite.counts["flaky"]
         for test, outcome in suite.results()

@@ -5,7 +5,8 @@ from typing import TextIO
 
 from xputriage.model.causes import Group
 from xputriage.model.comparison import ResultRef
-from xputriage.model.report import Problem, Report
+from xputriage.model.problems import Problem
+from xputriage.model.report import Report
 from xputriage.outputs import view
 from xputriage.outputs.markdown.budget import Detail, LeftOut, shrinking
 from xputriage.outputs.markdown.cause import ROW_HEADER, CauseWriter, recheck_line

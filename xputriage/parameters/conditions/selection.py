@@ -52,7 +52,7 @@ class Selection:
     def tables(self, group: Group) -> list[Table]:
         """Return the group's main tests, or else the test of its first failure."""
         tables = [finding.table for finding in self.findings(group)]
-        if not tables and group.failures and (own := self._tests.table_of(group.example.id)):
+        if not tables and group.failures and (own := self._tests.table_of(group.example.test)):
             return [own]
         return tables
 

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from xputriage.model.causes import Group
+from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
-from xputriage.model.results import split_node_id
 from xputriage.parameters.extract import brackets, pytorch_names
 from xputriage.parameters.extract.case_index import CaseIndex
 from xputriage.parameters.extract.operator_tests import Failing, OperatorTests
@@ -33,7 +33,7 @@ class MainTests:
     def of(self, group: Group) -> tuple[list[Table], Iterable[list[Table]]]:
         """Return the group's main tests, and other ways to pool its PyTorch operator tests."""
         step = -(-len(group.failures) // _SAMPLE) or 1
-        sample = [split_node_id(failure.id) for failure in group.failures[::step]]
+        sample = [failure.test for failure in group.failures[::step]]
         starts: dict[tuple[str, str], list[str]] = defaultdict(list)
         for scope, name in sample:
             starts[scope, _start(name)].append(name)
@@ -57,8 +57,8 @@ class MainTests:
         worth_pooling = 2 * len(loose) >= len(sample) > 1
         return tables, OperatorTests(self._cases, group, loose, step) if worth_pooling else ()
 
-    def table_of(self, test_id: str) -> Table | None:
-        scope, name = split_node_id(test_id)
+    def table_of(self, test: NodeId) -> Table | None:
+        scope, name = test
         start = _start(name)
         return self._table(scope, start, name) if start else None
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from xputriage.model.ids import NodeId
 from xputriage.model.parameters import Parameter
 from xputriage.parameters.extract import brackets
 from xputriage.parameters.extract.decorators import Declared, Module, read_module
@@ -19,7 +20,7 @@ def bracket_parameters(
 ) -> tuple[Parameter, ...]:
     """Return the parameters behind the ids `scope::test[text]`, or () if the source differs."""
     module = _module(root, scope)
-    declared = module.pytest_parameters(scope.split("::")[1:], test) if module else []
+    declared = module.pytest_parameters(NodeId(scope).classes, test) if module else []
     if not module or not declared:
         return ()
     columns = brackets.split(texts, len(declared), module.dashed_strings)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from xputriage.model.causes import Group
-from xputriage.model.results import FAILING, node_id, split_node_id
+from xputriage.model.ids import NodeId
+from xputriage.model.results import FAILING
 from xputriage.parameters.extract import pytorch_names
 from xputriage.parameters.extract.case_index import CaseIndex
 from xputriage.parameters.extract.pytorch_names import dissect
@@ -85,14 +86,14 @@ class OperatorTests:
 
     def _scopes(self, start: str, end: str) -> list[str]:
         """The classes in which such a test fails, those that the sample missed included."""
-        places = (split_node_id(test) for test in self._ids if end in test and start in test)
+        places = (NodeId.parse(test) for test in self._ids if end in test and start in test)
         return sorted({scope for scope, name in places if name.startswith(start)})
 
     def _scattered(self, failing: Sequence[Failing]) -> bool:
         """Whether a failing test seldom fails so with another dtype. This saves a long search."""
         checked = failing[:: -(-len(failing) // _SPOT_CHECKS)]
         siblings = [
-            case.outcome in FAILING and node_id(case.scope, case.name) in self._ids
+            case.outcome in FAILING and str(NodeId(case.scope, case.name)) in self._ids
             for scope, stem, device, dtype in checked
             for case in self._cases.starting(scope, f"{stem}_{device}_")
             if case.outcome != "skipped" and case.name != f"{stem}_{device}_{dtype}"

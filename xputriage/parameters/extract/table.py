@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.model.causes import Failure
-from xputriage.model.results import Outcome, Suite, SuiteKey, split_node_id
+from xputriage.model.results import Outcome, Suite, SuiteKey
 
-_PLACES = (("device", "device"), ("suite", "name"), ("folder", "folder"))
+_PLACES = (("device", "device"), ("system", "os"), ("suite", "name"), ("folder", "folder"))
 
 
 class Case(NamedTuple):
@@ -45,7 +45,7 @@ class Table:
         return rows
 
     def row_of(self, failure: Failure) -> int | None:
-        scope, name = split_node_id(failure.id)
+        scope, name = failure.test
         return self._rows.get(failure.suite_key, {}).get(scope, {}).get(name)
 
     def where(self, rows: Sequence[int]) -> "Table":

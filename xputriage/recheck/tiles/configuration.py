@@ -113,11 +113,11 @@ def _arguments(traceback: str) -> dict[str, str]:
 
 def _values_of(failure: Failure, root: Path | None) -> dict[str, Fact]:
     # Other tests have an M, N and K too, which are no tile.
-    test = failure.id.partition("[")[0].lower()
+    test = str(failure.test.without_parameters()).lower()
     if not _PRODUCT.search(test):
         return {}
     found = _TRITON_TEST_DOT.search(failure.id)
-    named = found.groupdict() if found else named_parameters(failure.id, root)
+    named = found.groupdict() if found else named_parameters(failure.test, root)
     lowered = {
         key.lower(): value for key, value in (named or _arguments(failure.traceback)).items()
     }

@@ -6,10 +6,10 @@ import textwrap
 from collections.abc import Sequence
 
 from xputriage.errors import XputriageError
+from xputriage.messages.normalising import as_pattern
 from xputriage.messages.pasted import split_pasted
 from xputriage.model.causes import CATEGORIES, Group
 from xputriage.model.report import Report
-from xputriage.model.results import split_node_id
 from xputriage.rules.authoring.checking import BLANK
 from xputriage.rules.matching import RuleSet
 from xputriage.rules.parsing import DEFAULT_PRIORITY, suggest
@@ -18,22 +18,6 @@ from xputriage.support.text import printable
 
 _MOST_EXAMPLES, _MOST_WORDS, _LONGEST_EXAMPLE = 3, 24, 1000
 _EXCEPTION_TYPE = re.compile(r"[\w.]+(?:Error|Exception|Warning)\b:?\s*")
-_VARYING = re.compile(
-    r"(?P<address>\b0x[0-9a-fA-F]+)|(?P<path>(?:\b[A-Za-z]:)?(?:[/\\][\w.+-]+){2,})"
-    r"|(?P<number>(?<![\w.])-?\d+(?:\.\d+)*(?:e[-+]?\d+)?)|(?P<digits>\d+)"
-    r"|(?P<special>[\\.+*?()|\[\]{}^$])|(?P<other>[^ -~])"
-)
-_GENERAL = {
-    "address": r"0x[0-9a-fA-F]+",
-    "path": r"\S+",
-    "number": r"-?\d[\d.e+-]*",
-    "digits": r"\d+",
-    "other": ".",
-}
-
-
-def _generalise(found: re.Match[str]) -> str:
-    return _GENERAL.get(found.lastgroup or "", "\\" + found[0])
 
 
 def _wording(message: str) -> str:
@@ -66,7 +50,7 @@ def _draft(rules: RuleSet, messages: Sequence[str], test: str = "") -> str:
     wording = _wording(distinct[0])
     if not wording and not (test and distinct[0]):
         raise XputriageError("The message has no words to match. Give the whole error message.")
-    match = _VARYING.sub(_generalise, wording or distinct[0].rstrip(":"))
+    match = as_pattern(wording or distinct[0].rstrip(":"))
     examples = [each for each in distinct if pattern(match).search(encode(each))][:_MOST_EXAMPLES]
     rivals = [found.rule.priority + 1 for each in examples if (found := rules.diagnose(each))]
     lines = [
@@ -111,5 +95,5 @@ def _chosen(report: Report, group_id: str | None) -> Group:
 def draft_from_report(rules: RuleSet, report: Report, group_id: str | None) -> str:
     """Draft a rule for one group; by default the largest that no rule knows."""
     failures = _chosen(report, group_id).failures
-    test = split_node_id(failures[0].id)[1].partition("[")[0]
+    test = failures[0].test.function
     return _draft(rules, [failure.message for failure in failures], test)

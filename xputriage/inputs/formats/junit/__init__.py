@@ -1,1 +1,51 @@
-"""JUnit XML. `reader.read_junit` is the way in."""
+"""JUnit XML."""
+
+import re
+from collections.abc import Sequence
+
+from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats.junit.events import RefusedXmlError
+from xputriage.inputs.formats.junit.fragment import JUnitFragment
+from xputriage.inputs.formats.junit.reader import read_junit
+from xputriage.inputs.formats.logs import LOG_START, NEVER_LOGS
+from xputriage.inputs.fragments import Fragment
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.problems import Problem
+from xputriage.support.text import counted
+
+_JUNIT = re.compile(r"(?:^|>)\s*<test(?:suites?|case)[\s/>]", re.M)
+
+
+def recognises(source: Source, head: str) -> bool:
+    if not source.named and source.extension in NEVER_LOGS:
+        return False
+    found = _JUNIT.search(head)
+    if found is None:
+        return "<!ENTITY" in head and "<!DOCTYPE test" in head
+    # A test's captured output can hold a report.
+    return not LOG_START.search(head, 0, found.start()) or source.extension == ".xml"
+
+
+def read(source: Source, keeper: Keeper) -> Sequence[Fragment | Problem]:
+    try:
+        return read_junit(source, keeper)
+    except RefusedXmlError as refusal:
+        message = f"Refused: {refusal}. Get the report again from the test runner."
+        return [Problem(source.name, message, kind="unreadable")]
+
+
+def oddities(fragments: Sequence[Fragment]) -> list[Problem]:
+    """A night has hundreds of reports, so each kind of oddity gets one line."""
+    reports = [fragment for fragment in fragments if isinstance(fragment, JUnitFragment)]
+    warnings = []
+    if odd := [report for report in reports if report.miscount]:
+        more = f" (as in {counted(len(odd) - 1, 'other report')})" if len(odd) > 1 else ""
+        message = f"Its header's counts differ from the tests that it holds{more}. Subtests cause"
+        warnings.append(Problem(odd[0].source, f"{message} this, and so do edits."))
+    if odd := [report for report in reports if report.untraced_attempts]:
+        attempts = counted(sum(report.untraced_attempts for report in odd), "attempt")
+        message = f"{attempts} crashed and ran again; only the run's log can name the tests."
+        warnings.append(Problem(odd[0].source, message, kind="retried"))
+    for report in reports:
+        warnings += report.warnings
+    return warnings

@@ -3,8 +3,10 @@
 from xml.parsers.expat import XMLParserType
 
 from xputriage.inputs.formats.junit.fragment import JUnitFragment, seconds
-from xputriage.inputs.fragments import FailingOutcome, Fault, Keeper
-from xputriage.model.results import FAILING, UNNAMED, Outcome, split_node_id
+from xputriage.inputs.fragments import FailingOutcome
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.ids import UNNAMED, NodeId
+from xputriage.model.results import FAILING, Outcome
 from xputriage.support import limits
 
 _RESULTS: dict[str, FailingOutcome] = {"failure": "failed", "error": "error"}
@@ -39,7 +41,8 @@ class JUnitEvents:
         self._follows_nameless = False
         # Whether `end` has more to do than to count.
         self._busy = self._implies_failure = False
-        self._faults: list[Fault] = []
+        # Its errors, by test and position.
+        self._faults: list[tuple[NodeId, int]] = []
         self._outputs: list[str] = []
         # The element whose text is being collected.
         self._reading: tuple[str, dict[str, str], int] | None = None
@@ -115,8 +118,8 @@ class JUnitEvents:
             and not self._follows_nameless
             and message not in _SPECIAL
         ):
-            fault, key = self._keeper.fault(self._source, message, text), (known[0], name)
-            fault.seconds = seconds(time)
+            fault = self._keeper.fault(self._source, message, text, seconds(time))
+            key = NodeId(known[0], name)
             known[1][name], suite.faults[key] = _RESULTS[tag], [fault]
             suite.times.append(time)
             suite.note_failure(key)
@@ -148,7 +151,7 @@ class JUnitEvents:
         outermost = self._suite
         outermost.conclude(whole=not damage, repaired=self._repaired)
         if damage:
-            outermost.problem(damage)
+            outermost.problem("damaged", damage)
         if outermost.tests or outermost.problems or not self._fragments:
             self._fragments.append(outermost)
         return self._fragments
@@ -180,7 +183,7 @@ class JUnitEvents:
         suite = self._suite
         if self._scope or self._name:
             self._follows_nameless = False
-            suite.after_nameless.append((self._scope, self._name))
+            suite.after_nameless.append(NodeId(self._scope, self._name))
         else:
             suite.times.pop()
             suite.nameless.append(len(suite.times))
@@ -223,7 +226,7 @@ class JUnitEvents:
             if trail[-1][0] < position - 1:
                 trail.clear()
             else:
-                trail.append((position, (self._scope, self._name)))
+                trail.append((position, NodeId(self._scope, self._name)))
 
     def _mark_flaky(self) -> None:
         if self._case is not None and self._names.get(self._name) == "passed":
@@ -237,7 +240,7 @@ class JUnitEvents:
         elif name == "xputriage.id" and self._suite.derived and not (self._earlier or self._faults):
             classname = self._suite.classnames.get(self._scope, "")
             self._names.pop(self._name, None)
-            self._scope, self._name = split_node_id(value)
+            self._scope, self._name = NodeId.parse(value)
             self._suite.classnames.setdefault(self._scope, classname)
             self._names = self._suite.tests.setdefault(self._scope, {})
             self._names.setdefault(self._name, "passed")
@@ -265,28 +268,29 @@ class JUnitEvents:
 
     def _fail(self, outcome: FailingOutcome, message: str, text: str) -> None:
         suite = self._suite
-        fault = self._keeper.fault(self._source, message, text)
+        time = seconds(self._case.get("time", "")) if self._case else 0.0
         if self._case is None or not (self._scope or self._name):
             self._scope, self._name = "", f"{UNNAMED}{suite.failing_elements + 1}"
         elif message == _NOT_COLLECTED and not self._scope:
             self._names.pop(self._name, None)
             self._scope, self._name = suite.add_module(self._name)[0], ""
         elif message == _INTERNAL:
-            suite.problem("pytest stopped with an internal error, so tests may not have run.")
-        if self._case is not None:
-            fault.seconds = seconds(self._case.get("time", ""))
-        key = self._scope, self._name
+            suite.problem(
+                "unfinished", "pytest stopped with an internal error, so tests may not have run."
+            )
+        key = NodeId(self._scope, self._name)
+        fault = self._keeper.fault(self._source, message, text, time)
         suite.fail(key, "failed" if self._earlier == "failed" else outcome, fault)
         suite.note_failure(key)
-        self._faults.append(fault)
+        self._faults.append((key, len(suite.faults[key]) - 1))
 
     def _end_case(self) -> None:
         if self._implies_failure and not self._faults:
             self._fail("failed", "", "")
         if self._faults and self._outputs:
             output = self._keeper.output("\n".join(self._outputs))
-            for fault in self._faults:
-                fault.output = output
+            for key, position in self._faults:
+                self._suite.add_output(key, position, output)
         self._busy = self._implies_failure = False
         self._faults.clear()
         self._outputs.clear()

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from xputriage.inputs.fragments import Fragment, Key
-from xputriage.model.classnames import module_scope, scope_of
-from xputriage.model.report import MISSING_RESULTS, Problem
-from xputriage.model.results import PASSING, Outcome, node_id
+from xputriage.inputs.fragments import Fragment
+from xputriage.model.ids import NodeId, module_scope, scope_of
+from xputriage.model.problems import Problem
+from xputriage.model.report import MISSING_RESULTS
+from xputriage.model.results import PASSING, Outcome
 from xputriage.support.text import counted, one_line
 
 _UNNAMED = "xputriage.unnamed"
@@ -32,10 +33,10 @@ class JUnitFragment(Fragment):
     failing_elements: int = 0
     # The place in `times` and the key of each element that did not pass; skips count once a
     # failure has been seen.
-    trail: list[tuple[int, Key]] = field(default_factory=list)
+    trail: list[tuple[int, NodeId]] = field(default_factory=list)
     # How many named elements stood before each nameless one.
     nameless: list[int] = field(default_factory=list)
-    after_nameless: list[Key] = field(default_factory=list)
+    after_nameless: list[NodeId] = field(default_factory=list)
     has_suites: bool = False
     inner_problems: bool = False
     warnings: list[Problem] = field(default_factory=list)
@@ -60,7 +61,7 @@ class JUnitFragment(Fragment):
         self.classnames.setdefault(scope, dotted)
         return scope, self.tests.setdefault(scope, {})
 
-    def note_failure(self, key: Key) -> None:
+    def note_failure(self, key: NodeId) -> None:
         self.failing_elements += 1
         self.trail.append((len(self.times), key))
 
@@ -72,6 +73,8 @@ class JUnitFragment(Fragment):
             self.device = value
         elif self.derived and name.startswith("version."):
             self.versions[name.removeprefix("version.")] = value
+        elif self.derived and name == "xputriage.os":
+            self.os = value
         elif self.derived and name == "xputriage.folder":
             self.folder = value
         elif self.derived and name == "xputriage.failures_only":
@@ -85,7 +88,9 @@ class JUnitFragment(Fragment):
         if whole:
             self._check_header(repaired)
         if self.nameless and self.nameless[-1] == len(self.times):
-            self.problem("The run was interrupted, so tests have no result. See its log.")
+            self.problem(
+                "unfinished", "The run was interrupted, so tests have no result. See its log."
+            )
         elif self.nameless and self._ran_in_parallel():
             self.untraced_attempts = len(self.nameless)
         else:
@@ -111,15 +116,17 @@ class JUnitFragment(Fragment):
         tests, held = self._count("tests"), len(self.times) + len(self.nameless)
         if failures > self.failing_elements and not self.inner_problems:
             self.problem(
+                "damaged",
                 f"Its header counts {counted(failures, 'failure')}, but it holds "
-                f"{self.failing_elements:,}. Get the report again, or give the run's log too."
+                f"{self.failing_elements:,}. Get the report again, or give the run's log too.",
             )
         elif self.has_suites:
             return
         elif tests > held and (repaired or not held):
             self.problem(
+                "damaged",
                 f"Its header counts {counted(tests, 'test')}, but {held:,} could be read. "
-                "Get the report again."
+                "Get the report again.",
             )
         elif tests > held + self.failing_elements or failures < len(self.faults) * bool(tests):
             self.miscount = max(abs(tests - held), 1)
@@ -134,11 +141,11 @@ class JUnitFragment(Fragment):
             for key in overturned:
                 self.record(key, "failed")
             return
-        test, error = node_id(*overturned[0]), self.faults[overturned[0]][0].message
+        test, error = overturned[0], self.faults[overturned[0]][0].message
         message = (
             f"{counted(len(overturned), 'test')} passed after failing, such as {test}: {error}"
         )
-        self.warnings.append(Problem(self.source, one_line(message, 400)))
+        self.warnings.append(Problem(self.source, one_line(message, 400), kind="retried"))
 
     def _ran_in_parallel(self) -> bool:
         wall = seconds(self.header.get("time", ""))
@@ -146,7 +153,7 @@ class JUnitFragment(Fragment):
 
     def _link_last_failures(self) -> None:
         """XML names no process. Order shows one only where nothing passed from a failure on."""
-        last: list[Key] = []
+        last: list[NodeId] = []
         expected = len(self.times)
         for position, key in reversed(self.trail):
             if position < expected or self.outcome(key) in PASSING:
@@ -154,7 +161,7 @@ class JUnitFragment(Fragment):
             expected = position - 1
             if key in self.faults and key not in last[-1:]:
                 last.append(key)
-        crashed = any(fault.is_crash for faults in self.faults.values() for fault in faults)
+        crashed = any(fault.crashed for faults in self.faults.values() for fault in faults)
         if len(last) > 1 and not (crashed or self.nameless or self._ran_in_parallel()):
             self.after = dict(pairwise(last))
 

@@ -8,7 +8,7 @@ from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats.junit.events import JUnitEvents, RefusedXmlError
 from xputriage.inputs.formats.junit.fragment import JUnitFragment
 from xputriage.inputs.formats.junit.shortcut import CASE_START, NotPlainError, Shortcut
-from xputriage.inputs.fragments import Keeper
+from xputriage.inputs.keeper import Keeper
 from xputriage.support import limits
 
 _PIECE = 128 * limits.KIB

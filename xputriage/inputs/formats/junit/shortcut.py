@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from xputriage.inputs.formats.junit.events import JUnitEvents
 from xputriage.inputs.formats.junit.references import unescaped
-from xputriage.inputs.fragments import Keeper
+from xputriage.inputs.keeper import Keeper
 from xputriage.messages.tracebacks import without_outer_frames
 from xputriage.model.results import Outcome
 from xputriage.support.files import decode

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from xputriage.inputs.formats.logs.process_output import Passage
-from xputriage.inputs.fragments import Fragment, Key
+from xputriage.inputs.fragments import Fragment
+from xputriage.model.ids import NodeId
 
 
 @dataclass(eq=False)
@@ -24,7 +25,7 @@ class LogFragment(Fragment):
     # Output that shows a crash, from a file or a part of one that has no session.
     stray: list[Passage] = field(default_factory=list)
     # The test that was running when the session broke off with no sign of why.
-    interrupted: Key | None = None
+    interrupted: NodeId | None = None
     # It stands for the several sessions in which PyTorch's run_test.py retried and went on.
     retried: bool = False
     # It is run_test.py's word that a file failed, which adds nothing where a test of it did.

@@ -5,7 +5,7 @@ from collections.abc import Container
 from functools import lru_cache
 from itertools import islice
 
-from xputriage.inputs.fragments import Key
+from xputriage.model.ids import NodeId
 
 _PATH_PART = r"(?:[^\s\[\]:]|:(?=[\\/])| (?=[^\s-]))"
 _PATH = re.compile(rf"{_PATH_PART}{{0,400}}\.\w{{1,4}}|")
@@ -20,7 +20,7 @@ _GROUPED = re.compile(rf"([^\[]*|.*\]){_GROUP.pattern}")
 _LONGEST_PATH = 400
 
 
-def split_test(text: str, titles: Container[str] | None = None) -> tuple[Key, str] | None:
+def split_test(text: str, titles: Container[str] | None = None) -> tuple[NodeId, str] | None:
     """Return the test and the rest of the line.
 
     `titles` marks a summary line, whose rest starts with ` - `; they settle an ambiguous end.
@@ -35,12 +35,12 @@ def split_test(text: str, titles: Container[str] | None = None) -> tuple[Key, st
     elif text.startswith("[", end):
         end = _parameters_end(text, end, summary=titles is not None)
     group = _GROUP.match(text, end)
-    return (scope, text[start:end]), text[group.end() if group else end :]
+    return NodeId(scope, text[start:end]), text[group.end() if group else end :]
 
 
-def split_module(text: str) -> tuple[Key, str] | None:
+def split_module(text: str) -> tuple[NodeId, str] | None:
     found = _MODULE.match(text)
-    return ((found[1].replace("\\", "/"), ""), text[found.end() :]) if found else None
+    return (NodeId(found[1].replace("\\", "/"), ""), text[found.end() :]) if found else None
 
 
 def without_group(name: str) -> str:
@@ -49,10 +49,9 @@ def without_group(name: str) -> str:
     return grouped[1] if grouped else name
 
 
-def title_of(key: Key) -> str:
+def title_of(key: NodeId) -> str:
     """Return how pytest heads the test's section: `Class.test[1]`."""
-    classes = [part for part in key[0].split("::") if part and "." not in part]
-    return ".".join([*classes, key[1]])
+    return ".".join([*key.classes, key.name])
 
 
 @lru_cache(maxsize=1024)
@@ -61,7 +60,7 @@ def _scope(path: str, classes: str) -> str | None:
 
 
 def _titled_end(text: str, scope: str, start: int, titles: Container[str]) -> int:
-    classes = title_of((scope, ""))
+    classes = title_of(NodeId(scope))
     ends = (found.start() for found in islice(_SUMMARY_END.finditer(text, start), 20))
     return next((end for end in ends if classes + text[start:end] in titles), 0)
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from xputriage.inputs.formats.logs.lines import Excerpt
-from xputriage.inputs.fragments import Key
+from xputriage.model.ids import NodeId
+from xputriage.projects.facts import module_of
 from xputriage.support import limits
 
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.
@@ -23,7 +24,6 @@ _ALARMING = re.compile(r"(?i)\b(?:error|fatal|abort(?:ed)?|assertion)\b|exit cod
 _WARNING = re.compile(r"(?i)warn")
 _TEST_FRAME = re.compile(r' +File "([^"\n]+\.py)", line \d+,? in (test\w*)')
 _STACK_PART = re.compile(r"$| |(?:Current t|T)hread 0x|Extension modules:|~~~|\+\+\+|Binary file")
-_FRAME_LINES = re.compile(r'^ +File "[^\n]*", line \d+,? in [^\n]*(?:\n    [^\n]*)*\n?', re.M)
 # PyTorch adds parameters and a device to the name of a test's function.
 _GENERATED_SUFFIX = re.compile(r"(?=_)\w*?_(?:xpu|cpu|cuda|meta|True|False|\d+)(?:_|$)")
 # How many of the runner's lines a worker's output may come before.
@@ -64,18 +64,13 @@ def text_of(passages: list[Passage]) -> str:
     return "\n".join(passage.lines.text() for passage in passages)
 
 
-def without_source(output: str) -> str:
-    """Drop the frames of any stack: their source lines and test names are no evidence."""
-    return _FRAME_LINES.sub("", output) if 'File "' in output else output
-
-
-def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[Key]) -> dict[Key, Passage]:
+def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[NodeId]) -> dict[NodeId, Passage]:
     """Give each crashed test its stack. Both are in order; a stack names no parameters."""
     by_function: dict[tuple[str, str] | None, list[Passage]] = defaultdict(list)
     for stack in stacks:
         by_function[stack.test].append(stack)
     candidates = by_function_name(crashes)
-    paired: dict[Key, Passage] = {}
+    paired: dict[NodeId, Passage] = {}
     # One function's name may be the start of another's.
     for test in sorted(filter(None, by_function), key=lambda test: -len(test[1])):
         own = by_function[test]
@@ -89,19 +84,14 @@ def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[Key]) -> dict[Key, 
     return paired
 
 
-def by_function_name(keys: Iterable[Key]) -> dict[str, list[Key]]:
+def by_function_name(keys: Iterable[NodeId]) -> dict[str, list[NodeId]]:
     """Index tests by each name that their function could have."""
     index = defaultdict(list)
     for key in keys:
-        words = key[1].partition("[")[0].split("_", _MOST_WORDS)
+        words = key.function.split("_", _MOST_WORDS)
         for name in accumulate(words, "{}_{}".format):
             index[name].append(key)
     return index
-
-
-def module_of(path: str) -> str:
-    """torch-xpu-ops runs the functions of `test_ops.py` from `test_ops_xpu.py`."""
-    return path.partition("::")[0].rpartition("/")[2].removesuffix(".py").removesuffix("_xpu")
 
 
 class ProcessOutput:

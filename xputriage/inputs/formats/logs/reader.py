@@ -18,8 +18,8 @@ from xputriage.inputs.formats.logs.pytest.session import (
     is_test_title,
 )
 from xputriage.inputs.formats.logs.unittest_session import UnittestSession
-from xputriage.inputs.fragments import Keeper
-from xputriage.model.results import PROCESS
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.ids import PROCESS, NodeId
 from xputriage.support.text import one_line
 
 _PROGRESS_LINE = re.compile(
@@ -90,7 +90,9 @@ class _Log:
     def finish(self) -> list[LogFragment]:
         self._begin(None)
         if self._goes_on and self._last and not self._last.problems:
-            self._last.problem("It stops before run_test.py has run the rest of the file.")
+            self._last.problem(
+                "unfinished", "It stops before run_test.py has run the rest of the file."
+            )
         return self._fragments
 
     def _end_of_inner(self, session: Session, number: int) -> int:
@@ -128,12 +130,14 @@ class _Log:
             self._begin(UnittestSession(name, self._keeper))
         elif _REFUSAL.match(line):
             self._fragments.append(LogFragment(name))
-            self._fragments[-1].problem(f"pytest did not start: {one_line(line, 200)}")
+            self._fragments[-1].problem(
+                "no-results", f"pytest did not start: {one_line(line, 200)}"
+            )
         elif "failed!" in line and (failed := retries.FAILED_FILE.match(line)):
             printed = text_of(self._crashes_aside())
             self._fragments.append(retries.failed_file(name, failed, printed, self._keeper))
         elif self._last and not self._last.problems and _JOB_ENDED.match(line):
-            self._last.problem(f"Later tests may not have run: {one_line(line, 200)}")
+            self._last.problem("unfinished", f"Later tests may not have run: {one_line(line, 200)}")
         elif self._conftest_error is not None:
             self._conftest_error.add(line)
         elif _BROKEN_CONFTEST.match(line):
@@ -148,8 +152,8 @@ class _Log:
         if self._conftest_error is not None:
             fragment = LogFragment(name)
             fault = self._keeper.fault(name, "", self._conftest_error.text())
-            fragment.fail(("", PROCESS + self._source.file_name), "error", fault)
-            fragment.problem("pytest could not load a conftest.py, so no test ran.")
+            fragment.fail(NodeId("", PROCESS + self._source.file_name), "error", fault)
+            fragment.problem("unfinished", "pytest could not load a conftest.py, so no test ran.")
             self._fragments.append(fragment)
         self._crashes_aside()
         self._session, self._conftest_error = session, None

@@ -5,8 +5,10 @@ from itertools import chain
 
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import split_module, split_test
-from xputriage.inputs.fragments import Fault, Keeper, Key
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.ids import NodeId, ends_in, file_of
 from xputriage.model.results import FAILING, PASSING
+from xputriage.model.run import Fault
 
 # Another session of the same file follows each of these.
 GOES_ON = re.compile(
@@ -22,9 +24,9 @@ _TOO_LONG = re.compile(r"^Command took >\w{1,20}", re.M)
 
 def is_same_file(earlier: LogFragment, later: LogFragment) -> bool:
     """A process that failed before pytest started leaves no session to go on from."""
-    files = {scope.partition("::")[0] for scope in later.tests}
+    files = set(map(file_of, later.tests))
     scopes = chain((earlier.interrupted or ())[:1], earlier.files, reversed(earlier.tests))
-    found = (scope.partition("::")[0] in files for scope in scopes)
+    found = (file_of(scope) in files for scope in scopes)
     return not files or not earlier.tests or any(found)
 
 
@@ -33,9 +35,9 @@ def continue_with(earlier: LogFragment, later: LogFragment, marker: str) -> None
     if "retrying" in marker.lower():
         for scope, names in later.tests.items():
             for name, outcome in names.items():
-                if outcome in PASSING and earlier.outcome((scope, name)) in FAILING:
+                if outcome in PASSING and earlier.outcome(NodeId(scope, name)) in FAILING:
                     earlier.tests[scope][name] = "flaky"
-                    earlier.faults.pop((scope, name), None)
+                    earlier.faults.pop(NodeId(scope, name), None)
         if earlier.interrupted and later.outcome(earlier.interrupted) in PASSING:
             later.record(earlier.interrupted, "flaky")
     # That the earlier session stopped has cost no result.
@@ -59,10 +61,10 @@ def note_consistent_failure(fragment: LogFragment, line: str) -> bool:
         return False
     scope, name = found[0]
     scopes = chain((fragment.interrupted or ())[:1], reversed(fragment.tests))
-    key: Key = next((s for s in scopes if f"/{scope}".endswith(f"/{s}")), scope), name
+    key = NodeId(next((s for s in scopes if ends_in(scope, s)), scope), name)
     if key not in fragment.faults and not fragment.retried:
         return False
-    fragment.rooted_paths.add(scope.partition("::")[0])
+    fragment.rooted_paths.add(file_of(scope))
     if key not in fragment.faults:
         fragment.fail(
             key, "error", Fault(fragment.source, "run_test.py gave up after three attempts")
@@ -81,5 +83,5 @@ def failed_file(source: str, line: re.Match[str], printed: str, keeper: Keeper) 
         why = line[2].strip() or "".join(_TOO_LONG.findall(printed)[-1:])
         fault = Fault(source, f"run_test.py says that the file failed. {why}".strip())
     fragment = LogFragment(source, failed_file=module)
-    fragment.fail((f"test/{module}.py", ""), "error", fault)
+    fragment.fail(NodeId(f"test/{module}.py"), "error", fault)
     return fragment

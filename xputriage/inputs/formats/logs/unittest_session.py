@@ -6,9 +6,11 @@ from collections import Counter
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.inputs.formats.logs.process_output import ProcessOutput, text_of
-from xputriage.inputs.fragments import DIED_IN_TEST, FailingOutcome, Fault, Keeper, Key
-from xputriage.model.classnames import scope_of
-from xputriage.model.results import FAILING, Outcome, node_id
+from xputriage.inputs.fragments import FailingOutcome
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.ids import NodeId, scope_of
+from xputriage.model.results import FAILING, Outcome
+from xputriage.model.run import Fault
 from xputriage.support.text import counted, one_line
 
 # PyTorch puts values such as `-1` into a test's name.
@@ -38,12 +40,12 @@ _OUTCOMES: dict[str, Outcome] = {
 _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 
 
-def _key(name: str, dotted: str) -> Key:
+def _key(name: str, dotted: str) -> NodeId:
     if "_FailedTest" in dotted:
         module = dotted.partition("_FailedTest.")[2] or name
-        return scope_of(module), ""
+        return NodeId(scope_of(module))
     # Python 3.11 repeats the test's name inside the brackets.
-    return scope_of(dotted.removesuffix(f".{name}")), "" if name in _FIXTURES else name
+    return NodeId(scope_of(dotted.removesuffix(f".{name}")), "" if name in _FIXTURES else name)
 
 
 class UnittestSession:
@@ -51,13 +53,13 @@ class UnittestSession:
         self.fragment = LogFragment(source)
         self.closed = False
         self._keeper, self._printed = keeper, ProcessOutput()
-        self._running: Key | None = None
-        self._last_failure: Key | None = None
-        self._block: tuple[Key, FailingOutcome, Excerpt] | None = None
+        self._running: NodeId | None = None
+        self._last_failure: NodeId | None = None
+        self._block: tuple[NodeId, FailingOutcome, Excerpt] | None = None
         self._in_heading = False
         self._blocks = 0
         self._not_imported: set[str] = set()
-        self._output: dict[Key, str] = {}
+        self._output: dict[NodeId, str] = {}
         self._ran: int | None = None
         self._counts: Counter[str] = Counter()
 
@@ -115,8 +117,8 @@ class UnittestSession:
             self._blocks += 1
             traceback, *printed = _BUFFERED.split(body.text())
             fault = self._keeper.fault(self.fragment.source, "", traceback)
-            fault.output = self._keeper.output("\n".join([self._output.pop(key, ""), *printed]))
-            self.fragment.fail(key, outcome, fault)
+            output = self._keeper.output("\n".join([self._output.pop(key, ""), *printed]))
+            self.fragment.fail(key, outcome, fault._replace(output=output))
 
     def finish(self) -> LogFragment:
         self._close_block()
@@ -125,13 +127,13 @@ class UnittestSession:
         named = Counter[Outcome]()
         for scope, names in fragment.tests.items():
             for name, outcome in list(names.items()):
-                if outcome in FAILING and (scope, name) not in fragment.faults:
+                if outcome in FAILING and (key := NodeId(scope, name)) not in fragment.faults:
                     if self.closed and self._blocks >= failures:
                         # The test printed a word that looked like its verdict.
                         del names[name]
                         continue
-                    output = self._output.get((scope, name), "")
-                    fragment.faults[scope, name] = [Fault(fragment.source, "", output=output)]
+                    output = self._output.get(key, "")
+                    fragment.faults[key] = [Fault(fragment.source, "", output=output)]
                 # A module that cannot be imported counts as a test; a class's set-up does not.
                 named[outcome] += bool(name) or scope in self._not_imported
         if not self.closed:
@@ -154,22 +156,26 @@ class UnittestSession:
         fragment = self.fragment
         passages = self._printed.since(self._printed.moment)
         if any(p.fatal or (p.alarming and self._running) for p in passages):
-            output = self._keeper.output(text_of(passages))
             if self._running:
-                fault = Fault(fragment.source, DIED_IN_TEST, output=output)
+                fault = self._keeper.death(fragment.source, text_of(passages))
                 fragment.fail(self._running, "error", fault)
             else:
                 fragment.stray = passages
         else:
             fragment.interrupted = self._running
         if self._running:
-            test = one_line(node_id(*self._running), 200)
+            test = one_line(str(self._running), 200)
             fragment.problem(
-                f"unittest did not finish, during {test}, so later tests have no result."
+                "unfinished",
+                f"unittest did not finish, during {test}, so later tests have no result.",
             )
         elif self._ran is not None:
-            fragment.problem(f"It stops before the verdict on its {counted(self._ran, 'test')}.")
+            fragment.problem(
+                "unfinished", f"It stops before the verdict on its {counted(self._ran, 'test')}."
+            )
         elif fragment.knows_order:
-            fragment.problem("It stops before unittest's closing line. Get the whole log.")
+            fragment.problem(
+                "unfinished", "It stops before unittest's closing line. Get the whole log."
+            )
         else:
             fragment.failures_only = True

@@ -1,12 +1,13 @@
 """The part of pytest's console output in which tests run: dots, `-v` lines and xdist's lines."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import split_test
 from xputriage.inputs.formats.logs.process_output import ProcessOutput, text_of
-from xputriage.inputs.fragments import Keeper, Key
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.ids import NodeId
 from xputriage.model.results import FAILING, Outcome
 
 OUTCOMES: dict[str, Outcome] = {
@@ -56,20 +57,21 @@ class Progress:
         self._fragment, self._keeper, self._printed = fragment, keeper, printed
         self.dots: Counter[Outcome] = Counter()
         # Each line that told of a failure, in order.
-        self.failures: list[tuple[Key, Outcome]] = []
+        self.failures: list[tuple[NodeId, Outcome]] = []
         self.parallel = False
+        self.order: dict[str, list[NodeId]] = defaultdict(list)
         # Tests that have started and not ended, with the moment of their start.
-        self.running: dict[Key, int] = {}
+        self.running: dict[NodeId, int] = {}
         # Tests whose last attempt so far was to be run again.
-        self.retried: set[Key] = set()
+        self.retried: set[NodeId] = set()
         # What was printed while a test failed or its worker crashed.
-        self.output: dict[Key, str] = {}
+        self.output: dict[NodeId, str] = {}
         self.last_result = 0
         self._down: set[str] = set()
         self._worker_moments: dict[str, int] = {}
-        self._last_failures: dict[str, Key] = {}
+        self._last_failures: dict[str, NodeId] = {}
         # With `-s` the verdict comes after the test's output, which may hold such words too.
-        self._pending: tuple[Key, str] | None = None
+        self._pending: tuple[NodeId, str] | None = None
 
     def feed(self, line: str) -> None:
         if "[gw" in line and self._worker_line(line):
@@ -101,7 +103,7 @@ class Progress:
             self._down.add(worker[1])
         return bool(test) or not worker.start()
 
-    def _test_line(self, key: Key, rest: str) -> None:
+    def _test_line(self, key: NodeId, rest: str) -> None:
         verdict, reason = (_verdict(rest), _REASON.match(rest)) if rest else (None, None)
         if " " in key[0] and rest and not verdict and not self._is_known_file(key[0]):
             # A sentence that mentions a test.
@@ -114,7 +116,7 @@ class Progress:
         if verdict and verdict[2] and not verdict[1].startswith("SUB"):
             # No output stands in such a line, so the name runs up to the verdict.
             more = _REST_OF_NAME.match(rest[: verdict.start()])
-            key = (key[0], key[1] + more[0]) if more else key
+            key = NodeId(key.scope, key.name + more[0]) if more else key
         self.running.setdefault(key, self._printed.event())
         if not self.parallel:
             self._pending = key, ""
@@ -124,7 +126,7 @@ class Progress:
     def _is_known_file(self, scope: str) -> bool:
         return scope in self._fragment.tests or "/" in scope.rpartition(" ")[2]
 
-    def _verdict_line(self, key: Key, text: str, verdict: re.Match[str] | None) -> None:
+    def _verdict_line(self, key: NodeId, text: str, verdict: re.Match[str] | None) -> None:
         self._printed.add(text[: verdict.start() if verdict else None].strip())
         if verdict and self._pending:
             self._pending = key, verdict[1]
@@ -150,7 +152,7 @@ class Progress:
         self._printed.add(dots["output"] or "")
         return True
 
-    def _result(self, worker: str, key: Key, word: str) -> None:
+    def _result(self, worker: str, key: NodeId, word: str) -> None:
         fragment, outcome = self._fragment, OUTCOMES.get(word)
         if worker in self._down:
             self._claim(key, self._worker_moments.get(worker, 0), crashed=True)
@@ -160,6 +162,7 @@ class Progress:
         self.last_result = self._worker_moments[worker] = self._printed.event()
         if not word.startswith("SUB"):
             self.running.pop(key, None)
+            self.order[worker].append(key)
         if word == "RERUN":
             self.retried.add(key)
             # It stays a failure unless a later attempt is seen to pass.
@@ -171,11 +174,11 @@ class Progress:
             fragment.record(key, outcome)
             self._link(worker, key, outcome)
 
-    def _claim(self, key: Key, since: int, crashed: bool) -> None:
+    def _claim(self, key: NodeId, since: int, crashed: bool) -> None:
         if passages := self._printed.claim(key[1], since, crashed):
             self.output[key] = self._keeper.output(text_of(passages))
 
-    def _link(self, worker: str, key: Key, outcome: Outcome) -> None:
+    def _link(self, worker: str, key: NodeId, outcome: Outcome) -> None:
         self._fragment.knows_order = True
         if outcome in FAILING:
             self.failures.append((key, outcome))

@@ -9,8 +9,11 @@ from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.inputs.formats.logs.node_ids import split_module, split_test, title_of, without_group
 from xputriage.inputs.formats.logs.pytest.progress import OUTCOMES, RESULT_START
-from xputriage.inputs.fragments import FailingOutcome, Fault, Keeper, Key
-from xputriage.model.results import UNNAMED, Outcome, split_node_id
+from xputriage.inputs.fragments import FailingOutcome
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.ids import UNNAMED, NodeId, ends_in
+from xputriage.model.results import Outcome
+from xputriage.model.run import Fault
 
 # `--tb=long` parts its frames with `_ _ _`.
 TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+$")
@@ -37,7 +40,7 @@ class _Section:
     outcome: FailingOutcome
     fault: Fault
     # A crash's section gives its test's whole id, and a collection error's its file.
-    rooted: Key | None
+    rooted: NodeId | None
     # The first file in the traceback that is not an installed package's.
     file: str
     in_teardown: bool
@@ -47,7 +50,7 @@ class _Section:
 class _Entry:
     """A line of the short summary."""
 
-    key: Key
+    key: NodeId
     outcome: FailingOutcome
     message: Excerpt
     subtest: bool
@@ -124,19 +127,19 @@ class Sections:
         (title, body, captured), self._open = self._open, None
         text = body.text()
         fault = self._keeper.fault(self._fragment.source, "", text)
-        fault.output = self._keeper.output(captured.text())
+        fault = fault._replace(output=self._keeper.output(captured.text()))
         test, rooted = _test_in(title), None
         if title == f"{_COLLECTING}test session":
             # pytest 7 does not say which conftest.py broke, here or in its report.
-            rooted = "", f"{UNNAMED}1"
+            rooted = NodeId("", f"{UNNAMED}1")
         elif title.startswith(_COLLECTING):
-            rooted = title.removeprefix(_COLLECTING).replace("\\", "/"), ""
+            rooted = NodeId(title.removeprefix(_COLLECTING).replace("\\", "/"))
         elif crashed := _CRASHED_IN.match(text):
-            scope, name = split_node_id(crashed[2].replace("\\\\", "\\").replace("\\'", "'"))
-            rooted = scope, without_group(name)
+            scope, name = NodeId.parse(crashed[2].replace("\\\\", "\\").replace("\\'", "'"))
+            rooted = NodeId(scope, without_group(name))
         if rooted:
             test = title_of(rooted)
-            self._fragment.rooted_paths.add(rooted[0].partition("::")[0])
+            self._fragment.rooted_paths.add(rooted.file)
         self._titles.add(test)
         outcome: FailingOutcome = "error" if title.startswith("ERROR ") else "failed"
         file, in_teardown = self._note_files(text), title.startswith("ERROR at teardown")
@@ -153,7 +156,9 @@ class Sections:
                 first = path
         return first
 
-    def record(self, shown: Sequence[tuple[Key, Outcome]], counts: Counter[Outcome] | None) -> int:
+    def record(
+        self, shown: Sequence[tuple[NodeId, Outcome]], counts: Counter[Outcome] | None
+    ) -> int:
         """Give each failing test its faults, and return how many failures were listed.
 
         `shown` are the failures in the `-v` lines, and `counts` is the closing line. Tests can
@@ -162,10 +167,10 @@ class Sections:
         self.close()
         entries = self._entries if counts is None else self._real_entries(counts)
         in_summary = Counter[Outcome](entry.outcome for entry in entries)
-        named: list[tuple[Key, Outcome]] = [(entry.key, entry.outcome) for entry in entries]
+        named: list[tuple[NodeId, Outcome]] = [(entry.key, entry.outcome) for entry in entries]
         named += [(key, outcome) for key, outcome in shown if not in_summary[outcome]]
         listed = Counter(outcome for _, outcome in named)
-        waiting: dict[tuple[str, str], deque[Key]] = defaultdict(deque)
+        waiting: dict[tuple[str, str], deque[NodeId]] = defaultdict(deque)
         for key, outcome in named:
             waiting[title_of(key), outcome].append(key)
         own_failures = set()
@@ -191,16 +196,16 @@ class Sections:
         titled = [entry for entry in later if title_of(entry.key) in self._titles]
         return next((each for each in (titled, later) if len(each) >= failures), self._entries)
 
-    def _fail(self, key: Key, section: _Section) -> None:
+    def _fail(self, key: NodeId, section: _Section) -> None:
         fragment = self._fragment
         fragment.fail(key, section.outcome, section.fault)
         # JUnit has a crash as an error.
-        if section.fault.is_crash and fragment.faults[key][0].is_crash:
+        if section.fault.crashed and fragment.faults[key][0].crashed:
             fragment.tests[key[0]][key[1]] = "error"
 
-    def _explain_from_summary(self, entries: Iterable[_Entry], own_failures: set[Key]) -> None:
+    def _explain_from_summary(self, entries: Iterable[_Entry], own_failures: set[NodeId]) -> None:
         fragment, explained = self._fragment, set(self._fragment.faults)
-        subtests, whole = set[Key](), set[Key]()
+        subtests, whole = set[NodeId](), set[NodeId]()
         for entry in entries:
             (subtests if entry.subtest else whole).add(entry.key)
             if entry.key not in explained:
@@ -208,14 +213,14 @@ class Sections:
                 fragment.fail(entry.key, entry.outcome, fault)
         self.counted_twice = len((explained - own_failures) | (subtests - whole))
 
-    def _from_title(self, section: _Section) -> Key | None:
+    def _from_title(self, section: _Section) -> NodeId | None:
         head, bracket, parameters = section.title.partition("[")
         if " " in head or "test" not in head.lower() or not section.fault.message:
             return None
         *classes, name = head.split(".")
         files = self._fragment.files
         file = next(iter(files)) if len(files) == 1 else section.file
-        return "::".join(filter(None, [file, *classes])), name + bracket + parameters
+        return NodeId("::".join(filter(None, [file, *classes])), name + bracket + parameters)
 
 
 def _test_in(title: str) -> str:
@@ -224,15 +229,12 @@ def _test_in(title: str) -> str:
     return without_group(found[1] or found[2]) if found else title
 
 
-def _take(keys: deque[Key] | None, section: _Section) -> Key | None:
+def _take(keys: deque[NodeId] | None, section: _Section) -> NodeId | None:
     """Two files can have one title; their sections come in the order of the tests."""
     if not keys:
         return None
     if section.rooted:
-        return next((key for key in keys if _is_same_file(key, section.rooted)), None)
+        return next(
+            (k for k in keys if ends_in(section.rooted.scope, k.scope.rpartition("../")[2])), None
+        )
     return keys.popleft() if len(keys) > 1 else keys[0]
-
-
-def _is_same_file(key: Key, rooted: Key) -> bool:
-    path = key[0].rpartition("../")[2]
-    return f"/{rooted[0]}".endswith(f"/{path}")

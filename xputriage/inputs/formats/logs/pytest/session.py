@@ -13,8 +13,11 @@ from xputriage.inputs.formats.logs.process_output import (
 )
 from xputriage.inputs.formats.logs.pytest.progress import Progress
 from xputriage.inputs.formats.logs.pytest.sections import TITLE, Sections
-from xputriage.inputs.fragments import DIED_IN_TEST, Fault, Keeper, Key
-from xputriage.model.results import FAILING, UNNAMED, Outcome, node_id
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.ids import UNNAMED, NodeId
+from xputriage.model.platform import system_of
+from xputriage.model.results import FAILING, Outcome
+from xputriage.model.run import Fault, Process
 from xputriage.support.text import counted, one_line
 
 _COUNT = r"\d{1,9} [a-z ]{1,30}"
@@ -33,7 +36,7 @@ _SELECTED = re.compile(
     r"|(?:\d+ workers? |gw0 )\[(\d{1,9})(?: items?)?\]"
 )
 _HEADER = re.compile(
-    r"(?:platform|cachedir|configfile|plugins|hypothesis profile|timeout(?: \w+)?|created|testpaths"
+    r"(?:cachedir|configfile|plugins|hypothesis profile|timeout(?: \w+)?|created|testpaths"
     r"|benchmark|metadata|asyncio)[: ]"
 )
 # Sharding plugins list every test, relative to the rootdir.
@@ -139,6 +142,8 @@ class Session:
         if line.startswith("rootdir: "):
             rootdir = re.split(r", (?:configfile|inifile|testpaths):", line[9:])[0]
             self.fragment.rootdir = rootdir.strip().replace("\\", "/")
+        elif self.headed and line.startswith("platform "):
+            self.fragment.os = system_of(line.partition(" --")[0])
         elif selected := _SELECTED.match(line):
             self._selected = int(selected[2] or selected[1] or selected[3])
             self._uses_xdist = bool(selected[3])
@@ -176,12 +181,14 @@ class Session:
             self._drop_misread_verdicts()
         if self._internal_error:
             fault = self._keeper.fault(fragment.source, "", self._internal_error.text())
-            fragment.fail(("", f"{UNNAMED}pytest's internal error"), "error", fault)
+            fragment.fail(NodeId("", f"{UNNAMED}pytest's internal error"), "error", fault)
             self._stopped = self._stopped or "internal error"
         self._count_unnamed(counts)
         self._check_whole(counts)
         self._add_output()
         fragment.forget_failed_attempts()
+        if fragment.knows_order:
+            fragment.processes = [Process(w, tuple(tests)) for w, tests in progress.order.items()]
         return fragment
 
     def _drop_misread_verdicts(self) -> None:
@@ -200,14 +207,13 @@ class Session:
         for key in (*(key for key, _ in self._progress.failures), *self._progress.retried):
             if fragment.outcome(key) in FAILING:
                 fragment.faults.setdefault(key, [Fault(fragment.source, "")])
-        crashes = [key for key, faults in fragment.faults.items() if faults[-1].is_crash]
+        crashes = [key for key, faults in fragment.faults.items() if faults[-1].crashed]
         if crashes and not fragment.knows_order:
             for key, stack in pair_stacks(self._printed.since(0), crashes).items():
                 output.setdefault(key, self._keeper.output(text_of([stack])))
         for key, printed in output.items():
-            if faults := fragment.faults.get(key):
-                fault = next((fault for fault in faults if fault.is_crash), faults[0])
-                fault.output = f"{fault.output}\n{printed}".strip()
+            if key in fragment.faults:
+                fragment.add_output(key, fragment.crash_of(key) or 0, printed)
 
     def _count_unnamed(self, counts: Counter[Outcome]) -> None:
         """Count what the closing line or the dots have beyond the tests that are named."""
@@ -231,12 +237,16 @@ class Session:
     def _check_whole(self, counts: Counter[Outcome]) -> None:
         fragment, progress, selected = self.fragment, self._progress, self._selected
         if self._stopped and not self._stopped_at_the_end():
-            fragment.problem(f"pytest stopped early ({one_line(self._stopped, 100)}).")
+            fragment.problem(
+                "unfinished", f"pytest stopped early ({one_line(self._stopped, 100)})."
+            )
         elif self.closed:
             # Without xdist pytest says when it stops, and plugins may drop tests silently.
             if self._uses_xdist and selected and counts.total() < selected:
                 tests = counted(selected, "test")
-                fragment.problem(f"pytest selected {tests}, but reported {counts.total():,}.")
+                fragment.problem(
+                    "unfinished", f"pytest selected {tests}, but reported {counts.total():,}."
+                )
         elif not self.headed and not progress.dots and self._names_only_failures():
             fragment.failures_only = not self._died()
             fragment.knows_order, fragment.after = False, {}
@@ -246,8 +256,10 @@ class Session:
             running = next(reversed(progress.running), None)
             if not self._died() and len(progress.running) == 1:
                 fragment.interrupted = running
-            during = f", during {one_line(node_id(*running), 200)}" if running else ""
-            fragment.problem(f"pytest did not finish{during}, so later tests have no result.")
+            during = f", during {one_line(str(running), 200)}" if running else ""
+            fragment.problem(
+                "unfinished", f"pytest did not finish{during}, so later tests have no result."
+            )
 
     def _stopped_at_the_end(self) -> bool:
         if "during collection" in self._stopped:
@@ -273,13 +285,12 @@ class Session:
         if key is None:
             self.fragment.stray = passages
         else:
-            output = self._keeper.output(text_of(passages))
             self.fragment.fail(
-                key, "error", Fault(self.fragment.source, DIED_IN_TEST, output=output)
+                key, "error", self._keeper.death(self.fragment.source, text_of(passages))
             )
         return True
 
-    def _victim(self, passages: list[Passage]) -> Key | None:
+    def _victim(self, passages: list[Passage]) -> NodeId | None:
         running = list(self._progress.running)
         stacks = [passage for passage in passages if passage.test][-10:]
         if named := [key for key in running if any(stack.names(key[1]) for stack in stacks)]:

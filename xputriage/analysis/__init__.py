@@ -1,1 +1,0 @@
-"""Pure steps from results to causes."""

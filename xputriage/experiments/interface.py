@@ -1,0 +1,27 @@
+"""What every experiment rests on: run these tests, and judge them."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from xputriage.model.causes import Failure, Group
+from xputriage.support.children import Ending
+
+Result = Literal["same-cause", "another-cause", "passes-alone", "not-run"]
+
+
+class Trial(NamedTuple):
+    result: Result
+    ending: Ending
+    # The other cause, how the process died, or why nothing ran.
+    reason: str = ""
+    # The id and category of another cause, where it has them.
+    other: tuple[str, str] | None = None
+
+
+class NotRunnable(Exception):
+    """A test cannot be run again. The message says why."""
+
+
+class Lab(Protocol):
+    def trial(self, group: Group, failures: Sequence[Failure]) -> Trial:
+        """Run failures of one file in a fresh process, and compare them with the first's cause."""

@@ -1,0 +1,52 @@
+"""Judges a run against its lists, its baseline and its expected size."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime, timezone
+
+from xputriage.gate.baseline import Baseline
+from xputriage.gate.counts import check_counts, is_counted_again, parse_expectations
+from xputriage.gate.statuses import with_statuses
+from xputriage.known.entries import KnownFailures, ignored_line
+from xputriage.known.matching import match_entries
+from xputriage.model.problems import Problem
+from xputriage.model.report import Report
+
+
+def apply_gate(
+    report: Report,
+    known: KnownFailures | None,
+    baseline: Report | None,
+    expect_tests: Sequence[str] = (),
+    max_shrink: float = 5.0,
+    today: date | None = None,
+) -> Report:
+    """Judge the run. What a saved report says stands until the same thing is checked again."""
+    expected = parse_expectations(expect_tests)
+    earlier = Baseline(baseline, report.suites) if baseline is not None else None
+    short, oddities = check_counts(report, earlier, expected, max_shrink)
+    lists = known or KnownFailures()
+
+    def standing(found: Iterable[Problem]) -> Iterator[Problem]:
+        return (p for p in found if not is_counted_again(p, report, earlier, expected))
+
+    problems = [
+        problem
+        for problem in standing(report.problems)
+        if problem.kind != "list-unavailable" or problem.source not in lists.fetched
+    ]
+    warnings = [w for w in standing(report.warnings) if w.step != "known" or known is None]
+    matches = match_entries(lists.entries, report)
+    if known is not None or earlier is not None:
+        today = today or datetime.now(timezone.utc).date()
+        report = with_statuses(report, matches, earlier, today)
+    ignored = (
+        ignored_line(match.entry.source, match.entry.text, match.selection.why_ignored)
+        for match in matches
+        if match.selection.why_ignored
+    )
+    return replace(
+        report,
+        problems=tuple(dict.fromkeys((*problems, *lists.problems, *short))),
+        warnings=tuple(dict.fromkeys((*warnings, *oddities, *lists.warnings, *ignored))),
+    )

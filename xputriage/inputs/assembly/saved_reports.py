@@ -1,0 +1,75 @@
+"""Takes saved reports apart into fragments, like those of the files that they were made from."""
+
+from collections import Counter
+from collections.abc import Iterable, Set
+from dataclasses import replace
+from posixpath import basename
+
+from xputriage.inputs.assembly.identifying import Identifier
+from xputriage.inputs.assembly.merging import Suites, repeats
+from xputriage.inputs.formats.interface import SavedReport
+from xputriage.inputs.fragments import Fragment
+from xputriage.model.ids import NodeId
+from xputriage.model.problems import Problem
+from xputriage.model.report import Report
+from xputriage.model.run import Fault
+
+_SUPERSEDED = "Passed over: it is an earlier report of files that have just been read again."
+
+
+def add_saved(
+    saved: Iterable[SavedReport], suites: Suites, identifier: Identifier, sources: Set[str]
+) -> tuple[list[Report], list[Problem]]:
+    """Return the reports that added anything, and warnings. `sources` were read raw."""
+    raw = suites.parts()
+    missing = {(basename(p.source), p.message) for part in raw for p in part.problems}
+    used: list[Report] = []
+    warnings = []
+    for name, named, report in saved:
+        report = replace(report, sources=report.sources or (name,))
+        fragments = _fragments(name, report, identifier)
+        known = all((basename(p.source), p.message) in missing for p in report.problems)
+        if report in used or (known and repeats(fragments, raw)):
+            continue
+        if not named and set(report.sources) <= sources:
+            warnings.append(Problem(name, _SUPERSEDED, kind="passed-over"))
+            continue
+        used.append(report)
+        for fragment in fragments:
+            # Like an archive, a saved report is a folder.
+            suites.add(fragment, folder=name)
+    return used, warnings
+
+
+def _fragments(name: str, report: Report, identifier: Identifier) -> list[Fragment]:
+    parts = {
+        suite.key: Fragment(
+            name,
+            *suite.key,
+            identifier.project.name if identifier.project else suite.project,
+            dict(suite.versions),
+            suite.started,
+            suite.os,
+            suite.runner,
+            {scope: dict(names) for scope, names in suite.tests.items()},
+            dict(suite.classnames),
+            Counter(suite.unnamed),
+            suite.failures_only,
+            derived=True,
+        )
+        for suite in report.suites
+    }
+    for group in report.groups:
+        for f in group.failures:
+            part, test = parts[f.suite_key], f.test
+            texts = f.source, f.message, f.location, f.environment, f.traceback, f.output
+            part.fail(test, f.outcome, Fault(*texts, f.seconds, f.crashed, (group, f)))
+            part.faults[test] += (Fault(f.source, e.message, e.location) for e in f.further_errors)
+            if f.follows:
+                part.after[test] = NodeId.parse(f.follows)
+    # One name for several devices would make their results collide.
+    several = len({suite.device for suite in report.suites}) > 1
+    for part in parts.values():
+        identifier.state_platform(part, keeps_device=several)
+        identifier.complete(part)
+    return list(parts.values())

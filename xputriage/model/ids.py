@@ -1,0 +1,153 @@
+"""A test's id, its spellings, and when two spellings name one test."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+# Ids that start so stand for a failure whose test the input does not name.
+PROCESS = "(process) "
+UNNAMED = "(unnamed) "
+
+
+class NodeId(NamedTuple):
+    """`path.py::Class` and `test[1]`. A module that failed to import has no name."""
+
+    scope: str
+    name: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "NodeId":
+        # Parameters may hold `::` themselves.
+        head, bracket, parameters = text.partition("[")
+        scope, separator, name = head.rpartition("::")
+        if separator:
+            return cls(scope, name + bracket + parameters)
+        return cls(text) if text.endswith(".py") else cls("", text)
+
+    @classmethod
+    def typed(cls, text: str) -> "NodeId":
+        """Parse an id as people type it, with either slash."""
+        head, bracket, parameters = text.partition("[")
+        return cls.parse(head.replace("\\", "/") + bracket + parameters)
+
+    def __str__(self) -> str:
+        scope, name = self
+        return f"{scope}::{name}" if scope and name else scope or name
+
+    @property
+    def file(self) -> str:
+        return file_of(self.scope)
+
+    @property
+    def classes(self) -> list[str]:
+        return [part for part in self.scope.split("::") if part and "." not in part]
+
+    @property
+    def function(self) -> str:
+        return self.name.partition("[")[0]
+
+    @property
+    def parameters(self) -> str | None:
+        """The text between the brackets."""
+        _, bracket, text = self.name.partition("[")
+        return text[:-1] if bracket and text.endswith("]") else None
+
+    @property
+    def is_placeholder(self) -> bool:
+        return (self.scope or self.name).startswith((PROCESS, UNNAMED))
+
+    @property
+    def is_process(self) -> bool:
+        return (self.scope or self.name).startswith(PROCESS)
+
+    def without_parameters(self) -> "NodeId":
+        return NodeId(self.scope, self.function)
+
+
+def file_of(scope: str) -> str:
+    """Return a scope's Python file, or nothing where the input names none."""
+    path = scope.partition("::")[0]
+    return path if path.endswith(".py") else ""
+
+
+def in_file(scope: str, file: str) -> str:
+    """Return the scope with another path to its file."""
+    return file + scope.removeprefix(file_of(scope))
+
+
+def ends_in(path: str, ending: str) -> bool:
+    """Whether `ending` is the same path, written from the same folder or a deeper one."""
+    return f"/{path}".endswith(f"/{ending}")
+
+
+def dotted(scope: str) -> str:
+    """Spell `../test/a.py::Class` and the classname `test.a.Class` alike."""
+    return ".".join(part for part in re.split(r"[./\\:]+", scope) if part not in ("", "py"))
+
+
+def endings(name: str) -> Iterator[str]:
+    """Yield `a.b.c`, `b.c` and `c`."""
+    while name:
+        yield name
+        name = name.partition(".")[2]
+
+
+def respellings(these: Iterable[str], those: Iterable[str]) -> dict[str, str]:
+    """Map each of these scopes to those' spelling of it, where their paths start elsewhere.
+
+    With `--root` a report says `test_a.py` where one without says `suite/test_a.py`.
+    """
+    mine, theirs = set(filter(file_of, these)), set(filter(file_of, those))
+    paired = dict(_pairs(mine - theirs, theirs - mine))
+    # A class that only one side has is still in its file.
+    files = {file_of(old): file_of(new) for old, new in sorted(paired.items())}
+    taken = mine | set(paired.values())
+    rest = (scope for scope in mine - theirs - paired.keys() if file_of(scope) in files)
+    return paired | {s: new for s in rest if (new := in_file(s, files[file_of(s)])) not in taken}
+
+
+def _pairs(before: set[str], after: set[str]) -> Iterator[tuple[str, str]]:
+    """Pair two scopes if one ends in the whole of the other, and no third fits as well."""
+    whole = {dotted(scope) for scope in before | after}
+    ending_in: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, scopes in enumerate((before, after)):
+        for scope in scopes:
+            for ending in whole.intersection(endings(dotted(scope))):
+                ending_in[ending][side].append(scope)
+    settled: set[str] = set()
+    for ending in sorted(ending_in, key=len, reverse=True):
+        olds, news = ([s for s in side if s not in settled] for side in ending_in[ending])
+        if olds and news and ending in map(dotted, olds + news):
+            settled.update(olds, news)
+            if len(olds) == len(news) == 1:
+                yield olds[0], news[0]
+
+
+def scope_of(classname: str, file: str = "") -> str:
+    """`a.test_b.TestC` is `a/test_b.py::TestC`. Without a module the scope is the class alone."""
+    module = file.replace("\\", "/").removesuffix(".py")
+    if module:
+        dotted = module.replace("/", ".")
+        if f"{classname}.".startswith(f"{dotted}."):
+            return f"{module}.py" + classname[len(dotted) :].replace(".", "::")
+        if "." not in classname:
+            classname = f"{dotted}.{classname}"
+    parts = [part for part in classname.replace("\\", "/").split(".") if part]
+    if parts[:1] == ["__main__"] or classname.startswith("."):
+        return "::".join(part for part in parts if part != "__main__")
+    split = len(parts)
+    while split and parts[split - 1].lstrip("_")[:1].isupper():
+        split -= 1
+    path = ["/".join(parts[:split]) + ".py"] if split else []
+    return "::".join(path + parts[split:])
+
+
+def module_scope(dotted: str) -> str:
+    """Return the file of a module that could not be collected."""
+    return dotted.removesuffix(".py").replace("\\", "/").replace(".", "/") + ".py"
+
+
+def classname_of(scope: str) -> str:
+    path, *classes = scope.split("::")
+    return ".".join([path.removesuffix(".py").replace("/", "."), *classes])

@@ -1,0 +1,35 @@
+"""Missing data and oddities. Decisions go by `step` and `kind`; `message` is only for people."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+ProblemKind = Literal[
+    "other",
+    # Of an input.
+    "unreadable",
+    "damaged",
+    "no-results",
+    "unfinished",
+    "unnamed-failures",
+    "passed-over",
+    "retried",
+    # Of a list of known failures.
+    "list-unavailable",
+    "ignored-entry",
+    # Of the run against its expected size or its baseline.
+    "too-few-tests",
+    "skipped-tests",
+    "absent-files",
+    "unfit-baseline",
+]
+
+
+@dataclass(frozen=True)
+class Problem:
+    source: str
+    message: str
+    # The step that raised it, so that repeating a step on a saved report replaces its findings.
+    step: Literal["input", "known", "count", "baseline", "history"] = "input"
+    kind: ProblemKind = "other"
+    # The suite that was counted; empty for the whole run.
+    suite: str = ""

@@ -1,0 +1,20 @@
+"""What is known of the projects that holds whichever of them a report is from."""
+
+from pathlib import Path
+
+from xputriage.model.ids import file_of
+from xputriage.support.yamlfile import load_yaml
+
+_FACTS = load_yaml(Path(__file__).with_name("facts.yaml"))
+VERSION_FILES: dict[str, str] = _FACTS["version_files"]
+
+
+def may_be_renamed(one: str, other: str) -> bool:
+    """Whether two suite names could be two file names for one suite, as `old` and `new` are."""
+    return not (one in _FACTS["distinct_suites"] and other in _FACTS["distinct_suites"])
+
+
+def module_of(scope: str) -> str:
+    """Return the name of the module that defines a scope's functions."""
+    name = (file_of(scope) or scope).rpartition("/")[2]
+    return name.removesuffix(".py").removesuffix(_FACTS["ported_suffix"])

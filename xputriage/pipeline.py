@@ -54,7 +54,7 @@ class Setup:
     def read(self, found: Iterable[Found], as_baseline: bool = False) -> Run:
         stated = self._stated
         if as_baseline:
-            stated = replace(stated, versions={}, device_is_fallback=True)
+            stated = stated._replace(versions={}, device_is_fallback=True)
         return assemble(read_inputs(found), stated)
 
     def grouped(self, run: Run) -> Report:

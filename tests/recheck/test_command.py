@@ -20,7 +20,7 @@ def bare_machine(no_gpu, monkeypatch):
 
 def test_every_probe_has_a_check_and_a_row_in_the_docs():
     assert tuple(CHECKS) == PROBES
-    record = (REPO / "docs" / "recheck.md").read_text("utf-8").partition("been run on")[2]
+    record = (REPO / "docs" / "tested.md").read_text("utf-8")
     assert [name for name in PROBES if f"| `{name}` |" not in record] == []
 
 

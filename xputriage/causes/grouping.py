@@ -101,7 +101,7 @@ class _Grouper:
                     fault.traceback,
                     fault.output,
                     _by_cause(further) if further else {},
-                    dict(fault.environment),
+                    fault.environment,
                     # Only a failure whose own cause is the lost device follows one.
                     str(suspect) if suspect and cause.breaks_process else None,
                     self._commands.for_test(key, test, fault.environment, fault.traceback),

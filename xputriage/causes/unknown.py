@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from hashlib import sha256
 from typing import NamedTuple
 
 from xputriage.messages.normalising import mask
@@ -63,4 +62,7 @@ def by_place(message: str, location: str, test: NodeId) -> Unknown:
 
 
 def _group_id(key: str) -> str:
+    # It loads OpenSSL, which a run of known errors has no need of.
+    from hashlib import sha256
+
     return f"unknown-{sha256(key.encode('utf-8', 'replace')).hexdigest()[:10]}"

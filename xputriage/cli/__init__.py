@@ -5,7 +5,6 @@ import gc
 import io
 import os
 import sys
-import traceback
 from importlib import import_module
 from typing import Any
 
@@ -58,7 +57,7 @@ def _report(error: BaseException) -> ExitStatus:
         click.echo(f"Error: {defused(printable(str(error)))}", err=True)
         return ExitStatus.USAGE
     if os.environ.get("XPUTRIAGE_DEBUG"):
-        traceback.print_exception(error)
+        sys.excepthook(type(error), error, error.__traceback__)
     click.echo(
         f"Internal error: {printable(repr(error))}. This is a bug in xputriage {__version__}; "
         "set XPUTRIAGE_DEBUG=1 for a traceback to report.",

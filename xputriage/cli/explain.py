@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from xputriage.cli.options import config_option, rules_option
+from xputriage.cli.options import config_option, format_option, rules_option
 from xputriage.outputs.rules.as_json import explanation_json
 from xputriage.outputs.rules.as_text import explanation_text
 from xputriage.rules import load_rules
@@ -24,13 +24,7 @@ def pasted(text: str) -> str:
 @click.option("--device", metavar="NAME", help="Device on which the error happened.")
 @rules_option
 @config_option
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["terminal", "json"]),
-    default="terminal",
-    help="What to print. [default: terminal]",
-)
+@format_option("terminal", "json")
 def command(
     text: tuple[str, ...],
     device: str | None,

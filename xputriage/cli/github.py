@@ -157,9 +157,7 @@ def fetch(
 @_repository
 @click.option("--create", is_flag=True, help="File the issues instead of printing them.")
 @click.option("--dry-run", is_flag=True, help="Print them and file nothing, even with --create.")
-@click.option(
-    "--group", "causes", metavar="ID", multiple=True, help="Only this group, rule or category."
-)
+@shared.group_option
 @click.option("--label", "labels", metavar="NAME", multiple=True, help="A label for filed issues.")
 @click.option(
     "--limit",
@@ -176,7 +174,7 @@ def issue(
     repo: str | None,
     create: bool,
     dry_run: bool,
-    causes: tuple[str, ...],
+    groups: tuple[str, ...],
     labels: tuple[str, ...],
     limit: int,
     **given: Any,
@@ -192,16 +190,16 @@ def issue(
         context.require_repository()
     report = build_report(paths, options)
     warn(report.problems)
-    groups = new_causes(report, causes)
-    if not groups:
+    causes = new_causes(report, groups)
+    if not causes:
         click.echo("No new cause, so there is no issue to write.", err=True)
     elif create:
-        for line in file_issues(report, groups, context, labels, limit):
+        for line in file_issues(report, causes, context, labels, limit):
             _say(line)
     else:
-        drafts = [draft(report, group, context) for group in groups[:limit]]
+        drafts = [draft(report, group, context) for group in causes[:limit]]
         _say("\n---\n\n".join(f"# {each.title}\n\n{each.body}" for each in drafts).rstrip("\n"))
-        told = f"Drafted {len(drafts):,} of {counted(len(groups), 'new cause')}"
+        told = f"Drafted {len(drafts):,} of {counted(len(causes), 'new cause')}"
         how = "Use --create without --dry-run" if dry_run else "Add --create"
         click.echo(f"{told}. {how} to file them.", err=True)
     finish(report, options)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from xputriage.cli.options import PATH, config_option
+from xputriage.cli.options import PATH, config_option, format_option
 from xputriage.history.identity import in_utc
 from xputriage.history.overview import overview
 from xputriage.history.prune import prune
@@ -48,13 +48,7 @@ def _database(given: Path | None, config: Path | None) -> Path:
     metavar="N",
     help="Entries in each list; 0 is all. [default: 5, and all in JSON]",
 )
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["terminal", "json"]),
-    default="terminal",
-    help="What to print. [default: terminal]",
-)
+@format_option("terminal", "json")
 @config_option
 def show(
     database: Path | None, device: str, limit: int | None, format_name: str, config: Path | None

@@ -22,6 +22,12 @@ def _combine(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     return decorate
 
 
+def format_option(*names: str) -> Callable[[_Command], _Command]:
+    told = "What to print. [default: terminal]"
+    choice = click.Choice(names)
+    return click.option("--format", "format_name", type=choice, default="terminal", help=told)
+
+
 def _check_extensions(_ctx: click.Context, _option: Any, paths: tuple[Path, ...]) -> Any:
     for path in paths:
         format_of(path)
@@ -30,6 +36,9 @@ def _check_extensions(_ctx: click.Context, _option: Any, paths: tuple[Path, ...]
 
 config_option = click.option(
     "--config", type=PATH, metavar="FILE", help=f"Settings to use instead of ./{SETTINGS_FILE}."
+)
+group_option = click.option(
+    "--group", "groups", metavar="ID", multiple=True, help="Only this group, rule or category."
 )
 rules_option = click.option(
     "--rules", type=PATH, multiple=True, help="Rules, a file or folder, to add or override."
@@ -120,13 +129,7 @@ history_options = _combine(
 )
 
 output_options = _combine(
-    click.option(
-        "--format",
-        "format_name",
-        type=click.Choice(list(FORMATS)),
-        default="terminal",
-        help="What to print. [default: terminal]",
-    ),
+    format_option(*FORMATS),
     files_option,
     click.option("-v", "--verbose", is_flag=True, help="Show every cause in full in the terminal."),
 )

@@ -71,13 +71,7 @@ def _status() -> Iterator[Callable[[str], object]]:
     metavar="N",
     help="Also run one test of each cause N times, alone, from --root.",
 )
-@click.option(
-    "--group",
-    "groups",
-    metavar="ID",
-    multiple=True,
-    help="Re-check only the causes with this id, rule or category.",
-)
+@shared.group_option
 @click.option(
     "--fact",
     "facts",

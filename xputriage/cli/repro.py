@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from xputriage.cli.common import build_report, require_input, warn
-from xputriage.cli.options import comparison_options, input_options
+from xputriage.cli.options import comparison_options, group_option, input_options
 from xputriage.outputs import script
 from xputriage.pipeline import Setup
 from xputriage.settings import load_options
@@ -22,12 +22,12 @@ from xputriage.support.text import defused
     help="One command for each failure, for each whole group, or for one example of each group. "
     "[default: failure]",
 )
-@click.option("--group", metavar="ID", multiple=True, help="Only this group, rule or category.")
+@group_option
 @click.option("--new", is_flag=True, help="Only failures that are not known.")
 @input_options
 @comparison_options
 def command(
-    paths: tuple[str, ...], per: script.Grain, group: tuple[str, ...], new: bool, **given: Any
+    paths: tuple[str, ...], per: script.Grain, groups: tuple[str, ...], new: bool, **given: Any
 ) -> None:
     """Print the commands that run failing tests again.
 
@@ -37,5 +37,5 @@ def command(
     report = build_report(paths, options)
     warn(report.problems)
     require_input(report)
-    for line in script.lines(report, Setup(options).commands(report.suites), per, group, new):
+    for line in script.lines(report, Setup(options).commands(report.suites), per, groups, new):
         click.echo(defused(line))

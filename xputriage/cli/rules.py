@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from xputriage.cli.explain import pasted
-from xputriage.cli.options import PATH, config_option, rules_option
+from xputriage.cli.options import PATH, config_option, format_option, rules_option
 from xputriage.errors import ExitStatus
 from xputriage.model.causes import CATEGORIES
 from xputriage.outputs.rules.as_json import list_json
@@ -36,13 +36,7 @@ def command() -> None:
 @click.option("--category", type=click.Choice(CATEGORIES), metavar="NAME", help="Only these.")
 @rules_option
 @config_option
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(list(_LISTS)),
-    default="terminal",
-    help="What to print. [default: terminal]",
-)
+@format_option(*_LISTS)
 def list_rules(
     words: tuple[str, ...],
     category: str | None,

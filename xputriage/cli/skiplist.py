@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from xputriage.cli.common import build_report, require_input, warn
-from xputriage.cli.options import PATH, known_options, reading_options
+from xputriage.cli.options import PATH, group_option, known_options, reading_options
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.known import load_known
 from xputriage.known.checking import check_list
@@ -28,13 +28,7 @@ from xputriage.support.files import write_text
 )
 @click.option("-o", "--output", type=PATH, metavar="FILE", help="Write here instead of printing.")
 @click.option("--suite", metavar="NAME", help="Only this suite of the run.")
-@click.option(
-    "--group",
-    "causes",
-    metavar="ID",
-    multiple=True,
-    help="Only this group, rule or category.",
-)
+@group_option
 @click.option("--all", "everything", is_flag=True, help="List known and follow-on failures too.")
 @click.option(
     "--check",
@@ -52,14 +46,14 @@ def command(
     style: str | None,
     output: Path | None,
     suite: str | None,
-    causes: tuple[str, ...],
+    groups: tuple[str, ...],
     everything: bool,
     lists: tuple[Path, ...],
     gate: bool,
     **given: Any,
 ) -> None:
     """Write the failures as a skip list, or check an existing list."""
-    if lists and (style or output or causes or everything):
+    if lists and (style or output or groups or everything):
         raise click.UsageError("--check writes no list. Leave out --style, -o, --group and --all.")
     if gate and not lists:
         raise click.UsageError("--gate needs --check LIST.")
@@ -80,7 +74,7 @@ def command(
             status = ExitStatus.NEW_FAILURES if check.findings else ExitStatus.INCOMPLETE
             click.get_current_context().exit(status)
         return
-    written = write_skip_list(report, style, causes, everything, Setup(options).projects)
+    written = write_skip_list(report, style, groups, everything, Setup(options).projects)
     if output:
         write_text(output, written.text)
     else:

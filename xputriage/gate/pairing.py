@@ -93,11 +93,11 @@ def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> dict[SuiteKe
 
 
 def _connected(after: Sequence[Suite], links: dict[SuiteKey, list[Suite]]) -> Iterator[Pairing]:
-    """Join the suites of one platform that share a baseline suite, as shards of it do."""
+    """Join the suites of one device that share a baseline suite, as shards of it do."""
     users = defaultdict(list)
     for suite in after:
         for old in links[suite.key]:
-            users[old.key, suite.platform].append(suite)
+            users[old.key, suite.device].append(suite)
     seen: set[SuiteKey] = set()
     for start in after:
         if start.key in seen:
@@ -107,7 +107,7 @@ def _connected(after: Sequence[Suite], links: dict[SuiteKey, list[Suite]]) -> It
         for suite in members:
             for old in links[suite.key]:
                 olds[old.key] = old
-                joining = [s for s in users.pop((old.key, suite.platform), ()) if s.key not in seen]
+                joining = [s for s in users.pop((old.key, suite.device), ()) if s.key not in seen]
                 seen.update(s.key for s in joining)
                 members += joining
         yield Pairing(tuple(olds.values()), tuple(members))

@@ -28,7 +28,8 @@ _VARYING = re.compile(
 _SERIES = re.compile(r"N(?:(?:, ?| ?x ?)N)+")
 _REPLACEMENTS = {"control": " ", "address": "ADDRESS", "hash": "HASH", None: "N"}
 
-_NOISE = re.compile(
+# Only comparisons use the rest, so `re` compiles them on first use.
+_NOISE = (
     # A path; a word that was abbreviated; a control character as XML spells it.
     r"(?<![^\s'\"(\[=])(?:[^\s'\"(\[=/]*/|[A-Za-z]:\\|(?:[\w.-]*\\){2})[^\s'\"),\]]*"
     r"|\b\w*\.\.\.\w*|#x[01][0-9A-F]"
@@ -39,21 +40,19 @@ _NOISE = re.compile(
     # A number, with its unit. A short one in hexadecimal is a status code.
     r"|\b0[xX][0-9a-fA-F]{9,}|\b(?!0[xX])\d[\w.]*(?: ?(?:[KMGT]i?B|bytes?|[mun]?s)\b)?"
 )
-_STATUS = re.compile(
-    r"(?i)\b((?:exit|return|error|status)?_?code|status|errno|signal)[ :=(]{1,3}-?(?=\d)"
-)
+_STATUS = r"(?i)\b((?:exit|return|error|status)?_?code|status|errno|signal)[ :=(]{1,3}-?(?=\d)"
 # Searching for a driver's other spellings of a status is slow, so it waits for a sign of one.
-_MAY_HOLD_CODE = re.compile(r"\B-\d|\d{8}|(?:returns|error|but got):? ?\d")
-_SET = re.compile(r"\{([^{}:]*)\}")
-_WORD = re.compile(r"\w+|[=!<>]=| [<>] ")
-_DATA_TYPE = re.compile(r"[if](?:8|16|32|64)|(?:fp?8)?[eE]\d[mMb]\d.*|\D+\d+(?:x\d+|[dD]\d*)")
+_MAY_HOLD_CODE = r"\B-\d|\d{8}|(?:returns|error|but got):? ?\d"
+_SET = r"\{([^{}:]*)\}"
+_WORD = r"\w+|[=!<>]=| [<>] "
+_DATA_TYPE = r"[if](?:8|16|32|64)|(?:fp?8)?[eE]\d[mMb]\d.*|\D+\d+(?:x\d+|[dD]\d*)"
 # The digits of a name that counts things, or that was made up for one run.
-_COUNTER = re.compile(
+_COUNTER = (
     r"(?i:([a-z]|gw|rank|worker|thread|proc|process|pid|node|host|device|[cgx]pu|cuda|[dtp]p"
     r"|buf|arg|ptr)\d+)"
 )
-_RANDOM = re.compile(r"(?=.{6})(?:(?=\D*\d)[0-9a-f]+|\D*\d+\D+\d.*)|[0-9a-f]{8,}|\w{32,}")
-_TEMPORARY = re.compile(r"tmp\w*")
+_RANDOM = r"(?=.{6})(?:(?=\D*\d)[0-9a-f]+|\D*\d+\D+\d.*)|[0-9a-f]{8,}|\w{32,}"
+_TEMPORARY = r"tmp\w*"
 
 
 def _replacement(found: re.Match[str]) -> str:
@@ -84,11 +83,11 @@ def words_of(line: str) -> Words:
     """Return a line's distinct words in order, then the status codes that it holds."""
     # pytest names the type of a rewritten assertion only now and then.
     line = line[:LONGEST_LINE].replace("AssertionError: assert ", "assert ")
-    text = _NOISE.sub(" ", _STATUS.sub(r"\1No", line))
+    text = re.sub(_NOISE, " ", re.sub(_STATUS, r"\1No", line))
     # Python prints a set in another order in each process.
-    text = _SET.sub(lambda found: " ".join(sorted(found[1].replace(",", " ").split())), text)
-    words = dict.fromkeys(filter(None, map(_steady, _WORD.findall(text))))
-    codes = sorted(find_codes(encode(line))) if _MAY_HOLD_CODE.search(line) else []
+    text = re.sub(_SET, lambda found: " ".join(sorted(found[1].replace(",", " ").split())), text)
+    words = dict.fromkeys(filter(None, map(_steady, re.findall(_WORD, text))))
+    codes = sorted(find_codes(encode(line))) if re.search(_MAY_HOLD_CODE, line) else []
     return (*list(words)[:_MOST_WORDS], *codes)
 
 
@@ -97,14 +96,14 @@ def _steady(word: str) -> str:
     """Return the part of a word that is the same in every run, in the singular."""
     if word.startswith(("0x", "0X")):
         return word.lower()
-    if _TEMPORARY.fullmatch(word):
+    if re.fullmatch(_TEMPORARY, word):
         return ""
     return "_".join(filter(None, map(_steady_part, word.split("_")))).removesuffix("s")
 
 
 def _steady_part(part: str) -> str:
-    if _DATA_TYPE.fullmatch(part):
+    if re.fullmatch(_DATA_TYPE, part):
         return part
-    if counter := _COUNTER.fullmatch(part):
+    if counter := re.fullmatch(_COUNTER, part):
         return counter[1]
-    return "" if part.isdecimal() or _RANDOM.fullmatch(part) else part
+    return "" if part.isdecimal() or re.fullmatch(_RANDOM, part) else part

@@ -38,7 +38,7 @@ _CRASHED = re.compile(r"(worker '\w+' crashed while running) ['\"].*")
 _HINT_START = "To execute this test, run the following from the base repo dir:"
 _HINT_END = "This message can be suppressed by setting PYTORCH_PRINT_REPRO_ON_FAILURE=0"
 # Only PyTorch's test switches: LD_PRELOAD or PYTEST_ADDOPTS would run a report's own code.
-_SWITCH = re.compile(r"PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+=[\w.,-]{1,40}", re.A)
+_SWITCH = re.compile(r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40})(?!\S)", re.A)
 _BARE = re.compile(
     r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
 )
@@ -67,7 +67,7 @@ def is_death(message: str) -> bool:
 
 def switches(variables: Mapping[str, str]) -> dict[str, str]:
     """Return those of a report's variables that a command may set."""
-    return {k: v for k, v in variables.items() if _SWITCH.fullmatch(f"{k}={v}") and "=" not in k}
+    return {k: v for k, v in variables.items() if _SWITCH.fullmatch(f"{k}={v}")}
 
 
 def condense(message: str, traceback: str) -> Raised:
@@ -110,7 +110,7 @@ def _without_hints(raised: str, environment: dict[str, str]) -> str:
     for hint in hints:
         command, _, rest = hint.lstrip().partition("\n")
         if "PYTORCH_" in command:
-            environment.update(switches(dict(word.partition("=")[::2] for word in command.split())))
+            environment.update(_SWITCH.findall(command))
         kept += rest.lstrip("\n").removeprefix(_HINT_END)
     return kept
 

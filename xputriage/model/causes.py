@@ -1,6 +1,6 @@
 """Failures, and the groups that hold them by cause."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, get_args
@@ -105,7 +105,7 @@ class Failure:
     # Further errors of the same test (subtests, teardown): the cause's group id to its message.
     other_errors: dict[str, str] = field(default_factory=dict)
     # Variables that PyTorch's hint says to set, such as the OpInfo sample index.
-    environment: dict[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
     # The earlier test that lost the device in the same process.
     follows: str | None = None
     reproduce: str = ""

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 # Ids that start so stand for a failure whose test the input does not name.
@@ -19,10 +20,10 @@ class NodeId(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "NodeId":
         # Parameters may hold `::` themselves.
-        head, bracket, parameters = text.partition("[")
-        scope, separator, name = head.rpartition("::")
+        scope, separator, _ = text.partition("[")[0].rpartition("::")
         if separator:
-            return cls(scope, name + bracket + parameters)
+            # Half the cost of calling the class, which counts for 50,000 failures.
+            return tuple.__new__(cls, (scope, text[len(scope) + 2 :]))
         return cls(text) if text.endswith(".py") else cls("", text)
 
     @classmethod
@@ -65,6 +66,7 @@ class NodeId(NamedTuple):
         return NodeId(self.scope, self.function)
 
 
+@lru_cache(maxsize=4096)
 def file_of(scope: str) -> str:
     """Return a scope's Python file, or nothing where the input names none."""
     path = scope.partition("::")[0]

@@ -55,9 +55,9 @@ class Platform:
         return alike and bool(self.is_same_hardware(other))
 
     def closest(self, others: Iterable["Platform"]) -> set["Platform"]:
-        """Return the others that are this very platform, or else all that fit it."""
+        """Return the others that fit, and of those only the ones with this very card, if any."""
         fitting = {other for other in others if other == self or self.fits(other)}
-        return {other for other in fitting if other.key == self.key} or fitting
+        return {other for other in fitting if other.key[0] == self.key[0]} or fitting
 
     def is_same_hardware(self, other: "Platform") -> bool | None:
         """Return None where a name is generic, or unknown to us and not the other's."""

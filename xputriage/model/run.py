@@ -1,8 +1,6 @@
 """A run as it was read, before any analysis. Nothing changes it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from types import MappingProxyType
 from typing import NamedTuple
 
 from xputriage.model.causes import Failure, Group
@@ -18,7 +16,7 @@ class Fault(NamedTuple):
     source: str
     message: str
     location: str = ""
-    environment: Mapping[str, str] = MappingProxyType({})
+    environment: Mapping[str, str] = {}
     traceback: str = ""
     output: str = ""
     seconds: float = 0.0
@@ -27,27 +25,25 @@ class Fault(NamedTuple):
     saved: tuple[Group, Failure] | None = None
 
 
-@dataclass(frozen=True)
-class SuiteRun:
-    suite: Suite
-    # Each failing test's errors, in the order in which they happened.
-    faults: Mapping[NodeId, tuple[Fault, ...]] = field(default_factory=dict)
-    # A failing test to the one that failed before it in its process, with no pass between them.
-    after: Mapping[NodeId, NodeId] = field(default_factory=dict)
-    # Each process's tests in the order in which they ran, where an input shows it.
-    processes: tuple["Process", ...] = ()
-    # Parameter values by name, where an input states them.
-    parameters: Mapping[NodeId, Mapping[str, str]] = field(default_factory=dict)
-
-
 class Process(NamedTuple):
     # Such as `gw0`; empty in a serial run.
     worker: str
     tests: tuple[NodeId, ...]
 
 
-@dataclass(frozen=True)
-class Run:
+class SuiteRun(NamedTuple):
+    suite: Suite
+    # Each failing test's errors, in the order in which they happened.
+    faults: Mapping[NodeId, tuple[Fault, ...]]
+    # A failing test to the one that failed before it in its process, with no pass between them.
+    after: Mapping[NodeId, NodeId]
+    # Each process's tests in the order in which they ran, where an input shows it.
+    processes: tuple[Process, ...]
+    # Parameter values by name, where an input states them.
+    parameters: Mapping[NodeId, Mapping[str, str]]
+
+
+class Run(NamedTuple):
     suites: tuple[SuiteRun, ...] = ()
     problems: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()

@@ -8,6 +8,7 @@ from xputriage.model.report import Report
 from xputriage.support.text import counted
 
 _STATUS_WORDS = {"new": "new", "changed": "failing in a new way", "known": "known"}
+STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
 _EXECUTION_WORDS = {"ran": "ran on", "built": "built, not run, for", "queried": "queried"}
 
 
@@ -64,11 +65,10 @@ def where(group: Group, most: int = 2) -> list[str]:
         return lines + [f"and {counted(total - described, 'other failure')}"] * (described < total)
     if total == 1:
         return [group.failures[0].id]
-    places = Counter(f.test.function or f.id for f in group.failures)
+    tests = [failure.test for failure in group.failures]
+    places = Counter(test.function or test.scope for test in tests)
     if len(places) > most + 1:
-        places = Counter(
-            (f.test.file or f.test.scope or f.id).rpartition("/")[2] for f in group.failures
-        )
+        places = Counter((t.file or t.scope or t.name).rpartition("/")[2] for t in tests)
     named = places.most_common(most + 1)
     line = ", ".join(f"{place} ({count:,})" for place, count in named)
     rest = len(places) - len(named)

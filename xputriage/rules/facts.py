@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.model.causes import Fact
@@ -15,6 +16,7 @@ _BARELY, _GROSSLY = 10, 100
 _BEYOND_ROUNDING = 0.5
 
 
+@lru_cache(maxsize=4096)
 def to_fact(name: str, raw: bytes) -> Fact:
     """Return a number where the text is one, unless it is a version: 2.10 is not 2.1."""
     number = _NUMBER.fullmatch(raw)

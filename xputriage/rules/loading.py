@@ -6,7 +6,8 @@ from pathlib import Path
 from xputriage.errors import XputriageError
 from xputriage.rules.matching import RuleSet
 from xputriage.rules.pack import pack_folder, skim
-from xputriage.rules.parsing import parse_rule, rule_id, suggest
+from xputriage.rules.parsing import parse_rule, rule_id
+from xputriage.support.text import suggest
 from xputriage.support.yamlfile import Section, load_yaml
 
 

@@ -1,6 +1,5 @@
 """Turns one YAML mapping into a rule, or into an error with its file and line."""
 
-import difflib
 import math
 import re
 from collections.abc import Collection
@@ -13,6 +12,7 @@ from xputriage.rules.facts import DERIVATIONS
 from xputriage.rules.rule import Example, Rule, Search, shared
 from xputriage.rules.templates import FORMATS, placeholders
 from xputriage.support.patterns import Pattern, pattern
+from xputriage.support.text import suggest
 from xputriage.support.yamlfile import Section
 
 KEYS = (
@@ -26,11 +26,6 @@ _STRIKE_ANYWHERE = ("device-lost", "out-of-memory", "timeout", "crash")
 _CONTEXT = ("test", "suite", "device")
 _ID = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 _Choice = TypeVar("_Choice", bound=str)
-
-
-def suggest(value: str, choices: Collection[str], otherwise: str) -> str:
-    close = difflib.get_close_matches(value, choices, n=1)
-    return f"Did you mean '{close[0]}'?" if close else otherwise
 
 
 def rule_id(section: Section) -> str:

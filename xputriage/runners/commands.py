@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 from xputriage.messages.tracebacks import switches
 from xputriage.model.causes import Failure, Group
-from xputriage.model.ids import NodeId
+from xputriage.model.ids import NodeId, file_of
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project
@@ -60,10 +61,13 @@ class Commands:
         self, suite: SuiteKey, test: NodeId, hinted: Mapping[str, str], traceback: str
     ) -> str:
         """Return an empty line where the input names no test that can be run."""
-        if test.is_placeholder or suite not in self.runners:
-            return ""
-        test = test if test.file else self._located(suite, test, traceback)
-        return self._line(self._frame(suite, test.scope, hinted), (test,))
+        frame = self._frames.get((suite, test.scope, *hinted.items()))
+        if frame is None or not file_of(test.scope):
+            if test.is_placeholder or suite not in self.runners:
+                return ""
+            test = test if test.file else self._located(suite, test, traceback)
+            frame = self._frame(suite, test.scope, hinted)
+        return self._line(frame, frame.runner.select(test, frame.folder))
 
     def for_group(self, failures: Sequence[Failure]) -> str:
         """Followers are left out: the test that lost the device would only fail them again."""
@@ -89,7 +93,7 @@ class Commands:
             shared = {name: value for name, value in f.environment.items() if "INDEX" not in name}
             alike[key] = batches[self._frame(f.suite_key, test.scope, shared)]
             alike[key][test] = None
-        lines = [self._line(frame, _fitting(frame, tests)) for frame, tests in batches.items()]
+        lines = [self._line(frame, _selecting(frame, tests)) for frame, tests in batches.items()]
         return "; ".join(dict.fromkeys(filter(None, lines + alone)))
 
     def rewritten(self, group: Group) -> Group:
@@ -99,10 +103,9 @@ class Commands:
         )
         return replace(group, failures=failures, reproduce=self.for_group(failures))
 
-    def _line(self, frame: _Frame, tests: Iterable[NodeId]) -> str:
-        select, folder, shell = frame.runner.select, frame.folder, self._shell
-        words = [shells.quote(word, shell) for test in tests for word in select(test, folder)]
-        return f"{frame.before} {' '.join(words)}{frame.after}" if words else ""
+    def _line(self, frame: _Frame, words: Sequence[str]) -> str:
+        quoted = " ".join(map(shells.quote, words, repeat(self._shell)))
+        return quoted and f"{frame.before} {quoted}{frame.after}"
 
     def _frame(self, suite: SuiteKey, scope: str, hinted: Mapping[str, str]) -> _Frame:
         key = (suite, scope, *hinted.items())
@@ -122,9 +125,22 @@ class Commands:
         return NodeId("::".join(filter(None, (file, test.scope))), test.name)
 
 
-def _fitting(frame: _Frame, tests: dict[NodeId, None]) -> dict[NodeId, None]:
-    for widen in frame.runner.WIDENINGS:
-        length = sum(len(scope) + len(name) for scope, name in tests)
-        if length + (5 - len(frame.folder)) * len(tests) > _LONGEST_COMMAND:
-            tests = dict.fromkeys(map(widen, tests))
-    return tests
+def _selecting(frame: _Frame, tests: dict[NodeId, None]) -> list[str]:
+    """Select the tests, or as few others with them as lets the line fit."""
+    for selection in (tests, *(map(widen, tests) for widen in frame.runner.WIDENINGS)):
+        if chosen := _if_short(selection, frame.folder):
+            break
+    else:
+        chosen = dict.fromkeys(map(frame.runner.WIDENINGS[-1], tests))
+    return [word for test in chosen for word in frame.runner.select(test, frame.folder)]
+
+
+def _if_short(tests: Iterable[NodeId], folder: str) -> dict[NodeId, None]:
+    distinct, room = dict[NodeId, None](), _LONGEST_COMMAND
+    for test in tests:
+        if test not in distinct:
+            distinct[test] = None
+            room -= len(test.scope) + len(test.name) + 5 - len(folder)
+            if room < 0:
+                return {}
+    return distinct

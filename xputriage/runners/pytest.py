@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from xputriage.model.ids import NodeId
+from xputriage.model.ids import NodeId, file_of
 
 START: tuple[str, ...] = ("-m", "pytest")
 WIDENINGS: Sequence[Callable[[NodeId], NodeId]] = (
@@ -23,10 +23,11 @@ _HINTED_FILE = re.compile(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
 
 
 def select(test: NodeId, folder: str) -> tuple[str, ...]:
-    if not test.file:
+    if not file_of(test.scope):
         words = str(test.without_parameters())
         return ("-k", words.replace("::", " and ")) if _PYTHON_TEST.fullmatch(words) else ()
-    argument = str(test).removeprefix(f"{folder}/") if folder else str(test)
+    scope = test.scope.removeprefix(f"{folder}/") if folder else test.scope
+    argument = f"{scope}::{test.name}" if test.name else scope
     # pytest would take these for an option, or for a file of options.
     return (f"./{argument}" if argument.startswith(("-", "@")) else argument,)
 

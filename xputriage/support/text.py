@@ -1,6 +1,7 @@
 """Small helpers for untrusted text and for wording."""
 
 import re
+from collections.abc import Collection
 
 # pytest writes ESC into XML as the four characters `#x1B`.
 _ESCAPE_SEQUENCE = re.compile(
@@ -48,3 +49,10 @@ def shorten(text: str, limit: int) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 failure`, `1,204 failures`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def suggest(value: str, choices: Collection[str], otherwise: str) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(value, choices, n=1)
+    return f"Did you mean '{close[0]}'?" if close else otherwise

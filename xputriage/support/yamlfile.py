@@ -1,6 +1,5 @@
 """Loads YAML strictly, keeping line numbers for error messages."""
 
-import difflib
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import yaml
 
 from xputriage.errors import XputriageError
 from xputriage.support.files import read_text
+from xputriage.support.text import suggest
 
 _BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -29,8 +29,7 @@ class Section(dict[str, Any]):
     def allow_only(self, allowed: Collection[str]) -> None:
         for key in self:
             if key not in allowed:
-                close = difflib.get_close_matches(key, allowed, n=1)
-                fix = f"Did you mean '{close[0]}'?" if close else f"Use: {', '.join(allowed)}."
+                fix = suggest(key, allowed, f"Use: {', '.join(allowed)}.")
                 raise self.error(key, f"unknown key '{key}'. {fix}")
 
     def text(self, key: str, default: str | None = None) -> str:

@@ -16,7 +16,7 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
     suites = _raw_suites(inputs.fragments, identifier)
     raw = suites.parts()
     sources = {fragment.source for fragment in inputs.fragments}
-    found = sorted((p for part in raw for p in part.problems), key=lambda problem: problem.source)
+    found = [problem for part in raw for problem in part.problems]
     saved, passed_over = add_saved(inputs.saved, suites, identifier, sources)
     parts = sorted(suites.merged(), key=lambda part: (part.suite, part.device, part.folder))
     empty = [part for part in parts if not (part.tests or part.unnamed)]
@@ -24,6 +24,7 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
         if not (part.problems or part.derived or (isinstance(part, LogFragment) and part.stray)):
             message = "No test ran. Check what the test command selects."
             found.append(Problem(part.source, message, kind="no-results"))
+    found.sort(key=lambda problem: problem.source)
     problems = [*inputs.problems, *found, *(p for report in saved for p in report.problems)]
     warnings = [*inputs.warnings, *passed_over, *(w for report in saved for w in report.warnings)]
     names = tuple(sorted(sources.union(*(report.sources for report in saved))))

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from xputriage.inputs.discovery.files import STDIN
 from xputriage.inputs.formats.interface import Version
@@ -23,15 +23,14 @@ def stem_of(path: str) -> str:
     return _EXTENSION.sub("", posixpath.basename(path))
 
 
-@dataclass(frozen=True)
-class Stated:
+class Stated(NamedTuple):
     """What the user says of the run. It wins over what the files say."""
 
     projects: dict[str, Project]
-    project: Project | None = None
-    device: str = ""
-    versions: dict[str, str] = field(default_factory=dict)
-    checkout: Checkout | None = None
+    project: Project | None
+    device: str
+    versions: dict[str, str]
+    checkout: Checkout | None
     # Of a baseline, the device holds only where the files name none.
     device_is_fallback: bool = False
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from xputriage.model.comparison import Comparison
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
+from xputriage.outputs.view import STALE_WORDS
 from xputriage.support.text import counted
 
 # A title, a header and rows.
@@ -12,7 +13,6 @@ Table = tuple[str, Sequence[str], Sequence[Sequence[str | int]]]
 
 _TEST = ("Test", "Suite", "Device")
 _SUITE = ("Suite", "Device", "Tests", "Passed", "Failed", "Skipped", "Xfailed", "Versions")
-_STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
 
 
 def tables(report: Report) -> Iterator[Table]:
@@ -45,7 +45,7 @@ def _comparison(comparison: Comparison) -> Iterator[Table]:
     ):
         rows = [(result.id, result.suite, result.device) for result in results]
         yield f"{counted(len(rows), 'test')} {what}", _TEST, rows
-    stale = [(e.entry, _STALE_WORDS[e.reason], e.source) for e in comparison.stale_entries]
+    stale = [(e.entry, STALE_WORDS[e.reason], e.source) for e in comparison.stale_entries]
     entries = counted(len(stale), "known-failure entry", "known-failure entries")
     yield f"{entries} excused nothing", ("Entry", "Why", "Source"), stale
 

@@ -11,6 +11,7 @@ from xputriage.outputs import view
 from xputriage.outputs.markdown.budget import Detail, LeftOut, shrinking
 from xputriage.outputs.markdown.cause import ROW_HEADER, CauseWriter, recheck_line
 from xputriage.outputs.markdown.text import bullets, code, fold, join, prose, table
+from xputriage.outputs.view import STALE_WORDS
 from xputriage.support.text import counted
 
 # Just under the 1 MiB of a GitHub step summary.
@@ -20,7 +21,6 @@ _VERDICTS = {
     "fail": "\N{CROSS MARK} Fail",
     "incomplete": "\N{WARNING SIGN}\N{VARIATION SELECTOR-16} Incomplete",
 }
-_STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
 
 
 def write(report: Report, out: TextIO) -> None:
@@ -98,7 +98,7 @@ class _Page:
             return []
         stale = comparison.stale_entries
         lines = [
-            f"{code(entry.entry)} {_STALE_WORDS[entry.reason]} ({code(entry.source)})"
+            f"{code(entry.entry)} {STALE_WORDS[entry.reason]} ({code(entry.source)})"
             for entry in self.left_out.first(stale, self.detail.entries, "entry", "entries")
         ]
         entries = counted(len(stale), "known-failure entry", "known-failure entries")

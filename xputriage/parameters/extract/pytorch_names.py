@@ -7,6 +7,7 @@ an operator stands bare, and any other value is `name` with its position.
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import takewhile
 
 from xputriage.model.parameters import Parameter
@@ -23,6 +24,7 @@ Named = list[tuple[str, Sequence[str]]]
 Parts = tuple[str, str, str]
 
 
+@lru_cache(maxsize=4096)
 def dissect(name: str) -> Parts:
     """Return a name's stem, device and dtypes: `test_out_add`, `xpu`, `float32`."""
     found = _TAIL.search(name)

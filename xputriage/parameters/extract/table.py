@@ -64,8 +64,10 @@ def make_table(
     suites = _suites(cases)
     if len(suites) > 1 and len({case[1:3] for case in cases}) < len(cases):
         told_apart = 1
-        for depth, (label, key) in enumerate(_PLACES, 1):
-            distinct = len({tuple(getattr(s, k) for _, k in _PLACES[:depth]) for s in suites})
+        systems = {suite.os for suite in suites} - {""}
+        places = [place for place in _PLACES if place[1] != "os" or len(systems) > 1]
+        for depth, (label, key) in enumerate(places, 1):
+            distinct = len({tuple(getattr(s, k) for _, k in places[:depth]) for s in suites})
             if distinct > told_apart:
                 told_apart = distinct
                 named.append((label, [getattr(case.suite, key) or "unknown" for case in cases]))

@@ -12,9 +12,9 @@ from xputriage.model.causes import CATEGORIES, Group
 from xputriage.model.report import Report
 from xputriage.rules.authoring.checking import BLANK
 from xputriage.rules.matching import RuleSet
-from xputriage.rules.parsing import DEFAULT_PRIORITY, suggest
+from xputriage.rules.parsing import DEFAULT_PRIORITY
 from xputriage.support.patterns import encode, pattern
-from xputriage.support.text import printable
+from xputriage.support.text import printable, suggest
 
 _MOST_EXAMPLES, _MOST_WORDS, _LONGEST_EXAMPLE = 3, 24, 1000
 _EXCEPTION_TYPE = re.compile(r"[\w.]+(?:Error|Exception|Warning)\b:?\s*")

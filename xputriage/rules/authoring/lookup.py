@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from xputriage.errors import XputriageError
 from xputriage.model.causes import CATEGORIES
 from xputriage.rules.matching import RuleSet
-from xputriage.rules.parsing import suggest
 from xputriage.rules.rule import Rule
+from xputriage.support.text import suggest
 
 
 def find_rule(rules: RuleSet, name: str) -> Rule:

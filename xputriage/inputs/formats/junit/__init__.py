@@ -4,9 +4,7 @@ import re
 from collections.abc import Sequence
 
 from xputriage.inputs.discovery.files import Source
-from xputriage.inputs.formats.junit.events import RefusedXmlError
 from xputriage.inputs.formats.junit.fragment import JUnitFragment
-from xputriage.inputs.formats.junit.reader import read_junit
 from xputriage.inputs.formats.logs import LOG_START, NEVER_LOGS
 from xputriage.inputs.fragments import Fragment
 from xputriage.inputs.keeper import Keeper
@@ -27,6 +25,9 @@ def recognises(source: Source, head: str) -> bool:
 
 
 def read(source: Source, keeper: Keeper) -> Sequence[Fragment | Problem]:
+    from xputriage.inputs.formats.junit.events import RefusedXmlError
+    from xputriage.inputs.formats.junit.reader import read_junit
+
     try:
         return read_junit(source, keeper)
     except RefusedXmlError as refusal:

@@ -6,6 +6,7 @@
   family: &finite [accuracy-marginal, accuracy-mismatch, accuracy-gross]
   priority: 34
   title: Results differ from the reference
+  subject: "{subject} differs from the reference"
   match: &comparison
     - '(?:[Tt]ensor-likes|Tensors|Scalars) (?:are not|failed to compare as) (?:close|equal)|Not equal to tolerance|(?:Arrays|Items) are not (?:almost )?equal'
     - '[Tt]ensor-likes are not|Arrays are not less-ordered|(?:Scalars|Tensors) are not \w*\.\.\.'
@@ -46,6 +47,7 @@
   family: *finite
   priority: 36
   title: Results are barely over the tolerance
+  subject: "{subject} is barely over the tolerance"
   match: *comparison
   unless: *no-comparison
   extract: *magnitudes
@@ -74,6 +76,7 @@
   family: *finite
   priority: 36
   title: Results are grossly wrong
+  subject: "{subject} gives grossly wrong results"
   match: *comparison
   unless: *no-comparison
   extract: *magnitudes
@@ -106,6 +109,7 @@
   family: &not-finite [accuracy-non-finite, accuracy-unexpected-nan]
   priority: 37
   title: Results hold NaN or infinity
+  subject: "{subject} gives NaN or infinity"
   match: *comparison
   unless: *no-comparison
   extract: *magnitudes
@@ -129,6 +133,7 @@
   category: other
   priority: 39
   title: The test expected one whole number and got another
+  subject: "{subject} gives another whole number than expected"
   match: 'Scalars are not equal!\s+Expected (?P<expected>-?\d+) but got (?P<actual>-?\d+)\b'
   unless: *no-comparison
   why: >-
@@ -146,6 +151,7 @@
   family: *not-finite
   priority: 38
   title: Results hold NaN or infinity in the wrong places
+  subject: "{subject} gives NaN or infinity in the wrong places"
   match:
     - '(?:nan|inf) location mismatch|must have same infinite elements'
     - 'probability tensor contains either `inf`|returned nan values in its|of type \S+ with NaN|Non-finite (?:value|loss|gradient)'
@@ -171,6 +177,7 @@
   category: accuracy
   priority: 40
   title: A gradient differs from its numerical estimate
+  subject: "{subject} has a wrong gradient"
   match:
     - 'Jacobian (?:computed with forward mode )?mismatch|Backward is not reentrant|Numerical gradient for function expected to be zero'
     - 'GradcheckError: (?:While considering|backward not multiplied|Gradients failed|For output)'
@@ -189,6 +196,7 @@
   category: accuracy
   priority: 40
   title: The compiled or decomposed result is less accurate than the eager one
+  subject: "{subject} is less accurate when compiled or decomposed"
   match:
     - 'Accuracy failed|\bfail_accuracy\b|eager_two_runs_differ|RMSE \(res-fp64\)|\bAccuracyError\b|Bad accuracy detected'
     - 'Compiled error \d|Difference from float64 is larger'
@@ -230,6 +238,7 @@
   category: accuracy
   priority: 23
   title: A test's own check of the results failed
+  subject: "{subject} fails a check of its results"
   match:
     - '(?i:\b(?:max(?:imum)?|mean|avg|average)[\s_](?:(?:abs(?:olute)?|rel(?:ative)?)[\s_])?(?:diff(?:erence)?|err(?:or)?)|\b(?:rel(?:ative)?|abs(?:olute)?)[\s_](?:diff(?:erence)?|err(?:or)?)|cos(?:ine)?[\s_]sim(?:ilarity)?)\b[^\n\d]*\d'
     - '(?:assert|where False =) (?:<[\w-]+ (?:method|function) |[\w.]+\.)?(?:allclose|isclose|array_equal)\b|where False = <built-in method equal of'

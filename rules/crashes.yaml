@@ -4,6 +4,7 @@
   category: crash
   priority: 10
   title: The test's process died
+  subject: The process died in {subject}
   match:
     - 'worker \S+ crashed while running|node down: Not properly terminated|[Rr]eplacing crashed (?:worker|slave)|maximum crashed workers reached|assert not crashitem'
     - '\Athe process died while running this test|running the test CRASHED'
@@ -46,6 +47,7 @@
   category: crash
   priority: 13
   title: A child process died
+  subject: A child process died in {subject}
   match:
     - 'DataLoader worker \(pid[^)]*\)[^)\n]*\)? (?:exited unexpectedly|is killed by signal)'
     - 'BrokenProcessPool|terminated abruptly|ProcessExitedException|WorkerCrashedError|ActorDiedError|RayActorError'
@@ -69,6 +71,7 @@
   category: other
   priority: 9
   title: '{program} ended with exit status {exit_status}'
+  subject: "{program} ended with exit status {exit_status} in {subject}"
   match: 'Command ''(?:\[[''"])?(?:[^''" \n]*[/\\])?(?P<program>[\w.+-]+).*returned non-zero exit status (?P<exit_status>-?\d+)'
   group_by: [program, exit_status]
   wrapper: true
@@ -86,6 +89,7 @@
   category: crash
   priority: 18
   title: Invalid memory access on the host
+  subject: Invalid memory access on the host in {subject}
   match:
     - '(?i:segmentation (?:fault|violation)|\bsegfault(?:ed)?\b)'
     - 'general protection fault|(?i:access violation)|\b0[xX][cC]0000005\b'
@@ -124,6 +128,7 @@
   category: crash
   priority: 14
   title: The process aborted
+  subject: The process aborted in {subject}
   match:
     - 'Fatal Python error: Aborted|\bAborted\s+\(core dumped\)|^Aborted$|IOT instruction|[\d\]] Aborted\b'
     - 'terminate called (?:after throwing|without an active|recursively)|pure virtual method called|abort\(\) has been called'
@@ -206,6 +211,7 @@
   category: crash
   priority: 66
   title: An assertion failed inside a CUDA kernel
+  subject: An assertion failed inside a CUDA kernel in {subject}
   match: 'device-side assert triggered|CUDA_ERROR_ASSERT'
   in: both
   breaks_process: true
@@ -223,6 +229,7 @@
   category: crash
   priority: 42
   title: The host's heap or stack is corrupt
+  subject: The host's heap or stack is corrupt in {subject}
   match:
     - '\b(?:malloc|free|realloc|munmap_chunk|malloc_consolidate|tcache_thread_shutdown)\(\): \w'
     - 'double free or corruption|corrupted (?:double-linked list|size vs\. prev_size)|Fatal glibc error'
@@ -267,6 +274,7 @@
   category: crash
   priority: 19
   title: Mapped memory could not be reached
+  subject: Mapped memory could not be reached in {subject}
   match: '\bBus error\b'
   status: [SIGBUS, STATUS_IN_PAGE_ERROR]
   in: both
@@ -285,6 +293,7 @@
   category: crash
   priority: 18
   title: Native code divided by zero
+  subject: Native code divided by zero in {subject}
   match: 'Floating.point exception|Windows fatal exception: int divide by zero'
   status: [SIGFPE, '*_DIVIDE_BY_ZERO']
   in: both
@@ -303,6 +312,7 @@
   category: crash
   priority: 19
   title: A thread's stack overflowed
+  subject: A thread's stack overflowed in {subject}
   match: 'Windows fatal exception: stack overflow|Cannot recover from stack overflow|\b0[xX][cC]00000[fF][dD]\b'
   status: STATUS_STACK_OVERFLOW
   in: both
@@ -341,6 +351,7 @@
   category: crash
   priority: 12
   title: Native code ended abnormally
+  subject: Native code ended abnormally in {subject}
   match:
     - 'Fatal Python error: |Windows fatal exception: |(?i:\bcore ?dump(?:ed)?\b)|Unhandled exception at 0x|PLEASE submit a bug report to|^Stack dump\b|Windows Error 0xe06d7363|BAD TERMINATION OF ONE OF YOUR'
     - 'Kernel panic - not syncing|BUG: (?:kernel NULL pointer|unable to handle)|kernel appears to have died|\.exe has stopped working|called without holding the GIL'

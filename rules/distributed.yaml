@@ -438,6 +438,7 @@
   category: distributed
   priority: 12
   title: A rank failed, and its error is not in the message
+  subject: A rank failed in {subject}, and its error is not in the message
   match:
     - 'Process (?P<rank>\d+) (?:exited with error code \d+ and exception|terminated with the following error):?\s*\z'
     - 'ChildFailedError|Exception in worker process:\s*\z'

@@ -4,6 +4,7 @@
   category: device-lost
   priority: 80
   title: The device was lost
+  subject: The device was lost in {subject}
   match:
     - '(?i:\bdevice (?:was |is |has been )?lost\b)|DEVICE_LOST|ErrorDeviceLost|DXGI_ERROR_DEVICE_(?:HUNG|REMOVED|RESET)'
     - 'device hung, reset, was removed|GPU device instance has been suspended'
@@ -34,6 +35,7 @@
   category: device-lost
   priority: 86
   title: A kernel touched memory that is not mapped
+  subject: "{subject} touched memory that is not mapped"
   match:
     - '(?:Unexpected page|Segmentation) fault from GPU(?: at (?P<address>0x[0-9a-fA-F]+))?'
     - 'Fault response: Unsuccessful|Engine memory (?:CAT|cat) error|Memory access fault by GPU|(?:\bi915|\bxe) \d.*(?:page fault|CAT error)'
@@ -115,6 +117,7 @@
   category: device-lost
   priority: 80
   title: A CUDA kernel faulted ({fault|the context is lost})
+  subject: A CUDA kernel faulted in {subject}[[ ({fault})]]
   match:
     - '(?P<fault>illegal memory access|illegal instruction) was encountered|(?:CUDA|HIP)[^\n]*: (?P<fault>misaligned address|unspecified launch failure|uncorrectable ECC error)'
     - 'CUDA_ERROR_(?:ILLEGAL_ADDRESS|LAUNCH_FAILED|MISALIGNED_ADDRESS)|the launch timed out and was terminated|GPU has fallen off the bus'

@@ -665,6 +665,7 @@
   category: other
   priority: 34
   title: An operator's output differs from what its meta function predicts
+  subject: "{subject} differs from what its meta function predicts"
   match: 'meta disagrees with real impl|MetadataMismatchError'
   why: >-
     torch.compile plans with each operator's meta function, which is written for CPU and CUDA. The XPU kernel

@@ -73,6 +73,7 @@
   category: runtime
   priority: 27
   title: 'A driver call failed: {status}'
+  subject: "A driver call failed in {subject}: {status}"
   status: ['ZE_RESULT_*ERROR_*', 'UR_RESULT_ERROR_*', 'PI_ERROR_*', 'CL_*']
   group_by: [status]
   in: both
@@ -93,6 +94,7 @@
   category: runtime
   priority: 17
   title: The GPU runtime reported an error
+  subject: The GPU runtime reported an error in {subject}
   match:
     - 'Native API failed|(?:UR|PI|level_zero|opencl|OpenCL) (?:backend|API) failed|Triton Error \[(?:ZE|CUDA|HIP)\]|\b(?:UR|PI) error\b|L0 (?:API )?(?:error|call failed)'
     - 'OpenCL [Ee]rror|\b(?:ze|zes|ur|cl)[A-Z][a-z]+[A-Z]\w+(?:\(\))? (?:call )?(?:failed|returned error)|(?i:level.zero (?:call |API )?(?:error|failed|failure))|\bZeError\b|\bSycl\w+Error: |Level Zero \w+ handle is null|Cannot get memory properties for pointer'

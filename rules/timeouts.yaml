@@ -4,6 +4,7 @@
   category: timeout
   priority: 44
   title: The test ran past its time limit[[ of {seconds} s]]
+  subject: "{subject} ran past its time limit[[ of {seconds} s]]"
   match:
     - 'Timeout \(?>\d|Failed: Timeout\b'
     - '\+\+\+ Timeout \+\+\+|^Timeout \(\d+:\d\d:\d\d[\d.]*\)!'
@@ -31,6 +32,7 @@
   category: timeout
   priority: 49
   title: Ranks waited too long for each other
+  subject: Ranks waited too long for each other in {subject}
   match:
     - 'Process \d+ terminated or timed out after (?P<seconds>\d+)|Timing out after (?P<seconds>\d+) seconds and killing subprocesses'
     - 'Work ran (?:time out after|for) (?P<milliseconds>\d+) milliseconds|Work ran time out|Watchdog caught collective operation timeout'
@@ -84,6 +86,7 @@
   category: timeout
   priority: 22
   title: Something timed out
+  subject: Something timed out in {subject}
   match:
     - '(?:Timeout(?:Error|Exception)|[a-z](?:Timeout|TimedOut))(?::|$)|(?i:exceeded (?:the |its )?time limit|time limit (?:exceeded|reached))|(?i:\btimed out\b|\btime.?out (?:after|expired|exceeded|reached|waiting|while|occurred)|deadline exceeded)'
     - 'failed to start (?:in time|within)|No available shared memory broadcast block found in'

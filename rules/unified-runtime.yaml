@@ -4,6 +4,7 @@
   category: runtime
   priority: 41
   title: The device ran out of some resource
+  subject: The device ran out of some resource in {subject}
   status: '*_OUT_OF_RESOURCES'
   in: both
   wrapper: [out-of-memory, resource-limit, device-lost]

@@ -19,7 +19,7 @@ KEYS = (
     *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),
     *("match", "status", "requires", "unless", "extract", "in", "wrapper", "sudden", "when"),
     *("facts", "derive", "group_by", "breaks_process", "examples", "counterexamples", "enabled"),
-    *("family", "strikes_anywhere"),
+    *("family", "strikes_anywhere", "subject"),
 )
 DEFAULT_PRIORITY = 50
 _STRIKE_ANYWHERE = ("device-lost", "out-of-memory", "timeout", "crash")
@@ -179,6 +179,7 @@ def parse_rule(section: Section, strict: bool = True) -> Rule:
         breaks_process=section.flag("breaks_process", category == "device-lost"),
         family=section.texts("family"),
         strikes_anywhere=section.flag("strikes_anywhere", category in _STRIKE_ANYWHERE),
+        subject=section.text("subject", ""),
         owner=section.text("owner", ""),
         probe=probe or None,
         links=section.texts("links"),

@@ -72,6 +72,8 @@ class Rule:
     # These two are as in `Group`.
     family: tuple[str, ...] = ()
     strikes_anywhere: bool = False
+    # Set where the message does not say what broke: a title, with `{subject}` for what did.
+    subject: str = ""
     owner: str = ""
     probe: str | None = None
     links: tuple[str, ...] = ()

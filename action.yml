@@ -12,6 +12,8 @@ inputs:
     description: Files of known failures, one a line.
   known-issues:
     description: Issues with known failures, as OWNER/NAME:LABEL or OWNER/NAME#NUMBER, one a line.
+  compare:
+    description: An earlier run that excuses nothing, such as last night's report.
   baseline:
     description: Earlier runs to compare with, one a line.
   expect-tests:
@@ -93,6 +95,7 @@ runs:
         INPUT_ARTIFACTS: ${{ inputs.artifacts }}
         INPUT_KNOWN: ${{ inputs.known }}
         INPUT_KNOWN_ISSUES: ${{ inputs.known-issues }}
+        INPUT_COMPARE: ${{ inputs.compare }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_EXPECT_TESTS: ${{ inputs.expect-tests }}
         INPUT_OUTPUT: ${{ inputs.output }}
@@ -136,6 +139,7 @@ runs:
         if [ "$INPUT_COMMENT" = false ]; then arguments+=(--summary-only); fi
         add --known= "$INPUT_KNOWN"
         add --known-issues= "$INPUT_KNOWN_ISSUES"
+        add --compare= "$INPUT_COMPARE"
         add --baseline= "$INPUT_BASELINE"
         add --expect-tests= "$INPUT_EXPECT_TESTS"
         add --output= "$INPUT_OUTPUT"

@@ -96,9 +96,9 @@ def listed(text, name="known.txt"):
     return parse_known(text, Path(name))
 
 
-def judge(report, known=None, baseline=None, expect=(), max_shrink=5.0):
+def judge(report, known=None, baseline=None, expect=(), max_shrink=None, **options):
     known = listed(known) if isinstance(known, str) else known
-    return apply_gate(report, known, baseline, expect, max_shrink, today=TODAY)
+    return apply_gate(report, known, baseline, expect, max_shrink, today=TODAY, **options)
 
 
 def statuses(report):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from xputriage.errors import XputriageError
 from xputriage.model.report import Report
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options, Shell, load_options
@@ -22,6 +23,7 @@ def triage(
     known: _Path | Iterable[_Path] = (),
     known_issues: str | Iterable[str] = (),
     baseline: _Path | Iterable[_Path] = (),
+    compare: _Path | Iterable[_Path] = (),
     expect_tests: int | Mapping[str, int] | None = None,
     max_shrink: float | None = None,
     history: _Path | None = None,
@@ -34,7 +36,7 @@ def triage(
     """
     given = {
         "rules": _paths(rules),
-        "root": Path(root) if root else None,
+        "root": None if root is None else _path(root),
         "device": device,
         "versions": _assignments(versions or {}),
         "project": project,
@@ -42,13 +44,14 @@ def triage(
         "known": _paths(known),
         "known_issues": (known_issues,) if isinstance(known_issues, str) else tuple(known_issues),
         "baseline": _paths(baseline),
+        "compare": _paths(compare),
         "expect_tests": (
             (str(expect_tests),)
             if isinstance(expect_tests, int)
             else _assignments(expect_tests or {})
         ),
         "max_shrink": max_shrink,
-        "history": Path(history) if history else None,
+        "history": None if history is None else _path(history),
         "commit": commit,
     }
     return run_triage(paths, load_options(Path(config), **given) if config else _options(given))
@@ -59,7 +62,13 @@ def _options(given: Mapping[str, Any]) -> Options:
 
 
 def _paths(value: _Path | Iterable[_Path]) -> tuple[Path, ...]:
-    return (Path(value),) if isinstance(value, str | Path) else tuple(map(Path, value))
+    return (_path(value),) if isinstance(value, str | Path) else tuple(map(_path, value))
+
+
+def _path(value: _Path) -> Path:
+    if not str(value).strip():
+        raise XputriageError("A path is empty. Give it a value, or leave the argument out.")
+    return Path(value)
 
 
 def _assignments(values: Mapping[str, object]) -> tuple[str, ...]:

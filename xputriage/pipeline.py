@@ -1,6 +1,7 @@
 """The steps of a triage, in order. It alone loads the rules, the projects and the checkout."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +12,9 @@ from xputriage.errors import XputriageError
 from xputriage.gate.proof import without_unproven_pass
 from xputriage.inputs.assembly import assemble
 from xputriage.inputs.assembly.identifying import Stated
-from xputriage.inputs.discovery.files import Found, Progress, find_sources
-from xputriage.inputs.formats.dispatch import read_inputs
+from xputriage.inputs.discovery.files import Found, Progress, Source, find_sources
+from xputriage.inputs.formats.dispatch import Inputs, read_inputs
+from xputriage.inputs.protection import refuse_overwriting
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
 from xputriage.model.run import Run
@@ -33,12 +35,13 @@ class Setup:
             )
         self.options = options
         self.projects = load_projects(options.projects)
+        self.checkout = Checkout(options.root) if options.root else None
         self._stated = Stated(
             self.projects,
             choose(self.projects, options.project) if options.project else None,
             options.device,
             _versions(options.versions),
-            Checkout(options.root) if options.root else None,
+            self.checkout,
         )
         if options.rules:
             # A mistake in the user's rules should show on a green night too.
@@ -49,13 +52,16 @@ class Setup:
         return load_rules(self.options.rules)
 
     def commands(self, suites: Iterable[Suite]) -> Commands:
-        return Commands(self.projects, suites, self.options.shell, self._stated.checkout)
+        return Commands(self.projects, suites, self.options.shell, self.checkout)
 
-    def read(self, found: Iterable[Found], as_baseline: bool = False) -> Run:
+    def read(self, found: Iterable[Found]) -> Run:
+        return self.assemble(read_inputs(found))
+
+    def assemble(self, inputs: Inputs, as_baseline: bool = False) -> Run:
         stated = self._stated
         if as_baseline:
             stated = stated._replace(versions={}, device_is_fallback=True)
-        return assemble(read_inputs(found), stated)
+        return assemble(inputs, stated)
 
     def grouped(self, run: Run) -> Report:
         options, commands = self.options, self.commands(part.suite for part in run.suites)
@@ -73,20 +79,29 @@ def run_triage(
     outputs: Iterable[Path] = (),
 ) -> Report:
     """`outputs` are about to be written; an old copy in an input folder is not read."""
-    setup = Setup(options)
+    setup, outputs = Setup(options), tuple(outputs)
+    if outputs:
+        refuse_overwriting(outputs, named_inputs(paths, options))
     run = setup.read(find_sources(paths, progress, outputs))
     report = setup.grouped(run)
     if report.groups and (not run.is_reopened or options.rules or options.root):
         from xputriage.parameters import with_parameters
 
         report = with_parameters(report, options.root)
+    own = {*run.sources, *run.saved_files}
     del run
     if options.root:
         files = {failure.test.file for failure in report.failures()}
         warnings = (*report.warnings, *lacking(options.root, files))
         report = replace(report, warnings=tuple(dict.fromkeys(warnings)))
-    if options.known or options.known_issues or options.baseline or options.expect_tests:
-        report = _judged(report, setup)
+    if (
+        options.known
+        or options.known_issues
+        or options.baseline
+        or options.compare
+        or options.expect_tests
+    ):
+        report = _judged(report, setup, own, outputs)
     report = without_unproven_pass(report)
     if options.history:
         from xputriage.history import with_history
@@ -95,24 +110,63 @@ def run_triage(
     return report
 
 
-def _judged(report: Report, setup: Setup) -> Report:
+def named_inputs(paths: Sequence[str | Path], options: Options) -> list[str | Path]:
+    """Return the files that a triage reads because they, or for lists their folders, were named."""
+    from xputriage.known.loading import list_files
+
+    earlier = (*options.baseline, *options.compare)
+    history = [options.history] if options.history else []
+    return [*paths, *earlier, *options.rules, *history, *list_files(options.known)]
+
+
+def _earlier(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]) -> Report | None:
+    """A folder never supplies the run's own files, nor a report that was made from them."""
+    paths = setup.options.baseline or setup.options.compare
+    if not paths:
+        return None
+    real = set(map(os.path.realpath, own))
+    inputs = read_inputs(
+        found
+        for found in find_sources(paths, None, outputs)
+        if not isinstance(found, Source) or found.named or os.path.realpath(found.name) not in real
+    )
+    results = [(suite.started, suite.tests) for suite in report.suites]
+    inputs.saved = [
+        saved
+        for saved in inputs.saved
+        if saved.named
+        or real.isdisjoint(map(os.path.realpath, saved.report.sources))
+        or [(suite.started, suite.tests) for suite in saved.report.suites] != results
+    ]
+    earlier = setup.grouped(setup.assemble(inputs, as_baseline=True))
+    if not earlier.sources:
+        cause = earlier.problems[0].message if earlier.problems else ""
+        raise XputriageError(
+            f"{paths[0]}: the baseline is not usable. {cause} This run's own files do not count."
+        )
+    return earlier
+
+
+def _judged(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]) -> Report:
     from xputriage.gate.judging import apply_gate
     from xputriage.known import KnownFailures, load_known
 
     options = setup.options
-    lists = [load_known(options.known)] if options.known else []
+    lists = [load_known(options.known, own)] if options.known else []
     if options.known_issues:
         from xputriage.github.known_issues import fetch_known
 
         lists.append(fetch_known(options.known_issues))
     known = KnownFailures.merged(lists) if lists else None
-    baseline = None
-    if options.baseline:
-        baseline = setup.grouped(setup.read(find_sources(options.baseline), as_baseline=True))
-        if not baseline.sources:
-            cause = baseline.problems[0].message if baseline.problems else ""
-            raise XputriageError(f"{options.baseline[0]}: the baseline is not usable. {cause}")
-    return apply_gate(report, known, baseline, options.expect_tests, options.max_shrink)
+    return apply_gate(
+        report,
+        known,
+        _earlier(report, setup, own, outputs),
+        options.expect_tests,
+        options.max_shrink,
+        excuses=not options.compare,
+        checkout=setup.checkout,
+    )
 
 
 def _versions(assignments: tuple[str, ...]) -> dict[str, str]:

@@ -28,15 +28,23 @@ class Options:
     # `OWNER/NAME:LABEL` or `OWNER/NAME#NUMBER` each.
     known_issues: tuple[str, ...] = ()
     baseline: tuple[Path, ...] = ()
+    # Like a baseline, but it excuses nothing.
+    compare: tuple[Path, ...] = ()
     # `N` or `SUITE=N` each.
     expect_tests: tuple[str, ...] = ()
-    # By how many percent a suite may shrink.
-    max_shrink: float = 5.0
+    # By how many percent a suite may shrink; None if the user has not said.
+    max_shrink: float | None = None
     history: Path | None = None
     commit: str = ""
     gate: bool = False
     # Project conventions, in the form of `projects/builtin.yaml`.
     projects: tuple[Section, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.baseline and self.compare:
+            raise XputriageError(
+                "--baseline excuses an earlier run's failures and --compare does not. Give one."
+            )
 
 
 def _path(settings: Section, value: str) -> Path:
@@ -91,6 +99,7 @@ _READERS: dict[str, Callable[[Section, str], Any]] = {
     "known": _paths,
     "known_issues": Section.texts,
     "baseline": _paths,
+    "compare": _paths,
     "expect_tests": _assignments,
     "max_shrink": _percent,
     "history": _one_path,
@@ -110,6 +119,12 @@ def load_options(config: Path | None = None, **given: Any) -> Options:
         if not isinstance(settings, Section):
             raise XputriageError(f"{config}:1: not a list of settings. Write 'key: value' lines.")
         settings.allow_only(_READERS)
-        values = {k: _READERS[k](settings, k) for k, value in settings.items() if value is not None}
+        for key, value in settings.items():
+            items = value if isinstance(value, list) else [value]
+            if any(item is None or not str(item).strip() for item in items):
+                raise settings.error(key, f"'{key}' is empty. Give it a value or remove it.")
+            values[key] = _READERS[key](settings, key)
+    if given.get("baseline") or given.get("compare"):
+        values.update(baseline=(), compare=())
     values.update((key, value) for key, value in given.items() if value not in (None, ()))
     return Options(**values)

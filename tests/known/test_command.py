@@ -39,7 +39,7 @@ def test_a_list_that_is_read_is_not_overwritten(skiplist, tmp_path, known):
     path = write(tmp_path / "lists" / "unit.txt", "test_a\n")
     done = skiplist("--known", known, "-o", "lists/unit.txt")
     assert (done.returncode, path.read_text()) == (2, "test_a\n")
-    assert "would lose its entries" in done.stderr
+    assert "would be written over" in done.stderr
 
 
 def test_dictionary_keys_are_those_of_torch_xpu_ops(tmp_path):

@@ -21,7 +21,7 @@ def notes(written):
 def test_a_list_reads_back_and_excuses_its_causes_alone(style):
     written = write_skip_list(RUN, style)
     assert written.warnings == ()
-    assert f"# {MEMORY.message} (2 tests) [cause: memory]" in written.text
+    assert f"# {MEMORY.message} (2 tests) [errors: 2aac9] [cause: memory]" in written.text
     assert judge(RUN, written.text).verdict == "pass"
     later = run({"test_a[1]": MEMORY, "test_a[2]": LOST, "test_a[3]": MEMORY})
     assert statuses(judge(later, written.text)) == {
@@ -59,10 +59,10 @@ def test_a_further_error_is_listed_for_the_tests_that_have_it(style):
 def test_a_cases_block_has_no_blank_line_to_end_it():
     assert write_skip_list(RUN, "cases").text.splitlines() == [
         "Cases:",
-        f"# {MEMORY.message} (2 tests) [cause: memory]",
+        f"# {MEMORY.message} (2 tests) [errors: 2aac9] [cause: memory]",
         "unit,tests.test_a,test_a[1]",
         "unit,tests.test_a,test_a[2]",
-        f"# {LOST.message} (1 test) [cause: lost]",
+        f"# {LOST.message} (1 test) [errors: 2c023] [cause: lost]",
         "unit,tests.test_a,test_b",
     ]
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from zlib import crc32
 
 from xputriage.messages.normalising import words_of
 from xputriage.messages.wording import wording_of
 from xputriage.model.causes import Error
+from xputriage.support.patterns import encode
 from xputriage.support.text import one_line
 
 _NUMBER = re.compile(r"0x[0-9a-fA-F]+|-?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?")
@@ -103,3 +105,30 @@ def what_differed(before: Error, now: Error) -> str:
     own = (mine.errors - theirs.errors) | (mine.details - theirs.prose)
     lines = (line for line in before.message.split("\n") if words_of(line.strip()) in own)
     return one_line(next(lines, before.evidence or before.message), 160)
+
+
+def fingerprint(error: Error) -> str:
+    """Return hashes of what `is_same_cause` compares, short enough for a list's comment.
+
+    A line that pytest cut short has none.
+    """
+    if _is_one_line(error) and error.message.endswith("..."):
+        return ""
+    wording = wording_of(error.message)
+    statement = "".join(error.statement.split())
+    printed = {words_of(error.printed)} if error.printed else set()
+    parts: tuple[Iterable[object], ...] = (wording.errors, wording.details, printed)
+    if error.family or error.strikes_anywhere:
+        parts = ([error.family[0] if error.family else error.cause], (), ())
+    hashes = (
+        sorted({f"{crc32(encode(repr(each))):08x}"[:5] for each in part})
+        for part in (*parts, [statement] * bool(statement))
+    )
+    return "/".join(map("+".join, hashes)).rstrip("/")
+
+
+def fits_fingerprint(error: Error, known: str) -> bool:
+    """As in a baseline, one of the two may say more than the other."""
+    pairs = zip(fingerprint(error).split("/"), known.split("/"), strict=False)
+    parts = ((set(a.split("+")) - {""}, set(b.split("+")) - {""}) for a, b in pairs)
+    return all(mine <= theirs or theirs <= mine for mine, theirs in parts)

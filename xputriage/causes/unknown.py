@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from xputriage.messages.normalising import mask
 from xputriage.messages.tracebacks import is_bare
+from xputriage.model.causes import Error
 from xputriage.model.ids import NodeId
 from xputriage.support.text import one_line
 
@@ -59,6 +60,16 @@ def by_place(message: str, location: str, test: NodeId) -> Unknown:
         where = test.function or test.scope
         key = f"{test.scope.rpartition('/')[2]}::{where}"
     return Unknown(_group_id(f"{what}\n{key}"), one_line(f"{what} in {where}", 160), evidence)
+
+
+def is_unknown(cause: str) -> bool:
+    return cause.startswith("unknown-")
+
+
+def released_id(error: Error) -> str:
+    """Return the id that an error had, and lists may hold, while no rule knew it."""
+    named = None if error.printed else by_message(error.message)
+    return named.group_id if named else error.cause
 
 
 def _group_id(key: str) -> str:

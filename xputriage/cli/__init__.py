@@ -4,6 +4,7 @@ import errno
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -26,7 +27,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
-        return command
+        return _refusing_empty_values(command)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -38,6 +39,28 @@ class _Commands(click.Group):
             raise
         except (Exception, KeyboardInterrupt) as error:
             ctx.exit(_report(error))
+
+
+class _NotEmpty(click.types.StringParamType):
+    """An unset variable of a CI job must not pass for the current folder, or for no option."""
+
+    def __init__(self, inner: Any) -> None:
+        self._inner, self.name = inner, inner.name
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, str) and not value.strip() and param and param.default != value:
+            self.fail("it is empty. Give it a value, or leave it out.", param, ctx)
+        return self._inner.convert(value, param, ctx)
+
+
+def _refusing_empty_values(command: click.Command) -> click.Command:
+    for param in command.params:
+        is_text = param.type is click.STRING and isinstance(param, click.Option)
+        if is_text or isinstance(param.type, click.Path):
+            param.type = _NotEmpty(param.type)
+    for inner in getattr(command, "commands", {}).values():
+        _refusing_empty_values(inner)
+    return command
 
 
 def _report(error: BaseException) -> ExitStatus:
@@ -81,6 +104,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Unwinding removes temporary files. The status is the one that a shell would report.
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _frame: sys.exit(128 + number))
     # A run's data holds no cycles. The collector would scan it again and again, and on exit.
     gc.disable()
     try:

@@ -99,7 +99,12 @@ known_options = _combine(
 
 comparison_options = _combine(
     known_options,
-    click.option("--baseline", type=PATH, multiple=True, help="An earlier run to compare with."),
+    click.option(
+        "--baseline", type=PATH, multiple=True, help="An earlier run whose failures are known."
+    ),
+    click.option(
+        "--compare", type=PATH, multiple=True, help="An earlier run that excuses nothing."
+    ),
 )
 
 gate_options = _combine(

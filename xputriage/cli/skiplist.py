@@ -1,6 +1,5 @@
 """`xputriage skiplist`: write a run's failures as a skip list, or check a list against a run."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,14 @@ import click
 
 from xputriage.cli.common import build_report, require_input, warn
 from xputriage.cli.options import PATH, group_option, known_options, reading_options
-from xputriage.errors import ExitStatus, XputriageError
+from xputriage.errors import ExitStatus
 from xputriage.known import load_known
 from xputriage.known.checking import check_list
 from xputriage.known.writing import STYLES, only_suite, write_skip_list
 from xputriage.pipeline import Setup
 from xputriage.settings import load_options
 from xputriage.support.files import write_text
+from xputriage.support.text import defused
 
 
 @click.command("skiplist")
@@ -58,18 +58,16 @@ def command(
     if gate and not lists:
         raise click.UsageError("--gate needs --check LIST.")
     # A failure that the baseline shares is just the kind to skip, and this is no run to record.
-    options = replace(load_options(**given), baseline=(), expect_tests=(), history=None)
+    options = replace(load_options(**given), baseline=(), compare=(), expect_tests=(), history=None)
     if lists:
         options = replace(options, known=(), known_issues=())
-    if output:
-        _protect(output, options.known)
     report = build_report(paths, options, [output] if output else lists)
     require_input(report)
     warn(report.problems)
     report = only_suite(report, suite) if suite else report
     if lists:
         check = check_list(load_known(lists), report)
-        click.echo("\n".join(check.lines()))
+        click.echo(defused("\n".join(check.lines())))
         if gate and (check.findings or report.problems):
             status = ExitStatus.NEW_FAILURES if check.findings else ExitStatus.INCOMPLETE
             click.get_current_context().exit(status)
@@ -81,13 +79,3 @@ def command(
         # As bytes, because pytest-skip reads UTF-8 whatever the console's encoding is.
         click.echo(written.text.encode("utf-8", "backslashreplace"), nl=False)
     warn(written.warnings)
-
-
-def _protect(output: Path, read: Iterable[Path]) -> None:
-    """A list given to --known would lose the entries that it holds."""
-    target = output.resolve()
-    if target.is_file() and any(path.resolve() in (target, target.parent) for path in read):
-        raise XputriageError(
-            f"{output}: is read as a list of known failures, and writing it would lose its "
-            "entries. Write the new ones to another file, and append that."
-        )

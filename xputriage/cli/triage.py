@@ -7,6 +7,8 @@ import click
 
 from xputriage.cli.common import build_report, emit, finish
 from xputriage.cli.options import PATH, gate_options, history_options, input_options, output_options
+from xputriage.inputs.protection import refuse_overwriting
+from xputriage.pipeline import named_inputs
 from xputriage.settings import load_options
 
 
@@ -40,6 +42,8 @@ def command(
     if export:
         from xputriage.outputs import exports
 
+        inputs = [*named_inputs(paths, options), *report.sources]
+        refuse_overwriting(exports.replaced_files(report, export), inputs)
         exports.export(report, export)
     emit(report, format_name, outputs, verbose)
     if options.gate and format_name == "terminal" and report.sources:

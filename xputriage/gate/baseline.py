@@ -23,8 +23,8 @@ def _scopes(suites: Iterable[Suite]) -> set[str]:
 
 
 class Baseline:
-    def __init__(self, earlier: Report, suites: Sequence[Suite]) -> None:
-        self.report = earlier
+    def __init__(self, earlier: Report, suites: Sequence[Suite], excuses: bool = True) -> None:
+        self.report, self.excuses = earlier, excuses
         names = respellings(_scopes(earlier.suites), _scopes(suites))
         before = [
             replace(old, tests={names.get(s, s): tests for s, tests in old.tests.items()})
@@ -41,11 +41,22 @@ class Baseline:
             self._holding.update((suite.key, holding) for suite in pairing.after)
         self._before = {suite.key: p.before for p in self.pairings for suite in p.after}
         self._causes: dict[tuple[SuiteKey, NodeId], list[Error]] = defaultdict(list)
+        self._changed: dict[tuple[SuiteKey, NodeId], str] = {}
         for group in earlier.groups:
             for failure in group.failures:
                 scope, name = _comparable(failure.test)
                 key = failure.suite_key, NodeId(names.get(scope, scope), name)
                 self._causes[key] += group.errors_of(failure)
+                if failure.status_kind == "otherwise-in-baseline":
+                    self._changed[key] = failure.status_reason
+
+    def earlier_change(self, failure: Failure) -> str | None:
+        """Return why the earlier run had this test as failing in a new way, if it did."""
+        olds = self._before.get(failure.suite_key, ()) if self._changed else ()
+        return next(
+            (self._changed[key] for o in olds if (key := (o.key, failure.test)) in self._changed),
+            None,
+        )
 
     def causes(self, failure: Failure) -> list[list[Error]]:
         """Return the causes of each baseline result of this test; a pass has none."""

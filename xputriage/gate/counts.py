@@ -1,20 +1,19 @@
 """Catches a suite that shrank or is absent."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from xputriage.errors import XputriageError
 from xputriage.gate.baseline import Baseline
 from xputriage.gate.pairing import Pairing, platforms_of
-from xputriage.model.ids import PROCESS, file_of
+from xputriage.model.ids import PROCESS
 from xputriage.model.problems import Problem, ProblemKind
 from xputriage.model.report import Report
 from xputriage.model.results import PASSING, Suite, Totals
 from xputriage.support.text import counted, one_line
 
-_MOST_FILES = 5
+_USUAL_SHRINK = 5.0
 _CHECK_DEVICE = "Check the skip list, and that the device was available."
 _EXPECTATION = re.compile(r"(?:(.+?)\s*=\s*)?([0-9]{1,12}|[0-9]{1,3}(?:[,_][0-9]{3}){1,3})")
 
@@ -33,9 +32,10 @@ def parse_expectations(values: Sequence[str]) -> dict[str, int]:
 
 
 def check_counts(
-    report: Report, baseline: Baseline | None, expected: dict[str, int], max_shrink: float
+    report: Report, baseline: Baseline | None, expected: dict[str, int], max_shrink: float | None
 ) -> tuple[list[Problem], list[Problem]]:
     """Return the problems and the warnings."""
+    max_shrink = _USUAL_SHRINK if max_shrink is None else max_shrink
     problems = list(_against_expectations(report.suites, expected, max_shrink))
     if baseline is None:
         return problems, []
@@ -79,13 +79,10 @@ def _check_baseline(
         warnings.append(_unfit(message + "Add --expect-tests."))
     for pairing in baseline.pairings:
         problems += _against_baseline(pairing, max_shrink)
-        # A suite that is absent has just been named.
-        if pairing.after or max_shrink >= 100:
-            warnings += _absent_files(pairing)
         skipped, passed = _newly_skipped(pairing), Totals.of(pairing.before).passed
         if skipped * 100 > passed * max_shrink:
             message = f"skipped {skipped:,} of the {counted(passed, 'test')} that passed in the "
-            problem = _problem(
+            problem = problem_with(
                 pairing.after, f"{message}baseline. {_CHECK_DEVICE}", "skipped-tests"
             )
             # A longer skip list explains a few of them, but hardly most.
@@ -93,7 +90,9 @@ def _check_baseline(
     return problems, warnings
 
 
-def _problem(suites: Sequence[Suite], message: str, kind: ProblemKind = "too-few-tests") -> Problem:
+def problem_with(
+    suites: Sequence[Suite], message: str, kind: ProblemKind = "too-few-tests"
+) -> Problem:
     """With no suites it is about the whole run."""
     if not suites:
         return Problem("the run", message, "count", kind)
@@ -132,7 +131,7 @@ def _shortfall(
             f"has {counted(actual, 'test')}, {size - actual:,} fewer than {origin} "
             f"(the limit is {max_shrink:g}%). Find what cut it short, or raise --max-shrink."
         )
-    yield _problem(label, message)
+    yield problem_with(label, message)
 
 
 def _against_expectations(
@@ -145,11 +144,11 @@ def _against_expectations(
         if not parts and size:
             present = one_line(", ".join(sorted({suite.name for suite in suites})), 200)
             message = f"is absent; {counted(size, 'test')} expected. The run has: {present}."
-            yield _problem([Suite(name)], message)
+            yield problem_with([Suite(name)], message)
         for label, part in parts if size else ():
             yield from _shortfall(label, part, size, origin, max_shrink)
             if _ran_nothing(part):
-                yield _problem(label, f"skipped every test. {_CHECK_DEVICE}", "skipped-tests")
+                yield problem_with(label, f"skipped every test. {_CHECK_DEVICE}", "skipped-tests")
 
 
 def _flaw(baseline: Baseline, report: Report) -> str:
@@ -174,7 +173,7 @@ def _against_baseline(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
     if not after:
         if size and max_shrink < 100:
             message = f"is absent; the baseline has {counted(size, 'test')} in it."
-            yield _problem(before, message)
+            yield problem_with(before, message)
         return
     if all(suite.failures_only for suite in before) and any(s.failures_only for s in after):
         return
@@ -185,32 +184,6 @@ def _against_baseline(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
         origin = f"the baseline's {least:,}"
         short = [p for s in after for p in _shortfall([s], [s], least, origin, max_shrink)]
     yield from short
-
-
-def _absent_files(pairing: Pairing) -> Iterator[Problem]:
-    """A pytest that dies writes no report, and one file can be less than the limit."""
-    if not all(suite.names_every_test for suite in pairing.after):
-        return
-    before, after = _tests_by_file(pairing.before), _tests_by_file(pairing.after)
-    absent = [(file, size) for file, size in before.most_common() if size and not after[file]]
-    if absent:
-        named = [f"{one_line(f, 160)} ({counted(n, 'test')})" for f, n in absent[:_MOST_FILES]]
-        more = f" and {len(absent) - len(named):,} more" if len(absent) > len(named) else ""
-        yield _problem(
-            pairing.after or pairing.before,
-            f"has no result from {counted(len(absent), 'file')} of the baseline: "
-            f"{', '.join(named)}{more}. Unless removed on purpose, look for a crash.",
-            "absent-files",
-        )
-
-
-def _tests_by_file(suites: Sequence[Suite]) -> Counter[str]:
-    sizes: Counter[str] = Counter()
-    for suite in suites:
-        for scope, outcomes in suite.tests.items():
-            if scope:
-                sizes[file_of(scope) or scope] += len(outcomes)
-    return sizes
 
 
 def _newly_skipped(pairing: Pairing) -> int:

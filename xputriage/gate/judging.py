@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timezone
 
+from xputriage.gate.absences import absent_parts
 from xputriage.gate.baseline import Baseline
 from xputriage.gate.counts import check_counts, is_counted_again, parse_expectations
 from xputriage.gate.statuses import with_statuses
@@ -11,6 +12,7 @@ from xputriage.known.entries import KnownFailures, ignored_line
 from xputriage.known.matching import match_entries
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
+from xputriage.projects.checkout import Checkout
 
 
 def apply_gate(
@@ -18,13 +20,19 @@ def apply_gate(
     known: KnownFailures | None,
     baseline: Report | None,
     expect_tests: Sequence[str] = (),
-    max_shrink: float = 5.0,
+    max_shrink: float | None = None,
     today: date | None = None,
+    excuses: bool = True,
+    checkout: Checkout | None = None,
 ) -> Report:
     """Judge the run. What a saved report says stands until the same thing is checked again."""
     expected = parse_expectations(expect_tests)
-    earlier = Baseline(baseline, report.suites) if baseline is not None else None
+    earlier = Baseline(baseline, report.suites, excuses) if baseline is not None else None
     short, oddities = check_counts(report, earlier, expected, max_shrink)
+    if earlier:
+        # A limit that the user set says how much may be absent.
+        absent = list(absent_parts(report, earlier, checkout, short))
+        (short if max_shrink is None else oddities).extend(absent)
     lists = known or KnownFailures()
 
     def standing(found: Iterable[Problem]) -> Iterator[Problem]:
@@ -40,6 +48,11 @@ def apply_gate(
     if known is not None or earlier is not None:
         today = today or datetime.now(timezone.utc).date()
         report = with_statuses(report, matches, earlier, today)
+    ambiguous = (
+        Problem(match.entry.source, match.selection.doubt, "known")
+        for match in matches
+        if match.selection.doubt
+    )
     ignored = (
         ignored_line(match.entry.source, match.entry.text, match.selection.why_ignored)
         for match in matches
@@ -48,5 +61,7 @@ def apply_gate(
     return replace(
         report,
         problems=tuple(dict.fromkeys((*problems, *lists.problems, *short))),
-        warnings=tuple(dict.fromkeys((*warnings, *oddities, *lists.warnings, *ignored))),
+        warnings=tuple(
+            dict.fromkeys((*warnings, *oddities, *lists.warnings, *ignored, *ambiguous))
+        ),
     )

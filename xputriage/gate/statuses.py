@@ -7,6 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from xputriage.causes.likeness import is_same_cause, what_differed, worsening
+from xputriage.causes.unknown import is_unknown, released_id
 from xputriage.gate.baseline import Baseline
 from xputriage.known.entries import Entry
 from xputriage.known.matching import Match
@@ -70,6 +71,7 @@ class _Judge:
             else:
                 for test in match.selection.failing:
                     self._entries[test].append(match.entry)
+        self._names_unknowns = any(map(is_unknown, self._for_any_test))
 
     def judged(self, group: Group) -> Group:
         failures = [_with(failure, self._find(failure, group)) for failure in group.failures]
@@ -85,7 +87,8 @@ class _Judge:
         listed = [*self._entries.get(test, ()), *self._expecting(test, causes)]
         valid = [e for e in listed if not self._why_void(e, failure)]
         self.expected.update(entry for entry in valid if entry.is_cause_alone)
-        excuses = [_excuse(cause, valid, before) for cause in causes]
+        excusing = before if self._baseline and self._baseline.excuses else []
+        excuses = [_excuse(cause, valid, excusing) for cause in causes]
         is_further = excuses[0] is not None
         rulings = [
             excuse or _unexplained(cause, valid, before, is_further)
@@ -96,20 +99,29 @@ class _Judge:
         if is_unproven and not self._baseline and failure.status_kind == "otherwise-in-baseline":
             # An entry with no cause does not undo what a saved report's baseline showed.
             return _Ruling("changed", failure.status_kind, failure.status_reason, worst.issue)
+        # Nor does a second night, where the earlier run excuses nothing.
+        if is_unproven and self._baseline and (why := self._baseline.earlier_change(failure)):
+            return _Ruling("changed", "otherwise-in-baseline", why, worst.issue)
         if worst.status != "new":
             return worst
         void = (e for e in listed if all(e.expects(cause) for cause in causes))
-        return next(
-            (_Ruling("new", "void-entry", self._why_void(e, failure), e.issue) for e in void),
-            _Ruling("new"),
-        )
+        for entry in void:
+            return _Ruling("new", "void-entry", self._why_void(entry, failure), entry.issue)
+        if any(is_same_cause(causes[0], old) for olds in before for old in olds):
+            return _Ruling(
+                "new", "unlisted-again", "it failed so in the earlier run too, and no list has it"
+            )
+        return _Ruling("new")
 
     def _expecting(self, test: tuple[SuiteKey, NodeId], causes: Iterable[Error]) -> Iterator[Entry]:
         for cause in causes:
-            for name in ("", *cause.names):
+            for name in ("", *self._names_of(cause)):
                 for match in self._for_any_test.get(name, ()):
                     if match.entry.expects(cause) and test in match.selection.failing:
                         yield match.entry
+
+    def _names_of(self, error: Error) -> Sequence[str]:
+        return (*error.names, released_id(error)) if self._names_unknowns else error.names
 
     def _why_void(self, entry: Entry, failure: Failure) -> str:
         if entry.has_expired(self._today):
@@ -174,7 +186,11 @@ def _unexplained(
         return _Ruling(
             "changed",
             "listed-otherwise",
-            reason + (also or ", which is not its cause now"),
+            reason
+            + (
+                also
+                or (", but with another error" if entry.errors else ", which is not its cause now")
+            ),
             entry.issue,
         )
     others = [olds for olds in before if olds and not any(is_same_cause(cause, o) for o in olds)]

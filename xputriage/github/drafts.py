@@ -116,7 +116,7 @@ def _cases(report: Report, group: Group, room: int) -> str:
             room -= size
             shown.append(line)
     # The comment ties the lines to this cause, so they excuse no other error of the same tests.
-    tie = cause_comment(replace(group, title=title_of(group)), len(shown))
+    tie = cause_comment(replace(group, title=title_of(group), failures=group.unexcused), len(shown))
     listed = block("\n".join(["Cases:", tie, *shown]))
     if rest := len(lines) - len(shown):
         note = "are not listed. `xputriage skiplist --style cases` writes them all."

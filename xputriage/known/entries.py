@@ -6,6 +6,8 @@ from datetime import date
 from itertools import chain
 from typing import Literal
 
+from xputriage.causes.likeness import fits_fingerprint
+from xputriage.causes.unknown import is_unknown, released_id
 from xputriage.model.causes import Error
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem
@@ -44,6 +46,8 @@ class Entry:
     flaky: bool = False
     # That plugin, unlike the gate, wants the whole path.
     for_pytest_skip: bool = False
+    # Fingerprints of the errors for which it was written, of which one must fit.
+    errors: tuple[str, ...] = ()
 
     @property
     def removes_tests(self) -> bool:
@@ -63,8 +67,18 @@ class Entry:
         """Whether an error fits what the entry says of it."""
         # An entry for any test is no record of one that failed, so it means just its own grade.
         names = error.names if self.is_cause_alone else error.names + error.family
+        if self.errors:
+            if not any(fits_fingerprint(error, known) for known in self.errors):
+                return False
+            # The error settles it, however its test has been grouped since.
+            if not set(names).isdisjoint(cause.rpartition("-")[0] for cause in self.causes):
+                return True
         if self.causes and not any(name in self.causes for name in names):
-            return False
+            return (
+                any(map(is_unknown, self.causes))
+                and released_id(error) in self.causes
+                and self.message in error.message
+            )
         return self.message in error.message or self.message in error.printed
 
     def is_for(self, platform: Platform) -> bool:

@@ -1,6 +1,8 @@
 """Reads known-failure files and folders, telling their formats by content."""
 
-from collections.abc import Iterable, Iterator
+import os
+import re
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 
 from xputriage.errors import XputriageError
@@ -15,11 +17,21 @@ from xputriage.support.files import read_text
 from xputriage.support.text import strip_colours
 
 _EXTENSIONS = (".txt", ".md", ".log", ".yaml", ".yml")
+_CONSOLE = re.compile(
+    r"= (?:test session starts|short test summary info) =|\d+ failed.* in \d.*s\b"
+)
 _REPORT_STARTS = ("<?xml", "<testsuite", "{", "PK\x03\x04")
 
 
-def load_known(paths: Iterable[Path]) -> KnownFailures:
-    return KnownFailures.merged(part for path in paths for part in _read(Path(path)))
+def load_known(paths: Iterable[Path], own: Iterable[str] = ()) -> KnownFailures:
+    """A folder never supplies the run's `own` files, nor any other console log."""
+    real = set(map(os.path.realpath, own))
+    return KnownFailures.merged(part for path in paths for part in _read(Path(path), real))
+
+
+def list_files(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
+        yield from filter(_is_list, _children(path)) if path.is_dir() else [path]
 
 
 def parse_known(text: str, path: Path) -> KnownFailures:
@@ -41,18 +53,31 @@ def parse_known(text: str, path: Path) -> KnownFailures:
     return parse_skip_list(text, source, suite=path.stem)
 
 
-def _read(path: Path) -> Iterator[KnownFailures]:
+def _children(folder: Path) -> list[Path]:
+    try:
+        return sorted(child for child in folder.iterdir() if not child.name.startswith("."))
+    except OSError as error:
+        raise XputriageError(
+            f"{folder}: cannot be read ({error.strerror}). Check its permissions."
+        ) from error
+
+
+def _is_list(path: Path) -> bool:
+    return path.suffix.lower() in _EXTENSIONS and path.is_file()
+
+
+def _is_console(file: Path, text: str) -> bool:
+    is_plain = file.suffix.lower() in (".log", ".txt") and "Cases:" not in text
+    lines = (line[:300] for line in strip_colours(text).split("\n") if not line.startswith("#"))
+    return is_plain and any(map(_CONSOLE.search, lines))
+
+
+def _read(path: Path, own: Set[str]) -> Iterator[KnownFailures]:
     if not path.is_dir():
         yield parse_known(read_text(path), path)
         return
-    try:
-        children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
-    except OSError as error:
-        raise XputriageError(
-            f"{path}: cannot be read ({error.strerror}). Check its permissions."
-        ) from error
-    lists = [child for child in children if child.suffix.lower() in _EXTENSIONS and child.is_file()]
-    folders = [child.name for child in children if child.is_dir()]
+    lists = list(list_files([path]))
+    folders = [child.name for child in _children(path) if child.is_dir()]
     # Each subfolder of Triton's is another platform, whose entries must not excuse this one's.
     if folders and not lists:
         raise XputriageError(
@@ -62,4 +87,9 @@ def _read(path: Path) -> Iterator[KnownFailures]:
         message = f"holds no list of known failures ({', '.join(_EXTENSIONS)})."
         yield KnownFailures(warnings=(Problem(str(path), message, "known"),))
     for file in lists:
-        yield parse_known(read_text(file), file)
+        text = read_text(file)
+        if os.path.realpath(file) in own or _is_console(file, text):
+            message = "Passed over: it holds a run's results. To use it as a list, name the file."
+            yield KnownFailures(warnings=(Problem(str(file), message, "known", "passed-over"),))
+        else:
+            yield parse_known(text, file)

@@ -10,11 +10,12 @@ from operator import attrgetter
 
 from xputriage.known.entries import Entry
 from xputriage.known.index import Hit, RunIndex
-from xputriage.known.patterns import containing, fits_wildcards
+from xputriage.known.patterns import containing, fits_wildcards, pieces_of
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, SuiteKey
 from xputriage.support.patterns import encode
+from xputriage.support.text import one_line
 
 _TOO_SLOW = "its regex takes too long on these tests. Simplify it, or leave out its look-around."
 
@@ -26,6 +27,7 @@ class Selection:
     entry: Entry
     hits: list[Hit] = field(default_factory=list)
     why_ignored: str = ""
+    doubt: str = ""
 
     @cached_property
     def failing(self) -> set[tuple[SuiteKey, NodeId]]:
@@ -123,7 +125,7 @@ def _select_by_prefix(run: RunIndex, batch: Sequence[Selection]) -> None:
 
 
 def _select_by_wildcards(run: RunIndex, batch: Sequence[Selection]) -> None:
-    pieces = [selection.entry.name.split("*") for selection in batch]
+    pieces = [pieces_of(selection.entry.name) for selection in batch]
     # One pass finds the few entries worth trying: those whose rarest piece is in the id.
     uses: dict[str, int] = defaultdict(int)
     for piece in (piece for own in pieces for piece in own):
@@ -142,6 +144,20 @@ def _select_by_wildcards(run: RunIndex, batch: Sequence[Selection]) -> None:
                     and fits_wildcards(pieces[number], str(hit.id))
                 ):
                     batch[number].hits.append(hit)
+    for selection in batch:
+        _prefer_literal(selection)
+
+
+def _prefer_literal(selection: Selection) -> None:
+    """An id that was pasted with a `*` among its parameters must not excuse its siblings."""
+    written = NodeId.parse(selection.entry.name).name
+    literal = [hit for hit in selection.hits if hit.id.name == written]
+    if literal and len(literal) < len(selection.hits):
+        selection.hits = literal
+        selection.doubt = (
+            f"'{one_line(written, 160)}' is a test's very name, so it means only that test. "
+            "Write \\* for a star, or ** for any text."
+        )
 
 
 _Selector = Callable[[RunIndex, Sequence[Selection]], None]

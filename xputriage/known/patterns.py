@@ -1,17 +1,24 @@
 """Matches the wildcards and regexes of lists. No pattern can hang a job."""
 
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
 
 from xputriage.support.patterns import Pattern, PatternSet, encode, escape
 
+LITERAL_STAR = "\\*"
 _SECONDS, _FEWEST_SECONDS = 4.0, 0.1
 _PYTHON_MATCH = (
     "import json, re, sys; pattern, texts = json.load(sys.stdin); "
     "print([n for n, text in enumerate(texts) if re.match(pattern, text)])"
 )
+
+
+def pieces_of(pattern: str) -> list[str]:
+    """Return the texts between the wildcards."""
+    return [piece.replace(LITERAL_STAR, "*") for piece in re.split(r"(?<!\\)\*", pattern)]
 
 
 def fits_wildcards(pieces: Sequence[str], test_id: str) -> bool:

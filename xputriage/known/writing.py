@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.known.formats.cases_block import cases_lines
-from xputriage.known.formats.comments import Listed, Section, cause_comment
+from xputriage.known.formats.comments import Listed, Section, cause_comment, sections_of
 from xputriage.known.formats.pytest_skip import deselect_lines, skip_list_lines
 from xputriage.known.formats.skip_dict import KEYWORD, dictionary_lines
 from xputriage.known.loading import parse_known
@@ -16,7 +16,7 @@ from xputriage.model.causes import Failure, select_groups
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.projects.conventions import PLAIN, Project, load_projects
-from xputriage.support.text import counted, one_line, printable
+from xputriage.support.text import counted, defused, one_line, printable
 
 _SOURCE = "skip list"
 STYLES: Mapping[str, Callable[[Sequence[Section]], Iterator[str]]] = {
@@ -63,18 +63,16 @@ def write_skip_list(
     left_out: dict[str, list[str]] = {}
     sections = []
     for group in select_groups(report.groups, causes):
-        # Tests with further errors get a comment of their own, which names those causes too.
-        alike: dict[tuple[str, ...], list[Failure]] = {}
+        kept = []
         for failure in group.failures:
             if why := _why_left_out(failure, style, everything):
                 left_out.setdefault(why, []).append(failure.id)
             else:
-                alike.setdefault(tuple(sorted(failure.other_errors)), []).append(failure)
-        for _, failures in sorted(alike.items()):
-            part = replace(group, failures=tuple(failures))
+                kept.append(failure)
+        for part in sections_of(replace(group, failures=tuple(kept))):
             tests = [
                 Listed(report.suite_of(f), f.test, project_of[f.suite_key].folder_of(f.id).path)
-                for f in failures
+                for f in part.failures
             ]
             sections.append(Section(cause_comment(part, len({t.id for t in tests})), tests))
     text = "".join(f"{line}\n" for line in STYLES[style](sections))
@@ -100,8 +98,8 @@ def _why_left_out(failure: Failure, style: str, everything: bool) -> str:
         return "the input does not name the test."
     if failure.status == "known" and not everything:
         return "known already; --all lists them too."
-    if "\n" in failure.id or printable(failure.id) != failure.id:
-        return "no list can hold an id with control characters."
+    if "\n" in failure.id or defused(printable(failure.id)) != failure.id:
+        return "no list can hold an id with control characters or a workflow command."
     if style == "cases":
         return ""
     if failure.follows and not everything:

@@ -32,7 +32,13 @@ CATEGORIES: tuple[Category, ...] = get_args(Category)
 Status = Literal["new", "changed", "known"]
 # What decided a status, where anything did.
 StatusKind = Literal[
-    "", "listed", "same-in-baseline", "listed-otherwise", "otherwise-in-baseline", "void-entry"
+    "",
+    "listed",
+    "same-in-baseline",
+    "listed-otherwise",
+    "otherwise-in-baseline",
+    "void-entry",
+    "unlisted-again",
 ]
 Fact = str | int | float
 STATUS_ORDER: dict[Status, int] = {"new": 0, "changed": 1, "known": 2}
@@ -70,6 +76,11 @@ class Error:
     def summary(self) -> str:
         title = self.title or self.message or self.cause
         return one_line(f"{title}: {self.statement}" if self.statement else title, 160)
+
+    @property
+    def name(self) -> str:
+        """The narrowest id of its own."""
+        return self.cause
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -50,5 +50,6 @@ class Run(NamedTuple):
     sources: tuple[str, ...] = ()
     # The saved reports among the inputs, whose re-checks and comparisons still stand.
     saved: tuple[Report, ...] = ()
+    saved_files: tuple[str, ...] = ()
     # It is one saved report and nothing else.
     is_reopened: bool = False

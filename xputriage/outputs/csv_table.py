@@ -7,7 +7,7 @@ from typing import TextIO
 
 from xputriage.model.report import Report
 from xputriage.outputs.flat_fields import Annotations, missing_data, recheck_line
-from xputriage.support.text import printable
+from xputriage.support.text import defused, printable
 
 COLUMNS = (
     *("kind", "status", "suite", "device", "test", "outcome", "cause", "category", "title"),
@@ -34,7 +34,7 @@ def write(report: Report, out: TextIO) -> None:
 def _cell(text: str) -> str:
     if not text:
         return text
-    line = printable(text).replace("\n", " ").replace("\t", " ")
+    line = defused(printable(text)).replace("\n", " ").replace("\t", " ")
     if len(line) > _LONGEST_CELL:
         line = line[: _LONGEST_CELL - 3] + "..."
     return _FORMULA.sub("'", line)

@@ -10,7 +10,7 @@ from xputriage.history.summary import run_name, short_version
 from xputriage.history.timeline import RECENT_RUNS
 from xputriage.model.history import Flips
 from xputriage.model.platform import Platform
-from xputriage.support.text import counted, defused, one_line
+from xputriage.support.text import counted, defused, defused_json, one_line
 
 _SCHEMA_VERSION = 1
 _COUNTS_SHOWN = 12
@@ -30,7 +30,7 @@ def as_json(found: Overview) -> str:
     for name, entries in lists.items():
         lines = ",".join(f"\n  {encode(entry)}" for entry in entries)
         members.append(f'"{name}": [{lines}]')
-    return "{" + ",\n ".join(members) + "}"
+    return defused_json("{" + ",\n ".join(members) + "}")
 
 
 def _flat(entry: object, inner: str) -> dict[str, object]:

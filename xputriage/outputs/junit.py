@@ -14,7 +14,7 @@ from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS, Report
 from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, Totals
 from xputriage.outputs.flat_fields import Annotations, missing_data, recheck_line
-from xputriage.support.text import printable
+from xputriage.support.text import defused_xml, printable
 from xputriage.version import __version__
 
 _BATCH = 2000
@@ -115,7 +115,7 @@ def _write_suite(header: xunit2.TestSuite, cases: Iterable[xunit2.TestCase], out
 
 
 def _serialised(suite: xunit2.TestSuite) -> str:
-    return str(suite.tostring(), "utf-8")
+    return defused_xml(str(suite.tostring(), "utf-8"))
 
 
 def _failed_case(suite: Suite, failure: Failure, notes: Mapping[str, str]) -> xunit2.TestCase:

@@ -50,6 +50,10 @@ class Checkout:
             self._resolved[scope] = scope if is_right else self._search(scope)
         return self._resolved[scope]
 
+    def may_hold(self, file: str) -> bool:
+        """Whether any file fits, even if several do."""
+        return bool(find_source(self._root, file) or self._fitting(file))
+
     @cached_property
     def _files(self) -> dict[str, list[str]]:
         """Map the last dotted part of a module's name to the files that end in it."""
@@ -63,6 +67,10 @@ class Checkout:
         return files
 
     def _search(self, scope: str) -> str | None:
+        best = self._fitting(scope)
+        return best[0][1] if best and (len(best) == 1 or best[0][0] > best[1][0]) else None
+
+    def _fitting(self, scope: str) -> list[tuple[tuple[bool, int], str]]:
         # JUnit writes `/`, `.` and `::` alike, so any part may be the module.
         path, *classes = scope.split("::")
         parts = dotted(path).split(".") + classes
@@ -73,5 +81,4 @@ class Checkout:
                 shared = min(len(real), len(written))
                 if real[-shared:] == written[-shared:]:
                     best.append(((real == written, shared), "::".join([file, *parts[end:]])))
-        best.sort(reverse=True)
-        return best[0][1] if best and (len(best) == 1 or best[0][0] > best[1][0]) else None
+        return sorted(best, reverse=True)

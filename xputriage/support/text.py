@@ -32,6 +32,17 @@ def defused(text: str) -> str:
     return _RUNNER_COMMAND.sub(r"\g<0> ", text) if "::" in text or "##[" in text else text
 
 
+def defused_json(text: str) -> str:
+    """Like `defused`, but the data stays the same. No line of JSON starts with `::`."""
+    return text.replace("##[", "#\\u0023[")
+
+
+def defused_xml(text: str) -> str:
+    if "::" in text or "##[" in text:
+        return _RUNNER_COMMAND.sub(lambda found: f"{found[0][:-1]}&#{ord(found[0][-1])};", text)
+    return text
+
+
 def one_line(text: str, limit: int = 300) -> str:
     """Return printable text on one line, of at most `limit` characters."""
     line = printable(" ".join(text[: 4 * limit].split()))

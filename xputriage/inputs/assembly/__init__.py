@@ -37,6 +37,7 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
         tuple(dict.fromkeys(warnings)),
         names,
         tuple(saved),
+        tuple(each.source for each in inputs.saved),
         is_reopened=len(saved) == 1 and not sources,
     )
 

@@ -86,7 +86,7 @@ def _read(source: Source, keeper: Keeper, inputs: Inputs) -> None:
 def _is_raw(source: Source, head: str) -> bool:
     if source.extension == ".xml":
         return junit.recognises(source, head) and 'name="xputriage"' not in head
-    return source.extension == ".txt" and logs.LOG_START.search(head) is not None
+    return source.extension not in logs.NEVER_LOGS and logs.LOG_START.search(head) is not None
 
 
 def _without_results(containers: list[str], inputs: Inputs) -> list[Problem]:

@@ -10,6 +10,7 @@ from xputriage.known.formats.pytest_skip import DESELECT
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.results import Suite
+from xputriage.support.text import defused, printable
 
 _LONGEST_LINE = 10_000
 _HEADER = re.compile(
@@ -206,8 +207,7 @@ class _Reader:
             return
         entry = parse_case_line(text, source) or _node_id(text, source)
         if entry is not None:
-            issue, causes = self._heading.for_entry()
-            self._entries.append(replace(entry, issue=issue, causes=causes))
+            self._entries.append(replace(entry, **self._heading.for_entry()))
         elif self._in_error or _ERROR_TEXT.match(text):
             self._in_error = True
         else:
@@ -230,4 +230,6 @@ def cases_lines(sections: Sequence[Section]) -> Iterator[str]:
     yield "Cases:"
     for section in sections:
         yield section.comment
-        yield from sorted({case_line(test.suite, test.id) for test in section.tests})
+        yield from sorted(
+            {defused(printable(case_line(test.suite, test.id))) for test in section.tests}
+        )

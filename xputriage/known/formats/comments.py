@@ -1,25 +1,58 @@
 """The `#` comments of skip lists, which can name an issue and a cause for the entries below."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple, TypedDict
 
-from xputriage.model.causes import Group
+from xputriage.causes.likeness import fingerprint
+from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import counted, defused, one_line
 
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _CAUSE = re.compile(r"(?:^[#\s]*|\[)cause: *([^\s\],]+(?:, *[^\s\],]+)*)\]?$")
+_ERRORS = re.compile(r"\[errors: ([0-9a-f+/ ]+)\] \[cause: [^\]]*\]$")
+# A list starts a new comment at the first number. An issue has only one comment.
+_MOST_FINGERPRINTS, _MOST_IN_A_COMMENT = 4, 40
 
 
 def cause_comment(group: Group, tests: int) -> str:
-    """Write the comment that ties the entries below it to the causes of the group's failures."""
-    others = {other for failure in group.failures for other in failure.other_errors}
+    """Write the comment that ties the entries below it to the errors of the group's failures."""
+    errors = {error for failure in group.failures for error in group.errors_of(failure)}
+    others = {error.name for error in errors if group.id not in error.names}
     causes = ", ".join(map(one_line, (group.id, *sorted(others))))
+    prints = sorted(set(map(fingerprint, errors)))
+    tie = (
+        f"[errors: {' '.join(prints)}] "
+        if all(prints) and len(prints) <= _MOST_IN_A_COMMENT
+        else ""
+    )
     # The first URL in a comment is read as its issue, and one from an error message is not.
     title = _URL.sub("URL", one_line(group.title, 120))
-    return f"# {title} ({counted(tests, 'test')}) [cause: {causes}]"
+    return defused(f"# {title} ({counted(tests, 'test')}) {tie}[cause: {causes}]")
+
+
+def sections_of(group: Group) -> Iterator[Group]:
+    """Split a group so that each part's comment is short, and true of all of its tests."""
+    alike: dict[tuple[str, ...], dict[frozenset[str], list[Failure]]] = defaultdict(dict)
+    for failure in group.failures:
+        prints = frozenset(map(fingerprint, group.errors_of(failure)))
+        alike[tuple(sorted(failure.other_errors))].setdefault(prints, []).append(failure)
+    for _, by_prints in sorted(alike.items()):
+        parts = list(by_prints.values())
+        for start in range(0, len(parts), _MOST_FINGERPRINTS):
+            failures = chain.from_iterable(parts[start : start + _MOST_FINGERPRINTS])
+            yield replace(group, failures=tuple(failures))
+
+
+class Tie(TypedDict):
+    issue: str
+    causes: tuple[str, ...]
+    errors: tuple[str, ...]
 
 
 class Heading:
@@ -28,13 +61,14 @@ class Heading:
     def __init__(self) -> None:
         self._issue = ""
         self._causes: tuple[str, ...] = ()
+        self._errors: tuple[str, ...] = ()
         self._has_entries = False
 
     def gap(self) -> None:
         # A licence's URL is no issue, but dropping a cause would widen the entries below.
         self._issue = ""
         if self._has_entries:
-            self._causes, self._has_entries = (), False
+            self._causes, self._errors, self._has_entries = (), (), False
 
     def comment(self, line: str) -> None:
         if self._has_entries:
@@ -43,11 +77,13 @@ class Heading:
             self._issue = url[0].rstrip(".,;")
         if cause := _CAUSE.search(line[-2000:].rstrip()):
             self._causes = tuple(name.strip() for name in cause[1].split(","))
+            errors = _ERRORS.search(line.rstrip(), max(0, line.rfind("[errors: ")))
+            self._errors = tuple(errors[1].split()) if errors else ()
 
-    def for_entry(self) -> tuple[str, tuple[str, ...]]:
-        """Return the issue and the causes of the next entry."""
+    def for_entry(self) -> Tie:
+        """Return what holds for the next entry."""
         self._has_entries = True
-        return self._issue, self._causes
+        return Tie(issue=self._issue, causes=self._causes, errors=self._errors)
 
 
 class Listed(NamedTuple):

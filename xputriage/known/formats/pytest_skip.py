@@ -41,9 +41,9 @@ def parse_skip_list(text: str, source: str, suite: str = "") -> KnownFailures:
 
 
 def _entry(line: str, place: str, suite: str, heading: Heading) -> Entry:
-    issue, causes = heading.for_entry()
+    tie = heading.for_entry()
     if line.startswith(DESELECT) and (prefix := line.removeprefix(DESELECT)):
-        return Entry(place, line, "prefix", name=prefix, issue=issue, causes=causes)
+        return Entry(place, line, "prefix", name=prefix, **tie)
     test, pattern = line, None
     if line.endswith(_REGEX_END) and _REGEX_START in line[: -len(_REGEX_END)]:
         test, _, pattern = line.removesuffix(_REGEX_END).rpartition(_REGEX_START)
@@ -64,9 +64,8 @@ def _entry(line: str, place: str, suite: str, heading: Heading) -> Entry:
         name,
         pattern or "",
         suite,
-        causes=causes,
-        issue=issue,
         for_pytest_skip=True,
+        **tie,
     )
 
 

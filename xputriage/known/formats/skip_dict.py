@@ -39,18 +39,14 @@ def parse_skip_dict(text: str, source: str, suite: str = "") -> KnownFailures:
         for item in getattr(value, "elts", ()):
             _read_comments(heading, lines[read : item.lineno - 1])
             read, place, word = item.lineno, f"{source}:{item.lineno}", _text_of(item, constants)
-            issue, causes = heading.for_entry()
+            tie = heading.for_entry()
             if word is None or not KEYWORD.fullmatch(word):
                 why = "it is not one word of a pytest -k expression."
                 ignored.append(ignored_line(place, lines[item.lineno - 1], why))
                 continue
             # `file.py::` is that project's way to skip a whole file.
             name = word.removesuffix("::") if word.endswith(".py::") else word
-            entries.append(
-                Entry(
-                    place, f"{file}: {word}", "keyword", file, name, "", suite, causes, issue=issue
-                )
-            )
+            entries.append(Entry(place, f"{file}: {word}", "keyword", file, name, "", suite, **tie))
     return KnownFailures(tuple(entries), tuple(ignored))
 
 

@@ -8,6 +8,7 @@ from datetime import date, datetime
 from xputriage.errors import XputriageError
 from xputriage.known.entries import Entry, KnownFailures
 from xputriage.known.formats.cases_block import parse_case_line
+from xputriage.known.patterns import LITERAL_STAR
 from xputriage.model.ids import NodeId
 from xputriage.support.yamlfile import Section, parse_yaml
 
@@ -56,7 +57,12 @@ def _entries(section: Section) -> Iterator[Entry]:
             )
         head, bracket, parameters = test.partition("[")
         written = head.replace("\\", "/") + bracket + parameters
-        if "*" in written:
+        if LITERAL_STAR in parameters and "*" not in written.replace(LITERAL_STAR, ""):
+            written = test = written.replace(LITERAL_STAR, "*")
+            is_pattern = False
+        else:
+            is_pattern = "*" in written
+        if is_pattern:
             yield replace(shared, text=test, kind="glob", name=written)
         elif case := parse_case_line(test, shared.source):
             where = shared.suite or case.suite

@@ -8,6 +8,13 @@ from xputriage.outputs.exports import pass_rate, ut_logs
 from xputriage.support.files import write_text
 
 
+def replaced_files(report: Report, folder: Path) -> list[Path]:
+    names = [pass_rate.FILE_NAME, *ut_logs.file_names(report)]
+    return [
+        folder / name for name in names + (ut_logs.earlier_files(folder) if folder.is_dir() else [])
+    ]
+
+
 def export(report: Report, folder: Path) -> None:
     """Replace whatever an earlier export left in `folder`."""
     # The lists of passes go first and come last. torch-xpu-ops' check fails a suite that has

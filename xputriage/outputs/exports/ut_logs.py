@@ -55,6 +55,11 @@ def files(report: Report) -> dict[str, str | None]:
     return written
 
 
+def file_names(report: Report) -> list[str]:
+    stems = set(_stems(sorted({suite.name for suite in report.suites})).values()) or {"unknown"}
+    return [_FAILURE_LIST, *(f"{kind}_{stem}.log" for kind in _KINDS for stem in stems)]
+
+
 def earlier_files(folder: Path) -> list[str]:
     """Name the logs of an earlier export. Other files with such names hold other text."""
     stems = set()

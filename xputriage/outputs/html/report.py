@@ -11,7 +11,7 @@ from typing import TextIO
 from xputriage.model.report import Report
 from xputriage.outputs import view
 from xputriage.outputs.html.data import page_data
-from xputriage.support.text import counted, one_line, printable
+from xputriage.support.text import counted, defused, defused_json, one_line, printable
 
 _SCRIPTS = ("dom.js", "data.js", "failure.js", "cause.js", "grid.js", "page.js")
 _MOST_PLAIN_ENTRIES = 20
@@ -40,11 +40,11 @@ def write(report: Report, out: TextIO) -> None:
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     title = f"{report.verdict.capitalize()}: {view.headline(report)}"
-    plain = escape(printable("\n".join([title, *_plain_lines(report)])))
+    plain = escape(defused(printable("\n".join([title, *_plain_lines(report)]))))
     out.write(_HEAD.format(policy=policy, title=escape(title), style=style, plain=plain))
     packs = _Packs(out)
     # With no `<` in it, nothing in the data can end its element.
-    data = _json(page_data(report, packs.add)).replace("<", "\\u003c")
+    data = defused_json(_json(page_data(report, packs.add))).replace("<", "\\u003c")
     out.write(f'<script type="application/json" id="data">{data}</script>\n')
     out.write(f"<script>{script}</script>\n</body>\n</html>\n")
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from xputriage.rules import Rule
 from xputriage.rules.authoring.explaining import Explanation
+from xputriage.support.text import defused_json
 
 _UNKNOWN: dict[str, Any] = {
     "rule": None,
@@ -44,7 +45,7 @@ def explanation_json(explanation: Explanation) -> str:
         }
         for code, alone in explanation.codes.items()
     ]
-    return json.dumps(document, indent=2)
+    return defused_json(json.dumps(document, indent=2))
 
 
 def list_json(rules: Iterable[Rule]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from xputriage.rules import Diagnosis, Rule
 from xputriage.rules.authoring.explaining import Explanation
 from xputriage.rules.templates import outline
-from xputriage.support.text import one_line, printable
+from xputriage.support.text import defused, one_line, printable
 
 _LABEL_WIDTH = 10
 _WIDEST = 110
@@ -71,7 +71,7 @@ def explanation_text(explanation: Explanation) -> str:
             if codes
             else ["No rule knows this error. To write one: xputriage rules draft --text TEXT"]
         )
-    return printable("\n\n".join("\n".join(block) for block in blocks if block))
+    return defused(printable("\n\n".join("\n".join(block) for block in blocks if block)))
 
 
 def list_text(rules: list[Rule]) -> str:

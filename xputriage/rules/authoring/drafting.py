@@ -14,7 +14,7 @@ from xputriage.rules.authoring.checking import BLANK
 from xputriage.rules.matching import RuleSet
 from xputriage.rules.parsing import DEFAULT_PRIORITY
 from xputriage.support.patterns import encode, pattern
-from xputriage.support.text import printable, suggest
+from xputriage.support.text import defused_json, printable, suggest
 
 _MOST_EXAMPLES, _MOST_WORDS, _LONGEST_EXAMPLE = 3, 24, 1000
 _EXCEPTION_TYPE = re.compile(r"[\w.]+(?:Error|Exception|Warning)\b:?\s*")
@@ -30,10 +30,10 @@ def _wording(message: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    if text.isascii() and text.isprintable():
+    if text.isascii() and text.isprintable() and "##[" not in text:
         return "'" + text.replace("'", "''") + "'"
     # JSON's escapes are YAML's too, except for the surrogate pairs of `ensure_ascii`.
-    return printable(json.dumps(text, ensure_ascii=False))
+    return defused_json(printable(json.dumps(text, ensure_ascii=False)))
 
 
 def _fresh_id(rules: RuleSet, wording: str) -> str:

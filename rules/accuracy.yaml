@@ -63,7 +63,8 @@
     - >-
       Compare both sides with a float64 result from the CPU. If the device is no further from it than the
       reference is, widen the tolerance for this dtype.
-    - For a float32 tl.dot in Triton, try input_precision="ieee" or TRITON_F32_DEFAULT=ieee.
+    - when: {kernel: triton}
+      do: For a float32 tl.dot, try input_precision="ieee" or TRITON_F32_DEFAULT=ieee.
   owner: test
   examples:
     - message: 'Exception: Tensor-likes are not close!          Mismatched elements: 37 / 144 (25.7%)     Greatest absolute difference: 0.665771484375 at index (0, 3, 3, 1) (up to   0.009 allowed)     Greatest relative difference: 0.0002096433163387701 at index (2, 2, 0, 2)   (up to 0.0002 allowed)          The failure occurred for item [0]'
@@ -91,9 +92,10 @@
     - >-
       Do not widen the tolerance. Print where the values differ: whole rows or tile edges point to indexing or
       masks, and places that change between runs to a race.
-    - >-
-      For a Triton kernel, run it with TRITON_INTERPRET=1. If it is right there, try TRITON_ALWAYS_COMPILE=1
-      TRITON_INTEL_DISABLE_IGC_OPT=1 to tell Triton's compiler from the driver's.
+    - when: {kernel: triton}
+      do: Run the kernel with TRITON_INTERPRET=1. If it is right there, suspect the compiler.
+    - when: {backend: xpu, kernel: triton}
+      do: TRITON_ALWAYS_COMPILE=1 TRITON_INTEL_DISABLE_IGC_OPT=1 tells Triton's compiler from the driver's.
   owner: kernel or compiler
   examples:
     - message: "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 130845 / 262144 (49.9%)\nGreatest absolute difference: 38.125 at index (150, 486) (up to 0.01 allowed)\nGreatest relative difference: inf at index (333, 383) (up to 0.001 allowed)"
@@ -122,9 +124,9 @@
     type, memory that was read before it was written, and different handling of special inputs.
   next: &non-finite-next
     - Run the case in float32. If it passes, an intermediate value overflows and needs a wider type.
-    - >-
-      Fill the output with zeros before the call. If the NaNs go, the kernel leaves elements unwritten; in
-      Triton, also give each masked tl.load an `other` value.
+    - Fill the output with zeros before the call. If the NaNs go, the kernel leaves elements unwritten.
+    - when: {kernel: triton}
+      do: Give each masked tl.load an `other` value.
   owner: kernel
   examples:
     - "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 4 / 64 (6.2%)\nGreatest absolute difference: nan at index (0, 3) (up to 1e-05 allowed)\nGreatest relative difference: nan at index (0, 3) (up to 1.3e-06 allowed)"
@@ -136,11 +138,16 @@
   subject: "{subject} gives another whole number than expected"
   match: 'Scalars are not equal!\s+Expected (?P<expected>-?\d+) but got (?P<actual>-?\d+)\b'
   unless: *no-comparison
+  vague: true
   why: >-
     PyTorch's assertEqual words every comparison of two integers this way. It is more often a count of
     kernels, graphs or calls than a computed result, and these failures need not share a cause.
   next:
-    - Read what the failing line counts. Counts of kernels and fusions often differ between CUDA and XPU.
+    - Read what the failing line counts, and which change last touched that count.
+    - when: {backend: xpu, test: 'inductor|dynamo'}
+      do: >-
+        Counts of kernels and fusions often differ between CUDA and XPU. TORCH_LOGS=output_code,graph_breaks
+        shows what was compiled.
   owner: test
   examples:
     - message: "AssertionError: Scalars are not equal!\n\nExpected 2 but got 3.\nAbsolute difference: 1\nRelative difference: 0.5"

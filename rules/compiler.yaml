@@ -17,10 +17,16 @@
     kernel} overflows it. The usual cause is a large dot that was unrolled into multiply-adds because the
     matrix unit was not used.
   next:
-    - >-
-      Use more warps or smaller tiles, so that each thread holds less. Recent Triton has already retried with
-      grf_mode='256'; in older releases, set it yourself.
-    - Prune the configuration from the autotuner, or skip the shape on this device.
+    - when: {kernel: triton}
+      do: >-
+        Use more warps or smaller tiles, so that each thread holds less. Recent Triton has already retried
+        with large registers; in older releases set grf_mode='256' ('large' up to 3.5).
+    - when: {kernel: triton}
+      do: Prune the configuration from the autotuner, or skip the shape on this device.
+    - when: {kernel: other}
+      do: >-
+        Shrink what each work-item holds: smaller tiles, private arrays or unrolled loops. Or skip the shape
+        on this device.
   owner: kernel or Triton
   probe: dot
   links:
@@ -64,13 +70,15 @@
   title: The driver does not know the SPIR-V extension {extension}
   match: 'uses (?:unknown )?extension \\?''(?P<extension>SPV_INTEL_predicated_io)'
   in: both
+  fatal: true
   why: >-
-    Triton 3.7 emits predicated loads and stores for every driver that is not an LTS one, and some of those
-    (1.13.35563) cannot read them. The SPIR-V reader ends the process, so there is no Python exception.
+    Triton 3.7 emits predicated stores, and later versions loads too, for every driver that is not an LTS one.
+    Some of those (1.13.35563) cannot read them. The SPIR-V reader ends the process, so there is no Python
+    exception.
   next:
     - >-
-      Set TRITON_INTEL_PREDICATED_LOAD=0 TRITON_INTEL_PREDICATED_STORE=0, or force has_predicated_io off in
-      the target's properties.
+      Set TRITON_INTEL_PREDICATED_STORE=0 (after Triton 3.7, TRITON_INTEL_PREDICATED_LOAD=0 too), or force
+      has_predicated_io off in the target's properties.
     - Or install a newer GPU driver.
   owner: Triton or driver
   probe: spirv-extension
@@ -88,14 +96,16 @@
   match: 'uses (?:unknown )?extension \\?''(?P<extension>SPV_\w+)'
   in: both
   group_by: [extension]
+  fatal: true
   why: >-
     The kernel's compiler is newer than the driver's SPIR-V reader. The reader ends the process, so there is
     often no Python exception.
   next:
     - Install the driver that this PyTorch or Triton release names, or go back to the previous wheel.
-    - >-
-      Triton builds from before December 2025 chose bfloat16 support by the driver of the machine that built
-      them. Update such a build, or build it again here.
+    - when: {kernel: triton}
+      do: >-
+        Triton builds from before December 2025 chose bfloat16 support by the driver of the machine that built
+        them. Update such a build, or build it again here.
   owner: Triton or driver
   probe: spirv-extension
   links:
@@ -120,12 +130,23 @@
     - 'error: (?:line )?\d+: (?:Invalid|Capability|Opcode|Operand|ID|Expected) |Invalid (?:\w+ )?(?:decoration|class|opcode) operand|(?i:(?:invalid|unsupported|malformed) SPIR-?V\b|(?:failed|unable) to (?:compile|build|parse|read|link) (?:the )?SPIR-?V (?:module|binary|file|code))'
   in: both
   why: >-
-    Either the translator met LLVM IR that SPIR-V cannot express, or the driver's reader met an instruction
-    or version that is newer than it is.
+    Either the translator met LLVM IR that SPIR-V cannot express, or a reader met an instruction or version
+    that is newer than it is. The reader can be the driver, or a tool such as spirv-dis.
   next:
-    - >-
-      Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1. If there is no .spv file or spirv-val
-      rejects it, report it to Triton; if it is valid, try a newer driver.
+    - when: {text: 'spirv-(?:dis|val)|error: \d+: Invalid \w+ operand'}
+      do: >-
+        This is the wording of SPIRV-Tools, not of the driver. Install a spirv-dis (or spirv-val) as new as
+        the compiler that wrote the module, and check which one is first in PATH.
+    - when: {kernel: triton}
+      unless: {text: 'spirv-(?:dis|val)|error: \d+: Invalid \w+ operand'}
+      do: >-
+        Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1. If there is no .spv file or
+        spirv-val rejects it, report it to Triton; if it is valid, try a newer driver.
+    - when: {kernel: other}
+      unless: {text: 'spirv-(?:dis|val)|error: \d+: Invalid \w+ operand'}
+      do: >-
+        Check the module with a current spirv-val. If that rejects it, report it to the compiler that wrote
+        it; if not, try a newer driver.
   owner: Triton or driver
   examples:
     - 'IGC SPIRV Consumer does not support the following opcode: 6259'
@@ -149,10 +170,15 @@
     {kernel|The kernel} calls a function that this IGC does not define for these types or this block shape.
     Either the caller chose a variant that does not exist, or the driver is older than the caller expects.
   next:
-    - >-
-      Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and build it with a newer `ocloc
-      compile -spirv_input -file K.spv -device DEVICE`. If it fails there too, report the symbol to Triton; if
-      not, update the driver.
+    - when: {kernel: triton}
+      do: >-
+        Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and build it with a newer `ocloc
+        compile -spirv_input -file K.spv -device DEVICE`. If it fails there too, report the symbol to Triton;
+        if not, update the driver.
+    - when: {kernel: other}
+      do: >-
+        Dump the kernel with IGC_ShaderDumpEnable=1 NEO_CACHE_PERSISTENT=0, and build it with a newer `ocloc
+        compile -spirv_input -file K.spv -device DEVICE`. If that works, update the driver.
   owner: Triton or IGC
   examples:
     - message: 'error: undefined reference to `__builtin_spirv_OpAtomicFAddEXT_p1f16_i32_i32_f16'''
@@ -180,13 +206,23 @@
     - 'error: (?:parsing vISA inline assembly failed|VISA builder API call failed)|Error in CISA routine|\bGenX\w+ failed for|Explicit input \d+ must not follow|Legalization support missing|Instruction seen with illegal int type|error: IGC: |[/\\](?:IGC|visa)[/\\].*(?:Assertion|UNREACHABLE)'
   unless: '(?:malloc|free)\(\): |double free'
   in: both
+  fatal: true
   why: IGC failed on this kernel. That is a bug in IGC, whatever the kernel does.
   next:
-    - &ocloc-alone >-
-      Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1 (outside Triton,
-      IGC_ShaderDumpEnable=1 NEO_CACHE_PERSISTENT=0), repeat the failure with `ocloc compile -spirv_input
-      -file K.spv -device DEVICE`, and report that file to IGC.
-    - Until a driver has the fix, try other tile sizes or TRITON_INTEL_DISABLE_IGC_OPT=1.
+    - &ocloc-triton
+      when: {kernel: triton}
+      do: >-
+        Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, repeat the failure with `ocloc
+        compile -spirv_input -file K.spv -device DEVICE`, and report that file to IGC.
+    - &ocloc-other
+      when: {kernel: other}
+      do: >-
+        Dump the kernel with IGC_ShaderDumpEnable=1 NEO_CACHE_PERSISTENT=0, repeat the failure with `ocloc
+        compile -spirv_input -file K.spv -device DEVICE`, and report that file to IGC.
+    - when: {kernel: triton}
+      do: >-
+        Until a driver has the fix, try other tile sizes, or TRITON_ALWAYS_COMPILE=1
+        TRITON_INTEL_DISABLE_IGC_OPT=1. Without the first, the cached kernel is used.
   owner: IGC
   links:
     - https://github.com/intel/intel-graphics-compiler/issues/159
@@ -219,7 +255,9 @@
     The kernel fixes its sub-group size. The device lacks that size, or the kernel needs too many registers
     or an instruction that does not exist at that width.
   next:
-    - Choose another of the device's sub_group_sizes (warp_size=16 in Triton), or use smaller tiles.
+    - Choose another of the device's sub_group_sizes, or use smaller tiles.
+    - when: {kernel: triton}
+      do: The launch option warp_size=16 sets it.
   owner: kernel or IGC
   probe: dot
   links:
@@ -247,12 +285,11 @@
     2D block loads, and Meteor Lake no matrix unit. A wrongly detected or wrongly named target gives the same
     message.
   next:
-    - >-
-      Compare torch.xpu.get_device_properties() with what the kernel uses, and skip the test where the feature
-      is absent.
-    - >-
-      If the GPU has it, check the build's target: TRITON_INTEL_DEVICE_ARCH, TORCH_XPU_ARCH_LIST or ocloc's
-      -device.
+    - Compare the device's properties with what the kernel uses, and skip the test where the feature is absent.
+    - when: {backend: xpu}
+      do: >-
+        If the GPU has it, check the build's target: TRITON_INTEL_DEVICE_ARCH, TORCH_XPU_ARCH_LIST or ocloc's
+        -device.
   owner: kernel or Triton
   probe: device
   examples:
@@ -275,9 +312,9 @@
   in: both
   why: The GPU, or the target that was named, is newer than this ocloc or this Triton, so the build had no valid -device.
   next:
-    - >-
-      Check the name with `ocloc ids NAME`, and update ocloc if it is unknown. TRITON_INTEL_DEVICE_ARCH names
-      the target for Triton.
+    - Check the name with `ocloc ids NAME`, and update ocloc if it is unknown.
+    - when: {kernel: triton}
+      do: TRITON_INTEL_DEVICE_ARCH names the target.
   owner: environment
   examples:
     - message: 'subprocess.CalledProcessError: Command ''[''ocloc'', ''compile'', ''-file'', ''/tmp/tmpmo57taso/tmpp2p5tmvn.spv'', ''-o'', ''/tmp/tmpmo57taso/tmpp2p5tmvn.spv.o'', ''-spirv_input'', ''-device'', '''', ''-options'', '''']'' retu non-zero exit status 255.'
@@ -296,7 +333,8 @@
     The driver's offline compiler ended with an error, and its output has the reason. Exit code 245 is its
     -11, a failed build, and not a signal.
   next:
-    - *ocloc-alone
+    - *ocloc-triton
+    - *ocloc-other
   owner: IGC
   examples:
     - message: "RuntimeError: `ocloc` failed with error code 245\n`ocloc` stderr:\nCompilation from IR - skipping loading of FCL"
@@ -315,9 +353,17 @@
     Triton and IGC each hold a copy of LLVM, and one of them ended the process. The stack dump after the
     message names libtriton or libigc.
   next:
-    - >-
-      Run with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1. If the kernel's .spv file was written, the fault
-      is IGC's; if not, Triton's.
+    - when: {backend: xpu, kernel: triton}
+      do: >-
+        Run with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1. If the kernel's .spv file was written, the
+        fault is IGC's; if not, Triton's.
+    - when: {kernel: triton}
+      unless: {backend: xpu}
+      do: >-
+        Run with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and report the last file that was written to
+        Triton.
+    - when: {kernel: other}
+      do: Find the compiler in the lines around the error, and report the kernel to it with that text.
   owner: Triton or IGC
   examples:
     - 'LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32'

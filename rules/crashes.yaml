@@ -15,7 +15,12 @@
     kill for memory and pytest-timeout's thread method all look like this.
   next:
     - Give the job's console log to triage with the report; the cause is usually printed only there.
-    - If the test ran about as long as --timeout allows, it timed out. Otherwise run it alone with -s and without -n.
+    - when: {runner: pytest}
+      do: >-
+        If the test ran about as long as --timeout allows, it timed out. Otherwise run it alone with -s and
+        without -n.
+    - unless: {runner: pytest}
+      do: If the test ran about as long as its time limit, it timed out. Otherwise run it alone.
   owner: unknown
   links:
     - https://github.com/intel/torch-xpu-ops/issues/3106
@@ -38,7 +43,10 @@
     The run ended during start-up, collection or shutdown, and the input does not show why. Tests that it
     had yet to run have no result.
   next:
-    - Run the same command with --collect-only -s. If that dies too, an import is the cause.
+    - when: {runner: pytest}
+      do: Run the same command with --collect-only -s. If that dies too, an import is the cause.
+    - unless: {runner: pytest}
+      do: Run the program with no test selected. If that dies too, start-up or exit is the cause.
   owner: unknown
   examples:
     - the process died outside any test
@@ -58,9 +66,13 @@
   wrapper: true
   why: A process that the test started ended early. Its own output has the cause; this is only the parent's view.
   next:
-    - >-
-      Do the work in the test's own process to see the error: num_workers=0 for a DataLoader,
-      TORCHINDUCTOR_COMPILE_THREADS=1 for Inductor. Otherwise run with -s.
+    - when: {text: DataLoader}
+      do: Set num_workers=0, so that the error is raised in the test's own process.
+    - when: {text: '(?i)inductor'}
+      do: Set TORCHINDUCTOR_COMPILE_THREADS=1, so that Inductor compiles in the test's own process.
+    - Read what the child printed last, or do its work in the test's own process.
+    - when: {runner: pytest}
+      do: pytest shows a child's output with -s.
   owner: unknown
   examples:
     - message: 'RuntimeError: DataLoader worker (pid(s) 13000, 3888, 13012, 12208) exited unexpectedly'
@@ -99,15 +111,20 @@
   wrapper: &native-causes [device-lost, crash, kernel-build, resource-limit, out-of-memory]
   sudden: true
   group_by: [function]
+  fatal: 'Segmentation fault|Windows fatal exception'
   why: >-
     Native code in the process read or wrote memory that it does not own[[, called from {function} in
     {file}]]. In Triton's load_binary this is usually the driver's compiler; at exit, libraries unloading in
     the wrong order.
   next:
-    - >-
-      Run the test alone under `gdb -ex run -ex bt --args python -m pytest ...` (cdb on Windows). The
-      library in the top frames owns it: libigc is the compiler, libze_intel_gpu the driver.
+    - unless: {os: windows}
+      do: Run the test alone under `gdb -ex run -ex bt --args COMMAND`. The library in the top frames owns it.
+    - when: {os: windows}
+      do: Run the test alone under cdb, and print the stack with `k`. The library in the top frames owns it.
     - If it passes alone, an earlier test damaged the process; halve the list of tests before it.
+    - when: {backend: xpu}
+      unless: {os: windows}
+      do: Among the frames, libigc is the GPU's compiler and libze_intel_gpu its driver.
   owner: native library
   examples:
     - message: 'Fatal Python error: Segmentation fault'
@@ -141,11 +158,15 @@
   wrapper: true
   sudden: true
   group_by: [function, exception]
+  fatal: true
   why: >-
     Native code gave up on purpose[[, with an uncaught {exception}]][[, called from {function} in {file}]].
     It nearly always prints its reason first, and pytest's capture loses that text when the process dies.
   next:
-    - Run the test alone with -s and without -n, and read the lines just before the abort.
+    - when: {runner: pytest}
+      do: Run the test alone with -s and without -n, and read the lines just before the abort.
+    - unless: {runner: pytest}
+      do: Run the test alone, and read the lines just before the abort.
   owner: native library
   links: https://github.com/intel/intel-xpu-backend-for-triton/pull/7527
   examples:
@@ -168,6 +189,7 @@
     - 'Assertion [`''].*[`''] failed|GGML_ASSERT[(:]|^(?:pi_|ur_)?die: '
   group_by: [file]
   in: both
+  fatal: true
   why: >-
     A C or C++ library found its own state to be wrong[[ ({condition})]] and aborted the process. The path
     in the message says which library.
@@ -191,6 +213,7 @@
   unless: ''' not found in '''
   in: both
   group_by: [condition]
+  fatal: true
   why: >-
     A check in device code failed, most often an index out of range, and the driver then aborts the whole
     process. Kernels run late, so the test that died may come after the one that launched it.
@@ -219,7 +242,9 @@
     A check in device code failed, most often an index out of range. Every later CUDA call in the process
     returns the same error.
   next:
-    - Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1 and -s to see the assertion and its launch.
+    - Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1 to see the assertion and its launch.
+    - when: {runner: pytest}
+      do: Pass -s, since the assertion is printed and not raised.
   owner: test or kernel
   probe: device
   examples:
@@ -236,12 +261,22 @@
     - '\*\*\* (?:stack smashing|buffer overflow) detected|ERROR: AddressSanitizer|\b0[xX][cC]0000374\b'
   status: STATUS_HEAP_CORRUPTION
   in: both
+  fatal: true
   why: >-
     Native code wrote past a buffer or freed one twice. The damage is noticed later, so the test that died
     may be innocent. Two copies of one library in the process do this too.
   next:
-    - Run the file with MALLOC_PERTURB_=165 PYTHONMALLOC=debug, or under valgrind, to stop nearer the bad write.
-    - Look in /proc/PID/maps for two versions of libsycl, libur_loader or libstdc++.
+    - unless: {os: windows}
+      do: >-
+        Run the file with MALLOC_PERTURB_=165 PYTHONMALLOC=debug, or under valgrind, to stop nearer the bad
+        write.
+    - when: {backend: xpu}
+      unless: {os: windows}
+      do: Look in /proc/PID/maps for two versions of libsycl, libur_loader or libstdc++.
+    - when: {os: windows}
+      do: >-
+        Turn on page heap for the program (`gflags /p /enable PROGRAM.exe /full`), to stop nearer the bad
+        write.
   owner: native library
   examples:
     - message: 'malloc(): invalid size (unsorted)'
@@ -259,13 +294,14 @@
   in: both
   wrapper: [kernel-build, device-lost]
   sudden: true
+  fatal: true
   why: >-
     A library or a cached kernel was built for a newer CPU than this one, or native code ran into a
     compiler's trap.
   next:
     - >-
-      Try ATEN_CPU_CAPABILITY=default and ONEDNN_MAX_CPU_ISA=AVX2, and empty any Inductor or Triton cache
-      that came from another machine.
+      Try ATEN_CPU_CAPABILITY=default and ONEDNN_MAX_CPU_ISA=AVX2, and empty any cache of compiled code that
+      came from another machine.
   owner: build
   examples:
     - 'Fatal Python error: Illegal instruction'
@@ -284,7 +320,9 @@
     The file behind a mapping has no room or has changed. In a container that is usually a full /dev/shm;
     otherwise a library or cache file was rewritten while in use.
   next:
-    - Check `df /dev/shm` and start the container with --shm-size=8g. Give each job its own TRITON_CACHE_DIR.
+    - Check `df /dev/shm` and start the container with --shm-size=8g.
+    - when: {kernel: triton}
+      do: Give each job its own TRITON_CACHE_DIR.
   owner: environment
   examples:
     - 'Fatal Python error: Bus error'
@@ -299,11 +337,12 @@
   in: both
   wrapper: *native-causes
   sudden: true
+  fatal: true
   why: >-
     Despite its name this is nearly always an integer division by zero on the host, as when a launch size is
     worked out from an empty tensor.
   next:
-    - Look for a zero among the test's sizes, strides and groups; `gdb -ex run -ex bt --args python ...` shows the line.
+    - Look for a zero among the test's sizes, strides and groups. A debugger shows the line.
   owner: native library
   examples:
     - 'Fatal Python error: Floating point exception'
@@ -316,6 +355,7 @@
   match: 'Windows fatal exception: stack overflow|Cannot recover from stack overflow|\b0[xX][cC]00000[fF][dD]\b'
   status: STATUS_STACK_OVERFLOW
   in: both
+  fatal: true
   why: Recursion went too deep. Windows gives a thread far less stack than Linux, so compilers overflow there first.
   next:
     - Run the work in a thread after threading.stack_size(64 << 20), or raise `ulimit -s` on Linux.
@@ -361,7 +401,10 @@
   wrapper: true
   why: The interpreter or the system stopped it[[ ({reason})]][[ with {status}, {status:meaning}]].
   next:
-    - Run the test alone with -s and without -n, and read the lines before the end.
+    - when: {runner: pytest}
+      do: Run the test alone with -s and without -n, and read the lines before the end.
+    - unless: {runner: pytest}
+      do: Run the test alone, and read the lines before the end.
   owner: unknown
   examples:
     - 'Fatal Python error: PyThreadState_Get: the function must be called with the GIL held'

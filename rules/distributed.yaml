@@ -19,9 +19,12 @@
     Later builds allocate, rendezvous and signal, but may lack the memory pool, the fused matmul operators or
     the one-shot and multicast reductions.
   next:
-    - >-
-      Use a PyTorch whose torch-xpu-ops has the missing part, or skip the tests and use plain collectives
-      (all_gather, reduce_scatter) meanwhile.
+    - when: {backend: xpu}
+      do: >-
+        Use a PyTorch whose torch-xpu-ops has the missing part, or skip the tests and use plain collectives
+        (all_gather, reduce_scatter) meanwhile.
+    - unless: {backend: xpu}
+      do: Skip the tests on this device, and use plain collectives (all_gather, reduce_scatter).
     - >-
       If only the memory pool is missing, set TORCH_SYMMMEM_IMPLICIT_POOL=0, so that symm_mem.empty()
       allocates without it.
@@ -55,7 +58,9 @@
     Symmetric memory is present but refused the call. Each rank must allocate the same size with
     symm_mem.empty() and call rendezvous with a process group that exists.
   next:
-    - Pass the group to symm_mem.rendezvous on every rank, and leave TORCH_SYMMMEM unset or set it to XPU.
+    - Pass the group to symm_mem.rendezvous on every rank.
+    - when: {backend: xpu}
+      do: Leave TORCH_SYMMMEM unset, or set it to XPU.
   owner: torch-xpu-ops
   probe: symmetric-memory
   examples:
@@ -220,9 +225,12 @@
     A collective got a tensor on a device that the group was not set up for. XCCL serves only XPU tensors
     and Gloo serves CPU tensors; object collectives and checkpoints often need both.
   next:
-    - >-
-      Call init_process_group(backend="cpu:gloo,xpu:xccl"), and check that
-      torch.distributed.is_xccl_available() is true.
+    - when: {backend: xpu}
+      do: >-
+        Call init_process_group(backend="cpu:gloo,xpu:xccl"), and check that
+        torch.distributed.is_xccl_available() is true.
+    - unless: {backend: xpu}
+      do: Give init_process_group a back end for each device, such as backend="cpu:gloo,cuda:nccl".
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1328
@@ -247,9 +255,12 @@
     The back end was left out when PyTorch was built. XCCL needs a Linux XPU build that found oneCCL; the
     older name "ccl" exists only after oneccl_bindings_for_pytorch is imported.
   next:
-    - >-
-      Check torch.distributed.is_xccl_available(). If it is false, install the XPU wheel, or rebuild with
-      USE_XCCL=1 and oneCCL's vars.sh sourced.
+    - when: {text: '(?i)x?ccl'}
+      do: >-
+        Check torch.distributed.is_xccl_available(). If it is false, install the XPU wheel, or rebuild with
+        USE_XCCL=1 and oneCCL's vars.sh sourced.
+    - unless: {text: '(?i)x?ccl'}
+      do: Choose a back end that this build has, or build PyTorch with {backend}.
   owner: environment
   links:
     - https://github.com/pytorch/pytorch/issues/147059
@@ -272,9 +283,12 @@
     XCCL implements less of the process-group interface than NCCL. Splitting, shrinking, hooks and some
     dtypes and reductions are visible from Python, but raise when used.
   next:
-    - >-
-      Skip the test for XCCL and ask for the feature in intel/torch-xpu-ops. For split_group, new_group does
-      the same job.
+    - when: {backend: xpu}
+      do: >-
+        Skip the test for XCCL and ask for the feature in intel/torch-xpu-ops. For split_group, new_group does
+        the same job.
+    - unless: {backend: xpu}
+      do: Skip the test for this back end, or use one that has the feature.
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/torch-xpu-ops/issues/5385
@@ -296,10 +310,9 @@
     Rank 0 could not listen on its port. Tests that run side by side share one fixed MASTER_PORT, or ranks
     of an earlier test are still alive.
   next:
-    - >-
-      Give each test its own MASTER_PORT or a file:// init_method, and run distributed tests without pytest
-      -n.
-    - Find the holder of the port with ss -ltnp.
+    - Give each test its own MASTER_PORT or a file:// init_method, and run distributed tests one at a time.
+    - unless: {os: windows}
+      do: Find the holder of the port with ss -ltnp.
   owner: test
   examples:
     - 'torch.distributed.DistNetworkError: The server socket has failed to listen on any local network address. port: 29500, useIpv6: false, code: -98, name: EADDRINUSE, message: address already in use'
@@ -313,6 +326,7 @@
     - '(?:gloo|Dist\w+Error|c10d|TCPStore)[^\n]*(?:Connection (?:closed|reset|refused)|Broken pipe|[Ff]ailed to (?:recv|connect)|Unable to find address)'
     - 'Gloo connectFullMesh failed|gloo::(?:IoException|EnforceNotMet)'
     - 'Connection closed by peer|This may indicate a possible application crash on rank 0'
+    - '(?:eof|ECONNRESET|EPIPE|pipe closed).*this error originated at tensorpipe'
     - 'RendezvousConnectionError|The client socket has failed to connect'
   in: both
   wrapper: true
@@ -361,8 +375,8 @@
     set_device call every rank uses card 0.
   next:
     - >-
-      Call torch.xpu.set_device(local_rank) before init_process_group, and move the tensor to that device
-      before the collective.
+      Call torch.accelerator.set_device_index(local_rank) before init_process_group, and move the tensor to
+      that device before the collective.
   owner: test
   examples:
     - 'ValueError: Tensors must be XPU and dense'
@@ -401,7 +415,9 @@
     MPI aborted the job. In MPI_Init, it usually found no working libfabric provider, or the launcher
     belongs to another MPI than the library does.
   next:
-    - Read the last line of the error stack. To take MPI out of oneCCL, set CCL_ATL_TRANSPORT=ofi.
+    - Read the last line of the error stack.
+    - when: {backend: xpu}
+      do: To take MPI out of oneCCL, set CCL_ATL_TRANSPORT=ofi.
   owner: environment
   examples:
     - 'Abort(1090191) on node 0 (rank 0 in comm 0): Fatal error in PMPI_Init_thread: Other MPI error, error stack:'
@@ -423,9 +439,12 @@
     A collective or the store failed on this rank. Such errors spread, so the first rank to fail holds the
     cause.
   next:
-    - >-
-      Read the earliest error of any rank, then rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL and
-      CCL_LOG_LEVEL=info (NCCL_DEBUG=INFO on CUDA).
+    - Read the earliest error of any rank, then rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL.
+    - when: {backend: xpu}
+      unless: {text: NCCL}
+      do: CCL_LOG_LEVEL=info adds oneCCL's log.
+    - when: {text: NCCL}
+      do: NCCL_DEBUG=INFO adds NCCL's log.
   owner: PyTorch
   examples:
     - 'torch.distributed.DistBackendError: NCCL error in: ProcessGroupNCCL.cpp:1970, unhandled system error'

@@ -23,12 +23,19 @@
     or a selector hides the device. If earlier tests in the run passed, the card dropped out, and `dmesg -T`
     says why.
   next:
-    - >-
-      Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
-      the container has --device /dev/dri.
-    - >-
-      Unset ZE_AFFINITY_MASK and ONEAPI_DEVICE_SELECTOR, and rerun with SYCL_UR_TRACE=1 to see which
-      adapters load.
+    - when: {backend: xpu}
+      unless: {os: windows}
+      do: >-
+        Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
+        the container has --device /dev/dri.
+    - when: {backend: xpu, os: windows}
+      do: Run sycl-ls as the CI user. If it lists no GPU, check the card and its driver in Device Manager.
+    - when: {backend: xpu}
+      do: >-
+        Unset ZE_AFFINITY_MASK and ONEAPI_DEVICE_SELECTOR, and rerun with SYCL_UR_TRACE=1 to see which
+        adapters load.
+    - unless: {backend: xpu}
+      do: Run nvidia-smi as the CI user, and check CUDA_VISIBLE_DEVICES and the container's --gpus.
   owner: environment
   probe: device
   links:
@@ -49,9 +56,12 @@
   match: 'XPU [Dd]evice count is zero|Can''t initialize Level Zero Sysman'
   why: PyTorch warns like this when the runtime lists no GPU. Code that then asks for one fails or crashes.
   next:
-    - >-
-      Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
-      the container has --device /dev/dri.
+    - unless: {os: windows}
+      do: >-
+        Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
+        the container has --device /dev/dri.
+    - when: {os: windows}
+      do: Run sycl-ls as the CI user. If it lists no GPU, check the card and its driver in Device Manager.
   owner: environment
   probe: device
   links:
@@ -89,14 +99,21 @@
     - '(?:exceeds|is larger than) the (?:total )?number of (?:visible|available) (?:XPU|GPU)'
     - 'local.rank \d+ is out of bounds'
     - 'Invalid device index: \d+ \(must be in range|Device index (?:\S+ )?must be in range'
+  # A negative index is a mistake in the code, however many cards there are.
+  unless: 'but got -\d'
   in: both
   why: >-
     A device index or world size is above the number of visible cards. A mask may hide the others, and a
     two-tile Max card counts as one or two devices depending on ZE_FLAT_DEVICE_HIERARCHY.
   next:
-    - >-
-      Compare torch.xpu.device_count() under the job's ZE_AFFINITY_MASK with what the test needs, and skip
-      it on smaller runners.
+    - unless: {backend: xpu}
+      do: >-
+        Compare torch.cuda.device_count() under the job's CUDA_VISIBLE_DEVICES with what the test needs, and
+        skip it on smaller runners.
+    - when: {backend: xpu}
+      do: >-
+        Compare torch.xpu.device_count() under the job's ZE_AFFINITY_MASK with what the test needs, and skip
+        it on smaller runners.
   owner: test
   probe: device
   examples:
@@ -143,9 +160,12 @@
     PyPI's triton and the XPU wheel install into the same folder, so one overwrites the other, and removing
     either leaves a broken mix. A package that depends on triton is enough to cause it.
   next:
-    - >-
-      Run pip uninstall -y triton triton-xpu pytorch-triton-xpu, then install only the XPU wheel that this
-      torch requires.
+    - when: {backend: xpu}
+      do: >-
+        Run pip uninstall -y triton triton-xpu pytorch-triton-xpu, then install only the XPU wheel that this
+        torch requires.
+    - unless: {backend: xpu}
+      do: Uninstall every Triton wheel, then install only the one that this torch requires.
     - >-
       If triton.__file__ is None, a folder named triton in the working directory or left in site-packages
       hides the package.
@@ -219,8 +239,8 @@
   why: A library checked for a package that it needs for this feature, and did not find a usable one.
   next:
     - >-
-      Add the package that the message names to the job's install step. Pass --no-deps if it depends on
-      torch or triton, so that the XPU wheels stay.
+      Add the package that the message names to the job's install step. Pass --no-deps if it depends on torch
+      or triton, so that their wheels stay.
   owner: environment
   examples:
     - 'ImportError: Using `bitsandbytes` 8-bit quantization requires the latest version of bitsandbytes: `pip install -U bitsandbytes`'
@@ -312,7 +332,8 @@
     - >-
       For a wheel, reinstall torch with its dependencies, which bring the libraries. For a source build,
       source the setvars.sh of the oneAPI release that built it.
-    - After changing oneAPI, empty ~/.triton/cache, since cached launchers link to the old one.
+    - when: {kernel: triton}
+      do: After changing oneAPI, empty ~/.triton/cache, since cached launchers link to the old one.
   owner: environment
   links:
     - https://github.com/intel/intel-extension-for-pytorch/issues/396
@@ -362,9 +383,14 @@
     The file is absent, damaged or off the loader's path, or so is a library that it needs. Test-only
     libraries such as libtorchbind_test.so exist in a source build of PyTorch, and not in a wheel.
   next:
-    - >-
-      Search the runner for {library}. If it exists, run ldd on it and add what is "not found" to
-      LD_LIBRARY_PATH; if not, install or build it, or skip the tests.
+    - unless: {os: windows}
+      do: >-
+        Search the runner for {library}. If it exists, run ldd on it and add what is "not found" to
+        LD_LIBRARY_PATH; if not, install or build it, or skip the tests.
+    - when: {os: windows}
+      do: >-
+        Search the runner for {library}. If it exists, run dumpbin /dependents on it and add what is missing
+        to PATH; if not, install or build it.
   owner: environment
   links:
     - https://github.com/intel/torch-xpu-ops/issues/4437
@@ -387,7 +413,10 @@
     Native code failed to load, and the message may be passed on by several layers. The innermost error
     names the file that is missing.
   next:
-    - Import the package alone with LD_DEBUG=libs to see which file is looked for, and where.
+    - unless: {os: windows}
+      do: Import the package alone with LD_DEBUG=libs to see which file is looked for, and where.
+    - when: {os: windows}
+      do: Run dumpbin /dependents on the file, and find each DLL with where.
   owner: environment
   examples:
     - 'OSError: cannot load library ''pango-1.0-0'': pango-1.0-0 (cannot open shared object file)'
@@ -431,12 +460,13 @@
     two oneAPI releases are mixed; c10, at or torch means an extension built for another PyTorch; GLIBCXX
     means an old libstdc++, often conda's.
   next:
-    - >-
-      Rerun in a shell that has not sourced setvars.sh, since PyTorch's wheels bring their own oneAPI
-      runtime. Run ldd on the library to see which copies it picks.
-    - >-
-      Rebuild extensions against the installed torch. For GLIBCXX, update libstdcxx-ng in the conda
-      environment.
+    - when: {backend: xpu}
+      do: >-
+        Rerun in a shell that has not sourced setvars.sh, since PyTorch's wheels bring their own oneAPI
+        runtime. Run ldd on the library to see which copies it picks.
+    - unless: {backend: xpu}
+      do: Run ldd on the library to see which copies of its dependencies it picks.
+    - Rebuild extensions against the installed torch. For GLIBCXX, update libstdcxx-ng in the conda environment.
   owner: environment
   links:
     - https://github.com/pytorch/pytorch/issues/180948
@@ -488,9 +518,10 @@
     cache instead.
   next:
     - >-
-      Run dumpbin /dependents on the file and find each DLL with where. The usual gaps are the oneAPI
-      runtime (the environment's Library\bin), the Visual C++ runtime and libuv.
-    - For Triton's own modules, set TRITON_CACHE_DIR to a short, empty folder.
+      Run dumpbin /dependents on the file and find each DLL with where. The usual gaps are the oneAPI runtime
+      (the environment's Library\bin), the Visual C++ runtime and libuv.
+    - when: {kernel: triton}
+      do: For Triton's own modules, set TRITON_CACHE_DIR to a short, empty folder.
   owner: environment
   links:
     - https://github.com/intel/intel-extension-for-pytorch/issues/653
@@ -652,7 +683,9 @@
     same for everyone, so the cause is nearly always a missing header or library, or a compiler too old for
     SYCL's headers.
   next:
-    - Read the compiler's messages in the test's output, or rerun with pytest -s.
+    - Read the compiler's messages in the test's output.
+    - when: {runner: pytest}
+      do: If they are not there, rerun with pytest -s.
     - Check that CC and CXX name the compiler that you expect.
   owner: environment
   examples:
@@ -716,9 +749,9 @@
     incomplete, or on Windows the path is over 260 characters. WinError 2 with no path means that a program is
     not on PATH.
   next:
-    - >-
-      Check the path in the message on the runner. If it is inside a cache, give each worker its own short
-      TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR.
+    - Check the path in the message on the runner.
+    - when: {kernel: triton}
+      do: If it is inside a cache, give each worker its own short TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR.
   owner: environment
   examples:
     - 'FileNotFoundError: [WinError 2] The system cannot find the file specified'
@@ -806,9 +839,9 @@
     Windows cannot delete, replace or reopen a file that is open or loaded. A NamedTemporaryFile opened a
     second time, and a loaded .pyd in a cache that is being removed, both work on Linux and fail here.
   next:
-    - >-
-      Close the file before its second use (delete=False), or write it under pytest's tmp_path. For a cache
-      folder, give each worker its own TRITON_CACHE_DIR.
+    - Close the file before its second use (delete=False), or write it into a temporary folder.
+    - when: {kernel: triton}
+      do: For a cache folder, give each worker its own TRITON_CACHE_DIR.
   owner: test
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/pull/3351
@@ -822,12 +855,18 @@
   title: The CI user may not use a file or device
   match: 'PermissionError: |\[Errno (?:13|30)\]|: Permission denied|Read-only file system|Try running with elevated privileges'
   why: >-
-    The operating system refused access. Files left by a container that ran as root, a read-only home
-    folder, and a user outside the render group (for /dev/dri) are the usual causes.
+    The operating system refused access. On Linux the usual causes are files left by a container that ran as
+    root, a read-only home folder, and a user outside the render group (for /dev/dri). On Windows it is
+    usually a file that is still open.
   next:
-    - >-
-      Compare ls -ld of the path with id on the runner. Move caches to a writable folder with
-      TRITON_CACHE_DIR, TORCHINDUCTOR_CACHE_DIR and HF_HOME.
+    - when: {os: windows}
+      do: >-
+        Look for a file that is opened a second time while still open, such as a NamedTemporaryFile. Close it
+        first (delete=False), or write it into a temporary folder.
+    - unless: {os: windows}
+      do: Compare ls -ld of the path with id on the runner.
+    - when: {text: '(?i)cache'}
+      do: Move caches to a writable folder with TRITON_CACHE_DIR, TORCHINDUCTOR_CACHE_DIR and HF_HOME.
   owner: environment
   examples:
     - 'PermissionError: [Errno 13] Permission denied: ''/root/.triton/cache'''
@@ -861,9 +900,14 @@
     GitHub heard nothing more from the runner. The machine rebooted, ran out of memory or lost its network; a
     GPU hang can freeze it too. The tests that had not finished have no result.
   next:
-    - >-
-      On the runner, read journalctl -k -b -1 (or -b 0 if it did not reboot) for the out-of-memory killer and
-      for xe or i915 resets at that time.
+    - unless: {os: windows}
+      do: >-
+        On the runner, read journalctl -k -b -1 (or -b 0 if it did not reboot) for the out-of-memory killer
+        and for GPU resets at that time.
+    - when: {os: windows}
+      do: >-
+        Read the System log in the runner's Event Viewer for a restart or a display driver's reset at that
+        time.
   owner: environment
   examples:
     - 'The self-hosted runner: pvc-1 lost communication with the server.'
@@ -876,7 +920,9 @@
   in: both
   why: A server from an earlier test is still alive, or two workers chose the same fixed port.
   next:
-    - Find the holder with ss -ltnp, and let the test bind port 0 to get a free one.
+    - Let the test bind port 0 to get a free one.
+    - unless: {os: windows}
+      do: ss -ltnp names the holder of the port.
   owner: test
   examples:
     - 'OSError: [Errno 98] Address already in use'

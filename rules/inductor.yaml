@@ -13,9 +13,11 @@
     this operator and dtype on XPU; otherwise every candidate failed to build or run, and the log above says
     why.
   next:
-    - >-
-      Set TORCHINDUCTOR_MAX_AUTOTUNE_GEMM_BACKENDS=ATEN,TRITON. If the test then passes, the fault is in the
-      Triton template.
+    - when: {text: 'No choices exist'}
+      do: >-
+        See which back ends the test allows: a config.patch of max_autotune_gemm_backends overrides the
+        environment, and the default already has ATEN and TRITON. If it allows only a template that this
+        device lacks, skip it here.
     - Set TORCHINDUCTOR_COMPILE_THREADS=1 to see each candidate's error in the test's own process.
   owner: Inductor
   links:
@@ -58,7 +60,9 @@
     torch.utils.cpp_extension compiles C++ and SYCL sources on first use, and the compiler or linker failed.
     SYCL sources need an icpx from the oneAPI release that PyTorch was built with.
   next:
-    - Start from the first "error:" line after "FAILED:", and compare icpx --version with torch.version.xpu.
+    - Start from the first "error:" line after "FAILED:".
+    - when: {backend: xpu}
+      do: Compare icpx --version with torch.version.xpu.
     - >-
       Empty the folder in TORCH_EXTENSIONS_DIR (~/.cache/torch_extensions) after changing the compiler or
       PyTorch.
@@ -98,9 +102,9 @@
     An exception was raised while Inductor turned one operator into its own IR, before Triton or the driver
     saw a kernel. The "target" line names the operator.
   next:
-    - >-
-      Rerun with TORCHDYNAMO_VERBOSE=1 for the frame inside the lowering, and see whether it has a branch
-      for CUDA but none for XPU.
+    - Rerun with TORCHDYNAMO_VERBOSE=1 for the frame inside the lowering.
+    - when: {backend: xpu}
+      do: See whether it has a branch for CUDA but none for XPU.
     - Set TORCHDYNAMO_REPRO_AFTER=aot to get a stand-alone script for the report.
   owner: Inductor
   examples:
@@ -141,8 +145,8 @@
     XPU kernel that returns channels-last where the meta function says contiguous is the usual cause.
   next:
     - >-
-      Compare the output's stride() in eager mode on XPU and on the meta device, and fix whichever is wrong.
-      TORCH_LOGS=output_code shows the call above the failing assert_size_stride.
+      Compare the output's stride() in eager mode on the device and on the meta device, and fix whichever is
+      wrong. TORCH_LOGS=output_code shows the call above the failing assert_size_stride.
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/torch-xpu-ops/issues/3257
@@ -178,9 +182,9 @@
     Dynamo met something that it cannot put in a graph, and the test allows no graph break. If the same test
     passes on CUDA, a torch.xpu function is usually missing from Dynamo's trace rules.
   next:
-    - >-
-      Rerun with TORCH_LOGS=graph_breaks for the line. If it calls torch.xpu, add that function beside its
-      torch.cuda twin in torch/_dynamo/trace_rules.py.
+    - Rerun with TORCH_LOGS=graph_breaks for the line.
+    - when: {backend: xpu}
+      do: If it calls torch.xpu, add that function beside its torch.cuda twin in torch/_dynamo/trace_rules.py.
   owner: Dynamo
   examples:
     - 'torch._dynamo.exc.Unsupported: Attempted to call function marked as skipped'

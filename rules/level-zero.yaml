@@ -17,9 +17,14 @@
     the card has.
   next:
     - Run the first failing test alone. The error surfaces late, so also suspect the test before it.
-    - >-
-      Read `dmesg -T` on the host: a page fault means a bad address, "Timedout job" or "GPU HANG" a long
-      kernel. With neither, compare the test's memory with the card's.
+    - unless: {os: windows}
+      do: >-
+        Read `dmesg -T` on the host: a page fault means a bad address, "Timedout job" or "GPU HANG" a long
+        kernel. With neither, compare the test's memory with the card's.
+    - when: {os: windows}
+      do: >-
+        Look for a display driver's reset in the System log of Event Viewer; Windows ends kernels that run
+        long. With none, compare the test's memory with the card's.
   owner: kernel or driver
   probe: device
   links: https://github.com/intel/torch-xpu-ops/issues/2757
@@ -42,17 +47,19 @@
   extract: 'level: \d \((?P<level>\w+)\), access: \d \((?P<access>\w+)\)'
   in: both
   breaks_process: false
+  fatal: true
   why: >-
     The GPU faulted[[ on a {access}]][[ at {address}]], and the driver aborted the process. Usually the kernel
     went out of bounds or used a freed buffer. Older drivers hid such accesses behind a scratch page, so a
     driver update can expose an old bug.
   next:
-    - >-
-      Run the test alone with UR_L0_SERIALIZE=2, so that the Python stack shows the launch that faults. On
-      Battlemage and later that needs SYCL_UR_USE_LEVEL_ZERO_V2=0 as well.
-    - >-
-      Check that kernel's masks and 32-bit offsets. NEOReadDebugKeys=1 DisableScratchPages=0 hides the fault
-      again, and does not fix it.
+    - when: {backend: xpu}
+      do: >-
+        Run the test alone with UR_L0_SERIALIZE=2, so that the Python stack shows the launch that faults. On
+        Battlemage and later that needs SYCL_UR_USE_LEVEL_ZERO_V2=0 as well.
+    - Check the kernel's masks and 32-bit offsets.
+    - when: {backend: xpu}
+      do: NEOReadDebugKeys=1 DisableScratchPages=0 hides the fault again, and does not fix it.
   owner: kernel
   probe: device
   links:
@@ -81,9 +88,12 @@
     some threads skip, or is only longer than the driver allows on a card that also drives a display.
   next:
     - >-
-      Shrink the problem. If the small case also hangs, look for a barrier or spin-wait under a condition;
-      if not, split the launch.
-    - Save /sys/class/drm/card*/device/devcoredump/data (xe) or /sys/class/drm/card*/error (i915) for the driver's team.
+      Shrink the problem. If the small case also hangs, look for a barrier or spin-wait under a condition; if
+      not, split the launch.
+    - unless: {os: windows}
+      do: >-
+        Save /sys/class/drm/card*/device/devcoredump/data (xe) or /sys/class/drm/card*/error (i915) for the
+        driver's team.
   owner: kernel or driver
   probe: device
   examples:
@@ -146,7 +156,14 @@
     The name is rarely at fault: this happens when a large kernel runs out of registers, and after driver
     regressions. If only the largest tiles fail, suspect their size; if small kernels fail too, the driver.
   next:
-    - Try smaller tiles, more warps or grf_mode='256' on a failing case. Skip the shapes that no setting fits.
+    - when: {kernel: triton}
+      do: >-
+        Try smaller tiles, more warps or grf_mode='256' ('large' up to Triton 3.5) on a failing case. Skip the
+        shapes that no setting fits.
+    - when: {kernel: other}
+      do: >-
+        Try a smaller shape or tile, so that the kernel spills fewer registers. Skip the shapes that do not
+        fit.
     - If the failures began with a driver update, run one of them on the previous driver.
   owner: IGC
   probe: dot
@@ -185,9 +202,12 @@
     shared memory, float64 on a card without it, a built-in that this driver lacks, or a compiler crash.
   next:
     - >-
-      Give the console log to triage with the report, or run the test with -s, and read what follows "L0
-      build module failed" or "Build program log".
-    - If the log is empty, NEOReadDebugKeys=1 PrintDebugMessages=1 makes the driver print its own reason.
+      Give the console log to triage with the report, and read what follows "L0 build module failed" or "Build
+      program log".
+    - when: {runner: pytest}
+      do: pytest shows that text with -s.
+    - when: {backend: xpu}
+      do: If the log is empty, NEOReadDebugKeys=1 PrintDebugMessages=1 makes the driver print its own reason.
   owner: IGC
   probe: dot
   links:
@@ -216,9 +236,14 @@
     The module was built, but one of its imports stayed open. Usually the kernel uses a SPIR-V or OpenCL
     built-in that this driver does not have, as LTS drivers often do not.
   next:
-    - >-
-      Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and compare the `declare` lines of
-      its .llir file with those of a case that passes. Then try a rolling driver.
+    - when: {kernel: triton}
+      do: >-
+        Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and compare the `declare` lines of
+        its .llir file with those of a case that passes. Then try a rolling driver.
+    - when: {kernel: other}
+      do: >-
+        Look for an unresolved symbol in the build log, and check that the device libraries are linked. Then
+        try a rolling driver.
   owner: Triton or IGC
   links: https://github.com/intel/intel-xpu-backend-for-triton/issues/3871
   examples:
@@ -239,8 +264,16 @@
   wrapper: *build-log
   why: It was compiled for another GPU, or by an IGC newer than the driver, or a cache holds a damaged copy.
   next:
-    - Run with an empty TRITON_CACHE_DIR, SYCL_CACHE_PERSISTENT=0 and NEO_CACHE_PERSISTENT=0.
-    - Check that torch.xpu.get_arch_list() has this GPU; TORCH_XPU_ARCH_LIST sets it when PyTorch is built.
+    - when: {backend: xpu}
+      do: Run with SYCL_CACHE_PERSISTENT=0 and NEO_CACHE_PERSISTENT=0.
+    - when: {kernel: triton}
+      do: Run with an empty TRITON_CACHE_DIR.
+    - when: {backend: xpu}
+      do: Check that torch.xpu.get_arch_list() has this GPU; TORCH_XPU_ARCH_LIST sets it when PyTorch is built.
+    - unless: {backend: xpu}
+      do: >-
+        Check that torch.cuda.get_arch_list() has this GPU, and that the driver is as new as the CUDA that
+        built the kernel.
   owner: build
   links: https://github.com/CHIP-SPV/chipStar/issues/1506
   examples:
@@ -285,9 +318,12 @@
     not readable, or the driver is older than the GPU or the loader. At exit it means that a library called
     Level Zero after it was unloaded.
   next:
+    - Run sycl-ls as the same user, to see whether it lists a level_zero GPU.
+    - unless: {os: windows}
+      do: If not, check the render group and the container's /dev/dri.
     - >-
-      Run sycl-ls as the same user. If it lists no level_zero GPU, check the render group and the
-      container's /dev/dri; ZE_ENABLE_LOADER_DEBUG_TRACE=1 shows which drivers were tried.
+      ZEL_ENABLE_LOADER_LOGGING=1 ZEL_LOADER_LOG_CONSOLE=1 ZEL_LOADER_LOGGING_LEVEL=trace shows which drivers
+      the loader tried.
   owner: environment or driver
   probe: device
   links:
@@ -306,13 +342,16 @@
   extract: 'line in file:\s*(?:\S*[/\\])?(?P<file>[\w.]+\.\w+)'
   group_by: [file]
   in: both
+  fatal: true
   why: >-
     The driver met a state that it cannot handle, and only the file's name says which. drm_neo.cpp follows a
     GPU fault; built_ins.cpp and the binary decoders mean a compiler or binary that does not fit the driver;
     engine_info.cpp and gmm files a kernel driver or gmmlib that does not.
   next:
     - Install the compute runtime, IGC and gmmlib from one release, and check that clinfo runs.
-    - If it aborts only in this test, run with NEOReadDebugKeys=1 PrintDebugMessages=1 and read `dmesg -T`.
+    - If it aborts only in this test, run with NEOReadDebugKeys=1 PrintDebugMessages=1.
+    - unless: {os: windows}
+      do: Read `dmesg -T` too.
   owner: driver
   probe: device
   links: https://github.com/intel/compute-runtime/issues/606

@@ -18,10 +18,17 @@
     share the card. If more is free, it hit a cap: the "allowed" share of set_per_process_memory_fraction,
     or the driver's limit on one allocation (4 GiB on Arc A-series).
   next:
+    - &sick-card
+      when: {alongside: device-lost}
+      do: >-
+        This run also lost the device, and a GPU in that state refuses even small allocations. Reset it or
+        restart the runner, and run again before you change the test.
     - >-
       Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, mark it with
       largeTensorTest or shrink it.
-    - On Arc A-series, for 4 GiB or more that should fit, try UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1.
+    - when: {backend: xpu}
+      unless: {device: '(?i)max|pvc|bmg|\bb\d\d'}
+      do: On Arc A-series, for 4 GiB or more that should fit, try UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1.
     - If much is "reserved but unallocated", try PYTORCH_ALLOC_CONF=expandable_segments:True.
   owner: test
   links:
@@ -69,6 +76,7 @@
     The driver could not place a buffer or a kernel's scratch space on the card. It commits memory only when
     a kernel uses it, so the call that failed may be small and far from the allocation that filled the card.
   next:
+    - *sick-card
     - >-
       Run the test alone while watching xpu-smi stats -d 0. If it passes, run fewer workers on each card
       (ZE_AFFINITY_MASK); if not, shrink it.
@@ -95,9 +103,14 @@
     The driver could not get or pin system memory. On an integrated GPU this is the same as a full device.
     With plenty of RAM free, suspect a limit on the process, such as locked memory or open files.
   next:
-    - >-
-      Watch free -m while the test runs alone. If RAM is not short, check ulimit -l and ulimit -n, and the
-      container's memory limit.
+    - unless: {os: windows}
+      do: >-
+        Watch free -m while the test runs alone. If RAM is not short, check ulimit -l and ulimit -n, and the
+        container's memory limit.
+    - when: {os: windows}
+      do: >-
+        Watch the committed memory in Task Manager while the test runs alone. If it is short, enlarge the page
+        file.
   owner: environment
   links:
     - https://github.com/ggml-org/llama.cpp/issues/25812
@@ -123,6 +136,7 @@
     The card had no room for a buffer. Either the test needs more than the card has, earlier tests in the
     process still hold theirs, or other processes share the card.
   next:
+    - *sick-card
     - >-
       Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, shrink it or
       skip it on cards of this size.
@@ -151,9 +165,11 @@
     An allocation in system memory failed. CPU references for large tensors and parallel kernel compilation
     are the usual consumers. An absurd size points at an overflowed or negative length instead.
   next:
-    - >-
-      Run the test alone. If it passes, lower pytest's -n and TORCHINDUCTOR_COMPILE_THREADS; on Windows,
-      enlarge the page file.
+    - Run the test alone. If it passes, run fewer tests at a time.
+    - when: {kernel: triton}
+      do: Lower TORCHINDUCTOR_COMPILE_THREADS too.
+    - when: {os: windows}
+      do: Enlarge the page file.
   owner: environment
   examples:
     - 'RuntimeError: [enforce fail at alloc_cpu.cpp:127] err == 0. DefaultCPUAllocator: can''t allocate memory: you tried to allocate 68719476736 bytes.'
@@ -175,8 +191,8 @@
     report. The largest process is chosen, which may not be the one that grew.
   next:
     - >-
-      Lower pytest's -n, MAX_JOBS and TORCHINDUCTOR_COMPILE_THREADS, or raise the container's memory limit.
-      dmesg lists each process's size at the kill.
+      Run fewer tests or compilers (MAX_JOBS, TORCHINDUCTOR_COMPILE_THREADS) at a time, or raise the
+      container's memory limit. dmesg lists each process's size at the kill.
   owner: environment
   examples:
     - 'Out of memory: Killed process 41872 (python) total-vm:98213404kB, anon-rss:61234560kB'
@@ -196,7 +212,13 @@
     An allocation failed, and the message comes from no allocator that a more exact rule knows. It may be
     device or host memory.
   next:
-    - Run the test alone while watching xpu-smi stats -d 0 and free -m, to see which one fills.
+    - *sick-card
+    - Run the test alone while watching the host's memory and the card's, to see which one fills.
+    - when: {backend: xpu}
+      unless: {os: windows}
+      do: free -m and xpu-smi stats -d 0 show them.
+    - when: {backend: cuda}
+      do: nvidia-smi shows the card's.
   owner: test
   examples:
     - 'RuntimeError: Not enough memory to allocate the workspace'
@@ -233,9 +255,13 @@
     A write failed for lack of space or inodes. The Triton and Inductor caches and downloaded models grow
     without limit on a runner that is never cleaned, and files cut short now can fail later runs.
   next:
-    - >-
-      Find the full volume with df -h and df -i, then empty ~/.triton/cache and /tmp/torchinductor_*, or
-      move them with TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR.
+    - unless: {os: windows}
+      do: Find the full volume with df -h and df -i.
+    - when: {os: windows}
+      do: Find the full drive with Get-PSDrive.
+    - Look first at the caches of compiled kernels and of models, which nothing empties.
+    - when: {kernel: triton}
+      do: TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR move the first.
   owner: environment
   examples:
     - message: "/usr/bin/ld: final link failed: No space left on device\ncollect2: error: ld returned 1 exit status"

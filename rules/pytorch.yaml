@@ -42,10 +42,14 @@
     NestedTensorXPU each need kernels of their own. A CPU back end in an XPU test means that a fallback sent
     a GPU-only operator to the CPU.
   next:
-    - >-
-      Skip the tests, and ask the project that defines {operator} for a kernel (intel/torch-xpu-ops for
-      aten).
-    - For a torchvision or torchaudio operator, install that package from the same XPU index as torch.
+    - when: {backend: xpu}
+      do: >-
+        Skip the tests, and ask the project that defines {operator} for a kernel (intel/torch-xpu-ops for
+        aten).
+    - unless: {backend: xpu}
+      do: Skip the tests, and ask the project that defines {operator} for a kernel.
+    - when: {text: 'torchvision|torchaudio'}
+      do: Install torchvision and torchaudio from the same index as torch.
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/torch-xpu-ops/issues/242
@@ -68,10 +72,11 @@
     like an internal assertion, but is a missing kernel, or a PyTorch and a torch-xpu-ops that do not belong
     together.
   next:
-    - >-
-      Run with TORCH_SHOW_CPP_STACKTRACES=1 to name the stub, then look for its REGISTER_XPU_DISPATCH in
-      torch-xpu-ops.
-    - Compare the torch-xpu-ops commit with the one pinned in PyTorch's third_party/xpu.txt.
+    - Run with TORCH_SHOW_CPP_STACKTRACES=1 to name the stub.
+    - when: {backend: xpu}
+      do: Look for its REGISTER_XPU_DISPATCH in torch-xpu-ops.
+    - when: {backend: xpu}
+      do: Compare the torch-xpu-ops commit with the one pinned in PyTorch's third_party/xpu.txt.
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/torch-xpu-ops/issues/115
@@ -91,9 +96,12 @@
     The kernel exists but is not built for this dtype. When this starts overnight, upstream usually added
     the dtype to the CUDA kernel and to the operator's OpInfo, whose list XPU tests reuse.
   next:
-    - >-
-      Add the dtype to the AT_DISPATCH macro named "{kernel}" in torch-xpu-ops, or skip the tests for that
-      dtype.
+    - when: {backend: xpu}
+      do: >-
+        Add the dtype to the AT_DISPATCH macro named "{kernel}" in torch-xpu-ops, or skip the tests for that
+        dtype.
+    - unless: {backend: xpu}
+      do: Add the dtype to the AT_DISPATCH macro named "{kernel}", or skip the tests for that dtype.
     - If the call fails on CPU and CUDA too, the caller is at fault. Cast the input first.
   owner: torch-xpu-ops
   links:
@@ -128,9 +136,12 @@
     The operator, or the library behind it, does not accept this dtype. Half and bfloat16 FFTs, float8 and
     integer matrix products are the usual gaps, and tests copied from CUDA assume CUDA's list.
   next:
-    - >-
-      Cast the input to float32 to confirm, then skip that dtype for XPU (dtypesIfXPU in the OpInfo) and ask
-      for it in intel/torch-xpu-ops.
+    - when: {backend: xpu}
+      do: >-
+        Cast the input to float32 to confirm, then skip that dtype for XPU (dtypesIfXPU in the OpInfo) and ask
+        for it in intel/torch-xpu-ops.
+    - unless: {backend: xpu}
+      do: Cast the input to float32 to confirm, then skip that dtype on this device.
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2615
@@ -153,9 +164,12 @@
     test_dtypes tried every dtype and got a different set from the one that the OpInfo declares. "Did not
     work" in the message is a gap in the kernel; "worked but are not listed" is only a stale list.
   next:
-    - >-
-      Read the dtype lists that follow the message, and correct the operator's dtypesIfXPU or backward
-      dtypes to match.
+    - when: {backend: xpu}
+      do: >-
+        Read the dtype lists that follow the message, and correct the operator's dtypesIfXPU or backward
+        dtypes to match.
+    - unless: {backend: xpu}
+      do: Read the dtype lists that follow the message, and correct the operator's OpInfo to match.
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2673
@@ -500,10 +514,9 @@
     The parent had started the GPU runtime before it forked, and a child cannot inherit that state. One
     device query at import time is enough to start it.
   next:
-    - >-
-      Start children with multiprocessing.get_context("spawn"); for vLLM set
-      VLLM_WORKER_MULTIPROC_METHOD=spawn.
-    - Under pytest --forked, move device calls out of module level and conftest.py.
+    - Start children with multiprocessing.get_context("spawn"); for vLLM set VLLM_WORKER_MULTIPROC_METHOD=spawn.
+    - when: {runner: pytest}
+      do: Under pytest --forked, move device calls out of module level and conftest.py.
   owner: test
   examples:
     - message: 'RuntimeError: Cannot re-initialize XPU in forked subprocess. To use XPU with multiprocessing, you must use the ''spawn'' start method'
@@ -584,8 +597,8 @@
     whether the gap is XPU's or every device's.
   next:
     - >-
-      Read the condition at the last frame of the traceback. If it tests the device or back end, skip the
-      test for XPU and ask that project for the feature.
+      Read the condition at the last frame of the traceback. If it tests the device or back end, skip the test
+      on this one and ask that project for the feature.
   owner: the project at the last frame
   examples:
     - 'NotImplementedError: FA2 does not support num_splits > 1'
@@ -614,9 +627,12 @@
     The code turned down this input or option on purpose. The message alone does not say whether the limit
     is XPU's or every device's.
   next:
-    - >-
-      Run the same case on the CPU. If it passes there, skip it for XPU and ask the project at the last
-      frame of the traceback for the feature; if not, the test is wrong.
+    - unless: {backend: cpu}
+      do: >-
+        Run the same case on the CPU. If it passes there, skip it on this device and ask the project at the
+        last frame of the traceback for the feature; if not, the test is wrong.
+    - when: {backend: cpu}
+      do: Read the check at the last frame of the traceback, and keep the test to what it allows.
   owner: the project at the last frame
   examples:
     - 'RuntimeError: NestedTensor with mask is not supported yet'
@@ -648,13 +664,17 @@
   in: both
   group_by: [operator]
   why: >-
-    One input stayed on the CPU or on another card. In code written for CUDA, the usual cause is a move to the
-    GPU that sits behind torch.cuda.is_available() or is_cuda, and so is skipped on XPU.
+    One input is on the CPU or on another card. Either the test left it there, often behind a
+    torch.cuda.is_available() that is false, or the operator refuses a CPU scalar that other back ends accept.
   next:
+    - when: {backend: xpu, text: 'wrapper_XPU|different from other tensors'}
+      do: >-
+        If the odd input is a CPU scalar and the test passes on CUDA, the operator's generated wrapper is at
+        fault: its entry in native_functions.yaml needs `device_check: NoCheck`.
     - >-
       Print each input's device at the last frame of the traceback, and create the odd one (or the generator)
       with the device of the others.
-  owner: test
+  owner: test or operator
   examples:
     - message: 'RuntimeError: Expected a ''cpu'' device type for generator but found ''xpu'''
       source: https://github.com/intel/torch-xpu-ops/issues/302
@@ -671,9 +691,14 @@
     torch.compile plans with each operator's meta function, which is written for CPU and CUDA. The XPU kernel
     returned another shape, dtype or stride; the values are not in question.
   next:
-    - >-
-      Read which property the message names. Make the XPU kernel return what CUDA does, or add an XPU branch
-      in torch/_meta_registrations.py.
+    - when: {backend: xpu}
+      do: >-
+        Read which property the message names. Make the XPU kernel return what CUDA does, or add an XPU branch
+        in torch/_meta_registrations.py.
+    - unless: {backend: xpu}
+      do: >-
+        Read which property the message names, and correct the kernel or its entry in
+        torch/_meta_registrations.py.
   owner: torch-xpu-ops
   examples:
     - 'RuntimeError: output 0: meta disagrees with real impl:'
@@ -689,9 +714,18 @@
     PyTorch reached a state that its authors thought impossible. Bad input should give an ordinary error, so
     this is a bug in PyTorch or torch-xpu-ops even if the test is wrong too.
   next:
-    - >-
-      Rerun with TORCH_SHOW_CPP_STACKTRACES=1, and report it with the condition in the message: to
-      intel/torch-xpu-ops if the path has xpu in it, otherwise to pytorch/pytorch.
+    - when: {text: '(?:is_(?:cuda|xpu|cpu)\(\)|DeviceType::|\bk(?:CUDA|XPU|CPU)\b|device_type).* INTERNAL ASSERT'}
+      do: >-
+        The condition tests a tensor's device. If it names only CUDA or the CPU, the code lacks a branch for
+        this device. If it names this device, a CPU tensor, often a scalar, reached the kernel.
+    - when: {backend: xpu}
+      do: >-
+        Rerun with TORCH_SHOW_CPP_STACKTRACES=1, and report it with the condition in the message: to
+        intel/torch-xpu-ops if the path has xpu in it, otherwise to pytorch/pytorch.
+    - unless: {backend: xpu}
+      do: >-
+        Rerun with TORCH_SHOW_CPP_STACKTRACES=1, and report it to pytorch/pytorch with the condition in the
+        message.
   owner: PyTorch
   examples:
     - 'RuntimeError: iter.device(arg).is_xpu() INTERNAL ASSERT FAILED at "sycl/Loops.h":617, please report a bug to PyTorch.'

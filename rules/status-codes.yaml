@@ -11,7 +11,6 @@
   why: '{status} ({code}): {status:meaning}. The runtime may be newer than the driver, or the GPU may lack the feature.'
   next:
     - &trace Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
-    - For memory, power or temperature queries, try ZES_ENABLE_SYSMAN=1.
   owner: driver
   links: https://github.com/oneapi-src/unified-runtime/issues/2401
   examples:
@@ -36,7 +35,9 @@
   next:
     - >-
       Run sycl-ls --verbose as the same user. It needs the compute runtime, IGC and the Level Zero loader
-      installed, and the right to open /dev/dri/renderD*.
+      installed.
+    - unless: {os: windows}
+      do: The user also needs the right to open /dev/dri/renderD*.
   owner: environment
   probe: device
   examples:
@@ -104,7 +105,10 @@
   wrapper: true
   why: The message has no status code that xputriage knows, or was cut before it.
   next:
-    - *trace
+    - when: {backend: xpu}
+      do: Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
+    - unless: {backend: xpu}
+      do: Run the test alone with CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call that fails.
   owner: runtime or driver
   examples:
     - 'RuntimeError: UR error'

@@ -145,7 +145,10 @@
     The message names the rule that was broken. A null pointer usually follows an allocation that failed
     unchecked; an unknown pointer or queue comes from another SYCL context.
   next:
-    - Run under `gdb -ex 'catch throw' -ex run -ex bt --args python ...` to see which library made the call.
+    - unless: {os: windows}
+      do: Run under `gdb -ex 'catch throw' -ex run -ex bt --args python ...` to see which library made the call.
+    - when: {os: windows}
+      do: Run under cdb with `sxe eh`, which stops at the throw, to see which library made the call.
   owner: kernel or library
   examples:
     - 'RuntimeError: NULL pointer argument in memory copy operation. -30 (PI_ERROR_INVALID_VALUE)'
@@ -166,10 +169,22 @@
   why: >-
     Some integrated GPUs allow fewer work-items than CUDA's 1024, and a kernel's own limit can be lower than
     the device's: large register mode halves it. The code is also given for a group size that does not divide
-    the range.
+    the range. With a very large tensor, the size has usually overflowed a 32-bit integer.
   next:
-    - Take the size from the kernel's kernel_device_specific::work_group_size, not from the device's maximum.
-    - In Triton, keep num_warps at 32 or less when grf_mode is '256'.
+    - when: {test: '(?i)64.?bit|large|int64_(?:index|upsample)|overflow'}
+      do: >-
+        The test's name says that its tensors are very large. Look for an `int` in the code that computes the
+        launch's range, and make it int64_t.
+    - when: {backend: xpu, kernel: other}
+      do: >-
+        Take the size from the kernel's kernel_device_specific::work_group_size, not from the device's
+        maximum.
+    - when: {backend: xpu, kernel: triton}
+      do: Keep num_warps at 32 or less when grf_mode is '256' ('large' up to Triton 3.5).
+    - unless: {backend: xpu}
+      do: >-
+        Launch fewer threads in each block (num_warps, in Triton), and check that no dimension of the grid is
+        zero or over its limit.
   owner: kernel
   links:
     - https://github.com/acts-project/traccc/pull/327
@@ -211,9 +226,12 @@
   in: both
   why: The library was compiled for other targets only, or was linked without -fsycl, which drops its device code.
   next:
-    - >-
-      Build with spir64 or this GPU in -fsycl-targets (TORCH_XPU_ARCH_LIST for PyTorch), and pass -fsycl to
-      the link step too.
+    - when: {backend: xpu}
+      do: >-
+        Build with spir64 or this GPU in -fsycl-targets (TORCH_XPU_ARCH_LIST for PyTorch), and pass -fsycl to
+        the link step too.
+    - unless: {backend: xpu}
+      do: Install a build that has this GPU in torch.cuda.get_arch_list(); TORCH_CUDA_ARCH_LIST sets it.
   owner: build
   examples:
     - message: "terminate called after throwing an instance of 'sycl::_V1::exception'\n  what():  No kernel named _ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_EUlvE_ was found"
@@ -230,7 +248,8 @@
     Zero driver is missing, or PyTorch and Triton load different SYCL runtimes.
   next:
     - Check that sycl-ls lists a level_zero GPU, and unset ONEAPI_DEVICE_SELECTOR.
-    - Install the Triton wheel that this PyTorch pins.
+    - when: {kernel: triton}
+      do: Install the Triton wheel that this PyTorch pins.
   owner: environment
   probe: device
   examples:

@@ -15,10 +15,15 @@
     It either hung or is only slow. First runs are slow while kernels compile, more so when many workers
     share the CPU. A hang stays in one synchronising call, however long the limit.
   next:
-    - Run it alone with ten times the limit. If it passes, raise its limit with @pytest.mark.timeout.
-    - >-
-      If it hangs, `py-spy dump --native --pid PID` shows where: in libigc it is still compiling, in a
-      Level Zero wait the kernel never finished.
+    - Run it alone with ten times the limit. If it passes, it is slow and needs a higher limit.
+    - when: {runner: pytest}
+      do: >-
+        @pytest.mark.timeout sets the limit of one test.
+    - when: {runner: pytest}
+      do: If it hangs, `py-spy dump --native --pid PID` shows where.
+    - when: {backend: xpu}
+      unless: {os: windows}
+      do: A stack in libigc is still compiling; one in a Level Zero wait has a kernel that never finished.
   owner: test or driver
   links: https://github.com/intel/torch-xpu-ops/pull/5293
   examples:
@@ -46,9 +51,11 @@
   next:
     - Read every rank's output. The rank that did not time out is the one with the cause.
     - Set TORCH_DISTRIBUTED_DEBUG=DETAIL to check the order of collectives, and warm up before a short limit.
-    - >-
-      With oneCCL 2022 on Arc Pro B60, a first all-reduce that never returns has been worked round with
-      CCL_ALLREDUCE=ring, at a cost in speed.
+    - when: {backend: xpu}
+      unless: {device: '(?i)max|pvc'}
+      do: >-
+        With oneCCL 2022 on Arc Pro B60, a first all-reduce that never returns has been worked round with
+        CCL_ALLREDUCE=ring, at a cost in speed.
   owner: test or oneCCL
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2046
@@ -74,7 +81,10 @@
   wrapper: [device-lost]
   why: The whole command was stopped[[ after {limit}]], so the message does not say which test hung or was slow.
   next:
-    - Run pytest with -v and --timeout, so that the test that hangs is named and the others still run.
+    - when: {runner: pytest}
+      do: Run pytest with -v and --timeout, so that the test that hangs is named and the others still run.
+    - unless: {runner: pytest}
+      do: Give each test a time limit of its own, so that the one that hangs is named and the others still run.
   owner: test or driver
   examples:
     - message: '✗ TIMEOUT: /sglang-checkout/test/registered/xpu/test_intel_xpu_backend.py after 1200 seconds'

@@ -64,7 +64,9 @@
     The configuration was refused before it was built. Devices differ in their sub-group sizes and in how
     many sub-groups a work-group holds, and large register mode halves that number.
   next:
-    - Keep to the limit in the message, and prune autotuner configurations by the device's max_num_sub_groups.
+    - Keep to the limit in the message.
+    - when: {backend: xpu}
+      do: Prune autotuner configurations by the device's max_num_sub_groups.
   owner: test
   examples:
     - 'ValueError: num_warps=64 is unsupported for the target (limit is 32)'
@@ -100,15 +102,18 @@
   priority: 62
   title: An assertion failed in the compiler[[ ({file})]]
   match:
-    - '(?:[/\\](?:Triton\w+|mlir|llvm)[/\\]|third_party[/\\]intel[/\\]lib|triton[/\\]lib[/\\]).*Assertion [`'']'
-    - '(?:mlir|llvm)::.*Assertion [`'']|Assertion `isa<|Assertion failed: .*, file .*(?:Triton|mlir|llvm)'
+    # A folder named llvm or mlir may be any checkout, so only their source folders count.
+    - '(?:[/\\](?:Triton\w+|(?:mlir|llvm)[/\\](?:lib|include)|include[/\\](?:mlir|llvm))[/\\]|third_party[/\\]intel[/\\]lib|triton[/\\]lib[/\\])\S*: .*Assertion [`'']'
+    - '(?:mlir|llvm)::.*Assertion [`'']|Assertion `isa<'
+    - 'Assertion failed: .*, file .*(?:Triton\w|(?:mlir|llvm|triton|intel)[/\\](?:lib|include)[/\\]|include[/\\](?:mlir|llvm))'
     - 'UNREACHABLE executed'
     - 'dyn_cast on a non-existent value|argument of incompatible type!'
     - 'Assertion (?:failed: |`).*(?:srcLayout|dstLayout|OpConversion|EncodingAttr)'
-  unless: 'global id: \[|[/\\]sycl[/\\]source[/\\]|unified-runtime'
+  unless: 'global id: \[|[/\\]sycl[/\\](?:source|test|test-e2e|unittests|include)[/\\]|unified-runtime'
   extract: '(?P<file>\w+\.(?:cpp|h|hpp|inc))(?::\d+|, line)'
   in: both
   group_by: [file]
+  fatal: true
   why: >-
     Triton, or the MLIR and LLVM inside it, met IR that a pass does not expect, and aborted the process. It
     is a compiler bug even if the kernel is wrong.
@@ -161,11 +166,13 @@
   priority: 48
   title: A Triton compiler pass rejected the kernel
   match: '(?:\bloc\(.*\)|\.(?:py|mlir|ttir|ttgir):\d+:\d+): error: (?P<reason>.*\S)|error encountered during parsing'
-  unless: 'Failures have been detected while processing an MLIR pass'
+  unless: 'Failures have been detected while processing an MLIR pass|: error: [A-Z][\w-]*: (?:expected string|excluded string|is (?:not )?on the)'
   in: both
   why: A pass reported an error at this line of the kernel[[ ({reason})]]. It uses a type, shape or layout that the back end cannot handle.
   next:
-    - Change the operation on that line, or its block shape. If the same kernel builds for CUDA, report it to the XPU back end.
+    - Change the operation on that line, or its block shape.
+    - when: {backend: xpu}
+      do: If the same kernel builds for CUDA, report it to the XPU back end.
   owner: kernel or Triton
   examples:
     - 'loc("/tmp/k.py":12:20): error: unsupported layout for the dot operand'
@@ -180,7 +187,10 @@
     the kernel has not changed, it was probably written for another version of Triton.
   next:
     - Set TRITON_FRONT_END_DEBUGGING=1 for the whole traceback.
-    - If Inductor wrote the kernel, install the Triton commit in PyTorch's .ci/docker/ci_commit_pins/triton-xpu.txt.
+    - when: {text: '(?i)inductor'}
+      do: >-
+        If Inductor wrote the kernel, install the Triton commit that PyTorch pins in
+        .ci/docker/ci_commit_pins.
   owner: kernel
   examples:
     - "triton.compiler.errors.CompilationError: at 5:11:\nNameError('BLOCK is not defined')"
@@ -208,7 +218,9 @@
   wrapper: true
   why: Triton raises this for any failure to build or load a kernel. The driver's reason is on stderr.
   next:
-    - Give the console log to triage with the report, or run the test with -s.
+    - Give the console log to triage with the report.
+    - when: {runner: pytest}
+      do: pytest shows the reason with -s.
   owner: IGC
   examples:
     - triton.runtime.errors.IntelGPUError
@@ -222,7 +234,9 @@
     The launcher checks each pointer with the driver[[, and argument {argument} failed]]. It is a CPU tensor,
     or memory from another SYCL context.
   next:
-    - Create the tensor with the test's `device` fixture, and pass --device xpu to Triton's tests.
+    - Create the tensor on the test's device.
+    - when: {backend: xpu, project: triton}
+      do: Triton's own tests need --device xpu.
   owner: test
   examples:
     - message: 'ValueError: Pointer argument (at 0) doesn''t reference XPU device memory (cpu tensor?)'
@@ -248,7 +262,9 @@
   wrapper: true
   why: Its C++ code met an error and did not pass it on to Python. The reason, if there is one, is on stderr.
   next:
-    - Run the test with -s, and with an empty TRITON_CACHE_DIR so that the module is built again.
+    - >-
+      Run the test with an empty TRITON_CACHE_DIR, so that the module is built again, and read its standard
+      error.
   owner: Triton
   examples:
     - 'SystemError: <built-in function load_binary> returned NULL without setting an exception'

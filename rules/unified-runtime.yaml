@@ -12,6 +12,10 @@
     The code does not say which. It is given for exhausted device memory, for a kernel with too much local
     or scratch memory, and for work sent to the wrong device. OpenCL also gives it after a GPU fault.
   next:
+    - when: {alongside: device-lost}
+      do: >-
+        This run also lost the device, and a GPU in that state gives this error for any call. Reset it or
+        restart the runner, and run again.
     - Run with UR_L0_DEBUG=1 to see the Level Zero call and code beneath it.
     - >-
       If it fails only beside other tests, or passes with smaller tensors, it is memory. If it fails at any
@@ -37,7 +41,10 @@
     In the middle of a run, suspect a GPU hang or reset. At start-up the device is missing, asleep or held by
     someone else.
   next:
-    - Look for a reset in `dmesg -T` at that time, and run the first failing test alone.
+    - unless: {os: windows}
+      do: Look for a reset in `dmesg -T` at that time, and run the first failing test alone.
+    - when: {os: windows}
+      do: Look for a display driver's reset in Event Viewer at that time, and run the first failing test alone.
   owner: driver
   probe: device
   links:

@@ -45,9 +45,14 @@
     vLLM claims a fixed share of the card's total memory, and less than that was free. An engine from an
     earlier test may still be alive, another worker may share the card, or the desktop holds part of it.
   next:
-    - >-
-      Look for leftover engine processes with xpu-smi ps, and give each worker its own card with
-      ZE_AFFINITY_MASK. If the card is idle, lower --gpu-memory-utilization.
+    - when: {backend: xpu}
+      do: >-
+        Look for leftover engine processes with xpu-smi ps, and give each worker its own card with
+        ZE_AFFINITY_MASK. If the card is idle, lower --gpu-memory-utilization.
+    - unless: {backend: xpu}
+      do: >-
+        Look for leftover engine processes with nvidia-smi, and give each worker its own card with
+        CUDA_VISIBLE_DEVICES. If the card is idle, lower --gpu-memory-utilization.
   owner: environment
   links:
     - https://github.com/vllm-project/vllm/issues/20305
@@ -66,9 +71,7 @@
     vLLM sizes its cache from the free memory before and after a trial run, and found more free afterwards.
     Another process on the card released memory in between.
   next:
-    - >-
-      Give the test a card of its own with ZE_AFFINITY_MASK, or skip the measurement by setting
-      --kv-cache-memory-bytes.
+    - Give the test a card of its own, or skip the measurement by setting --kv-cache-memory-bytes.
   owner: environment
   examples:
     - 'AssertionError: Error in memory profiling. Initial free memory 10.2 GiB, current free memory 11.0 GiB.'
@@ -89,9 +92,10 @@
     caller.
   next:
     - >-
-      Import the extension by hand (for vLLM, python -c "import vllm_xpu_kernels._C"). If that works, choose
-      another quantization or back end, or skip the test.
-    - For vLLM, install the vllm-xpu-kernels version pinned in requirements/xpu.txt.
+      Import the extension that defines {namespace} by hand. If that works, it was built without this
+      operator: choose another back end, or skip the test.
+    - when: {backend: xpu, text: '(?i)vllm|_OpNamespace. ._'}
+      do: For vLLM, the extension is vllm_xpu_kernels._C. Install the version pinned in requirements/xpu.txt.
   owner: the extension that defines it
   links:
     - https://github.com/vllm-project/vllm/issues/32410
@@ -174,7 +178,10 @@
     The checkpoint's quantization needs kernels that vLLM lacks for this device. Marlin, Machete and
     FlashInfer kernels are CUDA's alone.
   next:
-    - Use a checkpoint whose method is in supported_quantization in vllm/platforms/xpu.py, or skip the test.
+    - when: {backend: xpu}
+      do: Use a checkpoint whose method is in supported_quantization in vllm/platforms/xpu.py, or skip the test.
+    - unless: {backend: xpu}
+      do: Use a checkpoint with a method that this GPU supports, or skip the test.
   owner: vLLM
   examples:
     - 'ValueError: The quantization method fp8 is not supported for the current GPU. Minimum capability: 90. Current capability: 86.'
@@ -230,9 +237,10 @@
     causes.
   next:
     - Find "EngineCore failed to start" in the output and read the last line of that traceback.
-    - >-
-      If the output was not captured, rerun with VLLM_ENABLE_V1_MULTIPROCESSING=0, or pass -o
-      junit_logging=all to pytest.
+    - If the output was not captured, rerun with VLLM_ENABLE_V1_MULTIPROCESSING=0.
+    - when: {runner: pytest}
+      do: >-
+        -o junit_logging=all puts the output in the report.
   owner: vLLM
   examples:
     - 'RuntimeError: Engine core initialization failed. See root cause above. Failed core proc(s): {}'

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from xputriage.causes.advice import advised
 from xputriage.causes.grouping import group_failures
 from xputriage.causes.report import report_of
 from xputriage.errors import XputriageError
@@ -67,6 +68,7 @@ class Setup:
         options, commands = self.options, self.commands(part.suite for part in run.suites)
         afresh = bool(options.rules)
         groups = group_failures(run, lambda: self.rules, commands, afresh)
+        groups = advised(groups, run, lambda: self.rules, afresh)
         if run.saved and not afresh and (options.root or options.shell or options.project):
             groups = tuple(map(commands.rewritten, groups))
         return report_of(run, groups, afresh)
@@ -91,6 +93,9 @@ def run_triage(
     own = {*run.sources, *run.saved_files}
     del run
     if options.root:
+        from xputriage.projects.owners import with_owners
+
+        report = with_owners(report, options.root)
         files = {failure.test.file for failure in report.failures()}
         warnings = (*report.warnings, *lacking(options.root, files))
         report = replace(report, warnings=tuple(dict.fromkeys(warnings)))
@@ -105,8 +110,9 @@ def run_triage(
     report = without_unproven_pass(report)
     if options.history:
         from xputriage.history import with_history
+        from xputriage.history.first_step import with_first_steps
 
-        report = with_history(report, options.history, options.commit)
+        report = with_first_steps(with_history(report, options.history, options.commit))
     return report
 
 

@@ -1,7 +1,7 @@
 """Failures, and the groups that hold them by cause."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -169,6 +169,17 @@ class Group:
     family: tuple[str, ...] = ()
     # Its errors are worded by whichever call happened to be running.
     strikes_anywhere: bool = False
+    # The step of `next` that says what changed since the last good run. It stands first.
+    history_step: str = ""
+    # Who owns the failing tests' files, by the checkout: labels, or names from CODEOWNERS.
+    test_owners: tuple[str, ...] = ()
+
+    def led_by(self, history_step: str) -> "Group":
+        """Return the group with this step from history, or none, in place of the one it has."""
+        if not (history_step or self.history_step):
+            return self
+        steps = (history_step, *(step for step in self.next if step != self.history_step))
+        return replace(self, next=tuple(filter(None, steps)), history_step=history_step)
 
     def error(self, message: str, evidence: str, location: str, facts: Collection[str]) -> Error:
         kind = self.rule, self.category, self.title, self.family, self.strikes_anywhere

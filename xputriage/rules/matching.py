@@ -7,6 +7,7 @@ from zlib import crc32
 
 from xputriage.messages.non_evidence import without_exceptions
 from xputriage.model.causes import Category, Fact
+from xputriage.rules.context import Context
 from xputriage.rules.rule import Description, Rule
 from xputriage.rules.scanning import Scanner
 from xputriage.rules.searching import Found, Text, find
@@ -19,6 +20,7 @@ _EXCEPTION = pattern(
     r"^[^\w\n]*(?:\[?rank\d+\]: )?(?:E[ ]+)?(?:assert\b|Failed(?::|$)|[\w.]*(?:[a-zS]Error|"
     r"[a-z]Warning|Exception)\b|[a-z_]\w*(?:\.\w+)*\.[A-Z]\w+:)"
 )
+_ASSERTION = pattern(r"\A[^\w\n]*(?:E[ ]+)?(?:assert\b|AssertionError\b)")
 
 
 class Diagnosis(NamedTuple):
@@ -28,10 +30,12 @@ class Diagnosis(NamedTuple):
     # The matched line.
     evidence: str
     facts: dict[str, Fact]
+    context: Context = Context()
 
     @property
     def description(self) -> Description:
-        return self.rule.describe({name: [value] for name, value in self.facts.items()})
+        facts = {name: [value] for name, value in self.facts.items()}
+        return self.rule.describe(facts, [self.context])
 
 
 def _group_id(rule: Rule, facts: dict[str, Fact]) -> str:
@@ -130,10 +134,15 @@ class RuleSet:
             return _best(rules, message, None, printed=False)
         # Output holds errors that were handled, so it never outranks an exception that says more.
         has_exception = _EXCEPTION.search(message.original)
-        if has_exception and not rules:
+        is_assertion = has_exception and _ASSERTION.search(message.original)
+        if has_exception and not (rules or is_assertion):
             return None
         output, rivals = self._scanner.scan(printed, "printed", barred)
         first = _best(rules, message, output, printed=False)
+        if is_assertion and (first is None or first.rule.vague):
+            # The assertion only noticed that a process, usually a child, had died.
+            fatal = [rule for rule in rivals if rule.fatal and rule.fatal.search(output.masked)]
+            first = _best(fatal, output, message, printed=True) or first
         if first is None:
             return None if has_exception else _best(rivals, output, message, printed=True)
         if first.rule.wraps:

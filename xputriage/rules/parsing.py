@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from xputriage.messages.status.codes import all_codes, names_like
 from xputriage.model.causes import CATEGORIES, Category, Fact
 from xputriage.model.recheck import PROBES
+from xputriage.rules.context import NAMED, SEARCHED, Conditions, Step
 from xputriage.rules.facts import DERIVATIONS
 from xputriage.rules.rule import Example, Rule, Search, shared
 from xputriage.rules.templates import FORMATS, placeholders
@@ -19,11 +20,12 @@ KEYS = (
     *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),
     *("match", "status", "requires", "unless", "extract", "in", "wrapper", "sudden", "when"),
     *("facts", "derive", "group_by", "breaks_process", "examples", "counterexamples", "enabled"),
-    *("family", "strikes_anywhere", "subject"),
+    *("family", "strikes_anywhere", "subject", "fatal", "vague"),
 )
 DEFAULT_PRIORITY = 50
 _STRIKE_ANYWHERE = ("device-lost", "out-of-memory", "timeout", "crash")
 _CONTEXT = ("test", "suite", "device")
+_STEP_KEYS = ("do", "when", "unless")
 _ID = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 _Choice = TypeVar("_Choice", bound=str)
 
@@ -121,6 +123,41 @@ class _Parser:
         requires, unless, extract = others
         return shared(Search(match, status, requires, unless, extract, derive))
 
+    def fatal(self) -> Pattern | None:
+        if isinstance(value := self.section.get("fatal", False), bool):
+            return pattern("") if value else None
+        return self._pattern(self.section, "fatal", self.section.text("fatal"))
+
+    def steps(self) -> tuple[Step, ...]:
+        value = self.section.get("next")
+        items = [] if value is None else value if isinstance(value, list) else [value]
+        return tuple(map(self._step, items))
+
+    def _step(self, item: object) -> Step:
+        if isinstance(item, str):
+            return Step(item, {}, {})
+        if not isinstance(item, Section) or not item.keys() & _STEP_KEYS:
+            fix = "Put text that holds ': ' in quotes."
+            raise self.section.error("next", f"each of 'next' must be text, or have 'do'. {fix}")
+        item.allow_only(_STEP_KEYS)
+        return Step(item.text("do"), self._fit(item, "when"), self._fit(item, "unless"))
+
+    def _fit(self, step: Section, key: str) -> Conditions:
+        given = _mapping(step, key)
+        if given is None:
+            return {}
+        given.allow_only((*NAMED, *SEARCHED))
+        conditions: Conditions = {}
+        for name in given:
+            if name in SEARCHED:
+                conditions[name] = self._pattern(given, name, given.text(name))
+            else:
+                names = given.texts(name)
+                conditions[name] = tuple(
+                    _choice(given, name, n, NAMED[name] or names) for n in names
+                )
+        return conditions
+
     def conditions(self) -> tuple[dict[str, Pattern], dict[str, Pattern]]:
         when = _mapping(self.section, "when")
         if when is None:
@@ -165,13 +202,15 @@ def parse_rule(section: Section, strict: bool = True) -> Rule:
         priority=priority,
         title=section.text("title"),
         why=section.text("why", ""),
-        next=section.texts("next"),
+        steps=parser.steps(),
         search=parser.search(),
         location=section.where(),
         status=section.texts("status"),
         scope=scope,
         wraps=_wraps(section),
         sudden=section.flag("sudden", False),
+        fatal=parser.fatal(),
+        vague=section.flag("vague"),
         when=when,
         when_facts=when_facts,
         facts=_facts(section),

@@ -1,10 +1,12 @@
 """A rule: how to recognise one kind of error, and what to say about it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 from xputriage.model.causes import Category, Fact
+from xputriage.rules.context import Context, Step
 from xputriage.rules.templates import Facts, fill
 from xputriage.support.patterns import Pattern
 
@@ -50,7 +52,7 @@ class Rule:
     priority: int
     title: str
     why: str
-    next: tuple[str, ...]
+    steps: tuple[Step, ...]
     search: Search
     # `file:line`.
     location: str
@@ -62,6 +64,10 @@ class Rule:
     wraps: tuple[Category, ...] = ()
     # Native code ended the process, so a Python exception in its output had been handled.
     sudden: bool = False
+    # Where the output also has this, the rule shows a death that explains a plain assertion.
+    fatal: Pattern | None = None
+    # It knows an assertion that says no more than a plain one does.
+    vague: bool = False
     # Keyed by `test`, `suite` and `device`.
     when: dict[str, Pattern] = field(default_factory=dict)
     when_facts: dict[str, Pattern] = field(default_factory=dict)
@@ -80,9 +86,13 @@ class Rule:
     examples: tuple[Example, ...] = ()
     counterexamples: tuple[Example, ...] = ()
 
-    def describe(self, facts: Facts) -> Description:
-        """Word the rule for a group, given each fact's distinct values."""
-        steps = (fill(step, facts) for step in self.next)
+    @property
+    def next(self) -> tuple[str, ...]:
+        return tuple(step.text for step in self.steps)
+
+    def describe(self, facts: Facts, contexts: Sequence[Context] = (Context(),)) -> Description:
+        """Word the rule for a group, given each fact's distinct values and where it failed."""
+        steps = (fill(step.text, facts) for step in self.steps if any(map(step.fits, contexts)))
         return Description(
             fill(self.title, facts), fill(self.why, facts), tuple(filter(None, steps))
         )

@@ -69,6 +69,7 @@ def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Da
         category=group.category,
         rule=group.rule,
         owner=group.owner,
+        testOwners=", ".join(group.test_owners),
         evidence=shorten(group.evidence, 2000),
         where=view.where(group, _MOST_LINES if group.conditions else 2),
         location=group.rule is None and example.location,

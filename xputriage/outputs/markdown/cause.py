@@ -78,6 +78,8 @@ class CauseWriter:
             "First": self._prose(view.suspects(group)),
             "Why": self._prose([group.why]),
             "Next": self._prose(list(group.next)),
+            # As code, a name mentions nobody.
+            "Test owners": [", ".join(map(code, group.test_owners))] if group.test_owners else [],
             "Re-check": [recheck_line(check) for check in self.report.rechecks_of(group)],
             "History": self._prose([history.summary] if history else []),
             "Known from": _excuses(group),

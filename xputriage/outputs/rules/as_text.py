@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from xputriage.rules import Diagnosis, Rule
 from xputriage.rules.authoring.explaining import Explanation
+from xputriage.rules.context import Conditions, Step
 from xputriage.rules.templates import outline
 from xputriage.support.text import defused, one_line, printable
 
@@ -85,13 +86,27 @@ def list_text(rules: list[Rule]) -> str:
     return "\n".join(lines[1:])
 
 
+def step_text(step: Step) -> str:
+    """Show a step without a failure, so with the conditions under which it is given."""
+    kinds = {"when": step.when, "unless": step.unless}
+    said = "; ".join(f"{word} {_conditions(each)}" for word, each in kinds.items() if each)
+    return f"({said}) {step.text}" if said else step.text
+
+
+def _conditions(conditions: Conditions) -> str:
+    return ", ".join(
+        f"{key}: {' or '.join(each) if isinstance(each, tuple) else f'`{each.source}`'}"
+        for key, each in conditions.items()
+    )
+
+
 def rule_text(rule: Rule) -> str:
     search = rule.search
     kind = f"priority {rule.priority}" + ", wrapper" * bool(rule.wraps)
     when = [f"{key} matches {each.source}" for key, each in (rule.when | rule.when_facts).items()]
     lines = [
         f"{outline(rule.title)}  [{rule.category}, rule {rule.id}]",
-        *_advice(rule, outline(rule.why), map(outline, rule.next)),
+        *_advice(rule, outline(rule.why), (outline(step_text(step)) for step in rule.steps)),
         "",
         *_rows("Defined", [f"{rule.location} ({kind}, in {rule.scope})"], wrap=False),
         *_rows("Match", (each.source for each in search.match), wrap=False),

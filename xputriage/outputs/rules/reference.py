@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from xputriage.outputs.rules.as_text import step_text
 from xputriage.rules import Rule
 from xputriage.rules.templates import outline
 from xputriage.support.text import one_line
@@ -35,7 +36,7 @@ def _entry(rule: Rule) -> Iterator[str]:
     if rule.why:
         yield f"{_prose(rule.why)}\n"
     if rule.next:
-        yield "".join(f"- {_prose(step)}\n" for step in rule.next)
+        yield "".join(f"- {_prose(step_text(step))}\n" for step in rule.steps)
     notes = [f"Owner: {_prose(rule.owner)}."] if rule.owner else []
     if rule.probe:
         notes.append(f"Probe: `{rule.probe}`.")

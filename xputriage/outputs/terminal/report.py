@@ -92,7 +92,8 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
         page.rows("Since", [report.history.causes[group.id].summary])
     crowded = not verbose and len(report.groups) > _CAUSES_IN_FULL
     page.rows("Why", [_opening(group.why) if crowded else group.why])
-    page.rows("Next", group.next if verbose else group.next[:1])
+    page.rows("Next", group.next if verbose else group.next[: 1 + bool(group.history_step)])
+    page.rows("Ask", [", ".join(group.test_owners)])
     for recheck in report.rechecks_of(group):
         _recheck(page, recheck, verbose)
     if verbose:

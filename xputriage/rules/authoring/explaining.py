@@ -8,6 +8,8 @@ from xputriage.messages.pasted import split_pasted
 from xputriage.messages.status import codes
 from xputriage.messages.status.codes import StatusCode
 from xputriage.messages.status.spellings import find_codes
+from xputriage.model.results import Suite
+from xputriage.rules.context import context_of
 from xputriage.rules.matching import Diagnosis, RuleSet
 from xputriage.support.patterns import encode
 
@@ -64,15 +66,16 @@ def _bare_codes(text: str) -> list[StatusCode]:
 def explain(rules: RuleSet, text: str, device: str = "") -> Explanation:
     if not (text := text.strip()):
         raise XputriageError("Nothing to explain. Give an error message or a status code.")
+    context = context_of(Suite("", device, project=""), text)
     if bare := _bare_codes(text):
         alone = {code: rules.diagnose(code.name, device=device) for code in bare}
         causes: dict[str, Diagnosis] = {}
         for diagnosis in filter(None, alone.values()):
-            causes.setdefault(diagnosis.rule.id, diagnosis)
+            causes.setdefault(diagnosis.rule.id, diagnosis._replace(context=context))
         return Explanation(list(causes.values()), alone)
     readings = (rules.diagnose(*parts, device=device) for parts in split_pasted(text))
     cause = next(filter(None, readings), None)
     seen = find_codes(encode(text))
     names = sorted(seen, key=seen.__getitem__)
     alone = {codes.all_codes()[name]: rules.diagnose(name, device=device) for name in names}
-    return Explanation([cause] if cause else [], alone)
+    return Explanation([cause._replace(context=context)] if cause else [], alone)

@@ -104,6 +104,7 @@ function causeFacts(cause) {
     Shared: factList(cause.facts),
     Varying: factList(cause.varying),
     Owner: cause.owner && `probably ${cause.owner}`,
+    "Test owners": cause.testOwners,
     Rule: cause.rule && el("code", cause.rule),
     Cause: el("a", { href: anchor(cause) }, cause.id),
     See: cause.links?.map((url) => el("p", link(url))),

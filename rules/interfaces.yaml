@@ -1,0 +1,208 @@
+# Two pieces of Python that were written for different versions of each other.
+# These rank below every rule that names a cause.
+
+- id: upstream-test-changed
+  category: other
+  priority: 7
+  title: The test module {module} no longer has {name}
+  match:
+    - 'cannot import name ''(?P<name>\w+)'' from ''(?P<module>(?:[\w.]*\.)?(?:test_\w+|common_\w+|\w*_test_utils))'''
+    - 'module ''(?P<module>(?:[\w.]*\.)?test_\w+)'' has no attribute ''(?P<name>\w+)'''
+  group_by: [module, name]
+  why: >-
+    This file borrows from another test module, in which the name was changed, split or removed. If that
+    stops the import, none of its tests ran.
+  next:
+    - Find the change with `git log -S{name}` in the repository of {module}, and follow it in the importing file.
+  owner: test
+  examples:
+    - message: "ImportError: cannot import name 'TestPrims' from 'test_prims' (/__w/torch-xpu-ops/torch-xpu-ops/pytorch/third_party/torch-xpu-ops/test/xpu/../../../../test/test_prims.py)"
+      source: https://github.com/intel/torch-xpu-ops/issues/5146
+      facts: {module: test_prims, name: TestPrims}
+
+- id: triton-launcher-mismatch
+  category: other
+  priority: 7
+  title: Triton and its caller are out of step[[ over {name}]]
+  subject: Triton and its caller are out of step[[ over {name}]] in {subject}
+  match:
+    - '''(?:\w*Launcher|(?:XPU|Cuda)(?:Utils|Driver|Backend|Options)|CompiledKernel|KernelMetadata|JITFunction|ASTSource|AttrsDescriptor|CachingAutotuner)''(?: object)? has no attribute ''(?P<name>\w+)'''
+    - '\b(?P<name>launcher|dynamic_func|ASTSource\.__init__|\w+Launcher\.\w+|load_binary|make_ir|ast_to_ttir)\(\) (?:got|missing|takes) '
+    - 'triton\w*: too many positional arguments - |target must be of (?P<name>GPUTarget) type'
+  group_by: [name]
+  why: >-
+    Inductor and other callers use Triton's launcher and compiler classes, which are not a stable interface.
+    One side has changed, or a launcher built for the other version is still cached.
+  next:
+    - >-
+      Install the Triton that this PyTorch pins in .ci/docker/ci_commit_pins, and run with empty
+      TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR.
+    - If the newer Triton is the point of the run, adapt the call at the last frame of the traceback.
+  owner: Triton or Inductor
+  examples:
+    - message: "AttributeError: 'XPULauncher' object has no attribute 'mod'"
+      source: https://github.com/intel/torch-xpu-ops/issues/4038
+      facts: {name: mod}
+    - message: 'AssertionError: target must be of GPUTarget type'
+      source: https://github.com/intel/intel-extension-for-pytorch/pull/610
+
+- id: native-call-mismatch
+  category: other
+  priority: 6
+  title: A compiled function was called with other arguments than it was built for
+  subject: A compiled function was called with other arguments than it was built for in {subject}
+  match:
+    - '\bfunction takes (?:exactly|at (?:most|least)) \d+ arguments? \(\d+ given\)'
+    - 'TypeError: (?:an integer is required|argument \d+ must be \w+, not )|\(\): incompatible (?:function|constructor) arguments'
+  why: >-
+    The Python side and the compiled side of an extension disagree. With Triton it is the kernel's launcher,
+    whose arguments change between versions.
+  next:
+    - Rebuild or reinstall the extension that the last frame calls, so that both sides are of one version.
+    - when: {kernel: triton}
+      do: Install the Triton that this PyTorch pins, and run with an empty TRITON_CACHE_DIR.
+  owner: environment or caller
+  examples:
+    - message: 'TypeError: function takes exactly 18 arguments (23 given)'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/830
+    - message: 'TypeError: an integer is required'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1696
+
+- id: call-signature-mismatch
+  category: other
+  priority: 5
+  title: '{function}() is called with arguments that it does not take[[ ({argument})]]'
+  match:
+    - '(?P<function>[\w<>]+(?:\.__\w+__)?)\(\) (?:got (?:an unexpected keyword|multiple values for(?: keyword)?) argument|missing \d+ required [\w-]+ arguments?:) [''"](?P<argument>\w+)'
+    - '(?P<function>[\w<>]+(?:\.__\w+__)?)\(\) (?:takes (?:from \d+ to )?\d+ positional arg|takes no arg|received an invalid combination of arg|expected at most \d+ arg|is missing value for arg|Expected a value of type)'
+    - '(?P<function>\w+)\(\): argument ''(?P<argument>\w+)'' (?:\(position \d+\) )?must be '
+  group_by: [function, argument]
+  why: >-
+    The caller and the function disagree about its parameters. Usually one of them changed, and the other is
+    a copy, an override or a package of another version.
+  next:
+    - Compare the call at the last frame with the definition of {function}, and find which changed last.
+  owner: caller
+  examples:
+    - message: "Compile() got an unexpected keyword argument 'signature'"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1640
+      facts: {function: Compile, argument: signature}
+    - "TypeError: zeros_like(): argument 'input' (position 1) must be Tensor, not NoneType"
+
+- id: attribute-missing
+  category: other
+  priority: 4
+  title: '{holder} has no attribute {attribute}'
+  match: '(?:(?:module|type object) ''(?P<holder>[\w.]+)''|''(?P<holder>[\w.]+)'' object) has no attribute ''(?P<attribute>\w+)'''
+  unless: '''(?:NoneType|NotImplementedType)'' object has no attribute'
+  group_by: [holder, attribute]
+  why: >-
+    Either the attribute was renamed or removed and this code was written for another version, or the
+    object is of another type than the code expects.
+  next:
+    - >-
+      Run `git log -S{attribute}` where {holder} is defined. If it once had the attribute, follow that change
+      or match the versions; if not, find where the object came from.
+  owner: caller
+  examples:
+    - message: "AttributeError: 'Tensor' object has no attribute 'rename_'"
+      source: https://github.com/intel/torch-xpu-ops/issues/3888
+    - message: "AttributeError: type object 'InspectVariable' has no attribute 'getattro_impl'"
+      source: https://github.com/intel/torch-xpu-ops/issues/4916
+      facts: {holder: InspectVariable, attribute: getattro_impl}
+
+- id: value-is-none
+  category: other
+  priority: 4
+  title: Code got {value} where it needs an object[[ with {attribute}]]
+  subject: Code got {value} where it needs an object[[ with {attribute}]] in {subject}
+  match: '''(?P<value>None|NotImplemented)Type'' object (?:has no attribute ''(?P<attribute>\w+)''|is not (?:callable|iterable|subscriptable))'
+  group_by: [value, attribute]
+  why: An earlier look-up, import or dispatch found nothing and did not say so. The failing line only uses its result.
+  next:
+    - Trace the value back from the last frame to where it was set.
+    - when: {backend: xpu}
+      do: Look there for a table or branch that covers CUDA and not XPU.
+  owner: caller
+  examples:
+    - message: "AttributeError: 'NoneType' object has no attribute '__name__'. Did you mean: '__ne__'?"
+      source: https://github.com/intel/torch-xpu-ops/issues/3932
+    - message: "AttributeError: 'NotImplementedType' object has no attribute 'dtype'"
+      source: https://github.com/intel/torch-xpu-ops/issues/3600
+
+- id: name-undefined
+  category: other
+  priority: 4
+  title: The name {name} is not defined
+  match:
+    - 'NameError[:(] ?["'']?(?:name \\?'')?(?P<name>\w+)\\?''? is not defined'
+    - 'UnboundLocalError: (?:cannot access )?local variable ''(?P<name>\w+)'''
+  group_by: [name]
+  why: The line was moved or copied without its import, or the name is set only in a branch that did not run here.
+  next:
+    - Find where {name} should be set in the file of the last frame, and which condition skips that.
+  owner: the project at the last frame
+  examples:
+    - "NameError: name 'TEST_XPU' is not defined"
+
+- id: fixture-missing
+  category: other
+  priority: 7
+  title: pytest has no fixture or parameter named {name}
+  match: 'fixture ''(?P<name>\w+)'' not found|function uses no (?:argument|fixture) ''(?P<name>\w+)'''
+  group_by: [name]
+  why: The test's arguments and its fixtures or parameters do not agree, or the conftest.py or plugin that has one was not loaded.
+  next:
+    - Run `pytest --fixtures` on the file from the job's folder. If {name} is not listed, load what defines it.
+  owner: test
+  examples:
+    - "fixture 'device' not found"
+
+- id: posix-only
+  category: other
+  priority: 7
+  title: The code uses {name}, which Windows lacks
+  match:
+    - 'cannot find context for ''(?P<name>fork|forkserver)'''
+    - 'module ''(?:os|signal)'' has no attribute ''(?P<name>fork|getuid|setsid|killpg|uname|sched_getaffinity|SIGKILL|SIGALRM|SIGUSR1|alarm)'''
+  group_by: [name]
+  why: Python has this only on POSIX systems.
+  next:
+    - Skip the test on Windows, or use a portable call. For a child process, that is the start method "spawn".
+  owner: test
+  examples:
+    - message: "ValueError: cannot find context for 'forkserver'"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7480
+
+- id: cannot-pickle
+  category: other
+  priority: 4
+  title: An object cannot be pickled
+  subject: An object cannot be pickled in {subject}
+  match: 'Error: (?:[Cc]an''t|[Cc]annot) (?:pickle|get local object) '
+  why: >-
+    A cache, a copy or a child process needs the object as bytes. Local functions, lambdas and device handles
+    have no such form, which shows only where children are spawned and not forked.
+  next:
+    - Define the function or class at the top of its module, or leave the handle out of what is sent.
+  owner: test or library
+  examples:
+    - "PicklingError: Can't pickle <function <lambda> at 0x7f5194aa5d00>: attribute lookup <lambda> on __main__ failed"
+
+- id: triton-interpreter-error
+  category: other
+  priority: 3
+  title: Triton's interpreter raised {error}
+  subject: Triton's interpreter raised {error} in {subject}
+  match: 'InterpreterError: (?:InterpreterError\(["''])?(?P<error>\w+)\('
+  group_by: [error]
+  why: The interpreter runs a kernel with NumPy on the host, so neither the GPU nor its compiler is involved.
+  next:
+    - >-
+      Run the test without TRITON_INTERPRET. If it passes, the gap is in triton/runtime/interpreter.py, or
+      came with a new version of NumPy.
+  owner: Triton
+  examples:
+    - message: "triton.runtime.errors.InterpreterError: InterpreterError(\"OverflowError('Python integer -4736833654 out of bounds for int32')\")"
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/7470
+      facts: {error: OverflowError}

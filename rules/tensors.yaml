@@ -1,0 +1,187 @@
+# An operator refuses its inputs. These rank below every rule that names a cause.
+
+- id: integer-overflows-int64
+  category: other
+  priority: 7
+  title: A number, perhaps a device pointer, does not fit a signed integer
+  subject: A number, perhaps a device pointer, does not fit a signed integer in {subject}
+  match:
+    - 'Overflow when unpacking long|Python int too large to convert to C (?:long|ssize_t)|int too big to convert'
+    - 'cannot be converted to type int64(?:_t)? without overflow|Python integer \d{19,20} out of bounds for int64'
+  why: >-
+    An Intel GPU's addresses can be above 2^63, and CUDA's are not. So code that keeps data_ptr() in an int64
+    fails only there.
+  next:
+    - >-
+      See whether the value at the last frame is a data_ptr(). If so, store it as uint64, or subtract 2**64
+      from it to keep the same bits in an int64.
+  owner: the project at the last frame
+  examples:
+    - message: 'RuntimeError: Overflow when unpacking long'
+      source: https://github.com/intel/torch-xpu-ops/issues/2206
+    - message: 'OverflowError: Python int too large to convert to C long'
+      source: https://github.com/vllm-project/vllm/pull/54514
+
+- id: tensor-shapes-conflict
+  category: other
+  priority: 5
+  title: An operator got shapes that do not fit
+  subject: '{subject} got shapes that do not fit'
+  match:
+    - '(?P<check>size of tensor a|expanded size of the tensor) \(\w+\) must match|(?P<check>shapes cannot be multiplied|is invalid for input of size|Sizes of tensors must match|match the broadcast shape|each tensor to be equal size|view size is not compatible)'
+    - '(?P<check>match the shape of the indexed tensor|could not be broadcast|cannot reshape|Dimension out of range|channels, but got|\(batched\) input to|size mismatch for|shape mismatch|Mismatch in shape|Attempting to broadcast a dimension|same reduction dim)'
+  group_by: [check]
+  why: The operator checked its inputs and refused them, so the wrong shape was made earlier.
+  next:
+    - >-
+      Print the shapes at the last frame and follow the odd one back. If the test passes on another device,
+      look for the first operator whose output's shape differs between the two.
+  owner: caller
+  examples:
+    - message: 'RuntimeError: The size of tensor a (10) must match the size of tensor b (3) at non-singleton dimension 1'
+      source: https://github.com/intel/torch-xpu-ops/issues/3868
+    - message: "RuntimeError: shape '[65536, -1]' is invalid for input of size 98304"
+      source: https://github.com/intel/auto-round/issues/1454
+
+- id: tensor-dtypes-conflict
+  category: other
+  priority: 5
+  title: An operator got dtypes that do not fit
+  subject: '{subject} got dtypes that do not fit'
+  match:
+    - '(?P<check>[Ee]xpected scalar type|have (?:the )?same (?:dtype|scalar type)|to have dtype|Expected dtype|be cast to the desired output type|mixed dtype|dtypes match)\b'
+    - '(?P<check>Found dtype) \w+ but expected|(?P<check>Input type) \(\S+\) and (?:bias|weight) type'
+  group_by: [check]
+  why: >-
+    This operator does not promote types. One input was left in another dtype, by the caller, by autocast or
+    by an earlier operator that returns another type here.
+  next:
+    - Print each input's dtype at the last frame, and follow the odd one back. Under autocast, try without it.
+  owner: caller
+  examples:
+    - message: 'Expected out tensor to have dtype c10::BFloat16/c10::Half/float/double, but got long int instead'
+      source: https://github.com/intel/torch-xpu-ops/issues/774
+    - 'RuntimeError: expected m1 and m2 to have the same dtype, but got: float != double'
+
+- id: tensor-index-out-of-range
+  category: other
+  priority: 5
+  title: An index is outside its tensor
+  subject: An index is outside its tensor in {subject}
+  match: 'index -?\d+ is out of bounds for (?:dim|axis)|index out of range in self|index -?\d+ out of range for tensor|Target -?\d+ is out of bounds'
+  why: The index is wrong, or the tensor is smaller than the code assumes. Indices that a kernel computed may be garbage.
+  next:
+    - Print the least and the greatest index. If they differ between runs, suspect the operator that made them.
+  owner: caller
+  examples:
+    - 'IndexError: index 3 is out of bounds for dimension 0 with size 2'
+
+- id: sparse-tensor-invalid
+  category: other
+  priority: 5
+  title: A sparse tensor has the wrong layout or indices
+  subject: A sparse tensor has the wrong layout or indices in {subject}
+  match: '(?P<check>size is inconsistent with indices|tensor layout but got)|_indices.*` (?P<check>is not satisfied)'
+  group_by: [check]
+  why: A check of the tensor's structure failed. The operator that built the tensor is the suspect, or it took a path meant for another layout.
+  next:
+    - >-
+      Run under torch.sparse.check_sparse_tensor_invariants() to stop where the tensor is made, and compare its
+      layout and indices with those from the CPU.
+  owner: operator
+  examples:
+    - message: 'RuntimeError: size is inconsistent with indices: for dim 0, size is 5 but found index 8'
+      source: https://github.com/intel/torch-xpu-ops/issues/1976
+    - message: 'RuntimeError: empty_sparse_compressed expected sparse compressed (non-block) tensor layout but got SparseBsr'
+      source: https://github.com/intel/torch-xpu-ops/issues/3144
+
+- id: tensor-memory-overlaps
+  category: other
+  priority: 5
+  title: An operator was asked to write to memory that overlaps
+  subject: '{subject} was asked to write to memory that overlaps'
+  match: 'written-to tensor refers? to a single memory location'
+  why: The output is an expanded view, or shares memory with an input. A missing feature is not the cause, though the message says "unsupported".
+  next:
+    - If the test passes on the CPU, the kernel writes to a view that it should copy first. Otherwise clone() the output.
+  owner: operator or test
+  examples:
+    - message: 'RuntimeError: unsupported operation: more than one element of the written-to tensor refers to a single memory location. Please clone() the tensor before performing the operation.'
+      source: https://github.com/intel/torch-xpu-ops/issues/302
+
+- id: autograd-graph-broken
+  category: other
+  priority: 5
+  title: Autograd cannot go back through the graph
+  subject: Autograd cannot go back through {subject}
+  match: '(?P<check>does not require grad|modified by an inplace operation|backward through the graph a second time|not have been used in the graph|being used in an in-place operation)'
+  group_by: [check]
+  why: >-
+    The graph was cut, freed or overwritten before the backward pass. An earlier test that left gradients
+    switched off does that too.
+  next:
+    - Run the test alone. If it passes, look for an earlier test that changes the gradient mode.
+    - Otherwise find the first result without a grad_fn; for an in-place change, torch.autograd.detect_anomaly() names the operator.
+  owner: operator or test
+  examples:
+    - message: 'RuntimeError: element 0 of tensors does not require grad and does not have a grad_fn'
+      source: https://github.com/intel/torch-xpu-ops/issues/4010
+
+- id: matrix-ill-conditioned
+  category: other
+  priority: 5
+  title: A factorisation found its matrix singular or ill-conditioned
+  subject: '{subject} found its matrix singular or ill-conditioned'
+  match: 'LinAlgError: .*(?:[Ss]ingular|positive.definite|converge|full rank)'
+  why: Either the input is so, perhaps from random numbers that differ between devices, or the solver reports it wrongly.
+  next:
+    - Give the same matrix to the CPU in float64. If that works and torch.linalg.cond is small, report the solver.
+  owner: test or solver
+  examples:
+    - 'torch._C._LinAlgError: linalg.inv: The diagonal element 2 is zero, the inversion could not be completed because the input matrix is singular.'
+
+- id: symbolic-shape-guard
+  category: other
+  priority: 6
+  title: Tracing needs a value that it must keep symbolic
+  subject: Tracing {subject} needs a value that it must keep symbolic
+  match: '(?P<check>Could not (?:guard on|extract specialized integer from) data-dependent|Constraints violated)'
+  group_by: [check]
+  why: Some code branches on a size that is dynamic or comes from a tensor's data. A meta function or decomposition for one device can do so alone.
+  next:
+    - Rerun with TORCH_LOGS=+dynamic for the line that asks. State what is known there with torch._check, or avoid the branch.
+  owner: PyTorch or model
+  examples:
+    - message: 'GuardOnDataDependentSymNode: Could not guard on data-dependent expression u0 < 1'
+      source: https://github.com/intel/torch-xpu-ops/issues/4538
+
+- id: torch-check-failed
+  category: other
+  priority: 4
+  title: 'A check in an operator failed: {condition}'
+  match:
+    - 'Expected (?P<condition>\S.*) to be true, but got false'
+    - 'Error: (?P<condition>\S.*) INTERNAL ASSERT FAILED'
+  group_by: [condition]
+  why: The check has no message of its own. Its condition is C++ source, which finds the place.
+  next:
+    - Search the operator's source for the condition, or rerun with TORCH_SHOW_CPP_STACKTRACES=1.
+    - when: {text: 'is_(?:cuda|xpu|cpu)\(\)|DeviceType::|device_type'}
+      do: It tests a tensor's device. Either a CPU tensor, often a scalar, reached the kernel, or the code lacks a branch for this device.
+  owner: operator
+  examples:
+    - 'RuntimeError: Expected self.is_contiguous() to be true, but got false.'
+
+- id: size-not-divisible
+  category: other
+  priority: 4
+  title: A size does not divide evenly
+  subject: A size does not divide evenly in {subject}
+  match: '\d\)? (?:cannot be divided|(?:is not|must be|should be) (?:evenly )?divisible) by'
+  why: Heads, groups or features are being split over ranks or blocks, and their number is not a multiple of the parts.
+  next:
+    - Find what the two numbers count at the last frame. If one is the number of ranks, run on a number of cards that divides the other.
+  owner: test or model
+  examples:
+    - message: 'AssertionError: 2 cannot be divided by 8'
+      source: https://github.com/vllm-project/vllm/pull/48232

@@ -1,0 +1,92 @@
+"""Where a failure happened, and whether a step of advice fits there."""
+
+from typing import NamedTuple
+
+from xputriage.model.results import Suite
+from xputriage.support.patterns import Pattern, encode, pattern
+
+# The keys of a step's `when` that hold names, with the names that exist where they are few.
+NAMED: dict[str, tuple[str, ...]] = {
+    "backend": ("xpu", "cuda", "cpu"),
+    "os": ("linux", "windows", "macos"),
+    "kernel": ("triton", "other"),
+    "runner": (),
+    "project": (),
+    "alongside": (),
+}
+SEARCHED = ("test", "suite", "device", "text")
+Conditions = dict[str, tuple[str, ...] | Pattern]
+
+_BACKEND_OF_FAMILY = {"nvidia": "cuda", "cpu": "cpu"}
+# In order: an Intel stack's messages and test files often mention CUDA, but not the reverse.
+_BACKEND_SIGNS = {
+    "xpu": pattern(r"(?i:xpu|sycl|level.zero)|\b(?:ZE|UR)_RESULT_|\[ZE\]"),
+    "cuda": pattern(
+        r"CUDA (?:error|out of)|CUDA_ERROR_|\[CUDA\]|\bcuda:\d|::Test\w+CUDA::|\bCU[A-Z]+_STATUS_"
+    ),
+    "cpu": pattern(r"::Test\w+CPU::"),
+}
+_WINDOWS = pattern(r"\b[A-Za-z]:\\+\w|WinError|Windows fatal|\w\.(?:exe|dll|pyd)\b|\] win32 ")
+_TRITON = pattern(r"(?i:triton|inductor)|\btl\.[a-z]|\[grid\]\(")
+
+
+class Context(NamedTuple):
+    """With nothing known, a failure is taken for pytest's, on an Intel GPU under Linux."""
+
+    backend: str = "xpu"
+    os: str = "linux"
+    kernel: str = "other"
+    runner: str = "pytest"
+    project: str = ""
+    # The rules and categories of the run's other causes on this device.
+    alongside: frozenset[str] = frozenset()
+    # The ids of the failing tests, one on each line.
+    test: str = ""
+    suite: str = ""
+    device: str = ""
+    # What was raised and printed, with the traceback.
+    text: str = ""
+
+    def meets(self, conditions: Conditions) -> bool:
+        return all(self._has(key, wanted) for key, wanted in conditions.items())
+
+    def _has(self, key: str, wanted: tuple[str, ...] | Pattern) -> bool:
+        value = getattr(self, key)
+        if isinstance(wanted, Pattern):
+            return wanted.search(encode(value)) is not None
+        return value in wanted if isinstance(value, str) else not value.isdisjoint(wanted)
+
+
+def context_of(
+    suite: Suite, text: str, test: str = "", alongside: frozenset[str] = frozenset()
+) -> Context:
+    """What the suite states counts first, and then what the failure's own words show."""
+    card, system = suite.platform.key
+    words = encode(f"{suite.project}\n{test}\n{text}")
+    if card.family:
+        backend = _BACKEND_OF_FAMILY.get(card.family, "xpu")
+    else:
+        backend = next((name for name, sign in _BACKEND_SIGNS.items() if sign.search(words)), "xpu")
+    return Context(
+        backend=backend,
+        os=system or ("windows" if _WINDOWS.search(words) else "linux"),
+        kernel="triton" if _TRITON.search(words) else "other",
+        runner=suite.runner,
+        project=suite.project,
+        alongside=alongside,
+        test=test,
+        suite=suite.name,
+        device=suite.device,
+        text=text,
+    )
+
+
+class Step(NamedTuple):
+    """One entry of a rule's `next`."""
+
+    text: str
+    when: Conditions
+    unless: Conditions
+
+    def fits(self, context: Context) -> bool:
+        return context.meets(self.when) and not (self.unless and context.meets(self.unless))

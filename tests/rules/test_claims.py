@@ -62,7 +62,7 @@ def test_an_ordinary_error_stays_unclaimed(rules, raised):
         ),
         ("a.mlir:3:9: error: CHECK-NEXT: is not on the line after the match", "filecheck-failed"),
         ("AssertionError: Expected SIGABRT but got SIGSEGV", "segmentation-fault"),
-        ("AssertionError: Expected exit code 0 but got -11", "segmentation-fault"),
+        ("AssertionError: Expected exit code 0 but got -11", "child-process-died"),
         (
             "t: /w/llvm/llvm/sycl/test-e2e/a.cpp:3: void f(): Assertion `x' failed.",
             "native-assertion",

@@ -131,7 +131,7 @@ def test_a_crash_that_no_report_has_is_a_failure(tmp_path):
     write(tmp_path / "op_ut.xml", junit({"test_other": None}))
     write(tmp_path / "op_ut/op_ut_test_error.log", STACK)
     report = xputriage.triage(tmp_path)
-    assert [failure.id for failure in report.failures()] == ["/r/test_a.py::test_x"]
+    assert [failure.id for failure in report.failures()] == ["(process) in test_x"]
     assert report.problems
 
 

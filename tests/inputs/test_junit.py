@@ -40,7 +40,7 @@ def test_recorded_reports_give_their_truth(path, truth):
     [
         (["", ""], "flaky"),
         (["", "", FAIL], "failed"),
-        ([FAIL, ""], "flaky"),
+        ([FAIL, ""], "failed"),
         ([FAIL, ERROR], "failed"),
         ([FAIL, SKIP], "failed"),
         ([SKIP + ERROR], "error"),
@@ -160,9 +160,9 @@ def test_a_suite_that_ran_on_each_worker_is_no_rerun(tmp_path):
     assert report.verdict == "fail"
 
 
-def test_a_failure_that_a_rerun_overturned_is_named(tmp_path):
-    [warning] = read(tmp_path, case("a", FAIL) + case("a") + case("b")).warnings
-    assert "test_a.py::a: ValueError: one" in warning.message
+@pytest.mark.parametrize(("counted", "flaky"), [(1, 1), (2, 0)])
+def test_the_header_tells_a_retry_from_a_repeat(tmp_path, counted, flaky):
+    assert read(tmp_path, case("a") + case("a"), f'tests="{counted}"').totals.flaky == flaky
 
 
 def test_the_outer_headers_failures_count_too(tmp_path):

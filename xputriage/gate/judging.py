@@ -7,6 +7,7 @@ from datetime import date, datetime, timezone
 from xputriage.gate.absences import absent_parts
 from xputriage.gate.baseline import Baseline
 from xputriage.gate.counts import check_counts, is_counted_again, parse_expectations
+from xputriage.gate.proof import with_proven_ends
 from xputriage.gate.statuses import with_statuses
 from xputriage.known.entries import KnownFailures, ignored_line
 from xputriage.known.matching import match_entries
@@ -33,6 +34,9 @@ def apply_gate(
         # A limit that the user set says how much may be absent.
         absent = list(absent_parts(report, earlier, checkout, short))
         (short if max_shrink is None else oddities).extend(absent)
+    pairings = earlier.pairings if earlier else ()
+    finished = (p for p in pairings if p.before and all(s.shows_its_end for s in p.before))
+    report = with_proven_ends(report, (suite for p in finished for suite in p.after), expected)
     lists = known or KnownFailures()
 
     def standing(found: Iterable[Problem]) -> Iterator[Problem]:

@@ -39,6 +39,9 @@ class Fragment:
     processes: list[Process] = field(default_factory=list)
     parameters: dict[NodeId, dict[str, str]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    # As in `Suite`.
+    open_ended: set[str] = field(default_factory=set)
     # Tells two runs with the same results from two copies of one run.
     stamp: str = ""
     # xputriage wrote the file.
@@ -97,6 +100,7 @@ class Fragment:
         self.project = other.project if self.project == PLAIN else self.project
         self.unnamed += other.unnamed
         self.problems += other.problems
+        self.open_ended |= other.open_ended
         self.versions = other.versions | self.versions
         self.failures_only = self.failures_only and other.failures_only
         self.started = min(filter(None, (self.started, other.started)), default="")
@@ -122,8 +126,9 @@ class Fragment:
         """The fragment must not be used afterwards: the result takes its tests without a copy."""
         stated = self.project, self.versions, self.started, self.tests, self.classnames
         rest = dict(self.unnamed), self.failures_only, self.os, self.runner
+        open_ended = tuple(sorted(self.open_ended))
         return SuiteRun(
-            Suite(self.suite, self.device, self.folder, *stated, *rest),
+            Suite(self.suite, self.device, self.folder, *stated, *rest, open_ended=open_ended),
             MappingProxyType({key: tuple(faults) for key, faults in self.faults.items()}),
             MappingProxyType(self.after),
             tuple(self.processes),

@@ -9,6 +9,8 @@ from typing import NamedTuple
 # Ids that start so stand for a failure whose test the input does not name.
 PROCESS = "(process) "
 UNNAMED = "(unnamed) "
+_IN_FUNCTION = re.compile(rf"{re.escape(PROCESS)}(.+\.py) in (\w+)")
+_UNITTEST_FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 
 
 class NodeId(NamedTuple):
@@ -31,6 +33,11 @@ class NodeId(NamedTuple):
         """Parse an id as people type it, with either slash."""
         head, bracket, parameters = text.partition("[")
         return cls.parse(head.replace("\\", "/") + bracket + parameters)
+
+    @classmethod
+    def of_stack(cls, file: str, function: str) -> "NodeId":
+        """A stack names no class and no parameters, so it stands for no one test."""
+        return cls("", f"{PROCESS}{file} in {function}" if file else f"{PROCESS}in {function}")
 
     def __str__(self) -> str:
         scope, name = self
@@ -62,8 +69,17 @@ class NodeId(NamedTuple):
     def is_process(self) -> bool:
         return (self.scope or self.name).startswith(PROCESS)
 
+    @property
+    def stack_frame(self) -> tuple[str, str] | None:
+        """The file and function that `of_stack` was given."""
+        found = _IN_FUNCTION.fullmatch(self.name)
+        return found and (found[1], found[2])
+
     def without_parameters(self) -> "NodeId":
         return NodeId(self.scope, self.function)
+
+
+INTERNAL_ERROR = NodeId("", f"{UNNAMED}pytest's internal error")
 
 
 @lru_cache(maxsize=4096)
@@ -81,6 +97,11 @@ def in_file(scope: str, file: str) -> str:
 def ends_in(path: str, ending: str) -> bool:
     """Whether `ending` is the same path, written from the same folder or a deeper one."""
     return f"/{path}".endswith(f"/{ending}")
+
+
+def is_absolute(path: str) -> bool:
+    """Whether it is a path on the machine that ran the tests, of either system."""
+    return path.startswith("/") or path[1:3] == ":/"
 
 
 def dotted(scope: str) -> str:
@@ -143,6 +164,21 @@ def scope_of(classname: str, file: str = "") -> str:
         split -= 1
     path = ["/".join(parts[:split]) + ".py"] if split else []
     return "::".join(path + parts[split:])
+
+
+def unittest_id(name: str, dotted: str, file: str = "") -> NodeId:
+    """Read `name (dotted)`. What fails outside any test is the class's, or the module's."""
+    if "_FailedTest" in dotted:
+        return NodeId(scope_of(dotted.partition("_FailedTest.")[2] or name))
+    # Python 3.11 repeats the test's name inside the brackets.
+    classname = dotted.removesuffix(f".{name}")
+    if file and classname.partition(".")[0] == "__main__":
+        scope = scope_of(classname.partition(".")[2], file)
+    else:
+        scope = scope_of(classname)
+    if name in _UNITTEST_FIXTURES:
+        return NodeId(scope) if scope else NodeId("", f"{UNNAMED}{name}")
+    return NodeId(scope, name)
 
 
 def module_scope(dotted: str) -> str:

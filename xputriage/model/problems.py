@@ -11,6 +11,8 @@ ProblemKind = Literal[
     "no-results",
     "unfinished",
     "unnamed-failures",
+    "not-understood",
+    "open-ended",
     "passed-over",
     "retried",
     # Of a list of known failures.

@@ -97,6 +97,8 @@ class Suite:
     # `linux`, `windows` or `macos`, where a log or the version `os` says which.
     os: str = ""
     runner: str = "pytest"
+    # The files whose run a failure may have stopped, where nothing else shows that it finished.
+    open_ended: tuple[str, ...] = ()
 
     @cached_property
     def platform(self) -> Platform:
@@ -109,6 +111,10 @@ class Suite:
     @property
     def names_every_test(self) -> bool:
         return not self.failures_only and not any(self.unnamed.values())
+
+    @property
+    def shows_its_end(self) -> bool:
+        return not self.failures_only and not self.open_ended
 
     @cached_property
     def counts(self) -> Counter[Outcome]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xputriage.messages.tracebacks import switches
 from xputriage.model.causes import Failure, Group
-from xputriage.model.ids import NodeId, file_of
+from xputriage.model.ids import NodeId, file_of, is_absolute
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project
@@ -63,10 +63,11 @@ class Commands:
         """Return an empty line where the input names no test that can be run."""
         frame = self._frames.get((suite, test.scope, *hinted.items()))
         if frame is None or not file_of(test.scope):
-            if test.is_placeholder or suite not in self.runners:
+            stack = test.stack_frame
+            if (test.is_placeholder and not stack) or suite not in self.runners:
                 return ""
-            test = test if test.file else self._located(suite, test, traceback)
-            frame = self._frame(suite, test.scope, hinted)
+            test = test if test.file or stack else self._located(suite, test, traceback)
+            frame = self._frame(suite, stack[0] if stack else test.scope, hinted)
         return self._line(frame, frame.runner.select(test, frame.folder))
 
     def for_group(self, failures: Sequence[Failure]) -> str:
@@ -84,9 +85,10 @@ class Commands:
             if key in alike:
                 alike[key][test] = None
                 continue
-            if f.reproduce and not test.file:
+            if f.reproduce and not (test.file or test.is_placeholder):
                 test, key = self._located(f.suite_key, test, f.traceback), (f.id,)
-            if not (f.reproduce and test.file and f.suite_key in self.runners):
+            has_file = test.file and not is_absolute(test.file)
+            if not (f.reproduce and has_file and f.suite_key in self.runners):
                 alone.append(f.reproduce)
                 continue
             # A sample index belongs to one test.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from xputriage.model.ids import NodeId, file_of
+from xputriage.model.ids import NodeId, file_of, is_absolute
 
 START: tuple[str, ...] = ("-m", "pytest")
 WIDENINGS: Sequence[Callable[[NodeId], NodeId]] = (
@@ -23,8 +23,12 @@ _HINTED_FILE = re.compile(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
 
 
 def select(test: NodeId, folder: str) -> tuple[str, ...]:
-    if not file_of(test.scope):
-        words = str(test.without_parameters())
+    if frame := test.stack_frame:
+        return (*select(NodeId(frame[0]), folder), "-k", frame[1])
+    if not file_of(test.scope) or is_absolute(test.scope):
+        words = "::".join(filter(None, (*test.classes, test.function)))
+        if "." in test.scope and not test.file:
+            return ()
         return ("-k", words.replace("::", " and ")) if _PYTHON_TEST.fullmatch(words) else ()
     scope = test.scope.removeprefix(f"{folder}/") if folder else test.scope
     argument = f"{scope}::{test.name}" if test.name else scope
@@ -36,9 +40,17 @@ def file_in_traceback(test: NodeId, traceback: str) -> str:
     """Return the file of the test's own frame. PyTorch's test names extend their function's."""
     for found in _TEST_FRAME.finditer(traceback):
         if test.name.startswith(found[2] or found[4]):
-            return (found[1] or found[3]).replace("\\", "/")
-    hinted = _HINTED_FILE.search(traceback)
-    return hinted[1] if hinted else ""
+            return own_file((found[1] or found[3]).replace("\\", "/"), traceback)
+    return own_file("", traceback)
+
+
+def own_file(framed: str, traceback: str) -> str:
+    """An inherited test runs in another file than its own, which PyTorch's hint names."""
+    found = _HINTED_FILE.search(traceback) if "base repo dir" in traceback else None
+    hinted = found[1].replace("\\", "/") if found else framed
+    # Outside PyTorch's `test` folder the hint has the right name, but not the right folder.
+    is_alike = hinted.rpartition("/")[2] == framed.rpartition("/")[2]
+    return framed if framed and (is_alike or "../" in hinted) else hinted
 
 
 def reporting(xml: Path, scratch: Path, may_crash: bool) -> list[str]:

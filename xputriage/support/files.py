@@ -2,8 +2,10 @@
 
 import codecs
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -11,13 +13,21 @@ from xputriage.errors import XputriageError
 
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _CP1252_FALLBACK = "xputriage-cp1252"
+# PowerShell's `>>` appends UTF-16 to any file, and other programs append UTF-8 to PowerShell's.
+_TO_WIDE = rb"(?P<le>(?:\xff\xfe)?(?:[\t-~]\0){4})|(?P<be>\xfe\xff(?:\0[\t-~]){2})"
+_NARROW_LINE = rb"(?:[\t-~]|[\xc2-\xf4][\x80-\xbf]{1,3}){8,4000}?\n(?!\0)"
+_SWITCHES = {
+    "utf-8": _TO_WIDE,
+    "utf-16-le": rb"(?<=\n\0)" + _NARROW_LINE,
+    "utf-16-be": rb"(?<=\0\n)" + _NARROW_LINE,
+}
+_LOOK_AHEAD = 16 * 1024
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
@@ -28,24 +38,57 @@ def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_CP1252_FALLBACK, _as_cp1252)
 
 
-def decoder_for(head: bytes) -> codecs.IncrementalDecoder:
-    """Choose a decoder from a file's first bytes. Bytes that are not UTF-8 read as cp1252."""
-    encoding = next((name for mark, name in _MARKS if head.startswith(mark)), None)
-    if encoding is None:
-        even, odd = head[0:64:2], head[1:64:2]
-        if len(odd) >= 2 and all(even) and not any(odd):
-            encoding = "utf-16-le"
-        elif len(odd) >= 2 and all(odd) and not any(even):
-            encoding = "utf-16-be"
-        else:
-            encoding = "utf-8"
-    errors = _CP1252_FALLBACK if encoding.startswith("utf-8") else "replace"
+def _encoding_of(head: bytes) -> str:
+    if marked := next((name for mark, name in _MARKS if head.startswith(mark)), None):
+        return marked
+    even, odd = head[0:16:2], head[1:16:2]
+    if len(odd) >= 2 and all(even) and not any(odd):
+        return "utf-16-le"
+    return "utf-16-be" if len(odd) >= 2 and all(odd) and not any(even) else "utf-8"
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    errors = _CP1252_FALLBACK if encoding == "utf-8" else "replace"
     return codecs.getincrementaldecoder(encoding)(errors)
+
+
+def _switch(data: bytes, start: int, encoding: str) -> tuple[int, str] | None:
+    """Find where another encoding takes over."""
+    if encoding not in _SWITCHES or (encoding == "utf-8" and data.find(0, start) < 0):
+        return None
+    found = re.compile(_SWITCHES[encoding]).search(data, start)
+    return found and (found.start(), f"utf-16-{found.lastgroup}" if found.lastgroup else "utf-8")
+
+
+def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
+    """Decode a file piece by piece, without byte-order marks. What is not UTF-8 reads as cp1252."""
+    data, start, encoding, decoder = b"", 0, "", None
+    for chunk in chain(filter(None, chunks), [b""]):
+        # A switch is known by the two bytes before it, and by the line after it.
+        data, start = data[max(0, start - 2) :] + chunk, min(start, 2)
+        end = len(data) - _LOOK_AHEAD * bool(chunk)
+        if end <= start and chunk:
+            continue
+        encoding = encoding or _encoding_of(data)
+        decoder, texts = decoder or _decoder(encoding), []
+        while (switch := _switch(data, start, encoding)) and switch[0] < end:
+            texts.append(decoder.decode(data[start : switch[0]], True))
+            start, encoding = switch
+            decoder = _decoder(encoding)
+            texts.append(decoder.decode(data[start : start + 2]))
+            start += 2
+        texts.append(decoder.decode(data[start:end], not chunk))
+        start = max(start, end)
+        yield "".join(texts).replace("\ufeff", "")
 
 
 def decode(data: bytes) -> str:
     """Decode a whole file; every kind of line ending becomes LF."""
-    return decoder_for(data).decode(data, True).replace("\r\n", "\n").replace("\r", "\n")
+    if 0 in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = "".join(decode_chunks([data]))
+    else:
+        text = data.decode("utf-8-sig", _CP1252_FALLBACK)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:

@@ -11,6 +11,8 @@ ARCHIVE_MEMBERS = 100_000
 EXPANSION_FLOOR = 256 * MIB
 EXPANSION_RATIO = 200
 EXPANSION_CEILING = 16 * 1024 * MIB
+# A report that a log prints, or a part of a log that is in a file of its own.
+EMBEDDED = 256 * MIB
 
 # Longer texts keep their start and their end.
 LINE = 64 * KIB

@@ -3,14 +3,51 @@
 import xputriage
 from tests.support import run_pytest, write
 
-PLUGINS = {"-n": "xdist.plugin", "--reruns": "pytest_rerunfailures", "--timeout": "pytest_timeout"}
+PLUGINS = {
+    " -n": "xdist.plugin",
+    " --reruns": "pytest_rerunfailures",
+    " --timeout": "pytest_timeout",
+    " --session-timeout": "pytest_timeout",
+    " --instafail": "pytest_instafail",
+    " --force-sugar": "pytest_sugar",
+    " --flake-finder": "pytest_flakefinder",
+}
+# What CI systems and launchers put before a line. `n` counts the lines, and `s` the seconds.
+MARGINS = {
+    "none": "",
+    "github": "2026-08-01T10:00:{s:02}.1234567Z ",
+    "gitlab": "2026-08-01T10:00:{s:02}.123456Z 01O ",
+    "jenkins": "12:00:{s:02}  ",
+    "buildx": "#12 {n}.25 ",
+    "compose": "tests-1  | ",
+    "ts": "Dec 25 12:00:{s:02} ",
+    "mpirun": "[1,0]<stdout>:",
+    "intel-mpi": "[0] ",
+    "srun": " 0: ",
+    "torchrun": "[default0]:",
+    "kubectl": "[pod/tests-7f9c/main] ",
+    "logging": "2026-08-01 10:00:{s:02},{n:03} - INFO - ",
+    "numbered": "{n:6}\t",
+    "nested": "12:00:{s:02}  #7 {n}.5 ",
+}
+
+
+def with_margin(text, name):
+    lines = text.removesuffix("\n").split("\n")
+    return "".join(
+        MARGINS[name].format(n=n, s=n % 60) + f"{line}\n" for n, line in enumerate(lines)
+    )
+
+
+def run(folder, options="", **env):
+    """Run real pytest, which starts faster with only the plugins that it needs."""
+    plugins = {f"-p{plugin}" for option, plugin in PLUGINS.items() if option in f" {options}"}
+    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CI": "", "BUILD_NUMBER": "", **env}
+    return run_pytest(folder, *options.split(), *sorted(plugins), env=env)
 
 
 def console(folder, options="", **env):
-    """Return the log of real pytest, which starts faster with only the plugins that it needs."""
-    plugins = [f"-p{plugin}" for option, plugin in PLUGINS.items() if option in options]
-    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CI": "", "BUILD_NUMBER": "", **env}
-    return run_pytest(folder, *options.split(), *plugins, env=env).stdout
+    return run(folder, options, **env).stdout
 
 
 def read(tmp_path, text, name="run.log"):

@@ -72,7 +72,9 @@ def test_a_process_that_left_no_report(version, name, test, category):
     report = xputriage.triage(FIXTURES / f"pytest/{version}/console/misc_{name}.log")
     [group] = report.groups
     assert group.category == category
-    assert group.example.id == f"third_party/torch-xpu-ops/test/xpu/test_crash_xpu.py::{test}"
+    path = "third_party/torch-xpu-ops/test/xpu/test_crash_xpu.py"
+    assert group.example.id == f"(process) {path} in {test}"
+    assert f"pytest test_crash_xpu.py -k {test}" in group.reproduce
     assert "did not finish" in report.problems[0].message
 
 

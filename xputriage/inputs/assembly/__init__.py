@@ -26,7 +26,8 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
             found.append(Problem(part.source, message, kind="no-results"))
     found.sort(key=lambda problem: problem.source)
     problems = [*inputs.problems, *found, *(p for report in saved for p in report.problems)]
-    warnings = [*inputs.warnings, *passed_over, *(w for report in saved for w in report.warnings)]
+    warnings = [*inputs.warnings, *suites.warnings, *passed_over]
+    warnings += (warning for report in saved for warning in report.warnings)
     names = tuple(sorted(sources.union(*(report.sources for report in saved))))
     if not problems and len(empty) == len(parts):
         message = "No test ran, or no report was found."

@@ -10,10 +10,12 @@ from xputriage.inputs.formats.logs.process_output import (
     by_function_name,
     pair_stacks,
     text_of,
+    unassigned,
 )
 from xputriage.inputs.fragments import Fragment
 from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS
-from xputriage.model.ids import PROCESS, NodeId, ends_in
+from xputriage.model.ids import PROCESS, NodeId, ends_in, is_absolute
+from xputriage.model.problems import Problem
 from xputriage.model.run import Fault
 from xputriage.projects.conventions import Project
 from xputriage.projects.facts import module_of
@@ -31,6 +33,7 @@ class CrashOutput:
             folder = posixpath.dirname(suite.source)
             self._in[folder].append(suite)
             self._below[posixpath.dirname(folder)].append(suite)
+        self.warnings: list[Problem] = []
         self._interrupted: dict[Fragment, list[NodeId]] = defaultdict(list)
         for key, suite in interrupted:
             self._interrupted[suite].append(key)
@@ -51,6 +54,11 @@ class CrashOutput:
                 unpaired = any(stack.names(name) for _, name in crashed[test[1]])
                 if unpaired or _was_survived(stack, modules.get(module_of(test[0]), [])):
                     known.add(test)
+        left: dict[str, list[Passage]] = defaultdict(list)
+        for stack in (stack for stack in stacks if stack.test in known):
+            left[stacks[stack].source].append(stack)
+        for source, passages in left.items():
+            self.warnings += unassigned(source, passages, paired.values())
         bare = [log for log in logs if not _stack(log)]
         silent = [key for key, suite in owners.items() if not _has_output(suite, key)]
         # With no stack, nothing says which of several crashes it was.
@@ -74,14 +82,15 @@ class CrashOutput:
 
 
 def record_crash(log: LogFragment, project: Project) -> None:
-    """Make the crash a failure: of the test in its stack, or else of the process."""
+    """Make the crash a failure of the process, named after the function in its stack."""
     stack = _stack(log)
     key, message = NodeId("", PROCESS + posixpath.basename(log.source)), DIED_OUTSIDE_TESTS
     if stack and stack.test:
-        key, message = NodeId(_from_root(stack.test[0], log, project), stack.test[1]), DIED_IN_TEST
+        path, function = stack.test
+        key, message = NodeId.of_stack(_from_root(path, log, project), function), DIED_IN_TEST
         if not log.problems:
             log.problem(
-                "unfinished", f"A process died in {key[1]}, so later tests may have no result."
+                "unfinished", f"A process died in {function}, so later tests may have no result."
             )
     log.fail(
         key,
@@ -130,4 +139,5 @@ def _was_survived(stack: Passage, scopes: Iterable[tuple[Fragment, str]]) -> boo
 def _from_root(path: str, log: LogFragment, project: Project) -> str:
     if log.rootdir and path.startswith(f"{log.rootdir}/"):
         return path[len(log.rootdir) + 1 :]
-    return next((f for f in sorted(log.files) if ends_in(path, f)), project.relative(path))
+    path = next((f for f in sorted(log.files) if ends_in(path, f)), project.relative(path))
+    return "" if is_absolute(path) else path

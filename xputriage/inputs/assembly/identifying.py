@@ -11,7 +11,7 @@ from xputriage.inputs.formats.interface import Version
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import without_group
 from xputriage.inputs.fragments import Fragment
-from xputriage.model.ids import NodeId, classname_of, file_of, in_file
+from xputriage.model.ids import NodeId, classname_of, file_of, in_file, is_absolute
 from xputriage.model.platform import Platform, system_of
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project, detect, folder_of_report
@@ -94,8 +94,17 @@ class Identifier:
         for scope in fragment.tests:
             fragment.classnames.setdefault(scope, classname_of(scope))
 
+    def _cut_runners_paths(self, log: LogFragment) -> None:
+        """A pasted traceback has only the path on the machine that ran it."""
+        projects, cut = [self.project] if self.project else self.projects.values(), {}
+        for scope in filter(is_absolute, log.tests):
+            cut[scope] = min((project.relative(scope) for project in projects), key=len)
+            log.rooted_paths.add(file_of(cut[scope]))
+        log.rename_scopes(cut)
+
     def _identify_log(self, log: LogFragment) -> None:
-        stem = stem_of(log.report_name or log.source)
+        stem = log.suite or stem_of(log.report_name or log.source)
+        self._cut_runners_paths(log)
         for passage in log.stray:
             if passage.test and log.rootdir and passage.test[0].startswith(f"{log.rootdir}/"):
                 log.rooted_paths.add(passage.test[0][len(log.rootdir) + 1 :])

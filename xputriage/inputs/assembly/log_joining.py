@@ -1,7 +1,7 @@
 """Joins a log to the JUnit of the same run, so that its tests are not counted twice."""
 
 import posixpath
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -45,22 +45,39 @@ class Joiner:
         # A folder at any height above a report, and the report's name or one of its test files.
         self._below: dict[tuple[str, str], list[tuple[Origin, Fragment]]] = defaultdict(list)
         self._scopes: dict[tuple[Fragment, str], set[str]] = defaultdict(set)
+        # Of unittest-xml-reporting's reports below a folder: their classes, and how many of their
+        # tests no log has yet stood for.
+        self._classes: dict[str, dict[str, list[tuple[Fragment, str]]]] = defaultdict(dict)
+        self._unclaimed: Counter[str] = Counter()
+        # By folder and size, the reports with no failure.
+        self._passing: dict[tuple[str, int], list[Fragment]] = defaultdict(list)
 
     def add(self, origin: Origin, suite: Fragment) -> None:
         for clue in {_stem(origin.source), *map(_file, origin.scopes)}:
             for folder in _folders_above(origin.source):
                 self._below[folder, clue].append((origin, suite))
+        if origin.tests and not origin.failing and origin.source.endswith(".xml"):
+            self._passing[posixpath.dirname(origin.source), origin.tests].append(suite)
         for scope in origin.scopes:
             self._scopes[suite, _tail(scope)].add(scope)
+        for folder in _folders_above(origin.source) if _stem(origin.source)[:5] == "TEST-" else ():
+            self._unclaimed[folder] += origin.tests
+            for scope in origin.scopes:
+                self._classes[folder].setdefault(_class(scope), []).append((suite, scope))
 
     def join(self, log: LogFragment) -> bool:
         """Add what only the log knows to its run's suite. Return whether there is one."""
         name = _stem(log.report_name or log.source)
-        total = log.unnamed.total() + sum(map(len, log.tests.values())) + log.nameless_failures
+        total = log.size
+        if log.reported_by_class and self._join_classes(log):
+            return True
         for origin, suite in self._candidates(log, name):
             scopes = {scope: self._scope_in(suite, scope) for scope in log.tests}
             named = _stem(origin.source) == name
             certain = named and (log.retried or is_beside(origin.source, log.source))
+            # A quiet run that names nothing has only its size to show whose log it is.
+            is_told = log.report_name or log.tests or log.files or suite.problems or not total
+            certain = certain and bool(is_told)
             misread = _misread(log, origin, suite, scopes) if named and log.report_name else set()
             # Where a log only counts its passes, the count is the evidence.
             fits = certain or not log.unnamed or origin.tests == total
@@ -74,8 +91,47 @@ class Joiner:
                     _forget(log, misread)
                     log.rename_scopes(scopes)
                     _absorb(suite, log)
+                    is_whole = not (log.failures_only or log.unfinished or log.open_ended)
+                    if is_whole and log.size >= origin.tests:
+                        suite.open_ended.discard(origin.source)
                     return True
-        return False
+        return self._join_by_count(log)
+
+    def _join_by_count(self, log: LogFragment) -> bool:
+        """A quiet run that passes names nothing, not even its report."""
+        if log.tests or log.files or log.report_name or log.nameless_failures or log.problems:
+            return False
+        reports = self._passing[posixpath.dirname(log.source), log.size]
+        fitting = next((suite for suite in reports[:20] if log.platform.fits(suite.platform)), None)
+        if fitting:
+            reports.remove(fitting)
+        return fitting is not None
+
+    def _join_classes(self, log: LogFragment) -> bool:
+        """unittest-xml-reporting writes a report for each class. They must hold the whole log."""
+        folders = (folder for folder in _folders_above(log.source) if self._classes.get(folder))
+        folder = next(folders, None)
+        if folder is None or log.problems or log.nameless_failures:
+            return False
+        if self._unclaimed[folder] < log.size:
+            return False
+        classes, owners = self._classes[folder], {}
+        for scope, names in log.tests.items():
+            for name, outcome in names.items():
+                fitting = (
+                    (suite, NodeId(theirs, name))
+                    for suite, theirs in classes.get(_class(scope), ())
+                    if log.platform.fits(suite.platform) and name in suite.tests.get(theirs, ())
+                    if (suite.tests[theirs][name] in FAILING) == (outcome in FAILING)
+                )
+                if (owner := next(fitting, None)) is None:
+                    return False
+                owners[NodeId(scope, name)] = owner
+        for test, faults in log.faults.items():
+            suite, key = owners[test]
+            _supplement(suite.faults[key], faults)
+        self._unclaimed[folder] -= log.size
+        return True
 
     def _candidates(self, log: LogFragment, name: str) -> Iterator[tuple[Origin, Fragment]]:
         """Yield the nearest first, and among those the ones that the log names."""
@@ -116,6 +172,10 @@ def _stem(path: str) -> str:
 
 def _tail(scope: str) -> str:
     return scope.rpartition("/")[2]
+
+
+def _class(scope: str) -> str:
+    return _tail(scope).rpartition("::")[2]
 
 
 def _file(scope: str) -> str:

@@ -12,6 +12,7 @@ from xputriage.inputs.assembly.log_joining import Joiner, Origin
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import UNNAMED, NodeId
+from xputriage.model.problems import Problem
 from xputriage.model.results import adds_nothing, overlap
 from xputriage.model.run import Fault
 from xputriage.projects.conventions import PLAIN
@@ -70,6 +71,7 @@ class Suites:
         # Suite and device, to folder, to what has been read there.
         self._parts: dict[tuple[str, str], dict[str, Fragment]] = defaultdict(dict)
         self._nameless: Counter[str] = Counter()
+        self.warnings: list[Problem] = []
 
     def add(self, fragment: Fragment, folder: str | None = None) -> Fragment:
         by_folder = self._parts[fragment.suite, fragment.device]
@@ -98,7 +100,12 @@ class Suites:
                 fragments.append(log)
             else:
                 sessions.append(log)
-        interrupted = self._add_sessions(sessions)
+        # Of a log and the pieces of its end, the one that names more tests stands for both.
+        pieced = [log for log in sessions if log.is_pieced]
+        brief = [log for log in sessions if pieced and log.unnamed and not log.is_pieced]
+        later = {*pieced, *brief}
+        turns = [log for log in sessions if log not in later], pieced, brief
+        interrupted = [each for turn in turns for each in self._add_sessions(turn)]
         # A job often prints its failures once more at its end.
         for log in fragments:
             if not self._joiner.join(log):
@@ -106,15 +113,16 @@ class Suites:
         strays = CrashOutput(self.parts(), interrupted)
         for log in [log for same in crashes.values() for log in strays.unexplained(same)]:
             self.add(self._standing_alone(log))
+        self.warnings += strays.warnings
         self._add_failed_files(failed_files)
 
     def _add_sessions(self, logs: Iterable[LogFragment]) -> list[tuple[NodeId, Fragment]]:
         """Return the tests in which a session broke off for no known reason, with their suites."""
         interrupted = []
         for log in [log for log in logs if log.stray or not self._joiner.join(log)]:
-            origin = Origin.of(self._standing_alone(log))
+            size, origin = log.size, Origin.of(self._standing_alone(log))
             part = self.add(log)
-            self._joiner.add(origin, part)
+            self._joiner.add(origin._replace(tests=size) if log.is_pieced else origin, part)
             if log.interrupted:
                 interrupted.append((log.interrupted, part))
         return interrupted

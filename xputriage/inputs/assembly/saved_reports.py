@@ -55,6 +55,7 @@ def _fragments(name: str, report: Report, identifier: Identifier) -> list[Fragme
             dict(suite.classnames),
             Counter(suite.unnamed),
             suite.failures_only,
+            open_ended=set(suite.open_ended),
             derived=True,
         )
         for suite in report.suites

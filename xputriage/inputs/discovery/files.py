@@ -1,6 +1,7 @@
 """Turns paths, wildcards, folders, archives and `-` into the files to read."""
 
 import glob
+import io
 import os
 import posixpath
 import shutil
@@ -54,10 +55,16 @@ class Source:
         return self.file.read(size)
 
     def chunks(self) -> Iterator[bytes]:
-        self.file.seek(0)
-        while chunk := self.file.read(limits.CHUNK):
+        """Several readers may be under way at once."""
+        position = 0
+        while self.file.seek(position) == position and (chunk := self.file.read(limits.CHUNK)):
+            position += len(chunk)
             yield chunk
             self.on_chunk()
+
+    def holding(self, text: str) -> "Source":
+        """Return a part of the file as if it were the whole."""
+        return Source(self.name, io.BytesIO(text.encode("utf-8", "replace")), False, lambda: None)
 
 
 class Container(NamedTuple):

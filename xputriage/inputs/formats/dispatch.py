@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,8 +14,16 @@ from xputriage.inputs.discovery.files import (
     Source,
     unreadable,
 )
-from xputriage.inputs.formats import junit, logs, missing_note, saved_report, version_files
+from xputriage.inputs.formats import (
+    junit,
+    logs,
+    missing_note,
+    saved_report,
+    unrelated,
+    version_files,
+)
 from xputriage.inputs.formats.interface import Content, Format, SavedReport, Version
+from xputriage.inputs.formats.logs.pieces import Pieces
 from xputriage.inputs.fragments import Fragment
 from xputriage.inputs.keeper import Keeper
 from xputriage.model.problems import Problem
@@ -49,7 +57,7 @@ class Inputs:
 
 
 def read_inputs(found: Iterable[Found]) -> Inputs:
-    inputs, keeper = Inputs(), Keeper()
+    inputs, keeper, pieces = Inputs(), Keeper(), Pieces()
     containers = []
     for source in found:
         if isinstance(source, Problem):
@@ -58,15 +66,18 @@ def read_inputs(found: Iterable[Found]) -> Inputs:
             containers.append(source.name)
         else:
             try:
-                _read(source, keeper, inputs)
+                _read(source, keeper, inputs, pieces)
             except OSError as error:
                 inputs.add(unreadable(source.name, error))
+    for content in pieces.read(keeper):
+        inputs.add(content)
     inputs.problems += _without_results(containers, inputs)
     inputs.warnings += junit.oddities(inputs.fragments)
+    inputs.warnings += (warning for each in inputs.fragments for warning in each.warnings)
     return inputs
 
 
-def _read(source: Source, keeper: Keeper, inputs: Inputs) -> None:
+def _read(source: Source, keeper: Keeper, inputs: Inputs, pieces: Pieces) -> None:
     head = decode(source.head(64 * limits.KIB))
     if source.is_output and _is_raw(source, head):
         raise XputriageError(
@@ -75,12 +86,30 @@ def _read(source: Source, keeper: Keeper, inputs: Inputs) -> None:
         )
     if source.is_output and not source.named:
         return
+    if pieces.takes(source, head) or (not source.named and unrelated.is_quiet(source, head)):
+        return
     for each in FORMATS:
         if each.recognises(source, head) and (contents := each.read(source, keeper)):
             for content in contents:
                 inputs.add(content)
             return
-    _pass_over(source, head, inputs)
+    if not (contents := _with_signs(source, head, keeper)):
+        _pass_over(source, head, inputs)
+    for content in contents:
+        inputs.add(content)
+
+
+def _with_signs(source: Source, head: str, keeper: Keeper) -> Sequence[Content]:
+    """No format has taken the file. If it shows test results all the same, they are not lost."""
+    if not head or unrelated.is_code_or_binary(source, head):
+        return []
+    from xputriage.inputs.formats import signs
+
+    # The reader of logs has looked for the signs of a log already.
+    if not (line := signs.in_file(source, head, is_read=logs.recognises(source, head))):
+        return []
+    is_log = source.extension not in logs.NEVER_LOGS
+    return (is_log and logs.read(source, keeper)) or [signs.not_understood(source.name, line)]
 
 
 def _is_raw(source: Source, head: str) -> bool:

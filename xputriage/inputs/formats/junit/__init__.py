@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats import logs
+from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.junit.fragment import JUnitFragment
 from xputriage.inputs.formats.logs import LOG_START, NEVER_LOGS
 from xputriage.inputs.fragments import Fragment
@@ -20,19 +22,17 @@ def recognises(source: Source, head: str) -> bool:
     found = _JUNIT.search(head)
     if found is None:
         return "<!ENTITY" in head and "<!DOCTYPE test" in head
-    # A test's captured output can hold a report.
-    return not LOG_START.search(head, 0, found.start()) or source.extension == ".xml"
+    # The reader of logs finds the reports in a log, and tells them from a test's output.
+    if source.extension == ".xml":
+        return True
+    return head.lstrip().startswith("<") and not LOG_START.search(head, 0, found.start())
 
 
-def read(source: Source, keeper: Keeper) -> Sequence[Fragment | Problem]:
-    from xputriage.inputs.formats.junit.events import RefusedXmlError
+def read(source: Source, keeper: Keeper) -> Sequence[Content]:
     from xputriage.inputs.formats.junit.reader import read_junit
 
-    try:
-        return read_junit(source, keeper)
-    except RefusedXmlError as refusal:
-        message = f"Refused: {refusal}. Get the report again from the test runner."
-        return [Problem(source.name, message, kind="unreadable")]
+    contents, outside = read_junit(source, keeper)
+    return [*contents, *(logs.read(source.holding(outside), keeper) if outside else ())]
 
 
 def oddities(fragments: Sequence[Fragment]) -> list[Problem]:
@@ -47,6 +47,4 @@ def oddities(fragments: Sequence[Fragment]) -> list[Problem]:
         attempts = counted(sum(report.untraced_attempts for report in odd), "attempt")
         message = f"{attempts} crashed and ran again; only the run's log can name the tests."
         warnings.append(Problem(odd[0].source, message, kind="retried"))
-    for report in reports:
-        warnings += report.warnings
     return warnings

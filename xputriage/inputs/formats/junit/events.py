@@ -5,7 +5,7 @@ from xml.parsers.expat import XMLParserType
 from xputriage.inputs.formats.junit.fragment import JUnitFragment, seconds
 from xputriage.inputs.fragments import FailingOutcome
 from xputriage.inputs.keeper import Keeper
-from xputriage.model.ids import UNNAMED, NodeId
+from xputriage.model.ids import INTERNAL_ERROR, UNNAMED, NodeId
 from xputriage.model.results import FAILING, Outcome
 from xputriage.support import limits
 
@@ -64,14 +64,16 @@ class JUnitEvents:
             name = attributes["name"]
         except KeyError:
             names, name = self._place(attributes)
+        if " " in name:
+            name = suite.without_subtest(name)
         self._names, self._name = names, name
         suite.times.append(attributes.get("time", ""))
         self._earlier = earlier = names.get(name)
         if earlier is None:
             names[name] = "passed"
-        # Outside the rootdir two tests can share a name, so there a pass ends no failure.
-        elif earlier == "passed" or (earlier in FAILING and ".py" in self._scope):
-            names[name] = "flaky"
+        # A retried attempt is never written as a failure, so a later pass ends none.
+        elif earlier == "passed":
+            suite.passed_twice.append(NodeId(self._scope, name))
         if self._follows_nameless:
             self._note_nameless()
         if "status" in attributes:
@@ -98,7 +100,8 @@ class JUnitEvents:
         suite = self._suite
         known = suite.scopes.get(classname)
         in_trail = suite.trail and outcome != "passed"
-        if known and name not in known[1] and not in_trail and not self._follows_nameless:
+        is_new = known and name not in known[1] and (suite.is_pytests or " " not in name)
+        if known and is_new and not in_trail and not self._follows_nameless:
             known[1][name] = outcome
             suite.times.append(time)
             return
@@ -117,6 +120,7 @@ class JUnitEvents:
             and name not in known[1]
             and not self._follows_nameless
             and message not in _SPECIAL
+            and (suite.is_pytests or " " not in name)
         ):
             fault = self._keeper.fault(self._source, message, text, seconds(time))
             key = NodeId(known[0], name)
@@ -163,6 +167,9 @@ class JUnitEvents:
         if not name:
             self._follows_nameless, self._scope = True, ""
             return {}, ""
+        if special := suite.special_case(classname, name, file):
+            self._scope, name = special
+            return suite.tests.setdefault(self._scope, {}), name
         if classname == name and not name.startswith("test"):
             # ctest repeats the name, which is no Python module.
             classname = ""
@@ -275,6 +282,9 @@ class JUnitEvents:
             self._names.pop(self._name, None)
             self._scope, self._name = suite.add_module(self._name)[0], ""
         elif message == _INTERNAL:
+            if self._name == "internal":
+                self._names.pop(self._name, None)
+                self._scope, self._name = INTERNAL_ERROR
             suite.problem(
                 "unfinished", "pytest stopped with an internal error, so tests may not have run."
             )

@@ -1,17 +1,21 @@
 """One `<testsuite>` while it is read, and what can be concluded once it has ended."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from xputriage.inputs.fragments import Fragment
-from xputriage.model.ids import NodeId, module_scope, scope_of
+from xputriage.model.ids import NodeId, module_scope, scope_of, unittest_id
 from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS
 from xputriage.model.results import PASSING, Outcome
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import counted
 
 _UNNAMED = "xputriage.unnamed"
+# unittest-xml-reporting takes unittest's descriptions for names.
+_SUBTEST = re.compile(r"(test\S*) (?:\[.*\]|(?:\[.*\] )?\((?:\w+=.*|<subtest>)\))", re.S)
+_FIXTURE = re.compile(r"((?:setUp|tearDown)(?:Class|Module)) \(([\w.]+)\)")
 
 
 def seconds(text: str) -> float:
@@ -39,18 +43,40 @@ class JUnitFragment(Fragment):
     after_nameless: list[NodeId] = field(default_factory=list)
     has_suites: bool = False
     inner_problems: bool = False
-    warnings: list[Problem] = field(default_factory=list)
+    # Tests that have an element with no failure, and then another.
+    passed_twice: list[NodeId] = field(default_factory=list)
     # How far the header's count of tests is from what the suite holds.
     miscount: int = 0
     # Attempts that crashed and were run again, where the report does not show of which tests.
     untraced_attempts: int = 0
+
+    @property
+    def is_pytests(self) -> bool:
+        return self.header.get("name") == "pytest"
+
+    def without_subtest(self, name: str) -> str:
+        subtest = None if self.is_pytests or self.derived else _SUBTEST.fullmatch(name)
+        return subtest[1] if subtest else name
+
+    def special_case(self, classname: str, name: str, file: str) -> NodeId | None:
+        """Return what failed, where the case is no test of a Python file."""
+        if fixture := _FIXTURE.fullmatch(name):
+            return unittest_id(fixture[1], fixture[2], file)
+        if classname.endswith("_FailedTest"):
+            return unittest_id(name, classname)
+        if name.endswith((".txt", ".rst", ".md")) and f".{classname}".endswith(f".{name}"):
+            # A doctest.
+            path = classname.removesuffix(name).replace(".", "/") + name
+            self.classnames.setdefault(path, classname)
+            return NodeId(path, name)
+        return None
 
     def add_scope(self, classname: str, file: str) -> tuple[str, dict[str, Outcome]]:
         scope = scope_of(classname, file)
         if file and not file.endswith(".py"):
             scope = classname
         rewritten = file and "." not in classname and scope_of(classname) != scope
-        if rewritten and self.header.get("name") == "pytest":
+        if rewritten and self.is_pytests:
             # PyTorch's run_test.py splits the classname, and drops its leading `test.`.
             scope = scope if scope.startswith(("test/", "third_party/")) else f"test/{scope}"
         self.classnames.setdefault(scope, classname)
@@ -97,10 +123,15 @@ class JUnitFragment(Fragment):
             for key in self.after_nameless:
                 if self.outcome(key) == "passed":
                     self.record(key, "flaky")
-        self._check_overturned_failures()
+        # The header counts a test that was repeated each time, and one that was retried once.
+        for key in self.passed_twice if self._count("tests") != len(self.times) else ():
+            if self.outcome(key) == "passed":
+                self.record(key, "flaky")
         self.forget_failed_attempts()
         if whole and not self.derived:
             self._link_last_failures()
+            if self._may_have_stopped():
+                self.open_ended.add(self.source)
         if self.derived:
             self._restore_derived()
         self.tests = {scope: names for scope, names in self.tests.items() if names}
@@ -131,21 +162,16 @@ class JUnitFragment(Fragment):
         elif tests > held + self.failing_elements or failures < len(self.faults) * bool(tests):
             self.miscount = max(abs(tests - held), 1)
 
-    def _check_overturned_failures(self) -> None:
-        """A failure and then a pass is a rerun, unless every test ran twice (`--dist each`)."""
-        overturned = [key for key in self.faults if self.outcome(key) in PASSING]
-        if not overturned:
-            return
-        tests = sum(map(len, self.tests.values()))
-        if not self.nameless and 1 < tests <= len(self.times) // 2:
-            for key in overturned:
-                self.record(key, "failed")
-            return
-        test, error = overturned[0], self.faults[overturned[0]][0].message
-        message = (
-            f"{counted(len(overturned), 'test')} passed after failing, such as {test}: {error}"
-        )
-        self.warnings.append(Problem(self.source, one_line(message, 400), kind="retried"))
+    def _may_have_stopped(self) -> bool:
+        """`-x` ends a run at a failure; under xdist, other workers' results follow it."""
+        if not self.faults or not self.is_pytests:
+            return False
+        if any(place == len(self.times) and key in self.faults for place, key in self.trail[-2:]):
+            return True
+        return self._has_crash() or self._ran_in_parallel()
+
+    def _has_crash(self) -> bool:
+        return any(fault.crashed for faults in self.faults.values() for fault in faults)
 
     def _ran_in_parallel(self) -> bool:
         wall = seconds(self.header.get("time", ""))
@@ -161,8 +187,7 @@ class JUnitFragment(Fragment):
             expected = position - 1
             if key in self.faults and key not in last[-1:]:
                 last.append(key)
-        crashed = any(fault.crashed for faults in self.faults.values() for fault in faults)
-        if len(last) > 1 and not (crashed or self.nameless or self._ran_in_parallel()):
+        if len(last) > 1 and not (self._has_crash() or self.nameless or self._ran_in_parallel()):
             self.after = dict(pairwise(last))
 
     def _restore_derived(self) -> None:

@@ -1,7 +1,7 @@
 """Reads JUnit XML as a stream, and falls back on repair where it is not well-formed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from xml.parsers import expat
 
 from xputriage.inputs.discovery.files import Source
@@ -9,26 +9,36 @@ from xputriage.inputs.formats.junit.events import JUnitEvents, RefusedXmlError
 from xputriage.inputs.formats.junit.fragment import JUnitFragment
 from xputriage.inputs.formats.junit.shortcut import CASE_START, NotPlainError, Shortcut
 from xputriage.inputs.keeper import Keeper
+from xputriage.model.problems import Problem
 from xputriage.support import limits
 
 _PIECE = 128 * limits.KIB
 _OTHER_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf-8)""", re.I)
 
 
-def read_junit(source: Source, keeper: Keeper) -> list[JUnitFragment]:
-    """Return a fragment for each `<testsuite>`. Raises `RefusedXmlError` for a hostile file."""
+def read_junit(source: Source, keeper: Keeper) -> tuple[Sequence[JUnitFragment | Problem], str]:
+    """Return a fragment for each `<testsuite>`, and any text that stands outside the XML."""
+    try:
+        return _read(source, keeper)
+    except RefusedXmlError as refusal:
+        message = f"Refused: {refusal}. Get the report again from the test runner."
+        return [Problem(source.name, message, kind="unreadable")], ""
+
+
+def _read(source: Source, keeper: Keeper) -> tuple[list[JUnitFragment], str]:
     is_utf8 = not _OTHER_ENCODING.search(source.head(200))
     try:
         try:
-            return _well_formed(source, keeper, with_shortcut=is_utf8)
+            return _well_formed(source, keeper, with_shortcut=is_utf8), ""
         except NotPlainError:
-            return _well_formed(source, keeper, with_shortcut=False)
+            return _well_formed(source, keeper, with_shortcut=False), ""
     # The last two are encodings that expat does not have.
     except (expat.ExpatError, LookupError, ValueError):
         from xputriage.inputs.formats.junit.repair import replay
 
         events = JUnitEvents(source.name, keeper, repaired=True)
-        return events.finish(replay(source, events))
+        damage, outside = replay(source, events)
+        return events.finish(damage), outside
 
 
 def _refuse_entities(*_declaration: object) -> None:

@@ -7,7 +7,7 @@ from xputriage.inputs.formats.junit.events import JUnitEvents
 from xputriage.inputs.formats.junit.references import unescaped
 from xputriage.inputs.formats.junit.shortcut import CASE_START
 from xputriage.support import limits
-from xputriage.support.files import decode, decoder_for
+from xputriage.support.files import decode, decode_chunks
 from xputriage.support.text import shorten
 
 _ELEMENTS = (
@@ -20,19 +20,20 @@ _TAG_END = re.compile(rb"\s*(/?)>")
 # An unescaped quote inside a value is not followed by another attribute or by the tag's end.
 _AFTER_VALUE = rb"""(?=\s{0,99}(?:/?>|$)|\s{1,99}[\w:.-]{1,200}\s{0,9}=\s{0,9}["'])"""
 _VALUE_END = {quote: re.compile(quote + _AFTER_VALUE) for quote in (b'"', b"'")}
+_PROLOGUE = re.compile(r"<\?xml[^>\n]*>")
 _CONTAINERS = ("testsuites", "testsuite", "testcase")
 _TEXT_ELEMENTS = ("failure", "error", "skipped", "system-out", "system-err")
 _CUT = "It is cut short, so the results after the cut are missing. Get the whole report."
 _GARBLED = "Part of it is garbled, so results may be missing. Get the report again."
 
 
-def replay(source: Source, events: JUnitEvents) -> str:
-    """Send what can be recovered to `events`. Return what is missing, or nothing."""
-    decoder = decoder_for(source.head(64))
+def replay(source: Source, events: JUnitEvents) -> tuple[str, str]:
+    """Send what can be recovered to `events`. Return what is missing, and what is not XML."""
     data = bytearray()
-    for chunk in source.chunks():
-        data += decoder.decode(chunk).encode("utf-8", "replace")
-    return _Replay(data, events).run()
+    for text in decode_chunks(source.chunks()):
+        data += text.encode("utf-8", "replace")
+    replayed = _Replay(data, events)
+    return replayed.run(), _PROLOGUE.sub("", decode(b"".join(replayed.outside))).strip()
 
 
 def _text(data: bytes | bytearray) -> str:
@@ -46,6 +47,7 @@ class _Replay:
         self._open: list[str] = []
         self._damage = ""
         self._seen_suite = False
+        self.outside: list[bytes] = []
         self._found: dict[bytes, int] = {}
 
     def run(self) -> str:
@@ -71,9 +73,11 @@ class _Replay:
         return self._found[text]
 
     def _between(self, start: int, end: int) -> None:
-        if start == end or not self._open:
+        if start == end:
             return
-        if self._open[-1] not in _CONTAINERS:
+        if not self._open:
+            self.outside.append(bytes(self._data[start:end]))
+        elif self._open[-1] not in _CONTAINERS:
             self._events.text(_text(self._data[start:end]))
         elif self._data[start:end].strip():
             self._damage = _GARBLED

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from xputriage.inputs.formats.logs.process_output import Passage
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import NodeId
+from xputriage.support.text import one_line
 
 
 @dataclass(eq=False)
@@ -30,3 +31,14 @@ class LogFragment(Fragment):
     retried: bool = False
     # It is run_test.py's word that a file failed, which adds nothing where a test of it did.
     failed_file: str = ""
+    # unittest-xml-reporting went on to write a report for each of its classes.
+    reported_by_class: bool = False
+    # It was put together from several files.
+    is_pieced: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.unnamed.total() + sum(map(len, self.tests.values())) + self.nameless_failures
+
+    def stopped_early(self, why: str) -> None:
+        self.problem("unfinished", f"pytest stopped early ({one_line(why, 100)}).")

@@ -2,63 +2,106 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, groupby
 
 from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats.logs.margins import Margins
+from xputriage.inputs.formats.logs.pytest import sugar
 from xputriage.support import limits
-from xputriage.support.files import decoder_for
+from xputriage.support.files import decode_chunks
 from xputriage.support.text import strip_colours
 
-# `gh run view --log` puts the job and the step before GitHub's timestamp.
+# `gh run view --log` puts the job and the step before GitHub's timestamp. GitLab puts a stream's
+# number after it, with a `+` where the line goes on from the last one.
 _TIMESTAMP = re.compile(
-    r"^(?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?\ufeff?\[?\d{4}-\d\d-\d\dT[\d:.]{8,20}Z\]? ?", re.M
+    r"^(?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?\[?\d{4}-\d\d-\d\dT[\d:.]{8,20}Z\]? ?"
+    r"(?:\d\d[OE](?: |$))?",
+    re.M,
 )
+_CONTINUATION = re.compile(r"\n\d\d[OE]\+")
 _HAS_TIMESTAMP = re.compile(r"T\d\d:\d\d:\d\d(?:\.\d+)?Z")
 # Buildkite's clock, and the mark that GitHub puts on a line that it has made an annotation of.
 _MARK = re.compile(r"\x1b_bk;t=\d+\x07|##\[(?:error|warning)\]")
 SESSION_START = "= test session starts ="
-# Indentation, or a margin with a time or a bar in it, as Jenkins, Docker and `ts` write them.
-_MARGIN = re.compile(r" +|(?!.*::)(?=.*(?:\d[:.]\d|\|)).{1,80} ")
+REPORT_START = "<testsuite"
+_MOST_WRITERS = 64
+
+# Reads the lines from their start, each time that it is called.
+Lines = Callable[[], Iterator[str]]
 
 
-def log_lines(source: Source) -> Iterator[str]:
-    margin = None
+def streams(source: Source) -> list[Lines]:
+    """Return one stream, or one for each process where the margin shows that they took turns."""
+    has_sugar = False
+
+    def watched() -> Iterator[str]:
+        nonlocal has_sugar
+        for text in texts(source):
+            has_sugar = has_sugar or sugar.FIRST_LINE in text
+            yield text
+
+    def whole() -> Iterator[str]:
+        return chain.from_iterable(map(_lines, texts(source)))
+
+    def written_by(writer: str | None) -> Iterator[str]:
+        lines = whole()
+        if margins:
+            lines = (line for own, line in margins.split(lines) if writer in (None, own))
+        return sugar.as_pytest(lines) if has_sugar else lines
+
+    margins = Margins(watched())
+    writers = _interleaved(margins.split(whole())) if margins else []
+    return [partial(written_by, writer) for writer in writers] or [partial(written_by, None)]
+
+
+def _interleaved(lines: Iterator[tuple[str, str]]) -> list[str]:
+    """Return the writers if one of them comes back after another. A counter never does."""
+    seen: dict[str, None] = {}
+    returned = False
+    for writer, _ in groupby(writer for writer, _ in lines if writer):
+        returned, seen[writer] = returned or writer in seen, None
+        if len(seen) > _MOST_WRITERS:
+            return []
+    return [*seen, ""] if returned else []
+
+
+def texts(source: Source) -> Iterator[str]:
+    """Yield the text in pieces of whole lines, each of which ends in LF."""
     for text in _whole_lines(source):
         text = strip_colours(text.replace("\r\n", "\n").replace("\r", "\n"))
         if "\x1b_bk" in text or "##[" in text:
             text = _MARK.sub("", text)
         if _HAS_TIMESTAMP.search(text):
-            text = _TIMESTAMP.sub("", text)
-        if margin := margin or _margin_in(text):
-            text = margin.sub("", text)
-        lines = list(map(str.rstrip, text.removesuffix("\n").split("\n")))
-        yield from map(_bounded, lines) if max(map(len, lines)) > limits.LINE else lines
+            text = _CONTINUATION.sub("", _TIMESTAMP.sub("", text))
+        yield text if text.endswith("\n") else f"{text}\n"
+
+
+def _lines(text: str) -> list[str]:
+    lines = list(map(str.rstrip, text[:-1].split("\n")))
+    return list(map(_kept, lines)) if max(map(len, lines)) > limits.LINE else lines
 
 
 def _whole_lines(source: Source) -> Iterator[str]:
-    decoder, pending = decoder_for(source.head(64)), ""
-    for chunk in source.chunks():
-        text = pending + decoder.decode(chunk)
+    pending = ""
+    for piece in decode_chunks(source.chunks()):
+        text = pending + piece
         # A CR at the end may be half of a CRLF.
         end = max(text.rfind("\n"), text.rfind("\r", 0, len(text) - 1)) + 1
-        pending = _bounded(text[end:])
+        pending = _kept(text[end:])
         if end:
             yield text[:end]
-    if rest := pending + decoder.decode(b"", True):
-        yield rest
+    if pending:
+        yield pending
 
 
-def _margin_in(text: str) -> re.Pattern[str] | None:
-    """What stands before pytest's first line stands before the others too."""
-    start = text.find(SESSION_START)
-    margin = text[text.rfind("\n", 0, start) + 1 : start].rstrip("=") if start >= 0 else ""
-    if len(margin) > 81 or not _MARGIN.fullmatch(margin):
-        return None
-    parts = map(re.escape, re.split(r"\d+", margin[:-1]))
-    return re.compile("^" + r"\d+".join(parts) + "(?: |$)", re.M)
+def _kept(line: str) -> str:
+    """pytest writes a whole report on one line."""
+    return line if REPORT_START in line and len(line) < limits.EMBEDDED else bounded(line)
 
 
-def _bounded(line: str) -> str:
+def bounded(line: str) -> str:
     half = limits.LINE // 2 - 3
     return line if len(line) <= limits.LINE else f"{line[:half]} ... {line[-half:]}"
 

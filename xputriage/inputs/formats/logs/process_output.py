@@ -8,8 +8,10 @@ from itertools import accumulate
 
 from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.model.ids import NodeId
+from xputriage.model.problems import Problem
 from xputriage.projects.facts import module_of
 from xputriage.support import limits
+from xputriage.support.text import one_line
 
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.
 _FATAL = re.compile(
@@ -31,6 +33,8 @@ _MOST_OVERTAKEN = 10
 _MOST_PASSAGES = 200
 _MOST_CRASHES = 5000
 _MOST_WORDS = 30
+_MOST_WARNINGS = 20
+_WHOSE = "Nothing shows to which of that function's tests or attempts this crash belongs."
 # Where no line marks a test's start, older output is likely another test's.
 _LINES_BEFORE_CRASH = 40
 
@@ -82,6 +86,23 @@ def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[NodeId]) -> dict[No
         elif len(keys) < len(own) and len({stack.dump for stack in own}) == 1:
             paired.update(dict.fromkeys(keys, own[-1]))
     return paired
+
+
+def unassigned(
+    source: str, passages: Iterable[Passage], assigned: Iterable[Passage] = ()
+) -> list[Problem]:
+    """Warn of each stack that went to no test, unless one just like it did."""
+    shown = {(stack.test, stack.dump) for stack in assigned}
+    left = dict.fromkeys((p.test, p.dump) for p in passages if p.dump)
+    return [
+        Problem(source, one_line(f"{dump}, in {test[1]} of {_name(test[0])}. {_WHOSE}", 400))
+        for test, dump in left
+        if test and (test, dump) not in shown
+    ][:_MOST_WARNINGS]
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
 def by_function_name(keys: Iterable[NodeId]) -> dict[str, list[NodeId]]:

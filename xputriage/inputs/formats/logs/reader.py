@@ -4,9 +4,11 @@ import re
 from functools import cached_property
 
 from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.logs import retries, unittest_session
+from xputriage.inputs.formats.logs.between import EchoedReports, Unread
 from xputriage.inputs.formats.logs.fragment import LogFragment
-from xputriage.inputs.formats.logs.lines import SESSION_START, Excerpt, log_lines
+from xputriage.inputs.formats.logs.lines import SESSION_START, Excerpt, Lines, bounded, streams
 from xputriage.inputs.formats.logs.node_ids import split_module, split_test
 from xputriage.inputs.formats.logs.process_output import Passage, ProcessOutput, text_of
 from xputriage.inputs.formats.logs.pytest.nesting import Nesting, find_nesting
@@ -14,18 +16,26 @@ from xputriage.inputs.formats.logs.pytest.progress import RESULT_START
 from xputriage.inputs.formats.logs.pytest.session import (
     CLOSING_LINE,
     HEADING,
+    STOPPED,
     Session,
     is_test_title,
 )
 from xputriage.inputs.formats.logs.unittest_session import UnittestSession
 from xputriage.inputs.keeper import Keeper
 from xputriage.model.ids import PROCESS, NodeId
+from xputriage.support import limits
 from xputriage.support.text import one_line
 
 _PROGRESS_LINE = re.compile(
     r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S{1,400}\.py )?[.FEsxXRu]+ *\[ *\d+%\]$"
     r"|[^\s:]{1,400}\.py::\w.* (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b"
     r"|[.FEsx]+(?:Fatal Python error|Windows fatal exception|\+{5,200} Timeout)"
+)
+# All that `-q` prints until a line is full. It may be the start of a session, or all of one.
+_MARKS = re.compile(r"[.FEsxXR]+$")
+_EXIT_STATUS = re.compile(
+    r"(?:Process completed with|ERROR: Job failed:|ERROR: script returned)"
+    r" exit (?:code|status) [1-9]"
 )
 _BROKEN_CONFTEST = re.compile(r"\w+ while loading conftest '")
 _REFUSAL = re.compile(
@@ -41,17 +51,24 @@ _JOB_ENDED = re.compile(
 )
 
 
-def read_log(source: Source, keeper: Keeper) -> list[LogFragment]:
+def read_log(source: Source, keeper: Keeper) -> list[Content]:
     """Return nothing for a text that shows neither tests nor a crash."""
-    log = _Log(source, keeper)
-    for number, line in enumerate(log_lines(source)):
-        log.feed(number, line)
-    return log.finish()
+    contents: list[Content] = []
+    for lines in streams(source):
+        log = _Log(source, keeper, lines)
+        for number, line in enumerate(lines()):
+            log.feed(number, line)
+        contents += log.finish(among_sessions=bool(contents))
+    return contents
 
 
 class _Log:
-    def __init__(self, source: Source, keeper: Keeper) -> None:
-        self._source, self._keeper = source, keeper
+    def __init__(self, source: Source, keeper: Keeper, lines: Lines) -> None:
+        self._source, self._keeper, self._lines = source, keeper, lines
+        self._echoed, self._unread = EchoedReports(source, keeper), Unread(source.name)
+        # Progress marks that no session has taken yet, and the line that says how the job ended.
+        self._marks: list[str] = []
+        self._exit_status = ""
         self._fragments: list[LogFragment] = []
         self._session: Session | UnittestSession | None = None
         # The first line of the last session that had one, and the last line of one inside it.
@@ -64,10 +81,16 @@ class _Log:
 
     @cached_property
     def _nesting(self) -> Nesting:
-        return find_nesting(self._source)
+        return find_nesting(self._lines())
 
     def feed(self, number: int, line: str) -> None:
         session = self._session
+        if session is None:
+            if (rest := self._echoed.without_report(line)) is None:
+                return
+            line = rest
+        if len(line) > limits.LINE:
+            line = bounded(line)
         if isinstance(session, Session):
             if SESSION_START in line and number > self._quoted_until:
                 self._quoted_until = self._end_of_inner(session, number)
@@ -75,8 +98,7 @@ class _Log:
                 session.quote(line)
                 return
         if SESSION_START in line:
-            self._begin(Session(self._source.name, self._keeper, headed=True))
-            self._first_line = number
+            self._begin_headed(number, line)
             return
         if line.startswith(retries.LINE_STARTS) and self._run_test_line(line):
             return
@@ -87,13 +109,38 @@ class _Log:
             if self._session.closed:
                 self._begin(None)
 
-    def finish(self) -> list[LogFragment]:
+    def finish(self, among_sessions: bool) -> list[Content]:
         self._begin(None)
-        if self._goes_on and self._last and not self._last.problems:
-            self._last.problem(
-                "unfinished", "It stops before run_test.py has run the rest of the file."
-            )
-        return self._fragments
+        last, fragments = self._last, self._fragments
+        if self._goes_on and last and not last.problems:
+            last.problem("unfinished", "It stops before run_test.py has run the rest of the file.")
+        explained = (f.faults or f.nameless_failures or f.stray or f.problems for f in fragments)
+        if self._exit_status and last and not any(explained):
+            last.problem("unfinished", f"No test failed, yet the job did: {self._exit_status}")
+        for marks in self._marks[-1:]:
+            is_last = (last or among_sessions) and self._unread.ends_with(marks)
+            if is_last or self._unread.is_only(marks):
+                self._unread.note(marks)
+        self._give_up_marks()
+        return [*fragments, *self._echoed.finish(), *self._unread.problems(fragments)]
+
+    def _begin_headed(self, number: int, line: str) -> None:
+        if not self._session:
+            self._note_marks(line.partition("=")[0])
+        self._begin(Session(self._source.name, self._keeper, headed=True))
+        self._give_up_marks()
+        self._first_line = number
+
+    def _note_marks(self, line: str) -> None:
+        if _MARKS.match(line):
+            self._marks = [*self._marks[-100:], line]
+
+    def _give_up_marks(self) -> None:
+        """A failure's mark that belongs to no session is all that is left of one that died."""
+        for marks in filter(_has_failure, self._marks):
+            if "." in marks or self._last:
+                self._unread.note(marks)
+        self._marks = []
 
     def _end_of_inner(self, session: Session, number: int) -> int:
         if session.headed:
@@ -125,9 +172,14 @@ class _Log:
     def _between_sessions(self, line: str) -> None:
         name = self._source.name
         if _starts_pytest(line):
-            self._begin(Session(name, self._keeper, headed=False))
+            self._begin(Session(name, self._keeper, headed=False, marks=self._marks))
+            self._marks = []
         elif unittest_session.FIRST_LINE.match(line):
             self._begin(UnittestSession(name, self._keeper))
+            if line.startswith(("FAIL", "ERROR", "UNEXPECTED")):
+                self._marks = []
+        elif self._last and self._is_afterword(self._last, line):
+            return
         elif _REFUSAL.match(line):
             self._fragments.append(LogFragment(name))
             self._fragments[-1].problem(
@@ -136,14 +188,31 @@ class _Log:
         elif "failed!" in line and (failed := retries.FAILED_FILE.match(line)):
             printed = text_of(self._crashes_aside())
             self._fragments.append(retries.failed_file(name, failed, printed, self._keeper))
-        elif self._last and not self._last.problems and _JOB_ENDED.match(line):
-            self._last.problem("unfinished", f"Later tests may not have run: {one_line(line, 200)}")
         elif self._conftest_error is not None:
             self._conftest_error.add(line)
         elif _BROKEN_CONFTEST.match(line):
             self._conftest_error = Excerpt()
         else:
             self._printed.add(line)
+            self._note_marks(line)
+            self._unread.add(line)
+
+    def _is_afterword(self, last: LogFragment, line: str) -> bool:
+        """Whether the line says how the last session, or the job, ended."""
+        if stopped := STOPPED.match(line):
+            # pytest 9 says so after its closing line.
+            if not last.problems:
+                last.stopped_early(stopped[1] or stopped[2])
+        elif _JOB_ENDED.match(line):
+            if not last.problems:
+                last.problem("unfinished", f"Later tests may not have run: {one_line(line, 200)}")
+        elif _EXIT_STATUS.match(line):
+            self._exit_status = one_line(line, 200)
+        elif line.startswith("Generating XML reports"):
+            last.reported_by_class = True
+        else:
+            return False
+        return True
 
     def _begin(self, session: Session | UnittestSession | None) -> None:
         name = self._source.name
@@ -172,6 +241,10 @@ class _Log:
         passages = self._printed.since(0)
         self._fragments += (LogFragment(self._source.name, stray=[p]) for p in passages if p.fatal)
         return [passage for passage in passages if not passage.fatal]
+
+
+def _has_failure(marks: str) -> bool:
+    return "F" in marks or "E" in marks
 
 
 def _starts_pytest(line: str) -> bool:

@@ -8,7 +8,7 @@ from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.inputs.formats.logs.process_output import ProcessOutput, text_of
 from xputriage.inputs.fragments import FailingOutcome
 from xputriage.inputs.keeper import Keeper
-from xputriage.model.ids import NodeId, scope_of
+from xputriage.model.ids import NodeId, unittest_id
 from xputriage.model.results import FAILING, Outcome
 from xputriage.model.run import Fault
 from xputriage.support.text import counted, one_line
@@ -37,15 +37,6 @@ _OUTCOMES: dict[str, Outcome] = {
     "expected failure": "xfailed",
     "unexpected success": "failed",
 }
-_FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
-
-
-def _key(name: str, dotted: str) -> NodeId:
-    if "_FailedTest" in dotted:
-        module = dotted.partition("_FailedTest.")[2] or name
-        return NodeId(scope_of(module))
-    # Python 3.11 repeats the test's name inside the brackets.
-    return NodeId(scope_of(dotted.removesuffix(f".{name}")), "" if name in _FIXTURES else name)
 
 
 class UnittestSession:
@@ -67,7 +58,7 @@ class UnittestSession:
         if block := _BLOCK.match(line):
             self._close_block()
             outcome: FailingOutcome = "error" if block[1] == "ERROR" else "failed"
-            self._block = _key(block[2], block[3]), outcome, Excerpt()
+            self._block = unittest_id(block[2], block[3]), outcome, Excerpt()
             if "_FailedTest" in block[3]:
                 self._not_imported.add(self._block[0][0])
             self._in_heading = block[1] != "UNEXPECTED SUCCESS"
@@ -92,7 +83,7 @@ class UnittestSession:
 
     def _progress_line(self, line: str) -> None:
         if started := _STARTED.match(line):
-            self._running, line = _key(started[1], started[2]), started[3] or ""
+            self._running, line = unittest_id(started[1], started[2]), started[3] or ""
             self._printed.event()
         verdict = _VERDICT.search(line[-1000:]) if self._running else None
         if not verdict or not self._running:

@@ -1,9 +1,9 @@
 """Finds the pytest sessions in a log that a test of another session ran."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from xputriage.inputs.discovery.files import Source
-from xputriage.inputs.formats.logs.lines import SESSION_START, log_lines
+from xputriage.inputs.formats.logs.lines import SESSION_START
 from xputriage.inputs.formats.logs.pytest.session import CLOSING_LINE, HEADING
 
 
@@ -26,11 +26,11 @@ class Nesting:
     inner: dict[int, int] = field(default_factory=dict)
 
 
-def find_nesting(source: Source) -> Nesting:
+def find_nesting(lines: Iterable[str]) -> Nesting:
     """Only the end of the log tells a session that ran another from one that died before it."""
-    position, nesting = source.file.tell(), Nesting()
+    nesting = Nesting()
     spans: list[_Span] = []
-    for number, line in enumerate(log_lines(source)):
+    for number, line in enumerate(lines):
         if SESSION_START in line:
             spans.append(_Span(number))
         elif spans and line.startswith("rootdir: "):
@@ -44,7 +44,6 @@ def find_nesting(source: Source) -> Nesting:
                 _note(span, nesting)
                 if spans:
                     spans[-1].inner.append((span, spans[-1].reporting))
-    source.file.seek(position)
     return nesting
 
 

@@ -49,6 +49,9 @@ _DOT_OUTCOMES: dict[str, Outcome] = {
     "s": "skipped",
     "x": "xfailed",
 }
+_SHARE = re.compile(r"\[ *(\d{1,9})(?:%|/(\d{1,9}))\]")
+_ONLY_SHARE = re.compile(rf" *{_SHARE.pattern}$")
+_MARKS = re.compile(rf"(?:\S{{1,400}}\.py )?[.FEsxXRu]{_DOT}*(?: +(?:{_MARGIN})$|$|Fatal Py)")
 _HOUSEKEEPING = ("replacing crashed worker", "!RESTART", "scheduling tests", "bringing up nodes")
 
 
@@ -67,14 +70,28 @@ class Progress:
         # What was printed while a test failed or its worker crashed.
         self.output: dict[NodeId, str] = {}
         self.last_result = 0
+        # The last share of the tests that pytest has said to be done.
+        self.percent: int | None = None
+        # The marks on lines that end in a share, which no test can have printed.
+        self.marked = self.marked_failures = 0
+        # Each test whose worker died, with that worker's name.
+        self.crashed: dict[NodeId, str] = {}
+        self._last_failed = False
+        self._failed: set[NodeId] = set()
         self._down: set[str] = set()
         self._worker_moments: dict[str, int] = {}
         self._last_failures: dict[str, NodeId] = {}
         # With `-s` the verdict comes after the test's output, which may hold such words too.
         self._pending: tuple[NodeId, str] | None = None
 
+    @property
+    def has_just_failed(self) -> bool:
+        return OUTCOMES.get(self._pending[1]) in FAILING if self._pending else self._last_failed
+
     def feed(self, line: str) -> None:
         if "[gw" in line and self._worker_line(line):
+            return
+        if line.endswith("]") and self._note_share(line[-22:]) and _ONLY_SHARE.match(line):
             return
         if started := split_test(line):
             self._test_line(*started)
@@ -88,6 +105,12 @@ class Progress:
             self._result("", *self._pending)
         self._pending = None
 
+    def _note_share(self, text: str) -> bool:
+        share = _SHARE.match(text, max(0, text.rfind("[")))
+        if share:
+            self.percent = 100 * int(share[1]) // max(1, int(share[2] or 100))
+        return share is not None
+
     def _worker_line(self, line: str) -> bool:
         worker = _WORKER.search(line)
         if not worker:
@@ -96,6 +119,7 @@ class Progress:
         test = split_test(line[result.end() :]) if result else None
         if result and test:
             self.parallel, self._pending = True, None
+            self._note_share(worker[0])
             self._printed.add(line[: worker.start()])
             self._result(worker[1], test[0], result[1])
             self._printed.add(test[1].strip())
@@ -148,13 +172,20 @@ class Progress:
         if file:
             self._fragment.files.add(file)
         self.dots.update(_DOT_OUTCOMES[dot] for dot in dots["dots"] if dot in _DOT_OUTCOMES)
+        if marks := dots["dots"]:
+            self._last_failed = marks[-1] in "FEu"
+        if line.endswith("%]"):
+            self.marked += sum(map(marks.count, _DOT_OUTCOMES))
+            self.marked_failures += marks.count("F") + marks.count("E")
         self.last_result = self._printed.event()
         self._printed.add(dots["output"] or "")
         return True
 
     def _result(self, worker: str, key: NodeId, word: str) -> None:
         fragment, outcome = self._fragment, OUTCOMES.get(word)
+        self._last_failed = outcome in FAILING
         if worker in self._down:
+            self.crashed[key] = worker
             self._claim(key, self._worker_moments.get(worker, 0), crashed=True)
         elif outcome in FAILING and key in self.running and (not worker or len(self.running) == 1):
             # Output is a test's own only while no other test runs.
@@ -170,7 +201,9 @@ class Progress:
         elif outcome:
             if key in self.retried:
                 self.retried.remove(key)
-                fragment.tests[key[0]][key[1]] = "flaky" if outcome == "passed" else outcome
+                # A retry makes up for its own attempt, not for an earlier run of the same test.
+                if key not in self._failed:
+                    fragment.tests[key[0]][key[1]] = "flaky" if outcome == "passed" else outcome
             fragment.record(key, outcome)
             self._link(worker, key, outcome)
 
@@ -182,12 +215,23 @@ class Progress:
         self._fragment.knows_order = True
         if outcome in FAILING:
             self.failures.append((key, outcome))
+            self._failed.add(key)
             before = self._last_failures.get(worker)
             if before and before != key:
                 self._fragment.after[key] = before
             self._last_failures[worker] = key
         elif outcome == "passed":
             self._last_failures.pop(worker, None)
+
+
+def is_progress(line: str) -> bool:
+    """Whether the line ends a traceback that stands among the progress lines."""
+    if _MARKS.match(line) or _ONLY_SHARE.match(line) or line.startswith(_HOUSEKEEPING):
+        return True
+    if worker := _WORKER.match(line):
+        return bool(RESULT_START.match(line, worker.end())) or "node down" in line
+    started = split_test(line)
+    return bool(started and started[0].file and " " not in started[0].scope)
 
 
 def _verdict(text: str) -> re.Match[str] | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xputriage.inputs.formats.logs.fragment import LogFragment
@@ -14,6 +14,7 @@ from xputriage.inputs.keeper import Keeper
 from xputriage.model.ids import UNNAMED, NodeId, ends_in
 from xputriage.model.results import Outcome
 from xputriage.model.run import Fault
+from xputriage.runners.pytest import own_file
 
 # `--tb=long` parts its frames with `_ _ _`.
 TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+$")
@@ -62,6 +63,8 @@ class Sections:
         self.has_captured = False
         # Failing tests whose own body passed or was skipped, so that pytest counts them twice.
         self.counted_twice = 0
+        # The closing line's counts beyond one for each test: those of teardowns and subtests.
+        self.counted_again = 0
         self._sections: list[_Section] = []
         self._titles: set[str] = set()
         self._entries: list[_Entry] = []
@@ -142,7 +145,8 @@ class Sections:
             self._fragment.rooted_paths.add(rooted.file)
         self._titles.add(test)
         outcome: FailingOutcome = "error" if title.startswith("ERROR ") else "failed"
-        file, in_teardown = self._note_files(text), title.startswith("ERROR at teardown")
+        file = own_file(self._note_files(text), text)
+        in_teardown = title.startswith("ERROR at teardown")
         self._sections.append(_Section(test, outcome, fault, rooted, file, in_teardown))
 
     def _note_files(self, text: str) -> str:
@@ -174,9 +178,13 @@ class Sections:
         for key, outcome in named:
             waiting[title_of(key), outcome].append(key)
         own_failures = set()
+        # pytest-sugar's summary calls an error a failure.
+        errors_as_failures = counts is not None and listed["failed"] > counts["failed"]
         # pytest prints errors first, but a teardown's error came after the test's own.
         for section in sorted(self._sections, key=lambda section: section.in_teardown):
             test = _take(waiting.get((section.title, section.outcome)), section)
+            if test is None and errors_as_failures:
+                test = _take(waiting.get((section.title, "failed")), section)
             if test is None:
                 if counts is not None and listed[section.outcome] >= counts[section.outcome]:
                     continue
@@ -203,7 +211,7 @@ class Sections:
         if section.fault.crashed and fragment.faults[key][0].crashed:
             fragment.tests[key[0]][key[1]] = "error"
 
-    def _explain_from_summary(self, entries: Iterable[_Entry], own_failures: set[NodeId]) -> None:
+    def _explain_from_summary(self, entries: list[_Entry], own_failures: set[NodeId]) -> None:
         fragment, explained = self._fragment, set(self._fragment.faults)
         subtests, whole = set[NodeId](), set[NodeId]()
         for entry in entries:
@@ -212,6 +220,8 @@ class Sections:
                 fault = self._keeper.fault(fragment.source, entry.message.text())
                 fragment.fail(entry.key, entry.outcome, fault)
         self.counted_twice = len((explained - own_failures) | (subtests - whole))
+        teardowns = sum(section.in_teardown for section in self._sections)
+        self.counted_again = teardowns + sum(entry.subtest for entry in entries)
 
     def _from_title(self, section: _Section) -> NodeId | None:
         head, bracket, parameters = section.title.partition("[")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.lines import Excerpt
@@ -10,11 +11,12 @@ from xputriage.inputs.formats.logs.process_output import (
     ProcessOutput,
     pair_stacks,
     text_of,
+    unassigned,
 )
-from xputriage.inputs.formats.logs.pytest.progress import Progress
+from xputriage.inputs.formats.logs.pytest.progress import Progress, is_progress
 from xputriage.inputs.formats.logs.pytest.sections import TITLE, Sections
 from xputriage.inputs.keeper import Keeper
-from xputriage.model.ids import UNNAMED, NodeId
+from xputriage.model.ids import INTERNAL_ERROR, NodeId
 from xputriage.model.platform import system_of
 from xputriage.model.results import FAILING, Outcome
 from xputriage.model.run import Fault, Process
@@ -33,19 +35,21 @@ HEADING = re.compile(
 )
 _SELECTED = re.compile(
     r"(?:collecting \.\.\. )?collected (\d{1,9}) items?(?:.{0,80} (\d{1,9}) selected)?"
-    r"|(?:\d+ workers? |gw0 )\[(\d{1,9})(?: items?)?\]"
+    r"|(?:collecting \.\.\. )?(?:\d+ workers? |gw0 )\[(\d{1,9})(?: items?)?\]"
 )
 _HEADER = re.compile(
     r"(?:cachedir|configfile|plugins|hypothesis profile|timeout(?: \w+)?|created|testpaths"
     r"|benchmark|metadata|asyncio)[: ]"
 )
 # Sharding plugins list every test, relative to the rootdir.
-_SHARD = re.compile(r"Running \d+ items in this shard(?:: (\S{1,400}?\.py)::)?")
+_SHARD = re.compile(r"Running (\d{1,9}) items in this shard(?:: (\S{1,400}?\.py)::)?")
 _REPORT = re.compile(r"-+ generated xml file: (.*) -+$")
-_STOPPED = re.compile(
-    r"!+ ((?:KeyboardInterrupt|Interrupted|stopping after|session-timeout|_pytest\.|xdist\.).*) !+"
+STOPPED = re.compile(
+    r"!+ ((?:KeyboardInterrupt|Interrupted|stopping after|session-timeout|Exit:|_pytest\."
+    r"|xdist\.).*)(?<![! ])(?: !+)?$"
     r"|=+ (xdist: .*) =+"
 )
+_OBJECTION = re.compile(r"FAIL Required test coverage|ERROR: Coverage failure")
 _COUNT_WORDS: dict[str, Outcome] = {
     "passed": "passed",
     "xpassed": "passed",
@@ -60,7 +64,9 @@ _RUNNING, _FAILURES, _SUMMARY = "running", "FAILURES", "short test summary info"
 
 
 class Session:
-    def __init__(self, source: str, keeper: Keeper, headed: bool) -> None:
+    def __init__(
+        self, source: str, keeper: Keeper, headed: bool, marks: Sequence[str] = ()
+    ) -> None:
         self.fragment = LogFragment(source)
         self.closed = False
         # A session that was pasted, or run with `-q`, has no first line.
@@ -76,6 +82,14 @@ class Session:
         # A test's captured output has begun the sections of a `pytest -q` that the test ran.
         self._quoting = False
         self._internal_error = Excerpt()
+        # pytest-instafail and pytest-sugar print each failure's section among the progress lines.
+        self._is_inline = self._has_sugar = False
+        # A plugin's reason to fail a run in which every test passed.
+        self._objection = ""
+        for line in marks:
+            if "F" in line or "E" in line:
+                self._progress.feed(line)
+                self._progress.marked_failures += line.count("F") + line.count("E")
 
     @property
     def in_captured_output(self) -> bool:
@@ -84,8 +98,14 @@ class Session:
     def feed(self, line: str) -> None:
         if self._landmark(line):
             return
+        if self._is_inline and is_progress(line):
+            self._enter(_RUNNING)
         if self._part == _RUNNING:
-            if self.headed or not self._pasted_line(line):
+            if line.startswith("_") and self._is_inline_title(line):
+                self._enter(_FAILURES)
+                self._is_inline = True
+                self._sections.feed_section(line)
+            elif self.headed or not self._pasted_line(line):
                 self._progress.feed(line)
         elif self._part in (_FAILURES, "ERRORS"):
             self._sections.feed_section(line)
@@ -99,6 +119,11 @@ class Session:
         elif self._part in (_FAILURES, "ERRORS"):
             self._sections.feed_section(f" {line}")
 
+    def _is_inline_title(self, line: str) -> bool:
+        if not is_test_title(line):
+            return False
+        return self._has_sugar or self._progress.has_just_failed or "_ ERROR collecting " in line
+
     def _pasted_line(self, line: str) -> bool:
         if is_test_title(line):
             self._enter(_FAILURES)
@@ -108,7 +133,7 @@ class Session:
 
     def _landmark(self, line: str) -> bool:
         first = line[:1]
-        if first in ("=", "!") and (stopped := _STOPPED.match(line)):
+        if first in ("=", "!") and (stopped := STOPPED.match(line)):
             self._stopped = self._stopped or stopped[1] or stopped[2]
             self._enter("stopped")
         elif first == "=" and (heading := HEADING.match(line)):
@@ -122,7 +147,11 @@ class Session:
         elif first in "=n123456789" and (closing := CLOSING_LINE.match(line)):
             self._close(closing)
         elif first == "R" and (shard := _SHARD.match(line)):
-            self.fragment.rooted_paths.update(filter(None, [shard[1]]))
+            self.fragment.rooted_paths.update(filter(None, [shard[2]]))
+            self._selected = int(shard[1])
+        elif first in ("F", "E") and _OBJECTION.match(line):
+            self._objection = line
+            return False
         elif first == "F" and not self.headed and self._part == _FAILURES:
             # People paste a traceback and its summary line with no heading between them.
             if not self._sections.ends_with(line):
@@ -136,7 +165,7 @@ class Session:
     def _enter(self, part: str) -> None:
         self._progress.settle()
         self._sections.close()
-        self._part = part
+        self._part, self._is_inline = part, False
 
     def _header_line(self, line: str) -> bool:
         if line.startswith("rootdir: "):
@@ -144,6 +173,7 @@ class Session:
             self.fragment.rootdir = rootdir.strip().replace("\\", "/")
         elif self.headed and line.startswith("platform "):
             self.fragment.os = system_of(line.partition(" --")[0])
+            self._has_sugar = "pytest-sugar" in line
         elif selected := _SELECTED.match(line):
             self._selected = int(selected[2] or selected[1] or selected[3])
             self._uses_xdist = bool(selected[3])
@@ -181,8 +211,12 @@ class Session:
             self._drop_misread_verdicts()
         if self._internal_error:
             fault = self._keeper.fault(fragment.source, "", self._internal_error.text())
-            fragment.fail(NodeId("", f"{UNNAMED}pytest's internal error"), "error", fault)
+            fragment.fail(INTERNAL_ERROR, "error", fault)
             self._stopped = self._stopped or "internal error"
+        if not fragment.nameless_failures and counts["failed"] + counts["error"]:
+            # pytest exited with 1, whatever its other lines seemed to say.
+            outcomes = (o for names in fragment.tests.values() for o in names.values())
+            fragment.nameless_failures = int(FAILING.isdisjoint(outcomes))
         self._count_unnamed(counts)
         self._check_whole(counts)
         self._add_output()
@@ -205,12 +239,21 @@ class Session:
     def _add_output(self) -> None:
         fragment, output = self.fragment, self._progress.output
         for key in (*(key for key, _ in self._progress.failures), *self._progress.retried):
-            if fragment.outcome(key) in FAILING:
-                fragment.faults.setdefault(key, [Fault(fragment.source, "")])
+            if fragment.outcome(key) in FAILING and key not in fragment.faults:
+                worker = self._progress.crashed.get(key)
+                message = f"worker '{worker}' crashed while running '{key}'" if worker else ""
+                fragment.faults[key] = [Fault(fragment.source, message, crashed=bool(worker))]
         crashes = [key for key, faults in fragment.faults.items() if faults[-1].crashed]
         if crashes and not fragment.knows_order:
-            for key, stack in pair_stacks(self._printed.since(0), crashes).items():
+            passages = self._printed.since(0)
+            paired = pair_stacks(passages, crashes)
+            for key, stack in paired.items():
                 output.setdefault(key, self._keeper.output(text_of([stack])))
+            fragment.warnings += unassigned(fragment.source, passages, paired.values())
+        elif crashes:
+            claimed = [key for key in crashes if key in output]
+            left = (p for p in self._printed.since(0) if not any(p.names(k.name) for k in claimed))
+            fragment.warnings += unassigned(fragment.source, left)
         for key, printed in output.items():
             if key in fragment.faults:
                 fragment.add_output(key, fragment.crash_of(key) or 0, printed)
@@ -235,22 +278,20 @@ class Session:
                 room -= count
 
     def _check_whole(self, counts: Counter[Outcome]) -> None:
-        fragment, progress, selected = self.fragment, self._progress, self._selected
+        fragment, progress = self.fragment, self._progress
         if self._stopped and not self._stopped_at_the_end():
-            fragment.problem(
-                "unfinished", f"pytest stopped early ({one_line(self._stopped, 100)})."
-            )
+            fragment.stopped_early(self._stopped)
         elif self.closed:
-            # Without xdist pytest says when it stops, and plugins may drop tests silently.
-            if self._uses_xdist and selected and counts.total() < selected:
-                tests = counted(selected, "test")
-                fragment.problem(
-                    "unfinished", f"pytest selected {tests}, but reported {counts.total():,}."
-                )
+            if doubt := self._doubt(counts):
+                fragment.problem("unfinished", doubt)
+            # A lost worker can end a quiet run without a word.
+            is_counted = self._selected is not None or progress.percent == 100
+            if not is_counted and any(fragment.crash_of(k) is not None for k in fragment.faults):
+                fragment.open_ended.add(fragment.source)
         elif not self.headed and not progress.dots and self._names_only_failures():
             fragment.failures_only = not self._died()
             fragment.knows_order, fragment.after = False, {}
-        elif self._part != _RUNNING:
+        elif self._part != _RUNNING and not self._is_inline:
             fragment.unfinished = "It stops before pytest's closing line. Get the whole log."
         else:
             running = next(reversed(progress.running), None)
@@ -261,12 +302,33 @@ class Session:
                 "unfinished", f"pytest did not finish{during}, so later tests have no result."
             )
 
+    def _doubt(self, counts: Counter[Outcome]) -> str:
+        """Hold the closing line against all else that says how many tests there were."""
+        progress, selected = self._progress, self._selected
+        failures, total = counts["failed"] + counts["error"], counts.total()
+        if self._objection and not failures:
+            return f"No test failed, yet pytest did: {one_line(self._objection, 200)}"
+        marked = 0 if self.headed else progress.marked
+        if progress.marked_failures > failures or (marked > total and not self._has_subtests):
+            return "Its progress marks show more than pytest counts, so another session died."
+        # A plugin may drop tests after they are counted, but then the rest are 100%.
+        if progress.percent == 100 or self.only_collected or self._stopped:
+            return ""
+        if selected is not None and total - self._sections.counted_again < selected:
+            return f"pytest selected {counted(selected, 'test')}, but fewer have a result."
+        if selected is None and progress.percent is not None:
+            return f"pytest's progress stops at {progress.percent}%, so tests have no result."
+        return ""
+
     def _stopped_at_the_end(self) -> bool:
         if "during collection" in self._stopped:
-            return not self._selected
+            return self._selected == 0
         fragment = self.fragment
         tests = sum(map(len, fragment.tests.values())) + fragment.unnamed.total()
-        return "stopping after" in self._stopped and tests == self._selected
+        is_all = (
+            self._progress.percent == 100 if self._selected is None else tests == self._selected
+        )
+        return "stopping after" in self._stopped and is_all
 
     def _names_only_failures(self) -> bool:
         """As a pasted summary does, and the lines that `grep FAILED` leaves of a `-v` log."""

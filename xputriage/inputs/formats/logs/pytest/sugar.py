@@ -1,0 +1,42 @@
+"""Rewrites pytest-sugar's lines as those that pytest would have written."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+FIRST_LINE = "Test session starts (platform: "
+_TITLE = re.compile(r"―+ (.*) ―+$")
+_PROGRESS = re.compile(r" (?:.* )?(\d{1,3})% [▏▎▍▌▋▊▉█ ]*$")
+_RESULTS = re.compile(r"Results \(([\d.]+s)(?: \([^()]*\))?\):$")
+_COUNT = re.compile(r" {1,8}(\d{1,9} [a-z ]+)$")
+_RULE = "=" * 20
+
+
+def as_pytest(lines: Iterable[str]) -> Iterator[str]:
+    took, counts, is_open = "", list[str](), False
+    for line in lines:
+        if took:
+            if count := _COUNT.match(line):
+                counts.append(count[1])
+            if count or line.startswith("         - "):
+                continue
+            yield _closing(counts, took)
+            took, counts, is_open = "", [], False
+        if line.startswith(FIRST_LINE):
+            is_open = True
+            yield f"{_RULE} test session starts {_RULE}"
+            yield "platform " + line.removeprefix(FIRST_LINE).replace(",", " --", 1)
+        elif title := _TITLE.match(line):
+            yield f"{'_' * 20} {title[1]} {'_' * 20}"
+        elif "% " in line[-14:] and (progress := _PROGRESS.match(line)):
+            yield f"[{progress[1]:>3}%]"
+        elif results := _RESULTS.match(line):
+            took = results[1]
+        # Its summary has a pass for each set-up, even that of a test that was skipped.
+        elif not (is_open and line.startswith("PASSED ")):
+            yield line
+    if took:
+        yield _closing(counts, took)
+
+
+def _closing(counts: list[str], took: str) -> str:
+    return f"{_RULE} {', '.join(counts) or 'no tests ran'} in {took} {_RULE}"

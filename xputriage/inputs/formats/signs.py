@@ -1,0 +1,105 @@
+"""Signs of test results. Text that shows one, and that no reader has taken, stops a pass."""
+
+import re
+from collections.abc import Iterator
+
+from xputriage.inputs.discovery.files import Source
+from xputriage.model.problems import Problem
+from xputriage.support.files import decode_chunks
+from xputriage.support.patterns import Pattern, encode
+from xputriage.support.text import one_line, strip_colours
+
+
+def _any_of(*sources: str) -> Pattern:
+    return Pattern("(?m)" + "|".join(sources), exact=True)
+
+
+# Any margin may stand before these.
+_CONSOLE = (
+    # pytest, and a quiet run of it that died.
+    r"= (?:test session starts|FAILURES|ERRORS|short test summary info) =|Test session starts \(",
+    r"\b\d+ (?:x?failed|x?passed|errors?|skipped)(?:, \d+ [a-z ]+)* in \d+\.\d+s\b",
+    r"\b(?:FAILED|PASSED|ERROR) \S+\.py::\w|\.py::\w.* (?:FAILED|PASSED|ERROR)\b",
+    r"\bcollected \d+ items?(?: /|\s*$)|[.FEsx] +\[ *\d+%\]\s*$|\.py [.sx]*F[.FEsx]*\s*$",
+    r"(?:^|[ \]:])[.FEsx]+(?:Killed|Aborted|Terminated|Segmentation fault|Bus error)\b",
+    r"^[.FEsx]*\.[.FEsx]*[\w./-]*: line \d+: +\d+ ",
+    # unittest
+    r"\bRan \d+ tests? in \d|\bFAILED \((?:failures|errors|unexpected successes)=\d",
+    r"\b(?:FAIL|ERROR): test\w* \(\w+\.[\w.]+\)",
+    # GoogleTest, CTest, lit, Catch2 and doctest
+    r"\[  (?:FAILED|PASSED)  \] \S|\[ RUN      \] \S",
+    r"\d% tests passed, \d+ tests? failed|\bTest +#\d+: .*(?:\*\*\*\w| Passed )",
+    r"\b(?:FAIL|PASS|UNRESOLVED|TIMEOUT|XPASS): .+ :: \S|\b(?:Failed|Unresolved) Tests \(\d+\):",
+    r"\bTotal Discovered Tests: \d|\btest cases: +\d+ \||\bAll tests passed \(\d+ assertion",
+    # TAP, Automake, Go, Cargo, Maven and Jest
+    r"^\s*not ok \d|^TAP version \d|^# FAIL: +[1-9]",
+    r"--- (?:FAIL|PASS): Test|\btest result: (?:ok|FAILED)\.",
+    r"\bTests run: \d+, Failures: \d|\bTests: +\d+ (?:failed|passed)",
+)
+_OUTCOME = r"(?i:pass(?:ed)?|fail(?:ed|ure|_\w+)?|error|broken)"
+_DATA = (
+    # JUnit, NUnit, TestNG, TRX, xUnit.net, CTest, Catch2 and Robot Framework
+    r"<(?:testcase|test-case|test-method|UnitTestResult) [^>]*\w=|<Test Status=|<robot generator",
+    r"<test name=[^>]* result=|<OverallResult success=",
+    # pytest-json-report, pytest-reportlog, pytest-html, lit, Go and GoogleTest
+    r'"outcome": ?"(?:passed|failed|error)"|"\$report_type":|data-jsonblob=|id="results-table"',
+    r'"code": ?"(?:PASS|FAIL)"|"Action": ?"(?:pass|fail)"|"testsuites?": ?\[',
+    # Any record that gives a test an outcome.
+    rf'"(?i:status|result|outcome)": ?"{_OUTCOME}"[^{{}}]*"(?:[^"]*[./:])?test_\w',
+    rf'"(?:[^"]*[./:])?test_\w[^"]*"(?:: ?|[^{{}}]*"(?i:status|result|outcome)": ?)"{_OUTCOME}"',
+)
+_IN_LOGS = _any_of(*_CONSOLE, *_DATA[:2])
+_IN_DATA = _any_of(*_DATA)
+_IN_ANY = _any_of(*_CONSOLE, *_DATA)
+# Prose quotes logs, but a table in it is a table.
+_PROSE = (".md", ".rst", ".html", ".htm")
+_CELL_END = r"[\"'*` ]*(?:[,;|\t]|</t[dh]>|\r?$|  )"
+_CELL_START = r"(?:^|[,;|\t]|<t[dh][^>]*>|  )[\"'*` ✅❌]*"
+_ROW = _any_of(f"{_CELL_START}{_OUTCOME}{_CELL_END}")
+_TEST_CELL = re.compile(rf"{_CELL_START}(?:[\w./:-]*[./:])?test_?\w[^\s,;|]*{_CELL_END}")
+_HEADING_CELL = re.compile(
+    rf"(?i){_CELL_START}(?:test|case|model|node)(?:s|[ _]?(?:name|id|case))?{_CELL_END}"
+    rf"|{_CELL_START}(?:accuracy|outcome){_CELL_END}"
+)
+
+
+def in_log(text: str) -> list[str]:
+    """Return the lines that show a sign."""
+    return list(_lines_with(_IN_LOGS, text))
+
+
+def in_file(source: Source, head: str, is_read: bool) -> str:
+    """Return a line that shows a sign, or nothing. `is_read` leaves out the signs of a log."""
+    pattern = _IN_DATA if is_read or source.extension in _PROSE else _IN_ANY
+    is_table = bool(_HEADING_CELL.search(head.lstrip().partition("\n")[0][:1000]))
+    overlap = ""
+    for piece in decode_chunks(source.chunks()):
+        text = overlap + strip_colours(piece)
+        if line := next(_lines_with(pattern, text), ""):
+            return line
+        for row in _lines_with(_ROW, text):
+            if is_table or _TEST_CELL.search(row):
+                return row
+        overlap = text[-1000:]
+    return ""
+
+
+def not_understood(source: str, line: str) -> Problem:
+    message = (
+        f"It shows test results that were not understood: '{one_line(line, 120)}'. "
+        "Give them as JUnit XML or as pytest's whole log, or leave this file out."
+    )
+    return Problem(source, message, kind="not-understood")
+
+
+def _lines_with(pattern: Pattern, text: str) -> Iterator[str]:
+    """Yield each line, or of a long one what is near the sign."""
+    data, done = encode(text), -1
+    for spans in pattern.matches(data):
+        start, end = spans[0]
+        if start > done:
+            near = max(0, start - 200)
+            first = max(near, data.rfind(b"\n", near, start) + 1)
+            last = data.find(b"\n", max(start, end - 1), end + 400)
+            done = end + 400 if last < 0 else last
+            yield data[first:done].decode("utf-8", "replace")

@@ -1,0 +1,32 @@
+"""The files in a folder that plainly hold no results of the run, whatever they quote."""
+
+import re
+
+from xputriage.inputs.discovery.files import Source
+
+_DOCUMENT = re.compile(
+    r"(?i)(?:readme|changelog|changes|contributing|licen[cs]e|news|notice)"
+    r"(?:[._-][a-z]{2})?(?:\.(?:md|rst|txt))?|METADATA|PKG-INFO"
+)
+# The starts of our terminal, Markdown and CSV reports.
+_OWN_START = re.compile(
+    r"(?:## \S+ \w+: )?(?:[\d,]+ failures?, [\d,]+ causes?\b|no failures\b|no test results\b)"
+    r"|kind,status,suite,device,test,|<!-- xputriage "
+)
+# `--export` writes these lists, as torch-xpu-ops does from the same reports.
+_EXPORT = re.compile(r"ut_failure_list\.csv")
+_CODE = re.compile(
+    r"\.(?:pyi?|ipynb|sh|bash|ps1|bat|c|cc|cpp|h|hpp|cu|js|css|rs|go|java|cmake"
+    r"|ya?ml|toml|ini|cfg|patch|diff)"
+)
+
+
+def is_quiet(source: Source, head: str) -> bool:
+    """Whether it is documentation, or something that xputriage wrote and cannot read back."""
+    if _DOCUMENT.fullmatch(source.file_name) or _EXPORT.fullmatch(source.file_name):
+        return True
+    return bool(_OWN_START.match(head)) and "= test session starts =" not in head
+
+
+def is_code_or_binary(source: Source, head: str) -> bool:
+    return bool(_CODE.fullmatch(source.extension)) or "\0" in head

@@ -33,6 +33,8 @@ def beside_a_pass(tmp_path, name, text):
         ("job.log", "..." + QUIET),
         ("job.log", ".F" + session("a.py . [100%]", closing="1 passed in 1.0s")),
         ("job.log", "..."),
+        ("job.log", "..\n!!!! _pytest.outcomes.Exit: gpu lost !!!!\n2 passed in 0.04s\n"),
+        ("job.log", "..\nINTERNALERROR> Traceback (most recent call last):\n2 passed in 0.04s\n"),
         ("job.log", QUIET + "[  FAILED  ] Dpas.Width (0 ms)\n"),
         ("job.log", QUIET + "##[error]Process completed with exit code 1.\n"),
         ("job.log", QUIET.replace("\n", "\nFAIL Required test coverage of 90% not reached\n", 1)),

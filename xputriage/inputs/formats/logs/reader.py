@@ -29,6 +29,7 @@ from xputriage.support.text import one_line
 _PROGRESS_LINE = re.compile(
     r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S{1,400}\.py )?[.FEsxXRu]+ *\[ *\d+%\]$"
     r"|[^\s:]{1,400}\.py::\w.* (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b"
+    r"|[.FEsx]*INTERNALERROR> Traceback"
     r"|[.FEsx]+(?:Fatal Python error|Windows fatal exception|\+{5,200} Timeout)"
 )
 # All that `-q` prints until a line is full. It may be the start of a session, or all of one.
@@ -171,7 +172,9 @@ class _Log:
 
     def _between_sessions(self, line: str) -> None:
         name = self._source.name
-        if _starts_pytest(line):
+        # pytest may say that it stopped before the first line that shows `-q` to be pytest.
+        stops = (self._marks or not self._last) and STOPPED.match(line)
+        if stops or _starts_pytest(line):
             self._begin(Session(name, self._keeper, headed=False, marks=self._marks))
             self._marks = []
         elif unittest_session.FIRST_LINE.match(line):
@@ -200,7 +203,6 @@ class _Log:
     def _is_afterword(self, last: LogFragment, line: str) -> bool:
         """Whether the line says how the last session, or the job, ended."""
         if stopped := STOPPED.match(line):
-            # pytest 9 says so after its closing line.
             if not last.problems:
                 last.stopped_early(stopped[1] or stopped[2])
         elif _JOB_ENDED.match(line):

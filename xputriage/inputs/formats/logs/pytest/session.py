@@ -142,8 +142,8 @@ class Session:
         elif first == "-" and (report := _REPORT.match(line)):
             self.fragment.report_name = re.split(r"[\\/]", report[1])[-1]
             self._enter("report")
-        elif first == "I" and line.startswith("INTERNALERROR>"):
-            self._internal_error.add(line[15:])
+        elif first in "I.FEsx" and line.lstrip(".FEsx").startswith("INTERNALERROR>"):
+            self._internal_error.add(line.lstrip(".FEsx")[15:])
         elif first in "=n123456789" and (closing := CLOSING_LINE.match(line)):
             self._close(closing)
         elif first == "R" and (shard := _SHARD.match(line)):

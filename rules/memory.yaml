@@ -18,8 +18,10 @@
     share the card. If more is free, it hit a cap: the "allowed" share of set_per_process_memory_fraction,
     or the driver's limit on one allocation (4 GiB on Arc A-series).
   next:
+    # A request for gigabytes can fail on a healthy card.
     - &sick-card
-      when: {alongside: device-lost}
+      when: {backend: xpu, alongside: device-lost}
+      unless: {text: 'Tried to allocate [\d.]+ GiB'}
       do: >-
         This run also lost the device, and a GPU in that state refuses even small allocations. Reset it or
         restart the runner, and run again before you change the test.

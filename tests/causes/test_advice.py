@@ -69,6 +69,19 @@ def test_the_other_causes_count(tmp_path):
     assert sick[1:] == steps(triage(tmp_path, {"test_a": MEMORY}), rule)
 
 
+def test_a_huge_request_is_not_blamed_on_a_lost_device(tmp_path):
+    huge = "torch.OutOfMemoryError: XPU out of memory. Tried to allocate 1024.00 GiB."
+    report = triage(tmp_path, {"test_a": huge, "test_b": LOST})
+    assert "lost" not in " ".join(steps(report, "torch-out-of-memory"))
+
+
+def test_other_failures_show_the_back_end_of_an_unnamed_device(tmp_path):
+    cases = {"test_a": GROSS, "test_b": "RuntimeError: CUDA error: misaligned address"}
+    text = " ".join(steps(triage(tmp_path, cases, "language.test_core"), "accuracy-gross"))
+    assert "TRITON_INTERPRET" in text
+    assert not re.search(INTEL, text)
+
+
 @pytest.mark.parametrize(
     ("text", "first"),
     [

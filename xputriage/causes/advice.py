@@ -43,9 +43,13 @@ class _Advisor:
         self._suites = {part.suite.key: part.suite for part in run.suites}
         # For each device, the rules that explain a failure on it, with their categories.
         self._kinds: dict[str, dict[str, str]] = defaultdict(dict)
+        # One line of each of those rules, which may show the back end of an unnamed device.
+        self._lines: dict[str, str] = defaultdict(str)
         for group in groups:
             for device in {failure.device for failure in group.failures} if group.rule else ():
-                self._kinds[device][group.rule or ""] = group.category
+                if group.rule and group.rule not in self._kinds[device]:
+                    self._kinds[device][group.rule] = group.category
+                    self._lines[device] += f"{group.evidence}\n"
 
     def contexts(self, group: Group) -> Iterator[Context]:
         """Yield one for each suite in which the group has failures."""
@@ -61,4 +65,5 @@ class _Advisor:
                 "\n".join(shorten(text, _LONGEST_TEXT) for text in texts),
                 "\n".join(failure.id for failure in islice(failures, _MOST_TESTS)),
                 frozenset(name for kind in others for name in kind),
+                self._lines[first.device],
             )

@@ -27,7 +27,9 @@ _BACKEND_SIGNS = {
     "cpu": pattern(r"::Test\w+CPU::"),
 }
 _WINDOWS = pattern(r"\b[A-Za-z]:\\+\w|WinError|Windows fatal|\w\.(?:exe|dll|pyd)\b|\] win32 ")
-_TRITON = pattern(r"(?i:triton|inductor)|\btl\.[a-z]|\[grid\]\(")
+_TRITON = pattern(
+    r"(?i:triton|inductor)|\btl\.[a-z]|\w\[(?:grid|\(.*\))\]\(|\bnum_(?:warps|stages)\b"
+)
 
 
 class Context(NamedTuple):
@@ -57,16 +59,24 @@ class Context(NamedTuple):
         return value in wanted if isinstance(value, str) else not value.isdisjoint(wanted)
 
 
+def _backend_in(words: bytes) -> str:
+    return next((name for name, sign in _BACKEND_SIGNS.items() if sign.search(words)), "")
+
+
 def context_of(
-    suite: Suite, text: str, test: str = "", alongside: frozenset[str] = frozenset()
+    suite: Suite,
+    text: str,
+    test: str = "",
+    alongside: frozenset[str] = frozenset(),
+    nearby: str = "",
 ) -> Context:
-    """What the suite states counts first, and then what the failure's own words show."""
+    """What the suite states counts first, then the failure's words, then those of `nearby` ones."""
     card, system = suite.platform.key
     words = encode(f"{suite.project}\n{test}\n{text}")
     if card.family:
         backend = _BACKEND_OF_FAMILY.get(card.family, "xpu")
     else:
-        backend = next((name for name, sign in _BACKEND_SIGNS.items() if sign.search(words)), "xpu")
+        backend = _backend_in(words) or _backend_in(encode(nearby)) or "xpu"
     return Context(
         backend=backend,
         os=system or ("windows" if _WINDOWS.search(words) else "linux"),

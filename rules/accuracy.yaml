@@ -164,6 +164,7 @@
     - 'probability tensor contains either `inf`|returned nan values in its|of type \S+ with NaN|Non-finite (?:value|loss|gradient)'
     - '(?i:(?:contains?|has|have|found|got|produced|produces|detected) (?:an? |\d+ )?(?:nans?|non-finite)\b|\bnans? (?:values? )?(?:detected|found|encountered|in (?:the )?(?:output|result|grad))|\b(?:loss|output|result|gradient|error) is (?:nan|not finite)\b)'
     - 'AssertionError: (?:tensor\(|np\.float\d+\()?(?:nan|inf)\b.* not (?:less|greater) than'
+    - 'assert -?(?:nan|inf) == \S+ ± |Obtained: -?(?:nan|inf)\b|AssertionError: -?(?:nan|inf) != \S+ within'
     - 'assert not (?:\S*isnan\b|tensor\(True.*(?:\n.*\+ +where.*)*\bisnan\b)'
   unless: 'must be \w+, (?:but )?got nan'
   facts: {severity: non-finite}
@@ -288,3 +289,23 @@
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359
     - 'AssertionError: Output shapes do not match'
     - 'RuntimeError: output type mismatch at index 0'
+
+- id: accuracy-elementwise
+  category: accuracy
+  priority: 22
+  title: Two tensors or arrays are not equal
+  subject: "{subject} gives elements that differ from the reference"
+  match: '^(?:AssertionError: )?assert (?:tensor\(False|np\.False_)'
+  requires: 'where .*(?:tensor|array)\(.* == '
+  why: >-
+    The test compared whole tensors with `==`, so the message does not say how many elements differ or by
+    how much.
+  next:
+    - >-
+      Put torch.testing.assert_close(actual, expected, rtol=0, atol=0) before the check. It gives the share
+      of elements that differ, and the place of the worst.
+  owner: kernel or test
+  examples:
+    - "assert tensor(False)\n +  where tensor(False) = <built-in method all of Tensor object at 0x7f>()\n +    where <built-in method all of Tensor object at 0x7f> = tensor([33]) == tensor([0]).all"
+  counterexamples:
+    - "assert tensor(False)\n +  where tensor(False) = is_sorted(tensor([2, 1]))"

@@ -81,6 +81,7 @@
 
 - id: command-failed
   category: other
+  hides_child: true
   priority: 9
   title: '{program} ended with exit status {exit_status}'
   subject: "{program} ended with exit status {exit_status} in {subject}"
@@ -234,7 +235,7 @@
   category: crash
   priority: 66
   title: An assertion failed inside a CUDA kernel
-  subject: An assertion failed inside a CUDA kernel in {subject}
+  subject: An assertion failed inside a CUDA kernel, seen in {subject}
   match: 'device-side assert triggered|CUDA_ERROR_ASSERT'
   in: both
   breaks_process: true

@@ -455,6 +455,7 @@
 # With the rank's exception in sight, that exception is classified and grouped by itself.
 - id: distributed-rank-failed
   category: distributed
+  hides_child: true
   priority: 12
   title: A rank failed, and its error is not in the message
   subject: A rank failed in {subject}, and its error is not in the message

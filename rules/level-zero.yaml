@@ -127,7 +127,7 @@
   category: device-lost
   priority: 80
   title: A CUDA kernel faulted ({fault|the context is lost})
-  subject: A CUDA kernel faulted in {subject}[[ ({fault})]]
+  subject: A CUDA kernel faulted[[ ({fault})]], seen in {subject}
   match:
     - '(?P<fault>illegal memory access|illegal instruction) was encountered|(?:CUDA|HIP)[^\n]*: (?P<fault>misaligned address|unspecified launch failure|uncorrectable ECC error)'
     - 'CUDA_ERROR_(?:ILLEGAL_ADDRESS|LAUNCH_FAILED|MISALIGNED_ADDRESS)|the launch timed out and was terminated|GPU has fallen off the bus'

@@ -206,6 +206,7 @@
 
 - id: vllm-engine-died
   category: crash
+  hides_child: true
   priority: 15
   title: A vLLM engine or worker process died
   match:
@@ -225,6 +226,7 @@
 
 - id: vllm-engine-start
   category: other
+  hides_child: true
   priority: 12
   title: vLLM did not start, and the cause is not in this message
   match:

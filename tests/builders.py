@@ -154,3 +154,12 @@ def nights(database, *results):
 
 def day_of(past):
     return past and int(past.started[8:10])
+
+
+def difference(size):
+    """PyTorch's message for a wrong result, with tolerances of 1e-05."""
+    return (
+        "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 1 / 10 (10.0%)\n"
+        f"Greatest absolute difference: {size} at index (0,) (up to 1e-05 allowed)\n"
+        f"Greatest relative difference: {size} at index (0,) (up to 1e-05 allowed)"
+    )

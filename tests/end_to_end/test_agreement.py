@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import xputriage
+from tests.builders import difference
 from tests.support import FIXTURES, junit, run_pytest, write
 from tests.support import xputriage as command
 from xputriage.inputs.discovery.files import find_sources
@@ -18,11 +19,6 @@ from xputriage.recheck.case import failed_on
 from xputriage.settings import Options
 
 MEMORY = "OutOfResources: out of resource: shared memory, Required: {}, Hardware limit: {}."
-DIFFERENCE = (
-    "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 1 / 10 (10.0%)\n"
-    "Greatest absolute difference: {0} at index (0,) (up to 1e-05 allowed)\n"
-    "Greatest relative difference: {0} at index (0,) (up to 1e-05 allowed)"
-)
 
 
 def document(report):
@@ -114,8 +110,8 @@ def test_one_answer_on_the_test(tmp_path, night):
 @pytest.mark.parametrize(
     ("before", "now", "same"),
     [
-        (DIFFERENCE.format(2e-05), DIFFERENCE.format(0.002), True),
-        (DIFFERENCE.format(2e-05), DIFFERENCE.format("nan"), False),
+        (difference(2e-05), difference(0.002), True),
+        (difference(2e-05), difference("nan"), False),
         (MEMORY.format(98304, 65536), MEMORY.format(98304, 32768), True),
         ("ValueError: error code 3", "ValueError: error code 4", False),
         ("KeyError: 'x'", "ValueError: y", False),

@@ -1,10 +1,14 @@
 """A suite that shrank, is absent or was skipped is no pass."""
 
+from dataclasses import replace
+
 import pytest
 
-from tests.builders import MEMORY, judge, passes, run, suite
+from tests.builders import FILE, MEMORY, judge, passes, run, suite
+from tests.support import write
 from xputriage.errors import XputriageError
 from xputriage.model.problems import Problem
+from xputriage.projects.checkout import Checkout
 
 
 def messages(report):
@@ -124,9 +128,32 @@ def test_a_run_that_shrank_does_not_lower_the_bar_as_a_baseline():
 def test_a_file_that_is_absent_is_named_even_within_the_limit():
     gone = {"b.py::test_b": "passed", "b.py::TestB::test_c": MEMORY}
     report = judge(run(passes(100)), baseline=run({**passes(101), **gone}))
-    (warning,) = report.warnings
-    assert "no result from 1 file of the baseline: b.py (2 tests)." in warning.message
-    assert report.verdict == "pass"
+    (problem,) = report.problems
+    assert "no result from 1 file of the baseline: b.py (2 tests)." in problem.message
+    allowed = judge(run(passes(100)), baseline=run({**passes(101), **gone}), max_shrink=5)
+    assert (allowed.verdict, allowed.warnings) == ("pass", (problem,))
+
+
+def test_a_file_may_be_renamed_or_deleted_but_another_job_does_not_make_up_for_it(tmp_path):
+    b = {"b.py::test_b": "passed", "b.py::test_c": "passed"}
+    before = run({**passes(100), **b})
+    renamed = {test.replace("b.py", "new.py"): outcome for test, outcome in b.items()}
+    assert judge(run({**passes(100), **renamed}), baseline=before).verdict == "pass"
+    jobs = run(passes(100), suite({**passes(1), **b}, "other"))
+    assert judge(jobs, baseline=before).verdict == "incomplete"
+    verdicts = []
+    for file in ("unrelated.py", FILE, "sub/b.py"):
+        write(tmp_path / file, "")
+        verdicts.append(
+            judge(run(passes(100)), baseline=before, checkout=Checkout(tmp_path)).verdict
+        )
+    assert verdicts == ["incomplete", "pass", "incomplete"]
+
+
+def test_a_report_with_part_of_a_file_is_missed_too():
+    before = replace(run(passes(101)), sources=("old/a.xml", "old/b.xml"))
+    (problem,) = judge(run(passes(100), source="new/a.xml"), baseline=before).problems
+    assert problem.message.startswith("lacks b.xml and 1 test ")
 
 
 def test_the_file_of_an_absent_suite_is_named_whatever_the_limit():

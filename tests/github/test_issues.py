@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.builders import difference
 from tests.github.runs import GREEN, RED, distinct_failures, results
 from tests.github.server import DROP, REPOSITORY, Answer
 from tests.support import junit, write, xputriage
@@ -54,9 +55,11 @@ def test_triage_reads_open_issues_with_the_label_from_every_page(github):
 
 
 def test_one_issue_can_be_named_by_its_number(github, judge):
-    github.add_issue(SUM, state="closed")
-    done = judge(RED | {"test_dot[128]": None}, f"{REPOSITORY}#1")
-    assert "closed, and is still used" in done.stderr
+    issue = github.add_issue(SUM)
+    judge(RED | {"test_dot[128]": None}, f"{REPOSITORY}#1")
+    issue["state"] = "closed"
+    done = judge(RED | {"test_dot[128]": None}, f"{REPOSITORY}#1", status=1)
+    assert "closed, so it excuses nothing" in done.stderr
     assert "could not be fetched whole" in judge(GREEN, f"{REPOSITORY}#2", status=3).stdout
 
 
@@ -96,15 +99,12 @@ def test_a_filed_issue_excuses_its_cause_and_no_other(github, file, judge):
 
 def test_a_cause_is_never_filed_twice(github, file):
     file(RED)
-    github.issues[0].update(state="closed", title="Renamed")
+    github.issues[0].update(title="Renamed")
     github.issues[1]["body"] = "Edited.\r\n" + github.issues[1]["body"].replace("\n", "\r\n")
     for _ in range(150):
         github.add_issue(None)
     done = file({f"{name}_other": error for name, error in RED.items()})
-    assert sorted(line.partition(":")[0] for line in done.stdout.splitlines()) == [
-        "Already filed",
-        "Already filed, and closed; reopen it",
-    ]
+    assert done.stdout.count("Already filed for other tests; add these") == 2
     assert len(github.seen("POST")) == 2
 
 
@@ -171,3 +171,29 @@ def test_issues_that_the_last_release_filed_are_recognised(github, run):
         github.add_issue(body)
     options = "--rules", samples / "rules.yaml", "--repo", REPOSITORY, "--create"
     assert run("issue", samples / "night-2", *options).stdout.count("Already filed") == 5
+
+
+def test_a_closed_issue_does_not_silence_a_regression(github, file):
+    file(RED)
+    github.issues[0]["state"] = "closed"
+    assert "Filed again" in file(RED).stdout
+    assert "had this cause, and was closed" in github.issues[2]["body"]
+    assert file(RED).stdout.count("Already filed:") == 2
+
+
+def test_another_operator_is_another_issue_and_another_size_is_not(github, file):
+    file({"test_out_exp_xpu_float32": difference(2e-05)})
+    assert "Already filed:" in file({"test_out_exp_xpu_float32": difference(0.9)}).stdout
+    assert "Filed:" in file({"test_out_tanh_xpu_float32": difference(2e-05)}).stdout
+
+
+def test_open_issues_that_name_the_same_tests_or_error_are_suggested(github, file, run):
+    error = RED["test_dot[128]"].partition(": ")[2]
+    urls = [github.add_issue(body)["html_url"] for body in ("test_sum fails", f"We get {error}")]
+    github.add_issue("test_sum fails", state="closed")
+    github.add_issue("test_summary fails")
+    drafts = run("issue", results(RED), "--repo", REPOSITORY).stdout
+    assert re.findall(r"names the same (\w+)", drafts) == ["error", "test"]
+    said = file(RED).stdout
+    assert sorted(re.findall(r"See also (\S+):", said)) == urls
+    assert said.count("Filed:") == 2

@@ -23,7 +23,7 @@ def test_first_appearance_last_good_run_and_what_changed_between_them(db):
     assert cause.counts == (0, 0, 2, 3)
     assert cause.summary == (
         "First seen in run 3 (2026-01-03, cccccccccc). Last good: run 2 (2026-01-02, bbb). "
-        "Changed: driver 1099 -> 1146."
+        "Changed: driver 1099 -> 1146. 1 of its tests passed in the run before this one."
     )
 
 

@@ -233,7 +233,7 @@ def test_it_fits_by_leaving_out_the_least_important(limit):
     assert "Fail: 10,000 failures, 500 causes" in text
     assert "cut.xml" in text
     assert "Cause n0" in text
-    named = len(re.findall(r"Cause n\d", text))
+    named = len(re.findall(r"(?m)^(?:### .*|\| \d+ new \| )Cause n\d", text))
     assert named == 400 or f" {400 - named} causes," in text.splitlines()[-1]
 
 

@@ -43,7 +43,7 @@ def test_piped_output_is_plain_and_short(tmp_path):
     text = run("triage", REPLAY, write(tmp_path / "many.xml", junit(many))).stdout
     assert "\x1b" not in text
     assert len(text.splitlines()) <= 50
-    assert re.search(r"198  in 198 more causes", text)
+    assert re.search(r"(\d+)  in \1 more unknown causes: KeyError: ", text)
 
 
 def test_verbose_shows_every_cause():

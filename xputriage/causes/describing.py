@@ -4,11 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from xputriage.causes.subjects import Subject, traits_in_name
 from xputriage.causes.unknown import Unknown
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.rules.rule import Rule
+from xputriage.rules.templates import fill, needed_facts
+from xputriage.support.text import one_line
 
 _MOST_VARYING = 5
+# What a title adds where many subjects share the cause.
+_SHARED = {"dtype": " with {}", "function": " throughout {}", "card": ""}
+_BASES = {
+    "operator": "The tests' names have this operator.",
+    "test": "They are cases of one test.",
+    "frame": "One function raised them all.",
+    "dtype": "{count} fail so with this dtype, and far fewer with others.",
+    "function": "{count} fail so in this test, and far fewer in others.",
+    "card": "{count} that are unrelated fail so in one run. Suspect the card, or what ran before.",
+}
 
 
 def kind_of(group_id: str, rule: Rule) -> Group:
@@ -25,19 +38,66 @@ def kind_of(group_id: str, rule: Rule) -> Group:
     )
 
 
-def described(kind: Group, failures: Sequence[Failure], name: Rule | Unknown | None) -> Group:
+def described(
+    kind: Group,
+    failures: Sequence[Failure],
+    name: Rule | Unknown | None,
+    subject: Subject | None = None,
+) -> Group:
     """With no `name`, as for a saved group whose rule is not at hand, the wording stays."""
     values = _fact_values(failures)
     shared, varying = _split_facts(values, failures)
-    evidence = next((f for f in failures if not f.follows), failures[0]).evidence
-    title, why, steps = kind.title, kind.why, kind.next
+    # The wording is the rule's, so its example and its figures come from that rule's failures.
+    own = [f for f in failures if f.rule == kind.rule or f.rule in kind.family] or failures
+    examples = (f for f in own if not f.follows and f.rule == kind.rule)
+    evidence = next(examples, None) or next((f for f in own if not f.follows), own[0])
+    worded = replace(kind, evidence=evidence.evidence, conditions=(), failures=tuple(failures))
+    worded = replace(worded, facts=shared, varying_facts=varying)
+    if subject:
+        label, basis = _label(subject), _basis(subject, failures, len(failures) - len(own))
+        worded = replace(
+            worded, subject=subject.name, basis=basis, is_spread=subject.basis in _SHARED
+        )
     if isinstance(name, Rule):
-        title, why, steps = name.describe(values)
+        figures = _true_of_all(
+            name, own, values if len(own) == len(failures) else _fact_values(own)
+        )
+        title, why, steps = name.describe(figures)
+        if subject and subject.basis not in _SHARED:
+            title = fill(name.subject, {**figures, "subject": [label]})
+        elif subject:
+            title += _SHARED[subject.basis].format(label)
+        worded = replace(worded, title=title, why=why, next=steps)
+    elif name and subject:
+        who = "Code" if subject.basis in _SHARED else label
+        title = name.subject.replace("{subject}", who, 1)
+        worded = replace(worded, title=title + _SHARED.get(subject.basis, "").format(label))
     elif name:
-        is_one_line = len(evidence) <= 160 and all(f.evidence == evidence for f in failures)
-        title = evidence if name.is_masked and is_one_line else name.title
-    worded = replace(kind, title=title, why=why, next=steps, evidence=evidence, conditions=())
-    return replace(worded, facts=shared, varying_facts=varying, failures=tuple(failures))
+        line = worded.evidence
+        is_one_line = len(line) <= 160 and all(f.evidence == line for f in failures)
+        worded = replace(worded, title=line if name.is_masked and is_one_line else name.title)
+    return worded
+
+
+def _label(subject: Subject) -> str:
+    return subject.name and f"`{one_line(subject.name, 80).replace('`', '')}`"
+
+
+def _basis(subject: Subject, failures: Sequence[Failure], others: int) -> str:
+    text = _BASES[subject.basis]
+    if subject.basis in _SHARED:
+        count = len({traits_in_name(failure.test).subject for failure in failures})
+        text = text.format(count=f"{count:,} operators or tests")
+    return text + (f" {others:,} of them fail with another kind of wrong result." if others else "")
+
+
+def _true_of_all(
+    rule: Rule, failures: Sequence[Failure], values: dict[str, list[Fact]]
+) -> dict[str, list[Fact]]:
+    """Leave out the figures that only some failures state, where the wording can do without."""
+    stated = {id(failure.facts): failure.facts for failure in failures}.values()
+    needed = needed_facts("\n".join((rule.title, rule.why, *map(str, rule.next))))
+    return {k: v for k, v in values.items() if k in needed or all(k in facts for facts in stated)}
 
 
 def _fact_values(failures: Iterable[Failure]) -> dict[str, list[Fact]]:

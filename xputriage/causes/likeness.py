@@ -124,11 +124,20 @@ def fingerprint(error: Error) -> str:
         sorted({f"{crc32(encode(repr(each))):08x}"[:5] for each in part})
         for part in (*parts, [statement] * bool(statement))
     )
-    return "/".join(map("+".join, hashes)).rstrip("/")
+    grade = f"~{error.family.index(error.cause)}" if error.cause in error.family else ""
+    return "/".join(map("+".join, hashes)).rstrip("/") + grade
+
+
+def grades_in(fingerprints: Iterable[str], error: Error) -> list[str]:
+    """Return the rules of the error's family for which the fingerprints were made."""
+    grades = {each.partition("~")[2] for each in fingerprints}
+    return [rule for grade, rule in enumerate(error.family) if str(grade) in grades]
 
 
 def fits_fingerprint(error: Error, known: str) -> bool:
     """As in a baseline, one of the two may say more than the other."""
-    pairs = zip(fingerprint(error).split("/"), known.split("/"), strict=False)
+    pairs = zip(
+        *(each.partition("~")[0].split("/") for each in (fingerprint(error), known)), strict=False
+    )
     parts = ((set(a.split("+")) - {""}, set(b.split("+")) - {""}) for a, b in pairs)
     return all(mine <= theirs or theirs <= mine for mine, theirs in parts)

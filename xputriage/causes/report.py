@@ -32,4 +32,5 @@ def _merged(parts: list[Comparison]) -> Comparison:
         tuple(test for part in parts for test in part.fixed),
         tuple(test for part in parts for test in part.missing),
         tuple(entry for entry in parts[0].stale_entries if entry in everywhere),
+        tuple(test for part in parts for test in part.flaky),
     )

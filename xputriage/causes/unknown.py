@@ -1,11 +1,11 @@
-"""Names the cause of a failure that no rule knows, from its message alone."""
+"""Names the cause of a failure that no rule knows."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from xputriage.messages.normalising import mask
-from xputriage.messages.tracebacks import is_bare
+from xputriage.messages.normalising import mask, without_values
+from xputriage.messages.tracebacks import is_bare, is_plain_assertion
 from xputriage.model.causes import Error
 from xputriage.model.ids import NodeId
 from xputriage.support.text import one_line
@@ -23,6 +23,10 @@ class Unknown(NamedTuple):
     evidence: str
     # The title is the message, and not the place where it was raised.
     is_masked: bool = False
+    # What its group's id is made from. Release c4764f0 made `group_id`, which lists may hold.
+    key: str = ""
+    # As in `Rule`.
+    subject: str = ""
 
 
 @lru_cache(maxsize=1024)
@@ -42,13 +46,12 @@ def by_message(message: str) -> Unknown | None:
         if len(heads) < _MOST_EXCEPTIONS and not head.startswith("Exception: "):
             heads.append(head)
     evidence = " -> ".join(dict.fromkeys(heads))
-    masked = mask(evidence)
-    return Unknown(
-        _group_id(masked), one_line(masked, 160), one_line(evidence, 600), is_masked=True
-    )
+    key = mask(without_values(evidence))
+    released = unknown_id(mask(evidence))
+    return Unknown(released, one_line(key, 160), one_line(evidence, 600), is_masked=True, key=key)
 
 
-def by_place(message: str, location: str, test: NodeId) -> Unknown:
+def _by_place(message: str, location: str, test: NodeId) -> Unknown:
     """Line numbers move between commits, so the statement stands for the line."""
     evidence = one_line(message).rstrip(":")
     what = "Assertion with no message" if message else "Failure with no message"
@@ -59,7 +62,24 @@ def by_place(message: str, location: str, test: NodeId) -> Unknown:
     else:
         where = test.function or test.scope
         key = f"{test.scope.rpartition('/')[2]}::{where}"
-    return Unknown(_group_id(f"{what}\n{key}"), one_line(f"{what} in {where}", 160), evidence)
+    return Unknown(unknown_id(f"{what}\n{key}"), one_line(f"{what} in {where}", 160), evidence)
+
+
+def name_of(message: str, location: str, test: NodeId) -> Unknown:
+    """A plain assertion says nothing but values, so its statement and its subject name it."""
+    named = by_message(message)
+    if named and not is_plain_assertion(message):
+        return named
+    named = named or _by_place(message, location, test)
+    statement = location.partition(": ")[2]
+    what = (
+        f"`{one_line(statement, 100)}`"
+        if statement
+        else one_line(named.key.partition(" -> ")[0], 100)
+    )
+    subject = f"{{subject}} fails at {what}" if statement else f"{{subject}} fails with {what}"
+    subject = subject if what else "{subject} fails with no message"
+    return named._replace(key="".join(statement.split()) or named.key, subject=subject)
 
 
 def is_unknown(cause: str) -> bool:
@@ -72,7 +92,8 @@ def released_id(error: Error) -> str:
     return named.group_id if named else error.cause
 
 
-def _group_id(key: str) -> str:
+@lru_cache(maxsize=1024)
+def unknown_id(key: str) -> str:
     # It loads OpenSSL, which a run of known errors has no need of.
     from hashlib import sha256
 

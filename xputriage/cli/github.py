@@ -181,7 +181,7 @@ def issue(
 ) -> None:
     """Draft one issue for each new cause, or file those that have none."""
     from xputriage.github.drafts import draft, new_causes
-    from xputriage.github.filing import file_issues
+    from xputriage.github.filing import file_issues, related_notes
 
     options = load_options(**given)
     context = load_context(repo)
@@ -197,7 +197,13 @@ def issue(
         for line in file_issues(report, causes, context, labels, limit):
             _say(line)
     else:
-        drafts = [draft(report, group, context) for group in causes[:limit]]
+        chosen = causes[:limit]
+        notes: list[list[str]] = [[]] * len(chosen)
+        try:
+            notes = related_notes(chosen, context) if repo and not dry_run else notes
+        except XputriageError as error:
+            warn([Problem(context.repository, f"Related issues were not looked up. {error}")])
+        drafts = [draft(report, g, context, own) for g, own in zip(chosen, notes, strict=True)]
         _say("\n---\n\n".join(f"# {each.title}\n\n{each.body}" for each in drafts).rstrip("\n"))
         told = f"Drafted {len(drafts):,} of {counted(len(causes), 'new cause')}"
         how = "Use --create without --dry-run" if dry_run else "Add --create"

@@ -6,13 +6,13 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-from xputriage.causes.likeness import is_same_cause, what_differed, worsening
+from xputriage.causes.likeness import grades_in, is_same_cause, what_differed, worsening
 from xputriage.causes.unknown import is_unknown, released_id
 from xputriage.gate.baseline import Baseline
 from xputriage.known.entries import Entry
 from xputriage.known.matching import Match
 from xputriage.model.causes import STATUS_ORDER, Error, Failure, Group, Status, StatusKind
-from xputriage.model.comparison import Comparison, StaleEntry
+from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report, by_urgency
 from xputriage.model.results import SuiteKey
@@ -35,8 +35,18 @@ def with_statuses(
         fixed=tuple(earlier.fixed()) if earlier else saved.fixed,
         missing=tuple(earlier.missing()) if earlier else saved.missing,
         stale_entries=tuple(_stale(matches, judge.expected, today)),
+        flaky=() if earlier else saved.flaky,
     )
-    return replace(report, groups=groups, comparison=comparison)
+    unsteady = {
+        ResultRef(str(hit.id), hit.suite.name, hit.suite.device)
+        for match in matches
+        if match.entry.flaky and not match.entry.is_cause_alone
+        for hit in match.passing
+    }
+    flips = earlier.report.history.flips if earlier and earlier.report.history else ()
+    # Two flips that end in the baseline's failure: it failed, passed and failed again.
+    unsteady.update(ResultRef(test.id, test.suite, test.device) for test in flips)
+    return replace(report, groups=groups, comparison=comparison.doubting(unsteady))
 
 
 def _stale(matches: Iterable[Match], expected: Set[Entry], today: date) -> Iterator[StaleEntry]:
@@ -155,7 +165,7 @@ def _excuse(cause: Error, entries: Sequence[Entry], before: list[list[Error]]) -
     since_baseline = worsening(cause, (o.cause for olds in alike for o in olds if o.is_measured))
     if tied := [entry for entry in entries if entry.names_a_cause and entry.expects(cause)]:
         entry = min(tied, key=lambda each: bool(worsening(cause, each.causes)))
-        worse = worsening(cause, entry.causes) or since_baseline
+        worse = worsening(cause, (*entry.causes, *grades_in(entry.errors, cause))) or since_baseline
         return _Ruling("known", "listed", _listed(entry).reason + worse, entry.issue)
     # Where it is unclear which result of the baseline is this test's, all must agree.
     if alike and all(alike):

@@ -15,7 +15,7 @@ from xputriage.outputs.markdown.text import code, join, link
 
 BODY_LIMIT = 65_535
 DETAIL = Detail(
-    causes=10, rows=300, known_causes=0, tests=10, entries=20, traceback=1500, group_command=4000
+    causes=10, rows=40, known_causes=0, tests=10, entries=20, traceback=1500, group_command=4000
 )
 _STAMP = re.compile(r"<!-- run (\d{1,18}) commit (\w+) -->")
 _FROM_FORK = "These results come from a fork's code. Read a command before you run it."

@@ -14,7 +14,7 @@ from xputriage.model.causes import Group, select_groups
 from xputriage.model.report import Report
 from xputriage.outputs.markdown.budget import Detail, LeftOut, shrinking
 from xputriage.outputs.markdown.cause import CauseWriter
-from xputriage.outputs.markdown.text import block, code, inert, is_verbatim, join, table
+from xputriage.outputs.markdown.text import block, bullets, code, inert, is_verbatim, join, table
 from xputriage.support.text import counted, one_line
 
 MARKER = re.compile(r"^<!-- xputriage cause \w+ -->", re.MULTILINE)
@@ -50,14 +50,18 @@ def title_of(group: Group) -> str:
     return re.sub(r"(?i)(@|#|gh-)(?=\w)", r"\1 ", title)[:256]
 
 
-def draft(report: Report, group: Group, context: Context) -> Draft:
+def draft(report: Report, group: Group, context: Context, related: Sequence[str] = ()) -> Draft:
+    """`related` are lines of Markdown on other issues."""
     for detail in shrinking(_DETAIL):
         text = join(marker_of(group.id), _text(report, group, detail), run_note(context, ""))
         if len(text.encode()) <= _TEXT_LIMIT:
             break
     else:
         text = join(marker_of(group.id), "The description is too long. The JSON report has it.")
-    room = BODY_LIMIT - len(text.encode()) - 2000
+    room = BODY_LIMIT - len(text.encode()) - 4000
+    text = join(
+        text, *(["### Related", _without_list_header(bullets(list(related)))] if related else [])
+    )
     return Draft(title_of(group), join(text, "### Tests", _cases(report, group, room)) + "\n")
 
 

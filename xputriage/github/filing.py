@@ -7,10 +7,11 @@ from itertools import islice
 from xputriage.errors import XputriageError
 from xputriage.github.client import Client, Json
 from xputriage.github.context import Context
-from xputriage.github.drafts import MARKER, case_lines, draft, marker_of, title_of
+from xputriage.github.drafts import case_lines, draft, marker_of, title_of
+from xputriage.github.tracker import Issue, Tracker
 from xputriage.model.causes import Group
 from xputriage.model.report import Report
-from xputriage.outputs.markdown.text import inert
+from xputriage.outputs.markdown.text import inert, link
 from xputriage.support.text import counted, one_line
 
 _NEWEST = 100
@@ -29,45 +30,48 @@ def file_issues(
     path = f"/repos/{context.require_repository()}/issues"
     # Not by search, which lags, nor by label or author, which can change.
     issues = partial(client.items, path, state="all", sort="created", direction="desc")
-    existing = _marked(issues(), {marker_of(cause) for g in groups for cause in (g.id, *g.family)})
+    tracker = Tracker(issues())
+    # Before any is filed, since a new issue would shift the listing's pages.
+    existing = [tracker.filed(report, group) for group in groups]
 
     def just_filed(marker: str) -> Json | None:
-        return _marked(islice(issues(), _NEWEST), {marker}).get(marker)
+        newest = ((fields, Issue(fields)) for fields in islice(issues(), _NEWEST))
+        return next((f for f, issue in newest if issue.is_open and marker in issue.markers), None)
 
     filed = unfiled = 0
-    for group in groups:
-        marker, lines = marker_of(group.id), set(case_lines(report, group))
-        # As for the gate, a test keeps its cause when only the size of a difference changes.
-        kin = (existing.get(marker_of(cause)) for cause in group.family)
-        same = next((i for i in kin if i and not lines.isdisjoint(i["body"].splitlines())), None)
+    for group, issue in zip(groups, existing, strict=True):
         tracked = next((f.issue for f in group.failures if f.status == "known" and f.issue), "")
-        if issue := existing.get(marker) or same:
-            closed = ", and closed; reopen it" if issue.get("state") == "closed" else ""
-            yield _line(f"Already filed{closed}", group, issue.get("html_url"))
+        if issue and issue.is_open:
+            is_listed = not issue.lines.isdisjoint(case_lines(report, group))
+            yield _line(
+                "Already filed" + " for other tests; add these" * (not is_listed), group, issue.url
+            )
         elif tracked:
             yield _line("Known for other tests; add these", group, tracked)
         elif filed < most:
             filed += 1
-            text = draft(report, group, context)
+            related = tracker.related(group)
+            notes = [f"{link(issue.url)} had this cause, and was closed."] if issue else []
+            text = draft(report, group, context, notes + _notes(related))
             fields = {"title": text.title, "body": text.body, "labels": list(labels)}
-            existing[marker] = client.create(path, fields, partial(just_filed, marker))
-            yield _line("Filed", group, existing[marker].get("html_url"))
+            made = client.create(path, fields, partial(just_filed, marker_of(group.id)))
+            yield _line("Filed again" if issue else "Filed", group, made.get("html_url"))
+            yield from (inert(f"  See also {each.url}: same {what}") for each, what in related)
         else:
             unfiled += 1
     if unfiled:
         yield f"Not filed: {counted(unfiled, 'more cause')}. Run again, or raise --limit."
 
 
-def _marked(issues: Iterable[Json], markers: set[str]) -> dict[str, Json]:
-    """Find the newest issue that holds each marker, and stop once all are found."""
-    found: dict[str, Json] = {}
-    for issue in issues:
-        if not issue.get("pull_request"):
-            for marker in markers.intersection(MARKER.findall(issue.get("body") or "")):
-                found.setdefault(marker, issue)
-        if len(found) == len(markers):
-            break
-    return found
+def related_notes(groups: Sequence[Group], context: Context) -> list[list[str]]:
+    """Return for each cause's draft the lines on open issues that may be about it."""
+    path = f"/repos/{context.require_repository()}/issues"
+    tracker = Tracker(Client("'issues: read'").items(path, state="open"))
+    return [_notes(tracker.related(group)) for group in groups]
+
+
+def _notes(related: Iterable[tuple[Issue, str]]) -> list[str]:
+    return [f"{link(issue.url)} is open, and names the same {what}." for issue, what in related]
 
 
 def _line(what: str, group: Group, url: object) -> str:

@@ -26,7 +26,8 @@ def fetch_known(specs: Sequence[str]) -> KnownFailures:
         try:
             for found in _issues(client, spec):
                 url = str(found.get("html_url") or f"{spec['repository']}#{found.get('number')}")
-                issues[url] = parse_issue(found.get("body"), url, _labels(found))
+                if found.get("state") != "closed":
+                    issues[url] = parse_issue(found.get("body"), url, _labels(found))
         except GitHubError as error:
             message = f"The known issues could not be fetched whole. {error}"
             problems.append(Problem(spec[0], message, "known", "list-unavailable"))
@@ -34,7 +35,9 @@ def fetch_known(specs: Sequence[str]) -> KnownFailures:
         if found is None:
             warnings.append(Problem(spec[0], "no open issue has this label.", "known"))
         elif found.get("state") == "closed":
-            warnings.append(Problem(spec[0], "this issue is closed, and is still used.", "known"))
+            warnings.append(
+                Problem(spec[0], "this issue is closed, so it excuses nothing.", "known")
+            )
     fetched = tuple(spec[0] for spec in wanted)
     notes = KnownFailures((), tuple(warnings), tuple(problems), fetched)
     return KnownFailures.merged([*issues.values(), notes])

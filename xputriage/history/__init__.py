@@ -6,11 +6,12 @@ from pathlib import Path
 
 from xputriage.history.encoding import storable
 from xputriage.history.flips import count_flips
-from xputriage.history.record import record
-from xputriage.history.store import HistoryError, Store, open_store
+from xputriage.history.record import Recorded, record
+from xputriage.history.store import HistoryError, open_store
 from xputriage.history.summary import cause_history
 from xputriage.history.timeline import Timeline
 from xputriage.history.trace import trace
+from xputriage.model.comparison import ResultRef
 from xputriage.model.history import History
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
@@ -26,17 +27,31 @@ def with_history(report: Report, database: Path, commit: str = "") -> Report:
         if not report.totals.total:
             raise HistoryError(database, "the run has no test results.")
         with open_store(database, "create") as store:
-            history = _history(store, report, commit)
+            run, recorded = record(store, report, commit)
+            timeline = Timeline(store, until=run)
+            history = _history(timeline, report, run, recorded)
+            comparison = report.comparison and report.comparison.doubting(
+                _unsteady(timeline, recorded)
+            )
     except HistoryError as error:
         # First, so that a long list of warnings does not push it off the screen.
         warning = Problem(str(database), f"{error.reason} This run was not recorded.", "history")
         return replace(report, history=None, warnings=(warning, *warnings))
-    return replace(report, history=history, warnings=warnings)
+    return replace(report, history=history, comparison=comparison, warnings=warnings)
 
 
-def _history(store: Store, report: Report, commit: str) -> History:
-    run, recorded = record(store, report, commit)
-    timeline = Timeline(store, until=run)
+def _unsteady(timeline: Timeline, recorded: list[Recorded]) -> set[ResultRef]:
+    """Of the tests that seem fixed, return those that flipped more than a break and a fix do."""
+    found = set()
+    for each in (each for each in recorded if each.fixed):
+        counts = count_flips(timeline.series[timeline.results[each.result].place])
+        found |= {
+            t for slot, t in each.fixed.items() if counts.flips[slot] > 2 or counts.flaky[slot]
+        }
+    return found
+
+
+def _history(timeline: Timeline, report: Report, run: int, recorded: list[Recorded]) -> History:
     traces, ranked = defaultdict(list), []
     for each in recorded:
         result = timeline.results[each.result]

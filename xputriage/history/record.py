@@ -8,7 +8,8 @@ from xputriage.history.encoding import CODES, FOLLOW_ON, pack_errors, pack_slots
 from xputriage.history.identity import commit_of, digest_of, merge_versions, started_at
 from xputriage.history.store import Sighting, Store
 from xputriage.model.causes import Error
-from xputriage.model.ids import file_of, respellings
+from xputriage.model.comparison import ResultRef
+from xputriage.model.ids import NodeId, file_of, respellings
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
 from xputriage.model.results import PASSING, Outcome, Suite, Totals
@@ -22,6 +23,8 @@ class Recorded(NamedTuple):
     errors: dict[str, dict[int, Error]]
     # The failing tests, as this run spells them.
     tests: dict[int, str]
+    # The tests that failed in the baseline and pass now.
+    fixed: dict[int, ResultRef]
 
 
 def record(store: Store, report: Report, commit: str) -> tuple[int, list[Recorded]]:
@@ -56,7 +59,13 @@ def record(store: Store, report: Report, commit: str) -> tuple[int, list[Recorde
         result = store.add_result(run, name, platform, Totals.of(suites), bytes(codes))
         store.add_versions(result, merge_versions(suite.versions for suite in suites))
         store.set_sightings(result, {cause: _sighting(each) for cause, each in errors.items()})
-        recorded.append(Recorded(result, errors, tests))
+        fixed = {
+            slots[own_id.scope][own_id.name]: ref
+            for ref in (report.comparison.fixed if report.comparison else ())
+            if (ref.suite, ref.device) == suites[0].key[:2]
+            and (own_id := NodeId.parse(ref.id)).name in slots.get(own_id.scope, ())
+        }
+        recorded.append(Recorded(result, errors, tests, fixed))
     return run, recorded
 
 

@@ -24,6 +24,8 @@ def cause_history(
     for trace in traces:
         counts.update(trace.counts)
     sentences = [_onset(lead, first.run, returned, this_run), _last_good(lead, len(traces) > 1)]
+    if this_run and (joined := sum(trace.joined for trace in traces)):
+        sentences.append(f"{joined:,} of its tests passed in the run before this one.")
     if elsewhere and elsewhere.order < first.order:
         sentences.append(f"Seen earlier in {_place(elsewhere)}: {run_name(elsewhere.run)}.")
     sentences += _other_platforms(traces, lead, this_run)

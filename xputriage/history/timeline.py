@@ -80,7 +80,8 @@ class Result:
             else:
                 first = next(iter(kept.values()), Error(other))
                 found += (s for s in slots if _alike(errors[s], kept.get(s, first)))
-        return found
+        # A few tests that had such an error before do not make a wider cause old.
+        return found if cause in self.sightings or 2 * len(found) >= len(errors) else []
 
 
 def _alike(now: Error, before: Error) -> bool:

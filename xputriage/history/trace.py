@@ -33,6 +33,8 @@ class Trace:
     state: State
     # Failures by `Result.order`, for the recent runs in which its tests ran.
     counts: dict[int, int]
+    # How many of its tests passed in the run before the last, which had the cause too.
+    joined: int
 
     @property
     def changes(self) -> tuple[VersionChange, ...]:
@@ -64,9 +66,18 @@ def trace(series: Series, latest: Result, cause: str, errors: Mapping[int, Error
         for result in results[-RECENT_RUNS:]
         if result in appearances or any(result.code(slot) in RAN for slot in tests)
     }
+    before = results[seen[-1] - 1] if seen[-1] - 1 in seen else None
+    joined = sum(before.code(slot) in PASSED for slot in tests) if before else 0
     state = _state(results[seen[-1] + 1 :], tests)
     return Trace(
-        results[seen[0]], results[onset], results[seen[-1]], good, seen[0] > 0, state, counts
+        results[seen[0]],
+        results[onset],
+        results[seen[-1]],
+        good,
+        seen[0] > 0,
+        state,
+        counts,
+        joined,
     )
 
 

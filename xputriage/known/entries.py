@@ -1,5 +1,6 @@
 """What every known-failure format is read into."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -20,6 +21,7 @@ from xputriage.support.text import one_line
 # prefix     the ids that start with `name`, as pytest's `--deselect` reads it
 # glob       the ids that fit `name`, in which `*` stands for any text
 Kind = Literal["case", "test", "regex", "keyword", "prefix", "glob"]
+_HASHES = re.compile(r"(?:-[0-9a-f]{8})+$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +73,10 @@ class Entry:
             if not any(fits_fingerprint(error, known) for known in self.errors):
                 return False
             # The error settles it, however its test has been grouped since.
-            if not set(names).isdisjoint(cause.rpartition("-")[0] for cause in self.causes):
+            kinds = (_HASHES.sub("", cause) for cause in self.causes)
+            if not set(names).isdisjoint(kinds) or (
+                not error.rule and any(map(is_unknown, self.causes))
+            ):
                 return True
         if self.causes and not any(name in self.causes for name in names):
             return (

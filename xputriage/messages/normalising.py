@@ -28,7 +28,14 @@ _VARYING = re.compile(
 _SERIES = re.compile(r"N(?:(?:, ?| ?x ?)N)+")
 _REPLACEMENTS = {"control": " ", "address": "ADDRESS", "hash": "HASH", None: "N"}
 
-# Only comparisons use the rest, so `re` compiles them on first use.
+# A run may need none of the rest, so `re` compiles them on first use.
+_VALUE = (
+    r"\b(?:tensor|array|Tensor|Size)\([^()]*\)|\b(?:True|False)\b(?=\s*(?:[,)\]]|$))"
+    r"|(?<=[=:(,\[ ])-?(?:nan|inf)(?=[,)\]])|\[[-+\d\s.,e]*,[-+\d\s.,e]*\]"
+)
+# A tensor that goes on in the next line.
+_OPEN_VALUE = r"\b(?:tensor|array)\(\[.*"
+_DEEPEST_VALUE = 4
 _NOISE = (
     # A path; a word that was abbreviated; a control character as XML spells it.
     r"(?<![^\s'\"(\[=])(?:[^\s'\"(\[=/]*/|[A-Za-z]:\\|(?:[\w.-]*\\){2})[^\s'\"),\]]*"
@@ -64,6 +71,15 @@ def mask(text: str) -> str:
     if "/" in text or "\\" in text:
         text = _RELATIVE_PATH.sub("PATH", _PATH.sub("PATH", text))
     return " ".join(_SERIES.sub("N", _VARYING.sub(_replacement, text)).split())
+
+
+def without_values(line: str) -> str:
+    """Write each tensor, array, list and flag as one value, which `mask` would not do."""
+    for _ in range(_DEEPEST_VALUE):
+        line, count = re.subn(_VALUE, "0", line)
+        if not count:
+            break
+    return re.sub(_OPEN_VALUE, "0", line)
 
 
 def as_pattern(line: str) -> str:

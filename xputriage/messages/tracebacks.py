@@ -42,7 +42,13 @@ _SWITCH = re.compile(r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40
 _BARE = re.compile(
     r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
 )
-_ASSERT = ("assert ", "AssertionError: assert ")
+# pytest's rewritten `assert`, and unittest's comparisons.
+_PLAIN_ASSERTION = re.compile(
+    r"(?:AssertionError: )?assert |AssertionError\b(?:.*\n){1,60}?assert "
+    r"|AssertionError: (?:\w+s differ: |.{0,300}?(?: [!=]= "
+    r"| (?:not|unexpectedly) (?:found in|less|greater)"
+    r"| is not (?:true|false|None|an instance)\b)|unexpectedly None)"
+)
 _SAYS_NOTHING = ("collection failure", "internal error", "test setup failure", "test failure")
 
 
@@ -58,6 +64,11 @@ class Raised(NamedTuple):
 def is_bare(message: str) -> bool:
     """Whether the message says no more than that an assertion failed."""
     return len(message) < 40 and _BARE.fullmatch(message) is not None
+
+
+def is_plain_assertion(message: str) -> bool:
+    """Whether the message only shows the values that a test compared."""
+    return is_bare(message) or _PLAIN_ASSERTION.match(message) is not None
 
 
 def is_death(message: str) -> bool:
@@ -93,9 +104,7 @@ def condense(message: str, traceback: str) -> Raised:
     if "Compil" in raised:
         raised = _KERNEL_SOURCE.sub(r"\1", raised)
     raised = shorten(raised.strip(), limits.MESSAGE)
-    return Raised(
-        raised, _location(frames, raised.startswith(_ASSERT) or is_bare(raised)), environment
-    )
+    return Raised(raised, _location(frames, is_plain_assertion(raised)), environment)
 
 
 def _says_nothing_more(message: str, traceback: str) -> bool:

@@ -48,7 +48,7 @@ STATUS_ORDER: dict[Status, int] = {"new": 0, "changed": 1, "known": 2}
 class Error:
     """One error of one test: all that it takes to say whether another is like it."""
 
-    # Its group's id. That and the last five fields are as in `Group`, the others as in `Failure`.
+    # The id of its kind: of its rule and that rule's facts, or of its words. It has no subject.
     cause: str
     message: str = ""
     evidence: str = ""
@@ -60,6 +60,8 @@ class Error:
     title: str = ""
     family: tuple[str, ...] = ()
     strikes_anywhere: bool = False
+    # The other ids by which a list may call it, the narrowest last.
+    aliases: tuple[str, ...] = ()
 
     @property
     def printed(self) -> str:
@@ -80,12 +82,12 @@ class Error:
     @property
     def name(self) -> str:
         """The narrowest id of its own."""
-        return self.cause
+        return self.aliases[-1] if self.aliases else self.cause
 
     @property
     def names(self) -> tuple[str, ...]:
         """What a list may call it. The category of an unknown error is no finding."""
-        return (self.cause, self.rule, self.category) if self.rule else (self.cause,)
+        return (self.cause, *self.aliases, *((self.rule, self.category) if self.rule else ()))
 
 
 # Not frozen, which would make building one four times as slow. Change it only with `replace`.
@@ -130,6 +132,11 @@ class Failure:
     crashed: bool = False
     # The errors of `other_errors`, one by one.
     further_errors: tuple[Error, ...] = ()
+    # Its own rule and family, as a group can join several. `ids` are the id of its kind, then the
+    # others by which a list may call it. Where `ids` is empty, all three are its group's.
+    rule: str | None = None
+    family: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
 
     @property
     def test(self) -> NodeId:
@@ -169,6 +176,11 @@ class Group:
     family: tuple[str, ...] = ()
     # Its errors are worded by whichever call happened to be running.
     strikes_anywhere: bool = False
+    # What broke, where the message does not say, and in a sentence what the grouping rests on.
+    subject: str = ""
+    basis: str = ""
+    # It spans unrelated operators or tests, which a dtype, a test function or a card ties together.
+    is_spread: bool = False
     # The step of `next` that says what changed since the last good run. It stands first.
     history_step: str = ""
     # Who owns the failing tests' files, by the checkout: labels, or names from CODEOWNERS.
@@ -188,6 +200,10 @@ class Group:
     def errors_of(self, failure: Failure) -> tuple[Error, ...]:
         """Return a failure's own error, then those of its subtests and teardown."""
         own = self.error(failure.message, failure.evidence, failure.location, failure.facts)
+        if ids := failure.ids:
+            own = replace(
+                own, cause=ids[0], aliases=ids[1:], rule=failure.rule, family=failure.family
+            )
         return (own, *failure.further_errors)
 
     @cached_property
@@ -204,8 +220,14 @@ def select_groups(
     groups: Sequence[Group], names: Collection[str], kind: str = "group"
 ) -> list[Group]:
     """Return the groups that `--group` names by id, rule or category; with no names, all."""
+    if not names:
+        return list(groups)
+    called = {
+        g.id: {g.id, g.rule, g.category, *(n for f in g.failures for n in (f.rule, *f.ids))}
+        for g in groups
+    }
     for name in names:
-        if not any(name in (group.id, group.rule, group.category) for group in groups):
+        if not any(name in called[group.id] for group in groups):
             ids = one_line(", ".join(group.id for group in groups)) or "none"
             raise XputriageError(f"This run has no {kind} '{name}'. It has: {ids}.")
-    return [g for g in groups if not names or {g.id, g.rule, g.category} & set(names)]
+    return [g for g in groups if not called[g.id].isdisjoint(names)]

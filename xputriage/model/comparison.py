@@ -1,6 +1,7 @@
 """How a run differs from its baseline and its known-failure lists."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from typing import Literal
 
 
@@ -28,3 +29,11 @@ class Comparison:
     # In the baseline and not in this run.
     missing: tuple[ResultRef, ...] = ()
     stale_entries: tuple[StaleEntry, ...] = ()
+    # Failed in the baseline and pass now, as they have done before.
+    flaky: tuple[ResultRef, ...] = ()
+
+    def doubting(self, unsteady: Container[ResultRef]) -> "Comparison":
+        """One pass does not show that a flaky test is fixed."""
+        fixed = tuple(test for test in self.fixed if test not in unsteady)
+        flaky = tuple(test for test in self.fixed if test in unsteady)
+        return replace(self, fixed=fixed, flaky=self.flaky + flaky)

@@ -47,7 +47,11 @@ def _rows(report: Report) -> Iterator[_Row]:
     for recheck in report.rechecks_of(None):
         yield {"kind": "recheck", "device": recheck.device, "recheck": recheck_line(recheck)}
     if comparison := report.comparison:
-        for kind, results in (("fixed", comparison.fixed), ("missing", comparison.missing)):
+        for kind, results in (
+            ("fixed", comparison.fixed),
+            ("flaky", comparison.flaky),
+            ("missing", comparison.missing),
+        ):
             for test in results:
                 yield {"kind": kind, "suite": test.suite, "device": test.device, "test": test.id}
         for stale in comparison.stale_entries:

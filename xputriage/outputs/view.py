@@ -1,11 +1,13 @@
 """Wording that the terminal, Markdown and HTML reports share. All of it is unescaped text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from xputriage.model.causes import Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
-from xputriage.support.text import counted
+from xputriage.support.text import counted, one_line
 
 _STATUS_WORDS = {"new": "new", "changed": "failing in a new way", "known": "known"}
 STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
@@ -94,3 +96,35 @@ def recheck_setting(recheck: Recheck) -> str:
         return setting
     negation = "" if recheck.same_device else "not "
     return f"{setting}, {negation}the kind of device on which the tests failed"
+
+
+class Fold(NamedTuple):
+    """Small causes of one category, as one line."""
+
+    category: str
+    groups: list[Group]
+
+    @property
+    def failures(self) -> int:
+        return sum(len(group.failures) for group in self.groups)
+
+    @property
+    def title(self) -> str:
+        names = dict.fromkeys(g.subject or one_line(g.title or g.id, 40) for g in self.groups[:12])
+        return f"in {counted(len(self.groups), f'more {self.category} cause')}: {', '.join(names)}"
+
+
+def folded(groups: Sequence[Group], lines: int) -> tuple[Sequence[Group], list[Fold]]:
+    """Return the first causes, and the rest under their categories, in about `lines` in all."""
+    if len(groups) <= lines:
+        return groups, []
+    kinds = {_kind(group) for group in groups[lines // 2 :]}
+    shown = max(lines - len(kinds), min(lines, 3))
+    rest = defaultdict(list)
+    for group in groups[shown:]:
+        rest[_kind(group)].append(group)
+    return groups[:shown], [Fold(*pair) for pair in rest.items()]
+
+
+def _kind(group: Group) -> str:
+    return group.category if group.rule else "unknown"

@@ -1,5 +1,7 @@
 """What is known of the projects that holds whichever of them a report is from."""
 
+import re
+from functools import cache
 from pathlib import Path
 
 from xputriage.model.ids import file_of
@@ -7,6 +9,12 @@ from xputriage.support.yamlfile import load_yaml
 
 _FACTS = load_yaml(Path(__file__).with_name("facts.yaml"))
 VERSION_FILES: dict[str, str] = _FACTS["version_files"]
+OPERATOR_TESTS = frozenset(f"test_{name}" for name in _FACTS["operator_tests"].split())
+
+
+@cache
+def fact_pattern(name: str) -> re.Pattern[str]:
+    return re.compile(_FACTS[name])
 
 
 def may_be_renamed(one: str, other: str) -> bool:

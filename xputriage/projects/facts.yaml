@@ -16,3 +16,32 @@ version_files:
   python_version.txt: python
   triton_commit_id.txt: commit
   tests_commit_id.txt: tests_commit
+# PyTorch's test functions that run once for each operator or module, less their `test_`. They name
+# the operator where a failure has no traceback; with one, any such function does.
+operator_tests: >-
+  aot_autograd_exhaustive aot_autograd_symbolic_exhaustive aot_export autodiff backward
+  batch_vs_slicing compare_cpu complex_half_reference_testing comprehensive conj_view consistency
+  contig_size1 contig_size1_large_dim contig_vs_every_other contig_vs_transposed cow_input
+  cpu_gpu_parity dispatch_meta_inplace dispatch_meta_outplace dispatch_symbolic_meta_inplace
+  dispatch_symbolic_meta_inplace_all_strides dispatch_symbolic_meta_outplace
+  dispatch_symbolic_meta_outplace_all_strides dtypes errors fake fake_autocast
+  fake_crossref_backward_amp fake_crossref_backward_no_amp fake_export fn_fwgrad_bwgrad fn_grad
+  fn_gradgrad forward forward_ad forward_mode_AD grad gradgrad inplace_forward_mode_AD
+  inplace_grad inplace_gradgrad jvp jvpvjp make_fx_exhaustive make_fx_symbolic_exhaustive
+  memory_format meta_inplace meta_outplace multiple_devices neg_conj_view neg_view non_contig
+  non_contig_expand non_contig_index non_contiguous_tensors non_standard_bool_values
+  noncontiguous_samples numpy_ref op_has_batch_rule operator out out_warning parity python_ref
+  python_ref_errors python_ref_executor python_ref_meta python_ref_torch_fallback quick
+  quick_core_backward ref_extremal_values ref_large_input_1D ref_large_input_2D ref_small_input
+  reference_1d reference_nd reference_numerics reference_numerics_extremal
+  reference_numerics_extremal_values reference_numerics_large reference_numerics_large_values
+  reference_numerics_normal reference_numerics_small reference_numerics_small_values
+  schema_correctness type_promotion variant_consistency_eager variant_consistency_jit view_replay
+  vjp vjpvjp vjpvmap vmap_autograd_grad vmap_exhaustive vmapjvpall vmapjvpall_has_batch_rule
+  vmapjvpvjp vmapvjp vmapvjp_has_batch_rule vmapvjpvjp
+# What PyTorch puts around an operator's name that is not part of it.
+around_operators: ^_refs_|_(?:fastpath|slowpath|executor|train_mode|eval_mode)(?:_.*)?$
+# Tests that take their operator as a parameter, as Triton's do.
+operator_parameter_tests: _ops?$|_(?:unary|binary|math)(?:_|$)
+# Files whose assertions compare on behalf of a test, so that their frame says nothing of the cause.
+comparing_helpers: (?:^|/)(?:unittest|testing|_pytest|tests?|expecttest)/|(?:^|/)[^/]*(?:test|util|common|helper)[^/]*$

@@ -80,6 +80,8 @@ class Rule:
     strikes_anywhere: bool = False
     # Set where the message does not say what broke: a title, with `{subject}` for what did.
     subject: str = ""
+    # It says only that a child process failed, whose own exception is the error.
+    hides_child: bool = False
     owner: str = ""
     probe: str | None = None
     links: tuple[str, ...] = ()

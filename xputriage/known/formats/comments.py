@@ -15,7 +15,7 @@ from xputriage.support.text import counted, defused, one_line
 
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _CAUSE = re.compile(r"(?:^[#\s]*|\[)cause: *([^\s\],]+(?:, *[^\s\],]+)*)\]?$")
-_ERRORS = re.compile(r"\[errors: ([0-9a-f+/ ]+)\] \[cause: [^\]]*\]$")
+_ERRORS = re.compile(r"\[errors: ([0-9a-f+/~ ]+)\] \[cause: [^\]]*\]$")
 # A list starts a new comment at the first number. An issue has only one comment.
 _MOST_FINGERPRINTS, _MOST_IN_A_COMMENT = 4, 40
 

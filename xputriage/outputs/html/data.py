@@ -75,6 +75,7 @@ def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Da
         location=group.rule is None and example.location,
         # Which of its failures is the first to have a traceback, from 1.
         traced=next((at + 1 for at, f in enumerate(group.failures) if f.traceback), 0),
+        basis=group.basis,
         suspects=view.suspects(group),
         why=group.why,
         next=group.next,

@@ -42,6 +42,7 @@ def _comparison(comparison: Comparison) -> Iterator[Table]:
     for results, what in (
         (comparison.missing, "of the baseline did not run"),
         (comparison.fixed, "fixed since the baseline"),
+        (comparison.flaky, "passed, but flipped before"),
     ):
         rows = [(result.id, result.suite, result.device) for result in results]
         yield f"{counted(len(rows), 'test')} {what}", _TEST, rows

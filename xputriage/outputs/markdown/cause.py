@@ -75,6 +75,7 @@ class CauseWriter:
         history = self.report.history.causes.get(group.id) if self.report.history else None
         labelled = {
             "Where": [prose(line, 600) for line in view.where(group)],
+            "Basis": self._prose([group.basis] * group.is_spread),
             "First": self._prose(view.suspects(group)),
             "Why": self._prose([group.why]),
             "Next": self._prose(list(group.next)),

@@ -80,13 +80,16 @@ class _Page:
         return bullets([f"{code(item.source)}: {prose(item.message, 600)}" for item in shown])
 
     def _groups(self, groups: list[Group], most: int, most_rows: int, noun: str) -> str:
-        rest = self.left_out.first(groups[most:], most_rows, noun)
+        rest, folds = view.folded(groups[most:], most_rows) if most_rows else ((), [])
+        self.left_out.add(noun, count=len(groups[most:]) - len(rest))
         self.left_out.add(f"{noun}'s details", f"{noun}s' details", len(rest))
         sections = [self.causes.section(group) for group in groups[:most]]
-        if not rest:
+        rows = [self.causes.row(group) for group in rest]
+        rows += [(f"{each.failures:,}", prose(each.title, 200), "") for each in folds]
+        if not rows:
             return join(*sections)
         heading = f"### {counted(len(groups) - most, 'more cause')}" if sections else ""
-        return join(*sections, heading, table(ROW_HEADER, [self.causes.row(g) for g in rest]))
+        return join(*sections, heading, table(ROW_HEADER, rows))
 
     def _preflight(self) -> str:
         shown = self.left_out.first(self.report.rechecks_of(None), self.detail.entries, "re-check")
@@ -105,6 +108,7 @@ class _Page:
         return [
             self._results(comparison.missing, "of the baseline did not run"),
             self._results(comparison.fixed, "fixed since the baseline"),
+            self._results(comparison.flaky, "passed, but flipped before"),
             fold(f"{entries} excused nothing", bullets(lines)),
         ]
 

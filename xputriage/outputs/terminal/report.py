@@ -11,7 +11,7 @@ from xputriage.outputs.terminal.page import Page
 from xputriage.support.text import counted, one_line
 
 _CAUSES_IN_FULL = 3
-_CAUSES_IN_BRIEF = 8
+_CAUSES_IN_BRIEF = 11
 _MOST_LISTED = 3
 _LONGEST_TAG = 16
 _LAST_LINES = 12
@@ -21,7 +21,9 @@ _RECHECK_STYLES = {"confirmed": "red", "refuted": "green"}
 
 
 def write(report: Report, out: TextIO, verbose: bool = False) -> None:
-    largest = max((len(group.failures) for group in report.groups), default=0)
+    sizes = [len(group.failures) for group in report.groups]
+    # A folded line can count more than the largest cause.
+    largest = max(sum(sizes[_CAUSES_IN_BRIEF // 2 :]), *sizes, 0)
     page = Page(out, margin=len(f"{largest:,}") + 2)
     if report.sources or not report.rechecks:
         _header(page, report, verbose)
@@ -86,6 +88,9 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
         page.rows("Suite", [places])
     if group.rule is None and example.location:
         page.rows("Raised", [example.location])
+    # That one operator or test is one cause needs no words, unless all are asked for.
+    if verbose or group.is_spread:
+        page.rows("Basis", [group.basis])
     page.rows("First", view.suspects(group)[: None if verbose else 1])
     page.rows("Status", [example.status_reason])
     if report.history and group.id in report.history.causes:
@@ -141,23 +146,15 @@ def _recheck(page: Page, recheck: Recheck, verbose: bool) -> None:
 def _brief(page: Page, report: Report, groups: Sequence[Group]) -> None:
     if groups:
         page.blank()
-    hidden = []
-    for number, group in enumerate(groups):
-        if (
-            number < _CAUSES_IN_BRIEF
-            or len(groups) == _CAUSES_IN_BRIEF + 1
-            or report.rechecks_of(group)
-        ):
-            _title(page, report, group, brief=True)
-            for recheck in report.rechecks_of(group):
-                _recheck(page, recheck, verbose=False)
-        else:
-            hidden.append(group)
-    if hidden:
-        unexcused = sum(len(group.unexcused) for group in hidden)
+    shown, folds = view.folded([g for g in groups if not report.rechecks_of(g)], _CAUSES_IN_BRIEF)
+    for group in (*(g for g in groups if report.rechecks_of(g)), *shown):
+        _title(page, report, group, brief=True)
+        for recheck in report.rechecks_of(group):
+            _recheck(page, recheck, verbose=False)
+    for fold in folds:
+        unexcused = sum(len(group.unexcused) for group in fold.groups)
         status = f"{unexcused:,} not known" if report.comparison is not None else ""
-        failures = sum(len(group.failures) for group in hidden)
-        page.title(f"{failures:,}", f"in {counted(len(hidden), 'more cause')}", status, "dim", True)
+        page.title(f"{fold.failures:,}", fold.title, status, "dim", cut=True)
     if groups:
         page.hint("-v shows every cause in full; -o report.html has every failure.")
 
@@ -171,6 +168,11 @@ def _footer(page: Page, report: Report, verbose: bool) -> None:
         ]
         notes += [
             ("Fixed", "test", [test.id for test in comparison.fixed]),
+            (
+                "Flaky",
+                "test",
+                [f"{test.id} passed, but has flipped before" for test in comparison.flaky],
+            ),
             ("Gone", "test", [test.id for test in comparison.missing]),
             ("Stale", "known-failure line", stale),
         ]

@@ -88,10 +88,16 @@ class Search:
         return price + self._naming(rest) + 2 * log2(strays + 1)
 
     def _summarises(self, description: Description) -> bool:
-        """A small grid proves little, but one clause that is exactly right is still its summary."""
+        """A small grid proves little, but what is short and exactly right is still its summary."""
         (term, *others), count = description, self._hits.bit_count()
-        if others or len(term.clauses) > 1 or term.rows & ~self._moot != self._hits:
+        if others or term.rows & ~self._moot != self._hits:
             return False
+        if len(term.clauses) > 1:
+            # A whole block of a grid, with no other failure in it, is rare by chance.
+            is_block = all(
+                clause.relation == "=" and len(clause.operands) == 1 for clause in term.clauses
+            )
+            return is_block and len(term.clauses) == 2 and count >= 4 and term.rows == self._hits
         clause = term.clauses[0]
         if all(is_dtype(value[0]) for value in clause.axis.values):
             return True

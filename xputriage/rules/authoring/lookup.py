@@ -1,5 +1,6 @@
 """Finds rules by id, word or category."""
 
+import re
 from collections.abc import Sequence
 
 from xputriage.errors import XputriageError
@@ -11,7 +12,7 @@ from xputriage.support.text import suggest
 
 def find_rule(rules: RuleSet, name: str) -> Rule:
     """Return the rule with this id, or the one behind the group with this id."""
-    rule = rules.get(name) or rules.get(name[:-9] if name[-9:-8] == "-" else name)
+    rule = rules.get(name) or rules.get(re.sub(r"(?:-[0-9a-f]{8})+$", "", name))
     if rule is None:
         fix = suggest(name, [each.id for each in rules], "`xputriage rules list` shows the ids.")
         raise XputriageError(f"There is no rule '{name}'. {fix}")

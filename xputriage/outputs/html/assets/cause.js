@@ -77,6 +77,7 @@ function causeBody(cause, matches, filtered) {
       Suite: places(cause, "suite"),
       Device: places(cause, "device"),
       "Raised at": cause.location && el("code", cause.location),
+      Basis: cause.basis,
       First: lines(cause.suspects),
       Why: cause.why && prose(cause.why),
       Next: steps && el("ul", steps),

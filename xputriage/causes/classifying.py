@@ -1,0 +1,121 @@
+"""Says what kind of error a fault is: by a rule, or else by its words."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from xputriage.causes import unknown
+from xputriage.causes.describing import kind_of
+from xputriage.causes.likeness import fingerprint
+from xputriage.causes.subjects import traits_in_name
+from xputriage.causes.unknown import Unknown
+from xputriage.causes.wrappers import child_error
+from xputriage.messages.tracebacks import is_bare, without_frames
+from xputriage.model.causes import Fact, Failure, Group
+from xputriage.model.ids import NodeId
+from xputriage.model.results import Suite
+from xputriage.model.run import Fault, SuiteRun
+from xputriage.rules.matching import RuleSet
+from xputriage.rules.rule import Rule
+
+# Facts that name what broke, so that a rule which groups by them needs no other subject.
+_NAMING_FACTS = frozenset({"kernel", "operator", "function"})
+
+
+class Cause(NamedTuple):
+    # As in `Failure`. Unless it needs a subject, the last is its group's id.
+    ids: tuple[str, ...]
+    evidence: str
+    facts: dict[str, Fact]
+    name: Rule | Unknown
+    needs_subject: bool
+    rule_id: str | None = None
+    family: tuple[str, ...] = ()
+    breaks_process: bool = False
+
+    @property
+    def kind(self) -> Group:
+        name = self.name
+        return kind_of(self.ids[0], name) if isinstance(name, Rule) else Group(self.ids[0])
+
+
+def _by_rule(kind: str, evidence: str, facts: dict[str, Fact], rule: Rule) -> Cause:
+    is_named = any(name in facts and name in _NAMING_FACTS for name in rule.group_by)
+    needs_subject = bool(rule.subject) and not is_named
+    return Cause(
+        (kind,), evidence, facts, rule, needs_subject, rule.id, rule.family, rule.breaks_process
+    )
+
+
+def _by_words(message: str, location: str, test: NodeId) -> Cause:
+    name = unknown.name_of(message, location, test)
+    if is_bare(message) and traits_in_name(test).subject.basis != "operator":
+        # With no values at all, the place is the subject.
+        return Cause((name.group_id,), name.evidence, {}, name, needs_subject=False)
+    ids = (name.group_id,) if name.subject else (name.group_id, unknown.unknown_id(name.key))
+    return Cause(tuple(dict.fromkeys(ids)), name.evidence, {}, name, bool(name.subject))
+
+
+class Classifier:
+    def __init__(self, rules: Callable[[], RuleSet]) -> None:
+        self._load_rules = rules
+        # The causes that follow from a message alone.
+        self._by_message: dict[str, Cause] = {}
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        return self._load_rules()
+
+    def causes_of(self, part: SuiteRun, test: NodeId) -> list[tuple[Cause, Fault]]:
+        """Return a test's distinct errors. The first is the test's cause."""
+        faults = part.faults[test]
+        distinct: dict[tuple[str, str], tuple[Cause, Fault]] = {}
+        for fault in [fault for fault in faults if fault.message] or faults:
+            cause, fault = self.cause_of(fault, test, part.suite)
+            # One broad rule can cover errors that a baseline must tell apart.
+            error = cause.kind.error(fault.message, cause.evidence, fault.location, ())
+            distinct.setdefault((cause.ids[-1], fingerprint(error)), (cause, fault))
+        return list(distinct.values())
+
+    def cause_of(self, fault: Fault, test: NodeId, suite: Suite) -> tuple[Cause, Fault]:
+        """Behind a wrapper, the fault that is returned has the child's error in its message."""
+        message, printed = fault.message, fault.output
+        if not printed and (cause := self._by_message.get(message)):
+            return cause, fault
+        cause = self._diagnose(message, printed, fault.location, test, suite)
+        is_wrapper = isinstance(cause.name, Rule) and cause.name.hides_child
+        if is_wrapper and (child := child_error(message, printed, self._is_wrapper)):
+            inner = self._diagnose(child, printed, "", test, suite)
+            # Lists that name the wrapper keep matching.
+            ids = (inner.ids[0], *cause.ids, *inner.ids[-1:])
+            whole = message if child in message else f"{child}\n{message}"
+            return inner._replace(ids=ids), fault._replace(message=whole)
+        is_by_place = isinstance(cause.name, Unknown) and cause.name.subject
+        if not (printed or is_by_place or self.rules.looks_at_context):
+            self._by_message[message] = cause
+        return cause, fault
+
+    def saved_cause(self, failure: Failure, test: NodeId) -> Cause | None:
+        """Return None where its rule is not at hand."""
+        if not failure.ids:
+            return None
+        if failure.rule is None:
+            cause = _by_words(failure.message, failure.location, test)
+        elif rule := self.rules.get(failure.rule):
+            cause = _by_rule(failure.ids[0], failure.evidence, failure.facts, rule)
+        else:
+            return None
+        return cause._replace(ids=failure.ids[:1])
+
+    def _diagnose(
+        self, message: str, printed: str, place: str, test: NodeId, suite: Suite
+    ) -> Cause:
+        printed = printed and without_frames(printed)
+        found = self.rules.diagnose(message, printed, str(test), suite.name, suite.device)
+        if found:
+            return _by_rule(found.group_id, found.evidence, found.facts, found.rule)
+        return _by_words(message, place, test)
+
+    def _is_wrapper(self, line: str) -> bool:
+        found = self.rules.diagnose(line)
+        return found is not None and found.rule.hides_child

@@ -1,0 +1,95 @@
+"""Finds what broke, where the message does not say: an operator, a test or a frame."""
+
+import re
+from functools import lru_cache
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from xputriage.model.causes import Failure
+from xputriage.model.ids import NodeId
+from xputriage.parameters.extract import brackets
+from xputriage.parameters.extract.pytorch_names import dissect, head
+from xputriage.parameters.extract.values import is_dtype, kind
+from xputriage.projects.facts import OPERATOR_TESTS, fact_pattern, module_of
+
+Basis = Literal["operator", "test", "frame", "dtype", "function", "card"]
+
+_FUNCTION = re.compile(r"\b(?:in|def) (test\w*)")
+_FRAME = re.compile(r"(.*?):\d+ in (\S+?)(?:: .*)?")
+# PyTorch names the sample of an operator's test that failed.
+_SAMPLE = re.compile(r"Caused by \w+ input at index ")
+_MOST_WORDS = 12
+
+
+class Subject(NamedTuple):
+    basis: Basis
+    name: str
+    # Tells apart two of one name. It is part of the cause's id, so it must be the same every night.
+    within: str = ""
+
+
+class Traits(NamedTuple):
+    """What a failure may have in common with others."""
+
+    subject: Subject
+    dtype: str
+    # The test function, where that runs for many operators.
+    function: str
+
+
+def traits_of(failure: Failure, test: NodeId, is_assertion: bool) -> Traits:
+    """Only an assertion's frame can be its subject; a comparison or a crash strikes anywhere."""
+    traits = traits_in_name(test, failure)
+    frame = _FRAME.fullmatch(failure.location) if is_assertion else None
+    if frame and not test.name.startswith(frame[2]):
+        module = module_of(frame[1])
+        is_helper = module == module_of(test.scope) or fact_pattern("comparing_helpers").search(
+            frame[1]
+        )
+        # A fixture runs before the test has done anything.
+        if failure.outcome == "error" or not is_helper:
+            return Traits(Subject("frame", frame[2], module), "", "")
+    return traits
+
+
+def traits_in_name(test: NodeId, failure: Failure | None = None) -> Traits:
+    """With a failure, its traceback shows where the name of the test's function ends."""
+    stem, device, dtype = dissect(test.function)
+    function = _listed_function(stem) if device else ""
+    is_generated = bool(function)
+    if failure and (not function or _has_frame(failure, stem)):
+        frames = _FUNCTION.findall(f"{failure.location}\n{failure.traceback}\n{failure.output}")
+        function = max((f for f in frames if f"{stem}_".startswith(f"{f}_")), key=len, default="")
+        is_generated = function not in ("", stem) and bool(_SAMPLE.search(failure.message))
+    if is_generated:
+        return Traits(_operator(stem[len(function) + 1 :]), dtype, function)
+    function = function or head(stem) or stem or test.scope.rpartition("/")[2]
+    within = _within(test.scope)
+    fields = brackets.pieces(test.parameters or "")
+    dtype = dtype or next((f.rpartition(".")[2] for f in fields if is_dtype(f)), "")
+    if fact_pattern("operator_parameter_tests").search(function):
+        for word in (f for f in fields if f.isidentifier() and kind(f) == "word" and len(f) > 2):
+            return Traits(Subject("operator", word, f"{within}::{function}"), dtype, function)
+    return Traits(Subject("test", function, within), dtype, "")
+
+
+def _has_frame(failure: Failure, function: str) -> bool:
+    return f" {function}\n" in failure.traceback or f"def {function}(" in failure.traceback
+
+
+@lru_cache(maxsize=4096)
+def _listed_function(stem: str) -> str:
+    starts = list(accumulate(stem.split("_", _MOST_WORDS)[:-1], "{}_{}".format))
+    is_whole = stem in OPERATOR_TESTS
+    return "" if is_whole else next((s for s in reversed(starts) if s in OPERATOR_TESTS), "")
+
+
+@lru_cache(maxsize=4096)
+def _operator(written: str) -> Subject:
+    return Subject("operator", fact_pattern("around_operators").sub("", head(written) or written))
+
+
+@lru_cache(maxsize=1024)
+def _within(scope: str) -> str:
+    """The folders of a path are left out, as they depend on `--root`."""
+    return "::".join([module_of(scope), *NodeId(scope).classes])

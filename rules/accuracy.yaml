@@ -258,7 +258,7 @@
     - '(?i:\b(?:is|are) not (?:all ?)?close\b|\b(?:tensors|arrays) (?:are not equal|differ)|\d mismatched elements|allclose (?:check )?failed|\bresults? .*\bare different|(?:incorrect|wrong) (?:result|value)s? at\b|\bgrad(?:ient)?s? (?:do(?:es)? not match|mismatch))'
     - 'AssertionError: .*(?:\bdiff: ?\d\.\d|Expected: [\d.]+ \| Measured: )'
     - 'AssertionError: Test\d+:\s+(?:Matched tokens|hf:)|to have results match the reference|The difference between .* which exceeds|\bMismatch: [\d.]+%'
-    - '(?i:\b(?:accuracy|perplexity|similarity|snr)\b[^\n]*\d[^\n]*(?:below|(?:less|lower) than|too (?:low|high))|numerical (?:mismatch|difference|error)|values? (?:mismatch|differs?) at\b|mismatch at (?:index|position|element) \W?\d)'
+    - '(?i:\b(?:accuracy|perplexity|similarity|snr|sqnr)\b[^\n]*\d[^\n]*(?:below|(?:less|lower) than|too (?:low|high))|numerical (?:mismatch|difference|error)|values? (?:mismatch|differs?) at\b|mismatch at (?:index|position|element) \W?\d)'
     - 'Expected \w+=tensor\(.* to match \S+=tensor\(|\b(?:NMSE|RMSE|MSE|ERR) = \d\S* > \d|(?i:\b(?:accuracy|similarity|sqnr|psnr|ssim)(?: score)?\W+\d\.\d+\W* ?<)|Similarity score=\d'
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract: '(?i)max(?:imum)?[\s_](?:abs\w*[\s_])?(?:diff\w*|err\w*)[\s:=]+(?:is )?(?P<abs_diff>\d[\d.e+-]*\d)'

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from xputriage.causes.describing import figures_of
 from xputriage.model.causes import Failure, Group
 from xputriage.model.results import Suite
 from xputriage.model.run import Run
@@ -31,8 +32,10 @@ def advised(
         # A saved report's history does not hold for a run that has more in it.
         group = group.led_by("")
         if rule and any(step.when or step.unless for step in rule.steps):
-            facts = {name: (value,) for name, value in group.facts.items()}
-            words = rule.describe({**facts, **group.varying_facts}, list(advisor.contexts(group)))
+            # The facts that vary keep their least and greatest values, which is all that steps use.
+            facts = {name: (value,) for name, value in group.facts.items()} | group.varying_facts
+            figures = figures_of(rule, group.failures, facts)
+            words = rule.describe(figures, list(advisor.contexts(group)))
             group = replace(group, next=words.next)
         fitted.append(group)
     return tuple(fitted)

@@ -8,7 +8,7 @@ from xputriage.causes.subjects import Subject, traits_in_name
 from xputriage.causes.unknown import Unknown
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.rules.rule import Rule
-from xputriage.rules.templates import fill, needed_facts
+from xputriage.rules.templates import Facts, fill, needed_facts
 from xputriage.support.text import one_line
 
 _MOST_VARYING = 5
@@ -47,8 +47,7 @@ def described(
     """With no `name`, as for a saved group whose rule is not at hand, the wording stays."""
     values = _fact_values(failures)
     shared, varying = _split_facts(values, failures)
-    # The wording is the rule's, so its example and its figures come from that rule's failures.
-    own = [f for f in failures if f.rule == kind.rule or f.rule in kind.family] or failures
+    own = _own(kind.rule, kind.family, failures)
     examples = (f for f in own if not f.follows and f.rule == kind.rule)
     evidence = next(examples, None) or next((f for f in own if not f.follows), own[0])
     worded = replace(kind, evidence=evidence.evidence, conditions=(), failures=tuple(failures))
@@ -59,9 +58,7 @@ def described(
             worded, subject=subject.name, basis=basis, is_spread=subject.basis in _SHARED
         )
     if isinstance(name, Rule):
-        figures = _true_of_all(
-            name, own, values if len(own) == len(failures) else _fact_values(own)
-        )
+        figures = figures_of(name, failures, values)
         title, why, steps = name.describe(figures)
         if subject and subject.basis not in _SHARED:
             title = fill(name.subject, {**figures, "subject": [label]})
@@ -91,12 +88,20 @@ def _basis(subject: Subject, failures: Sequence[Failure], others: int) -> str:
     return text + (f" {others:,} of them fail with another kind of wrong result." if others else "")
 
 
-def _true_of_all(
-    rule: Rule, failures: Sequence[Failure], values: dict[str, list[Fact]]
-) -> dict[str, list[Fact]]:
-    """Leave out the figures that only some failures state, where the wording can do without."""
-    stated = {id(failure.facts): failure.facts for failure in failures}.values()
-    needed = needed_facts("\n".join((rule.title, rule.why, *map(str, rule.next))))
+def _own(rule: str | None, family: Sequence[str], failures: Sequence[Failure]) -> Sequence[Failure]:
+    """One rule words a group, so the example and the figures come from that rule's failures."""
+    return [f for f in failures if f.rule == rule or f.rule in family] or failures
+
+
+def figures_of(rule: Rule, failures: Sequence[Failure], values: Facts | None = None) -> Facts:
+    """Leave out the figures that only some failures state, where the wording can do without.
+
+    `values` are the facts of all the failures, if they are at hand.
+    """
+    own = _own(rule.id, rule.family, failures)
+    values = values if values is not None and len(own) == len(failures) else _fact_values(own)
+    stated = {id(failure.facts): failure.facts for failure in own}.values()
+    needed = needed_facts("\n".join((rule.title, rule.why, *rule.next)))
     return {k: v for k, v in values.items() if k in needed or all(k in facts for facts in stated)}
 
 

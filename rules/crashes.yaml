@@ -33,6 +33,26 @@
     - message: 'worker ''gw2'' crashed while running a test'
       output: 'ModuleNotFoundError: No module named ''scipy'''
 
+- id: process-exited
+  category: crash
+  priority: 11
+  title: The process exited in mid-run with status {exit_status}
+  match: '^The process exited with status (?P<exit_status>\d+)\.$'
+  in: printed
+  wrapper: true
+  sudden: true
+  group_by: [exit_status]
+  why: >-
+    No signal killed it and Python raised nothing, so something called `os._exit` or C's `exit`. Some
+    runtimes do that after printing an error. With status 0, plain pytest looks like a success.
+  next:
+    - Run the test alone with -s and without -n, and read the last lines that it prints.
+  owner: test or library
+  examples:
+    - message: the process died while running this test
+      output: The process exited with status 0.
+      facts: {exit_status: 0}
+
 - id: process-died
   category: crash
   priority: 10

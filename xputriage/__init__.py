@@ -1,4 +1,7 @@
-"""xputriage's Python API; docs/api.md describes it. Names load on first use, for a quick start."""
+"""xputriage's Python API; docs/api.md describes it. Names load on first use, for a quick start.
+
+PYTEST_DONT_REWRITE: pytest would warn of a plugin's package that was imported before it.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

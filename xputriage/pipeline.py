@@ -89,7 +89,7 @@ def run_triage(
     if report.groups and (not run.is_reopened or options.rules or options.root):
         from xputriage.parameters import with_parameters
 
-        report = with_parameters(report, options.root)
+        report = with_parameters(report, options.root, [part.parameters for part in run.suites])
     own = {*run.sources, *run.saved_files}
     del run
     if options.root:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from xputriage.causes import unknown
+from xputriage.causes import sick_cards, unknown
 from xputriage.causes.describing import kind_of
 from xputriage.causes.likeness import fingerprint
 from xputriage.causes.subjects import traits_in_name
@@ -80,6 +80,8 @@ class Classifier:
     def cause_of(self, fault: Fault, test: NodeId, suite: Suite) -> tuple[Cause, Fault]:
         """Behind a wrapper, the fault that is returned has the child's error in its message."""
         message, printed = fault.message, fault.output
+        if fault.sick_card:
+            return _by_rule(*sick_cards.cause(fault.sick_card, message), sick_cards.RULE), fault
         if not printed and (cause := self._by_message.get(message)):
             return cause, fault
         cause = self._diagnose(message, printed, fault.location, test, suite)

@@ -90,6 +90,7 @@ class _Grouper:
                 rule=cause.rule_id,
                 family=cause.family,
                 ids=cause.ids,
+                sick_card=fault.sick_card,
             )
             if cause.needs_subject:
                 self._pending.append(Pending(failure, test, cause))

@@ -16,7 +16,17 @@ from xputriage.support.text import defused, printable
 from xputriage.version import __version__
 
 # Each is a module of this package with a `command`, imported only when it is used.
-COMMANDS = ("triage", "repro", "explain", "recheck", "skiplist", "history", "github", "rules")
+COMMANDS = (
+    "triage",
+    "run",
+    "repro",
+    "explain",
+    "recheck",
+    "skiplist",
+    "history",
+    "github",
+    "rules",
+)
 
 
 class _Commands(click.Group):

@@ -43,6 +43,12 @@ group_option = click.option(
 rules_option = click.option(
     "--rules", type=PATH, multiple=True, help="Rules, a file or folder, to add or override."
 )
+export_option = click.option(
+    "--export",
+    type=PATH,
+    metavar="DIR",
+    help="Also write the files that torch-xpu-ops' and Triton's CI jobs read.",
+)
 files_option = click.option(
     "-o",
     "--output",

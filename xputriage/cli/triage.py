@@ -1,26 +1,29 @@
 """`xputriage triage`: turn a run into a short list of causes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from xputriage.cli.common import build_report, emit, finish
-from xputriage.cli.options import PATH, gate_options, history_options, input_options, output_options
+from xputriage.cli.options import (
+    export_option,
+    gate_options,
+    history_options,
+    input_options,
+    output_options,
+)
 from xputriage.inputs.protection import refuse_overwriting
+from xputriage.model.report import Report
 from xputriage.pipeline import named_inputs
-from xputriage.settings import load_options
+from xputriage.settings import Options, load_options
 
 
 @click.command("triage")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @output_options
-@click.option(
-    "--export",
-    type=PATH,
-    metavar="DIR",
-    help="Also write the files that torch-xpu-ops' and Triton's CI jobs read.",
-)
+@export_option
 @input_options
 @gate_options
 @history_options
@@ -39,6 +42,19 @@ def command(
     """
     options = load_options(**given)
     report = build_report(paths, options, outputs)
+    deliver(report, paths, options, format_name, outputs, verbose, export)
+    finish(report, options)
+
+
+def deliver(
+    report: Report,
+    paths: Sequence[str],
+    options: Options,
+    format_name: str,
+    outputs: Sequence[Path],
+    verbose: bool,
+    export: Path | None,
+) -> None:
     if export:
         from xputriage.outputs import exports
 
@@ -48,4 +64,3 @@ def command(
     emit(report, format_name, outputs, verbose)
     if options.gate and format_name == "terminal" and report.sources:
         click.echo(f"\nGate: {report.verdict}")
-    finish(report, options)

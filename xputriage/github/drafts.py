@@ -33,7 +33,9 @@ class Draft:
 
 def new_causes(report: Report, chosen: Sequence[str]) -> list[Group]:
     """Return the groups with unexcused failures, or those chosen by id, rule or category."""
-    return select_groups([g for g in report.groups if g.unexcused], chosen, "new group")
+    # A sick card needs a reboot, and an issue's `Cases:` would disable its tests.
+    groups = [g for g in report.groups if g.unexcused and not g.failures[0].sick_card]
+    return select_groups(groups, chosen, "new group")
 
 
 def marker_of(cause: str) -> str:

@@ -92,6 +92,8 @@ def write_skip_list(
 
 def _why_left_out(failure: Failure, style: str, everything: bool) -> str:
     scope, name = test = failure.test
+    if failure.sick_card:
+        return "put down to a sick card, and not to the test."
     if test.is_process:
         return "a process that died outside any test cannot be skipped."
     if test.is_placeholder:

@@ -137,6 +137,8 @@ class Failure:
     rule: str | None = None
     family: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
+    # The card that failed a probe afterwards. The failure is put down to it, and not to the test.
+    sick_card: str = ""
 
     @property
     def test(self) -> NodeId:

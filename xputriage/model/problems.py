@@ -15,6 +15,7 @@ ProblemKind = Literal[
     "open-ended",
     "passed-over",
     "retried",
+    "sick-card",
     # Of a list of known failures.
     "list-unavailable",
     "ignored-entry",

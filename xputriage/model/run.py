@@ -23,6 +23,7 @@ class Fault(NamedTuple):
     crashed: bool = False
     # What a saved report made of the test, on the test's first fault.
     saved: tuple[Group, Failure] | None = None
+    sick_card: str = ""
 
 
 class Process(NamedTuple):
@@ -39,7 +40,7 @@ class SuiteRun(NamedTuple):
     after: Mapping[NodeId, NodeId]
     # Each process's tests in the order in which they ran, where an input shows it.
     processes: tuple[Process, ...]
-    # Parameter values by name, where an input states them.
+    # Parameter values by name, where an input states them, for each case of a test that fails.
     parameters: Mapping[NodeId, Mapping[str, str]]
 
 

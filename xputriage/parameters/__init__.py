@@ -1,8 +1,10 @@
 """Which parameters fail: for each cause, the shortest condition that is true of the run."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
 from xputriage.parameters.conditions.selection import Selection
 
@@ -10,8 +12,14 @@ from xputriage.parameters.conditions.selection import Selection
 MOST_CAUSES = 200
 
 
-def with_parameters(report: Report, root: Path | None) -> Report:
-    """Fill `Group.conditions`. Names come from the source under `root`, else from the report."""
+def with_parameters(
+    report: Report, root: Path | None, recorded: Sequence[Mapping[NodeId, Mapping[str, str]]] = ()
+) -> Report:
+    """Fill `Group.conditions`. Names come from the source under `root`, else from a journal."""
+    if any(recorded):
+        from xputriage.parameters.extract.recorded import recorded_parameters
+
+        report = replace(report, parameters=report.parameters | recorded_parameters(recorded))
     study = Selection(report, root)
     groups = []
     for rank, group in enumerate(report.groups):

@@ -111,8 +111,14 @@ class Attempt:
 class Bench:
     """Runs probe programs in `python`. Equal attempts, such as a shared control, run once."""
 
-    def __init__(self, python: str, seconds: float | None, folder: Path) -> None:
-        self.python = python
+    def __init__(
+        self,
+        python: str,
+        seconds: float | None,
+        folder: Path,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self.python, self._environment = python, environment
         self._seconds = seconds
         self._folder = folder
         self._done: dict[tuple[str, str], Attempt] = {}
@@ -127,7 +133,9 @@ class Bench:
             write_text(folder / ARGUMENTS_FILE, key[1])
             command = [self.python, str(_LAUNCHER), program, str(folder)]
             usual = DRIVER_SECONDS if program in _DRIVER_PROGRAMS else PROBE_SECONDS
-            ending = run_child(command, folder / "output", self._seconds or usual)
+            ending = run_child(
+                command, folder / "output", self._seconds or usual, self._environment
+            )
             self._done[key] = Attempt(_read_notes(folder / NOTES_FILE), ending)
         return self._done[key]
 

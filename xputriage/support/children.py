@@ -5,8 +5,8 @@ import signal
 import subprocess
 import sys
 import uuid
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,13 +52,13 @@ def run_child(
     folder: Path | None = None,
 ) -> Ending:
     """Run `command` with both of its streams going to `log`, which no full pipe can block."""
-    mark = uuid.uuid4().hex
+    mark = new_mark()
     with log.open("wb") as out:
         try:
             child = subprocess.Popen(
                 command,
                 cwd=folder,
-                env={**os.environ, "PYTHONUNBUFFERED": "1", **(environment or {}), _MARK: mark},
+                env={**os.environ, "PYTHONUNBUFFERED": "1", **(environment or {}), **mark},
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=subprocess.STDOUT,
@@ -69,23 +69,36 @@ def run_child(
                 f"{command[0]}: cannot be run ({error.strerror}). Give --python an interpreter."
             ) from error
     status = None
+    with reaped(child, mark), suppress(subprocess.TimeoutExpired):
+        status = child.wait(seconds)
+    return Ending(status, seconds, excerpt(log, _KEPT_BYTES))
+
+
+def new_mark() -> dict[str, str]:
+    """Return a variable by which to know a child's own children."""
+    return {_MARK: uuid.uuid4().hex}
+
+
+@contextmanager
+def reaped(child: "subprocess.Popen[bytes]", mark: Mapping[str, str]) -> Iterator[None]:
+    """End the child and all that it started when the block ends, or when we are killed."""
     try:
-        with (
-            subprocess.Popen(
-                [sys.executable, "-I", "-S", str(_REAPER), str(child.pid), f"{_MARK}={mark}"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            ),
-            suppress(subprocess.TimeoutExpired),
-        ):
-            status = child.wait(seconds)
+        with subprocess.Popen(
+            [sys.executable, "-I", "-S", str(_REAPER), str(child.pid), f"{_MARK}={mark[_MARK]}"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ) as reaper:
+            try:
+                yield
+            finally:
+                # On Ctrl-C, Popen itself would not wait.
+                reaper.communicate()
     finally:
         child.kill()
         with suppress(subprocess.TimeoutExpired):
             child.wait(_SECONDS_TO_DIE)
-    return Ending(status, seconds, excerpt(log, _KEPT_BYTES))
 
 
 def excerpt(log: Path, most: int) -> str:

@@ -4,6 +4,7 @@ from xputriage.inputs.assembly.identifying import Identifier, Stated
 from xputriage.inputs.assembly.merging import Suites, repeats, without_copies
 from xputriage.inputs.assembly.saved_reports import add_saved
 from xputriage.inputs.formats.dispatch import Inputs
+from xputriage.inputs.formats.journal import JournalFile
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.problems import Problem
@@ -13,7 +14,12 @@ from xputriage.model.run import Run
 def assemble(inputs: Inputs, stated: Stated) -> Run:
     """Raw files and saved reports take the same way from here on, so their shards merge alike."""
     identifier = Identifier(stated, inputs.versions)
-    suites = _raw_suites(inputs.fragments, identifier)
+    fragments = inputs.fragments
+    if any(isinstance(fragment, JournalFile) for fragment in fragments):
+        from xputriage.inputs.assembly.journals import with_sessions
+
+        fragments = with_sessions(inputs, stated)
+    suites = _raw_suites(fragments, identifier)
     raw = suites.parts()
     sources = {fragment.source for fragment in inputs.fragments}
     found = [problem for part in raw for problem in part.problems]

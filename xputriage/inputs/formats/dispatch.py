@@ -15,6 +15,7 @@ from xputriage.inputs.discovery.files import (
     unreadable,
 )
 from xputriage.inputs.formats import (
+    journal,
     junit,
     logs,
     missing_note,
@@ -34,7 +35,7 @@ _OTHER_XML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?!html|test|Error\b)[\w:.-]+[\
 _STANDARD_ERROR = re.compile(r"(?:error|stderr)\.\w+$|\.(?:err|stderr)$")
 
 
-FORMATS: tuple[Format, ...] = (version_files, missing_note, saved_report, junit, logs)
+FORMATS: tuple[Format, ...] = (version_files, missing_note, journal, saved_report, junit, logs)
 
 
 @dataclass

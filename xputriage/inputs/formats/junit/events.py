@@ -242,6 +242,8 @@ class JUnitEvents:
     def _property(self, name: str, value: str) -> None:
         if self._case is None:
             self._suite.add_property(name, value)
+        elif name == "xputriage.fact.sick_card" and self._suite.derived:
+            self._case["sick_card"] = value
         elif name == "xputriage.outcome" and value == "flaky":
             self._mark_flaky()
         elif name == "xputriage.id" and self._suite.derived and not (self._earlier or self._faults):
@@ -290,6 +292,8 @@ class JUnitEvents:
             )
         key = NodeId(self._scope, self._name)
         fault = self._keeper.fault(self._source, message, text, time)
+        if suite.derived and self._case and "sick_card" in self._case:
+            fault = fault._replace(sick_card=self._case["sick_card"])
         suite.fail(key, "failed" if self._earlier == "failed" else outcome, fault)
         suite.note_failure(key)
         self._faults.append((key, len(suite.faults[key]) - 1))

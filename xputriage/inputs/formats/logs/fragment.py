@@ -17,6 +17,8 @@ class LogFragment(Fragment):
     files: set[str] = field(default_factory=set)
     # The name of the JUnit file that the session wrote.
     report_name: str = ""
+    # The id of the journal that recorded the session.
+    journal: str = ""
     # Failures that it counts but does not name.
     nameless_failures: int = 0
     # Why the log alone is incomplete, although all of its tests ran.

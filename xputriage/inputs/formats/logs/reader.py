@@ -23,6 +23,7 @@ from xputriage.inputs.formats.logs.pytest.session import (
 from xputriage.inputs.formats.logs.unittest_session import UnittestSession
 from xputriage.inputs.keeper import Keeper
 from xputriage.model.ids import PROCESS, NodeId
+from xputriage.recorder import ANNOUNCEMENT
 from xputriage.support import limits
 from xputriage.support.text import one_line
 
@@ -38,6 +39,8 @@ _EXIT_STATUS = re.compile(
     r"(?:Process completed with|ERROR: Job failed:|ERROR: script returned)"
     r" exit (?:code|status) [1-9]"
 )
+# How the lines start that the recorder and run_test.py add to a session.
+_WRAPPERS = (ANNOUNCEMENT, *retries.LINE_STARTS)
 _BROKEN_CONFTEST = re.compile(r"\w+ while loading conftest '")
 _REFUSAL = re.compile(
     r"ERROR: (?:file or directory not found|not found: \S+\.py|found no collectors|module or pack)"
@@ -101,7 +104,7 @@ class _Log:
         if SESSION_START in line:
             self._begin_headed(number, line)
             return
-        if line.startswith(retries.LINE_STARTS) and self._run_test_line(line):
+        if line.startswith(_WRAPPERS) and (self._note_journal(line) or self._run_test_line(line)):
             return
         if self._session is None or self._gives_way(self._session, line):
             self._between_sessions(line)
@@ -142,6 +145,17 @@ class _Log:
             if "." in marks or self._last:
                 self._unread.note(marks)
         self._marks = []
+
+    def _note_journal(self, line: str) -> bool:
+        session = self._session
+        is_quoted = isinstance(session, Session) and session.in_captured_output
+        if is_quoted or not line.startswith(ANNOUNCEMENT):
+            return False
+        # Under `-q` this is the session's first line.
+        if not (isinstance(session, Session) and session.headed and not session.fragment.journal):
+            self._begin(session := Session(self._source.name, self._keeper, headed=False))
+        session.fragment.journal = line.removeprefix(ANNOUNCEMENT).strip()
+        return True
 
     def _end_of_inner(self, session: Session, number: int) -> int:
         if session.headed:

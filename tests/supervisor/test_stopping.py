@@ -1,0 +1,72 @@
+"""A run that is stopped reports, leaves no process, and can be resumed."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.recording import PYTEST, kinds, outcomes, run, suite
+from xputriage import triage
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc")
+
+STUCK = """
+    import subprocess
+
+    def test_before(): assert first_time("before")
+    def test_stuck():
+        if first_time("stuck"):
+            signal.signal(signal.SIGINT, signal.SIG_IGN if os.environ["DEAF"] else signal.SIG_DFL)
+            child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+            pathlib.Path("draft").write_text(f"{os.getpid()} {child.pid}")
+            os.rename("draft", "pids")
+            time.sleep(600)
+    def test_after(): pass
+"""
+
+
+def wait_until(is_so):
+    while not is_so():
+        time.sleep(0.05)
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "deaf"),
+    [
+        ("SIGINT", ["-n1"], ""),
+        ("SIGTERM", [], "yes"),
+        ("SIGKILL", [], ""),
+        ("SIGKILL", ["-n1"], ""),
+    ],
+    ids=str,
+)
+def test_stop_and_resume(tmp_path, monkeypatch, name, mode, deaf):
+    suite(tmp_path, STUCK)
+    monkeypatch.setenv("DEAF", deaf)
+    command = [sys.executable, "-m", "xputriage", "run", "--out", "out", "--", *PYTEST, *mode]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as running:
+        wait_until(lambda: (tmp_path / "pids").exists() or running.poll() is not None)
+        assert "another run is using it" in run(tmp_path, *mode, ours=["--resume"])[0].stderr
+        running.send_signal(getattr(signal, name))
+        printed = running.stdout.read()
+    wait_until(lambda: all(map(is_gone, (tmp_path / "pids").read_text().split())))
+    if name != "SIGKILL":
+        assert (running.returncode, "Gate: incomplete" in printed) == (130, True)
+        assert triage(tmp_path / "out/junit.xml").verdict == "incomplete"
+    report = triage(tmp_path / "out")
+    assert (outcomes(report), set(kinds(report))) == ({"test_before": "passed"}, {"unfinished"})
+
+    done, _ = run(tmp_path, *mode)
+    assert (done.returncode, "--resume" in done.stderr) == (2, True)
+    done, report = run(tmp_path, *mode, ours=["--resume"])
+    assert (done.returncode, report.totals.passed) == (0, 3)

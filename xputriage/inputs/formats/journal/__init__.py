@@ -1,0 +1,33 @@
+"""The recorder's journals. Each file is read by itself, and `sessions` puts them together."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.fragments import Fragment
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.problems import Problem
+
+if TYPE_CHECKING:
+    from xputriage.inputs.formats.journal.records import Part
+
+FILE_NAME = re.compile(r"xputriage-([0-9a-f]{12})\.(jsonl|stdout|stderr|stack)")
+
+
+@dataclass(eq=False, kw_only=True)
+class JournalFile(Fragment):
+    """It has no tests of its own: their names and their ends are in other files."""
+
+    part: "Part"
+
+
+def recognises(source: Source, head: str) -> bool:
+    return head.startswith('{"xputriage_journal":') or bool(FILE_NAME.fullmatch(source.file_name))
+
+
+def read(source: Source, keeper: Keeper) -> list[JournalFile | Problem]:
+    from xputriage.inputs.formats.journal.records import read_part
+
+    part, problems = read_part(source, keeper)
+    return [JournalFile(source.name, part=part), *problems] if part else [*problems]

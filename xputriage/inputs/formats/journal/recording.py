@@ -1,0 +1,211 @@
+"""The files of one folder, and what they say together of how each process ended."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from xputriage.inputs.formats.journal.records import Facts, Journal, LastWords, Part
+from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS
+from xputriage.model.problems import Problem
+from xputriage.model.run import Fault
+from xputriage.support.text import one_line
+
+_LIMITS = {
+    "output": "a dying test's standard output",
+    "status": "a dead worker's signal or exit status",
+    "timeout": "timeouts by the thread method",
+}
+# By Linux's numbers, since the journal may be read on another system.
+_SIGNALS = {
+    1: "SIGHUP",
+    2: "SIGINT",
+    3: "SIGQUIT",
+    4: "SIGILL",
+    5: "SIGTRAP",
+    6: "SIGABRT",
+    7: "SIGBUS",
+    8: "SIGFPE",
+    9: "SIGKILL",
+    11: "SIGSEGV",
+    13: "SIGPIPE",
+    15: "SIGTERM",
+}
+
+
+class Death(NamedTuple):
+    fault: Fault
+    time: float
+    # It left a plain exit status, and no stack.
+    is_exit: bool
+    # pytest-rerunfailures gave the test another attempt.
+    is_rerun: bool
+
+
+def describe_status(status: int) -> str:
+    if status < 0:
+        return f"was killed by {_SIGNALS.get(-status, f'signal {-status}')}"
+    # Windows reports a crash as a status such as 0xc0000005.
+    return f"exited with status {status:{'#x' if status > 255 else 'd'}}"
+
+
+def name_card(host: str, card: str) -> str:
+    return one_line(f"{card or 'the first card'} on {host or 'this host'}", 200)
+
+
+class Recording:
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self._words: dict[str, dict[str, str]] = defaultdict(dict)
+        self.journals: dict[str, Journal] = {}
+        for part in parts:
+            if isinstance(part, LastWords):
+                self._words[part.journal][part.stream] = part.text
+            else:
+                self.journals.setdefault(part.header["id"], part)
+        ordered = sorted(
+            self.journals.values(), key=lambda j: (j.header["round"], j.header["time"])
+        )
+        # One for each time that `xputriage run` was started on this folder.
+        self.runs = [j for j in ordered if j.header["role"] == "run"]
+        self.processes = [j for j in ordered if j.header["role"] not in ("run", "collection")]
+
+    @cached_property
+    def sessions(self) -> dict[str, list[Journal]]:
+        """A session is one call of pytest, with its workers and its later rounds."""
+        sessions = defaultdict(list)
+        for process in self.processes:
+            sessions[process.header["session"] or process.header["id"]].append(process)
+        return dict(sessions)
+
+    def _of_runs(self, event: str) -> list[Facts]:
+        return [record for run in self.runs for record in run.all(event)]
+
+    @cached_property
+    def _exits(self) -> dict[int, Facts]:
+        """The rounds in which the command ended by itself."""
+        return {record["round"]: record for record in self._of_runs("exit")}
+
+    @cached_property
+    def _stops(self) -> dict[int, float]:
+        return {record["round"]: record["time"] for record in self._of_runs("stop")}
+
+    @cached_property
+    def sick_cards(self) -> list[Facts]:
+        return [record for record in self._of_runs("probe") if record["health"] == "sick"]
+
+    def sick_card(self, process: Journal, time: float) -> str:
+        """Name the process's card, if it had turned sick by the time of a failure."""
+        where = process.header["host"], process.last("collected")["card"]
+        for record in self.sick_cards:
+            is_within = time >= record["since"] and process.header["round"] <= record["round"]
+            if is_within and (record["host"], record["card"]) == where:
+                return name_card(*where)
+        return ""
+
+    def death(self, process: Journal) -> Death | None:
+        """Return None if the process ended well, or was only stopped."""
+        header, words = process.header, self._words.get(process.header["id"], {})
+        controller = self.journals.get(header["controller"])
+        seen, is_rerun = self._seen_ending(process, controller)
+        status, timeout = seen["status"], process.last("timeout")
+        if end := process.last("end"):
+            # Drivers crash while they unload, too.
+            if status is None or 0 <= status <= 255 or header["role"] == "worker":
+                return None
+            words = {}
+        in_test = not end and process.outcomes[-1:] == [None]
+        if timeout and in_test and timeout["attempt"] == len(process.tests) - 1:
+            return Death(
+                _timed_out(process, timeout), seen["time"] or timeout["time"], False, is_rerun
+            )
+        if not seen and not words.get("stack") and self._was_stopped(process, controller):
+            return None
+        printed = [words.get(stream, "") for stream in ("stdout", "stderr", "stack")]
+        printed.append("" if status is None else f"The process {describe_status(status)}.")
+        fault = Fault(
+            process.source,
+            DIED_IN_TEST if in_test else DIED_OUTSIDE_TESTS,
+            output=process.keeper.output("\n".join(filter(None, printed))),
+            crashed=in_test,
+        )
+        is_exit = not words.get("stack") and 0 <= (status or 0) <= 255
+        time = seen["time"] or self._exits.get(header["round"], Facts())["time"]
+        return Death(fault, time, is_exit, is_rerun)
+
+    def _seen_ending(self, process: Journal, controller: Journal | None) -> tuple[Facts, bool]:
+        """Return what the process's parent saw of its end, and whether its test ran again."""
+        header = process.header
+        if controller is None:
+            ended = self._exits.get(header["round"], Facts())
+            return ended if ended and ended["pid"] == header["pid"] else Facts(), False
+        died = next((r for r in controller.all("died") if r["worker"] == header["worker"]), Facts())
+        if died["time"] >= self._stops.get(header["round"], float("inf")):
+            return Facts(), False
+        return died, any(r["worker"] == header["worker"] for r in controller.all("rerun"))
+
+    def _was_stopped(self, process: Journal, controller: Journal | None) -> bool:
+        if self.runs and process.header["round"] and process.header["round"] not in self._exits:
+            return True
+        # A controller that is interrupted kills its workers, and `run` ends those of a dead one.
+        return controller is not None and bool(controller.last("end") or process.header["round"])
+
+    def problems(self) -> Iterator[Problem]:
+        """Yield what concerns the whole folder."""
+        for record in self.sick_cards:
+            card = name_card(record["host"], record["card"])
+            message = f"The card is sick. {one_line(record['detail'], 400)}"
+            yield Problem(card, message, kind="sick-card")
+        wanted = {record["journal"] for record in self._of_runs("opened")} | self._words.keys()
+        wanted.update(process.header["controller"] for process in self.processes)
+        wanted.update(process.last("collected")["collection"] for process in self.processes)
+        source = next(iter([*self.runs[-1:], *self.journals.values()]), None)
+        name = source.source if source else "journal"
+        if absent := sorted(wanted - {"", *self.journals}):
+            message = (
+                f"xputriage-{one_line(absent[0], 40)}.jsonl is not with it. Give the whole folder."
+            )
+            yield Problem(name, message, kind="damaged")
+        if not self.runs:
+            if any(process.header["round"] for process in self.processes):
+                message = "The journal of `xputriage run` is not with it. Give the whole folder."
+                yield Problem(name, message, kind="damaged")
+        elif not self.runs[-1].last("end") or self.runs[-1].last("stop"):
+            message = "The run was stopped. To go on, repeat the command with --resume."
+            yield Problem(name, message, kind="unfinished")
+        elif not self.processes:
+            message = "The command ran no test under pytest, or hid PYTEST_PLUGINS from it."
+            yield Problem(name, message, kind="no-results")
+        elif (status := self._unexplained_status()) is not None:
+            message = f"The command {describe_status(status)}, which no test explains."
+            yield Problem(name, message, kind="unfinished")
+
+    def _unexplained_status(self) -> int | None:
+        """A script can fail outside pytest, and then its later sessions never start."""
+        last = self.runs[-1].last("exit")
+        status: int | None = last["status"]
+        for process in self.processes:
+            if process.header["round"] == last["round"] and process.header["role"] != "worker":
+                ended = process.last("end")["status"]
+                if process.header["pid"] == last["pid"] or ended in (None, status):
+                    return None
+                if ended and status == 1:
+                    return None
+        return status or None
+
+    def warnings(self) -> Iterator[Problem]:
+        for process in self.processes:
+            for what in filter(None, (_LIMITS.get(r["what"]) for r in process.all("limit"))):
+                message = f"With this pytest and its plugins, the recorder cannot keep {what}."
+                yield Problem(self.processes[0].source, message)
+        for record in self._of_runs("probe"):
+            if record["health"] == "unknown":
+                message = f"No card could be probed, so the run went on. {record['detail']}"
+                yield Problem(name_card(record["host"], record["card"]), one_line(message, 400))
+
+
+def _timed_out(process: Journal, timeout: Facts) -> Fault:
+    """Word it as pytest-timeout's signal method does."""
+    message = f"Failed: Timeout (>{timeout['seconds']}s) from pytest-timeout."
+    traceback = f"Traceback (most recent call last):\n{timeout['stack']}{message}"
+    fault = process.fault(Facts(timeout, message=message, traceback=traceback))
+    return fault._replace(crashed=True)

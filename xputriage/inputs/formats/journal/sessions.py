@@ -1,0 +1,236 @@
+"""Gives each test of a session one result, from all of its processes, rounds and attempts."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from itertools import repeat
+from typing import Any, NamedTuple
+
+from xputriage.inputs.formats.journal.recording import Death, Recording
+from xputriage.inputs.formats.journal.records import Journal
+from xputriage.inputs.fragments import FailingOutcome, Fragment
+from xputriage.model.ids import PROCESS, NodeId
+from xputriage.model.platform import system_of
+from xputriage.model.results import FAILING, PASSING
+from xputriage.model.run import Fault, Process
+from xputriage.recorder.collection import labels
+from xputriage.support.text import counted, one_line
+
+_PLAIN_RESULTS = frozenset({"passed", "skipped", "xfailed", "flaky"})
+_MOST_NAMED = 5
+
+
+@dataclass(eq=False)
+class SessionFragment(Fragment):
+    # The serial processes and controllers, in order. Each may have left a log and a JUnit file.
+    launches: list[Journal] = field(default_factory=list)
+
+
+class _FailedAttempt(NamedTuple):
+    outcome: FailingOutcome
+    faults: list[Fault]
+    # A later attempt may stand for it.
+    is_rerun: bool
+    broke_process: bool
+
+
+class Session:
+    def __init__(self, recording: Recording, processes: Sequence[Journal]) -> None:
+        self._recording = recording
+        launches = [process for process in processes if process.header["role"] != "worker"]
+        first = (launches or processes)[-1].header
+        self.fragment = SessionFragment(
+            processes[0].source,
+            suite=posixpath.splitext(posixpath.basename(first["junit"]))[0],
+            versions=dict(first["versions"]),
+            started=_timestamp(processes[0].header["time"]),
+            os=system_of(first["os"]),
+            stamp=processes[0].header["id"],
+            launches=launches,
+        )
+        # The files whose import killed a process.
+        self.fatal_files: set[str] = set()
+        # For each list of collected tests, its tests and the places of those with a result.
+        self._collected: dict[str, list[NodeId]] = {}
+        self._done: dict[str, set[int | str]] = defaultdict(set)
+        self._failed: dict[NodeId, list[_FailedAttempt]] = defaultdict(list)
+        for process in processes:
+            self._add(process)
+        for test, attempts in self._failed.items():
+            self._settle(test, attempts)
+        self._add_parameters()
+        self.pending = self._never_ran()
+        self._check_whole(launches[-1] if launches else None)
+
+    @property
+    def has_collected(self) -> bool:
+        return bool(self._collected.keys() - {""})
+
+    @property
+    def is_open(self) -> bool:
+        """Whether tests may be left."""
+        return bool(self.pending) or not self.has_collected
+
+    def done(self) -> set[str]:
+        """Return the labels of the tests that have a result."""
+        return {
+            label
+            for name, tests in self._collected.items()
+            for place, label in enumerate(labels(map(str, tests)))
+            if place in self._done[name]
+        }
+
+    def _never_ran(self) -> list[str]:
+        lists = [t for name, t in self._collected.items() if len(self._done[name]) < len(t)]
+        done = self.done() if lists else set()
+        waiting = (label for t in lists for label in labels(map(str, t)) if label not in done)
+        return [label.partition("\0")[0] for label in dict.fromkeys(waiting)]
+
+    def _collection(self, name: str) -> list[NodeId]:
+        if name not in self._collected:
+            tests = self._collected[name] = []
+            if (journal := self._recording.journals.get(name)) is None:
+                return tests
+            for record in journal.all("tests"):
+                if scope := record["start"].removesuffix("::"):
+                    pairs = zip(repeat(scope), record["names"])
+                    tests += map(tuple.__new__, repeat(NodeId), pairs)
+                else:
+                    tests += map(NodeId.parse, record["names"])
+            if len(tests) != journal.header["count"]:
+                self.fragment.problem("damaged", "Its list of tests is cut. Get it again.")
+                tests.clear()
+        return self._collected[name]
+
+    def _add(self, process: Journal) -> None:
+        name = process.last("collected")["collection"]
+        collected, fragment = self._collection(name), self.fragment
+        self._add_uncollected(process)
+        death = self._recording.death(process)
+        if death and not death.fault.crashed:
+            self._add_death_outside_tests(process, death)
+            death = None
+        results: dict[str, dict[str, Any]] = fragment.tests
+        order, done, count = [], self._done[name], len(collected)
+        previous: NodeId | None = None
+        for attempt, (place, outcome) in enumerate(
+            zip(process.tests, process.outcomes, strict=True)
+        ):
+            if type(place) is int and 0 <= place < count:
+                test = collected[place]
+            elif type(place) is str:
+                test = NodeId.parse(place)
+            else:
+                continue
+            order.append(test)
+            if outcome in _PLAIN_RESULTS:
+                names = results.get(test[0]) or results.setdefault(test[0], {})
+                if test[1] in names:
+                    fragment.record(test, outcome)  # type: ignore[arg-type]
+                else:
+                    names[test[1]] = outcome
+                if previous and outcome in PASSING:
+                    previous = None
+            elif self._add_failure(process, attempt, test, death):
+                if previous and previous != test:
+                    fragment.after[test] = previous
+                previous = test
+            else:
+                continue
+            if type(place) is int:
+                done.add(place)
+        if order:
+            fragment.processes.append(Process(process.header["worker"], tuple(order)))
+
+    def _add_uncollected(self, process: Journal) -> None:
+        for record in process.all("uncollected"):
+            module = NodeId.parse(record["id"] or ".")
+            if not record["failed"]:
+                self.fragment.record(module, "skipped")
+            elif module not in self.fragment.faults:
+                self.fragment.fail(module, "error", process.fault(record))
+
+    def _add_death_outside_tests(self, process: Journal, death: Death) -> None:
+        key = NodeId("", f"{PROCESS}pytest")
+        if file := process.last("importing")["file"]:
+            self.fatal_files.add(file)
+            key = NodeId(file)
+        if death.fault not in self.fragment.faults.get(key, ()):
+            self.fragment.fail(key, "error", death.fault)
+
+    def _add_failure(
+        self, process: Journal, attempt: int, test: NodeId, death: Death | None
+    ) -> bool:
+        """Return whether the attempt failed. One that was only stopped has no result."""
+        outcome, faults = process.outcomes[attempt], list(process.faults.get(attempt, ()))
+        time, is_rerun = process.times.get(attempt, 0.0), outcome == "rerun"
+        kind: FailingOutcome = "failed" if faults and outcome != "error" else "error"
+        if death and attempt == len(process.tests) - 1:
+            time, is_rerun = max(time, death.time), death.is_rerun
+            # torch-xpu-ops' conftest exits on purpose, once a failure has been reported.
+            if not (faults and death.is_exit):
+                faults.append(death.fault)
+        elif not faults and outcome in (*FAILING, "rerun"):
+            faults.append(Fault(process.source, ""))
+        if faults:
+            if card := self._recording.sick_card(process, time):
+                faults = [fault._replace(sick_card=card) for fault in faults]
+            broke = any(record["attempt"] == attempt for record in process.all("leaving"))
+            self._failed[test].append(_FailedAttempt(kind, faults, is_rerun, broke))
+        return bool(faults)
+
+    def _settle(self, test: NodeId, attempts: list[_FailedAttempt]) -> None:
+        final = [attempt for attempt in attempts if not attempt.is_rerun]
+        if not final and self.fragment.outcome(test) in PASSING:
+            self.fragment.record(test, "flaky")
+            self.fragment.after.pop(test, None)
+            return
+        # Later attempts in a broken process show only that it is broken.
+        breaking = [attempt for attempt in attempts if attempt.broke_process][:1]
+        standing = breaking or final or attempts[-1:]
+        standing += [a for a in final if a not in standing and not a.broke_process]
+        if all(attempt.faults[0].sick_card for attempt in standing):
+            # What failed on a healthy card too is the test's own failure.
+            standing = [a for a in attempts if not a.faults[0].sick_card][-1:] or standing
+        for attempt in sorted(standing, key=lambda attempt: bool(attempt.faults[0].sick_card)):
+            for fault in attempt.faults:
+                self.fragment.fail(test, attempt.outcome, fault)
+
+    def _add_parameters(self) -> None:
+        failing = {test.without_parameters() for test in self.fragment.faults}
+        scopes = {f"{test.scope}::" for test in failing}
+        for record in self._records_of_tests():
+            if record["start"] in scopes and (columns := record["parameters"]):
+                scope = record["start"][:-2]
+                for name, *values in zip(record["names"], *columns.values(), strict=True):
+                    if (scope, name.partition("[")[0]) in failing:
+                        stated = dict(zip(columns, values, strict=True))
+                        self.fragment.parameters[NodeId(scope, name)] = stated
+
+    def _records_of_tests(self) -> Iterator[dict[str, Any]]:
+        for name in self._collected.keys() & self._recording.journals.keys():
+            yield from self._recording.journals[name].all("tests")
+
+    def _check_whole(self, last: Journal | None) -> None:
+        fragment = self.fragment
+        status = last.last("end")["status"] if last else None
+        if self.pending:
+            named = ", ".join(one_line(test, 200) for test in self.pending[:_MOST_NAMED])
+            rest = len(self.pending) - _MOST_NAMED
+            more = f" and {rest:,} more" if rest > 0 else ""
+            count = counted(len(self.pending), "collected test")
+            fragment.problem("unfinished", f"{count} never ran to an end: {named}{more}.")
+        elif not self.has_collected:
+            fragment.problem("unfinished", "pytest ended before it had collected its tests.")
+        elif status not in (None, 0, 5) and not (status in (1, 2) and fragment.faults):
+            message = f"pytest ended with status {status}, which no test explains. See its log."
+            fragment.problem("unfinished", message)
+
+
+def _timestamp(seconds: float) -> str:
+    try:
+        return datetime.fromtimestamp(seconds, timezone.utc).isoformat()
+    except (OverflowError, OSError, ValueError):
+        return ""

@@ -1,0 +1,81 @@
+"""The list of collected tests, which all processes of a session share."""
+
+from __future__ import annotations
+
+import enum
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from .journal import encode, header, path_of
+
+_LONGEST_VALUE = 100
+_PLAIN = (str, int, float, bool, type(None))
+
+
+def labels(ids: Iterable[str]) -> list[str]:
+    """Tell apart tests that share an id, as those outside the rootdir can."""
+    seen: dict[str, int] = {}
+    result = []
+    for each in ids:
+        count = seen[each] = seen.get(each, 0) + 1
+        result.append(each if count == 1 else f"{each}\0{count}")
+    return result
+
+
+def save(folder: Path, session: str, items: Sequence[Any]) -> str:
+    """Write the list unless another process has, and return its id."""
+    ids = "\n".join([session, *(item.nodeid for item in items)])
+    identity = hashlib.sha256(ids.encode("utf-8", "replace")).hexdigest()[:12]
+    path = path_of(folder, identity)
+    if not path.exists():
+        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+        with draft.open("w", encoding="ascii", newline="") as out:
+            out.write(header("collection", identity, count=len(items)))
+            out.writelines(encode(record) + "\n" for record in _records(items))
+        draft.replace(path)
+    return identity
+
+
+def _records(items: Sequence[Any]) -> Iterator[dict[str, object]]:
+    for (start, names), same in groupby(items, _kind):
+        cases = list(same)
+        record: dict[str, object] = {
+            "event": "tests",
+            "start": start,
+            "names": [item.nodeid[len(start) :] for item in cases],
+        }
+        if names:
+            specs = [item.callspec for item in cases]
+            record["parameters"] = {name: [_value(spec, name) for spec in specs] for name in names}
+        yield record
+
+
+def _kind(item: Any) -> tuple[str, tuple[str, ...]]:
+    # Parameters may hold `::` themselves.
+    scope, separator, _ = item.nodeid.partition("[")[0].rpartition("::")
+    return scope + separator, tuple(getattr(getattr(item, "callspec", None), "params", ()))
+
+
+def _value(spec: Any, name: str) -> str:
+    text = _text(spec.params[name])
+    if text is None or len(text) > _LONGEST_VALUE:
+        return f"{name}{getattr(spec, 'indices', {}).get(name, '')}"
+    return text
+
+
+def _text(value: Any, depth: int = 0) -> str | None:
+    """Never call an unknown `repr`: a tensor's would wait for the GPU."""
+    kind = type(value)
+    if kind is int and value.bit_length() > 256:
+        return None
+    if kind in _PLAIN or (kind.__module__, kind.__name__) == ("torch", "dtype"):
+        return repr(value) if depth else str(value)
+    if kind in (tuple, list) and len(value) <= 8 and depth < 2:
+        parts = [_text(part, depth + 1) for part in value]
+        inner = ", ".join(filter(None, parts)) + "," * (kind is tuple and len(parts) == 1)
+        return None if None in parts else f"({inner})" if kind is tuple else f"[{inner}]"
+    return f"{kind.__name__}.{value.name}" if issubclass(kind, enum.Enum) else None

@@ -133,6 +133,7 @@
 
 - id: whole-numbers-differ
   category: other
+  wrong_result: true
   priority: 39
   title: The test expected one whole number and got another
   subject: "{subject} gives another whole number than expected"

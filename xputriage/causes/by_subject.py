@@ -32,14 +32,14 @@ def by_subject(
     pools = defaultdict(list)
     for each in pending:
         name = each.cause.name
-        # Wrong results are one kind of error here, whatever their size and however a test checks.
-        is_result = isinstance(name, Rule) and name.category == "accuracy"
+        is_result = isinstance(name, Rule) and name.wrong_result
         pools["" if is_result else _base(each.cause)].append(each)
     factors = CommonFactors(suites)
     for pool in pools.values():
         traits = _traits(pool)
         occurrences = [
-            Occurrence(t, p.failure.suite_key) for t, p in zip(traits, pool, strict=True)
+            Occurrence(t, p.failure.suite_key, p.cause.ids[0])
+            for t, p in zip(traits, pool, strict=True)
         ]
         subjects = factors.subjects(_with_namesakes(occurrences), pool[0].cause.breaks_process)
         groups = defaultdict(list)
@@ -77,11 +77,11 @@ def _with_namesakes(occurrences: list[Occurrence]) -> list[Occurrence]:
     """`test_cumsum` tests the same operator as the suite's `test_out_cumsum`."""
     operators = {
         (suite.name, f"test_{traits.subject.name}"): traits.subject
-        for traits, suite in set(occurrences)
+        for traits, suite, _ in set(occurrences)
         if traits.subject.basis == "operator" and not traits.subject.within
     }
     return [
-        Occurrence(each.traits._replace(subject=operator), each.suite)
+        each._replace(traits=each.traits._replace(subject=operator))
         if (operator := operators.get((each.suite.name, each.traits.subject.name)))
         else each
         for each in occurrences

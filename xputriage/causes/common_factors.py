@@ -16,6 +16,7 @@ _OTHER: dict[_Axis, _Axis] = {"dtype": "function", "function": "dtype"}
 _SHARES: dict[_Axis, float] = {"dtype": 1 / 3, "function": 1 / 2}
 _FEW, _SEVERAL, _DOZENS = 5, 8, 24
 _SMALL_SHARE = 1 / 8
+_USUAL_DTYPES = 5
 # The names of this many tests show well enough how many ran with each value.
 _SAMPLE = 2000
 
@@ -23,6 +24,8 @@ _SAMPLE = 2000
 class Occurrence(NamedTuple):
     traits: Traits
     suite: SuiteKey
+    # The id of its kind, which for wrong results says how wrong.
+    kind: str
 
 
 class CommonFactors:
@@ -37,7 +40,7 @@ class CommonFactors:
         # After a lost device, the order of the tests decides what fails.
         broken = [] if breaks_process else self._broken([f.traits for f in failures])
         if broken:
-            self._blame(broken, [f.traits for f in failures], subjects)
+            _blame(broken, failures, subjects)
         by_suite = defaultdict(list)
         for number, failure in enumerate(failures):
             if subjects[number] == failure.traits.subject:
@@ -71,6 +74,9 @@ class CommonFactors:
         for value in (value for value, count in subjects.items() if count >= _FEW):
             ran = self._ran[axis]
             rate = failed[value] / ran[value] if ran[value] else 0.0
+            if not ran and (tests := sum(map(self._ran_in, self._suites))):
+                # A log that only counts its passes does not say which dtypes they had.
+                rate = failed[value] * _USUAL_DTYPES / tests
             elsewhere = ran.total() - ran[value]
             stands_out = elsewhere and rate * elsewhere >= 2 * (failed.total() - failed[value])
             others = sorted(alone[other] for other in failed if other != value) or [0]
@@ -83,21 +89,6 @@ class CommonFactors:
             )
             if (stands_out and rate >= _SHARES[axis]) or is_outlier:
                 yield rate, axis, value
-
-    @staticmethod
-    def _blame(
-        broken: list[tuple[_Axis, str]], traits: list[Traits], subjects: list[Subject]
-    ) -> None:
-        """A test that also fails with two sound values fails on its own, and stays apart."""
-        for axis, value in reversed(broken):
-            sound = defaultdict(set)
-            for each in traits:
-                if (axis, getattr(each, axis)) not in broken:
-                    sound[each.subject, getattr(each, _OTHER[axis])].add(getattr(each, axis))
-            for number, each in enumerate(traits):
-                others = sound.get((each.subject, getattr(each, _OTHER[axis])), ())
-                if getattr(each, axis) == value and len(others) < 2:
-                    subjects[number] = Subject(axis, value)
 
     def _ran_in(self, key: SuiteKey) -> int:
         totals = self._suites[key].totals if key in self._suites else Totals()
@@ -115,6 +106,28 @@ class CommonFactors:
                 if value := getattr(traits, axis):
                     counts[value] += step
         return ran
+
+
+def _blame(
+    broken: list[tuple[_Axis, str]], failures: Sequence[Occurrence], subjects: list[Subject]
+) -> None:
+    """Put failures down to the broken values, but for those of tests that fail on their own.
+
+    Such a test also fails with two sound values, or with one and then not as the others do.
+    """
+    for axis, value in reversed(broken):
+        sound: dict[tuple[Subject, str], dict[str, str]] = defaultdict(dict)
+        for traits, _, kind in failures:
+            if (axis, getattr(traits, axis)) not in broken:
+                sound[traits.subject, getattr(traits, _OTHER[axis])][getattr(traits, axis)] = kind
+        struck = [(n, f) for n, f in enumerate(failures) if getattr(f.traits, axis) == value]
+        kinds = Counter(failure.kind for _, failure in struck)
+        for number, (traits, _, kind) in struck:
+            others = sound.get((traits.subject, getattr(traits, _OTHER[axis])), {})
+            is_unusual = kind in others.values() and 4 * kinds[kind] < len(struck)
+            # Only one function's cases check their results alike.
+            if len(others) < 2 and not (is_unusual and traits.function):
+                subjects[number] = Subject(axis, value)
 
 
 def _sample(suites: Iterable[Suite], step: int) -> Iterator[NodeId]:

@@ -32,6 +32,7 @@ _REPLACEMENTS = {"control": " ", "address": "ADDRESS", "hash": "HASH", None: "N"
 _VALUE = (
     r"\b(?:tensor|array|Tensor|Size)\([^()]*\)|\b(?:True|False)\b(?=\s*(?:[,)\]]|$))"
     r"|(?<=[=:(,\[ ])-?(?:nan|inf)(?=[,)\]])|\[[-+\d\s.,e]*,[-+\d\s.,e]*\]"
+    r"|(?<![\w.])\((?:[-\d\s]*,[-\d\s,]*)?\)|\btorch\.(?:b?float|u?int|complex|bool)\w*"
 )
 # A tensor that goes on in the next line.
 _OPEN_VALUE = r"\b(?:tensor|array)\(\[.*"
@@ -74,7 +75,7 @@ def mask(text: str) -> str:
 
 
 def without_values(line: str) -> str:
-    """Write each tensor, array, list and flag as one value, which `mask` would not do."""
+    """Write each tensor, array, list, shape and flag as one value, which `mask` would not do."""
     for _ in range(_DEEPEST_VALUE):
         line, count = re.subn(_VALUE, "0", line)
         if not count:

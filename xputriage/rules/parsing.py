@@ -20,7 +20,7 @@ KEYS = (
     *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),
     *("match", "status", "requires", "unless", "extract", "in", "wrapper", "sudden", "when"),
     *("facts", "derive", "group_by", "breaks_process", "examples", "counterexamples", "enabled"),
-    *("family", "strikes_anywhere", "subject", "hides_child", "fatal", "vague"),
+    *("family", "strikes_anywhere", "subject", "hides_child", "wrong_result", "fatal", "vague"),
 )
 DEFAULT_PRIORITY = 50
 _STRIKE_ANYWHERE = ("device-lost", "out-of-memory", "timeout", "crash")
@@ -219,6 +219,7 @@ def parse_rule(section: Section, strict: bool = True) -> Rule:
         family=section.texts("family"),
         strikes_anywhere=section.flag("strikes_anywhere", category in _STRIKE_ANYWHERE),
         subject=section.text("subject", ""),
+        wrong_result=section.flag("wrong_result", category == "accuracy"),
         hides_child=section.flag("hides_child"),
         owner=section.text("owner", ""),
         probe=probe or None,

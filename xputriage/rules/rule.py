@@ -82,6 +82,8 @@ class Rule:
     subject: str = ""
     # It says only that a child process failed, whose own exception is the error.
     hides_child: bool = False
+    # All such rules are one kind of error to a subject, whatever the size and the test's check.
+    wrong_result: bool = False
     owner: str = ""
     probe: str | None = None
     links: tuple[str, ...] = ()

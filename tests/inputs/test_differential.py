@@ -161,7 +161,7 @@ def test_the_verdict_agrees_with_pytest(tmp_path, seed, record_property):
             shutil.copy(tmp_path / "xml/run.xml", folder)
             check(xputriage.triage(folder / "job.log", folder / "run.xml"), truth)
 
-    # XML keeps no trace of a stop that no failure caused.
+    # XML keeps no trace of a stop that no failure caused, nor of workers that were this quick.
     if (tmp_path / "xml").exists() and (truth.is_clean or truth.failed):
-        truth.left_tests &= "--session-timeout" not in options
+        truth.left_tests &= "--session-timeout" not in options and " -n" not in f" {options}"
         check(xputriage.triage(tmp_path / "xml"), truth)

@@ -44,6 +44,8 @@ class Fragment:
     open_ended: set[str] = field(default_factory=set)
     # Tells two runs with the same results from two copies of one run.
     stamp: str = ""
+    # How long the run took, where the file says.
+    seconds: float = 0.0
     # xputriage wrote the file.
     derived: bool = False
 

@@ -20,7 +20,9 @@ _MARKS = (
 )
 _CP1252_FALLBACK = "xputriage-cp1252"
 # PowerShell's `>>` appends UTF-16 to any file, and other programs append UTF-8 to PowerShell's.
-_TO_WIDE = rb"(?P<le>(?:\xff\xfe)?(?:[\t-~]\0){4})|(?P<be>\xfe\xff(?:\0[\t-~]){2})"
+_TO_WIDE = (
+    rb"(?P<le>(?:\xff\xfe|(?!\n))(?:[\t-~]\0){4})|(?P<be>(?:\xfe\xff|(?<=\n))(?:\0[\t-~]){4})"
+)
 _NARROW_LINE = rb"(?:[\t-~]|[\xc2-\xf4][\x80-\xbf]{1,3}){8,4000}?\n(?!\0)"
 _SWITCHES = {
     "utf-8": _TO_WIDE,

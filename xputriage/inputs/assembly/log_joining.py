@@ -25,13 +25,13 @@ class Origin(NamedTuple):
     scopes: frozenset[str]
     failing: tuple[NodeId, ...]
     faults: int
+    seconds: float
 
     @classmethod
     def of(cls, fragment: Fragment) -> "Origin":
         tests, faults = (sum(map(len, each.values())) for each in (fragment.tests, fragment.faults))
-        return cls(
-            fragment.source, tests, frozenset(fragment.tests), tuple(fragment.faults), faults
-        )
+        scopes, failing = frozenset(fragment.tests), tuple(fragment.faults)
+        return cls(fragment.source, tests, scopes, failing, faults, fragment.seconds)
 
 
 def is_beside(report: str, log: str) -> bool:
@@ -50,14 +50,14 @@ class Joiner:
         self._classes: dict[str, dict[str, list[tuple[Fragment, str]]]] = defaultdict(dict)
         self._unclaimed: Counter[str] = Counter()
         # By folder and size, the reports with no failure.
-        self._passing: dict[tuple[str, int], list[Fragment]] = defaultdict(list)
+        self._passing: dict[tuple[str, int], list[tuple[Origin, Fragment]]] = defaultdict(list)
 
     def add(self, origin: Origin, suite: Fragment) -> None:
         for clue in {_stem(origin.source), *map(_file, origin.scopes)}:
             for folder in _folders_above(origin.source):
                 self._below[folder, clue].append((origin, suite))
         if origin.tests and not origin.failing and origin.source.endswith(".xml"):
-            self._passing[posixpath.dirname(origin.source), origin.tests].append(suite)
+            self._passing[posixpath.dirname(origin.source), origin.tests].append((origin, suite))
         for scope in origin.scopes:
             self._scopes[suite, _tail(scope)].add(scope)
         for folder in _folders_above(origin.source) if _stem(origin.source)[:5] == "TEST-" else ():
@@ -98,14 +98,17 @@ class Joiner:
         return self._join_by_count(log)
 
     def _join_by_count(self, log: LogFragment) -> bool:
-        """A quiet run that passes names nothing, not even its report."""
+        """A quiet run that passes names nothing, not even its report. It has a size and a time."""
         if log.tests or log.files or log.report_name or log.nameless_failures or log.problems:
             return False
         reports = self._passing[posixpath.dirname(log.source), log.size]
-        fitting = next((suite for suite in reports[:20] if log.platform.fits(suite.platform)), None)
-        if fitting:
-            reports.remove(fitting)
-        return fitting is not None
+        for place, (origin, suite) in enumerate(reports[:_MOST_CANDIDATES]):
+            # pytest reads its clock for the closing line after it has written the report.
+            took = origin.seconds - 0.01 <= log.seconds <= 1.1 * origin.seconds + 0.5
+            if origin.seconds and took and log.platform.fits(suite.platform):
+                del reports[place]
+                return True
+        return False
 
     def _join_classes(self, log: LogFragment) -> bool:
         """unittest-xml-reporting writes a report for each class. They must hold the whole log."""

@@ -23,6 +23,9 @@ _CONSOLE = (
     r"\bcollected \d+ items?(?: /|\s*$)|[.FEsx] +\[ *\d+%\]\s*$|\.py [.sx]*F[.FEsx]*\s*$",
     r"(?:^|[ \]:])[.FEsx]+(?:Killed|Aborted|Terminated|Segmentation fault|Bus error)\b",
     r"^[.FEsx]*\.[.FEsx]*[\w./-]*: line \d+: +\d+ ",
+    r"(?:^|[ \]:])[.FEsx]*(?:\.\.F|\.F[.F]|F[.F]\.)[.FEsx]*\s*$|!!! (?:_pytest\.|stopping after)",
+    r"INTERNALERROR> |\w while loading conftest '|ERROR: file or directory not found: ",
+    r"pytest: error: |: No module named pytest|^Exit: [A-Za-z]",
     # unittest
     r"\bRan \d+ tests? in \d|\bFAILED \((?:failures|errors|unexpected successes)=\d",
     r"\b(?:FAIL|ERROR): test\w* \(\w+\.[\w.]+\)",
@@ -45,21 +48,24 @@ _DATA = (
     r'"outcome": ?"(?:passed|failed|error)"|"\$report_type":|data-jsonblob=|id="results-table"',
     r'"code": ?"(?:PASS|FAIL)"|"Action": ?"(?:pass|fail)"|"testsuites?": ?\[',
     # Any record that gives a test an outcome.
+    r'"(?:name|test|id)": ?"[^{}]*"(?i:status|result|outcome)": ?"(?i:fail(?:ed)?)"',
+    r"^[ -]+(?:outcome|result|status): (?i:fail(?:ed)?)\s*$",
     rf'"(?i:status|result|outcome)": ?"{_OUTCOME}"[^{{}}]*"(?:[^"]*[./:])?test_\w',
     rf'"(?:[^"]*[./:])?test_\w[^"]*"(?:: ?|[^{{}}]*"(?i:status|result|outcome)": ?)"{_OUTCOME}"',
 )
 _IN_LOGS = _any_of(*_CONSOLE, *_DATA[:2])
 _IN_DATA = _any_of(*_DATA)
 _IN_ANY = _any_of(*_CONSOLE, *_DATA)
-# Prose quotes logs, but a table in it is a table.
-_PROSE = (".md", ".rst", ".html", ".htm")
+# Prose and settings quote logs, but a table in them is a table.
+_PROSE = (".md", ".rst", ".yaml", ".yml")
 _CELL_END = r"[\"'*` ]*(?:[,;|\t]|</t[dh]>|\r?$|  )"
 _CELL_START = r"(?:^|[,;|\t]|<t[dh][^>]*>|  )[\"'*` ✅❌]*"
 _ROW = _any_of(f"{_CELL_START}{_OUTCOME}{_CELL_END}")
+_PASS_OR_FAIL = re.compile("(?i)pass|fail")
 _TEST_CELL = re.compile(rf"{_CELL_START}(?:[\w./:-]*[./:])?test_?\w[^\s,;|]*{_CELL_END}")
 _HEADING_CELL = re.compile(
     rf"(?i){_CELL_START}(?:test|case|model|node)(?:s|[ _]?(?:name|id|case))?{_CELL_END}"
-    rf"|{_CELL_START}(?:accuracy|outcome){_CELL_END}"
+    rf"|{_CELL_START}(?:accuracy|outcome|result|verdict|status){_CELL_END}"
 )
 
 
@@ -78,7 +84,7 @@ def in_file(source: Source, head: str, is_read: bool) -> str:
         if line := next(_lines_with(pattern, text), ""):
             return line
         for row in _lines_with(_ROW, text):
-            if is_table or _TEST_CELL.search(row):
+            if (is_table and _PASS_OR_FAIL.search(row)) or _TEST_CELL.search(row):
                 return row
         overlap = text[-1000:]
     return ""

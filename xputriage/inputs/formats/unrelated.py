@@ -15,17 +15,22 @@ _OWN_START = re.compile(
 )
 # `--export` writes these lists, as torch-xpu-ops does from the same reports.
 _EXPORT = re.compile(r"ut_failure_list\.csv")
+_SESSION = re.compile(r"= test session starts =|\[100%\]|^Ran \d+ test| in [\d.]+s$", re.M)
 _CODE = re.compile(
     r"\.(?:pyi?|ipynb|sh|bash|ps1|bat|c|cc|cpp|h|hpp|cu|js|css|rs|go|java|cmake"
-    r"|ya?ml|toml|ini|cfg|patch|diff)"
+    r"|toml|ini|cfg|patch|diff)"
 )
 
 
 def is_quiet(source: Source, head: str) -> bool:
-    """Whether it is documentation, or something that xputriage wrote and cannot read back."""
+    """Whether it is documentation, a program, or a report of ours that cannot be read back."""
     if _DOCUMENT.fullmatch(source.file_name) or _EXPORT.fullmatch(source.file_name):
         return True
-    return bool(_OWN_START.match(head)) and "= test session starts =" not in head
+    if _OWN_START.match(head):
+        # A job's log may go on after it.
+        return source.extension in (".md", ".csv") or not _SESSION.search(head)
+    # A script or a test program holds the words that it prints.
+    return source.extension not in (".log", ".txt") and head.startswith(("#!/", "\x7fELF"))
 
 
 def is_code_or_binary(source: Source, head: str) -> bool:

@@ -111,6 +111,7 @@ class JUnitFragment(Fragment):
 
     def conclude(self, whole: bool, repaired: bool) -> None:
         self.started = self.stamp = self.header.get("timestamp", "")[:40]
+        self.seconds = seconds(self.header.get("time", ""))
         if whole:
             self._check_header(repaired)
         if self.nameless and self.nameless[-1] == len(self.times):
@@ -174,7 +175,7 @@ class JUnitFragment(Fragment):
         return any(fault.crashed for faults in self.faults.values() for fault in faults)
 
     def _ran_in_parallel(self) -> bool:
-        wall = seconds(self.header.get("time", ""))
+        wall = self.seconds
         return bool(wall) and sum(map(seconds, self.times)) > 1.02 * wall + 0.05
 
     def _link_last_failures(self) -> None:

@@ -69,23 +69,28 @@ class Unread:
         self._source = source
         self._lines: list[str] = []
         self._signs: list[str] = []
-        self._last, self._count = "", 0
+        # The last line, if it is nothing but progress marks.
+        self._marks, self._count = "", 0
 
-    def add(self, line: str) -> None:
-        if line:
+    def add(self, line: str, is_marks: bool) -> None:
+        """Progress marks are a sign only if no session turns out to own them."""
+        if not line:
+            return
+        if self._marks and line.startswith(("Terminated", "Killed")):
+            self.note(f"{self._marks} {line}")
+        self._marks, self._count = line * is_marks, self._count + 1
+        if not is_marks:
             self._lines.append(line)
-            self._last, self._count = line, self._count + 1
-            if len(self._lines) == _BATCH:
-                self._search()
+        if len(self._lines) == _BATCH:
+            self._search()
 
     def note(self, line: str) -> None:
         self._signs.append(line)
 
-    def is_only(self, line: str) -> bool:
-        return self._count == 1 and self.ends_with(line)
-
-    def ends_with(self, line: str) -> bool:
-        return self._last == line
+    def end(self, has_sessions: bool) -> None:
+        """A quiet run that is cut off leaves its marks as the last line."""
+        if self._marks and (has_sessions or self._count == 1):
+            self.note(self._marks)
 
     def problems(self, read: Sequence[LogFragment]) -> list[Problem]:
         """A job may say again, in its own words, what a session has said."""

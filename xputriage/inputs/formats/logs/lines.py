@@ -70,7 +70,8 @@ def _interleaved(lines: Iterator[tuple[str, str]]) -> list[str]:
 def texts(source: Source) -> Iterator[str]:
     """Yield the text in pieces of whole lines, each of which ends in LF."""
     for text in _whole_lines(source):
-        text = strip_colours(text.replace("\r\n", "\n").replace("\r", "\n"))
+        # A wide encoding that was not recognised still spells its ASCII between the NULs.
+        text = strip_colours(text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n"))
         if "\x1b_bk" in text or "##[" in text:
             text = _MARK.sub("", text)
         if _HAS_TIMESTAMP.search(text):

@@ -22,6 +22,7 @@ _CUES = tuple(
             r"Results \([\d.]+s\)",
             r"Fatal Python error: ",
             r"<testsuite",
+            r" while loading conftest '",
         ),
     )
 )
@@ -31,7 +32,9 @@ _LANDMARK = re.compile(
     r"(?P<opens>=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$"
     r"|Test session starts \(platform)"
     rf"|(?P<closes>(?:=+ )?(?<![\d./]){_COUNTS} in [\d.]+ ?s|Results \([\d.]+s\):$)"
-    r"|Ran \d+ tests? in [\d.]+s$|Fatal Python error: |<\?xml |<testsuite"
+    r"|Ran \d+ tests? in [\d.]+s$|(?<![\w.])[.FEsxXR]*Fatal Python error: "
+    r"|<\?xml |<testsuite"
+    r"|\b\w+ while loading conftest '"
     r"|(?:\[gw\d+\] \[[ \d]+%\] )?(?:FAILED|PASSED) \S+\.py::|[\w./\\-]+\.py::\S.* PASSED "
     r"|(?:[\w./\\-]+\.py )?(?<![\w.])[.FEsxXR]+ +\[ *\d+%\]$)"
 )

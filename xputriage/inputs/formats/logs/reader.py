@@ -35,6 +35,8 @@ _PROGRESS_LINE = re.compile(
 )
 # All that `-q` prints until a line is full. It may be the start of a session, or all of one.
 _MARKS = re.compile(r"[.FEsxXR]+$")
+# Among other text, fewer could be anything.
+_SURELY_MARKS = re.compile(r"(?=.*\.)(?=.*[FE])[.FEsx]{3,}$")
 _EXIT_STATUS = re.compile(
     r"(?:Process completed with|ERROR: Job failed:|ERROR: script returned)"
     r" exit (?:code|status) [1-9]"
@@ -121,10 +123,9 @@ class _Log:
         explained = (f.faults or f.nameless_failures or f.stray or f.problems for f in fragments)
         if self._exit_status and last and not any(explained):
             last.problem("unfinished", f"No test failed, yet the job did: {self._exit_status}")
-        for marks in self._marks[-1:]:
-            is_last = (last or among_sessions) and self._unread.ends_with(marks)
-            if is_last or self._unread.is_only(marks):
-                self._unread.note(marks)
+        if self._marks:
+            self._unread.end(has_sessions=bool(last) or among_sessions)
+        self._keep_likely_marks()
         self._give_up_marks()
         return [*fragments, *self._echoed.finish(), *self._unread.problems(fragments)]
 
@@ -135,15 +136,21 @@ class _Log:
         self._give_up_marks()
         self._first_line = number
 
-    def _note_marks(self, line: str) -> None:
-        if _MARKS.match(line):
+    def _note_marks(self, line: str) -> bool:
+        if is_marks := bool(_MARKS.match(line)):
             self._marks = [*self._marks[-100:], line]
+        elif line and self._marks:
+            self._keep_likely_marks()
+        return is_marks
+
+    def _keep_likely_marks(self) -> None:
+        if not self._last:
+            self._marks = list(filter(_SURELY_MARKS.match, self._marks))
 
     def _give_up_marks(self) -> None:
         """A failure's mark that belongs to no session is all that is left of one that died."""
         for marks in filter(_has_failure, self._marks):
-            if "." in marks or self._last:
-                self._unread.note(marks)
+            self._unread.note(marks)
         self._marks = []
 
     def _note_journal(self, line: str) -> bool:
@@ -211,8 +218,7 @@ class _Log:
             self._conftest_error = Excerpt()
         else:
             self._printed.add(line)
-            self._note_marks(line)
-            self._unread.add(line)
+            self._unread.add(line, is_marks=self._note_marks(line))
 
     def _is_afterword(self, last: LogFragment, line: str) -> bool:
         """Whether the line says how the last session, or the job, ended."""

@@ -27,7 +27,7 @@ _COUNT = r"\d{1,9} [a-z ]{1,30}"
 _PYTEST_WORD = r"(?=\d+(?:/\d+)? (?:x?failed|x?passed|skipped|deselected|warning|error|tests? col))"
 CLOSING_LINE = re.compile(
     rf"(?:=+ )?({_PYTEST_WORD}(?:\d+/)?(?:{_COUNT}, )*{_COUNT}|no tests ran)(?: \([\w ]+\))?"
-    r" in [\d.]+ ?s(?:econds)?(?: \([^()]*\))?(?: =+)?$"
+    r" in (?P<seconds>\d{1,9}(?:\.\d+)?) ?s(?:econds)?(?: \([^()]*\))?(?: =+)?$"
 )
 HEADING = re.compile(
     r"=+ (FAILURES|ERRORS|short test summary info|warnings summary|PASSES|XFAILURES|XPASSES|RERUNS"
@@ -194,6 +194,7 @@ class Session:
                 self._enter(_FAILURES if self._sections.has_captured else _RUNNING)
             return
         self.closed, self.fragment.stamp = True, closing[0].strip("= ")
+        self.fragment.seconds = float(closing["seconds"])
         self._has_subtests = "subtest" in closing[1]
         self.only_collected = green and "collected" in closing[1]
         for part in closing[1].split(", "):
@@ -323,12 +324,7 @@ class Session:
     def _stopped_at_the_end(self) -> bool:
         if "during collection" in self._stopped:
             return self._selected == 0
-        fragment = self.fragment
-        tests = sum(map(len, fragment.tests.values())) + fragment.unnamed.total()
-        is_all = (
-            self._progress.percent == 100 if self._selected is None else tests == self._selected
-        )
-        return "stopping after" in self._stopped and is_all
+        return "stopping after" in self._stopped and self._progress.percent == 100
 
     def _names_only_failures(self) -> bool:
         """As a pasted summary does, and the lines that `grep FAILED` leaves of a `-v` log."""

@@ -106,6 +106,13 @@ def test_reports_and_sessions_in_one_file_are_all_read(tmp_path, name, text):
     assert report.totals.passed
 
 
+@pytest.mark.parametrize(("seconds", "total"), [("0.038", 2), ("7.5", 4)])
+def test_a_quiet_log_joins_the_report_of_its_size_and_time(tmp_path, seconds, total):
+    report = junit({"test_a": None, "test_b": None})
+    write(tmp_path / "junit.xml", report.replace('"pytest"', f'"pytest" time="{seconds}"'))
+    assert xputriage.triage(write(tmp_path / "job.log", QUIET).parent).totals.total == total
+
+
 def test_a_long_report_in_a_log_loses_nothing(tmp_path):
     cases = {f"test_{n}": "ValueError: x" if n == 2000 else None for n in range(4000)}
     totals = xputriage.triage(write(tmp_path / "job.log", f"+ cat\n{junit(cases)}\n")).totals

@@ -6,6 +6,7 @@ XPUTRIAGE_CASES=1000 runs more cases, and XPUTRIAGE_CASES=200-300 a range of see
 import json
 import os
 import random
+import re
 import shutil
 
 import pytest
@@ -112,21 +113,29 @@ def generate(folder, chance):
 
 
 class Truth:
-    def __init__(self, folder, status, options):
+    def __init__(self, folder, done, options):
         ledger = folder / "ledger"
         events = list(map(json.loads, ledger.read_text().splitlines())) if ledger.exists() else []
         self.collected = max((n for kind, n in events if kind == "collected"), default=0)
         results = [test for kind, test in events if kind not in ("collected", "rerun")]
         # flakefinder gives a unittest method's repeats one id.
         self.repeats = "--flake-finder" in options
+        # It also adds them after pytest has printed its count, which is all that a log can know.
+        if self.repeats and (printed := re.search(r"collected (\d+) item", done.stdout)):
+            self.collected = int(printed[1])
         ran = len(results) if self.repeats else len(set(results))
         self.left_tests = ran < self.collected
         self.failed = any(kind == "failed" for kind, _ in events)
-        self.is_clean = status == 0 and not self.left_tests
+        self.is_clean = done.returncode == 0 and not self.left_tests
+        # Repeats under one id keep the percentage short, and `-q` prints no count to settle it.
+        is_short = self.repeats and len(set(results)) < ran
+        self.is_provable = not (is_short and "-q" in options.split() and "%]" in done.stdout)
 
 
 def check(report, truth, others=0):
-    if truth.is_clean:
+    if truth.is_clean and not truth.is_provable:
+        assert report.verdict != "fail"
+    elif truth.is_clean:
         assert (report.verdict, report.problems) == ("pass", ())
         assert truth.repeats or report.totals.total == truth.collected + others
     else:
@@ -141,10 +150,10 @@ def test_the_verdict_agrees_with_pytest(tmp_path, seed, record_property):
     chance = random.Random(seed)
     options = generate(tmp_path, chance)
     done = run(tmp_path, f"{options} --junitxml=xml/run.xml")
-    truth = Truth(tmp_path, done.returncode, options)
+    truth = Truth(tmp_path, done, options)
     write(tmp_path / "plain.txt", done.stdout)
     print(options, "exits", done.returncode, vars(truth))
-    record_property("kind", "clean" if truth.is_clean else "cut" if truth.left_tests else "failed")
+    record_property("truth", vars(truth).copy())
 
     for margin in ("none", *chance.sample(sorted(MARGINS), 3)):
         before, encoding = chance.choice(ENCODINGS)
@@ -155,11 +164,11 @@ def test_the_verdict_agrees_with_pytest(tmp_path, seed, record_property):
         write(folder / "other.xml", junit({"test_other": None}))
         parts = ((BUILD, before), (with_margin(done.stdout, margin), encoding))
         log = b"".join(text.replace("\n", ending).encode(codec) for text, codec in parts)
-        (folder / "job.log").write_bytes(log)
+        (folder / "run.log").write_bytes(log)
         check(xputriage.triage(folder), truth, others=1)
         if (tmp_path / "xml").exists():
             shutil.copy(tmp_path / "xml/run.xml", folder)
-            check(xputriage.triage(folder / "job.log", folder / "run.xml"), truth)
+            check(xputriage.triage(folder / "run.log", folder / "run.xml"), truth)
 
     # XML keeps no trace of a stop that no failure caused, nor of workers that were this quick.
     if (tmp_path / "xml").exists() and (truth.is_clean or truth.failed):

@@ -103,8 +103,8 @@ class Joiner:
             return False
         reports = self._passing[posixpath.dirname(log.source), log.size]
         for place, (origin, suite) in enumerate(reports[:_MOST_CANDIDATES]):
-            # pytest reads its clock for the closing line after it has written the report.
-            took = origin.seconds - 0.01 <= log.seconds <= 1.1 * origin.seconds + 0.5
+            # The two clocks start apart, and the log's stops after the report is written.
+            took = 0.9 * origin.seconds - 0.05 <= log.seconds <= 1.1 * origin.seconds + 0.5
             if origin.seconds and took and log.platform.fits(suite.platform):
                 del reports[place]
                 return True

@@ -36,7 +36,7 @@ _PROGRESS_LINE = re.compile(
 # All that `-q` prints until a line is full. It may be the start of a session, or all of one.
 _MARKS = re.compile(r"[.FEsxXR]+$")
 # Among other text, fewer could be anything.
-_SURELY_MARKS = re.compile(r"(?=.*\.)(?=.*[FE])[.FEsx]{3,}$")
+_SURELY_MARKS = re.compile(r"(?=.*\.)(?=.*F|(?=.*E).*\..*\.)[.FEsx]{3,}$")
 _EXIT_STATUS = re.compile(
     r"(?:Process completed with|ERROR: Job failed:|ERROR: script returned)"
     r" exit (?:code|status) [1-9]"

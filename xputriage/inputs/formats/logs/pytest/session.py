@@ -324,7 +324,12 @@ class Session:
     def _stopped_at_the_end(self) -> bool:
         if "during collection" in self._stopped:
             return self._selected == 0
-        return "stopping after" in self._stopped and self._progress.percent == 100
+        fragment = self.fragment
+        tests = sum(map(len, fragment.tests.values())) + fragment.unnamed.total()
+        # An error in teardown also counts as a pass.
+        tests -= self._counts["error"] * bool(fragment.unnamed)
+        is_all = self._progress.percent == 100 or tests == self._selected
+        return "stopping after" in self._stopped and is_all
 
     def _names_only_failures(self) -> bool:
         """As a pasted summary does, and the lines that `grep FAILED` leaves of a `-v` log."""

@@ -154,3 +154,11 @@ def test_a_new_operator_is_new_to_the_history_and_a_wider_cause_is_not_old(tmp_p
     assert said[1]["opa"].endswith("14 of its tests passed in the run before this one.")
     assert said[1]["opb"].startswith("First seen in this run. Last good: run 1")
     assert said[2]["float16"].startswith("First seen in this run")
+
+
+def test_a_test_with_no_arguments_has_one_id_in_xml_and_log_and_keeps_its_old_one(tmp_path):
+    write(tmp_path / "test_a.py", "def test_a():\n    assert False\n")
+    log = write(tmp_path / "run.log", run_pytest(tmp_path, "--junitxml=run.xml").stdout)
+    assert xputriage.triage(tmp_path / "run.xml").groups[0].id == xputriage.triage(log).groups[0].id
+    known = write(tmp_path / "k.txt", "# [cause: unknown-4dfd61f8a2]\ntest_a\n")
+    assert xputriage.triage(tmp_path / "run.xml", known=known).verdict == "pass"

@@ -154,6 +154,7 @@ def test_a_folder_never_supplies_the_runs_own_files(tmp_path):
     save(triage(tmp_path / "out"), tmp_path / "earlier-call.json")
     with pytest.raises(XputriageError, match="own files do not count"):
         triage(tmp_path / "out", baseline=tmp_path)
+    save(triage(tmp_path / "out"), tmp_path / "out/report.md")
     for own in ("out", "out/r.xml"):
         assert triage(tmp_path / own, known=tmp_path / "out").verdict == "fail"
 
@@ -234,3 +235,24 @@ def test_sigterm_leaves_no_temporary_file(tmp_path):
         child.send_signal(signal.SIGTERM)
         assert child.wait() == 143
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_the_same_words_from_another_check_of_a_test_are_another_error(tmp_path):
+    source = (
+        "def close(ok):\n    __tracebackhide__ = True\n    if not ok: raise AssertionError({!r})\n"
+    )
+    for name, first in (("old", True), ("new", False)):
+        checks = f"def test_a():\n    forward = {first}\n    close(forward)\n    close(False)\n"
+        write(tmp_path / "test_a.py", source.format(difference(0.1)) + checks)
+        run_pytest(tmp_path, f"--junitxml={name}/r.xml")
+    assert triage(tmp_path / "new", baseline=tmp_path / "old").statuses == {"changed": 1}
+
+
+def test_a_child_that_is_not_python_has_an_error_too(tmp_path):
+    source = "import subprocess, sys\ndef test_a():\n    subprocess.run({!r}, check=True)\n"
+    for name, said in (("old", "no such tile"), ("new", "the card is gone")):
+        write(tmp_path / "child.py", f"raise SystemExit('tool: error: {said}')")
+        write(tmp_path / "test_a.py", source.format([sys.executable, "child.py"]))
+        run_pytest(tmp_path, f"--junitxml={name}/r.xml", "-o", "junit_logging=all")
+    judged = triage(tmp_path / "new", baseline=tmp_path / "old")
+    assert (judged.verdict, judged.groups[0].title) == ("fail", "error: the card is gone")

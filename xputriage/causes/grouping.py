@@ -92,7 +92,7 @@ class _Grouper:
                 ids=cause.ids,
                 sick_card=fault.sick_card,
             )
-            if cause.needs_subject:
+            if cause.needs_subject and not test.is_placeholder:
                 self._pending.append(Pending(failure, test, cause))
             else:
                 self._causes.setdefault(cause.ids[-1], cause)

@@ -86,10 +86,15 @@ def is_unknown(cause: str) -> bool:
     return cause.startswith("unknown-")
 
 
-def released_id(error: Error) -> str:
-    """Return the id that an error had, and lists may hold, while no rule knew it."""
-    named = None if error.printed else by_message(error.message)
-    return named.group_id if named else error.cause
+def released_ids(error: Error) -> tuple[str, ...]:
+    """Return the ids that release c4764f0 may have given an error that no rule knew then."""
+    if named := None if error.printed else by_message(error.message):
+        return (named.group_id,)
+    # It did not see the function of a test that takes no arguments.
+    place = re.sub(r" in \w+", "", error.location, count=1)
+    return (
+        (_by_place(error.message, place, NodeId("")).group_id,) if place and not error.rule else ()
+    )
 
 
 @lru_cache(maxsize=1024)

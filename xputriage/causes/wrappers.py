@@ -7,6 +7,7 @@ from xputriage.messages.tracebacks import without_frames
 
 # A logger's margin may stand before it.
 _EXCEPTION = re.compile(r"(?<![\w.'\"(])(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?:: \S.*|$)", re.M)
+_COMPLAINT = re.compile(r"\b(?:\w*Error|\w+Exception|(?i:(?:fatal )?error|fatal)): \S.*")
 _TRACEBACK = "Traceback (most recent call last):"
 _MOST_ERRORS = 3
 
@@ -18,5 +19,7 @@ def child_error(message: str, output: str, is_wrapper: Callable[[str], bool]) ->
     printed = (_EXCEPTION.search(without_frames(part)) for part in output.split(_TRACEBACK)[1:])
     lines = [*quoted, *(found[0] for found in printed if found)]
     errors = [line for line in dict.fromkeys(lines) if not is_wrapper(line)]
+    # A program that is not Python leaves a line instead.
+    errors = errors or [line for line in _COMPLAINT.findall(output) if not is_wrapper(line)][-1:]
     # Where there are more, the earlier ones were handled.
     return "\n".join(errors[-_MOST_ERRORS:])

@@ -7,7 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from xputriage.causes.likeness import grades_in, is_same_cause, what_differed, worsening
-from xputriage.causes.unknown import is_unknown, released_id
+from xputriage.causes.unknown import is_unknown, released_ids
 from xputriage.gate.baseline import Baseline
 from xputriage.known.entries import Entry
 from xputriage.known.matching import Match
@@ -131,7 +131,7 @@ class _Judge:
                         yield match.entry
 
     def _names_of(self, error: Error) -> Sequence[str]:
-        return (*error.names, released_id(error)) if self._names_unknowns else error.names
+        return (*error.names, *released_ids(error)) if self._names_unknowns else error.names
 
     def _why_void(self, entry: Entry, failure: Failure) -> str:
         if entry.has_expired(self._today):

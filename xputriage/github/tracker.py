@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from xputriage.causes.unknown import released_id
+from xputriage.causes.unknown import released_ids
 from xputriage.github.client import Json
 from xputriage.github.drafts import MARKER, case_lines, marker_of
 from xputriage.model.causes import Group
@@ -56,7 +56,7 @@ class Tracker:
         An issue under a wider or an earlier id counts only if it lists one of these tests.
         """
         errors = [group.errors_of(failure)[0] for failure in group.unexcused]
-        ids = {name for e in errors for name in (e.cause, *e.aliases, *e.family, released_id(e))}
+        ids = {name for e in errors for name in (e.cause, *e.aliases, *e.family, *released_ids(e))}
         own, kin, lines = (
             marker_of(group.id),
             set(map(marker_of, ids)),

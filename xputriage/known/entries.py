@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Literal
 
 from xputriage.causes.likeness import fits_fingerprint
-from xputriage.causes.unknown import is_unknown, released_id
+from xputriage.causes.unknown import is_unknown, released_ids
 from xputriage.model.causes import Error
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem
@@ -81,7 +81,7 @@ class Entry:
         if self.causes and not any(name in self.causes for name in names):
             return (
                 any(map(is_unknown, self.causes))
-                and released_id(error) in self.causes
+                and not set(released_ids(error)).isdisjoint(self.causes)
                 and self.message in error.message
             )
         return self.message in error.message or self.message in error.printed

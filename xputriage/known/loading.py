@@ -20,6 +20,7 @@ _EXTENSIONS = (".txt", ".md", ".log", ".yaml", ".yml")
 _CONSOLE = re.compile(
     r"= (?:test session starts|short test summary info) =|\d+ failed.* in \d.*s\b"
 )
+_OWN_REPORT = re.compile(r"<!-- xputriage comment |## \W+ (?:Pass|Fail|Incomplete): ")
 _REPORT_STARTS = ("<?xml", "<testsuite", "{", "PK\x03\x04")
 
 
@@ -66,7 +67,9 @@ def _is_list(path: Path) -> bool:
     return path.suffix.lower() in _EXTENSIONS and path.is_file()
 
 
-def _is_console(file: Path, text: str) -> bool:
+def _holds_results(file: Path, text: str) -> bool:
+    if _OWN_REPORT.match(text):
+        return True
     is_plain = file.suffix.lower() in (".log", ".txt") and "Cases:" not in text
     lines = (line[:300] for line in strip_colours(text).split("\n") if not line.startswith("#"))
     return is_plain and any(map(_CONSOLE.search, lines))
@@ -88,7 +91,7 @@ def _read(path: Path, own: Set[str]) -> Iterator[KnownFailures]:
         yield KnownFailures(warnings=(Problem(str(path), message, "known"),))
     for file in lists:
         text = read_text(file)
-        if os.path.realpath(file) in own or _is_console(file, text):
+        if os.path.realpath(file) in own or _holds_results(file, text):
             message = "Passed over: it holds a run's results. To use it as a list, name the file."
             yield KnownFailures(warnings=(Problem(str(file), message, "known", "passed-over"),))
         else:

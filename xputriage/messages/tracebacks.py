@@ -28,7 +28,8 @@ _INDENTED_ERROR = re.compile(r"\n {1,99}E +[\w.]+(?:Error|Exception)\b")
 _INDENT = re.compile(r"^ +", re.M)
 _PYTEST_SOURCE = re.compile(r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.M)
 _PYTEST_PLACE = re.compile(r"^(\S[^\n]{0,300}?\.py):(\d{1,9}):(?: in (\S{1,200})| [\w.]*)?$", re.M)
-_DEFINITION = re.compile(r"^    +(?:async )?def (\w{1,200})", re.M)
+# In XML, pytest strips the indentation of a traceback's first line.
+_DEFINITION = re.compile(r"(?:\A|^    +)(?:async )?def (\w{1,200})", re.M)
 _NATIVE_PLACE = re.compile(r'File "([^"]*)", line (\d{1,9}), in (\S{1,200})(?:\n    +([^\n]*))?')
 _KERNEL_SOURCE = re.compile(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.M)
 _PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
@@ -55,7 +56,7 @@ _SAYS_NOTHING = ("collection failure", "internal error", "test setup failure", "
 class Raised(NamedTuple):
     # Chained exceptions stand innermost first.
     message: str
-    # `file.py:12 in function`; for an `assert`, `: ` and the statement follow.
+    # `file.py:12 in function`; for an assertion, `: ` and the statement follow.
     location: str
     # What PyTorch's hint says to set.
     environment: dict[str, str]
@@ -104,7 +105,7 @@ def condense(message: str, traceback: str) -> Raised:
     if "Compil" in raised:
         raised = _KERNEL_SOURCE.sub(r"\1", raised)
     raised = shorten(raised.strip(), limits.MESSAGE)
-    return Raised(raised, _location(frames, is_plain_assertion(raised)), environment)
+    return Raised(raised, _location(frames, raised), environment)
 
 
 def _says_nothing_more(message: str, traceback: str) -> bool:
@@ -176,13 +177,13 @@ def without_frames(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", _SCAFFOLDING.sub("", _FRAMES.sub("", text)))
 
 
-def _location(frames: str, with_statement: bool) -> str:
+def _location(frames: str, raised: str) -> str:
     end = len(frames)
     while (start := frames.rfind('File "', 0, end)) >= 0:
         found = _NATIVE_PLACE.match(frames, start)
         # The place of `self.assertTrue` is its caller's.
         if found and not found[1].endswith(("unittest/case.py", "unittest\\case.py")):
-            return _place(found[1], found[2], found[3], found[4] if with_statement else "")
+            return _place(found[1], found[2], found[3], found[4], raised)
         end = start
     places = list(_PYTEST_PLACE.finditer(frames))
     if not places:
@@ -194,10 +195,13 @@ def _location(frames: str, with_statement: bool) -> str:
         entry = frames[places[-2].end() if len(places) > 1 else 0 :]
         function = next(iter(_DEFINITION.findall(entry)), "")
         statement = entry.partition("\n>")[2].partition("\n")[0].strip()
-    return _place(last[1], last[2], function, statement if with_statement else "")
+    return _place(last[1], last[2], function, statement, raised)
 
 
-def _place(path: str, line: str, function: str, statement: str | None) -> str:
+def _place(path: str, line: str, function: str, statement: str | None, raised: str) -> str:
+    # Two checks in one test can fail in the same words.
+    is_check = raised.startswith("AssertionError") and function.startswith("test")
+    statement = statement if is_check or is_plain_assertion(raised) else ""
     path = path[-300:].replace("\\", "/").rpartition("-packages/")[2]
     place = f"{path}:{line} in {function}" if function else f"{path}:{line}"
     return f"{place}: {statement[:200]}" if statement else place

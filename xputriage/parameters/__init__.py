@@ -10,6 +10,8 @@ from xputriage.parameters.conditions.selection import Selection
 
 # No output shows the conditions of more causes than this.
 MOST_CAUSES = 200
+# A search across operator tests is slow, and a night has a cause for each broken operator.
+MOST_POOLED_CAUSES = 30
 
 
 def with_parameters(
@@ -23,7 +25,7 @@ def with_parameters(
     study = Selection(report, root)
     groups = []
     for rank, group in enumerate(report.groups):
-        findings = study.findings(group) if rank < MOST_CAUSES else []
+        findings = study.findings(group, rank < MOST_POOLED_CAUSES) if rank < MOST_CAUSES else []
         conditions = tuple(finding.condition for finding in findings if finding.condition)
         groups.append(replace(group, conditions=conditions))
     return replace(report, groups=tuple(groups), parameters=study.parameters)

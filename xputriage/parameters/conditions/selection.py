@@ -29,13 +29,13 @@ class Selection:
         self._contrasts: dict[Table, tuple[Table, Contrast]] = {}
         self.parameters = self._tests.parameters
 
-    def findings(self, group: Group) -> list[_Described]:
+    def findings(self, group: Group, may_pool: bool = True) -> list[_Described]:
         """Return the group's main tests, those with the most described failures first."""
         if len(group.failures) < 2:
             return []
         tables, poolings = self._tests.of(group)
         pooled: list[_Described] = []
-        for pools in poolings:
+        for pools in poolings if may_pool else ():
             found = [f for table in pools if (f := self._finding(table, group, True)).condition]
             # Several patterns must do clearly better than one.
             if _merit(found) > 1.2 * _merit(pooled) and _disjoint(found):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.model.causes import Group
@@ -41,7 +42,11 @@ class OperatorTests:
         self, cases: CaseIndex, group: Group, sample: Sequence[Failing], step: int
     ) -> None:
         self._cases, self._sample, self._step = cases, sample, step
-        self._ids = {failure.id for failure in group.failures}
+        self._group = group
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        return {failure.id for failure in self._group.failures}
 
     def __iter__(self) -> Iterator[list[Table]]:
         """Yield each way to pool the failing tests."""

@@ -190,6 +190,7 @@
   match:
     - 'Jacobian (?:computed with forward mode )?mismatch|Backward is not reentrant|Numerical gradient for function expected to be zero'
     - 'GradcheckError: (?:While considering|backward not multiplied|Gradients failed|For output)'
+    - 'GradcheckError: Mismatch in tangent values|AssertionError: gradcheck failed'
   why: >-
     gradcheck compared the backward formula with finite differences. "Not reentrant" instead means that two
     backward runs disagreed, as they do when a kernel sums with atomics.
@@ -200,6 +201,7 @@
   examples:
     - message: 'torch.autograd.gradcheck.GradcheckError: Jacobian mismatch for output 0 with respect to input 0'
       source: https://github.com/intel/torch-xpu-ops/issues/4211
+    - 'GradcheckError: Mismatch in tangent values for output with index: 0 when input: 0 has an undefined tangent value.'
 
 - id: accuracy-compiled
   category: accuracy
@@ -208,7 +210,7 @@
   subject: "{subject} is less accurate when compiled or decomposed"
   match:
     - 'Accuracy failed|\bfail_accuracy\b|eager_two_runs_differ|RMSE \(res-fp64\)|\bAccuracyError\b|Bad accuracy detected'
-    - 'Compiled error \d|Difference from float64 is larger'
+    - 'Compiled error (?:\d|inf|nan)|Difference from float64 is larger'
     - 'Test error \S+ is greater than'
     - 'Reference result was farther|Outputs of the operator are different in eager-mode'
   unless: 'crashed while running|\Athe process died'
@@ -242,6 +244,7 @@
     - message: 'AssertionError: Reference result was farther (0.369592395103278) from the precise computation than the torch result was (0.2800895472911056)!'
       source: https://github.com/intel/torch-xpu-ops/pull/3899
       facts: {error: 0.369592395103278}
+    - 'AssertionError: False is not true : Out Compiled error inf is greater than ref error 0.01 by more than 1.1X.'
 
 - id: accuracy-custom-check
   category: accuracy
@@ -261,6 +264,7 @@
     - 'AssertionError: Test\d+:\s+(?:Matched tokens|hf:)|to have results match the reference|The difference between .* which exceeds|\bMismatch: [\d.]+%'
     - '(?i:\b(?:accuracy|perplexity|similarity|snr|sqnr)\b[^\n]*\d[^\n]*(?:below|(?:less|lower) than|too (?:low|high))|numerical (?:mismatch|difference|error)|values? (?:mismatch|differs?) at\b|mismatch at (?:index|position|element) \W?\d)'
     - 'Expected \w+=tensor\(.* to match \S+=tensor\(|\b(?:NMSE|RMSE|MSE|ERR) = \d\S* > \d|(?i:\b(?:accuracy|similarity|sqnr|psnr|ssim)(?: score)?\W+\d\.\d+\W* ?<)|Similarity score=\d'
+    - '\bnot allclose\b|\bL[12] (?:norm )?error \d'
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract: '(?i)max(?:imum)?[\s_](?:abs\w*[\s_])?(?:diff\w*|err\w*)[\s:=]+(?:is )?(?P<abs_diff>\d[\d.e+-]*\d)'
   why: >-
@@ -285,6 +289,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/5213
     - 'AssertionError: False is not true : Expected dScale=tensor([-0.0173], device=''xpu:0'') to match scale.grad=tensor([0.0189], device=''xpu:0'')'
     - '[MUL_MAT] NMSE = 0.512 > 0.000500000'
+    - 'AssertionError: ref and res not allclose'
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359

@@ -42,7 +42,9 @@
   priority: 8
   title: An error that the test expects was not raised
   subject: '{subject} does not raise the error that the test expects'
-  match: '(?:AssertionError:|Exception:|^) ?[\w.]+ not raised(?: by | ?:|$)|DID NOT RAISE'
+  match:
+    - '(?:AssertionError:|Exception:|^) ?[\w.]+ not raised(?: by | ?:|$)|DID NOT RAISE'
+    - 'Expected \w+ but got exit code 0\b|error, but it was not raised|AssertionError: (?:Expected \w+Error (?:when|to be raised)|(?i:(?:did not|should have) (?:raise|throw)))'
   why: >-
     The call succeeded where the test expects it to be refused. Either the code lacks that check of its
     input, or it supports what the test takes for unsupported.
@@ -57,6 +59,8 @@
     - message: 'Exception: RuntimeError not raised'
       source: https://github.com/intel/torch-xpu-ops/issues/2384
     - "Failed: DID NOT RAISE <class 'triton.runtime.errors.OutOfResources'>"
+    - 'AssertionError: Expected SIGABRT but got exit code 0. stdout: , stderr:'
+    - 'AssertionError: expected a non-deterministic error, but it was not raised'
 
 - id: warning-not-given
   category: other
@@ -115,9 +119,11 @@
 - id: recorded-text-differs
   category: other
   priority: 7
-  title: A long text differs from the one recorded in the test
+  title: A text differs from the one recorded in the test
   subject: The text from {subject} differs from the one recorded in the test
-  match: '(?:AssertionError|Exception): (?:String comparison failed: )?[''"_]\S*\[\d+ chars\]|String comparison failed: '
+  match:
+    - '(?:AssertionError|Exception): (?:String comparison failed: )?[''"_]\S*\[\d+ chars\]|String comparison failed: '
+    - '(?:AssertionError|Exception): [''"_][^''"\n]*\[\d+ chars\]|re-run test with envvar EXPECTTEST_ACCEPT'
   why: >-
     The test holds a copy of some output, often a printed graph or a trace. Any change of a name or of the
     order fails it, whether or not the behaviour changed.
@@ -131,6 +137,7 @@
   examples:
     - message: "AssertionError: 'even[111 chars]vent=aten::sub node=sub stack_trace=return x -[61 chars] - 1' != 'even[111 chars]vent=Instrumentation node=add stack_trace=retu[745 chars] - 1'"
       source: https://github.com/intel/torch-xpu-ops/issues/4866
+    - 'AssertionError: ''    [3904 chars]  -> 26 (GRADIENT)\n'' != ''    [3904 chars]  -> 27 (GRADIENT)\n'''
   counterexamples:
     - "AssertionError: 'a' != 'b'"
 
@@ -140,7 +147,9 @@
   title: Output lacks a text that the test looks for, or has a forbidden one
   subject: The output of {subject} lacks a text that the test looks for, or has a forbidden one
   # What the test looks for has been blanked with underscores.
-  match: '_ not found in b?[''"]|[''"] unexpectedly found in b?[''"]|assert \(?_+ in b?[''"]|assert b?''[^''\n]*'' not in b?[''"]'
+  match:
+    - '_ not found in b?[''"]|[''"] unexpectedly found in b?[''"]|assert \(?_+ in b?[''"]|assert b?''[^''\n]*'' not in b?[''"]'
+    - 'AssertionError: (?:Regex matched: |did not find record with |Did not find expected )'
   why: The test searches a log, a message or generated code for fixed words, so a new wording fails it as a real change does.
   next:
     - Print the whole text that was searched, since the message cuts it. If it holds an error, that is the real failure.
@@ -151,6 +160,7 @@
     - message: "AssertionError: 'XPU.used\\t\\t true' not found in '[TORCH_VITAL] Dataloader.enabled\\t\\t True'"
       source: https://github.com/intel/torch-xpu-ops/issues/2490
     - "AssertionError: assert 'tt.dot' in 'module {}'"
+    - 'AssertionError: Regex matched: ''cpu'' matches ''cpu'' in ''device=cpu'''
   counterexamples:
     - "assert 'a' in ['b']"
 
@@ -162,6 +172,9 @@
   match:
     - 'The values for attribute ''(?P<attribute>[\w.]+)(?:\(\))?'' do not match'
     - '\b(?P<attribute>Shape|Dtype|Stride|Device)s \S.* are not equal!|\((?P<attribute>shape|dtype)s .* mismatch\)'
+    - 'torch\.(?P<attribute>Size)\(\[[\d, ]*\]\) != |(?P<attribute>device)\(type=[^)\n]*\) != |DTensor (?P<attribute>placement|device mesh)e?s do not match'
+    - 'torch\.(?:b?float|u?int|complex|bool)\w* != torch\.|The \(d\)types do not match|[Gg]radient has (?:dtype mismatch|incorrect (?P<attribute>size))|grad is incorrect (?P<attribute>device|layout)'
+  facts: {attribute: dtype}
   group_by: [attribute]
   why: The comparison stopped before it reached the values, so no tolerance is involved.
   next:
@@ -175,6 +188,8 @@
       facts: {attribute: shape}
     - message: 'Exception: Shapes torch.Size([3]) and torch.Size([2]) are not equal!'
       source: https://github.com/intel/torch-xpu-ops/issues/4364
+    - 'AssertionError: Object comparison failed: torch.float32 != torch.float16'
+    - 'AssertionError: torch.Size([2, 3]) != torch.Size([3, 2])'
 
 - id: item-count-differs
   category: other
@@ -184,6 +199,8 @@
   match:
     - 'The length of the sequences mismatch|(?:First|Second) (?:list|tuple|sequence) contains \d+ additional'
     - '(?:not enough|too many) values to unpack|Element counts were not equal'
+    - 'The keys of the mappings do not match|Items in the (?:first|second) set but not|The number of .* in sparse \w+ tensors does not match'
+    - '(?:Left|Right) contains (?:one|\d+) more item|Extra items in the (?:left|right) set|mismatch in number of returns|zip\(\) argument \d is (?:shorter|longer)'
   vague: true
   why: One side makes a number of results, events or fields that the other was not written for.
   next:
@@ -193,13 +210,16 @@
     - message: 'ValueError: not enough values to unpack (expected 2, got 1)'
       source: https://github.com/intel/torch-xpu-ops/issues/3888
     - 'AssertionError: The length of the sequences mismatch: 1 != 2'
+    - 'AssertionError: Items in the first set but not the second:'
 
 - id: measurement-out-of-bounds
   category: other
   priority: 4
   title: A measured value is on the wrong side of its bound
   subject: A value measured in {subject} is on the wrong side of its bound
-  match: 'AssertionError: (?:tensor\(|np\.float\d+\()?-?\d+\.\d.* not (?:greater|less) than'
+  match:
+    - 'AssertionError: (?:tensor\(|np\.float\d+\()?-?\d+\.\d.* not (?:greater|less) than'
+    - 'AssertionError: (?:tensor\b.*|-?\d+e-\d+) not (?:greater|less) than|AssertionError: -?\d+ not (?:greater|less) than (?:or equal to )?-?\d+\.\d'
   why: The test compares a measurement, such as a time, a ratio or an error, with a bound that was chosen on some machine.
   next:
     - >-
@@ -208,6 +228,7 @@
   owner: test
   examples:
     - 'AssertionError: 0.9 not greater than 1.1'
+    - 'AssertionError: tensor(7, device=''xpu:0'') not greater than or equal to 10'
 
 - id: opinfo-cause-missing
   category: other
@@ -226,3 +247,131 @@
       source: https://github.com/intel/torch-xpu-ops/issues/686
   counterexamples:
     - "KeyError: 3\nException: Caused by sample input at index 0: SampleInput()"
+
+- id: count-out-of-bounds
+  category: other
+  priority: 3
+  title: Something happened more or less often than the test allows
+  subject: A count in {subject} is not what the test allows
+  match:
+    - 'AssertionError: -?\d+ not (?:greater|less) than|AssertionError: In graph |to have occurred (?:at least )?\d+ times'
+    - 'graph contains \d+ \S+ nodes|Expected ''\w+'' to (?:not )?(?:have been|be) called'
+  vague: true
+  why: The test counts calls, graph nodes, events or bytes. Another code path changes the count even where the results are right.
+  next:
+    - Read what the failing line counts. A count of 0 usually means that the path under test was not taken at all.
+    - when: {test: 'inductor|dynamo|functorch|export'}
+      do: TORCH_LOGS=aot_graphs,output_code shows which operators and kernels were made.
+  owner: test
+  examples:
+    - 'AssertionError: 0 not greater than 0'
+    - 'AssertionError: In graph GraphModule(), expected aten.mm.default to have occurred 2 times in the graph, but got 1.'
+    - "AssertionError: Expected 'launch' to have been called once. Called 0 times."
+
+- id: result-type-differs
+  category: other
+  priority: 3
+  title: An object is of another class than the test expects
+  subject: '{subject} gives an object of another class than expected'
+  match: 'is (?:not )?an instance of \(?<class|No comparison pair was able to handle inputs of type|<class ''[\w.]+''> (?:!=|is not) <class'
+  vague: true
+  why: A tensor subclass or wrapper was lost on the way, or the call now returns something else.
+  next:
+    - Print type() of the value after each step, to find the call that changes it.
+  owner: test or callee
+  examples:
+    - "AssertionError: tensor([1.]) is not an instance of <class 'torch.nn.parameter.Parameter'>"
+
+- id: operator-breaks-contract
+  category: other
+  priority: 3
+  title: An operator changes, copies or aliases tensors in a way that it does not declare
+  subject: '{subject} changes, copies or aliases tensors in a way that it does not declare'
+  match:
+    - '(?P<check>not defined as mutable but was mutated|alias unexpectedly|not defined to alias output|not allowed to directly return inputs)'
+    - '(?i:(?P<check>not composite compliant|composite compliance check failed))|(?P<check>unexpectedly materializes|may not alias any inputs|must not also be an input)'
+  group_by: [check]
+  vague: true
+  why: PyTorch checks each operator against its schema, since autograd and torch.compile rely on that. The values are not in question.
+  next:
+    - when: {text: 'unexpectedly materializes'}
+      do: The kernel asks for a writable pointer to an input. Read it through const_data_ptr().
+    - Compare the kernel with its schema for the argument in the message. Clone what must stay apart, or declare the change.
+  owner: operator
+  examples:
+    - 'RuntimeError: Argument weight is not defined as mutable but was mutated'
+    - 'AssertionError: False is not true : Argument 0 during forward call unexpectedly materializes.'
+
+- id: test-leaks
+  category: other
+  priority: 3
+  title: A test left memory or global state behind
+  subject: '{subject} leaves memory or global state behind'
+  match: 'driver API confirmed a (?P<check>leak) in|torch function (?P<check>mode stack|state) was leaked'
+  group_by: [check]
+  why: A check after the test found the process changed. The test's own assertions may all have passed.
+  next:
+    - Run the test alone. If it still leaks, look for a tensor kept in a cache or a cycle, or a mode that is entered and not left.
+  owner: test
+  examples:
+    - 'AssertionError: torch function mode stack was leaked: length changed from 0 to 1'
+
+- id: warning-raised
+  category: other
+  priority: 2
+  title: 'A {warning} was raised as an error: {words}'
+  match: '\A(?:[\w.]+\.)?(?P<warning>\w+Warning): (?P<words>[^\d\n]*[^\d\s])'
+  group_by: [warning, words]
+  why: A warnings filter turns this warning into an exception, so a new warning in a dependency fails code that has not changed.
+  next:
+    - Do what the warning asks at the last frame. If it is not yours to fix, exempt it where the filter is set to "error".
+  owner: caller
+  examples:
+    - 'DeprecationWarning: Conversion of an array with ndim > 0 to a scalar is deprecated'
+
+- id: comparison-cause-missing
+  category: other
+  priority: 2
+  title: The comparison itself raised an error, which is not in the message
+  subject: Comparing the results of {subject} raised an error, which is not in the message
+  match: '\ARuntimeError: (?:Comparing$|Originating a \w+Pair\(\))'
+  why: >-
+    assertEqual ran operators on the two results, and one raised. It may lack a kernel for this dtype or layout,
+    or have met the error of an earlier, asynchronous kernel.
+  next:
+    - Read the exception above this one in the traceback. Move both results to the CPU to see whether they agree.
+  owner: unknown
+  examples:
+    - "RuntimeError: Comparing\n\nTensorOrArrayPair(\n    id=(),\n)\n\nresulted in the unexpected exception above."
+
+- id: child-test-failed
+  category: other
+  priority: 2
+  title: A child process of the test failed
+  subject: A child process of {subject} failed
+  match: 'Subprocess exception while attempting to run|\bCalledProcessError\b|\d unit test\(s\) failed:|Some test shards have failed'
+  wrapper: true
+  hides_child: true
+  why: The check ran in another process, and no rule knows what that printed.
+  next:
+    - Read the end of the child's output, or run its command by hand in the job's environment.
+  owner: unknown
+  examples:
+    - 'AssertionError: Subprocess exception while attempting to run test:   File "<string>", line 3'
+
+- id: benchmark-model-did-not-run
+  category: other
+  priority: 2
+  title: 'A benchmark model did not run: {outcome}'
+  subject: '{subject} did not run: {outcome}'
+  match: '\b(?P<outcome>(?:eager_)?fail_to_run|model_fail_to_load|eager_(?:1st|2nd)_run_fail)\b'
+  group_by: [outcome]
+  wrapper: true
+  why: >-
+    PyTorch's benchmark runner records only the stage that raised. With "eager" or "load" in it, that was before
+    torch.compile was used.
+  next:
+    - Find the model's traceback in the benchmark's log, or rerun it with --only and its name.
+  owner: unknown
+  examples:
+    - 'eager_fail_to_run'

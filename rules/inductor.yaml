@@ -228,3 +228,31 @@
   owner: Inductor
   examples:
     - 'torch._inductor.exc.InductorError: KeyError: ''buf3'''
+
+- id: dynamo-recompiled
+  category: other
+  priority: 3
+  title: Dynamo compiled a function again, which the test forbids
+  subject: Dynamo compiled {subject} again, which the test forbids
+  match: '\bRecompileError\b|FailOnRecompileLimitHit|Detected recompile when|Guard failed on the same frame'
+  why: A guard on a shape, a value or a global did not hold on a later call. Code that earlier tests compiled counts towards the limit.
+  next:
+    - Rerun alone with TORCH_LOGS=recompiles, which names the guard. If it passes alone, call torch._dynamo.reset() before it.
+  owner: Dynamo or test
+  examples:
+    - 'torch._dynamo.exc.FailOnRecompileLimitHit: Hard failure due to fullgraph=True'
+
+- id: dynamo-error
+  category: other
+  priority: 1
+  title: 'Dynamo stopped tracing with {error}[[: {words}]]'
+  subject: 'Dynamo stopped tracing {subject} with {error}[[: {words}]]'
+  match: 'InternalTorchDynamoError: (?P<error>\w+)|_dynamo\.exc\.(?P<error>UserError|UncapturedHigherOrderOpError)|Unsupported: (?P<error>Observed exception)'
+  extract: '(?:DynamoError: \w+|UserError|OpError): (?P<words>[A-Za-z][A-Za-z ]*[a-z])'
+  group_by: [error, words]
+  why: It happened while Dynamo read the Python code, before Inductor or Triton saw this graph.
+  next:
+    - Run with TORCHDYNAMO_DISABLE=1. If that fails too, the code is at fault; if not, TORCHDYNAMO_VERBOSE=1 shows Dynamo's frame.
+  owner: Dynamo or test
+  examples:
+    - 'torch._dynamo.exc.InternalTorchDynamoError: IndexError: list index out of range'

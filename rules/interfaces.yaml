@@ -29,6 +29,7 @@
     - '''(?:\w*Launcher|(?:XPU|Cuda)(?:Utils|Driver|Backend|Options)|CompiledKernel|KernelMetadata|JITFunction|ASTSource|AttrsDescriptor|CachingAutotuner)''(?: object)? has no attribute ''(?P<name>\w+)'''
     - '\b(?P<name>launcher|dynamic_func|ASTSource\.__init__|\w+Launcher\.\w+|load_binary|make_ir|ast_to_ttir)\(\) (?:got|missing|takes) '
     - 'triton\w*: too many positional arguments - |target must be of (?P<name>GPUTarget) type'
+    - 'Keyword argument (?P<name>\w+) was specified but unrecognised'
   group_by: [name]
   why: >-
     Inductor and other callers use Triton's launcher and compiler classes, which are not a stable interface.
@@ -45,6 +46,7 @@
       facts: {name: mod}
     - message: 'AssertionError: target must be of GPUTarget type'
       source: https://github.com/intel/intel-extension-for-pytorch/pull/610
+    - 'KeyError: ''Keyword argument threads_per_warp was specified but unrecognised'''
 
 - id: native-call-mismatch
   category: other
@@ -93,7 +95,9 @@
   category: other
   priority: 4
   title: '{holder} has no attribute {attribute}'
-  match: '(?:(?:module|type object) ''(?P<holder>[\w.]+)''|''(?P<holder>[\w.]+)'' object) has no attribute ''(?P<attribute>\w+)'''
+  match:
+    - '(?:(?:module|type object) ''(?P<holder>[\w.]+)''|''(?P<holder>[\w.]+)'' object) has no attribute ''(?P<attribute>\w+)'''
+    - 'AttributeError: (?P<holder>[\w.]*config)\.(?P<attribute>[\w.]+) does not exist'
   unless: '''(?:NoneType|NotImplementedType)'' object has no attribute'
   group_by: [holder, attribute]
   why: >-
@@ -110,6 +114,7 @@
     - message: "AttributeError: type object 'InspectVariable' has no attribute 'getattro_impl'"
       source: https://github.com/intel/torch-xpu-ops/issues/4916
       facts: {holder: InspectVariable, attribute: getattro_impl}
+    - 'AttributeError: torch._inductor.config.triton.use_block_ptr does not exist'
 
 - id: value-is-none
   category: other
@@ -206,3 +211,42 @@
     - message: "triton.runtime.errors.InterpreterError: InterpreterError(\"OverflowError('Python integer -4736833654 out of bounds for int32')\")"
       source: https://github.com/intel/intel-xpu-backend-for-triton/pull/7470
       facts: {error: OverflowError}
+
+- id: registered-twice
+  category: other
+  priority: 3
+  title: An operator or kernel is registered twice
+  subject: An operator or kernel is registered twice in {subject}
+  match: 'same name and overload name multiple times|already a kernel registered from python|duplicate (?:template name|extern kernel|registrations for)'
+  why: Registrations last as long as the process. A module was imported under two names, or an earlier test did not undo its own.
+  next:
+    - Run the test alone. If it passes, find the other test or import that registers the same name.
+  owner: test or library
+  examples:
+    - 'AssertionError: duplicate template name'
+
+- id: circular-import
+  category: other
+  priority: 3
+  title: '{module} is used before its import has finished'
+  match: 'partially initialized module ''(?P<module>[\w.]+)'
+  group_by: [module]
+  why: Two modules import each other, a local file hides a module of the same name, or an earlier import of it failed half-way.
+  next:
+    - Import {module} alone in a new process, from the job's folder and then from an empty one.
+  owner: environment or caller
+  examples:
+    - "ImportError: cannot import name 'wraps' from partially initialized module 'functools' (most likely due to a circular import)"
+
+- id: recursion-too-deep
+  category: other
+  priority: 2
+  title: Python's recursion limit was reached
+  subject: Python's recursion limit was reached in {subject}
+  match: 'maximum recursion depth exceeded'
+  why: A wrapper, patch or decomposition usually ends up calling itself.
+  next:
+    - Find the frames that repeat in the traceback. If none do, the input is only deep, and sys.setrecursionlimit helps.
+  owner: the project in the frames that repeat
+  examples:
+    - 'RecursionError: maximum recursion depth exceeded while calling a Python object'

@@ -204,8 +204,8 @@
   category: out-of-memory
   priority: 25
   title: Memory ran out
-  match: '(?i:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)|\bOOM\b'
-  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:memory|allocat|\bOOM\b)'
+  match: '(?i:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)|\bOOM\b|_run_OOM\b'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:memory|allocat|\bOOM\b|_run_OOM)'
   unless:
     - 'not found in|static TLS|out of resource|(?i:shared (?:local )?memory|local memory|scratch)'
     - 'AssertionError: (?:expected|assert)'
@@ -224,6 +224,7 @@
   owner: test
   examples:
     - 'RuntimeError: Not enough memory to allocate the workspace'
+    - 'eager_1st_run_OOM'
 
 - id: shared-memory-full
   category: environment

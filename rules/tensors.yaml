@@ -30,6 +30,8 @@
   match:
     - '(?P<check>size of tensor a|expanded size of the tensor) \(\w+\) must match|(?P<check>shapes cannot be multiplied|is invalid for input of size|Sizes of tensors must match|match the broadcast shape|each tensor to be equal size|view size is not compatible)'
     - '(?P<check>match the shape of the indexed tensor|could not be broadcast|cannot reshape|Dimension out of range|channels, but got|\(batched\) input to|size mismatch for|shape mismatch|Mismatch in shape|Attempting to broadcast a dimension|same reduction dim)'
+    - '(?P<check>out of bounds for storage|Output size is too small|Kernel size can.t be greater|Expected size for first two dimensions|to match target batch_size|inconsistent (?:tensor|target) size|must be a matrix|have (?:the )?same (?:shape|number of dimensions)|too many indices for|tensor with negative dimension)'
+    - '[Ee]xpected \d-?(?:D|dimensional) (?:or \dD )?(?:\(\w+ mode\) )?(?P<check>input|tensor)'
   group_by: [check]
   why: The operator checked its inputs and refused them, so the wrong shape was made earlier.
   next:
@@ -42,6 +44,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/3868
     - message: "RuntimeError: shape '[65536, -1]' is invalid for input of size 98304"
       source: https://github.com/intel/auto-round/issues/1454
+    - 'RuntimeError: setStorage: sizes [4], strides [1], storage offset 1, and itemsize 4 requiring a storage size of 20 are out of bounds for storage of size 16'
 
 - id: tensor-dtypes-conflict
   category: other
@@ -51,6 +54,7 @@
   match:
     - '(?P<check>[Ee]xpected scalar type|have (?:the )?same (?:dtype|scalar type)|to have dtype|Expected dtype|be cast to the desired output type|mixed dtype|dtypes match)\b'
     - '(?P<check>Found dtype) \w+ but expected|(?P<check>Input type) \(\S+\) and (?:bias|weight) type'
+    - '(?P<check>to have (?:one of the following )?scalar type|used as indices must be)\b'
   group_by: [check]
   why: >-
     This operator does not promote types. One input was left in another dtype, by the caller, by autocast or
@@ -62,6 +66,7 @@
     - message: 'Expected out tensor to have dtype c10::BFloat16/c10::Half/float/double, but got long int instead'
       source: https://github.com/intel/torch-xpu-ops/issues/774
     - 'RuntimeError: expected m1 and m2 to have the same dtype, but got: float != double'
+    - 'IndexError: tensors used as indices must be long, int, byte or bool tensors'
 
 - id: tensor-index-out-of-range
   category: other
@@ -81,7 +86,9 @@
   priority: 5
   title: A sparse tensor has the wrong layout or indices
   subject: A sparse tensor has the wrong layout or indices in {subject}
-  match: '(?P<check>size is inconsistent with indices|tensor layout but got)|_indices.*` (?P<check>is not satisfied)'
+  match:
+    - '(?P<check>size is inconsistent with indices|tensor layout but got)|_indices.*` (?P<check>is not satisfied)'
+    - '(?:_indices|values) to be a (?P<check>(?:strided and )?contiguous tensor)|(?P<check>to have strided layout|unexpected source layout)'
   group_by: [check]
   why: A check of the tensor's structure failed. The operator that built the tensor is the suspect, or it took a path meant for another layout.
   next:
@@ -94,6 +101,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/1976
     - message: 'RuntimeError: empty_sparse_compressed expected sparse compressed (non-block) tensor layout but got SparseBsr'
       source: https://github.com/intel/torch-xpu-ops/issues/3144
+    - 'RuntimeError: expected row_indices to be a contiguous tensor per batch'
 
 - id: tensor-memory-overlaps
   category: other
@@ -114,18 +122,23 @@
   priority: 5
   title: Autograd cannot go back through the graph
   subject: Autograd cannot go back through {subject}
-  match: '(?P<check>does not require grad|modified by an inplace operation|backward through the graph a second time|not have been used in the graph|being used in an in-place operation)'
+  match:
+    - '(?P<check>does not require grad|modified by an inplace operation|backward through the graph a second time|not have been used in the graph|being used in an in-place operation)'
+    - '(?P<check>invalid gradient at index|incorrect number of gradients|implicitly created only for scalar|[Ii]nference tensor|is being modified inplace)'
   group_by: [check]
   why: >-
-    The graph was cut, freed or overwritten before the backward pass. An earlier test that left gradients
-    switched off does that too.
+    The graph was cut, freed or overwritten before the backward pass, or a gradient does not fit. An earlier
+    test that left gradients switched off cuts it too.
   next:
+    - when: {text: 'invalid gradient at|number of gradients'}
+      do: The backward function in the message returns something that does not fit its input. Compare its result with the CPU's.
     - Run the test alone. If it passes, look for an earlier test that changes the gradient mode.
     - Otherwise find the first result without a grad_fn; for an in-place change, torch.autograd.detect_anomaly() names the operator.
   owner: operator or test
   examples:
     - message: 'RuntimeError: element 0 of tensors does not require grad and does not have a grad_fn'
       source: https://github.com/intel/torch-xpu-ops/issues/4010
+    - 'RuntimeError: Function MmBackward0 returned an invalid gradient at index 0 - got [2, 3] but expected shape compatible with [3, 2]'
 
 - id: matrix-ill-conditioned
   category: other
@@ -145,15 +158,20 @@
   priority: 6
   title: Tracing needs a value that it must keep symbolic
   subject: Tracing {subject} needs a value that it must keep symbolic
-  match: '(?P<check>Could not (?:guard on|extract specialized integer from) data-dependent|Constraints violated)'
+  match:
+    - '(?P<check>Could not (?:guard on|extract specialized integer from) data-dependent|Constraints violated)'
+    - '(?P<check>contain only concrete integers|on tensor with symbolic sizes|when unpacking SymInt)'
   group_by: [check]
   why: Some code branches on a size that is dynamic or comes from a tensor's data. A meta function or decomposition for one device can do so alone.
   next:
+    - when: {text: 'concrete integers|with symbolic sizes|unpacking SymInt'}
+      do: C++ code read a symbolic size as a plain integer. The operator needs sym_sizes(), or a meta function in Python.
     - Rerun with TORCH_LOGS=+dynamic for the line that asks. State what is known there with torch._check, or avoid the branch.
   owner: PyTorch or model
   examples:
     - message: 'GuardOnDataDependentSymNode: Could not guard on data-dependent expression u0 < 1'
       source: https://github.com/intel/torch-xpu-ops/issues/4538
+    - 'RuntimeError: SymIntArrayRef expected to contain only concrete integers'
 
 - id: torch-check-failed
   category: other
@@ -185,3 +203,74 @@
   examples:
     - message: 'AssertionError: 2 cannot be divided by 8'
       source: https://github.com/vllm-project/vllm/pull/48232
+
+- id: tensor-not-contiguous
+  category: other
+  priority: 3
+  title: An operator needs a contiguous tensor
+  subject: '{subject} needs a contiguous tensor'
+  match: '(?:must|should|to) (?:all )?(?:be|have) (?:an? )?contiguous|(?:is|are) not contiguous|[Ee]xpected (?:an? )?contiguous'
+  why: The kernel handles only dense strides, and was given a transposed, sliced or channels-last tensor.
+  next:
+    - Print stride() of each input. If other devices accept it, call contiguous() inside the operator; if not, in the caller.
+  owner: operator or caller
+  examples:
+    - 'RuntimeError: scaled_dot_product_attention: If inputs are nested tensors they must be contiguous'
+
+- id: tensor-on-wrong-device
+  category: other
+  priority: 3
+  title: An operator refuses the device of one input
+  subject: '{subject} refuses the device of one input'
+  match: '(?:must|to) be [io]n the same (?:XPU )?device|is not on the expected device|either on cpu or on the same device|to be XPU,? but got'
+  why: One input was left on the CPU or on another card, or the operator refuses a CPU scalar that other back ends accept.
+  next:
+    - Print each input's device at the last frame, and follow the odd one back to where it was made.
+  owner: operator or caller
+  examples:
+    - 'RuntimeError: indices should be either on cpu or on the same device as the indexed tensor (cpu)'
+
+- id: tensor-has-no-data
+  category: other
+  priority: 3
+  title: Code needs the data of a tensor that has none
+  subject: '{subject} needs the data of a tensor that has none'
+  match:
+    - '(?P<check>Cannot access (?:data pointer|storage) of|data is not allocated yet|Cannot copy out of meta tensor|cannot be called on meta tensors)'
+    - '(?P<check>convert all Tensors to FakeTensors|DataDependentOutputException|DynamicOutputShapeException)'
+  group_by: [check]
+  why: Fake, meta and wrapper tensors have a shape and no memory of their own. One reached code that is written for real tensors.
+  next:
+    - Print the tensor's type and device at the last frame. Under tracing, the call needs a custom operator with a fake implementation.
+  owner: operator or caller
+  examples:
+    - "RuntimeError: Cannot access data pointer of Tensor that doesn't have storage"
+
+- id: value-overflows-dtype
+  category: other
+  priority: 2
+  title: A number does not fit its dtype
+  subject: A number does not fit its dtype in {subject}
+  match: 'cannot be converted to type \S+ without overflow|Python integer -?\d+ out of bounds for'
+  why: A scalar, such as a fill value or a bound, is outside the tensor's range. NumPy 2 refuses what NumPy 1 wrapped round.
+  next:
+    - Take the value from torch.finfo or torch.iinfo of that dtype. If the CPU accepts it, the kernel converts it to too narrow a type.
+  owner: operator or caller
+  examples:
+    - 'RuntimeError: value cannot be converted to type at::Half without overflow'
+
+- id: checkpoint-does-not-fit
+  category: other
+  priority: 3
+  title: A checkpoint does not fit the code that loads it
+  subject: A checkpoint does not fit the code that loads it in {subject}
+  match: '(?P<check>(?:Missing|Unexpected) key)\(s\) in state_dict|(?P<check>Weights only load failed)'
+  group_by: [check]
+  why: It was saved by another version of the model, or holds objects that torch.load refuses by default since PyTorch 2.6.
+  next:
+    - when: {text: 'Weights only load'}
+      do: If you trust the file, allow the class in the message with torch.serialization.add_safe_globals.
+    - Save it again with this version, or install the version that saved it.
+  owner: model or test
+  examples:
+    - '_pickle.UnpicklingError: Weights only load failed.'

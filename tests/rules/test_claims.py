@@ -30,7 +30,6 @@ def rules():
         "AssertionError: 1 != 2",
         "assert 'a' == 'b'",
         "KeyError: 'name'",
-        "AssertionError: Expected SIGABRT but got exit code 0",
         "AssertionError: the child should have died with SIGSEGV",
         "AssertionError: expected exit code -11, got 0",
         "AssertionError: SIGKILL was not sent",
@@ -54,6 +53,7 @@ def test_an_ordinary_error_stays_unclaimed(rules, raised):
         ),
         ("Failed: DID NOT RAISE <class 'triton.OutOfResources'>", "error-not-raised"),
         ("AssertionError: OutOfMemoryError not raised", "error-not-raised"),
+        ("AssertionError: Expected SIGABRT but got exit code 0", "error-not-raised"),
         ("assert 'Segmentation fault' in ''", "text-not-found"),
         ("AssertionError: 'device-side assert triggered' not found in ''", "text-not-found"),
         (
@@ -81,6 +81,7 @@ def test_a_rule_claims_only_what_happened(rules, raised, rule):
     [
         "AssertionError: False is not true",
         "assert 1 == 0",
+        "AssertionError: 0 not greater than 0",
         "AssertionError: Scalars are not equal!\n\nExpected 0 but got 1.",
     ],
 )

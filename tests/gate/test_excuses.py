@@ -40,9 +40,17 @@ def test_a_written_list_excuses_just_what_a_baseline_does(tmp_path, before, now,
     assert triage(new, baseline=old).verdict == triage(new, known=known).verdict == verdict
 
 
-@pytest.mark.parametrize("second", ["request.addfinalizer(later)", "with subtests.test(): later()"])
+@pytest.mark.parametrize(
+    "second",
+    [
+        "request.addfinalizer(later)",
+        "request.addfinalizer(inline)",
+        "with subtests.test(): later()",
+    ],
+)
 def test_a_further_error_at_another_statement_is_not_excused(tmp_path, second):
     source = "def later():\n    size = 9\n    assert size == 0\n"
+    source += "def inline(size=9): assert size == 0\n"
     source += "def test_a(request, subtests):\n    {}\n    size = 8\n    assert size == 1\n"
     for name, line in (("old", "pass"), ("new", second)):
         write(tmp_path / "test_a.py", source.format(line))

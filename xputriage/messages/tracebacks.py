@@ -29,7 +29,7 @@ _INDENT = re.compile(r"^ +", re.M)
 _PYTEST_SOURCE = re.compile(r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.M)
 _PYTEST_PLACE = re.compile(r"^(\S[^\n]{0,300}?\.py):(\d{1,9}):(?: in (\S{1,200})| [\w.]*)?$", re.M)
 # In XML, pytest strips the indentation of a traceback's first line.
-_DEFINITION = re.compile(r"(?:\A|^    +)(?:async )?def (\w{1,200})", re.M)
+_DEFINITION = re.compile(r"(?:\A|^[ >]   +)(?:async )?def (\w{1,200})", re.M)
 _NATIVE_PLACE = re.compile(r'File "([^"]*)", line (\d{1,9}), in (\S{1,200})(?:\n    +([^\n]*))?')
 _KERNEL_SOURCE = re.compile(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.M)
 _PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
@@ -194,7 +194,7 @@ def _location(frames: str, raised: str) -> str:
     else:
         entry = frames[places[-2].end() if len(places) > 1 else 0 :]
         function = next(iter(_DEFINITION.findall(entry)), "")
-        statement = entry.partition("\n>")[2].partition("\n")[0].strip()
+        statement = f"\n{entry}".partition("\n>")[2].partition("\n")[0].strip()
     return _place(last[1], last[2], function, statement, raised)
 
 

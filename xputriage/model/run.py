@@ -1,6 +1,6 @@
 """A run as it was read, before any analysis. Nothing changes it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from xputriage.model.causes import Failure, Group
@@ -29,7 +29,7 @@ class Fault(NamedTuple):
 class Process(NamedTuple):
     # Such as `gw0`; empty in a serial run.
     worker: str
-    tests: tuple[NodeId, ...]
+    tests: Sequence[NodeId]
 
 
 class SuiteRun(NamedTuple):

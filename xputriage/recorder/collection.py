@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -14,16 +14,6 @@ from .journal import encode, header, path_of
 
 _LONGEST_VALUE = 100
 _PLAIN = (str, int, float, bool, type(None))
-
-
-def labels(ids: Iterable[str]) -> list[str]:
-    """Tell apart tests that share an id, as those outside the rootdir can."""
-    seen: dict[str, int] = {}
-    result = []
-    for each in ids:
-        count = seen[each] = seen.get(each, 0) + 1
-        result.append(each if count == 1 else f"{each}\0{count}")
-    return result
 
 
 def save(folder: Path, session: str, items: Sequence[Any]) -> str:

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 import time
-import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +22,7 @@ encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def new_id() -> str:
-    return uuid.uuid4().hex[:12]
+    return os.urandom(6).hex()
 
 
 def path_of(folder: Path, identity: str, suffix: str = SUFFIX) -> Path:
@@ -45,6 +45,16 @@ def write_all(descriptor: int, data: bytes) -> None:
 def shorten(text: str, limit: int = 128 * 1024) -> str:
     half = limit // 2
     return text if len(text) <= limit else f"{text[:half]}\n[...]\n{text[-half:]}"
+
+
+def labels(ids: Iterable[str]) -> list[str]:
+    """Tell apart tests that share an id, as those outside the rootdir can."""
+    seen: dict[str, int] = {}
+    result = []
+    for each in ids:
+        count = seen[each] = seen.get(each, 0) + 1
+        result.append(each if count == 1 else f"{each}\0{count}")
+    return result
 
 
 class Journal:

@@ -12,7 +12,7 @@ from typing import Any, cast
 import pytest
 
 from . import collection
-from .journal import Journal, encode, now, shorten
+from .journal import Journal, encode, labels, now, shorten
 from .last_words import LastWords
 from .link import Link
 from .machine import card_of
@@ -95,9 +95,9 @@ class TestRecorder:
         self._ask("ready")
         self._positions = {id(item): position for position, item in enumerate(items)}
         if done := set(self._earlier.get("done", ())):
-            labels = collection.labels(item.nodeid for item in items)
-            left = [items[n] for n, label in enumerate(labels) if label not in done]
-            over = [items[n] for n, label in enumerate(labels) if label in done]
+            named = labels(item.nodeid for item in items)
+            left = [items[n] for n, label in enumerate(named) if label not in done]
+            over = [items[n] for n, label in enumerate(named) if label in done]
             config.hook.pytest_deselected(items=over)
             items[:] = left
 

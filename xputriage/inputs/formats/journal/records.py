@@ -1,8 +1,10 @@
 """Reads one file of a recording. docs/run.md gives the format."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from xputriage.inputs.discovery.files import Source
@@ -17,6 +19,7 @@ from xputriage.support.text import counted
 
 Record = dict[str, Any]
 OUTCOMES = {o: o for o in ("passed", "skipped", "xfailed", "flaky", "failed", "error", "rerun", "")}
+_PLACES = re.compile(r"\[[0-9,]+\]")
 _NUMBER, _NONE = (int, float), type(None)
 # Every key that is read, with its type. Others are passed over, so that later ones can be added.
 _TYPES: dict[str, Any] = {
@@ -30,6 +33,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("versions", "parameters"), dict),
     "status": (int, _NONE),
 }
+_COLLECTIONS = {key for key, kind in _TYPES.items() if kind in (list, dict)}
 
 
 class Facts(dict[str, Any]):
@@ -82,8 +86,9 @@ def read_part(source: Source, keeper: Keeper) -> tuple[Part | None, list[Problem
     named = FILE_NAME.fullmatch(source.file_name)
     if named and named[2] != "jsonl":
         return LastWords(source.name, named[1], named[2], _excerpt(source)), []
-    batches = _batches(source)
-    header, *rest = next(batches, None) or [None]
+    texts = _whole_lines(source)
+    first, _, rest = next(texts, "").partition("\n")
+    header = _decoded(first.removeprefix("\ufeff"))
     if not _is_sound(header) or MAGIC not in header:
         message = "It does not begin as a journal does. Get it again."
         return None, [Problem(source.name, message, kind="damaged")]
@@ -91,7 +96,7 @@ def read_part(source: Source, keeper: Keeper) -> tuple[Part | None, list[Problem
         message = f"It is not a journal of version {VERSION}. Upgrade xputriage."
         return None, [Problem(source.name, message, kind="unreadable")]
     journal = Journal(source.name, Facts(header), keeper)
-    if bad := _add(journal, rest) + sum(_add(journal, batch) for batch in batches):
+    if bad := sum(_add_lines(journal, text) for text in chain([rest], texts)):
         message = f"{counted(bad, 'line')} of it cannot be read. Get it again."
         return journal, [Problem(source.name, message, kind="damaged")]
     return journal, []
@@ -105,22 +110,20 @@ def _excerpt(source: Source) -> str:
     return decode(start + end).replace("\0", "").strip()
 
 
-def _batches(source: Source) -> Iterator[list[Any]]:
-    """Yield the records, with None for a bad line. A death can tear the last line; it is left."""
+def _whole_lines(source: Source) -> Iterator[str]:
+    """Yield many lines at a time. A death can tear the last line; it is left out."""
     held: list[bytes] = []
     for chunk in source.chunks():
         whole, newline, torn = chunk.rpartition(b"\n")
         if newline:
-            lines, held = b"".join([*held, whole]), []
-            # One call for many lines is several times as quick.
-            batch = _decoded(b"[%s]" % lines.replace(b"\n", b","))
-            yield batch or [_decoded(line) for line in lines.split(b"\n") if line.strip()]
+            yield b"".join([*held, whole, newline]).decode("utf-8", "replace")
+            held = []
         held.append(torn)
 
 
-def _decoded(data: bytes) -> Any:
+def _decoded(line: str) -> Any:
     try:
-        return json.loads(data)
+        return json.loads(line)
     except (ValueError, RecursionError):
         return None
 
@@ -130,6 +133,11 @@ def _is_sound(record: Any) -> bool:
         return False
     if not all(isinstance(value, _TYPES.get(key, object)) for key, value in record.items()):
         return False
+    # JSON's numbers have no bounds.
+    if not all(abs(record.get(key, 0)) < 1e15 for key in ("time", "seconds", "since")):
+        return False
+    if _COLLECTIONS.isdisjoint(record):
+        return True
     texts = [record.get(key, []) for key in ("names", "between", "command")]
     texts.append(list(record.get("versions", {}).values()))
     columns = list(record.get("parameters", {}).values())
@@ -138,27 +146,63 @@ def _is_sound(record: Any) -> bool:
     return all(set(map(type, each)) <= {str} for each in texts + columns)
 
 
-def _add(journal: Journal, records: list[Any]) -> int:
-    """Return how many records are bad."""
-    bad, tests, outcomes = 0, journal.tests, journal.outcomes
-    for record in records:
-        if type(record) is list:
-            try:
-                if len(record) == 1 and type(record[0]) in (int, str):
-                    tests.append(record[0])
-                    outcomes.append(None)
-                elif record[0] == tests[-1] and outcomes[-1] is None:
-                    outcomes[-1] = OUTCOMES[record[1]]
-                else:
-                    bad += 1
-            except (LookupError, TypeError):
-                bad += 1
-        elif not _is_sound(record):
-            bad += 1
-        elif (facts := Facts(record))["event"] == "failure" and tests:
-            journal.faults.setdefault(len(tests) - 1, []).append(journal.fault(facts))
-            journal.times[len(tests) - 1] = facts["time"]
-        else:
-            facts["attempt"] = len(tests) - 1
-            journal.events.setdefault(facts["event"], []).append(facts)
+def _add_lines(journal: Journal, text: str) -> int:
+    """Return how many lines are bad."""
+    bad = position = 0
+    while position < len(text):
+        # An event's line, or all lines up to the next event.
+        ending = "\n" if text[position] == "{" else "\n{"
+        end = text.find(ending, position) + 1 or len(text)
+        lines, position = text[position : end - 1].split("\n"), end
+        # The attempts before and after an event may each lie half outside these lines.
+        first = int("," in lines[0])
+        last = len(lines) - (len(lines) - first) % 2
+        bad += _add_singly(journal, lines[:first])
+        if not _add_usual_attempts(journal, lines[first:last]):
+            bad += _add_singly(journal, lines[first:last])
+        bad += _add_singly(journal, lines[last:])
     return bad
+
+
+def _add_usual_attempts(journal: Journal, lines: list[str]) -> bool:
+    """Take pairs of a start and its end all at once, which is several times as quick."""
+    starts = "".join(lines[::2]).replace("][", ",")
+    places = _decoded(starts) if _PLACES.fullmatch(starts) else None
+    outcomes = list(map(OUTCOMES.get, "".join(lines[1::2]).split('"')[1::2]))
+    if not places or not 2 * len(places) == 2 * len(outcomes) == len(lines) or None in outcomes:
+        return False
+    journal.tests += places
+    journal.outcomes += outcomes
+    return True
+
+
+def _add_singly(journal: Journal, lines: list[str]) -> int:
+    records = (_decoded(line) for line in lines if line and not line.isspace())
+    return sum(
+        not (_add_attempt if isinstance(r, list) else _add_event)(journal, r) for r in records
+    )
+
+
+def _add_attempt(journal: Journal, record: list[Any]) -> bool:
+    if len(record) == 1 and type(record[0]) in (int, str):
+        journal.tests.append(record[0])
+        journal.outcomes.append(None)
+        return True
+    is_open = journal.tests[-1:] == record[:1] and journal.outcomes[-1:] == [None]
+    if is_open and len(record) > 1 and isinstance(record[1], str) and record[1] in OUTCOMES:
+        journal.outcomes[-1] = record[1]
+        return True
+    return False
+
+
+def _add_event(journal: Journal, record: Any) -> bool:
+    if not _is_sound(record):
+        return False
+    facts, attempt = Facts(record), len(journal.tests) - 1
+    if facts["event"] == "failure":
+        journal.faults.setdefault(attempt, []).append(journal.fault(facts))
+        journal.times[attempt] = facts["time"]
+        return attempt >= 0
+    facts["attempt"] = attempt
+    journal.events.setdefault(facts["event"], []).append(facts)
+    return True

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
-from itertools import repeat
+from itertools import compress
 from typing import Any, NamedTuple
 
+from xputriage.inputs.formats.journal.collected import Collected, Order
 from xputriage.inputs.formats.journal.recording import Death, Recording
 from xputriage.inputs.formats.journal.records import Journal
 from xputriage.inputs.fragments import FailingOutcome, Fragment
@@ -15,7 +16,7 @@ from xputriage.model.ids import PROCESS, NodeId
 from xputriage.model.platform import system_of
 from xputriage.model.results import FAILING, PASSING
 from xputriage.model.run import Fault, Process
-from xputriage.recorder.collection import labels
+from xputriage.recorder.journal import labels
 from xputriage.support.text import counted, one_line
 
 _PLAIN_RESULTS = frozenset({"passed", "skipped", "xfailed", "flaky"})
@@ -52,12 +53,15 @@ class Session:
         )
         # The files whose import killed a process.
         self.fatal_files: set[str] = set()
-        # For each list of collected tests, its tests and the places of those with a result.
-        self._collected: dict[str, list[NodeId]] = {}
-        self._done: dict[str, set[int | str]] = defaultdict(set)
+        # For each list of collected tests, its tests, and a result for each place that has one.
+        # "error" stands for any failure, until `_settle` has seen all attempts.
+        self._collected: dict[str, Collected] = {}
+        self._results: dict[str, dict[int | str, Any]] = defaultdict(dict)
         self._failed: dict[NodeId, list[_FailedAttempt]] = defaultdict(list)
         for process in processes:
             self._add(process)
+        for name in self._collected:
+            self._name_results(name)
         for test, attempts in self._failed.items():
             self._settle(test, attempts)
         self._add_parameters()
@@ -78,30 +82,27 @@ class Session:
         return {
             label
             for name, tests in self._collected.items()
-            for place, label in enumerate(labels(map(str, tests)))
-            if place in self._done[name]
+            for place, label in enumerate(labels(tests.ids()))
+            if place in self._results[name]
         }
 
     def _never_ran(self) -> list[str]:
-        lists = [t for name, t in self._collected.items() if len(self._done[name]) < len(t)]
+        lists = [
+            tests
+            for name, tests in self._collected.items()
+            if not all(map(self._results[name].get, range(len(tests))))
+        ]
         done = self.done() if lists else set()
-        waiting = (label for t in lists for label in labels(map(str, t)) if label not in done)
+        waiting = (label for t in lists for label in labels(t.ids()) if label not in done)
         return [label.partition("\0")[0] for label in dict.fromkeys(waiting)]
 
-    def _collection(self, name: str) -> list[NodeId]:
+    def _collection(self, name: str) -> Collected:
         if name not in self._collected:
-            tests = self._collected[name] = []
-            if (journal := self._recording.journals.get(name)) is None:
-                return tests
-            for record in journal.all("tests"):
-                if scope := record["start"].removesuffix("::"):
-                    pairs = zip(repeat(scope), record["names"])
-                    tests += map(tuple.__new__, repeat(NodeId), pairs)
-                else:
-                    tests += map(NodeId.parse, record["names"])
-            if len(tests) != journal.header["count"]:
+            journal = self._recording.journals.get(name)
+            self._collected[name] = Collected(journal.all("tests") if journal else ())
+            if journal and len(self._collected[name]) != journal.header["count"]:
                 self.fragment.problem("damaged", "Its list of tests is cut. Get it again.")
-                tests.clear()
+                self._collected[name] = Collected()
         return self._collected[name]
 
     def _add(self, process: Journal) -> None:
@@ -112,37 +113,35 @@ class Session:
         if death and not death.fault.crashed:
             self._add_death_outside_tests(process, death)
             death = None
-        results: dict[str, dict[str, Any]] = fragment.tests
-        order, done, count = [], self._done[name], len(collected)
-        previous: NodeId | None = None
-        for attempt, (place, outcome) in enumerate(
-            zip(process.tests, process.outcomes, strict=True)
-        ):
-            if type(place) is int and 0 <= place < count:
-                test = collected[place]
-            elif type(place) is str:
-                test = NodeId.parse(place)
-            else:
-                continue
-            order.append(test)
-            if outcome in _PLAIN_RESULTS:
-                names = results.get(test[0]) or results.setdefault(test[0], {})
-                if test[1] in names:
-                    fragment.record(test, outcome)  # type: ignore[arg-type]
-                else:
-                    names[test[1]] = outcome
-                if previous and outcome in PASSING:
-                    previous = None
-            elif self._add_failure(process, attempt, test, death):
-                if previous and previous != test:
-                    fragment.after[test] = previous
-                previous = test
-            else:
-                continue
-            if type(place) is int:
-                done.add(place)
-        if order:
-            fragment.processes.append(Process(process.header["worker"], tuple(order)))
+        tests = Order(collected, process.tests)
+        if not collected.has(process.tests):
+            fragment.problem("damaged", "It has results of tests that it does not name.")
+            return
+        attempts = zip(process.tests, process.outcomes, strict=True)
+        self._results[name].update({p: o for p, o in attempts if o in _PLAIN_RESULTS})
+        previous = -1
+        for attempt in [n for n, o in enumerate(process.outcomes) if o not in _PLAIN_RESULTS]:
+            if self._add_failure(process, attempt, test := tests[attempt], death):
+                self._results[name].setdefault(process.tests[attempt], "error")
+                is_next = previous >= 0 and PASSING.isdisjoint(process.outcomes[previous:attempt])
+                if is_next and tests[previous] != test:
+                    fragment.after[test] = tests[previous]
+                previous = attempt
+        if tests:
+            fragment.processes.append(Process(process.header["worker"], tests))
+
+    def _name_results(self, name: str) -> None:
+        """Enter a collection's results, in its order."""
+        results, start = self._results[name], 0
+        for scope, names in self._collected[name].runs:
+            outcomes: list[Any] = list(map(results.get, range(start, start := start + len(names))))
+            if any(outcomes):
+                pairs = compress(zip(names, outcomes, strict=True), outcomes)
+                self.fragment.tests.setdefault(scope, {}).update(pairs)
+        if str in map(type, results):
+            for test, outcome in results.items():
+                if isinstance(test, str):
+                    self.fragment.record(NodeId.parse(test), outcome)
 
     def _add_uncollected(self, process: Journal) -> None:
         for record in process.all("uncollected"):

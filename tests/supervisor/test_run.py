@@ -123,6 +123,12 @@ def test_a_crash_after_the_last_test_fails_the_run(tmp_path):
     assert (done.returncode, causes(report)) == (1, {"(process) pytest": "abort"})
 
 
+def test_a_python_script_that_fails_after_pytest_does_not_pass(tmp_path):
+    suite(tmp_path, "def test_a(): pass")
+    done, report = run(tmp_path, command=[PYTEST[0], "-c", "import pytest; pytest.main([]); 1/0"])
+    assert (done.returncode, report.totals.passed) == (3, 1)
+
+
 def test_shards_stay_the_same_after_a_restart(tmp_path):
     suite(tmp_path, "@pytest.mark.parametrize('n', range(6))\ndef test_a(n): n or os.abort()")
     _, report = run(tmp_path, "--num-shards=2", "--shard-id=0", "--sharding-mode=round-robin")

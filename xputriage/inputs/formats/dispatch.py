@@ -87,7 +87,10 @@ def _read(source: Source, keeper: Keeper, inputs: Inputs, pieces: Pieces) -> Non
         )
     if source.is_output and not source.named:
         return
-    if pieces.takes(source, head) or (not source.named and unrelated.is_quiet(source, head)):
+    # A dead process's output may start like anything, and a night has hundreds of journals.
+    if not journal.recognises(source, head) and (
+        pieces.takes(source, head) or (not source.named and unrelated.is_quiet(source, head))
+    ):
         return
     for each in FORMATS:
         if each.recognises(source, head) and (contents := each.read(source, keeper)):

@@ -86,6 +86,10 @@ class Recording:
         return {record["round"]: record for record in self._of_runs("exit")}
 
     @cached_property
+    def _last_of_process(self) -> dict[tuple[int, int], Journal]:
+        return {(each.header["round"], each.header["pid"]): each for each in self.processes}
+
+    @cached_property
     def _stops(self) -> dict[int, float]:
         return {record["round"]: record["time"] for record in self._of_runs("stop")}
 
@@ -137,7 +141,9 @@ class Recording:
         header = process.header
         if controller is None:
             ended = self._exits.get(header["round"], Facts())
-            return ended if ended and ended["pid"] == header["pid"] else Facts(), False
+            # A script can call `pytest.main` several times, and only the last call saw its end.
+            is_last = self._last_of_process[header["round"], header["pid"]] is process
+            return ended if ended and ended["pid"] == header["pid"] and is_last else Facts(), False
         died = next((r for r in controller.all("died") if r["worker"] == header["worker"]), Facts())
         if died["time"] >= self._stops.get(header["round"], float("inf")):
             return Facts(), False
@@ -186,7 +192,7 @@ class Recording:
         for process in self.processes:
             if process.header["round"] == last["round"] and process.header["role"] != "worker":
                 ended = process.last("end")["status"]
-                if process.header["pid"] == last["pid"] or ended in (None, status):
+                if ended in (None, status) or self.death(process):
                     return None
                 if ended and status == 1:
                     return None

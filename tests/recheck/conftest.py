@@ -89,6 +89,6 @@ def new_runtime():
     return _python("intel-2026.2.1")
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def cpu_torch():
     return _python("torch")

@@ -87,6 +87,13 @@ def _status() -> Iterator[Callable[[str], object]]:
     help=f"Limit for each process. [default: {DRIVER_SECONDS} for the driver, {PROBE_SECONDS} for "
     f"PyTorch or SYCL, {TEST_SECONDS} for a test]",
 )
+@click.option(
+    "--scripts",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=Request.scripts,
+    metavar="DIR",
+    help=f"Folder for scripts that show a wrong result. [default: {Request.scripts}]",
+)
 @shared.input_options
 @shared.gate_options
 @shared.output_options
@@ -99,6 +106,7 @@ def command(
     groups: tuple[str, ...],
     facts: dict[str, Fact],
     timeout: int | None,
+    scripts: Path,
     format_name: str,
     outputs: tuple[Path, ...],
     verbose: bool,
@@ -121,6 +129,7 @@ def command(
         facts=facts,
         reruns=rerun or 0,
         seconds=timeout,
+        scripts=scripts,
     )
     report = build_report(paths, options, outputs) if paths else Report()
     if report.sources or not paths:

@@ -83,7 +83,7 @@ def _text(report: Report, group: Group, detail: Detail) -> str:
             writer.explanation(group),
         ),
         "Evidence": join(writer.evidence(group), traceback),
-        "Reproduce": commands,
+        "Reproduce": join(commands, writer.programs(group)),
         "Versions": _versions(report, group, detail.entries, left_out),
     }
     parts = [join(f"### {name}", part) for name, part in sections.items() if part]

@@ -9,7 +9,7 @@ RecheckOutcome = Literal["confirmed", "refuted", "inconclusive", "unavailable"]
 Execution = Literal["ran", "built", "queried", "nothing"]
 PROBES = (
     *("device", "shared-memory", "dot", "graph-scratch", "spirv-extension", "virtual-memory"),
-    *("symmetric-memory", "fp64"),
+    *("symmetric-memory", "fp64", "accuracy"),
 )
 
 
@@ -31,5 +31,11 @@ class Recheck:
     same_device: bool | None = None
     advice: str = ""
     facts: dict[str, Fact] = field(default_factory=dict)
+    # A tolerance, as code to paste where the advice says.
+    patch: str = ""
+    # A Python program that shows a wrong result without the test.
+    script: str = ""
     # The start and the end of what the deciding process printed, on either stream.
     stderr: str = ""
+    # The tests for which it speaks. With none, it speaks for the whole cause.
+    tests: tuple[str, ...] = ()

@@ -21,9 +21,8 @@ def missing_data(report: Report) -> tuple[Problem, ...]:
 def recheck_line(recheck: Recheck) -> str:
     """`shared-memory confirmed (ran on Arc A770): ...`."""
     setting = recheck_setting(recheck)
-    return (
-        f"{recheck.probe} {recheck.outcome} ({setting}): {recheck.detail} {recheck.advice}".strip()
-    )
+    said = f"{recheck.detail} {recheck.advice}\n{recheck.patch}"
+    return f"{recheck.probe} {recheck.outcome} ({setting}): {said}".strip()
 
 
 class Annotations:

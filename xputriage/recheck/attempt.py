@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from xputriage.experiments.local import TEST_SECONDS
 from xputriage.messages.status.codes import LEVEL_ZERO, OPENCL, code_of
 from xputriage.model.recheck import Execution
 from xputriage.recheck.probes.notes import ARGUMENTS_FILE, NOTES_FILE
@@ -18,8 +19,11 @@ from xputriage.support.files import read_text, write_text
 from xputriage.support.text import one_line
 
 DRIVER_SECONDS, PROBE_SECONDS = 30, 120
-# These need about a second; the others import torch or run a compiler.
-_DRIVER_PROGRAMS = ("spirv_kernel", "physical_memory", "ipc_handle")
+_SECONDS = {
+    # These need about a second; the others import torch or run a compiler.
+    **dict.fromkeys(("spirv_kernel", "physical_memory", "ipc_handle"), DRIVER_SECONDS),
+    "accuracy": TEST_SECONDS,
+}
 _LAUNCHER = Path(__file__).parent / "probes" / "launch.py"
 _RETURNED = re.compile(r"\b(ze|cl)[A-Z]\w+ returned (0x[0-9a-f]{8}|-\d+)")
 _STAGES = {
@@ -132,7 +136,7 @@ class Bench:
             folder = self.new_folder()
             write_text(folder / ARGUMENTS_FILE, key[1])
             command = [self.python, str(_LAUNCHER), program, str(folder)]
-            usual = DRIVER_SECONDS if program in _DRIVER_PROGRAMS else PROBE_SECONDS
+            usual = _SECONDS.get(program, PROBE_SECONDS)
             ending = run_child(
                 command, folder / "output", self._seconds or usual, self._environment
             )

@@ -48,6 +48,8 @@ class Request:
     reruns: int = 0
     # The limit for each child process; None means the default for a probe or for a test.
     seconds: float | None = None
+    # Where `accuracy` writes the scripts that show wrong results.
+    scripts: Path = Path("xputriage-scripts")
 
 
 def find_python(name: str) -> str:

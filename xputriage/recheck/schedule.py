@@ -10,6 +10,7 @@ from xputriage.model.causes import Group, select_groups
 from xputriage.model.recheck import Recheck, RecheckOutcome
 from xputriage.model.report import Report
 from xputriage.pipeline import Setup
+from xputriage.recheck.accuracy.results import accuracy
 from xputriage.recheck.attempt import Attempt, Bench
 from xputriage.recheck.case import Case, Finding, Undecidable
 from xputriage.recheck.checks import CHECKS
@@ -36,12 +37,17 @@ def with_rechecks(
     with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
         bench = Bench(request.python, request.seconds, Path(folder))
         blank = Case(bench, request.target, setup.rules, root=options.root, given=request.facts)
+        measured: list[Group] = []
         for group, probes in _plan(groups, request, options.root):
+            if group and "accuracy" in probes:
+                probes.remove("accuracy")
+                measured.append(group)
             found: list[Recheck] = []
             for probe in probes:
                 announce(f"{probe}: {group.title}" if group else probe)
                 found += _run(probe, replace(blank, group=group), request.stand_ins)
             results += _most_telling(found) if group and not request.probes else found
+        results += accuracy(report, measured, request, setup, blank, announce)
         if request.reruns:
             for group in groups:
                 announce(f"rerun: {group.title}")
@@ -56,6 +62,8 @@ def _plan(
     unused = dict.fromkeys(request.probes)
     for group in groups:
         probes = [group.probe] if group.probe in CHECKS else []
+        if group.category == "accuracy" and "accuracy" in request.probes:
+            probes = ["accuracy"]
         # `dot` finds the cure for an overrun, and takes any tile-shaped failure when asked to.
         suits_dot = group.probe == "shared-memory" or (
             "dot" in request.probes and group.category in _TILE_CATEGORIES

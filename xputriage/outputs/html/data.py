@@ -98,6 +98,8 @@ def _recheck(recheck: Recheck) -> Data:
         elsewhere=recheck.same_device is False,
         detail=recheck.detail,
         advice=recheck.advice,
+        patch=recheck.patch,
+        script=recheck.script,
         facts=_facts(recheck.facts),
         stderr=shorten(recheck.stderr, _LONGEST_TEXT),
     )

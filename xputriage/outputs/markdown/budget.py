@@ -25,6 +25,7 @@ class Detail:
     traceback: int = 4000
     group_command: int = 20_000
     command: int = 20_000
+    script: int = 12_000
 
 
 # What gives way, least important first.
@@ -33,7 +34,7 @@ _CUTS: tuple[dict[str, int], ...] = (
     {"tests": 10, "entries": 20, "traceback": 1500, "group_command": 4000},
     {"traceback": 0},
     {"tests": 0, "known_rows": 20},
-    {"group_command": 0, "command": 4000},
+    {"group_command": 0, "command": 4000, "script": 0},
     {"known_rows": 0, "entries": 5},
     {"causes": 50, "rows": 1500},
     {"causes": 10, "rows": 300},

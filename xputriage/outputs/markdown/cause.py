@@ -44,6 +44,7 @@ class CauseWriter:
             self.tags(group),
             self.evidence(group),
             self.explanation(group),
+            self.programs(group),
             self.commands(group),
             self.traceback(group),
             self.tests(group),
@@ -97,6 +98,17 @@ class CauseWriter:
 
     def _prose(self, lines: list[str]) -> list[str]:
         return [prose(line, _PARAGRAPH) for line in lines if line.strip()]
+
+    def programs(self, group: Group) -> str:
+        """The tolerances and scripts that re-checks wrote. Each is shown whole or not at all."""
+        parts = []
+        for check in self.report.rechecks_of(group):
+            for title, text in (("Tolerance", check.patch), ("Stand-alone script", check.script)):
+                if len(text) > self.detail.script or not all(map(is_verbatim, text.split("\n"))):
+                    self.left_out.add(title.lower())
+                elif text:
+                    parts.append(fold(title, block(text.rstrip(), "python")))
+        return join(*parts)
 
     def commands(self, group: Group) -> str:
         one = self._command(group.example.reproduce, self.detail.command, "reproduce command")

@@ -139,6 +139,7 @@ def _recheck(page: Page, recheck: Recheck, verbose: bool) -> None:
     verdict = f"{recheck.probe}: {recheck.outcome} ({view.recheck_setting(recheck)})"
     page.rows("Check", [verdict], _RECHECK_STYLES.get(recheck.outcome, "yellow"))
     page.rows("", [recheck.detail, recheck.advice])
+    page.verbatim(recheck.patch.splitlines())
     if verbose:
         page.verbatim(recheck.stderr.splitlines()[-_LAST_LINES:])
 

@@ -25,7 +25,14 @@ class Check(NamedTuple):
     facts: tuple[str, ...] = ()
 
 
+def _needs_a_run(_case: Case) -> Finding:
+    advice = "Give the PATH of a run with an accuracy failure, and its checkout as --root."
+    return Finding("unavailable", "This probe measures tests that failed.", advice=advice)
+
+
 CHECKS = {
+    # The tests of all causes are measured together, in `recheck.accuracy`.
+    "accuracy": Check(_needs_a_run),
     "device": Check(device.check),
     "shared-memory": Check(shared_memory.check, ("xpu", "cpu"), ("required",)),
     "dot": Check(dot.check, facts=TILE_FACTS),

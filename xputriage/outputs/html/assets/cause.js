@@ -13,6 +13,8 @@ function recheckEntry(recheck) {
     "div.recheck",
     el("p", recheckTag(recheck), " ", el("code", recheck.probe), " ", setting),
     el("p", prose([recheck.detail, recheck.advice].filter(Boolean).join(" "))),
+    recheck.patch && block(recheck.patch),
+    recheck.script && fold("", "Stand-alone script", () => block(recheck.script, ".long")),
     factList(recheck.facts),
     recheck.stderr && fold("", "Standard error", () => block(recheck.stderr, ".long")),
   );

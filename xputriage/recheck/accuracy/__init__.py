@@ -1,0 +1,1 @@
+"""The `accuracy` probe: is the kernel wrong, or the tolerance too tight?"""

@@ -28,6 +28,7 @@
       tolerance is too tight; if only the device is far off, the kernel is wrong.
     - Run the test a few times. A difference that moves points to a race or to uninitialised memory.
   owner: kernel or test
+  probe: accuracy
   examples:
     - message: "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 846 / 860 (98.4%)"
       source: https://github.com/intel/torch-xpu-ops/issues/4139
@@ -66,6 +67,7 @@
     - when: {kernel: triton}
       do: For a float32 tl.dot, try input_precision="ieee" or TRITON_F32_DEFAULT=ieee.
   owner: test
+  probe: accuracy
   examples:
     - message: 'Exception: Tensor-likes are not close!          Mismatched elements: 37 / 144 (25.7%)     Greatest absolute difference: 0.665771484375 at index (0, 3, 3, 1) (up to   0.009 allowed)     Greatest relative difference: 0.0002096433163387701 at index (2, 2, 0, 2)   (up to 0.0002 allowed)          The failure occurred for item [0]'
       source: https://github.com/intel/torch-xpu-ops/issues/2662
@@ -97,6 +99,7 @@
     - when: {backend: xpu, kernel: triton}
       do: TRITON_ALWAYS_COMPILE=1 TRITON_INTEL_DISABLE_IGC_OPT=1 tells Triton's compiler from the driver's.
   owner: kernel or compiler
+  probe: accuracy
   examples:
     - message: "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 130845 / 262144 (49.9%)\nGreatest absolute difference: 38.125 at index (150, 486) (up to 0.01 allowed)\nGreatest relative difference: inf at index (333, 383) (up to 0.001 allowed)"
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7386
@@ -128,6 +131,7 @@
     - when: {kernel: triton}
       do: Give each masked tl.load an `other` value.
   owner: kernel
+  probe: accuracy
   examples:
     - "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 4 / 64 (6.2%)\nGreatest absolute difference: nan at index (0, 3) (up to 1e-05 allowed)\nGreatest relative difference: nan at index (0, 3) (up to 1.3e-06 allowed)"
 
@@ -172,6 +176,7 @@
   why: *non-finite-why
   next: *non-finite-next
   owner: kernel
+  probe: accuracy
   examples:
     - message: 'AssertionError: Tensor must have same infinite elements'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/5984
@@ -275,6 +280,7 @@
       Put torch.testing.assert_close(actual, expected) before the check. It gives the share of elements
       that differ and by how much, which tells rounding from a wrong kernel.
   owner: kernel or test
+  probe: accuracy
   examples:
     - message: 'AssertionError: False is not true : Unified kernel output differs from 2-stage kernel. Max diff: 0.291015625'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/6781
@@ -311,6 +317,7 @@
       Put torch.testing.assert_close(actual, expected, rtol=0, atol=0) before the check. It gives the share
       of elements that differ, and the place of the worst.
   owner: kernel or test
+  probe: accuracy
   examples:
     - "assert tensor(False)\n +  where tensor(False) = <built-in method all of Tensor object at 0x7f>()\n +    where <built-in method all of Tensor object at 0x7f> = tensor([33]) == tensor([0]).all"
   counterexamples:

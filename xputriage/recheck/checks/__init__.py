@@ -31,8 +31,6 @@ def _needs_a_run(_case: Case) -> Finding:
 
 
 CHECKS = {
-    # The tests of all causes are measured together, in `recheck.accuracy`.
-    "accuracy": Check(_needs_a_run),
     "device": Check(device.check),
     "shared-memory": Check(shared_memory.check, ("xpu", "cpu"), ("required",)),
     "dot": Check(dot.check, facts=TILE_FACTS),
@@ -41,4 +39,6 @@ CHECKS = {
     "virtual-memory": Check(virtual_memory.check, ("xpu",), ("size",)),
     "symmetric-memory": Check(symmetric_memory.check, facts=("missing",)),
     "fp64": Check(fp64.check),
+    # The tests of all causes are measured together, in `recheck.accuracy`.
+    "accuracy": Check(_needs_a_run),
 }

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from xputriage.causes.findings import with_findings
 from xputriage.model.causes import Group
 from xputriage.model.comparison import Comparison
 from xputriage.model.report import Report
@@ -19,7 +20,9 @@ def report_of(run: Run, groups: tuple[Group, ...], afresh: bool) -> Report:
         parameters={test: p for saved in run.saved for test, p in saved.parameters.items()},
         sources=run.sources,
         suites=tuple(part.suite for part in run.suites),
+        culprit=run.saved[0].culprit if run.is_reopened else None,
     )
+    report = with_findings(report)
     compared = [saved.comparison for saved in run.saved if saved.comparison and not afresh]
     history = run.saved[0].history if run.is_reopened and not afresh else None
     return replace(report, comparison=_merged(compared) if compared else None, history=history)

@@ -22,6 +22,7 @@ COMMANDS = (
     "repro",
     "explain",
     "recheck",
+    "bisect",
     "skiplist",
     "history",
     "github",

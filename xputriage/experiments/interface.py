@@ -16,10 +16,16 @@ class Trial(NamedTuple):
     reason: str = ""
     # The id and category of another cause, where it has them.
     other: tuple[str, str] | None = None
+    # What the test raised.
+    error: str = ""
 
 
 class NotRunnable(Exception):
     """A test cannot be run again. The message says why."""
+
+
+class SickDeviceError(Exception):
+    """The device failed a probe, so no trial can be believed. The message says how."""
 
 
 class Lab(Protocol):

@@ -7,8 +7,10 @@ from dataclasses import replace
 from xputriage.causes.describing import kind_of
 from xputriage.causes.likeness import is_same_cause
 from xputriage.experiments.interface import Trial
+from xputriage.inputs.formats.journal.recording import describe_status
 from xputriage.messages.tracebacks import DIED_IN_TEST
-from xputriage.model.causes import Failure, Group
+from xputriage.model.causes import Error, Failure, Group
+from xputriage.model.ids import NodeId, dotted, endings
 from xputriage.model.report import Report
 from xputriage.rules import RuleSet
 from xputriage.runners.interface import Runner
@@ -33,7 +35,19 @@ def judge_death(
 ) -> Trial:
     """Judge a pytest that ended without writing its report."""
     if not runner.has_started(printed) and not ending.crashed:
-        return Trial("not-run", ending, _complaint(ending))
+        return Trial("not-run", ending, complaint(ending))
+    trial = _judge_last_words(printed, ending, group, failure, rules)
+    if trial.result != "same-cause" and ending.status is not None:
+        # A journal adds how the process ended, and where it printed nothing that is the cause.
+        witnessed = f"{printed}\nThe process {describe_status(ending.status)}."
+        again = _judge_last_words(witnessed, ending, group, failure, rules)
+        return again if again.result == "same-cause" else trial
+    return trial
+
+
+def _judge_last_words(
+    printed: str, ending: Ending, group: Group, failure: Failure, rules: RuleSet
+) -> Trial:
     now = rules.diagnose(DIED_IN_TEST, printed, failure.id, failure.suite, failure.device)
     title = now.description.title if now and now.evidence != DIED_IN_TEST else "a crash"
     reason = f"{title}; {ending.describe()}"
@@ -53,16 +67,17 @@ def judge(
     """Compare the triage of a finished rerun with the failures that it ran again."""
     before = group.errors_of(failures[0])[0]
     causes = [error for g in now.groups for f in g.failures for error in g.errors_of(f)]
-    if any(is_same_cause(cause, before) for cause in causes):
-        return Trial("same-cause", ending)
+    if same := next((cause for cause in causes if is_same_cause(cause, before)), None):
+        return Trial("same-cause", ending, error=_told(same))
     if any(f.crashed for f in now.failures()) and _is_unexplained_death(failures[0]):
         return Trial("same-cause", ending, causes[0].summary)
     totals = now.totals
     if ending.status in runner.NOTHING_RAN or not totals.total:
-        return Trial("not-run", ending, causes[0].summary if causes else _complaint(ending))
+        return Trial("not-run", ending, causes[0].summary if causes else complaint(ending))
     if causes:
         other = causes[0]
-        return Trial("another-cause", ending, causes[0].summary, (other.cause, other.category))
+        kind = other.cause, other.category
+        return Trial("another-cause", ending, other.summary, kind, _told(other))
     if ending.status or now.problems:
         return Trial("another-cause", ending, f"no test failed, but {ending.describe()}")
     if totals.flaky:
@@ -72,6 +87,27 @@ def judge(
     return Trial("passes-alone", ending)
 
 
-def _complaint(ending: Ending) -> str:
+def only(test: NodeId, now: Report) -> Report:
+    """Leave the other tests out of a rerun's triage, whose paths may start elsewhere."""
+
+    def is_it(other: NodeId) -> bool:
+        shorter, longer = sorted((dotted(test.scope), dotted(other.scope)), key=len)
+        return other.name == test.name and shorter in endings(longer)
+
+    groups = (
+        replace(g, failures=tuple(f for f in g.failures if is_it(f.test))) for g in now.groups
+    )
+    suites = (
+        replace(s, tests={t.scope: {t.name: o} for t, o in s.results() if is_it(t)}, unnamed={})
+        for s in now.suites
+    )
+    return Report(groups=tuple(g for g in groups if g.failures), suites=tuple(suites))
+
+
+def _told(error: Error) -> str:
+    return "\n".join(filter(None, (error.location, error.message, error.printed)))
+
+
+def complaint(ending: Ending) -> str:
     lines = ending.output.splitlines() or [ending.describe()]
     return next((line for line in lines if re.search(r"\b(?:ERROR|error):", line)), lines[-1])

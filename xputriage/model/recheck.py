@@ -15,7 +15,7 @@ PROBES = (
 
 @dataclass(frozen=True)
 class Recheck:
-    # One of `PROBES`, or `rerun`.
+    # One of `PROBES`, `rerun`, `bisect-order`, `bisect-commits` or `bisect-envs`.
     probe: str
     # The group's id, or None for a pre-flight check.
     group: str | None
@@ -39,3 +39,9 @@ class Recheck:
     stderr: str = ""
     # The tests for which it speaks. With none, it speaks for the whole cause.
     tests: tuple[str, ...] = ()
+    # Those tests passed without the ones before them, so they did not start the trouble.
+    clears: bool = False
+    # What a search found: the earlier tests that it takes, a commit, or a Python.
+    culprits: tuple[str, ...] = ()
+    # A shell line that shows the failure, where the test's own does not.
+    reproduce: str = ""

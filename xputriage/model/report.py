@@ -41,6 +41,8 @@ class Report:
     # The files that were read as reports or logs.
     sources: tuple[str, ...] = ()
     suites: tuple[Suite, ...] = ()
+    # What `bisect` found: a test's id, a full commit hash or a Python. Of several tests, the first.
+    culprit: str | None = None
 
     @cached_property
     def totals(self) -> Totals:

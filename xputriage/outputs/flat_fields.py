@@ -31,9 +31,9 @@ class Annotations:
         self._report = report
         self._causes = history.causes
         self._flips = {(test.id, test.suite, test.device, test.os): test for test in history.flips}
-        self._rechecks: dict[str | None, list[str]] = defaultdict(list)
+        self._rechecks: dict[str | None, list[tuple[tuple[str, ...], str]]] = defaultdict(list)
         for recheck in report.rechecks:
-            self._rechecks[recheck.group].append(recheck_line(recheck))
+            self._rechecks[recheck.group].append((recheck.tests, recheck_line(recheck)))
 
     def of(self, group: Group, failure: Failure) -> dict[str, str]:
         """Return the fields that are not empty."""
@@ -41,6 +41,7 @@ class Annotations:
         test = self._flips.get(
             (failure.id, failure.suite, failure.device, self._report.suite_of(failure).os)
         )
+        rechecks = self._rechecks.get(group.id, ())
         fields = {
             "status": failure.status,
             "cause": group.id,
@@ -50,7 +51,9 @@ class Annotations:
             "follows": failure.follows,
             "reason": failure.status_reason,
             "issue": failure.issue,
-            "recheck": " / ".join(self._rechecks.get(group.id, ())),
+            "recheck": " / ".join(
+                line for tests, line in rechecks if not tests or failure.id in tests
+            ),
             "history": past.summary if past else "",
             "flips": f"{test.flips} in {counted(test.runs, 'run')}" if test else "",
             "reproduce": failure.reproduce,

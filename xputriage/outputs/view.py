@@ -92,6 +92,8 @@ def recheck_setting(recheck: Recheck) -> str:
     if not recheck.device:
         return "no device"
     setting = f"{_EXECUTION_WORDS.get(recheck.execution, 'nothing ran on')} {recheck.device}"
+    if recheck.tests:
+        setting = f"for {counted(len(recheck.tests), 'test')}, {setting}"
     if recheck.same_device is None:
         return setting
     negation = "" if recheck.same_device else "not "

@@ -1,7 +1,7 @@
 """Runs a test of each group again in a fresh process, and says whether its cause returns."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from xputriage.experiments.interface import Lab, NotRunnable, Result, Trial
@@ -25,7 +25,9 @@ _OUTCOMES: dict[str, RecheckOutcome] = {
 }
 _ADVICE = {
     "k-of-n": "It is intermittent, so one pass does not show that it is fixed.",
-    "passes-alone": "Suspect the tests before it in its process, load, or a different machine.",
+    "passes-alone": (
+        "Suspect load, a different machine, or an earlier test: try `xputriage bisect order`."
+    ),
     "not-run": "Check that --python and --root are those of the run.",
 }
 
@@ -39,7 +41,8 @@ def _selections(group: Group) -> list[list[Failure]]:
         def place(failure: Failure) -> tuple[object, ...]:
             return failure.follows, failure.suite_key, failure.test.file
 
-        together = [f for f in followers if place(f) == place(followers[0])]
+        lead = next((f for f in followers if f.follows == example.id), followers[0])
+        together = [f for f in followers if place(f) == place(lead)]
         selections.append(together[:_MOST_FOLLOWERS])
     return selections
 
@@ -47,6 +50,7 @@ def _selections(group: Group) -> list[list[Failure]]:
 def rerun(
     report: Report, group: Group, request: Request, setup: Setup, bench: Bench
 ) -> Iterator[Recheck]:
+    failed_alone: set[str] = set()
     for failures in _selections(group):
         try:
             seconds, mask = request.seconds or TEST_SECONDS, device_mask(request.target)
@@ -57,11 +61,20 @@ def rerun(
             continue
         while len(runs) < request.reruns and runs[0].result != "not-run":
             runs.append(lab.trial(group, failures))
-        recheck = _summary(group, failures, runs)
-        if recheck.execution != "nothing":
-            device, kind = _device(bench, request.target)
-            recheck = replace(recheck, device=device, same_device=failed_on(kind, failures))
-        yield recheck
+        recheck = _summary(group, failures, runs, failed_alone)
+        if recheck.outcome == "confirmed":
+            failed_alone.add(failures[0].id)
+        yield placed(recheck, failures, bench, request.target)
+
+
+def placed(recheck: Recheck, failures: Sequence[Failure], bench: Bench, target: Target) -> Recheck:
+    """Say on which device the tests ran. A pass on other hardware clears nothing."""
+    if recheck.execution == "nothing":
+        return recheck
+    device, kind = _device(bench, target)
+    same = failed_on(kind, failures)
+    clears = recheck.clears and (same is not False or bool(recheck.culprits))
+    return replace(recheck, device=device, same_device=same, clears=clears)
 
 
 def _device(bench: Bench, target: Target) -> tuple[str, str]:
@@ -75,7 +88,9 @@ def _device(bench: Bench, target: Target) -> tuple[str, str]:
     return "an unknown device", ""
 
 
-def _summary(group: Group, failures: Sequence[Failure], runs: Sequence[Trial]) -> Recheck:
+def _summary(
+    group: Group, failures: Sequence[Failure], runs: Sequence[Trial], failed_alone: Set[str]
+) -> Recheck:
     counts = Counter(run.result for run in runs)
     result: str = runs[0].result
     if len(counts) > 1:
@@ -83,7 +98,8 @@ def _summary(group: Group, failures: Sequence[Failure], runs: Sequence[Trial]) -
     first = failures[0]
     advice = _ADVICE.get(result, "")
     if first.follows and result == "passes-alone":
-        advice = f"Fix {one_line(first.follows, 150)} first."
+        fix = f"Fix {one_line(first.follows, 150)} first."
+        advice = fix if first.follows in failed_alone else ""
     other = next((run.other for run in reversed(runs) if run.other), ())
     return Recheck(
         probe="rerun",
@@ -102,7 +118,9 @@ def _summary(group: Group, failures: Sequence[Failure], runs: Sequence[Trial]) -
             "passed": counts["passes-alone"],
             **dict(zip(("other_cause", "other_category"), other, strict=False)),
         },
-        stderr=next((run.ending.output for run in runs if run.result != "passes-alone"), ""),
+        stderr=next((r.error or r.ending.output for r in runs if r.result != "passes-alone"), ""),
+        tests=tuple(failure.id for failure in failures),
+        clears=result == "passes-alone",
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from xputriage.causes.findings import with_findings
 from xputriage.model.causes import Group, select_groups
 from xputriage.model.recheck import Recheck, RecheckOutcome
 from xputriage.model.report import Report
@@ -30,7 +31,7 @@ def with_rechecks(
     options: Options,
     announce: Callable[[str], object] = lambda text: None,
 ) -> Report:
-    """Return the report with more `rechecks`. Nothing else changes, so no failure is cleared."""
+    """Return the report with more `rechecks`. No status changes, so no failure is excused."""
     groups = select_groups(report.groups, request.groups)
     setup = Setup(options)
     results: list[Recheck] = []
@@ -52,7 +53,12 @@ def with_rechecks(
             for group in groups:
                 announce(f"rerun: {group.title}")
                 results += rerun(report, group, request, setup, bench)
-    return replace(report, rechecks=(*results, *_still_valid(report.rechecks, results)))
+    return adding(report, results)
+
+
+def adding(report: Report, results: Sequence[Recheck]) -> Report:
+    rechecks = (*results, *_still_valid(report.rechecks, results))
+    return with_findings(replace(report, rechecks=rechecks))
 
 
 def _plan(

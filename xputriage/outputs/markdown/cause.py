@@ -51,7 +51,11 @@ class CauseWriter:
         )
 
     def row(self, group: Group) -> tuple[str, ...]:
-        notes = [f"re-check {check.outcome}" for check in self.report.rechecks_of(group)[:1]]
+        notes = [
+            f"re-check {check.outcome}"
+            + f" for {counted(len(check.tests), 'test')}" * bool(check.tests)
+            for check in self.report.rechecks_of(group)[:1]
+        ]
         cause = prose(group.title or group.id, 120) + "".join(f" ({prose(n)})" for n in notes)
         size = view.status_of(group) if self._compared else f"{len(group.failures):,}"
         return size, cause, prose(view.where(group)[0], 160)

@@ -223,6 +223,9 @@ class Session:
         self._add_output()
         fragment.forget_failed_attempts()
         if fragment.knows_order:
+            # The test in which a serial run died has no result line.
+            for key in () if progress.parallel else progress.running:
+                progress.order[""].append(key)
             fragment.processes = [Process(w, tuple(tests)) for w, tests in progress.order.items()]
         return fragment
 

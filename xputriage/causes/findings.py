@@ -1,0 +1,53 @@
+"""Takes the blame off tests that passed alone, wherever a report would put it."""
+
+from dataclasses import replace
+
+from xputriage.model.causes import Failure, Group
+from xputriage.model.recheck import Recheck
+from xputriage.model.report import Report
+
+
+def with_findings(report: Report) -> Report:
+    """No failure is excused by this, and doing it again changes nothing."""
+    # Of two findings on one test, the one that names a culprit stands.
+    clearing = sorted((r for r in report.rechecks if r.clears), key=lambda r: bool(r.culprits))
+    found = {(recheck.group, test): recheck for recheck in clearing for test in recheck.tests}
+    if not found:
+        return report
+    cleared = {
+        (failure.suite_key, failure.id): found[group.id, failure.id]
+        for group in report.groups
+        for failure in group.failures
+        if (group.id, failure.id) in found
+    }
+
+    def corrected(failure: Failure) -> Failure:
+        if (failure.suite_key, failure.follows) in cleared:
+            failure = replace(failure, follows=None)
+        own = cleared.get((failure.suite_key, failure.id))
+        return replace(failure, reproduce=own.reproduce) if own and own.reproduce else failure
+
+    def reworded(group: Group) -> Group:
+        example = group.example
+        after = replace(group, failures=tuple(map(corrected, group.failures)))
+        finding = cleared.get((example.suite_key, example.id))
+        if finding is None:
+            return after
+        if group.reproduce == example.reproduce:
+            after = replace(after, reproduce=corrected(example).reproduce)
+        step = _step(example, finding)
+        if any(failure.follows == example.id for failure in group.failures):
+            # Its rule's steps all start from the first test to fail.
+            return replace(after, next=(step,)).led_by(group.history_step)
+        if not finding.culprits:
+            return after
+        others = (each for each in group.next if each not in (step, _step(example, None)))
+        return replace(after, next=(step, *others)).led_by(group.history_step)
+
+    return replace(report, groups=tuple(map(reworded, report.groups)))
+
+
+def _step(example: Failure, finding: Recheck | None) -> str:
+    if finding and finding.culprits:
+        return f"Start with {' and '.join(finding.culprits)}: {example.id} fails only after that."
+    return f"{example.id} passes alone, so look at what ran before it: `xputriage bisect order`."

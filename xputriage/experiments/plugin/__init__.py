@@ -1,0 +1,1 @@
+"""Runs in the user's pytest, and imports nothing from the rest."""

@@ -65,6 +65,27 @@ def test_it_takes_each_jobs_latest_attempt(github, run, name):
     assert (triaged().verdict, triaged().totals.total) == ("pass", 6)
 
 
+@pytest.mark.parametrize("name", ["unit", "unit-55-{attempt}"])
+def test_a_url_of_an_attempt_gives_that_attempt(github, run, name):
+    github.add_artifact(name.format(attempt=1), {"unit.xml": junit(RED)})
+    github.run_again()
+    github.add_artifact(name.format(attempt=2), {"unit.xml": junit(GREEN)})
+    assert "1 artifact at attempt 1." in run("fetch", f"{URL}/attempts/1").stderr
+    assert triaged().verdict == "fail"
+    run("fetch", f"{URL}/attempts/2?pr=7")
+    assert triaged().verdict == "pass"
+    assert "has no attempt 3" in run("fetch", f"{URL}/attempts/3", status=2).stderr
+
+
+def test_an_attempt_whose_artifact_was_replaced_does_not_pass(github, run):
+    github.add_artifact("lint", {"lint.xml": junit(GREEN)})
+    github.run_again()
+    github.add_artifact("unit", {"unit.xml": junit(GREEN)})
+    said = run("fetch", f"{URL}/attempts/1", status=3).stderr
+    assert "Only an attempt after 1 has the artifact unit" in said
+    assert triaged().verdict == "incomplete"
+
+
 def test_shard_numbers_are_not_taken_for_attempts(github, run):
     for shard in (1, 2, 3):
         github.add_artifact(f"reports-55-{shard}", {f"s{shard}.xml": junit(GREEN)})

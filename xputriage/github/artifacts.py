@@ -17,7 +17,10 @@ from xputriage.inputs.discovery.files import Progress
 from xputriage.model.problems import Problem
 from xputriage.support.files import write_text
 
-_RUN_URL = re.compile(rf"https?://([^/]+)/({REPOSITORY})/actions/runs/([0-9]{{1,18}})(?:[/?#].*)?")
+_RUN_URL = re.compile(
+    rf"https?://([^/]+)/({REPOSITORY})/actions/runs/([0-9]{{1,18}})"
+    r"(?:/attempts/([0-9]{1,9}))?(?:[/?#].*)?"
+)
 _CUT_SHORT = ("cancelled", "timed_out", "startup_failure")
 _EXPIRED = "The artifact has expired. Run the workflow again."
 # No artifact's file starts with `_`.
@@ -27,7 +30,7 @@ _RUN_NOTE = "_run"
 @dataclass(frozen=True)
 class Fetched:
     folder: Path
-    # The latest attempt, and how many artifacts only an earlier one uploaded.
+    # The attempt that was fetched, and how many artifacts only an earlier one uploaded.
     attempt: int
     older: int
     files: tuple[Path, ...]
@@ -43,22 +46,32 @@ def fetch_run(
 ) -> Fetched:
     """Save each artifact, unopened, or a `.missing` note that keeps the run from passing."""
     client = Client("'actions: read'")
-    repository, number = _locate(run, context, client.api)
+    repository, number, asked = _locate(run, context, client.api)
     client.require_token()
     path = f"/repos/{repository}/actions/runs/{number}"
     details = client.get(path)
-    attempt = int(details.get("run_attempt") or 1)
-    attempts = [*(client.get(f"{path}/attempts/{n}") for n in range(2, attempt)), details]
-    restarts = [str(each.get("run_started_at")) for each in attempts] if attempt > 1 else []
+    last = int(details.get("run_attempt") or 1)
+    attempt = last if asked is None else asked
+    if not 1 <= attempt <= last:
+        raise XputriageError(f"Run {number} has no attempt {attempt}. Its latest is {last}.")
+    attempts = [*(client.get(f"{path}/attempts/{n}") for n in range(2, last)), details]
+    restarts = [str(each.get("run_started_at")) for each in attempts] if last > 1 else []
+    if attempt < last:
+        details = client.get(f"{path}/attempts/{attempt}")
     listed = [
         artifact
         for artifact in client.items(f"{path}/artifacts", "artifacts")
         if not patterns or any(fnmatchcase(artifact["name"], pattern) for pattern in patterns)
     ]
+    later = [artifact for artifact in listed if attempt_of(artifact, restarts) > attempt]
+    listed = [artifact for artifact in listed if artifact not in later]
     wanted = _by_file_name(latest(listed, number, restarts))
+    replaced = latest([*listed, *later], number, restarts).keys() - latest(listed, number, restarts)
     folder = folder or Path(f"run-{number}")
     notes = dict.fromkeys(wanted, "The download did not finish. Fetch the run again.")
-    notes[_RUN_NOTE] = " ".join(_gaps(details, number, listed, patterns))
+    gaps = _gaps(details, number, listed, patterns)
+    gaps += (f"Only an attempt after {attempt} has the artifact {n}." for n in sorted(replaced))
+    notes[_RUN_NOTE] = " ".join(gaps)
     try:
         _clear(folder, notes)
         files = _download_all(client, repository, wanted, folder, progress)
@@ -74,13 +87,14 @@ def fetch_run(
     return Fetched(folder, attempt, older, files, missing)
 
 
-def _locate(run: str | None, context: Context, api: str) -> tuple[str, int]:
+def _locate(run: str | None, context: Context, api: str) -> tuple[str, int, int | None]:
+    """Return the repository, the run's number, and the attempt if the URL names one."""
     if run is None:
         if context.run is None:
             raise XputriageError("No run. Give a workflow run's id or URL.")
-        return context.require_repository(), context.run
+        return context.require_repository(), context.run, None
     if re.fullmatch("[0-9]{1,18}", run):
-        return context.require_repository(), int(run)
+        return context.require_repository(), int(run), None
     found = _RUN_URL.fullmatch(run)
     if not found:
         raise XputriageError(
@@ -92,7 +106,7 @@ def _locate(run: str | None, context: Context, api: str) -> tuple[str, int]:
             f"The run is on {host}, and the token is for {api}. "
             "If you trust that host, set GITHUB_API_URL to its API."
         )
-    return found[2], int(found[3])
+    return found[2], int(found[3]), int(found[4]) if found[4] else None
 
 
 def _gaps(details: Json, number: int, listed: list[Json], patterns: Sequence[str]) -> list[str]:

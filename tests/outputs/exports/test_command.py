@@ -56,6 +56,18 @@ def test_the_lists_spell_each_test_as_pytest_did(report_file, tmp_path):
     assert (rate["total"], rate["pass_rate_1"], rate["pass_rate_2"]) == (10, 40.0, 44.44)
 
 
+def test_the_bot_is_given_only_what_nothing_excuses(report_file, tmp_path):
+    out, new = tmp_path / "out", tmp_path / "out" / "new_ut_failure_list.csv"
+    triage_json(report_file, "--export", out)
+    excused, *others = (out / "ut_failure_list.csv").read_text(encoding="utf-8").splitlines()
+    known = write(tmp_path / "known.txt", ",".join(excused[2:].split(" | ")[:3]) + "\n")
+    triage_json(report_file, "--export", out, "--known", known)
+    assert others
+    assert sorted(new.read_text(encoding="utf-8").splitlines()) == sorted(others)
+    triage_json(report_file, "--export", out, "--baseline", report_file)
+    assert not new.exists()
+
+
 def test_exporting_into_the_input_folder_does_not_change_the_next_triage(report_file, tmp_path):
     write(tmp_path / report_file.name, report_file.read_text(encoding="utf-8"))
     command = (tmp_path, "--export", tmp_path, "-o", tmp_path / "merged.xml")

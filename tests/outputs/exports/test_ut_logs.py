@@ -21,6 +21,10 @@ def exported(report, folder):
 
 
 def test_each_file_has_its_lines(tmp_path):
+    rows = [
+        f"| op_ut | {CLASSNAME} | test_failed | failed | RuntimeError: boom | XML |",
+        f"| op_ut | {CLASSNAME} | test_error | error | RuntimeError: boom | XML |",
+    ]
     assert exported(every_outcome(), tmp_path / "new" / "folder") == {
         "failures_op_ut.log": [f"op_ut,{CLASSNAME},test_failed", f"op_ut,{CLASSNAME},test_error"],
         "passed_op_ut.log": [f"op_ut,{CLASSNAME},test_passed", f"op_ut,{CLASSNAME},test_flaky"],
@@ -28,10 +32,8 @@ def test_each_file_has_its_lines(tmp_path):
             *("Category: op_ut", "Test cases: 6", "Passed: 2"),
             *("Skipped: 2", "Failures: 1", "Errors: 1"),
         ],
-        "ut_failure_list.csv": [
-            f"| op_ut | {CLASSNAME} | test_failed | failed | RuntimeError: boom | XML |",
-            f"| op_ut | {CLASSNAME} | test_error | error | RuntimeError: boom | XML |",
-        ],
+        "ut_failure_list.csv": rows,
+        "new_ut_failure_list.csv": rows,
     }
 
 
@@ -46,6 +48,7 @@ def test_missing_results_are_a_failure_that_no_known_list_names(tmp_path):
     assert files["failures_op_ut.log"] == ["op_ut,xputriage.missing_results,op_ut.xml"]
     assert "Errors: 1" in files["category_op_ut.log"]
     assert CUT_SHORT.message in files["ut_failure_list.csv"][0]
+    assert files["new_ut_failure_list.csv"] == files["ut_failure_list.csv"]
 
 
 def test_an_empty_run_has_a_failure_and_no_passes(tmp_path):
@@ -80,7 +83,7 @@ def test_an_export_that_stops_anywhere_leaves_no_list_of_passes(tmp_path, monkey
 
     monkeypatch.setattr(exports, "write_text", watched)
     export(every_outcome(), tmp_path)
-    assert passes_seen == [False] * 5
+    assert passes_seen == [False] * 6
 
 
 def test_a_suite_name_cannot_leave_the_folder_or_clash_on_windows(tmp_path):

@@ -14,7 +14,7 @@ _OWN_START = re.compile(
     r"|kind,status,suite,device,test,|<!-- xputriage "
 )
 # `--export` writes these lists, as torch-xpu-ops does from the same reports.
-_EXPORT = re.compile(r"ut_failure_list\.csv")
+_EXPORT = re.compile(r"(?:new_)?ut_failure_list\.csv")
 _SESSION = re.compile(r"= test session starts =|\[100%\]|^Ran \d+ test| in [\d.]+s$", re.M)
 _CODE = re.compile(
     r"\.(?:pyi?|ipynb|sh|bash|ps1|bat|c|cc|cpp|h|hpp|cu|js|css|rs|go|java|cmake"

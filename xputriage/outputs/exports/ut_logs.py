@@ -15,6 +15,7 @@ from xputriage.outputs.flat_fields import missing_data
 from xputriage.support.text import one_line, printable
 
 _FAILURE_LIST = "ut_failure_list.csv"
+_NEW_FAILURE_LIST = "new_ut_failure_list.csv"
 _KINDS = ("passed", "category", "failures")
 _LOG_NAME = re.compile(rf"(?:{'|'.join(_KINDS)})_(.+)\.log")
 _NOT_IN_FILE_NAMES = re.compile(r"[^A-Za-z0-9_.-]")
@@ -49,6 +50,8 @@ def files(report: Report) -> dict[str, str | None]:
         lines["category", stems[name]].append(_category(name, members, len(problems)))
         lines["passed", stems[name]] += (line for line in _passes(members) if line not in failing)
     written: dict[str, str | None] = {_FAILURE_LIST: _text(map(_table_row, rows))}
+    new_rows = rows[: len(rows) - sum(failure.status == "known" for failure in failures)]
+    written[_NEW_FAILURE_LIST] = _text(map(_table_row, new_rows)) or None
     for kind in reversed(_KINDS):
         for stem in sorted(set(stems.values())):
             written[f"{kind}_{stem}.log"] = _text(lines[kind, stem]) or None
@@ -57,7 +60,8 @@ def files(report: Report) -> dict[str, str | None]:
 
 def file_names(report: Report) -> list[str]:
     stems = set(_stems(sorted({suite.name for suite in report.suites})).values()) or {"unknown"}
-    return [_FAILURE_LIST, *(f"{kind}_{stem}.log" for kind in _KINDS for stem in stems)]
+    logs = (f"{kind}_{stem}.log" for kind in _KINDS for stem in stems)
+    return [_FAILURE_LIST, _NEW_FAILURE_LIST, *logs]
 
 
 def earlier_files(folder: Path) -> list[str]:

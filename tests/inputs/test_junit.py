@@ -181,6 +181,40 @@ def test_other_runners_results_get_no_invented_command(tmp_path):
     assert report.totals.skipped == 1
 
 
+@pytest.mark.parametrize(
+    ("reason", "verdict"),
+    [
+        ("Unable to find executable", "fail"),
+        ("Fixture dependency failed", "fail"),
+        ("SKIP_RETURN_CODE=77", "pass"),
+        ("SKIP_REGULAR_EXPRESSION_MATCHED", "pass"),
+    ],
+)
+def test_a_test_that_ctest_could_not_start_is_no_skip(tmp_path, reason, verdict):
+    cases = (
+        '<testcase classname="gemm" name="gemm" status="run"/><testcase classname="dpas" '
+        f'name="dpas" status="notrun"><skipped message="{reason}"/></testcase>'
+    )
+    assert read(tmp_path, cases).verdict == verdict
+
+
+def test_what_a_ctest_test_printed_is_its_error(tmp_path):
+    def night(folder, printed):
+        text = (
+            '<testsuite><testcase classname="dpas" name="dpas" status="fail">'
+            f'<failure message="Failed"/><system-out>starting\n{printed}</system-out></testcase>'
+            '<testcase classname="gemm" name="gemm" status="run"/></testsuite>'
+        )
+        return write(tmp_path / folder / "ctest.xml", text)
+
+    old = night("old", "wrong layout for tile")
+    new = night("new", "backend failed with error: 39 (UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY)")
+    report = xputriage.triage(new, baseline=old)
+    assert (report.verdict, report.groups[0].category) == ("fail", "out-of-memory")
+    assert xputriage.triage(night("other", "no such file"), baseline=old).verdict == "fail"
+    assert xputriage.triage(night("same", "wrong layout for tile"), baseline=old).verdict == "pass"
+
+
 def test_a_known_collection_error_alone_cannot_pass():
     path = FIXTURES / "pytest/9.2/triton/collect.xml"
     assert xputriage.triage(path, baseline=path).verdict == "incomplete"

@@ -204,7 +204,11 @@ class JUnitEvents:
 
     def _start_other(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "skipped":
-            if self._case is not None and not self._faults:
+            if self._case is not None and _could_not_start(self._case, attributes):
+                self._busy = True
+                self._suite.not_started += 1
+                self._fail("error", attributes["message"], "")
+            elif self._case is not None and not self._faults:
                 self._skip("xfailed" if attributes.get("type") == "pytest.xfail" else "skipped")
         elif tag == "testsuite":
             self._suite.has_suites = True
@@ -266,6 +270,9 @@ class JUnitEvents:
             self._outputs.append(text)
             return
         message, kind = attributes.get("message", ""), attributes.get("type")
+        if self._implies_failure and not text.strip() and message in ("", "Failed"):
+            # CTest says no more than this, so the error is what the test printed.
+            return
         if (
             kind
             and kind.endswith(("Error", "Exception"))
@@ -300,7 +307,8 @@ class JUnitEvents:
 
     def _end_case(self) -> None:
         if self._implies_failure and not self._faults:
-            self._fail("failed", "", "")
+            printed = "\n".join(self._outputs).strip()
+            self._fail("failed", printed.rpartition("\n")[2], printed)
         if self._faults and self._outputs:
             output = self._keeper.output("\n".join(self._outputs))
             for key, position in self._faults:
@@ -318,3 +326,10 @@ class JUnitEvents:
             self._suite.inner_problems |= bool(suite.problems) or suite.inner_problems
             if suite.tests or suite.problems or not suite.has_suites:
                 self._fragments.append(suite)
+
+
+def _could_not_start(case: dict[str, str], skipped: dict[str, str]) -> bool:
+    """CTest writes a test whose program or fixture is missing as a skip, yet fails the run."""
+    reason = skipped.get("message", "")
+    intended = not reason or reason.startswith(("SKIP_", "Disabled"))
+    return case.get("status") == "notrun" and not intended

@@ -35,6 +35,8 @@ class JUnitFragment(Fragment):
     # Each named `<testcase>`'s `time`, in order.
     times: list[str] = field(default_factory=list)
     failing_elements: int = 0
+    # Those of them that the header counts as skipped.
+    not_started: int = 0
     # The place in `times` and the key of each element that did not pass; skips count once a
     # failure has been seen.
     trail: list[tuple[int, NodeId]] = field(default_factory=list)
@@ -144,7 +146,7 @@ class JUnitFragment(Fragment):
         return int(text) if text.isdecimal() and len(text) < 12 else 0
 
     def _check_header(self, repaired: bool) -> None:
-        failures = self._count("failures") + self._count("errors")
+        failures = self._count("failures") + self._count("errors") + self.not_started
         tests, held = self._count("tests"), len(self.times) + len(self.nameless)
         if failures > self.failing_elements and not self.inner_problems:
             self.problem(

@@ -307,8 +307,7 @@ class JUnitEvents:
 
     def _end_case(self) -> None:
         if self._implies_failure and not self._faults:
-            printed = "\n".join(self._outputs).strip()
-            self._fail("failed", printed.rpartition("\n")[2], printed)
+            self._fail("failed", "", "\n".join(self._outputs))
         if self._faults and self._outputs:
             output = self._keeper.output("\n".join(self._outputs))
             for key, position in self._faults:

@@ -219,3 +219,24 @@ def test_two_projects_reports_of_one_name_keep_their_own_commands():
     ]
     together = {failure.reproduce for failure in xputriage.triage(*paths).failures()}
     assert together == {f.reproduce for path in paths for f in xputriage.triage(path).failures()}
+
+
+@pytest.mark.parametrize(
+    ("suite", "module", "start"),
+    [
+        (
+            "triton_kernels",
+            "python.triton_kernels.tests.test_op",
+            "(cd python/triton_kernels/tests && python -m pytest --device xpu test_op.py",
+        ),
+        ("vllm_tdesc", "tests.test_op", "VLLM_TRITON_USE_TD=1 python -m pytest tests/test_op.py"),
+        ("vllm_mrv2", "tests.test_op", "VLLM_USE_V2_MODEL_RUNNER=1 python -m pytest tests/"),
+        ("vllm_moe", "tests.test_op", "python -m pytest tests/test_op.py"),
+    ],
+)
+def test_the_suites_of_tritons_script_have_its_conventions(tmp_path, suite, module, start):
+    case = f'<testcase classname="{module}" name="test_a"><failure message="boom"/></testcase>'
+    path = write(tmp_path / f"{suite}.xml", f"<testsuite>{case}</testsuite>")
+    [failure] = xputriage.triage(path).failures()
+    assert failure.reproduce.startswith(start)
+    assert run("skiplist", path).stdout.splitlines()[-1] == failure.id

@@ -2,6 +2,7 @@
 - name: triton
   detect:
     - ^python/test/(unit|regression|gluon|tutorials)/
+    - ^python/triton_kernels/tests/
     - ^third_party/(intel/python|proton)/test/
     - ^language/test_
   checkout: (intel-xpu-backend-for-)?triton
@@ -23,6 +24,8 @@
       environment: {TRITON_DISABLE_LINE_INFO: "1"}
     - path: python/test/gluon
       arguments: [--device, xpu]
+    - path: python/triton_kernels/tests
+      arguments: [--device, xpu]
     - path: third_party/proton/test
       arguments: [--device, xpu]
   suites:
@@ -35,6 +38,20 @@
     interpreter:
       arguments: [--device, cpu]
       environment: {TRITON_INTERPRET: "1", TRITON_DISABLE_LINE_INFO: "1"}
+
+# vLLM's tests as Triton's test-triton.sh runs them. vLLM's own CI has other names for its reports.
+- name: triton-vllm
+  reports: ^vllm_(spec_decode|mrv2|moe|(triton|gdn|linear)_attn|mamba|quant|deepgemm|kda|tdesc)$
+  skip_list: triton
+  suites:
+    vllm_spec_decode:
+      environment: {VLLM_USE_V2_MODEL_RUNNER: "1"}
+    vllm_mrv2:
+      environment: {VLLM_USE_V2_MODEL_RUNNER: "1"}
+    vllm_triton_attn:
+      environment: {VLLM_USE_V2_MODEL_RUNNER: "1"}
+    vllm_tdesc:
+      environment: {VLLM_TRITON_USE_TD: "1"}
 
 - name: torch-xpu-ops
   detect:

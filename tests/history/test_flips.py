@@ -50,3 +50,12 @@ def test_flips_equal_a_plain_count(tmp_path_factory, runs):
         if flips > 1 or "r" in marks:
             expected.add((f"test_a.py::test_{index + 1}", flips, len(marks), marks.count("r")))
     assert {(t.id, t.flips, t.runs, t.flaky) for t in overview(db).flakiest} == expected
+
+
+def test_a_sick_cards_failures_are_no_flips_of_its_tests(db):
+    def sick(day):
+        report = night(day, "AAA")
+        failures = tuple(replace(failure, sick_card="card 0") for failure in report.failures())
+        return replace(report, groups=(replace(report.groups[0], failures=failures),))
+
+    assert record(db, night(1, "..."), sick(2), night(3, "..."), sick(4)).flips == ()

@@ -52,7 +52,7 @@ def record(store: Store, report: Report, commit: str) -> tuple[int, list[Recorde
             scope, test = failure.test
             slot = slots[scope][test]
             errors[storable(group.id)][slot], tests[slot] = group.errors_of(failure)[0], failure.id
-            if not failure.follows:
+            if not (failure.follows or failure.sick_card):
                 own.add(slot)
         for slot in tests.keys() - own:
             codes[slot] = FOLLOW_ON

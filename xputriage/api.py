@@ -7,7 +7,7 @@ from typing import Any
 from xputriage.errors import XputriageError
 from xputriage.model.report import Report
 from xputriage.pipeline import run_triage
-from xputriage.settings import Options, Shell, load_options
+from xputriage.settings import Options, Shell, load_options, options_of
 
 _Path = str | Path
 
@@ -58,7 +58,7 @@ def triage(
 
 
 def _options(given: Mapping[str, Any]) -> Options:
-    return Options(**{name: value for name, value in given.items() if value is not None})
+    return options_of({name: value for name, value in given.items() if value is not None})
 
 
 def _paths(value: _Path | Iterable[_Path]) -> tuple[Path, ...]:

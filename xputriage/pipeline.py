@@ -111,8 +111,10 @@ def run_triage(
     if options.history:
         from xputriage.history import with_history
         from xputriage.history.first_step import with_first_steps
+        from xputriage.history.ranges import with_ranges
 
         report = with_first_steps(with_history(report, options.history, options.commit))
+        report = with_ranges(report, paths, options, setup.commands(report.suites))
     return report
 
 

@@ -1,7 +1,7 @@
 """The options of a triage, and `xputriage.yaml`, which can hold them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -9,6 +9,8 @@ from xputriage.errors import XputriageError
 from xputriage.support.yamlfile import Section, load_yaml
 
 SETTINGS_FILE = "xputriage.yaml"
+# A version with this ending is the commit of the repository that the rest names.
+COMMIT_SUFFIX = "_commit"
 Shell = Literal["posix", "powershell"]
 SHELLS: tuple[Shell, ...] = get_args(Shell)
 
@@ -103,7 +105,7 @@ _READERS: dict[str, Callable[[Section, str], Any]] = {
     "expect_tests": _assignments,
     "max_shrink": _percent,
     "history": _one_path,
-    "commit": Section.text,
+    "commit": Section.texts,
     "gate": Section.flag,
     "projects": _sections,
 }
@@ -127,4 +129,18 @@ def load_options(config: Path | None = None, **given: Any) -> Options:
     if given.get("baseline") or given.get("compare"):
         values.update(baseline=(), compare=())
     values.update((key, value) for key, value in given.items() if value not in (None, ()))
-    return Options(**values)
+    return options_of(values)
+
+
+def options_of(values: dict[str, Any]) -> Options:
+    """A commit `NAME=SHA` is recorded as a version, and a bare one is the run's own."""
+    own, given, versions = "", values.get("commit", ()), values.get("versions", ())
+    for text in (given,) if isinstance(given, str) else given:
+        name, equals, commit = (part.strip() for part in text.partition("="))
+        if not equals:
+            own = text
+        elif name and commit:
+            versions = (*versions, f"{name}{COMMIT_SUFFIX}={commit}")
+        else:
+            raise XputriageError(f"'{text}' is no commit. Write SHA or NAME=SHA: pytorch=4f2a9c0.")
+    return replace(Options(**values), commit=own, versions=versions)

@@ -49,7 +49,7 @@ class _Commands(click.Group):
         except (click.ClickException, click.exceptions.Exit):
             raise
         except (Exception, KeyboardInterrupt) as error:
-            ctx.exit(_report(error))
+            ctx.exit(explain_error(error))
 
 
 class _NotEmpty(click.types.StringParamType):
@@ -74,7 +74,7 @@ def _refusing_empty_values(command: click.Command) -> click.Command:
     return command
 
 
-def _report(error: BaseException) -> ExitStatus:
+def explain_error(error: BaseException) -> ExitStatus:
     """Explain an error on standard error. No status here can be taken for a gate's verdict."""
     if isinstance(error, KeyboardInterrupt | click.Abort):
         click.echo("Interrupted.", err=True)

@@ -1,12 +1,14 @@
 """`xputriage bisect`."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from xputriage.cli import explain_error
 from xputriage.cli import options as shared
 from xputriage.cli.common import build_report, emit, require_input
 from xputriage.errors import ExitStatus
@@ -14,6 +16,7 @@ from xputriage.experiments.local import TEST_SECONDS
 from xputriage.inputs.discovery.files import find_sources
 from xputriage.model.report import Report
 from xputriage.pipeline import Setup
+from xputriage.recheck.bisecting import changes
 from xputriage.recheck.bisecting.inquiry import Inquiry, choose_cause
 from xputriage.recheck.bisecting.order import bisect_order
 from xputriage.recheck.request import find_python
@@ -103,3 +106,110 @@ def order(
     inquiry = _inquiry(paths, outputs, **given)
     run = inquiry.setup.read(find_sources(paths, None, outputs))
     _deliver(bisect_order(inquiry, run, python), format_name, outputs, verbose)
+
+
+_build_option = click.option(
+    "--build", metavar="COMMAND", help="Shell line that builds and installs, run in --root."
+)
+
+
+@command.command()
+@click.option("--good", metavar="REV", required=True, help="A commit with which the test passes.")
+@click.option("--bad", metavar="REV", required=True, help="A later one with which it fails.")
+@_build_option
+@click.option("--repo", type=shared.PATH, metavar="DIR", help="Checkout to move. [default: --root]")
+@_python_option
+@_tries_option(30)
+@_run_options
+@shared.output_options
+def commits(
+    good: str,
+    bad: str,
+    build: str | None,
+    repo: Path | None,
+    python: str,
+    format_name: str,
+    outputs: tuple[Path, ...],
+    verbose: bool,
+    **given: Any,
+) -> None:
+    """Find the first commit with which a test fails with its cause.
+
+    The checkout is put back afterwards. Repeat an interrupted command to go on.
+    """
+    inquiry = _inquiry(outputs=outputs, **given)
+    report = changes.bisect_commits(inquiry, repo or inquiry.root, good, bad, build, python)
+    _deliver(report, format_name, outputs, verbose)
+
+
+@command.command()
+@click.option(
+    "--python", "pythons", metavar="EXE", multiple=True, help="Give two or more, oldest first."
+)
+@_tries_option(30)
+@_run_options
+@shared.output_options
+def envs(
+    pythons: tuple[str, ...],
+    format_name: str,
+    outputs: tuple[Path, ...],
+    verbose: bool,
+    **given: Any,
+) -> None:
+    """Find the first Python, with its wheels or driver, in which a test fails."""
+    if len(pythons) < 2:
+        raise click.UsageError("Give --python at least twice, oldest first.")
+    found = [find_python(name) for name in pythons]
+    report = changes.bisect_envs(_inquiry(outputs=outputs, **given), found)
+    _deliver(report, format_name, outputs, verbose)
+
+
+# What `git bisect run` takes a status to mean.
+_GOOD, _BAD, _SKIP, _STOP = 0, 1, 125, 128
+
+
+class _Step(click.Command):
+    """git would take our usual statuses for errors, 2 and 70, to mean that the commit is bad."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with self._stopping(ctx):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> None:
+        with self._stopping(ctx):
+            super().invoke(ctx)
+
+    @contextmanager
+    def _stopping(self, ctx: click.Context) -> Iterator[None]:
+        try:
+            yield
+        except click.exceptions.Exit:
+            raise
+        except click.ClickException as error:
+            error.show()
+            ctx.exit(_STOP)
+        except Exception as error:
+            explain_error(error)
+            ctx.exit(_STOP)
+
+
+@command.command(cls=_Step)
+@_build_option
+@click.option(
+    "--runs",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Passes that make a commit good. [default: 1, or from a saved rerun's rate]",
+)
+@_python_option
+@_run_options
+def step(build: str | None, runs: int | None, python: str, **given: Any) -> None:
+    """Judge the checkout as it is, for git bisect run.
+
+    Exits 0 for a pass, 1 for the same cause, 125 to skip, and 128 for a sick device or a mistake.
+    """
+    inquiry = _inquiry(outputs=(), tries=1, **given)
+    verdict, told = changes.bisect_step(inquiry, build, runs, python)
+    _say(f"{verdict}: {told}")
+    statuses = {"good": _GOOD, "bad": _BAD, "skipped": _SKIP, "stopped": _STOP}
+    click.get_current_context().exit(statuses[verdict])

@@ -136,7 +136,12 @@ gate_options = _combine(
 
 history_options = _combine(
     click.option("--history", type=PATH, metavar="DB", help="Record the run in this database."),
-    click.option("--commit", metavar="SHA", help="Commit that was tested."),
+    click.option(
+        "--commit",
+        metavar="[NAME=]SHA",
+        multiple=True,
+        help="Commit that was tested; with several repositories, one for each.",
+    ),
 )
 
 output_options = _combine(

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import exp, lgamma
 
+from xputriage.experiments.interface import Trial
+
 MOST_REPEATS = 300
 
 
@@ -17,6 +19,14 @@ class Tally:
     skipped: str = ""
     # It has had all the runs that it was meant to have.
     settled: bool = False
+
+    def add(self, trial: Trial) -> None:
+        if trial.result == "same-cause":
+            self.fails += 1
+        elif trial.result == "passes-alone":
+            self.passes += 1
+        else:
+            self.skipped = trial.reason or trial.ending.describe()
 
     @property
     def runs(self) -> int:

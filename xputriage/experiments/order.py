@@ -71,12 +71,7 @@ class OrderSearch:
             if len(self.trials) >= MOST_TRIALS + self._tries:
                 raise _OutOfTrialsError
             self.trials.append(trial := self._after(tests))
-            if trial.result == "same-cause":
-                tally.fails += 1
-            elif trial.result == "passes-alone":
-                tally.passes += 1
-            else:
-                tally.skipped = trial.reason or trial.ending.describe()
+            tally.add(trial)
         return tally
 
     def _halved(

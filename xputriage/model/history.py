@@ -28,6 +28,20 @@ class VersionChange:
 
 
 @dataclass(frozen=True)
+class CommitRange:
+    """How one repository moved between a cause's last good run and its first bad one."""
+
+    # Empty where the runs do not say of which repository their commit is.
+    repository: str
+    good: str
+    bad: str
+    # GitHub's page of these commits, where the repository is known.
+    compare: str = ""
+    # The shell line that searches them.
+    bisect: str = ""
+
+
+@dataclass(frozen=True)
 class CauseHistory:
     """A cause's past in the suites, and on the devices, where it fails."""
 
@@ -42,6 +56,18 @@ class CauseHistory:
     summary: str = ""
     # Where the cause had gone away since `first_seen`: the run in which it came back.
     returned: PastRun | None = None
+    ranges: tuple[CommitRange, ...] = ()
+    # For torch-xpu-ops' `bisect_search.yml`, if it can run the test, and the line to start it.
+    workflow_inputs: dict[str, str] = field(default_factory=dict)
+    workflow_command: str = ""
+
+    @property
+    def links(self) -> list[str]:
+        return [each.compare for each in self.ranges if each.compare]
+
+    @property
+    def commands(self) -> list[str]:
+        return list(filter(None, (*(each.bisect for each in self.ranges), self.workflow_command)))
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class Annotations:
             "recheck": " / ".join(
                 line for tests, line in rechecks if not tests or failure.id in tests
             ),
-            "history": past.summary if past else "",
+            "history": " ".join([past.summary, *past.links]) if past else "",
             "flips": f"{test.flips} in {counted(test.runs, 'run')}" if test else "",
             "reproduce": failure.reproduce,
         }

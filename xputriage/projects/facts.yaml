@@ -16,6 +16,23 @@ version_files:
   python_version.txt: python
   triton_commit_id.txt: commit
   tests_commit_id.txt: tests_commit
+# Where the repositories that `--commit NAME=SHA` can name are on GitHub.
+repositories:
+  pytorch: pytorch/pytorch
+  torch-xpu-ops: intel/torch-xpu-ops
+  triton: intel/intel-xpu-backend-for-triton
+  vllm: vllm-project/vllm
+# Of which a project's unnamed commit is. torch-xpu-ops' jobs check out two, so there it is unknown.
+own_repositories: {triton: triton, pytorch: pytorch}
+# torch-xpu-ops' own search: what it calls each repository, and each folder from which it runs tests.
+bisect_workflow:
+  repository: intel/torch-xpu-ops
+  file: bisect_search.yml
+  names: {pytorch/pytorch: pytorch, intel/torch-xpu-ops: xpu-ops}
+  checks:
+    third_party/torch-xpu-ops/test/xpu: ut_xpu
+    third_party/torch-xpu-ops/test/xpu/extended: op_extended
+    third_party/torch-xpu-ops/test/regressions: op_regressions
 # PyTorch's test functions that run once for each operator or module, less their `test_`. They name
 # the operator where a failure has no traceback; with one, any such function does.
 operator_tests: >-

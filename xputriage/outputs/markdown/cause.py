@@ -88,6 +88,7 @@ class CauseWriter:
             "Test owners": [", ".join(map(code, group.test_owners))] if group.test_owners else [],
             "Re-check": [recheck_line(check) for check in self.report.rechecks_of(group)],
             "History": self._prose([history.summary] if history else []),
+            "Changes": [link(url) for url in history.links] if history else [],
             "Known from": _excuses(group),
             "See": [", ".join(map(link, group.links[:_MOST_LINES]))] if group.links else [],
         }
@@ -116,10 +117,14 @@ class CauseWriter:
 
     def commands(self, group: Group) -> str:
         one = self._command(group.example.reproduce, self.detail.command, "reproduce command")
+        past = self.report.history.causes.get(group.id) if self.report.history else None
+        lines = past.commands if past else []
+        blocks = [self._command(line, self.detail.command, "bisect command") for line in lines]
+        bisect = fold("Find the commit", *blocks)
         if len(group.failures) == 1 or group.reproduce == group.example.reproduce:
-            return one
+            return join(one, bisect)
         every = self._command(group.reproduce, self.detail.group_command, "whole-cause command")
-        return join(one, fold(f"Run all {len(group.failures):,}", every))
+        return join(one, fold(f"Run all {len(group.failures):,}", every), bisect)
 
     def _command(self, command: str, longest: int, noun: str) -> str:
         """Show a command exactly or not at all: part of one could run something else."""

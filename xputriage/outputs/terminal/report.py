@@ -33,6 +33,8 @@ def write(report: Report, out: TextIO, verbose: bool = False) -> None:
         page.blank()
         _recheck(page, recheck, verbose)
     urgent = [group for group in report.groups if group.unexcused or report.rechecks_of(group)]
+    searched = {r.group for r in report.rechecks if r.probe.startswith("bisect-")}
+    urgent.sort(key=lambda group: group.id not in searched)
     full = report.groups if verbose else urgent[:_CAUSES_IN_FULL]
     for group in full:
         page.blank()
@@ -94,7 +96,11 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
     page.rows("First", view.suspects(group)[: None if verbose else 1])
     page.rows("Status", [example.status_reason])
     if report.history and group.id in report.history.causes:
-        page.rows("Since", [report.history.causes[group.id].summary])
+        past = report.history.causes[group.id]
+        page.rows("Since", [past.summary])
+        page.rows("Diff", past.links)
+        for number, command in enumerate(past.commands[: None if verbose else 1]):
+            page.command("" if number else "Bisect", command)
     crowded = not verbose and len(report.groups) > _CAUSES_IN_FULL
     page.rows("Why", [_opening(group.why) if crowded else group.why])
     page.rows("Next", group.next if verbose else group.next[: 1 + bool(group.history_step)])

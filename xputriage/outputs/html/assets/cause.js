@@ -86,6 +86,7 @@ function causeBody(cause, matches, filtered) {
       "Re-check": cause.rechecks?.map(recheckEntry),
       History: cause.history && historyEntry(cause.history),
       "Listed in": cause.issues?.map(([url, count]) => el("p", link(url), ` (${number(count)})`)),
+      Bisect: cause.bisect && el("div", ...cause.bisect.map((line) => command(line))),
       // The cause's own command may run a test that the search has ruled out.
       Run: matches.length === cause.size && command(cause.command),
     }),

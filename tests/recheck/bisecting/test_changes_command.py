@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support import REPO, write, xputriage
+from tests.support import REPO, triage_json, write, xputriage
 from xputriage.pipeline import Setup, run_triage
 from xputriage.recheck.bisecting.changes import bisect_commits, bisect_step
 from xputriage.recheck.bisecting.inquiry import Inquiry
@@ -108,6 +108,17 @@ def test_no_mistake_and_no_missing_test_looks_like_a_bad_commit(root):
     assert bisect("step", root).returncode == 125
     (root / "test_kernel.py").unlink()
     assert bisect("step", root).returncode == 125
+
+
+def test_step_takes_its_repeats_from_a_saved_rerun(root):
+    repository(root, "")
+    report = triage_json(root.parent / "nightly.xml")
+    rerun = {"probe": "rerun", "device": "", "outcome": "confirmed", "detail": ""}
+    facts = {"same_cause": 19, "passed": 1}
+    report["rechecks"] = [rerun | {"group": report["groups"][0]["id"], "facts": facts}]
+    saved = write(root.parent / "saved.json", json.dumps(report))
+    done = xputriage("bisect", "step", saved, "--root", root, "--build", BUILD)
+    assert (done.returncode, "passed 3 runs" in done.stderr) == (0, True)
 
 
 @posix_only

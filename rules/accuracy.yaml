@@ -270,6 +270,7 @@
     - '(?i:\b(?:accuracy|perplexity|similarity|snr|sqnr)\b[^\n]*\d[^\n]*(?:below|(?:less|lower) than|too (?:low|high))|numerical (?:mismatch|difference|error)|values? (?:mismatch|differs?) at\b|mismatch at (?:index|position|element) \W?\d)'
     - 'Expected \w+=tensor\(.* to match \S+=tensor\(|\b(?:NMSE|RMSE|MSE|ERR) = \d\S* > \d|(?i:\b(?:accuracy|similarity|sqnr|psnr|ssim)(?: score)?\W+\d\.\d+\W* ?<)|Similarity score=\d'
     - '\bnot allclose\b|\bL[12] (?:norm )?error \d'
+    - '(?i:\b(?:diff(?:erence)?|deviation|(?:numerical|rounding|quantization) error)s? (?:is |are )?too (?:large|big|high)|\btoo many mismatch|\b(?:loss|outputs?|results?) diverge|not bit(?:wise|-)? ?(?:equal|identical|exact))'
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract: '(?i)max(?:imum)?[\s_](?:abs\w*[\s_])?(?:diff\w*|err\w*)[\s:=]+(?:is )?(?P<abs_diff>\d[\d.e+-]*\d)'
   why: >-
@@ -296,6 +297,7 @@
     - 'AssertionError: False is not true : Expected dScale=tensor([-0.0173], device=''xpu:0'') to match scale.grad=tensor([0.0189], device=''xpu:0'')'
     - '[MUL_MAT] NMSE = 0.512 > 0.000500000'
     - 'AssertionError: ref and res not allclose'
+    - 'Top-p mask difference too large'
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359

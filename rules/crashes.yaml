@@ -37,6 +37,7 @@
   category: crash
   priority: 11
   title: The process exited in mid-run with status {exit_status}
+  subject: The process exited with status {exit_status} in {subject}
   match: '^The process exited with status (?P<exit_status>\d+)\.$'
   in: printed
   wrapper: true
@@ -44,9 +45,12 @@
   group_by: [exit_status]
   why: >-
     No signal killed it and Python raised nothing, so something called `os._exit` or C's `exit`. Some
-    runtimes do that after printing an error. With status 0, plain pytest looks like a success.
+    runtimes do that after printing an error. With status 0, the run looks like a success.
   next:
-    - Run the test alone with -s and without -n, and read the last lines that it prints.
+    - when: {runner: pytest}
+      do: Run the test alone with -s and without -n, and read the last lines that it prints.
+    - unless: {runner: pytest}
+      do: Run the test alone, and read the last lines that it prints.
   owner: test or library
   examples:
     - message: the process died while running this test

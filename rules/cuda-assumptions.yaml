@@ -97,6 +97,7 @@
     - '(?i)Expected (?:a )?(?:device[ _]type (?:in \[[^\]\n]*)?''?cuda\b|cuda or cpu device)|only cpu/cuda supported|Expected a xpu device, but got: cuda|GPUs with compute capability'
     - '(?i)(?:has to|needs to|should) be (?:an? |on (?:an? )?)?CUDA (?:tensor|device)|(?:CUDA|NVIDIA) (?:GPU|device)s? (?:is |are )?(?:required|needed)|make sure torch can access a CUDA device'
     - 'Expected is_sm\d|only supported on (?:H100|A100|Hopper|Ampere|SM ?\d)|only supports (?:Ampere|Hopper) GPUs'
+    - '(?i)\b(?:requires?|needs?) (?:the presence of|at least \w+|\d+) CUDA\b|\bis CUDA.only\b|\bexpects (?:an? )?CUDA (?:tensor|device|input)|Error: (?:No|Need) CUDA\b|non-CUDA (?:device|tensor)'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:cuda|NVIDIA|GPU|is_sm|supported on)|\.is_cuda'
   unless:
     - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA (?:and|or) XPU'
@@ -117,6 +118,7 @@
     - message: 'AssertionError: prepare only works with cpu or single-device CUDA modules, but got devices {device(type=''xpu'', index=0), device(type=''cpu'')}'
       source: https://github.com/intel/torch-xpu-ops/issues/4061
     - 'ValueError: Expected a cuda device, but got: xpu'
+    - 'RuntimeError: OffsetBasedRNGTracker instantiation requires the presence of CUDA/CUDA-like device. Got xpu instead.'
   counterexamples:
     - 'RuntimeError: Expected a ''cuda'' device type for generator but found ''cpu'''
 

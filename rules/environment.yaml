@@ -652,6 +652,7 @@
     - 'Failed to find C(?:\+\+)? compiler|InvalidCxxCompiler|No working C\+\+ compiler found|Compiler: \S+ is not found'
     - 'Microsoft Visual C\+\+ [\d.]+ or greater is required|Ninja is required to load C\+\+ extensions|No CMAKE_\w+_COMPILER could be found'
     - '\[''where'', ''cl''\]'' returned non-zero'
+    - 'Can ?not find Intel compiler'
   in: both
   why: >-
     Triton and Inductor build launchers and wrappers on first use, so even an install from wheels needs a
@@ -669,6 +670,7 @@
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/3175
     - message: 'RuntimeError: Compiler: cl is not found.'
       source: https://github.com/pytorch/pytorch/issues/157458
+    - 'RuntimeError: Can not find Intel compiler.'
 
 - id: host-compiler-failed
   category: environment
@@ -723,15 +725,18 @@
     - '''(?P<program>[\w.+-]+)'' is not recognized as (?:an internal|the name of)'
     - 'No such file or directory: ''(?:[^''\n]*[/\\])?(?P<program>ocloc|icpx|icx|sycl-ls|clinfo|xpu-smi|unitrace|spirv-\w+|llvm-\w+|triton-\w+|FileCheck|gcc|g\+\+|c\+\+|cc|clang\+*|cl|cmake|ninja|make|git|ldconfig|mpirun|mpiexec|torchrun|numactl|ffmpeg|openssl|dot|python3?)(?:\.exe)?'''
     - 'RuntimeError: Cannot find (?P<program>ocloc|spirv-dis|llvm-spirv|triton-[\w-]+)'
+    - 'sh(?:: line \d+)?: (?:\S*/)?(?P<program>[\w.+-]+\.sh|activate|\w*python[\d.]*): No such file|(?:can.t open file|cannot open) .?(?:\S*[/\\])?(?P<program>[\w.+-]+\.(?:py|sh))\W* (?:\[Errno 2\] )?No such file|env: \W?(?P<program>[\w.+-]+)\W?: No such file|"(?P<program>[\w.+-]+)": executable file not found|Unable to locate executable file: (?P<program>[\w+-]+)'
   group_by: [program]
   why: >-
-    A tool that the test starts is not on PATH. ocloc comes with the driver's packages (intel-ocloc), icpx
+    A tool or script that the job starts is not on PATH, or not at the path given. ocloc comes with the driver's packages (intel-ocloc), icpx
     and sycl-ls with oneAPI, and spirv-dis with spirv-tools.
   next:
     - Install {program}, or add its folder to PATH in the same CI step that runs the tests.
   owner: environment
   examples:
     - 'FileNotFoundError: [Errno 2] No such file or directory: ''ocloc'''
+    - '/usr/bin/bash: line 1: /opt/intel/oneapi/2025.1/oneapi-vars.sh: No such file or directory'
+    - 'python: can''t open file ''/w/run_test.py'': [Errno 2] No such file or directory'
   counterexamples:
     - 'FileNotFoundError: [Errno 2] No such file or directory: ''results'''
 
@@ -959,3 +964,100 @@
   owner: test
   examples:
     - 'UnicodeDecodeError: ''charmap'' codec can''t decode byte 0x9d in position 1024: character maps to <undefined>'
+
+- id: component-unavailable
+  category: environment
+  priority: 8
+  title: '{component} is not available here'
+  match:
+    - '(?:\A|Error: |Exception: )(?P<component>[\w.+''`-]+(?: [\w.+''`-]+){0,2}?) (?:is |are |was )?(?:not available|unavailable)\b'
+    - '(?:not|n.t) (?:built|compiled) with (?P<component>[\w+-]+)|(?:built|compiled) without (?P<component>[\w+-]+)'
+    - 'Error: (?:Failed to|Could not|Cannot|Unable to) import (?P<component>[\w.]*\w)'
+  unless: '" does not match "|AssertionError: assert |temporarily unavailable|[Ss]ervice [Uu]navailable|import name |(?i:\b(?:data|size \d+|value|key|result|source|code|attribute)s? (?:is |are )?(?:not |un)available)'
+  group_by: [component]
+  why: >-
+    The code looked for an optional part and found none. It is not installed, its import failed earlier without
+    a word, or this build or device does not have it.
+  next:
+    - Find the check at the last frame, and run its import or query by hand in the job's environment for the reason.
+    - If the part cannot exist on this runner, skip the tests on that same check.
+  owner: environment
+  examples:
+    - message: 'RuntimeError: NIXL is not available'
+      facts: {component: NIXL}
+    - 'RuntimeError: PyTorch was not built with Kineto support'
+  counterexamples:
+    - 'BlockingIOError: Resource temporarily unavailable'
+
+- id: credentials-refused
+  category: environment
+  priority: 8
+  title: A service refused the job's credentials
+  subject: A service refused the job's credentials in {subject}
+  match:
+    - '\b(?:ExpiredToken|InvalidAccessKeyId|NoCredentialsError)\b|(?i:token (?:has |is )?expired)|Bad credentials|Unable to locate credentials'
+    - 'Resource not accessible by integration|fatal: (?:Authentication failed|could not read Username)|pull access denied|unauthorized: authentication'
+  why: A token is missing, has expired or lacks a permission. Jobs from forks get no secrets, and a long job can outlive its token.
+  next:
+    - If it fails at once, check the job's secrets and permissions. If it fails late, renew the token before that step.
+  owner: CI configuration
+  examples:
+    - 'sccache: error: Server startup failed: cache storage failed to read: S3Error { code: "ExpiredToken" }'
+
+- id: job-path-missing
+  category: environment
+  priority: 7
+  title: A step of the job did not find {name}
+  match:
+    - '\b(?:cd|cp|mv|ls|cat|rm|chmod|source|sh(?:: line \d+)?): (?:cannot \w+ )?''?(?:\S*/)?(?P<name>[\w.*+-]+)/?''?: No such file'
+    - 'ERROR: file or directory not found: (?:\S*[/\\])?(?P<name>[\w.+-]+)|Could not open requirements file: .*[''/](?P<name>[\w.-]+)'''
+  group_by: [name]
+  why: An earlier step did not make it, it has moved, or the step runs in another folder.
+  next:
+    - Read the log of the step that should make {name}. If it belongs to a checkout, see whether it was renamed.
+  owner: CI configuration
+  examples:
+    - "cp: cannot stat 'dist/*.whl': No such file or directory"
+    - 'ERROR: file or directory not found: test/xpu/test_ops_xpu.py'
+
+- id: variable-not-set
+  category: environment
+  priority: 7
+  title: The variable {variable} is not set
+  match:
+    - '(?P<variable>\w+): unbound variable|(?P<variable>[A-Z][A-Z\d_]+)\W? environment variable (?:is not|not|must be) set'
+    - '[Ee]nvironment variable \W?(?P<variable>[A-Z][A-Z\d_]+)\W? (?:is not|not|must be) (?:set|defined)'
+    - 'KeyError: ''(?P<variable>(?:LOCAL_)?(?:RANK|WORLD_SIZE)|MASTER_(?:ADDR|PORT)|[A-Z_]+(?:_HOME|ROOT|_PATH))'''
+  group_by: [variable]
+  why: A launcher or set-up script normally sets it, and what one CI step exports does not reach the next.
+  next:
+    - Set {variable}, or run the script or launcher that sets it, in the step that runs the tests.
+  owner: CI configuration
+  examples:
+    - "KeyError: 'LOCAL_RANK'"
+
+- id: container-failed
+  category: environment
+  priority: 8
+  title: The job's container could not be started or reached
+  match: 'Error response from daemon: (?P<words>[A-Za-z][A-Za-z ]*[a-z])|Cannot connect to the Docker daemon|OCI runtime \w+ failed'
+  group_by: [words]
+  why: Docker itself refused, so this says nothing of the code under test.
+  next:
+    - Run the job's docker command by hand on that runner, and check the daemon, the image's tag and the devices passed in.
+  owner: runner
+  examples:
+    - 'docker: Error response from daemon: manifest unknown'
+
+- id: source-build-failed
+  category: other
+  priority: 3
+  title: A native build stopped[[ in {file}]]
+  match: '(?P<file>[\w.+-]+\.(?:cpp|cc|hpp|h|c))(?::\d+:\d+: error: |\(\d+(?:,\d+)?\): error C\d)|ninja: build stopped|make(?:\[\d+\])?: \*\*\* '
+  group_by: [file]
+  why: A compiler or build step failed. In code that has not changed, the compiler or the headers that it includes have.
+  next:
+    - Read the first line with "error" in the build's log, and compare the compiler's and PyTorch's versions with the last good build.
+  owner: the project being built
+  examples:
+    - "a.cpp:3:4: error: no member named 'x' in namespace 'sycl'"

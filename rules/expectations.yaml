@@ -45,6 +45,7 @@
   match:
     - '(?:AssertionError:|Exception:|^) ?[\w.]+ not raised(?: by | ?:|$)|DID NOT RAISE'
     - 'Expected \w+ but got exit code 0\b|error, but it was not raised|AssertionError: (?:Expected \w+Error (?:when|to be raised)|(?i:(?:did not|should have) (?:raise|throw)))'
+    - 'Expected (?:an? )?(?:exception|error) (?:to be|was not) (?:raised|thrown)|AssertionError: No (?:exception|error) (?:was )?(?:raised|thrown)'
   why: >-
     The call succeeded where the test expects it to be refused. Either the code lacks that check of its
     input, or it supports what the test takes for unsupported.
@@ -61,13 +62,16 @@
     - "Failed: DID NOT RAISE <class 'triton.runtime.errors.OutOfResources'>"
     - 'AssertionError: Expected SIGABRT but got exit code 0. stdout: , stderr:'
     - 'AssertionError: expected a non-deterministic error, but it was not raised'
+    - 'AssertionError: Expected exception to be raised but none was'
 
 - id: warning-not-given
   category: other
   priority: 8
   title: A warning that the test expects was not given
   subject: '{subject} does not give the warning that the test expects'
-  match: '(?:AssertionError:|Exception:|^) ?[\w.]+ not triggered(?: by | ?:|$)|DID NOT WARN'
+  match:
+    - '(?:AssertionError:|Exception:|^) ?[\w.]+ not triggered(?: by | ?:|$)|DID NOT WARN'
+    - 'AssertionError: (?:no logs of level|[Nn]o warning (?:caught|was))'
   why: Either this path has no such warning, or it is given once in a process and an earlier test used it up.
   next:
     - >-
@@ -77,6 +81,7 @@
   examples:
     - "Failed: DID NOT WARN. No warnings of type (<class 'UserWarning'>,) were emitted."
     - 'AssertionError: DeprecationWarning not triggered by f'
+    - 'AssertionError: no logs of level WARNING or higher triggered on root'
 
 - id: error-message-differs
   category: other
@@ -103,7 +108,9 @@
   priority: 8
   title: A test that is marked to fail passed
   subject: '{subject} is marked to fail, and passed'
-  match: '(?:\A|Failed: |Error: )Unexpected success|\[XPASS\(strict\)\]|expected test to fail, but it passed'
+  match:
+    - '(?:\A|Failed: |Error: )Unexpected success|\[XPASS\(strict\)\]|expected test to fail, but it passed'
+    - 'Unexpected success for |^XPASS: '
   why: The bug behind the mark was fixed, or never affected this device. Nothing is broken but the mark.
   next:
     - >-
@@ -115,6 +122,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/4328
     - message: 'AssertionError: expected test to fail, but it passed'
       source: https://github.com/intel/torch-xpu-ops/issues/4460
+    - 'OpCheckError: generate_opcheck_tests: Unexpected success for operator mylib::f'
 
 - id: recorded-text-differs
   category: other
@@ -150,6 +158,7 @@
   match:
     - '_ not found in b?[''"]|[''"] unexpectedly found in b?[''"]|assert \(?_+ in b?[''"]|assert b?''[^''\n]*'' not in b?[''"]'
     - 'AssertionError: (?:Regex matched: |did not find record with |Did not find expected )'
+    - 'AssertionError: (?:Regex didn.t match|False is not true : (?:Expected|Failed) to find )'
   why: The test searches a log, a message or generated code for fixed words, so a new wording fails it as a real change does.
   next:
     - Print the whole text that was searched, since the message cuts it. If it holds an error, that is the real failure.
@@ -161,6 +170,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/2490
     - "AssertionError: assert 'tt.dot' in 'module {}'"
     - 'AssertionError: Regex matched: ''cpu'' matches ''cpu'' in ''device=cpu'''
+    - 'AssertionError: False is not true : Expected to find sync event'
   counterexamples:
     - "assert 'a' in ['b']"
 
@@ -174,6 +184,7 @@
     - '\b(?P<attribute>Shape|Dtype|Stride|Device)s \S.* are not equal!|\((?P<attribute>shape|dtype)s .* mismatch\)'
     - 'torch\.(?P<attribute>Size)\(\[[\d, ]*\]\) != |(?P<attribute>device)\(type=[^)\n]*\) != |DTensor (?P<attribute>placement|device mesh)e?s do not match'
     - 'torch\.(?:b?float|u?int|complex|bool)\w* != torch\.|The \(d\)types do not match|[Gg]radient has (?:dtype mismatch|incorrect (?P<attribute>size))|grad is incorrect (?P<attribute>device|layout)'
+    - 'assert torch\.(?P<attribute>Size)\(\[[\d, ]*\]\) == |assert (?P<attribute>device)\(type=[^)\n]*\) == |assert torch\.(?:b?float|u?int|complex|bool)\w* == torch\.'
   facts: {attribute: dtype}
   group_by: [attribute]
   why: The comparison stopped before it reached the values, so no tolerance is involved.
@@ -190,6 +201,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/4364
     - 'AssertionError: Object comparison failed: torch.float32 != torch.float16'
     - 'AssertionError: torch.Size([2, 3]) != torch.Size([3, 2])'
+    - 'AssertionError: assert torch.float32 == torch.float16'
 
 - id: item-count-differs
   category: other
@@ -256,6 +268,8 @@
   match:
     - 'AssertionError: -?\d+ not (?:greater|less) than|AssertionError: In graph |to have occurred (?:at least )?\d+ times'
     - 'graph contains \d+ \S+ nodes|Expected ''\w+'' to (?:not )?(?:have been|be) called'
+    - 'Expected \S+ to (?:not )?have been (?:called|awaited)'
+    - 'AssertionError: [Ee]xpected (?:exactly |at (?:least|most) )?\d+ [\w -]+, (?:but )?(?:got|found) \d'
   vague: true
   why: The test counts calls, graph nodes, events or bytes. Another code path changes the count even where the results are right.
   next:
@@ -267,6 +281,8 @@
     - 'AssertionError: 0 not greater than 0'
     - 'AssertionError: In graph GraphModule(), expected aten.mm.default to have occurred 2 times in the graph, but got 1.'
     - "AssertionError: Expected 'launch' to have been called once. Called 0 times."
+    - 'AssertionError: Expected mock to have been awaited once. Awaited 0 times.'
+    - 'AssertionError: Expected 2 graph breaks, got 3'
 
 - id: result-type-differs
   category: other
@@ -375,3 +391,30 @@
   owner: unknown
   examples:
     - 'eager_fail_to_run'
+
+- id: mock-called-otherwise
+  category: other
+  priority: 4
+  title: A mock was called with other arguments than the test expects
+  subject: A mock in {subject} was called with other arguments than the test expects
+  match: 'AssertionError: (?:expected (?:call|await) not found|Calls not found|\w+\(.*\) call not found)'
+  why: The code under test passes something else now, or the test expects a value, such as an address, that is not fixed.
+  next:
+    - Compare the expected call with the actual one. If the change is meant, update the test; use mock.ANY for what may vary.
+  owner: test or caller
+  examples:
+    - "AssertionError: expected call not found.\nExpected: mock(1)\n  Actual: mock(2)"
+
+- id: tensor-check-false
+  category: other
+  priority: 2
+  title: A condition on a tensor's elements is false
+  subject: A condition on the elements from {subject} is false
+  match: '^(?:AssertionError: )?assert (?:tensor\(False|np\.False_)|AssertionError: (?:tensor\(False[^)\n]*\)|np\.False_) is not true'
+  vague: true
+  why: The test reduced a whole tensor to one truth value, so one odd element and a wholly wrong result look the same.
+  next:
+    - Count and print the elements that break the condition. For equality, torch.testing.assert_close does both.
+  owner: kernel or test
+  examples:
+    - "AssertionError: assert tensor(False, device='xpu:0')"

@@ -196,6 +196,7 @@
   match:
     - 'Dynamo failed to run FX node with fake tensors'
     - 'TorchRuntimeError: Failed running call_'
+    - 'Error when making fake tensor call'
   extract: 'call_(?:function|method|module) (?:<built-in (?:method|function) )?(?P<operator>[\w.]+)'
   group_by: [operator]
   why: >-
@@ -208,6 +209,7 @@
   owner: Dynamo
   examples:
     - "torch._dynamo.exc.TorchRuntimeError: RuntimeError when making fake tensor call\n  Explanation: Dynamo failed to run FX node with fake tensors:"
+    - 'RuntimeError when making fake tensor call'
 
 - id: inductor-error
   category: other
@@ -216,6 +218,7 @@
   match:
     - 'InductorError: (?P<error>\w+(?:Error|Exception))'
     - 'backend=''\w+'' raised:\s+(?P<error>\w+(?:Error|Exception))'
+    - 'InductorError: (?P<error>StopIteration)'
   extract: '(?:InductorError:|raised:) \w+(?:Error|Exception): (?P<words>[A-Za-z][A-Za-z ]*[a-z])'
   wrapper: true
   group_by: [error, words]
@@ -228,6 +231,7 @@
   owner: Inductor
   examples:
     - 'torch._inductor.exc.InductorError: KeyError: ''buf3'''
+    - 'torch._inductor.exc.InductorError: StopIteration:'
 
 - id: dynamo-recompiled
   category: other
@@ -256,3 +260,31 @@
   owner: Dynamo or test
   examples:
     - 'torch._dynamo.exc.InternalTorchDynamoError: IndexError: list index out of range'
+
+- id: torchscript-failed
+  category: other
+  priority: 2
+  title: TorchScript could not compile, trace or run the code
+  subject: TorchScript could not compile, trace or run {subject}
+  match: '(?P<check>failed in the TorchScript interpreter|Unknown builtin op|Arguments for call are not valid|Tracing failed sanity checks|UnsupportedNodeError|Tried to access nonexistent attribute)'
+  group_by: [check]
+  why: TorchScript takes a subset of Python and of the operators, and the message quotes the line at which it stopped.
+  next:
+    - Run with PYTORCH_JIT=0. If that fails too, its traceback shows the real error; if not, the gap is TorchScript's.
+  owner: TorchScript or model
+  examples:
+    - "RuntimeError: \nUnknown builtin op: aten::foo."
+
+- id: export-failed
+  category: other
+  priority: 2
+  title: An exported program is invalid, or refuses its inputs
+  subject: The program exported from {subject} is invalid, or refuses its inputs
+  match: '\b(?P<check>SpecViolationError|SerializeError|Expected input at|Runtime assertion failed for expression|Guard failed:|Pending unbacked symbols)'
+  group_by: [check]
+  why: Tracing records assumptions about sizes and operators, and checks them afterwards. One of those checks failed.
+  next:
+    - Rerun with TORCH_LOGS=export,dynamic to see where the assumption was made. If a size varies, declare it in dynamic_shapes.
+  owner: PyTorch or model
+  examples:
+    - 'RuntimeError: Expected input at *args[0].shape[0] to be equal to 3, but got 4'

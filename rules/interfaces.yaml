@@ -78,6 +78,7 @@
     - '(?P<function>[\w<>]+(?:\.__\w+__)?)\(\) (?:got (?:an unexpected keyword|multiple values for(?: keyword)?) argument|missing \d+ required [\w-]+ arguments?:) [''"](?P<argument>\w+)'
     - '(?P<function>[\w<>]+(?:\.__\w+__)?)\(\) (?:takes (?:from \d+ to )?\d+ positional arg|takes no arg|received an invalid combination of arg|expected at most \d+ arg|is missing value for arg|Expected a value of type)'
     - '(?P<function>\w+)\(\): argument ''(?P<argument>\w+)'' (?:\(position \d+\) )?must be '
+    - '(?P<function>\w+)\(\) (?:missing (?:\d+ )?required (?:positional )?argument|takes (?:exactly|at most|no keyword) )'
   group_by: [function, argument]
   why: >-
     The caller and the function disagree about its parameters. Usually one of them changed, and the other is
@@ -90,6 +91,7 @@
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/1640
       facts: {function: Compile, argument: signature}
     - "TypeError: zeros_like(): argument 'input' (position 1) must be Tensor, not NoneType"
+    - 'TypeError: size() takes no keyword arguments'
 
 - id: attribute-missing
   category: other
@@ -121,7 +123,9 @@
   priority: 4
   title: Code got {value} where it needs an object[[ with {attribute}]]
   subject: Code got {value} where it needs an object[[ with {attribute}]] in {subject}
-  match: '''(?P<value>None|NotImplemented)Type'' object (?:has no attribute ''(?P<attribute>\w+)''|is not (?:callable|iterable|subscriptable))'
+  match:
+    - '''(?P<value>None|NotImplemented)Type'' object (?:has no attribute ''(?P<attribute>\w+)''|is not (?:callable|iterable|subscriptable))'
+    - '(?:(?:not|of type) ''(?P<value>None)Type''|for \S+: (?:''\w+'' and )?''(?P<value>None)Type''|''(?P<value>None)Type'' object (?:does not|cannot)|non-iterable (?P<value>None)Type)'
   group_by: [value, attribute]
   why: An earlier look-up, import or dispatch found nothing and did not say so. The failing line only uses its result.
   next:
@@ -134,6 +138,8 @@
       source: https://github.com/intel/torch-xpu-ops/issues/3932
     - message: "AttributeError: 'NotImplementedType' object has no attribute 'dtype'"
       source: https://github.com/intel/torch-xpu-ops/issues/3600
+    - 'TypeError: cannot unpack non-iterable NoneType object'
+    - 'TypeError: unsupported operand type(s) for *: ''NoneType'' and ''int'''
 
 - id: name-undefined
   category: other
@@ -184,7 +190,9 @@
   priority: 4
   title: An object cannot be pickled
   subject: An object cannot be pickled in {subject}
-  match: 'Error: (?:[Cc]an''t|[Cc]annot) (?:pickle|get local object) '
+  match:
+    - 'Error: (?:[Cc]an''t|[Cc]annot) (?:pickle|get local object) '
+    - 'Can.t get attribute ''\w+'' on <module|\bPicklingError: '
   why: >-
     A cache, a copy or a child process needs the object as bytes. Local functions, lambdas and device handles
     have no such form, which shows only where children are spawned and not forked.
@@ -193,6 +201,7 @@
   owner: test or library
   examples:
     - "PicklingError: Can't pickle <function <lambda> at 0x7f5194aa5d00>: attribute lookup <lambda> on __main__ failed"
+    - 'AttributeError: Can''t get attribute ''run_model'' on <module ''__main__'' (built-in)>'
 
 - id: triton-interpreter-error
   category: other
@@ -250,3 +259,197 @@
   owner: the project in the frames that repeat
   examples:
     - 'RecursionError: maximum recursion depth exceeded while calling a Python object'
+
+- id: child-cannot-start
+  category: other
+  priority: 6
+  title: Python refused to start a child process here
+  subject: Python refused to start a child process in {subject}
+  match: '(?P<check>start a new process before the|not allowed to have children|context has already been set|created in a fork context)'
+  group_by: [check]
+  why: >-
+    A spawned child imports the main module again, a daemon may have no children, and the start method is set
+    once in a process. Code that was written for fork breaks these rules.
+  next:
+    - when: {text: 'start a new process'}
+      do: Put the script's work under `if __name__ == "__main__":`.
+    - when: {text: 'to have children'}
+      do: Start the outer process with daemon=False, or do the inner work without a pool.
+    - Take processes, queues and locks from one multiprocessing.get_context("spawn").
+  owner: test
+  examples:
+    - "RuntimeError:\n  An attempt has been made to start a new process before the\n  current process has finished its bootstrapping phase."
+
+- id: child-gave-no-answer
+  category: other
+  priority: 3
+  title: A queue or pipe gave no answer
+  subject: A queue or pipe gave no answer in {subject}
+  match: '\b_?queue\.Empty\b|\AEOFError:?\s*\z|\b(?:BrokenPipeError|ConnectionResetError|RemoteDisconnected|ServerDisconnectedError|APIConnectionError)\b'
+  vague: true
+  why: The process or thread at the other end died, raised or was too slow. This error only follows from that.
+  next:
+    - Read the other side's output and exit code. If it was still running, it hangs or needs a longer wait.
+  owner: unknown
+  examples:
+    - '_queue.Empty'
+
+- id: xdist-cannot-share
+  category: other
+  priority: 7
+  title: Parallel workers cannot pass on a result, or agree on the tests
+  subject: Parallel workers cannot pass on a result, or agree on the tests, in {subject}
+  match: 'DumpError: (?P<check>can.t serialize)|(?P<check>Different tests were collected) between'
+  group_by: [check]
+  why: xdist sends only plain values between processes, and every worker must collect the same ids in the same order.
+  next:
+    - when: {text: 'DumpError'}
+      do: Pass strings to subTest() and record_property().
+    - when: {text: 'Different tests'}
+      do: Sort parameters that come from a set, and keep addresses and random values out of their ids.
+    - Run the tests in one process for their real results.
+  owner: test
+  examples:
+    - "execnet.gateway_base.DumpError: can't serialize <class 'builtin_function_or_method'>"
+
+- id: table-lacks-entry
+  category: other
+  priority: 3
+  title: A table has no entry for {key}
+  subject: A table has no entry for {key} in {subject}
+  match: 'KeyError: (?:<OpOverload\(op=)?''?(?P<key>(?:torch|aten|triton)\.[\w.]+|[bf][fp]\d\w*|b?float\d\w*)'
+  group_by: [key]
+  why: Code that maps dtypes, operators or options to something else has not been told of this one.
+  next:
+    - Add {key} to the table at the last frame, or keep the test to the entries that it has.
+  owner: the project at the last frame
+  examples:
+    - 'KeyError: torch.float8_e4m3fn'
+
+- id: value-of-wrong-type
+  category: other
+  priority: 2
+  title: Code got a {type} that it cannot use in that way
+  subject: Code got a {type} that it cannot use in that way in {subject}
+  match:
+    - 'TypeError: ''(?P<type>[\w.]+)'' object (?:is not (?:callable|iterable|subscriptable)|cannot be interpreted|does not support)'
+    - 'TypeError: (?:unhashable type:|object of type|unsupported operand type\(s\) for \S+:) ''(?P<type>[\w.]+)''|Object of type (?P<type>\w+) is not JSON'
+  group_by: [type]
+  why: A function or field now gives another type than this line was written for, often after one package was updated alone.
+  next:
+    - Trace the {type} back from the last frame, and look at the latest change to what returns it.
+  owner: caller
+  examples:
+    - "TypeError: 'constexpr' object is not subscriptable"
+
+- id: text-not-parsed
+  category: other
+  priority: 2
+  title: A text is not the number, version or JSON that the code expects
+  subject: A text is not the number, version or JSON that {subject} expects
+  match: '(?P<check>invalid literal for int|could not convert string to float|JSONDecodeError|InvalidVersion|EmptyDataError)'
+  group_by: [check]
+  why: A tool's output, a variable or a file is empty, cut short or in a new format.
+  next:
+    - Print the text at the last frame. If it is empty or holds an error, whatever wrote it failed first.
+  owner: caller or environment
+  examples:
+    - 'json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)'
+
+- id: sequence-too-short
+  category: other
+  priority: 1
+  title: A list is empty, or shorter than the code assumes
+  subject: A list is empty, or shorter than {subject} assumes
+  match: 'IndexError: (?:(?:list|tuple) index out of range|pop from (?:an )?empty)|\(\) (?:arg is an empty sequence|iterable argument is empty)'
+  why: An earlier search, such as for devices, profiler events or generated kernels, found less than usual and raised nothing.
+  next:
+    - Print the list at the last frame. If it is empty, check the filter or query that fills it.
+    - when: {backend: xpu}
+      do: A filter that looks for CUDA's names finds nothing on XPU.
+  owner: caller
+  examples:
+    - 'ValueError: max() arg is an empty sequence'
+
+- id: option-rejected
+  category: other
+  priority: 3
+  title: A program rejects the option {option}
+  match:
+    - '(?:unrecognized arguments:|[Nn]o such option:?|Unknown command line argument|error: argument) ''?(?P<option>--?[A-Za-z][\w-]*)'
+    - 'validation errors? for (?P<option>\w+Config)\b'
+  group_by: [option]
+  why: The command or configuration was written for another version of the program, or for a plugin that is not installed.
+  next:
+    - Compare {option} with what the installed version accepts, and follow the change or match the versions.
+  owner: caller or environment
+  examples:
+    - 'api_server.py: error: unrecognized arguments: --device xpu'
+
+- id: source-does-not-parse
+  category: other
+  priority: 2
+  title: Python cannot parse a source file
+  subject: Python cannot parse a source file in {subject}
+  match: '\A(?:Syntax|Indentation)Error: (?P<words>[a-z][a-z -]*[a-z])'
+  group_by: [words]
+  why: The file needs a newer Python, holds a bad merge, or was written by a code generator.
+  next:
+    - Open the file at the line in the traceback. If it is in a cache, the fault is in what generated it.
+  owner: the file's project
+  examples:
+    - 'SyntaxError: invalid syntax'
+
+- id: operator-not-registered
+  category: other
+  priority: 6
+  title: '{operator} is not registered with PyTorch'
+  match: 'operator (?P<operator>\w+::[\w.]+) does not exist|No such operator (?P<operator>\w+::[\w.]+)|Tried to instantiate class ''(?P<operator>[\w.]+)'
+  group_by: [operator]
+  why: The library that defines it was not loaded, was built without it, or is of another version.
+  next:
+    - Import the extension that defines {operator} alone. Packages often hide the error from loading it.
+  owner: environment or caller
+  examples:
+    - 'RuntimeError: operator vllm::rms_norm does not exist'
+
+- id: divided-by-zero
+  category: other
+  priority: 1
+  title: Python code divided by zero
+  subject: Python code divided by zero in {subject}
+  match: '\bZeroDivisionError: '
+  why: The divisor is often a size of an empty input, a time that was not measured, or a device property that reads 0.
+  next:
+    - Find where the divisor at the last frame comes from. If a timer or device query gave it, run that alone.
+  owner: caller
+  examples:
+    - 'ZeroDivisionError: float division by zero'
+
+- id: native-lookup-failed
+  category: other
+  priority: 2
+  title: C++ code asked a container for something that it does not hold
+  subject: C++ code asked a container for something that it does not hold in {subject}
+  match: '(?P<check>(?:map|_Map_base)::at|_M_range_check|bad[ _]optional[ _]access|bad_variant_access|invalid unordered_map|invalid vector subscript)'
+  group_by: [check]
+  why: The message is the C++ library's own, so it does not name the caller. It is a bug in native code, not a check of the input.
+  next:
+    - Run the test under gdb with `catch throw` for the native frame.
+  owner: the native code under the last frame
+  examples:
+    - 'IndexError: map::at'
+
+- id: file-in-the-way
+  category: other
+  priority: 2
+  title: A file or folder is already there, or still in use
+  subject: A file or folder is already there, or still in use, in {subject}
+  match: '(?P<check>FileExistsError|Directory not empty|directory is not empty|Text file busy)'
+  group_by: [check]
+  why: Two processes use one path at the same time, or an earlier run left its files behind.
+  next:
+    - Run the test alone in a clean folder. If it passes, give each worker its own temporary and cache folders.
+  owner: test or environment
+  examples:
+    - "OSError: [Errno 39] Directory not empty: '/tmp/cache'"

@@ -151,18 +151,25 @@
     - 'throwing an instance of ''dnnl::error''|invalid src/dst dimension in oneDNN reorder'
     - 'RuntimeError: could not (?P<step>(?:create|wait on) a (?:stream|memory))$'
     - 'Error: [Oo]neDNN (?:[\w ]* )?(?:error|failed)\b'
+    - 'Error: partition (?:compil|execut)\w+ failed|could not (?P<step>(?:compile|execute|get|filter|add|finalize) (?:an? |the )?(?:compiled )?(?:partition|graph|op to the graph))'
   in: both
   group_by: [step]
   why: >-
     oneDNN rejected an argument while PyTorch described the tensors to it. Overlapping or zero strides,
     empty tensors and more than 12 dimensions are the usual causes.
   next:
+    - when: {text: 'partition (?:compil|execut)|could not .*(?:partition|graph)'}
+      do: >-
+        This is oneDNN's graph API, which runs fused attention. Rerun with ONEDNN_VERBOSE=all for the reason,
+        and under sdpa_kernel(SDPBackend.MATH) to confirm.
     - >-
       Call .contiguous() on the inputs to see whether strides are the cause, and rerun with
       ONEDNN_VERBOSE=all for the failed check.
   owner: PyTorch
   examples:
     - 'RuntimeError: could not construct a memory descriptor using strides'
+    - 'RuntimeError: partition compile failed'
+    - 'RuntimeError: could not add op to the graph'
 
 - id: onemkl-unsupported
   category: unsupported
@@ -267,6 +274,7 @@
     - 'Fail(?:ed)? to \w+ Kineto Profiler on XPU|Kineto Profiler on XPU got error'
     - '\bPTI_ERROR_[A-Z_]+'
     - '\[PROTON\] Failed to execute (?P<call>pti\w+)'
+    - '\b(?P<call>XPTI)\b[\w ]* (?:returned: -\d|failed)'
   extract: '(?P<result>PTI_ERROR_[A-Z0-9_]+)'
   group_by: [result]
   why: >-
@@ -284,6 +292,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/731
     - message: 'RuntimeError: [PROTON] Failed to execute ptiFlushAllViews with error 2'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7460
+    - '[error] [sycl_collector.h:490] XPTI Callback Registration returned: -2147467261'
 
 - id: cuda-library-error
   category: runtime

@@ -252,7 +252,9 @@
   category: environment
   priority: 70
   title: The disk is full
-  match: 'No space left on device|Disk quota exceeded|[Nn]ot enough (?:free disk )?space on the disk'
+  match:
+    - 'No space left on device|Disk quota exceeded|[Nn]ot enough (?:free disk )?space on the disk'
+    - '(?i:(?:not enough|insufficient|out of|no) (?:free )?disk ?space|disk is full)|\bENOSPC\b'
   in: both
   why: >-
     A write failed for lack of space or inodes. The Triton and Inductor caches and downloaded models grow
@@ -269,3 +271,4 @@
   examples:
     - message: "/usr/bin/ld: final link failed: No space left on device\ncollect2: error: ld returned 1 exit status"
       source: https://github.com/intel/intel-xpu-backend-for-triton/pull/3097
+    - 'Error: Available diskspace is less than 70 percent. Not enough diskspace.'

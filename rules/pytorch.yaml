@@ -611,8 +611,10 @@
   category: unsupported
   priority: 20
   title: '{what}'
-  match: '(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support|implement)|\b[Uu]nsupport|\b[Uu]nimplemented|\bNYI\b|[Oo]nly supports?\b|(?:is|are) supported (?:on|for) XPU'
-  requires: '(?:(?:Runtime|Value|Assertion|Attribute)Error|\b(?:error|ERROR)|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.*(?: XPU|head.?(?:dim|size)))[^\n.,]*)|\A(?P<what>[^:\n]*(?i:not (?:yet )?(?:supported|implemented)|unsupported)[^\n.,]*)'
+  match:
+    - '(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support|implement)|\b[Uu]nsupport|\b[Uu]nimplemented|\bNYI\b|[Oo]nly supports?\b|(?:is|are) supported (?:on|for) XPU'
+    - '\b[Nn]o support for|only supported (?:on|for|with|by) '
+  requires: '(?:(?:Runtime|Value|Assertion|Attribute)Error|\b(?:error|ERROR)|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|\b[Nn]o support for|only supported (?:on|for|with|by) |(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.*(?: XPU|head.?(?:dim|size)))[^\n.,]*)|\A(?P<what>[^:\n]*(?i:(?:not|n''t) (?:yet |currently |been )?(?:support|implemented)|unsupported|only supports?\b)[^\n.,]*)'
   unless:
     - '" does not match "|not found in| != |AssertionError: (?:assert|Regex|False is not true|True is not false)'
     - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides|unsupported operand|because it is an out= function|no longer supported'
@@ -621,7 +623,7 @@
   in: both
   when:
     facts:
-      what: '(?i).*(?:xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)|qscheme|memory format|sliding.window|dpas|\bbf\d|\bu?int[48]\b|\bop(?:erator)?\b|\batomic|sub.?group|causal|\bfft|\bmla\b|kv.cache).*'
+      what: '(?i).*(?:xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)|qscheme|memory format|sliding.window|dpas|\bbf\d|\bu?int[48]\b|\bop(?:erator)?\b|\batomic|sub.?group|causal|\bfft|\bmla\b|kv.cache|dnnl|ipex|dynamo|compil|graph|stream|profil|fsdp|\bdim|stride|dilation|padding|precision|scaling|\bhalf|\bdouble|\bsdpa|\brope\b|speculative|parallel|windows).*'
   group_by: [what]
   why: >-
     The code turned down this input or option on purpose. The message alone does not say whether the limit
@@ -639,6 +641,8 @@
     - 'RuntimeError: oneDNN only supports pooling with 3-dim, 4-dim or 5-dim.'
     - message: 'RuntimeError: Unsupported memory formatPreserve'
       source: https://github.com/intel/torch-xpu-ops/issues/294
+    - 'ViT attention hasn''t supported _Backend.IPEX'
+    - 'RuntimeError: No support for sparse inputs'
   counterexamples:
     - message: 'RuntimeError: unsupported operation: more than one element of the written-to tensor refers to a single memory location. Please clone() the tensor before performing the operation.'
       source: https://github.com/intel/torch-xpu-ops/issues/302

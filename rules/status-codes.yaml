@@ -101,6 +101,7 @@
     - 'OpenCL [Ee]rror|\b(?:ze|zes|ur|cl)[A-Z][a-z]+[A-Z]\w+(?:\(\))? (?:call )?(?:failed|returned error)|(?i:level.zero (?:call |API )?(?:error|failed|failure))|\bZeError\b|\bSycl\w+Error: |Level Zero \w+ handle is null|Cannot get memory properties for pointer'
     - '\b(?:ZE|UR)_RESULT_ERROR_[A-Z]|\bPI_ERROR_[A-Z]|\bsycl::(?:_V1::)?(?:\w+_error|exception)''|SYCL (?:exception|error)\b|Error: (?:CUDA|HIP|XPU) (?:driver )?error'
     - 'Error: (?i:kernel launch failed|failed to launch (?:the )?kernel)'
+    - 'Can.t (?:get|enumerate) Level Zero '
   in: both
   wrapper: true
   why: The message has no status code that xputriage knows, or was cut before it.
@@ -113,3 +114,4 @@
   examples:
     - 'RuntimeError: UR error'
     - 'RuntimeError: Native API failed. Native API retu...'
+    - 'RuntimeError: Can''t get Level Zero Sysman GPU memory state (rc=3).'

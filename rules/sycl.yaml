@@ -73,6 +73,7 @@
   title: Captured work depends on an event from outside its graph
   match:
     - 'Graph nodes cannot depend on events from|Cannot submit to a (?:recording )?queue with a dependency from a (?:different )?graph'
+    - 'does not correspond to a node within the graph|dependency created on uncaptured work|capturing stream has unjoined work'
   status: ['*_GRAPH_INTERNAL_EVENT', '*_GRAPH_CAPTURE_MERGE_ATTEMPT', '*_GRAPH_UNJOINED_FORKS']
   in: both
   why: >-
@@ -90,6 +91,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/5069
     - message: "Terminate called after throwing an instance of 'sycl::_V1::exception'\n  what():  Graph nodes cannot depend on events from another graph."
       source: https://github.com/intel/llvm/pull/14212
+    - 'RuntimeError: Event dependency from handler::depends_on does not correspond to a node within the graph'
 
 - id: sycl-graph-state
   category: runtime

@@ -32,6 +32,7 @@
     - '(?P<check>match the shape of the indexed tensor|could not be broadcast|cannot reshape|Dimension out of range|channels, but got|\(batched\) input to|size mismatch for|shape mismatch|Mismatch in shape|Attempting to broadcast a dimension|same reduction dim)'
     - '(?P<check>out of bounds for storage|Output size is too small|Kernel size can.t be greater|Expected size for first two dimensions|to match target batch_size|inconsistent (?:tensor|target) size|must be a matrix|have (?:the )?same (?:shape|number of dimensions)|too many indices for|tensor with negative dimension)'
     - '[Ee]xpected \d-?(?:D|dimensional) (?:or \dD )?(?:\(\w+ mode\) )?(?P<check>input|tensor)'
+    - '(?P<check>don.t multiply up to|unflatten got an unexpected error|[Ii]ncompatible (?:shape|dimension)s|not broadcastable|Cannot make_shape_compatible|[Ss]hapes? (?:do(?:es)? not|must) match|(?:Shape|Size|Dimension) mismatch|cannot be converted to Scalar|more than one (?:value|element) is ambiguous)'
   group_by: [check]
   why: The operator checked its inputs and refused them, so the wrong shape was made earlier.
   next:
@@ -45,6 +46,8 @@
     - message: "RuntimeError: shape '[65536, -1]' is invalid for input of size 98304"
       source: https://github.com/intel/auto-round/issues/1454
     - 'RuntimeError: setStorage: sizes [4], strides [1], storage offset 1, and itemsize 4 requiring a storage size of 20 are out of bounds for storage of size 16'
+    - 'RuntimeError: unflatten got an unexpected error:'
+    - 'RuntimeError: Boolean value of Tensor with more than one value is ambiguous'
 
 - id: tensor-dtypes-conflict
   category: other
@@ -55,6 +58,7 @@
     - '(?P<check>[Ee]xpected scalar type|have (?:the )?same (?:dtype|scalar type)|to have dtype|Expected dtype|be cast to the desired output type|mixed dtype|dtypes match)\b'
     - '(?P<check>Found dtype) \w+ but expected|(?P<check>Input type) \(\S+\) and (?:bias|weight) type'
     - '(?P<check>to have (?:one of the following )?scalar type|used as indices must be)\b'
+    - '(?P<check>dtypes? must (?:be the same|match)|[Dd]type mismatch|must have dtype|be safely cast|Promotion for)\b'
   group_by: [check]
   why: >-
     This operator does not promote types. One input was left in another dtype, by the caller, by autocast or
@@ -67,6 +71,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/774
     - 'RuntimeError: expected m1 and m2 to have the same dtype, but got: float != double'
     - 'IndexError: tensors used as indices must be long, int, byte or bool tensors'
+    - 'RuntimeError: Input dtypes must be the same, got: input: float, batch1: double'
 
 - id: tensor-index-out-of-range
   category: other
@@ -195,7 +200,9 @@
   priority: 4
   title: A size does not divide evenly
   subject: A size does not divide evenly in {subject}
-  match: '\d\)? (?:cannot be divided|(?:is not|must be|should be) (?:evenly )?divisible) by'
+  match:
+    - '\d\)? (?:cannot be divided|(?:is not|must be|should be) (?:evenly )?divisible) by'
+    - '(?:must|should|to) be (?:evenly )?(?:divisible by|a multiple of)'
   why: Heads, groups or features are being split over ranks or blocks, and their number is not a multiple of the parts.
   next:
     - Find what the two numbers count at the last frame. If one is the number of ranks, run on a number of cards that divides the other.
@@ -203,6 +210,7 @@
   examples:
     - message: 'AssertionError: 2 cannot be divided by 8'
       source: https://github.com/vllm-project/vllm/pull/48232
+    - 'ValueError: M must be divisible by 16'
 
 - id: tensor-not-contiguous
   category: other
@@ -222,13 +230,16 @@
   priority: 3
   title: An operator refuses the device of one input
   subject: '{subject} refuses the device of one input'
-  match: '(?:must|to) be [io]n the same (?:XPU )?device|is not on the expected device|either on cpu or on the same device|to be XPU,? but got'
+  match:
+    - '(?:must|to) be [io]n the same (?:XPU )?device|is not on the expected device|either on cpu or on the same device|to be XPU,? but got'
+    - '(?i:expect(?:s|ed)|must be) (?:an? |on )?(?:CPU|cpu|XPU|xpu) (?:tensor|device|input)|(?:be|are) on (?:same|different) devices?|to be same device|Unhandled FakeTensor Device Propagation|[Ee]xpected (?:\w+ ){0,3}on (?:device|cpu|xpu)'
   why: One input was left on the CPU or on another card, or the operator refuses a CPU scalar that other back ends accept.
   next:
     - Print each input's device at the last frame, and follow the odd one back to where it was made.
   owner: operator or caller
   examples:
     - 'RuntimeError: indices should be either on cpu or on the same device as the indexed tensor (cpu)'
+    - 'RuntimeError: itensor_view_from_dense expects CPU tensor input'
 
 - id: tensor-has-no-data
   category: other
@@ -238,13 +249,15 @@
   match:
     - '(?P<check>Cannot access (?:data pointer|storage) of|data is not allocated yet|Cannot copy out of meta tensor|cannot be called on meta tensors)'
     - '(?P<check>convert all Tensors to FakeTensors|DataDependentOutputException|DynamicOutputShapeException)'
+    - '(?P<check>tensor does not have a device|an undefined Tensor|TensorImpl do(?:es)? not have)'
   group_by: [check]
-  why: Fake, meta and wrapper tensors have a shape and no memory of their own. One reached code that is written for real tensors.
+  why: Fake, meta, sparse, undefined and wrapper tensors have no plain memory of their own. One reached code that is written for real tensors.
   next:
     - Print the tensor's type and device at the last frame. Under tracing, the call needs a custom operator with a fake implementation.
   owner: operator or caller
   examples:
     - "RuntimeError: Cannot access data pointer of Tensor that doesn't have storage"
+    - 'RuntimeError: tensor does not have a device'
 
 - id: value-overflows-dtype
   category: other
@@ -264,7 +277,9 @@
   priority: 3
   title: A checkpoint does not fit the code that loads it
   subject: A checkpoint does not fit the code that loads it in {subject}
-  match: '(?P<check>(?:Missing|Unexpected) key)\(s\) in state_dict|(?P<check>Weights only load failed)'
+  match:
+    - '(?P<check>(?:Missing|Unexpected) key)\(s\) in state_dict|(?P<check>Weights only load failed)'
+    - '(?P<check>weights were not initialized from checkpoint|no module or parameter named|Missing key in checkpoint)'
   group_by: [check]
   why: It was saved by another version of the model, or holds objects that torch.load refuses by default since PyTorch 2.6.
   next:
@@ -274,3 +289,56 @@
   owner: model or test
   examples:
     - '_pickle.UnpicklingError: Weights only load failed.'
+    - 'ValueError: There is no module or parameter named ''lm_head'' in LlamaModel'
+
+- id: tensor-still-referenced
+  category: other
+  priority: 4
+  title: A tensor cannot be swapped while something else refers to it
+  subject: A tensor cannot be swapped in {subject} while something else refers to it
+  match: 'Cannot swap t\d because|Couldn.t swap \S|Trying to execute AccumulateGrad node that was poisoned|Expected use_count of'
+  why: swap_tensors, which Module.to() and load_state_dict() can use, needs the only reference. A graph, a view or a compiled function holds another.
+  next:
+    - Run the test alone. If it passes, an earlier test kept the reference; try torch._dynamo.reset() and gc.collect() before the swap.
+  owner: test or PyTorch
+  examples:
+    - 'RuntimeError: Cannot swap t2 because it has weakref associated with it'
+
+- id: dtensor-sharding-failed
+  category: other
+  priority: 4
+  title: DTensor cannot shard the inputs of an operator
+  subject: DTensor cannot shard the inputs of {subject}
+  match: '(?P<check>Sharding propagation failed|got mixed torch\.Tensor and DTensor)'
+  group_by: [check]
+  why: This is decided on the host from shapes and placements, before the operator's kernel runs.
+  next:
+    - Print each input's type and placements. If the device picks another operator than CUDA does, that one needs a sharding rule.
+  owner: DTensor or caller
+  examples:
+    - 'RuntimeError: aten.add.Tensor: got mixed torch.Tensor and DTensor, need to convert all torch.Tensor to DTensor'
+
+- id: argument-rejected
+  category: other
+  priority: 1
+  title: A check refuses a tensor, size or dtype that it was given
+  subject: '{subject} refuses a tensor, size or dtype that it was given'
+  match: '\b(?:[Mm]ust|should|ha(?:s|ve) to|needs to) (?:all |either |not )?(?:be|have|match|equal)\b|\b[Ee]xpect(?:s|ed) \w|\b(?:requires|needs) (?:at least|an?|non-\w+) |\b[Ii]nvalid \w'
+  # Not assertions, and only where the same line speaks of what an operator takes.
+  requires: '(?:\A|(?:Runtime|Value|Index|Type)Error: )(?:[^:\n]|::|\):|_\w+:)*(?i:tensor|\bdim(?:s|ensions?|ensional)?\b|\b\dD\b|shape|\bsizes?\b|_(?:size|len|dim)\b|dtype|stride|padding|dilation|layout|channels|\bheads?\b|\bindices\b|\bscal(?:e|ing)\b|\bbias\b|\bmat\d|matrix|power of 2)'
+  unless: 'AssertionError|\Aassert |INTERNAL ASSERT|Error: \[|\AFailed: '
+  extract: '(?P<argument>\b[A-Za-z_]\w*) (?:must|should|has to|needs to) '
+  group_by: [argument]
+  why: The function checked its arguments before it did the work, and the message gives the condition.
+  next:
+    - >-
+      Print the arguments at the last frame. If the same call passes on another device, this one's check is
+      stricter; if not, follow the odd argument back to where it was made.
+  owner: operator or caller
+  examples:
+    - 'RuntimeError: query, key and positions must have the same batch_size and seq_len'
+    - 'RuntimeError: batch2 must be a 3D tensor'
+    - 'ValueError: arange''s range must be a power of 2'
+  counterexamples:
+    - 'ValueError: The name must be unique'
+    - 'AssertionError: the tensor should be cached'

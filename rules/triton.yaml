@@ -181,7 +181,9 @@
   category: kernel-build
   priority: 33
   title: Triton rejected the kernel's source
-  match: '\b(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct)(?::|\(|$)'
+  match:
+    - '\b(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct)(?::|\(|$)'
+    - 'Did you forget to add @triton\.\S*jit|Cannot call @triton\.jit.d outside'
   why: >-
     The error comes from Triton's front end, before any Intel code runs, and its last line is the reason. If
     the kernel has not changed, it was probably written for another version of Triton.
@@ -194,6 +196,7 @@
   owner: kernel
   examples:
     - "triton.compiler.errors.CompilationError: at 5:11:\nNameError('BLOCK is not defined')"
+    - 'ValueError: Did you forget to add @triton.jit ? (`_semantic` argument must be provided outside of JIT functions.)'
 
 - id: triton-dtype
   category: unsupported

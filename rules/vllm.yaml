@@ -246,3 +246,30 @@
   owner: vLLM
   examples:
     - 'RuntimeError: Engine core initialization failed. See root cause above. Failed core proc(s): {}'
+
+- id: vllm-length-exceeded
+  category: other
+  priority: 5
+  title: A prompt or setting is longer than the model's context
+  subject: A prompt or setting in {subject} is longer than the model's context
+  match: 'longer than the maximum model length|greater than the derived max_model_len|model.s maximum context length is|is smaller than max_model_len'
+  why: vLLM checks lengths before it runs anything. A max_model_len that was lowered to fit a small card can be too short for the test.
+  next:
+    - Make --max-model-len agree with the other length in the message.
+  owner: test
+  examples:
+    - 'ValueError: The decoder prompt (length 5000) is longer than the maximum model length of 4096.'
+
+- id: server-answered-error
+  category: other
+  priority: 2
+  title: The server answered with HTTP {http_status}
+  subject: The server answered {subject} with HTTP {http_status}
+  match: 'Error: Error code: (?P<http_status>[45]\d\d)\b'
+  group_by: [http_status]
+  why: The client sees only the reply. 4xx means that the request was refused, and 5xx that the server failed on it.
+  next:
+    - Read the reply's message, then the server's log at that time.
+  owner: unknown
+  examples:
+    - 'openai.InternalServerError: Error code: 500'

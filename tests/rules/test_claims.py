@@ -30,6 +30,9 @@ def rules():
         "AssertionError: 1 != 2",
         "assert 'a' == 'b'",
         "KeyError: 'name'",
+        "RuntimeError: Invalid argument",
+        "ValueError: The name must be unique",
+        "AssertionError: the tensor must not be None",
         "AssertionError: the child should have died with SIGSEGV",
         "AssertionError: expected exit code -11, got 0",
         "AssertionError: SIGKILL was not sent",
@@ -113,6 +116,8 @@ def test_a_fatal_line_does_not_outrank_an_error_that_says_more(rules, raised):
     ("template", "same", "other"),
     [
         ("AttributeError: 'Tensor' object has no attribute '{}'", ("a", "a"), "b"),
+        ("RuntimeError: {} is not available", ("NIXL", "NIXL"), "Ray"),
+        ("RuntimeError: {}D tensor", ("w must be a 2", "w must be a 3"), "x must be a 2"),
         ("ImportError: cannot import name '{}' from 'test_nn'", ("A", "A"), "B"),
         (
             "TypeError: {}",

@@ -35,7 +35,9 @@ def is_same_cause(now: Error, before: Error) -> bool:
         texts = {_NUMBER.sub("", f"{cause.message}\n{cause.printed}") for cause in (now, before)}
         return now.category == before.category and len(texts) == 1 and mine == theirs
     if now.rule or before.rule:
-        return mine == theirs
+        whole, short = (now, before) if now.rule else (before, now)
+        # A rule of no category may rest on pytest's explanation, which a summary line lacks.
+        return mine == theirs or (whole.category == "other" and _summarises(short, whole))
     if mine.errors == theirs.errors:
         return not mine.contradicts(theirs)
     return _summarises(now, before) or _summarises(before, now)

@@ -76,3 +76,32 @@ static ze_result_t create_physical(ze_context_handle_t context, ze_device_handle
 }
 
 PATCH(PhysicalMem, ze_physical_mem_dditable_t) { table->pfnCreate = create_physical; }
+
+static ze_pfnInit_t real_init;
+
+static ze_result_t init(ze_init_flags_t flags) {
+  if (is("permissions"))
+    return ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS;
+  return is("version") ? ZE_RESULT_ERROR_UNSUPPORTED_VERSION : real_init(flags);
+}
+
+PATCH(Global, ze_global_dditable_t) {
+  real_init = table->pfnInit;
+  table->pfnInit = init;
+}
+
+/* Later drivers have this extension. It takes the driver's own handle, and writes no final zero. */
+static ze_driver_handle_t own_driver;
+
+static ze_result_t version_string(ze_driver_handle_t driver, char *text, size_t *size) {
+  memcpy(text, "1.14.36300+8", 12);
+  return driver == own_driver ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_NULL_HANDLE;
+}
+
+static ze_result_t extension(ze_driver_handle_t driver, const char *name, void **address) {
+  own_driver = driver;
+  *address = version_string;
+  return strcmp(name, "zeIntelGetDriverVersionString") ? ZE_RESULT_ERROR_INVALID_ARGUMENT : 0;
+}
+
+PATCH(Driver, ze_driver_dditable_t) { table->pfnGetExtensionFunctionAddress = extension; }

@@ -109,10 +109,41 @@ def test_page_sizes_are_reported_where_physical_memory_is_unsupported(a770):
     assert (result["facts"]["page_size_for_1_byte"], result["facts"]["page_size"]) == (2**16, 2**21)
 
 
-@pytest.mark.parametrize(("size", "outcome"), [(1007177, "refuted"), (191439360, "confirmed")])
-def test_misaligned_physical_memory(faulty, size, outcome):
+@pytest.mark.parametrize(("size", "outcome"), [(1007177, "refuted"), (191439360, "inconclusive")])
+def test_misaligned_physical_memory_alone_blames_no_driver(faulty, size, outcome):
     result = probe("virtual-memory", "--fact", f"size={size}", env=faulty("none"))
     assert result["outcome"] == outcome
+
+
+def test_the_runtime_decides_about_misaligned_memory(faulty, old_runtime, new_runtime, tmp_path):
+    for python in (old_runtime, new_runtime):
+        result = probe("virtual-memory", "--python", python, env=faulty("none"))
+        assert result["outcome"] == "refuted"
+    write(tmp_path / "lib" / "libur_loader.so.0", "")
+    before_the_fix = "UR_APICALL urVirtualMemGranularityGetInfo(\n ur_device_handle_t hDevice);"
+    write(tmp_path / "include" / "ur_api.h", before_the_fix)
+    result = probe("virtual-memory", env={**faulty("none"), "CMPLR_ROOT": str(tmp_path)})
+    assert result["outcome"] == "confirmed"
+
+
+@pytest.mark.parametrize(("fault", "fix"), [("permissions", "render"), ("version", "Update")])
+def test_a_fault_of_the_setup_is_no_broken_card(faulty, fault, fix):
+    result = probe("device", "--on", "xpu", env=faulty(fault))
+    assert result["outcome"] == "unavailable"
+    assert fix in result["advice"]
+
+
+@pytest.mark.parametrize("wrapped", ["0", "1"])
+def test_a_later_driver_states_its_own_version(faulty, wrapped):
+    result = probe("device", env={**faulty("none"), "ZE_ENABLE_LOADER_INTERCEPT": wrapped})
+    assert result["facts"]["driver"] == "1.14.36300+8"
+
+
+def test_the_selector_hides_cards_as_it_does_from_pytorch(a770):
+    hidden = probe("device", "--on", "xpu", env={**a770, "ONEAPI_DEVICE_SELECTOR": "level_zero:1"})
+    assert (hidden["outcome"], "hides" in hidden["detail"]) == ("unavailable", True)
+    seen = probe("device", env={**a770, "ONEAPI_DEVICE_SELECTOR": "level_zero:0"})
+    assert seen["facts"]["device_id"] == "0x56a0"
 
 
 def test_ipc_is_reported_even_without_pytorch_for_xpu(a770, cpu_torch):

@@ -79,3 +79,11 @@ def test_the_search_is_bounded_and_every_step_is_new(tile, overrun, on_xpu):
         assert 16 <= step.n <= tile.n
         assert 16 <= step.k <= tile.k
         assert on_xpu or not step.grf
+
+
+@pytest.mark.parametrize(
+    ("triton", "mode"), [("3.5.1", "large"), ("3.6.0", "256"), ("3.10.0", "256")]
+)
+def test_large_registers_are_spelled_as_that_triton_does(triton, mode):
+    steps = changes(Tile(128, 128, 64, "float16"), overrun=False, on_xpu=True, triton=triton)
+    assert {step.grf for step in steps} == {"", mode}

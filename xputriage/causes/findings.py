@@ -9,6 +9,7 @@ from xputriage.model.report import Report
 
 def with_findings(report: Report) -> Report:
     """No failure is excused by this, and doing it again changes nothing."""
+    report = _with_right_kernels(report)
     # Of two findings on one test, the one that names a culprit stands.
     clearing = sorted((r for r in report.rechecks if r.clears), key=lambda r: bool(r.culprits))
     found = {(recheck.group, test): recheck for recheck in clearing for test in recheck.tests}
@@ -45,6 +46,32 @@ def with_findings(report: Report) -> Report:
         return replace(after, next=(step, *others)).led_by(group.history_step)
 
     return replace(report, groups=tuple(map(reworded, report.groups)))
+
+
+def _with_right_kernels(report: Report) -> Report:
+    """A rule's steps hunt for a wrong kernel. They go once every test is shown to have none."""
+    right = {
+        (recheck.group, test)
+        for recheck in report.rechecks
+        if (recheck.probe, recheck.outcome) == ("accuracy", "refuted")
+        and recheck.same_device is not False
+        for test in recheck.tests
+    }
+    right -= {
+        (recheck.group, test)
+        for recheck in report.rechecks
+        if recheck.probe == "accuracy" and recheck.outcome in ("confirmed", "inconclusive")
+        for test in recheck.tests
+    }
+
+    def reworded(group: Group) -> Group:
+        if not all((group.id, failure.id) in right for failure in group.failures):
+            return group
+        why = "The message suggests a wrong result, but against float64 each result is right."
+        step = "Change the test, as the re-check says."
+        return replace(group, why=why, next=(step,), owner="test").led_by(group.history_step)
+
+    return replace(report, groups=tuple(map(reworded, report.groups))) if right else report
 
 
 def _step(example: Failure, finding: Recheck | None) -> str:

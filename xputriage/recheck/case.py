@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.platform import Platform
@@ -18,6 +18,7 @@ from xputriage.support.text import one_line
 # The notes that describe the device and its software, and their names among a result's facts.
 _DESCRIPTION = {
     **{name: name for name in ("driver", "sycl", "torch", "triton", "fp64", "memory")},
+    "device_id": "device_id",
     "limit": "device_limit",
     "group_size": "largest_work_group",
     "largest_allocation": "largest_allocation",
@@ -117,22 +118,25 @@ class Case:
             outcome=finding.outcome,
             detail=finding.detail,
             execution=execution,
-            same_device=self._same_device(device, notes.get("limit")) if device else None,
+            same_device=self._same_device(device, notes) if device else None,
             advice=finding.advice,
             facts=facts | finding.facts,
             stderr=finding.attempt.ending.output if finding.attempt else "",
         )
 
-    def _same_device(self, device: str, limit: int | None) -> bool | None:
+    def _same_device(self, device: str, notes: Mapping[str, Any]) -> bool | None:
         if self.group is None:
             return None
         name = "cpu" if self.target.kind == "cpu" else device
         same = failed_on(name, self.group.failures)
+        if same is None and "device_id" in notes:
+            # Several integrated GPUs share one name.
+            same = failed_on(f"{name} {notes['device_id']}", self.group.failures)
         if same is None and backend_of(self.group) not in (None, self.target.kind):
             return False
         if same is None and self.group.probe == "shared-memory":
             # The failure names its device's limit, which tells devices apart if it differs.
-            limits = {limit, self.group.facts.get("limit")} - {None}
+            limits = {notes.get("limit"), self.group.facts.get("limit")} - {None}
             return False if len(limits) == 2 else None
         return same
 

@@ -1,6 +1,5 @@
 """Whether the card that tests use still works."""
 
-import re
 import time
 from pathlib import Path
 from typing import Literal
@@ -14,7 +13,6 @@ from xputriage.rules import RuleSet
 
 # A card that is being reset fails a probe, and then works again.
 _SECONDS_TO_RECOVER = 2
-_SELECTED = re.compile(r"ONEAPI_DEVICE_SELECTOR=level_zero:(\d{1,3})\b")
 State = Literal["healthy", "sick", "unknown"]
 
 
@@ -49,9 +47,7 @@ class Health:
 def _check(python: str, mask: str, kind: str, rules: RuleSet, scratch: Path) -> Finding:
     masks = {name: value for name, _, value in (m.partition("=") for m in mask.split())}
     environment = {name: masks[name] for name in MASKS if name in masks}
-    # Level Zero itself ignores SYCL's selector.
-    selected = _SELECTED.search(mask) if kind == "xpu" else None
-    target = Target(kind, int(selected[1]) if selected else 0)
+    target = Target(kind, 0)
     try:
         return device.check(Case(Bench(python, None, scratch, environment), target, rules))
     except Undecidable as early:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from xputriage.errors import XputriageError
 from xputriage.experiments.interface import NotRunnable
 from xputriage.model.causes import Fact
+from xputriage.recheck.probes.numbering import SELECTOR, is_selected
 
 
 class Target(NamedTuple):
@@ -69,10 +70,20 @@ def device_mask(target: Target) -> dict[str, str]:
     """Hide the other cards from a test, if one was chosen."""
     if target.number is None or target.kind not in _MASKS:
         return {}
+    if target.kind == "xpu" and (selector := os.environ.get(SELECTOR)):
+        # It counts the cards that the mask leaves, so a narrower mask could hide them all.
+        selected = [position for position in range(1000) if is_selected(position, selector)]
+        if target.number >= len(selected):
+            raise NotRunnable(f"There is no {target} under {SELECTOR}={selector}.")
+        return {SELECTOR: f"level_zero:{selected[target.number]}"}
     variable = _MASKS[target.kind]
     visible = os.environ.get(variable, "").split(",")
     if visible == [""]:
         return {variable: str(target.number)}
+    if target.kind == "xpu":
+        # Unlike CUDA, the driver keeps the cards in its own order.
+        cards = {card.strip() for card in visible}
+        visible = sorted(cards, key=lambda card: [int(n) for n in re.findall("[0-9]+", card)])
     if target.number >= len(visible):
         raise NotRunnable(f"There is no {target} under {variable}={','.join(visible)}.")
     return {variable: visible[target.number]}

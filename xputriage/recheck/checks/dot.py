@@ -96,7 +96,8 @@ def _doubt(case: Case, subject: Attempt) -> str:
 
 
 def _search(case: Case, tile: Tile, subject: Attempt) -> tuple[str, dict[str, Fact]]:
-    candidates = changes(tile, _OVERRUN in subject.error, case.target.kind == "xpu")
+    triton = subject.notes.get("triton", "")
+    candidates = changes(tile, _OVERRUN in subject.error, case.target.kind == "xpu", triton)
     failed: list[str] = []
     for candidate in candidates:
         attempt = _run(case, candidate)

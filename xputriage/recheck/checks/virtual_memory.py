@@ -1,4 +1,4 @@
-"""Does the driver reject physical memory that is aligned to the page size for 1 byte?"""
+"""Does the SYCL runtime align physical memory to a page size that the driver rejects?"""
 
 from xputriage.model.causes import Fact
 from xputriage.recheck.case import Case, Finding
@@ -29,12 +29,16 @@ def check(case: Case) -> Finding:
         detail = f"{pages} Physical memory was created at both alignments."
         return Finding("refuted", detail, subject, facts=facts)
     detail = f"{pages} Physical memory aligned to {small:,} {subject.story}."
-    if _UNSUPPORTED_SIZE in subject.error:
-        advice = (
-            f"A SYCL runtime that asks about 1 byte fails here. Update it, or round graph "
-            f"allocations up to a multiple of {page:,}."
-        )
-        return Finding(
-            "confirmed", f"{detail} Aligned to {page:,}, it works.", subject, advice, facts
-        )
-    return Finding("inconclusive", detail, subject, facts=facts)
+    if _UNSUPPORTED_SIZE not in subject.error:
+        return Finding("inconclusive", detail, subject, facts=facts)
+    detail += f" Aligned to {page:,}, it works. A healthy driver does that"
+    if "passes_size" not in subject.notes:
+        detail += ", and no header shows which size the SYCL runtime asks about."
+        advice = "Give --python the interpreter that ran the tests, with its intel-sycl-rt."
+        return Finding("inconclusive", detail, subject, advice, facts)
+    if subject.notes["passes_size"]:
+        detail += ", and this SYCL runtime asks about the real size."
+        return Finding("refuted", detail, subject, facts=facts)
+    detail += ", but this SYCL runtime can only ask about 1 byte."
+    advice = f"Update it to 2025.3, or round graph allocations up to a multiple of {page:,}."
+    return Finding("confirmed", detail, subject, advice, facts)

@@ -1,12 +1,14 @@
 """An Intel GPU through Level Zero. Nothing is freed: the process ends after one attempt."""
 
 import ctypes
+import os
 import sys
 from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p
 from functools import cached_property
 from typing import Any
 
 from .notes import CallFailed, NoDevice, Unavailable, note
+from .numbering import SELECTOR, Listed, seen_by_pytorch
 from .runtimes import is_simulated
 from .ze_structures import structure
 
@@ -18,7 +20,21 @@ _INSTALL = (
     "intel-opencl-icd), and check that this user can open /dev/dri/renderD*."
 )
 _GPU_ONLY = 1
+_DRIVER_HANDLE = 0
 _UNINITIALIZED = 0x78000001
+# These are faults of the machine's setup, and say nothing of its GPU.
+_SETUP_FAULTS = {
+    0x70010000: (
+        "This user may not open the GPU (ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS).",
+        "Add the user to the group that owns /dev/dri/renderD*, usually render, and log in again. "
+        "A container needs --device /dev/dri and --group-add.",
+    ),
+    0x78000002: (
+        "Level Zero's loader and driver do not fit (ZE_RESULT_ERROR_UNSUPPORTED_VERSION).",
+        "Update the GPU driver, and take the loader (libze1) from the same repository.",
+    ),
+}
+_INTEGRATED_FLAG = 1
 _FP64_FLAG = 2
 _FOREVER = c_uint64(2**64 - 1)
 
@@ -61,13 +77,24 @@ def _gpus(ze: Loader) -> list[tuple[c_void_p, c_void_p]]:
     # After a failed zeInit, any further call may crash.
     if status == _UNINITIALIZED:
         return []
+    if status in _SETUP_FAULTS:
+        raise Unavailable(*_SETUP_FAULTS[status])
     if status:
         raise CallFailed(f"zeInit returned {status:#010x}")
-    return [
+    gpus = [
         (driver, device)
         for driver in ze.handles("zeDriverGet")
         for device in ze.handles("zeDeviceGet", driver)
     ]
+    listed = []
+    for driver, device in gpus:
+        flags = ze.query("zeDeviceGetProperties", device, "device_properties").flags
+        listed.append(Listed(driver.value or 0, bool(flags & _INTEGRATED_FLAG)))
+    selector = os.environ.get(SELECTOR, "")
+    seen = [gpus[position] for position in seen_by_pytorch(listed, selector)]
+    if gpus and not seen:
+        raise NoDevice(f"{SELECTOR}={selector} hides every GPU.", "Change or unset it.")
+    return seen
 
 
 class Gpu:
@@ -80,7 +107,7 @@ class Gpu:
         if index >= len(gpus):
             raise Unavailable(
                 f"There is no xpu:{index}; the last GPU is xpu:{len(gpus) - 1}.",
-                "Choose another with --on, or check ZE_AFFINITY_MASK.",
+                f"Choose another with --on, or check ZE_AFFINITY_MASK and {SELECTOR}.",
             )
         self.driver, self.device = gpus[index]
         note(count=len(gpus))
@@ -90,17 +117,34 @@ class Gpu:
         query = self.ze.query
         general = query("zeDeviceGetProperties", self.device, "device_properties")
         name = general.name.decode(errors="replace")
-        note(device=name, simulated=is_simulated())
+        note(device=name, device_id=f"{general.deviceId:#06x}", simulated=is_simulated())
         compute = query("zeDeviceGetComputeProperties", self.device, "device_compute_properties")
         module = query("zeDeviceGetModuleProperties", self.device, "device_module_properties")
-        version = query("zeDriverGetProperties", self.driver, "driver_properties").driverVersion
         note(
-            driver=f"{version >> 24}.{version >> 16 & 0xFF}.{version & 0xFFFF}",
+            driver=self._version(),
             limit=compute.maxSharedLocalMemory,
             group_size=compute.maxTotalGroupSize,
             largest_allocation=general.maxMemAllocSize,
             fp64=bool(module.flags & _FP64_FLAG),
         )
+
+    def _version(self) -> str:
+        """`driverVersion` says 1.3 for ever, so it serves only for drivers that are that old."""
+        address, size = c_void_p(), c_size_t(100)
+        wanted = (self.driver, b"zeIntelGetDriverVersionString", byref(address))
+        if not self.ze.status("zeDriverGetExtensionFunctionAddress", *wanted) and address.value:
+            ask = ctypes.CFUNCTYPE(c_uint32, c_void_p, c_void_p, c_void_p)(address.value)
+            text = ctypes.create_string_buffer(size.value + 1)
+            if not ask(self._own_driver(), text, byref(size)) and text.value:
+                return text.value.decode(errors="replace")
+        old = self.ze.query("zeDriverGetProperties", self.driver, "driver_properties").driverVersion
+        return f"{old >> 24}.{old >> 16 & 0xFF}.{old & 0xFFFF}"
+
+    def _own_driver(self) -> c_void_p:
+        """An extension bypasses the loader, which may have wrapped the driver's handle."""
+        own = c_void_p()
+        failed = self.ze.status("zelLoaderTranslateHandle", _DRIVER_HANDLE, self.driver, byref(own))
+        return self.driver if failed else own
 
     @cached_property
     def context(self) -> c_void_p:

@@ -18,7 +18,12 @@ std::vector<sycl::device> devices_of(const std::string &kind) {
     if (kind == "cpu" ? device.is_cpu() : device.is_gpu() && level_zero)
       found.push_back(device);
   }
-  return found;
+  // PyTorch hides an integrated GPU beside a discrete one.
+  std::vector<sycl::device> discrete;
+  for (const auto &device : found)
+    if (!device.get_info<sycl::info::device::host_unified_memory>())
+      discrete.push_back(device);
+  return discrete.empty() ? found : discrete;
 }
 
 sycl::kernel build(const sycl::queue &queue, const char *path) {

@@ -53,6 +53,8 @@ def open_device(kind: str, index: int) -> Any:
 
 def _describe(properties: Any) -> None:
     note(device=str(properties.name))
+    if hasattr(properties, "device_id"):
+        note(device_id=f"{properties.device_id:#06x}")
     for ours, theirs in (
         ("driver", "driver_version"),
         ("limit", "shared_memory_per_block_optin"),

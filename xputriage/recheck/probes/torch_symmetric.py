@@ -2,12 +2,26 @@
 
 import os
 import sys
+from typing import Any
 
 from .notes import CallFailed, note, scratch_folder
 from .torch_device import open_device, require
 
 _ELEMENTS = 1024
 _BACKENDS = {"xpu": "xccl", "cuda": "nccl"}
+_COMPOSITES = (
+    "CompositeImplicitAutograd",
+    "CompositeExplicitAutograd",
+    "CompositeExplicitAutogradNonFunctional",
+)
+
+
+def has_kernel(torch: Any, operator: str, kind: str) -> bool:
+    """A fallback does not count: XPU has one for every operator, which only raises."""
+    return bool(torch._C._dispatch_has_kernel(operator)) and any(
+        torch._C._dispatch_has_kernel_for_dispatch_key(operator, key)
+        for key in (kind.upper(), *_COMPOSITES)
+    )
 
 
 def run(kind: str, index: int, operator: str, pool: bool) -> None:
@@ -18,10 +32,7 @@ def run(kind: str, index: int, operator: str, pool: bool) -> None:
     note(stage="query")
     import torch.distributed._symmetric_memory as symmetric
 
-    has_kernel = torch._C._dispatch_has_computed_kernel_for_dispatch_key
-    if operator and not (
-        torch._C._dispatch_has_kernel(operator) and has_kernel(operator, kind.upper())
-    ):
+    if operator and not has_kernel(torch, operator, kind):
         raise CallFailed(f"{operator} has no {kind.upper()} implementation")
     if pool:
         symmetric.get_mempool_allocator(device)

@@ -1,5 +1,6 @@
 """The changes to try on a failing tile, smallest first."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -12,12 +13,12 @@ _DEFAULT_WARPS = 4
 _LEAST_SIDE = 16
 
 
-def changes(tile: Tile, overrun: bool, on_xpu: bool) -> list[Tile]:
+def changes(tile: Tile, overrun: bool, on_xpu: bool, triton: str = "") -> list[Tile]:
     """Launch options come before the tile, since they leave the kernel's source as it is.
 
     More warps or registers do little for an `overrun` of shared memory, so they are not tried.
     """
-    options = _fewer_stages(tile) if overrun else _more_registers(tile, on_xpu)
+    options = _fewer_stages(tile) if overrun else _more_registers(tile, on_xpu, triton)
     return list(islice(dict.fromkeys([*options, *_smaller(tile)]), MOST_CHANGES))
 
 
@@ -28,13 +29,14 @@ def _fewer_stages(tile: Tile) -> Iterator[Tile]:
                 yield replace(tile, stages=stages)
 
 
-def _more_registers(tile: Tile, on_xpu: bool) -> Iterator[Tile]:
+def _more_registers(tile: Tile, on_xpu: bool, triton: str) -> Iterator[Tile]:
     warps = tile.warps or _DEFAULT_WARPS
     for count in (2 * warps, 4 * warps) if warps < _MOST_WARPS else (warps // 2, warps // 4):
         if count <= _MOST_WARPS:
             yield replace(tile, warps=count)
     if on_xpu and warps <= _MOST_WARPS:
-        yield replace(tile, grf="256")
+        # Up to 3.5, Triton has another name for it, and silently ignores this one.
+        yield replace(tile, grf="large" if re.match(r"2\.|3\.[0-5](?!\d)", triton) else "256")
     if tile.stages > 1:
         yield replace(tile, stages=1)
 

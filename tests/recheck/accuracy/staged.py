@@ -84,5 +84,9 @@ def test_moving():
     torch.testing.assert_close(actual, torch.ones(64))
 
 
+def test_lost_updates():
+    torch.testing.assert_close(torch.ones(64) * next(_runs), torch.full((64,), 1000.0))
+
+
 def test_slightly_off():
     torch.testing.assert_close(torch.ones(64) * 1.001, torch.ones(64))

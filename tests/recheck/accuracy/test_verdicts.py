@@ -50,6 +50,7 @@ def result_of(folder, test):
         ("dies", "undecided", "inconclusive"),
         ("mended", "passed", "inconclusive"),
         ("moving", "varies", "confirmed"),
+        ("lost_updates", "varies", "confirmed"),
         ("slightly_off", "differs", "inconclusive"),
         *(
             (f"tile_edge[{how}", "differs", "confirmed")

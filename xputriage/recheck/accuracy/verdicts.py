@@ -110,17 +110,19 @@ def _of_tensors(note: Note) -> Verdict:
     is_gross = note["worst"] > _GROSS * note["typical"] > 0
     outcome: RecheckOutcome = "confirmed" if is_gross else "inconclusive"
     runs = counted(note["runs"], "run")
-    if note["passed"] or (note["sides_changed"] == 1 and note["places_changed"]):
-        moved = f"It passed in {note['passed']}" if note["passed"] else "The places move in each"
+    if note["passed"] or note["sides_changed"] == 1:
+        what = (
+            "The places move" if note["places_changed"] else "The places stay, but one side moves"
+        )
+        moved = f"It passed in {note['passed']} of" if note["passed"] else f"{what} between"
         advice = _RACE if is_gross else ""
-        return Verdict("varies", outcome, f"{detail}{moved} of {runs} with one seed.", advice)
+        return Verdict("varies", outcome, f"{detail}{moved} {runs} with one seed.", advice)
     if note["failed"] < note["runs"]:
         detail += "When run again, it failed in another way."
     elif note["sides_changed"] == 2:
         detail += "Both sides change between runs, so its inputs may too."
     else:
-        what = "places, but not the values," if note["sides_changed"] else "values"
-        detail += f"The {what} are the same in {runs}."
+        detail += f"The values are the same in {runs}."
     advice = (
         "That is too much for rounding, so do not widen the tolerance."
         if is_gross

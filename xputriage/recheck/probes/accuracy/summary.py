@@ -74,8 +74,7 @@ def _names(item: Any) -> dict[str, str]:
 def _of_tensors(failed: Sequence[Comparison], runs: int, passes: int) -> dict[str, Any]:
     first = failed[0]
     changed = [
-        not all(same(getattr(first, side), getattr(again, side)) for again in failed)
-        for side in ("actual", "expected")
+        any(_has_moved(first, again, side) for again in failed) for side in ("actual", "expected")
     ]
     return {
         "verdict": "differs",
@@ -88,3 +87,11 @@ def _of_tensors(failed: Sequence[Comparison], runs: int, passes: int) -> dict[st
         "sides_changed": sum(changed),
         "places_changed": not all(same(first.mismatched, again.mismatched) for again in failed),
     }
+
+
+def _has_moved(first: Comparison, again: Comparison, side: str) -> bool:
+    """Whether one side differs from itself by more than the test allows."""
+    before, after = getattr(first, side), getattr(again, side)
+    if before.shape != after.shape:
+        return True
+    return bool(Comparison(after, before, first.rtol, first.atol).mismatched.any())

@@ -21,8 +21,16 @@ _LIBRARIES = {"driver": "libze_intel_gpu.so.1", "level_zero": "libze_loader.so.1
 
 def card_of(environment: Mapping[str, str]) -> str:
     """Return the settings that choose the first visible card, such as `ZE_AFFINITY_MASK=2`."""
-    masks = ((name, environment.get(name, "").partition(",")[0].strip()) for name in MASKS)
+    masks = ((name, _first_card(name, environment.get(name, ""))) for name in MASKS)
     return " ".join(f"{name}={value}" for name, value in masks if value)
+
+
+def _first_card(name: str, mask: str) -> str:
+    cards = [card.strip() for card in mask.split(",") if card.strip()] or [""]
+    if name == "ZE_AFFINITY_MASK":
+        # Intel's driver ignores the order of its mask.
+        cards.sort(key=lambda card: [int(number) for number in re.findall(r"[0-9]{1,9}", card)])
+    return cards[0]
 
 
 def versions() -> dict[str, str]:

@@ -86,7 +86,7 @@ def test_restarts_are_bounded_and_what_is_left_can_be_resumed(tmp_path):
     write(tmp_path / "known.txt", "test_a.py::test_a\ntest_a.py::test_b\n")
     known = ["--known", "known.txt"]
     done, report = run(tmp_path, ours=["--max-restarts", "1", *known])
-    assert (done.returncode, list(causes(report))) == (3, ["test_a", "test_b"])
+    assert (done.returncode, sorted(causes(report))) == (3, ["test_a", "test_b"])
     assert "test_a.py::test_c" in report.problems[0].message
     done, report = run(tmp_path, "-k", "test_c", ours=["--resume"])
     assert (done.returncode, "another command" in done.stderr) == (2, True)

@@ -58,15 +58,15 @@ def fetch_run(
     restarts = [str(each.get("run_started_at")) for each in attempts] if last > 1 else []
     if attempt < last:
         details = client.get(f"{path}/attempts/{attempt}")
-    listed = [
+    named = [
         artifact
         for artifact in client.items(f"{path}/artifacts", "artifacts")
         if not patterns or any(fnmatchcase(artifact["name"], pattern) for pattern in patterns)
     ]
-    later = [artifact for artifact in listed if attempt_of(artifact, restarts) > attempt]
-    listed = [artifact for artifact in listed if artifact not in later]
-    wanted = _by_file_name(latest(listed, number, restarts))
-    replaced = latest([*listed, *later], number, restarts).keys() - latest(listed, number, restarts)
+    listed = [artifact for artifact in named if attempt_of(artifact, restarts) <= attempt]
+    newest = latest(listed, number, restarts)
+    replaced = latest(named, number, restarts).keys() - newest
+    wanted = _by_file_name(newest)
     folder = folder or Path(f"run-{number}")
     notes = dict.fromkeys(wanted, "The download did not finish. Fetch the run again.")
     gaps = _gaps(details, number, listed, patterns)

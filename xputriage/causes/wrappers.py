@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable
 
-from xputriage.messages.tracebacks import without_frames
+from xputriage.messages.tracebacks import NATIVE_START, without_frames
 
 # A logger's margin may stand before it.
 _EXCEPTION = re.compile(r"(?<![\w.'\"(])(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?:: \S.*|$)", re.M)
 _COMPLAINT = re.compile(r"\b(?:\w*Error|\w+Exception|(?i:(?:fatal )?error|fatal)): \S.*")
-_TRACEBACK = "Traceback (most recent call last):"
 _MOST_ERRORS = 3
 
 
@@ -16,7 +15,7 @@ def child_error(message: str, output: str, is_wrapper: Callable[[str], bool]) ->
     """Return the child's exceptions, innermost first, or nothing."""
     quoted = _EXCEPTION.findall(message.partition("\n")[2])
     # Only an exception that ends a traceback was raised; others are talked about.
-    printed = (_EXCEPTION.search(without_frames(part)) for part in output.split(_TRACEBACK)[1:])
+    printed = (_EXCEPTION.search(without_frames(part)) for part in output.split(NATIVE_START)[1:])
     lines = [*quoted, *(found[0] for found in printed if found)]
     errors = [line for line in dict.fromkeys(lines) if not is_wrapper(line)]
     # A program that is not Python leaves a line instead.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xputriage.support import limits
 from xputriage.support.text import shorten, strip_colours
 
-_NATIVE_START = "Traceback (most recent call last):"
+NATIVE_START = "Traceback (most recent call last):"
 # Characters; enough to reach past unittest's own frames.
 _INNER_FRAMES = 300
 _UNINDENTED = re.compile(r"\n[^ \n]")
@@ -127,11 +127,11 @@ def _without_hints(raised: str, environment: dict[str, str]) -> str:
 
 def without_outer_frames(traceback: str) -> str:
     """Keep of a native traceback's first frames only those that `condense` looks at."""
-    error = _UNINDENTED.search(traceback) if traceback.startswith(_NATIVE_START) else None
+    error = _UNINDENTED.search(traceback) if traceback.startswith(NATIVE_START) else None
     cut = traceback.rfind('\n  File "', 0, max(0, error.start() - _INNER_FRAMES)) if error else -1
-    if cut <= len(_NATIVE_START):
+    if cut <= len(NATIVE_START):
         return traceback
-    return f"{_NATIVE_START}\n  [... outer frames left out ...]{traceback[cut:]}"
+    return f"{NATIVE_START}\n  [... outer frames left out ...]{traceback[cut:]}"
 
 
 def _plain(text: str) -> str:
@@ -143,7 +143,7 @@ def _plain(text: str) -> str:
 
 def _split(traceback: str, message: str) -> tuple[str, str]:
     """Return what was raised, and the frames that lead to the innermost exception."""
-    if traceback.startswith(_NATIVE_START):
+    if traceback.startswith(NATIVE_START):
         found = _UNINDENTED.search(traceback)
         if not found:
             return "", ""

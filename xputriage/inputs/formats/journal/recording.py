@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.inputs.formats.journal.records import Facts, Journal, LastWords, Part
-from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS
+from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS, NATIVE_START
 from xputriage.model.problems import Problem
 from xputriage.model.run import Fault
 from xputriage.support.text import one_line
@@ -212,6 +212,6 @@ class Recording:
 def _timed_out(process: Journal, timeout: Facts) -> Fault:
     """Word it as pytest-timeout's signal method does."""
     message = f"Failed: Timeout (>{timeout['seconds']}s) from pytest-timeout."
-    traceback = f"Traceback (most recent call last):\n{timeout['stack']}{message}"
+    traceback = f"{NATIVE_START}\n{timeout['stack']}{message}"
     fault = process.fault(Facts(timeout, message=message, traceback=traceback))
     return fault._replace(crashed=True)

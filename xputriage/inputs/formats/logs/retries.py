@@ -6,6 +6,7 @@ from itertools import chain
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import split_module, split_test
 from xputriage.inputs.keeper import Keeper
+from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.ids import NodeId, ends_in, file_of
 from xputriage.model.results import FAILING, PASSING
 from xputriage.model.run import Fault
@@ -18,7 +19,6 @@ GOES_ON = re.compile(
 CONSISTENT = "FAILED CONSISTENTLY: "
 LINE_STARTS = ("Retrying ", "Got exit code", "Command took", "Test ", CONSISTENT)
 FAILED_FILE = re.compile(r"([\w/\\.-]{1,300}) \d+/\d+ failed!(.{0,100})")
-_TRACEBACK = "Traceback (most recent call last):"
 _TOO_LONG = re.compile(r"^Command took >\w{1,20}", re.M)
 
 
@@ -75,7 +75,7 @@ def note_consistent_failure(fragment: LogFragment, line: str) -> bool:
 def failed_file(source: str, line: re.Match[str], printed: str, keeper: Keeper) -> LogFragment:
     """A file that cannot be imported fails before pytest starts. `printed` came before `line`."""
     module = line[1].replace("\\", "/")
-    _, start, traceback = printed.rpartition(_TRACEBACK)
+    _, start, traceback = printed.rpartition(NATIVE_START)
     traceback, ended, _ = traceback.partition("\nGot exit code")
     if start and ended and not line[2]:
         fault = keeper.fault(source, "", start + traceback)

@@ -48,6 +48,11 @@ class Setup:
             # A mistake in the user's rules should show on a green night too.
             _ = self.rules
 
+    @property
+    def root(self) -> Path:
+        """The checkout in which tests are run again."""
+        return (self.options.root or Path()).absolute()
+
     @cached_property
     def rules(self) -> RuleSet:
         return load_rules(self.options.rules)

@@ -138,7 +138,7 @@ def commits(
     The checkout is put back afterwards. Repeat an interrupted command to go on.
     """
     inquiry = _inquiry(outputs=outputs, **given)
-    report = changes.bisect_commits(inquiry, repo or inquiry.root, good, bad, build, python)
+    report = changes.bisect_commits(inquiry, repo or inquiry.setup.root, good, bad, build, python)
     _deliver(report, format_name, outputs, verbose)
 
 

@@ -61,7 +61,7 @@ class LocalLab:
     environment: Mapping[str, str] = field(default_factory=dict)
 
     def trial(self, group: Group, failures: Sequence[Failure]) -> Trial:
-        call = command_for(failures, self.setup.commands(self.suites), self._root)
+        call = command_for(failures, self.setup.commands(self.suites), self.setup.root)
         with _scratch() as scratch:
             ending = self._run(call, failures[0], scratch, self.seconds)
             return self._judged(group, failures, ending, scratch)
@@ -74,12 +74,14 @@ class LocalLab:
         # A sample index would hold for the earlier tests too.
         switches = {k: v for k, v in failure.environment.items() if "INDEX" not in k}
         failure = replace(failure, environment=switches)
-        call = command_for([failure], self.setup.commands(self.suites), self._root)
-        tests, folder = (*earlier, failure.test), self._root / call.folder
-        sources = {file: find_source(self._root, file) for file in (test.file for test in tests)}
+        call = command_for([failure], self.setup.commands(self.suites), self.setup.root)
+        tests, folder = (*earlier, failure.test), self.setup.root / call.folder
+        sources = {
+            file: find_source(self.setup.root, file) for file in (test.file for test in tests)
+        }
         paths = {file: os.path.realpath(path) for file, path in sources.items() if path}
         plan = [[paths[t.file], str(t).partition("::")[2]] for t in tests if t.file in paths]
-        files = (f"./{os.path.relpath(self._root / file, folder)}" for file in paths)
+        files = (f"./{os.path.relpath(self.setup.root / file, folder)}" for file in paths)
         with _scratch() as scratch:
             listed, running = scratch / "order.json", scratch / "order.running"
             write_text(listed, json.dumps(plan))
@@ -94,10 +96,6 @@ class LocalLab:
                 return Trial("not-run", ending, reason)
             return self._judged(group, [failure], ending, scratch, failure.test)
 
-    @property
-    def _root(self) -> Path:
-        return (self.setup.options.root or Path()).absolute()
-
     def _runner(self, failure: Failure) -> Runner:
         return self.setup.commands(self.suites).runners[failure.suite_key]
 
@@ -106,7 +104,7 @@ class LocalLab:
         reporting = self._runner(first).reporting(scratch / _XML, scratch, first.crashed)
         command = [self.python, *call.arguments, *reporting]
         variables = {**call.environment, **self.environment}
-        return run_child(command, scratch / _LOG, seconds, variables, self._root / call.folder)
+        return run_child(command, scratch / _LOG, seconds, variables, self.setup.root / call.folder)
 
     def _judged(
         self,

@@ -46,7 +46,7 @@ def accuracy(
     if not groups:
         return
     chosen = {group.id: _chosen(group, bool(request.groups)) for group in groups}
-    root = (setup.options.root or Path()).absolute()
+    root = setup.root
     failures = [failure for each in chosen.values() for failure in each]
     commands = setup.commands(report.suites)
     measured = measure(failures, commands, root, blank.bench, request.target, announce)

@@ -53,7 +53,7 @@ def bisect_step(
     inquiry: Inquiry, command: str | None, runs: int | None, python: str
 ) -> tuple[Literal["good", "bad", "skipped", "stopped"], str]:
     with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-        if trouble := _build(command, inquiry.root, Path(folder, "build.log")):
+        if trouble := _build(command, inquiry.setup.root, Path(folder, "build.log")):
             return "skipped", trouble
     tally, runs = Tally(), runs or _step_runs(inquiry)
     try:
@@ -106,7 +106,7 @@ def bisect_commits(
 
         def prepare(place: int) -> tuple[str, str]:
             repository.visit(commits[place])
-            return python, _build(command, inquiry.root, repository.notes / "build.log")
+            return python, _build(command, inquiry.setup.root, repository.notes / "build.log")
 
         row = _Row(inquiry, commits, [commit[:10] for commit in commits], "commit", prepare, python)
         recheck = _search("bisect-commits", row, repository.notes / "bisect.json", command)
@@ -123,7 +123,9 @@ def bisect_commits(
 
 def bisect_envs(inquiry: Inquiry, pythons: Sequence[str]) -> Report:
     row = _Row(inquiry, pythons, pythons, "Python", lambda at: (pythons[at], ""), pythons[-1])
-    return inquiry.answered(_search("bisect-envs", row, inquiry.root / _ENVS_PROGRESS), pythons[-1])
+    return inquiry.answered(
+        _search("bisect-envs", row, inquiry.setup.root / _ENVS_PROGRESS), pythons[-1]
+    )
 
 
 def _search(probe: str, row: _Row, file: Path, command: str | None = None) -> Recheck:

@@ -57,10 +57,6 @@ class Inquiry:
     def failure(self) -> Failure:
         return self.group.example
 
-    @property
-    def root(self) -> Path:
-        return (self.setup.options.root or Path()).absolute()
-
     def lab(self, python: str) -> LocalLab:
         return LocalLab(self.setup, self.report.suites, python, self.seconds, _NO_STALE_CODE)
 

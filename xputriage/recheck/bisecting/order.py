@@ -40,7 +40,7 @@ def bisect_order(inquiry: Inquiry, run: Run, python: str) -> Report:
             f"No input shows what ran before {one_line(failure.id, 150)}. Give the log of "
             "`pytest -v` too, or the folder of `xputriage run`: XML and JSON lack the order."
         )
-    present = {file for file in {t.file for t in recorded} if find_source(inquiry.root, file)}
+    present = {file for file in {t.file for t in recorded} if find_source(inquiry.setup.root, file)}
     earlier = tuple(test for test in recorded if test.file in present)
     if absent := len(recorded) - len(earlier):
         inquiry.say(f"Left out: {counted(absent, 'earlier test')} whose file is not in --root.")

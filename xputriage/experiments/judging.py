@@ -13,7 +13,7 @@ from xputriage.model.causes import Error, Failure, Group
 from xputriage.model.ids import NodeId, dotted, endings
 from xputriage.model.report import Report
 from xputriage.rules import RuleSet
-from xputriage.runners.interface import Runner
+from xputriage.runners.interface import FileRunner
 from xputriage.support.children import Ending
 
 
@@ -31,7 +31,7 @@ def judge_hang(ending: Ending, group: Group, failure: Failure) -> Trial:
 
 
 def judge_death(
-    printed: str, ending: Ending, group: Group, failure: Failure, rules: RuleSet, runner: Runner
+    printed: str, ending: Ending, group: Group, failure: Failure, rules: RuleSet, runner: FileRunner
 ) -> Trial:
     """Judge a pytest that ended without writing its report."""
     if not runner.has_started(printed) and not ending.crashed:
@@ -62,7 +62,7 @@ def _judge_last_words(
 
 
 def judge(
-    now: Report, ending: Ending, group: Group, failures: Sequence[Failure], runner: Runner
+    now: Report, ending: Ending, group: Group, failures: Sequence[Failure], runner: FileRunner
 ) -> Trial:
     """Compare the triage of a finished rerun with the failures that it ran again."""
     before = group.errors_of(failures[0])[0]

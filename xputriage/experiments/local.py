@@ -17,7 +17,7 @@ from xputriage.model.results import Suite
 from xputriage.pipeline import Setup, run_triage
 from xputriage.projects.checkout import find_source
 from xputriage.runners.commands import Commands
-from xputriage.runners.interface import Runner
+from xputriage.runners.interface import FileRunner
 from xputriage.runners.shells import Invocation
 from xputriage.settings import Options
 from xputriage.support.children import Ending, excerpt, run_child
@@ -37,6 +37,11 @@ def command_for(failures: Sequence[Failure], commands: Commands, root: Path) -> 
     first = failures[0]
     for f in failures:
         is_text = f.id.isprintable() and len(f.id) <= _LONGEST_ID
+        suite = commands.suites.get(f.suite_key)
+        if suite and f.suite_key not in commands.runners:
+            advice = "Run the command that `xputriage repro` prints." if f.reproduce else ""
+            reason = f"'{one_line(f.id, 100)}' is no pytest test, and only those can be run here."
+            raise NotRunnable(f"{reason} {advice}".strip())
         if f.test.is_placeholder or not is_text or f.suite_key not in commands.runners:
             raise NotRunnable(f"'{one_line(f.id, 100)}' names no test.")
     call = commands.start(first.suite_key, first.test.file, first.environment)
@@ -96,7 +101,7 @@ class LocalLab:
                 return Trial("not-run", ending, reason)
             return self._judged(group, [failure], ending, scratch, failure.test)
 
-    def _runner(self, failure: Failure) -> Runner:
+    def _runner(self, failure: Failure) -> FileRunner:
         return self.setup.commands(self.suites).runners[failure.suite_key]
 
     def _run(self, call: Invocation, first: Failure, scratch: Path, seconds: float) -> Ending:

@@ -1,7 +1,8 @@
 """The test runners, and the commands that run a test again."""
 
 from xputriage.runners import pytest
-from xputriage.runners.interface import Runner
+from xputriage.runners.interface import FileRunner, Runner
 
-# By `Suite.runner`.
-RUNNERS: dict[str, Runner] = {"pytest": pytest}
+# By `Suite.runner`. A runner that is in neither gets no command.
+FILE_RUNNERS: dict[str, FileRunner] = {"pytest": pytest}
+RUNNERS: dict[str, Runner] = {}

@@ -1,7 +1,7 @@
 """Builds the commands that run one failure, or a whole group, again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from xputriage.model.ids import NodeId, file_of, is_absolute
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project
-from xputriage.runners import RUNNERS, shells
-from xputriage.runners.interface import Runner
+from xputriage.runners import FILE_RUNNERS, RUNNERS, shells
+from xputriage.runners.interface import FileRunner, Runner
 from xputriage.runners.shells import Invocation
 from xputriage.settings import Shell
 
@@ -24,7 +24,7 @@ _LONGEST_COMMAND = 30_000
 class _Frame(NamedTuple):
     """A shell line but for its tests."""
 
-    runner: Runner
+    runner: FileRunner
     folder: str
     before: str
     after: str
@@ -40,9 +40,10 @@ class Commands:
         shell: Shell | None = None,
         checkout: Checkout | None = None,
     ) -> None:
-        suites = [suite for suite in suites if suite.runner in RUNNERS]
+        self.suites = {suite.key: suite for suite in suites}
+        suites = self.suites.values()
         self._projects = {s.key: projects.get(s.project, projects[PLAIN]) for s in suites}
-        self.runners = {suite.key: RUNNERS[suite.runner] for suite in suites}
+        self.runners = {s.key: FILE_RUNNERS[s.runner] for s in suites if s.runner in FILE_RUNNERS}
         self._checkout, self._shell = checkout, shell or shells.default_shell()
         self._frames: dict[tuple[object, ...], _Frame] = {}
 
@@ -63,8 +64,10 @@ class Commands:
         """Return an empty line where the input names no test that can be run."""
         frame = self._frames.get((suite, test.scope, *hinted.items()))
         if frame is None or not file_of(test.scope):
+            if suite not in self.runners:
+                return "; ".join(self._called(suite, [test]))
             stack = test.stack_frame
-            if (test.is_placeholder and not stack) or suite not in self.runners:
+            if test.is_placeholder and not stack:
                 return ""
             test = test if test.file or stack else self._located(suite, test, traceback)
             frame = self._frame(suite, stack[0] if stack else test.scope, hinted)
@@ -76,6 +79,7 @@ class Commands:
         if len(chosen) == 1:
             return chosen[0].reproduce
         batches: dict[_Frame, dict[NodeId, None]] = defaultdict(dict)
+        called: dict[SuiteKey, dict[NodeId, None]] = defaultdict(dict)
         alone = []
         # Tests with the same scope and switches share the start of their command.
         alike: dict[tuple[object, ...], dict[NodeId, None]] = {}
@@ -83,6 +87,10 @@ class Commands:
             test = f.test
             key = (f.suite, f.device, f.folder, test.scope, *f.environment.items())
             if key in alike:
+                alike[key][test] = None
+                continue
+            if f.suite_key not in self.runners and self._runner_of(f.suite_key):
+                alike[key] = called[f.suite_key]
                 alike[key][test] = None
                 continue
             if f.reproduce and not (test.file or test.is_placeholder):
@@ -96,6 +104,7 @@ class Commands:
             alike[key] = batches[self._frame(f.suite_key, test.scope, shared)]
             alike[key][test] = None
         lines = [self._line(frame, _selecting(frame, tests)) for frame, tests in batches.items()]
+        lines += (line for suite, tests in called.items() for line in self._called(suite, tests))
         return "; ".join(dict.fromkeys(filter(None, lines + alone)))
 
     def rewritten(self, group: Group) -> Group:
@@ -104,6 +113,20 @@ class Commands:
             for f in group.failures
         )
         return replace(group, failures=failures, reproduce=self.for_group(failures))
+
+    def _runner_of(self, suite: SuiteKey) -> Runner | None:
+        return RUNNERS.get(self.suites[suite].runner) if suite in self.suites else None
+
+    def _called(self, suite: SuiteKey, tests: Iterable[NodeId]) -> Iterator[str]:
+        """Yield the lines of a runner that makes its own, with the settings of the suite."""
+        runner, named = self._runner_of(suite), [t for t in tests if not t.is_placeholder]
+        for call in runner.calls(named, self.suites[suite]) if runner and named else ():
+            if own := self._projects[suite].suites.get(suite.name):
+                call = call._replace(
+                    environment=call.environment | (own.environment or {}),
+                    arguments=call.arguments + (own.arguments or ()),
+                )
+            yield shells.line(call, self._shell)
 
     def _line(self, frame: _Frame, words: Sequence[str]) -> str:
         quoted = " ".join(map(shells.quote, words, repeat(self._shell)))

@@ -1,13 +1,25 @@
 """What xputriage needs to know of a test runner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from xputriage.model.ids import NodeId
+from xputriage.model.results import Suite
+from xputriage.runners.shells import Invocation
 
 
 class Runner(Protocol):
+    def calls(self, tests: Sequence[NodeId], suite: Suite) -> Iterable[Invocation]:
+        """Return the fewest commands that run these tests, and none for one that it cannot run.
+
+        The ids come from a report, so none may become an option, or the program to run.
+        """
+
+
+class FileRunner(Protocol):
+    """It takes tests by their Python files, and an experiment can run it and judge the result."""
+
     # The words that follow `python`.
     START: tuple[str, ...]
     # Ever wider selections that hold a test, for a command that would be too long.

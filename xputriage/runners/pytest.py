@@ -1,4 +1,4 @@
-"""pytest as a `Runner`."""
+"""pytest as a `FileRunner`."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -18,8 +18,8 @@ class Invocation(NamedTuple):
     # Relative to the project's root; empty for the root itself.
     folder: str
     environment: dict[str, str]
-    # What follows `python`.
     arguments: tuple[str, ...]
+    program: str = "python"
 
 
 def default_shell() -> Shell:
@@ -48,8 +48,11 @@ def frame(invocation: Invocation, shell: Shell) -> tuple[str, str]:
     The line leaves the shell's folder and variables alone: a sample index that stayed set would
     make the next test pass.
     """
-    folder, environment, arguments = invocation
-    command = " ".join(["python", *(quote(argument, shell) for argument in arguments)])
+    folder, environment, arguments, program = invocation
+    command = " ".join(quote(word, shell) for word in (program, *arguments))
+    if shell == "powershell" and not command.startswith(program):
+        # It would take a quoted program for a string.
+        command = f"& {command}"
     if shell == "posix":
         command = "".join(f"{k}={quote(v, shell)} " for k, v in environment.items()) + command
         return (f"(cd {quote(folder, shell)} && {command}", ")") if folder else (command, "")

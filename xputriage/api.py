@@ -24,6 +24,7 @@ def triage(
     known_issues: str | Iterable[str] = (),
     baseline: _Path | Iterable[_Path] = (),
     compare: _Path | Iterable[_Path] = (),
+    reference: _Path | Iterable[_Path] = (),
     expect_tests: int | Mapping[str, int] | None = None,
     max_shrink: float | None = None,
     history: _Path | None = None,
@@ -45,6 +46,7 @@ def triage(
         "known_issues": (known_issues,) if isinstance(known_issues, str) else tuple(known_issues),
         "baseline": _paths(baseline),
         "compare": _paths(compare),
+        "reference": _paths(reference),
         "expect_tests": (
             (str(expect_tests),)
             if isinstance(expect_tests, int)

@@ -37,11 +37,11 @@ class Setup:
         self.options = options
         self.projects = load_projects(options.projects)
         self.checkout = Checkout(options.root) if options.root else None
-        self._stated = Stated(
+        self.stated = Stated(
             self.projects,
             choose(self.projects, options.project) if options.project else None,
             options.device,
-            _versions(options.versions),
+            _versions(options.versions) | ({"commit": options.commit} if options.commit else {}),
             self.checkout,
         )
         if options.rules:
@@ -63,11 +63,8 @@ class Setup:
     def read(self, found: Iterable[Found]) -> Run:
         return self.assemble(read_inputs(found))
 
-    def assemble(self, inputs: Inputs, as_baseline: bool = False) -> Run:
-        stated = self._stated
-        if as_baseline:
-            stated = stated._replace(versions={}, device_is_fallback=True)
-        return assemble(inputs, stated)
+    def assemble(self, inputs: Inputs) -> Run:
+        return assemble(inputs, self.stated)
 
     def grouped(self, run: Run) -> Report:
         options, commands = self.options, self.commands(part.suite for part in run.suites)
@@ -113,6 +110,13 @@ def run_triage(
     ):
         report = _judged(report, setup, own, outputs)
     report = without_unproven_pass(report)
+    if options.reference:
+        from xputriage.causes.reference import with_reference
+
+        # Nothing that the user says of this run is true of that one.
+        unstated = Stated(setup.projects, None, "", {}, None)
+        other = _other_run(options.reference, unstated, report, setup, own, outputs)
+        report = with_reference(report, other)
     if options.history:
         from xputriage.history import with_history
         from xputriage.history.first_step import with_first_steps
@@ -127,16 +131,20 @@ def named_inputs(paths: Sequence[str | Path], options: Options) -> list[str | Pa
     """Return the files that a triage reads because they, or for lists their folders, were named."""
     from xputriage.known.loading import list_files
 
-    earlier = (*options.baseline, *options.compare)
+    earlier = (*options.baseline, *options.compare, *options.reference)
     history = [options.history] if options.history else []
     return [*paths, *earlier, *options.rules, *history, *list_files(options.known)]
 
 
-def _earlier(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]) -> Report | None:
+def _other_run(
+    paths: Sequence[Path],
+    stated: Stated,
+    report: Report,
+    setup: Setup,
+    own: Set[str],
+    outputs: Iterable[Path],
+) -> Report:
     """A folder never supplies the run's own files, nor a report that was made from them."""
-    paths = setup.options.baseline or setup.options.compare
-    if not paths:
-        return None
     real = set(map(os.path.realpath, own))
     inputs = read_inputs(
         found
@@ -151,7 +159,15 @@ def _earlier(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path
         or real.isdisjoint(map(os.path.realpath, saved.report.sources))
         or [(suite.started, suite.tests) for suite in saved.report.suites] != results
     ]
-    earlier = setup.grouped(setup.assemble(inputs, as_baseline=True))
+    return setup.grouped(assemble(inputs, stated))
+
+
+def _earlier(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]) -> Report | None:
+    paths = setup.options.baseline or setup.options.compare
+    if not paths:
+        return None
+    stated = setup.stated._replace(versions={}, device_is_fallback=True)
+    earlier = _other_run(paths, stated, report, setup, own, outputs)
     if not earlier.sources:
         cause = earlier.problems[0].message if earlier.problems else ""
         raise XputriageError(

@@ -32,6 +32,8 @@ class Options:
     baseline: tuple[Path, ...] = ()
     # Like a baseline, but it excuses nothing.
     compare: tuple[Path, ...] = ()
+    # A CUDA or CPU run of the same tests. It excuses nothing either.
+    reference: tuple[Path, ...] = ()
     # `N` or `SUITE=N` each.
     expect_tests: tuple[str, ...] = ()
     # By how many percent a suite may shrink; None if the user has not said.
@@ -47,6 +49,10 @@ class Options:
             raise XputriageError(
                 "--baseline excuses an earlier run's failures and --compare does not. Give one."
             )
+
+
+def is_commit(version: str) -> bool:
+    return version == "commit" or version.endswith(COMMIT_SUFFIX)
 
 
 def _path(settings: Section, value: str) -> Path:
@@ -102,6 +108,7 @@ _READERS: dict[str, Callable[[Section, str], Any]] = {
     "known_issues": Section.texts,
     "baseline": _paths,
     "compare": _paths,
+    "reference": _paths,
     "expect_tests": _assignments,
     "max_shrink": _percent,
     "history": _one_path,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from xputriage.causes.findings import with_findings
+from xputriage.causes.platforms import with_platforms
 from xputriage.model.causes import Group
 from xputriage.model.comparison import Comparison
 from xputriage.model.report import Report
@@ -22,7 +23,7 @@ def report_of(run: Run, groups: tuple[Group, ...], afresh: bool) -> Report:
         suites=tuple(part.suite for part in run.suites),
         culprit=run.saved[0].culprit if run.is_reopened else None,
     )
-    report = with_findings(report)
+    report = with_platforms(with_findings(report))
     compared = [saved.comparison for saved in run.saved if saved.comparison and not afresh]
     history = run.saved[0].history if run.is_reopened and not afresh else None
     return replace(report, comparison=_merged(compared) if compared else None, history=history)

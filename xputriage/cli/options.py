@@ -116,6 +116,12 @@ comparison_options = _combine(
 gate_options = _combine(
     comparison_options,
     click.option(
+        "--reference",
+        type=PATH,
+        multiple=True,
+        help="A CUDA or CPU run, to say which causes fail there too.",
+    ),
+    click.option(
         "--expect-tests",
         metavar="[SUITE=]N",
         multiple=True,

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
+from xputriage.model.ids import shared_ending
 from xputriage.model.platform import Platform
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.projects.facts import may_be_renamed
@@ -56,19 +56,9 @@ def _on_best_platform(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
 def _closest(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
     candidates = _on_best_platform(suite, candidates)
     # `monday/linux` and `tuesday/linux` are the same job.
-    depth = {old.key: _shared_ending(old.folder, suite.folder) for old in candidates}
+    depth = {old.key: shared_ending(old.folder, suite.folder) for old in candidates}
     deepest = max(depth.values(), default=0)
     return [old for old in candidates if depth[old.key] == deepest]
-
-
-def _shared_ending(one: str, other: str) -> int:
-    pairs = zip(PurePosixPath(one).parts[::-1], PurePosixPath(other).parts[::-1], strict=False)
-    shared = 0
-    for mine, theirs in pairs:
-        if mine != theirs:
-            break
-        shared += 1
-    return shared
 
 
 def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> dict[SuiteKey, list[Suite]]:

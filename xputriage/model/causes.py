@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from xputriage.errors import XputriageError
 from xputriage.model.ids import NodeId
 from xputriage.model.parameters import Condition
+from xputriage.model.presence import Presence, Reference
 from xputriage.model.results import SuiteKey
 from xputriage.support.text import one_line
 
@@ -187,6 +188,9 @@ class Group:
     history_step: str = ""
     # Who owns the failing tests' files, by the checkout: labels, or names from CODEOWNERS.
     test_owners: tuple[str, ...] = ()
+    # How its tests ended on each platform of the run, and in the run given as `--reference`.
+    platforms: tuple[Presence, ...] = ()
+    reference: Reference | None = None
 
     def led_by(self, history_step: str) -> "Group":
         """Return the group with this step from history, or none, in place of the one it has."""

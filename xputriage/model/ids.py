@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 # Ids that start so stand for a failure whose test the input does not name.
@@ -97,6 +98,12 @@ def in_file(scope: str, file: str) -> str:
 def ends_in(path: str, ending: str) -> bool:
     """Whether `ending` is the same path, written from the same folder or a deeper one."""
     return f"/{path}".endswith(f"/{ending}")
+
+
+def shared_ending(one: str, other: str) -> int:
+    """Count the folders with which two paths end alike."""
+    pairs = zip(one.split("/")[::-1], other.split("/")[::-1], strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1] not in ("", "."), pairs)))
 
 
 def is_absolute(path: str) -> bool:

@@ -32,7 +32,7 @@ class Problem:
     source: str
     message: str
     # The step that raised it, so that repeating a step on a saved report replaces its findings.
-    step: Literal["input", "known", "count", "baseline", "history"] = "input"
+    step: Literal["input", "known", "count", "baseline", "history", "reference"] = "input"
     kind: ProblemKind = "other"
     # The suite that was counted; empty for the whole run.
     suite: str = ""

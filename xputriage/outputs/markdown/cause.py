@@ -7,7 +7,7 @@ from heapq import nsmallest
 from xputriage.model.causes import Failure, Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
-from xputriage.outputs import view
+from xputriage.outputs import view, whereabouts
 from xputriage.outputs.markdown.budget import Detail, LeftOut
 from xputriage.outputs.markdown.text import (
     block,
@@ -56,6 +56,7 @@ class CauseWriter:
             + f" for {counted(len(check.tests), 'test')}" * bool(check.tests)
             for check in self.report.rechecks_of(group)[:1]
         ]
+        notes += whereabouts.tags(group)
         cause = prose(group.title or group.id, 120) + "".join(f" ({prose(n)})" for n in notes)
         size = view.status_of(group) if self._compared else f"{len(group.failures):,}"
         return size, cause, prose(view.where(group)[0], 160)
@@ -80,6 +81,8 @@ class CauseWriter:
         history = self.report.history.causes.get(group.id) if self.report.history else None
         labelled = {
             "Where": [prose(line, 600) for line in view.where(group)],
+            "Platforms": self._prose([whereabouts.platforms(group)]),
+            "Reference": self._prose([whereabouts.reference(group)]),
             "Basis": self._prose([group.basis] * group.is_spread),
             "First": self._prose(view.suspects(group)),
             "Why": self._prose([group.why]),

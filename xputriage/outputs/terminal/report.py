@@ -6,7 +6,7 @@ from typing import TextIO
 from xputriage.model.causes import Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
-from xputriage.outputs import view
+from xputriage.outputs import view, whereabouts
 from xputriage.outputs.terminal.page import Page
 from xputriage.support.text import counted, one_line
 
@@ -74,6 +74,7 @@ def _some(lines: list[str], verbose: bool) -> Iterator[str]:
 
 def _title(page: Page, report: Report, group: Group, brief: bool = False) -> None:
     tags = [view.status_of(group)] if report.comparison is not None else []
+    tags += whereabouts.tags(group) if brief else []
     tags.append(group.category if group.rule else "unknown")
     if not brief and 0 < len(places := _places(report, group)) <= _LONGEST_TAG:
         tags.insert(0, f"suite {places}")
@@ -88,6 +89,10 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
     page.rows("Where", view.where(group, 5 if verbose else 2))
     if len(places := _places(report, group)) > _LONGEST_TAG:
         page.rows("Suite", [places])
+    page.rows("On", [whereabouts.platforms(group)])
+    page.rows("Whose", [whereabouts.reference(group)])
+    if verbose and group.reference and group.reference.test:
+        page.rows("", [f"such as {group.reference.test}"])
     if group.rule is None and example.location:
         page.rows("Raised", [example.location])
     # That one operator or test is one cause needs no words, unless all are asked for.
@@ -119,14 +124,11 @@ def _opening(text: str) -> str:
 
 
 def _places(report: Report, group: Group) -> str:
-    """Name the suites and devices, where the run has others."""
-    if len(report.suites) < 2:
+    """Name the suites, where the run has others. Platforms have a row of their own."""
+    by_folder = len(group.platforms) < len({(s.device, s.folder) for s in report.suites})
+    if len({(suite.name, suite.folder * by_folder) for suite in report.suites}) < 2:
         return ""
-    several_devices = len(report.devices) > 1
-    places = {
-        " ".join(filter(None, (f.suite, f.folder, f"on {f.device}" * several_devices)))
-        for f in group.failures
-    }
+    places = {f"{f.suite} {f.folder * by_folder}".strip() for f in group.failures}
     return ", ".join(_some(sorted(places), verbose=False))
 
 

@@ -227,7 +227,8 @@ def test_two_projects_reports_of_one_name_keep_their_own_commands():
         (
             "triton_kernels",
             "python.triton_kernels.tests.test_op",
-            "(cd python/triton_kernels/tests && python -m pytest --device xpu test_op.py",
+            "(cd python/triton_kernels/tests && TRITON_DISABLE_LINE_INFO=1 "
+            "python -m pytest --device xpu test_op.py",
         ),
         ("vllm_tdesc", "tests.test_op", "VLLM_TRITON_USE_TD=1 python -m pytest tests/test_op.py"),
         ("vllm_mrv2", "tests.test_op", "VLLM_USE_V2_MODEL_RUNNER=1 python -m pytest tests/"),

@@ -45,6 +45,8 @@ def command_for(failures: Sequence[Failure], commands: Commands, root: Path) -> 
         if f.test.is_placeholder or not is_text or f.suite_key not in commands.runners:
             raise NotRunnable(f"'{one_line(f.id, 100)}' names no test.")
     call = commands.start(first.suite_key, first.test.file, first.environment)
+    own = commands.own_arguments(first.suite_key, first.test)
+    call = call._replace(arguments=call.arguments + own)
     select = commands.runners[first.suite_key].select
     words = [word for f in failures for word in select(f.test, call.folder)]
     # What counts is the path as pytest will read it, from its folder and up to any bracket.

@@ -13,9 +13,12 @@ from xputriage.known.formats.skip_dict import KEYWORD, dictionary_lines
 from xputriage.known.loading import parse_known
 from xputriage.known.matching import match_entries
 from xputriage.model.causes import Failure, select_groups
+from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
+from xputriage.model.results import Suite
 from xputriage.projects.conventions import PLAIN, Project, load_projects
+from xputriage.support.patterns import encode
 from xputriage.support.text import counted, defused, one_line, printable
 
 _SOURCE = "skip list"
@@ -71,8 +74,7 @@ def write_skip_list(
                 kept.append(failure)
         for part in sections_of(replace(group, failures=tuple(kept))):
             tests = [
-                Listed(report.suite_of(f), f.test, project_of[f.suite_key].folder_of(f.id).path)
-                for f in part.failures
+                _listed(report.suite_of(f), f.test, project_of[f.suite_key]) for f in part.failures
             ]
             sections.append(Section(cause_comment(part, len({t.id for t in tests})), tests))
     text = "".join(f"{line}\n" for line in STYLES[style](sections))
@@ -84,10 +86,22 @@ def write_skip_list(
     if len(listed) > 1 and style in ("triton", "dict"):
         names = one_line(", ".join(sorted(listed)), 160)
         notes.append(f"spans the suites {names}, but CI keeps a list for each. Add --suite NAME.")
+    by_id = {test.id for section in sections for test in section.tests if test.by_id}
+    if by_id and style == "cases":
+        notes.append(
+            f"gives {counted(len(by_id), 'test')} by node id. torch-xpu-ops' own check of "
+            "xpu_distributed reads such lines only from its issue 1624."
+        )
     if not sections and not left_out:
         notes.append("is empty, because the run has no failures.")
     warnings = [Problem(_SOURCE, note) for note in notes] + list(_overreach(text, style, report))
     return SkipList(text, tuple(warnings))
+
+
+def _listed(suite: Suite, test: NodeId, project: Project) -> Listed:
+    folder, pattern = project.folder_of(str(test)), project.listed_by_id
+    by_id = bool(test.name and pattern and pattern.search(encode(test.file)))
+    return Listed(suite, test, folder.listed_from or folder.path, by_id)
 
 
 def _why_left_out(failure: Failure, style: str, everything: bool) -> str:

@@ -24,20 +24,30 @@
       environment: {TRITON_DISABLE_LINE_INFO: "1"}
     - path: python/test/gluon
       arguments: [--device, xpu]
+      environment: {TRITON_DISABLE_LINE_INFO: "1"}
     - path: python/triton_kernels/tests
       arguments: [--device, xpu]
+      environment: {TRITON_DISABLE_LINE_INFO: "1"}
     - path: third_party/proton/test
       arguments: [--device, xpu]
+      environment: {TRITON_DISABLE_LINE_INFO: "1"}
   suites:
     line_info:
       environment: {TRITON_DISABLE_LINE_INFO: "0"}
-    debug:
-      environment: {}
-    warnings:
-      environment: {}
+    # Without the plugin its test asserts nothing, and passes.
+    instrumentation:
+      environment:
+        TRITON_ALWAYS_COMPILE: "1"
+        TRITON_DISABLE_LINE_INFO: "0"
+        LLVM_PASS_PLUGIN_PATH: ../../triton/instrumentation/libGPUInstrumentationTestLib.so
     interpreter:
       arguments: [--device, cpu]
       environment: {TRITON_INTERPRET: "1", TRITON_DISABLE_LINE_INFO: "1"}
+  tests:
+    python/test/tutorials/test_tutorials.py::test_06_fused_attention[fp8_only]:
+      [--tutorial06-mode, fp8_only]
+    python/test/tutorials/test_tutorials.py::test_06_fused_attention[skip_fp8]:
+      [--tutorial06-mode, skip_fp8]
 
 # vLLM's tests as Triton's test-triton.sh runs them. vLLM's own CI has other names for its reports.
 - name: triton-vllm
@@ -60,6 +70,8 @@
   reports: op_ut|^op_(regression|extended|transformers)
   checkout: pytorch
   skip_list: cases
+  # The job xpu_distributed compares the ids in its log with the lines of issue 1624.
+  listed_by_id: ^(test|third_party/torch-xpu-ops/test/xpu)/distributed/
   suite_names:
     - (op_ut)
     - ^(op_\w+?)(_test(_error)?)?$
@@ -76,6 +88,7 @@
       suite: op_regression
     # From PyTorch's root, `python -m pytest` would import the unbuilt `torch` folder.
     - path: test
+      listed_from: third_party/torch-xpu-ops/test/xpu
       environment: {PYTORCH_TEST_WITH_SLOW: "1"}
 
 - name: pytorch

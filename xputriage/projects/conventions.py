@@ -8,12 +8,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.errors import XputriageError
-from xputriage.model.ids import ends_in
+from xputriage.model.ids import NodeId, ends_in
 from xputriage.support.patterns import Pattern, encode, pattern
 from xputriage.support.yamlfile import Section, load_yaml
 
 PLAIN = "pytest"
-_KEYS = ("name", "detect", "reports", "checkout", "suite_names", "folders", "suites", "skip_list")
+_KEYS = (
+    "name",
+    "detect",
+    "reports",
+    "checkout",
+    "suite_names",
+    "folders",
+    "suites",
+    "tests",
+    "skip_list",
+    "listed_by_id",
+)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -35,6 +46,8 @@ class Folder(NamedTuple):
     suite: str = ""
     # Recognises the name of a report that pytest wrote from here.
     reports: Pattern | None = None
+    # The folder from which the project's lists name these tests, if it is another.
+    listed_from: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +61,10 @@ class Project:
     suites: dict[str, Settings]
     # The style in which `skiplist` writes by default.
     skip_list: str
+    # Further arguments for the tests that are skipped without them.
+    tests: dict[NodeId, tuple[str, ...]]
+    # Recognises the files whose tests its CI compares by node id, and not by a `Cases:` line.
+    listed_by_id: Pattern | None
 
     def folder_of(self, path: str) -> Folder:
         """Return the deepest folder that holds `path`, or the root."""
@@ -140,6 +157,9 @@ def _project(section: Section) -> Project:
         raise section.error("suites", "'suites' must give each suite's name its settings.")
     for suite in suites.values():
         suite.allow_only(Settings._fields)
+    tests = section.get("tests", {})
+    if not isinstance(tests, dict) or not all(isinstance(test, str) for test in tests):
+        raise section.error("tests", "'tests' must give each test's id a list of arguments.")
     return Project(
         name=section.text("name"),
         detect=_patterns(section, "detect"),
@@ -149,15 +169,19 @@ def _project(section: Section) -> Project:
         folders=tuple(map(_folder, folders)),
         suites={name: _settings(suite) for name, suite in suites.items()},
         skip_list=section.text("skip_list", "deselect"),
+        tests={NodeId.typed(test): section["tests"].texts(test) for test in tests},
+        listed_by_id=_one_pattern(section, "listed_by_id"),
     )
 
 
 def _folder(section: Section) -> Folder:
-    section.allow_only(("path", "holds", "suite", "reports", *Settings._fields))
+    section.allow_only(("path", "holds", "suite", "reports", "listed_from", *Settings._fields))
     path = section.text("path").replace("\\", "/").removeprefix("./").rstrip("/")
     holds, reports = (_one_pattern(section, key) for key in ("holds", "reports"))
-    suite = section.text("suite", "")
-    return Folder("" if path == "." else path, _settings(section), holds, suite, reports)
+    suite, listed_from = (section.text(key, "") for key in ("suite", "listed_from"))
+    return Folder(
+        "" if path == "." else path, _settings(section), holds, suite, reports, listed_from
+    )
 
 
 def _settings(section: Section) -> Settings:

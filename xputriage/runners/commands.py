@@ -46,6 +46,11 @@ class Commands:
         self.runners = {s.key: FILE_RUNNERS[s.runner] for s in suites if s.runner in FILE_RUNNERS}
         self._checkout, self._shell = checkout, shell or shells.default_shell()
         self._frames: dict[tuple[object, ...], _Frame] = {}
+        self._with_arguments = {test for p in self._projects.values() for test in p.tests}
+
+    def own_arguments(self, suite: SuiteKey, test: NodeId) -> tuple[str, ...]:
+        """Return what one test needs besides the arguments of its file."""
+        return self._projects[suite].tests.get(test, ())
 
     def start(self, suite: SuiteKey, file: str, hinted: Mapping[str, str]) -> Invocation:
         """Return how to run a file's tests, but for the arguments that select them."""
@@ -71,7 +76,10 @@ class Commands:
                 return ""
             test = test if test.file or stack else self._located(suite, test, traceback)
             frame = self._frame(suite, stack[0] if stack else test.scope, hinted)
-        return self._line(frame, frame.runner.select(test, frame.folder))
+        words = frame.runner.select(test, frame.folder)
+        if test in self._with_arguments:
+            words = self.own_arguments(suite, test) + words
+        return self._line(frame, words)
 
     def for_group(self, failures: Sequence[Failure]) -> str:
         """Followers are left out: the test that lost the device would only fail them again."""
@@ -86,6 +94,9 @@ class Commands:
         for f in chosen:
             test = f.test
             key = (f.suite, f.device, f.folder, test.scope, *f.environment.items())
+            if test in self._with_arguments:
+                alone.append(f.reproduce)
+                continue
             if key in alike:
                 alike[key][test] = None
                 continue

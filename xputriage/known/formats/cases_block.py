@@ -1,13 +1,14 @@
 """torch-xpu-ops' `Cases:` blocks, as people type them into issues."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from xputriage.known.entries import Entry, KnownFailures, ignored_line
-from xputriage.known.formats.comments import Heading, Section
+from xputriage.known.formats.comments import Heading, Listed, Section
 from xputriage.known.formats.pytest_skip import DESELECT
-from xputriage.model.ids import NodeId
+from xputriage.model.ids import NodeId, in_file
 from xputriage.model.problems import Problem
 from xputriage.model.results import Suite
 from xputriage.support.text import defused, printable
@@ -230,6 +231,11 @@ def cases_lines(sections: Sequence[Section]) -> Iterator[str]:
     yield "Cases:"
     for section in sections:
         yield section.comment
-        yield from sorted(
-            {defused(printable(case_line(test.suite, test.id))) for test in section.tests}
-        )
+        yield from sorted({defused(printable(_listed_line(test))) for test in section.tests})
+
+
+def _listed_line(test: Listed) -> str:
+    if not test.by_id:
+        return case_line(test.suite, test.id)
+    file = posixpath.relpath(f"/{test.id.file}", f"/{test.folder}")
+    return str(NodeId(in_file(test.id.scope, file), test.id.name))

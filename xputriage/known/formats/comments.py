@@ -89,8 +89,10 @@ class Heading:
 class Listed(NamedTuple):
     suite: Suite
     id: NodeId
-    # Where its suite's pytest runs, relative to the project's root.
+    # The folder from which lists name it, relative to the project's root.
     folder: str
+    # Its CI compares its node id, and not a `Cases:` line.
+    by_id: bool = False
 
 
 class Section(NamedTuple):

@@ -269,7 +269,7 @@
     - 'AssertionError: Test\d+:\s+(?:Matched tokens|hf:)|to have results match the reference|The difference between .* which exceeds|\bMismatch: [\d.]+%'
     - '(?i:\b(?:accuracy|perplexity|similarity|snr|sqnr)\b[^\n]*\d[^\n]*(?:below|(?:less|lower) than|too (?:low|high))|numerical (?:mismatch|difference|error)|values? (?:mismatch|differs?) at\b|mismatch at (?:index|position|element) \W?\d)'
     - 'Expected \w+=tensor\(.* to match \S+=tensor\(|\b(?:NMSE|RMSE|MSE|ERR) = \d\S* > \d|(?i:\b(?:accuracy|similarity|sqnr|psnr|ssim)(?: score)?\W+\d\.\d+\W* ?<)|Similarity score=\d'
-    - '\bnot allclose\b|\bL[12] (?:norm )?error \d'
+    - '\d (?:\w+ )?(?:elements|values|outputs) (?:are )?(?:wrong|incorrect|differ|mismatch)|\bnot allclose\b|\bL[12] (?:norm )?error \d'
     - '(?i:\b(?:diff(?:erence)?|deviation|(?:numerical|rounding|quantization) error)s? (?:is |are )?too (?:large|big|high)|\btoo many mismatch|\b(?:loss|outputs?|results?) diverge|not bit(?:wise|-)? ?(?:equal|identical|exact))'
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract: '(?i)max(?:imum)?[\s_](?:abs\w*[\s_])?(?:diff\w*|err\w*)[\s:=]+(?:is )?(?P<abs_diff>\d[\d.e+-]*\d)'
@@ -297,6 +297,8 @@
     - 'AssertionError: False is not true : Expected dScale=tensor([-0.0173], device=''xpu:0'') to match scale.grad=tensor([0.0189], device=''xpu:0'')'
     - '[MUL_MAT] NMSE = 0.512 > 0.000500000'
     - 'AssertionError: ref and res not allclose'
+    - message: '4052/4096 elements wrong with 0 2D block load(s)'
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/7998
     - 'Top-p mask difference too large'
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'

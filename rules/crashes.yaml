@@ -235,7 +235,7 @@
   match:
     - 'global id: \[[\d, ]+\], local id: \[[\d, ]+\] Assertion `(?P<condition>[^`\n]*)` failed'
     - 'AssertHandler::printMessage'
-  unless: ''' not found in '''
+  unless: '[_''"] not found in '
   in: both
   group_by: [condition]
   fatal: true
@@ -254,6 +254,9 @@
       facts: {condition: test}
     - message: "AssertHandler::printMessage\ntmp_assert.cpp:9: auto main()::(lambda)::operator()(sycl::handler &)::(lambda)::operator()() const: global id: [0,0,0], local id: [0,0,0] Assertion `false && \"device assert\"` failed."
       source: https://github.com/pytorch/pytorch/issues/142135
+  counterexamples:
+    - message: 'AssertionError: ''Assertion maxind >= 0 failed'' not found in ''\nAssertHandler::printMessage\n'''
+      source: https://github.com/intel/torch-xpu-ops/commit/1081d7de6fd46a66981fc9579288226b1e173c7a
 
 - id: cuda-device-assert
   category: crash

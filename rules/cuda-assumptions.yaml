@@ -10,7 +10,7 @@
     - 'Could not run ''[^''\s]+'' with arguments from the ''(?:Sparse|SparseCsr|Quantized)?CUDA'' backend'
     - 'type torch\.cuda\.\w+ not available|ATen not compiled with (?:cuDNN|MIOpen)|libcudart functions unavailable'
     - 'PyTorch was not built with cuda|Are you sure you have a CUDA build'
-    - 'not compiled with C(?:U|UD)?\.\.\.|not compiled with (?:NCCL|cuDNN) support'
+    - 'not compiled with C(?:U|UD)?\.\.\.|not (?:been )?(?:compiled|built) with (?:NCCL support|cu(?:DNN|BLAS|SOLVER|SPARSE|FFT))'
   in: both
   why: >-
     Something names CUDA outright: device="cuda", .cuda() or a torch.cuda call. It is usually a new upstream
@@ -29,6 +29,8 @@
     - message: 'AssertionError: Torch not compiled with CUDA enabled'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/2206
     - 'RuntimeError: Tried to instantiate dummy base class CUDAGraph'
+    - message: 'RuntimeError: Cannot set preferred backend to cuBLASLt if PyTorch has not been compiled with cuBLASLt.'
+      source: https://github.com/intel/torch-xpu-ops/commit/8b610e7fa44d0399d0a4434a73f7fc5cdad05a2c
 
 - id: cuda-no-device
   category: cuda-assumption
@@ -96,9 +98,9 @@
     - '(?i)(?:only (?:\w+ ){1,2}(?:(?:on|for|with|in) )?(?:cpu (?:or|and) )?(?:[\w-]+ )?(?:CUDA|NVIDIA)\b|requires? (?:an? )?(?:CUDA|NVIDIA)\b|CUDA is required|(?:not|be) on (?:an? )?CUDA\b|not a CUDA\b)'
     - '(?i)Expected (?:a )?(?:device[ _]type (?:in \[[^\]\n]*)?''?cuda\b|cuda or cpu device)|only cpu/cuda supported|Expected a xpu device, but got: cuda|GPUs with compute capability'
     - '(?i)(?:has to|needs to|should) be (?:an? |on (?:an? )?)?CUDA (?:tensor|device)|(?:CUDA|NVIDIA) (?:GPU|device)s? (?:is |are )?(?:required|needed)|make sure torch can access a CUDA device'
-    - 'Expected is_sm\d|only supported on (?:H100|A100|Hopper|Ampere|SM ?\d)|only supports (?:Ampere|Hopper) GPUs'
+    - 'Expected is_sm\d|(?i:(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d))'
     - '(?i)\b(?:requires?|needs?) (?:the presence of|at least \w+|\d+) CUDA\b|\bis CUDA.only\b|\bexpects (?:an? )?CUDA (?:tensor|device|input)|Error: (?:No|Need) CUDA\b|non-CUDA (?:device|tensor)'
-  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:cuda|NVIDIA|GPU|is_sm|supported on)|\.is_cuda'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:cuda|NVIDIA|GPU|is_sm|\bsm[ _]?\d|[AHB][12]00|Hopper|Ampere|Blackwell)|\.is_cuda'
   unless:
     - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA (?:and|or) XPU'
     - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
@@ -118,6 +120,8 @@
     - message: 'AssertionError: prepare only works with cpu or single-device CUDA modules, but got devices {device(type=''xpu'', index=0), device(type=''cpu'')}'
       source: https://github.com/intel/torch-xpu-ops/issues/4061
     - 'ValueError: Expected a cuda device, but got: xpu'
+    - message: 'AssertionError: NVFP4 DYNAMIC mode is only supported on sm100+ machines'
+      source: https://github.com/intel/torch-xpu-ops/issues/3032
     - 'RuntimeError: OffsetBasedRNGTracker instantiation requires the presence of CUDA/CUDA-like device. Got xpu instead.'
   counterexamples:
     - 'RuntimeError: Expected a ''cuda'' device type for generator but found ''cpu'''

@@ -146,7 +146,7 @@
   category: distributed
   priority: 60
   title: oneCCL could not start its worker thread
-  match: 'start_workers: EXCEPTION|error while creating worker thread'
+  match: 'start_workers: EXCEPTION|oneCCL: failed to start worker|error while creating worker thread'
   in: both
   why: >-
     oneCCL pins each worker thread to one of the machine's last cores. In a container or a batch job that

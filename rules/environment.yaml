@@ -201,7 +201,7 @@
   priority: 50
   title: Python cannot find {module}
   match:
-    - '(?:Error: |Exception: |^)No module named ''?(?P<module>[\w.]+)'
+    - '(?:Error: |Exception: |^|python[\d.]*(?:\.exe)?: )No module named ''?(?P<module>[\w.]+)'
     - 'PackageNotFoundError: (?:No package metadata was found for )?(?P<module>[\w.-]+)'
     - 'DistributionNotFound: The ''(?P<module>[\w.-]+)'
   in: both
@@ -223,6 +223,8 @@
   examples:
     - message: 'ModuleNotFoundError: No module named ''vllm_xpu_kernels._C'''
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/6056
+    - message: '15.75 /opt/conda/envs/py_3.10/bin/python: No module named build'
+      source: https://github.com/pytorch/pytorch/pull/182438
   counterexamples:
     - WARNING Failed to import from vllm._C with ModuleNotFoundError("No module named 'vllm._C'")
 
@@ -232,9 +234,9 @@
   title: An optional package is missing or too old
   match:
     - 'pip install|[Pp]lease install|is not installed|requires the \S+ (?:library|package)'
-    - 'ImportError: \S+ (?:is required|(?:needs|requires) \S+ ?[>=\d])'
+    - 'ImportError: (?:\S+ )?(?:is required|(?:[Nn]eeds|[Rr]equires) \S+ ?[>=\d])'
     - 'MissingDependency|Unable to import required dependencies'
-  requires: '(?:Import|ModuleNotFound|Runtime|Value)Error: .*(?:install|require|needs)|AssertionError: .*pip install|MissingDependency'
+  requires: '(?:Import|ModuleNotFound|Runtime|Value)Error: .*(?i:install|require|needs)|AssertionError: .*pip install|MissingDependency'
   in: both
   why: A library checked for a package that it needs for this feature, and did not find a usable one.
   next:
@@ -244,6 +246,8 @@
   owner: environment
   examples:
     - 'ImportError: Using `bitsandbytes` 8-bit quantization requires the latest version of bitsandbytes: `pip install -U bitsandbytes`'
+    - message: 'ImportError: Requires mslk >= 1.0.0'
+      source: https://github.com/intel/torch-xpu-ops/issues/3032
 
 - id: import-name-missing
   category: environment

@@ -266,7 +266,7 @@
   priority: 2
   title: TorchScript could not compile, trace or run the code
   subject: TorchScript could not compile, trace or run {subject}
-  match: '(?P<check>failed in the TorchScript interpreter|Unknown builtin op|Arguments for call are not valid|Tracing failed sanity checks|UnsupportedNodeError|Tried to access nonexistent attribute)'
+  match: '(?P<check>failed in the TorchScript interpreter|Unknown builtin op|Arguments for call are not valid|Tracing failed sanity checks|Tried to trace mutable operation|UnsupportedNodeError|Tried to access nonexistent attribute)'
   group_by: [check]
   why: TorchScript takes a subset of Python and of the operators, and the message quotes the line at which it stopped.
   next:

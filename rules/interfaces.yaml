@@ -317,14 +317,16 @@
   priority: 3
   title: A table has no entry for {key}
   subject: A table has no entry for {key} in {subject}
-  match: 'KeyError: (?:<OpOverload\(op=)?''?(?P<key>(?:torch|aten|triton)\.[\w.]+|[bf][fp]\d\w*|b?float\d\w*)'
+  match: 'KeyError: (?:<OpOverload\(op=)?''?(?P<key>(?:torch|aten|triton)\.[\w.]+|[bf][fp]\d\w*|b?float\d\w*|xpu\b)'
   group_by: [key]
-  why: Code that maps dtypes, operators or options to something else has not been told of this one.
+  why: Code that maps dtypes, devices, operators or options to something else has not been told of this one.
   next:
     - Add {key} to the table at the last frame, or keep the test to the entries that it has.
   owner: the project at the last frame
   examples:
     - 'KeyError: torch.float8_e4m3fn'
+    - message: 'KeyError: ''xpu'''
+      source: https://github.com/intel/torch-xpu-ops/pull/2302
 
 - id: value-of-wrong-type
   category: other

@@ -460,7 +460,7 @@
     - 'Found input tensors on xpu device'
     - 'don''t know how to (?:determine|restore) data location of torch\.storage'
     - 'Tensors of supported devices: \['
-    - 'device is neither one of cpu, cuda|must be on supported devices: \[|device type at start of device string: xpu|KeyError: ''xpu'''
+    - 'device is neither one of cpu, cuda|must be on supported devices: \[|device type at start of device string: xpu'
   unless: '" does not match "'
   why: >-
     A check lists the device types that it allows, and xpu is not among them. The kernel behind it may or
@@ -618,7 +618,7 @@
   unless:
     - '" does not match "|not found in| != |AssertionError: (?:assert|Regex|False is not true|True is not false)'
     - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides|unsupported operand|because it is an out= function|no longer supported'
-    - 'outside of its fast path|Unsupported value kind'
+    - 'outside of its fast path|Unsupported value kind|FX only supports functional code'
     - 'not supported between instances|TypeError: unsupported'
   in: both
   when:

@@ -223,7 +223,7 @@
   priority: 57
   title: The program holds no build of a kernel for this device
   match:
-    - 'No kernel named \S* ?was found|no kernel image is available for execution|No compatible (?:device )?image'
+    - 'No kernel named (?:_Z|\S* ?was found)|no kernel image is available for execution|No compatible (?:device )?image'
     - 'kernel bundle (?:in use )?does not contain the kernel|No kernel found with the specified name|kernel_bundle not built for device|SPIR-V online compilation is not supported'
   in: both
   why: The library was compiled for other targets only, or was linked without -fsycl, which drops its device code.

@@ -325,7 +325,7 @@
   subject: '{subject} refuses a tensor, size or dtype that it was given'
   match: '\b(?:[Mm]ust|should|ha(?:s|ve) to|needs to) (?:all |either |not )?(?:be|have|match|equal)\b|\b[Ee]xpect(?:s|ed) \w|\b(?:requires|needs) (?:at least|an?|non-\w+) |\b[Ii]nvalid \w'
   # Not assertions, and only where the same line speaks of what an operator takes.
-  requires: '(?:\A|(?:Runtime|Value|Index|Type)Error: )(?:[^:\n]|::|\):|_\w+:)*(?i:tensor|\bdim(?:s|ensions?|ensional)?\b|\b\dD\b|shape|\bsizes?\b|_(?:size|len|dim)\b|dtype|stride|padding|dilation|layout|channels|\bheads?\b|\bindices\b|\bscal(?:e|ing)\b|\bbias\b|\bmat\d|matrix|power of 2)'
+  requires: '(?:\A|(?:Runtime|Value|Index|Type)Error: )(?:[^:\n]|::|\):|_\w+:)*(?i:tensor|\bdim(?:s|ensions?|ensional)?\b|\b\dD\b|shape|\bsizes?\b|_(?:size|len|dim)\b|dtype|stride|padding|dilation|layout|channels|\bheads?\b|\bindices\b|\bscal(?:e|ing)\b|\bbias\b|\bmat\d|\bweights?\b|matrix|power of 2)'
   unless: 'AssertionError|\Aassert |INTERNAL ASSERT|Error: \[|\AFailed: '
   extract: '(?P<argument>\b[A-Za-z_]\w*) (?:must|should|has to|needs to) '
   group_by: [argument]

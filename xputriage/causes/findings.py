@@ -69,7 +69,9 @@ def _with_right_kernels(report: Report) -> Report:
             return group
         why = "The message suggests a wrong result, but against float64 each result is right."
         step = "Change the test, as the re-check says."
-        return replace(group, why=why, next=(step,), owner="test").led_by(group.history_step)
+        title = "The check rejects right results" + f" for `{group.subject}`" * bool(group.subject)
+        cleared = replace(group, title=title, why=why, next=(step,), owner="test")
+        return cleared.led_by(group.history_step)
 
     return replace(report, groups=tuple(map(reworded, report.groups))) if right else report
 

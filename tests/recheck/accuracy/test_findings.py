@@ -26,4 +26,5 @@ def test_the_hunt_for_a_bug_ends_only_when_every_test_is_right(
     result = Recheck("accuracy", group.id, "GPU", "refuted", "", "ran", same_device, tests=tests)
     (after,) = with_findings(replace(report, groups=(group,), rechecks=(result,))).groups
     assert (after.next != group.next) == reworded
+    assert ("wrong" not in after.title) == reworded
     assert after.failures == group.failures

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from xputriage.causes.findings import with_findings
 from xputriage.causes.platforms import with_platforms
+from xputriage.causes.titles import with_distinct_titles
 from xputriage.model.causes import Group
 from xputriage.model.comparison import Comparison
 from xputriage.model.report import Report
@@ -16,7 +17,7 @@ def report_of(run: Run, groups: tuple[Group, ...], afresh: bool) -> Report:
     report = Report(
         run.problems,
         run.warnings,
-        groups,
+        with_distinct_titles(groups),
         tuple(r for saved in run.saved for r in saved.rechecks if r.group in ids or not afresh),
         parameters={test: p for saved in run.saved for test, p in saved.parameters.items()},
         sources=run.sources,

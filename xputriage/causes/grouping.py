@@ -124,11 +124,15 @@ class _Grouper:
             if cause:
                 group = described(replace(cause.kind, id=group_id), failures, cause.name, subject)
             elif saved and len(saved.failures) == len(failures):
-                yield replace(saved, failures=tuple(failures))
+                yield self._with_batches(replace(saved, failures=tuple(failures)))
                 continue
             elif saved:
                 group = described(saved, failures, self._name_of(saved))
-            yield replace(group, reproduce=self._commands.for_group(failures))
+            yield self._commands.for_group(group)
+
+    def _with_batches(self, saved: Group) -> Group:
+        """An earlier release did not say where a line runs other tests too."""
+        return replace(saved, batches=saved.batches or self._commands.for_group(saved).batches)
 
     def _place_by_subject(self) -> dict[str, tuple[Cause, Subject]]:
         leads = {}

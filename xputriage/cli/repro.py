@@ -19,8 +19,8 @@ from xputriage.support.text import defused
     "--per",
     type=click.Choice(script.GRAINS),
     default="failure",
-    help="One command for each failure, for each whole group, or for one example of each group. "
-    "[default: failure]",
+    help="One command for each failure; for each group, with other tests if it is very large; for "
+    "each batch of a group that fits a line; or for one example of each group. [default: failure]",
 )
 @group_option
 @click.option("--new", is_flag=True, help="Only failures that are not known.")

@@ -15,6 +15,7 @@ from xputriage.model.report import Report
 from xputriage.outputs.markdown.budget import Detail, LeftOut, shrinking
 from xputriage.outputs.markdown.cause import CauseWriter
 from xputriage.outputs.markdown.text import block, bullets, code, inert, is_verbatim, join, table
+from xputriage.outputs.view import short_title
 from xputriage.support.text import counted, one_line
 
 MARKER = re.compile(r"^<!-- xputriage cause \w+ -->", re.MULTILINE)
@@ -44,7 +45,7 @@ def marker_of(cause: str) -> str:
 
 
 def title_of(group: Group) -> str:
-    title = one_line(group.title or group.id, 160)
+    title = short_title(group.title or group.id, 160)
     tests = {failure.test.function for failure in group.unexcused}
     if len(tests) == 1 and (test := one_line(tests.pop(), 80)) not in title:
         title = f"{test}: {title}"

@@ -172,7 +172,7 @@ class Group:
     probe: str | None = None
     # Which parameters fail: one entry for each test that shows a pattern, largest first.
     conditions: tuple[Condition, ...] = ()
-    # One shell line that runs the whole group.
+    # One shell line that runs the whole group, and other tests too where there are `batches`.
     reproduce: str = ""
     failures: tuple[Failure, ...] = ()
     # The rules, mildest first, between which a changed number can move one error.
@@ -191,6 +191,8 @@ class Group:
     # How its tests ended on each platform of the run, and in the run given as `--reference`.
     platforms: tuple[Presence, ...] = ()
     reference: Reference | None = None
+    # Only where one line cannot name every test: the lines that together run exactly those tests.
+    batches: tuple[str, ...] = ()
 
     def led_by(self, history_step: str) -> "Group":
         """Return the group with this step from history, or none, in place of the one it has."""
@@ -215,6 +217,11 @@ class Group:
     @cached_property
     def unexcused(self) -> tuple[Failure, ...]:
         return tuple(failure for failure in self.failures if failure.status != "known")
+
+    @property
+    def to_run(self) -> Sequence[Failure]:
+        """Followers are left out: the test that lost the device would only fail them again."""
+        return [failure for failure in self.failures if not failure.follows] or self.failures
 
     @property
     def example(self) -> Failure:

@@ -6,10 +6,11 @@ from typing import Literal, get_args
 
 from xputriage.model.causes import select_groups
 from xputriage.model.report import Report
+from xputriage.outputs import view
 from xputriage.runners.commands import Commands
 from xputriage.support.text import counted, one_line
 
-Grain = Literal["failure", "group", "example"]
+Grain = Literal["failure", "group", "batch", "example"]
 GRAINS: tuple[Grain, ...] = get_args(Grain)
 
 
@@ -25,7 +26,12 @@ def lines(
         group = commands.rewritten(group)
         size = counted(len(group.failures), "failure")
         yield f"# {size}: {one_line(group.title)} [{one_line(group.id)}]"
-        if grain == "group":
+        if group.batches and grain == "batch":
+            yield from group.batches
+            continue
+        if group.batches and grain == "group":
+            yield f"# {view.WIDENED} --per batch runs only these."
+        if grain in ("group", "batch"):
             yield group.reproduce or "# The input does not name the tests."
             continue
         for failure in group.failures if grain == "failure" else [group.example]:

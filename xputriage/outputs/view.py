@@ -7,10 +7,12 @@ from typing import NamedTuple
 from xputriage.model.causes import Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
+from xputriage.runners.shells import quote
 from xputriage.support.text import counted, one_line
 
 _STATUS_WORDS = {"new": "new", "changed": "failing in a new way", "known": "known"}
 STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
+WIDENED = "One line cannot name them all, so this one runs other tests too."
 _EXECUTION_WORDS = {"ran": "ran on", "built": "built, not run, for", "queried": "queried"}
 
 
@@ -87,6 +89,27 @@ def suspects(group: Group) -> list[str]:
     ]
 
 
+def run_all(group: Group) -> str:
+    """`Run all 92`, or `Run 3 of 16` where some follow a lost device or have no command."""
+    tests = len({failure.id for failure in group.failures})
+    run = len({failure.id for failure in group.to_run if failure.reproduce})
+    if run < tests:
+        return f"Run {run:,} of {tests:,}"
+    return f"Run all {run:,}" if run > 1 else "Run it in each suite"
+
+
+def batches_command(group: Group) -> str:
+    return f"xputriage repro PATH... --group {quote(group.id, 'posix')} --per batch"
+
+
+def short_title(title: str, limit: int) -> str:
+    """Cut a title before its closing brackets, which may be all that tells two causes apart."""
+    head, bracket, label = title.rpartition(" (")
+    if len(title) <= limit or not (bracket and label.endswith(")")) or len(label) > limit - 20:
+        return one_line(title, limit)
+    return one_line(f"{one_line(head, limit - len(label) - 2)} ({label}", limit)
+
+
 def recheck_setting(recheck: Recheck) -> str:
     """`ran on NVIDIA H100, not the kind of device on which the tests failed`."""
     if not recheck.device:
@@ -112,7 +135,9 @@ class Fold(NamedTuple):
 
     @property
     def title(self) -> str:
-        names = dict.fromkeys(g.subject or one_line(g.title or g.id, 40) for g in self.groups[:12])
+        names = dict.fromkeys(
+            g.subject or short_title(g.title or g.id, 40) for g in self.groups[:12]
+        )
         return f"in {counted(len(self.groups), f'more {self.category} cause')}: {', '.join(names)}"
 
 

@@ -18,7 +18,7 @@ from xputriage.runners.shells import Invocation
 from xputriage.settings import Shell
 
 # Windows allows a command 32,767 characters.
-_LONGEST_COMMAND = 30_000
+LONGEST_COMMAND = 30_000
 
 
 class _Frame(NamedTuple):
@@ -81,11 +81,23 @@ class Commands:
             words = self.own_arguments(suite, test) + words
         return self._line(frame, words)
 
-    def for_group(self, failures: Sequence[Failure]) -> str:
-        """Followers are left out: the test that lost the device would only fail them again."""
-        chosen = [failure for failure in failures if not failure.follows] or failures
-        if len(chosen) == 1:
-            return chosen[0].reproduce
+    def for_group(self, group: Group) -> Group:
+        """Return the group with its own line, and with batches where that runs other tests too."""
+        if len(chosen := group.to_run) == 1:
+            return replace(group, reproduce=chosen[0].reproduce, batches=())
+        framed, others = self._gathered(chosen)
+        fitted = {frame: _fitted(frame, tests) for frame, tests in framed.items()}
+        lines = _distinct([*(self._running(*each) for each in fitted.items()), *others])
+        exact = []
+        if fitted != framed:
+            parts = ((f, part) for f, tests in framed.items() for part in _split(tests, f.folder))
+            exact = _distinct([*(self._running(*each) for each in parts), *others])
+        return replace(group, reproduce="; ".join(lines), batches=tuple(exact))
+
+    def _gathered(
+        self, chosen: Sequence[Failure]
+    ) -> tuple[dict[_Frame, dict[NodeId, None]], list[str]]:
+        """Return the tests that can share a line, and the lines of the others."""
         batches: dict[_Frame, dict[NodeId, None]] = defaultdict(dict)
         called: dict[SuiteKey, dict[NodeId, None]] = defaultdict(dict)
         alone = []
@@ -114,16 +126,15 @@ class Commands:
             shared = {name: value for name, value in f.environment.items() if "INDEX" not in name}
             alike[key] = batches[self._frame(f.suite_key, test.scope, shared)]
             alike[key][test] = None
-        lines = [self._line(frame, _selecting(frame, tests)) for frame, tests in batches.items()]
-        lines += (line for suite, tests in called.items() for line in self._called(suite, tests))
-        return "; ".join(dict.fromkeys(filter(None, lines + alone)))
+        lines = [line for suite, tests in called.items() for line in self._called(suite, tests)]
+        return batches, lines + alone
 
     def rewritten(self, group: Group) -> Group:
         failures = tuple(
             replace(f, reproduce=self.for_test(f.suite_key, f.test, f.environment, f.traceback))
             for f in group.failures
         )
-        return replace(group, failures=failures, reproduce=self.for_group(failures))
+        return self.for_group(replace(group, failures=failures))
 
     def _runner_of(self, suite: SuiteKey) -> Runner | None:
         return RUNNERS.get(self.suites[suite].runner) if suite in self.suites else None
@@ -138,6 +149,9 @@ class Commands:
                     arguments=call.arguments + (own.arguments or ()),
                 )
             yield shells.line(call, self._shell)
+
+    def _running(self, frame: _Frame, tests: Iterable[NodeId]) -> str:
+        return self._line(frame, [w for t in tests for w in frame.runner.select(t, frame.folder)])
 
     def _line(self, frame: _Frame, words: Sequence[str]) -> str:
         quoted = " ".join(map(shells.quote, words, repeat(self._shell)))
@@ -161,22 +175,40 @@ class Commands:
         return NodeId("::".join(filter(None, (file, test.scope))), test.name)
 
 
-def _selecting(frame: _Frame, tests: dict[NodeId, None]) -> list[str]:
-    """Select the tests, or as few others with them as lets the line fit."""
+def _distinct(lines: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, lines)))
+
+
+def _fitted(frame: _Frame, tests: dict[NodeId, None]) -> dict[NodeId, None]:
+    """Return the tests, or as few others with them as lets the line fit."""
     for selection in (tests, *(map(widen, tests) for widen in frame.runner.WIDENINGS)):
         if chosen := _if_short(selection, frame.folder):
-            break
-    else:
-        chosen = dict.fromkeys(map(frame.runner.WIDENINGS[-1], tests))
-    return [word for test in chosen for word in frame.runner.select(test, frame.folder)]
+            return chosen
+    return dict.fromkeys(map(frame.runner.WIDENINGS[-1], tests))
 
 
 def _if_short(tests: Iterable[NodeId], folder: str) -> dict[NodeId, None]:
-    distinct, room = dict[NodeId, None](), _LONGEST_COMMAND
+    distinct, room = dict[NodeId, None](), LONGEST_COMMAND
     for test in tests:
         if test not in distinct:
             distinct[test] = None
-            room -= len(test.scope) + len(test.name) + 5 - len(folder)
+            room -= _length(test, folder)
             if room < 0:
                 return {}
     return distinct
+
+
+def _split(tests: Iterable[NodeId], folder: str) -> Iterator[list[NodeId]]:
+    """Several lines do what an argument file would, which pytest takes only since 8.2."""
+    batch, room = list[NodeId](), LONGEST_COMMAND
+    for test in tests:
+        if (length := _length(test, folder)) > room and batch:
+            yield batch
+            batch, room = [], LONGEST_COMMAND
+        batch.append(test)
+        room -= length
+    yield batch
+
+
+def _length(test: NodeId, folder: str) -> int:
+    return len(test.scope) + len(test.name) + 5 - len(folder)

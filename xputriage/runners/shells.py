@@ -13,6 +13,8 @@ _SAFE_IN_POWERSHELL = re.compile(r"-{0,2}[A-Za-z][A-Za-z_-]*")
 # PowerShell takes typographic quotes for plain ones.
 _POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
 
+_POWERSHELL_ENDING = re.compile(r" \} finally \{ [^'\"{}]* \}")
+
 
 class Invocation(NamedTuple):
     # Relative to the project's root; empty for the root itself.
@@ -62,6 +64,11 @@ def frame(invocation: Invocation, shell: Shell) -> tuple[str, str]:
         return command, ""
     enter = f"Push-Location -ErrorAction Stop -LiteralPath {quote(folder, shell)}; " * bool(folder)
     return f"{enter}try {{ {'; '.join([*before, command])}", f" }} finally {{ {'; '.join(after)} }}"
+
+
+def is_ending(text: str) -> bool:
+    """Whether `frame` could have put this after a line's arguments."""
+    return text in ("", ")") or bool(_POWERSHELL_ENDING.fullmatch(text))
 
 
 def line(invocation: Invocation, shell: Shell) -> str:

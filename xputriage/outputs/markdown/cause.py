@@ -57,7 +57,8 @@ class CauseWriter:
             for check in self.report.rechecks_of(group)[:1]
         ]
         notes += whereabouts.tags(group)
-        cause = prose(group.title or group.id, 120) + "".join(f" ({prose(n)})" for n in notes)
+        title = view.short_title(group.title or group.id, 120)
+        cause = prose(title, 120) + "".join(f" ({prose(n)})" for n in notes)
         size = view.status_of(group) if self._compared else f"{len(group.failures):,}"
         return size, cause, prose(view.where(group)[0], 160)
 
@@ -127,7 +128,10 @@ class CauseWriter:
         if len(group.failures) == 1 or group.reproduce == group.example.reproduce:
             return join(one, bisect)
         every = self._command(group.reproduce, self.detail.group_command, "whole-cause command")
-        return join(one, fold(f"Run all {len(group.failures):,}", every), bisect)
+        if group.batches:
+            exact = f"{code(view.batches_command(group))} prints lines that run exactly these."
+            every = join(exact, every and view.WIDENED, every)
+        return join(one, fold(view.run_all(group), every), bisect)
 
     def _command(self, command: str, longest: int, noun: str) -> str:
         """Show a command exactly or not at all: part of one could run something else."""

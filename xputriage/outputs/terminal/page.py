@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterable
 from typing import TextIO
 
+from xputriage.outputs.view import short_title
 from xputriage.support.text import defused, one_line, printable
 
 _LABEL_WIDTH = 7
@@ -43,7 +44,7 @@ class Page:
         tag = _clean(tag)
         lead = count.rjust(self._margin - 2) + "  "
         room = max(20, self._width - len(lead) - len(tag) - 2)
-        first, *rest = [defused(one_line(title, room))] if cut else _wrap(title, room) or [""]
+        first, *rest = [defused(short_title(title, room))] if cut else _wrap(title, room) or [""]
         gap = " " * max(2, self._width - len(lead + first + tag))
         self._lines.append([(lead + first, style), *([(gap, ""), (tag, "cyan")] if tag else [])])
         self._lines += [[(" " * len(lead) + line, style)] for line in rest]

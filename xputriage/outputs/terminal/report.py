@@ -115,6 +115,8 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
     if verbose:
         _particulars(page, group)
     page.command("Run", example.reproduce)
+    if group.batches:
+        page.rows("All", [f"Too many for one line: {view.batches_command(group)}"])
 
 
 def _opening(text: str) -> str:

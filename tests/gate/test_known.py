@@ -149,3 +149,20 @@ def test_entries_for_the_suites_of_other_jobs_are_not_stale():
 def test_a_list_that_could_not_be_fetched_stops_a_pass():
     known = KnownFailures(problems=(Problem("o/r:skipped", "could not be fetched"),))
     assert judge(run({"test_a": "passed"}), known).verdict == "incomplete"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "tests/test_b.py::test_x",
+        'tests/test_b.py::test_x[r"1"]@regexp',
+        "unit,tests.test_b.TestB,test_x",
+        "unit,test_b,test_x",
+        "- tests: tests/test_b.py::test_x*",
+    ],
+)
+def test_an_entry_is_dead_only_if_its_file_ran(entry):
+    assert stale(judge(run({"test_a": "passed"}), entry)) == []
+    assert stale(judge(run({"tests/test_b.py": "skipped"}), entry)) == []
+    ((_, reason),) = stale(judge(run({"tests/test_b.py::test_y": "passed"}), entry))
+    assert reason == "matches-nothing"

@@ -18,6 +18,9 @@ from xputriage.pipeline import run_triage
 from xputriage.settings import Options
 from xputriage.support.text import defused, one_line
 
+EVIDENCE_HINT = (
+    "Evidence is several runs in which the listed tests ran: give their folders, or --history."
+)
 _SECONDS_BEFORE_PROGRESS = 0.5
 _MOST_WARNINGS = 10
 _GATE_STATUS = {

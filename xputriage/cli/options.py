@@ -150,6 +150,21 @@ history_options = _combine(
     ),
 )
 
+evidence_options = _combine(
+    click.option(
+        "--history",
+        type=PATH,
+        metavar="DB",
+        help="Count this database's runs too; it is only read.",
+    ),
+    click.option(
+        "--passes",
+        type=click.IntRange(2, 30),
+        metavar="N",
+        help="How many passes in a row show that a test is fixed. [default: 3]",
+    ),
+)
+
 output_options = _combine(
     format_option(*FORMATS),
     files_option,

@@ -1,4 +1,4 @@
-"""`xputriage skiplist`: write a run's failures as a skip list, or check a list against a run."""
+"""`xputriage skiplist`: write a run's failures as a skip list, or check or prune a list."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,16 +6,23 @@ from typing import Any
 
 import click
 
-from xputriage.cli.common import build_report, require_input, warn
-from xputriage.cli.options import PATH, group_option, known_options, reading_options
+from xputriage.cli.common import EVIDENCE_HINT, build_report, require_input, warn
+from xputriage.cli.options import (
+    PATH,
+    evidence_options,
+    group_option,
+    known_options,
+    reading_options,
+)
 from xputriage.errors import ExitStatus
 from xputriage.known import load_known
 from xputriage.known.checking import check_list
 from xputriage.known.writing import STYLES, only_suite, write_skip_list
+from xputriage.model.report import Report
 from xputriage.pipeline import Setup
-from xputriage.settings import load_options
+from xputriage.settings import Options, load_options
 from xputriage.support.files import write_text
-from xputriage.support.text import defused
+from xputriage.support.text import counted, defused
 
 
 @click.command("skiplist")
@@ -39,6 +46,16 @@ from xputriage.support.text import defused
     help="Write no list; find this one's dead and too-wide entries.",
 )
 @click.option("--gate", is_flag=True, help="With --check: exit 1 on any finding.")
+@click.option(
+    "--prune",
+    "pruned",
+    type=PATH,
+    metavar="LIST",
+    multiple=True,
+    help="Show this list's diff without the entries that now pass.",
+)
+@click.option("--write", is_flag=True, help="With --prune: also rewrite the list in place.")
+@evidence_options
 @known_options
 @reading_options
 def command(
@@ -50,20 +67,34 @@ def command(
     everything: bool,
     lists: tuple[Path, ...],
     gate: bool,
+    pruned: tuple[Path, ...],
+    write: bool,
+    passes: int | None,
     **given: Any,
 ) -> None:
-    """Write the failures as a skip list, or check an existing list."""
+    """Write the failures as a skip list, or check or prune an existing list."""
+    if pruned and (lists or style or output or groups or everything or suite):
+        raise click.UsageError(
+            "--prune judges by the whole run. Leave out --check, --style, -o, --suite, --group "
+            "and --all."
+        )
+    if (write or passes or given["history"]) and not pruned:
+        raise click.UsageError("--write, --passes and --history need --prune LIST.")
     if lists and (style or output or groups or everything):
         raise click.UsageError("--check writes no list. Leave out --style, -o, --group and --all.")
     if gate and not lists:
         raise click.UsageError("--gate needs --check LIST.")
     # A failure that the baseline shares is just the kind to skip, and this is no run to record.
-    options = replace(load_options(**given), baseline=(), compare=(), expect_tests=(), history=None)
-    if lists:
+    stated = load_options(**given)
+    options = replace(stated, baseline=(), compare=(), expect_tests=(), history=None)
+    if lists or pruned:
         options = replace(options, known=(), known_issues=())
-    report = build_report(paths, options, [output] if output else lists)
+    report = build_report(paths, options, [output] if output else lists or pruned)
     require_input(report)
     warn(report.problems)
+    if pruned:
+        _prune(pruned, report, stated, passes, write)
+        return
     report = only_suite(report, suite) if suite else report
     if lists:
         check = check_list(load_known(lists), report)
@@ -79,3 +110,23 @@ def command(
         # As bytes, because pytest-skip reads UTF-8 whatever the console's encoding is.
         click.echo(written.text.encode("utf-8", "backslashreplace"), nl=False)
     warn(written.warnings)
+
+
+def _prune(
+    paths: tuple[Path, ...], report: Report, options: Options, passes: int | None, write: bool
+) -> None:
+    from xputriage.gathering import gather_evidence
+    from xputriage.known.pruning import going, prune_lists
+
+    lists, warnings = prune_lists(paths, gather_evidence(report, options, passes))
+    warn(warnings)
+    for each in (each for each in lists if each.rulings):
+        click.echo(defused("\n".join(each.lines())).encode(errors="backslashreplace"))
+    for each in lists if write else ():
+        each.write()
+    gone = sum(len(going(each.rulings)) for each in lists)
+    entries = counted(gone, "entry", "entries")
+    if gone:
+        click.echo(f"Removed {entries}." if write else f"Add --write to remove {entries}.")
+    else:
+        click.echo(f"Nothing can go. {EVIDENCE_HINT}")

@@ -52,6 +52,12 @@ class Entry:
     errors: tuple[str, ...] = ()
 
     @property
+    def line(self) -> int:
+        """Its line in a file, or 0."""
+        number = self.source.rpartition(":")[2]
+        return int(number) if number.isdecimal() else 0
+
+    @property
     def removes_tests(self) -> bool:
         """`-k` and `--deselect` leave no trace in a report of the tests that they remove."""
         return self.kind in ("keyword", "prefix")

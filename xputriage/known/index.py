@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from xputriage.known.entries import Entry
 from xputriage.known.patterns import Regexes
-from xputriage.model.ids import NodeId, dotted, endings, file_of
+from xputriage.model.ids import NodeId, dotted, endings, file_of, scope_of
 from xputriage.model.results import Outcome, Suite
 from xputriage.projects.facts import may_be_renamed
 
@@ -62,6 +63,14 @@ class Named(NamedTuple):
     why_ignored: str = ""
 
 
+def _file_named(entry: Entry) -> str:
+    if entry.kind in ("glob", "prefix"):
+        file = file_of(entry.name)
+        return "" if "*" in file else file
+    is_classname = entry.kind == "case" and not file_of(entry.scope)
+    return file_of(scope_of(entry.scope) if is_classname else entry.scope)
+
+
 class RunIndex:
     def __init__(self, suites: Sequence[Suite]) -> None:
         self.suites, self.regexes = suites, Regexes()
@@ -95,6 +104,22 @@ class RunIndex:
         scopes = self._meant(entry, self._by_module.get(dotted(entry.scope), ()))
         module = min((scope.module for scope in scopes), key=len, default=None)
         return [scope for scope in scopes if scope.module == module]
+
+    def ran_file_of(self, entry: Entry) -> bool:
+        """Whether the run has tests of the file that the entry names, if it names one."""
+        file = _file_named(entry)
+        if not file:
+            return True
+        module = dotted(file)
+        # The entry's path may start above the run's, too.
+        shorter = (s for e in endings(module) for s in self._by_module.get(e, ()) if s.module == e)
+        return any(
+            # A module that failed to import or skipped itself has no named test.
+            any(scope.outcomes)
+            and self.applies(entry, scope.suite)
+            and entry.is_for(scope.suite.platform)
+            for scope in chain(self._by_module.get(module, ()), shorter)
+        )
 
     def named(self, entry: Entry) -> Named:
         """Return the tests that have the entry's scope and name."""

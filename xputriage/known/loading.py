@@ -35,20 +35,33 @@ def list_files(paths: Iterable[Path]) -> Iterator[Path]:
         yield from filter(_is_list, _children(path)) if path.is_dir() else [path]
 
 
-def parse_known(text: str, path: Path) -> KnownFailures:
-    source, extension = str(path), path.suffix.lower()
+def plain(text: str) -> str:
     # Files joined with `cat` have a byte-order mark at each seam.
-    text = strip_colours(text.replace("\ufeff", ""))
+    return strip_colours(text.replace("\ufeff", ""))
+
+
+def format_of(text: str, path: Path) -> str:
+    extension = path.suffix.lower()
     if text.lstrip().startswith(_REPORT_STARTS) or "\x00" in text:
         raise XputriageError(
             f"{path}: not a list of known failures. Give a Cases: block, a skip list or YAML; "
             "an earlier run goes to --baseline."
         )
     if extension in (".yaml", ".yml") or has_yaml(text):
-        return parse_yaml_list(text, source)
+        return "yaml"
     if extension == ".md" or (extension != ".py" and has_cases(text)):
+        return "cases"
+    return "dict" if extension == ".py" or has_skip_dict(text) else "lines"
+
+
+def parse_known(text: str, path: Path) -> KnownFailures:
+    source, text = str(path), plain(text)
+    form = format_of(text, path)
+    if form == "yaml":
+        return parse_yaml_list(text, source)
+    if form == "cases":
         return parse_cases(text, source)
-    if extension == ".py" or has_skip_dict(text):
+    if form == "dict":
         # torch-xpu-ops has two families of skip dictionaries, and both name a `test_ops_xpu.py`.
         return parse_skip_dict(text, source, suite_in_folder(path.resolve().parent.name))
     return parse_skip_list(text, source, suite=path.stem)
@@ -76,8 +89,17 @@ def _holds_results(file: Path, text: str) -> bool:
 
 
 def _read(path: Path, own: Set[str]) -> Iterator[KnownFailures]:
+    for found in lists_in(path, own):
+        if isinstance(found, Problem):
+            yield KnownFailures(warnings=(found,))
+        else:
+            yield parse_known(read_text(found), found)
+
+
+def lists_in(path: Path, own: Set[str] = frozenset()) -> Iterator[Path | Problem]:
+    """Yield a file itself, or a folder's lists and the warnings about that folder."""
     if not path.is_dir():
-        yield parse_known(read_text(path), path)
+        yield path
         return
     lists = list(list_files([path]))
     folders = [child.name for child in _children(path) if child.is_dir()]
@@ -88,11 +110,10 @@ def _read(path: Path, own: Set[str]) -> Iterator[KnownFailures]:
         )
     if not lists:
         message = f"holds no list of known failures ({', '.join(_EXTENSIONS)})."
-        yield KnownFailures(warnings=(Problem(str(path), message, "known"),))
+        yield Problem(str(path), message, "known")
     for file in lists:
-        text = read_text(file)
-        if os.path.realpath(file) in own or _holds_results(file, text):
+        if os.path.realpath(file) in own or _holds_results(file, read_text(file)):
             message = "Passed over: it holds a run's results. To use it as a list, name the file."
-            yield KnownFailures(warnings=(Problem(str(file), message, "known", "passed-over"),))
+            yield Problem(str(file), message, "known", "passed-over")
         else:
-            yield parse_known(text, file)
+            yield file

@@ -38,7 +38,7 @@ class Selection:
 class Match:
     entry: Entry
     selection: Selection
-    # The run names every test of a suite that the entry is meant for.
+    # The run names every test of a suite that the entry is meant for, and has the entry's file.
     covered: bool = False
 
     @cached_property
@@ -189,4 +189,4 @@ def _mark_covered(run: RunIndex, matches: Sequence[Match]) -> None:
                 and entry.is_for(suite.platform)
                 for suite in run.suites
             )
-        match.covered = covered[key]
+        match.covered = covered[key] and (bool(match.hits) or run.ran_file_of(entry))

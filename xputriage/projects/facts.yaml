@@ -3,6 +3,14 @@ distinct_suites: [op_ut, op_extended, op_regression, op_regression_dev1, test_xp
                   language, interpreter]
 # torch-xpu-ops runs the functions of `test_ops.py` from `test_ops_xpu.py`.
 ported_suffix: _xpu
+# Names of skip lists and their folders that `devices.yaml` does not explain. A run does not show the
+# LTS driver, or which Arrow Lake is the desktop's, unless `--device` has the word.
+list_platforms:
+  xe2: [bmg, lnl]
+  arc: [dg2]
+  arl-h: [arl h, 130t, 140t]
+  arl-s: [arl s]
+  lts: [lts]
 # What Triton's jobs write beside their reports.
 version_files:
   gpu.txt: device

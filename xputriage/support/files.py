@@ -3,7 +3,8 @@
 import codecs
 import os
 import re
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -93,9 +94,36 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: Path) -> str:
+def with_lines(data: bytes, changed: Mapping[int, str | None]) -> bytes:
+    """Replace lines by their number from 1, or with None remove them. All other bytes stay."""
+    encoding = _encoding_of(data)
+    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     try:
-        return decode(path.read_bytes())
+        text = data.decode(encoding, errors)
+    except UnicodeDecodeError:
+        return data
+    mark = "\ufeff" * text.startswith("\ufeff")
+    parts = [*re.split(r"(\r\n|\r|\n)", text[len(mark) :]), ""]
+    for number, line in changed.items():
+        at = 2 * number - 2
+        if at >= len(parts):
+            continue
+        if line is None:
+            parts[at] = parts[at + 1] = ""
+        elif re.search("[\udc80-\udcff]", parts[at]):
+            parts[at] = line.encode("cp1252", "replace").decode("ascii", "surrogateescape")
+        else:
+            parts[at] = line
+    return (mark + "".join(parts)).encode(encoding, errors)
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path))
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
     except OSError as error:
         raise XputriageError(
             f"{path}: cannot be read ({error.strerror}). Check the path and its permissions."
@@ -131,3 +159,14 @@ def atomic_text(path: Path) -> Iterator[TextIO]:
 def write_text(path: Path, text: str) -> None:
     with atomic_text(path) as out:
         out.write(text)
+
+
+def replace_bytes(path: Path, before: bytes, after: bytes) -> None:
+    """Rewrite a file atomically and with its permissions, if it still holds `before`."""
+    if not path.is_file():
+        raise XputriageError(f"{path}: not a plain file, so it cannot be rewritten. Name a file.")
+    with atomic_text(path) as out:
+        out.buffer.write(after)
+        Path(out.name).chmod(stat.S_IMODE(path.stat().st_mode))
+        if read_bytes(path) != before:
+            raise XputriageError(f"{path}: changed meanwhile, so it was left alone. Try again.")

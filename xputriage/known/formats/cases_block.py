@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from xputriage.known.entries import Entry, KnownFailures, ignored_line
 from xputriage.known.formats.comments import Heading, Listed, Section
+from xputriage.known.formats.edits import Edits
 from xputriage.known.formats.pytest_skip import DESELECT
 from xputriage.model.ids import NodeId, in_file
 from xputriage.model.problems import Problem
@@ -56,12 +57,17 @@ def _is_pasted_id(line: str) -> bool:
     return entry is not None and bool(entry.suite or _PASTED.match(line))
 
 
-def parse_issue(body: str | None, url: str, labels: Collection[str] = ()) -> KnownFailures:
+def parse_issue(
+    body: str | None, url: str, labels: Collection[str] = (), numbered: bool = False
+) -> KnownFailures:
     """Read an issue. One with neither a `Cases:` line nor a `skipped` label is all list."""
     text = (body or "").replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
     needs_header = any(label.startswith("skipped") for label in labels)
-    found = _Reader(url, numbered=False).read(text, needs_header)
-    entries = tuple(replace(entry, issue=url, flaky="random" in labels) for entry in found.entries)
+    found = _Reader(url, numbered).read(text, needs_header)
+    entries = tuple(
+        replace(entry, issue=url, flaky=entry.flaky or "random" in labels)
+        for entry in found.entries
+    )
     return replace(found, entries=entries)
 
 
@@ -239,3 +245,21 @@ def _listed_line(test: Listed) -> str:
         return case_line(test.suite, test.id)
     file = posixpath.relpath(f"/{test.id.file}", f"/{test.folder}")
     return str(NodeId(in_file(test.id.scope, file), test.id.name))
+
+
+def struck(line: str) -> str:
+    """Strike an entry through, but not its indentation, bullet or a `Cases:` before it."""
+    text = line.strip()
+    lead = (_HEADER.search(text) if _opens_block(text) else None) or _BULLET.match(text)
+    entry = text[lead.end() if lead else 0 :]
+    entry = entry.lstrip("*_ ") if _opens_block(text) else entry.lstrip()
+    before, _, after = line.rpartition(entry)
+    return f"{before}~~{entry}~~{after}"
+
+
+def remove_cases(edits: Edits, entries: Sequence[Entry], gone: Collection[int]) -> None:
+    for number in (entries[at].line for at in gone):
+        line = edits.lines[number]
+        edits.changed[number] = struck(line) if _opens_block(line.strip()) else None
+    # A blank line would end the block.
+    edits.tidy_headings({e.line for at, e in enumerate(entries) if at not in gone}, struck)

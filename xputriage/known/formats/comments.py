@@ -16,6 +16,7 @@ from xputriage.support.text import counted, defused, one_line
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _CAUSE = re.compile(r"(?:^[#\s]*|\[)cause: *([^\s\],]+(?:, *[^\s\],]+)*)\]?$")
 _ERRORS = re.compile(r"\[errors: ([0-9a-f+/~ ]+)\] \[cause: [^\]]*\]$")
+_FLAKY = re.compile(r"\b(?:flaky|flakiness|intermittent|sporadic|randomly\b)", re.IGNORECASE)
 # A list starts a new comment at the first number. An issue has only one comment.
 _MOST_FINGERPRINTS, _MOST_IN_A_COMMENT = 4, 40
 
@@ -36,6 +37,10 @@ def cause_comment(group: Group, tests: int) -> str:
     return defused(f"# {title} ({counted(tests, 'test')}) {tie}[cause: {causes}]")
 
 
+def names_a_cause(comment: str) -> bool:
+    return _CAUSE.search(comment[-2000:].rstrip()) is not None
+
+
 def sections_of(group: Group) -> Iterator[Group]:
     """Split a group so that each part's comment is short, and true of all of its tests."""
     alike: dict[tuple[str, ...], dict[frozenset[str], list[Failure]]] = defaultdict(dict)
@@ -53,6 +58,7 @@ class Tie(TypedDict):
     issue: str
     causes: tuple[str, ...]
     errors: tuple[str, ...]
+    flaky: bool
 
 
 class Heading:
@@ -62,17 +68,18 @@ class Heading:
         self._issue = ""
         self._causes: tuple[str, ...] = ()
         self._errors: tuple[str, ...] = ()
-        self._has_entries = False
+        self._has_entries = self._flaky = False
 
     def gap(self) -> None:
         # A licence's URL is no issue, but dropping a cause would widen the entries below.
-        self._issue = ""
+        self._issue, self._flaky = "", False
         if self._has_entries:
             self._causes, self._errors, self._has_entries = (), (), False
 
     def comment(self, line: str) -> None:
         if self._has_entries:
             self.gap()
+        self._flaky = self._flaky or _FLAKY.search(line) is not None
         if not self._issue and (url := _URL.search(line)):
             self._issue = url[0].rstrip(".,;")
         if cause := _CAUSE.search(line[-2000:].rstrip()):
@@ -83,7 +90,7 @@ class Heading:
     def for_entry(self) -> Tie:
         """Return what holds for the next entry."""
         self._has_entries = True
-        return Tie(issue=self._issue, causes=self._causes, errors=self._errors)
+        return Tie(issue=self._issue, causes=self._causes, errors=self._errors, flaky=self._flaky)
 
 
 class Listed(NamedTuple):

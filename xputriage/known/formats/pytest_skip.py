@@ -3,10 +3,11 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from xputriage.known.entries import Entry, KnownFailures, ignored_line
 from xputriage.known.formats.comments import Heading, Section
+from xputriage.known.formats.edits import Edits
 from xputriage.known.formats.folding import fold
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
@@ -76,6 +77,13 @@ def _check_regex(pattern: str) -> None:
             re.compile(pattern)
     except (re.error, RecursionError, OverflowError) as error:
         raise _NotAnEntryError(f"its regex is not valid ({error}).") from error
+
+
+def remove_lines(edits: Edits, entries: Sequence[Entry], gone: Collection[int]) -> None:
+    edits.drop(entries[at].line for at in gone)
+    kept = {entry.line for at, entry in enumerate(entries) if at not in gone}
+    # pytest would take an empty line of an `@file` for the current folder.
+    edits.tidy_headings(kept, lambda line: line if DESELECT in line else "", DESELECT)
 
 
 def skip_list_lines(sections: Sequence[Section]) -> Iterator[str]:

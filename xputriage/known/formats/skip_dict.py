@@ -6,11 +6,12 @@ import posixpath
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from xputriage.errors import XputriageError
 from xputriage.known.entries import Entry, KnownFailures, ignored_line
 from xputriage.known.formats.comments import Heading, Section
+from xputriage.known.formats.edits import Edits, Position, Span
 from xputriage.model.problems import Problem
 
 # What pytest's `-k` takes as one word.
@@ -48,6 +49,35 @@ def parse_skip_dict(text: str, source: str, suite: str = "") -> KnownFailures:
             name = word.removesuffix("::") if word.endswith(".py::") else word
             entries.append(Entry(place, f"{file}: {word}", "keyword", file, name, "", suite, **tie))
     return KnownFailures(tuple(entries), tuple(ignored))
+
+
+def remove_keywords(edits: Edits, entries: Sequence[Entry], gone: Collection[int]) -> None:
+    """A key stays, with `()` if need be: the keys are the files that their CI runs."""
+    constants, dictionary = _assignments(edits.text, "")
+    going = {(entries[at].line, entries[at].text) for at in gone}
+    for key, value in zip(dictionary.keys, dictionary.values, strict=True):
+        items, file = getattr(value, "elts", ()), _text_of(key, constants)
+        texts = [(item.lineno, f"{file}: {_text_of(item, constants)}") for item in items]
+        places = {at for at, text in enumerate(texts) if text in going}
+        if not places:
+            continue
+        spans = [_span(item, edits.lines) for item in items]
+        edits.drop_items(spans, places, isinstance(value, ast.Tuple))
+        if isinstance(value, ast.Set) and len(places) == len(items):
+            start, (line, column) = _span(value, edits.lines)
+            edits.put(start, "(")
+            edits.put((line, column - 1), ")")
+    kept = {entry.line for at, entry in enumerate(entries) if at not in gone}
+    edits.tidy_headings(kept, lambda _: "")
+
+
+def _span(node: ast.expr, lines: Sequence[str]) -> Span:
+    def position(line: int, offset: int) -> Position:
+        # `ast` counts UTF-8 bytes.
+        return line, len(lines[line].encode()[:offset].decode())
+
+    end = position(node.end_lineno or node.lineno, node.end_col_offset or 0)
+    return Span(position(node.lineno, node.col_offset), end)
 
 
 def _read_comments(heading: Heading, lines: list[str]) -> None:

@@ -1,13 +1,16 @@
 """Known failures in YAML, where an entry can name its cause, device, issue and expiry."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
+
+import yaml
 
 from xputriage.errors import XputriageError
 from xputriage.known.entries import Entry, KnownFailures
 from xputriage.known.formats.cases_block import parse_case_line
+from xputriage.known.formats.edits import Edits, Span
 from xputriage.known.patterns import LITERAL_STAR
 from xputriage.model.ids import NodeId
 from xputriage.support.yamlfile import Section, parse_yaml
@@ -92,3 +95,42 @@ def _expiry(section: Section) -> date | None:
         return datetime.strptime(str(value), "%Y-%m-%d").date()
     except ValueError:
         raise section.error("expires", "'expires' must be a date such as 2027-01-31.") from None
+
+
+def remove_tests(edits: Edits, _entries: Sequence[Entry], gone: Collection[int]) -> None:
+    """An item whose tests all go, goes whole."""
+    document = yaml.compose(edits.text, yaml.SafeLoader)
+    assert isinstance(document, yaml.SequenceNode)
+    first, emptied = 0, set()
+    for number, section in enumerate(document.value):
+        tests = next(value for key, value in section.value if key.value == "tests")
+        count = len(tests.value) if isinstance(tests, yaml.SequenceNode) else 1
+        places = {at for at in range(count) if first + at in gone}
+        first += count
+        if len(places) == count:
+            emptied.add(number)
+        elif places:
+            _remove_items(edits, tests, places)
+    _remove_items(edits, document, emptied)
+
+
+def _remove_items(edits: Edits, sequence: yaml.SequenceNode, places: Collection[int]) -> None:
+    spans = [_span(item) for item in sequence.value]
+    if sequence.flow_style:
+        edits.drop_items(spans, places, is_tuple=False)
+        return
+    for (first, _), (last, column) in (spans[at] for at in places):
+        while first > 1 and not edits.lines[first].lstrip().startswith("-"):
+            first -= 1
+        # A block of text ends where the next line starts.
+        numbers = range(first, last + bool(edits.lines[last][:column].strip()))
+        edits.drop(n for n in numbers if not edits.lines[n].lstrip().startswith("#"))
+
+
+def _span(node: yaml.Node) -> Span:
+    """A block ends, for the parser, only at the next thing after its comments."""
+    last = node
+    while isinstance(last, yaml.CollectionNode) and not last.flow_style:
+        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
+    start, end = node.start_mark, last.end_mark
+    return Span((start.line + 1, start.column), (end.line + 1, end.column))

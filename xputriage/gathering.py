@@ -1,0 +1,93 @@
+"""Gathers the evidence on which entries leave a list: the given runs, and a history if any."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from functools import partial
+
+from xputriage.history.encoding import CODES, FOLLOW_ON
+from xputriage.history.identity import in_utc
+from xputriage.history.store import Store, open_store
+from xputriage.history.timeline import Result as Recorded
+from xputriage.history.timeline import Timeline
+from xputriage.known.evidence import PASSES, RECENT_RUNS, Evidence, Past, Result
+from xputriage.model.ids import NodeId, respellings
+from xputriage.model.report import Report
+from xputriage.model.results import Outcome, Suite
+from xputriage.settings import Options
+
+# A failure after another test lost the device says nothing of the test itself.
+_OUTCOMES: Mapping[int, Outcome] = {code: outcome for outcome, code in CODES.items()} | {
+    FOLLOW_ON: "skipped"
+}
+# A platform that has been silent for longer is no longer in the fleet.
+_RETIRED = timedelta(days=30)
+_SLOTS_AT_ONCE = 50_000
+
+
+def gather_evidence(report: Report, options: Options, passes: int | None) -> Evidence:
+    """The history is only read."""
+    given = [
+        Result(suite.name, suite.platform, _moment(suite.started), True, _outcome_in(suite))
+        for suite in report.suites
+    ]
+    past = Past()
+    if options.history:
+        with open_store(options.history, "read") as store:
+            past = _past(store, report)
+    return Evidence(report, given, past, passes or PASSES)
+
+
+def _moment(stamp: str) -> datetime | None:
+    stated = in_utc(stamp)
+    return datetime.fromisoformat(stated) if stated else None
+
+
+def _outcome_in(suite: Suite) -> Callable[[NodeId], Outcome | None]:
+    return lambda test: suite.tests.get(test.scope, {}).get(test.name)
+
+
+def _past(store: Store, report: Report) -> Past:
+    timeline = Timeline(store)
+    starts = {result: _moment(result.run.started) for result in timeline.results.values()}
+    newest = max(filter(None, starts.values()), default=None)
+    recent: dict[str, list[Recorded]] = defaultdict(list)
+    for place, series in timeline.series.items():
+        last = starts[series.results[-1]]
+        if not (newest and last and newest - last > _RETIRED):
+            recent[place.suite] += series.results[-RECENT_RUNS:]
+    results: list[Result] = []
+    suites = []
+    for name in sorted(recent.keys() & {suite.name for suite in report.suites}):
+        scopes = {scope for suite in report.suites if suite.name == name for scope in suite.tests}
+        slots = _slots(store, name, [result.codes for result in recent[name]], scopes)
+        tests: dict[str, dict[str, Outcome]] = defaultdict(dict)
+        for scope, test in slots:
+            if test:
+                tests[scope][test] = "skipped"
+        suites.append(Suite(name, tests=tests))
+        for each in sorted(recent[name], key=lambda result: result.order):
+            outcome = partial(_recorded, slots, each.codes)
+            results.append(
+                Result(name, each.place.platform, starts[each], each.row.complete, outcome)
+            )
+    return Past(results, tuple(suites))
+
+
+def _slots(store: Store, suite: str, results: list[bytes], scopes: set[str]) -> dict[NodeId, int]:
+    """Return the tests that these results have, spelled as in the run's `scopes`."""
+    merged = 0
+    for codes in results:
+        merged |= int.from_bytes(codes, "little")
+    used = [s for s, code in enumerate(merged.to_bytes(max(map(len, results)), "little")) if code]
+    spelled = respellings(store.scopes(suite), scopes)
+    return {
+        NodeId(spelled.get(test.scope, test.scope), test.name): slot
+        for start in range(0, len(used), _SLOTS_AT_ONCE)
+        for slot, test in store.tests(suite, used[start : start + _SLOTS_AT_ONCE]).items()
+    }
+
+
+def _recorded(slots: Mapping[NodeId, int], codes: bytes, test: NodeId) -> Outcome | None:
+    slot = slots.get(test, len(codes))
+    return _OUTCOMES.get(codes[slot]) if slot < len(codes) else None

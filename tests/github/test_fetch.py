@@ -61,7 +61,7 @@ def test_it_takes_each_jobs_latest_attempt(github, run, name):
         upload("again", attempt, RED)
         github.run_again()
     upload("again", 3, GREEN)
-    assert "2 artifacts at attempt 3 (1 uploaded by an earlier attempt)" in run("fetch", URL).stderr
+    assert "4 artifacts at attempt 3 (3 uploaded by an earlier attempt)" in run("fetch", URL).stderr
     assert (triaged().verdict, triaged().totals.total) == ("pass", 6)
 
 
@@ -86,13 +86,33 @@ def test_an_attempt_whose_artifact_was_replaced_does_not_pass(github, run):
     assert triaged().verdict == "incomplete"
 
 
+@pytest.mark.parametrize("name", ["unit", "unit-55-{attempt}"])
+def test_a_later_attempt_that_is_cut_short_hides_no_failure(github, run, name):
+    github.add_artifact(name.format(attempt=1), {"unit.xml": junit(RED)})
+    github.run_again()
+    github.add_artifact(name.format(attempt=2), {"unit.xml": junit(dict([*GREEN.items()][:1]))})
+    run("fetch", URL)
+    assert (triaged().verdict, triaged().totals.failed) == ("fail", 2)
+
+
+def test_the_attempts_of_a_bare_file_are_one_suite_however_often_it_is_fetched(github, run):
+    github.add_artifact("unit.xml", junit(RED).encode())
+    run("fetch", URL)
+    github.run_again()
+    github.add_artifact("unit.xml", junit(GREEN).encode())
+    run("fetch", URL)
+    assert (triaged().verdict, [suite.name for suite in triaged().suites]) == ("pass", ["unit"])
+    run("fetch", f"{URL}/attempts/1")
+    assert (saved(), triaged().verdict) == (["unit.xml"], "fail")
+
+
 def test_shard_numbers_are_not_taken_for_attempts(github, run):
     for shard in (1, 2, 3):
         github.add_artifact(f"reports-55-{shard}", {f"s{shard}.xml": junit(GREEN)})
     github.run_again()
     github.add_artifact("reports-55-2", {"s2.xml": junit(GREEN)})
     run("fetch", URL)
-    assert len(saved()) == 3
+    assert triaged().totals.total == 9
 
 
 def expired(github):

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from xputriage.errors import XputriageError
-from xputriage.github.attempts import attempt_of, latest
+from xputriage.github.attempts import attempt_of, by_name
 from xputriage.github.client import Client, Json
 from xputriage.github.context import REPOSITORY, Context
 from xputriage.github.errors import GitHubError
@@ -25,12 +25,14 @@ _CUT_SHORT = ("cancelled", "timed_out", "startup_failure")
 _EXPIRED = "The artifact has expired. Run the workflow again."
 # No artifact's file starts with `_`.
 _RUN_NOTE = "_run"
+# What a fetch adds to an artifact's name.
+_SUFFIXES = re.compile(r"(?:\.attempt\d+(?:\.(?:zip|missing|part))?|\.(?:zip|missing|part))$", re.I)
 
 
 @dataclass(frozen=True)
 class Fetched:
     folder: Path
-    # The attempt that was fetched, and how many artifacts only an earlier one uploaded.
+    # The attempt that was fetched, and how many of the artifacts an earlier one uploaded.
     attempt: int
     older: int
     files: tuple[Path, ...]
@@ -64,9 +66,9 @@ def fetch_run(
         if not patterns or any(fnmatchcase(artifact["name"], pattern) for pattern in patterns)
     ]
     listed = [artifact for artifact in named if attempt_of(artifact, restarts) <= attempt]
-    newest = latest(listed, number, restarts)
-    replaced = latest(named, number, restarts).keys() - newest
-    wanted = _by_file_name(newest)
+    uploads = by_name(listed, number, restarts)
+    replaced = by_name(named, number, restarts).keys() - uploads
+    wanted = dict(_with_attempts(_by_file_name(uploads)))
     folder = folder or Path(f"run-{number}")
     notes = dict.fromkeys(wanted, "The download did not finish. Fetch the run again.")
     gaps = _gaps(details, number, listed, patterns)
@@ -83,7 +85,7 @@ def fetch_run(
         raise XputriageError(
             f"{folder}: cannot be written ({error.strerror}). Free some space or change --dir."
         ) from error
-    older = sum(attempt_of(artifact, restarts) < attempt for artifact in wanted.values())
+    older = sum(earlier < attempt for each in uploads.values() for earlier in each)
     return Fetched(folder, attempt, older, files, missing)
 
 
@@ -125,26 +127,36 @@ def _gaps(details: Json, number: int, listed: list[Json], patterns: Sequence[str
     return gaps
 
 
-def _by_file_name(artifacts: dict[str, Json]) -> dict[str, Json]:
+def _by_file_name(uploads: dict[str, dict[int, Json]]) -> dict[str, dict[int, Json]]:
     """The uploader chose the names, so make each safe and distinct on any file system."""
-    named: dict[str, Json] = {}
+    named = {}
     taken = set()
-    for name, artifact in sorted(artifacts.items()):
+    for name, attempts in sorted(uploads.items()):
         safe = re.sub(r"[^A-Za-z0-9.-]+", "_", name)[:150].strip("._-") or "artifact"
         if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", safe):
             safe = f"artifact-{safe}"
-        while safe.lower() in taken or safe.lower().endswith((".zip", ".missing", ".part")):
-            safe += f"-{artifact['id']}"
+        while safe.lower() in taken or _SUFFIXES.search(safe):
+            safe += f"-{attempts[max(attempts)]['id']}"
         taken.add(safe.lower())
-        named[safe] = artifact
+        named[safe] = attempts
     return named
+
+
+def _with_attempts(uploads: dict[str, dict[int, Json]]) -> Iterator[tuple[str, Json]]:
+    """Only the triage can tell whether the latest attempt is whole, so it gets them all."""
+    for name, attempts in uploads.items():
+        last = max(attempts)
+        kept = {n: each for n, each in attempts.items() if n == last or not each.get("expired")}
+        for number, artifact in kept.items():
+            yield f"{name}.attempt{number}" if len(kept) > 1 else name, artifact
 
 
 def _clear(folder: Path, notes: dict[str, str]) -> None:
     """Mark everything as missing first, so that an interrupted fetch cannot look complete."""
-    own = {f"{name}{end}" for name in notes for end in ("", ".zip", ".missing", ".part")}
+    own = {_SUFFIXES.sub("", name) for name in notes}
     folder.mkdir(parents=True, exist_ok=True)
-    if other := next((path for path in folder.iterdir() if path.name not in own), None):
+    earlier = list(folder.iterdir())
+    if other := next((p for p in earlier if _SUFFIXES.sub("", p.name) not in own), None):
         raise XputriageError(
             f"{other}: is not of this fetch, and would be read with it. Give an empty --dir."
         )
@@ -153,6 +165,16 @@ def _clear(folder: Path, notes: dict[str, str]) -> None:
             write_text(folder / f"{name}.missing", note)
         else:
             (folder / f"{name}.missing").unlink(missing_ok=True)
+    # A fetch of another attempt has named its files otherwise.
+    current = {f"{name}{end}" for name in notes for end in ("", ".zip", ".missing", ".part")}
+    for path in earlier:
+        if path.name in current:
+            continue
+        if path.is_dir():
+            (path / _SUFFIXES.sub("", path.name)).unlink(missing_ok=True)
+            path.rmdir()
+        else:
+            path.unlink()
 
 
 def _download_all(
@@ -188,8 +210,9 @@ def _download(
             client.download(path, out, str(artifact.get("digest") or ""), tell)
             out.seek(0)
             zipped = out.read(2) == b"PK"
+        bare = _SUFFIXES.sub("", stem.name)
         # A file uploaded bare goes into a folder, where it cannot be taken for settings.
-        target = stem.with_name(f"{stem.name}.zip") if zipped else stem / stem.name
+        target = stem.with_name(f"{stem.name}.zip") if zipped else stem / bare
         target.parent.mkdir(exist_ok=True)
         return part.replace(target)
     finally:

@@ -1,4 +1,4 @@
-"""Picks the artifacts of a run's latest attempt.
+"""Sorts a run's artifacts into the attempts of each job.
 
 GitHub lists those of earlier attempts too, and does not say which attempt made which. A job that
 was not run again has only its earlier artifact, so each name is judged by itself.
@@ -12,8 +12,10 @@ from collections.abc import Iterable, Sequence
 from xputriage.github.client import Json
 
 
-def latest(artifacts: Iterable[Json], run: int, restarts: Sequence[str]) -> dict[str, Json]:
-    """Return the newest artifacts by name, less any attempt number in it.
+def by_name(
+    artifacts: Iterable[Json], run: int, restarts: Sequence[str]
+) -> dict[str, dict[int, Json]]:
+    """Return each attempt's newest artifact by name, less any attempt number in it.
 
     `restarts` are the times at which the second and later attempts began.
     """
@@ -26,12 +28,13 @@ def latest(artifacts: Iterable[Json], run: int, restarts: Sequence[str]) -> dict
         found = numbered.search(artifact["name"])
         return bool(found and int(found[2]) == attempt_of(artifact, restarts))
 
-    newest = {}
+    named: dict[str, dict[int, Json]] = defaultdict(dict)
     for family, members in families.items():
         # Otherwise the number may be a shard's, and every shard is needed.
         by_attempt = all(map(names_its_attempt, members))
-        newest.update({family if by_attempt else each["name"]: each for each in members})
-    return newest
+        for each in members:
+            named[family if by_attempt else each["name"]][attempt_of(each, restarts)] = each
+    return named
 
 
 def attempt_of(artifact: Json, restarts: Sequence[str]) -> int:

@@ -12,6 +12,8 @@ VERSION_FILES: dict[str, str] = _FACTS["version_files"]
 LIST_PLATFORMS: dict[str, list[str]] = _FACTS["list_platforms"]
 REPOSITORIES: dict[str, str] = _FACTS["repositories"]
 OWN_REPOSITORIES: dict[str, str] = _FACTS["own_repositories"]
+UT_SUITES: frozenset[str] = frozenset(_FACTS["ut_suites"])
+UT_JOBS: dict[str, list[str]] = _FACTS["ut_jobs"]
 BISECT_WORKFLOW = _FACTS["bisect_workflow"]
 OPERATOR_TESTS = frozenset(f"test_{name}" for name in _FACTS["operator_tests"].split())
 

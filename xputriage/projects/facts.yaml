@@ -1,6 +1,15 @@
 # Suites that run the same test files in different ways, so none stands in for another.
 distinct_suites: [op_ut, op_extended, op_regression, op_regression_dev1, test_xpu, xpu_distributed,
                   language, interpreter]
+# The suites that torch-xpu-ops' summary checks as jobs of their own, and its other jobs with the
+# names under which it looks for their new failures.
+ut_suites: [op_ut, op_extended, op_regression, op_regression_dev1, test_xpu]
+ut_jobs:
+  basic: [op_regression, op_extended, op_regression_dev1]
+  xpu_distributed: [xpu_distributed]
+# The attempt in an artifact's name. Elsewhere a bare number may be a shard, a card or a day.
+attempt_names: >-
+  (?i:.*(?<![a-z])attempt[-_. ]?)(\d{1,3})(?!\d)|^Inductor-XPU-UT-Data-.+-\d+-(\d{1,3})(?:-[a-z]\w*)?$
 # torch-xpu-ops runs the functions of `test_ops.py` from `test_ops_xpu.py`.
 ported_suffix: _xpu
 # Names of skip lists and their folders that `devices.yaml` does not explain. A run does not show the

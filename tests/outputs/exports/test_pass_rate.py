@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from tests.builders import together
 from tests.outputs.exports.reports import CUT_SHORT, every_outcome, run
 from xputriage.model.report import Report
 from xputriage.outputs.exports import pass_rate
@@ -72,3 +73,10 @@ def test_missing_results_give_no_rate_and_never_zero_failures(report):
     found = document(report)
     assert (found["pass_rate_1"], found["pass_rate_2"], found["failed"]) == (None, None, 1)
     assert found["total"] == found["passed"] + found["failed"]
+
+
+def test_a_test_that_one_folder_skips_and_another_runs_counts_once():
+    first = run({"a": "passed", "b": "skipped", "c": "passed"}, "tutorials", folder=".")
+    second = run({"a": "skipped", "b": "passed", "c": "failed"}, "tutorials", folder="fp8-only")
+    rate = json.loads(pass_rate.text(together(first, second)))
+    assert (rate["total"], rate["passed"], rate["failed"], rate["skipped"]) == (3, 2, 1, 0)

@@ -1,5 +1,7 @@
 """The files that torch-xpu-ops' later CI jobs read."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 
@@ -8,7 +10,7 @@ from tests.outputs.exports.reports import CLASSNAME, CUT_SHORT, ODD_TEXT, every_
 from xputriage.errors import XputriageError
 from xputriage.model.report import Report
 from xputriage.outputs import exports
-from xputriage.outputs.exports import export, ut_logs
+from xputriage.outputs.exports import export, job_folders, ut_logs
 
 
 def exported(report, folder):
@@ -16,7 +18,7 @@ def exported(report, folder):
     return {
         path.name: path.read_bytes().decode().split("\n")[:-1]
         for path in folder.iterdir()
-        if path.suffix != ".json"
+        if path.suffix != ".json" and path.is_file()
     }
 
 
@@ -83,7 +85,7 @@ def test_an_export_that_stops_anywhere_leaves_no_list_of_passes(tmp_path, monkey
 
     monkeypatch.setattr(exports, "write_text", watched)
     export(every_outcome(), tmp_path)
-    assert passes_seen == [False] * 6
+    assert passes_seen == [False] * 7
 
 
 def test_a_suite_name_cannot_leave_the_folder_or_clash_on_windows(tmp_path):
@@ -96,14 +98,16 @@ def test_a_suite_name_cannot_leave_the_folder_or_clash_on_windows(tmp_path):
 
 @given(ODD_TEXT, ODD_TEXT)
 def test_any_failure_is_one_line_that_their_summary_job_can_find(name, message):
-    files = ut_logs.files(run({f"test[{name}]": "failed"}, message=message))
-    (line,) = files["failures_op_ut.log"].splitlines()
+    report = run({f"test[{name}]": "failed"}, message=message)
+    files = ut_logs.files(report)
+    assert len(files["failures_op_ut.log"].splitlines()) == 1
+    (line,) = "".join(job_folders.files(report, Path(__file__).parent).values()).splitlines()
     (row,) = files["ut_failure_list.csv"].splitlines()
     _, classname, test = line.split(",", 2)
     _, found, rest = row.partition(f"| {classname} | {test} |")
     assert found
     assert rest.count("|") == 3
-    assert "---" not in rest
+    assert "---" not in row
 
 
 def test_a_message_stays_text_in_their_comment():

@@ -1,5 +1,6 @@
 """Puts the fragments of all inputs together as one `Run`."""
 
+from xputriage.inputs.assembly.attempts import Attempts
 from xputriage.inputs.assembly.identifying import Identifier, Stated
 from xputriage.inputs.assembly.merging import Suites, repeats, without_copies
 from xputriage.inputs.assembly.saved_reports import add_saved
@@ -13,6 +14,9 @@ from xputriage.model.run import Run
 
 def assemble(inputs: Inputs, stated: Stated) -> Run:
     """Raw files and saved reports take the same way from here on, so their shards merge alike."""
+    sources = {fragment.source for fragment in inputs.fragments}
+    attempts = Attempts(inputs, lambda one: assemble(one, stated))
+    inputs = attempts.inputs
     identifier = Identifier(stated, inputs.versions)
     fragments = inputs.fragments
     if any(isinstance(fragment, JournalFile) for fragment in fragments):
@@ -21,10 +25,10 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
         fragments = with_sessions(inputs, stated)
     suites = _raw_suites(fragments, identifier)
     raw = suites.parts()
-    sources = {fragment.source for fragment in inputs.fragments}
     found = [problem for part in raw for problem in part.problems]
     saved, passed_over = add_saved(inputs.saved, suites, identifier, sources)
     parts = sorted(suites.merged(), key=lambda part: (part.suite, part.device, part.folder))
+    attempts.mark_flaky(parts)
     empty = [part for part in parts if not (part.tests or part.unnamed)]
     for part in empty:
         if not (part.problems or part.derived or (isinstance(part, LogFragment) and part.stray)):

@@ -3,17 +3,20 @@
 import json
 import os
 import platform
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timezone
 
+from xputriage.model.platform import Platform
 from xputriage.model.report import Report
+from xputriage.model.results import WEIGHTS, Outcome, Suite, Totals
 from xputriage.outputs.flat_fields import missing_data
 
 FILE_NAME = "pass_rate.json"
 
 
 def text(report: Report) -> str:
-    totals = report.totals
+    totals = Totals.of(_merged(report.suites))
     # Each piece of missing data counts as one failure.
     problems = missing_data(report)
     missing = len(problems)
@@ -53,6 +56,22 @@ def text(report: Report) -> str:
     if missing:
         document["problems"] = [{"source": p.source, "message": p.message} for p in problems]
     return json.dumps(document, indent=2) + "\n"
+
+
+def _merged(suites: Iterable[Suite]) -> Iterator[Suite]:
+    """Each job of Triton's tutorials skips what another one runs, and a test counts once."""
+    copies: dict[tuple[str, Platform], list[Suite]] = defaultdict(list)
+    for suite in suites:
+        copies[suite.name, suite.platform].append(suite)
+    for same in copies.values():
+        if len(same) == 1 or not all(suite.names_every_test for suite in same):
+            yield from same
+            continue
+        tests: dict[str, dict[str, Outcome]] = defaultdict(dict)
+        results = (result for suite in same for result in suite.results())
+        for test, outcome in sorted(results, key=lambda result: WEIGHTS[result[1]]):
+            tests[test.scope][test.name] = outcome
+        yield Suite(same[0].name, tests=tests)
 
 
 def _distinct(values: Iterable[str]) -> str:

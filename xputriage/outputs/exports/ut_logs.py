@@ -19,10 +19,11 @@ _NEW_FAILURE_LIST = "new_ut_failure_list.csv"
 _KINDS = ("passed", "category", "failures")
 _LOG_NAME = re.compile(rf"(?:{'|'.join(_KINDS)})_(.+)\.log")
 _NOT_IN_FILE_NAMES = re.compile(r"[^A-Za-z0-9_.-]")
+_RULE = re.compile("-{3,}")
 _MARKUP = re.compile(r"[<>\[\]@#*&~\\]|://|www\.")
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     suite: str
     classname: str
     name: str
@@ -30,15 +31,33 @@ class _Row(NamedTuple):
     message: str
     source: str
 
+    def cells(self) -> tuple[str, str, str]:
+        """Their summary splits a line at commas and finds its row by name. Their bot drops a row
+        with `---`."""
+        suite, classname, name = (_RULE.sub("--", _field(text)) for text in self[:3])
+        return suite.replace(",", ";"), classname.replace(",", ";"), name or "unnamed"
+
+
+def new_rows(report: Report) -> list[Row]:
+    """Return the missing data, then the failures that nothing excuses."""
+    problems = missing_data(report)
+    # Missing data belongs to no one suite, so it fails them all.
+    rows = [_problem_row(name, p) for name in _suite_names(report) for p in problems]
+    new = (failure for failure in report.failures() if failure.status != "known")
+    return rows + [_failure_row(report.suite_of(f), f) for f in new]
+
+
+def _suite_names(report: Report) -> list[str]:
+    """A suite that was expected and is absent has lists too."""
+    names = {suite.name for suite in report.suites} | {f.suite for f in report.failures()}
+    return sorted(names | {p.suite for p in report.problems if p.suite}) or ["unknown"]
+
 
 def files(report: Report) -> dict[str, str | None]:
     """Return each file's text, or None where it must not exist. The lists of passes come last."""
-    failures = sorted(report.failures(), key=lambda failure: failure.status == "known")
-    names = sorted({*(s.name for s in report.suites), *(f.suite for f in failures)}) or ["unknown"]
-    problems = missing_data(report)
-    # Missing data belongs to no one suite, so it fails them all.
-    rows = [_problem_row(name, p) for name in names for p in problems]
-    rows += [_failure_row(report.suite_of(f), f) for f in failures]
+    names, problems, new = _suite_names(report), missing_data(report), new_rows(report)
+    known = (failure for failure in report.failures() if failure.status == "known")
+    rows = new + [_failure_row(report.suite_of(f), f) for f in known]
 
     stems = _stems(names)
     lines: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -50,8 +69,7 @@ def files(report: Report) -> dict[str, str | None]:
         lines["category", stems[name]].append(_category(name, members, len(problems)))
         lines["passed", stems[name]] += (line for line in _passes(members) if line not in failing)
     written: dict[str, str | None] = {_FAILURE_LIST: _text(map(_table_row, rows))}
-    new_rows = rows[: len(rows) - sum(failure.status == "known" for failure in failures)]
-    written[_NEW_FAILURE_LIST] = _text(map(_table_row, new_rows)) or None
+    written[_NEW_FAILURE_LIST] = _text(map(_table_row, new)) or None
     for kind in reversed(_KINDS):
         for stem in sorted(set(stems.values())):
             written[f"{kind}_{stem}.log"] = _text(lines[kind, stem]) or None
@@ -59,13 +77,13 @@ def files(report: Report) -> dict[str, str | None]:
 
 
 def file_names(report: Report) -> list[str]:
-    stems = set(_stems(sorted({suite.name for suite in report.suites})).values()) or {"unknown"}
+    stems = set(_stems(_suite_names(report)).values())
     logs = (f"{kind}_{stem}.log" for kind in _KINDS for stem in stems)
     return [_FAILURE_LIST, _NEW_FAILURE_LIST, *logs]
 
 
 def earlier_files(folder: Path) -> list[str]:
-    """Name the logs of an earlier export. Other files with such names hold other text."""
+    """Name the lists of an earlier export. Other files with such names hold other text."""
     stems = set()
     for path in folder.iterdir():
         found = _LOG_NAME.fullmatch(path.name)
@@ -77,7 +95,8 @@ def earlier_files(folder: Path) -> list[str]:
                 suite = line.partition(",")[0] if line.count(",") >= 2 else ""
             if suite and _stem(suite) == found[1]:
                 stems.add(found[1])
-    return [f"{kind}_{stem}.log" for kind in _KINDS for stem in sorted(stems)]
+    logs = [f"{kind}_{stem}.log" for kind in _KINDS for stem in sorted(stems)]
+    return [*logs, _FAILURE_LIST, _NEW_FAILURE_LIST]
 
 
 def _stem(suite: str) -> str:
@@ -94,16 +113,16 @@ def _field(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
-def _problem_row(suite: str, problem: Problem) -> _Row:
+def _problem_row(suite: str, problem: Problem) -> Row:
     source = _field(problem.source).replace("|", "/")
-    return _Row(suite, MISSING_RESULTS, source or "run", "error", problem.message, "xputriage")
+    return Row(suite, MISSING_RESULTS, source or "run", "error", problem.message, "xputriage")
 
 
-def _failure_row(suite: Suite, failure: Failure) -> _Row:
+def _failure_row(suite: Suite, failure: Failure) -> Row:
     classname, name = suite.junit_names(failure.test)
     source = "XML" if ".xml" in failure.source.lower()[-7:] else "Log"
     message = failure.evidence or failure.message
-    return _Row(suite.name, classname, name, failure.outcome, message, source)
+    return Row(suite.name, classname, name, failure.outcome, message, source)
 
 
 def _passes(suites: Iterable[Suite]) -> Iterator[str]:
@@ -125,12 +144,12 @@ def _category(name: str, suites: Sequence[Suite], missing: int) -> str:
     )
 
 
-def _table_row(row: _Row) -> str:
+def _table_row(row: Row) -> str:
     """Their bot splits a row at `|`, drops one with `---`, and posts the rest as Markdown."""
-    message = re.sub("-{3,}", "--", one_line(row.message)).replace("|", "/").replace("`", "'")
+    message = _RULE.sub("--", one_line(row.message)).replace("|", "/").replace("`", "'")
     if _MARKUP.search(message):
         message = f"`{message}`"
-    cells = (*map(_field, row[:4]), message or "no message", row.source)
+    cells = (*row.cells(), row.outcome, message or "no message", row.source)
     return f"| {' | '.join(cells)} |"
 
 

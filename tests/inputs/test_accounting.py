@@ -47,7 +47,7 @@ def beside_a_pass(tmp_path, name, text):
         ("ctest.txt", "50% tests passed, 1 tests failed out of 2\n"),
         ("lit.out", "FAIL: TRITON :: Conversion/dpas.mlir (1 of 2)\n"),
         ("results.tap", "1..2\nok 1 - a\nnot ok 2 - b\n"),
-        ("accuracy.csv", "dev,name,batch_size,accuracy\nxpu,Bart,1,fail_accuracy\n"),
+        ("accuracy.csv", "name,accuracy\nBart,fail_accuracy\n"),
         ("results.tsv", "name\tresult\ntest_add\tFAILED\n"),
         ("results.txt", "Test        Result\ngemm        FAIL\n"),
         ("summary.md", "# Night\n\n| Name | Result |\n|---|---|\n| `test_add` | ❌ failed |\n"),

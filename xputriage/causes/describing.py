@@ -17,6 +17,7 @@ _SHARED = {"dtype": " with {}", "function": " throughout {}", "card": ""}
 _BASES = {
     "operator": "The tests' names have this operator.",
     "test": "They are cases of one test.",
+    "model": "They are runs of one model.",
     "frame": "One function raised them all.",
     "dtype": "{count} fail so with this dtype, and far fewer with others.",
     "function": "{count} fail so in this test, and far fewer in others.",

@@ -91,6 +91,7 @@ class _Grouper:
                 family=cause.family,
                 ids=cause.ids,
                 sick_card=fault.sick_card,
+                reported_as=fault.reported_as,
             )
             if cause.needs_subject and not test.is_placeholder:
                 self._pending.append(Pending(failure, test, cause))

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.parameters.extract import brackets
@@ -12,7 +13,7 @@ from xputriage.parameters.extract.pytorch_names import dissect, head
 from xputriage.parameters.extract.values import is_dtype, kind
 from xputriage.projects.facts import OPERATOR_TESTS, fact_pattern, module_of
 
-Basis = Literal["operator", "test", "frame", "dtype", "function", "card"]
+Basis = Literal["operator", "test", "frame", "model", "dtype", "function", "card"]
 
 _FUNCTION = re.compile(r"\b(?:in|def) (test\w*)")
 _FRAME = re.compile(r"(.*?):\d+ in (\S+?)(?:: .*)?")
@@ -54,6 +55,9 @@ def traits_of(failure: Failure, test: NodeId, is_assertion: bool) -> Traits:
 
 def traits_in_name(test: NodeId, failure: Failure | None = None) -> Traits:
     """With a failure, its traceback shows where the name of the test's function ends."""
+    if is_model(test):
+        # Half precision upsets many a model, each for its own reason, so no dtype is to blame.
+        return Traits(Subject("model", test.function, test.scope), "", "")
     stem, device, dtype = dissect(test.function)
     function = _listed_function(stem) if device else ""
     is_generated = bool(function)

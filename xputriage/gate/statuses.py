@@ -116,6 +116,9 @@ class _Judge:
             return worst
         void = (e for e in listed if all(e.expects(cause) for cause in causes))
         for entry in void:
+            if entry.reported_as not in ("", failure.reported_as):
+                why = self._why_void(entry, failure)
+                return _Ruling("changed", "listed-otherwise", why, entry.issue)
             return _Ruling("new", "void-entry", self._why_void(entry, failure), entry.issue)
         if any(is_same_cause(causes[0], old) for olds in before for old in olds):
             return _Ruling(
@@ -136,6 +139,9 @@ class _Judge:
     def _why_void(self, entry: Entry, failure: Failure) -> str:
         if entry.has_expired(self._today):
             return f"its entry in {entry.source} expired on {entry.expires}"
+        if entry.reported_as not in ("", failure.reported_as):
+            now = failure.reported_as or "something else"
+            return f"listed in {entry.source} for {entry.reported_as}, but it ended with {now}"
         if entry.is_for(self._report.suite_of(failure).platform):
             return ""
         here = f"not {failure.device}" if failure.device else "and no --device was given"

@@ -9,6 +9,7 @@ from typing import Literal
 
 from xputriage.causes.likeness import fits_fingerprint
 from xputriage.causes.unknown import is_unknown, released_ids
+from xputriage.model.benchmarks import Benchmark
 from xputriage.model.causes import Error
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem
@@ -20,7 +21,8 @@ from xputriage.support.text import one_line
 # keyword    the tests of the file `scope` that pytest's `-k name` selects
 # prefix     the ids that start with `name`, as pytest's `--deselect` reads it
 # glob       the ids that fit `name`, in which `*` stands for any text
-Kind = Literal["case", "test", "regex", "keyword", "prefix", "glob"]
+# model      the benchmark model `name`, in the runs that `table` is for
+Kind = Literal["case", "test", "regex", "keyword", "prefix", "glob", "model"]
 _HASHES = re.compile(r"(?:-[0-9a-f]{8})+$")
 
 
@@ -50,6 +52,9 @@ class Entry:
     for_pytest_skip: bool = False
     # Fingerprints of the errors for which it was written, of which one must fit.
     errors: tuple[str, ...] = ()
+    table: Benchmark | None = None
+    # As in `Failure`. It excuses no other.
+    reported_as: str = ""
 
     @property
     def line(self) -> int:

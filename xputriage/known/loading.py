@@ -7,6 +7,7 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.known.entries import KnownFailures
+from xputriage.known.formats.accuracy_table import has_table, holds_results, parse_table
 from xputriage.known.formats.cases_block import has_cases, parse_cases
 from xputriage.known.formats.pytest_skip import parse_skip_list
 from xputriage.known.formats.skip_dict import has_skip_dict, parse_skip_dict
@@ -47,6 +48,8 @@ def format_of(text: str, path: Path) -> str:
             f"{path}: not a list of known failures. Give a Cases: block, a skip list or YAML; "
             "an earlier run goes to --baseline."
         )
+    if extension in (".csv", ".tsv") and has_table(text):
+        return "table"
     if extension in (".yaml", ".yml") or has_yaml(text):
         return "yaml"
     if extension == ".md" or (extension != ".py" and has_cases(text)):
@@ -57,6 +60,8 @@ def format_of(text: str, path: Path) -> str:
 def parse_known(text: str, path: Path) -> KnownFailures:
     source, text = str(path), plain(text)
     form = format_of(text, path)
+    if form == "table":
+        return parse_table(text, path)
     if form == "yaml":
         return parse_yaml_list(text, source)
     if form == "cases":
@@ -77,6 +82,8 @@ def _children(folder: Path) -> list[Path]:
 
 
 def _is_list(path: Path) -> bool:
+    if path.suffix.lower() == ".csv" and path.is_file():
+        return has_table(text := read_text(path)) and not holds_results(text)
     return path.suffix.lower() in _EXTENSIONS and path.is_file()
 
 

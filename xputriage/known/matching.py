@@ -10,6 +10,7 @@ from operator import attrgetter
 
 from xputriage.known.entries import Entry
 from xputriage.known.index import Hit, RunIndex
+from xputriage.known.models import select_models
 from xputriage.known.patterns import containing, fits_wildcards, pieces_of
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
@@ -61,7 +62,9 @@ class Match:
 
     @property
     def matches_nothing(self) -> bool:
-        return self.covered and not self.hits and not self.selection.why_ignored
+        # A table has every model, of which a job may run a few.
+        is_due = self.covered and not self.entry.table
+        return is_due and not self.hits and not self.selection.why_ignored
 
 
 def match_entries(entries: Sequence[Entry], report: Report) -> list[Match]:
@@ -73,7 +76,7 @@ def match_entries(entries: Sequence[Entry], report: Report) -> list[Match]:
     batches: dict[tuple[str, Hashable], list[Selection]] = defaultdict(list)
     matches = []
     for entry in entries:
-        key = entry.kind, entry.scope, entry.name, entry.pattern, entry.suite
+        key = entry.kind, entry.scope, entry.name, entry.pattern, entry.suite, entry.table
         if key not in selections:
             selections[key] = Selection(entry)
             batches[entry.kind, _SELECTORS[entry.kind][0](entry)].append(selections[key])
@@ -160,6 +163,12 @@ def _prefer_literal(selection: Selection) -> None:
         )
 
 
+def _select_models(run: RunIndex, batch: Sequence[Selection]) -> None:
+    found = select_models([selection.entry for selection in batch], run.suites)
+    for selection, (hits, doubt) in zip(batch, found, strict=True):
+        selection.hits, selection.doubt = hits, doubt
+
+
 _Selector = Callable[[RunIndex, Sequence[Selection]], None]
 # For each kind of entry: what the entries that are matched together share, and how.
 _SELECTORS: dict[str, tuple[Callable[[Entry], Hashable], _Selector]] = {
@@ -169,6 +178,7 @@ _SELECTORS: dict[str, tuple[Callable[[Entry], Hashable], _Selector]] = {
     "keyword": (attrgetter("scope", "suite"), _select_by_keyword),
     "prefix": (attrgetter("kind"), _select_by_prefix),
     "glob": (attrgetter("kind"), _select_by_wildcards),
+    "model": (attrgetter("kind"), _select_models),
 }
 
 

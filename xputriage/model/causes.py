@@ -140,6 +140,8 @@ class Failure:
     ids: tuple[str, ...] = ()
     # The card that failed a probe afterwards. The failure is put down to it, and not to the test.
     sick_card: str = ""
+    # A benchmark's own word for how the model failed, such as `fail_to_run`.
+    reported_as: str = ""
 
     @property
     def test(self) -> NodeId:

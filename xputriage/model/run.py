@@ -24,6 +24,7 @@ class Fault(NamedTuple):
     # What a saved report made of the test, on the test's first fault.
     saved: tuple[Group, Failure] | None = None
     sick_card: str = ""
+    reported_as: str = ""
 
 
 class Process(NamedTuple):

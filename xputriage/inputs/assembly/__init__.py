@@ -7,6 +7,7 @@ from xputriage.inputs.assembly.saved_reports import add_saved
 from xputriage.inputs.formats.dispatch import Inputs
 from xputriage.inputs.formats.journal import JournalFile
 from xputriage.inputs.formats.logs.fragment import LogFragment
+from xputriage.inputs.formats.models import ModelFile
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.problems import Problem
 from xputriage.model.run import Run
@@ -23,6 +24,10 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
         from xputriage.inputs.assembly.journals import with_sessions
 
         fragments = with_sessions(inputs, stated)
+    if any(isinstance(fragment, ModelFile) for fragment in fragments):
+        from xputriage.inputs.assembly.models import with_models
+
+        fragments = with_models(fragments, inputs.warnings)
     suites = _raw_suites(fragments, identifier)
     raw = suites.parts()
     found = [problem for part in raw for problem in part.problems]

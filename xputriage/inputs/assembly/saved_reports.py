@@ -64,7 +64,8 @@ def _fragments(name: str, report: Report, identifier: Identifier) -> list[Fragme
         for f in group.failures:
             part, test = parts[f.suite_key], f.test
             texts = f.source, f.message, f.location, f.environment, f.traceback, f.output
-            part.fail(test, f.outcome, Fault(*texts, f.seconds, f.crashed, (group, f), f.sick_card))
+            rest = f.seconds, f.crashed, (group, f), f.sick_card, f.reported_as
+            part.fail(test, f.outcome, Fault(*texts, *rest))
             part.faults[test] += (Fault(f.source, e.message, e.location) for e in f.further_errors)
             if f.follows:
                 part.after[test] = NodeId.parse(f.follows)

@@ -19,6 +19,7 @@ from xputriage.inputs.formats import (
     junit,
     logs,
     missing_note,
+    models,
     saved_report,
     unrelated,
     version_files,
@@ -35,7 +36,15 @@ _OTHER_XML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?!html|test|Error\b)[\w:.-]+[\
 _STANDARD_ERROR = re.compile(r"(?:error|stderr)\.\w+$|\.(?:err|stderr)$")
 
 
-FORMATS: tuple[Format, ...] = (version_files, missing_note, journal, saved_report, junit, logs)
+FORMATS: tuple[Format, ...] = (
+    version_files,
+    missing_note,
+    journal,
+    saved_report,
+    junit,
+    models,
+    logs,
+)
 
 
 @dataclass
@@ -119,6 +128,8 @@ def _with_signs(source: Source, head: str, keeper: Keeper) -> Sequence[Content]:
 def _is_raw(source: Source, head: str) -> bool:
     if source.extension == ".xml":
         return junit.recognises(source, head) and 'name="xputriage"' not in head
+    if models.has_rows(head):
+        return True
     return source.extension not in logs.NEVER_LOGS and logs.LOG_START.search(head) is not None
 
 

@@ -53,7 +53,8 @@ _DATA = (
     rf'"(?i:status|result|outcome)": ?"{_OUTCOME}"[^{{}}]*"(?:[^"]*[./:])?test_\w',
     rf'"(?:[^"]*[./:])?test_\w[^"]*"(?:: ?|[^{{}}]*"(?i:status|result|outcome)": ?)"{_OUTCOME}"',
 )
-_IN_LOGS = _any_of(*_CONSOLE, *_DATA[:2])
+_MODELS = r"^(?:fail_accuracy|(?:eager_)?fail_to_run|model_fail_to_load|eager_two_runs_differ)\r?$"
+_IN_LOGS = _any_of(*_CONSOLE, *_DATA[:2], _MODELS)
 _IN_DATA = _any_of(*_DATA)
 _IN_ANY = _any_of(*_CONSOLE, *_DATA)
 # Prose and settings quote logs, but a table in them is a table.

@@ -15,6 +15,10 @@ _OWN_START = re.compile(
 )
 # `--export` writes these lists, as torch-xpu-ops does from the same reports.
 _EXPORT = re.compile(r"(?:new_)?ut_failure_list\.csv")
+# The header of a table of the accuracy that models are expected to have.
+_EXPECTED = re.compile(
+    r"(?:#.*\n|\n)*name,(?:accuracy,graph_breaks|(?:b?float\d\d|amp_[bf][fp]16|,)+)\n"
+)
 _SESSION = re.compile(r"= test session starts =|\[100%\]|^Ran \d+ test| in [\d.]+s$", re.M)
 _CODE = re.compile(
     r"\.(?:pyi?|ipynb|sh|bash|ps1|bat|c|cc|cpp|h|hpp|cu|js|css|rs|go|java|cmake"
@@ -25,6 +29,8 @@ _CODE = re.compile(
 def is_quiet(source: Source, head: str) -> bool:
     """Whether it is documentation, a program, or a report of ours that cannot be read back."""
     if _DOCUMENT.fullmatch(source.file_name) or _EXPORT.fullmatch(source.file_name):
+        return True
+    if source.extension == ".csv" and _EXPECTED.match(head):
         return True
     if _OWN_START.match(head):
         # A job's log may go on after it.

@@ -1,0 +1,182 @@
+"""Makes one suite of a benchmark's CSV and the logs of its cards."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from xputriage.inputs.assembly.log_joining import is_beside
+from xputriage.inputs.formats.models import ModelFile, ModelRows
+from xputriage.inputs.formats.models.faults import death_of, fault_of
+from xputriage.inputs.formats.models.log import ModelLog, Part
+from xputriage.inputs.formats.models.statuses import NO_RESULT
+from xputriage.inputs.fragments import FailingOutcome, Fragment
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.benchmarks import RUNNER, benchmark_of, outcome_of
+from xputriage.model.ids import UNNAMED, NodeId
+from xputriage.model.problems import Problem
+from xputriage.model.run import Fault
+from xputriage.support.text import counted, one_line
+
+# A part, and the log that it is in.
+_Logged = tuple[Part, str]
+
+_NO_LOG = (
+    "It has no log{}, so only each model's status is known, and a model whose process died is "
+    "not seen at all. Give the benchmark's logs too."
+)
+_NO_SUMMARY = "It has no closing summary, so it cannot show that every model was started."
+
+
+def with_models(fragments: Sequence[Fragment], warnings: list[Problem]) -> list[Fragment]:
+    """Return the fragments with suites in place of the benchmarks' files."""
+    tables = _without_repeats([each for each in fragments if isinstance(each, ModelRows)])
+    joined: dict[ModelRows, list[ModelLog]] = {table: [] for table in tables}
+    alone: dict[tuple[str, str], list[ModelLog]] = defaultdict(list)
+    logs = [each for each in fragments if isinstance(each, ModelLog)]
+    for log in sorted(logs, key=lambda log: log.is_joined):
+        for table in (own := _tables_of(log, tables)):
+            joined[table].append(log)
+        if not own:
+            alone[_folder(log), log.run].append(log)
+    keeper = Keeper()
+    suites = [_Suite(table, own, keeper).built() for table, own in joined.items()]
+    suites += (_Suite(None, own, keeper).built() for own in alone.values())
+    warnings += [
+        Problem(log.source, _NO_SUMMARY)
+        for log in logs
+        if len(log.parts) > 1 and log.parts[-1].status and not (log.is_closed or log.is_joined)
+    ]
+    if bare := list(dict.fromkeys(table.source for table, own in joined.items() if not own)):
+        others = f" (nor has {counted(len(bare) - 1, 'other CSV')})" if bare[1:] else ""
+        warnings.append(Problem(bare[0], _NO_LOG.format(others)))
+    return [*(each for each in fragments if not isinstance(each, ModelFile)), *suites]
+
+
+def _folder(file: Fragment) -> str:
+    return posixpath.dirname(file.source)
+
+
+def _without_repeats(tables: list[ModelRows]) -> list[ModelRows]:
+    """Leave out what a summary repeats of the files below it."""
+    originals = [table for table in tables if not table.is_joined]
+    return [
+        table
+        for table in tables
+        if not table.is_joined
+        or table.problems
+        or not any(
+            (other.run.lower(), other.statuses) == (table.run, table.statuses)
+            and other.source.startswith(_folder(table))
+            for other in originals
+        )
+    ]
+
+
+def _tables_of(log: ModelLog, tables: list[ModelRows]) -> list[ModelRows]:
+    """Find the log's CSV, which has a table for each device. Other jobs' have the same name."""
+    named = [table for table in tables if table.run == log.run]
+    here = [table for table in tables if _folder(table) == _folder(log)]
+    models = {part.model for part in log.parts}
+    choices = (
+        [table for table in named if table in here],
+        [table for table in named if is_beside(table.source, log.source)],
+        [table for table in named if _agree(table, log)],
+        # A log whose name says nothing.
+        [t for t in here if not (benchmark_of(log.run).suite or models.isdisjoint(t.statuses))],
+    )
+    found = next(filter(None, choices), [])
+    return found if len({(table.source, table.run) for table in found}) == 1 else []
+
+
+def _agree(table: ModelRows, log: ModelLog) -> bool:
+    ended = [part for part in log.parts if part.status]
+    return bool(ended) and all(p.status in table.statuses.get(p.model, ()) for p in ended)
+
+
+class _Suite:
+    def __init__(self, table: ModelRows | None, logs: list[ModelLog], keeper: Keeper) -> None:
+        self._table, self._logs, self._keeper = table, logs, keeper
+        self._rows = table.statuses if table else {}
+        file = table or logs[0]
+        logged = (part.backend for log in logs for part in log.parts if part.backend)
+        self._backend = table.backend if table else next(logged, "")
+        is_named = benchmark_of(file.run).device == self._backend
+        name = f"{file.run}_{self._backend}" if self._backend and not is_named else file.run
+        self._benchmark = benchmark_of(name)
+        # `xpu` is no card's name, and would stand in the way of one.
+        device = "" if self._benchmark.device == "xpu" else self._benchmark.device
+        self._suite = Fragment(
+            file.source, name, device, runner=RUNNER, problems=file.problems, stamp=file.stamp
+        )
+
+    def built(self) -> Fragment:
+        parts: dict[str, list[_Logged]] = {model: [] for model in self._rows}
+        for part, source in self._parts():
+            if part.model:
+                parts.setdefault(part.model, []).append((part, source))
+            else:
+                self._add_unnamed(part, source)
+        for model, own in parts.items():
+            self._add(model, own)
+        for log in self._logs:
+            self._check_end(log)
+        return self._suite
+
+    def _parts(self) -> Iterator[_Logged]:
+        """The log of all cards adds only what the cards' own logs lack."""
+        seen: set[tuple[str, int | None]] = set()
+        for log in self._logs:
+            own = [p for p in log.parts if not p.backend or self._backend in ("", p.backend)]
+            for part in own:
+                if not (log.is_joined and (part.model, part.exit_status) in seen):
+                    yield part, log.source
+            if not log.is_joined:
+                seen.update((part.model, part.exit_status) for part in own)
+
+    def _add(self, model: str, parts: list[_Logged]) -> None:
+        """A failure in any row or part stands."""
+        suite, test, rows = self._suite, self._benchmark.test(model), self._rows.get(model, [])
+        failing = [status for status in dict.fromkeys(rows) if outcome_of(status) == "failed"]
+        unexplained, faults = list(failing), list[tuple[str, Fault]]()
+        for part, source in parts:
+            status = part.status
+            if not status and part.exit_status is None and rows:
+                # It timed out, has a status that we do not know, or the log is cut.
+                logged = {other.status for other, _ in parts}
+                status = next((each for each in failing if each not in logged), rows[0])
+            if not status:
+                faults.append((NO_RESULT, death_of(self._keeper, source, part)))
+            elif outcome_of(status) == "failed":
+                faults.append((status, fault_of(self._keeper, source, status, part)))
+                unexplained = [each for each in unexplained if each != status]
+            elif self._table and not rows:
+                message = f"the CSV has no row for this model, whose log says {status}"
+                faults.append((NO_RESULT, Fault(source, message)))
+            else:
+                suite.record(test, outcome_of(status))
+        faults += ((s, fault_of(self._keeper, suite.source, s, None)) for s in unexplained)
+        for status in rows:
+            suite.record(test, outcome_of(status))
+        reported_as = " and ".join(dict.fromkeys(one_line(s, 80) or "nothing" for s, _ in faults))
+        for status, fault in faults:
+            outcome: FailingOutcome = "error" if status == NO_RESULT else "failed"
+            suite.fail(test, outcome, fault._replace(reported_as=reported_as))
+
+    def _add_unnamed(self, part: Part, source: str) -> None:
+        if part.lines.text().strip() or part.is_loading or part.exit_status is not None:
+            where = f"after {part.after}" if part.after else "before any model"
+            test = NodeId("", f"{UNNAMED}a process {where} in {posixpath.basename(source)}")
+            fault = death_of(self._keeper, source, part)
+            if part.is_loading or part.exit_status is not None or not fault.crashed:
+                self._suite.fail(test, "error", fault)
+
+    def _check_end(self, log: ModelLog) -> None:
+        last = log.parts[-1] if log.parts else None
+        if log.is_closed or last is None or last.status or last.exit_status is not None:
+            return
+        rows = self._rows.get(last.model, [])
+        if last.model and any(outcome_of(status) == "failed" for status in rows):
+            return
+        where = f"in {one_line(last.model, 80)}" if last.model else "before it names a model"
+        message = f"It stops {where}, so later models may not have run. See how the job ended."
+        self._suite.problems.append(Problem(log.source, message, kind="unfinished"))

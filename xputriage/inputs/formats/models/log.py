@@ -1,0 +1,111 @@
+"""Splits a benchmark's log into the parts of its models, each of which has its own process."""
+
+import re
+from dataclasses import dataclass, field
+
+from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats import logs, signs
+from xputriage.inputs.formats.interface import Content
+from xputriage.inputs.formats.logs.lines import Excerpt, bounded, texts
+from xputriage.inputs.formats.models import ModelFile, is_named_for_accuracy, run_of
+from xputriage.inputs.formats.models.statuses import is_status
+from xputriage.inputs.keeper import Keeper
+from xputriage.model.benchmarks import DEVICES
+from xputriage.support import limits
+
+_LOADING = re.compile(r"loading model: \d+it \[[^\]]*\] *")
+# A tag may follow the name, and before PyTorch 2.1 the status did.
+_MODEL = re.compile(rf"({'|'.join(DEVICES)}) +(?:eval|train) +(\w\S*)(?: +(\S+))?")
+_EXIT = re.compile(r"Run failed with return code: +(-?\d{1,10})")
+_SUMMARY = re.compile(r"accuracy +pass_rate=")
+_SPEED = re.compile(r"\d+\.\d+x\b")
+_NOISE = re.compile(r"(?:Output|Error): +None$|WARNING:\w+:Trying to call the empty_gpu_cache")
+
+
+@dataclass(eq=False)
+class Part:
+    """One process. It names its model only after loading it."""
+
+    # The last model that the log named before.
+    after: str
+    model: str = ""
+    backend: str = ""
+    status: str = ""
+    exit_status: int | None = None
+    is_loading: bool = False
+    lines: Excerpt = field(default_factory=lambda: Excerpt(2 * limits.OUTPUT))
+
+
+@dataclass(eq=False)
+class ModelLog(ModelFile):
+    parts: list[Part] = field(default_factory=list)
+    # It has the summary that follows the last model, unless one was run with `--only`.
+    is_closed: bool = False
+
+
+def read_log(source: Source) -> ModelLog | None:
+    """Return None for the log of a run that measured speed, or of no benchmark."""
+    name = source.file_name
+    log = ModelLog(source.name, run=run_of(name), is_joined="_all." in name)
+    splitter = _Splitter(log)
+    for text in texts(source):
+        for line in text[:-1].split("\n"):
+            splitter.add(bounded(line.rstrip()))
+    splitter.close(is_begun=not log.parts and is_named_for_accuracy(name))
+    # `cpu eval loss` alone could be any program's line.
+    is_benchmark = any(part.model and (part.status or part.is_loading) for part in log.parts)
+    is_accuracy = is_benchmark and not splitter.has_speeds
+    return log if is_accuracy or is_named_for_accuracy(name) else None
+
+
+def of_other_runners(source: Source, keeper: Keeper) -> list[Content]:
+    """A job's log may hold other tests too."""
+    if not signs.in_file(source, "", is_read=False):
+        return []
+    lines = (line for text in texts(source) for line in text[:-1].split("\n"))
+    rest = "\n".join(line for line in lines if not is_status(line.rstrip()))
+    return logs.read(source.holding(rest), keeper)
+
+
+class _Splitter:
+    def __init__(self, log: ModelLog) -> None:
+        self._log, self._part = log, Part("")
+        self.has_speeds = False
+
+    def add(self, line: str) -> None:
+        if "loading model" in line and _LOADING.search(line):
+            if self._part.model:
+                self.close()
+            self._part.is_loading, self._log.is_closed = True, False
+            if not (line := _LOADING.sub("", line)):
+                return
+        part = self._part
+        if found := _MODEL.fullmatch(line):
+            if part.model:
+                self.close()
+            self._part.backend, self._part.model, self._log.is_closed = found[1], found[2], False
+            self.add(found[3] or "")
+        elif part.model and is_status(line):
+            part.status = line
+            self.close()
+        elif found := _EXIT.search(line):
+            part.lines.add(line[: found.start()])
+            part.exit_status = int(found[1])
+            self.close(is_begun=True)
+        elif _SUMMARY.match(line):
+            # A model that timed out while loading has its row.
+            part.is_loading = False
+            self.close()
+            self._log.is_closed = True
+        elif part.model and _SPEED.match(line):
+            self.has_speeds = True
+        elif not _NOISE.match(line):
+            part.lines.add(line)
+
+    def close(self, is_begun: bool = False) -> None:
+        part = self._part
+        if part.model or part.is_loading or is_begun:
+            self._log.parts.append(part)
+        if part.status == "pass":
+            part.lines = Excerpt()
+        self._part = Part(part.model or part.after)

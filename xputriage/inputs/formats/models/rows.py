@@ -1,0 +1,77 @@
+"""Reads the status of each model from an accuracy CSV."""
+
+from zlib import crc32
+
+from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats.interface import Content
+from xputriage.inputs.formats.models import ModelRows, is_named_for_accuracy, run_of
+from xputriage.inputs.formats.models.statuses import is_status
+from xputriage.model.benchmarks import outcome_of
+from xputriage.model.problems import Problem
+from xputriage.support.files import decode
+from xputriage.support.patterns import encode
+from xputriage.support.tables import Row, header_with, rows_below
+from xputriage.support.text import counted, one_line
+
+
+def read_rows(source: Source) -> list[Content]:
+    """Return one part for each device, and for each file that a summary repeats."""
+    text = decode(b"".join(source.chunks()))
+    header = header_with("accuracy", text)
+    if header is None or "name" not in header.columns:
+        what = "It has no `name` and `accuracy` columns" if text.strip() else "It is empty"
+        message = f"{what}. The benchmark may have died while writing it; see its log."
+        return [Problem(source.name, message, kind="damaged")]
+    columns, parts, cut = header.columns, dict[tuple[str, str], ModelRows](), list[Row]()
+    for row in rows_below(header, text):
+        lowered = [cell.lower() for cell in row.cells]
+        if {"name", "accuracy"} <= set(lowered):
+            columns = lowered
+        elif not row.is_comment:
+            cells = dict(zip(columns, row.cells, strict=False))
+            status, is_whole = _status(cells), len(row.cells) >= _width(columns)
+            if not (is_whole and cells.get("name")):
+                cut.append(row)
+            # A `pass` in a cut row may be the start of `pass_due_to_skip`.
+            is_failure = is_status(status) and outcome_of(status) == "failed"
+            if cells.get("name") and (is_whole or is_failure):
+                part = _part(parts, source, _file_of(columns), cells.get("dev", "").lower())
+                part.statuses.setdefault(cells["name"], []).append(status)
+    if not parts:
+        _part(parts, source, "", "")
+    for part in parts.values():
+        part.stamp = f"{crc32(encode(text)):08x}"
+    if cut:
+        others = f", and so is {counted(len(cut) - 1, 'other row')}" if cut[1:] else ""
+        next(iter(parts.values())).problem(
+            "damaged",
+            f"Line {cut[0].line} is cut or garbled{others}: '{one_line(cut[0].text, 80)}'. "
+            "Models may be missing; download the file again, or run them again.",
+        )
+    return list(parts.values())
+
+
+def _width(columns: list[str]) -> int:
+    return max(number for number, column in enumerate(columns, 1) if column)
+
+
+def _status(cells: dict[str, str]) -> str:
+    """The row of a model that did not load leaves out its tag, so its status stands there."""
+    status, tag = cells.get("accuracy", ""), cells.get("tag", "")
+    return tag if status == "0" and is_status(tag) and outcome_of(tag) == "failed" else status
+
+
+def _file_of(columns: list[str]) -> str:
+    """torch-xpu-ops appends the file's name to each line, and joins all files in a summary."""
+    return columns[-1] if is_named_for_accuracy(columns[-1]) else ""
+
+
+def _part(
+    parts: dict[tuple[str, str], ModelRows], source: Source, file: str, backend: str
+) -> ModelRows:
+    file = source.file_name if is_named_for_accuracy(source.file_name) else file or source.file_name
+    if (file, backend) not in parts:
+        parts[file, backend] = ModelRows(
+            source.name, run=run_of(file), is_joined=file != source.file_name, backend=backend
+        )
+    return parts[file, backend]

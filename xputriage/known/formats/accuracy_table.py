@@ -1,0 +1,67 @@
+"""Tables of the status that each benchmark model is expected to have.
+
+torch-xpu-ops' have a column for each dtype, and PyTorch's one column, `accuracy`.
+"""
+
+from pathlib import Path
+
+from xputriage.errors import XputriageError
+from xputriage.known.entries import Entry, KnownFailures, ignored_line
+from xputriage.known.formats.comments import Heading
+from xputriage.model.benchmarks import DTYPES, benchmark_of, outcome_of
+from xputriage.model.problems import Problem
+from xputriage.support.tables import header_with, rows_below
+
+
+def has_table(text: str) -> bool:
+    header = header_with("name", text)
+    return header is not None and not {"accuracy", *DTYPES}.isdisjoint(header.columns)
+
+
+def holds_results(text: str) -> bool:
+    header = header_with("accuracy", text)
+    return header is not None and "dev" in header.columns
+
+
+def parse_table(text: str, path: Path) -> KnownFailures:
+    header, benchmark = header_with("name", text), benchmark_of(path.stem)
+    if header is None or holds_results(text):
+        raise XputriageError(
+            f"{path}: holds a run's results, not expected ones. An earlier run goes to --baseline."
+        )
+    if not (benchmark.suite and benchmark.mode):
+        message = (
+            "Passed over: its name does not say which suite and mode the table is for. "
+            "Name it as in inductor_huggingface_inference.csv."
+        )
+        return KnownFailures(warnings=(Problem(str(path), message, "known", "passed-over"),))
+    dtypes = {dtype: dtype for dtype in DTYPES} | {"accuracy": benchmark.dtype}
+    width = max(number for number, column in enumerate(header.columns, 1) if column in dtypes)
+    entries, warnings, heading = [], [], Heading()
+    for row in rows_below(header, text):
+        source, cells = f"{path}:{row.line}", dict(zip(header.columns, row.cells, strict=False))
+        if row.is_comment:
+            heading.comment(row.text.rstrip(f'{header.delimiter}"'))
+            continue
+        # A comment is about the one row below it.
+        tie, heading = heading.for_entry(), Heading()
+        if len(row.cells) < width or not cells.get("name"):
+            warnings.append(ignored_line(source, row.text, "it lacks a name or a column."))
+            continue
+        for column, dtype in dtypes.items():
+            status = cells.get(column, "").partition("#")[0].strip()
+            if status and outcome_of(status) == "failed" and row.cells != header.columns:
+                table = benchmark._replace(dtype=dtype)
+                shown = f"{table.test(cells['name'])}: {status}"
+                entries.append(
+                    Entry(
+                        source,
+                        shown,
+                        "model",
+                        name=cells["name"],
+                        table=table,
+                        reported_as=status,
+                        **tie,
+                    )
+                )
+    return KnownFailures(tuple(entries), tuple(warnings))

@@ -1,0 +1,81 @@
+"""How PyTorch's model benchmarks name a run, a model's test and its result."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from xputriage.model.ids import NodeId
+from xputriage.model.results import Outcome
+
+RUNNER = "dynamo-benchmarks"
+DTYPES = ("amp_bf16", "amp_fp16", "bfloat16", "float16", "float32", "amp")
+DEVICES = ("xpu", "cuda", "cpu", "mps", "hpu", "xla", "mtia", "npu")
+# The words of a file's name that say how the models were compiled, and the options that they mean.
+VARIANTS: dict[str, tuple[str, ...]] = {
+    "aot_inductor": ("--export-aot-inductor",),
+    "aot_eager": ("--backend=aot_eager",),
+    "dynamo_eager": ("--backend=eager",),
+    "export": ("--export",),
+    "inductor": ("--backend=inductor",),
+    "dynamic": ("--dynamic-shapes", "--dynamic-batch-only"),
+    "freezing": ("--freezing",),
+    "max_autotune": (),
+    "cpp_wrapper": (),
+    "with_cudagraphs": (),
+    "batch_invariant": ("--batch-invariant",),
+}
+BACKENDS = tuple(VARIANTS)[:5]
+# Any other status is a failure, whatever it holds.
+_NOT_FAILING: dict[str, Outcome] = {"pass": "passed", "pass_due_to_skip": "skipped"}
+
+_SUITES = ("huggingface", "timm_models", "timm", "torchbench")
+_MODES = ("inference", "training")
+_WORD = re.compile(
+    rf"(?<![a-z0-9])(?:{'|'.join((*_SUITES, *DTYPES, *_MODES, *DEVICES, *VARIANTS))})(?![a-z0-9])"
+)
+_SCOPE = re.compile(rf"(?:\w+_)?(?:{'|'.join(_SUITES)}|models)")
+
+
+class Benchmark(NamedTuple):
+    """What a file's name says. Any part may be empty."""
+
+    suite: str
+    variant: tuple[str, ...]
+    dtype: str
+    mode: str
+    device: str
+
+    def test(self, model: str) -> NodeId:
+        """Return `inductor_huggingface::T5Small[float32-inference]`."""
+        scope = "_".join((*self.variant, self.suite or "models"))
+        case = "-".join(filter(None, (self.dtype, self.mode)))
+        return NodeId(scope, f"{model}[{case or 'accuracy'}]")
+
+    @property
+    def upstream_dtype(self) -> str:
+        """PyTorch's CI leaves the dtype out of its names, as it has one for each kind of job."""
+        if self.dtype or self.device == "cpu":
+            return self.dtype or "float32"
+        return "amp" if self.mode == "training" else "bfloat16"
+
+
+@lru_cache(maxsize=1024)
+def benchmark_of(name: str) -> Benchmark:
+    """Read a name such as `inductor_huggingface_float32_inference_xpu`, in any order."""
+    words = _WORD.findall(name.lower())
+
+    def last(choices: tuple[str, ...]) -> str:
+        return next((word for word in reversed(words) if word in choices), "")
+
+    backend = next((word for word in BACKENDS if word in words), "")
+    variant = (w for w in VARIANTS if w in words and (w == backend or w not in BACKENDS))
+    suite = "timm_models" if last(_SUITES) == "timm" else last(_SUITES)
+    return Benchmark(suite, tuple(variant), last(DTYPES), last(_MODES), last(DEVICES))
+
+
+def is_model(test: NodeId) -> bool:
+    return test.name.endswith("]") and _SCOPE.fullmatch(test.scope) is not None
+
+
+def outcome_of(status: str) -> Outcome:
+    return _NOT_FAILING.get(status, "failed")

@@ -103,32 +103,59 @@ def test_no_input_gives_a_traceback(folder, sample, changes):
     assert all(xputriage.render(report, name) for name in FORMATS)
 
 
-BODIES = [
-    " />",
-    '><skipped type="pytest.skip" message="m">a.py:1: m</skipped></testcase>',
-    '><skipped type="pytest.xfail" message="" /></testcase>',
-    '><failure message="RuntimeError: UR_RESULT_ERROR_DEVICE_LOST">'
-    "é! &amp;lt; &#38;#10;&#x41;&gt;</failure></testcase>",
-    '><error message="x"><![CDATA[<testcase classname="a" name="c" time="1" />]]>'
-    "</error></testcase>",
-    ' /><!-- <testcase classname="a" name="c" time="1" /> -->',
-    ' /><testcase time="0" />\n',
-    ' /></testsuite><testsuite name="next">',
+PROPERTIES = '<properties><property name="device" value="xpu:0" /></properties>'
+OUTPUT = "<system-out>é &lt;\r\n</system-out><system-err>\n</system-err>"
+RESULTS = [
+    "",
+    '<skipped type="pytest.skip" message="m">a.py:1: m</skipped>',
+    '<skipped type="pytest.xfail" message="" />',
+    '<failure message="RuntimeError: UR_RESULT_ERROR_DEVICE_LOST">'
+    "é! &amp;lt; &#38;#10;&#x41;&gt;</failure>",
+    '<error message="internal error">x</error>',
+]
+plain_bodies = st.builds(
+    ">{}{}{}</testcase>".format,
+    st.sampled_from(["", "", PROPERTIES]),
+    st.sampled_from(RESULTS),
+    st.sampled_from(["", "", OUTPUT, OUTPUT * 2]),
+)
+odd_bodies = st.sampled_from(
+    [
+        '><error message="x"><![CDATA[<testcase classname="a" name="c" time="1" />]]>'
+        "</error></testcase>",
+        ' /><!-- <testcase classname="a" name="c" time="1" /> -->',
+        ' /><testcase time="0" />\n',
+        ' /></testsuite><testsuite name="next">',
+        f">{RESULTS[3]}{OUTPUT}{RESULTS[3]}</testcase>",
+        f">{OUTPUT}{RESULTS[3]}</testcase>",
+        '><properties><property name="xputriage.outcome" value="flaky" /></properties></testcase>',
+    ]
+)
+ATTRIBUTES = [
+    'time="0.1"',
+    'time="0.1" file="x/a.py"',
+    'file="x/a.py" line="3" time="0.1"',
+    'file="b.py" time="0.1"',
 ]
 elements = st.builds(
-    '<testcase classname="{}" name="{}" time="0.1"{}'.format,
-    st.sampled_from(["a", "a", "a.B", ".B", "é"]),
-    st.sampled_from(["t", "u", "v", "w[&amp;]", "é"]),
-    st.sampled_from(BODIES[:4] * 3 + BODIES),
+    '<testcase classname="{}" name="{}" {}{}'.format,
+    st.sampled_from(["a", "a", "B", "B", "B", "a.B", ".B", "é", ""]),
+    st.sampled_from([*"tuvwxyzB", "w[&amp;]", "é", "test_t (i=1)", "setUpClass (a.B)"]),
+    st.sampled_from(ATTRIBUTES[:2] * 3 + ATTRIBUTES),
+    st.one_of(st.just(" />"), plain_bodies, plain_bodies.map(str), odd_bodies),
 )
 
 
 @settings(max_examples=300)
-@given(st.lists(elements, max_size=8), st.sampled_from([7, 90, 100_000]))
-def test_the_shortcut_reads_what_expat_does(folder, cases, piece):
+@given(
+    st.lists(elements, min_size=4, max_size=16),
+    st.sampled_from([7, 200, 100_000, 100_000]),
+    st.sampled_from(["pytest", "other"]),
+)
+def test_the_shortcut_reads_what_expat_does(folder, cases, piece, runner):
     def readings(text):
-        (folder / "run.xml").write_text(
-            f"<testsuites><testsuite>{text}</testsuite></testsuites>", "utf-8"
+        (folder / "run.xml").write_bytes(
+            f'<testsuites><testsuite name="{runner}">{text}</testsuite></testsuites>'.encode()
         )
         return list(map(vars, read_inputs(find_sources([folder / "run.xml"])).fragments))
 
@@ -138,3 +165,29 @@ def test_the_shortcut_reads_what_expat_does(folder, cases, piece):
         assert readings("".join(cases)) == readings(
             "".join(cases).replace(' time="0.1"', '  time="0.1"')
         )
+
+
+def case(name, body):
+    return f'<testcase classname="a" name="{name}" time="0.1">{body}</testcase>'
+
+
+def test_damage_that_lies_within_captured_output_is_missing_data(folder):
+    cases = "".join(case(f"test_{n}", "<system-out>some text</system-out>") for n in range(4))
+    first, last = cases.index("text"), cases.rindex("some")
+    zeroed = cases[:first] + "\0" * (last - first) + cases[last:]
+    (folder / "run.xml").write_text(f'<testsuite tests="4">{zeroed}</testsuite>')
+    assert read(folder / "run.xml") == (set(), True)
+
+
+@pytest.mark.parametrize("place", ["message", "traceback", "output"])
+def test_a_huge_text_gives_what_it_would_if_it_were_read_whole(folder, monkeypatch, place):
+    texts = {"message": "ValueError: x", "traceback": "", "output": "x"}
+    texts[place] = "ValueError: first " + "chatter " * 700_000 + "last"
+    body = '<failure message="{message}">{traceback}</failure><system-out>{output}</system-out>'
+    text = case("test_a", body.format(**texts)) + case("test_b", "")
+    (folder / "run.xml").write_text(f'<testsuite tests="2">{text}</testsuite>')
+    monkeypatch.setattr("xputriage.support.limits.XML_TAG", 2**20)
+    bounded = xputriage.triage(folder / "run.xml")
+    monkeypatch.setattr("xputriage.inputs.formats.junit.reader._PIECE", 2**24)
+    assert bounded == xputriage.triage(folder / "run.xml")
+    assert (bounded.totals.failed, bounded.totals.passed, bounded.problems) == (1, 1, ())

@@ -135,8 +135,8 @@ def without_outer_frames(traceback: str) -> str:
 
 
 def _plain(text: str) -> str:
-    if len(text) > limits.MIB:
-        text = shorten(text, limits.MIB)
+    if len(text) > limits.TEXT:
+        text = shorten(text, limits.TEXT)
     text = strip_colours(text)
     return (text.replace("\r\n", "\n") if "\r" in text else text).strip("\n")
 

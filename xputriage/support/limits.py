@@ -5,6 +5,8 @@ MIB = 1024 * KIB
 
 CHUNK = MIB
 XML_DEPTH = 100
+# A report with a longer tag is read in memory, as a damaged one is.
+XML_TAG = 24 * MIB
 ARCHIVE_DEPTH = 4
 ARCHIVE_MEMBERS = 100_000
 # An archive may expand to the larger of the first two, and never beyond the third.
@@ -15,6 +17,7 @@ EXPANSION_CEILING = 16 * 1024 * MIB
 EMBEDDED = 256 * MIB
 
 # Longer texts keep their start and their end.
+TEXT = MIB
 LINE = 64 * KIB
 MESSAGE = 32 * KIB
 TRACEBACK = 64 * KIB

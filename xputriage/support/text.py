@@ -14,6 +14,8 @@ _UNPRINTABLE = re.compile(
 # GitHub's runner obeys `::` at the start of a line, however far indented, and `##[` anywhere.
 _RUNNER_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
 
+_GAP = re.compile(r"\n\[\.\.\. (\d[\d,]{0,18}) characters left out \.\.\.\]\n")
+
 
 def strip_colours(text: str) -> str:
     # Looking for one character is many times quicker than looking for four.
@@ -54,7 +56,10 @@ def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"
+    # A text may have been shortened before.
+    gaps = _GAP.finditer(text, half, len(text) - half)
+    count = len(text) - 2 * half + sum(int(g[1].replace(",", "")) - len(g[0]) for g in gaps)
+    return f"{text[:half]}\n[... {count:,} characters left out ...]\n{text[-half:]}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

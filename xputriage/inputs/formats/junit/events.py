@@ -8,9 +8,10 @@ from xputriage.inputs.keeper import Keeper
 from xputriage.model.ids import INTERNAL_ERROR, UNNAMED, NodeId
 from xputriage.model.results import FAILING, Outcome
 from xputriage.support import limits
+from xputriage.support.text import shorten
 
-_RESULTS: dict[str, FailingOutcome] = {"failure": "failed", "error": "error"}
-_SPECIAL = _NOT_COLLECTED, _INTERNAL = "collection failure", "internal error"
+RESULTS: dict[str, FailingOutcome] = {"failure": "failed", "error": "error"}
+SPECIAL_MESSAGES = _NOT_COLLECTED, _INTERNAL = "collection failure", "internal error"
 _OUTPUTS = ("system-out", "system-err")
 # PyTorch's and Surefire's failed attempts.
 _ATTEMPTS = ("rerun", "flakyFailure", "flakyError")
@@ -95,47 +96,23 @@ class JUnitEvents:
     def is_between_cases(self) -> bool:
         return self._depth > 0 and self._case is None and not self._busy
 
-    def add_plain(self, classname: str, name: str, time: str, outcome: Outcome) -> None:
-        """Do what the events of a case with no failure would, but quickly."""
-        suite = self._suite
-        known = suite.scopes.get(classname)
-        in_trail = suite.trail and outcome != "passed"
-        is_new = known and name not in known[1] and (suite.is_pytests or " " not in name)
-        if known and is_new and not in_trail and not self._follows_nameless:
-            known[1][name] = outcome
-            suite.times.append(time)
-            return
-        self.start("testcase", {"classname": classname, "name": name, "time": time})
-        if outcome != "passed":
-            self._skip(outcome)
-        self.end("testcase")
+    @property
+    def awaits_name(self) -> bool:
+        """Whether the next case follows one that had no name."""
+        return self._follows_nameless
 
-    def add_failed(self, case: tuple[str, str, str], tag: str, message: str, text: str) -> None:
-        """Do what the events of a case (classname, name, time) with only one failure would."""
-        classname, name, time = case
-        suite = self._suite
-        known = suite.scopes.get(classname)
-        if (
-            known
-            and name not in known[1]
-            and not self._follows_nameless
-            and message not in _SPECIAL
-            and (suite.is_pytests or " " not in name)
-        ):
-            fault = self._keeper.fault(self._source, message, text, seconds(time))
-            key = NodeId(known[0], name)
-            known[1][name], suite.faults[key] = _RESULTS[tag], [fault]
-            suite.times.append(time)
-            suite.note_failure(key)
-            return
-        self.start("testcase", {"classname": classname, "name": name, "time": time})
-        self._fail(_RESULTS[tag], message, text)
-        self._faults.clear()
-        self.end("testcase")
+    @property
+    def suite(self) -> JUnitFragment:
+        return self._suite
 
     def text(self, text: str) -> None:
         if self._reading:
             self._text.append(text)
+
+    def bound_text(self) -> None:
+        """Keep only the ends of a long text that is still being read."""
+        if sum(map(len, self._text)) > 2 * limits.TEXT:
+            self._text[:] = [shorten("".join(self._text), limits.TEXT)]
 
     def abandon_case(self) -> None:
         """The open case was cut: a failure in it stands, but it has not passed."""
@@ -216,7 +193,7 @@ class JUnitEvents:
             self._suite = JUnitFragment(self._source, header=attributes)
         elif self._reading:
             return
-        elif tag in _RESULTS or (tag in _OUTPUTS and self._case is not None):
+        elif tag in RESULTS or (tag in _OUTPUTS and self._case is not None):
             self._busy, self._reading = True, (tag, attributes, self._depth)
             if self._parser:
                 self._parser.CharacterDataHandler = self._text.append
@@ -231,13 +208,7 @@ class JUnitEvents:
 
     def _skip(self, outcome: Outcome) -> None:
         self._names[self._name] = self._earlier if self._earlier in FAILING else outcome
-        trail = self._suite.trail
-        if trail:
-            position = len(self._suite.times)
-            if trail[-1][0] < position - 1:
-                trail.clear()
-            else:
-                trail.append((position, NodeId(self._scope, self._name)))
+        self._suite.note_skip(self._scope, self._name)
 
     def _mark_flaky(self) -> None:
         if self._case is not None and self._names.get(self._name) == "passed":
@@ -280,7 +251,7 @@ class JUnitEvents:
             and kind not in text
         ):
             message = f"{kind}: {message}"
-        self._fail(_RESULTS[tag], message, text)
+        self._fail(RESULTS[tag], message, text)
 
     def _fail(self, outcome: FailingOutcome, message: str, text: str) -> None:
         suite = self._suite

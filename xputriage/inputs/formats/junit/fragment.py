@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 from xputriage.inputs.fragments import Fragment
@@ -18,6 +19,7 @@ _SUBTEST = re.compile(r"(test\S*) (?:\[.*\]|(?:\[.*\] )?\((?:\w+=.*|<subtest>)\)
 _FIXTURE = re.compile(r"((?:setUp|tearDown)(?:Class|Module)) \(([\w.]+)\)")
 
 
+@lru_cache(maxsize=8192)
 def seconds(text: str) -> float:
     """Some runners write thousands with a comma, and some locales the decimal point."""
     try:
@@ -49,6 +51,8 @@ class JUnitFragment(Fragment):
     passed_twice: list[NodeId] = field(default_factory=list)
     # How far the header's count of tests is from what the suite holds.
     miscount: int = 0
+    # The header counts more tests than there are elements.
+    is_short: bool = False
     # Attempts that crashed and were run again, where the report does not show of which tests.
     untraced_attempts: int = 0
 
@@ -92,6 +96,13 @@ class JUnitFragment(Fragment):
     def note_failure(self, key: NodeId) -> None:
         self.failing_elements += 1
         self.trail.append((len(self.times), key))
+
+    def note_skip(self, scope: str, name: str) -> None:
+        place = len(self.times)
+        if self.trail and self.trail[-1][0] >= place - 1:
+            self.trail.append((place, NodeId(scope, name)))
+        else:
+            self.trail.clear()
 
     def add_property(self, name: str, value: str) -> None:
         """Take back what xputriage's own merged report says of a suite."""
@@ -148,6 +159,7 @@ class JUnitFragment(Fragment):
     def _check_header(self, repaired: bool) -> None:
         failures = self._count("failures") + self._count("errors") + self.not_started
         tests, held = self._count("tests"), len(self.times) + len(self.nameless)
+        self.is_short = tests > held and not self.has_suites
         if failures > self.failing_elements and not self.inner_problems:
             self.problem(
                 "damaged",

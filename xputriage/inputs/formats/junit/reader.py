@@ -16,6 +16,10 @@ _PIECE = 128 * limits.KIB
 _OTHER_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf-8)""", re.I)
 
 
+class _LongTagError(Exception):
+    """expat reads an unfinished tag again with each mebibyte. Repair reads it once."""
+
+
 def read_junit(source: Source, keeper: Keeper) -> tuple[Sequence[JUnitFragment | Problem], str]:
     """Return a fragment for each `<testsuite>`, and any text that stands outside the XML."""
     try:
@@ -29,11 +33,15 @@ def _read(source: Source, keeper: Keeper) -> tuple[list[JUnitFragment], str]:
     is_utf8 = not _OTHER_ENCODING.search(source.head(200))
     try:
         try:
-            return _well_formed(source, keeper, with_shortcut=is_utf8), ""
+            fragments = _well_formed(source, keeper, with_shortcut=is_utf8)
         except NotPlainError:
             return _well_formed(source, keeper, with_shortcut=False), ""
+        if any(fragment.is_short for fragment in fragments):
+            # The shortcut does not check the text that it passes over. Damage may hide there.
+            _check_form(source)
+        return fragments, ""
     # The last two are encodings that expat does not have.
-    except (expat.ExpatError, LookupError, ValueError):
+    except (expat.ExpatError, _LongTagError, LookupError, ValueError):
         from xputriage.inputs.formats.junit.repair import replay
 
         events = JUnitEvents(source.name, keeper, repaired=True)
@@ -43,6 +51,12 @@ def _read(source: Source, keeper: Keeper) -> tuple[list[JUnitFragment], str]:
 
 def _refuse_entities(*_declaration: object) -> None:
     raise RefusedXmlError("it declares XML entities, which no test runner does")
+
+
+def _check_form(source: Source) -> None:
+    parser = expat.ParserCreate()
+    for piece in _pieces(source):
+        parser.Parse(piece)
 
 
 def _well_formed(source: Source, keeper: Keeper, with_shortcut: bool) -> list[JUnitFragment]:
@@ -57,9 +71,15 @@ def _well_formed(source: Source, keeper: Keeper, with_shortcut: bool) -> list[JU
     if hasattr(parser, "SetReparseDeferralEnabled"):
         parser.SetReparseDeferralEnabled(False)
     feed = Shortcut(events, keeper, parser.Parse).feed if with_shortcut else parser.Parse
+    place = waiting = 0
     try:
         for piece in _pieces(source):
             feed(piece)
+            events.bound_text()
+            is_stuck = parser.CurrentByteIndex == place and CASE_START not in piece
+            place, waiting = parser.CurrentByteIndex, waiting + len(piece) if is_stuck else 0
+            if waiting > limits.XML_TAG:
+                raise _LongTagError
         parser.Parse(b"", True)
     finally:
         # The handlers form a cycle with the parser, which would keep its buffers alive.
@@ -73,10 +93,10 @@ def _pieces(source: Source) -> Iterator[bytes]:
     rest, size = b"", _PIECE
     while data := source.file.read(size):
         end = data.rfind(CASE_START)
-        # expat reads an unfinished tag again with each piece, so a huge case gets huge pieces.
-        size = _PIECE if end >= 0 else min(2 * size, 16 * limits.MIB)
+        # expat reads an unfinished tag again with each piece, so a huge case gets large pieces.
+        size = _PIECE if end >= 0 else min(2 * size, limits.CHUNK)
         end = len(data) if end < 0 else end
-        yield rest + data[:end]
+        yield rest + memoryview(data)[:end]
         rest = data[end:]
         source.on_chunk()
     yield rest

@@ -37,7 +37,7 @@ def replay(source: Source, events: JUnitEvents) -> tuple[str, str]:
 
 
 def _text(data: bytes | bytearray) -> str:
-    text = shorten(decode(bytes(data).replace(b"\0", b"")), limits.MIB)
+    text = shorten(decode(bytes(data).replace(b"\0", b"")), limits.TEXT)
     return unescaped(text)
 
 

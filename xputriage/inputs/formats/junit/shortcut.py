@@ -6,24 +6,30 @@ They are nearly all of a nightly's bytes, and one pattern reads them several tim
 import re
 from collections.abc import Callable
 
-from xputriage.inputs.formats.junit.events import JUnitEvents
+from xputriage.inputs.formats.junit.events import RESULTS, SPECIAL_MESSAGES, JUnitEvents
+from xputriage.inputs.formats.junit.fragment import seconds
 from xputriage.inputs.formats.junit.references import unescaped
 from xputriage.inputs.keeper import Keeper
 from xputriage.messages.tracebacks import without_outer_frames
+from xputriage.model.ids import NodeId
 from xputriage.model.results import Outcome
 from xputriage.support.files import decode
 
 CASE_START = b"<testcase "
 # ASCII with nothing that needs decoding.
 _PLAIN = r"[ !#-%'-;=-~]"
-# A whole pass or skip, or a failure up to its text.
+_IS_PLAIN = re.compile(f"{_PLAIN}*")
+_OUTPUT = r"(?:<system-out>[^<]*</system-out>|<system-err>[^<]*</system-err>)"
+_OUTPUT_TEXT = re.compile(r"<system-(?:out|err)>([^<]*)")
+# `(?:x|)` is `(?:x)?`, which costs `re` more. PyTorch puts `file` last, and pytest before `time`.
 _PLAIN_CASE = re.compile(
-    rf'<testcase classname="([^"]*)" name="({_PLAIN}+)" time="([0-9.]*)"(?: />|><(?:'
-    r'skipped type="pytest\.(skip|xfail)" message="[^"]*"(?: />|>[^<]*</skipped>)</testcase>'
-    r'|(failure|error) message="([^"]*)">))'
+    rf'<testcase classname="([^"]+)" name="({_PLAIN}+)" (?:file="([^"]+)" (?:line="[0-9]*" |)|)'
+    r'time="([0-9.]*)"(?: file="([^"]+)"|)(?: />|>'
+    r'(?:<properties>(?:<property name="(?!xputriage)[^"]*" value="[^"]*" />)*</properties>|)(?:'
+    r'(?:<skipped type="pytest\.(skip|xfail)" message="[^"]*"(?: />|>[^<]*</skipped>)|)'
+    rf"(?:</testcase>|{_OUTPUT}+</testcase>)"
+    rf'|<(failure|error) message="([^"]*)">([^<]*)</\7>({_OUTPUT}+|)</testcase>))'
 )
-_ENDS = {"failure": "</failure></testcase>", "error": "</error></testcase>"}
-_PLAIN_CLASSNAME = re.compile(f"{_PLAIN}*")
 _OUTCOMES: dict[str | None, Outcome] = {None: "passed", "skip": "skipped", "xfail": "xfailed"}
 
 
@@ -32,42 +38,76 @@ class NotPlainError(Exception):
 
 
 class Shortcut:
-    """Gives plain cases straight to `events`, and all that lies between them to `parse`."""
+    """Records plain cases itself, and gives all that lies between them to `parse`."""
 
     def __init__(self, events: JUnitEvents, keeper: Keeper, parse: Callable[[bytes], int]) -> None:
         self._events, self._keeper, self._parse = events, keeper, parse
-        self._classnames: set[str] = set()
         self._between_cases = False
 
     def feed(self, piece: bytes) -> None:
         # Latin-1 maps bytes to characters one to one, whatever the file's encoding.
-        data, events = piece.decode("latin-1"), self._events
-        done = position = 0
-        while found := _PLAIN_CASE.search(data, position):
-            classname, name, time, skip, tag, message = found.groups()
-            start, position = found.span()
-            # Searching for one character passes over a traceback far faster than a pattern does.
-            if tag and not data.startswith(_ENDS[tag], end := data.find("<", position)):
-                continue
-            if start > done:
-                self._gap(data[done:start])
-            if classname not in self._classnames or not self._between_cases:
-                self._admit(classname)
+        cells = _PLAIN_CASE.split(piece.decode("latin-1"))
+        rows = zip(*[iter(cells)] * (1 + _PLAIN_CASE.groups), strict=False)
+        keeper, suite, scopes = self._keeper, self._events.suite, self._scopes()
+        for gap, classname, name, file, time, last_file, skip, tag, message, text, output in rows:
+            if gap:
+                self._gap(gap)
+                suite, scopes = self._events.suite, self._scopes()
             if tag:
-                text = data[position:end]
-                if self._keeper.is_full:
-                    text = without_outer_frames(text)
-                events.add_failed((classname, name, time), tag, _decoded(message), _decoded(text))
-                position = end + len(_ENDS[tag])
-            else:
-                events.add_plain(classname, name, time, _OUTCOMES[skip])
-            done = position
-        self._gap(data[done:])
+                message = _decoded(message)
+                text = _decoded(without_outer_frames(text) if keeper.is_full else text)
+            file = file or last_file
+            known = scopes.get(classname) or (file and scopes.get(f"{file}\0{classname}"))
+            if (
+                not known
+                or name in known[1]
+                or name == classname
+                or (" " in name and (file or not suite.is_pytests))
+                or (tag and message in SPECIAL_MESSAGES)
+            ):
+                self._start(classname, name, file or "", time)
+                self._end(skip, tag, message, text, output)
+                scopes = self._scopes()
+                continue
+            # A new test of a known class needs no more than this.
+            scope, names = known
+            suite.times.append(time)
+            if not tag:
+                names[name] = _OUTCOMES[skip]
+                if skip and suite.trail:
+                    suite.note_skip(scope, name)
+                continue
+            names[name], key = RESULTS[tag], NodeId(scope, name)
+            suite.faults[key] = [keeper.fault(suite.source, message, text, seconds(time))]
+            suite.note_failure(key)
+            if output:
+                suite.add_output(key, 0, keeper.output("\n".join(_outputs(output))))
+        self._gap(cells[-1])
 
-    def _admit(self, classname: str) -> None:
-        if not (self._between_cases and _PLAIN_CLASSNAME.fullmatch(classname)):
+    def _scopes(self) -> dict[str, tuple[str, dict[str, Outcome]]]:
+        """Return the classes to which a test can be added with no events."""
+        is_ready = self._between_cases and not self._events.awaits_name
+        return self._events.suite.scopes if is_ready else {}
+
+    def _start(self, classname: str, name: str, file: str, time: str) -> None:
+        if not (self._between_cases and _IS_PLAIN.fullmatch(classname + file)):
             raise NotPlainError
-        self._classnames.add(classname)
+        case = {"classname": classname, "name": name, "time": time}
+        self._events.start("testcase", {**case, "file": file} if file else case)
+
+    def _end(self, skip: str | None, tag: str | None, message: str, text: str, output: str) -> None:
+        if skip:
+            self._element("skipped", {"type": f"pytest.{skip}"}, "")
+        elif tag:
+            self._element(tag, {"message": message}, text)
+            for printed in _outputs(output):
+                self._element("system-out", {}, printed)
+        self._events.end("testcase")
+
+    def _element(self, tag: str, attributes: dict[str, str], text: str) -> None:
+        self._events.start(tag, attributes)
+        self._events.text(text)
+        self._events.end(tag)
 
     def _gap(self, text: str) -> None:
         # In a comment or CDATA a test case is only text.
@@ -78,7 +118,11 @@ class Shortcut:
             self._between_cases = self._events.is_between_cases and markup.endswith(">")
 
 
+def _outputs(elements: str) -> list[str]:
+    return list(map(_decoded, _OUTPUT_TEXT.findall(elements)))
+
+
 def _decoded(text: str) -> str:
     if not text.isascii() or "\r" in text:
         text = decode(text.encode("latin-1"))
-    return unescaped(text)
+    return unescaped(text) if "&" in text else text

@@ -161,6 +161,7 @@ class GitHub(Host):
             ("GET", r"issues", self._list_issues),
             ("POST", r"issues", self._create_issue),
             ("GET", r"issues/(\d+)", self._get_issue),
+            ("PATCH", r"issues/(\d+)", self._edit_issue),
             ("GET", r"pulls", self._list_pulls),
             ("GET", r"actions/runs/55(?:/attempts/(\d+))?", self._get_run),
             ("GET", r"actions/runs/55/artifacts", self._list_artifacts),
@@ -223,6 +224,10 @@ class GitHub(Host):
 
     def _get_issue(self, _request, number):
         return Answer(200, self.issues[number - 1]) if number <= len(self.issues) else None
+
+    def _edit_issue(self, request, number):
+        self.issues[number - 1].update(request.json)
+        return Answer(200, self.issues[number - 1])
 
     def _list_pulls(self, request):
         label = request.query["head"]

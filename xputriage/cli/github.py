@@ -3,6 +3,7 @@
 The client loads requests, so each command imports its steps only when it runs.
 """
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,16 @@ import click
 
 from xputriage import outputs as formats
 from xputriage.cli import options as shared
-from xputriage.cli.common import build_report, finish, progress_bar, warn
+from xputriage.cli.common import build_report, finish, progress_bar, require_input, warn
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.github.context import Context, in_actions, load_context
 from xputriage.github.log import inert_stderr
+from xputriage.model.causes import Group
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.outputs import view
 from xputriage.settings import Options, load_options
-from xputriage.support.text import counted
+from xputriage.support.text import counted, defused
 
 _paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 _repository = click.option(
@@ -156,7 +158,7 @@ def fetch(
 @_paths
 @_repository
 @click.option("--create", is_flag=True, help="File the issues instead of printing them.")
-@click.option("--dry-run", is_flag=True, help="Print them and file nothing, even with --create.")
+@click.option("--dry-run", is_flag=True, help="Only print, even with --create or --strike.")
 @shared.group_option
 @click.option("--label", "labels", metavar="NAME", multiple=True, help="A label for filed issues.")
 @click.option(
@@ -166,6 +168,17 @@ def fetch(
     metavar="N",
     help="The most issues to print or file. [default: 10]",
 )
+@click.option(
+    "--disable",
+    is_flag=True,
+    help="Write PyTorch's DISABLED issue for each upstream test. Filing one mutes its test.",
+)
+@click.option(
+    "--strike",
+    is_flag=True,
+    help="Write no issue; strike out the fixed lines of the --known-issues.",
+)
+@shared.evidence_options
 @shared.input_options
 @shared.gate_options
 @inert_stderr()
@@ -177,15 +190,32 @@ def issue(
     groups: tuple[str, ...],
     labels: tuple[str, ...],
     limit: int,
+    disable: bool,
+    strike: bool,
+    passes: int | None,
     **given: Any,
 ) -> None:
-    """Draft one issue for each new cause, or file those that have none."""
+    """Draft one issue for each new cause, or file those that have none.
+
+    With --strike, strike out the lines of known issues whose tests keep passing.
+    """
     from xputriage.github.drafts import draft, new_causes
     from xputriage.github.filing import file_issues, related_notes
 
+    if strike and (create or disable or groups or labels):
+        raise click.UsageError(
+            "--strike files nothing. Leave out --create, --disable, --group and --label."
+        )
+    if (passes or given["history"]) and not strike:
+        raise click.UsageError("--passes and --history need --strike.")
     options = load_options(**given)
+    if strike:
+        _strike(paths, options, passes, dry_run)
+        return
     context = load_context(repo)
     create = create and not dry_run
+    if create and disable and not repo:
+        raise click.UsageError("Filing mutes the tests, so name the repository: --repo OWNER/NAME.")
     if create:
         context.require_repository()
     report = build_report(paths, options)
@@ -193,6 +223,8 @@ def issue(
     causes = new_causes(report, groups)
     if not causes:
         click.echo("No new cause, so there is no issue to write.", err=True)
+    elif disable:
+        _disable(report, causes, context, labels if create else None, limit)
     elif create:
         for line in file_issues(report, causes, context, labels, limit):
             _say(line)
@@ -208,4 +240,50 @@ def issue(
         told = f"Drafted {len(drafts):,} of {counted(len(causes), 'new cause')}"
         how = "Use --create without --dry-run" if dry_run else "Add --create"
         click.echo(f"{told}. {how} to file them.", err=True)
+    finish(report, options)
+
+
+def _disable(
+    report: Report,
+    causes: list[Group],
+    context: Context,
+    labels: tuple[str, ...] | None,
+    limit: int,
+) -> None:
+    """Print the drafts, or with `labels` file them."""
+    from xputriage.github.disabling import disabling_draft, file_disabling, tests_to_disable
+
+    tests, left_out = tests_to_disable(report, causes)
+    warn(left_out)
+    if not tests:
+        click.echo("No upstream test to disable.", err=True)
+    elif labels is not None:
+        for line in file_disabling(report, tests, context, labels, limit):
+            _say(line)
+    else:
+        drafts = [disabling_draft(report, test, context) for test in tests[:limit]]
+        _say("\n---\n\n".join(f"# {each.title}\n\n{each.body}" for each in drafts).rstrip("\n"))
+        click.echo(
+            f"Drafted {len(drafts):,} of {counted(len(tests), 'upstream test')}. Filing one, with "
+            "--create --repo pytorch/pytorch, mutes its test on every XPU job.",
+            err=True,
+        )
+
+
+def _strike(paths: tuple[str, ...], options: Options, passes: int | None, dry_run: bool) -> None:
+    from xputriage.gathering import gather_evidence
+    from xputriage.github.striking import strike_issues
+
+    if not options.known_issues:
+        raise click.UsageError("--strike needs --known-issues OWNER/NAME:LABEL.")
+    reading = replace(options, history=None)
+    # Only a gate has a use for the lists.
+    report = build_report(
+        paths, reading if options.gate else replace(reading, known=(), known_issues=())
+    )
+    require_input(report)
+    warn(report.problems)
+    evidence = gather_evidence(report, options, passes)
+    for line in strike_issues(options.known_issues, evidence, dry_run):
+        _say(defused(line))
     finish(report, options)

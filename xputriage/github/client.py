@@ -94,6 +94,19 @@ class Client:
         self._pace()
         return self._object("PATCH", self.api + path, fields)
 
+    def edit(self, path: str, change: Callable[[Json], Json | None]) -> None:
+        """PATCH what `change` makes of the object as it is now, unless that is None.
+
+        GitHub has no conditional write, so each attempt reads anew, after any wait.
+        """
+
+        def attempt() -> None:
+            if fields := change(self._checked("GET", self.api + path, None)):
+                self._checked("PATCH", self.api + path, fields)
+
+        self._pace()
+        self._retrying(attempt)
+
     def create(self, path: str, fields: Json, find: Callable[[], Json | None]) -> Json:
         """POST once. Where the answer is lost, `find` looks for the result before any retry."""
 

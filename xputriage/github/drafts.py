@@ -55,17 +55,21 @@ def title_of(group: Group) -> str:
 
 def draft(report: Report, group: Group, context: Context, related: Sequence[str] = ()) -> Draft:
     """`related` are lines of Markdown on other issues."""
-    for detail in shrinking(_DETAIL):
-        text = join(marker_of(group.id), _text(report, group, detail), run_note(context, ""))
-        if len(text.encode()) <= _TEXT_LIMIT:
-            break
-    else:
-        text = join(marker_of(group.id), "The description is too long. The JSON report has it.")
+    text = join(marker_of(group.id), description(report, group, context))
     room = BODY_LIMIT - len(text.encode()) - 4000
     text = join(
         text, *(["### Related", _without_list_header(bullets(list(related)))] if related else [])
     )
     return Draft(title_of(group), join(text, "### Tests", _cases(report, group, room)) + "\n")
+
+
+def description(report: Report, group: Group, context: Context) -> str:
+    """Return the cause in as much detail as half of a body holds."""
+    for detail in shrinking(_DETAIL):
+        text = join(_text(report, group, detail), run_note(context, ""))
+        if len(text.encode()) <= _TEXT_LIMIT:
+            return text
+    return "The description is too long. The JSON report has it."
 
 
 def _text(report: Report, group: Group, detail: Detail) -> str:

@@ -21,12 +21,7 @@ def file_issues(
     report: Report, groups: Sequence[Group], context: Context, labels: Sequence[str], most: int
 ) -> Iterator[str]:
     """File at most `most` issues, and yield a line on what became of each cause."""
-    if any(problem.kind == "list-unavailable" for problem in report.problems):
-        raise XputriageError(
-            "Nothing was filed: without all known failures, old causes look new. Try again."
-        )
-    client = Client("'issues: write'")
-    client.require_token()
+    client = filing_client(report)
     path = f"/repos/{context.require_repository()}/issues"
     # Not by search, which lags, nor by label or author, which can change.
     issues = partial(client.items, path, state="all", sort="created", direction="desc")
@@ -61,6 +56,16 @@ def file_issues(
             unfiled += 1
     if unfiled:
         yield f"Not filed: {counted(unfiled, 'more cause')}. Run again, or raise --limit."
+
+
+def filing_client(report: Report) -> Client:
+    if any(problem.kind == "list-unavailable" for problem in report.problems):
+        raise XputriageError(
+            "Nothing was filed: without all known failures, old causes look new. Try again."
+        )
+    client = Client("'issues: write'")
+    client.require_token()
+    return client
 
 
 def related_notes(groups: Sequence[Group], context: Context) -> list[list[str]]:

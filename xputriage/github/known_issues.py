@@ -27,7 +27,7 @@ def fetch_known(specs: Sequence[str]) -> KnownFailures:
             for found in _issues(client, spec):
                 url = str(found.get("html_url") or f"{spec['repository']}#{found.get('number')}")
                 if found.get("state") != "closed":
-                    issues[url] = parse_issue(found.get("body"), url, _labels(found))
+                    issues[url] = parse_issue(found.get("body"), url, labels_of(found))
         except GitHubError as error:
             message = f"The known issues could not be fetched whole. {error}"
             problems.append(Problem(spec[0], message, "known", "list-unavailable"))
@@ -41,6 +41,14 @@ def fetch_known(specs: Sequence[str]) -> KnownFailures:
     fetched = tuple(spec[0] for spec in wanted)
     notes = KnownFailures((), tuple(warnings), tuple(problems), fetched)
     return KnownFailures.merged([*issues.values(), notes])
+
+
+def open_issues(client: Client, specs: Sequence[str]) -> Iterator[tuple[str, Json]]:
+    """Yield the API's path and the fields of each open issue that the specs name."""
+    for spec in [_parse(spec) for spec in specs]:
+        for issue in _issues(client, spec):
+            if issue.get("state") != "closed" and isinstance(issue.get("number"), int):
+                yield f"/repos/{spec['repository'].lower()}/issues/{issue['number']}", issue
 
 
 def _parse(spec: str) -> re.Match[str]:
@@ -66,6 +74,6 @@ def _issues(client: Client, spec: re.Match[str]) -> Iterator[Json]:
             raise GitHubError("That number is a pull request's. Name an issue.")
 
 
-def _labels(issue: Json) -> list[str]:
+def labels_of(issue: Json) -> list[str]:
     labels = issue.get("labels") or ()
     return [str(label.get("name") if isinstance(label, dict) else label) for label in labels]

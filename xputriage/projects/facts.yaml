@@ -12,6 +12,8 @@ attempt_names: >-
   (?i:.*(?<![a-z])attempt[-_. ]?)(\d{1,3})(?!\d)|^Inductor-XPU-UT-Data-.+-\d+-(\d{1,3})(?:-[a-z]\w*)?$
 # torch-xpu-ops runs the functions of `test_ops.py` from `test_ops_xpu.py`.
 ported_suffix: _xpu
+# PyTorch's own test files. `test_xpu.py` is one; the other `_xpu` files are torch-xpu-ops' ports.
+upstream_tests: test/(?:test_xpu\.py$|(?!regressions/|.*_xpu\.py$))
 # Names of skip lists and their folders that `devices.yaml` does not explain. A run does not show the
 # LTS driver, or which Arrow Lake is the desktop's, unless `--device` has the word.
 list_platforms:

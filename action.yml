@@ -78,7 +78,10 @@ runs:
             echo "::error title=xputriage::No Python 3.10 or later. Run actions/setup-python first, or set 'python'."
             exit 2
           fi
-          "$found" -I -m venv --clear "$home"
+          if ! "$found" -I -m venv --clear "$home"; then
+            echo "::error title=xputriage::Python cannot make a virtual environment. On Debian and Ubuntu, install python3-venv."
+            exit 2
+          fi
           "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
           echo "$GITHUB_ACTION_PATH" >"$home/source"
         fi
@@ -103,7 +106,8 @@ runs:
         INPUT_KEY: ${{ inputs.key }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_GATE: ${{ inputs.gate }}
-        WORKFLOW: ${{ github.event.workflow_run.name || github.workflow }}
+        # Not the run's name, which `run-name` can change with each push.
+        WORKFLOW: ${{ github.event.workflow.name || github.workflow }}
         MATRIX: ${{ toJSON(matrix) }}
       run: |
         refuse() { echo "::error title=xputriage::$1"; exit 2; }

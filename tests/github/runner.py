@@ -22,14 +22,14 @@ def workflow_run_event(**fields):
     """As for a fork: `pull_requests` is empty."""
     run = {
         "id": 55,
-        "name": "Tests",
+        "name": "Tests of the latest push",
         "event": "pull_request",
         "head_sha": COMMIT,
         "head_branch": "fix",
         "head_repository": {"full_name": FORK},
         "pull_requests": [],
     }
-    return {"workflow_run": run | fields}
+    return {"workflow": {"name": "Tests"}, "workflow_run": run | fields}
 
 
 @dataclass

@@ -61,7 +61,7 @@ class Job:
             "github.token": TOKEN,
             "github.repository": REPOSITORY,
             "github.workflow": "Tests",
-            "github.event.workflow_run.name": self.event.get("workflow_run", {}).get("name"),
+            **{f"github.event.{key}.name": part.get("name") for key, part in self.event.items()},
             "toJSON(matrix)": json.dumps(self.matrix, indent=2),
         }
 
@@ -151,6 +151,7 @@ def test_a_fork_is_gated_by_one_workflow_and_commented_by_the_other(github, job)
     outputs = job("workflow_run", workflow_run_event()).use_action(inputs_of("fork-comment"))
     assert (outputs["verdict"], outputs["new-failures"]) == ("fail", "1")
     assert [comment["pull"] for comment in github.comments] == [9]
+    assert "`Tests / test`" in github.comments[0]["body"]
 
 
 def test_a_nightly_notices_a_lost_job_and_files_the_new_cause(github, job):
@@ -195,3 +196,11 @@ def test_it_says_what_to_do_without_python(job, tmp_path):
     started = job(RUNNER_TEMP=str(tmp_path))
     started.use_action({"path": "x", "python": "absent-python"}, status=2)
     assert "Run actions/setup-python first" in started.log
+
+
+def test_it_says_what_to_do_without_venv(job, tmp_path):
+    python = write(tmp_path / "python", '#!/bin/sh\n[ "$3" != venv ]\n')
+    python.chmod(0o755)
+    step = job(RUNNER_TEMP=str(tmp_path))
+    step.use_action({"path": "reports", "python": str(python)}, status=2)
+    assert "install python3-venv" in step.log

@@ -3,13 +3,14 @@
 import io
 import socket
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from tests.github.server import DROP, PERSON, REPOSITORY, SIGNATURE, TOKEN, Answer
 from tests.support import write
 from xputriage.errors import XputriageError
-from xputriage.github import client
+from xputriage.github import client, errors
 from xputriage.github.client import Client
 from xputriage.github.errors import GitHubError
 
@@ -72,6 +73,49 @@ def test_it_waits_for_a_near_reset_and_gives_up_on_a_far_one(github, pauses):
     github.fail("GET", "comments", used_up(3000))
     assert "rate limit: try again in 50 minutes" in failure(comments)
     assert pauses == [pytest.approx(200, abs=60)]
+
+
+def test_it_waits_for_the_later_of_two_limits_by_githubs_clock(github, pauses, monkeypatch):
+    answer = used_up(200)
+    answer.headers["Retry-After"] = 3
+    github.fail("GET", "comments", answer)
+    monkeypatch.setattr(errors, "time", SimpleNamespace(time=lambda: 0))
+    assert comments() == []
+    assert pauses == [pytest.approx(200, abs=60)]
+
+
+def test_it_asks_nothing_more_once_it_has_given_up_on_a_limit(github):
+    github.fail("GET", "comments", used_up(3000))
+    limited = Client("'x: read'")
+    for _ in range(2):
+        assert "rate limit" in failure(lambda: list(limited.items(COMMENTS)))
+    assert len(github.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("token", "headers", "advice"),
+    [
+        ("github_pat_made_up", {}, "Give the token 'x: read'"),
+        ("ghp_made_up", {}, "Give the token the scope 'repo'"),
+        ("ghp_made_up", {"X-GitHub-SSO": "required"}, "single sign-on"),
+    ],
+)
+def test_a_refusal_is_explained_for_the_kind_of_token(github, monkeypatch, token, headers, advice):
+    monkeypatch.setenv("GITHUB_TOKEN", token)
+    github.fail("GET", "comments", Answer(403, headers=headers))
+    assert advice in failure(comments)
+
+
+@pytest.mark.parametrize("status", [301, 302, 307])
+def test_a_download_that_is_sent_on_within_the_api_keeps_its_token(github, status):
+    github.add_artifact("a", b"data")
+    path = f"actions/artifacts/{github.artifacts[0]['id']}/zip"
+    moved = {"Location": f"{github.api}/repositories/1/{path}"}
+    github.fail("GET", "/repos/", Answer(status, headers=moved))
+    out = io.BytesIO()
+    Client("'x: read'").download(f"/repos/{REPOSITORY}/{path}", out, "", print)
+    assert out.getvalue() == b"data"
+    assert "authorization" in github.requests[-1].headers
 
 
 @pytest.mark.parametrize("fault", FAULTS)

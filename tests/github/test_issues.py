@@ -197,3 +197,10 @@ def test_open_issues_that_name_the_same_tests_or_error_are_suggested(github, fil
     said = file(RED).stdout
     assert sorted(re.findall(r"See also (\S+):", said)) == urls
     assert said.count("Filed:") == 2
+
+
+def test_it_says_when_github_drops_the_labels(github, run):
+    made = {"html_url": "https://github.com/acme/kernels/issues/1", "labels": []}
+    github.fail("POST", "issues", Answer(201, made))
+    command = "issue", results(RED), "--create", "--repo", REPOSITORY, "--label", "skipped"
+    assert run(*command).stdout.count("dropped its labels") == 1

@@ -7,7 +7,7 @@ import pytest
 
 from tests.github.runner import pull_request_event, workflow_commands
 from tests.github.runs import GREEN, RED, distinct_failures, results
-from tests.support import run_pytest, write
+from tests.support import junit, run_pytest, write
 
 COMMANDS = "x\n::set-output name=a::b\n  ::add-mask::c\r::stop-commands::d ##[group]e %0A::debug::f"
 
@@ -106,3 +106,29 @@ def test_an_error_issues_no_workflow_command(run, step):
 def test_a_damaged_event_is_named(run, step):
     write(step.folder / "event.json", "{")
     assert "event.json: not JSON" in run("comment", results(RED), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("repositories", "file"),
+    [
+        ((), "ops/test_a.py"),
+        (("src",), "ops/test_a.py"),
+        (("src", "src/ops"), "test_a.py"),
+        ((".",), "src/ops/test_a.py"),
+    ],
+)
+def test_an_annotation_names_the_file_as_its_repository_does(run, step, repositories, file):
+    write(Path("src/ops/test_a.py"), "")
+    for folder in repositories:
+        Path(folder, ".git").mkdir()
+    report = write(Path("unit.xml"), junit({"test_a": "OSError: gone"}, "ops.test_a"))
+    (error,) = workflow_commands(run("comment", report, "--root", "src").output)
+    assert error.properties["file"] == file
+
+
+def test_a_merge_queue_is_gated_and_gets_no_comment(github, run, actions, monkeypatch):
+    branch = "refs/heads/gh-readonly-queue/main/pr-7-c0ffee"
+    step = actions("merge_group", {"merge_group": {"head_ref": branch, "head_sha": "f" * 40}})
+    monkeypatch.setenv("GITHUB_REF", branch)
+    run("comment", results(RED), "--gate", status=1)
+    assert (step.outputs["verdict"], github.requests) == ("fail", [])

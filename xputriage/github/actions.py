@@ -110,7 +110,12 @@ def _place(failure: Failure, root: Path) -> dict[str, str]:
     source = find_source(root, failure.id)
     if source is None or not source.resolve().is_relative_to(workspace):
         return {}
-    place = {"file": source.resolve().relative_to(workspace).as_posix()}
+    # GitHub looks the path up in the repository, which a checkout's `path:` puts further down.
+    source = source.resolve()
+    inside = (folder for folder in source.parents if folder.is_relative_to(workspace))
+    tops = (folder for folder in inside if (folder / ".git").exists())
+    top = next(tops, max(root.resolve(), workspace, key=lambda folder: len(folder.parts)))
+    place = {"file": source.relative_to(top).as_posix()}
     raised = re.match(r"(.+?):(\d{1,9})\b", failure.location.replace("\\", "/"))
     if raised and (ends_in(raised[1], place["file"]) or ends_in(place["file"], raised[1])):
         place["line"] = raised[2]

@@ -67,6 +67,8 @@ class Client:
         self._session = requests.Session()
         self._session.headers.update(_HEADERS)
         self._has_written = False
+        # GitHub may ban a caller that goes on asking, so a limit that we gave up on stays.
+        self._limit: RateLimited | None = None
 
     def require_token(self) -> None:
         if not self._token:
@@ -177,18 +179,24 @@ class Client:
         self._has_written = True
 
     def _retrying(self, action: Callable[[], _Result]) -> _Result:
-        for attempt in range(_ATTEMPTS - 1):
+        attempt = 0
+        while self._limit is None:
+            is_last = attempt == _ATTEMPTS - 1
             try:
                 return action()
             except RateLimited as limit:
                 seconds = limit.wait(attempt)
-                if seconds > _LONGEST_WAIT:
-                    raise
+                if is_last or seconds > _LONGEST_WAIT:
+                    self._limit = limit
+                    continue
                 print(f"Waiting {seconds:.0f} s for GitHub's rate limit.", file=sys.stderr)
                 pause(seconds)
             except Unanswered:
+                if is_last:
+                    raise
                 pause(2**attempt)
-        return action()
+            attempt += 1
+        raise self._limit
 
     def _object(self, method: str, url: str, fields: Json | None = None) -> Json:
         return self._retrying(lambda: self._checked(method, url, fields))
@@ -230,11 +238,11 @@ class Client:
                     return response
                 raise from_response(what, response, self._permission, self._token)
             url = urljoin(url, response.headers["location"])
-            # A renamed repository answers 301. A download's 302 leads to a signed address.
-            if download and (response.status_code != 301 or not self._is_api(url)):
+            # Any request may be sent on within the API. A download ends at a signed address.
+            if not self._is_api(url):
+                if not download:
+                    break
                 token = ""
-            elif not self._is_api(url):
-                break
         raise GitHubError(f"{what}: the server redirects elsewhere. Check GITHUB_API_URL.")
 
     def _is_api(self, url: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from email.utils import mktime_tz, parsedate_tz
 
 import requests
 
@@ -10,6 +11,8 @@ from xputriage.outputs.markdown.text import inert
 from xputriage.support.text import one_line
 
 _SECONDARY_LIMIT_SECONDS = 60
+# Classic and OAuth tokens have scopes, where the others have permissions.
+_SCOPED_TOKENS = ("ghp_", "gho_")
 _ADVICE = {
     401: "Set GITHUB_TOKEN to a valid token.",
     403: "Give the token {permission}.",
@@ -64,7 +67,11 @@ def from_response(
         return RateLimited(f"{start} That is a rate limit: try again {when}{raise_it}.", seconds)
     if status >= 500:
         return Unanswered(f"{start} The fault is the server's: try again later.", status)
+    if token.startswith(_SCOPED_TOKENS):
+        permission = "the scope 'repo'"
     advice = _ADVICE.get(status, "Check the options that you gave.").format(permission=permission)
+    if status == 403 and "x-github-sso" in response.headers:
+        advice = "Authorize the token for the organization's single sign-on."
     return GitHubError(f"{start} {advice}", status)
 
 
@@ -86,8 +93,10 @@ def _seconds_to_wait(response: requests.Response) -> float | None:
         value = response.headers.get(header, "").strip()
         return int(value) if re.fullmatch("[0-9]{1,12}", value) else None
 
-    if (seconds := number("retry-after")) is not None:
-        return seconds
+    seconds = number("retry-after")
     if number("x-ratelimit-remaining") == 0 and (reset := number("x-ratelimit-reset")):
-        return max(reset - time.time(), 0) + 1
-    return None
+        # The reset is by GitHub's clock, and a runner's may be wrong.
+        date = parsedate_tz(response.headers.get("date", ""))
+        now = mktime_tz(date) if date else time.time()
+        return max(reset - now + 1, seconds or 1)
+    return seconds

@@ -51,6 +51,8 @@ def file_issues(
             fields = {"title": text.title, "body": text.body, "labels": list(labels)}
             made = client.create(path, fields, partial(just_filed, marker_of(group.id)))
             yield _line("Filed again" if issue else "Filed", group, made.get("html_url"))
+            if labels and made.get("labels") == []:
+                yield "  GitHub dropped its labels: only a token with push access can set them."
             yield from (inert(f"  See also {each.url}: same {what}") for each, what in related)
         else:
             unfiled += 1

@@ -142,3 +142,17 @@ def test_another_cards_failure_does_not_keep_an_entry():
 )
 def test_entries_that_passes_do_not_settle(text, reason):
     assert why(runs("."), text).startswith(reason)
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("vllm_tdesc.txt", "is for the suite vllm_tdesc, but ran in vllm_moe"),
+        ("vllm_moe.txt", ""),
+        ("skips.txt", ""),
+    ],
+)
+def test_the_same_test_in_another_suite_is_no_evidence(name, reason):
+    evidence = gather_evidence(runs(".", suite="vllm_moe"), Options(), None)
+    (ruling,) = evidence.judge([(listed(ONE, name).entries[0], EVERYWHERE)])
+    assert ruling.why_it_stays == reason

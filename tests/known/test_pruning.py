@@ -53,6 +53,10 @@ LISTS = [
             ('(\n  # flaky\n  "gone",\n  # b\n  "a",\n)', '(\n  # flaky\n\n  # b\n  "a",\n)'),
         ]
     ),
+    ("a.py", in_dict('(\n  "go"\n  # why\n  "ne",\n)'), in_dict("(\n  # why\n)")),
+    ("inductor_huggingface_inference.csv",
+     "name,float32,float16\n# é\ngone,fail_accuracy, timeout # x\na,pass,timeout\n",
+     "name,float32,float16\n# é\ngone,pass, pass # x\na,pass,timeout\n"),
     ("a.yaml", "- tests: [a, gone]  # é\n  cause: x\n", "- tests: [a]  # é\n  cause: x\n"),
     ("a.yaml", "- tests:\n  - gone\n  # b\n  - a\n", "- tests:\n  # b\n  - a\n"),
     ("a.yaml", "- cause: x\n  tests:\n    - gone\n\n# b\n- tests: a\n", "\n# b\n- tests: a\n"),
@@ -122,3 +126,18 @@ def test_three_real_runs_prune_a_list_after_showing_the_diff(tmp_path):
     assert prune(*"123", "--write")[-1] == "Removed 1 entry."
     assert path.read_bytes() == before.replace(b"test_a.py::test_good\r\n", b"")
     assert os.name == "nt" or path.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_tables_cell_becomes_pass_but_not_beside_graph_breaks(tmp_path):
+    name = "inductor_huggingface_bfloat16_inference_xpu_accuracy.csv"
+    write(tmp_path / "run" / name, "dev,name,batch_size,accuracy\nxpu,T5,1,pass\n")
+    for commit in "ab":
+        xputriage("triage", "run", "--history", "h.db", "--commit", commit, cwd=tmp_path)
+    theirs = "name,accuracy,graph_breaks\nT5,timeout,0\n"
+    tables = [
+        write(tmp_path / folder / "inductor_huggingface_inference.csv", text)
+        for folder, text in (("a", "name,float32,bfloat16\nT5,timeout,timeout\n"), ("b", theirs))
+    ]
+    options = "--history", "h.db", "--passes", "2", "--prune", "a", "--prune", "b", "--write"
+    assert "graph_breaks" in xputriage("skiplist", "run", *options, cwd=tmp_path).stdout
+    assert [t.read_text() for t in tables] == ["name,float32,bfloat16\nT5,timeout,pass\n", theirs]

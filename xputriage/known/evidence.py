@@ -15,6 +15,7 @@ from xputriage.model.ids import NodeId
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, Outcome, Suite
+from xputriage.projects.facts import is_a_projects_suite
 from xputriage.support.text import counted
 
 PASSES = 3
@@ -88,15 +89,13 @@ class Evidence:
 
     def _objections(self, match: Match, earlier: Match, reach: Reach) -> Iterator[tuple[str, str]]:
         entry = match.entry
-        if entry.flaky:
-            yield "marked as flaky, so passes prove nothing", ""
-        if entry.is_cause_alone:
-            yield "excuses a cause in any test", ""
-        if match.selection.why_ignored:
-            yield match.selection.why_ignored.rstrip("."), ""
+        if why := _never_goes(match):
+            yield why, ""
         if self._report.problems:
             yield "the run is incomplete", ""
         hits = [hit for hit in match.hits if reach.covers(hit.suite.platform)]
+        if hits and is_a_projects_suite(entry.suite) and hits[0].suite.name != entry.suite:
+            yield f"is for the suite {entry.suite}, but ran in {hits[0].suite.name}", ""
         for hit in hits:
             if hit.outcome in _NOT_WORKING:
                 yield _WHY_NOT_PASSED[hit.outcome] + _on(hit.suite.platform), str(hit.id)
@@ -169,6 +168,14 @@ class Evidence:
         return f"was flaky: it {short}" if flaky else short
 
 
+def _never_goes(match: Match) -> str:
+    if match.entry.flaky:
+        return "marked as flaky, so passes prove nothing"
+    if match.entry.is_cause_alone:
+        return "excuses a cause in any test"
+    return match.selection.why_ignored.rstrip(".")
+
+
 def _on(platform: Platform) -> str:
     return f" on {platform}" if str(platform) else ""
 
@@ -177,7 +184,7 @@ def _shows_all(hit: Hit, entry: Entry) -> bool:
     """An entry for one test needs only that one. A wider one may match tests that are not named."""
     is_one = entry.kind in ("case", "test") and entry.scope and hit.id.name == entry.name
     suite = hit.suite
-    return bool(is_one) or (suite.names_every_test and suite.shows_its_end)
+    return bool(is_one or entry.table) or (suite.names_every_test and suite.shows_its_end)
 
 
 def _lane_for(platform: Platform, lanes: list[_Lane], exactly: bool) -> _Lane:

@@ -8,6 +8,7 @@ from pathlib import Path
 from xputriage.errors import XputriageError
 from xputriage.known.entries import Entry, KnownFailures
 from xputriage.known.evidence import Evidence, Ruling, why_they_stay
+from xputriage.known.formats.accuracy_table import counts_graph_breaks, expect_passes
 from xputriage.known.formats.cases_block import remove_cases
 from xputriage.known.formats.edits import Edits
 from xputriage.known.formats.pytest_skip import remove_lines
@@ -26,7 +27,9 @@ _REMOVERS: Mapping[str, Remover] = {
     "cases": remove_cases,
     "dict": remove_keywords,
     "lines": remove_lines,
+    "table": expect_passes,
 }
+_GRAPH_BREAKS = "passes now; set its status by hand, together with its graph_breaks"
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ def prune_lists(paths: Sequence[Path], evidence: Evidence) -> tuple[list[Pruned]
     rulings, pruned = iter(evidence.judge(listed)), []
     for path, data, known in read.values():
         own = [next(rulings) for _ in known.entries]
+        if own and own[0].entry.table and counts_graph_breaks(decode(data)):
+            own = [each._replace(why_it_stays=each.why_it_stays or _GRAPH_BREAKS) for each in own]
         pruned.append(Pruned(path, data, without(data, path, going(own)), own))
     return pruned, warnings
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from xputriage.model.platform import Platform, system_of
 from xputriage.projects.facts import LIST_PLATFORMS
 
-_FALLBACK_FOLDER = "default"
+# The lists in such a folder hold where no folder beside it does.
+_FALLBACK_FOLDERS = ("default", "rolling")
 _SKIPPED_ON = "skipped_"
 
 
@@ -45,7 +46,7 @@ def reach_of_file(path: Path) -> Reach:
         words += _words(folder.name)
     if words:
         return Reach((_place(words),), is_general=False)
-    if folder.name != _FALLBACK_FOLDER:
+    if folder.name not in _FALLBACK_FOLDERS:
         return Reach()
     try:
         siblings = [each for each in folder.parent.iterdir() if each.is_dir()]

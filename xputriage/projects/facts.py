@@ -28,6 +28,11 @@ def may_be_renamed(one: str, other: str) -> bool:
     return not (one in _FACTS["distinct_suites"] and other in _FACTS["distinct_suites"])
 
 
+def is_a_projects_suite(name: str) -> bool:
+    """Whether a list with this name is that suite's, and not a list that someone named freely."""
+    return name in _FACTS["distinct_suites"] or bool(fact_pattern("triton_suites").match(name))
+
+
 def module_of(scope: str) -> str:
     """Return the name of the module that defines a scope's functions."""
     name = (file_of(scope) or scope).rpartition("/")[2]

@@ -14,6 +14,8 @@ attempt_names: >-
 ported_suffix: _xpu
 # PyTorch's own test files. `test_xpu.py` is one; the other `_xpu` files are torch-xpu-ops' ports.
 upstream_tests: test/(?:test_xpu\.py$|(?!regressions/|.*_xpu\.py$))
+# Triton's suites. Several run the same tests under other variables, and each has its own skip list.
+triton_suites: (?:debug|gluon|instrumentation|intel|interpreter|language|liger|line_info|matmul|proton|regression|runtime|scaled_dot|sglang|subprocess|third_party|tools|triton_kernels|tutorials|vllm_\w+|warnings)(?:-.*)?$
 # Names of skip lists and their folders that `devices.yaml` does not explain. A run does not show the
 # LTS driver, or which Arrow Lake is the desktop's, unless `--device` has the word.
 list_platforms:

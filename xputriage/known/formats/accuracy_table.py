@@ -3,11 +3,13 @@
 torch-xpu-ops' have a column for each dtype, and PyTorch's one column, `accuracy`.
 """
 
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.known.entries import Entry, KnownFailures, ignored_line
 from xputriage.known.formats.comments import Heading
+from xputriage.known.formats.edits import Edits
 from xputriage.model.benchmarks import DTYPES, benchmark_of, outcome_of
 from xputriage.model.problems import Problem
 from xputriage.support.tables import header_with, rows_below
@@ -65,3 +67,19 @@ def parse_table(text: str, path: Path) -> KnownFailures:
                     )
                 )
     return KnownFailures(tuple(entries), tuple(warnings))
+
+
+def counts_graph_breaks(text: str) -> bool:
+    return header_with("graph_breaks", text) is not None
+
+
+def expect_passes(edits: Edits, entries: Sequence[Entry], gone: Collection[int]) -> None:
+    """The row stays: a model that a table lacks is not checked at all."""
+    header = header_with("name", edits.text)
+    assert header is not None
+    for entry in (entries[at] for at in gone):
+        dtype = entry.table.dtype if entry.table else ""
+        column = header.columns.index(dtype if dtype in header.columns else "accuracy")
+        cells = (edits.changed.get(entry.line) or edits.lines[entry.line]).split(header.delimiter)
+        cells[column] = cells[column].replace(entry.reported_as, "pass", 1)
+        edits.changed[entry.line] = header.delimiter.join(cells)

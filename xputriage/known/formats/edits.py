@@ -58,6 +58,9 @@ class Edits:
 
     def _cut(self, start: Position, end: Position) -> None:
         for number in range(start[0], end[0] + 1):
+            # A comment between two strings that lack their comma.
+            if start[0] < number < end[0] and self.lines[number].lstrip().startswith("#"):
+                continue
             last = end[1] if number == end[0] else len(self.lines[number])
             for column in range(start[1] if number == start[0] else 0, last):
                 self.put((number, column), "")

@@ -58,9 +58,10 @@ class Fragment:
         return names.get(key[1]) if names else None
 
     def record(self, key: NodeId, outcome: Outcome) -> None:
-        names = self.tests.setdefault(key[0], {})
-        if WEIGHTS[outcome] >= WEIGHTS[names.get(key[1], "skipped")]:
-            names[key[1]] = outcome
+        scope, name = key
+        names = self.tests.get(scope) or self.tests.setdefault(scope, {})
+        if name not in names or WEIGHTS[outcome] >= WEIGHTS[names[name]]:
+            names[name] = outcome
 
     def fail(self, key: NodeId, outcome: FailingOutcome, fault: Fault) -> None:
         self.record(key, outcome)

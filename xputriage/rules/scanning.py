@@ -14,6 +14,8 @@ from xputriage.support.text import strip_colours
 
 Scope = Literal["raised", "printed"]
 _MASKS = {"raised": RAISED_MASKS, "printed": PRINTED_MASKS}
+# Messages are short, so building the automata costs more than running them.
+_PATTERNS_PER_SET = 200
 
 
 class _Plan(NamedTuple):
@@ -42,7 +44,7 @@ class Scanner:
         masks = [mask.trigger for mask in (*RAISED_MASKS, *PRINTED_MASKS)]
         spellings = [each.trigger for each in SPELLINGS]
         self._patterns = list(dict.fromkeys([*self._by_pattern, *masks, *spellings]))
-        self._set = PatternSet(self._patterns)
+        self._set = PatternSet(self._patterns, size=_PATTERNS_PER_SET)
         self._plans: dict[tuple[int | str, ...], _Plan] = {}
         for bad in self._set.invalid:
             place = self._by_pattern[bad][0].location

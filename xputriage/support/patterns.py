@@ -1,7 +1,7 @@
 """RE2 patterns over UTF-8 bytes, one at a time or all in one pass."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -97,24 +97,32 @@ def pattern(source: str) -> Pattern:
 class PatternSet:
     """Says which of many patterns occur in a text, in one pass over it."""
 
-    def __init__(self, patterns: Sequence[Pattern], memory: int = _SET_MEMORY) -> None:
-        patterns, rest = patterns[:_PATTERNS_PER_SET], patterns[_PATTERNS_PER_SET:]
-        self._patterns, self._rest = patterns, PatternSet(rest, memory) if rest else None
-        self._set = _re2.Set(_ANYWHERE, _options(memory))
-        self.invalid: list[Pattern] = [p for p in patterns if self._set.Add(p.expression) < 0]
+    def __init__(
+        self, patterns: Sequence[Pattern], memory: int = _SET_MEMORY, size: int = _PATTERNS_PER_SET
+    ) -> None:
+        """An automaton has `size` patterns. Small ones are quicker to build, but each is a pass."""
+        self.invalid: list[Pattern] = []
+        self._parts = [
+            (first, part := patterns[first : first + size], self._automaton(part, memory))
+            for first in range(0, len(patterns), size)
+        ]
+
+    def _automaton(self, patterns: Sequence[Pattern], memory: int) -> Callable[[bytes], list[int]]:
+        automaton = _re2.Set(_ANYWHERE, _options(memory))
+        invalid = [each for each in patterns if automaton.Add(each.expression) < 0]
+        self.invalid += invalid
         # RE2 reports running out of memory as "nothing matched". This matches every text, so an
         # empty answer can only be that failure.
-        self._witness = self._set.Add(rb"\A")
-        self._usable = not self.invalid and self._set.Compile()
-        self.invalid += self._rest.invalid if self._rest else ()
+        automaton.Add(rb"\A")
+        return automaton.Match if not invalid and automaton.Compile() else lambda _data: []
 
     def search(self, data: bytes) -> list[int]:
         """Return the positions of the patterns that occur in `data`."""
-        hits: list[int] = self._set.Match(data) if self._usable else []
-        if hits:
-            hits.remove(self._witness)
-        else:
-            hits = [number for number, each in enumerate(self._patterns) if each.search(data)]
-        if self._rest:
-            hits += [number + _PATTERNS_PER_SET for number in self._rest.search(data)]
-        return hits
+        found: list[int] = []
+        for first, patterns, match in self._parts:
+            if not (hits := match(data)):
+                found += (n for n, each in enumerate(patterns, first) if each.search(data))
+            elif len(hits) > 1:
+                hits.remove(len(patterns))
+                found += map(first.__add__, hits)
+        return found

@@ -71,10 +71,14 @@ def texts(source: Source) -> Iterator[str]:
     """Yield the text in pieces of whole lines, each of which ends in LF."""
     for text in _whole_lines(source):
         # A wide encoding that was not recognised still spells its ASCII between the NULs.
-        text = strip_colours(text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n"))
-        if "\x1b_bk" in text or "##[" in text:
+        text = text.replace("\0", "") if "\0" in text else text
+        # Each search for one character spares a far slower one for several.
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = strip_colours(text)
+        if ("\x1b" in text and "\x1b_bk" in text) or ("#" in text and "##[" in text):
             text = _MARK.sub("", text)
-        if _HAS_TIMESTAMP.search(text):
+        if "Z" in text and _HAS_TIMESTAMP.search(text):
             text = _CONTINUATION.sub("", _TIMESTAMP.sub("", text))
         yield text if text.endswith("\n") else f"{text}\n"
 

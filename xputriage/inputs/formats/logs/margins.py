@@ -6,27 +6,27 @@ What stands before a line that only a test runner writes stands before its other
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
+
+from xputriage.support.patterns import Pattern, PatternSet, encode
 
 _COUNTS = (
     r"(?:\d{1,9} (?:x?failed|x?passed|skipped|deselected|warning|error)|no tests ran)[\w ,]{0,200}"
 )
 # Each starts with plain text, so that a search of a long log is quick.
-_CUES = tuple(
-    map(
-        re.compile,
-        (
-            r"= (?:test session starts|FAILURES|ERRORS|short test summary info) =",
-            r" in [\d.]+ ?s(?:econds)?(?: \([^()\n]*\))?(?: =+)? *\n",
-            r"Test session starts \(",
-            r"Results \([\d.]+s\)",
-            r"Fatal Python error: ",
-            r"<testsuite",
-            r" while loading conftest '",
-        ),
-    )
+_CUES = (
+    r"= (?:test session starts|FAILURES|ERRORS|short test summary info) =",
+    r" in [\d.]+ ?s(?:econds)?(?: \([^()\n]*\))?(?: =+)? *\n",
+    r"Test session starts \(",
+    r"Results \([\d.]+s\)",
+    r"Fatal Python error: ",
+    r"<testsuite",
+    r" while loading conftest '",
 )
-_RESULT_CUES = tuple(map(re.compile, (r"FAILED \S+\.py::", r"PASSED ", r"%\]\n")))
+# These are on most lines of a log, and matter only for one that was cut.
+_RESULT_CUES = (r"FAILED \S+\.py::", r"PASSED ", r"%\]\n")
 _LANDMARK = re.compile(
     r"(?P<margin>.{0,200}?)(?:"
     r"(?P<opens>=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$"
@@ -115,14 +115,24 @@ def _is_wider(margin: str, own: re.Pattern[str]) -> bool:
     return bool(own.match(margin)) and not own.fullmatch(margin)
 
 
+@cache
+def _all_cues() -> PatternSet:
+    return PatternSet([Pattern(cue, exact=True) for cue in _CUES + _RESULT_CUES])
+
+
+def _cues_in(text: str) -> Iterator[int]:
+    """One pass says which cues are worth a search. Of a result, the first is enough."""
+    for number in _all_cues().search(encode(text)):
+        cue = (_CUES + _RESULT_CUES)[number]
+        for found in islice(re.finditer(cue, text), 1 if cue in _RESULT_CUES else None):
+            yield found.start()
+
+
 def _landmarks(texts: Iterable[str]) -> Iterator[_Landmark]:
     number = 0
     for text in texts:
-        places = [found.start() for cue in _CUES for found in cue.finditer(text)]
-        # These are on most lines of a log, and matter only for one that was cut.
-        places += (found.start() for cue in _RESULT_CUES if (found := cue.search(text)))
         done = 0
-        for start in sorted({text.rfind("\n", 0, place) + 1 for place in places}):
+        for start in sorted({text.rfind("\n", 0, place) + 1 for place in _cues_in(text)}):
             end = text.find("\n", start)
             number, done = number + text.count("\n", done, start), start
             found = _LANDMARK.match(text[start : min(end, start + 1000)].rstrip())

@@ -10,7 +10,7 @@ from xputriage.model.ids import NodeId
 _PATH_PART = r"(?:[^\s\[\]:]|:(?=[\\/])| (?=[^\s-]))"
 _PATH = re.compile(rf"{_PATH_PART}{{0,400}}\.\w{{1,4}}|")
 # PyTorch puts values such as `-1` into a test's name, and a doctest's name has dots.
-_NAMES = re.compile(r"((?:::\w+(?=::))*)::(\w[^\s\[:@]*)")
+_NAMES = re.compile(r"(::(?:\w+::)*)(\w[^\s\[:@]*)")
 _MODULE = re.compile(rf"({_PATH_PART}{{1,400}}?\.py)(?= - |\s*$)")
 _BRACKET = re.compile(r"[\[\]]")
 _SUMMARY_END = re.compile(r" - |$")
@@ -25,6 +25,23 @@ def split_test(text: str, titles: Container[str] | None = None) -> tuple[NodeId,
 
     `titles` marks a summary line, whose rest starts with ` - `; they settle an ambiguous end.
     """
+    if "::" not in text:
+        return None
+    word = text.partition(" ")[0]
+    before, _, name = word.rpartition("::")
+    # A log has hundreds of thousands of plain names, in a few scopes.
+    if name.isidentifier() and not titles and (scope := _whole_scope(before[:_LONGEST_PATH])):
+        return NodeId(scope, name), text[len(word) :]
+    return _split(text, titles)
+
+
+@lru_cache(maxsize=1024)
+def _whole_scope(text: str) -> str:
+    found = _split(f"{text}::name", None) if len(text) < _LONGEST_PATH else None
+    return found[0].scope if found and found[0].name == "name" and not found[1] else ""
+
+
+def _split(text: str, titles: Container[str] | None) -> tuple[NodeId, str] | None:
     start = text.find("::", 0, _LONGEST_PATH)
     found = _NAMES.match(text, start) if start >= 0 else None
     if not found or (scope := _scope(text[:start], found[1])) is None:
@@ -56,7 +73,8 @@ def title_of(key: NodeId) -> str:
 
 @lru_cache(maxsize=1024)
 def _scope(path: str, classes: str) -> str | None:
-    return (path.replace("\\", "/") + classes).removeprefix("::") if _PATH.fullmatch(path) else None
+    scope = path.replace("\\", "/") + classes.removesuffix("::")
+    return scope.removeprefix("::") if _PATH.fullmatch(path) else None
 
 
 def _titled_end(text: str, scope: str, start: int, titles: Container[str]) -> int:

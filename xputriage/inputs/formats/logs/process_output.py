@@ -14,13 +14,14 @@ from xputriage.support import limits
 from xputriage.support.text import one_line
 
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.
-_FATAL = re.compile(
+FATAL = re.compile(
     r"Fatal Python error: |Windows fatal exception: |\+{5} Timeout \+{5}|\(core dumped\)"
     r"|^(?:Segmentation fault|Aborted|Killed|Bus error)$"
     r"|: line \d+: +\d+ (?:Killed|Aborted|Segm|Bus e)|^Got exit code -\d+ \(SIG"
     r"|^(?:terminate called|Abort was called|LLVM ERROR: |InvalidModule: |Segmentation fault from)"
 )
-_FATAL_WORDS = re.compile("[Ff]a[tu]|Timeout|dumped|Abort|Kill|Bus e|terminate|LLVM|InvalidM|SIG")
+# A quick sign of one. A search passes over all letters but those with which these start.
+_FATAL_WORDS = re.compile(r"Fatal|Windows|Timeout|\(core|Abort|Kill|Bus e|Segm|SIG|LLVM|InvalidM")
 _DUMP = re.compile(r"(?:Fatal Python error|Windows fatal exception): .*")
 _ALARMING = re.compile(r"(?i)\b(?:error|fatal|abort(?:ed)?|assertion)\b|exit code [1-9]")
 _WARNING = re.compile(r"(?i)warn")
@@ -132,7 +133,7 @@ class ProcessOutput:
         passage.lines.add(line)
         if passage.fatal and not passage.test and (frame := _TEST_FRAME.match(line)):
             passage.test = frame[1].replace("\\", "/"), frame[2]
-        elif _FATAL_WORDS.search(line) and _FATAL.search(line):
+        elif (_FATAL_WORDS.search(line) or line.startswith("terminate")) and FATAL.search(line):
             self._note_crash(passage, line)
 
     def _note_crash(self, passage: Passage, line: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import islice
 
 from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats.interface import Content
@@ -13,6 +14,7 @@ from xputriage.inputs.formats.logs.node_ids import split_module, split_test
 from xputriage.inputs.formats.logs.process_output import Passage, ProcessOutput, text_of
 from xputriage.inputs.formats.logs.pytest.nesting import Nesting, find_nesting
 from xputriage.inputs.formats.logs.pytest.progress import RESULT_START
+from xputriage.inputs.formats.logs.pytest.quiet_tests import quiet_tests
 from xputriage.inputs.formats.logs.pytest.session import (
     CLOSING_LINE,
     HEADING,
@@ -55,6 +57,7 @@ _JOB_ENDED = re.compile(
     r"|The job .{0,200}has exceeded the maximum execution time"
     r"|Process completed with exit code (?:124|130|137|143)\."
 )
+_BATCH = 500
 
 
 def read_log(source: Source, keeper: Keeper) -> list[Content]:
@@ -62,8 +65,10 @@ def read_log(source: Source, keeper: Keeper) -> list[Content]:
     contents: list[Content] = []
     for lines in streams(source):
         log = _Log(source, keeper, lines)
-        for number, line in enumerate(lines()):
-            log.feed(number, line)
+        first, unread = 0, lines()
+        while batch := list(islice(unread, _BATCH)):
+            log.read(first, batch)
+            first += len(batch)
         contents += log.finish(among_sessions=bool(contents))
     return contents
 
@@ -88,6 +93,17 @@ class _Log:
     @cached_property
     def _nesting(self) -> Nesting:
         return find_nesting(self._lines())
+
+    def read(self, first: int, lines: list[str]) -> None:
+        done = 0
+        for start, end, test, verdict in quiet_tests(lines):
+            for place in range(done, start):
+                self.feed(first + place, lines[place])
+            session = self._session if first + start > self._quoted_until else None
+            is_taken = isinstance(session, Session) and session.passes_over(test, verdict)
+            done = end if is_taken else start
+        for number, line in enumerate(lines[done:], first + done):
+            self.feed(number, line)
 
     def feed(self, number: int, line: str) -> None:
         session = self._session

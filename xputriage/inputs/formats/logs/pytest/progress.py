@@ -20,6 +20,7 @@ OUTCOMES: dict[str, Outcome] = {
     "SKIPPED": "skipped",
     "XFAIL": "xfailed",
 }
+LONGEST_VERDICT = 600
 _WORD = r"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB(?:FAIL|PASS|SKIP|XFAIL)(?:P?ED)?)"
 # A subtest's description stands before the word in pytest-subtests, and after it in pytest 9.
 _SUBTEST = r"[\[(].{0,1000}?[\])] "
@@ -29,17 +30,17 @@ RESULT_START = re.compile(
 )
 _WORKER = re.compile(r"\[(gw\d+)\] (?:\[[ \d/%]+\] |[\d.]+[mu]?s )?")
 # The right margin holds a percentage, a count or a time.
-_MARGIN = r"\[ *\d+(?:%|/\d+)\]|\d[\d.]{0,8}[mu]?s"
-_VERDICT = re.compile(rf"{_WORD}(?:'|\b)(?: ?[\[(,].{{0,400}}?[\])])?? *({_MARGIN})?$")
+MARGIN = r"\[ *\d+(?:%|/\d+)\]|\d[\d.]{0,8}[mu]?s"
+_VERDICT = re.compile(rf"{_WORD}(?:'|\b)(?: ?[\[(,].{{0,400}}?[\])])?? *({MARGIN})?$")
 # With `-vv` a long reason goes on for several lines.
-_REASON = re.compile(r"(?: <- \S+)? (SKIPPED|XFAIL|XPASS)(?: \[[\d.]+s\])? \(")
+REASON = re.compile(r"(?: <- \S+)? (SKIPPED|XFAIL|XPASS)(?: \[[\d.]+s\])? \(")
 _REST_OF_NAME = re.compile(r" (?!<- )[^:]{0,200}[\w\])](?= $)")
 _DOT = "[.FEsxXRu,-]"
 _DOTS = re.compile(
     rf"(?:(?P<file>(?:[^\s:]| (?=[^\s-])){{1,400}}?\.py|\.) |(?=[.FEsxXRu]))"
     rf"(?P<dots>{_DOT}{{0,2000}})"
     # Output can follow the dots at once, and its first letter is no dot.
-    rf"(?:$|(?<! ) *(?:{_MARGIN})$|(?P<output>(?:(?<=[. ])|(?=[A-Z+]))(?:[A-Z+\[].*|[a-z]{{3}}.*)))"
+    rf"(?:$|(?<! ) *(?:{MARGIN})$|(?P<output>(?:(?<=[. ])|(?=[A-Z+]))(?:[A-Z+\[].*|[a-z]{{3}}.*)))"
 )
 _DOT_OUTCOMES: dict[str, Outcome] = {
     ".": "passed",
@@ -51,7 +52,7 @@ _DOT_OUTCOMES: dict[str, Outcome] = {
 }
 _SHARE = re.compile(r"\[ *(\d{1,9})(?:%|/(\d{1,9}))\]")
 _ONLY_SHARE = re.compile(rf" *{_SHARE.pattern}$")
-_MARKS = re.compile(rf"(?:\S{{1,400}}\.py )?[.FEsxXRu]{_DOT}*(?: +(?:{_MARGIN})$|$|Fatal Py)")
+_MARKS = re.compile(rf"(?:\S{{1,400}}\.py )?[.FEsxXRu]{_DOT}*(?: +(?:{MARGIN})$|$|Fatal Py)")
 _HOUSEKEEPING = ("replacing crashed worker", "!RESTART", "scheduling tests", "bringing up nodes")
 
 
@@ -96,7 +97,7 @@ class Progress:
         if started := split_test(line):
             self._test_line(*started)
         elif self._pending:
-            self._verdict_line(self._pending[0], line, _verdict(line))
+            self._verdict_line(self._pending[0], line, verdict_in(line))
         elif not line.startswith(_HOUSEKEEPING) and not self._dots_line(line):
             self._printed.add(line)
 
@@ -104,6 +105,12 @@ class Progress:
         if self._pending and self._pending[1]:
             self._result("", *self._pending)
         self._pending = None
+
+    def pass_over(self, key: NodeId, verdict: str) -> None:
+        """Take a test that has ended, and whose output is of no use."""
+        if self._pending:
+            self.settle()
+        self._result("", key, verdict)
 
     def _note_share(self, text: str) -> bool:
         share = _SHARE.match(text, max(0, text.rfind("[")))
@@ -128,7 +135,7 @@ class Progress:
         return bool(test) or not worker.start()
 
     def _test_line(self, key: NodeId, rest: str) -> None:
-        verdict, reason = (_verdict(rest), _REASON.match(rest)) if rest else (None, None)
+        verdict, reason = (verdict_in(rest), REASON.match(rest)) if rest else (None, None)
         if " " in key[0] and rest and not verdict and not self._is_known_file(key[0]):
             # A sentence that mentions a test.
             self._printed.add(f"{key[0]}::{key[1]}{rest}")
@@ -234,5 +241,5 @@ def is_progress(line: str) -> bool:
     return bool(started and started[0].file and " " not in started[0].scope)
 
 
-def _verdict(text: str) -> re.Match[str] | None:
-    return _VERDICT.search(text, max(0, len(text) - 600))
+def verdict_in(text: str) -> re.Match[str] | None:
+    return _VERDICT.search(text, len(text) - LONGEST_VERDICT)

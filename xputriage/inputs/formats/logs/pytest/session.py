@@ -112,6 +112,13 @@ class Session:
         elif self._part == _SUMMARY:
             self._sections.feed_summary(line)
 
+    def passes_over(self, test: NodeId, verdict: str) -> bool:
+        """Take a test in place of its lines, if tests are running one after another."""
+        is_serial = self._selected is not None and not (self._uses_xdist or self._progress.parallel)
+        if is_running := self.headed and is_serial and self._part == _RUNNING:
+            self._progress.pass_over(test, verdict)
+        return is_running
+
     def quote(self, line: str) -> None:
         """Take a line of a session that one of this one's tests ran."""
         if self._part == _RUNNING:

@@ -146,7 +146,8 @@
       do: Run the test alone under `gdb -ex run -ex bt --args COMMAND`. The library in the top frames owns it.
     - when: {os: windows}
       do: Run the test alone under cdb, and print the stack with `k`. The library in the top frames owns it.
-    - If it passes alone, an earlier test damaged the process; halve the list of tests before it.
+    - unless: {runner: dynamo-benchmarks}
+      do: If it passes alone, an earlier test damaged the process; halve the list of tests before it.
     - when: {backend: xpu}
       unless: {os: windows}
       do: Among the frames, libigc is the GPU's compiler and libze_intel_gpu its driver.

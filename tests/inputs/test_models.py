@@ -240,3 +240,42 @@ def test_a_baseline_knows_a_mismatch_with_or_without_its_log(tmp_path):
     assert [test.id for test in report.comparison.fixed] == [
         "inductor_huggingface::c[float32-inference]"
     ]
+
+
+def test_a_model_that_the_baseline_has_cannot_vanish(tmp_path):
+    models = {f"net_{n}": "pass" for n in range(200)}
+    write_rows(tmp_path / "old", models | {"died": "pass"})
+    new, baseline = write_rows(tmp_path / "new", models), (tmp_path / "old",)
+    (problem,) = read(new, baseline=baseline).problems
+    assert "1 model of the baseline: inductor_huggingface::died[" in problem.message
+    assert read(new, baseline=baseline, max_shrink=5).verdict == "pass"
+
+
+def test_a_log_of_some_models_cannot_show_the_others(tmp_path):
+    write_rows(tmp_path, {"a": "pass", "b": "pass"})
+    write_log(tmp_path, part("b", "pass"), end="")
+    assert ["no log" in warning.message for warning in read(tmp_path).warnings] == [True]
+
+
+def test_an_error_after_the_last_model_is_not_lost(tmp_path):
+    write_rows(tmp_path, {"a": "pass"})
+    write_log(tmp_path, part("a", "pass"), raised("EmptyDataError: No columns"), end="")
+    assert [f.message for f in read(tmp_path).failures()] == ["EmptyDataError: No columns"]
+
+
+def test_each_device_of_a_csv_is_a_suite_and_no_part_of_the_log_is_lost(tmp_path):
+    write(tmp_path / f"{RUN}.csv", "dev,name,accuracy\nxpu:0,a,pass\ncpu,a,fail_accuracy\n")
+    on_cpu = part("a", "fail_accuracy", RMSE).replace("xpu ", "cpu ")
+    write_log(tmp_path, part("a", "pass"), on_cpu, part("b", -11))
+    found = {(f.device, f.test.function) for f in read(tmp_path).failures()}
+    assert found >= {("cpu", "a"), ("", "b")}
+    assert ("", "a") not in found
+
+
+def test_tritons_env_gives_the_card_and_versions(tmp_path):
+    write_rows(tmp_path / "huggingface/float32", {"a": "pass"})
+    lines = "TOKEN=secret\nE2E_SUITE=huggingface\nGPU_DEVICE=Arc B580\nAGAMA_VERSION=1146\nOS=Linux"
+    write(tmp_path / ".env", lines)
+    (suite,) = read(tmp_path).suites
+    assert (suite.device, suite.os) == ("Arc B580", "linux")
+    assert suite.versions == {"driver": "1146", "os": "Linux"}

@@ -42,6 +42,9 @@ def test_an_entry_excuses_one_model_with_one_dtype_and_status(tmp_path, table):
     report = judged(write_rows(tmp_path, wrong | rest), table.parent)
     expected = dict.fromkeys(wrong, "new") | {"same": "known", "other_status": "changed"}
     assert statuses(report) == expected
+    assert [test.id for test in report.comparison.fixed] == [
+        "inductor_huggingface::mended[float32-inference]"
+    ]
     assert [f.issue for f in report.failures() if f.issue] == [ISSUE]
     assert stale(report) == [
         ("inductor_huggingface::mended[float32-inference]: fail_accuracy", "passes")

@@ -12,7 +12,8 @@ from xputriage.gate.baseline import Baseline
 from xputriage.gate.counts import problem_with
 from xputriage.gate.moves import only_in
 from xputriage.gate.pairing import Pairing
-from xputriage.model.ids import file_of
+from xputriage.model.benchmarks import RUNNER, is_model
+from xputriage.model.ids import NodeId, file_of
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.projects.checkout import Checkout
@@ -48,8 +49,9 @@ def absent_parts(
                 sizes[part] = len(tests)
         if sizes:
             names = [f"{one_line(f, 160)} ({counted(n, 'test')})" for f, n in sizes.most_common()]
-            message = f"has no result from {counted(len(sizes), 'file')} of the baseline: "
             suites = pairing.after or pairing.before
+            noun = "model" if suites[0].runner == RUNNER else "file"
+            message = f"has no result from {counted(len(sizes), noun)} of the baseline: "
             problem = problem_with(suites, f"{message}{_some(names)}. {_ADVICE}", "absent-files")
             yield replace(problem, step="baseline")
     if lost and (reports := _absent_reports(baseline.report.sources, report.sources)):
@@ -66,7 +68,9 @@ def _gone(pairing: Pairing) -> dict[str, set[str]]:
     gone = defaultdict(set)
     for _, scope, name in only_in(pairing.before, pairing.after):
         if scope:
-            gone[_part(scope)].add(name)
+            # A model has a process of its own, as a file has.
+            test = NodeId(scope, name)
+            gone[str(test) if is_model(test) else _part(scope)].add(name)
     return gone
 
 

@@ -31,8 +31,15 @@ def with_statuses(
     judge = _Judge(report, matches, earlier, today)
     groups = by_urgency(judge.judged(group) for group in report.groups)
     saved = report.comparison or Comparison()
+    # A table records how each model ended, as a baseline does.
+    mended = (
+        ResultRef(str(hit.id), hit.suite.name, hit.suite.device)
+        for match in matches
+        if match.entry.table
+        for hit in match.passing
+    )
     comparison = Comparison(
-        fixed=tuple(earlier.fixed()) if earlier else saved.fixed,
+        fixed=tuple(dict.fromkeys((*(earlier.fixed() if earlier else saved.fixed), *mended))),
         missing=tuple(earlier.missing()) if earlier else saved.missing,
         stale_entries=tuple(_stale(matches, judge.expected, today)),
         flaky=() if earlier else saved.flaky,

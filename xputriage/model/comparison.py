@@ -24,7 +24,7 @@ class StaleEntry:
 
 @dataclass(frozen=True)
 class Comparison:
-    # Failed in the baseline and pass now.
+    # Failed in the baseline, or by a table of expected accuracy, and pass now.
     fixed: tuple[ResultRef, ...] = ()
     # In the baseline and not in this run.
     missing: tuple[ResultRef, ...] = ()

@@ -9,6 +9,7 @@ from xputriage.support.yamlfile import load_yaml
 
 _FACTS = load_yaml(Path(__file__).with_name("facts.yaml"))
 VERSION_FILES: dict[str, str] = _FACTS["version_files"]
+VERSION_KEYS: dict[str, str] = _FACTS["version_keys"]
 LIST_PLATFORMS: dict[str, list[str]] = _FACTS["list_platforms"]
 REPOSITORIES: dict[str, str] = _FACTS["repositories"]
 OWN_REPOSITORIES: dict[str, str] = _FACTS["own_repositories"]

@@ -37,6 +37,10 @@ version_files:
   python_version.txt: python
   triton_commit_id.txt: commit
   tests_commit_id.txt: tests_commit
+# The same, as its model benchmarks write them in `.env`.
+version_keys: {GPU_DEVICE: device, AGAMA_VERSION: driver, LIBIGC1_VERSION: igc, OS: os,
+               LEVEL_ZERO_VERSION: level_zero, COMPILER_VERSION: compiler, PYTORCH_VERSION: pytorch,
+               PYTHON_VERSION: python, TRITON_COMMIT_ID: commit}
 # Where the repositories that `--commit NAME=SHA` can name are on GitHub.
 repositories:
   pytorch: pytorch/pytorch

@@ -8,7 +8,7 @@ from xputriage.inputs.assembly.log_joining import is_beside
 from xputriage.inputs.formats.models import ModelFile, ModelRows
 from xputriage.inputs.formats.models.faults import death_of, fault_of
 from xputriage.inputs.formats.models.log import ModelLog, Part
-from xputriage.inputs.formats.models.statuses import NO_RESULT
+from xputriage.inputs.formats.models.statuses import NO_RESULT, TIMEOUT
 from xputriage.inputs.fragments import FailingOutcome, Fragment
 from xputriage.inputs.keeper import Keeper
 from xputriage.model.benchmarks import RUNNER, benchmark_of, outcome_of
@@ -21,8 +21,8 @@ from xputriage.support.text import counted, one_line
 _Logged = tuple[Part, str]
 
 _NO_LOG = (
-    "It has no log{}, so only each model's status is known, and a model whose process died is "
-    "not seen at all. Give the benchmark's logs too."
+    "Models in it{} have no log, so only their status is known, and a model whose process died "
+    "is not seen at all. Give the benchmark's logs too."
 )
 _NO_SUMMARY = "It has no closing summary, so it cannot show that every model was started."
 
@@ -39,15 +39,19 @@ def with_models(fragments: Sequence[Fragment], warnings: list[Problem]) -> list[
         if not own:
             alone[_folder(log), log.run].append(log)
     keeper = Keeper()
-    suites = [_Suite(table, own, keeper).built() for table, own in joined.items()]
-    suites += (_Suite(None, own, keeper).built() for own in alone.values())
+    suites = [
+        _Suite(table, own, keeper, _other_backends(table, tables)).built()
+        for table, own in joined.items()
+    ]
+    suites += (_Suite(None, own, keeper, set()).built() for own in alone.values())
     warnings += [
         Problem(log.source, _NO_SUMMARY)
         for log in logs
         if len(log.parts) > 1 and log.parts[-1].status and not (log.is_closed or log.is_joined)
     ]
-    if bare := list(dict.fromkeys(table.source for table, own in joined.items() if not own)):
-        others = f" (nor has {counted(len(bare) - 1, 'other CSV')})" if bare[1:] else ""
+    unlogged = (table.source for table, own in joined.items() if not _is_logged(table, own))
+    if bare := list(dict.fromkeys(unlogged)):
+        others = f" (and in {counted(len(bare) - 1, 'other CSV')})" if bare[1:] else ""
         warnings.append(Problem(bare[0], _NO_LOG.format(others)))
     return [*(each for each in fragments if not isinstance(each, ModelFile)), *suites]
 
@@ -88,13 +92,28 @@ def _tables_of(log: ModelLog, tables: list[ModelRows]) -> list[ModelRows]:
     return found if len({(table.source, table.run) for table in found}) == 1 else []
 
 
+def _other_backends(table: ModelRows, tables: list[ModelRows]) -> set[str]:
+    """Return the devices whose parts of the log go to other rows of the same CSV."""
+    same = (other for other in tables if (other.source, other.run) == (table.source, table.run))
+    return {other.backend for other in same} - {table.backend, ""}
+
+
+def _is_logged(table: ModelRows, logs: list[ModelLog]) -> bool:
+    """A model that timed out may not have got as far as its name."""
+    logged = {part.model for log in logs for part in log.parts}
+    return bool(logs) and all(m in logged or TIMEOUT in own for m, own in table.statuses.items())
+
+
 def _agree(table: ModelRows, log: ModelLog) -> bool:
     ended = [part for part in log.parts if part.status]
     return bool(ended) and all(p.status in table.statuses.get(p.model, ()) for p in ended)
 
 
 class _Suite:
-    def __init__(self, table: ModelRows | None, logs: list[ModelLog], keeper: Keeper) -> None:
+    def __init__(
+        self, table: ModelRows | None, logs: list[ModelLog], keeper: Keeper, foreign: set[str]
+    ) -> None:
+        self._foreign = foreign
         self._table, self._logs, self._keeper = table, logs, keeper
         self._rows = table.statuses if table else {}
         file = table or logs[0]
@@ -126,7 +145,7 @@ class _Suite:
         """The log of all cards adds only what the cards' own logs lack."""
         seen: set[tuple[str, int | None]] = set()
         for log in self._logs:
-            own = [p for p in log.parts if not p.backend or self._backend in ("", p.backend)]
+            own = [p for p in log.parts if p.backend not in self._foreign]
             for part in own:
                 if not (log.is_joined and (part.model, part.exit_status) in seen):
                     yield part, log.source

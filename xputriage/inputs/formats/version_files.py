@@ -5,7 +5,7 @@ import re
 from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats.interface import Version
 from xputriage.inputs.keeper import Keeper
-from xputriage.projects.facts import VERSION_FILES
+from xputriage.projects.facts import VERSION_FILES, VERSION_KEYS
 from xputriage.support.files import decode
 from xputriage.support.text import one_line
 
@@ -14,12 +14,21 @@ _VERSION_FOLDER = re.compile(r"[/\\](\d[\d.]*)[/\\]?$")
 
 
 def recognises(source: Source, head: str) -> bool:
-    return source.file_name in VERSION_FILES
+    # Triton's model benchmarks have one file for all. Anyone else's `.env` is not ours to read.
+    is_triton_env = source.file_name == ".env" and "\nE2E_SUITE=" in head
+    return is_triton_env or source.file_name in VERSION_FILES
 
 
 def read(source: Source, keeper: Keeper) -> list[Version]:
-    value = one_line(decode(source.head(4096)).strip().partition("\n")[0], 200)
+    text = decode(source.head(4096)).strip()
+    if source.file_name in VERSION_FILES:
+        return [_version(source, VERSION_FILES[source.file_name], text.partition("\n")[0])]
+    lines = (line.partition("=") for line in text.split("\n"))
+    return [_version(source, VERSION_KEYS[key], v) for key, _, v in lines if key in VERSION_KEYS]
+
+
+def _version(source: Source, name: str, text: str) -> Version:
+    value = one_line(text, 200)
     if installed := _VERSION_FOLDER.search(value):
         value = installed[1]
-    value = "" if value.lower() == "not installed" else value
-    return [Version(source.folder, VERSION_FILES[source.file_name], value)]
+    return Version(source.folder, name, "" if value.lower() == "not installed" else value)

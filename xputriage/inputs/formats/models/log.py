@@ -10,6 +10,7 @@ from xputriage.inputs.formats.logs.lines import Excerpt, bounded, texts
 from xputriage.inputs.formats.models import ModelFile, is_named_for_accuracy, run_of
 from xputriage.inputs.formats.models.statuses import is_status
 from xputriage.inputs.keeper import Keeper
+from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.benchmarks import DEVICES
 from xputriage.support import limits
 
@@ -51,7 +52,7 @@ def read_log(source: Source) -> ModelLog | None:
     for text in texts(source):
         for line in text[:-1].split("\n"):
             splitter.add(bounded(line.rstrip()))
-    splitter.close(is_begun=not log.parts and is_named_for_accuracy(name))
+    splitter.finish(is_named_for_accuracy(name))
     # `cpu eval loss` alone could be any program's line.
     is_benchmark = any(part.model and (part.status or part.is_loading) for part in log.parts)
     is_accuracy = is_benchmark and not splitter.has_speeds
@@ -101,6 +102,11 @@ class _Splitter:
             self.has_speeds = True
         elif not _NOISE.match(line):
             part.lines.add(line)
+
+    def finish(self, is_own_log: bool) -> None:
+        """In the benchmark's own log, a traceback after the last model is the benchmark's."""
+        has_failed = not self._log.parts or NATIVE_START in self._part.lines.text()
+        self.close(is_begun=is_own_log and has_failed and not self._log.is_closed)
 
     def close(self, is_begun: bool = False) -> None:
         part = self._part

@@ -18,6 +18,8 @@ inputs:
     description: Earlier runs to compare with, one a line.
   expect-tests:
     description: How many tests to expect, as N or SUITE=N, one a line.
+  history:
+    description: A history to record the run in, as a file or postgresql://... Take it from a secret.
   output:
     description: Files to write, one a line. The extension picks the format.
   options:
@@ -62,6 +64,8 @@ runs:
       shell: bash
       env:
         INPUT_PYTHON: ${{ inputs.python }}
+        INPUT_HISTORY: ${{ inputs.history }}
+        INPUT_OPTIONS: ${{ inputs.options }}
       run: |
         home="$RUNNER_TEMP/xputriage"
         bin="$home/bin"
@@ -85,6 +89,13 @@ runs:
           "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
           echo "$GITHUB_ACTION_PATH" >"$home/source"
         fi
+        # Without psycopg the triage only warns, so a failure here fails no job.
+        case "$INPUT_HISTORY $INPUT_OPTIONS $(cat xputriage.yaml 2>/dev/null)" in
+          *postgres* | *--config*)
+            "$bin/python" -I -m pip install --quiet --disable-pip-version-check \
+              "psycopg[binary]>=3.2" || true
+            ;;
+        esac
         echo "command=$bin/xputriage" >>"$GITHUB_OUTPUT"
 
     # Inputs arrive through the environment, so none is ever read as shell code.
@@ -101,6 +112,7 @@ runs:
         INPUT_COMPARE: ${{ inputs.compare }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_EXPECT_TESTS: ${{ inputs.expect-tests }}
+        INPUT_HISTORY: ${{ inputs.history }}
         INPUT_OUTPUT: ${{ inputs.output }}
         INPUT_OPTIONS: ${{ inputs.options }}
         INPUT_KEY: ${{ inputs.key }}
@@ -146,6 +158,7 @@ runs:
         add --compare= "$INPUT_COMPARE"
         add --baseline= "$INPUT_BASELINE"
         add --expect-tests= "$INPUT_EXPECT_TESTS"
+        add --history= "$INPUT_HISTORY"
         add --output= "$INPUT_OUTPUT"
         add "" "$INPUT_OPTIONS"
         arguments+=(--)

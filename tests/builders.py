@@ -10,6 +10,7 @@ from xputriage.gate.judging import apply_gate
 from xputriage.history import with_history
 from xputriage.known.loading import parse_known
 from xputriage.model.causes import Failure, Group
+from xputriage.model.history import Line
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
@@ -140,10 +141,10 @@ def together(*reports):
     return Report(groups=tuple(groups.values()), suites=suites)
 
 
-def record(database, *reports, commit=""):
+def record(database, *reports, commit="", **line):
     """Record the reports in order, and return the last one's history."""
     for report in reports:
-        recorded = with_history(report, database, commit)
+        recorded = with_history(report, database, commit, Line(**line))
         assert recorded.history is not None, recorded.warnings
     return recorded.history
 

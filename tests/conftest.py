@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support import postgres
 from xputriage.rules import load_rules
+from xputriage.support.addresses import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -20,3 +22,28 @@ def outside_ci(monkeypatch):
 @pytest.fixture(scope="session")
 def pack():
     return load_rules(thorough=True)
+
+
+@pytest.fixture(scope="session")
+def postgres_port():
+    """Each xdist worker has a server of its own."""
+    if not postgres.programs():
+        missing = "needs PostgreSQL's server; on Debian: apt-get install postgresql"
+        (pytest.fail if os.environ.get("XPUTRIAGE_REQUIRE_POSTGRES") else pytest.skip)(missing)
+    with postgres.running_server() as port:
+        yield port
+
+
+@pytest.fixture
+def server(postgres_port, monkeypatch):
+    """An empty database. Whatever an address leaves out, libpq stays on this server."""
+    from tests.history.stores import sql
+
+    for name in [name for name in os.environ if name.startswith("PG")]:
+        monkeypatch.delenv(name)
+    for name, value in (("HOST", "127.0.0.1"), ("PORT", postgres_port), ("USER", postgres.USER)):
+        monkeypatch.setenv(f"PG{name}", str(value))
+    monkeypatch.setenv("PGPASSWORD", postgres.PASSWORD)
+    server = Server(f"postgresql://127.0.0.1:{postgres_port}/postgres")
+    sql(server, "DROP SCHEMA IF EXISTS xputriage CASCADE")
+    return server

@@ -8,6 +8,7 @@ from xputriage.errors import XputriageError
 from xputriage.model.report import Report
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options, Shell, load_options, options_of
+from xputriage.support.addresses import Location, Server, location_of
 
 _Path = str | Path
 
@@ -28,6 +29,9 @@ def triage(
     expect_tests: int | Mapping[str, int] | None = None,
     max_shrink: float | None = None,
     history: _Path | None = None,
+    history_project: str | None = None,
+    branch: str | None = None,
+    base_branch: str | None = None,
     commit: str | None = None,
     config: _Path | None = None,
 ) -> Report:
@@ -53,7 +57,10 @@ def triage(
             else _assignments(expect_tests or {})
         ),
         "max_shrink": max_shrink,
-        "history": None if history is None else _path(history),
+        "history": None if history is None else _location(history),
+        "history_project": history_project,
+        "branch": branch,
+        "base_branch": base_branch,
         "commit": commit,
     }
     return run_triage(paths, load_options(Path(config), **given) if config else _options(given))
@@ -71,6 +78,11 @@ def _path(value: _Path) -> Path:
     if not str(value).strip():
         raise XputriageError("A path is empty. Give it a value, or leave the argument out.")
     return Path(value)
+
+
+def _location(value: _Path) -> Location:
+    location = location_of(value)
+    return location if isinstance(location, Server) else _path(value)
 
 
 def _assignments(values: Mapping[str, object]) -> tuple[str, ...]:

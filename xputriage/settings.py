@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from xputriage.errors import XputriageError
+from xputriage.support.addresses import Location, Server, location_of
 from xputriage.support.yamlfile import Section, load_yaml
 
 SETTINGS_FILE = "xputriage.yaml"
@@ -38,13 +39,19 @@ class Options:
     expect_tests: tuple[str, ...] = ()
     # By how many percent a suite may shrink; None if the user has not said.
     max_shrink: float | None = None
-    history: Path | None = None
+    history: Location | None = None
+    # Under what the history keeps the run. Each comes from GitHub Actions or git where it is empty.
+    history_project: str = ""
+    branch: str = ""
+    base_branch: str = ""
     commit: str = ""
     gate: bool = False
     # Project conventions, in the form of `projects/builtin.yaml`.
     projects: tuple[Section, ...] = ()
 
     def __post_init__(self) -> None:
+        if self.history is not None:
+            object.__setattr__(self, "history", location_of(self.history))
         if self.baseline and self.compare:
             raise XputriageError(
                 "--baseline excuses an earlier run's failures and --compare does not. Give one."
@@ -62,6 +69,11 @@ def _path(settings: Section, value: str) -> Path:
 
 def _one_path(settings: Section, key: str) -> Path:
     return _path(settings, settings.text(key))
+
+
+def _location(settings: Section, key: str) -> Location:
+    location = location_of(settings.text(key))
+    return location if isinstance(location, Server) else _one_path(settings, key)
 
 
 def _paths(settings: Section, key: str) -> tuple[Path, ...]:
@@ -111,7 +123,10 @@ _READERS: dict[str, Callable[[Section, str], Any]] = {
     "reference": _paths,
     "expect_tests": _assignments,
     "max_shrink": _percent,
-    "history": _one_path,
+    "history": _location,
+    "history_project": Section.text,
+    "branch": Section.text,
+    "base_branch": Section.text,
     "commit": Section.texts,
     "gate": Section.flag,
     "projects": _sections,

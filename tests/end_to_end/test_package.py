@@ -69,4 +69,12 @@ def test_triage_loads_no_heavy_library():
         "x.render(x.triage(sys.argv[1]), 'terminal'); print(*sys.modules)"
     )
     loaded = set(python("-c", code, FIXTURES / "a770").split())
-    assert not loaded & {"requests", "junitparser", "sqlite3", "rich", "torch", "tarfile"}
+    assert not loaded & {
+        "requests",
+        "junitparser",
+        "sqlite3",
+        "psycopg",
+        "rich",
+        "torch",
+        "tarfile",
+    }

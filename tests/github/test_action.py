@@ -22,7 +22,9 @@ from tests.github.runner import (
 from tests.github.runs import GREEN, RED, results
 from tests.github.server import REPOSITORY, TOKEN
 from tests.github.workflows import ACTION, inputs_of, steps_of
+from tests.history.stores import listed
 from tests.support import REPO, junit, write
+from tests.support.postgres import PASSWORD, USER
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="`bash` may be WSL's launcher there")
 
@@ -34,7 +36,9 @@ LEAVES_A_TRACE = "open('ran', 'w')"
 def machine(tmp_path_factory):
     """The runner's environment. Its temporary folder keeps the installation between tests."""
     wheels = tmp_path_factory.mktemp("wheels")
-    wheelhouse.fill(wheels, "hatchling", *wheelhouse.needs("xputriage"))
+    wheelhouse.fill(
+        wheels, "hatchling", "psycopg", "psycopg-binary", *wheelhouse.needs("xputriage")
+    )
     return {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "PIP_NO_INDEX": "1",
@@ -128,6 +132,14 @@ def test_a_pull_request_is_triaged_commented_and_gated(github, job):
     assert job().use_action(inputs)["verdict"] == "pass"
     assert "Pass" in comment["body"]
     assert job().use_action(inputs | {"expect-tests": 9}, status=3)["verdict"] == "incomplete"
+
+
+def test_a_history_on_a_server_gets_the_pull_requests_run(github, job, server):
+    url = server.url.replace("//", f"//{USER}:{PASSWORD}@")
+    step = job()
+    step.use_action({"path": str(results(RED)), "history": url}, status=1)
+    assert listed(server)["branch"] == "pull/7"
+    assert PASSWORD not in step.log + step.summary + github.comments[0]["body"]
 
 
 def test_matrix_jobs_do_not_overwrite_each_other(github, job):

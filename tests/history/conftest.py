@@ -1,6 +1,14 @@
+"""A test that takes `db` runs once on each store."""
+
+
 import pytest
 
 
 @pytest.fixture
-def db(tmp_path):
+def file(tmp_path):
     return tmp_path / "größe #1 %20" / "history.db"
+
+
+@pytest.fixture(params=["file", "server"])
+def db(request):
+    return request.getfixturevalue(request.param)

@@ -1,25 +1,15 @@
 """`xputriage history`."""
 
-import json
 from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
 from tests.builders import day_of, night, nights, record
+from tests.history.stores import history, listed, sql
 from xputriage.cli import cli
 from xputriage.history.overview import overview
 from xputriage.model.problems import Problem
-
-
-def history(*args, status=0):
-    done = CliRunner().invoke(cli, ["history", *map(str, args)], env={"COLUMNS": "80"})
-    assert done.exit_code == status, done.output
-    return done.output
-
-
-def listed(*args):
-    return json.loads(history(*args, "--format", "json"))
 
 
 def test_the_terminal_lists_runs_causes_and_flaky_tests(db):
@@ -65,6 +55,8 @@ def test_json_holds_everything_and_the_terminal_says_what_it_left_out(db):
         "failures": 7,
         "complete": True,
         "versions": {"igc": "2"},
+        "project": "",
+        "branch": "",
     }
     assert [(c["last_good"]["number"], c["counts"]) for c in document["causes"]] == [
         (1, [0, 1])
@@ -97,7 +89,9 @@ def test_text_from_the_database_cannot_drive_the_terminal(db):
     evil = "\x1b]0;owned\x07\r\n::error:: ##[error]\u202e"
     for day, mark in enumerate([evil, ".", evil], 1):
         run = night(day, {f"t.py::t[{evil}]": mark}, evil, evil, {evil: f"{evil}{day}"})
-        record(db, run, commit=evil)
+        record(db, run, commit=evil, project=evil, branch=evil)
+    one_test = history("test", db, f"t[{evil}]")
+    assert ("##[" in one_test, one_test.replace("\n", "").isprintable()) == (False, True)
     for width in range(40, 121):
         text = CliRunner().invoke(cli, ["history", str(db)], env={"COLUMNS": str(width)}).output
         assert "owned" in text
@@ -144,9 +138,9 @@ def test_prune_frees_the_names_of_old_tests_and_keeps_the_rest_right(db):
     old = {f"test_old.py::test_{i:0100}": "." for i in range(3000)}
     kept = "test_a.py::test_kept"
     record(db, night(2, {kept: "A"}), night(3, {kept: "."}), night(1, old))
-    before = db.stat().st_size
     history("prune", db, "--keep", "2")
-    assert db.stat().st_size < before / 4
+    assert sorted(sql(db, "SELECT name FROM tests")) == [("",), ("test_kept",)]
+    assert sql(db, "SELECT scope FROM scopes") == [("test_a.py",)]
     after = record(db, night(4, {kept: "A", "test_new.py::test": "B"}))
     assert (after.flips[0].id, after.flips[0].flips) == (kept, 2)
     assert after.causes["B"].last_good is None

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.history.stores import contents
 from tests.support import junit, triage_json, write, xputriage
 
 KERNEL_MISSING = "RuntimeError: Triton Error [ZE]: 0x78000011"
@@ -24,10 +25,10 @@ def test_a_report_says_what_changed_and_its_saved_json_is_the_same_run(tmp_path,
     assert "driver 1099 -> 1146" in " ".join(done.stdout.split())
     (cause,) = json.loads(saved.read_text(encoding="utf-8"))["history"]["causes"].values()
     assert (cause["last_good"]["commit"], cause["first_seen"]["commit"]) == ("abc1099", "abc1146")
-    before = db.read_bytes()
+    before = contents(db)
     for same_run in (saved, tuesday.rename(tmp_path / "moved")):
         assert triage_json(same_run, "--history", db)["history"]["runs"] == 2
-    assert db.read_bytes() == before
+    assert contents(db) == before
 
 
 def test_a_history_that_is_refused_is_a_warning_and_the_gate_still_decides(tmp_path):

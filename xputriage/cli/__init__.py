@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from xputriage.errors import ExitStatus, XputriageError
+from xputriage.support.addresses import is_postgres, without_address
 from xputriage.support.text import defused, printable
 from xputriage.version import __version__
 
@@ -28,6 +29,7 @@ COMMANDS = (
     "github",
     "rules",
 )
+_ARGUMENTS = "xputriage.arguments"
 
 
 class _Commands(click.Group):
@@ -40,13 +42,22 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return _refusing_empty_values(command)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             try:
                 return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
-        except (click.ClickException, click.exceptions.Exit):
+        except click.ClickException as error:
+            # click quotes the arguments that it cannot place.
+            for argument in sorted(ctx.meta[_ARGUMENTS], key=len, reverse=True):
+                vars(error)["message"] = without_address(error.message, argument)
+            raise
+        except click.exceptions.Exit:
             raise
         except (Exception, KeyboardInterrupt) as error:
             ctx.exit(explain_error(error))
@@ -61,6 +72,8 @@ class _NotEmpty(click.types.StringParamType):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if isinstance(value, str) and not value.strip() and param and param.default != value:
             self.fail("it is empty. Give it a value, or leave it out.", param, ctx)
+        if isinstance(self._inner, click.Path) and is_postgres(str(value)):
+            self.fail("it takes a path. Only --history takes a server's address.", param, ctx)
         return self._inner.convert(value, param, ctx)
 
 

@@ -78,6 +78,8 @@ def comment(
 
     options = load_options(**given)
     context = load_context(repo, pr)
+    if pr and not options.branch:
+        options = replace(options, branch=f"pull/{pr}")
     if not (dry_run or in_actions()) and (summary_only or not (pr and context.repository)):
         raise XputriageError(
             "This is not GitHub Actions. Give --repo OWNER/NAME and --pr N to post a comment, "

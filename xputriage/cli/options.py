@@ -140,8 +140,22 @@ gate_options = _combine(
     ),
 )
 
+history_project_option = click.option(
+    "--history-project", metavar="NAME", help="Whose history it is. [default: the repository]"
+)
 history_options = _combine(
-    click.option("--history", type=PATH, metavar="DB", help="Record the run in this database."),
+    click.option(
+        "--history", metavar="DB", help="Record the run in this file, or at postgresql://..."
+    ),
+    history_project_option,
+    click.option(
+        "--branch", metavar="NAME", help="Branch that was tested. [default: from Actions or git]"
+    ),
+    click.option(
+        "--base-branch",
+        metavar="NAME",
+        help="Compare with this branch's history, and stay out of it.",
+    ),
     click.option(
         "--commit",
         metavar="[NAME=]SHA",

@@ -59,7 +59,7 @@ def load_context(repository: str | None = None, pull_request: int | None = None)
     repository = repository or own
     if repository and not re.fullmatch(REPOSITORY, repository):
         raise XputriageError(f"'{repository}' is no repository. Write it as OWNER/NAME.")
-    event = _event()
+    event = load_event()
     trigger = dig(event, "workflow_run")
     run = _number(dig(trigger, "id") or os.environ.get("GITHUB_RUN_ID"))
     source = (
@@ -81,7 +81,7 @@ def load_context(repository: str | None = None, pull_request: int | None = None)
     at_home = not own or repository.lower() == own.lower()
     return Context(
         repository=repository,
-        pull_request=pull_request or (_event_pull_request(event) if at_home else None),
+        pull_request=pull_request or (event_pull_request(event) if at_home else None),
         run=run if at_home else None,
         run_url=f"{server}/{own}/actions/runs/{run}" if own and run else "",
         commit=commit,
@@ -90,7 +90,7 @@ def load_context(repository: str | None = None, pull_request: int | None = None)
     )
 
 
-def _event() -> Any:
+def load_event() -> Any:
     path = os.environ.get("GITHUB_EVENT_PATH")
     try:
         return json.loads(read_text(Path(path))) if path else None
@@ -100,7 +100,7 @@ def _event() -> Any:
         ) from error
 
 
-def _event_pull_request(event: Any) -> int | None:
+def event_pull_request(event: Any) -> int | None:
     if dig(event, "issue", "pull_request"):
         return _number(dig(event, "issue", "number"))
     ref = re.fullmatch(r"refs/pull/(\d+)/\w+", os.environ.get("GITHUB_REF", ""))

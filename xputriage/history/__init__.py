@@ -1,42 +1,57 @@
 """Records runs, and says what earlier runs show about this one."""
 
 from collections import defaultdict
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import astuple, replace
 
+from xputriage.history.database import HistoryError
 from xputriage.history.encoding import storable
 from xputriage.history.flips import count_flips
+from xputriage.history.lines import seen_by, why_alone
 from xputriage.history.record import Recorded, record
-from xputriage.history.store import HistoryError, open_store
+from xputriage.history.store import open_store
 from xputriage.history.summary import cause_history
 from xputriage.history.timeline import Timeline
 from xputriage.history.trace import trace
 from xputriage.model.comparison import ResultRef
-from xputriage.model.history import History
+from xputriage.model.history import History, Line
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
+from xputriage.support.addresses import Location
+from xputriage.support.text import one_line
+
+_UNSTATED = Line()
 
 
-def with_history(report: Report, database: Path, commit: str = "") -> Report:
+def with_history(
+    report: Report, location: Location, commit: str = "", line: Line = _UNSTATED
+) -> Report:
     """Record the run and fill `Report.history`.
 
     A database that cannot be used is a warning: it costs neither the report nor its verdict.
     """
     warnings = tuple(warning for warning in report.warnings if warning.step != "history")
+    line, is_recorded = Line(*map(storable, astuple(line))), False
     try:
         if not report.totals.total:
-            raise HistoryError(database, "the run has no test results.")
-        with open_store(database, "create") as store:
-            run, recorded = record(store, report, commit)
-            timeline = Timeline(store, until=run)
-            history = _history(timeline, report, run, recorded)
+            raise HistoryError(location, "the run has no test results.")
+        with open_store(location, "create") as store:
+            run, recorded = record(store, report, commit, line)
+            is_recorded = store.stop_writing()
+            rows = store.results()
+            if not any(row.run.number == run for row in rows):
+                raise HistoryError(location, "the run was pruned at once.")
+            timeline = Timeline(store, seen_by(run, rows), until=run)
+            history = _history(timeline, report, run, recorded, line)
             comparison = report.comparison and report.comparison.doubting(
                 _unsteady(timeline, recorded)
             )
     except HistoryError as error:
+        lost = "was recorded, but not compared" if is_recorded else "was not recorded"
         # First, so that a long list of warnings does not push it off the screen.
-        warning = Problem(str(database), f"{error.reason} This run was not recorded.", "history")
+        warning = Problem(str(location), f"{error.reason} This run {lost}.", "history")
         return replace(report, history=None, warnings=(warning, *warnings))
+    if doubt := why_alone(run, rows, line):
+        warnings = (Problem(str(location), doubt, "history"), *warnings)
     return replace(report, history=history, comparison=comparison, warnings=warnings)
 
 
@@ -51,7 +66,9 @@ def _unsteady(timeline: Timeline, recorded: list[Recorded]) -> set[ResultRef]:
     return found
 
 
-def _history(timeline: Timeline, report: Report, run: int, recorded: list[Recorded]) -> History:
+def _history(
+    timeline: Timeline, report: Report, run: int, recorded: list[Recorded], line: Line
+) -> History:
     traces, ranked = defaultdict(list), []
     for each in recorded:
         result = timeline.results[each.result]
@@ -64,11 +81,13 @@ def _history(timeline: Timeline, report: Report, run: int, recorded: list[Record
                 (counts.rank(slot), counts.of(slot, each.tests[slot], result.run.platform))
                 for slot in counts.unsteady(sorted(each.tests, key=each.tests.__getitem__))
             ]
-    causes = {}
+    causes, sighted = {}, timeline.sighted(traces)
     for group in report.groups:
         own = traces[storable(group.id)]
         places = {found.last.place for found in own}
-        others = (r for r in timeline.sighted[storable(group.id)] if r.place not in places)
-        causes[group.id] = cause_history(own, run, next(others, None))
+        others = (r for r in sighted[storable(group.id)] if r.place not in places)
+        past = cause_history(own, run, next(others, None))
+        compared = f"Against {one_line(line.base, 60)}: " if line.base else ""
+        causes[group.id] = replace(past, summary=compared + past.summary)
     ranked.sort(key=lambda pair: (pair[0], pair[1].suite, pair[1].device))
-    return History(timeline.runs, causes, tuple(flips for _, flips in ranked))
+    return History(timeline.runs, causes, tuple(flips for _, flips in ranked), line)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import msgspec
 
-from xputriage.history.store import DamagedError
+from xputriage.history.database import DamagedError
 from xputriage.model.causes import Error
 from xputriage.model.results import FAILING, PASSING, WEIGHTS
 from xputriage.support.text import shorten
@@ -26,8 +26,10 @@ _MOST_ERRORS, _LONGEST_MESSAGE = 20, 4000
 
 
 def storable(text: str) -> str:
-    """Spell out lone surrogates, which SQLite's UTF-8 cannot hold."""
-    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+    """Spell out lone surrogates, which UTF-8 cannot hold, and NUL, which PostgreSQL cannot."""
+    if text.isascii() and "\0" not in text:
+        return text
+    return text.replace("\0", "\\x00").encode("utf-8", "backslashreplace").decode()
 
 
 def inflated(blob: bytes) -> bytes:
@@ -58,6 +60,14 @@ def as_stored(error: Error) -> Error:
 def pack_errors(errors: Mapping[int, Error]) -> bytes:
     kept = [(slot, as_stored(errors[slot])) for slot in sorted(errors)[:_MOST_ERRORS]]
     return zlib.compress(json.dumps(kept, default=msgspec.to_builtins).encode())
+
+
+def moved_errors(blob: bytes, slots: Mapping[int, int]) -> bytes:
+    """Put the same errors into other slots."""
+    if not blob:
+        return blob
+    kept = [(slots[slot], error) for slot, error in json.loads(inflated(blob))]
+    return zlib.compress(json.dumps(kept).encode())
 
 
 def unpack_errors(blob: bytes) -> dict[int, Error]:

@@ -3,17 +3,17 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from operator import attrgetter
-from pathlib import Path
 
 from xputriage.history.flips import count_flips
 from xputriage.history.identity import merge_versions
-from xputriage.history.store import HistoryError, open_store
+from xputriage.history.selection import ANY, Selected, Wanted, select
+from xputriage.history.store import open_store
 from xputriage.history.summary import cause_history
 from xputriage.history.timeline import Place, Result, Timeline
 from xputriage.history.trace import State, trace
 from xputriage.model.history import CauseHistory, Flips, PastRun
 from xputriage.model.platform import Platform
-from xputriage.support.text import one_line
+from xputriage.support.addresses import Location
 
 _WORST_FIRST: tuple[State, ...] = ("failing", "absent", "passing")
 
@@ -28,6 +28,8 @@ class RunEntry:
     failures: int
     complete: bool
     versions: dict[str, str]
+    project: str
+    branch: str
 
 
 @dataclass(frozen=True)
@@ -53,29 +55,18 @@ class Overview:
     # Those that still fail first, and of those the latest to break, then the largest.
     causes: tuple[CauseEntry, ...]
     flakiest: tuple[Flips, ...]
+    selected: Selected
 
 
-def overview(database: Path, device: str = "", limit: int | None = None) -> Overview:
-    """List at most `limit` of each, on the platforms that `device` covers or is part of."""
-    with open_store(database, "read") as store:
-        timeline = Timeline(store)
-        places = {
-            result.place
-            for result in timeline.results.values()
-            if device.casefold() in result.run.device.casefold()
-            or Platform(device).covers(result.run.platform)
-        }
-        if device and not places:
-            names = {one_line(str(place.platform), 60) for place in timeline.series} - {""}
-            known = ", ".join(sorted(names)) or "none"
-            raise HistoryError(
-                database, f"has no run on a device like '{device}'. Its devices: {known}."
-            )
+def overview(location: Location, wanted: Wanted = ANY, limit: int | None = None) -> Overview:
+    """List at most `limit` of each."""
+    with open_store(location, "read") as store:
+        selected, timeline, places = select(store, location, wanted)
         run_count, runs = _runs(timeline, places, limit)
         cause_count, causes = _causes(timeline, places, limit)
         flaky_count, flakiest = _flakiest(timeline, places, limit)
     totals = {"runs": run_count, "causes": cause_count, "flakiest": flaky_count}
-    return Overview(totals, runs, causes, flakiest)
+    return Overview(totals, runs, causes, flakiest, selected)
 
 
 def _runs(
@@ -97,6 +88,8 @@ def _run(results: list[Result]) -> RunEntry:
         sum(row.failures for row in rows),
         bool(rows[0].complete),
         merge_versions(result.versions for result in results),
+        rows[0].line.project,
+        rows[0].line.branch,
     )
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from xputriage.history.encoding import CODES, FOLLOW_ON, pack_errors, pack_slots, storable
 from xputriage.history.identity import commit_of, digest_of, merge_versions, started_at
-from xputriage.history.store import Sighting, Store
+from xputriage.history.store import RunRow, Sighting, Store
 from xputriage.model.causes import Error
 from xputriage.model.comparison import ResultRef
+from xputriage.model.history import Line
 from xputriage.model.ids import NodeId, file_of, respellings
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
@@ -27,13 +28,13 @@ class Recorded(NamedTuple):
     fixed: dict[int, ResultRef]
 
 
-def record(store: Store, report: Report, commit: str) -> tuple[int, list[Recorded]]:
+def record(store: Store, report: Report, commit: str, line: Line) -> tuple[int, list[Recorded]]:
     """Return the run's number too."""
     complete = all(problem.step == "known" for problem in report.problems) and not any(
         suite.failures_only for suite in report.suites
     )
     commit = storable(commit or commit_of(report))
-    run = store.add_run(digest_of(report), commit, started_at(report), complete)
+    run = store.add_run(RunRow(digest_of(report), commit, started_at(report), complete, line))
     places: dict[tuple[str, Platform], list[Suite]] = defaultdict(list)
     for suite in report.suites:
         places[storable(suite.name), Platform(storable(suite.device), suite.os)].append(suite)
@@ -56,9 +57,12 @@ def record(store: Store, report: Report, commit: str) -> tuple[int, list[Recorde
                 own.add(slot)
         for slot in tests.keys() - own:
             codes[slot] = FOLLOW_ON
-        result = store.add_result(run, name, platform, Totals.of(suites), bytes(codes))
+        totals = Totals.of(suites)
+        counts = totals.total, totals.failed + totals.errors
+        result = store.add_result(run, name, platform, *counts, bytes(codes))
         store.add_versions(result, merge_versions(suite.versions for suite in suites))
-        store.set_sightings(result, {cause: _sighting(each) for cause, each in errors.items()})
+        sightings = {cause: _sighting(each) for cause, each in errors.items()}
+        store.set_sightings(result, sightings, retitle=not line.base)
         fixed = {
             slots[own_id.scope][own_id.name]: ref
             for ref in (report.comparison.fixed if report.comparison else ())

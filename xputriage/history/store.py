@@ -1,27 +1,32 @@
-"""What a history store is. It keeps rows; all that they mean is worked out above it."""
+"""The rows of a history, in any database. All that they mean is worked out above this."""
 
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import AbstractContextManager
-from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+import os
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-from xputriage.errors import XputriageError
-from xputriage.model.history import PastRun
+from xputriage.history.database import Access, Database, HistoryError
+from xputriage.history.encoding import inflated, storable
+from xputriage.model.history import Line, PastRun
 from xputriage.model.ids import NodeId
 from xputriage.model.platform import Platform
-from xputriage.model.results import Totals
+from xputriage.support.addresses import Location, Server
 
-Access = Literal["read", "change", "create"]
-
-
-class HistoryError(XputriageError):
-    def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(f"{path}: {reason}")
-        self.reason = reason
+TIMEOUT_VARIABLE = "XPUTRIAGE_HISTORY_TIMEOUT"
+_DEFAULT_SECONDS, _MOST_SECONDS = 120.0, 86_400
+_OF_SUITE = "FROM scopes JOIN tests ON tests.scope = scopes.id WHERE suite = ?"
+# Old SQLite takes 999 values in one statement.
+_MOST_VALUES = 900
 
 
-class DamagedError(Exception):
-    """Stored bytes fail their own check."""
+class RunRow(NamedTuple):
+    digest: str
+    commit: str
+    started: str
+    complete: bool
+    line: Line
 
 
 class ResultRow(NamedTuple):
@@ -33,6 +38,7 @@ class ResultRow(NamedTuple):
     tests: int
     failures: int
     complete: bool
+    line: Line
 
 
 class Sighting(NamedTuple):
@@ -44,43 +50,220 @@ class Sighting(NamedTuple):
     errors: bytes
 
 
-class Store(Protocol):
-    """One transaction. It is committed when the block that opened it ends without an error."""
+class Store:
+    """One transaction. Each statement is a trip to a server, so none is made for each test."""
 
-    def add_run(self, digest: str, commit: str, started: str, complete: bool) -> int:
-        """Find the run or add it. A commit that was not given is no evidence of another run."""
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def stop_writing(self) -> bool:
+        """Let other writers go on if the database can. Return whether that committed."""
+        return self._db.stop_writing()
+
+    def _among(self, statement: str, wanted: Iterable[object], *values: object) -> list[Any]:
+        """Run a statement that ends in `IN`."""
+        rows, listed = [], list(wanted)
+        for start in range(0, len(listed), _MOST_VALUES):
+            part = listed[start : start + _MOST_VALUES]
+            rows += self._db.run(f"{statement} (?{', ?' * (len(part) - 1)})", *values, *part)
+        return rows
+
+    def add_run(self, run: RunRow) -> int:
+        """Find the run or add it. What was not given is no evidence of another run."""
+        query = "SELECT commit_id, number, project, branch, base FROM runs WHERE digest = ?"
+        numbers: dict[str, int] = {
+            commit: number
+            for commit, number, *line in self._db.run(f"{query} ORDER BY number", run.digest)
+            if run.line.may_be(Line(*line))
+        }
+        if run.commit in numbers or (numbers and not run.commit):
+            return numbers.get(run.commit) or max(numbers.values())
+        if "" in numbers:
+            self._db.run("UPDATE runs SET commit_id = ? WHERE number = ?", run.commit, numbers[""])
+            return numbers[""]
+        row = {"digest": run.digest, "commit_id": run.commit, "started": run.started}
+        return self._db.insert(
+            "runs", "number", {**row, "complete": int(run.complete), **vars(run.line)}
+        )
 
     def add_result(
-        self, run: int, suite: str, on: Platform, totals: Totals, outcomes: bytes
+        self, run: int, suite: str, on: Platform, tests: int, failures: int, outcomes: bytes
     ) -> int:
         """Find the result or add it."""
+        # Version 1 did not record the system that a log names.
+        query = (
+            "SELECT id FROM results WHERE run = ? AND suite = ? AND device = ? AND os IN (?, '')"
+        )
+        if found := self._db.run(f"{query} ORDER BY os DESC", run, suite, on.device, on.os):
+            return int(found[0][0])
+        place = {"run": run, "suite": suite, "device": on.device, "os": on.os}
+        held = {"total": tests, "failures": failures, "outcomes": zlib.compress(outcomes)}
+        return self._db.insert("results", "id", place | held)
 
-    def add_versions(self, result: int, versions: Mapping[str, str]) -> None: ...
+    def add_versions(self, result: int, versions: Mapping[str, str]) -> None:
+        rows = ((result, storable(name), storable(value)) for name, value in versions.items())
+        self._db.run_each("INSERT INTO versions VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows)
 
-    def set_sightings(self, result: int, sightings: Mapping[str, Sighting]) -> None:
+    def set_sightings(self, result: int, sightings: Mapping[str, Sighting], retitle: bool) -> None:
         """Other rules may group a run anew; the latest grouping stands."""
+
+        def tests(these: Mapping[str, Sighting]) -> dict[str, bytes]:
+            return {cause: sighting.slots for cause, sighting in these.items()}
+
+        if tests(sightings) == tests(self.sightings([result])[result]):
+            return
+        self._db.run("DELETE FROM appearances WHERE result = ?", result)
+        update = "UPDATE SET category = excluded.category, title = excluded.title"
+        self._db.run_each(
+            "INSERT INTO causes (group_id, category, title) VALUES (?, ?, ?) "
+            f"ON CONFLICT (group_id) DO {update if retitle else 'NOTHING'}",
+            ((cause, each.category, each.title) for cause, each in sightings.items()),
+        )
+        self._db.run_each(
+            "INSERT INTO appearances VALUES ((SELECT id FROM causes WHERE group_id = ?), ?, ?, ?)",
+            ((cause, result, each.slots, each.errors) for cause, each in sightings.items()),
+        )
 
     def slots(self, suite: str, tests: Mapping[str, Collection[str]]) -> dict[str, dict[str, int]]:
         """Return the slot of each name in each scope. New tests get the next free ones."""
+        owners = self.scopes(suite)
+        if unseen := [s for s in dict.fromkeys(map(storable, tests)) if s not in owners]:
+            statement = "INSERT INTO scopes (suite, scope) VALUES (?, ?)"
+            self._db.run_each(statement, ((suite, scope) for scope in unseen))
+            owners = self.scopes(suite)
+        known: dict[int, dict[str, int]] = {owners[storable(scope)]: {} for scope in tests}
+        for owner, name, slot in self._among("SELECT * FROM tests WHERE scope IN", known):
+            known[owner][name] = slot
+        found, added, free = {}, list[tuple[int, str, int]](), None
+        for scope, names in tests.items():
+            owner = owners[storable(scope)]
+            stored, slots = list(map(storable, names)), known[owner]
+            if new := sorted(stored - slots.keys()):
+                if free is None:
+                    query = f"SELECT coalesce(max(slot) + 1, 0) {_OF_SUITE}"
+                    ((free,),) = self._db.run(query, suite)
+                slots.update((name, slot) for slot, name in enumerate(new, free + len(added)))
+                added += ((owner, name, slots[name]) for name in new)
+            found[scope] = dict(zip(names, map(slots.__getitem__, stored), strict=True))
+        if added:
+            self._db.append("tests", added)
+        return found
 
     def delete(self, runs: Collection[int]) -> None:
         """Delete runs, and the names that only they used."""
+        doomed = self._among("SELECT id, suite FROM results WHERE run IN", runs)
+        for table, column in (("versions", "result"), ("appearances", "result"), ("results", "id")):
+            self._among(f"DELETE FROM {table} WHERE {column} IN", (row[0] for row in doomed))
+        self._among("DELETE FROM runs WHERE number IN", runs)
+        for suite in {suite for _, suite in doomed}:
+            self._forget_unused_tests(suite)
+        for table, users in (
+            ("causes", "appearances WHERE cause = causes.id"),
+            ("scopes", "tests WHERE tests.scope = scopes.id"),
+        ):
+            self._db.run(f"DELETE FROM {table} WHERE NOT EXISTS (SELECT 1 FROM {users})")
+        self._db.reclaim_space()
 
-    def scopes(self, suite: str) -> list[str]: ...
+    def _forget_unused_tests(self, suite: str) -> None:
+        merged = 0
+        for (blob,) in self._db.run("SELECT outcomes FROM results WHERE suite = ?", suite):
+            merged |= int.from_bytes(inflated(blob), "little")
+        used, unused = merged.to_bytes((merged.bit_length() + 7) // 8, "little"), defaultdict(list)
+        for scope, slot in self._db.run(f"SELECT id, slot {_OF_SUITE}", suite):
+            if slot >= len(used) or not used[slot]:
+                unused[scope].append(slot)
+        for scope, slots in unused.items():
+            self._among("DELETE FROM tests WHERE scope = ? AND slot IN", slots, scope)
 
-    def tests(self, suite: str, slots: Collection[int]) -> dict[int, NodeId]: ...
+    def scopes(self, suite: str) -> dict[str, int]:
+        return dict(self._db.run("SELECT scope, id FROM scopes WHERE suite = ?", suite))
+
+    def tests(self, suite: str, slots: Collection[int] | None = None) -> dict[int, NodeId]:
+        """Name these slots, or all."""
+        query = f"SELECT slot, scopes.scope, name {_OF_SUITE}"
+        if slots is not None and len(slots) <= _MOST_VALUES:
+            rows = self._among(f"{query} AND slot IN", slots, suite)
+        else:
+            rows = self._db.run(query, suite)
+        return {s: NodeId(scope, name) for s, scope, name in rows if slots is None or s in slots}
+
+    def tests_named(self, name: str) -> list[tuple[str, int, NodeId]]:
+        """Return the suite and slot of each test that has this name, with any parameters."""
+        name = storable(name)
+        rows = self._db.run(
+            "SELECT suite, slot, scopes.scope, name FROM scopes JOIN tests ON tests.scope = id "
+            "WHERE name = ? OR substr(name, 1, ?) = ?",
+            *(name, len(name) + 1, f"{name}["),
+        )
+        return [(suite, slot, NodeId(*test)) for suite, slot, *test in rows]
+
+    def runs(self) -> dict[int, RunRow]:
+        """Return all runs by their numbers, in the order of recording."""
+        rows = self._db.run(
+            "SELECT number, digest, commit_id, started, complete, project, branch, base "
+            "FROM runs ORDER BY number"
+        )
+        return {row[0]: RunRow._make((*row[1:5], Line(*row[5:]))) for row in rows}
 
     def results(self) -> Sequence[ResultRow]:
         """Return all results, in the order in which their runs started."""
+        rows = self._db.run(
+            "SELECT id, number, started, commit_id, device, os, suite, total, failures, complete, "
+            "project, branch, base FROM runs JOIN results ON run = number "
+            "ORDER BY started, number, id"
+        )
+        return [ResultRow._make((r[0], PastRun(*r[1:6]), *r[6:10], Line(*r[10:]))) for r in rows]
 
-    def outcomes(self, result: int) -> bytes: ...
+    def outcomes(self, results: Collection[int]) -> dict[int, bytes]:
+        """They are still compressed; see `inflated`."""
+        return dict(self._among("SELECT id, outcomes FROM results WHERE id IN", results))
 
-    def versions(self, result: int) -> dict[str, str]: ...
+    def versions(self, results: Collection[int]) -> dict[int, dict[str, str]]:
+        found: dict[int, dict[str, str]] = {result: {} for result in results}
+        rows = self._among("SELECT * FROM versions WHERE result IN", results)
+        for result, component, version in rows:
+            found[result][component] = version
+        return found
 
-    def sightings(self, result: int) -> dict[str, Sighting]: ...
+    def sightings(self, results: Collection[int]) -> dict[int, dict[str, Sighting]]:
+        found: dict[int, dict[str, Sighting]] = {result: {} for result in results}
+        rows = self._among(
+            "SELECT group_id, result, category, title, slots, errors "
+            "FROM appearances JOIN causes ON cause = id WHERE result IN",
+            results,
+        )
+        for cause, result, *sighting in sorted(rows):
+            found[result][cause] = Sighting(*sighting)
+        return found
+
+    def results_with(self, causes: Iterable[str]) -> list[tuple[str, int]]:
+        """Pair each group id with each result that has it."""
+        return self._among(
+            "SELECT group_id, result FROM appearances JOIN causes ON cause = id WHERE group_id IN",
+            causes,
+        )
 
 
-def open_store(location: Path, access: Access) -> AbstractContextManager[Store]:
-    from xputriage.history.sqlite.connection import connect
+def time_limit(location: Location) -> float:
+    """How long to wait for a file's lock, and how long one visit to a server may take."""
+    try:
+        seconds = float(os.environ.get(TIMEOUT_VARIABLE) or _DEFAULT_SECONDS)
+    except ValueError:
+        seconds = 0
+    if not 0 < seconds <= _MOST_SECONDS:
+        raise HistoryError(location, f"{TIMEOUT_VARIABLE} must be seconds, from 1 to 86400.")
+    return seconds
 
-    return connect(location, access)
+
+@contextmanager
+def open_store(location: Location, access: Access) -> Iterator[Store]:
+    if isinstance(location, Server):
+        from xputriage.history.postgres import connect_if_installed
+
+        opened = connect_if_installed(location, access, time_limit(location))
+    else:
+        from xputriage.history.sqlite.connection import connect
+
+        opened = connect(location, access, time_limit(location))
+    with opened as db:
+        yield Store(db)

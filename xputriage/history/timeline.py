@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.causes.likeness import is_same_cause
-from xputriage.history.encoding import PASSED, as_stored, unpack_errors, unpack_slots
+from xputriage.history.encoding import PASSED, as_stored, inflated, unpack_errors, unpack_slots
 from xputriage.history.store import ResultRow, Sighting, Store
 from xputriage.model.causes import Error
 from xputriage.model.history import PastRun
@@ -15,6 +15,7 @@ from xputriage.model.platform import Platform
 
 # How many runs the counts of failures and flips look back over. At most 255; see `flips`.
 RECENT_RUNS = 30
+_RESULTS_IN_BLOCK = 64
 
 
 class Place(NamedTuple):
@@ -23,10 +24,30 @@ class Place(NamedTuple):
 
 
 @dataclass(eq=False)
+class _Block:
+    """Neighbouring results. They are read together, to spare trips to a server."""
+
+    store: Store
+    ids: list[int] = field(default_factory=list)
+
+    @cached_property
+    def outcomes(self) -> dict[int, bytes]:
+        return self.store.outcomes(self.ids)
+
+    @cached_property
+    def versions(self) -> dict[int, dict[str, str]]:
+        return self.store.versions(self.ids)
+
+    @cached_property
+    def sightings(self) -> dict[int, dict[str, Sighting]]:
+        return self.store.sightings(self.ids)
+
+
+@dataclass(eq=False)
 class Result:
     """One suite on one platform in one run. Its bulk is read when it is first needed."""
 
-    store: Store
+    block: _Block
     row: ResultRow
     # The run's position in time among all runs.
     order: int
@@ -38,18 +59,18 @@ class Result:
 
     @cached_property
     def codes(self) -> bytes:
-        return self.store.outcomes(self.row.id)
+        return inflated(self.block.outcomes[self.row.id])
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        return self.store.versions(self.row.id)
+        return self.block.versions[self.row.id]
 
     @cached_property
     def sightings(self) -> dict[str, Sighting]:
-        return self.store.sightings(self.row.id)
+        return self.block.sightings[self.row.id]
 
     @cached_property
-    def _causes(self) -> dict[int, str]:
+    def causes(self) -> dict[int, str]:
         return {slot: cause for cause in self.sightings for slot in self.slots_of(cause)}
 
     def code(self, slot: int) -> int:
@@ -69,8 +90,8 @@ class Result:
         A test that failed both times is judged as the gate would judge it, whatever the ids.
         """
         shared = defaultdict(list)
-        for slot in self._causes.keys() & errors.keys():
-            shared[self._causes[slot]].append(slot)
+        for slot in self.causes.keys() & errors.keys():
+            shared[self.causes[slot]].append(slot)
         found = [] if cause in shared else list(self.slots_of(cause))
         for other, slots in shared.items():
             kept = unpack_errors(self.sightings[other].errors)
@@ -107,30 +128,34 @@ class Series:
 
 
 class Timeline:
-    def __init__(self, store: Store, until: int | None = None) -> None:
-        """Load every run, or those that started no later than run number `until`."""
+    def __init__(self, store: Store, rows: Sequence[ResultRow], until: int | None = None) -> None:
+        """Take all these results, or those that started no later than run number `until`."""
         self.store = store
         self.series: dict[Place, Series] = {}
         self.results: dict[int, Result] = {}
         orders: dict[int, int] = {}
-        rows = store.results()
+        blocks: dict[tuple[Place, int], _Block] = defaultdict(lambda: _Block(store))
         lanes = _lanes(rows)
         for row in rows:
             if until in orders and row.run.number != until:
                 break
             order = orders.setdefault(row.run.number, len(orders))
             place = Place(row.suite, lanes[row.run.platform])
-            result = self.results[row.id] = Result(store, row, order, place)
-            self.series.setdefault(place, Series()).results.append(result)
+            results = self.series.setdefault(place, Series()).results
+            block = blocks[place, len(results) // _RESULTS_IN_BLOCK]
+            block.ids.append(row.id)
+            self.results[row.id] = Result(block, row, order, place)
+            results.append(self.results[row.id])
         self.runs = len(orders)
 
-    @cached_property
-    def sighted(self) -> dict[str, list[Result]]:
-        """The results that have each group id, oldest first."""
-        results = defaultdict(list)
-        for result in self.results.values():
-            for cause in result.sightings:
-                results[cause].append(result)
+    def sighted(self, causes: Iterable[str]) -> dict[str, list[Result]]:
+        """Return the results that have each of these group ids, oldest first."""
+        of_result, results = defaultdict(list), defaultdict(list)
+        for cause, result in self.store.results_with(causes):
+            of_result[result].append(cause)
+        for number, each in self.results.items():
+            for cause in of_result.get(number, ()):
+                results[cause].append(each)
         return results
 
 

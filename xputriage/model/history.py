@@ -4,6 +4,37 @@ from dataclasses import dataclass, field
 
 from xputriage.model.platform import Platform
 
+MAIN = "main"
+
+
+@dataclass(frozen=True)
+class Line:
+    """The project and the branch that a run is of. Either may be unstated."""
+
+    project: str = ""
+    branch: str = ""
+    # Set for a pull request: the branch whose history it reads, and is no part of.
+    base: str = ""
+
+    @property
+    def is_main(self) -> bool:
+        return self.branch in ("", MAIN, "master") and not self.base
+
+    def stating(self, project: str, branch: str, base: str) -> "Line":
+        """Overrule what was detected. A pull request stays one unless it is put on its base."""
+        branch = branch.removeprefix("refs/heads/") or self.branch
+        if not base and not (self.base and branch == self.base != self.branch):
+            base = self.base or (MAIN if branch.startswith(("pull/", "refs/pull/")) else "")
+        return Line(project.lower() or self.project, branch, base.removeprefix("refs/heads/"))
+
+    def may_be(self, other: "Line") -> bool:
+        """Whether nothing that both state differs."""
+        if self.project and other.project and self.project != other.project:
+            return False
+        return self.base == other.base and (
+            self.branch == other.branch or (self.is_main and other.is_main)
+        )
+
 
 @dataclass(frozen=True)
 class PastRun:
@@ -93,3 +124,5 @@ class History:
     causes: dict[str, CauseHistory] = field(default_factory=dict)
     # The unsteady tests among those that fail now, most flips first.
     flips: tuple[Flips, ...] = ()
+    # Under which project and branch this run was recorded.
+    line: Line = Line()

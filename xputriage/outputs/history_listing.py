@@ -1,11 +1,15 @@
-"""Prints an overview as plain text or as JSON. Text from the database is untrusted."""
+"""Prints an overview, or one test's past, as text or JSON. Text from the database is untrusted."""
 
 import json
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
+from xputriage.history.lines import listed_names
+from xputriage.history.one_test import PastOfTest
 from xputriage.history.overview import CauseEntry, Overview, RunEntry
+from xputriage.history.selection import Selected
 from xputriage.history.summary import run_name, short_version
 from xputriage.history.timeline import RECENT_RUNS
 from xputriage.model.history import Flips
@@ -19,14 +23,28 @@ _INDENT = " " * 9
 
 
 def as_json(found: Overview) -> str:
-    """One flat entry a line: easy on jq and grep, and far faster than `indent`."""
-    encode = json.JSONEncoder(default=vars).encode
     lists = {
         "runs": [_flat(entry, "run") for entry in found.runs],
         "causes": [_flat(entry, "history") for entry in found.causes],
         "flakiest": list(map(vars, found.flakiest)),
     }
-    members = [f'"schema_version": {_SCHEMA_VERSION}', f'"totals": {encode(found.totals)}']
+    return _document({"totals": found.totals, **found.selected._asdict()}, lists)
+
+
+def past_as_json(past: PastOfTest, limit: int | None) -> str:
+    results = [
+        {"suite": place.suite, **_flat(result, "run")}
+        for place, results in past.results.items()
+        for result in results[:limit]
+    ]
+    return _document({"test": past.id, **past.selected._asdict()}, {"results": results})
+
+
+def _document(head: Mapping[str, object], lists: Mapping[str, Sequence[object]]) -> str:
+    """One flat entry a line: easy on jq and grep, and far faster than `indent`."""
+    encode = json.JSONEncoder(default=vars).encode
+    head = {"schema_version": _SCHEMA_VERSION, **head}
+    members = [f'"{name}": {encode(value)}' for name, value in head.items()]
     for name, entries in lists.items():
         lines = ",".join(f"\n  {encode(entry)}" for entry in entries)
         members.append(f'"{name}": [{lines}]')
@@ -41,7 +59,7 @@ def _flat(entry: object, inner: str) -> dict[str, object]:
 
 def as_text(found: Overview) -> str:
     if not found.runs:
-        return "No run is on record."
+        return defused("\n\n".join(["No run is on record.", *_selection(found.selected)]))
     sections = (
         ("Runs, newest first", "runs", found.runs, _runs(found.runs)),
         ("Causes", "causes", found.causes, _causes(found.causes)),
@@ -59,7 +77,37 @@ def as_text(found: Overview) -> str:
         blocks.append("\n".join([title + share, *lines]) if listed else f"{title}: none")
     if any(len(listed) < found.totals[key] for _, key, listed, _ in sections):
         blocks.append("--limit 0 lists everything.")
-    return defused("\n\n".join(blocks))
+    return defused("\n\n".join([*_selection(found.selected), *blocks]))
+
+
+def _selection(selected: Selected) -> list[str]:
+    named = (("Project", selected.project), ("Branch", selected.branch))
+    parts = [f"{label}: {one_line(name, 100)}." for label, name in named if name]
+    if selected.other_branches:
+        parts.append(f"--branch lists others: {listed_names(selected.other_branches)}.")
+    return [" ".join(parts)] if parts else []
+
+
+def past_as_text(past: PastOfTest, limit: int | None) -> str:
+    """Runs in a row that had the same result share a line."""
+    blocks, is_cut = ["\n".join([one_line(past.id, 1000), *_selection(past.selected)])], False
+    for place, results in past.results.items():
+        stretches = [list(each) for _, each in groupby(results, lambda r: (r.outcome, r.cause))]
+        rows = [
+            (
+                each[0].outcome,
+                len(each),
+                run_name(each[-1].run),
+                run_name(each[0].run) if len(each) > 1 else "",
+                one_line(each[0].title, 60),
+            )
+            for each in stretches[:limit]
+        ]
+        is_cut |= len(rows) < len(stretches)
+        title = one_line(" on ".join(filter(None, map(str, place))), 100)
+        table = _table(("Result", "Runs", "From", "To", "Cause"), rows)
+        blocks.append("\n".join([f"{title}, newest first", *table]))
+    return defused("\n\n".join(blocks + ["--limit 0 lists everything."] * is_cut))
 
 
 def _runs(entries: Sequence[RunEntry]) -> Iterator[str]:

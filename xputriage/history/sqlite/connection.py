@@ -7,34 +7,41 @@ from itertools import chain
 from pathlib import Path
 
 from xputriage.errors import XputriageError
-from xputriage.history.sqlite.schema import APPLICATION_ID, MIGRATIONS
-from xputriage.history.sqlite.store import SqliteStore
-from xputriage.history.store import Access, DamagedError, HistoryError
+from xputriage.history.database import (
+    APPLICATION_ID,
+    EMPTY,
+    Access,
+    DamagedError,
+    Database,
+    HistoryError,
+    too_new,
+)
+from xputriage.history.sqlite.database import SqliteDatabase
+from xputriage.history.sqlite.schema import MIGRATIONS
 from xputriage.model.platform import system_of
 from xputriage.support.text import one_line
 
-LOCK_SECONDS = 120.0
 _NOT_OURS = "not an xputriage history, so it was left as it is. Name another file."
 _REPLACE_IT = "Restore it from a copy, or move it aside to start a new history."
 
 
 @contextmanager
-def connect(path: Path, access: Access) -> Iterator[SqliteStore]:
+def connect(path: Path, access: Access, seconds: float) -> Iterator[Database]:
     """The journal is SQLite's default, not WAL, so a history at rest is one file for a CI cache."""
     try:
         _check_path(path, access)
-        with _open(path) as db:
+        with _open(path, seconds) as db:
             # Writers queue for the lock before they read.
             db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
             with db, _migrated(db, path, access) as current:
-                store = SqliteStore(current)
-                yield store
-            if store.has_shrunk:
+                database = SqliteDatabase(current)
+                yield database
+            if database.has_shrunk:
                 db.execute("VACUUM")
     except XputriageError:
         raise
     except Exception as error:
-        if reason := _why_unusable(path, error):
+        if reason := _why_unusable(path, error, seconds):
             raise HistoryError(path, reason) from error
         raise
 
@@ -51,10 +58,10 @@ def _check_path(path: Path, access: Access) -> None:
         raise HistoryError(path, "no such file. Record a run first, with triage --history.")
 
 
-def _open(path: Path | None) -> "closing[sqlite3.Connection]":
+def _open(path: Path | None, seconds: float = 0) -> "closing[sqlite3.Connection]":
     # An absolute path cannot be taken for `:memory:` or a URI.
     name = path.absolute() if path else ":memory:"
-    db = sqlite3.connect(name, timeout=LOCK_SECONDS, isolation_level=None)
+    db = sqlite3.connect(name, timeout=seconds, isolation_level=None)
     db.create_function("system_of", 1, system_of)
     return closing(db)
 
@@ -64,7 +71,7 @@ def _migrated(db: sqlite3.Connection, path: Path, access: Access) -> Iterator[sq
     """A reader migrates a copy, so the file may be read-only."""
     version = _version(db, path)
     if not version and access != "create":
-        raise HistoryError(path, "is empty. Record a run first, with triage --history.")
+        raise HistoryError(path, EMPTY)
     with _open(None) as copy:
         if version < len(MIGRATIONS):
             if access == "read":
@@ -89,15 +96,11 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
         if application or version or db.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise HistoryError(path, _NOT_OURS)
     elif version > len(MIGRATIONS):
-        raise HistoryError(
-            path,
-            f"a newer xputriage wrote this history (format {version}; this release reads up to "
-            f"{len(MIGRATIONS)}), so it was left as it is. Upgrade xputriage.",
-        )
+        raise too_new(path, version, len(MIGRATIONS))
     return version
 
 
-def _why_unusable(path: Path, error: Exception) -> str:
+def _why_unusable(path: Path, error: Exception, seconds: float) -> str:
     """Return nothing where the file and its disk are sound: then the error is a bug of ours."""
     if isinstance(error, OSError):
         return f"cannot be opened ({error.strerror}). Check the path."
@@ -106,21 +109,21 @@ def _why_unusable(path: Path, error: Exception) -> str:
     if "not a database" in text:
         return _NOT_OURS
     if "locked" in text:
-        return f"another process kept it locked for {LOCK_SECONDS:g} s. Try again when that ends."
+        return f"another process kept it locked for {seconds:g} s. Try again when that ends."
     if any(word in text for word in ("readonly", "unable to open", "disk is full", "disk I/O")):
         return (
             f"cannot be used ({text}). Check free space, and that it and its folder are writable."
         )
     try:
-        damage = str(error) if isinstance(error, DamagedError) else next(_damage(path), "")
+        damage = str(error) if isinstance(error, DamagedError) else next(_damage(path, seconds), "")
     except (sqlite3.DatabaseError, UnicodeDecodeError) as failure:
         damage = str(failure)
     return damage and f"is damaged ({one_line(damage, 100)}). {_REPLACE_IT}"
 
 
-def _damage(path: Path) -> Iterator[str]:
+def _damage(path: Path, seconds: float) -> Iterator[str]:
     """SQLite keeps no checksums, so damage can also be a value of the wrong type."""
-    with _open(path) as db, _open(None) as sound:
+    with _open(path, seconds) as db, _open(None) as sound:
         _apply(sound, MIGRATIONS[: _version(db, path)])
         yield from {found for (found,) in db.execute("PRAGMA integrity_check")} - {"ok"}
         for (table,) in sound.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):

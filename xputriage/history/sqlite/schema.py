@@ -1,8 +1,5 @@
 """The stored format. Every later release must open what this one writes."""
 
-# "XPUT", in the file's header.
-APPLICATION_ID = 0x58505554
-
 # Step N takes a database from version N to N + 1. Add a step; never edit a released one.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
@@ -76,5 +73,24 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "DROP TABLE results",
         "ALTER TABLE results_2 RENAME TO results",
         "ALTER TABLE appearances ADD COLUMN errors BLOB NOT NULL DEFAULT x''",
+    ),
+    (
+        # A run is of a project and a branch. Earlier runs state neither.
+        """CREATE TABLE runs_3 (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            digest TEXT NOT NULL,
+            commit_id TEXT NOT NULL,
+            started TEXT NOT NULL,
+            complete INTEGER NOT NULL,
+            project TEXT NOT NULL,
+            branch TEXT NOT NULL,
+            base TEXT NOT NULL,
+            UNIQUE (digest, commit_id, project, branch, base)
+        )""",
+        # The numbers of pruned runs stay used.
+        "INSERT INTO sqlite_sequence SELECT 'runs_3', seq FROM sqlite_sequence WHERE name = 'runs'",
+        "INSERT INTO runs_3 SELECT *, '', '', '' FROM runs",
+        "DROP TABLE runs",
+        "ALTER TABLE runs_3 RENAME TO runs",
     ),
 )

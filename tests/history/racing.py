@@ -1,0 +1,30 @@
+"""Sixteen processes record at the same moment. Each has runs of its own, and some that all have."""
+
+import multiprocessing
+import sys
+from importlib import import_module
+
+from tests.builders import night, record
+from xputriage.support.addresses import location_of
+
+WRITERS, DAYS = 16, 3
+
+
+def write(location, writer, start):
+    start.wait()
+    for day in range(1, DAYS + 1):
+        results = {f"test_a.py::test_of_{writer}": ".A"[day % 2], "test_a.py::test_shared": "."}
+        record(location, night(day, results, device=f"card {writer}"), night(day, "B"))
+
+
+if __name__ == "__main__":
+    # Forking spares sixteen start-ups.
+    import_module("xputriage.history.postgres.connection")
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    location, start = location_of(sys.argv[1]), context.Barrier(WRITERS)
+    writers = [context.Process(target=write, args=(location, n, start)) for n in range(WRITERS)]
+    for each in writers:
+        each.start()
+    for each in writers:
+        each.join()
+    sys.exit(any(each.exitcode for each in writers))

@@ -1,0 +1,177 @@
+"""Projects, branches and pull requests in one history."""
+
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+import xputriage
+from tests.builders import day_of, night, record
+from tests.github.runner import Step, pull_request_event, workflow_run_event
+from tests.github.server import REPOSITORY
+from tests.history.stores import history, listed
+from tests.support import junit, write
+from xputriage.history import with_history
+from xputriage.model.history import Line
+from xputriage.pipeline import line_of
+from xputriage.settings import Options
+
+MAIN = {"project": "o/r", "branch": "main"}
+PULL = {"project": "o/r", "branch": "pull/7", "base": "main"}
+RELEASE = {"project": "o/r", "branch": "release/2"}
+
+
+def test_a_pull_request_reads_its_base_and_leaves_no_mark_on_it(db):
+    record(db, night(1, ".B"), night(2, ".B"), **MAIN)
+    before = listed(db)
+    pushed = night(3, "AB")
+    pushed = replace(pushed, groups=tuple(replace(g, title="Its own") for g in pushed.groups))
+    causes = record(db, pushed, **PULL).causes
+    assert causes["A"].summary.startswith("Against main: First seen in this run. Last good: run 2")
+    assert causes["B"].summary.startswith("Against main: Already there in run 1")
+    assert listed(db) == before | {"other_branches": ["pull/7"]}
+    after = record(db, night(4, "A."), **MAIN)
+    assert (after.runs, day_of(after.causes["A"].first_seen), after.flips) == (3, 4, ())
+
+
+def test_what_a_pull_request_breaks_in_each_push_does_not_seem_flaky(db):
+    for day in (1, 3, 5):
+        record(db, night(day, "."), **MAIN)
+        past = record(db, night(day + 1, "A"), **PULL)
+    assert (past.flips, day_of(past.causes["A"].last_good)) == ((), 5)
+    assert [run["branch"] for run in listed(db, "--branch", "pull/7")["runs"]][:3] == ["pull/7"] * 3
+
+
+def test_a_branch_starts_from_the_main_one_and_then_goes_its_own_way(db):
+    record(db, night(1, "."), **MAIN)
+    record(db, night(2, "A"), **RELEASE)
+    record(db, night(3, "."), **MAIN)
+    own = record(db, night(4, "A"), **RELEASE)
+    assert (own.runs, day_of(own.causes["A"].last_good), own.flips) == (3, 1, ())
+    backport = record(db, night(5, "A"), **PULL | {"base": "release/2"})
+    assert day_of(backport.causes["A"].first_seen) == 2
+    assert history(db).startswith("Project: o/r. Branch: main. --branch lists others: release/2, ")
+    assert "Its branches: release/2, main, pull/7." in history(db, "--branch", "x", status=2)
+
+
+def test_equal_results_on_two_branches_are_two_runs(db):
+    record(db, night(0, "."), **PULL)
+    assert listed(db)["branch"] == "pull/7"
+    record(db, night(0, "."), **MAIN)
+    record(db, night(0, "."))
+    assert [(run["number"], run["branch"]) for run in listed(db)["runs"]] == [(2, "main")]
+
+
+def test_projects_are_kept_apart(db, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    record(db, night(1, "."), night(2, "."), **MAIN)
+    other = with_history(night(3, "A"), db, line=Line("o/other", "main"))
+    assert (other.history.runs, other.history.causes["A"].last_good) == (1, None)
+    assert "other projects: o/r" in other.warnings[0].message
+    for command in (["show"], ["prune", "--keep", "1"]):
+        assert "several projects: o/other, o/r" in history(*command, db, status=2)
+    assert listed(db, "--history-project", "O/R")["totals"]["runs"] == 2
+    assert "Its projects: " in history(db, "--history-project", "o/x", status=2)
+    monkeypatch.setenv("GITHUB_REPOSITORY", "o/other")
+    assert history("prune", db, "--before", "2027-01-01") == "Deleted 1 run, leaving 0.\n"
+    assert listed(db)["totals"]["runs"] == 2
+
+
+def test_runs_that_state_nothing_are_the_main_branchs(db):
+    record(db, night(1, "."))
+    assert day_of(record(db, night(2, "A"), **PULL).causes["A"].last_good) == 1
+    assert day_of(record(db, night(3, "A"), **MAIN).causes["A"].last_good) == 1
+    assert day_of(record(db, night(4, "A")).causes["A"].first_seen) == 3
+
+
+def test_a_run_with_a_past_only_on_another_branch_says_so(db):
+    record(db, night(1, "."), branch="develop")
+    alone = with_history(night(2, "A"), db, line=Line(branch="fix"))
+    assert "other branches: develop" in alone.warnings[0].message
+
+
+def test_pull_requests_push_no_night_out_when_pruning(db):
+    record(db, night(1, "."), night(2, "."), **MAIN)
+    for day in (3, 4, 5):
+        record(db, night(day, "A"), **PULL | {"branch": f"pull/{day}"})
+    assert history("prune", db, "--keep", "2") == "Deleted 1 run, leaving 4.\n"
+    assert listed(db)["other_branches"] == ["pull/5", "pull/4"]
+
+
+AT_HOME = {"head_repository": {"full_name": REPOSITORY}}
+QUEUE = "gh-readonly-queue/release/2/pr-7-abc"
+
+
+@pytest.mark.parametrize(
+    ("event", "variables", "branch", "base"),
+    [
+        ({}, {"REF": "refs/heads/main"}, "main", ""),
+        ({}, {"REF": "refs/heads/release/2"}, "release/2", ""),
+        ({}, {"REF": "refs/tags/ciflow/xpu/7"}, "tags/ciflow/xpu/7", "main"),
+        ({}, {"REF": f"refs/heads/{QUEUE}"}, QUEUE, "release/2"),
+        ({}, {"REF": "refs/pull/7/merge", "EVENT_PATH": "absent"}, "pull/7", "main"),
+        (pull_request_event(), {"REF": "refs/heads/main", "BASE_REF": "v2"}, "pull/7", "v2"),
+        (
+            {
+                "issue": {"number": 7, "pull_request": {"url": "u"}},
+                "repository": {"default_branch": "dev"},
+            },
+            {"REF": "refs/heads/dev"},
+            "pull/7",
+            "dev",
+        ),
+        (
+            workflow_run_event(head_branch="main"),
+            {"REF": "refs/heads/main"},
+            "visitor:main",
+            "main",
+        ),
+        (
+            workflow_run_event(**AT_HOME, pull_requests=[{"number": 7, "base": {"ref": "v2"}}]),
+            {"REF": "refs/heads/main"},
+            "pull/7",
+            "v2",
+        ),
+        (workflow_run_event(**AT_HOME, event="schedule", head_branch="main"), {}, "main", ""),
+        (workflow_run_event(**AT_HOME, event="issue_comment"), {}, "run/55", "main"),
+    ],
+)
+def test_the_defaults_in_github_actions(monkeypatch, tmp_path, event, variables, branch, base):
+    for name, value in Step(tmp_path).environment("event", event).items():
+        monkeypatch.setenv(name, value)
+    for name, value in variables.items():
+        monkeypatch.setenv(f"GITHUB_{name}", value)
+    assert line_of(Options()) == Line(REPOSITORY.lower(), branch, base)
+
+
+@pytest.mark.parametrize(
+    ("found", "stated", "line"),
+    [
+        (Line("o/r", "pull/7", "main"), ("", "fix", ""), Line("o/r", "fix", "main")),
+        (Line("o/r", "pull/7", "main"), ("", "main", ""), Line("o/r", "main")),
+        (Line("o/r", "main"), ("P", "pull/7", ""), Line("p", "pull/7", "main")),
+        (Line("o/r", "main"), ("", "", "main"), Line("o/r", "main", "main")),
+        (Line(), ("", "refs/heads/main", ""), Line("", "main")),
+    ],
+)
+def test_what_is_stated_wins(found, stated, line):
+    assert found.stating(*stated) == line
+
+
+def test_the_defaults_in_a_checkout(tmp_path, monkeypatch, file):
+    def line(classname, **options):
+        run = write(tmp_path / "unit.xml", junit({"test_a": None}, classname))
+        return xputriage.triage(run, history=file, **options).history.line
+
+    def git(words):
+        subprocess.run(["git", *words.split()], check=True)
+
+    monkeypatch.chdir(write(tmp_path / "checkout/python/tests/test_a.py", "").parents[2])
+    for words in ("init -q -b fix", "add .", "remote add origin https://me:token@host/Me/Ops.git"):
+        git(words)
+    assert line("tests.test_a") == Line("me/ops", "fix")
+    # The current folder is some other checkout.
+    assert line("tests.test_b") == Line()
+    git("remote add upstream git@host:intel/ops")
+    assert line("tests.test_b", root=".") == Line("intel/ops", "fix")
+    assert line("tests.test_a", history_project="p", base_branch="v2") == Line("p", "fix", "v2")

@@ -1,0 +1,69 @@
+"""Starts a real PostgreSQL that listens only on loopback."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+USER, PASSWORD = "runner", "_ZqsecretXw_"
+
+
+def programs():
+    """Return the folder of the server's programs, or None. Debian keeps them off PATH."""
+    found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
+    folders = (Path(each).resolve().parent for each in found if each and os.name == "posix")
+    return next((folder for folder in folders if (folder / "postgres").exists()), None)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        return holder.getsockname()[1]
+
+
+@contextmanager
+def running_server(durable=False):
+    """Yield the port. Only a `durable` server waits for the disk, as a real one does."""
+    with tempfile.TemporaryDirectory(prefix="xputriage-postgres-") as scratch:
+        folder, how = Path(scratch), {"cwd": scratch}
+        (folder / "password").write_text(PASSWORD)
+        if os.geteuid() == 0:
+            # PostgreSQL refuses to run as root.
+            how["user"] = "nobody"
+            for path in (folder, folder / "password"):
+                shutil.chown(path, "nobody")
+        options = f"-D data -U {USER} -A scram-sha-256 --pwfile password -E UTF8 --no-locale -N"
+        made = subprocess.run(
+            [programs() / "initdb", *options.split()], capture_output=True, check=False, **how
+        )
+        assert made.returncode == 0, made.stderr
+        settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={durable}"]
+        command = [programs() / "postgres", "-D", "data", *(f"--{each}" for each in settings)]
+        # Another test may take the port first.
+        for port in (free_port() for _ in range(5)):
+            with (
+                (folder / "log").open("w") as log,
+                subprocess.Popen([*command, f"--port={port}"], stderr=log, **how) as server,
+            ):
+                try:
+                    if _becomes_ready(server, folder / "data/postmaster.pid"):
+                        yield port
+                        return
+                finally:
+                    server.send_signal(signal.SIGQUIT)
+        raise AssertionError((folder / "log").read_text())
+
+
+def _becomes_ready(server, status):
+    while server.poll() is None:
+        try:
+            if status.read_text().split()[-1:] == ["ready"]:
+                return True
+        except FileNotFoundError:
+            pass
+        time.sleep(0.02)
+    return False

@@ -1,0 +1,115 @@
+"""Which recorded runs are the past of a run, among those of all projects and branches."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from xputriage.history.database import HistoryError
+from xputriage.history.store import ResultRow
+from xputriage.model.history import Line
+from xputriage.support.addresses import Location
+from xputriage.support.text import one_line
+
+_MOST_NAMED = 8
+
+
+def seen_by(run: int, rows: Sequence[ResultRow]) -> list[ResultRow]:
+    """Return the run's own results, and those that it is to be compared with.
+
+    A pull request does not see its own earlier pushes. Between the nights of its base, a test that
+    it breaks would seem to flip.
+    """
+    line = next(row.line for row in rows if row.run.number == run)
+    named = projects_of(rows)
+    project = line.project or (named[0] if len(named) == 1 else "")
+    past = {row.id for row in of_branch(_of_project(rows, project), line.base or line.branch)}
+    return [row for row in rows if row.id in past or row.run.number == run]
+
+
+def why_alone(run: int, rows: Sequence[ResultRow], line: Line) -> str:
+    """Tell of a name that may be wrong: a run has no past, though its suites have one elsewhere."""
+    if any(row.run.number != run for row in seen_by(run, rows)):
+        return ""
+    suites = {row.suite for row in rows if row.run.number == run}
+    alike = [row for row in rows if row.suite in suites and row.run.number != run]
+    if branches := branches_of([r for r in _of_project(alike, line.project) if not r.line.base]):
+        return (
+            f"its earlier runs of these suites are on other branches: {listed_names(branches)}. "
+            "To compare with one, give --base-branch."
+        )
+    if projects := [name for name in projects_of(alike) if name != line.project]:
+        return (
+            f"its earlier runs of these suites are of other projects: {listed_names(projects)}. "
+            "If this run is of one of them, give --history-project."
+        )
+    return ""
+
+
+def of_branch(rows: Sequence[ResultRow], branch: str, pulls: bool = False) -> list[ResultRow]:
+    """Until a branch has a run of a suite, the main branch's runs of it stand in."""
+    wanted, begun, found = Line(branch=branch), set(), []
+    for row in rows:
+        if row.line.base:
+            is_own = pulls and row.line.branch == branch and not wanted.is_main
+        else:
+            is_own = row.line.branch == branch or (wanted.is_main and row.line.is_main)
+        if is_own:
+            begun.add(row.suite)
+        if is_own or (row.line.is_main and row.suite not in begun):
+            found.append(row)
+    return found
+
+
+def projects_of(rows: Iterable[ResultRow]) -> list[str]:
+    return sorted({row.line.project for row in rows} - {""})
+
+
+def _of_project(rows: Iterable[ResultRow], project: str) -> list[ResultRow]:
+    return [row for row in rows if row.line.project in ("", project)]
+
+
+def one_project(
+    location: Location, rows: Sequence[ResultRow], stated: str, nearby: Callable[[], str]
+) -> list[ResultRow]:
+    """Return the runs of the project that was stated, or that we are in, or of the only one."""
+    named = projects_of(rows)
+    if stated and named and stated not in named:
+        raise HistoryError(
+            location,
+            f"has no run of '{one_line(stated, 60)}'. Its projects: {listed_names(named)}.",
+        )
+    if len(named) < 2:
+        return list(rows)
+    if (project := stated or nearby()) not in named:
+        raise HistoryError(
+            location,
+            f"holds several projects: {listed_names(named)}. Name one with --history-project.",
+        )
+    return _of_project(rows, project)
+
+
+def one_branch(
+    location: Location, rows: Sequence[ResultRow], stated: str = ""
+) -> tuple[str, list[ResultRow]]:
+    """Return the branch that was stated, or the main one, or else the latest, and its runs."""
+    branches = branches_of(rows)
+    if stated and stated not in branches and not Line(branch=stated).is_main:
+        known = listed_names(branches) or "none"
+        raise HistoryError(
+            location, f"has no run on '{one_line(stated, 60)}'. Its branches: {known}."
+        )
+    if not stated and rows:
+        best = max(reversed(rows), key=lambda row: (row.line.is_main, not row.line.base))
+        if best.line.base:
+            return best.line.branch, [row for row in rows if row.line == best.line]
+        stated = best.line.branch
+    return stated, of_branch(rows, stated, pulls=True)
+
+
+def branches_of(rows: Sequence[ResultRow]) -> list[str]:
+    """Those with the latest runs first, and pull requests last."""
+    lines = sorted(dict.fromkeys(row.line for row in reversed(rows)), key=lambda x: bool(x.base))
+    return list(dict.fromkeys(line.branch for line in lines if line.branch))
+
+
+def listed_names(names: Sequence[str]) -> str:
+    rest = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(one_line(name, 60) for name in names[:_MOST_NAMED]) + rest

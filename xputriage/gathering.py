@@ -7,10 +7,12 @@ from functools import partial
 
 from xputriage.history.encoding import CODES, FOLLOW_ON
 from xputriage.history.identity import in_utc
+from xputriage.history.lines import of_line, one_project
 from xputriage.history.store import Store, open_store
 from xputriage.history.timeline import Result as Recorded
 from xputriage.history.timeline import Timeline
 from xputriage.known.evidence import PASSES, RECENT_RUNS, Evidence, Past, Result
+from xputriage.lineage import line_of
 from xputriage.model.ids import NodeId, respellings
 from xputriage.model.report import Report
 from xputriage.model.results import Outcome, Suite
@@ -22,7 +24,6 @@ _OUTCOMES: Mapping[int, Outcome] = {code: outcome for outcome, code in CODES.ite
 }
 # A platform that has been silent for longer is no longer in the fleet.
 _RETIRED = timedelta(days=30)
-_SLOTS_AT_ONCE = 50_000
 
 
 def gather_evidence(report: Report, options: Options, passes: int | None) -> Evidence:
@@ -34,7 +35,11 @@ def gather_evidence(report: Report, options: Options, passes: int | None) -> Evi
     past = Past()
     if options.history:
         with open_store(options.history, "read") as store:
-            past = _past(store, report)
+            line = line_of(options, report)
+            rows = store.results()
+            # Its passes in another project or in a pull request are no evidence.
+            rows = rows if line.project else one_project(options.history, rows, "", str)
+            past = _past(Timeline(store, of_line(rows, line)), report)
     return Evidence(report, given, past, passes or PASSES)
 
 
@@ -47,8 +52,7 @@ def _outcome_in(suite: Suite) -> Callable[[NodeId], Outcome | None]:
     return lambda test: suite.tests.get(test.scope, {}).get(test.name)
 
 
-def _past(store: Store, report: Report) -> Past:
-    timeline = Timeline(store)
+def _past(timeline: Timeline, report: Report) -> Past:
     starts = {result: _moment(result.run.started) for result in timeline.results.values()}
     newest = max(filter(None, starts.values()), default=None)
     recent: dict[str, list[Recorded]] = defaultdict(list)
@@ -60,7 +64,7 @@ def _past(store: Store, report: Report) -> Past:
     suites = []
     for name in sorted(recent.keys() & {suite.name for suite in report.suites}):
         scopes = {scope for suite in report.suites if suite.name == name for scope in suite.tests}
-        slots = _slots(store, name, [result.codes for result in recent[name]], scopes)
+        slots = _slots(timeline.store, name, [result.codes for result in recent[name]], scopes)
         tests: dict[str, dict[str, Outcome]] = defaultdict(dict)
         for scope, test in slots:
             if test:
@@ -79,12 +83,11 @@ def _slots(store: Store, suite: str, results: list[bytes], scopes: set[str]) -> 
     merged = 0
     for codes in results:
         merged |= int.from_bytes(codes, "little")
-    used = [s for s, code in enumerate(merged.to_bytes(max(map(len, results)), "little")) if code]
+    used = {s for s, code in enumerate(merged.to_bytes(max(map(len, results)), "little")) if code}
     spelled = respellings(store.scopes(suite), scopes)
     return {
         NodeId(spelled.get(test.scope, test.scope), test.name): slot
-        for start in range(0, len(used), _SLOTS_AT_ONCE)
-        for slot, test in store.tests(suite, used[start : start + _SLOTS_AT_ONCE]).items()
+        for slot, test in store.tests(suite, used).items()
     }
 
 

@@ -16,8 +16,6 @@ from xputriage.inputs.assembly.identifying import Stated
 from xputriage.inputs.discovery.files import Found, Progress, Source, find_sources
 from xputriage.inputs.formats.dispatch import Inputs, read_inputs
 from xputriage.inputs.protection import refuse_overwriting
-from xputriage.model.history import Line
-from xputriage.model.ids import file_of
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
 from xputriage.model.run import Run
@@ -123,26 +121,12 @@ def run_triage(
         from xputriage.history import with_history
         from xputriage.history.first_step import with_first_steps
         from xputriage.history.ranges import with_ranges
+        from xputriage.lineage import line_of
 
         line = line_of(options, report)
         report = with_first_steps(with_history(report, options.history, options.commit, line))
         report = with_ranges(report, paths, options, setup.commands(report.suites))
     return report
-
-
-def line_of(options: Options, report: Report | None = None) -> Line:
-    """Return the project and branch that are stated, or else those of the job or the checkout."""
-    from xputriage.github.branches import line_of_job
-    from xputriage.history.checkout import line_of_checkout, tracks_any
-
-    found, folder = line_of_job(), options.root or Path()
-    files = {file_of(scope) for suite in report.suites for scope in suite.tests} if report else ()
-    # The current folder may be any checkout. It counts only if it has the run's tests.
-    if found == Line() and (
-        options.root or not any(files) or tracks_any(folder, sorted(filter(None, files)))
-    ):
-        found = line_of_checkout(folder)
-    return found.stating(options.history_project, options.branch, options.base_branch)
 
 
 def named_inputs(paths: Sequence[str | Path], options: Options) -> list[str | Path]:

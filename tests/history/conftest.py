@@ -1,6 +1,5 @@
 """A test that takes `db` runs once on each store."""
 
-
 import pytest
 
 

@@ -6,14 +6,17 @@ from dataclasses import replace
 import pytest
 
 import xputriage
+from tests import builders
 from tests.builders import day_of, night, record
 from tests.github.runner import Step, pull_request_event, workflow_run_event
 from tests.github.server import REPOSITORY
 from tests.history.stores import history, listed
 from tests.support import junit, write
+from xputriage.gathering import gather_evidence
 from xputriage.history import with_history
+from xputriage.known.reach import Reach
+from xputriage.lineage import line_of
 from xputriage.model.history import Line
-from xputriage.pipeline import line_of
 from xputriage.settings import Options
 
 MAIN = {"project": "o/r", "branch": "main"}
@@ -68,6 +71,7 @@ def test_projects_are_kept_apart(db, monkeypatch, tmp_path):
     other = with_history(night(3, "A"), db, line=Line("o/other", "main"))
     assert (other.history.runs, other.history.causes["A"].last_good) == (1, None)
     assert "other projects: o/r" in other.warnings[0].message
+    assert "names no project" in with_history(night(2, "."), db).warnings[0].message
     for command in (["show"], ["prune", "--keep", "1"]):
         assert "several projects: o/other, o/r" in history(*command, db, status=2)
     assert listed(db, "--history-project", "O/R")["totals"]["runs"] == 2
@@ -156,6 +160,28 @@ def test_the_defaults_in_github_actions(monkeypatch, tmp_path, event, variables,
 )
 def test_what_is_stated_wins(found, stated, line):
     assert found.stating(*stated) == line
+
+
+def test_a_pull_requests_saved_report_stays_out_of_the_main_branch(tmp_path, monkeypatch, file):
+    run = write(tmp_path / "unit.xml", junit({"test_a": "ValueError: no"}))
+    xputriage.save(xputriage.triage(run, history=file, branch="pull/7"), tmp_path / "saved.json")
+    monkeypatch.setenv("GITHUB_REF", "refs/heads/main")
+    xputriage.triage(tmp_path / "saved.json", history=file)
+    assert [run["branch"] for run in listed(file)["runs"]] == ["pull/7"]
+
+
+def test_only_its_own_branch_and_project_say_that_an_entry_can_go(db):
+    record(db, night(1, "A"), **MAIN)
+    record(db, night(2, "."), night(3, "."), **PULL)
+    record(db, night(2, "."), night(3, "."), project="o/other")
+
+    def why(project):
+        options = Options(history=db, history_project=project, branch="main")
+        evidence = gather_evidence(night(4, "."), options, None)
+        (entry,) = builders.listed("test_a.py::test_0").entries
+        return evidence.judge([(entry, Reach())])[0].why_it_stays
+
+    assert ("passed 1 time" in why("o/r"), why("o/other")) == (True, "")
 
 
 def test_the_defaults_in_a_checkout(tmp_path, monkeypatch, file):

@@ -74,7 +74,7 @@ def _chosen(
 
 
 def _nearby_project(options: Options) -> str:
-    from xputriage.pipeline import line_of
+    from xputriage.lineage import line_of
 
     return line_of(options).project
 

@@ -143,14 +143,15 @@ gate_options = _combine(
 history_project_option = click.option(
     "--history-project", metavar="NAME", help="Whose history it is. [default: the repository]"
 )
+branch_option = click.option(
+    "--branch", metavar="NAME", help="Branch that was tested. [default: from Actions or git]"
+)
 history_options = _combine(
     click.option(
         "--history", metavar="DB", help="Record the run in this file, or at postgresql://..."
     ),
     history_project_option,
-    click.option(
-        "--branch", metavar="NAME", help="Branch that was tested. [default: from Actions or git]"
-    ),
+    branch_option,
     click.option(
         "--base-branch",
         metavar="NAME",
@@ -166,11 +167,10 @@ history_options = _combine(
 
 evidence_options = _combine(
     click.option(
-        "--history",
-        type=PATH,
-        metavar="DB",
-        help="Count this database's runs too; it is only read.",
+        "--history", metavar="DB", help="Count this database's runs too; it is only read."
     ),
+    history_project_option,
+    branch_option,
     click.option(
         "--passes",
         type=click.IntRange(2, 30),

@@ -6,7 +6,7 @@ from dataclasses import astuple, replace
 from xputriage.history.database import HistoryError
 from xputriage.history.encoding import storable
 from xputriage.history.flips import count_flips
-from xputriage.history.lines import seen_by, why_alone
+from xputriage.history.lines import doubt_about, seen_by
 from xputriage.history.record import Recorded, record
 from xputriage.history.store import open_store
 from xputriage.history.summary import cause_history
@@ -50,7 +50,7 @@ def with_history(
         # First, so that a long list of warnings does not push it off the screen.
         warning = Problem(str(location), f"{error.reason} This run {lost}.", "history")
         return replace(report, history=None, warnings=(warning, *warnings))
-    if doubt := why_alone(run, rows, line):
+    if doubt := doubt_about(run, rows, line):
         warnings = (Problem(str(location), doubt, "history"), *warnings)
     return replace(report, history=history, comparison=comparison, warnings=warnings)
 

@@ -18,14 +18,24 @@ def seen_by(run: int, rows: Sequence[ResultRow]) -> list[ResultRow]:
     it breaks would seem to flip.
     """
     line = next(row.line for row in rows if row.run.number == run)
-    named = projects_of(rows)
-    project = line.project or (named[0] if len(named) == 1 else "")
-    past = {row.id for row in of_branch(_of_project(rows, project), line.base or line.branch)}
+    past = {row.id for row in of_line(rows, line)}
     return [row for row in rows if row.id in past or row.run.number == run]
 
 
-def why_alone(run: int, rows: Sequence[ResultRow], line: Line) -> str:
-    """Tell of a name that may be wrong: a run has no past, though its suites have one elsewhere."""
+def of_line(rows: Sequence[ResultRow], line: Line) -> list[ResultRow]:
+    """Return the results that a run on this line builds on. None is of a pull request."""
+    named = projects_of(rows)
+    project = line.project or (named[0] if len(named) == 1 else "")
+    return of_branch(_of_project(rows, project), line.base or line.branch)
+
+
+def doubt_about(run: int, rows: Sequence[ResultRow], line: Line) -> str:
+    """Tell of a name that is missing, or may be wrong: the run's suites have a past elsewhere."""
+    if not line.project and len(named := projects_of(rows)) > 1:
+        return (
+            f"this run names no project, so it counts for each of {listed_names(named)}. "
+            "Give --history-project."
+        )
     if any(row.run.number != run for row in seen_by(run, rows)):
         return ""
     suites = {row.suite for row in rows if row.run.number == run}

@@ -279,3 +279,28 @@ def test_tritons_env_gives_the_card_and_versions(tmp_path):
     (suite,) = read(tmp_path).suites
     assert (suite.device, suite.os) == ("Arc B580", "linux")
     assert suite.versions == {"driver": "1146", "os": "Linux"}
+
+
+def test_a_launcher_with_a_log_for_each_model(tmp_path):
+    """As torch-xpu-ops' `run_benchmarks` writes them."""
+    header = "dev,backend,suite,dtype,mode,name,scenario,batch_size,elapsed,accuracy,graph_breaks\n"
+    start = "xpu,inductor,torchbench,float32,inference"
+    rows = f"{start},timm_nfnet,accuracy,1,9.1,fail_to_run,0\n{start},b,accuracy,0,2.0,core_dump"
+    write(tmp_path / "summary_accuracy.csv", f"{header}{rows},\n")
+    folder = tmp_path / "torchbench/float32"
+    write(folder / "inductor-torchbench-float32-inference-xpu-accuracy.csv", f"{header}{rows}\n")
+    logs = {
+        "timm_nfnet": part("timm_nfnet", "fail_to_run", raised("KeyError: 'x'")),
+        "b": part("b", "", "Fatal Python error: Segmentation fault\n"),
+    }
+    for model, text in logs.items():
+        stamped = "".join(f"[2026-07-17 01:59:02] {line}\n" for line in text.splitlines())
+        write(folder / f"logs-{model}-worker0-card0.log", stamped)
+    report = read(tmp_path)
+    failures = by_model(report)
+    assert (len(report.suites), report.problems + report.warnings) == (1, ())
+    assert failures["timm_nfnet"].id == "inductor_torchbench::timm_nfnet[float32-inference]"
+    assert (failures["timm_nfnet"].message, failures["b"].rule) == (
+        "KeyError: 'x'",
+        "segmentation-fault",
+    )

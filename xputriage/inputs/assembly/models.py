@@ -69,7 +69,8 @@ def _without_repeats(tables: list[ModelRows]) -> list[ModelRows]:
         if not table.is_joined
         or table.problems
         or not any(
-            (other.run.lower(), other.statuses) == (table.run, table.statuses)
+            other.statuses == table.statuses
+            and benchmark_of(other.run) == benchmark_of(table.run)
             and other.source.startswith(_folder(table))
             for other in originals
         )
@@ -86,7 +87,7 @@ def _tables_of(log: ModelLog, tables: list[ModelRows]) -> list[ModelRows]:
         [table for table in named if is_beside(table.source, log.source)],
         [table for table in named if _agree(table, log)],
         # A log whose name says nothing.
-        [t for t in here if not (benchmark_of(log.run).suite or models.isdisjoint(t.statuses))],
+        [t for t in here if not (benchmark_of(log.run).mode or models.isdisjoint(t.statuses))],
     )
     found = next(filter(None, choices), [])
     return found if len({(table.source, table.run) for table in found}) == 1 else []

@@ -15,7 +15,7 @@ from xputriage.support.files import decode
 _TABLE_EXTENSIONS = (".csv", ".tsv")
 _MODEL_LINE = re.compile(r"(?:xpu|cuda|cpu) +(?:eval|train) +\w")
 _SUITE = re.compile("huggingface|timm|torchbench")
-_ENDING = re.compile(r"(_accuracy)?(_card[\d,.]*|_all)?(?:\.\w+)?$")
+_ENDING = re.compile(r"([_-]accuracy)?(_card[\d,.]*|_all)?(?:\.\w+)?$")
 
 
 @dataclass(eq=False)

@@ -1,6 +1,7 @@
 """Splits a benchmark's log into the parts of its models, each of which has its own process."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from xputriage.inputs.discovery.files import Source
@@ -14,6 +15,8 @@ from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.benchmarks import DEVICES
 from xputriage.support import limits
 
+# A launcher's clock. GitHub's and GitLab's are gone by now.
+_CLOCK = re.compile(r"^\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.,]\d+)?\]?(?: |$)", re.M)
 _LOADING = re.compile(r"loading model: \d+it \[[^\]]*\] *")
 # A tag may follow the name, and before PyTorch 2.1 the status did.
 _MODEL = re.compile(rf"({'|'.join(DEVICES)}) +(?:eval|train) +(\w\S*)(?: +(\S+))?")
@@ -49,9 +52,8 @@ def read_log(source: Source) -> ModelLog | None:
     name = source.file_name
     log = ModelLog(source.name, run=run_of(name), is_joined="_all." in name)
     splitter = _Splitter(log)
-    for text in texts(source):
-        for line in text[:-1].split("\n"):
-            splitter.add(bounded(line.rstrip()))
+    for line in _lines(source):
+        splitter.add(bounded(line))
     splitter.finish(is_named_for_accuracy(name))
     # `cpu eval loss` alone could be any program's line.
     is_benchmark = any(part.model and (part.status or part.is_loading) for part in log.parts)
@@ -63,9 +65,13 @@ def of_other_runners(source: Source, keeper: Keeper) -> list[Content]:
     """A job's log may hold other tests too."""
     if not signs.in_file(source, "", is_read=False):
         return []
-    lines = (line for text in texts(source) for line in text[:-1].split("\n"))
-    rest = "\n".join(line for line in lines if not is_status(line.rstrip()))
+    rest = "\n".join(line for line in _lines(source) if not is_status(line))
     return logs.read(source.holding(rest), keeper)
+
+
+def _lines(source: Source) -> Iterator[str]:
+    for text in texts(source):
+        yield from map(str.rstrip, _CLOCK.sub("", text[:-1]).split("\n"))
 
 
 class _Splitter:

@@ -30,12 +30,20 @@ def read_rows(source: Source) -> list[Content]:
         elif not row.is_comment:
             cells = dict(zip(columns, row.cells, strict=False))
             status, is_whole = _status(cells), len(row.cells) >= _width(columns)
+            # A `pass` in a cut row may be the start of `pass_due_to_skip`.
+            is_failure = bool(status) and not "pass_due_to_skip".startswith(status)
+            # The launcher with this column ends a dead model's row at its status.
+            is_whole |= is_failure and "scenario" in cells and text.endswith("\n")
             if not (is_whole and cells.get("name")):
                 cut.append(row)
-            # A `pass` in a cut row may be the start of `pass_due_to_skip`.
-            is_failure = is_status(status) and outcome_of(status) == "failed"
-            if cells.get("name") and (is_whole or is_failure):
-                part = _part(parts, source, _file_of(columns), cells.get("dev", "").lower())
+            # Its summary also has the rows of quantised models, which have a score and no status.
+            is_score = not status and bool(cells.get("top1"))
+            if (
+                cells.get("name")
+                and not is_score
+                and (is_whole or (is_failure and is_status(status)))
+            ):
+                part = _part(parts, source, _file_of(columns, cells), cells.get("dev", "").lower())
                 part.statuses.setdefault(cells["name"], []).append(status)
     if not parts:
         _part(parts, source, "", "")
@@ -61,8 +69,11 @@ def _status(cells: dict[str, str]) -> str:
     return tag if status == "0" and is_status(tag) and outcome_of(tag) == "failed" else status
 
 
-def _file_of(columns: list[str]) -> str:
-    """torch-xpu-ops appends the file's name to each line, and joins all files in a summary."""
+def _file_of(columns: list[str], cells: dict[str, str]) -> str:
+    """A summary joins many files. torch-xpu-ops gives each row's file by name, or in columns."""
+    words = [cells.get(column, "") for column in ("suite", "dtype", "mode", "dev")]
+    if all(words):
+        return "-".join((cells.get("backend") or "inductor", *words, "accuracy.csv"))
     return columns[-1] if is_named_for_accuracy(columns[-1]) else ""
 
 

@@ -12,7 +12,7 @@ TIMEOUT = "timeout"
 NO_RESULT = "no result"
 
 _STATUS = re.compile(
-    r"pass|pass_due_to_skip|fail_accuracy|eager_two_runs_differ|timeout|OOM|infra_error"
+    r"pass|pass_due_to_skip|fail_accuracy|eager_two_runs_differ|timeout|OOM|infra_error|core_dump"
     r"|(?:eager_)?fail_to_run|model_fail_to_load|eager_(?:1st|2nd)_run_(?:fail|OOM)"
     r"|not_bitwise_equivalent|fail_to_run_at_batch_\d+|fail_batch_invariance_at_\d+"
 )

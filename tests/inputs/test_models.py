@@ -15,6 +15,7 @@ from tests.support.models import (
     write_log,
     write_rows,
 )
+from xputriage.outputs.view import where
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options
 
@@ -78,7 +79,9 @@ def test_seventeen_models_with_one_crash_are_one_cause(tmp_path, ending, printed
     write_log(tmp_path, *(part(model, ending, printed) for model in crashing[:9]))
     rest = [part(model, ending, printed) for model in crashing[9:]]
     write_log(tmp_path, *rest, *(part(model, "pass") for model in sound), card="card1")
-    assert causes(read(tmp_path)) == [crashing]
+    report = read(tmp_path)
+    assert causes(report) == [crashing]
+    assert where(report.groups[0])[0].endswith("net_02 (1) and 14 more models")
 
 
 def test_wrong_results_are_one_cause_for_each_model_whatever_the_dtype(tmp_path):

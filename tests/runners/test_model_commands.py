@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from tests.support import xputriage
 from tests.support.models import RUN, part, raised, write_log, write_rows
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options
@@ -46,3 +47,9 @@ def test_a_groups_command_selects_just_its_models(tmp_path):
 def test_no_command_is_guessed_or_runs_a_reports_own_file(tmp_path, model, run):
     write_rows(tmp_path, {model: "fail_accuracy"}, run)
     assert only_group(tmp_path).reproduce == ""
+
+
+def test_a_model_has_no_order_to_bisect(tmp_path):
+    write_rows(tmp_path, {"a": "fail_accuracy"})
+    error = xputriage("bisect", "order", tmp_path, "--root", tmp_path).stderr
+    assert "process of its own" in error

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
@@ -71,12 +72,14 @@ def where(group: Group, most: int = 2) -> list[str]:
         return [group.failures[0].id]
     tests = [failure.test for failure in group.failures]
     places = Counter(test.function or test.scope for test in tests)
-    if len(places) > most + 1:
+    are_models = all(map(is_model, tests))
+    if len(places) > most + 1 and not are_models:
         places = Counter((t.file or t.scope or t.name).rpartition("/")[2] for t in tests)
     named = places.most_common(most + 1)
     line = ", ".join(f"{place} ({count:,})" for place, count in named)
     rest = len(places) - len(named)
-    return [line + (f" and {counted(rest, 'more file')}" if rest else "")]
+    noun = "more model" if are_models else "more file"
+    return [line + (f" and {counted(rest, noun)}" if rest else "")]
 
 
 def suspects(group: Group) -> list[str]:

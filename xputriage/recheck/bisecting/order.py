@@ -8,6 +8,7 @@ from xputriage.errors import XputriageError
 from xputriage.experiments.interface import NotRunnable, SickDeviceError, Trial
 from xputriage.experiments.odds import percent
 from xputriage.experiments.order import OrderAnswer, OrderSearch, tests_before
+from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Fact
 from xputriage.model.ids import NodeId
 from xputriage.model.recheck import Recheck, RecheckOutcome
@@ -34,6 +35,11 @@ _RESULTS = {"same-cause": "fails", "passes-alone": "passes"}
 
 def bisect_order(inquiry: Inquiry, run: Run, python: str) -> Report:
     failure = inquiry.failure
+    if is_model(failure.test):
+        raise XputriageError(
+            f"{one_line(failure.id, 150)} ran in a process of its own, so it has no order to "
+            "search. Run the command that `xputriage repro` prints."
+        )
     recorded = tests_before(run, failure)
     if recorded is None or not failure.test.name:
         raise XputriageError(

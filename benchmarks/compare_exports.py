@@ -1,8 +1,12 @@
 #!/usr/bin/env python3
 """Compare `triage --export` with the scripts that it replaces, taken from your own checkouts.
 
+It compares the files. Then it makes the changes of docs/migrating.md in copies of their workflows,
+and runs their later steps and their bot on jobs that pass, fail and are run again. Stand-ins take
+the place of Actions, `gh` and GitHub's API. It runs the checkouts' code.
+
 check-ut.py needs junitparser; Triton's tool needs pandas, defusedxml, packaging and
-typing_extensions. Times are CPU seconds (POSIX only). Exits 1 if anything differs.
+typing_extensions. Times are CPU seconds (POSIX only). Exits 1 if anything differs or is wrong.
 """
 
 import argparse
@@ -14,9 +18,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from migration import torch_xpu_ops, triton
+from migration.guide import Mismatch
+
 MAKE_NIGHTLY = Path(__file__).resolve().with_name("make_nightly.py")
-# Keys that describe the moment and the machine, not the results.
-NOT_COMPARED = {"ts", "python_version"}
 
 
 def run(label: str, folder: Path, *command: object, **variables: str) -> Path:
@@ -59,7 +64,7 @@ def same_lines(ours: Path, theirs: Path) -> bool:
 
 def same_pass_rate(ours: Path, theirs: Path) -> bool:
     our_rate, their_rate = (json.loads((f / "pass_rate.json").read_bytes()) for f in (ours, theirs))
-    keys = sorted({*our_rate, *their_rate} - NOT_COMPARED)
+    keys = sorted({*our_rate, *their_rate} - triton.NOT_COMPARED)
     differing = [key for key in keys if our_rate.get(key) != their_rate.get(key)]
     print(f"  pass_rate.json: {len(keys) - len(differing)} of {len(keys)} values equal")
     for key in differing:
@@ -82,13 +87,24 @@ def compare(args: argparse.Namespace, scratch: Path) -> bool:
         theirs = run(
             "triton-utils",
             scratch / "triton",
-            *(args.python, "-B", "-c", "from triton_utils.entry_point import main; main()"),
+            *(args.python, "-B", *triton.TOOL),
             *("pass_rate", "--reports", reports, "--save-to-json", "pass_rate.json"),
             *("--merge-test-results", "--tests-with-multiple-testsuites"),
-            PYTHONPATH=str(args.triton / "scripts/triton_utils/src"),
+            PYTHONPATH=str(args.triton / triton.SOURCE),
         )
         same &= same_pass_rate(ours, theirs)
     return same
+
+
+def follow_guide(args: argparse.Namespace, scratch: Path) -> bool:
+    right = True
+    for project, checkout in ((torch_xpu_ops, args.torch_xpu_ops), (triton, args.triton)):
+        if checkout:
+            command = "git", "-C", checkout, "rev-parse", "--short", "HEAD"
+            revision = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+            print(f"Following the guide in {checkout.name} {revision.strip()}")
+            right &= project.follow(checkout, args.python, scratch)
+    return right
 
 
 def existing(text: str) -> Path:
@@ -107,12 +123,18 @@ def main() -> int:
     parser.add_argument(
         "--reports", metavar="DIR", type=existing, help="default: a synthetic nightly"
     )
+    parser.add_argument("--only", choices=("files", "guide"), help="default: both")
     args = parser.parse_args()
     if not args.torch_xpu_ops and not args.triton:
         parser.error("name at least one checkout")
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            return int(not compare(args, Path(scratch)))
+            same = args.only == "guide" or compare(args, Path(scratch))
+            right = args.only == "files" or follow_guide(args, Path(scratch))
+            return int(not (same and right))
+        except Mismatch as error:
+            print(error, file=sys.stderr)
+            return 1
         except subprocess.CalledProcessError as error:
             print(f"That command ended with status {error.returncode}.", file=sys.stderr)
             return 1

@@ -42,7 +42,7 @@ def test_what_a_pull_request_breaks_in_each_push_does_not_seem_flaky(db):
         record(db, night(day, "."), **MAIN)
         past = record(db, night(day + 1, "A"), **PULL)
     assert (past.flips, day_of(past.causes["A"].last_good)) == ((), 5)
-    assert [run["branch"] for run in listed(db, "--branch", "pull/7")["runs"]][:3] == ["pull/7"] * 3
+    assert [run["branch"] for run in listed(db, "--branch", "pull/7")["runs"]] == ["pull/7"] * 3
 
 
 def test_a_branch_starts_from_the_main_one_and_then_goes_its_own_way(db):
@@ -54,6 +54,7 @@ def test_a_branch_starts_from_the_main_one_and_then_goes_its_own_way(db):
     backport = record(db, night(5, "A"), **PULL | {"base": "release/2"})
     assert day_of(backport.causes["A"].first_seen) == 2
     assert history(db).startswith("Project: o/r. Branch: main. --branch lists others: release/2, ")
+    assert "01:00  main  " in history(db, "--branch", "release/2")
     assert "Its branches: release/2, main, pull/7." in history(db, "--branch", "x", status=2)
 
 

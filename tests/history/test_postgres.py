@@ -163,6 +163,11 @@ def test_a_user_needs_only_a_schema_and_a_reader_only_to_select(server, port, mo
     assert listed(reader.url)["totals"]["runs"] == 1
 
 
+def test_a_wrong_password_or_database_is_told(server):
+    assert "(password authentication failed for user)" in warning(Server(f"{server}?password=run"))
+    assert "(database does not exist)" in warning(Server(f"{server}2"))
+
+
 def test_without_psycopg_the_message_has_the_fix(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     assert "xputriage[postgres]" in warning(server)
@@ -209,6 +214,7 @@ def everything_written(*args):
         "postgresql://{host}?password=_Zq@Xw_",
         "postgresql://{user};_ZqXw_@{host}/postgres",
         *(f"postgresql://{{user}}:_Zq{odd}Xw_@{{host}}/postgres" for odd in "@/?#% '\"\n\udcff"),
+        "postgresql://{host}/postgres?sslmode=_Zq%0AXw_",
         "postgresql://{user}:_Zq%ffXw_@{host}/postgres",
         "postgresql://{user}:_Zq%00Xw_@{host}/postgres",
         "postgresql://{user}:12/_ZqXw_@{host}/postgres",

@@ -53,15 +53,11 @@ def doubt_about(run: int, rows: Sequence[ResultRow], line: Line) -> str:
     return ""
 
 
-def of_branch(rows: Sequence[ResultRow], branch: str, pulls: bool = False) -> list[ResultRow]:
+def of_branch(rows: Sequence[ResultRow], branch: str) -> list[ResultRow]:
     """Until a branch has a run of a suite, the main branch's runs of it stand in."""
     wanted, begun, found = Line(branch=branch), set(), []
     for row in rows:
-        if row.line.base:
-            is_own = pulls and row.line.branch == branch and not wanted.is_main
-        else:
-            is_own = row.line.branch == branch or (wanted.is_main and row.line.is_main)
-        if is_own:
+        if is_own := wanted.may_be(row.line):
             begun.add(row.suite)
         if is_own or (row.line.is_main and row.suite not in begun):
             found.append(row)
@@ -107,11 +103,11 @@ def one_branch(
             location, f"has no run on '{one_line(stated, 60)}'. Its branches: {known}."
         )
     if not stated and rows:
-        best = max(reversed(rows), key=lambda row: (row.line.is_main, not row.line.base))
-        if best.line.base:
-            return best.line.branch, [row for row in rows if row.line == best.line]
-        stated = best.line.branch
-    return stated, of_branch(rows, stated, pulls=True)
+        stated = max(reversed(rows), key=lambda r: (r.line.is_main, not r.line.base)).line.branch
+    if any(Line(branch=stated).may_be(row.line) for row in rows):
+        return stated, of_branch(rows, stated)
+    # A pull request's pushes, alone.
+    return stated, [row for row in rows if row.line.branch == stated]
 
 
 def branches_of(rows: Sequence[ResultRow]) -> list[str]:

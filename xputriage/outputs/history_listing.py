@@ -61,7 +61,7 @@ def as_text(found: Overview) -> str:
     if not found.runs:
         return defused("\n\n".join(["No run is on record.", *_selection(found.selected)]))
     sections = (
-        ("Runs, newest first", "runs", found.runs, _runs(found.runs)),
+        ("Runs, newest first", "runs", found.runs, _runs(found.runs, found.selected.branch)),
         ("Causes", "causes", found.causes, _causes(found.causes)),
         (
             f"Flakiest tests, over the last {RECENT_RUNS} runs",
@@ -110,11 +110,13 @@ def past_as_text(past: PastOfTest, limit: int | None) -> str:
     return defused("\n\n".join(blocks + ["--limit 0 lists everything."] * is_cut))
 
 
-def _runs(entries: Sequence[RunEntry]) -> Iterator[str]:
+def _runs(entries: Sequence[RunEntry], branch: str) -> Iterator[str]:
+    is_mixed = any(entry.branch not in ("", branch) for entry in entries)
     rows = [
         (
             entry.run.number,
             one_line(entry.run.started[:16]).replace("T", " "),
+            one_line(entry.branch, 40) if is_mixed else "",
             short_version(entry.run.commit),
             one_line(str(entry.run.platform), 60),
             one_line(entry.suites[0], 40)
@@ -126,7 +128,7 @@ def _runs(entries: Sequence[RunEntry]) -> Iterator[str]:
         )
         for entry in entries
     ]
-    header = ("Run", "Started (UTC)", "Commit", "Device", "Suite", "Tests", "Failing", "")
+    header = ("Run", "Started (UTC)", "Branch", "Commit", "Device", "Suite", "Tests", "Failing", "")
     yield from _table(header, rows)
 
 

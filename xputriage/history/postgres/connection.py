@@ -21,6 +21,7 @@ from xputriage.support.addresses import Server
 from xputriage.support.text import one_line
 
 CONNECT_SECONDS = 10
+_PREAMBLE = r"^(?:connection [a-z ]+: )?(?:connection to server .*? failed: )?(?:FATAL: +)?"
 _FIXES: dict[type[psycopg.Error], str] = {
     errors.InsufficientPrivilege: f"Let the user create the schema '{SCHEMA}', or use its tables.",
     errors.ReadOnlySqlTransaction: "Name a server and a user that can write.",
@@ -82,13 +83,13 @@ def _told(error: Exception, parameters: Mapping[str, Any]) -> str:
     """Return libpq's reason, unless it could give a password away."""
     if not isinstance(error, psycopg.Error):
         return "a name or password is not valid text"
-    text = str(error)
+    line = re.sub(_PREAMBLE, "", str(error).partition("\n")[0])
+    # A mistyped separator puts the password into the user's name, or into another quoted value.
+    line = re.sub(r":? ?[\"'«»](?:.*[\"'«»]|.*)", "", line)
     secrets = [value for name, value in parameters.items() if "password" in name]
-    if any(secret and secret in text for secret in (*secrets, os.environ.get("PGPASSWORD"))):
+    if any(secret and secret in line for secret in (*secrets, os.environ.get("PGPASSWORD"))):
         return type(error).__name__
-    # A mistyped separator puts the password into the user's name, or into another value.
-    line = re.sub(r"^.*?(?:failed|FATAL): +(?!.*(?:failed|FATAL): )", "", text.partition("\n")[0])
-    return one_line(re.sub(r' ?["\'«»].*["\'«»]', "", line), 150)
+    return one_line(line, 150)
 
 
 def _migrate(db: Database, server: Server, access: Access) -> None:

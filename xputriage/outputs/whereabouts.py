@@ -86,7 +86,8 @@ def _worth_naming(group: Group) -> list[tuple[str, Presence]]:
     return list(zip(labels(shown), shown, strict=True)) if len(shown) > 1 else []
 
 
-def _states(platform: Presence) -> dict[str, int]:
+def states(platform: Presence) -> dict[str, int]:
+    """Count the tests in each state that occurs, failures first."""
     counts = (
         platform.failed_alike,
         platform.failed_otherwise,
@@ -103,21 +104,21 @@ def _clauses(named: Sequence[tuple[str, Presence]], alike: str = "") -> Iterator
     """Platforms with the same results share a clause, and failures come first."""
     same = defaultdict(list)
     for name, platform in named:
-        same[tuple(_states(platform).items())].append(name)
+        same[tuple(states(platform).items())].append(name)
     order = list(_VERBS)
-    for states in sorted(same, key=lambda states: [order.index(state) for state, _ in states]):
-        names = same[states]
+    for counts in sorted(same, key=lambda counts: [order.index(state) for state, _ in counts]):
+        names = same[counts]
         if len(names) > _MOST_NAMED:
             names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
         places = _listed([f"on {name}" for name in names])
         verbs = [
-            _VERBS[state][count > 1 and len(states) > 1] + alike * (state == "alike")
-            for state, count in states
+            _VERBS[state][count > 1 and len(counts) > 1] + alike * (state == "alike")
+            for state, count in counts
         ]
-        if len(states) == 1:
+        if len(counts) == 1:
             yield f"{verbs[0]} {places}"
         else:
-            parts = [f"{count:,} {verb}" for (_, count), verb in zip(states, verbs, strict=True)]
+            parts = [f"{count:,} {verb}" for (_, count), verb in zip(counts, verbs, strict=True)]
             yield f"{_listed(parts)} {places}"
 
 

@@ -35,9 +35,9 @@ class _Layout(NamedTuple):
 
 @dataclass
 class _Cell:
-    passed: int = 0
-    # Skipped or xfailed.
-    skipped: int = 0
+    # By the suite's position in the report. `skipped` includes xfailed.
+    passed: dict[int, int] = field(default_factory=dict)
+    skipped: dict[int, int] = field(default_factory=dict)
     failures: list[int] = field(default_factory=list)
 
 
@@ -56,14 +56,15 @@ def grids(report: Report) -> list[dict[str, object]]:
         return []
     failures = ((at, f) for at, group in enumerate(report.groups) for f in group.failures)
     numbers = {(f.suite_key, f.id): (number, at) for number, (at, f) in enumerate(failures)}
-    return [_grid(table, numbers) for table in chosen[:_MOST_GRIDS]]
+    suites = {suite.key: at for at, suite in enumerate(report.suites)}
+    return [_grid(table, numbers, suites) for table in chosen[:_MOST_GRIDS]]
 
 
 def _identity(table: Table) -> tuple[str, str, int]:
     return table.test, table.cases[0].scope, len(table.cases)
 
 
-def _grid(table: Table, numbers: Numbers) -> dict[str, object]:
+def _grid(table: Table, numbers: Numbers, suites: dict[SuiteKey, int]) -> dict[str, object]:
     found = [
         numbers.get((case.suite.key, str(NodeId(case.scope, case.name))))
         if case.outcome in FAILING
@@ -77,10 +78,10 @@ def _grid(table: Table, numbers: Numbers) -> dict[str, object]:
     for place, case, pair in zip(places, table.cases, found, strict=True):
         if pair:
             cells[place].failures.append(pair[0])
-        elif case.outcome in PASSING:
-            cells[place].passed += 1
         elif case.outcome not in FAILING:
-            cells[place].skipped += 1
+            counts = cells[place].passed if case.outcome in PASSING else cells[place].skipped
+            suite = suites[case.suite.key]
+            counts[suite] = counts.get(suite, 0) + 1
     every_row = {row for row, _ in cells}
     failing = {row for (row, _), cell in cells.items() if cell.failures}
     rows = _sorted(every_row if len(every_row) <= 2 * _EASY_ROWS else failing)[:_MOST_ROWS]

@@ -1,5 +1,9 @@
 """Reports that use every part of the page, and ways to read a page."""
 
+import pytest
+
+import xputriage
+from tests.support import junit, write
 from xputriage.model.causes import Failure, Group
 from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
 from xputriage.model.history import CauseHistory, Flips, History, PastRun
@@ -9,6 +13,10 @@ from xputriage.model.report import Report
 from xputriage.model.results import Suite
 
 ISSUE = "https://github.com/intel/torch-xpu-ops/issues/3142"
+LAPTOP = {"width": 1366, "height": 657}
+PHONE = {"width": 390, "height": 700}
+# Playwright can neither block scripts in Firefox nor set its system's theme.
+only_chromium = pytest.mark.parametrize("engine", ["chromium"])
 
 
 def failure(name, suite="ops", device="A770", **fields):
@@ -69,6 +77,55 @@ def full_report():
             Suite("nn", "B580", tests={"test_a.py": {"test_key": "failed"}}),
         ),
     )
+
+
+def many_causes(causes, size=1):
+    return Report(
+        groups=tuple(
+            Group(f"g{at}", failures=tuple(failure(f"test_{at}_{n}") for n in range(size)))
+            for at in range(causes)
+        )
+    )
+
+
+def triaged(folder, **platforms):
+    """Triage real files: for each device, test names with None (a pass), "skip" or a message."""
+    for device, cases in platforms.items():
+        write(folder / "run" / device / "unit.xml", junit(cases))
+        write(folder / "run" / device / "gpu.txt", device)
+    return xputriage.triage(folder / "run", shell="posix")
+
+
+def search(page, query):
+    page.get_by_role("searchbox").fill(query)
+
+
+def copied(button):
+    pressed = button.element_handle()
+    answer = pressed.evaluate_handle("""(button) => ({ said: new Promise((done) => {
+      new MutationObserver(() => done(button.textContent)).observe(button, { childList: true });
+    }) })""")
+    pressed.click()
+    assert answer.evaluate("answer => answer.said") == "Copied"
+    return clipboard(button.page)
+
+
+def is_in_view(locator):
+    """Whether a reader sees its middle: inside the window, and under nothing else."""
+    return locator.evaluate("""(node) => {
+      const box = node.getBoundingClientRect();
+      const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+      return node.contains(top);
+    }""")
+
+
+def settle(page):
+    """Wait until the page has drawn all that it was asked for, and has saved its view."""
+    page.evaluate("""async () => {
+      const frame = () => new Promise(requestAnimationFrame);
+      do await frame().then(frame);
+      while (loading.size || JSON.stringify(history.state) !== JSON.stringify(view));
+    }""")
 
 
 def titles(page):

@@ -26,7 +26,7 @@ def test_a_saved_report_gives_the_same_page(tmp_path):
 
 
 @pytest.mark.browser
-def test_the_pictures_can_be_redrawn(chromium, tmp_path):
-    runpy.run_path(str(REPO / "docs/make_pictures.py"))["draw"](chromium, tmp_path)
+def test_the_pictures_can_be_redrawn(browsers, tmp_path):
+    runpy.run_path(str(REPO / "docs/make_pictures.py"))["draw"](browsers("chromium"), tmp_path)
     drawn = {path.name: path.read_bytes()[:4] for path in tmp_path.iterdir()}
     assert drawn == {"terminal.png": b"\x89PNG", "page.png": b"\x89PNG"}

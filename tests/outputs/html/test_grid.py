@@ -42,7 +42,7 @@ def test_a_case_that_the_input_lacks_is_not_drawn_as_a_pass(show):
     failing = grid(lambda **_: True, **AXES)
     del failing["test_x[32-4-int8]"]
     page = show(report_of(failing, names=AXES, failures_only=True))
-    assert page.locator(".grids .passed").count() == 0
+    assert page.locator(".pictures .passed").count() == 0
     absent = cell(page, size=32, warps=4, dtype="int8")
     assert absent.get_attribute("title").endswith("not in the input")
 
@@ -53,7 +53,7 @@ def test_one_failure_shows_in_a_cell_of_many_passes(show):
     page = show(report_of(grid(lambda **case: set(case.values()) == {3}, **axes), names=axes))
     assert page.locator(".grid .failed").get_attribute("title").endswith("1 failed (A), 63 passed")
     assert "linear-gradient" in page.locator(".grid .failed").get_attribute("style")
-    assert "A cell holds 64 cases, whatever their c, d." in page.inner_text(".grids")
+    assert "A cell holds 64 cases, whatever their c, d." in page.inner_text(".pictures")
 
 
 @pytest.mark.browser
@@ -88,7 +88,7 @@ def test_every_case_is_counted_in_the_cell_that_has_its_values(sizes, rng):
     for row, cells in zip(drawn["rows"], drawn["cells"], strict=True):
         for column, held in zip(drawn["columns"], cells, strict=True):
             for kind in ("passed", "skipped") if held else ():
-                found[row + column, kind] += held[kind]
+                found[row + column, kind] += sum(held[kind].values())
             for number in held["failures"] if held else ():
                 found[row + column, ids[number].partition("::")[2]] += 1
     wanted = ((place(n), r if r in ("passed", "skipped") else n) for n, r in results.items())

@@ -34,7 +34,9 @@ def one_failure(name, **group):
     return Report(groups=(Group("g", failures=(failure(name),), **group),))
 
 
-@pytest.mark.parametrize("scripts", [True, False])
+@pytest.mark.parametrize(
+    ("engine", "scripts"), [("chromium", True), ("chromium", False), ("firefox", True)]
+)
 def test_markup_in_every_field_stays_text(show, scripts):
     page = show(with_suffix(full_report(), MARKUP), java_script_enabled=scripts)
     if scripts:

@@ -9,9 +9,13 @@ from typing import TypeVar
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
-from xputriage.outputs import view
+from xputriage.outputs import view, whereabouts
+from xputriage.outputs.html.places import Places
 from xputriage.outputs.html.tables import tables
 from xputriage.parameters.grids import grids
+from xputriage.runners import FILE_RUNNERS
+from xputriage.runners.commands import LONGEST_COMMAND
+from xputriage.runners.joining import Parts, taken_apart
 from xputriage.support.text import shorten
 from xputriage.version import __version__
 
@@ -33,6 +37,7 @@ def page_data(report: Report, pack: Pack) -> Data:
     ids = {group.id for group in report.groups}
     for recheck in report.rechecks:
         rechecks[recheck.group if recheck.group in ids else None].append(_recheck(recheck))
+    places = Places(report)
     only_rechecks = bool(report.rechecks) and not (report.suites or report.problems or failures)
     return {
         "version": __version__,
@@ -42,8 +47,16 @@ def page_data(report: Report, pack: Pack) -> Data:
         "totals": None if all(s.failures_only for s in report.suites) else asdict(report.totals),
         "compared": report.comparison is not None or set(report.statuses) - {"new"} != set(),
         "problems": [[problem.source, problem.message] for problem in report.problems],
-        "causes": [_cause(report, group, rechecks[group.id], pack) for group in report.groups],
-        "failures": _failures(report, failures, pack),
+        "causes": [
+            _cause(report, group, rechecks[group.id], pack)
+            | _filled(states=places.states(group))
+            | _commands(report, group, pack)
+            for group in report.groups
+        ],
+        "failures": _failures(report, failures, pack) | {"place": [*map(places.of, failures)]},
+        "places": places.listed,
+        "platforms": places.platforms,
+        "longestCommand": LONGEST_COMMAND,
         "grids": grids(report),
         "rechecks": rechecks[None],
         "tables": [
@@ -57,14 +70,11 @@ def page_data(report: Report, pack: Pack) -> Data:
 def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Data:
     past = report.history.causes.get(group.id) if report.history else None
     example = group.example
-    one = example.reproduce
-    every = len(group.failures) > 1 and group.reproduce not in ("", one)
     varying = {name: ", ".join(map(str, values)) for name, values in group.varying_facts.items()}
     return _filled(
         id=group.id,
         size=len(group.failures),
         title=group.title or group.id,
-        status=view.status_of(group),
         excused=not group.unexcused,
         category=group.category,
         rule=group.rule,
@@ -73,8 +83,10 @@ def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Da
         evidence=shorten(group.evidence, 2000),
         where=view.where(group, _MOST_LINES if group.conditions else 2),
         location=group.rule is None and example.location,
-        # Which of its failures is the first to have a traceback, from 1.
-        traced=next((at + 1 for at, f in enumerate(group.failures) if f.traceback), 0),
+        platforms=whereabouts.platforms(group),
+        reference=whereabouts.reference(group),
+        referenceTest=group.reference and group.reference.test,
+        tags=whereabouts.tags(group),
         basis=group.basis,
         suspects=view.suspects(group),
         why=group.why,
@@ -86,8 +98,25 @@ def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Da
         issues=Counter(f.issue for f in group.failures if f.issue).most_common(),
         rechecks=rechecks,
         history=past and {"summary": past.summary, "counts": past.counts},
+    )
+
+
+def _commands(report: Report, group: Group, pack: Pack) -> Data:
+    """For one test, for all of them, and in parts from which the page joins those of a filter."""
+    one = group.example.reproduce
+    if len(group.failures) == 1:
+        return _filled(command=one)
+    parts = [
+        each if report.suite_of(failure).runner in FILE_RUNNERS else Parts(failure.reproduce)
+        for failure, each in zip(group.failures, taken_apart(group.failures), strict=True)
+    ]
+    frames = _coded([(each.before, each.after) for each in parts])
+    every = group.reproduce not in ("", one)
+    return _filled(
         command=one,
-        everyCommand=every and pack(group.reproduce),
+        runAll=every and view.run_all(group),
+        everyCommand=every and pack({"line": group.reproduce, "batches": group.batches}),
+        commandParts=pack({"frame": frames, "word": [each.word for each in parts]}),
     )
 
 
@@ -108,15 +137,15 @@ def _recheck(recheck: Recheck) -> Data:
 
 def _failures(report: Report, failures: Sequence[Failure], pack: Pack) -> Data:
     """A column for each field that is listed or searched. The rest waits in packs."""
-    places = [failure.id.partition("::") for failure in failures]
+    ids = [failure.id.partition("::") for failure in failures]
     starts = range(0, len(failures), _FAILURES_PER_PACK)
     flips = report.history.flips if report.history else ()
     unsteady = {(t.id, t.suite, t.device, t.os): (t.flips, t.runs) for t in flips}
     return {
-        "file": _coded([path + separator for path, separator, _ in places]),
-        "name": [name for _, _, name in places],
-        "suite": _coded([" / ".join(filter(None, (f.suite, f.folder))) for f in failures]),
-        "device": _coded([failure.device for failure in failures]),
+        "file": _coded([path + separator for path, separator, _ in ids]),
+        "name": [name for _, _, name in ids],
+        "traced": _coded([bool(failure.traceback) for failure in failures]),
+        "runnable": _coded([bool(failure.reproduce) for failure in failures]),
         "status": _coded([failure.status for failure in failures]),
         "follows": _coded([failure.follows or "" for failure in failures]),
         "flips": _coded(

@@ -9,11 +9,16 @@ from importlib.resources import files
 from typing import TextIO
 
 from xputriage.model.report import Report
-from xputriage.outputs import view
+from xputriage.outputs import view, whereabouts
 from xputriage.outputs.html.data import page_data
 from xputriage.support.text import counted, defused, defused_json, one_line, printable
 
-_SCRIPTS = ("dom.js", "data.js", "failure.js", "cause.js", "grid.js", "page.js")
+# One program, in this order.
+_SCRIPTS = (
+    *("dom", "view", "folds", "copying", "theme", "data", "search", "filters", "links"),
+    *("commands", "failure", "recheck", "cause", "cells", "axes", "grid", "platforms", "pictures"),
+    *("toolbar", "keys", "explorer", "page"),
+)
 _MOST_PLAIN_ENTRIES = 20
 _HEAD = """<!doctype html>
 <html lang="en">
@@ -32,8 +37,8 @@ _HEAD = """<!doctype html>
 
 
 def write(report: Report, out: TextIO) -> None:
-    style = _asset("page.css") + _asset("cause.css") + _asset("grid.css")
-    script = '"use strict";\n' + "".join(map(_asset, _SCRIPTS))
+    style = _asset("page.css") + _asset("cause.css") + _asset("pictures.css")
+    script = '"use strict";\n' + "".join(_asset(f"{name}.js") for name in _SCRIPTS)
     # Should report text ever reach the page as markup, it could still neither run nor load.
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
@@ -85,7 +90,8 @@ def _plain_lines(report: Report) -> list[str]:
         lines += ["", one_line(f"Missing results: {problem.source}: {problem.message}", 600)]
     for group in report.groups[:_MOST_PLAIN_ENTRIES]:
         lines += ["", one_line(f"{group.title or group.id} ({view.status_of(group)})")]
-        details = [group.evidence, *view.where(group), group.why, *group.next]
+        details = [group.evidence, *view.where(group), whereabouts.platforms(group)]
+        details += [whereabouts.reference(group), group.why, *group.next]
         lines += [f"    {one_line(line, 1500)}" for line in details if line]
     for noun, items in (("more problem", report.problems), ("more cause", report.groups)):
         if len(items) > _MOST_PLAIN_ENTRIES:

@@ -1,24 +1,7 @@
-// One cause: a card that opens to its explanation, commands and tests.
+// One cause: a card that opens to its explanation, commands and tests, as far as they match.
 
 const MOST_PLACES = 6;
-
-// What another kind of device did settles nothing, so it gets no colour.
-function recheckTag({ outcome, elsewhere }, words = outcome) {
-  return tag(words, elsewhere ? "plain" : outcome);
-}
-
-function recheckEntry(recheck) {
-  const setting = el("span.note", recheck.setting);
-  return el(
-    "div.recheck",
-    el("p", recheckTag(recheck), " ", el("code", recheck.probe), " ", setting),
-    el("p", prose([recheck.detail, recheck.advice].filter(Boolean).join(" "))),
-    recheck.patch && block(recheck.patch),
-    recheck.script && fold("", "Stand-alone script", () => block(recheck.script, ".long")),
-    factList(recheck.facts),
-    recheck.stderr && fold("", "Standard error", () => block(recheck.stderr, ".long")),
-  );
-}
+const MOST_NAMED = 3;
 
 function historyEntry({ summary, counts }) {
   const most = Math.max(1, ...counts);
@@ -32,75 +15,90 @@ function historyEntry({ summary, counts }) {
   return el("div.history", chart, el("span", summary));
 }
 
+// The cause's own lines speak of all its failures. A part of them is counted by test, or by file.
+function where(cause, matches) {
+  if (matches.length === cause.size) return cause.where;
+  const ids = testIds(matches);
+  if (ids.length === 1) return ids;
+  let counts = tally(ids.map((id) => id.split("[")[0].split("::").at(-1)));
+  if (counts.length > MOST_NAMED) counts = tally(ids.map((id) => id.split("::")[0].split("/").at(-1)));
+  const named = counts.slice(0, MOST_NAMED).map(([place, count]) => `${place} (${number(count)})`);
+  const rest = counts.length - named.length;
+  return [named.join(", ") + (rest ? ` and ${counted(rest, "more file")}` : "")];
+}
+
+function statusTag(matches) {
+  const counts = new Map(tally(matches.map((failure) => field("status", failure))));
+  const present = Object.keys(STATUS_WORDS).filter((status) => counts.has(status));
+  const words = present.map((status) => `${number(counts.get(status))} ${STATUS_WORDS[status]}`);
+  return tag(words.join(", "), present[0] === "known" ? "known" : "new");
+}
+
 function causeSummary(cause, matches) {
   const partial = matches.length < cause.size;
-  const words = (check) => `re-check ${check.outcome}${check.elsewhere ? " on another device" : ""}`;
-  const outcomes = new Map(cause.rechecks?.map((recheck) => [words(recheck), recheck]));
   return [
     badge(cause),
     el("span.count", number(matches.length), partial && el("small", ` of ${number(cause.size)}`)),
     el(
       "span.what",
-      el("h3", prose(cause.title)),
+      el("h3", prose(cause.title, marked)),
       el(
         "span.tags",
-        report.compared && tag(cause.status, cause.excused ? "known" : "new"),
-        [...outcomes].map(([said, recheck]) => recheckTag(recheck, said)),
+        cause === linkedCause() && tag("linked", "linked"),
+        report.compared && statusTag(matches),
+        recheckTags(cause.rechecks),
+        cause.tags?.map((words) => tag(words)),
         tag(cause.rule ? cause.category : "no rule knows this error"),
       ),
-      el("span.said", cause.where[0]),
+      el("span.said", marked(where(cause, matches)[0])),
     ),
   ];
 }
 
-// The suites or devices in which a cause appears, unless all of the run's failures share one.
-function places(cause, name) {
+// The suites or devices of the failures, unless the run has only one.
+function places(matches, name) {
   if (!PLACES.includes(name)) return null;
-  const values = new Set(cause.failures.map(FILTERS[name]));
+  const values = new Set(matches.map(FILTERS[name]));
   const rest = values.size > MOST_PLACES ? ` and ${number(values.size - MOST_PLACES)} more` : "";
   return [...values].slice(0, MOST_PLACES).join(", ") + rest;
 }
 
-function causeBody(cause, matches, filtered) {
-  const lines = (texts) => texts && pagedList(texts, (text) => el("p", text), 6);
-  const steps = cause.next?.map((step) => el("li", prose(step)));
-  const tests = () => [
-    failureList(matches),
-    copyButton(`Copy ${counted(matches.length, "test id")}`, () =>
-      matches.map((failure) => printable(testId(failure))).join("\n"),
-    ),
+// `12 tests, 24 failures, 3 with tracebacks`
+function testsLabel(matches, isFiltered) {
+  const tests = testIds(matches).length;
+  const traced = matches.filter((failure) => field("traced", failure)).length;
+  const parts = [
+    counted(tests, isFiltered ? "matching test" : "test"),
+    tests < matches.length && counted(matches.length, "failure"),
+    traced && `${traced < matches.length ? `${number(traced)} ` : ""}with tracebacks`,
   ];
-  const everyCommand = async () => command(await unpack(cause.everyCommand));
-  const testCount = counted(matches.length, filtered ? "matching test" : "test");
-  return [
-    labelled({
-      Error: cause.evidence && el("code.evidence", cause.evidence),
-      Where: lines(cause.where),
-      Suite: places(cause, "suite"),
-      Device: places(cause, "device"),
-      "Raised at": cause.location && el("code", cause.location),
-      Basis: cause.basis,
-      First: lines(cause.suspects),
-      Why: cause.why && prose(cause.why),
-      Next: steps && el("ul", steps),
-      "Re-check": cause.rechecks?.map(recheckEntry),
-      History: cause.history && historyEntry(cause.history),
-      "Listed in": cause.issues?.map(([url, count]) => el("p", link(url), ` (${number(count)})`)),
-      Bisect: cause.bisect && el("div", ...cause.bisect.map((line) => command(line))),
-      // The cause's own command may run a test that the search has ruled out.
-      Run: matches.length === cause.size && command(cause.command),
-    }),
-    el(
-      "div.folds",
-      fold(".tests", cause.traced ? `${testCount}, with tracebacks` : testCount, tests, filtered),
-      cause.everyCommand && fold("", `Run all ${number(cause.size)}`, everyCommand),
-      fold(".about", cause.rule ? "Facts, rule and sources" : "Facts", () => causeFacts(cause)),
-    ),
-  ];
+  return parts.filter(Boolean).join(", ");
 }
 
-function anchor(cause) {
-  return `#${encodeURIComponent(printable(cause.id))}`;
+function explanation(cause, matches) {
+  const lines = (name, texts) =>
+    texts && pagedList(`${cause.key} ${name}`, texts, (text) => el("p", marked(text)), 6);
+  const steps = cause.next?.map((step) => el("li", prose(step)));
+  const isPartial = matches.length < cause.size;
+  const ofAll = (text) => text && [text, isPartial && el("span.note", " (the whole cause)")];
+  return labelled({
+    Error: cause.evidence && el("code.evidence", marked(cause.evidence)),
+    Where: lines("where", where(cause, matches)),
+    Suite: places(matches, "suite"),
+    Device: (isPartial || !cause.platforms) && (places(matches, "device") ?? places(matches, "platform")),
+    Platforms: ofAll(cause.platforms),
+    Reference: ofAll(cause.reference),
+    "Raised at": cause.location && el("code", cause.location),
+    Basis: cause.basis,
+    First: lines("first", cause.suspects),
+    Why: cause.why && prose(cause.why),
+    Next: steps && el("ul", steps),
+    "Re-check": recheckEntries(cause.key, cause.rechecks),
+    History: cause.history && historyEntry(cause.history),
+    "Listed in": cause.issues?.map(([url, count]) => el("p", link(url), ` (${number(count)})`)),
+    Bisect: cause.bisect && el("div", ...cause.bisect.map((line) => command(line))),
+    Run: exampleCommand(cause, matches),
+  });
 }
 
 function causeFacts(cause) {
@@ -109,14 +107,34 @@ function causeFacts(cause) {
     Varying: factList(cause.varying),
     Owner: cause.owner && `probably ${cause.owner}`,
     "Test owners": cause.testOwners,
+    "Reference test": cause.referenceTest && el("code", cause.referenceTest),
     Rule: cause.rule && el("code", cause.rule),
-    Cause: el("a", { href: anchor(cause) }, cause.id),
+    Cause: el("code", cause.id),
     See: cause.links?.map((url) => el("p", link(url))),
   });
 }
 
-function causeCard(cause, matches, filtered, open) {
-  const selector = `.cause.${cause.colour}${cause.excused ? ".excused" : ""}`;
-  const body = () => causeBody(cause, matches, filtered);
-  return fold(selector, causeSummary(cause, matches), body, open);
+function causeBody(cause, matches, isFiltered) {
+  const key = `${cause.key} tests`;
+  const tests = () => [copyIdsButton(matches), failureList(key, matches)];
+  const about = cause.rule ? "Facts, rule and sources" : "Facts";
+  const grid = gridOf(matches);
+  return [
+    explanation(cause, matches),
+    el(
+      "div.folds",
+      fold(".tests", key, testsLabel(matches, isFiltered), tests, isFiltered),
+      runFold(cause, matches),
+      fold(".about", `${cause.key} about`, about, () => causeFacts(cause)),
+      el("span.actions", grid && button("Show grid", () => revealGrid(grid)), copyLinkButton(cause)),
+    ),
+  ];
+}
+
+function causeCard(cause, matches, isFiltered, open) {
+  const body = () => causeBody(cause, matches, isFiltered);
+  const card = fold(`.cause.${cause.colour}`, cause.key, causeSummary(cause, matches), body, open);
+  card.classList.toggle("excused", Boolean(cause.excused));
+  card.classList.toggle("linked", cause === linkedCause());
+  return card;
 }

@@ -45,8 +45,8 @@ function counted(count, noun) {
 }
 
 // Rules write code between backticks.
-function prose(text) {
-  return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? el("code", part) : part));
+function prose(text, draw = String) {
+  return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? el("code", draw(part)) : draw(part)));
 }
 
 function link(url) {
@@ -70,83 +70,17 @@ function factList(facts) {
   return facts && el("div.facts", facts.map(([name, value]) => el("span", el("i", name), " ", value)));
 }
 
-// A section whose content is made when it is first opened. `make` may return a promise.
-function fold(selector, summary, make, open = false) {
-  const body = el("div.body");
-  const node = el(`details${selector}`, el("summary", summary), body);
-  let made = false;
-  async function show() {
-    if (!node.open || made) return;
-    made = true;
-    try {
-      const content = make();
-      fill(body, content instanceof Promise ? await content : content);
-    } catch (error) {
-      fill(body, el("p.alert", `This part cannot be shown (${error.message}). Use a newer browser.`));
-    }
-  }
-  node.addEventListener("toggle", show);
-  node.open = open;
-  show();
-  return node;
+function button(label, onclick) {
+  return el("button", { type: "button", onclick }, label);
 }
 
-// Draws `step` items into `holder`, and returns a button that adds more. It keeps the page small.
-function paged(holder, items, draw, step) {
-  let shown = 0;
-  const button = el("button.more", { type: "button", onclick: () => more(Math.max(step, shown), true) });
-  function more(count, asked) {
-    const added = items.slice(shown, shown + count).map((item, at) => draw(item, shown + at));
-    shown += added.length;
-    for (const node of added) holder.append(node);
-    button.textContent = `Show more (${number(items.length - shown)} left)`;
-    button.hidden = shown === items.length;
-    if (asked) added[0].querySelector("summary")?.focus();
-  }
-  more(step, false);
-  return button;
+// Each value with how often it occurs, the commonest first.
+function tally(values) {
+  const counts = new Map();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1]);
 }
 
-function pagedList(items, draw, step) {
-  const holder = el("div.list");
-  return [holder, paged(holder, items, draw, step)];
-}
-
-async function copy(text) {
-  try {
-    await navigator.clipboard.writeText(text);
-    return true;
-  } catch {
-    // A page served over plain HTTP has no clipboard API.
-    const focused = document.activeElement;
-    const area = el("textarea.unseen", text);
-    document.body.append(area);
-    area.select();
-    const done = document.execCommand("copy");
-    area.remove();
-    focused?.focus();
-    return done;
-  }
-}
-
-function copyButton(label, text) {
-  const button = el("button.copy", { type: "button", "aria-live": "polite" }, label);
-  button.addEventListener("click", async () => {
-    button.textContent = (await copy(text())) ? "Copied" : "Not copied";
-    setTimeout(() => (button.textContent = label), 1500);
-  });
-  return button;
-}
-
-// What is copied is always what is shown.
-function block(text, selector = "") {
-  const shown = el("pre", { tabindex: 0 }, text);
-  return el(`div.block${selector}`, shown, copyButton("Copy", () => shown.textContent));
-}
-
-// A command is shown exactly or not at all: an altered one could run something else.
-function command(text) {
-  if (!text) return null;
-  if (printable(text) === text) return block(text, ".command");
-  return el("p.note", "The command holds control characters. Take it from the JSON report.");
+function sum(numbers) {
+  return numbers.reduce((a, b) => a + b, 0);
 }

@@ -4,39 +4,42 @@ function badge(cause) {
   return el(`span.badge.${cause.colour}`, { title: cause.title }, cause.letter);
 }
 
-function failureRow(failure, { withCause = false, open = false } = {}) {
+function failureRow(failure, listKey, { withCause, open }) {
   const status = field("status", failure);
   const flips = field("flips", failure);
-  const said = field("evidence", failure) || field("message", failure);
+  const place = placeOf(failure);
+  const own = field("evidence", failure) || field("message", failure);
+  const said = matchedLine(failure) ?? (own !== causeOf[failure].evidence && own);
   const summary = el(
     "span.test",
     el(
       "span.id",
       withCause && badge(causeOf[failure]),
-      el(failures.name[failure] ? "span.file" : "span", field("file", failure)),
-      failures.name[failure],
+      el(failures.name[failure] ? "span.file" : "span", marked(field("file", failure))),
+      marked(failures.name[failure]),
       report.compared && tag(STATUS_WORDS[status], status),
       field("follows", failure) && tag("follows a lost device"),
       flips && tag(`${counted(flips[0], "flip")} in ${counted(flips[1], "run")}`),
-      PLACES.map((name) => field(name, failure) && tag(field(name, failure))),
+      PLACES.map((name) => place[name] && tag(marked(place[name]))),
     ),
-    said !== causeOf[failure].evidence && el("span.said", said),
+    said && el("span.said", marked(said)),
   );
-  return fold(".failure", summary, () => failureBody(failure), open);
+  const key = [listKey, testId(failure), ...Object.values(place)].join(" ");
+  return fold(".failure", key, summary, () => failureBody(failure, key), open);
 }
 
-async function failureBody(failure) {
+async function failureBody(failure, key) {
   const details = await detailsOf(failure);
   const follows = field("follows", failure);
   return labelled({
-    Error: details.message && block(details.message),
+    Error: details.message && block(marked(details.message)),
     "Raised at": details.location && el("code", details.location),
     Follows: follows && el("code", follows),
     Status: details.reason,
     Issue: details.issue && link(details.issue),
     Facts: factList(details.facts),
     Run: command(details.command),
-    Traceback: details.traceback ? block(details.traceback, ".long") : await borrowed(failure),
+    Traceback: details.traceback ? block(details.traceback, ".long") : borrowed(failure, key),
     Output: details.output && block(details.output, ".long"),
     "Other errors": details.otherErrors?.map((text) => block(text)),
     "Read from": details.source && el("code", details.source),
@@ -44,20 +47,20 @@ async function failureBody(failure) {
 }
 
 // A very large run keeps only some tracebacks. Offer one with the same cause, and say whose it is.
-async function borrowed(failure) {
-  const cause = causeOf[failure];
-  if (!cause.traced) return el("span.note", "None in this report.");
-  const other = cause.failures[cause.traced - 1];
-  const { traceback } = await detailsOf(other);
+function borrowed(failure, key) {
+  const other = causeOf[failure].failures.find((each) => field("traced", each));
+  if (other === undefined) return el("span.note", "None in this report.");
   const summary = `None for this test. Show that of ${testId(other)}, which has the same cause`;
-  return fold(".borrowed", summary, () => block(traceback, ".long"));
+  const traceback = async () => block((await detailsOf(other)).traceback, ".long");
+  return fold(".borrowed", `${key} borrowed`, summary, traceback);
 }
 
-// The failures that need attention come first.
-function failureList(numbers, withCause = false) {
-  const rank = (failure) =>
-    2 * (field("status", failure) === "known") + Boolean(field("follows", failure));
-  const ordered = [...numbers].sort((a, b) => rank(a) - rank(b));
+function failureList(key, numbers, withCause = false) {
   const options = { withCause, open: numbers.length === 1 };
-  return pagedList(ordered, (failure) => failureRow(failure, options), 20);
+  return pagedList(key, numbers, (failure) => failureRow(failure, key, options), 20);
+}
+
+function copyIdsButton(numbers) {
+  const ids = testIds(numbers);
+  return copyButton(`Copy ${counted(ids.length, "test id")}`, () => ids.map(printable).join("\n"));
 }

@@ -1,67 +1,63 @@
 // A parametrized test as a table of cells, coloured by cause.
 
-const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const SHORT_VALUES = new Map([["True", "T"], ["False", "F"]]);
-// A label longer than this for each cell under it is turned on its side.
-const LETTERS_PER_CELL = 3;
 // One failure among many passes must still show.
 const LEAST_STRIPE = 0.25;
 
+for (const grid of report.grids) {
+  grid.key = `grid ${grid.scope} ${grid.test} ${grid.cases}`;
+  grid.failures = new Set(grid.cells.flat().flatMap((cell) => cell?.failures ?? []));
+}
+
+// The first grid that draws any of these failures.
+function gridOf(numbers) {
+  return report.grids.find((grid) => numbers.some((failure) => grid.failures.has(failure)));
+}
+
 function causeCounts(numbers) {
-  const counts = new Map();
-  for (const failure of numbers) counts.set(causeOf[failure], (counts.get(causeOf[failure]) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1]);
+  return tally(numbers.map((failure) => causeOf[failure]));
 }
 
-// How many labels from `at` on agree down to `level`; 0 where `at` continues an earlier run.
-function span(labels, at, level) {
-  const same = (other) => labels[other]?.slice(0, level + 1).every((v, n) => v === labels[at][n]);
-  if (same(at - 1)) return 0;
-  let size = 1;
-  while (same(at + size)) size += 1;
-  return size;
+// What the filter leaves of a cell. `others` failed in the chosen places, but do not match.
+function filteredCell(cell, ranks) {
+  if (!cell) return null;
+  const count = (byPlace) =>
+    sum(Object.entries(byPlace).map(([at, n]) => (isChosenPlace(report.places[at]) ? n : 0)));
+  const here = cell.failures.filter((failure) => isChosenPlace(placeOf(failure)));
+  return {
+    failures: here.filter((failure) => ranks.has(failure)),
+    others: here.filter((failure) => !ranks.has(failure)),
+    passed: count(cell.passed),
+    skipped: count(cell.skipped),
+  };
 }
 
-function columnHeaders(grid) {
-  const corner = Math.max(1, grid.rowNames.length);
-  const levels = grid.columnNames.map((name, level) => {
-    const labels = grid.columns
-      .map((values, at) => ({ value: values[level], size: span(grid.columns, at, level) }))
-      .filter(({ size }) => size);
-    const text = (value) => SHORT_VALUES.get(value) ?? value;
-    const turned = labels.some(({ value, size }) => text(value).length > LETTERS_PER_CELL * size);
-    const cells = labels.map(({ value, size }) =>
-      el(turned ? "th.top.turned" : "th.top", { colspan: size, scope: "col", title: value },
-        el("span", text(value))),
-    );
-    return el("tr", el("th.name", { colspan: corner }, name), cells);
-  });
-  const names = grid.rowNames.length > 0 && el("tr", grid.rowNames.map((name) => el("th.name", name)));
-  return el("thead", levels, names);
+function casesIn(cell) {
+  return cell ? cell.failures.length + cell.others.length + cell.passed + cell.skipped : 0;
 }
 
-function cellWords(grid, row, column) {
-  const cell = grid.cells[row][column];
-  const values = [...grid.rows[row], ...grid.columns[column]];
-  const place = [...grid.rowNames, ...grid.columnNames].map((name, at) => `${name} = ${values[at]}`);
-  const results = cell && [
+function cellResults(cell) {
+  if (!cell) return "not in the input";
+  const results = [
     ...causeCounts(cell.failures).map(([cause, count]) => `${number(count)} failed (${cause.letter})`),
+    cell.others.length && `${number(cell.others.length)} failed outside the filter`,
     cell.passed && `${number(cell.passed)} passed`,
     cell.skipped && `${number(cell.skipped)} skipped or xfailed`,
   ];
-  return `${place.join(", ")}: ${results?.filter(Boolean).join(", ") || "not in the input"}`;
+  return results.filter(Boolean).join(", ") || "outside the filter";
 }
 
-function gridCell(grid, row, column) {
-  const cell = grid.cells[row][column];
-  const words = cellWords(grid, row, column);
-  const node = el("td", { tabindex: -1, title: words, "aria-label": words });
-  if (!cell?.failures.length) {
-    node.className = cell?.passed ? "passed" : cell?.skipped ? "skipped" : "absent";
+function gridCell(grid, row, column, cell) {
+  const values = [...grid.rows[row], ...grid.columns[column]];
+  const name = [...grid.rowNames, ...grid.columnNames].map((each, at) => `${each} = ${values[at]}`);
+  const words = `${name.join(", ")}: ${cellResults(cell)}`;
+  const node = pickableCell("", { name: name.join(", "), words, numbers: cell?.failures ?? [] });
+  // A failure that does not match is faded, and never drawn as a pass.
+  const causes = causeCounts(cell?.failures.length ? cell.failures : (cell?.others ?? []));
+  if (!causes.length) {
+    node.className = cell?.passed ? "passed" : cell?.skipped ? "skipped" : cell ? "" : "absent";
     return node;
   }
-  const causes = causeCounts(cell.failures);
-  node.className = `failed ${causes[0][0].colour}`;
+  node.className = `failed ${causes[0][0].colour}${cell.failures.length ? "" : " faded"}`;
   const stripes = causes.map(([cause, count]) => [`var(--${cause.colour})`, count]);
   if (cell.passed) stripes.push(["var(--cell-passed)", cell.passed]);
   if (stripes.length > 1) node.style.background = striped(stripes);
@@ -70,7 +66,6 @@ function gridCell(grid, row, column) {
 }
 
 function striped(stripes) {
-  const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
   const cases = sum(stripes.map(([, count]) => count));
   const widths = stripes.map(([, count]) => Math.max(count / cases, LEAST_STRIPE));
   const edge = (at) => `${(100 * sum(widths.slice(0, at))) / sum(widths)}%`;
@@ -78,9 +73,9 @@ function striped(stripes) {
   return `linear-gradient(to right, ${stops.join(", ")})`;
 }
 
-function gridLegend(grid) {
-  const cells = grid.cells.flat();
-  const total = (key) => cells.reduce((count, cell) => count + (cell?.[key] ?? 0), 0);
+function gridLegend(cells) {
+  const total = (key) => sum(cells.map((cell) => cell?.[key] ?? 0));
+  const others = sum(cells.map((cell) => cell?.others.length ?? 0));
   const causes = causeCounts(cells.flatMap((cell) => cell?.failures ?? []));
   const key = (kind, words) => el("li", el(`span.badge.${kind}`), words);
   const entry = ([cause, count]) =>
@@ -89,14 +84,15 @@ function gridLegend(grid) {
     "ul.legend",
     causes.slice(0, COLOURS).map(entry),
     causes.length > COLOURS && el("li.wide", `and ${counted(causes.length - COLOURS, "more cause")}`),
+    others && key("c7.faded", `${number(others)} failed outside the filter`),
     total("passed") && key("passed", `${number(total("passed"))} passed`),
     total("skipped") && key("skipped", `${number(total("skipped"))} skipped or xfailed`),
     cells.includes(null) && key("absent", "not in the input"),
   );
 }
 
-function gridNotes(grid) {
-  const sizes = grid.cells.flat().map((c) => (c ? c.failures.length + c.passed + c.skipped : 0));
+function gridNotes(grid, cells) {
+  const sizes = cells.map(casesIn);
   const most = Math.max(...sizes);
   const held = `${sizes.every((size) => !size || size === most) ? "" : "up to "}${number(most)}`;
   const folded = grid.folded.length ? `, whatever their ${grid.folded.join(", ")}` : "";
@@ -111,61 +107,22 @@ function gridNotes(grid) {
   return el("p.note", notes.filter(Boolean).join(" "));
 }
 
-// The grid is one tab stop. Arrow keys move in it, and a click or Enter lists a cell's failures.
-function navigate(grid, cells, picked) {
-  let current = cells[0][0];
-  current.tabIndex = 0;
-  cells.forEach((row, r) =>
-    row.forEach((node, c) => {
-      function pick() {
-        const numbers = grid.cells[r][c]?.failures ?? [];
-        fill(picked, el("p", cellWords(grid, r, c)), numbers.length && failureList(numbers, true));
-      }
-      node.addEventListener("click", pick);
-      node.addEventListener("focus", () => {
-        current.tabIndex = -1;
-        current = node;
-        current.tabIndex = 0;
-      });
-      node.addEventListener("keydown", (event) => {
-        const step = ARROWS[event.key];
-        if (step) cells[r + step[0]]?.[c + step[1]]?.focus();
-        else if (event.key === "Enter" || event.key === " ") pick();
-        else return;
-        event.preventDefault();
-      });
-    }),
-  );
+function gridBody(grid, ranks) {
+  const cells = grid.cells.map((row) => row.map((cell) => filteredCell(cell, ranks)));
+  const rowLabels = rowLabeller(grid);
+  const rows = grid.rows.map((values, r) => {
+    const labels = rowLabels(values, (level) => !span(grid.rows, r, level));
+    const drawn = cells[r].map((cell, c) => gridCell(grid, r, c, cell));
+    return el("tr", el("th.side", { scope: "row" }, labels), drawn);
+  });
+  const attributes = { role: "grid", "aria-label": `Cases of ${grid.test}` };
+  const table = el("table.grid", attributes, columnHeaders(grid, rowLabels), el("tbody", rows));
+  return [pickableTable(grid.key, table), gridLegend(cells.flat()), gridNotes(grid, cells.flat())];
 }
 
-// Returns the grid's element, and a function that fades the cells that a search rules out.
-function gridCard(grid, open) {
-  let cells = [];
-  let matches = () => true;
-  function fade(test = matches) {
-    matches = test;
-    cells.forEach((row, r) =>
-      row.forEach((node, c) => {
-        const numbers = grid.cells[r][c]?.failures ?? [];
-        node.classList.toggle("faded", numbers.length > 0 && !numbers.some(matches));
-      }),
-    );
-  }
-  function body() {
-    cells = grid.rows.map((_, r) => grid.columns.map((_, c) => gridCell(grid, r, c)));
-    const rows = grid.rows.map((values, r) => {
-      const labels = values.map((value, level) =>
-        el(span(grid.rows, r, level) ? "th" : "th.repeated", { scope: "row", title: value }, value),
-      );
-      return el("tr", labels.length ? labels : el("th"), cells[r]);
-    });
-    const picked = el("div.picked", { "aria-live": "polite" });
-    navigate(grid, cells, picked);
-    fade();
-    const attributes = { role: "grid", "aria-label": `Cases of ${grid.test}` };
-    const table = el("table.grid", attributes, columnHeaders(grid), el("tbody", rows));
-    return [el("div.scroll", table), gridLegend(grid), gridNotes(grid), picked];
-  }
+function gridCard(grid, ranks, open) {
   const about = [counted(grid.cases, "case"), grid.scope].filter(Boolean).join(" in ");
-  return { node: fold(".card", [el("h3", grid.test), el("span.note", about)], body, open), fade };
+  const summary = [el("h3", grid.test), el("span.note", about)];
+  grid.node = fold(".card", grid.key, summary, () => gridBody(grid, ranks), open);
+  return grid.node;
 }

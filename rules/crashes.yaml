@@ -187,7 +187,7 @@
   fatal: true
   why: >-
     Native code gave up on purpose[[, with an uncaught {exception}]][[, called from {function} in {file}]].
-    It nearly always prints its reason first, and pytest's capture loses that text when the process dies.
+    It nearly always prints its reason first, but a runner that captures output can lose that text.
   next:
     - when: {runner: pytest}
       do: Run the test alone with -s and without -n, and read the lines just before the abort.

@@ -728,6 +728,7 @@
     - '(?P<program>[\w.+-]+): command not found|sh: \d+: (?:\S*/)?(?P<program>[\w.+-]+): not found'
     - '''(?P<program>[\w.+-]+)'' is not recognized as (?:an internal|the name of)'
     - 'No such file or directory: ''(?:[^''\n]*[/\\])?(?P<program>ocloc|icpx|icx|sycl-ls|clinfo|xpu-smi|unitrace|spirv-\w+|llvm-\w+|triton-\w+|FileCheck|gcc|g\+\+|c\+\+|cc|clang\+*|cl|cmake|ninja|make|git|ldconfig|mpirun|mpiexec|torchrun|numactl|ffmpeg|openssl|dot|python3?)(?:\.exe)?'''
+    - '''(?:[^''\n]*[/\\])?(?P<program>[\w.+-]+)'': command not found|^Unable to find executable: (?:.*[/\\])?(?P<program>[\w.+-]+)'
     - 'RuntimeError: Cannot find (?P<program>ocloc|spirv-dis|llvm-spirv|triton-[\w-]+)'
     - 'sh(?:: line \d+)?: (?:\S*/)?(?P<program>[\w.+-]+\.sh|activate|\w*python[\d.]*): No such file|(?:can.t open file|cannot open) .?(?:\S*[/\\])?(?P<program>[\w.+-]+\.(?:py|sh))\W* (?:\[Errno 2\] )?No such file|env: \W?(?P<program>[\w.+-]+)\W?: No such file|"(?P<program>[\w.+-]+)": executable file not found|Unable to locate executable file: (?P<program>[\w+-]+)'
   group_by: [program]

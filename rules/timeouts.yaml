@@ -8,7 +8,8 @@
   match:
     - 'Timeout \(?>\d|Failed: Timeout\b'
     - '\+\+\+ Timeout \+\+\+|^Timeout \(\d+:\d\d:\d\d[\d.]*\)!'
-  extract: 'Timeout \(?>(?P<seconds>[\d.]+)s'
+    - '\*\*\*Timeout|Reached timeout(?: of \d|$)|command reached timeout: True'
+  extract: '(?:Timeout \(?>|Reached timeout of )(?P<seconds>[\d.]+) ?s'
   in: both
   wrapper: [device-lost]
   why: >-
@@ -30,6 +31,8 @@
     - message: 'Failed: Timeout >600.0s'
       facts: {seconds: 600.0}
     - 'Failed: Timeout (>2.0s) from pytest-timeout.'
+    - Reached timeout of 60 seconds
+    - '***Timeout'
     - message: "worker 'gw2' crashed while running a test"
       output: '+++++++++++++++++++++++++++++++++++ Timeout ++++++++++++++++++++++++++++++++++++'
 
@@ -75,7 +78,7 @@
   title: A command or job ran past its time limit
   match:
     - 'has exceeded the maximum execution time|The action .* has timed out|Command took >\d+min|DUE TO TIME LIMIT|Build timed out'
-    - 'TimeoutExpired|\bTIMEOUT:|\*\*\*Timeout|(?i:exit(?:ed with)? (?:code|status):? 124\b)|Reached timeout of \d|command reached timeout: True'
+    - 'TimeoutExpired|\bTIMEOUT:|(?i:exit(?:ed with)? (?:code|status):? 124\b)'
   extract: '(?:after|timeout of) (?P<limit>[\d.]+ (?:seconds|minutes))'
   in: both
   wrapper: [device-lost]

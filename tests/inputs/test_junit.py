@@ -172,8 +172,8 @@ def test_the_outer_headers_failures_count_too(tmp_path):
 
 def test_other_runners_results_get_no_invented_command(tmp_path):
     cases = (
-        '<testcase classname="gemm" name="gemm" status="fail"/>'
         '<testcase classname="DPAS" name="Off" status="notrun"/>'
+        '<testcase classname="gemm" name="gemm" status="fail"/>'
         '<testcase classname="DPAS" name="Layout" file="a.cpp"><rerunFailure/></testcase>'
     )
     report = read(tmp_path, cases)

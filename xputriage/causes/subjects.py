@@ -19,6 +19,8 @@ _FUNCTION = re.compile(r"\b(?:in|def) (test\w*)")
 _FRAME = re.compile(r"(.*?):\d+ in (\S+?)(?:: .*)?")
 # PyTorch names the sample of an operator's test that failed.
 _SAMPLE = re.compile(r"Caused by \w+ input at index ")
+_GTEST_CASE = re.compile(r"(?:\w+/)?(\w*[^\W\d]\w*)(?:/\d+)?\.(\w+)(?:/.+)?")
+_CASE_NUMBER = re.compile(r"/\d+(?=/|$)")
 _MOST_WORDS = 12
 
 
@@ -58,6 +60,8 @@ def traits_in_name(test: NodeId, failure: Failure | None = None) -> Traits:
     if is_model(test):
         # Half precision upsets many a model, each for its own reason, so no dtype is to blame.
         return Traits(Subject("model", test.function, test.scope), "", "")
+    if not test.scope and (native := _native_test(test.name)):
+        return Traits(Subject("test", native), "", "")
     stem, device, dtype = dissect(test.function)
     function = _listed_function(stem) if device else ""
     is_generated = bool(function)
@@ -75,6 +79,13 @@ def traits_in_name(test: NodeId, failure: Failure | None = None) -> Traits:
         for word in (f for f in fields if f.isidentifier() and kind(f) == "word" and len(f) > 2):
             return Traits(Subject("operator", word, f"{within}::{function}"), dtype, function)
     return Traits(Subject("test", function, within), dtype, "")
+
+
+def _native_test(name: str) -> str:
+    """Return lit's file, or GoogleTest's test without its types and values."""
+    if case := _GTEST_CASE.fullmatch(name):
+        return f"{case[1]}.{case[2]}"
+    return _CASE_NUMBER.sub("", name.partition(" :: ")[2])
 
 
 def _has_frame(failure: Failure, function: str) -> bool:

@@ -32,16 +32,22 @@ _LONGEST_ID = 4000
 _CLASSIFIED_BYTES = 64_000
 
 
+def why_not_pytests(failure: Failure, commands: Commands) -> str:
+    if failure.suite_key in commands.runners or failure.suite_key not in commands.suites:
+        return ""
+    advice = " Run the command that `xputriage repro` prints." * bool(failure.reproduce)
+    return (
+        f"'{one_line(failure.id, 100)}' is no pytest test, and only those can be run here.{advice}"
+    )
+
+
 def command_for(failures: Sequence[Failure], commands: Commands, root: Path) -> Invocation:
     """Return one command for failures of one file, or raise `NotRunnable`."""
     first = failures[0]
     for f in failures:
         is_text = f.id.isprintable() and len(f.id) <= _LONGEST_ID
-        suite = commands.suites.get(f.suite_key)
-        if suite and f.suite_key not in commands.runners:
-            advice = "Run the command that `xputriage repro` prints." if f.reproduce else ""
-            reason = f"'{one_line(f.id, 100)}' is no pytest test, and only those can be run here."
-            raise NotRunnable(f"{reason} {advice}".strip())
+        if reason := why_not_pytests(f, commands):
+            raise NotRunnable(reason)
         if f.test.is_placeholder or not is_text or f.suite_key not in commands.runners:
             raise NotRunnable(f"'{one_line(f.id, 100)}' names no test.")
     call = commands.start(first.suite_key, first.test.file, first.environment)

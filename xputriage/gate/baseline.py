@@ -11,6 +11,7 @@ from xputriage.model.comparison import ResultRef
 from xputriage.model.ids import PROCESS, NodeId, file_of, respellings
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, Suite, SuiteKey
+from xputriage.runners.respelling import respelt
 
 
 def _comparable(test: NodeId) -> NodeId:
@@ -24,6 +25,7 @@ def _scopes(suites: Iterable[Suite]) -> set[str]:
 
 class Baseline:
     def __init__(self, earlier: Report, suites: Sequence[Suite], excuses: bool = True) -> None:
+        earlier = respelt(earlier, suites)
         self.report, self.excuses = earlier, excuses
         names = respellings(_scopes(earlier.suites), _scopes(suites))
         before = [

@@ -13,8 +13,9 @@ _FAILURES_ONLY = (
     "Give the whole log, or the JUnit XML."
 )
 _OPEN_ENDED = (
-    "It cannot show that the run finished{}: -x, --maxfail or a lost worker may have stopped it at "
-    "an excused failure. Give the run's log too, a baseline that finished, or --expect-tests."
+    "It cannot show that the run finished{}: a limit on failures or a lost worker may have "
+    "stopped it at an excused failure. "
+    "Give the run's log too, a baseline that finished, or --expect-tests."
 )
 _NOT_COLLECTED = "No test ran: pytest stopped at errors in collection. Fix or ignore those files."
 

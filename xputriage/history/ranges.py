@@ -42,6 +42,8 @@ def with_ranges(
             words = [*paths, "--root", options.root or ".", "--group", group.id]
             words += ["--repo", f"path/to/{name.rpartition('/')[2]}"] if name else []
             command = line("xputriage bisect commits", *words, "--good", good, "--bad", bad)
+            # It runs only pytest's tests.
+            command *= group.example.suite_key in commands.runners
             ranges.append(CommitRange(repository, good, bad, _link(repository, good, bad), command))
         inputs = _workflow_inputs(group, ranges, commands)
         fields = (word for name, value in inputs.items() for word in ("-f", f"{name}={value}"))

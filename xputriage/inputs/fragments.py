@@ -9,7 +9,7 @@ from typing import Literal
 from xputriage.model.ids import NodeId
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem, ProblemKind
-from xputriage.model.results import FAILING, WEIGHTS, Outcome, Suite
+from xputriage.model.results import FAILING, OTHER_RUNNER, WEIGHTS, Outcome, Suite
 from xputriage.model.run import Fault, Process, SuiteRun
 from xputriage.projects.conventions import PLAIN
 
@@ -86,6 +86,8 @@ class Fragment:
 
     def merge(self, other: "Fragment") -> None:
         """Add another part of the same suite."""
+        if other.tests and (self.runner == OTHER_RUNNER or not (self.tests or self.unnamed)):
+            self.runner = other.runner
         for scope, names in other.tests.items():
             mine = self.tests.setdefault(scope, names)
             if mine is not names:

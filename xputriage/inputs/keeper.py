@@ -28,7 +28,7 @@ class Keeper:
     def fault(self, source: str, message: str, traceback: str = "", seconds: float = 0.0) -> Fault:
         raised, location, environment = condense(message, traceback)
         raised = self._texts.setdefault(raised, raised)
-        kept = self._traceback(traceback, raised)
+        kept = self.traceback(traceback, raised)
         return Fault(source, raised, location, environment, kept, "", seconds, is_death(raised))
 
     def death(self, source: str, printed: str) -> Fault:
@@ -41,7 +41,7 @@ class Keeper:
             self._outputs += len(text)
         return self._texts.setdefault(text, text)
 
-    def _traceback(self, text: str, message: str) -> str:
+    def traceback(self, text: str, message: str) -> str:
         if self.is_full:
             kind = message[:60].encode("ascii", "ignore").translate(None, b"0123456789")
             seen = self._examples[kind]

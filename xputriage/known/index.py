@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from xputriage.known.patterns import Regexes
 from xputriage.model.ids import NodeId, dotted, endings, file_of, scope_of
 from xputriage.model.results import Outcome, Suite
 from xputriage.projects.facts import may_be_renamed
+from xputriage.runners.respelling import Respeller
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
@@ -123,6 +125,17 @@ class RunIndex:
 
     def named(self, entry: Entry) -> Named:
         """Return the tests that have the entry's scope and name."""
+        found = self._named(entry)
+        if found.tests or not self._respeller:
+            return found
+        own = self._respeller.find(NodeId(entry.scope, entry.name))
+        return self._named(replace(entry, scope=own.scope, name=own.name)) if own else found
+
+    @cached_property
+    def _respeller(self) -> Respeller:
+        return Respeller(self.suites)
+
+    def _named(self, entry: Entry) -> Named:
         wanted = dotted(entry.scope)
         found = self._with_scope(entry, wanted) if entry.scope else self._without_scope(entry)
         if not entry.scope and entry.kind != "case":

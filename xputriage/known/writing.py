@@ -68,7 +68,7 @@ def write_skip_list(
     for group in select_groups(report.groups, causes):
         kept = []
         for failure in group.failures:
-            if why := _why_left_out(failure, style, everything):
+            if why := _why_left_out(failure, report.suite_of(failure).runner, style, everything):
                 left_out.setdefault(why, []).append(failure.id)
             else:
                 kept.append(failure)
@@ -104,7 +104,7 @@ def _listed(suite: Suite, test: NodeId, project: Project) -> Listed:
     return Listed(suite, test, folder.listed_from or folder.path, by_id)
 
 
-def _why_left_out(failure: Failure, style: str, everything: bool) -> str:
+def _why_left_out(failure: Failure, runner: str, style: str, everything: bool) -> str:
     scope, name = test = failure.test
     if failure.sick_card:
         return "put down to a sick card, and not to the test."
@@ -118,6 +118,8 @@ def _why_left_out(failure: Failure, style: str, everything: bool) -> str:
         return "no list can hold an id with control characters or a workflow command."
     if style == "cases":
         return ""
+    if runner != "pytest":
+        return "pytest does not run it. For --known, write it with --style cases."
     if failure.follows and not everything:
         return "failed only after another test lost the device; --all lists them too."
     if not name:

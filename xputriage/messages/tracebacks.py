@@ -43,12 +43,14 @@ _SWITCH = re.compile(r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40
 _BARE = re.compile(
     r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
 )
-# pytest's rewritten `assert`, and unittest's comparisons.
+# pytest's rewritten `assert`, and unittest's and GoogleTest's comparisons.
 _PLAIN_ASSERTION = re.compile(
     r"(?:AssertionError: )?assert |AssertionError\b(?:.*\n){1,60}?assert "
     r"|AssertionError: (?:\w+s differ: |.{0,300}?(?: [!=]= "
     r"| (?:not|unexpectedly) (?:found in|less|greater)"
     r"| is not (?:true|false|None|an instance)\b)|unexpectedly None)"
+    r"|Expected equality of these values:|Value of: |Expected: \(.*\) [<>!=]=? \("
+    r"|The difference between .* exceeds "
 )
 _SAYS_NOTHING = ("collection failure", "internal error", "test setup failure", "test failure")
 

@@ -25,6 +25,9 @@ class NodeId(NamedTuple):
         # Parameters may hold `::` themselves.
         scope, separator, _ = text.partition("[")[0].rpartition("::")
         if separator:
+            # lit's `SUITE :: path` is one name.
+            if scope[-1:] == " ":
+                return cls("", text)
             # Half the cost of calling the class, which counts for 50,000 failures.
             return tuple.__new__(cls, (scope, text[len(scope) + 2 :]))
         return cls(text) if text.endswith(".py") else cls("", text)

@@ -18,6 +18,8 @@ Results = Mapping[str, Mapping[str, Outcome]]
 WEIGHTS: dict[Outcome, int] = {
     outcome: weight for weight, outcome in enumerate(get_args(Outcome), 1)
 }
+# The `Suite.runner` of a report whose writer we do not know.
+OTHER_RUNNER = "other"
 
 
 def overlap(parts: Iterable[Results]) -> bool:

@@ -95,6 +95,7 @@ def _header(suite: Suite, totals: Totals, more: _Properties) -> xunit2.TestSuite
         "xputriage": __version__,
         "device": suite.device,
         "xputriage.os": suite.os,
+        "xputriage.runner": suite.runner * (suite.runner != "pytest"),
         "xputriage.folder": suite.folder,
         "xputriage.failures_only": "true" * suite.failures_only,
     }

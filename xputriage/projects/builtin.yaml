@@ -5,8 +5,12 @@
     - ^python/triton_kernels/tests/
     - ^third_party/(intel/python|proton)/test/
     - ^language/test_
+    - '^TRITON :: '
   checkout: (intel-xpu-backend-for-)?triton
   skip_list: triton
+  runners:
+    ctest: {folder: build/cmake*}
+    lit: {folder: build/cmake*/test}
   folders:
     - path: python/test/unit
       holds: ^(language|runtime|intel|tools|instrumentation|cuda|plugins)/

@@ -24,6 +24,7 @@ _KEYS = (
     "tests",
     "skip_list",
     "listed_by_id",
+    "runners",
 )
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -50,6 +51,14 @@ class Folder(NamedTuple):
     listed_from: str = ""
 
 
+class Build(NamedTuple):
+    """How a project runs lit, CTest or GoogleTest. In `folder`, `*` is a wildcard."""
+
+    folder: str
+    # `{suite}` stands for the suite's name.
+    program: str
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
     name: str
@@ -65,6 +74,7 @@ class Project:
     tests: dict[NodeId, tuple[str, ...]]
     # Recognises the files whose tests its CI compares by node id, and not by a `Cases:` line.
     listed_by_id: Pattern | None
+    runners: dict[str, Build]
 
     def folder_of(self, path: str) -> Folder:
         """Return the deepest folder that holds `path`, or the root."""
@@ -171,7 +181,19 @@ def _project(section: Section) -> Project:
         skip_list=section.text("skip_list", "deselect"),
         tests={NodeId.typed(test): section["tests"].texts(test) for test in tests},
         listed_by_id=_one_pattern(section, "listed_by_id"),
+        runners=_builds(section),
     )
+
+
+def _builds(project: Section) -> dict[str, Build]:
+    runners = project.get("runners", {})
+    if not isinstance(runners, dict) or not all(isinstance(r, Section) for r in runners.values()):
+        raise project.error("runners", "'runners' must give each runner a folder or a program.")
+    if isinstance(runners, Section):
+        runners.allow_only(("lit", "ctest", "gtest"))
+    for runner in runners.values():
+        runner.allow_only(Build._fields)
+    return {name: Build(*(r.text(key, "") for key in Build._fields)) for name, r in runners.items()}
 
 
 def _folder(section: Section) -> Folder:

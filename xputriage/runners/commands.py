@@ -143,6 +143,9 @@ class Commands:
         """Yield the lines of a runner that makes its own, with the settings of the suite."""
         runner, named = self._runner_of(suite), [t for t in tests if not t.is_placeholder]
         for call in runner.calls(named, self.suites[suite]) if runner and named else ():
+            if build := self._projects[suite].runners.get(self.suites[suite].runner):
+                program = build.program.replace("{suite}", suite.name) or call.program
+                call = call._replace(folder=build.folder, program=program)
             if own := self._projects[suite].suites.get(suite.name):
                 call = call._replace(
                     environment=call.environment | (own.environment or {}),

@@ -17,7 +17,7 @@ _POWERSHELL_ENDING = re.compile(r" \} finally \{ [^'\"{}]* \}")
 
 
 class Invocation(NamedTuple):
-    # Relative to the project's root; empty for the root itself.
+    # Relative to the project's root; empty for the root itself. `*` is a wildcard.
     folder: str
     environment: dict[str, str]
     arguments: tuple[str, ...]
@@ -57,12 +57,14 @@ def frame(invocation: Invocation, shell: Shell) -> tuple[str, str]:
         command = f"& {command}"
     if shell == "posix":
         command = "".join(f"{k}={quote(v, shell)} " for k, v in environment.items()) + command
-        return (f"(cd {quote(folder, shell)} && {command}", ")") if folder else (command, "")
+        path = "*".join(part and quote(part, shell) for part in folder.split("*"))
+        return (f"(cd {path} && {command}", ")") if folder else (command, "")
     before = [f"$env:{name} = '{value}'" for name, value in _doubled(environment)]
     after = [f"$env:{name} = $null" for name in environment] + ["Pop-Location"] * bool(folder)
     if not after:
         return command, ""
-    enter = f"Push-Location -ErrorAction Stop -LiteralPath {quote(folder, shell)}; " * bool(folder)
+    option = "-Path" if "*" in folder else "-LiteralPath"
+    enter = f"Push-Location -ErrorAction Stop {option} {quote(folder, shell)}; " * bool(folder)
     return f"{enter}try {{ {'; '.join([*before, command])}", f" }} finally {{ {'; '.join(after)} }}"
 
 

@@ -2,12 +2,13 @@
 
 from xputriage.inputs.assembly.attempts import Attempts
 from xputriage.inputs.assembly.identifying import Identifier, Stated
-from xputriage.inputs.assembly.merging import Suites, repeats, without_copies
+from xputriage.inputs.assembly.merging import Suites, keep_runners_apart, repeats, without_copies
 from xputriage.inputs.assembly.saved_reports import add_saved
 from xputriage.inputs.formats.dispatch import Inputs
 from xputriage.inputs.formats.journal import JournalFile
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.models import ModelFile
+from xputriage.inputs.formats.native.fragment import NativeFragment
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.problems import Problem
 from xputriage.model.run import Run
@@ -61,10 +62,21 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
 def _raw_suites(fragments: list[Fragment], identifier: Identifier) -> Suites:
     for fragment in fragments:
         identifier.identify(fragment)
+    runs = [each for each in fragments if isinstance(each, NativeFragment)]
+    warnings: list[Problem] = []
+    if runs:
+        from xputriage.inputs.assembly.native_runs import joined
+
+        runs, warnings = joined(without_copies(runs))
+        fragments = [each for each in fragments if not isinstance(each, NativeFragment)]
+    keep_runners_apart([*fragments, *runs])
     logs = [fragment for fragment in fragments if isinstance(fragment, LogFragment)]
     reports = [fragment for fragment in fragments if not isinstance(fragment, LogFragment)]
-    raw = [report for report in reports if not report.derived]
+    raw = [report for report in (*reports, *runs) if not report.derived]
     suites = Suites(identifier)
+    suites.warnings += warnings
+    for run in runs:
+        suites.add(run)
     for report in without_copies(reports):
         if not (report.derived and not report.problems and repeats([report], raw)):
             suites.add_joinable(report)

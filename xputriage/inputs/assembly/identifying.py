@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from xputriage.inputs.discovery.files import STDIN
+from xputriage.inputs.formats import native
 from xputriage.inputs.formats.interface import Version
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import without_group
+from xputriage.inputs.formats.native.fragment import NativeFragment
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import NodeId, classname_of, file_of, in_file, is_absolute
 from xputriage.model.platform import Platform, system_of
@@ -67,20 +69,23 @@ class Identifier:
         device = beside.pop("device", "")
         fragment.device, fragment.versions = fragment.device or device, beside | fragment.versions
         self.state_platform(fragment)
-        if isinstance(fragment, LogFragment):
+        if isinstance(fragment, NativeFragment):
+            self._identify_native(fragment)
+        elif isinstance(fragment, LogFragment):
             self._identify_log(fragment)
         else:
             stem = fragment.suite or stem_of(fragment.source)
-            project = self.project or detect(self.projects, stem, fragment.tests)
+            project = self.project or detect(self.projects, stem, _places(fragment))
             fragment.project = project.name
-            _drop_groups(fragment)
+            if fragment.runner not in native.RUNNERS:
+                _drop_groups(fragment)
             if fragment.source == STDIN and not fragment.suite:
                 stem = project.folder_of(next(iter(fragment.tests), "")).suite or stem
             fragment.suite = fragment.suite or project.suite_name(stem)
         self.complete(fragment)
 
     def complete(self, fragment: Fragment) -> None:
-        if self.checkout:
+        if self.checkout and fragment.runner not in native.RUNNERS:
             folder_of = self.projects.get(fragment.project, self.projects[PLAIN]).folder_of
             resolved = ((s, self.checkout.resolve(s)) for s in fragment.tests if ".py" in s)
             # A root that is not the checkout's top must not cost a test its folder's options.
@@ -93,6 +98,15 @@ class Identifier:
             )
         for scope in fragment.tests:
             fragment.classnames.setdefault(scope, classname_of(scope))
+
+    def _identify_native(self, run: NativeFragment) -> None:
+        stem = stem_of(run.source)
+        # CTest runs in a build folder, somewhere inside the checkout.
+        holding = (p for p in self.projects.values() if p.runners)
+        built = next((p for p in holding if p.relative(run.rootdir) != run.rootdir), None)
+        project = self.project or built or detect(self.projects, stem, _places(run))
+        run.project, run.suite = project.name, project.suite_name(stem)
+        run.classnames = {scope: scope for scope in run.tests}
 
     def _cut_runners_paths(self, log: LogFragment) -> None:
         """A pasted traceback has only the path on the machine that ran it."""
@@ -132,6 +146,11 @@ class Identifier:
         named = log.report_name or (project.reports and project.reports.search(stem.encode()))
         if not named and len(suites) == 1:
             log.suite = suites.pop() or log.suite
+
+
+def _places(fragment: Fragment) -> Iterable[str]:
+    """lit's ids are one name, with no scope."""
+    return fragment.tests.get("", ()) if fragment.runner in native.RUNNERS else fragment.tests
 
 
 def _drop_groups(report: Fragment) -> None:

@@ -244,7 +244,7 @@ def _absorb(suite: Fragment, log: LogFragment) -> None:
         suite.after.update(log.after)
     suite.processes += log.processes
     suite.problems += log.problems
-    suite.os = suite.os or log.os
+    suite.os, suite.runner = suite.os or log.os, log.runner if log.tests else suite.runner
 
 
 def _supplement(reported: list[Fault], logged: Sequence[Fault]) -> None:

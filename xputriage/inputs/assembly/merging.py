@@ -9,11 +9,12 @@ from typing import TypeVar
 from xputriage.inputs.assembly.crash_output import CrashOutput, record_crash
 from xputriage.inputs.assembly.identifying import Identifier
 from xputriage.inputs.assembly.log_joining import Joiner, Origin
+from xputriage.inputs.formats import native
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import UNNAMED, NodeId
 from xputriage.model.problems import Problem
-from xputriage.model.results import adds_nothing, overlap
+from xputriage.model.results import OTHER_RUNNER, adds_nothing, overlap
 from xputriage.model.run import Fault
 from xputriage.projects.conventions import PLAIN
 from xputriage.projects.facts import module_of
@@ -53,6 +54,17 @@ def without_copies(fragments: Iterable[_Fragment]) -> list[_Fragment]:
             if fragment.stamp:
                 same.append(fragment)
     return kept
+
+
+def keep_runners_apart(fragments: Sequence[Fragment]) -> None:
+    """A suite has one runner. Where `ci.log` has several, lit's is `ci-lit`."""
+    runners = defaultdict(set)
+    for fragment in fragments:
+        if (fragment.tests or fragment.unnamed) and fragment.runner != OTHER_RUNNER:
+            runners[fragment.suite].add(fragment.runner)
+    for fragment in fragments:
+        if len(runners[fragment.suite]) > 1 and fragment.runner in native.RUNNERS:
+            fragment.suite += f"-{fragment.runner}"
 
 
 def _is_copy(one: Fragment, other: Fragment) -> bool:

@@ -34,6 +34,8 @@ _CONSOLE = (
     r"\d% tests passed, \d+ tests? failed|\bTest +#\d+: .*(?:\*\*\*\w| Passed )",
     r"\b(?:FAIL|PASS|UNRESOLVED|TIMEOUT|XPASS): .+ :: \S|\b(?:Failed|Unresolved) Tests \(\d+\):",
     r"\bTotal Discovered Tests: \d|\btest cases: +\d+ \||\bAll tests passed \(\d+ assertion",
+    r"error: (?:did not discover any tests|filter did not match any tests .*\.  Use)",
+    r"\blit(?:\.py)?: \S+:\d+: fatal: |^\d+ error\(s\) in tests",
     # TAP, Automake, Go, Cargo, Maven and Jest
     r"^\s*not ok \d|^TAP version \d|^# FAIL: +[1-9]",
     r"--- (?:FAIL|PASS): Test|\btest result: (?:ok|FAILED)\.",

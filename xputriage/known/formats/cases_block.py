@@ -24,7 +24,7 @@ _FENCE = re.compile(r"(?:```+|~~~+)[\w+-]*|</?(?:pre|code|details)>")
 _BULLET = re.compile(r"(?:> ?){0,8}\s*(?:[-*+\u2022]\s+|\d{1,6}[.)]\s+)?(?:\[(?P<box>[ xX])\]\s+)?")
 _LINE_BREAK = re.compile(r"<br ?/?>$")
 _TRIPLE = re.compile(r"(\w[^,:|]{0,200}),([^,\[\]()=|]{0,1000}),\s*(\w.*)")
-_NAME = re.compile(r"[^\W\d][\w./-]*(?:\[.*\])?")
+_NAME = re.compile(r"[^\W\d][\w./-]*(?:\[.*\]| :: \S+)?")
 _NODE_ID = re.compile(
     r"(?:(?:FAILED|ERROR) (?:\[[\d.]+s\] )?|(?:python3? -m )?pytest(?: -\w+){0,4} )?"
     r"['\"]?([^\s,'\"\[:]{0,1000}(?::\\[^\s,:]{0,1000})?\.py::\w.*)"

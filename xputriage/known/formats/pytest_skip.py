@@ -16,6 +16,8 @@ DESELECT = "--deselect="
 _REGEX_START, _REGEX_END = '[r"', '"]@regexp'
 _TEST = re.compile(
     r"(?:(?:(?!\.py::)[^\[#])*\.py::[^\[#\s]*[^\[#\s:]|(?:\w+::)*[^\W\d]\w*)(?:\[.*\])?|[^\s#]+\.py"
+    # lit's ids, and GoogleTest's.
+    r"|[\w.-]+ :: \S+|[A-Z][\w/]*\.[\w/]+"
 )
 
 

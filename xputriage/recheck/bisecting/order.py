@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from xputriage.errors import XputriageError
 from xputriage.experiments.interface import NotRunnable, SickDeviceError, Trial
+from xputriage.experiments.local import why_not_pytests
 from xputriage.experiments.odds import percent
 from xputriage.experiments.order import OrderAnswer, OrderSearch, tests_before
 from xputriage.model.benchmarks import is_model
@@ -40,6 +41,8 @@ def bisect_order(inquiry: Inquiry, run: Run, python: str) -> Report:
             f"{one_line(failure.id, 150)} ran in a process of its own, so it has no order to "
             "search. Run the command that `xputriage repro` prints."
         )
+    if refusal := why_not_pytests(failure, inquiry.setup.commands(inquiry.report.suites)):
+        raise XputriageError(refusal)
     recorded = tests_before(run, failure)
     if recorded is None or not failure.test.name:
         raise XputriageError(

@@ -2,6 +2,7 @@
 
 from xml.parsers.expat import XMLParserType
 
+from xputriage.inputs.formats import native
 from xputriage.inputs.formats.junit.fragment import JUnitFragment, seconds
 from xputriage.inputs.fragments import FailingOutcome
 from xputriage.inputs.keeper import Keeper
@@ -144,6 +145,12 @@ class JUnitEvents:
         if not name:
             self._follows_nameless, self._scope = True, ""
             return {}, ""
+        if suite.runner in native.RUNNERS:
+            # Our own report has their ids as they are.
+            self._scope = classname
+            suite.classnames.setdefault(classname, classname)
+            return suite.tests.setdefault(classname, {}), name
+        suite.has_python_files |= file.endswith(".py")
         if special := suite.special_case(classname, name, file):
             self._scope, name = special
             return suite.tests.setdefault(self._scope, {}), name

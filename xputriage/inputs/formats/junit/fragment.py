@@ -10,12 +10,19 @@ from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import NodeId, module_scope, scope_of, unittest_id
 from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS
-from xputriage.model.results import PASSING, Outcome
+from xputriage.model.results import OTHER_RUNNER, PASSING, Outcome
 from xputriage.support.text import counted
 
 _UNNAMED = "xputriage.unnamed"
 # unittest-xml-reporting takes unittest's descriptions for names.
 _SUBTEST = re.compile(r"(test\S*) (?:\[.*\]|(?:\[.*\] )?\((?:\w+=.*|<subtest>)\))", re.S)
+# `junit_suite_name` gives it another name.
+_PYTESTS_HEADER = "name errors failures skipped tests time timestamp hostname"
+# A classname and a name, as Python's conventions have them and Java's, Go's and Rust's do not.
+_PYTHON_TEST = re.compile(
+    r"(?:[\w/-]*\.)*"
+    r"(?:(?:test_[\w-]*|[\w-]+_test)(?:\.\w+)* (?:test|$)|(?:Test\w*|tests\.\w+) test_)"
+)
 _FIXTURE = re.compile(r"((?:setUp|tearDown)(?:Class|Module)) \(([\w.]+)\)")
 
 
@@ -46,6 +53,7 @@ class JUnitFragment(Fragment):
     nameless: list[int] = field(default_factory=list)
     after_nameless: list[NodeId] = field(default_factory=list)
     has_suites: bool = False
+    has_python_files: bool = False
     inner_problems: bool = False
     # Tests that have an element with no failure, and then another.
     passed_twice: list[NodeId] = field(default_factory=list)
@@ -114,6 +122,8 @@ class JUnitFragment(Fragment):
             self.versions[name.removeprefix("version.")] = value
         elif self.derived and name == "xputriage.os":
             self.os = value
+        elif self.derived and name == "xputriage.runner":
+            self.runner = value
         elif self.derived and name == "xputriage.folder":
             self.folder = value
         elif self.derived and name == "xputriage.failures_only":
@@ -151,6 +161,17 @@ class JUnitFragment(Fragment):
         self.tests = {scope: names for scope, names in self.tests.items() if names}
         self.classnames = {s: name for s, name in self.classnames.items() if s in self.tests}
         self.scopes, self.times, self.trail = {}, [], []
+        if self.tests and not (self.derived or self._shows_python()):
+            self.runner = OTHER_RUNNER
+
+    def _shows_python(self) -> bool:
+        """Whether pytest can run its tests, as it can unittest's. Any runner may write JUnit."""
+        if self.is_pytests or self.has_python_files or " ".join(self.header) == _PYTESTS_HEADER:
+            return True
+        if any(".py:" in fault.location for faults in self.faults.values() for fault in faults):
+            return True
+        names = ((self.classnames.get(s, ""), name) for s, ns in self.tests.items() for name in ns)
+        return any(_PYTHON_TEST.match(f"{classname} {name}") for classname, name in names)
 
     def _count(self, attribute: str) -> int:
         text = self.header.get(attribute, "")

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from xml.parsers import expat
 
 from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats import native
 from xputriage.inputs.formats.junit.events import JUnitEvents, RefusedXmlError
 from xputriage.inputs.formats.junit.fragment import JUnitFragment
 from xputriage.inputs.formats.junit.shortcut import CASE_START, NotPlainError, Shortcut
+from xputriage.inputs.fragments import Fragment
 from xputriage.inputs.keeper import Keeper
 from xputriage.model.problems import Problem
 from xputriage.support import limits
+from xputriage.support.files import decode
 
 _PIECE = 128 * limits.KIB
 _OTHER_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf-8)""", re.I)
@@ -20,9 +23,11 @@ class _LongTagError(Exception):
     """expat reads an unfinished tag again with each mebibyte. Repair reads it once."""
 
 
-def read_junit(source: Source, keeper: Keeper) -> tuple[Sequence[JUnitFragment | Problem], str]:
+def read_junit(source: Source, keeper: Keeper) -> tuple[Sequence[Fragment | Problem], str]:
     """Return a fragment for each `<testsuite>`, and any text that stands outside the XML."""
     try:
+        if runner := native.writer_of(decode(source.head(16 * limits.KIB))):
+            return _read_native(source, keeper, runner)
         return _read(source, keeper)
     except RefusedXmlError as refusal:
         message = f"Refused: {refusal}. Get the report again from the test runner."
@@ -47,6 +52,25 @@ def _read(source: Source, keeper: Keeper) -> tuple[list[JUnitFragment], str]:
         events = JUnitEvents(source.name, keeper, repaired=True)
         damage, outside = replay(source, events)
         return events.finish(damage), outside
+
+
+def _read_native(source: Source, keeper: Keeper, runner: str) -> tuple[Sequence[Fragment], str]:
+    from xputriage.inputs.formats.junit.repair import replay
+    from xputriage.inputs.formats.native.reports import Events
+
+    events, parser = Events(source.name, keeper, runner), expat.ParserCreate()
+    parser.buffer_text, parser.EntityDeclHandler = True, _refuse_entities
+    parser.StartElementHandler, parser.EndElementHandler = events.start, events.end
+    parser.CharacterDataHandler = events.text
+    try:
+        for chunk in source.chunks():
+            parser.Parse(chunk)
+        parser.Parse(b"", True)
+    except (expat.ExpatError, LookupError, ValueError):
+        events = Events(source.name, keeper, runner)
+        damage, outside = replay(source, events)
+        return events.finish(damage), outside
+    return events.finish(""), ""
 
 
 def _refuse_entities(*_declaration: object) -> None:

@@ -1,9 +1,9 @@
 """Recovers JUnit's elements from text that is not well-formed XML. It expands no entity."""
 
 import re
+from typing import Protocol
 
 from xputriage.inputs.discovery.files import Source
-from xputriage.inputs.formats.junit.events import JUnitEvents
 from xputriage.inputs.formats.junit.references import unescaped
 from xputriage.inputs.formats.junit.shortcut import CASE_START
 from xputriage.support import limits
@@ -27,7 +27,17 @@ _CUT = "It is cut short, so the results after the cut are missing. Get the whole
 _GARBLED = "Part of it is garbled, so results may be missing. Get the report again."
 
 
-def replay(source: Source, events: JUnitEvents) -> tuple[str, str]:
+class Listener(Protocol):
+    def start(self, tag: str, attributes: dict[str, str]) -> None: ...
+
+    def text(self, text: str) -> None: ...
+
+    def end(self, tag: str) -> None: ...
+
+    def abandon_case(self) -> None: ...
+
+
+def replay(source: Source, events: Listener) -> tuple[str, str]:
     """Send what can be recovered to `events`. Return what is missing, and what is not XML."""
     data = bytearray()
     for text in decode_chunks(source.chunks()):
@@ -42,7 +52,7 @@ def _text(data: bytes | bytearray) -> str:
 
 
 class _Replay:
-    def __init__(self, data: bytearray, events: JUnitEvents) -> None:
+    def __init__(self, data: bytearray, events: Listener) -> None:
         self._data, self._events = data, events
         self._open: list[str] = []
         self._damage = ""

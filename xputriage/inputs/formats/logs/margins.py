@@ -71,7 +71,7 @@ class Margins:
         self._sessions: list[tuple[int, int]] = []
         for mark in self._outermost(_landmarks(texts)):
             if mark.margin and mark.is_shared and len(shapes) < _MOST_MARGINS:
-                shapes.setdefault(_shape(mark.margin), len(mark.margin))
+                shapes.setdefault(shape_of(mark.margin), len(mark.margin))
         self._patterns = [re.compile(s) for s in sorted(shapes, key=lambda s: -shapes[s])]
 
     def __bool__(self) -> bool:
@@ -82,7 +82,7 @@ class Margins:
         kept: list[_Landmark] = []
         opened: dict[str, int] = {}
         for mark in landmarks:
-            shape = _shape(mark.margin)
+            shape = shape_of(mark.margin)
             if mark.opens:
                 opened.setdefault(shape, len(kept))
             elif mark.closes and (first := opened.pop(shape, len(kept))) < len(kept):
@@ -146,10 +146,10 @@ def _landmarks(texts: Iterable[str]) -> Iterator[_Landmark]:
 def _is_shared(margin: str, text: str, start: int, end: int) -> bool:
     before = text[max(0, start - _NEIGHBOURHOOD) : start].split("\n")[-4:]
     after = text[end : end + _NEIGHBOURHOOD].split("\n", 4)[:4]
-    return any(map(re.compile(_shape(margin)).match, before + after))
+    return any(map(re.compile(shape_of(margin)).match, before + after))
 
 
-def _shape(margin: str) -> str:
+def shape_of(margin: str) -> str:
     """Return a pattern for the margin. It captures the numbers that are no part of a time."""
     parts, done = list[str](), 0
     for field in _FIELD.finditer(margin):

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats import native
 from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.logs import retries, unittest_session
 from xputriage.inputs.formats.logs.between import EchoedReports, Unread
@@ -62,9 +63,21 @@ _BATCH = 500
 
 def read_log(source: Source, keeper: Keeper) -> list[Content]:
     """Return nothing for a text that shows neither tests nor a crash."""
+    if not native.may_be_in(source):
+        return _read_sessions(source, keeper, [])
+    from xputriage.inputs.formats.native.logs import without_runs
+
+    with without_runs(source, keeper) as (rest, runs):
+        return _read_sessions(rest, keeper, [*runs])
+
+
+def _read_sessions(source: Source, keeper: Keeper, others: list[LogFragment]) -> list[Content]:
+    """`others` are the log's runs of other runners, which count for how the job ended."""
     contents: list[Content] = []
     for lines in streams(source):
         log = _Log(source, keeper, lines)
+        log.adopt(others)
+        others = []
         first, unread = 0, lines()
         while batch := list(islice(unread, _BATCH)):
             log.read(first, batch)
@@ -89,6 +102,10 @@ class _Log:
         self._last: LogFragment | None = None
         # The line with which run_test.py said that the next session goes on from the last.
         self._goes_on = ""
+
+    def adopt(self, runs: list[LogFragment]) -> None:
+        self._fragments += runs
+        self._last = runs[-1] if runs else None
 
     @cached_property
     def _nesting(self) -> Nesting:

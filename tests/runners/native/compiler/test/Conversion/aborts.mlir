@@ -1,0 +1,2 @@
+// RUN: sh %S/abort.sh | FileCheck %s
+// CHECK: tt.func

@@ -1,0 +1,2 @@
+// RUN: echo "tt.dot %%a" | FileCheck %s
+// CHECK: ttig.dpas

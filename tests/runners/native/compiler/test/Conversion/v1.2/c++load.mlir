@@ -1,0 +1,3 @@
+// RUN: true
+// RUN: echo "tt.load %%a" | FileCheck %s
+// CHECK: ttig.block_load

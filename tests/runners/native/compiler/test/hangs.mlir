@@ -1,0 +1,2 @@
+// REQUIRES: slow
+// RUN: sleep 60

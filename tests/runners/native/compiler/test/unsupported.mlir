@@ -1,0 +1,2 @@
+// REQUIRES: card
+// RUN: false

@@ -1,0 +1,49 @@
+"""The logs and reports of lit, CTest and GoogleTest, which run native programs.
+
+Only the cheap signs are here, as every log and report is asked for them.
+"""
+
+import re
+
+from xputriage.inputs.discovery.files import Source
+
+RUNNERS = ("lit", "ctest", "gtest")
+
+# No colour code falls inside any of them.
+_CUES = (
+    *(b" :: ", b"-- Testing: "),
+    *(b"Test project ", b"...***", b"% tests passed", b"following tests FAILED"),
+    *(b"Running main() from ", b"[==========]", b"[ RUN      ]", b"[  FAILED  ]"),
+)
+_ELEMENT = re.compile(r"<(testsuites?|testcase)((?:\s+[\w:]+=\"[^\"]*\")*)\s*/?>")
+_ATTRIBUTE = re.compile(r'([\w:]+)="([^"]*)"')
+_LIT_SUITE = {"name", "tests", "failures", "skipped"}
+
+
+def may_be_in(log: Source) -> bool:
+    overlap = b""
+    for chunk in log.chunks():
+        # A wide encoding spells its ASCII between NULs.
+        data = overlap + chunk.replace(b"\0", b"")
+        if any(cue in data for cue in _CUES):
+            return True
+        overlap = data[-30:]
+    return False
+
+
+def writer_of(head: str) -> str:
+    """Return the runner whose JUnit starts so, or nothing. None of them signs its reports."""
+    first: dict[str, dict[str, str]] = {}
+    for found in _ELEMENT.finditer(head):
+        first.setdefault(found[1], dict(_ATTRIBUTE.findall(found[2])))
+        if found[1] == "testcase":
+            break
+    outer, suite, case = (first.get(tag, {}) for tag in ("testsuites", "testsuite", "testcase"))
+    status, classname = case.get("status"), case.get("classname", "")
+    if outer.get("name") == "AllTests" or (status in ("run", "notrun") and "result" in case):
+        return "gtest"
+    if status in ("run", "fail", "notrun", "disabled") and classname == case.get("name"):
+        return "ctest"
+    is_lits = "testsuites" in first and outer.keys() <= {"time"}
+    is_lits = is_lits and suite.keys() - {"time"} == _LIT_SUITE and len(case) == 3
+    return "lit" if is_lits and classname.startswith(f"{suite['name']}.") else ""

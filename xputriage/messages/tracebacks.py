@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.support import limits
@@ -43,9 +44,10 @@ _SWITCH = re.compile(r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40
 _BARE = re.compile(
     r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
 )
+_LATER_ASSERTION = re.compile(r"AssertionError\b(?:.*\n){1,60}?assert ")
 # pytest's rewritten `assert`, and unittest's and GoogleTest's comparisons.
 _PLAIN_ASSERTION = re.compile(
-    r"(?:AssertionError: )?assert |AssertionError\b(?:.*\n){1,60}?assert "
+    r"(?:AssertionError: )?assert "
     r"|AssertionError: (?:\w+s differ: |.{0,300}?(?: [!=]= "
     r"| (?:not|unexpectedly) (?:found in|less|greater)"
     r"| is not (?:true|false|None|an instance)\b)|unexpectedly None)"
@@ -71,7 +73,15 @@ def is_bare(message: str) -> bool:
 
 def is_plain_assertion(message: str) -> bool:
     """Whether the message only shows the values that a test compared."""
-    return is_bare(message) or _PLAIN_ASSERTION.match(message) is not None
+    line, _, rest = message.partition("\n")
+    if _opens_plainly(line) or is_bare(message):
+        return True
+    return "assert " in rest and _LATER_ASSERTION.match(message) is not None
+
+
+@lru_cache(maxsize=256)
+def _opens_plainly(line: str) -> bool:
+    return _PLAIN_ASSERTION.match(line) is not None
 
 
 def is_death(message: str) -> bool:
@@ -182,10 +192,11 @@ def without_frames(text: str) -> str:
 def _location(frames: str, raised: str) -> str:
     end = len(frames)
     while (start := frames.rfind('File "', 0, end)) >= 0:
-        found = _NATIVE_PLACE.match(frames, start)
-        # The place of `self.assertTrue` is its caller's.
-        if found and not found[1].endswith(("unittest/case.py", "unittest\\case.py")):
-            return _place(found[1], found[2], found[3], found[4], raised)
+        if found := _NATIVE_PLACE.match(frames, start):
+            path, line, function, statement = found.groups()
+            # The place of `self.assertTrue` is its caller's.
+            if not path.endswith(("unittest/case.py", "unittest\\case.py")):
+                return _place(path, line, function, statement, raised)
         end = start
     places = list(_PYTEST_PLACE.finditer(frames))
     if not places:
@@ -201,9 +212,10 @@ def _location(frames: str, raised: str) -> str:
 
 
 def _place(path: str, line: str, function: str, statement: str | None, raised: str) -> str:
-    # Two checks in one test can fail in the same words.
-    is_check = raised.startswith("AssertionError") and function.startswith("test")
-    statement = statement if is_check or is_plain_assertion(raised) else ""
     path = path[-300:].replace("\\", "/").rpartition("-packages/")[2]
     place = f"{path}:{line} in {function}" if function else f"{path}:{line}"
-    return f"{place}: {statement[:200]}" if statement else place
+    # Two checks in one test can fail in the same words.
+    is_check = raised.startswith("AssertionError") and function.startswith("test")
+    if statement and (is_check or is_plain_assertion(raised)):
+        return f"{place}: {statement[:200]}"
+    return place

@@ -51,7 +51,10 @@ def _meets(condition: Pattern, value: Fact) -> bool:
 
 
 def _holds(conditions: dict[str, Pattern], values: dict[str, Fact]) -> bool:
-    return all(_meets(each, values.get(key, "")) for key, each in conditions.items())
+    for key, each in conditions.items():  # noqa: SIM110 (`all` takes three times as long)
+        if not _meets(each, values.get(key, "")):
+            return False
+    return True
 
 
 def _best(rules: list[Rule], text: Text, other: Text | None, printed: bool) -> Diagnosis | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from xputriage.errors import XputriageError
@@ -9,13 +10,14 @@ from xputriage.messages.non_evidence import PRINTED_MASKS, RAISED_MASKS, Mask, b
 from xputriage.messages.status.spellings import SPELLINGS, Spelling, find_codes
 from xputriage.rules.rule import Rule
 from xputriage.rules.searching import Text
-from xputriage.support.patterns import Pattern, PatternSet, encode
+from xputriage.support.patterns import Pattern, PatternSet, encode, shape_of
 from xputriage.support.text import strip_colours
 
 Scope = Literal["raised", "printed"]
 _MASKS = {"raised": RAISED_MASKS, "printed": PRINTED_MASKS}
 # Messages are short, so building the automata costs more than running them.
 _PATTERNS_PER_SET = 200
+_MOST_SHAPES, _LONGEST_SHAPE = 4096, 2000
 
 
 class _Plan(NamedTuple):
@@ -32,6 +34,10 @@ def _ranked(rules: Iterable[Rule], scope: Scope) -> list[Rule]:
     return sorted(in_scope, key=lambda rule: (-rule.priority, rule.id))
 
 
+def _shape(data: bytes) -> bytes:
+    return shape_of(data) if len(data) <= _LONGEST_SHAPE else b""
+
+
 class Scanner:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._by_pattern: dict[Pattern, list[Rule]] = defaultdict(list)
@@ -43,18 +49,23 @@ class Scanner:
                 self._by_code[name].append(rule)
         masks = [mask.trigger for mask in (*RAISED_MASKS, *PRINTED_MASKS)]
         spellings = [each.trigger for each in SPELLINGS]
-        self._patterns = list(dict.fromkeys([*self._by_pattern, *masks, *spellings]))
-        self._set = PatternSet(self._patterns, size=_PATTERNS_PER_SET)
-        self._plans: dict[tuple[int | str, ...], _Plan] = {}
-        for bad in self._set.invalid:
+        patterns = dict.fromkeys([*self._by_pattern, *masks, *spellings])
+        self._worded = [each for each in patterns if each.ignores_digits]
+        self._numbered = [each for each in patterns if not each.ignores_digits]
+        self._words = PatternSet(self._worded, size=_PATTERNS_PER_SET)
+        self._numbers = PatternSet(self._numbered, size=_PATTERNS_PER_SET)
+        self._words_in = lru_cache(_MOST_SHAPES)(lambda shape: tuple(self._words.search(shape)))
+        self._plans: dict[tuple[object, ...], _Plan] = {}
+        for bad in self._words.invalid + self._numbers.invalid:
             place = self._by_pattern[bad][0].location
             raise XputriageError(f"{place}: bad pattern '{bad.source}' ({bad.error}). Correct it.")
 
-    def _plan(self, data: bytes, scope: Scope) -> _Plan:
-        hits = self._set.search(data)
-        plan = self._plans.get(key := (scope, *hits))
+    def _plan(self, data: bytes, shape: bytes, scope: Scope) -> _Plan:
+        words = self._words_in(shape) if shape else tuple(self._words.search(data))
+        numbers = self._numbers.search(data)
+        plan = self._plans.get(key := (scope, words, *numbers))
         if plan is None:
-            present = [self._patterns[hit] for hit in hits]
+            present = [self._worded[n] for n in words] + [self._numbered[n] for n in numbers]
             plan = self._plans[key] = _Plan(
                 present,
                 [mask for mask in _MASKS[scope] if mask.trigger in present],
@@ -66,10 +77,10 @@ class Scanner:
     def scan(self, text: str, scope: Scope, barred: tuple[Rule, ...]) -> tuple[Text, list[Rule]]:
         """Return the prepared text, and the rules that may match it, highest priority first."""
         masked = original = encode(strip_colours(text).replace("\r\n", "\n"))
-        plan = self._plan(original, scope)
+        plan = self._plan(original, shape := _shape(original), scope)
         if plan.masks:
             masked = blank(original, plan.masks)
-            plan = self._plan(masked, scope)
+            plan = self._plan(masked, shape := _shape(masked), scope)
         rules = plan.rules
         codes = find_codes(masked, plan.spellings) if plan.spellings else {}
         if codes:
@@ -77,4 +88,4 @@ class Scanner:
             rules = _ranked(rules + by_code, scope)
         if barred:
             rules = [rule for rule in rules if rule not in barred]
-        return Text(original, masked, plan.present, codes), rules
+        return Text(original, masked, shape, plan.present, codes), rules

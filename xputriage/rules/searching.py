@@ -24,6 +24,8 @@ class Text(NamedTuple):
     original: bytes
     # The same length as the original, with what is no evidence blanked.
     masked: bytes
+    # The `shape_of` the masked text, if that is short enough to remember.
+    shape: bytes
     # The `match` patterns that occur in it.
     present: list[Pattern]
     codes: dict[str, Span]
@@ -42,20 +44,35 @@ class Text(NamedTuple):
         return "..." * cut + _tidy(line)
 
 
+_NO_TEXT = Text(b"", b"", b"", [], {})
+
+
 class Found(NamedTuple):
     span: Span
     facts: dict[str, Fact]
 
 
-def _capture(each: Pattern, data: bytes, facts: dict[str, Fact]) -> Span | None:
+def _places(each: Pattern, data: bytes) -> tuple[Span, list[tuple[str, slice]]] | None:
+    """Return where a pattern matches, and where the facts that it captures stand."""
     spans = each.search(data)
     if spans is None:
         return None
-    for name, number in each.groups:
-        start, end = spans[number]
-        if start < end and name not in facts:
-            facts[name] = to_fact(name, data[start:end][:_LONGEST_FACT])
-    return spans[0]
+    named = ((name, *spans[number]) for name, number in each.groups)
+    return spans[0], [(name, slice(a, min(b, a + _LONGEST_FACT))) for name, a, b in named if a < b]
+
+
+_places_in_shape = lru_cache(maxsize=16384)(_places)
+
+
+def _capture(each: Pattern, text: Text, facts: dict[str, Fact]) -> Span | None:
+    data, shape = text.masked, text.shape
+    found = _places_in_shape(each, shape) if shape and each.ignores_digits else _places(each, data)
+    if found is None:
+        return None
+    for name, place in found[1]:
+        if name not in facts:
+            facts[name] = to_fact(name, data[place])
+    return found[0]
 
 
 def _locate(search: Search, text: Text, facts: dict[str, Fact]) -> Span | None:
@@ -63,7 +80,7 @@ def _locate(search: Search, text: Text, facts: dict[str, Fact]) -> Span | None:
     span = None
     for each in search.match:
         if each in text.present and (span is None or each.groups):
-            place = _capture(each, text.masked, facts)
+            place = _capture(each, text, facts)
             span = span or place
     if search.status and text.codes:
         seen = [(place, name) for name, place in text.codes.items() if name in search.status]
@@ -76,13 +93,13 @@ def _locate(search: Search, text: Text, facts: dict[str, Fact]) -> Span | None:
 
 def find(search: Search, text: Text, other: Text | None, printed: bool) -> Found | None:
     """Search `text`. The failure's `other` text adds facts, and decides only if it was raised."""
-    data, more = text.masked, other.masked if other else b""
+    more = other or _NO_TEXT
     for each in search.unless:
-        if each.search(data) or (printed and each.search(more)):
+        if _capture(each, text, {}) or (printed and _capture(each, more, {})):
             return None
     required: dict[str, Fact] = {}
     for each in search.requires:
-        if not (_capture(each, data, required) or (printed and _capture(each, more, required))):
+        if not (_capture(each, text, required) or (printed and _capture(each, more, required))):
             return None
     facts: dict[str, Fact] = {}
     span = _locate(search, text, facts)
@@ -92,7 +109,7 @@ def find(search: Search, text: Text, other: Text | None, printed: bool) -> Found
         facts = required | facts
     for each in search.extract:
         # A later pattern is another spelling, needed only for facts that are still missing.
-        if not facts.keys() >= each.name_set and not _capture(each, data, facts) and more:
+        if not facts.keys() >= each.name_set and not _capture(each, text, facts) and more.masked:
             _capture(each, more, facts)
     for name in search.derive:
         facts.update(DERIVATIONS[name].derive(facts))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from xputriage.model.ids import NodeId, file_of, is_absolute
@@ -23,17 +24,24 @@ _HINTED_FILE = re.compile(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
 
 
 def select(test: NodeId, folder: str) -> tuple[str, ...]:
+    scope, name = test
+    if (path := _as_argument(scope, folder)) is not None:
+        return (f"{path}::{name}" if name else path,)
     if frame := test.stack_frame:
         return (*select(NodeId(frame[0]), folder), "-k", frame[1])
-    if not file_of(test.scope) or is_absolute(test.scope):
-        words = "::".join(filter(None, (*test.classes, test.function)))
-        if "." in test.scope and not test.file:
-            return ()
-        return ("-k", words.replace("::", " and ")) if _PYTHON_TEST.fullmatch(words) else ()
-    scope = test.scope.removeprefix(f"{folder}/") if folder else test.scope
-    argument = f"{scope}::{test.name}" if test.name else scope
+    if "." in scope and not test.file:
+        return ()
+    words = "::".join(filter(None, (*test.classes, test.function)))
+    return ("-k", words.replace("::", " and ")) if _PYTHON_TEST.fullmatch(words) else ()
+
+
+@lru_cache(maxsize=4096)
+def _as_argument(scope: str, folder: str) -> str | None:
+    if not file_of(scope) or is_absolute(scope):
+        return None
+    path = scope.removeprefix(f"{folder}/") if folder else scope
     # pytest would take these for an option, or for a file of options.
-    return (f"./{argument}" if argument.startswith(("-", "@")) else argument,)
+    return f"./{path}" if path.startswith(("-", "@")) else path
 
 
 def file_in_traceback(test: NodeId, traceback: str) -> str:

@@ -19,11 +19,19 @@ _SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
 # Escapes and character classes come first, so that the spaces inside them are left alone.
 _LITERAL = r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]"
 _SPACES = re.compile(rf"{_LITERAL}| +(?![ *+{{])\??")
+_UNUSUAL_SPACE = re.compile(r" [ *+{?]|\\[ Q]|\[(?:\^?\]|\[:|[^\] ]*(?: |\\\]|\[:))")
 _CAPTURES = re.compile(rf"{_LITERAL}|\(\?P?<(\w+)>|(\()(?!\?)")
+_DIGIT = re.compile("[0-9]")
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "replace")
+
+
+def shape_of(data: bytes) -> bytes:
+    """Thousands of messages that differ only in their figures have a few shapes."""
+    return data.translate(_ZEROS)
 
 
 def escape(text: str) -> str:
@@ -44,6 +52,12 @@ def _loosen(found: re.Match[str]) -> str:
     return r"\s*" if found[0][-1] == "?" else r"\s+"
 
 
+def _loosened(source: str) -> str:
+    if _UNUSUAL_SPACE.search(source):
+        return _SPACES.sub(_loosen, source)
+    return source.replace(" ", r"\s+")
+
+
 class Pattern:
     """A pattern in which a space matches any white space, and `^` and `$` match on each line.
 
@@ -55,7 +69,7 @@ class Pattern:
 
     @cached_property
     def expression(self) -> bytes:
-        return encode(self.source if self._exact else "(?m)" + _SPACES.sub(_loosen, self.source))
+        return encode(self.source if self._exact else "(?m)" + _loosened(self.source))
 
     @cached_property
     def _compiled(self) -> Any:
@@ -71,6 +85,11 @@ class Pattern:
     @cached_property
     def name_set(self) -> frozenset[str]:
         return frozenset(name for name, _ in self.groups)
+
+    @cached_property
+    def ignores_digits(self) -> bool:
+        """Whether it matches a text just where it matches that text's `shape_of`."""
+        return not _DIGIT.search(self.source)
 
     @property
     def error(self) -> str:

@@ -4,17 +4,19 @@ import re
 import sys
 
 _NUMERIC = re.compile(r"&#(?:([0-9]{1,7})|x([0-9a-fA-F]{1,6}));")
-_COMMON = (("&#10;", "\n"), ("&lt;", "<"), ("&gt;", ">"), ("&quot;", '"'), ("&apos;", "'"))
 
 
 def unescaped(text: str) -> str:
     """Any other `&` stays as it is."""
-    for reference, character in _COMMON:
-        if "&" not in text:
-            return text
-        text = text.replace(reference, character)
-    # Last, or the `&` that it gives would start another reference.
-    return _NUMERIC.sub(_character, text).replace("&amp;", "&")
+    # Each search for one character spares a far slower one for several.
+    text = text.replace("&#10;", "\n") if "#" in text else text
+    if "&" in text:
+        text = text.replace("&lt;", "<").replace("&gt;", ">")
+    if "&" in text:
+        text = text.replace("&quot;", '"').replace("&apos;", "'")
+        # Last, or the `&` that it gives would start another reference.
+        text = _NUMERIC.sub(_character, text).replace("&amp;", "&")
+    return text
 
 
 def _character(found: re.Match[str]) -> str:

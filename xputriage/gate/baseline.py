@@ -43,6 +43,7 @@ class Baseline:
             self._holding.update((suite.key, holding) for suite in pairing.after)
         self._before = {suite.key: p.before for p in self.pairings for suite in p.after}
         self._causes: dict[tuple[SuiteKey, NodeId], list[Error]] = defaultdict(list)
+        self._distinct: dict[tuple[int, NodeId], list[list[Error]]] = {}
         self._changed: dict[tuple[SuiteKey, NodeId], str] = {}
         for group in earlier.groups:
             for failure in group.failures:
@@ -71,9 +72,12 @@ class Baseline:
             return []
         scope, name = test
         holding = self._holding.get(failure.suite_key, {}).get(scope, ())
-        return [
-            self._causes.get((old.key, test), []) for old in holding if name in old.tests[scope]
-        ]
+        # Copies of a suite in many folders ask the same of the same suites, and most agree.
+        if (key := (id(holding), test)) not in self._distinct:
+            olds = (old.key for old in holding if name in old.tests[scope])
+            found = dict.fromkeys(tuple(self._causes.get((old, test), ())) for old in olds)
+            self._distinct[key] = list(map(list, found))
+        return self._distinct[key]
 
     def fixed(self) -> Iterator[ResultRef]:
         for pairing in self.pairings:

@@ -44,10 +44,13 @@ def follow_moves(pairings: Sequence[Pairing]) -> list[Pairing]:
 
 def only_in(these: Sequence[Suite], others: Sequence[Suite]) -> Iterator[tuple[Suite, str, str]]:
     """Yield the suite, scope and name of each test that `others` lack."""
-    holding = by_scope(others)
+    held: dict[str, set[str]] = defaultdict(set)
+    for other in others:
+        for scope, outcomes in other.tests.items():
+            held[scope].update(outcomes)
     for suite in these:
         for scope, outcomes in suite.tests.items():
-            names = set(outcomes).difference(*(o.tests[scope] for o in holding.get(scope, ())))
+            names = set(outcomes) - held[scope]
             yield from ((suite, scope, name) for name in sorted(names))
 
 

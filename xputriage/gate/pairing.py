@@ -1,13 +1,17 @@
 """Decides which suites of a baseline stand for which suites of this run."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, takewhile
 
-from xputriage.model.ids import shared_ending
 from xputriage.model.platform import Platform
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.projects.facts import may_be_renamed
+
+_ByEnding = dict[tuple[str, ...], list[Suite]]
+# A suite of this run to its suites of the baseline. A thousand suites can share one list.
+_Links = dict[SuiteKey, list[Suite]]
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,14 @@ def pair_suites(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing
     named = defaultdict(list)
     for suite in before:
         named[suite.name].append(suite)
-    links = {suite.key: _closest(suite, named.get(suite.name, [])) for suite in after}
-    taken = {old.key for olds in links.values() for old in olds}
+    by_folder: dict[tuple[str, Platform], _ByEnding] = {}
+    links: _Links = {}
+    for suite in after:
+        if (kind := (suite.name, suite.platform)) not in by_folder:
+            by_folder[kind] = _by_ending(_on_best_platform(suite, named.get(suite.name, [])))
+        # `monday/linux` and `tuesday/linux` are the same job.
+        links[suite.key] = next(filter(None, map(by_folder[kind].get, _endings(suite))), [])
+    taken = {old.key for olds in _distinct(links.values()) for old in olds}
     unpaired = [suite for suite in after if not links[suite.key]]
     links.update(_by_overlap([old for old in before if old.key not in taken], unpaired))
     pairings = list(_connected(after, links))
@@ -53,15 +63,25 @@ def _on_best_platform(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
     return [old for old in candidates if old.platform in closest]
 
 
-def _closest(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
-    candidates = _on_best_platform(suite, candidates)
-    # `monday/linux` and `tuesday/linux` are the same job.
-    depth = {old.key: shared_ending(old.folder, suite.folder) for old in candidates}
-    deepest = max(depth.values(), default=0)
-    return [old for old in candidates if depth[old.key] == deepest]
+def _endings(suite: Suite) -> Iterator[tuple[str, ...]]:
+    """Yield the last parts of a suite's folder: all of them first, and none last."""
+    named = tuple(takewhile(lambda part: part not in ("", "."), reversed(suite.folder.split("/"))))
+    return (named[:count] for count in range(len(named), -1, -1))
 
 
-def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> dict[SuiteKey, list[Suite]]:
+def _by_ending(suites: Sequence[Suite]) -> _ByEnding:
+    index = defaultdict(list)
+    for suite in suites:
+        for ending in _endings(suite):
+            index[ending].append(suite)
+    return index
+
+
+def _distinct(lists: Iterable[list[Suite]]) -> Iterable[list[Suite]]:
+    return {id(suites): suites for suites in lists}.values()
+
+
+def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> _Links:
     holding = by_scope(before)
     links = {}
     for suite in after:
@@ -82,22 +102,26 @@ def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> dict[SuiteKe
     return links
 
 
-def _connected(after: Sequence[Suite], links: dict[SuiteKey, list[Suite]]) -> Iterator[Pairing]:
+def _connected(after: Sequence[Suite], links: _Links) -> Iterator[Pairing]:
     """Join the suites of one device that share a baseline suite, as shards of it do."""
-    users = defaultdict(list)
+    sharing = defaultdict(list)
     for suite in after:
-        for old in links[suite.key]:
-            users[old.key, suite.device].append(suite)
+        sharing[id(links[suite.key]) if links[suite.key] else suite.key, suite.device].append(suite)
+    users = defaultdict(list)
+    for suites in sharing.values():
+        for old in links[suites[0].key]:
+            users[old.key, suites[0].device].append(suites)
     seen: set[SuiteKey] = set()
-    for start in after:
-        if start.key in seen:
+    for start in sharing.values():
+        if start[0].key in seen:
             continue
-        seen.add(start.key)
+        seen.add(start[0].key)
         members, olds = [start], {}
-        for suite in members:
-            for old in links[suite.key]:
+        for first, *_ in members:
+            for old in links[first.key]:
                 olds[old.key] = old
-                joining = [s for s in users.pop((old.key, suite.device), ()) if s.key not in seen]
-                seen.update(s.key for s in joining)
+                found = users.pop((old.key, first.device), ())
+                joining = [suites for suites in found if suites[0].key not in seen]
+                seen.update(suites[0].key for suites in joining)
                 members += joining
-        yield Pairing(tuple(olds.values()), tuple(members))
+        yield Pairing(tuple(olds.values()), tuple(chain.from_iterable(members)))

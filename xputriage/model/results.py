@@ -106,7 +106,7 @@ class Suite:
     def platform(self) -> Platform:
         return Platform(self.device, self.os)
 
-    @property
+    @cached_property
     def key(self) -> SuiteKey:
         return SuiteKey(self.name, self.device, self.folder)
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xputriage.rules.templates import fill
-from xputriage.support.patterns import PatternSet, pattern
+from xputriage.support.patterns import Pattern, PatternSet, pattern, shape_of
 
 
 def rule(name, match, extra="", category="runtime"):
@@ -87,6 +87,25 @@ def test_a_pattern_that_would_backtrack_for_ever_returns(own_rules):
 def test_a_set_too_large_for_its_memory_still_finds_every_pattern():
     patterns = [pattern(rf"word{number}\w{{0,30}}end") for number in range(200)]
     assert PatternSet(patterns, memory=2000).search(b"word7_end word150end") == [1, 7, 15, 150]
+
+
+ESCAPES = ["\\" + each for each in (*"dwb\\[]QE", "x31")]
+PATTERNS = st.lists(
+    st.sampled_from([*"a 1?*+()|^.[]", *ESCAPES, "{2}", "[^", "[:digit:]", "!-~"])
+).map("".join)
+
+
+@given(PATTERNS, st.text("a 0129[]", max_size=8))
+def test_a_pattern_that_ignores_digits_matches_a_text_as_it_does_its_shape(source, text):
+    each, data = Pattern(source), text.encode()
+    if each.ignores_digits and not each.error:
+        assert each.search(data) == each.search(shape_of(data))
+
+
+def test_messages_of_one_shape_keep_their_own_figures_and_rules(own_rules):
+    rules = own_rules(rule("a", r"code (?P<n>\d+)") + rule("b", "code 13", "priority: 90"))
+    found = [rules.diagnose(f"code {number}") for number in (12, 13, 14)]
+    assert [(d.rule.id, d.facts) for d in found] == [("a", {"n": 12}), ("b", {}), ("a", {"n": 14})]
 
 
 PIECES = st.sampled_from(

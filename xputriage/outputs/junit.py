@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import chain, islice
 from typing import TextIO
 
 from junitparser import junitparser as parts
 from junitparser import xunit2
 
-from xputriage.model.causes import Failure, Group
+from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS, Report
@@ -17,10 +18,12 @@ from xputriage.outputs.flat_fields import Annotations, missing_data, recheck_lin
 from xputriage.support.text import defused_xml, printable
 from xputriage.version import __version__
 
-_BATCH = 2000
+_BATCH = 500
 _SUITE_END = "</testsuite>"
 # A log's summary line can claim any count, and each test costs an element.
 _MOST_UNNAMED = 2_000_000
+
+_SKIPS = {"skipped": '<skipped type="pytest.skip"/>', "xfailed": '<skipped type="pytest.xfail"/>'}
 
 _Properties = Iterable[tuple[str, str]]
 
@@ -57,10 +60,10 @@ def write(report: Report, out: TextIO) -> None:
 def _write_problems(problems: Sequence[Problem], out: TextIO) -> None:
     """Most viewers show no properties, so each problem is also a test that errored."""
     texts = [f"{problem.source}: {problem.message}" for problem in problems]
-    cases = []
-    for problem, text in zip(problems, texts, strict=True):
-        cases.append(_case(MISSING_RESULTS, problem.source))
-        cases[-1].append(_result(parts.Error, problem.message, text))
+    cases = [
+        _case(MISSING_RESULTS, problem.source, _result("error", problem.message, text))
+        for problem, text in zip(problems, texts, strict=True)
+    ]
     totals = Totals(total=len(problems), errors=len(problems))
     properties = [("xputriage.problem", text) for text in texts]
     _write_suite(_header(Suite(MISSING_RESULTS), totals, properties), cases, out)
@@ -99,79 +102,88 @@ def _header(suite: Suite, totals: Totals, more: _Properties) -> xunit2.TestSuite
         "xputriage.folder": suite.folder,
         "xputriage.failures_only": "true" * suite.failures_only,
     }
-    _add_properties(header, [*own.items(), *versions, *more])
+    listed = parts.Properties()
+    for name, value in [*own.items(), *versions, *more]:
+        if value:
+            listed.add_property(parts.Property(printable(name), printable(value)))
+    header.append(listed)
     return header
 
 
-def _write_suite(header: xunit2.TestSuite, cases: Iterable[xunit2.TestCase], out: TextIO) -> None:
-    """Serialise a batch at a time: a whole nightly as one tree would take a gigabyte."""
-    out.write(_serialised(header).removesuffix(_SUITE_END) + "\n")
+def _write_suite(header: xunit2.TestSuite, cases: Iterable[str], out: TextIO) -> None:
+    """Cases are written as text: a nightly's elements would cost several times its triage."""
+    out.write(defused_xml(str(header.tostring(), "utf-8")).removesuffix(_SUITE_END) + "\n")
     remaining = iter(cases)
-    while batch := list(islice(remaining, _BATCH)):
-        holder = xunit2.TestSuite()
-        holder.extend(batch)
-        elements = _serialised(holder).partition(">")[2].removesuffix(_SUITE_END)
-        out.write(elements.replace("><testcase ", ">\n<testcase ") + "\n")
+    while batch := "".join(islice(remaining, _BATCH)):
+        out.write(batch)
     out.write(_SUITE_END + "\n")
 
 
-def _serialised(suite: xunit2.TestSuite) -> str:
-    return defused_xml(str(suite.tostring(), "utf-8"))
+def _failed_case(suite: Suite, failure: Failure, notes: Mapping[str, str]) -> str:
+    tag = "error" if failure.outcome == "error" else "failure"
+    children = [
+        _properties({"id": failure.id, **notes}, failure.facts),
+        _result(tag, failure.message, failure.traceback or failure.message),
+        *(_result(tag, message, message) for message in failure.other_errors.values()),
+        failure.output and f"<system-err>{_text(failure.output)}</system-err>",
+    ]
+    return _case(*suite.junit_names(failure.test), "".join(children), f' time="{failure.seconds}"')
 
 
-def _failed_case(suite: Suite, failure: Failure, notes: Mapping[str, str]) -> xunit2.TestCase:
-    case = _case(*suite.junit_names(failure.test))
-    case.time = failure.seconds
-    _add_properties(
-        case,
-        [
-            ("xputriage.id", failure.id),
-            *((f"xputriage.{name}", value) for name, value in notes.items()),
-            *((f"xputriage.fact.{name}", str(value)) for name, value in failure.facts.items()),
-        ],
-    )
-    kind = parts.Error if failure.outcome == "error" else parts.Failure
-    case.append(_result(kind, failure.message, failure.traceback or failure.message))
-    for message in failure.other_errors.values():
-        case.append(_result(kind, message, message))
-    if failure.output:
-        case.append(parts.SystemErr(printable(failure.output)))
-    return case
-
-
-def _other_cases(suite: Suite, fixed: set[NodeId]) -> Iterator[xunit2.TestCase]:
-    for test, outcome in suite.results():
-        if outcome not in FAILING:
-            yield _other_case(*suite.junit_names(test), outcome, test in fixed)
+def _other_cases(suite: Suite, fixed: set[NodeId]) -> Iterator[str]:
+    for scope, outcomes in suite.tests.items():
+        classname = suite.classnames.get(scope, "")
+        for name, outcome in outcomes.items():
+            if outcome not in FAILING:
+                children = _marks(outcome, bool(fixed) and (scope, name) in fixed)
+                yield _case(classname, name, children) if name else _case("", classname, children)
     for outcome, count in suite.unnamed.items():
         for number in range(1, min(count, _MOST_UNNAMED) + 1):
-            yield _other_case("xputriage.unnamed", f"{outcome}_{number}", outcome, fixed=False)
+            yield _case("xputriage.unnamed", f"{outcome}_{number}", _marks(outcome, False))
 
 
-def _other_case(classname: str, name: str, outcome: Outcome, fixed: bool) -> xunit2.TestCase:
-    case = _case(classname, name)
-    if outcome == "flaky" or fixed:
-        flaky = "flaky" if outcome == "flaky" else ""
-        _add_properties(case, [("xputriage.outcome", flaky), ("xputriage.status", "fixed" * fixed)])
-    if outcome in ("skipped", "xfailed"):
-        case.append(parts.Skipped(type_="pytest.skip" if outcome == "skipped" else "pytest.xfail"))
-    return case
+@cache
+def _marks(outcome: Outcome, is_fixed: bool) -> str:
+    """Return the children of a case that did not fail."""
+    notes = {"outcome": "flaky" * (outcome == "flaky"), "status": "fixed" * is_fixed}
+    return (_properties(notes, {}) if any(notes.values()) else "") + _SKIPS.get(outcome, "")
 
 
-def _case(classname: str, name: str) -> xunit2.TestCase:
-    return xunit2.TestCase(printable(name), printable(classname))
+def _case(classname: str, name: str, children: str, more: str = "") -> str:
+    start = f'<testcase name="{_value(name)}" classname="{_usual_value(classname)}"{more}'
+    return f"{start}>{children}</testcase>\n" if children else f"{start}/>\n"
 
 
-def _result(kind: type[parts.FinalResult], message: str, text: str) -> parts.FinalResult:
-    result = kind(printable(message))
-    result.text = printable(text)
-    return result
+def _result(tag: str, message: str, text: str) -> str:
+    stated = f' message="{_value(message)}"' if message else ""
+    return f"<{tag}{stated}>{_text(text)}</{tag}>"
 
 
-def _add_properties(element: parts.Element, properties: _Properties) -> None:
+def _properties(notes: Mapping[str, str], facts: Mapping[str, Fact]) -> str:
+    named = [*notes.items(), *((f"fact.{name}", str(value)) for name, value in facts.items())]
+    listed = [
+        f'<property name="xputriage.{_usual_value(name)}" value="{_value(value)}"/>'
+        for name, value in named
+        if value
+    ]
+    return f"<properties>{''.join(listed)}</properties>"
+
+
+def _value(text: str) -> str:
+    """Return text as the value of an attribute."""
+    if text.isidentifier() and text.isascii():
+        return text
+    text = _escaped(text).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;")
+    return defused_xml(text) if "#" in text and "##[" in text else text
+
+
+_usual_value = lru_cache(maxsize=1024)(_value)
+
+
+def _text(text: str) -> str:
+    return defused_xml(_escaped(text))
+
+
+def _escaped(text: str) -> str:
     """`printable` spells out every character that XML forbids."""
-    listed = parts.Properties()
-    for name, value in properties:
-        if value:
-            listed.add_property(parts.Property(printable(name), printable(value)))
-    element.append(listed)
+    return printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -10,6 +10,7 @@ _ESCAPE_SEQUENCE = re.compile(
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_HARMLESS = bytes(range(32, 127)) + b"\t\n"
 
 # GitHub's runner obeys `::` at the start of a line, however far indented, and `##[` anywhere.
 _RUNNER_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
@@ -26,6 +27,8 @@ def strip_colours(text: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out the characters that could drive a terminal or reorder a line. Keeps LF and tab."""
+    if text.isprintable() or (text.isascii() and not text.encode().translate(None, _HARMLESS)):
+        return text
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

@@ -81,10 +81,16 @@ def test_a_baseline_shows_a_new_error_behind_a_listed_status(tmp_path, table):
     assert statuses(report) == {"other_status": "changed"}
 
 
-def test_a_saved_report_is_judged_alike(tmp_path, table):
-    results = write_rows(tmp_path, {"same": "fail_accuracy", "other_status": "OOM"})
-    xputriage("triage", results, "-o", tmp_path / "saved.json")
-    assert statuses(judged(tmp_path / "saved.json", table)) == statuses(judged(results, table))
+@pytest.mark.parametrize("name", ["saved.json", "saved.xml"])
+def test_a_saved_report_is_judged_alike(tmp_path, table, name):
+    rows = {"same": "fail_accuracy", "other_status": "OOM", "mended": "pass"}
+    results = write_rows(tmp_path / "run", rows)
+    xputriage("triage", results, "-o", results.with_name(name))
+    raw = judged(results, table)
+    for report in (judged(results.with_name(name), table), judged(results.parent, table)):
+        assert (statuses(report), stale(report)) == (statuses(raw), stale(raw))
+        assert report.totals == raw.totals
+        assert by_model(report)["same"].reproduce == by_model(raw)["same"].reproduce
 
 
 @pytest.mark.parametrize(

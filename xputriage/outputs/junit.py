@@ -122,7 +122,7 @@ def _write_suite(header: xunit2.TestSuite, cases: Iterable[str], out: TextIO) ->
 def _failed_case(suite: Suite, failure: Failure, notes: Mapping[str, str]) -> str:
     tag = "error" if failure.outcome == "error" else "failure"
     children = [
-        _properties({"id": failure.id, **notes}, failure.facts),
+        _properties({"id": failure.id, "reported_as": failure.reported_as, **notes}, failure.facts),
         _result(tag, failure.message, failure.traceback or failure.message),
         *(_result(tag, message, message) for message in failure.other_errors.values()),
         failure.output and f"<system-err>{_text(failure.output)}</system-err>",

@@ -6,6 +6,7 @@ from xputriage.inputs.formats import native
 from xputriage.inputs.formats.junit.fragment import JUnitFragment, seconds
 from xputriage.inputs.fragments import FailingOutcome
 from xputriage.inputs.keeper import Keeper
+from xputriage.model import benchmarks
 from xputriage.model.ids import INTERNAL_ERROR, UNNAMED, NodeId
 from xputriage.model.results import FAILING, Outcome
 from xputriage.support import limits
@@ -16,6 +17,8 @@ SPECIAL_MESSAGES = _NOT_COLLECTED, _INTERNAL = "collection failure", "internal e
 _OUTPUTS = ("system-out", "system-err")
 # PyTorch's and Surefire's failed attempts.
 _ATTEMPTS = ("rerun", "flakyFailure", "flakyError")
+# The properties of our own reports that are fields of a `Fault`.
+_KEPT_FIELDS = {"xputriage.fact.sick_card": "sick_card", "xputriage.reported_as": "reported_as"}
 
 
 class RefusedXmlError(Exception):
@@ -145,7 +148,7 @@ class JUnitEvents:
         if not name:
             self._follows_nameless, self._scope = True, ""
             return {}, ""
-        if suite.runner in native.RUNNERS:
+        if suite.runner in native.RUNNERS or suite.runner == benchmarks.RUNNER:
             # Our own report has their ids as they are.
             self._scope = classname
             suite.classnames.setdefault(classname, classname)
@@ -224,8 +227,8 @@ class JUnitEvents:
     def _property(self, name: str, value: str) -> None:
         if self._case is None:
             self._suite.add_property(name, value)
-        elif name == "xputriage.fact.sick_card" and self._suite.derived:
-            self._case["sick_card"] = value
+        elif name in _KEPT_FIELDS and self._suite.derived:
+            self._case[_KEPT_FIELDS[name]] = value
         elif name == "xputriage.outcome" and value == "flaky":
             self._mark_flaky()
         elif name == "xputriage.id" and self._suite.derived and not (self._earlier or self._faults):
@@ -277,8 +280,9 @@ class JUnitEvents:
             )
         key = NodeId(self._scope, self._name)
         fault = self._keeper.fault(self._source, message, text, time)
-        if suite.derived and self._case and "sick_card" in self._case:
-            fault = fault._replace(sick_card=self._case["sick_card"])
+        if suite.derived and self._case:
+            card, word = self._case.get("sick_card", ""), self._case.get("reported_as", "")
+            fault = fault._replace(sick_card=card, reported_as=word)
         suite.fail(key, "failed" if self._earlier == "failed" else outcome, fault)
         suite.note_failure(key)
         self._faults.append((key, len(suite.faults[key]) - 1))

@@ -113,7 +113,10 @@ def explain_error(error: BaseException) -> ExitStatus:
     return ExitStatus.INTERNAL
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
 @click.version_option(__version__, prog_name="xputriage")
 def cli() -> None:
     """Turn a failing XPU test run into a short list of causes.

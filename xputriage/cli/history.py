@@ -28,7 +28,7 @@ class _ShowByDefault(click.Group):
 
 @click.group("history", cls=_ShowByDefault)
 def command() -> None:
-    """List causes over time and the flakiest tests; copy or prune runs.
+    """Show causes and tests over time; copy or prune runs.
 
     Runs are recorded by `triage --history DB`. DB is a file, or postgresql://...
     `history DB` is short for `history show DB`.

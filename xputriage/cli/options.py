@@ -93,7 +93,7 @@ known_options = _combine(
         "--known",
         type=PATH,
         multiple=True,
-        help="Known failures: a Cases: block, a Triton skip list or YAML.",
+        help="Known failures: a Cases: block, a skip list, an accuracy table or YAML.",
     ),
     click.option(
         "--known-issues",
@@ -183,4 +183,8 @@ output_options = _combine(
     format_option(*FORMATS),
     files_option,
     click.option("-v", "--verbose", is_flag=True, help="Show every cause in full in the terminal."),
+)
+
+triage_options = _combine(
+    output_options, export_option, input_options, gate_options, history_options
 )

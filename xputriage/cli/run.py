@@ -9,11 +9,7 @@ import click
 from xputriage.cli.common import build_report, finish, warn
 from xputriage.cli.options import (
     PATH,
-    export_option,
-    gate_options,
-    history_options,
-    input_options,
-    output_options,
+    triage_options,
 )
 from xputriage.cli.triage import deliver
 from xputriage.errors import ExitStatus, XputriageError
@@ -40,11 +36,7 @@ from xputriage.support.text import defused, one_line
     metavar="N",
     help="How often the command may be started again. [default: 100]",
 )
-@output_options
-@export_option
-@input_options
-@gate_options
-@history_options
+@triage_options
 def command(
     tests: tuple[str, ...],
     out: Path,

@@ -72,7 +72,7 @@ def command(
     passes: int | None,
     **given: Any,
 ) -> None:
-    """Write the failures as a skip list, or check or prune an existing list."""
+    """Write a skip list from the failures, or check or prune one."""
     if pruned and (lists or style or output or groups or everything or suite):
         raise click.UsageError(
             "--prune judges by the whole run. Leave out --check, --style, -o, --suite, --group "

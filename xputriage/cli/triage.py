@@ -8,11 +8,7 @@ import click
 
 from xputriage.cli.common import build_report, emit, finish
 from xputriage.cli.options import (
-    export_option,
-    gate_options,
-    history_options,
-    input_options,
-    output_options,
+    triage_options,
 )
 from xputriage.inputs.protection import refuse_overwriting
 from xputriage.model.report import Report
@@ -22,11 +18,7 @@ from xputriage.settings import Options, load_options
 
 @click.command("triage")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@output_options
-@export_option
-@input_options
-@gate_options
-@history_options
+@triage_options
 def command(
     paths: tuple[str, ...],
     format_name: str,
@@ -37,8 +29,8 @@ def command(
 ) -> None:
     """Group a run's failures by cause, and say what is new.
 
-    PATH is JUnit XML, a pytest or unittest log, a saved JSON report, a folder, an archive, or -
-    for standard input.
+    PATH is JUnit XML, a console log, a model accuracy CSV, a saved JSON report, a folder, an
+    archive, or - for standard input.
     """
     options = load_options(**given)
     report = build_report(paths, options, outputs)

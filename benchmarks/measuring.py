@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 MAKE_NIGHTLY = Path(__file__).with_name("make_nightly.py")
+RESHAPE_NIGHTLY = Path(__file__).with_name("reshape_nightly.py")
 
 
 class Cost(NamedTuple):
@@ -31,3 +32,13 @@ def measure(*arguments: object, cwd: Path | None = None) -> Cost:
 
 def triage(*arguments: object) -> Cost:
     return measure("-m", "xputriage", "triage", *arguments)
+
+
+def table(*headings: str) -> None:
+    print()
+    row(*headings)
+    print("|---" * len(headings) + "|")
+
+
+def row(*cells: object, is_met: bool = True) -> None:
+    print(f"| {' | '.join(map(str, cells))}{'' if is_met else ' **missed**'} |", flush=True)

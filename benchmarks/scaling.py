@@ -3,17 +3,22 @@
 python benchmarks/scaling.py
 """
 
+import math
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
-from itertools import islice, product
+from functools import partial
+from itertools import islice, product, repeat
 from pathlib import Path
+from typing import NamedTuple
 
-from measuring import MAKE_NIGHTLY, measure, triage
+from measuring import MAKE_NIGHTLY, Cost, measure, row, table, triage
 
 # Ten would be linear; caches and memory make large inputs a little dearer.
 MOST_GROWTH = 15
 REPEATS = 3
+# Start-up varies by this much.
+LEAST_SECONDS = 0.1
 
 
 def report(folder: Path, cases: Iterable[tuple[str, str]]) -> Path:
@@ -70,32 +75,70 @@ def log_lines(folder: Path, size: int) -> list[object]:
     return [folder]
 
 
-INPUTS: dict[str, tuple[Callable[[Path, int], list[object]], int]] = {
-    "Tests": (tests, 178_548),
-    "Failures": (failures, 5_000),
-    "Distinct unknown messages": (unknown_messages, 5_000),
-    "Known entries": (known_entries, 5_000),
-    "Cases in one grid": (grid, 50_000),
-    "Tests in a verbose log": (log_lines, 50_000),
-}
+def baseline_folders(folder: Path, size: int, renamed: bool = False) -> list[object]:
+    cases = [(f"test_{word(n)}", "KeyError: x" * (n == 0)) for n in range(10)]
+    for night, job in product(("old", "new"), range(size)):
+        place = folder / night / (f"{night}-job-{job}" if renamed else f"job-{job}")
+        place.mkdir(parents=True)
+        report(place, cases)
+    return [folder / "new", "--baseline", folder / "old"]
 
 
-def seconds(make: Callable[[Path, int], list[object]], size: int) -> float:
+def long_text(start: str, end: str, folder: Path, megabytes: int) -> list[object]:
+    """Written in pieces, since a child's peak memory starts from its parent's."""
+    with (folder / "op_ut.xml").open("w", encoding="utf-8") as file:
+        file.write(f'<testsuite><testcase classname="test_a" name="test_b" time="1">{start}')
+        file.writelines(repeat(f"{'0.5, ' * 19}0.25\n" * 10_000, megabytes))
+        file.write(f"{end}</testcase></testsuite>")
+    return [folder]
+
+
+class Input(NamedTuple):
+    label: str
+    make: Callable[[Path, int], list[object]]
+    size: int
+    # In MiB, at ten times the size.
+    most_memory: float = math.inf
+
+
+INPUTS = [
+    Input("Tests", tests, 178_548),
+    Input("Failures", failures, 5_000),
+    Input("Distinct unknown messages", unknown_messages, 5_000),
+    Input("Known entries", known_entries, 5_000),
+    Input("Cases in one grid", grid, 50_000),
+    Input("Tests in a verbose log", log_lines, 50_000),
+    Input("Folders of one suite, with a baseline", baseline_folders, 150),
+    Input("The same, named anew each night", partial(baseline_folders, renamed=True), 150),
+    Input("MB in one message", partial(long_text, '<failure message="ValueError: ', '"/>'), 20),
+    Input(
+        "MB of one test's output",
+        partial(long_text, '<failure message="KeyError: x"/><system-out>', "</system-out>"),
+        20,
+        most_memory=120,
+    ),
+]
+
+
+def cost(make: Callable[[Path, int], list[object]], size: int) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         arguments = make(Path(folder), size)
-        return min(triage(*arguments).cpu for _ in range(REPEATS))
+        return min(triage(*arguments) for _ in range(REPEATS))
 
 
 def main() -> int:
-    start = seconds(unknown_messages, 1)
-    print(f"Start-up, subtracted below: {start:.2f} s\n")
-    print("| Input | Size | CPU time | At ten times | Growth |\n|---|---|---|---|---|")
-    growths = []
-    for label, (make, size) in INPUTS.items():
-        small, large = (seconds(make, count) - start for count in (size, 10 * size))
-        growths.append(large / small)
-        print(f"| {label} | {size:,} | {small:.2f} s | {large:.2f} s | {growths[-1]:.1f} |")
-    return 0 if max(growths) <= MOST_GROWTH else 1
+    start = cost(unknown_messages, 1).cpu
+    print(f"Start-up, subtracted below: {start:.2f} s")
+    table("Input", "Size", "CPU time", "At ten times", "Its memory", "Growth")
+    met = []
+    for label, make, size, most_memory in INPUTS:
+        usual, tenfold = cost(make, size), cost(make, 10 * size)
+        small, large = max(usual.cpu - start, LEAST_SECONDS), tenfold.cpu - start
+        met.append(large / small <= MOST_GROWTH and tenfold.mebibytes <= most_memory)
+        times = f"{small:.2f} s", f"{large:.2f} s"
+        memory = f"{tenfold.mebibytes:,.0f} MiB"
+        row(label, f"{size:,}", *times, memory, f"{large / small:.1f}", is_met=met[-1])
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -66,11 +66,11 @@ class Setup:
     def assemble(self, inputs: Inputs) -> Run:
         return assemble(inputs, self.stated)
 
-    def grouped(self, run: Run) -> Report:
+    def grouped(self, run: Run, in_full: int | None = None) -> Report:
         options, commands = self.options, self.commands(part.suite for part in run.suites)
         afresh = bool(options.rules)
-        groups = group_failures(run, lambda: self.rules, commands, afresh)
-        groups = advised(groups, run, lambda: self.rules, afresh)
+        groups = group_failures(run, lambda: self.rules, commands, afresh, in_full)
+        groups = advised(groups, run, lambda: self.rules, afresh, in_full)
         if run.saved and not afresh and (options.root or options.shell or options.project):
             groups = tuple(map(commands.rewritten, groups))
         return report_of(run, groups, afresh)
@@ -81,17 +81,27 @@ def run_triage(
     options: Options,
     progress: Progress | None = None,
     outputs: Iterable[Path] = (),
+    in_full: int | None = None,
 ) -> Report:
-    """`outputs` are about to be written; an old copy in an input folder is not read."""
+    """`outputs` are about to be written; an old copy in an input folder is not read.
+
+    A caller that shows only the first `in_full` causes in full spares the others their commands,
+    fitted advice and conditions.
+    """
     setup, outputs = Setup(options), tuple(outputs)
     if outputs:
         refuse_overwriting(outputs, named_inputs(paths, options))
     run = setup.read(find_sources(paths, progress, outputs))
-    report = setup.grouped(run)
+    is_judged = options.known or options.known_issues or options.baseline or options.compare
+    if is_judged or run.saved or options.history or options.reference:
+        # These can put another cause first, or keep what is found.
+        in_full = None
+    report = setup.grouped(run, in_full)
     if report.groups and (not run.is_reopened or options.rules or options.root):
         from xputriage.parameters import with_parameters
 
-        report = with_parameters(report, options.root, [part.parameters for part in run.suites])
+        recorded = [part.parameters for part in run.suites]
+        report = with_parameters(report, options.root, recorded, in_full)
     own = {*run.sources, *run.saved_files}
     del run
     if options.root:
@@ -101,13 +111,7 @@ def run_triage(
         files = {failure.test.file for failure in report.failures()}
         warnings = (*report.warnings, *lacking(options.root, files))
         report = replace(report, warnings=tuple(dict.fromkeys(warnings)))
-    if (
-        options.known
-        or options.known_issues
-        or options.baseline
-        or options.compare
-        or options.expect_tests
-    ):
+    if is_judged or options.expect_tests:
         report = _judged(report, setup, own, outputs)
     report = without_unproven_pass(report)
     if options.reference:

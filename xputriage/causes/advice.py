@@ -18,7 +18,11 @@ _LONGEST_TEXT = 4000
 
 
 def advised(
-    groups: Sequence[Group], run: Run, rules: Callable[[], RuleSet], afresh: bool
+    groups: Sequence[Group],
+    run: Run,
+    rules: Callable[[], RuleSet],
+    afresh: bool,
+    in_full: int | None = None,
 ) -> tuple[Group, ...]:
     """A group that is just as a report saved it keeps its advice, unless classified `afresh`."""
     if run.is_reopened and not afresh:
@@ -26,7 +30,7 @@ def advised(
     saved = {(g.id, len(g.failures)) for report in run.saved for g in report.groups if not afresh}
     advisor = _Advisor(groups, run)
     fitted = []
-    for group in groups:
+    for group in groups[:in_full]:
         is_saved = (group.id, len(group.failures)) in saved
         rule = rules().get(group.rule) if group.rule and not is_saved else None
         # A saved report's history does not hold for a run that has more in it.
@@ -38,7 +42,7 @@ def advised(
             words = rule.describe(figures, list(advisor.contexts(group)))
             group = replace(group, next=words.next)
         fitted.append(group)
-    return tuple(fitted)
+    return (*fitted, *groups[len(fitted) :])
 
 
 class _Advisor:

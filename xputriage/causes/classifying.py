@@ -40,7 +40,7 @@ class Cause(NamedTuple):
 
 
 def _by_rule(kind: str, evidence: str, facts: dict[str, Fact], rule: Rule) -> Cause:
-    is_named = any(name in facts and name in _NAMING_FACTS for name in rule.group_by)
+    is_named = rule.group_by and not _NAMING_FACTS.isdisjoint(facts.keys() & rule.group_by)
     needs_subject = bool(rule.subject) and not is_named
     return Cause(
         (kind,), evidence, facts, rule, needs_subject, rule.id, rule.family, rule.breaks_process

@@ -15,6 +15,7 @@ from xputriage.causes.unknown import Unknown
 from xputriage.model.causes import STATUS_ORDER, Error, Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.report import by_urgency
+from xputriage.model.results import Suite
 from xputriage.model.run import Fault, Run, SuiteRun
 from xputriage.rules.matching import RuleSet
 from xputriage.rules.rule import Rule
@@ -24,13 +25,18 @@ from xputriage.support.text import shorten
 
 
 def group_failures(
-    run: Run, rules: Callable[[], RuleSet], commands: Commands, afresh: bool
+    run: Run, rules: Callable[[], RuleSet], commands: Commands, afresh: bool, in_full: int | None
 ) -> tuple[Group, ...]:
-    """A saved failure keeps its cause and status, unless all is to be classified `afresh`."""
+    """A saved failure keeps its cause and status, unless all is to be classified `afresh`.
+
+    Only the first `in_full` groups get their commands, or with None all.
+    """
     grouper = _Grouper(run, Classifier(rules), commands, afresh)
     for part in run.suites:
         grouper.add(part)
-    return by_urgency(grouper.groups())
+    groups = by_urgency(grouper.groups())
+    commanded = tuple(map(grouper.with_commands, groups[:in_full]))
+    return commanded + groups[len(commanded) :]
 
 
 class _Grouper:
@@ -46,9 +52,13 @@ class _Grouper:
         self._saved: dict[str, Group] = {}
         # The failures whose group depends on their subject, and on the other failures.
         self._pending: list[Pending] = []
+        # The failures that have no command yet, by identity, with their tests.
+        self._uncommanded: dict[int, NodeId] = {}
+        # The groups that are just as a report saved them.
+        self._unchanged: set[str] = set()
 
     def add(self, part: SuiteRun) -> None:
-        suite, key = part.suite, part.suite.key
+        suite = part.suite
         linked = sorted({*part.after, *part.after.values()} & part.faults.keys())
         breaking = (
             test
@@ -66,33 +76,14 @@ class _Grouper:
                 (cause, fault), others = self._classifier.cause_of(faults[0], test, suite), None
             else:
                 (cause, fault), *others = self._classifier.causes_of(part, test)
-            suspect = suspects.get(test) if suspects else None
-            further = tuple(_error(*other) for other in others) if others else ()
-            failure = Failure(
-                str(test),
-                *key,
-                "error" if suite.tests[test.scope][test.name] == "error" else "failed",
-                fault.source,
-                fault.seconds,
-                fault.message,
-                cause.evidence,
-                cause.facts,
-                fault.location,
-                fault.traceback,
-                fault.output,
-                _by_cause(further) if further else {},
-                fault.environment,
-                # Only a failure whose own cause is the lost device follows one.
-                str(suspect) if suspect and cause.breaks_process else None,
-                self._commands.for_test(key, test, fault.environment, fault.traceback),
-                crashed=fault.crashed,
-                further_errors=further,
-                rule=cause.rule_id,
-                family=cause.family,
-                ids=cause.ids,
-                sick_card=fault.sick_card,
-                reported_as=fault.reported_as,
-            )
+            failure = _failure(suite, test, fault, cause)
+            if others:
+                failure.further_errors = tuple(_error(*other) for other in others)
+                failure.other_errors = _by_cause(failure.further_errors)
+            # Only a failure whose own cause is the lost device follows one.
+            if cause.breaks_process and test in suspects:
+                failure.follows = str(suspects[test])
+            self._uncommanded[id(failure)] = test
             if cause.needs_subject and not test.is_placeholder:
                 self._pending.append(Pending(failure, test, cause))
             else:
@@ -125,15 +116,20 @@ class _Grouper:
             if cause:
                 group = described(replace(cause.kind, id=group_id), failures, cause.name, subject)
             elif saved and len(saved.failures) == len(failures):
-                yield self._with_batches(replace(saved, failures=tuple(failures)))
-                continue
+                group = replace(saved, failures=tuple(failures))
+                self._unchanged.add(group.id)
             elif saved:
                 group = described(saved, failures, self._name_of(saved))
-            yield self._commands.for_group(group)
+            yield group
 
-    def _with_batches(self, saved: Group) -> Group:
-        """An earlier release did not say where a line runs other tests too."""
-        return replace(saved, batches=saved.batches or self._commands.for_group(saved).batches)
+    def with_commands(self, group: Group) -> Group:
+        if group.id in self._unchanged:
+            # An earlier release did not say where a line runs other tests too.
+            return replace(group, batches=group.batches or self._commands.for_group(group).batches)
+        for f in group.failures:
+            if (test := self._uncommanded.get(id(f))) is not None:
+                f.reproduce = self._commands.for_test(f.suite_key, test, f.environment, f.traceback)
+        return self._commands.for_group(group)
 
     def _place_by_subject(self) -> dict[str, tuple[Cause, Subject]]:
         leads = {}
@@ -147,6 +143,32 @@ class _Grouper:
         if saved.rule:
             return self._classifier.rules.get(saved.rule)
         return unknown.by_message(saved.failures[0].message)
+
+
+def _failure(suite: Suite, test: NodeId, fault: Fault, cause: Cause) -> Failure:
+    """Arguments by name would take twice as long, which counts for 50,000 failures."""
+    scope, name = test
+    failure = Failure(
+        str(test),
+        suite.name,
+        suite.device,
+        suite.folder,
+        "error" if suite.tests[scope][name] == "error" else "failed",
+        fault.source,
+        fault.seconds,
+        fault.message,
+        cause.evidence,
+        cause.facts,
+        fault.location,
+        fault.traceback,
+        fault.output,
+        {},
+        fault.environment,
+    )
+    failure.rule, failure.family, failure.ids = cause.rule_id, cause.family, cause.ids
+    failure.crashed, failure.sick_card = fault.crashed, fault.sick_card
+    failure.reported_as = fault.reported_as
+    return failure
 
 
 def _error(cause: Cause, fault: Fault) -> Error:

@@ -50,13 +50,15 @@ def progress_bar(label: str) -> Iterator[Progress]:
         yield advance
 
 
-def build_report(paths: Sequence[str], options: Options, outputs: Iterable[Path] = ()) -> Report:
+def build_report(
+    paths: Sequence[str], options: Options, outputs: Iterable[Path] = (), in_full: int | None = None
+) -> Report:
     """Triage `paths` with a progress bar, and warn on standard error.
 
     `outputs` are the files about to be written; an old copy in an input folder is not read.
     """
     with progress_bar("Reading") as progress:
-        report = run_triage(paths, options, progress=progress, outputs=outputs)
+        report = run_triage(paths, options, progress, outputs, in_full)
     warn(report.warnings)
     return report
 

@@ -12,6 +12,7 @@ from xputriage.cli.options import (
 )
 from xputriage.inputs.protection import refuse_overwriting
 from xputriage.model.report import Report
+from xputriage.outputs.terminal import CAUSES_IN_FULL
 from xputriage.pipeline import named_inputs
 from xputriage.settings import Options, load_options
 
@@ -33,7 +34,8 @@ def command(
     archive, or - for standard input.
     """
     options = load_options(**given)
-    report = build_report(paths, options, outputs)
+    is_one_screen = format_name == "terminal" and not (verbose or outputs or export)
+    report = build_report(paths, options, outputs, CAUSES_IN_FULL if is_one_screen else None)
     deliver(report, paths, options, format_name, outputs, verbose, export)
     finish(report, options)
 

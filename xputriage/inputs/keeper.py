@@ -19,11 +19,8 @@ class Keeper:
         self._tracebacks = self._outputs = 0
         self._examples: Counter[bytes] = Counter()
         self._texts: dict[str, str] = {}
-
-    @property
-    def is_full(self) -> bool:
-        """From now on only a few tracebacks of each kind are kept."""
-        return self._tracebacks > self._TRACEBACK_ROOM
+        # From then on only a few tracebacks of each kind are kept.
+        self.is_full = False
 
     def fault(self, source: str, message: str, traceback: str = "", seconds: float = 0.0) -> Fault:
         raised, location, environment = condense(message, traceback)
@@ -51,4 +48,5 @@ class Keeper:
             self._examples[kind] = seen + 1
         text = strip_colours(shorten(text, limits.TRACEBACK)).strip("\n")
         self._tracebacks += len(text)
+        self.is_full = self._tracebacks > self._TRACEBACK_ROOM
         return text

@@ -110,8 +110,7 @@ def condense(message: str, traceback: str) -> Raised:
         # `--tb=no` and `--tb=line` write only an error's first line as the text.
         raised = f"{raised}\n{without_frames(rest)}"
     environment: dict[str, str] = {}
-    if _HINT_START in raised:
-        raised = _without_hints(raised, environment)
+    raised = _without_hints(raised, environment)
     if "crashed while running" in raised:
         raised = _CRASHED.sub(r"\1 a test", raised)
     if "Compil" in raised:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, get_args
 
 from xputriage.errors import XputriageError
@@ -42,6 +42,7 @@ StatusKind = Literal[
     "unlisted-again",
 ]
 Fact = str | int | float
+_suite_key = lru_cache(maxsize=1024)(SuiteKey)
 STATUS_ORDER: dict[Status, int] = {"new": 0, "changed": 1, "known": 2}
 
 
@@ -149,7 +150,7 @@ class Failure:
 
     @property
     def suite_key(self) -> SuiteKey:
-        return SuiteKey(self.suite, self.device, self.folder)
+        return _suite_key(self.suite, self.device, self.folder)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,10 @@ MOST_POOLED_CAUSES = 30
 
 
 def with_parameters(
-    report: Report, root: Path | None, recorded: Sequence[Mapping[NodeId, Mapping[str, str]]] = ()
+    report: Report,
+    root: Path | None,
+    recorded: Sequence[Mapping[NodeId, Mapping[str, str]]] = (),
+    in_full: int | None = None,
 ) -> Report:
     """Fill `Group.conditions`. Names come from the source under `root`, else from a journal."""
     if any(recorded):
@@ -23,9 +26,9 @@ def with_parameters(
 
         report = replace(report, parameters=report.parameters | recorded_parameters(recorded))
     study = Selection(report, root)
-    groups = []
-    for rank, group in enumerate(report.groups):
+    groups = list(report.groups)
+    for rank, group in enumerate(groups[:in_full]):
         findings = study.findings(group, rank < MOST_POOLED_CAUSES) if rank < MOST_CAUSES else []
         conditions = tuple(finding.condition for finding in findings if finding.condition)
-        groups.append(replace(group, conditions=conditions))
+        groups[rank] = replace(group, conditions=conditions)
     return replace(report, groups=tuple(groups), parameters=study.parameters)

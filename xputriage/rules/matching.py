@@ -59,26 +59,25 @@ def _holds(conditions: dict[str, Pattern], values: dict[str, Fact]) -> bool:
 
 def _best(rules: list[Rule], text: Text, other: Text | None, printed: bool) -> Diagnosis | None:
     """Pick the highest priority. Among equals the earliest match wins, which is the innermost."""
-    best: tuple[Rule, Found] | None = None
+    best: Rule | None = None
+    span, facts = (0, 0), {}
     # Equal searches are one object, and hashing one costs as much as a match.
     results: dict[int, Found | None] = {}
     for rule in rules:
-        if best and rule.priority < best[0].priority:
+        if best and rule.priority < best.priority:
             break
         search = id(rule.search)
         if search not in results:
             results[search] = find(rule.search, text, other, printed)
         found = results[search]
-        if found is None or (best and found.span[0] >= best[1].span[0]):
+        if found is None or (best and found[0][0] >= span[0]):
             continue
-        if rule.facts:
-            found = Found(found.span, rule.facts | found.facts)
-        if not rule.when_facts or _holds(rule.when_facts, found.facts):
-            best = rule, found
+        own = rule.facts | found[1] if rule.facts else found[1]
+        if not rule.when_facts or _holds(rule.when_facts, own):
+            best, span, facts = rule, found[0], own
     if best is None:
         return None
-    rule, (span, facts) = best
-    return Diagnosis(rule, _group_id(rule, facts), rule.category, text.line_at(span), facts)
+    return Diagnosis(best, _group_id(best, facts), best.category, text.line_at(span), facts)
 
 
 def _inside(wrapper: Diagnosis, rules: list[Rule]) -> list[Rule]:

@@ -9,7 +9,7 @@ from xputriage.errors import XputriageError
 from xputriage.messages.non_evidence import PRINTED_MASKS, RAISED_MASKS, Mask, blank
 from xputriage.messages.status.spellings import SPELLINGS, Spelling, find_codes
 from xputriage.rules.rule import Rule
-from xputriage.rules.searching import Text
+from xputriage.rules.searching import Layout, Text
 from xputriage.support.patterns import Pattern, PatternSet, encode, shape_of
 from xputriage.support.text import strip_colours
 
@@ -18,6 +18,8 @@ _MASKS = {"raised": RAISED_MASKS, "printed": PRINTED_MASKS}
 # Messages are short, so building the automata costs more than running them.
 _PATTERNS_PER_SET = 200
 _MOST_SHAPES, _LONGEST_SHAPE = 4096, 2000
+# What holds for all texts of one shape: which patterns without digits occur, and where.
+_Shape = tuple[tuple[int, ...], dict[int, Layout | None]]
 
 
 class _Plan(NamedTuple):
@@ -32,10 +34,6 @@ class _Plan(NamedTuple):
 def _ranked(rules: Iterable[Rule], scope: Scope) -> list[Rule]:
     in_scope = {rule for rule in rules if rule.scope in (scope, "both")}
     return sorted(in_scope, key=lambda rule: (-rule.priority, rule.id))
-
-
-def _shape(data: bytes) -> bytes:
-    return shape_of(data) if len(data) <= _LONGEST_SHAPE else b""
 
 
 class Scanner:
@@ -54,14 +52,18 @@ class Scanner:
         self._numbered = [each for each in patterns if not each.ignores_digits]
         self._words = PatternSet(self._worded, size=_PATTERNS_PER_SET)
         self._numbers = PatternSet(self._numbered, size=_PATTERNS_PER_SET)
-        self._words_in = lru_cache(_MOST_SHAPES)(lambda shape: tuple(self._words.search(shape)))
+        self._remembered = lru_cache(_MOST_SHAPES)(self._shape)
         self._plans: dict[tuple[object, ...], _Plan] = {}
         for bad in self._words.invalid + self._numbers.invalid:
             place = self._by_pattern[bad][0].location
             raise XputriageError(f"{place}: bad pattern '{bad.source}' ({bad.error}). Correct it.")
 
-    def _plan(self, data: bytes, shape: bytes, scope: Scope) -> _Plan:
-        words = self._words_in(shape) if shape else tuple(self._words.search(data))
+    def _shape(self, data: bytes) -> _Shape:
+        return tuple(self._words.search(data)), {}
+
+    def _plan(self, data: bytes, scope: Scope) -> tuple[_Plan, dict[int, Layout | None]]:
+        is_short = len(data) <= _LONGEST_SHAPE
+        words, layouts = self._remembered(shape_of(data)) if is_short else self._shape(data)
         numbers = self._numbers.search(data)
         plan = self._plans.get(key := (scope, words, *numbers))
         if plan is None:
@@ -72,15 +74,15 @@ class Scanner:
                 [spelling for spelling in SPELLINGS if spelling.trigger in present],
                 _ranked((r for each in present for r in self._by_pattern.get(each, ())), scope),
             )
-        return plan
+        return plan, layouts
 
     def scan(self, text: str, scope: Scope, barred: tuple[Rule, ...]) -> tuple[Text, list[Rule]]:
         """Return the prepared text, and the rules that may match it, highest priority first."""
         masked = original = encode(strip_colours(text).replace("\r\n", "\n"))
-        plan = self._plan(original, shape := _shape(original), scope)
+        plan, layouts = self._plan(original, scope)
         if plan.masks:
             masked = blank(original, plan.masks)
-            plan = self._plan(masked, shape := _shape(masked), scope)
+            plan, layouts = self._plan(masked, scope)
         rules = plan.rules
         codes = find_codes(masked, plan.spellings) if plan.spellings else {}
         if codes:
@@ -88,4 +90,4 @@ class Scanner:
             rules = _ranked(rules + by_code, scope)
         if barred:
             rules = [rule for rule in rules if rule not in barred]
-        return Text(original, masked, shape, plan.present, codes), rules
+        return Text(original, masked, layouts, plan.present, codes), rules

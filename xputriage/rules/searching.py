@@ -24,8 +24,8 @@ class Text(NamedTuple):
     original: bytes
     # The same length as the original, with what is no evidence blanked.
     masked: bytes
-    # The `shape_of` the masked text, if that is short enough to remember.
-    shape: bytes
+    # What is known of the texts of its shape: by the id of a search, where that finds what.
+    layouts: dict[int, "Layout | None"]
     # The `match` patterns that occur in it.
     present: list[Pattern]
     codes: dict[str, Span]
@@ -44,73 +44,82 @@ class Text(NamedTuple):
         return "..." * cut + _tidy(line)
 
 
-_NO_TEXT = Text(b"", b"", b"", [], {})
+# Where the rule matched, and its facts.
+Found = tuple[Span, dict[str, Fact]]
+# A fact itself, or where it stands: in which of a failure's two texts, and at which bytes.
+_Place = Fact | tuple[int, slice]
+Layout = tuple[Span, dict[str, _Place]]
 
 
-class Found(NamedTuple):
-    span: Span
-    facts: dict[str, Fact]
-
-
-def _places(each: Pattern, data: bytes) -> tuple[Span, list[tuple[str, slice]]] | None:
-    """Return where a pattern matches, and where the facts that it captures stand."""
+def _capture(each: Pattern, data: bytes, places: dict[str, _Place], which: int = 0) -> Span | None:
     spans = each.search(data)
     if spans is None:
         return None
-    named = ((name, *spans[number]) for name, number in each.groups)
-    return spans[0], [(name, slice(a, min(b, a + _LONGEST_FACT))) for name, a, b in named if a < b]
+    for name, number in each.groups:
+        start, end = spans[number]
+        if start < end and name not in places:
+            places[name] = which, slice(start, min(end, start + _LONGEST_FACT))
+    return spans[0]
 
 
-_places_in_shape = lru_cache(maxsize=16384)(_places)
-
-
-def _capture(each: Pattern, text: Text, facts: dict[str, Fact]) -> Span | None:
-    data, shape = text.masked, text.shape
-    found = _places_in_shape(each, shape) if shape and each.ignores_digits else _places(each, data)
-    if found is None:
-        return None
-    for name, place in found[1]:
-        if name not in facts:
-            facts[name] = to_fact(name, data[place])
-    return found[0]
-
-
-def _locate(search: Search, text: Text, facts: dict[str, Fact]) -> Span | None:
+def _locate(search: Search, text: Text, places: dict[str, _Place]) -> Span | None:
     """Return the place of the first pattern that matches, or else of the first code."""
     span = None
     for each in search.match:
         if each in text.present and (span is None or each.groups):
-            place = _capture(each, text, facts)
+            place = _capture(each, text.masked, places)
             span = span or place
     if search.status and text.codes:
         seen = [(place, name) for name, place in text.codes.items() if name in search.status]
         if seen:
             place, name = min(seen)
-            facts["status"], facts["code"] = name, all_codes()[name].number
+            places["status"], places["code"] = name, all_codes()[name].number
             span = span or place
     return span
 
 
-def find(search: Search, text: Text, other: Text | None, printed: bool) -> Found | None:
-    """Search `text`. The failure's `other` text adds facts, and decides only if it was raised."""
-    more = other or _NO_TEXT
+def _layout(search: Search, text: Text, more: bytes, printed: bool) -> Layout | None:
+    data = text.masked
     for each in search.unless:
-        if _capture(each, text, {}) or (printed and _capture(each, more, {})):
+        if each.search(data) or (printed and each.search(more)):
             return None
-    required: dict[str, Fact] = {}
+    required: dict[str, _Place] = {}
     for each in search.requires:
-        if not (_capture(each, text, required) or (printed and _capture(each, more, required))):
+        if not (_capture(each, data, required) or (printed and _capture(each, more, required, 1))):
             return None
-    facts: dict[str, Fact] = {}
-    span = _locate(search, text, facts)
+    places: dict[str, _Place] = {}
+    span = _locate(search, text, places)
     if span is None:
         return None
-    if required:
-        facts = required | facts
+    places = required | places
     for each in search.extract:
         # A later pattern is another spelling, needed only for facts that are still missing.
-        if not facts.keys() >= each.name_set and not _capture(each, text, facts) and more.masked:
-            _capture(each, more, facts)
+        if not places.keys() >= each.name_set and not _capture(each, data, places) and more:
+            _capture(each, more, places, 1)
+    return span, places
+
+
+def _ignores_digits(search: Search) -> bool:
+    patterns = (*search.match, *search.requires, *search.unless, *search.extract)
+    return not search.status and all(each.ignores_digits for each in patterns)
+
+
+def find(search: Search, text: Text, other: Text | None, printed: bool) -> Found | None:
+    """Search `text`. The failure's `other` text adds facts, and decides only if it was raised."""
+    texts = text.masked, other.masked if other else b""
+    if other is None and id(search) in text.layouts:
+        layout = text.layouts[id(search)]
+    else:
+        layout = _layout(search, text, texts[1], printed)
+        if other is None and _ignores_digits(search):
+            text.layouts[id(search)] = layout
+    if layout is None:
+        return None
+    facts: dict[str, Fact] = {}
+    for name, place in layout[1].items():
+        facts[name] = (
+            to_fact(name, texts[place[0]][place[1]]) if isinstance(place, tuple) else place
+        )
     for name in search.derive:
         facts.update(DERIVATIONS[name].derive(facts))
-    return Found(span, facts)
+    return layout[0], facts

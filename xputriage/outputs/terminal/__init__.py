@@ -1,1 +1,3 @@
 """The report for a terminal."""
+
+CAUSES_IN_FULL = 3

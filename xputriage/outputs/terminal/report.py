@@ -7,10 +7,10 @@ from xputriage.model.causes import Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
 from xputriage.outputs import view, whereabouts
+from xputriage.outputs.terminal import CAUSES_IN_FULL
 from xputriage.outputs.terminal.page import Page
 from xputriage.support.text import counted, one_line
 
-_CAUSES_IN_FULL = 3
 _CAUSES_IN_BRIEF = 11
 _MOST_LISTED = 3
 _LONGEST_TAG = 16
@@ -35,7 +35,7 @@ def write(report: Report, out: TextIO, verbose: bool = False) -> None:
     urgent = [group for group in report.groups if group.unexcused or report.rechecks_of(group)]
     searched = {r.group for r in report.rechecks if r.probe.startswith("bisect-")}
     urgent.sort(key=lambda group: group.id not in searched)
-    full = report.groups if verbose else urgent[:_CAUSES_IN_FULL]
+    full = report.groups if verbose else urgent[:CAUSES_IN_FULL]
     for group in full:
         page.blank()
         _title(page, report, group)
@@ -106,7 +106,7 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
         page.rows("Diff", past.links)
         for number, command in enumerate(past.commands[: None if verbose else 1]):
             page.command("" if number else "Bisect", command)
-    crowded = not verbose and len(report.groups) > _CAUSES_IN_FULL
+    crowded = not verbose and len(report.groups) > CAUSES_IN_FULL
     page.rows("Why", [_opening(group.why) if crowded else group.why])
     page.rows("Next", group.next if verbose else group.next[: 1 + bool(group.history_step)])
     page.rows("Ask", [", ".join(group.test_owners)])

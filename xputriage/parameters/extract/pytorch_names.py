@@ -24,7 +24,7 @@ Named = list[tuple[str, Sequence[str]]]
 Parts = tuple[str, str, str]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def dissect(name: str) -> Parts:
     """Return a name's stem, device and dtypes: `test_out_add`, `xpu`, `float32`."""
     found = _TAIL.search(name)

@@ -6,15 +6,17 @@ Only the cheap signs are here, as every log and report is asked for them.
 import re
 
 from xputriage.inputs.discovery.files import Source
+from xputriage.support.patterns import Pattern, escape
 
 RUNNERS = ("lit", "ctest", "gtest")
 
 # No colour code falls inside any of them.
 _CUES = (
-    *(b" :: ", b"-- Testing: "),
-    *(b"Test project ", b"...***", b"% tests passed", b"following tests FAILED"),
-    *(b"Running main() from ", b"[==========]", b"[ RUN      ]", b"[  FAILED  ]"),
+    *(" :: ", "-- Testing: "),
+    *("Test project ", "...***", "% tests passed", "following tests FAILED"),
+    *("Running main() from ", "[==========]", "[ RUN      ]", "[  FAILED  ]"),
 )
+_CUE = Pattern("|".join(map(escape, _CUES)), exact=True)
 _ELEMENT = re.compile(r"<(testsuites?|testcase)((?:\s+[\w:]+=\"[^\"]*\")*)\s*/?>")
 _ATTRIBUTE = re.compile(r'([\w:]+)="([^"]*)"')
 _LIT_SUITE = {"name", "tests", "failures", "skipped"}
@@ -24,8 +26,8 @@ def may_be_in(log: Source) -> bool:
     overlap = b""
     for chunk in log.chunks():
         # A wide encoding spells its ASCII between NULs.
-        data = overlap + chunk.replace(b"\0", b"")
-        if any(cue in data for cue in _CUES):
+        data = overlap + (chunk.replace(b"\0", b"") if 0 in chunk else chunk)
+        if _CUE.search(data):
             return True
         overlap = data[-30:]
     return False

@@ -1,6 +1,8 @@
 import os
 import shutil
-from functools import cache
+from contextlib import ExitStack
+from functools import cache, partial
+from itertools import count
 
 import pytest
 
@@ -71,31 +73,47 @@ def engine(request):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def firefox_tab(browsers):
+    """All tests share one, since a new window costs Firefox more than most tests do."""
+    return cache(lambda: browsers("firefox").new_page(offline=True))
+
+
 @pytest.fixture
-def show(browsers, engine, tmp_path):
+def show(browsers, firefox_tab, engine, tmp_path):
     """Open a report, or a page's file, offline. An error, dialog or request fails the test."""
-    contexts, trouble = [], []
+    numbers, trouble = count(), []
+    own = (tmp_path.as_uri(), "data:")
+    listeners = {
+        "pageerror": lambda error: trouble.append(error.message),
+        "console": lambda message: trouble.append(message.text),
+        "dialog": lambda dialog: (trouble.append(dialog.message), dialog.dismiss()),
+        "request": lambda request: request.url.startswith(own) or trouble.append(request.url),
+    }
+
+    def new_page(viewport=LAPTOP, **settings):
+        if engine == "firefox":
+            page = firefox_tab()
+            page.set_viewport_size(viewport)
+            cleanup.callback(page.evaluate, "localStorage.clear()")
+            return page
+        settings["permissions"] = ["clipboard-read", "clipboard-write"]
+        page = browsers(engine).new_page(offline=True, viewport=viewport, **settings)
+        return cleanup.enter_context(page)
 
     def open_page(report, link="", **settings):
         path = report
         if not isinstance(report, os.PathLike):
-            path = tmp_path / f"report-{len(contexts)}.html"
+            path = tmp_path / f"report-{next(numbers)}.html"
             outputs.save(report, path)
-        if engine == "chromium":
-            settings["permissions"] = ["clipboard-read", "clipboard-write"]
-        contexts.append(
-            browsers(engine).new_context(offline=True, **{"viewport": LAPTOP} | settings)
-        )
-        page = contexts[-1].new_page()
-        own = (tmp_path.as_uri(), "data:")
-        page.on("pageerror", lambda error: trouble.append(error.message))
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda r: r.url.startswith(own) or trouble.append(r.url))
+        page = new_page(**settings)
+        for event, listener in listeners.items():
+            # An object of its own, as one tab may get it twice.
+            page.on(event, watcher := partial(listener))
+            cleanup.callback(page.remove_listener, event, watcher)
         page.goto(path.as_uri() + link)
         return page
 
-    yield open_page
-    for context in contexts:
-        context.close()
+    with ExitStack() as cleanup:
+        yield open_page
     assert trouble == []

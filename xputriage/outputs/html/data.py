@@ -50,12 +50,13 @@ def page_data(report: Report, pack: Pack) -> Data:
         "causes": [
             _cause(report, group, rechecks[group.id], pack)
             | _filled(states=places.states(group))
-            | _commands(report, group, pack)
+            | _commands(group, pack)
             for group in report.groups
         ],
         "failures": _failures(report, failures, pack) | {"place": [*map(places.of, failures)]},
         "places": places.listed,
         "platforms": places.platforms,
+        "commandParts": pack(_command_parts(report, failures)),
         "longestCommand": LONGEST_COMMAND,
         "grids": grids(report),
         "rechecks": rechecks[None],
@@ -101,23 +102,24 @@ def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Da
     )
 
 
-def _commands(report: Report, group: Group, pack: Pack) -> Data:
-    """For one test, for all of them, and in parts from which the page joins those of a filter."""
+def _commands(group: Group, pack: Pack) -> Data:
     one = group.example.reproduce
-    if len(group.failures) == 1:
-        return _filled(command=one)
-    parts = [
-        each if report.suite_of(failure).runner in FILE_RUNNERS else Parts(failure.reproduce)
-        for failure, each in zip(group.failures, taken_apart(group.failures), strict=True)
-    ]
-    frames = _coded([(each.before, each.after) for each in parts])
-    every = group.reproduce not in ("", one)
+    every = len(group.failures) > 1 and group.reproduce not in ("", one)
     return _filled(
         command=one,
         runAll=every and view.run_all(group),
         everyCommand=every and pack({"line": group.reproduce, "batches": group.batches}),
-        commandParts=pack({"frame": frames, "word": [each.word for each in parts]}),
     )
+
+
+def _command_parts(report: Report, failures: Sequence[Failure]) -> Data:
+    """The page joins these into the commands for whatever matches a filter."""
+    parts = [
+        each if report.suite_of(failure).runner in FILE_RUNNERS else Parts(failure.reproduce)
+        for failure, each in zip(failures, taken_apart(failures), strict=True)
+    ]
+    frames = _coded([(each.before, each.after) for each in parts])
+    return {"frame": frames, "word": [each.word for each in parts]}
 
 
 def _recheck(recheck: Recheck) -> Data:

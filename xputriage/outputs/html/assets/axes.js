@@ -43,6 +43,6 @@ function columnHeaders(grid, rowLabels) {
     );
     return el("tr", el("th.side.name", el("div.labels", el("span", { title: name }, name))), cells);
   });
-  const names = grid.rowNames.length > 0 && el("tr", el("th.side.name", rowLabels(grid.rowNames)));
-  return el("thead", levels, names);
+  const names = [el("th.side.name", rowLabels(grid.rowNames)), el("th", { colspan: grid.columns.length })];
+  return el("thead", levels, grid.rowNames.length && el("tr", names));
 }

@@ -24,7 +24,7 @@ function where(cause, matches) {
   if (counts.length > MOST_NAMED) counts = tally(ids.map((id) => id.split("::")[0].split("/").at(-1)));
   const named = counts.slice(0, MOST_NAMED).map(([place, count]) => `${place} (${number(count)})`);
   const rest = counts.length - named.length;
-  return [named.join(", ") + (rest ? ` and ${counted(rest, "more file")}` : "")];
+  return [named.join(", ") + (rest ? ` and ${number(rest)} more` : "")];
 }
 
 function statusTag(matches) {

@@ -7,10 +7,10 @@ function toRun(numbers) {
 }
 
 // Joins the failures' own commands into as few lines as fit.
-async function joinedCommands(cause, numbers) {
-  const { frame, word } = await unpack(cause.commandParts);
+async function joinedCommands(numbers) {
+  const { frame, word } = await unpack(report.commandParts);
   const wordsByFrame = new Map();
-  for (const at of numbers.map((failure) => failure - cause.failures[0]).sort((a, b) => a - b)) {
+  for (const at of [...numbers].sort((a, b) => a - b)) {
     const words = wordsByFrame.get(frame.codes[at]) ?? new Set();
     wordsByFrame.set(frame.codes[at], words.add(word[at]));
   }
@@ -50,7 +50,7 @@ function runFold(cause, matches) {
   const isShort = matches.some((f) => field("follows", f)) && count < testIds(matches).length;
   return fold(".run", `${cause.key} run`, label, async () => [
     isShort && el("p.note", "Tests that only follow a lost device are left out."),
-    isWhole ? await wholeCauseCommands(cause) : batchesBlock(await joinedCommands(cause, chosen)),
+    isWhole ? await wholeCauseCommands(cause) : batchesBlock(await joinedCommands(chosen)),
   ]);
 }
 
@@ -60,6 +60,6 @@ function exampleCommand(cause, matches) {
   const [first] = toRun(matches);
   if (first === undefined) return null;
   const holder = el("div.later");
-  whileLoading(joinedCommands(cause, [first]).then(([line]) => fill(holder, command(line))));
+  whileLoading(detailsOf(first).then((details) => fill(holder, command(details.command))));
   return holder;
 }

@@ -12,7 +12,8 @@ function drawCauses({ found, isFiltered }) {
     const isFirst = at < OPEN_CAUSES && (isFiltered || !(cause.excused || location.hash));
     return causeCard(cause, matches, isFiltered, cause === linked || isFirst);
   }
-  fill(causeList, found.length ? pagedList("causes", ordered, card, 40) : el("p.empty", "No failure matches."));
+  if (found.length) fill(causeList, pagedList("causes", ordered, card, 40));
+  else fill(causeList, el("p.empty", "No failure matches."));
 }
 
 function drawExplorer() {

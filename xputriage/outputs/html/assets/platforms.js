@@ -23,7 +23,8 @@ function platformCell(cause, matches, at) {
   const isOutside = states.alike && !matching;
   const said = lines.map(([, words]) => words).join(", ") + (isOutside ? ", outside the filter" : "");
   const words = `${cause.title.replaceAll("`", "")}, on ${platform}: ${said}`;
-  const kind = states.alike ? `.failed.${cause.colour}` : states.passed && !states.otherwise ? ".passed" : ".absent";
+  const otherwise = states.passed && !states.otherwise ? ".passed" : ".absent";
+  const kind = states.alike ? `.failed.${cause.colour}` : otherwise;
   return pickableCell(
     kind + (isOutside ? ".outside" : ""),
     { name: `${cause.id} ${platform}`, words, numbers },

@@ -43,6 +43,7 @@
   title: An error that the test expects was not raised
   subject: '{subject} does not raise the error that the test expects'
   match:
+    - ': error: expected \w+ ".*" was not produced'
     - '(?:AssertionError:|Exception:|^) ?[\w.]+ not raised(?: by | ?:|$)|DID NOT RAISE'
     - 'Expected \w+ but got exit code 0\b|error, but it was not raised|AssertionError: (?:Expected \w+Error (?:when|to be raised)|(?i:(?:did not|should have) (?:raise|throw)))'
     - 'Expected (?:an? )?(?:exception|error) (?:to be|was not) (?:raised|thrown)|AssertionError: No (?:exception|error) (?:was )?(?:raised|thrown)'
@@ -55,6 +56,7 @@
       do: Look for the expected message in PyTorch's CPU or CUDA kernel. A check that is only there needs a twin for XPU.
   owner: operator or test
   examples:
+    - 'invalid.mlir:4:6: error: expected error "rank mismatch" was not produced'
     - message: 'AssertionError: ValueError not raised'
       source: https://github.com/intel/torch-xpu-ops/issues/4388
     - message: 'Exception: RuntimeError not raised'

@@ -166,7 +166,7 @@
   priority: 48
   title: A Triton compiler pass rejected the kernel
   match: '(?:\bloc\(.*\)|\.(?:py|mlir|ttir|ttgir):\d+:\d+): error: (?P<reason>.*\S)|error encountered during parsing'
-  unless: 'Failures have been detected while processing an MLIR pass|: error: [A-Z][\w-]*: (?:expected string|excluded string|is (?:not )?on the)'
+  unless: 'Failures have been detected while processing an MLIR pass|: error: expected \w+ ".*" was not produced|: error: [A-Z][\w-]*: (?:expected string|excluded string|is (?:not )?on the)'
   in: both
   why: A pass reported an error at this line of the kernel[[ ({reason})]]. It uses a type, shape or layout that the back end cannot handle.
   next:

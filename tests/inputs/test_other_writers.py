@@ -41,8 +41,9 @@ def test_no_command_for_a_runner_that_we_do_not_know(tmp_path, header, case):
         (PYTEST_HEADER, 'classname="checks.cart" name="adds"'),
         ('name="merged"', 'classname="tests.test_cart" name="test_adds[1]"'),
         ('name="Cart-20260105010203"', 'classname="Cart" name="testAdds" file="cart.py"'),
+        ('name="TestA"', 'classname="test_a.TestA" name="test_a" status="run" result="completed"'),
     ],
-    ids=["pytest", "junit_suite_name", "rewritten", "unittest-xml-reporting"],
+    ids=["pytest", "junit_suite_name", "rewritten", "unittest-xml-reporting", "absltest"],
 )
 def test_pythons_keep_theirs(tmp_path, header, case):
     assert "-m pytest" in triaged(tmp_path, header, case).groups[0].reproduce

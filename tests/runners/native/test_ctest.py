@@ -77,6 +77,17 @@ def test_a_retry_that_passes_is_flaky(project, tmp_path):
     assert outcomes(of_log(log)) == {"once": "flaky"}
 
 
+def test_a_failed_set_up_that_ctest_takes_for_a_skip(project, tmp_path):
+    test = f"add_test(Card.Copies {project.root}/build/units --gtest_filter=Card.Copies)\n"
+    test += "set_tests_properties(Card.Copies PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)"
+    write(tmp_path / "CTestTestfile.cmake", test)
+    status, verbose = project.shell("STAGE=suite ctest -V --output-junit r.xml", tmp_path)
+    plain, xml = project.shell("STAGE=suite ctest", tmp_path)[1], (tmp_path / "r.xml").read_text()
+    assert status == 0
+    for report in (of_log(verbose), *three_ways(plain, xml)[1:]):
+        assert (report.totals.total, outcomes(report)) == (1, {"Card.Copies": "error"})
+
+
 def test_stop_on_failure_cannot_pass(project):
     log, xml, both = three_ways(*project.run(f"{CTEST} --stop-on-failure"))
     assert kinds(log) == kinds(both) == {"unfinished"}

@@ -67,6 +67,27 @@ def test_several_runners_beside_pytest(project, tmp_path):
     assert read({"ci.log": log, **reports}).totals == report.totals
 
 
+@pytest.mark.parametrize(
+    ("start", "word"),
+    [
+        ("-- Testing: 1 tests, 1 workers --\nFAIL: ", " :: "),
+        ("Test project /a\n1/1 Test #1: ", "a . "),
+        ("[ RUN      ] A.b\n", "a:1: "),
+    ],
+)
+def test_a_huge_line_is_only_text(start, word):
+    assert of_log(start + word * 20_000).problems
+
+
+@pytest.mark.parametrize(
+    ("line", "start"),
+    [(GTEST, "[ RUN  "), (CTEST, " 1/14 Test"), (f"{LIT} -j1 --order lexical", "FAIL: ")],
+)
+def test_a_log_that_lost_its_start(project, line, start):
+    log = project.run(line)[0]
+    assert causes(of_log(log[log.index(f"\n{start}") :])) == causes(of_log(log))
+
+
 def test_a_crash_swallows_no_later_runner(project):
     crashed = project.run("STAGE=segv ./units; true")[0]
     report = of_log(crashed + project.run(CTEST)[0] + crashed + project.run(LIT)[0])

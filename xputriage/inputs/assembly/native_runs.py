@@ -66,9 +66,9 @@ def _is_same_run(log: NativeFragment, report: NativeFragment) -> bool:
     is_near = is_beside(report.source, log.source)
     if is_near and stem_of(log.source) == stem_of(report.source) and shared:
         return True
-    # A report calls the tests of a failed set-up skipped, and lacks the failure of a tear-down.
+    # One of them may call the tests of a failed set-up skipped, or lack a tear-down's failure.
     agrees = all(
-        (ours in FAILING) == (theirs in FAILING) or (ours, theirs) == ("error", "skipped")
+        (ours in FAILING) == (theirs in FAILING) or {ours, theirs} == {"error", "skipped"}
         for ours, theirs in shared
     ) and all(theirs or ours == "error" for ours, theirs in pairs)
     if log.problems or report.problems:
@@ -76,7 +76,7 @@ def _is_same_run(log: NativeFragment, report: NativeFragment) -> bool:
     # Only a report names every test that is disabled.
     ran = (run.size - run.count("skipped") - run.unnamed["skipped"] for run in (log, report))
     errors = log.count("error") - report.count("error")
-    fits = next(ran) - next(ran) in (0, errors) and report.faults.keys() <= log.faults.keys()
+    fits = next(ran) - next(ran) in (0, errors) and all(map(log.outcome, report.faults))
     return agrees and fits and bool(shared or is_near)
 
 

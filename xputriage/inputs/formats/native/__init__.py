@@ -12,11 +12,12 @@ RUNNERS = ("lit", "ctest", "gtest")
 
 # No colour code falls inside any of them.
 _CUES = (
-    *(" :: ", "-- Testing: "),
+    *("-- Testing: ", " Tests ("),
     *("Test project ", "...***", "% tests passed", "following tests FAILED"),
     *("Running main() from ", "[==========]", "[ RUN      ]", "[  FAILED  ]"),
 )
-_CUE = Pattern("|".join(map(escape, _CUES)), exact=True)
+_LIT_RESULT = r" :: .+ \(\d+ of \d"
+_CUE = Pattern("|".join((_LIT_RESULT, *map(escape, _CUES))), exact=True)
 _ELEMENT = re.compile(r"<(testsuites?|testcase)((?:\s+[\w:]+=\"[^\"]*\")*)\s*/?>")
 _ATTRIBUTE = re.compile(r'([\w:]+)="([^"]*)"')
 _LIT_SUITE = {"name", "tests", "failures", "skipped"}
@@ -29,7 +30,7 @@ def may_be_in(log: Source) -> bool:
         data = overlap + (chunk.replace(b"\0", b"") if 0 in chunk else chunk)
         if _CUE.search(data):
             return True
-        overlap = data[-30:]
+        overlap = data[-1100:]
     return False
 
 
@@ -42,7 +43,9 @@ def writer_of(head: str) -> str:
             break
     outer, suite, case = (first.get(tag, {}) for tag in ("testsuites", "testsuite", "testcase"))
     status, classname = case.get("status"), case.get("classname", "")
-    if outer.get("name") == "AllTests" or (status in ("run", "notrun") and "result" in case):
+    # Abseil's tests for Python have the same attributes, with a module in the classname.
+    is_gtests = "result" in case and classname == suite.get("name") and "." not in classname
+    if outer.get("name") == "AllTests" or (is_gtests and status in ("run", "notrun")):
         return "gtest"
     if status in ("run", "fail", "notrun", "disabled") and classname == case.get("name"):
         return "ctest"

@@ -16,8 +16,8 @@ from xputriage.support.text import one_line
 
 HEADER = r"Test project ((?:[A-Za-z]:)?[/\\].*)"
 _CLOSING = r"\d+% tests passed(?:, (\d{1,9}) tests? failed)? out of (\d{1,9})"
-_RESULT = r" *(?:\d+/(\d{1,9}) +)?Test +#(\d+): (.+?) \.+ *(.*(?:Passed|\*\*\*).*)"
-OPENING = rf"{HEADER}|{_CLOSING}|The following tests FAILED:| *\d+/\d+ +Test +#\d+: .+ \.\.\."
+_RESULT = r" *(?:\d+/(\d{1,9}) +)?Test +#(\d+): (.{1,4000}?) \.+ *((?:Passed|[\w ]{0,40}\*\*\*).*)"
+OPENING = rf"{HEADER}|{_CLOSING}|The following tests FAILED:| *\d+/\d+ +Test +#\d+: .+? \.\.\."
 _HEADER_LINE, _CLOSING_LINE, _RESULT_LINE = map(re.compile, (HEADER, _CLOSING, _RESULT))
 _START = re.compile(r" +Start +(\d+): (.+)")
 _VERBOSE = re.compile(r"(\d+):(?: (.*)|$)")
@@ -26,7 +26,7 @@ _SETTING = re.compile(
 )
 _WHY_NOT_RUN = ("Unable to find executable", "Unable to find required", "Failed test dependencies")
 _TIME = re.compile(r" *(\d+\.\d+) sec$")
-_LISTED = re.compile(r"\s+(\d+) - (.+?) \(([^()]*)\)(?: {2,}\S.*)?")
+_LISTED = re.compile(r"\s+(\d+) - (.{1,4000}?) \(([^()]*)\)(?: {2,}\S.*)?")
 _AFTERWORD = re.compile(
     r"$|Total Test time|(?:Label|Subproject) Time Summary:|.* = +[\d.]+ sec\*proc"
     r"|The following tests (?:FAILED|did not run):|Errors while running CTest"
@@ -75,6 +75,16 @@ def add_failure(
         faults = [Fault(source, "" if status == "Failed" else status)]
     is_error = status in _NOT_RUN or faults[0].crashed
     run.add_failure(name, "error" if is_error else "failed", faults, seconds)
+
+
+def add_skip(run: NativeFragment, name: str, printed: str, keeper: Keeper) -> None:
+    """gtest_discover_tests takes any skip for the result, even one that a failed set-up caused."""
+    faults = faults_within(printed, name, run.source, keeper)
+    # A program that leaves with SKIP_RETURN_CODE looks as if it had died.
+    if failed := [fault for fault in faults if not fault.crashed]:
+        run.add_failure(name, "error", failed)
+    else:
+        run.add(name, "skipped")
 
 
 class _Result(NamedTuple):
@@ -192,7 +202,7 @@ class Console:
             elif status == "Passed":
                 run.add(name, "flaky" if number in self._retried else "passed")
             else:
-                run.add(name, "skipped")
+                add_skip(run, name, self._outputs[number].text(), self._keeper)
         self._check_counts()
         return run
 

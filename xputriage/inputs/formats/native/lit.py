@@ -32,7 +32,9 @@ _BY_LABEL = {label: code for code, label, _ in _CODES}
 _MESSAGES = {"XPASS": UNEXPECTED_PASS, "TIMEOUT": "Reached timeout"}
 
 HEADER = r"-- Testing: (\d{1,9})(?: of \d+)? tests, (?:\d+ (?:workers|threads)|single process) --"
-_RESULT = r"([A-Z][A-Z_]+): (.+? :: .+) \(\d+ of (\d{1,9})(?:, \d+ of \d+ attempts)?\)$"
+_RESULT = (
+    r"([A-Z][A-Z_]+): ([^:]{1,200} :: .{1,1000}) \(\d+ of (\d{1,9})(?:, \d+ of \d+ attempts)?\)$"
+)
 _GROUP = r"([A-Z][\w ]{0,40}) Tests \(\d+\):$"
 OPENING = rf"{HEADER}|{_RESULT}|(?:{'|'.join(_BY_LABEL)}) Tests \(\d+\):$"
 _HEADER_LINE, _RESULT_LINE, _GROUP_LINE = map(re.compile, (HEADER, _RESULT, _GROUP))

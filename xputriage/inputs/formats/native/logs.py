@@ -140,8 +140,8 @@ class _Splitter:
             return False
         if console.starts_anew(line) or SESSION_START in line or _OTHER_WRITER.match(line):
             return True
-        opening = _opening(line)
-        return opening is not None and not opening.start() and opening.lastgroup != runner
+        opening = _OPENING.match(line)
+        return opening is not None and opening.lastgroup != runner
 
     def _close(self) -> None:
         console, self._open = self._open and self._open.console, None

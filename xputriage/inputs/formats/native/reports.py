@@ -131,8 +131,10 @@ class Events:
         elif skips and skips[0] and not skips[0].startswith(("SKIP_", "Disabled")):
             # It calls a test whose program or fixture is missing a skip, yet fails the run.
             ctest.add_failure(run, name, "Not Run", printed or skips[0], 0.0, self._keeper)
+        elif skips or case["status"] in ("notrun", "disabled"):
+            ctest.add_skip(run, name, printed, self._keeper)
         else:
-            run.add(name, "passed" if case["status"] == "run" and not skips else "skipped")
+            run.add(name, "passed")
 
     def _add_gtest(self, case: _Case) -> None:
         name, texts = f"{case['classname']}.{case['name']}", case.texts(*_FAILURES)

@@ -18,6 +18,8 @@ SHELLS: tuple[Shell, ...] = get_args(Shell)
 
 @dataclass(frozen=True)
 class Options:
+    """What the user said, on the command line or in a file."""
+
     rules: tuple[Path, ...] = ()
     root: Path | None = None
     # The device on which the tests ran; it overrides `gpu.txt`.

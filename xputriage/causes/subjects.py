@@ -1,6 +1,5 @@
 """Finds what broke, where the message does not say: an operator, a test or a frame."""
 
-import re
 from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
@@ -12,15 +11,16 @@ from xputriage.parameters.extract import brackets
 from xputriage.parameters.extract.pytorch_names import dissect, head
 from xputriage.parameters.extract.values import is_dtype, kind
 from xputriage.projects.facts import OPERATOR_TESTS, fact_pattern, module_of
+from xputriage.support.lazy import regex
 
 Basis = Literal["operator", "test", "frame", "model", "dtype", "function", "card"]
 
-_FUNCTION = re.compile(r"\b(?:in|def) (test\w*)")
-_FRAME = re.compile(r"(.*?):\d+ in (\S+?)(?:: .*)?")
+_FUNCTION = regex(r"\b(?:in|def) (test\w*)")
+_FRAME = regex(r"(.*?):\d+ in (\S+?)(?:: .*)?")
 # PyTorch names the sample of an operator's test that failed.
-_SAMPLE = re.compile(r"Caused by \w+ input at index ")
-_GTEST_CASE = re.compile(r"(?:\w+/)?(\w*[^\W\d]\w*)(?:/\d+)?\.(\w+)(?:/.+)?")
-_CASE_NUMBER = re.compile(r"/\d+(?=/|$)")
+_SAMPLE = regex(r"Caused by \w+ input at index ")
+_GTEST_CASE = regex(r"(?:\w+/)?(\w*[^\W\d]\w*)(?:/\d+)?\.(\w+)(?:/.+)?")
+_CASE_NUMBER = regex(r"/\d+(?=/|$)")
 _MOST_WORDS = 12
 
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 
 from xputriage.messages.tracebacks import NATIVE_START, without_frames
+from xputriage.support.lazy import regex
 
 # A logger's margin may stand before it.
-_EXCEPTION = re.compile(r"(?<![\w.'\"(])(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?:: \S.*|$)", re.M)
-_COMPLAINT = re.compile(r"\b(?:\w*Error|\w+Exception|(?i:(?:fatal )?error|fatal)): \S.*")
+_EXCEPTION = regex(r"(?<![\w.'\"(])(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?:: \S.*|$)", re.M)
+_COMPLAINT = regex(r"\b(?:\w*Error|\w+Exception|(?i:(?:fatal )?error|fatal)): \S.*")
 _MOST_ERRORS = 3
 
 

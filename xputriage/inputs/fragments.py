@@ -16,8 +16,10 @@ from xputriage.projects.conventions import PLAIN
 FailingOutcome = Literal["failed", "error"]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Fragment:
+    """It is changed in place while the inputs are read and assembled."""
+
     source: str
     # These eight are as in `Suite`. A format fills what its file states, and assembly the rest.
     suite: str = ""

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from xputriage.messages.status.spellings import find_codes
+from xputriage.support.lazy import regex
 from xputriage.support.patterns import encode, escape
 
 Words = tuple[str, ...]
@@ -11,11 +12,9 @@ LONGEST_LINE = 2000
 _MOST_WORDS = 40
 
 # Stored cause ids are hashes of what `mask` returns, so these four must not change.
-_PATH = re.compile(r"(?<![\w.:/\\])(?:[A-Za-z]:|~|\.\.?)?(?:[/\\]+[\w.+@~=%-]+){2,}[/\\]?")
-_RELATIVE_PATH = re.compile(
-    r"(?<![\w./\\-])[\w.-]{1,100}(?:[/\\][\w.-]{1,100}){1,30}\.[a-z]\w{0,4}\b"
-)
-_VARYING = re.compile(
+_PATH = regex(r"(?<![\w.:/\\])(?:[A-Za-z]:|~|\.\.?)?(?:[/\\]+[\w.+@~=%-]+){2,}[/\\]?")
+_RELATIVE_PATH = regex(r"(?<![\w./\\-])[\w.-]{1,100}(?:[/\\][\w.-]{1,100}){1,30}\.[a-z]\w{0,4}\b")
+_VARYING = regex(
     # The width of a data type is part of its name.
     r"(?P<kept>(?<![a-z])(?:u?int|b?float|complex|fp|bf|tf)\d+(?:_?e\dm\d)?)"
     # pytest spells control characters out in XML, and not in a log.
@@ -25,7 +24,7 @@ _VARYING = re.compile(
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\btmp\w{8}\b)"
     r"|(?:(?<![\w)\]])-)?\d+(?:\.\d+)*(?:[eE][-+]?\d+)?"
 )
-_SERIES = re.compile(r"N(?:(?:, ?| ?x ?)N)+")
+_SERIES = regex(r"N(?:(?:, ?| ?x ?)N)+")
 _REPLACEMENTS = {"control": " ", "address": "ADDRESS", "hash": "HASH", None: "N"}
 
 # A run may need none of the rest, so `re` compiles them on first use.

@@ -6,47 +6,48 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.support import limits
+from xputriage.support.lazy import regex
 from xputriage.support.text import shorten, strip_colours
 
 NATIVE_START = "Traceback (most recent call last):"
 # Characters; enough to reach past unittest's own frames.
 _INNER_FRAMES = 300
-_UNINDENTED = re.compile(r"\n[^ \n]")
+_UNINDENTED = regex(r"\n[^ \n]")
 # What `[rank0]: ` or a logger put before a frame stands before its source lines too.
-_FRAMES = re.compile(
+_FRAMES = regex(
     r'^([^\n"]{0,100}?) ?File "[^\n]*", line \d+[^\n]*(?:\n\1  +(?!File ")[^\n]*)*\n?', re.M
 )
-_SCAFFOLDING = re.compile(
+_SCAFFOLDING = regex(
     r"^[^\n]{0,100}?(?:Traceback \(most recent call last\):"
     r"|The above exception was the direct cause of the following exception:"
     r"|During handling of the above exception, another exception occurred:"
     r"|\[Previous line repeated \d+ more times?\])[ ]*$\n?",
     re.M,
 )
-_GROUP_MARGIN = re.compile(r"^ +(?:\| ?|\+ |\+?-*\+-+(?: \d+ -+)?$)", re.M)
-_ERROR_LINES = re.compile(r"^E(?: {1,}[^\n]*)?(?:\nE(?: [^\n]*)?$)*$", re.M)
-_INDENTED_ERROR = re.compile(r"\n {1,99}E +[\w.]+(?:Error|Exception)\b")
-_INDENT = re.compile(r"^ +", re.M)
-_PYTEST_SOURCE = re.compile(r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.M)
-_PYTEST_PLACE = re.compile(r"^(\S[^\n]{0,300}?\.py):(\d{1,9}):(?: in (\S{1,200})| [\w.]*)?$", re.M)
+_GROUP_MARGIN = regex(r"^ +(?:\| ?|\+ |\+?-*\+-+(?: \d+ -+)?$)", re.M)
+_ERROR_LINES = regex(r"^E(?: {1,}[^\n]*)?(?:\nE(?: [^\n]*)?$)*$", re.M)
+_INDENTED_ERROR = regex(r"\n {1,99}E +[\w.]+(?:Error|Exception)\b")
+_INDENT = regex(r"^ +", re.M)
+_PYTEST_SOURCE = regex(r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.M)
+_PYTEST_PLACE = regex(r"^(\S[^\n]{0,300}?\.py):(\d{1,9}):(?: in (\S{1,200})| [\w.]*)?$", re.M)
 # In XML, pytest strips the indentation of a traceback's first line.
-_DEFINITION = re.compile(r"(?:\A|^[ >]   +)(?:async )?def (\w{1,200})", re.M)
-_NATIVE_PLACE = re.compile(r'File "([^"]*)", line (\d{1,9}), in (\S{1,200})(?:\n    +([^\n]*))?')
-_KERNEL_SOURCE = re.compile(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.M)
-_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
+_DEFINITION = regex(r"(?:\A|^[ >]   +)(?:async )?def (\w{1,200})", re.M)
+_NATIVE_PLACE = regex(r'File "([^"]*)", line (\d{1,9}), in (\S{1,200})(?:\n    +([^\n]*))?')
+_KERNEL_SOURCE = regex(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.M)
+_PHASE = regex(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
 DIED_IN_TEST = "the process died while running this test"
 DIED_OUTSIDE_TESTS = "the process died outside any test"
-_CRASHED = re.compile(r"(worker '\w+' crashed while running) ['\"].*")
+_CRASHED = regex(r"(worker '\w+' crashed while running) ['\"].*")
 _HINT_START = "To execute this test, run the following from the base repo dir:"
 _HINT_END = "This message can be suppressed by setting PYTORCH_PRINT_REPRO_ON_FAILURE=0"
 # Only PyTorch's test switches: LD_PRELOAD or PYTEST_ADDOPTS would run a report's own code.
-_SWITCH = re.compile(r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40})(?!\S)", re.A)
-_BARE = re.compile(
+_SWITCH = regex(r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40})(?!\S)", re.A)
+_BARE = regex(
     r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
 )
-_LATER_ASSERTION = re.compile(r"AssertionError\b(?:.*\n){1,60}?assert ")
+_LATER_ASSERTION = regex(r"AssertionError\b(?:.*\n){1,60}?assert ")
 # pytest's rewritten `assert`, and unittest's and GoogleTest's comparisons.
-_PLAIN_ASSERTION = re.compile(
+_PLAIN_ASSERTION = regex(
     r"(?:AssertionError: )?assert "
     r"|AssertionError: (?:\w+s differ: |.{0,300}?(?: [!=]= "
     r"| (?:not|unexpectedly) (?:found in|less|greater)"

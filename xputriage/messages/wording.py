@@ -1,32 +1,32 @@
 """Picks out the lines of a message that say what went wrong."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.messages.normalising import LONGEST_LINE, Words, words_of
+from xputriage.support.lazy import regex
 
 _MOST_LINES = 200
 # How many lines after an exception may still be its explanation.
 _MOST_DETAILS = 3
 
-_ARRAY = re.compile(r"(?:tensor|array)\(\[[^()]*\)")
-_ERROR = re.compile(
+_ARRAY = regex(r"(?:tensor|array)\(\[[^()]*\)")
+_ERROR = regex(
     r"(?:\[\w+\]: ?)?(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Failed|Failure)(?:[:(]|$)"
     r"|(?i:.{0,300}?\berror:|(?:reason|cause|caused by|what\(\)):)"
 )
 # Rows of numbers, tables, diffs, log records and lists of processes.
-_DATA = re.compile(
+_DATA = regex(
     r"[\W\d]|.*?(?:\S(?:\t|   )|\d  |  \d|\d\d:\d\d:\d\d|(?i:\b(?:pid|process)\W{0,2}\d))"
 )
 # What follows one of these lines is quoted material.
-_LISTING = re.compile(
+_LISTING = regex(
     r"(?:AssertionError: )?assert |Exception raised from |Falsifying example"
     r"|(?i:(?=.*:$).*\b(?:output|std(?:out|err)|logs?|processes|traceback|(?:back|stack)?trace"
     r"|stack|diff)\b.{0,40}:$)"
 )
 # PyTorch names the sample that failed first, and raises a plain Exception around its error.
-_SAMPLE = re.compile(r"(?:Exception: )?Caused by \w+ input at index ")
+_SAMPLE = regex(r"(?:Exception: )?Caused by \w+ input at index ")
 
 
 class Wording(NamedTuple):

@@ -7,6 +7,8 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class ResultRef:
+    """A test in one suite on one device."""
+
     id: str
     suite: str = ""
     device: str = ""
@@ -24,6 +26,8 @@ class StaleEntry:
 
 @dataclass(frozen=True)
 class Comparison:
+    """What was fixed, went missing or is listed in vain."""
+
     # Failed in the baseline, or by a table of expected accuracy, and pass now.
     fixed: tuple[ResultRef, ...] = ()
     # In the baseline and not in this run.

@@ -38,6 +38,8 @@ class Line:
 
 @dataclass(frozen=True)
 class PastRun:
+    """A run that the history holds."""
+
     # Counts up in the order of recording, which need not be the order of `started`.
     number: int
     # ISO 8601, in UTC.
@@ -53,6 +55,8 @@ class PastRun:
 
 @dataclass(frozen=True)
 class VersionChange:
+    """A component whose version differs between two runs."""
+
     component: str
     before: str
     after: str
@@ -118,6 +122,8 @@ class Flips:
 
 @dataclass(frozen=True)
 class History:
+    """The past of this run's causes and failing tests."""
+
     # The recorded runs up to and including this one.
     runs: int
     # By group id.

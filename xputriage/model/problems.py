@@ -29,6 +29,8 @@ ProblemKind = Literal[
 
 @dataclass(frozen=True)
 class Problem:
+    """Something that is missing or odd, and where."""
+
     source: str
     message: str
     # The step that raised it, so that repeating a step on a saved report replaces its findings.

@@ -15,6 +15,8 @@ PROBES = (
 
 @dataclass(frozen=True)
 class Recheck:
+    """What one probe, rerun or search found."""
+
     # One of `PROBES`, `rerun`, `bisect-order`, `bisect-commits` or `bisect-envs`.
     probe: str
     # The group's id, or None for a pre-flight check.

@@ -26,6 +26,8 @@ Verdict = Literal["pass", "fail", "incomplete"]
 
 @dataclass(frozen=True)
 class Report:
+    """A run, its causes, and what was found out about them."""
+
     # Missing data. A report with any problem is never a pass.
     problems: tuple[Problem, ...] = ()
     # Oddities that lost nothing.

@@ -61,6 +61,8 @@ class Build(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Project:
+    """How one project names its reports and runs its tests."""
+
     name: str
     detect: tuple[Pattern, ...]
     reports: Pattern | None

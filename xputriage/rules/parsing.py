@@ -110,8 +110,9 @@ class _Parser:
         return made
 
     def _patterns(self, key: str) -> tuple[Pattern, ...]:
-        sources = self.section.texts(key) if key in self.section else ()
-        return tuple(self._pattern(self.section, key, each) for each in sources)
+        if key not in self.section:
+            return ()
+        return tuple(self._pattern(self.section, key, each) for each in self.section.texts(key))
 
     def search(self) -> Search:
         section = self.section

@@ -47,6 +47,8 @@ def shared(search: Search) -> Search:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
+    """The fields follow the keys of a rule file."""
+
     id: str
     category: Category
     priority: int

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from xputriage.model.ids import NodeId, file_of, is_absolute
+from xputriage.support.lazy import regex
 
 START: tuple[str, ...] = ("-m", "pytest")
 WIDENINGS: Sequence[Callable[[NodeId], NodeId]] = (
@@ -16,11 +17,11 @@ WIDENINGS: Sequence[Callable[[NodeId], NodeId]] = (
 # A usage error, such as an id that names no test, and no tests.
 NOTHING_RAN: tuple[int, ...] = (4, 5)
 
-_TEST_FRAME = re.compile(
+_TEST_FRAME = regex(
     r'File "([^"\n]+\.py)", line \d+,? in (test\w*)|^(\S[^\n:]{0,300}\.py):\d+: in (test\w*)', re.M
 )
-_PYTHON_TEST = re.compile(r"(?:\w+::)*test\w*")
-_HINTED_FILE = re.compile(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
+_PYTHON_TEST = regex(r"(?:\w+::)*test\w*")
+_HINTED_FILE = regex(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
 
 
 def select(test: NodeId, folder: str) -> tuple[str, ...]:

@@ -1,19 +1,19 @@
 """Writes a command as one line for a POSIX shell or PowerShell. Every argument stays text."""
 
 import os
-import re
 from typing import NamedTuple
 
 from xputriage.settings import Shell
+from xputriage.support.lazy import regex
 from xputriage.support.text import printable
 
 # zsh expands a leading `=`, and PowerShell splits at `,` and some `.` and `:`.
-_SAFE_IN_POSIX = re.compile(r"(?!=)[A-Za-z0-9_@%+=:,./-]+")
-_SAFE_IN_POWERSHELL = re.compile(r"-{0,2}[A-Za-z][A-Za-z_-]*")
+_SAFE_IN_POSIX = regex(r"(?!=)[A-Za-z0-9_@%+=:,./-]+")
+_SAFE_IN_POWERSHELL = regex(r"-{0,2}[A-Za-z][A-Za-z_-]*")
 # PowerShell takes typographic quotes for plain ones.
-_POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
+_POWERSHELL_QUOTE = regex("['\u2018-\u201b]")
 
-_POWERSHELL_ENDING = re.compile(r" \} finally \{ [^'\"{}]* \}")
+_POWERSHELL_ENDING = regex(r" \} finally \{ [^'\"{}]* \}")
 
 
 class Invocation(NamedTuple):

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from xputriage.support.lazy import regex
+
 # Wider than what works, lest a mistyped address become a file that is named after its password.
-_ANY_ADDRESS = re.compile(
+_ANY_ADDRESS = regex(
     r"^\W*(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?:|^\W*[\w+.-]{2,}:[/\\]|:[^/\\]*@|password\s*=", re.I
 )
-_POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?:[/\\]", re.I)
+_POSTGRES = regex(r"postgres(?:ql)?(?:\+\w+)?:[/\\]", re.I)
 _HOST = r"(?:[\w.%-]*|\[[\w:.%]+\])(?::[0-9]{1,5})?"
 # Where `@`, `/` or `?` is not escaped, libpq takes part of a password for a host or a database.
 _WELL_FORMED = (

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Collection
 
+from xputriage.support.lazy import regex
+
 # pytest writes ESC into XML as the four characters `#x1B`.
-_ESCAPE_SEQUENCE = re.compile(
+_ESCAPE_SEQUENCE = regex(
     r"(?:\x1b|#x1B)(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))"
 )
-_UNPRINTABLE = re.compile(
+_UNPRINTABLE = regex(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _HARMLESS = bytes(range(32, 127)) + b"\t\n"
 
 # GitHub's runner obeys `::` at the start of a line, however far indented, and `##[` anywhere.
-_RUNNER_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
+_RUNNER_COMMAND = regex(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
 
-_GAP = re.compile(r"\n\[\.\.\. (\d[\d,]{0,18}) characters left out \.\.\.\]\n")
+_GAP = regex(r"\n\[\.\.\. (\d[\d,]{0,18}) characters left out \.\.\.\]\n")
 
 
 def strip_colours(text: str) -> str:

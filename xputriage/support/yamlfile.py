@@ -42,8 +42,9 @@ class Section(dict[str, Any]):
 
     def texts(self, key: str) -> tuple[str, ...]:
         """Return a list of strings, which may be written as one string or left out."""
-        value = self.get(key)
-        values = [] if value is None else value if isinstance(value, list) else [value]
+        if (value := self.get(key)) is None:
+            return ()
+        values = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in values):
             raise self.error(key, f"'{key}' must be text or a list of texts; put each in quotes.")
         return tuple(values)

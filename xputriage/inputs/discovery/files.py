@@ -4,10 +4,10 @@ import glob
 import io
 import os
 import posixpath
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -128,7 +128,7 @@ def _spooled(stream: IO[bytes]) -> IO[bytes]:
     from tempfile import TemporaryFile
 
     file = TemporaryFile()  # noqa: SIM115
-    shutil.copyfileobj(stream, file, limits.CHUNK)
+    file.writelines(iter(partial(stream.read, limits.CHUNK), b""))
     return file
 
 

@@ -31,9 +31,10 @@ from xputriage.inputs.keeper import Keeper
 from xputriage.model.problems import Problem
 from xputriage.support import limits
 from xputriage.support.files import decode
+from xputriage.support.lazy import regex
 
-_OTHER_XML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?!html|test|Error\b)[\w:.-]+[\s/>]", re.I)
-_STANDARD_ERROR = re.compile(r"(?:error|stderr)\.\w+$|\.(?:err|stderr)$")
+_OTHER_XML = regex(r"\s*(?:<[?!][^>]*>\s*)*<(?!html|test|Error\b)[\w:.-]+[\s/>]", re.I)
+_STANDARD_ERROR = regex(r"(?:error|stderr)\.\w+$|\.(?:err|stderr)$")
 
 
 FORMATS: tuple[Format, ...] = (
@@ -49,6 +50,8 @@ FORMATS: tuple[Format, ...] = (
 
 @dataclass
 class Inputs:
+    """All that the files held, before assembly."""
+
     fragments: list[Fragment] = field(default_factory=list)
     saved: list[SavedReport] = field(default_factory=list)
     versions: list[Version] = field(default_factory=list)

@@ -1,11 +1,11 @@
 """Signs of test results. Text that shows one, and that no reader has taken, stops a pass."""
 
-import re
 from collections.abc import Iterator
 
 from xputriage.inputs.discovery.files import Source
 from xputriage.model.problems import Problem
 from xputriage.support.files import decode_chunks
+from xputriage.support.lazy import regex
 from xputriage.support.patterns import Pattern, encode
 from xputriage.support.text import one_line, strip_colours
 
@@ -64,9 +64,9 @@ _PROSE = (".md", ".rst", ".yaml", ".yml")
 _CELL_END = r"[\"'*` ]*(?:[,;|\t]|</t[dh]>|\r?$|  )"
 _CELL_START = r"(?:^|[,;|\t]|<t[dh][^>]*>|  )[\"'*` ✅❌]*"
 _ROW = _any_of(f"{_CELL_START}{_OUTCOME}{_CELL_END}")
-_PASS_OR_FAIL = re.compile("(?i)pass|fail")
-_TEST_CELL = re.compile(rf"{_CELL_START}(?:[\w./:-]*[./:])?test_?\w[^\s,;|]*{_CELL_END}")
-_HEADING_CELL = re.compile(
+_PASS_OR_FAIL = regex("(?i)pass|fail")
+_TEST_CELL = regex(rf"{_CELL_START}(?:[\w./:-]*[./:])?test_?\w[^\s,;|]*{_CELL_END}")
+_HEADING_CELL = regex(
     rf"(?i){_CELL_START}(?:test|case|model|node)(?:s|[ _]?(?:name|id|case))?{_CELL_END}"
     rf"|{_CELL_START}(?:accuracy|outcome|result|verdict|status){_CELL_END}"
 )

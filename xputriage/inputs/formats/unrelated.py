@@ -3,24 +3,25 @@
 import re
 
 from xputriage.inputs.discovery.files import Source
+from xputriage.support.lazy import regex
 
-_DOCUMENT = re.compile(
+_DOCUMENT = regex(
     r"(?i)(?:readme|changelog|changes|contributing|licen[cs]e|news|notice)"
     r"(?:[._-][a-z]{2})?(?:\.(?:md|rst|txt))?|METADATA|PKG-INFO"
 )
 # The starts of our terminal, Markdown and CSV reports.
-_OWN_START = re.compile(
+_OWN_START = regex(
     r"(?:## \S+ \w+: )?(?:[\d,]+ failures?, [\d,]+ causes?\b|no failures\b|no test results\b)"
     r"|kind,status,suite,device,test,|<!-- xputriage "
 )
 # `--export` writes these lists, as torch-xpu-ops does from the same reports.
-_EXPORT = re.compile(r"(?:new_)?ut_failure_list\.csv")
+_EXPORT = regex(r"(?:new_)?ut_failure_list\.csv")
 # The header of a table of the accuracy that models are expected to have.
-_EXPECTED = re.compile(
+_EXPECTED = regex(
     r"(?:#.*\n|\n)*name,(?:accuracy,graph_breaks|(?:b?float\d\d|amp_[bf][fp]16|,)+)\n"
 )
-_SESSION = re.compile(r"= test session starts =|\[100%\]|^Ran \d+ test| in [\d.]+s$", re.M)
-_CODE = re.compile(
+_SESSION = regex(r"= test session starts =|\[100%\]|^Ran \d+ test| in [\d.]+s$", re.M)
+_CODE = regex(
     r"\.(?:pyi?|ipynb|sh|bash|ps1|bat|c|cc|cpp|h|hpp|cu|js|css|rs|go|java|cmake"
     r"|toml|ini|cfg|patch|diff)"
 )

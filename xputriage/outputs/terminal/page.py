@@ -1,7 +1,6 @@
 """Lays out untrusted text for a terminal. Prose is wrapped; a command never is."""
 
 import os
-import shutil
 import sys
 import textwrap
 from collections.abc import Iterable
@@ -18,11 +17,18 @@ _LONGEST_TEXT = 4000
 _Line = list[tuple[str, str]]
 
 
+def _columns() -> int:
+    # It loads the compression libraries.
+    from shutil import get_terminal_size
+
+    return get_terminal_size((_PLAIN_WIDTH, 0)).columns
+
+
 class Page:
     def __init__(self, out: TextIO, margin: int) -> None:
         self._out, self._margin = out, margin
         self._styled = out.isatty() or (out is sys.stdout and bool(os.environ.get("FORCE_COLOR")))
-        columns = shutil.get_terminal_size((_PLAIN_WIDTH, 0)).columns if self._styled else 0
+        columns = _columns() if self._styled else 0
         self._width = max(_NARROWEST, min(columns or _PLAIN_WIDTH, _WIDEST))
         self._lines: list[_Line] = []
 

@@ -4,19 +4,19 @@ pytest joins values with dashes and escapes nothing, so a dash may also be a min
 a value.
 """
 
-import re
 from collections.abc import Collection, Sequence
 
 from xputriage.model.parameters import Parameter
 from xputriage.parameters.extract.values import is_dtype, is_number, kind
+from xputriage.support.lazy import regex
 
 Column = Sequence[str]
 MOST_FIELDS = 40
 
-_AFTER_MINUS = re.compile(r"\d|inf$")
-_MANTISSA = re.compile(r"-?\d(?:\.\d+)?e")
+_AFTER_MINUS = regex(r"\d|inf$")
+_MANTISSA = regex(r"-?\d(?:\.\d+)?e")
 # pytest numbers equal ids: `1_0` after a digit, `True0` after anything else.
-_REPEAT = re.compile(r"(.*\d)_\d{1,4}|(.*\D)\d{1,4}")
+_REPEAT = regex(r"(.*\d)_\d{1,4}|(.*\D)\d{1,4}")
 
 
 def pieces(text: str) -> list[str]:

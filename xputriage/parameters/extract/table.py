@@ -20,6 +20,8 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Each column has a value for each of the cases."""
+
     # `test_dot`, or a pattern such as `test_*_addmm in TestCommonXPU`.
     test: str
     cases: Sequence[Case]

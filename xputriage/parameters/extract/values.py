@@ -2,16 +2,18 @@
 
 import re
 
+from xputriage.support.lazy import regex
+
 DTYPE = r"(?:b?float\d+(?:_e\d\w*?)?|u?int\d+|complex\d+|bool|qu?int\d+(?:x\d)?)"
-_DTYPE = re.compile(rf"(?:torch\.|tl\.)?{DTYPE}")
+_DTYPE = regex(rf"(?:torch\.|tl\.)?{DTYPE}")
 DTYPE_FAMILIES = {
     "an integer type": re.compile(r"(?:torch\.|tl\.)?u?int\d+"),
     "a floating-point type": re.compile(r"(?:torch\.|tl\.)?b?float\d\w*"),
     "a float8 type": re.compile(r"(?:torch\.|tl\.)?float8\w*"),
     "a complex type": re.compile(r"(?:torch\.)?complex\d+"),
 }
-_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?(?:e[-+]?\d{1,2})?", re.ASCII)
-_DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
+_NUMBER = regex(r"-?\d{1,30}(?:\.\d{1,30})?(?:e[-+]?\d{1,2})?", re.ASCII)
+_DIGITS = regex(r"(\d{1,30})", re.ASCII)
 
 
 def is_number(value: str) -> bool:

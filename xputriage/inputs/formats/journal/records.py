@@ -51,7 +51,7 @@ class LastWords(NamedTuple):
     text: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Journal:
     source: str
     header: Facts

@@ -23,7 +23,7 @@ _PLAIN_RESULTS = frozenset({"passed", "skipped", "xfailed", "flaky"})
 _MOST_NAMED = 5
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SessionFragment(Fragment):
     # The serial processes and controllers, in order. Each may have left a log and a JUnit file.
     launches: list[Journal] = field(default_factory=list)

@@ -11,19 +11,20 @@ from xputriage.model.ids import NodeId, module_scope, scope_of, unittest_id
 from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS
 from xputriage.model.results import OTHER_RUNNER, PASSING, Outcome
+from xputriage.support.lazy import regex
 from xputriage.support.text import counted
 
 _UNNAMED = "xputriage.unnamed"
 # unittest-xml-reporting takes unittest's descriptions for names.
-_SUBTEST = re.compile(r"(test\S*) (?:\[.*\]|(?:\[.*\] )?\((?:\w+=.*|<subtest>)\))", re.S)
+_SUBTEST = regex(r"(test\S*) (?:\[.*\]|(?:\[.*\] )?\((?:\w+=.*|<subtest>)\))", re.S)
 # `junit_suite_name` gives it another name.
 _PYTESTS_HEADER = "name errors failures skipped tests time timestamp hostname"
 # A classname and a name, as Python's conventions have them and Java's, Go's and Rust's do not.
-_PYTHON_TEST = re.compile(
+_PYTHON_TEST = regex(
     r"(?:[\w/-]*\.)*"
     r"(?:(?:test_[\w-]*|[\w-]+_test)(?:\.\w+)* (?:test|$)|(?:Test\w*|tests\.\w+) test_)"
 )
-_FIXTURE = re.compile(r"((?:setUp|tearDown)(?:Class|Module)) \(([\w.]+)\)")
+_FIXTURE = regex(r"((?:setUp|tearDown)(?:Class|Module)) \(([\w.]+)\)")
 
 
 @lru_cache(maxsize=8192)
@@ -36,8 +37,10 @@ def seconds(text: str) -> float:
     return value if 0 < value < math.inf else 0.0
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class JUnitFragment(Fragment):
+    """Its own fields serve only the reading of its report."""
+
     header: dict[str, str] = field(default_factory=dict)
     # A `classname`, with its `file` where it has one, to its scope and that scope's tests.
     scopes: dict[str, tuple[str, dict[str, Outcome]]] = field(default_factory=dict)

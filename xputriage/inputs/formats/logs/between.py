@@ -1,6 +1,5 @@
 """What stands between a log's sessions: reports that the job printed, and text that is not read."""
 
-import re
 from collections.abc import Sequence
 
 from xputriage.inputs.discovery.files import Source
@@ -11,11 +10,12 @@ from xputriage.inputs.formats.logs.lines import REPORT_START, SESSION_START
 from xputriage.inputs.formats.logs.node_ids import split_test
 from xputriage.inputs.keeper import Keeper
 from xputriage.model.problems import Problem
+from xputriage.support.lazy import regex
 
 # A command that mentions the element, such as grep's, has it in quotes.
-_REPORT = re.compile(r"(?:^|[\s>:\]])(<(testsuites?)(?:>|\s+[\w:]+=[\"']))")
-_TAG = re.compile(r"<(/?[\w-]+)")
-_TEST = re.compile(r"[\w./\\-]+\.py::")
+_REPORT = regex(r"(?:^|[\s>:\]])(<(testsuites?)(?:>|\s+[\w:]+=[\"']))")
+_TAG = regex(r"<(/?[\w-]+)")
+_TEST = regex(r"[\w./\\-]+\.py::")
 _BATCH = 2000
 _MOST_SIGNS = 5000
 

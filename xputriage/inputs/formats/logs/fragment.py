@@ -8,8 +8,10 @@ from xputriage.model.ids import NodeId
 from xputriage.support.text import one_line
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class LogFragment(Fragment):
+    """Its own fields serve the joining of logs to reports."""
+
     rootdir: str = ""
     # Files that the log gives relative to the rootdir; its ids are relative to the working folder.
     rooted_paths: set[str] = field(default_factory=set)

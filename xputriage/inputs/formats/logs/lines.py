@@ -11,19 +11,20 @@ from xputriage.inputs.formats.logs.margins import Margins
 from xputriage.inputs.formats.logs.pytest import sugar
 from xputriage.support import limits
 from xputriage.support.files import decode_chunks
+from xputriage.support.lazy import regex
 from xputriage.support.text import strip_colours
 
 # `gh run view --log` puts the job and the step before GitHub's timestamp. GitLab puts a stream's
 # number after it, with a `+` where the line goes on from the last one.
-_TIMESTAMP = re.compile(
+_TIMESTAMP = regex(
     r"^(?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?\[?\d{4}-\d\d-\d\dT[\d:.]{8,20}Z\]? ?"
     r"(?:\d\d[OE](?: |$))?",
     re.M,
 )
-_CONTINUATION = re.compile(r"\n\d\d[OE]\+")
-_HAS_TIMESTAMP = re.compile(r"T\d\d:\d\d:\d\d(?:\.\d+)?Z")
+_CONTINUATION = regex(r"\n\d\d[OE]\+")
+_HAS_TIMESTAMP = regex(r"T\d\d:\d\d:\d\d(?:\.\d+)?Z")
 # Buildkite's clock, and the mark that GitHub puts on a line that it has made an annotation of.
-_MARK = re.compile(r"\x1b_bk;t=\d+\x07|##\[(?:error|warning)\]")
+_MARK = regex(r"\x1b_bk;t=\d+\x07|##\[(?:error|warning)\]")
 SESSION_START = "= test session starts ="
 REPORT_START = "<testsuite"
 _MOST_WRITERS = 64

@@ -10,6 +10,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from xputriage.support.lazy import regex
 from xputriage.support.patterns import Pattern, PatternSet, encode
 
 _COUNTS = (
@@ -27,7 +28,7 @@ _CUES = (
 )
 # These are on most lines of a log, and matter only for one that was cut.
 _RESULT_CUES = (r"FAILED \S+\.py::", r"PASSED ", r"%\]\n")
-_LANDMARK = re.compile(
+_LANDMARK = regex(
     r"(?P<margin>.{0,200}?)(?:"
     r"(?P<opens>=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$"
     r"|Test session starts \(platform)"
@@ -39,7 +40,7 @@ _LANDMARK = re.compile(
     r"|(?:[\w./\\-]+\.py )?(?<![\w.])[.FEsxXR]+ +\[ *\d+%\]$)"
 )
 # A test's id, a line of dots, pytest's own quoting and the start of a count are no margins.
-_MARGIN = re.compile(r"(?!.*(?:::|\.py |\[gw\d|(?:^| )E {2}|\d [a-z]+, $)).*[\s:|>\])]")
+_MARGIN = regex(r"(?!.*(?:::|\.py |\[gw\d|(?:^| )E {2}|\d [a-z]+, $)).*[\s:|>\])]")
 _CLOCK = (
     r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b"
     r"|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+|\d+(?:[-:./]\d+)+(?:,\d+)?"
@@ -48,7 +49,7 @@ _CLOCK = (
 _TIME, _NUMBER = f" *(?:{_CLOCK})", r" *(\d+)"
 # What may change from line to line. GitLab marks standard output and error with O and E.
 _FIELDS = (_TIME, _NUMBER, "std(?:out|err)", "(?:DEBUG|INFO|WARN(?:ING)?|ERROR)", r"(?<=\d)[OE]\b")
-_FIELD = re.compile("|".join(f"(?P<_{n}>{field})" for n, field in enumerate(_FIELDS)))
+_FIELD = regex("|".join(f"(?P<_{n}>{field})" for n, field in enumerate(_FIELDS)))
 _MOST_MARGINS = 32
 _NEIGHBOURHOOD = 2000
 

@@ -1,22 +1,22 @@
 """Finds a node id at the start of a log line. Parameters may hold anything, brackets too."""
 
-import re
 from collections.abc import Container
 from functools import lru_cache
 from itertools import islice
 
 from xputriage.model.ids import NodeId
+from xputriage.support.lazy import regex
 
 _PATH_PART = r"(?:[^\s\[\]:]|:(?=[\\/])| (?=[^\s-]))"
-_PATH = re.compile(rf"{_PATH_PART}{{0,400}}\.\w{{1,4}}|")
+_PATH = regex(rf"{_PATH_PART}{{0,400}}\.\w{{1,4}}|")
 # PyTorch puts values such as `-1` into a test's name, and a doctest's name has dots.
-_NAMES = re.compile(r"(::(?:\w+::)*)(\w[^\s\[:@]*)")
-_MODULE = re.compile(rf"({_PATH_PART}{{1,400}}?\.py)(?= - |\s*$)")
-_BRACKET = re.compile(r"[\[\]]")
-_SUMMARY_END = re.compile(r" - |$")
+_NAMES = regex(r"(::(?:\w+::)*)(\w[^\s\[:@]*)")
+_MODULE = regex(rf"({_PATH_PART}{{1,400}}?\.py)(?= - |\s*$)")
+_BRACKET = regex(r"[\[\]]")
+_SUMMARY_END = regex(r" - |$")
 # xdist adds the name of a test's group to its id, and pytest 9 then closes the bracket again.
-_GROUP = re.compile(r"@[\w.-]+\]?")
-_GROUPED = re.compile(rf"([^\[]*|.*\]){_GROUP.pattern}")
+_GROUP = regex(r"@[\w.-]+\]?")
+_GROUPED = regex(rf"([^\[]*|.*\]){_GROUP.pattern}")
 _LONGEST_PATH = 400
 
 

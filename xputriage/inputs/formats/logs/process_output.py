@@ -1,6 +1,5 @@
 """What a process printed between the test runner's own lines, and what it says of a crash."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,24 +10,25 @@ from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.projects.facts import module_of
 from xputriage.support import limits
+from xputriage.support.lazy import regex
 from xputriage.support.text import one_line
 
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.
-FATAL = re.compile(
+FATAL = regex(
     r"Fatal Python error: |Windows fatal exception: |\+{5} Timeout \+{5}|\(core dumped\)"
     r"|^(?:Segmentation fault|Aborted|Killed|Bus error)$"
     r"|: line \d+: +\d+ (?:Killed|Aborted|Segm|Bus e)|^Got exit code -\d+ \(SIG"
     r"|^(?:terminate called|Abort was called|LLVM ERROR: |InvalidModule: |Segmentation fault from)"
 )
 # A quick sign of one. A search passes over all letters but those with which these start.
-_FATAL_WORDS = re.compile(r"Fatal|Windows|Timeout|\(core|Abort|Kill|Bus e|Segm|SIG|LLVM|InvalidM")
-_DUMP = re.compile(r"(?:Fatal Python error|Windows fatal exception): .*")
-_ALARMING = re.compile(r"(?i)\b(?:error|fatal|abort(?:ed)?|assertion)\b|exit code [1-9]")
-_WARNING = re.compile(r"(?i)warn")
-_TEST_FRAME = re.compile(r' +File "([^"\n]+\.py)", line \d+,? in (test\w*)')
-_STACK_PART = re.compile(r"$| |(?:Current t|T)hread 0x|Extension modules:|~~~|\+\+\+|Binary file")
+_FATAL_WORDS = regex(r"Fatal|Windows|Timeout|\(core|Abort|Kill|Bus e|Segm|SIG|LLVM|InvalidM")
+_DUMP = regex(r"(?:Fatal Python error|Windows fatal exception): .*")
+_ALARMING = regex(r"(?i)\b(?:error|fatal|abort(?:ed)?|assertion)\b|exit code [1-9]")
+_WARNING = regex(r"(?i)warn")
+_TEST_FRAME = regex(r' +File "([^"\n]+\.py)", line \d+,? in (test\w*)')
+_STACK_PART = regex(r"$| |(?:Current t|T)hread 0x|Extension modules:|~~~|\+\+\+|Binary file")
 # PyTorch adds parameters and a device to the name of a test's function.
-_GENERATED_SUFFIX = re.compile(r"(?=_)\w*?_(?:xpu|cpu|cuda|meta|True|False|\d+)(?:_|$)")
+_GENERATED_SUFFIX = regex(r"(?=_)\w*?_(?:xpu|cpu|cuda|meta|True|False|\d+)(?:_|$)")
 # How many of the runner's lines a worker's output may come before.
 _MOST_OVERTAKEN = 10
 _MOST_PASSAGES = 200
@@ -40,7 +40,7 @@ _WHOSE = "Nothing shows to which of that function's tests or attempts this crash
 _LINES_BEFORE_CRASH = 40
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Passage:
     """Consecutive lines of output."""
 

@@ -1,6 +1,5 @@
 """Splits a console log into its pytest and unittest sessions, and the crashes between them."""
 
-import re
 from functools import cached_property
 from itertools import islice
 
@@ -28,32 +27,33 @@ from xputriage.inputs.keeper import Keeper
 from xputriage.model.ids import PROCESS, NodeId
 from xputriage.recorder import ANNOUNCEMENT
 from xputriage.support import limits
+from xputriage.support.lazy import regex
 from xputriage.support.text import one_line
 
-_PROGRESS_LINE = re.compile(
+_PROGRESS_LINE = regex(
     r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S{1,400}\.py )?[.FEsxXRu]+ *\[ *\d+%\]$"
     r"|[^\s:]{1,400}\.py::\w.* (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b"
     r"|[.FEsx]*INTERNALERROR> Traceback"
     r"|[.FEsx]+(?:Fatal Python error|Windows fatal exception|\+{5,200} Timeout)"
 )
 # All that `-q` prints until a line is full. It may be the start of a session, or all of one.
-_MARKS = re.compile(r"[.FEsxXR]+$")
+_MARKS = regex(r"[.FEsxXR]+$")
 # Among other text, fewer could be anything.
-_SURELY_MARKS = re.compile(r"(?=.*\.)(?=.*F|(?=.*E).*\..*\.)[.FEsx]{3,}$")
-_EXIT_STATUS = re.compile(
+_SURELY_MARKS = regex(r"(?=.*\.)(?=.*F|(?=.*E).*\..*\.)[.FEsx]{3,}$")
+_EXIT_STATUS = regex(
     r"(?:Process completed with|ERROR: Job failed:|ERROR: script returned)"
     r" exit (?:code|status) [1-9]"
 )
 # How the lines start that the recorder and run_test.py add to a session.
 _WRAPPERS = (ANNOUNCEMENT, *retries.LINE_STARTS)
-_BROKEN_CONFTEST = re.compile(r"\w+ while loading conftest '")
-_REFUSAL = re.compile(
+_BROKEN_CONFTEST = regex(r"\w+ while loading conftest '")
+_REFUSAL = regex(
     r"ERROR: (?:file or directory not found|not found: \S+\.py|found no collectors|module or pack)"
     r"|\S{0,300}(?:(?:pytest|__main__\.py): error: |python[\w.]{0,9}: No module named pytest"
     r"|pytest: (?:command )?not found)|python -m pytest: error: |\S+: line \d+: pytest: command not"
 )
 # GitHub's words for a step that was ended from outside, and the codes of `timeout` and `kill`.
-_JOB_ENDED = re.compile(
+_JOB_ENDED = regex(
     r"The action '.{1,200}' has timed out|The operation was canceled\.|The runner has received a sh"
     r"|The job .{0,200}has exceeded the maximum execution time"
     r"|Process completed with exit code (?:124|130|137|143)\."

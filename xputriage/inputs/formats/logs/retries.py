@@ -10,16 +10,17 @@ from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.ids import NodeId, ends_in, file_of
 from xputriage.model.results import FAILING, PASSING
 from xputriage.model.run import Fault
+from xputriage.support.lazy import regex
 
 # Another session of the same file follows each of these.
-GOES_ON = re.compile(
+GOES_ON = regex(
     r"Retrying single test|(?:Got exit code|Command took) \S{1,20}, retrying"
     r"|Test succee+ded in new process|Test failed consistently, continuing"
 )
 CONSISTENT = "FAILED CONSISTENTLY: "
 LINE_STARTS = ("Retrying ", "Got exit code", "Command took", "Test ", CONSISTENT)
-FAILED_FILE = re.compile(r"([\w/\\.-]{1,300}) \d+/\d+ failed!(.{0,100})")
-_TOO_LONG = re.compile(r"^Command took >\w{1,20}", re.M)
+FAILED_FILE = regex(r"([\w/\\.-]{1,300}) \d+/\d+ failed!(.{0,100})")
+_TOO_LONG = regex(r"^Command took >\w{1,20}", re.M)
 
 
 def is_same_file(earlier: LogFragment, later: LogFragment) -> bool:

@@ -11,24 +11,25 @@ from xputriage.inputs.keeper import Keeper
 from xputriage.model.ids import NodeId, unittest_id
 from xputriage.model.results import FAILING, Outcome
 from xputriage.model.run import Fault
+from xputriage.support.lazy import regex
 from xputriage.support.text import counted, one_line
 
 # PyTorch puts values such as `-1` into a test's name.
 _TEST = r"([^\s()]{1,1000}) \((\w+(?:\.[^\s()]{1,1000})?)\)"
-_STARTED = re.compile(rf" {{0,2}}(?=test){_TEST}(?: \.\.\. ?(.*)|\s*)$")
-_BLOCK = re.compile(
+_STARTED = regex(rf" {{0,2}}(?=test){_TEST}(?: \.\.\. ?(.*)|\s*)$")
+_BLOCK = regex(
     r"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: "
     rf"(?=\S*(?:[Tt]est|setUp|tearDown)|\S+ \(unittest\.){_TEST}"
 )
-_RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s$")
-FIRST_LINE = re.compile("|".join(each.pattern for each in (_STARTED, _BLOCK, _RAN)))
-_VERDICT = re.compile(
+_RAN = regex(r"Ran (\d{1,9}) tests? in [\d.]+s$")
+FIRST_LINE = regex("|".join(each.pattern for each in (_STARTED, _BLOCK, _RAN)))
+_VERDICT = regex(
     r"(?:^|\.\.\. )(?:(ok|FAIL|ERROR|expected failure|unexpected success)(?: \([\d.]+s\))?$"
     r"|(skip)(?:ped ['\"]|: | \([\d.]+s\)))"
 )
-_CLOSING = re.compile(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
-_BUFFERED = re.compile(r"\n\nStd(?:out|err):\n")
-_RULE = re.compile(r"(?:={70}|-{70})$")
+_CLOSING = regex(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
+_BUFFERED = regex(r"\n\nStd(?:out|err):\n")
+_RULE = regex(r"(?:={70}|-{70})$")
 _OUTCOMES: dict[str, Outcome] = {
     "ok": "passed",
     "FAIL": "failed",

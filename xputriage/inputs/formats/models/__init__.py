@@ -1,6 +1,5 @@
 """The accuracy CSVs of PyTorch's model benchmarks, and their logs."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,14 +10,15 @@ from xputriage.inputs.fragments import Fragment
 from xputriage.inputs.keeper import Keeper
 from xputriage.support import limits
 from xputriage.support.files import decode
+from xputriage.support.lazy import regex
 
 _TABLE_EXTENSIONS = (".csv", ".tsv")
-_MODEL_LINE = re.compile(r"(?:xpu|cuda|cpu) +(?:eval|train) +\w")
-_SUITE = re.compile("huggingface|timm|torchbench")
-_ENDING = re.compile(r"([_-]accuracy)?(_card[\d,.]*|_all)?(?:\.\w+)?$")
+_MODEL_LINE = regex(r"(?:xpu|cuda|cpu) +(?:eval|train) +\w")
+_SUITE = regex("huggingface|timm|torchbench")
+_ENDING = regex(r"([_-]accuracy)?(_card[\d,.]*|_all)?(?:\.\w+)?$")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ModelFile(Fragment):
     """A CSV or a log. Assembly makes one suite of a CSV and its logs."""
 
@@ -28,8 +28,10 @@ class ModelFile(Fragment):
     is_joined: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ModelRows(ModelFile):
+    """The rows of one CSV."""
+
     # What its `dev` column says.
     backend: str = ""
     statuses: dict[str, list[str]] = field(default_factory=dict)

@@ -26,7 +26,7 @@ _SPEED = re.compile(r"\d+\.\d+x\b")
 _NOISE = re.compile(r"(?:Output|Error): +None$|WARNING:\w+:Trying to call the empty_gpu_cache")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Part:
     """One process. It names its model only after loading it."""
 
@@ -40,7 +40,7 @@ class Part:
     lines: Excerpt = field(default_factory=lambda: Excerpt(2 * limits.OUTPUT))
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ModelLog(ModelFile):
     parts: list[Part] = field(default_factory=list)
     # It has the summary that follows the last model, unless one was run with `--only`.

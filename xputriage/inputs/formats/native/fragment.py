@@ -13,7 +13,7 @@ from xputriage.model.run import Fault
 from xputriage.support.text import counted
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class NativeFragment(LogFragment):
     is_report: bool = False
     # The failures of which it does not show the output.

@@ -9,6 +9,7 @@ from xputriage.inputs.formats.logs.process_output import ProcessOutput, text_of
 from xputriage.inputs.keeper import Keeper
 from xputriage.model.ids import NodeId
 from xputriage.model.results import FAILING, Outcome
+from xputriage.support.lazy import regex
 
 OUTCOMES: dict[str, Outcome] = {
     "PASSED": "passed",
@@ -24,19 +25,19 @@ LONGEST_VERDICT = 600
 _WORD = r"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB(?:FAIL|PASS|SKIP|XFAIL)(?:P?ED)?)"
 # A subtest's description stands before the word in pytest-subtests, and after it in pytest 9.
 _SUBTEST = r"[\[(].{0,1000}?[\])] "
-RESULT_START = re.compile(
+RESULT_START = regex(
     rf"(?:{_SUBTEST}(?=SUB))?{_WORD}(?:{_SUBTEST}(?=[^\[\]()]{{1,400}}::)| )"
     r"(?:\[[\d.]+s\] |CONSISTENTLY: )?(?:at (?:setup|teardown) of )?(?=[^\s\[(])"
 )
-_WORKER = re.compile(r"\[(gw\d+)\] (?:\[[ \d/%]+\] |[\d.]+[mu]?s )?")
+_WORKER = regex(r"\[(gw\d+)\] (?:\[[ \d/%]+\] |[\d.]+[mu]?s )?")
 # The right margin holds a percentage, a count or a time.
 MARGIN = r"\[ *\d+(?:%|/\d+)\]|\d[\d.]{0,8}[mu]?s"
-_VERDICT = re.compile(rf"{_WORD}(?:'|\b)(?: ?[\[(,].{{0,400}}?[\])])?? *({MARGIN})?$")
+_VERDICT = regex(rf"{_WORD}(?:'|\b)(?: ?[\[(,].{{0,400}}?[\])])?? *({MARGIN})?$")
 # With `-vv` a long reason goes on for several lines.
-REASON = re.compile(r"(?: <- \S+)? (SKIPPED|XFAIL|XPASS)(?: \[[\d.]+s\])? \(")
-_REST_OF_NAME = re.compile(r" (?!<- )[^:]{0,200}[\w\])](?= $)")
+REASON = regex(r"(?: <- \S+)? (SKIPPED|XFAIL|XPASS)(?: \[[\d.]+s\])? \(")
+_REST_OF_NAME = regex(r" (?!<- )[^:]{0,200}[\w\])](?= $)")
 _DOT = "[.FEsxXRu,-]"
-_DOTS = re.compile(
+_DOTS = regex(
     rf"(?:(?P<file>(?:[^\s:]| (?=[^\s-])){{1,400}}?\.py|\.) |(?=[.FEsxXRu]))"
     rf"(?P<dots>{_DOT}{{0,2000}})"
     # Output can follow the dots at once, and its first letter is no dot.
@@ -50,9 +51,9 @@ _DOT_OUTCOMES: dict[str, Outcome] = {
     "s": "skipped",
     "x": "xfailed",
 }
-_SHARE = re.compile(r"\[ *(\d{1,9})(?:%|/(\d{1,9}))\]")
-_ONLY_SHARE = re.compile(rf" *{_SHARE.pattern}$")
-_MARKS = re.compile(rf"(?:\S{{1,400}}\.py )?[.FEsxXRu]{_DOT}*(?: +(?:{MARGIN})$|$|Fatal Py)")
+_SHARE = regex(r"\[ *(\d{1,9})(?:%|/(\d{1,9}))\]")
+_ONLY_SHARE = regex(rf" *{_SHARE.pattern}$")
+_MARKS = regex(rf"(?:\S{{1,400}}\.py )?[.FEsxXRu]{_DOT}*(?: +(?:{MARGIN})$|$|Fatal Py)")
 _HOUSEKEEPING = ("replacing crashed worker", "!RESTART", "scheduling tests", "bringing up nodes")
 
 

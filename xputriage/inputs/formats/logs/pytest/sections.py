@@ -15,16 +15,17 @@ from xputriage.model.ids import UNNAMED, NodeId, ends_in
 from xputriage.model.results import Outcome
 from xputriage.model.run import Fault
 from xputriage.runners.pytest import own_file
+from xputriage.support.lazy import regex
 
 # `--tb=long` parts its frames with `_ _ _`.
-TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+$")
-_CAPTURED = re.compile(r"-+ Captured .{1,60} -+$")
-_WORKER_BANNER = re.compile(r"\[gw\d+\] \w+ -- Python ")
-_TEST_IN_TITLE = re.compile(
+TITLE = regex(r"_+ ((?!_ )\S.{0,4000}) _+$")
+_CAPTURED = regex(r"-+ Captured .{1,60} -+$")
+_WORKER_BANNER = regex(r"\[gw\d+\] \w+ -- Python ")
+_TEST_IN_TITLE = regex(
     r"(?:ERROR at (?:setup|teardown|call) of |\[doctest\] )?(?:([\w.]+(?:\[.*?\])??) [(\[].*|(.*))"
 )
-_CRASHED_IN = re.compile(r"worker '\w+' crashed while running (['\"])(.*)\1$", re.M)
-_PYTHON_FILE = re.compile(
+_CRASHED_IN = regex(r"worker '\w+' crashed while running (['\"])(.*)\1$", re.M)
+_PYTHON_FILE = regex(
     r'^(?: *File "([^"\n]+\.py)", line |(?:file )?([^\s>][^\n:]{0,300}\.py)(?::\d+: |, line ))',
     re.M,
 )

@@ -20,36 +20,37 @@ from xputriage.model.ids import INTERNAL_ERROR, NodeId
 from xputriage.model.platform import system_of
 from xputriage.model.results import FAILING, Outcome
 from xputriage.model.run import Fault, Process
+from xputriage.support.lazy import regex
 from xputriage.support.text import counted, one_line
 
 _COUNT = r"\d{1,9} [a-z ]{1,30}"
 # Other tools count things too, so the first word must be one of pytest's.
 _PYTEST_WORD = r"(?=\d+(?:/\d+)? (?:x?failed|x?passed|skipped|deselected|warning|error|tests? col))"
-CLOSING_LINE = re.compile(
+CLOSING_LINE = regex(
     rf"(?:=+ )?({_PYTEST_WORD}(?:\d+/)?(?:{_COUNT}, )*{_COUNT}|no tests ran)(?: \([\w ]+\))?"
     r" in (?P<seconds>\d{1,9}(?:\.\d+)?) ?s(?:econds)?(?: \([^()]*\))?(?: =+)?$"
 )
-HEADING = re.compile(
+HEADING = regex(
     r"=+ (FAILURES|ERRORS|short test summary info|warnings summary|PASSES|XFAILURES|XPASSES|RERUNS"
     r"|rerun test summary info|slowest|tests coverage|Hypothesis Statistics)\b[\w ()]{0,40} =+$"
 )
-_SELECTED = re.compile(
+_SELECTED = regex(
     r"(?:collecting \.\.\. )?collected (\d{1,9}) items?(?:.{0,80} (\d{1,9}) selected)?"
     r"|(?:collecting \.\.\. )?(?:\d+ workers? |gw0 )\[(\d{1,9})(?: items?)?\]"
 )
-_HEADER = re.compile(
+_HEADER = regex(
     r"(?:cachedir|configfile|plugins|hypothesis profile|timeout(?: \w+)?|created|testpaths"
     r"|benchmark|metadata|asyncio)[: ]"
 )
 # Sharding plugins list every test, relative to the rootdir.
-_SHARD = re.compile(r"Running (\d{1,9}) items in this shard(?:: (\S{1,400}?\.py)::)?")
-_REPORT = re.compile(r"-+ generated xml file: (.*) -+$")
-STOPPED = re.compile(
+_SHARD = regex(r"Running (\d{1,9}) items in this shard(?:: (\S{1,400}?\.py)::)?")
+_REPORT = regex(r"-+ generated xml file: (.*) -+$")
+STOPPED = regex(
     r"!+ ((?:KeyboardInterrupt|Interrupted|stopping after|session-timeout|Exit:|_pytest\."
     r"|xdist\.).*)(?<![! ])(?: !+)?$"
     r"|=+ (xdist: .*) =+"
 )
-_OBJECTION = re.compile(r"FAIL Required test coverage|ERROR: Coverage failure")
+_OBJECTION = regex(r"FAIL Required test coverage|ERROR: Coverage failure")
 _COUNT_WORDS: dict[str, Outcome] = {
     "passed": "passed",
     "xpassed": "passed",

@@ -1,13 +1,14 @@
 """Rewrites pytest-sugar's lines as those that pytest would have written."""
 
-import re
 from collections.abc import Iterable, Iterator
 
+from xputriage.support.lazy import regex
+
 FIRST_LINE = "Test session starts (platform: "
-_TITLE = re.compile(r"―+ (.*) ―+$")
-_PROGRESS = re.compile(r" (?:.* )?(\d{1,3})% [▏▎▍▌▋▊▉█ ]*$")
-_RESULTS = re.compile(r"Results \(([\d.]+s)(?: \([^()]*\))?\):$")
-_COUNT = re.compile(r" {1,8}(\d{1,9} [a-z ]+)$")
+_TITLE = regex(r"―+ (.*) ―+$")
+_PROGRESS = regex(r" (?:.* )?(\d{1,3})% [▏▎▍▌▋▊▉█ ]*$")
+_RESULTS = regex(r"Results \(([\d.]+s)(?: \([^()]*\))?\):$")
+_COUNT = regex(r" {1,8}(\d{1,9} [a-z ]+)$")
 _RULE = "=" * 20
 
 

@@ -5,9 +5,10 @@ import argparse
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 import xputriage
 from xputriage import outputs
@@ -22,6 +23,20 @@ SEARCH = """async (query) => {
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   return performance.now() - began;
 }"""
+
+
+def cpu_meter(page: Page) -> Callable[[], float]:
+    """Return a function that gives the CPU time of the page's main thread since its last call."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    readings = [0.0]
+
+    def since() -> float:
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        readings.append(next(each["value"] for each in metrics if each["name"] == "TaskDuration"))
+        return readings[-1] - readings[-2]
+
+    return since
 
 
 def main() -> None:
@@ -42,12 +57,14 @@ def main() -> None:
         print(f"writing: {spent:.2f} s of CPU, {path.stat().st_size / 1e6:.1f} MB")
 
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        cpu = cpu_meter(page)
         began = time.perf_counter()
-        page.goto(path.as_uri())
+        page.goto(path.as_uri(), timeout=0)
         page.locator("h1").wait_for()
-        print(f"opening: {time.perf_counter() - began:.2f} s")
+        print(f"opening: {time.perf_counter() - began:.2f} s, {cpu():.2f} s of the page's CPU")
         for query in ("f", "float16", "float16 not close"):
-            print(f"searching for {query!r}: {page.evaluate(SEARCH, query):.0f} ms")
+            took = page.evaluate(SEARCH, query) / 1000
+            print(f"searching for {query!r}: {took:.2f} s, {cpu():.2f} s of the page's CPU")
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def test_the_order_of_files_does_not_change_the_report(paths):
 @given(st.lists(st.sampled_from(SAMPLES), min_size=1, max_size=3), st.text(max_size=30))
 def test_saved_json_loads_back_to_the_same_report(folder, paths, text):
     report = xputriage.triage(*paths, baseline=paths[0], device=text)
-    report = replace(report, groups=tuple(replace(g, title=text) for g in report.groups))
+    report = replace(report, groups=tuple(replace(g, title=text + g.id) for g in report.groups))
     xputriage.save(report, folder / "saved.json")
     assert xputriage.triage(folder / "saved.json") == report
 

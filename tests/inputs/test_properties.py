@@ -117,7 +117,7 @@ plain_bodies = st.builds(
     ">{}{}{}</testcase>".format,
     st.sampled_from(["", "", PROPERTIES]),
     st.sampled_from(RESULTS),
-    st.sampled_from(["", "", OUTPUT, OUTPUT * 2]),
+    st.sampled_from(["", "", OUTPUT, OUTPUT * 2, PROPERTIES]),
 )
 odd_bodies = st.sampled_from(
     [

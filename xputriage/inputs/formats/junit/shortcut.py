@@ -19,16 +19,17 @@ CASE_START = b"<testcase "
 # ASCII with nothing that needs decoding.
 _PLAIN = r"[ !#-%'-;=-~]"
 _IS_PLAIN = re.compile(f"{_PLAIN}*")
-_OUTPUT = r"(?:<system-out>[^<]*</system-out>|<system-err>[^<]*</system-err>)"
+# Only our own properties mean anything.
+_PROPERTIES = r'<properties>(?:<property name="(?!xputriage)[^"]*" value="[^"]*" />)*</properties>'
+_EXTRAS = rf"(?:<system-out>[^<]*</system-out>|<system-err>[^<]*</system-err>|{_PROPERTIES})+"
 _OUTPUT_TEXT = re.compile(r"<system-(?:out|err)>([^<]*)")
 # `(?:x|)` is `(?:x)?`, which costs `re` more. PyTorch puts `file` last, and pytest before `time`.
 _PLAIN_CASE = re.compile(
     rf'<testcase classname="([^"]+)" name="({_PLAIN}+)" (?:file="([^"]+)" (?:line="[0-9]*" |)|)'
-    r'time="([0-9.]*)"(?: file="([^"]+)"|)(?: />|>'
-    r'(?:<properties>(?:<property name="(?!xputriage)[^"]*" value="[^"]*" />)*</properties>|)(?:'
+    rf'time="([0-9.]*)"(?: file="([^"]+)"|)(?: />|>(?:{_PROPERTIES}|)(?:'
     r'(?:<skipped type="pytest\.(skip|xfail)" message="[^"]*"(?: />|>[^<]*</skipped>)|)'
-    rf"(?:</testcase>|{_OUTPUT}+</testcase>)"
-    rf'|<(failure|error) message="([^"]*)">([^<]*)</\7>({_OUTPUT}+|)</testcase>))'
+    rf"(?:</testcase>|{_EXTRAS}</testcase>)"
+    rf'|<(failure|error) message="([^"]*)">([^<]*)</\7>({_EXTRAS}|)</testcase>))'
 )
 _OUTCOMES: dict[str | None, Outcome] = {None: "passed", "skip": "skipped", "xfail": "xfailed"}
 
@@ -49,7 +50,7 @@ class Shortcut:
         cells = _PLAIN_CASE.split(piece.decode("latin-1"))
         rows = zip(*[iter(cells)] * (1 + _PLAIN_CASE.groups), strict=False)
         keeper, suite, scopes = self._keeper, self._events.suite, self._scopes()
-        for gap, classname, name, file, time, last_file, skip, tag, message, text, output in rows:
+        for gap, classname, name, file, time, last_file, skip, tag, message, text, extras in rows:
             if gap:
                 self._gap(gap)
                 suite, scopes = self._events.suite, self._scopes()
@@ -66,7 +67,7 @@ class Shortcut:
                 or (tag and message in SPECIAL_MESSAGES)
             ):
                 self._start(classname, name, file or "", time)
-                self._end(skip, tag, message, text, output)
+                self._end(skip, tag, message, text, extras)
                 scopes = self._scopes()
                 continue
             # A new test of a known class needs no more than this.
@@ -80,8 +81,8 @@ class Shortcut:
             names[name], key = RESULTS[tag], NodeId(scope, name)
             suite.faults[key] = [keeper.fault(suite.source, message, text, seconds(time))]
             suite.note_failure(key)
-            if output:
-                suite.add_output(key, 0, keeper.output("\n".join(_outputs(output))))
+            if extras:
+                suite.add_output(key, 0, keeper.output("\n".join(_outputs(extras))))
         self._gap(cells[-1])
 
     def _scopes(self) -> dict[str, tuple[str, dict[str, Outcome]]]:
@@ -95,12 +96,12 @@ class Shortcut:
         case = {"classname": classname, "name": name, "time": time}
         self._events.start("testcase", {**case, "file": file} if file else case)
 
-    def _end(self, skip: str | None, tag: str | None, message: str, text: str, output: str) -> None:
+    def _end(self, skip: str | None, tag: str | None, message: str, text: str, extras: str) -> None:
         if skip:
             self._element("skipped", {"type": f"pytest.{skip}"}, "")
         elif tag:
             self._element(tag, {"message": message}, text)
-            for printed in _outputs(output):
+            for printed in _outputs(extras):
                 self._element("system-out", {}, printed)
         self._events.end("testcase")
 
@@ -118,8 +119,8 @@ class Shortcut:
             self._between_cases = self._events.is_between_cases and markup.endswith(">")
 
 
-def _outputs(elements: str) -> list[str]:
-    return list(map(_decoded, _OUTPUT_TEXT.findall(elements)))
+def _outputs(extras: str) -> list[str]:
+    return list(map(_decoded, _OUTPUT_TEXT.findall(extras)))
 
 
 def _decoded(text: str) -> str:

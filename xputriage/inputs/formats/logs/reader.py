@@ -58,7 +58,7 @@ _JOB_ENDED = regex(
     r"|The job .{0,200}has exceeded the maximum execution time"
     r"|Process completed with exit code (?:124|130|137|143)\."
 )
-_BATCH = 500
+_BATCH = 1000
 
 
 def read_log(source: Source, keeper: Keeper) -> list[Content]:

@@ -16,7 +16,7 @@ from xputriage.support.text import strip_colours
 Scope = Literal["raised", "printed"]
 _MASKS = {"raised": RAISED_MASKS, "printed": PRINTED_MASKS}
 # Messages are short, so building the automata costs more than running them.
-_PATTERNS_PER_SET = 200
+_PATTERNS_PER_SET = 120
 _MOST_SHAPES, _LONGEST_SHAPE = 4096, 2000
 # What holds for all texts of one shape: which patterns without digits occur, and where.
 _Shape = tuple[tuple[int, ...], dict[int, Layout | None]]

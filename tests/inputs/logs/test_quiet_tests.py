@@ -27,6 +27,8 @@ EVENTS = [
     '  File "a.py", line 3 in test_b',
     "terminate called after throwing an instance of 'sycl::exception'",
     "Killed",
+    "Killed  ",
+    "é PASSED [ 50%] ",
     "=== test session starts ===",
     "=== FAILURES ===",
     "____ test_a ____",
@@ -64,7 +66,7 @@ def both_readings(path):
 
     quick = reading()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("xputriage.inputs.formats.logs.reader.quiet_tests", lambda lines: ())
+        patch.setattr("xputriage.inputs.formats.logs.reader.quiet_tests", lambda text: ())
         return quick, reading()
 
 
@@ -90,7 +92,7 @@ def test_of_a_real_run_only_the_output_of_tests_that_did_not_fail_is_passed_over
         "    assert n != 2\n",
     )
     text = console(tmp_path, "-v -s")
-    passed_over = [test.name for _, _, test, _ in quiet_tests(text.splitlines())]
+    passed_over = [test.name for _, _, tests in quiet_tests(text) for test, _ in tests]
     assert passed_over == ["test_a[0]", "test_a[1]", "test_a[3]"]
     quick, line_by_line = both_readings(write(tmp_path / "run.log", text))
     assert quick == line_by_line

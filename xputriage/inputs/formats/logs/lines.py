@@ -3,15 +3,17 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import chain, groupby
+from functools import cache, partial
+from itertools import chain, groupby, islice
 
 from xputriage.inputs.discovery.files import Source
-from xputriage.inputs.formats.logs.margins import Margins
+from xputriage.inputs.formats import native
+from xputriage.inputs.formats.logs.margins import CUES, Margins
 from xputriage.inputs.formats.logs.pytest import sugar
 from xputriage.support import limits
 from xputriage.support.files import decode_chunks
 from xputriage.support.lazy import regex
+from xputriage.support.patterns import Pattern, PatternSet, encode, escape
 from xputriage.support.text import strip_colours
 
 # `gh run view --log` puts the job and the step before GitHub's timestamp. GitLab puts a stream's
@@ -27,34 +29,57 @@ _HAS_TIMESTAMP = regex(r"T\d\d:\d\d:\d\d(?:\.\d+)?Z")
 _MARK = regex(r"\x1b_bk;t=\d+\x07|##\[(?:error|warning)\]")
 SESSION_START = "= test session starts ="
 REPORT_START = "<testsuite"
+_SUGAR = escape(sugar.FIRST_LINE)
+_CUES = (*CUES, _SUGAR, native.CUE)
 _MOST_WRITERS = 64
-
-# Reads the lines from their start, each time that it is called.
-Lines = Callable[[], Iterator[str]]
+_LINES_IN_PIECE = 1000
 
 
-def streams(source: Source) -> list[Lines]:
-    """Return one stream, or one for each process where the margin shows that they took turns."""
-    has_sugar = False
+# Reads a log from its start each time that it is called, in pieces as `texts` does.
+Stream = Callable[[], Iterator[str]]
 
-    def watched() -> Iterator[str]:
-        nonlocal has_sugar
-        for text in texts(source):
-            has_sugar = has_sugar or sugar.FIRST_LINE in text
-            yield text
 
-    def whole() -> Iterator[str]:
-        return chain.from_iterable(map(_lines, texts(source)))
+class Survey:
+    """What a first pass over a log shows of how to read it."""
 
-    def written_by(writer: str | None) -> Iterator[str]:
-        lines = whole()
-        if margins:
-            lines = (line for own, line in margins.split(lines) if writer in (None, own))
-        return sugar.as_pytest(lines) if has_sugar else lines
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._cues: set[str] = set()
+        self._margins = Margins(self._with_cues())
 
-    margins = Margins(watched())
-    writers = _interleaved(margins.split(whole())) if margins else []
-    return [partial(written_by, writer) for writer in writers] or [partial(written_by, None)]
+    @property
+    def may_have_native_runs(self) -> bool:
+        return native.CUE in self._cues
+
+    def streams(self) -> list[Stream]:
+        """Return one stream, or one for each process where the margin shows them taking turns."""
+        if not self._margins and _SUGAR not in self._cues:
+            return [partial(texts, self.source)]
+        writers = _interleaved(self._margins.split(self._whole())) if self._margins else []
+        return [partial(self._written_by, writer) for writer in writers] or [self._written_by]
+
+    def _with_cues(self) -> Iterator[tuple[str, set[str]]]:
+        for text in texts(self.source):
+            cues = {_CUES[number] for number in _all_cues().search(encode(text))}
+            self._cues |= cues
+            yield text, cues
+
+    def _whole(self) -> Iterator[str]:
+        return chain.from_iterable(map(lines_of, texts(self.source)))
+
+    def _written_by(self, writer: str | None = None) -> Iterator[str]:
+        lines = self._whole()
+        if self._margins:
+            lines = (line for own, line in self._margins.split(lines) if writer in (None, own))
+        if _SUGAR in self._cues:
+            lines = sugar.as_pytest(lines)
+        while piece := list(islice(lines, _LINES_IN_PIECE)):
+            yield "\n".join([*piece, ""])
+
+
+@cache
+def _all_cues() -> PatternSet:
+    return PatternSet([Pattern(cue, exact=True) for cue in _CUES])
 
 
 def _interleaved(lines: Iterator[tuple[str, str]]) -> list[str]:
@@ -84,7 +109,7 @@ def texts(source: Source) -> Iterator[str]:
         yield text if text.endswith("\n") else f"{text}\n"
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     lines = list(map(str.rstrip, text[:-1].split("\n")))
     return list(map(_kept, lines)) if max(map(len, lines)) > limits.LINE else lines
 

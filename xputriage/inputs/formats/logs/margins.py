@@ -5,13 +5,11 @@ What stands before a line that only a test runner writes stands before its other
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Set
 from itertools import islice
 from typing import NamedTuple
 
 from xputriage.support.lazy import regex
-from xputriage.support.patterns import Pattern, PatternSet, encode
 
 _COUNTS = (
     r"(?:\d{1,9} (?:x?failed|x?passed|skipped|deselected|warning|error)|no tests ran)[\w ,]{0,200}"
@@ -28,6 +26,7 @@ _CUES = (
 )
 # These are on most lines of a log, and matter only for one that was cut.
 _RESULT_CUES = (r"FAILED \S+\.py::", r"PASSED ", r"%\]\n")
+CUES = frozenset(_CUES + _RESULT_CUES)
 _LANDMARK = regex(
     r"(?P<margin>.{0,200}?)(?:"
     r"(?P<opens>=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$"
@@ -66,7 +65,8 @@ class _Landmark(NamedTuple):
 class Margins:
     """Takes the margins off a log's lines, except in a session that stands outside them."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[tuple[str, Set[str]]]) -> None:
+        """Each piece of the log comes with the `CUES` that it has."""
         shapes: dict[str, int] = {}
         # The first and last lines of each whole session that has no margin.
         self._sessions: list[tuple[int, int]] = []
@@ -116,24 +116,18 @@ def _is_wider(margin: str, own: re.Pattern[str]) -> bool:
     return bool(own.match(margin)) and not own.fullmatch(margin)
 
 
-@cache
-def _all_cues() -> PatternSet:
-    return PatternSet([Pattern(cue, exact=True) for cue in _CUES + _RESULT_CUES])
-
-
-def _cues_in(text: str) -> Iterator[int]:
-    """One pass says which cues are worth a search. Of a result, the first is enough."""
-    for number in _all_cues().search(encode(text)):
-        cue = (_CUES + _RESULT_CUES)[number]
+def _places(text: str, cues: Set[str]) -> Iterator[int]:
+    """Of a result's cue, the first place is enough."""
+    for cue in cues & CUES:
         for found in islice(re.finditer(cue, text), 1 if cue in _RESULT_CUES else None):
             yield found.start()
 
 
-def _landmarks(texts: Iterable[str]) -> Iterator[_Landmark]:
+def _landmarks(texts: Iterable[tuple[str, Set[str]]]) -> Iterator[_Landmark]:
     number = 0
-    for text in texts:
+    for text, cues in texts:
         done = 0
-        for start in sorted({text.rfind("\n", 0, place) + 1 for place in _cues_in(text)}):
+        for start in sorted({text.rfind("\n", 0, place) + 1 for place in _places(text, cues)}):
             end = text.find("\n", start)
             number, done = number + text.count("\n", done, start), start
             found = _LANDMARK.match(text[start : min(end, start + 1000)].rstrip())

@@ -1,15 +1,21 @@
 """Splits a console log into its pytest and unittest sessions, and the crashes between them."""
 
 from functools import cached_property
-from itertools import islice
+from itertools import chain
 
 from xputriage.inputs.discovery.files import Source
-from xputriage.inputs.formats import native
 from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.logs import retries, unittest_session
 from xputriage.inputs.formats.logs.between import EchoedReports, Unread
 from xputriage.inputs.formats.logs.fragment import LogFragment
-from xputriage.inputs.formats.logs.lines import SESSION_START, Excerpt, Lines, bounded, streams
+from xputriage.inputs.formats.logs.lines import (
+    SESSION_START,
+    Excerpt,
+    Stream,
+    Survey,
+    bounded,
+    lines_of,
+)
 from xputriage.inputs.formats.logs.node_ids import split_module, split_test
 from xputriage.inputs.formats.logs.process_output import Passage, ProcessOutput, text_of
 from xputriage.inputs.formats.logs.pytest.nesting import Nesting, find_nesting
@@ -58,37 +64,36 @@ _JOB_ENDED = regex(
     r"|The job .{0,200}has exceeded the maximum execution time"
     r"|Process completed with exit code (?:124|130|137|143)\."
 )
-_BATCH = 1000
 
 
 def read_log(source: Source, keeper: Keeper) -> list[Content]:
     """Return nothing for a text that shows neither tests nor a crash."""
-    if not native.may_be_in(source):
-        return _read_sessions(source, keeper, [])
+    survey = Survey(source)
+    if not survey.may_have_native_runs:
+        return _read_sessions(survey, keeper, [])
     from xputriage.inputs.formats.native.logs import without_runs
 
     with without_runs(source, keeper) as (rest, runs):
-        return _read_sessions(rest, keeper, [*runs])
+        return _read_sessions(Survey(rest), keeper, [*runs])
 
 
-def _read_sessions(source: Source, keeper: Keeper, others: list[LogFragment]) -> list[Content]:
+def _read_sessions(survey: Survey, keeper: Keeper, others: list[LogFragment]) -> list[Content]:
     """`others` are the log's runs of other runners, which count for how the job ended."""
     contents: list[Content] = []
-    for lines in streams(source):
-        log = _Log(source, keeper, lines)
+    for stream in survey.streams():
+        log = _Log(survey.source, keeper, stream)
         log.adopt(others)
         others = []
-        first, unread = 0, lines()
-        while batch := list(islice(unread, _BATCH)):
-            log.read(first, batch)
-            first += len(batch)
+        for text in stream():
+            log.read(text)
         contents += log.finish(among_sessions=bool(contents))
     return contents
 
 
 class _Log:
-    def __init__(self, source: Source, keeper: Keeper, lines: Lines) -> None:
-        self._source, self._keeper, self._lines = source, keeper, lines
+    def __init__(self, source: Source, keeper: Keeper, stream: Stream) -> None:
+        self._source, self._keeper, self._stream = source, keeper, stream
+        self._lines_read = 0
         self._echoed, self._unread = EchoedReports(source, keeper), Unread(source.name)
         # Progress marks that no session has taken yet, and the line that says how the job ended.
         self._marks: list[str] = []
@@ -109,18 +114,23 @@ class _Log:
 
     @cached_property
     def _nesting(self) -> Nesting:
-        return find_nesting(self._lines())
+        return find_nesting(chain.from_iterable(map(lines_of, self._stream())))
 
-    def read(self, first: int, lines: list[str]) -> None:
+    def read(self, text: str) -> None:
         done = 0
-        for start, end, test, verdict in quiet_tests(lines):
-            for place in range(done, start):
-                self.feed(first + place, lines[place])
-            session = self._session if first + start > self._quoted_until else None
-            is_taken = isinstance(session, Session) and session.passes_over(test, verdict)
+        for start, end, tests in quiet_tests(text):
+            self._feed_lines(text[done:start])
+            session = self._session if self._lines_read > self._quoted_until else None
+            is_taken = isinstance(session, Session) and session.passes_over(tests)
             done = end if is_taken else start
-        for number, line in enumerate(lines[done:], first + done):
+            self._lines_read += text.count("\n", start, done)
+        self._feed_lines(text[done:])
+
+    def _feed_lines(self, text: str) -> None:
+        lines = lines_of(text) if text else []
+        for number, line in enumerate(lines, self._lines_read):
             self.feed(number, line)
+        self._lines_read += len(lines)
 
     def feed(self, number: int, line: str) -> None:
         session = self._session

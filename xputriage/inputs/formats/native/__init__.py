@@ -5,8 +5,7 @@ Only the cheap signs are here, as every log and report is asked for them.
 
 import re
 
-from xputriage.inputs.discovery.files import Source
-from xputriage.support.patterns import Pattern, escape
+from xputriage.support.patterns import escape
 
 RUNNERS = ("lit", "ctest", "gtest")
 
@@ -17,21 +16,11 @@ _CUES = (
     *("Running main() from ", "[==========]", "[ RUN      ]", "[  FAILED  ]"),
 )
 _LIT_RESULT = r" :: .+ \(\d+ of \d"
-_CUE = Pattern("|".join((_LIT_RESULT, *map(escape, _CUES))), exact=True)
+# A log without this holds no run of theirs.
+CUE = "|".join((_LIT_RESULT, *map(escape, _CUES)))
 _ELEMENT = re.compile(r"<(testsuites?|testcase)((?:\s+[\w:]+=\"[^\"]*\")*)\s*/?>")
 _ATTRIBUTE = re.compile(r'([\w:]+)="([^"]*)"')
 _LIT_SUITE = {"name", "tests", "failures", "skipped"}
-
-
-def may_be_in(log: Source) -> bool:
-    overlap = b""
-    for chunk in log.chunks():
-        # A wide encoding spells its ASCII between NULs.
-        data = overlap + (chunk.replace(b"\0", b"") if 0 in chunk else chunk)
-        if _CUE.search(data):
-            return True
-        overlap = data[-1100:]
-    return False
 
 
 def writer_of(head: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import split_test
@@ -107,11 +108,19 @@ class Progress:
             self._result("", *self._pending)
         self._pending = None
 
-    def pass_over(self, key: NodeId, verdict: str) -> None:
-        """Take a test that has ended, and whose output is of no use."""
-        if self._pending:
-            self.settle()
-        self._result("", key, verdict)
+    def pass_over(self, tests: Sequence[tuple[NodeId, str]]) -> None:
+        """Take a serial run's tests that did not fail, and whose output is of no use."""
+        self.settle()
+        record, order = self._fragment.record, self.order[""]
+        has_passed = False
+        for key, word in tests:
+            # One pass breaks the chain of failures, and after it there is only this to note.
+            if has_passed and not (self.retried or self.running):
+                order.append(key)
+                record(key, OUTCOMES[word])
+            else:
+                self._result("", key, word)
+                has_passed = has_passed or word == "PASSED"
 
     def _note_share(self, text: str) -> bool:
         share = _SHARE.match(text, max(0, text.rfind("[")))

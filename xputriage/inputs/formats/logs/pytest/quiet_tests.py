@@ -3,10 +3,9 @@
 What a test printed matters only if it failed or died, and such output is most of a long log.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import compress, count, pairwise, repeat
-from operator import contains
+from itertools import pairwise
 
 from xputriage.inputs.formats.logs import retries
 from xputriage.inputs.formats.logs.lines import SESSION_START
@@ -21,7 +20,7 @@ from xputriage.inputs.formats.logs.pytest.progress import (
 from xputriage.model.ids import NodeId
 from xputriage.recorder import ANNOUNCEMENT
 from xputriage.support import limits
-from xputriage.support.patterns import Pattern, encode, escape
+from xputriage.support.patterns import Pattern, escape
 
 # Each line that a reader may take for more than a test's output must have one of these.
 _EVENTS = (
@@ -35,42 +34,52 @@ _EVENTS = (
     rf"\[gw\d|\[ *\d+(?:%|/\d+)\]$|(?:PASS|SKIPPED|XFAIL).*(?:{MARGIN})$",
     r"(?:^|\.(?:\w|[^p]\w|p[^y]|\w{3,4}))::",
 )
-_EVENT = Pattern("(?m)" + "|".join(_EVENTS), exact=True)
+_EVENT = Pattern("(?m)" + "|".join(_EVENTS).replace("$", r"\s*$"), exact=True)
 
 
-def quiet_tests(lines: Sequence[str]) -> Iterator[tuple[int, int, NodeId, str]]:
-    """Yield each test that printed nothing of note, did not fail, and has another after it.
+def quiet_tests(text: str) -> Iterator[tuple[int, int, list[tuple[NodeId, str]]]]:
+    """Yield the start and end of each stretch of quiet tests, and those with their verdicts.
 
-    The place of its first line and that of the next test's come first, and its verdict last.
+    A test is quiet if it printed nothing of note, did not fail, and has another after it.
     """
-    next_event, following, place = -1, None, -1
-    for start, end in pairwise(compress(count(), map(contains, lines, repeat(".py::")))):
-        verdict = _word_in(lines[end - 1][-LONGEST_VERDICT:]) if end - start > 1 else ""
-        if not verdict:
-            continue
-        if next_event < start:
-            next_event = _next_event(lines, start)
-        if next_event <= end:
-            continue
-        begun = following if place == start else _begun(lines[start])
-        following, place = _begun(lines[end]), end
-        if begun and following and not ("(" in begun[1] and REASON.match(begun[1])):
-            yield start, end, begun[0], verdict
+    tests: list[tuple[NodeId, str]] = []
+    data, next_event, following, first, last = b"", -1, None, 0, 0
+    for (start, end), (after, after_end) in pairwise(_lines_with_ids(text)):
+        verdict = ""
+        if after > end + 1:
+            verdict = _word_in(text[text.rfind("\n", 0, after - 1) + 1 : after][-LONGEST_VERDICT:])
+        if verdict and next_event < start:
+            # One byte for each character.
+            spans = _EVENT.search(data := data or text.encode("ascii", "replace"), start)
+            next_event = spans[0][0] if spans else len(text)
+        own = (following or _begun(text[start:end])) if verdict and next_event > after_end else None
+        following = own and _begun(text[after:after_end])
+        if own and following:
+            first, last = first if tests else start, after
+            tests.append((own, verdict))
+        elif tests:
+            yield first, last, tests
+            tests = []
+    if tests:
+        yield first, last, tests
+
+
+def _lines_with_ids(text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (place := text.find(".py::", end)) >= 0:
+        yield text.rfind("\n", 0, place) + 1, (end := text.find("\n", place))
 
 
 @lru_cache(maxsize=1024)
 def _word_in(line: str) -> str:
-    verdict = verdict_in(line)
+    verdict = verdict_in(line.rstrip())
     return verdict[1] if verdict else ""
 
 
-def _begun(line: str) -> tuple[NodeId, str] | None:
-    """A path with a space may be a sentence that mentions a test."""
+def _begun(line: str) -> NodeId | None:
+    """Return the test that a line begins, unless the line also ends it."""
     found = split_test(line) if len(line) <= limits.LINE else None
-    return found if found and " " not in found[0].scope else None
-
-
-def _next_event(lines: Sequence[str], start: int) -> int:
-    data = encode("\n".join(lines[start:]))
-    spans = _EVENT.search(data)
-    return start + data.count(b"\n", 0, spans[0][0]) if spans else len(lines)
+    if not found or ("(" in found[1] and REASON.match(found[1])):
+        return None
+    # A path with a space may be a sentence that mentions a test.
+    return None if " " in found[0][0] else found[0]

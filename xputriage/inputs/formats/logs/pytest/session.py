@@ -113,11 +113,11 @@ class Session:
         elif self._part == _SUMMARY:
             self._sections.feed_summary(line)
 
-    def passes_over(self, test: NodeId, verdict: str) -> bool:
-        """Take a test in place of its lines, if tests are running one after another."""
+    def passes_over(self, tests: Sequence[tuple[NodeId, str]]) -> bool:
+        """Take tests and verdicts in place of their lines, if this is a serial run under way."""
         is_serial = self._selected is not None and not (self._uses_xdist or self._progress.parallel)
         if is_running := self.headed and is_serial and self._part == _RUNNING:
-            self._progress.pass_over(test, verdict)
+            self._progress.pass_over(tests)
         return is_running
 
     def quote(self, line: str) -> None:

@@ -95,4 +95,7 @@ def require_input(report: Report) -> None:
 def finish(report: Report, options: Options) -> None:
     """End the command with the status that the report earns."""
     require_input(report)
-    click.get_current_context().exit(_GATE_STATUS[report.verdict] if options.gate else 0)
+    context = click.get_current_context()
+    # A cycle, which `main` never collects: freeing a night's objects one by one takes a while.
+    context.meta[__name__] = context, report
+    context.exit(_GATE_STATUS[report.verdict] if options.gate else 0)

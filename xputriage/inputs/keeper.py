@@ -20,7 +20,7 @@ class Keeper:
         self._examples: Counter[bytes] = Counter()
         self._texts: dict[str, str] = {}
         # From then on only a few tracebacks of each kind are kept.
-        self.is_full = False
+        self.is_full = self._tracebacks > self._TRACEBACK_ROOM
 
     def fault(self, source: str, message: str, traceback: str = "", seconds: float = 0.0) -> Fault:
         raised, location, environment = condense(message, traceback)

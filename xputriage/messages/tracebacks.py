@@ -211,8 +211,13 @@ def _location(frames: str, raised: str) -> str:
     return _place(last[1], last[2], function, statement, raised)
 
 
+@lru_cache(maxsize=1024)
+def _short_path(path: str) -> str:
+    return path[-300:].replace("\\", "/").rpartition("-packages/")[2]
+
+
 def _place(path: str, line: str, function: str, statement: str | None, raised: str) -> str:
-    path = path[-300:].replace("\\", "/").rpartition("-packages/")[2]
+    path = _short_path(path)
     place = f"{path}:{line} in {function}" if function else f"{path}:{line}"
     # Two checks in one test can fail in the same words.
     is_check = raised.startswith("AssertionError") and function.startswith("test")

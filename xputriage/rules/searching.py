@@ -115,11 +115,10 @@ def find(search: Search, text: Text, other: Text | None, printed: bool) -> Found
             text.layouts[id(search)] = layout
     if layout is None:
         return None
-    facts: dict[str, Fact] = {}
-    for name, place in layout[1].items():
-        facts[name] = (
-            to_fact(name, texts[place[0]][place[1]]) if isinstance(place, tuple) else place
-        )
+    facts = {
+        name: to_fact(name, texts[place[0]][place[1]]) if isinstance(place, tuple) else place
+        for name, place in layout[1].items()
+    }
     for name in search.derive:
         facts.update(DERIVATIONS[name].derive(facts))
     return layout[0], facts

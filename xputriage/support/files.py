@@ -91,7 +91,7 @@ def decode(data: bytes) -> str:
         text = "".join(decode_chunks([data]))
     else:
         text = data.decode("utf-8-sig", _CP1252_FALLBACK)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def with_lines(data: bytes, changed: Mapping[int, str | None]) -> bytes:

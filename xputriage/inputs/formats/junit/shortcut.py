@@ -10,7 +10,7 @@ from xputriage.inputs.formats.junit.events import RESULTS, SPECIAL_MESSAGES, JUn
 from xputriage.inputs.formats.junit.fragment import seconds
 from xputriage.inputs.formats.junit.references import unescaped
 from xputriage.inputs.keeper import Keeper
-from xputriage.messages.tracebacks import without_outer_frames
+from xputriage.messages.tracebacks import NATIVE_START, without_outer_frames
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Outcome
 from xputriage.support.files import decode
@@ -31,6 +31,7 @@ _PLAIN_CASE = re.compile(
     rf"(?:</testcase>|{_EXTRAS}</testcase>)"
     rf'|<(failure|error) message="([^"]*)">([^<]*)</\7>({_EXTRAS}|)</testcase>))'
 )
+_NATIVE_TEXT = f'">{NATIVE_START}'
 _OUTCOMES: dict[str | None, Outcome] = {None: "passed", "skip": "skipped", "xfail": "xfailed"}
 
 
@@ -47,23 +48,26 @@ class Shortcut:
 
     def feed(self, piece: bytes) -> None:
         # Latin-1 maps bytes to characters one to one, whatever the file's encoding.
-        cells = _PLAIN_CASE.split(piece.decode("latin-1"))
+        data, keeper = piece.decode("latin-1"), self._keeper
+        is_thinned = keeper.is_full
+        cells = _PLAIN_CASE.split(_thinned(data) if is_thinned else data)
         rows = zip(*[iter(cells)] * (1 + _PLAIN_CASE.groups), strict=False)
-        keeper, suite, scopes = self._keeper, self._events.suite, self._scopes()
+        suite, scopes = self._events.suite, self._scopes()
         for gap, classname, name, file, time, last_file, skip, tag, message, text, extras in rows:
             if gap:
                 self._gap(gap)
                 suite, scopes = self._events.suite, self._scopes()
             if tag:
-                message = _decoded(message)
-                text = _decoded(without_outer_frames(text) if keeper.is_full else text)
+                if keeper.is_full and not is_thinned:
+                    text = without_outer_frames(text)
+                message, text = _decoded(message), _decoded(text)
             file = file or last_file
             known = scopes.get(classname) or (file and scopes.get(f"{file}\0{classname}"))
             if (
                 not known
                 or name in known[1]
-                or name == classname
                 or (" " in name and (file or not suite.is_pytests))
+                or (file and name == classname)
                 or (tag and message in SPECIAL_MESSAGES)
             ):
                 self._start(classname, name, file or "", time)
@@ -117,6 +121,15 @@ class Shortcut:
         self._parse(text.encode("latin-1"))
         if markup := text.rstrip():
             self._between_cases = self._events.is_between_cases and markup.endswith(">")
+
+
+def _thinned(data: str) -> str:
+    """Spare the pattern the frames that would not be kept. They are most of a bad night's bytes."""
+    kept, done = list[str](), 0
+    while (start := data.find(_NATIVE_TEXT, done) + 2) > 1 and (end := data.find("<", start)) > 0:
+        kept += data[done:start], without_outer_frames(data[start:end])
+        done = end
+    return "".join([*kept, data[done:]])
 
 
 def _outputs(extras: str) -> list[str]:

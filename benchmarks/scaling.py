@@ -7,6 +7,7 @@ import math
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice, product, repeat
 from pathlib import Path
@@ -85,7 +86,6 @@ def baseline_folders(folder: Path, size: int, renamed: bool = False) -> list[obj
 
 
 def long_text(start: str, end: str, folder: Path, megabytes: int) -> list[object]:
-    """Written in pieces, since a child's peak memory starts from its parent's."""
     with (folder / "op_ut.xml").open("w", encoding="utf-8") as file:
         file.write(f'<testsuite><testcase classname="test_a" name="test_b" time="1">{start}')
         file.writelines(repeat(f"{'0.5, ' * 19}0.25\n" * 10_000, megabytes))
@@ -122,7 +122,9 @@ INPUTS = [
 
 def cost(make: Callable[[Path, int], list[object]], size: int) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        arguments = make(Path(folder), size)
+        # Not in this process, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            arguments = pool.submit(make, Path(folder), size).result()
         return min(triage(*arguments) for _ in range(REPEATS))
 
 

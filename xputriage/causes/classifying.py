@@ -69,6 +69,8 @@ class Classifier:
     def causes_of(self, part: SuiteRun, test: NodeId) -> list[tuple[Cause, Fault]]:
         """Return a test's distinct errors. The first is the test's cause."""
         faults = part.faults[test]
+        if len(faults) == 1:
+            return [self.cause_of(faults[0], test, part.suite)]
         distinct: dict[tuple[str, str], tuple[Cause, Fault]] = {}
         for fault in [fault for fault in faults if fault.message] or faults:
             cause, fault = self.cause_of(fault, test, part.suite)

@@ -53,16 +53,20 @@ class Shortcut:
         cells = _PLAIN_CASE.split(_thinned(data) if is_thinned else data)
         rows = zip(*[iter(cells)] * (1 + _PLAIN_CASE.groups), strict=False)
         suite, scopes = self._events.suite, self._scopes()
+        known, its_class, its_file = None, "", ""
         for gap, classname, name, file, time, last_file, skip, tag, message, text, extras in rows:
             if gap:
                 self._gap(gap)
-                suite, scopes = self._events.suite, self._scopes()
+                suite, scopes, known = self._events.suite, self._scopes(), None
             if tag:
                 if keeper.is_full and not is_thinned:
                     text = without_outer_frames(text)
                 message, text = _decoded(message), _decoded(text)
             file = file or last_file
-            known = scopes.get(classname) or (file and scopes.get(f"{file}\0{classname}"))
+            # Neighbours are mostly of one class, and comparing costs less than hashing.
+            if not known or classname != its_class or file != its_file:
+                known = scopes.get(classname) or (file and scopes.get(f"{file}\0{classname}"))
+                its_class, its_file = classname, file
             if (
                 not known
                 or name in known[1]
@@ -72,7 +76,7 @@ class Shortcut:
             ):
                 self._start(classname, name, file or "", time)
                 self._end(skip, tag, message, text, extras)
-                scopes = self._scopes()
+                scopes, known = self._scopes(), None
                 continue
             # A new test of a known class needs no more than this.
             scope, names = known

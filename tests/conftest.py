@@ -11,6 +11,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever needs a driver, a browser or a database server is slow, marked so or not."""
+    for item in items:
+        marks = {mark.name for mark in item.iter_markers()}
+        if marks & {"driver", "browser"} or "postgres_port" in item.fixturenames:
+            item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def outside_ci(monkeypatch):
     """Keep the CI job's own identity, token and colour settings out of the tests."""

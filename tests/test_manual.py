@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import REPO
 
+pytestmark = pytest.mark.slow
+
 PAGES = [REPO / "README.md", REPO / "fixtures/README.md", *sorted(REPO.glob("docs/*.md"))]
 
 

@@ -91,6 +91,7 @@ def test_xml_of_a_parallel_run_claims_no_order(tmp_path):
     assert follows(xputriage.triage(path)) == {}
 
 
+@pytest.mark.slow
 def test_each_worker_has_its_own_suspect(tmp_path):
     tests = "".join(f"def test_{n}(): raise RuntimeError({LOST!r})\n" for n in range(3))
     for name in "ab":

@@ -6,6 +6,8 @@ from tests.builders import only
 from tests.support import junit, run_pytest, write, xputriage
 from xputriage import triage
 
+pytestmark = pytest.mark.slow
+
 TRITON = "triton.compiler.errors.CompilationError: at {}:4:\ndef k():\n  ^\n{}"
 STUB = "RuntimeError: DispatchStub: missing kernel for xpu in {}"
 PASS = "RuntimeError: PassManager::run failed\na.py:{}:0: error: {}"

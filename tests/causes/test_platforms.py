@@ -210,6 +210,7 @@ def test_what_a_shards_reference_said_is_dropped_for_more_tests():
     assert with_platforms(whole).groups[0].reference is None
 
 
+@pytest.mark.slow
 def test_every_output_of_a_merged_night_says_where_and_whose(tmp_path):
     oom = "torch.OutOfMemoryError: {} out of memory. Tried to allocate 2.00 GiB"
     jobs = {

@@ -112,6 +112,7 @@ def test_calls_it_too():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["long", "short", "native"])
 def test_plain_assertions_group_by_statement_and_subject_in_xml_and_log_alike(tmp_path, style):
     write(tmp_path / "test_a.py", SUITE)
@@ -156,6 +157,7 @@ def test_a_new_operator_is_new_to_the_history_and_a_wider_cause_is_not_old(tmp_p
     assert said[2]["float16"].startswith("First seen in this run")
 
 
+@pytest.mark.slow
 def test_a_test_with_no_arguments_has_one_id_in_xml_and_log_and_keeps_its_old_one(tmp_path):
     write(tmp_path / "test_a.py", "def test_a():\n    assert False\n")
     log = write(tmp_path / "run.log", run_pytest(tmp_path, "--junitxml=run.xml").stdout)

@@ -8,6 +8,8 @@ import pytest
 from tests.support import FIXTURES, junit, triage_json, write, xputriage
 from xputriage.cli import COMMANDS, common
 
+pytestmark = pytest.mark.slow
+
 REPLAY = FIXTURES / "replay/run"
 COMMAND = [sys.executable, "-m", "xputriage", "triage"]
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and limits")

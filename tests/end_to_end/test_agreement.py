@@ -18,6 +18,8 @@ from xputriage.pipeline import Setup
 from xputriage.recheck.case import failed_on
 from xputriage.settings import Options
 
+pytestmark = pytest.mark.slow
+
 MEMORY = "OutOfResources: out of resource: shared memory, Required: {}, Hardware limit: {}."
 
 

@@ -5,8 +5,12 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 import xputriage
 from tests.support import FIXTURES, REPO, triage_json
+
+pytestmark = pytest.mark.slow
 
 
 def python(*arguments, **options):

@@ -9,6 +9,8 @@ from tests.github.server import REPOSITORY, TOKEN, GitHub, Storage, serving
 from tests.support import run_pytest, write, xputriage
 from xputriage import save, triage
 
+pytestmark = pytest.mark.slow
+
 PLATFORMS = {"b580": ("B580", "linux"), "max": ("Max 1550", "linux"), "lnl": ("LNL", "windows")}
 NIGHTS = range(1, 8)
 SUITE = """

@@ -44,6 +44,7 @@ def test_a_steady_failure_takes_few_builds_and_both_ends_come_first():
         assert len(row.builds) <= 9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [0.3, 0.7])
 def test_a_flaky_failure_is_found_as_often_as_the_confidence_says(rate):
     counts = Counter()

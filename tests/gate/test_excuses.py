@@ -15,6 +15,8 @@ from tests.support import junit, run_pytest, write, xputriage
 from xputriage import XputriageError, save, triage
 from xputriage.known.writing import write_skip_list
 
+pytestmark = pytest.mark.slow
+
 ENGINE = "RuntimeError: Engine core initialization failed. See root cause above."
 
 

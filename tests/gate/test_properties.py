@@ -1,9 +1,12 @@
 """Whatever the runs are, nothing is excused or passed without evidence."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.builders import LOST, MEMORY, judge, run, suite
+
+pytestmark = pytest.mark.slow
 
 TESTS = st.dictionaries(
     st.sampled_from(["test_a", "test_b", "b.py::test_a", "b.py::test_c[1]", "b.py::test_c[2]"]),

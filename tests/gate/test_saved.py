@@ -10,6 +10,7 @@ from xputriage.model.problems import Problem
 SMALL = run({"test_a": MEMORY, **passes(9)})
 
 
+@pytest.mark.slow
 def test_from_files_to_the_exit_status(tmp_path):
     write(tmp_path / "r.xml", junit({"test_a": "ValueError: no"}))
     write(tmp_path / "k.txt", "test_a\n")

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import FIXTURES, junit, run_pytest, triage_json, write, xputriage
 
+pytestmark = pytest.mark.slow
+
 SHARED = "OutOfResources: out of resource: shared memory, Required: {}, Hardware limit: {}."
 MEMORY = SHARED.format(98304, 65536)
 LOST = "RuntimeError: Native API returns: 20 (UR_RESULT_ERROR_DEVICE_LOST)"

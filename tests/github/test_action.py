@@ -26,7 +26,10 @@ from tests.history.stores import listed
 from tests.support import REPO, junit, write
 from tests.support.postgres import PASSWORD, USER
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="`bash` may be WSL's launcher there")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name == "nt", reason="`bash` may be WSL's launcher there"),
+]
 
 KNOWN = "Cases:\nunit,tests.test_a,test_sum\n"
 LEAVES_A_TRACE = "open('ran', 'w')"

@@ -27,6 +27,7 @@ def verdicts(github):
     return [heading.split()[1].rstrip(":") for heading in headings]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("identity", [ACTIONS_BOT, APP, PERSON])
 def test_it_creates_then_updates_then_turns_green(github, comment, identity):
     github.identity = identity
@@ -173,6 +174,7 @@ def test_a_saved_report_gives_the_same_comment(run, comment):
     assert run("comment", "report.json", "--dry-run").stdout == first.stdout
 
 
+@pytest.mark.slow
 def test_fifty_thousand_failures_fit(github, comment):
     causes = list(distinct_failures(2000).values())
     comment({f"test_op[{n}-{'é' * 40}]": causes[n % 2000] for n in range(50_000)})

@@ -46,6 +46,7 @@ def disable(run):
     return invoke
 
 
+@pytest.mark.slow
 def test_real_pytorch_skips_the_titles_test_and_only_on_xpu(run, cpu_torch):  # noqa: F811
     write(Path("pytest.ini"), "[pytest]\n")
     write(Path("test/test_ops.py"), SUITE)

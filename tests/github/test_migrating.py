@@ -11,7 +11,10 @@ from benchmarks.migration import guide, issues
 from benchmarks.migration import torch_xpu_ops as project
 from benchmarks.migration.actions import Job
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="`bash` may be WSL's launcher there")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name == "nt", reason="`bash` may be WSL's launcher there"),
+]
 
 
 def steps(file):

@@ -52,6 +52,7 @@ def test_only_the_fixed_line_changes_and_only_when_asked(github, strike, run):
     assert (issue["body"], issue["state"]) == (STRUCK, "open")
 
 
+@pytest.mark.slow
 def test_one_pass_needs_a_history(github, strike):
     issue = github.add_issue(f"Cases: {FIXED}", ["skipped"])
     assert "has passed 1 time in a row, and needs 3" in strike(nights="3")

@@ -85,6 +85,7 @@ def test_device_filter(db):
     assert "Its devices: Arc A770, Max 1550." in history(db, "--device", "BMG", status=2)
 
 
+@pytest.mark.slow
 def test_text_from_the_database_cannot_drive_the_terminal(db):
     evil = "\x1b]0;owned\x07\r\n::error:: ##[error]\u202e"
     for day, mark in enumerate([evil, ".", evil], 1):
@@ -111,6 +112,7 @@ def test_the_database_can_come_from_the_settings(tmp_path, monkeypatch):
     assert "Cause A" in history()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "days"),
     [

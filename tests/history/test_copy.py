@@ -13,6 +13,7 @@ def ends(request, file, tmp_path):
     return (other, file) if request.param == "down" else (file, other)
 
 
+@pytest.mark.slow
 def test_a_copy_lists_the_same_and_may_be_repeated(ends, monkeypatch):
     source, target = ends
     monkeypatch.setattr("xputriage.history.copying._RESULTS_IN_BATCH", 3)

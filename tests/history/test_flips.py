@@ -1,12 +1,15 @@
 from dataclasses import replace
 from itertools import pairwise
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.builders import night, nights, record
 from xputriage.history.overview import overview
 from xputriage.model.history import Flips
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_report_lists_the_failing_tests_that_flip(db):

@@ -90,6 +90,7 @@ def test_a_server_that_is_down_is_a_warning(server):
     assert "cannot connect (Connection refused)" in message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("at", "ending"),
     [

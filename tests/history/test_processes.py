@@ -13,6 +13,8 @@ from tests.support import REPO
 from xputriage.errors import XputriageError
 from xputriage.history.overview import overview
 
+pytestmark = pytest.mark.slow
+
 # Stops after the run's rows are written and before they are committed.
 STALLING_WRITER = """
 import sys

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import junit, triage_json, write, xputriage
 
+pytestmark = pytest.mark.slow
+
 OPS = "third_party.torch-xpu-ops.test.xpu.test_ops_xpu.TestCommonXPU"
 
 

@@ -102,6 +102,7 @@ def test_a_file_that_cannot_be_used_is_left_alone_and_costs_no_verdict(tmp_path,
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.slow
 def test_damage_to_any_byte_costs_no_verdict_and_shows_no_traceback(file):
     nights(file, "A.B.r", ".A..s", "AAB..")
     sound = file.read_bytes()

@@ -78,6 +78,7 @@ def test_a_lock_that_is_never_released_is_a_warning_until_the_next_try(db, monke
     assert (again.warnings, again.history.runs) == ((), 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "bug", [TypeError, KeyError, sqlite3.IntegrityError, sqlite3.OperationalError]
 )

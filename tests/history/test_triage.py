@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from tests.history.stores import contents
 from tests.support import junit, triage_json, write, xputriage
+
+pytestmark = pytest.mark.slow
 
 KERNEL_MISSING = "RuntimeError: Triton Error [ZE]: 0x78000011"
 

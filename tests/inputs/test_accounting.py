@@ -85,6 +85,7 @@ def test_unrelated_text_stays_quiet(tmp_path, name, text):
     assert (report.verdict, report.warnings) == ("pass", ())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["replay/run", "pytest/9.2/triton/basic.xml"])
 def test_our_outputs_of_a_red_night_stay_quiet(tmp_path, source):
     source = FIXTURES / source
@@ -125,6 +126,7 @@ LINES = st.lists(
 PARTS = st.lists(st.tuples(LINES, st.sampled_from(["utf-8", "utf-16", "utf-16-le"])), min_size=1)
 
 
+@pytest.mark.slow
 @given(PARTS, st.integers(0, 1000), st.integers(1, 30_000))
 def test_each_part_of_a_file_may_have_its_own_encoding(parts, padding, size):
     texts = [

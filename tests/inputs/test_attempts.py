@@ -7,6 +7,8 @@ import pytest
 from tests.support import junit, run_pytest, write, xputriage
 from xputriage import triage
 
+pytestmark = pytest.mark.slow
+
 ARTIFACT = "Inductor-XPU-UT-Data-77-op_ut-123-{}"
 REPORT = "op_ut_with_all.test_ops_xpu.xml"
 RED = junit({"test_a": None, "test_b": "RuntimeError: UR_RESULT_ERROR_DEVICE_LOST"})

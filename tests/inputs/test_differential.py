@@ -15,6 +15,8 @@ import xputriage
 from tests.inputs.logs.consoles import MARGINS, run, with_margin
 from tests.support import junit, write
 
+pytestmark = pytest.mark.slow
+
 _FIRST, _, _END = os.environ.get("XPUTRIAGE_CASES", "12").rpartition("-")
 SEEDS = range(int(_FIRST or 0), int(_END))
 # It keeps pytest's own account, a line for each event, so that a crash loses none.

@@ -22,6 +22,7 @@ def summary(report):
     return report.totals, [(g.id, len(g.failures)) for g in report.groups], report.devices
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "xztar", "bztar"])
 def test_an_archive_reads_as_its_folder(tmp_path, kind):
     archive = shutil.make_archive(tmp_path / "run", kind, REPLAY)
@@ -82,6 +83,7 @@ def test_a_ruined_report_in_a_folder_is_missing_data(tmp_path, content):
     assert xputriage.triage(tmp_path).verdict == "incomplete"
 
 
+@pytest.mark.slow
 def test_own_outputs_in_the_folder_do_not_count(tmp_path):
     shutil.copytree(REPLAY, tmp_path, dirs_exist_ok=True)
     outputs = [f"--output={tmp_path}/report.{e}" for e in ("json", "xml", "md", "txt", "csv")]
@@ -135,6 +137,7 @@ def test_a_crash_that_no_report_has_is_a_failure(tmp_path):
     assert report.problems
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a770/test_dot.log", "replay/run/language.xml", "saved"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_files_as_people_save_them(tmp_path, name, encoding):
@@ -179,6 +182,7 @@ def test_reports_in_hidden_folders_count(tmp_path):
     assert xputriage.triage(tmp_path).totals.failed == 2
 
 
+@pytest.mark.slow
 def test_an_input_is_never_written_over(tmp_path):
     path = write(tmp_path / "junit.xml", RED)
     done = run("triage", tmp_path, "-o", path)

@@ -11,6 +11,8 @@ from tests.support import REPO, write
 from tests.support.recording import kinds, outcomes
 from xputriage import triage
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = REPO / "tests/released/journal-1"
 HEADER = '{"xputriage_journal":1,"role":"serial","id":"aaaaaaaaaaaa"}\n'
 COLLECTION = (

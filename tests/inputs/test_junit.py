@@ -26,6 +26,7 @@ ERROR = '<error message="KeyError: two">KeyError: two</error>'
 SKIP = '<skipped type="pytest.skip"/>'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "truth"), truths("pytest") + truths("damaged"))
 def test_recorded_reports_give_their_truth(path, truth):
     report = xputriage.triage(path)

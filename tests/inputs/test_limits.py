@@ -10,6 +10,8 @@ import pytest
 
 from tests.support import junit, write
 
+pytestmark = pytest.mark.slow
+
 MB = 1_000_000
 LIMITED = """
 import runpy

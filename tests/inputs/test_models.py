@@ -19,6 +19,8 @@ from xputriage.outputs.view import where
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options
 
+pytestmark = pytest.mark.slow
+
 REAL = FIXTURES / "models"
 (REAL_CSV,), (REAL_LOG,) = REAL.glob("*.csv"), REAL.glob("*.log")
 RMSE = (

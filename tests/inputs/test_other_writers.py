@@ -5,6 +5,8 @@ import pytest
 import xputriage
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 PYTEST_HEADER = (
     'name="gpu" errors="0" failures="1" skipped="0" tests="1" time="1" timestamp="" hostname="a"'
 )

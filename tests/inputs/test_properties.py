@@ -11,6 +11,8 @@ from xputriage.inputs.discovery.files import find_sources
 from xputriage.inputs.formats.dispatch import read_inputs
 from xputriage.outputs import FORMATS
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = [
     *sorted(FIXTURES.glob("pytest/9.2/console/triton_[bcrs]*.log")),
     *sorted(FIXTURES.glob("pytest/9.2/triton/*.xml")),

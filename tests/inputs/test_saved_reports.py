@@ -21,6 +21,7 @@ def test_the_schema_is_the_models():
     assert runpy.run_path(str(REPO / "docs/make_schema.py"))["schema"]() == SCHEMA
 
 
+@pytest.mark.slow
 def test_a_full_report_fits_the_schema(tmp_path):
     options = ["--baseline", REPLAY / "intel.xml", "--history", tmp_path / "h.db"]
     report = triage_json(REPLAY, FIXTURES / "damaged/truncated.xml", *options)

@@ -81,6 +81,7 @@ def test_a_baseline_shows_a_new_error_behind_a_listed_status(tmp_path, table):
     assert statuses(report) == {"other_status": "changed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["saved.json", "saved.xml"])
 def test_a_saved_report_is_judged_alike(tmp_path, table, name):
     rows = {"same": "fail_accuracy", "other_status": "OOM", "mended": "pass"}

@@ -155,6 +155,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from([*PIECES, "a.py", " ", "|"]) | st.text(max_size=3)).map("".join))
 def test_any_text_gives_named_entries_or_warnings(text):

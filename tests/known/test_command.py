@@ -4,6 +4,8 @@ import pytest
 
 from tests.support import FIXTURES, junit, triage_json, write, xputriage
 
+pytestmark = pytest.mark.slow
+
 BOOM = "ValueError: né"
 TESTS = {"test_a[1]": BOOM, "test_a[2]": BOOM, "test_a[3]": None, "test_b": "KeyError: 'x'"}
 

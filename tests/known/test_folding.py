@@ -3,6 +3,7 @@
 import itertools
 import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest_skip.plugin import Matcher
@@ -27,6 +28,7 @@ def skipped(text, cases):
     return {case for case in cases if matcher.match_name(f"{FILE}::test_a[{case}]")}
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(CASES, CASES)
 def test_the_plugin_and_the_gate_match_exactly_the_failing_cases(failing, others):

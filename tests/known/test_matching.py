@@ -136,6 +136,7 @@ def test_a_skip_dictionary_holds_substrings_for_one_file():
     assert named(whole, tests, "skip.py") == tests[:3]
 
 
+@pytest.mark.slow
 def test_a_regex_that_would_hang_is_refused_and_the_others_still_match(monkeypatch):
     monkeypatch.setattr("xputriage.known.patterns._SECONDS", 2)
     report = run({f"test_a[{'a' * 60}-b]": MEMORY, "test_a[z]": MEMORY})

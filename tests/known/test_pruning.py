@@ -12,6 +12,8 @@ from xputriage.errors import XputriageError
 from xputriage.known.pruning import without
 from xputriage.support.files import replace_bytes
 
+pytestmark = pytest.mark.slow
+
 
 def pruned(text, name, encode=str.encode):
     """Remove the entries that have `gone` in them."""

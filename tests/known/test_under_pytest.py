@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import FIXTURES, run_pytest, write, xputriage
 
+pytestmark = pytest.mark.slow
+
 A770_GRID = """
 import pytest
 

@@ -38,6 +38,7 @@ def test_two_places(first):
 '''
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["long", "short", "native", "auto"])
 def test_only_what_was_raised_counts(tmp_path, style):
     write(tmp_path / "test_a.py", SUITE)

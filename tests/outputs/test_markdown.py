@@ -222,6 +222,7 @@ def test_a_command_is_whole_or_absent_and_the_report_says_so():
     assert "Left out here: 1 whole-cause command." in small
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [65_536, 20_000, 5000, 1500])
 def test_it_fits_by_leaving_out_the_least_important(limit):
     known = [group(f"k{n}", 20, "known") for n in range(100)]

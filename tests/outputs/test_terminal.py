@@ -8,6 +8,8 @@ from tests.support import FIXTURES, junit, write
 from tests.support import xputriage as run
 from xputriage.outputs.terminal import report as terminal
 
+pytestmark = pytest.mark.slow
+
 REPLAY = FIXTURES / "replay/run"
 
 

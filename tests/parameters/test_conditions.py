@@ -155,6 +155,7 @@ def test_a_few_of_many_seeds_are_no_pattern():
     assert stated(lambda seed: seed in (3, 41, 77), seed=range(100)) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [0.02, 0.1, 0.3, 0.7])
 def test_random_failures_are_no_pattern(rate):
     chance = random.Random(0).random
@@ -177,6 +178,7 @@ def planted(draw):
     }
 
 
+@pytest.mark.slow
 @given(planted(), st.booleans())
 def test_a_planted_condition_is_recovered(plant, named):
     axes, condition = plant

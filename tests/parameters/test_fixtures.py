@@ -8,6 +8,8 @@ import pytest
 from tests.parameters.grids import check, holds
 from tests.support import FIXTURES, triage_json
 
+pytestmark = pytest.mark.slow
+
 A770 = (
     *("num_ctas", "M", "N", "K", "num_warps", "col_a", "col_b", "epilogue", "input_precision"),
     *("in_dtype", "out_dtype", "kpack"),

@@ -68,6 +68,7 @@ def test_operators_and_dtypes(fails, lines):
     assert said(report_of(operator_tests(fails))) == lines
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [0.02, 0.1, 0.3])
 def test_random_operator_failures_are_no_pattern(rate):
     chance = random.Random(0).random

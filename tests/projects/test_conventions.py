@@ -56,6 +56,7 @@ def test_a_suite_of_triton_gets_its_settings_and_its_kind_of_list(
     assert write_skip_list(found).text.endswith(f"\n{classname.replace('.', '/')}.py::test_x\n")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 def test_every_variant_of_tutorial_6_runs_when_its_cause_is_pasted_back(tmp_path):
     write(tmp_path / "python/test/tutorials/test_tutorials.py", TUTORIALS)

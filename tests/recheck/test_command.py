@@ -12,6 +12,8 @@ from xputriage.model.recheck import PROBES
 from xputriage.outputs import FORMATS
 from xputriage.recheck.checks import CHECKS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def bare_machine(no_gpu, monkeypatch):

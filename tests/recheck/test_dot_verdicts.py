@@ -73,6 +73,7 @@ def test_a_tile_that_works_refutes_a_build_failure():
     assert judged(A770_LOG, "kernel-build", lambda tile: RIGHT).outcome == "refuted"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("category", "notes", "doubt"),
     [

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support import REPO
 
+pytestmark = pytest.mark.slow
+
 _PROGRAM = """
 import torch
 from probes.torch_symmetric import has_kernel

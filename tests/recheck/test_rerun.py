@@ -16,6 +16,8 @@ from xputriage.projects.conventions import load_projects
 from xputriage.recheck.request import Target, device_mask
 from xputriage.runners.commands import Commands
 
+pytestmark = pytest.mark.slow
+
 COMMANDS = Commands(load_projects(), [Suite("")])
 HEADER = "import os, pathlib, time, pytest\n"
 NO_PLUGINS = ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")

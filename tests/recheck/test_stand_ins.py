@@ -9,6 +9,8 @@ from xputriage.model.recheck import Recheck
 from xputriage.recheck.request import Target
 from xputriage.recheck.stand_ins import as_stand_in, stand_ins
 
+pytestmark = pytest.mark.slow
+
 LOST = "RuntimeError: Native API returns: 20 (UR_RESULT_ERROR_DEVICE_LOST)"
 
 

@@ -12,6 +12,8 @@ from xputriage.inputs.discovery.files import find_sources
 from xputriage.pipeline import Setup
 from xputriage.settings import Options
 
+pytestmark = pytest.mark.slow
+
 EVERY_OUTCOME = """
     import subprocess, unittest
 

@@ -10,6 +10,8 @@ import pytest
 
 from tests.support import REPO, triage_json, xputriage
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = Path(__file__).with_name("c4764f0")
 REPORTS = ("report.json", "night-1.json", "night-2-judged.json")
 NIGHT_2 = ("night-2", "--rules", "rules.yaml", "--device", "Arc A770")

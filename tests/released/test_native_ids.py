@@ -3,8 +3,12 @@
 import json
 from pathlib import Path
 
+import pytest
+
 import xputriage
 from tests.support import write
+
+pytestmark = pytest.mark.slow
 
 SAMPLES = Path(__file__).with_name("c4764f0") / "native"
 REPORTS = sorted(SAMPLES.glob("*.xml"))

@@ -9,6 +9,8 @@ from tests.support import junit, run_pytest, triage_json, write, xputriage
 from xputriage.rules.authoring.drafting import draft_from_text
 from xputriage.rules.authoring.explaining import explain
 
+pytestmark = pytest.mark.slow
+
 
 def explained(*args, **kwargs):
     done = xputriage("explain", *args, "--format", "json", **kwargs)

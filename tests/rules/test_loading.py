@@ -9,6 +9,8 @@ from xputriage.errors import XputriageError
 from xputriage.rules import load_rules
 from xputriage.rules.authoring.checking import check_rules
 
+pytestmark = pytest.mark.slow
+
 START = "- id: mine\n  category: runtime\n  title: Boom\n"
 WHOLE = START + "  match: boom\n"
 

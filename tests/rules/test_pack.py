@@ -29,6 +29,7 @@ E0422 01:11:38 cuda_env.py:22] Error getting cuda arch: Torch not compiled with 
 """
 
 
+@pytest.mark.slow
 def test_every_rule_wins_its_examples():
     done = xputriage("rules", "check")
     assert (done.returncode, done.stdout.strip().endswith(": 0 problems.")) == (0, True), (

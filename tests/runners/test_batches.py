@@ -12,6 +12,8 @@ from xputriage.model.causes import Failure
 from xputriage.outputs.view import WIDENED
 from xputriage.runners.joining import Parts, taken_apart
 
+pytestmark = pytest.mark.slow
+
 NAME = "test_" + "x" * 500
 CASES = [f"it's {n}" for n in range(160)]
 SUITE = f"import pytest\n@pytest.mark.parametrize('case', {CASES})\ndef {NAME}(case): pass\n"

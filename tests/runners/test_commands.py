@@ -14,6 +14,8 @@ from tests.support import FIXTURES, junit, write
 from tests.support import xputriage as run
 from xputriage.runners import shells
 
+pytestmark = pytest.mark.slow
+
 SUITES = FIXTURES / "pytest/suite"
 needs_bash = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 SHELLS = [

@@ -49,6 +49,7 @@ def test_no_command_is_guessed_or_runs_a_reports_own_file(tmp_path, model, run):
     assert only_group(tmp_path).reproduce == ""
 
 
+@pytest.mark.slow
 def test_a_model_has_no_order_to_bisect(tmp_path):
     write_rows(tmp_path, {"a": "fail_accuracy"})
     error = xputriage("bisect", "order", tmp_path, "--root", tmp_path).stderr

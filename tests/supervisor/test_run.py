@@ -10,7 +10,10 @@ from tests.support import write, xputriage
 from tests.support.recording import PYTEST, causes, kinds, outcomes, run, suite
 from xputriage import triage
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and sh")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and sh"),
+]
 
 DEATHS = """
     def test_first(): use_device()

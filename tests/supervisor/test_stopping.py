@@ -11,7 +11,10 @@ import pytest
 from tests.support.recording import PYTEST, kinds, outcomes, run, suite
 from xputriage import triage
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc"),
+]
 
 STUCK = """
     import subprocess

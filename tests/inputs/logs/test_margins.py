@@ -7,6 +7,8 @@ import pytest
 from tests.inputs.logs.consoles import MARGINS, console, messages, read, session, with_margin
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 SUITE = "def test_a(): ...\ndef test_b(): raise RuntimeError('boom')\n"
 BOOM = {"test_a.py::test_b": "RuntimeError: boom"}
 

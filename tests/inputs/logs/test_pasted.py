@@ -33,6 +33,7 @@ FAILED (failures=1)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "margin",
     [
@@ -131,6 +132,7 @@ def test_a_log_cut_after_a_skips_reason_invents_no_death(tmp_path):
     assert (report.verdict, report.totals.skipped) == ("incomplete", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["triton_crash", "triton_subtests", "misc_rerun"])
 def test_a_log_cut_at_any_line_never_passes(tmp_path, name):
     lines = BASIC.with_stem(name).read_text(encoding="utf-8").splitlines(keepends=True)

@@ -9,6 +9,8 @@ import xputriage
 from tests.inputs.logs.consoles import causes, console, messages, read, session, stack
 from tests.support import junit, run_pytest, write
 
+pytestmark = pytest.mark.slow
+
 SUITE = """
 import pytest
 

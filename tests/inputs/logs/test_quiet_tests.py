@@ -8,6 +8,8 @@ from xputriage.inputs.discovery.files import find_sources
 from xputriage.inputs.formats.dispatch import read_inputs
 from xputriage.inputs.formats.logs.pytest.quiet_tests import quiet_tests
 
+pytestmark = pytest.mark.slow
+
 CHATTER = ["onednn_verbose,v1,exec,src:f32::blocked", "", "UserWarning: slow", "PASSED", "..F"]
 EVENTS = [
     "FAILED",

@@ -20,6 +20,7 @@ def by_name(report):
     return {test.rpartition("::")[2]: cause for test, cause in causes(report).items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["7.3", "9.2"])
 def test_the_artifact_of_torch_xpu_ops(tmp_path, version):
     recorded, logs = FIXTURES / "pytest" / version, []
@@ -107,6 +108,7 @@ GAVE_UP = (
 )
 
 
+@pytest.mark.slow
 def test_the_sessions_of_run_test_py_are_one_run(tmp_path):
     write(tmp_path / "pytorch/pytest.ini", "[pytest]")
     folder = write(tmp_path / "pytorch/test/inductor/test_a.py", RETRIED).parent.parent

@@ -7,6 +7,8 @@ import xputriage
 from tests.inputs.logs.consoles import causes, console, read
 from tests.support import FIXTURES, write
 
+pytestmark = pytest.mark.slow
+
 LOGS = sorted(FIXTURES.glob("pytest/*/console/*.log"))
 SUITE = """
 import pytest

@@ -6,6 +6,8 @@ import xputriage
 from tests.inputs.logs.consoles import causes, console, messages, read
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 MISLEADING = """
 import logging, pytest, unittest
 

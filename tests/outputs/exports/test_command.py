@@ -7,6 +7,8 @@ import pytest
 
 from tests.support import junit, run_pytest, triage_json, write, xputriage
 
+pytestmark = pytest.mark.slow
+
 SUITE = """
 import pytest
 

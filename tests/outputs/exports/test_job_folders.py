@@ -1,5 +1,7 @@
 """The `_filtered.log` files, from which torch-xpu-ops' summary makes its bot's list."""
 
+import pytest
+
 from tests.builders import judge, together
 from tests.outputs.exports.reports import CLASSNAME, run
 from tests.support import junit, write, xputriage
@@ -14,6 +16,7 @@ def filtered(folder):
     return {path.relative_to(folder).as_posix(): path.read_text().splitlines() for path in paths}
 
 
+@pytest.mark.slow
 def test_a_failing_run_leaves_the_list_in_its_jobs_folder_and_a_passing_one_removes_it(tmp_path):
     command = "triage", ".", "--gate", "--export", ".", "--expect-tests", "op_ut=2"
     for message, status in (("RuntimeError: boom", 1), (None, 0)):
@@ -22,6 +25,7 @@ def test_a_failing_run_leaves_the_list_in_its_jobs_folder_and_a_passing_one_remo
         assert filtered(tmp_path) == ({FILTERED: ["op_ut,tests.test_a,test_b"]} if status else {})
 
 
+@pytest.mark.slow
 def test_a_job_that_left_no_report_has_a_new_failure(tmp_path):
     command = "triage", ".", "--gate", "--export", ".", "--expect-tests", "op_ut=2"
     assert xputriage(*command, cwd=tmp_path).returncode == 2

@@ -5,6 +5,8 @@ import pytest
 from tests.outputs.html.pages import titles
 from tests.support import FIXTURES, REPO, triage_json, xputriage
 
+pytestmark = pytest.mark.slow
+
 REPLAY = (FIXTURES / "replay/run", "--root", FIXTURES / "replay/suite")
 
 

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from tests.parameters.grids import grid, report_of
 from xputriage.parameters.grids import grids
 
+pytestmark = pytest.mark.slow
+
 AXES = {"size": (16, 128, 32), "warps": (2, 4), "dtype": ("int8", "float16")}
 
 

@@ -14,6 +14,8 @@ from xputriage.recheck.bisecting.inquiry import Inquiry
 from xputriage.recheck.health import Health
 from xputriage.settings import Options
 
+pytestmark = pytest.mark.slow
+
 BENCHMARK = runpy.run_path(str(REPO / "benchmarks" / "bisect_commits.py"))
 git, BUILD = BENCHMARK["git"], BENCHMARK["BUILD_COMMAND"]
 posix_only = pytest.mark.skipif(os.name == "nt", reason="uses a POSIX shell")

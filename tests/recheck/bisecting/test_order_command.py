@@ -10,6 +10,8 @@ import pytest
 
 from tests.support import run_pytest, write, xputriage
 
+pytestmark = pytest.mark.slow
+
 NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 POISONS = "import os\ndef test_fine(): pass\ndef test_poison(): os.environ['POISON'] = '1'\n"
 LOSES_DEVICE = """

@@ -14,6 +14,8 @@ from tests.runners.native.reading import (
 )
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 # Older versions' XML does not say that these crashed or timed out.
 UNTOLD = ("segv", "hangs")
 

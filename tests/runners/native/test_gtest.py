@@ -13,6 +13,8 @@ from tests.runners.native.reading import (
     three_ways,
 )
 
+pytestmark = pytest.mark.slow
+
 FAILING = {
     *("Dpas.Width", "Dpas.Open", "Dpas.Twice", "Dpas.Throws", "Cast/1.IsNarrow"),
     *("Sizes/Tile.Fits/1", "Sizes/Tile.Fits/2"),

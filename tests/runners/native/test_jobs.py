@@ -9,6 +9,8 @@ from tests.runners.native.reading import CTEST, GTEST, LIT, causes, of_log, of_x
 from tests.support import run_pytest, write
 from tests.support import xputriage as cli
 
+pytestmark = pytest.mark.slow
+
 EACH = pytest.mark.parametrize("line", [GTEST, CTEST, LIT], ids=["gtest", "ctest", "lit"])
 PASSING = {
     "gtest": f"{GTEST} --gtest_filter='Card.*:Process.*'",

@@ -13,6 +13,8 @@ from tests.runners.native.reading import (
 )
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 DPAS = "TRITON :: Conversion/dpas.mlir"
 
 

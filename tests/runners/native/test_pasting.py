@@ -12,6 +12,8 @@ from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
 from xputriage.runners import RUNNERS, shells
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def checkout(project, tmp_path_factory):

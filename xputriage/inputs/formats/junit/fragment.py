@@ -2,7 +2,6 @@
 
 import math
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
@@ -36,13 +35,6 @@ def seconds(text: str) -> float:
     except ValueError:
         return 0.0
     return value if 0 < value < math.inf else 0.0
-
-
-def _total(times: list[str]) -> float:
-    with suppress(ValueError):
-        if math.isfinite(total := sum(plain := list(map(float, times)))) and min(plain) >= 0:
-            return total
-    return sum(map(seconds, times))
 
 
 @dataclass(eq=False, repr=False)
@@ -222,7 +214,7 @@ class JUnitFragment(Fragment):
 
     def _ran_in_parallel(self) -> bool:
         wall = self.seconds
-        return bool(wall) and _total(self.times) > 1.02 * wall + 0.05
+        return bool(wall) and sum(map(seconds, self.times)) > 1.02 * wall + 0.05
 
     def _link_last_failures(self) -> None:
         """XML names no process. Order shows one only where nothing passed from a failure on."""

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.builders import LOST, MEMORY, Error, run, suite
+from tests.builders import LOST, MEMORY, Error, difference, run, suite
 from tests.support import junit, write, xputriage
 from xputriage import triage
 from xputriage.causes.platforms import with_platforms
@@ -193,6 +193,16 @@ def test_the_name_of_the_device_does_not_make_two_errors_differ():
         Error(d, f"TypeError: no {d} kernel for '{d.upper()}'") for d in ("xpu", "cuda")
     )
     assert referred({"a": ours}, {"a": theirs}).reference.finding == "shared"
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "finding"), [(9.0, 1.1e-05, "fails-otherwise"), (9.0, 7.0, "shared")]
+)
+def test_a_milder_difference_there_does_not_share_ours(tmp_path, ours, theirs, finding):
+    for name, size in (("xpu", ours), ("cuda", theirs)):
+        write(tmp_path / f"{name}.xml", junit({f"test_a_{name}": difference(size)}))
+    report = triage(tmp_path / "xpu.xml", reference=tmp_path / "cuda.xml")
+    assert report.groups[0].reference.finding == finding
 
 
 def test_a_reference_never_changes_the_verdict():

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from xputriage.causes.likeness import is_same_cause
+from xputriage.causes.likeness import is_same_cause, worsening
 from xputriage.causes.platforms import Site, heaviest, sites_of
 from xputriage.model.causes import Error, Group
 from xputriage.model.ids import NodeId, file_of, shared_ending
@@ -64,6 +64,11 @@ def _reference(group: Group, sites: Sequence["_Counterpart"]) -> Reference:
     return Reference(finding, tuple(presence for presence, _ in answers), shown.test, shown.error)
 
 
+def _is_shared(ours: Error, theirs: Error) -> bool:
+    """Their rounding error does not explain our grossly wrong result."""
+    return is_same_cause(ours, theirs) and not worsening(ours, [theirs.cause])
+
+
 def _without_devices(error: Error) -> Error:
     message, evidence, location = (
         _IN_MESSAGE.sub("xpu", text) for text in (error.message, error.evidence, error.location)
@@ -102,7 +107,7 @@ class _Counterpart:
                 there, outcome = heaviest(results)
                 theirs = self._errors.get((there.key, twin), [])
                 for error in theirs:
-                    if any(is_same_cause(own, _without_devices(error)) for own in ours):
+                    if any(_is_shared(own, _without_devices(error)) for own in ours):
                         return _Twin("alike", str(twin), there, error.summary)
                 return _Twin(outcome, str(twin), there, theirs[0].summary if theirs else "")
         return _Twin(self._site.lack(test))

@@ -160,7 +160,7 @@ def test_every_part_of_a_report_is_shown():
     text = render(everywhere("x"))
     for part in ("**First:**", "**Re-check:**", "**History:**", "**Known from:**", "### Re-checks"):
         assert part in text
-    for part in ("fixed since", "did not run", "excused nothing", "flipped before", "1 warning"):
+    for part in ("now fixed", "did not run", "excused nothing", "flipped before", "1 warning"):
         assert part in text
 
 

@@ -41,7 +41,7 @@ def tables(report: Report) -> Iterator[Table]:
 def _comparison(comparison: Comparison) -> Iterator[Table]:
     for results, what in (
         (comparison.missing, "of the baseline did not run"),
-        (comparison.fixed, "fixed since the baseline"),
+        (comparison.fixed, "now fixed"),
         (comparison.flaky, "passed, but flipped before"),
     ):
         rows = [(result.id, result.suite, result.device) for result in results]

@@ -107,7 +107,7 @@ class _Page:
         entries = counted(len(stale), "known-failure entry", "known-failure entries")
         return [
             self._results(comparison.missing, "of the baseline did not run"),
-            self._results(comparison.fixed, "fixed since the baseline"),
+            self._results(comparison.fixed, "now fixed"),
             self._results(comparison.flaky, "passed, but flipped before"),
             fold(f"{entries} excused nothing", bullets(lines)),
         ]

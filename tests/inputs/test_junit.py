@@ -4,6 +4,7 @@ import pytest
 
 import xputriage
 from tests.support import FIXTURES, junit, write
+from xputriage.inputs.formats.junit.thinning import thinned
 from xputriage.model.ids import NodeId, scope_of
 
 
@@ -229,3 +230,13 @@ def test_a_bad_nights_causes_do_not_depend_on_which_tracebacks_are_kept(tmp_path
     whole = found()
     monkeypatch.setattr("xputriage.inputs.keeper.Keeper._TRACEBACK_ROOM", -1)
     assert found() == whole
+
+
+@pytest.mark.parametrize("error", [b"ValueError: first", b"\xc9chec: first, in cp1252"])
+def test_only_the_frames_before_the_first_error_are_cut(error):
+    frames = b'\n  File "a.py", line 1, in f\n    g()' * 30
+    rest = b"\n%b\n\nTraceback (most recent call last):%b\nKeyError: 1</failure>" % (error, frames)
+    case = b'<failure message="m">Traceback (most recent call last):' + frames + rest
+    short = thinned(case * 2)
+    assert short.count(rest) == short.count(b"outer frames left out") == 2
+    assert len(short) < 2 * len(case) - len(frames)

@@ -10,8 +10,6 @@ from xputriage.support.lazy import regex
 from xputriage.support.text import shorten, strip_colours
 
 NATIVE_START = "Traceback (most recent call last):"
-# Characters; enough to reach past unittest's own frames.
-_INNER_FRAMES = 300
 _UNINDENTED = regex(r"\n[^ \n]")
 # What `[rank0]: ` or a logger put before a frame stands before its source lines too.
 _FRAMES = regex(
@@ -135,15 +133,6 @@ def _without_hints(raised: str, environment: dict[str, str]) -> str:
             environment.update(_SWITCH.findall(command))
         kept += rest.lstrip("\n").removeprefix(_HINT_END)
     return kept
-
-
-def without_outer_frames(traceback: str) -> str:
-    """Keep of a native traceback's first frames only those that `condense` looks at."""
-    error = _UNINDENTED.search(traceback) if traceback.startswith(NATIVE_START) else None
-    cut = traceback.rfind('\n  File "', 0, max(0, error.start() - _INNER_FRAMES)) if error else -1
-    if cut <= len(NATIVE_START):
-        return traceback
-    return f"{NATIVE_START}\n  [... outer frames left out ...]{traceback[cut:]}"
 
 
 def _plain(text: str) -> str:

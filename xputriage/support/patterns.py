@@ -113,6 +113,24 @@ def pattern(source: str) -> Pattern:
     return Pattern(source)
 
 
+class BytePattern:
+    """An exact pattern over bytes of any encoding."""
+
+    def __init__(self, expression: bytes) -> None:
+        self._expression = expression
+
+    @cached_property
+    def _compiled(self) -> Any:
+        options = _options()
+        options.encoding = re2.Options.Encoding.LATIN1
+        return _re2.RE2(self._expression, options)
+
+    def find(self, data: bytes, start: int, end: int) -> int:
+        """As `bytes.find`."""
+        place: int = self._compiled.Match(_ANYWHERE, data, start, end)[0][0]
+        return place
+
+
 class PatternSet:
     """Says which of many patterns occur in a text, in one pass over it."""
 

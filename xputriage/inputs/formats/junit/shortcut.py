@@ -9,8 +9,8 @@ from collections.abc import Callable
 from xputriage.inputs.formats.junit.events import RESULTS, SPECIAL_MESSAGES, JUnitEvents
 from xputriage.inputs.formats.junit.fragment import seconds
 from xputriage.inputs.formats.junit.references import unescaped
+from xputriage.inputs.formats.junit.thinning import thinned, thinned_text
 from xputriage.inputs.keeper import Keeper
-from xputriage.messages.tracebacks import NATIVE_START, without_outer_frames
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Outcome
 from xputriage.support.files import decode
@@ -31,7 +31,6 @@ _PLAIN_CASE = re.compile(
     rf"(?:</testcase>|{_EXTRAS}</testcase>)"
     rf'|<(failure|error) message="([^"]*)">([^<]*)</\7>({_EXTRAS}|)</testcase>))'
 )
-_NATIVE_TEXT = f'">{NATIVE_START}'
 _OUTCOMES: dict[str | None, Outcome] = {None: "passed", "skip": "skipped", "xfail": "xfailed"}
 
 
@@ -47,10 +46,10 @@ class Shortcut:
         self._between_cases = False
 
     def feed(self, piece: bytes) -> None:
-        # Latin-1 maps bytes to characters one to one, whatever the file's encoding.
-        data, keeper = piece.decode("latin-1"), self._keeper
+        keeper = self._keeper
         is_thinned = keeper.is_full
-        cells = _PLAIN_CASE.split(_thinned(data) if is_thinned else data)
+        # Latin-1 maps bytes to characters one to one, whatever the file's encoding.
+        cells = _PLAIN_CASE.split((thinned(piece) if is_thinned else piece).decode("latin-1"))
         rows = zip(*[iter(cells)] * (1 + _PLAIN_CASE.groups), strict=False)
         suite, scopes = self._events.suite, self._scopes()
         known, its_class, its_file = None, "", ""
@@ -60,7 +59,7 @@ class Shortcut:
                 suite, scopes, known = self._events.suite, self._scopes(), None
             if tag:
                 if keeper.is_full and not is_thinned:
-                    text = without_outer_frames(text)
+                    text = thinned_text(text)
                 message, text = _decoded(message), _decoded(text)
             file = file or last_file
             # Neighbours are mostly of one class, and comparing costs less than hashing.
@@ -125,15 +124,6 @@ class Shortcut:
         self._parse(text.encode("latin-1"))
         if markup := text.rstrip():
             self._between_cases = self._events.is_between_cases and markup.endswith(">")
-
-
-def _thinned(data: str) -> str:
-    """Spare the pattern the frames that would not be kept. They are most of a bad night's bytes."""
-    kept, done = list[str](), 0
-    while (start := data.find(_NATIVE_TEXT, done) + 2) > 1 and (end := data.find("<", start)) > 0:
-        kept += data[done:start], without_outer_frames(data[start:end])
-        done = end
-    return "".join([*kept, data[done:]])
 
 
 def _outputs(extras: str) -> list[str]:

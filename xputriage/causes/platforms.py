@@ -10,7 +10,7 @@ from xputriage.model.ids import NodeId, file_of, respellings
 from xputriage.model.platform import Platform
 from xputriage.model.presence import Presence
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, PASSING, WEIGHTS, Outcome, Suite
+from xputriage.model.results import FAILING, PASSING, WEIGHTS, Outcome, Suite, by_scope
 from xputriage.projects.facts import may_be_renamed
 from xputriage.settings import is_commit
 
@@ -36,12 +36,7 @@ class Site:
 
     @cached_property
     def holding(self) -> dict[str, list[Suite]]:
-        """Scope to the suites that have it."""
-        holding = defaultdict(list)
-        for suite in self.suites:
-            for scope in suite.tests:
-                holding[scope].append(suite)
-        return dict(holding)
+        return by_scope(self.suites)
 
     @cached_property
     def _scopes_in_file(self) -> dict[str, list[str]]:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from xputriage.gate.moves import follow_moves, only_in
-from xputriage.gate.pairing import Pairing, by_scope, pair_suites, platforms_of
+from xputriage.gate.pairing import Pairing, pair_suites, platforms_of
 from xputriage.model.causes import Error, Failure
 from xputriage.model.comparison import ResultRef
 from xputriage.model.ids import PROCESS, NodeId, file_of, respellings
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, Suite, SuiteKey
+from xputriage.model.results import FAILING, Suite, SuiteKey, by_scope
 from xputriage.runners.respelling import respelt
 
 

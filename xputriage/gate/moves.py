@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from xputriage.gate.pairing import Pairing, by_scope
-from xputriage.model.results import Outcome, Suite, SuiteKey
+from xputriage.gate.pairing import Pairing
+from xputriage.model.results import Outcome, Suite, SuiteKey, by_scope
 from xputriage.projects.facts import may_be_renamed
 
 _Tests = dict[str, dict[str, Outcome]]

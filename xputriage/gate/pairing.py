@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, takewhile
 
 from xputriage.model.platform import Platform
-from xputriage.model.results import Suite, SuiteKey
+from xputriage.model.results import Suite, SuiteKey, by_scope
 from xputriage.projects.facts import may_be_renamed
 
 _ByEnding = dict[tuple[str, ...], list[Suite]]
@@ -44,14 +44,6 @@ def pair_suites(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing
     pairings = list(_connected(after, links))
     taken = {old.key for pairing in pairings for old in pairing.before}
     return pairings + [Pairing((old,), ()) for old in before if old.key not in taken]
-
-
-def by_scope(suites: Sequence[Suite]) -> dict[str, list[Suite]]:
-    holding = defaultdict(list)
-    for suite in suites:
-        for scope in suite.tests:
-            holding[scope].append(suite)
-    return holding
 
 
 def platforms_of(suites: Sequence[Suite]) -> list[Platform]:

@@ -139,3 +139,11 @@ class Suite:
         """Return a test's JUnit `classname` and `name`, as `Cases:` lines spell them."""
         classname = self.classnames.get(test.scope, "")
         return (classname, test.name) if test.name else ("", classname)
+
+
+def by_scope(suites: Sequence[Suite]) -> dict[str, list[Suite]]:
+    holding = defaultdict(list)
+    for suite in suites:
+        for scope in suite.tests:
+            holding[scope].append(suite)
+    return holding

@@ -12,6 +12,7 @@ ProblemKind = Literal[
     "unfinished",
     "unnamed-failures",
     "not-understood",
+    "unexplained-failure",
     "open-ended",
     "passed-over",
     "retried",

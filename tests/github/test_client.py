@@ -208,6 +208,38 @@ def test_a_broken_download_starts_again_from_a_fresh_address(github, fault):
     assert path in failure(download)
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [
+        *(Answer(status, b"<Error>Denied</Error>") for status in (401, 403, 404, 407, 410, 429)),
+        Answer(403, {"message": "rate limit"}, {"Retry-After": 9999}),
+        DROP,
+    ],
+)
+def test_a_downloads_host_is_not_taken_for_the_api(github, fault):
+    github.add_artifact("reports", b"data")
+    path = f"/repos/{REPOSITORY}/actions/artifacts/{github.artifacts[0]['id']}/zip"
+    github.storage.fail("GET", "", fault, times=4)
+    reader = Client("'actions: read'")
+    said = failure(lambda: reader.download(path, io.BytesIO(), "", lambda _: None))
+    assert github.storage.url.removeprefix("http://") in said
+    assert "token" not in said.lower()
+    assert list(reader.items(COMMENTS)) == []
+
+
+def test_a_proxys_refusal_is_not_put_down_to_the_token(github, monkeypatch):
+    proxy = github.storage
+    monkeypatch.delenv("GITHUB_TOKEN")
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    monkeypatch.setenv("http_proxy", proxy.url)
+    proxy.fail("GET", "", Answer(403, b"<html>Blocked by policy"))
+    with pytest.raises(GitHubError, match="proxy") as raised:
+        comments()
+    assert raised.value.status == 0
+    assert (len(proxy.requests), github.requests) == (1, [])
+
+
 def test_without_a_token_nothing_else_is_sent_in_its_place(github, monkeypatch, tmp_path):
     monkeypatch.delenv("GITHUB_TOKEN")
     monkeypatch.setenv("NETRC", str(write(tmp_path / "netrc", "default login a password b")))

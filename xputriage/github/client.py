@@ -20,6 +20,7 @@ from xputriage.github.errors import (
     Unanswered,
     from_exception,
     from_response,
+    from_storage,
 )
 from xputriage.version import __version__
 
@@ -218,8 +219,8 @@ class Client:
         self, method: str, url: str, fields: Json | None = None, download: bool = False
     ) -> requests.Response:
         """Follow redirects by hand: requests would turn a POST into a GET."""
-        what = self._name(method, url)
-        token = self._token
+        name = what = self._name(method, url)
+        token, at_storage = self._token, False
         for _ in range(_MOST_REDIRECTS + 1):
             try:
                 response = self._session.request(
@@ -236,13 +237,18 @@ class Client:
             if not response.is_redirect:
                 if 200 <= response.status_code < 300:
                     return response
+                if at_storage:
+                    raise from_storage(what, response)
                 raise from_response(what, response, self._permission, self._token)
             url = urljoin(url, response.headers["location"])
             # Any request may be sent on within the API. A download ends at a signed address.
             if not self._is_api(url):
                 if not download:
                     break
-                token = ""
+                token, at_storage = "", True
+                # The rest of the address is a secret.
+                host = urlsplit(url).netloc.rpartition("@")[2]
+                what = f"{name}, sent on to {host}"
         raise GitHubError(f"{what}: the server redirects elsewhere. Check GITHUB_API_URL.")
 
     def _is_api(self, url: str) -> bool:

@@ -57,6 +57,11 @@ def from_response(
     what: str, response: requests.Response, permission: str, token: str
 ) -> GitHubError:
     status = response.status_code
+    if status < 500 and status != 429 and not _is_from_github(response):
+        return GitHubError(
+            f"{what}: the answer {status} is not from GitHub's API. "
+            "Check GITHUB_API_URL and any proxy."
+        )
     said = _explanation(response)
     said = inert(one_line(said.replace(token, "***") if token else said)).rstrip(".")
     start = f"{what}: GitHub answered {status}" + (f" ({said})." if said else ".")
@@ -73,6 +78,25 @@ def from_response(
     if status == 403 and "x-github-sso" in response.headers:
         advice = "Authorize the token for the organization's single sign-on."
     return GitHubError(f"{start} {advice}", status)
+
+
+def from_storage(what: str, response: requests.Response) -> GitHubError:
+    """A download's host gets no token, so its refusal says nothing of permissions or limits."""
+    status = response.status_code
+    start = f"{what}: that host, or a proxy before it, answered {status}."
+    if status >= 500 or status == 429:
+        return Unanswered(f"{start} The fault is the server's: try again later.")
+    return GitHubError(f"{start} Check that the firewall and HTTPS_PROXY let you reach it.")
+
+
+def _is_from_github(response: requests.Response) -> bool:
+    """GitHub refuses in JSON, and a proxy with a page."""
+    if "x-github-request-id" in response.headers:
+        return True
+    try:
+        return isinstance(response.json(), dict)
+    except requests.RequestException:
+        return False
 
 
 def _explanation(response: requests.Response) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.github.server import DROP, REPOSITORY
+from tests.github.server import DROP, REPOSITORY, Answer
 from tests.recheck.conftest import cpu_torch  # noqa: F401
 from tests.support import junit, write
 
@@ -97,9 +97,26 @@ def test_filing_needs_the_repository_named_and_happens_once(github, disable, mon
     monkeypatch.setenv("GITHUB_REPOSITORY", REPOSITORY)
     assert "mutes" in disable({"test_add": BOOM}, "--create", status=2).output
     github.fail("POST", "issues", DROP, carried_out=True)
-    for said in ("Disabled: ", "Already disabled: "):
+    for said in ("Filed: ", "Already disabled: "):
         assert disable({"test_add": BOOM}, "--create", "--repo", REPOSITORY).stdout.startswith(said)
     assert [issue["title"] for issue in github.issues] == [TITLE]
+
+
+@pytest.mark.parametrize(
+    ("repository", "is_filed"),
+    [
+        ({"permissions": {"push": True}}, True),
+        ({"permissions": {"push": False}}, False),
+        ({}, False),
+    ],
+)
+def test_nothing_is_filed_that_pytorchs_bot_would_close(github, disable, repository, is_filed):
+    github.fail("GET", r"pytorch/pytorch\?", Answer(200, repository))
+    github.fail("GET", "pytorch/pytorch/issues", Answer(200, []))
+    github.fail("POST", "pytorch/pytorch/issues", Answer(201, {"html_url": "url"}))
+    options = "--create", "--repo", "pytorch/pytorch"
+    disable({"test_add": BOOM}, *options, status=0 if is_filed else 2)
+    assert bool(github.seen("POST")) == is_filed
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
-from xputriage.github.client import Json
-from xputriage.github.context import Context
+from xputriage.errors import XputriageError
+from xputriage.github.client import Client, Json
+from xputriage.github.context import Context, dig
 from xputriage.github.drafts import Draft, description
 from xputriage.github.filing import filing_client
 from xputriage.model.causes import Failure, Group
@@ -24,6 +25,8 @@ _PREFIX, _LONGEST_TITLE, _NEWEST = "DISABLED ", 256, 100
 # A test is skipped if any platform of the line holds, so `xpu, windows` would reach CUDA too.
 _PLATFORM = "xpu"
 _PROJECTS = ("pytorch", "torch-xpu-ops")
+# The organizations in which PyTorch's bot checks who files such an issue.
+_WATCHED_OWNERS = ("pytorch", "meta-pytorch")
 _NAME = re.compile(r"test_[\w.+-]+", re.ASCII)
 _CLASS = re.compile(r"\w+", re.ASCII)
 # PyTorch also tries a test's name without these endings.
@@ -157,15 +160,29 @@ def file_disabling(
             other = one_line(test.also_skips[0])
             yield inert(f"Not filed: {test.name} would also skip {other}, which passes.")
         elif filed < most:
+            if not filed:
+                _require_write_access(client, context.repository)
             filed += 1
             text = disabling_draft(report, test, context)
             fields = {"title": text.title, "body": text.body, "labels": list(labels)}
             made = client.create(path, fields, partial(just_filed, text.title))
-            yield inert(f"Disabled: {one_line(str(made.get('html_url')))} ({test.name})")
+            yield inert(f"Filed: {one_line(str(made.get('html_url')))} ({test.name})")
         else:
             unfiled += 1
     if unfiled:
         yield f"Not filed: {counted(unfiled, 'more test')}. Run again, or raise --limit."
+
+
+def _require_write_access(client: Client, repository: str) -> None:
+    """Otherwise the issue would mute nothing, and each run would file it again."""
+    if repository.partition("/")[0].lower() not in _WATCHED_OWNERS:
+        return
+    if not dig(client.get(f"/repos/{repository}"), "permissions", "push"):
+        raise XputriageError(
+            f"{repository}: PyTorch's bot closes a DISABLED issue unless its author can write to "
+            "the repository, and this token's account cannot. Nothing was filed. "
+            "Leave out --create, and give the drafts to a maintainer."
+        )
 
 
 def _already(issues: Sequence[Json], test: Disabled) -> str:

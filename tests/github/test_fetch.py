@@ -42,6 +42,12 @@ def test_in_actions_it_fetches_the_run_that_triggered_this_one(github, run, acti
     assert saved() == ["reports.zip"]
 
 
+def test_an_enterprise_server_lists_no_artifact_of_the_current_run(github, run, actions):
+    actions("schedule", {})
+    github.run.update(status="in_progress", conclusion=None)
+    assert "download-artifact" in run("fetch", "--name", "reports", status=3).stderr
+
+
 def test_it_tells_its_progress_over_every_page(github):
     for number in range(101):
         github.add_artifact(f"shard-{number}", b"0123456789")

@@ -23,6 +23,10 @@ _RUN_URL = re.compile(
 )
 _CUT_SHORT = ("cancelled", "timed_out", "startup_failure")
 _EXPIRED = "The artifact has expired. Run the workflow again."
+_NOT_LISTED_YET = (
+    "Enterprise Server lists what upload-artifact v3 uploads only once the run has ended. "
+    "Within the run, use actions/download-artifact and give its folder."
+)
 # No artifact's file starts with `_`.
 _RUN_NOTE = "_run"
 # What a fetch adds to an artifact's name.
@@ -72,6 +76,8 @@ def fetch_run(
     folder = folder or Path(f"run-{number}")
     notes = dict.fromkeys(wanted, "The download did not finish. Fetch the run again.")
     gaps = _gaps(details, number, listed, patterns)
+    if not listed and _is_this_run(number) and client.api.endswith("/api/v3"):
+        gaps.append(_NOT_LISTED_YET)
     gaps += (f"Only an attempt after {attempt} has the artifact {n}." for n in sorted(replaced))
     notes[_RUN_NOTE] = " ".join(gaps)
     try:
@@ -120,11 +126,15 @@ def _gaps(details: Json, number: int, listed: list[Json], patterns: Sequence[str
     if not listed and not patterns:
         gaps.append(f"Run {number} has no artifacts: none was uploaded, or all were deleted.")
     # A job that fetches from its own run always finds that run in progress.
-    if details.get("status") != "completed" and os.environ.get("GITHUB_RUN_ID") != str(number):
+    if details.get("status") != "completed" and not _is_this_run(number):
         gaps.append(f"Run {number} has not finished. Fetch it again when it has.")
     if (conclusion := details.get("conclusion")) in _CUT_SHORT:
         gaps.append(f"Run {number} ended as {conclusion}, so some tests may not have run.")
     return gaps
+
+
+def _is_this_run(number: int) -> bool:
+    return os.environ.get("GITHUB_RUN_ID") == str(number)
 
 
 def _by_file_name(uploads: dict[str, dict[int, Json]]) -> dict[str, dict[int, Json]]:

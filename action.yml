@@ -8,6 +8,11 @@ inputs:
     description: >-
       Names or globs of artifacts to fetch and triage, one a line. They come from the run that
       triggered this one, or else from this one.
+  step-outcome:
+    description: >-
+      How the tests ended, as steps.ID.outcome, needs.JOB.result or an exit status, one a line.
+      The default is the job's status so far, which continue-on-error hides a failure from.
+    default: job
   known:
     description: Files of known failures, one a line.
   known-issues:
@@ -107,6 +112,7 @@ runs:
         XPUTRIAGE: ${{ steps.install.outputs.command }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_ARTIFACTS: ${{ inputs.artifacts }}
+        INPUT_STEP_OUTCOME: ${{ inputs.step-outcome }}
         INPUT_KNOWN: ${{ inputs.known }}
         INPUT_KNOWN_ISSUES: ${{ inputs.known-issues }}
         INPUT_COMPARE: ${{ inputs.compare }}
@@ -121,7 +127,10 @@ runs:
         # Not the run's name, which `run-name` can change with each push.
         WORKFLOW: ${{ github.event.workflow.name || github.workflow }}
         MATRIX: ${{ toJSON(matrix) }}
+        JOB_STATUS: ${{ job.status }}
       run: |
+        # Tells a later use of the Action in this job why the job has failed.
+        trap '[ $? = 0 ] || echo XPUTRIAGE_FAILED_THE_JOB=true >>"$GITHUB_ENV"' EXIT
         refuse() { echo "::error title=xputriage::$1"; exit 2; }
         # add PREFIX LINES: one argument for each line that is not blank.
         add() {
@@ -135,6 +144,18 @@ runs:
           "true true" | "true false" | "false true" | "false false") ;;
           *) refuse "Set 'gate' and 'comment' to true or false." ;;
         esac
+
+        outcomes="${INPUT_STEP_OUTCOME%$'\n'}"
+        if [ "$outcomes" = job ]; then
+          outcomes="$JOB_STATUS"
+          if [ "$outcomes" = failure ] && [ -n "${XPUTRIAGE_FAILED_THE_JOB-}" ]; then
+            outcomes=success
+          fi
+        fi
+        # A misspelt id gives an empty value, which must not pass for success.
+        if grep -q '^[[:space:]]*$' <<<"$outcomes"; then
+          refuse "'step-outcome' has an empty value. Check the id of the step or job."
+        fi
 
         fetched=""
         if [ -n "$INPUT_ARTIFACTS" ]; then
@@ -153,6 +174,7 @@ runs:
         arguments=("--key=${INPUT_KEY:-$key}")
         if [ "$INPUT_GATE" = true ]; then arguments+=(--gate); else arguments+=(--no-gate); fi
         if [ "$INPUT_COMMENT" = false ]; then arguments+=(--summary-only); fi
+        add --step-outcome= "$outcomes"
         add --known= "$INPUT_KNOWN"
         add --known-issues= "$INPUT_KNOWN_ISSUES"
         add --compare= "$INPUT_COMPARE"

@@ -28,6 +28,7 @@ def triage(
     reference: _Path | Iterable[_Path] = (),
     expect_tests: int | Mapping[str, int] | None = None,
     max_shrink: float | None = None,
+    step_outcome: str | int | Iterable[str | int] = (),
     history: _Path | None = None,
     history_project: str | None = None,
     branch: str | None = None,
@@ -57,6 +58,7 @@ def triage(
             else _assignments(expect_tests or {})
         ),
         "max_shrink": max_shrink,
+        "step_outcome": _outcomes(step_outcome),
         "history": None if history is None else _location(history),
         "history_project": history_project,
         "branch": branch,
@@ -78,6 +80,10 @@ def _path(value: _Path) -> Path:
     if not str(value).strip():
         raise XputriageError("A path is empty. Give it a value, or leave the argument out.")
     return Path(value)
+
+
+def _outcomes(value: str | int | Iterable[str | int]) -> tuple[str, ...]:
+    return (str(value),) if isinstance(value, str | int) else tuple(map(str, value))
 
 
 def _location(value: _Path) -> Location:

@@ -11,6 +11,7 @@ from xputriage.causes.grouping import group_failures
 from xputriage.causes.report import report_of
 from xputriage.errors import XputriageError
 from xputriage.gate.proof import without_unproven_pass
+from xputriage.gate.steps import with_step_outcomes
 from xputriage.inputs.assembly import assemble
 from xputriage.inputs.assembly.identifying import Stated
 from xputriage.inputs.discovery.files import Found, Progress, Source, find_sources
@@ -96,7 +97,7 @@ def run_triage(
     if is_judged or run.saved or options.history or options.reference:
         # These can put another cause first, or keep what is found.
         in_full = None
-    report = setup.grouped(run, in_full)
+    report = with_step_outcomes(setup.grouped(run, in_full), options.step_outcome)
     if report.groups and (not run.is_reopened or options.rules or options.root):
         from xputriage.parameters import with_parameters
 

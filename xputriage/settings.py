@@ -41,6 +41,8 @@ class Options:
     expect_tests: tuple[str, ...] = ()
     # By how many percent a suite may shrink; None if the user has not said.
     max_shrink: float | None = None
+    # How each test step ended: GitHub's word, or an exit status. It is of one run, so no setting.
+    step_outcome: tuple[str, ...] = ()
     history: Location | None = None
     # Under what the history keeps the run. Each comes from GitHub Actions or git where it is empty.
     history_project: str = ""

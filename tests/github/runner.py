@@ -41,6 +41,7 @@ class Step:
             "GITHUB_ACTIONS": "true",
             "GITHUB_EVENT_NAME": name,
             "GITHUB_EVENT_PATH": str(write(self.folder / "event.json", json.dumps(event))),
+            "GITHUB_ENV": str(write(self.folder / "variables", "")),
             "GITHUB_OUTPUT": str(write(self.folder / "output", "")),
             "GITHUB_STEP_SUMMARY": str(write(self.folder / "summary", "")),
             "GITHUB_REPOSITORY": REPOSITORY,
@@ -55,7 +56,15 @@ class Step:
 
     @property
     def outputs(self):
-        lines = (self.folder / "output").read_text(encoding="utf-8").splitlines()
+        return self._assignments("output")
+
+    @property
+    def variables(self):
+        """What the step adds to the environment of later steps."""
+        return self._assignments("variables")
+
+    def _assignments(self, name):
+        lines = (self.folder / name).read_text(encoding="utf-8").splitlines()
         return dict(line.split("=", 1) for line in lines)
 
 

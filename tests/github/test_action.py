@@ -65,6 +65,10 @@ class Job:
 
     def __post_init__(self):
         self.context = {
+            "job.status": "success",
+            "steps.test.outcome": "success",
+            "needs.test.result": "success",
+            "github.event.workflow_run.conclusion": "failure",
             "github.token": TOKEN,
             "github.repository": REPOSITORY,
             "github.workflow": "Tests",
@@ -89,6 +93,7 @@ class Job:
         done = subprocess.run(bash, env=env, capture_output=True, encoding="utf-8", check=False)
         self.log += done.stdout + done.stderr
         self.summary += files.summary
+        self.environment |= files.variables
         for name, value in files.outputs.items():
             self.context[f"steps.{step.get('id')}.outputs.{name}"] = value
         return done.returncode
@@ -135,6 +140,47 @@ def test_a_pull_request_is_triaged_commented_and_gated(github, job):
     assert job().use_action(inputs)["verdict"] == "pass"
     assert "Pass" in comment["body"]
     assert job().use_action(inputs | {"expect-tests": 9}, status=3)["verdict"] == "incomplete"
+
+
+def test_a_step_that_failed_outside_its_tests_is_no_pass(github, job):
+    inputs = inputs_of("same-repository") | {"expect-tests": 3}
+    results(GREEN, "reports/unit.xml")
+    failed = job()
+    failed.context["steps.test.outcome"] = "failure"
+    assert failed.use_action(inputs, status=3)["verdict"] == "incomplete"
+    assert "test step" in github.comments[0]["body"]
+
+    results(GREEN | {"test_sum": RED["test_sum"]}, "reports/unit.xml")
+    assert failed.use_action(inputs)["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("status", ["failure", "cancelled"])
+def test_by_default_it_takes_the_jobs_status(job, status):
+    ended = job()
+    ended.context["job.status"] = status
+    assert ended.use_action({"path": str(results(GREEN))}, status=3)["verdict"] == "incomplete"
+    ended.use_action({"path": str(results(GREEN)), "step-outcome": "success\n0\n"})
+
+
+def test_its_own_gate_does_not_count_against_a_second_use(job):
+    twice = job()
+    twice.use_action({"path": str(results(RED)), "key": "a"}, status=1)
+    twice.context["job.status"] = "failure"
+    assert twice.use_action({"path": str(results(GREEN)), "key": "b"})["verdict"] == "pass"
+
+
+def test_a_forks_job_that_ran_out_of_time_replaces_the_comment(github, job):
+    github.add_pull(9, FORK, "fix", COMMIT)
+    github.add_artifact("reports", {"unit.xml": junit(RED)})
+    job("workflow_run", workflow_run_event()).use_action(inputs_of("fork-comment"))
+
+    github.artifacts.clear()
+    github.run["conclusion"] = "cancelled"
+    hung = job("workflow_run", workflow_run_event())
+    hung.context["github.event.workflow_run.conclusion"] = "cancelled"
+    assert hung.use_action(inputs_of("fork-comment"), status=2)["verdict"] == "incomplete"
+    (comment,) = github.comments
+    assert "Incomplete" in comment["body"]
 
 
 def test_a_history_on_a_server_gets_the_pull_requests_run(github, job, server):
@@ -199,7 +245,12 @@ def test_inputs_are_never_shell_code(github, job):
 
 @pytest.mark.parametrize(
     ("inputs", "advice"),
-    [({}, "Set 'path' or 'artifacts'"), ({"path": "x", "gate": "yes"}, "to true or false")],
+    [
+        ({}, "Set 'path' or 'artifacts'"),
+        ({"path": "x", "gate": "yes"}, "to true or false"),
+        ({"path": "x", "step-outcome": "${{ steps.misspelt.outcome }}"}, "empty value"),
+        ({"path": "x", "step-outcome": "success\n${{ steps.misspelt.outcome }}\n"}, "empty value"),
+    ],
 )
 def test_a_wrong_input_fails_the_step(job, inputs, advice):
     started = job()

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.github.workflows import ACTION, DOCUMENTED, PAGE, USES, steps_of
+from tests.github.workflows import ACTION, DOCUMENTED, PAGE, USES, inputs_of, steps_of
 from tests.support import REPO, write
 
 
@@ -63,6 +63,24 @@ def test_no_input_is_pasted_into_a_script():
 def test_the_page_lists_every_input_and_output():
     listed = re.findall(r"^\| `([\w-]+)` \|", PAGE, re.MULTILINE)
     assert listed == [*ACTION["inputs"], *ACTION["outputs"]]
+
+
+@pytest.mark.parametrize("name", ["same-repository", "fork-tests", "nightly"])
+def test_a_hang_is_still_uploaded_and_reported(name):
+    _checkout, test, *later = yaml.safe_load(DOCUMENTED[name])["jobs"]["test"]["steps"]
+    assert test["timeout-minutes"] < 360
+    assert {step["if"] for step in later} == {"always()"}
+    assert "step-outcome" in inputs_of(name)
+
+
+def test_the_comment_job_runs_after_a_job_that_ran_out_of_time():
+    assert '"cancelled"' in yaml.safe_load(DOCUMENTED["fork-comment"])["jobs"]["comment"]["if"]
+
+
+@pytest.mark.parametrize("name", ["same-repository", "fork-tests"])
+def test_a_pipe_does_not_hide_the_steps_outcome(name):
+    """The runner sets pipefail only where the shell is named."""
+    assert steps_of(name)[1]["shell"] == "bash"
 
 
 def test_the_job_that_can_write_for_a_fork_runs_none_of_its_code():

@@ -58,6 +58,7 @@ def command() -> None:
 @shared.files_option
 @shared.input_options
 @shared.gate_options
+@shared.step_outcome_option
 @shared.history_options
 @inert_stderr()
 def comment(

@@ -49,6 +49,13 @@ export_option = click.option(
     metavar="DIR",
     help="Also write the files that torch-xpu-ops' and Triton's CI jobs read.",
 )
+# Not among the gate's options: `run` sees its command's status for itself.
+step_outcome_option = click.option(
+    "--step-outcome",
+    metavar="OUTCOME",
+    multiple=True,
+    help="How the test step ended: success, failure, cancelled, skipped or its exit status.",
+)
 files_option = click.option(
     "-o",
     "--output",

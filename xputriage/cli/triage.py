@@ -7,9 +7,7 @@ from typing import Any
 import click
 
 from xputriage.cli.common import build_report, emit, finish
-from xputriage.cli.options import (
-    triage_options,
-)
+from xputriage.cli.options import step_outcome_option, triage_options
 from xputriage.inputs.protection import refuse_overwriting
 from xputriage.model.report import Report
 from xputriage.outputs.terminal import CAUSES_IN_FULL
@@ -20,6 +18,7 @@ from xputriage.settings import Options, load_options
 @click.command("triage")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @triage_options
+@step_outcome_option
 def command(
     paths: tuple[str, ...],
     format_name: str,

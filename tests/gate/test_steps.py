@@ -79,6 +79,19 @@ def test_a_saved_report_keeps_the_finding(judge, tmp_path, again):
 
 
 @pytest.mark.slow
+def test_a_report_beside_its_files_counts_until_the_tests_run_again(tmp_path):
+    write(tmp_path / "test_a.py", "def test_ok(): pass\n")
+    reports = tmp_path / "reports"
+    support.run_pytest(tmp_path, "--junitxml=reports/r.xml")
+    xputriage.save(xputriage.triage(reports, step_outcome=139), reports / "saved.json")
+    again = xputriage.triage(reports)
+    assert (kinds(again), again.totals.total) == (["unexplained-failure"], 1)
+
+    support.run_pytest(tmp_path, "--junitxml=reports/r.xml")
+    assert xputriage.triage(reports).verdict == "pass"
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="`bash` may be WSL's launcher there")
 @pytest.mark.parametrize(
     ("tests", "script", "expected"),

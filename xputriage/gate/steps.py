@@ -14,6 +14,8 @@ _WORDS = ("success", "failure", *_CUT_SHORT)
 # Test runners exit with 1 when tests fail, apart from CTest.
 _TESTS_FAILED = 1
 _CTEST_TESTS_FAILED = 8
+# From 124 on, a status is a time-out's, a signal's or the shell's own.
+_WRAPPER_STATUSES = range(2, 124)
 
 
 def with_step_outcomes(report: Report, outcomes: Sequence[str]) -> Report:
@@ -52,7 +54,7 @@ def _describe_unexplained(report: Report, outcomes: Sequence[str | int]) -> Iter
             yield f"It {_CUT_SHORT[outcome]}, so tests may not have run. Run the job again."
         elif outcome == "failure" or outcome in usual_statuses:
             failed_steps += 1
-        elif failing_files:
+        elif failing_files and int(outcome) in _WRAPPER_STATUSES:
             yield (
                 f"It exited with status {outcome}, which failing tests do not give. Read its log. "
                 "If a wrapper such as make exits so when tests fail, give the outcome 'failure'."

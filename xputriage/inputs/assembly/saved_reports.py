@@ -33,12 +33,21 @@ def add_saved(
             continue
         if not named and set(report.sources) <= sources:
             warnings.append(Problem(name, _SUPERSEDED, kind="passed-over"))
+            # The files cannot show how their step ended, so that finding stands.
+            unexplained = tuple(p for p in report.problems if p.kind == "unexplained-failure")
+            if unexplained and _is_same_run(fragments, raw):
+                used.append(Report(problems=unexplained))
             continue
         used.append(report)
         for fragment in fragments:
             # Like an archive, a saved report is a folder.
             suites.add(fragment, folder=name)
     return used, warnings
+
+
+def _is_same_run(fragments: list[Fragment], raw: list[Fragment]) -> bool:
+    is_same_start = {part.started for part in fragments} <= {part.started for part in raw}
+    return is_same_start and repeats(fragments, raw)
 
 
 def _fragments(name: str, report: Report, identifier: Identifier) -> list[Fragment]:

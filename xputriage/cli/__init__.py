@@ -13,6 +13,7 @@ import click
 
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.support.addresses import is_postgres, without_address
+from xputriage.support.secrets import masked
 from xputriage.support.text import defused, printable
 from xputriage.version import __version__
 
@@ -56,6 +57,7 @@ class _Commands(click.Group):
             # click quotes the arguments that it cannot place.
             for argument in sorted(ctx.meta[_ARGUMENTS], key=len, reverse=True):
                 vars(error)["message"] = without_address(error.message, argument)
+            vars(error)["message"] = masked(error.message)
             raise
         except click.exceptions.Exit:
             raise
@@ -104,9 +106,12 @@ def explain_error(error: BaseException) -> ExitStatus:
         click.echo(f"Error: {defused(printable(str(error)))}", err=True)
         return ExitStatus.USAGE
     if os.environ.get("XPUTRIAGE_DEBUG"):
-        sys.excepthook(type(error), error, error.__traceback__)
+        import traceback
+
+        click.echo(masked("".join(traceback.format_exception(error))), err=True, nl=False)
     click.echo(
-        f"Internal error: {printable(repr(error))}. This is a bug in xputriage {__version__}; "
+        f"Internal error: {printable(masked(repr(error)))}. "
+        f"This is a bug in xputriage {__version__}; "
         "set XPUTRIAGE_DEBUG=1 for a traceback to report.",
         err=True,
     )

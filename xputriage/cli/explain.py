@@ -12,10 +12,13 @@ from xputriage.rules import load_rules
 from xputriage.rules.authoring.explaining import explain
 from xputriage.settings import load_options
 from xputriage.support.files import decode
+from xputriage.support.secrets import masked
 
 
 def pasted(text: str) -> str:
-    return decode(sys.stdin.buffer.read()) if text == "-" else text
+    if text == "-":
+        text = decode(sys.stdin.buffer.read())
+    return masked(text)
 
 
 # Unknown options are kept as text, so that a negative code such as -11 needs no `--`.

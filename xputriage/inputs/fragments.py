@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from types import MappingProxyType
 from typing import Literal
 
@@ -12,6 +13,8 @@ from xputriage.model.problems import Problem, ProblemKind
 from xputriage.model.results import FAILING, OTHER_RUNNER, WEIGHTS, Outcome, Suite
 from xputriage.model.run import Fault, Process, SuiteRun
 from xputriage.projects.conventions import PLAIN
+from xputriage.recorder.masking import mask_value
+from xputriage.support.secrets import mask_data, mask_names, mask_texts, masked
 
 FailingOutcome = Literal["failed", "error"]
 
@@ -70,7 +73,7 @@ class Fragment:
         self.faults.setdefault(key, []).append(fault)
 
     def problem(self, kind: ProblemKind, message: str) -> None:
-        self.problems.append(Problem(self.source, message, kind=kind))
+        self.problems.append(Problem(self.source, masked(message), kind=kind))
 
     def add_output(self, key: NodeId, position: int, printed: str) -> None:
         fault = self.faults[key][position]
@@ -129,8 +132,36 @@ class Fragment:
         self.processes = [Process(p.worker, tuple(map(renamed, p.tests))) for p in self.processes]
         self.parameters = {renamed(key): values for key, values in self.parameters.items()}
 
+    def _mask_secrets(self) -> None:
+        """This comes after all reading and joining, which a changed text could mislead."""
+        self.rename_scopes(mask_names(self.tests))
+        renamed = {
+            NodeId(scope, old): NodeId(scope, new)
+            for scope, names in self.tests.items()
+            for old, new in mask_names(names).items()
+        }
+        if renamed:
+            self.rename_tests(lambda test: renamed.get(test, test))
+        self.classnames = mask_data(self.classnames)
+        self.versions = mask_data(self.versions)
+        mask_parameter = cache(mask_value)
+        self.parameters = {
+            test: {name: mask_parameter(name, value) for name, value in values.items()}
+            for test, values in self.parameters.items()
+        }
+        changed = mask_texts(
+            text
+            for faults in self.faults.values()
+            for fault in faults
+            for text in (fault.message, fault.location, fault.traceback, fault.output)
+        )
+        if changed:
+            for faults in self.faults.values():
+                faults[:] = [_replace_texts(fault, changed) for fault in faults]
+
     def frozen(self) -> SuiteRun:
         """The fragment must not be used afterwards: the result takes its tests without a copy."""
+        self._mask_secrets()
         stated = self.project, self.versions, self.started, self.tests, self.classnames
         rest = dict(self.unnamed), self.failures_only, self.os, self.runner
         open_ended = tuple(sorted(self.open_ended))
@@ -141,3 +172,12 @@ class Fragment:
             tuple(self.processes),
             MappingProxyType(self.parameters),
         )
+
+
+def _replace_texts(fault: Fault, changed: dict[str, str]) -> Fault:
+    return fault._replace(
+        message=changed.get(fault.message, fault.message),
+        location=changed.get(fault.location, fault.location),
+        traceback=changed.get(fault.traceback, fault.traceback),
+        output=changed.get(fault.output, fault.output),
+    )

@@ -16,6 +16,7 @@ from xputriage.recheck.probes.notes import ARGUMENTS_FILE, NOTES_FILE
 from xputriage.recheck.request import Target
 from xputriage.support.children import Ending, run_child
 from xputriage.support.files import read_text, write_text
+from xputriage.support.secrets import mask_data
 from xputriage.support.text import one_line
 
 DRIVER_SECONDS, PROBE_SECONDS = 30, 120
@@ -149,5 +150,5 @@ def _read_notes(path: Path) -> dict[str, Any]:
     for line in read_text(path).splitlines() if path.exists() else ():
         # A process that was killed can leave half a line.
         with suppress(ValueError):
-            notes.update(json.loads(line))
+            notes.update(mask_data(json.loads(line)))
     return notes

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from xputriage.model.ids import NodeId, file_of, is_absolute
+from xputriage.recorder.masking import MASK
 from xputriage.support.lazy import regex
 
 START: tuple[str, ...] = ("-m", "pytest")
@@ -26,6 +27,9 @@ _HINTED_FILE = regex(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
 
 def select(test: NodeId, folder: str) -> tuple[str, ...]:
     scope, name = test
+    if MASK in name:
+        # No test has this id, so all of the function's cases run.
+        name = test.function
     if (path := _as_argument(scope, folder)) is not None:
         return (f"{path}::{name}" if name else path,)
     if frame := test.stack_frame:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from xputriage.support.lazy import regex
+from xputriage.support.secrets import masked
 
 # pytest writes ESC into XML as the four characters `#x1B`.
 _ESCAPE_SEQUENCE = regex(
@@ -18,6 +19,8 @@ _HARMLESS = bytes(range(32, 127)) + b"\t\n"
 _RUNNER_COMMAND = regex(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
 
 _GAP = regex(r"\n\[\.\.\. (\d[\d,]{0,18}) characters left out \.\.\.\]\n")
+# Masking looks this far past a cut, so that it knows a secret which lies across it.
+_PAST_CUT = 4096
 
 
 def strip_colours(text: str) -> str:
@@ -35,7 +38,8 @@ def printable(text: str) -> str:
 
 
 def defused(text: str) -> str:
-    """Return text that issues no workflow command when a CI job prints it."""
+    """Return text that shows no secret and issues no workflow command when a CI job prints it."""
+    text = masked(text)
     return _RUNNER_COMMAND.sub(r"\g<0> ", text) if "::" in text or "##[" in text else text
 
 
@@ -52,6 +56,7 @@ def defused_xml(text: str) -> str:
 
 def one_line(text: str, limit: int = 300) -> str:
     """Return printable text on one line, of at most `limit` characters."""
+    text = masked(text[: 4 * limit + _PAST_CUT])
     line = printable(" ".join(text[: 4 * limit].split()))
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
@@ -64,7 +69,10 @@ def shorten(text: str, limit: int) -> str:
     # A text may have been shortened before.
     gaps = _GAP.finditer(text, half, len(text) - half)
     count = len(text) - 2 * half + sum(int(g[1].replace(",", "")) - len(g[0]) for g in gaps)
-    return f"{text[:half]}\n[... {count:,} characters left out ...]\n{text[-half:]}"
+    margin = min(_PAST_CUT, len(text) - half)
+    start = masked(text[: half + margin])[:-margin]
+    end = masked(text[-half - margin :])[margin:]
+    return f"{start}\n[... {count:,} characters left out ...]\n{end}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

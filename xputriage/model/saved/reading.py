@@ -1,14 +1,18 @@
 """Loads a JSON report, checking every value against the model's types."""
 
 import json
+from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 import msgspec
 
+from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import SCHEMA_VERSION, Report
 from xputriage.model.results import FAILING, Suite
 from xputriage.model.saved.first_revision import upgraded
+from xputriage.support.secrets import mask_data, mask_names, masked, may_hold_secret
 from xputriage.support.text import counted, one_line
 
 
@@ -30,9 +34,31 @@ def load_report(text: str, name: str) -> Report | Problem:
                     name, f"{message}{SCHEMA_VERSION}. Upgrade xputriage.", kind="unreadable"
                 )
         report = msgspec.convert(document, Report)
+        if may_hold_secret(text):
+            report = msgspec.convert(_mask_document(document), Report)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         return damaged(f"is cut or damaged ({error})")
     return _consistent(report if "schema_revision" in document else upgraded(report), name)
+
+
+def _mask_document(document: dict[str, Any]) -> Any:
+    """An earlier release may have saved it, or a job that did not know the secret."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for suite in document["suites"]:
+        for scope, outcomes in suite.get("tests", {}).items():
+            names[scope].update(outcomes)
+    renamed = {scope: mask_names(names[scope]) for scope in names}
+    for suite in document["suites"]:
+        suite["tests"] = {
+            scope: {renamed[scope].get(name, name): outcome for name, outcome in outcomes.items()}
+            for scope, outcomes in suite.get("tests", {}).items()
+        }
+    ids = {
+        str(NodeId(scope, old)): str(NodeId(masked(scope), new))
+        for scope in renamed
+        for old, new in renamed[scope].items()
+    }
+    return mask_data(document, ids)
 
 
 def _consistent(report: Report, name: str) -> Report:

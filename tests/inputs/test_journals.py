@@ -61,7 +61,8 @@ def test_a_failure_stands_without_its_text(tmp_path):
 
 
 def test_a_status_that_no_test_explains_does_not_pass(tmp_path):
-    assert kinds(report_of(tmp_path, GREEN.replace('"status":0', '"status":1'))) == ["unfinished"]
+    report = report_of(tmp_path, GREEN.replace('"status":0', '"status":1'))
+    assert kinds(report) == ["unexplained-failure"]
 
 
 def test_a_later_version_is_refused(tmp_path):

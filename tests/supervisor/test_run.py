@@ -1,13 +1,12 @@
 """`xputriage run`, with real pytest."""
 
 import json
-import shlex
 import sys
 
 import pytest
 
 from tests.support import write, xputriage
-from tests.support.recording import PYTEST, causes, kinds, outcomes, run, suite
+from tests.support.recording import PYTEST, causes, kinds, outcomes, run, script, suite
 from xputriage import triage
 
 pytestmark = [
@@ -34,10 +33,6 @@ DEATHS = """
         use_device()
 """
 TWO_DEATHS = "def test_a(): os.abort()\ndef test_b(): os.abort()\ndef test_c(): pass\n"
-
-
-def script(text):
-    return ["sh", "-c", text.replace("PYTEST", shlex.join(PYTEST))]
 
 
 @pytest.mark.parametrize("mode", [[], ["-n2", "--dist=worksteal"]], ids=["serial", "xdist"])

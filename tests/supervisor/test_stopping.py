@@ -1,5 +1,6 @@
 """A run that is stopped reports, leaves no process, and can be resumed."""
 
+import shlex
 import signal
 import subprocess
 import sys
@@ -73,3 +74,22 @@ def test_stop_and_resume(tmp_path, monkeypatch, name, mode, deaf):
     assert (done.returncode, "--resume" in done.stderr) == (2, True)
     done, report = run(tmp_path, *mode, ours=["--resume"])
     assert (done.returncode, report.totals.passed) == (0, 3)
+
+
+def test_it_stops_when_the_shell_of_a_cancelled_step_dies(tmp_path, monkeypatch):
+    suite(tmp_path, STUCK)
+    monkeypatch.setenv("DEAF", "")
+    command = [sys.executable, "-m", "xputriage", "run", "--out", "out", "--", *PYTEST]
+    with subprocess.Popen(
+        ["bash", "-c", f"{shlex.join(command)}; echo never"],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: [
+            signal.signal(n, signal.SIG_DFL) for n in (signal.SIGINT, signal.SIGHUP)
+        ],
+    ) as shell:
+        wait_until(lambda: (tmp_path / "pids").exists() or shell.poll() is not None)
+        shell.terminate()
+        assert "Gate: incomplete" in shell.stdout.read()
+    assert outcomes(triage(tmp_path / "out/junit.xml"))["test_before"] == "passed"

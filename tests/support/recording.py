@@ -1,6 +1,8 @@
 """Suites that kill their process, and ways to record them."""
 
 import os
+import re
+import shlex
 import sys
 from textwrap import dedent
 
@@ -47,6 +49,11 @@ def run(folder, *options, ours=(), command=PYTEST, env=None):
     done = xputriage("run", "--out", "out", *ours, "--", *command, *options, cwd=folder, env=env)
     assert "Internal error" not in done.stderr, done.stderr
     return done, triage(folder / "out") if (folder / "out").exists() else None
+
+
+def script(text):
+    """Return the command for a shell script, in which PYTEST starts pytest."""
+    return ["bash", "-c", re.sub(r"\bPYTEST\b", shlex.join(PYTEST), text)]
 
 
 def outcomes(report):

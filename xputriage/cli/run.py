@@ -16,8 +16,9 @@ from xputriage.errors import ExitStatus, XputriageError
 from xputriage.inputs.protection import refuse_overwriting
 from xputriage.pipeline import Setup, named_inputs
 from xputriage.settings import Options, load_options
-from xputriage.supervisor.command import require_program, stopping_on_signals
-from xputriage.supervisor.folder import JUNIT_FILE, claimed, journal_files
+from xputriage.supervisor.command import find_program, stopping_on_signals
+from xputriage.supervisor.excuses import Excuses
+from xputriage.supervisor.folder import JUNIT_FILE, choose_junit_path, claimed, journal_files
 from xputriage.supervisor.junit_files import complete_junit_files
 from xputriage.supervisor.rounds import Request, supervise
 from xputriage.support.text import defused, one_line
@@ -56,17 +57,22 @@ def command(
     options = replace(load_options(**given), gate=given["gate"] is not False)
     setup = Setup(options)
     _check_early(options, out, outputs)
-    require_program(tests)
-    request = Request(tests, out, max_restarts, keeps_stdout=format_name == "terminal")
-    with claimed(out, tests, resume), stopping_on_signals() as disarm:
-        was_stopped = supervise(request, setup.rules, _say, disarm)
+    find_program(tests)
+    excuses = Excuses(setup)
+    commit = setup.stated.versions.get("commit", "")
+    request = Request(tests, out, max_restarts, commit, keeps_stdout=format_name == "terminal")
+    with claimed(out, tests, commit, resume), stopping_on_signals() as disarm:
+        was_stopped = supervise(request, setup.rules, excuses, _say, disarm)
         warn(list(complete_junit_files(out, setup)))
+        junit = choose_junit_path(out)
+        if junit.name != JUNIT_FILE:
+            _say(f"{out / JUNIT_FILE} is another program's, so this run's report is {junit}.")
         # The history gets the run once it is whole.
         options = replace(options, history=None) if was_stopped else options
         paths = list(map(str, journal_files(out)))
         report = build_report(paths, options, outputs)
         click.echo(err=True)
-        deliver(report, paths, options, format_name, (out / JUNIT_FILE, *outputs), verbose, export)
+        deliver(report, paths, options, format_name, (junit, *outputs), verbose, export)
     if was_stopped:
         click.get_current_context().exit(ExitStatus.INTERRUPTED)
     finish(report, options)
@@ -79,10 +85,6 @@ def _say(text: str) -> None:
 def _check_early(options: Options, out: Path, outputs: tuple[Path, ...]) -> None:
     """A mistake should show now, and not after hours of tests."""
     refuse_overwriting((out / JUNIT_FILE, *outputs), named_inputs((), options))
-    if options.known:
-        from xputriage.known import load_known
-
-        load_known(options.known)
     for path in (*options.baseline, *options.compare):
         if path.resolve() == out.resolve():
             raise XputriageError(

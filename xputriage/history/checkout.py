@@ -23,6 +23,11 @@ def line_of_checkout(folder: Path) -> Line:
     return Line(found[1].lower() if found else "", branch)
 
 
+def find_commit(folder: Path) -> str:
+    """Return nothing outside a checkout."""
+    return _git(folder, "rev-parse", "HEAD")
+
+
 def tracks_any(folder: Path, files: Iterable[str]) -> bool:
     """Whether the checkout has one of these files, whichever folder their paths start in."""
     patterns = [f":(top,glob)**/{file}" for file in islice(files, _MOST_FILES)]

@@ -6,14 +6,19 @@ loads a copy of this package under the name `COPY`.
 
 from __future__ import annotations
 
+import json
 import os
+import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pytest
 
 COPY = "xputriage_recorder"
-# Set by `xputriage run`: the folder, and how to reach it.
+# The name in PYTEST_PLUGINS. `run` shadows this idle module of the standard library with one that
+# loads the copy. Where a script replaces PYTHONPATH, pytest imports the real one and goes on.
+LOADER = "_aix_support"
+# Set by `xputriage run`: the folders of the journals and of the copy, and how to reach it.
 SUPERVISOR = "XPUTRIAGE_RUN"
 # Set while tests run, so that a pytest which a test starts stays out of that folder.
 RECORDING = "XPUTRIAGE_RECORDING"
@@ -21,18 +26,31 @@ RECORDING = "XPUTRIAGE_RECORDING"
 ANNOUNCEMENT = "xputriage journal: "
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    if __name__ != COPY:
-        parser.getgroup("terminal reporting").addoption(
-            "--xputriage",
-            metavar="DIR",
-            help="Keep a journal in DIR that survives crashes, for `xputriage triage DIR`.",
-        )
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    if __name__ == COPY:
+        return
+    parser.getgroup("terminal reporting").addoption(
+        "--xputriage",
+        metavar="DIR",
+        help="Keep a journal in DIR that survives crashes, for `xputriage triage DIR`.",
+    )
+    # An installed xputriage finds the copy without PYTHONPATH.
+    modules = json.loads(os.environ.get(SUPERVISOR, "{}")).get("modules", "")
+    if modules and os.access(modules, os.R_OK | os.X_OK):
+        if modules not in sys.path:
+            sys.path.append(modules)
+        pluginmanager.import_plugin(COPY)
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    if __name__ == COPY and SUPERVISOR in os.environ:
+        from .starting import record_for_supervisor
+
+        record_for_supervisor(early_config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    is_supervised = SUPERVISOR in os.environ
-    if is_supervised if __name__ == COPY else config.option.xputriage and not is_supervised:
-        from .starting import Starter
+    if __name__ != COPY and config.option.xputriage and SUPERVISOR not in os.environ:
+        from .starting import SessionRecorder
 
-        config.pluginmanager.register(Starter())
+        config.pluginmanager.register(SessionRecorder(config.option.xputriage, None))

@@ -6,47 +6,60 @@ import enum
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from .journal import encode, header, path_of
+from .masking import mask_ids, mask_value
 
 _LONGEST_VALUE = 100
 _PLAIN = (str, int, float, bool, type(None))
 
 
-def save(folder: Path, session: str, items: Sequence[Any]) -> str:
+def list_ids(items: Sequence[Any]) -> list[str]:
+    """Return the tests' ids without secrets."""
+    masked = mask_ids(item.nodeid for item in items)
+    return [masked.get(item.nodeid, item.nodeid) for item in items]
+
+
+def save(folder: Path, session: str, items: Sequence[Any], ids: Sequence[str]) -> str:
     """Write the list unless another process has, and return its id."""
-    ids = "\n".join([session, *(item.nodeid for item in items)])
-    identity = hashlib.sha256(ids.encode("utf-8", "replace")).hexdigest()[:12]
+    listed = "\n".join([session, *ids])
+    identity = hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:12]
     path = path_of(folder, identity)
     if not path.exists():
         draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
         with draft.open("w", encoding="ascii", newline="") as out:
             out.write(header("collection", identity, count=len(items)))
-            out.writelines(encode(record) + "\n" for record in _records(items))
+            out.writelines(encode(record) + "\n" for record in _records(items, ids))
         draft.replace(path)
     return identity
 
 
-def _records(items: Sequence[Any]) -> Iterator[dict[str, object]]:
-    for (start, names), same in groupby(items, _kind):
+def _records(items: Sequence[Any], ids: Sequence[str]) -> Iterator[dict[str, object]]:
+    # Most values repeat, and masking is slow.
+    mask = lru_cache(maxsize=None)(mask_value)
+    for (start, names), same in groupby(zip(items, ids), _kind):  # noqa: B905
         cases = list(same)
         record: dict[str, object] = {
             "event": "tests",
             "start": start,
-            "names": [item.nodeid[len(start) :] for item in cases],
+            "names": [test[len(start) :] for _, test in cases],
         }
         if names:
-            specs = [item.callspec for item in cases]
-            record["parameters"] = {name: [_value(spec, name) for spec in specs] for name in names}
+            specs = [item.callspec for item, _ in cases]
+            record["parameters"] = {
+                name: [mask(name, _value(spec, name)) for spec in specs] for name in names
+            }
         yield record
 
 
-def _kind(item: Any) -> tuple[str, tuple[str, ...]]:
+def _kind(case: tuple[Any, str]) -> tuple[str, tuple[str, ...]]:
+    item, test = case
     # Parameters may hold `::` themselves.
-    scope, separator, _ = item.nodeid.partition("[")[0].rpartition("::")
+    scope, separator, _ = test.partition("[")[0].rpartition("::")
     return scope + separator, tuple(getattr(getattr(item, "callspec", None), "params", ()))
 
 

@@ -10,9 +10,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from .masking import mask_secrets
+
 VERSION = 1
 MAGIC = "xputriage_journal"
 PREFIX, SUFFIX = "xputriage-", ".jsonl"
+# What the command printed in one round of `xputriage run`.
+CONSOLE = ".log"
 # Beside its journal, a process that died leaves these.
 LAST_WORDS = (".stdout", ".stderr", ".stack")
 
@@ -43,6 +47,8 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 
 def shorten(text: str, limit: int = 128 * 1024) -> str:
+    """Return text as a journal may hold it: without secrets, and without the middle if long."""
+    text = mask_secrets(text)
     half = limit // 2
     return text if len(text) <= limit else f"{text[:half]}\n[...]\n{text[-half:]}"
 
@@ -57,31 +63,47 @@ def labels(ids: Iterable[str]) -> list[str]:
     return result
 
 
-class Journal:
-    """Nothing is buffered, so every record outlives SIGKILL."""
+class AppendedFile:
+    """Nothing is buffered, so every line outlives SIGKILL."""
 
-    def __init__(self, folder: Path, role: str, **facts: object) -> None:
-        self.id, self.facts = new_id(), facts
-        self.path = path_of(folder, self.id)
-        folder.mkdir(parents=True, exist_ok=True)
-        self._file: int | None = create(self.path)
-        write_all(self._file, header(role, self.id, time=now(), **facts).encode())
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file: int | None = create(path)
 
-    def append(self, line: str) -> None:
+    def append(self, text: str) -> None:
         if self._file is None:
             return
         try:
-            write_all(self._file, line.encode())
+            write_all(self._file, text.encode("utf-8", "surrogateescape"))
         except OSError as error:
             # A full disk must not fail tests. The journal has no end, so the run cannot pass.
             self._file = None
             print(f"xputriage: {self.path}: recording stopped ({error}).", file=sys.stderr)
 
-    def event(self, name: str, **facts: object) -> None:
-        self.append(encode({"event": name, "time": now(), **facts}) + "\n")
+    def restore(self) -> None:
+        """Write the file again if it was deleted while it was open."""
+        if self._file is None or self.path.exists():
+            return
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with os.fdopen(self._file, "rb") as deleted:
+            deleted.seek(0)
+            self._file = create(self.path)
+            write_all(self._file, deleted.read())
 
     def close(self) -> None:
         file, self._file = self._file, None
         if file is not None:
             with suppress(OSError):
                 os.close(file)
+
+
+class Journal(AppendedFile):
+    def __init__(self, folder: Path, role: str, **facts: object) -> None:
+        self.id, self.facts = new_id(), facts
+        super().__init__(path_of(folder, self.id))
+        assert self._file is not None
+        write_all(self._file, header(role, self.id, time=now(), **facts).encode())
+
+    def event(self, name: str, **facts: object) -> None:
+        self.append(encode({"event": name, "time": now(), **facts}) + "\n")

@@ -52,7 +52,7 @@ class LastWords:
 
     def _start_witness(self) -> int | None:
         reading, writing = os.pipe()
-        command = [sys.executable, "-I", "-S", str(_WITNESS), str(self._paths[2])]
+        command = [sys.executable, "-I", "-S", str(_WITNESS), *map(str, self._paths)]
         try:
             self._witness = subprocess.Popen(command, stdin=reading, stdout=self._errors)
             if not hasattr(os, "fork") or not self._witness.wait():

@@ -10,7 +10,13 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-MASKS = ("ZE_AFFINITY_MASK", "ONEAPI_DEVICE_SELECTOR", "CUDA_VISIBLE_DEVICES")
+MASKS = (
+    "ZE_AFFINITY_MASK",
+    # Whether a number in that mask means a card or a tile.
+    "ZE_FLAT_DEVICE_HIERARCHY",
+    "ONEAPI_DEVICE_SELECTOR",
+    "CUDA_VISIBLE_DEVICES",
+)
 _PACKAGES = {
     "pytorch": ("torch",),
     "triton": ("triton-xpu", "pytorch-triton-xpu", "triton", "pytorch-triton"),
@@ -21,16 +27,18 @@ _LIBRARIES = {"driver": "libze_intel_gpu.so.1", "level_zero": "libze_loader.so.1
 
 def card_of(environment: Mapping[str, str]) -> str:
     """Return the settings that choose the first visible card, such as `ZE_AFFINITY_MASK=2`."""
-    masks = ((name, _first_card(name, environment.get(name, ""))) for name in MASKS)
-    return " ".join(f"{name}={value}" for name, value in masks if value)
-
-
-def _first_card(name: str, mask: str) -> str:
-    cards = [card.strip() for card in mask.split(",") if card.strip()] or [""]
-    if name == "ZE_AFFINITY_MASK":
+    settings = {name: "".join(environment.get(name, "").split()) for name in MASKS}
+    # A selector picks among the cards that the masks leave, by rules that only the probe knows.
+    if not settings["ONEAPI_DEVICE_SELECTOR"]:
         # Intel's driver ignores the order of its mask.
-        cards.sort(key=lambda card: [int(number) for number in re.findall(r"[0-9]{1,9}", card)])
-    return cards[0]
+        cards = filter(None, settings["ZE_AFFINITY_MASK"].split(","))
+        settings["ZE_AFFINITY_MASK"] = min(cards, key=_read_numbers, default="")
+        settings["CUDA_VISIBLE_DEVICES"] = settings["CUDA_VISIBLE_DEVICES"].partition(",")[0]
+    return " ".join(f"{name}={value}" for name, value in settings.items() if value)
+
+
+def _read_numbers(card: str) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]{1,9}", card)]
 
 
 def versions() -> dict[str, str]:

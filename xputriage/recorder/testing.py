@@ -16,6 +16,7 @@ from .journal import Journal, encode, labels, now, shorten
 from .last_words import LastWords
 from .link import Link
 from .machine import card_of
+from .masking import mask_secrets
 
 _PHASES = {"setup": 0, "call": 1, "teardown": 2}
 
@@ -32,6 +33,7 @@ class TestRecorder:
         self._session, self._journal, self._key = session, journal, key
         self._link, self._earlier = link, earlier
         self._card = card_of(os.environ)
+        self._importing = ""
         self._positions: dict[int, int] = {}
         self._item: pytest.Item | None = None
         # The open attempt: its test as the journal names it, its outcome and its phases' times.
@@ -65,11 +67,13 @@ class TestRecorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Any:
-        if not isinstance(collector, pytest.File):
-            return None
-        if collector.nodeid in self._earlier.get("fatal", ()):
+        # Collecting a folder imports its conftest.py.
+        path = collector.nodeid.partition("::")[0]
+        if path in self._earlier.get("fatal", ()):
             return pytest.CollectReport(collector.nodeid, "passed", None, [])
-        self._journal.event("importing", file=collector.nodeid)
+        if path != self._importing:
+            self._importing = path
+            self._journal.event("importing", file=path)
         return None
 
     @pytest.hookimpl(tryfirst=True)
@@ -79,27 +83,23 @@ class TestRecorder:
             self._journal.event("uncollected", id=report.nodeid, failed=report.failed, **texts)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(
-        self, config: pytest.Config, items: list[pytest.Item]
-    ) -> Generator[None, Any, None]:
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
         self._journal.event("importing", file="")
         # Other plugins choose and shard first, so that they choose the same in every round.
         yield
         # A conftest may have given this worker its card.
         self._card = card_of(os.environ)
+        ids = collection.list_ids(items)
         try:
-            saved = collection.save(self._journal.path.parent, self._key, items)
+            saved = collection.save(self._journal.path.parent, self._key, items, ids)
         except OSError:
             saved = "unwritten"
         self._journal.event("collected", collection=saved, card=self._card)
-        self._ask("ready")
+        self._ask("ready", collection=saved)
         self._positions = {id(item): position for position, item in enumerate(items)}
         if done := set(self._earlier.get("done", ())):
-            named = labels(item.nodeid for item in items)
-            left = [items[n] for n, label in enumerate(named) if label not in done]
-            over = [items[n] for n, label in enumerate(named) if label in done]
-            config.hook.pytest_deselected(items=over)
-            items[:] = left
+            # They do not count as deselected, since their results are reported again.
+            items[:] = [items[n] for n, label in enumerate(labels(ids)) if label not in done]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
@@ -113,7 +113,7 @@ class TestRecorder:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         item = self._item
         position = self._positions.get(id(item)) if item and item.nodeid == nodeid else None
-        self._test = encode(nodeid) if position is None else str(position)
+        self._test = encode(mask_secrets(nodeid)) if position is None else str(position)
         self._outcome, self._seconds = "", [0.0, 0.0, 0.0]
         self._last_words.forget()
         self._journal.append(f"[{self._test}]\n")

@@ -6,19 +6,21 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from xputriage import recorder
 from xputriage.errors import XputriageError
-from xputriage.support.children import new_mark, reaped
+from xputriage.support.children import reaped
 
 # GitHub kills a cancelled step after ten seconds, and the report must be out by then.
 _SECONDS_TO_STOP = 3
 # For the recorder's witness to print a stack.
 _SECONDS_TO_SETTLE = 0.3
+_SECONDS_BETWEEN_LOOKS = 0.1
 _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
@@ -43,25 +45,49 @@ def stopping_on_signals() -> Iterator[Callable[[], None]]:
     numbers = [getattr(signal, name) for name in _SIGNALS if hasattr(signal, name)]
     # `nohup` has asked that a hang-up be ignored.
     numbers = [n for n in numbers if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
+    is_attached = _is_attached_to_parent()
     earlier = {number: signal.signal(number, stop) for number in numbers}
+    is_over = threading.Event()
+    if is_attached:
+        threading.Thread(target=_stop_with_parent, args=(os.getppid(), is_over)).start()
     try:
         yield disarm
     finally:
+        is_over.set()
         for number, handler in earlier.items():
             signal.signal(number, handler)
 
 
-def require_program(command: Sequence[str]) -> None:
-    if shutil.which(command[0]) is None:
+def _is_attached_to_parent() -> bool:
+    """It is not under `nohup` or `setsid`, in the background, or an interactive shell's job."""
+    if sys.platform == "win32" or os.getpgrp() == os.getpid():
+        return False
+    return signal.SIG_IGN not in map(signal.getsignal, (signal.SIGINT, signal.SIGHUP))
+
+
+def _stop_with_parent(parent: int, is_over: threading.Event) -> None:
+    """GitHub cancels a step by signalling only its shell, which passes nothing on."""
+    while not is_over.wait(_SECONDS_BETWEEN_LOOKS):
+        if os.getppid() != parent:
+            os.kill(os.getpid(), signal.SIGTERM)
+            return
+
+
+def find_program(command: Sequence[str]) -> str:
+    """Windows would look beside our own Python before it looks on the PATH."""
+    program = shutil.which(command[0])
+    if program is None:
         raise XputriageError(
             f"{command[0]}: no such program. End with the tests' command: -- python -m pytest tests"
         )
+    return program
 
 
 def recording_environment(scratch: Path, supervisor: dict[str, object]) -> dict[str, str]:
     """Only a copy of the recorder goes on the path, so none of our libraries shadows theirs."""
     modules = scratch / "modules"
     shutil.copytree(Path(recorder.__file__).parent, modules / recorder.COPY)
+    (modules / f"{recorder.LOADER}.py").write_text(f"pytest_plugins = [{recorder.COPY!r}]\n")
 
     def extended(name: str, separator: str, value: str) -> str:
         return separator.join(filter(None, (os.environ.get(name), value)))
@@ -69,27 +95,28 @@ def recording_environment(scratch: Path, supervisor: dict[str, object]) -> dict[
     return {
         **{name: value for name, value in os.environ.items() if name != recorder.RECORDING},
         "PYTHONPATH": extended("PYTHONPATH", os.pathsep, str(modules)),
-        "PYTEST_PLUGINS": extended("PYTEST_PLUGINS", ",", recorder.COPY),
+        "PYTEST_PLUGINS": extended("PYTEST_PLUGINS", ",", recorder.LOADER),
         # An abort loses what is still in C's buffer for standard output.
         "PYTHONUNBUFFERED": "1",
-        recorder.SUPERVISOR: json.dumps(supervisor),
+        recorder.SUPERVISOR: json.dumps({"modules": str(modules), **supervisor}),
     }
 
 
 def run_once(
     command: Sequence[str],
-    environment: dict[str, str],
-    keeps_stdout: bool,
+    environment: Mapping[str, str],
+    mark: Mapping[str, str],
+    streams: tuple[int, int],
     on_stop: Callable[[], None],
     is_overdue: Callable[[], bool],
 ) -> tuple[int, int | None]:
     """Return the command's process id, and its status unless it had to be ended."""
-    mark = new_mark()
     try:
         child = subprocess.Popen(
-            command,
-            env=environment | mark,
-            stdout=None if keeps_stdout else sys.stderr,
+            [find_program(command), *command[1:]],
+            env=environment,
+            stdout=streams[0],
+            stderr=streams[1],
             start_new_session=True,
         )
     except OSError as error:

@@ -1,31 +1,92 @@
 """The folder of a run: its journals, and whether a run may start or go on there."""
 
 import os
+import shutil
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from xputriage.errors import XputriageError
+from xputriage.history.checkout import find_commit
 from xputriage.inputs.discovery.files import find_sources
 from xputriage.inputs.formats.dispatch import read_inputs
 from xputriage.inputs.formats.journal import FILE_NAME, JournalFile
 from xputriage.inputs.formats.journal.recording import Recording
+from xputriage.recorder.journal import CONSOLE, LAST_WORDS, AppendedFile
+from xputriage.recorder.masking import mask_arguments, mask_secrets
+from xputriage.support import limits
 
 JUNIT_FILE = "junit.xml"
+# Takes its place where the folder has someone else's.
+_SPARE_JUNIT_FILE = "xputriage-junit.xml"
 
 
 def journal_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("xputriage-*") if FILE_NAME.fullmatch(path.name))
 
 
-def read_recording(folder: Path) -> Recording:
-    fragments = read_inputs(find_sources(journal_files(folder))).fragments
+def read_recording(folder: Path, ids: Collection[str] | None = None) -> Recording:
+    """Read all journals, or those with these ids. The console is left to the final triage."""
+    paths = [path for path in journal_files(folder) if path.suffix != CONSOLE]
+    if ids is not None:
+        paths = [path for path in paths if path.stem.removeprefix("xputriage-") in ids]
+    fragments = read_inputs(find_sources(paths)).fragments
     return Recording(each.part for each in fragments if isinstance(each, JournalFile))
 
 
+class RunFolder:
+    """Keeps a copy of the journals, since a script may start by emptying its report folder."""
+
+    def __init__(self, path: Path, backup: Path) -> None:
+        self.path, self._backup = path, backup
+        backup.mkdir()
+        # The files that `run` itself is writing.
+        self.open_files: list[AppendedFile] = []
+
+    def read(self, ids: Collection[str] | None = None) -> Recording:
+        return read_recording(self.path, ids)
+
+    def back_up(self) -> None:
+        """Call it between rounds, when no test process is writing."""
+        still_open = {each.path for each in self.open_files}
+        for path in journal_files(self.path):
+            if path not in still_open and not (self._backup / path.name).exists():
+                shutil.copyfile(path, self._backup / path.name)
+
+    def restore(self) -> None:
+        for each in self.open_files:
+            each.restore()
+        for copy in self._backup.iterdir():
+            if not (self.path / copy.name).exists():
+                shutil.copyfile(copy, self.path / copy.name)
+
+    def clean_last_words(self) -> None:
+        """A dying process writes these itself, so they are the only files that are not masked."""
+        for path in journal_files(self.path):
+            if path.suffix not in LAST_WORDS or (self._backup / path.name).exists():
+                continue
+            text = path.read_bytes().decode("utf-8", "surrogateescape")
+            masked = mask_secrets(text)
+            if not text:
+                path.unlink()
+            elif masked != text:
+                path.write_bytes(masked.encode("utf-8", "surrogateescape"))
+
+
+def choose_junit_path(folder: Path) -> Path:
+    """Replace a `junit.xml` only if this run's journals hold all that it does."""
+    path = folder / JUNIT_FILE
+    if not path.exists():
+        return path
+    reports = {process.header["junit"] for process in read_recording(folder).processes}
+    if any(Path(report).resolve() == path.resolve() for report in reports if report):
+        return path
+    return folder / _SPARE_JUNIT_FILE
+
+
 @contextmanager
-def claimed(folder: Path, command: Sequence[str], resume: bool) -> Iterator[None]:
+def claimed(folder: Path, command: Sequence[str], commit: str, resume: bool) -> Iterator[None]:
     """Hold the folder. Unless resuming, clear the last run, so that none of it counts."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -37,7 +98,7 @@ def claimed(folder: Path, command: Sequence[str], resume: bool) -> Iterator[None
             f"{folder}: cannot be written ({error.strerror}). Give --out another folder."
         ) from error
     try:
-        _prepare(folder, command, resume)
+        _prepare(folder, command, commit, resume)
         yield
     finally:
         if lock is not None:
@@ -61,8 +122,9 @@ def _lock(folder: Path) -> int | None:
     return lock
 
 
-def _prepare(folder: Path, command: Sequence[str], resume: bool) -> None:
-    runs, files = read_recording(folder).runs, journal_files(folder)
+def _prepare(folder: Path, command: Sequence[str], commit: str, resume: bool) -> None:
+    recording, files = read_recording(folder), journal_files(folder)
+    runs = recording.runs
     if files and not runs:
         raise XputriageError(
             f"{folder}: holds journals that `xputriage run` did not write. Give another --out."
@@ -74,21 +136,47 @@ def _prepare(folder: Path, command: Sequence[str], resume: bool) -> None:
                 f"{folder}: its run is over, so there is nothing to resume. Leave out --resume "
                 f"to start afresh, or see its result with `xputriage triage {folder}`."
             )
-        if runs[-1].header["command"] != list(command):
-            raise XputriageError(
-                f"{folder}: its run had another command, so it cannot be resumed with this one. "
-                f"It was: {' '.join(runs[-1].header['command'])}"
-            )
+        _require_same_run(folder, recording, command, commit)
         files = []
     elif was_stopped:
         raise XputriageError(
             f"{folder}: holds a run that was stopped. Add --resume to go on with it, or delete "
             "the folder to start afresh."
         )
+    reports = [folder / JUNIT_FILE, folder / _SPARE_JUNIT_FILE] if runs else []
     try:
-        for path in (*files, folder / JUNIT_FILE):
+        for path in (*files, *filter(_is_own_report, reports)):
             path.unlink(missing_ok=True)
     except OSError as error:
         raise XputriageError(
             f"{error.filename}: cannot be removed ({error.strerror}). Give --out another folder."
         ) from error
+
+
+def _require_same_run(
+    folder: Path, recording: Recording, command: Sequence[str], commit: str
+) -> None:
+    header = recording.runs[-1].header
+    if mask_arguments(header["command"]) != mask_arguments(command):
+        raise XputriageError(
+            f"{folder}: its run had another command, so it cannot be resumed with this one. "
+            f"It was: {' '.join(mask_arguments(header['command']))}"
+        )
+    commits = [(header["commit"], commit)]
+    for record in recording.list_events("checkout"):
+        # A script may clone the tests again before it runs them.
+        if Path(record["folder"]).is_dir():
+            commits.append((record["commit"], find_commit(Path(record["folder"]))))
+    for before, now in commits:
+        if before != now:
+            raise XputriageError(
+                f"{folder}: its run was at commit {before[:12] or 'unknown'}, and this one is at "
+                f"{now[:12] or 'an unknown one'}. Go back to that commit, or delete the folder "
+                "to start afresh."
+            )
+
+
+def _is_own_report(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return b'<testsuites name="xputriage"' in file.read(limits.KIB)
+    return False

@@ -1,5 +1,6 @@
 """The other end of `recorder.link`: takes questions on loopback, from those with the token."""
 
+import itertools
 import json
 import secrets
 import socketserver
@@ -10,7 +11,8 @@ from typing import Any
 
 from xputriage.support import limits
 
-Answerer = Callable[[dict[str, Any]], dict[str, object]]
+# Takes a number for the connection, and a question.
+Answerer = Callable[[int, dict[str, Any]], dict[str, object]]
 _LONGEST_QUESTION = 16 * limits.MIB
 
 
@@ -18,12 +20,14 @@ _LONGEST_QUESTION = 16 * limits.MIB
 def serving(answer: Answerer) -> Iterator[dict[str, object]]:
     """Yield what a recorder needs in order to ask."""
     token = secrets.token_hex(16)
+    numbers = itertools.count()
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self) -> None:
+            connection = next(numbers)
             with suppress(OSError):
                 while question := _decoded(self.rfile.readline(_LONGEST_QUESTION), token):
-                    self.wfile.write(json.dumps(answer(question)).encode() + b"\n")
+                    self.wfile.write(json.dumps(answer(connection, question)).encode() + b"\n")
 
     class Server(socketserver.ThreadingTCPServer):
         daemon_threads, request_queue_size = True, 256

@@ -37,5 +37,9 @@ def reap(pid: int, mark: bytes) -> None:
 
 
 if __name__ == "__main__":
+    # On Windows, Ctrl-C and Ctrl-Break reach every process of the console.
+    for name in ("SIGINT", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
     sys.stdin.buffer.read()
     reap(int(sys.argv[1]), sys.argv[2].encode())

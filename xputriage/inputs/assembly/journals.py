@@ -4,19 +4,27 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import chain
 
 from xputriage.inputs.assembly.identifying import Stated
 from xputriage.inputs.formats.dispatch import Inputs
 from xputriage.inputs.formats.journal import JournalFile
-from xputriage.inputs.formats.journal.recording import Recording
+from xputriage.inputs.formats.journal.console import read_unrecorded
+from xputriage.inputs.formats.journal.recording import split_runs
 from xputriage.inputs.formats.journal.records import Journal, Part
 from xputriage.inputs.formats.journal.sessions import Session, SessionFragment
 from xputriage.inputs.formats.junit.fragment import JUnitFragment
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import NodeId, dotted
+from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING
 from xputriage.projects.conventions import PLAIN, Project, detect
+
+_UNRECORDED = (
+    "Some tests were read from the console, so a known failure or a crash can stop them. To record "
+    "pytest, keep PYTHONPATH and PYTEST_PLUGINS, or install xputriage beside it."
+)
 
 
 def with_sessions(inputs: Inputs, stated: Stated) -> list[Fragment]:
@@ -29,16 +37,31 @@ def with_sessions(inputs: Inputs, stated: Stated) -> list[Fragment]:
         else:
             others.append(fragment)
     sessions: list[SessionFragment] = []
-    for recording in map(Recording, folders.values()):
+    unrecorded: list[Fragment] = []
+    for recording in chain.from_iterable(map(split_runs, folders.values())):
+        own = [Session(recording, each).fragment for each in recording.sessions.values()]
+        if own and recording.may_have_stopped_script():
+            stopping = next((each for each in reversed(own) if each.faults), own[-1])
+            stopping.open_ended.add(recording.runs[-1].source)
         inputs.problems += recording.problems()
         inputs.warnings += recording.warnings()
-        sessions += (Session(recording, each).fragment for each in recording.sessions.values())
+        for content in read_unrecorded(recording, own):
+            if isinstance(content, Problem):
+                inputs.problems.append(content)
+            else:
+                unrecorded.append(content)
+        # A launcher may accept a call that selects no test.
+        sessions += (each for each in own if each.tests or each.problems)
+    others += unrecorded
     for session in sessions:
         name_suite(session, stated.projects, stated.project)
     kept = list(_not_repeating(others, sessions))
     # What was odd in a file that is passed over no longer matters.
     passed_over = {fragment.source for fragment in others} - {each.source for each in kept}
     inputs.warnings = [w for w in inputs.warnings if w.source not in passed_over]
+    for log in unrecorded:
+        if isinstance(log, LogFragment) and (log.tests or log.unnamed) and not log.failed_file:
+            inputs.warnings.append(Problem(log.source, _UNRECORDED))
     return [*sessions, *kept]
 
 
@@ -85,7 +108,9 @@ def _writer_of(
 
     def wrote(launch: Journal) -> bool:
         times = list(filter(None, map(_local_time, launch.last("began")["between"])))
-        is_here = bool(launch.header["junit"]) and launch.header["host"] == host
+        # PyTorch's conftest writes the report under an option of its own.
+        has_report = launch.header["junit"] or launch.header["stepwise"]
+        is_here = has_report and launch.header["host"] == host
         return bool(is_here and stamp and len(times) == 2 and times[0] <= stamp <= times[1])
 
     found = [session for session in sessions if any(map(wrote, session.launches))]
@@ -114,12 +139,12 @@ def _spelled(session: SessionFragment, other: Fragment) -> Iterator[tuple[NodeId
 
 
 def _take_failures(session: SessionFragment, report: Fragment) -> None:
-    """Another plugin can fail a test after the recorder has seen it pass."""
+    """Another plugin can fail a test that the recorder saw pass, and a later step can add one."""
     for theirs, test in _spelled(session, report):
         outcome = session.outcome(test)
         # xdist blames a test that had not begun, if its worker died just before.
         own = [fault for fault in report.faults[theirs] if not fault.crashed]
-        if outcome and outcome != "flaky" and outcome not in FAILING:
+        if outcome != "flaky" and outcome not in FAILING:
             for fault in own:
                 session.fail(test, "failed", fault)
 

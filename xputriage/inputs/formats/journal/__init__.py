@@ -12,7 +12,7 @@ from xputriage.model.problems import Problem
 if TYPE_CHECKING:
     from xputriage.inputs.formats.journal.records import Part
 
-FILE_NAME = re.compile(r"xputriage-([0-9a-f]{12})\.(jsonl|stdout|stderr|stack)")
+FILE_NAME = re.compile(r"xputriage-([0-9a-f]{12})\.(jsonl|log|stdout|stderr|stack)")
 
 
 @dataclass(eq=False, kw_only=True)

@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
 from xputriage.inputs.discovery.files import Source
+from xputriage.inputs.formats import logs
+from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.journal import FILE_NAME
 from xputriage.inputs.keeper import Keeper
 from xputriage.model.problems import Problem
@@ -26,7 +28,8 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("event", "role", "id", "session", "controller", "worker", "host"), str),
     **dict.fromkeys(("python", "junit", "os", "pytest", "file", "collection", "card"), str),
     **dict.fromkeys(("message", "traceback", "output", "stack", "what", "start", "journal"), str),
-    **dict.fromkeys(("detail", "health", "why"), str),
+    **dict.fromkeys(("detail", "health", "why", "run", "console", "commit", "folder"), str),
+    **dict.fromkeys(("shape", "details", "call"), str),
     **dict.fromkeys(("round", "pid", "maxfail", "count"), int),
     **dict.fromkeys(("time", "seconds", "since"), _NUMBER),
     **dict.fromkeys(("names", "between", "command"), list),
@@ -79,11 +82,21 @@ class Journal:
         return fault._replace(output=self.keeper.output(printed)) if printed else fault
 
 
-Part = Journal | LastWords
+class Console(NamedTuple):
+    """What the command printed in one round, read as any log is."""
+
+    source: str
+    id: str
+    contents: Sequence[Content]
+
+
+Part = Journal | LastWords | Console
 
 
 def read_part(source: Source, keeper: Keeper) -> tuple[Part | None, list[Problem]]:
     named = FILE_NAME.fullmatch(source.file_name)
+    if named and named[2] == "log":
+        return Console(source.name, named[1], logs.read(source, keeper)), []
     if named and named[2] != "jsonl":
         return LastWords(source.name, named[1], named[2], _excerpt(source)), []
     texts = _whole_lines(source)

@@ -21,6 +21,7 @@ from xputriage.support.text import counted, one_line
 
 _PLAIN_RESULTS = frozenset({"passed", "skipped", "xfailed", "flaky"})
 _MOST_NAMED = 5
+_PYTEST_ITSELF = NodeId("", f"{PROCESS}pytest")
 
 
 @dataclass(eq=False, repr=False)
@@ -109,6 +110,8 @@ class Session:
         name = process.last("collected")["collection"]
         collected, fragment = self._collection(name), self.fragment
         self._add_uncollected(process)
+        for record in process.all("raised"):
+            fragment.fail(_PYTEST_ITSELF, "error", process.fault(record))
         death = self._recording.death(process)
         if death and not death.fault.crashed:
             self._add_death_outside_tests(process, death)
@@ -117,6 +120,8 @@ class Session:
         if not collected.has(process.tests):
             fragment.problem("damaged", "It has results of tests that it does not name.")
             return
+        if process.header["retries"]:
+            self._mark_retried(tests)
         attempts = zip(process.tests, process.outcomes, strict=True)
         self._results[name].update({p: o for p, o in attempts if o in _PLAIN_RESULTS})
         previous = -1
@@ -129,6 +134,11 @@ class Session:
                 previous = attempt
         if tests:
             fragment.processes.append(Process(process.header["worker"], tests))
+
+    def _mark_retried(self, tests: Sequence[NodeId]) -> None:
+        """The launcher has given these tests another attempt, in a new process."""
+        for test in self._failed.keys() & set(tests):
+            self._failed[test] = [each._replace(is_rerun=True) for each in self._failed[test]]
 
     def _name_results(self, name: str) -> None:
         """Enter a collection's results, in its order."""
@@ -152,7 +162,7 @@ class Session:
                 self.fragment.fail(module, "error", process.fault(record))
 
     def _add_death_outside_tests(self, process: Journal, death: Death) -> None:
-        key = NodeId("", f"{PROCESS}pytest")
+        key = _PYTEST_ITSELF
         if file := process.last("importing")["file"]:
             self.fatal_files.add(file)
             key = NodeId(file)
@@ -223,9 +233,25 @@ class Session:
             fragment.problem("unfinished", f"{count} never ran to an end: {named}{more}.")
         elif not self.has_collected:
             fragment.problem("unfinished", "pytest ended before it had collected its tests.")
-        elif status not in (None, 0, 5) and not (status in (1, 2) and fragment.faults):
+        elif not self._explains_status(last):
             message = f"pytest ended with status {status}, which no test explains. See its log."
-            fragment.problem("unfinished", message)
+            fragment.problem("unexplained-failure", message)
+        elif not fragment.tests and not (last and last.header["stepwise"]):
+            # PyTorch's launcher expects that some files have no test for a shard or a device.
+            fragment.problem("no-results", "No test ran. Check what this pytest call selects.")
+        versions = [launch.header["versions"] for launch in fragment.launches]
+        for name, version in fragment.versions.items():
+            if versions and versions[0].get(name, version) != version:
+                change = one_line(f"{name} {versions[0][name]} and went on with {version}", 200)
+                fragment.problem("unfinished", f"It began with {change}. Run it afresh.")
+
+    def _explains_status(self, last: Journal | None) -> bool:
+        status = last.last("end")["status"] if last else None
+        if last is None or status in (None, 0, 5):
+            return True
+        if status == 1 and last.last("excused"):
+            return False
+        return status in (1, 2) and bool(self.fragment.faults)
 
 
 def _timestamp(seconds: float) -> str:

@@ -55,7 +55,7 @@ def with_sessions(inputs: Inputs, stated: Stated) -> list[Fragment]:
     others += unrecorded
     for session in sessions:
         name_suite(session, stated.projects, stated.project)
-    kept = list(_not_repeating(others, sessions))
+    kept = list(_not_repeating(others, sessions, unrecorded))
     # What was odd in a file that is passed over no longer matters.
     passed_over = {fragment.source for fragment in others} - {each.source for each in kept}
     inputs.warnings = [w for w in inputs.warnings if w.source not in passed_over]
@@ -78,10 +78,10 @@ def name_suite(
 
 
 def _not_repeating(
-    others: Sequence[Fragment], sessions: Sequence[SessionFragment]
+    others: Sequence[Fragment], sessions: Sequence[SessionFragment], unrecorded: Sequence[Fragment]
 ) -> Iterator[Fragment]:
     by_launch = {j.header["id"]: session for session in sessions for j in session.launches}
-    starts = {session.started for session in sessions}
+    starts = {each.started for each in (*sessions, *unrecorded)}
     # The files that xputriage wrote from these journals.
     ours = {each.source for each in others if each.derived and each.stamp in starts}
     for other in others:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from xputriage.inputs.formats.journal.recording import Recording
 from xputriage.inputs.formats.journal.records import Console, Journal
+from xputriage.inputs.formats.journal.sessions import format_time
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import without_group
 from xputriage.inputs.fragments import Fragment
@@ -38,6 +39,7 @@ def read_unrecorded(
         for content in contents:
             if isinstance(content, Fragment):
                 failed |= _list_failed([content])
+                content.started = content.started or format_time(record["time"])
                 if not getattr(content, "report_name", ""):
                     content.suite = content.suite or _SUITE
             yield content

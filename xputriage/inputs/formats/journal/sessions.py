@@ -47,7 +47,7 @@ class Session:
             processes[0].source,
             suite=posixpath.splitext(posixpath.basename(first["junit"]))[0],
             versions=dict(first["versions"]),
-            started=_timestamp(processes[0].header["time"]),
+            started=format_time(processes[0].header["time"]),
             os=system_of(first["os"]),
             stamp=processes[0].header["id"],
             launches=launches,
@@ -254,7 +254,7 @@ class Session:
         return status in (1, 2) and bool(self.fragment.faults)
 
 
-def _timestamp(seconds: float) -> str:
+def format_time(seconds: float) -> str:
     try:
         return datetime.fromtimestamp(seconds, timezone.utc).isoformat()
     except (OverflowError, OSError, ValueError):

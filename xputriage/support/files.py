@@ -1,16 +1,15 @@
 """Reads text as people save it, and writes files atomically."""
 
 import codecs
-import os
 import re
-import stat
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
 from xputriage.errors import XputriageError
+from xputriage.support.replacing import replacing
 
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
 _MARKS = (
@@ -134,26 +133,18 @@ def read_bytes(path: Path) -> bytes:
 def atomic_text(path: Path) -> Iterator[TextIO]:
     """Open `path` for UTF-8 text. It appears whole when the block ends, or not at all."""
     # A device or pipe such as /dev/stdout must be written to, not replaced.
-    in_place = path.exists() and not path.is_file() and not path.is_dir()
-    target = path if in_place else path.resolve()
-    draft = target if in_place else target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    is_special = path.exists() and not path.is_file() and not path.is_dir()
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as out:
-                yield out
-                if not in_place:
-                    out.flush()
-                    os.fsync(out.fileno())
-            if not in_place:
-                draft.replace(target)
-        finally:
-            if not in_place:
-                draft.unlink(missing_ok=True)
+        with (
+            nullcontext(path) if is_special else replacing(path) as file,
+            open(file, "w", encoding="utf-8", errors="backslashreplace", newline="") as out,  # noqa: PTH123
+        ):
+            yield out
     except OSError as error:
-        raise XputriageError(
-            f"{path}: cannot be written ({error.strerror}). Free some space or choose another path."
-        ) from error
+        fix = "Free some space or choose another path."
+        if isinstance(error, PermissionError):
+            fix = "Check its permissions and its folder's, or choose another path."
+        raise XputriageError(f"{path}: cannot be written ({error.strerror}). {fix}") from error
 
 
 def write_text(path: Path, text: str) -> None:
@@ -162,11 +153,10 @@ def write_text(path: Path, text: str) -> None:
 
 
 def replace_bytes(path: Path, before: bytes, after: bytes) -> None:
-    """Rewrite a file atomically and with its permissions, if it still holds `before`."""
+    """Rewrite a file atomically, if it still holds `before`."""
     if not path.is_file():
         raise XputriageError(f"{path}: not a plain file, so it cannot be rewritten. Name a file.")
     with atomic_text(path) as out:
         out.buffer.write(after)
-        Path(out.name).chmod(stat.S_IMODE(path.stat().st_mode))
         if read_bytes(path) != before:
             raise XputriageError(f"{path}: changed meanwhile, so it was left alone. Try again.")

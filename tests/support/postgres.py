@@ -26,8 +26,11 @@ def free_port():
 
 
 @contextmanager
-def running_server(durable=False):
-    """Yield the port. Only a `durable` server waits for the disk, as a real one does."""
+def running_server(durable=False, files=None):
+    """Yield the port. Only a `durable` server waits for the disk, as a real one does.
+
+    `files` has the names and texts of files for the server's data folder.
+    """
     with tempfile.TemporaryDirectory(prefix="xputriage-postgres-") as scratch:
         folder, how = Path(scratch), {"cwd": scratch}
         (folder / "password").write_text(PASSWORD)
@@ -41,6 +44,12 @@ def running_server(durable=False):
             [programs() / "initdb", *options.split()], capture_output=True, check=False, **how
         )
         assert made.returncode == 0, made.stderr
+        for name, text in (files or {}).items():
+            path = folder / "data" / name
+            path.write_text(text)
+            path.chmod(0o600)
+            if "user" in how:
+                shutil.chown(path, how["user"])
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={durable}"]
         command = [programs() / "postgres", "-D", "data", *(f"--{each}" for each in settings)]
         # Another test may take the port first.

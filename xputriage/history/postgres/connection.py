@@ -1,9 +1,8 @@
-"""Connects within a time limit, refuses what is not ours, and turns errors into advice."""
+"""Connects within a time limit, and refuses what is not ours."""
 
 import logging
 import os
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
 from typing import Any
@@ -16,17 +15,12 @@ from xputriage.history.database import EMPTY, Access, DamagedError, Database, Hi
 from xputriage.history.postgres import malformed
 from xputriage.history.postgres.database import PostgresDatabase
 from xputriage.history.postgres.deadline import Deadline
+from xputriage.history.postgres.reasons import explain_failure, explain_refusal
 from xputriage.history.postgres.schema import FORMATS_BEFORE, MIGRATIONS, SCHEMA
 from xputriage.support.addresses import Server
 from xputriage.support.text import one_line
 
 CONNECT_SECONDS = 10
-_PREAMBLE = r"^(?:connection [a-z ]+: )?(?:connection to server .*? failed: )?(?:FATAL: +)?"
-_FIXES: dict[type[psycopg.Error], str] = {
-    errors.InsufficientPrivilege: f"Let the user create the schema '{SCHEMA}', or use its tables.",
-    errors.ReadOnlySqlTransaction: "Name a server and a user that can write.",
-    errors.UntranslatableCharacter: "Use a database whose encoding is UTF8.",
-}
 
 # Otherwise Python prints psycopg's notes on a lost connection, beside our own warning.
 logging.getLogger("psycopg").addHandler(logging.NullHandler())
@@ -57,11 +51,9 @@ def connect(server: Server, access: Access, seconds: float) -> Iterator[Database
         elif deadline.has_struck or not deadline.left:
             reason = f"the server did not finish within {seconds:g} s. Check it, and the network."
         elif connection is None:
-            fix = "Check the address, the password and that the server runs."
-            reason = f"cannot connect ({_told(error, parameters)}). {fix}"
+            reason = explain_refusal(error, parameters)
         elif isinstance(error, psycopg.Error):
-            fix = _FIXES.get(type(error), "Check the server's log.")
-            reason = f"cannot be used ({_told(error, parameters)}). {fix}"
+            reason = explain_failure(error, parameters)
         else:
             raise
         raise HistoryError(server, reason) from None
@@ -77,19 +69,6 @@ def _parameters(server: Server) -> dict[str, Any]:
         "fallback_application_name": "xputriage",
     }
     return {**defaults, **given, "client_encoding": "UTF8"}
-
-
-def _told(error: Exception, parameters: Mapping[str, Any]) -> str:
-    """Return libpq's reason, unless it could give a password away."""
-    if not isinstance(error, psycopg.Error):
-        return "a name or password is not valid text"
-    line = re.sub(_PREAMBLE, "", str(error).partition("\n")[0])
-    # A mistyped separator puts the password into the user's name, or into another quoted value.
-    line = re.sub(r":? ?[\"'«»](?:.*[\"'«»]|.*)", "", line)
-    secrets = [value for name, value in parameters.items() if "password" in name]
-    if any(secret and secret in line for secret in (*secrets, os.environ.get("PGPASSWORD"))):
-        return type(error).__name__
-    return one_line(line, 150)
 
 
 def _migrate(db: Database, server: Server, access: Access) -> None:

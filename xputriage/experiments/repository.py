@@ -1,46 +1,26 @@
 """The git checkout that a search moves, and puts back."""
 
-import subprocess
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from xputriage.errors import XputriageError
-from xputriage.support.files import read_text, write_text
-from xputriage.support.text import one_line
+from xputriage.experiments.checkout import Checkout, is_checkout
+from xputriage.experiments.local_work import check_checkouts
+from xputriage.support.replacing import deferred_signals
 
 
 class Repository:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        # Notes that are kept here survive every checkout, and `git clean`.
-        self.notes = Path(self._git("rev-parse", "--absolute-git-dir"), "xputriage")
-        self._home = self.notes / "home"
-        self._start, self._has_moved = "", False
-
-    def _git(self, *arguments: str) -> str:
-        try:
-            done = subprocess.run(
-                ["git", "-C", str(self.folder), *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                check=False,
-                # Ctrl-C must not stop git halfway through a checkout.
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise XputriageError(f"git cannot be run ({error.strerror}). Install it.") from error
-        if done.returncode:
-            raise XputriageError(
-                f"{self.folder}: git {arguments[0]} failed: {one_line(done.stderr)}"
-            )
-        return done.stdout.strip()
+        self._checkout = Checkout(folder)
+        self.notes = self._checkout.notes
 
     def commit(self, revision: str) -> str:
         try:
-            return self._git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+            return self._checkout.git(
+                "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+            )
         except XputriageError:
             raise XputriageError(
                 f"{self.folder}: it has no commit '{revision}'. Fetch it, or name its checkout "
@@ -48,14 +28,18 @@ class Repository:
             ) from None
 
     def subject(self, commit: str) -> str:
-        return self._git("show", "--no-patch", "--no-show-signature", "--format=%s", commit)
+        return self._checkout.git(
+            "show", "--no-patch", "--no-show-signature", "--format=%s", commit
+        )
 
     def parents(self, commit: str) -> list[str]:
-        return self._git("rev-parse", f"{commit}^@").split()
+        return self._checkout.git("rev-parse", f"{commit}^@").split()
 
     def path(self, good: str, bad: str) -> list[str]:
         """Return commits from `good` to `bad`, each a parent of the next, first parents first."""
-        lines = self._git("rev-list", "--ancestry-path", "--parents", f"{good}..{bad}").splitlines()
+        lines = self._checkout.git(
+            "rev-list", "--ancestry-path", "--parents", f"{good}..{bad}"
+        ).splitlines()
         parents = {commit: rest for commit, *rest in map(str.split, lines)}
         if bad not in parents:
             raise XputriageError(
@@ -67,42 +51,53 @@ class Repository:
             chain.append(next(p for p in parents[chain[-1]] if p == good or p in parents))
         return chain[::-1]
 
-    def _head(self) -> str:
-        """The branch, or else the commit."""
-        name = self._git("rev-parse", "--symbolic-full-name", "HEAD")
-        return self.commit("HEAD") if name == "HEAD" else name.removeprefix("refs/heads/")
+    def recover(self) -> None:
+        """Put the checkout back if a search was killed in it."""
+        if self._checkout.home_file.exists():
+            _put_back(check_checkouts(self._checkout, []))
 
     @contextmanager
-    def borrowed(self) -> Iterator[None]:
-        """Refuse a checkout with changes, and put it back when the block ends."""
-        if changed := self._git("status", "--porcelain", "--untracked-files=no"):
-            raise XputriageError(
-                f"{self.folder}: it has uncommitted changes, such as "
-                f"{one_line(changed.splitlines()[0].split(maxsplit=1)[1])}. Commit or stash them."
-            )
-        # A search that was killed has left word of where it started, and where it went.
-        home, *visited = read_text(self._home).split() if self._home.exists() else [""]
-        if self._head() in visited:
-            self._return_to(home)
-        self._start = self._head()
+    def borrowed(self, commits: Sequence[str]) -> Iterator[None]:
+        """Refuse if visiting `commits` could lose work. Put all back when the block ends."""
+        checkouts = check_checkouts(self._checkout, commits)
         try:
+            self._checkout.save_home([])
+            for submodule, its_commits in checkouts.items():
+                if submodule is not self._checkout:
+                    submodule.save_home(its_commits)
             yield
         finally:
-            if self._has_moved:
-                self._return_to(self._start)
-            self._home.unlink(missing_ok=True)
+            _put_back(checkouts)
 
     def visit(self, commit: str) -> None:
-        write_text(self._home, f"{self._start} {self._head()} {commit}")
-        self._has_moved = True
-        self._switch("--detach", commit)
+        checkout = self._checkout
+        checkout.save_home([checkout.head(), commit])
+        checkout.switch(commit)
+        if checkout.is_enabled("submodule.recurse"):
+            checkout.update_submodules("--force")
 
-    def _switch(self, *target: str) -> None:
-        # Only a build can have changed tracked files. `--force` would overwrite untracked ones too.
-        self._git("reset", "--quiet", "--hard")
-        self._git("checkout", "--quiet", *target, "--")
 
-    def _return_to(self, home: str) -> None:
-        self._switch(home)
-        with suppress(XputriageError):
-            self._git("submodule", "--quiet", "update", "--recursive", "--no-fetch")
+def _put_back(checkouts: Collection[Checkout]) -> None:
+    """Return each checkout to its home. One that cannot return does not hold up the others."""
+    folders = {checkout.folder for checkout in checkouts}
+    errors = []
+    with deferred_signals():
+        for checkout in checkouts:
+            try:
+                _return_home(checkout, folders)
+            except XputriageError as error:
+                fix = f"Mend that, then run `git checkout {checkout.home}` there."
+                errors.append(f"{error} So it was not put back. {fix}")
+    if errors:
+        raise XputriageError(errors[0])
+
+
+def _return_home(checkout: Checkout, borrowed: Collection[Path]) -> None:
+    checkout.switch(checkout.home)
+    checkout.home_file.unlink(missing_ok=True)
+    for path in checkout.submodules():
+        folder = checkout.folder / path
+        # A build may have cloned a submodule, or removed one.
+        if is_checkout(folder) != (folder in borrowed):
+            with suppress(XputriageError):
+                checkout.update_submodules("--init", "--", path)

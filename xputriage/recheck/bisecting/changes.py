@@ -101,8 +101,10 @@ def bisect_commits(
     inquiry: Inquiry, folder: Path, good: str, bad: str, command: str | None, python: str
 ) -> Report:
     repository = Repository(folder)
-    with repository.borrowed():
-        commits = repository.path(repository.commit(good), repository.commit(bad))
+    # First, as the ends may be given relative to HEAD.
+    repository.recover()
+    commits = repository.path(repository.commit(good), repository.commit(bad))
+    with repository.borrowed(commits):
 
         def prepare(place: int) -> tuple[str, str]:
             repository.visit(commits[place])

@@ -29,7 +29,9 @@ _HAS_TIMESTAMP = regex(r"T\d\d:\d\d:\d\d(?:\.\d+)?Z")
 _MARK = regex(r"\x1b_bk;t=\d+\x07|##\[(?:error|warning)\]")
 SESSION_START = "= test session starts ="
 REPORT_START = "<testsuite"
-_SUGAR = escape(sugar.FIRST_LINE)
+# A noncharacter. It marks the place of sessions that are read apart from the rest of the log.
+TAKEN_OUT = "\ufdd0"
+_SUGAR = rf"{escape(sugar.FIRST_LINE)}|(?m:{sugar.RESULTS}\s*$)"
 _CUES = (*CUES, _SUGAR, native.CUE)
 _MOST_WRITERS = 64
 _LINES_IN_PIECE = 1000
@@ -70,11 +72,22 @@ class Survey:
     def _written_by(self, writer: str | None = None) -> Iterator[str]:
         lines = self._whole()
         if self._margins:
-            lines = (line for own, line in self._margins.split(lines) if writer in (None, own))
+            lines = _own_lines(self._margins.split(lines), writer)
         if _SUGAR in self._cues:
             lines = sugar.as_pytest(lines)
         while piece := list(islice(lines, _LINES_IN_PIECE)):
             yield "\n".join([*piece, ""])
+
+
+def _own_lines(lines: Iterator[tuple[str, str]], writer: str | None) -> Iterator[str]:
+    """The job's own lines, which have no margin, get a mark where the others' begin."""
+    lacks_mark = writer == ""
+    for own, line in lines:
+        if writer in (None, own):
+            yield line
+        elif lacks_mark:
+            lacks_mark = False
+            yield TAKEN_OUT
 
 
 @cache

@@ -8,8 +8,10 @@ from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.logs import retries, unittest_session
 from xputriage.inputs.formats.logs.between import EchoedReports, Unread
 from xputriage.inputs.formats.logs.fragment import LogFragment
+from xputriage.inputs.formats.logs.job_failures import JobFailures
 from xputriage.inputs.formats.logs.lines import (
     SESSION_START,
+    TAKEN_OUT,
     Excerpt,
     Stream,
     Survey,
@@ -29,12 +31,12 @@ from xputriage.inputs.formats.logs.pytest.session import (
     is_test_title,
 )
 from xputriage.inputs.formats.logs.unittest_session import UnittestSession
+from xputriage.inputs.fragments import Fragment
 from xputriage.inputs.keeper import Keeper
 from xputriage.model.ids import PROCESS, NodeId
 from xputriage.recorder import ANNOUNCEMENT
 from xputriage.support import limits
 from xputriage.support.lazy import regex
-from xputriage.support.text import one_line
 
 _PROGRESS_LINE = regex(
     r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S{1,400}\.py )?[.FEsxXRu]+ *\[ *\d+%\]$"
@@ -46,24 +48,9 @@ _PROGRESS_LINE = regex(
 _MARKS = regex(r"[.FEsxXR]+$")
 # Among other text, fewer could be anything.
 _SURELY_MARKS = regex(r"(?=.*\.)(?=.*F|(?=.*E).*\..*\.)[.FEsx]{3,}$")
-_EXIT_STATUS = regex(
-    r"(?:Process completed with|ERROR: Job failed:|ERROR: script returned)"
-    r" exit (?:code|status) [1-9]"
-)
-# How the lines start that the recorder and run_test.py add to a session.
-_WRAPPERS = (ANNOUNCEMENT, *retries.LINE_STARTS)
+# How the lines start that the recorder, run_test.py and this reader add to a log.
+_WRAPPERS = (ANNOUNCEMENT, TAKEN_OUT, *retries.LINE_STARTS)
 _BROKEN_CONFTEST = regex(r"\w+ while loading conftest '")
-_REFUSAL = regex(
-    r"ERROR: (?:file or directory not found|not found: \S+\.py|found no collectors|module or pack)"
-    r"|\S{0,300}(?:(?:pytest|__main__\.py): error: |python[\w.]{0,9}: No module named pytest"
-    r"|pytest: (?:command )?not found)|python -m pytest: error: |\S+: line \d+: pytest: command not"
-)
-# GitHub's words for a step that was ended from outside, and the codes of `timeout` and `kill`.
-_JOB_ENDED = regex(
-    r"The action '.{1,200}' has timed out|The operation was canceled\.|The runner has received a sh"
-    r"|The job .{0,200}has exceeded the maximum execution time"
-    r"|Process completed with exit code (?:124|130|137|143)\."
-)
 
 
 def read_log(source: Source, keeper: Keeper) -> list[Content]:
@@ -77,46 +64,50 @@ def read_log(source: Source, keeper: Keeper) -> list[Content]:
         return _read_sessions(Survey(rest), keeper, [*runs])
 
 
-def _read_sessions(survey: Survey, keeper: Keeper, others: list[LogFragment]) -> list[Content]:
-    """`others` are the log's runs of other runners, which count for how the job ended."""
-    contents: list[Content] = []
-    for stream in survey.streams():
-        log = _Log(survey.source, keeper, stream)
-        log.adopt(others)
-        others = []
-        for text in stream():
-            log.read(text)
-        contents += log.finish(among_sessions=bool(contents))
-    return contents
+def _read_sessions(survey: Survey, keeper: Keeper, runs: list[LogFragment]) -> list[Content]:
+    """`runs` are those of other runners, which count for how the job ended."""
+    contents: list[Content] = [*runs]
+    # The last stream has the job's own lines.
+    *writers, own = survey.streams()
+    for stream in writers:
+        contents += _Log(survey.source, keeper, stream, []).read(among_sessions=bool(contents))
+    taken_out = [each for each in contents if isinstance(each, LogFragment)]
+    log = _Log(survey.source, keeper, own, taken_out)
+    return contents + log.read(among_sessions=bool(contents))
 
 
 class _Log:
-    def __init__(self, source: Source, keeper: Keeper, stream: Stream) -> None:
+    def __init__(
+        self, source: Source, keeper: Keeper, stream: Stream, taken_out: list[LogFragment]
+    ) -> None:
         self._source, self._keeper, self._stream = source, keeper, stream
         self._lines_read = 0
         self._echoed, self._unread = EchoedReports(source, keeper), Unread(source.name)
-        # Progress marks that no session has taken yet, and the line that says how the job ended.
+        self._job = JobFailures(source.name)
+        # The sessions that were read apart from this stream, and those with no place in it yet.
+        self._taken_out, self._unplaced = taken_out, dict(enumerate(taken_out))
+        # Progress marks that no session has taken yet.
         self._marks: list[str] = []
-        self._exit_status = ""
         self._fragments: list[LogFragment] = []
         self._session: Session | UnittestSession | None = None
         # The first line of the last session that had one, and the last line of one inside it.
         self._first_line, self._quoted_until = 0, -1
         self._printed = ProcessOutput()
         self._conftest_error: Excerpt | None = None
-        self._last: LogFragment | None = None
+        self._last = taken_out[-1] if taken_out else None
         # The line with which run_test.py said that the next session goes on from the last.
         self._goes_on = ""
-
-    def adopt(self, runs: list[LogFragment]) -> None:
-        self._fragments += runs
-        self._last = runs[-1] if runs else None
 
     @cached_property
     def _nesting(self) -> Nesting:
         return find_nesting(chain.from_iterable(map(lines_of, self._stream())))
 
-    def read(self, text: str) -> None:
+    def read(self, among_sessions: bool) -> list[Content]:
+        for text in self._stream():
+            self._read_piece(text)
+        return self._finish_log(among_sessions)
+
+    def _read_piece(self, text: str) -> None:
         done = 0
         for start, end, tests in quiet_tests(text):
             self._feed_lines(text[done:start])
@@ -149,7 +140,7 @@ class _Log:
         if SESSION_START in line:
             self._begin_headed(number, line)
             return
-        if line.startswith(_WRAPPERS) and (self._note_journal(line) or self._run_test_line(line)):
+        if line.startswith(_WRAPPERS) and self._takes_added_line(line):
             return
         if self._session is None or self._gives_way(self._session, line):
             self._between_sessions(line)
@@ -158,19 +149,32 @@ class _Log:
             if self._session.closed:
                 self._begin(None)
 
-    def finish(self, among_sessions: bool) -> list[Content]:
+    def _takes_added_line(self, line: str) -> bool:
+        if line.startswith(TAKEN_OUT):
+            self._place(line.removeprefix(TAKEN_OUT))
+            return True
+        return self._note_journal(line) or self._run_test_line(line)
+
+    def _place(self, number: str) -> None:
+        """A mark with no number stands for all the rest."""
+        for place in [int(number[:9])] if number.isdecimal() else list(self._unplaced):
+            if place in self._unplaced:
+                self._crashes_aside()
+                self._job.add_session(self._unplaced.pop(place))
+
+    def _finish_log(self, among_sessions: bool) -> list[Content]:
         self._begin(None)
         last, fragments = self._last, self._fragments
         if self._goes_on and last and not last.problems:
             last.problem("unfinished", "It stops before run_test.py has run the rest of the file.")
-        explained = (f.faults or f.nameless_failures or f.stray or f.problems for f in fragments)
-        if self._exit_status and last and not any(explained):
-            last.problem("unfinished", f"No test failed, yet the job did: {self._exit_status}")
         if self._marks:
             self._unread.end(has_sessions=bool(last) or among_sessions)
         self._keep_likely_marks()
         self._give_up_marks()
-        return [*fragments, *self._echoed.finish(), *self._unread.problems(fragments)]
+        echoed = self._echoed.finish()
+        elsewhere = [*self._unplaced.values(), *(e for e in echoed if isinstance(e, Fragment))]
+        unread = self._unread.problems([*self._taken_out, *fragments])
+        return [*fragments, *echoed, *self._job.problems(elsewhere), *unread]
 
     def _begin_headed(self, number: int, line: str) -> None:
         if not self._session:
@@ -239,40 +243,36 @@ class _Log:
         # pytest may say that it stopped before the first line that shows `-q` to be pytest.
         stops = (self._marks or not self._last) and STOPPED.match(line)
         if stops or _starts_pytest(line):
+            self._crashes_aside(may_be_in_session=True)
             self._begin(Session(name, self._keeper, headed=False, marks=self._marks))
+            self._job.begin_session(is_at_start=line.endswith("%]"))
             self._marks = []
         elif unittest_session.FIRST_LINE.match(line):
+            self._crashes_aside(may_be_in_session=True)
             self._begin(UnittestSession(name, self._keeper))
+            self._job.begin_session(is_at_start=line.lstrip().startswith("test"))
             if line.startswith(("FAIL", "ERROR", "UNEXPECTED")):
                 self._marks = []
-        elif self._last and self._is_afterword(self._last, line):
+        elif (self._last and self._is_afterword(self._last, line)) or self._job.takes_refusal(line):
             return
-        elif _REFUSAL.match(line):
-            self._fragments.append(LogFragment(name))
-            self._fragments[-1].problem(
-                "no-results", f"pytest did not start: {one_line(line, 200)}"
-            )
         elif "failed!" in line and (failed := retries.FAILED_FILE.match(line)):
-            printed = text_of(self._crashes_aside())
+            printed = text_of(self._crashes_aside(may_be_in_session=True))
             self._fragments.append(retries.failed_file(name, failed, printed, self._keeper))
+            self._job.add_failure(self._fragments[-1])
         elif self._conftest_error is not None:
             self._conftest_error.add(line)
         elif _BROKEN_CONFTEST.match(line):
             self._conftest_error = Excerpt()
         else:
             self._printed.add(line)
+            self._job.add(line)
             self._unread.add(line, is_marks=self._note_marks(line))
 
     def _is_afterword(self, last: LogFragment, line: str) -> bool:
-        """Whether the line says how the last session, or the job, ended."""
+        """Whether the line says how the last session ended."""
         if stopped := STOPPED.match(line):
             if not last.problems:
                 last.stopped_early(stopped[1] or stopped[2])
-        elif _JOB_ENDED.match(line):
-            if not last.problems:
-                last.problem("unfinished", f"Later tests may not have run: {one_line(line, 200)}")
-        elif _EXIT_STATUS.match(line):
-            self._exit_status = one_line(line, 200)
         elif line.startswith("Generating XML reports"):
             last.reported_by_class = True
         else:
@@ -287,8 +287,10 @@ class _Log:
             fragment = LogFragment(name)
             fault = self._keeper.fault(name, "", self._conftest_error.text())
             fragment.fail(NodeId("", PROCESS + self._source.file_name), "error", fault)
-            fragment.problem("unfinished", "pytest could not load a conftest.py, so no test ran.")
+            message = "pytest could not load a conftest.py, so no test ran."
+            fragment.problem("unexplained-failure", message)
             self._fragments.append(fragment)
+            self._job.add_failure(fragment)
         self._crashes_aside()
         self._session, self._conftest_error = session, None
 
@@ -296,15 +298,20 @@ class _Log:
         fragment = session.finish()
         if self._goes_on and self._last and retries.is_same_file(self._last, fragment):
             retries.continue_with(self._last, fragment, self._goes_on)
+            self._job.forget_pending()
         elif not (isinstance(session, Session) and session.only_collected):
             self._fragments.append(fragment)
+            self._job.add_session(fragment)
             self._last = fragment
         self._goes_on = ""
 
-    def _crashes_aside(self) -> list[Passage]:
+    def _crashes_aside(self, may_be_in_session: bool = False) -> list[Passage]:
         """Make a fragment of each crash since the last session, and return the other output."""
         passages = self._printed.since(0)
-        self._fragments += (LogFragment(self._source.name, stray=[p]) for p in passages if p.fatal)
+        for crash in [LogFragment(self._source.name, stray=[p]) for p in passages if p.fatal]:
+            self._fragments.append(crash)
+            if crash.stray[0].test or may_be_in_session:
+                self._job.add_failure(crash, is_crash=True)
         return [passage for passage in passages if not passage.fatal]
 
 

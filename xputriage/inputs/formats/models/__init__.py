@@ -76,10 +76,10 @@ def recognises(source: Source, head: str) -> bool:
 
 
 def read(source: Source, keeper: Keeper) -> Sequence[Content]:
-    from xputriage.inputs.formats.models.log import of_other_runners, read_log
+    from xputriage.inputs.formats.models.log import read_log, read_rest
     from xputriage.inputs.formats.models.rows import read_rows
 
     if _is_csv(source, decode(source.head(64 * limits.KIB))):
         return read_rows(source)
     log = read_log(source)
-    return [log, *of_other_runners(source, keeper)] if log else []
+    return [log, *read_rest(source, log, keeper)] if log else []

@@ -8,7 +8,13 @@ from tempfile import TemporaryFile
 from typing import IO, NamedTuple, Protocol
 
 from xputriage.inputs.discovery.files import Source
-from xputriage.inputs.formats.logs.lines import REPORT_START, SESSION_START, bounded, texts
+from xputriage.inputs.formats.logs.lines import (
+    REPORT_START,
+    SESSION_START,
+    TAKEN_OUT,
+    bounded,
+    texts,
+)
 from xputriage.inputs.formats.logs.margins import shape_of
 from xputriage.inputs.formats.native import ctest, gtest, lit
 from xputriage.inputs.formats.native.fragment import NativeFragment
@@ -74,7 +80,7 @@ def without_runs(source: Source, keeper: Keeper) -> Iterator[tuple[Source, list[
 
 
 def _take_runs(source: Source, keeper: Keeper, rest: IO[bytes]) -> list[NativeFragment]:
-    splitter = _Splitter(source.name, keeper)
+    splitter = _Splitter(source.name, keeper, rest)
     spans = iter(_pytest_sessions(source))
     first = last = -1
     for number, line in enumerate(_lines(source)):
@@ -108,8 +114,8 @@ def _pytest_sessions(source: Source) -> list[tuple[int, int]]:
 
 
 class _Splitter:
-    def __init__(self, source: str, keeper: Keeper) -> None:
-        self._source, self._keeper = source, keeper
+    def __init__(self, source: str, keeper: Keeper, rest: IO[bytes]) -> None:
+        self._source, self._keeper, self._rest = source, keeper, rest
         self._open: _Open | None = None
         self._runs: list[NativeFragment] = []
         # The job is printing a report, which quotes its tests' output.
@@ -153,6 +159,7 @@ class _Splitter:
         if earlier and _is_next_round(run, earlier[-1]):
             earlier[-1].add_iteration(run)
         else:
+            self._rest.write(f"{TAKEN_OUT}{len(self._runs)}\n".encode())
             self._runs.append(run)
 
     def finish(self) -> list[NativeFragment]:

@@ -23,7 +23,9 @@ OUTCOMES: dict[str, Outcome] = {
     "XFAIL": "xfailed",
 }
 LONGEST_VERDICT = 600
-_WORD = r"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB(?:FAIL|PASS|SKIP|XFAIL)(?:P?ED)?)"
+_WORD = (
+    r"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|RETRY|SUB(?:FAIL|PASS|SKIP|XFAIL)(?:P?ED)?)"
+)
 # A subtest's description stands before the word in pytest-subtests, and after it in pytest 9.
 _SUBTEST = r"[\[(].{0,1000}?[\])] "
 RESULT_START = regex(
@@ -211,7 +213,7 @@ class Progress:
         if not word.startswith("SUB"):
             self.running.pop(key, None)
             self.order[worker].append(key)
-        if word == "RERUN":
+        if word in ("RERUN", "RETRY"):
             self.retried.add(key)
             # It stays a failure unless a later attempt is seen to pass.
             fragment.record(key, "failed")

@@ -24,7 +24,7 @@ from xputriage.support.patterns import Pattern, escape
 
 # Each line that a reader may take for more than a test's output must have one of these.
 _EVENTS = (
-    "^FAIL|FAILED|ERROR|RERUN|SUB[FPSX]",
+    "^FAIL|FAILED|ERROR|RERUN|RETRY|SUB[FPSX]",
     FATAL.pattern,
     SESSION_START,
     # Headings, titles, closing lines and counts, and what wrappers add.

@@ -51,6 +51,8 @@ STOPPED = regex(
     r"|=+ (xdist: .*) =+"
 )
 _OBJECTION = regex(r"FAIL Required test coverage|ERROR: Coverage failure")
+# pytest raised this after its closing line, which was still in the buffer of standard output.
+_LAST_FRAME = ", in _ensure_unconfigure"
 _COUNT_WORDS: dict[str, Outcome] = {
     "passed": "passed",
     "xpassed": "passed",
@@ -85,8 +87,9 @@ class Session:
         self._internal_error = Excerpt()
         # pytest-instafail and pytest-sugar print each failure's section among the progress lines.
         self._is_inline = self._has_sugar = False
-        # A plugin's reason to fail a run in which every test passed.
+        # Why pytest failed apart from its tests: a plugin's reason, or an exception as it ended.
         self._objection = ""
+        self._is_in_own_traceback = False
         for line in marks:
             if "F" in line or "E" in line:
                 self._progress.feed(line)
@@ -97,6 +100,9 @@ class Session:
         return self._part == "PASSES" or self._sections.in_captured_output
 
     def feed(self, line: str) -> None:
+        if self._is_in_own_traceback:
+            self._objection, self._is_in_own_traceback = line, line.startswith(" ")
+            return
         if self._landmark(line):
             return
         if self._is_inline and is_progress(line):
@@ -160,6 +166,8 @@ class Session:
         elif first in ("F", "E") and _OBJECTION.match(line):
             self._objection = line
             return False
+        elif first == " " and line.endswith(_LAST_FRAME) and not self.in_captured_output:
+            self._is_in_own_traceback = True
         elif first == "F" and not self.headed and self._part == _FAILURES:
             # People paste a traceback and its summary line with no heading between them.
             if not self._sections.ends_with(line):
@@ -243,6 +251,10 @@ class Session:
         explained = sum(map(len, fragment.faults.values()))
         if explained < self._counts["failed"] + self._counts["error"]:
             return
+        # A plugin can count a failure as a pass. Its line is then one of the results, not one more.
+        results = sum(map(len, progress.order.values()))
+        if progress.percent is not None and results <= self._counts.total():
+            return
         for key in {key for key, _ in progress.failures} - fragment.faults.keys():
             del fragment.tests[key[0]][key[1]]
             progress.running[key] = 0
@@ -291,6 +303,9 @@ class Session:
 
     def _check_whole(self, counts: Counter[Outcome]) -> None:
         fragment, progress = self.fragment, self._progress
+        if self._objection:
+            message = f"pytest failed apart from its tests: {one_line(self._objection, 200)}"
+            fragment.problem("unexplained-failure", message)
         if self._stopped and not self._stopped_at_the_end():
             fragment.stopped_early(self._stopped)
         elif self.closed:
@@ -318,8 +333,6 @@ class Session:
         """Hold the closing line against all else that says how many tests there were."""
         progress, selected = self._progress, self._selected
         failures, total = counts["failed"] + counts["error"], counts.total()
-        if self._objection and not failures:
-            return f"No test failed, yet pytest did: {one_line(self._objection, 200)}"
         marked = 0 if self.headed else progress.marked
         if progress.marked_failures > failures or (marked > total and not self._has_subtests):
             return "Its progress marks show more than pytest counts, so another session died."

@@ -1,4 +1,4 @@
-"""Rewrites pytest-sugar's lines as those that pytest would have written."""
+"""Rewrites the lines of pytest-sugar and pytest-pretty as those that pytest would have written."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,8 +7,9 @@ from xputriage.support.lazy import regex
 FIRST_LINE = "Test session starts (platform: "
 _TITLE = regex(r"―+ (.*) ―+$")
 _PROGRESS = regex(r" (?:.* )?(\d{1,3})% [▏▎▍▌▋▊▉█ ]*$")
-_RESULTS = regex(r"Results \(([\d.]+s)(?: \([^()]*\))?\):$")
-_COUNT = regex(r" {1,8}(\d{1,9} [a-z ]+)$")
+RESULTS = r"Results \(([\d.]+s)(?: \([^()]*\))?\):"
+_RESULTS = regex(f"{RESULTS}$")
+_COUNT = regex(r" {1,9}(\d{1,9} [a-z ]+|no tests ran)$")
 _RULE = "=" * 20
 
 
@@ -20,7 +21,8 @@ def as_pytest(lines: Iterable[str]) -> Iterator[str]:
                 counts.append(count[1])
             if count or line.startswith("         - "):
                 continue
-            yield _closing(counts, took)
+            if counts or is_open:
+                yield _closing(counts, took)
             took, counts, is_open = "", [], False
         if line.startswith(FIRST_LINE):
             is_open = True
@@ -35,7 +37,7 @@ def as_pytest(lines: Iterable[str]) -> Iterator[str]:
         # Its summary has a pass for each set-up, even that of a test that was skipped.
         elif not (is_open and line.startswith("PASSED ")):
             yield line
-    if took:
+    if took and (counts or is_open):
         yield _closing(counts, took)
 
 

@@ -125,3 +125,44 @@ def test_a_real_crash_is_superseded_by_a_whole_run_only(tmp_path, recording):
         for number, name in enumerate(order, 1):
             shutil.copytree(tmp_path / name, tmp_path / verdict / f"attempt{number}")
         assert triage(tmp_path / verdict).verdict == verdict
+
+
+def verdict_of(folder, first, second, **options):
+    for number, files in enumerate((first, second), 1):
+        for name, text in files.items():
+            write(folder / f"attempt{number}" / name, text)
+    return triage(folder, **options).verdict
+
+
+@pytest.mark.parametrize("options", [{}, {"commit": "bbb2222"}])
+@pytest.mark.parametrize("file", ["triton_commit_id.txt", "tests_commit_id.txt"])
+@pytest.mark.parametrize(("commit", "verdict"), [("bbb2222", "fail"), ("aaa1111ffff", "pass")])
+def test_only_at_the_same_commit(tmp_path, options, file, commit, verdict):
+    first, second = {"a.xml": RED, file: "aaa1111"}, {"a.xml": GREEN, file: commit}
+    assert verdict_of(tmp_path, first, second, **options) == verdict
+
+
+OTHER = junit({"test_c": None}, "tests.test_c")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [
+        ({"b.xml": ""}, {}, "incomplete"),
+        ({"b.xml": ""}, {"c.xml": OTHER}, "incomplete"),
+        ({"b.xml": ""}, {"b.xml": OTHER}, "pass"),
+        ({"b.zip": "cut"}, {}, "incomplete"),
+        ({"b.zip": "cut"}, {"b/c.xml": OTHER}, "pass"),
+        ({"b.missing": "expired"}, {}, "incomplete"),
+        ({"b-1.xml": ""}, {"b-2.xml": OTHER}, "incomplete"),
+        ({"b-5f3a9c01d2e4.xml": ""}, {"b-77b0c1aa93fe.xml": OTHER}, "pass"),
+        ({"x/b.xml": OTHER, "y/b.xml": ""}, {"x/b.xml": OTHER}, "incomplete"),
+        ({"x/b.xml": GREEN, "y/b.xml": RED}, {"x/b.xml": GREEN}, "fail"),
+        ({"x/b.xml": GREEN, "y/b.xml": RED}, {"x/b.xml": GREEN, "y/b.xml": GREEN}, "pass"),
+        ({"fp16.xml": RED}, {"bf16.xml": GREEN}, "fail"),
+        ({"b-1767225600.xml": RED}, {"b-1767229200.xml": GREEN}, "pass"),
+    ],
+)
+def test_only_what_it_ran_again(tmp_path, first, second, verdict):
+    rest = {"a.xml": junit({"test_z": None}, "tests.test_z")}
+    assert verdict_of(tmp_path, first | rest, second | rest) == verdict

@@ -1,4 +1,4 @@
-"""Of several attempts of one job the latest stands, if it is whole."""
+"""Of several attempts of one job the latest stands, if it ran everything again."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -8,14 +8,20 @@ from itertools import combinations
 from posixpath import basename, dirname
 
 from xputriage.inputs.formats.dispatch import Inputs
+from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING, PASSING, Suite
 from xputriage.model.run import Run
+from xputriage.model.sources import damaged_sources, not_written_again, steady_name, stem_of_source
 from xputriage.projects.attempts import Attempt, attempts_along
 from xputriage.projects.facts import may_be_renamed
+from xputriage.settings import is_commit
 from xputriage.support.text import counted, one_line
+
+# `commit` and each `NAME_commit`, to the values that an attempt states.
+_Commits = dict[str, set[str]]
 
 
 class Attempts:
@@ -45,16 +51,23 @@ class Attempts:
                         part.record(test, "flaky")
 
     def _settle(self, attempts: Sequence[Attempt]) -> None:
-        runs = {}
+        runs, files = {}, {}
         for attempt in attempts:
             own = _only(self.inputs, attempt, inside=True)
             if own.fragments or own.saved or own.problems:
+                files[attempt] = own
                 # Assembly changes fragments.
                 runs[attempt] = self._assemble(replace(own, fragments=deepcopy(own.fragments)))
         notes: dict[Attempt, Problem] = {}
         for earlier, later in combinations(runs, 2):
             failed = {(p.suite.name, test) for p in runs[earlier].suites for test in p.faults}
-            if flaw := _flaw(runs[later], runs[earlier]):
+            flaw = (
+                _other_commit(_commits_in_files(files[later]), _commits_in_files(files[earlier]))
+                or _other_commit(_commits_of(runs[later]), _commits_of(runs[earlier]))
+                or _tests_not_run_again(runs[later], runs[earlier])
+                or _file_not_written_again(runs[later], runs[earlier], files[earlier])
+            )
+            if flaw:
                 message = f"It still counts: attempt {later.number} {flaw}."
                 notes.setdefault(earlier, Problem(earlier.path, message, kind="retried"))
                 continue
@@ -81,28 +94,111 @@ def _only(inputs: Inputs, attempt: Attempt, inside: bool) -> Inputs:
     )
 
 
-def _flaw(later: Run, earlier: Run) -> str:
-    """Say why the later attempt cannot take the earlier one's place."""
+def _commits_in_files(inputs: Inputs) -> _Commits:
+    """`--commit` replaces what the files say, and would make two commits look like one."""
+    folders = [f"{dirname(each.source)}/" for each in inputs.fragments]
+    versions = [
+        (version.name, version.value)
+        for version in inputs.versions
+        if is_commit(version.name) and any(f.startswith(f"{version.folder}/") for f in folders)
+    ]
+    for fragment in inputs.fragments:
+        versions += fragment.versions.items()
+    for suite in (suite for saved in inputs.saved for suite in saved.report.suites):
+        versions += suite.versions.items()
+    return _commits(versions)
+
+
+def _commits_of(run: Run) -> _Commits:
+    return _commits(version for part in run.suites for version in part.suite.versions.items())
+
+
+def _commits(versions: Iterable[tuple[str, str]]) -> _Commits:
+    commits = defaultdict(set)
+    for name, value in versions:
+        if value and is_commit(name):
+            commits[name].add(value.lower())
+    return commits
+
+
+def _other_commit(later: _Commits, earlier: _Commits) -> str:
+    for name in sorted(later.keys() & earlier.keys()):
+        for new in sorted(later[name]):
+            # A hash may be abbreviated.
+            if not any(new.startswith(old) or old.startswith(new) for old in earlier[name]):
+                old = one_line(min(earlier[name]), 40)
+                return f"ran at {one_line(name)} {one_line(new, 40)}, not {old}"
+    return ""
+
+
+def _file_not_written_again(later: Run, earlier: Run, files: Inputs) -> str:
+    """A file that held no results names no tests, so only its name shows what was lost."""
+    names = {part.suite.name for part in later.suites}
+    for problem in earlier.problems:
+        if problem.kind == "too-few-tests" and problem.suite and problem.suite not in names:
+            return f"has no suite {one_line(problem.suite)} either"
+    # The tests of a session that broke off have been compared already.
+    sessions = {each.source for each in files.fragments if each.tests or each.unnamed}
+    problems = [p for p in earlier.problems if p.kind != "unfinished" or p.source not in sessions]
+    logs = {each.source for each in files.fragments if isinstance(each, LogFragment)}
+    damaged = {*damaged_sources(problems), *(p.source for p in problems if p.source in logs)}
+    # An attempt that was lost whole names nothing at all.
+    damaged -= {attempt.path for source in damaged for attempt in attempts_along(source)}
+    lost = not_written_again(sorted(damaged), earlier.sources, later.sources)
+    return f"has nothing in place of {one_line(basename(lost[0]), 160)}" if lost else ""
+
+
+def _tests_not_run_again(later: Run, earlier: Run) -> str:
     if later.problems:
         return "lacks results"
-    names = {part.suite.name for part in earlier.suites}
     for part in earlier.suites:
         old = part.suite
         here = [each.suite for each in later.suites if each.suite.platform.fits(old.platform)]
         if not here:
             return f"did not run on {one_line(str(old.platform))}"
-        # A log that outlived its report has a name of its own.
-        others = (s for s in here if s.name not in names and may_be_renamed(s.name, old.name))
-        again = [suite for suite in here if suite.name == old.name] or list(others)
+        again = [suite for suite in here if suite.name == old.name]
+        again = again or [suite for suite in here if _is_renamed(old, earlier, suite, later)]
         if any(suite.failures_only for suite in again):
             return "lists only failures"
         copies = [p.suite for p in earlier.suites if p.suite.key[:2] == old.key[:2]]
         if (lacking := _size(copies) - _size(again)) > 0:
             return f"has {counted(lacking, 'test')} fewer in {one_line(old.name)}"
+        # The same tests in several folders are several cards or configurations.
+        if old.folder and not attempts_along(old.folder) and _size([old]) == _size(copies):
+            again = [suite for suite in again if _is_in_folder(suite, later, old.folder)]
+            if not again:
+                return f"did not run {one_line(old.name)} in {one_line(old.folder)}"
         for test in part.faults:
             if not (test.is_placeholder or any(_ran(suite, test) for suite in again)):
                 return f"did not run {one_line(str(test), 160)}, which failed here"
+        if again and _ran_any([old]) and not _ran_any(again):
+            return f"skipped every test of {one_line(old.name)}"
     return ""
+
+
+def _is_renamed(old: Suite, earlier: Run, new: Suite, later: Run) -> bool:
+    """A log that outlived its report has a name of its own. Two reports are two suites."""
+    if any(part.suite.name == new.name for part in earlier.suites):
+        return False
+    if _has_report(old, earlier) and _has_report(new, later):
+        return steady_name(old.name) == steady_name(new.name)
+    return may_be_renamed(new.name, old.name)
+
+
+def _has_report(suite: Suite, run: Run) -> bool:
+    return any(s.endswith(".xml") and stem_of_source(s) == suite.name for s in run.sources)
+
+
+def _is_in_folder(suite: Suite, run: Run, folder: str) -> bool:
+    if suite.folder:
+        return steady_name(suite.folder) == steady_name(folder)
+    # A suite that has no copies names no folder.
+    ending = f"/{steady_name(folder)}"
+    return folder == "." or any(steady_name(dirname(s)).endswith(ending) for s in run.sources)
+
+
+def _ran_any(suites: Sequence[Suite]) -> bool:
+    return any(suite.counts[outcome] for suite in suites for outcome in PASSING | FAILING)
 
 
 def _size(suites: Sequence[Suite]) -> int:

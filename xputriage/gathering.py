@@ -73,7 +73,7 @@ def _past(timeline: Timeline, report: Report) -> Past:
         for each in sorted(recent[name], key=lambda result: result.order):
             outcome = partial(_recorded, slots, each.codes)
             results.append(
-                Result(name, each.place.platform, starts[each], each.row.complete, outcome)
+                Result(name, each.place.platform, starts[each], bool(each.row.complete), outcome)
             )
     return Past(results, tuple(suites))
 

@@ -10,7 +10,7 @@ from xputriage.causes.advice import advised
 from xputriage.causes.grouping import group_failures
 from xputriage.causes.report import report_of
 from xputriage.errors import XputriageError
-from xputriage.gate.proof import without_unproven_pass
+from xputriage.gate.proof import without_saved_doubts, without_unproven_pass
 from xputriage.gate.steps import with_step_outcomes
 from xputriage.inputs.assembly import assemble
 from xputriage.inputs.assembly.identifying import Stated
@@ -18,7 +18,7 @@ from xputriage.inputs.discovery.files import Found, Progress, Source, find_sourc
 from xputriage.inputs.formats.dispatch import Inputs, read_inputs
 from xputriage.inputs.protection import refuse_overwriting
 from xputriage.model.report import Report
-from xputriage.model.results import Suite
+from xputriage.model.results import Suite, SuiteKey
 from xputriage.model.run import Run
 from xputriage.projects.checkout import Checkout, lacking
 from xputriage.projects.conventions import choose, load_projects
@@ -74,7 +74,12 @@ class Setup:
         groups = advised(groups, run, lambda: self.rules, afresh, in_full)
         if run.saved and not afresh and (options.root or options.shell or options.project):
             groups = tuple(map(commands.rewritten, groups))
-        return report_of(run, groups, afresh)
+        report = report_of(run, groups, afresh)
+        if run.saved:
+            from xputriage.gate.expected import expected_by
+
+            report = replace(without_saved_doubts(report), expected=expected_by(run.saved))
+        return report
 
 
 def run_triage(
@@ -112,7 +117,7 @@ def run_triage(
         files = {failure.test.file for failure in report.failures()}
         warnings = (*report.warnings, *lacking(options.root, files))
         report = replace(report, warnings=tuple(dict.fromkeys(warnings)))
-    if is_judged or options.expect_tests:
+    if is_judged or options.expect_tests or _needs_history(report, options):
         report = _judged(report, setup, own, outputs)
     report = without_unproven_pass(report)
     if options.reference:
@@ -202,7 +207,21 @@ def _judged(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]
         options.max_shrink,
         excuses=not options.compare,
         checkout=setup.checkout,
+        recorded=_recorded(report, options),
     )
+
+
+def _needs_history(report: Report, options: Options) -> bool:
+    return bool(options.history) and any(suite.open_ended for suite in report.suites)
+
+
+def _recorded(report: Report, options: Options) -> dict[SuiteKey, Suite]:
+    if not options.history or not _needs_history(report, options):
+        return {}
+    from xputriage.history.expected import recorded_suites
+    from xputriage.lineage import line_of
+
+    return recorded_suites(report, options.history, line_of(options, report))
 
 
 def _versions(assignments: tuple[str, ...]) -> dict[str, str]:

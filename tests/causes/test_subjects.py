@@ -163,4 +163,4 @@ def test_a_test_with_no_arguments_has_one_id_in_xml_and_log_and_keeps_its_old_on
     log = write(tmp_path / "run.log", run_pytest(tmp_path, "--junitxml=run.xml").stdout)
     assert xputriage.triage(tmp_path / "run.xml").groups[0].id == xputriage.triage(log).groups[0].id
     known = write(tmp_path / "k.txt", "# [cause: unknown-4dfd61f8a2]\ntest_a\n")
-    assert xputriage.triage(tmp_path / "run.xml", known=known).verdict == "pass"
+    assert xputriage.triage(tmp_path / "run.xml", known=known).statuses.keys() == {"known"}

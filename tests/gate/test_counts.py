@@ -51,7 +51,7 @@ def test_an_absent_suite():
         "suite small: is absent; 1 test expected. The run has: unit."
     ]
     report = judge(now, baseline=run(passes(100), small))
-    assert messages(report) == ["suite small: is absent; the baseline has 1 test in it."]
+    assert [(p.kind, p.suite) for p in report.problems] == [("too-few-tests", "small")]
     assert [test.id for test in report.comparison.missing] == ["b.py::test_b"]
 
 
@@ -156,9 +156,9 @@ def test_a_report_with_part_of_a_file_is_missed_too():
     assert problem.message.startswith("lacks b.xml and 1 test ")
 
 
-def test_the_file_of_an_absent_suite_is_named_whatever_the_limit():
+def test_an_absent_suite_is_named_whatever_the_limit():
     before = run(passes(100), suite({"b.py::test_b": "passed"}, "small"))
-    assert "b.py" in judge(run(passes(100)), baseline=before, max_shrink=100).warnings[0].message
+    assert judge(run(passes(100)), baseline=before, max_shrink=100).warnings[0].suite == "small"
 
 
 def test_a_file_that_moved_was_skipped_or_may_be_unnamed_is_not_absent():

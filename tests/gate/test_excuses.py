@@ -76,7 +76,7 @@ def test_behind_a_wrapper_the_childs_error_is_the_error(tmp_path, wrapper):
             error,
         )
         printed = "".join(f"(Core pid=7) ERROR 01-02 03:04:05 {line}\n" for line in lines)
-        text = junit({"test_a": wrapper}).replace(
+        text = junit({"test_a": wrapper, "test_ok": None}).replace(
             "</failure>", f"</failure><system-err>{escape(printed)}</system-err>"
         )
         return write(tmp_path / name / "r.xml", text)

@@ -77,7 +77,7 @@ def test_a_known_test_fails_with_another_cause(gate):
     ],
 )
 def test_against_a_baseline(gate, before, now, expected):
-    assert gate({"test_a": now}, baseline={"test_a": before}) == expected
+    assert gate({"test_a": now, **PASSES}, baseline={"test_a": before, **PASSES}) == expected
 
 
 def test_too_few_tests(gate):
@@ -102,7 +102,8 @@ def test_an_absent_list_or_baseline_is_no_pass(tmp_path, flag):
 @pytest.mark.parametrize(("source", "status"), [("h100/dot.xml", 0), ("a770/test_dot.log", 3)])
 def test_a_saved_report_is_a_baseline_but_a_summary_is_no_pass(tmp_path, source, status):
     xputriage("triage", FIXTURES / source, "-o", tmp_path / "saved.json")
-    done = xputriage("triage", FIXTURES / source, "--baseline", tmp_path / "saved.json", "--gate")
+    flags = "--baseline", tmp_path / "saved.json", "--expect-tests", 72 if status == 0 else 0
+    done = xputriage("triage", FIXTURES / source, *flags, "--gate")
     assert done.returncode == status, done.stdout
 
 
@@ -140,6 +141,6 @@ def test_a_console_log_is_a_baseline_and_a_new_teardown_error_is_not_excused(tmp
 def test_a_saved_baseline_fits_with_and_without_root(tmp_path, saved_with_root):
     run, root = FIXTURES / "h100/dot.xml", ("--root", FIXTURES / "h100/suite")
     first, second = (root, ()) if saved_with_root else ((), root)
-    xputriage("triage", run, *first, "-o", tmp_path / "saved.json")
+    xputriage("triage", run, *first, "--expect-tests", 72, "-o", tmp_path / "saved.json")
     report = triage_json(run, *second, "--baseline", tmp_path / "saved.json")
     assert (report["verdict"], report["comparison"]["missing"]) == ("pass", [])

@@ -34,7 +34,8 @@ def test_recorded_reports_give_their_truth(path, truth):
     names = [NodeId.parse(f.id)[1] or f.id[:-3].replace("/", ".") for f in report.failures()]
     assert sorted(names) == sorted(truth["failing"])
     assert report.totals.total == truth["total"]
-    assert bool(report.problems) == (not truth.get("complete", truth["total"]))
+    damage = [problem for problem in report.problems if problem.kind != "skipped-tests"]
+    assert bool(damage) == (not truth.get("complete", truth["total"]))
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_options_that_would_do_nothing_are_not_offered(skiplist, option):
 @pytest.mark.parametrize("name", ["a", "check_sum[1, 2]"])
 @pytest.mark.parametrize("header", ["Cases:\n", ""])
 def test_its_own_line_is_read_back_whatever_the_test_is_called(tmp_path, name, header):
-    report = write(tmp_path / "r.xml", junit({name: BOOM}, "t"))
+    report = write(tmp_path / "r.xml", junit({name: BOOM, "test_ok": None}, "t"))
     line = entries(xputriage("skiplist", report, "--style", "cases"))[-1]
     assert line == f"r,t,{name}"
     known = write(tmp_path / "known.txt", header + line)

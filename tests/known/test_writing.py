@@ -59,6 +59,7 @@ def test_a_further_error_is_listed_for_the_tests_that_have_it(style):
 def test_a_cases_block_has_no_blank_line_to_end_it():
     assert write_skip_list(RUN, "cases").text.splitlines() == [
         "Cases:",
+        "# [size: unit=4]",
         f"# {MEMORY.message} (2 tests) [errors: 2aac9] [cause: memory]",
         "unit,tests.test_a,test_a[1]",
         "unit,tests.test_a,test_a[2]",
@@ -119,10 +120,10 @@ def test_known_and_follow_on_failures_are_left_out_unless_asked_for():
     failures = first, replace(second, follows=first.id), known
     report = replace(report, groups=(replace(report.groups[0], failures=failures),))
     written = write_skip_list(report, "triton")
-    assert written.text.splitlines()[1:] == [first.id]
+    assert written.text.splitlines()[2:] == [first.id]
     assert "known already" in notes(written)
     assert "after another test lost the device" in notes(written)
-    assert len(write_skip_list(report, "triton", everything=True).text.splitlines()) == 4
+    assert len(write_skip_list(report, "triton", everything=True).text.splitlines()) == 5
 
 
 def test_one_cause_or_one_suite():

@@ -86,7 +86,7 @@ def test_a_skip_dictionary_names_an_upstream_test_from_test_xpu(tmp_path):
     text = write_skip_list(failing(tmp_path, *report), "dict").text
     assert '"../../../../test/nn/test_pruning.py"' in text
     known = write(tmp_path / "skip_list_common.py", text)
-    assert failing(tmp_path, *report, known=[known]).verdict == "pass"
+    assert failing(tmp_path, *report, known=[known]).statuses == {"known": 1}
 
 
 @pytest.mark.parametrize(
@@ -102,4 +102,4 @@ def test_a_distributed_test_is_listed_as_its_jobs_log_spells_it(tmp_path, module
     assert listed.text.endswith(f"\n{file}::TestA::test_x\n")
     assert "1624" in listed.warnings[0].message
     known = write(tmp_path / "known.txt", listed.text)
-    assert failing(tmp_path, *report, known=[known]).verdict == "pass"
+    assert failing(tmp_path, *report, known=[known]).statuses == {"known": 1}

@@ -7,8 +7,9 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
-from xputriage.gate.baseline import Baseline
+from xputriage.gate.baseline import Baseline, missing_tests
 from xputriage.gate.counts import problem_with
 from xputriage.gate.moves import only_in
 from xputriage.gate.pairing import Pairing
@@ -16,47 +17,78 @@ from xputriage.model.benchmarks import RUNNER, is_model
 from xputriage.model.ids import NodeId, file_of
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
+from xputriage.model.results import Suite
 from xputriage.projects.checkout import Checkout
 from xputriage.support.text import counted, one_line
 
 _MOST_NAMED = 5
-_ADVICE = "Look for a crash. If that is on purpose, give --root or --max-shrink."
+_ADVICE = "Look for a crash, or give --root to show that a file was deleted."
 
 
-def absent_parts(
-    report: Report, baseline: Baseline, checkout: Checkout | None, found: Sequence[Problem]
-) -> Iterator[Problem]:
-    """`found` are the problems so far; a suite that is absent whole is among them."""
-    named = {problem.suite for problem in found if problem.kind == "too-few-tests"}
-    pairings = [p for p in baseline.pairings if p.after or p.before[0].name not in named]
-    arrived = _arrivals(report, baseline)
-    # A checkout that has none of the files that ran is the wrong one, and shows nothing.
-    scopes = (scope for suite in report.suites for scope in suite.tests)
-    checkout = checkout if checkout and any(map(checkout.resolve, scopes)) else None
-    lost = 0
-    for pairing in pairings:
-        if not all(suite.names_every_test for suite in pairing.after):
-            continue
-        present = {_part(scope) for suite in pairing.after for scope in suite.tests}
-        sizes = Counter[str]()
-        for part, tests in _gone(pairing).items():
-            has_moved = 2 * len(tests & arrived) > len(tests)
-            if has_moved or (checkout and file_of(part) and not checkout.may_hold(part)):
+class Absences:
+    """What the baseline has and this run lacks, less the files that moved or were deleted."""
+
+    def __init__(self, report: Report, baseline: Baseline, checkout: Checkout | None) -> None:
+        self._report, self._baseline = report, baseline
+        # A checkout that has none of the files that ran is the wrong one, and shows nothing.
+        scopes = (scope for suite in report.suites for scope in suite.tests)
+        self._checkout = checkout if checkout and any(map(checkout.resolve, scopes)) else None
+
+    @cached_property
+    def _arrived(self) -> set[str]:
+        return _arrivals(self._report, self._baseline)
+
+    @cached_property
+    def reports(self) -> list[str]:
+        """The baseline's reports that this run has not written."""
+        before = (*self._baseline.report.sources, *self._baseline.expected.reports)
+        return _absent_reports(before, self._report.sources)
+
+    def _has_moved(self, names: set[str]) -> bool:
+        return 2 * len(names & self._arrived) > len(names)
+
+    def is_deleted(self, part: str) -> bool:
+        return bool(self._checkout and file_of(part) and not self._checkout.may_hold(part))
+
+    def tests(self, pairing: Pairing) -> list[NodeId]:
+        """Return the tests that are absent and did not move."""
+        moved = {part for part, names in _gone(pairing).items() if self._has_moved(names)}
+        return [test for _, test in missing_tests(pairing) if _part(test.scope) not in moved]
+
+    def problems(self, found: Sequence[Problem]) -> Iterator[Problem]:
+        """`found` are the problems so far; a suite that is absent whole is among them."""
+        named = {problem.suite for problem in found if problem.kind == "too-few-tests"}
+        lost = Counter[str]()
+        for pairing in self._baseline.pairings:
+            if not pairing.after and pairing.name in named:
                 continue
-            if part in present:
-                lost += len(tests - arrived)
-            else:
-                sizes[part] = len(tests)
-        if sizes:
-            names = [f"{one_line(f, 160)} ({counted(n, 'test')})" for f, n in sizes.most_common()]
-            suites = pairing.after or pairing.before
-            noun = "model" if suites[0].runner == RUNNER else "file"
-            message = f"has no result from {counted(len(sizes), noun)} of the baseline: "
-            problem = problem_with(suites, f"{message}{_some(names)}. {_ADVICE}", "absent-files")
-            yield replace(problem, step="baseline")
-    if lost and (reports := _absent_reports(baseline.report.sources, report.sources)):
-        message = f"lacks {_some(reports)} and {counted(lost, 'test')} of the baseline. {_ADVICE}"
-        yield Problem("the run", message, "baseline", "absent-files")
+            if not all(suite.names_every_test for suite in pairing.after):
+                continue
+            present = {_part(scope) for suite in pairing.after for scope in suite.tests}
+            sizes = Counter[str]()
+            for part, tests in _gone(pairing).items():
+                if self._has_moved(tests) or self.is_deleted(part):
+                    continue
+                if part in present:
+                    lost[pairing.name] += len(tests - self._arrived)
+                else:
+                    sizes[part] = len(tests)
+            if sizes:
+                yield _absent_files(pairing.after or pairing.before, sizes)
+        for suite, count in lost.items():
+            if count and self.reports:
+                reports = _some([one_line(posixpath.basename(r), 160) for r in self.reports])
+                tests_lost = counted(count, "test")
+                message = f"lacks {reports} and {tests_lost} of the baseline. Look for a crash."
+                yield Problem("the run", message, "baseline", "absent-files", suite)
+
+
+def _absent_files(suites: Sequence[Suite], sizes: Counter[str]) -> Problem:
+    names = [f"{one_line(f, 160)} ({counted(n, 'test')})" for f, n in sizes.most_common()]
+    noun = "model" if suites[0].runner == RUNNER else "file"
+    message = f"has no result from {counted(len(sizes), noun)} of the baseline: "
+    problem = problem_with(suites, f"{message}{_some(names)}. {_ADVICE}", "absent-files")
+    return replace(problem, step="baseline")
 
 
 def _part(scope: str) -> str:
@@ -95,7 +127,7 @@ def _absent_reports(before: Sequence[str], now: Sequence[str]) -> list[str]:
         Counter(posixpath.basename(source) for source in sources if source.endswith(".xml"))
         for sources in (before, now)
     )
-    return [] if new - old or not new else [one_line(name, 160) for name in sorted(old - new)]
+    return [] if new - old or not new else sorted((old - new).elements())
 
 
 def _some(names: Sequence[str]) -> str:

@@ -1,14 +1,16 @@
 """What an earlier run says about this one's failures, and what was fixed or went missing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from xputriage.gate.expected import gaps_in, with_lost_tests
 from xputriage.gate.moves import follow_moves, only_in
 from xputriage.gate.pairing import Pairing, pair_suites, platforms_of
 from xputriage.model.causes import Error, Failure
-from xputriage.model.comparison import ResultRef
+from xputriage.model.comparison import Expected, ResultRef
 from xputriage.model.ids import PROCESS, NodeId, file_of, respellings
+from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, Suite, SuiteKey, by_scope
 from xputriage.runners.respelling import respelt
@@ -23,25 +25,41 @@ def _scopes(suites: Iterable[Suite]) -> set[str]:
     return {scope for suite in suites for scope in suite.tests}
 
 
+def _renamed(suites: Sequence[Suite], names: Mapping[str, str]) -> tuple[Suite, ...]:
+    return tuple(
+        replace(old, tests={names.get(s, s): tests for s, tests in old.tests.items()})
+        for old in suites
+    )
+
+
+def _paired(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing]:
+    return [pairing for pairing in follow_moves(pair_suites(before, after)) if pairing.before]
+
+
 class Baseline:
+    """`suites` and `pairings` hold what is expected: the earlier run, and what that had lost."""
+
     def __init__(self, earlier: Report, suites: Sequence[Suite], excuses: bool = True) -> None:
         earlier = respelt(earlier, suites)
         self.report, self.excuses = earlier, excuses
         names = respellings(_scopes(earlier.suites), _scopes(suites))
-        before = [
-            replace(old, tests={names.get(s, s): tests for s, tests in old.tests.items()})
-            for old in earlier.suites
-        ]
-        self.is_from_elsewhere = bool(earlier.suites and suites) and not any(
-            old.fits(new) for old in platforms_of(before) for new in platforms_of(suites)
+        before = _renamed(earlier.suites, names)
+        self.expected = earlier.expected or Expected()
+        lost = self.expected.suites
+        lost = _renamed(lost, respellings(_scopes(lost), _scopes(suites)))
+        self.suites = with_lost_tests(before, replace(self.expected, suites=lost))
+        self.is_from_elsewhere = bool(self.suites and suites) and not any(
+            old.fits(new) for old in platforms_of(self.suites) for new in platforms_of(suites)
         )
-        paired = [] if self.is_from_elsewhere else pair_suites(before, suites)
-        self.pairings = [pairing for pairing in follow_moves(paired) if pairing.before]
+        # Only results that the earlier run had itself excuse a failure or show a fix.
+        self._results = self.pairings = [] if self.is_from_elsewhere else _paired(before, suites)
+        if lost and not self.is_from_elsewhere:
+            self.pairings = _paired(self.suites, suites)
         self._holding: dict[SuiteKey, dict[str, list[Suite]]] = {}
-        for pairing in self.pairings:
+        for pairing in self._results:
             holding = by_scope(pairing.before)
             self._holding.update((suite.key, holding) for suite in pairing.after)
-        self._before = {suite.key: p.before for p in self.pairings for suite in p.after}
+        self._before = {suite.key: p.before for p in self._results for suite in p.after}
         self._causes: dict[tuple[SuiteKey, NodeId], list[Error]] = defaultdict(list)
         self._distinct: dict[tuple[int, NodeId], list[list[Error]]] = {}
         self._changed: dict[tuple[SuiteKey, NodeId], str] = {}
@@ -52,6 +70,11 @@ class Baseline:
                 self._causes[key] += group.errors_of(failure)
                 if failure.status_kind == "otherwise-in-baseline":
                     self._changed[key] = failure.status_reason
+
+    @property
+    def gaps(self) -> list[Problem]:
+        """The earlier run's problems, unless it knows from its own baseline what it lacks."""
+        return [] if self.report.expected else gaps_in(self.report)
 
     def earlier_change(self, failure: Failure) -> str | None:
         """Return why the earlier run had this test as failing in a new way, if it did."""
@@ -80,7 +103,7 @@ class Baseline:
         return self._distinct[key]
 
     def fixed(self) -> Iterator[ResultRef]:
-        for pairing in self.pairings:
+        for pairing in self._results:
             now = by_scope(pairing.after)
             modules = _modules(pairing.after)
             failed = {
@@ -104,12 +127,18 @@ class Baseline:
 
 
 def _missing(pairing: Pairing) -> Iterator[ResultRef]:
+    for old, test in missing_tests(pairing):
+        yield _ref(test, pairing.after[0] if len(pairing.after) == 1 else old)
+
+
+def missing_tests(pairing: Pairing) -> Iterator[tuple[Suite, NodeId]]:
+    """Yield each test that only the baseline has, with its suite there."""
     modules = _modules(pairing.after)
     for old, scope, name in only_in(pairing.before, pairing.after):
         test = NodeId(scope, name)
         # A module that did not import, or was skipped whole, now stands as its tests.
         if (name or scope not in modules) and not test.is_placeholder:
-            yield _ref(test, pairing.after[0] if len(pairing.after) == 1 else old)
+            yield old, test
 
 
 def _ref(test: NodeId, suite: Suite) -> ResultRef:

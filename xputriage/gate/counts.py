@@ -7,10 +7,10 @@ from dataclasses import replace
 from xputriage.errors import XputriageError
 from xputriage.gate.baseline import Baseline
 from xputriage.gate.pairing import Pairing, platforms_of
-from xputriage.model.ids import PROCESS
 from xputriage.model.problems import Problem, ProblemKind
 from xputriage.model.report import Report
 from xputriage.model.results import PASSING, Suite, Totals
+from xputriage.model.sources import damaged_sources, not_written_again, stem_of_source
 from xputriage.support.text import counted, one_line
 
 _USUAL_SHRINK = 5.0
@@ -20,15 +20,25 @@ _EXPECTATION = re.compile(r"(?:(.+?)\s*=\s*)?([0-9]{1,12}|[0-9]{1,3}(?:[,_][0-9]
 
 def parse_expectations(values: Sequence[str]) -> dict[str, int]:
     """Map suite names to sizes; the whole run's name is empty."""
-    expected = {}
+    expected: dict[str, int] = {}
+    for name, size in _expectations(values):
+        expected[name] = size or expected.get(name, 0)
+    return expected
+
+
+def accepted_suites(values: Sequence[str]) -> set[str]:
+    """`--expect-tests SUITE=0` accepts whatever that suite has lost since the baseline."""
+    return {name for name, size in _expectations(values) if name and not size}
+
+
+def _expectations(values: Sequence[str]) -> Iterator[tuple[str, int]]:
     for value in values:
         found = _EXPECTATION.fullmatch(str(value).strip())
         if found is None:
             raise XputriageError(
                 f"--expect-tests {value}: not a count. Write N or SUITE=N, such as op_ut=178548."
             )
-        expected[found[1] or ""] = int(re.sub("[,_]", "", found[2]))
-    return expected
+        yield found[1] or "", int(re.sub("[,_]", "", found[2]))
 
 
 def check_counts(
@@ -43,6 +53,10 @@ def check_counts(
         [replace(problem, step="baseline") for problem in found]
         for found in _check_baseline(report, baseline, _is_sized(report, expected), max_shrink)
     )
+    if max_shrink == 100:
+        # A partial run passes, but what it lacks is still said.
+        usual, _ = _check_baseline(report, baseline, True, _USUAL_SHRINK)
+        oddities += (replace(p, step="baseline") for p in usual if p.kind != "absent-files")
     return problems + short, oddities
 
 
@@ -56,9 +70,27 @@ def is_counted_again(
         return False
     if problem.kind == "unfit-baseline":
         return baseline is not None or _is_sized(report, expected)
+    return gives_sizes(baseline, report)
+
+
+def gives_sizes(baseline: Baseline | None, report: Report) -> bool:
     if baseline is None or _flaw(baseline, report):
         return False
-    return not any(suite.failures_only for suite in baseline.report.suites)
+    return not any(suite.failures_only for suite in baseline.suites)
+
+
+def unread_files(report: Report, baseline: Baseline) -> list[str]:
+    """Return the damaged files of the earlier run that no run has written since.
+
+    Nothing says which tests they held, so only their names show that they are missing.
+    """
+    earlier = baseline.report
+    # With no results at all, it is the run's own folder that is named.
+    damaged = damaged_sources(baseline.gaps) if earlier.suites else []
+    unread = [*baseline.expected.unread, *damaged]
+    now = (*report.sources, *damaged_sources(report.problems))
+    absent = not_written_again(unread, earlier.sources, now)
+    return [path for path in absent if all(s.name != stem_of_source(path) for s in report.suites)]
 
 
 def _is_sized(report: Report, expected: dict[str, int]) -> bool:
@@ -71,12 +103,22 @@ def _check_baseline(
     problems: list[Problem] = []
     warnings: list[Problem] = []
     if flaw := _flaw(baseline, report):
-        # Stated sizes make up for the ones that the baseline cannot give.
-        advice = "." if sized else ". Give a whole run as the baseline, or add --expect-tests."
-        (warnings if sized else problems).append(_unfit(flaw + advice))
-    elif not sized and any(suite.failures_only for suite in baseline.report.suites):
+        # Stated sizes make up for the ones that the baseline cannot give. Nor can a nightly
+        # choose its baseline: the files that were damaged are looked for by name instead.
+        if sized or not (baseline.excuses or baseline.is_from_elsewhere):
+            warnings.append(_unfit(f"{flaw}."))
+        else:
+            advice = "Give a whole run as the baseline, or add --expect-tests."
+            problems.append(_unfit(f"{flaw}. {advice}"))
+    elif not sized and any(suite.failures_only for suite in baseline.suites):
         message = "lists only failures, so it cannot show that tests are missing. "
         warnings.append(_unfit(message + "Add --expect-tests."))
+    if not baseline.excuses:
+        for path in unread_files(report, baseline):
+            message = f"has nothing in place of {one_line(path, 160)}, which lacked results."
+            problems.append(
+                Problem("the run", message, kind="absent-files", suite=stem_of_source(path))
+            )
     for pairing in baseline.pairings:
         problems += _against_baseline(pairing, max_shrink)
         skipped, passed = _newly_skipped(pairing), Totals.of(pairing.before).passed
@@ -108,9 +150,8 @@ def _unfit(message: str) -> Problem:
     return Problem("baseline", message, "baseline", "unfit-baseline")
 
 
-def _size(suites: Sequence[Suite]) -> int:
-    dead = sum(name.startswith(PROCESS) for suite in suites for name in suite.tests.get("", ()))
-    return Totals.of(suites).total - dead
+def size_of(suites: Sequence[Suite]) -> int:
+    return sum(suite.size for suite in suites)
 
 
 def _ran_nothing(suites: Sequence[Suite]) -> bool:
@@ -121,7 +162,7 @@ def _ran_nothing(suites: Sequence[Suite]) -> bool:
 def _shortfall(
     label: Sequence[Suite], suites: Sequence[Suite], size: int, origin: str, max_shrink: float
 ) -> Iterator[Problem]:
-    actual = _size(suites)
+    actual = size_of(suites)
     if actual * 100 >= size * (100 - max_shrink):
         return
     if any(suite.failures_only for suite in suites):
@@ -129,7 +170,7 @@ def _shortfall(
     else:
         message = (
             f"has {counted(actual, 'test')}, {size - actual:,} fewer than {origin} "
-            f"(the limit is {max_shrink:g}%). Find what cut it short, or raise --max-shrink."
+            f"(the limit is {max_shrink:g}%). Find what cut it short."
         )
     yield problem_with(label, message)
 
@@ -146,30 +187,28 @@ def _against_expectations(
             message = f"is absent; {counted(size, 'test')} expected. The run has: {present}."
             yield problem_with([Suite(name)], message)
         for label, part in parts if size else ():
-            yield from _shortfall(label, part, size, origin, max_shrink)
+            for short in _shortfall(label, part, size, origin, max_shrink):
+                advice = "If that is on purpose, lower --expect-tests."
+                yield replace(short, message=f"{short.message} {advice}")
             if _ran_nothing(part):
                 yield problem_with(label, f"skipped every test. {_CHECK_DEVICE}", "skipped-tests")
 
 
 def _flaw(baseline: Baseline, report: Report) -> str:
     """Say why a baseline's sizes cannot be trusted."""
-    earlier = baseline.report
     if baseline.is_from_elsewhere:
-        sides = (", ".join(map(str, platforms_of(each.suites))) for each in (earlier, report))
+        sides = (", ".join(map(str, platforms_of(s))) for s in (baseline.suites, report.suites))
         devices = ", not ".join(sides)
         return f"ran on {devices}, so it excuses nothing and gives no sizes"
-    # A flaw of the baseline's own baseline would otherwise be handed on for ever.
-    steps = "input", "count", "baseline"
-    gaps = [p for p in earlier.problems if p.step in steps and p.kind != "unfit-baseline"]
-    if gaps:
+    if gaps := baseline.gaps:
         gap = one_line(f"{gaps[0].source}: {gaps[0].message}", 200).rstrip(".")
         return f"is itself incomplete, so tests could be missing unnoticed ({gap})"
-    return "" if earlier.totals.total else "holds no test results"
+    return "" if Totals.of(baseline.suites).total else "holds no test results"
 
 
 def _against_baseline(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
     before, after = pairing.before, pairing.after
-    size = _size(before)
+    size = size_of(before)
     if not after:
         if size and max_shrink < 100:
             message = f"is absent; the baseline has {counted(size, 'test')} in it."
@@ -178,9 +217,8 @@ def _against_baseline(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
     if all(suite.failures_only for suite in before) and any(s.failures_only for s in after):
         return
     short = list(_shortfall(after, after, size, f"the baseline's {size:,}", max_shrink))
-    if not short and len(after) > 1 and len({suite.name for suite in pairing.suites}) == 1:
-        # Copies of one suite in several folders are not shards: each must be whole.
-        least = min(_size([old]) for old in before)
+    if not short and len(after) > 1 and pairing.has_copies:
+        least = min(old.size for old in before)
         origin = f"the baseline's {least:,}"
         short = [p for s in after for p in _shortfall([s], [s], least, origin, max_shrink)]
     yield from short

@@ -25,6 +25,16 @@ class Pairing:
     def suites(self) -> tuple[Suite, ...]:
         return self.before + self.after
 
+    @property
+    def has_copies(self) -> bool:
+        """Whether one suite is in several folders. They are not shards: each must be whole."""
+        return len(self.suites) > 2 and len({suite.name for suite in self.suites}) == 1
+
+    @property
+    def name(self) -> str:
+        """The suite's name in the problems that are about this pairing."""
+        return (self.after or self.before)[0].name
+
 
 def pair_suites(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing]:
     """Pair by name and platform, then what is left by the tests that the suites share."""

@@ -1,35 +1,35 @@
 """Some inputs are enough to fail a run, but not to pass it."""
 
-from collections.abc import Collection, Iterable, Mapping
+import shlex
+from collections.abc import Mapping
 from dataclasses import replace
 
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
-from xputriage.model.results import Outcome, Suite
-from xputriage.support.text import counted
+from xputriage.model.results import FAILING, PASSING, Outcome, Suite, SuiteKey
+from xputriage.support.text import counted, one_line
 
 _FAILURES_ONLY = (
     "It lists failures but has no closing line, so it cannot show that the run finished. "
     "Give the whole log, or the JUnit XML."
 )
-_OPEN_ENDED = (
-    "It cannot show that the run finished{}: a limit on failures or a lost worker may have "
-    "stopped it at an excused failure. "
-    "Give the run's log too, a baseline that finished, or --expect-tests."
-)
 _NOT_COLLECTED = "No test ran: pytest stopped at errors in collection. Fix or ignore those files."
+_ALL_SKIPPED = "No test passed or failed. Check the skip list, and that the device was available."
 
 
-def with_proven_ends(report: Report, whole: Iterable[Suite], sized: Collection[str]) -> Report:
-    """`whole` have been counted against a baseline that finished; `sized` are `--expect-tests`."""
-    keys = {suite.key for suite in whole}
-    suites = (
-        replace(suite, open_ended=())
-        if suite.open_ended and (suite.key in keys or suite.name in sized or "" in sized)
-        else suite
-        for suite in report.suites
-    )
-    return replace(report, suites=tuple(suites))
+def expectation(suite: str, size: int) -> str:
+    """Return the option as one types it. With no suite it is about the whole run."""
+    return "--expect-tests " + shlex.quote(f"{one_line(suite)}={size}" if suite else str(size))
+
+
+def without_saved_doubts(report: Report) -> Report:
+    """Drop what a saved report could not prove. Another shard or option may prove it now."""
+
+    def is_kept(problem: Problem) -> bool:
+        return problem.step != "input" or problem.kind not in ("open-ended", "skipped-tests")
+
+    problems, warnings = filter(is_kept, report.problems), filter(is_kept, report.warnings)
+    return replace(report, problems=tuple(problems), warnings=tuple(warnings))
 
 
 def without_unproven_pass(report: Report) -> Report:
@@ -41,12 +41,44 @@ def without_unproven_pass(report: Report) -> Report:
             problems.append(Problem(suite.name, _FAILURES_ONLY, kind="unfinished"))
         elif not suite.unnamed and all(map(_failed_to_import, suite.tests.values())):
             problems.append(Problem(suite.name, _NOT_COLLECTED, kind="no-results"))
-    warnings = [warning for warning in report.warnings if warning.kind != "open-ended"]
-    files = [file for suite in report.suites for file in suite.open_ended]
-    if files and not problems:
-        more = f" (nor can {counted(len(files) - 1, 'other file')})" if files[1:] else ""
-        warnings.append(Problem(files[0], _OPEN_ENDED.format(more), kind="open-ended"))
-    return replace(report, problems=tuple(problems), warnings=tuple(warnings))
+    if not problems and ran_no_test(report):
+        problems.append(Problem("the run", _ALL_SKIPPED, kind="skipped-tests"))
+    return replace(report, problems=tuple(problems or open_ends(report, {})))
+
+
+def ran_no_test(report: Report) -> bool:
+    """A module that did not import and a dead process are no tests."""
+    if report.totals.passed:
+        return False
+    results = (result for suite in report.suites for result in suite.results())
+    ran = PASSING | FAILING
+    return not any(
+        outcome in ran and test.name and not test.is_process for test, outcome in results
+    )
+
+
+def open_ends(report: Report, lacks: Mapping[SuiteKey, str]) -> list[Problem]:
+    """Name the reports that cannot show their end. `lacks` says what a suite is known to lack."""
+    suites = [suite for suite in report.suites if suite.open_ended]
+    problems = [_open_end(report, [s], lacks[s.key]) for s in suites if lacks.get(s.key)]
+    if rest := [suite for suite in suites if not lacks.get(suite.key)]:
+        problems.append(_open_end(report, rest, ""))
+    return problems
+
+
+def _open_end(report: Report, suites: list[Suite], lack: str) -> Problem:
+    first, *others = (file for suite in suites for file in suite.open_ended)
+    more = f" (nor can {counted(len(others), 'other file')})" if others else ""
+    if len(suites) == 1:
+        name, size = suites[0].name, suites[0].size
+    else:
+        name, size = "", sum(suite.size for suite in report.suites)
+    sentences = (
+        f"It cannot show that the run went on after an excused failure or a lost worker{more}.",
+        lack,
+        f"Give the run's log too, or add {expectation(name, size)} if those are all the tests.",
+    )
+    return Problem(first, " ".join(filter(None, sentences)), kind="open-ended", suite=name)
 
 
 def _failed_to_import(outcomes: Mapping[str, Outcome]) -> bool:

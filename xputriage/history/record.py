@@ -35,6 +35,9 @@ def record(store: Store, report: Report, commit: str, line: Line) -> tuple[int, 
     )
     commit = storable(commit or commit_of(report))
     run = store.add_run(RunRow(digest_of(report), commit, started_at(report), complete, line))
+    # The run may have been recorded before, without the log or the size that shows this.
+    if complete and all(suite.shows_its_end for suite in report.suites):
+        store.mark_finished(run)
     places: dict[tuple[str, Platform], list[Suite]] = defaultdict(list)
     for suite in report.suites:
         places[storable(suite.name), Platform(storable(suite.device), suite.os)].append(suite)

@@ -21,11 +21,16 @@ _OF_SUITE = "FROM scopes JOIN tests ON tests.scope = scopes.id WHERE suite = ?"
 _MOST_VALUES = 900
 
 
+# A run's `complete` is 0 if results were missing, 1 if none were known to be, and this if each
+# suite also showed that it ran to its end.
+FINISHED = 2
+
+
 class RunRow(NamedTuple):
     digest: str
     commit: str
     started: str
-    complete: bool
+    complete: int
     line: Line
 
 
@@ -37,7 +42,7 @@ class ResultRow(NamedTuple):
     suite: str
     tests: int
     failures: int
-    complete: bool
+    complete: int
     line: Line
 
 
@@ -85,6 +90,9 @@ class Store:
         return self._db.insert(
             "runs", "number", {**row, "complete": int(run.complete), **vars(run.line)}
         )
+
+    def mark_finished(self, run: int) -> None:
+        self._db.run("UPDATE runs SET complete = ? WHERE number = ?", FINISHED, run)
 
     def add_result(
         self, run: int, suite: str, on: Platform, tests: int, failures: int, outcomes: bytes

@@ -105,6 +105,17 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class SuiteSize:
+    """How many tests a suite had in the run from which a list was written."""
+
+    # The list's file, or an issue's URL.
+    source: str
+    suite: str
+    device: str
+    tests: int
+
+
+@dataclass(frozen=True)
 class KnownFailures:
     entries: tuple[Entry, ...] = ()
     warnings: tuple[Problem, ...] = ()
@@ -112,6 +123,7 @@ class KnownFailures:
     problems: tuple[Problem, ...] = ()
     # The lists that were asked of a server, as `problems` would name them.
     fetched: tuple[str, ...] = ()
+    sizes: tuple[SuiteSize, ...] = ()
 
     @classmethod
     def merged(cls, parts: Iterable["KnownFailures"]) -> "KnownFailures":
@@ -121,6 +133,7 @@ class KnownFailures:
             tuple(chain.from_iterable(part.warnings for part in parts)),
             tuple(chain.from_iterable(part.problems for part in parts)),
             tuple(chain.from_iterable(part.fetched for part in parts)),
+            tuple(chain.from_iterable(part.sizes for part in parts)),
         )
 
 

@@ -91,7 +91,8 @@ class Evidence:
         entry = match.entry
         if why := _never_goes(match):
             yield why, ""
-        if self._report.problems:
+        # `_shows_all` weighs a report that cannot show its end, entry by entry.
+        if any(problem.kind != "open-ended" for problem in self._report.problems):
             yield "the run is incomplete", ""
         hits = [hit for hit in match.hits if reach.covers(hit.suite.platform)]
         if hits and is_a_projects_suite(entry.suite) and hits[0].suite.name != entry.suite:

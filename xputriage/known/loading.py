@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Set
+from dataclasses import replace
 from pathlib import Path
 
 from xputriage.errors import XputriageError
@@ -10,6 +11,7 @@ from xputriage.known.entries import KnownFailures
 from xputriage.known.formats.accuracy_table import has_table, holds_results, parse_table
 from xputriage.known.formats.cases_block import has_cases, parse_cases
 from xputriage.known.formats.pytest_skip import parse_skip_list
+from xputriage.known.formats.sizes import read_sizes
 from xputriage.known.formats.skip_dict import has_skip_dict, parse_skip_dict
 from xputriage.known.formats.yaml_list import has_yaml, parse_yaml_list
 from xputriage.model.problems import Problem
@@ -58,8 +60,12 @@ def format_of(text: str, path: Path) -> str:
 
 
 def parse_known(text: str, path: Path) -> KnownFailures:
-    source, text = str(path), plain(text)
-    form = format_of(text, path)
+    text = plain(text)
+    return replace(_parse_entries(text, path), sizes=read_sizes(text, str(path)))
+
+
+def _parse_entries(text: str, path: Path) -> KnownFailures:
+    source, form = str(path), format_of(text, path)
     if form == "table":
         return parse_table(text, path)
     if form == "yaml":

@@ -9,6 +9,7 @@ from xputriage.errors import XputriageError
 from xputriage.known.formats.cases_block import cases_lines
 from xputriage.known.formats.comments import Listed, Section, cause_comment, sections_of
 from xputriage.known.formats.pytest_skip import deselect_lines, skip_list_lines
+from xputriage.known.formats.sizes import size_notes, whole_suites
 from xputriage.known.formats.skip_dict import KEYWORD, dictionary_lines
 from xputriage.known.loading import parse_known
 from xputriage.known.matching import match_entries
@@ -22,7 +23,7 @@ from xputriage.support.patterns import encode
 from xputriage.support.text import counted, defused, one_line, printable
 
 _SOURCE = "skip list"
-STYLES: Mapping[str, Callable[[Sequence[Section]], Iterator[str]]] = {
+STYLES: Mapping[str, Callable[[Sequence[Section], Sequence[str]], Iterator[str]]] = {
     "triton": skip_list_lines,
     "cases": cases_lines,
     "dict": dictionary_lines,
@@ -77,7 +78,11 @@ def write_skip_list(
                 _listed(report.suite_of(f), f.test, project_of[f.suite_key]) for f in part.failures
             ]
             sections.append(Section(cause_comment(part, len({t.id for t in tests})), tests))
-    text = "".join(f"{line}\n" for line in STYLES[style](sections))
+    # Known failures count too, so that a list without sizes can be given them.
+    excused = {test.suite.key for section in sections for test in section.tests}
+    excused.update(f.suite_key for f in report.failures() if f.status == "known")
+    sizes = size_notes([suite for suite in whole_suites(report) if suite.key in excused])
+    text = "".join(f"{line}\n" for line in STYLES[style](sections, sizes))
     notes = [
         f"left out {counted(len(ids), 'failure')}, such as {one_line(ids[0], 160)}: {why}"
         for why, ids in left_out.items()
@@ -91,6 +96,12 @@ def write_skip_list(
         notes.append(
             f"gives {counted(len(by_id), 'test')} by node id. torch-xpu-ops' own check of "
             "xpu_distributed reads such lines only from its issue 1624."
+        )
+    unproven = [file for s in report.suites if s.key in excused for file in s.open_ended]
+    if unproven:
+        notes.append(
+            f"notes no size for {one_line(unproven[0], 160)}, which cannot show that its run "
+            "finished. If the list is for --known, give the run's log too."
         )
     if not sections and not left_out:
         notes.append("is empty, because the run has no failures.")

@@ -4,6 +4,8 @@ from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from xputriage.model.results import Suite
+
 
 @dataclass(frozen=True, slots=True)
 class ResultRef:
@@ -22,6 +24,20 @@ class StaleEntry:
     source: str
     entry: str
     reason: Literal["passes", "matches-nothing", "expired"]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What earlier runs had and this one lacks. The next comparison still expects it."""
+
+    # The lost tests with their earlier outcomes, to be added to the run's own suites.
+    suites: tuple[Suite, ...] = ()
+    # Suites of the run, without their tests, for which `suites` stand whole.
+    replaced: tuple[Suite, ...] = ()
+    # Reports that are absent.
+    reports: tuple[str, ...] = ()
+    # Files that were damaged before any run showed their tests, and are absent since.
+    unread: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from xputriage.model.causes import Failure, Group, Status
-from xputriage.model.comparison import Comparison
+from xputriage.model.comparison import Comparison, Expected
 from xputriage.model.history import History
 from xputriage.model.parameters import Parameter
 from xputriage.model.problems import Problem
@@ -45,6 +45,8 @@ class Report:
     suites: tuple[Suite, ...] = ()
     # What `bisect` found: a test's id, a full commit hash or a Python. Of several tests, the first.
     culprit: str | None = None
+    # None where the run was not counted against an earlier one.
+    expected: Expected | None = None
 
     @cached_property
     def totals(self) -> Totals:

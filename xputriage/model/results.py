@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
-from xputriage.model.ids import NodeId
+from xputriage.model.ids import PROCESS, NodeId
 from xputriage.model.platform import Platform
 
 Outcome = Literal["skipped", "xfailed", "passed", "flaky", "error", "failed"]
@@ -128,6 +128,12 @@ class Suite:
     @property
     def totals(self) -> Totals:
         return Totals.of([self])
+
+    @property
+    def size(self) -> int:
+        """How many tests it has. A process that died outside any test is none."""
+        dead = sum(name.startswith(PROCESS) for name in self.tests.get("", ()))
+        return self.counts.total() - dead
 
     def results(self) -> Iterator[tuple[NodeId, Outcome]]:
         """Yield every named test and its outcome."""

@@ -54,21 +54,6 @@ def test_a_repeat_that_passes_excuses_no_failure(tmp_path):
     assert read(tmp_path, log).verdict == xputriage.triage(tmp_path / "run.xml").verdict == "fail"
 
 
-def test_xml_that_ends_at_an_excused_failure_says_so(tmp_path):
-    write(tmp_path / "test_a.py", "def test_a(): ...\ndef test_b(): assert 0\n")
-    log = write(tmp_path / "run.log", console(tmp_path, "--junitxml=run.xml"))
-    known, xml = write(tmp_path / "known.txt", "test_a.py::test_b"), tmp_path / "run.xml"
-
-    def kinds(*paths, **options):
-        report = xputriage.triage(*paths, known=known, **options)
-        assert report.verdict == "pass"
-        return [warning.kind for warning in report.warnings]
-
-    xputriage.save(xputriage.triage(xml), saved := tmp_path / "saved.json")
-    assert kinds(xml) == kinds(saved) == kinds(xml, baseline=xml) == ["open-ended"]
-    assert kinds(xml, log) == kinds(xml, expect_tests=2) == kinds(xml, baseline=log) == []
-
-
 @pytest.mark.parametrize("progress", ["a.py ..", "a.py .. [ 22%]"])
 def test_fewer_results_than_were_collected(tmp_path, progress):
     assert read(tmp_path, session(progress, closing="2 passed in 1s")).verdict == "incomplete"

@@ -9,6 +9,7 @@ from xputriage.known.entries import Entry, KnownFailures, ignored_line
 from xputriage.known.formats.comments import Heading, Listed, Section
 from xputriage.known.formats.edits import Edits
 from xputriage.known.formats.pytest_skip import DESELECT
+from xputriage.known.formats.sizes import read_sizes
 from xputriage.model.ids import NodeId, in_file
 from xputriage.model.problems import Problem
 from xputriage.model.results import Suite
@@ -68,7 +69,7 @@ def parse_issue(
         replace(entry, issue=url, flaky=entry.flaky or "random" in labels)
         for entry in found.entries
     )
-    return replace(found, entries=entries)
+    return replace(found, entries=entries, sizes=read_sizes(text, url))
 
 
 def parse_cases(text: str, source: str) -> KnownFailures:
@@ -232,9 +233,10 @@ class _Reader:
         return was_struck or opens or ticked or tagged or "~~" in text.partition("[")[0]
 
 
-def cases_lines(sections: Sequence[Section]) -> Iterator[str]:
+def cases_lines(sections: Sequence[Section], sizes: Sequence[str]) -> Iterator[str]:
     # No blank lines: the first one ends the block for torch-xpu-ops' CI.
     yield "Cases:"
+    yield from sizes
     for section in sections:
         yield section.comment
         yield from sorted({defused(printable(_listed_line(test))) for test in section.tests})

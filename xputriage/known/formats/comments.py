@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple, TypedDict
 
 from xputriage.causes.likeness import fingerprint
+from xputriage.known.formats.sizes import is_size_note
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
@@ -79,6 +80,8 @@ class Heading:
     def comment(self, line: str) -> None:
         if self._has_entries:
             self.gap()
+        if is_size_note(line):
+            return
         self._flaky = self._flaky or _FLAKY.search(line) is not None
         if not self._issue and (url := _URL.search(line)):
             self._issue = url[0].rstrip(".,;")

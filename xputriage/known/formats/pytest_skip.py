@@ -88,7 +88,8 @@ def remove_lines(edits: Edits, entries: Sequence[Entry], gone: Collection[int]) 
     edits.tidy_headings(kept, lambda line: line if DESELECT in line else "", DESELECT)
 
 
-def skip_list_lines(sections: Sequence[Section]) -> Iterator[str]:
+def skip_list_lines(sections: Sequence[Section], sizes: Sequence[str]) -> Iterator[str]:
+    yield from sizes
     for number, section in enumerate(sections):
         if number:
             yield ""
@@ -111,8 +112,9 @@ def _folded(test_ids: Iterable[NodeId]) -> Iterator[str]:
             yield f"{name}{_REGEX_START}{text}{_REGEX_END}" if is_regex else f"{name}[{text}]"
 
 
-def deselect_lines(sections: Sequence[Section]) -> Iterator[str]:
+def deselect_lines(sections: Sequence[Section], sizes: Sequence[str]) -> Iterator[str]:
     # pytest takes every line of an `@file` for an argument, so a comment is a prefix of no id.
+    yield from (DESELECT + note for note in sizes)
     for section in sections:
         # Before Python 3.12 the file is read in the system's encoding.
         yield DESELECT + section.comment.encode("ascii", "replace").decode()

@@ -140,7 +140,7 @@ def _text_of(node: ast.expr | None, constants: dict[str, str]) -> str | None:
     return None
 
 
-def dictionary_lines(sections: Sequence[Section]) -> Iterator[str]:
+def dictionary_lines(sections: Sequence[Section], sizes: Sequence[str]) -> Iterator[str]:
     folders = Counter(test.folder for section in sections for test in section.tests)
     folder = max(folders, key=folders.__getitem__, default="")
     files: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
@@ -149,6 +149,7 @@ def dictionary_lines(sections: Sequence[Section]) -> Iterator[str]:
             # `-k` has no quoting, so a name ends at the first character that it cannot take.
             word = KEYWORD.match(test.id.name)
             files[test.id.file][number].add(word[0] if word else "")
+    yield from sizes
     yield "skip_dict = {"
     for file in sorted(files):
         yield f"    {_quoted(posixpath.relpath(f'/{file}', f'/{folder}'))}: ("

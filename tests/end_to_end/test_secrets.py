@@ -6,6 +6,7 @@ import random
 import re
 import shlex
 import string
+import sys
 import zlib
 from contextlib import suppress
 
@@ -186,3 +187,38 @@ def test_the_command_for_a_masked_id_runs_its_test(job):
 def test_our_own_errors_hold_none(job):
     job.xputriage("triage", f"https://me:{job.values[6]}@a.invalid/r.xml", status=2)
     job.xputriage("triage", "r.xml", "--format", job.values[0], status=2)
+
+
+def test_a_rerun_holds_none(job):
+    job.run_tests("-k", "message")
+    # This time the process dies, so its own output is all that there is to show.
+    write(
+        job.folder / "test_a.py", SUITE + "def test_message():\n    print(HUB)\n    os._exit(3)\n"
+    )
+    options = ["--rerun=1", "--on=cpu", "--root=.", "-o", REPORTS[0]]
+    write(job.folder / "pytest.ini", "[pytest]\naddopts = -s\n")
+    job.xputriage("recheck", "r.xml", *options)
+    assert "***" in job.report()["rechecks"][0]["stderr"]
+    job.check_files()
+
+
+def test_a_list_that_holds_one_still_excuses_and_shows_none(job):
+    hub = job.values[0]
+    write(job.folder / "r.xml", junit({f"test_a[{hub}]": "OSError: no", "test_b": None}))
+    cases = f"Cases:\nr,tests.test_a,test_a[{hub}]\nr,tests.test_a,test_gone[{hub}]\n"
+    write(job.folder / "known.txt", cases)
+    job.xputriage("triage", "r.xml", "--known=known.txt", "--gate", "-o", REPORTS[0])
+    job.check_files()
+
+
+# Append to tests/end_to_end/test_secrets.py, and import sys there.
+
+
+def test_the_folder_of_a_run_holds_none(job):
+    dying = "def test_dies():\n    os.write(2, HUB.encode())\n    os.abort()\n"
+    write(job.folder / "test_a.py", SUITE + dying)
+    command = [sys.executable, "-m", "pytest", *job.arguments]
+    xputriage("run", "--out", "out/run", "--", *command, cwd=job.folder, env=job.environment)
+    job.xputriage("triage", "out/run", "-o", REPORTS[0])
+    job.check_files()
+    assert job.report()["totals"]["total"] == FAILED + PASSED + 1

@@ -13,6 +13,7 @@ from xputriage.model.benchmarks import Benchmark
 from xputriage.model.causes import Error
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem
+from xputriage.support.secrets import masked, may_hold_secret
 from xputriage.support.text import one_line
 
 # case       one test, by scope and name
@@ -55,6 +56,12 @@ class Entry:
     table: Benchmark | None = None
     # As in `Failure`. It excuses no other.
     reported_as: str = ""
+
+    def __post_init__(self) -> None:
+        # A run's ids and messages are masked, so an entry must be masked to match them.
+        if may_hold_secret(f"{self.text}\n{self.message}\n{self.issue}"):
+            for name in ("text", "name", "message", "issue"):
+                object.__setattr__(self, name, masked(getattr(self, name)))
 
     @property
     def line(self) -> int:

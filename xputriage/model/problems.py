@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from xputriage.support.secrets import masked
+
 ProblemKind = Literal[
     "other",
     # Of an input.
@@ -39,3 +41,6 @@ class Problem:
     kind: ProblemKind = "other"
     # The suite that was counted; empty for the whole run.
     suite: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", masked(self.message))

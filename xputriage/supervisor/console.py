@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from xputriage.recorder.journal import AppendedFile, write_all
-from xputriage.recorder.masking import mask_secrets
 from xputriage.support import limits
+from xputriage.support.secrets import masked
 
 # A process that escaped the reaper can hold a pipe open for ever.
 _SECONDS_TO_DRAIN = 5
@@ -57,7 +57,7 @@ def _open_pipe(console: int) -> tuple[int, int]:
 
 def _copy(reading: int, console: int, kept: AppendedFile, lock: threading.Lock) -> None:
     def keep(data: bytes) -> None:
-        text = mask_secrets(data.decode("utf-8", "surrogateescape"))
+        text = masked(data.decode("utf-8", "surrogateescape"))
         with lock:
             kept.append(text)
 

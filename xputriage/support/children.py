@@ -12,6 +12,7 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.support.files import decode
+from xputriage.support.secrets import masked
 from xputriage.support.text import strip_colours
 
 _MARK = "XPUTRIAGE_CHILD"
@@ -111,4 +112,4 @@ def excerpt(log: Path, most: int) -> str:
             data = file.read(most // 2) + b"\n[...]\n"
             file.seek(size - most // 2)
             data += file.read(most // 2)
-    return strip_colours(decode(data)).strip()
+    return masked(strip_colours(decode(data))).strip()

@@ -9,6 +9,7 @@ from xputriage.inputs.formats.journal import JournalFile
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.models import ModelFile
 from xputriage.inputs.formats.native.fragment import NativeFragment
+from xputriage.inputs.formats.side_files import SideFile
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.problems import Problem
 from xputriage.model.run import Run
@@ -41,7 +42,8 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
             message = "No test ran. Check what the test command selects."
             found.append(Problem(part.source, message, kind="no-results"))
     found.sort(key=lambda problem: problem.source)
-    problems = [*inputs.problems, *found, *(p for report in saved for p in report.problems)]
+    of_files = _settled(inputs.problems, parts, identifier)
+    problems = [*of_files, *found, *(p for report in saved for p in report.problems)]
     warnings = [*inputs.warnings, *suites.warnings, *passed_over]
     warnings += (warning for report in saved for warning in report.warnings)
     names = tuple(sorted(sources.union(*(report.sources for report in saved))))
@@ -57,6 +59,19 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
         tuple(each.source for each in inputs.saved),
         is_reopened=len(saved) == 1 and not sources,
     )
+
+
+def _settled(
+    problems: list[Problem], parts: list[Fragment], identifier: Identifier
+) -> list[Problem]:
+    """A side file is no problem if the run has all that it reports."""
+    side_files = [each for each in problems if isinstance(each, SideFile)]
+    if not side_files:
+        return problems
+    from xputriage.inputs.assembly.side_files import unaccounted
+
+    others = [each for each in problems if not isinstance(each, SideFile)]
+    return [*others, *unaccounted(side_files, parts, identifier)]
 
 
 def _raw_suites(fragments: list[Fragment], identifier: Identifier) -> Suites:

@@ -21,6 +21,7 @@ from xputriage.inputs.formats import (
     missing_note,
     models,
     saved_report,
+    side_files,
     unrelated,
     version_files,
 )
@@ -44,6 +45,7 @@ FORMATS: tuple[Format, ...] = (
     saved_report,
     junit,
     models,
+    side_files,
     logs,
 )
 
@@ -121,6 +123,9 @@ def _with_signs(source: Source, head: str, keeper: Keeper) -> Sequence[Content]:
         return []
     from xputriage.inputs.formats import signs
 
+    is_settled = side_files.recognises(source, head) or unrelated.is_quiet(source, head)
+    if not is_settled and (found := side_files.read(source, keeper)):
+        return found
     # The reader of logs has looked for the signs of a log already.
     if not (line := signs.in_file(source, head, is_read=logs.recognises(source, head))):
         return []
@@ -140,7 +145,10 @@ def _without_results(containers: list[str], inputs: Inputs) -> list[Problem]:
     if not containers:
         return []
     names = {each.source for each in inputs.fragments} | {each.source for each in inputs.saved}
-    names.update(problem.source for problem in inputs.problems)
+    for problem in inputs.problems:
+        # Counts alone do not stand for a job's results.
+        if not isinstance(problem, side_files.SideFile) or problem.results:
+            names.add(problem.source)
     places = {place for name in names for place in (Path(name), *Path(name).parents)}
     filled = set(map(os.path.realpath, places))
     message = "It holds no test results. The job may have died before it wrote any."

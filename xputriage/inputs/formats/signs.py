@@ -20,7 +20,7 @@ _CONSOLE = (
     r"= (?:test session starts|FAILURES|ERRORS|short test summary info) =|Test session starts \(",
     r"\b\d+ (?:x?failed|x?passed|errors?|skipped)(?:, \d+ [a-z ]+)* in \d+\.\d+s\b",
     r"\b(?:FAILED|PASSED|ERROR) \S+\.py::\w|\.py::\w.* (?:FAILED|PASSED|ERROR)\b",
-    r"\bcollected \d+ items?(?: /|\s*$)|[.FEsx] +\[ *\d+%\]\s*$|\.py [.sx]*F[.FEsx]*\s*$",
+    r"\bcollected \d+ items?(?: /|\s*$)|\.py [.sx]*F[.FEsx]*\s*$",
     r"(?:^|[ \]:])[.FEsx]+(?:Killed|Aborted|Terminated|Segmentation fault|Bus error)\b",
     r"^[.FEsx]*\.[.FEsx]*[\w./-]*: line \d+: +\d+ ",
     r"(?:^|[ \]:])[.FEsx]*(?:\.\.F|\.F[.F]|F[.F]\.)[.FEsx]*\s*$|!!! (?:_pytest\.|stopping after)",
@@ -56,19 +56,27 @@ _DATA = (
     rf'"(?:[^"]*[./:])?test_\w[^"]*"(?:: ?|[^{{}}]*"(?i:status|result|outcome)": ?)"{_OUTCOME}"',
 )
 _MODELS = r"^(?:fail_accuracy|(?:eager_)?fail_to_run|model_fail_to_load|eager_two_runs_differ)\r?$"
-_IN_LOGS = _any_of(*_CONSOLE, *_DATA[:2], _MODELS)
+# pytest's line of progress, which a program's progress bar can resemble.
+_PROGRESS = r"[.FEsx]+ +\[ *\d+%\]\s*$"
+_PROGRESS_MARKS = regex(r"(?<![.FEsx])([.FEsx]+) +\[ *\d+%\]\s*$")
+_WORD = regex(r"[^\W\d]{3}")
+# pytest pads its line to the terminal's width, which is 80 where there is no terminal.
+_PROGRESS_WIDTH = 78
+_IN_LOGS = _any_of(*_CONSOLE, _PROGRESS, *_DATA[:2], _MODELS)
 _IN_DATA = _any_of(*_DATA)
-_IN_ANY = _any_of(*_CONSOLE, *_DATA)
-# Prose and settings quote logs, but a table in them is a table.
+_IN_ANY = _any_of(*_CONSOLE, _PROGRESS, *_DATA)
+_BESIDE_PROGRESS = _any_of(*_CONSOLE, *_DATA)
+# Prose and settings quote logs.
 _PROSE = (".md", ".rst", ".yaml", ".yml")
-_CELL_END = r"[\"'*` ]*(?:[,;|\t]|</t[dh]>|\r?$|  )"
-_CELL_START = r"(?:^|[,;|\t]|<t[dh][^>]*>|  )[\"'*` ✅❌]*"
-_ROW = _any_of(f"{_CELL_START}{_OUTCOME}{_CELL_END}")
-_PASS_OR_FAIL = regex("(?i)pass|fail")
-_TEST_CELL = regex(rf"{_CELL_START}(?:[\w./:-]*[./:])?test_?\w[^\s,;|]*{_CELL_END}")
-_HEADING_CELL = regex(
-    rf"(?i){_CELL_START}(?:test|case|model|node)(?:s|[ _]?(?:name|id|case))?{_CELL_END}"
-    rf"|{_CELL_START}(?:accuracy|outcome|result|verdict|status){_CELL_END}"
+# These prove nothing, but a file without one is not worth taking apart.
+_CELL_START = r"(?:^|[,;|│\t]|<t[dh][^>]*>|  )(?:[\"'*` ✅❌✔✖✓✗]|<\w[^<>]*>)*"
+_CELL_END = r"[\"'*` ✅❌✔✖✓✗]*(?:[,;|│\t]|</\w|\r?$|  )"
+_IN_SIDE_FILES = _any_of(
+    *_DATA,
+    f"{_CELL_START}(?:{_OUTCOME}|(?i:failures)){_CELL_END}",
+    r'"(?i:passed|fail(?:ed|ures)?|errors?|broken)": ?[1-9\[]',
+    rf'": ?"{_OUTCOME}"|"exit(?:code|status)":|^[ -]+(?:outcome|result|status): {_OUTCOME}',
+    r"^\s*(?:not )?ok \d|^[-* ]*[1-9]\d* failed\W*$",
 )
 
 
@@ -79,18 +87,43 @@ def in_log(text: str) -> list[str]:
 
 def in_file(source: Source, head: str, is_read: bool) -> str:
     """Return a line that shows a sign, or nothing. `is_read` leaves out the signs of a log."""
-    pattern = _IN_DATA if is_read or source.extension in _PROSE else _IN_ANY
-    is_table = bool(_HEADING_CELL.search(head.lstrip().partition("\n")[0][:1000]))
+    return _first_line(_IN_DATA if is_read or source.extension in _PROSE else _IN_ANY, source)
+
+
+def in_part(source: Source, text: str) -> str:
+    """As `in_file`, for what is left of a file."""
+    is_prose = source.extension in _PROSE and not source.named
+    return next(_lines_with(_IN_DATA if is_prose else _IN_ANY, text), "")
+
+
+def in_side_file(source: Source) -> str:
+    """Return a line that may give a test an outcome, or count failures."""
+    return _first_line(_IN_SIDE_FILES, source)
+
+
+def _first_line(pattern: Pattern, source: Source) -> str:
     overlap = ""
     for piece in decode_chunks(source.chunks()):
         text = overlap + strip_colours(piece)
         if line := next(_lines_with(pattern, text), ""):
             return line
-        for row in _lines_with(_ROW, text):
-            if (is_table and _PASS_OR_FAIL.search(row)) or _TEST_CELL.search(row):
-                return row
         overlap = text[-1000:]
     return ""
+
+
+def _is_progress_bar(line: str) -> bool:
+    """Whether it ends as pytest's line of progress does, but is another program's."""
+    marks = _PROGRESS_MARKS.search(line)
+    if not marks or _BESIDE_PROGRESS.search(encode(line)):
+        return False
+    label = line[: marks.start()]
+    if label[-1:].isalnum() or label.endswith("/"):
+        # The marks run on from a word, as in `Downloading...` and `2 MB/s`.
+        return ".F" not in marks[1] and ".E" not in marks[1]
+    if "F" in marks[1] or "E" in marks[1] or label.rstrip().endswith(".py"):
+        return False
+    # Words before pytest's marks are a margin, which adds to the width.
+    return bool(_WORD.search(label)) and len(marks[0]) < _PROGRESS_WIDTH
 
 
 def not_understood(source: str, line: str) -> Problem:
@@ -111,4 +144,6 @@ def _lines_with(pattern: Pattern, text: str) -> Iterator[str]:
             first = max(near, data.rfind(b"\n", near, start) + 1)
             last = data.find(b"\n", max(start, end - 1), end + 400)
             done = end + 400 if last < 0 else last
-            yield data[first:done].decode("utf-8", "replace")
+            line = data[first:done].decode("utf-8", "replace")
+            if not _is_progress_bar(line):
+                yield line

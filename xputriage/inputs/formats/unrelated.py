@@ -14,11 +14,16 @@ _OWN_START = regex(
     r"(?:## \S+ \w+: )?(?:[\d,]+ failures?, [\d,]+ causes?\b|no failures\b|no test results\b)"
     r"|kind,status,suite,device,test,|<!-- xputriage "
 )
-# `--export` writes these lists, as torch-xpu-ops does from the same reports.
-_EXPORT = regex(r"(?:new_)?ut_failure_list\.csv")
+# `--export` writes these, as torch-xpu-ops and Triton do from the same reports.
+_EXPORT = regex(r"(?:new_)?ut_failure_list\.csv|pass_rate\.json")
 # The header of a table of the accuracy that models are expected to have.
 _EXPECTED = regex(
     r"(?:#.*\n|\n)*name,(?:accuracy,graph_breaks|(?:b?float\d\d|amp_[bf][fp]16|,)+)\n"
+)
+# coverage.py's pages, which show source code, and our own page.
+_QUIET_PAGE = regex(
+    r'<a class="nav" href="https://coverage\.readthedocs\.io'
+    r"|form-action 'none'\">\n.*\n<meta name=\"referrer\" content=\"no-referrer\">\n<title>"
 )
 _SESSION = regex(r"= test session starts =|\[100%\]|^Ran \d+ test| in [\d.]+s$", re.M)
 _CODE = regex(
@@ -32,6 +37,8 @@ def is_quiet(source: Source, head: str) -> bool:
     if _DOCUMENT.fullmatch(source.file_name) or _EXPORT.fullmatch(source.file_name):
         return True
     if source.extension == ".csv" and _EXPECTED.match(head):
+        return True
+    if source.extension == ".html" and _QUIET_PAGE.search(head):
         return True
     if _OWN_START.match(head):
         # A job's log may go on after it.

@@ -48,4 +48,5 @@ def is_quiet(source: Source, head: str) -> bool:
 
 
 def is_code_or_binary(source: Source, head: str) -> bool:
-    return bool(_CODE.fullmatch(source.extension)) or "\0" in head
+    is_binary = "\0" in head and source.extension not in (".csv", ".tsv")
+    return is_binary or bool(_CODE.fullmatch(source.extension))

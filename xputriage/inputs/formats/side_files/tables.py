@@ -14,7 +14,7 @@ Record = dict[str, object]
 _SEPARATORS = (regex(r"(?<!\\)[|│┃]"), regex("\t"), regex(r"  +"), regex(";"), regex(","))
 _RULE = regex(r"[-=:+|─━┼╇├┤┡┩\s]*")
 _MARKDOWN_ESCAPE = regex(r"\\([_|*\[\]])")
-_FIGURE = regex(r"[-+\d.,e% ]*|n/?a|nan")
+_FIGURE = regex(r"[-+\d.,e%\s]*|n/?a|nan")
 
 
 def csv_rows(text: str) -> list[list[str]]:
@@ -68,7 +68,12 @@ def _is_header(row: list[str], below: list[str], header: list[str]) -> bool:
     if any(_is_figure(cell) for cell in row if cell):
         return False
     # `Failed` or `error` is a heading where figures stand below it.
-    return len(below) == len(row) and all(_is_figure(below[n]) for n in outcomes)
+    if len(below) != len(row):
+        return False
+    has_count = any(words.count_in(below[n]) is not None for n in outcomes)
+    if has_count and not words.is_test_name(row[0]):
+        return True
+    return all(_is_figure(below[n]) for n in outcomes)
 
 
 def _is_figure(cell: str) -> bool:

@@ -42,5 +42,8 @@ def is_test_name(text: str) -> bool:
 
 def count_in(value: object) -> int | None:
     """Return a whole number, also from text such as `1,200` or `2.0`."""
+    if not isinstance(value, int | float | str):
+        return None
     text = without_marks(str(value)).removesuffix(".0").removesuffix(".00").replace(",", "")
+    text = "".join(text.split())
     return int(text) if text.isdecimal() and len(text) < 12 else None

@@ -13,6 +13,7 @@ from xputriage.model.ids import NodeId, dotted
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING, Outcome
+from xputriage.support.secrets import masked
 from xputriage.support.text import counted, one_line
 
 _PHASE = re.compile(r"::(?:setup|call|teardown|collect)$")
@@ -44,8 +45,9 @@ def unaccounted(
 def _spelled(name: str) -> tuple[str, str]:
     """Return a name's path and its last part with the parameters, however it was written."""
     head, bracket, parameters = _PHASE.sub("", name).partition("[")
-    # Some reports undo pytest's escapes.
-    parameters = parameters.encode("unicode_escape").decode().replace("\\", "")
+    if parameters:
+        # Some reports undo pytest's escapes, and a journal has its secrets masked.
+        parameters = masked(parameters).encode("unicode_escape").decode().replace("\\", "")
     path = "." + dotted(head.replace("#", "."))
     return path, path.rpartition(".")[2] + bracket + parameters
 

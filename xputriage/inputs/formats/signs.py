@@ -101,6 +101,20 @@ def in_side_file(source: Source) -> str:
     return _first_line(_IN_SIDE_FILES, source)
 
 
+def near_side_results(text: str, reach: int) -> tuple[str, str]:
+    """Return the lines within `reach` bytes of what `in_side_file` finds, and the others."""
+    data, done = encode(text), 0
+    near, far = [], []
+    while done < len(data) and (spans := _IN_SIDE_FILES.search(data, done)):
+        start = max(done, data.rfind(b"\n", 0, max(0, spans[0][0] - reach)) + 1)
+        end = data.find(b"\n", spans[0][1] + reach) + 1 or len(data)
+        far.append(data[done:start])
+        near.append(data[start:end])
+        done = end
+    far.append(data[done:])
+    return b"".join(near).decode(), b"".join(far).decode()
+
+
 def _first_line(pattern: Pattern, source: Source) -> str:
     overlap = ""
     for piece in decode_chunks(source.chunks()):

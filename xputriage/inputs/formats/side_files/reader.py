@@ -22,6 +22,7 @@ _TEST_ELEMENTS = ("test-case", "test-method", "unittestresult", "test")
 _YAML_ALIAS = regex(r"[-:\[,]\s*\*[\w-]")
 _TAP_PLAN = regex(r"1\.\.(\d{1,9})\b")
 _TAP_TEST = regex(r"\s*(not )?ok \d+(?: -)?( .*?)??(?: # (?i:(skip|todo)).*)?")
+_TABLE_SIZE = 256 * limits.KIB
 _COUNT = regex(r"[-* ]*(\d{1,9}) failed\W*")
 
 
@@ -72,9 +73,12 @@ def _parse(source: Source, text: str) -> _Parsed:
         return _Parsed([tree])
     if source.extension in (".csv", ".tsv") and (rows := tables.csv_rows(text)):
         return _Parsed([*tables.records_of(rows)])
-    parsed = _parse_lines(text.split("\n"))
-    if "<table" in text:
-        parsed.trees += _Markup().parse(text).trees
+    # Most of a long build log is far from any table.
+    near, far = signs.near_side_results(text, _TABLE_SIZE)
+    parsed = _parse_lines(near.split("\n"))
+    parsed.rest.append(far)
+    if "<table" in near:
+        parsed.trees += _Markup().parse(near).trees
     return parsed
 
 

@@ -10,7 +10,8 @@ from xputriage.causes.likeness import fingerprint
 from xputriage.causes.subjects import traits_in_name
 from xputriage.causes.unknown import Unknown
 from xputriage.causes.wrappers import child_error
-from xputriage.messages.tracebacks import is_bare, without_frames
+from xputriage.messages.printed_errors import printed_errors
+from xputriage.messages.tracebacks import is_bare, is_exit_status, without_frames
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
@@ -56,6 +57,11 @@ def _by_words(message: str, location: str, test: NodeId) -> Cause:
     return Cause(tuple(dict.fromkeys(ids)), name.evidence, {}, name, bool(name.subject))
 
 
+def errors_printed_by(fault: Fault) -> tuple[str, ...] | None:
+    """For a further error. With no output of its own, nothing is known of what it printed."""
+    return printed_errors(fault.output, fault.message, fault.location.partition(": ")[2]) or None
+
+
 class Classifier:
     def __init__(self, rules: Callable[[], RuleSet]) -> None:
         self._load_rules = rules
@@ -75,7 +81,8 @@ class Classifier:
         for fault in [fault for fault in faults if fault.message] or faults:
             cause, fault = self.cause_of(fault, test, part.suite)
             # One broad rule can cover errors that a baseline must tell apart.
-            error = cause.kind.error(fault.message, cause.evidence, fault.location, ())
+            printed = errors_printed_by(fault)
+            error = cause.kind.error(fault.message, cause.evidence, fault.location, (), printed)
             distinct.setdefault((cause.ids[-1], fingerprint(error)), (cause, fault))
         return list(distinct.values())
 
@@ -86,6 +93,8 @@ class Classifier:
             return _by_rule(*sick_cards.cause(fault.sick_card, message), sick_cards.RULE), fault
         if not printed and (cause := self._by_message.get(message)):
             return cause, fault
+        if printed and is_exit_status(message):
+            return self._by_output(message, printed, test, suite), fault
         cause = self._diagnose(message, printed, fault.location, test, suite)
         is_wrapper = isinstance(cause.name, Rule) and cause.name.hides_child
         if is_wrapper and (child := child_error(message, printed, self._is_wrapper)):
@@ -119,6 +128,13 @@ class Classifier:
         if found:
             return _by_rule(found.group_id, found.evidence, found.facts, found.rule)
         return _by_words(message, place, test)
+
+    def _by_output(self, message: str, printed: str, test: NodeId, suite: Suite) -> Cause:
+        outer = self._diagnose(message, "", "", test, suite)
+        errors = "\n".join(printed_errors(printed, message))
+        inner = self._diagnose(errors or message, printed, "", test, suite)
+        # Lists that name the exit status keep matching.
+        return inner._replace(ids=(inner.ids[0], *outer.ids, inner.ids[-1]))
 
     def _is_wrapper(self, line: str) -> bool:
         found = self.rules.diagnose(line)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from xputriage.causes.subjects import Subject, traits_in_name
 from xputriage.causes.unknown import Unknown
+from xputriage.messages.printed_errors import is_generic, states_error
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.rules.rule import Rule
 from xputriage.rules.templates import Facts, fill, needed_facts
@@ -51,7 +52,8 @@ def described(
     own = _own(kind.rule, kind.family, failures)
     examples = (f for f in own if not f.follows and f.rule == kind.rule)
     evidence = next(examples, None) or next((f for f in own if not f.follows), own[0])
-    worded = replace(kind, evidence=evidence.evidence, conditions=(), failures=tuple(failures))
+    line = _with_printed_error(evidence, name)
+    worded = replace(kind, evidence=line, conditions=(), failures=tuple(failures))
     worded = replace(worded, facts=shared, varying_facts=varying)
     if subject:
         label, basis = _label(subject), _basis(subject, failures, len(failures) - len(own))
@@ -71,10 +73,24 @@ def described(
         title = name.subject.replace("{subject}", who, 1)
         worded = replace(worded, title=title + _SHARED.get(subject.basis, "").format(label))
     elif name:
-        line = worded.evidence
         is_one_line = len(line) <= 160 and all(f.evidence == line for f in failures)
         worded = replace(worded, title=line if name.is_masked and is_one_line else name.title)
     return worded
+
+
+def _with_printed_error(example: Failure, name: Rule | Unknown | None) -> str:
+    """Put the error behind a generic message before it, as with chained exceptions."""
+    if isinstance(name, Rule):
+        says_why = not (name.wraps or name.vague)
+        if says_why or example.evidence not in example.message:
+            return example.evidence
+    if not is_generic(example.message, example.location.partition(": ")[2]):
+        return example.evidence
+    errors = [line for line in example.printed_errors or () if states_error(line)]
+    error = min(errors, key=is_generic, default="")
+    if error in example.message:
+        return example.evidence
+    return f"{one_line(error, 200)} -> {example.evidence}"
 
 
 def _label(subject: Subject) -> str:

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from xputriage.causes import unknown
 from xputriage.causes.by_subject import Pending, by_subject
-from xputriage.causes.classifying import Cause, Classifier
+from xputriage.causes.classifying import Cause, Classifier, errors_printed_by
 from xputriage.causes.describing import described
 from xputriage.causes.follow_on import followers
 from xputriage.causes.subjects import Subject
@@ -174,7 +174,8 @@ def _failure(suite: Suite, test: NodeId, fault: Fault, cause: Cause) -> Failure:
 def _error(cause: Cause, fault: Fault) -> Error:
     alone = [Failure("", evidence=cause.evidence, facts=cause.facts, rule=cause.rule_id)]
     group = described(cause.kind, alone, cause.name)
-    error = group.error(fault.message, cause.evidence, fault.location, cause.facts)
+    printed = errors_printed_by(fault)
+    error = group.error(fault.message, cause.evidence, fault.location, cause.facts, printed)
     return replace(error, aliases=cause.ids[1:])
 
 

@@ -1,21 +1,40 @@
 """Whether two errors have one cause. The gate, the history and reruns all ask here."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
+from typing import NamedTuple
 from zlib import crc32
 
 from xputriage.messages.normalising import words_of
+from xputriage.messages.printed_errors import is_generic, states_error
+from xputriage.messages.tracebacks import is_death
 from xputriage.messages.wording import wording_of
 from xputriage.model.causes import Error
 from xputriage.support.patterns import encode
 from xputriage.support.text import one_line
 
 _NUMBER = re.compile(r"0x[0-9a-fA-F]+|-?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?")
+# With more lines than this, a fingerprint has one hash for all of an explanation.
+_MOST_HASHES = 8
+# Marks among a fingerprint's hashes: the input showed all of this part; the output named the cause.
+_WHOLE, _NAMED_BY_OUTPUT = "0", "1"
 
 
 def is_same_cause(now: Error, before: Error) -> bool:
     if _at_other_statements(now, before):
         return False
+    if _only_lacks_output(now, before) or _only_lacks_output(before, now):
+        return True
+    if _have_one_child_error(now, before):
+        return True
+    if not _is_same_error(now, before):
+        return False
+    if _is_reworded_freely(now):
+        return not _new_printed_error(now, before)
+    return not (_new_failure(now, before) or _new_printed_error(now, before))
+
+
+def _is_same_error(now: Error, before: Error) -> bool:
     if now.cause in before.family or before.cause in now.family:
         return True
     if now.family and before.family:
@@ -38,9 +57,80 @@ def is_same_cause(now: Error, before: Error) -> bool:
         whole, short = (now, before) if now.rule else (before, now)
         # A rule of no category may rest on pytest's explanation, which a summary line lacks.
         return mine == theirs or (whole.category == "other" and _summarises(short, whole))
-    if mine.errors == theirs.errors:
+    if mine.errors == theirs.errors or mine.failures == theirs.failures:
         return not mine.contradicts(theirs)
     return _summarises(now, before) or _summarises(before, now)
+
+
+def _is_reworded_freely(error: Error) -> bool:
+    return bool(error.family) or error.strikes_anywhere
+
+
+def _is_named_by_output(error: Error) -> bool:
+    """Whether its cause would be another, had the input left out the output."""
+    if error.printed_errors is None or is_death(error.message):
+        return False
+    return bool(error.printed or error.child_lines)
+
+
+def _only_lacks_output(bare: Error, full: Error) -> bool:
+    """Whether the messages agree, and one input does not show what named the other's cause."""
+    if bare.printed_errors is not None or bare.printed or not bare.message:
+        return False
+    return _is_named_by_output(full) and _raised_alike(bare, full)
+
+
+def _have_one_child_error(one: Error, other: Error) -> bool:
+    """An exception that the child logged and survived can have gone into a cause's id."""
+    if not (one.child_lines and other.child_lines and one.printed_errors):
+        return False
+    mine, theirs = (set(map(words_of, error.printed_errors or ())) for error in (one, other))
+    is_same_evidence = words_of(one.printed) == words_of(other.printed)
+    return mine == theirs and is_same_evidence and _raised_alike(one, other)
+
+
+def _raised_alike(one: Error, other: Error) -> bool:
+    mine, theirs = wording_of(one.own_message), wording_of(other.own_message)
+    return mine.failures == theirs.failures and not mine.contradicts(theirs)
+
+
+def _is_whole(error: Error) -> bool:
+    """A summary line leaves out chained exceptions and further checks, and has no place."""
+    return bool(error.location) or "\nFAILURE: " in f"\n{error.message}"
+
+
+def _new_failure(now: Error, before: Error) -> str:
+    """Return an error or a failed check that the message has gained."""
+    if now.message == before.message or not _is_whole(before):
+        return ""
+    gained = wording_of(now.own_message).failures - wording_of(before.own_message).failures
+    lines = (line.strip() for line in now.message.split("\n")) if gained else ()
+    return next((line for line in lines if words_of(line, None) in gained), "")
+
+
+def _compared_output(error: Error) -> tuple[str, ...] | None:
+    """A wrong result, a lost device or a lack of memory is the cause, whatever else is printed."""
+    says_why = error.category in ("accuracy", "device-lost", "out-of-memory") and not error.printed
+    return None if says_why else error.printed_errors
+
+
+def _new_printed_error(now: Error, before: Error) -> str:
+    """Return a printed error that took another's place, or is new behind a generic message."""
+    mine, theirs = _compared_output(now), _compared_output(before)
+    if not mine or theirs is None or mine == theirs:
+        return ""
+    old = set(map(words_of, theirs))
+    gained = [line for line in mine if words_of(line) not in old]
+    if old <= set(map(words_of, mine)):
+        gained = _decisive(gained, now)
+    return gained[0] if gained else ""
+
+
+def _decisive(printed: Iterable[str], error: Error) -> list[str]:
+    """Return the lines that change a failure just by being there."""
+    if not is_generic(error.message, error.statement):
+        return []
+    return [line for line in printed if states_error(line)]
 
 
 def _at_other_statements(one: Error, other: Error) -> bool:
@@ -101,12 +191,78 @@ def what_differed(before: Error, now: Error) -> str:
     """Describe an earlier error by what sets it apart from the present one."""
     if _at_other_statements(before, now):
         return one_line(before.statement, 160)
+    if _is_same_error(now, before):
+        if failure := _new_failure(now, before):
+            return f"{before.summary}; now also: {one_line(failure, 160)}"
+        if printed := _new_printed_error(now, before):
+            lost = _new_printed_error(before, now) or before.summary
+            return f"{one_line(lost, 160)}; now it prints: {one_line(printed, 160)}"
     if before.cause != now.cause:
         return before.summary
     mine, theirs = wording_of(before.message), wording_of(now.message)
     own = (mine.errors - theirs.errors) | (mine.details - theirs.prose)
-    lines = (line for line in before.message.split("\n") if words_of(line.strip()) in own)
+    own |= (mine.failures - theirs.failures) | (mine.explanation - theirs.explanation)
+    lines = (line for line in before.message.split("\n") if words_of(line.strip(), None) in own)
     return one_line(next(lines, before.evidence or before.message), 160)
+
+
+class _Fingerprint(NamedTuple):
+    """Sets of hashes. Earlier releases wrote the first four, so what goes into those is fixed."""
+
+    errors: Set[str] = frozenset()
+    details: Set[str] = frozenset()
+    evidence: Set[str] = frozenset()
+    statement: Set[str] = frozenset()
+    failures: Set[str] = frozenset()
+    explanation: Set[str] = frozenset()
+    output: Set[str] = frozenset()
+
+
+def _hashes(items: Iterable[object]) -> set[str]:
+    return {f"{crc32(encode(repr(each))):08x}"[:5] for each in items}
+
+
+def _fingerprint_of(error: Error) -> _Fingerprint:
+    if _is_one_line(error) and error.message.endswith("..."):
+        return _Fingerprint()
+    wording, own = wording_of(error.message), wording_of(error.own_message)
+    statement = "".join(error.statement.split())
+    explanation = _hashes(own.explanation)
+    if len(explanation) > _MOST_HASHES:
+        explanation = _hashes([sorted(explanation)])
+    failures = _hashes(own.failures)
+    if _is_whole(error):
+        failures.add(_WHOLE)
+    output = _hashes(map(words_of, _compared_output(error) or ()))
+    if error.printed_errors is not None:
+        output.add(_WHOLE)
+    if _is_named_by_output(error):
+        output.add(_NAMED_BY_OUTPUT)
+    whole = _Fingerprint(
+        _hashes(wording.errors),
+        _hashes(wording.details),
+        _hashes([words_of(error.printed)] if error.printed else []),
+        _hashes([statement] if statement else []),
+        failures,
+        explanation,
+        output,
+    )
+    if not _is_reworded_freely(error):
+        return whole
+    kind = _hashes([error.family[0] if error.family else error.cause])
+    return whole._replace(
+        errors=kind,
+        details=set(),
+        evidence=set(),
+        # Only a run without output is compared with these.
+        failures=failures if _NAMED_BY_OUTPUT in output else set(),
+        explanation=set(),
+    )
+
+
+def _parse_fingerprint(text: str) -> _Fingerprint:
+    parts = text.partition("~")[0].split("/")[: len(_Fingerprint._fields)]
+    return _Fingerprint(*(set(part.split("+")) - {""} for part in parts))
 
 
 def fingerprint(error: Error) -> str:
@@ -114,20 +270,10 @@ def fingerprint(error: Error) -> str:
 
     A line that pytest cut short has none.
     """
-    if _is_one_line(error) and error.message.endswith("..."):
-        return ""
-    wording = wording_of(error.message)
-    statement = "".join(error.statement.split())
-    printed = {words_of(error.printed)} if error.printed else set()
-    parts: tuple[Iterable[object], ...] = (wording.errors, wording.details, printed)
-    if error.family or error.strikes_anywhere:
-        parts = ([error.family[0] if error.family else error.cause], (), ())
-    hashes = (
-        sorted({f"{crc32(encode(repr(each))):08x}"[:5] for each in part})
-        for part in (*parts, [statement] * bool(statement))
-    )
-    grade = f"~{error.family.index(error.cause)}" if error.cause in error.family else ""
-    return "/".join(map("+".join, hashes)).rstrip("/") + grade
+    text = "/".join("+".join(sorted(part)) for part in _fingerprint_of(error)).rstrip("/")
+    if text and error.cause in error.family:
+        return f"{text}~{error.family.index(error.cause)}"
+    return text
 
 
 def grades_in(fingerprints: Iterable[str], error: Error) -> list[str]:
@@ -137,9 +283,31 @@ def grades_in(fingerprints: Iterable[str], error: Error) -> list[str]:
 
 
 def fits_fingerprint(error: Error, known: str) -> bool:
-    """As in a baseline, one of the two may say more than the other."""
-    pairs = zip(
-        *(each.partition("~")[0].split("/") for each in (fingerprint(error), known)), strict=False
-    )
-    parts = ((set(a.split("+")) - {""}, set(b.split("+")) - {""}) for a, b in pairs)
-    return all(mine <= theirs or theirs <= mine for mine, theirs in parts)
+    """Decide as `is_same_cause` would, had `known` been a baseline."""
+    now, before = _fingerprint_of(error), _parse_fingerprint(known)
+    if _is_reworded_freely(error):
+        now = now._replace(failures=set())
+    if _WHOLE in before.failures and not now.failures <= before.failures:
+        return False
+    decisive = _hashes(map(words_of, _decisive(_compared_output(error) or (), error)))
+    if _WHOLE in before.output and not decisive <= before.output:
+        return False
+    marks = {_WHOLE, _NAMED_BY_OUTPUT}
+    pairs = ((mine - marks, theirs - marks) for mine, theirs in zip(now, before, strict=True))
+    return all(mine <= theirs or theirs <= mine for mine, theirs in pairs)
+
+
+def fits_but_for_output(error: Error, known: str) -> bool:
+    """Whether they are one failure, though more or less output gave them different causes."""
+    now, before = _fingerprint_of(error), _parse_fingerprint(known)
+    if now.statement and before.statement and now.statement != before.statement:
+        return False
+    # As in `_have_one_child_error`.
+    has_child_error = error.child_lines and _compared_output(error)
+    if has_child_error and now._replace(errors=before.errors, details=before.details) == before:
+        return True
+    for bare, full in ((now, before), (before, now)):
+        if _NAMED_BY_OUTPUT in full.output and not (bare.output or bare.evidence):
+            said = (bare.failures or bare.errors) - {_WHOLE}
+            return bool(said) and said == full.failures - {_WHOLE}
+    return False

@@ -73,7 +73,9 @@ def _without_devices(error: Error) -> Error:
     message, evidence, location = (
         _IN_MESSAGE.sub("xpu", text) for text in (error.message, error.evidence, error.location)
     )
-    return replace(error, message=message, evidence=evidence, location=location)
+    return replace(
+        error, message=message, evidence=evidence, location=location, printed_errors=None
+    )
 
 
 class _Counterpart:

@@ -6,7 +6,13 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-from xputriage.causes.likeness import grades_in, is_same_cause, what_differed, worsening
+from xputriage.causes.likeness import (
+    fits_but_for_output,
+    grades_in,
+    is_same_cause,
+    what_differed,
+    worsening,
+)
 from xputriage.causes.unknown import is_unknown, released_ids
 from xputriage.gate.baseline import Baseline
 from xputriage.known.entries import Entry
@@ -172,11 +178,16 @@ def _listed(entry: Entry) -> _Ruling:
     return _Ruling("known", "listed", f"listed {how}in {entry.source}", entry.issue)
 
 
+def _expects(entry: Entry, cause: Error) -> bool:
+    """With and without its output, one failure can have two causes."""
+    return entry.expects(cause) or any(fits_but_for_output(cause, known) for known in entry.errors)
+
+
 def _excuse(cause: Error, entries: Sequence[Entry], before: list[list[Error]]) -> _Ruling | None:
     """Find a list or baseline that expects this very cause of this test."""
     alike = [[old for old in olds if is_same_cause(cause, old)] for olds in before]
     since_baseline = worsening(cause, (o.cause for olds in alike for o in olds if o.is_measured))
-    if tied := [entry for entry in entries if entry.names_a_cause and entry.expects(cause)]:
+    if tied := [entry for entry in entries if entry.names_a_cause and _expects(entry, cause)]:
         entry = min(tied, key=lambda each: bool(worsening(cause, each.causes)))
         worse = worsening(cause, (*entry.causes, *grades_in(entry.errors, cause))) or since_baseline
         return _Ruling("known", "listed", _listed(entry).reason + worse, entry.issue)

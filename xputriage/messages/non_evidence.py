@@ -70,6 +70,8 @@ RAISED_MASKS = (
 )
 
 _HANDLED = r"[Ff]all(?:ing|s) back|[Rr]etrying\b|Ignoring this choice|Autotuning failed with"
+# Marks a line about something that the process survived.
+SURVIVED = f"{_WARNING}|{_HANDLED}"
 
 # Passing tests print warnings and errors that they survive, and a log names the tests that ran.
 PRINTED_MASKS = (

@@ -95,7 +95,7 @@ def as_pattern(line: str) -> str:
 
 
 @lru_cache(maxsize=16384)
-def words_of(line: str) -> Words:
+def words_of(line: str, most: int | None = _MOST_WORDS) -> Words:
     """Return a line's distinct words in order, then the status codes that it holds."""
     # pytest names the type of a rewritten assertion only now and then.
     line = line[:LONGEST_LINE].replace("AssertionError: assert ", "assert ")
@@ -104,7 +104,7 @@ def words_of(line: str) -> Words:
     text = re.sub(_SET, lambda found: " ".join(sorted(found[1].replace(",", " ").split())), text)
     words = dict.fromkeys(filter(None, map(_steady, re.findall(_WORD, text))))
     codes = sorted(find_codes(encode(line))) if re.search(_MAY_HOLD_CODE, line) else []
-    return (*list(words)[:_MOST_WORDS], *codes)
+    return (*list(words)[:most], *codes)
 
 
 @lru_cache(maxsize=16384)

@@ -53,6 +53,7 @@ _PLAIN_ASSERTION = regex(
     r"|Expected equality of these values:|Value of: |Expected: \(.*\) [<>!=]=? \("
     r"|The difference between .* exceeds "
 )
+_EXIT_STATUS = regex(r"exited with (?:error )?(?:code|status) -?\d+")
 _SAYS_NOTHING = ("collection failure", "internal error", "test setup failure", "test failure")
 
 
@@ -86,6 +87,18 @@ def _opens_plainly(line: str) -> bool:
 def is_death(message: str) -> bool:
     """Whether it is how xdist, or a file that we wrote, reports a process that died in a test."""
     return message.endswith("crashed while running a test") or message == DIED_IN_TEST
+
+
+def is_exit_status(message: str) -> bool:
+    """Whether the message is a program's exit status and nothing else, as Bazel's is."""
+    return _EXIT_STATUS.fullmatch(message) is not None
+
+
+def unraised_cause(traceback: str) -> str:
+    """pytest prints a cause that has no frames, as one from another process, with no `E` margin."""
+    cause, separator, _ = traceback.partition("The above exception was the direct cause")
+    has_frames = traceback.startswith(NATIVE_START) or "\nE " in cause
+    return cause if separator and not has_frames else ""
 
 
 def switches(variables: Mapping[str, str]) -> dict[str, str]:

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from typing import Literal, get_args
 
 from xputriage.errors import XputriageError
+from xputriage.messages.printed_errors import printed_errors
+from xputriage.messages.tracebacks import unraised_cause
 from xputriage.model.ids import NodeId
 from xputriage.model.parameters import Condition
 from xputriage.model.presence import Presence, Reference
@@ -64,6 +67,15 @@ class Error:
     strikes_anywhere: bool = False
     # The other ids by which a list may call it, the narrowest last.
     aliases: tuple[str, ...] = ()
+    # The errors in its output. None where the input does not show what the test printed.
+    printed_errors: tuple[str, ...] | None = None
+    # How many lines at the start of `message` are a child's error, taken from the output.
+    child_lines: int = 0
+
+    @property
+    def own_message(self) -> str:
+        """What the test itself raised."""
+        return self.message.split("\n", self.child_lines)[-1]
 
     @property
     def printed(self) -> str:
@@ -152,6 +164,24 @@ class Failure:
     def suite_key(self) -> SuiteKey:
         return _suite_key(self.suite, self.device, self.folder)
 
+    @property
+    def printed_errors(self) -> tuple[str, ...] | None:
+        """As in `Error`."""
+        # lit's account of a test has what each of its commands printed.
+        is_lit = self.traceback.startswith(("Exit Code: ", "Script:"))
+        output = self.traceback if is_lit else self.output
+        said = f"{unraised_cause(self.traceback)}{output}"
+        errors = printed_errors(said, self.message, self.location.partition(": ")[2])
+        if errors:
+            return errors
+        if output:
+            # `junit_logging` can leave out standard error, where a child's traceback would be.
+            is_partial = output.startswith("-" * 30) and " Captured Err " not in output
+            return None if is_partial else ()
+        # pytest's log shows any output below a traceback. By default its XML does not.
+        is_log = ".py:" in self.location and not self.source.lower().endswith(".xml")
+        return () if is_log else None
+
 
 @dataclass(frozen=True)
 class Group:
@@ -204,17 +234,34 @@ class Group:
         steps = (history_step, *(step for step in self.next if step != self.history_step))
         return replace(self, next=tuple(filter(None, steps)), history_step=history_step)
 
-    def error(self, message: str, evidence: str, location: str, facts: Collection[str]) -> Error:
+    def error(
+        self,
+        message: str,
+        evidence: str,
+        location: str,
+        facts: Collection[str],
+        printed: tuple[str, ...] | None = None,
+    ) -> Error:
         kind = self.rule, self.category, self.title, self.family, self.strikes_anywhere
-        return Error(self.id, message, evidence, location, "abs_diff" in facts, *kind)
+        return Error(self.id, message, evidence, location, "abs_diff" in facts, *kind, (), printed)
 
     def errors_of(self, failure: Failure) -> tuple[Error, ...]:
         """Return a failure's own error, then those of its subtests and teardown."""
-        own = self.error(failure.message, failure.evidence, failure.location, failure.facts)
+        own = self.error(
+            failure.message,
+            failure.evidence,
+            failure.location,
+            failure.facts,
+            failure.printed_errors,
+        )
         if ids := failure.ids:
             own = replace(
                 own, cause=ids[0], aliases=ids[1:], rule=failure.rule, family=failure.family
             )
+        if failure.output and own.aliases and "\n" in own.message:
+            lines = own.message.split("\n")[:-1]
+            printed = takewhile(lambda line: line in failure.output, lines)
+            own = replace(own, child_lines=len(list(printed)))
         return (own, *failure.further_errors)
 
     @cached_property

@@ -203,7 +203,9 @@ class JUnitEvents:
             self._suite = JUnitFragment(self._source, header=attributes)
         elif self._reading:
             return
-        elif tag in RESULTS or (tag in _OUTPUTS and self._case is not None):
+        elif tag in RESULTS or (
+            tag in _OUTPUTS and (self._case is not None or self._lone_failure())
+        ):
             self._busy, self._reading = True, (tag, attributes, self._depth)
             if self._parser:
                 self._parser.CharacterDataHandler = self._text.append
@@ -215,6 +217,11 @@ class JUnitEvents:
             self._property(attributes.get("name", ""), attributes.get("value", ""))
         elif tag == "testsuites" and not self._open_suites and not self._suite.has_suites:
             self._suite.header = attributes
+
+    def _lone_failure(self) -> NodeId | None:
+        """The output of a suite with one test is that test's. Bazel puts a test's log there."""
+        suite = self._suite
+        return next(iter(suite.faults), None) if len(suite.times) == 1 else None
 
     def _skip(self, outcome: Outcome) -> None:
         self._names[self._name] = self._earlier if self._earlier in FAILING else outcome
@@ -247,6 +254,10 @@ class JUnitEvents:
             self._parser.CharacterDataHandler = None
         text = "".join(self._text)
         self._text.clear()
+        if tag in _OUTPUTS and self._case is None:
+            if test := self._lone_failure():
+                self._suite.add_output(test, 0, self._keeper.output(text))
+            return
         if tag in _OUTPUTS:
             self._outputs.append(text)
             return

@@ -162,3 +162,25 @@ def test_a_command_has_none_of_the_runners_paths(tmp_path, text, selection):
 def test_what_is_no_python_test_gets_no_command(tmp_path, case):
     xml = write(tmp_path / "r.xml", f"<testsuite><testcase {case}</testcase></testsuite>")
     assert [failure.reproduce for failure in xputriage.triage(xml).failures()] == [""]
+
+
+def test_the_closing_lines_of_pytest_pretty(tmp_path):
+    log = (
+        "F       [ 50%]test_a.py:0 test_a - assert 0….       [100%]\n=== FAILURES ===\n"
+        "___ test_a ___\ntest_a.py:1: in test_a\nE   assert 0\n"
+        "Results (0.15s):\n         1 failed\n         1 passed\nResults (2.0s):\nof another tool\n"
+    )
+    report = read(tmp_path, log)
+    assert (report.totals.total, report.totals.failed, report.problems) == (2, 1, ())
+
+
+def test_a_pass_after_pytest_retry_is_flaky(tmp_path):
+    lines = "a.py::test_a RETRY [100%]", "a.py::test_a PASSED [100%]"
+    report = read(tmp_path, session(*lines, closing="1 passed, 1 retried in 0.1s"))
+    assert (report.verdict, report.totals.flaky) == ("pass", 1)
+
+
+def test_a_failure_that_a_plugin_counts_as_a_pass(tmp_path):
+    lines = "a.py::test_a PARALLEL PASSED [ 50%]", "a.py::test_b FAILED ([thread-unsafe]) [100%]"
+    report = read(tmp_path, session(*lines, closing="2 passed in 0.1s"))
+    assert (list(messages(report)), report.totals.total) == (["a.py::test_b"], 2)

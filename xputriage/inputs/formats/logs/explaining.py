@@ -17,7 +17,7 @@ from xputriage.support.lazy import regex
 
 # A runner's 1, and what xargs, `sys.exit(-1)` and `os.system` make of it.
 _FAILING_STATUSES = (1, 123, 255, 256)
-_MAKE_STATUS, _CTEST_STATUS = 2, 8
+_MAKE_STATUS, _NOT_COLLECTED_STATUS, _CTEST_STATUS = 2, 2, 8
 _WORD = regex(r"\w+")
 _VARYING = regex(r"\[.*\]|\(.*\)|'.*'|\S*[/\\]\S*|\d+")
 _SHORTEST_MESSAGE = 15
@@ -142,19 +142,24 @@ class _Job:
     def __init__(self, failures: _Failures) -> None:
         self._failures = failures
         self._sessions = self._failed = 0
-        self._is_incomplete = self._has_just_crashed = False
+        self._allows_any_status = self._has_just_died = False
         self._statuses = set(_FAILING_STATUSES)
         # For each form of line, those that have passed on a session's status.
         self._passed_on: dict[str, set[tuple[int, str]]] = defaultdict(set)
 
     def add(self, session: Ran) -> None:
         self._sessions += 1
-        self._is_incomplete = self._is_incomplete or _is_incomplete(session)
-        self._has_just_crashed = session.is_crash
+        self._has_just_died = session.is_crash or _is_incomplete(session)
+        # `run` starts a recorded session again, and then its status is gone.
+        is_recorded = isinstance(session.fragment, LogFragment) and session.fragment.journal
+        if _is_incomplete(session) and not is_recorded:
+            self._allows_any_status = True
         if _has_failed(session):
             self._failed += 1
             # A script may add up its sessions' statuses.
             self._statuses.add(self._failed)
+            if any(not test.name for test in session.fragment.faults):
+                self._statuses.add(_NOT_COLLECTED_STATUS)
             if session.fragment.runner == "ctest":
                 self._statuses.add(_CTEST_STATUS)
 
@@ -163,9 +168,9 @@ class _Job:
         if failure.status is None and failures.are_quoted_in(failure.text):
             return True
         names_files = bool(files_named(failure.text))
-        if self._has_just_crashed and failure.status:
+        if failure.status and (self._has_just_died or self._allows_any_status):
             self._statuses.add(failure.status)
-        if self._is_incomplete or self._has_just_crashed:
+        if self._has_just_died:
             return not names_files or failures.include(failure)
         if failure.is_abnormal or not failures.include(failure):
             return False

@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from xputriage.inputs.formats.logs.process_output import FATAL
 from xputriage.support.lazy import regex
+from xputriage.support.patterns import Pattern, encode
 
 
 class Certainty(IntEnum):
@@ -34,19 +35,23 @@ class FailureLine:
 
 _LONGEST = 2000
 # Each line that says anything has one of these, in some case.
-_CUE = regex(
-    r"fail|exit|return|error|status|code|rc\b|sig|time|kill|abort|cancel|terminat|fault|fatal"
-    r"|sanitizer|core|exce|illegal|trap|crash|longer|call|hangup"
+_CUE = Pattern(
+    r"(?i)fail|exit|returned|return[ _-]?(?:code|status|value)|[\]*] error|(?:of|with) errors|zero"
+    r"|with (?:error )?(?:code|status)|\brc\b|retcode|signal|\bsig[a-z]{3,4}\b|sanitizer"
+    r"|time[d_ -]{0,2}out|time limit|exceeded|deadline|longer than|not reached|kill|abort|cancel"
+    r"|terminate|segmentation|segfault|fatal|dumped|bus error|illegal|point exception"
+    r"|breakpoint trap|bad system|crashed|hangup|LLVM ERROR|InvalidModule",
+    exact=True,
 )
 # A word by itself, and no part of a name, a path, an option or an assignment.
 _START, _END = r"(?<![\w/\\.=$-])", r"(?![\w/\\=-]|\.\w)"
 _STATUS = regex(
     r"(?:(?i:\b(?:exit(?:ed|ing)?|return(?:ed)?)[ _-]?(?:with )?(?:an? )?(?:non-?zero )?"
-    r"(?:(?:exit|error|return) )?(?:code|status|value)(?: (?:of|was|is))?"
+    r"(?:(?:exit|error|return) )?(?:code|status|(?<=exit )value)(?: (?:of|was|is))?"
     r"|\b(?:failed|finished|ended|completed|terminated|died) with (?:error )?(?:code|status)"
     r"|\b(?:exited|failed)(?: with)?(?= -?\d+(?:$|[.,;)]| \())|\breturned(?= -?\d+\.?$)"
     r"|\bnon-?zero (?:code|status)|(?<![\w-])(?:rc|retcode)(?= ?[=:]))"
-    r"|\] Error|(?:: |\(|^\++ )exit|\bFAIL code|\bExited(?= \())"
+    r"|\] Error|\* Error code|(?:: |\(|^\++ )exit|\bFAIL code|\bExited(?= \())"
     r" *[:=]? *[('\"]?(?P<status>-?\d{1,10}|0x[\dA-Fa-f]{1,8})(?![\w%/]|\.\d)"
 )
 _DEATH = regex(
@@ -57,13 +62,14 @@ _DEATH = regex(
 )
 _ABNORMAL = regex(
     r"(?:^|: line \d+: +\d+ |\] )(?:Terminated|Hangup)(?:$|  |: \d+$)"
-    r"|(?i:\b(?:by|with|on|to|from|received|caught|got|sending)(?: a| fatal)? (?:shutdown signal"
+    r"|(?i:\b(?:by|with|on|to|from|died,|received|caught|got|sending)"
+    r"(?: a| fatal)? (?:shutdown signal"
     r"|signal:? \(?(?:[1-9]|(?:SIG)?(?:TERM|KILL|INT|SEGV|ABRT))))"
     rf"|{_START}SIG(?:SEGV|ABRT|IOT|KILL|BUS|ILL|FPE)\b"
     r"|(?i:\b(?:by|with|received|caught|got) )<?(?:Signals\.)?SIG[A-Z]{3}"
     rf"|{_START}(?:TIMED[ _]OUT|TIME LIMIT|CANCELL?ED|ABORTED|KILLED|CRASHED|OOMKilled){_END}"
     rf"|{_START}TIMEOUT{_END}(?!:? +\d+\w*$)"
-    r"|(?i:\b(?:job|step|build|operation|run|task|pipeline) (?:was|has been) (?:cancell?ed|aborted)"
+    r"|(?i:\b(?:job|step|build|operation|run|task|pipeline) (?:was|has been) cancell?ed"
     r"|\bexceeded (?:the |its )?(?:maximum |max )?(?:\w+ )?time|\bexecution took longer than"
     r"|\b(?:time[ -]?out|time limit|deadline) (?:of \S+ )?(?:has been |was )?"
     r"(?:exceeded|reached|expired)"
@@ -78,7 +84,7 @@ _COUNT = regex(
     r"(?i)(?<![\w.:=/#-])(?<!test )(?<!shard )(?<!step )(?<!rank )(?<!job )(?<!task )"
     r"(\d{1,9})(?: ?(?:/|of|out of) ?\d+)? (?:(?:test|case|file)s? ){0,2}"
     r"(?:failed|failures?)\b(?! ?[:=] ?\d)"
-    rf"|{_START}fail(?:ed|ures?|s)?(?: (?:test|case|file)s?)? ?[:=] *(\d{{1,9}})(?=$|[\s,;)|])"
+    rf"|{_START}fail(?:ed|ures?|s)?(?: (?:test|case|file)s?)? ?[:=] *(\d{{1,9}})(?=$|[\s,;)|/])"
 )
 _VERDICT = regex(rf"{_START}(?:FAILED|FAILURE|FAIL){_END}")
 _WORDS = regex(
@@ -94,7 +100,7 @@ _NO_FAILURE = regex(
 # What a program goes on after: warnings, retries, and the probes of CMake and Autoconf.
 _TOLERATED = regex(
     r"(?i)warn(?:ing)?\b|^\[?W(?::|\d{3,4} )|\bretry|\btrying again|\bignor(?:ed|ing)\b|non-?fatal"
-    r"|^-- |^checking "
+    r"|^-- |^checking |\bhandler\b"
 )
 _ECHOED = regex(r"\++ (?!exit \d+$)|\$ |\[command\]|##\[(?:group|debug)\]|#(?: |!)")
 _SHELL_SYNTAX = regex(r"(?:^|[\s;(@])(?:echo|printf|e?grep) |\|\||&&|\$[?({]|; (?:then|do)\b")
@@ -102,7 +108,7 @@ _QUOTED = regex(r"""(?<!\w)(?:'(?!-?\d+')[^']*'|"[^"]*"|`[^`]*`)(?!\w)""")
 TEST_ID = regex(r"(?<![\w./\\-])([\w./\\-]+\.py)::([\w:]+(?:\[.*?\](?![\w\]-]))?)")
 TEST_FILE = regex(r"(?<![\w.-])(test[\w-]*|[\w-]+_test)\.py\b")
 _OPTION = regex(r"--(?:ignore|deselect)[\w-]*[= ]\S+")
-_BEFORE = regex(r"([A-Za-z][\w.+-]*\w)(?:\W| (?:has|have|was|is)\b|\([^()]*\))*$")
+_BEFORE = regex(r"([A-Za-z][\w.+-]*\w)(?:\W| (?:has|have|was|is)\b)*$")
 _AFTER = regex(r"[\]:]* +(?:\S*/)?([A-Za-z][\w.+-]*\w)")
 _COMMAND = regex(r"(?i)\bcommand:? (?!error|hook|exited|failed|terminated|returned)(\S.*)")
 _GENERAL = regex(
@@ -120,7 +126,7 @@ _MAY_RUN_TESTS = regex(
 
 def parse_failure(line: str) -> FailureLine | None:
     """Return what the line says to have failed, if anything."""
-    if not _CUE.search(line.lower()):
+    if not _CUE.search(encode(line)):
         return None
     line = line[:_LONGEST].strip()
     if _ECHOED.match(line):
@@ -155,7 +161,8 @@ def _parse_statement(line: str, plain: str) -> tuple[FailureLine | None, re.Matc
         return FailureLine(line, Certainty.WORDS, is_abnormal=True), found
     for found in _STATUS.finditer(plain):
         status = int(found["status"], 16 if "x" in found["status"] else 10)
-        if status:
+        is_http = 200 <= status < 600 and status not in (255, 256) and "xit" not in found[0]
+        if status and not is_http:
             return FailureLine(line, Certainty.VERDICT, status), found
     if found := _COUNT.search(plain):
         count = int(found[1] or found[2])
@@ -174,17 +181,19 @@ def _find_subject(line: str, plain: str, found: re.Match[str]) -> str:
     if command := _COMMAND.search(line):
         program = re.search(r"(?!python)\b[A-Za-z][\w.-]+(?![\w./-])", command[1])
         return program_as_subject(program[0], command[1]) if program else ""
+    # make's target is named nowhere else, so it says nothing.
+    if re.match(r"g?make\b", plain):
+        return ""
     first = re.search(r"(?i)\b(?:fail|exit|returned)", plain[: found.end()])
     start = first.start() if first else found.start()
-    # make's target is named nowhere else, so it says nothing.
-    before = re.sub(r"\*\*\* \[.*", "", plain[:start])[-200:]
+    before = re.sub(r"\*\*\* \[.*|\([^()]*\)", "", plain[:start])[-200:]
     if "''" in before and (quoted := _QUOTED.search(line)):
         return program_as_subject(quoted[0][1:-1], quoted[0])
     word = _BEFORE.search(before)
     is_leading = not word or _GENERAL.fullmatch(word[1])
     if is_leading and found.re.pattern == _VERDICT.pattern:
         word = _AFTER.match(plain, found.end())
-    if not word or _GENERAL.fullmatch(word[1]) or re.match(r"g?make\b", plain):
+    if not word or _GENERAL.fullmatch(word[1]):
         return ""
     if word[1].endswith((".py", ".sh")):
         return program_as_subject(word[1], word[1])

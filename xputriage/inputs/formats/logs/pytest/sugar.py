@@ -10,6 +10,8 @@ _PROGRESS = regex(r" (?:.* )?(\d{1,3})% [▏▎▍▌▋▊▉█ ]*$")
 RESULTS = r"Results \(([\d.]+s)(?: \([^()]*\))?\):"
 _RESULTS = regex(f"{RESULTS}$")
 _COUNT = regex(r" {1,9}(\d{1,9} [a-z ]+|no tests ran)$")
+# pytest-pretty tells of a failure at once, and the next tests' marks follow on that line.
+_NOTICE = regex(r"(.*?\[ *\d+%\])\S+\.py:\d+ \S+(?: - .*…)?(.*)")
 _RULE = "=" * 20
 
 
@@ -28,17 +30,24 @@ def as_pytest(lines: Iterable[str]) -> Iterator[str]:
             is_open = True
             yield f"{_RULE} test session starts {_RULE}"
             yield "platform " + line.removeprefix(FIRST_LINE).replace(",", " --", 1)
-        elif title := _TITLE.match(line):
-            yield f"{'_' * 20} {title[1]} {'_' * 20}"
-        elif "% " in line[-14:] and (progress := _PROGRESS.match(line)):
-            yield f"[{progress[1]:>3}%]"
         elif results := _RESULTS.match(line):
             took = results[1]
         # Its summary has a pass for each set-up, even that of a test that was skipped.
         elif not (is_open and line.startswith("PASSED ")):
-            yield line
+            yield from _rewrite(line)
     if took and (counts or is_open):
         yield _closing(counts, took)
+
+
+def _rewrite(line: str) -> Iterator[str]:
+    if title := _TITLE.match(line):
+        yield f"{'_' * 20} {title[1]} {'_' * 20}"
+    elif "% " in line[-14:] and (progress := _PROGRESS.match(line)):
+        yield f"[{progress[1]:>3}%]"
+    elif ".py:" in line and "%]" in line and (notice := _NOTICE.match(line[:1000])):
+        yield from notice.groups()
+    else:
+        yield line
 
 
 def _closing(counts: list[str], took: str) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from xputriage.inputs.formats.journal.recording import Recording
 from xputriage.inputs.formats.journal.records import Console, Journal
-from xputriage.inputs.formats.journal.sessions import format_time
+from xputriage.inputs.formats.journal.sessions import PYTEST_ITSELF, format_time
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import without_group
 from xputriage.inputs.fragments import Fragment
@@ -38,6 +38,8 @@ def read_unrecorded(
             contents = [new for log in logs for new in _take_new_failures(log, failed)]
         for content in contents:
             if isinstance(content, Fragment):
+                if any(test.is_process for test in content.faults):
+                    content.rename_tests(lambda test: PYTEST_ITSELF if test.is_process else test)
                 failed |= _list_failed([content])
                 content.started = content.started or format_time(record["time"])
                 if not getattr(content, "report_name", ""):

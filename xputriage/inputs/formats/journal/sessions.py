@@ -21,7 +21,7 @@ from xputriage.support.text import counted, one_line
 
 _PLAIN_RESULTS = frozenset({"passed", "skipped", "xfailed", "flaky"})
 _MOST_NAMED = 5
-_PYTEST_ITSELF = NodeId("", f"{PROCESS}pytest")
+PYTEST_ITSELF = NodeId("", f"{PROCESS}pytest")
 
 
 @dataclass(eq=False, repr=False)
@@ -111,7 +111,7 @@ class Session:
         collected, fragment = self._collection(name), self.fragment
         self._add_uncollected(process)
         for record in process.all("raised"):
-            fragment.fail(_PYTEST_ITSELF, "error", process.fault(record))
+            fragment.fail(PYTEST_ITSELF, "error", process.fault(record))
         death = self._recording.death(process)
         if death and not death.fault.crashed:
             self._add_death_outside_tests(process, death)
@@ -162,7 +162,7 @@ class Session:
                 self.fragment.fail(module, "error", process.fault(record))
 
     def _add_death_outside_tests(self, process: Journal, death: Death) -> None:
-        key = _PYTEST_ITSELF
+        key = PYTEST_ITSELF
         if file := process.last("importing")["file"]:
             self.fatal_files.add(file)
             key = NodeId(file)

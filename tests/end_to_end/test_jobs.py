@@ -1,0 +1,178 @@
+"""Generated CI jobs: the verdict must be right under `run`, and from the files that a job leaves.
+
+A job should pass exactly when every planned test ran, every failure is known, and nothing else
+went wrong. Where the evidence cannot show that, a rule below says so, and either verdict will do.
+
+XPUTRIAGE_CASES=500 runs more cases, and XPUTRIAGE_CASES=200-300 a range of seeds. With
+--junitxml, each case's properties give the verdicts that were allowed, and why.
+"""
+
+import os
+import random
+import shutil
+import sys
+
+import pytest
+
+import xputriage
+from tests.support.jobs import FAILED_STEP, OTHER_REPORT, generate_job
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        sys.platform != "linux" or not shutil.which("make"),
+        reason="needs bash, and GNU's make, xargs and timeout",
+    ),
+]
+
+_FIRST, _, _END = os.environ.get("XPUTRIAGE_CASES", "16").rpartition("-")
+SEEDS = range(int(_FIRST or 0), int(_END))
+
+PASS = {"pass"}
+FAIL = {"fail"}
+NO_PASS = {"fail", "incomplete"}
+EITHER = PASS | NO_PASS
+VERDICT_OF_STATUS = {0: "pass", 1: "fail", 3: "incomplete"}
+
+
+def has_failed_as_known(call, ending):
+    return call.known_test in ending.ledger
+
+
+def has_died_as_known(call, ending):
+    return has_failed_as_known(call, ending) and call.known == "crash" and not call.uses_xdist
+
+
+def shows_only_in_status(job, ending):
+    """Tell whether the job's fault printed nothing, and cost no test."""
+    if job.fault == "crash at exit":
+        # bash says nothing of a signal in the middle of a pipe.
+        return "Aborted" not in ending.console and "signal 6" not in ending.console
+    return job.fault in (FAILED_STEP, "hang at exit")
+
+
+def is_status_masked(job, ending):
+    """Tell whether the job's status is one that its known failures would have given anyway."""
+    if not any(has_failed_as_known(call, ending) for call in job.calls):
+        return False
+    status = {FAILED_STEP: job.step_status, "hang at exit": 124, "crash at exit": 134}[job.fault]
+    # make prints the status of the command that failed.
+    is_told = job.style == "make" or ending.status == status
+    return status == 1 or not is_told
+
+
+def expect_of_fault(job):
+    return FAIL if job.fault in ("new failure", "changed failure") else NO_PASS
+
+
+def expect_from_files(job, ending):
+    """Return the verdicts that are right for the files of a job without `run`, and why."""
+    if job.fault == OTHER_REPORT:
+        return NO_PASS, "unread tests"
+    has_fault = "fault" in ending.ledger
+    if has_fault and not shows_only_in_status(job, ending):
+        return expect_of_fault(job), "fault"
+    if not ending.ledger >= job.planned_tests:
+        return NO_PASS, "tests left"
+    if has_fault:
+        if job.faulty_call and job.faulty_call.swallows_status:
+            return EITHER, "rule: a silent fault whose status is swallowed leaves no trace"
+        if is_status_masked(job, ending):
+            return EITHER, "rule: a silent fault gives the same status as a known failure"
+        return NO_PASS, "fault"
+    if any(has_died_as_known(call, ending) for call in job.calls):
+        return EITHER, "rule: a log that ends in a crash does not show that no test was left"
+    return PASS, "good"
+
+
+def expect_under_run(job, ending):
+    """Return the verdicts that are right for a run whose output is all at hand, and why."""
+    unrecorded = [call for call in job.calls if call.may_go_unrecorded]
+    # Only the recorder can make a known failure exit with 0, or go on after a crash.
+    unexcused = [call for call in unrecorded if has_failed_as_known(call, ending)]
+    has_run_all = ending.ledger >= job.planned_tests
+    if "fault" in ending.ledger:
+        call = job.faulty_call
+        is_traceless = call in unrecorded and call.swallows_status
+        if is_traceless and has_run_all and shows_only_in_status(job, ending):
+            return EITHER, "rule: a silent fault whose status is swallowed leaves no trace"
+        return expect_of_fault(job), "fault"
+    if unexcused and not has_run_all:
+        return NO_PASS, "tests left"
+    if any(not call.swallows_status for call in unexcused):
+        return EITHER, "rule: an unrecorded known failure gives a status that proves nothing"
+    if any(has_died_as_known(call, ending) for call in unexcused):
+        return EITHER, "rule: a log that ends in a crash does not show that no test was left"
+    # Nothing else may stop the script, so a fault that was planted must have struck.
+    assert job.fault in ("", OTHER_REPORT), "the script did not reach its fault"
+    assert has_run_all, "the script did not reach all of its tests"
+    return PASS, "good"
+
+
+def is_out_of_sight(job):
+    """Tell whether `run` may have seen neither a record nor the output of a call that matters."""
+    unseen = [call for call in job.calls if call.may_go_unrecorded and call.hides_output]
+    if unseen == job.calls:
+        return True
+    return any(call.swallows_status and (call.fault or call.known) for call in unseen)
+
+
+def triage(folder, *paths, **options):
+    """Return the verdict and the report. Input with no results at all has no report."""
+    try:
+        report = xputriage.triage(
+            *(folder / path for path in paths), known=[folder / "known.yaml"], **options
+        )
+    except xputriage.XputriageError as error:
+        print(error)
+        return "incomplete", None
+    print(xputriage.render(report, "terminal"))
+    return report.verdict, report
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_verdict_from_a_jobs_files_is_right(tmp_path, seed, record_property):
+    job = generate_job(random.Random(seed))
+    ending = job.execute(tmp_path)
+    job.save_console(tmp_path, ending)
+    allowed, reason = expect_from_files(job, ending)
+    print(job.describe(), ending.console, f"exits {ending.status}: {reason}", sep="\n\n")
+
+    # A call that never started leaves nothing, so the docs prescribe --expect-tests.
+    options = {}
+    is_call_missing = any(call.list_tests()[0][0] not in ending.ledger for call in job.calls)
+    if reason == "tests left" and is_call_missing and not job.step_status > 1:
+        options["expect_tests"] = [str(len(job.planned_tests))]
+        reason = "tests left, with --expect-tests"
+    record_property("allowed", " ".join(sorted(allowed)))
+    record_property("reason", reason)
+
+    verdict, report = triage(tmp_path, "artifacts", **options)
+    assert verdict in allowed
+    if verdict == "pass":
+        assert report.totals.total == len(job.planned_tests)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_verdict_under_run_is_right(tmp_path, seed, record_property):
+    job = generate_job(random.Random(seed))
+    run = [sys.executable, "-m", "xputriage", "run", "--out", "out", "--known", "known.yaml", "--"]
+    ending = job.execute(tmp_path, *run)
+    print(job.describe(), ending.console, sep="\n\n")
+    allowed, reason = expect_under_run(job, ending)
+    print(reason)
+    record_property("allowed", " ".join(sorted(allowed)))
+    record_property("reason", reason)
+
+    verdict = VERDICT_OF_STATUS[ending.status]
+    if not is_out_of_sight(job):
+        assert verdict in allowed
+    assert triage(tmp_path, "out")[0] == verdict
+
+    # A later job gates on all that was uploaded.
+    if job.fault == OTHER_REPORT:
+        allowed = NO_PASS
+    verdict, report = triage(tmp_path, "out", "artifacts")
+    assert verdict in allowed
+    if verdict == "pass":
+        assert report.totals.total == len(job.planned_tests)

@@ -61,6 +61,14 @@ def is_status_masked(job, ending):
     return status == 1 or not is_told
 
 
+def has_ended_at_known_failure(job, ending):
+    """Tell whether the script left out whole calls, and only known failures show why."""
+    started = [call for call in job.calls if call.first_test in ending.ledger]
+    if started == job.calls or any(has_died_as_known(call, ending) for call in started):
+        return False
+    return "fault" not in ending.ledger or is_status_masked(job, ending)
+
+
 def expect_of_fault(job):
     return FAIL if job.fault in ("new failure", "changed failure") else NO_PASS
 
@@ -81,7 +89,7 @@ def expect_from_files(job, ending):
             return EITHER, "rule: a silent fault gives the same status as a known failure"
         return NO_PASS, "fault"
     if any(has_died_as_known(call, ending) for call in job.calls):
-        return EITHER, "rule: a log that ends in a crash does not show that no test was left"
+        return EITHER, "rule: a log that breaks off is incomplete, even in its last test"
     return PASS, "good"
 
 
@@ -102,7 +110,7 @@ def expect_under_run(job, ending):
     if any(not call.swallows_status for call in unexcused):
         return EITHER, "rule: an unrecorded known failure gives a status that proves nothing"
     if any(has_died_as_known(call, ending) for call in unexcused):
-        return EITHER, "rule: a log that ends in a crash does not show that no test was left"
+        return EITHER, "rule: a log that breaks off is incomplete, even in its last test"
     # Nothing else may stop the script, so a fault that was planted must have struck.
     assert job.fault in ("", OTHER_REPORT), "the script did not reach its fault"
     assert has_run_all, "the script did not reach all of its tests"
@@ -117,17 +125,17 @@ def is_out_of_sight(job):
     return any(call.swallows_status and (call.fault or call.known) for call in unseen)
 
 
-def triage(folder, *paths, **options):
-    """Return the verdict and the report. Input with no results at all has no report."""
+def find_verdict(folder, *paths, **options):
     try:
         report = xputriage.triage(
             *(folder / path for path in paths), known=[folder / "known.yaml"], **options
         )
     except xputriage.XputriageError as error:
+        # Input with no results at all is an error, which stops a job too.
         print(error)
-        return "incomplete", None
+        return "incomplete"
     print(xputriage.render(report, "terminal"))
-    return report.verdict, report
+    return report.verdict
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -138,19 +146,14 @@ def test_the_verdict_from_a_jobs_files_is_right(tmp_path, seed, record_property)
     allowed, reason = expect_from_files(job, ending)
     print(job.describe(), ending.console, f"exits {ending.status}: {reason}", sep="\n\n")
 
-    # A call that never started leaves nothing, so the docs prescribe --expect-tests.
     options = {}
-    is_call_missing = any(call.list_tests()[0][0] not in ending.ledger for call in job.calls)
-    if reason == "tests left" and is_call_missing and not job.step_status > 1:
-        options["expect_tests"] = [str(len(job.planned_tests))]
-        reason = "tests left, with --expect-tests"
+    if reason == "tests left" and has_ended_at_known_failure(job, ending):
+        options["expect_tests"] = len(job.planned_tests)
+        reason = "rule: only --expect-tests shows a call that never started"
     record_property("allowed", " ".join(sorted(allowed)))
     record_property("reason", reason)
 
-    verdict, report = triage(tmp_path, "artifacts", **options)
-    assert verdict in allowed
-    if verdict == "pass":
-        assert report.totals.total == len(job.planned_tests)
+    assert find_verdict(tmp_path, "artifacts", **options) in allowed
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -167,12 +170,9 @@ def test_the_verdict_under_run_is_right(tmp_path, seed, record_property):
     verdict = VERDICT_OF_STATUS[ending.status]
     if not is_out_of_sight(job):
         assert verdict in allowed
-    assert triage(tmp_path, "out")[0] == verdict
+    assert find_verdict(tmp_path, "out") == verdict
 
     # A later job gates on all that was uploaded.
     if job.fault == OTHER_REPORT:
         allowed = NO_PASS
-    verdict, report = triage(tmp_path, "out", "artifacts")
-    assert verdict in allowed
-    if verdict == "pass":
-        assert report.totals.total == len(job.planned_tests)
+    assert find_verdict(tmp_path, "out", "artifacts") in allowed

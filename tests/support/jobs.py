@@ -146,12 +146,16 @@ class Call:
         return self.launcher == "env -i"
 
     @property
+    def first_test(self):
+        return f"test_{self.name}_first"
+
+    @property
     def known_test(self):
         return f"test_{self.name}_known"
 
     def list_tests(self):
         """Return each test's name and body, in order."""
-        tests = [(f"test_{self.name}_first", "pass"), (f"test_{self.name}_second", "pass")]
+        tests = [(self.first_test, "pass"), (f"test_{self.name}_second", "pass")]
         if self.fault in IN_A_TEST:
             tests.insert(1, (f"test_{self.name}_faulty", IN_A_TEST[self.fault]))
         if self.known:
@@ -162,9 +166,10 @@ class Call:
     def list_entries(self):
         """Return this call's entries in the list of known failures."""
         module = f"{self.name}/test_{self.name}.py"
-        entries = [{"tests": [f"{module}::test_{self.name}_faulty"], "message": KNOWN_ERROR}]
-        if self.fault != "changed failure":
-            entries.clear()
+        entries = []
+        if self.fault == "changed failure":
+            faulty = f"{module}::test_{self.name}_faulty"
+            entries.append({"tests": [faulty], "message": KNOWN_ERROR})
         if self.known == "failure":
             entries.append({"tests": [f"{module}::{self.known_test}"], "message": KNOWN_ERROR})
         if self.known == "crash":

@@ -125,11 +125,9 @@ def is_out_of_sight(job):
     return any(call.swallows_status and (call.fault or call.known) for call in unseen)
 
 
-def find_verdict(folder, *paths, **options):
+def find_verdict(folder, path, **options):
     try:
-        report = xputriage.triage(
-            *(folder / path for path in paths), known=[folder / "known.yaml"], **options
-        )
+        report = xputriage.triage(folder / path, known=[folder / "known.yaml"], **options)
     except xputriage.XputriageError as error:
         # Input with no results at all is an error, which stops a job too.
         print(error)
@@ -159,8 +157,8 @@ def test_the_verdict_from_a_jobs_files_is_right(tmp_path, seed, record_property)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_verdict_under_run_is_right(tmp_path, seed, record_property):
     job = generate_job(random.Random(seed))
-    run = [sys.executable, "-m", "xputriage", "run", "--out", "out", "--known", "known.yaml", "--"]
-    ending = job.execute(tmp_path, *run)
+    options = "--out", "artifacts/run", "--known", "known.yaml"
+    ending = job.execute(tmp_path, sys.executable, "-m", "xputriage", "run", *options, "--")
     print(job.describe(), ending.console, sep="\n\n")
     allowed, reason = expect_under_run(job, ending)
     print(reason)
@@ -170,9 +168,9 @@ def test_the_verdict_under_run_is_right(tmp_path, seed, record_property):
     verdict = VERDICT_OF_STATUS[ending.status]
     if not is_out_of_sight(job):
         assert verdict in allowed
-    assert find_verdict(tmp_path, "out") == verdict
+    assert find_verdict(tmp_path, "artifacts/run") == verdict
 
     # A later job gates on all that was uploaded.
     if job.fault == OTHER_REPORT:
         allowed = NO_PASS
-    assert find_verdict(tmp_path, "out", "artifacts") in allowed
+    assert find_verdict(tmp_path, "artifacts") in allowed

@@ -163,7 +163,7 @@ def test_known_failures_and_a_baseline_are_folded_away(github, comment):
     shown, folded = github.comments[0]["body"].split("<summary>1 known failure")
     assert "shared memory" in shown
     assert "bad axis" in folded
-    comment(RED, "--baseline", results(RED, "before/unit.xml"), "--gate")
+    comment(RED, "--baseline", results(RED, "before/unit.xml"), "--expect-tests=3", "--gate")
     assert verdicts(github) == ["Pass"]
 
 

@@ -127,7 +127,7 @@ def _with_signs(source: Source, head: str, keeper: Keeper) -> Sequence[Content]:
     if not is_settled and (found := side_files.read(source, keeper)):
         return found
     # The reader of logs has looked for the signs of a log already.
-    if not (line := signs.in_file(source, head, is_read=logs.recognises(source, head))):
+    if not (line := signs.in_file(source, is_read=logs.recognises(source, head))):
         return []
     is_log = source.extension not in logs.NEVER_LOGS
     return (is_log and logs.read(source, keeper)) or [signs.not_understood(source.name, line)]

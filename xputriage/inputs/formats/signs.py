@@ -85,7 +85,7 @@ def in_log(text: str) -> list[str]:
     return list(_lines_with(_IN_LOGS, text))
 
 
-def in_file(source: Source, head: str, is_read: bool) -> str:
+def in_file(source: Source, is_read: bool) -> str:
     """Return a line that shows a sign, or nothing. `is_read` leaves out the signs of a log."""
     return _first_line(_IN_DATA if is_read or source.extension in _PROSE else _IN_ANY, source)
 

@@ -75,7 +75,7 @@ def read_log(source: Source) -> ModelLog | None:
 
 def read_rest(source: Source, log: ModelLog, keeper: Keeper) -> list[Content]:
     """A job's log may hold other tests too, which may explain how the job ended."""
-    if not signs.in_file(source, "", is_read=False):
+    if not signs.in_file(source, is_read=False):
         return [*log.unexplained]
     taken = set(chain.from_iterable(log.ended))
     rest = (line for n, line in enumerate(_lines(source)) if n not in taken and not is_status(line))

@@ -69,6 +69,24 @@ def has_ended_at_known_failure(job, ending):
     return "fault" not in ending.ledger or is_status_masked(job, ending)
 
 
+def is_unseen_death(job, ending):
+    is_told = "Aborted" in ending.console or "signal 6" in ending.console
+    return job.faulty_call.swallows_status and not is_told
+
+
+def is_stop_ambiguous(call, ending):
+    """Under -x and -q, a failure in the last test looks like one in any other."""
+    return has_failed_as_known(call, ending) and {"-x", "-q"} <= set(call.options)
+
+
+def is_failure_off_console(job, ending):
+    """Tell whether the console shows sessions, but not the one that gave the job its status."""
+    started = [call for call in job.calls if call.first_test in ending.ledger]
+    hidden = [call for call in started if call.hides_output and not call.swallows_status]
+    has_failed = any(has_failed_as_known(call, ending) for call in hidden)
+    return has_failed and not all(call.hides_output for call in started)
+
+
 def expect_of_fault(job):
     return FAIL if job.fault in ("new failure", "changed failure") else NO_PASS
 
@@ -78,6 +96,8 @@ def expect_from_files(job, ending):
     if job.fault == OTHER_REPORT:
         return NO_PASS, "unread tests"
     has_fault = "fault" in ending.ledger
+    if has_fault and job.fault == "crash in conftest" and is_unseen_death(job, ending):
+        return EITHER, "rule: a silent fault whose status is swallowed leaves no trace"
     if has_fault and not shows_only_in_status(job, ending):
         return expect_of_fault(job), "fault"
     if not ending.ledger >= job.planned_tests:
@@ -90,6 +110,10 @@ def expect_from_files(job, ending):
         return NO_PASS, "fault"
     if any(has_died_as_known(call, ending) for call in job.calls):
         return EITHER, "rule: a log that breaks off is incomplete, even in its last test"
+    if any(is_stop_ambiguous(call, ending) for call in job.calls):
+        return EITHER, "rule: a quiet log that stops at a failure does not say what was left"
+    if is_failure_off_console(job, ending):
+        return EITHER, "rule: a failure in another file may be of another job"
     return PASS, "good"
 
 

@@ -156,6 +156,29 @@ def test_words_of_failure_in_a_good_run(tmp_path, text):
     assert not read(tmp_path, f"{text}\n{GREEN}{text}\n{GREEN}{text}\n").problems
 
 
+@pytest.mark.parametrize(
+    ("tests", "console", "is_explained"),
+    [
+        (GREEN, "pytest > unit.log\nmake: *** [Makefile:2: test] Error 124\n", False),
+        (GREEN, STEP_FAILED, False),
+        (GREEN, STEP_FAILED + "a later step\n" * 3, True),
+        (RED, STEP_FAILED, True),
+        (RED, "make: *** [Makefile:2: test] Error 1\nexit code 2\n", True),
+        (RED, "make: *** [Makefile:2: test] Error 139\nexit code 2\n", False),
+    ],
+)
+def test_a_console_without_sessions(tmp_path, tests, console, is_explained):
+    write(tmp_path / "unit.log", tests)
+    write(tmp_path / "job.log", console)
+    assert bool(findings(xputriage.triage(tmp_path))) != is_explained
+
+
+def test_a_quick_session_and_its_copy_in_the_console_count_once(tmp_path):
+    write(tmp_path / "unit.log", RED)
+    write(tmp_path / "job.log", RED + STEP_FAILED)
+    assert xputriage.triage(tmp_path).totals.total == 1
+
+
 def test_a_status_is_passed_on_once(tmp_path):
     assert findings(read(tmp_path, RED + STEP_FAILED + GREEN + STEP_FAILED))
     assert not findings(read(tmp_path, RED + STEP_FAILED + RED + STEP_FAILED))

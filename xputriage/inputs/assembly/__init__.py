@@ -6,7 +6,7 @@ from xputriage.inputs.assembly.merging import Suites, keep_runners_apart, repeat
 from xputriage.inputs.assembly.saved_reports import add_saved
 from xputriage.inputs.formats.dispatch import Inputs
 from xputriage.inputs.formats.journal import JournalFile
-from xputriage.inputs.formats.logs.fragment import LogFragment
+from xputriage.inputs.formats.logs.fragment import FinalStatus, LogFragment
 from xputriage.inputs.formats.models import ModelFile
 from xputriage.inputs.formats.native.fragment import NativeFragment
 from xputriage.inputs.formats.side_files import SideFile
@@ -42,7 +42,7 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
             message = "No test ran. Check what the test command selects."
             found.append(Problem(part.source, message, kind="no-results"))
     found.sort(key=lambda problem: problem.source)
-    of_files = _settled(inputs.problems, parts, identifier)
+    of_files = _drop_explained_statuses(_settled(inputs.problems, parts, identifier), parts)
     problems = [*of_files, *found, *(p for report in saved for p in report.problems)]
     warnings = [*inputs.warnings, *suites.warnings, *passed_over]
     warnings += (warning for report in saved for warning in report.warnings)
@@ -59,6 +59,16 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
         tuple(each.source for each in inputs.saved),
         is_reopened=len(saved) == 1 and not sources,
     )
+
+
+def _drop_explained_statuses(problems: list[Problem], parts: list[Fragment]) -> list[Problem]:
+    statuses = {problem.status for problem in problems if isinstance(problem, FinalStatus)}
+    if not statuses:
+        return problems
+    from xputriage.inputs.formats.logs.explaining import explain_status
+
+    explained = {status for status in statuses if explain_status(parts, status)}
+    return [p for p in problems if not (isinstance(p, FinalStatus) and p.status in explained)]
 
 
 def _settled(

@@ -37,23 +37,38 @@ def repeats(copy: Sequence[Fragment], raw: Iterable[Fragment]) -> bool:
     )
 
 
-def without_copies(fragments: Iterable[_Fragment]) -> list[_Fragment]:
-    """An archive often lies beside its own unpacked files."""
+def without_copies(fragments: Sequence[_Fragment]) -> list[_Fragment]:
+    """An archive often lies beside its own unpacked files, and `tee` beside the job's console."""
+    sessions_in = Counter(fragment.source for fragment in fragments)
     seen: dict[tuple[str, str, str], list[Fragment]] = defaultdict(list)
     kept = []
     for fragment in fragments:
         name = posixpath.basename(fragment.source)
-        # GitHub's archive of logs has each step by itself and again in its job's log.
-        if isinstance(fragment, LogFragment) and not _TOO_QUICK_TO_TELL.search(fragment.stamp):
+        if isinstance(fragment, LogFragment):
             name = fragment.report_name + fragment.rootdir
         same = seen[name, fragment.device, fragment.stamp]
-        if not any(
-            other.source != fragment.source and _is_copy(fragment, other) for other in same[:20]
-        ):
+        others = [other for other in same[:20] if _may_be_copy(fragment, other, sessions_in)]
+        if not any(_is_copy(fragment, other) for other in others):
             kept.append(fragment)
             if fragment.stamp:
                 same.append(fragment)
     return kept
+
+
+def _may_be_copy(one: Fragment, other: Fragment, sessions_in: Counter[str]) -> bool:
+    """Two quick sessions can end with the same line by chance, so they need more in common."""
+    if one.source == other.source:
+        return False
+    if not isinstance(one, LogFragment) or not isinstance(other, LogFragment):
+        return True
+    if one.files != other.files:
+        return False
+    folder, name = posixpath.split(one.source)
+    other_folder, other_name = posixpath.split(other.source)
+    if name == other_name or not _TOO_QUICK_TO_TELL.search(one.stamp):
+        return True
+    is_console = sessions_in[one.source] > 1 or sessions_in[other.source] > 1
+    return folder == other_folder and bool(one.tests or one.files or is_console)
 
 
 def keep_runners_apart(fragments: Sequence[Fragment]) -> None:

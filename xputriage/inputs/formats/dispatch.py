@@ -26,6 +26,7 @@ from xputriage.inputs.formats import (
     version_files,
 )
 from xputriage.inputs.formats.interface import Content, Format, SavedReport, Version
+from xputriage.inputs.formats.logs.fragment import FinalStatus
 from xputriage.inputs.formats.logs.pieces import Pieces
 from xputriage.inputs.fragments import Fragment
 from xputriage.inputs.keeper import Keeper
@@ -113,8 +114,16 @@ def _read(source: Source, keeper: Keeper, inputs: Inputs, pieces: Pieces) -> Non
             return
     if not (contents := _with_signs(source, head, keeper)):
         _pass_over(source, head, inputs)
+        if logs.recognises(source, head) and _may_be_console(source, head):
+            from xputriage.inputs.formats.logs.job_failures import find_final_statuses
+
+            contents = find_final_statuses(source)
     for content in contents:
         inputs.add(content)
+
+
+def _may_be_console(source: Source, head: str) -> bool:
+    return not _STANDARD_ERROR.search(source.name) and not unrelated.is_code_or_binary(source, head)
 
 
 def _with_signs(source: Source, head: str, keeper: Keeper) -> Sequence[Content]:
@@ -146,6 +155,8 @@ def _without_results(containers: list[str], inputs: Inputs) -> list[Problem]:
         return []
     names = {each.source for each in inputs.fragments} | {each.source for each in inputs.saved}
     for problem in inputs.problems:
+        if isinstance(problem, FinalStatus):
+            continue
         # Counts alone do not stand for a job's results.
         if not isinstance(problem, side_files.SideFile) or problem.results:
             names.add(problem.source)

@@ -61,6 +61,15 @@ def find_unexplained(
             yield entry
 
 
+def explain_status(fragments: Sequence[Fragment], status: int) -> bool:
+    """Whether a job that ran these tests, in any order, may have ended with this status."""
+    sessions = [Ran(fragment) for fragment in fragments]
+    job = _Job(_Failures(sessions))
+    for session in sessions:
+        job.add(session)
+    return job.may_end_with(status)
+
+
 def _is_incomplete(session: Ran) -> bool:
     """Such a session cannot pass by itself, and may have ended with any status."""
     fragment = session.fragment
@@ -162,6 +171,11 @@ class _Job:
                 self._statuses.add(_NOT_COLLECTED_STATUS)
             if session.fragment.runner == "ctest":
                 self._statuses.add(_CTEST_STATUS)
+
+    def may_end_with(self, status: int) -> bool:
+        if not self._failed:
+            return False
+        return self._allows_any_status or status in (*self._statuses, _MAKE_STATUS)
 
     def explains(self, failure: FailureLine) -> bool:
         failures = self._failures

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from xputriage.inputs.formats.logs.process_output import Passage
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import NodeId
+from xputriage.model.problems import Problem
 from xputriage.support.text import one_line
 
 
@@ -46,3 +47,10 @@ class LogFragment(Fragment):
 
     def stopped_early(self, why: str) -> None:
         self.problem("unfinished", f"pytest stopped early ({one_line(why, 100)}).")
+
+
+@dataclass(frozen=True)
+class FinalStatus(Problem):
+    """A log with no session ends in this status. Failing tests in other files may explain it."""
+
+    status: int = 1

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
+from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats.logs.explaining import Entry, Ran, find_unexplained
 from xputriage.inputs.formats.logs.failure_lines import (
     Certainty,
@@ -11,11 +12,13 @@ from xputriage.inputs.formats.logs.failure_lines import (
     parse_failure,
     program_as_subject,
 )
+from xputriage.inputs.formats.logs.fragment import FinalStatus
 from xputriage.inputs.fragments import Fragment
 from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.problems import Problem
+from xputriage.support.files import decode_chunks
 from xputriage.support.lazy import regex
-from xputriage.support.text import one_line
+from xputriage.support.text import one_line, strip_colours
 
 # pytest's usage errors, and what Python or a shell says when there is no pytest to start.
 _REFUSAL = regex(
@@ -34,6 +37,32 @@ _TEST_COMMAND = regex(r"\bpytest\b|\bpython[\d.]* .*test")
 _LINES_BEFORE_SESSION = 30
 _MOST_LINES = 1000
 _MOST_PROBLEMS = 5
+_FINAL_LINES = 3
+_FINAL_CHARACTERS = 8000
+
+
+def find_final_statuses(source: Source) -> list[FinalStatus]:
+    """A job that sends its tests' output to files leaves a console with only its exit status."""
+    end = ""
+    for chunk in decode_chunks(source.chunks()):
+        end = (end + chunk)[-_FINAL_CHARACTERS:]
+    lines = [line for line in strip_colours(end).splitlines() if line.strip()]
+    statuses = []
+    for line in lines[-_FINAL_LINES:]:
+        failure = parse_failure(line)
+        if failure and failure.status:
+            message = _describe_unexplained(failure)
+            statuses.append(
+                FinalStatus(source.name, message, kind="unexplained-failure", status=failure.status)
+            )
+    return statuses
+
+
+def _describe_unexplained(failure: FailureLine) -> str:
+    return (
+        f"No failing test explains this line: '{one_line(failure.text, 200)}'. "
+        "Fix that step, or give a log of only the tests."
+    )
 
 
 class JobFailures:
@@ -115,10 +144,7 @@ class JobFailures:
         """`elsewhere` are results that the log holds at no known place."""
         entries = [*self._entries, *self._pending]
         for failure in find_unexplained(entries, elsewhere):
-            self._note_problem(
-                f"No failing test explains this line: '{one_line(failure.text, 200)}'. "
-                "Fix that step, or give a log of only the tests."
-            )
+            self._note_problem(_describe_unexplained(failure))
         return self._problems
 
     def _note(self, failure: FailureLine) -> None:

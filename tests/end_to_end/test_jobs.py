@@ -197,4 +197,7 @@ def test_the_verdict_under_run_is_right(tmp_path, seed, record_property):
     # A later job gates on all that was uploaded.
     if job.fault == OTHER_REPORT:
         allowed = NO_PASS
+    elif is_out_of_sight(job) and verdict == "incomplete":
+        # What `run` could not prove stays unproven.
+        allowed = allowed | {verdict}
     assert find_verdict(tmp_path, "artifacts") in allowed

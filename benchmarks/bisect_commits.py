@@ -86,7 +86,7 @@ def run_forked(command, log, seconds, environment, folder):
     """Stands in for `run_child`."""
     import pytest
 
-    from xputriage.support.children import Ending
+    from xputriage.support.children import ChildExit
 
     if not (child := os.fork()):
         os.setsid()
@@ -96,7 +96,7 @@ def run_forked(command, log, seconds, environment, folder):
         with log.open("w") as sys.stdout:
             status = pytest.main([*command[3:], "--assert=plain"])
         os._exit(status)
-    return Ending(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), seconds, log.read_text())
+    return ChildExit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), seconds, log.read_text())
 
 
 def forking_xputriage():

@@ -26,14 +26,14 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import xputriage
 from tests.support import postgres
-from xputriage.history import with_history
-from xputriage.history.overview import overview
-from xputriage.model.history import Line
+from xputriage.history import add_history
+from xputriage.history.overview import load_overview
+from xputriage.model.history import BranchRef
 from xputriage.support.addresses import Location, Server
 
 MOST_BYTES, MOST_RATIO, MOST_SECONDS_PER_PLATFORM = 100_000_000, 2.0, 1.0
 DEVICES = ("Max 1550", "Max 1100", "Arc B580", "Arc A770", "Arc Pro B60")
-LINE = Line("bench/mark", "main")
+LINE = BranchRef("bench/mark", "main")
 # Done once for a history, or seldom: shown, but not held to the ratio.
 FIRST_NIGHT, PRUNING = "Recording the first night", "`history prune`, half of the runs"
 
@@ -66,7 +66,7 @@ def on_device(report: xputriage.Report, device: str, night: int) -> xputriage.Re
 
 def record(reports: list[xputriage.Report], night: int, store: Location) -> None:
     for report in reports:
-        recorded = with_history(report, store, f"{night:07x}", LINE)
+        recorded = add_history(report, store, f"{night:07x}", LINE)
         if recorded.history is None:
             sys.exit(recorded.warnings[0].message)
 
@@ -110,9 +110,11 @@ def compare(args: argparse.Namespace, scratch: Path, server: Server) -> bool:
     for name, work in listings.items():
         for _ in range(5):
             race.time(name, work)
-    listed, size = overview(file), file.stat().st_size
+    listed, size = load_overview(file), file.stat().st_size
     print(f"The file has {size / 1e6:.1f} MB; {listed.totals}")
-    is_met = listed == overview(server) and listed.totals["runs"] == args.nights * args.platforms
+    is_met = (
+        listed == load_overview(server) and listed.totals["runs"] == args.nights * args.platforms
+    )
     print("Both stores list every run, alike." if is_met else "THE LISTINGS ARE WRONG.")
     slowest = measure("-m", "xputriage", "history", file, "--format", "json").cpu
     print(f"The file's full listing takes {slowest:.2f} CPU seconds.")

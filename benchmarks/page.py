@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 
 import xputriage
 from xputriage import outputs
-from xputriage.parameters import with_parameters
+from xputriage.parameters import add_conditions
 
 # Milliseconds from typing a query to the frame that shows its result.
 SEARCH = """async (query) => {
@@ -46,7 +46,7 @@ def main() -> None:
     print(f"{report.totals.total:,} tests, {report.statuses.total():,} failures")
 
     began = time.process_time()
-    with_parameters(report, None)
+    add_conditions(report, None)
     print(f"conditions: {time.process_time() - began:.2f} s of CPU")
 
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:

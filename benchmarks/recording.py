@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 from measuring import MAKE_NIGHTLY, Cost, measure, triage
 
 import xputriage
-from xputriage.model.ids import scope_of
+from xputriage.model.ids import parse_classname
 from xputriage.recorder import collection
 from xputriage.recorder.journal import Journal
 
@@ -62,7 +62,7 @@ def recording_is_cheap(folder: Path, rounds: int) -> bool:
 def record(report: Path, folder: Path, workers: int) -> None:
     """Write the journals of the xdist session that would have given this report."""
     cases = list(ElementTree.parse(report).iter("testcase"))
-    ids = (f"{scope_of(case.get('classname', ''))}::{case.get('name')}" for case in cases)
+    ids = (f"{parse_classname(case.get('classname', ''))}::{case.get('name')}" for case in cases)
     controller = Journal(folder, "controller", junit=report.name)
     saved = collection.save(folder, controller.id, [SimpleNamespace(nodeid=i) for i in ids])
     for number in range(workers):

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.gate.judging import apply_gate
-from xputriage.history import with_history
+from xputriage.history import add_history
 from xputriage.known.loading import parse_known
 from xputriage.model.causes import Failure, Group
-from xputriage.model.history import Line
+from xputriage.model.history import BranchRef
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
@@ -144,7 +144,7 @@ def together(*reports):
 def record(database, *reports, commit="", **line):
     """Record the reports in order, and return the last one's history."""
     for report in reports:
-        recorded = with_history(report, database, commit, Line(**line))
+        recorded = add_history(report, database, commit, BranchRef(**line))
         assert recorded.history is not None, recorded.warnings
     return recorded.history
 

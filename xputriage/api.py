@@ -7,8 +7,8 @@ from typing import Any
 from xputriage.errors import XputriageError
 from xputriage.model.report import Report
 from xputriage.pipeline import run_triage
-from xputriage.settings import Options, Shell, load_options, options_of
-from xputriage.support.addresses import Location, Server, location_of
+from xputriage.settings import Options, Shell, build_options, load_options
+from xputriage.support.addresses import Location, Server, parse_location
 
 _Path = str | Path
 
@@ -69,7 +69,7 @@ def triage(
 
 
 def _options(given: Mapping[str, Any]) -> Options:
-    return options_of({name: value for name, value in given.items() if value is not None})
+    return build_options({name: value for name, value in given.items() if value is not None})
 
 
 def _paths(value: _Path | Iterable[_Path]) -> tuple[Path, ...]:
@@ -87,7 +87,7 @@ def _outcomes(value: str | int | Iterable[str | int]) -> tuple[str, ...]:
 
 
 def _location(value: _Path) -> Location:
-    location = location_of(value)
+    location = parse_location(value)
     return location if isinstance(location, Server) else _path(value)
 
 

@@ -6,14 +6,14 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from xputriage.history.encoding import CODES, FOLLOW_ON
-from xputriage.history.identity import in_utc
-from xputriage.history.lines import of_line, one_project
+from xputriage.history.identity import convert_to_utc
+from xputriage.history.lines import filter_by_branch, select_project
 from xputriage.history.store import Store, open_store
-from xputriage.history.timeline import Result as Recorded
+from xputriage.history.timeline import RecordedResult as Recorded
 from xputriage.history.timeline import Timeline
-from xputriage.known.evidence import PASSES, RECENT_RUNS, Evidence, Past, Result
-from xputriage.lineage import line_of
-from xputriage.model.ids import NodeId, respellings
+from xputriage.known.evidence import PASSES, RECENT_RUNS, Evidence, PastResults, SuiteResult
+from xputriage.lineage import detect_branch
+from xputriage.model.ids import NodeId, match_scopes
 from xputriage.model.report import Report
 from xputriage.model.results import Outcome, Suite
 from xputriage.settings import Options
@@ -29,22 +29,22 @@ _RETIRED = timedelta(days=30)
 def gather_evidence(report: Report, options: Options, passes: int | None) -> Evidence:
     """The history is only read."""
     given = [
-        Result(suite.name, suite.platform, _moment(suite.started), True, _outcome_in(suite))
+        SuiteResult(suite.name, suite.platform, _moment(suite.started), True, _outcome_in(suite))
         for suite in report.suites
     ]
-    past = Past()
+    past = PastResults()
     if options.history:
         with open_store(options.history, "read") as store:
-            line = line_of(options, report)
+            line = detect_branch(options, report)
             rows = store.results()
             # Its passes in another project or in a pull request are no evidence.
-            rows = rows if line.project else one_project(options.history, rows, "", str)
-            past = _past(Timeline(store, of_line(rows, line)), report)
+            rows = rows if line.project else select_project(options.history, rows, "", str)
+            past = _past(Timeline(store, filter_by_branch(rows, line)), report)
     return Evidence(report, given, past, passes or PASSES)
 
 
 def _moment(stamp: str) -> datetime | None:
-    stated = in_utc(stamp)
+    stated = convert_to_utc(stamp)
     return datetime.fromisoformat(stated) if stated else None
 
 
@@ -52,7 +52,7 @@ def _outcome_in(suite: Suite) -> Callable[[NodeId], Outcome | None]:
     return lambda test: suite.tests.get(test.scope, {}).get(test.name)
 
 
-def _past(timeline: Timeline, report: Report) -> Past:
+def _past(timeline: Timeline, report: Report) -> PastResults:
     starts = {result: _moment(result.run.started) for result in timeline.results.values()}
     newest = max(filter(None, starts.values()), default=None)
     recent: dict[str, list[Recorded]] = defaultdict(list)
@@ -60,7 +60,7 @@ def _past(timeline: Timeline, report: Report) -> Past:
         last = starts[series.results[-1]]
         if not (newest and last and newest - last > _RETIRED):
             recent[place.suite] += series.results[-RECENT_RUNS:]
-    results: list[Result] = []
+    results: list[SuiteResult] = []
     suites = []
     for name in sorted(recent.keys() & {suite.name for suite in report.suites}):
         scopes = {scope for suite in report.suites if suite.name == name for scope in suite.tests}
@@ -73,9 +73,11 @@ def _past(timeline: Timeline, report: Report) -> Past:
         for each in sorted(recent[name], key=lambda result: result.order):
             outcome = partial(_recorded, slots, each.codes)
             results.append(
-                Result(name, each.place.platform, starts[each], bool(each.row.complete), outcome)
+                SuiteResult(
+                    name, each.place.platform, starts[each], bool(each.row.complete), outcome
+                )
             )
-    return Past(results, tuple(suites))
+    return PastResults(results, tuple(suites))
 
 
 def _slots(store: Store, suite: str, results: list[bytes], scopes: set[str]) -> dict[NodeId, int]:
@@ -84,7 +86,7 @@ def _slots(store: Store, suite: str, results: list[bytes], scopes: set[str]) -> 
     for codes in results:
         merged |= int.from_bytes(codes, "little")
     used = {s for s, code in enumerate(merged.to_bytes(max(map(len, results)), "little")) if code}
-    spelled = respellings(store.scopes(suite), scopes)
+    spelled = match_scopes(store.scopes(suite), scopes)
     return {
         NodeId(spelled.get(test.scope, test.scope), test.name): slot
         for slot, test in store.tests(suite, used).items()

@@ -2,25 +2,25 @@
 
 from pathlib import Path
 
-from xputriage.github.branches import line_of_job
-from xputriage.history.checkout import line_of_checkout, tracks_any
-from xputriage.model.history import Line
-from xputriage.model.ids import file_of
+from xputriage.github.branches import detect_job_branch
+from xputriage.history.checkout import detect_checkout_branch, tracks_any
+from xputriage.model.history import BranchRef
+from xputriage.model.ids import get_file
 from xputriage.model.report import Report
 from xputriage.settings import Options
 
 
-def line_of(options: Options, report: Report | None = None) -> Line:
+def detect_branch(options: Options, report: Report | None = None) -> BranchRef:
     """What is stated wins over a saved report, that over the job, and that over the checkout."""
-    found = report.history.line if report and report.history else Line()
-    if found == Line():
-        found = line_of_job()
-    if found == Line() and (options.root or not report or _may_have_run_here(report)):
-        found = line_of_checkout(options.root or Path())
-    return found.stating(options.history_project, options.branch, options.base_branch)
+    found = report.history.line if report and report.history else BranchRef()
+    if found == BranchRef():
+        found = detect_job_branch()
+    if found == BranchRef() and (options.root or not report or _may_have_run_here(report)):
+        found = detect_checkout_branch(options.root or Path())
+    return found.override(options.history_project, options.branch, options.base_branch)
 
 
 def _may_have_run_here(report: Report) -> bool:
     """The current folder may be the checkout of something else."""
-    files = {file_of(scope) for suite in report.suites for scope in suite.tests} - {""}
+    files = {get_file(scope) for suite in report.suites for scope in suite.tests} - {""}
     return not files or tracks_any(Path(), sorted(files))

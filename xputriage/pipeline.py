@@ -6,22 +6,22 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from xputriage.causes.advice import advised
+from xputriage.causes.advice import add_advice
 from xputriage.causes.grouping import group_failures
-from xputriage.causes.report import report_of
+from xputriage.causes.report import build_report
 from xputriage.errors import XputriageError
-from xputriage.gate.proof import without_saved_doubts, without_unproven_pass
-from xputriage.gate.steps import with_step_outcomes
-from xputriage.inputs.assembly import assemble
-from xputriage.inputs.assembly.identifying import Stated
+from xputriage.gate.proof import check_pass_is_proven, drop_saved_doubts
+from xputriage.gate.steps import check_step_outcomes
+from xputriage.inputs.assembly import merge_inputs
+from xputriage.inputs.assembly.identifying import Overrides
 from xputriage.inputs.discovery.files import Found, Progress, Source, find_sources
 from xputriage.inputs.formats.dispatch import Inputs, read_inputs
 from xputriage.inputs.protection import refuse_overwriting
 from xputriage.model.report import Report
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.model.run import Run
-from xputriage.projects.checkout import Checkout, lacking
-from xputriage.projects.conventions import choose, load_projects
+from xputriage.projects.checkout import Checkout, check_files_exist
+from xputriage.projects.conventions import choose_project, load_projects
 from xputriage.rules import RuleSet, load_rules
 from xputriage.runners.commands import Commands
 from xputriage.settings import Options
@@ -38,9 +38,9 @@ class Setup:
         self.options = options
         self.projects = load_projects(options.projects)
         self.checkout = Checkout(options.root) if options.root else None
-        self.stated = Stated(
+        self.stated = Overrides(
             self.projects,
-            choose(self.projects, options.project) if options.project else None,
+            choose_project(self.projects, options.project) if options.project else None,
             options.device,
             _versions(options.versions) | ({"commit": options.commit} if options.commit else {}),
             self.checkout,
@@ -65,20 +65,20 @@ class Setup:
         return self.assemble(read_inputs(found))
 
     def assemble(self, inputs: Inputs) -> Run:
-        return assemble(inputs, self.stated)
+        return merge_inputs(inputs, self.stated)
 
-    def grouped(self, run: Run, in_full: int | None = None) -> Report:
+    def group_run(self, run: Run, in_full: int | None = None) -> Report:
         options, commands = self.options, self.commands(part.suite for part in run.suites)
         afresh = bool(options.rules)
         groups = group_failures(run, lambda: self.rules, commands, afresh, in_full)
-        groups = advised(groups, run, lambda: self.rules, afresh, in_full)
+        groups = add_advice(groups, run, lambda: self.rules, afresh, in_full)
         if run.saved and not afresh and (options.root or options.shell or options.project):
-            groups = tuple(map(commands.rewritten, groups))
-        report = report_of(run, groups, afresh)
+            groups = tuple(map(commands.rewrite_commands, groups))
+        report = build_report(run, groups, afresh)
         if run.saved:
-            from xputriage.gate.expected import expected_by
+            from xputriage.gate.expected import merge_expected
 
-            report = replace(without_saved_doubts(report), expected=expected_by(run.saved))
+            report = replace(drop_saved_doubts(report), expected=merge_expected(run.saved))
         return report
 
 
@@ -96,50 +96,50 @@ def run_triage(
     """
     setup, outputs = Setup(options), tuple(outputs)
     if outputs:
-        refuse_overwriting(outputs, named_inputs(paths, options))
+        refuse_overwriting(outputs, list_named_inputs(paths, options))
     run = setup.read(find_sources(paths, progress, outputs))
     is_judged = options.known or options.known_issues or options.baseline or options.compare
     if is_judged or run.saved or options.history or options.reference:
         # These can put another cause first, or keep what is found.
         in_full = None
-    report = with_step_outcomes(setup.grouped(run, in_full), options.step_outcome)
+    report = check_step_outcomes(setup.group_run(run, in_full), options.step_outcome)
     if report.groups and (not run.is_reopened or options.rules or options.root):
-        from xputriage.parameters import with_parameters
+        from xputriage.parameters import add_conditions
 
         recorded = [part.parameters for part in run.suites]
-        report = with_parameters(report, options.root, recorded, in_full)
+        report = add_conditions(report, options.root, recorded, in_full)
     own = {*run.sources, *run.saved_files}
     del run
     if options.root:
-        from xputriage.projects.owners import with_owners
+        from xputriage.projects.owners import add_owners
 
-        report = with_owners(report, options.root)
+        report = add_owners(report, options.root)
         files = {failure.test.file for failure in report.failures()}
-        warnings = (*report.warnings, *lacking(options.root, files))
+        warnings = (*report.warnings, *check_files_exist(options.root, files))
         report = replace(report, warnings=tuple(dict.fromkeys(warnings)))
     if is_judged or options.expect_tests or _needs_history(report, options):
         report = _judged(report, setup, own, outputs)
-    report = without_unproven_pass(report)
+    report = check_pass_is_proven(report)
     if options.reference:
-        from xputriage.causes.reference import with_reference
+        from xputriage.causes.reference import add_reference
 
         # Nothing that the user says of this run is true of that one.
-        unstated = Stated(setup.projects, None, "", {}, None)
+        unstated = Overrides(setup.projects, None, "", {}, None)
         other = _other_run(options.reference, unstated, report, setup, own, outputs)
-        report = with_reference(report, other)
+        report = add_reference(report, other)
     if options.history:
-        from xputriage.history import with_history
-        from xputriage.history.first_step import with_first_steps
-        from xputriage.history.ranges import with_ranges
-        from xputriage.lineage import line_of
+        from xputriage.history import add_history
+        from xputriage.history.first_step import add_history_steps
+        from xputriage.history.ranges import add_commit_ranges
+        from xputriage.lineage import detect_branch
 
-        line = line_of(options, report)
-        report = with_first_steps(with_history(report, options.history, options.commit, line))
-        report = with_ranges(report, paths, options, setup.commands(report.suites))
+        line = detect_branch(options, report)
+        report = add_history_steps(add_history(report, options.history, options.commit, line))
+        report = add_commit_ranges(report, paths, options, setup.commands(report.suites))
     return report
 
 
-def named_inputs(paths: Sequence[str | Path], options: Options) -> list[str | Path]:
+def list_named_inputs(paths: Sequence[str | Path], options: Options) -> list[str | Path]:
     """Return the files that a triage reads because they, or for lists their folders, were named."""
     from xputriage.known.loading import list_files
 
@@ -150,7 +150,7 @@ def named_inputs(paths: Sequence[str | Path], options: Options) -> list[str | Pa
 
 def _other_run(
     paths: Sequence[Path],
-    stated: Stated,
+    stated: Overrides,
     report: Report,
     setup: Setup,
     own: Set[str],
@@ -171,10 +171,12 @@ def _other_run(
         or real.isdisjoint(map(os.path.realpath, saved.report.sources))
         or [(suite.started, suite.tests) for suite in saved.report.suites] != results
     ]
-    return setup.grouped(assemble(inputs, stated))
+    return setup.group_run(merge_inputs(inputs, stated))
 
 
-def _earlier(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]) -> Report | None:
+def load_baseline(
+    report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]
+) -> Report | None:
     paths = setup.options.baseline or setup.options.compare
     if not paths:
         return None
@@ -198,11 +200,11 @@ def _judged(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]
         from xputriage.github.known_issues import fetch_known
 
         lists.append(fetch_known(options.known_issues))
-    known = KnownFailures.merged(lists) if lists else None
+    known = KnownFailures.merge(lists) if lists else None
     return apply_gate(
         report,
         known,
-        _earlier(report, setup, own, outputs),
+        load_baseline(report, setup, own, outputs),
         options.expect_tests,
         options.max_shrink,
         excuses=not options.compare,
@@ -218,10 +220,10 @@ def _needs_history(report: Report, options: Options) -> bool:
 def _recorded(report: Report, options: Options) -> dict[SuiteKey, Suite]:
     if not options.history or not _needs_history(report, options):
         return {}
-    from xputriage.history.expected import recorded_suites
-    from xputriage.lineage import line_of
+    from xputriage.history.expected import load_recorded_suites
+    from xputriage.lineage import detect_branch
 
-    return recorded_suites(report, options.history, line_of(options, report))
+    return load_recorded_suites(report, options.history, detect_branch(options, report))
 
 
 def _versions(assignments: tuple[str, ...]) -> dict[str, str]:

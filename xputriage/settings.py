@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from xputriage.errors import XputriageError
-from xputriage.support.addresses import Location, Server, location_of
+from xputriage.support.addresses import Location, Server, parse_location
 from xputriage.support.yamlfile import Section, load_yaml
 
 SETTINGS_FILE = "xputriage.yaml"
@@ -55,7 +55,7 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.history is not None:
-            object.__setattr__(self, "history", location_of(self.history))
+            object.__setattr__(self, "history", parse_location(self.history))
         if self.baseline and self.compare:
             raise XputriageError(
                 "--baseline excuses an earlier run's failures and --compare does not. Give one."
@@ -76,7 +76,7 @@ def _one_path(settings: Section, key: str) -> Path:
 
 
 def _location(settings: Section, key: str) -> Location:
-    location = location_of(settings.text(key))
+    location = parse_location(settings.text(key))
     return location if isinstance(location, Server) else _one_path(settings, key)
 
 
@@ -155,10 +155,10 @@ def load_options(config: Path | None = None, **given: Any) -> Options:
     if given.get("baseline") or given.get("compare"):
         values.update(baseline=(), compare=())
     values.update((key, value) for key, value in given.items() if value not in (None, ()))
-    return options_of(values)
+    return build_options(values)
 
 
-def options_of(values: dict[str, Any]) -> Options:
+def build_options(values: dict[str, Any]) -> Options:
     """A commit `NAME=SHA` is recorded as a version, and a bare one is the run's own."""
     own, given, versions = "", values.get("commit", ()), values.get("versions", ())
     for text in (given,) if isinstance(given, str) else given:

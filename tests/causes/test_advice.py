@@ -10,8 +10,8 @@ from xputriage.model.results import Suite
 from xputriage.outputs import render
 from xputriage.pipeline import run_triage
 from xputriage.rules import load_rules
-from xputriage.rules.authoring.explaining import explain
-from xputriage.rules.context import Context, context_of
+from xputriage.rules.authoring.explaining import explain_error
+from xputriage.rules.context import FailureContext, detect_context
 from xputriage.settings import Options
 
 RULES = load_rules()
@@ -98,19 +98,19 @@ def test_other_failures_show_the_back_end_of_an_unnamed_device(tmp_path):
     ],
 )
 def test_a_pasted_error_is_its_own_context(text, first):
-    assert first in explain(RULES, text).causes[0].description.next[0]
+    assert first in explain_error(RULES, text).causes[0].description.next[0]
 
 
 @pytest.mark.parametrize("backend", ["xpu", "cuda", "cpu"])
 @pytest.mark.parametrize("system", ["linux", "windows"])
 @pytest.mark.parametrize("kernel", ["triton", "other"])
 def test_every_rule_has_a_step_everywhere(backend, system, kernel):
-    context = Context(backend, system, kernel, runner="lit")
+    context = FailureContext(backend, system, kernel, runner="lit")
     assert [rule.id for rule in RULES if not rule.describe({}, [context]).next] == []
 
 
 def test_no_pytest_flag_for_another_runner():
-    context = Context(runner="lit", kernel="triton")
+    context = FailureContext(runner="lit", kernel="triton")
     flag = re.compile(r"pytest|with -s\b|without -n\b")
     found = [r.id for r in RULES if flag.search(" ".join(r.describe({}, [context]).next))]
     assert found == ["fixture-missing"]
@@ -131,7 +131,7 @@ def test_no_pytest_flag_for_another_runner():
     ],
 )
 def test_no_intel_setting_on_cuda(raised):
-    context = context_of(Suite("unit", "H100", project="triton"), raised)
+    context = detect_context(Suite("unit", "H100", project="triton"), raised)
     advice = RULES.diagnose(raised)._replace(context=context).description.next
     assert not re.search(INTEL, " ".join(advice))
 

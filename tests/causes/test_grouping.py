@@ -2,7 +2,7 @@ import pytest
 
 import xputriage
 from tests.support import FIXTURES, junit, run_pytest, write
-from xputriage.messages.normalising import mask
+from xputriage.messages.normalising import normalise_line
 
 LOST = "RuntimeError: level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)"
 
@@ -30,14 +30,14 @@ def follows(report):
     ],
 )
 def test_masking_hides_what_varies(one, other):
-    assert mask(one) == mask(other)
+    assert normalise_line(one) == normalise_line(other)
 
 
 @pytest.mark.parametrize(
     ("one", "other"), [("float16", "float32"), ("KeyError: 'a'", "KeyError: 'b'"), ("a/b", "a/c")]
 )
 def test_masking_keeps_what_matters(one, other):
-    assert mask(one) != mask(other)
+    assert normalise_line(one) != normalise_line(other)
 
 
 def test_unknown_failures_group_by_their_masked_message(tmp_path):

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from tests.support import junit, write
-from xputriage.github.context import Context
-from xputriage.github.drafts import draft
+from xputriage.github.context import GitHubContext
+from xputriage.github.drafts import draft_issue
 from xputriage.outputs import render
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options
@@ -69,6 +69,6 @@ def test_every_output_names_them_and_mentions_nobody(tmp_path):
     write(tmp_path / "CODEOWNERS", "* @org/team\n")
     report = triage(tmp_path)
     assert all("@org/team" in render(report, name) for name in ("terminal", "json", "html"))
-    issue = draft(report, report.groups[0], Context())
+    issue = draft_issue(report, report.groups[0], GitHubContext())
     for text in (render(report, "markdown"), issue.body):
         assert re.findall(r".@org/team.", text) == ["`@org/team`"]

@@ -7,9 +7,9 @@ from tests.builders import LOST, MEMORY, Error, difference, run, suite
 from tests.support import junit, write, xputriage
 from xputriage import triage
 from xputriage.causes.platforms import with_platforms
-from xputriage.causes.reference import with_reference
-from xputriage.github.context import Context
-from xputriage.github.drafts import draft
+from xputriage.causes.reference import add_reference
+from xputriage.github.context import GitHubContext
+from xputriage.github.drafts import draft_issue
 from xputriage.model.problems import Problem
 from xputriage.outputs import whereabouts
 
@@ -105,7 +105,7 @@ def test_other_commits_are_pointed_out(theirs, ending):
 
 def referred(ours, theirs, **fields):
     report = with_platforms(run(suite(ours, device="B580")))
-    return with_reference(report, run(suite(theirs, **fields))).groups[0]
+    return add_reference(report, run(suite(theirs, **fields))).groups[0]
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,7 @@ def test_a_milder_difference_there_does_not_share_ours(tmp_path, ours, theirs, f
 def test_a_reference_never_changes_the_verdict():
     lacking = run({"a": MEMORY}, problems=[Problem("cuda.xml", "It is cut short.")])
     for tests, verdict in (({"a": MEMORY}, "fail"), ({"a": "passed"}, "pass")):
-        report = with_reference(run(tests), lacking)
+        report = add_reference(run(tests), lacking)
         assert report.verdict == verdict
         assert [w.message for w in report.warnings] == ["In the reference run: It is cut short."]
 
@@ -239,7 +239,7 @@ def test_every_output_of_a_merged_night_says_where_and_whose(tmp_path):
     done = xputriage("triage", "night", "--reference=cuda.json", "--gate", *files, cwd=tmp_path)
     assert done.returncode == 1, done.stderr
     report = triage(tmp_path / "all.json")
-    issue = draft(report, report.groups[0], Context()).body
+    issue = draft_issue(report, report.groups[0], GitHubContext()).body
     again = xputriage("triage", "all.json", cwd=tmp_path).stdout
     for text in (done.stdout, (tmp_path / "all.md").read_text(encoding="utf-8"), issue, again):
         assert "fails on Linux; passes on Windows" in text

@@ -13,7 +13,7 @@ from tests.support import FIXTURES, junit, run_pytest, write
 from tests.support import xputriage as command
 from xputriage.inputs.discovery.files import find_sources
 from xputriage.model.platform import Platform
-from xputriage.parameters import with_parameters
+from xputriage.parameters import add_conditions
 from xputriage.pipeline import Setup
 from xputriage.recheck.case import failed_on
 from xputriage.settings import Options
@@ -52,9 +52,9 @@ def test_analysis_changes_nothing_that_it_is_given():
     setup = Setup(Options())
     run = setup.read(find_sources([FIXTURES / "replay/run", FIXTURES / "h100"]))
     before = repr(run), copy.deepcopy([part.suite for part in run.suites])
-    first = with_parameters(setup.grouped(run), None)
+    first = add_conditions(setup.group_run(run), None)
     assert (repr(run), [part.suite for part in run.suites]) == before
-    assert with_parameters(setup.grouped(run), None) == first
+    assert add_conditions(setup.group_run(run), None) == first
 
 
 def test_a_verbose_log_gives_each_workers_order(tmp_path):

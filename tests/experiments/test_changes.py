@@ -7,8 +7,8 @@ import pytest
 
 from xputriage.experiments.changes import ChangeSearch
 from xputriage.experiments.interface import Trial
-from xputriage.experiments.odds import Tally
-from xputriage.support.children import Ending
+from xputriage.experiments.odds import RunCounts
+from xputriage.support.children import ChildExit
 
 
 class Row:
@@ -29,11 +29,11 @@ class Row:
         result = (
             "another-cause" if place in self.other else "same-cause" if fails else "passes-alone"
         )
-        return Trial(result, Ending(1, 1, ""))
+        return Trial(result, ChildExit(1, 1, ""))
 
 
 def search(row, tallies=None):
-    return ChangeSearch(row, tallies or [Tally() for _ in range(64)], 30, lambda _: None).run()
+    return ChangeSearch(row, tallies or [RunCounts() for _ in range(64)], 30, lambda _: None).run()
 
 
 def test_a_steady_failure_takes_few_builds_and_both_ends_come_first():
@@ -78,7 +78,7 @@ def test_an_end_that_is_not_as_claimed_ends_the_search(row, result):
 def test_a_search_goes_on_from_any_run_and_repeats_none():
     search(whole := Row(21))
     for done in range(whole.runs):
-        tallies = [Tally() for _ in range(64)]
+        tallies = [RunCounts() for _ in range(64)]
         with pytest.raises(KeyboardInterrupt):
             search(Row(21, stop_after=done), tallies)
         assert search(rest := Row(21), tallies)[:3] == ("found", 20, 21)

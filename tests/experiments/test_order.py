@@ -7,14 +7,14 @@ import pytest
 from xputriage.experiments.interface import Trial
 from xputriage.experiments.order import OrderSearch
 from xputriage.model.ids import NodeId
-from xputriage.support.children import Ending
+from xputriage.support.children import ChildExit
 
 EARLIER = tuple(NodeId(f"test_{n // 100}.py", f"test_{n}") for n in range(1000))
 
 
 def searching(fails):
     def after(tests):
-        return Trial("same-cause" if fails(tests) else "passes-alone", Ending(0, 1, ""))
+        return Trial("same-cause" if fails(tests) else "passes-alone", ChildExit(0, 1, ""))
 
     return OrderSearch(after, tries=10)
 

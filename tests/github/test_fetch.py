@@ -9,7 +9,7 @@ from tests.github.runs import GREEN, RED
 from tests.github.server import REPOSITORY, Answer
 from tests.support import junit, write
 from xputriage.github.artifacts import fetch_run
-from xputriage.github.context import Context
+from xputriage.github.context import GitHubContext
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options
 
@@ -52,7 +52,7 @@ def test_it_tells_its_progress_over_every_page(github):
     for number in range(101):
         github.add_artifact(f"shard-{number}", b"0123456789")
     told = []
-    fetched = fetch_run("55", Context(REPOSITORY), None, (), lambda *now: told.append(now))
+    fetched = fetch_run("55", GitHubContext(REPOSITORY), None, (), lambda *now: told.append(now))
     assert len(fetched.files) == 101
     assert told == [(done, 1010) for done in range(10, 1011, 10)]
 
@@ -175,7 +175,7 @@ def test_an_interrupted_fetch_is_incomplete_until_it_is_repeated(github, run):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        fetch_run("55", Context(REPOSITORY), None, (), interrupt)
+        fetch_run("55", GitHubContext(REPOSITORY), None, (), interrupt)
     assert triaged().verdict == "incomplete"
     run("fetch", URL)
     assert saved() == ["a.zip", "b.zip"]

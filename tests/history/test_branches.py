@@ -13,10 +13,10 @@ from tests.github.server import REPOSITORY
 from tests.history.stores import history, listed
 from tests.support import junit, write
 from xputriage.gathering import gather_evidence
-from xputriage.history import with_history
-from xputriage.known.reach import Reach
-from xputriage.lineage import line_of
-from xputriage.model.history import Line
+from xputriage.history import add_history
+from xputriage.known.reach import PlatformScope
+from xputriage.lineage import detect_branch
+from xputriage.model.history import BranchRef
 from xputriage.settings import Options
 
 MAIN = {"project": "o/r", "branch": "main"}
@@ -69,10 +69,10 @@ def test_equal_results_on_two_branches_are_two_runs(db):
 def test_projects_are_kept_apart(db, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     record(db, night(1, "."), night(2, "."), **MAIN)
-    other = with_history(night(3, "A"), db, line=Line("o/other", "main"))
+    other = add_history(night(3, "A"), db, line=BranchRef("o/other", "main"))
     assert (other.history.runs, other.history.causes["A"].last_good) == (1, None)
     assert "other projects: o/r" in other.warnings[0].message
-    assert "names no project" in with_history(night(2, "."), db).warnings[0].message
+    assert "names no project" in add_history(night(2, "."), db).warnings[0].message
     for command in (["show"], ["prune", "--keep", "1"]):
         assert "several projects: o/other, o/r" in history(*command, db, status=2)
     assert listed(db, "--history-project", "O/R")["totals"]["runs"] == 2
@@ -91,7 +91,7 @@ def test_runs_that_state_nothing_are_the_main_branchs(db):
 
 def test_a_run_with_a_past_only_on_another_branch_says_so(db):
     record(db, night(1, "."), branch="develop")
-    alone = with_history(night(2, "A"), db, line=Line(branch="fix"))
+    alone = add_history(night(2, "A"), db, line=BranchRef(branch="fix"))
     assert "other branches: develop" in alone.warnings[0].message
 
 
@@ -146,21 +146,21 @@ def test_the_defaults_in_github_actions(monkeypatch, tmp_path, event, variables,
         monkeypatch.setenv(name, value)
     for name, value in variables.items():
         monkeypatch.setenv(f"GITHUB_{name}", value)
-    assert line_of(Options()) == Line(REPOSITORY.lower(), branch, base)
+    assert detect_branch(Options()) == BranchRef(REPOSITORY.lower(), branch, base)
 
 
 @pytest.mark.parametrize(
     ("found", "stated", "line"),
     [
-        (Line("o/r", "pull/7", "main"), ("", "fix", ""), Line("o/r", "fix", "main")),
-        (Line("o/r", "pull/7", "main"), ("", "main", ""), Line("o/r", "main")),
-        (Line("o/r", "main"), ("P", "pull/7", ""), Line("p", "pull/7", "main")),
-        (Line("o/r", "main"), ("", "", "main"), Line("o/r", "main", "main")),
-        (Line(), ("", "refs/heads/main", ""), Line("", "main")),
+        (BranchRef("o/r", "pull/7", "main"), ("", "fix", ""), BranchRef("o/r", "fix", "main")),
+        (BranchRef("o/r", "pull/7", "main"), ("", "main", ""), BranchRef("o/r", "main")),
+        (BranchRef("o/r", "main"), ("P", "pull/7", ""), BranchRef("p", "pull/7", "main")),
+        (BranchRef("o/r", "main"), ("", "", "main"), BranchRef("o/r", "main", "main")),
+        (BranchRef(), ("", "refs/heads/main", ""), BranchRef("", "main")),
     ],
 )
 def test_what_is_stated_wins(found, stated, line):
-    assert found.stating(*stated) == line
+    assert found.override(*stated) == line
 
 
 def test_a_pull_requests_saved_report_stays_out_of_the_main_branch(tmp_path, monkeypatch, file):
@@ -180,7 +180,7 @@ def test_only_its_own_branch_and_project_say_that_an_entry_can_go(db):
         options = Options(history=db, history_project=project, branch="main")
         evidence = gather_evidence(night(4, "."), options, None)
         (entry,) = builders.listed("test_a.py::test_0").entries
-        return evidence.judge([(entry, Reach())])[0].why_it_stays
+        return evidence.judge([(entry, PlatformScope())])[0].why_it_stays
 
     assert ("passed 1 time" in why("o/r"), why("o/other")) == (True, "")
 
@@ -196,9 +196,11 @@ def test_the_defaults_in_a_checkout(tmp_path, monkeypatch, file):
     monkeypatch.chdir(write(tmp_path / "checkout/python/tests/test_a.py", "").parents[2])
     for words in ("init -q -b fix", "add .", "remote add origin https://me:token@host/Me/Ops.git"):
         git(words)
-    assert line("tests.test_a") == Line("me/ops", "fix")
+    assert line("tests.test_a") == BranchRef("me/ops", "fix")
     # The current folder is some other checkout.
-    assert line("tests.test_b") == Line()
+    assert line("tests.test_b") == BranchRef()
     git("remote add upstream git@host:intel/ops")
-    assert line("tests.test_b", root=".") == Line("intel/ops", "fix")
-    assert line("tests.test_a", history_project="p", base_branch="v2") == Line("p", "fix", "v2")
+    assert line("tests.test_b", root=".") == BranchRef("intel/ops", "fix")
+    assert line("tests.test_a", history_project="p", base_branch="v2") == BranchRef(
+        "p", "fix", "v2"
+    )

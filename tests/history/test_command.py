@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from tests.builders import day_of, night, nights, record
 from tests.history.stores import history, listed, sql
 from xputriage.cli import cli
-from xputriage.history.overview import overview
+from xputriage.history.overview import load_overview
 from xputriage.model.problems import Problem
 
 
@@ -126,9 +126,9 @@ def test_the_database_can_come_from_the_settings(tmp_path, monkeypatch):
 def test_prune(db, options, days):
     record(db, *(night(day, "A") for day in (5, 2, 4, 3)), night(1, "B", device="BMG"))
     assert history("prune", db, *options, "--dry-run").startswith(f"Would delete {5 - len(days)} ")
-    assert overview(db).totals["runs"] == 5
+    assert load_overview(db).totals["runs"] == 5
     assert history("prune", db, *options) == f"Deleted {5 - len(days)} runs, leaving {len(days)}.\n"
-    assert [day_of(entry.run) for entry in overview(db).runs] == days
+    assert [day_of(entry.run) for entry in load_overview(db).runs] == days
     assert ("No run is on record" in history(db)) == (not days)
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.builders import night, nights, record
-from xputriage.history.overview import overview
+from xputriage.history.overview import load_overview
 from xputriage.model.history import Flips
 
 pytestmark = pytest.mark.slow
@@ -52,7 +52,7 @@ def test_flips_equal_a_plain_count(tmp_path_factory, runs):
         flips = sum((a == "A") != (b == "A") for a, b in pairwise(marks))
         if flips > 1 or "r" in marks:
             expected.add((f"test_a.py::test_{index + 1}", flips, len(marks), marks.count("r")))
-    assert {(t.id, t.flips, t.runs, t.flaky) for t in overview(db).flakiest} == expected
+    assert {(t.id, t.flips, t.runs, t.flaky) for t in load_overview(db).flakiest} == expected
 
 
 def test_a_sick_cards_failures_are_no_flips_of_its_tests(db):

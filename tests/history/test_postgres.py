@@ -17,11 +17,11 @@ from tests.history.stores import TABLES, contents, history, listed, locked, sql
 from tests.support import junit, write
 from tests.support.postgres import PASSWORD, USER, free_port
 from xputriage.cli import cli
-from xputriage.history import with_history
-from xputriage.history.overview import overview
+from xputriage.history import add_history
+from xputriage.history.overview import load_overview
 from xputriage.history.store import open_store
 from xputriage.settings import Options
-from xputriage.support.addresses import Server, location_of
+from xputriage.support.addresses import Server, parse_location
 
 ODD_PASSWORD = "_Zq@:/?#%& '\"\\é=Xw_"
 
@@ -40,10 +40,10 @@ def run(tmp_path, monkeypatch):
 def warning(server):
     """Check that the verdicts stand and that a listing fails, and return the warning."""
     for results, verdict in (("..", "pass"), ("A", "fail")):
-        report = with_history(night(9, results), server)
+        report = add_history(night(9, results), server)
         assert (report.verdict, report.history) == (verdict, None)
     with pytest.raises(xputriage.XputriageError):
-        overview(server)
+        load_overview(server)
     return report.warnings[0].message
 
 
@@ -105,11 +105,11 @@ def test_a_server_that_stops_answering_is_a_warning(server, port, monkeypatch, a
     nights(server, ".")
     with going_silent(port, at) as slow, monkeypatch.context() as patch:
         patch.setenv("XPUTRIAGE_HISTORY_TIMEOUT", "1.5" if "but" in ending else "0.4")
-        report = with_history(night(2, "A."), slow)
+        report = add_history(night(2, "A."), slow)
     assert (report.verdict, report.history) == ("fail", None)
     assert "did not finish within" in report.warnings[0].message
     assert report.warnings[0].message.endswith(ending)
-    assert overview(server).totals["runs"] == 1 + ("but" in ending)
+    assert load_overview(server).totals["runs"] == 1 + ("but" in ending)
 
 
 def test_a_runner_that_freezes_loses_the_lock(server, monkeypatch):
@@ -118,7 +118,7 @@ def test_a_runner_that_freezes_loses_the_lock(server, monkeypatch):
     with suppress(xputriage.XputriageError), open_store(server, "create"):
         monkeypatch.delenv("XPUTRIAGE_HISTORY_TIMEOUT")
         record(server, night(2, "A"))
-    assert overview(server).totals["runs"] == 2
+    assert load_overview(server).totals["runs"] == 2
 
 
 def test_a_listing_does_not_wait_for_a_writer(server):
@@ -148,7 +148,7 @@ def test_a_schema_that_cannot_be_used_is_left_alone(server, change, reason):
 def test_damage_costs_no_verdict(server):
     nights(server, ".")
     sql(server, "UPDATE results SET outcomes = substr(outcomes, 1, 4)")
-    assert "is damaged" in with_history(night(2, "A"), server).warnings[0].message
+    assert "is damaged" in add_history(night(2, "A"), server).warnings[0].message
 
 
 def test_a_user_needs_only_a_schema_and_a_reader_only_to_select(server, port, monkeypatch):
@@ -237,7 +237,7 @@ def test_no_part_of_a_password_reaches_any_output(server, port, run, address):
     assert "This run was not recorded" in text
     text += history(url, status=2)
     with pytest.raises(xputriage.XputriageError) as raised:
-        overview(location_of(url))
+        load_overview(parse_location(url))
     text += "".join(traceback.format_exception(raised.value))
     assert ("_Zq" in text, "Xw_" in text) == (False, False), text
 
@@ -268,4 +268,4 @@ def test_an_address_in_the_wrong_place_shows_no_password(run, words):
     "path", ["h.db", "C:\\ci\\job@2\\h.db", "c:/ci/h.db", "/ws/job@2/h.db", "postgres/h.db", "a:b"]
 )
 def test_a_path_is_no_address(path):
-    assert not isinstance(location_of(path), Server)
+    assert not isinstance(parse_location(path), Server)

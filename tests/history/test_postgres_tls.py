@@ -9,7 +9,7 @@ import pytest
 
 from tests.builders import night
 from tests.support.postgres import PASSWORD, USER, running_server
-from xputriage.history import with_history
+from xputriage.history import add_history
 from xputriage.support.addresses import Server
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
@@ -51,7 +51,7 @@ def record(folder, tls_port, monkeypatch):
 
     def record(query, port=tls_port):
         url = f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{port}/postgres?{query}"
-        return with_history(night(1, "."), Server(url))
+        return add_history(night(1, "."), Server(url))
 
     return record
 

@@ -11,7 +11,7 @@ from tests.builders import day_of, night, nights, record
 from tests.history.stores import sql
 from tests.support import REPO
 from xputriage.errors import XputriageError
-from xputriage.history.overview import overview
+from xputriage.history.overview import load_overview
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +47,7 @@ def assert_sound(db):
 
 def test_sixteen_writers_that_race_to_create_and_fill_one_database_lose_nothing(db):
     subprocess.run([sys.executable, "-m", "tests.history.racing", str(db)], cwd=REPO, check=True)
-    listed = overview(db)
+    listed = load_overview(db)
     assert listed.totals["runs"] == 16 * 3 + 3
     assert {(test.id, test.device, test.flips) for test in listed.flakiest} == {
         (f"test_a.py::test_of_{number}", f"card {number}", 2) for number in range(16)
@@ -65,7 +65,7 @@ def test_a_kill_in_mid_write_loses_no_earlier_run_and_leaves_no_half_run(db, ear
         assert not isinstance(db, Path) or db.stat().st_size > 1_000_000
         writer.kill()
     with nullcontext() if earlier else pytest.raises(XputriageError, match="is empty"):
-        assert overview(db).totals["runs"] == len(earlier)
+        assert load_overview(db).totals["runs"] == len(earlier)
     assert not isinstance(db, Path) or db.stat().st_size < 100_000
     assert day_of(record(db, night(4, "A")).causes["A"].last_good) == (1 if earlier else None)
     assert_sound(db)

@@ -10,9 +10,9 @@ import pytest
 from tests.builders import night, nights, record
 from tests.history.stores import restore, sql
 from xputriage.errors import XputriageError
-from xputriage.history import with_history
-from xputriage.history.overview import overview
-from xputriage.history.prune import prune
+from xputriage.history import add_history
+from xputriage.history.overview import load_overview
+from xputriage.history.prune import prune_runs
 from xputriage.history.sqlite import connection as database
 from xputriage.history.sqlite.schema import MIGRATIONS
 from xputriage.model.report import Report
@@ -23,7 +23,9 @@ VERSION_1 = Path(__file__).parent.parent / "released/c4764f0/history.sql"
 
 def test_a_version_1_database_opens_and_takes_new_runs(file):
     restore(file, VERSION_1)
-    assert [(test.id, test.flips) for test in overview(file).flakiest] == [("test_a.py::test_1", 2)]
+    assert [(test.id, test.flips) for test in load_overview(file).flakiest] == [
+        ("test_a.py::test_1", 2)
+    ]
     # The last run of the dump: it must be recognised, so the digest is part of the format.
     again = record(file, night(3, "A.sx", versions={"driver": "1146"}))
     history = record(file, night(4, "A..."))
@@ -91,11 +93,11 @@ def test_a_file_that_cannot_be_used_is_left_alone_and_costs_no_verdict(tmp_path,
     for results, verdict in (("A", "fail"), ("..", "pass")):
         if make is garbled and verdict == "pass":
             continue
-        report = with_history(night(9, results), path)
+        report = add_history(night(9, results), path)
         assert (report.verdict, report.history) == (verdict, None)
         assert reason in report.warnings[0].message
         assert report.warnings[0].message.endswith("This run was not recorded.")
-    for command in (overview, lambda path: prune(path, keep=1)):
+    for command in (load_overview, lambda path: prune_runs(path, keep=1)):
         with pytest.raises(XputriageError, match=r"history\.db: "):
             command(path)
     assert path.read_bytes() == before
@@ -111,8 +113,8 @@ def test_damage_to_any_byte_costs_no_verdict_and_shows_no_traceback(file):
     for offset in random.Random(0).sample(used, 120):
         file.write_bytes(sound[:offset] + b"\0" + sound[offset + 1 :])
         with suppress(XputriageError):
-            assert as_text(overview(file))
-        report = with_history(night(9, "AAB.A"), file)
+            assert as_text(load_overview(file))
+        report = add_history(night(9, "AAB.A"), file)
         assert report.verdict == "fail"
         refusals += report.history is None
     assert refusals
@@ -121,18 +123,18 @@ def test_damage_to_any_byte_costs_no_verdict_and_shows_no_traceback(file):
 def test_paths_that_cannot_hold_a_database(tmp_path):
     (tmp_path / "file").write_text("")
     for path, reason in ((tmp_path, "is a folder"), (tmp_path / "file" / "h.db", "Check the path")):
-        assert reason in with_history(night(1, "A"), path).warnings[0].message
+        assert reason in add_history(night(1, "A"), path).warnings[0].message
 
 
 def test_an_empty_run_is_not_recorded(file):
-    assert "no test results" in with_history(Report(), file).warnings[0].message
+    assert "no test results" in add_history(Report(), file).warnings[0].message
     assert not file.exists()
 
 
 def test_a_history_at_rest_is_one_file_and_pruning_shrinks_it(file):
     record(file, night(1, {f"test_old.py::test_{i:0100}": "." for i in range(3000)}), night(2, "."))
     before = file.stat().st_size
-    prune(file, keep=1)
+    prune_runs(file, keep=1)
     assert file.stat().st_size < before / 4
     assert list(file.parent.iterdir()) == [file]
 
@@ -145,13 +147,13 @@ def test_an_empty_file_becomes_a_history(tmp_path):
 def test_listing_an_old_history_leaves_its_file_as_it_is(file):
     restore(file, VERSION_1)
     before = file.read_bytes()
-    assert overview(file).totals["runs"] == 3
+    assert load_overview(file).totals["runs"] == 3
     assert file.read_bytes() == before
 
 
 def test_the_migration_parts_the_systems_that_version_1_mixed(file):
     restore(file, VERSION_1.with_name("two-systems.sql"))
-    found = overview(file)
+    found = load_overview(file)
     assert [entry.run.os for entry in found.runs].count("windows") == 2
     states = {(cause.id, cause.os): cause.state for cause in found.causes}
     assert states["tile-offline-5f879390", "linux"] == "failing"

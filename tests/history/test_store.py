@@ -8,8 +8,8 @@ import pytest
 
 from tests.builders import day_of, night, nights, record, together
 from tests.history.stores import contents, locked
-from xputriage.history import with_history
-from xputriage.history.overview import overview
+from xputriage.history import add_history
+from xputriage.history.overview import load_overview
 
 
 def test_recording_a_run_twice_changes_nothing(db):
@@ -48,13 +48,13 @@ def test_the_commit_comes_from_the_reports_unless_it_is_given(db):
 def test_runs_that_differ_in_anything_are_two_runs(db, other, commit):
     record(db, night(0, "A."), commit="abc")
     record(db, other, commit=commit)
-    assert overview(db).totals["runs"] == 2
+    assert load_overview(db).totals["runs"] == 2
 
 
 def test_a_run_that_new_rules_group_anew_stays_one_run(db):
     report = night(1, "A")
     history = record(db, report, replace(report, groups=(replace(report.groups[0], id="named"),)))
-    assert (history.runs, [cause.id for cause in overview(db).causes]) == (1, ["named"])
+    assert (history.runs, [cause.id for cause in load_overview(db).causes]) == (1, ["named"])
 
 
 def test_any_text_can_be_stored(db):
@@ -71,10 +71,10 @@ def test_a_lock_that_is_never_released_is_a_warning_until_the_next_try(db, monke
     nights(db, ".")
     with locked(db), monkeypatch.context() as patch:
         patch.setenv("XPUTRIAGE_HISTORY_TIMEOUT", "0.5")
-        report = with_history(night(2, "A"), db)
+        report = add_history(night(2, "A"), db)
     assert (report.verdict, report.history) == ("fail", None)
     assert " 0.5 s. " in report.warnings[0].message
-    again = with_history(report, db)
+    again = add_history(report, db)
     assert (again.warnings, again.history.runs) == ((), 2)
 
 
@@ -90,7 +90,7 @@ def test_a_bug_of_ours_is_not_called_damage(db, monkeypatch, bug):
     before = contents(db)
     monkeypatch.setattr("xputriage.history.store.Store.set_sightings", broken)
     with pytest.raises(bug):
-        with_history(night(3, "A."), db)
+        add_history(night(3, "A."), db)
     assert contents(db) == before
 
 
@@ -119,4 +119,4 @@ def test_a_past_may_be_longer_than_a_block(db, monkeypatch):
 @pytest.mark.parametrize("seconds", ["soon", "0", "nan", "1e99"])
 def test_a_wrong_time_limit_costs_no_verdict(file, monkeypatch, seconds):
     monkeypatch.setenv("XPUTRIAGE_HISTORY_TIMEOUT", seconds)
-    assert "must be seconds" in with_history(night(1, "A"), file).warnings[0].message
+    assert "must be seconds" in add_history(night(1, "A"), file).warnings[0].message

@@ -5,7 +5,7 @@ import pytest
 import xputriage
 from tests.support import FIXTURES, junit, write
 from xputriage.inputs.formats.junit.thinning import thinned
-from xputriage.model.ids import NodeId, scope_of
+from xputriage.model.ids import NodeId, parse_classname
 
 
 def truths(folder):
@@ -143,7 +143,7 @@ def test_an_empty_suite_beside_others_is_missing_data(tmp_path):
     ],
 )
 def test_classnames_become_scopes(classname, file, scope):
-    assert scope_of(classname, file) == scope
+    assert parse_classname(classname, file) == scope
 
 
 def test_pytorchs_rewritten_classnames_give_the_real_ids():

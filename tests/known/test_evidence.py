@@ -7,12 +7,12 @@ import pytest
 
 from tests.builders import listed, night, record, together
 from xputriage.gathering import gather_evidence
-from xputriage.known.reach import Reach, reach_of_file, reach_of_labels
+from xputriage.known.reach import PlatformScope, parse_label_scope, reach_of_file
 from xputriage.model.problems import Problem
 from xputriage.settings import Options
 
 ONE = "test_a.py::test_0"
-EVERYWHERE = Reach()
+EVERYWHERE = PlatformScope()
 
 
 def why(report, text=ONE, history=None, reach=EVERYWHERE):
@@ -126,8 +126,8 @@ def test_passes_count_only_on_the_lists_own_platform(tmp_path, path, device, goe
 def test_another_cards_failure_does_not_keep_an_entry():
     both = together(runs(".", "B580"), runs("A"))
     assert why(both, reach=reach_of_file(Path("xe2/language.txt"))) == ""
-    assert why(both, reach=reach_of_labels(["skipped_bmg"])) == ""
-    assert why(both, reach=reach_of_labels(["skipped_bmg", "skipped"])) == "fails on PVC"
+    assert why(both, reach=parse_label_scope(["skipped_bmg"])) == ""
+    assert why(both, reach=parse_label_scope(["skipped_bmg", "skipped"])) == "fails on PVC"
     assert why(both, "- {tests: test_0, device: B580}") == ""
 
 

@@ -7,7 +7,7 @@ import pytest
 from tests.builders import FILE, LOST, MEMORY, TODAY, Error, judge, listed, run, statuses, suite
 from xputriage.errors import XputriageError
 from xputriage.known.checking import check_list
-from xputriage.known.writing import STYLES, only_suite, write_skip_list
+from xputriage.known.writing import STYLES, select_suite, write_skip_list
 from xputriage.model.problems import Problem
 
 RUN = run({"test_a[1]": MEMORY, "test_a[2]": MEMORY, "test_a[3]": "passed", "test_b": LOST})
@@ -132,9 +132,9 @@ def test_one_cause_or_one_suite():
         write_skip_list(RUN, "cases", ["typo"])
     both = run(suite({"test_a": MEMORY}, "one"), suite({"test_b": MEMORY}, "two"))
     assert "Add --suite NAME" in notes(write_skip_list(both, "triton"))
-    assert write_skip_list(only_suite(both, "two"), "triton").text.endswith("test_b\n")
+    assert write_skip_list(select_suite(both, "two"), "triton").text.endswith("test_b\n")
     with pytest.raises(XputriageError, match="Use one of: one, two"):
-        only_suite(both, "three")
+        select_suite(both, "three")
 
 
 def findings(text, report=RUN):

@@ -9,7 +9,7 @@ import pytest
 
 from xputriage.messages.status import codes
 from xputriage.messages.status.spellings import find_codes
-from xputriage.rules.authoring.explaining import explain
+from xputriage.rules.authoring.explaining import explain_error
 
 SPELLINGS = {
     codes.LEVEL_ZERO: ["Triton Error [ZE]: {:#x}", "Triton Error [ZE]: {}", "L0 error code:{:x}"],
@@ -20,7 +20,7 @@ SPELLINGS = {
     codes.WINDOWS: ["exit code {}", "Windows fatal exception: code {:#x}"],
 }
 NO_FAILURE = re.compile(r"SUCCESS|NOT_READY|WARNING|RTAS_BUILD|QUERY_(TRUE|FALSE)")
-FAILURES = [code for code in codes.all_codes().values() if not NO_FAILURE.search(code.name)]
+FAILURES = [code for code in codes.load_codes().values() if not NO_FAILURE.search(code.name)]
 ZE_HEADER = Path("/usr/include/level_zero/ze_api.h")
 
 
@@ -34,9 +34,9 @@ def test_every_code_is_named_and_has_a_category(pack, api):
 
 def test_every_bare_code_is_explained(pack):
     for code in FAILURES:
-        assert code in explain(pack, code.name).codes
+        assert code in explain_error(pack, code.name).codes
         if code.api != codes.SIGNAL:
-            assert code in explain(pack, str(code.value)).codes
+            assert code in explain_error(pack, str(code.value)).codes
 
 
 @pytest.mark.parametrize(
@@ -75,11 +75,13 @@ def test_a_code_that_no_table_has_is_still_a_runtime_error(pack):
 @pytest.mark.skipif(sys.platform != "linux", reason="the table has Linux's numbers")
 def test_signals_agree_with_python():
     for each in (each for each in signal.Signals if each < 32):
-        assert codes.code_of(codes.SIGNAL, each).name == each.name
+        assert codes.get_code_by_value(codes.SIGNAL, each).name == each.name
 
 
 @pytest.mark.skipif(not ZE_HEADER.exists(), reason="needs Level Zero's header (libze-dev)")
 def test_level_zero_codes_agree_with_the_header():
     defined = re.findall(r"(ZE_RESULT_ERROR_\w+) = (0x\w+)", ZE_HEADER.read_text("utf-8"))
     assert len(defined) > 30
-    assert [codes.all_codes()[name].value for name, _ in defined] == [int(v, 0) for _, v in defined]
+    assert [codes.load_codes()[name].value for name, _ in defined] == [
+        int(v, 0) for _, v in defined
+    ]

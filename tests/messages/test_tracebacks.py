@@ -2,7 +2,7 @@ import pytest
 
 import xputriage
 from tests.support import FIXTURES, run_pytest, write
-from xputriage.messages.tracebacks import condense
+from xputriage.messages.tracebacks import parse_traceback
 
 SUITE = '''
 import subprocess, sys
@@ -60,23 +60,26 @@ def test_a_cut_message_gives_way_to_the_whole_text():
     text = (
         'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError: whole'
     )
-    assert condense("KeyError: wh...", text) == ("KeyError: whole", "a.py:1 in f", {})
+    assert parse_traceback("KeyError: wh...", text) == ("KeyError: whole", "a.py:1 in f", {})
 
 
 def test_a_cut_text_gives_way_to_the_message():
     source = "def test_a():\n    def check():\n        raise OSError('DEVICE_LOST')"
-    assert condense("KeyError: x", source).message == "KeyError: x"
+    assert parse_traceback("KeyError: x", source).message == "KeyError: x"
 
 
 def test_a_text_of_one_line_is_completed_from_the_message():
-    assert condense("KeyError: a\nreason: b", "E   KeyError: a").message == "KeyError: a\nreason: b"
+    assert (
+        parse_traceback("KeyError: a\nreason: b", "E   KeyError: a").message
+        == "KeyError: a\nreason: b"
+    )
 
 
 def test_a_whole_traceback_as_the_message():
     text = "self = <T>\n\n    def test_a(self):\n>       lose('DEVICE_LOST')\nE       KeyError: 1"
     for element_text in (text, text.replace("\n", "\n        "), ""):
-        assert condense(text, element_text).message == "KeyError: 1"
-    assert condense(text.replace("\n", " "), text).message == "KeyError: 1"
+        assert parse_traceback(text, element_text).message == "KeyError: 1"
+    assert parse_traceback(text.replace("\n", " "), text).message == "KeyError: 1"
 
 
 def test_exception_groups_and_rank_prefixes():
@@ -85,14 +88,19 @@ def test_exception_groups_and_rank_prefixes():
         '  |   File "a.py", line 1, in f\n  |     source()\n  | ExceptionGroup: two\n'
         "  +-+---------------- 1 ----------------\n    | ValueError: one\n    +--------------"
     )
-    assert condense("", group).message.split() == ["ExceptionGroup:", "two", "ValueError:", "one"]
+    assert parse_traceback("", group).message.split() == [
+        "ExceptionGroup:",
+        "two",
+        "ValueError:",
+        "one",
+    ]
     ranked = '[rank0]:   File "a.py", line 1, in f\n[rank0]:     source()\n[rank0]: KeyError: x'
-    assert condense("", ranked).message == "[rank0]: KeyError: x"
+    assert parse_traceback("", ranked).message == "[rank0]: KeyError: x"
 
 
 def test_a_triton_kernels_source_is_dropped():
     message = "CompilationError: at 2:4:\ndef kernel():\n    # out of memory\n    ^\nNameError('x')"
-    assert condense(message, "").message == "CompilationError: at 2:4:\nNameError('x')"
+    assert parse_traceback(message, "").message == "CompilationError: at 2:4:\nNameError('x')"
 
 
 def test_pytorchs_hint_gives_only_pytorchs_switches():
@@ -100,7 +108,7 @@ def test_pytorchs_hint_gives_only_pytorchs_switches():
         "Error: x\n\nTo execute this test, run the following from the base repo dir:\n"
         "    LD_PRELOAD=x.so PYTORCH_A=$(id) PYTORCH_OPINFO_SAMPLE_INPUT_INDEX=2 python t.py T.test"
     )
-    assert condense("", hint) == ("Error: x", "", {"PYTORCH_OPINFO_SAMPLE_INPUT_INDEX": "2"})
+    assert parse_traceback("", hint) == ("Error: x", "", {"PYTORCH_OPINFO_SAMPLE_INPUT_INDEX": "2"})
 
 
 def test_the_sample_index_reaches_the_failures_command_alone():

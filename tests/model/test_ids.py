@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xputriage.model.ids import NodeId, respellings
+from xputriage.model.ids import NodeId, match_scopes
 
 
 @given(st.text("ab:[]-/ ", max_size=12))
@@ -23,4 +23,4 @@ def test_parameters_may_hold_anything(text):
     ],
 )
 def test_two_paths_pair_up_if_one_ends_in_the_other_and_no_third_fits(these, those, expected):
-    assert respellings(these, those) == expected
+    assert match_scopes(these, those) == expected

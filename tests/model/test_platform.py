@@ -1,7 +1,7 @@
 import pytest
 
 from xputriage.model.causes import Failure
-from xputriage.model.platform import Platform, system_of
+from xputriage.model.platform import Platform, detect_system
 from xputriage.recheck.case import failed_on
 
 
@@ -88,4 +88,4 @@ def test_a_family_covers_its_models_and_a_model_no_family(wanted, covered):
     ],
 )
 def test_systems(text, system):
-    assert system_of(text) == system
+    assert detect_system(text) == system

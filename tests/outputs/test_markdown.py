@@ -20,8 +20,8 @@ from xputriage.model.results import Suite
 from xputriage.outputs import render
 from xputriage.outputs.markdown import text as markdown_text
 from xputriage.outputs.markdown.budget import Detail
-from xputriage.outputs.markdown.report import fit
-from xputriage.support.text import one_line
+from xputriage.outputs.markdown.report import render_within_limit
+from xputriage.support.text import fit_on_line
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 OWN_HTML = re.compile(r"<details><summary>[\w ,-]+</summary>\n|</details>\n?")
@@ -170,8 +170,8 @@ def test_hostile_text_changes_no_structure(text, detail):
     def outline(tokens):
         return [token.type for token in tokens if token.type not in ("fence", "html_block")]
 
-    harmless = GFM.parse(fit(everywhere("x"), 10**6, detail))
-    hostile = fit(everywhere(text), 10**6, detail)
+    harmless = GFM.parse(render_within_limit(everywhere("x"), 10**6, detail))
+    hostile = render_within_limit(everywhere(text), 10**6, detail)
     tokens = assert_only_text(hostile)
     # The note on commands that were left out is the one paragraph that may be added.
     assert outline(tokens)[: len(outline(harmless))] == outline(harmless)
@@ -181,22 +181,23 @@ def test_hostile_text_changes_no_structure(text, detail):
 
 @given(markup)
 def test_any_markup_stays_text(text):
-    assert_only_text(fit(everywhere(f"{text}x"), 10**6, Detail(causes=1)))
+    assert_only_text(render_within_limit(everywhere(f"{text}x"), 10**6, Detail(causes=1)))
 
 
 @given(markup)
 def test_code_and_prose_read_as_they_were_written_even_in_a_table(text):
-    line = one_line(f"{text}x").replace("##[", "## [")
-    assert shown(markdown_text.code(line)) == line
+    line = fit_on_line(f"{text}x").replace("##[", "## [")
+    assert shown(markdown_text.format_code(line)) == line
     assert (
-        shown(markdown_text.prose(line)).replace("`", "").split() == line.replace("`", "").split()
+        shown(markdown_text.format_prose(line)).replace("`", "").split()
+        == line.replace("`", "").split()
     )
-    cells = GFM.parse(markdown_text.table((markdown_text.code(line), "b"), []))
+    cells = GFM.parse(markdown_text.format_table((markdown_text.format_code(line), "b"), []))
     assert [t.children[0].content for t in cells if t.type == "inline"] == [line, "b"]
 
 
 def test_only_the_name_in_a_sentence_is_set_as_code():
-    text = markdown_text.prose("See (ZE_ERROR, a_b): [*-64] in f_x(1).")
+    text = markdown_text.format_prose("See (ZE_ERROR, a_b): [*-64] in f_x(1).")
     assert text == "See (`ZE_ERROR`, `a_b`): `[*-64]` in `f_x(1)`."
 
 
@@ -210,14 +211,14 @@ def test_only_the_name_in_a_sentence_is_set_as_code():
     ],
 )
 def test_a_link_shows_where_it_leads(url, markdown):
-    assert markdown_text.link(url) == markdown
+    assert markdown_text.format_link(url) == markdown
 
 
 def test_a_command_is_whole_or_absent_and_the_report_says_so():
     command = "pytest " + "'t.py::test[a|b `c`  d]' " * 400
     report = report_of(group("a", 2, reproduce=command))
     assert command in fences(render(report))
-    small = fit(report, 5000, Detail())
+    small = render_within_limit(report, 5000, Detail())
     assert fences(small) == ["pytest a-0"]
     assert "Left out here: 1 whole-cause command." in small
 
@@ -228,7 +229,7 @@ def test_it_fits_by_leaving_out_the_least_important(limit):
     known = [group(f"k{n}", 20, "known") for n in range(100)]
     new = [group(f"n{n}", 20, why="é" * 300, reproduce="pytest " * 900) for n in range(400)]
     report = report_of(*new, *known, problems=(Problem("cut.xml", "It ends early."),))
-    text = fit(report, limit, Detail())
+    text = render_within_limit(report, limit, Detail())
     assert_only_text(text)
     assert len(text.encode()) <= limit
     assert "Fail: 10,000 failures, 500 causes" in text
@@ -239,4 +240,6 @@ def test_it_fits_by_leaving_out_the_least_important(limit):
 
 
 def test_it_fits_when_every_field_is_huge():
-    assert len(fit(everywhere("\\*é " * 50_000), 65_536, Detail()).encode()) <= 65_536
+    assert (
+        len(render_within_limit(everywhere("\\*é " * 50_000), 65_536, Detail()).encode()) <= 65_536
+    )

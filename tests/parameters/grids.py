@@ -6,8 +6,8 @@ from itertools import product
 
 from tests.builders import Error, run, suite
 from xputriage.model.parameters import Parameter
-from xputriage.model.report import by_urgency
-from xputriage.parameters import with_parameters
+from xputriage.model.report import sort_by_urgency
+from xputriage.parameters import add_conditions
 
 SCOPE = "test_a.py"
 NOT_CAUSES = ("passed", "flaky", "skipped", "xfailed")
@@ -27,7 +27,7 @@ def report_of(*runs, names=(), **suite_fields):
     )
     report = run(*parts)
     parameters = {f"{SCOPE}::test_x": tuple(map(Parameter, names))} if names else {}
-    return replace(report, groups=by_urgency(report.groups), parameters=parameters)
+    return replace(report, groups=sort_by_urgency(report.groups), parameters=parameters)
 
 
 def grid(result_of, **axes):
@@ -41,7 +41,7 @@ def grid(result_of, **axes):
 
 
 def said(report, cause="bug", root=None):
-    (group,) = (group for group in with_parameters(report, root).groups if group.id == cause)
+    (group,) = (group for group in add_conditions(report, root).groups if group.id == cause)
     return [f"{condition.test} {condition.text}" for condition in group.conditions]
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.parameters.grids import check, grid, report_of, said
-from xputriage.parameters import with_parameters
+from xputriage.parameters import add_conditions
 
 AXES = {
     "size": (16, 32, 64, 128, 256),
@@ -141,7 +141,7 @@ def test_each_test_of_a_cause_gets_its_own_condition_largest_first():
     small = grid(lambda size, **_: size == 16, **AXES)
     large = grid(lambda causal, **_: causal, **AXES)
     results = small | {name.replace("test_x", "test_xy"): r for name, r in large.items()}
-    (group,) = with_parameters(report_of(results), None).groups
+    (group,) = add_conditions(report_of(results), None).groups
     assert [(c.test, c.failures) for c in group.conditions] == [("test_xy", 60), ("test_x", 24)]
 
 
@@ -208,7 +208,7 @@ def test_whatever_is_stated_is_true(rng, named):
         result = rng.choice(("bug", "passed")) if rng.random() < noise else next(causes, "passed")
         results[f"test_x[{'-'.join(map(str, row))}]"] = result
     report = report_of(results | {"test_other": "passed"}, names=names if named else ())
-    for group in with_parameters(report, None).groups:
+    for group in add_conditions(report, None).groups:
         for condition in group.conditions:
             assert (
                 len(check(condition.text, as_cases(results, names), group.id)) == condition.failures

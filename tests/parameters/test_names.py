@@ -7,7 +7,7 @@ import pytest
 from tests.parameters.grids import grid, report_of, said
 from tests.support import run_pytest, write
 from xputriage.model.ids import NodeId
-from xputriage.parameters.extract.one_case import named_parameters
+from xputriage.parameters.extract.one_case import name_parameters
 
 SOURCE = """
 import pytest
@@ -85,7 +85,7 @@ def test_names_and_values_are_those_that_pytest_passes(suite, test):
     root, truth = suite
     wanted = {test_id: values for test_id, values in truth.items() if f"test_{test}[" in test_id}
     assert wanted
-    assert {test_id: named_parameters(NodeId.parse(test_id), root) for test_id in wanted} == wanted
+    assert {test_id: name_parameters(NodeId.parse(test_id), root) for test_id in wanted} == wanted
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_names_and_values_are_those_that_pytest_passes(suite, test):
     ],
 )
 def test_no_name_without_evidence(suite, name, wanted):
-    assert named_parameters(NodeId.parse(f"test_a.py::{name}"), suite[0]) == wanted
+    assert name_parameters(NodeId.parse(f"test_a.py::{name}"), suite[0]) == wanted
 
 
 def test_module_marks_come_last(tmp_path):
@@ -109,7 +109,7 @@ def test_module_marks_come_last(tmp_path):
         "pytestmark = [mark.parametrize('m', [1])]\n@mark.parametrize('f', [2])\ndef test_x(): ..."
     )
     write(tmp_path / "test_a.py", source)
-    assert named_parameters(NodeId.parse("test_a.py::test_x[2-1]"), tmp_path) == {
+    assert name_parameters(NodeId.parse("test_a.py::test_x[2-1]"), tmp_path) == {
         "f": "2",
         "m": "1",
     }
@@ -119,7 +119,7 @@ def test_module_marks_come_last(tmp_path):
 def test_the_source_is_read_as_saved_and_never_run(tmp_path, encoding):
     source = "raise SystemExit  # é\r\n@mark.parametrize('n', sizes('\\d'))\r\ndef test_x(n): ..."
     (tmp_path / "test_a.py").write_bytes(source.encode(encoding))
-    assert named_parameters(NodeId.parse("test_a.py::test_x[3]"), tmp_path) == {"n": "3"}
+    assert name_parameters(NodeId.parse("test_a.py::test_x[3]"), tmp_path) == {"n": "3"}
 
 
 @pytest.mark.parametrize(
@@ -127,8 +127,8 @@ def test_the_source_is_read_as_saved_and_never_run(tmp_path, encoding):
 )
 def test_a_source_that_does_not_parse_only_costs_the_names(tmp_path, source):
     write(tmp_path / "test_a.py", source)
-    assert named_parameters(NodeId.parse("test_a.py::test_x[3]"), tmp_path) == {}
-    assert named_parameters(NodeId.parse("test_a.py::test_x[3]"), None) == {}
+    assert name_parameters(NodeId.parse("test_a.py::test_x[3]"), tmp_path) == {}
+    assert name_parameters(NodeId.parse("test_a.py::test_x[3]"), None) == {}
 
 
 def test_dashes_signs_and_repeats_need_no_source():

@@ -10,7 +10,7 @@ from xputriage.recheck.case import Case, Undecidable
 from xputriage.recheck.checks import dot
 from xputriage.recheck.request import Target
 from xputriage.rules import load_rules
-from xputriage.support.children import Ending
+from xputriage.support.children import ChildExit
 
 H100 = FIXTURES / "h100"
 RIGHT = {"stage": "launch", "result": "right", "shared": 1024, "spills": 0}
@@ -23,7 +23,7 @@ class ScriptedBench:
 
     def run(self, program, target, tile):
         notes = self.script(tile)
-        return Attempt(notes, Ending(None if notes.get("hangs") else 0, 9, ""))
+        return Attempt(notes, ChildExit(None if notes.get("hangs") else 0, 9, ""))
 
 
 def h100(tile):

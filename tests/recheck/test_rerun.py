@@ -9,7 +9,7 @@ import pytest
 from tests.recheck.helpers import recheck_json, rechecks
 from tests.support import junit, run_pytest, write, xputriage
 from xputriage.experiments.interface import NotRunnable
-from xputriage.experiments.local import command_for
+from xputriage.experiments.local import build_command
 from xputriage.model.causes import Failure
 from xputriage.model.results import Suite
 from xputriage.projects.conventions import load_projects
@@ -245,13 +245,13 @@ def test_an_id_cannot_name_anything_but_a_test_file_in_the_root(root, tmp_path, 
     if sys.platform != "win32":
         (root / "link.py").symlink_to(outside)
     with pytest.raises(NotRunnable):
-        command_for([Failure(test_id.format(outside=outside))], COMMANDS, root)
+        build_command([Failure(test_id.format(outside=outside))], COMMANDS, root)
 
 
 @pytest.mark.parametrize("file", ["-p.py", "@options.py"])
 def test_a_file_named_like_an_option_stays_a_path(root, file):
     write(root / file, FAILS)
-    call = command_for([Failure(f"{file}::test_a")], COMMANDS, root)
+    call = build_command([Failure(f"{file}::test_a")], COMMANDS, root)
     assert call.arguments[-1] == f"./{file}::test_a"
 
 

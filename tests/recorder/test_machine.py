@@ -2,7 +2,7 @@
 
 import pytest
 
-from xputriage.recorder.machine import card_of
+from xputriage.recorder.machine import identify_card
 
 
 @pytest.mark.parametrize(
@@ -14,21 +14,21 @@ from xputriage.recorder.machine import card_of
     ],
 )
 def test_the_card_is_the_one_that_the_driver_lists_first(name, mask, card):
-    assert card_of({name: mask}) == f"{name}={card}"
+    assert identify_card({name: mask}) == f"{name}={card}"
 
 
 def test_an_empty_mask_names_no_card():
-    assert not card_of({"ZE_AFFINITY_MASK": ""})
+    assert not identify_card({"ZE_AFFINITY_MASK": ""})
 
 
 @pytest.mark.parametrize(
     "selector", ["*:cpu,gpu", "opencl:0,1;level_zero:0,1", "level_zero:1,0", "!level_zero:0,1"]
 )
 def test_a_selector_reaches_the_probe_whole_with_the_mask_that_it_picks_from(selector):
-    card = card_of({"ONEAPI_DEVICE_SELECTOR": selector, "ZE_AFFINITY_MASK": "2,3"})
+    card = identify_card({"ONEAPI_DEVICE_SELECTOR": selector, "ZE_AFFINITY_MASK": "2,3"})
     assert card == f"ZE_AFFINITY_MASK=2,3 ONEAPI_DEVICE_SELECTOR={selector}"
 
 
 def test_the_hierarchy_says_whether_a_number_is_a_card_or_a_tile():
-    card = card_of({"ZE_AFFINITY_MASK": "1", "ZE_FLAT_DEVICE_HIERARCHY": "COMPOSITE"})
+    card = identify_card({"ZE_AFFINITY_MASK": "1", "ZE_FLAT_DEVICE_HIERARCHY": "COMPOSITE"})
     assert card == "ZE_AFFINITY_MASK=1 ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE"

@@ -12,8 +12,8 @@ from xml.sax.saxutils import escape
 import pytest
 
 from xputriage.recorder.masking import is_secret_name, mask_arguments, mask_ids, mask_secrets
-from xputriage.support.secrets import masked
-from xputriage.support.text import one_line, shorten
+from xputriage.support.secrets import mask_text
+from xputriage.support.text import fit_on_line, shorten
 
 
 def made_up(size, seed=0, letters=string.ascii_letters + string.digits):
@@ -24,7 +24,7 @@ X = made_up(36)
 ODD = "q7&Zk<2/w\"é'p\\x 9+Lm"
 
 
-@pytest.fixture(params=[mask_secrets, masked])
+@pytest.fixture(params=[mask_secrets, mask_text])
 def mask(request):
     """RE2 must let through nothing that the recorder would mask."""
     return request.param
@@ -141,7 +141,7 @@ def test_a_private_key_goes_line_by_line(mask, separator):
 def test_no_cut_leaves_a_part():
     for indent in range(60, 100):
         text = "." * indent + f" ghp_{X} " + "-" * 9000 + f" ghp_{X} " + "." * indent
-        kept = shorten(text, 200) + one_line(text, 100) + one_line(" " * 300 + text, 100)
+        kept = shorten(text, 200) + fit_on_line(text, 100) + fit_on_line(" " * 300 + text, 100)
         assert X[:4] not in kept
         assert X[-4:] not in kept
 

@@ -7,7 +7,7 @@ import yaml
 
 from tests.support import junit, run_pytest, triage_json, write, xputriage
 from xputriage.rules.authoring.drafting import draft_from_text
-from xputriage.rules.authoring.explaining import explain
+from xputriage.rules.authoring.explaining import explain_error
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +20,7 @@ def explained(*args, **kwargs):
 
 @pytest.mark.parametrize("text", ["0x78000011", "2013265937", "78000011", "invalid_kernel_name"])
 def test_explain_takes_a_bare_code(pack, text):
-    causes, codes = explain(pack, text)
+    causes, codes = explain_error(pack, text)
     assert [cause.rule.id for cause in causes] == ["kernel-missing-after-build"]
     assert "ZE_RESULT_ERROR_INVALID_KERNEL_NAME" in [code.name for code in codes]
 

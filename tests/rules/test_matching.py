@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xputriage.rules.templates import fill
-from xputriage.support.patterns import Pattern, PatternSet, pattern, shape_of
+from xputriage.rules.templates import fill_template
+from xputriage.support.patterns import Pattern, PatternSet, get_pattern, mask_digits
 
 
 def rule(name, match, extra="", category="runtime"):
@@ -85,7 +85,7 @@ def test_a_pattern_that_would_backtrack_for_ever_returns(own_rules):
 
 
 def test_a_set_too_large_for_its_memory_still_finds_every_pattern():
-    patterns = [pattern(rf"word{number}\w{{0,30}}end") for number in range(200)]
+    patterns = [get_pattern(rf"word{number}\w{{0,30}}end") for number in range(200)]
     assert PatternSet(patterns, memory=2000).search(b"word7_end word150end") == [1, 7, 15, 150]
 
 
@@ -99,7 +99,7 @@ PATTERNS = st.lists(
 def test_a_pattern_that_ignores_digits_matches_a_text_as_it_does_its_shape(source, text):
     each, data = Pattern(source), text.encode()
     if each.ignores_digits and not each.error:
-        assert each.search(data) == each.search(shape_of(data))
+        assert each.search(data) == each.search(mask_digits(data))
 
 
 def test_messages_of_one_shape_keep_their_own_figures_and_rules(own_rules):
@@ -139,4 +139,4 @@ def test_any_text_is_diagnosed_and_worded(pack, raised, printed):
     ],
 )
 def test_placeholders(template, facts, expected):
-    assert fill(template, facts) == expected
+    assert fill_template(template, facts) == expected

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import REPO, xputriage
-from xputriage.outputs.rules.reference import reference
+from xputriage.outputs.rules.reference import format_rule_reference
 from xputriage.rules import load_rules
 from xputriage.rules.authoring.lookup import select_rules
 
@@ -48,7 +48,7 @@ def test_the_quick_reader_agrees_with_the_strict_one(pack):
 
 def test_the_reference_is_current(pack):
     written = (REPO / "docs" / "rules.md").read_text("utf-8")
-    current = written == reference(select_rules(pack, (), None)) + "\n"
+    current = written == format_rule_reference(select_rules(pack, (), None)) + "\n"
     assert current, "Run: xputriage rules list --format markdown > docs/rules.md"
 
 

@@ -10,7 +10,7 @@ from tests.support import FIXTURES, junit, write
 from tests.support import xputriage as run
 from xputriage.model.causes import Failure
 from xputriage.outputs.view import WIDENED
-from xputriage.runners.joining import Parts, taken_apart
+from xputriage.runners.joining import CommandParts, split_commands
 
 pytestmark = pytest.mark.slow
 
@@ -78,7 +78,7 @@ def test_the_label_counts_only_the_tests_that_run():
 @pytest.mark.parametrize("path", ["triton/ids.xml", "xpu_ops/op_ut_with_all.test_ids_xpu.xml"])
 def test_the_parts_of_single_commands_join_into_the_groups(path, shell):
     [group] = xputriage.triage(FIXTURES / "pytest/9.2" / path, shell=shell).groups
-    parts = list(taken_apart(group.failures))
+    parts = list(split_commands(group.failures))
     [(before, after)] = {(part.before, part.after) for part in parts}
     assert " ".join([before, *(part.word for part in parts)]) + after == group.reproduce
 
@@ -88,4 +88,4 @@ def test_the_parts_of_single_commands_join_into_the_groups(path, shell):
     [("test_a", "python -m pytest -k test_a"), ("a.py", "python -m pytest a.py -k test_a")],
 )
 def test_a_command_that_selects_another_way_stays_whole(test, line):
-    assert list(taken_apart([Failure(test, reproduce=line)])) == [Parts(line)]
+    assert list(split_commands([Failure(test, reproduce=line)])) == [CommandParts(line)]

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import REPO, write
 from xputriage.errors import XputriageError
-from xputriage.support.children import Ending, run_child
+from xputriage.support.children import ChildExit, run_child
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -69,7 +69,7 @@ def test_a_child_that_ignores_sigterm_is_stopped(tmp_path):
 
 
 def test_a_windows_crash_is_shown_in_hexadecimal():
-    assert Ending(0xC0000005, 1, "").describe().endswith("status 0xc0000005")
+    assert ChildExit(0xC0000005, 1, "").describe().endswith("status 0xc0000005")
 
 
 def test_a_program_that_cannot_start_is_a_usage_error(tmp_path):

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from xputriage.errors import XputriageError
-from xputriage.support.files import atomic_text, replace_bytes, write_text
+from xputriage.support.files import open_atomically, replace_bytes, write_text
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's permissions")
 root_only = pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="changes owners")
@@ -92,7 +92,7 @@ def test_a_private_file_is_never_open_to_others(path):
     path.chmod(0o600)
     set_attribute(path.parent, "system.posix_acl_default", ACL)
     before = metadata(path)
-    with atomic_text(path) as out:
+    with open_atomically(path) as out:
         assert os.fstat(out.fileno()).st_mode & 0o077 == 0
     assert metadata(path) == before
 

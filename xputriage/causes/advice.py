@@ -9,7 +9,7 @@ from xputriage.causes.describing import figures_of
 from xputriage.model.causes import Failure, Group
 from xputriage.model.results import Suite
 from xputriage.model.run import Run
-from xputriage.rules.context import Context, context_of
+from xputriage.rules.context import FailureContext, detect_context
 from xputriage.rules.matching import RuleSet
 from xputriage.support.text import shorten
 
@@ -17,7 +17,7 @@ _MOST_TESTS = 200
 _LONGEST_TEXT = 4000
 
 
-def advised(
+def add_advice(
     groups: Sequence[Group],
     run: Run,
     rules: Callable[[], RuleSet],
@@ -34,7 +34,7 @@ def advised(
         is_saved = (group.id, len(group.failures)) in saved
         rule = rules().get(group.rule) if group.rule and not is_saved else None
         # A saved report's history does not hold for a run that has more in it.
-        group = group.led_by("")
+        group = group.replace_history_step("")
         if rule and any(step.when or step.unless for step in rule.steps):
             # The facts that vary keep their least and greatest values, which is all that steps use.
             facts = {name: (value,) for name, value in group.facts.items()} | group.varying_facts
@@ -58,7 +58,7 @@ class _Advisor:
                     self._kinds[device][group.rule] = group.category
                     self._lines[device] += f"{group.evidence}\n"
 
-    def contexts(self, group: Group) -> Iterator[Context]:
+    def contexts(self, group: Group) -> Iterator[FailureContext]:
         """Yield one for each suite in which the group has failures."""
         places: dict[tuple[str, str, str], list[Failure]] = defaultdict(list)
         for failure in group.failures:
@@ -67,7 +67,7 @@ class _Advisor:
             first = failures[0]
             others = (kind for kind in self._kinds[first.device].items() if kind[0] != group.rule)
             texts = (first.message, first.evidence, first.traceback, first.output)
-            yield context_of(
+            yield detect_context(
                 self._suites.get(first.suite_key) or Suite(*first.suite_key),
                 "\n".join(shorten(text, _LONGEST_TEXT) for text in texts),
                 "\n".join(failure.id for failure in islice(failures, _MOST_TESTS)),

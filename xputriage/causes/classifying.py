@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.causes import sick_cards, unknown
-from xputriage.causes.describing import kind_of
-from xputriage.causes.likeness import fingerprint
+from xputriage.causes.describing import make_empty_group
+from xputriage.causes.likeness import make_fingerprint
 from xputriage.causes.subjects import traits_in_name
 from xputriage.causes.unknown import Unknown
 from xputriage.causes.wrappers import child_error
-from xputriage.messages.printed_errors import printed_errors
-from xputriage.messages.tracebacks import is_bare, is_exit_status, without_frames
+from xputriage.messages.printed_errors import find_printed_errors
+from xputriage.messages.tracebacks import drop_frames, is_bare, is_exit_status
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
@@ -37,7 +37,7 @@ class Cause(NamedTuple):
     @property
     def kind(self) -> Group:
         name = self.name
-        return kind_of(self.ids[0], name) if isinstance(name, Rule) else Group(self.ids[0])
+        return make_empty_group(self.ids[0], name) if isinstance(name, Rule) else Group(self.ids[0])
 
 
 def _by_rule(kind: str, evidence: str, facts: dict[str, Fact], rule: Rule) -> Cause:
@@ -59,7 +59,9 @@ def _by_words(message: str, location: str, test: NodeId) -> Cause:
 
 def errors_printed_by(fault: Fault) -> tuple[str, ...] | None:
     """For a further error. With no output of its own, nothing is known of what it printed."""
-    return printed_errors(fault.output, fault.message, fault.location.partition(": ")[2]) or None
+    return (
+        find_printed_errors(fault.output, fault.message, fault.location.partition(": ")[2]) or None
+    )
 
 
 class Classifier:
@@ -83,7 +85,7 @@ class Classifier:
             # One broad rule can cover errors that a baseline must tell apart.
             printed = errors_printed_by(fault)
             error = cause.kind.error(fault.message, cause.evidence, fault.location, (), printed)
-            distinct.setdefault((cause.ids[-1], fingerprint(error)), (cause, fault))
+            distinct.setdefault((cause.ids[-1], make_fingerprint(error)), (cause, fault))
         return list(distinct.values())
 
     def cause_of(self, fault: Fault, test: NodeId, suite: Suite) -> tuple[Cause, Fault]:
@@ -123,7 +125,7 @@ class Classifier:
     def _diagnose(
         self, message: str, printed: str, place: str, test: NodeId, suite: Suite
     ) -> Cause:
-        printed = printed and without_frames(printed)
+        printed = printed and drop_frames(printed)
         found = self.rules.diagnose(message, printed, str(test), suite.name, suite.device)
         if found:
             return _by_rule(found.group_id, found.evidence, found.facts, found.rule)
@@ -131,7 +133,7 @@ class Classifier:
 
     def _by_output(self, message: str, printed: str, test: NodeId, suite: Suite) -> Cause:
         outer = self._diagnose(message, "", "", test, suite)
-        errors = "\n".join(printed_errors(printed, message))
+        errors = "\n".join(find_printed_errors(printed, message))
         inner = self._diagnose(errors or message, printed, "", test, suite)
         # Lists that name the exit status keep matching.
         return inner._replace(ids=(inner.ids[0], *outer.ids, inner.ids[-1]))

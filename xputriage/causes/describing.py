@@ -9,8 +9,8 @@ from xputriage.causes.unknown import Unknown
 from xputriage.messages.printed_errors import is_generic, states_error
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.rules.rule import Rule
-from xputriage.rules.templates import Facts, fill, needed_facts
-from xputriage.support.text import one_line
+from xputriage.rules.templates import Facts, fill_template, list_needed_facts
+from xputriage.support.text import fit_on_line
 
 _MOST_VARYING = 5
 # What a title adds where many subjects share the cause.
@@ -26,7 +26,7 @@ _BASES = {
 }
 
 
-def kind_of(group_id: str, rule: Rule) -> Group:
+def make_empty_group(group_id: str, rule: Rule) -> Group:
     """Return what is true of a rule's group whatever its failures."""
     return Group(
         group_id,
@@ -64,7 +64,7 @@ def described(
         figures = figures_of(name, failures, values)
         title, why, steps = name.describe(figures)
         if subject and subject.basis not in _SHARED:
-            title = fill(name.subject, {**figures, "subject": [label]})
+            title = fill_template(name.subject, {**figures, "subject": [label]})
         elif subject:
             title += _SHARED[subject.basis].format(label)
         worded = replace(worded, title=title, why=why, next=steps)
@@ -90,11 +90,11 @@ def _with_printed_error(example: Failure, name: Rule | Unknown | None) -> str:
     error = min(errors, key=is_generic, default="")
     if error in example.message:
         return example.evidence
-    return f"{one_line(error, 200)} -> {example.evidence}"
+    return f"{fit_on_line(error, 200)} -> {example.evidence}"
 
 
 def _label(subject: Subject) -> str:
-    return subject.name and f"`{one_line(subject.name, 80).replace('`', '')}`"
+    return subject.name and f"`{fit_on_line(subject.name, 80).replace('`', '')}`"
 
 
 def _basis(subject: Subject, failures: Sequence[Failure], others: int) -> str:
@@ -118,7 +118,7 @@ def figures_of(rule: Rule, failures: Sequence[Failure], values: Facts | None = N
     own = _own(rule.id, rule.family, failures)
     values = values if values is not None and len(own) == len(failures) else _fact_values(own)
     stated = {id(failure.facts): failure.facts for failure in own}.values()
-    needed = needed_facts("\n".join((rule.title, rule.why, *rule.next)))
+    needed = list_needed_facts("\n".join((rule.title, rule.why, *rule.next)))
     return {k: v for k, v in values.items() if k in needed or all(k in facts for facts in stated)}
 
 

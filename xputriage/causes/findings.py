@@ -7,7 +7,7 @@ from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
 
 
-def with_findings(report: Report) -> Report:
+def apply_rerun_findings(report: Report) -> Report:
     """No failure is excused by this, and doing it again changes nothing."""
     report = _with_right_kernels(report)
     # Of two findings on one test, the one that names a culprit stands.
@@ -39,11 +39,11 @@ def with_findings(report: Report) -> Report:
         step = _step(example, finding)
         if any(failure.follows == example.id for failure in group.failures):
             # Its rule's steps all start from the first test to fail.
-            return replace(after, next=(step,)).led_by(group.history_step)
+            return replace(after, next=(step,)).replace_history_step(group.history_step)
         if not finding.culprits:
             return after
         others = (each for each in group.next if each not in (step, _step(example, None)))
-        return replace(after, next=(step, *others)).led_by(group.history_step)
+        return replace(after, next=(step, *others)).replace_history_step(group.history_step)
 
     return replace(report, groups=tuple(map(reworded, report.groups)))
 
@@ -71,7 +71,7 @@ def _with_right_kernels(report: Report) -> Report:
         step = "Change the test, as the re-check says."
         title = "The check rejects right results" + f" for `{group.subject}`" * bool(group.subject)
         cleared = replace(group, title=title, why=why, next=(step,), owner="test")
-        return cleared.led_by(group.history_step)
+        return cleared.replace_history_step(group.history_step)
 
     return replace(report, groups=tuple(map(reworded, report.groups))) if right else report
 

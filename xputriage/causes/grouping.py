@@ -14,7 +14,7 @@ from xputriage.causes.subjects import Subject
 from xputriage.causes.unknown import Unknown
 from xputriage.model.causes import STATUS_ORDER, Error, Failure, Group
 from xputriage.model.ids import NodeId
-from xputriage.model.report import by_urgency
+from xputriage.model.report import sort_by_urgency
 from xputriage.model.results import Suite
 from xputriage.model.run import Fault, Run, SuiteRun
 from xputriage.rules.matching import RuleSet
@@ -34,7 +34,7 @@ def group_failures(
     grouper = _Grouper(run, Classifier(rules), commands, afresh)
     for part in run.suites:
         grouper.add(part)
-    groups = by_urgency(grouper.groups())
+    groups = sort_by_urgency(grouper.groups())
     commanded = tuple(map(grouper.with_commands, groups[:in_full]))
     return commanded + groups[len(commanded) :]
 
@@ -125,11 +125,15 @@ class _Grouper:
     def with_commands(self, group: Group) -> Group:
         if group.id in self._unchanged:
             # An earlier release did not say where a line runs other tests too.
-            return replace(group, batches=group.batches or self._commands.for_group(group).batches)
+            return replace(
+                group, batches=group.batches or self._commands.build_for_group(group).batches
+            )
         for f in group.failures:
             if (test := self._uncommanded.get(id(f))) is not None:
-                f.reproduce = self._commands.for_test(f.suite_key, test, f.environment, f.traceback)
-        return self._commands.for_group(group)
+                f.reproduce = self._commands.build_for_test(
+                    f.suite_key, test, f.environment, f.traceback
+                )
+        return self._commands.build_for_group(group)
 
     def _place_by_subject(self) -> dict[str, tuple[Cause, Subject]]:
         leads = {}

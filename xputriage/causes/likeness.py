@@ -5,13 +5,13 @@ from collections.abc import Iterable, Set
 from typing import NamedTuple
 from zlib import crc32
 
-from xputriage.messages.normalising import words_of
+from xputriage.messages.normalising import extract_words
 from xputriage.messages.printed_errors import is_generic, states_error
 from xputriage.messages.tracebacks import is_death
-from xputriage.messages.wording import wording_of
+from xputriage.messages.wording import extract_wording
 from xputriage.model.causes import Error
 from xputriage.support.patterns import encode
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _NUMBER = re.compile(r"0x[0-9a-fA-F]+|-?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?")
 # With more lines than this, a fingerprint has one hash for all of an explanation.
@@ -46,9 +46,9 @@ def _is_same_error(now: Error, before: Error) -> bool:
     if not now.message or is_same_text:
         return bool(now.message)
     # A crashed worker's message is the same whatever killed it; what it printed is not.
-    if words_of(now.printed) != words_of(before.printed):
+    if extract_words(now.printed) != extract_words(before.printed):
         return False
-    mine, theirs = wording_of(now.message), wording_of(before.message)
+    mine, theirs = extract_wording(now.message), extract_wording(before.message)
     if now.rule and before.rule:
         # Rules told them apart, perhaps by a file's name, so nothing but a number may differ.
         texts = {_NUMBER.sub("", f"{cause.message}\n{cause.printed}") for cause in (now, before)}
@@ -84,13 +84,13 @@ def _have_one_child_error(one: Error, other: Error) -> bool:
     """An exception that the child logged and survived can have gone into a cause's id."""
     if not (one.child_lines and other.child_lines and one.printed_errors):
         return False
-    mine, theirs = (set(map(words_of, error.printed_errors or ())) for error in (one, other))
-    is_same_evidence = words_of(one.printed) == words_of(other.printed)
+    mine, theirs = (set(map(extract_words, error.printed_errors or ())) for error in (one, other))
+    is_same_evidence = extract_words(one.printed) == extract_words(other.printed)
     return mine == theirs and is_same_evidence and _raised_alike(one, other)
 
 
 def _raised_alike(one: Error, other: Error) -> bool:
-    mine, theirs = wording_of(one.own_message), wording_of(other.own_message)
+    mine, theirs = extract_wording(one.own_message), extract_wording(other.own_message)
     return mine.failures == theirs.failures and not mine.contradicts(theirs)
 
 
@@ -103,9 +103,11 @@ def _new_failure(now: Error, before: Error) -> str:
     """Return an error or a failed check that the message has gained."""
     if now.message == before.message or not _is_whole(before):
         return ""
-    gained = wording_of(now.own_message).failures - wording_of(before.own_message).failures
+    gained = (
+        extract_wording(now.own_message).failures - extract_wording(before.own_message).failures
+    )
     lines = (line.strip() for line in now.message.split("\n")) if gained else ()
-    return next((line for line in lines if words_of(line, None) in gained), "")
+    return next((line for line in lines if extract_words(line, None) in gained), "")
 
 
 def _compared_output(error: Error) -> tuple[str, ...] | None:
@@ -119,9 +121,9 @@ def _new_printed_error(now: Error, before: Error) -> str:
     mine, theirs = _compared_output(now), _compared_output(before)
     if not mine or theirs is None or mine == theirs:
         return ""
-    old = set(map(words_of, theirs))
-    gained = [line for line in mine if words_of(line) not in old]
-    if old <= set(map(words_of, mine)):
+    old = set(map(extract_words, theirs))
+    gained = [line for line in mine if extract_words(line) not in old]
+    if old <= set(map(extract_words, mine)):
         gained = _decisive(gained, now)
     return gained[0] if gained else ""
 
@@ -140,13 +142,13 @@ def _at_other_statements(one: Error, other: Error) -> bool:
 
 def _agree_within_group(one: Error, other: Error) -> bool:
     """A broad rule, or the loose mask of unknown errors, puts different errors in one group."""
-    if one.printed and other.printed and words_of(one.printed) != words_of(other.printed):
+    if one.printed and other.printed and extract_words(one.printed) != extract_words(other.printed):
         return False
     if any(_is_one_line(cause) and cause.message.endswith("...") for cause in (one, other)):
         return _starts_alike(one, other) or _starts_alike(other, one)
     if _summarises(one, other) or _summarises(other, one):
         return True
-    mine, theirs = wording_of(one.message), wording_of(other.message)
+    mine, theirs = extract_wording(one.message), extract_wording(other.message)
     if one.rule and not (one.printed or other.printed):
         # The line that the rule matched counts, wherever in the message it stands.
         pairs = (one, other), (other, one)
@@ -162,24 +164,26 @@ def _is_one_line(cause: Error) -> bool:
 def _summarises(short: Error, whole: Error) -> bool:
     """A summary line shows just the outermost of chained exceptions."""
     if _is_one_line(short):
-        return words_of(short.message) in wording_of(whole.message).errors
+        return extract_words(short.message) in extract_wording(whole.message).errors
     # In CI, pytest's summary has all the lines of that exception.
-    part, full = wording_of(short.message), wording_of(whole.message)
+    part, full = extract_wording(short.message), extract_wording(whole.message)
     return not short.location and part.errors < full.errors and not part.contradicts(full)
 
 
 def _starts_alike(cut: Error, whole: Error) -> bool:
-    start = words_of(cut.message)[:-1]
-    errors = wording_of(whole.message).errors
+    start = extract_words(cut.message)[:-1]
+    errors = extract_wording(whole.message).errors
     return _is_one_line(cut) and any(words[: len(start)] == start for words in errors)
 
 
 def _has_line(cause: Error, line: str) -> bool:
-    words = words_of(line)
-    return words == words_of(cause.evidence) or words in map(words_of, cause.message.split("\n"))
+    words = extract_words(line)
+    return words == extract_words(cause.evidence) or words in map(
+        extract_words, cause.message.split("\n")
+    )
 
 
-def worsening(now: Error, expected: Iterable[str]) -> str:
+def describe_worsening(now: Error, expected: Iterable[str]) -> str:
     """Say so if a difference has outgrown the worst grade among `expected`."""
     grades = [now.family.index(name) for name in expected if name in now.family]
     if grades and now.is_measured and now.cause in now.family[max(grades) + 1 :]:
@@ -187,23 +191,25 @@ def worsening(now: Error, expected: Iterable[str]) -> str:
     return ""
 
 
-def what_differed(before: Error, now: Error) -> str:
+def describe_difference(before: Error, now: Error) -> str:
     """Describe an earlier error by what sets it apart from the present one."""
     if _at_other_statements(before, now):
-        return one_line(before.statement, 160)
+        return fit_on_line(before.statement, 160)
     if _is_same_error(now, before):
         if failure := _new_failure(now, before):
-            return f"{before.summary}; now also: {one_line(failure, 160)}"
+            return f"{before.summary}; now also: {fit_on_line(failure, 160)}"
         if printed := _new_printed_error(now, before):
             lost = _new_printed_error(before, now) or before.summary
-            return f"{one_line(lost, 160)}; now it prints: {one_line(printed, 160)}"
+            return f"{fit_on_line(lost, 160)}; now it prints: {fit_on_line(printed, 160)}"
     if before.cause != now.cause:
         return before.summary
-    mine, theirs = wording_of(before.message), wording_of(now.message)
+    mine, theirs = extract_wording(before.message), extract_wording(now.message)
     own = (mine.errors - theirs.errors) | (mine.details - theirs.prose)
     own |= (mine.failures - theirs.failures) | (mine.explanation - theirs.explanation)
-    lines = (line for line in before.message.split("\n") if words_of(line.strip(), None) in own)
-    return one_line(next(lines, before.evidence or before.message), 160)
+    lines = (
+        line for line in before.message.split("\n") if extract_words(line.strip(), None) in own
+    )
+    return fit_on_line(next(lines, before.evidence or before.message), 160)
 
 
 class _Fingerprint(NamedTuple):
@@ -225,7 +231,7 @@ def _hashes(items: Iterable[object]) -> set[str]:
 def _fingerprint_of(error: Error) -> _Fingerprint:
     if _is_one_line(error) and error.message.endswith("..."):
         return _Fingerprint()
-    wording, own = wording_of(error.message), wording_of(error.own_message)
+    wording, own = extract_wording(error.message), extract_wording(error.own_message)
     statement = "".join(error.statement.split())
     explanation = _hashes(own.explanation)
     if len(explanation) > _MOST_HASHES:
@@ -233,7 +239,7 @@ def _fingerprint_of(error: Error) -> _Fingerprint:
     failures = _hashes(own.failures)
     if _is_whole(error):
         failures.add(_WHOLE)
-    output = _hashes(map(words_of, _compared_output(error) or ()))
+    output = _hashes(map(extract_words, _compared_output(error) or ()))
     if error.printed_errors is not None:
         output.add(_WHOLE)
     if _is_named_by_output(error):
@@ -241,7 +247,7 @@ def _fingerprint_of(error: Error) -> _Fingerprint:
     whole = _Fingerprint(
         _hashes(wording.errors),
         _hashes(wording.details),
-        _hashes([words_of(error.printed)] if error.printed else []),
+        _hashes([extract_words(error.printed)] if error.printed else []),
         _hashes([statement] if statement else []),
         failures,
         explanation,
@@ -265,7 +271,7 @@ def _parse_fingerprint(text: str) -> _Fingerprint:
     return _Fingerprint(*(set(part.split("+")) - {""} for part in parts))
 
 
-def fingerprint(error: Error) -> str:
+def make_fingerprint(error: Error) -> str:
     """Return hashes of what `is_same_cause` compares, short enough for a list's comment.
 
     A line that pytest cut short has none.
@@ -276,20 +282,20 @@ def fingerprint(error: Error) -> str:
     return text
 
 
-def grades_in(fingerprints: Iterable[str], error: Error) -> list[str]:
+def find_fingerprint_grades(fingerprints: Iterable[str], error: Error) -> list[str]:
     """Return the rules of the error's family for which the fingerprints were made."""
     grades = {each.partition("~")[2] for each in fingerprints}
     return [rule for grade, rule in enumerate(error.family) if str(grade) in grades]
 
 
-def fits_fingerprint(error: Error, known: str) -> bool:
+def matches_fingerprint(error: Error, known: str) -> bool:
     """Decide as `is_same_cause` would, had `known` been a baseline."""
     now, before = _fingerprint_of(error), _parse_fingerprint(known)
     if _is_reworded_freely(error):
         now = now._replace(failures=set())
     if _WHOLE in before.failures and not now.failures <= before.failures:
         return False
-    decisive = _hashes(map(words_of, _decisive(_compared_output(error) or (), error)))
+    decisive = _hashes(map(extract_words, _decisive(_compared_output(error) or (), error)))
     if _WHOLE in before.output and not decisive <= before.output:
         return False
     marks = {_WHOLE, _NAMED_BY_OUTPUT}
@@ -297,7 +303,7 @@ def fits_fingerprint(error: Error, known: str) -> bool:
     return all(mine <= theirs or theirs <= mine for mine, theirs in pairs)
 
 
-def fits_but_for_output(error: Error, known: str) -> bool:
+def matches_ignoring_output(error: Error, known: str) -> bool:
     """Whether they are one failure, though more or less output gave them different causes."""
     now, before = _fingerprint_of(error), _parse_fingerprint(known)
     if now.statement and before.statement and now.statement != before.statement:

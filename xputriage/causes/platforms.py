@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from xputriage.model.causes import Group
-from xputriage.model.ids import NodeId, file_of, respellings
+from xputriage.model.ids import NodeId, get_file, match_scopes
 from xputriage.model.platform import Platform
-from xputriage.model.presence import Presence
+from xputriage.model.presence import PlatformCounts
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, PASSING, WEIGHTS, Outcome, Suite, by_scope
+from xputriage.model.results import FAILING, PASSING, WEIGHTS, Outcome, Suite, index_by_scope
 from xputriage.projects.facts import may_be_renamed
 from xputriage.settings import is_commit
 
@@ -36,13 +36,13 @@ class Site:
 
     @cached_property
     def holding(self) -> dict[str, list[Suite]]:
-        return by_scope(self.suites)
+        return index_by_scope(self.suites)
 
     @cached_property
     def _scopes_in_file(self) -> dict[str, list[str]]:
         scopes = defaultdict(list)
         for scope in self.holding:
-            scopes[file_of(scope)].append(scope)
+            scopes[get_file(scope)].append(scope)
         return dict(scopes)
 
     @cached_property
@@ -66,7 +66,7 @@ class Site:
     def lack(self, test: NodeId) -> str:
         return "unnamed" if test.is_placeholder or self._hides_names else "absent"
 
-    def presence(self, states: Counter[str], suites: Iterable[Suite] = ()) -> Presence:
+    def presence(self, states: Counter[str], suites: Iterable[Suite] = ()) -> PlatformCounts:
         """`states` are keys of `_PRESENCE_FIELDS`, and `suites` gave them."""
         counts = Counter[str]()
         for state, count in states.items():
@@ -78,10 +78,12 @@ class Site:
             if is_commit(name)
         }
         device, system = self.platform.device, self.platform.os
-        return Presence(str(self.platform), **counts, device=device, os=system, commits=commits)
+        return PlatformCounts(
+            str(self.platform), **counts, device=device, os=system, commits=commits
+        )
 
 
-def sites_of(suites: Sequence[Suite]) -> list[Site]:
+def find_sites(suites: Sequence[Suite]) -> list[Site]:
     """Where no device is named, folders that hold the same tests stand for platforms."""
     labels = _folder_labels([suite for suite in suites if suite.folder and not suite.device])
     stated = [replace(s.platform, device=s.device or labels.get(s.key, "")) for s in suites]
@@ -118,7 +120,7 @@ def heaviest(results: Iterable[tuple[Suite, Outcome]]) -> tuple[Suite, Outcome]:
 def with_platforms(report: Report) -> Report:
     if not report.groups:
         return report
-    matrix = _Matrix(sites_of(report.suites))
+    matrix = _Matrix(find_sites(report.suites))
     return replace(report, groups=tuple(map(matrix.counted, report.groups)))
 
 
@@ -131,7 +133,9 @@ class _Matrix:
     def counted(self, group: Group) -> Group:
         if len(self._sites) == 1:
             site, tests = self._sites[0], len({failure.id for failure in group.failures})
-            platforms: tuple[Presence, ...] = (site.presence(Counter(alike=tests), site.suites),)
+            platforms: tuple[PlatformCounts, ...] = (
+                site.presence(Counter(alike=tests), site.suites),
+            )
         else:
             homes = defaultdict(list)
             for failure in group.failures:
@@ -141,7 +145,7 @@ class _Matrix:
         is_stale = group.reference and any(p.tests != tests for p in group.reference.platforms)
         return replace(group, platforms=platforms, reference=None if is_stale else group.reference)
 
-    def _on(self, site: Site, homes: dict[NodeId, list[tuple[Site, Suite]]]) -> Presence:
+    def _on(self, site: Site, homes: dict[NodeId, list[tuple[Site, Suite]]]) -> PlatformCounts:
         states, suites = Counter[str](), {}
         for test, failing in homes.items():
             if own := next((suite for home, suite in failing if home is site), None):
@@ -162,7 +166,7 @@ class _Matrix:
             return []
         if test.scope not in site.holding:
             if (home, site) not in self._spellings:
-                self._spellings[home, site] = respellings(home.holding, site.holding)
+                self._spellings[home, site] = match_scopes(home.holding, site.holding)
             test = test._replace(scope=self._spellings[home, site].get(test.scope, test.scope))
         results = site.results(test)
         return [result for result in results if result[0].name == failed_in.name] or [

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from xputriage.causes.likeness import is_same_cause, worsening
-from xputriage.causes.platforms import Site, heaviest, sites_of
+from xputriage.causes.likeness import describe_worsening, is_same_cause
+from xputriage.causes.platforms import Site, find_sites, heaviest
 from xputriage.model.causes import Error, Group
-from xputriage.model.ids import NodeId, file_of, shared_ending
-from xputriage.model.presence import Finding, Presence, Reference
+from xputriage.model.ids import NodeId, count_shared_folders, get_file
+from xputriage.model.presence import Finding, PlatformCounts, Reference
 from xputriage.model.report import Report
 from xputriage.model.results import PASSING, Outcome, Suite, SuiteKey
-from xputriage.projects.facts import may_be_renamed, module_of
+from xputriage.projects.facts import get_module_name, may_be_renamed
 
 _BACKENDS = ("cuda", "cpu")
 _IN_NAME = re.compile(r"(?<![A-Za-z0-9])xpu(?![A-Za-z0-9])")
@@ -31,13 +31,13 @@ class _Twin(NamedTuple):
     error: str = ""
 
 
-def with_reference(report: Report, other: Report) -> Report:
+def add_reference(report: Report, other: Report) -> Report:
     """What is missing from the other run only limits what it can say, so it is a warning."""
     errors: dict[tuple[SuiteKey, NodeId], list[Error]] = defaultdict(list)
     for group in other.groups:
         for failure in group.failures:
-            errors[failure.suite_key, failure.test] += group.errors_of(failure)
-    sites = [_Counterpart(site, errors) for site in sites_of(other.suites)]
+            errors[failure.suite_key, failure.test] += group.get_errors(failure)
+    sites = [_Counterpart(site, errors) for site in find_sites(other.suites)]
     groups = tuple(replace(g, reference=_reference(g, sites)) for g in report.groups)
     warnings = [warning for warning in report.warnings if warning.step != "reference"]
     warnings += [
@@ -50,7 +50,7 @@ def with_reference(report: Report, other: Report) -> Report:
 def _reference(group: Group, sites: Sequence["_Counterpart"]) -> Reference:
     tests: dict[NodeId, tuple[str, list[Error]]] = {}
     for failure in group.failures:
-        own = _without_devices(group.errors_of(failure)[0])
+        own = _without_devices(group.get_errors(failure)[0])
         tests.setdefault(failure.test, (failure.suite, []))[1].append(own)
     answers = [site.answer(tests) for site in sites]
     twins = [twin for _, found in answers for twin in found]
@@ -66,7 +66,7 @@ def _reference(group: Group, sites: Sequence["_Counterpart"]) -> Reference:
 
 def _is_shared(ours: Error, theirs: Error) -> bool:
     """Their rounding error does not explain our grossly wrong result."""
-    return is_same_cause(ours, theirs) and not worsening(ours, [theirs.cause])
+    return is_same_cause(ours, theirs) and not describe_worsening(ours, [theirs.cause])
 
 
 def _without_devices(error: Error) -> Error:
@@ -85,10 +85,12 @@ class _Counterpart:
         self._site, self._errors = site, errors
         # By module and classes. Each file is there too, for a module that fails to import here.
         self._scopes: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for scope in {*site.holding, *filter(None, map(file_of, site.holding))}:
-            self._scopes[(module_of(scope), *NodeId(scope).classes)].append(scope)
+        for scope in {*site.holding, *filter(None, map(get_file, site.holding))}:
+            self._scopes[(get_module_name(scope), *NodeId(scope).classes)].append(scope)
 
-    def answer(self, tests: dict[NodeId, tuple[str, list[Error]]]) -> tuple[Presence, list[_Twin]]:
+    def answer(
+        self, tests: dict[NodeId, tuple[str, list[Error]]]
+    ) -> tuple[PlatformCounts, list[_Twin]]:
         """A CUDA machine runs the CPU's tests too. They answer, as the CPU, if no others do."""
         for backend in _BACKENDS:
             twins = [self._twin(test, backend, *ours) for test, ours in tests.items()]
@@ -126,9 +128,9 @@ class _Counterpart:
 
     def _nearest(self, test: NodeId, classes: Sequence[str]) -> str:
         """`nn/test_init_xpu.py` is `test/nn/test_init.py`. Two files that fit alike are neither."""
-        scopes = self._scopes.get((module_of(test.scope), *classes), [])
+        scopes = self._scopes.get((get_module_name(test.scope), *classes), [])
         folder = test.file.rpartition("/")[0]
-        depths = {s: shared_ending(file_of(s).rpartition("/")[0], folder) for s in scopes}
+        depths = {s: count_shared_folders(get_file(s).rpartition("/")[0], folder) for s in scopes}
         nearest = [scope for scope in scopes if depths[scope] == max(depths.values())]
         return nearest[0] if len(nearest) == 1 else ""
 

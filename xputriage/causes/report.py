@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from xputriage.causes.findings import with_findings
+from xputriage.causes.findings import apply_rerun_findings
 from xputriage.causes.platforms import with_platforms
 from xputriage.causes.titles import with_distinct_titles
 from xputriage.model.causes import Group
@@ -11,7 +11,7 @@ from xputriage.model.report import Report
 from xputriage.model.run import Run
 
 
-def report_of(run: Run, groups: tuple[Group, ...], afresh: bool) -> Report:
+def build_report(run: Run, groups: tuple[Group, ...], afresh: bool) -> Report:
     """Causes that were classified `afresh` void the comparisons that rested on the old ones."""
     ids = {None, *(group.id for group in groups)}
     report = Report(
@@ -24,7 +24,7 @@ def report_of(run: Run, groups: tuple[Group, ...], afresh: bool) -> Report:
         suites=tuple(part.suite for part in run.suites),
         culprit=run.saved[0].culprit if run.is_reopened else None,
     )
-    report = with_platforms(with_findings(report))
+    report = with_platforms(apply_rerun_findings(report))
     compared = [saved.comparison for saved in run.saved if saved.comparison and not afresh]
     history = run.saved[0].history if run.is_reopened and not afresh else None
     return replace(report, comparison=_merged(compared) if compared else None, history=history)

@@ -3,10 +3,10 @@
 from zlib import crc32
 
 from xputriage.model.causes import Fact
-from xputriage.rules.context import Step
+from xputriage.rules.context import AdviceStep
 from xputriage.rules.rule import Rule, Search
 from xputriage.support.patterns import encode
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 # No message decides it, so it is in no rule file.
 RULE = Rule(
@@ -17,10 +17,10 @@ RULE = Rule(
     "After these tests failed, the card could not run the simplest kernel in a new process. So "
     "they say nothing about the tests, although the first of them may have wedged the card.",
     (
-        Step(
+        AdviceStep(
             "Look for a GPU hang or reset in the kernel log (dmesg), then reset or reboot.", {}, {}
         ),
-        Step(
+        AdviceStep(
             "Once `xputriage recheck --probe device` passes there, run these tests again.", {}, {}
         ),
     ),
@@ -33,4 +33,4 @@ RULE = Rule(
 
 def cause(card: str, message: str) -> tuple[str, str, dict[str, Fact]]:
     """Return the group's id, the evidence and the facts."""
-    return f"{RULE.id}-{crc32(encode(card)):08x}", one_line(message), {"sick_card": card}
+    return f"{RULE.id}-{crc32(encode(card)):08x}", fit_on_line(message), {"sick_card": card}

@@ -8,9 +8,9 @@ from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.parameters.extract import brackets
-from xputriage.parameters.extract.pytorch_names import dissect, head
-from xputriage.parameters.extract.values import is_dtype, kind
-from xputriage.projects.facts import OPERATOR_TESTS, fact_pattern, module_of
+from xputriage.parameters.extract.pytorch_names import get_name_prefix, split_test_name
+from xputriage.parameters.extract.values import classify_value, is_dtype
+from xputriage.projects.facts import OPERATOR_TESTS, get_fact_pattern, get_module_name
 from xputriage.support.lazy import regex
 
 Basis = Literal["operator", "test", "frame", "model", "dtype", "function", "card"]
@@ -45,10 +45,10 @@ def traits_of(failure: Failure, test: NodeId, is_assertion: bool) -> Traits:
     traits = traits_in_name(test, failure)
     frame = _FRAME.fullmatch(failure.location) if is_assertion else None
     if frame and not test.name.startswith(frame[2]):
-        module = module_of(frame[1])
-        is_helper = module == module_of(test.scope) or fact_pattern("comparing_helpers").search(
-            frame[1]
-        )
+        module = get_module_name(frame[1])
+        is_helper = module == get_module_name(test.scope) or get_fact_pattern(
+            "comparing_helpers"
+        ).search(frame[1])
         # A fixture runs before the test has done anything.
         if failure.outcome == "error" or not is_helper:
             return Traits(Subject("frame", frame[2], module), "", "")
@@ -62,7 +62,7 @@ def traits_in_name(test: NodeId, failure: Failure | None = None) -> Traits:
         return Traits(Subject("model", test.function, test.scope), "", "")
     if not test.scope and (native := _native_test(test.name)):
         return Traits(Subject("test", native), "", "")
-    stem, device, dtype = dissect(test.function)
+    stem, device, dtype = split_test_name(test.function)
     function = _listed_function(stem) if device else ""
     is_generated = bool(function)
     if failure and (not function or _has_frame(failure, stem)):
@@ -71,12 +71,14 @@ def traits_in_name(test: NodeId, failure: Failure | None = None) -> Traits:
         is_generated = function not in ("", stem) and bool(_SAMPLE.search(failure.message))
     if is_generated:
         return Traits(_operator(stem[len(function) + 1 :]), dtype, function)
-    function = function or head(stem) or stem or test.scope.rpartition("/")[2]
+    function = function or get_name_prefix(stem) or stem or test.scope.rpartition("/")[2]
     within = _within(test.scope)
     fields = brackets.pieces(test.parameters or "")
     dtype = dtype or next((f.rpartition(".")[2] for f in fields if is_dtype(f)), "")
-    if fact_pattern("operator_parameter_tests").search(function):
-        for word in (f for f in fields if f.isidentifier() and kind(f) == "word" and len(f) > 2):
+    if get_fact_pattern("operator_parameter_tests").search(function):
+        for word in (
+            f for f in fields if f.isidentifier() and classify_value(f) == "word" and len(f) > 2
+        ):
             return Traits(Subject("operator", word, f"{within}::{function}"), dtype, function)
     return Traits(Subject("test", function, within), dtype, "")
 
@@ -101,10 +103,13 @@ def _listed_function(stem: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _operator(written: str) -> Subject:
-    return Subject("operator", fact_pattern("around_operators").sub("", head(written) or written))
+    return Subject(
+        "operator",
+        get_fact_pattern("around_operators").sub("", get_name_prefix(written) or written),
+    )
 
 
 @lru_cache(maxsize=1024)
 def _within(scope: str) -> str:
     """The folders of a path are left out, as they depend on `--root`."""
-    return "::".join([module_of(scope), *NodeId(scope).classes])
+    return "::".join([get_module_name(scope), *NodeId(scope).classes])

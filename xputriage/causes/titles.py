@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from xputriage.messages.normalising import mask
+from xputriage.messages.normalising import normalise_line
 from xputriage.model.causes import Group
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _LONGEST_LABEL = 36
 
@@ -27,7 +27,7 @@ def with_distinct_titles(groups: Sequence[Group]) -> tuple[Group, ...]:
 
 def _labels(groups: Sequence[Group]) -> list[str]:
     for labels in _candidates(groups):
-        short = [one_line(label, _LONGEST_LABEL) for label in labels]
+        short = [fit_on_line(label, _LONGEST_LABEL) for label in labels]
         if all(short) and len(set(short)) == len(groups):
             return short
     return [group.id for group in groups]
@@ -40,7 +40,7 @@ def _candidates(groups: Sequence[Group]) -> Iterator[list[str]]:
 
     # Where the message does not say what broke, its words did not separate the causes.
     if not all(group.subject for group in groups):
-        yield _where_they_part([mask(group.evidence) for group in groups])
+        yield _where_they_part([normalise_line(group.evidence) for group in groups])
     yield each(lambda group: {f.test.file.rpartition("/")[2] for f in group.failures})
     yield each(lambda group: {f.test.scope.rpartition("::")[2] for f in group.failures})
     yield each(lambda group: {f.suite for f in group.failures})
@@ -52,5 +52,5 @@ def _where_they_part(texts: Sequence[str]) -> list[str]:
     """Quote each text from the first word in which they differ."""
     words = [text.split() for text in texts]
     shared = len(list(takewhile(lambda same: len(set(same)) == 1, zip(*words, strict=False))))
-    rests = (one_line(" ".join(each[shared:]), _LONGEST_LABEL - 8) for each in words)
+    rests = (fit_on_line(" ".join(each[shared:]), _LONGEST_LABEL - 8) for each in words)
     return [rest and f'"{rest}"' for rest in rests]

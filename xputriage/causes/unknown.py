@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from xputriage.messages.normalising import mask, without_values
+from xputriage.messages.normalising import normalise_line, replace_values
 from xputriage.messages.tracebacks import is_bare, is_plain_assertion
 from xputriage.model.causes import Error
 from xputriage.model.ids import NodeId
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _EXCEPTION = re.compile(r"^(?:\w+\.)*[A-Z]\w*(?:Error|Exception)\b[^\n]*", re.M)
 _LOCATION = re.compile(r"(?:.*/)?(.*?):\d+(?: in (\S+))?$")
@@ -46,14 +46,16 @@ def by_message(message: str) -> Unknown | None:
         if len(heads) < _MOST_EXCEPTIONS and not head.startswith("Exception: "):
             heads.append(head)
     evidence = " -> ".join(dict.fromkeys(heads))
-    key = mask(without_values(evidence))
-    released = unknown_id(mask(evidence))
-    return Unknown(released, one_line(key, 160), one_line(evidence, 600), is_masked=True, key=key)
+    key = normalise_line(replace_values(evidence))
+    released = unknown_id(normalise_line(evidence))
+    return Unknown(
+        released, fit_on_line(key, 160), fit_on_line(evidence, 600), is_masked=True, key=key
+    )
 
 
 def _by_place(message: str, location: str, test: NodeId) -> Unknown:
     """Line numbers move between commits, so the statement stands for the line."""
-    evidence = one_line(message).rstrip(":")
+    evidence = fit_on_line(message).rstrip(":")
     what = "Assertion with no message" if message else "Failure with no message"
     if place := _LOCATION.match(location.partition(": ")[0]):
         statement = location.partition(": ")[2]
@@ -62,7 +64,7 @@ def _by_place(message: str, location: str, test: NodeId) -> Unknown:
     else:
         where = test.function or test.scope
         key = f"{test.scope.rpartition('/')[2]}::{where}"
-    return Unknown(unknown_id(f"{what}\n{key}"), one_line(f"{what} in {where}", 160), evidence)
+    return Unknown(unknown_id(f"{what}\n{key}"), fit_on_line(f"{what} in {where}", 160), evidence)
 
 
 def name_of(message: str, location: str, test: NodeId) -> Unknown:
@@ -73,9 +75,9 @@ def name_of(message: str, location: str, test: NodeId) -> Unknown:
     named = named or _by_place(message, location, test)
     statement = location.partition(": ")[2]
     what = (
-        f"`{one_line(statement, 100)}`"
+        f"`{fit_on_line(statement, 100)}`"
         if statement
-        else one_line(named.key.partition(" -> ")[0], 100)
+        else fit_on_line(named.key.partition(" -> ")[0], 100)
     )
     subject = f"{{subject}} fails at {what}" if statement else f"{{subject}} fails with {what}"
     subject = subject if what else "{subject} fails with no message"
@@ -86,7 +88,7 @@ def is_unknown(cause: str) -> bool:
     return cause.startswith("unknown-")
 
 
-def released_ids(error: Error) -> tuple[str, ...]:
+def list_released_ids(error: Error) -> tuple[str, ...]:
     """Return the ids that release c4764f0 may have given an error that no rule knew then."""
     if named := None if error.printed else by_message(error.message):
         return (named.group_id,)

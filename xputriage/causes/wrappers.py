@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from xputriage.messages.tracebacks import NATIVE_START, without_frames
+from xputriage.messages.tracebacks import NATIVE_START, drop_frames
 from xputriage.support.lazy import regex
 
 # A logger's margin may stand before it.
@@ -16,7 +16,7 @@ def child_error(message: str, output: str, is_wrapper: Callable[[str], bool]) ->
     """Return the child's exceptions, innermost first, or nothing."""
     quoted = _EXCEPTION.findall(message.partition("\n")[2])
     # Only an exception that ends a traceback was raised; others are talked about.
-    printed = (_EXCEPTION.search(without_frames(part)) for part in output.split(NATIVE_START)[1:])
+    printed = (_EXCEPTION.search(drop_frames(part)) for part in output.split(NATIVE_START)[1:])
     lines = [*quoted, *(found[0] for found in printed if found)]
     errors = [line for line in dict.fromkeys(lines) if not is_wrapper(line)]
     # A program that is not Python leaves a line instead.

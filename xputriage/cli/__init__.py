@@ -12,9 +12,9 @@ from typing import Any
 import click
 
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.support.addresses import is_postgres, without_address
-from xputriage.support.secrets import masked
-from xputriage.support.text import defused, printable
+from xputriage.support.addresses import hide_address, is_postgres
+from xputriage.support.secrets import mask_text
+from xputriage.support.text import escape_workflow_commands, make_printable
 from xputriage.version import __version__
 
 # Each is a module of this package with a `command`, imported only when it is used.
@@ -56,8 +56,8 @@ class _Commands(click.Group):
         except click.ClickException as error:
             # click quotes the arguments that it cannot place.
             for argument in sorted(ctx.meta[_ARGUMENTS], key=len, reverse=True):
-                vars(error)["message"] = without_address(error.message, argument)
-            vars(error)["message"] = masked(error.message)
+                vars(error)["message"] = hide_address(error.message, argument)
+            vars(error)["message"] = mask_text(error.message)
             raise
         except click.exceptions.Exit:
             raise
@@ -103,14 +103,14 @@ def explain_error(error: BaseException) -> ExitStatus:
     if isinstance(error, MemoryError):
         error = XputriageError("Out of memory. Triage fewer files at once, or raise the limit.")
     if isinstance(error, XputriageError):
-        click.echo(f"Error: {defused(printable(str(error)))}", err=True)
+        click.echo(f"Error: {escape_workflow_commands(make_printable(str(error)))}", err=True)
         return ExitStatus.USAGE
     if os.environ.get("XPUTRIAGE_DEBUG"):
         import traceback
 
-        click.echo(masked("".join(traceback.format_exception(error))), err=True, nl=False)
+        click.echo(mask_text("".join(traceback.format_exception(error))), err=True, nl=False)
     click.echo(
-        f"Internal error: {printable(masked(repr(error)))}. "
+        f"Internal error: {make_printable(mask_text(repr(error)))}. "
         f"This is a bug in xputriage {__version__}; "
         "set XPUTRIAGE_DEBUG=1 for a traceback to report.",
         err=True,

@@ -17,11 +17,11 @@ from xputriage.inputs.discovery.files import find_sources
 from xputriage.model.report import Report
 from xputriage.pipeline import Setup
 from xputriage.recheck.bisecting import changes
-from xputriage.recheck.bisecting.inquiry import Inquiry, choose_cause
+from xputriage.recheck.bisecting.inquiry import BisectContext, choose_cause
 from xputriage.recheck.bisecting.order import bisect_order
 from xputriage.recheck.request import find_python
 from xputriage.settings import load_options
-from xputriage.support.text import defused, one_line
+from xputriage.support.text import escape_workflow_commands, fit_on_line
 
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -55,7 +55,7 @@ def _tries_option(default: int) -> _Decorator:
 
 
 def _say(text: str) -> None:
-    click.echo(defused(one_line(text, 300)), err=True)
+    click.echo(escape_workflow_commands(fit_on_line(text, 300)), err=True)
 
 
 def _inquiry(
@@ -65,11 +65,11 @@ def _inquiry(
     timeout: int,
     tries: int,
     **settings: Any,
-) -> Inquiry:
+) -> BisectContext:
     options = load_options(**settings)
     report = build_report(paths, options, outputs)
     require_input(report)
-    return Inquiry(report, choose_cause(report, group), Setup(options), timeout, tries, _say)
+    return BisectContext(report, choose_cause(report, group), Setup(options), timeout, tries, _say)
 
 
 def _deliver(report: Report, format_name: str, outputs: tuple[Path, ...], verbose: bool) -> None:

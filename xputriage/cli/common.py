@@ -16,7 +16,7 @@ from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.pipeline import run_triage
 from xputriage.settings import Options
-from xputriage.support.text import defused, one_line
+from xputriage.support.text import escape_workflow_commands, fit_on_line
 
 EVIDENCE_HINT = (
     "Evidence is several runs in which the listed tests ran: give their folders, or --history."
@@ -65,8 +65,8 @@ def build_report(
 
 def warn(problems: Sequence[Problem]) -> None:
     for problem in problems[:_MOST_WARNINGS]:
-        line = one_line(f"Warning: {problem.source}: {problem.message}", 600)
-        click.echo(defused(line), err=True)
+        line = fit_on_line(f"Warning: {problem.source}: {problem.message}", 600)
+        click.echo(escape_workflow_commands(line), err=True)
     if len(problems) > _MOST_WARNINGS:
         rest = len(problems) - _MOST_WARNINGS
         click.echo(f"Warning: and {rest:,} more; the JSON report lists them all.", err=True)
@@ -88,7 +88,7 @@ def emit(report: Report, format_name: str, outputs: Iterable[Path], verbose: boo
 
 def require_input(report: Report) -> None:
     if not report.sources:
-        causes = (one_line(f"{p.source}: {p.message}", 600) for p in report.problems[:1])
+        causes = (fit_on_line(f"{p.source}: {p.message}", 600) for p in report.problems[:1])
         raise XputriageError(" ".join(["No usable input.", *causes]))
 
 

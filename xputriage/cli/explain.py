@@ -6,19 +6,19 @@ from pathlib import Path
 import click
 
 from xputriage.cli.options import config_option, format_option, rules_option
-from xputriage.outputs.rules.as_json import explanation_json
-from xputriage.outputs.rules.as_text import explanation_text
+from xputriage.outputs.rules.as_json import format_explanation_json
+from xputriage.outputs.rules.as_text import format_explanation
 from xputriage.rules import load_rules
-from xputriage.rules.authoring.explaining import explain
+from xputriage.rules.authoring.explaining import explain_error
 from xputriage.settings import load_options
 from xputriage.support.files import decode
-from xputriage.support.secrets import masked
+from xputriage.support.secrets import mask_text
 
 
 def pasted(text: str) -> str:
     if text == "-":
         text = decode(sys.stdin.buffer.read())
-    return masked(text)
+    return mask_text(text)
 
 
 # Unknown options are kept as text, so that a negative code such as -11 needs no `--`.
@@ -47,5 +47,7 @@ def command(
         if word.startswith("--") and word[2:3].isalpha() and " " not in word:
             raise click.NoSuchOption(word)
     options = load_options(config, rules=rules, device=device)
-    explanation = explain(load_rules(options.rules), pasted(" ".join(text)), options.device)
-    click.echo((explanation_json if format_name == "json" else explanation_text)(explanation))
+    explanation = explain_error(load_rules(options.rules), pasted(" ".join(text)), options.device)
+    click.echo(
+        (format_explanation_json if format_name == "json" else format_explanation)(explanation)
+    )

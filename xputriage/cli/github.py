@@ -14,14 +14,14 @@ from xputriage import outputs as formats
 from xputriage.cli import options as shared
 from xputriage.cli.common import build_report, finish, progress_bar, require_input, warn
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.github.context import Context, in_actions, load_context
-from xputriage.github.log import inert_stderr
+from xputriage.github.context import GitHubContext, is_in_actions, load_context
+from xputriage.github.log import escape_stderr
 from xputriage.model.causes import Group
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.outputs import view
 from xputriage.settings import Options, load_options
-from xputriage.support.text import counted, defused
+from xputriage.support.text import escape_workflow_commands, format_count
 
 _paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 _repository = click.option(
@@ -60,7 +60,7 @@ def command() -> None:
 @shared.gate_options
 @shared.step_outcome_option
 @shared.history_options
-@inert_stderr()
+@escape_stderr()
 def comment(
     paths: tuple[str, ...],
     repo: str | None,
@@ -75,13 +75,13 @@ def comment(
 
     In GitHub Actions it also writes the step summary, annotations and step outputs.
     """
-    from xputriage.github.comment import comment_body
+    from xputriage.github.comment import build_comment_body
 
     options = load_options(**given)
     context = load_context(repo, pr)
     if pr and not options.branch:
         options = replace(options, branch=f"pull/{pr}")
-    if not (dry_run or in_actions()) and (summary_only or not (pr and context.repository)):
+    if not (dry_run or is_in_actions()) and (summary_only or not (pr and context.repository)):
         raise XputriageError(
             "This is not GitHub Actions. Give --repo OWNER/NAME and --pr N to post a comment, "
             "or --dry-run to print it."
@@ -91,13 +91,13 @@ def comment(
         report = build_report(paths, options, outputs)
     except XputriageError as error:
         # Otherwise the comment of an earlier push would go on saying "Pass".
-        if in_actions() and not dry_run:
+        if is_in_actions() and not dry_run:
             deliver(Report(problems=(Problem("xputriage", str(error)),)))
         raise
     for path in outputs:
         formats.save(report, path)
     if dry_run:
-        _say(comment_body(report, context, key).rstrip("\n"))
+        _say(build_comment_body(report, context, key).rstrip("\n"))
     elif trouble := deliver(report):
         if not options.gate or report.verdict == "pass":
             raise XputriageError(trouble)
@@ -105,14 +105,14 @@ def comment(
     finish(report, options)
 
 
-def _deliver(report: Report, options: Options, context: Context, key: str, post: bool) -> str:
+def _deliver(report: Report, options: Options, context: GitHubContext, key: str, post: bool) -> str:
     """Comment, and write to the step. Return what went wrong, if the step is no substitute."""
     from xputriage.github import actions
     from xputriage.github.comment import Posted, post_comment
 
     posted = post_comment(report, context, key) if post else Posted("No comment was asked for.")
     _say(f"{report.verdict.capitalize()}: {view.headline(report)}")
-    if in_actions():
+    if is_in_actions():
         for line in actions.publish(report, context, key, posted, options.root or Path()):
             _say(line)
     else:
@@ -120,7 +120,7 @@ def _deliver(report: Report, options: Options, context: Context, key: str, post:
     if not posted.failed:
         _say(posted.message)
         return ""
-    return "" if posted.read_only and in_actions() else posted.message
+    return "" if posted.read_only and is_in_actions() else posted.message
 
 
 @command.command()
@@ -136,7 +136,7 @@ def _deliver(report: Report, options: Options, context: Context, key: str, post:
     multiple=True,
     help="Fetch only the artifacts with such a name.",
 )
-@inert_stderr()
+@escape_stderr()
 def fetch(
     run: str | None, repo: str | None, folder: Path | None, patterns: tuple[str, ...]
 ) -> None:
@@ -150,7 +150,7 @@ def fetch(
     with progress_bar("Downloading") as progress:
         fetched = fetch_run(run, load_context(repo), folder, patterns, progress)
     warn(fetched.missing)
-    told = f"Fetched {counted(len(fetched.files), 'artifact')} at attempt {fetched.attempt}"
+    told = f"Fetched {format_count(len(fetched.files), 'artifact')} at attempt {fetched.attempt}"
     older = f" ({fetched.older:,} uploaded by an earlier attempt)" if fetched.older else ""
     click.echo(f"{told}{older}.", err=True)
     click.echo(fetched.folder)
@@ -184,7 +184,7 @@ def fetch(
 @shared.evidence_options
 @shared.input_options
 @shared.gate_options
-@inert_stderr()
+@escape_stderr()
 def issue(
     paths: tuple[str, ...],
     repo: str | None,
@@ -202,8 +202,8 @@ def issue(
 
     With --strike, strike out the lines of known issues whose tests keep passing.
     """
-    from xputriage.github.drafts import draft, new_causes
-    from xputriage.github.filing import file_issues, related_notes
+    from xputriage.github.drafts import draft_issue, select_new_causes
+    from xputriage.github.filing import file_issues, list_related_issues
 
     if strike and (create or disable or groups or labels):
         raise click.UsageError(
@@ -223,7 +223,7 @@ def issue(
         context.require_repository()
     report = build_report(paths, options)
     warn(report.problems)
-    causes = new_causes(report, groups)
+    causes = select_new_causes(report, groups)
     if not causes:
         click.echo("No new cause, so there is no issue to write.", err=True)
     elif disable:
@@ -235,12 +235,14 @@ def issue(
         chosen = causes[:limit]
         notes: list[list[str]] = [[]] * len(chosen)
         try:
-            notes = related_notes(chosen, context) if repo and not dry_run else notes
+            notes = list_related_issues(chosen, context) if repo and not dry_run else notes
         except XputriageError as error:
             warn([Problem(context.repository, f"Related issues were not looked up. {error}")])
-        drafts = [draft(report, g, context, own) for g, own in zip(chosen, notes, strict=True)]
+        drafts = [
+            draft_issue(report, g, context, own) for g, own in zip(chosen, notes, strict=True)
+        ]
         _say("\n---\n\n".join(f"# {each.title}\n\n{each.body}" for each in drafts).rstrip("\n"))
-        told = f"Drafted {len(drafts):,} of {counted(len(causes), 'new cause')}"
+        told = f"Drafted {len(drafts):,} of {format_count(len(causes), 'new cause')}"
         how = "Use --create without --dry-run" if dry_run else "Add --create"
         click.echo(f"{told}. {how} to file them.", err=True)
     finish(report, options)
@@ -249,25 +251,29 @@ def issue(
 def _disable(
     report: Report,
     causes: list[Group],
-    context: Context,
+    context: GitHubContext,
     labels: tuple[str, ...] | None,
     limit: int,
 ) -> None:
     """Print the drafts, or with `labels` file them."""
-    from xputriage.github.disabling import disabling_draft, file_disabling, tests_to_disable
+    from xputriage.github.disabling import (
+        draft_disabling_issue,
+        file_disabling_issues,
+        find_tests_to_disable,
+    )
 
-    tests, left_out = tests_to_disable(report, causes)
+    tests, left_out = find_tests_to_disable(report, causes)
     warn(left_out)
     if not tests:
         click.echo("No upstream test to disable.", err=True)
     elif labels is not None:
-        for line in file_disabling(report, tests, context, labels, limit):
+        for line in file_disabling_issues(report, tests, context, labels, limit):
             _say(line)
     else:
-        drafts = [disabling_draft(report, test, context) for test in tests[:limit]]
+        drafts = [draft_disabling_issue(report, test, context) for test in tests[:limit]]
         _say("\n---\n\n".join(f"# {each.title}\n\n{each.body}" for each in drafts).rstrip("\n"))
         click.echo(
-            f"Drafted {len(drafts):,} of {counted(len(tests), 'upstream test')}. Filing one, with "
+            f"Drafted {len(drafts):,} of {format_count(len(tests), 'upstream test')}. Filing one, with "
             "--create --repo pytorch/pytorch, mutes its test on every XPU job.",
             err=True,
         )
@@ -288,5 +294,5 @@ def _strike(paths: tuple[str, ...], options: Options, passes: int | None, dry_ru
     warn(report.problems)
     evidence = gather_evidence(report, options, passes)
     for line in strike_issues(options.known_issues, evidence, dry_run):
-        _say(defused(line))
+        _say(escape_workflow_commands(line))
     finish(report, options)

@@ -8,15 +8,15 @@ import click
 
 from xputriage.cli.options import config_option, format_option, history_project_option
 from xputriage.history.copying import copy_runs
-from xputriage.history.identity import in_utc
-from xputriage.history.one_test import past_of
-from xputriage.history.overview import overview
-from xputriage.history.prune import prune
-from xputriage.history.selection import Wanted
+from xputriage.history.identity import convert_to_utc
+from xputriage.history.one_test import load_test_history
+from xputriage.history.overview import load_overview
+from xputriage.history.prune import prune_runs
+from xputriage.history.selection import RunFilter
 from xputriage.outputs import history_listing
 from xputriage.settings import SETTINGS_FILE, Options, load_options
-from xputriage.support.addresses import Location, is_postgres, location_of
-from xputriage.support.text import counted
+from xputriage.support.addresses import Location, is_postgres, parse_location
+from xputriage.support.text import format_count
 
 
 class _ShowByDefault(click.Group):
@@ -55,7 +55,7 @@ _limit_option = click.option(
 def _location(text: str) -> Location:
     if not text.strip():
         raise click.UsageError("The database's name is empty. Give it a value, or leave it out.")
-    return location_of(text)
+    return parse_location(text)
 
 
 def _chosen(
@@ -64,19 +64,19 @@ def _chosen(
     project: str | None,
     branch: str = "",
     device: str = "",
-) -> tuple[Location, Wanted]:
+) -> tuple[Location, RunFilter]:
     options = load_options(config, history_project=project)
     location = options.history if database is None else _location(database)
     if location is None:
         raise click.UsageError(f"Name the database, or set 'history' in {SETTINGS_FILE}.")
     stated = options.history_project.lower()
-    return location, Wanted(stated, branch, device, partial(_nearby_project, options))
+    return location, RunFilter(stated, branch, device, partial(_nearby_project, options))
 
 
 def _nearby_project(options: Options) -> str:
-    from xputriage.lineage import line_of
+    from xputriage.lineage import detect_branch
 
-    return line_of(options).project
+    return detect_branch(options).project
 
 
 @command.command("show")
@@ -100,7 +100,9 @@ def show(
     as_json = format_name == "json"
     if limit is None and not as_json:
         limit = 5
-    found = overview(*_chosen(database, config, history_project, branch, device), limit or None)
+    found = load_overview(
+        *_chosen(database, config, history_project, branch, device), limit or None
+    )
     click.echo(history_listing.as_json(found) if as_json else history_listing.as_text(found))
 
 
@@ -129,7 +131,7 @@ def test_command(
     if len(given) > 1 or not test.strip() or is_postgres(test):
         raise click.UsageError("Give the database and then one test. Put the test's id in quotes.")
     location, wanted = _chosen(given[0] if given else None, config, history_project, branch, device)
-    past = past_of(location, test, wanted)
+    past = load_test_history(location, test, wanted)
     if format_name == "json":
         click.echo(history_listing.past_as_json(past, limit or None))
     else:
@@ -157,7 +159,7 @@ def copy_command(source: str, target: str, history_project: str, branch: str) ->
     if not (copied.added or copied.present):
         click.echo("There is no run to copy.")
         return
-    click.echo(f"Copied {counted(copied.added, 'run')}; {copied.present:,} already there.")
+    click.echo(f"Copied {format_count(copied.added, 'run')}; {copied.present:,} already there.")
     if copied.without_project:
         click.echo(f"Without a project, so counting for every project: {copied.without_project:,}.")
 
@@ -190,8 +192,8 @@ def prune_command(
     """Delete a project's old runs."""
     if not keep and not before:
         raise click.UsageError("Say what to delete: --keep N, --before YYYY-MM-DD, or both.")
-    cutoff = in_utc(before.isoformat()) if before else None
+    cutoff = convert_to_utc(before.isoformat()) if before else None
     location, wanted = _chosen(database, config, history_project)
-    pruned = prune(location, keep or 0, cutoff, dry_run, wanted)
+    pruned = prune_runs(location, keep or 0, cutoff, dry_run, wanted)
     verb = "Would delete" if dry_run else "Deleted"
-    click.echo(f"{verb} {counted(pruned.deleted, 'run')}, leaving {pruned.kept:,}.")
+    click.echo(f"{verb} {format_count(pruned.deleted, 'run')}, leaving {pruned.kept:,}.")

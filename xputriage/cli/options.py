@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from xputriage.outputs import FORMATS, format_of
+from xputriage.outputs import FORMATS, detect_format
 from xputriage.settings import SETTINGS_FILE, SHELLS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -30,7 +30,7 @@ def format_option(*names: str) -> Callable[[_Command], _Command]:
 
 def _check_extensions(_ctx: click.Context, _option: Any, paths: tuple[Path, ...]) -> Any:
     for path in paths:
-        format_of(path)
+        detect_format(path)
     return paths
 
 

@@ -18,10 +18,10 @@ from xputriage.model.report import Report
 from xputriage.recheck import Request, with_rechecks
 from xputriage.recheck.attempt import DRIVER_SECONDS, PROBE_SECONDS
 from xputriage.recheck.checks import CHECKS
-from xputriage.recheck.conclusions import open_questions, preflight_status
+from xputriage.recheck.conclusions import get_preflight_status, list_open_questions
 from xputriage.recheck.request import Target, find_python
 from xputriage.settings import load_options
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _FACTS = [name for check in CHECKS.values() for name in check.facts]
 
@@ -46,7 +46,7 @@ def _status() -> Iterator[Callable[[str], object]]:
         yield lambda text: None
         return
     with Console(stderr=True).status("") as status:
-        yield lambda text: status.update(Text(one_line(text, 70)))
+        yield lambda text: status.update(Text(fit_on_line(text, 70)))
 
 
 @click.command("recheck")
@@ -137,7 +137,7 @@ def command(
             report = with_rechecks(report, request, options, announce)
     emit(report, format_name, outputs, verbose)
     if not paths:
-        click.get_current_context().exit(preflight_status(report) if options.gate else 0)
-    for note in open_questions(report, request):
+        click.get_current_context().exit(get_preflight_status(report) if options.gate else 0)
+    for note in list_open_questions(report, request):
         click.echo(note, err=True)
     finish(report, options)

@@ -10,7 +10,7 @@ from xputriage.cli.options import comparison_options, group_option, input_option
 from xputriage.outputs import script
 from xputriage.pipeline import Setup
 from xputriage.settings import load_options
-from xputriage.support.text import defused
+from xputriage.support.text import escape_workflow_commands
 
 
 @click.command("repro")
@@ -38,4 +38,4 @@ def command(
     warn(report.problems)
     require_input(report)
     for line in script.lines(report, Setup(options).commands(report.suites), per, groups, new):
-        click.echo(defused(line))
+        click.echo(escape_workflow_commands(line))

@@ -9,17 +9,21 @@ from xputriage.cli.explain import pasted
 from xputriage.cli.options import PATH, config_option, format_option, rules_option
 from xputriage.errors import ExitStatus
 from xputriage.model.causes import CATEGORIES
-from xputriage.outputs.rules.as_json import list_json
-from xputriage.outputs.rules.as_text import list_text, rule_text
-from xputriage.outputs.rules.reference import reference
+from xputriage.outputs.rules.as_json import format_rules_json
+from xputriage.outputs.rules.as_text import format_rule, format_rule_list
+from xputriage.outputs.rules.reference import format_rule_reference
 from xputriage.rules import RuleSet, load_rules
 from xputriage.rules.authoring.checking import check_rules
 from xputriage.rules.authoring.drafting import draft_from_report, draft_from_text
 from xputriage.rules.authoring.lookup import find_rule, select_rules
 from xputriage.settings import load_options
-from xputriage.support.text import counted, printable
+from xputriage.support.text import format_count, make_printable
 
-_LISTS = {"terminal": list_text, "json": list_json, "markdown": reference}
+_LISTS = {
+    "terminal": format_rule_list,
+    "json": format_rules_json,
+    "markdown": format_rule_reference,
+}
 
 
 def _load(config: Path | None, rules: tuple[Path, ...]) -> RuleSet:
@@ -54,7 +58,7 @@ def list_rules(
 @config_option
 def show(rule_id: str, rules: tuple[Path, ...], config: Path | None) -> None:
     """Show one rule in full. ID may be a group's id."""
-    click.echo(rule_text(find_rule(_load(config, rules), rule_id)))
+    click.echo(format_rule(find_rule(_load(config, rules), rule_id)))
 
 
 @command.command()
@@ -69,13 +73,13 @@ def check(paths: tuple[Path, ...], rules: tuple[Path, ...], config: Path | None)
     loaded = _load(config, paths + rules)
     problems = check_rules(loaded)
     for problem in problems:
-        click.echo(printable(problem))
+        click.echo(make_printable(problem))
     samples = (
-        counted(len(loaded), "rule"),
-        counted(sum(len(rule.examples) for rule in loaded), "example"),
-        counted(sum(len(rule.counterexamples) for rule in loaded), "counterexample"),
+        format_count(len(loaded), "rule"),
+        format_count(sum(len(rule.examples) for rule in loaded), "example"),
+        format_count(sum(len(rule.counterexamples) for rule in loaded), "counterexample"),
     )
-    click.echo(f"{', '.join(samples)}: {counted(len(problems), 'problem')}.")
+    click.echo(f"{', '.join(samples)}: {format_count(len(problems), 'problem')}.")
     click.get_current_context().exit(ExitStatus.USAGE if problems else ExitStatus.OK)
 
 

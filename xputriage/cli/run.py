@@ -14,14 +14,19 @@ from xputriage.cli.options import (
 from xputriage.cli.triage import deliver
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.inputs.protection import refuse_overwriting
-from xputriage.pipeline import Setup, named_inputs
+from xputriage.pipeline import Setup, list_named_inputs
 from xputriage.settings import Options, load_options
-from xputriage.supervisor.command import find_program, stopping_on_signals
+from xputriage.supervisor.command import find_program, stop_on_signals
 from xputriage.supervisor.excuses import Excuses
-from xputriage.supervisor.folder import JUNIT_FILE, choose_junit_path, claimed, journal_files
+from xputriage.supervisor.folder import (
+    JUNIT_FILE,
+    choose_junit_path,
+    claim_folder,
+    list_journal_files,
+)
 from xputriage.supervisor.junit_files import complete_junit_files
-from xputriage.supervisor.rounds import Request, supervise
-from xputriage.support.text import defused, one_line
+from xputriage.supervisor.rounds import RunRequest, supervise
+from xputriage.support.text import escape_workflow_commands, fit_on_line
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -60,8 +65,8 @@ def command(
     find_program(tests)
     excuses = Excuses(setup)
     commit = setup.stated.versions.get("commit", "")
-    request = Request(tests, out, max_restarts, commit, keeps_stdout=format_name == "terminal")
-    with claimed(out, tests, commit, resume), stopping_on_signals() as disarm:
+    request = RunRequest(tests, out, max_restarts, commit, keeps_stdout=format_name == "terminal")
+    with claim_folder(out, tests, commit, resume), stop_on_signals() as disarm:
         was_stopped = supervise(request, setup.rules, excuses, _say, disarm)
         warn(list(complete_junit_files(out, setup)))
         junit = choose_junit_path(out)
@@ -69,7 +74,7 @@ def command(
             _say(f"{out / JUNIT_FILE} is another program's, so this run's report is {junit}.")
         # The history gets the run once it is whole.
         options = replace(options, history=None) if was_stopped else options
-        paths = list(map(str, journal_files(out)))
+        paths = list(map(str, list_journal_files(out)))
         report = build_report(paths, options, outputs)
         click.echo(err=True)
         deliver(report, paths, options, format_name, (junit, *outputs), verbose, export)
@@ -79,12 +84,12 @@ def command(
 
 
 def _say(text: str) -> None:
-    click.echo(f"\nxputriage: {defused(one_line(text, 600))}", err=True)
+    click.echo(f"\nxputriage: {escape_workflow_commands(fit_on_line(text, 600))}", err=True)
 
 
 def _check_early(options: Options, out: Path, outputs: tuple[Path, ...]) -> None:
     """A mistake should show now, and not after hours of tests."""
-    refuse_overwriting((out / JUNIT_FILE, *outputs), named_inputs((), options))
+    refuse_overwriting((out / JUNIT_FILE, *outputs), list_named_inputs((), options))
     for path in (*options.baseline, *options.compare):
         if path.resolve() == out.resolve():
             raise XputriageError(

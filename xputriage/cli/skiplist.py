@@ -17,12 +17,12 @@ from xputriage.cli.options import (
 from xputriage.errors import ExitStatus
 from xputriage.known import load_known
 from xputriage.known.checking import check_list
-from xputriage.known.writing import STYLES, only_suite, write_skip_list
+from xputriage.known.writing import STYLES, select_suite, write_skip_list
 from xputriage.model.report import Report
 from xputriage.pipeline import Setup
 from xputriage.settings import Options, load_options
 from xputriage.support.files import write_text
-from xputriage.support.text import counted, defused
+from xputriage.support.text import escape_workflow_commands, format_count
 
 
 @click.command("skiplist")
@@ -95,10 +95,10 @@ def command(
     if pruned:
         _prune(pruned, report, stated, passes, write)
         return
-    report = only_suite(report, suite) if suite else report
+    report = select_suite(report, suite) if suite else report
     if lists:
         check = check_list(load_known(lists), report)
-        click.echo(defused("\n".join(check.lines())))
+        click.echo(escape_workflow_commands("\n".join(check.lines())))
         if gate and (check.findings or report.problems):
             status = ExitStatus.NEW_FAILURES if check.findings else ExitStatus.INCOMPLETE
             click.get_current_context().exit(status)
@@ -116,16 +116,18 @@ def _prune(
     paths: tuple[Path, ...], report: Report, options: Options, passes: int | None, write: bool
 ) -> None:
     from xputriage.gathering import gather_evidence
-    from xputriage.known.pruning import going, prune_lists
+    from xputriage.known.pruning import find_removable_entries, prune_lists
 
     lists, warnings = prune_lists(paths, gather_evidence(report, options, passes))
     warn(warnings)
     for each in (each for each in lists if each.rulings):
-        click.echo(defused("\n".join(each.lines())).encode(errors="backslashreplace"))
+        click.echo(
+            escape_workflow_commands("\n".join(each.lines())).encode(errors="backslashreplace")
+        )
     for each in lists if write else ():
         each.write()
-    gone = sum(len(going(each.rulings)) for each in lists)
-    entries = counted(gone, "entry", "entries")
+    gone = sum(len(find_removable_entries(each.rulings)) for each in lists)
+    entries = format_count(gone, "entry", "entries")
     if gone:
         click.echo(f"Removed {entries}." if write else f"Add --write to remove {entries}.")
     else:

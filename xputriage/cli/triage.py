@@ -11,7 +11,7 @@ from xputriage.cli.options import step_outcome_option, triage_options
 from xputriage.inputs.protection import refuse_overwriting
 from xputriage.model.report import Report
 from xputriage.outputs.terminal import CAUSES_IN_FULL
-from xputriage.pipeline import named_inputs
+from xputriage.pipeline import list_named_inputs
 from xputriage.settings import Options, load_options
 
 
@@ -51,7 +51,7 @@ def deliver(
     if export:
         from xputriage.outputs import exports
 
-        inputs = [*named_inputs(paths, options), *report.sources]
+        inputs = [*list_named_inputs(paths, options), *report.sources]
         refuse_overwriting(exports.replaced_files(report, export), inputs)
         exports.export(report, export)
     emit(report, format_name, outputs, verbose)

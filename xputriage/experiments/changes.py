@@ -5,7 +5,13 @@ from itertools import groupby
 from typing import Literal, NamedTuple, Protocol
 
 from xputriage.experiments.interface import Trial
-from xputriage.experiments.odds import MOST_REPEATS, Tally, likelihood, repeats, total
+from xputriage.experiments.odds import (
+    MOST_REPEATS,
+    RunCounts,
+    count_needed_passes,
+    likelihood,
+    total,
+)
 
 # A miss on the way costs more builds, but no wrong answer: the last check finds it.
 _RISK_ON_THE_WAY = 0.03
@@ -34,7 +40,7 @@ class ChangeSearch:
     """All that it knows is in `tallies`, so a search that is given them goes on where one ended."""
 
     def __init__(
-        self, row: Row, tallies: Sequence[Tally], tries: int, noted: Callable[[int], object]
+        self, row: Row, tallies: Sequence[RunCounts], tries: int, noted: Callable[[int], object]
     ) -> None:
         self._row, self._tallies, self._tries, self._noted = row, tallies, tries, noted
         self._entered: int | None = None
@@ -62,7 +68,7 @@ class ChangeSearch:
                 return ChangeAnswer("found" if bad == good + 1 else "range", good, bad, sure)
         return ChangeAnswer("always-bad" if tallies[0].fails else "end-skipped", 0, last)
 
-    def _examine(self, place: int, needs_more: Callable[[Tally], bool]) -> None:
+    def _examine(self, place: int, needs_more: Callable[[RunCounts], bool]) -> None:
         tally = self._tallies[place]
         if self._entered != place and not tally.skipped:
             tally.skipped, self._entered = self._row.enter(place), place
@@ -74,14 +80,16 @@ class ChangeSearch:
         tally.settled = True
         self._noted(place)
 
-    def _needs_measuring(self, tally: Tally) -> bool:
+    def _needs_measuring(self, tally: RunCounts) -> bool:
         most = self._tries * (3 if tally.fails else 1)
         return tally.fails < _FAILS_TO_MEASURE and tally.runs < most
 
-    def _needs_repeats(self, tally: Tally) -> bool:
-        return not tally.fails and tally.passes < repeats(rate_of(self._tallies), _RISK_ON_THE_WAY)
+    def _needs_repeats(self, tally: RunCounts) -> bool:
+        return not tally.fails and tally.passes < count_needed_passes(
+            sum_bad_runs(self._tallies), _RISK_ON_THE_WAY
+        )
 
-    def _needs_proof(self, tally: Tally) -> bool:
+    def _needs_proof(self, tally: RunCounts) -> bool:
         may_go_on = not tally.fails and tally.passes < MOST_REPEATS
         return may_go_on and self._confidence() < _WANTED_CONFIDENCE
 
@@ -99,7 +107,7 @@ class ChangeSearch:
     def _confidence(self) -> float:
         """The chance that the failure began after the last good place, and not at or before it."""
         good, bad = self._bounds()
-        seen = rate_of(self._tallies)
+        seen = sum_bad_runs(self._tallies)
         weights, missed = [], seen.passes
         for tally in self._tallies[bad::-1]:
             # Had it begun here, every pass from here on would be a miss.
@@ -108,10 +116,10 @@ class ChangeSearch:
         return sum(weights[: bad - good]) / sum(weights)
 
 
-def _first_bad(tallies: Sequence[Tally]) -> int:
+def _first_bad(tallies: Sequence[RunCounts]) -> int:
     return next((at for at, tally in enumerate(tallies) if tally.fails), len(tallies))
 
 
-def rate_of(tallies: Sequence[Tally]) -> Tally:
+def sum_bad_runs(tallies: Sequence[RunCounts]) -> RunCounts:
     """Add up the runs from the first bad place on."""
     return total(tally for tally in tallies[_first_bad(tallies) :] if not tally.skipped)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.support.files import read_text, write_text
-from xputriage.support.replacing import deferred_signals
-from xputriage.support.text import one_line
+from xputriage.support.replacing import defer_signals
+from xputriage.support.text import fit_on_line
 
 SUBMODULE_MODE = "160000"
 # Under a git hook, these would turn a submodule's commands on its parent.
@@ -52,7 +52,7 @@ class Checkout:
         except OSError as error:
             raise XputriageError(f"git cannot be run ({error.strerror}). Install it.") from error
         if done.returncode:
-            reason = one_line(done.stderr.decode(errors="replace"))
+            reason = fit_on_line(done.stderr.decode(errors="replace"))
             raise XputriageError(f"{self.folder}: git {arguments[0]} failed: {reason}")
         return done.stdout.decode(errors="surrogateescape").removesuffix("\n")
 
@@ -85,7 +85,7 @@ class Checkout:
             # git would act on the checkout around it.
             raise XputriageError(f"{self.folder}: it is no longer a checkout.")
         options = ("--quiet", "--no-recurse-submodules")
-        with deferred_signals():
+        with defer_signals():
             if Path(self.git("rev-parse", "--show-toplevel")) != self.folder:
                 self._reclaim(target)
             # A file that was only touched must not be written again, and so built again.
@@ -104,5 +104,5 @@ class Checkout:
 
     def update_submodules(self, *arguments: str) -> None:
         options = ("--quiet", "--checkout", "--recursive", "--no-fetch")
-        with deferred_signals():
+        with defer_signals():
             self.git("submodule", "update", *options, *arguments)

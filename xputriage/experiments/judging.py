@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from xputriage.causes.describing import kind_of
+from xputriage.causes.describing import make_empty_group
 from xputriage.causes.likeness import is_same_cause
 from xputriage.experiments.interface import Trial
 from xputriage.inputs.formats.journal.recording import describe_status
 from xputriage.messages.tracebacks import DIED_IN_TEST
 from xputriage.model.causes import Error, Failure, Group
-from xputriage.model.ids import NodeId, dotted, endings
+from xputriage.model.ids import NodeId, list_dotted_suffixes, make_dotted
 from xputriage.model.report import Report
 from xputriage.rules import RuleSet
 from xputriage.runners.interface import FileRunner
-from xputriage.support.children import Ending
+from xputriage.support.children import ChildExit
 
 
 def _is_unexplained_death(failure: Failure) -> bool:
@@ -22,7 +22,7 @@ def _is_unexplained_death(failure: Failure) -> bool:
     return failure.crashed and failure.evidence in failure.message
 
 
-def judge_hang(ending: Ending, group: Group, failure: Failure) -> Trial:
+def judge_hang(ending: ChildExit, group: Group, failure: Failure) -> Trial:
     # A limit well below the time that the test was given shows nothing.
     limit = str(failure.facts.get("seconds", ""))
     given = max(failure.seconds, float(limit) if re.fullmatch(r"\d+(?:\.\d+)?", limit) else 0)
@@ -31,7 +31,12 @@ def judge_hang(ending: Ending, group: Group, failure: Failure) -> Trial:
 
 
 def judge_death(
-    printed: str, ending: Ending, group: Group, failure: Failure, rules: RuleSet, runner: FileRunner
+    printed: str,
+    ending: ChildExit,
+    group: Group,
+    failure: Failure,
+    rules: RuleSet,
+    runner: FileRunner,
 ) -> Trial:
     """Judge a pytest that ended without writing its report."""
     if not runner.has_started(printed) and not ending.crashed:
@@ -46,14 +51,16 @@ def judge_death(
 
 
 def _judge_last_words(
-    printed: str, ending: Ending, group: Group, failure: Failure, rules: RuleSet
+    printed: str, ending: ChildExit, group: Group, failure: Failure, rules: RuleSet
 ) -> Trial:
     now = rules.diagnose(DIED_IN_TEST, printed, failure.id, failure.suite, failure.device)
     title = now.description.title if now and now.evidence != DIED_IN_TEST else "a crash"
     reason = f"{title}; {ending.describe()}"
-    error = now and kind_of(now.group_id, now.rule).error(DIED_IN_TEST, now.evidence, "", now.facts)
+    error = now and make_empty_group(now.group_id, now.rule).error(
+        DIED_IN_TEST, now.evidence, "", now.facts
+    )
     # Who reported the death, xdist or we, is no part of its cause.
-    before = group.errors_of(failure)[0]
+    before = group.get_errors(failure)[0]
     before = replace(before, message=DIED_IN_TEST) if failure.crashed else before
     if _is_unexplained_death(failure) or (error and is_same_cause(error, before)):
         return Trial("same-cause", ending, reason)
@@ -62,11 +69,11 @@ def _judge_last_words(
 
 
 def judge(
-    now: Report, ending: Ending, group: Group, failures: Sequence[Failure], runner: FileRunner
+    now: Report, ending: ChildExit, group: Group, failures: Sequence[Failure], runner: FileRunner
 ) -> Trial:
     """Compare the triage of a finished rerun with the failures that it ran again."""
-    before = group.errors_of(failures[0])[0]
-    causes = [error for g in now.groups for f in g.failures for error in g.errors_of(f)]
+    before = group.get_errors(failures[0])[0]
+    causes = [error for g in now.groups for f in g.failures for error in g.get_errors(f)]
     if same := next((cause for cause in causes if is_same_cause(cause, before)), None):
         return Trial("same-cause", ending, error=_told(same))
     if any(f.crashed for f in now.failures()) and _is_unexplained_death(failures[0]):
@@ -91,8 +98,8 @@ def only(test: NodeId, now: Report) -> Report:
     """Leave the other tests out of a rerun's triage, whose paths may start elsewhere."""
 
     def is_it(other: NodeId) -> bool:
-        shorter, longer = sorted((dotted(test.scope), dotted(other.scope)), key=len)
-        return other.name == test.name and shorter in endings(longer)
+        shorter, longer = sorted((make_dotted(test.scope), make_dotted(other.scope)), key=len)
+        return other.name == test.name and shorter in list_dotted_suffixes(longer)
 
     groups = (
         replace(g, failures=tuple(f for f in g.failures if is_it(f.test))) for g in now.groups
@@ -108,6 +115,6 @@ def _told(error: Error) -> str:
     return "\n".join(filter(None, (error.location, error.message, error.printed)))
 
 
-def complaint(ending: Ending) -> str:
+def complaint(ending: ChildExit) -> str:
     lines = ending.output.splitlines() or [ending.describe()]
     return next((line for line in lines if re.search(r"\b(?:ERROR|error):", line)), lines[-1])

@@ -20,9 +20,9 @@ from xputriage.runners.commands import Commands
 from xputriage.runners.interface import FileRunner
 from xputriage.runners.shells import Invocation
 from xputriage.settings import Options
-from xputriage.support.children import Ending, excerpt, run_child
+from xputriage.support.children import ChildExit, read_excerpt, run_child
 from xputriage.support.files import read_text, write_text
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 TEST_SECONDS = 600
 _SECONDS_FOR_AN_EARLIER_TEST = 5
@@ -32,24 +32,22 @@ _LONGEST_ID = 4000
 _CLASSIFIED_BYTES = 64_000
 
 
-def why_not_pytests(failure: Failure, commands: Commands) -> str:
+def explain_not_runnable(failure: Failure, commands: Commands) -> str:
     if failure.suite_key in commands.runners or failure.suite_key not in commands.suites:
         return ""
     advice = " Run the command that `xputriage repro` prints." * bool(failure.reproduce)
-    return (
-        f"'{one_line(failure.id, 100)}' is no pytest test, and only those can be run here.{advice}"
-    )
+    return f"'{fit_on_line(failure.id, 100)}' is no pytest test, and only those can be run here.{advice}"
 
 
-def command_for(failures: Sequence[Failure], commands: Commands, root: Path) -> Invocation:
+def build_command(failures: Sequence[Failure], commands: Commands, root: Path) -> Invocation:
     """Return one command for failures of one file, or raise `NotRunnable`."""
     first = failures[0]
     for f in failures:
         is_text = f.id.isprintable() and len(f.id) <= _LONGEST_ID
-        if reason := why_not_pytests(f, commands):
+        if reason := explain_not_runnable(f, commands):
             raise NotRunnable(reason)
         if f.test.is_placeholder or not is_text or f.suite_key not in commands.runners:
-            raise NotRunnable(f"'{one_line(f.id, 100)}' names no test.")
+            raise NotRunnable(f"'{fit_on_line(f.id, 100)}' names no test.")
     call = commands.start(first.suite_key, first.test.file, first.environment)
     own = commands.own_arguments(first.suite_key, first.test)
     call = call._replace(arguments=call.arguments + own)
@@ -59,14 +57,14 @@ def command_for(failures: Sequence[Failure], commands: Commands, root: Path) -> 
     paths = (Path(call.folder, re.split(r"::|\[", word)[0]) for word in words)
     if not (words and all(find_source(root, str(path)) for path in paths)):
         raise NotRunnable(
-            f"{one_line(first.id, 100)} is in no file under {root}. "
+            f"{fit_on_line(first.id, 100)} is in no file under {root}. "
             "Give --root the checkout of the project under test."
         )
     return call._replace(arguments=(*call.arguments, *words))
 
 
 @dataclass(frozen=True)
-class LocalLab:
+class LocalTrialRunner:
     setup: Setup
     suites: Iterable[Suite]
     python: str
@@ -74,7 +72,7 @@ class LocalLab:
     environment: Mapping[str, str] = field(default_factory=dict)
 
     def trial(self, group: Group, failures: Sequence[Failure]) -> Trial:
-        call = command_for(failures, self.setup.commands(self.suites), self.setup.root)
+        call = build_command(failures, self.setup.commands(self.suites), self.setup.root)
         with _scratch() as scratch:
             ending = self._run(call, failures[0], scratch, self.seconds)
             return self._judged(group, failures, ending, scratch)
@@ -87,7 +85,7 @@ class LocalLab:
         # A sample index would hold for the earlier tests too.
         switches = {k: v for k, v in failure.environment.items() if "INDEX" not in k}
         failure = replace(failure, environment=switches)
-        call = command_for([failure], self.setup.commands(self.suites), self.setup.root)
+        call = build_command([failure], self.setup.commands(self.suites), self.setup.root)
         tests, folder = (*earlier, failure.test), self.setup.root / call.folder
         sources = {
             file: find_source(self.setup.root, file) for file in (test.file for test in tests)
@@ -112,7 +110,7 @@ class LocalLab:
     def _runner(self, failure: Failure) -> FileRunner:
         return self.setup.commands(self.suites).runners[failure.suite_key]
 
-    def _run(self, call: Invocation, first: Failure, scratch: Path, seconds: float) -> Ending:
+    def _run(self, call: Invocation, first: Failure, scratch: Path, seconds: float) -> ChildExit:
         (scratch / _XML).parent.mkdir()
         reporting = self._runner(first).reporting(scratch / _XML, scratch, first.crashed)
         command = [self.python, *call.arguments, *reporting]
@@ -123,7 +121,7 @@ class LocalLab:
         self,
         group: Group,
         failures: Sequence[Failure],
-        ending: Ending,
+        ending: ChildExit,
         scratch: Path,
         last: NodeId | None = None,
     ) -> Trial:
@@ -132,7 +130,7 @@ class LocalLab:
         if ending.status is None:
             return judge_hang(ending, group, first)
         if not (scratch / _XML).exists():
-            printed = excerpt(scratch / _LOG, _CLASSIFIED_BYTES)
+            printed = read_excerpt(scratch / _LOG, _CLASSIFIED_BYTES)
             return judge_death(printed, ending, group, first, self.setup.rules, runner)
         # No known list, baseline or history has a say in what a trial shows.
         plain = Options(rules=options.rules, projects=options.projects)

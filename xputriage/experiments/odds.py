@@ -10,7 +10,7 @@ MOST_REPEATS = 300
 
 
 @dataclass
-class Tally:
+class RunCounts:
     """What the runs of one commit, Python or list of tests showed."""
 
     fails: int = 0
@@ -33,9 +33,9 @@ class Tally:
         return self.fails + self.passes
 
 
-def total(tallies: Iterable[Tally]) -> Tally:
+def total(tallies: Iterable[RunCounts]) -> RunCounts:
     each = list(tallies)
-    return Tally(sum(tally.fails for tally in each), sum(tally.passes for tally in each))
+    return RunCounts(sum(tally.fails for tally in each), sum(tally.passes for tally in each))
 
 
 def likelihood(fails: int, passes: int) -> float:
@@ -47,17 +47,17 @@ def likelihood(fails: int, passes: int) -> float:
     return (at_any_rate + (not passes)) / 2
 
 
-def chance_to_miss(seen: Tally, runs: int) -> float:
+def chance_to_miss(seen: RunCounts, runs: int) -> float:
     """The chance that a fault that has shown as `seen` hides for so many runs."""
     return likelihood(seen.fails, seen.passes + runs) / likelihood(seen.fails, seen.passes)
 
 
-def repeats(seen: Tally, risk: float) -> int:
+def count_needed_passes(seen: RunCounts, risk: float) -> int:
     """How many passes it takes until the chance of a hidden fault is at most `risk`."""
     enough = (n for n in range(1, MOST_REPEATS) if chance_to_miss(seen, n) <= risk)
     return next(enough, MOST_REPEATS)
 
 
-def percent(confidence: float) -> str:
+def format_confidence(confidence: float) -> str:
     """Round down, and never claim certainty."""
     return f"{min(int(confidence * 1000), 999) / 10:g}%"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from xputriage.experiments.interface import Trial
-from xputriage.experiments.odds import Tally, chance_to_miss, repeats, total
+from xputriage.experiments.odds import RunCounts, chance_to_miss, count_needed_passes, total
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.run import Run
@@ -22,12 +22,12 @@ class OrderAnswer(NamedTuple):
     # In the order in which they ran. One with no name does harm when its file is imported.
     culprits: tuple[NodeId, ...] = ()
     # The runs after the culprits, or after all earlier tests.
-    seen: Tally = Tally()
+    seen: RunCounts = RunCounts()
     confidence: float = 0.0
     reason: str = ""
 
 
-def tests_before(run: Run, failure: Failure) -> tuple[NodeId, ...] | None:
+def find_earlier_tests(run: Run, failure: Failure) -> tuple[NodeId, ...] | None:
     """Return what ran before it in its process, or None where no input shows that."""
     test = failure.test
     starts = [
@@ -47,7 +47,7 @@ class _OutOfTrialsError(Exception):
 class OrderSearch:
     def __init__(self, after: After, tries: int) -> None:
         self._after, self._tries = after, tries
-        self._tallies: dict[tuple[NodeId, ...], Tally] = {}
+        self._tallies: dict[tuple[NodeId, ...], RunCounts] = {}
         self.trials: list[Trial] = []
 
     def among(self, earlier: tuple[NodeId, ...]) -> OrderAnswer:
@@ -64,9 +64,9 @@ class OrderSearch:
         except _OutOfTrialsError:
             return OrderAnswer("gave-up", seen=whole)
 
-    def _run(self, tests: tuple[NodeId, ...], fails: int, passes: int) -> Tally:
+    def _run(self, tests: tuple[NodeId, ...], fails: int, passes: int) -> RunCounts:
         """Run until it has failed, or passed, so often."""
-        tally = self._tallies.setdefault(tests, Tally())
+        tally = self._tallies.setdefault(tests, RunCounts())
         while tally.fails < fails and tally.passes < passes and not tally.skipped:
             if len(self.trials) >= MOST_TRIALS + self._tries:
                 raise _OutOfTrialsError
@@ -83,7 +83,7 @@ class OrderSearch:
         early, late = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
         # One half usually fails at once. Only if neither does are they run again, in turn.
         passes = 0
-        while passes < repeats(self._failing(), _RISK_WHILE_HALVING):
+        while passes < count_needed_passes(self._failing(), _RISK_WHILE_HALVING):
             passes += 1
             for dropped, kept in ((set(early), late), (set(late), early)):
                 rest = tuple(test for test in failing if test not in dropped)
@@ -91,7 +91,7 @@ class OrderSearch:
                     return self._halved(rest, kept)
         return self._halved(self._halved(failing, early), late)
 
-    def _failing(self) -> Tally:
+    def _failing(self) -> RunCounts:
         return total(tally for tally in self._tallies.values() if tally.fails)
 
     def _checked(self, tests: tuple[NodeId, ...]) -> OrderAnswer:
@@ -102,7 +102,7 @@ class OrderSearch:
         seen = self._run(tests, fails, fails * self._tries)
         rate = self._pooled(tests)
         # Few failures take several tests, so such an answer needs more proof.
-        passes = repeats(rate, _RISK_AT_THE_END / len(tests) ** 4)
+        passes = count_needed_passes(rate, _RISK_AT_THE_END / len(tests) ** 4)
         for at, test in enumerate(tests):
             lesser = (NodeId(test.file),) if test.name else ()
             rest = tuple(dict.fromkeys((*tests[:at], *lesser, *tests[at + 1 :])))
@@ -113,7 +113,7 @@ class OrderSearch:
                 return OrderAnswer("not-run", reason=without.skipped)
         return OrderAnswer("found", tests, seen, 1 - len(tests) * chance_to_miss(rate, passes))
 
-    def _pooled(self, tests: tuple[NodeId, ...]) -> Tally:
+    def _pooled(self, tests: tuple[NodeId, ...]) -> RunCounts:
         """Add up every list that holds these. The one that was kept for failing had luck."""
         return total(
             tally

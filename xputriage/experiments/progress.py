@@ -7,16 +7,16 @@ from pathlib import Path
 
 import msgspec
 
-from xputriage.experiments.odds import Tally
+from xputriage.experiments.odds import RunCounts
 from xputriage.support.files import write_text
 
 
 class _Saved(msgspec.Struct):
     question: str
-    tallies: dict[int, Tally]
+    tallies: dict[int, RunCounts]
 
 
-class Progress:
+class SavedProgress:
     """Runs that were made for another `question`, or a damaged file, count for nothing."""
 
     def __init__(self, path: Path, size: int, question: object) -> None:
@@ -27,7 +27,7 @@ class Progress:
         except (OSError, msgspec.MsgspecError):
             saved = _Saved("", {})
         known = saved.tallies if saved.question == self._question else {}
-        self.tallies = [known.get(place) or Tally() for place in range(size)]
+        self.tallies = [known.get(place) or RunCounts() for place in range(size)]
 
     def save(self) -> None:
         used = {at: asdict(t) for at, t in enumerate(self.tallies) if t.runs or t.settled}

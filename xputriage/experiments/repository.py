@@ -7,7 +7,7 @@ from pathlib import Path
 from xputriage.errors import XputriageError
 from xputriage.experiments.checkout import Checkout, is_checkout
 from xputriage.experiments.local_work import check_checkouts
-from xputriage.support.replacing import deferred_signals
+from xputriage.support.replacing import defer_signals
 
 
 class Repository:
@@ -81,7 +81,7 @@ def _put_back(checkouts: Collection[Checkout]) -> None:
     """Return each checkout to its home. One that cannot return does not hold up the others."""
     folders = {checkout.folder for checkout in checkouts}
     errors = []
-    with deferred_signals():
+    with defer_signals():
         for checkout in checkouts:
             try:
                 _return_home(checkout, folders)

@@ -14,12 +14,12 @@ from xputriage.gate.counts import problem_with
 from xputriage.gate.moves import only_in
 from xputriage.gate.pairing import Pairing
 from xputriage.model.benchmarks import RUNNER, is_model
-from xputriage.model.ids import NodeId, file_of
+from xputriage.model.ids import NodeId, get_file
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
 from xputriage.projects.checkout import Checkout
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 _MOST_NAMED = 5
 _ADVICE = "Look for a crash, or give --root to show that a file was deleted."
@@ -48,7 +48,7 @@ class Absences:
         return 2 * len(names & self._arrived) > len(names)
 
     def is_deleted(self, part: str) -> bool:
-        return bool(self._checkout and file_of(part) and not self._checkout.may_hold(part))
+        return bool(self._checkout and get_file(part) and not self._checkout.may_hold(part))
 
     def tests(self, pairing: Pairing) -> list[NodeId]:
         """Return the tests that are absent and did not move."""
@@ -77,22 +77,22 @@ class Absences:
                 yield _absent_files(pairing.after or pairing.before, sizes)
         for suite, count in lost.items():
             if count and self.reports:
-                reports = _some([one_line(posixpath.basename(r), 160) for r in self.reports])
-                tests_lost = counted(count, "test")
+                reports = _some([fit_on_line(posixpath.basename(r), 160) for r in self.reports])
+                tests_lost = format_count(count, "test")
                 message = f"lacks {reports} and {tests_lost} of the baseline. Look for a crash."
                 yield Problem("the run", message, "baseline", "absent-files", suite)
 
 
 def _absent_files(suites: Sequence[Suite], sizes: Counter[str]) -> Problem:
-    names = [f"{one_line(f, 160)} ({counted(n, 'test')})" for f, n in sizes.most_common()]
+    names = [f"{fit_on_line(f, 160)} ({format_count(n, 'test')})" for f, n in sizes.most_common()]
     noun = "model" if suites[0].runner == RUNNER else "file"
-    message = f"has no result from {counted(len(sizes), noun)} of the baseline: "
+    message = f"has no result from {format_count(len(sizes), noun)} of the baseline: "
     problem = problem_with(suites, f"{message}{_some(names)}. {_ADVICE}", "absent-files")
     return replace(problem, step="baseline")
 
 
 def _part(scope: str) -> str:
-    return file_of(scope) or scope
+    return get_file(scope) or scope
 
 
 def _gone(pairing: Pairing) -> dict[str, set[str]]:

@@ -9,11 +9,11 @@ from xputriage.gate.moves import follow_moves, only_in
 from xputriage.gate.pairing import Pairing, pair_suites, platforms_of
 from xputriage.model.causes import Error, Failure
 from xputriage.model.comparison import Expected, ResultRef
-from xputriage.model.ids import PROCESS, NodeId, file_of, respellings
+from xputriage.model.ids import PROCESS, NodeId, get_file, match_scopes
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, Suite, SuiteKey, by_scope
-from xputriage.runners.respelling import respelt
+from xputriage.model.results import FAILING, Suite, SuiteKey, index_by_scope
+from xputriage.runners.respelling import upgrade_native_ids
 
 
 def _comparable(test: NodeId) -> NodeId:
@@ -40,13 +40,13 @@ class Baseline:
     """`suites` and `pairings` hold what is expected: the earlier run, and what that had lost."""
 
     def __init__(self, earlier: Report, suites: Sequence[Suite], excuses: bool = True) -> None:
-        earlier = respelt(earlier, suites)
+        earlier = upgrade_native_ids(earlier, suites)
         self.report, self.excuses = earlier, excuses
-        names = respellings(_scopes(earlier.suites), _scopes(suites))
+        names = match_scopes(_scopes(earlier.suites), _scopes(suites))
         before = _renamed(earlier.suites, names)
         self.expected = earlier.expected or Expected()
         lost = self.expected.suites
-        lost = _renamed(lost, respellings(_scopes(lost), _scopes(suites)))
+        lost = _renamed(lost, match_scopes(_scopes(lost), _scopes(suites)))
         self.suites = with_lost_tests(before, replace(self.expected, suites=lost))
         self.is_from_elsewhere = bool(self.suites and suites) and not any(
             old.fits(new) for old in platforms_of(self.suites) for new in platforms_of(suites)
@@ -57,7 +57,7 @@ class Baseline:
             self.pairings = _paired(self.suites, suites)
         self._holding: dict[SuiteKey, dict[str, list[Suite]]] = {}
         for pairing in self._results:
-            holding = by_scope(pairing.before)
+            holding = index_by_scope(pairing.before)
             self._holding.update((suite.key, holding) for suite in pairing.after)
         self._before = {suite.key: p.before for p in self._results for suite in p.after}
         self._causes: dict[tuple[SuiteKey, NodeId], list[Error]] = defaultdict(list)
@@ -67,7 +67,7 @@ class Baseline:
             for failure in group.failures:
                 scope, name = _comparable(failure.test)
                 key = failure.suite_key, NodeId(names.get(scope, scope), name)
-                self._causes[key] += group.errors_of(failure)
+                self._causes[key] += group.get_errors(failure)
                 if failure.status_kind == "otherwise-in-baseline":
                     self._changed[key] = failure.status_reason
 
@@ -104,7 +104,7 @@ class Baseline:
 
     def fixed(self) -> Iterator[ResultRef]:
         for pairing in self._results:
-            now = by_scope(pairing.after)
+            now = index_by_scope(pairing.after)
             modules = _modules(pairing.after)
             failed = {
                 test: None
@@ -146,4 +146,4 @@ def _ref(test: NodeId, suite: Suite) -> ResultRef:
 
 
 def _modules(suites: Sequence[Suite]) -> dict[str, Suite]:
-    return {file_of(scope): suite for suite in suites for scope in suite.tests}
+    return {get_file(scope): suite for suite in suites for scope in suite.tests}

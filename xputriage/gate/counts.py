@@ -10,8 +10,8 @@ from xputriage.gate.pairing import Pairing, platforms_of
 from xputriage.model.problems import Problem, ProblemKind
 from xputriage.model.report import Report
 from xputriage.model.results import PASSING, Suite, Totals
-from xputriage.model.sources import damaged_sources, not_written_again, stem_of_source
-from xputriage.support.text import counted, one_line
+from xputriage.model.sources import find_damaged_sources, find_unwritten_sources, get_source_stem
+from xputriage.support.text import fit_on_line, format_count
 
 _USUAL_SHRINK = 5.0
 _CHECK_DEVICE = "Check the skip list, and that the device was available."
@@ -86,11 +86,11 @@ def unread_files(report: Report, baseline: Baseline) -> list[str]:
     """
     earlier = baseline.report
     # With no results at all, it is the run's own folder that is named.
-    damaged = damaged_sources(baseline.gaps) if earlier.suites else []
+    damaged = find_damaged_sources(baseline.gaps) if earlier.suites else []
     unread = [*baseline.expected.unread, *damaged]
-    now = (*report.sources, *damaged_sources(report.problems))
-    absent = not_written_again(unread, earlier.sources, now)
-    return [path for path in absent if all(s.name != stem_of_source(path) for s in report.suites)]
+    now = (*report.sources, *find_damaged_sources(report.problems))
+    absent = find_unwritten_sources(unread, earlier.sources, now)
+    return [path for path in absent if all(s.name != get_source_stem(path) for s in report.suites)]
 
 
 def _is_sized(report: Report, expected: dict[str, int]) -> bool:
@@ -115,15 +115,17 @@ def _check_baseline(
         warnings.append(_unfit(message + "Add --expect-tests."))
     if not baseline.excuses:
         for path in unread_files(report, baseline):
-            message = f"has nothing in place of {one_line(path, 160)}, which lacked results."
+            message = f"has nothing in place of {fit_on_line(path, 160)}, which lacked results."
             problems.append(
-                Problem("the run", message, kind="absent-files", suite=stem_of_source(path))
+                Problem("the run", message, kind="absent-files", suite=get_source_stem(path))
             )
     for pairing in baseline.pairings:
         problems += _against_baseline(pairing, max_shrink)
         skipped, passed = _newly_skipped(pairing), Totals.of(pairing.before).passed
         if skipped * 100 > passed * max_shrink:
-            message = f"skipped {skipped:,} of the {counted(passed, 'test')} that passed in the "
+            message = (
+                f"skipped {skipped:,} of the {format_count(passed, 'test')} that passed in the "
+            )
             problem = problem_with(
                 pairing.after, f"{message}baseline. {_CHECK_DEVICE}", "skipped-tests"
             )
@@ -169,7 +171,7 @@ def _shortfall(
         message = f"lists only failures, so nothing shows that {origin} ran. Give its JUnit XML."
     else:
         message = (
-            f"has {counted(actual, 'test')}, {size - actual:,} fewer than {origin} "
+            f"has {format_count(actual, 'test')}, {size - actual:,} fewer than {origin} "
             f"(the limit is {max_shrink:g}%). Find what cut it short."
         )
     yield problem_with(label, message)
@@ -183,8 +185,8 @@ def _against_expectations(
         named = [([suite], [suite]) for suite in suites if suite.name == name]
         parts = named if name else [([], list(suites))]
         if not parts and size:
-            present = one_line(", ".join(sorted({suite.name for suite in suites})), 200)
-            message = f"is absent; {counted(size, 'test')} expected. The run has: {present}."
+            present = fit_on_line(", ".join(sorted({suite.name for suite in suites})), 200)
+            message = f"is absent; {format_count(size, 'test')} expected. The run has: {present}."
             yield problem_with([Suite(name)], message)
         for label, part in parts if size else ():
             for short in _shortfall(label, part, size, origin, max_shrink):
@@ -201,7 +203,7 @@ def _flaw(baseline: Baseline, report: Report) -> str:
         devices = ", not ".join(sides)
         return f"ran on {devices}, so it excuses nothing and gives no sizes"
     if gaps := baseline.gaps:
-        gap = one_line(f"{gaps[0].source}: {gaps[0].message}", 200).rstrip(".")
+        gap = fit_on_line(f"{gaps[0].source}: {gaps[0].message}", 200).rstrip(".")
         return f"is itself incomplete, so tests could be missing unnoticed ({gap})"
     return "" if Totals.of(baseline.suites).total else "holds no test results"
 
@@ -211,7 +213,7 @@ def _against_baseline(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
     size = size_of(before)
     if not after:
         if size and max_shrink < 100:
-            message = f"is absent; the baseline has {counted(size, 'test')} in it."
+            message = f"is absent; the baseline has {format_count(size, 'test')} in it."
             yield problem_with(before, message)
         return
     if all(suite.failures_only for suite in before) and any(s.failures_only for s in after):

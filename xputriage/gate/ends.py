@@ -17,7 +17,7 @@ from xputriage.model.platform import Platform
 from xputriage.model.report import Report
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.projects.facts import may_be_renamed
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 
 class _Finding(NamedTuple):
@@ -94,7 +94,7 @@ class Ends:
         notes = [note for note in self.noted if Platform(note.device).fits(suite.platform)]
         if own := [note for note in notes if note.suite == suite.name]:
             most = max(own, key=lambda note: note.tests)
-            return _by_size(suite.size, most.tests, one_line(most.source, 160))
+            return _by_size(suite.size, most.tests, fit_on_line(most.source, 160))
         # A report may have been renamed, but then only the very same size shows anything.
         names = {each.name for each in self.report.suites}
         others = (n for n in notes if n.suite not in names and may_be_renamed(n.suite, suite.name))
@@ -104,14 +104,14 @@ class Ends:
 def _by_size(size: int, due: int, origin: str) -> _Finding:
     if size >= due:
         return _Finding(is_whole=True)
-    return _Finding(lack=f"It has {counted(due - size, 'test')} fewer than {origin} says.")
+    return _Finding(lack=f"It has {format_count(due - size, 'test')} fewer than {origin} says.")
 
 
 def _by_earlier_run(suite: Suite, pairing: Pairing, lost: list[NodeId], origin: str) -> _Finding:
     if lost and all(each.names_every_test for each in pairing.after):
-        example = one_line(str(lost[0]), 160)
+        example = fit_on_line(str(lost[0]), 160)
         return _Finding(
-            lack=f"It lacks {counted(len(lost), 'test')} of {origin}, such as {example}."
+            lack=f"It lacks {format_count(len(lost), 'test')} of {origin}, such as {example}."
         )
     sizes = []
     if pairing.has_copies or not all(each.names_every_test for each in pairing.suites):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from xputriage.gate.pairing import Pairing
 from xputriage.model.comparison import Expected
-from xputriage.model.ids import NodeId, file_of
+from xputriage.model.ids import NodeId, get_file
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.model.results import PASSING, Outcome, Suite
@@ -21,7 +21,7 @@ def gaps_in(report: Report) -> list[Problem]:
     return [p for p in report.problems if p.step in steps and p.kind != "unfit-baseline"]
 
 
-def expected_by(saved: Sequence[Report]) -> Expected | None:
+def merge_expected(saved: Sequence[Report]) -> Expected | None:
     """Join what several saved reports expect."""
     parts = [part for part in map(_expected_by, saved) if part]
     if not parts:
@@ -75,7 +75,7 @@ def _is_same(one: Suite, other: Suite) -> bool:
 
 
 def _joined(suite: Suite, lost: Suite) -> Suite:
-    files = {file_of(scope) for scope in lost.tests}
+    files = {get_file(scope) for scope in lost.tests}
     tests: _Tests = {}
     for scope, outcomes in suite.tests.items():
         tests[scope] = dict(outcomes)

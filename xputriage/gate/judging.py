@@ -17,14 +17,14 @@ from xputriage.gate.counts import (
 from xputriage.gate.ends import Ends
 from xputriage.gate.expected import gaps_in, loss_of, without_suites
 from xputriage.gate.proof import expectation, open_ends, ran_no_test
-from xputriage.gate.statuses import with_statuses
-from xputriage.known.entries import KnownFailures, ignored_line
+from xputriage.gate.statuses import add_statuses
+from xputriage.known.entries import KnownFailures, report_ignored_line
 from xputriage.known.matching import match_entries
 from xputriage.model.comparison import Expected
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.model.results import Suite, SuiteKey
-from xputriage.model.sources import stem_of_source
+from xputriage.model.sources import get_source_stem
 from xputriage.projects.checkout import Checkout
 
 
@@ -78,14 +78,14 @@ def apply_gate(
     matches = match_entries(lists.entries, report)
     if known is not None or earlier is not None:
         today = today or datetime.now(timezone.utc).date()
-        report = with_statuses(report, matches, earlier, today)
+        report = add_statuses(report, matches, earlier, today)
     ambiguous = (
         Problem(match.entry.source, match.selection.doubt, "known")
         for match in matches
         if match.selection.doubt
     )
     ignored = (
-        ignored_line(match.entry.source, match.entry.text, match.selection.why_ignored)
+        report_ignored_line(match.entry.source, match.entry.text, match.selection.why_ignored)
         for match in matches
         if match.selection.why_ignored
     )
@@ -99,7 +99,7 @@ def apply_gate(
     if earlier and absences and _is_measure(earlier, report):
         report = replace(report, expected=_still_expected(report, earlier, absences, losses))
     if report.expected and accepted:
-        unread = (path for path in report.expected.unread if stem_of_source(path) not in accepted)
+        unread = (path for path in report.expected.unread if get_source_stem(path) not in accepted)
         rest = replace(without_suites(report.expected, accepted), unread=tuple(unread))
         report = replace(report, expected=rest)
     if lacks and report.verdict == "pass":

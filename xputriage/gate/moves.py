@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from xputriage.gate.pairing import Pairing
-from xputriage.model.results import Outcome, Suite, SuiteKey, by_scope
+from xputriage.model.results import Outcome, Suite, SuiteKey, index_by_scope
 from xputriage.projects.facts import may_be_renamed
 
 _Tests = dict[str, dict[str, Outcome]]
@@ -63,7 +63,7 @@ def _are_shards(these: Sequence[Suite], others: Sequence[Suite]) -> bool:
     """Suites that share a test are two jobs, and one must not hide that the other was cut short."""
     if not all(one.platform.fits(other.platform) for one in these[:1] for other in others[:1]):
         return False
-    holding = by_scope(others)
+    holding = index_by_scope(others)
     return all(
         outcomes.keys().isdisjoint(other.tests[scope].keys())
         for suite in these

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, takewhile
 
 from xputriage.model.platform import Platform
-from xputriage.model.results import Suite, SuiteKey, by_scope
+from xputriage.model.results import Suite, SuiteKey, index_by_scope
 from xputriage.projects.facts import may_be_renamed
 
 _ByEnding = dict[tuple[str, ...], list[Suite]]
@@ -84,7 +84,7 @@ def _distinct(lists: Iterable[list[Suite]]) -> Iterable[list[Suite]]:
 
 
 def _by_overlap(before: Sequence[Suite], after: Sequence[Suite]) -> _Links:
-    holding = by_scope(before)
+    holding = index_by_scope(before)
     links = {}
     for suite in after:
         sharing = {

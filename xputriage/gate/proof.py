@@ -7,7 +7,7 @@ from dataclasses import replace
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, PASSING, Outcome, Suite, SuiteKey
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 _FAILURES_ONLY = (
     "It lists failures but has no closing line, so it cannot show that the run finished. "
@@ -19,10 +19,10 @@ _ALL_SKIPPED = "No test passed or failed. Check the skip list, and that the devi
 
 def expectation(suite: str, size: int) -> str:
     """Return the option as one types it. With no suite it is about the whole run."""
-    return "--expect-tests " + shlex.quote(f"{one_line(suite)}={size}" if suite else str(size))
+    return "--expect-tests " + shlex.quote(f"{fit_on_line(suite)}={size}" if suite else str(size))
 
 
-def without_saved_doubts(report: Report) -> Report:
+def drop_saved_doubts(report: Report) -> Report:
     """Drop what a saved report could not prove. Another shard or option may prove it now."""
 
     def is_kept(problem: Problem) -> bool:
@@ -32,7 +32,7 @@ def without_saved_doubts(report: Report) -> Report:
     return replace(report, problems=tuple(problems), warnings=tuple(warnings))
 
 
-def without_unproven_pass(report: Report) -> Report:
+def check_pass_is_proven(report: Report) -> Report:
     if report.verdict != "pass":
         return report
     problems = []
@@ -68,7 +68,7 @@ def open_ends(report: Report, lacks: Mapping[SuiteKey, str]) -> list[Problem]:
 
 def _open_end(report: Report, suites: list[Suite], lack: str) -> Problem:
     first, *others = (file for suite in suites for file in suite.open_ended)
-    more = f" (nor can {counted(len(others), 'other file')})" if others else ""
+    more = f" (nor can {format_count(len(others), 'other file')})" if others else ""
     if len(suites) == 1:
         name, size = suites[0].name, suites[0].size
     else:

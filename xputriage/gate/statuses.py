@@ -7,20 +7,20 @@ from datetime import date
 from typing import NamedTuple
 
 from xputriage.causes.likeness import (
-    fits_but_for_output,
-    grades_in,
+    describe_difference,
+    describe_worsening,
+    find_fingerprint_grades,
     is_same_cause,
-    what_differed,
-    worsening,
+    matches_ignoring_output,
 )
-from xputriage.causes.unknown import is_unknown, released_ids
+from xputriage.causes.unknown import is_unknown, list_released_ids
 from xputriage.gate.baseline import Baseline
 from xputriage.known.entries import Entry
 from xputriage.known.matching import Match
 from xputriage.model.causes import STATUS_ORDER, Error, Failure, Group, Status, StatusKind
 from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
 from xputriage.model.ids import NodeId
-from xputriage.model.report import Report, by_urgency
+from xputriage.model.report import Report, sort_by_urgency
 from xputriage.model.results import SuiteKey
 
 
@@ -31,11 +31,11 @@ class _Ruling(NamedTuple):
     issue: str = ""
 
 
-def with_statuses(
+def add_statuses(
     report: Report, matches: Sequence[Match], earlier: Baseline | None, today: date
 ) -> Report:
     judge = _Judge(report, matches, earlier, today)
-    groups = by_urgency(judge.judged(group) for group in report.groups)
+    groups = sort_by_urgency(judge.judged(group) for group in report.groups)
     saved = report.comparison or Comparison()
     # A table records how each model ended, as a baseline does.
     mended = (
@@ -59,7 +59,7 @@ def with_statuses(
     flips = earlier.report.history.flips if earlier and earlier.report.history else ()
     # Two flips that end in the baseline's failure: it failed, passed and failed again.
     unsteady.update(ResultRef(test.id, test.suite, test.device) for test in flips)
-    return replace(report, groups=groups, comparison=comparison.doubting(unsteady))
+    return replace(report, groups=groups, comparison=comparison.add_doubts(unsteady))
 
 
 def _stale(matches: Iterable[Match], expected: Set[Entry], today: date) -> Iterator[StaleEntry]:
@@ -106,7 +106,7 @@ class _Judge:
         before = self._baseline.causes(failure) if self._baseline else []
         if test not in self._entries and not self._for_any_test and not any(before):
             return _Ruling("new")
-        causes = group.errors_of(failure)
+        causes = group.get_errors(failure)
         listed = [*self._entries.get(test, ()), *self._expecting(test, causes)]
         valid = [e for e in listed if not self._why_void(e, failure)]
         self.expected.update(entry for entry in valid if entry.is_cause_alone)
@@ -147,7 +147,7 @@ class _Judge:
                         yield match.entry
 
     def _names_of(self, error: Error) -> Sequence[str]:
-        return (*error.names, *released_ids(error)) if self._names_unknowns else error.names
+        return (*error.names, *list_released_ids(error)) if self._names_unknowns else error.names
 
     def _why_void(self, entry: Entry, failure: Failure) -> str:
         if entry.has_expired(self._today):
@@ -155,7 +155,7 @@ class _Judge:
         if entry.reported_as not in ("", failure.reported_as):
             now = failure.reported_as or "something else"
             return f"listed in {entry.source} for {entry.reported_as}, but it ended with {now}"
-        if entry.is_for(self._report.suite_of(failure).platform):
+        if entry.is_for(self._report.get_suite(failure).platform):
             return ""
         here = f"not {failure.device}" if failure.device else "and no --device was given"
         return f"its entry in {entry.source} is for {' or '.join(entry.devices)}, {here}"
@@ -180,16 +180,25 @@ def _listed(entry: Entry) -> _Ruling:
 
 def _expects(entry: Entry, cause: Error) -> bool:
     """With and without its output, one failure can have two causes."""
-    return entry.expects(cause) or any(fits_but_for_output(cause, known) for known in entry.errors)
+    return entry.expects(cause) or any(
+        matches_ignoring_output(cause, known) for known in entry.errors
+    )
 
 
 def _excuse(cause: Error, entries: Sequence[Entry], before: list[list[Error]]) -> _Ruling | None:
     """Find a list or baseline that expects this very cause of this test."""
     alike = [[old for old in olds if is_same_cause(cause, old)] for olds in before]
-    since_baseline = worsening(cause, (o.cause for olds in alike for o in olds if o.is_measured))
+    since_baseline = describe_worsening(
+        cause, (o.cause for olds in alike for o in olds if o.is_measured)
+    )
     if tied := [entry for entry in entries if entry.names_a_cause and _expects(entry, cause)]:
-        entry = min(tied, key=lambda each: bool(worsening(cause, each.causes)))
-        worse = worsening(cause, (*entry.causes, *grades_in(entry.errors, cause))) or since_baseline
+        entry = min(tied, key=lambda each: bool(describe_worsening(cause, each.causes)))
+        worse = (
+            describe_worsening(
+                cause, (*entry.causes, *find_fingerprint_grades(entry.errors, cause))
+            )
+            or since_baseline
+        )
         return _Ruling("known", "listed", _listed(entry).reason + worse, entry.issue)
     # Where it is unclear which result of the baseline is this test's, all must agree.
     if alike and all(alike):
@@ -229,7 +238,7 @@ def _unexplained(
         )
     others = [olds for olds in before if olds and not any(is_same_cause(cause, o) for o in olds)]
     if others:
-        reason = "in the baseline it failed with: " + what_differed(others[0][0], cause)
+        reason = "in the baseline it failed with: " + describe_difference(others[0][0], cause)
         return _Ruling(
             "changed", "otherwise-in-baseline", reason + also, plain.issue if plain else ""
         )

@@ -18,7 +18,7 @@ _CTEST_TESTS_FAILED = 8
 _WRAPPER_STATUSES = range(2, 124)
 
 
-def with_step_outcomes(report: Report, outcomes: Sequence[str]) -> Report:
+def check_step_outcomes(report: Report, outcomes: Sequence[str]) -> Report:
     """Add a problem for each outcome that failing tests, known or new, do not explain."""
     messages = _describe_unexplained(report, [_parse_outcome(text) for text in outcomes])
     found = [Problem("test step", message, kind="unexplained-failure") for message in messages]
@@ -43,7 +43,7 @@ def _describe_unexplained(report: Report, outcomes: Sequence[str | int]) -> Iter
         return
     failing_files = {(failure.suite_key, failure.source) for failure in report.failures()}
     usual_statuses = {_TESTS_FAILED}
-    if any(report.suite_of(failure).runner == "ctest" for failure in report.failures()):
+    if any(report.get_suite(failure).runner == "ctest" for failure in report.failures()):
         usual_statuses.add(_CTEST_TESTS_FAILED)
 
     failed_steps = 0

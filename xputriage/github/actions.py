@@ -7,16 +7,16 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.github.comment import Posted, run_note
-from xputriage.github.context import Context
+from xputriage.github.context import GitHubContext
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import ends_in
 from xputriage.model.report import Report
 from xputriage.outputs import view
 from xputriage.outputs.markdown.budget import Detail
-from xputriage.outputs.markdown.report import FILE_LIMIT, fit
-from xputriage.outputs.markdown.text import inert, is_verbatim, join, prose
+from xputriage.outputs.markdown.report import FILE_LIMIT, render_within_limit
+from xputriage.outputs.markdown.text import escape_fenced, format_prose, is_verbatim, join_blocks
 from xputriage.projects.checkout import find_source
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 # A step shows ten annotations of each level, and the runner cuts a message at 4,096 UTF-16 units.
 _MOST_ANNOTATIONS = 10
@@ -25,18 +25,22 @@ _DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def publish(report: Report, context: Context, key: str, posted: Posted, root: Path) -> list[str]:
+def publish(
+    report: Report, context: GitHubContext, key: str, posted: Posted, root: Path
+) -> list[str]:
     """Write the summary and the outputs, and return the annotations to print."""
     trouble = posted.message if posted.failed else ""
     _write_outputs(report, posted.url)
-    _write_summary(report, join(run_note(context, key), prose(trouble, 1000)))
+    _write_summary(report, join_blocks(run_note(context, key), format_prose(trouble, 1000)))
     return _annotations(report, root, trouble)
 
 
 def _write_summary(report: Report, note: str) -> None:
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         used = Path(path).stat().st_size if Path(path).is_file() else 0
-        _append(path, "\n" * bool(used) + fit(report, FILE_LIMIT - used, Detail(), note))
+        _append(
+            path, "\n" * bool(used) + render_within_limit(report, FILE_LIMIT - used, Detail(), note)
+        )
 
 
 def _write_outputs(report: Report, comment_url: str) -> None:
@@ -73,7 +77,7 @@ def _annotations(report: Report, root: Path, warning: str) -> list[str]:
         *_capped(
             "warning",
             [
-                _command("warning", one_line(text, 1000), title="xputriage")
+                _command("warning", fit_on_line(text, 1000), title="xputriage")
                 for text in warnings[:most]
             ],
             len(warnings),
@@ -93,14 +97,18 @@ def _capped(level: str, commands: Sequence[str], total: int) -> Sequence[str]:
 def _cause(level: str, group: Group, root: Path) -> str:
     lines = [group.evidence, f"Where: {view.where(group)[0]}"]
     lines += [f"Next: {step}" for step in group.next[:1]]
-    message = "\n".join(one_line(line, 500) for line in lines if line)
+    message = "\n".join(fit_on_line(line, 500) for line in lines if line)
     if command := group.example.reproduce:
         whole = f"{message}\nRun: {command}"
-        fits = is_verbatim(command) and len(inert(whole).encode()) <= _MESSAGE_LIMIT
+        fits = is_verbatim(command) and len(escape_fenced(whole).encode()) <= _MESSAGE_LIMIT
         message = whole if fits else f"{message}\nThe JSON report has the reproduce command."
     size = len(group.unexcused)
-    count = counted(size, "failure") if size else counted(len(group.failures), "known failure")
-    title = f"{one_line(group.title or group.id, 200)} ({count})"
+    count = (
+        format_count(size, "failure")
+        if size
+        else format_count(len(group.failures), "known failure")
+    )
+    title = f"{fit_on_line(group.title or group.id, 200)} ({count})"
     return _command(level, message, title=title, **_place(group.example, root))
 
 
@@ -124,6 +132,7 @@ def _place(failure: Failure, root: Path) -> dict[str, str]:
 
 def _command(level: str, message: str, **properties: str) -> str:
     listed = ",".join(
-        f"{name}={inert(value).translate(_PROPERTY_ESCAPES)}" for name, value in properties.items()
+        f"{name}={escape_fenced(value).translate(_PROPERTY_ESCAPES)}"
+        for name, value in properties.items()
     )
-    return f"::{level} {listed}::{inert(message).translate(_DATA_ESCAPES)}"
+    return f"::{level} {listed}::{escape_fenced(message).translate(_DATA_ESCAPES)}"

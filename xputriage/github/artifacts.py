@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from xputriage.errors import XputriageError
 from xputriage.github.attempts import attempt_of, by_name
 from xputriage.github.client import Client, Json
-from xputriage.github.context import REPOSITORY, Context
+from xputriage.github.context import REPOSITORY, GitHubContext
 from xputriage.github.errors import GitHubError
 from xputriage.inputs.discovery.files import Progress
 from xputriage.model.problems import Problem
@@ -45,7 +45,7 @@ class Fetched:
 
 def fetch_run(
     run: str | None,
-    context: Context,
+    context: GitHubContext,
     folder: Path | None,
     patterns: Sequence[str],
     progress: Progress,
@@ -95,7 +95,7 @@ def fetch_run(
     return Fetched(folder, attempt, older, files, missing)
 
 
-def _locate(run: str | None, context: Context, api: str) -> tuple[str, int, int | None]:
+def _locate(run: str | None, context: GitHubContext, api: str) -> tuple[str, int, int | None]:
     """Return the repository, the run's number, and the attempt if the URL names one."""
     if run is None:
         if context.run is None:

@@ -7,12 +7,12 @@ from typing import Any
 
 from xputriage.errors import XputriageError
 from xputriage.github.context import dig, event_pull_request, load_event
-from xputriage.model.history import MAIN, Line
+from xputriage.model.history import MAIN, BranchRef
 
 _MERGE_QUEUE = re.compile(r"gh-readonly-queue/(.+)/pr-\d+-\w+")
 
 
-def line_of_job() -> Line:
+def detect_job_branch() -> BranchRef:
     """A pull request goes by its number, as a fork's branch may well be called `main`."""
     project, event = os.environ.get("GITHUB_REPOSITORY", "").lower(), None
     with suppress(XputriageError):
@@ -31,7 +31,7 @@ def line_of_job() -> Line:
         branch, base = ref.removeprefix("refs/heads/") or os.environ.get("GITHUB_REF_NAME", ""), ""
     if queued := _MERGE_QUEUE.fullmatch(branch):
         base = queued[1]
-    return Line(project, branch, base)
+    return BranchRef(project, branch, base)
 
 
 def _of_trigger(trigger: Any, project: str, main: str) -> tuple[str, str]:

@@ -6,12 +6,12 @@ from urllib.parse import quote
 
 from xputriage.errors import XputriageError
 from xputriage.github.client import Client, Json
-from xputriage.github.context import Context, Head, dig
+from xputriage.github.context import GitHubContext, Head, dig
 from xputriage.github.errors import GitHubError
 from xputriage.model.report import Report
 from xputriage.outputs.markdown.budget import Detail
-from xputriage.outputs.markdown.report import fit
-from xputriage.outputs.markdown.text import code, join, link
+from xputriage.outputs.markdown.report import render_within_limit
+from xputriage.outputs.markdown.text import format_code, format_link, join_blocks
 
 BODY_LIMIT = 65_535
 DETAIL = Detail(
@@ -35,25 +35,27 @@ class Posted:
     read_only: bool = False
 
 
-def run_note(context: Context, key: str) -> str:
+def run_note(context: GitHubContext, key: str) -> str:
     """Say in Markdown which job, commit and run a report is about."""
     parts = (
-        code(key),
-        context.commit and f"commit {code(context.commit[:10])}",
-        context.run_url and link(context.run_url, "workflow run"),
+        format_code(key),
+        context.commit and f"commit {format_code(context.commit[:10])}",
+        context.run_url and format_link(context.run_url, "workflow run"),
     )
-    return join(" · ".join(filter(None, parts)), _FROM_FORK if context.from_fork else "")
+    return join_blocks(" · ".join(filter(None, parts)), _FROM_FORK if context.from_fork else "")
 
 
-def comment_body(report: Report, context: Context, key: str) -> str:
+def build_comment_body(report: Report, context: GitHubContext, key: str) -> str:
     head = _marker(key) + "\n"
     stamp = f"<!-- run {context.run} commit {context.commit} -->"
     if _STAMP.fullmatch(stamp):
         head += stamp + "\n"
-    return head + fit(report, BODY_LIMIT - len(head.encode()), DETAIL, run_note(context, key))
+    return head + render_within_limit(
+        report, BODY_LIMIT - len(head.encode()), DETAIL, run_note(context, key)
+    )
 
 
-def post_comment(report: Report, context: Context, key: str) -> Posted:
+def post_comment(report: Report, context: GitHubContext, key: str) -> Posted:
     """Create or edit the comment. A failure is returned, so that it cannot hide the verdict."""
     if not context.pull_request and not context.head:
         return Posted("This run has no pull request, so there is no comment.")
@@ -75,7 +77,7 @@ def _marker(key: str) -> str:
     return f"<!-- xputriage comment {quote(key, safe='', errors='replace') or 'default'} -->"
 
 
-def _find_pull_request(client: Client, context: Context, head: Head) -> int | None:
+def _find_pull_request(client: Client, context: GitHubContext, head: Head) -> int | None:
     """Trust GitHub alone: a number that was given may have come from the fork's artifact."""
     label = f"{head.repository.partition('/')[0]}:{head.branch}"
     numbers: list[int] = [
@@ -97,10 +99,12 @@ def _find_pull_request(client: Client, context: Context, head: Head) -> int | No
     return numbers[0] if numbers else None
 
 
-def _upsert(client: Client, report: Report, context: Context, number: int, key: str) -> Posted:
+def _upsert(
+    client: Client, report: Report, context: GitHubContext, number: int, key: str
+) -> Posted:
     issues = f"/repos/{context.require_repository()}/issues"
     comments = f"{issues}/{number}/comments"
-    body = comment_body(report, context, key)
+    body = build_comment_body(report, context, key)
 
     def find() -> Json | None:
         # A quotation starts with `>`, and a copy has another author.
@@ -129,7 +133,7 @@ def _upsert(client: Client, report: Report, context: Context, number: int, key: 
     return _posted("Updated the comment", edited)
 
 
-def _is_from_later_push(body: str, context: Context) -> bool:
+def _is_from_later_push(body: str, context: GitHubContext) -> bool:
     """A slow run of an old commit must not replace the news about the current one."""
     stamp = _STAMP.match(body.partition("\n")[2])
     if not stamp or not context.run:

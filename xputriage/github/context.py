@@ -24,7 +24,7 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Context:
+class GitHubContext:
     repository: str = ""
     pull_request: int | None = None
     # The run whose tests are reported: under `workflow_run`, the one that triggered this.
@@ -42,7 +42,7 @@ class Context:
         return self.repository
 
 
-def in_actions() -> bool:
+def is_in_actions() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
@@ -53,7 +53,7 @@ def dig(data: Any, *keys: str) -> Any:
     return data
 
 
-def load_context(repository: str | None = None, pull_request: int | None = None) -> Context:
+def load_context(repository: str | None = None, pull_request: int | None = None) -> GitHubContext:
     """Read the environment. What is given wins."""
     own = os.environ.get("GITHUB_REPOSITORY", "")
     repository = repository or own
@@ -79,7 +79,7 @@ def load_context(repository: str | None = None, pull_request: int | None = None)
     server = os.environ.get("GITHUB_SERVER_URL") or "https://github.com"
     # The event's numbers mean nothing in another repository.
     at_home = not own or repository.lower() == own.lower()
-    return Context(
+    return GitHubContext(
         repository=repository,
         pull_request=pull_request or (event_pull_request(event) if at_home else None),
         run=run if at_home else None,

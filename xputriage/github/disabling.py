@@ -9,7 +9,7 @@ from itertools import islice
 
 from xputriage.errors import XputriageError
 from xputriage.github.client import Client, Json
-from xputriage.github.context import Context, dig
+from xputriage.github.context import GitHubContext, dig
 from xputriage.github.drafts import Draft, description
 from xputriage.github.filing import filing_client
 from xputriage.model.causes import Failure, Group
@@ -17,9 +17,9 @@ from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, PASSING, Suite
-from xputriage.outputs.markdown.text import code, inert, join, prose
-from xputriage.projects.facts import fact_pattern
-from xputriage.support.text import counted, one_line
+from xputriage.outputs.markdown.text import escape_fenced, format_code, format_prose, join_blocks
+from xputriage.projects.facts import get_fact_pattern
+from xputriage.support.text import fit_on_line, format_count
 
 _PREFIX, _LONGEST_TITLE, _NEWEST = "DISABLED ", 256, 100
 # A test is skipped if any platform of the line holds, so `xpu, windows` would reach CUDA too.
@@ -49,7 +49,7 @@ class Disabled:
         return _PREFIX + self.name
 
 
-def tests_to_disable(
+def find_tests_to_disable(
     report: Report, groups: Sequence[Group]
 ) -> tuple[list[Disabled], list[Problem]]:
     """Return the upstream tests of these causes, and warnings on the failures left out."""
@@ -57,7 +57,7 @@ def tests_to_disable(
     left_out: dict[str, list[str]] = defaultdict(list)
     for group in groups:
         for failure in group.unexcused:
-            if why := _why_left_out(failure, group, report.suite_of(failure)):
+            if why := _why_left_out(failure, group, report.get_suite(failure)):
                 left_out[why].append(failure.id)
             elif (own := found.setdefault(_name(failure.test), (group, [])))[0] is group:
                 own[1].append(failure)
@@ -74,7 +74,7 @@ def tests_to_disable(
         alone = replace(alone, reproduce=failures[0].reproduce)
         tests.append(Disabled(name, alone, tuple(sorted(others))))
     notes = [
-        f"left out {counted(len(ids), 'failure')}, such as {one_line(ids[0], 160)}: {why}"
+        f"left out {format_count(len(ids), 'failure')}, such as {fit_on_line(ids[0], 160)}: {why}"
         for why, ids in left_out.items()
     ]
     return tests, [Problem("DISABLED", note) for note in notes]
@@ -85,7 +85,7 @@ def _name(test: NodeId) -> str:
 
 
 def _is_upstream(test: NodeId, suite: Suite) -> bool:
-    return suite.project in _PROJECTS and bool(fact_pattern("upstream_tests").match(test.file))
+    return suite.project in _PROJECTS and bool(get_fact_pattern("upstream_tests").match(test.file))
 
 
 def _why_left_out(failure: Failure, group: Group, suite: Suite) -> str:
@@ -122,22 +122,26 @@ def _passing(report: Report) -> dict[str, set[NodeId]]:
     return {name: own - failing for name, own in tests.items()}
 
 
-def disabling_draft(report: Report, test: Disabled, context: Context) -> Draft:
+def draft_disabling_issue(report: Report, test: Disabled, context: GitHubContext) -> Draft:
     failures = test.group.failures
-    where = ", ".join(sorted({str(report.suite_of(f).platform) for f in failures} - {""}))
-    opening = f"{code(failures[0].id, 600)} fails on {prose(where) or 'XPU'}."
+    where = ", ".join(sorted({str(report.get_suite(f).platform) for f in failures} - {""}))
+    opening = f"{format_code(failures[0].id, 600)} fails on {format_prose(where) or 'XPU'}."
     wider = ""
     if test.also_skips:
-        count = counted(len(test.also_skips), "passing test")
-        wider = f"This title also skips {count}, such as {code(test.also_skips[0], 600)}."
-    text = join(opening, wider, description(report, test.group, context))
+        count = format_count(len(test.also_skips), "passing test")
+        wider = f"This title also skips {count}, such as {format_code(test.also_skips[0], 600)}."
+    text = join_blocks(opening, wider, description(report, test.group, context))
     # PyTorch reads every such line, even one in a traceback.
     text = _PLATFORMS_WORD.sub(r"\1 :", text).replace("**Platforms :**", "**Platforms:**")
     return Draft(test.title, f"Platforms: {_PLATFORM}\n\n{text}\n")
 
 
-def file_disabling(
-    report: Report, tests: Sequence[Disabled], context: Context, labels: Sequence[str], most: int
+def file_disabling_issues(
+    report: Report,
+    tests: Sequence[Disabled],
+    context: GitHubContext,
+    labels: Sequence[str],
+    most: int,
 ) -> Iterator[str]:
     """File at most `most` issues, and yield a line on what became of each test."""
     client = filing_client(report)
@@ -155,22 +159,22 @@ def file_disabling(
     filed = unfiled = 0
     for test in tests:
         if said := _already(existing, test):
-            yield inert(f"{said} ({test.name})")
+            yield escape_fenced(f"{said} ({test.name})")
         elif test.also_skips:
-            other = one_line(test.also_skips[0])
-            yield inert(f"Not filed: {test.name} would also skip {other}, which passes.")
+            other = fit_on_line(test.also_skips[0])
+            yield escape_fenced(f"Not filed: {test.name} would also skip {other}, which passes.")
         elif filed < most:
             if not filed:
                 _require_write_access(client, context.repository)
             filed += 1
-            text = disabling_draft(report, test, context)
+            text = draft_disabling_issue(report, test, context)
             fields = {"title": text.title, "body": text.body, "labels": list(labels)}
             made = client.create(path, fields, partial(just_filed, text.title))
-            yield inert(f"Filed: {one_line(str(made.get('html_url')))} ({test.name})")
+            yield escape_fenced(f"Filed: {fit_on_line(str(made.get('html_url')))} ({test.name})")
         else:
             unfiled += 1
     if unfiled:
-        yield f"Not filed: {counted(unfiled, 'more test')}. Run again, or raise --limit."
+        yield f"Not filed: {format_count(unfiled, 'more test')}. Run again, or raise --limit."
 
 
 def _require_write_access(client: Client, repository: str) -> None:
@@ -196,7 +200,7 @@ def _already(issues: Sequence[Json], test: Disabled) -> str:
         else:
             continue
         platforms = {name.strip().lower() for each in lists for name in each.split(",")} - {""}
-        url = one_line(str(issue.get("html_url")))
+        url = fit_on_line(str(issue.get("html_url")))
         if not platforms or _PLATFORM in platforms:
             return f"Already disabled: {url}"
         said = f"Disabled for other platforms; add {_PLATFORM} to {url}"

@@ -7,8 +7,8 @@ from email.utils import mktime_tz, parsedate_tz
 import requests
 
 from xputriage.errors import XputriageError
-from xputriage.outputs.markdown.text import inert
-from xputriage.support.text import one_line
+from xputriage.outputs.markdown.text import escape_fenced
+from xputriage.support.text import fit_on_line
 
 _SECONDARY_LIMIT_SECONDS = 60
 # Classic and OAuth tokens have scopes, where the others have permissions.
@@ -63,7 +63,7 @@ def from_response(
             "Check GITHUB_API_URL and any proxy."
         )
     said = _explanation(response)
-    said = inert(one_line(said.replace(token, "***") if token else said)).rstrip(".")
+    said = escape_fenced(fit_on_line(said.replace(token, "***") if token else said)).rstrip(".")
     start = f"{what}: GitHub answered {status}" + (f" ({said})." if said else ".")
     seconds = _seconds_to_wait(response)
     if status == 429 or (status == 403 and (seconds is not None or "rate limit" in said.lower())):

@@ -6,19 +6,23 @@ from itertools import islice
 
 from xputriage.errors import XputriageError
 from xputriage.github.client import Client, Json
-from xputriage.github.context import Context
-from xputriage.github.drafts import case_lines, draft, marker_of, title_of
+from xputriage.github.context import GitHubContext
+from xputriage.github.drafts import case_lines, draft_issue, marker_of, title_of
 from xputriage.github.tracker import Issue, Tracker
 from xputriage.model.causes import Group
 from xputriage.model.report import Report
-from xputriage.outputs.markdown.text import inert, link
-from xputriage.support.text import counted, one_line
+from xputriage.outputs.markdown.text import escape_fenced, format_link
+from xputriage.support.text import fit_on_line, format_count
 
 _NEWEST = 100
 
 
 def file_issues(
-    report: Report, groups: Sequence[Group], context: Context, labels: Sequence[str], most: int
+    report: Report,
+    groups: Sequence[Group],
+    context: GitHubContext,
+    labels: Sequence[str],
+    most: int,
 ) -> Iterator[str]:
     """File at most `most` issues, and yield a line on what became of each cause."""
     client = filing_client(report)
@@ -46,18 +50,20 @@ def file_issues(
         elif filed < most:
             filed += 1
             related = tracker.related(group)
-            notes = [f"{link(issue.url)} had this cause, and was closed."] if issue else []
-            text = draft(report, group, context, notes + _notes(related))
+            notes = [f"{format_link(issue.url)} had this cause, and was closed."] if issue else []
+            text = draft_issue(report, group, context, notes + _notes(related))
             fields = {"title": text.title, "body": text.body, "labels": list(labels)}
             made = client.create(path, fields, partial(just_filed, marker_of(group.id)))
             yield _line("Filed again" if issue else "Filed", group, made.get("html_url"))
             if labels and made.get("labels") == []:
                 yield "  GitHub dropped its labels: only a token with push access can set them."
-            yield from (inert(f"  See also {each.url}: same {what}") for each, what in related)
+            yield from (
+                escape_fenced(f"  See also {each.url}: same {what}") for each, what in related
+            )
         else:
             unfiled += 1
     if unfiled:
-        yield f"Not filed: {counted(unfiled, 'more cause')}. Run again, or raise --limit."
+        yield f"Not filed: {format_count(unfiled, 'more cause')}. Run again, or raise --limit."
 
 
 def filing_client(report: Report) -> Client:
@@ -70,7 +76,7 @@ def filing_client(report: Report) -> Client:
     return client
 
 
-def related_notes(groups: Sequence[Group], context: Context) -> list[list[str]]:
+def list_related_issues(groups: Sequence[Group], context: GitHubContext) -> list[list[str]]:
     """Return for each cause's draft the lines on open issues that may be about it."""
     path = f"/repos/{context.require_repository()}/issues"
     tracker = Tracker(Client("'issues: read'").items(path, state="open"))
@@ -78,8 +84,10 @@ def related_notes(groups: Sequence[Group], context: Context) -> list[list[str]]:
 
 
 def _notes(related: Iterable[tuple[Issue, str]]) -> list[str]:
-    return [f"{link(issue.url)} is open, and names the same {what}." for issue, what in related]
+    return [
+        f"{format_link(issue.url)} is open, and names the same {what}." for issue, what in related
+    ]
 
 
 def _line(what: str, group: Group, url: object) -> str:
-    return inert(f"{what}: {one_line(str(url))} ({title_of(group)})")
+    return escape_fenced(f"{what}: {fit_on_line(str(url))} ({title_of(group)})")

@@ -40,7 +40,7 @@ def fetch_known(specs: Sequence[str]) -> KnownFailures:
             )
     fetched = tuple(spec[0] for spec in wanted)
     notes = KnownFailures((), tuple(warnings), tuple(problems), fetched)
-    return KnownFailures.merged([*issues.values(), notes])
+    return KnownFailures.merge([*issues.values(), notes])
 
 
 def open_issues(client: Client, specs: Sequence[str]) -> Iterator[tuple[str, Json]]:

@@ -6,14 +6,14 @@ from contextlib import contextmanager, redirect_stderr
 from io import StringIO
 
 from xputriage.errors import XputriageError
-from xputriage.github.context import in_actions
-from xputriage.outputs.markdown.text import inert
+from xputriage.github.context import is_in_actions
+from xputriage.outputs.markdown.text import escape_fenced
 
 
 @contextmanager
-def inert_stderr() -> Iterator[None]:
+def escape_stderr() -> Iterator[None]:
     # `::stop-commands::` would not do: a runner reads the two streams in no fixed order.
-    if not in_actions():
+    if not is_in_actions():
         yield
         return
     said = StringIO()
@@ -21,6 +21,6 @@ def inert_stderr() -> Iterator[None]:
         with redirect_stderr(said):
             yield
     except XputriageError as error:
-        raise XputriageError(inert(str(error))) from error
+        raise XputriageError(escape_fenced(str(error))) from error
     finally:
-        sys.stderr.write(inert(said.getvalue()))
+        sys.stderr.write(escape_fenced(said.getvalue()))

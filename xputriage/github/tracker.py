@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from xputriage.causes.unknown import released_ids
+from xputriage.causes.unknown import list_released_ids
 from xputriage.github.client import Json
 from xputriage.github.drafts import MARKER, case_lines, marker_of
 from xputriage.model.causes import Group
 from xputriage.model.report import Report
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _WORD = re.compile(r"test\w+")
 _MOST_RELATED = 3
@@ -19,7 +19,7 @@ _SHORTEST_ERROR = 30
 
 class Issue:
     def __init__(self, fields: Json) -> None:
-        self.url = one_line(str(fields.get("html_url")))
+        self.url = fit_on_line(str(fields.get("html_url")))
         self.is_open = fields.get("state") != "closed"
         self._body = str(fields.get("body") or "")
         self._text = f"{fields.get('title') or ''}\n{self._body}"
@@ -55,8 +55,10 @@ class Tracker:
 
         An issue under a wider or an earlier id counts only if it lists one of these tests.
         """
-        errors = [group.errors_of(failure)[0] for failure in group.unexcused]
-        ids = {name for e in errors for name in (e.cause, *e.aliases, *e.family, *released_ids(e))}
+        errors = [group.get_errors(failure)[0] for failure in group.unexcused]
+        ids = {
+            name for e in errors for name in (e.cause, *e.aliases, *e.family, *list_released_ids(e))
+        }
         own, kin, lines = (
             marker_of(group.id),
             set(map(marker_of, ids)),

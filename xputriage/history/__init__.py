@@ -13,24 +13,24 @@ from xputriage.history.summary import cause_history
 from xputriage.history.timeline import Timeline
 from xputriage.history.trace import trace
 from xputriage.model.comparison import ResultRef
-from xputriage.model.history import History, Line
+from xputriage.model.history import BranchRef, History
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.support.addresses import Location
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
-_UNSTATED = Line()
+_UNSTATED = BranchRef()
 
 
-def with_history(
-    report: Report, location: Location, commit: str = "", line: Line = _UNSTATED
+def add_history(
+    report: Report, location: Location, commit: str = "", line: BranchRef = _UNSTATED
 ) -> Report:
     """Record the run and fill `Report.history`.
 
     A database that cannot be used is a warning: it costs neither the report nor its verdict.
     """
     warnings = tuple(warning for warning in report.warnings if warning.step != "history")
-    line, is_recorded = Line(*map(storable, astuple(line))), False
+    line, is_recorded = BranchRef(*map(storable, astuple(line))), False
     try:
         if not report.totals.total:
             raise HistoryError(location, "the run has no test results.")
@@ -42,7 +42,7 @@ def with_history(
                 raise HistoryError(location, "the run was pruned at once.")
             timeline = Timeline(store, seen_by(run, rows), until=run)
             history = _history(timeline, report, run, recorded, line)
-            comparison = report.comparison and report.comparison.doubting(
+            comparison = report.comparison and report.comparison.add_doubts(
                 _unsteady(timeline, recorded)
             )
     except HistoryError as error:
@@ -67,7 +67,7 @@ def _unsteady(timeline: Timeline, recorded: list[Recorded]) -> set[ResultRef]:
 
 
 def _history(
-    timeline: Timeline, report: Report, run: int, recorded: list[Recorded], line: Line
+    timeline: Timeline, report: Report, run: int, recorded: list[Recorded], line: BranchRef
 ) -> History:
     traces, ranked = defaultdict(list), []
     for each in recorded:
@@ -81,13 +81,13 @@ def _history(
                 (counts.rank(slot), counts.of(slot, each.tests[slot], result.run.platform))
                 for slot in counts.unsteady(sorted(each.tests, key=each.tests.__getitem__))
             ]
-    causes, sighted = {}, timeline.sighted(traces)
+    causes, sighted = {}, timeline.find_sighted(traces)
     for group in report.groups:
         own = traces[storable(group.id)]
         places = {found.last.place for found in own}
         others = (r for r in sighted[storable(group.id)] if r.place not in places)
         past = cause_history(own, run, next(others, None))
-        compared = f"Against {one_line(line.base, 60)}: " if line.base else ""
+        compared = f"Against {fit_on_line(line.base, 60)}: " if line.base else ""
         causes[group.id] = replace(past, summary=compared + past.summary)
     ranked.sort(key=lambda pair: (pair[0], pair[1].suite, pair[1].device))
     return History(timeline.runs, causes, tuple(flips for _, flips in ranked), line)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from xputriage.model.history import Line
+from xputriage.model.history import BranchRef
 
 _SECONDS = 10
 _MOST_FILES = 20
 
 
-def line_of_checkout(folder: Path) -> Line:
+def detect_checkout_branch(folder: Path) -> BranchRef:
     """A fork's clone counts as the project that it calls `upstream`."""
     urls = (_git(folder, "config", f"remote.{name}.url") for name in ("upstream", "origin"))
     # Only the end of a remote's path is kept: the address may hold a token.
@@ -20,7 +20,7 @@ def line_of_checkout(folder: Path) -> Line:
         r"^[^/\\.].*[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/*$", next(filter(None, urls), "")
     )
     branch = _git(folder, "symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
-    return Line(found[1].lower() if found else "", branch)
+    return BranchRef(found[1].lower() if found else "", branch)
 
 
 def find_commit(folder: Path) -> str:

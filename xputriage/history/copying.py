@@ -10,8 +10,8 @@ from typing import NamedTuple
 from xputriage.history.database import DamagedError, HistoryError
 from xputriage.history.encoding import inflated, moved_errors, pack_slots, storable, unpack_slots
 from xputriage.history.store import ResultRow, RunRow, Sighting, Store, open_store, time_limit
-from xputriage.model.history import Line
-from xputriage.model.ids import NodeId, respellings
+from xputriage.model.history import BranchRef
+from xputriage.model.ids import NodeId, match_scopes
 from xputriage.model.platform import Platform
 from xputriage.support.addresses import Location
 
@@ -48,14 +48,14 @@ def copy_runs(source: Location, target: Location, project: str = "", branch: str
     copied, last = Copied(), 0
     while True:
         with open_store(source, "read") as store:
-            batch = _read(store, last, Line(project, branch))
+            batch = _read(store, last, BranchRef(project, branch))
         if not batch.runs:
             return copied
         with open_store(target, "create") as store:
             last = _write(store, batch, copied, _SHARE_OF_TIME_LIMIT * time_limit(target))
 
 
-def _read(store: Store, after: int, wanted: Line) -> _Batch:
+def _read(store: Store, after: int, wanted: BranchRef) -> _Batch:
     of_run = defaultdict(list)
     for row in store.results():
         of_run[row.run.number].append(row)
@@ -112,7 +112,7 @@ class _Slots:
     def __init__(self, store: Store, suite: str, names: Mapping[int, NodeId]) -> None:
         self._store, self._suite, self._names = store, storable(suite), names
         scopes = {test.scope for test in names.values()}
-        self._spellings = respellings(scopes, store.scopes(self._suite))
+        self._spellings = match_scopes(scopes, store.scopes(self._suite))
         self._moved: dict[int, int] = {}
 
     def of(self, codes: bytes) -> Mapping[int, int]:

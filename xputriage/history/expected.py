@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from xputriage.history.database import HistoryError
 from xputriage.history.encoding import inflated, storable
 from xputriage.history.identity import started_at
-from xputriage.history.lines import of_line
+from xputriage.history.lines import filter_by_branch
 from xputriage.history.store import FINISHED, ResultRow, Store, open_store
 from xputriage.history.timeline import RECENT_RUNS
-from xputriage.model.history import Line
-from xputriage.model.ids import respellings
+from xputriage.model.history import BranchRef
+from xputriage.model.ids import match_scopes
 from xputriage.model.report import Report
 from xputriage.model.results import Outcome, Suite, SuiteKey
 from xputriage.support.addresses import Location
 
 
-def recorded_suites(report: Report, location: Location, line: Line) -> dict[SuiteKey, Suite]:
+def load_recorded_suites(
+    report: Report, location: Location, line: BranchRef
+) -> dict[SuiteKey, Suite]:
     """Return, for each open-ended suite, the tests that it has had since it last finished.
 
     Their outcomes mean nothing. If no recorded run finished, the result is open-ended too.
@@ -24,7 +26,9 @@ def recorded_suites(report: Report, location: Location, line: Line) -> dict[Suit
     found, started = {}, started_at(report)
     try:
         with open_store(location, "read") as store:
-            rows = [row for row in of_line(store.results(), line) if row.run.started <= started]
+            rows = [
+                row for row in filter_by_branch(store.results(), line) if row.run.started <= started
+            ]
             for suite in report.suites:
                 own = _rows_of(suite, rows) if suite.open_ended else []
                 if own:
@@ -59,7 +63,7 @@ def _merged(store: Store, suite: Suite, rows: Sequence[ResultRow]) -> Suite:
     for packed in store.outcomes([row.id for row in rows]).values():
         slots.update(slot for slot, code in enumerate(inflated(packed)) if code)
     recorded = store.tests(rows[0].suite, slots).values()
-    scopes = respellings({test.scope for test in recorded}, suite.tests)
+    scopes = match_scopes({test.scope for test in recorded}, suite.tests)
     tests: dict[str, dict[str, Outcome]] = defaultdict(dict)
     for test in recorded:
         if test.name and not test.is_placeholder:

@@ -2,18 +2,20 @@
 
 from dataclasses import replace
 
-from xputriage.history.summary import run_name, short_version
+from xputriage.history.summary import format_run, shorten_version
 from xputriage.model.history import CauseHistory
 from xputriage.model.report import Report
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _MOST_CHANGES = 4
 
 
-def with_first_steps(report: Report) -> Report:
+def add_history_steps(report: Report) -> Report:
     """The step that an earlier triage put first is replaced, or dropped with its history."""
     pasts = report.history.causes if report.history else {}
-    groups = (g.led_by(_step(pasts[g.id]) if g.id in pasts else "") for g in report.groups)
+    groups = (
+        g.replace_history_step(_step(pasts[g.id]) if g.id in pasts else "") for g in report.groups
+    )
     return replace(report, groups=tuple(groups))
 
 
@@ -28,11 +30,11 @@ def _step(past: CauseHistory) -> str:
         if not (good.commit and bad.commit):
             return ""
         return (
-            f"The same commit passed in {run_name(good)}, and no recorded version changed. "
+            f"The same commit passed in {format_run(good)}, and no recorded version changed. "
             "Rerun it first, on another runner if you can."
         )
     listed = [
-        f"{one_line(name, 40)} {short_version(before)} -> {short_version(after)}"
+        f"{fit_on_line(name, 40)} {shorten_version(before)} -> {shorten_version(after)}"
         for name, (before, after) in changes.items()
     ]
     if len(listed) > _MOST_CHANGES:

@@ -47,11 +47,11 @@ def merge_versions(parts: Iterable[Mapping[str, str]]) -> dict[str, str]:
 
 def started_at(report: Report) -> str:
     """Return the earliest timestamp in the reports, or the present where they have none."""
-    stamps = filter(None, (in_utc(suite.started) for suite in report.suites))
+    stamps = filter(None, (convert_to_utc(suite.started) for suite in report.suites))
     return min(stamps, default=datetime.now(timezone.utc).isoformat(timespec="seconds"))
 
 
-def in_utc(stamp: str) -> str | None:
+def convert_to_utc(stamp: str) -> str | None:
     """Rewrite an ISO 8601 time so that it sorts as text. A time with no zone is taken as UTC."""
     try:
         moment = datetime.fromisoformat(stamp.replace("Z", "+00:00"))

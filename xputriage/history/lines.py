@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from xputriage.history.database import HistoryError
 from xputriage.history.store import ResultRow
-from xputriage.model.history import Line
+from xputriage.model.history import BranchRef
 from xputriage.support.addresses import Location
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _MOST_NAMED = 8
 
@@ -18,22 +18,22 @@ def seen_by(run: int, rows: Sequence[ResultRow]) -> list[ResultRow]:
     it breaks would seem to flip.
     """
     line = next(row.line for row in rows if row.run.number == run)
-    past = {row.id for row in of_line(rows, line)}
+    past = {row.id for row in filter_by_branch(rows, line)}
     return [row for row in rows if row.id in past or row.run.number == run]
 
 
-def of_line(rows: Sequence[ResultRow], line: Line) -> list[ResultRow]:
+def filter_by_branch(rows: Sequence[ResultRow], line: BranchRef) -> list[ResultRow]:
     """Return the results that a run on this line builds on. None is of a pull request."""
     named = projects_of(rows)
     project = line.project or (named[0] if len(named) == 1 else "")
     return of_branch(_of_project(rows, project), line.base or line.branch)
 
 
-def doubt_about(run: int, rows: Sequence[ResultRow], line: Line) -> str:
+def doubt_about(run: int, rows: Sequence[ResultRow], line: BranchRef) -> str:
     """Tell of a name that is missing, or may be wrong: the run's suites have a past elsewhere."""
     if not line.project and len(named := projects_of(rows)) > 1:
         return (
-            f"this run names no project, so it counts for each of {listed_names(named)}. "
+            f"this run names no project, so it counts for each of {format_names(named)}. "
             "Give --history-project."
         )
     if any(row.run.number != run for row in seen_by(run, rows)):
@@ -42,12 +42,12 @@ def doubt_about(run: int, rows: Sequence[ResultRow], line: Line) -> str:
     alike = [row for row in rows if row.suite in suites and row.run.number != run]
     if branches := branches_of([r for r in _of_project(alike, line.project) if not r.line.base]):
         return (
-            f"its earlier runs of these suites are on other branches: {listed_names(branches)}. "
+            f"its earlier runs of these suites are on other branches: {format_names(branches)}. "
             "To compare with one, give --base-branch."
         )
     if projects := [name for name in projects_of(alike) if name != line.project]:
         return (
-            f"its earlier runs of these suites are of other projects: {listed_names(projects)}. "
+            f"its earlier runs of these suites are of other projects: {format_names(projects)}. "
             "If this run is of one of them, give --history-project."
         )
     return ""
@@ -55,7 +55,7 @@ def doubt_about(run: int, rows: Sequence[ResultRow], line: Line) -> str:
 
 def of_branch(rows: Sequence[ResultRow], branch: str) -> list[ResultRow]:
     """Until a branch has a run of a suite, the main branch's runs of it stand in."""
-    wanted, begun, found = Line(branch=branch), set(), []
+    wanted, begun, found = BranchRef(branch=branch), set(), []
     for row in rows:
         if is_own := wanted.may_be(row.line):
             begun.add(row.suite)
@@ -72,7 +72,7 @@ def _of_project(rows: Iterable[ResultRow], project: str) -> list[ResultRow]:
     return [row for row in rows if row.line.project in ("", project)]
 
 
-def one_project(
+def select_project(
     location: Location, rows: Sequence[ResultRow], stated: str, nearby: Callable[[], str]
 ) -> list[ResultRow]:
     """Return the runs of the project that was stated, or that we are in, or of the only one."""
@@ -80,14 +80,14 @@ def one_project(
     if stated and named and stated not in named:
         raise HistoryError(
             location,
-            f"has no run of '{one_line(stated, 60)}'. Its projects: {listed_names(named)}.",
+            f"has no run of '{fit_on_line(stated, 60)}'. Its projects: {format_names(named)}.",
         )
     if len(named) < 2:
         return list(rows)
     if (project := stated or nearby()) not in named:
         raise HistoryError(
             location,
-            f"holds several projects: {listed_names(named)}. Name one with --history-project.",
+            f"holds several projects: {format_names(named)}. Name one with --history-project.",
         )
     return _of_project(rows, project)
 
@@ -97,14 +97,14 @@ def one_branch(
 ) -> tuple[str, list[ResultRow]]:
     """Return the branch that was stated, or the main one, or else the latest, and its runs."""
     branches = branches_of(rows)
-    if stated and stated not in branches and not Line(branch=stated).is_main:
-        known = listed_names(branches) or "none"
+    if stated and stated not in branches and not BranchRef(branch=stated).is_main:
+        known = format_names(branches) or "none"
         raise HistoryError(
-            location, f"has no run on '{one_line(stated, 60)}'. Its branches: {known}."
+            location, f"has no run on '{fit_on_line(stated, 60)}'. Its branches: {known}."
         )
     if not stated and rows:
         stated = max(reversed(rows), key=lambda r: (r.line.is_main, not r.line.base)).line.branch
-    if any(Line(branch=stated).may_be(row.line) for row in rows):
+    if any(BranchRef(branch=stated).may_be(row.line) for row in rows):
         return stated, of_branch(rows, stated)
     # A pull request's pushes, alone.
     return stated, [row for row in rows if row.line.branch == stated]
@@ -116,6 +116,6 @@ def branches_of(rows: Sequence[ResultRow]) -> list[str]:
     return list(dict.fromkeys(line.branch for line in lines if line.branch))
 
 
-def listed_names(names: Sequence[str]) -> str:
+def format_names(names: Sequence[str]) -> str:
     rest = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(one_line(name, 60) for name in names[:_MOST_NAMED]) + rest
+    return ", ".join(fit_on_line(name, 60) for name in names[:_MOST_NAMED]) + rest

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from xputriage.history.database import HistoryError
 from xputriage.history.encoding import CODES, FOLLOW_ON
-from xputriage.history.selection import ANY, Selected, Wanted, select
+from xputriage.history.selection import ANY, RunFilter, RunSelection, select
 from xputriage.history.store import open_store
-from xputriage.history.timeline import Place, Result, Series
+from xputriage.history.timeline import Place, RecordedResult, Series
 from xputriage.model.history import PastRun
-from xputriage.model.ids import NodeId, dotted, endings
+from xputriage.model.ids import NodeId, list_dotted_suffixes, make_dotted
 from xputriage.support.addresses import Location
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 _OUTCOMES = {0: "absent", FOLLOW_ON: "follow-on", **{code: name for name, code in CODES.items()}}
 _MOST_CANDIDATES = 10
@@ -29,14 +29,14 @@ class PastResult:
 
 
 @dataclass(frozen=True)
-class PastOfTest:
+class HistoryOfTest:
     id: str
-    selected: Selected
+    selected: RunSelection
     # Newest first, back to the test's first result in each place.
     results: dict[Place, list[PastResult]]
 
 
-def past_of(location: Location, typed: str, wanted: Wanted = ANY) -> PastOfTest:
+def load_test_history(location: Location, typed: str, wanted: RunFilter = ANY) -> HistoryOfTest:
     """The path may start in any folder or be left out, and so may the class and the parameters."""
     test = NodeId.typed(typed.strip())
     with open_store(location, "read") as store:
@@ -45,13 +45,13 @@ def past_of(location: Location, typed: str, wanted: Wanted = ANY) -> PastOfTest:
         for place in sorted(places):
             of_suite[place.suite].append(place)
         found: dict[NodeId, dict[Place, int]] = defaultdict(dict)
-        for suite, slot, stored in store.tests_named(test.name):
+        for suite, slot, stored in store.find_tests_by_name(test.name):
             for place in of_suite[suite] if _is_in(test, stored) else ():
                 if any(result.code(slot) for result in reversed(timeline.series[place].results)):
                     found[stored][place] = slot
         chosen = _the_one(location, test, sorted(found))
         results = {p: _results(timeline.series[p], s) for p, s in sorted(found[chosen].items())}
-    return PastOfTest(str(chosen), selected, results)
+    return HistoryOfTest(str(chosen), selected, results)
 
 
 def _is_in(test: NodeId, stored: NodeId) -> bool:
@@ -61,8 +61,10 @@ def _is_in(test: NodeId, stored: NodeId) -> bool:
 
 
 def _same_scope(one: NodeId, other: NodeId) -> bool:
-    mine, theirs = dotted(one.scope), dotted(other.scope)
-    return mine in endings(theirs) or (bool(other.file) and theirs in endings(mine))
+    mine, theirs = make_dotted(one.scope), make_dotted(other.scope)
+    return mine in list_dotted_suffixes(theirs) or (
+        bool(other.file) and theirs in list_dotted_suffixes(mine)
+    )
 
 
 def _the_one(location: Location, test: NodeId, fitting: list[NodeId]) -> NodeId:
@@ -71,13 +73,14 @@ def _the_one(location: Location, test: NodeId, fitting: list[NodeId]) -> NodeId:
     fitting = [each for each in fitting if each.name == test.name] or fitting
     if len(fitting) == 1:
         return fitting[0]
-    name = one_line(str(test))
+    name = fit_on_line(str(test))
     if not fitting:
         fix = "Give its id as a report spells it, such as test_a.py::TestA::test_b[1]."
         raise HistoryError(location, f"has no result of '{name}' on this branch. {fix}")
-    named = "".join(f"\n  {one_line(str(each))}" for each in fitting[:_MOST_CANDIDATES])
+    named = "".join(f"\n  {fit_on_line(str(each))}" for each in fitting[:_MOST_CANDIDATES])
     raise HistoryError(
-        location, f"has {counted(len(fitting), 'test')} like '{name}'. Name one, such as:{named}"
+        location,
+        f"has {format_count(len(fitting), 'test')} like '{name}'. Name one, such as:{named}",
     )
 
 
@@ -86,7 +89,7 @@ def _results(series: Series, slot: int) -> list[PastResult]:
     return [_result(result, slot) for result in reversed(series.results[first:])]
 
 
-def _result(result: Result, slot: int) -> PastResult:
+def _result(result: RecordedResult, slot: int) -> PastResult:
     outcome = _OUTCOMES.get(result.code(slot), "absent")
     cause = result.causes.get(slot, "") if outcome in ("failed", "error", "follow-on") else ""
     title = result.sightings[cause].title if cause else ""

@@ -6,10 +6,10 @@ from operator import attrgetter
 
 from xputriage.history.flips import count_flips
 from xputriage.history.identity import merge_versions
-from xputriage.history.selection import ANY, Selected, Wanted, select
+from xputriage.history.selection import ANY, RunFilter, RunSelection, select
 from xputriage.history.store import open_store
 from xputriage.history.summary import cause_history
-from xputriage.history.timeline import Place, Result, Timeline
+from xputriage.history.timeline import Place, RecordedResult, Timeline
 from xputriage.history.trace import State, trace
 from xputriage.model.history import CauseHistory, Flips, PastRun
 from xputriage.model.platform import Platform
@@ -55,10 +55,12 @@ class Overview:
     # Those that still fail first, and of those the latest to break, then the largest.
     causes: tuple[CauseEntry, ...]
     flakiest: tuple[Flips, ...]
-    selected: Selected
+    selected: RunSelection
 
 
-def overview(location: Location, wanted: Wanted = ANY, limit: int | None = None) -> Overview:
+def load_overview(
+    location: Location, wanted: RunFilter = ANY, limit: int | None = None
+) -> Overview:
     """List at most `limit` of each."""
     with open_store(location, "read") as store:
         selected, timeline, places = select(store, location, wanted)
@@ -72,14 +74,14 @@ def overview(location: Location, wanted: Wanted = ANY, limit: int | None = None)
 def _runs(
     timeline: Timeline, places: set[Place], limit: int | None
 ) -> tuple[int, tuple[RunEntry, ...]]:
-    runs: dict[tuple[int, Platform], list[Result]] = defaultdict(list)
+    runs: dict[tuple[int, Platform], list[RecordedResult]] = defaultdict(list)
     for result in reversed(timeline.results.values()):
         if result.place in places:
             runs[result.order, result.place.platform].append(result)
     return len(runs), tuple(map(_run, list(runs.values())[:limit]))
 
 
-def _run(results: list[Result]) -> RunEntry:
+def _run(results: list[RecordedResult]) -> RunEntry:
     rows = [result.row for result in results]
     return RunEntry(
         max((row.run for row in rows), key=attrgetter("os")),
@@ -97,7 +99,7 @@ def _causes(
     timeline: Timeline, places: set[Place], limit: int | None
 ) -> tuple[int, tuple[CauseEntry, ...]]:
     """Rank every cause cheaply, and trace only those that are listed."""
-    lasts: dict[tuple[str, Platform], list[Result]] = defaultdict(list)
+    lasts: dict[tuple[str, Platform], list[RecordedResult]] = defaultdict(list)
     onsets: dict[tuple[str, Platform], int] = {}
     failing: Counter[tuple[str, Platform]] = Counter()
     for place in sorted(places):
@@ -109,8 +111,8 @@ def _causes(
             key, result = (cause, place.platform), results[position]
             if cause in since:
                 onsets[key] = min(onsets.get(key, since[cause]), since[cause])
-                failing[key] += len(result.slots_of(cause))
-            elif results[position + 1].failing_like(cause, result.errors_of(cause)):
+                failing[key] += len(result.get_slots(cause))
+            elif results[position + 1].find_failing_like(cause, result.get_errors(cause)):
                 # It lives on under another id.
                 continue
             lasts[key].append(result)
@@ -121,8 +123,8 @@ def _causes(
     return len(ranked), tuple(_cause(timeline, key[0], lasts[key]) for key in ranked[:limit])
 
 
-def _cause(timeline: Timeline, cause: str, lasts: list[Result]) -> CauseEntry:
-    traces = [trace(timeline.series[r.place], r, cause, r.errors_of(cause)) for r in lasts]
+def _cause(timeline: Timeline, cause: str, lasts: list[RecordedResult]) -> CauseEntry:
+    traces = [trace(timeline.series[r.place], r, cause, r.get_errors(cause)) for r in lasts]
     state = min((found.state for found in traces), key=_WORST_FIRST.index)
     last = max(lasts, key=attrgetter("order"))
     on, (category, title, *_) = last.place.platform, last.sightings[cause]

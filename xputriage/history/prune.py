@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from xputriage.history.lines import one_project
-from xputriage.history.selection import ANY, Wanted
+from xputriage.history.lines import select_project
+from xputriage.history.selection import ANY, RunFilter
 from xputriage.history.store import open_store
 from xputriage.history.timeline import Timeline
 from xputriage.support.addresses import Location
@@ -16,12 +16,12 @@ class Pruned:
     kept: int
 
 
-def prune(
+def prune_runs(
     location: Location,
     keep: int = 0,
     before: str | None = None,
     dry_run: bool = False,
-    wanted: Wanted = ANY,
+    wanted: RunFilter = ANY,
 ) -> Pruned:
     """Delete a project's runs that started `before` a time in UTC, or any time where that is None.
 
@@ -29,7 +29,7 @@ def prune(
     All pull requests count as one branch.
     """
     with open_store(location, "read" if dry_run else "change") as store:
-        rows = one_project(location, store.results(), wanted.project, wanted.nearby_project)
+        rows = select_project(location, store.results(), wanted.project, wanted.nearby_project)
         doomed = {row.run.number for row in rows if before is None or row.run.started < before}
         branches = defaultdict(list)
         for row in rows:

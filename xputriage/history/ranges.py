@@ -21,7 +21,7 @@ _OWNER_AND_NAME = re.compile(r"\w[\w-]*/\w[\w.-]*", re.A)
 _PLAIN_WORD = re.compile(r"[\w./:=-]+", re.A)
 
 
-def with_ranges(
+def add_commit_ranges(
     report: Report, paths: Sequence[str | Path], options: Options, commands: Commands
 ) -> Report:
     if report.history is None:
@@ -36,7 +36,7 @@ def with_ranges(
         return " ".join([program, *(shells.quote(str(word), shell) for word in words)])
 
     for group in (group for group in report.groups if group.id in causes):
-        project, ranges = report.suite_of(group.example).project, []
+        project, ranges = report.get_suite(group.example).project, []
         for name, good, bad in _moves(causes[group.id]):
             repository = name or OWN_REPOSITORIES.get(project, "")
             words = [*paths, "--root", options.root or ".", "--group", group.id]

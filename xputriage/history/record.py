@@ -9,8 +9,8 @@ from xputriage.history.identity import commit_of, digest_of, merge_versions, sta
 from xputriage.history.store import RunRow, Sighting, Store
 from xputriage.model.causes import Error
 from xputriage.model.comparison import ResultRef
-from xputriage.model.history import Line
-from xputriage.model.ids import NodeId, file_of, respellings
+from xputriage.model.history import BranchRef
+from xputriage.model.ids import NodeId, get_file, match_scopes
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
 from xputriage.model.results import PASSING, Outcome, Suite, Totals
@@ -28,7 +28,9 @@ class Recorded(NamedTuple):
     fixed: dict[int, ResultRef]
 
 
-def record(store: Store, report: Report, commit: str, line: Line) -> tuple[int, list[Recorded]]:
+def record(
+    store: Store, report: Report, commit: str, line: BranchRef
+) -> tuple[int, list[Recorded]]:
     """Return the run's number too."""
     complete = all(problem.step == "known" for problem in report.problems) and not any(
         suite.failures_only for suite in report.suites
@@ -55,7 +57,7 @@ def record(store: Store, report: Report, commit: str, line: Line) -> tuple[int, 
         for group, failure in failing:
             scope, test = failure.test
             slot = slots[scope][test]
-            errors[storable(group.id)][slot], tests[slot] = group.errors_of(failure)[0], failure.id
+            errors[storable(group.id)][slot], tests[slot] = group.get_errors(failure)[0], failure.id
             if not (failure.follows or failure.sick_card):
                 own.add(slot)
         for slot in tests.keys() - own:
@@ -87,9 +89,9 @@ def _outcomes(
     """Return each test's slot, and each slot's code. Of two results, the greater code stands."""
     parts = [pair for suite in suites for pair in suite.tests.items()]
     # A module in which a test passed has passed, so that an import error has a last good run.
-    imported = {file_of(scope) for scope, names in parts if not PASSING.isdisjoint(names.values())}
+    imported = {get_file(scope) for scope, names in parts if not PASSING.isdisjoint(names.values())}
     parts += [(file, {"": "passed"}) for file in sorted(imported - {""})]
-    stored = respellings((scope for scope, _ in parts), store.scopes(name))
+    stored = match_scopes((scope for scope, _ in parts), store.scopes(name))
     tests: dict[str, dict[str, Outcome]] = defaultdict(dict)
     for scope, outcomes in parts:
         tests[stored.get(scope, scope)].update(outcomes)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from xputriage.history.database import Access, Database, HistoryError
 from xputriage.history.encoding import inflated, storable
-from xputriage.model.history import Line, PastRun
+from xputriage.model.history import BranchRef, PastRun
 from xputriage.model.ids import NodeId
 from xputriage.model.platform import Platform
 from xputriage.support.addresses import Location, Server
@@ -31,7 +31,7 @@ class RunRow(NamedTuple):
     commit: str
     started: str
     complete: int
-    line: Line
+    line: BranchRef
 
 
 class ResultRow(NamedTuple):
@@ -43,7 +43,7 @@ class ResultRow(NamedTuple):
     tests: int
     failures: int
     complete: int
-    line: Line
+    line: BranchRef
 
 
 class Sighting(NamedTuple):
@@ -79,7 +79,7 @@ class Store:
         numbers: dict[str, int] = {
             commit: number
             for commit, number, *line in self._db.run(f"{query} ORDER BY number", run.digest)
-            if run.line.may_be(Line(*line))
+            if run.line.may_be(BranchRef(*line))
         }
         if run.commit in numbers or (numbers and not run.commit):
             return numbers.get(run.commit) or max(numbers.values())
@@ -195,7 +195,7 @@ class Store:
             rows = self._db.run(query, suite)
         return {s: NodeId(scope, name) for s, scope, name in rows if slots is None or s in slots}
 
-    def tests_named(self, name: str) -> list[tuple[str, int, NodeId]]:
+    def find_tests_by_name(self, name: str) -> list[tuple[str, int, NodeId]]:
         """Return the suite and slot of each test that has this name, with any parameters."""
         name = storable(name)
         rows = self._db.run(
@@ -211,7 +211,7 @@ class Store:
             "SELECT number, digest, commit_id, started, complete, project, branch, base "
             "FROM runs ORDER BY number"
         )
-        return {row[0]: RunRow._make((*row[1:5], Line(*row[5:]))) for row in rows}
+        return {row[0]: RunRow._make((*row[1:5], BranchRef(*row[5:]))) for row in rows}
 
     def results(self) -> Sequence[ResultRow]:
         """Return all results, in the order in which their runs started."""
@@ -220,7 +220,9 @@ class Store:
             "project, branch, base FROM runs JOIN results ON run = number "
             "ORDER BY started, number, id"
         )
-        return [ResultRow._make((r[0], PastRun(*r[1:6]), *r[6:10], Line(*r[10:]))) for r in rows]
+        return [
+            ResultRow._make((r[0], PastRun(*r[1:6]), *r[6:10], BranchRef(*r[10:]))) for r in rows
+        ]
 
     def outcomes(self, results: Collection[int]) -> dict[int, bytes]:
         """They are still compressed; see `inflated`."""
@@ -244,7 +246,7 @@ class Store:
             found[result][cause] = Sighting(*sighting)
         return found
 
-    def results_with(self, causes: Iterable[str]) -> list[tuple[str, int]]:
+    def find_results_with(self, causes: Iterable[str]) -> list[tuple[str, int]]:
         """Pair each group id with each result that has it."""
         return self._among(
             "SELECT group_id, result FROM appearances JOIN causes ON cause = id WHERE group_id IN",

@@ -44,7 +44,7 @@ class _Block:
 
 
 @dataclass(eq=False)
-class Result:
+class RecordedResult:
     """One suite on one platform in one run. Its bulk is read when it is first needed."""
 
     block: _Block
@@ -71,20 +71,20 @@ class Result:
 
     @cached_property
     def causes(self) -> dict[int, str]:
-        return {slot: cause for cause in self.sightings for slot in self.slots_of(cause)}
+        return {slot: cause for cause in self.sightings for slot in self.get_slots(cause)}
 
     def code(self, slot: int) -> int:
         return self.codes[slot] if slot < len(self.codes) else 0
 
-    def slots_of(self, cause: str) -> tuple[int, ...]:
+    def get_slots(self, cause: str) -> tuple[int, ...]:
         return unpack_slots(self.sightings[cause].slots) if cause in self.sightings else ()
 
-    def errors_of(self, cause: str) -> dict[int, Error]:
+    def get_errors(self, cause: str) -> dict[int, Error]:
         """Where a test's own error was not kept, its group's first stands for it."""
         kept = unpack_errors(self.sightings[cause].errors)
-        return dict.fromkeys(self.slots_of(cause), next(iter(kept.values()), Error(cause))) | kept
+        return dict.fromkeys(self.get_slots(cause), next(iter(kept.values()), Error(cause))) | kept
 
-    def failing_like(self, cause: str, errors: Mapping[int, Error]) -> list[int]:
+    def find_failing_like(self, cause: str, errors: Mapping[int, Error]) -> list[int]:
         """Return the tests that had a cause here, which elsewhere gave these errors.
 
         A test that failed both times is judged as the gate would judge it, whatever the ids.
@@ -92,12 +92,12 @@ class Result:
         shared = defaultdict(list)
         for slot in self.causes.keys() & errors.keys():
             shared[self.causes[slot]].append(slot)
-        found = [] if cause in shared else list(self.slots_of(cause))
+        found = [] if cause in shared else list(self.get_slots(cause))
         for other, slots in shared.items():
             kept = unpack_errors(self.sightings[other].errors)
             if other == cause:
                 alike = any(s not in kept or _alike(errors[s], kept[s]) for s in slots)
-                found += self.slots_of(cause) if alike else ()
+                found += self.get_slots(cause) if alike else ()
             else:
                 first = next(iter(kept.values()), Error(other))
                 found += (s for s in slots if _alike(errors[s], kept.get(s, first)))
@@ -116,7 +116,7 @@ def _alike(now: Error, before: Error) -> bool:
 class Series:
     """The results of one suite on one platform, oldest first."""
 
-    results: list[Result] = field(default_factory=list)
+    results: list[RecordedResult] = field(default_factory=list)
     _first_passes: dict[int, int] = field(default_factory=dict)
 
     def first_pass(self, slot: int) -> int:
@@ -132,7 +132,7 @@ class Timeline:
         """Take all these results, or those that started no later than run number `until`."""
         self.store = store
         self.series: dict[Place, Series] = {}
-        self.results: dict[int, Result] = {}
+        self.results: dict[int, RecordedResult] = {}
         orders: dict[int, int] = {}
         blocks: dict[tuple[Place, int], _Block] = defaultdict(lambda: _Block(store))
         lanes = _lanes(rows)
@@ -144,14 +144,14 @@ class Timeline:
             results = self.series.setdefault(place, Series()).results
             block = blocks[place, len(results) // _RESULTS_IN_BLOCK]
             block.ids.append(row.id)
-            self.results[row.id] = Result(block, row, order, place)
+            self.results[row.id] = RecordedResult(block, row, order, place)
             results.append(self.results[row.id])
         self.runs = len(orders)
 
-    def sighted(self, causes: Iterable[str]) -> dict[str, list[Result]]:
+    def find_sighted(self, causes: Iterable[str]) -> dict[str, list[RecordedResult]]:
         """Return the results that have each of these group ids, oldest first."""
         of_result, results = defaultdict(list), defaultdict(list)
-        for cause, result in self.store.results_with(causes):
+        for cause, result in self.store.find_results_with(causes):
             of_result[result].append(cause)
         for number, each in self.results.items():
             for cause in of_result.get(number, ()):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from xputriage.history.encoding import PASSED, RAN
-from xputriage.history.timeline import RECENT_RUNS, Result, Series
+from xputriage.history.timeline import RECENT_RUNS, RecordedResult, Series
 from xputriage.model.causes import Error
 from xputriage.model.history import VersionChange
 
@@ -15,7 +15,7 @@ State = Literal["failing", "absent", "passing"]
 
 @dataclass(frozen=True)
 class GoodRun:
-    result: Result
+    result: RecordedResult
     # How many of the cause's `tests` passed in it.
     passed: int
     tests: int
@@ -23,10 +23,10 @@ class GoodRun:
 
 @dataclass(frozen=True)
 class Trace:
-    first: Result
+    first: RecordedResult
     # Where its latest stretch of failures began.
-    onset: Result
-    last: Result
+    onset: RecordedResult
+    last: RecordedResult
     good: GoodRun | None
     # Whether the suite has any run on this platform before `first`.
     has_past: bool
@@ -47,11 +47,11 @@ class Trace:
         )
 
 
-def trace(series: Series, latest: Result, cause: str, errors: Mapping[int, Error]) -> Trace:
+def trace(series: Series, latest: RecordedResult, cause: str, errors: Mapping[int, Error]) -> Trace:
     """Trace a cause that gave these errors in its `latest` result."""
     results = series.results
     earlier = (result for result in results if result.order < latest.order)
-    appearances = {r: slots for r in earlier if (slots := r.failing_like(cause, errors))}
+    appearances = {r: slots for r in earlier if (slots := r.find_failing_like(cause, errors))}
     appearances[latest] = list(errors)
     seen = [index for index, result in enumerate(results) if result in appearances]
     onset, good = seen[0], None
@@ -96,7 +96,7 @@ def _last_good(series: Series, candidates: range, tests: Sequence[int]) -> GoodR
     return None
 
 
-def _state(later: Sequence[Result], tests: Sequence[int]) -> State:
+def _state(later: Sequence[RecordedResult], tests: Sequence[int]) -> State:
     if not later:
         return "failing"
     passed = all(any(result.code(slot) in PASSED for result in later) for slot in tests)

@@ -14,7 +14,7 @@ from xputriage.model.results import FAILING, OTHER_RUNNER, WEIGHTS, Outcome, Sui
 from xputriage.model.run import Fault, Process, SuiteRun
 from xputriage.projects.conventions import PLAIN
 from xputriage.recorder.masking import mask_value
-from xputriage.support.secrets import mask_data, mask_names, mask_texts, masked
+from xputriage.support.secrets import mask_data, mask_names, mask_text, mask_texts
 
 FailingOutcome = Literal["failed", "error"]
 
@@ -73,7 +73,7 @@ class Fragment:
         self.faults.setdefault(key, []).append(fault)
 
     def problem(self, kind: ProblemKind, message: str) -> None:
-        self.problems.append(Problem(self.source, masked(message), kind=kind))
+        self.problems.append(Problem(self.source, mask_text(message), kind=kind))
 
     def add_output(self, key: NodeId, position: int, printed: str) -> None:
         fault = self.faults[key][position]

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from xputriage.messages.tracebacks import DIED_IN_TEST, condense, is_death
+from xputriage.messages.tracebacks import DIED_IN_TEST, is_death, parse_traceback
 from xputriage.model.run import Fault
 from xputriage.support import limits
 from xputriage.support.text import shorten, strip_colours
 
 
-class Keeper:
+class TextBudget:
     _TRACEBACK_ROOM = 24 * limits.MIB
     _EXAMPLE_ROOM = 8 * limits.MIB
     _EXAMPLES = 3
@@ -23,7 +23,7 @@ class Keeper:
         self.is_full = self._tracebacks > self._TRACEBACK_ROOM
 
     def fault(self, source: str, message: str, traceback: str = "", seconds: float = 0.0) -> Fault:
-        raised, location, environment = condense(message, traceback)
+        raised, location, environment = parse_traceback(message, traceback)
         raised = self._texts.setdefault(raised, raised)
         kept = self.traceback(traceback, raised)
         return Fault(source, raised, location, environment, kept, "", seconds, is_death(raised))

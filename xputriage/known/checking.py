@@ -10,7 +10,7 @@ from xputriage.known.matching import Match, match_entries
 from xputriage.model.ids import ends_in
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING
-from xputriage.support.text import counted, one_line, printable
+from xputriage.support.text import fit_on_line, format_count, make_printable
 
 _Kind = Literal["dead", "passes", "too wide", "expired", "ignored"]
 
@@ -32,13 +32,13 @@ class ListCheck:
 
     def lines(self) -> Iterator[str]:
         for finding in self.findings:
-            yield printable(
+            yield make_printable(
                 f"{finding.source}: {finding.flaw}: {finding.detail.removeprefix('ignored ')}"
             )
             if finding.entry:
-                yield f"    {one_line(finding.entry, 600)}"
-        found = counted(len(self.findings), "finding") if self.findings else "no findings"
-        yield f"{counted(self.entries, 'entry', 'entries')}, {found}."
+                yield f"    {fit_on_line(finding.entry, 600)}"
+        found = format_count(len(self.findings), "finding") if self.findings else "no findings"
+        yield f"{format_count(self.entries, 'entry', 'entries')}, {found}."
         if self.untested:
             yield (
                 f"The run says nothing about {self.untested:,} of them, whose tests were skipped "
@@ -81,12 +81,12 @@ def _flaw(match: Match, today: date) -> tuple[_Kind, str] | None:
         # An unknown project's log may have been written below pytest's root folder.
         could_fit = match.hits[0].suite.project == "pytest" and ends_in(entry.scope, scope)
         if not entry.text.startswith(scope) and (entry.scope == scope or not could_fit):
-            return "dead", f"pytest-skip needs the path as {one_line(scope)}"
+            return "dead", f"pytest-skip needs the path as {fit_on_line(scope)}"
     if not passing or entry.flaky or entry.is_cause_alone:
         return None
-    example = one_line(str(passing[0].id))
+    example = fit_on_line(str(passing[0].id))
     if match.only_passes:
-        return "passes", f"{counted(len(passing), 'test')} passed and none failed"
+        return "passes", f"{format_count(len(passing), 'test')} passed and none failed"
     failed = sum(hit.outcome in FAILING or hit.outcome == "flaky" for hit in match.hits)
     counts = f"{len(passing):,} of its tests passed and {failed:,} failed"
     return "too wide", f"{counts}; one that passed is {example}"

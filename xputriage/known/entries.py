@@ -7,14 +7,14 @@ from datetime import date
 from itertools import chain
 from typing import Literal
 
-from xputriage.causes.likeness import fits_fingerprint
-from xputriage.causes.unknown import is_unknown, released_ids
+from xputriage.causes.likeness import matches_fingerprint
+from xputriage.causes.unknown import is_unknown, list_released_ids
 from xputriage.model.benchmarks import Benchmark
 from xputriage.model.causes import Error
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem
-from xputriage.support.secrets import masked, may_hold_secret
-from xputriage.support.text import one_line
+from xputriage.support.secrets import mask_text, may_hold_secret
+from xputriage.support.text import fit_on_line
 
 # case       one test, by scope and name
 # test       the same, but a name with no brackets means every parameter
@@ -61,7 +61,7 @@ class Entry:
         # A run's ids and messages are masked, so an entry must be masked to match them.
         if may_hold_secret(f"{self.text}\n{self.message}\n{self.issue}"):
             for name in ("text", "name", "message", "issue"):
-                object.__setattr__(self, name, masked(getattr(self, name)))
+                object.__setattr__(self, name, mask_text(getattr(self, name)))
 
     @property
     def line(self) -> int:
@@ -88,7 +88,7 @@ class Entry:
         # An entry for any test is no record of one that failed, so it means just its own grade.
         names = error.names if self.is_cause_alone else error.names + error.family
         if self.errors:
-            if not any(fits_fingerprint(error, known) for known in self.errors):
+            if not any(matches_fingerprint(error, known) for known in self.errors):
                 return False
             # The error settles it, however its test has been grouped since.
             kinds = (_HASHES.sub("", cause) for cause in self.causes)
@@ -99,7 +99,7 @@ class Entry:
         if self.causes and not any(name in self.causes for name in names):
             return (
                 any(map(is_unknown, self.causes))
-                and not set(released_ids(error)).isdisjoint(self.causes)
+                and not set(list_released_ids(error)).isdisjoint(self.causes)
                 and self.message in error.message
             )
         return self.message in error.message or self.message in error.printed
@@ -133,7 +133,7 @@ class KnownFailures:
     sizes: tuple[SuiteSize, ...] = ()
 
     @classmethod
-    def merged(cls, parts: Iterable["KnownFailures"]) -> "KnownFailures":
+    def merge(cls, parts: Iterable["KnownFailures"]) -> "KnownFailures":
         parts = tuple(parts)
         return cls(
             tuple(dict.fromkeys(chain.from_iterable(part.entries for part in parts))),
@@ -144,5 +144,5 @@ class KnownFailures:
         )
 
 
-def ignored_line(source: str, line: str, why: str) -> Problem:
-    return Problem(source, f"ignored '{one_line(line, 160)}': {why}", "known", "ignored-entry")
+def report_ignored_line(source: str, line: str, why: str) -> Problem:
+    return Problem(source, f"ignored '{fit_on_line(line, 160)}': {why}", "known", "ignored-entry")

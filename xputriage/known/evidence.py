@@ -10,13 +10,13 @@ from typing import NamedTuple
 from xputriage.known.entries import Entry
 from xputriage.known.index import Hit
 from xputriage.known.matching import Match, match_entries
-from xputriage.known.reach import Place, Reach
+from xputriage.known.reach import Place, PlatformScope
 from xputriage.model.ids import NodeId
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, Outcome, Suite
-from xputriage.projects.facts import is_a_projects_suite
-from xputriage.support.text import counted
+from xputriage.projects.facts import is_project_suite
+from xputriage.support.text import format_count
 
 PASSES = 3
 # Of each suite on each platform, so many results count.
@@ -37,7 +37,7 @@ _WHY_NOT_PASSED: Mapping[Outcome | None, str] = {
 }
 
 
-class Result(NamedTuple):
+class SuiteResult(NamedTuple):
     """One suite on one platform in one run."""
 
     suite: str
@@ -48,14 +48,14 @@ class Result(NamedTuple):
     outcome: Callable[[NodeId], Outcome | None]
 
 
-class Past(NamedTuple):
+class PastResults(NamedTuple):
     # Oldest first.
-    results: Sequence[Result] = ()
+    results: Sequence[SuiteResult] = ()
     # The tests that those results know, spelled as the run spells them. Outcomes mean nothing here.
     suites: tuple[Suite, ...] = ()
 
 
-class Ruling(NamedTuple):
+class PruneDecision(NamedTuple):
     entry: Entry
     # Empty where the entry can go.
     why_it_stays: str = ""
@@ -67,27 +67,31 @@ class _Lane(NamedTuple):
     """One suite on one platform."""
 
     platform: Platform
-    now: list[Result]
-    before: list[Result]
+    now: list[SuiteResult]
+    before: list[SuiteResult]
 
 
 class Evidence:
     """What a run and the runs before it show. `given` are the report's suites, in their order."""
 
-    def __init__(self, report: Report, given: Sequence[Result], past: Past, passes: int) -> None:
+    def __init__(
+        self, report: Report, given: Sequence[SuiteResult], past: PastResults, passes: int
+    ) -> None:
         self._report, self._given, self._past, self._passes = report, given, past, passes
-        self._lanes: dict[tuple[str, Reach, tuple[str, ...]], list[_Lane]] = {}
+        self._lanes: dict[tuple[str, PlatformScope, tuple[str, ...]], list[_Lane]] = {}
 
-    def judge(self, listed: Sequence[tuple[Entry, Reach]]) -> list[Ruling]:
+    def judge(self, listed: Sequence[tuple[Entry, PlatformScope]]) -> list[PruneDecision]:
         entries = [entry for entry, _ in listed]
         now = match_entries(entries, self._report)
         before = match_entries(entries, Report(suites=self._past.suites))
         return [
-            Ruling(entry, *next(self._objections(match, earlier, reach), ()))
+            PruneDecision(entry, *next(self._objections(match, earlier, reach), ()))
             for (entry, reach), match, earlier in zip(listed, now, before, strict=True)
         ]
 
-    def _objections(self, match: Match, earlier: Match, reach: Reach) -> Iterator[tuple[str, str]]:
+    def _objections(
+        self, match: Match, earlier: Match, reach: PlatformScope
+    ) -> Iterator[tuple[str, str]]:
         entry = match.entry
         if why := _never_goes(match):
             yield why, ""
@@ -95,7 +99,7 @@ class Evidence:
         if any(problem.kind != "open-ended" for problem in self._report.problems):
             yield "the run is incomplete", ""
         hits = [hit for hit in match.hits if reach.covers(hit.suite.platform)]
-        if hits and is_a_projects_suite(entry.suite) and hits[0].suite.name != entry.suite:
+        if hits and is_project_suite(entry.suite) and hits[0].suite.name != entry.suite:
             yield f"is for the suite {entry.suite}, but ran in {hits[0].suite.name}", ""
         for hit in hits:
             if hit.outcome in _NOT_WORKING:
@@ -109,7 +113,7 @@ class Evidence:
         yield from self._doubts(hits, earlier, reach)
 
     def _doubts(
-        self, hits: Sequence[Hit], earlier: Match, reach: Reach
+        self, hits: Sequence[Hit], earlier: Match, reach: PlatformScope
     ) -> Iterator[tuple[str, str]]:
         """Ask each platform about each test that the entry matches, or lately matched."""
         tests: dict[str, dict[NodeId, None]] = defaultdict(dict)
@@ -124,7 +128,7 @@ class Evidence:
                     if why := self._doubt(lane, test):
                         yield why, str(test)
 
-    def _other_platform(self, entry: Entry, reach: Reach, hits: Sequence[Hit]) -> str:
+    def _other_platform(self, entry: Entry, reach: PlatformScope, hits: Sequence[Hit]) -> str:
         """Say so if the tests ran, but not where the entry is meant for."""
         ran_on = {hit.suite.platform for hit in hits}
         if not ran_on:
@@ -136,8 +140,8 @@ class Evidence:
                 return f"is for {place.name}, but {where}"
         return "" if any(map(reach.covers, ran_on)) else f"{where}, which has a list of its own"
 
-    def _lanes_of(self, suite: str, entry: Entry, reach: Reach) -> list[_Lane]:
-        def meant(results: Sequence[Result]) -> Iterator[Result]:
+    def _lanes_of(self, suite: str, entry: Entry, reach: PlatformScope) -> list[_Lane]:
+        def meant(results: Sequence[SuiteResult]) -> Iterator[SuiteResult]:
             own = (result for result in results if result.suite == suite)
             return (r for r in own if reach.covers(r.platform) and entry.is_for(r.platform))
 
@@ -165,7 +169,7 @@ class Evidence:
             needed = max(needed, flaky)
         if passes >= needed:
             return ""
-        short = f"has passed {counted(passes, 'time')} in a row{on}, and needs {needed}"
+        short = f"has passed {format_count(passes, 'time')} in a row{on}, and needs {needed}"
         return f"was flaky: it {short}" if flaky else short
 
 
@@ -216,7 +220,7 @@ def _in_order(lane: _Lane, test: NodeId) -> list[Outcome | None]:
     return [outcome for outcome, complete in pairs if complete or outcome in _NOT_WORKING]
 
 
-def _may_be_recorded_as(given: Result, recorded: Result) -> bool:
+def _may_be_recorded_as(given: SuiteResult, recorded: SuiteResult) -> bool:
     if given.started is None or recorded.started is None:
         return True
     return timedelta() <= given.started - recorded.started < _ONE_NIGHT
@@ -245,7 +249,7 @@ def _passes_if_flaky(outcomes: Sequence[Outcome | None]) -> int:
     return min(max(passes, _FEWEST_PASSES_IF_FLAKY), RECENT_RUNS)
 
 
-def why_they_stay(rulings: Sequence[Ruling]) -> Iterator[str]:
+def why_they_stay(rulings: Sequence[PruneDecision]) -> Iterator[str]:
     """Yield a line for each reason, with the lines of its entries. Sources end in `:LINE`."""
     by_reason: dict[str, list[int]] = defaultdict(list)
     for at, ruling in enumerate(rulings):

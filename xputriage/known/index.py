@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from xputriage.known.entries import Entry
 from xputriage.known.patterns import Regexes
-from xputriage.model.ids import NodeId, dotted, endings, file_of, scope_of
+from xputriage.model.ids import NodeId, get_file, list_dotted_suffixes, make_dotted, parse_classname
 from xputriage.model.results import Outcome, Suite
 from xputriage.projects.facts import may_be_renamed
-from xputriage.runners.respelling import Respeller
+from xputriage.runners.respelling import NativeIdFinder
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
@@ -29,8 +29,8 @@ class Scope:
 
     def __init__(self, suite: Suite, scope: str) -> None:
         self.suite, self.scope, self.outcomes = suite, scope, suite.tests[scope]
-        self.dotted = dotted(scope)
-        self.module = dotted(file_of(scope) or scope)
+        self.dotted = make_dotted(scope)
+        self.module = make_dotted(get_file(scope) or scope)
 
     @cached_property
     def by_test(self) -> dict[str, list[str]]:
@@ -67,10 +67,10 @@ class Named(NamedTuple):
 
 def _file_named(entry: Entry) -> str:
     if entry.kind in ("glob", "prefix"):
-        file = file_of(entry.name)
+        file = get_file(entry.name)
         return "" if "*" in file else file
-    is_classname = entry.kind == "case" and not file_of(entry.scope)
-    return file_of(scope_of(entry.scope) if is_classname else entry.scope)
+    is_classname = entry.kind == "case" and not get_file(entry.scope)
+    return get_file(parse_classname(entry.scope) if is_classname else entry.scope)
 
 
 class RunIndex:
@@ -81,10 +81,10 @@ class RunIndex:
         self._by_ending: dict[str, list[Scope]] = defaultdict(list)
         self._by_module: dict[str, list[Scope]] = defaultdict(list)
         for scope in self.scopes:
-            classname = dotted(scope.suite.classnames.get(scope.scope, ""))
-            for ending in {*endings(scope.dotted), *endings(classname)}:
+            classname = make_dotted(scope.suite.classnames.get(scope.scope, ""))
+            for ending in {*list_dotted_suffixes(scope.dotted), *list_dotted_suffixes(classname)}:
                 self._by_ending[ending].append(scope)
-            for ending in endings(scope.module):
+            for ending in list_dotted_suffixes(scope.module):
                 self._by_module[ending].append(scope)
 
     @cached_property
@@ -103,7 +103,7 @@ class RunIndex:
 
     def in_file(self, entry: Entry) -> list[Scope]:
         """Return the scopes of a skip dictionary's key, which starts at the tests' top folder."""
-        scopes = self._meant(entry, self._by_module.get(dotted(entry.scope), ()))
+        scopes = self._meant(entry, self._by_module.get(make_dotted(entry.scope), ()))
         module = min((scope.module for scope in scopes), key=len, default=None)
         return [scope for scope in scopes if scope.module == module]
 
@@ -112,9 +112,14 @@ class RunIndex:
         file = _file_named(entry)
         if not file:
             return True
-        module = dotted(file)
+        module = make_dotted(file)
         # The entry's path may start above the run's, too.
-        shorter = (s for e in endings(module) for s in self._by_module.get(e, ()) if s.module == e)
+        shorter = (
+            s
+            for e in list_dotted_suffixes(module)
+            for s in self._by_module.get(e, ())
+            if s.module == e
+        )
         return any(
             # A module that failed to import or skipped itself has no named test.
             any(scope.outcomes)
@@ -132,11 +137,11 @@ class RunIndex:
         return self._named(replace(entry, scope=own.scope, name=own.name)) if own else found
 
     @cached_property
-    def _respeller(self) -> Respeller:
-        return Respeller(self.suites)
+    def _respeller(self) -> NativeIdFinder:
+        return NativeIdFinder(self.suites)
 
     def _named(self, entry: Entry) -> Named:
-        wanted = dotted(entry.scope)
+        wanted = make_dotted(entry.scope)
         found = self._with_scope(entry, wanted) if entry.scope else self._without_scope(entry)
         if not entry.scope and entry.kind != "case":
             # To pytest-skip a bare name means the test of that name in every file.
@@ -164,7 +169,7 @@ class RunIndex:
     def _shorter(self, entry: Entry, wanted: str) -> list[Scope]:
         """Find the scope of a path that starts above the folder where the run's ids start."""
         is_absolute = _ABSOLUTE.match(entry.scope) is not None
-        for ending in endings(wanted):
+        for ending in list_dotted_suffixes(wanted):
             scopes = [
                 scope
                 for scope in self._by_ending.get(ending, ())
@@ -180,7 +185,7 @@ class RunIndex:
     def _without_scope(self, entry: Entry) -> list[tuple[Scope, str]]:
         if entry.kind == "case":
             # JUnit gives a module that failed to import no classname, and itself as the name.
-            modules = self._meant(entry, self._by_ending.get(dotted(entry.name), ()))
+            modules = self._meant(entry, self._by_ending.get(make_dotted(entry.name), ()))
             if found := [(scope, "") for scope in modules if "" in scope.outcomes]:
                 return found
         return self._in(entry, self._by_name.get(entry.name, ()))

@@ -15,7 +15,7 @@ from xputriage.known.formats.sizes import read_sizes
 from xputriage.known.formats.skip_dict import has_skip_dict, parse_skip_dict
 from xputriage.known.formats.yaml_list import has_yaml, parse_yaml_list
 from xputriage.model.problems import Problem
-from xputriage.projects.conventions import suite_in_folder
+from xputriage.projects.conventions import find_suite_in_folder
 from xputriage.support.files import read_text
 from xputriage.support.text import strip_colours
 
@@ -30,7 +30,7 @@ _REPORT_STARTS = ("<?xml", "<testsuite", "{", "PK\x03\x04")
 def load_known(paths: Iterable[Path], own: Iterable[str] = ()) -> KnownFailures:
     """A folder never supplies the run's `own` files, nor any other console log."""
     real = set(map(os.path.realpath, own))
-    return KnownFailures.merged(part for path in paths for part in _read(Path(path), real))
+    return KnownFailures.merge(part for path in paths for part in _read(Path(path), real))
 
 
 def list_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -74,7 +74,7 @@ def _parse_entries(text: str, path: Path) -> KnownFailures:
         return parse_cases(text, source)
     if form == "dict":
         # torch-xpu-ops has two families of skip dictionaries, and both name a `test_ops_xpu.py`.
-        return parse_skip_dict(text, source, suite_in_folder(path.resolve().parent.name))
+        return parse_skip_dict(text, source, find_suite_in_folder(path.resolve().parent.name))
     return parse_skip_list(text, source, suite=path.stem)
 
 

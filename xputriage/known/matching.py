@@ -16,7 +16,7 @@ from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, SuiteKey
 from xputriage.support.patterns import encode
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _TOO_SLOW = "its regex takes too long on these tests. Simplify it, or leave out its look-around."
 
@@ -158,7 +158,7 @@ def _prefer_literal(selection: Selection) -> None:
     if literal and len(literal) < len(selection.hits):
         selection.hits = literal
         selection.doubt = (
-            f"'{one_line(written, 160)}' is a test's very name, so it means only that test. "
+            f"'{fit_on_line(written, 160)}' is a test's very name, so it means only that test. "
             "Write \\* for a star, or ** for any text."
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from xputriage.known.entries import Entry
 from xputriage.known.index import Hit
-from xputriage.model.benchmarks import RUNNER, Benchmark, benchmark_of
+from xputriage.model.benchmarks import RUNNER, Benchmark, parse_benchmark
 from xputriage.model.results import FAILING, Suite
 
 
@@ -12,7 +12,7 @@ def select_models(
     entries: Sequence[Entry], suites: Sequence[Suite]
 ) -> Iterator[tuple[list[Hit], str]]:
     """Yield each entry's tests, and a warning where it misses a failure by the dtype alone."""
-    runs = [(suite, benchmark_of(suite.name)) for suite in suites if suite.runner == RUNNER]
+    runs = [(suite, parse_benchmark(suite.name)) for suite in suites if suite.runner == RUNNER]
     tables = {entry.table for entry in entries if entry.table}
     for entry in entries:
         hits, doubt = [], ""

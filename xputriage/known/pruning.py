@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.known.entries import Entry, KnownFailures
-from xputriage.known.evidence import Evidence, Ruling, why_they_stay
+from xputriage.known.evidence import Evidence, PruneDecision, why_they_stay
 from xputriage.known.formats.accuracy_table import counts_graph_breaks, expect_passes
 from xputriage.known.formats.cases_block import remove_cases
 from xputriage.known.formats.edits import Edits
@@ -17,8 +17,8 @@ from xputriage.known.formats.yaml_list import remove_tests
 from xputriage.known.loading import format_of, lists_in, parse_known, plain
 from xputriage.known.reach import reach_of_file
 from xputriage.model.problems import Problem
-from xputriage.support.files import decode, read_bytes, replace_bytes, with_lines
-from xputriage.support.text import counted, printable
+from xputriage.support.files import decode, read_bytes, replace_bytes, replace_lines
+from xputriage.support.text import format_count, make_printable
 
 # Each is given all of a list's entries, and the places among them of those that go.
 Remover = Callable[[Edits, Sequence[Entry], Collection[int]], None]
@@ -37,11 +37,11 @@ class Pruned:
     path: Path
     before: bytes
     after: bytes
-    rulings: Sequence[Ruling]
+    rulings: Sequence[PruneDecision]
 
     def lines(self) -> Iterator[str]:
-        yield from explained(str(self.path), self.rulings)
-        yield from diff(self.path.as_posix(), decode(self.before), decode(self.after))
+        yield from explain_decisions(str(self.path), self.rulings)
+        yield from format_diff(self.path.as_posix(), decode(self.before), decode(self.after))
 
     def write(self) -> None:
         if self.after != self.before:
@@ -71,11 +71,11 @@ def prune_lists(paths: Sequence[Path], evidence: Evidence) -> tuple[list[Pruned]
         own = [next(rulings) for _ in known.entries]
         if own and own[0].entry.table and counts_graph_breaks(decode(data)):
             own = [each._replace(why_it_stays=each.why_it_stays or _GRAPH_BREAKS) for each in own]
-        pruned.append(Pruned(path, data, without(data, path, going(own)), own))
+        pruned.append(Pruned(path, data, without(data, path, find_removable_entries(own)), own))
     return pruned, warnings
 
 
-def going(rulings: Sequence[Ruling]) -> set[int]:
+def find_removable_entries(rulings: Sequence[PruneDecision]) -> set[int]:
     return {at for at, ruling in enumerate(rulings) if not ruling.why_it_stays}
 
 
@@ -90,12 +90,12 @@ def without(data: bytes, path: Path, gone: Collection[int]) -> bytes:
     for separates in (False, True):
         edits = Edits(text, separates)
         remove(edits, known.entries, gone)
-        after = with_lines(data, edits.changed)
+        after = replace_lines(data, edits.changed)
         try:
             read_back = parse_known(decode(after), path)
         except XputriageError:
             continue
-        if plain(decode(after)) == edits.text and lacks_only(known, gone, read_back):
+        if plain(decode(after)) == edits.text and keeps_other_entries(known, gone, read_back):
             return after
     lines = ", ".join(map(str, sorted({known.entries[at].line for at in gone})))
     raise XputriageError(
@@ -104,19 +104,19 @@ def without(data: bytes, path: Path, gone: Collection[int]) -> bytes:
     )
 
 
-def lacks_only(before: KnownFailures, gone: Collection[int], after: KnownFailures) -> bool:
+def keeps_other_entries(before: KnownFailures, gone: Collection[int], after: KnownFailures) -> bool:
     """Whether each other entry means what it meant, with its issue and cause, and none is new."""
     kept = [replace(e, source="") for at, e in enumerate(before.entries) if at not in gone]
     is_same = kept == [replace(entry, source="") for entry in after.entries]
     return is_same and len(after.warnings) <= len(before.warnings)
 
 
-def explained(name: str, rulings: Sequence[Ruling]) -> Iterator[str]:
-    total = counted(len(rulings), "entry", "entries")
-    yield printable(f"{name}: {len(going(rulings)):,} of {total} can go.")
-    yield from map(printable, why_they_stay(rulings))
+def explain_decisions(name: str, rulings: Sequence[PruneDecision]) -> Iterator[str]:
+    total = format_count(len(rulings), "entry", "entries")
+    yield make_printable(f"{name}: {len(find_removable_entries(rulings)):,} of {total} can go.")
+    yield from map(make_printable, why_they_stay(rulings))
 
 
-def diff(name: str, before: str, after: str) -> Iterator[str]:
+def format_diff(name: str, before: str, after: str) -> Iterator[str]:
     old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
-    return map(printable, difflib.unified_diff(old, new, name, name, n=1, lineterm=""))
+    return map(make_printable, difflib.unified_diff(old, new, name, name, n=1, lineterm=""))

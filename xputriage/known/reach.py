@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from xputriage.model.platform import Platform, system_of
+from xputriage.model.platform import Platform, detect_system
 from xputriage.projects.facts import LIST_PLATFORMS
 
 # The lists in such a folder hold where no folder beside it does.
@@ -25,7 +25,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Reach:
+class PlatformScope:
     # Each needs evidence of its own.
     places: tuple[Place, ...] = ()
     # It holds on other platforms too.
@@ -39,26 +39,28 @@ class Reach:
         return any(place.covers(platform) for place in self.places)
 
 
-def reach_of_file(path: Path) -> Reach:
+def reach_of_file(path: Path) -> PlatformScope:
     folder = path.resolve().parent
     words = [word for word in _words(path.stem) if _names_a_platform(word)]
     if _is_for_a_platform(folder):
         words += _words(folder.name)
     if words:
-        return Reach((_place(words),), is_general=False)
+        return PlatformScope((_place(words),), is_general=False)
     if folder.name not in _FALLBACK_FOLDERS:
-        return Reach()
+        return PlatformScope()
     try:
         siblings = [each for each in folder.parent.iterdir() if each.is_dir()]
     except OSError:
         siblings = []
-    return Reach(others=tuple(_place(_words(s.name)) for s in siblings if _is_for_a_platform(s)))
+    return PlatformScope(
+        others=tuple(_place(_words(s.name)) for s in siblings if _is_for_a_platform(s))
+    )
 
 
-def reach_of_labels(labels: Collection[str]) -> Reach:
+def parse_label_scope(labels: Collection[str]) -> PlatformScope:
     names = sorted(label for label in labels if label.startswith(_SKIPPED_ON))
     places = tuple(_place(_words(name.removeprefix(_SKIPPED_ON))) for name in names)
-    return Reach(places, is_general=not places or "skipped" in labels)
+    return PlatformScope(places, is_general=not places or "skipped" in labels)
 
 
 def _words(name: str) -> list[str]:
@@ -67,7 +69,7 @@ def _words(name: str) -> list[str]:
 
 
 def _names_a_platform(word: str) -> bool:
-    return bool(word in LIST_PLATFORMS or system_of(word) or Platform(word).key[0].family)
+    return bool(word in LIST_PLATFORMS or detect_system(word) or Platform(word).key[0].family)
 
 
 def _is_for_a_platform(folder: Path) -> bool:

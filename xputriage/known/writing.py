@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.known.formats.cases_block import cases_lines
-from xputriage.known.formats.comments import Listed, Section, cause_comment, sections_of
+from xputriage.known.formats.comments import Listed, Section, format_cause_comment, sections_of
 from xputriage.known.formats.pytest_skip import deselect_lines, skip_list_lines
 from xputriage.known.formats.sizes import size_notes, whole_suites
 from xputriage.known.formats.skip_dict import KEYWORD, dictionary_lines
@@ -20,7 +20,12 @@ from xputriage.model.report import Report
 from xputriage.model.results import Suite
 from xputriage.projects.conventions import PLAIN, Project, load_projects
 from xputriage.support.patterns import encode
-from xputriage.support.text import counted, defused, one_line, printable
+from xputriage.support.text import (
+    escape_workflow_commands,
+    fit_on_line,
+    format_count,
+    make_printable,
+)
 
 _SOURCE = "skip list"
 STYLES: Mapping[str, Callable[[Sequence[Section], Sequence[str]], Iterator[str]]] = {
@@ -37,11 +42,11 @@ class SkipList:
     warnings: tuple[Problem, ...]
 
 
-def only_suite(report: Report, name: str) -> Report:
+def select_suite(report: Report, name: str) -> Report:
     """Return the part of a report that one suite gave."""
     suites = tuple(suite for suite in report.suites if suite.name == name)
     if not suites:
-        present = one_line(", ".join(sorted({suite.name for suite in report.suites})))
+        present = fit_on_line(", ".join(sorted({suite.name for suite in report.suites})))
         raise XputriageError(f"The run has no suite '{name}'. Use one of: {present}.")
     groups = (
         replace(group, failures=tuple(f for f in group.failures if f.suite == name))
@@ -69,38 +74,38 @@ def write_skip_list(
     for group in select_groups(report.groups, causes):
         kept = []
         for failure in group.failures:
-            if why := _why_left_out(failure, report.suite_of(failure).runner, style, everything):
+            if why := _why_left_out(failure, report.get_suite(failure).runner, style, everything):
                 left_out.setdefault(why, []).append(failure.id)
             else:
                 kept.append(failure)
         for part in sections_of(replace(group, failures=tuple(kept))):
             tests = [
-                _listed(report.suite_of(f), f.test, project_of[f.suite_key]) for f in part.failures
+                _listed(report.get_suite(f), f.test, project_of[f.suite_key]) for f in part.failures
             ]
-            sections.append(Section(cause_comment(part, len({t.id for t in tests})), tests))
+            sections.append(Section(format_cause_comment(part, len({t.id for t in tests})), tests))
     # Known failures count too, so that a list without sizes can be given them.
     excused = {test.suite.key for section in sections for test in section.tests}
     excused.update(f.suite_key for f in report.failures() if f.status == "known")
     sizes = size_notes([suite for suite in whole_suites(report) if suite.key in excused])
     text = "".join(f"{line}\n" for line in STYLES[style](sections, sizes))
     notes = [
-        f"left out {counted(len(ids), 'failure')}, such as {one_line(ids[0], 160)}: {why}"
+        f"left out {format_count(len(ids), 'failure')}, such as {fit_on_line(ids[0], 160)}: {why}"
         for why, ids in left_out.items()
     ]
     listed = {test.suite.name for section in sections for test in section.tests}
     if len(listed) > 1 and style in ("triton", "dict"):
-        names = one_line(", ".join(sorted(listed)), 160)
+        names = fit_on_line(", ".join(sorted(listed)), 160)
         notes.append(f"spans the suites {names}, but CI keeps a list for each. Add --suite NAME.")
     by_id = {test.id for section in sections for test in section.tests if test.by_id}
     if by_id and style == "cases":
         notes.append(
-            f"gives {counted(len(by_id), 'test')} by node id. torch-xpu-ops' own check of "
+            f"gives {format_count(len(by_id), 'test')} by node id. torch-xpu-ops' own check of "
             "xpu_distributed reads such lines only from its issue 1624."
         )
     unproven = [file for s in report.suites if s.key in excused for file in s.open_ended]
     if unproven:
         notes.append(
-            f"notes no size for {one_line(unproven[0], 160)}, which cannot show that its run "
+            f"notes no size for {fit_on_line(unproven[0], 160)}, which cannot show that its run "
             "finished. If the list is for --known, give the run's log too."
         )
     if not sections and not left_out:
@@ -110,7 +115,7 @@ def write_skip_list(
 
 
 def _listed(suite: Suite, test: NodeId, project: Project) -> Listed:
-    folder, pattern = project.folder_of(str(test)), project.listed_by_id
+    folder, pattern = project.get_folder(str(test)), project.listed_by_id
     by_id = bool(test.name and pattern and pattern.search(encode(test.file)))
     return Listed(suite, test, folder.listed_from or folder.path, by_id)
 
@@ -125,7 +130,7 @@ def _why_left_out(failure: Failure, runner: str, style: str, everything: bool) -
         return "the input does not name the test."
     if failure.status == "known" and not everything:
         return "known already; --all lists them too."
-    if "\n" in failure.id or defused(printable(failure.id)) != failure.id:
+    if "\n" in failure.id or escape_workflow_commands(make_printable(failure.id)) != failure.id:
         return "no list can hold an id with control characters or a workflow command."
     if style == "cases":
         return ""
@@ -151,9 +156,9 @@ def _overreach(text: str, style: str, report: Report) -> Iterator[Problem]:
             where = " on ".join(filter(None, (first.suite.name, first.suite.device)))
             yield Problem(
                 _SOURCE,
-                f"'{one_line(match.entry.text, 200)}' also hits "
-                f"{counted(len(passing), 'passing test')}, such as "
-                f"{one_line(str(first.id), 200)} in {where}.",
+                f"'{fit_on_line(match.entry.text, 200)}' also hits "
+                f"{format_count(len(passing), 'passing test')}, such as "
+                f"{fit_on_line(str(first.id), 200)} in {where}.",
             )
     partial = (suite.failures_only or suite.unnamed.get("passed") for suite in report.suites)
     if style in ("dict", "deselect") and written.entries and any(partial):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from xputriage.support.patterns import Pattern, pattern
+from xputriage.support.patterns import Pattern, get_pattern
 
 
 class Mask(NamedTuple):
@@ -15,7 +15,7 @@ class Mask(NamedTuple):
 
 
 def _mask(trigger: str, parts: str) -> Mask:
-    return Mask(pattern(trigger), pattern(parts))
+    return Mask(get_pattern(trigger), get_pattern(parts))
 
 
 _QUOTED = r"""[bru]?(?:'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")"""
@@ -85,13 +85,13 @@ _CUT = re.compile(rb"\[\d{1,12} chars\]")
 _PYTHON_EXCEPTION = re.compile(r"(?:[a-zS]Error|Exception)[:(]")
 
 
-def without_exceptions(printed: str) -> str:
+def drop_exception_lines(printed: str) -> str:
     """Drop the lines that report a Python exception. An uncaught C++ one follows `what()`."""
     lines = printed.split("\n")
     return "\n".join(x for x in lines if "what()" in x or not _PYTHON_EXCEPTION.search(x))
 
 
-def blank(data: bytes, masks: Iterable[Mask]) -> bytes:
+def blank_masks(data: bytes, masks: Iterable[Mask]) -> bytes:
     masked = bytearray(data)
     for mask in masks:
         for spans in mask.parts.matches(data):

@@ -66,14 +66,14 @@ def _replacement(found: re.Match[str]) -> str:
     return found[0] if found.lastgroup == "kept" else _REPLACEMENTS[found.lastgroup]
 
 
-def mask(text: str) -> str:
+def normalise_line(text: str) -> str:
     """Write each number, address and path as a word in capitals."""
     if "/" in text or "\\" in text:
         text = _RELATIVE_PATH.sub("PATH", _PATH.sub("PATH", text))
     return " ".join(_SERIES.sub("N", _VARYING.sub(_replacement, text)).split())
 
 
-def without_values(line: str) -> str:
+def replace_values(line: str) -> str:
     """Write each tensor, array, list, shape and flag as one value, which `mask` would not do."""
     for _ in range(_DEEPEST_VALUE):
         line, count = re.subn(_VALUE, "0", line)
@@ -82,7 +82,7 @@ def without_values(line: str) -> str:
     return re.sub(_OPEN_VALUE, "0", line)
 
 
-def as_pattern(line: str) -> str:
+def make_line_pattern(line: str) -> str:
     """Return a pattern for the lines that differ from this one only where `mask` would not see."""
     pattern, done = "", 0
     for found in re.finditer(
@@ -95,7 +95,7 @@ def as_pattern(line: str) -> str:
 
 
 @lru_cache(maxsize=16384)
-def words_of(line: str, most: int | None = _MOST_WORDS) -> Words:
+def extract_words(line: str, most: int | None = _MOST_WORDS) -> Words:
     """Return a line's distinct words in order, then the status codes that it holds."""
     # pytest names the type of a rewritten assertion only now and then.
     line = line[:LONGEST_LINE].replace("AssertionError: assert ", "assert ")

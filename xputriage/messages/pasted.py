@@ -3,7 +3,7 @@
 import re
 
 from xputriage.messages.non_evidence import WARNING_LINES
-from xputriage.messages.tracebacks import without_frames
+from xputriage.messages.tracebacks import drop_frames
 from xputriage.support.patterns import encode
 from xputriage.support.text import strip_colours
 
@@ -36,7 +36,7 @@ def split_pasted(text: str) -> list[tuple[str, str]]:
     """Return readings of the text as (raised, printed), the most trustworthy first."""
     text = _TEST_ID.sub(".py", _TIMESTAMP.sub("", strip_colours(text)))
     text = "\n".join(_without_source(_SUMMARY_ID.sub("", text).splitlines()))
-    lines = without_frames(text).split("\n")
+    lines = drop_frames(text).split("\n")
     errors = "\n".join(line for line in lines if not WARNING_LINES.trigger.search(encode(line)))
     # A warning is explained only where the text holds nothing else that a rule knows.
     return [(errors, errors), ("", errors), ("\n".join(lines), "")]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.messages.non_evidence import SURVIVED
-from xputriage.messages.normalising import words_of
+from xputriage.messages.normalising import extract_words
 from xputriage.messages.tracebacks import NATIVE_START, is_bare, is_death
 from xputriage.support.lazy import regex
 
@@ -80,11 +80,11 @@ def is_generic(message: str, statement: str = "") -> bool:
 
 
 def states_error(line: str) -> bool:
-    """Whether one of `printed_errors` is an error for certain, and not just a complaint."""
+    """Whether one of `find_printed_errors` is an error for certain, and not just a complaint."""
     return bool(line.startswith("FAILED ") or _ERROR.match(line) or _RAISED.match(line))
 
 
-def printed_errors(output: str, message: str, statement: str = "") -> tuple[str, ...]:
+def find_printed_errors(output: str, message: str, statement: str = "") -> tuple[str, ...]:
     """Return the errors in the output that may be behind the message.
 
     Tests log errors that they survive, so those count only while nothing else says what happened.
@@ -104,7 +104,7 @@ def printed_errors(output: str, message: str, statement: str = "") -> tuple[str,
 
 
 def _distinct(lines: Iterable[str]) -> tuple[str, ...]:
-    kept = list({words_of(line): line for line in lines}.values())
+    kept = list({extract_words(line): line for line in lines}.values())
     del kept[_MOST_ERRORS // 2 : -_MOST_ERRORS // 2]
     return tuple(kept)
 

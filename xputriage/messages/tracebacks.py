@@ -94,19 +94,19 @@ def is_exit_status(message: str) -> bool:
     return _EXIT_STATUS.fullmatch(message) is not None
 
 
-def unraised_cause(traceback: str) -> str:
+def find_frameless_cause(traceback: str) -> str:
     """pytest prints a cause that has no frames, as one from another process, with no `E` margin."""
     cause, separator, _ = traceback.partition("The above exception was the direct cause")
     has_frames = traceback.startswith(NATIVE_START) or "\nE " in cause
     return cause if separator and not has_frames else ""
 
 
-def switches(variables: Mapping[str, str]) -> dict[str, str]:
+def filter_switches(variables: Mapping[str, str]) -> dict[str, str]:
     """Return those of a report's variables that a command may set."""
     return {k: v for k, v in variables.items() if _SWITCH.fullmatch(f"{k}={v}")}
 
 
-def condense(message: str, traceback: str) -> Raised:
+def parse_traceback(message: str, traceback: str) -> Raised:
     """`message` is JUnit's attribute or a summary line's; either text may be empty or cut."""
     message = _plain(message)
     if message.startswith("failed on ") and (phase := _PHASE.match(message)):
@@ -116,11 +116,11 @@ def condense(message: str, traceback: str) -> Raised:
     line, _, rest = message.partition("\n")
     first_line = line[:80].removesuffix("...").strip()
     if not raised or (first_line not in raised and not _says_nothing_more(message, traceback)):
-        stated = without_frames(message)
+        stated = drop_frames(message)
         raised = raised if stated in raised else f"{raised}\n{stated}"
     elif rest and raised.endswith(line):
         # `--tb=no` and `--tb=line` write only an error's first line as the text.
-        raised = f"{raised}\n{without_frames(rest)}"
+        raised = f"{raised}\n{drop_frames(rest)}"
     environment: dict[str, str] = {}
     raised = _without_hints(raised, environment)
     if "crashed while running" in raised:
@@ -161,7 +161,7 @@ def _split(traceback: str, message: str) -> tuple[str, str]:
         found = _UNINDENTED.search(traceback)
         if not found:
             return "", ""
-        return without_frames(traceback[found.start() + 1 :]), traceback[: found.start()]
+        return drop_frames(traceback[found.start() + 1 :]), traceback[: found.start()]
     if _INDENTED_ERROR.search(traceback) and not _ERROR_LINES.search(traceback):
         # An editor has indented the whole report.
         traceback = _INDENT.sub("", traceback)
@@ -170,10 +170,10 @@ def _split(traceback: str, message: str) -> tuple[str, str]:
         # `--tb=long` gives the place after the error, and `--tb=short` before it.
         after = _PYTEST_PLACE.search(traceback, blocks[0].end())
         end = after.end() if after and not after[3] else blocks[0].start()
-        return without_frames(raised), traceback[:end]
+        return drop_frames(raised), traceback[:end]
     if _PYTEST_SOURCE.search(traceback) and traceback != message:
         return "", ""
-    return without_frames(traceback), traceback
+    return drop_frames(traceback), traceback
 
 
 def _without_margin(block: str) -> str:
@@ -182,7 +182,7 @@ def _without_margin(block: str) -> str:
     return "\n".join(line[margin:] for line in lines)
 
 
-def without_frames(text: str) -> str:
+def drop_frames(text: str) -> str:
     """Drop the frames of any stack: their source lines and test names are no evidence."""
     if 'File "' not in text and "Traceback" not in text:
         return text

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.messages.non_evidence import SURVIVED
-from xputriage.messages.normalising import LONGEST_LINE, Words, words_of
+from xputriage.messages.normalising import LONGEST_LINE, Words, extract_words
 from xputriage.messages.tracebacks import is_plain_assertion
 from xputriage.support.lazy import regex
 
@@ -60,7 +60,7 @@ class Wording(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def wording_of(message: str) -> Wording:
+def extract_wording(message: str) -> Wording:
     lines = [line for raw in _ARRAY.sub("", message).split("\n") if (line := raw.strip())]
     failures, explanation = _all_said(lines, has_diff=is_plain_assertion(message))
     if len(lines) > _MOST_LINES:
@@ -72,10 +72,10 @@ def wording_of(message: str) -> Wording:
         if number and _SAMPLE.match(line):
             is_quoted = True
         elif not number or _ERROR.match(line):
-            errors.add(words_of(line))
+            errors.add(extract_words(line))
             room, is_quoted = _MOST_DETAILS, bool(_LISTING.match(line))
         elif not is_quoted and not _DATA.match(line):
-            words = words_of(line)
+            words = extract_words(line)
             if room and words not in prose:
                 details.add(words)
                 room -= 1
@@ -100,14 +100,14 @@ def _all_said(lines: list[str], has_diff: bool) -> tuple[set[Words], set[Words]]
             is_quoted = True
         elif not number or _CHECK.match(line) or _ERROR.match(line):
             is_quoted = bool(_LISTING.match(line))
-            logged = words_of(line, None) if follows_record else ()
+            logged = extract_words(line, None) if follows_record else ()
             if not logged:
-                failures.add(words_of(line, None))
+                failures.add(extract_words(line, None))
         elif not is_quoted:
             is_quoted = bool(_LISTING.match(line))
             item = _BULLET.sub("", line, 1) if _BULLET.match(line) and not has_diff else line
             if not (follows_record or _DATA.match(item)):
-                explanation.add(words_of(item, None))
+                explanation.add(extract_words(item, None))
     if logged:
         failures.add(logged)
     return failures, explanation

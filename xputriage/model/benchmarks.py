@@ -60,7 +60,7 @@ class Benchmark(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def benchmark_of(name: str) -> Benchmark:
+def parse_benchmark(name: str) -> Benchmark:
     """Read a name such as `inductor_huggingface_float32_inference_xpu`, in any order."""
     words = _WORD.findall(name.lower())
 
@@ -77,5 +77,5 @@ def is_model(test: NodeId) -> bool:
     return test.name.endswith("]") and _SCOPE.fullmatch(test.scope) is not None
 
 
-def outcome_of(status: str) -> Outcome:
+def parse_model_outcome(status: str) -> Outcome:
     return _NOT_FAILING.get(status, "failed")

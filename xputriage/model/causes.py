@@ -7,13 +7,13 @@ from itertools import takewhile
 from typing import Literal, get_args
 
 from xputriage.errors import XputriageError
-from xputriage.messages.printed_errors import printed_errors
-from xputriage.messages.tracebacks import unraised_cause
+from xputriage.messages.printed_errors import find_printed_errors
+from xputriage.messages.tracebacks import find_frameless_cause
 from xputriage.model.ids import NodeId
 from xputriage.model.parameters import Condition
-from xputriage.model.presence import Presence, Reference
+from xputriage.model.presence import PlatformCounts, Reference
 from xputriage.model.results import SuiteKey
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 Category = Literal[
     "device-lost",
@@ -91,7 +91,7 @@ class Error:
     @property
     def summary(self) -> str:
         title = self.title or self.message or self.cause
-        return one_line(f"{title}: {self.statement}" if self.statement else title, 160)
+        return fit_on_line(f"{title}: {self.statement}" if self.statement else title, 160)
 
     @property
     def name(self) -> str:
@@ -170,8 +170,8 @@ class Failure:
         # lit's account of a test has what each of its commands printed.
         is_lit = self.traceback.startswith(("Exit Code: ", "Script:"))
         output = self.traceback if is_lit else self.output
-        said = f"{unraised_cause(self.traceback)}{output}"
-        errors = printed_errors(said, self.message, self.location.partition(": ")[2])
+        said = f"{find_frameless_cause(self.traceback)}{output}"
+        errors = find_printed_errors(said, self.message, self.location.partition(": ")[2])
         if errors:
             return errors
         if output:
@@ -222,12 +222,12 @@ class Group:
     # Who owns the failing tests' files, by the checkout: labels, or names from CODEOWNERS.
     test_owners: tuple[str, ...] = ()
     # How its tests ended on each platform of the run, and in the run given as `--reference`.
-    platforms: tuple[Presence, ...] = ()
+    platforms: tuple[PlatformCounts, ...] = ()
     reference: Reference | None = None
     # Only where one line cannot name every test: the lines that together run exactly those tests.
     batches: tuple[str, ...] = ()
 
-    def led_by(self, history_step: str) -> "Group":
+    def replace_history_step(self, history_step: str) -> "Group":
         """Return the group with this step from history, or none, in place of the one it has."""
         if not (history_step or self.history_step):
             return self
@@ -245,7 +245,7 @@ class Group:
         kind = self.rule, self.category, self.title, self.family, self.strikes_anywhere
         return Error(self.id, message, evidence, location, "abs_diff" in facts, *kind, (), printed)
 
-    def errors_of(self, failure: Failure) -> tuple[Error, ...]:
+    def get_errors(self, failure: Failure) -> tuple[Error, ...]:
         """Return a failure's own error, then those of its subtests and teardown."""
         own = self.error(
             failure.message,
@@ -291,6 +291,6 @@ def select_groups(
     }
     for name in names:
         if not any(name in called[group.id] for group in groups):
-            ids = one_line(", ".join(group.id for group in groups)) or "none"
+            ids = fit_on_line(", ".join(group.id for group in groups)) or "none"
             raise XputriageError(f"This run has no {kind} '{name}'. It has: {ids}.")
     return [g for g in groups if not called[g.id].isdisjoint(names)]

@@ -52,7 +52,7 @@ class Comparison:
     # Failed in the baseline and pass now, as they have done before.
     flaky: tuple[ResultRef, ...] = ()
 
-    def doubting(self, unsteady: Container[ResultRef]) -> "Comparison":
+    def add_doubts(self, unsteady: Container[ResultRef]) -> "Comparison":
         """One pass does not show that a flaky test is fixed."""
         fixed = tuple(test for test in self.fixed if test not in unsteady)
         flaky = tuple(test for test in self.fixed if test in unsteady)

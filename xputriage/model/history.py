@@ -8,7 +8,7 @@ MAIN = "main"
 
 
 @dataclass(frozen=True)
-class Line:
+class BranchRef:
     """The project and the branch that a run is of. Either may be unstated."""
 
     project: str = ""
@@ -20,14 +20,14 @@ class Line:
     def is_main(self) -> bool:
         return self.branch in ("", MAIN, "master") and not self.base
 
-    def stating(self, project: str, branch: str, base: str) -> "Line":
+    def override(self, project: str, branch: str, base: str) -> "BranchRef":
         """Overrule what was detected. A pull request stays one unless it is put on its base."""
         branch = branch.removeprefix("refs/heads/") or self.branch
         if not base and not (self.base and branch == self.base != self.branch):
             base = self.base or (MAIN if branch.startswith(("pull/", "refs/pull/")) else "")
-        return Line(project.lower() or self.project, branch, base.removeprefix("refs/heads/"))
+        return BranchRef(project.lower() or self.project, branch, base.removeprefix("refs/heads/"))
 
-    def may_be(self, other: "Line") -> bool:
+    def may_be(self, other: "BranchRef") -> bool:
         """Whether nothing that both state differs."""
         if self.project and other.project and self.project != other.project:
             return False
@@ -131,4 +131,4 @@ class History:
     # The unsteady tests among those that fail now, most flips first.
     flips: tuple[Flips, ...] = ()
     # Under which project and branch this run was recorded.
-    line: Line = Line()
+    line: BranchRef = BranchRef()

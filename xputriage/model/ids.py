@@ -39,7 +39,7 @@ class NodeId(NamedTuple):
         return cls.parse(head.replace("\\", "/") + bracket + parameters)
 
     @classmethod
-    def of_stack(cls, file: str, function: str) -> "NodeId":
+    def from_stack(cls, file: str, function: str) -> "NodeId":
         """A stack names no class and no parameters, so it stands for no one test."""
         return cls("", f"{PROCESS}{file} in {function}" if file else f"{PROCESS}in {function}")
 
@@ -49,7 +49,7 @@ class NodeId(NamedTuple):
 
     @property
     def file(self) -> str:
-        return file_of(self.scope)
+        return get_file(self.scope)
 
     @property
     def classes(self) -> list[str]:
@@ -79,7 +79,7 @@ class NodeId(NamedTuple):
         found = _IN_FUNCTION.fullmatch(self.name)
         return found and (found[1], found[2])
 
-    def without_parameters(self) -> "NodeId":
+    def strip_parameters(self) -> "NodeId":
         return NodeId(self.scope, self.function)
 
 
@@ -87,15 +87,15 @@ INTERNAL_ERROR = NodeId("", f"{UNNAMED}pytest's internal error")
 
 
 @lru_cache(maxsize=4096)
-def file_of(scope: str) -> str:
+def get_file(scope: str) -> str:
     """Return a scope's Python file, or nothing where the input names none."""
     path = scope.partition("::")[0]
     return path if path.endswith(".py") else ""
 
 
-def in_file(scope: str, file: str) -> str:
+def replace_file(scope: str, file: str) -> str:
     """Return the scope with another path to its file."""
-    return file + scope.removeprefix(file_of(scope))
+    return file + scope.removeprefix(get_file(scope))
 
 
 def ends_in(path: str, ending: str) -> bool:
@@ -103,7 +103,7 @@ def ends_in(path: str, ending: str) -> bool:
     return f"/{path}".endswith(f"/{ending}")
 
 
-def shared_ending(one: str, other: str) -> int:
+def count_shared_folders(one: str, other: str) -> int:
     """Count the folders with which two paths end alike."""
     pairs = zip(one.split("/")[::-1], other.split("/")[::-1], strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1] not in ("", "."), pairs)))
@@ -114,50 +114,52 @@ def is_absolute(path: str) -> bool:
     return path.startswith("/") or path[1:3] == ":/"
 
 
-def dotted(scope: str) -> str:
+def make_dotted(scope: str) -> str:
     """Spell `../test/a.py::Class` and the classname `test.a.Class` alike."""
     return ".".join(part for part in re.split(r"[./\\:]+", scope) if part not in ("", "py"))
 
 
-def endings(name: str) -> Iterator[str]:
+def list_dotted_suffixes(name: str) -> Iterator[str]:
     """Yield `a.b.c`, `b.c` and `c`."""
     while name:
         yield name
         name = name.partition(".")[2]
 
 
-def respellings(these: Iterable[str], those: Iterable[str]) -> dict[str, str]:
+def match_scopes(these: Iterable[str], those: Iterable[str]) -> dict[str, str]:
     """Map each of these scopes to those' spelling of it, where their paths start elsewhere.
 
     With `--root` a report says `test_a.py` where one without says `suite/test_a.py`.
     """
-    mine, theirs = set(filter(file_of, these)), set(filter(file_of, those))
+    mine, theirs = set(filter(get_file, these)), set(filter(get_file, those))
     paired = dict(_pairs(mine - theirs, theirs - mine))
     # A class that only one side has is still in its file.
-    files = {file_of(old): file_of(new) for old, new in sorted(paired.items())}
+    files = {get_file(old): get_file(new) for old, new in sorted(paired.items())}
     taken = mine | set(paired.values())
-    rest = (scope for scope in mine - theirs - paired.keys() if file_of(scope) in files)
-    return paired | {s: new for s in rest if (new := in_file(s, files[file_of(s)])) not in taken}
+    rest = (scope for scope in mine - theirs - paired.keys() if get_file(scope) in files)
+    return paired | {
+        s: new for s in rest if (new := replace_file(s, files[get_file(s)])) not in taken
+    }
 
 
 def _pairs(before: set[str], after: set[str]) -> Iterator[tuple[str, str]]:
     """Pair two scopes if one ends in the whole of the other, and no third fits as well."""
-    whole = {dotted(scope) for scope in before | after}
+    whole = {make_dotted(scope) for scope in before | after}
     ending_in: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for side, scopes in enumerate((before, after)):
         for scope in scopes:
-            for ending in whole.intersection(endings(dotted(scope))):
+            for ending in whole.intersection(list_dotted_suffixes(make_dotted(scope))):
                 ending_in[ending][side].append(scope)
     settled: set[str] = set()
     for ending in sorted(ending_in, key=len, reverse=True):
         olds, news = ([s for s in side if s not in settled] for side in ending_in[ending])
-        if olds and news and ending in map(dotted, olds + news):
+        if olds and news and ending in map(make_dotted, olds + news):
             settled.update(olds, news)
             if len(olds) == len(news) == 1:
                 yield olds[0], news[0]
 
 
-def scope_of(classname: str, file: str = "") -> str:
+def parse_classname(classname: str, file: str = "") -> str:
     """`a.test_b.TestC` is `a/test_b.py::TestC`. Without a module the scope is the class alone."""
     module = file.replace("\\", "/").removesuffix(".py")
     if module:
@@ -176,26 +178,26 @@ def scope_of(classname: str, file: str = "") -> str:
     return "::".join(path + parts[split:])
 
 
-def unittest_id(name: str, dotted: str, file: str = "") -> NodeId:
+def parse_unittest_id(name: str, dotted: str, file: str = "") -> NodeId:
     """Read `name (dotted)`. What fails outside any test is the class's, or the module's."""
     if "_FailedTest" in dotted:
-        return NodeId(scope_of(dotted.partition("_FailedTest.")[2] or name))
+        return NodeId(parse_classname(dotted.partition("_FailedTest.")[2] or name))
     # Python 3.11 repeats the test's name inside the brackets.
     classname = dotted.removesuffix(f".{name}")
     if file and classname.partition(".")[0] == "__main__":
-        scope = scope_of(classname.partition(".")[2], file)
+        scope = parse_classname(classname.partition(".")[2], file)
     else:
-        scope = scope_of(classname)
+        scope = parse_classname(classname)
     if name in _UNITTEST_FIXTURES:
         return NodeId(scope) if scope else NodeId("", f"{UNNAMED}{name}")
     return NodeId(scope, name)
 
 
-def module_scope(dotted: str) -> str:
+def make_module_scope(dotted: str) -> str:
     """Return the file of a module that could not be collected."""
     return dotted.removesuffix(".py").replace("\\", "/").replace(".", "/") + ".py"
 
 
-def classname_of(scope: str) -> str:
+def make_classname(scope: str) -> str:
     path, *classes = scope.split("::")
     return ".".join([path.removesuffix(".py").replace("/", "."), *classes])

@@ -19,7 +19,7 @@ _SYSTEMS = re.compile(
 )
 
 
-def system_of(text: str) -> str:
+def detect_system(text: str) -> str:
     """Return `linux`, `windows` or `macos`, or nothing where the text names none of them."""
     found = _SYSTEMS.search(text.lower())
     return found.lastgroup or "" if found else ""
@@ -42,7 +42,7 @@ class Platform:
     @cached_property
     def key(self) -> tuple[_Card, str]:
         """Equal for the several names of one card on one system."""
-        return _card(self.device), self.os or system_of(self.device)
+        return _card(self.device), self.os or detect_system(self.device)
 
     def fits(self, other: "Platform") -> bool:
         """Whether nothing that both state differs. A family fits each of its models."""

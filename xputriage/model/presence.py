@@ -5,7 +5,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Presence:
+class PlatformCounts:
     """One platform. The four counts sum to the cause's distinct tests."""
 
     name: str
@@ -42,7 +42,7 @@ class Reference:
     """What a CUDA or CPU run says of a cause. It excuses nothing."""
 
     finding: Finding
-    platforms: tuple[Presence, ...] = ()
+    platforms: tuple[PlatformCounts, ...] = ()
     # One test there on which the finding rests, and its error if it failed.
     test: str = ""
     error: str = ""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from xputriage.support.secrets import masked
+from xputriage.support.secrets import mask_text
 
 ProblemKind = Literal[
     "other",
@@ -43,4 +43,4 @@ class Problem:
     suite: str = ""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "message", masked(self.message))
+        object.__setattr__(self, "message", mask_text(self.message))

@@ -32,7 +32,7 @@ class Report:
     problems: tuple[Problem, ...] = ()
     # Oddities that lost nothing.
     warnings: tuple[Problem, ...] = ()
-    # Most urgent first; see `by_urgency`.
+    # Most urgent first; see `sort_by_urgency`.
     groups: tuple[Group, ...] = ()
     rechecks: tuple[Recheck, ...] = ()
     # None where no baseline or known-failure list was given.
@@ -70,19 +70,19 @@ class Report:
     def _suites(self) -> dict[SuiteKey, Suite]:
         return {suite.key: suite for suite in self.suites}
 
-    def suite_of(self, failure: Failure) -> Suite:
+    def get_suite(self, failure: Failure) -> Suite:
         return self._suites.get(failure.suite_key) or Suite(*failure.suite_key)
 
     def failures(self) -> Iterator[Failure]:
         for group in self.groups:
             yield from group.failures
 
-    def rechecks_of(self, group: Group | None) -> tuple[Recheck, ...]:
+    def get_rechecks(self, group: Group | None) -> tuple[Recheck, ...]:
         """Return a group's re-checks, or with None the pre-flight checks."""
         wanted = group.id if group else None
         return tuple(recheck for recheck in self.rechecks if recheck.group == wanted)
 
 
-def by_urgency(groups: Iterable[Group]) -> tuple[Group, ...]:
+def sort_by_urgency(groups: Iterable[Group]) -> tuple[Group, ...]:
     """Order groups by their unexcused failures, then by size."""
     return tuple(sorted(groups, key=lambda g: (-len(g.unexcused), -len(g.failures), g.id)))

@@ -22,7 +22,7 @@ WEIGHTS: dict[Outcome, int] = {
 OTHER_RUNNER = "other"
 
 
-def overlap(parts: Iterable[Results]) -> bool:
+def have_shared_tests(parts: Iterable[Results]) -> bool:
     """Whether any test is in two of the parts."""
     seen: dict[str, set[str]] = defaultdict(set)
     for part in parts:
@@ -147,7 +147,7 @@ class Suite:
         return (classname, test.name) if test.name else ("", classname)
 
 
-def by_scope(suites: Sequence[Suite]) -> dict[str, list[Suite]]:
+def index_by_scope(suites: Sequence[Suite]) -> dict[str, list[Suite]]:
     holding = defaultdict(list)
     for suite in suites:
         for scope in suite.tests:

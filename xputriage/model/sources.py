@@ -12,16 +12,16 @@ _VARYING = re.compile(r"\d{4}-\d\d-\d\d(?:[-_T:]\d\d)*|(?=[a-f]{0,32}\d)[\da-f]{
 _EXTENSION = re.compile(r"\.(?:xml|log|txt|out|err|jsonl?|csv|zip|tgz|tar|tar\.gz)$", re.IGNORECASE)
 
 
-def stem_of_source(path: str) -> str:
+def get_source_stem(path: str) -> str:
     return _EXTENSION.sub("", posixpath.basename(path))
 
 
-def steady_name(name: str) -> str:
+def strip_run_specifics(name: str) -> str:
     """Return a name without the parts that change from run to run."""
     return _VARYING.sub("*", name)
 
 
-def damaged_sources(problems: Iterable[Problem]) -> list[str]:
+def find_damaged_sources(problems: Iterable[Problem]) -> list[str]:
     """Return the files and folders that were empty, cut or unreadable."""
     kinds = "no-results", "damaged", "unreadable"
     sources = (p.source for p in problems if p.step == "input" and p.kind in kinds)
@@ -29,7 +29,7 @@ def damaged_sources(problems: Iterable[Problem]) -> list[str]:
     return [source for source in dict.fromkeys(sources) if not source.endswith(".jsonl")]
 
 
-def not_written_again(
+def find_unwritten_sources(
     damaged: Iterable[str], before: Iterable[str], now: Iterable[str]
 ) -> list[str]:
     """Return the `damaged` paths of the run `before` that have no counterpart `now`.
@@ -38,7 +38,7 @@ def not_written_again(
     """
     damaged = list(damaged)
     fewer = _count_names([*damaged, *before]) - _count_names(now)
-    return [path for path in damaged if steady_name(stem_of_source(path)) in fewer]
+    return [path for path in damaged if strip_run_specifics(get_source_stem(path)) in fewer]
 
 
 def _count_names(paths: Iterable[str]) -> Counter[str]:
@@ -47,6 +47,6 @@ def _count_names(paths: Iterable[str]) -> Counter[str]:
     for path in paths:
         while posixpath.basename(path):
             folder = posixpath.dirname(path)
-            places.add((folder, stem_of_source(path)))
+            places.add((folder, get_source_stem(path)))
             path = folder
-    return Counter(steady_name(stem) for _, stem in places)
+    return Counter(strip_run_specifics(stem) for _, stem in places)

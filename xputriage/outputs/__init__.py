@@ -7,7 +7,7 @@ from typing import TextIO
 
 from xputriage.errors import XputriageError
 from xputriage.model.report import Report
-from xputriage.support.files import atomic_text
+from xputriage.support.files import open_atomically
 
 # Format name to its module and file extension.
 FORMATS = {
@@ -20,7 +20,7 @@ FORMATS = {
 }
 
 
-def format_of(path: Path) -> str:
+def detect_format(path: Path) -> str:
     for name, (_, extension) in FORMATS.items():
         if path.suffix.lower() == extension:
             return name
@@ -43,6 +43,6 @@ def render(report: Report, format_name: str = "markdown") -> str:
 
 def save(report: Report, path: str | Path) -> None:
     """Write the report atomically, in the format that the extension names."""
-    format_name = format_of(Path(path))
-    with atomic_text(Path(path)) as out:
+    format_name = detect_format(Path(path))
+    with open_atomically(Path(path)) as out:
         write(report, format_name, out)

@@ -7,7 +7,7 @@ from typing import TextIO
 
 from xputriage.model.report import Report
 from xputriage.outputs.flat_fields import Annotations, missing_data, recheck_line
-from xputriage.support.text import defused, printable
+from xputriage.support.text import escape_workflow_commands, make_printable
 
 COLUMNS = (
     *("kind", "status", "suite", "device", "test", "outcome", "cause", "category", "title"),
@@ -34,7 +34,7 @@ def write(report: Report, out: TextIO) -> None:
 def _cell(text: str) -> str:
     if not text:
         return text
-    line = defused(printable(text)).replace("\n", " ").replace("\t", " ")
+    line = escape_workflow_commands(make_printable(text)).replace("\n", " ").replace("\t", " ")
     if len(line) > _LONGEST_CELL:
         line = line[: _LONGEST_CELL - 3] + "..."
     return _FORMULA.sub("'", line)
@@ -44,7 +44,7 @@ def _rows(report: Report) -> Iterator[_Row]:
     for problem in missing_data(report):
         yield {"kind": "problem", "title": problem.message, "source": problem.source}
     yield from _failure_rows(report)
-    for recheck in report.rechecks_of(None):
+    for recheck in report.get_rechecks(None):
         yield {"kind": "recheck", "device": recheck.device, "recheck": recheck_line(recheck)}
     if comparison := report.comparison:
         for kind, results in (

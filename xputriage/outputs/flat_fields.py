@@ -8,7 +8,7 @@ from xputriage.model.problems import Problem
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
 from xputriage.outputs.view import recheck_setting
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 
 def missing_data(report: Report) -> tuple[Problem, ...]:
@@ -39,7 +39,7 @@ class Annotations:
         """Return the fields that are not empty."""
         past = self._causes.get(group.id)
         test = self._flips.get(
-            (failure.id, failure.suite, failure.device, self._report.suite_of(failure).os)
+            (failure.id, failure.suite, failure.device, self._report.get_suite(failure).os)
         )
         rechecks = self._rechecks.get(group.id, ())
         fields = {
@@ -55,7 +55,7 @@ class Annotations:
                 line for tests, line in rechecks if not tests or failure.id in tests
             ),
             "history": " ".join([past.summary, *past.links]) if past else "",
-            "flips": f"{test.flips} in {counted(test.runs, 'run')}" if test else "",
+            "flips": f"{test.flips} in {format_count(test.runs, 'run')}" if test else "",
             "reproduce": failure.reproduce,
         }
         return {name: value for name, value in fields.items() if value}

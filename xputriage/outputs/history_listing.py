@@ -6,15 +6,20 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from xputriage.history.lines import listed_names
-from xputriage.history.one_test import PastOfTest
+from xputriage.history.lines import format_names
+from xputriage.history.one_test import HistoryOfTest
 from xputriage.history.overview import CauseEntry, Overview, RunEntry
-from xputriage.history.selection import Selected
-from xputriage.history.summary import run_name, short_version
+from xputriage.history.selection import RunSelection
+from xputriage.history.summary import format_run, shorten_version
 from xputriage.history.timeline import RECENT_RUNS
 from xputriage.model.history import Flips
 from xputriage.model.platform import Platform
-from xputriage.support.text import counted, defused, defused_json, one_line
+from xputriage.support.text import (
+    escape_workflow_commands,
+    escape_workflow_commands_in_json,
+    fit_on_line,
+    format_count,
+)
 
 _SCHEMA_VERSION = 1
 _COUNTS_SHOWN = 12
@@ -31,7 +36,7 @@ def as_json(found: Overview) -> str:
     return _document({"totals": found.totals, **found.selected._asdict()}, lists)
 
 
-def past_as_json(past: PastOfTest, limit: int | None) -> str:
+def past_as_json(past: HistoryOfTest, limit: int | None) -> str:
     results = [
         {"suite": place.suite, **_flat(result, "run")}
         for place, results in past.results.items()
@@ -48,7 +53,7 @@ def _document(head: Mapping[str, object], lists: Mapping[str, Sequence[object]])
     for name, entries in lists.items():
         lines = ",".join(f"\n  {encode(entry)}" for entry in entries)
         members.append(f'"{name}": [{lines}]')
-    return defused_json("{" + ",\n ".join(members) + "}")
+    return escape_workflow_commands_in_json("{" + ",\n ".join(members) + "}")
 
 
 def _flat(entry: object, inner: str) -> dict[str, object]:
@@ -59,7 +64,9 @@ def _flat(entry: object, inner: str) -> dict[str, object]:
 
 def as_text(found: Overview) -> str:
     if not found.runs:
-        return defused("\n\n".join(["No run is on record.", *_selection(found.selected)]))
+        return escape_workflow_commands(
+            "\n\n".join(["No run is on record.", *_selection(found.selected)])
+        )
     sections = (
         ("Runs, newest first", "runs", found.runs, _runs(found.runs, found.selected.branch)),
         ("Causes", "causes", found.causes, _causes(found.causes)),
@@ -77,37 +84,37 @@ def as_text(found: Overview) -> str:
         blocks.append("\n".join([title + share, *lines]) if listed else f"{title}: none")
     if any(len(listed) < found.totals[key] for _, key, listed, _ in sections):
         blocks.append("--limit 0 lists everything.")
-    return defused("\n\n".join([*_selection(found.selected), *blocks]))
+    return escape_workflow_commands("\n\n".join([*_selection(found.selected), *blocks]))
 
 
-def _selection(selected: Selected) -> list[str]:
+def _selection(selected: RunSelection) -> list[str]:
     named = (("Project", selected.project), ("Branch", selected.branch))
-    parts = [f"{label}: {one_line(name, 100)}." for label, name in named if name]
+    parts = [f"{label}: {fit_on_line(name, 100)}." for label, name in named if name]
     if selected.other_branches:
-        parts.append(f"--branch lists others: {listed_names(selected.other_branches)}.")
+        parts.append(f"--branch lists others: {format_names(selected.other_branches)}.")
     return [" ".join(parts)] if parts else []
 
 
-def past_as_text(past: PastOfTest, limit: int | None) -> str:
+def past_as_text(past: HistoryOfTest, limit: int | None) -> str:
     """Runs in a row that had the same result share a line."""
-    blocks, is_cut = ["\n".join([one_line(past.id, 1000), *_selection(past.selected)])], False
+    blocks, is_cut = ["\n".join([fit_on_line(past.id, 1000), *_selection(past.selected)])], False
     for place, results in past.results.items():
         stretches = [list(each) for _, each in groupby(results, lambda r: (r.outcome, r.cause))]
         rows = [
             (
                 each[0].outcome,
                 len(each),
-                run_name(each[-1].run),
-                run_name(each[0].run) if len(each) > 1 else "",
-                one_line(each[0].title, 60),
+                format_run(each[-1].run),
+                format_run(each[0].run) if len(each) > 1 else "",
+                fit_on_line(each[0].title, 60),
             )
             for each in stretches[:limit]
         ]
         is_cut |= len(rows) < len(stretches)
-        title = one_line(" on ".join(filter(None, map(str, place))), 100)
+        title = fit_on_line(" on ".join(filter(None, map(str, place))), 100)
         table = _table(("Result", "Runs", "From", "To", "Cause"), rows)
         blocks.append("\n".join([f"{title}, newest first", *table]))
-    return defused("\n\n".join(blocks + ["--limit 0 lists everything."] * is_cut))
+    return escape_workflow_commands("\n\n".join(blocks + ["--limit 0 lists everything."] * is_cut))
 
 
 def _runs(entries: Sequence[RunEntry], branch: str) -> Iterator[str]:
@@ -115,13 +122,13 @@ def _runs(entries: Sequence[RunEntry], branch: str) -> Iterator[str]:
     rows = [
         (
             entry.run.number,
-            one_line(entry.run.started[:16]).replace("T", " "),
-            one_line(entry.branch, 40) if is_mixed else "",
-            short_version(entry.run.commit),
-            one_line(str(entry.run.platform), 60),
-            one_line(entry.suites[0], 40)
+            fit_on_line(entry.run.started[:16]).replace("T", " "),
+            fit_on_line(entry.branch, 40) if is_mixed else "",
+            shorten_version(entry.run.commit),
+            fit_on_line(str(entry.run.platform), 60),
+            fit_on_line(entry.suites[0], 40)
             if len(entry.suites) == 1
-            else counted(len(entry.suites), "suite"),
+            else format_count(len(entry.suites), "suite"),
             entry.tests,
             entry.failures,
             "" if entry.complete else "incomplete",
@@ -138,14 +145,14 @@ def _causes(entries: Sequence[CauseEntry]) -> Iterator[str]:
         counts = entry.history.counts
         trend = "... " * (len(counts) > _COUNTS_SHOWN) + " ".join(map(str, counts[-_COUNTS_SHOWN:]))
         facts = [
-            one_line(entry.id, 100),
-            one_line(str(Platform(entry.device, entry.os)), 60),
+            fit_on_line(entry.id, 100),
+            fit_on_line(str(Platform(entry.device, entry.os)), 60),
             trend and f"failures {trend}",
         ]
         summary = entry.history.summary
         if entry.state != "failing":
-            summary = f"Last seen in {run_name(entry.last_seen)}. {summary}"
-        yield f"{entry.state:{len(_INDENT)}}{one_line(entry.title, max(width - len(_INDENT), 40))}"
+            summary = f"Last seen in {format_run(entry.last_seen)}. {summary}"
+        yield f"{entry.state:{len(_INDENT)}}{fit_on_line(entry.title, max(width - len(_INDENT), 40))}"
         yield _INDENT + "; ".join(filter(None, facts))
         yield textwrap.fill(
             summary,
@@ -162,9 +169,9 @@ def _flakiest(entries: Sequence[Flips]) -> Iterator[str]:
             test.flips,
             test.flaky,
             test.runs,
-            one_line(str(Platform(test.device, test.os)), 60),
-            one_line(test.suite, 40),
-            one_line(test.id, 1000),
+            fit_on_line(str(Platform(test.device, test.os)), 60),
+            fit_on_line(test.suite, 40),
+            fit_on_line(test.id, 1000),
         )
         for test in entries
     ]

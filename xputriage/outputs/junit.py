@@ -15,7 +15,7 @@ from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS, Report
 from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, Totals
 from xputriage.outputs.flat_fields import Annotations, missing_data, recheck_line
-from xputriage.support.text import defused_xml, printable
+from xputriage.support.text import escape_workflow_commands_in_xml, make_printable
 from xputriage.version import __version__
 
 _BATCH = 500
@@ -71,7 +71,7 @@ def _write_problems(problems: Sequence[Problem], out: TextIO) -> None:
 
 def _run_properties(report: Report) -> Iterator[tuple[str, str]]:
     """Yield what belongs to the whole run. JUnit has no place for it but the first suite."""
-    for recheck in report.rechecks_of(None):
+    for recheck in report.get_rechecks(None):
         yield "xputriage.recheck", recheck_line(recheck)
     if comparison := report.comparison:
         for test in comparison.missing:
@@ -86,13 +86,13 @@ def _fixed(report: Report, suite: Suite) -> set[NodeId]:
 
 
 def _header(suite: Suite, totals: Totals, more: _Properties) -> xunit2.TestSuite:
-    header = xunit2.TestSuite(printable(suite.name))
+    header = xunit2.TestSuite(make_printable(suite.name))
     header.tests = totals.total
     header.failures = totals.failed
     header.errors = totals.errors
     header.skipped = totals.skipped + totals.xfailed
     if suite.started:
-        header.timestamp = printable(suite.started)
+        header.timestamp = make_printable(suite.started)
     versions = ((f"version.{name}", version) for name, version in suite.versions.items())
     own = {
         "xputriage": __version__,
@@ -105,14 +105,17 @@ def _header(suite: Suite, totals: Totals, more: _Properties) -> xunit2.TestSuite
     listed = parts.Properties()
     for name, value in [*own.items(), *versions, *more]:
         if value:
-            listed.add_property(parts.Property(printable(name), printable(value)))
+            listed.add_property(parts.Property(make_printable(name), make_printable(value)))
     header.append(listed)
     return header
 
 
 def _write_suite(header: xunit2.TestSuite, cases: Iterable[str], out: TextIO) -> None:
     """Cases are written as text: a nightly's elements would cost several times its triage."""
-    out.write(defused_xml(str(header.tostring(), "utf-8")).removesuffix(_SUITE_END) + "\n")
+    out.write(
+        escape_workflow_commands_in_xml(str(header.tostring(), "utf-8")).removesuffix(_SUITE_END)
+        + "\n"
+    )
     remaining = iter(cases)
     while batch := "".join(islice(remaining, _BATCH)):
         out.write(batch)
@@ -174,16 +177,16 @@ def _value(text: str) -> str:
     if text.isidentifier() and text.isascii():
         return text
     text = _escaped(text).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;")
-    return defused_xml(text) if "#" in text and "##[" in text else text
+    return escape_workflow_commands_in_xml(text) if "#" in text and "##[" in text else text
 
 
 _usual_value = lru_cache(maxsize=1024)(_value)
 
 
 def _text(text: str) -> str:
-    return defused_xml(_escaped(text))
+    return escape_workflow_commands_in_xml(_escaped(text))
 
 
 def _escaped(text: str) -> str:
     """`printable` spells out every character that XML forbids."""
-    return printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return make_printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

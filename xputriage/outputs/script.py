@@ -8,7 +8,7 @@ from xputriage.model.causes import select_groups
 from xputriage.model.report import Report
 from xputriage.outputs import view
 from xputriage.runners.commands import Commands
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 Grain = Literal["failure", "group", "batch", "example"]
 GRAINS: tuple[Grain, ...] = get_args(Grain)
@@ -23,9 +23,9 @@ def lines(
         if not group.failures:
             continue
         # These lines go to a shell, so a saved report's own are not trusted.
-        group = commands.rewritten(group)
-        size = counted(len(group.failures), "failure")
-        yield f"# {size}: {one_line(group.title)} [{one_line(group.id)}]"
+        group = commands.rewrite_commands(group)
+        size = format_count(len(group.failures), "failure")
+        yield f"# {size}: {fit_on_line(group.title)} [{fit_on_line(group.id)}]"
         if group.batches and grain == "batch":
             yield from group.batches
             continue
@@ -35,4 +35,4 @@ def lines(
             yield group.reproduce or "# The input does not name the tests."
             continue
         for failure in group.failures if grain == "failure" else [group.example]:
-            yield failure.reproduce or f"# No command: {one_line(failure.id)}"
+            yield failure.reproduce or f"# No command: {fit_on_line(failure.id)}"

@@ -9,7 +9,7 @@ from xputriage.model.causes import Group
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
 from xputriage.runners.shells import quote
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 _STATUS_WORDS = {"new": "new", "changed": "failing in a new way", "known": "known"}
 STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
@@ -27,7 +27,7 @@ def headline(report: Report) -> str:
             return "no failures, but results are missing"
         all_skipped = report.totals.skipped == report.totals.total
         return "no failures, but every test was skipped" if all_skipped else "no failures"
-    line = f"{counted(failures, 'failure')}, {counted(len(report.groups), 'cause')}"
+    line = f"{format_count(failures, 'failure')}, {format_count(len(report.groups), 'cause')}"
     if report.comparison is not None:
         line += f" ({_status_counts(Counter(f.status for f in report.failures()))})"
     return line + ("; results are missing" if report.problems else "")
@@ -46,7 +46,7 @@ def scale(report: Report) -> str:
         (totals.xfailed, "xfailed"),
     )
     detail = ", ".join(f"{count:,} {word}" for count, word in parts if count)
-    return counted(totals.total, "test") + (f": {detail}" if detail else "")
+    return format_count(totals.total, "test") + (f": {detail}" if detail else "")
 
 
 def status_of(group: Group) -> str:
@@ -67,7 +67,9 @@ def where(group: Group, most: int = 2) -> list[str]:
     described = sum(condition.failures for condition in shown)
     if 2 * described >= total:
         lines = [f"{condition.test} {condition.text}" for condition in shown]
-        return lines + [f"and {counted(total - described, 'other failure')}"] * (described < total)
+        return lines + [f"and {format_count(total - described, 'other failure')}"] * (
+            described < total
+        )
     if total == 1:
         return [group.failures[0].id]
     tests = [failure.test for failure in group.failures]
@@ -79,14 +81,14 @@ def where(group: Group, most: int = 2) -> list[str]:
     line = ", ".join(f"{place} ({count:,})" for place, count in named)
     rest = len(places) - len(named)
     noun = "more model" if are_models else "more file"
-    return [line + (f" and {counted(rest, noun)}" if rest else "")]
+    return [line + (f" and {format_count(rest, noun)}" if rest else "")]
 
 
 def suspects(group: Group) -> list[str]:
     """Name the tests that other failures of the group follow."""
     followed = Counter(failure.follows for failure in group.failures if failure.follows)
     return [
-        f"{test} lost the device first; {counted(count, 'later failure')} in its process "
+        f"{test} lost the device first; {format_count(count, 'later failure')} in its process "
         f"{'follows' if count == 1 else 'follow'} it"
         for test, count in followed.most_common()
     ]
@@ -105,12 +107,12 @@ def batches_command(group: Group) -> str:
     return f"xputriage repro PATH... --group {quote(group.id, 'posix')} --per batch"
 
 
-def short_title(title: str, limit: int) -> str:
+def shorten_title(title: str, limit: int) -> str:
     """Cut a title before its closing brackets, which may be all that tells two causes apart."""
     head, bracket, label = title.rpartition(" (")
     if len(title) <= limit or not (bracket and label.endswith(")")) or len(label) > limit - 20:
-        return one_line(title, limit)
-    return one_line(f"{one_line(head, limit - len(label) - 2)} ({label}", limit)
+        return fit_on_line(title, limit)
+    return fit_on_line(f"{fit_on_line(head, limit - len(label) - 2)} ({label}", limit)
 
 
 def recheck_setting(recheck: Recheck) -> str:
@@ -119,7 +121,7 @@ def recheck_setting(recheck: Recheck) -> str:
         return "no device"
     setting = f"{_EXECUTION_WORDS.get(recheck.execution, 'nothing ran on')} {recheck.device}"
     if recheck.tests:
-        setting = f"for {counted(len(recheck.tests), 'test')}, {setting}"
+        setting = f"for {format_count(len(recheck.tests), 'test')}, {setting}"
     if recheck.same_device is None:
         return setting
     negation = "" if recheck.same_device else "not "
@@ -139,9 +141,9 @@ class Fold(NamedTuple):
     @property
     def title(self) -> str:
         names = dict.fromkeys(
-            g.subject or short_title(g.title or g.id, 40) for g in self.groups[:12]
+            g.subject or shorten_title(g.title or g.id, 40) for g in self.groups[:12]
         )
-        return f"in {counted(len(self.groups), f'more {self.category} cause')}: {', '.join(names)}"
+        return f"in {format_count(len(self.groups), f'more {self.category} cause')}: {', '.join(names)}"
 
 
 def folded(groups: Sequence[Group], lines: int) -> tuple[Sequence[Group], list[Fold]]:

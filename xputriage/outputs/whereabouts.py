@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from xputriage.model.causes import Group
-from xputriage.model.presence import Finding, Presence
+from xputriage.model.presence import Finding, PlatformCounts
 from xputriage.settings import COMMIT_SUFFIX
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _BRAND = re.compile(r"(?i)\((?:r|tm)\)|\b(?:intel|nvidia|data center|gpu|graphics)\b")
 _SYSTEMS = {"linux": "Linux", "windows": "Windows", "macos": "macOS"}
@@ -32,7 +32,7 @@ _FINDINGS: dict[Finding, tuple[str, str]] = {
 }
 
 
-def labels(platforms: Sequence[Presence], unnamed: str = "an unnamed device") -> list[str]:
+def labels(platforms: Sequence[PlatformCounts], unnamed: str = "an unnamed device") -> list[str]:
     """Name each platform by as little as tells it from the others: `B580 Linux`, `Windows`."""
     devices = [" ".join(_BRAND.sub(" ", p.device).split()) or p.device for p in platforms]
     if len(set(devices)) < len({p.device for p in platforms}):
@@ -46,7 +46,7 @@ def labels(platforms: Sequence[Presence], unnamed: str = "an unnamed device") ->
             named.append(system)
         else:
             named.append(f"{device} {system}".strip() if device else unnamed)
-    return [one_line(name, 60) for name in named]
+    return [fit_on_line(name, 60) for name in named]
 
 
 def platforms(group: Group) -> str:
@@ -74,19 +74,19 @@ def tags(group: Group) -> list[str]:
     if named := _worth_naming(group):
         failing = [name for name, platform in named if platform.failed_alike]
         some = f"{len(failing)} of {len(named)} platforms"
-        found.append(f"on {one_line(failing[0], 24)}" if len(failing) == 1 else some)
+        found.append(f"on {fit_on_line(failing[0], 24)}" if len(failing) == 1 else some)
     if group.reference:
         found.append(_FINDINGS[group.reference.finding][1])
     return list(filter(None, found))
 
 
-def _worth_naming(group: Group) -> list[tuple[str, Presence]]:
+def _worth_naming(group: Group) -> list[tuple[str, PlatformCounts]]:
     """That tests did not run on a platform of no name says nothing, and nor does one platform."""
     shown = [p for p in group.platforms if p.name or p.absent < p.tests]
     return list(zip(labels(shown), shown, strict=True)) if len(shown) > 1 else []
 
 
-def states(platform: Presence) -> dict[str, int]:
+def states(platform: PlatformCounts) -> dict[str, int]:
     """Count the tests in each state that occurs, failures first."""
     counts = (
         platform.failed_alike,
@@ -100,7 +100,7 @@ def states(platform: Presence) -> dict[str, int]:
     return {state: count for state, count in zip(_VERBS, counts, strict=True) if count}
 
 
-def _clauses(named: Sequence[tuple[str, Presence]], alike: str = "") -> Iterator[str]:
+def _clauses(named: Sequence[tuple[str, PlatformCounts]], alike: str = "") -> Iterator[str]:
     """Platforms with the same results share a clause, and failures come first."""
     same = defaultdict(list)
     for name, platform in named:
@@ -126,7 +126,7 @@ def _listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
 
 
-def _other_commits(group: Group, named: Sequence[tuple[str, Presence]]) -> Iterator[str]:
+def _other_commits(group: Group, named: Sequence[tuple[str, PlatformCounts]]) -> Iterator[str]:
     """A pass at another commit may be the commit's doing, and not the platform's."""
     failing = [platform.commits for platform in group.platforms if platform.failed_alike]
     ours = max(failing, key=len, default={})
@@ -141,4 +141,6 @@ def _other_commits(group: Group, named: Sequence[tuple[str, Presence]]) -> Itera
 
 
 def _short(commit: str) -> str:
-    return commit[:_SHORT_HASH] if re.fullmatch(r"[0-9a-f]{12,}", commit) else one_line(commit, 40)
+    return (
+        commit[:_SHORT_HASH] if re.fullmatch(r"[0-9a-f]{12,}", commit) else fit_on_line(commit, 40)
+    )

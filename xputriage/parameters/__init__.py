@@ -14,7 +14,7 @@ MOST_CAUSES = 200
 MOST_POOLED_CAUSES = 30
 
 
-def with_parameters(
+def add_conditions(
     report: Report,
     root: Path | None,
     recorded: Sequence[Mapping[NodeId, Mapping[str, str]]] = (),

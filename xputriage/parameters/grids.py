@@ -41,7 +41,7 @@ class _Cell:
     failures: list[int] = field(default_factory=list)
 
 
-def grids(report: Report) -> list[dict[str, object]]:
+def build_grids(report: Report) -> list[dict[str, object]]:
     """Return the grids of the tests in which the most urgent causes gather."""
     study = Selection(report)
     chosen: list[Table] = []

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from xputriage.projects.facts import fact_pattern
+from xputriage.projects.facts import get_fact_pattern
 
 
 class Attempt(NamedTuple):
@@ -14,12 +14,12 @@ class Attempt(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def attempts_along(path: str) -> tuple[Attempt, ...]:
+def parse_attempts(path: str) -> tuple[Attempt, ...]:
     """Return them outermost first: a job that uploads what it downloaded nests its attempts."""
     attempts, above = [], ""
     for name in path.split("/"):
         stem = name.removesuffix(".zip")
-        if found := fact_pattern("attempt_names").match(stem):
+        if found := get_fact_pattern("attempt_names").match(stem):
             start, end = found.span(found.lastindex or 0)
             job = f"{above}{stem[:start]}*{stem[end:]}"
             attempts.append(Attempt(job, int(stem[start:end]), above + name))

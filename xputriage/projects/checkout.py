@@ -5,16 +5,16 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-from xputriage.model.ids import dotted, file_of
+from xputriage.model.ids import get_file, make_dotted
 from xputriage.model.problems import Problem
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 _NOT_SEARCHED = ("__pycache__", "node_modules", "site-packages", "build")
 
 
 def find_source(root: Path, scope: str) -> Path | None:
     """Return the Python file that a scope names, unless it is missing or lies outside `root`."""
-    name = file_of(scope)
+    name = get_file(scope)
     try:
         path = root / name
         inside = name and path.resolve().is_relative_to(root.resolve())
@@ -23,13 +23,13 @@ def find_source(root: Path, scope: str) -> Path | None:
         return None
 
 
-def lacking(root: Path, files: set[str]) -> list[Problem]:
+def check_files_exist(root: Path, files: set[str]) -> list[Problem]:
     """Warn if the checkout lacks some of the files with failures."""
     absent = sorted(file for file in files if file and not find_source(root, file))
     return [
         Problem(
             str(root),
-            f"It lacks {counted(len(absent), 'file')} with failures, such as {one_line(file)}. "
+            f"It lacks {format_count(len(absent), 'file')} with failures, such as {fit_on_line(file)}. "
             "Give --root the top of the checkout that was tested.",
         )
         for file in absent[:1]
@@ -73,11 +73,11 @@ class Checkout:
     def _fitting(self, scope: str) -> list[tuple[tuple[bool, int], str]]:
         # JUnit writes `/`, `.` and `::` alike, so any part may be the module.
         path, *classes = scope.split("::")
-        parts = dotted(path).split(".") + classes
+        parts = make_dotted(path).split(".") + classes
         best: list[tuple[tuple[bool, int], str]] = []
         for end in range(len(parts), 0, -1):
             for file in self._files.get(parts[end - 1], ()):
-                real, written = dotted(file).split("."), parts[:end]
+                real, written = make_dotted(file).split("."), parts[:end]
                 shared = min(len(real), len(written))
                 if real[-shared:] == written[-shared:]:
                     best.append(((real == written, shared), "::".join([file, *parts[end:]])))

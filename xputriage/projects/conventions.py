@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from xputriage.errors import XputriageError
 from xputriage.model.ids import NodeId, ends_in
-from xputriage.support.patterns import Pattern, encode, pattern
+from xputriage.support.patterns import Pattern, encode, get_pattern
 from xputriage.support.yamlfile import Section, load_yaml
 
 PLAIN = "pytest"
@@ -78,7 +78,7 @@ class Project:
     listed_by_id: Pattern | None
     runners: dict[str, Build]
 
-    def folder_of(self, path: str) -> Folder:
+    def get_folder(self, path: str) -> Folder:
         """Return the deepest folder that holds `path`, or the root."""
         holding = (f for f in self.folders if not f.path or path.startswith(f"{f.path}/"))
         return max(holding, key=lambda f: len(f.path), default=Folder("", Settings(None, None)))
@@ -93,7 +93,7 @@ class Project:
 
     def from_root(self, path: str, suite: str) -> str:
         """Complete a path that a log gives relative to the folder in which pytest ran."""
-        if not path.endswith(".py") or self.folder_of(path).path:
+        if not path.endswith(".py") or self.get_folder(path).path:
             return path
         named = (f for f in self.folders if f.suite and f.suite == suite)
         holding = (f for f in self.folders if f.holds and f.holds.search(encode(path)))
@@ -119,7 +119,7 @@ def load_projects(custom: Sequence[Section] = ()) -> dict[str, Project]:
     return projects | {p.name: p for p in _builtin() if p.name not in projects}
 
 
-def choose(projects: dict[str, Project], name: str) -> Project:
+def choose_project(projects: dict[str, Project], name: str) -> Project:
     if name not in projects:
         raise XputriageError(
             f"No project '{name}'. Use one of {', '.join(projects)}, or define it in the settings."
@@ -127,7 +127,7 @@ def choose(projects: dict[str, Project], name: str) -> Project:
     return projects[name]
 
 
-def detect(
+def detect_project(
     projects: dict[str, Project], stem: str, scopes: Iterable[str], rootdir: str = ""
 ) -> Project:
     """Recognise a project by its report's name, its tests' paths, or its checkout's name."""
@@ -143,13 +143,13 @@ def detect(
     return projects[PLAIN]
 
 
-def folder_of_report(projects: dict[str, Project], name: str) -> str | None:
+def find_report_folder(projects: dict[str, Project], name: str) -> str | None:
     """Return where pytest ran, if the report's name says so."""
     folders = (folder for project in projects.values() for folder in project.folders)
     return next((f.path for f in folders if f.reports and f.reports.search(encode(name))), None)
 
 
-def suite_in_folder(name: str) -> str:
+def find_suite_in_folder(name: str) -> str:
     """Return the suite that runs from a folder of this name."""
     folders = (folder for project in _builtin() for folder in project.folders)
     return next((f.suite for f in folders if f.suite and ends_in(f.path, name)), "")
@@ -225,7 +225,7 @@ def _one_pattern(section: Section, key: str) -> Pattern | None:
 
 
 def _patterns(section: Section, key: str) -> tuple[Pattern, ...]:
-    patterns = tuple(map(pattern, section.texts(key)))
+    patterns = tuple(map(get_pattern, section.texts(key)))
     for each in patterns if not section.source.endswith("builtin.yaml") else ():
         if each.error:
             raise section.error(key, f"bad pattern '{each.source}' ({each.error}). Correct it.")

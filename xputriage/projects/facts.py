@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from xputriage.model.ids import file_of
+from xputriage.model.ids import get_file
 from xputriage.support.yamlfile import load_yaml
 
 _FACTS = load_yaml(Path(__file__).with_name("facts.yaml"))
@@ -20,7 +20,7 @@ OPERATOR_TESTS = frozenset(f"test_{name}" for name in _FACTS["operator_tests"].s
 
 
 @cache
-def fact_pattern(name: str) -> re.Pattern[str]:
+def get_fact_pattern(name: str) -> re.Pattern[str]:
     return re.compile(_FACTS[name])
 
 
@@ -29,12 +29,12 @@ def may_be_renamed(one: str, other: str) -> bool:
     return not (one in _FACTS["distinct_suites"] and other in _FACTS["distinct_suites"])
 
 
-def is_a_projects_suite(name: str) -> bool:
+def is_project_suite(name: str) -> bool:
     """Whether a list with this name is that suite's, and not a list that someone named freely."""
-    return name in _FACTS["distinct_suites"] or bool(fact_pattern("triton_suites").match(name))
+    return name in _FACTS["distinct_suites"] or bool(get_fact_pattern("triton_suites").match(name))
 
 
-def module_of(scope: str) -> str:
+def get_module_name(scope: str) -> str:
     """Return the name of the module that defines a scope's functions."""
-    name = (file_of(scope) or scope).rpartition("/")[2]
+    name = (get_file(scope) or scope).rpartition("/")[2]
     return name.removesuffix(".py").removesuffix(_FACTS["ported_suffix"])

@@ -9,7 +9,7 @@ from xputriage.model.causes import Group
 from xputriage.model.report import Report
 from xputriage.projects.checkout import find_source
 from xputriage.support.patterns import Pattern, encode, escape
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _HEADER = re.compile(r"^# ?Owner\(s\):(.*)", re.MULTILINE)
 _QUOTED = re.compile(r"""["']([^"']+)["']""")
@@ -27,7 +27,7 @@ _MOST_OWNERS = 5
 _Entries = list[tuple[Pattern, tuple[str, ...]]]
 
 
-def with_owners(report: Report, root: Path) -> Report:
+def add_owners(report: Report, root: Path) -> Report:
     owners = _Owners(root)
     groups = (replace(group, test_owners=owners.of_group(group)) for group in report.groups)
     return replace(report, groups=tuple(groups))
@@ -45,7 +45,7 @@ class _Owners:
         for file, count in Counter(f.id.partition("::")[0] for f in group.failures).items():
             if file not in self._by_file:
                 self._by_file[file] = self._of_file(file)
-            counts.update({one_line(name, 80): count for name in self._by_file[file]})
+            counts.update({fit_on_line(name, 80): count for name in self._by_file[file]})
         return tuple(name for name, _ in counts.most_common(_MOST_OWNERS))
 
     def _of_file(self, file: str) -> tuple[str, ...]:

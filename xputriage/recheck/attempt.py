@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from xputriage.experiments.local import TEST_SECONDS
-from xputriage.messages.status.codes import LEVEL_ZERO, OPENCL, code_of
+from xputriage.messages.status.codes import LEVEL_ZERO, OPENCL, get_code_by_value
 from xputriage.model.recheck import Execution
 from xputriage.recheck.probes.notes import ARGUMENTS_FILE, NOTES_FILE
 from xputriage.recheck.request import Target
-from xputriage.support.children import Ending, run_child
+from xputriage.support.children import ChildExit, run_child
 from xputriage.support.files import read_text, write_text
 from xputriage.support.secrets import mask_data
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 DRIVER_SECONDS, PROBE_SECONDS = 30, 120
 _SECONDS = {
@@ -41,7 +41,7 @@ _RESULTS = {
 
 
 def _with_name(returned: re.Match[str]) -> str:
-    code = code_of(LEVEL_ZERO if returned[1] == "ze" else OPENCL, int(returned[2], 0))
+    code = get_code_by_value(LEVEL_ZERO if returned[1] == "ze" else OPENCL, int(returned[2], 0))
     return f"{returned[0]} ({code.name})" if code else returned[0]
 
 
@@ -49,7 +49,7 @@ def _with_name(returned: re.Match[str]) -> str:
 class Attempt:
     # What the program noted, up to its end or its death.
     notes: Mapping[str, Any]
-    ending: Ending
+    ending: ChildExit
 
     @property
     def stage(self) -> str:
@@ -86,7 +86,7 @@ class Attempt:
 
     @property
     def device(self) -> str:
-        name = one_line(str(self.notes.get("device", "")), 100)
+        name = fit_on_line(str(self.notes.get("device", "")), 100)
         if name and self.notes.get("simulated"):
             return f"{name} (simulated)"
         return "CPU (Triton's interpreter)" if self.notes.get("interpreted") else name
@@ -108,12 +108,12 @@ class Attempt:
             return _RESULTS.get(self.notes["result"], "ran and gave the right result")
         failed = f"failed {_STAGES.get(self.stage, '')}".strip()
         if "error" in self.notes:
-            return f"{failed}: {one_line(self.error, 240).rstrip('.')}"
-        last = one_line(self.ending.output.rpartition("\n")[2], 200)
+            return f"{failed}: {fit_on_line(self.error, 240).rstrip('.')}"
+        last = fit_on_line(self.ending.output.rpartition("\n")[2], 200)
         return f"{failed}: {self.ending.describe()}" + (f' after printing "{last}"' if last else "")
 
 
-class Bench:
+class ProbeRunner:
     """Runs probe programs in `python`. Equal attempts, such as a shared control, run once."""
 
     def __init__(

@@ -10,10 +10,10 @@ from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.platform import Platform
 from xputriage.model.recheck import Execution, Recheck, RecheckOutcome
 from xputriage.recheck import spirv
-from xputriage.recheck.attempt import Attempt, Bench
+from xputriage.recheck.attempt import Attempt, ProbeRunner
 from xputriage.recheck.request import Target
 from xputriage.rules import RuleSet
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 # The notes that describe the device and its software, and their names among a result's facts.
 _DESCRIPTION = {
@@ -50,7 +50,7 @@ class Undecidable(Exception):
 class Case:
     """One probe of one group on one device; with no group, a pre-flight check."""
 
-    bench: Bench
+    bench: ProbeRunner
     target: Target
     rules: RuleSet
     group: Group | None = None
@@ -72,14 +72,18 @@ class Case:
         value = self.fact(name)
         if value is None or (isinstance(value, int) and 0 < value <= most):
             return value
-        detail = f"Not run: '{name}' is {one_line(str(value), 40)}, not from 1 to {most:,} bytes."
+        detail = (
+            f"Not run: '{name}' is {fit_on_line(str(value), 40)}, not from 1 to {most:,} bytes."
+        )
         raise Undecidable(Finding("inconclusive", detail, advice=f"Give --fact {name}=BYTES."))
 
     def attempt(self, program: str, **arguments: object) -> Attempt:
         attempt = self.bench.run(program, self.target, **arguments)
         self.attempts.append(attempt)
         if "missing" in attempt.notes:
-            missing, remedy = (one_line(attempt.notes[key], 400) for key in ("missing", "remedy"))
+            missing, remedy = (
+                fit_on_line(attempt.notes[key], 400) for key in ("missing", "remedy")
+            )
             raise Undecidable(Finding("unavailable", missing, attempt, remedy))
         if not attempt.stage and not attempt.timed_out:
             detail = f"{self.bench.python} did not start the probe. It {attempt.story}."

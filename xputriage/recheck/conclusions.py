@@ -13,7 +13,7 @@ _NOTHING_TO_RUN = (
 )
 
 
-def preflight_status(report: Report) -> ExitStatus:
+def get_preflight_status(report: Report) -> ExitStatus:
     outcomes = {recheck.outcome for recheck in report.rechecks}
     if "confirmed" in outcomes:
         return ExitStatus.NEW_FAILURES
@@ -21,7 +21,7 @@ def preflight_status(report: Report) -> ExitStatus:
     return ExitStatus.OK if outcomes == {"refuted"} and not stood_in else ExitStatus.INCOMPLETE
 
 
-def open_questions(report: Report, request: Request) -> Iterator[str]:
+def list_open_questions(report: Report, request: Request) -> Iterator[str]:
     """Say what the results leave open."""
     if report.groups and not report.rechecks:
         yield _NOTHING_TO_RUN

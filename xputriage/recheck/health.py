@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Literal
 
-from xputriage.recheck.attempt import Bench
+from xputriage.recheck.attempt import ProbeRunner
 from xputriage.recheck.case import Case, Finding, Undecidable
 from xputriage.recheck.checks import device
 from xputriage.recheck.request import Target
@@ -49,6 +49,6 @@ def _check(python: str, mask: str, kind: str, rules: RuleSet, scratch: Path) -> 
     environment = {name: masks[name] for name in MASKS if name in masks}
     target = Target(kind, 0)
     try:
-        return device.check(Case(Bench(python, None, scratch, environment), target, rules))
+        return device.check(Case(ProbeRunner(python, None, scratch, environment), target, rules))
     except Undecidable as early:
         return early.finding

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
-from xputriage.experiments.interface import Lab, NotRunnable, Result, Trial
-from xputriage.experiments.local import TEST_SECONDS, LocalLab
+from xputriage.experiments.interface import NotRunnable, Result, Trial, TrialRunner
+from xputriage.experiments.local import TEST_SECONDS, LocalTrialRunner
 from xputriage.model.causes import Failure, Group
 from xputriage.model.recheck import Recheck, RecheckOutcome
 from xputriage.model.report import Report
 from xputriage.pipeline import Setup
-from xputriage.recheck.attempt import Bench
+from xputriage.recheck.attempt import ProbeRunner
 from xputriage.recheck.case import failed_on
 from xputriage.recheck.request import Request, Target, device_mask
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 _MOST_FOLLOWERS = 50
 _OUTCOMES: dict[str, RecheckOutcome] = {
@@ -48,13 +48,13 @@ def _selections(group: Group) -> list[list[Failure]]:
 
 
 def rerun(
-    report: Report, group: Group, request: Request, setup: Setup, bench: Bench
+    report: Report, group: Group, request: Request, setup: Setup, bench: ProbeRunner
 ) -> Iterator[Recheck]:
     failed_alone: set[str] = set()
     for failures in _selections(group):
         try:
             seconds, mask = request.seconds or TEST_SECONDS, device_mask(request.target)
-            lab: Lab = LocalLab(setup, report.suites, request.python, seconds, mask)
+            lab: TrialRunner = LocalTrialRunner(setup, report.suites, request.python, seconds, mask)
             runs = [lab.trial(group, failures)]
         except NotRunnable as reason:
             yield Recheck("rerun", group.id, "", "unavailable", f"Not run: {reason}")
@@ -67,7 +67,9 @@ def rerun(
         yield placed(recheck, failures, bench, request.target)
 
 
-def placed(recheck: Recheck, failures: Sequence[Failure], bench: Bench, target: Target) -> Recheck:
+def placed(
+    recheck: Recheck, failures: Sequence[Failure], bench: ProbeRunner, target: Target
+) -> Recheck:
     """Say on which device the tests ran. A pass on other hardware clears nothing."""
     if recheck.execution == "nothing":
         return recheck
@@ -77,7 +79,7 @@ def placed(recheck: Recheck, failures: Sequence[Failure], bench: Bench, target: 
     return replace(recheck, device=device, same_device=same, clears=clears)
 
 
-def _device(bench: Bench, target: Target) -> tuple[str, str]:
+def _device(bench: ProbeRunner, target: Target) -> tuple[str, str]:
     """Return what the tests had to run on: as it is shown, and as it is compared."""
     # The default target says nothing of where the tests run, so take the GPU that there is.
     seen = bench.run("torch_device", Target("") if target == Target() else target)
@@ -98,7 +100,7 @@ def _summary(
     first = failures[0]
     advice = _ADVICE.get(result, "")
     if first.follows and result == "passes-alone":
-        fix = f"Fix {one_line(first.follows, 150)} first."
+        fix = f"Fix {fit_on_line(first.follows, 150)} first."
         advice = fix if first.follows in failed_alone else ""
     other = next((run.other for run in reversed(runs) if run.other), ())
     return Recheck(
@@ -126,18 +128,20 @@ def _summary(
 
 def _detail(failures: Sequence[Failure], runs: Sequence[Trial], counts: Counter[Result]) -> str:
     first = failures[0]
-    subject = one_line(first.id, 150)
+    subject = fit_on_line(first.id, 150)
     if first.follows:
-        subject = f"{counted(len(failures), 'test')} that followed {one_line(first.follows, 150)}"
+        subject = (
+            f"{format_count(len(failures), 'test')} that followed {fit_on_line(first.follows, 150)}"
+        )
     words = {
         "same-cause": "failed with the same cause",
         "another-cause": "failed with another cause",
         "passes-alone": "passed alone",
         "not-run": "did not run",
     }
-    reasons = {run.result: f" ({one_line(run.reason, 160)})" for run in runs if run.reason}
+    reasons = {run.result: f" ({fit_on_line(run.reason, 160)})" for run in runs if run.reason}
     told = [
-        f"{words[result]} in {count:,} of {counted(len(runs), 'run')}{reasons.get(result, '')}"
+        f"{words[result]} in {count:,} of {format_count(len(runs), 'run')}{reasons.get(result, '')}"
         for result, count in counts.most_common()
     ]
     without = ", in a fresh process without that test" if first.follows else ""

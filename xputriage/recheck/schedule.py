@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from xputriage.causes.findings import with_findings
+from xputriage.causes.findings import apply_rerun_findings
 from xputriage.model.causes import Group, select_groups
 from xputriage.model.recheck import Recheck, RecheckOutcome
 from xputriage.model.report import Report
 from xputriage.pipeline import Setup
 from xputriage.recheck.accuracy.results import accuracy
-from xputriage.recheck.attempt import Attempt, Bench
+from xputriage.recheck.attempt import Attempt, ProbeRunner
 from xputriage.recheck.case import Case, Finding, Undecidable
 from xputriage.recheck.checks import CHECKS
 from xputriage.recheck.request import Request, Target
@@ -36,7 +36,7 @@ def with_rechecks(
     setup = Setup(options)
     results: list[Recheck] = []
     with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-        bench = Bench(request.python, request.seconds, Path(folder))
+        bench = ProbeRunner(request.python, request.seconds, Path(folder))
         blank = Case(bench, request.target, setup.rules, root=options.root, given=request.facts)
         measured: list[Group] = []
         for group, probes in _plan(groups, request, options.root):
@@ -58,7 +58,7 @@ def with_rechecks(
 
 def adding(report: Report, results: Sequence[Recheck]) -> Report:
     rechecks = (*results, *_still_valid(report.rechecks, results))
-    return with_findings(replace(report, rechecks=rechecks))
+    return apply_rerun_findings(replace(report, rechecks=rechecks))
 
 
 def _plan(

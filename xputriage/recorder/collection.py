@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from .journal import encode, header, path_of
+from .journal import encode, get_journal_path, header
 from .masking import mask_ids, mask_value
 
 _LONGEST_VALUE = 100
@@ -28,7 +28,7 @@ def save(folder: Path, session: str, items: Sequence[Any], ids: Sequence[str]) -
     """Write the list unless another process has, and return its id."""
     listed = "\n".join([session, *ids])
     identity = hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:12]
-    path = path_of(folder, identity)
+    path = get_journal_path(folder, identity)
     if not path.exists():
         draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
         with draft.open("w", encoding="ascii", newline="") as out:

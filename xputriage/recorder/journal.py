@@ -25,11 +25,11 @@ _write, now = os.write, time.time
 encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
-def new_id() -> str:
+def make_id() -> str:
     return os.urandom(6).hex()
 
 
-def path_of(folder: Path, identity: str, suffix: str = SUFFIX) -> Path:
+def get_journal_path(folder: Path, identity: str, suffix: str = SUFFIX) -> Path:
     return folder / f"{PREFIX}{identity}{suffix}"
 
 
@@ -53,7 +53,7 @@ def shorten(text: str, limit: int = 128 * 1024) -> str:
     return text if len(text) <= limit else f"{text[:half]}\n[...]\n{text[-half:]}"
 
 
-def labels(ids: Iterable[str]) -> list[str]:
+def label_tests(ids: Iterable[str]) -> list[str]:
     """Tell apart tests that share an id, as those outside the rootdir can."""
     seen: dict[str, int] = {}
     result = []
@@ -100,8 +100,8 @@ class AppendedFile:
 
 class Journal(AppendedFile):
     def __init__(self, folder: Path, role: str, **facts: object) -> None:
-        self.id, self.facts = new_id(), facts
-        super().__init__(path_of(folder, self.id))
+        self.id, self.facts = make_id(), facts
+        super().__init__(get_journal_path(folder, self.id))
         assert self._file is not None
         write_all(self._file, header(role, self.id, time=now(), **facts).encode())
 

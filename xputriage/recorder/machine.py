@@ -25,7 +25,7 @@ _LIBRARY_FOLDERS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/local/lib")
 _LIBRARIES = {"driver": "libze_intel_gpu.so.1", "level_zero": "libze_loader.so.1"}
 
 
-def card_of(environment: Mapping[str, str]) -> str:
+def identify_card(environment: Mapping[str, str]) -> str:
     """Return the settings that choose the first visible card, such as `ZE_AFFINITY_MASK=2`."""
     settings = {name: "".join(environment.get(name, "").split()) for name in MASKS}
     # A selector picks among the cards that the masks leave, by rules that only the probe knows.

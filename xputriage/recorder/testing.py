@@ -12,10 +12,10 @@ from typing import Any, cast
 import pytest
 
 from . import collection
-from .journal import Journal, encode, labels, now, shorten
+from .journal import Journal, encode, label_tests, now, shorten
 from .last_words import LastWords
 from .link import Link
-from .machine import card_of
+from .machine import identify_card
 from .masking import mask_secrets
 
 _PHASES = {"setup": 0, "call": 1, "teardown": 2}
@@ -32,7 +32,7 @@ class TestRecorder:
     ) -> None:
         self._session, self._journal, self._key = session, journal, key
         self._link, self._earlier = link, earlier
-        self._card = card_of(os.environ)
+        self._card = identify_card(os.environ)
         self._importing = ""
         self._positions: dict[int, int] = {}
         self._item: pytest.Item | None = None
@@ -88,7 +88,7 @@ class TestRecorder:
         # Other plugins choose and shard first, so that they choose the same in every round.
         yield
         # A conftest may have given this worker its card.
-        self._card = card_of(os.environ)
+        self._card = identify_card(os.environ)
         ids = collection.list_ids(items)
         try:
             saved = collection.save(self._journal.path.parent, self._key, items, ids)
@@ -99,7 +99,7 @@ class TestRecorder:
         self._positions = {id(item): position for position, item in enumerate(items)}
         if done := set(self._earlier.get("done", ())):
             # They do not count as deselected, since their results are reported again.
-            items[:] = [items[n] for n, label in enumerate(labels(ids)) if label not in done]
+            items[:] = [items[n] for n, label in enumerate(label_tests(ids)) if label not in done]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:

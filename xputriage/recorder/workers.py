@@ -12,7 +12,7 @@ import pytest
 
 from .journal import Journal, now
 from .link import Link
-from .machine import card_of
+from .machine import identify_card
 
 # A process stuck in a driver can be slow to go.
 _SECONDS_TO_DIE = 5
@@ -21,7 +21,7 @@ _SECONDS_TO_DIE = 5
 def drop_sick_workers(config: pytest.Config, sick: Collection[str]) -> None:
     def is_healthy(spec: str) -> bool:
         own = dict(re.findall(r"(?:^|//)env:(\w+)=(.*?)(?=//|$)", spec))
-        return card_of({**os.environ, **own}) not in sick
+        return identify_card({**os.environ, **own}) not in sick
 
     # If none is left, each worker declines its tests.
     config.option.tx = list(filter(is_healthy, config.option.tx)) or config.option.tx

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from xputriage.model.results import Suite
-from xputriage.support.patterns import Pattern, encode, pattern
+from xputriage.support.patterns import Pattern, encode, get_pattern
 
 # The keys of a step's `when` that hold names, with the names that exist where they are few.
 NAMED: dict[str, tuple[str, ...]] = {
@@ -20,19 +20,19 @@ Conditions = dict[str, tuple[str, ...] | Pattern]
 _BACKEND_OF_FAMILY = {"nvidia": "cuda", "cpu": "cpu"}
 # In order: an Intel stack's messages and test files often mention CUDA, but not the reverse.
 _BACKEND_SIGNS = {
-    "xpu": pattern(r"(?i:xpu|sycl|level.zero)|\b(?:ZE|UR)_RESULT_|\[ZE\]"),
-    "cuda": pattern(
+    "xpu": get_pattern(r"(?i:xpu|sycl|level.zero)|\b(?:ZE|UR)_RESULT_|\[ZE\]"),
+    "cuda": get_pattern(
         r"CUDA (?:error|out of)|CUDA_ERROR_|\[CUDA\]|\bcuda:\d|::Test\w+CUDA::|\bCU[A-Z]+_STATUS_"
     ),
-    "cpu": pattern(r"::Test\w+CPU::"),
+    "cpu": get_pattern(r"::Test\w+CPU::"),
 }
-_WINDOWS = pattern(r"\b[A-Za-z]:\\+\w|WinError|Windows fatal|\w\.(?:exe|dll|pyd)\b|\] win32 ")
-_TRITON = pattern(
+_WINDOWS = get_pattern(r"\b[A-Za-z]:\\+\w|WinError|Windows fatal|\w\.(?:exe|dll|pyd)\b|\] win32 ")
+_TRITON = get_pattern(
     r"(?i:triton|inductor)|\btl\.[a-z]|\w\[(?:grid|\(.*\))\]\(|\bnum_(?:warps|stages)\b"
 )
 
 
-class Context(NamedTuple):
+class FailureContext(NamedTuple):
     """With nothing known, a failure is taken for pytest's, on an Intel GPU under Linux."""
 
     backend: str = "xpu"
@@ -63,13 +63,13 @@ def _backend_in(words: bytes) -> str:
     return next((name for name, sign in _BACKEND_SIGNS.items() if sign.search(words)), "")
 
 
-def context_of(
+def detect_context(
     suite: Suite,
     text: str,
     test: str = "",
     alongside: frozenset[str] = frozenset(),
     nearby: str = "",
-) -> Context:
+) -> FailureContext:
     """What the suite states counts first, then the failure's words, then those of `nearby` ones."""
     card, system = suite.platform.key
     words = encode(f"{suite.project}\n{test}\n{text}")
@@ -77,7 +77,7 @@ def context_of(
         backend = _BACKEND_OF_FAMILY.get(card.family, "xpu")
     else:
         backend = _backend_in(words) or _backend_in(encode(nearby)) or "xpu"
-    return Context(
+    return FailureContext(
         backend=backend,
         os=system or ("windows" if _WINDOWS.search(words) else "linux"),
         kernel="triton" if _TRITON.search(words) else "other",
@@ -91,12 +91,12 @@ def context_of(
     )
 
 
-class Step(NamedTuple):
+class AdviceStep(NamedTuple):
     """One entry of a rule's `next`."""
 
     text: str
     when: Conditions
     unless: Conditions
 
-    def fits(self, context: Context) -> bool:
+    def fits(self, context: FailureContext) -> bool:
         return context.meets(self.when) and not (self.unless and context.meets(self.unless))

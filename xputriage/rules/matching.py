@@ -5,22 +5,22 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
-from xputriage.messages.non_evidence import without_exceptions
+from xputriage.messages.non_evidence import drop_exception_lines
 from xputriage.model.causes import Category, Fact
-from xputriage.rules.context import Context
+from xputriage.rules.context import FailureContext
 from xputriage.rules.rule import Description, Rule
 from xputriage.rules.scanning import Scanner
 from xputriage.rules.searching import Found, Text, find
-from xputriage.support.patterns import Pattern, encode, pattern
+from xputriage.support.patterns import Pattern, encode, get_pattern
 
 _MOST_CACHED = 4096
 # Long texts rarely repeat, and thousands of them would hold hundreds of megabytes.
 _LONGEST_CACHED = 8192
-_EXCEPTION = pattern(
+_EXCEPTION = get_pattern(
     r"^[^\w\n]*(?:\[?rank\d+\]: )?(?:E[ ]+)?(?:assert\b|Failed(?::|$)|[\w.]*(?:[a-zS]Error|"
     r"[a-z]Warning|Exception)\b|[a-z_]\w*(?:\.\w+)*\.[A-Z]\w+:)"
 )
-_ASSERTION = pattern(r"\A[^\w\n]*(?:E[ ]+)?(?:assert\b|AssertionError\b)")
+_ASSERTION = get_pattern(r"\A[^\w\n]*(?:E[ ]+)?(?:assert\b|AssertionError\b)")
 
 
 class Diagnosis(NamedTuple):
@@ -30,7 +30,7 @@ class Diagnosis(NamedTuple):
     # The matched line.
     evidence: str
     facts: dict[str, Fact]
-    context: Context = Context()
+    context: FailureContext = FailureContext()
 
     @property
     def description(self) -> Description:
@@ -154,6 +154,6 @@ class RuleSet:
         cause = _best(_inside(first, rivals), output, message, printed=True)
         # A lost device outlives the exception that reported it.
         if cause and first.rule.sudden and not cause.rule.breaks_process:
-            output, rivals = self._scanner.scan(without_exceptions(printed), "printed", barred)
+            output, rivals = self._scanner.scan(drop_exception_lines(printed), "printed", barred)
             cause = _best(_inside(first, rivals), output, message, printed=True)
         return cause or first

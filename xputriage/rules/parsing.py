@@ -5,14 +5,14 @@ import re
 from collections.abc import Collection
 from typing import Any, TypeVar
 
-from xputriage.messages.status.codes import all_codes, names_like
+from xputriage.messages.status.codes import load_codes, match_code_names
 from xputriage.model.causes import CATEGORIES, Category, Fact
 from xputriage.model.recheck import PROBES
-from xputriage.rules.context import NAMED, SEARCHED, Conditions, Step
+from xputriage.rules.context import NAMED, SEARCHED, AdviceStep, Conditions
 from xputriage.rules.facts import DERIVATIONS
 from xputriage.rules.rule import Example, Rule, Search, shared
 from xputriage.rules.templates import FORMATS, placeholders
-from xputriage.support.patterns import Pattern, pattern
+from xputriage.support.patterns import Pattern, get_pattern
 from xputriage.support.text import suggest
 from xputriage.support.yamlfile import Section
 
@@ -85,8 +85,8 @@ def _examples(section: Section, key: str) -> tuple[Example, ...]:
 def _status(section: Section) -> frozenset[str]:
     names: set[str] = set()
     for wanted in section.texts("status"):
-        if not (found := names_like(wanted)):
-            fix = suggest(wanted, all_codes(), "`xputriage explain CODE` gives a code's name.")
+        if not (found := match_code_names(wanted)):
+            fix = suggest(wanted, load_codes(), "`xputriage explain CODE` gives a code's name.")
             raise section.error("status", f"no status code is named '{wanted}'. {fix}")
         names.update(found)
     return frozenset(names)
@@ -103,7 +103,7 @@ class _Parser:
         self.section, self.strict = section, strict
 
     def _pattern(self, section: Section, key: str, source: str) -> Pattern:
-        made = pattern(source)
+        made = get_pattern(source)
         if self.strict and made.error:
             fix = "RE2 has no look-around or back-references; to match ( or [, put \\ before it."
             raise section.error(key, f"bad pattern '{source}' ({made.error}). {fix}")
@@ -126,22 +126,22 @@ class _Parser:
 
     def fatal(self) -> Pattern | None:
         if isinstance(value := self.section.get("fatal", False), bool):
-            return pattern("") if value else None
+            return get_pattern("") if value else None
         return self._pattern(self.section, "fatal", self.section.text("fatal"))
 
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self) -> tuple[AdviceStep, ...]:
         value = self.section.get("next")
         items = [] if value is None else value if isinstance(value, list) else [value]
         return tuple(map(self._step, items))
 
-    def _step(self, item: object) -> Step:
+    def _step(self, item: object) -> AdviceStep:
         if isinstance(item, str):
-            return Step(item, {}, {})
+            return AdviceStep(item, {}, {})
         if not isinstance(item, Section) or not item.keys() & _STEP_KEYS:
             fix = "Put text that holds ': ' in quotes."
             raise self.section.error("next", f"each of 'next' must be text, or have 'do'. {fix}")
         item.allow_only(_STEP_KEYS)
-        return Step(item.text("do"), self._fit(item, "when"), self._fit(item, "unless"))
+        return AdviceStep(item.text("do"), self._fit(item, "when"), self._fit(item, "unless"))
 
     def _fit(self, step: Section, key: str) -> Conditions:
         given = _mapping(step, key)

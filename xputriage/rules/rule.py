@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from xputriage.model.causes import Category, Fact
-from xputriage.rules.context import Context, Step
-from xputriage.rules.templates import Facts, fill
+from xputriage.rules.context import AdviceStep, FailureContext
+from xputriage.rules.templates import Facts, fill_template
 from xputriage.support.patterns import Pattern
 
 
@@ -54,7 +54,7 @@ class Rule:
     priority: int
     title: str
     why: str
-    steps: tuple[Step, ...]
+    steps: tuple[AdviceStep, ...]
     search: Search
     # `file:line`.
     location: str
@@ -96,9 +96,15 @@ class Rule:
     def next(self) -> tuple[str, ...]:
         return tuple(step.text for step in self.steps)
 
-    def describe(self, facts: Facts, contexts: Sequence[Context] = (Context(),)) -> Description:
+    def describe(
+        self, facts: Facts, contexts: Sequence[FailureContext] = (FailureContext(),)
+    ) -> Description:
         """Word the rule for a group, given each fact's distinct values and where it failed."""
-        steps = (fill(step.text, facts) for step in self.steps if any(map(step.fits, contexts)))
+        steps = (
+            fill_template(step.text, facts) for step in self.steps if any(map(step.fits, contexts))
+        )
         return Description(
-            fill(self.title, facts), fill(self.why, facts), tuple(filter(None, steps))
+            fill_template(self.title, facts),
+            fill_template(self.why, facts),
+            tuple(filter(None, steps)),
         )

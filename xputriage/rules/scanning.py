@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from xputriage.errors import XputriageError
-from xputriage.messages.non_evidence import PRINTED_MASKS, RAISED_MASKS, Mask, blank
+from xputriage.messages.non_evidence import PRINTED_MASKS, RAISED_MASKS, Mask, blank_masks
 from xputriage.messages.status.spellings import SPELLINGS, Spelling, find_codes
 from xputriage.rules.rule import Rule
 from xputriage.rules.searching import Layout, Text
-from xputriage.support.patterns import Pattern, PatternSet, encode, shape_of
+from xputriage.support.patterns import Pattern, PatternSet, encode, mask_digits
 from xputriage.support.text import strip_colours
 
 Scope = Literal["raised", "printed"]
@@ -63,7 +63,7 @@ class Scanner:
 
     def _plan(self, data: bytes, scope: Scope) -> tuple[_Plan, dict[int, Layout | None]]:
         is_short = len(data) <= _LONGEST_SHAPE
-        words, layouts = self._remembered(shape_of(data)) if is_short else self._shape(data)
+        words, layouts = self._remembered(mask_digits(data)) if is_short else self._shape(data)
         numbers = self._numbers.search(data)
         plan = self._plans.get(key := (scope, words, *numbers))
         if plan is None:
@@ -81,7 +81,7 @@ class Scanner:
         masked = original = encode(strip_colours(text).replace("\r\n", "\n"))
         plan, layouts = self._plan(original, scope)
         if plan.masks:
-            masked = blank(original, plan.masks)
+            masked = blank_masks(original, plan.masks)
             plan, layouts = self._plan(masked, scope)
         rules = plan.rules
         codes = find_codes(masked, plan.spellings) if plan.spellings else {}

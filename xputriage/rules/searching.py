@@ -3,19 +3,19 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from xputriage.messages.status.codes import all_codes
+from xputriage.messages.status.codes import load_codes
 from xputriage.model.causes import Fact
 from xputriage.rules.facts import DERIVATIONS, to_fact
 from xputriage.rules.rule import Search
 from xputriage.support.patterns import Pattern, Span
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _BEFORE_MATCH, _AFTER_MATCH, _LONGEST_FACT = 120, 600, 200
 
 
 @lru_cache(maxsize=1024)
 def _tidy(line: bytes) -> str:
-    return one_line(line.decode("utf-8", "ignore"), 400)
+    return fit_on_line(line.decode("utf-8", "ignore"), 400)
 
 
 class Text(NamedTuple):
@@ -73,7 +73,7 @@ def _locate(search: Search, text: Text, places: dict[str, _Place]) -> Span | Non
         seen = [(place, name) for name, place in text.codes.items() if name in search.status]
         if seen:
             place, name = min(seen)
-            places["status"], places["code"] = name, all_codes()[name].number
+            places["status"], places["code"] = name, load_codes()[name].number
             span = span or place
     return span
 

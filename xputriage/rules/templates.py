@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from xputriage.messages.status.codes import code_named
+from xputriage.messages.status.codes import get_code_by_name
 from xputriage.model.causes import Fact
 
 Facts = Mapping[str, Sequence[Fact]]
@@ -29,7 +29,7 @@ def _bytes(value: Fact) -> str:
 
 
 def _meaning(value: Fact) -> str:
-    code = code_named(str(value))
+    code = get_code_by_name(str(value))
     return code.meaning if code else "a code that xputriage's tables do not have"
 
 
@@ -52,7 +52,7 @@ def placeholders(template: str) -> Iterator[Placeholder]:
             yield Placeholder(fact, format_name)
 
 
-def needed_facts(template: str) -> set[str]:
+def list_needed_facts(template: str) -> set[str]:
     """Return the facts for whose absence the template has no wording."""
     found = _PLACEHOLDER.finditer(_OPTIONAL.sub("", template))
     return {each[2] for each in found if each[2] and each[4] is None}
@@ -80,9 +80,9 @@ def _values(values: Sequence[Fact], format_name: str) -> str:
     return " or ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
 
 
-def fill(template: str, facts: Facts) -> str:
+def fill_template(template: str, facts: Facts) -> str:
     def optional(found: re.Match[str]) -> str:
-        return found[1] if all(facts.get(fact) for fact in needed_facts(found[1])) else ""
+        return found[1] if all(facts.get(fact) for fact in list_needed_facts(found[1])) else ""
 
     def value(found: re.Match[str]) -> str:
         escaped, fact, format_name, fallback = found.groups()
@@ -95,7 +95,7 @@ def fill(template: str, facts: Facts) -> str:
     return _PLACEHOLDER.sub(value, _OPTIONAL.sub(optional, template)).strip()
 
 
-def outline(template: str) -> str:
+def outline_template(template: str) -> str:
     """Show a template without a failure: `{limit:bytes}` becomes `<limit>`."""
 
     def name(found: re.Match[str]) -> str:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
 
-from xputriage.messages.tracebacks import switches
+from xputriage.messages.tracebacks import filter_switches
 from xputriage.model.causes import Failure, Group
-from xputriage.model.ids import NodeId, file_of, is_absolute
+from xputriage.model.ids import NodeId, get_file, is_absolute
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project
@@ -55,20 +55,20 @@ class Commands:
     def start(self, suite: SuiteKey, file: str, hinted: Mapping[str, str]) -> Invocation:
         """Return how to run a file's tests, but for the arguments that select them."""
         project = self._projects[suite]
-        folder = project.folder_of(file)
+        folder = project.get_folder(file)
         arguments, environment = folder.settings
         if own := project.suites.get(suite.name):
             arguments = arguments if own.arguments is None else own.arguments
             environment = environment if own.environment is None else own.environment
-        variables = (environment or {}) | switches(hinted)
+        variables = (environment or {}) | filter_switches(hinted)
         return Invocation(folder.path, variables, self.runners[suite].START + (arguments or ()))
 
-    def for_test(
+    def build_for_test(
         self, suite: SuiteKey, test: NodeId, hinted: Mapping[str, str], traceback: str
     ) -> str:
         """Return an empty line where the input names no test that can be run."""
         frame = self._frames.get((suite, test.scope, *hinted.items()))
-        if frame is None or not file_of(test.scope):
+        if frame is None or not get_file(test.scope):
             if suite not in self.runners:
                 return "; ".join(self._called(suite, [test]))
             stack = test.stack_frame
@@ -81,7 +81,7 @@ class Commands:
             words = self.own_arguments(suite, test) + words
         return self._line(frame, words)
 
-    def for_group(self, group: Group) -> Group:
+    def build_for_group(self, group: Group) -> Group:
         """Return the group with its own line, and with batches where that runs other tests too."""
         if len(chosen := group.to_run) == 1:
             return replace(group, reproduce=chosen[0].reproduce, batches=())
@@ -129,12 +129,14 @@ class Commands:
         lines = [line for suite, tests in called.items() for line in self._called(suite, tests)]
         return batches, lines + alone
 
-    def rewritten(self, group: Group) -> Group:
+    def rewrite_commands(self, group: Group) -> Group:
         failures = tuple(
-            replace(f, reproduce=self.for_test(f.suite_key, f.test, f.environment, f.traceback))
+            replace(
+                f, reproduce=self.build_for_test(f.suite_key, f.test, f.environment, f.traceback)
+            )
             for f in group.failures
         )
-        return self.for_group(replace(group, failures=failures))
+        return self.build_for_group(replace(group, failures=failures))
 
     def _runner_of(self, suite: SuiteKey) -> Runner | None:
         return RUNNERS.get(self.suites[suite].runner) if suite in self.suites else None

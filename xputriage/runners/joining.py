@@ -10,7 +10,7 @@ from xputriage.settings import Shell
 _SHELLS: tuple[Shell, ...] = ("posix", "powershell")
 
 
-class Parts(NamedTuple):
+class CommandParts(NamedTuple):
     """A line is `before`, a space, `word` and `after`. Without a word, it is `before` alone."""
 
     before: str
@@ -18,7 +18,7 @@ class Parts(NamedTuple):
     after: str = ""
 
 
-def taken_apart(failures: Iterable[Failure]) -> Iterator[Parts]:
+def split_commands(failures: Iterable[Failure]) -> Iterator[CommandParts]:
     """Lines that differ only in their word can be one line with all of the words.
 
     That holds for the failures of a `FileRunner`, whose lines end with the test's id.
@@ -30,7 +30,7 @@ def taken_apart(failures: Iterable[Failure]) -> Iterator[Parts]:
             for start, shell in _spellings(failure.id):
                 if parts := _cut(failure, start, shell):
                     break
-        yield parts or Parts(failure.reproduce)
+        yield parts or CommandParts(failure.reproduce)
 
 
 def _spellings(test_id: str) -> Iterator[tuple[int, Shell]]:
@@ -41,11 +41,11 @@ def _spellings(test_id: str) -> Iterator[tuple[int, Shell]]:
             yield start, shell
 
 
-def _cut(failure: Failure, start: int, shell: Shell) -> Parts | None:
+def _cut(failure: Failure, start: int, shell: Shell) -> CommandParts | None:
     if start and failure.id[start - 1 : start] != "/":
         return None
     word = shells.quote(failure.id[start:], shell)
     before, found, after = failure.reproduce.rpartition(f" {word}")
     # After `-k`, the word is that option's value.
     is_selection = found and shells.is_ending(after) and not before.endswith(" -k")
-    return Parts(before, word, after) if is_selection else None
+    return CommandParts(before, word, after) if is_selection else None

@@ -14,7 +14,7 @@ _SHARD = re.compile(r"/\d+/\d+$")
 _IN_PROGRAM = re.compile(r"(.*? :: .*?Tests?(?:_exe)?/)(\w+(?:/\w+)+)")
 
 
-def spelt(name: str) -> str:
+def format_xml_name(name: str) -> str:
     """Spell a name as lit's XML does, which has no dots in the suite's name or in folders."""
     suite, _, path = name.partition(" :: ")
     *folders, file = path.split("/")
@@ -24,7 +24,9 @@ def spelt(name: str) -> str:
 
 def from_junit(classname: str, name: str) -> str:
     suite, _, folder = classname.partition(".")
-    return spelt(f"{suite} :: {name}" if folder in (suite, "") else f"{suite} :: {folder}/{name}")
+    return format_xml_name(
+        f"{suite} :: {name}" if folder in (suite, "") else f"{suite} :: {folder}/{name}"
+    )
 
 
 def is_shard(name: str) -> bool:

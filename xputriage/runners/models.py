@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from xputriage.model.benchmarks import BACKENDS, VARIANTS, Benchmark, benchmark_of
+from xputriage.model.benchmarks import BACKENDS, VARIANTS, Benchmark, parse_benchmark
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
 from xputriage.runners.shells import Invocation
@@ -18,7 +18,7 @@ _VARIABLES = {
 
 
 def calls(tests: Sequence[NodeId], suite: Suite) -> Iterator[Invocation]:
-    benchmark = benchmark_of(suite.name)
+    benchmark = parse_benchmark(suite.name)
     models = sorted({test.function for test in tests if _MODEL.fullmatch(test.function)})
     if not (models and benchmark.suite and benchmark.mode):
         return

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from xputriage.model.ids import NodeId, file_of, is_absolute
+from xputriage.model.ids import NodeId, get_file, is_absolute
 from xputriage.recorder.masking import MASK
 from xputriage.support.lazy import regex
 
 START: tuple[str, ...] = ("-m", "pytest")
 WIDENINGS: Sequence[Callable[[NodeId], NodeId]] = (
-    NodeId.without_parameters,
+    NodeId.strip_parameters,
     lambda test: NodeId(test.scope),
     lambda test: NodeId(test.file),
 )
@@ -42,7 +42,7 @@ def select(test: NodeId, folder: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _as_argument(scope: str, folder: str) -> str | None:
-    if not file_of(scope) or is_absolute(scope):
+    if not get_file(scope) or is_absolute(scope):
         return None
     path = scope.removeprefix(f"{folder}/") if folder else scope
     # pytest would take these for an option, or for a file of options.
@@ -53,11 +53,11 @@ def file_in_traceback(test: NodeId, traceback: str) -> str:
     """Return the file of the test's own frame. PyTorch's test names extend their function's."""
     for found in _TEST_FRAME.finditer(traceback):
         if test.name.startswith(found[2] or found[4]):
-            return own_file((found[1] or found[3]).replace("\\", "/"), traceback)
-    return own_file("", traceback)
+            return find_own_file((found[1] or found[3]).replace("\\", "/"), traceback)
+    return find_own_file("", traceback)
 
 
-def own_file(framed: str, traceback: str) -> str:
+def find_own_file(framed: str, traceback: str) -> str:
     """An inherited test runs in another file than its own, which PyTorch's hint names."""
     found = _HINTED_FILE.search(traceback) if "base repo dir" in traceback else None
     hinted = found[1].replace("\\", "/") if found else framed

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from xputriage.model.causes import Failure
-from xputriage.model.ids import NodeId, dotted
+from xputriage.model.ids import NodeId, make_dotted
 from xputriage.model.report import Report
 from xputriage.model.results import Outcome, Suite
 from xputriage.runners import lit
 
 
-class Respeller:
+class NativeIdFinder:
     def __init__(self, suites: Iterable[Suite]) -> None:
         self._tests: dict[str, set[NodeId]] = defaultdict(set)
         for suite in suites:
@@ -27,9 +27,9 @@ class Respeller:
         return next(iter(found)) if len(found) == 1 else None
 
 
-def respelt(earlier: Report, now: Sequence[Suite]) -> Report:
+def upgrade_native_ids(earlier: Report, now: Sequence[Suite]) -> Report:
     """Give a saved report's tests the ids that they have now."""
-    if not (respeller := Respeller(now)):
+    if not (respeller := NativeIdFinder(now)):
         return earlier
     pytests = {suite.name for suite in now if suite.runner == "pytest"}
     olds = {s.key for s in earlier.suites if s.runner == "pytest" and s.name not in pytests}
@@ -51,7 +51,7 @@ def respelt(earlier: Report, now: Sequence[Suite]) -> Report:
 
 
 def _key(text: str) -> str:
-    text = lit.spelt(text).replace(" :: ", "::") if " :: " in text else text
-    first, *rest = (part for part in [*dotted(text).split("."), ""] if part != "_")
+    text = lit.format_xml_name(text).replace(" :: ", "::") if " :: " in text else text
+    first, *rest = (part for part in [*make_dotted(text).split("."), ""] if part != "_")
     # A test at the top of a lit suite has the suite's name for its folder.
     return ".".join([first, *(rest[1:] if rest[2:] and rest[0] == first else rest)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xputriage.settings import Shell
 from xputriage.support.lazy import regex
-from xputriage.support.text import printable
+from xputriage.support.text import make_printable
 
 # zsh expands a leading `=`, and PowerShell splits at `,` and some `.` and `:`.
 _SAFE_IN_POSIX = regex(r"(?!=)[A-Za-z0-9_@%+=:,./-]+")
@@ -78,11 +78,13 @@ def line(invocation: Invocation, shell: Shell) -> str:
 
 
 def _doubled(environment: dict[str, str]) -> list[tuple[str, str]]:
-    return [(k, _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", printable(v))) for k, v in environment.items()]
+    return [
+        (k, _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", make_printable(v))) for k, v in environment.items()
+    ]
 
 
 def _is_plain(character: str) -> bool:
-    return character not in "\n\t" and printable(character) == character
+    return character not in "\n\t" and make_printable(character) == character
 
 
 def _posix_character(character: str) -> str:

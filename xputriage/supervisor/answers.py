@@ -13,7 +13,7 @@ from typing import Any
 from xputriage.history.checkout import find_commit
 from xputriage.inputs.formats.journal.recording import Recording
 from xputriage.inputs.formats.journal.sessions import Session
-from xputriage.messages.tracebacks import condense, without_frames
+from xputriage.messages.tracebacks import drop_frames, parse_traceback
 from xputriage.model.ids import NodeId
 from xputriage.recorder.journal import Journal
 from xputriage.recorder.masking import is_secret_name, mask_arguments
@@ -197,8 +197,8 @@ class Round:
         card, cards = Card(*asked["card"]), self._context.cards
         if card.mask in cards.sick:
             return _SICK
-        raised = condense(asked["message"], asked["traceback"]).message
-        found = self._context.rules.diagnose(raised, without_frames(asked["output"]), asked["test"])
+        raised = parse_traceback(asked["message"], asked["traceback"]).message
+        found = self._context.rules.diagnose(raised, drop_frames(asked["output"]), asked["test"])
         # A test that survives the loss of the device leaves it in doubt, whatever its rule says.
         if not (found and (found.rule.breaks_process or found.category == "device-lost")):
             return ""

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from xputriage import recorder
 from xputriage.errors import XputriageError
-from xputriage.support.children import reaped
+from xputriage.support.children import reap_on_exit
 
 # GitHub kills a cancelled step after ten seconds, and the report must be out by then.
 _SECONDS_TO_STOP = 3
@@ -29,7 +29,7 @@ class Stopped(KeyboardInterrupt):
 
 
 @contextmanager
-def stopping_on_signals() -> Iterator[Callable[[], None]]:
+def stop_on_signals() -> Iterator[Callable[[], None]]:
     """Raise `Stopped` for the first signal alone. Yield a function that ignores that one too."""
     is_armed = True
 
@@ -123,7 +123,7 @@ def run_once(
         raise XputriageError(
             f"{command[0]}: cannot be run ({error.strerror}). Check the command after --."
         ) from error
-    with reaped(child, mark):
+    with reap_on_exit(child, mark):
         try:
             while child.poll() is None and not is_overdue():
                 time.sleep(0.05)

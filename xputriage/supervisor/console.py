@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from xputriage.recorder.journal import AppendedFile, write_all
 from xputriage.support import limits
-from xputriage.support.secrets import masked
+from xputriage.support.secrets import mask_text
 
 # A process that escaped the reaper can hold a pipe open for ever.
 _SECONDS_TO_DRAIN = 5
@@ -57,7 +57,7 @@ def _open_pipe(console: int) -> tuple[int, int]:
 
 def _copy(reading: int, console: int, kept: AppendedFile, lock: threading.Lock) -> None:
     def keep(data: bytes) -> None:
-        text = masked(data.decode("utf-8", "surrogateescape"))
+        text = mask_text(data.decode("utf-8", "surrogateescape"))
         with lock:
             kept.append(text)
 

@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from typing import NamedTuple
 
 from xputriage.gate.baseline import Baseline
-from xputriage.gate.statuses import with_statuses
+from xputriage.gate.statuses import add_statuses
 from xputriage.inputs.assembly.journals import name_suite
 from xputriage.inputs.formats.dispatch import Inputs
 from xputriage.inputs.formats.journal.sessions import Session
@@ -15,7 +15,7 @@ from xputriage.known import KnownFailures, load_known
 from xputriage.known.matching import match_entries
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
-from xputriage.pipeline import Setup, _earlier
+from xputriage.pipeline import Setup, load_baseline
 
 
 class Ruling(NamedTuple):
@@ -35,8 +35,8 @@ class Excuses:
             from xputriage.github.known_issues import fetch_known
 
             lists.append(fetch_known(options.known_issues))
-        self._known = KnownFailures.merged(lists) if lists else None
-        self._earlier = _earlier(Report(), setup, set(), ())
+        self._known = KnownFailures.merge(lists) if lists else None
+        self._earlier = load_baseline(Report(), setup, set(), ())
         self.exist = bool(self._known or setup.options.baseline)
 
     def judge(self, session: Session) -> Ruling:
@@ -50,12 +50,12 @@ class Excuses:
             fragment.record(NodeId.parse(test), "skipped")
         name_suite(fragment, setup.projects, setup.projects.get(setup.options.project))
         run = setup.assemble(Inputs([fragment]))
-        report = setup.grouped(run)
+        report = setup.group_run(run)
         baseline = None
         if self._earlier:
             baseline = Baseline(self._earlier, report.suites, not setup.options.compare)
         matches = match_entries(self._known.entries if self._known else (), report)
-        report = with_statuses(report, matches, baseline, datetime.now(timezone.utc).date())
+        report = add_statuses(report, matches, baseline, datetime.now(timezone.utc).date())
         known = {failure.test for failure in report.failures() if failure.status == "known"}
         # Assembly may respell the ids, but keeps their order.
         respelt = list(run.suites[0].faults)

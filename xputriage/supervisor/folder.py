@@ -22,13 +22,13 @@ JUNIT_FILE = "junit.xml"
 _SPARE_JUNIT_FILE = "xputriage-junit.xml"
 
 
-def journal_files(folder: Path) -> list[Path]:
+def list_journal_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("xputriage-*") if FILE_NAME.fullmatch(path.name))
 
 
 def read_recording(folder: Path, ids: Collection[str] | None = None) -> Recording:
     """Read all journals, or those with these ids. The console is left to the final triage."""
-    paths = [path for path in journal_files(folder) if path.suffix != CONSOLE]
+    paths = [path for path in list_journal_files(folder) if path.suffix != CONSOLE]
     if ids is not None:
         paths = [path for path in paths if path.stem.removeprefix("xputriage-") in ids]
     fragments = read_inputs(find_sources(paths)).fragments
@@ -50,7 +50,7 @@ class RunFolder:
     def back_up(self) -> None:
         """Call it between rounds, when no test process is writing."""
         still_open = {each.path for each in self.open_files}
-        for path in journal_files(self.path):
+        for path in list_journal_files(self.path):
             if path not in still_open and not (self._backup / path.name).exists():
                 shutil.copyfile(path, self._backup / path.name)
 
@@ -63,7 +63,7 @@ class RunFolder:
 
     def clean_last_words(self) -> None:
         """A dying process writes these itself, so they are the only files that are not masked."""
-        for path in journal_files(self.path):
+        for path in list_journal_files(self.path):
             if path.suffix not in LAST_WORDS or (self._backup / path.name).exists():
                 continue
             text = path.read_bytes().decode("utf-8", "surrogateescape")
@@ -86,7 +86,7 @@ def choose_junit_path(folder: Path) -> Path:
 
 
 @contextmanager
-def claimed(folder: Path, command: Sequence[str], commit: str, resume: bool) -> Iterator[None]:
+def claim_folder(folder: Path, command: Sequence[str], commit: str, resume: bool) -> Iterator[None]:
     """Hold the folder. Unless resuming, clear the last run, so that none of it counts."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -123,7 +123,7 @@ def _lock(folder: Path) -> int | None:
 
 
 def _prepare(folder: Path, command: Sequence[str], commit: str, resume: bool) -> None:
-    recording, files = read_recording(folder), journal_files(folder)
+    recording, files = read_recording(folder), list_journal_files(folder)
     runs = recording.runs
     if files and not runs:
         raise XputriageError(

@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from xputriage.recorder.journal import new_id
+from xputriage.recorder.journal import make_id
 from xputriage.recorder.machine import MASKS
 from xputriage.recorder.masking import is_secret_name
 
@@ -84,7 +84,7 @@ class SessionFinder:
             del self._unclaimed[key]
             self._reached[call.shape] = self._places[key]
         else:
-            key = new_id()
+            key = make_id()
         if call.step_key:
             self._stepped[call.step_key] = key
         return key

@@ -11,7 +11,7 @@ from xputriage.inputs.formats.journal.sessions import Session
 from xputriage.model.problems import Problem
 from xputriage.pipeline import Setup
 from xputriage.supervisor.folder import read_recording
-from xputriage.support.files import atomic_text
+from xputriage.support.files import open_atomically
 
 
 def complete_junit_files(folder: Path, setup: Setup) -> Iterator[Problem]:
@@ -33,7 +33,7 @@ def complete_junit_files(folder: Path, setup: Setup) -> Iterator[Problem]:
         if len(session.launches) > 1 or session.problems or not last.last("end"):
             name_suite(session, setup.projects, setup.projects.get(setup.options.project))
             try:
-                with atomic_text(Path(path)) as out:
-                    outputs.write(setup.grouped(setup.assemble(Inputs([session]))), "junit", out)
+                with open_atomically(Path(path)) as out:
+                    outputs.write(setup.group_run(setup.assemble(Inputs([session]))), "junit", out)
             except XputriageError as error:
                 yield Problem(path, f"It lacks tests of this run. {error}")

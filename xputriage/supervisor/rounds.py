@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.inputs.formats.journal.sessions import Session
-from xputriage.recorder.journal import CONSOLE, AppendedFile, Journal, new_id, path_of
+from xputriage.recorder.journal import CONSOLE, AppendedFile, Journal, get_journal_path, make_id
 from xputriage.recorder.masking import mask_arguments
 from xputriage.rules import RuleSet
 from xputriage.supervisor.answers import Answer, Question, Round, RunContext
@@ -17,12 +17,12 @@ from xputriage.supervisor.console import copy_console
 from xputriage.supervisor.excuses import Excuses
 from xputriage.supervisor.folder import RunFolder
 from xputriage.supervisor.server import serving
-from xputriage.support.children import new_mark
-from xputriage.support.text import counted
+from xputriage.support.children import make_child_mark
+from xputriage.support.text import format_count
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     command: Sequence[str]
     folder: Path
     most_restarts: int
@@ -32,7 +32,7 @@ class Request:
 
 
 def supervise(
-    request: Request,
+    request: RunRequest,
     rules: RuleSet,
     excuses: Excuses,
     say: Callable[[str], None],
@@ -60,7 +60,7 @@ def supervise(
 class _Supervisor:
     def __init__(
         self,
-        request: Request,
+        request: RunRequest,
         rules: RuleSet,
         excuses: Excuses,
         scratch: Path,
@@ -75,7 +75,7 @@ class _Supervisor:
         self._journal = Journal(
             request.folder,
             "run",
-            run=runs[0].header["run"] if runs else new_id(),
+            run=runs[0].header["run"] if runs else make_id(),
             round=self._number,
             command=mask_arguments(request.command),
             commit=request.commit,
@@ -127,11 +127,11 @@ class _Supervisor:
         """Return the command's status, unless it had to be ended."""
         request, number, folder = self._request, self._number, self._folder
         folder.back_up()
-        mark = new_mark()
+        mark = make_child_mark()
         environment = environment | mark
         self._round = Round(number, self._context, self._recording, self._sessions, environment)
-        console_id = new_id()
-        console = AppendedFile(path_of(request.folder, console_id, CONSOLE))
+        console_id = make_id()
+        console = AppendedFile(get_journal_path(request.folder, console_id, CONSOLE))
         folder.open_files.append(console)
         self._journal.event("round", round=number, console=console_id)
         try:
@@ -182,7 +182,7 @@ class _Supervisor:
     def _describe_rest(self, waiting: set[str]) -> str:
         left = sum(len(self._sessions[key].pending) for key in waiting)
         if left:
-            return f"the {counted(left, 'test')} left"
+            return f"the {format_count(left, 'test')} left"
         return "the other files" if waiting else "the rest of the command"
 
     def _why_not_again(self, waiting: set[str], finished_before: int, restarts: int) -> str:
@@ -194,7 +194,7 @@ class _Supervisor:
             launches = self._sessions[key].fragment.launches
             most = launches[-1].header["maxfail"] if launches else 0
             if 0 < most <= len(self._round.judge(key).unexcused):
-                return f"it asks to stop after {counted(most, 'failure')}"
+                return f"it asks to stop after {format_count(most, 'failure')}"
         if self._count_finished() <= finished_before:
             return "the last round finished no test"
         if self._round.has_mistaken_call(waiting):

@@ -40,7 +40,7 @@ class Server:
 Location = Path | Server
 
 
-def location_of(value: str | Location) -> Location:
+def parse_location(value: str | Location) -> Location:
     if isinstance(value, Server):
         return value
     if not _ANY_ADDRESS.search(str(value)):
@@ -51,7 +51,7 @@ def location_of(value: str | Location) -> Location:
     return Server(value.as_posix().replace(":/", "://", 1))
 
 
-def without_address(text: str, argument: str) -> str:
+def hide_address(text: str, argument: str) -> str:
     """Make text safe that quotes a command's argument, if that has a PostgreSQL address."""
     if found := _POSTGRES.search(argument):
         url = argument[found.start() :]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.support.files import decode
-from xputriage.support.secrets import masked
+from xputriage.support.secrets import mask_text
 from xputriage.support.text import strip_colours
 
 _MARK = "XPUTRIAGE_CHILD"
@@ -23,7 +23,7 @@ _SECONDS_TO_DIE = 5
 
 
 @dataclass(frozen=True)
-class Ending:
+class ChildExit:
     # None where the time ran out.
     status: int | None
     seconds: float
@@ -51,9 +51,9 @@ def run_child(
     seconds: float,
     environment: Mapping[str, str] | None = None,
     folder: Path | None = None,
-) -> Ending:
+) -> ChildExit:
     """Run `command` with both of its streams going to `log`, which no full pipe can block."""
-    mark = new_mark()
+    mark = make_child_mark()
     with log.open("wb") as out:
         try:
             child = subprocess.Popen(
@@ -70,18 +70,18 @@ def run_child(
                 f"{command[0]}: cannot be run ({error.strerror}). Give --python an interpreter."
             ) from error
     status = None
-    with reaped(child, mark), suppress(subprocess.TimeoutExpired):
+    with reap_on_exit(child, mark), suppress(subprocess.TimeoutExpired):
         status = child.wait(seconds)
-    return Ending(status, seconds, excerpt(log, _KEPT_BYTES))
+    return ChildExit(status, seconds, read_excerpt(log, _KEPT_BYTES))
 
 
-def new_mark() -> dict[str, str]:
+def make_child_mark() -> dict[str, str]:
     """Return a variable by which to know a child's own children."""
     return {_MARK: uuid.uuid4().hex}
 
 
 @contextmanager
-def reaped(child: "subprocess.Popen[bytes]", mark: Mapping[str, str]) -> Iterator[None]:
+def reap_on_exit(child: "subprocess.Popen[bytes]", mark: Mapping[str, str]) -> Iterator[None]:
     """End the child and all that it started when the block ends, or when we are killed."""
     try:
         with subprocess.Popen(
@@ -102,7 +102,7 @@ def reaped(child: "subprocess.Popen[bytes]", mark: Mapping[str, str]) -> Iterato
             child.wait(_SECONDS_TO_DIE)
 
 
-def excerpt(log: Path, most: int) -> str:
+def read_excerpt(log: Path, most: int) -> str:
     """Return the start and the end of a log, about `most` bytes in all."""
     size = log.stat().st_size
     with log.open("rb") as file:
@@ -112,4 +112,4 @@ def excerpt(log: Path, most: int) -> str:
             data = file.read(most // 2) + b"\n[...]\n"
             file.seek(size - most // 2)
             data += file.read(most // 2)
-    return masked(strip_colours(decode(data))).strip()
+    return mask_text(strip_colours(decode(data))).strip()

@@ -93,7 +93,7 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def with_lines(data: bytes, changed: Mapping[int, str | None]) -> bytes:
+def replace_lines(data: bytes, changed: Mapping[int, str | None]) -> bytes:
     """Replace lines by their number from 1, or with None remove them. All other bytes stay."""
     encoding = _encoding_of(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
@@ -130,7 +130,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 @contextmanager
-def atomic_text(path: Path) -> Iterator[TextIO]:
+def open_atomically(path: Path) -> Iterator[TextIO]:
     """Open `path` for UTF-8 text. It appears whole when the block ends, or not at all."""
     # A device or pipe such as /dev/stdout must be written to, not replaced.
     is_special = path.exists() and not path.is_file() and not path.is_dir()
@@ -148,7 +148,7 @@ def atomic_text(path: Path) -> Iterator[TextIO]:
 
 
 def write_text(path: Path, text: str) -> None:
-    with atomic_text(path) as out:
+    with open_atomically(path) as out:
         out.write(text)
 
 
@@ -156,7 +156,7 @@ def replace_bytes(path: Path, before: bytes, after: bytes) -> None:
     """Rewrite a file atomically, if it still holds `before`."""
     if not path.is_file():
         raise XputriageError(f"{path}: not a plain file, so it cannot be rewritten. Name a file.")
-    with atomic_text(path) as out:
+    with open_atomically(path) as out:
         out.buffer.write(after)
         if read_bytes(path) != before:
             raise XputriageError(f"{path}: changed meanwhile, so it was left alone. Try again.")

@@ -29,7 +29,7 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def shape_of(data: bytes) -> bytes:
+def mask_digits(data: bytes) -> bytes:
     """Thousands of messages that differ only in their figures have a few shapes."""
     return data.translate(_ZEROS)
 
@@ -88,7 +88,7 @@ class Pattern:
 
     @cached_property
     def ignores_digits(self) -> bool:
-        """Whether it matches a text just where it matches that text's `shape_of`."""
+        """Whether it matches a text just where it matches that text's `mask_digits`."""
         return not _DIGIT.search(self.source)
 
     @property
@@ -108,7 +108,7 @@ class Pattern:
 
 
 @cache
-def pattern(source: str) -> Pattern:
+def get_pattern(source: str) -> Pattern:
     """Return the one `Pattern` for a source, so that rules share its compiled form."""
     return Pattern(source)
 

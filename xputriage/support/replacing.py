@@ -15,7 +15,7 @@ _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 @contextmanager
-def deferred_signals() -> Iterator[None]:
+def defer_signals() -> Iterator[None]:
     """Let a change that must not stop halfway finish before Ctrl-C or SIGTERM takes effect."""
     received: list[int] = []
     handlers = {}
@@ -97,7 +97,7 @@ def _extended_attributes(file: Path | int) -> dict[str, bytes]:
 
 def _overwrite(target: Path, draft: Path) -> None:
     """Copy the finished draft into the file itself."""
-    with deferred_signals(), draft.open("rb") as source:
+    with defer_signals(), draft.open("rb") as source:
         old_size = target.stat().st_size
         # The file grows first, so that a full disk leaves it as it was.
         grown = target.open("ab")

@@ -18,7 +18,7 @@ def may_hold_secret(text: str) -> bool:
     return _compile(current_masker()).find(data, 0, len(data)) >= 0
 
 
-def masked(text: str) -> str:
+def mask_text(text: str) -> str:
     return current_masker().mask(text) if may_hold_secret(text) else text
 
 
@@ -29,7 +29,7 @@ def mask_texts(texts: Iterable[str]) -> dict[str, str]:
     for first in range(0, len(distinct), _TEXTS_AT_ONCE):
         batch = distinct[first : first + _TEXTS_AT_ONCE]
         if may_hold_secret("\n".join(batch)):
-            changed.update({text: new for text in batch if (new := masked(text)) != text})
+            changed.update({text: new for text in batch if (new := mask_text(text)) != text})
     return changed
 
 

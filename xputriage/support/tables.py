@@ -28,7 +28,7 @@ class Row(NamedTuple):
         return self.text.lstrip('" ').startswith("#")
 
 
-def header_with(column: str, text: str) -> Header | None:
+def find_header(column: str, text: str) -> Header | None:
     """Find the first line that has this column among others."""
     for number, found in enumerate(islice(re.finditer(r"(?m)^.*$", text), _MOST_LINES_ABOVE), 1):
         line = found[0].lower()
@@ -39,7 +39,7 @@ def header_with(column: str, text: str) -> Header | None:
     return None
 
 
-def rows_below(header: Header, text: str) -> Iterator[Row]:
+def iter_rows(header: Header, text: str) -> Iterator[Row]:
     """Leave out empty rows. Each line is a row, so that a stray quote cannot swallow the next."""
     for number, line in enumerate(text.split("\n")[header.line :], header.line + 1):
         if any(cells := _cells(line, header.delimiter)):

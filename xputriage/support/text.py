@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from xputriage.support.lazy import regex
-from xputriage.support.secrets import masked
+from xputriage.support.secrets import mask_text
 
 # pytest writes ESC into XML as the four characters `#x1B`.
 _ESCAPE_SEQUENCE = regex(
@@ -30,34 +30,34 @@ def strip_colours(text: str) -> str:
     return text
 
 
-def printable(text: str) -> str:
+def make_printable(text: str) -> str:
     """Spell out the characters that could drive a terminal or reorder a line. Keeps LF and tab."""
     if text.isprintable() or (text.isascii() and not text.encode().translate(None, _HARMLESS)):
         return text
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def defused(text: str) -> str:
+def escape_workflow_commands(text: str) -> str:
     """Return text that shows no secret and issues no workflow command when a CI job prints it."""
-    text = masked(text)
+    text = mask_text(text)
     return _RUNNER_COMMAND.sub(r"\g<0> ", text) if "::" in text or "##[" in text else text
 
 
-def defused_json(text: str) -> str:
+def escape_workflow_commands_in_json(text: str) -> str:
     """Like `defused`, but the data stays the same. No line of JSON starts with `::`."""
     return text.replace("##[", "#\\u0023[")
 
 
-def defused_xml(text: str) -> str:
+def escape_workflow_commands_in_xml(text: str) -> str:
     if "::" in text or "##[" in text:
         return _RUNNER_COMMAND.sub(lambda found: f"{found[0][:-1]}&#{ord(found[0][-1])};", text)
     return text
 
 
-def one_line(text: str, limit: int = 300) -> str:
+def fit_on_line(text: str, limit: int = 300) -> str:
     """Return printable text on one line, of at most `limit` characters."""
-    text = masked(text[: 4 * limit + _PAST_CUT])
-    line = printable(" ".join(text[: 4 * limit].split()))
+    text = mask_text(text[: 4 * limit + _PAST_CUT])
+    line = make_printable(" ".join(text[: 4 * limit].split()))
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
 
@@ -70,12 +70,12 @@ def shorten(text: str, limit: int) -> str:
     gaps = _GAP.finditer(text, half, len(text) - half)
     count = len(text) - 2 * half + sum(int(g[1].replace(",", "")) - len(g[0]) for g in gaps)
     margin = min(_PAST_CUT, len(text) - half)
-    start = masked(text[: half + margin])[:-margin]
-    end = masked(text[-half - margin :])[margin:]
+    start = mask_text(text[: half + margin])[:-margin]
+    end = mask_text(text[-half - margin :])[margin:]
     return f"{start}\n[... {count:,} characters left out ...]\n{end}"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
+def format_count(count: int, noun: str, plural: str = "") -> str:
     """`1 failure`, `1,204 failures`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.parameters.grids import grid, report_of
-from xputriage.parameters.grids import grids
+from xputriage.parameters.grids import build_grids
 
 pytestmark = pytest.mark.slow
 
@@ -78,7 +78,7 @@ def test_every_case_is_counted_in_the_cell_that_has_its_values(sizes, rng):
     results = {name: r for at, (name, r) in enumerate(full.items()) if at < 4 or rng.random() < 0.8}
     results |= dict.fromkeys(list(full)[-1:], "bug")
     report = report_of(results, names=axes)
-    (drawn,) = grids(report)
+    (drawn,) = build_grids(report)
     names = drawn["rowNames"] + drawn["columnNames"]
 
     def place(test):
@@ -98,9 +98,9 @@ def test_every_case_is_counted_in_the_cell_that_has_its_values(sizes, rng):
 
 
 def test_rows_that_are_left_out_are_counted():
-    (drawn,) = grids(report_of(grid(lambda seed: seed % 4 == 0, seed=range(1000))))
+    (drawn,) = build_grids(report_of(grid(lambda seed: seed % 4 == 0, seed=range(1000))))
     assert (len(drawn["rows"]), drawn["rowsLeftOut"], drawn["failingRowsLeftOut"]) == (200, 800, 50)
 
 
 def test_tests_without_parameters_have_no_grid():
-    assert grids(report_of({"test_a": "bug", "test_b": "bug", "test_c": "passed"})) == []
+    assert build_grids(report_of({"test_a": "bug", "test_b": "bug", "test_c": "passed"})) == []

@@ -4,7 +4,7 @@ import pytest
 
 import xputriage
 from tests.recheck.helpers import failing_with
-from xputriage.causes.findings import with_findings
+from xputriage.causes.findings import apply_rerun_findings
 from xputriage.model.recheck import Recheck
 
 GROSS = (
@@ -24,7 +24,7 @@ def test_the_hunt_for_a_bug_ends_only_when_every_test_is_right(
     group = replace(group, failures=(*group.failures, replace(group.example, id="test_b.py::t")))
     tests = tuple(failure.id for failure in group.failures[:measured])
     result = Recheck("accuracy", group.id, "GPU", "refuted", "", "ran", same_device, tests=tests)
-    (after,) = with_findings(replace(report, groups=(group,), rechecks=(result,))).groups
+    (after,) = apply_rerun_findings(replace(report, groups=(group,), rechecks=(result,))).groups
     assert (after.next != group.next) == reworded
     assert ("wrong" not in after.title) == reworded
     assert after.failures == group.failures

@@ -91,12 +91,12 @@ def test_a_tolerance_reaches_each_output(folder, name):
 
 def test_an_issue_draft_has_the_script(folder):
     from xputriage import triage
-    from xputriage.github.context import Context
-    from xputriage.github.drafts import draft
+    from xputriage.github.context import GitHubContext
+    from xputriage.github.drafts import draft_issue
 
     result, report = result_of(folder, "op_bad_row"), triage(folder / "report.json")
     (group,) = [group for group in report.groups if group.id == result["group"]]
-    assert f"```python\n{result['script']}```" in draft(report, group, Context()).body
+    assert f"```python\n{result['script']}```" in draft_issue(report, group, GitHubContext()).body
 
 
 def test_a_test_that_is_not_under_the_root_is_unavailable(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from tests.support import REPO, triage_json, write, xputriage
 from xputriage.pipeline import Setup, run_triage
 from xputriage.recheck.bisecting.changes import bisect_commits, bisect_step
-from xputriage.recheck.bisecting.inquiry import Inquiry
+from xputriage.recheck.bisecting.inquiry import BisectContext
 from xputriage.recheck.health import Health
 from xputriage.settings import Options
 
@@ -86,7 +86,7 @@ def test_a_sick_device_stops_the_search(root, monkeypatch):
     monkeypatch.setattr(Health, "of", lambda *_: ("sick", "xpu:0 is not working."))
     options = Options(root=root)
     report = run_triage([root.parent / "nightly.xml"], options)
-    inquiry = Inquiry(report, report.groups[0], Setup(options), 600, 30, print)
+    inquiry = BisectContext(report, report.groups[0], Setup(options), 600, 30, print)
     after = bisect_commits(inquiry, root, *commits, BUILD, sys.executable)
     assert (after.culprit, after.rechecks[0].outcome) == (None, "unavailable")
     assert "not working" in after.rechecks[0].detail

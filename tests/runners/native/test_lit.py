@@ -66,7 +66,7 @@ def test_a_timeout_and_tests_that_were_not_selected(project):
 def test_a_shard_that_crashed(project):
     log, xml, both = three_ways(*project.run(f"STAGE=abort {LIT} --filter DpasTests"))
     assert causes(log) == causes(xml) == causes(both)
-    errors = [e for g in log.groups for f in g.failures for e in g.errors_of(f)]
+    errors = [e for g in log.groups for f in g.failures for e in g.get_errors(f)]
     (crash,) = (error for error in errors if error.rule == "native-assertion")
     assert crash.statement == "Process.Ends"
     assert kinds(log) == kinds(xml) == {"unfinished"}

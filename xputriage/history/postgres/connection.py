@@ -18,7 +18,7 @@ from xputriage.history.postgres.deadline import Deadline
 from xputriage.history.postgres.reasons import explain_failure, explain_refusal
 from xputriage.history.postgres.schema import FORMATS_BEFORE, MIGRATIONS, SCHEMA
 from xputriage.support.addresses import Server
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 CONNECT_SECONDS = 10
 
@@ -43,7 +43,7 @@ def connect(server: Server, access: Access, seconds: float) -> Iterator[Database
             yield db
             db.run("COMMIT")
     except DamagedError as error:
-        reason = f"is damaged ({one_line(str(error), 100)}). Restore it from a backup."
+        reason = f"is damaged ({fit_on_line(str(error), 100)}). Restore it from a backup."
         raise HistoryError(server, reason) from None
     except (psycopg.Error, TimeoutError, UnicodeError) as error:
         if isinstance(error, errors.LockNotAvailable):

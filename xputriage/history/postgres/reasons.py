@@ -9,7 +9,7 @@ import psycopg
 from psycopg import errors
 
 from xputriage.history.postgres.schema import SCHEMA
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _PREAMBLE = r"^(?:connection [a-z ]+: )?(?:connection to server .*? failed: )?(?:FATAL: +)?"
 _FIXES: dict[type[psycopg.Error], str] = {
@@ -75,4 +75,4 @@ def _screen(reason: str, error: Exception, parameters: Mapping[str, Any]) -> str
     secrets = [value for name, value in parameters.items() if "password" in name]
     if any(secret and secret in reason for secret in (*secrets, os.environ.get("PGPASSWORD"))):
         return type(error).__name__
-    return one_line(reason, 150)
+    return fit_on_line(reason, 150)

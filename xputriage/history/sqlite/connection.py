@@ -18,8 +18,8 @@ from xputriage.history.database import (
 )
 from xputriage.history.sqlite.database import SqliteDatabase
 from xputriage.history.sqlite.schema import MIGRATIONS
-from xputriage.model.platform import system_of
-from xputriage.support.text import one_line
+from xputriage.model.platform import detect_system
+from xputriage.support.text import fit_on_line
 
 _NOT_OURS = "not an xputriage history, so it was left as it is. Name another file."
 _REPLACE_IT = "Restore it from a copy, or move it aside to start a new history."
@@ -62,7 +62,7 @@ def _open(path: Path | None, seconds: float = 0) -> "closing[sqlite3.Connection]
     # An absolute path cannot be taken for `:memory:` or a URI.
     name = path.absolute() if path else ":memory:"
     db = sqlite3.connect(name, timeout=seconds, isolation_level=None)
-    db.create_function("system_of", 1, system_of)
+    db.create_function("system_of", 1, detect_system)
     return closing(db)
 
 
@@ -118,7 +118,7 @@ def _why_unusable(path: Path, error: Exception, seconds: float) -> str:
         damage = str(error) if isinstance(error, DamagedError) else next(_damage(path, seconds), "")
     except (sqlite3.DatabaseError, UnicodeDecodeError) as failure:
         damage = str(failure)
-    return damage and f"is damaged ({one_line(damage, 100)}). {_REPLACE_IT}"
+    return damage and f"is damaged ({fit_on_line(damage, 100)}). {_REPLACE_IT}"
 
 
 def _damage(path: Path, seconds: float) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Puts the fragments of all inputs together as one `Run`."""
 
 from xputriage.inputs.assembly.attempts import Attempts
-from xputriage.inputs.assembly.identifying import Identifier, Stated
+from xputriage.inputs.assembly.identifying import Identifier, Overrides
 from xputriage.inputs.assembly.merging import Suites, keep_runners_apart, repeats, without_copies
 from xputriage.inputs.assembly.saved_reports import add_saved
 from xputriage.inputs.formats.dispatch import Inputs
@@ -15,10 +15,10 @@ from xputriage.model.problems import Problem
 from xputriage.model.run import Run
 
 
-def assemble(inputs: Inputs, stated: Stated) -> Run:
+def merge_inputs(inputs: Inputs, stated: Overrides) -> Run:
     """Raw files and saved reports take the same way from here on, so their shards merge alike."""
     sources = {fragment.source for fragment in inputs.fragments}
-    attempts = Attempts(inputs, lambda one: assemble(one, stated))
+    attempts = Attempts(inputs, lambda one: merge_inputs(one, stated))
     inputs = attempts.inputs
     identifier = Identifier(stated, inputs.versions)
     fragments = inputs.fragments
@@ -34,7 +34,7 @@ def assemble(inputs: Inputs, stated: Stated) -> Run:
     raw = suites.parts()
     found = [problem for part in raw for problem in part.problems]
     saved, passed_over = add_saved(inputs.saved, suites, identifier, sources)
-    parts = sorted(suites.merged(), key=lambda part: (part.suite, part.device, part.folder))
+    parts = sorted(suites.merge(), key=lambda part: (part.suite, part.device, part.folder))
     attempts.mark_flaky(parts)
     empty = [part for part in parts if not (part.tests or part.unnamed)]
     for part in empty:

@@ -14,11 +14,16 @@ from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING, PASSING, Suite
 from xputriage.model.run import Run
-from xputriage.model.sources import damaged_sources, not_written_again, steady_name, stem_of_source
-from xputriage.projects.attempts import Attempt, attempts_along
+from xputriage.model.sources import (
+    find_damaged_sources,
+    find_unwritten_sources,
+    get_source_stem,
+    strip_run_specifics,
+)
+from xputriage.projects.attempts import Attempt, parse_attempts
 from xputriage.projects.facts import may_be_renamed
 from xputriage.settings import is_commit
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 # `commit` and each `NAME_commit`, to the values that an attempt states.
 _Commits = dict[str, set[str]]
@@ -36,7 +41,7 @@ class Attempts:
         places += (dirname(each.source) for each in inputs.saved)
         # An attempt may have left nothing but a damaged archive.
         for place in sorted({*places, *(problem.source for problem in inputs.problems)}):
-            for attempt in attempts_along(place):
+            for attempt in parse_attempts(place):
                 jobs[attempt.job].setdefault(attempt.number, attempt)
         for job in sorted(jobs, key=lambda job: (-job.count("/"), job)):
             if len(jobs[job]) > 1:
@@ -45,7 +50,7 @@ class Attempts:
     def mark_flaky(self, parts: Iterable[Fragment]) -> None:
         """A test that failed in one attempt and passed in the next is not simply a pass."""
         for part in parts if self._failed else ():
-            for attempt in attempts_along(part.source):
+            for attempt in parse_attempts(part.source):
                 for suite, test in self._failed.get(attempt.job, ()):
                     if suite == part.suite and part.outcome(test) == "passed":
                         part.record(test, "flaky")
@@ -71,7 +76,7 @@ class Attempts:
                 message = f"It still counts: attempt {later.number} {flaw}."
                 notes.setdefault(earlier, Problem(earlier.path, message, kind="retried"))
                 continue
-            had = f" It had {counted(len(failed), 'failure')}." if failed else ""
+            had = f" It had {format_count(len(failed), 'failure')}." if failed else ""
             had += " It lacked results." if runs[earlier].problems else ""
             message = f"Superseded by attempt {later.number}, {basename(later.path)}.{had}"
             notes[earlier] = Problem(earlier.path, message, kind="passed-over")
@@ -82,7 +87,7 @@ class Attempts:
 
 def _only(inputs: Inputs, attempt: Attempt, inside: bool) -> Inputs:
     def is_kept(source: str) -> bool:
-        along = attempts_along(source)
+        along = parse_attempts(source)
         return inside == any((a.job, a.number) == (attempt.job, attempt.number) for a in along)
 
     return replace(
@@ -126,8 +131,8 @@ def _other_commit(later: _Commits, earlier: _Commits) -> str:
         for new in sorted(later[name]):
             # A hash may be abbreviated.
             if not any(new.startswith(old) or old.startswith(new) for old in earlier[name]):
-                old = one_line(min(earlier[name]), 40)
-                return f"ran at {one_line(name)} {one_line(new, 40)}, not {old}"
+                old = fit_on_line(min(earlier[name]), 40)
+                return f"ran at {fit_on_line(name)} {fit_on_line(new, 40)}, not {old}"
     return ""
 
 
@@ -136,16 +141,16 @@ def _file_not_written_again(later: Run, earlier: Run, files: Inputs) -> str:
     names = {part.suite.name for part in later.suites}
     for problem in earlier.problems:
         if problem.kind == "too-few-tests" and problem.suite and problem.suite not in names:
-            return f"has no suite {one_line(problem.suite)} either"
+            return f"has no suite {fit_on_line(problem.suite)} either"
     # The tests of a session that broke off have been compared already.
     sessions = {each.source for each in files.fragments if each.tests or each.unnamed}
     problems = [p for p in earlier.problems if p.kind != "unfinished" or p.source not in sessions]
     logs = {each.source for each in files.fragments if isinstance(each, LogFragment)}
-    damaged = {*damaged_sources(problems), *(p.source for p in problems if p.source in logs)}
+    damaged = {*find_damaged_sources(problems), *(p.source for p in problems if p.source in logs)}
     # An attempt that was lost whole names nothing at all.
-    damaged -= {attempt.path for source in damaged for attempt in attempts_along(source)}
-    lost = not_written_again(sorted(damaged), earlier.sources, later.sources)
-    return f"has nothing in place of {one_line(basename(lost[0]), 160)}" if lost else ""
+    damaged -= {attempt.path for source in damaged for attempt in parse_attempts(source)}
+    lost = find_unwritten_sources(sorted(damaged), earlier.sources, later.sources)
+    return f"has nothing in place of {fit_on_line(basename(lost[0]), 160)}" if lost else ""
 
 
 def _tests_not_run_again(later: Run, earlier: Run) -> str:
@@ -155,24 +160,24 @@ def _tests_not_run_again(later: Run, earlier: Run) -> str:
         old = part.suite
         here = [each.suite for each in later.suites if each.suite.platform.fits(old.platform)]
         if not here:
-            return f"did not run on {one_line(str(old.platform))}"
+            return f"did not run on {fit_on_line(str(old.platform))}"
         again = [suite for suite in here if suite.name == old.name]
         again = again or [suite for suite in here if _is_renamed(old, earlier, suite, later)]
         if any(suite.failures_only for suite in again):
             return "lists only failures"
         copies = [p.suite for p in earlier.suites if p.suite.key[:2] == old.key[:2]]
         if (lacking := _size(copies) - _size(again)) > 0:
-            return f"has {counted(lacking, 'test')} fewer in {one_line(old.name)}"
+            return f"has {format_count(lacking, 'test')} fewer in {fit_on_line(old.name)}"
         # The same tests in several folders are several cards or configurations.
-        if old.folder and not attempts_along(old.folder) and _size([old]) == _size(copies):
+        if old.folder and not parse_attempts(old.folder) and _size([old]) == _size(copies):
             again = [suite for suite in again if _is_in_folder(suite, later, old.folder)]
             if not again:
-                return f"did not run {one_line(old.name)} in {one_line(old.folder)}"
+                return f"did not run {fit_on_line(old.name)} in {fit_on_line(old.folder)}"
         for test in part.faults:
             if not (test.is_placeholder or any(_ran(suite, test) for suite in again)):
-                return f"did not run {one_line(str(test), 160)}, which failed here"
+                return f"did not run {fit_on_line(str(test), 160)}, which failed here"
         if again and _ran_any([old]) and not _ran_any(again):
-            return f"skipped every test of {one_line(old.name)}"
+            return f"skipped every test of {fit_on_line(old.name)}"
     return ""
 
 
@@ -181,20 +186,22 @@ def _is_renamed(old: Suite, earlier: Run, new: Suite, later: Run) -> bool:
     if any(part.suite.name == new.name for part in earlier.suites):
         return False
     if _has_report(old, earlier) and _has_report(new, later):
-        return steady_name(old.name) == steady_name(new.name)
+        return strip_run_specifics(old.name) == strip_run_specifics(new.name)
     return may_be_renamed(new.name, old.name)
 
 
 def _has_report(suite: Suite, run: Run) -> bool:
-    return any(s.endswith(".xml") and stem_of_source(s) == suite.name for s in run.sources)
+    return any(s.endswith(".xml") and get_source_stem(s) == suite.name for s in run.sources)
 
 
 def _is_in_folder(suite: Suite, run: Run, folder: str) -> bool:
     if suite.folder:
-        return steady_name(suite.folder) == steady_name(folder)
+        return strip_run_specifics(suite.folder) == strip_run_specifics(folder)
     # A suite that has no copies names no folder.
-    ending = f"/{steady_name(folder)}"
-    return folder == "." or any(steady_name(dirname(s)).endswith(ending) for s in run.sources)
+    ending = f"/{strip_run_specifics(folder)}"
+    return folder == "." or any(
+        strip_run_specifics(dirname(s)).endswith(ending) for s in run.sources
+    )
 
 
 def _ran_any(suites: Sequence[Suite]) -> bool:

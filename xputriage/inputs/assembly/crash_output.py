@@ -18,7 +18,7 @@ from xputriage.model.ids import PROCESS, NodeId, ends_in, is_absolute
 from xputriage.model.problems import Problem
 from xputriage.model.run import Fault
 from xputriage.projects.conventions import Project
-from xputriage.projects.facts import module_of
+from xputriage.projects.facts import get_module_name
 from xputriage.support import limits
 from xputriage.support.text import shorten
 
@@ -52,7 +52,7 @@ class CrashOutput:
         for test, stack in {stack.test: stack for stack in stacks}.items():
             if test and test not in known:
                 unpaired = any(stack.names(name) for _, name in crashed[test[1]])
-                if unpaired or _was_survived(stack, modules.get(module_of(test[0]), [])):
+                if unpaired or _was_survived(stack, modules.get(get_module_name(test[0]), [])):
                     known.add(test)
         left: dict[str, list[Passage]] = defaultdict(list)
         for stack in (stack for stack in stacks if stack.test in known):
@@ -87,7 +87,7 @@ def record_crash(log: LogFragment, project: Project) -> None:
     key, message = NodeId("", PROCESS + posixpath.basename(log.source)), DIED_OUTSIDE_TESTS
     if stack and stack.test:
         path, function = stack.test
-        key, message = NodeId.of_stack(_from_root(path, log, project), function), DIED_IN_TEST
+        key, message = NodeId.from_stack(_from_root(path, log, project), function), DIED_IN_TEST
         if not log.problems:
             log.problem(
                 "unfinished", f"A process died in {function}, so later tests may have no result."
@@ -123,7 +123,7 @@ def _tests_by_module(suites: Iterable[Fragment]) -> dict[str, list[tuple[Fragmen
     modules = defaultdict(list)
     for suite in suites:
         for scope in suite.tests:
-            modules[module_of(scope)].append((suite, scope))
+            modules[get_module_name(scope)].append((suite, scope))
     return modules
 
 

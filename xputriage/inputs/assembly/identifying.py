@@ -13,10 +13,10 @@ from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import without_group
 from xputriage.inputs.formats.native.fragment import NativeFragment
 from xputriage.inputs.fragments import Fragment
-from xputriage.model.ids import NodeId, classname_of, file_of, in_file, is_absolute
-from xputriage.model.platform import Platform, system_of
+from xputriage.model.ids import NodeId, get_file, is_absolute, make_classname, replace_file
+from xputriage.model.platform import Platform, detect_system
 from xputriage.projects.checkout import Checkout
-from xputriage.projects.conventions import PLAIN, Project, detect, folder_of_report
+from xputriage.projects.conventions import PLAIN, Project, detect_project, find_report_folder
 
 _EXTENSION = re.compile(r"\.(?:xml|log|txt|out|err|json)$", re.I)
 
@@ -25,7 +25,7 @@ def stem_of(path: str) -> str:
     return _EXTENSION.sub("", posixpath.basename(path))
 
 
-class Stated(NamedTuple):
+class Overrides(NamedTuple):
     """What the user says of the run. It wins over what the files say."""
 
     projects: dict[str, Project]
@@ -38,7 +38,7 @@ class Stated(NamedTuple):
 
 
 class Identifier:
-    def __init__(self, stated: Stated, versions: Iterable[Version]) -> None:
+    def __init__(self, stated: Overrides, versions: Iterable[Version]) -> None:
         self._stated, self.projects = stated, stated.projects
         self.project, self.checkout = stated.project, stated.checkout
         self._by_folder: dict[str, dict[str, str]] = defaultdict(dict)
@@ -62,7 +62,7 @@ class Identifier:
         card = Platform(fragment.device).key if fragment.device else None
         fragment.device = self._spellings.setdefault(card, fragment.device)
         fragment.versions = fragment.versions | stated.versions
-        fragment.os = system_of(fragment.versions.get("os", "")) or fragment.os
+        fragment.os = detect_system(fragment.versions.get("os", "")) or fragment.os
 
     def identify(self, fragment: Fragment) -> None:
         beside = self._beside(fragment.source)
@@ -75,18 +75,18 @@ class Identifier:
             self._identify_log(fragment)
         else:
             stem = fragment.suite or stem_of(fragment.source)
-            project = self.project or detect(self.projects, stem, _places(fragment))
+            project = self.project or detect_project(self.projects, stem, _places(fragment))
             fragment.project = project.name
             if fragment.runner not in native.RUNNERS:
                 _drop_groups(fragment)
             if fragment.source == STDIN and not fragment.suite:
-                stem = project.folder_of(next(iter(fragment.tests), "")).suite or stem
+                stem = project.get_folder(next(iter(fragment.tests), "")).suite or stem
             fragment.suite = fragment.suite or project.suite_name(stem)
         self.complete(fragment)
 
     def complete(self, fragment: Fragment) -> None:
         if self.checkout and fragment.runner not in native.RUNNERS:
-            folder_of = self.projects.get(fragment.project, self.projects[PLAIN]).folder_of
+            folder_of = self.projects.get(fragment.project, self.projects[PLAIN]).get_folder
             resolved = ((s, self.checkout.resolve(s)) for s in fragment.tests if ".py" in s)
             # A root that is not the checkout's top must not cost a test its folder's options.
             fragment.rename_scopes(
@@ -97,14 +97,14 @@ class Identifier:
                 }
             )
         for scope in fragment.tests:
-            fragment.classnames.setdefault(scope, classname_of(scope))
+            fragment.classnames.setdefault(scope, make_classname(scope))
 
     def _identify_native(self, run: NativeFragment) -> None:
         stem = stem_of(run.source)
         # CTest runs in a build folder, somewhere inside the checkout.
         holding = (p for p in self.projects.values() if p.runners)
         built = next((p for p in holding if p.relative(run.rootdir) != run.rootdir), None)
-        project = self.project or built or detect(self.projects, stem, _places(run))
+        project = self.project or built or detect_project(self.projects, stem, _places(run))
         run.project, run.suite = project.name, project.suite_name(stem)
         run.classnames = {scope: scope for scope in run.tests}
 
@@ -113,7 +113,7 @@ class Identifier:
         projects, cut = [self.project] if self.project else self.projects.values(), {}
         for scope in filter(is_absolute, log.tests):
             cut[scope] = min((project.relative(scope) for project in projects), key=len)
-            log.rooted_paths.add(file_of(cut[scope]))
+            log.rooted_paths.add(get_file(cut[scope]))
         log.rename_scopes(cut)
 
     def _identify_log(self, log: LogFragment) -> None:
@@ -123,26 +123,26 @@ class Identifier:
             if passage.test and log.rootdir and passage.test[0].startswith(f"{log.rootdir}/"):
                 log.rooted_paths.add(passage.test[0][len(log.rootdir) + 1 :])
         if log.interrupted:
-            log.files.add(file_of(log.interrupted[0]))
-        paths = {file_of(scope) for scope in log.tests} | log.files
+            log.files.add(get_file(log.interrupted[0]))
+        paths = {get_file(scope) for scope in log.tests} | log.files
         folder = _working_folder(paths, log.rooted_paths)
         if folder is None:
-            folder = folder_of_report(self.projects, log.report_name)
+            folder = find_report_folder(self.projects, log.report_name)
         rooted = {path: _joined(folder, path, log.rooted_paths) for path in paths}
-        scopes = [in_file(s, rooted[file_of(s)]) for s in log.tests] + [*rooted.values()]
-        project = self.project or detect(self.projects, stem, scopes, log.rootdir)
+        scopes = [replace_file(s, rooted[get_file(s)]) for s in log.tests] + [*rooted.values()]
+        project = self.project or detect_project(self.projects, stem, scopes, log.rootdir)
         log.project, log.suite = project.name, project.suite_name(stem)
         if folder is None:
             rooted = {
                 path: full if path.startswith("../") else project.from_root(full, log.suite)
                 for path, full in rooted.items()
             }
-        log.rename_scopes({s: in_file(s, rooted[file_of(s)]) for s in log.tests})
+        log.rename_scopes({s: replace_file(s, rooted[get_file(s)]) for s in log.tests})
         log.files = {rooted[path] for path in log.files if path}
         if log.interrupted:
             scope, name = log.interrupted
-            log.interrupted = NodeId(in_file(scope, rooted[file_of(scope)]), name)
-        suites = {project.folder_of(path).suite for path in rooted.values()}
+            log.interrupted = NodeId(replace_file(scope, rooted[get_file(scope)]), name)
+        suites = {project.get_folder(path).suite for path in rooted.values()}
         named = log.report_name or (project.reports and project.reports.search(stem.encode()))
         if not named and len(suites) == 1:
             log.suite = suites.pop() or log.suite

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
 
-from xputriage.inputs.assembly.identifying import Stated
+from xputriage.inputs.assembly.identifying import Overrides
 from xputriage.inputs.formats.dispatch import Inputs
 from xputriage.inputs.formats.journal import JournalFile
 from xputriage.inputs.formats.journal.console import read_unrecorded
@@ -16,10 +16,10 @@ from xputriage.inputs.formats.journal.sessions import Session, SessionFragment
 from xputriage.inputs.formats.junit.fragment import JUnitFragment
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.fragments import Fragment
-from xputriage.model.ids import NodeId, dotted
+from xputriage.model.ids import NodeId, make_dotted
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING
-from xputriage.projects.conventions import PLAIN, Project, detect
+from xputriage.projects.conventions import PLAIN, Project, detect_project
 
 _UNRECORDED = (
     "Some tests were read from the console, so a known failure or a crash can stop them. To record "
@@ -27,7 +27,7 @@ _UNRECORDED = (
 )
 
 
-def with_sessions(inputs: Inputs, stated: Stated) -> list[Fragment]:
+def with_sessions(inputs: Inputs, stated: Overrides) -> list[Fragment]:
     """Return the fragments, with each recorded session once. Adds to the inputs' problems."""
     folders: dict[str, list[Part]] = defaultdict(list)
     others = []
@@ -69,11 +69,11 @@ def name_suite(
     session: SessionFragment, projects: dict[str, Project], project: Project | None
 ) -> None:
     """Name it as its JUnit file would, so that a baseline of XML still fits."""
-    project = project or detect(projects, session.suite, session.tests)
+    project = project or detect_project(projects, session.suite, session.tests)
     if session.suite:
         session.suite = project.suite_name(session.suite)
     else:
-        suites = {project.folder_of(scope).suite for scope in session.tests if scope}
+        suites = {project.get_folder(scope).suite for scope in session.tests if scope}
         session.suite = (suites.pop() if len(suites) == 1 else "") or PLAIN
 
 
@@ -115,11 +115,11 @@ def _writer_of(
 
     found = [session for session in sessions if any(map(wrote, session.launches))]
     # Sessions that run side by side can start together.
-    scopes = set(map(dotted, report.tests))
-    found.sort(key=lambda session: -len(scopes.intersection(map(dotted, session.tests))))
+    scopes = set(map(make_dotted, report.tests))
+    found.sort(key=lambda session: -len(scopes.intersection(map(make_dotted, session.tests))))
     name = posixpath.basename(report.source)
     named = (s for s in found if s.launches[0].header["junit"].endswith(f"/{name}"))
-    sharing = (s for s in found if not scopes or not scopes.isdisjoint(map(dotted, s.tests)))
+    sharing = (s for s in found if not scopes or not scopes.isdisjoint(map(make_dotted, s.tests)))
     return next(named, None) or next(sharing, None)
 
 
@@ -133,9 +133,9 @@ def _local_time(text: str) -> datetime | None:
 
 def _spelled(session: SessionFragment, other: Fragment) -> Iterator[tuple[NodeId, NodeId]]:
     """Pair each failure of the other input with its id in the journal."""
-    scopes = {dotted(scope): scope for scope in session.tests} if other.faults else {}
+    scopes = {make_dotted(scope): scope for scope in session.tests} if other.faults else {}
     for test in other.faults:
-        yield test, NodeId(scopes.get(dotted(test.scope), test.scope), test.name)
+        yield test, NodeId(scopes.get(make_dotted(test.scope), test.scope), test.name)
 
 
 def _take_failures(session: SessionFragment, report: Fragment) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.fragments import Fragment
-from xputriage.model.ids import NodeId, ends_in, file_of
+from xputriage.model.ids import NodeId, ends_in, get_file
 from xputriage.model.results import FAILING
 from xputriage.model.run import Fault
 from xputriage.support import limits
@@ -182,7 +182,7 @@ def _class(scope: str) -> str:
 
 
 def _file(scope: str) -> str:
-    return _tail(file_of(scope) or scope)
+    return _tail(get_file(scope) or scope)
 
 
 def _compare(log: LogFragment, suite: Fragment, scopes: dict[str, str]) -> tuple[int, int]:

@@ -14,11 +14,11 @@ from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import UNNAMED, NodeId
 from xputriage.model.problems import Problem
-from xputriage.model.results import OTHER_RUNNER, adds_nothing, overlap
+from xputriage.model.results import OTHER_RUNNER, adds_nothing, have_shared_tests
 from xputriage.model.run import Fault
 from xputriage.projects.conventions import PLAIN
-from xputriage.projects.facts import module_of
-from xputriage.support.text import counted
+from xputriage.projects.facts import get_module_name
+from xputriage.support.text import format_count
 
 _MOST_NAMELESS = 1000
 # Two different runs this short may well take the same time.
@@ -156,9 +156,9 @@ class Suites:
 
     def _add_failed_files(self, logs: Sequence[LogFragment]) -> None:
         parts = self.parts() if logs else []
-        failing = {(p.device, module_of(scope)) for p in parts for scope, _ in p.faults}
+        failing = {(p.device, get_module_name(scope)) for p in parts for scope, _ in p.faults}
         for log in logs:
-            if (log.device, module_of(log.failed_file)) not in failing:
+            if (log.device, get_module_name(log.failed_file)) not in failing:
                 self.add(log)
 
     def _standing_alone(self, log: LogFragment) -> LogFragment:
@@ -170,7 +170,7 @@ class Suites:
         if count := log.nameless_failures:
             log.problem(
                 "unnamed-failures",
-                f"It counts {counted(count, 'failure')} that it does not name. "
+                f"It counts {format_count(count, 'failure')} that it does not name. "
                 "Give the run's JUnit XML, or run pytest with -rfE.",
             )
         name = posixpath.basename(log.source)
@@ -183,7 +183,7 @@ class Suites:
     def parts(self) -> list[Fragment]:
         return [part for by_folder in self._parts.values() for part in by_folder.values()]
 
-    def merged(self) -> Iterator[Fragment]:
+    def merge(self) -> Iterator[Fragment]:
         """Shards in several folders are one suite. The same tests twice are two runs of it."""
         for by_folder in self._parts.values():
             folders = sorted(by_folder)
@@ -196,7 +196,7 @@ class Suites:
                 yield from parts
                 continue
             if max(len(projects), len(systems)) > 1 or (
-                len(parts) > 1 and overlap(p.tests for p in parts)
+                len(parts) > 1 and have_shared_tests(p.tests for p in parts)
             ):
                 for folder, label in zip(folders, _distinguishing(folders), strict=True):
                     by_folder[folder].folder = label

@@ -10,12 +10,12 @@ from xputriage.inputs.formats.models.faults import death_of, fault_of
 from xputriage.inputs.formats.models.log import ModelLog, Part
 from xputriage.inputs.formats.models.statuses import NO_RESULT, TIMEOUT
 from xputriage.inputs.fragments import FailingOutcome, Fragment
-from xputriage.inputs.keeper import Keeper
-from xputriage.model.benchmarks import RUNNER, benchmark_of, outcome_of
+from xputriage.inputs.keeper import TextBudget
+from xputriage.model.benchmarks import RUNNER, parse_benchmark, parse_model_outcome
 from xputriage.model.ids import UNNAMED, NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.run import Fault
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 # A part, and the log that it is in.
 _Logged = tuple[Part, str]
@@ -38,7 +38,7 @@ def with_models(fragments: Sequence[Fragment], warnings: list[Problem]) -> list[
             joined[table].append(log)
         if not own:
             alone[_folder(log), log.run].append(log)
-    keeper = Keeper()
+    keeper = TextBudget()
     suites = [
         _Suite(table, own, keeper, _other_backends(table, tables)).built()
         for table, own in joined.items()
@@ -51,7 +51,7 @@ def with_models(fragments: Sequence[Fragment], warnings: list[Problem]) -> list[
     ]
     unlogged = (table.source for table, own in joined.items() if not _is_logged(table, own))
     if bare := list(dict.fromkeys(unlogged)):
-        others = f" (and in {counted(len(bare) - 1, 'other CSV')})" if bare[1:] else ""
+        others = f" (and in {format_count(len(bare) - 1, 'other CSV')})" if bare[1:] else ""
         warnings.append(Problem(bare[0], _NO_LOG.format(others)))
     return [*(each for each in fragments if not isinstance(each, ModelFile)), *suites]
 
@@ -70,7 +70,7 @@ def _without_repeats(tables: list[ModelRows]) -> list[ModelRows]:
         or table.problems
         or not any(
             other.statuses == table.statuses
-            and benchmark_of(other.run) == benchmark_of(table.run)
+            and parse_benchmark(other.run) == parse_benchmark(table.run)
             and other.source.startswith(_folder(table))
             for other in originals
         )
@@ -87,7 +87,7 @@ def _tables_of(log: ModelLog, tables: list[ModelRows]) -> list[ModelRows]:
         [table for table in named if is_beside(table.source, log.source)],
         [table for table in named if _agree(table, log)],
         # A log whose name says nothing.
-        [t for t in here if not (benchmark_of(log.run).mode or models.isdisjoint(t.statuses))],
+        [t for t in here if not (parse_benchmark(log.run).mode or models.isdisjoint(t.statuses))],
     )
     found = next(filter(None, choices), [])
     return found if len({(table.source, table.run) for table in found}) == 1 else []
@@ -112,7 +112,7 @@ def _agree(table: ModelRows, log: ModelLog) -> bool:
 
 class _Suite:
     def __init__(
-        self, table: ModelRows | None, logs: list[ModelLog], keeper: Keeper, foreign: set[str]
+        self, table: ModelRows | None, logs: list[ModelLog], keeper: TextBudget, foreign: set[str]
     ) -> None:
         self._foreign = foreign
         self._table, self._logs, self._keeper = table, logs, keeper
@@ -120,9 +120,9 @@ class _Suite:
         file = table or logs[0]
         logged = (part.backend for log in logs for part in log.parts if part.backend)
         self._backend = table.backend if table else next(logged, "")
-        is_named = benchmark_of(file.run).device == self._backend
+        is_named = parse_benchmark(file.run).device == self._backend
         name = f"{file.run}_{self._backend}" if self._backend and not is_named else file.run
-        self._benchmark = benchmark_of(name)
+        self._benchmark = parse_benchmark(name)
         # `xpu` is no card's name, and would stand in the way of one.
         device = "" if self._benchmark.device == "xpu" else self._benchmark.device
         self._suite = Fragment(
@@ -156,7 +156,9 @@ class _Suite:
     def _add(self, model: str, parts: list[_Logged]) -> None:
         """A failure in any row or part stands."""
         suite, test, rows = self._suite, self._benchmark.test(model), self._rows.get(model, [])
-        failing = [status for status in dict.fromkeys(rows) if outcome_of(status) == "failed"]
+        failing = [
+            status for status in dict.fromkeys(rows) if parse_model_outcome(status) == "failed"
+        ]
         unexplained, faults = list(failing), list[tuple[str, Fault]]()
         for part, source in parts:
             status = part.status
@@ -166,18 +168,20 @@ class _Suite:
                 status = next((each for each in failing if each not in logged), rows[0])
             if not status:
                 faults.append((NO_RESULT, death_of(self._keeper, source, part)))
-            elif outcome_of(status) == "failed":
+            elif parse_model_outcome(status) == "failed":
                 faults.append((status, fault_of(self._keeper, source, status, part)))
                 unexplained = [each for each in unexplained if each != status]
             elif self._table and not rows:
                 message = f"the CSV has no row for this model, whose log says {status}"
                 faults.append((NO_RESULT, Fault(source, message)))
             else:
-                suite.record(test, outcome_of(status))
+                suite.record(test, parse_model_outcome(status))
         faults += ((s, fault_of(self._keeper, suite.source, s, None)) for s in unexplained)
         for status in rows:
-            suite.record(test, outcome_of(status))
-        reported_as = " and ".join(dict.fromkeys(one_line(s, 80) or "nothing" for s, _ in faults))
+            suite.record(test, parse_model_outcome(status))
+        reported_as = " and ".join(
+            dict.fromkeys(fit_on_line(s, 80) or "nothing" for s, _ in faults)
+        )
         for status, fault in faults:
             outcome: FailingOutcome = "error" if status == NO_RESULT else "failed"
             suite.fail(test, outcome, fault._replace(reported_as=reported_as))
@@ -195,8 +199,8 @@ class _Suite:
         if log.is_closed or last is None or last.status or last.exit_status is not None:
             return
         rows = self._rows.get(last.model, [])
-        if last.model and any(outcome_of(status) == "failed" for status in rows):
+        if last.model and any(parse_model_outcome(status) == "failed" for status in rows):
             return
-        where = f"in {one_line(last.model, 80)}" if last.model else "before it names a model"
+        where = f"in {fit_on_line(last.model, 80)}" if last.model else "before it names a model"
         message = f"It stops {where}, so later models may not have run. See how the job ended."
         self._suite.problems.append(Problem(log.source, message, kind="unfinished"))

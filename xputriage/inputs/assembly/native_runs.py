@@ -12,7 +12,7 @@ from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING, Outcome
 from xputriage.model.run import Fault
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 _MOST_CANDIDATES = 20
 _SHOWS_OUTPUT = {"ctest": "ctest --output-on-failure", "lit": "lit -v"}
@@ -127,6 +127,6 @@ def _lacks_output(log: NativeFragment) -> bool:
 def _unheard(log: NativeFragment) -> Problem:
     return Problem(
         log.source,
-        f"It does not show what {counted(len(log.unheard), 'failing test')} printed, so their "
+        f"It does not show what {format_count(len(log.unheard), 'failing test')} printed, so their "
         f"causes may be unknown. Run `{_SHOWS_OUTPUT[log.runner]}`, or give the run's XML too.",
     )

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from xputriage.inputs.assembly.identifying import Identifier
 from xputriage.inputs.formats.side_files import Result, SideFile
 from xputriage.inputs.fragments import Fragment
-from xputriage.model.ids import NodeId, dotted
+from xputriage.model.ids import NodeId, make_dotted
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING, Outcome
-from xputriage.support.secrets import masked
-from xputriage.support.text import counted, one_line
+from xputriage.support.secrets import mask_text
+from xputriage.support.text import fit_on_line, format_count
 
 _PHASE = re.compile(r"::(?:setup|call|teardown|collect)$")
 _PYTHON_TEST = re.compile(r"\.py\b|(?:^|[.#:])test_")
@@ -47,8 +47,8 @@ def _spelled(name: str) -> tuple[str, str]:
     head, bracket, parameters = _PHASE.sub("", name).partition("[")
     if parameters:
         # Some reports undo pytest's escapes, and a journal has its secrets masked.
-        parameters = masked(parameters).encode("unicode_escape").decode().replace("\\", "")
-    path = "." + dotted(head.replace("#", "."))
+        parameters = mask_text(parameters).encode("unicode_escape").decode().replace("\\", "")
+    path = "." + make_dotted(head.replace("#", "."))
     return path, path.rpartition(".")[2] + bracket + parameters
 
 
@@ -98,7 +98,7 @@ def _excess(
         outcomes = _outcomes(result, side_file.source, here, index)
         if result.is_failure and not result.name:
             if not _failures(here):
-                return f"It has the status '{one_line(result.status, 40)}', but no test failed."
+                return f"It has the status '{fit_on_line(result.status, 40)}', but no test failed."
         elif not outcomes:
             unread.setdefault(result.name, result)
         elif result.is_failure and outcomes.isdisjoint(FAILING):
@@ -109,13 +109,13 @@ def _excess(
         more = f" and {len(unread) - 1:,} more" if len(unread) > 1 else ""
         return f"It reports tests that were not read: {_quoted(next(iter(unread.values())))}{more}."
     if side_file.failures and side_file.failures > _failures(here) + len(flaky):
-        counts = counted(side_file.failures, "failure")
+        counts = format_count(side_file.failures, "failure")
         return f"It counts {counts}, but {_failures(here):,} were read."
     return ""
 
 
 def _quoted(result: Result) -> str:
-    return f"{one_line(result.name, 200)} as '{one_line(result.status, 40)}'"
+    return f"{fit_on_line(result.name, 200)} as '{fit_on_line(result.status, 40)}'"
 
 
 def _are_only_counted(results: Sequence[Result], parts: set[Fragment]) -> bool:

@@ -15,7 +15,7 @@ from xputriage.errors import XputriageError
 from xputriage.model.problems import Problem
 from xputriage.projects.facts import VERSION_FILES
 from xputriage.support import limits
-from xputriage.support.addresses import without_address
+from xputriage.support.addresses import hide_address
 
 # Called with the bytes done and the bytes in all.
 Progress = Callable[[int, int], None]
@@ -155,7 +155,7 @@ def _expanded(pattern: str) -> list[Path]:
     if matches := glob.glob(pattern, recursive=True):  # noqa: PTH207
         return list(map(Path, matches))
     raise XputriageError(
-        f"{without_address(pattern, pattern)}: no such file or folder. "
+        f"{hide_address(pattern, pattern)}: no such file or folder. "
         "Check the path, and that the tests wrote a report."
     )
 

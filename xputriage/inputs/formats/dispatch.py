@@ -29,7 +29,7 @@ from xputriage.inputs.formats.interface import Content, Format, SavedReport, Ver
 from xputriage.inputs.formats.logs.fragment import FinalStatus
 from xputriage.inputs.formats.logs.pieces import Pieces
 from xputriage.inputs.fragments import Fragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 from xputriage.support import limits
 from xputriage.support.files import decode
@@ -73,7 +73,7 @@ class Inputs:
 
 
 def read_inputs(found: Iterable[Found]) -> Inputs:
-    inputs, keeper, pieces = Inputs(), Keeper(), Pieces()
+    inputs, keeper, pieces = Inputs(), TextBudget(), Pieces()
     containers = []
     for source in found:
         if isinstance(source, Problem):
@@ -93,7 +93,7 @@ def read_inputs(found: Iterable[Found]) -> Inputs:
     return inputs
 
 
-def _read(source: Source, keeper: Keeper, inputs: Inputs, pieces: Pieces) -> None:
+def _read(source: Source, keeper: TextBudget, inputs: Inputs, pieces: Pieces) -> None:
     head = decode(source.head(64 * limits.KIB))
     if source.is_output and _is_raw(source, head):
         raise XputriageError(
@@ -126,7 +126,7 @@ def _may_be_console(source: Source, head: str) -> bool:
     return not _STANDARD_ERROR.search(source.name) and not unrelated.is_code_or_binary(source, head)
 
 
-def _with_signs(source: Source, head: str, keeper: Keeper) -> Sequence[Content]:
+def _with_signs(source: Source, head: str, keeper: TextBudget) -> Sequence[Content]:
     """No format has taken the file. If it shows test results all the same, they are not lost."""
     if not head or unrelated.is_code_or_binary(source, head):
         return []

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.fragments import Fragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 
@@ -32,5 +32,5 @@ class Format(Protocol):
     def recognises(self, source: Source, head: str) -> bool:
         """Whether the file may be of this format. `head` is the start of its text."""
 
-    def read(self, source: Source, keeper: Keeper) -> Sequence[Content]:
+    def read(self, source: Source, keeper: TextBudget) -> Sequence[Content]:
         """Return nothing if it is not of this format after all."""

@@ -1,16 +1,16 @@
 """A file `NAME.missing`, which says why the results of `NAME` are not there."""
 
 from xputriage.inputs.discovery.files import Source
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 from xputriage.support.files import decode
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 
 def recognises(source: Source, head: str) -> bool:
     return source.extension == ".missing"
 
 
-def read(source: Source, keeper: Keeper) -> list[Problem]:
-    why = one_line(decode(source.head(4096)), 500) or "It is marked as missing."
+def read(source: Source, keeper: TextBudget) -> list[Problem]:
+    why = fit_on_line(decode(source.head(4096)), 500) or "It is marked as missing."
     return [Problem(source.name.removesuffix(".missing"), why, kind="no-results")]

@@ -4,7 +4,7 @@ import re
 
 from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats.interface import SavedReport
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 from xputriage.support.files import decode
 
@@ -22,7 +22,7 @@ def recognises(source: Source, head: str) -> bool:
     return is_cut or start.startswith('{"comparison":')
 
 
-def read(source: Source, keeper: Keeper) -> list[SavedReport | Problem]:
+def read(source: Source, keeper: TextBudget) -> list[SavedReport | Problem]:
     from xputriage.model.saved.reading import load_report
 
     loaded = load_report(decode(b"".join(source.chunks())), source.name)

@@ -7,7 +7,7 @@ from xputriage.model.problems import Problem
 from xputriage.support.files import decode_chunks
 from xputriage.support.lazy import regex
 from xputriage.support.patterns import Pattern, encode
-from xputriage.support.text import one_line, strip_colours
+from xputriage.support.text import fit_on_line, strip_colours
 
 
 def _any_of(*sources: str) -> Pattern:
@@ -142,7 +142,7 @@ def _is_progress_bar(line: str) -> bool:
 
 def not_understood(source: str, line: str) -> Problem:
     message = (
-        f"It shows test results that were not understood: '{one_line(line, 120)}'. "
+        f"It shows test results that were not understood: '{fit_on_line(line, 120)}'. "
         "Give them as JUnit XML or as pytest's whole log, or leave this file out."
     )
     return Problem(source, message, kind="not-understood")

@@ -4,10 +4,10 @@ import re
 
 from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats.interface import Version
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.projects.facts import VERSION_FILES, VERSION_KEYS
 from xputriage.support.files import decode
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 # The compiler's and oneMKL's files hold the folder in which they are installed.
 _VERSION_FOLDER = re.compile(r"[/\\](\d[\d.]*)[/\\]?$")
@@ -19,7 +19,7 @@ def recognises(source: Source, head: str) -> bool:
     return is_triton_env or source.file_name in VERSION_FILES
 
 
-def read(source: Source, keeper: Keeper) -> list[Version]:
+def read(source: Source, keeper: TextBudget) -> list[Version]:
     text = decode(source.head(4096)).strip()
     if source.file_name in VERSION_FILES:
         return [_version(source, VERSION_FILES[source.file_name], text.partition("\n")[0])]
@@ -28,7 +28,7 @@ def read(source: Source, keeper: Keeper) -> list[Version]:
 
 
 def _version(source: Source, name: str, text: str) -> Version:
-    value = one_line(text, 200)
+    value = fit_on_line(text, 200)
     if installed := _VERSION_FOLDER.search(value):
         value = installed[1]
     return Version(source.folder, name, "" if value.lower() == "not installed" else value)

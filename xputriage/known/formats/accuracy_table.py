@@ -7,26 +7,26 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from xputriage.errors import XputriageError
-from xputriage.known.entries import Entry, KnownFailures, ignored_line
+from xputriage.known.entries import Entry, KnownFailures, report_ignored_line
 from xputriage.known.formats.comments import Heading
 from xputriage.known.formats.edits import Edits
-from xputriage.model.benchmarks import DTYPES, benchmark_of, outcome_of
+from xputriage.model.benchmarks import DTYPES, parse_benchmark, parse_model_outcome
 from xputriage.model.problems import Problem
-from xputriage.support.tables import header_with, rows_below
+from xputriage.support.tables import find_header, iter_rows
 
 
 def has_table(text: str) -> bool:
-    header = header_with("name", text)
+    header = find_header("name", text)
     return header is not None and not {"accuracy", *DTYPES}.isdisjoint(header.columns)
 
 
 def holds_results(text: str) -> bool:
-    header = header_with("accuracy", text)
+    header = find_header("accuracy", text)
     return header is not None and "dev" in header.columns
 
 
 def parse_table(text: str, path: Path) -> KnownFailures:
-    header, benchmark = header_with("name", text), benchmark_of(path.stem)
+    header, benchmark = find_header("name", text), parse_benchmark(path.stem)
     if header is None or holds_results(text):
         raise XputriageError(
             f"{path}: holds a run's results, not expected ones. An earlier run goes to --baseline."
@@ -40,7 +40,7 @@ def parse_table(text: str, path: Path) -> KnownFailures:
     dtypes = {dtype: dtype for dtype in DTYPES} | {"accuracy": benchmark.dtype}
     width = max(number for number, column in enumerate(header.columns, 1) if column in dtypes)
     entries, warnings, heading = [], [], Heading()
-    for row in rows_below(header, text):
+    for row in iter_rows(header, text):
         source, cells = f"{path}:{row.line}", dict(zip(header.columns, row.cells, strict=False))
         if row.is_comment:
             heading.comment(row.text.rstrip(f'{header.delimiter}"'))
@@ -48,11 +48,11 @@ def parse_table(text: str, path: Path) -> KnownFailures:
         # A comment is about the one row below it.
         tie, heading = heading.for_entry(), Heading()
         if len(row.cells) < width or not cells.get("name"):
-            warnings.append(ignored_line(source, row.text, "it lacks a name or a column."))
+            warnings.append(report_ignored_line(source, row.text, "it lacks a name or a column."))
             continue
         for column, dtype in dtypes.items():
             status = cells.get(column, "").partition("#")[0].strip()
-            if status and outcome_of(status) == "failed" and row.cells != header.columns:
+            if status and parse_model_outcome(status) == "failed" and row.cells != header.columns:
                 table = benchmark._replace(dtype=dtype)
                 shown = f"{table.test(cells['name'])}: {status}"
                 entries.append(
@@ -70,12 +70,12 @@ def parse_table(text: str, path: Path) -> KnownFailures:
 
 
 def counts_graph_breaks(text: str) -> bool:
-    return header_with("graph_breaks", text) is not None
+    return find_header("graph_breaks", text) is not None
 
 
 def expect_passes(edits: Edits, entries: Sequence[Entry], gone: Collection[int]) -> None:
     """The row stays: a model that a table lacks is not checked at all."""
-    header = header_with("name", edits.text)
+    header = find_header("name", edits.text)
     assert header is not None
     for entry in (entries[at] for at in gone):
         dtype = entry.table.dtype if entry.table else ""

@@ -5,15 +5,15 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from xputriage.known.entries import Entry, KnownFailures, ignored_line
+from xputriage.known.entries import Entry, KnownFailures, report_ignored_line
 from xputriage.known.formats.comments import Heading, Listed, Section
 from xputriage.known.formats.edits import Edits
 from xputriage.known.formats.pytest_skip import DESELECT
 from xputriage.known.formats.sizes import read_sizes
-from xputriage.model.ids import NodeId, in_file
+from xputriage.model.ids import NodeId, replace_file
 from xputriage.model.problems import Problem
 from xputriage.model.results import Suite
-from xputriage.support.text import defused, printable
+from xputriage.support.text import escape_workflow_commands, make_printable
 
 _LONGEST_LINE = 10_000
 _HEADER = re.compile(
@@ -36,7 +36,7 @@ _ERROR_TEXT = re.compile(r"Traceback \(|File \"|E {3}|[\w.]{0,200}(?:Error|Excep
 _FORM = "write 'suite,classname,name' or a pytest node id."
 
 
-def case_line(suite: Suite, test: NodeId) -> str:
+def format_case_line(suite: Suite, test: NodeId) -> str:
     """Return the line that torch-xpu-ops' CI compares, with its spaces normalised as there."""
     fields = (suite.name, *suite.junit_names(test))
     return ",".join(" ".join(field.split()) for field in fields)
@@ -191,7 +191,7 @@ class _Reader:
         if self._strays:
             more = f" ({len(self._strays):,} such lines)" if len(self._strays) > 1 else ""
             why = f"it is outside any Cases: block{more}; a blank line ends a block."
-            self._warnings.append(ignored_line(*self._strays[0], why))
+            self._warnings.append(report_ignored_line(*self._strays[0], why))
         return KnownFailures(tuple(self._entries), tuple(self._warnings))
 
     def _read_after_header(self, line: str, source: str) -> None:
@@ -219,7 +219,7 @@ class _Reader:
         elif self._in_error or _ERROR_TEXT.match(text):
             self._in_error = True
         else:
-            self._warnings.append(ignored_line(source, line, _FORM))
+            self._warnings.append(report_ignored_line(source, line, _FORM))
 
     def _is_crossed_out(self, line: str, text: str) -> bool:
         """A strike may span several lines, and a ticked box means the same."""
@@ -239,17 +239,19 @@ def cases_lines(sections: Sequence[Section], sizes: Sequence[str]) -> Iterator[s
     yield from sizes
     for section in sections:
         yield section.comment
-        yield from sorted({defused(printable(_listed_line(test))) for test in section.tests})
+        yield from sorted(
+            {escape_workflow_commands(make_printable(_listed_line(test))) for test in section.tests}
+        )
 
 
 def _listed_line(test: Listed) -> str:
     if not test.by_id:
-        return case_line(test.suite, test.id)
+        return format_case_line(test.suite, test.id)
     file = posixpath.relpath(f"/{test.id.file}", f"/{test.folder}")
-    return str(NodeId(in_file(test.id.scope, file), test.id.name))
+    return str(NodeId(replace_file(test.id.scope, file), test.id.name))
 
 
-def struck(line: str) -> str:
+def strike_line(line: str) -> str:
     """Strike an entry through, but not its indentation, bullet or a `Cases:` before it."""
     text = line.strip()
     lead = (_HEADER.search(text) if _opens_block(text) else None) or _BULLET.match(text)
@@ -262,6 +264,6 @@ def struck(line: str) -> str:
 def remove_cases(edits: Edits, entries: Sequence[Entry], gone: Collection[int]) -> None:
     for number in (entries[at].line for at in gone):
         line = edits.lines[number]
-        edits.changed[number] = struck(line) if _opens_block(line.strip()) else None
+        edits.changed[number] = strike_line(line) if _opens_block(line.strip()) else None
     # A blank line would end the block.
-    edits.tidy_headings({e.line for at, e in enumerate(entries) if at not in gone}, struck)
+    edits.tidy_headings({e.line for at, e in enumerate(entries) if at not in gone}, strike_line)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple, TypedDict
 
-from xputriage.causes.likeness import fingerprint
+from xputriage.causes.likeness import make_fingerprint
 from xputriage.known.formats.sizes import is_size_note
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
-from xputriage.support.text import counted, defused, one_line
+from xputriage.support.text import escape_workflow_commands, fit_on_line, format_count
 
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _CAUSE = re.compile(r"(?:^[#\s]*|\[)cause: *([^\s\],]+(?:, *[^\s\],]+)*)\]?$")
@@ -22,20 +22,22 @@ _FLAKY = re.compile(r"\b(?:flaky|flakiness|intermittent|sporadic|randomly\b)", r
 _MOST_FINGERPRINTS, _MOST_IN_A_COMMENT = 4, 40
 
 
-def cause_comment(group: Group, tests: int) -> str:
+def format_cause_comment(group: Group, tests: int) -> str:
     """Write the comment that ties the entries below it to the errors of the group's failures."""
-    errors = {error for failure in group.failures for error in group.errors_of(failure)}
+    errors = {error for failure in group.failures for error in group.get_errors(failure)}
     others = {error.name for error in errors if group.id not in error.names}
-    causes = ", ".join(map(one_line, (group.id, *sorted(others))))
-    prints = sorted(set(map(fingerprint, errors)))
+    causes = ", ".join(map(fit_on_line, (group.id, *sorted(others))))
+    prints = sorted(set(map(make_fingerprint, errors)))
     tie = (
         f"[errors: {' '.join(prints)}] "
         if all(prints) and len(prints) <= _MOST_IN_A_COMMENT
         else ""
     )
     # The first URL in a comment is read as its issue, and one from an error message is not.
-    title = _URL.sub("URL", one_line(group.title, 120))
-    return defused(f"# {title} ({counted(tests, 'test')}) {tie}[cause: {causes}]")
+    title = _URL.sub("URL", fit_on_line(group.title, 120))
+    return escape_workflow_commands(
+        f"# {title} ({format_count(tests, 'test')}) {tie}[cause: {causes}]"
+    )
 
 
 def names_a_cause(comment: str) -> bool:
@@ -46,7 +48,7 @@ def sections_of(group: Group) -> Iterator[Group]:
     """Split a group so that each part's comment is short, and true of all of its tests."""
     alike: dict[tuple[str, ...], dict[frozenset[str], list[Failure]]] = defaultdict(dict)
     for failure in group.failures:
-        prints = frozenset(map(fingerprint, group.errors_of(failure)))
+        prints = frozenset(map(make_fingerprint, group.get_errors(failure)))
         alike[tuple(sorted(failure.other_errors))].setdefault(prints, []).append(failure)
     for _, by_prints in sorted(alike.items()):
         parts = list(by_prints.values())

@@ -5,7 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from xputriage.known.entries import Entry, KnownFailures, ignored_line
+from xputriage.known.entries import Entry, KnownFailures, report_ignored_line
 from xputriage.known.formats.comments import Heading, Section
 from xputriage.known.formats.edits import Edits
 from xputriage.known.formats.folding import fold
@@ -39,7 +39,7 @@ def parse_skip_list(text: str, source: str, suite: str = "") -> KnownFailures:
             try:
                 entries.append(_entry(line, place, suite, heading))
             except _NotAnEntryError as error:
-                ignored.append(ignored_line(place, line, str(error)))
+                ignored.append(report_ignored_line(place, line, str(error)))
     return KnownFailures(tuple(entries), tuple(ignored))
 
 
@@ -102,7 +102,7 @@ def _folded(test_ids: Iterable[NodeId]) -> Iterator[str]:
     for test in sorted(set(test_ids), key=str):
         # The plugin cuts an id at its first bracket, even one in a folder's name.
         if test.scope and "[" not in test.scope and test.parameters is not None:
-            cases[str(test.without_parameters())].append(test.parameters)
+            cases[str(test.strip_parameters())].append(test.parameters)
         else:
             cases[str(test)] = []
     for name, texts in cases.items():

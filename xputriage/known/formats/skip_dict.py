@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from xputriage.errors import XputriageError
-from xputriage.known.entries import Entry, KnownFailures, ignored_line
+from xputriage.known.entries import Entry, KnownFailures, report_ignored_line
 from xputriage.known.formats.comments import Heading, Section
 from xputriage.known.formats.edits import Edits, Position, Span
 from xputriage.model.problems import Problem
@@ -34,7 +34,7 @@ def parse_skip_dict(text: str, source: str, suite: str = "") -> KnownFailures:
         if key is None or file is None or not _FILE.fullmatch(file) or not _is_list(value):
             line = (key or value).lineno
             why = "write 'folder/file.py' in quotes, then None or a tuple of strings."
-            ignored.append(ignored_line(f"{source}:{line}", lines[line - 1], why))
+            ignored.append(report_ignored_line(f"{source}:{line}", lines[line - 1], why))
             continue
         heading, read = Heading(), key.lineno
         for item in getattr(value, "elts", ()):
@@ -43,7 +43,7 @@ def parse_skip_dict(text: str, source: str, suite: str = "") -> KnownFailures:
             tie = heading.for_entry()
             if word is None or not KEYWORD.fullmatch(word):
                 why = "it is not one word of a pytest -k expression."
-                ignored.append(ignored_line(place, lines[item.lineno - 1], why))
+                ignored.append(report_ignored_line(place, lines[item.lineno - 1], why))
                 continue
             # `file.py::` is that project's way to skip a whole file.
             name = word.removesuffix("::") if word.endswith(".py::") else word

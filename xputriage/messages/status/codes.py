@@ -50,7 +50,7 @@ def _meanings() -> dict[str, str]:
 
 
 @cache
-def all_codes() -> dict[str, StatusCode]:
+def load_codes() -> dict[str, StatusCode]:
     """Return every code by its name."""
     codes = {}
     for name, value in _rows("values.txt"):
@@ -62,18 +62,18 @@ def all_codes() -> dict[str, StatusCode]:
 
 @cache
 def _by_value() -> dict[tuple[str, int], StatusCode]:
-    return {(code.api, code.value): code for code in all_codes().values()}
+    return {(code.api, code.value): code for code in load_codes().values()}
 
 
-def code_named(name: str) -> StatusCode | None:
+def get_code_by_name(name: str) -> StatusCode | None:
     if name.startswith("PI_") and not name.startswith(("PI_ERROR_", "PI_SUCCESS")):
         name = f"PI_ERROR_{name[3:]}"  # as runtimes spelled it until 2022
     elif name.startswith("EXCEPTION_"):
         name = name.replace("EXCEPTION", "STATUS", 1)
-    return all_codes().get(_ALIASES.get(name, name))
+    return load_codes().get(_ALIASES.get(name, name))
 
 
-def code_of(api: str, value: int) -> StatusCode | None:
+def get_code_by_value(api: str, value: int) -> StatusCode | None:
     return _by_value().get((api, value))
 
 
@@ -81,10 +81,10 @@ def exit_code(value: int) -> StatusCode | None:
     """Decode how a process ended: Python's -N, a shell's 128 + N, or a Windows status."""
     # -1 is any program's plain failure far more often than it is SIGHUP.
     if -64 < value < -1:
-        return code_of(SIGNAL, -value)
+        return get_code_by_value(SIGNAL, -value)
     if 128 < value < 192:
-        return code_of(SIGNAL, value - 128)
-    return code_of(WINDOWS, value & 0xFFFFFFFF) if abs(value) < 1 << 32 else None
+        return get_code_by_value(SIGNAL, value - 128)
+    return get_code_by_value(WINDOWS, value & 0xFFFFFFFF) if abs(value) < 1 << 32 else None
 
 
 def _fits(name: str, parts: list[str]) -> bool:
@@ -100,10 +100,10 @@ def _fits(name: str, parts: list[str]) -> bool:
     return rest.endswith(last)
 
 
-def names_like(wanted: str) -> list[str]:
+def match_code_names(wanted: str) -> list[str]:
     """Return the names that `wanted` stands for; `*` is any text."""
     if "*" not in wanted:
-        return [wanted] if wanted in all_codes() else []
+        return [wanted] if wanted in load_codes() else []
     parts = wanted.split("*")
     longest = max(parts, key=len)
-    return [name for name in all_codes() if longest in name and _fits(name, parts)]
+    return [name for name in load_codes() if longest in name and _fits(name, parts)]

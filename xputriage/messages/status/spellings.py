@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from xputriage.messages.status import codes
 from xputriage.messages.status.codes import StatusCode
-from xputriage.support.patterns import Pattern, Span, pattern
+from xputriage.support.patterns import Pattern, Span, get_pattern
 
 
 class Spelling(NamedTuple):
@@ -22,13 +22,13 @@ def _number(text: str) -> int:
 
 
 def _numbered(api: str, text: str) -> StatusCode | None:
-    return codes.code_of(api, _number(text))
+    return codes.get_code_by_value(api, _number(text))
 
 
 def _level_zero(text: str) -> StatusCode | None:
     # Some tools print the hexadecimal digits without 0x, and some put 0x before the decimal ones.
     digits = text.lower().removeprefix("0x")
-    return codes.code_of(codes.LEVEL_ZERO, int(digits, 16 if len(digits) == 8 else 10))
+    return codes.get_code_by_value(codes.LEVEL_ZERO, int(digits, 16 if len(digits) == 8 else 10))
 
 
 def _sycl(text: str) -> StatusCode | None:
@@ -37,12 +37,12 @@ def _sycl(text: str) -> StatusCode | None:
 
 def _cut_name(text: str) -> StatusCode | None:
     """pytest's summary lines end in the middle of a word."""
-    names = codes.names_like(f"{text}*")
-    return codes.code_named(names[0]) if len(names) == 1 else None
+    names = codes.match_code_names(f"{text}*")
+    return codes.get_code_by_name(names[0]) if len(names) == 1 else None
 
 
 def _spelling(trigger: str, whole: str, decode: Callable[[str], StatusCode | None]) -> Spelling:
-    return Spelling(pattern(trigger), pattern(whole), decode)
+    return Spelling(get_pattern(trigger), get_pattern(whole), decode)
 
 
 _NAME = r"(?:ZE_RESULT_|UR_RESULT_|PI_|CL_|STATUS_|EXCEPTION_|SIG)[A-Z]"
@@ -60,7 +60,7 @@ _SIGNALLED = r"(?i:\b(?:by|with|on|to|from|received|caught|got|fatal))"
 _WINDOWS_NUMBER = r"(?:\b0[xX](?:[cC]0000[0-9a-fA-F]{3}|8000000[1-4])|-10737\d{5}|\b32212\d{5})\b"
 
 SPELLINGS = (
-    _spelling(_NAME, rf"\b({_NAME}[A-Z0-9_]*)\b", codes.code_named),
+    _spelling(_NAME, rf"\b({_NAME}[A-Z0-9_]*)\b", codes.get_code_by_name),
     _spelling(_NAME, r"\b((?:ZE|UR|PI)_[A-Z0-9_]+)\.\.\.", _cut_name),
     _spelling(_SYCL_RETURNS, rf"{_SYCL_RETURNS}(-?\d{{1,10}})\b{_NAME_FOLLOWS}", _sycl),
     _spelling(
@@ -73,7 +73,9 @@ SPELLINGS = (
         rf"{_OPENCL}.*?(?:{_FAILED}|\bcl[A-Z]\w+)[\s:=(,]+(-\d{{1,4}})\b{_NAME_FOLLOWS}",
         partial(_numbered, codes.OPENCL),
     ),
-    _spelling(_OPENCL, r"\bcl[A-Z]\w+ failed: ([A-Z_]+)\b", lambda s: codes.code_named(f"CL_{s}")),
+    _spelling(
+        _OPENCL, r"\bcl[A-Z]\w+ failed: ([A-Z_]+)\b", lambda s: codes.get_code_by_name(f"CL_{s}")
+    ),
     _spelling(
         _EXITED,
         rf"{_EXITED}[\s:=(]+(?:of )?(0[xX][0-9a-fA-F]{{1,8}}|-?\d{{1,10}})\b",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from xputriage.messages.tracebacks import is_death
 from xputriage.model.causes import Failure, Group, StatusKind
-from xputriage.model.platform import system_of
+from xputriage.model.platform import detect_system
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 
@@ -27,7 +27,7 @@ def upgraded(report: Report) -> Report:
             replace(_with_traits(g), failures=tuple(_failure(f, groups) for f in g.failures))
             for g in report.groups
         ),
-        suites=tuple(replace(s, os=system_of(s.versions.get("os", ""))) for s in report.suites),
+        suites=tuple(replace(s, os=detect_system(s.versions.get("os", ""))) for s in report.suites),
     )
 
 

@@ -12,13 +12,13 @@ from xputriage.model.problems import Problem
 from xputriage.model.report import SCHEMA_VERSION, Report
 from xputriage.model.results import FAILING, Suite
 from xputriage.model.saved.first_revision import upgraded
-from xputriage.support.secrets import mask_data, mask_names, masked, may_hold_secret
-from xputriage.support.text import counted, one_line
+from xputriage.support.secrets import mask_data, mask_names, mask_text, may_hold_secret
+from xputriage.support.text import fit_on_line, format_count
 
 
 def load_report(text: str, name: str) -> Report | Problem:
     def damaged(what: str) -> Problem:
-        message = f"This saved report {one_line(what)}. Save it again with xputriage triage -o."
+        message = f"This saved report {fit_on_line(what)}. Save it again with xputriage triage -o."
         return Problem(name, message, kind="damaged")
 
     try:
@@ -28,7 +28,7 @@ def load_report(text: str, name: str) -> Report | Problem:
             if key not in document:
                 return damaged(f"has no '{key}'")
             if document["schema_version"] != SCHEMA_VERSION:
-                version = one_line(str(document["schema_version"]), 20)
+                version = fit_on_line(str(document["schema_version"]), 20)
                 message = f"Its schema version is {version}, and this xputriage reads "
                 return Problem(
                     name, f"{message}{SCHEMA_VERSION}. Upgrade xputriage.", kind="unreadable"
@@ -54,7 +54,7 @@ def _mask_document(document: dict[str, Any]) -> Any:
             for scope, outcomes in suite.get("tests", {}).items()
         }
     ids = {
-        str(NodeId(scope, old)): str(NodeId(masked(scope), new))
+        str(NodeId(scope, old)): str(NodeId(mask_text(scope), new))
         for scope in renamed
         for old, new in renamed[scope].items()
     }
@@ -72,7 +72,9 @@ def _consistent(report: Report, name: str) -> Report:
     ) + sum(suite.unnamed.get(outcome, 0) for suite in report.suites for outcome in FAILING)
     problems = report.problems
     if unlisted:
-        message = f"No group holds {counted(unlisted, 'failure')} of its suites. Save it again."
+        message = (
+            f"No group holds {format_count(unlisted, 'failure')} of its suites. Save it again."
+        )
         problems += (Problem(name, message, kind="damaged"),)
     absent = {key for key, _ in listed} - {suite.key for suite in report.suites}
     suites = report.suites + tuple(Suite(*key) for key in sorted(absent))

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from xputriage.model.causes import Group
 from xputriage.model.report import SCHEMA_REVISION, SCHEMA_VERSION, Report
 from xputriage.model.results import Suite
-from xputriage.support.text import defused_json
+from xputriage.support.text import escape_workflow_commands_in_json
 from xputriage.version import __version__
 
 
@@ -36,7 +36,7 @@ def write(report: Report, out: TextIO) -> None:
         "totals": report.totals,
         **_as_dict(report),
     }
-    out.writelines(map(defused_json, _object(document, "")))
+    out.writelines(map(escape_workflow_commands_in_json, _object(document, "")))
     out.write("\n")
 
 

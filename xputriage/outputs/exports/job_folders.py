@@ -5,7 +5,7 @@ from pathlib import Path
 
 from xputriage.model.report import Report
 from xputriage.outputs.exports import ut_logs
-from xputriage.projects.attempts import attempts_along
+from xputriage.projects.attempts import parse_attempts
 from xputriage.projects.facts import UT_JOBS, UT_SUITES
 
 
@@ -14,7 +14,7 @@ def places(folder: Path) -> list[Path]:
     numbered = [
         (found[0].number, path)
         for path in folder.iterdir()
-        if (found := attempts_along(path.name)) and path.is_dir() and not path.is_symlink()
+        if (found := parse_attempts(path.name)) and path.is_dir() and not path.is_symlink()
     ]
     return [folder, *(place for _, path in sorted(numbered) for place in places(path))]
 

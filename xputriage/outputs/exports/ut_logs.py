@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from xputriage.known.formats.cases_block import case_line
+from xputriage.known.formats.cases_block import format_case_line
 from xputriage.model.causes import Failure
 from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS, Report
 from xputriage.model.results import PASSING, Suite, Totals
 from xputriage.outputs.flat_fields import missing_data
-from xputriage.support.text import one_line, printable
+from xputriage.support.text import fit_on_line, make_printable
 
 _FAILURE_LIST = "ut_failure_list.csv"
 _NEW_FAILURE_LIST = "new_ut_failure_list.csv"
@@ -44,7 +44,7 @@ def new_rows(report: Report) -> list[Row]:
     # Missing data belongs to no one suite, so it fails them all.
     rows = [_problem_row(name, p) for name in _suite_names(report) for p in problems]
     new = (failure for failure in report.failures() if failure.status != "known")
-    return rows + [_failure_row(report.suite_of(f), f) for f in new]
+    return rows + [_failure_row(report.get_suite(f), f) for f in new]
 
 
 def _suite_names(report: Report) -> list[str]:
@@ -57,7 +57,7 @@ def files(report: Report) -> dict[str, str | None]:
     """Return each file's text, or None where it must not exist. The lists of passes come last."""
     names, problems, new = _suite_names(report), missing_data(report), new_rows(report)
     known = (failure for failure in report.failures() if failure.status == "known")
-    rows = new + [_failure_row(report.suite_of(f), f) for f in known]
+    rows = new + [_failure_row(report.get_suite(f), f) for f in known]
 
     stems = _stems(names)
     lines: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -110,7 +110,7 @@ def _stems(suites: Iterable[str]) -> dict[str, str]:
 
 
 def _field(text: str) -> str:
-    return printable(" ".join(text.split()))
+    return make_printable(" ".join(text.split()))
 
 
 def _problem_row(suite: str, problem: Problem) -> Row:
@@ -129,7 +129,7 @@ def _passes(suites: Iterable[Suite]) -> Iterator[str]:
     for suite in suites:
         for test_id, outcome in suite.results():
             if outcome in PASSING:
-                yield printable(case_line(suite, test_id))
+                yield make_printable(format_case_line(suite, test_id))
 
 
 def _category(name: str, suites: Sequence[Suite], missing: int) -> str:
@@ -146,7 +146,7 @@ def _category(name: str, suites: Sequence[Suite], missing: int) -> str:
 
 def _table_row(row: Row) -> str:
     """Their bot splits a row at `|`, drops one with `---`, and posts the rest as Markdown."""
-    message = _RULE.sub("--", one_line(row.message)).replace("|", "/").replace("`", "'")
+    message = _RULE.sub("--", fit_on_line(row.message)).replace("|", "/").replace("`", "'")
     if _MARKUP.search(message):
         message = f"`{message}`"
     cells = (*row.cells(), row.outcome, message or "no message", row.source)

@@ -12,10 +12,10 @@ from xputriage.model.report import Report
 from xputriage.outputs import view, whereabouts
 from xputriage.outputs.html.places import Places
 from xputriage.outputs.html.tables import tables
-from xputriage.parameters.grids import grids
+from xputriage.parameters.grids import build_grids
 from xputriage.runners import FILE_RUNNERS
 from xputriage.runners.commands import LONGEST_COMMAND
-from xputriage.runners.joining import Parts, taken_apart
+from xputriage.runners.joining import CommandParts, split_commands
 from xputriage.support.text import shorten
 from xputriage.version import __version__
 
@@ -58,7 +58,7 @@ def page_data(report: Report, pack: Pack) -> Data:
         "platforms": places.platforms,
         "commandParts": pack(_command_parts(report, failures)),
         "longestCommand": LONGEST_COMMAND,
-        "grids": grids(report),
+        "grids": build_grids(report),
         "rechecks": rechecks[None],
         "tables": [
             {"title": title, "header": header, "pack": pack(rows)}
@@ -115,8 +115,10 @@ def _commands(group: Group, pack: Pack) -> Data:
 def _command_parts(report: Report, failures: Sequence[Failure]) -> Data:
     """The page joins these into the commands for whatever matches a filter."""
     parts = [
-        each if report.suite_of(failure).runner in FILE_RUNNERS else Parts(failure.reproduce)
-        for failure, each in zip(failures, taken_apart(failures), strict=True)
+        each
+        if report.get_suite(failure).runner in FILE_RUNNERS
+        else CommandParts(failure.reproduce)
+        for failure, each in zip(failures, split_commands(failures), strict=True)
     ]
     frames = _coded([(each.before, each.after) for each in parts])
     return {"frame": frames, "word": [each.word for each in parts]}
@@ -151,7 +153,7 @@ def _failures(report: Report, failures: Sequence[Failure], pack: Pack) -> Data:
         "status": _coded([failure.status for failure in failures]),
         "follows": _coded([failure.follows or "" for failure in failures]),
         "flips": _coded(
-            [unsteady.get((f.id, f.suite, f.device, report.suite_of(f).os)) for f in failures]
+            [unsteady.get((f.id, f.suite, f.device, report.get_suite(f).os)) for f in failures]
         ),
         "evidence": _coded([failure.evidence[:_SEARCHED_CHARACTERS] for failure in failures]),
         "message": _coded([failure.message[:_SEARCHED_CHARACTERS] for failure in failures]),

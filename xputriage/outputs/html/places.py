@@ -1,8 +1,8 @@
 """Where results come from, as the page filters and draws them: suites, devices and platforms."""
 
-from xputriage.causes.platforms import sites_of
+from xputriage.causes.platforms import find_sites
 from xputriage.model.causes import Failure, Group
-from xputriage.model.presence import Presence
+from xputriage.model.presence import PlatformCounts
 from xputriage.model.report import Report
 from xputriage.model.results import SuiteKey
 from xputriage.outputs import whereabouts
@@ -12,7 +12,7 @@ class Places:
     """Places are numbered as the report's suites are, which is how grids refer to them."""
 
     def __init__(self, report: Report) -> None:
-        sites = sites_of(report.suites)
+        sites = find_sites(report.suites)
         known = next((g.platforms for g in report.groups if len(g.platforms) == len(sites)), ())
         labels = whereabouts.labels(known) or [""] * len(sites)
         self._platform_of = {
@@ -22,7 +22,7 @@ class Places:
         }
         # The picture's columns. There is none where no cause has two platforms to name.
         self.platforms = labels if any(map(whereabouts.platforms, report.groups)) else []
-        devices = [Presence(device, device=device) for device in report.devices]
+        devices = [PlatformCounts(device, device=device) for device in report.devices]
         self._short = dict(zip(report.devices, whereabouts.labels(devices), strict=True))
         self._keys = [suite.key for suite in report.suites]
         self._numbers = {key: at for at, key in enumerate(self._keys)}

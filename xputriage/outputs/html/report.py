@@ -11,7 +11,13 @@ from typing import TextIO
 from xputriage.model.report import Report
 from xputriage.outputs import view, whereabouts
 from xputriage.outputs.html.data import page_data
-from xputriage.support.text import counted, defused, defused_json, one_line, printable
+from xputriage.support.text import (
+    escape_workflow_commands,
+    escape_workflow_commands_in_json,
+    fit_on_line,
+    format_count,
+    make_printable,
+)
 
 # One program, in this order.
 _SCRIPTS = (
@@ -45,11 +51,15 @@ def write(report: Report, out: TextIO) -> None:
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     title = f"{report.verdict.capitalize()}: {view.headline(report)}"
-    plain = escape(defused(printable("\n".join([title, *_plain_lines(report)]))))
+    plain = escape(
+        escape_workflow_commands(make_printable("\n".join([title, *_plain_lines(report)])))
+    )
     out.write(_HEAD.format(policy=policy, title=escape(title), style=style, plain=plain))
     packs = _Packs(out)
     # With no `<` in it, nothing in the data can end its element.
-    data = defused_json(_json(page_data(report, packs.add))).replace("<", "\\u003c")
+    data = escape_workflow_commands_in_json(_json(page_data(report, packs.add))).replace(
+        "<", "\\u003c"
+    )
     out.write(f'<script type="application/json" id="data">{data}</script>\n')
     out.write(f"<script>{script}</script>\n</body>\n</html>\n")
 
@@ -87,13 +97,13 @@ def _plain_lines(report: Report) -> list[str]:
         "This viewer runs no scripts. Save the file and open it in a browser for the full report.",
     ]
     for problem in report.problems[:_MOST_PLAIN_ENTRIES]:
-        lines += ["", one_line(f"Missing results: {problem.source}: {problem.message}", 600)]
+        lines += ["", fit_on_line(f"Missing results: {problem.source}: {problem.message}", 600)]
     for group in report.groups[:_MOST_PLAIN_ENTRIES]:
-        lines += ["", one_line(f"{group.title or group.id} ({view.status_of(group)})")]
+        lines += ["", fit_on_line(f"{group.title or group.id} ({view.status_of(group)})")]
         details = [group.evidence, *view.where(group), whereabouts.platforms(group)]
         details += [whereabouts.reference(group), group.why, *group.next]
-        lines += [f"    {one_line(line, 1500)}" for line in details if line]
+        lines += [f"    {fit_on_line(line, 1500)}" for line in details if line]
     for noun, items in (("more problem", report.problems), ("more cause", report.groups)):
         if len(items) > _MOST_PLAIN_ENTRIES:
-            lines += ["", f"and {counted(len(items) - _MOST_PLAIN_ENTRIES, noun)}"]
+            lines += ["", f"and {format_count(len(items) - _MOST_PLAIN_ENTRIES, noun)}"]
     return lines

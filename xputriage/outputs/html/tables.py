@@ -6,7 +6,7 @@ from xputriage.model.comparison import Comparison
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
 from xputriage.outputs.view import STALE_WORDS
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 # A title, a header and rows.
 Table = tuple[str, Sequence[str], Sequence[Sequence[str | int]]]
@@ -19,7 +19,7 @@ def tables(report: Report) -> Iterator[Table]:
     yield from _comparison(report.comparison or Comparison())
     flips = report.history.flips if report.history else ()
     yield (
-        f"{counted(len(flips), 'failing test')} flipped before",
+        f"{format_count(len(flips), 'failing test')} flipped before",
         (*_TEST, "Flips", "Runs"),
         [(test.id, test.suite, test.device, test.flips, test.runs) for test in flips],
     )
@@ -30,12 +30,12 @@ def tables(report: Report) -> Iterator[Table]:
         for test, outcome in suite.results()
         if outcome == "flaky"
     ]
-    yield f"{counted(len(flaky), 'test')} passed only after a failed attempt", _TEST, flaky
+    yield f"{format_count(len(flaky), 'test')} passed only after a failed attempt", _TEST, flaky
     warnings = [(warning.source, warning.message) for warning in report.warnings]
-    yield counted(len(warnings), "warning"), ("Source", "Warning"), warnings
-    yield counted(len(report.suites), "suite"), _SUITE, [*map(_suite, report.suites)]
+    yield format_count(len(warnings), "warning"), ("Source", "Warning"), warnings
+    yield format_count(len(report.suites), "suite"), _SUITE, [*map(_suite, report.suites)]
     sources = [(source,) for source in report.sources]
-    yield f"{counted(len(sources), 'file')} read", ("File",), sources
+    yield f"{format_count(len(sources), 'file')} read", ("File",), sources
 
 
 def _comparison(comparison: Comparison) -> Iterator[Table]:
@@ -45,9 +45,9 @@ def _comparison(comparison: Comparison) -> Iterator[Table]:
         (comparison.flaky, "passed, but flipped before"),
     ):
         rows = [(result.id, result.suite, result.device) for result in results]
-        yield f"{counted(len(rows), 'test')} {what}", _TEST, rows
+        yield f"{format_count(len(rows), 'test')} {what}", _TEST, rows
     stale = [(e.entry, STALE_WORDS[e.reason], e.source) for e in comparison.stale_entries]
-    entries = counted(len(stale), "known-failure entry", "known-failure entries")
+    entries = format_count(len(stale), "known-failure entry", "known-failure entries")
     yield f"{entries} excused nothing", ("Entry", "Why", "Source"), stale
 
 

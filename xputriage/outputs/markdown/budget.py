@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 _Item = TypeVar("_Item")
 
@@ -48,7 +48,7 @@ _CUTS: tuple[dict[str, int], ...] = (
 )
 
 
-def shrinking(detail: Detail) -> Iterator[Detail]:
+def iter_smaller_details(detail: Detail) -> Iterator[Detail]:
     """Yield `detail`, then ever less of it, down to the verdict alone."""
     yield detail
     for cut in _CUTS:
@@ -75,5 +75,5 @@ class LeftOut:
     def sentence(self) -> str:
         if not self.counts:
             return ""
-        parts = ", ".join(counted(count, *nouns) for nouns, count in self.counts.items())
+        parts = ", ".join(format_count(count, *nouns) for nouns, count in self.counts.items())
         return f"Left out here: {parts}. The JSON report has everything."

@@ -6,7 +6,7 @@ from typing import Any
 
 from xputriage.rules import Rule
 from xputriage.rules.authoring.explaining import Explanation
-from xputriage.support.text import defused_json
+from xputriage.support.text import escape_workflow_commands_in_json
 
 _UNKNOWN: dict[str, Any] = {
     "rule": None,
@@ -26,7 +26,7 @@ def _pointers(rule: Rule) -> dict[str, Any]:
     return {"owner": rule.owner, "probe": rule.probe, "links": rule.links}
 
 
-def explanation_json(explanation: Explanation) -> str:
+def format_explanation_json(explanation: Explanation) -> str:
     """A number with several meanings gets no rule; `codes` then gives each meaning."""
     document = {"schema_version": 1, **_UNKNOWN}
     if len(explanation.causes) == 1:
@@ -45,10 +45,10 @@ def explanation_json(explanation: Explanation) -> str:
         }
         for code, alone in explanation.codes.items()
     ]
-    return defused_json(json.dumps(document, indent=2))
+    return escape_workflow_commands_in_json(json.dumps(document, indent=2))
 
 
-def list_json(rules: Iterable[Rule]) -> str:
+def format_rules_json(rules: Iterable[Rule]) -> str:
     listed = [
         {
             "id": rule.id,

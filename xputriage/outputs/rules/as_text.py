@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from xputriage.rules import Diagnosis, Rule
 from xputriage.rules.authoring.explaining import Explanation
-from xputriage.rules.context import Conditions, Step
-from xputriage.rules.templates import outline
-from xputriage.support.text import defused, one_line, printable
+from xputriage.rules.context import AdviceStep, Conditions
+from xputriage.rules.templates import outline_template
+from xputriage.support.text import escape_workflow_commands, fit_on_line, make_printable
 
 _LABEL_WIDTH = 10
 _WIDEST = 110
@@ -54,7 +54,7 @@ def _cause(cause: Diagnosis, bare: bool) -> Iterator[str]:
     yield from _advice(cause.rule, why, steps)
 
 
-def explanation_text(explanation: Explanation) -> str:
+def format_explanation(explanation: Explanation) -> str:
     causes, codes = explanation
     blocks = [
         [
@@ -72,21 +72,23 @@ def explanation_text(explanation: Explanation) -> str:
             if codes
             else ["No rule knows this error. To write one: xputriage rules draft --text TEXT"]
         )
-    return defused(printable("\n\n".join("\n".join(block) for block in blocks if block)))
+    return escape_workflow_commands(
+        make_printable("\n\n".join("\n".join(block) for block in blocks if block))
+    )
 
 
-def list_text(rules: list[Rule]) -> str:
+def format_rule_list(rules: list[Rule]) -> str:
     width = max(len(rule.id) for rule in rules)
     lines, category = [], ""
     for rule in rules:
         if rule.category != category:
             category = rule.category
             lines += ["", category]
-        lines.append(f"  {rule.id:{width}}  {one_line(outline(rule.title))}")
+        lines.append(f"  {rule.id:{width}}  {fit_on_line(outline_template(rule.title))}")
     return "\n".join(lines[1:])
 
 
-def step_text(step: Step) -> str:
+def step_text(step: AdviceStep) -> str:
     """Show a step without a failure, so with the conditions under which it is given."""
     kinds = {"when": step.when, "unless": step.unless}
     said = "; ".join(f"{word} {_conditions(each)}" for word, each in kinds.items() if each)
@@ -100,13 +102,17 @@ def _conditions(conditions: Conditions) -> str:
     )
 
 
-def rule_text(rule: Rule) -> str:
+def format_rule(rule: Rule) -> str:
     search = rule.search
     kind = f"priority {rule.priority}" + ", wrapper" * bool(rule.wraps)
     when = [f"{key} matches {each.source}" for key, each in (rule.when | rule.when_facts).items()]
     lines = [
-        f"{outline(rule.title)}  [{rule.category}, rule {rule.id}]",
-        *_advice(rule, outline(rule.why), (outline(step_text(step)) for step in rule.steps)),
+        f"{outline_template(rule.title)}  [{rule.category}, rule {rule.id}]",
+        *_advice(
+            rule,
+            outline_template(rule.why),
+            (outline_template(step_text(step)) for step in rule.steps),
+        ),
         "",
         *_rows("Defined", [f"{rule.location} ({kind}, in {rule.scope})"], wrap=False),
         *_rows("Match", (each.source for each in search.match), wrap=False),
@@ -116,6 +122,6 @@ def rule_text(rule: Rule) -> str:
         *_rows("Extract", (each.source for each in search.extract), wrap=False),
         *_rows("When", when, wrap=False),
         *_rows("Group by", [", ".join(rule.group_by)]),
-        *_rows("Examples", (one_line(f"{e.message} {e.output}") for e in rule.examples), "- "),
+        *_rows("Examples", (fit_on_line(f"{e.message} {e.output}") for e in rule.examples), "- "),
     ]
-    return printable("\n".join(lines))
+    return make_printable("\n".join(lines))

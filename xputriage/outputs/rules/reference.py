@@ -6,8 +6,8 @@ from itertools import groupby
 
 from xputriage.outputs.rules.as_text import step_text
 from xputriage.rules import Rule
-from xputriage.rules.templates import outline
-from xputriage.support.text import one_line
+from xputriage.rules.templates import outline_template
+from xputriage.support.text import fit_on_line
 
 _INTRODUCTION = """\
 # Rules
@@ -22,7 +22,7 @@ _CODE_OR_MARKUP = re.compile(r"(`[^`]+`)|([<*\[\\`]|(?<!\w)_)")
 
 
 def _prose(template: str) -> str:
-    text = one_line(outline(template), 10_000)
+    text = fit_on_line(outline_template(template), 10_000)
     return _CODE_OR_MARKUP.sub(lambda found: found[1] or "\\" + found[2], text)
 
 
@@ -32,7 +32,7 @@ def _entry(rule: Rule) -> Iterator[str]:
     if rule.examples:
         example = rule.examples[0]
         shown = example.output if example.output and rule.scope != "raised" else example.message
-        yield f"    {one_line(shown, 200)}\n"
+        yield f"    {fit_on_line(shown, 200)}\n"
     if rule.why:
         yield f"{_prose(rule.why)}\n"
     if rule.next:
@@ -45,7 +45,7 @@ def _entry(rule: Rule) -> Iterator[str]:
         yield " ".join(notes) + "\n"
 
 
-def reference(rules: list[Rule]) -> str:
+def format_rule_reference(rules: list[Rule]) -> str:
     """`rules` are in order of category."""
     sections = {name: list(members) for name, members in groupby(rules, lambda r: r.category)}
     lines = [_INTRODUCTION, "| Category | Rules |", "|---|---|"]

@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Iterable
 from typing import TextIO
 
-from xputriage.outputs.view import short_title
-from xputriage.support.text import defused, one_line, printable
+from xputriage.outputs.view import shorten_title
+from xputriage.support.text import escape_workflow_commands, fit_on_line, make_printable
 
 _LABEL_WIDTH = 7
 _PLAIN_WIDTH = 100
@@ -50,14 +50,18 @@ class Page:
         tag = _clean(tag)
         lead = count.rjust(self._margin - 2) + "  "
         room = max(20, self._width - len(lead) - len(tag) - 2)
-        first, *rest = [defused(short_title(title, room))] if cut else _wrap(title, room) or [""]
+        first, *rest = (
+            [escape_workflow_commands(shorten_title(title, room))]
+            if cut
+            else _wrap(title, room) or [""]
+        )
         gap = " " * max(2, self._width - len(lead + first + tag))
         self._lines.append([(lead + first, style), *([(gap, ""), (tag, "cyan")] if tag else [])])
         self._lines += [[(" " * len(lead) + line, style)] for line in rest]
 
     def evidence(self, text: str, lines: int) -> None:
         room = self._width - self._margin
-        text = one_line(text, lines * room - 20) if lines else text
+        text = fit_on_line(text, lines * room - 20) if lines else text
         self._wrapped([(" " * self._margin, "")], self._margin, text, "yellow")
 
     def rows(self, label: str, texts: Iterable[str], style: str = "") -> None:
@@ -72,11 +76,14 @@ class Page:
         self._wrapped([(" " * self._margin, "")], self._margin, text, "dim")
 
     def verbatim(self, lines: Iterable[str]) -> None:
-        self._lines += [[*self._label(""), (defused(printable(line)), "dim")] for line in lines]
+        self._lines += [
+            [*self._label(""), (escape_workflow_commands(make_printable(line)), "dim")]
+            for line in lines
+        ]
 
     def command(self, label: str, command: str) -> None:
         if command:
-            line = defused(printable(command)).replace("\n", "\\n")
+            line = escape_workflow_commands(make_printable(command)).replace("\n", "\\n")
             self._lines.append([*self._label(label), (line, "green")])
 
     def flush(self) -> None:
@@ -99,7 +106,7 @@ class Page:
 
 
 def _clean(text: str) -> str:
-    return defused(one_line(text, _LONGEST_TEXT))
+    return escape_workflow_commands(fit_on_line(text, _LONGEST_TEXT))
 
 
 def _wrap(text: str, width: int) -> list[str]:
@@ -108,4 +115,4 @@ def _wrap(text: str, width: int) -> list[str]:
         lines = [text] if text else []
     else:
         lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
-    return list(map(defused, lines))
+    return list(map(escape_workflow_commands, lines))

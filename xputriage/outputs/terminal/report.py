@@ -9,7 +9,7 @@ from xputriage.model.report import Report
 from xputriage.outputs import view, whereabouts
 from xputriage.outputs.terminal import CAUSES_IN_FULL
 from xputriage.outputs.terminal.page import Page
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 _CAUSES_IN_BRIEF = 11
 _MOST_LISTED = 3
@@ -29,10 +29,10 @@ def write(report: Report, out: TextIO, verbose: bool = False) -> None:
         _header(page, report, verbose)
     else:
         page.spread("Pre-flight checks", "bold", "confirmed means that the problem is there")
-    for recheck in report.rechecks_of(None):
+    for recheck in report.get_rechecks(None):
         page.blank()
         _recheck(page, recheck, verbose)
-    urgent = [group for group in report.groups if group.unexcused or report.rechecks_of(group)]
+    urgent = [group for group in report.groups if group.unexcused or report.get_rechecks(group)]
     searched = {r.group for r in report.rechecks if r.probe.startswith("bisect-")}
     urgent.sort(key=lambda group: group.id not in searched)
     full = report.groups if verbose else urgent[:CAUSES_IN_FULL]
@@ -110,7 +110,7 @@ def _details(page: Page, report: Report, group: Group, verbose: bool) -> None:
     page.rows("Why", [_opening(group.why) if crowded else group.why])
     page.rows("Next", group.next if verbose else group.next[: 1 + bool(group.history_step)])
     page.rows("Ask", [", ".join(group.test_owners)])
-    for recheck in report.rechecks_of(group):
+    for recheck in report.get_rechecks(group):
         _recheck(page, recheck, verbose)
     if verbose:
         _particulars(page, group)
@@ -138,7 +138,7 @@ def _particulars(page: Page, group: Group) -> None:
     facts = [f"{name} = {value}" for name, value in group.facts.items()]
     facts += [f"{n} = {' | '.join(map(str, values))}" for n, values in group.varying_facts.items()]
     page.rows("Facts", [", ".join(facts)])
-    others = {one_line(m, 200) for f in group.failures for m in f.other_errors.values()}
+    others = {fit_on_line(m, 200) for f in group.failures for m in f.other_errors.values()}
     page.rows("Also", list(_some(sorted(others), verbose=False)))
     page.rows("Owner", [group.owner])
     page.rows("Links", group.links)
@@ -157,10 +157,10 @@ def _recheck(page: Page, recheck: Recheck, verbose: bool) -> None:
 def _brief(page: Page, report: Report, groups: Sequence[Group]) -> None:
     if groups:
         page.blank()
-    shown, folds = view.folded([g for g in groups if not report.rechecks_of(g)], _CAUSES_IN_BRIEF)
-    for group in (*(g for g in groups if report.rechecks_of(g)), *shown):
+    shown, folds = view.folded([g for g in groups if not report.get_rechecks(g)], _CAUSES_IN_BRIEF)
+    for group in (*(g for g in groups if report.get_rechecks(g)), *shown):
         _title(page, report, group, brief=True)
-        for recheck in report.rechecks_of(group):
+        for recheck in report.get_rechecks(group):
             _recheck(page, recheck, verbose=False)
     for fold in folds:
         unexcused = sum(len(group.unexcused) for group in fold.groups)
@@ -188,7 +188,9 @@ def _footer(page: Page, report: Report, verbose: bool) -> None:
             ("Stale", "known-failure line", stale),
         ]
     if report.history:
-        flips = [f"{t.id} ({t.flips} in {counted(t.runs, 'run')})" for t in report.history.flips]
+        flips = [
+            f"{t.id} ({t.flips} in {format_count(t.runs, 'run')})" for t in report.history.flips
+        ]
         notes.append(("Flips", "test", flips))
     notes = [note for note in notes if note[2]]
     if notes:
@@ -198,4 +200,4 @@ def _footer(page: Page, report: Report, verbose: bool) -> None:
             for number, item in enumerate(items):
                 page.note("" if number else label, item)
         else:
-            page.note(label, f"{counted(len(items), noun)}, such as {items[0]}")
+            page.note(label, f"{format_count(len(items), noun)}, such as {items[0]}")

@@ -8,7 +8,7 @@ from xputriage.parameters.conditions.axes import Axis, Clause, axes_of, bits
 from xputriage.parameters.conditions.search import Description, Search, Term, rows_of
 from xputriage.parameters.conditions.sentences import Statement, conjunction, lead_in
 from xputriage.parameters.extract.table import Table
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 # The longest condition, without its counts, that still reads at a glance.
 LONGEST = 90
@@ -75,7 +75,7 @@ class Contrast:
             text = f"{self._words(terms[0])}: {score(covered)}"
         sentence = f"fails {'' if exact or strays else 'only '}{lead_in(text)}"
         if strays:
-            sentence += f", and in {counted(strays, 'other case')}"
+            sentence += f", and in {format_count(strays, 'other case')}"
         elif exact and not others:
             sentence += ", and no other case"
         if others:

@@ -7,7 +7,7 @@ a value.
 from collections.abc import Collection, Sequence
 
 from xputriage.model.parameters import Parameter
-from xputriage.parameters.extract.values import is_dtype, is_number, kind
+from xputriage.parameters.extract.values import classify_value, is_dtype, is_number
 from xputriage.support.lazy import regex
 
 Column = Sequence[str]
@@ -95,12 +95,12 @@ def _rejoin(row: list[str], dashed: Collection[str], width: int) -> list[str]:
 def _dashed_value(row: list[str], seen: list[set[str]]) -> list[str]:
     """Find the value that makes a row too long, if one choice fits the regular rows best."""
     extra = len(row) - len(seen)
-    kinds = [{kind(value) for value in values} for values in seen]
+    kinds = [{classify_value(value) for value in values} for values in seen]
     fits = []
     for at in range(len(seen)):
         value = "-".join(row[at : at + extra + 1])
         fields = [*row[:at], value, *row[at + extra + 1 :]]
-        if all(kind(field) in usual for field, usual in zip(fields, kinds, strict=True)):
+        if all(classify_value(field) in usual for field, usual in zip(fields, kinds, strict=True)):
             fits.append((sum(f in values for f, values in zip(fields, seen, strict=True)), value))
     best = max((score for score, _ in fits), default=0)
     winners = [value for score, value in fits if score == best]

@@ -11,7 +11,7 @@ from xputriage.model.report import Report
 from xputriage.parameters.extract import brackets, pytorch_names
 from xputriage.parameters.extract.case_index import CaseIndex
 from xputriage.parameters.extract.operator_tests import Failing, OperatorTests
-from xputriage.parameters.extract.pytorch_names import dissect
+from xputriage.parameters.extract.pytorch_names import split_test_name
 from xputriage.parameters.extract.table import Table, make_table
 
 # A sample this large shows where the failures of any group gather.
@@ -52,7 +52,7 @@ class MainTests:
             Failing(scope, *parts)
             for (scope, start), names in starts.items()
             for name in names
-            if not start.endswith("[") and (parts := dissect(name))[1]
+            if not start.endswith("[") and (parts := split_test_name(name))[1]
         ]
         worth_pooling = 2 * len(loose) >= len(sample) > 1
         return tables, OperatorTests(self._cases, group, loose, step) if worth_pooling else ()
@@ -115,4 +115,4 @@ class MainTests:
 def _start(name: str) -> str:
     """Return what the names of a parametrized test's cases begin with, or nothing."""
     test, bracket, _ = name.partition("[")
-    return test + bracket if bracket else pytorch_names.head(name)
+    return test + bracket if bracket else pytorch_names.get_name_prefix(name)

@@ -7,7 +7,7 @@ from xputriage.parameters.extract import brackets
 from xputriage.parameters.extract.naming import bracket_parameters
 
 
-def named_parameters(test: NodeId, root: Path | None) -> dict[str, str]:
+def name_parameters(test: NodeId, root: Path | None) -> dict[str, str]:
     """Return `{"M": "64", ...}` for a bracketed id; empty unless its source under `root` agrees."""
     if root is None or test.parameters is None:
         return {}

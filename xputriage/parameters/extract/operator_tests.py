@@ -10,7 +10,7 @@ from xputriage.model.ids import NodeId
 from xputriage.model.results import FAILING
 from xputriage.parameters.extract import pytorch_names
 from xputriage.parameters.extract.case_index import CaseIndex
-from xputriage.parameters.extract.pytorch_names import dissect
+from xputriage.parameters.extract.pytorch_names import split_test_name
 from xputriage.parameters.extract.table import Table
 
 # Tests are pooled only if this many cases for each failure are enough to hold them all.
@@ -67,7 +67,7 @@ class OperatorTests:
                 case
                 for scope in self._scopes(stem + "_", "")
                 for case in self._cases.starting(scope, stem + "_")
-                if dissect(case.name)[0] == stem
+                if split_test_name(case.name)[0] == stem
             ]
             return pytorch_names.stem_table(stem, cases) if cases else None
         few_dtypes = _few_dtypes(failing)
@@ -80,7 +80,7 @@ class OperatorTests:
         cases, parts = [], []
         for scope in self._scopes(start, end):
             for case in self._cases.starting(scope, start, end):
-                stem, device, _ = dissected = dissect(case.name)
+                stem, device, _ = dissected = split_test_name(case.name)
                 if device and stem.endswith(end, len(start)):
                     cases.append(case)
                     parts.append(dissected)

@@ -25,13 +25,13 @@ Parts = tuple[str, str, str]
 
 
 @lru_cache(maxsize=16384)
-def dissect(name: str) -> Parts:
+def split_test_name(name: str) -> Parts:
     """Return a name's stem, device and dtypes: `test_out_add`, `xpu`, `float32`."""
     found = _TAIL.search(name)
     return (name[: found.start()], found[1], found[2][1:]) if found else (name, "", "")
 
 
-def head(name: str) -> str:
+def get_name_prefix(name: str) -> str:
     """Return what precedes the first number or flag in a name, or nothing if it has neither."""
     found = _VALUE.search(name) if len(name) <= _LONGEST_NAME else None
     return name[: found.start()] if found else ""
@@ -67,7 +67,7 @@ def declared_table(test: str, cases: Sequence[Case], declared: Sequence[Paramete
         (case, parts, match.groups())
         for case in cases
         if len(case.name) <= _LONGEST_NAME
-        and (match := pattern.fullmatch((parts := dissect(case.name))[0]))
+        and (match := pattern.fullmatch((parts := split_test_name(case.name))[0]))
     ]
     if not found:
         return None
@@ -81,8 +81,8 @@ def declared_table(test: str, cases: Sequence[Case], declared: Sequence[Paramete
 
 def valued_table(start: str, cases: Sequence[Case]) -> Table | None:
     """Tabulate the names that hold numbers or flags after `start`, with no source to go by."""
-    cases = [case for case in cases if head(case.name) == start]
-    parts = [dissect(case.name) for case in cases]
+    cases = [case for case in cases if get_name_prefix(case.name) == start]
+    parts = [split_test_name(case.name) for case in cases]
     rows = [_VALUE.split(stem) for stem, _, _ in parts]
     if len({len(row) for row in rows}) != 1 or len({stem for stem, _, _ in parts}) < 2:
         return None
@@ -154,7 +154,7 @@ def framed_table(start: str, end: str, cases: Sequence[Case], parts: Sequence[Pa
 def stem_table(stem: str, cases: Sequence[Case]) -> Table:
     """Tabulate one test over its devices and dtypes."""
     several = len({case.scope for case in cases}) > 1
-    parts = [dissect(case.name) for case in cases]
+    parts = [split_test_name(case.name) for case in cases]
     return make_table(stem + f" in {_classes(cases)}" * several, cases, _tail_columns(parts))
 
 

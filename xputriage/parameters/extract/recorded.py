@@ -19,7 +19,7 @@ def recorded_parameters(
     for suite in suites:
         for test, values in suite.items():
             if (text := test.parameters) is not None:
-                tests[str(test.without_parameters())][text] = values
+                tests[str(test.strip_parameters())][text] = values
     return {test: found for test, cases in tests.items() if (found := _of_test(cases))}
 
 

@@ -24,7 +24,7 @@ def is_dtype(value: str) -> bool:
     return _DTYPE.fullmatch(value) is not None
 
 
-def kind(value: str) -> str:
+def classify_value(value: str) -> str:
     if is_number(value):
         return "number"
     return "flag" if value in ("True", "False") else "dtype" if is_dtype(value) else "word"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 _TILES = (4, 8, 16, 32, 64, 128, 256, 512, 1024)
 
@@ -27,7 +27,7 @@ class Place(NamedTuple):
 
 def place_of(spread: Spread) -> Place:
     total = math.prod(spread.shape)
-    share = f"{spread.errors:,} of {counted(total, 'element')}"
+    share = f"{spread.errors:,} of {format_count(total, 'element')}"
     if total == 1:
         return Place("everywhere", "in its only element")
     if spread.errors == 1:

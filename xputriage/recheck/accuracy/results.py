@@ -19,7 +19,7 @@ from xputriage.recheck.accuracy.verdicts import facts_of, verdict_of
 from xputriage.recheck.case import Case, Finding
 from xputriage.recheck.request import Request, Target
 from xputriage.support.files import write_text
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 MOST_TESTS = 8
 _GRAVEST_FIRST = (
@@ -67,7 +67,7 @@ def accuracy(
             recheck = _recheck(replace(blank, group=group), results, request.scripts)
             if name == "rounding":
                 notes = {failure.id: result.note for failure, result in results}
-                advice, patch = override(notes, report.suite_of(results[0][0]).project, wrong)
+                advice, patch = override(notes, report.get_suite(results[0][0]).project, wrong)
                 recheck = replace(recheck, advice=advice, patch=patch)
             if unmeasured and name != "not-run":
                 more = f" {unmeasured:,} more were not measured; --group {group.id} takes all."
@@ -80,9 +80,9 @@ def _recheck(case: Case, results: Sequence[tuple[Failure, Measured]], folder: Pa
     failure, (note, attempt) = results[0]
     paths = {f.id: _save(done.note, f, folder) for f, done in results if "script" in done.note}
     verdict = verdict_of(note)
-    detail = f"{one_line(failure.test.name or failure.id, 150)} {verdict.detail}"
+    detail = f"{fit_on_line(failure.test.name or failure.id, 150)} {verdict.detail}"
     if len(results) > 1:
-        detail += f" The verdict is the same for {counted(len(results) - 1, 'more test')}."
+        detail += f" The verdict is the same for {format_count(len(results) - 1, 'more test')}."
     facts = {"verdict": verdict.name, "test": failure.id, **facts_of(note)}
     advice, script = verdict.advice, note.get("script", "")
     if script:

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.experiments.interface import NotRunnable
-from xputriage.experiments.local import command_for
+from xputriage.experiments.local import build_command
 from xputriage.model.causes import Failure
 from xputriage.model.results import SuiteKey
 from xputriage.recheck.accuracy.overrides import Note
-from xputriage.recheck.attempt import Attempt, Bench
+from xputriage.recheck.attempt import Attempt, ProbeRunner
 from xputriage.recheck.request import Target, device_mask
 from xputriage.runners.commands import Commands
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 
 class Measured(NamedTuple):
@@ -30,7 +30,7 @@ def measure(
     failures: Iterable[Failure],
     commands: Commands,
     root: Path,
-    bench: Bench,
+    bench: ProbeRunner,
     target: Target,
     announce: Callable[[str], object],
 ) -> dict[tuple[SuiteKey, str], Measured]:
@@ -40,7 +40,7 @@ def measure(
     for failure in failures:
         switches = {k: v for k, v in failure.environment.items() if "INDEX" not in k}
         try:
-            call = command_for([replace(failure, environment=switches)], commands, root)
+            call = build_command([replace(failure, environment=switches)], commands, root)
             environment = call.environment | device_mask(target)
         except NotRunnable as reason:
             note = {"verdict": "not-run", "error": str(reason), "advice": ""}
@@ -58,7 +58,7 @@ def measure(
     for key, start in arguments.items():
         left = batches[key]
         while left:
-            announce(f"accuracy: {counted(len(left), 'test')} of {left[0].test.file}")
+            announce(f"accuracy: {format_count(len(left), 'test')} of {left[0].test.file}")
             attempt = bench.run("accuracy", target, tests=list(map(_name, left)), **start)
             notes = _notes(attempt, left)
             results |= {

@@ -6,7 +6,7 @@ from xputriage.model.causes import Fact
 from xputriage.model.recheck import RecheckOutcome
 from xputriage.recheck.accuracy.overrides import Note
 from xputriage.recheck.accuracy.places import Place, Spread, place_of
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 _FACTS = ("operator", "device_error", "cpu_error", "reference_error", "atol", "rtol", "scale")
 # A difference of this share of the values' usual size is beyond any dtype's rounding.
@@ -60,7 +60,7 @@ def _amount(note: Note) -> str:
 
 
 def verdict_of(note: Note) -> Verdict:
-    name, error = note["verdict"], one_line(note.get("error", ""), 200).rstrip(".")
+    name, error = note["verdict"], fit_on_line(note.get("error", ""), 200).rstrip(".")
     if "operator" in note:
         return _of_operator(note, error)
     if name == "differs":
@@ -68,7 +68,7 @@ def verdict_of(note: Note) -> Verdict:
     if name == "passed":
         advice = "Suspect the tests before it, its random inputs, or a different machine."
         return Verdict(
-            name, "inconclusive", f"passed {counted(note['runs'], 'time')} here.", advice
+            name, "inconclusive", f"passed {format_count(note['runs'], 'time')} here.", advice
         )
     if name == "other-error":
         detail = f"did not fail in a comparison of two tensors that the probe can read: {error}."
@@ -109,7 +109,7 @@ def _of_tensors(note: Note) -> Verdict:
     )
     is_gross = note["worst"] > _GROSS * note["typical"] > 0
     outcome: RecheckOutcome = "confirmed" if is_gross else "inconclusive"
-    runs = counted(note["runs"], "run")
+    runs = format_count(note["runs"], "run")
     if note["passed"] or note["sides_changed"] == 1:
         what = (
             "The places move" if note["places_changed"] else "The places stay, but one side moves"

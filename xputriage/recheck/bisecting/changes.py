@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from xputriage.experiments.changes import ChangeAnswer, ChangeSearch, rate_of
-from xputriage.experiments.interface import NotRunnable, SickDeviceError, Trial
-from xputriage.experiments.odds import Tally, percent, repeats
-from xputriage.experiments.progress import Progress
+from xputriage.experiments.changes import ChangeAnswer, ChangeSearch, sum_bad_runs
+from xputriage.experiments.interface import NotRunnable, Trial, UnhealthyDeviceError
+from xputriage.experiments.odds import RunCounts, count_needed_passes, format_confidence
+from xputriage.experiments.progress import SavedProgress
 from xputriage.experiments.repository import Repository
 from xputriage.model.causes import Fact
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
-from xputriage.recheck.bisecting.inquiry import Inquiry
-from xputriage.support.children import Ending, run_child
-from xputriage.support.text import counted, one_line
+from xputriage.recheck.bisecting.inquiry import BisectContext
+from xputriage.support.children import ChildExit, run_child
+from xputriage.support.text import fit_on_line, format_count
 
 _BUILD_SECONDS = 24 * 3600
 _RISK_OF_A_STEP = 0.005
@@ -34,52 +34,52 @@ def _build(command: str | None, folder: Path, log: Path) -> str:
     ending = run_child(shell, log, _BUILD_SECONDS, {"XPUTRIAGE_BUILD": command}, folder)
     if ending.status == 0:
         return ""
-    last = one_line(ending.output.rpartition("\n")[2], 120)
+    last = fit_on_line(ending.output.rpartition("\n")[2], 120)
     return f"the build failed ({last or ending.describe()})"
 
 
-def _trial(inquiry: Inquiry, python: str) -> Trial:
+def _trial(inquiry: BisectContext, python: str) -> Trial:
     """Run the test once. Anything but a pass counts only if the device still works."""
     try:
         done = inquiry.lab(python).trial(inquiry.group, [inquiry.failure])
     except NotRunnable as reason:
-        return Trial("not-run", Ending(0, 0, ""), str(reason))
+        return Trial("not-run", ChildExit(0, 0, ""), str(reason))
     if done.result != "passes-alone":
         inquiry.require_healthy(python)
     return done
 
 
 def bisect_step(
-    inquiry: Inquiry, command: str | None, runs: int | None, python: str
+    inquiry: BisectContext, command: str | None, runs: int | None, python: str
 ) -> tuple[Literal["good", "bad", "skipped", "stopped"], str]:
     with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
         if trouble := _build(command, inquiry.setup.root, Path(folder, "build.log")):
             return "skipped", trouble
-    tally, runs = Tally(), runs or _step_runs(inquiry)
+    tally, runs = RunCounts(), runs or _step_runs(inquiry)
     try:
         while not (tally.fails or tally.skipped) and tally.passes < runs:
             tally.add(_trial(inquiry, python))
-    except SickDeviceError as error:
+    except UnhealthyDeviceError as error:
         return "stopped", f"the device is sick. {error}"
     return _verdict(tally), tally.skipped or f"{inquiry.failure.id} {_runs(tally)}"
 
 
-def _verdict(tally: Tally) -> Literal["good", "bad", "skipped"]:
+def _verdict(tally: RunCounts) -> Literal["good", "bad", "skipped"]:
     return "skipped" if tally.skipped else "bad" if tally.fails else "good"
 
 
-def _step_runs(inquiry: Inquiry) -> int:
+def _step_runs(inquiry: BisectContext) -> int:
     """As many as the rate needs that `recheck --rerun` saved in the report, or else one."""
-    for recheck in inquiry.report.rechecks_of(inquiry.group):
+    for recheck in inquiry.report.get_rechecks(inquiry.group):
         fails, passes = recheck.facts.get("same_cause"), recheck.facts.get("passed")
         if isinstance(fails, int) and isinstance(passes, int) and fails > 0 and passes > 0:
-            return repeats(Tally(fails, passes), _RISK_OF_A_STEP)
+            return count_needed_passes(RunCounts(fails, passes), _RISK_OF_A_STEP)
     return 1
 
 
 @dataclass
 class _Row:
-    inquiry: Inquiry
+    inquiry: BisectContext
     # As the JSON has them, and as they are shown.
     ids: Sequence[str]
     names: Sequence[str]
@@ -98,7 +98,7 @@ class _Row:
 
 
 def bisect_commits(
-    inquiry: Inquiry, folder: Path, good: str, bad: str, command: str | None, python: str
+    inquiry: BisectContext, folder: Path, good: str, bad: str, command: str | None, python: str
 ) -> Report:
     repository = Repository(folder)
     # First, as the ends may be given relative to HEAD.
@@ -113,7 +113,7 @@ def bisect_commits(
         row = _Row(inquiry, commits, [commit[:10] for commit in commits], "commit", prepare, python)
         recheck = _search("bisect-commits", row, repository.notes / "bisect.json", command)
     for culprit in recheck.culprits:
-        detail = f"{recheck.detail} Its subject: {one_line(repository.subject(culprit), 100)}"
+        detail = f"{recheck.detail} Its subject: {fit_on_line(repository.subject(culprit), 100)}"
         recheck = replace(recheck, detail=detail)
         for side in repository.parents(culprit)[1:2]:
             advice = f"It is a merge. To search what it brought in, give --bad {side[:10]}."
@@ -123,7 +123,7 @@ def bisect_commits(
     return inquiry.answered(recheck, python)
 
 
-def bisect_envs(inquiry: Inquiry, pythons: Sequence[str]) -> Report:
+def bisect_envs(inquiry: BisectContext, pythons: Sequence[str]) -> Report:
     row = _Row(inquiry, pythons, pythons, "Python", lambda at: (pythons[at], ""), pythons[-1])
     return inquiry.answered(
         _search("bisect-envs", row, inquiry.setup.root / _ENVS_PROGRESS), pythons[-1]
@@ -133,10 +133,10 @@ def bisect_envs(inquiry: Inquiry, pythons: Sequence[str]) -> Report:
 def _search(probe: str, row: _Row, file: Path, command: str | None = None) -> Recheck:
     inquiry = row.inquiry
     question = [inquiry.failure.id, inquiry.group.id, row.ids, row.python, command]
-    progress = Progress(file, len(row.ids), question)
+    progress = SavedProgress(file, len(row.ids), question)
     tallies = progress.tallies
     if done := sum(tally.runs for tally in tallies):
-        inquiry.say(f"Going on after {counted(done, 'run')}. To start afresh, delete {file}.")
+        inquiry.say(f"Going on after {format_count(done, 'run')}. To start afresh, delete {file}.")
     told: set[tuple[int, str]] = set()
 
     def noted(place: int) -> None:
@@ -149,7 +149,7 @@ def _search(probe: str, row: _Row, file: Path, command: str | None = None) -> Re
 
     try:
         answer = ChangeSearch(row, tallies, inquiry.tries, noted).run()
-    except SickDeviceError as error:
+    except UnhealthyDeviceError as error:
         return inquiry.sick(probe, error)
     progress.forget()
     if answer.result in ("found", "range", "unsure"):
@@ -157,14 +157,14 @@ def _search(probe: str, row: _Row, file: Path, command: str | None = None) -> Re
     return _bad_ends(probe, row, answer, tallies)
 
 
-def _runs(tally: Tally) -> str:
+def _runs(tally: RunCounts) -> str:
     if tally.fails:
-        return f"failed in {tally.fails} of {counted(tally.runs, 'run')}"
-    return f"passed {counted(tally.passes, 'run')}"
+        return f"failed in {tally.fails} of {format_count(tally.runs, 'run')}"
+    return f"passed {format_count(tally.passes, 'run')}"
 
 
-def _located(probe: str, row: _Row, answer: ChangeAnswer, tallies: Sequence[Tally]) -> Recheck:
-    good, bad, seen = answer.good, answer.bad, rate_of(tallies)
+def _located(probe: str, row: _Row, answer: ChangeAnswer, tallies: Sequence[RunCounts]) -> Recheck:
+    good, bad, seen = answer.good, answer.bad, sum_bad_runs(tallies)
     facts: dict[str, Fact] = {
         "result": answer.result,
         "last_good": row.ids[good],
@@ -176,8 +176,8 @@ def _located(probe: str, row: _Row, answer: ChangeAnswer, tallies: Sequence[Tall
         "skipped": sum(bool(tally.skipped) for tally in tallies),
     }
     evidence = (
-        f"{one_line(row.inquiry.failure.id, 150)} {_runs(tallies[good])} with {row.names[good]}, "
-        f"and {_runs(seen)} from {row.names[bad]} on. Confidence: {percent(answer.confidence)}."
+        f"{fit_on_line(row.inquiry.failure.id, 150)} {_runs(tallies[good])} with {row.names[good]}, "
+        f"and {_runs(seen)} from {row.names[bad]} on. Confidence: {format_confidence(answer.confidence)}."
     )
     recheck = replace(row.inquiry.blank(probe), facts=facts)
     if answer.result == "found":
@@ -189,17 +189,17 @@ def _located(probe: str, row: _Row, answer: ChangeAnswer, tallies: Sequence[Tall
         f"The first bad {row.noun} is one of the {bad - good} from {row.names[good + 1]} to "
         f"{row.names[bad]}. {evidence}"
     )
-    reason = one_line(tallies[bad - 1].skipped, 200)
+    reason = fit_on_line(tallies[bad - 1].skipped, 200)
     advice = f"All but the last were skipped, such as {row.names[bad - 1]}: {reason}"
     return replace(recheck, detail=detail, advice=advice)
 
 
-def _bad_ends(probe: str, row: _Row, answer: ChangeAnswer, tallies: Sequence[Tally]) -> Recheck:
+def _bad_ends(probe: str, row: _Row, answer: ChangeAnswer, tallies: Sequence[RunCounts]) -> Recheck:
     end = 0 if tallies[-1].fails else -1
-    test, tally = one_line(row.inquiry.failure.id, 150), tallies[end]
+    test, tally = fit_on_line(row.inquiry.failure.id, 150), tallies[end]
     where = f"with {row.names[end]}, which should be {'bad' if end else 'good'}"
     if answer.result == "end-skipped":
-        detail = f"{test} could not be judged {where}: {one_line(tally.skipped, 200)}"
+        detail = f"{test} could not be judged {where}: {fit_on_line(tally.skipped, 200)}"
         advice = f"Check the options, or give another {row.noun} for that end."
     elif answer.result == "always-bad":
         detail, advice = f"{test} {_runs(tally)} {where}.", f"Start from an older {row.noun}."

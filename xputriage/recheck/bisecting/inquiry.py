@@ -7,19 +7,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from xputriage.errors import XputriageError
-from xputriage.experiments.interface import SickDeviceError
-from xputriage.experiments.local import LocalLab
+from xputriage.experiments.interface import UnhealthyDeviceError
+from xputriage.experiments.local import LocalTrialRunner
 from xputriage.model.causes import Failure, Group, select_groups
 from xputriage.model.recheck import Recheck
 from xputriage.model.report import Report
 from xputriage.pipeline import Setup
-from xputriage.recheck.attempt import Bench
+from xputriage.recheck.attempt import ProbeRunner
 from xputriage.recheck.health import Health
 from xputriage.recheck.request import Target
 from xputriage.recheck.rerun import placed
 from xputriage.recheck.schedule import adding
-from xputriage.recorder.machine import card_of
-from xputriage.support.text import counted, one_line
+from xputriage.recorder.machine import identify_card
+from xputriage.support.text import fit_on_line, format_count
 
 _MOST_LISTED = 8
 # Python would take an old compiled file for that of a source changed within the same second.
@@ -31,8 +31,8 @@ def choose_cause(report: Report, name: str | None) -> Group:
     if not groups:
         raise XputriageError("This run has no failure, so there is nothing to search for.")
     if len(groups) > 1:
-        listed = "".join(f"\n  {g.id}  {one_line(g.title, 70)}" for g in groups[:_MOST_LISTED])
-        causes = counted(len(groups), "cause")
+        listed = "".join(f"\n  {g.id}  {fit_on_line(g.title, 70)}" for g in groups[:_MOST_LISTED])
+        causes = format_count(len(groups), "cause")
         raise XputriageError(
             f"A search is for one cause. Choose among {causes} with --group:{listed}"
         )
@@ -40,7 +40,7 @@ def choose_cause(report: Report, name: str | None) -> Group:
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class BisectContext:
     report: Report
     group: Group
     setup: Setup
@@ -57,18 +57,20 @@ class Inquiry:
     def failure(self) -> Failure:
         return self.group.example
 
-    def lab(self, python: str) -> LocalLab:
-        return LocalLab(self.setup, self.report.suites, python, self.seconds, _NO_STALE_CODE)
+    def lab(self, python: str) -> LocalTrialRunner:
+        return LocalTrialRunner(
+            self.setup, self.report.suites, python, self.seconds, _NO_STALE_CODE
+        )
 
     def require_healthy(self, python: str) -> None:
         if python in self._deviceless:
             return
         with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
             state, detail = self._health.of(
-                python, card_of(os.environ), self.setup.rules, Path(folder)
+                python, identify_card(os.environ), self.setup.rules, Path(folder)
             )
         if state == "sick":
-            raise SickDeviceError(detail)
+            raise UnhealthyDeviceError(detail)
         if state == "unknown":
             self._deviceless.add(python)
 
@@ -83,11 +85,13 @@ class Inquiry:
             blank, outcome="unavailable", execution="nothing", detail=detail, advice=advice
         )
 
-    def sick(self, probe: str, error: SickDeviceError) -> Recheck:
+    def sick(self, probe: str, error: UnhealthyDeviceError) -> Recheck:
         advice = "Run this command again once `xputriage recheck --probe device` passes."
         return self.stopped(probe, f"The search stopped, as the device is sick. {error}", advice)
 
     def answered(self, recheck: Recheck, python: str) -> Report:
         with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-            recheck = placed(recheck, [self.failure], Bench(python, None, Path(folder)), Target())
+            recheck = placed(
+                recheck, [self.failure], ProbeRunner(python, None, Path(folder)), Target()
+            )
         return replace(adding(self.report, [recheck]), culprit=next(iter(recheck.culprits), None))

@@ -7,7 +7,7 @@ from xputriage.recheck.attempt import Attempt
 from xputriage.recheck.case import Case, Finding, require_control
 from xputriage.recheck.tiles.configuration import LIMITS, Tile, failing_tile, tile_of
 from xputriage.recheck.tiles.search import changes, difference
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 _OVERRUN = "out of resource: shared memory"
 
@@ -107,5 +107,5 @@ def _search(case: Case, tile: Tile, subject: Attempt) -> tuple[str, dict[str, Fa
             advice += f" These still fail: {'; '.join(failed)}." if failed else ""
             return advice, {"working_tile": str(candidate), "changes_tried": len(failed) + 1}
         failed.append(change)
-    advice = f"None of {counted(len(failed), 'change')} of launch options or tile works."
+    advice = f"None of {format_count(len(failed), 'change')} of launch options or tile works."
     return f"{advice} Skip this case on the device.", {"changes_tried": len(failed)}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from xputriage.recheck import spirv
 from xputriage.recheck.attempt import Attempt
 from xputriage.recheck.case import Case, Finding, control_story, require_control
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 # Triton emits it by default, and some drivers end the process over it.
 _PREFLIGHT = "SPV_INTEL_predicated_io"
@@ -19,7 +19,7 @@ _ADVICE = "Update the driver, or have the compiler leave the extension out."
 def check(case: Case) -> Finding:
     extension = str(case.fact("extension") or ("" if case.group else _PREFLIGHT))
     if not _NAME.fullmatch(extension):
-        detail = f"Not run: '{one_line(extension, 60)}' is not the name of a SPIR-V extension."
+        detail = f"Not run: '{fit_on_line(extension, 60)}' is not the name of a SPIR-V extension."
         return Finding("inconclusive", detail, advice="Give --fact extension=SPV_NAME.")
     return replace(_try(case, extension), facts={"extension": extension})
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from xputriage.model.causes import Fact, Failure, Group
-from xputriage.parameters.extract.one_case import named_parameters
+from xputriage.parameters.extract.one_case import name_parameters
 
 # Each field, and the parameter names that give it, best first.
 _NAMES = {
@@ -113,11 +113,11 @@ def _arguments(traceback: str) -> dict[str, str]:
 
 def _values_of(failure: Failure, root: Path | None) -> dict[str, Fact]:
     # Other tests have an M, N and K too, which are no tile.
-    test = str(failure.test.without_parameters()).lower()
+    test = str(failure.test.strip_parameters()).lower()
     if not _PRODUCT.search(test):
         return {}
     found = _TRITON_TEST_DOT.search(failure.id)
-    named = found.groupdict() if found else named_parameters(failure.test, root)
+    named = found.groupdict() if found else name_parameters(failure.test, root)
     lowered = {
         key.lower(): value for key, value in (named or _arguments(failure.traceback)).items()
     }

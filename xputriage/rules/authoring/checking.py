@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from xputriage.rules.matching import Diagnosis, RuleSet
 from xputriage.rules.rule import Example, Rule
-from xputriage.rules.templates import needed_facts
-from xputriage.support.text import one_line
+from xputriage.rules.templates import list_needed_facts
+from xputriage.support.text import fit_on_line
 
 # What a draft holds where its author has yet to write.
 BLANK = "FILL IN"
@@ -17,7 +17,7 @@ def _diagnose(rules: RuleSet, example: Example) -> Diagnosis | None:
 
 
 def _quoted(example: Example) -> str:
-    return f'"{one_line(example.message or example.output, 100)}"'
+    return f'"{fit_on_line(example.message or example.output, 100)}"'
 
 
 def _example_problems(rules: RuleSet, rule: Rule, example: Example) -> Iterator[str]:
@@ -35,7 +35,7 @@ def _example_problems(rules: RuleSet, rule: Rule, example: Example) -> Iterator[
     for name, expected in example.facts.items():
         if (actual := diagnosis.facts.get(name)) != expected:
             yield f"its example {_quoted(example)} gives {name} = {actual!r}, not {expected!r}."
-    needed = needed_facts("\n".join((rule.title, rule.why, *rule.next)))
+    needed = list_needed_facts("\n".join((rule.title, rule.why, *rule.next)))
     for name in sorted(needed - diagnosis.facts.keys()):
         yield (
             f"its example {_quoted(example)} has no '{name}'. Write {{{name}|other words}}, "

@@ -6,15 +6,15 @@ import textwrap
 from collections.abc import Sequence
 
 from xputriage.errors import XputriageError
-from xputriage.messages.normalising import as_pattern
+from xputriage.messages.normalising import make_line_pattern
 from xputriage.messages.pasted import split_pasted
 from xputriage.model.causes import CATEGORIES, Group
 from xputriage.model.report import Report
 from xputriage.rules.authoring.checking import BLANK
 from xputriage.rules.matching import RuleSet
 from xputriage.rules.parsing import DEFAULT_PRIORITY
-from xputriage.support.patterns import encode, pattern
-from xputriage.support.text import defused_json, printable, suggest
+from xputriage.support.patterns import encode, get_pattern
+from xputriage.support.text import escape_workflow_commands_in_json, make_printable, suggest
 
 _MOST_EXAMPLES, _MOST_WORDS, _LONGEST_EXAMPLE = 3, 24, 1000
 _EXCEPTION_TYPE = re.compile(r"[\w.]+(?:Error|Exception|Warning)\b:?\s*")
@@ -33,7 +33,7 @@ def _quoted(text: str) -> str:
     if text.isascii() and text.isprintable() and "##[" not in text:
         return "'" + text.replace("'", "''") + "'"
     # JSON's escapes are YAML's too, except for the surrogate pairs of `ensure_ascii`.
-    return defused_json(printable(json.dumps(text, ensure_ascii=False)))
+    return escape_workflow_commands_in_json(make_printable(json.dumps(text, ensure_ascii=False)))
 
 
 def _fresh_id(rules: RuleSet, wording: str) -> str:
@@ -50,8 +50,10 @@ def _draft(rules: RuleSet, messages: Sequence[str], test: str = "") -> str:
     wording = _wording(distinct[0])
     if not wording and not (test and distinct[0]):
         raise XputriageError("The message has no words to match. Give the whole error message.")
-    match = as_pattern(wording or distinct[0].rstrip(":"))
-    examples = [each for each in distinct if pattern(match).search(encode(each))][:_MOST_EXAMPLES]
+    match = make_line_pattern(wording or distinct[0].rstrip(":"))
+    examples = [each for each in distinct if get_pattern(match).search(encode(each))][
+        :_MOST_EXAMPLES
+    ]
     rivals = [found.rule.priority + 1 for each in examples if (found := rules.diagnose(each))]
     lines = [
         f"- id: {_fresh_id(rules, wording or test.replace('_', ' '))}",

@@ -9,7 +9,7 @@ from xputriage.messages.status import codes
 from xputriage.messages.status.codes import StatusCode
 from xputriage.messages.status.spellings import find_codes
 from xputriage.model.results import Suite
-from xputriage.rules.context import context_of
+from xputriage.rules.context import detect_context
 from xputriage.rules.matching import Diagnosis, RuleSet
 from xputriage.support.patterns import encode
 
@@ -38,8 +38,8 @@ class Explanation(NamedTuple):
 
 def _codes_numbered(word: str) -> list[StatusCode]:
     value = int(word, 16 if "X" in word else 10)
-    found = [code for code in codes.all_codes().values() if code.value == value]
-    if len(word) == 8 and (hexadecimal := codes.code_of(codes.LEVEL_ZERO, int(word, 16))):
+    found = [code for code in codes.load_codes().values() if code.value == value]
+    if len(word) == 8 and (hexadecimal := codes.get_code_by_value(codes.LEVEL_ZERO, int(word, 16))):
         found.append(hexadecimal)
     if (ended := codes.exit_code(value)) and ended not in found:
         found.append(ended)
@@ -56,17 +56,17 @@ def _bare_codes(text: str) -> list[StatusCode]:
         word = f"0X{word}"
     if re.fullmatch(r"-?0X[0-9A-F]+|-?\d+", word):
         found = _codes_numbered(word)
-    elif named := codes.code_named(word):
+    elif named := codes.get_code_by_name(word):
         found = [named]
     else:
-        found = [code for code in codes.all_codes().values() if "_" in word and code.stem == word]
+        found = [code for code in codes.load_codes().values() if "_" in word and code.stem == word]
     return [code for code in found if not bare["api"] or code.api == _APIS[bare["api"].lower()]]
 
 
-def explain(rules: RuleSet, text: str, device: str = "") -> Explanation:
+def explain_error(rules: RuleSet, text: str, device: str = "") -> Explanation:
     if not (text := text.strip()):
         raise XputriageError("Nothing to explain. Give an error message or a status code.")
-    context = context_of(Suite("", device, project=""), text)
+    context = detect_context(Suite("", device, project=""), text)
     if bare := _bare_codes(text):
         alone = {code: rules.diagnose(code.name, device=device) for code in bare}
         causes: dict[str, Diagnosis] = {}
@@ -77,5 +77,5 @@ def explain(rules: RuleSet, text: str, device: str = "") -> Explanation:
     cause = next(filter(None, readings), None)
     seen = find_codes(encode(text))
     names = sorted(seen, key=seen.__getitem__)
-    alone = {codes.all_codes()[name]: rules.diagnose(name, device=device) for name in names}
+    alone = {codes.load_codes()[name]: rules.diagnose(name, device=device) for name in names}
     return Explanation([cause._replace(context=context)] if cause else [], alone)

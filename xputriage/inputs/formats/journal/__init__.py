@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.fragments import Fragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def recognises(source: Source, head: str) -> bool:
     return head.startswith('{"xputriage_journal":') or bool(FILE_NAME.fullmatch(source.file_name))
 
 
-def read(source: Source, keeper: Keeper) -> list[JournalFile | Problem]:
+def read(source: Source, keeper: TextBudget) -> list[JournalFile | Problem]:
     from xputriage.inputs.formats.journal.records import read_part
 
     part, problems = read_part(source, keeper)

@@ -10,7 +10,7 @@ from xputriage.inputs.formats.journal.sessions import PYTEST_ITSELF, format_time
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import without_group
 from xputriage.inputs.fragments import Fragment
-from xputriage.model.ids import NodeId, file_of
+from xputriage.model.ids import NodeId, get_file
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING
 
@@ -124,4 +124,4 @@ def _list_failed(fragments: Sequence[Fragment]) -> set[_ShortId]:
 
 
 def _shorten_id(test: NodeId) -> _ShortId:
-    return posixpath.basename(file_of(test.scope)), without_group(test.name)
+    return posixpath.basename(get_file(test.scope)), without_group(test.name)

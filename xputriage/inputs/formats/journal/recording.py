@@ -9,7 +9,7 @@ from xputriage.inputs.formats.journal.records import Console, Facts, Journal, La
 from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS, NATIVE_START
 from xputriage.model.problems import Problem
 from xputriage.model.run import Fault
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _LIMITS = {
     "output": "a dying test's standard output",
@@ -50,7 +50,7 @@ def describe_status(status: int) -> str:
 
 
 def name_card(host: str, card: str) -> str:
-    return one_line(f"{card or 'the first card'} on {host or 'this host'}", 200)
+    return fit_on_line(f"{card or 'the first card'} on {host or 'this host'}", 200)
 
 
 def split_runs(parts: Sequence[Part]) -> list["Recording"]:
@@ -196,7 +196,7 @@ class Recording:
         """Yield what concerns the whole folder."""
         for record in self.sick_cards:
             card = name_card(record["host"], record["card"])
-            message = f"The card is sick. {one_line(record['detail'], 400)}"
+            message = f"The card is sick. {fit_on_line(record['detail'], 400)}"
             yield Problem(card, message, kind="sick-card")
         wanted = {record["journal"] for record in self.list_events("opened")} | self._words.keys()
         wanted.update(process.header["controller"] for process in self.processes)
@@ -207,7 +207,9 @@ class Recording:
         source = next(iter([*self.runs[-1:], *self.journals.values()]), None)
         name = source.source if source else "journal"
         if absent:
-            message = f"xputriage-{one_line(absent[0], 40)} is not with it. Give the whole folder."
+            message = (
+                f"xputriage-{fit_on_line(absent[0], 40)} is not with it. Give the whole folder."
+            )
             yield Problem(name, message, kind="damaged")
         if not self.runs:
             if any(process.header["round"] for process in self.processes):
@@ -224,7 +226,7 @@ class Recording:
         last = self.runs[-1].last("exit")
         for record in self.runs[-1].all("aborted"):
             if record["round"] == last["round"]:
-                call = one_line(record["call"], 200)
+                call = fit_on_line(record["call"], 200)
                 message = f"`{call}` ended before it ran a test. The command's output says why."
                 yield Problem(name, message, kind="unexplained-failure")
         if last["status"] and not self._list_failed_launches(last):
@@ -259,7 +261,7 @@ class Recording:
         for record in self.list_events("probe"):
             if record["health"] == "unknown":
                 message = f"No card could be probed, so the run went on. {record['detail']}"
-                yield Problem(name_card(record["host"], record["card"]), one_line(message, 400))
+                yield Problem(name_card(record["host"], record["card"]), fit_on_line(message, 400))
 
 
 def _timed_out(process: Journal, timeout: Facts) -> Fault:

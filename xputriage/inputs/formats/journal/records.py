@@ -11,13 +11,13 @@ from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats import logs
 from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.journal import FILE_NAME
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 from xputriage.model.run import Fault
 from xputriage.recorder.journal import MAGIC, VERSION
 from xputriage.support import limits
 from xputriage.support.files import decode
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 Record = dict[str, Any]
 OUTCOMES = {o: o for o in ("passed", "skipped", "xfailed", "flaky", "failed", "error", "rerun", "")}
@@ -58,7 +58,7 @@ class LastWords(NamedTuple):
 class Journal:
     source: str
     header: Facts
-    keeper: Keeper
+    keeper: TextBudget
     # For each attempt that began, its test: a place in the collection, or else an id.
     tests: list[int | str] = field(default_factory=list)
     # The outcome of each of those, or None if it did not end.
@@ -93,7 +93,7 @@ class Console(NamedTuple):
 Part = Journal | LastWords | Console
 
 
-def read_part(source: Source, keeper: Keeper) -> tuple[Part | None, list[Problem]]:
+def read_part(source: Source, keeper: TextBudget) -> tuple[Part | None, list[Problem]]:
     named = FILE_NAME.fullmatch(source.file_name)
     if named and named[2] == "log":
         return Console(source.name, named[1], logs.read(source, keeper)), []
@@ -110,7 +110,7 @@ def read_part(source: Source, keeper: Keeper) -> tuple[Part | None, list[Problem
         return None, [Problem(source.name, message, kind="unreadable")]
     journal = Journal(source.name, Facts(header), keeper)
     if bad := sum(_add_lines(journal, text) for text in chain([rest], texts)):
-        message = f"{counted(bad, 'line')} of it cannot be read. Get it again."
+        message = f"{format_count(bad, 'line')} of it cannot be read. Get it again."
         return journal, [Problem(source.name, message, kind="damaged")]
     return journal, []
 

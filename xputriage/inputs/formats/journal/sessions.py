@@ -13,11 +13,11 @@ from xputriage.inputs.formats.journal.recording import Death, Recording
 from xputriage.inputs.formats.journal.records import Journal
 from xputriage.inputs.fragments import FailingOutcome, Fragment
 from xputriage.model.ids import PROCESS, NodeId
-from xputriage.model.platform import system_of
+from xputriage.model.platform import detect_system
 from xputriage.model.results import FAILING, PASSING
 from xputriage.model.run import Fault, Process
-from xputriage.recorder.journal import labels
-from xputriage.support.text import counted, one_line
+from xputriage.recorder.journal import label_tests
+from xputriage.support.text import fit_on_line, format_count
 
 _PLAIN_RESULTS = frozenset({"passed", "skipped", "xfailed", "flaky"})
 _MOST_NAMED = 5
@@ -48,7 +48,7 @@ class Session:
             suite=posixpath.splitext(posixpath.basename(first["junit"]))[0],
             versions=dict(first["versions"]),
             started=format_time(processes[0].header["time"]),
-            os=system_of(first["os"]),
+            os=detect_system(first["os"]),
             stamp=processes[0].header["id"],
             launches=launches,
         )
@@ -83,7 +83,7 @@ class Session:
         return {
             label
             for name, tests in self._collected.items()
-            for place, label in enumerate(labels(tests.ids()))
+            for place, label in enumerate(label_tests(tests.ids()))
             if place in self._results[name]
         }
 
@@ -94,7 +94,7 @@ class Session:
             if not all(map(self._results[name].get, range(len(tests))))
         ]
         done = self.done() if lists else set()
-        waiting = (label for t in lists for label in labels(t.ids()) if label not in done)
+        waiting = (label for t in lists for label in label_tests(t.ids()) if label not in done)
         return [label.partition("\0")[0] for label in dict.fromkeys(waiting)]
 
     def _collection(self, name: str) -> Collected:
@@ -208,7 +208,7 @@ class Session:
                 self.fragment.fail(test, attempt.outcome, fault)
 
     def _add_parameters(self) -> None:
-        failing = {test.without_parameters() for test in self.fragment.faults}
+        failing = {test.strip_parameters() for test in self.fragment.faults}
         scopes = {f"{test.scope}::" for test in failing}
         for record in self._records_of_tests():
             if record["start"] in scopes and (columns := record["parameters"]):
@@ -226,10 +226,10 @@ class Session:
         fragment = self.fragment
         status = last.last("end")["status"] if last else None
         if self.pending:
-            named = ", ".join(one_line(test, 200) for test in self.pending[:_MOST_NAMED])
+            named = ", ".join(fit_on_line(test, 200) for test in self.pending[:_MOST_NAMED])
             rest = len(self.pending) - _MOST_NAMED
             more = f" and {rest:,} more" if rest > 0 else ""
-            count = counted(len(self.pending), "collected test")
+            count = format_count(len(self.pending), "collected test")
             fragment.problem("unfinished", f"{count} never ran to an end: {named}{more}.")
         elif not self.has_collected:
             fragment.problem("unfinished", "pytest ended before it had collected its tests.")
@@ -242,7 +242,7 @@ class Session:
         versions = [launch.header["versions"] for launch in fragment.launches]
         for name, version in fragment.versions.items():
             if versions and versions[0].get(name, version) != version:
-                change = one_line(f"{name} {versions[0][name]} and went on with {version}", 200)
+                change = fit_on_line(f"{name} {versions[0][name]} and went on with {version}", 200)
                 fragment.problem("unfinished", f"It began with {change}. Run it afresh.")
 
     def _explains_status(self, last: Journal | None) -> bool:

@@ -5,7 +5,7 @@ from xml.parsers.expat import XMLParserType
 from xputriage.inputs.formats import native
 from xputriage.inputs.formats.junit.fragment import JUnitFragment, seconds
 from xputriage.inputs.fragments import FailingOutcome
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model import benchmarks
 from xputriage.model.ids import INTERNAL_ERROR, UNNAMED, NodeId
 from xputriage.model.results import FAILING, Outcome
@@ -29,7 +29,7 @@ class JUnitEvents:
     def __init__(
         self,
         source: str,
-        keeper: Keeper,
+        keeper: TextBudget,
         parser: XMLParserType | None = None,
         repaired: bool = False,
     ) -> None:

@@ -7,12 +7,12 @@ from functools import lru_cache
 from itertools import pairwise
 
 from xputriage.inputs.fragments import Fragment
-from xputriage.model.ids import NodeId, module_scope, scope_of, unittest_id
+from xputriage.model.ids import NodeId, make_module_scope, parse_classname, parse_unittest_id
 from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS
 from xputriage.model.results import OTHER_RUNNER, PASSING, Outcome
 from xputriage.support.lazy import regex
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 _UNNAMED = "xputriage.unnamed"
 # unittest-xml-reporting takes unittest's descriptions for names.
@@ -78,9 +78,9 @@ class JUnitFragment(Fragment):
     def special_case(self, classname: str, name: str, file: str) -> NodeId | None:
         """Return what failed, where the case is no test of a Python file."""
         if fixture := _FIXTURE.fullmatch(name):
-            return unittest_id(fixture[1], fixture[2], file)
+            return parse_unittest_id(fixture[1], fixture[2], file)
         if classname.endswith("_FailedTest"):
-            return unittest_id(name, classname)
+            return parse_unittest_id(name, classname)
         if name.endswith((".txt", ".rst", ".md")) and f".{classname}".endswith(f".{name}"):
             # A doctest.
             path = classname.removesuffix(name).replace(".", "/") + name
@@ -89,10 +89,10 @@ class JUnitFragment(Fragment):
         return None
 
     def add_scope(self, classname: str, file: str) -> tuple[str, dict[str, Outcome]]:
-        scope = scope_of(classname, file)
+        scope = parse_classname(classname, file)
         if file and not file.endswith(".py"):
             scope = classname
-        rewritten = file and "." not in classname and scope_of(classname) != scope
+        rewritten = file and "." not in classname and parse_classname(classname) != scope
         if rewritten and self.is_pytests:
             # PyTorch's run_test.py splits the classname, and drops its leading `test.`.
             scope = scope if scope.startswith(("test/", "third_party/")) else f"test/{scope}"
@@ -100,7 +100,7 @@ class JUnitFragment(Fragment):
         return scope, self.tests.setdefault(scope, {})
 
     def add_module(self, dotted: str) -> tuple[str, dict[str, Outcome]]:
-        scope = module_scope(dotted)
+        scope = make_module_scope(dotted)
         self.classnames.setdefault(scope, dotted)
         return scope, self.tests.setdefault(scope, {})
 
@@ -187,7 +187,7 @@ class JUnitFragment(Fragment):
         if failures > self.failing_elements and not self.inner_problems:
             self.problem(
                 "damaged",
-                f"Its header counts {counted(failures, 'failure')}, but it holds "
+                f"Its header counts {format_count(failures, 'failure')}, but it holds "
                 f"{self.failing_elements:,}. Get the report again, or give the run's log too.",
             )
         elif self.has_suites:
@@ -195,7 +195,7 @@ class JUnitFragment(Fragment):
         elif tests > held and (repaired or not held):
             self.problem(
                 "damaged",
-                f"Its header counts {counted(tests, 'test')}, but {held:,} could be read. "
+                f"Its header counts {format_count(tests, 'test')}, but {held:,} could be read. "
                 "Get the report again.",
             )
         elif tests > held + self.failing_elements or failures < len(self.faults) * bool(tests):
@@ -230,6 +230,6 @@ class JUnitFragment(Fragment):
             self.after = dict(pairwise(last))
 
     def _restore_derived(self) -> None:
-        self.unnamed.update(self.tests.pop(scope_of(_UNNAMED), {}).values())
+        self.unnamed.update(self.tests.pop(parse_classname(_UNNAMED), {}).values())
         if self.suite == MISSING_RESULTS:
             self.tests, self.faults = {}, {}

@@ -10,7 +10,7 @@ from xputriage.inputs.formats.junit.events import JUnitEvents, RefusedXmlError
 from xputriage.inputs.formats.junit.fragment import JUnitFragment
 from xputriage.inputs.formats.junit.shortcut import CASE_START, NotPlainError, Shortcut
 from xputriage.inputs.fragments import Fragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 from xputriage.support import limits
 from xputriage.support.files import decode
@@ -23,7 +23,7 @@ class _LongTagError(Exception):
     """expat reads an unfinished tag again with each mebibyte. Repair reads it once."""
 
 
-def read_junit(source: Source, keeper: Keeper) -> tuple[Sequence[Fragment | Problem], str]:
+def read_junit(source: Source, keeper: TextBudget) -> tuple[Sequence[Fragment | Problem], str]:
     """Return a fragment for each `<testsuite>`, and any text that stands outside the XML."""
     try:
         if runner := native.writer_of(decode(source.head(16 * limits.KIB))):
@@ -34,7 +34,7 @@ def read_junit(source: Source, keeper: Keeper) -> tuple[Sequence[Fragment | Prob
         return [Problem(source.name, message, kind="unreadable")], ""
 
 
-def _read(source: Source, keeper: Keeper) -> tuple[list[JUnitFragment], str]:
+def _read(source: Source, keeper: TextBudget) -> tuple[list[JUnitFragment], str]:
     is_utf8 = not _OTHER_ENCODING.search(source.head(200))
     try:
         try:
@@ -54,7 +54,7 @@ def _read(source: Source, keeper: Keeper) -> tuple[list[JUnitFragment], str]:
         return events.finish(damage), outside
 
 
-def _read_native(source: Source, keeper: Keeper, runner: str) -> tuple[Sequence[Fragment], str]:
+def _read_native(source: Source, keeper: TextBudget, runner: str) -> tuple[Sequence[Fragment], str]:
     from xputriage.inputs.formats.junit.repair import replay
     from xputriage.inputs.formats.native.reports import Events
 
@@ -83,7 +83,7 @@ def _check_form(source: Source) -> None:
         parser.Parse(piece)
 
 
-def _well_formed(source: Source, keeper: Keeper, with_shortcut: bool) -> list[JUnitFragment]:
+def _well_formed(source: Source, keeper: TextBudget, with_shortcut: bool) -> list[JUnitFragment]:
     parser = expat.ParserCreate()
     events = JUnitEvents(source.name, keeper, parser)
     parser.buffer_text = True

@@ -10,7 +10,7 @@ from xputriage.inputs.formats.junit.events import RESULTS, SPECIAL_MESSAGES, JUn
 from xputriage.inputs.formats.junit.fragment import seconds
 from xputriage.inputs.formats.junit.references import unescaped
 from xputriage.inputs.formats.junit.thinning import thinned, thinned_text
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Outcome
 from xputriage.support.files import decode
@@ -41,7 +41,9 @@ class NotPlainError(Exception):
 class Shortcut:
     """Records plain cases itself, and gives all that lies between them to `parse`."""
 
-    def __init__(self, events: JUnitEvents, keeper: Keeper, parse: Callable[[bytes], int]) -> None:
+    def __init__(
+        self, events: JUnitEvents, keeper: TextBudget, parse: Callable[[bytes], int]
+    ) -> None:
         self._events, self._keeper, self._parse = events, keeper, parse
         self._between_cases = False
 

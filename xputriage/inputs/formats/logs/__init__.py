@@ -4,7 +4,7 @@ import re
 
 from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats.interface import Content
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 
 LOG_START = re.compile(r"=+ (?:test session starts|FAILURES|short test summary info) =")
 LOG_EXTENSION = re.compile(r"|\.(?:log|txt|out|err|output|stdout|stderr|xml|\d+)")
@@ -19,7 +19,7 @@ def recognises(source: Source, head: str) -> bool:
     return bool(LOG_EXTENSION.fullmatch(source.extension) or LOG_START.search(head))
 
 
-def read(source: Source, keeper: Keeper) -> list[Content]:
+def read(source: Source, keeper: TextBudget) -> list[Content]:
     # Its many patterns take a while to compile.
     from xputriage.inputs.formats.logs.reader import read_log
 

@@ -8,7 +8,7 @@ from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.lines import REPORT_START, SESSION_START
 from xputriage.inputs.formats.logs.node_ids import split_test
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 from xputriage.support.lazy import regex
 
@@ -21,7 +21,7 @@ _MOST_SIGNS = 5000
 
 
 class EchoedReports:
-    def __init__(self, source: Source, keeper: Keeper) -> None:
+    def __init__(self, source: Source, keeper: TextBudget) -> None:
         self._source, self._keeper = source, keeper
         self._contents: list[Content] = []
         self._lines: list[str] = []

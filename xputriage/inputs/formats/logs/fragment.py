@@ -6,7 +6,7 @@ from xputriage.inputs.formats.logs.process_output import Passage
 from xputriage.inputs.fragments import Fragment
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 
 @dataclass(eq=False, repr=False)
@@ -46,7 +46,7 @@ class LogFragment(Fragment):
         return self.unnamed.total() + sum(map(len, self.tests.values())) + self.nameless_failures
 
     def stopped_early(self, why: str) -> None:
-        self.problem("unfinished", f"pytest stopped early ({one_line(why, 100)}).")
+        self.problem("unfinished", f"pytest stopped early ({fit_on_line(why, 100)}).")
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.problems import Problem
 from xputriage.support.files import decode_chunks
 from xputriage.support.lazy import regex
-from xputriage.support.text import one_line, strip_colours
+from xputriage.support.text import fit_on_line, strip_colours
 
 # pytest's usage errors, and what Python or a shell says when there is no pytest to start.
 _REFUSAL = regex(
@@ -60,7 +60,7 @@ def find_final_statuses(source: Source) -> list[FinalStatus]:
 
 def _describe_unexplained(failure: FailureLine) -> str:
     return (
-        f"No failing test explains this line: '{one_line(failure.text, 200)}'. "
+        f"No failing test explains this line: '{fit_on_line(failure.text, 200)}'. "
         "Fix that step, or give a log of only the tests."
     )
 
@@ -86,7 +86,7 @@ class JobFailures:
         if not _REFUSAL.match(line):
             return False
         self._usage_error = ""
-        self._note_problem(f"pytest did not start: {one_line(line, 200)}")
+        self._note_problem(f"pytest did not start: {fit_on_line(line, 200)}")
         return True
 
     def add(self, line: str) -> None:
@@ -187,7 +187,7 @@ class JobFailures:
 
     def _note_exception(self, frames: list[tuple[str, str]], raised: str) -> None:
         if any(_PYTEST_MAIN.search(path) for path, _ in frames):
-            self._note_problem(f"pytest failed outside its tests: {one_line(raised, 200)}")
+            self._note_problem(f"pytest failed outside its tests: {fit_on_line(raised, 200)}")
             return
         own = [frame for frame in frames if "runpy" not in frame[0]]
         # The traceback of an exception that was caught starts where it was caught.

@@ -9,7 +9,7 @@ from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats import logs
 from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.logs.fragment import LogFragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.support import limits
 from xputriage.support.files import decode
 
@@ -44,7 +44,7 @@ class Pieces:
         self._runs[source.folder, name[1] or ""][name[2]] = source.holding(""), text
         return True
 
-    def read(self, keeper: Keeper) -> Iterator[Content]:
+    def read(self, keeper: TextBudget) -> Iterator[Content]:
         for (folder, prefix), pieces in self._runs.items():
             repeated = [name for name in _FAILURES if name in pieces][1:]
             used = [pieces[name] for name in _PIECES if name in pieces and name not in repeated]

@@ -8,10 +8,10 @@ from itertools import accumulate
 from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
-from xputriage.projects.facts import module_of
+from xputriage.projects.facts import get_module_name
 from xputriage.support import limits
 from xputriage.support.lazy import regex
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.
 FATAL = regex(
@@ -80,7 +80,7 @@ def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[NodeId]) -> dict[No
     for test in sorted(filter(None, by_function), key=lambda test: -len(test[1])):
         own = by_function[test]
         keys = [key for key in candidates[test[1]] if key not in paired and own[0].names(key[1])]
-        keys = [key for key in keys if module_of(key[0]) == module_of(test[0])] or keys
+        keys = [key for key in keys if get_module_name(key[0]) == get_module_name(test[0])] or keys
         if len(keys) == len(own):
             paired.update(zip(keys, own, strict=True))
         # Reruns leave more stacks than crashes, which does no harm while they all say the same.
@@ -96,7 +96,7 @@ def unassigned(
     shown = {(stack.test, stack.dump) for stack in assigned}
     left = dict.fromkeys((p.test, p.dump) for p in passages if p.dump)
     return [
-        Problem(source, one_line(f"{dump}, in {test[1]} of {_name(test[0])}. {_WHOSE}", 400))
+        Problem(source, fit_on_line(f"{dump}, in {test[1]} of {_name(test[0])}. {_WHOSE}", 400))
         for test, dump in left
         if test and (test, dump) not in shown
     ][:_MOST_WARNINGS]

@@ -32,7 +32,7 @@ from xputriage.inputs.formats.logs.pytest.session import (
 )
 from xputriage.inputs.formats.logs.unittest_session import UnittestSession
 from xputriage.inputs.fragments import Fragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.ids import PROCESS, NodeId
 from xputriage.recorder import ANNOUNCEMENT
 from xputriage.support import limits
@@ -53,7 +53,7 @@ _WRAPPERS = (ANNOUNCEMENT, TAKEN_OUT, *retries.LINE_STARTS)
 _BROKEN_CONFTEST = regex(r"\w+ while loading conftest '")
 
 
-def read_log(source: Source, keeper: Keeper) -> list[Content]:
+def read_log(source: Source, keeper: TextBudget) -> list[Content]:
     """Return nothing for a text that shows neither tests nor a crash."""
     survey = Survey(source)
     if not survey.may_have_native_runs:
@@ -64,7 +64,7 @@ def read_log(source: Source, keeper: Keeper) -> list[Content]:
         return _read_sessions(Survey(rest), keeper, [*runs])
 
 
-def _read_sessions(survey: Survey, keeper: Keeper, runs: list[LogFragment]) -> list[Content]:
+def _read_sessions(survey: Survey, keeper: TextBudget, runs: list[LogFragment]) -> list[Content]:
     """`runs` are those of other runners, which count for how the job ended."""
     contents: list[Content] = [*runs]
     # The last stream has the job's own lines.
@@ -78,7 +78,7 @@ def _read_sessions(survey: Survey, keeper: Keeper, runs: list[LogFragment]) -> l
 
 class _Log:
     def __init__(
-        self, source: Source, keeper: Keeper, stream: Stream, taken_out: list[LogFragment]
+        self, source: Source, keeper: TextBudget, stream: Stream, taken_out: list[LogFragment]
     ) -> None:
         self._source, self._keeper, self._stream = source, keeper, stream
         self._lines_read = 0

@@ -5,9 +5,9 @@ from itertools import chain
 
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import split_module, split_test
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.messages.tracebacks import NATIVE_START
-from xputriage.model.ids import NodeId, ends_in, file_of
+from xputriage.model.ids import NodeId, ends_in, get_file
 from xputriage.model.results import FAILING, PASSING
 from xputriage.model.run import Fault
 from xputriage.support.lazy import regex
@@ -25,9 +25,9 @@ _TOO_LONG = regex(r"^Command took >\w{1,20}", re.M)
 
 def is_same_file(earlier: LogFragment, later: LogFragment) -> bool:
     """A process that failed before pytest started leaves no session to go on from."""
-    files = set(map(file_of, later.tests))
+    files = set(map(get_file, later.tests))
     scopes = chain((earlier.interrupted or ())[:1], earlier.files, reversed(earlier.tests))
-    found = (file_of(scope) in files for scope in scopes)
+    found = (get_file(scope) in files for scope in scopes)
     return not files or not earlier.tests or any(found)
 
 
@@ -65,7 +65,7 @@ def note_consistent_failure(fragment: LogFragment, line: str) -> bool:
     key = NodeId(next((s for s in scopes if ends_in(scope, s)), scope), name)
     if key not in fragment.faults and not fragment.retried:
         return False
-    fragment.rooted_paths.add(file_of(scope))
+    fragment.rooted_paths.add(get_file(scope))
     if key not in fragment.faults:
         fragment.fail(
             key, "error", Fault(fragment.source, "run_test.py gave up after three attempts")
@@ -73,7 +73,7 @@ def note_consistent_failure(fragment: LogFragment, line: str) -> bool:
     return True
 
 
-def failed_file(source: str, line: re.Match[str], printed: str, keeper: Keeper) -> LogFragment:
+def failed_file(source: str, line: re.Match[str], printed: str, keeper: TextBudget) -> LogFragment:
     """A file that cannot be imported fails before pytest starts. `printed` came before `line`."""
     module = line[1].replace("\\", "/")
     _, start, traceback = printed.rpartition(NATIVE_START)

@@ -7,12 +7,12 @@ from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.inputs.formats.logs.process_output import ProcessOutput, text_of
 from xputriage.inputs.fragments import FailingOutcome
-from xputriage.inputs.keeper import Keeper
-from xputriage.model.ids import NodeId, unittest_id
+from xputriage.inputs.keeper import TextBudget
+from xputriage.model.ids import NodeId, parse_unittest_id
 from xputriage.model.results import FAILING, Outcome
 from xputriage.model.run import Fault
 from xputriage.support.lazy import regex
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 # PyTorch puts values such as `-1` into a test's name.
 _TEST = r"([^\s()]{1,1000}) \((\w+(?:\.[^\s()]{1,1000})?)\)"
@@ -41,7 +41,7 @@ _OUTCOMES: dict[str, Outcome] = {
 
 
 class UnittestSession:
-    def __init__(self, source: str, keeper: Keeper) -> None:
+    def __init__(self, source: str, keeper: TextBudget) -> None:
         self.fragment = LogFragment(source)
         self.closed = False
         self._keeper, self._printed = keeper, ProcessOutput()
@@ -59,7 +59,7 @@ class UnittestSession:
         if block := _BLOCK.match(line):
             self._close_block()
             outcome: FailingOutcome = "error" if block[1] == "ERROR" else "failed"
-            self._block = unittest_id(block[2], block[3]), outcome, Excerpt()
+            self._block = parse_unittest_id(block[2], block[3]), outcome, Excerpt()
             if "_FailedTest" in block[3]:
                 self._not_imported.add(self._block[0][0])
             self._in_heading = block[1] != "UNEXPECTED SUCCESS"
@@ -84,7 +84,7 @@ class UnittestSession:
 
     def _progress_line(self, line: str) -> None:
         if started := _STARTED.match(line):
-            self._running, line = unittest_id(started[1], started[2]), started[3] or ""
+            self._running, line = parse_unittest_id(started[1], started[2]), started[3] or ""
             self._printed.event()
         verdict = _VERDICT.search(line[-1000:]) if self._running else None
         if not verdict or not self._running:
@@ -156,14 +156,15 @@ class UnittestSession:
         else:
             fragment.interrupted = self._running
         if self._running:
-            test = one_line(str(self._running), 200)
+            test = fit_on_line(str(self._running), 200)
             fragment.problem(
                 "unfinished",
                 f"unittest did not finish, during {test}, so later tests have no result.",
             )
         elif self._ran is not None:
             fragment.problem(
-                "unfinished", f"It stops before the verdict on its {counted(self._ran, 'test')}."
+                "unfinished",
+                f"It stops before the verdict on its {format_count(self._ran, 'test')}.",
             )
         elif fragment.knows_order:
             fragment.problem(

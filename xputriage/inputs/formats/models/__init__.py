@@ -7,7 +7,7 @@ from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats import logs
 from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.fragments import Fragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.support import limits
 from xputriage.support.files import decode
 from xputriage.support.lazy import regex
@@ -50,9 +50,9 @@ def has_rows(head: str) -> bool:
     """Only results have a device in each row; a table of expected results has none."""
     if "accuracy" not in head[:4096].lower():
         return False
-    from xputriage.support.tables import header_with
+    from xputriage.support.tables import find_header
 
-    header = header_with("accuracy", head)
+    header = find_header("accuracy", head)
     return header is not None and {"dev", "name"} <= set(header.columns)
 
 
@@ -75,7 +75,7 @@ def recognises(source: Source, head: str) -> bool:
     return bool(is_own) and "_performance" not in source.file_name
 
 
-def read(source: Source, keeper: Keeper) -> Sequence[Content]:
+def read(source: Source, keeper: TextBudget) -> Sequence[Content]:
     from xputriage.inputs.formats.models.log import read_log, read_rest
     from xputriage.inputs.formats.models.rows import read_rows
 

@@ -5,10 +5,10 @@ import re
 from xputriage.inputs.formats.journal.recording import describe_status
 from xputriage.inputs.formats.models.log import Part
 from xputriage.inputs.formats.models.statuses import MISMATCHES, TIMEOUT, is_status
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.run import Fault
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 _RECORD = re.compile(
     r"^(?=(?:DEBUG|INFO|WARNING|ERROR|CRITICAL):[\w.]+:|\[?[IWE]\d{3,4} \d\d:\d\d"
@@ -25,7 +25,7 @@ _COMPARISON = re.compile(
 _NO_LOG = "only this status is known, as no log of the model was given"
 
 
-def fault_of(keeper: Keeper, source: str, status: str, part: Part | None) -> Fault:
+def fault_of(keeper: TextBudget, source: str, status: str, part: Part | None) -> Fault:
     """`source` is the file that says most: the log, if there is a part."""
     printed, traceback = _split(part)
     if status in MISMATCHES:
@@ -40,11 +40,13 @@ def fault_of(keeper: Keeper, source: str, status: str, part: Part | None) -> Fau
     elif is_status(status):
         fault = Fault(source, f"{status}: {'the log shows no error' if part else _NO_LOG}")
     else:
-        fault = Fault(source, f"the benchmark's status '{one_line(status, 80)}' is not understood")
+        fault = Fault(
+            source, f"the benchmark's status '{fit_on_line(status, 80)}' is not understood"
+        )
     return fault._replace(output=keeper.output(printed))
 
 
-def death_of(keeper: Keeper, source: str, part: Part) -> Fault:
+def death_of(keeper: TextBudget, source: str, part: Part) -> Fault:
     """The process gave no status. Python exits with 1 after an exception that nothing caught."""
     printed, traceback = _split(part)
     if traceback and (part.exit_status == 1 or (part.exit_status is None and not part.model)):

@@ -14,9 +14,9 @@ from xputriage.inputs.formats.logs.lines import Excerpt, bounded, texts
 from xputriage.inputs.formats.models import ModelFile, is_named_for_accuracy, run_of
 from xputriage.inputs.formats.models.statuses import is_status
 from xputriage.inputs.fragments import Fragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.messages.tracebacks import NATIVE_START
-from xputriage.model.benchmarks import DEVICES, outcome_of
+from xputriage.model.benchmarks import DEVICES, parse_model_outcome
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.run import Fault
@@ -73,7 +73,7 @@ def read_log(source: Source) -> ModelLog | None:
     return log if is_accuracy or is_named_for_accuracy(name) else None
 
 
-def read_rest(source: Source, log: ModelLog, keeper: Keeper) -> list[Content]:
+def read_rest(source: Source, log: ModelLog, keeper: TextBudget) -> list[Content]:
     """A job's log may hold other tests too, which may explain how the job ended."""
     if not signs.in_file(source, is_read=False):
         return [*log.unexplained]
@@ -159,7 +159,7 @@ class _Splitter:
         process = Fragment(self._log.source)
         if not part.status:
             self._job.add_failure(process, is_crash=True)
-        elif outcome_of(part.status) == "failed":
+        elif parse_model_outcome(part.status) == "failed":
             process.fail(NodeId("", part.model), "failed", Fault(process.source, part.status))
         # A process prints before it names its model.
         self._job.begin_session(is_at_start=False)

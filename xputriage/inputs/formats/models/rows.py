@@ -6,24 +6,24 @@ from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats.interface import Content
 from xputriage.inputs.formats.models import ModelRows, is_named_for_accuracy, run_of
 from xputriage.inputs.formats.models.statuses import is_status
-from xputriage.model.benchmarks import outcome_of
+from xputriage.model.benchmarks import parse_model_outcome
 from xputriage.model.problems import Problem
 from xputriage.support.files import decode
 from xputriage.support.patterns import encode
-from xputriage.support.tables import Row, header_with, rows_below
-from xputriage.support.text import counted, one_line
+from xputriage.support.tables import Row, find_header, iter_rows
+from xputriage.support.text import fit_on_line, format_count
 
 
 def read_rows(source: Source) -> list[Content]:
     """Return one part for each device, and for each file that a summary repeats."""
     text = decode(b"".join(source.chunks()))
-    header = header_with("accuracy", text)
+    header = find_header("accuracy", text)
     if header is None or "name" not in header.columns:
         what = "It has no `name` and `accuracy` columns" if text.strip() else "It is empty"
         message = f"{what}. The benchmark may have died while writing it; see its log."
         return [Problem(source.name, message, kind="damaged")]
     columns, parts, cut = header.columns, dict[tuple[str, str], ModelRows](), list[Row]()
-    for row in rows_below(header, text):
+    for row in iter_rows(header, text):
         lowered = [cell.lower() for cell in row.cells]
         if {"name", "accuracy"} <= set(lowered):
             columns = lowered
@@ -50,10 +50,10 @@ def read_rows(source: Source) -> list[Content]:
     for part in parts.values():
         part.stamp = f"{crc32(encode(text)):08x}"
     if cut:
-        others = f", and so is {counted(len(cut) - 1, 'other row')}" if cut[1:] else ""
+        others = f", and so is {format_count(len(cut) - 1, 'other row')}" if cut[1:] else ""
         next(iter(parts.values())).problem(
             "damaged",
-            f"Line {cut[0].line} is cut or garbled{others}: '{one_line(cut[0].text, 80)}'. "
+            f"Line {cut[0].line} is cut or garbled{others}: '{fit_on_line(cut[0].text, 80)}'. "
             "Models may be missing; download the file again, or run them again.",
         )
     return list(parts.values())
@@ -66,7 +66,9 @@ def _width(columns: list[str]) -> int:
 def _status(cells: dict[str, str]) -> str:
     """The row of a model that did not load leaves out its tag, so its status stands there."""
     status, tag = cells.get("accuracy", ""), cells.get("tag", "")
-    return tag if status == "0" and is_status(tag) and outcome_of(tag) == "failed" else status
+    return (
+        tag if status == "0" and is_status(tag) and parse_model_outcome(tag) == "failed" else status
+    )
 
 
 def _file_of(columns: list[str], cells: dict[str, str]) -> str:

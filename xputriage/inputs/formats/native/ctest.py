@@ -8,11 +8,11 @@ from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.inputs.formats.native.fragment import NativeFragment
 from xputriage.inputs.formats.native.gtest import faults_within
 from xputriage.inputs.formats.native.printed import death, faults_in
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.ids import NodeId
 from xputriage.model.run import Fault
 from xputriage.support import limits
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 HEADER = r"Test project ((?:[A-Za-z]:)?[/\\].*)"
 _CLOSING = r"\d+% tests passed(?:, (\d{1,9}) tests? failed)? out of (\d{1,9})"
@@ -51,7 +51,7 @@ _MOST_OUTPUT = 4 * limits.MIB
 
 
 def add_failure(
-    run: NativeFragment, name: str, status: str, printed: str, seconds: float, keeper: Keeper
+    run: NativeFragment, name: str, status: str, printed: str, seconds: float, keeper: TextBudget
 ) -> None:
     """`status` is CTest's word for how the test ended, which older reports leave out."""
     source, status = run.source, " ".join(status.split())
@@ -77,7 +77,7 @@ def add_failure(
     run.add_failure(name, "error" if is_error else "failed", faults, seconds)
 
 
-def add_skip(run: NativeFragment, name: str, printed: str, keeper: Keeper) -> None:
+def add_skip(run: NativeFragment, name: str, printed: str, keeper: TextBudget) -> None:
     """gtest_discover_tests takes any skip for the result, even one that a failed set-up caused."""
     faults = faults_within(printed, name, run.source, keeper)
     # A program that leaves with SKIP_RETURN_CODE looks as if it had died.
@@ -94,7 +94,7 @@ class _Result(NamedTuple):
 
 
 class Console:
-    def __init__(self, source: str, keeper: Keeper) -> None:
+    def __init__(self, source: str, keeper: TextBudget) -> None:
         self.fragment, self._keeper = NativeFragment(source, runner="ctest"), keeper
         self.is_headed = self.has_ended = False
         # By the test's number.
@@ -210,7 +210,9 @@ class Console:
         run, statuses = self.fragment, [result.status for result in self._results.values()]
         if self._counts is None:
             running = [name for n, name in self._started.items() if n not in self._results]
-            where = f"in {one_line(', '.join(running), 200)}" if running else "before its summary"
+            where = (
+                f"in {fit_on_line(', '.join(running), 200)}" if running else "before its summary"
+            )
             run.cut_short(f"CTest ends {where}")
             return
         failed, total = self._counts

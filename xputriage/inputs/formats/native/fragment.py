@@ -10,7 +10,7 @@ from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.results import Outcome
 from xputriage.model.run import Fault
-from xputriage.support.text import counted
+from xputriage.support.text import format_count
 
 
 @dataclass(eq=False, repr=False)
@@ -55,5 +55,7 @@ class NativeFragment(LogFragment):
 
     def check_count(self, what: str, stated: int, seen: int) -> None:
         if stated > seen:
-            message = f"It counts {counted(stated, what)}, but shows {seen:,}. Get it again, whole."
+            message = (
+                f"It counts {format_count(stated, what)}, but shows {seen:,}. Get it again, whole."
+            )
             self.problem("damaged", message)

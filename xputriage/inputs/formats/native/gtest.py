@@ -5,11 +5,11 @@ import re
 from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.inputs.formats.native.fragment import NativeFragment
 from xputriage.inputs.formats.native.printed import death
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.ids import UNNAMED, NodeId
 from xputriage.model.results import Outcome
 from xputriage.model.run import Fault
-from xputriage.support.text import one_line
+from xputriage.support.text import fit_on_line
 
 ENVIRONMENT = f"{UNNAMED}GoogleTest's global environment"
 _PLACE = r"(?:unknown file|\S{1,500}\.(?:cc|cpp|cxx|cu|h|hpp|mm):\d+): (?:Failure|Skipped)$"
@@ -39,7 +39,7 @@ _LISTING = re.compile(r"[\w/]+\.(?:  # TypeParam = .*)?")
 _OUTCOMES: dict[str, Outcome] = {"OK": "passed", "SKIPPED": "skipped", "FAILED": "failed"}
 
 
-def fault_of(text: str, source: str, keeper: Keeper) -> Fault:
+def fault_of(text: str, source: str, keeper: TextBudget) -> Fault:
     """Read a failure as a report has it: its place, and then its message."""
     place, _, message = text.strip().partition("\n")
     if not re.fullmatch(r"unknown file|.*:\d+", place):
@@ -58,7 +58,7 @@ def id_of_fixture(owner: str) -> str:
 class Console:
     """One program's run. Nothing marks a test's start in brief mode, nor a pass."""
 
-    def __init__(self, source: str, keeper: Keeper) -> None:
+    def __init__(self, source: str, keeper: TextBudget) -> None:
         self.fragment, self._keeper = NativeFragment(source, runner="gtest"), keeper
         self.fragment.is_iteration = True
         self.is_headed = False
@@ -120,7 +120,7 @@ class Console:
         if self._only_lists:
             return None
         if self._running:
-            fragment.cut_short(f"It ends in {one_line(self._running, 100)}")
+            fragment.cut_short(f"It ends in {fit_on_line(self._running, 100)}")
             self._die()
         elif "PASSED" not in self._counts:
             self._die_outside()
@@ -203,7 +203,7 @@ class Console:
         faults, end = self._last_words()
         if faults:
             self.fragment.add_failure(f"{UNNAMED}GoogleTest's last test", "error", faults)
-        said = one_line(end.output.rpartition("\n")[2], 160)
+        said = fit_on_line(end.output.rpartition("\n")[2], 160)
         after = f", after '{said}'" if said and not self.has_ended else ""
         self.fragment.cut_short(f"It ends before GoogleTest's summary{after}")
 
@@ -240,7 +240,7 @@ class Console:
             fragment.cut_short("It skips every test after a failure, as --gtest_fail_fast does")
 
 
-def faults_within(printed: str, test: str, source: str, keeper: Keeper) -> list[Fault]:
+def faults_within(printed: str, test: str, source: str, keeper: TextBudget) -> list[Fault]:
     """Return the errors of a program's tests, where another runner counts it as one `test`.
 
     Each names its own test, so that a baseline does not take one for another.

@@ -6,11 +6,11 @@ from collections import Counter
 from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.inputs.formats.native.fragment import NativeFragment
 from xputriage.inputs.formats.native.lit_output import UNEXPECTED_PASS, add_failure
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.ids import NodeId
 from xputriage.model.results import FAILING, Outcome
 from xputriage.model.run import Fault
-from xputriage.runners.lit import is_shard, spelt
+from xputriage.runners.lit import format_xml_name, is_shard
 from xputriage.support import limits
 
 # A result's code, the summary's word for it, and its outcome.
@@ -45,7 +45,7 @@ _MOST_OUTPUT = 4 * limits.MIB
 
 
 class Console:
-    def __init__(self, source: str, keeper: Keeper) -> None:
+    def __init__(self, source: str, keeper: TextBudget) -> None:
         self.fragment, self._keeper = NativeFragment(source, runner="lit"), keeper
         self.is_headed = self.has_ended = False
         # By name: the codes of the results as they came, and as the summary lists them.
@@ -72,7 +72,7 @@ class Console:
             else:
                 self._output.add(line)
         elif result := _RESULT_LINE.match(line):
-            self._last, self._planned = spelt(result[2]), int(result[3])
+            self._last, self._planned = format_xml_name(result[2]), int(result[3])
             if _outcome(self._results.get(self._last, "PASS")) not in FAILING:
                 self._results[self._last] = result[1]
         elif line.startswith(f"{_STARS} TEST '"):
@@ -88,7 +88,7 @@ class Console:
         if group := _GROUP_LINE.match(line):
             self._group = _BY_LABEL.get(group[1], group[1])
         elif self._group and line.startswith("  ") and " :: " in line:
-            self._listed[spelt(line.strip())] = self._group
+            self._listed[format_xml_name(line.strip())] = self._group
         elif line.startswith(("Testing Time: ", "Total Discovered Tests: ")):
             self.has_ended = True
             self._summary(line)

@@ -6,7 +6,7 @@ from xputriage.inputs.formats.journal.recording import describe_status
 from xputriage.inputs.formats.native import gtest
 from xputriage.inputs.formats.native.fragment import NativeFragment
 from xputriage.inputs.formats.native.printed import death, faults_in
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.run import Fault
 from xputriage.runners.lit import is_shard
 
@@ -29,7 +29,9 @@ _SHARD_END = re.compile(r"^--\nexit: (-?\d{1,12})\n--", re.M)
 _DEATHS = (132, 134, 135, 136, 137, 139)
 
 
-def add_failure(run: NativeFragment, name: str, text: str, seconds: float, keeper: Keeper) -> None:
+def add_failure(
+    run: NativeFragment, name: str, text: str, seconds: float, keeper: TextBudget
+) -> None:
     source, text = run.source, text.replace("\r\n", "\n").strip("\n") + "\n"
     is_run = True
     if text.startswith("Script(shard):"):
@@ -49,7 +51,7 @@ def add_failure(run: NativeFragment, name: str, text: str, seconds: float, keepe
     )
 
 
-def _of_script(code: int, text: str, source: str, keeper: Keeper) -> list[Fault]:
+def _of_script(code: int, text: str, source: str, keeper: TextBudget) -> list[Fault]:
     if code == 0:
         return [Fault(source, UNEXPECTED_PASS)]
     sections = [part.rstrip().removesuffix("--") for part in _SECTION.split(text)[1:]]
@@ -85,7 +87,7 @@ def _said(block: str) -> str:
     return _OLD_NOTE.sub("", block.replace("# note: command had", "note: command had"))
 
 
-def _of_gtest(test: str, text: str, source: str, keeper: Keeper) -> list[Fault]:
+def _of_gtest(test: str, text: str, source: str, keeper: TextBudget) -> list[Fault]:
     """Before version 15 the text is the program's output. Now the failures follow that."""
     if faults := gtest.faults_within(text, test, source, keeper):
         return faults
@@ -95,7 +97,7 @@ def _of_gtest(test: str, text: str, source: str, keeper: Keeper) -> list[Fault]:
     return faults or faults_in(text, source, keeper)
 
 
-def _add_shard(run: NativeFragment, name: str, text: str, keeper: Keeper) -> None:
+def _add_shard(run: NativeFragment, name: str, text: str, keeper: TextBudget) -> None:
     """A shard stands for the tests that it names, and for itself only if it names none."""
     _, *cases = _GTEST_SCRIPT.split(text)
     suite, _, path = name.partition(" :: ")

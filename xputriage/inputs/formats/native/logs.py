@@ -18,7 +18,7 @@ from xputriage.inputs.formats.logs.lines import (
 from xputriage.inputs.formats.logs.margins import shape_of
 from xputriage.inputs.formats.native import ctest, gtest, lit
 from xputriage.inputs.formats.native.fragment import NativeFragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 
 
 class Console(Protocol):
@@ -38,7 +38,7 @@ class Console(Protocol):
         """Return None if the runner only listed its tests."""
 
 
-_CONSOLES: dict[str, Callable[[str, Keeper], Console]] = {
+_CONSOLES: dict[str, Callable[[str, TextBudget], Console]] = {
     "lit": lit.Console,
     "ctest": ctest.Console,
     "gtest": gtest.Console,
@@ -68,7 +68,9 @@ class _Open(NamedTuple):
 
 
 @contextmanager
-def without_runs(source: Source, keeper: Keeper) -> Iterator[tuple[Source, list[NativeFragment]]]:
+def without_runs(
+    source: Source, keeper: TextBudget
+) -> Iterator[tuple[Source, list[NativeFragment]]]:
     """Yield what is left of the log, and the runs."""
     # CTest's own record of a run says too little, and what it quotes is no run of its own.
     if next(_lines(source), "").startswith("Start testing: "):
@@ -79,7 +81,7 @@ def without_runs(source: Source, keeper: Keeper) -> Iterator[tuple[Source, list[
         yield Source(source.name, rest, source.named, lambda: None), runs
 
 
-def _take_runs(source: Source, keeper: Keeper, rest: IO[bytes]) -> list[NativeFragment]:
+def _take_runs(source: Source, keeper: TextBudget, rest: IO[bytes]) -> list[NativeFragment]:
     splitter = _Splitter(source.name, keeper, rest)
     spans = iter(_pytest_sessions(source))
     first = last = -1
@@ -114,7 +116,7 @@ def _pytest_sessions(source: Source) -> list[tuple[int, int]]:
 
 
 class _Splitter:
-    def __init__(self, source: str, keeper: Keeper, rest: IO[bytes]) -> None:
+    def __init__(self, source: str, keeper: TextBudget, rest: IO[bytes]) -> None:
         self._source, self._keeper, self._rest = source, keeper, rest
         self._open: _Open | None = None
         self._runs: list[NativeFragment] = []

@@ -2,7 +2,7 @@
 
 import re
 
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.run import Fault
 
@@ -27,7 +27,7 @@ _CHECKED_INPUT = re.compile(r"^Input file: .*?(?:^>>>>>>$|\Z)", re.M | re.S)
 _NO_INPUT = re.compile(r"^FileCheck (?:error: '<stdin>' is empty|command line:).*\n?", re.M)
 
 
-def faults_in(printed: str, source: str, keeper: Keeper) -> list[Fault]:
+def faults_in(printed: str, source: str, keeper: TextBudget) -> list[Fault]:
     """Return one fault for each failed check, or else one that starts at the error's line."""
     if "FileCheck" in printed:
         printed = _NO_INPUT.sub("", printed).strip() or printed
@@ -60,6 +60,6 @@ def _place(check: re.Match[str]) -> str:
     return f"{place}: {check[2].strip()[:200]}" if check[2] else place
 
 
-def death(printed: str, ending: str, source: str, keeper: Keeper) -> Fault:
+def death(printed: str, ending: str, source: str, keeper: TextBudget) -> Fault:
     """`ending` is as `describe_status` words it, where the runner says how the process ended."""
     return keeper.death(source, f"{printed}\nThe process {ending}." if ending else printed)

@@ -6,11 +6,11 @@ from xputriage.inputs.formats.junit.events import RefusedXmlError
 from xputriage.inputs.formats.junit.fragment import seconds
 from xputriage.inputs.formats.native import ctest, gtest, lit_output
 from xputriage.inputs.formats.native.fragment import NativeFragment
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 from xputriage.runners import lit
 from xputriage.support import limits
-from xputriage.support.text import counted, one_line, strip_colours
+from xputriage.support.text import fit_on_line, format_count, strip_colours
 
 _FAILURES = ("failure", "error")
 _PARTS = (*_FAILURES, "skipped", "system-out", "system-err")
@@ -40,7 +40,7 @@ class _Case:
 class Events:
     """Takes the same events as `JUnitEvents`. The whole file is one run."""
 
-    def __init__(self, source: str, keeper: Keeper, runner: str) -> None:
+    def __init__(self, source: str, keeper: TextBudget, runner: str) -> None:
         self._run, self._keeper = NativeFragment(source, runner=runner, is_report=True), keeper
         self._add = {"lit": self._add_lit, "ctest": self._add_ctest, "gtest": self._add_gtest}
         self._case: _Case | None = None
@@ -169,8 +169,8 @@ class Events:
             run.add_failure(gtest.id_of_fixture(owner), "error", outside[owner])
         if unexplained:
             message = (
-                f"It skips {counted(len(unexplained), 'test')} that never started, such as "
-                f"{one_line(unexplained[0], 100)}. A set-up may have failed, or the run was "
+                f"It skips {format_count(len(unexplained), 'test')} that never started, such as "
+                f"{fit_on_line(unexplained[0], 100)}. A set-up may have failed, or the run was "
                 "stopped. Give its log too."
             )
             run.doubts.append(Problem(run.source, message, kind="unfinished"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xputriage.inputs.discovery.files import Source
 from xputriage.inputs.formats import unrelated
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.problems import Problem
 from xputriage.support.lazy import regex
 
@@ -42,7 +42,7 @@ def recognises(source: Source, head: str) -> bool:
     return bool(_EXTENSION.fullmatch(source.extension) or _TAP_START.match(head))
 
 
-def read(source: Source, keeper: Keeper) -> list[Problem]:
+def read(source: Source, keeper: TextBudget) -> list[Problem]:
     from xputriage.inputs.formats.side_files.reader import read_side_file
 
     return read_side_file(source)

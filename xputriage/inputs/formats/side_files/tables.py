@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from xputriage.inputs.formats.side_files import words
 from xputriage.support.lazy import regex
-from xputriage.support.tables import header_with
+from xputriage.support.tables import find_header
 
 Record = dict[str, object]
 
@@ -19,7 +19,7 @@ _FIGURE = regex(r"[-+\d.,e%\s]*|n/?a|nan")
 
 def csv_rows(text: str) -> list[list[str]]:
     """Return nothing unless it is a sound CSV, in which a quoted cell may span lines."""
-    headers = (header_with(column, text) for column in (*words.STATUS_KEYS, "failed"))
+    headers = (find_header(column, text) for column in (*words.STATUS_KEYS, "failed"))
     header = next(filter(None, headers), None)
     if header is None:
         return []

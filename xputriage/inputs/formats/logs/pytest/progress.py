@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from xputriage.inputs.formats.logs.fragment import LogFragment
 from xputriage.inputs.formats.logs.node_ids import split_test
 from xputriage.inputs.formats.logs.process_output import ProcessOutput, text_of
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.ids import NodeId
 from xputriage.model.results import FAILING, Outcome
 from xputriage.support.lazy import regex
@@ -61,7 +61,7 @@ _HOUSEKEEPING = ("replacing crashed worker", "!RESTART", "scheduling tests", "br
 
 
 class Progress:
-    def __init__(self, fragment: LogFragment, keeper: Keeper, printed: ProcessOutput) -> None:
+    def __init__(self, fragment: LogFragment, keeper: TextBudget, printed: ProcessOutput) -> None:
         self._fragment, self._keeper, self._printed = fragment, keeper, printed
         self.dots: Counter[Outcome] = Counter()
         # Each line that told of a failure, in order.

@@ -10,11 +10,11 @@ from xputriage.inputs.formats.logs.lines import Excerpt
 from xputriage.inputs.formats.logs.node_ids import split_module, split_test, title_of, without_group
 from xputriage.inputs.formats.logs.pytest.progress import OUTCOMES, RESULT_START
 from xputriage.inputs.fragments import FailingOutcome
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.ids import UNNAMED, NodeId, ends_in
 from xputriage.model.results import Outcome
 from xputriage.model.run import Fault
-from xputriage.runners.pytest import own_file
+from xputriage.runners.pytest import find_own_file
 from xputriage.support.lazy import regex
 
 # `--tb=long` parts its frames with `_ _ _`.
@@ -59,7 +59,7 @@ class _Entry:
 
 
 class Sections:
-    def __init__(self, fragment: LogFragment, keeper: Keeper) -> None:
+    def __init__(self, fragment: LogFragment, keeper: TextBudget) -> None:
         self._fragment, self._keeper = fragment, keeper
         self.has_captured = False
         # Failing tests whose own body passed or was skipped, so that pytest counts them twice.
@@ -146,7 +146,7 @@ class Sections:
             self._fragment.rooted_paths.add(rooted.file)
         self._titles.add(test)
         outcome: FailingOutcome = "error" if title.startswith("ERROR ") else "failed"
-        file = own_file(self._note_files(text), text)
+        file = find_own_file(self._note_files(text), text)
         in_teardown = title.startswith("ERROR at teardown")
         self._sections.append(_Section(test, outcome, fault, rooted, file, in_teardown))
 

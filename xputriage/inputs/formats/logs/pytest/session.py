@@ -15,13 +15,13 @@ from xputriage.inputs.formats.logs.process_output import (
 )
 from xputriage.inputs.formats.logs.pytest.progress import Progress, is_progress
 from xputriage.inputs.formats.logs.pytest.sections import TITLE, Sections
-from xputriage.inputs.keeper import Keeper
+from xputriage.inputs.keeper import TextBudget
 from xputriage.model.ids import INTERNAL_ERROR, NodeId
-from xputriage.model.platform import system_of
+from xputriage.model.platform import detect_system
 from xputriage.model.results import FAILING, Outcome
 from xputriage.model.run import Fault, Process
 from xputriage.support.lazy import regex
-from xputriage.support.text import counted, one_line
+from xputriage.support.text import fit_on_line, format_count
 
 _COUNT = r"\d{1,9} [a-z ]{1,30}"
 # Other tools count things too, so the first word must be one of pytest's.
@@ -68,7 +68,7 @@ _RUNNING, _FAILURES, _SUMMARY = "running", "FAILURES", "short test summary info"
 
 class Session:
     def __init__(
-        self, source: str, keeper: Keeper, headed: bool, marks: Sequence[str] = ()
+        self, source: str, keeper: TextBudget, headed: bool, marks: Sequence[str] = ()
     ) -> None:
         self.fragment = LogFragment(source)
         self.closed = False
@@ -188,7 +188,7 @@ class Session:
             rootdir = re.split(r", (?:configfile|inifile|testpaths):", line[9:])[0]
             self.fragment.rootdir = rootdir.strip().replace("\\", "/")
         elif self.headed and line.startswith("platform "):
-            self.fragment.os = system_of(line.partition(" --")[0])
+            self.fragment.os = detect_system(line.partition(" --")[0])
             self._has_sugar = "pytest-sugar" in line
         elif selected := _SELECTED.match(line):
             self._selected = int(selected[2] or selected[1] or selected[3])
@@ -304,7 +304,7 @@ class Session:
     def _check_whole(self, counts: Counter[Outcome]) -> None:
         fragment, progress = self.fragment, self._progress
         if self._objection:
-            message = f"pytest failed apart from its tests: {one_line(self._objection, 200)}"
+            message = f"pytest failed apart from its tests: {fit_on_line(self._objection, 200)}"
             fragment.problem("unexplained-failure", message)
         if self._stopped and not self._stopped_at_the_end():
             fragment.stopped_early(self._stopped)
@@ -324,7 +324,7 @@ class Session:
             running = next(reversed(progress.running), None)
             if not self._died() and len(progress.running) == 1:
                 fragment.interrupted = running
-            during = f", during {one_line(str(running), 200)}" if running else ""
+            during = f", during {fit_on_line(str(running), 200)}" if running else ""
             fragment.problem(
                 "unfinished", f"pytest did not finish{during}, so later tests have no result."
             )
@@ -340,7 +340,7 @@ class Session:
         if progress.percent == 100 or self.only_collected or self._stopped:
             return ""
         if selected is not None and total - self._sections.counted_again < selected:
-            return f"pytest selected {counted(selected, 'test')}, but fewer have a result."
+            return f"pytest selected {format_count(selected, 'test')}, but fewer have a result."
         if selected is None and progress.percent is not None:
             return f"pytest's progress stops at {progress.percent}%, so tests have no result."
         return ""

@@ -86,7 +86,7 @@ def run_forked(command, log, seconds, environment, folder):
     """Stands in for `run_child`."""
     import pytest
 
-    from xputriage.support.children import ChildExit
+    from xputriage.util.children import ChildExit
 
     if not (child := os.fork()):
         os.setsid()
@@ -103,7 +103,7 @@ def forking_xputriage():
     from _pytest.config import default_plugins
 
     from xputriage.cli import main
-    from xputriage.experiments import local
+    from xputriage.recheck import trials as local
 
     for plugin in default_plugins:
         import_module(f"_pytest.{plugin}")

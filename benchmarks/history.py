@@ -27,9 +27,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import xputriage
 from tests.support import postgres
 from xputriage.history import add_history
-from xputriage.history.overview import load_overview
+from xputriage.history.listing import load_overview
 from xputriage.model.history import BranchRef
-from xputriage.support.addresses import Location, Server
+from xputriage.util.addresses import Location, Server
 
 MOST_BYTES, MOST_RATIO, MOST_SECONDS_PER_PLATFORM = 100_000_000, 2.0, 1.0
 DEVICES = ("Max 1550", "Max 1100", "Arc B580", "Arc A770", "Arc Pro B60")

@@ -6,9 +6,9 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from xputriage.gate.judging import apply_gate
+from xputriage.compare.gate import apply_gate
 from xputriage.history import add_history
-from xputriage.known.loading import parse_known
+from xputriage.known_failures.loading import parse_known
 from xputriage.model.causes import Failure, Group
 from xputriage.model.history import BranchRef
 from xputriage.model.ids import NodeId
@@ -81,7 +81,6 @@ def run(*suites, problems=(), source="r.xml"):
                 message=error.message,
                 evidence=error.evidence or error.message,
                 location=error.location,
-                other_errors={other.group: other.message for other in error.others},
                 further_errors=tuple(o.kind.error(o.message, "", "", ()) for o in error.others),
             )
             failures[error.group].append(failure)

@@ -5,7 +5,7 @@ from hypothesis import settings
 
 from tests.support import postgres
 from xputriage.rules import load_rules
-from xputriage.support.addresses import Server
+from xputriage.util.addresses import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

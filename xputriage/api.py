@@ -6,9 +6,9 @@ from typing import Any
 
 from xputriage.errors import XputriageError
 from xputriage.model.report import Report
+from xputriage.options import Options, Shell, build_options, load_options
 from xputriage.pipeline import run_triage
-from xputriage.settings import Options, Shell, build_options, load_options
-from xputriage.support.addresses import Location, Server, parse_location
+from xputriage.util.addresses import Location, Server, parse_location
 
 _Path = str | Path
 

@@ -5,26 +5,68 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from xputriage.causes.advice import add_advice
-from xputriage.causes.grouping import group_failures
-from xputriage.causes.report import build_report
+from xputriage.compare.gate import check_pass_is_proven, check_step_outcomes, drop_saved_doubts
+from xputriage.compare.platforms import with_platforms
 from xputriage.errors import XputriageError
-from xputriage.gate.proof import check_pass_is_proven, drop_saved_doubts
-from xputriage.gate.steps import check_step_outcomes
-from xputriage.inputs.assembly import merge_inputs
-from xputriage.inputs.assembly.identifying import Overrides
-from xputriage.inputs.discovery.files import Found, Progress, Source, find_sources
-from xputriage.inputs.formats.dispatch import Inputs, read_inputs
-from xputriage.inputs.protection import refuse_overwriting
-from xputriage.model.report import Report
+from xputriage.grouping.advice import add_advice
+from xputriage.grouping.groups import group_failures, with_distinct_titles
+from xputriage.grouping.rerun_findings import apply_rerun_findings
+from xputriage.model.causes import Group
+from xputriage.model.history import BranchRef
+from xputriage.model.ids import get_file
+from xputriage.model.report import Comparison, Report
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.model.run import Run
+from xputriage.options import Options
 from xputriage.projects.checkout import Checkout, check_files_exist
 from xputriage.projects.conventions import choose_project, load_projects
+from xputriage.readers.discovery import Found, Progress, Source, find_sources, refuse_overwriting
+from xputriage.readers.dispatch import Inputs, read_inputs
+from xputriage.readers.merge import merge_inputs
+from xputriage.readers.merge.identify import Overrides
+from xputriage.reproduce.commands import Commands
 from xputriage.rules import RuleSet, load_rules
-from xputriage.runners.commands import Commands
-from xputriage.settings import Options
+
+if TYPE_CHECKING:
+    from xputriage.known_failures import KnownFailures
+    from xputriage.known_failures.evidence import Evidence
+
+# JOINED causes.report: Makes the report of a run from its groups, and from what saved reports had found.
+
+
+def build_report(run: Run, groups: tuple[Group, ...], afresh: bool) -> Report:
+    """Causes that were classified `afresh` void the comparisons that rested on the old ones."""
+    ids = {None, *(group.id for group in groups)}
+    report = Report(
+        run.problems,
+        run.warnings,
+        with_distinct_titles(groups),
+        tuple(r for saved in run.saved for r in saved.rechecks if r.group in ids or not afresh),
+        parameters={test: p for saved in run.saved for test, p in saved.parameters.items()},
+        sources=run.sources,
+        suites=tuple(part.suite for part in run.suites),
+        culprit=run.saved[0].culprit if run.is_reopened else None,
+    )
+    report = with_platforms(apply_rerun_findings(report))
+    compared = [saved.comparison for saved in run.saved if saved.comparison and not afresh]
+    history = run.saved[0].history if run.is_reopened and not afresh else None
+    return replace(report, comparison=_merged(compared) if compared else None, history=history)
+
+
+def _merged(parts: list[Comparison]) -> Comparison:
+    # An entry that excused nothing in one report may have been used in another.
+    everywhere = set.intersection(*(set(part.stale_entries) for part in parts))
+    return Comparison(
+        tuple(test for part in parts for test in part.fixed),
+        tuple(test for part in parts for test in part.missing),
+        tuple(entry for entry in parts[0].stale_entries if entry in everywhere),
+        tuple(test for part in parts for test in part.flaky),
+    )
+
+
+# JOINED pipeline: The steps of a triage, in order. It alone loads the rules, the projects and the checkout.
 
 
 class Setup:
@@ -67,16 +109,16 @@ class Setup:
     def assemble(self, inputs: Inputs) -> Run:
         return merge_inputs(inputs, self.stated)
 
-    def group_run(self, run: Run, in_full: int | None = None) -> Report:
+    def group_run(self, run: Run) -> Report:
         options, commands = self.options, self.commands(part.suite for part in run.suites)
         afresh = bool(options.rules)
-        groups = group_failures(run, lambda: self.rules, commands, afresh, in_full)
-        groups = add_advice(groups, run, lambda: self.rules, afresh, in_full)
+        groups = group_failures(run, lambda: self.rules, commands, afresh)
+        groups = add_advice(groups, run, lambda: self.rules, afresh)
         if run.saved and not afresh and (options.root or options.shell or options.project):
             groups = tuple(map(commands.rewrite_commands, groups))
         report = build_report(run, groups, afresh)
         if run.saved:
-            from xputriage.gate.expected import merge_expected
+            from xputriage.compare.expected import merge_expected
 
             report = replace(drop_saved_doubts(report), expected=merge_expected(run.saved))
         return report
@@ -87,31 +129,23 @@ def run_triage(
     options: Options,
     progress: Progress | None = None,
     outputs: Iterable[Path] = (),
-    in_full: int | None = None,
 ) -> Report:
-    """`outputs` are about to be written; an old copy in an input folder is not read.
-
-    A caller that shows only the first `in_full` causes in full spares the others their commands,
-    fitted advice and conditions.
-    """
+    """`outputs` are about to be written; an old copy in an input folder is not read."""
     setup, outputs = Setup(options), tuple(outputs)
     if outputs:
         refuse_overwriting(outputs, list_named_inputs(paths, options))
     run = setup.read(find_sources(paths, progress, outputs))
     is_judged = options.known or options.known_issues or options.baseline or options.compare
-    if is_judged or run.saved or options.history or options.reference:
-        # These can put another cause first, or keep what is found.
-        in_full = None
-    report = check_step_outcomes(setup.group_run(run, in_full), options.step_outcome)
+    report = check_step_outcomes(setup.group_run(run), options.step_outcome)
     if report.groups and (not run.is_reopened or options.rules or options.root):
         from xputriage.parameters import add_conditions
 
         recorded = [part.parameters for part in run.suites]
-        report = add_conditions(report, options.root, recorded, in_full)
+        report = add_conditions(report, options.root, recorded)
     own = {*run.sources, *run.saved_files}
     del run
     if options.root:
-        from xputriage.projects.owners import add_owners
+        from xputriage.projects.checkout import add_owners
 
         report = add_owners(report, options.root)
         files = {failure.test.file for failure in report.failures()}
@@ -121,7 +155,7 @@ def run_triage(
         report = _judged(report, setup, own, outputs)
     report = check_pass_is_proven(report)
     if options.reference:
-        from xputriage.causes.reference import add_reference
+        from xputriage.compare.reference import add_reference
 
         # Nothing that the user says of this run is true of that one.
         unstated = Overrides(setup.projects, None, "", {}, None)
@@ -129,9 +163,7 @@ def run_triage(
         report = add_reference(report, other)
     if options.history:
         from xputriage.history import add_history
-        from xputriage.history.first_step import add_history_steps
-        from xputriage.history.ranges import add_commit_ranges
-        from xputriage.lineage import detect_branch
+        from xputriage.history.commit_ranges import add_commit_ranges, add_history_steps
 
         line = detect_branch(options, report)
         report = add_history_steps(add_history(report, options.history, options.commit, line))
@@ -139,9 +171,17 @@ def run_triage(
     return report
 
 
+def load_prune_evidence(report: Report, options: Options, passes: int | None) -> "Evidence":
+    """Collect the results that say which entries can leave a list."""
+    from xputriage.known_failures.prune_evidence import gather_evidence
+
+    branch = detect_branch(options, report) if options.history else BranchRef()
+    return gather_evidence(report, options, branch, passes)
+
+
 def list_named_inputs(paths: Sequence[str | Path], options: Options) -> list[str | Path]:
     """Return the files that a triage reads because they, or for lists their folders, were named."""
-    from xputriage.known.loading import list_files
+    from xputriage.known_failures.loading import list_files
 
     earlier = (*options.baseline, *options.compare, *options.reference)
     history = [options.history] if isinstance(options.history, Path) else []
@@ -190,17 +230,23 @@ def load_baseline(
     return earlier
 
 
-def _judged(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]) -> Report:
-    from xputriage.gate.judging import apply_gate
-    from xputriage.known import KnownFailures, load_known
+def load_lists(options: Options, own: Set[str] = frozenset()) -> "KnownFailures | None":
+    """Load the known failures of `--known` and `--known-issues`, if either was given."""
+    from xputriage.known_failures import KnownFailures, load_known
 
-    options = setup.options
     lists = [load_known(options.known, own)] if options.known else []
     if options.known_issues:
         from xputriage.github.known_issues import fetch_known
 
         lists.append(fetch_known(options.known_issues))
-    known = KnownFailures.merge(lists) if lists else None
+    return KnownFailures.merge(lists) if lists else None
+
+
+def _judged(report: Report, setup: Setup, own: Set[str], outputs: Iterable[Path]) -> Report:
+    from xputriage.compare.gate import apply_gate
+
+    options = setup.options
+    known = load_lists(options, own)
     return apply_gate(
         report,
         known,
@@ -220,8 +266,7 @@ def _needs_history(report: Report, options: Options) -> bool:
 def _recorded(report: Report, options: Options) -> dict[SuiteKey, Suite]:
     if not options.history or not _needs_history(report, options):
         return {}
-    from xputriage.history.expected import load_recorded_suites
-    from xputriage.lineage import detect_branch
+    from xputriage.history.timeline import load_recorded_suites
 
     return load_recorded_suites(report, options.history, detect_branch(options, report))
 
@@ -234,3 +279,27 @@ def _versions(assignments: tuple[str, ...]) -> dict[str, str]:
             raise XputriageError(f"'{assignment}' is no version. Write NAME=VALUE: driver=1146.")
         versions[name.strip()] = value.strip()
     return versions
+
+
+# JOINED lineage: Finds the project and the branch under which a history keeps a run.
+
+
+def detect_branch(options: Options, report: Report | None = None) -> BranchRef:
+    """What is stated wins over a saved report, that over the job, and that over the checkout."""
+    from xputriage.github.context import detect_job_branch
+    from xputriage.history.branches import detect_checkout_branch
+
+    found = report.history.line if report and report.history else BranchRef()
+    if found == BranchRef():
+        found = detect_job_branch()
+    if found == BranchRef() and (options.root or not report or _may_have_run_here(report)):
+        found = detect_checkout_branch(options.root or Path())
+    return found.override(options.history_project, options.branch, options.base_branch)
+
+
+def _may_have_run_here(report: Report) -> bool:
+    """The current folder may be the checkout of something else."""
+    from xputriage.history.branches import tracks_any
+
+    files = {get_file(scope) for suite in report.suites for scope in suite.tests} - {""}
+    return not files or tracks_any(Path(), sorted(files))

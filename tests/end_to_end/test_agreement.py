@@ -11,12 +11,12 @@ import xputriage
 from tests.builders import difference
 from tests.support import FIXTURES, junit, run_pytest, write
 from tests.support import xputriage as command
-from xputriage.inputs.discovery.files import find_sources
 from xputriage.model.platform import Platform
+from xputriage.options import Options
 from xputriage.parameters import add_conditions
 from xputriage.pipeline import Setup
+from xputriage.readers.discovery import find_sources
 from xputriage.recheck.case import failed_on
-from xputriage.settings import Options
 
 pytestmark = pytest.mark.slow
 

@@ -10,9 +10,9 @@ import pytest
 from tests.github.server import DROP, PERSON, REPOSITORY, SIGNATURE, TOKEN, Answer
 from tests.support import write
 from xputriage.errors import XputriageError
-from xputriage.github import client, errors
-from xputriage.github.client import Client
-from xputriage.github.errors import GitHubError
+from xputriage.github import client
+from xputriage.github import client as errors
+from xputriage.github.client import Client, GitHubError
 
 COMMENTS = f"/repos/{REPOSITORY}/issues/7/comments"
 FAULTS = [DROP, Answer(500), Answer(502, b"<html>Bad gateway"), Answer(200, b"<html>Sign in")]

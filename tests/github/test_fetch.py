@@ -10,8 +10,8 @@ from tests.github.server import REPOSITORY, Answer
 from tests.support import junit, write
 from xputriage.github.artifacts import fetch_run
 from xputriage.github.context import GitHubContext
+from xputriage.options import Options
 from xputriage.pipeline import run_triage
-from xputriage.settings import Options
 
 URL = f"https://github.com/{REPOSITORY}/actions/runs/55"
 

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 
 from tests.builders import night, record
-from xputriage.support.addresses import parse_location
+from xputriage.util.addresses import parse_location
 
 WRITERS, DAYS = 16, 3
 
@@ -19,7 +19,7 @@ def write(location, writer, start):
 
 if __name__ == "__main__":
     # Forking spares sixteen start-ups.
-    import_module("xputriage.history.postgres.connection")
+    import_module("xputriage.history.postgres")
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
     location, start = parse_location(sys.argv[1]), context.Barrier(WRITERS)
     writers = [context.Process(target=write, args=(location, n, start)) for n in range(WRITERS)]

@@ -12,12 +12,11 @@ from tests.github.runner import Step, pull_request_event, workflow_run_event
 from tests.github.server import REPOSITORY
 from tests.history.stores import history, listed
 from tests.support import junit, write
-from xputriage.gathering import gather_evidence
 from xputriage.history import add_history
-from xputriage.known.reach import PlatformScope
-from xputriage.lineage import detect_branch
+from xputriage.known_failures.entries import PlatformScope
 from xputriage.model.history import BranchRef
-from xputriage.settings import Options
+from xputriage.options import Options
+from xputriage.pipeline import detect_branch, load_prune_evidence
 
 MAIN = {"project": "o/r", "branch": "main"}
 PULL = {"project": "o/r", "branch": "pull/7", "base": "main"}
@@ -178,7 +177,7 @@ def test_only_its_own_branch_and_project_say_that_an_entry_can_go(db):
 
     def why(project):
         options = Options(history=db, history_project=project, branch="main")
-        evidence = gather_evidence(night(4, "."), options, None)
+        evidence = load_prune_evidence(night(4, "."), options, None)
         (entry,) = builders.listed("test_a.py::test_0").entries
         return evidence.judge([(entry, PlatformScope())])[0].why_it_stays
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from tests.builders import day_of, night, nights, record
 from tests.history.stores import history, listed, sql
 from xputriage.cli import cli
-from xputriage.history.overview import load_overview
+from xputriage.history.listing import load_overview
 from xputriage.model.problems import Problem
 
 

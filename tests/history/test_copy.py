@@ -16,7 +16,7 @@ def ends(request, file, tmp_path):
 @pytest.mark.slow
 def test_a_copy_lists_the_same_and_may_be_repeated(ends, monkeypatch):
     source, target = ends
-    monkeypatch.setattr("xputriage.history.copying._RESULTS_IN_BATCH", 3)
+    monkeypatch.setattr("xputriage.history.maintenance._RESULTS_IN_BATCH", 3)
     for day, marks in enumerate([" ..s", "A.Br", "..B.", "AxB.C"], 1):
         parts = (
             night(day, marks, os="linux"),
@@ -38,7 +38,7 @@ def test_a_copy_lists_the_same_and_may_be_repeated(ends, monkeypatch):
 def test_histories_that_number_and_spell_tests_differently_merge(ends, monkeypatch):
     source, target = ends
     # Each run is then a transaction of its own.
-    monkeypatch.setattr("xputriage.history.copying._SHARE_OF_TIME_LIMIT", 0)
+    monkeypatch.setattr("xputriage.history.maintenance._SHARE_OF_TIME_LIMIT", 0)
     record(source, night(1, {"test_a.py::test_z": "A"}), night(2, {"test_a.py::test_z": "."}))
     record(target, night(3, {"t/test_a.py::test_a": ".", "t/test_a.py::test_z": "A"}))
     assert "counting for every project: 2" in history("copy", source, target)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.builders import night, nights, record
-from xputriage.history.overview import load_overview
+from xputriage.history.listing import load_overview
 from xputriage.model.history import Flips
 
 pytestmark = pytest.mark.slow

@@ -18,10 +18,10 @@ from tests.support import junit, write
 from tests.support.postgres import PASSWORD, USER, free_port
 from xputriage.cli import cli
 from xputriage.history import add_history
-from xputriage.history.overview import load_overview
+from xputriage.history.listing import load_overview
 from xputriage.history.store import open_store
-from xputriage.settings import Options
-from xputriage.support.addresses import Server, parse_location
+from xputriage.options import Options
+from xputriage.util.addresses import Server, parse_location
 
 ODD_PASSWORD = "_Zq@:/?#%& '\"\\é=Xw_"
 

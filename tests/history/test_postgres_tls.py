@@ -10,7 +10,7 @@ import pytest
 from tests.builders import night
 from tests.support.postgres import PASSWORD, USER, running_server
 from xputriage.history import add_history
-from xputriage.support.addresses import Server
+from xputriage.util.addresses import Server
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 

@@ -11,14 +11,14 @@ from tests.builders import day_of, night, nights, record
 from tests.history.stores import sql
 from tests.support import REPO
 from xputriage.errors import XputriageError
-from xputriage.history.overview import load_overview
+from xputriage.history.listing import load_overview
 
 pytestmark = pytest.mark.slow
 
 # Stops after the run's rows are written and before they are committed.
 STALLING_WRITER = """
 import sys
-from xputriage.support.addresses import location_of
+from xputriage.util.addresses import parse_location
 from tests.builders import night, record
 from xputriage.history.store import Store
 def stall(*_args, **_options):
@@ -26,7 +26,7 @@ def stall(*_args, **_options):
     sys.stdin.read()
 Store.stop_writing = stall
 tests = {f"test_b.py::test_{i:0200}": "." for i in range(20_000)}
-record(location_of(sys.argv[1]), night(3, tests))
+record(parse_location(sys.argv[1]), night(3, tests))
 """
 
 

@@ -11,10 +11,10 @@ from tests.builders import night, nights, record
 from tests.history.stores import restore, sql
 from xputriage.errors import XputriageError
 from xputriage.history import add_history
-from xputriage.history.overview import load_overview
-from xputriage.history.prune import prune_runs
-from xputriage.history.sqlite import connection as database
-from xputriage.history.sqlite.schema import MIGRATIONS
+from xputriage.history import sqlite as database
+from xputriage.history.listing import load_overview
+from xputriage.history.maintenance import prune_runs
+from xputriage.migrations.sqlite import MIGRATIONS
 from xputriage.model.report import Report
 from xputriage.outputs.history_listing import as_text
 

@@ -9,7 +9,7 @@ import pytest
 from tests.builders import day_of, night, nights, record, together
 from tests.history.stores import contents, locked
 from xputriage.history import add_history
-from xputriage.history.overview import load_overview
+from xputriage.history.listing import load_overview
 
 
 def test_recording_a_run_twice_changes_nothing(db):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from xputriage.messages.status import codes
-from xputriage.messages.status.spellings import find_codes
-from xputriage.rules.authoring.explaining import explain_error
+from xputriage.messages import status_codes as codes
+from xputriage.messages.status_codes import find_codes
+from xputriage.rules.authoring import explain_error
 
 SPELLINGS = {
     codes.LEVEL_ZERO: ["Triton Error [ZE]: {:#x}", "Triton Error [ZE]: {}", "L0 error code:{:x}"],

@@ -14,11 +14,9 @@ from tests.outputs.exports.reports import (
     run,
     with_first_failure,
 )
-from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
 from xputriage.model.history import CauseHistory, Flips, History, PastRun
 from xputriage.model.problems import Problem
-from xputriage.model.recheck import Recheck
-from xputriage.model.report import Report
+from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
 from xputriage.outputs import render, save
 
 

@@ -16,9 +16,9 @@ from tests.outputs.exports.reports import (
     run,
     with_first_failure,
 )
-from xputriage.model.comparison import Comparison, ResultRef
+from xputriage.model.causes import Error
 from xputriage.model.problems import Problem
-from xputriage.model.report import Report
+from xputriage.model.report import Comparison, Report, ResultRef
 from xputriage.outputs import render
 
 
@@ -49,7 +49,7 @@ def test_a_failure_carries_its_cause_as_properties():
         facts={"limit": 65536},
         traceback="line 1\nline 2",
         output="printed",
-        other_errors={"other": "OSError: teardown"},
+        further_errors=(Error("other", "OSError: teardown"),),
     )
     (suite,) = tree(report)
     assert properties(suite).items() >= {("device", "PVC"), ("version.driver", "1146")}

@@ -9,19 +9,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.github.runner import workflow_commands
-from xputriage.model.causes import Failure, Group
-from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
+from xputriage.model.causes import Condition, Failure, Group
 from xputriage.model.history import CauseHistory, Flips, History, PastRun
-from xputriage.model.parameters import Condition
 from xputriage.model.problems import Problem
-from xputriage.model.recheck import Recheck
-from xputriage.model.report import Report
+from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
 from xputriage.model.results import Suite
-from xputriage.outputs import render
-from xputriage.outputs.markdown import text as markdown_text
-from xputriage.outputs.markdown.budget import Detail
-from xputriage.outputs.markdown.report import render_within_limit
-from xputriage.support.text import fit_on_line
+from xputriage.outputs import markdown_text, render
+from xputriage.outputs.markdown import Detail, render_within_limit
+from xputriage.util.text import fit_on_line
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 OWN_HTML = re.compile(r"<details><summary>[\w ,-]+</summary>\n|</details>\n?")

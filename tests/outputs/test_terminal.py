@@ -6,7 +6,7 @@ import pytest
 import xputriage
 from tests.support import FIXTURES, junit, write
 from tests.support import xputriage as run
-from xputriage.outputs.terminal import report as terminal
+from xputriage.outputs import terminal
 
 pytestmark = pytest.mark.slow
 

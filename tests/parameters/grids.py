@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from tests.builders import Error, run, suite
-from xputriage.model.parameters import Parameter
+from xputriage.model.causes import Parameter
 from xputriage.model.report import sort_by_urgency
 from xputriage.parameters import add_conditions
 

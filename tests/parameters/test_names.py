@@ -7,7 +7,7 @@ import pytest
 from tests.parameters.grids import grid, report_of, said
 from tests.support import run_pytest, write
 from xputriage.model.ids import NodeId
-from xputriage.parameters.extract.one_case import name_parameters
+from xputriage.parameters.pytest_ids import name_parameters
 
 SOURCE = """
 import pytest

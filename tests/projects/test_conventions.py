@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import junit, write
 from xputriage import XputriageError, triage
-from xputriage.known.writing import write_skip_list
+from xputriage.known_failures.writing import write_skip_list
 
 BOOM = "RuntimeError: boom"
 TUTORIALS = """

@@ -8,7 +8,7 @@ import pytest
 
 from tests.recheck.helpers import A770_LOG, OVERRUN, failing_with, probe, recheck_json, rechecks
 from tests.support import REPO, run_pytest, triage_json, write, xputriage
-from xputriage.model.recheck import PROBES
+from xputriage.model.report import PROBES
 from xputriage.outputs import FORMATS
 from xputriage.recheck.checks import CHECKS
 

@@ -10,7 +10,7 @@ from xputriage.recheck.case import Case, Undecidable
 from xputriage.recheck.checks import dot
 from xputriage.recheck.request import Target
 from xputriage.rules import load_rules
-from xputriage.support.children import ChildExit
+from xputriage.util.children import ChildExit
 
 H100 = FIXTURES / "h100"
 RIGHT = {"stage": "launch", "result": "right", "shared": 1024, "spills": 0}

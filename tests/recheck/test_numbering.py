@@ -1,8 +1,8 @@
 import pytest
 
-from xputriage.experiments.interface import NotRunnable
 from xputriage.recheck.probes.numbering import SELECTOR, Listed, seen_by_pytorch
 from xputriage.recheck.request import Target, device_mask
+from xputriage.recheck.trials import NotRunnable
 
 GPUS = [Listed(1, integrated=True), Listed(2, False), Listed(2, False), Listed(3, False)]
 

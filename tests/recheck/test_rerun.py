@@ -8,13 +8,12 @@ import pytest
 
 from tests.recheck.helpers import recheck_json, rechecks
 from tests.support import junit, run_pytest, write, xputriage
-from xputriage.experiments.interface import NotRunnable
-from xputriage.experiments.local import build_command
 from xputriage.model.causes import Failure
 from xputriage.model.results import Suite
 from xputriage.projects.conventions import load_projects
 from xputriage.recheck.request import Target, device_mask
-from xputriage.runners.commands import Commands
+from xputriage.recheck.trials import NotRunnable, build_command
+from xputriage.reproduce.commands import Commands
 
 pytestmark = pytest.mark.slow
 

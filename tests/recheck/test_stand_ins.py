@@ -5,7 +5,7 @@ import pytest
 from tests.recheck.helpers import A770_LOG, failing_with, probe, rechecks
 from tests.support import xputriage
 from xputriage.model.causes import Group
-from xputriage.model.recheck import Recheck
+from xputriage.model.report import Recheck
 from xputriage.recheck.request import Target
 from xputriage.recheck.stand_ins import as_stand_in, stand_ins
 

@@ -12,8 +12,8 @@ from xml.sax.saxutils import escape
 import pytest
 
 from xputriage.recorder.masking import is_secret_name, mask_arguments, mask_ids, mask_secrets
-from xputriage.support.secrets import mask_text
-from xputriage.support.text import fit_on_line, shorten
+from xputriage.util.secrets import mask_text
+from xputriage.util.text import fit_on_line, shorten
 
 
 def made_up(size, seed=0, letters=string.ascii_letters + string.digits):

@@ -8,9 +8,9 @@ import pytest
 from tests.support import run_pytest, write
 from tests.support.recording import causes, kinds, outcomes, record, suite
 from xputriage import triage
-from xputriage.inputs.discovery.files import find_sources
+from xputriage.options import Options
 from xputriage.pipeline import Setup
-from xputriage.settings import Options
+from xputriage.readers.discovery import find_sources
 
 pytestmark = pytest.mark.slow
 

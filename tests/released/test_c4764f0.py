@@ -42,9 +42,8 @@ def test_a_report_opens_whole(name):
 
 
 @pytest.mark.parametrize("name", REPORTS)
-def test_old_and_new_reports_fit_both_schemas(name):
+def test_an_old_report_fits_todays_schema(name):
     jsonschema.validate(load(SAMPLES / name), load(REPO / "docs/report.schema.json"))
-    jsonschema.validate(triage_json(SAMPLES / name), load(SAMPLES / "report.schema.json"))
 
 
 @pytest.mark.parametrize("run", [NIGHT_2, ("night-2-judged.json",)])

@@ -6,8 +6,7 @@ import pytest
 import yaml
 
 from tests.support import junit, run_pytest, triage_json, write, xputriage
-from xputriage.rules.authoring.drafting import draft_from_text
-from xputriage.rules.authoring.explaining import explain_error
+from xputriage.rules.authoring import draft_from_text, explain_error
 
 pytestmark = pytest.mark.slow
 

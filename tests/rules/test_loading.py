@@ -7,7 +7,7 @@ import pytest
 from tests.support import REPO, write
 from xputriage.errors import XputriageError
 from xputriage.rules import load_rules
-from xputriage.rules.authoring.checking import check_rules
+from xputriage.rules.authoring import check_rules
 
 pytestmark = pytest.mark.slow
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xputriage.rules.templates import fill_template
-from xputriage.support.patterns import Pattern, PatternSet, get_pattern, mask_digits
+from xputriage.rules.rule import fill_template
+from xputriage.util.patterns import Pattern, PatternSet, get_pattern, mask_digits
 
 
 def rule(name, match, extra="", category="runtime"):

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support import REPO, xputriage
-from xputriage.outputs.rules.reference import format_rule_reference
+from xputriage.outputs.rules import format_rule_reference
 from xputriage.rules import load_rules
-from xputriage.rules.authoring.lookup import select_rules
+from xputriage.rules.authoring import select_rules
 
 CRASHED = "worker 'gw2' crashed while running a test"
 BUILD_FAILURE = "RuntimeError: Triton Error [ZE]: 0x70000004"

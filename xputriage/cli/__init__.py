@@ -1,7 +1,6 @@
 """The command line: the table of commands, and the one handler for errors."""
 
 import errno
-import gc
 import io
 import os
 import signal
@@ -12,9 +11,9 @@ from typing import Any
 import click
 
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.support.addresses import hide_address, is_postgres
-from xputriage.support.secrets import mask_text
-from xputriage.support.text import escape_workflow_commands, make_printable
+from xputriage.util.addresses import hide_address, is_postgres
+from xputriage.util.secrets import mask_text
+from xputriage.util.text import escape_workflow_commands, make_printable
 from xputriage.version import __version__
 
 # Each is a module of this package with a `command`, imported only when it is used.
@@ -140,10 +139,5 @@ def main() -> None:
     for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda number, _frame: sys.exit(128 + number))
-    # A run's data holds no cycles. The collector would scan it again and again, and on exit.
-    gc.disable()
-    try:
-        # The inputs expand wildcards themselves; click would also expand them in pasted errors.
-        cli(prog_name="xputriage", windows_expand_args=False)
-    finally:
-        gc.freeze()
+    # The inputs expand wildcards themselves; click would also expand them in pasted errors.
+    cli(prog_name="xputriage", windows_expand_args=False)

@@ -8,20 +8,20 @@ from typing import Any
 
 import click
 
+from xputriage.bisect import changes
+from xputriage.bisect.context import BisectContext, choose_cause
+from xputriage.bisect.order import bisect_order
 from xputriage.cli import explain_error
 from xputriage.cli import options as shared
 from xputriage.cli.common import build_report, emit, require_input
 from xputriage.errors import ExitStatus
-from xputriage.experiments.local import TEST_SECONDS
-from xputriage.inputs.discovery.files import find_sources
 from xputriage.model.report import Report
+from xputriage.options import load_options
 from xputriage.pipeline import Setup
-from xputriage.recheck.bisecting import changes
-from xputriage.recheck.bisecting.inquiry import BisectContext, choose_cause
-from xputriage.recheck.bisecting.order import bisect_order
+from xputriage.readers.discovery import find_sources
 from xputriage.recheck.request import find_python
-from xputriage.settings import load_options
-from xputriage.support.text import escape_workflow_commands, fit_on_line
+from xputriage.recheck.trials import TEST_SECONDS
+from xputriage.util.text import escape_workflow_commands, fit_on_line
 
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

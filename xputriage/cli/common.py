@@ -11,12 +11,12 @@ import click
 
 from xputriage import outputs as formats
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.inputs.discovery.files import Progress
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
+from xputriage.options import Options
 from xputriage.pipeline import run_triage
-from xputriage.settings import Options
-from xputriage.support.text import escape_workflow_commands, fit_on_line
+from xputriage.readers.discovery import Progress
+from xputriage.util.text import escape_workflow_commands, fit_on_line
 
 EVIDENCE_HINT = (
     "Evidence is several runs in which the listed tests ran: give their folders, or --history."
@@ -50,15 +50,13 @@ def progress_bar(label: str) -> Iterator[Progress]:
         yield advance
 
 
-def build_report(
-    paths: Sequence[str], options: Options, outputs: Iterable[Path] = (), in_full: int | None = None
-) -> Report:
+def build_report(paths: Sequence[str], options: Options, outputs: Iterable[Path] = ()) -> Report:
     """Triage `paths` with a progress bar, and warn on standard error.
 
     `outputs` are the files about to be written; an old copy in an input folder is not read.
     """
     with progress_bar("Reading") as progress:
-        report = run_triage(paths, options, progress, outputs, in_full)
+        report = run_triage(paths, options, progress, outputs)
     warn(report.warnings)
     return report
 
@@ -77,7 +75,7 @@ def emit(report: Report, format_name: str, outputs: Iterable[Path], verbose: boo
     for path in outputs:
         formats.save(report, path)
     if format_name == "terminal":
-        from xputriage.outputs.terminal.report import write
+        from xputriage.outputs.terminal import write
 
         write(report, sys.stdout, verbose=verbose)
         return
@@ -96,6 +94,4 @@ def finish(report: Report, options: Options) -> None:
     """End the command with the status that the report earns."""
     require_input(report)
     context = click.get_current_context()
-    # A cycle, which `main` never collects: freeing a night's objects one by one takes a while.
-    context.meta[__name__] = context, report
     context.exit(_GATE_STATUS[report.verdict] if options.gate else 0)

@@ -6,13 +6,12 @@ from pathlib import Path
 import click
 
 from xputriage.cli.options import config_option, format_option, rules_option
-from xputriage.outputs.rules.as_json import format_explanation_json
-from xputriage.outputs.rules.as_text import format_explanation
+from xputriage.options import load_options
+from xputriage.outputs.rules import format_explanation, format_explanation_json
 from xputriage.rules import load_rules
-from xputriage.rules.authoring.explaining import explain_error
-from xputriage.settings import load_options
-from xputriage.support.files import decode
-from xputriage.support.secrets import mask_text
+from xputriage.rules.authoring import explain_error
+from xputriage.util.files import decode
+from xputriage.util.secrets import mask_text
 
 
 def pasted(text: str) -> str:

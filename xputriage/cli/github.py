@@ -14,14 +14,14 @@ from xputriage import outputs as formats
 from xputriage.cli import options as shared
 from xputriage.cli.common import build_report, finish, progress_bar, require_input, warn
 from xputriage.errors import ExitStatus, XputriageError
+from xputriage.github.actions import escape_stderr
 from xputriage.github.context import GitHubContext, is_in_actions, load_context
-from xputriage.github.log import escape_stderr
 from xputriage.model.causes import Group
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
+from xputriage.options import Options, load_options
 from xputriage.outputs import view
-from xputriage.settings import Options, load_options
-from xputriage.support.text import escape_workflow_commands, format_count
+from xputriage.util.text import escape_workflow_commands, format_count
 
 _paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 _repository = click.option(
@@ -202,8 +202,8 @@ def issue(
 
     With --strike, strike out the lines of known issues whose tests keep passing.
     """
-    from xputriage.github.drafts import draft_issue, select_new_causes
-    from xputriage.github.filing import file_issues, list_related_issues
+    from xputriage.github.issue_drafts import draft_issue, select_new_causes
+    from xputriage.github.issues import file_issues, list_related_issues
 
     if strike and (create or disable or groups or labels):
         raise click.UsageError(
@@ -256,7 +256,7 @@ def _disable(
     limit: int,
 ) -> None:
     """Print the drafts, or with `labels` file them."""
-    from xputriage.github.disabling import (
+    from xputriage.github.disabled_tests import (
         draft_disabling_issue,
         file_disabling_issues,
         find_tests_to_disable,
@@ -280,8 +280,8 @@ def _disable(
 
 
 def _strike(paths: tuple[str, ...], options: Options, passes: int | None, dry_run: bool) -> None:
-    from xputriage.gathering import gather_evidence
-    from xputriage.github.striking import strike_issues
+    from xputriage.github.known_issues import strike_issues
+    from xputriage.pipeline import load_prune_evidence
 
     if not options.known_issues:
         raise click.UsageError("--strike needs --known-issues OWNER/NAME:LABEL.")
@@ -292,7 +292,7 @@ def _strike(paths: tuple[str, ...], options: Options, passes: int | None, dry_ru
     )
     require_input(report)
     warn(report.problems)
-    evidence = gather_evidence(report, options, passes)
+    evidence = load_prune_evidence(report, options, passes)
     for line in strike_issues(options.known_issues, evidence, dry_run):
         _say(escape_workflow_commands(line))
     finish(report, options)

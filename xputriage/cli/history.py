@@ -7,16 +7,13 @@ from pathlib import Path
 import click
 
 from xputriage.cli.options import config_option, format_option, history_project_option
-from xputriage.history.copying import copy_runs
-from xputriage.history.identity import convert_to_utc
-from xputriage.history.one_test import load_test_history
-from xputriage.history.overview import load_overview
-from xputriage.history.prune import prune_runs
-from xputriage.history.selection import RunFilter
+from xputriage.history.listing import RunFilter, load_overview, load_test_history
+from xputriage.history.maintenance import copy_runs, prune_runs
+from xputriage.history.record import convert_to_utc
+from xputriage.options import SETTINGS_FILE, Options, load_options
 from xputriage.outputs import history_listing
-from xputriage.settings import SETTINGS_FILE, Options, load_options
-from xputriage.support.addresses import Location, is_postgres, parse_location
-from xputriage.support.text import format_count
+from xputriage.util.addresses import Location, is_postgres, parse_location
+from xputriage.util.text import format_count
 
 
 class _ShowByDefault(click.Group):
@@ -74,7 +71,7 @@ def _chosen(
 
 
 def _nearby_project(options: Options) -> str:
-    from xputriage.lineage import detect_branch
+    from xputriage.pipeline import detect_branch
 
     return detect_branch(options).project
 

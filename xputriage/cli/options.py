@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from xputriage.options import SETTINGS_FILE, SHELLS
 from xputriage.outputs import FORMATS, detect_format
-from xputriage.settings import SETTINGS_FILE, SHELLS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)

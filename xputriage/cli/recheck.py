@@ -11,17 +11,16 @@ import click
 
 from xputriage.cli import options as shared
 from xputriage.cli.common import build_report, emit, finish
-from xputriage.experiments.local import TEST_SECONDS
 from xputriage.model.causes import Fact
-from xputriage.model.recheck import PROBES
-from xputriage.model.report import Report
+from xputriage.model.report import PROBES, Report
+from xputriage.options import load_options
 from xputriage.recheck import Request, with_rechecks
 from xputriage.recheck.attempt import DRIVER_SECONDS, PROBE_SECONDS
 from xputriage.recheck.checks import CHECKS
 from xputriage.recheck.conclusions import get_preflight_status, list_open_questions
 from xputriage.recheck.request import Target, find_python
-from xputriage.settings import load_options
-from xputriage.support.text import fit_on_line
+from xputriage.recheck.trials import TEST_SECONDS
+from xputriage.util.text import fit_on_line
 
 _FACTS = [name for check in CHECKS.values() for name in check.facts]
 

@@ -7,10 +7,10 @@ import click
 
 from xputriage.cli.common import build_report, require_input, warn
 from xputriage.cli.options import comparison_options, group_option, input_options
+from xputriage.options import load_options
 from xputriage.outputs import script
 from xputriage.pipeline import Setup
-from xputriage.settings import load_options
-from xputriage.support.text import escape_workflow_commands
+from xputriage.util.text import escape_workflow_commands
 
 
 @click.command("repro")

@@ -9,15 +9,22 @@ from xputriage.cli.explain import pasted
 from xputriage.cli.options import PATH, config_option, format_option, rules_option
 from xputriage.errors import ExitStatus
 from xputriage.model.causes import CATEGORIES
-from xputriage.outputs.rules.as_json import format_rules_json
-from xputriage.outputs.rules.as_text import format_rule, format_rule_list
-from xputriage.outputs.rules.reference import format_rule_reference
+from xputriage.options import load_options
+from xputriage.outputs.rules import (
+    format_rule,
+    format_rule_list,
+    format_rule_reference,
+    format_rules_json,
+)
 from xputriage.rules import RuleSet, load_rules
-from xputriage.rules.authoring.checking import check_rules
-from xputriage.rules.authoring.drafting import draft_from_report, draft_from_text
-from xputriage.rules.authoring.lookup import find_rule, select_rules
-from xputriage.settings import load_options
-from xputriage.support.text import format_count, make_printable
+from xputriage.rules.authoring import (
+    check_rules,
+    draft_from_report,
+    draft_from_text,
+    find_rule,
+    select_rules,
+)
+from xputriage.util.text import format_count, make_printable
 
 _LISTS = {
     "terminal": format_rule_list,

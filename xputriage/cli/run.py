@@ -13,20 +13,20 @@ from xputriage.cli.options import (
 )
 from xputriage.cli.triage import deliver
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.inputs.protection import refuse_overwriting
+from xputriage.options import Options, load_options
 from xputriage.pipeline import Setup, list_named_inputs
-from xputriage.settings import Options, load_options
-from xputriage.supervisor.command import find_program, stop_on_signals
-from xputriage.supervisor.excuses import Excuses
-from xputriage.supervisor.folder import (
+from xputriage.readers.discovery import refuse_overwriting
+from xputriage.run.command import find_program, stop_on_signals
+from xputriage.run.excuses import Excuses
+from xputriage.run.folder import (
     JUNIT_FILE,
     choose_junit_path,
     claim_folder,
+    complete_junit_files,
     list_journal_files,
 )
-from xputriage.supervisor.junit_files import complete_junit_files
-from xputriage.supervisor.rounds import RunRequest, supervise
-from xputriage.support.text import escape_workflow_commands, fit_on_line
+from xputriage.run.supervisor import RunRequest, supervise
+from xputriage.util.text import escape_workflow_commands, fit_on_line
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})

@@ -15,14 +15,14 @@ from xputriage.cli.options import (
     reading_options,
 )
 from xputriage.errors import ExitStatus
-from xputriage.known import load_known
-from xputriage.known.checking import check_list
-from xputriage.known.writing import STYLES, select_suite, write_skip_list
+from xputriage.known_failures import load_known
+from xputriage.known_failures.checking import check_list
+from xputriage.known_failures.writing import STYLES, select_suite, write_skip_list
 from xputriage.model.report import Report
+from xputriage.options import Options, load_options
 from xputriage.pipeline import Setup
-from xputriage.settings import Options, load_options
-from xputriage.support.files import write_text
-from xputriage.support.text import escape_workflow_commands, format_count
+from xputriage.util.files import write_text
+from xputriage.util.text import escape_workflow_commands, format_count
 
 
 @click.command("skiplist")
@@ -115,10 +115,10 @@ def command(
 def _prune(
     paths: tuple[Path, ...], report: Report, options: Options, passes: int | None, write: bool
 ) -> None:
-    from xputriage.gathering import gather_evidence
-    from xputriage.known.pruning import find_removable_entries, prune_lists
+    from xputriage.known_failures.pruning import find_removable_entries, prune_lists
+    from xputriage.pipeline import load_prune_evidence
 
-    lists, warnings = prune_lists(paths, gather_evidence(report, options, passes))
+    lists, warnings = prune_lists(paths, load_prune_evidence(report, options, passes))
     warn(warnings)
     for each in (each for each in lists if each.rulings):
         click.echo(

@@ -8,11 +8,10 @@ import click
 
 from xputriage.cli.common import build_report, emit, finish
 from xputriage.cli.options import step_outcome_option, triage_options
-from xputriage.inputs.protection import refuse_overwriting
 from xputriage.model.report import Report
-from xputriage.outputs.terminal import CAUSES_IN_FULL
+from xputriage.options import Options, load_options
 from xputriage.pipeline import list_named_inputs
-from xputriage.settings import Options, load_options
+from xputriage.readers.discovery import refuse_overwriting
 
 
 @click.command("triage")
@@ -33,8 +32,7 @@ def command(
     archive, or - for standard input.
     """
     options = load_options(**given)
-    is_one_screen = format_name == "terminal" and not (verbose or outputs or export)
-    report = build_report(paths, options, outputs, CAUSES_IN_FULL if is_one_screen else None)
+    report = build_report(paths, options, outputs)
     deliver(report, paths, options, format_name, outputs, verbose, export)
     finish(report, options)
 

@@ -2,21 +2,25 @@
 
 import os
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
+from io import StringIO
 from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.github.comment import Posted, run_note
-from xputriage.github.context import GitHubContext
+from xputriage.github.context import GitHubContext, is_in_actions
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import ends_in
 from xputriage.model.report import Report
 from xputriage.outputs import view
-from xputriage.outputs.markdown.budget import Detail
-from xputriage.outputs.markdown.report import FILE_LIMIT, render_within_limit
-from xputriage.outputs.markdown.text import escape_fenced, format_prose, is_verbatim, join_blocks
+from xputriage.outputs.markdown import FILE_LIMIT, Detail, render_within_limit
+from xputriage.outputs.markdown_text import escape_fenced, format_prose, is_verbatim, join_blocks
 from xputriage.projects.checkout import find_source
-from xputriage.support.text import fit_on_line, format_count
+from xputriage.util.text import fit_on_line, format_count
+
+# JOINED github.actions: What a step in GitHub Actions shows and hands on: summary, annotations and outputs.
 
 # A step shows ten annotations of each level, and the runner cuts a message at 4,096 UTF-16 units.
 _MOST_ANNOTATIONS = 10
@@ -136,3 +140,22 @@ def _command(level: str, message: str, **properties: str) -> str:
         for name, value in properties.items()
     )
     return f"::{level} {listed}::{escape_fenced(message).translate(_DATA_ESCAPES)}"
+
+
+# JOINED github.log: Keeps warnings and errors that quote a report from issuing workflow commands.
+
+
+@contextmanager
+def escape_stderr() -> Iterator[None]:
+    # `::stop-commands::` would not do: a runner reads the two streams in no fixed order.
+    if not is_in_actions():
+        yield
+        return
+    said = StringIO()
+    try:
+        with redirect_stderr(said):
+            yield
+    except XputriageError as error:
+        raise XputriageError(escape_fenced(str(error))) from error
+    finally:
+        sys.stderr.write(escape_fenced(said.getvalue()))

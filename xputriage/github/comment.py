@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from xputriage.errors import XputriageError
-from xputriage.github.client import Client, Json
+from xputriage.github.client import Client, GitHubError, Json
 from xputriage.github.context import GitHubContext, Head, dig
-from xputriage.github.errors import GitHubError
 from xputriage.model.report import Report
-from xputriage.outputs.markdown.budget import Detail
-from xputriage.outputs.markdown.report import render_within_limit
-from xputriage.outputs.markdown.text import format_code, format_link, join_blocks
+from xputriage.outputs.markdown import Detail, render_within_limit
+from xputriage.outputs.markdown_text import format_code, format_link, join_blocks
 
 BODY_LIMIT = 65_535
 DETAIL = Detail(

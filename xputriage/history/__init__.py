@@ -3,21 +3,17 @@
 from collections import defaultdict
 from dataclasses import astuple, replace
 
+from xputriage.history.branches import doubt_about, seen_by
+from xputriage.history.causes import cause_history, count_flips, trace
 from xputriage.history.database import HistoryError
-from xputriage.history.encoding import storable
-from xputriage.history.flips import count_flips
-from xputriage.history.lines import doubt_about, seen_by
 from xputriage.history.record import Recorded, record
-from xputriage.history.store import open_store
-from xputriage.history.summary import cause_history
+from xputriage.history.store import open_store, storable
 from xputriage.history.timeline import Timeline
-from xputriage.history.trace import trace
-from xputriage.model.comparison import ResultRef
 from xputriage.model.history import BranchRef, History
 from xputriage.model.problems import Problem
-from xputriage.model.report import Report
-from xputriage.support.addresses import Location
-from xputriage.support.text import fit_on_line
+from xputriage.model.report import Report, ResultRef
+from xputriage.util.addresses import Location
+from xputriage.util.text import fit_on_line
 
 _UNSTATED = BranchRef()
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 from xputriage.errors import XputriageError
-from xputriage.support.addresses import Location
+from xputriage.util.addresses import Location
 
 Access = Literal["read", "change", "create"]
 # "XPUT": in a file's header, and the name of a server's lock.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from xputriage.support.patterns import Pattern, get_pattern
+from xputriage.util.patterns import Pattern, get_pattern
 
 
 class Mask(NamedTuple):

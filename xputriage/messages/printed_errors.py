@@ -8,7 +8,6 @@ from typing import NamedTuple
 from xputriage.messages.non_evidence import SURVIVED
 from xputriage.messages.normalising import extract_words
 from xputriage.messages.tracebacks import NATIVE_START, is_bare, is_death
-from xputriage.support.lazy import regex
 
 _MOST_ERRORS = 24
 _LONGEST_LINE = 500
@@ -16,7 +15,7 @@ _LONGEST_LINE = 500
 _LINES_OF_A_FRAME = 12
 
 # The words of a message that reports how something else ended, and may not say why.
-_OUTCOME = regex(
+_OUTCOME = re.compile(
     r"(?i)fail|exit|\bdie[ds]?\b|dead|crash|abort|terminat|kill|return.?code|status|non-?zero"
     r"|\b(?:rc|ret|code|ok|success\w*|alive|ready|health\w*)\b|time[ds]?.?out|unexpectedly"
     r"|\b(?:did not|never|could not) (?:start|come|finish|complete|respond|become|build)"
@@ -30,31 +29,31 @@ _SIGNS = (
     *("out of memory", "e   assert"),
 )
 _TRACEBACK_SIGNS = ('file "', "traceback")
-_ERROR = regex(
+_ERROR = re.compile(
     r"(?<![\w.'\"(])(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception): \S.*"
     r"|\b(?:[Ee]rror|[Ff]atal|panic)(?: ?\[?[A-Z]+\d+\]?)?: \S.*"
     r"|\bwhat\(\): .*|\bAssertion\b.*failed.*|(?<=^E   )assert .*"
 )
 # A test that a nested runner reports: pytest, unittest or GoogleTest.
-_FAILED_TEST = regex(
+_FAILED_TEST = re.compile(
     r"(?:(?:FAILED|ERROR) \S+?::|(?:FAIL|ERROR): (?=test\w* \()|\[  FAILED  \] (?=\S+\.))(\S+)"
 )
-_LEVEL = regex(r"\b(?:ERROR|CRITICAL|FATAL)\b|\b[EF]\d{4} \d\d:")
-_HARMLESS = regex(
+_LEVEL = re.compile(r"\b(?:ERROR|CRITICAL|FATAL)\b|\b[EF]\d{4} \d\d:")
+_HARMLESS = re.compile(
     rf"{SURVIVED}|\b(?:INFO|DEBUG)\b|(?i:\bignor(?:ed|ing)\b|\bretry|\b(?:0|no) (?:errors|fail))"
 )
 # Source lines, and what lit and FileCheck add to each failure.
-_QUOTED = regex(
+_QUOTED = re.compile(
     r"\s*(?:>|\d+ \|)|.*(?:\b(?:RUN|CHECK[\w-]*):|executed command:|error: no match found"
     r"|error: command failed with exit status)"
 )
-_FRAME = regex(r'(.{0,100}?) ?File "[^"]*", line \d+(?:, in (\S+))?')
+_FRAME = re.compile(r'(.{0,100}?) ?File "[^"]*", line \d+(?:, in (\S+))?')
 # Where the traceback of an exception that nothing caught starts.
 _ENTRY_POINTS = ("<module>", "_bootstrap", "_bootstrap_inner", "_run_module_as_main")
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
-_RAISED = regex(r"(?<![\w.'\"(\[])(?:[\w<>]+\.)*[A-Z]\w*[a-z]\w*(?::(?: .*)?)?$")
+_RAISED = re.compile(r"(?<![\w.'\"(\[])(?:[\w<>]+\.)*[A-Z]\w*[a-z]\w*(?::(?: .*)?)?$")
 # pytest explains `assert done.returncode == 0` with the `repr` of what the child wrote.
-_CAPTURED = regex(r"""CompletedProcess\(.*?((?:stdout=|stderr=|\.\.\.).*)['"]\)\.returncode""")
+_CAPTURED = re.compile(r"""CompletedProcess\(.*?((?:stdout=|stderr=|\.\.\.).*)['"]\)\.returncode""")
 
 
 class _Found(NamedTuple):

@@ -5,47 +5,50 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from xputriage.support import limits
-from xputriage.support.lazy import regex
-from xputriage.support.text import shorten, strip_colours
+from xputriage.messages.non_evidence import WARNING_LINES
+from xputriage.util import limits
+from xputriage.util.patterns import encode
+from xputriage.util.text import shorten, strip_colours
+
+# JOINED messages.tracebacks: Reduces a traceback to what was raised, so that rules never see source lines or test names.
 
 NATIVE_START = "Traceback (most recent call last):"
-_UNINDENTED = regex(r"\n[^ \n]")
+_UNINDENTED = re.compile(r"\n[^ \n]")
 # What `[rank0]: ` or a logger put before a frame stands before its source lines too.
-_FRAMES = regex(
+_FRAMES = re.compile(
     r'^([^\n"]{0,100}?) ?File "[^\n]*", line \d+[^\n]*(?:\n\1  +(?!File ")[^\n]*)*\n?', re.M
 )
-_SCAFFOLDING = regex(
+_SCAFFOLDING = re.compile(
     r"^[^\n]{0,100}?(?:Traceback \(most recent call last\):"
     r"|The above exception was the direct cause of the following exception:"
     r"|During handling of the above exception, another exception occurred:"
     r"|\[Previous line repeated \d+ more times?\])[ ]*$\n?",
     re.M,
 )
-_GROUP_MARGIN = regex(r"^ +(?:\| ?|\+ |\+?-*\+-+(?: \d+ -+)?$)", re.M)
-_ERROR_LINES = regex(r"^E(?: {1,}[^\n]*)?(?:\nE(?: [^\n]*)?$)*$", re.M)
-_INDENTED_ERROR = regex(r"\n {1,99}E +[\w.]+(?:Error|Exception)\b")
-_INDENT = regex(r"^ +", re.M)
-_PYTEST_SOURCE = regex(r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.M)
-_PYTEST_PLACE = regex(r"^(\S[^\n]{0,300}?\.py):(\d{1,9}):(?: in (\S{1,200})| [\w.]*)?$", re.M)
+_GROUP_MARGIN = re.compile(r"^ +(?:\| ?|\+ |\+?-*\+-+(?: \d+ -+)?$)", re.M)
+_ERROR_LINES = re.compile(r"^E(?: {1,}[^\n]*)?(?:\nE(?: [^\n]*)?$)*$", re.M)
+_INDENTED_ERROR = re.compile(r"\n {1,99}E +[\w.]+(?:Error|Exception)\b")
+_INDENT = re.compile(r"^ +", re.M)
+_PYTEST_SOURCE = re.compile(r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.M)
+_PYTEST_PLACE = re.compile(r"^(\S[^\n]{0,300}?\.py):(\d{1,9}):(?: in (\S{1,200})| [\w.]*)?$", re.M)
 # In XML, pytest strips the indentation of a traceback's first line.
-_DEFINITION = regex(r"(?:\A|^[ >]   +)(?:async )?def (\w{1,200})", re.M)
-_NATIVE_PLACE = regex(r'File "([^"]*)", line (\d{1,9}), in (\S{1,200})(?:\n    +([^\n]*))?')
-_KERNEL_SOURCE = regex(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.M)
-_PHASE = regex(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
+_DEFINITION = re.compile(r"(?:\A|^[ >]   +)(?:async )?def (\w{1,200})", re.M)
+_NATIVE_PLACE = re.compile(r'File "([^"]*)", line (\d{1,9}), in (\S{1,200})(?:\n    +([^\n]*))?')
+_KERNEL_SOURCE = re.compile(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.M)
+_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$', re.S)
 DIED_IN_TEST = "the process died while running this test"
 DIED_OUTSIDE_TESTS = "the process died outside any test"
-_CRASHED = regex(r"(worker '\w+' crashed while running) ['\"].*")
+_CRASHED = re.compile(r"(worker '\w+' crashed while running) ['\"].*")
 _HINT_START = "To execute this test, run the following from the base repo dir:"
 _HINT_END = "This message can be suppressed by setting PYTORCH_PRINT_REPRO_ON_FAILURE=0"
 # Only PyTorch's test switches: LD_PRELOAD or PYTEST_ADDOPTS would run a report's own code.
-_SWITCH = regex(r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40})(?!\S)", re.A)
-_BARE = regex(
+_SWITCH = re.compile(r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40})(?!\S)", re.A)
+_BARE = re.compile(
     r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
 )
-_LATER_ASSERTION = regex(r"AssertionError\b(?:.*\n){1,60}?assert ")
+_LATER_ASSERTION = re.compile(r"AssertionError\b(?:.*\n){1,60}?assert ")
 # pytest's rewritten `assert`, and unittest's and GoogleTest's comparisons.
-_PLAIN_ASSERTION = regex(
+_PLAIN_ASSERTION = re.compile(
     r"(?:AssertionError: )?assert "
     r"|AssertionError: (?:\w+s differ: |.{0,300}?(?: [!=]= "
     r"| (?:not|unexpectedly) (?:found in|less|greater)"
@@ -53,7 +56,7 @@ _PLAIN_ASSERTION = regex(
     r"|Expected equality of these values:|Value of: |Expected: \(.*\) [<>!=]=? \("
     r"|The difference between .* exceeds "
 )
-_EXIT_STATUS = regex(r"exited with (?:error )?(?:code|status) -?\d+")
+_EXIT_STATUS = re.compile(r"exited with (?:error )?(?:code|status) -?\d+")
 _SAYS_NOTHING = ("collection failure", "internal error", "test setup failure", "test failure")
 
 
@@ -226,3 +229,52 @@ def _place(path: str, line: str, function: str, statement: str | None, raised: s
     if statement and (is_check or is_plain_assertion(raised)):
         return f"{place}: {statement[:200]}"
     return place
+
+
+# JOINED messages.pasted: Prepares text that someone pasted, in which errors, source lines and output are mixed.
+
+_TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
+_SUMMARY_ID = re.compile(r"^(?:FAILED|ERROR) (?:\[[\d.]+s\] )?\S+\.py(?: - |$)", re.MULTILINE)
+_TEST_ID = re.compile(r"\.py::[^\s\[]+(?:\[[^\]\n]{0,500}\])?")
+_ARGUMENT = re.compile(r"\w+ += ")
+_PYTEST_ERROR = re.compile(r"E(?: {3,}|$)")
+_PYTEST_TITLE = re.compile(r"_{3,} .* _{3,}$|\S+\.py:\d+: (?:in \S+|[\w.]*)$")
+_PYTEST_SECTION = re.compile(r"-{3,} Captured |={3,} ")
+
+
+def _without_source(lines: list[str]) -> list[str]:
+    """Drop the source lines of pytest's own style of traceback."""
+    from_pytest = any(map(_PYTEST_ERROR.match, lines))
+    kept, in_source = [], from_pytest
+    for line in lines:
+        if _PYTEST_SECTION.match(line):
+            in_source = False
+        elif _PYTEST_TITLE.match(line):
+            in_source = from_pytest
+        elif _PYTEST_ERROR.match(line):
+            kept.append(line[1:].lstrip())
+        elif not (in_source and (line.startswith((" ", ">")) or _ARGUMENT.match(line))):
+            kept.append(line)
+    return kept
+
+
+def split_pasted(text: str) -> list[tuple[str, str]]:
+    """Return readings of the text as (raised, printed), the most trustworthy first."""
+    text = _TEST_ID.sub(".py", _TIMESTAMP.sub("", strip_colours(text)))
+    text = "\n".join(_without_source(_SUMMARY_ID.sub("", text).splitlines()))
+    lines = drop_frames(text).split("\n")
+    errors = "\n".join(line for line in lines if not WARNING_LINES.trigger.search(encode(line)))
+    # A warning is explained only where the text holds nothing else that a rule knows.
+    return [(errors, errors), ("", errors), ("\n".join(lines), "")]
+
+
+_HINTED_FILE = re.compile(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
+
+
+def find_own_file(framed: str, traceback: str) -> str:
+    """An inherited test runs in another file than its own, which PyTorch's hint names."""
+    found = _HINTED_FILE.search(traceback) if "base repo dir" in traceback else None
+    hinted = found[1].replace("\\", "/") if found else framed
+    # Outside PyTorch's `test` folder the hint has the right name, but not the right folder.
+    is_alike = hinted.rpartition("/")[2] == framed.rpartition("/")[2]
+    return framed if framed and (is_alike or "../" in hinted) else hinted

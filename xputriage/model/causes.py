@@ -10,10 +10,83 @@ from xputriage.errors import XputriageError
 from xputriage.messages.printed_errors import find_printed_errors
 from xputriage.messages.tracebacks import find_frameless_cause
 from xputriage.model.ids import NodeId
-from xputriage.model.parameters import Condition
-from xputriage.model.presence import PlatformCounts, Reference
 from xputriage.model.results import SuiteKey
-from xputriage.support.text import fit_on_line
+from xputriage.util import limits
+from xputriage.util.text import fit_on_line, shorten
+
+# JOINED model.presence: How a cause's tests ended on each platform of a run, and in a reference run.
+
+
+@dataclass(frozen=True)
+class PlatformCounts:
+    """One platform. The four counts sum to the cause's distinct tests."""
+
+    name: str
+    failed: int = 0
+    passed: int = 0
+    skipped: int = 0
+    absent: int = 0
+    # Of `failed`: with another error than the cause's.
+    failed_otherwise: int = 0
+    # Of `skipped`: marked as expected to fail.
+    xfailed: int = 0
+    # Of `absent`: they may have run, but the input does not name them.
+    unnamed: int = 0
+    device: str = ""
+    os: str = ""
+    # What was tested there: `commit` and each `NAME_commit` of the suites' versions.
+    commits: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def tests(self) -> int:
+        return self.failed + self.passed + self.skipped + self.absent
+
+    @property
+    def failed_alike(self) -> int:
+        return self.failed - self.failed_otherwise
+
+
+# `shared`: what ran there fails alike. `ours`: something passes there and nothing fails alike.
+Finding = Literal["shared", "partly-shared", "ours", "fails-otherwise", "not-run"]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What a CUDA or CPU run says of a cause. It excuses nothing."""
+
+    finding: Finding
+    platforms: tuple[PlatformCounts, ...] = ()
+    # One test there on which the finding rests, and its error if it failed.
+    test: str = ""
+    error: str = ""
+
+
+# JOINED model.parameters: Which parameters of a test fail.
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A statement about one test's parameters that is true of the run's data."""
+
+    # The test without its parameters, such as `test_dot` or `test_compare_cpu_* in TestCommonXPU`.
+    test: str
+    # Reads on from the test's name: "fails when in_dtype = float32: 16 of 16, and no other case".
+    text: str
+    # How many of the group's failures it describes.
+    failures: int
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter as the test's source declares it."""
+
+    name: str
+    # How an id spells a value, to that value: `shape0` to `(64, 32)`, `add-rows` to `add-rows`.
+    # Only values that the id alone would not give are listed.
+    spellings: dict[str, str] = field(default_factory=dict)
+
+
+# JOINED model.causes: Failures, and the groups that hold them by cause.
 
 Category = Literal[
     "device-lost",
@@ -129,8 +202,6 @@ class Failure:
     traceback: str = ""
     # What the test or its process printed.
     output: str = ""
-    # Further errors of the same test (subtests, teardown): the cause's group id to its message.
-    other_errors: dict[str, str] = field(default_factory=dict)
     # Variables that PyTorch's hint says to set, such as the OpInfo sample index.
     environment: Mapping[str, str] = field(default_factory=dict)
     # The earlier test that lost the device in the same process.
@@ -144,7 +215,7 @@ class Failure:
     status_kind: StatusKind = ""
     # Its process died, so the message is the runner's and not the test's.
     crashed: bool = False
-    # The errors of `other_errors`, one by one.
+    # Further errors of the same test, from its subtests and teardown.
     further_errors: tuple[Error, ...] = ()
     # Its own rule and family, as a group can join several. `ids` are the id of its kind, then the
     # others by which a list may call it. Where `ids` is empty, all three are its group's.
@@ -159,6 +230,14 @@ class Failure:
     @property
     def test(self) -> NodeId:
         return NodeId.parse(self.id)
+
+    @property
+    def further_messages(self) -> dict[str, str]:
+        """The messages of the further errors, joined for each cause."""
+        messages: dict[str, list[str]] = {}
+        for error in self.further_errors:
+            messages.setdefault(error.cause, []).append(error.message)
+        return {cause: shorten("\n".join(each), limits.MESSAGE) for cause, each in messages.items()}
 
     @property
     def suite_key(self) -> SuiteKey:

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from xputriage.support.yamlfile import Section, load_yaml
+from xputriage.util.yamlfile import Section, load_yaml
 
 # Many cards share each of these words, so a name of nothing else is generic.
 _BRAND_WORDS = frozenset(

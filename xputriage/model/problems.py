@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from xputriage.support.secrets import mask_text
+from xputriage.util.secrets import mask_text
 
 ProblemKind = Literal[
     "other",

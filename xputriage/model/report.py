@@ -1,23 +1,123 @@
 """The report that every output renders."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from xputriage.model.causes import Failure, Group, Status
-from xputriage.model.comparison import Comparison, Expected
+from xputriage.model.causes import Fact, Failure, Group, Parameter, Status
 from xputriage.model.history import History
-from xputriage.model.parameters import Parameter
 from xputriage.model.problems import Problem
-from xputriage.model.recheck import Recheck
 from xputriage.model.results import Suite, SuiteKey, Totals
+
+# JOINED model.comparison: How a run differs from its baseline and its known-failure lists.
+
+
+@dataclass(frozen=True, slots=True)
+class ResultRef:
+    """A test in one suite on one device."""
+
+    id: str
+    suite: str = ""
+    device: str = ""
+
+
+@dataclass(frozen=True)
+class StaleEntry:
+    """A known-failure entry that excused nothing."""
+
+    # `file:line`, or an issue's URL.
+    source: str
+    entry: str
+    reason: Literal["passes", "matches-nothing", "expired"]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What earlier runs had and this one lacks. The next comparison still expects it."""
+
+    # The lost tests with their earlier outcomes, to be added to the run's own suites.
+    suites: tuple[Suite, ...] = ()
+    # Suites of the run, without their tests, for which `suites` stand whole.
+    replaced: tuple[Suite, ...] = ()
+    # Reports that are absent.
+    reports: tuple[str, ...] = ()
+    # Files that were damaged before any run showed their tests, and are absent since.
+    unread: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What was fixed, went missing or is listed in vain."""
+
+    # Failed in the baseline, or by a table of expected accuracy, and pass now.
+    fixed: tuple[ResultRef, ...] = ()
+    # In the baseline and not in this run.
+    missing: tuple[ResultRef, ...] = ()
+    stale_entries: tuple[StaleEntry, ...] = ()
+    # Failed in the baseline and pass now, as they have done before.
+    flaky: tuple[ResultRef, ...] = ()
+
+    def add_doubts(self, unsteady: Container[ResultRef]) -> "Comparison":
+        """One pass does not show that a flaky test is fixed."""
+        fixed = tuple(test for test in self.fixed if test not in unsteady)
+        flaky = tuple(test for test in self.fixed if test in unsteady)
+        return replace(self, fixed=fixed, flaky=self.flaky + flaky)
+
+
+# JOINED model.recheck: The result of running a probe, or a test again.
+
+RecheckOutcome = Literal["confirmed", "refuted", "inconclusive", "unavailable"]
+Execution = Literal["ran", "built", "queried", "nothing"]
+PROBES = (
+    *("device", "shared-memory", "dot", "graph-scratch", "spirv-extension", "virtual-memory"),
+    *("symmetric-memory", "fp64", "accuracy"),
+)
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """What one probe, rerun or search found."""
+
+    # One of `PROBES`, `rerun`, `bisect-order`, `bisect-commits` or `bisect-envs`.
+    probe: str
+    # The group's id, or None for a pre-flight check.
+    group: str | None
+    # What it ran on, as that device names itself.
+    device: str
+    # `confirmed` means that the problem is there.
+    outcome: RecheckOutcome
+    # What was seen, in a sentence or two that every output shows.
+    detail: str
+    # The furthest that any of its kernels got, the control included.
+    execution: Execution = "nothing"
+    # Whether `device` is the kind on which the tests failed; None where either is unknown.
+    same_device: bool | None = None
+    advice: str = ""
+    facts: dict[str, Fact] = field(default_factory=dict)
+    # A tolerance, as code to paste where the advice says.
+    patch: str = ""
+    # A Python program that shows a wrong result without the test.
+    script: str = ""
+    # The start and the end of what the deciding process printed, on either stream.
+    stderr: str = ""
+    # The tests for which it speaks. With none, it speaks for the whole cause.
+    tests: tuple[str, ...] = ()
+    # Those tests passed without the ones before them, so they did not start the trouble.
+    clears: bool = False
+    # What a search found: the earlier tests that it takes, a commit, or a Python.
+    culprits: tuple[str, ...] = ()
+    # A shell line that shows the failure, where the test's own does not.
+    reproduce: str = ""
+
+
+# JOINED model.report: The report that every output renders.
 
 # The version of the JSON form. Adding a key does not change it.
 SCHEMA_VERSION = 1
 # Counts the additions within that version that a loader must fill in for earlier reports.
-SCHEMA_REVISION = 2
+SCHEMA_REVISION = 3
 # The class name under which files for other tools list missing data, as a test that errored.
 MISSING_RESULTS = "xputriage.missing_results"
 

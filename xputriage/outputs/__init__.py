@@ -7,14 +7,14 @@ from typing import TextIO
 
 from xputriage.errors import XputriageError
 from xputriage.model.report import Report
-from xputriage.support.files import open_atomically
+from xputriage.util.files import open_atomically
 
 # Format name to its module and file extension.
 FORMATS = {
-    "terminal": ("outputs.terminal.report", ".txt"),
-    "json": ("model.saved.writing", ".json"),
-    "markdown": ("outputs.markdown.report", ".md"),
-    "html": ("outputs.html.report", ".html"),
+    "terminal": ("outputs.terminal", ".txt"),
+    "json": ("outputs.json_report", ".json"),
+    "markdown": ("outputs.markdown", ".md"),
+    "html": ("outputs.html", ".html"),
     "junit": ("outputs.junit", ".xml"),
     "csv": ("outputs.csv_table", ".csv"),
 }

@@ -6,15 +6,13 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from xputriage.history.lines import format_names
-from xputriage.history.one_test import HistoryOfTest
-from xputriage.history.overview import CauseEntry, Overview, RunEntry
-from xputriage.history.selection import RunSelection
-from xputriage.history.summary import format_run, shorten_version
+from xputriage.history.branches import format_names
+from xputriage.history.causes import format_run, shorten_version
+from xputriage.history.listing import CauseEntry, HistoryOfTest, Overview, RunEntry, RunSelection
 from xputriage.history.timeline import RECENT_RUNS
 from xputriage.model.history import Flips
 from xputriage.model.platform import Platform
-from xputriage.support.text import (
+from xputriage.util.text import (
     escape_workflow_commands,
     escape_workflow_commands_in_json,
     fit_on_line,

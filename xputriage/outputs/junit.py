@@ -14,8 +14,8 @@ from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS, Report
 from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, Totals
-from xputriage.outputs.flat_fields import Annotations, missing_data, recheck_line
-from xputriage.support.text import escape_workflow_commands_in_xml, make_printable
+from xputriage.outputs.csv_table import Annotations, missing_data, recheck_line
+from xputriage.util.text import escape_workflow_commands_in_xml, make_printable
 from xputriage.version import __version__
 
 _BATCH = 500
@@ -127,7 +127,7 @@ def _failed_case(suite: Suite, failure: Failure, notes: Mapping[str, str]) -> st
     children = [
         _properties({"id": failure.id, "reported_as": failure.reported_as, **notes}, failure.facts),
         _result(tag, failure.message, failure.traceback or failure.message),
-        *(_result(tag, message, message) for message in failure.other_errors.values()),
+        *(_result(tag, message, message) for message in failure.further_messages.values()),
         failure.output and f"<system-err>{_text(failure.output)}</system-err>",
     ]
     return _case(*suite.junit_names(failure.test), "".join(children), f' time="{failure.seconds}"')

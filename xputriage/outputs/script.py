@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from xputriage.model.causes import select_groups
 from xputriage.model.report import Report
 from xputriage.outputs import view
-from xputriage.runners.commands import Commands
-from xputriage.support.text import fit_on_line, format_count
+from xputriage.reproduce.commands import Commands
+from xputriage.util.text import fit_on_line, format_count
 
 Grain = Literal["failure", "group", "batch", "example"]
 GRAINS: tuple[Grain, ...] = get_args(Grain)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
-from xputriage.parameters.conditions.selection import Selection
+from xputriage.parameters.conditions import Selection
 
 # No output shows the conditions of more causes than this.
 MOST_CAUSES = 200
@@ -18,16 +18,15 @@ def add_conditions(
     report: Report,
     root: Path | None,
     recorded: Sequence[Mapping[NodeId, Mapping[str, str]]] = (),
-    in_full: int | None = None,
 ) -> Report:
     """Fill `Group.conditions`. Names come from the source under `root`, else from a journal."""
     if any(recorded):
-        from xputriage.parameters.extract.recorded import recorded_parameters
+        from xputriage.parameters.pytest_ids import recorded_parameters
 
         report = replace(report, parameters=report.parameters | recorded_parameters(recorded))
     study = Selection(report, root)
     groups = list(report.groups)
-    for rank, group in enumerate(groups[:in_full]):
+    for rank, group in enumerate(groups):
         findings = study.findings(group, rank < MOST_POOLED_CAUSES) if rank < MOST_CAUSES else []
         conditions = tuple(finding.condition for finding in findings if finding.condition)
         groups[rank] = replace(group, conditions=conditions)

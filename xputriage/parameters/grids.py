@@ -9,9 +9,8 @@ from typing import NamedTuple
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, PASSING, SuiteKey
-from xputriage.parameters.conditions.selection import Selection
-from xputriage.parameters.extract.table import Table
-from xputriage.parameters.extract.values import natural
+from xputriage.parameters.conditions import Selection
+from xputriage.parameters.table import Table, natural
 
 _MOST_CAUSES = 30
 _MOST_GRIDS = 12

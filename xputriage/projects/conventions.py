@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.errors import XputriageError
-from xputriage.model.ids import NodeId, ends_in
-from xputriage.support.patterns import Pattern, encode, get_pattern
-from xputriage.support.yamlfile import Section, load_yaml
+from xputriage.model.ids import NodeId, ends_in, get_file
+from xputriage.util.patterns import Pattern, encode, get_pattern
+from xputriage.util.yamlfile import Section, load_yaml
+
+# JOINED projects.conventions: Loads the conventions of each project, and recognises a project from its report.
 
 PLAIN = "pytest"
 _KEYS = (
@@ -230,3 +232,62 @@ def _patterns(section: Section, key: str) -> tuple[Pattern, ...]:
         if each.error:
             raise section.error(key, f"bad pattern '{each.source}' ({each.error}). Correct it.")
     return patterns
+
+
+# JOINED projects.facts: What is known of the projects that holds whichever of them a report is from.
+
+_FACTS = load_yaml(Path(__file__).with_name("facts.yaml"))
+VERSION_FILES: dict[str, str] = _FACTS["version_files"]
+VERSION_KEYS: dict[str, str] = _FACTS["version_keys"]
+LIST_PLATFORMS: dict[str, list[str]] = _FACTS["list_platforms"]
+REPOSITORIES: dict[str, str] = _FACTS["repositories"]
+OWN_REPOSITORIES: dict[str, str] = _FACTS["own_repositories"]
+UT_SUITES: frozenset[str] = frozenset(_FACTS["ut_suites"])
+UT_JOBS: dict[str, list[str]] = _FACTS["ut_jobs"]
+BISECT_WORKFLOW = _FACTS["bisect_workflow"]
+OPERATOR_TESTS = frozenset(f"test_{name}" for name in _FACTS["operator_tests"].split())
+
+
+@cache
+def get_fact_pattern(name: str) -> re.Pattern[str]:
+    return re.compile(_FACTS[name])
+
+
+def may_be_renamed(one: str, other: str) -> bool:
+    """Whether two suite names could be two file names for one suite, as `old` and `new` are."""
+    return not (one in _FACTS["distinct_suites"] and other in _FACTS["distinct_suites"])
+
+
+def is_project_suite(name: str) -> bool:
+    """Whether a list with this name is that suite's, and not a list that someone named freely."""
+    return name in _FACTS["distinct_suites"] or bool(get_fact_pattern("triton_suites").match(name))
+
+
+def get_module_name(scope: str) -> str:
+    """Return the name of the module that defines a scope's functions."""
+    name = (get_file(scope) or scope).rpartition("/")[2]
+    return name.removesuffix(".py").removesuffix(_FACTS["ported_suffix"])
+
+
+# JOINED projects.attempts: Reads from a folder's or an archive's name which attempt of which job it holds.
+
+
+class Attempt(NamedTuple):
+    # The path without the number.
+    job: str
+    number: int
+    path: str
+
+
+@lru_cache(maxsize=1024)
+def parse_attempts(path: str) -> tuple[Attempt, ...]:
+    """Return them outermost first: a job that uploads what it downloaded nests its attempts."""
+    attempts, above = [], ""
+    for name in path.split("/"):
+        stem = name.removesuffix(".zip")
+        if found := get_fact_pattern("attempt_names").match(stem):
+            start, end = found.span(found.lastindex or 0)
+            job = f"{above}{stem[:start]}*{stem[end:]}"
+            attempts.append(Attempt(job, int(stem[start:end]), above + name))
+        above += f"{name}/"
+    return tuple(attempts)

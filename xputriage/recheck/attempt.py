@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from xputriage.experiments.local import TEST_SECONDS
-from xputriage.messages.status.codes import LEVEL_ZERO, OPENCL, get_code_by_value
-from xputriage.model.recheck import Execution
+from xputriage.messages.status_codes import LEVEL_ZERO, OPENCL, get_code_by_value
+from xputriage.model.report import Execution
 from xputriage.recheck.probes.notes import ARGUMENTS_FILE, NOTES_FILE
 from xputriage.recheck.request import Target
-from xputriage.support.children import ChildExit, run_child
-from xputriage.support.files import read_text, write_text
-from xputriage.support.secrets import mask_data
-from xputriage.support.text import fit_on_line
+from xputriage.recheck.trials import TEST_SECONDS
+from xputriage.util.children import ChildExit, run_child
+from xputriage.util.files import read_text, write_text
+from xputriage.util.secrets import mask_data
+from xputriage.util.text import fit_on_line
 
 DRIVER_SECONDS, PROBE_SECONDS = 30, 120
 _SECONDS = {

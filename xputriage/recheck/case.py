@@ -8,12 +8,12 @@ from typing import Any, get_args
 
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.platform import Platform
-from xputriage.model.recheck import Execution, Recheck, RecheckOutcome
+from xputriage.model.report import Execution, Recheck, RecheckOutcome
 from xputriage.recheck import spirv
 from xputriage.recheck.attempt import Attempt, ProbeRunner
 from xputriage.recheck.request import Target
 from xputriage.rules import RuleSet
-from xputriage.support.text import fit_on_line
+from xputriage.util.text import fit_on_line
 
 # The notes that describe the device and its software, and their names among a result's facts.
 _DESCRIPTION = {

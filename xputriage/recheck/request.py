@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.errors import XputriageError
-from xputriage.experiments.interface import NotRunnable
 from xputriage.model.causes import Fact
 from xputriage.recheck.probes.numbering import SELECTOR, is_selected
+from xputriage.recheck.trials import NotRunnable
 
 
 class Target(NamedTuple):

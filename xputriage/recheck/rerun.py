@@ -4,16 +4,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
-from xputriage.experiments.interface import NotRunnable, Result, Trial, TrialRunner
-from xputriage.experiments.local import TEST_SECONDS, LocalTrialRunner
 from xputriage.model.causes import Failure, Group
-from xputriage.model.recheck import Recheck, RecheckOutcome
-from xputriage.model.report import Report
+from xputriage.model.report import Recheck, RecheckOutcome, Report
 from xputriage.pipeline import Setup
 from xputriage.recheck.attempt import ProbeRunner
 from xputriage.recheck.case import failed_on
 from xputriage.recheck.request import Request, Target, device_mask
-from xputriage.support.text import fit_on_line, format_count
+from xputriage.recheck.trials import (
+    TEST_SECONDS,
+    LocalTrialRunner,
+    NotRunnable,
+    Result,
+    Trial,
+    TrialRunner,
+)
+from xputriage.util.text import fit_on_line, format_count
 
 _MOST_FOLLOWERS = 50
 _OUTCOMES: dict[str, RecheckOutcome] = {

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from xputriage.causes.findings import apply_rerun_findings
+from xputriage.grouping.rerun_findings import apply_rerun_findings
 from xputriage.model.causes import Group, select_groups
-from xputriage.model.recheck import Recheck, RecheckOutcome
-from xputriage.model.report import Report
+from xputriage.model.report import Recheck, RecheckOutcome, Report
+from xputriage.options import Options
 from xputriage.pipeline import Setup
 from xputriage.recheck.accuracy.results import accuracy
 from xputriage.recheck.attempt import Attempt, ProbeRunner
@@ -19,7 +19,6 @@ from xputriage.recheck.request import Request, Target
 from xputriage.recheck.rerun import rerun
 from xputriage.recheck.stand_ins import as_stand_in, stand_ins
 from xputriage.recheck.tiles.configuration import failing_tile
-from xputriage.settings import Options
 
 # The causes in which a tile can be at fault.
 _TILE_CATEGORIES = ("resource-limit", "kernel-build", "accuracy", "crash", "timeout")

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from xputriage.model.causes import Group
-from xputriage.model.recheck import Recheck
+from xputriage.model.report import Recheck
 from xputriage.recheck.case import backend_of
 from xputriage.recheck.request import Target
 

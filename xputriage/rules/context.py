@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from xputriage.model.results import Suite
-from xputriage.support.patterns import Pattern, encode, get_pattern
+from xputriage.util.patterns import Pattern, encode, get_pattern
 
 # The keys of a step's `when` that hold names, with the names that exist where they are few.
 NAMED: dict[str, tuple[str, ...]] = {

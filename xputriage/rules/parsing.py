@@ -5,16 +5,15 @@ import re
 from collections.abc import Collection
 from typing import Any, TypeVar
 
-from xputriage.messages.status.codes import load_codes, match_code_names
+from xputriage.messages.status_codes import load_codes, match_code_names
 from xputriage.model.causes import CATEGORIES, Category, Fact
-from xputriage.model.recheck import PROBES
+from xputriage.model.report import PROBES
 from xputriage.rules.context import NAMED, SEARCHED, AdviceStep, Conditions
 from xputriage.rules.facts import DERIVATIONS
-from xputriage.rules.rule import Example, Rule, Search, shared
-from xputriage.rules.templates import FORMATS, placeholders
-from xputriage.support.patterns import Pattern, get_pattern
-from xputriage.support.text import suggest
-from xputriage.support.yamlfile import Section
+from xputriage.rules.rule import FORMATS, Example, Rule, Search, placeholders, shared
+from xputriage.util.patterns import Pattern, get_pattern
+from xputriage.util.text import suggest
+from xputriage.util.yamlfile import Section
 
 KEYS = (
     *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),

@@ -8,7 +8,7 @@ import pytest
 from tests.builders import together
 from tests.outputs.exports.reports import CUT_SHORT, every_outcome, run
 from xputriage.model.report import Report
-from xputriage.outputs.exports import pass_rate
+from xputriage.outputs import exports as pass_rate
 
 VERSIONS = {"driver": "1146", "igc": "2.1", "level_zero": "1.2", "pytorch": "2.9", "python": "3.12"}
 
@@ -21,7 +21,7 @@ def no_machine_details(monkeypatch):
 
 
 def document(report):
-    return json.loads(pass_rate.text(report))
+    return json.loads(pass_rate.format_pass_rate(report))
 
 
 def test_it_has_tritons_keys_and_counts_errors_as_failed():
@@ -78,5 +78,5 @@ def test_missing_results_give_no_rate_and_never_zero_failures(report):
 def test_a_test_that_one_folder_skips_and_another_runs_counts_once():
     first = run({"a": "passed", "b": "skipped", "c": "passed"}, "tutorials", folder=".")
     second = run({"a": "skipped", "b": "passed", "c": "failed"}, "tutorials", folder="fp8-only")
-    rate = json.loads(pass_rate.text(together(first, second)))
+    rate = json.loads(pass_rate.format_pass_rate(together(first, second)))
     assert (rate["total"], rate["passed"], rate["failed"], rate["skipped"]) == (3, 2, 1, 0)

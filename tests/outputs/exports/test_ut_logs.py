@@ -10,7 +10,9 @@ from tests.outputs.exports.reports import CLASSNAME, CUT_SHORT, ODD_TEXT, every_
 from xputriage.errors import XputriageError
 from xputriage.model.report import Report
 from xputriage.outputs import exports
-from xputriage.outputs.exports import export, job_folders, ut_logs
+from xputriage.outputs import exports as job_folders
+from xputriage.outputs import exports as ut_logs
+from xputriage.outputs.exports import export
 
 
 def exported(report, folder):
@@ -99,9 +101,11 @@ def test_a_suite_name_cannot_leave_the_folder_or_clash_on_windows(tmp_path):
 @given(ODD_TEXT, ODD_TEXT)
 def test_any_failure_is_one_line_that_their_summary_job_can_find(name, message):
     report = run({f"test[{name}]": "failed"}, message=message)
-    files = ut_logs.files(report)
+    files = ut_logs.build_ut_logs(report)
     assert len(files["failures_op_ut.log"].splitlines()) == 1
-    (line,) = "".join(job_folders.files(report, Path(__file__).parent).values()).splitlines()
+    (line,) = "".join(
+        job_folders.files_job_folders(report, Path(__file__).parent).values()
+    ).splitlines()
     (row,) = files["ut_failure_list.csv"].splitlines()
     _, classname, test = line.split(",", 2)
     _, found, rest = row.partition(f"| {classname} | {test} |")
@@ -112,7 +116,7 @@ def test_any_failure_is_one_line_that_their_summary_job_can_find(name, message):
 
 def test_a_message_stays_text_in_their_comment():
     message = "ValueError: `@team` see <img src=x> [here](https://example.com)"
-    row = ut_logs.files(run({"a": "failed"}, message=message))["ut_failure_list.csv"]
+    row = ut_logs.build_ut_logs(run({"a": "failed"}, message=message))["ut_failure_list.csv"]
     assert "| `ValueError: '@team' see <img src=x> [here](https://example.com)` |" in row
 
 

@@ -4,12 +4,10 @@ import pytest
 
 import xputriage
 from tests.support import junit, write
-from xputriage.model.causes import Failure, Group
-from xputriage.model.comparison import Comparison, ResultRef, StaleEntry
+from xputriage.model.causes import Error, Failure, Group
 from xputriage.model.history import CauseHistory, Flips, History, PastRun
 from xputriage.model.problems import Problem
-from xputriage.model.recheck import Recheck
-from xputriage.model.report import Report
+from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
 from xputriage.model.results import Suite
 
 ISSUE = "https://github.com/intel/torch-xpu-ops/issues/3142"
@@ -41,7 +39,9 @@ def full_report():
         reproduce="python -m pytest test_a.py -k 'store or later'",
         failures=(
             failure("test_later", follows="test_a.py::test_store"),
-            failure("test_store", output="page fault", other_errors={"x": "teardown broke"}),
+            failure(
+                "test_store", output="page fault", further_errors=(Error("x", "teardown broke"),)
+            ),
         ),
     )
     unknown = Group("unknown-1", title="KeyError", failures=(failure("test_key", "nn", "B580"),))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.causes.test_titles import NO_KERNEL
+from tests.grouping.test_titles import NO_KERNEL
 from tests.outputs.html.pages import (
     copied,
     failure,
@@ -16,8 +16,8 @@ from tests.outputs.html.pages import (
     titles,
     triaged,
 )
-from tests.runners.test_batches import CASES, FAILING, NAME, SUITE
-from tests.runners.test_commands import needs_bash, run_by
+from tests.reproduce.test_batches import CASES, FAILING, NAME, SUITE
+from tests.reproduce.test_commands import needs_bash, run_by
 from tests.support import write
 from xputriage.model.causes import Group
 from xputriage.model.report import Report

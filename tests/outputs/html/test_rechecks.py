@@ -4,8 +4,7 @@ import pytest
 
 from tests.outputs.html.pages import PHONE, copied, failure, is_in_view
 from xputriage.model.causes import Group
-from xputriage.model.recheck import Recheck
-from xputriage.model.report import Report
+from xputriage.model.report import Recheck, Report
 
 pytestmark = pytest.mark.browser
 

@@ -4,8 +4,8 @@ import pytest
 
 import xputriage
 from tests.recheck.helpers import failing_with
-from xputriage.causes.findings import apply_rerun_findings
-from xputriage.model.recheck import Recheck
+from xputriage.grouping.rerun_findings import apply_rerun_findings
+from xputriage.model.report import Recheck
 
 GROSS = (
     "AssertionError: Tensor-likes are not equal!\nMismatched elements: 17 / 24 (70.8%)\n"

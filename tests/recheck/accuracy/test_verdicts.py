@@ -92,7 +92,7 @@ def test_a_tolerance_reaches_each_output(folder, name):
 def test_an_issue_draft_has_the_script(folder):
     from xputriage import triage
     from xputriage.github.context import GitHubContext
-    from xputriage.github.drafts import draft_issue
+    from xputriage.github.issue_drafts import draft_issue
 
     result, report = result_of(folder, "op_bad_row"), triage(folder / "report.json")
     (group,) = [group for group in report.groups if group.id == result["group"]]

@@ -1,23 +1,129 @@
 """What the HTML page shows, as plain data. The page's script escapes all of it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import count
 from typing import TypeVar
 
-from xputriage.model.causes import Fact, Failure, Group
-from xputriage.model.recheck import Recheck
-from xputriage.model.report import Report
-from xputriage.outputs import view, whereabouts
-from xputriage.outputs.html.places import Places
-from xputriage.outputs.html.tables import tables
+from xputriage.compare.platforms import find_sites
+from xputriage.model.causes import Fact, Failure, Group, PlatformCounts
+from xputriage.model.report import Comparison, Recheck, Report
+from xputriage.model.results import Suite, SuiteKey
+from xputriage.outputs import view
+from xputriage.outputs import view as whereabouts
+from xputriage.outputs.view import STALE_WORDS
 from xputriage.parameters.grids import build_grids
-from xputriage.runners import FILE_RUNNERS
-from xputriage.runners.commands import LONGEST_COMMAND
-from xputriage.runners.joining import CommandParts, split_commands
-from xputriage.support.text import shorten
+from xputriage.reproduce import FILE_RUNNERS
+from xputriage.reproduce.commands import LONGEST_COMMAND, CommandParts, split_commands
+from xputriage.util.text import format_count, shorten
 from xputriage.version import __version__
+
+# JOINED outputs.html.places: Where results come from, as the page filters and draws them: suites, devices and platforms.
+
+
+class Places:
+    """Places are numbered as the report's suites are, which is how grids refer to them."""
+
+    def __init__(self, report: Report) -> None:
+        sites = find_sites(report.suites)
+        known = next((g.platforms for g in report.groups if len(g.platforms) == len(sites)), ())
+        labels = whereabouts.labels(known) or [""] * len(sites)
+        self._platform_of = {
+            suite.key: label
+            for site, label in zip(sites, labels, strict=True)
+            for suite in site.suites
+        }
+        # The picture's columns. There is none where no cause has two platforms to name.
+        self.platforms = labels if any(map(whereabouts.platforms, report.groups)) else []
+        devices = [PlatformCounts(device, device=device) for device in report.devices]
+        self._short = dict(zip(report.devices, whereabouts.labels(devices), strict=True))
+        self._keys = [suite.key for suite in report.suites]
+        self._numbers = {key: at for at, key in enumerate(self._keys)}
+
+    def of(self, failure: Failure) -> int:
+        key = failure.suite_key
+        if key not in self._numbers:
+            self._numbers[key] = len(self._keys)
+            self._keys.append(key)
+        return self._numbers[key]
+
+    @property
+    def listed(self) -> list[dict[str, str]]:
+        return [*map(self._described, self._keys)]
+
+    def states(self, group: Group) -> list[dict[str, int]]:
+        """Count how the cause's tests ended in each of the picture's columns."""
+        is_drawn = len(group.platforms) == len(self.platforms)
+        return [*map(whereabouts.states, group.platforms)] if is_drawn else []
+
+    def _described(self, key: SuiteKey) -> dict[str, str]:
+        return {
+            "suite": " / ".join(filter(None, (key.name, key.folder))),
+            "device": self._short.get(key.device, key.device),
+            "platform": self._platform_of.get(key, ""),
+            "deviceInFull": key.device,
+        }
+
+
+# JOINED outputs.html.tables: The tables at the foot of the HTML page: what changed, what is unsteady, and what was read.
+
+# A title, a header and rows.
+Table = tuple[str, Sequence[str], Sequence[Sequence[str | int]]]
+
+_TEST = ("Test", "Suite", "Device")
+_SUITE = ("Suite", "Device", "Tests", "Passed", "Failed", "Skipped", "Xfailed", "Versions")
+
+
+def tables(report: Report) -> Iterator[Table]:
+    yield from _comparison(report.comparison or Comparison())
+    flips = report.history.flips if report.history else ()
+    yield (
+        f"{format_count(len(flips), 'failing test')} flipped before",
+        (*_TEST, "Flips", "Runs"),
+        [(test.id, test.suite, test.device, test.flips, test.runs) for test in flips],
+    )
+    flaky = [
+        (str(test), suite.name, suite.device)
+        for suite in report.suites
+        if suite.counts["flaky"]
+        for test, outcome in suite.results()
+        if outcome == "flaky"
+    ]
+    yield f"{format_count(len(flaky), 'test')} passed only after a failed attempt", _TEST, flaky
+    warnings = [(warning.source, warning.message) for warning in report.warnings]
+    yield format_count(len(warnings), "warning"), ("Source", "Warning"), warnings
+    yield format_count(len(report.suites), "suite"), _SUITE, [*map(_suite, report.suites)]
+    sources = [(source,) for source in report.sources]
+    yield f"{format_count(len(sources), 'file')} read", ("File",), sources
+
+
+def _comparison(comparison: Comparison) -> Iterator[Table]:
+    for results, what in (
+        (comparison.missing, "of the baseline did not run"),
+        (comparison.fixed, "now fixed"),
+        (comparison.flaky, "passed, but flipped before"),
+    ):
+        rows = [(result.id, result.suite, result.device) for result in results]
+        yield f"{format_count(len(rows), 'test')} {what}", _TEST, rows
+    stale = [(e.entry, STALE_WORDS[e.reason], e.source) for e in comparison.stale_entries]
+    entries = format_count(len(stale), "known-failure entry", "known-failure entries")
+    yield f"{entries} excused nothing", ("Entry", "Why", "Source"), stale
+
+
+def _suite(suite: Suite) -> Sequence[str | int]:
+    totals = suite.totals
+    total, passed, skipped, xfailed = (
+        "not listed" if suite.failures_only else number
+        for number in (totals.total, totals.passed, totals.skipped, totals.xfailed)
+    )
+    name = " / ".join(filter(None, (suite.name, suite.folder)))
+    versions = ", ".join(f"{part} {version}" for part, version in suite.versions.items())
+    failed = totals.failed + totals.errors
+    return name, suite.device, total, passed, failed, skipped, xfailed, versions
+
+
+# JOINED outputs.html.data: What the HTML page shows, as plain data. The page's script escapes all of it.
 
 Data = dict[str, object]
 # Stores a value outside the page's data, and returns its number.
@@ -167,7 +273,7 @@ def _details(failure: Failure) -> Data:
         message=shorten(failure.message, _LONGEST_TEXT),
         traceback=shorten(failure.traceback, _LONGEST_TEXT),
         output=shorten(failure.output, _LONGEST_TEXT),
-        otherErrors=[shorten(text, _LONGEST_TEXT) for text in failure.other_errors.values()],
+        otherErrors=[shorten(text, _LONGEST_TEXT) for text in failure.further_messages.values()],
         facts=_facts(failure.facts),
         location=failure.location,
         source=failure.source,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xputriage.support.text import format_count
+from xputriage.util.text import format_count
 
 _TILES = (4, 8, 16, 32, 64, 128, 256, 512, 1024)
 

@@ -10,16 +10,15 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.model.causes import Failure, Group
-from xputriage.model.recheck import Recheck
-from xputriage.model.report import Report
+from xputriage.model.report import Recheck, Report
 from xputriage.pipeline import Setup
 from xputriage.recheck.accuracy.overrides import Note, override
 from xputriage.recheck.accuracy.running import Measured, measure
 from xputriage.recheck.accuracy.verdicts import facts_of, verdict_of
 from xputriage.recheck.case import Case, Finding
 from xputriage.recheck.request import Request, Target
-from xputriage.support.files import write_text
-from xputriage.support.text import fit_on_line, format_count
+from xputriage.util.files import write_text
+from xputriage.util.text import fit_on_line, format_count
 
 MOST_TESTS = 8
 _GRAVEST_FIRST = (

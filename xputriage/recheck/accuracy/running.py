@@ -6,15 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from xputriage.experiments.interface import NotRunnable
-from xputriage.experiments.local import build_command
 from xputriage.model.causes import Failure
 from xputriage.model.results import SuiteKey
 from xputriage.recheck.accuracy.overrides import Note
 from xputriage.recheck.attempt import Attempt, ProbeRunner
 from xputriage.recheck.request import Target, device_mask
-from xputriage.runners.commands import Commands
-from xputriage.support.text import format_count
+from xputriage.recheck.trials import NotRunnable, build_command
+from xputriage.reproduce.commands import Commands
+from xputriage.util.text import format_count
 
 
 class Measured(NamedTuple):

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from xputriage.model.causes import Fact
-from xputriage.model.recheck import RecheckOutcome
+from xputriage.model.report import RecheckOutcome
 from xputriage.recheck.accuracy.overrides import Note
 from xputriage.recheck.accuracy.places import Place, Spread, place_of
-from xputriage.support.text import fit_on_line, format_count
+from xputriage.util.text import fit_on_line, format_count
 
 _FACTS = ("operator", "device_error", "cpu_error", "reference_error", "atol", "rtol", "scale")
 # A difference of this share of the values' usual size is beyond any dtype's rounding.

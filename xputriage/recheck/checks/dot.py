@@ -7,7 +7,7 @@ from xputriage.recheck.attempt import Attempt
 from xputriage.recheck.case import Case, Finding, require_control
 from xputriage.recheck.tiles.configuration import LIMITS, Tile, failing_tile, tile_of
 from xputriage.recheck.tiles.search import changes, difference
-from xputriage.support.text import format_count
+from xputriage.util.text import format_count
 
 _OVERRUN = "out of resource: shared memory"
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from xputriage.recheck import spirv
 from xputriage.recheck.attempt import Attempt
 from xputriage.recheck.case import Case, Finding, control_story, require_control
-from xputriage.support.text import fit_on_line
+from xputriage.util.text import fit_on_line
 
 # Triton emits it by default, and some drivers end the process over it.
 _PREFLIGHT = "SPV_INTEL_predicated_io"

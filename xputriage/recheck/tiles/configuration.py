@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from xputriage.model.causes import Fact, Failure, Group
-from xputriage.parameters.extract.one_case import name_parameters
+from xputriage.parameters.pytest_ids import name_parameters
 
 # Each field, and the parameter names that give it, best first.
 _NAMES = {

@@ -1,1 +1,0 @@
-"""Runs tests again, and judges what they show."""

@@ -1,1 +1,0 @@
-"""The history store in one SQLite file."""

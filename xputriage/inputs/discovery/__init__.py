@@ -1,1 +1,0 @@
-"""Finds the files behind the paths that the user gave."""

@@ -1,1 +1,0 @@
-"""The input formats. Each recognises a file and reads it into fragments."""

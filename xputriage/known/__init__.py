@@ -1,7 +1,0 @@
-"""Lists of known failures and skip lists, read and written."""
-
-from xputriage.known.entries import Entry, KnownFailures
-from xputriage.known.formats.cases_block import parse_issue
-from xputriage.known.loading import load_known
-
-__all__ = ["Entry", "KnownFailures", "load_known", "parse_issue"]

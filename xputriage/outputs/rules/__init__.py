@@ -1,1 +1,0 @@
-"""Rules and explanations, for people and for programs."""

@@ -1,3 +1,0 @@
-"""The report for a terminal."""
-
-CAUSES_IN_FULL = 3

@@ -1,1 +1,0 @@
-"""Finds and words the condition under which a table's cases fail."""

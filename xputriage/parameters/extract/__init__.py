@@ -1,1 +1,0 @@
-"""Turns the names of a test's cases into a table of parameter values."""

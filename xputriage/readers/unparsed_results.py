@@ -1,0 +1,163 @@
+"""Signs of test results. Text that shows one, and that no reader has taken, stops a pass."""
+
+import re
+from collections.abc import Iterator
+
+from xputriage.model.problems import Problem
+from xputriage.readers.discovery import Source
+from xputriage.util.files import decode_chunks
+from xputriage.util.patterns import Pattern, encode
+from xputriage.util.text import fit_on_line, strip_colours
+
+
+def _any_of(*sources: str) -> Pattern:
+    return Pattern("(?m)" + "|".join(sources), exact=True)
+
+
+# Any margin may stand before these.
+_CONSOLE = (
+    # pytest, and a quiet run of it that died.
+    r"= (?:test session starts|FAILURES|ERRORS|short test summary info) =|Test session starts \(",
+    r"\b\d+ (?:x?failed|x?passed|errors?|skipped)(?:, \d+ [a-z ]+)* in \d+\.\d+s\b",
+    r"\b(?:FAILED|PASSED|ERROR) \S+\.py::\w|\.py::\w.* (?:FAILED|PASSED|ERROR)\b",
+    r"\bcollected \d+ items?(?: /|\s*$)|\.py [.sx]*F[.FEsx]*\s*$",
+    r"(?:^|[ \]:])[.FEsx]+(?:Killed|Aborted|Terminated|Segmentation fault|Bus error)\b",
+    r"^[.FEsx]*\.[.FEsx]*[\w./-]*: line \d+: +\d+ ",
+    r"(?:^|[ \]:])[.FEsx]*(?:\.\.F|\.F[.F]|F[.F]\.)[.FEsx]*\s*$|!!! (?:_pytest\.|stopping after)",
+    r"INTERNALERROR> |\w while loading conftest '|ERROR: file or directory not found: ",
+    r"pytest: error: |: No module named pytest|^Exit: [A-Za-z]",
+    # unittest
+    r"\bRan \d+ tests? in \d|\bFAILED \((?:failures|errors|unexpected successes)=\d",
+    r"\b(?:FAIL|ERROR): test\w* \(\w+\.[\w.]+\)",
+    # GoogleTest, CTest, lit, Catch2 and doctest
+    r"\[  (?:FAILED|PASSED)  \] \S|\[ RUN      \] \S",
+    r"\d% tests passed, \d+ tests? failed|\bTest +#\d+: .*(?:\*\*\*\w| Passed )",
+    r"\b(?:FAIL|PASS|UNRESOLVED|TIMEOUT|XPASS): .+ :: \S|\b(?:Failed|Unresolved) Tests \(\d+\):",
+    r"\bTotal Discovered Tests: \d|\btest cases: +\d+ \||\bAll tests passed \(\d+ assertion",
+    r"error: (?:did not discover any tests|filter did not match any tests .*\.  Use)",
+    r"\blit(?:\.py)?: \S+:\d+: fatal: |^\d+ error\(s\) in tests",
+    # TAP, Automake, Go, Cargo, Maven and Jest
+    r"^\s*not ok \d|^TAP version \d|^# FAIL: +[1-9]",
+    r"--- (?:FAIL|PASS): Test|\btest result: (?:ok|FAILED)\.",
+    r"\bTests run: \d+, Failures: \d|\bTests: +\d+ (?:failed|passed)",
+)
+_OUTCOME = r"(?i:pass(?:ed)?|fail(?:ed|ure|_\w+)?|error|broken)"
+_DATA = (
+    # JUnit, NUnit, TestNG, TRX, xUnit.net, CTest, Catch2 and Robot Framework
+    r"<(?:testcase|test-case|test-method|UnitTestResult) [^>]*\w=|<Test Status=|<robot generator",
+    r"<test name=[^>]* result=|<OverallResult success=",
+    # pytest-json-report, pytest-reportlog, pytest-html, lit, Go and GoogleTest
+    r'"outcome": ?"(?:passed|failed|error)"|"\$report_type":|data-jsonblob=|id="results-table"',
+    r'"code": ?"(?:PASS|FAIL)"|"Action": ?"(?:pass|fail)"|"testsuites?": ?\[',
+    # Any record that gives a test an outcome.
+    r'"(?:name|test|id)": ?"[^{}]*"(?i:status|result|outcome)": ?"(?i:fail(?:ed)?)"',
+    r"^[ -]+(?:outcome|result|status): (?i:fail(?:ed)?)\s*$",
+    rf'"(?i:status|result|outcome)": ?"{_OUTCOME}"[^{{}}]*"(?:[^"]*[./:])?test_\w',
+    rf'"(?:[^"]*[./:])?test_\w[^"]*"(?:: ?|[^{{}}]*"(?i:status|result|outcome)": ?)"{_OUTCOME}"',
+)
+_MODELS = r"^(?:fail_accuracy|(?:eager_)?fail_to_run|model_fail_to_load|eager_two_runs_differ)\r?$"
+# pytest's line of progress, which a program's progress bar can resemble.
+_PROGRESS = r"[.FEsx]+ +\[ *\d+%\]\s*$"
+_PROGRESS_MARKS = re.compile(r"(?<![.FEsx])([.FEsx]+) +\[ *\d+%\]\s*$")
+_WORD = re.compile(r"[^\W\d]{3}")
+# pytest pads its line to the terminal's width, which is 80 where there is no terminal.
+_PROGRESS_WIDTH = 78
+_IN_LOGS = _any_of(*_CONSOLE, _PROGRESS, *_DATA[:2], _MODELS)
+_IN_DATA = _any_of(*_DATA)
+_IN_ANY = _any_of(*_CONSOLE, _PROGRESS, *_DATA)
+_BESIDE_PROGRESS = _any_of(*_CONSOLE, *_DATA)
+# Prose and settings quote logs.
+_PROSE = (".md", ".rst", ".yaml", ".yml")
+# These prove nothing, but a file without one is not worth taking apart.
+_CELL_START = r"(?:^|[,;|│\t]|<t[dh][^>]*>|  )(?:[\"'*` ✅❌✔✖✓✗]|<\w[^<>]*>)*"
+_CELL_END = r"[\"'*` ✅❌✔✖✓✗]*(?:[,;|│\t]|</\w|\r?$|  )"
+_IN_SIDE_FILES = _any_of(
+    *_DATA,
+    f"{_CELL_START}(?:{_OUTCOME}|(?i:failures)){_CELL_END}",
+    r'"(?i:passed|fail(?:ed|ures)?|errors?|broken)": ?[1-9\[]',
+    rf'": ?"{_OUTCOME}"|"exit(?:code|status)":|^[ -]+(?:outcome|result|status): {_OUTCOME}',
+    r"^\s*(?:not )?ok \d|^[-* ]*[1-9]\d* failed\W*$",
+)
+
+
+def in_log(text: str) -> list[str]:
+    """Return the lines that show a sign."""
+    return list(_lines_with(_IN_LOGS, text))
+
+
+def in_file(source: Source, is_read: bool) -> str:
+    """Return a line that shows a sign, or nothing. `is_read` leaves out the signs of a log."""
+    return _first_line(_IN_DATA if is_read or source.extension in _PROSE else _IN_ANY, source)
+
+
+def in_part(source: Source, text: str) -> str:
+    """As `in_file`, for what is left of a file."""
+    is_prose = source.extension in _PROSE and not source.named
+    return next(_lines_with(_IN_DATA if is_prose else _IN_ANY, text), "")
+
+
+def in_side_file(source: Source) -> str:
+    """Return a line that may give a test an outcome, or count failures."""
+    return _first_line(_IN_SIDE_FILES, source)
+
+
+def near_side_results(text: str, reach: int) -> tuple[str, str]:
+    """Return the lines within `reach` bytes of what `in_side_file` finds, and the others."""
+    data, done = encode(text), 0
+    near, far = [], []
+    while done < len(data) and (spans := _IN_SIDE_FILES.search(data, done)):
+        start = max(done, data.rfind(b"\n", 0, max(0, spans[0][0] - reach)) + 1)
+        end = data.find(b"\n", spans[0][1] + reach) + 1 or len(data)
+        far.append(data[done:start])
+        near.append(data[start:end])
+        done = end
+    far.append(data[done:])
+    return b"".join(near).decode(), b"".join(far).decode()
+
+
+def _first_line(pattern: Pattern, source: Source) -> str:
+    overlap = ""
+    for piece in decode_chunks(source.chunks()):
+        text = overlap + strip_colours(piece)
+        if line := next(_lines_with(pattern, text), ""):
+            return line
+        overlap = text[-1000:]
+    return ""
+
+
+def _is_progress_bar(line: str) -> bool:
+    """Whether it ends as pytest's line of progress does, but is another program's."""
+    marks = _PROGRESS_MARKS.search(line)
+    if not marks or _BESIDE_PROGRESS.search(encode(line)):
+        return False
+    label = line[: marks.start()]
+    if label[-1:].isalnum() or label.endswith("/"):
+        # The marks run on from a word, as in `Downloading...` and `2 MB/s`.
+        return ".F" not in marks[1] and ".E" not in marks[1]
+    if "F" in marks[1] or "E" in marks[1] or label.rstrip().endswith(".py"):
+        return False
+    # Words before pytest's marks are a margin, which adds to the width.
+    return bool(_WORD.search(label)) and len(marks[0]) < _PROGRESS_WIDTH
+
+
+def not_understood(source: str, line: str) -> Problem:
+    message = (
+        f"It shows test results that were not understood: '{fit_on_line(line, 120)}'. "
+        "Give them as JUnit XML or as pytest's whole log, or leave this file out."
+    )
+    return Problem(source, message, kind="not-understood")
+
+
+def _lines_with(pattern: Pattern, text: str) -> Iterator[str]:
+    """Yield each line, or of a long one what is near the sign."""
+    data, done = encode(text), -1
+    for spans in pattern.matches(data):
+        start, end = spans[0]
+        if start > done:
+            near = max(0, start - 200)
+            first = max(near, data.rfind(b"\n", near, start) + 1)
+            last = data.find(b"\n", max(start, end - 1), end + 400)
+            done = end + 400 if last < 0 else last
+            line = data[first:done].decode("utf-8", "replace")
+            if not _is_progress_bar(line):
+                yield line

@@ -1,1 +1,0 @@
-"""Helps people to find, explain, draft and check rules."""

@@ -1,0 +1,62 @@
+"""Tells a database server's address from a file's path, and keeps its password out of all text."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+# Wider than what works, lest a mistyped address become a file that is named after its password.
+_ANY_ADDRESS = re.compile(
+    r"^\W*(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?:|^\W*[\w+.-]{2,}:[/\\]|:[^/\\]*@|password\s*=", re.I
+)
+_POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?:[/\\]", re.I)
+_HOST = r"(?:[\w.%-]*|\[[\w:.%]+\])(?::[0-9]{1,5})?"
+# Where `@`, `/` or `?` is not escaped, libpq takes part of a password for a host or a database.
+_WELL_FORMED = (
+    rf"postgres(?:ql)?://(?:[^@/?]*@)?(?P<place>{_HOST}(?:,{_HOST})*(?:/[\w.%$+-]*)?)(?:\?[^@]*)?"
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Server:
+    """As text it is only the host, port and database, and not even those if they are in doubt."""
+
+    url: str = field(repr=False)
+
+    @property
+    def place(self) -> str | None:
+        """None where the address is malformed."""
+        found = re.fullmatch(_WELL_FORMED, self.url) if self.url.isprintable() else None
+        return found["place"] if found else None
+
+    def __str__(self) -> str:
+        return f"postgresql://{self.place or '...'}"
+
+    def __repr__(self) -> str:
+        return f"Server({str(self)!r})"
+
+
+Location = Path | Server
+
+
+def parse_location(value: str | Location) -> Location:
+    if isinstance(value, Server):
+        return value
+    if not _ANY_ADDRESS.search(str(value)):
+        return Path(value)
+    if isinstance(value, str):
+        return Server(value.strip())
+    # `Path` has made one slash of the two.
+    return Server(value.as_posix().replace(":/", "://", 1))
+
+
+def hide_address(text: str, argument: str) -> str:
+    """Make text safe that quotes a command's argument, if that has a PostgreSQL address."""
+    if found := _POSTGRES.search(argument):
+        url = argument[found.start() :]
+        for spelling in (repr(url)[1:-1], url):
+            text = text.replace(spelling, str(Server(url)))
+    return text
+
+
+def is_postgres(text: str) -> bool:
+    return bool(_POSTGRES.match(text.strip()))

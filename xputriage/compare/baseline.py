@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from xputriage.compare.expected import gaps_in, with_lost_tests
-from xputriage.compare.suite_pairs import Pairing, follow_moves, only_in, pair_suites, platforms_of
+from xputriage.compare.suite_pairs import Pairing, list_platforms, pair_suites, subtract_tests
 from xputriage.migrations.native_ids import upgrade_native_ids
 from xputriage.model.causes import Error, Failure
-from xputriage.model.ids import PROCESS, NodeId, get_file, match_scopes
+from xputriage.model.ids import PROCESS, NodeId, get_file
+from xputriage.model.matching import match_scopes
 from xputriage.model.problems import Problem
 from xputriage.model.report import Expected, Report, ResultRef
 from xputriage.model.results import FAILING, Suite, SuiteKey, index_by_scope
@@ -30,10 +31,6 @@ def _renamed(suites: Sequence[Suite], names: Mapping[str, str]) -> tuple[Suite, 
     )
 
 
-def _paired(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing]:
-    return [pairing for pairing in follow_moves(pair_suites(before, after)) if pairing.before]
-
-
 class Baseline:
     """`suites` and `pairings` hold what is expected: the earlier run, and what that had lost."""
 
@@ -47,12 +44,14 @@ class Baseline:
         lost = _renamed(lost, match_scopes(_scopes(lost), _scopes(suites)))
         self.suites = with_lost_tests(before, replace(self.expected, suites=lost))
         self.is_from_elsewhere = bool(self.suites and suites) and not any(
-            old.fits(new) for old in platforms_of(self.suites) for new in platforms_of(suites)
+            old.fits(new) for old in list_platforms(self.suites) for new in list_platforms(suites)
         )
         # Only results that the earlier run had itself excuse a failure or show a fix.
-        self._results = self.pairings = [] if self.is_from_elsewhere else _paired(before, suites)
+        self._results = self.pairings = (
+            [] if self.is_from_elsewhere else pair_suites(before, suites)
+        )
         if lost and not self.is_from_elsewhere:
-            self.pairings = _paired(self.suites, suites)
+            self.pairings = pair_suites(self.suites, suites)
         self._holding: dict[SuiteKey, dict[str, list[Suite]]] = {}
         for pairing in self._results:
             holding = index_by_scope(pairing.before)
@@ -132,7 +131,7 @@ def _missing(pairing: Pairing) -> Iterator[ResultRef]:
 def missing_tests(pairing: Pairing) -> Iterator[tuple[Suite, NodeId]]:
     """Yield each test that only the baseline has, with its suite there."""
     modules = _modules(pairing.after)
-    for old, scope, name in only_in(pairing.before, pairing.after):
+    for old, scope, name in subtract_tests(pairing.before, pairing.after):
         test = NodeId(scope, name)
         # A module that did not import, or was skipped whole, now stands as its tests.
         if (name or scope not in modules) and not test.is_placeholder:

@@ -227,8 +227,6 @@ def _still_expected(
     )
 
 
-# JOINED gate.steps: Holds a run against the way in which its CI steps ended, which no report or log need show.
-
 # GitHub's words for a step's outcome, a job's result and a run's conclusion.
 _CUT_SHORT = {"cancelled": "was cancelled", "skipped": "was skipped", "timed_out": "timed out"}
 _WORDS = ("success", "failure", *_CUT_SHORT)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from xputriage.compare.baseline import Baseline, missing_tests
-from xputriage.compare.suite_pairs import Pairing, only_in, platforms_of
+from xputriage.compare.suite_pairs import Pairing, list_platforms, subtract_tests
 from xputriage.errors import XputriageError
 from xputriage.model.benchmarks import RUNNER, is_model
 from xputriage.model.ids import NodeId, get_file
@@ -207,7 +207,7 @@ def _against_expectations(
 def _flaw(baseline: Baseline, report: Report) -> str:
     """Say why a baseline's sizes cannot be trusted."""
     if baseline.is_from_elsewhere:
-        sides = (", ".join(map(str, platforms_of(s))) for s in (baseline.suites, report.suites))
+        sides = (", ".join(map(str, list_platforms(s))) for s in (baseline.suites, report.suites))
         devices = ", not ".join(sides)
         return f"ran on {devices}, so it excuses nothing and gives no sizes"
     if gaps := baseline.gaps:
@@ -335,7 +335,7 @@ def _part(scope: str) -> str:
 def _gone(pairing: Pairing) -> dict[str, set[str]]:
     """Return, by file, the names of the baseline's tests that this run lacks."""
     gone = defaultdict(set)
-    for _, scope, name in only_in(pairing.before, pairing.after):
+    for _, scope, name in subtract_tests(pairing.before, pairing.after):
         if scope:
             # A model has a process of its own, as a file has.
             test = NodeId(scope, name)
@@ -353,7 +353,7 @@ def _arrivals(report: Report, baseline: Baseline) -> set[str]:
     return {
         name
         for after, before in sides
-        for _, scope, name in only_in(after, before)
+        for _, scope, name in subtract_tests(after, before)
         if name and (before or _part(scope) not in old)
     }
 

@@ -1,19 +1,33 @@
 """Counts how each cause's tests ended on each platform of the run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from xputriage.model.causes import Group, PlatformCounts
-from xputriage.model.ids import NodeId, get_file, match_scopes
+from xputriage.model.ids import NodeId, get_file
+from xputriage.model.matching import match_scopes, match_suite_names
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, PASSING, WEIGHTS, Outcome, Suite, index_by_scope
+from xputriage.model.results import (
+    FAILING,
+    PASSING,
+    WEIGHTS,
+    Outcome,
+    Suite,
+    SuiteKey,
+    index_by_scope,
+)
 from xputriage.options import is_commit
 from xputriage.projects.conventions import may_be_renamed
 
-_PRESENCE_FIELDS: dict[str, tuple[str, ...]] = {
+SuiteResult = tuple[Suite, Outcome]
+
+# The states of a test on a platform, and the fields of `PlatformCounts` that count each. A state
+# is an outcome, or one of the three that are explained here.
+_COUNTED_IN: dict[str, tuple[str, ...]] = {
+    # It failed with the cause in question.
     "alike": ("failed",),
     "failed": ("failed", "failed_otherwise"),
     "error": ("failed", "failed_otherwise"),
@@ -21,155 +35,192 @@ _PRESENCE_FIELDS: dict[str, tuple[str, ...]] = {
     "flaky": ("passed",),
     "skipped": ("skipped",),
     "xfailed": ("skipped", "xfailed"),
+    # It was not run.
     "absent": ("absent",),
+    # It has no result, but the input does not name every test.
     "unnamed": ("absent", "unnamed"),
 }
 
 
-class Site:
-    """The suites that ran on one platform."""
+class PlatformRun:
+    """The suites of a run that ran on one platform."""
 
     def __init__(self, platform: Platform, suites: Sequence[Suite]) -> None:
-        self.platform, self.suites = platform, suites
+        self.platform = platform
+        self.suites = suites
         self.suite_names = {suite.name for suite in suites}
 
     @cached_property
-    def holding(self) -> dict[str, list[Suite]]:
+    def suites_by_scope(self) -> dict[str, list[Suite]]:
         return index_by_scope(self.suites)
 
     @cached_property
-    def _scopes_in_file(self) -> dict[str, list[str]]:
+    def _scopes_by_file(self) -> dict[str, list[str]]:
         scopes = defaultdict(list)
-        for scope in self.holding:
+        for scope in self.suites_by_scope:
             scopes[get_file(scope)].append(scope)
         return dict(scopes)
 
     @cached_property
-    def _hides_names(self) -> bool:
-        return not all(suite.names_every_test for suite in self.suites)
+    def _names_every_test(self) -> bool:
+        return all(suite.names_every_test for suite in self.suites)
 
-    def results(self, test: NodeId) -> list[tuple[Suite, Outcome]]:
-        """A module that failed to import elsewhere has passed where any test of it was run."""
+    def find_result(
+        self, test: NodeId, suite_name: str, taken: Collection[str] = ()
+    ) -> SuiteResult | None:
+        """Return the test's worst result in the suites that stand for `suite_name`.
+
+        Not every suite with the test does: Triton's `interpreter` has the tests of `language`, but
+        runs no kernel. `taken` is as in `match_suite_names`.
+        """
+        results = self._list_results(test)
+        candidates = {suite.name for suite, _ in results}
+        names = match_suite_names(suite_name, candidates, may_be_renamed, taken)
+        return _pick_worst((suite, outcome) for suite, outcome in results if suite.name in names)
+
+    def _list_results(self, test: NodeId) -> list[SuiteResult]:
         scope, name = test
-        found = [(s, s.tests[scope].get(name)) for s in self.holding.get(scope, ())]
-        if own := [(suite, outcome) for suite, outcome in found if outcome]:
-            return own
-        inner = self._scopes_in_file.get(scope, ()) if scope and not name else ()
-        return [
-            (suite, "passed")
-            for each in inner
-            for suite in self.holding[each]
-            if not (FAILING | PASSING).isdisjoint(suite.tests[each].values())
+        suites = self.suites_by_scope.get(scope, ())
+        results = [
+            (suite, suite.tests[scope][name]) for suite in suites if name in suite.tests[scope]
         ]
+        if results or name or not scope:
+            return results
+        # A module that failed to import elsewhere has passed where any test of it was run.
+        for inner_scope in self._scopes_by_file.get(scope, ()):
+            for suite in self.suites_by_scope[inner_scope]:
+                if not (FAILING | PASSING).isdisjoint(suite.tests[inner_scope].values()):
+                    results.append((suite, "passed"))
+        return results
 
-    def lack(self, test: NodeId) -> str:
-        return "unnamed" if test.is_placeholder or self._hides_names else "absent"
+    def classify_absence(self, test: NodeId) -> str:
+        """Return the state of a test that has no result here."""
+        if self._names_every_test and not test.is_placeholder:
+            return "absent"
+        return "unnamed"
 
-    def presence(self, states: Counter[str], suites: Iterable[Suite] = ()) -> PlatformCounts:
-        """`states` are keys of `_PRESENCE_FIELDS`, and `suites` gave them."""
+    def make_counts(self, states: Counter[str], suites: Iterable[Suite]) -> PlatformCounts:
+        """Sum up the states of a cause's tests here. `suites` are those that gave the states."""
         counts = Counter[str]()
         for state, count in states.items():
-            counts.update(dict.fromkeys(_PRESENCE_FIELDS[state], count))
-        commits = {
-            name: value
-            for suite in suites
-            for name, value in suite.versions.items()
-            if is_commit(name)
-        }
-        device, system = self.platform.device, self.platform.os
+            for field in _COUNTED_IN[state]:
+                counts[field] += count
+        commits = {}
+        for suite in suites:
+            commits.update({key: value for key, value in suite.versions.items() if is_commit(key)})
+        platform = self.platform
         return PlatformCounts(
-            str(self.platform), **counts, device=device, os=system, commits=commits
+            str(platform), **counts, device=platform.device, os=platform.os, commits=commits
         )
 
 
-def find_sites(suites: Sequence[Suite]) -> list[Site]:
-    """Where no device is named, folders that hold the same tests stand for platforms."""
-    labels = _folder_labels([suite for suite in suites if suite.folder and not suite.device])
-    stated = [replace(s.platform, device=s.device or labels.get(s.key, "")) for s in suites]
+def _pick_worst(results: Iterable[SuiteResult]) -> SuiteResult | None:
+    return max(results, key=lambda result: WEIGHTS[result[1]], default=None)
+
+
+def find_sites(suites: Sequence[Suite]) -> list[PlatformRun]:
+    """Split suites by platform. With no device named, folders of the same tests stand for one."""
+    labels = _label_folders([suite for suite in suites if suite.folder and not suite.device])
+    devices = [suite.device or labels.get(suite.key, "") for suite in suites]
     systems: dict[str, set[str]] = defaultdict(set)
-    for platform in stated:
-        systems[platform.device].update(filter(None, [platform.os]))
-    members = defaultdict(list)
-    for suite, platform in zip(suites, stated, strict=True):
+    for suite, device in zip(suites, devices, strict=True):
+        if suite.os:
+            systems[device].add(suite.os)
+    by_platform = defaultdict(list)
+    for suite, device in zip(suites, devices, strict=True):
+        system = suite.os
         # XML alone names no system, while a log of the same card does.
-        known = systems[platform.device]
-        system = next(iter(known)) if len(known) == 1 else platform.os
-        members[replace(platform, os=system)].append(suite)
-    return [Site(platform, members[platform]) for platform in sorted(members)]
+        if len(systems[device]) == 1:
+            [system] = systems[device]
+        by_platform[Platform(device, system)].append(suite)
+    return [PlatformRun(platform, by_platform[platform]) for platform in sorted(by_platform)]
 
 
-def _folder_labels(suites: Sequence[Suite]) -> dict[object, str]:
-    """`b580/op_ut` and `pvc/op_ut` are `b580` and `pvc`."""
+def _label_folders(suites: Sequence[Suite]) -> dict[SuiteKey, str]:
+    """Label the folders `b580/op_ut` and `pvc/op_ut` as `b580` and `pvc`."""
     by_name = defaultdict(list)
     for suite in suites:
         by_name[suite.name].append(suite)
-    labels: dict[object, str] = {}
-    for same in by_name.values():
-        paths = [suite.folder.split("/") for suite in same]
+    labels = {}
+    for copies in by_name.values():
+        paths = [suite.folder.split("/") for suite in copies]
         while min(map(len, paths)) > 1 and len({path[-1] for path in paths}) == 1:
             paths = [path[:-1] for path in paths]
-        labels.update((s.key, "/".join(path)) for s, path in zip(same, paths, strict=True))
+        for suite, path in zip(copies, paths, strict=True):
+            labels[suite.key] = "/".join(path)
     return labels
 
 
-def heaviest(results: Iterable[tuple[Suite, Outcome]]) -> tuple[Suite, Outcome]:
-    return max(results, key=lambda result: WEIGHTS[result[1]])
-
-
 def with_platforms(report: Report) -> Report:
+    """Return the report with each group's `platforms` filled in."""
     if not report.groups:
         return report
-    matrix = _Matrix(find_sites(report.suites))
-    return replace(report, groups=tuple(map(matrix.counted, report.groups)))
+    counter = _PlatformCounter(find_sites(report.suites))
+    return replace(report, groups=tuple(map(counter.add_counts, report.groups)))
 
 
-class _Matrix:
-    def __init__(self, sites: Sequence[Site]) -> None:
-        self._sites = sites
-        self._homes = {suite.key: (site, suite) for site in sites for suite in site.suites}
-        self._spellings: dict[tuple[Site, Site], dict[str, str]] = {}
+class _PlatformCounter:
+    """Looks up on every platform the tests that failed on any."""
 
-    def counted(self, group: Group) -> Group:
-        if len(self._sites) == 1:
-            site, tests = self._sites[0], len({failure.id for failure in group.failures})
-            platforms: tuple[PlatformCounts, ...] = (
-                site.presence(Counter(alike=tests), site.suites),
-            )
+    def __init__(self, runs: Sequence[PlatformRun]) -> None:
+        self._runs = runs
+        self._origins: dict[SuiteKey, tuple[PlatformRun, Suite]] = {}
+        for run in runs:
+            self._origins.update({suite.key: (run, suite) for suite in run.suites})
+        self._spellings: dict[tuple[PlatformRun, PlatformRun], dict[str, str]] = {}
+
+    def add_counts(self, group: Group) -> Group:
+        if len(self._runs) == 1:
+            [run] = self._runs
+            test_count = len({failure.id for failure in group.failures})
+            platforms = [run.make_counts(Counter(alike=test_count), run.suites)]
         else:
-            homes = defaultdict(list)
+            failed_in = defaultdict(list)
             for failure in group.failures:
-                homes[failure.test].append(self._homes[failure.suite_key])
-            platforms, tests = tuple(self._on(site, homes) for site in self._sites), len(homes)
+                failed_in[failure.test].append(self._origins[failure.suite_key])
+            test_count = len(failed_in)
+            platforms = [self._count_on(run, failed_in) for run in self._runs]
+        reference = group.reference
         # What a shard's reference said is not true of more tests.
-        is_stale = group.reference and any(p.tests != tests for p in group.reference.platforms)
-        return replace(group, platforms=platforms, reference=None if is_stale else group.reference)
+        if reference and any(counts.tests != test_count for counts in reference.platforms):
+            reference = None
+        return replace(group, platforms=tuple(platforms), reference=reference)
 
-    def _on(self, site: Site, homes: dict[NodeId, list[tuple[Site, Suite]]]) -> PlatformCounts:
-        states, suites = Counter[str](), {}
-        for test, failing in homes.items():
-            if own := next((suite for home, suite in failing if home is site), None):
-                state, suites[own.key] = "alike", own
-            elif results := [r for each in failing for r in self._results(site, test, *each)]:
-                suite, state = heaviest(results)
-                suites[suite.key] = suite
-            else:
-                state = site.lack(test)
+    def _count_on(
+        self, run: PlatformRun, failed_in: dict[NodeId, list[tuple[PlatformRun, Suite]]]
+    ) -> PlatformCounts:
+        states = Counter[str]()
+        suites = {}
+        for test, origins in failed_in.items():
+            state, suite = self._find_state(run, test, origins)
             states[state] += 1
-        return site.presence(states, suites.values())
+            if suite is not None:
+                suites[suite.key] = suite
+        return run.make_counts(states, suites.values())
 
-    def _results(
-        self, site: Site, test: NodeId, home: Site, failed_in: Suite
-    ) -> list[tuple[Suite, Outcome]]:
-        """Another suite stands in only if it could be the same job under another file name."""
+    def _find_state(
+        self, run: PlatformRun, test: NodeId, origins: Sequence[tuple[PlatformRun, Suite]]
+    ) -> tuple[str, Suite | None]:
+        """Return a test's state in `run` and the suite that shows it, given where it failed."""
+        for origin, suite in origins:
+            if origin is run:
+                return "alike", suite
         if test.is_placeholder:
-            return []
-        if test.scope not in site.holding:
-            if (home, site) not in self._spellings:
-                self._spellings[home, site] = match_scopes(home.holding, site.holding)
-            test = test._replace(scope=self._spellings[home, site].get(test.scope, test.scope))
-        results = site.results(test)
-        return [result for result in results if result[0].name == failed_in.name] or [
-            (suite, outcome)
-            for suite, outcome in results
-            if suite.name not in home.suite_names and may_be_renamed(suite.name, failed_in.name)
-        ]
+            return run.classify_absence(test), None
+        results = (
+            run.find_result(self._respell(test, origin, run), suite.name, origin.suite_names)
+            for origin, suite in origins
+        )
+        worst = _pick_worst(filter(None, results))
+        if worst is None:
+            return run.classify_absence(test), None
+        suite, outcome = worst
+        return outcome, suite
+
+    def _respell(self, test: NodeId, origin: PlatformRun, run: PlatformRun) -> NodeId:
+        """Return the id that a test of `origin` has in `run`, whose paths may start elsewhere."""
+        if test.scope in run.suites_by_scope:
+            return test
+        if (origin, run) not in self._spellings:
+            self._spellings[origin, run] = match_scopes(origin.suites_by_scope, run.suites_by_scope)
+        return NodeId(self._spellings[origin, run].get(test.scope, test.scope), test.name)

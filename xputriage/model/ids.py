@@ -1,16 +1,18 @@
-"""A test's id, its spellings, and when two spellings name one test."""
+"""A test's id, and how it is read from the spellings of pytest, JUnit and unittest.
+
+The *scope* of a test is its id without the last name: `path.py::Class`. Whether two spellings
+name one test is decided in `matching`.
+"""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import takewhile
 from typing import NamedTuple
 
 # Ids that start so stand for a failure whose test the input does not name.
 PROCESS = "(process) "
 UNNAMED = "(unnamed) "
-_IN_FUNCTION = re.compile(rf"{re.escape(PROCESS)}(.+\.py) in (\w+)")
+_STACK_FRAME = re.compile(rf"{re.escape(PROCESS)}(.+\.py) in (\w+)")
 _UNITTEST_FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 
 
@@ -22,15 +24,16 @@ class NodeId(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "NodeId":
+        """Parse an id as pytest prints it."""
         # Parameters may hold `::` themselves.
         scope, separator, _ = text.partition("[")[0].rpartition("::")
-        if separator:
-            # lit's `SUITE :: path` is one name.
-            if scope[-1:] == " ":
-                return cls("", text)
-            # Half the cost of calling the class, which counts for 50,000 failures.
-            return tuple.__new__(cls, (scope, text[len(scope) + 2 :]))
-        return cls(text) if text.endswith(".py") else cls("", text)
+        if not separator and text.endswith(".py"):
+            return cls(text)
+        # lit's `SUITE :: path` is one name.
+        if not separator or scope.endswith(" "):
+            return cls("", text)
+        # Half the cost of calling the class, which counts for 50,000 failures.
+        return tuple.__new__(cls, (scope, text[len(scope) + 2 :]))
 
     @classmethod
     def typed(cls, text: str) -> "NodeId":
@@ -40,12 +43,19 @@ class NodeId(NamedTuple):
 
     @classmethod
     def from_stack(cls, file: str, function: str) -> "NodeId":
-        """A stack names no class and no parameters, so it stands for no one test."""
-        return cls("", f"{PROCESS}{file} in {function}" if file else f"{PROCESS}in {function}")
+        """Return the id of a process that died in a function.
+
+        A stack names no class and no parameters, so it stands for no one test.
+        """
+        if file:
+            return cls("", f"{PROCESS}{file} in {function}")
+        return cls("", f"{PROCESS}in {function}")
 
     def __str__(self) -> str:
         scope, name = self
-        return f"{scope}::{name}" if scope and name else scope or name
+        if scope and name:
+            return f"{scope}::{name}"
+        return scope or name
 
     @property
     def file(self) -> str:
@@ -63,23 +73,30 @@ class NodeId(NamedTuple):
     def parameters(self) -> str | None:
         """The text between the brackets."""
         _, bracket, text = self.name.partition("[")
-        return text[:-1] if bracket and text.endswith("]") else None
+        if bracket and text.endswith("]"):
+            return text[:-1]
+        return None
 
     @property
     def is_placeholder(self) -> bool:
+        """Whether it stands for a failure whose test is unknown."""
         return (self.scope or self.name).startswith((PROCESS, UNNAMED))
 
     @property
     def is_process(self) -> bool:
+        """Whether it stands for a process that died outside any known test."""
         return (self.scope or self.name).startswith(PROCESS)
 
     @property
     def stack_frame(self) -> tuple[str, str] | None:
-        """The file and function that `of_stack` was given."""
-        found = _IN_FUNCTION.fullmatch(self.name)
-        return found and (found[1], found[2])
+        """The file and function that `from_stack` was given."""
+        match = _STACK_FRAME.fullmatch(self.name)
+        if match is None:
+            return None
+        return match[1], match[2]
 
     def strip_parameters(self) -> "NodeId":
+        """Return the id of the test function."""
         return NodeId(self.scope, self.function)
 
 
@@ -90,7 +107,9 @@ INTERNAL_ERROR = NodeId("", f"{UNNAMED}pytest's internal error")
 def get_file(scope: str) -> str:
     """Return a scope's Python file, or nothing where the input names none."""
     path = scope.partition("::")[0]
-    return path if path.endswith(".py") else ""
+    if path.endswith(".py"):
+        return path
+    return ""
 
 
 def replace_file(scope: str, file: str) -> str:
@@ -101,12 +120,6 @@ def replace_file(scope: str, file: str) -> str:
 def ends_in(path: str, ending: str) -> bool:
     """Whether `ending` is the same path, written from the same folder or a deeper one."""
     return f"/{path}".endswith(f"/{ending}")
-
-
-def count_shared_folders(one: str, other: str) -> int:
-    """Count the folders with which two paths end alike."""
-    pairs = zip(one.split("/")[::-1], other.split("/")[::-1], strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1] not in ("", "."), pairs)))
 
 
 def is_absolute(path: str) -> bool:
@@ -127,40 +140,17 @@ def list_dotted_suffixes(name: str) -> Iterator[str]:
 
 
 def match_scopes(these: Iterable[str], those: Iterable[str]) -> dict[str, str]:
-    """Map each of these scopes to those' spelling of it, where their paths start elsewhere.
+    """Call `matching.match_scopes`, for the modules that import it from here."""
+    from xputriage.model import matching
 
-    With `--root` a report says `test_a.py` where one without says `suite/test_a.py`.
-    """
-    mine, theirs = set(filter(get_file, these)), set(filter(get_file, those))
-    paired = dict(_pairs(mine - theirs, theirs - mine))
-    # A class that only one side has is still in its file.
-    files = {get_file(old): get_file(new) for old, new in sorted(paired.items())}
-    taken = mine | set(paired.values())
-    rest = (scope for scope in mine - theirs - paired.keys() if get_file(scope) in files)
-    return paired | {
-        s: new for s in rest if (new := replace_file(s, files[get_file(s)])) not in taken
-    }
-
-
-def _pairs(before: set[str], after: set[str]) -> Iterator[tuple[str, str]]:
-    """Pair two scopes if one ends in the whole of the other, and no third fits as well."""
-    whole = {make_dotted(scope) for scope in before | after}
-    ending_in: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for side, scopes in enumerate((before, after)):
-        for scope in scopes:
-            for ending in whole.intersection(list_dotted_suffixes(make_dotted(scope))):
-                ending_in[ending][side].append(scope)
-    settled: set[str] = set()
-    for ending in sorted(ending_in, key=len, reverse=True):
-        olds, news = ([s for s in side if s not in settled] for side in ending_in[ending])
-        if olds and news and ending in map(make_dotted, olds + news):
-            settled.update(olds, news)
-            if len(olds) == len(news) == 1:
-                yield olds[0], news[0]
+    return matching.match_scopes(these, those)
 
 
 def parse_classname(classname: str, file: str = "") -> str:
-    """`a.test_b.TestC` is `a/test_b.py::TestC`. Without a module the scope is the class alone."""
+    """Return the scope of a JUnit classname: `a.test_b.TestC` is `a/test_b.py::TestC`.
+
+    `file` is the report's attribute of that name. Without a module the scope is the class alone.
+    """
     module = file.replace("\\", "/").removesuffix(".py")
     if module:
         dotted = module.replace("/", ".")
@@ -171,26 +161,33 @@ def parse_classname(classname: str, file: str = "") -> str:
     parts = [part for part in classname.replace("\\", "/").split(".") if part]
     if parts[:1] == ["__main__"] or classname.startswith("."):
         return "::".join(part for part in parts if part != "__main__")
-    split = len(parts)
-    while split and parts[split - 1].lstrip("_")[:1].isupper():
-        split -= 1
-    path = ["/".join(parts[:split]) + ".py"] if split else []
-    return "::".join(path + parts[split:])
+
+    # The capitalised names at the end are classes.
+    first_class = len(parts)
+    while first_class and parts[first_class - 1].lstrip("_")[:1].isupper():
+        first_class -= 1
+    if first_class == 0:
+        return "::".join(parts)
+    path = "/".join(parts[:first_class]) + ".py"
+    return "::".join([path, *parts[first_class:]])
 
 
 def parse_unittest_id(name: str, dotted: str, file: str = "") -> NodeId:
-    """Read `name (dotted)`. What fails outside any test is the class's, or the module's."""
+    """Parse `name (dotted)`. What fails outside any test is the class's, or the module's."""
     if "_FailedTest" in dotted:
         return NodeId(parse_classname(dotted.partition("_FailedTest.")[2] or name))
     # Python 3.11 repeats the test's name inside the brackets.
     classname = dotted.removesuffix(f".{name}")
-    if file and classname.partition(".")[0] == "__main__":
-        scope = parse_classname(classname.partition(".")[2], file)
+    module, _, classes = classname.partition(".")
+    if file and module == "__main__":
+        scope = parse_classname(classes, file)
     else:
         scope = parse_classname(classname)
-    if name in _UNITTEST_FIXTURES:
-        return NodeId(scope) if scope else NodeId("", f"{UNNAMED}{name}")
-    return NodeId(scope, name)
+    if name not in _UNITTEST_FIXTURES:
+        return NodeId(scope, name)
+    if scope:
+        return NodeId(scope)
+    return NodeId("", f"{UNNAMED}{name}")
 
 
 def make_module_scope(dotted: str) -> str:
@@ -199,5 +196,6 @@ def make_module_scope(dotted: str) -> str:
 
 
 def make_classname(scope: str) -> str:
+    """Return the `classname` that pytest writes into JUnit XML for a scope."""
     path, *classes = scope.split("::")
     return ".".join([path.removesuffix(".py").replace("/", "."), *classes])

@@ -22,6 +22,8 @@ class Heading:
 
 def schema() -> dict[str, Any]:
     parts, records = msgspec.json.schema_components([Heading, report.Report])
+    # Only a failure that is still being read has no id.
+    records["Failure"]["required"] = ["id"]
     whole = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "xputriage report",

@@ -35,7 +35,7 @@ def read(path):
     inputs = read_inputs(find_sources([path]))
     readings = inputs.fragments
     missing = inputs.problems or any(r.problems or getattr(r, "unfinished", "") for r in readings)
-    return {key[1] for reading in readings for key in reading.faults}, bool(missing)
+    return {key[1] for reading in readings for key in reading.failures}, bool(missing)
 
 
 def test_a_report_cut_at_any_byte_never_passes_and_keeps_every_completed_failure(folder):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from xputriage.messages.tracebacks import NATIVE_START, drop_frames, is_bare, is
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
-from xputriage.model.run import Fault, SuiteRun
+from xputriage.model.run import SuiteRun
 from xputriage.rules.matching import RuleSet
 from xputriage.rules.rule import Rule
 
@@ -81,7 +82,7 @@ def _by_words(message: str, location: str, test: NodeId) -> Cause:
     return Cause(tuple(dict.fromkeys(ids)), name.evidence, {}, name, bool(name.subject))
 
 
-def errors_printed_by(fault: Fault) -> tuple[str, ...] | None:
+def errors_printed_by(fault: Failure) -> tuple[str, ...] | None:
     """For a further error. With no output of its own, nothing is known of what it printed."""
     return (
         find_printed_errors(fault.output, fault.message, fault.location.partition(": ")[2]) or None
@@ -98,12 +99,12 @@ class Classifier:
     def rules(self) -> RuleSet:
         return self._load_rules()
 
-    def causes_of(self, part: SuiteRun, test: NodeId) -> list[tuple[Cause, Fault]]:
+    def causes_of(self, part: SuiteRun, test: NodeId) -> list[tuple[Cause, Failure]]:
         """Return a test's distinct errors. The first is the test's cause."""
-        faults = part.faults[test]
+        faults = part.failures[test]
         if len(faults) == 1:
             return [self.cause_of(faults[0], test, part.suite)]
-        distinct: dict[tuple[str, str], tuple[Cause, Fault]] = {}
+        distinct: dict[tuple[str, str], tuple[Cause, Failure]] = {}
         for fault in [fault for fault in faults if fault.message] or faults:
             cause, fault = self.cause_of(fault, test, part.suite)
             # One broad rule can cover errors that a baseline must tell apart.
@@ -112,7 +113,7 @@ class Classifier:
             distinct.setdefault((cause.ids[-1], make_fingerprint(error)), (cause, fault))
         return list(distinct.values())
 
-    def cause_of(self, fault: Fault, test: NodeId, suite: Suite) -> tuple[Cause, Fault]:
+    def cause_of(self, fault: Failure, test: NodeId, suite: Suite) -> tuple[Cause, Failure]:
         """Behind a wrapper, the fault that is returned has the child's error in its message."""
         message, printed = fault.message, fault.output
         if fault.sick_card:
@@ -128,7 +129,7 @@ class Classifier:
             # Lists that name the wrapper keep matching.
             ids = (inner.ids[0], *cause.ids, *inner.ids[-1:])
             whole = message if child in message else f"{child}\n{message}"
-            return inner._replace(ids=ids), fault._replace(message=whole)
+            return inner._replace(ids=ids), replace(fault, message=whole)
         is_by_place = isinstance(cause.name, Unknown) and cause.name.subject
         if not (printed or is_by_place or self.rules.looks_at_context):
             self._by_message[message] = cause

@@ -17,7 +17,7 @@ from xputriage.model.causes import STATUS_ORDER, Error, Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.report import sort_by_urgency
 from xputriage.model.results import Suite
-from xputriage.model.run import Fault, Run, SuiteRun
+from xputriage.model.run import Run, SuiteRun
 from xputriage.reproduce.commands import Commands
 from xputriage.rules.matching import RuleSet
 from xputriage.rules.rule import Rule
@@ -70,6 +70,7 @@ class _Grouper:
         self._failures: dict[str, list[Failure]] = defaultdict(list)
         self._causes: dict[str, Cause] = {}
         self._saved: dict[str, Group] = {}
+        self._origins = {id(f): g for r in run.saved for g in r.groups for f in g.failures}
         # The failures whose group depends on their subject, and on the other failures.
         self._pending: list[Pending] = []
         # The failures that have no command yet, by identity, with their tests.
@@ -79,17 +80,19 @@ class _Grouper:
 
     def add(self, part: SuiteRun) -> None:
         suite = part.suite
-        linked = sorted({*part.after, *part.after.values()} & part.faults.keys())
+        linked = sorted(
+            {*part.previous_failure, *part.previous_failure.values()} & part.failures.keys()
+        )
         breaking = (
             test
             for test in linked
-            if (self._afresh or not part.faults[test][0].saved)
+            if (self._afresh or id(part.failures[test][0]) not in self._origins)
             and any(cause.breaks_process for cause, _ in self._classifier.causes_of(part, test))
         )
-        suspects = followers(part.after, dict.fromkeys(breaking))
+        suspects = followers(part.previous_failure, dict.fromkeys(breaking))
         # In the order of reading, which is the order in memory; each group is sorted afterwards.
-        for test, faults in part.faults.items():
-            if faults[0].saved and not self._afresh:
+        for test, faults in part.failures.items():
+            if id(faults[0]) in self._origins and not self._afresh:
                 self._keep(part, test)
                 continue
             if len(faults) == 1:
@@ -111,8 +114,11 @@ class _Grouper:
 
     def _keep(self, part: SuiteRun, test: NodeId) -> None:
         _, device, folder = part.suite.key
-        follows = str(part.after[test]) if test in part.after else None
-        for group, f in (fault.saved for fault in part.faults[test] if fault.saved):
+        follows = str(part.previous_failure[test]) if test in part.previous_failure else None
+        for f in part.failures[test]:
+            group = self._origins.get(id(f))
+            if group is None:
+                continue
             if (f.id, f.device, f.folder, f.follows) != (str(test), device, folder, follows):
                 f = replace(f, id=str(test), device=device, folder=folder, follows=follows)
             # What one shard's failures have in common may look different among all.
@@ -168,7 +174,7 @@ class _Grouper:
         return unknown.by_message(saved.failures[0].message)
 
 
-def _failure(suite: Suite, test: NodeId, fault: Fault, cause: Cause) -> Failure:
+def _failure(suite: Suite, test: NodeId, fault: Failure, cause: Cause) -> Failure:
     """Arguments by name would take twice as long, which counts for 50,000 failures."""
     scope, name = test
     failure = Failure(
@@ -193,7 +199,7 @@ def _failure(suite: Suite, test: NodeId, fault: Fault, cause: Cause) -> Failure:
     return failure
 
 
-def _error(cause: Cause, fault: Fault) -> Error:
+def _error(cause: Cause, fault: Failure) -> Error:
     alone = [Failure("", evidence=cause.evidence, facts=cause.facts, rule=cause.rule_id)]
     group = described(cause.kind, alone, cause.name)
     printed = errors_printed_by(fault)

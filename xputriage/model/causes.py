@@ -183,7 +183,7 @@ class Failure:
     """One failing test in one suite on one device. All of its text is untrusted."""
 
     # The pytest node id, relative to the project's root.
-    id: str
+    id: str = ""
     suite: str = ""
     device: str = ""
     folder: str = ""

@@ -3,28 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from xputriage.model.causes import Failure, Group
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
-
-
-class Fault(NamedTuple):
-    """One error of one test, not yet classified. The fields are as in `Failure`."""
-
-    source: str
-    message: str
-    location: str = ""
-    environment: Mapping[str, str] = {}
-    traceback: str = ""
-    output: str = ""
-    seconds: float = 0.0
-    crashed: bool = False
-    # What a saved report made of the test, on the test's first fault.
-    saved: tuple[Group, Failure] | None = None
-    sick_card: str = ""
-    reported_as: str = ""
 
 
 class Process(NamedTuple):
@@ -35,14 +18,18 @@ class Process(NamedTuple):
 
 class SuiteRun(NamedTuple):
     suite: Suite
-    # Each failing test's errors, in the order in which they happened.
-    faults: Mapping[NodeId, tuple[Fault, ...]]
+    # How each failing test failed, in order: it can do so in several subtests and in its teardown.
+    failures: Mapping[NodeId, Sequence[Failure]]
     # A failing test to the one that failed before it in its process, with no pass between them.
-    after: Mapping[NodeId, NodeId]
+    previous_failure: Mapping[NodeId, NodeId]
     # Each process's tests in the order in which they ran, where an input shows it.
     processes: tuple[Process, ...]
     # Parameter values by name, where an input states them, for each case of a test that fails.
     parameters: Mapping[NodeId, Mapping[str, str]]
+
+    @property
+    def faults(self) -> Mapping[NodeId, Sequence[Failure]]:
+        return self.failures
 
 
 class Run(NamedTuple):

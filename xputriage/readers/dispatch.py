@@ -19,7 +19,14 @@ from xputriage.readers import (
 )
 from xputriage.readers import model_accuracy as models
 from xputriage.readers.discovery import ARCHIVE_EXTENSIONS, Container, Found, Source, unreadable
-from xputriage.readers.fragments import Content, Format, Fragment, SavedReport, TextBudget, Version
+from xputriage.readers.fragments import (
+    Content,
+    FolderVersion,
+    Format,
+    Fragment,
+    SavedReport,
+    TextBudget,
+)
 from xputriage.readers.logs.fragment import FinalStatus
 from xputriage.readers.logs.pytest_variants import Pieces
 from xputriage.readers.unrelated_files import is_code_or_binary, is_quiet
@@ -50,7 +57,7 @@ class Inputs:
 
     fragments: list[Fragment] = field(default_factory=list)
     saved: list[SavedReport] = field(default_factory=list)
-    versions: list[Version] = field(default_factory=list)
+    versions: list[FolderVersion] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
 
@@ -59,14 +66,14 @@ class Inputs:
             self.fragments.append(content)
         elif isinstance(content, SavedReport):
             self.saved.append(content)
-        elif isinstance(content, Version):
+        elif isinstance(content, FolderVersion):
             self.versions.append(content)
         else:
             self.problems.append(content)
 
 
 def read_inputs(found: Iterable[Found]) -> Inputs:
-    inputs, keeper, pieces = Inputs(), TextBudget(), Pieces()
+    inputs, budget, pieces = Inputs(), TextBudget(), Pieces()
     containers = []
     for source in found:
         if isinstance(source, Problem):
@@ -75,10 +82,10 @@ def read_inputs(found: Iterable[Found]) -> Inputs:
             containers.append(source.name)
         else:
             try:
-                _read(source, keeper, inputs, pieces)
+                _read(source, budget, inputs, pieces)
             except OSError as error:
                 inputs.add(unreadable(source.name, error))
-    for content in pieces.read(keeper):
+    for content in pieces.read(budget):
         inputs.add(content)
     inputs.problems += _without_results(containers, inputs)
     inputs.warnings += junit.oddities(inputs.fragments)
@@ -86,7 +93,7 @@ def read_inputs(found: Iterable[Found]) -> Inputs:
     return inputs
 
 
-def _read(source: Source, keeper: TextBudget, inputs: Inputs, pieces: Pieces) -> None:
+def _read(source: Source, budget: TextBudget, inputs: Inputs, pieces: Pieces) -> None:
     head = decode(source.head(64 * limits.KIB))
     if source.is_output and _is_raw(source, head):
         raise XputriageError(
@@ -96,18 +103,18 @@ def _read(source: Source, keeper: TextBudget, inputs: Inputs, pieces: Pieces) ->
     if source.is_output and not source.named:
         return
     # A dead process's output may start like anything, and a night has hundreds of journals.
-    if not journal.recognises(source, head) and (
+    if not journal.can_read(source, head) and (
         pieces.takes(source, head) or (not source.named and is_quiet(source, head))
     ):
         return
     for each in FORMATS:
-        if each.recognises(source, head) and (contents := each.read(source, keeper)):
+        if each.can_read(source, head) and (contents := each.read(source, budget)):
             for content in contents:
                 inputs.add(content)
             return
-    if not (contents := _with_signs(source, head, keeper)):
+    if not (contents := _with_signs(source, head, budget)):
         _pass_over(source, head, inputs)
-        if logs.recognises(source, head) and _may_be_console(source, head):
+        if logs.can_read(source, head) and _may_be_console(source, head):
             from xputriage.readers.logs.job_failures import find_final_statuses
 
             contents = find_final_statuses(source)
@@ -119,25 +126,25 @@ def _may_be_console(source: Source, head: str) -> bool:
     return not _STANDARD_ERROR.search(source.name) and not is_code_or_binary(source, head)
 
 
-def _with_signs(source: Source, head: str, keeper: TextBudget) -> Sequence[Content]:
+def _with_signs(source: Source, head: str, budget: TextBudget) -> Sequence[Content]:
     """No format has taken the file. If it shows test results all the same, they are not lost."""
     if not head or is_code_or_binary(source, head):
         return []
     from xputriage.readers import unparsed_results as signs
 
-    is_settled = side_files.recognises(source, head) or is_quiet(source, head)
-    if not is_settled and (found := side_files.read(source, keeper)):
+    is_settled = side_files.can_read(source, head) or is_quiet(source, head)
+    if not is_settled and (found := side_files.read(source, budget)):
         return found
     # The reader of logs has looked for the signs of a log already.
-    if not (line := signs.in_file(source, is_read=logs.recognises(source, head))):
+    if not (line := signs.in_file(source, is_read=logs.can_read(source, head))):
         return []
     is_log = source.extension not in logs.NEVER_LOGS
-    return (is_log and logs.read(source, keeper)) or [signs.not_understood(source.name, line)]
+    return (is_log and logs.read(source, budget)) or [signs.not_understood(source.name, line)]
 
 
 def _is_raw(source: Source, head: str) -> bool:
     if source.extension == ".xml":
-        return junit.recognises(source, head) and 'name="xputriage"' not in head
+        return junit.can_read(source, head) and 'name="xputriage"' not in head
     if models.has_rows(head):
         return True
     return source.extension not in logs.NEVER_LOGS and logs.LOG_START.search(head) is not None

@@ -1,19 +1,19 @@
-"""What a format makes of one suite in a report, or of one session in a log."""
+"""What every input format produces: fragments of suites, within one budget for their text."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from types import MappingProxyType
 from typing import Literal, NamedTuple, Protocol
 
 from xputriage.messages.tracebacks import DIED_IN_TEST, is_death, parse_traceback
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem, ProblemKind
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, OTHER_RUNNER, WEIGHTS, Outcome, Suite
-from xputriage.model.run import Fault, Process, SuiteRun
+from xputriage.model.run import Process, SuiteRun
 from xputriage.projects.conventions import PLAIN
 from xputriage.readers.discovery import Source
 from xputriage.recorder.masking import mask_value
@@ -21,17 +21,19 @@ from xputriage.util import limits
 from xputriage.util.secrets import mask_data, mask_names, mask_text, mask_texts
 from xputriage.util.text import shorten, strip_colours
 
-# JOINED inputs.fragments: What a format makes of one suite in a report, or of one session in a log.
-
 FailingOutcome = Literal["failed", "error"]
 
 
 @dataclass(eq=False, repr=False)
 class Fragment:
-    """It is changed in place while the inputs are read and assembled."""
+    """One suite of a report, or one session of a log.
+
+    It is changed in place while the inputs are read and merged, and `freeze` ends that.
+    """
 
     source: str
-    # These eight are as in `Suite`. A format fills what its file states, and assembly the rest.
+
+    # As in `Suite`. A format fills in what its file states, and merging fills in the rest.
     suite: str = ""
     device: str = ""
     folder: str = ""
@@ -40,214 +42,270 @@ class Fragment:
     started: str = ""
     os: str = ""
     runner: str = "pytest"
-
     tests: dict[str, dict[str, Outcome]] = field(default_factory=dict)
     classnames: dict[str, str] = field(default_factory=dict)
     unnamed: Counter[Outcome] = field(default_factory=Counter)
     failures_only: bool = False
-    faults: dict[NodeId, list[Fault]] = field(default_factory=dict)
-    # These three are as in `SuiteRun`.
-    after: dict[NodeId, NodeId] = field(default_factory=dict)
+    open_ended: set[str] = field(default_factory=set)
+
+    # As in `SuiteRun`. A reader leaves out each failure's test and suite, which may yet change.
+    failures: dict[NodeId, list[Failure]] = field(default_factory=dict)
+    previous_failure: dict[NodeId, NodeId] = field(default_factory=dict)
     processes: list[Process] = field(default_factory=list)
     parameters: dict[NodeId, dict[str, str]] = field(default_factory=dict)
+
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    # As in `Suite`.
-    open_ended: set[str] = field(default_factory=set)
     # Tells two runs with the same results from two copies of one run.
     stamp: str = ""
     # How long the run took, where the file says.
     seconds: float = 0.0
     # xputriage wrote the file.
-    derived: bool = False
+    is_derived: bool = False
 
     @property
     def platform(self) -> Platform:
         return Platform(self.device, self.os)
 
-    def outcome(self, key: NodeId) -> Outcome | None:
-        names = self.tests.get(key[0])
-        return names.get(key[1]) if names else None
+    @property
+    def faults(self) -> dict[NodeId, list[Failure]]:
+        return self.failures
 
-    def record(self, key: NodeId, outcome: Outcome) -> None:
-        scope, name = key
-        names = self.tests.get(scope) or self.tests.setdefault(scope, {})
-        if name not in names or WEIGHTS[outcome] >= WEIGHTS[names[name]]:
-            names[name] = outcome
+    def get_outcome(self, test: NodeId) -> Outcome | None:
+        """Return how a test ended, or None if the fragment does not have it."""
+        outcomes = self.tests.get(test[0])
+        if not outcomes:
+            return None
+        return outcomes.get(test[1])
 
-    def fail(self, key: NodeId, outcome: FailingOutcome, fault: Fault) -> None:
-        self.record(key, outcome)
-        self.faults.setdefault(key, []).append(fault)
+    def record_outcome(self, test: NodeId, outcome: Outcome) -> None:
+        """Record how a test ended, unless it already has a weightier outcome."""
+        scope, name = test
+        outcomes = self.tests.get(scope) or self.tests.setdefault(scope, {})
+        if name not in outcomes or WEIGHTS[outcome] >= WEIGHTS[outcomes[name]]:
+            outcomes[name] = outcome
 
-    def problem(self, kind: ProblemKind, message: str) -> None:
+    record = record_outcome
+
+    def record_failure(self, test: NodeId, outcome: FailingOutcome, failure: Failure) -> None:
+        """Record that a test failed, or that it failed once more."""
+        self.record_outcome(test, outcome)
+        self.failures.setdefault(test, []).append(failure)
+
+    def add_problem(self, kind: ProblemKind, message: str) -> None:
+        """Record that data is missing from this fragment's file."""
         self.problems.append(Problem(self.source, mask_text(message), kind=kind))
 
-    def add_output(self, key: NodeId, position: int, printed: str) -> None:
-        fault = self.faults[key][position]
-        output = f"{fault.output}\n{printed}".strip() if fault.output else printed
-        self.faults[key][position] = fault._replace(output=output)
+    def add_output(self, test: NodeId, position: int, output: str) -> None:
+        """Append to what was printed during one of a test's failures."""
+        failure = self.failures[test][position]
+        if failure.output:
+            output = f"{failure.output}\n{output}".strip()
+        self.failures[test][position] = replace(failure, output=output)
 
-    def crash_of(self, key: NodeId) -> int | None:
-        """Return the position among a test's faults of its process's death."""
-        return next((n for n, fault in enumerate(self.faults.get(key, ())) if fault.crashed), None)
+    def find_crash(self, test: NodeId) -> int | None:
+        """Return which of a test's failures is the death of its process, if any is."""
+        for position, failure in enumerate(self.failures.get(test, ())):
+            if failure.crashed:
+                return position
+        return None
 
     def forget_failed_attempts(self) -> None:
-        tests = self.tests
-        for key in [key for key in self.faults if tests[key[0]].get(key[1]) not in FAILING]:
-            del self.faults[key]
+        """Drop the failures of the tests that did not fail in the end."""
+        for test in list(self.failures):
+            if self.get_outcome(test) not in FAILING:
+                del self.failures[test]
 
     def merge(self, other: "Fragment") -> None:
-        """Add another part of the same suite."""
-        if other.tests and (self.runner == OTHER_RUNNER or not (self.tests or self.unnamed)):
+        """Add another part of the same suite, which must not be used afterwards."""
+        is_empty = not (self.tests or self.unnamed)
+        if other.tests and (is_empty or self.runner == OTHER_RUNNER):
             self.runner = other.runner
-        for scope, names in other.tests.items():
-            mine = self.tests.setdefault(scope, names)
-            if mine is not names:
-                for name, outcome in names.items():
-                    self.record(NodeId(scope, name), outcome)
-        for key, faults in other.faults.items():
-            if (earlier := self.faults.setdefault(key, faults)) is not faults:
-                earlier += faults
+        if self.project == PLAIN:
+            self.project = other.project
+        self.os = self.os or other.os
+        self.versions = other.versions | self.versions
+        self.started = min(filter(None, (self.started, other.started)), default="")
+        self.failures_only = self.failures_only and other.failures_only
+
+        for scope, outcomes in other.tests.items():
+            if self.tests.setdefault(scope, outcomes) is not outcomes:
+                for name, outcome in outcomes.items():
+                    self.record_outcome(NodeId(scope, name), outcome)
+        for test, failures in other.failures.items():
+            if self.failures.setdefault(test, failures) is not failures:
+                self.failures[test] += failures
         for scope, classname in other.classnames.items():
             self.classnames.setdefault(scope, classname)
-        self.after.update(other.after)
+        self.previous_failure.update(other.previous_failure)
         self.processes += other.processes
         self.parameters.update(other.parameters)
-        self.os = self.os or other.os
-        self.project = other.project if self.project == PLAIN else self.project
         self.unnamed += other.unnamed
         self.problems += other.problems
         self.open_ended |= other.open_ended
-        self.versions = other.versions | self.versions
-        self.failures_only = self.failures_only and other.failures_only
-        self.started = min(filter(None, (self.started, other.started)), default="")
 
-    def rename_scopes(self, names: dict[str, str]) -> None:
-        """Scopes that are not in `names` stay as they are."""
-        if any(old != new for old, new in names.items()):
-            self.classnames = {names.get(s, s): name for s, name in self.classnames.items()}
-            self.rename_tests(lambda test: NodeId(names.get(test.scope, test.scope), test.name))
-
-    def rename_tests(self, renamed: Callable[[NodeId], NodeId]) -> None:
-        tests, faults, self.tests, self.faults = self.tests, self.faults, {}, {}
-        for scope, outcomes in tests.items():
-            for name, outcome in outcomes.items():
-                self.record(renamed(NodeId(scope, name)), outcome)
-        for key, errors in faults.items():
-            self.faults.setdefault(renamed(key), []).extend(errors)
-        self.after = {renamed(key): renamed(before) for key, before in self.after.items()}
-        self.processes = [Process(p.worker, tuple(map(renamed, p.tests))) for p in self.processes]
-        self.parameters = {renamed(key): values for key, values in self.parameters.items()}
-
-    def _mask_secrets(self) -> None:
-        """This comes after all reading and joining, which a changed text could mislead."""
-        self.rename_scopes(mask_names(self.tests))
-        renamed = {
-            NodeId(scope, old): NodeId(scope, new)
-            for scope, names in self.tests.items()
-            for old, new in mask_names(names).items()
+    def rename_scopes(self, new_scopes: dict[str, str]) -> None:
+        """Rename the scopes that are in `new_scopes`, and leave the others."""
+        if all(old == new for old, new in new_scopes.items()):
+            return
+        self.classnames = {
+            new_scopes.get(scope, scope): classname for scope, classname in self.classnames.items()
         }
-        if renamed:
-            self.rename_tests(lambda test: renamed.get(test, test))
+        self.rename_tests(lambda test: NodeId(new_scopes.get(test.scope, test.scope), test.name))
+
+    def rename_tests(self, rename: Callable[[NodeId], NodeId]) -> None:
+        """Rename every test. Tests that get the same id become one."""
+        old_tests = self.tests
+        self.tests = {}
+        for scope, outcomes in old_tests.items():
+            for name, outcome in outcomes.items():
+                self.record_outcome(rename(NodeId(scope, name)), outcome)
+        old_failures = self.failures
+        self.failures = {}
+        for test, failures in old_failures.items():
+            self.failures.setdefault(rename(test), []).extend(failures)
+        self.previous_failure = {
+            rename(test): rename(previous) for test, previous in self.previous_failure.items()
+        }
+        self.processes = [
+            Process(process.worker, tuple(map(rename, process.tests))) for process in self.processes
+        ]
+        self.parameters = {rename(test): values for test, values in self.parameters.items()}
+
+    def freeze(self) -> SuiteRun:
+        """Return the finished suite. It takes over the fragment's data, without a copy."""
+        # Secrets are masked last, because a changed text could mislead reading and merging.
+        self._mask_names()
+        self._mask_failures()
+        suite = Suite(
+            name=self.suite,
+            device=self.device,
+            folder=self.folder,
+            project=self.project,
+            versions=self.versions,
+            started=self.started,
+            tests=self.tests,
+            classnames=self.classnames,
+            unnamed=dict(self.unnamed),
+            failures_only=self.failures_only,
+            os=self.os,
+            runner=self.runner,
+            open_ended=tuple(sorted(self.open_ended)),
+        )
+        return SuiteRun(
+            suite, self.failures, self.previous_failure, tuple(self.processes), self.parameters
+        )
+
+    def _mask_names(self) -> None:
+        self.rename_scopes(mask_names(self.tests))
+        masked_tests = {}
+        for scope, outcomes in self.tests.items():
+            for old, new in mask_names(outcomes).items():
+                masked_tests[NodeId(scope, old)] = NodeId(scope, new)
+        if masked_tests:
+            self.rename_tests(lambda test: masked_tests.get(test, test))
         self.classnames = mask_data(self.classnames)
         self.versions = mask_data(self.versions)
         mask_parameter = cache(mask_value)
-        self.parameters = {
-            test: {name: mask_parameter(name, value) for name, value in values.items()}
-            for test, values in self.parameters.items()
-        }
-        changed = mask_texts(
+        for test, values in self.parameters.items():
+            self.parameters[test] = {
+                name: mask_parameter(name, value) for name, value in values.items()
+            }
+
+    def _mask_failures(self) -> None:
+        failures = [failure for of_test in self.failures.values() for failure in of_test]
+        masked = mask_texts(
             text
-            for faults in self.faults.values()
-            for fault in faults
-            for text in (fault.message, fault.location, fault.traceback, fault.output)
+            for failure in failures
+            for text in (failure.message, failure.location, failure.traceback, failure.output)
         )
-        if changed:
-            for faults in self.faults.values():
-                faults[:] = [_replace_texts(fault, changed) for fault in faults]
-
-    def frozen(self) -> SuiteRun:
-        """The fragment must not be used afterwards: the result takes its tests without a copy."""
-        self._mask_secrets()
-        stated = self.project, self.versions, self.started, self.tests, self.classnames
-        rest = dict(self.unnamed), self.failures_only, self.os, self.runner
-        open_ended = tuple(sorted(self.open_ended))
-        return SuiteRun(
-            Suite(self.suite, self.device, self.folder, *stated, *rest, open_ended=open_ended),
-            MappingProxyType({key: tuple(faults) for key, faults in self.faults.items()}),
-            MappingProxyType(self.after),
-            tuple(self.processes),
-            MappingProxyType(self.parameters),
-        )
-
-
-def _replace_texts(fault: Fault, changed: dict[str, str]) -> Fault:
-    return fault._replace(
-        message=changed.get(fault.message, fault.message),
-        location=changed.get(fault.location, fault.location),
-        traceback=changed.get(fault.traceback, fault.traceback),
-        output=changed.get(fault.output, fault.output),
-    )
-
-
-# JOINED inputs.keeper: Makes faults, and bounds the memory that a night's tracebacks and output take.
+        if not masked:
+            return
+        for failure in failures:
+            failure.message = masked.get(failure.message, failure.message)
+            failure.location = masked.get(failure.location, failure.location)
+            failure.traceback = masked.get(failure.traceback, failure.traceback)
+            failure.output = masked.get(failure.output, failure.output)
 
 
 class TextBudget:
+    """Makes failures, and bounds the memory that a night's tracebacks and output take."""
+
     _TRACEBACK_ROOM = 24 * limits.MIB
+    # Once that is used up, there is this much more for a few tracebacks of each message.
     _EXAMPLE_ROOM = 8 * limits.MIB
-    _EXAMPLES = 3
+    _EXAMPLES_PER_MESSAGE = 3
+    # Once this is used up, each further output is shortened more.
     _OUTPUT_ROOM = 48 * limits.MIB
     _SHORT_OUTPUT = 2 * limits.KIB
 
     def __init__(self) -> None:
-        self._tracebacks = self._outputs = 0
+        self._traceback_size = 0
+        self._output_size = 0
         self._examples: Counter[bytes] = Counter()
+        # Equal messages and outputs share one string.
         self._texts: dict[str, str] = {}
-        # From then on only a few tracebacks of each kind are kept.
-        self.is_full = self._tracebacks > self._TRACEBACK_ROOM
 
-    def fault(self, source: str, message: str, traceback: str = "", seconds: float = 0.0) -> Fault:
-        raised, location, environment = parse_traceback(message, traceback)
-        raised = self._texts.setdefault(raised, raised)
-        kept = self.traceback(traceback, raised)
-        return Fault(source, raised, location, environment, kept, "", seconds, is_death(raised))
+    @property
+    def is_full(self) -> bool:
+        """Whether only a few tracebacks of each message are still kept."""
+        return self._traceback_size > self._TRACEBACK_ROOM
 
-    def death(self, source: str, printed: str) -> Fault:
-        return Fault(source, DIED_IN_TEST, output=self.output(printed), crashed=True)
+    def make_failure(
+        self, source: str, message: str, traceback: str = "", seconds: float = 0.0
+    ) -> Failure:
+        """Return the failure that a runner's message and traceback describe."""
+        message, location, environment = parse_traceback(message, traceback)
+        message = self._texts.setdefault(message, message)
+        return Failure(
+            source=source,
+            seconds=seconds,
+            message=message,
+            location=location,
+            traceback=self.keep_traceback(traceback, message),
+            environment=environment,
+            crashed=is_death(message),
+        )
 
-    def output(self, text: str) -> str:
-        limit = limits.OUTPUT if self._outputs < self._OUTPUT_ROOM else self._SHORT_OUTPUT
-        text = strip_colours(shorten(text, limit)).strip()
-        if text not in self._texts:
-            self._outputs += len(text)
-        return self._texts.setdefault(text, text)
+    def make_crash(self, source: str, output: str) -> Failure:
+        """Return the failure of a test whose process died after printing `output`."""
+        output = self.keep_output(output)
+        return Failure(source=source, message=DIED_IN_TEST, output=output, crashed=True)
 
-    def traceback(self, text: str, message: str) -> str:
+    def keep_output(self, output: str) -> str:
+        """Return as much of a test's output as there is room for."""
+        limit = limits.OUTPUT
+        if self._output_size >= self._OUTPUT_ROOM:
+            limit = self._SHORT_OUTPUT
+        output = strip_colours(shorten(output, limit)).strip()
+        if output not in self._texts:
+            self._output_size += len(output)
+        return self._texts.setdefault(output, output)
+
+    def keep_traceback(self, traceback: str, message: str) -> str:
+        """Return as much of a traceback as there is room for, which may be nothing."""
         if self.is_full:
-            kind = message[:60].encode("ascii", "ignore").translate(None, b"0123456789")
-            seen = self._examples[kind]
-            full = self._tracebacks > self._TRACEBACK_ROOM + self._EXAMPLE_ROOM
-            if full or seen >= self._EXAMPLES:
+            if self._traceback_size > self._TRACEBACK_ROOM + self._EXAMPLE_ROOM:
                 return ""
-            self._examples[kind] = seen + 1
-        text = strip_colours(shorten(text, limits.TRACEBACK)).strip("\n")
-        self._tracebacks += len(text)
-        self.is_full = self._tracebacks > self._TRACEBACK_ROOM
-        return text
-
-
-# JOINED inputs.formats.interface: What an input format is. Each is a module, listed in `dispatch.FORMATS`.
+            start = message[:60].encode("ascii", "ignore").translate(None, b"0123456789")
+            if self._examples[start] >= self._EXAMPLES_PER_MESSAGE:
+                return ""
+            self._examples[start] += 1
+        traceback = strip_colours(shorten(traceback, limits.TRACEBACK)).strip("\n")
+        self._traceback_size += len(traceback)
+        return traceback
 
 
 class SavedReport(NamedTuple):
+    """A JSON report that xputriage wrote, and the file that it was loaded from."""
+
     source: str
-    # The user named the file.
+    # The user named the file, and not just its folder.
     named: bool
     report: Report
 
 
-class Version(NamedTuple):
+class FolderVersion(NamedTuple):
     """A version, or the device, of the tests in a folder and below it."""
 
     folder: str
@@ -255,12 +313,14 @@ class Version(NamedTuple):
     value: str
 
 
-Content = Fragment | SavedReport | Version | Problem
+Content = Fragment | SavedReport | FolderVersion | Problem
 
 
 class Format(Protocol):
-    def recognises(self, source: Source, head: str) -> bool:
-        """Whether the file may be of this format. `head` is the start of its text."""
+    """An input format. Each is a module, listed in `dispatch.FORMATS`."""
 
-    def read(self, source: Source, keeper: TextBudget) -> Sequence[Content]:
-        """Return nothing if it is not of this format after all."""
+    def can_read(self, source: Source, head: str) -> bool:
+        """Return whether the file may be of this format. `head` is the start of its text."""
+
+    def read(self, source: Source, budget: TextBudget) -> Sequence[Content]:
+        """Return what the file holds, or nothing if it is not of this format after all."""

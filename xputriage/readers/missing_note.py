@@ -7,10 +7,10 @@ from xputriage.util.files import decode
 from xputriage.util.text import fit_on_line
 
 
-def recognises(source: Source, head: str) -> bool:
+def can_read(source: Source, head: str) -> bool:
     return source.extension == ".missing"
 
 
-def read(source: Source, keeper: TextBudget) -> list[Problem]:
+def read(source: Source, budget: TextBudget) -> list[Problem]:
     why = fit_on_line(decode(source.head(4096)), 500) or "It is marked as missing."
     return [Problem(source.name.removesuffix(".missing"), why, kind="no-results")]

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from zlib import crc32
 
 from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.benchmarks import DEVICES, parse_model_outcome
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
-from xputriage.model.run import Fault
 from xputriage.readers import logs
 from xputriage.readers import unparsed_results as signs
 from xputriage.readers.discovery import Source
@@ -77,7 +77,7 @@ def _is_csv(source: Source, head: str) -> bool:
     return has_rows(head.lstrip().partition("\n")[0])
 
 
-def recognises(source: Source, head: str) -> bool:
+def can_read(source: Source, head: str) -> bool:
     if _is_csv(source, head):
         return True
     if source.extension == ".xml" or not logs.LOG_EXTENSION.fullmatch(source.extension):
@@ -90,12 +90,12 @@ def recognises(source: Source, head: str) -> bool:
     return bool(is_own) and "_performance" not in source.file_name
 
 
-def read(source: Source, keeper: TextBudget) -> Sequence[Content]:
+def read(source: Source, budget: TextBudget) -> Sequence[Content]:
 
     if _is_csv(source, decode(source.head(64 * limits.KIB))):
         return read_rows(source)
     log = read_log(source)
-    return [log, *read_rest(source, log, keeper)] if log else []
+    return [log, *read_rest(source, log, budget)] if log else []
 
 
 # JOINED inputs.formats.models.statuses: The statuses that PyTorch's `benchmarks/dynamo/common.py` gives a model.
@@ -160,7 +160,7 @@ def read_rows(source: Source) -> list[Content]:
         part.stamp = f"{crc32(encode(text)):08x}"
     if cut:
         others = f", and so is {format_count(len(cut) - 1, 'other row')}" if cut[1:] else ""
-        next(iter(parts.values())).problem(
+        next(iter(parts.values())).add_problem(
             "damaged",
             f"Line {cut[0].line} is cut or garbled{others}: '{fit_on_line(cut[0].text, 80)}'. "
             "Models may be missing; download the file again, or run them again.",
@@ -252,13 +252,13 @@ def read_log(source: Source) -> ModelLog | None:
     return log if is_accuracy or is_named_for_accuracy(name) else None
 
 
-def read_rest(source: Source, log: ModelLog, keeper: TextBudget) -> list[Content]:
+def read_rest(source: Source, log: ModelLog, budget: TextBudget) -> list[Content]:
     """A job's log may hold other tests too, which may explain how the job ended."""
     if not signs.in_file(source, is_read=False):
         return [*log.unexplained]
     taken = set(chain.from_iterable(log.ended))
     rest = (line for n, line in enumerate(_lines(source)) if n not in taken and not is_status(line))
-    contents = logs.read(source.holding("\n".join(rest)), keeper)
+    contents = logs.read(source.holding("\n".join(rest)), budget)
     if any(isinstance(content, LogFragment) and content.size for content in contents):
         return contents
     return [*contents, *log.unexplained]
@@ -339,13 +339,17 @@ class _Splitter:
         if not part.status:
             self._job.add_failure(process, is_crash=True)
         elif parse_model_outcome(part.status) == "failed":
-            process.fail(NodeId("", part.model), "failed", Fault(process.source, part.status))
+            process.record_failure(
+                NodeId("", part.model),
+                "failed",
+                Failure(source=process.source, message=part.status),
+            )
         # A process prints before it names its model.
         self._job.begin_session(is_at_start=False)
         self._job.add_session(process)
 
 
-# JOINED inputs.formats.models.faults: Finds a model's error in its part of the log.
+# JOINED inputs.formats.models.failures: Finds a model's error in its part of the log.
 
 _RECORD = re.compile(
     r"^(?=(?:DEBUG|INFO|WARNING|ERROR|CRITICAL):[\w.]+:|\[?[IWE]\d{3,4} \d\d:\d\d"
@@ -362,36 +366,43 @@ _COMPARISON = re.compile(
 _NO_LOG = "only this status is known, as no log of the model was given"
 
 
-def fault_of(keeper: TextBudget, source: str, status: str, part: Part | None) -> Fault:
+def failure_of(budget: TextBudget, source: str, status: str, part: Part | None) -> Failure:
     """`source` is the file that says most: the log, if there is a part."""
     printed, traceback = _split(part)
     if status in MISMATCHES:
         found = _COMPARISON.search(printed)
         detail = found[0] if found else "" if part else f"({_NO_LOG})"
-        fault = Fault(source, f"{status}: {MISMATCHES[status]}\n{detail}".strip())
+        failure = Failure(
+            source=source, message=f"{status}: {MISMATCHES[status]}\n{detail}".strip()
+        )
     elif status == TIMEOUT:
-        fault = Fault(source, f"{status}: the benchmark stopped the model at its time limit")
+        failure = Failure(
+            source=source, message=f"{status}: the benchmark stopped the model at its time limit"
+        )
     elif traceback:
-        fault = keeper.fault(source, "", traceback)
+        failure = budget.make_failure(source, "", traceback)
         printed = printed.replace(traceback, "")
     elif is_status(status):
-        fault = Fault(source, f"{status}: {'the log shows no error' if part else _NO_LOG}")
-    else:
-        fault = Fault(
-            source, f"the benchmark's status '{fit_on_line(status, 80)}' is not understood"
+        failure = Failure(
+            source=source, message=f"{status}: {'the log shows no error' if part else _NO_LOG}"
         )
-    return fault._replace(output=keeper.output(printed))
+    else:
+        failure = Failure(
+            source=source,
+            message=f"the benchmark's status '{fit_on_line(status, 80)}' is not understood",
+        )
+    return replace(failure, output=budget.keep_output(printed))
 
 
-def death_of(keeper: TextBudget, source: str, part: Part) -> Fault:
+def death_of(budget: TextBudget, source: str, part: Part) -> Failure:
     """The process gave no status. Python exits with 1 after an exception that nothing caught."""
     printed, traceback = _split(part)
     if traceback and (part.exit_status == 1 or (part.exit_status is None and not part.model)):
-        fault = keeper.fault(source, "", traceback)
-        return fault._replace(output=keeper.output(printed.replace(traceback, "")))
+        failure = budget.make_failure(source, "", traceback)
+        return replace(failure, output=budget.keep_output(printed.replace(traceback, "")))
     if part.exit_status is not None:
         printed += f"\nThe process {describe_status(part.exit_status)}."
-    return keeper.death(source, printed)
+    return budget.make_crash(source, printed)
 
 
 def _split(part: Part | None) -> tuple[str, str]:

@@ -26,7 +26,7 @@ _SAVED_START = '{"schema_version":1,"xputriage'
 _SAVED_KEYS = re.compile(r'"(?:verdict|groups|totals|xputriage)"\s*:')
 
 
-def recognises(source: Source, head: str) -> bool:
+def can_read(source: Source, head: str) -> bool:
     if _SAVED.match(head) and _SAVED_KEYS.search(head):
         return True
     # Its keys may have been sorted, or it may be cut before the second of them.
@@ -35,7 +35,7 @@ def recognises(source: Source, head: str) -> bool:
     return is_cut or start.startswith('{"comparison":')
 
 
-def read(source: Source, keeper: TextBudget) -> list[SavedReport | Problem]:
+def read(source: Source, budget: TextBudget) -> list[SavedReport | Problem]:
 
     loaded = load_report(decode(b"".join(source.chunks())), source.name)
     return [
@@ -64,6 +64,8 @@ def load_report(text: str, name: str) -> Report | Problem:
                     name, f"{message}{SCHEMA_VERSION}. Upgrade xputriage.", kind="unreadable"
                 )
         report = msgspec.convert(document, Report)
+        if not all(failure.id for failure in report.failures()):
+            return damaged("has a failure with no 'id'")
         if may_hold_secret(text):
             document = _mask_document(document)
             report = msgspec.convert(document, Report)

@@ -48,7 +48,7 @@ class SideFile(Problem):
     failures: int = 0
 
 
-def recognises(source: Source, head: str) -> bool:
+def can_read(source: Source, head: str) -> bool:
     """Other text is read as a side file only once it has turned out to be no log."""
     if unrelated_files.is_code_or_binary(source, head) or unrelated_files.is_quiet(source, head):
         return False
@@ -58,7 +58,7 @@ def recognises(source: Source, head: str) -> bool:
     return bool(_EXTENSION.fullmatch(source.extension) or _TAP_START.match(head))
 
 
-def read(source: Source, keeper: TextBudget) -> list[Problem]:
+def read(source: Source, budget: TextBudget) -> list[Problem]:
 
     return read_side_file(source)
 

@@ -21,12 +21,12 @@ class JournalFile(Fragment):
     part: "Part"
 
 
-def recognises(source: Source, head: str) -> bool:
+def can_read(source: Source, head: str) -> bool:
     return head.startswith('{"xputriage_journal":') or bool(FILE_NAME.fullmatch(source.file_name))
 
 
-def read(source: Source, keeper: TextBudget) -> list[JournalFile | Problem]:
+def read(source: Source, budget: TextBudget) -> list[JournalFile | Problem]:
     from xputriage.readers.journal.records import read_part
 
-    part, problems = read_part(source, keeper)
+    part, problems = read_part(source, budget)
     return [JournalFile(source.name, part=part), *problems] if part else [*problems]

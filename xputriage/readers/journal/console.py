@@ -38,7 +38,7 @@ def read_unrecorded(
             contents = [new for log in logs for new in _take_new_failures(log, failed)]
         for content in contents:
             if isinstance(content, Fragment):
-                if any(test.is_process for test in content.faults):
+                if any(test.is_process for test in content.failures):
                     content.rename_tests(lambda test: PYTEST_ITSELF if test.is_process else test)
                 failed |= _list_failed([content])
                 content.started = content.started or format_time(record["time"])
@@ -80,7 +80,7 @@ def _is_excerpt(log: LogFragment, unseen: Sequence[Journal], failed: set[_ShortI
         return False
     if log.failures_only:
         return True
-    has_failures = bool(log.faults or log.nameless_failures)
+    has_failures = bool(log.failures or log.nameless_failures)
     for launch in unseen:
         may_have_failed = launch.last("end")["status"] or launch.last("excused")
         is_same_size = launch.header["role"] == "controller" or len(launch.tests) <= log.size
@@ -101,13 +101,13 @@ def _ran_side_by_side(launches: Sequence[Journal]) -> bool:
 def _take_new_failures(log: Fragment, failed: set[_ShortId]) -> Iterator[Fragment]:
     """Yield a fragment of the failures that no journal has, if there are any."""
     new = LogFragment(log.source, runner=log.runner)
-    for test, faults in log.faults.items():
+    for test, failures in log.failures.items():
         # A session that broke off in the mixed lines of several has not died.
-        is_named = test.name and not test.is_placeholder and not faults[0].crashed
-        if is_named and log.outcome(test) in FAILING and _shorten_id(test) not in failed:
-            for fault in faults:
-                new.fail(test, "failed", fault)
-    if new.faults:
+        is_named = test.name and not test.is_placeholder and not failures[0].crashed
+        if is_named and log.get_outcome(test) in FAILING and _shorten_id(test) not in failed:
+            for failure in failures:
+                new.record_failure(test, "failed", failure)
+    if new.failures:
         yield new
 
 
@@ -115,7 +115,7 @@ def _list_failed(fragments: Sequence[Fragment]) -> set[_ShortId]:
     """Tests that passed on a retry are among them."""
     failed: set[_ShortId] = set()
     for fragment in fragments:
-        failed.update(map(_shorten_id, fragment.faults))
+        failed.update(map(_shorten_id, fragment.failures))
         for scope, outcomes in fragment.tests.items():
             if "flaky" in outcomes.values():
                 flaky = (name for name, outcome in outcomes.items() if outcome == "flaky")

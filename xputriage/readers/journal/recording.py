@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS, NATIVE_START
+from xputriage.model.causes import Failure
 from xputriage.model.problems import Problem
-from xputriage.model.run import Fault
 from xputriage.readers.journal.records import Console, Facts, Journal, LastWords, Part
 from xputriage.util.text import fit_on_line
 
@@ -34,7 +35,7 @@ _SIGNALS = {
 
 
 class Death(NamedTuple):
-    fault: Fault
+    failure: Failure
     time: float
     # It left a plain exit status, and no stack.
     is_exit: bool
@@ -153,15 +154,15 @@ class Recording:
             return None
         printed = [words.get(stream, "") for stream in ("stdout", "stderr", "stack")]
         printed.append("" if status is None else f"The process {describe_status(status)}.")
-        fault = Fault(
-            process.source,
-            DIED_IN_TEST if in_test else DIED_OUTSIDE_TESTS,
-            output=process.keeper.output("\n".join(filter(None, printed))),
+        failure = Failure(
+            source=process.source,
+            message=DIED_IN_TEST if in_test else DIED_OUTSIDE_TESTS,
+            output=process.budget.keep_output("\n".join(filter(None, printed))),
             crashed=in_test,
         )
         is_exit = not words.get("stack") and 0 <= (status or 0) <= 255
         time = seen["time"] or self._exits.get(header["round"], Facts())["time"]
-        return Death(fault, time, is_exit, is_rerun)
+        return Death(failure, time, is_exit, is_rerun)
 
     def _died_after_session(self, process: Journal, status: int | None) -> bool:
         """Drivers crash while they unload, too."""
@@ -264,9 +265,9 @@ class Recording:
                 yield Problem(name_card(record["host"], record["card"]), fit_on_line(message, 400))
 
 
-def _timed_out(process: Journal, timeout: Facts) -> Fault:
+def _timed_out(process: Journal, timeout: Facts) -> Failure:
     """Word it as pytest-timeout's signal method does."""
     message = f"Failed: Timeout (>{timeout['seconds']}s) from pytest-timeout."
     traceback = f"{NATIVE_START}\n{timeout['stack']}{message}"
-    fault = process.fault(Facts(timeout, message=message, traceback=traceback))
-    return fault._replace(crashed=True)
+    failure = process.failure(Facts(timeout, message=message, traceback=traceback))
+    return replace(failure, crashed=True)

@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
-from xputriage.model.run import Fault
 from xputriage.readers import logs
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import Content, TextBudget
@@ -60,13 +60,13 @@ class LastWords(NamedTuple):
 class Journal:
     source: str
     header: Facts
-    keeper: TextBudget
+    budget: TextBudget
     # For each attempt that began, its test: a place in the collection, or else an id.
     tests: list[int | str] = field(default_factory=list)
     # The outcome of each of those, or None if it did not end.
     outcomes: list[str | None] = field(default_factory=list)
     # An attempt's place in those lists, to its errors and when the last one happened.
-    faults: dict[int, list[Fault]] = field(default_factory=dict)
+    failures: dict[int, list[Failure]] = field(default_factory=dict)
     times: dict[int, float] = field(default_factory=dict)
     events: dict[str, list[Facts]] = field(default_factory=dict)
 
@@ -77,11 +77,11 @@ class Journal:
         """Return an empty record if there is none."""
         return self.events[event][-1] if event in self.events else Facts()
 
-    def fault(self, record: Facts) -> Fault:
+    def failure(self, record: Facts) -> Failure:
         texts = record["message"], record["traceback"]
-        fault = self.keeper.fault(self.source, *texts, max(0.0, record["seconds"]))
+        failure = self.budget.make_failure(self.source, *texts, max(0.0, record["seconds"]))
         printed = record["output"]
-        return fault._replace(output=self.keeper.output(printed)) if printed else fault
+        return replace(failure, output=self.budget.keep_output(printed)) if printed else failure
 
 
 class Console(NamedTuple):
@@ -95,10 +95,10 @@ class Console(NamedTuple):
 Part = Journal | LastWords | Console
 
 
-def read_part(source: Source, keeper: TextBudget) -> tuple[Part | None, list[Problem]]:
+def read_part(source: Source, budget: TextBudget) -> tuple[Part | None, list[Problem]]:
     named = FILE_NAME.fullmatch(source.file_name)
     if named and named[2] == "log":
-        return Console(source.name, named[1], logs.read(source, keeper)), []
+        return Console(source.name, named[1], logs.read(source, budget)), []
     if named and named[2] != "jsonl":
         return LastWords(source.name, named[1], named[2], _excerpt(source)), []
     texts = _whole_lines(source)
@@ -110,7 +110,7 @@ def read_part(source: Source, keeper: TextBudget) -> tuple[Part | None, list[Pro
     if header[MAGIC] != VERSION:
         message = f"It is not a journal of version {VERSION}. Upgrade xputriage."
         return None, [Problem(source.name, message, kind="unreadable")]
-    journal = Journal(source.name, Facts(header), keeper)
+    journal = Journal(source.name, Facts(header), budget)
     if bad := sum(_add_lines(journal, text) for text in chain([rest], texts)):
         message = f"{format_count(bad, 'line')} of it cannot be read. Get it again."
         return journal, [Problem(source.name, message, kind="damaged")]
@@ -215,7 +215,7 @@ def _add_event(journal: Journal, record: Any) -> bool:
         return False
     facts, attempt = Facts(record), len(journal.tests) - 1
     if facts["event"] == "failure":
-        journal.faults.setdefault(attempt, []).append(journal.fault(facts))
+        journal.failures.setdefault(attempt, []).append(journal.failure(facts))
         journal.times[attempt] = facts["time"]
         return attempt >= 0
     facts["attempt"] = attempt

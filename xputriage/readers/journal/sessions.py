@@ -3,15 +3,16 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from itertools import compress
 from typing import Any, NamedTuple
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import PROCESS, NodeId
 from xputriage.model.platform import detect_system
 from xputriage.model.results import FAILING, PASSING
-from xputriage.model.run import Fault, Process
+from xputriage.model.run import Process
 from xputriage.readers.fragments import FailingOutcome, Fragment
 from xputriage.readers.journal.recording import Death, Recording
 from xputriage.readers.journal.records import Collected, Journal, Order
@@ -31,7 +32,7 @@ class SessionFragment(Fragment):
 
 class _FailedAttempt(NamedTuple):
     outcome: FailingOutcome
-    faults: list[Fault]
+    failures: list[Failure]
     # A later attempt may stand for it.
     is_rerun: bool
     broke_process: bool
@@ -101,7 +102,7 @@ class Session:
             journal = self._recording.journals.get(name)
             self._collected[name] = Collected(journal.all("tests") if journal else ())
             if journal and len(self._collected[name]) != journal.header["count"]:
-                self.fragment.problem("damaged", "Its list of tests is cut. Get it again.")
+                self.fragment.add_problem("damaged", "Its list of tests is cut. Get it again.")
                 self._collected[name] = Collected()
         return self._collected[name]
 
@@ -110,14 +111,14 @@ class Session:
         collected, fragment = self._collection(name), self.fragment
         self._add_uncollected(process)
         for record in process.all("raised"):
-            fragment.fail(PYTEST_ITSELF, "error", process.fault(record))
+            fragment.record_failure(PYTEST_ITSELF, "error", process.failure(record))
         death = self._recording.death(process)
-        if death and not death.fault.crashed:
+        if death and not death.failure.crashed:
             self._add_death_outside_tests(process, death)
             death = None
         tests = Order(collected, process.tests)
         if not collected.has(process.tests):
-            fragment.problem("damaged", "It has results of tests that it does not name.")
+            fragment.add_problem("damaged", "It has results of tests that it does not name.")
             return
         if process.header["retries"]:
             self._mark_retried(tests)
@@ -129,7 +130,7 @@ class Session:
                 self._results[name].setdefault(process.tests[attempt], "error")
                 is_next = previous >= 0 and PASSING.isdisjoint(process.outcomes[previous:attempt])
                 if is_next and tests[previous] != test:
-                    fragment.after[test] = tests[previous]
+                    fragment.previous_failure[test] = tests[previous]
                 previous = attempt
         if tests:
             fragment.processes.append(Process(process.header["worker"], tests))
@@ -150,64 +151,64 @@ class Session:
         if str in map(type, results):
             for test, outcome in results.items():
                 if isinstance(test, str):
-                    self.fragment.record(NodeId.parse(test), outcome)
+                    self.fragment.record_outcome(NodeId.parse(test), outcome)
 
     def _add_uncollected(self, process: Journal) -> None:
         for record in process.all("uncollected"):
             module = NodeId.parse(record["id"] or ".")
             if not record["failed"]:
-                self.fragment.record(module, "skipped")
-            elif module not in self.fragment.faults:
-                self.fragment.fail(module, "error", process.fault(record))
+                self.fragment.record_outcome(module, "skipped")
+            elif module not in self.fragment.failures:
+                self.fragment.record_failure(module, "error", process.failure(record))
 
     def _add_death_outside_tests(self, process: Journal, death: Death) -> None:
         key = PYTEST_ITSELF
         if file := process.last("importing")["file"]:
             self.fatal_files.add(file)
             key = NodeId(file)
-        if death.fault not in self.fragment.faults.get(key, ()):
-            self.fragment.fail(key, "error", death.fault)
+        if death.failure not in self.fragment.failures.get(key, ()):
+            self.fragment.record_failure(key, "error", death.failure)
 
     def _add_failure(
         self, process: Journal, attempt: int, test: NodeId, death: Death | None
     ) -> bool:
         """Return whether the attempt failed. One that was only stopped has no result."""
-        outcome, faults = process.outcomes[attempt], list(process.faults.get(attempt, ()))
+        outcome, failures = process.outcomes[attempt], list(process.failures.get(attempt, ()))
         time, is_rerun = process.times.get(attempt, 0.0), outcome == "rerun"
-        kind: FailingOutcome = "failed" if faults and outcome != "error" else "error"
+        kind: FailingOutcome = "failed" if failures and outcome != "error" else "error"
         if death and attempt == len(process.tests) - 1:
             time, is_rerun = max(time, death.time), death.is_rerun
             # torch-xpu-ops' conftest exits on purpose, once a failure has been reported.
-            if not (faults and death.is_exit):
-                faults.append(death.fault)
-        elif not faults and outcome in (*FAILING, "rerun"):
-            faults.append(Fault(process.source, ""))
-        if faults:
+            if not (failures and death.is_exit):
+                failures.append(death.failure)
+        elif not failures and outcome in (*FAILING, "rerun"):
+            failures.append(Failure(source=process.source))
+        if failures:
             if card := self._recording.sick_card(process, time):
-                faults = [fault._replace(sick_card=card) for fault in faults]
+                failures = [replace(failure, sick_card=card) for failure in failures]
             broke = any(record["attempt"] == attempt for record in process.all("leaving"))
-            self._failed[test].append(_FailedAttempt(kind, faults, is_rerun, broke))
-        return bool(faults)
+            self._failed[test].append(_FailedAttempt(kind, failures, is_rerun, broke))
+        return bool(failures)
 
     def _settle(self, test: NodeId, attempts: list[_FailedAttempt]) -> None:
         final = [attempt for attempt in attempts if not attempt.is_rerun]
-        if not final and self.fragment.outcome(test) in PASSING:
-            self.fragment.record(test, "flaky")
-            self.fragment.after.pop(test, None)
+        if not final and self.fragment.get_outcome(test) in PASSING:
+            self.fragment.record_outcome(test, "flaky")
+            self.fragment.previous_failure.pop(test, None)
             return
         # Later attempts in a broken process show only that it is broken.
         breaking = [attempt for attempt in attempts if attempt.broke_process][:1]
         standing = breaking or final or attempts[-1:]
         standing += [a for a in final if a not in standing and not a.broke_process]
-        if all(attempt.faults[0].sick_card for attempt in standing):
+        if all(attempt.failures[0].sick_card for attempt in standing):
             # What failed on a healthy card too is the test's own failure.
-            standing = [a for a in attempts if not a.faults[0].sick_card][-1:] or standing
-        for attempt in sorted(standing, key=lambda attempt: bool(attempt.faults[0].sick_card)):
-            for fault in attempt.faults:
-                self.fragment.fail(test, attempt.outcome, fault)
+            standing = [a for a in attempts if not a.failures[0].sick_card][-1:] or standing
+        for attempt in sorted(standing, key=lambda attempt: bool(attempt.failures[0].sick_card)):
+            for failure in attempt.failures:
+                self.fragment.record_failure(test, attempt.outcome, failure)
 
     def _add_parameters(self) -> None:
-        failing = {test.strip_parameters() for test in self.fragment.faults}
+        failing = {test.strip_parameters() for test in self.fragment.failures}
         scopes = {f"{test.scope}::" for test in failing}
         for record in self._records_of_tests():
             if record["start"] in scopes and (columns := record["parameters"]):
@@ -229,20 +230,20 @@ class Session:
             rest = len(self.pending) - _MOST_NAMED
             more = f" and {rest:,} more" if rest > 0 else ""
             count = format_count(len(self.pending), "collected test")
-            fragment.problem("unfinished", f"{count} never ran to an end: {named}{more}.")
+            fragment.add_problem("unfinished", f"{count} never ran to an end: {named}{more}.")
         elif not self.has_collected:
-            fragment.problem("unfinished", "pytest ended before it had collected its tests.")
+            fragment.add_problem("unfinished", "pytest ended before it had collected its tests.")
         elif not self._explains_status(last):
             message = f"pytest ended with status {status}, which no test explains. See its log."
-            fragment.problem("unexplained-failure", message)
+            fragment.add_problem("unexplained-failure", message)
         elif not fragment.tests and not (last and last.header["stepwise"]):
             # PyTorch's launcher expects that some files have no test for a shard or a device.
-            fragment.problem("no-results", "No test ran. Check what this pytest call selects.")
+            fragment.add_problem("no-results", "No test ran. Check what this pytest call selects.")
         versions = [launch.header["versions"] for launch in fragment.launches]
         for name, version in fragment.versions.items():
             if versions and versions[0].get(name, version) != version:
                 change = fit_on_line(f"{name} {versions[0][name]} and went on with {version}", 200)
-                fragment.problem("unfinished", f"It began with {change}. Run it afresh.")
+                fragment.add_problem("unfinished", f"It began with {change}. Run it afresh.")
 
     def _explains_status(self, last: Journal | None) -> bool:
         status = last.last("end")["status"] if last else None
@@ -250,7 +251,7 @@ class Session:
             return True
         if status == 1 and last.last("excused"):
             return False
-        return status in (1, 2) and bool(self.fragment.faults)
+        return status in (1, 2) and bool(self.fragment.failures)
 
 
 def format_time(seconds: float) -> str:

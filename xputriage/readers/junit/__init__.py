@@ -22,7 +22,7 @@ from xputriage.util.text import format_count
 _JUNIT = re.compile(r"(?:^|>)\s*<test(?:suites?|case)[\s/>]", re.M)
 
 
-def recognises(source: Source, head: str) -> bool:
+def can_read(source: Source, head: str) -> bool:
     if not source.named and source.extension in NEVER_LOGS:
         return False
     found = _JUNIT.search(head)
@@ -34,10 +34,10 @@ def recognises(source: Source, head: str) -> bool:
     return head.lstrip().startswith("<") and not LOG_START.search(head, 0, found.start())
 
 
-def read(source: Source, keeper: TextBudget) -> Sequence[Content]:
+def read(source: Source, budget: TextBudget) -> Sequence[Content]:
 
-    contents, outside = read_junit(source, keeper)
-    return [*contents, *(logs.read(source.holding(outside), keeper) if outside else ())]
+    contents, outside = read_junit(source, budget)
+    return [*contents, *(logs.read(source.holding(outside), budget) if outside else ())]
 
 
 def oddities(fragments: Sequence[Fragment]) -> list[Problem]:
@@ -65,24 +65,24 @@ class _LongTagError(Exception):
     """expat reads an unfinished tag again with each mebibyte. Repair reads it once."""
 
 
-def read_junit(source: Source, keeper: TextBudget) -> tuple[Sequence[Fragment | Problem], str]:
+def read_junit(source: Source, budget: TextBudget) -> tuple[Sequence[Fragment | Problem], str]:
     """Return a fragment for each `<testsuite>`, and any text that stands outside the XML."""
     try:
         if runner := native.writer_of(decode(source.head(16 * limits.KIB))):
-            return _read_native(source, keeper, runner)
-        return _read(source, keeper)
+            return _read_native(source, budget, runner)
+        return _read(source, budget)
     except RefusedXmlError as refusal:
         message = f"Refused: {refusal}. Get the report again from the test runner."
         return [Problem(source.name, message, kind="unreadable")], ""
 
 
-def _read(source: Source, keeper: TextBudget) -> tuple[list[JUnitFragment], str]:
+def _read(source: Source, budget: TextBudget) -> tuple[list[JUnitFragment], str]:
     is_utf8 = not _OTHER_ENCODING.search(source.head(200))
     try:
         try:
-            fragments = _well_formed(source, keeper, with_shortcut=is_utf8)
+            fragments = _well_formed(source, budget, with_shortcut=is_utf8)
         except NotPlainError:
-            return _well_formed(source, keeper, with_shortcut=False), ""
+            return _well_formed(source, budget, with_shortcut=False), ""
         if any(fragment.is_short for fragment in fragments):
             # The shortcut does not check the text that it passes over. Damage may hide there.
             _check_form(source)
@@ -91,16 +91,16 @@ def _read(source: Source, keeper: TextBudget) -> tuple[list[JUnitFragment], str]
     except (expat.ExpatError, _LongTagError, LookupError, ValueError):
         from xputriage.readers.junit.repair import replay
 
-        events = JUnitEvents(source.name, keeper, repaired=True)
+        events = JUnitEvents(source.name, budget, repaired=True)
         damage, outside = replay(source, events)
         return events.finish(damage), outside
 
 
-def _read_native(source: Source, keeper: TextBudget, runner: str) -> tuple[Sequence[Fragment], str]:
+def _read_native(source: Source, budget: TextBudget, runner: str) -> tuple[Sequence[Fragment], str]:
     from xputriage.readers.junit.repair import replay
     from xputriage.readers.native.reports import Events
 
-    events, parser = Events(source.name, keeper, runner), expat.ParserCreate()
+    events, parser = Events(source.name, budget, runner), expat.ParserCreate()
     parser.buffer_text, parser.EntityDeclHandler = True, _refuse_entities
     parser.StartElementHandler, parser.EndElementHandler = events.start, events.end
     parser.CharacterDataHandler = events.text
@@ -109,7 +109,7 @@ def _read_native(source: Source, keeper: TextBudget, runner: str) -> tuple[Seque
             parser.Parse(chunk)
         parser.Parse(b"", True)
     except (expat.ExpatError, LookupError, ValueError):
-        events = Events(source.name, keeper, runner)
+        events = Events(source.name, budget, runner)
         damage, outside = replay(source, events)
         return events.finish(damage), outside
     return events.finish(""), ""
@@ -125,9 +125,9 @@ def _check_form(source: Source) -> None:
         parser.Parse(piece)
 
 
-def _well_formed(source: Source, keeper: TextBudget, with_shortcut: bool) -> list[JUnitFragment]:
+def _well_formed(source: Source, budget: TextBudget, with_shortcut: bool) -> list[JUnitFragment]:
     parser = expat.ParserCreate()
-    events = JUnitEvents(source.name, keeper, parser)
+    events = JUnitEvents(source.name, budget, parser)
     parser.buffer_text = True
     parser.buffer_size = 1 << 16
     parser.EntityDeclHandler = _refuse_entities
@@ -136,7 +136,7 @@ def _well_formed(source: Source, keeper: TextBudget, with_shortcut: bool) -> lis
     # Newer expat may hold events back, which would put them out of order with the shortcut's.
     if hasattr(parser, "SetReparseDeferralEnabled"):
         parser.SetReparseDeferralEnabled(False)
-    feed = Shortcut(events, keeper, parser.Parse).feed if with_shortcut else parser.Parse
+    feed = Shortcut(events, budget, parser.Parse).feed if with_shortcut else parser.Parse
     place = waiting = 0
     try:
         for piece in _pieces(source):

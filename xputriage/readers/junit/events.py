@@ -1,5 +1,6 @@
 """Turns JUnit's elements into one outcome for each test."""
 
+from dataclasses import replace
 from xml.parsers.expat import XMLParserType
 
 from xputriage.model import benchmarks
@@ -16,7 +17,7 @@ SPECIAL_MESSAGES = _NOT_COLLECTED, _INTERNAL = "collection failure", "internal e
 _OUTPUTS = ("system-out", "system-err")
 # PyTorch's and Surefire's failed attempts.
 _ATTEMPTS = ("rerun", "flakyFailure", "flakyError")
-# The properties of our own reports that are fields of a `Fault`.
+# The properties of our own reports that are fields of a `Failure`.
 _KEPT_FIELDS = {"xputriage.fact.sick_card": "sick_card", "xputriage.reported_as": "reported_as"}
 
 
@@ -28,11 +29,11 @@ class JUnitEvents:
     def __init__(
         self,
         source: str,
-        keeper: TextBudget,
+        budget: TextBudget,
         parser: XMLParserType | None = None,
         repaired: bool = False,
     ) -> None:
-        self._source, self._keeper, self._parser, self._repaired = source, keeper, parser, repaired
+        self._source, self._budget, self._parser, self._repaired = source, budget, parser, repaired
         self._suite = JUnitFragment(source)
         self._open_suites: list[JUnitFragment] = []
         self._fragments: list[JUnitFragment] = []
@@ -46,7 +47,7 @@ class JUnitEvents:
         # Whether `end` has more to do than to count.
         self._busy = self._implies_failure = False
         # Its errors, by test and position.
-        self._faults: list[tuple[NodeId, int]] = []
+        self._failures: list[tuple[NodeId, int]] = []
         self._outputs: list[str] = []
         # The element whose text is being collected.
         self._reading: tuple[str, dict[str, str], int] | None = None
@@ -121,7 +122,7 @@ class JUnitEvents:
         """The open case was cut: a failure in it stands, but it has not passed."""
         if self._reading:
             self._end_text()
-        if self._case is not None and not self._faults:
+        if self._case is not None and not self._failures:
             self._names.pop(self._name, None)
             if self._earlier:
                 self._names[self._name] = self._earlier
@@ -135,7 +136,7 @@ class JUnitEvents:
         outermost = self._suite
         outermost.conclude(whole=not damage, repaired=self._repaired)
         if damage:
-            outermost.problem("damaged", damage)
+            outermost.add_problem("damaged", damage)
         if outermost.tests or outermost.problems or not self._fragments:
             self._fragments.append(outermost)
         return self._fragments
@@ -194,7 +195,7 @@ class JUnitEvents:
                 self._busy = True
                 self._suite.not_started += 1
                 self._fail("error", attributes["message"], "")
-            elif self._case is not None and not self._faults:
+            elif self._case is not None and not self._failures:
                 self._skip("xfailed" if attributes.get("type") == "pytest.xfail" else "skipped")
         elif tag == "testsuite":
             self._suite.has_suites = True
@@ -220,7 +221,7 @@ class JUnitEvents:
     def _lone_failure(self) -> NodeId | None:
         """The output of a suite with one test is that test's. Bazel puts a test's log there."""
         suite = self._suite
-        return next(iter(suite.faults), None) if len(suite.times) == 1 else None
+        return next(iter(suite.failures), None) if len(suite.times) == 1 else None
 
     def _skip(self, outcome: Outcome) -> None:
         self._names[self._name] = self._earlier if self._earlier in FAILING else outcome
@@ -233,11 +234,15 @@ class JUnitEvents:
     def _property(self, name: str, value: str) -> None:
         if self._case is None:
             self._suite.add_property(name, value)
-        elif name in _KEPT_FIELDS and self._suite.derived:
+        elif name in _KEPT_FIELDS and self._suite.is_derived:
             self._case[_KEPT_FIELDS[name]] = value
         elif name == "xputriage.outcome" and value == "flaky":
             self._mark_flaky()
-        elif name == "xputriage.id" and self._suite.derived and not (self._earlier or self._faults):
+        elif (
+            name == "xputriage.id"
+            and self._suite.is_derived
+            and not (self._earlier or self._failures)
+        ):
             classname = self._suite.classnames.get(self._scope, "")
             self._names.pop(self._name, None)
             self._scope, self._name = NodeId.parse(value)
@@ -255,7 +260,7 @@ class JUnitEvents:
         self._text.clear()
         if tag in _OUTPUTS and self._case is None:
             if test := self._lone_failure():
-                self._suite.add_output(test, 0, self._keeper.output(text))
+                self._suite.add_output(test, 0, self._budget.keep_output(text))
             return
         if tag in _OUTPUTS:
             self._outputs.append(text)
@@ -285,27 +290,27 @@ class JUnitEvents:
             if self._name == "internal":
                 self._names.pop(self._name, None)
                 self._scope, self._name = INTERNAL_ERROR
-            suite.problem(
+            suite.add_problem(
                 "unfinished", "pytest stopped with an internal error, so tests may not have run."
             )
         key = NodeId(self._scope, self._name)
-        fault = self._keeper.fault(self._source, message, text, time)
-        if suite.derived and self._case:
+        failure = self._budget.make_failure(self._source, message, text, time)
+        if suite.is_derived and self._case:
             card, word = self._case.get("sick_card", ""), self._case.get("reported_as", "")
-            fault = fault._replace(sick_card=card, reported_as=word)
-        suite.fail(key, "failed" if self._earlier == "failed" else outcome, fault)
+            failure = replace(failure, sick_card=card, reported_as=word)
+        suite.record_failure(key, "failed" if self._earlier == "failed" else outcome, failure)
         suite.note_failure(key)
-        self._faults.append((key, len(suite.faults[key]) - 1))
+        self._failures.append((key, len(suite.failures[key]) - 1))
 
     def _end_case(self) -> None:
-        if self._implies_failure and not self._faults:
+        if self._implies_failure and not self._failures:
             self._fail("failed", "", "\n".join(self._outputs))
-        if self._faults and self._outputs:
-            output = self._keeper.output("\n".join(self._outputs))
-            for key, position in self._faults:
+        if self._failures and self._outputs:
+            output = self._budget.keep_output("\n".join(self._outputs))
+            for key, position in self._failures:
                 self._suite.add_output(key, position, output)
         self._busy = self._implies_failure = False
-        self._faults.clear()
+        self._failures.clear()
         self._outputs.clear()
 
     def _end_suite(self, whole: bool) -> None:

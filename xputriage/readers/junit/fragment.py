@@ -71,7 +71,7 @@ class JUnitFragment(Fragment):
         return self.header.get("name") == "pytest"
 
     def without_subtest(self, name: str) -> str:
-        subtest = None if self.is_pytests or self.derived else _SUBTEST.fullmatch(name)
+        subtest = None if self.is_pytests or self.is_derived else _SUBTEST.fullmatch(name)
         return subtest[1] if subtest else name
 
     def special_case(self, classname: str, name: str, file: str) -> NodeId | None:
@@ -117,18 +117,18 @@ class JUnitFragment(Fragment):
     def add_property(self, name: str, value: str) -> None:
         """Take back what xputriage's own merged report says of a suite."""
         if name == "xputriage":
-            self.derived, self.suite = True, self.header.get("name", "")
-        elif self.derived and name == "device":
+            self.is_derived, self.suite = True, self.header.get("name", "")
+        elif self.is_derived and name == "device":
             self.device = value
-        elif self.derived and name.startswith("version."):
+        elif self.is_derived and name.startswith("version."):
             self.versions[name.removeprefix("version.")] = value
-        elif self.derived and name == "xputriage.os":
+        elif self.is_derived and name == "xputriage.os":
             self.os = value
-        elif self.derived and name == "xputriage.runner":
+        elif self.is_derived and name == "xputriage.runner":
             self.runner = value
-        elif self.derived and name == "xputriage.folder":
+        elif self.is_derived and name == "xputriage.folder":
             self.folder = value
-        elif self.derived and name == "xputriage.failures_only":
+        elif self.is_derived and name == "xputriage.failures_only":
             self.failures_only = True
         elif name == "xputriage.problem":
             source, _, message = value.partition(": ")
@@ -140,37 +140,41 @@ class JUnitFragment(Fragment):
         if whole:
             self._check_header(repaired)
         if self.nameless and self.nameless[-1] == len(self.times):
-            self.problem(
+            self.add_problem(
                 "unfinished", "The run was interrupted, so tests have no result. See its log."
             )
         elif self.nameless and self._ran_in_parallel():
             self.untraced_attempts = len(self.nameless)
         else:
             for key in self.after_nameless:
-                if self.outcome(key) == "passed":
-                    self.record(key, "flaky")
+                if self.get_outcome(key) == "passed":
+                    self.record_outcome(key, "flaky")
         # The header counts a test that was repeated each time, and one that was retried once.
         for key in self.passed_twice if self._count("tests") != len(self.times) else ():
-            if self.outcome(key) == "passed":
-                self.record(key, "flaky")
+            if self.get_outcome(key) == "passed":
+                self.record_outcome(key, "flaky")
         self.forget_failed_attempts()
-        if whole and not self.derived:
+        if whole and not self.is_derived:
             self._link_last_failures()
             if self._may_have_stopped():
                 self.open_ended.add(self.source)
-        if self.derived:
+        if self.is_derived:
             self._restore_derived()
         self.tests = {scope: names for scope, names in self.tests.items() if names}
         self.classnames = {s: name for s, name in self.classnames.items() if s in self.tests}
         self.scopes, self.times, self.trail = {}, [], []
-        if self.tests and not (self.derived or self._shows_python()):
+        if self.tests and not (self.is_derived or self._shows_python()):
             self.runner = OTHER_RUNNER
 
     def _shows_python(self) -> bool:
         """Whether pytest can run its tests, as it can unittest's. Any runner may write JUnit."""
         if self.is_pytests or self.has_python_files or " ".join(self.header) == _PYTESTS_HEADER:
             return True
-        if any(".py:" in fault.location for faults in self.faults.values() for fault in faults):
+        if any(
+            ".py:" in failure.location
+            for failures in self.failures.values()
+            for failure in failures
+        ):
             return True
         names = ((self.classnames.get(s, ""), name) for s, ns in self.tests.items() for name in ns)
         return any(_PYTHON_TEST.match(f"{classname} {name}") for classname, name in names)
@@ -184,7 +188,7 @@ class JUnitFragment(Fragment):
         tests, held = self._count("tests"), len(self.times) + len(self.nameless)
         self.is_short = tests > held and not self.has_suites
         if failures > self.failing_elements and not self.inner_problems:
-            self.problem(
+            self.add_problem(
                 "damaged",
                 f"Its header counts {format_count(failures, 'failure')}, but it holds "
                 f"{self.failing_elements:,}. Get the report again, or give the run's log too.",
@@ -192,24 +196,24 @@ class JUnitFragment(Fragment):
         elif self.has_suites:
             return
         elif tests > held and (repaired or not held):
-            self.problem(
+            self.add_problem(
                 "damaged",
                 f"Its header counts {format_count(tests, 'test')}, but {held:,} could be read. "
                 "Get the report again.",
             )
-        elif tests > held + self.failing_elements or failures < len(self.faults) * bool(tests):
+        elif tests > held + self.failing_elements or failures < len(self.failures) * bool(tests):
             self.miscount = max(abs(tests - held), 1)
 
     def _may_have_stopped(self) -> bool:
         """`-x` ends a run at a failure; under xdist, other workers' results follow it."""
-        if not self.faults or not self.is_pytests:
+        if not self.failures or not self.is_pytests:
             return False
-        if any(place == len(self.times) and key in self.faults for place, key in self.trail[-2:]):
+        if any(place == len(self.times) and key in self.failures for place, key in self.trail[-2:]):
             return True
         return self._has_crash() or self._ran_in_parallel()
 
     def _has_crash(self) -> bool:
-        return any(fault.crashed for faults in self.faults.values() for fault in faults)
+        return any(failure.crashed for failures in self.failures.values() for failure in failures)
 
     def _ran_in_parallel(self) -> bool:
         wall = self.seconds
@@ -220,15 +224,15 @@ class JUnitFragment(Fragment):
         last: list[NodeId] = []
         expected = len(self.times)
         for position, key in reversed(self.trail):
-            if position < expected or self.outcome(key) in PASSING:
+            if position < expected or self.get_outcome(key) in PASSING:
                 break
             expected = position - 1
-            if key in self.faults and key not in last[-1:]:
+            if key in self.failures and key not in last[-1:]:
                 last.append(key)
         if len(last) > 1 and not (self._has_crash() or self.nameless or self._ran_in_parallel()):
-            self.after = dict(pairwise(last))
+            self.previous_failure = dict(pairwise(last))
 
     def _restore_derived(self) -> None:
         self.unnamed.update(self.tests.pop(parse_classname(_UNNAMED), {}).values())
         if self.suite == MISSING_RESULTS:
-            self.tests, self.faults = {}, {}
+            self.tests, self.failures = {}, {}

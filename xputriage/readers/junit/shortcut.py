@@ -40,13 +40,13 @@ class Shortcut:
     """Records plain cases itself, and gives all that lies between them to `parse`."""
 
     def __init__(
-        self, events: JUnitEvents, keeper: TextBudget, parse: Callable[[bytes], int]
+        self, events: JUnitEvents, budget: TextBudget, parse: Callable[[bytes], int]
     ) -> None:
-        self._events, self._keeper, self._parse = events, keeper, parse
+        self._events, self._budget, self._parse = events, budget, parse
         self._between_cases = False
 
     def feed(self, piece: bytes) -> None:
-        keeper = self._keeper
+        budget = self._budget
         # Latin-1 maps bytes to characters one to one, whatever the file's encoding.
         cells = _PLAIN_CASE.split(piece.decode("latin-1"))
         rows = zip(*[iter(cells)] * (1 + _PLAIN_CASE.groups), strict=False)
@@ -83,10 +83,10 @@ class Shortcut:
                     suite.note_skip(scope, name)
                 continue
             names[name], key = RESULTS[tag], NodeId(scope, name)
-            suite.faults[key] = [keeper.fault(suite.source, message, text, seconds(time))]
+            suite.failures[key] = [budget.make_failure(suite.source, message, text, seconds(time))]
             suite.note_failure(key)
             if extras:
-                suite.add_output(key, 0, keeper.output("\n".join(_outputs(extras))))
+                suite.add_output(key, 0, budget.keep_output("\n".join(_outputs(extras))))
         self._gap(cells[-1])
 
     def _scopes(self) -> dict[str, tuple[str, dict[str, Outcome]]]:

@@ -10,7 +10,7 @@ LOG_EXTENSION = re.compile(r"|\.(?:log|txt|out|err|output|stdout|stderr|xml|\d+)
 NEVER_LOGS = (".py", ".md", ".rst", ".html", ".yaml", ".yml", ".csv", ".json", ".sh")
 
 
-def recognises(source: Source, head: str) -> bool:
+def can_read(source: Source, head: str) -> bool:
     if source.named:
         return True
     if source.extension in NEVER_LOGS:
@@ -18,8 +18,8 @@ def recognises(source: Source, head: str) -> bool:
     return bool(LOG_EXTENSION.fullmatch(source.extension) or LOG_START.search(head))
 
 
-def read(source: Source, keeper: TextBudget) -> list[Content]:
+def read(source: Source, budget: TextBudget) -> list[Content]:
     # Its many patterns take a while to compile.
     from xputriage.readers.logs.reader import read_log
 
-    return read_log(source, keeper)
+    return read_log(source, budget)

@@ -46,7 +46,7 @@ class LogFragment(Fragment):
         return self.unnamed.total() + sum(map(len, self.tests.values())) + self.nameless_failures
 
     def stopped_early(self, why: str) -> None:
-        self.problem("unfinished", f"pytest stopped early ({fit_on_line(why, 100)}).")
+        self.add_problem("unfinished", f"pytest stopped early ({fit_on_line(why, 100)}).")
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def _has_failed(session: Ran) -> bool:
 
 def _count_failures(fragment: Fragment) -> int:
     nameless = fragment.nameless_failures if isinstance(fragment, LogFragment) else 0
-    return nameless + sum(map(len, fragment.faults.values()))
+    return nameless + sum(map(len, fragment.failures.values()))
 
 
 class _Failures:
@@ -114,15 +114,15 @@ class _Failures:
     def _add(self, session: Ran) -> None:
         fragment = session.fragment
         self.count += _count_failures(fragment)
-        names = {test.scope for test in fragment.faults}
-        for test, faults in fragment.faults.items():
+        names = {test.scope for test in fragment.failures}
+        for test, failures in fragment.failures.items():
             self.tests.add(test.name)
             names.add(test.function)
-            for fault in faults:
-                self._messages.add(fault.message)
+            for failure in failures:
+                self._messages.add(failure.message)
                 # unittest's ids have no file.
                 if not test.file:
-                    self.files.update(files_named(fault.traceback))
+                    self.files.update(files_named(failure.traceback))
         if _is_incomplete(session):
             names.update(fragment.tests)
         if isinstance(fragment, LogFragment):
@@ -175,7 +175,7 @@ class _Job:
             self._failed += 1
             # A script may add up its sessions' statuses.
             self._statuses.add(self._failed)
-            if any(not test.name for test in session.fragment.faults):
+            if any(not test.name for test in session.fragment.failures):
                 self._statuses.add(_NOT_COLLECTED_STATUS)
             if session.fragment.runner == "ctest":
                 self._statuses.add(_CTEST_STATUS)

@@ -60,8 +60,8 @@ _HOUSEKEEPING = ("replacing crashed worker", "!RESTART", "scheduling tests", "br
 
 
 class Progress:
-    def __init__(self, fragment: LogFragment, keeper: TextBudget, printed: ProcessOutput) -> None:
-        self._fragment, self._keeper, self._printed = fragment, keeper, printed
+    def __init__(self, fragment: LogFragment, budget: TextBudget, printed: ProcessOutput) -> None:
+        self._fragment, self._budget, self._printed = fragment, budget, printed
         self.dots: Counter[Outcome] = Counter()
         # Each line that told of a failure, in order.
         self.failures: list[tuple[NodeId, Outcome]] = []
@@ -112,7 +112,7 @@ class Progress:
     def pass_over(self, tests: Sequence[tuple[NodeId, str]]) -> None:
         """Take a serial run's tests that did not fail, and whose output is of no use."""
         self.settle()
-        record, order = self._fragment.record, self.order[""]
+        record, order = self._fragment.record_outcome, self.order[""]
         has_passed = False
         for key, word in tests:
             # One pass breaks the chain of failures, and after it there is only this to note.
@@ -215,19 +215,19 @@ class Progress:
         if word in ("RERUN", "RETRY"):
             self.retried.add(key)
             # It stays a failure unless a later attempt is seen to pass.
-            fragment.record(key, "failed")
+            fragment.record_outcome(key, "failed")
         elif outcome:
             if key in self.retried:
                 self.retried.remove(key)
                 # A retry makes up for its own attempt, not for an earlier run of the same test.
                 if key not in self._failed:
                     fragment.tests[key[0]][key[1]] = "flaky" if outcome == "passed" else outcome
-            fragment.record(key, outcome)
+            fragment.record_outcome(key, outcome)
             self._link(worker, key, outcome)
 
     def _claim(self, key: NodeId, since: int, crashed: bool) -> None:
         if passages := self._printed.claim(key[1], since, crashed):
-            self.output[key] = self._keeper.output(text_of(passages))
+            self.output[key] = self._budget.keep_output(text_of(passages))
 
     def _link(self, worker: str, key: NodeId, outcome: Outcome) -> None:
         self._fragment.knows_order = True
@@ -236,7 +236,7 @@ class Progress:
             self._failed.add(key)
             before = self._last_failures.get(worker)
             if before and before != key:
-                self._fragment.after[key] = before
+                self._fragment.previous_failure[key] = before
             self._last_failures[worker] = key
         elif outcome == "passed":
             self._last_failures.pop(worker, None)

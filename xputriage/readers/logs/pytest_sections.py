@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xputriage.messages.tracebacks import find_own_file
+from xputriage.model.causes import Failure
 from xputriage.model.ids import UNNAMED, NodeId, ends_in
 from xputriage.model.results import Outcome
-from xputriage.model.run import Fault
 from xputriage.readers.fragments import FailingOutcome, TextBudget
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.lines import Excerpt
@@ -38,7 +38,7 @@ class _Section:
     title: str
     # As pytest counts it.
     outcome: FailingOutcome
-    fault: Fault
+    failure: Failure
     # A crash's section gives its test's whole id, and a collection error's its file.
     rooted: NodeId | None
     # The first file in the traceback that is not an installed package's.
@@ -57,8 +57,8 @@ class _Entry:
 
 
 class Sections:
-    def __init__(self, fragment: LogFragment, keeper: TextBudget) -> None:
-        self._fragment, self._keeper = fragment, keeper
+    def __init__(self, fragment: LogFragment, budget: TextBudget) -> None:
+        self._fragment, self._budget = fragment, budget
         self.has_captured = False
         # Failing tests whose own body passed or was skipped, so that pytest counts them twice.
         self.counted_twice = 0
@@ -106,7 +106,7 @@ class Sections:
             self._body.add(found[1].strip().removeprefix("-").strip())
             self._entries.append(_Entry(found[0], outcome, self._body, "SUB" in result[1]))
         elif outcome:
-            self._fragment.record(found[0], outcome)
+            self._fragment.record_outcome(found[0], outcome)
         return True
 
     def ends_with(self, line: str) -> bool:
@@ -128,8 +128,8 @@ class Sections:
             return
         (title, body, captured), self._open = self._open, None
         text = body.text()
-        fault = self._keeper.fault(self._fragment.source, "", text)
-        fault = fault._replace(output=self._keeper.output(captured.text()))
+        failure = self._budget.make_failure(self._fragment.source, "", text)
+        failure = replace(failure, output=self._budget.keep_output(captured.text()))
         test, rooted = _test_in(title), None
         if title == f"{_COLLECTING}test session":
             # pytest 7 does not say which conftest.py broke, here or in its report.
@@ -146,7 +146,7 @@ class Sections:
         outcome: FailingOutcome = "error" if title.startswith("ERROR ") else "failed"
         file = find_own_file(self._note_files(text), text)
         in_teardown = title.startswith("ERROR at teardown")
-        self._sections.append(_Section(test, outcome, fault, rooted, file, in_teardown))
+        self._sections.append(_Section(test, outcome, failure, rooted, file, in_teardown))
 
     def _note_files(self, text: str) -> str:
         root, paths, first = f"{self._fragment.rootdir}/", self._fragment.rooted_paths, ""
@@ -162,7 +162,7 @@ class Sections:
     def record(
         self, shown: Sequence[tuple[NodeId, Outcome]], counts: Counter[Outcome] | None
     ) -> int:
-        """Give each failing test its faults, and return how many failures were listed.
+        """Give each failing test its failures, and return how many failures were listed.
 
         `shown` are the failures in the `-v` lines, and `counts` is the closing line. Tests can
         print what looks like any of pytest's lines, so that line settles how many are real.
@@ -205,26 +205,26 @@ class Sections:
 
     def _fail(self, key: NodeId, section: _Section) -> None:
         fragment = self._fragment
-        fragment.fail(key, section.outcome, section.fault)
+        fragment.record_failure(key, section.outcome, section.failure)
         # JUnit has a crash as an error.
-        if section.fault.crashed and fragment.faults[key][0].crashed:
+        if section.failure.crashed and fragment.failures[key][0].crashed:
             fragment.tests[key[0]][key[1]] = "error"
 
     def _explain_from_summary(self, entries: list[_Entry], own_failures: set[NodeId]) -> None:
-        fragment, explained = self._fragment, set(self._fragment.faults)
+        fragment, explained = self._fragment, set(self._fragment.failures)
         subtests, whole = set[NodeId](), set[NodeId]()
         for entry in entries:
             (subtests if entry.subtest else whole).add(entry.key)
             if entry.key not in explained:
-                fault = self._keeper.fault(fragment.source, entry.message.text())
-                fragment.fail(entry.key, entry.outcome, fault)
+                failure = self._budget.make_failure(fragment.source, entry.message.text())
+                fragment.record_failure(entry.key, entry.outcome, failure)
         self.counted_twice = len((explained - own_failures) | (subtests - whole))
         teardowns = sum(section.in_teardown for section in self._sections)
         self.counted_again = teardowns + sum(entry.subtest for entry in entries)
 
     def _from_title(self, section: _Section) -> NodeId | None:
         head, bracket, parameters = section.title.partition("[")
-        if " " in head or "test" not in head.lower() or not section.fault.message:
+        if " " in head or "test" not in head.lower() or not section.failure.message:
             return None
         *classes, name = head.split(".")
         files = self._fragment.files

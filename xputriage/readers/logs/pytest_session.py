@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import INTERNAL_ERROR, NodeId
 from xputriage.model.platform import detect_system
 from xputriage.model.results import FAILING, Outcome
-from xputriage.model.run import Fault, Process
+from xputriage.model.run import Process
 from xputriage.readers.fragments import TextBudget
 from xputriage.readers.logs.crash_output import (
     Passage,
@@ -67,15 +68,15 @@ _RUNNING, _FAILURES, _SUMMARY = "running", "FAILURES", "short test summary info"
 
 class Session:
     def __init__(
-        self, source: str, keeper: TextBudget, headed: bool, marks: Sequence[str] = ()
+        self, source: str, budget: TextBudget, headed: bool, marks: Sequence[str] = ()
     ) -> None:
         self.fragment = LogFragment(source)
         self.closed = False
         # A session that was pasted, or run with `-q`, has no first line.
         self.headed = headed
-        self._keeper, self._printed = keeper, ProcessOutput()
-        self._progress = Progress(self.fragment, keeper, self._printed)
-        self._sections = Sections(self.fragment, keeper)
+        self._budget, self._printed = budget, ProcessOutput()
+        self._progress = Progress(self.fragment, budget, self._printed)
+        self._sections = Sections(self.fragment, budget)
         self._part = _RUNNING
         self._selected: int | None = None
         self._uses_xdist = self._has_subtests = self.only_collected = False
@@ -226,8 +227,8 @@ class Session:
         if self.closed:
             self._drop_misread_verdicts()
         if self._internal_error:
-            fault = self._keeper.fault(fragment.source, "", self._internal_error.text())
-            fragment.fail(INTERNAL_ERROR, "error", fault)
+            failure = self._budget.make_failure(fragment.source, "", self._internal_error.text())
+            fragment.record_failure(INTERNAL_ERROR, "error", failure)
             self._stopped = self._stopped or "internal error"
         if not fragment.nameless_failures and counts["failed"] + counts["error"]:
             # pytest exited with 1, whatever its other lines seemed to say.
@@ -247,39 +248,43 @@ class Session:
     def _drop_misread_verdicts(self) -> None:
         """With `-s`, output that ends in such a word looks like a verdict."""
         fragment, progress = self.fragment, self._progress
-        explained = sum(map(len, fragment.faults.values()))
+        explained = sum(map(len, fragment.failures.values()))
         if explained < self._counts["failed"] + self._counts["error"]:
             return
         # A plugin can count a failure as a pass. Its line is then one of the results, not one more.
         results = sum(map(len, progress.order.values()))
         if progress.percent is not None and results <= self._counts.total():
             return
-        for key in {key for key, _ in progress.failures} - fragment.faults.keys():
+        for key in {key for key, _ in progress.failures} - fragment.failures.keys():
             del fragment.tests[key[0]][key[1]]
             progress.running[key] = 0
-        fragment.after = {k: v for k, v in fragment.after.items() if v in fragment.faults}
+        fragment.previous_failure = {
+            k: v for k, v in fragment.previous_failure.items() if v in fragment.failures
+        }
 
     def _add_output(self) -> None:
         fragment, output = self.fragment, self._progress.output
         for key in (*(key for key, _ in self._progress.failures), *self._progress.retried):
-            if fragment.outcome(key) in FAILING and key not in fragment.faults:
+            if fragment.get_outcome(key) in FAILING and key not in fragment.failures:
                 worker = self._progress.crashed.get(key)
                 message = f"worker '{worker}' crashed while running '{key}'" if worker else ""
-                fragment.faults[key] = [Fault(fragment.source, message, crashed=bool(worker))]
-        crashes = [key for key, faults in fragment.faults.items() if faults[-1].crashed]
+                fragment.failures[key] = [
+                    Failure(source=fragment.source, message=message, crashed=bool(worker))
+                ]
+        crashes = [key for key, failures in fragment.failures.items() if failures[-1].crashed]
         if crashes and not fragment.knows_order:
             passages = self._printed.since(0)
             paired = pair_stacks(passages, crashes)
             for key, stack in paired.items():
-                output.setdefault(key, self._keeper.output(text_of([stack])))
+                output.setdefault(key, self._budget.keep_output(text_of([stack])))
             fragment.warnings += unassigned(fragment.source, passages, paired.values())
         elif crashes:
             claimed = [key for key in crashes if key in output]
             left = (p for p in self._printed.since(0) if not any(p.names(k.name) for k in claimed))
             fragment.warnings += unassigned(fragment.source, left)
         for key, printed in output.items():
-            if key in fragment.faults:
-                fragment.add_output(key, fragment.crash_of(key) or 0, printed)
+            if key in fragment.failures:
+                fragment.add_output(key, fragment.find_crash(key) or 0, printed)
 
     def _count_unnamed(self, counts: Counter[Outcome]) -> None:
         """Count what the closing line or the dots have beyond the tests that are named."""
@@ -304,19 +309,21 @@ class Session:
         fragment, progress = self.fragment, self._progress
         if self._objection:
             message = f"pytest failed apart from its tests: {fit_on_line(self._objection, 200)}"
-            fragment.problem("unexplained-failure", message)
+            fragment.add_problem("unexplained-failure", message)
         if self._stopped and not self._stopped_at_the_end():
             fragment.stopped_early(self._stopped)
         elif self.closed:
             if doubt := self._doubt(counts):
-                fragment.problem("unfinished", doubt)
+                fragment.add_problem("unfinished", doubt)
             # A lost worker can end a quiet run without a word.
             is_counted = self._selected is not None or progress.percent == 100
-            if not is_counted and any(fragment.crash_of(k) is not None for k in fragment.faults):
+            if not is_counted and any(
+                fragment.find_crash(k) is not None for k in fragment.failures
+            ):
                 fragment.open_ended.add(fragment.source)
         elif not self.headed and not progress.dots and self._names_only_failures():
             fragment.failures_only = not self._died()
-            fragment.knows_order, fragment.after = False, {}
+            fragment.knows_order, fragment.previous_failure = False, {}
         elif self._part != _RUNNING and not self._is_inline:
             fragment.unfinished = "It stops before pytest's closing line. Get the whole log."
         else:
@@ -324,7 +331,7 @@ class Session:
             if not self._died() and len(progress.running) == 1:
                 fragment.interrupted = running
             during = f", during {fit_on_line(str(running), 200)}" if running else ""
-            fragment.problem(
+            fragment.add_problem(
                 "unfinished", f"pytest did not finish{during}, so later tests have no result."
             )
 
@@ -371,8 +378,8 @@ class Session:
         if key is None:
             self.fragment.stray = passages
         else:
-            self.fragment.fail(
-                key, "error", self._keeper.death(self.fragment.source, text_of(passages))
+            self.fragment.record_failure(
+                key, "error", self._budget.make_crash(self.fragment.source, text_of(passages))
             )
         return True
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from xputriage.messages.tracebacks import NATIVE_START
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId, ends_in, get_file
 from xputriage.model.results import FAILING, PASSING
-from xputriage.model.run import Fault
 from xputriage.readers import logs
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import Content, TextBudget
@@ -105,7 +105,7 @@ class Pieces:
         self._runs[source.folder, name[1] or ""][name[2]] = source.holding(""), text
         return True
 
-    def read(self, keeper: TextBudget) -> Iterator[Content]:
+    def read(self, budget: TextBudget) -> Iterator[Content]:
         for (folder, prefix), pieces in self._runs.items():
             repeated = [name for name in _FAILURES if name in pieces][1:]
             used = [pieces[name] for name in _PIECES if name in pieces and name not in repeated]
@@ -113,7 +113,7 @@ class Pieces:
             if pieces.keys() <= {"warnings"}:
                 continue
             source = pieces.get("summary_short", used[0])[0]
-            for content in logs.read(source.holding(text), keeper):
+            for content in logs.read(source.holding(text), budget):
                 if isinstance(content, LogFragment):
                     content.suite, content.is_pieced = prefix or posixpath.basename(folder), True
                 yield content
@@ -145,11 +145,11 @@ def continue_with(earlier: LogFragment, later: LogFragment, marker: str) -> None
     if "retrying" in marker.lower():
         for scope, names in later.tests.items():
             for name, outcome in names.items():
-                if outcome in PASSING and earlier.outcome(NodeId(scope, name)) in FAILING:
+                if outcome in PASSING and earlier.get_outcome(NodeId(scope, name)) in FAILING:
                     earlier.tests[scope][name] = "flaky"
-                    earlier.faults.pop(NodeId(scope, name), None)
-        if earlier.interrupted and later.outcome(earlier.interrupted) in PASSING:
-            later.record(earlier.interrupted, "flaky")
+                    earlier.failures.pop(NodeId(scope, name), None)
+        if earlier.interrupted and later.get_outcome(earlier.interrupted) in PASSING:
+            later.record_outcome(earlier.interrupted, "flaky")
     # That the earlier session stopped has cost no result.
     earlier.problems, earlier.retried = [], True
     earlier.merge(later)
@@ -172,26 +172,30 @@ def note_consistent_failure(fragment: LogFragment, line: str) -> bool:
     scope, name = found[0]
     scopes = chain((fragment.interrupted or ())[:1], reversed(fragment.tests))
     key = NodeId(next((s for s in scopes if ends_in(scope, s)), scope), name)
-    if key not in fragment.faults and not fragment.retried:
+    if key not in fragment.failures and not fragment.retried:
         return False
     fragment.rooted_paths.add(get_file(scope))
-    if key not in fragment.faults:
-        fragment.fail(
-            key, "error", Fault(fragment.source, "run_test.py gave up after three attempts")
+    if key not in fragment.failures:
+        fragment.record_failure(
+            key,
+            "error",
+            Failure(source=fragment.source, message="run_test.py gave up after three attempts"),
         )
     return True
 
 
-def failed_file(source: str, line: re.Match[str], printed: str, keeper: TextBudget) -> LogFragment:
+def failed_file(source: str, line: re.Match[str], printed: str, budget: TextBudget) -> LogFragment:
     """A file that cannot be imported fails before pytest starts. `printed` came before `line`."""
     module = line[1].replace("\\", "/")
     _, start, traceback = printed.rpartition(NATIVE_START)
     traceback, ended, _ = traceback.partition("\nGot exit code")
     if start and ended and not line[2]:
-        fault = keeper.fault(source, "", start + traceback)
+        failure = budget.make_failure(source, "", start + traceback)
     else:
         why = line[2].strip() or "".join(_TOO_LONG.findall(printed)[-1:])
-        fault = Fault(source, f"run_test.py says that the file failed. {why}".strip())
+        failure = Failure(
+            source=source, message=f"run_test.py says that the file failed. {why}".strip()
+        )
     fragment = LogFragment(source, failed_file=module)
-    fragment.fail(NodeId(f"test/{module}.py"), "error", fault)
+    fragment.record_failure(NodeId(f"test/{module}.py"), "error", failure)
     return fragment

@@ -51,8 +51,8 @@ _MOST_SIGNS = 5000
 
 
 class EchoedReports:
-    def __init__(self, source: Source, keeper: TextBudget) -> None:
-        self._source, self._keeper = source, keeper
+    def __init__(self, source: Source, budget: TextBudget) -> None:
+        self._source, self._budget = source, budget
         self._contents: list[Content] = []
         self._lines: list[str] = []
         self._end = ""
@@ -88,7 +88,7 @@ class EchoedReports:
     def _read(self) -> None:
         from xputriage.readers.junit import read_junit
 
-        self._contents += read_junit(self._source.holding("\n".join(self._lines)), self._keeper)[0]
+        self._contents += read_junit(self._source.holding("\n".join(self._lines)), self._budget)[0]
         self._lines, self._end = [], ""
 
 
@@ -125,7 +125,7 @@ class Unread:
     def problems(self, read: Sequence[LogFragment]) -> list[Problem]:
         """A job may say again, in its own words, what a session has said."""
         self._search()
-        failed = {test.name for log in read for test in log.faults} if self._signs else set()
+        failed = {test.name for log in read for test in log.failures} if self._signs else set()
         for line in self._signs:
             start = _TEST.search(line[:1000])
             named = split_test(line[start.start() :], ()) if start else None
@@ -157,36 +157,36 @@ _WRAPPERS = (ANNOUNCEMENT, TAKEN_OUT, *retries.LINE_STARTS)
 _BROKEN_CONFTEST = re.compile(r"\w+ while loading conftest '")
 
 
-def read_log(source: Source, keeper: TextBudget) -> list[Content]:
+def read_log(source: Source, budget: TextBudget) -> list[Content]:
     """Return nothing for a text that shows neither tests nor a crash."""
     survey = Survey(source)
     if not survey.may_have_native_runs:
-        return _read_sessions(survey, keeper, [])
+        return _read_sessions(survey, budget, [])
     from xputriage.readers.native.logs import without_runs
 
-    with without_runs(source, keeper) as (rest, runs):
-        return _read_sessions(Survey(rest), keeper, [*runs])
+    with without_runs(source, budget) as (rest, runs):
+        return _read_sessions(Survey(rest), budget, [*runs])
 
 
-def _read_sessions(survey: Survey, keeper: TextBudget, runs: list[LogFragment]) -> list[Content]:
+def _read_sessions(survey: Survey, budget: TextBudget, runs: list[LogFragment]) -> list[Content]:
     """`runs` are those of other runners, which count for how the job ended."""
     contents: list[Content] = [*runs]
     # The last stream has the job's own lines.
     *writers, own = survey.streams()
     for stream in writers:
-        contents += _Log(survey.source, keeper, stream, []).read(among_sessions=bool(contents))
+        contents += _Log(survey.source, budget, stream, []).read(among_sessions=bool(contents))
     taken_out = [each for each in contents if isinstance(each, LogFragment)]
-    log = _Log(survey.source, keeper, own, taken_out)
+    log = _Log(survey.source, budget, own, taken_out)
     return contents + log.read(among_sessions=bool(contents))
 
 
 class _Log:
     def __init__(
-        self, source: Source, keeper: TextBudget, stream: Stream, taken_out: list[LogFragment]
+        self, source: Source, budget: TextBudget, stream: Stream, taken_out: list[LogFragment]
     ) -> None:
-        self._source, self._keeper, self._stream = source, keeper, stream
+        self._source, self._budget, self._stream = source, budget, stream
         self._lines_read = 0
-        self._echoed, self._unread = EchoedReports(source, keeper), Unread(source.name)
+        self._echoed, self._unread = EchoedReports(source, budget), Unread(source.name)
         self._job = JobFailures(source.name)
         # The sessions that were read apart from this stream, and those with no place in it yet.
         self._taken_out, self._unplaced = taken_out, dict(enumerate(taken_out))
@@ -270,7 +270,9 @@ class _Log:
         self._begin(None)
         last, fragments = self._last, self._fragments
         if self._goes_on and last and not last.problems:
-            last.problem("unfinished", "It stops before run_test.py has run the rest of the file.")
+            last.add_problem(
+                "unfinished", "It stops before run_test.py has run the rest of the file."
+            )
         if self._marks:
             self._unread.end(has_sessions=bool(last) or among_sessions)
         self._keep_likely_marks()
@@ -283,7 +285,7 @@ class _Log:
     def _begin_headed(self, number: int, line: str) -> None:
         if not self._session:
             self._note_marks(line.partition("=")[0])
-        self._begin(Session(self._source.name, self._keeper, headed=True))
+        self._begin(Session(self._source.name, self._budget, headed=True))
         self._give_up_marks()
         self._first_line = number
 
@@ -311,7 +313,7 @@ class _Log:
             return False
         # Under `-q` this is the session's first line.
         if not (isinstance(session, Session) and session.headed and not session.fragment.journal):
-            self._begin(session := Session(self._source.name, self._keeper, headed=False))
+            self._begin(session := Session(self._source.name, self._budget, headed=False))
         session.fragment.journal = line.removeprefix(ANNOUNCEMENT).strip()
         return True
 
@@ -348,12 +350,12 @@ class _Log:
         stops = (self._marks or not self._last) and STOPPED.match(line)
         if stops or _starts_pytest(line):
             self._crashes_aside(may_be_in_session=True)
-            self._begin(Session(name, self._keeper, headed=False, marks=self._marks))
+            self._begin(Session(name, self._budget, headed=False, marks=self._marks))
             self._job.begin_session(is_at_start=line.endswith("%]"))
             self._marks = []
         elif unittest_session.FIRST_LINE.match(line):
             self._crashes_aside(may_be_in_session=True)
-            self._begin(UnittestSession(name, self._keeper))
+            self._begin(UnittestSession(name, self._budget))
             self._job.begin_session(is_at_start=line.lstrip().startswith("test"))
             if line.startswith(("FAIL", "ERROR", "UNEXPECTED")):
                 self._marks = []
@@ -361,7 +363,7 @@ class _Log:
             return
         elif "failed!" in line and (failed := retries.FAILED_FILE.match(line)):
             printed = text_of(self._crashes_aside(may_be_in_session=True))
-            self._fragments.append(retries.failed_file(name, failed, printed, self._keeper))
+            self._fragments.append(retries.failed_file(name, failed, printed, self._budget))
             self._job.add_failure(self._fragments[-1])
         elif self._conftest_error is not None:
             self._conftest_error.add(line)
@@ -389,10 +391,10 @@ class _Log:
             self._finish(self._session)
         if self._conftest_error is not None:
             fragment = LogFragment(name)
-            fault = self._keeper.fault(name, "", self._conftest_error.text())
-            fragment.fail(NodeId("", PROCESS + self._source.file_name), "error", fault)
+            failure = self._budget.make_failure(name, "", self._conftest_error.text())
+            fragment.record_failure(NodeId("", PROCESS + self._source.file_name), "error", failure)
             message = "pytest could not load a conftest.py, so no test ran."
-            fragment.problem("unexplained-failure", message)
+            fragment.add_problem("unexplained-failure", message)
             self._fragments.append(fragment)
             self._job.add_failure(fragment)
         self._crashes_aside()

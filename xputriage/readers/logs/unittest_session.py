@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId, parse_unittest_id
 from xputriage.model.results import FAILING, Outcome
-from xputriage.model.run import Fault
 from xputriage.readers.fragments import FailingOutcome, TextBudget
 from xputriage.readers.logs.crash_output import ProcessOutput, text_of
 from xputriage.readers.logs.fragment import LogFragment
@@ -39,10 +40,10 @@ _OUTCOMES: dict[str, Outcome] = {
 
 
 class UnittestSession:
-    def __init__(self, source: str, keeper: TextBudget) -> None:
+    def __init__(self, source: str, budget: TextBudget) -> None:
         self.fragment = LogFragment(source)
         self.closed = False
-        self._keeper, self._printed = keeper, ProcessOutput()
+        self._budget, self._printed = budget, ProcessOutput()
         self._running: NodeId | None = None
         self._last_failure: NodeId | None = None
         self._block: tuple[NodeId, FailingOutcome, Excerpt] | None = None
@@ -90,14 +91,14 @@ class UnittestSession:
             return
         key, outcome, self._running = self._running, _OUTCOMES[verdict[1] or verdict[2]], None
         if outcome in FAILING:
-            self._output[key] = self._keeper.output(
+            self._output[key] = self._budget.keep_output(
                 text_of(self._printed.since(self._printed.moment))
             )
         self._printed.event()
-        self.fragment.record(key, outcome)
+        self.fragment.record_outcome(key, outcome)
         self.fragment.knows_order = True
         if outcome in FAILING and self._last_failure:
-            self.fragment.after[key] = self._last_failure
+            self.fragment.previous_failure[key] = self._last_failure
         if outcome in FAILING or outcome == "passed":
             self._last_failure = key if outcome in FAILING else None
 
@@ -106,9 +107,9 @@ class UnittestSession:
             (key, outcome, body), self._block = self._block, None
             self._blocks += 1
             traceback, *printed = _BUFFERED.split(body.text())
-            fault = self._keeper.fault(self.fragment.source, "", traceback)
-            output = self._keeper.output("\n".join([self._output.pop(key, ""), *printed]))
-            self.fragment.fail(key, outcome, fault._replace(output=output))
+            failure = self._budget.make_failure(self.fragment.source, "", traceback)
+            output = self._budget.keep_output("\n".join([self._output.pop(key, ""), *printed]))
+            self.fragment.record_failure(key, outcome, replace(failure, output=output))
 
     def finish(self) -> LogFragment:
         self._close_block()
@@ -117,19 +118,19 @@ class UnittestSession:
         named = Counter[Outcome]()
         for scope, names in fragment.tests.items():
             for name, outcome in list(names.items()):
-                if outcome in FAILING and (key := NodeId(scope, name)) not in fragment.faults:
+                if outcome in FAILING and (key := NodeId(scope, name)) not in fragment.failures:
                     if self.closed and self._blocks >= failures:
                         # The test printed a word that looked like its verdict.
                         del names[name]
                         continue
                     output = self._output.get(key, "")
-                    fragment.faults[key] = [Fault(fragment.source, "", output=output)]
+                    fragment.failures[key] = [Failure(source=fragment.source, output=output)]
                 # A module that cannot be imported counts as a test; a class's set-up does not.
                 named[outcome] += bool(name) or scope in self._not_imported
         if not self.closed:
             self._cut_short()
             return fragment
-        fragment.nameless_failures = max(0, failures - max(self._blocks, len(fragment.faults)))
+        fragment.nameless_failures = max(0, failures - max(self._blocks, len(fragment.failures)))
         room = (self._ran or 0) - named.total() - fragment.nameless_failures
         others: tuple[tuple[Outcome, int], ...] = (
             ("skipped", counts["skipped"] - named["skipped"]),
@@ -147,25 +148,25 @@ class UnittestSession:
         passages = self._printed.since(self._printed.moment)
         if any(p.fatal or (p.alarming and self._running) for p in passages):
             if self._running:
-                fault = self._keeper.death(fragment.source, text_of(passages))
-                fragment.fail(self._running, "error", fault)
+                failure = self._budget.make_crash(fragment.source, text_of(passages))
+                fragment.record_failure(self._running, "error", failure)
             else:
                 fragment.stray = passages
         else:
             fragment.interrupted = self._running
         if self._running:
             test = fit_on_line(str(self._running), 200)
-            fragment.problem(
+            fragment.add_problem(
                 "unfinished",
                 f"unittest did not finish, during {test}, so later tests have no result.",
             )
         elif self._ran is not None:
-            fragment.problem(
+            fragment.add_problem(
                 "unfinished",
                 f"It stops before the verdict on its {format_count(self._ran, 'test')}.",
             )
         elif fragment.knows_order:
-            fragment.problem(
+            fragment.add_problem(
                 "unfinished", "It stops before unittest's closing line. Get the whole log."
             )
         else:

@@ -38,7 +38,7 @@ def merge_inputs(inputs: Inputs, stated: Overrides) -> Run:
     attempts.mark_flaky(parts)
     empty = [part for part in parts if not (part.tests or part.unnamed)]
     for part in empty:
-        if not (part.problems or part.derived or (isinstance(part, LogFragment) and part.stray)):
+        if not (part.problems or part.is_derived or (isinstance(part, LogFragment) and part.stray)):
             message = "No test ran. Check what the test command selects."
             found.append(Problem(part.source, message, kind="no-results"))
     found.sort(key=lambda problem: problem.source)
@@ -51,7 +51,7 @@ def merge_inputs(inputs: Inputs, stated: Overrides) -> Run:
         message = "No test ran, or no report was found."
         problems.append(Problem(names[0] if names else "input", message, kind="no-results"))
     return Run(
-        tuple(part.frozen() for part in parts if part.tests or part.unnamed),
+        tuple(part.freeze() for part in parts if part.tests or part.unnamed),
         tuple(dict.fromkeys(problems)),
         tuple(dict.fromkeys(warnings)),
         names,
@@ -97,13 +97,13 @@ def _raw_suites(fragments: list[Fragment], identifier: Identifier) -> Suites:
     keep_runners_apart([*fragments, *runs])
     logs = [fragment for fragment in fragments if isinstance(fragment, LogFragment)]
     reports = [fragment for fragment in fragments if not isinstance(fragment, LogFragment)]
-    raw = [report for report in (*reports, *runs) if not report.derived]
+    raw = [report for report in (*reports, *runs) if not report.is_derived]
     suites = Suites(identifier)
     suites.warnings += warnings
     for run in runs:
         suites.add(run)
     for report in without_copies(reports):
-        if not (report.derived and not report.problems and repeats([report], raw)):
+        if not (report.is_derived and not report.problems and repeats([report], raw)):
             suites.add_joinable(report)
     suites.add_logs(without_copies(logs))
     return suites

@@ -51,8 +51,8 @@ class Attempts:
         for part in parts if self._failed else ():
             for attempt in parse_attempts(part.source):
                 for suite, test in self._failed.get(attempt.job, ()):
-                    if suite == part.suite and part.outcome(test) == "passed":
-                        part.record(test, "flaky")
+                    if suite == part.suite and part.get_outcome(test) == "passed":
+                        part.record_outcome(test, "flaky")
 
     def _settle(self, attempts: Sequence[Attempt]) -> None:
         runs, files = {}, {}
@@ -64,7 +64,7 @@ class Attempts:
                 runs[attempt] = self._assemble(replace(own, fragments=deepcopy(own.fragments)))
         notes: dict[Attempt, Problem] = {}
         for earlier, later in combinations(runs, 2):
-            failed = {(p.suite.name, test) for p in runs[earlier].suites for test in p.faults}
+            failed = {(p.suite.name, test) for p in runs[earlier].suites for test in p.failures}
             flaw = (
                 _other_commit(_commits_in_files(files[later]), _commits_in_files(files[earlier]))
                 or _other_commit(_commits_of(runs[later]), _commits_of(runs[earlier]))
@@ -172,7 +172,7 @@ def _tests_not_run_again(later: Run, earlier: Run) -> str:
             again = [suite for suite in again if _is_in_folder(suite, later, old.folder)]
             if not again:
                 return f"did not run {fit_on_line(old.name)} in {fit_on_line(old.folder)}"
-        for test in part.faults:
+        for test in part.failures:
             if not (test.is_placeholder or any(_ran(suite, test) for suite in again)):
                 return f"did not run {fit_on_line(str(test), 160)}, which failed here"
         if again and _ran_any([old]) and not _ran_any(again):

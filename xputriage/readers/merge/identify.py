@@ -12,7 +12,7 @@ from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project, detect_project, find_report_folder
 from xputriage.readers import native
 from xputriage.readers.discovery import STDIN
-from xputriage.readers.fragments import Fragment, Version
+from xputriage.readers.fragments import FolderVersion, Fragment
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.node_ids import without_group
 from xputriage.readers.native.fragment import NativeFragment
@@ -37,7 +37,7 @@ class Overrides(NamedTuple):
 
 
 class Identifier:
-    def __init__(self, stated: Overrides, versions: Iterable[Version]) -> None:
+    def __init__(self, stated: Overrides, versions: Iterable[FolderVersion]) -> None:
         self._stated, self.projects = stated, stated.projects
         self.project, self.checkout = stated.project, stated.checkout
         self._by_folder: dict[str, dict[str, str]] = defaultdict(dict)

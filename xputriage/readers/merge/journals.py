@@ -41,7 +41,7 @@ def with_sessions(inputs: Inputs, stated: Overrides) -> list[Fragment]:
     for recording in chain.from_iterable(map(split_runs, folders.values())):
         own = [Session(recording, each).fragment for each in recording.sessions.values()]
         if own and recording.may_have_stopped_script():
-            stopping = next((each for each in reversed(own) if each.faults), own[-1])
+            stopping = next((each for each in reversed(own) if each.failures), own[-1])
             stopping.open_ended.add(recording.runs[-1].source)
         inputs.problems += recording.problems()
         inputs.warnings += recording.warnings()
@@ -83,15 +83,15 @@ def _not_repeating(
     by_launch = {j.header["id"]: session for session in sessions for j in session.launches}
     starts = {each.started for each in (*sessions, *unrecorded)}
     # The files that xputriage wrote from these journals.
-    ours = {each.source for each in others if each.derived and each.stamp in starts}
+    ours = {each.source for each in others if each.is_derived and each.stamp in starts}
     for other in others:
-        if other.derived:
+        if other.is_derived:
             if other.source not in ours or (other.tests and other.stamp not in starts):
                 yield other
         elif isinstance(other, LogFragment) and other.journal in by_launch:
             session = by_launch[other.journal]
             _take_output(session, other)
-            if other.stamp and not session.faults and len(session.launches) == 1:
+            if other.stamp and not session.failures and len(session.launches) == 1:
                 # Such as a job that was cancelled after this session.
                 session.problems = session.problems or other.problems
         elif isinstance(other, JUnitFragment) and (writer := _writer_of(other, sessions)):
@@ -133,32 +133,32 @@ def _local_time(text: str) -> datetime | None:
 
 def _spelled(session: SessionFragment, other: Fragment) -> Iterator[tuple[NodeId, NodeId]]:
     """Pair each failure of the other input with its id in the journal."""
-    scopes = {make_dotted(scope): scope for scope in session.tests} if other.faults else {}
-    for test in other.faults:
+    scopes = {make_dotted(scope): scope for scope in session.tests} if other.failures else {}
+    for test in other.failures:
         yield test, NodeId(scopes.get(make_dotted(test.scope), test.scope), test.name)
 
 
 def _take_failures(session: SessionFragment, report: Fragment) -> None:
     """Another plugin can fail a test that the recorder saw pass, and a later step can add one."""
     for theirs, test in _spelled(session, report):
-        outcome = session.outcome(test)
+        outcome = session.get_outcome(test)
         # xdist blames a test that had not begun, if its worker died just before.
-        own = [fault for fault in report.faults[theirs] if not fault.crashed]
+        own = [failure for failure in report.failures[theirs] if not failure.crashed]
         if outcome != "flaky" and outcome not in FAILING:
-            for fault in own:
-                session.fail(test, "failed", fault)
+            for failure in own:
+                session.record_failure(test, "failed", failure)
 
 
 def _take_output(session: SessionFragment, log: LogFragment) -> None:
     """Under `-s`, only the console has a dying test's standard output."""
     crashes = defaultdict(list)
-    for test in session.faults:
-        if (position := session.crash_of(test)) is not None:
+    for test in session.failures:
+        if (position := session.find_crash(test)) is not None:
             crashes[test.name].append((test, position))
-    for logged, faults in log.faults.items():
+    for logged, failures in log.failures.items():
         if len(crashes[logged.name]) == 1:
             test, position = crashes[logged.name][0]
-            known = session.faults[test][position].output
-            lines = (line for f in faults if f.crashed for line in f.output.splitlines())
+            known = session.failures[test][position].output
+            lines = (line for f in failures if f.crashed for line in f.output.splitlines())
             if new := "\n".join(line for line in lines if line not in known):
                 session.add_output(test, position, new)

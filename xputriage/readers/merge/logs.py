@@ -3,14 +3,15 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS
+from xputriage.model.causes import Failure
 from xputriage.model.ids import PROCESS, NodeId, ends_in, get_file, is_absolute
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING
-from xputriage.model.run import Fault
 from xputriage.projects.conventions import Project, get_module_name
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.logs.crash_output import (
@@ -37,14 +38,16 @@ class Origin(NamedTuple):
     tests: int
     scopes: frozenset[str]
     failing: tuple[NodeId, ...]
-    faults: int
+    failures: int
     seconds: float
 
     @classmethod
     def of(cls, fragment: Fragment) -> "Origin":
-        tests, faults = (sum(map(len, each.values())) for each in (fragment.tests, fragment.faults))
-        scopes, failing = frozenset(fragment.tests), tuple(fragment.faults)
-        return cls(fragment.source, tests, scopes, failing, faults, fragment.seconds)
+        tests, failures = (
+            sum(map(len, each.values())) for each in (fragment.tests, fragment.failures)
+        )
+        scopes, failing = frozenset(fragment.tests), tuple(fragment.failures)
+        return cls(fragment.source, tests, scopes, failing, failures, fragment.seconds)
 
 
 def is_beside(report: str, log: str) -> bool:
@@ -94,7 +97,7 @@ class Joiner:
             misread = _misread(log, origin, suite, scopes) if named and log.report_name else set()
             # Where a log only counts its passes, the count is the evidence.
             fits = certain or not log.unnamed or origin.tests == total
-            if fits and log.nameless_failures <= origin.faults:
+            if fits and log.nameless_failures <= origin.failures:
                 shared, differing = _compare(log, suite, scopes)
                 if differing == len(misread):
                     same = bool(certain or shared or log.unnamed or misread)
@@ -143,9 +146,9 @@ class Joiner:
                 if (owner := next(fitting, None)) is None:
                     return False
                 owners[NodeId(scope, name)] = owner
-        for test, faults in log.faults.items():
+        for test, failures in log.failures.items():
             suite, key = owners[test]
-            _supplement(suite.faults[key], faults)
+            _supplement(suite.failures[key], failures)
         self._unclaimed[folder] -= log.size
         return True
 
@@ -216,8 +219,8 @@ def _misread(
     log: LogFragment, origin: Origin, suite: Fragment, scopes: dict[str, str]
 ) -> set[NodeId]:
     """Find the failures that the log only spells otherwise than the report that it wrote."""
-    logged = {NodeId(scopes[key.scope], key.name): key for key in log.faults}
-    odd = {key for theirs, key in logged.items() if suite.outcome(theirs) is None}
+    logged = {NodeId(scopes[key.scope], key.name): key for key in log.failures}
+    odd = {key for theirs, key in logged.items() if suite.get_outcome(theirs) is None}
     unmatched = [key for key in origin.failing if key not in logged]
     if not odd or len(odd) > len(unmatched) or len(odd) > _MOST_CANDIDATES:
         return set()
@@ -228,16 +231,16 @@ def _misread(
 
 def _forget(log: LogFragment, keys: Iterable[NodeId]) -> None:
     for key in keys:
-        del log.faults[key], log.tests[key[0]][key[1]]
+        del log.failures[key], log.tests[key[0]][key[1]]
 
 
 def _absorb(suite: Fragment, log: LogFragment) -> None:
-    for key, faults in log.faults.items():
-        if key in suite.faults:
-            _supplement(suite.faults[key], faults)
+    for key, failures in log.failures.items():
+        if key in suite.failures:
+            _supplement(suite.failures[key], failures)
         else:
-            suite.faults[key] = faults
-            suite.record(key, log.outcome(key) or "failed")
+            suite.failures[key] = failures
+            suite.record_outcome(key, log.get_outcome(key) or "failed")
     # A whole report has every pass, and spells each name better than a log does.
     lacks_tests = bool(suite.problems) or log.retried or not log.report_name
     for scope, names in log.tests.items():
@@ -245,36 +248,36 @@ def _absorb(suite: Fragment, log: LogFragment) -> None:
             suite.classnames.setdefault(scope, log.classnames.get(scope, ""))
         for name, outcome in names.items():
             key = NodeId(scope, name)
-            if outcome == "flaky" and log.retried and key in suite.faults:
+            if outcome == "flaky" and log.retried and key in suite.failures:
                 # Each of run_test.py's attempts left a report of its own.
-                del suite.faults[key]
+                del suite.failures[key]
                 suite.tests[scope][name] = outcome
-            elif outcome == "flaky" or (lacks_tests and suite.outcome(key) is None):
-                suite.record(key, outcome)
+            elif outcome == "flaky" or (lacks_tests and suite.get_outcome(key) is None):
+                suite.record_outcome(key, outcome)
     if log.knows_order:
-        for key in log.faults:
-            suite.after.pop(key, None)
-        suite.after.update(log.after)
+        for key in log.failures:
+            suite.previous_failure.pop(key, None)
+        suite.previous_failure.update(log.previous_failure)
     suite.processes += log.processes
     suite.problems += log.problems
     suite.os, suite.runner = suite.os or log.os, log.runner if log.tests else suite.runner
 
 
-def _supplement(reported: list[Fault], logged: Sequence[Fault]) -> None:
+def _supplement(reported: list[Failure], logged: Sequence[Failure]) -> None:
     places = list(enumerate(reported))[::-1]
-    by_message = {fault.message: position for position, fault in places}
-    by_kind = {fault.crashed: position for position, fault in places}
-    for fault in logged:
-        position = by_message.get(fault.message, by_kind.get(fault.crashed, 0))
+    by_message = {failure.message: position for position, failure in places}
+    by_kind = {failure.crashed: position for position, failure in places}
+    for failure in logged:
+        position = by_message.get(failure.message, by_kind.get(failure.crashed, 0))
         target = reported[position]
-        if fault.output not in target.output and len(target.output) < limits.OUTPUT:
-            target = target._replace(output=f"{target.output}\n{fault.output}".strip())
+        if failure.output not in target.output and len(target.output) < limits.OUTPUT:
+            target = replace(target, output=f"{target.output}\n{failure.output}".strip())
         if not target.message:
-            target = target._replace(
-                message=fault.message, location=fault.location, crashed=fault.crashed
+            target = replace(
+                target, message=failure.message, location=failure.location, crashed=failure.crashed
             )
-        if target.message == fault.message and not target.traceback:
-            target = target._replace(traceback=fault.traceback)
+        if target.message == failure.message and not target.traceback:
+            target = replace(target, traceback=failure.traceback)
         reported[position] = target
 
 
@@ -335,7 +338,7 @@ class CrashOutput:
         return [suite for suite in near or () if log.platform.fits(suite.platform)]
 
     def _crashed_in(self, suite: Fragment) -> list[NodeId]:
-        crashed = [key for key in suite.faults if suite.crash_of(key) is not None]
+        crashed = [key for key in suite.failures if suite.find_crash(key) is not None]
         return crashed + self._interrupted.get(suite, [])
 
 
@@ -347,13 +350,15 @@ def record_crash(log: LogFragment, project: Project) -> None:
         path, function = stack.test
         key, message = NodeId.from_stack(_from_root(path, log, project), function), DIED_IN_TEST
         if not log.problems:
-            log.problem(
+            log.add_problem(
                 "unfinished", f"A process died in {function}, so later tests may have no result."
             )
-    log.fail(
+    log.record_failure(
         key,
         "error",
-        Fault(log.source, message, output=_output(log), crashed=message == DIED_IN_TEST),
+        Failure(
+            source=log.source, message=message, output=_output(log), crashed=message == DIED_IN_TEST
+        ),
     )
 
 
@@ -366,14 +371,18 @@ def _output(log: LogFragment) -> str:
 
 
 def _has_output(suite: Fragment, key: NodeId) -> bool:
-    return any(fault.crashed and fault.output for fault in suite.faults.get(key, ()))
+    return any(failure.crashed and failure.output for failure in suite.failures.get(key, ()))
 
 
 def _explain(suite: Fragment, key: NodeId, log: LogFragment) -> None:
-    crash = suite.crash_of(key)
+    crash = suite.find_crash(key)
     if crash is None:
-        suite.fail(key, "error", Fault(log.source, DIED_IN_TEST, output=_output(log), crashed=True))
-    elif not suite.faults[key][crash].output:
+        suite.record_failure(
+            key,
+            "error",
+            Failure(source=log.source, message=DIED_IN_TEST, output=_output(log), crashed=True),
+        )
+    elif not suite.failures[key][crash].output:
         suite.add_output(key, crash, _output(log))
 
 

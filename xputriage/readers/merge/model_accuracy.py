@@ -3,11 +3,12 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from xputriage.model.benchmarks import RUNNER, parse_benchmark, parse_model_outcome
+from xputriage.model.causes import Failure
 from xputriage.model.ids import UNNAMED, NodeId
 from xputriage.model.problems import Problem
-from xputriage.model.run import Fault
 from xputriage.readers.fragments import FailingOutcome, Fragment, TextBudget
 from xputriage.readers.merge.logs import is_beside
 from xputriage.readers.model_accuracy import (
@@ -18,7 +19,7 @@ from xputriage.readers.model_accuracy import (
     ModelRows,
     Part,
     death_of,
-    fault_of,
+    failure_of,
 )
 from xputriage.util.text import fit_on_line, format_count
 
@@ -43,12 +44,12 @@ def with_models(fragments: Sequence[Fragment], warnings: list[Problem]) -> list[
             joined[table].append(log)
         if not own:
             alone[_folder(log), log.run].append(log)
-    keeper = TextBudget()
+    budget = TextBudget()
     suites = [
-        _Suite(table, own, keeper, _other_backends(table, tables)).built()
+        _Suite(table, own, budget, _other_backends(table, tables)).built()
         for table, own in joined.items()
     ]
-    suites += (_Suite(None, own, keeper, set()).built() for own in alone.values())
+    suites += (_Suite(None, own, budget, set()).built() for own in alone.values())
     warnings += [
         Problem(log.source, _NO_SUMMARY)
         for log in logs
@@ -117,10 +118,10 @@ def _agree(table: ModelRows, log: ModelLog) -> bool:
 
 class _Suite:
     def __init__(
-        self, table: ModelRows | None, logs: list[ModelLog], keeper: TextBudget, foreign: set[str]
+        self, table: ModelRows | None, logs: list[ModelLog], budget: TextBudget, foreign: set[str]
     ) -> None:
         self._foreign = foreign
-        self._table, self._logs, self._keeper = table, logs, keeper
+        self._table, self._logs, self._budget = table, logs, budget
         self._rows = table.statuses if table else {}
         file = table or logs[0]
         logged = (part.backend for log in logs for part in log.parts if part.backend)
@@ -164,7 +165,7 @@ class _Suite:
         failing = [
             status for status in dict.fromkeys(rows) if parse_model_outcome(status) == "failed"
         ]
-        unexplained, faults = list(failing), list[tuple[str, Fault]]()
+        unexplained, failures = list(failing), list[tuple[str, Failure]]()
         for part, source in parts:
             status = part.status
             if not status and part.exit_status is None and rows:
@@ -172,32 +173,32 @@ class _Suite:
                 logged = {other.status for other, _ in parts}
                 status = next((each for each in failing if each not in logged), rows[0])
             if not status:
-                faults.append((NO_RESULT, death_of(self._keeper, source, part)))
+                failures.append((NO_RESULT, death_of(self._budget, source, part)))
             elif parse_model_outcome(status) == "failed":
-                faults.append((status, fault_of(self._keeper, source, status, part)))
+                failures.append((status, failure_of(self._budget, source, status, part)))
                 unexplained = [each for each in unexplained if each != status]
             elif self._table and not rows:
                 message = f"the CSV has no row for this model, whose log says {status}"
-                faults.append((NO_RESULT, Fault(source, message)))
+                failures.append((NO_RESULT, Failure(source=source, message=message)))
             else:
-                suite.record(test, parse_model_outcome(status))
-        faults += ((s, fault_of(self._keeper, suite.source, s, None)) for s in unexplained)
+                suite.record_outcome(test, parse_model_outcome(status))
+        failures += ((s, failure_of(self._budget, suite.source, s, None)) for s in unexplained)
         for status in rows:
-            suite.record(test, parse_model_outcome(status))
+            suite.record_outcome(test, parse_model_outcome(status))
         reported_as = " and ".join(
-            dict.fromkeys(fit_on_line(s, 80) or "nothing" for s, _ in faults)
+            dict.fromkeys(fit_on_line(s, 80) or "nothing" for s, _ in failures)
         )
-        for status, fault in faults:
+        for status, failure in failures:
             outcome: FailingOutcome = "error" if status == NO_RESULT else "failed"
-            suite.fail(test, outcome, fault._replace(reported_as=reported_as))
+            suite.record_failure(test, outcome, replace(failure, reported_as=reported_as))
 
     def _add_unnamed(self, part: Part, source: str) -> None:
         if part.lines.text().strip() or part.is_loading or part.exit_status is not None:
             where = f"after {part.after}" if part.after else "before any model"
             test = NodeId("", f"{UNNAMED}a process {where} in {posixpath.basename(source)}")
-            fault = death_of(self._keeper, source, part)
-            if part.is_loading or part.exit_status is not None or not fault.crashed:
-                self._suite.fail(test, "error", fault)
+            failure = death_of(self._budget, source, part)
+            if part.is_loading or part.exit_status is not None or not failure.crashed:
+                self._suite.record_failure(test, "error", failure)
 
     def _check_end(self, log: ModelLog) -> None:
         last = log.parts[-1] if log.parts else None

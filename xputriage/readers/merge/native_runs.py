@@ -3,12 +3,13 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from heapq import nlargest
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING, Outcome
-from xputriage.model.run import Fault
 from xputriage.readers.merge.identify import stem_of
 from xputriage.readers.merge.logs import is_beside
 from xputriage.readers.native.fragment import NativeFragment
@@ -48,7 +49,7 @@ def _results(run: NativeFragment) -> Iterable[tuple[NodeId, Outcome]]:
 def _is_copy(log: NativeFragment, other: NativeFragment) -> bool:
     """Two machines' quick runs may look the same, but their logs lie in sibling folders."""
     is_near = log.source != other.source and is_beside(log.source, other.source)
-    errors = ([[f.message for f in fs] for fs in run.faults.values()] for run in (log, other))
+    errors = ([[f.message for f in fs] for fs in run.failures.values()] for run in (log, other))
     same = log.tests == other.tests and log.unnamed == other.unnamed and not log.problems
     return is_near and same and next(errors) == next(errors)
 
@@ -56,12 +57,12 @@ def _is_copy(log: NativeFragment, other: NativeFragment) -> bool:
 def _nearness(log: NativeFragment, report: NativeFragment) -> tuple[int, bool, bool]:
     folders = [posixpath.dirname(run.source).split("/") for run in (log, report)]
     shared = len(posixpath.commonprefix(folders))
-    shares_tests = any(report.outcome(test) for test, _ in _results(log))
+    shares_tests = any(report.get_outcome(test) for test, _ in _results(log))
     return shares_tests * (shared + 1), stem_of(log.source) == stem_of(report.source), shared > 0
 
 
 def _is_same_run(log: NativeFragment, report: NativeFragment) -> bool:
-    pairs = [(outcome, report.outcome(test)) for test, outcome in _results(log)]
+    pairs = [(outcome, report.get_outcome(test)) for test, outcome in _results(log)]
     shared = [(ours, theirs) for ours, theirs in pairs if theirs]
     is_near = is_beside(report.source, log.source)
     if is_near and stem_of(log.source) == stem_of(report.source) and shared:
@@ -76,29 +77,29 @@ def _is_same_run(log: NativeFragment, report: NativeFragment) -> bool:
     # Only a report names every test that is disabled.
     ran = (run.size - run.count("skipped") - run.unnamed["skipped"] for run in (log, report))
     errors = log.count("error") - report.count("error")
-    fits = next(ran) - next(ran) in (0, errors) and all(map(log.outcome, report.faults))
+    fits = next(ran) - next(ran) in (0, errors) and all(map(log.get_outcome, report.failures))
     return agrees and fits and bool(shared or is_near)
 
 
 def _absorb(report: NativeFragment, log: NativeFragment) -> None:
-    for test, faults in log.faults.items():
-        own = report.faults.get(test)
+    for test, failures in log.failures.items():
+        own = report.failures.get(test)
         if own and test in log.stopped and test in log.unheard:
             # Older versions of CTest do not write how a test ended.
             if test not in report.stopped:
                 said = "\n".join((own[-1].output, own[-1].message * (not own[-1].crashed)))
-                output = f"{said.strip()}\n{faults[-1].output}".strip()
-                own[-1] = faults[-1]._replace(output=output, location=own[-1].location)
+                output = f"{said.strip()}\n{failures[-1].output}".strip()
+                own[-1] = replace(failures[-1], output=output, location=own[-1].location)
         elif not own or test not in log.unheard:
-            report.faults[test] = _combined(own or [], faults, test in log.stopped)
+            report.failures[test] = _combined(own or [], failures, test in log.stopped)
     for test, outcome in _results(log):
-        known = report.outcome(test)
+        known = report.get_outcome(test)
         if outcome in FAILING and (known not in FAILING or test in log.stopped):
             report.tests.setdefault(test.scope, {})[test.name] = outcome
         elif outcome == "xfailed" and known == "passed":
             report.tests[test.scope][test.name] = outcome
         elif known is None or outcome == "flaky":
-            report.record(test, outcome)
+            report.record_outcome(test, outcome)
     if not log.problems:
         report.doubts.clear()
         report.open_ended.clear()
@@ -107,21 +108,21 @@ def _absorb(report: NativeFragment, log: NativeFragment) -> None:
     report.project = log.project if log.rootdir else report.project
 
 
-def _combined(reported: list[Fault], logged: list[Fault], is_stopped: bool) -> list[Fault]:
+def _combined(reported: list[Failure], logged: list[Failure], is_stopped: bool) -> list[Failure]:
     """A report shows where each message ends, and a log what was printed and how the test ended."""
-    if is_stopped or not any(fault.message for fault in reported):
+    if is_stopped or not any(failure.message for failure in reported):
         return logged
-    printed = {fault.location: fault.output for fault in logged}
-    faults = [f._replace(output=f.output or printed.get(f.location, "")) for f in reported]
+    printed = {failure.location: failure.output for failure in logged}
+    failures = [replace(f, output=f.output or printed.get(f.location, "")) for f in reported]
     # An earlier round of a repeated test may have failed elsewhere.
-    places = {fault.location for fault in reported}
-    return faults + [fault for fault in logged if fault.location not in places]
+    places = {failure.location for failure in reported}
+    return failures + [failure for failure in logged if failure.location not in places]
 
 
 def _lacks_output(log: NativeFragment) -> bool:
     """One test may be silent. If all are, the runner was not asked to show their output."""
-    heard = (test for test in log.faults if test not in log.unheard)
-    return bool(log.unheard) and all(log.outcome(test) == "error" for test in heard)
+    heard = (test for test in log.failures if test not in log.unheard)
+    return bool(log.unheard) and all(log.get_outcome(test) == "error" for test in heard)
 
 
 def _unheard(log: NativeFragment) -> Problem:

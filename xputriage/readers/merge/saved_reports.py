@@ -5,10 +5,10 @@ from collections.abc import Iterable, Set
 from dataclasses import replace
 from posixpath import basename
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
-from xputriage.model.run import Fault
 from xputriage.readers.fragments import Fragment, SavedReport
 from xputriage.readers.merge.identify import Identifier
 from xputriage.readers.merge.shards import Suites, repeats
@@ -64,19 +64,19 @@ def _fragments(name: str, report: Report, identifier: Identifier) -> list[Fragme
             Counter(suite.unnamed),
             suite.failures_only,
             open_ended=set(suite.open_ended),
-            derived=True,
+            is_derived=True,
         )
         for suite in report.suites
     }
-    for group in report.groups:
-        for f in group.failures:
-            part, test = parts[f.suite_key], f.test
-            texts = f.source, f.message, f.location, f.environment, f.traceback, f.output
-            rest = f.seconds, f.crashed, (group, f), f.sick_card, f.reported_as
-            part.fail(test, f.outcome, Fault(*texts, *rest))
-            part.faults[test] += (Fault(f.source, e.message, e.location) for e in f.further_errors)
-            if f.follows:
-                part.after[test] = NodeId.parse(f.follows)
+    for f in report.failures():
+        part, test = parts[f.suite_key], f.test
+        part.record_failure(test, f.outcome, f)
+        part.failures[test] += (
+            Failure(source=f.source, message=e.message, location=e.location)
+            for e in f.further_errors
+        )
+        if f.follows:
+            part.previous_failure[test] = NodeId.parse(f.follows)
     # One name for several devices would make their results collide.
     several = len({suite.device for suite in report.suites}) > 1
     for part in parts.values():

@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import UNNAMED, NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.results import OTHER_RUNNER, adds_nothing, have_shared_tests
-from xputriage.model.run import Fault
 from xputriage.projects.conventions import PLAIN, get_module_name
 from xputriage.readers import native
 from xputriage.readers.fragments import Fragment
@@ -82,7 +82,9 @@ def keep_runners_apart(fragments: Sequence[Fragment]) -> None:
 
 def _is_copy(one: Fragment, other: Fragment) -> bool:
     def errors(fragment: Fragment) -> list[list[str]]:
-        return [[fault.message for fault in faults] for faults in fragment.faults.values()]
+        return [
+            [failure.message for failure in failures] for failures in fragment.failures.values()
+        ]
 
     same_problems = [p.kind for p in one.problems] == [p.kind for p in other.problems]
     if one.problems and not same_problems:
@@ -154,7 +156,7 @@ class Suites:
 
     def _add_failed_files(self, logs: Sequence[LogFragment]) -> None:
         parts = self.parts() if logs else []
-        failing = {(p.device, get_module_name(scope)) for p in parts for scope, _ in p.faults}
+        failing = {(p.device, get_module_name(scope)) for p in parts for scope, _ in p.failures}
         for log in logs:
             if (log.device, get_module_name(log.failed_file)) not in failing:
                 self.add(log)
@@ -164,9 +166,9 @@ class Suites:
             record_crash(log, self._identifier.projects[log.project])
             self._identifier.complete(log)
         if log.unfinished:
-            log.problem("unfinished", log.unfinished)
+            log.add_problem("unfinished", log.unfinished)
         if count := log.nameless_failures:
-            log.problem(
+            log.add_problem(
                 "unnamed-failures",
                 f"It counts {format_count(count, 'failure')} that it does not name. "
                 "Give the run's JUnit XML, or run pytest with -rfE.",
@@ -174,8 +176,12 @@ class Suites:
         name = posixpath.basename(log.source)
         for _ in range(min(count, _MOST_NAMELESS)):
             self._nameless[name] += 1
-            fault = Fault(log.source, "the log counts this failure but does not name it")
-            log.fail(NodeId("", f"{UNNAMED}{self._nameless[name]} in {name}"), "failed", fault)
+            failure = Failure(
+                source=log.source, message="the log counts this failure but does not name it"
+            )
+            log.record_failure(
+                NodeId("", f"{UNNAMED}{self._nameless[name]} in {name}"), "failed", failure
+            )
         return log
 
     def parts(self) -> list[Fragment]:

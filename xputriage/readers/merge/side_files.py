@@ -128,5 +128,5 @@ def _are_only_counted(results: Sequence[Result], parts: set[Fragment]) -> bool:
 
 def _failures(parts: set[Fragment]) -> int:
     """A test that fails, and fails again in its teardown, is two in pytest's counts."""
-    named = sum(len(faults) for part in parts for faults in part.faults.values())
+    named = sum(len(failures) for part in parts for failures in part.failures.values())
     return named + sum(part.unnamed[outcome] for part in parts for outcome in FAILING)

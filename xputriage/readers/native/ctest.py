@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
-from xputriage.model.run import Fault
 from xputriage.readers.fragments import TextBudget
 from xputriage.readers.logs.lines import Excerpt
-from xputriage.readers.native.fragment import NativeFragment, death, faults_in
-from xputriage.readers.native.gtest import faults_within
+from xputriage.readers.native.fragment import NativeFragment, death, failures_in
+from xputriage.readers.native.gtest import failures_within
 from xputriage.util import limits
 from xputriage.util.text import fit_on_line
 
@@ -50,37 +51,39 @@ _MOST_OUTPUT = 4 * limits.MIB
 
 
 def add_failure(
-    run: NativeFragment, name: str, status: str, printed: str, seconds: float, keeper: TextBudget
+    run: NativeFragment, name: str, status: str, printed: str, seconds: float, budget: TextBudget
 ) -> None:
     """`status` is CTest's word for how the test ended, which older reports leave out."""
     source, status = run.source, " ".join(status.split())
-    inner = faults_within(printed, name, source, keeper)
+    inner = failures_within(printed, name, source, budget)
     signal = _SIGNALS.get(status.lower()) or (status if _OTHER_DEATH.fullmatch(status) else "")
-    checked = [fault for fault in inner if not fault.crashed]
+    checked = [failure for failure in inner if not failure.crashed]
     # Where a program died, only its last test's words are about that.
-    last = next((fault for fault in inner if fault.crashed), Fault(source, "", output=printed))
+    last = next(
+        (failure for failure in inner if failure.crashed), Failure(source=source, output=printed)
+    )
     if signal or status == "Timeout":
         run.stopped.add(NodeId.parse(name))
-        end = Fault(source, "***Timeout", output=keeper.output(last.output))
-        end = death(last.output, f"was killed by {signal}", source, keeper) if signal else end
-        faults = [*checked, end._replace(location=last.location)]
+        end = Failure(source=source, message="***Timeout", output=budget.keep_output(last.output))
+        end = death(last.output, f"was killed by {signal}", source, budget) if signal else end
+        failures = [*checked, replace(end, location=last.location)]
     elif "regular expression" in status:
-        first, *rest = inner or faults_in(printed, source, keeper)
+        first, *rest = inner or failures_in(printed, source, budget)
         message = f"{status.replace(' ]', ']')}\n{first.message}".strip()
-        faults = [first._replace(message=message), *rest]
+        failures = [replace(first, message=message), *rest]
     elif inner or printed.strip():
-        faults = inner or faults_in(printed, source, keeper)
+        failures = inner or failures_in(printed, source, budget)
     else:
-        faults = [Fault(source, "" if status == "Failed" else status)]
-    is_error = status in _NOT_RUN or faults[0].crashed
-    run.add_failure(name, "error" if is_error else "failed", faults, seconds)
+        failures = [Failure(source=source, message="" if status == "Failed" else status)]
+    is_error = status in _NOT_RUN or failures[0].crashed
+    run.add_failure(name, "error" if is_error else "failed", failures, seconds)
 
 
-def add_skip(run: NativeFragment, name: str, printed: str, keeper: TextBudget) -> None:
+def add_skip(run: NativeFragment, name: str, printed: str, budget: TextBudget) -> None:
     """gtest_discover_tests takes any skip for the result, even one that a failed set-up caused."""
-    faults = faults_within(printed, name, run.source, keeper)
+    failures = failures_within(printed, name, run.source, budget)
     # A program that leaves with SKIP_RETURN_CODE looks as if it had died.
-    if failed := [fault for fault in faults if not fault.crashed]:
+    if failed := [failure for failure in failures if not failure.crashed]:
         run.add_failure(name, "error", failed)
     else:
         run.add(name, "skipped")
@@ -93,8 +96,8 @@ class _Result(NamedTuple):
 
 
 class Console:
-    def __init__(self, source: str, keeper: TextBudget) -> None:
-        self.fragment, self._keeper = NativeFragment(source, runner="ctest"), keeper
+    def __init__(self, source: str, budget: TextBudget) -> None:
+        self.fragment, self._budget = NativeFragment(source, runner="ctest"), budget
         self.is_headed = self.has_ended = False
         # By the test's number.
         self._started: dict[str, str] = {}
@@ -195,13 +198,13 @@ class Console:
         for number, (name, status, seconds) in results.items():
             if _has_failed(status):
                 printed = self._outputs[number].text()
-                add_failure(run, name, status, printed, seconds, self._keeper)
+                add_failure(run, name, status, printed, seconds, self._budget)
                 if not (printed or self._is_verbose):
                     run.unheard.add(NodeId.parse(name))
             elif status == "Passed":
                 run.add(name, "flaky" if number in self._retried else "passed")
             else:
-                add_skip(run, name, self._outputs[number].text(), self._keeper)
+                add_skip(run, name, self._outputs[number].text(), self._budget)
         self._check_counts()
         return run
 
@@ -216,7 +219,9 @@ class Console:
             return
         failed, total = self._counts
         if not (total or statuses):
-            run.problem("no-results", "CTest found no test. Check its folder and what it selects.")
+            run.add_problem(
+                "no-results", "CTest found no test. Check its folder and what it selects."
+            )
         run.check_count("failure", failed, sum(map(_has_failed, statuses)))
         if not self.is_headed:
             counted = sum("Disabled" not in status for status in statuses)

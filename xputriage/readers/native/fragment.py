@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from xputriage.messages.tracebacks import NATIVE_START
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.results import Outcome
-from xputriage.model.run import Fault
 from xputriage.readers.fragments import FailingOutcome, TextBudget
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.util.text import format_count
@@ -42,27 +42,29 @@ class NativeFragment(LogFragment):
         self.unnamed = unnamed - Counter({"passed": self.size - other.unnamed.total() - size})
 
     def add(self, name: str, outcome: Outcome) -> None:
-        self.record(NodeId.parse(name), outcome)
+        self.record_outcome(NodeId.parse(name), outcome)
 
     def add_failure(
-        self, name: str, outcome: FailingOutcome, faults: Iterable[Fault], seconds: float = 0.0
+        self, name: str, outcome: FailingOutcome, failures: Iterable[Failure], seconds: float = 0.0
     ) -> None:
         test = NodeId.parse(name)
-        known = {(fault.message, fault.location) for fault in self.faults.get(test, ())}
-        for fault in list(faults) or [Fault(self.source, "")]:
-            if (fault.message, fault.location) not in known:
-                known.add((fault.message, fault.location))
-                self.fail(test, outcome, fault._replace(seconds=seconds))
+        known = {(failure.message, failure.location) for failure in self.failures.get(test, ())}
+        for failure in list(failures) or [Failure(source=self.source)]:
+            if (failure.message, failure.location) not in known:
+                known.add((failure.message, failure.location))
+                self.record_failure(test, outcome, replace(failure, seconds=seconds))
 
     def cut_short(self, why: str) -> None:
-        self.problem("unfinished", f"{why}, so tests may not have run. Give the whole run's log.")
+        self.add_problem(
+            "unfinished", f"{why}, so tests may not have run. Give the whole run's log."
+        )
 
     def check_count(self, what: str, stated: int, seen: int) -> None:
         if stated > seen:
             message = (
                 f"It counts {format_count(stated, what)}, but shows {seen:,}. Get it again, whole."
             )
-            self.problem("damaged", message)
+            self.add_problem("damaged", message)
 
 
 # JOINED inputs.formats.native.printed: Finds the error in what a program printed.
@@ -88,13 +90,13 @@ _CHECKED_INPUT = re.compile(r"^Input file: .*?(?:^>>>>>>$|\Z)", re.M | re.S)
 _NO_INPUT = re.compile(r"^FileCheck (?:error: '<stdin>' is empty|command line:).*\n?", re.M)
 
 
-def faults_in(printed: str, source: str, keeper: TextBudget) -> list[Fault]:
-    """Return one fault for each failed check, or else one that starts at the error's line."""
+def failures_in(printed: str, source: str, budget: TextBudget) -> list[Failure]:
+    """Return one failure for each failed check, or else one that starts at the error's line."""
     if "FileCheck" in printed:
         printed = _NO_INPUT.sub("", printed).strip() or printed
     printed = _CHECKED_INPUT.sub("", printed) if "Input file: " in printed else printed
     checks = [
-        keeper.fault(source, found[0])._replace(location=_place(found))
+        replace(budget.make_failure(source, found[0]), location=_place(found))
         for found in _CHECK.finditer(printed)
     ]
     if checks:
@@ -103,8 +105,8 @@ def faults_in(printed: str, source: str, keeper: TextBudget) -> list[Fault]:
     lead = _lead(lines, sure=bool(checks))
     if lead is None:
         return checks
-    fault = keeper.fault(source, "", "\n".join(lines[lead:]))
-    return [fault._replace(output=keeper.output("\n".join(lines[:lead]))), *checks]
+    failure = budget.make_failure(source, "", "\n".join(lines[lead:]))
+    return [replace(failure, output=budget.keep_output("\n".join(lines[:lead]))), *checks]
 
 
 def _lead(lines: list[str], sure: bool) -> int | None:
@@ -121,6 +123,6 @@ def _place(check: re.Match[str]) -> str:
     return f"{place}: {check[2].strip()[:200]}" if check[2] else place
 
 
-def death(printed: str, ending: str, source: str, keeper: TextBudget) -> Fault:
+def death(printed: str, ending: str, source: str, budget: TextBudget) -> Failure:
     """`ending` is as `describe_status` words it, where the runner says how the process ended."""
-    return keeper.death(source, f"{printed}\nThe process {ending}." if ending else printed)
+    return budget.make_crash(source, f"{printed}\nThe process {ending}." if ending else printed)

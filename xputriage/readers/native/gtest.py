@@ -1,10 +1,11 @@
 """GoogleTest's console output, and the failures that it words alike in its reports."""
 
 import re
+from dataclasses import replace
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import UNNAMED, NodeId
 from xputriage.model.results import Outcome
-from xputriage.model.run import Fault
 from xputriage.readers.fragments import TextBudget
 from xputriage.readers.logs.lines import Excerpt
 from xputriage.readers.native.fragment import NativeFragment, death
@@ -38,7 +39,7 @@ _LISTING = re.compile(r"[\w/]+\.(?:  # TypeParam = .*)?")
 _OUTCOMES: dict[str, Outcome] = {"OK": "passed", "SKIPPED": "skipped", "FAILED": "failed"}
 
 
-def fault_of(text: str, source: str, keeper: TextBudget) -> Fault:
+def failure_of(text: str, source: str, budget: TextBudget) -> Failure:
     """Read a failure as a report has it: its place, and then its message."""
     place, _, message = text.strip().partition("\n")
     if not re.fullmatch(r"unknown file|.*:\d+", place):
@@ -46,7 +47,7 @@ def fault_of(text: str, source: str, keeper: TextBudget) -> Fault:
     # `FAIL() << "why"` says this first.
     message = message.strip().removeprefix("Failed\n")
     place = place.replace("\\", "/")[-300:].replace("unknown file", "")
-    return keeper.fault(source, message)._replace(location=place)
+    return replace(budget.make_failure(source, message), location=place)
 
 
 def id_of_fixture(owner: str) -> str:
@@ -57,8 +58,8 @@ def id_of_fixture(owner: str) -> str:
 class Console:
     """One program's run. Nothing marks a test's start in brief mode, nor a pass."""
 
-    def __init__(self, source: str, keeper: TextBudget) -> None:
-        self.fragment, self._keeper = NativeFragment(source, runner="gtest"), keeper
+    def __init__(self, source: str, budget: TextBudget) -> None:
+        self.fragment, self._budget = NativeFragment(source, runner="gtest"), budget
         self.fragment.is_iteration = True
         self.is_headed = False
         # It has counted its tests, so only their summary follows.
@@ -70,7 +71,7 @@ class Console:
         # The failures since the last of GoogleTest's own lines; a skip has no place.
         self._parts: list[tuple[str, Excerpt]] = []
         # The failures outside any test, by suite or `ENVIRONMENT`, and those that a test has taken.
-        self._outside: dict[str, list[Fault]] = {}
+        self._outside: dict[str, list[Failure]] = {}
         self._taken: set[str] = set()
         self._blank_skips = 0
         self._only_lists = self._follows_main = False
@@ -146,19 +147,19 @@ class Console:
         (self._parts[-1][1] if self._parts else self._printed).add(line)
         return True
 
-    def _take(self) -> tuple[list[Fault], str]:
+    def _take(self) -> tuple[list[Failure], str]:
         """Return the failures since GoogleTest's last line, and what was printed before them."""
         source, printed = self.fragment.source, self._printed.text()
         texts = dict.fromkeys(f"{place}\n{text.text()}" for place, text in self._parts if place)
-        faults = [fault_of(text, source, self._keeper) for text in texts]
+        failures = [failure_of(text, source, self._budget) for text in texts]
         self._printed, self._parts = Excerpt(), []
-        return faults, printed
+        return failures, printed
 
     def _between_tests(self) -> None:
         if self._running:
             self._die()
-        if faults := self._take()[0]:
-            self._outside.setdefault(self._suite or ENVIRONMENT, []).extend(faults)
+        if failures := self._take()[0]:
+            self._outside.setdefault(self._suite or ENVIRONMENT, []).extend(failures)
 
     def _start(self, name: str) -> None:
         self._between_tests()
@@ -169,16 +170,17 @@ class Console:
             self._output(name)
             return
         is_blank = not any(text.text() for _, text in self._parts)
-        faults, printed = self._take()
+        failures, printed = self._take()
         self._running, self._results = "", self._results + 1
         owners = [o for o in (name.partition(".")[0], ENVIRONMENT) if o in self._outside]
         is_unstarted = outcome == "skipped" and is_blank
         if outcome == "failed":
-            output = self._keeper.output(printed)
-            faults = [
-                f._replace(output=output) for f in faults or [Fault(self.fragment.source, "")]
+            output = self._budget.keep_output(printed)
+            failures = [
+                replace(f, output=output)
+                for f in failures or [Failure(source=self.fragment.source)]
             ]
-            self.fragment.add_failure(name, "failed", faults, seconds)
+            self.fragment.add_failure(name, "failed", failures, seconds)
             self._last_failed, self._blank_skips = name, 0
         elif is_unstarted and owners:
             self._taken.add(owners[0])
@@ -188,20 +190,20 @@ class Console:
             self._blank_skips += 1
             self._last_failed *= is_unstarted
 
-    def _last_words(self) -> tuple[list[Fault], Fault]:
+    def _last_words(self) -> tuple[list[Failure], Failure]:
         last = self._parts[-1][1].text() if self._parts else ""
-        faults, printed = self._take()
-        return faults, death(f"{printed}\n{last}", "", self.fragment.source, self._keeper)
+        failures, printed = self._take()
+        return failures, death(f"{printed}\n{last}", "", self.fragment.source, self._budget)
 
     def _die(self) -> None:
-        faults, end = self._last_words()
-        self.fragment.add_failure(self._running, "error", [*faults, end])
+        failures, end = self._last_words()
+        self.fragment.add_failure(self._running, "error", [*failures, end])
         self._running = ""
 
     def _die_outside(self) -> None:
-        faults, end = self._last_words()
-        if faults:
-            self.fragment.add_failure(f"{UNNAMED}GoogleTest's last test", "error", faults)
+        failures, end = self._last_words()
+        if failures:
+            self.fragment.add_failure(f"{UNNAMED}GoogleTest's last test", "error", failures)
         said = fit_on_line(end.output.rpartition("\n")[2], 160)
         after = f", after '{said}'" if said and not self.has_ended else ""
         self.fragment.cut_short(f"It ends before GoogleTest's summary{after}")
@@ -217,7 +219,7 @@ class Console:
                 # Brief mode does not say in which suite a failure was.
                 self._outside[suite[1]] = self._outside.pop(ENVIRONMENT, [])
         elif (result := _RESULT.fullmatch(text)) and not result[2]:
-            if kind == "FAILED" and NodeId.parse(result[1]) not in self.fragment.faults:
+            if kind == "FAILED" and NodeId.parse(result[1]) not in self.fragment.failures:
                 self.fragment.add_failure(result[1], "failed", [])
         else:
             return kind == "DISABLED"
@@ -239,26 +241,28 @@ class Console:
             fragment.cut_short("It skips every test after a failure, as --gtest_fail_fast does")
 
 
-def faults_within(printed: str, test: str, source: str, keeper: TextBudget) -> list[Fault]:
+def failures_within(printed: str, test: str, source: str, budget: TextBudget) -> list[Failure]:
     """Return the errors of a program's tests, where another runner counts it as one `test`.
 
     Each names its own test, so that a baseline does not take one for another.
     """
     if "[ RUN      ]" not in printed and "[  FAILED  ]" not in printed:
         return []
-    consoles = [Console(source, keeper)]
+    consoles = [Console(source, budget)]
     for line in map(str.rstrip, printed.split("\n")):
         if consoles[-1].starts_anew(line):
-            consoles.append(Console(source, keeper))
+            consoles.append(Console(source, budget))
         if not consoles[-1].feed(line) and re.match(OPENING, line):
-            consoles.append(Console(source, keeper))
+            consoles.append(Console(source, budget))
             consoles[-1].feed(line)
     runs = filter(None, (console.finish() for console in consoles))
     return [
-        fault if is_own(str(inner), test) else fault._replace(location=f"{fault.location}: {inner}")
+        failure
+        if is_own(str(inner), test)
+        else replace(failure, location=f"{failure.location}: {inner}")
         for run in runs
-        for inner, faults in run.faults.items()
-        for fault in faults
+        for inner, failures in run.failures.items()
+        for failure in failures
     ]
 
 

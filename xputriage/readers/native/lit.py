@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.lit_names import format_xml_name, is_shard
 from xputriage.model.results import FAILING, Outcome
-from xputriage.model.run import Fault
 from xputriage.readers.fragments import TextBudget
 from xputriage.readers.journal.recording import describe_status
 from xputriage.readers.logs.lines import Excerpt
 from xputriage.readers.native import gtest
-from xputriage.readers.native.fragment import NativeFragment, death, faults_in
+from xputriage.readers.native.fragment import NativeFragment, death, failures_in
 from xputriage.util import limits
 
 # JOINED inputs.formats.native.lit_output: Finds the errors in lit's account of a failed test, which its log and its report share.
@@ -36,30 +37,30 @@ _DEATHS = (132, 134, 135, 136, 137, 139)
 
 
 def add_failure(
-    run: NativeFragment, name: str, text: str, seconds: float, keeper: TextBudget
+    run: NativeFragment, name: str, text: str, seconds: float, budget: TextBudget
 ) -> None:
     source, text = run.source, text.replace("\r\n", "\n").strip("\n") + "\n"
     is_run = True
     if text.startswith("Script(shard):"):
-        _add_shard(run, name, text, keeper)
+        _add_shard(run, name, text, budget)
         return
     if script := _GTEST_SCRIPT.match(text):
-        faults = _of_gtest(script[1], text[script.end() :], source, keeper)
+        failures = _of_gtest(script[1], text[script.end() :], source, budget)
     elif code := _EXIT_CODE.search(text):
-        faults = _of_script(int(code[1]), text[code.end() :], source, keeper)
+        failures = _of_script(int(code[1]), text[code.end() :], source, budget)
     else:
-        faults, is_run = [keeper.fault(source, text.strip())], not text.strip()
+        failures, is_run = [budget.make_failure(source, text.strip())], not text.strip()
     if timeout := _TIMEOUT.search(text):
-        faults = [Fault(source, timeout[1], output=faults[-1].output)]
-    faults[0] = faults[0]._replace(traceback=keeper.traceback(text, faults[0].message))
+        failures = [Failure(source=source, message=timeout[1], output=failures[-1].output)]
+    failures[0] = replace(failures[0], traceback=budget.keep_traceback(text, failures[0].message))
     run.add_failure(
-        name, "failed" if is_run and not faults[0].crashed else "error", faults, seconds
+        name, "failed" if is_run and not failures[0].crashed else "error", failures, seconds
     )
 
 
-def _of_script(code: int, text: str, source: str, keeper: TextBudget) -> list[Fault]:
+def _of_script(code: int, text: str, source: str, budget: TextBudget) -> list[Failure]:
     if code == 0:
-        return [Fault(source, UNEXPECTED_PASS)]
+        return [Failure(source=source, message=UNEXPECTED_PASS)]
     sections = [part.rstrip().removesuffix("--") for part in _SECTION.split(text)[1:]]
     commands = _COMMAND.split(sections[0])[1:] if sections else []
     failed = [(found, c[: found.start()]) for c in commands if (found := _STATUS.search(c))]
@@ -76,9 +77,9 @@ def _of_script(code: int, text: str, source: str, keeper: TextBudget) -> list[Fa
     # A reader that fails first ends the writer of its pipe with SIGPIPE.
     for status in (-(c - 128) if c in _DEATHS else c for c in codes if c != -13):
         if status < 0 or status > 255:
-            return [death(printed, describe_status(status), source, keeper)]
-    faults = faults_in(printed, source, keeper) if printed.strip() else []
-    return faults or [Fault(source, "")]
+            return [death(printed, describe_status(status), source, budget)]
+    failures = failures_in(printed, source, budget) if printed.strip() else []
+    return failures or [Failure(source=source)]
 
 
 def _number(text: str) -> int:
@@ -93,43 +94,49 @@ def _said(block: str) -> str:
     return _OLD_NOTE.sub("", block.replace("# note: command had", "note: command had"))
 
 
-def _of_gtest(test: str, text: str, source: str, keeper: TextBudget) -> list[Fault]:
+def _of_gtest(test: str, text: str, source: str, budget: TextBudget) -> list[Failure]:
     """Before version 15 the text is the program's output. Now the failures follow that."""
-    if faults := gtest.faults_within(text, test, source, keeper):
-        return faults
+    if failures := gtest.failures_within(text, test, source, budget):
+        return failures
     starts = [found.start() for found in _GTEST_PLACE.finditer(text)]
     parts = (text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False))
-    faults = [gtest.fault_of(part, source, keeper) for part in parts]
-    return faults or faults_in(text, source, keeper)
+    failures = [gtest.failure_of(part, source, budget) for part in parts]
+    return failures or failures_in(text, source, budget)
 
 
-def _add_shard(run: NativeFragment, name: str, text: str, keeper: TextBudget) -> None:
+def _add_shard(run: NativeFragment, name: str, text: str, budget: TextBudget) -> None:
     """A shard stands for the tests that it names, and for itself only if it names none."""
     _, *cases = _GTEST_SCRIPT.split(text)
     suite, _, path = name.partition(" :: ")
     # lit cuts two parts off the path even where they are no shard's numbers.
     folder = "".join(f"{part}/" for part in path.split("/")[:-2])
     for test, told in zip(cases[::2], cases[1::2], strict=True):
-        faults = _of_gtest(test, told, run.source, keeper)
-        run.add_failure(f"{suite} :: {folder}{test.replace('.', '/')}", "failed", faults)
+        failures = _of_gtest(test, told, run.source, budget)
+        run.add_failure(f"{suite} :: {folder}{test.replace('.', '/')}", "failed", failures)
     if cases:
         return
     end = _SHARD_END.search(text)
     printed = text[: end.start() if end else None].partition("\n--\n")[2].partition("\n--\n")[2]
-    faults = gtest.faults_within(printed, "", run.source, keeper)
-    last = faults.pop() if faults and faults[-1].crashed else Fault("", "", output=printed)
+    failures = gtest.failures_within(printed, "", run.source, budget)
+    last = failures.pop() if failures and failures[-1].crashed else Failure(output=printed)
     if timeout := _TIMEOUT.search(text):
-        faults.append(Fault(run.source, timeout[1], last.location, output=last.output))
+        failures.append(
+            Failure(
+                source=run.source, message=timeout[1], location=last.location, output=last.output
+            )
+        )
     elif last.crashed or "shard JSON output does not exist" in text:
         ending = describe_status(int(end[1])) if end else ""
-        fault = death(last.output, ending, run.source, keeper)
-        faults.append(fault._replace(location=last.location))
+        failure = death(last.output, ending, run.source, budget)
+        failures.append(replace(failure, location=last.location))
     else:
-        run.add_failure(name, "error", faults or faults_in(printed, run.source, keeper))
+        run.add_failure(name, "error", failures or failures_in(printed, run.source, budget))
         return
-    run.add_failure(name, "error", faults)
+    run.add_failure(name, "error", failures)
     what = "shard" if is_shard(name) else "program"
-    run.problem("unfinished", f"A {what} of GoogleTest stopped, so its later tests did not run.")
+    run.add_problem(
+        "unfinished", f"A {what} of GoogleTest stopped, so its later tests did not run."
+    )
 
 
 # JOINED inputs.formats.native.lit: lit's console output.
@@ -166,8 +173,8 @@ _MOST_OUTPUT = 4 * limits.MIB
 
 
 class Console:
-    def __init__(self, source: str, keeper: TextBudget) -> None:
-        self.fragment, self._keeper = NativeFragment(source, runner="lit"), keeper
+    def __init__(self, source: str, budget: TextBudget) -> None:
+        self.fragment, self._budget = NativeFragment(source, runner="lit"), budget
         self.is_headed = self.has_ended = False
         # By name: the codes of the results as they came, and as the summary lists them.
         self._results: dict[str, str] = {}
@@ -222,7 +229,7 @@ class Console:
         assert self._output is not None
         if self._last and _outcome(self._results[self._last]) in FAILING:
             self._heard.add(self._last)
-            add_failure(self.fragment, self._last, self._output.text(), 0.0, self._keeper)
+            add_failure(self.fragment, self._last, self._output.text(), 0.0, self._budget)
         self._output = None
 
     def _summary(self, line: str) -> bool:
@@ -258,25 +265,25 @@ class Console:
 
     def _drop_unlisted(self, failing: set[str]) -> None:
         run = self.fragment
-        for test in [test for test in run.faults if str(test) not in failing]:
-            del run.faults[test], run.tests[test.scope][test.name]
+        for test in [test for test in run.failures if str(test) not in failing]:
+            del run.failures[test], run.tests[test.scope][test.name]
 
     def _add(self, name: str, code: str) -> None:
         run, outcome = self.fragment, _outcome(code)
-        if outcome is None or NodeId.parse(name) in run.faults:
+        if outcome is None or NodeId.parse(name) in run.failures:
             return
         if outcome not in FAILING:
             run.add(name, outcome)
         elif name not in self._heard or name in self._listed:
-            fault = Fault(run.source, _MESSAGES.get(code, ""))
-            run.add_failure(name, "error" if outcome == "error" else "failed", [fault])
+            failure = Failure(source=run.source, message=_MESSAGES.get(code, ""))
+            run.add_failure(name, "error" if outcome == "error" else "failed", [failure])
             run.unheard.add(NodeId.parse(name))
             if is_shard(name):
                 run.cut_short("A shard of GoogleTest failed as a whole")
 
     def _check_counts(self, failures: int) -> None:
         run, counts = self.fragment, self._counts
-        run.check_count("failure", failures, len(run.faults))
+        run.check_count("failure", failures, len(run.failures))
         for outcome in ("passed", "flaky", "xfailed", "skipped"):
             run.count_unnamed(outcome, sum(n for c, n in counts.items() if _outcome(c) == outcome))
         if not self.is_headed:

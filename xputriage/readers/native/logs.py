@@ -63,7 +63,7 @@ class _Open(NamedTuple):
 
 @contextmanager
 def without_runs(
-    source: Source, keeper: TextBudget
+    source: Source, budget: TextBudget
 ) -> Iterator[tuple[Source, list[NativeFragment]]]:
     """Yield what is left of the log, and the runs."""
     # CTest's own record of a run says too little, and what it quotes is no run of its own.
@@ -71,12 +71,12 @@ def without_runs(
         yield source, []
         return
     with TemporaryFile() as rest:
-        runs = _take_runs(source, keeper, rest)
+        runs = _take_runs(source, budget, rest)
         yield Source(source.name, rest, source.named, lambda: None), runs
 
 
-def _take_runs(source: Source, keeper: TextBudget, rest: IO[bytes]) -> list[NativeFragment]:
-    splitter = _Splitter(source.name, keeper, rest)
+def _take_runs(source: Source, budget: TextBudget, rest: IO[bytes]) -> list[NativeFragment]:
+    splitter = _Splitter(source.name, budget, rest)
     spans = iter(_pytest_sessions(source))
     first = last = -1
     for number, line in enumerate(_lines(source)):
@@ -110,8 +110,8 @@ def _pytest_sessions(source: Source) -> list[tuple[int, int]]:
 
 
 class _Splitter:
-    def __init__(self, source: str, keeper: TextBudget, rest: IO[bytes]) -> None:
-        self._source, self._keeper, self._rest = source, keeper, rest
+    def __init__(self, source: str, budget: TextBudget, rest: IO[bytes]) -> None:
+        self._source, self._budget, self._rest = source, budget, rest
         self._open: _Open | None = None
         self._runs: list[NativeFragment] = []
         # The job is printing a report, which quotes its tests' output.
@@ -131,7 +131,7 @@ class _Splitter:
         if opening is None:
             return False
         before, runner = line[: opening.start()], opening.lastgroup or ""
-        console = _CONSOLES[runner](self._source, self._keeper)
+        console = _CONSOLES[runner](self._source, self._budget)
         self._open = _Open(console, runner, re.compile(shape_of(before)) if before else None)
         return console.feed(line[opening.start() :])
 
@@ -170,9 +170,11 @@ def _opening(line: str) -> re.Match[str] | None:
 
 def _repeats(part: NativeFragment, runs: list[NativeFragment]) -> bool:
     """A job often prints some of a run's failures once more at its end."""
-    is_said = all(any(test in run.faults for run in runs) for test in part.faults)
-    is_bare = not any(fault.location for faults in part.faults.values() for fault in faults)
-    return bool(part.problems and part.faults) and is_said and is_bare
+    is_said = all(any(test in run.failures for run in runs) for test in part.failures)
+    is_bare = not any(
+        failure.location for failures in part.failures.values() for failure in failures
+    )
+    return bool(part.problems and part.failures) and is_said and is_bare
 
 
 def _is_next_round(run: NativeFragment, last: NativeFragment) -> bool:

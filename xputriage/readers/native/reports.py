@@ -41,8 +41,8 @@ class _Case:
 class Events:
     """Takes the same events as `JUnitEvents`. The whole file is one run."""
 
-    def __init__(self, source: str, keeper: TextBudget, runner: str) -> None:
-        self._run, self._keeper = NativeFragment(source, runner=runner, is_report=True), keeper
+    def __init__(self, source: str, budget: TextBudget, runner: str) -> None:
+        self._run, self._budget = NativeFragment(source, runner=runner, is_report=True), budget
         self._add = {"lit": self._add_lit, "ctest": self._add_ctest, "gtest": self._add_gtest}
         self._case: _Case | None = None
         self._text: list[str] | None = None
@@ -91,7 +91,7 @@ class Events:
         self.abandon_case()
         run = self._run
         if damage:
-            run.problem("damaged", damage)
+            run.add_problem("damaged", damage)
         else:
             run.check_count("failure", self._stated_failed, self._failed)
             run.check_count("test", self._stated_cases, self._cases)
@@ -114,7 +114,7 @@ class Events:
         name, skips = lit.from_junit(case["classname"], case["name"]), case.messages("skipped")
         if case.has_failed:
             text = "\n".join(case.texts(*_FAILURES))
-            lit_output.add_failure(self._run, name, text, seconds(case["time"]), self._keeper)
+            lit_output.add_failure(self._run, name, text, seconds(case["time"]), self._budget)
         elif not skips:
             self._run.add(name, "passed")
         elif not skips[0].startswith("Test not selected"):
@@ -128,12 +128,12 @@ class Events:
         printed = "\n".join(case.texts("system-out", "system-err"))
         if case.has_failed:
             status = next(iter(case.messages(*_FAILURES)), "")
-            ctest.add_failure(run, name, status, printed, seconds(case["time"]), self._keeper)
+            ctest.add_failure(run, name, status, printed, seconds(case["time"]), self._budget)
         elif skips and skips[0] and not skips[0].startswith(("SKIP_", "Disabled")):
             # It calls a test whose program or fixture is missing a skip, yet fails the run.
-            ctest.add_failure(run, name, "Not Run", printed or skips[0], 0.0, self._keeper)
+            ctest.add_failure(run, name, "Not Run", printed or skips[0], 0.0, self._budget)
         elif skips or case["status"] in ("notrun", "disabled"):
-            ctest.add_skip(run, name, printed, self._keeper)
+            ctest.add_skip(run, name, printed, self._budget)
         else:
             run.add(name, "passed")
 
@@ -143,8 +143,8 @@ class Events:
             owner = gtest.ENVIRONMENT if self._suite == "NonTestSuiteFailure" else self._suite
             self._outside.setdefault(owner, []).extend(texts)
         elif case.has_failed:
-            faults = (gtest.fault_of(text, self._run.source, self._keeper) for text in texts)
-            self._run.add_failure(name, "failed", faults, seconds(case["time"]))
+            failures = (gtest.failure_of(text, self._run.source, self._budget) for text in texts)
+            self._run.add_failure(name, "failed", failures, seconds(case["time"]))
         elif case["status"] == "notrun" or case["result"] == "skipped" or case.messages("skipped"):
             self._run.add(name, "skipped")
             # A test that never started has the first day of the clock, in the local zone.
@@ -156,7 +156,7 @@ class Events:
     def _settle_unstarted(self) -> None:
         run, unexplained, taken = self._run, [], set()
         outside = {
-            owner: [gtest.fault_of(text, run.source, self._keeper) for text in texts]
+            owner: [gtest.failure_of(text, run.source, self._budget) for text in texts]
             for owner, texts in self._outside.items()
             if texts
         }

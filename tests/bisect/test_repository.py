@@ -82,9 +82,9 @@ def search(top, build=BUILD):
     repository = Repository(top)
     repository.recover()
     commits = sh(top, "git rev-list --max-count=2 main --").split()
-    with repository.borrowed(commits):
+    with repository.borrow(commits):
         for commit in commits:
-            repository.visit(commit)
+            repository.check_out(commit)
             sh(top, build)
 
 

@@ -258,19 +258,25 @@ def bisect_commits(
     repository = Repository(folder)
     # First, as the ends may be given relative to HEAD.
     repository.recover()
-    commits = repository.path(repository.commit(good), repository.commit(bad))
-    with repository.borrowed(commits):
+    commits = repository.list_commits(
+        repository.resolve_commit(good), repository.resolve_commit(bad)
+    )
+    with repository.borrow(commits):
 
         def prepare(place: int) -> tuple[str, str]:
-            repository.visit(commits[place])
-            return python, _build(command, inquiry.setup.root, repository.notes / "build.log")
+            repository.check_out(commits[place])
+            return python, _build(
+                command, inquiry.setup.root, repository.state_folder / "build.log"
+            )
 
         row = _Row(inquiry, commits, [commit[:10] for commit in commits], "commit", prepare, python)
-        recheck = _search("bisect-commits", row, repository.notes / "bisect.json", command)
+        recheck = _search("bisect-commits", row, repository.state_folder / "bisect.json", command)
     for culprit in recheck.culprits:
-        detail = f"{recheck.detail} Its subject: {fit_on_line(repository.subject(culprit), 100)}"
+        detail = (
+            f"{recheck.detail} Its subject: {fit_on_line(repository.read_subject(culprit), 100)}"
+        )
         recheck = replace(recheck, detail=detail)
-        for side in repository.parents(culprit)[1:2]:
+        for side in repository.list_parents(culprit)[1:2]:
             advice = f"It is a merge. To search what it brought in, give --bad {side[:10]}."
             recheck = replace(recheck, advice=advice)
     if command:

@@ -19,7 +19,7 @@
     or the driver's limit on one allocation (4 GiB on Arc A-series).
   next:
     # A request for gigabytes can fail on a healthy card.
-    - &sick-card
+    - &unhealthy-gpu
       when: {backend: xpu, alongside: device-lost}
       unless: {text: 'Tried to allocate [\d.]+ GiB'}
       do: >-
@@ -78,7 +78,7 @@
     The driver could not place a buffer or a kernel's scratch space on the card. It commits memory only when
     a kernel uses it, so the call that failed may be small and far from the allocation that filled the card.
   next:
-    - *sick-card
+    - *unhealthy-gpu
     - >-
       Run the test alone while watching xpu-smi stats -d 0. If it passes, run fewer workers on each card
       (ZE_AFFINITY_MASK); if not, shrink it.
@@ -138,7 +138,7 @@
     The card had no room for a buffer. Either the test needs more than the card has, earlier tests in the
     process still hold theirs, or other processes share the card.
   next:
-    - *sick-card
+    - *unhealthy-gpu
     - >-
       Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, shrink it or
       skip it on cards of this size.
@@ -214,7 +214,7 @@
     An allocation failed, and the message comes from no allocator that a more exact rule knows. It may be
     device or host memory.
   next:
-    - *sick-card
+    - *unhealthy-gpu
     - Run the test alone while watching the host's memory and the card's, to see which one fills.
     - when: {backend: xpu}
       unless: {os: windows}

@@ -26,8 +26,9 @@ ZE_HEADER = Path("/usr/include/level_zero/ze_api.h")
 
 @pytest.mark.parametrize("api", SPELLINGS)
 def test_every_code_is_named_and_has_a_category(pack, api):
-    for code in (code for code in FAILURES if code.api == api):
-        for text in (code.name, *(each.format(code.value) for each in SPELLINGS[api])):
+    codes_of_api = [code for code in FAILURES if code.api == api]
+    for code in codes_of_api:
+        for text in (code.name, *(spelling.format(code.value) for spelling in SPELLINGS[api])):
             assert list(find_codes(text.encode())) == [code.name], text
             assert pack.diagnose(f"RuntimeError: {text}").category != "other", text
 
@@ -63,7 +64,7 @@ def test_other_spellings(text, name):
 @pytest.mark.parametrize(
     "text", ["seed 2013265937", "at 0x78000011", "exit code 1", "exit code -1", "input signal 11"]
 )
-def test_a_number_needs_words_that_say_whose_it_is(text):
+def test_a_number_needs_words_that_name_its_api(text):
     assert find_codes(text.encode()) == {}
 
 
@@ -74,14 +75,27 @@ def test_a_code_that_no_table_has_is_still_a_runtime_error(pack):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the table has Linux's numbers")
 def test_signals_agree_with_python():
-    for each in (each for each in signal.Signals if each < 32):
-        assert codes.get_code_by_value(codes.SIGNAL, each).name == each.name
+    for number in signal.Signals:
+        if number < 32:
+            assert codes.get_code_by_value(codes.SIGNAL, number).name == number.name
 
 
 @pytest.mark.skipif(not ZE_HEADER.exists(), reason="needs Level Zero's header (libze-dev)")
 def test_level_zero_codes_agree_with_the_header():
     defined = re.findall(r"(ZE_RESULT_ERROR_\w+) = (0x\w+)", ZE_HEADER.read_text("utf-8"))
     assert len(defined) > 30
-    assert [codes.load_codes()[name].value for name, _ in defined] == [
-        int(v, 0) for _, v in defined
-    ]
+    for name, value in defined:
+        assert codes.load_codes()[name].value == int(value, 0), name
+
+
+@pytest.mark.parametrize(
+    ("wildcard", "names"),
+    [
+        ("SIGKILL", ["SIGKILL"]),
+        ("ZE_*_DEVICE_LOST", ["ZE_RESULT_ERROR_DEVICE_LOST"]),
+        ("SIGKIL", []),
+        ("SIGKIL.", []),
+    ],
+)
+def test_only_a_star_is_a_wildcard(wildcard, names):
+    assert codes.match_code_names(wildcard) == names

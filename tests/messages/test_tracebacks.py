@@ -1,3 +1,5 @@
+"""What is left of a traceback once it is reduced to what was raised."""
+
 import pytest
 
 import xputriage
@@ -44,7 +46,10 @@ def test_only_what_was_raised_counts(tmp_path, style):
     write(tmp_path / "test_a.py", SUITE)
     run_pytest(tmp_path, f"--tb={style}", "--junitxml=run.xml")
     report = xputriage.triage(tmp_path / "run.xml")
-    groups = {tuple(f.id.partition("::")[2] for f in g.failures): g.category for g in report.groups}
+    groups = {}
+    for group in report.groups:
+        names = tuple(failure.test.name for failure in group.failures)
+        groups[names] = group.category
     assert groups == {
         ("test_UR_RESULT_ERROR_DEVICE_LOST",): "other",
         ("test_nested_traceback",): "other",

@@ -8,15 +8,20 @@ from xputriage.rules import RuleSet, load_rules
 
 @pytest.fixture
 def rule_file(tmp_path):
-    return lambda text, name="mine.yaml": write(tmp_path / name, textwrap.dedent(text).lstrip("\n"))
+    """Write a rule file, and return its path."""
+
+    def write_rules(text):
+        return write(tmp_path / "mine.yaml", textwrap.dedent(text).lstrip("\n"))
+
+    return write_rules
 
 
 @pytest.fixture
-def own_rules(rule_file):
-    """Load rules of the test's own, without the built-in ones."""
+def load_alone(rule_file):
+    """Load the rules in a text, without the built-in ones."""
 
     def load(text):
         path = rule_file(text)
-        return RuleSet(r for r in load_rules([path]) if r.location.startswith(str(path)))
+        return RuleSet(rule for rule in load_rules([path]) if rule.location.startswith(str(path)))
 
     return load

@@ -1,13 +1,12 @@
-"""Rule files: mistakes, overrides and `rules check`."""
+"""Rule files: their mistakes, and how they override the built-in rules."""
 
 import re
 
 import pytest
 
-from tests.support import REPO, write
+from tests.support import write
 from xputriage.errors import XputriageError
 from xputriage.rules import load_rules
-from xputriage.rules.authoring import check_rules
 
 pytestmark = pytest.mark.slow
 
@@ -33,6 +32,7 @@ WHOLE = START + "  match: boom\n"
         (WHOLE + "  probe: devices", 5, "Did you mean 'device'"),
         (WHOLE + "  wrapper: [crashes]", 5, "Did you mean 'crash'"),
         (WHOLE + "  status: ZE_RESULT_ERROR_DEVICE_LOS", 5, "ZE_RESULT_ERROR_DEVICE_LOST"),
+        (WHOLE + "  status: ZE_RESULT_ERROR_DEVICE_LOS?", 5, "no status code is named"),
         (WHOLE + "  when: {gpu: x}", 5, "unknown key 'gpu'"),
         (WHOLE + "  when: x", 5, "name: value"),
         (WHOLE + "  examples:\n    - Error: boom", 6, "in quotes"),
@@ -74,37 +74,3 @@ def test_a_file_saved_on_windows_loads(tmp_path, encoding):
     path = tmp_path / "mine.yaml"
     path.write_bytes(WHOLE.replace("boom", "échec").replace("\n", "\r\n").encode(encoding))
     assert load_rules([path]).diagnose("un échec").rule.id == "mine"
-
-
-@pytest.mark.parametrize(
-    ("more", "words"),
-    [
-        ("", "has no example"),
-        ("  examples: bang", "does not match its example"),
-        ("  examples: boom DEVICE_LOST", "goes to device-lost"),
-        ("  examples: boom\n  counterexamples: boom DEVICE_LOST", "matches its counterexample"),
-        ("  examples: {message: boom, facts: {n: 1}}", "gives n = None, not 1"),
-        ("  examples: boom\n  extract: '(?P<n>x)'\n  why: 'Of {n}'", "has no 'n'"),
-        ("  examples: boom\n  why: FILL IN", "still a draft"),
-    ],
-)
-def test_check_finds_a_rule_that_does_not_hold(rule_file, more, words):
-    path = rule_file(WHOLE + more)
-    (problem,) = check_rules(load_rules([path], thorough=True))
-    assert problem.startswith(f"{path}:1: mine: ")
-    assert words in problem
-
-
-def test_check_finds_a_rule_that_steals_a_built_in_example(rule_file):
-    text = START + "  match: Triton Error\n  priority: 99\n  examples: Triton Error"
-    problems = check_rules(load_rules([rule_file(text)], thorough=True))
-    assert any("kernel-missing-after-build" in each and "goes to mine" in each for each in problems)
-
-
-def test_the_rules_in_the_guide_hold(rule_file):
-    guide = (REPO / "docs" / "writing-rules.md").read_text("utf-8")
-    added, advising, switched_off = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
-    added += advising
-    rules = load_rules([rule_file(added + switched_off)], thorough=True)
-    assert rules.get("farm-tile-offline")
-    assert check_rules(rules) == []

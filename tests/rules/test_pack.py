@@ -1,13 +1,14 @@
-"""The built-in rules, taken together."""
+"""The built-in rules, taken together: what they match, and what they must leave alone."""
 
 import pytest
 
 from tests.support import REPO, xputriage
 from xputriage.outputs.rules import format_rule_reference
-from xputriage.rules import load_rules
 from xputriage.rules.authoring import select_rules
 
 CRASHED = "worker 'gw2' crashed while running a test"
+ENGINE_START = "RuntimeError: Engine core initialization failed. See root cause above."
+RANK_FAILED = "RuntimeError: Process 1 exited with error code 10 and exception:"
 BUILD_FAILURE = "RuntimeError: Triton Error [ZE]: 0x70000004"
 SCRATCH = (
     "error: total scratch space exceeds HW supported limit for kernel mm: 338752 bytes "
@@ -32,18 +33,11 @@ E0422 01:11:38 cuda_env.py:22] Error getting cuda arch: Torch not compiled with 
 @pytest.mark.slow
 def test_every_rule_wins_its_examples():
     done = xputriage("rules", "check")
-    assert (done.returncode, done.stdout.strip().endswith(": 0 problems.")) == (0, True), (
-        done.stdout
-    )
+    assert done.returncode == 0, done.stdout
 
 
 def test_every_rule_explains_and_advises(pack):
     assert [rule.id for rule in pack if not (rule.why and rule.next and rule.owner)] == []
-
-
-def test_the_quick_reader_agrees_with_the_strict_one(pack):
-    expected = [{**vars(rule), "examples": (), "counterexamples": ()} for rule in pack]
-    assert [vars(rule) for rule in load_rules()] == expected
 
 
 def test_the_reference_is_current(pack):
@@ -96,14 +90,14 @@ def test_the_reference_is_current(pack):
     ],
 )
 def test_known_incidents_have_facts_and_a_probe(pack, raised, printed, category, probe, facts):
-    found = pack.diagnose(raised, printed)
-    assert (found.category, found.rule.probe) == (category, probe)
-    assert facts.items() <= found.facts.items()
+    match = pack.diagnose(raised, printed)
+    assert (match.category, match.rule.probe) == (category, probe)
+    assert facts.items() <= match.facts.items()
 
 
 def test_an_invalid_value_alone_is_not_the_page_size(pack):
-    found = pack.diagnose("RuntimeError: Native API returns: 4 (UR_RESULT_ERROR_INVALID_VALUE)")
-    assert (found.rule.id, found.rule.probe) == ("status-error", None)
+    match = pack.diagnose("RuntimeError: Native API returns: 4 (UR_RESULT_ERROR_INVALID_VALUE)")
+    assert (match.rule.id, match.rule.probe) == ("status-error", None)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +134,7 @@ def test_output_refines_a_wrapper_only_with_a_cause(pack, raised, printed, rule)
         ("ValueError: expected 139 rows, got -11", ""),
     ],
 )
-def test_nothing_is_claimed_without_evidence(pack, raised, printed):
+def test_no_rule_matches_without_evidence(pack, raised, printed):
     assert pack.diagnose(raised, printed) is None
 
 
@@ -188,21 +182,23 @@ def test_which_errors_break_a_process_that_lives_on(pack, raised, breaks):
     ids=["torch", "numpy"],
 )
 def test_accuracy_is_told_apart_by_magnitude(pack, wording, absolute, relative, rule):
-    found = pack.diagnose(wording.format(absolute, relative))
-    assert (found.rule.id, found.category) == (rule, "accuracy")
-    assert str(found.facts["abs_diff"]) == absolute
-    assert (found.facts["mismatched"], found.facts["atol"], found.facts["rtol"]) == (3, 0.001, 0.01)
+    match = pack.diagnose(wording.format(absolute, relative))
+    assert (match.rule.id, match.category) == (rule, "accuracy")
+    assert str(match.facts["abs_diff"]) == absolute
+    assert (match.facts["mismatched"], match.facts["atol"], match.facts["rtol"]) == (3, 0.001, 0.01)
 
 
 def test_a_group_keeps_its_id_whatever_the_measurements(pack):
     message = "out of resource: shared memory, Required: {}, Hardware limit: {}"
     sizes = [(98304, 65536), (73728, 65536), (196608, 131072)]
-    first, second, other = (pack.diagnose(message.format(*each)).group_id for each in sizes)
+    first, second, other = (pack.diagnose(message.format(*size)).group_id for size in sizes)
     assert first == second == "triton-shared-memory-2e1535e6"
     assert other != first
 
 
-@pytest.mark.parametrize("death", ["", "\nFatal Python error: Aborted"])
+@pytest.mark.parametrize(
+    ("crash_output", "rule"), [("", "worker-crashed"), ("\nFatal Python error: Aborted", "abort")]
+)
 @pytest.mark.parametrize(
     "handled",
     [
@@ -212,10 +208,8 @@ def test_a_group_keeps_its_id_whatever_the_measurements(pack):
         "XPU out of memory, retrying with a smaller batch",
     ],
 )
-def test_a_handled_error_does_not_explain_a_sudden_death(pack, handled, death):
-    assert pack.diagnose(CRASHED, handled + death).rule.id == (
-        "abort" if death else "worker-crashed"
-    )
+def test_a_handled_error_does_not_explain_a_sudden_crash(pack, handled, crash_output, rule):
+    assert pack.diagnose(CRASHED, handled + crash_output).rule.id == rule
 
 
 @pytest.mark.parametrize(
@@ -226,10 +220,10 @@ def test_a_handled_error_does_not_explain_a_sudden_death(pack, handled, death):
         ("RuntimeError: level_zero backend failed with error: 20", "device-lost"),
     ],
 )
-def test_a_sudden_death_keeps_its_cause_behind_a_handled_error(pack, cause, rule):
+def test_a_sudden_crash_keeps_its_cause_behind_a_handled_error(pack, cause, rule):
     printed = f"torch.OutOfMemoryError: XPU out of memory.\n{cause}\nFatal Python error: Aborted"
-    found = pack.diagnose(CRASHED, printed)
-    assert (found.rule.id, found.evidence) == (rule, " ".join(cause.split()))
+    match = pack.diagnose(CRASHED, printed)
+    assert (match.rule.id, match.evidence) == (rule, " ".join(cause.split()))
 
 
 @pytest.mark.parametrize(
@@ -241,3 +235,173 @@ def test_a_sudden_death_keeps_its_cause_behind_a_handled_error(pack, cause, rule
 )
 def test_output_gives_an_ordinary_exception_no_context(pack, raised):
     assert pack.diagnose(raised, "Using /venv/lib/site-packages/torch") is None
+
+
+@pytest.mark.parametrize(
+    "raised",
+    [
+        "ValueError: Unsupported image type",
+        "RuntimeError: Option --fast is not supported",
+        "TypeError: '<' not supported between instances of 'NoneType' and 'int'",
+        "TypeError: unsupported format string passed to Tensor.__format__",
+        "NotImplementedError: Subclasses must implement run()",
+        "FileNotFoundError: [Errno 2] No such file or directory: 'results.csv'",
+        "ImportError: cannot import name 'helper' from 'utils' (/repo/tests/utils.py)",
+        "ConnectionRefusedError: [Errno 111] Connection refused",
+        "AssertionError: expected 'out of memory' in the log",
+        "AssertionError: Please install the hook first",
+        "AssertionError: False is not true",
+        "AssertionError: 1 != 2",
+        "assert 'a' == 'b'",
+        "KeyError: 'name'",
+        "RuntimeError: Invalid argument",
+        "ValueError: The name must be unique",
+        "AssertionError: the tensor must not be None",
+        "AssertionError: the child should have died with SIGSEGV",
+        "AssertionError: expected exit code -11, got 0",
+        "AssertionError: SIGKILL was not sent",
+        "RuntimeError: The device index is out of range. It must be in [0, 1), but got -1.",
+    ],
+)
+def test_no_rule_matches_an_ordinary_error(pack, raised):
+    assert pack.diagnose(raised) is None
+
+
+@pytest.mark.parametrize(
+    ("raised", "rule"),
+    [
+        ("AttributeError: 'NoneType' object has no attribute 'is_cuda'", "value-is-none"),
+        ("RuntimeError: mat1 and mat2 must have the same dtype", "tensor-dtypes-conflict"),
+        ('AssertionError: "a" does not match "Unsupported dtype Half"', "error-message-differs"),
+        ('AssertionError: "XPU out of memory" does not match "bad shape"', "error-message-differs"),
+        (
+            "Regex pattern did not match.\n Regex: 'DEVICE_LOST'\n Input: 'x'",
+            "error-message-differs",
+        ),
+        ("Failed: DID NOT RAISE <class 'triton.OutOfResources'>", "error-not-raised"),
+        ("AssertionError: OutOfMemoryError not raised", "error-not-raised"),
+        ("AssertionError: Expected SIGABRT but got exit code 0", "error-not-raised"),
+        ("assert 'Segmentation fault' in ''", "text-not-found"),
+        ("AssertionError: 'device-side assert triggered' not found in ''", "text-not-found"),
+        (
+            "AssertionError: 'DEVICE_LOST[99 chars]a' != 'DEVICE_LOST[99 chars]b'",
+            "recorded-text-differs",
+        ),
+        ("a.mlir:3:9: error: CHECK-NEXT: is not on the line after the match", "filecheck-failed"),
+        ("AssertionError: Expected SIGABRT but got SIGSEGV", "segmentation-fault"),
+        ("AssertionError: Expected exit code 0 but got -11", "child-process-died"),
+        (
+            "t: /w/llvm/llvm/sycl/test-e2e/a.cpp:3: void f(): Assertion `x' failed.",
+            "native-assertion",
+        ),
+        ("t: /w/mlir/mine/a.cpp:3: void f(): Assertion `x' failed.", "native-assertion"),
+        ("Assertion failed: x, file C:\\llvm\\mine\\a.cpp, line 3", "native-assertion"),
+        ("t: /w/llvm/lib/IR/Value.cpp:3: void f(): Assertion `x' failed.", "triton-assertion"),
+    ],
+)
+def test_a_rule_matches_only_what_happened(pack, raised, rule):
+    assert pack.diagnose(raised).rule.id == rule
+
+
+@pytest.mark.parametrize(
+    "raised",
+    [
+        "AssertionError: False is not true",
+        "assert 1 == 0",
+        "AssertionError: 0 not greater than 0",
+        "AssertionError: Scalars are not equal!\n\nExpected 0 but got 1.",
+    ],
+)
+@pytest.mark.parametrize(
+    ("printed", "rule"),
+    [
+        ("Segmentation fault from GPU at 0xff00, ctx_id: 1, aborting.", "gpu-page-fault"),
+        ("Fatal Python error: Segmentation fault", "segmentation-fault"),
+        (
+            "OMP: Error #15: Initializing libiomp5.so\nFatal Python error: Aborted",
+            "openmp-duplicate",
+        ),
+        ("ModuleNotFoundError: No module named 'a'\nFatal Python error: Aborted", "abort"),
+        ("installing a segfault handler", None),
+        ("torch.OutOfMemoryError: XPU out of memory.", None),
+    ],
+)
+def test_a_fatal_line_outranks_a_plain_assertion(pack, raised, printed, rule):
+    match = pack.diagnose(raised, printed)
+    if rule:
+        assert match.rule.id == rule
+    else:
+        assert match == pack.diagnose(raised)
+
+
+@pytest.mark.parametrize("raised", ["KeyError: 1", "AssertionError: Tensor-likes are not close!"])
+def test_a_fatal_line_does_not_outrank_an_error_that_says_more(pack, raised):
+    assert pack.diagnose(raised, "Fatal Python error: Aborted") == pack.diagnose(raised)
+
+
+@pytest.mark.parametrize(
+    ("template", "same", "other"),
+    [
+        ("AttributeError: 'Tensor' object has no attribute '{}'", ("a", "a"), "b"),
+        ("RuntimeError: {} is not available", ("NIXL", "NIXL"), "Ray"),
+        ("RuntimeError: {}D tensor", ("w must be a 2", "w must be a 3"), "x must be a 2"),
+        ("ImportError: cannot import name '{}' from 'test_nn'", ("A", "A"), "B"),
+        (
+            "TypeError: {}",
+            [f"f() takes 1 positional argument but {n} were" for n in "23"],
+            "g() takes no arguments",
+        ),
+        (
+            "RuntimeError: {}",
+            [f"shape '[{n}]' is invalid for input of size 7" for n in "23"],
+            "Dimension out of range",
+        ),
+    ],
+)
+def test_names_split_an_ordinary_failure_and_values_do_not(pack, template, same, other):
+    one, two, three = (pack.diagnose(template.format(name)).group_id for name in (*same, other))
+    assert one == two != three
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "INFO If you are running out of memory, consider decreasing gpu_memory_utilization.",
+        "INFO CUDA is not available, using XPU.",
+        "INFO XPU graph is not supported here, running eagerly.",
+        "INFO For faster downloads, pip install hf_transfer.",
+        "WARNING Failed to import from vllm._C with ModuleNotFoundError: No module named 'vllm._C'",
+        "|CCL_WARN| pidfd is not supported, fallbacks to drmfd exchange mode",
+    ],
+)
+def test_a_routine_log_line_is_no_cause(pack, line):
+    printed = f"INFO Starting the engine.\n{line}\n"
+    assert pack.diagnose(ENGINE_START, printed).rule.id == "vllm-engine-start"
+
+
+@pytest.mark.parametrize("wrapper", [ENGINE_START, RANK_FAILED])
+@pytest.mark.parametrize(
+    ("cause", "rule"),
+    [
+        ("torch.OutOfMemoryError: XPU out of memory.", "torch-out-of-memory"),
+        ("AssertionError: Torch not compiled with CUDA enabled", "cuda-not-built"),
+        ("RuntimeError: No XPU devices are available.", "no-device"),
+        ("ModuleNotFoundError: No module named 'einops'", "module-missing"),
+        (
+            "RuntimeError: SymmetricMemory does not support device type xpu",
+            "symmetric-memory-unsupported",
+        ),
+    ],
+)
+def test_a_child_process_error_beats_its_wrapper(pack, wrapper, cause, rule):
+    printed = f"INFO Starting.\n(Worker pid=41) ERROR 03-22 22:03:08 [core.py:1108] {cause}\n"
+    diagnosis = pack.diagnose(wrapper, printed)
+    assert diagnosis.rule.id == rule
+    assert cause in diagnosis.evidence
+
+
+def test_each_missing_operator_is_a_group_of_its_own(pack):
+    message = "NotImplementedError: The operator '{}' is not currently implemented for the XPU"
+    names = ["aten::cholesky.out", "aten::mm.dtype", "aten::cholesky.out"]
+    first, second, again = (pack.diagnose(message.format(name)).group_id for name in names)
+    assert first == again != second

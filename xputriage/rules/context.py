@@ -1,12 +1,12 @@
-"""Where a failure happened, and whether a step of advice fits there."""
+"""Where a failure happened, and whether a step of advice applies there."""
 
 from typing import NamedTuple
 
 from xputriage.model.results import Suite
 from xputriage.util.patterns import Pattern, encode, get_pattern
 
-# The keys of a step's `when` that hold names, with the names that exist where they are few.
-NAMED: dict[str, tuple[str, ...]] = {
+# The keys of a step's `when` that hold names, each with the allowed names, or none if any is.
+NAME_CONDITIONS: dict[str, tuple[str, ...]] = {
     "backend": ("xpu", "cuda", "cpu"),
     "os": ("linux", "windows", "macos"),
     "kernel": ("triton", "other"),
@@ -14,10 +14,12 @@ NAMED: dict[str, tuple[str, ...]] = {
     "project": (),
     "alongside": (),
 }
-SEARCHED = ("test", "suite", "device", "text")
+# The keys that hold a pattern.
+PATTERN_CONDITIONS = ("test", "suite", "device", "text")
+# By the name of a field of `FailureContext`.
 Conditions = dict[str, tuple[str, ...] | Pattern]
 
-_BACKEND_OF_FAMILY = {"nvidia": "cuda", "cpu": "cpu"}
+_BACKEND_BY_FAMILY = {"nvidia": "cuda", "cpu": "cpu"}
 # In order: an Intel stack's messages and test files often mention CUDA, but not the reverse.
 _BACKEND_SIGNS = {
     "xpu": get_pattern(r"(?i:xpu|sycl|level.zero)|\b(?:ZE|UR)_RESULT_|\[ZE\]"),
@@ -26,14 +28,18 @@ _BACKEND_SIGNS = {
     ),
     "cpu": get_pattern(r"::Test\w+CPU::"),
 }
-_WINDOWS = get_pattern(r"\b[A-Za-z]:\\+\w|WinError|Windows fatal|\w\.(?:exe|dll|pyd)\b|\] win32 ")
-_TRITON = get_pattern(
+# `C:\Users`, `ze_loader.dll`, and xdist's `[gw0] win32 `.
+_WINDOWS_SIGN = get_pattern(
+    r"\b[A-Za-z]:\\+\w|WinError|Windows fatal|\w\.(?:exe|dll|pyd)\b|\] win32 "
+)
+# `tl.dot`, and a launch: `kernel[grid](`, `num_warps`.
+_TRITON_SIGN = get_pattern(
     r"(?i:triton|inductor)|\btl\.[a-z]|\w\[(?:grid|\(.*\))\]\(|\bnum_(?:warps|stages)\b"
 )
 
 
 class FailureContext(NamedTuple):
-    """With nothing known, a failure is taken for pytest's, on an Intel GPU under Linux."""
+    """What a step's conditions can ask about. The default is pytest on an Intel GPU in Linux."""
 
     backend: str = "xpu"
     os: str = "linux"
@@ -49,18 +55,31 @@ class FailureContext(NamedTuple):
     # What was raised and printed, with the traceback.
     text: str = ""
 
-    def meets(self, conditions: Conditions) -> bool:
-        return all(self._has(key, wanted) for key, wanted in conditions.items())
+    def is_matched_by(self, conditions: Conditions) -> bool:
+        """Return whether every condition holds."""
+        return all(self._has_value(key, wanted) for key, wanted in conditions.items())
 
-    def _has(self, key: str, wanted: tuple[str, ...] | Pattern) -> bool:
+    def _has_value(self, key: str, wanted: tuple[str, ...] | Pattern) -> bool:
         value = getattr(self, key)
         if isinstance(wanted, Pattern):
             return wanted.search(encode(value)) is not None
-        return value in wanted if isinstance(value, str) else not value.isdisjoint(wanted)
+        if isinstance(value, str):
+            return value in wanted
+        return not value.isdisjoint(wanted)
 
 
-def _backend_in(words: bytes) -> str:
-    return next((name for name, sign in _BACKEND_SIGNS.items() if sign.search(words)), "")
+class AdviceStep(NamedTuple):
+    """One entry of a rule's `next`."""
+
+    text: str
+    when: Conditions
+    unless: Conditions
+
+    def is_for(self, context: FailureContext) -> bool:
+        """Return whether the step applies to a failure in this context."""
+        if self.unless and context.is_matched_by(self.unless):
+            return False
+        return context.is_matched_by(self.when)
 
 
 def detect_context(
@@ -70,17 +89,25 @@ def detect_context(
     alongside: frozenset[str] = frozenset(),
     nearby: str = "",
 ) -> FailureContext:
-    """What the suite states counts first, then the failure's words, then those of `nearby` ones."""
-    card, system = suite.platform.key
-    words = encode(f"{suite.project}\n{test}\n{text}")
-    if card.family:
-        backend = _BACKEND_OF_FAMILY.get(card.family, "xpu")
+    """Work out where a failure happened.
+
+    The suite's platform counts first, then the failure's `text`, then that of `nearby` failures.
+    """
+    gpu, system = suite.platform.key
+    data = encode(f"{suite.project}\n{test}\n{text}")
+    if gpu.family:
+        backend = _BACKEND_BY_FAMILY.get(gpu.family, "xpu")
     else:
-        backend = _backend_in(words) or _backend_in(encode(nearby)) or "xpu"
+        backend = _detect_backend(data) or _detect_backend(encode(nearby)) or "xpu"
+    if not system and _WINDOWS_SIGN.search(data):
+        system = "windows"
+    kernel = "other"
+    if _TRITON_SIGN.search(data):
+        kernel = "triton"
     return FailureContext(
         backend=backend,
-        os=system or ("windows" if _WINDOWS.search(words) else "linux"),
-        kernel="triton" if _TRITON.search(words) else "other",
+        os=system or "linux",
+        kernel=kernel,
         runner=suite.runner,
         project=suite.project,
         alongside=alongside,
@@ -91,12 +118,8 @@ def detect_context(
     )
 
 
-class AdviceStep(NamedTuple):
-    """One entry of a rule's `next`."""
-
-    text: str
-    when: Conditions
-    unless: Conditions
-
-    def fits(self, context: FailureContext) -> bool:
-        return context.meets(self.when) and not (self.unless and context.meets(self.unless))
+def _detect_backend(data: bytes) -> str:
+    for backend, sign in _BACKEND_SIGNS.items():
+        if sign.search(data):
+            return backend
+    return ""

@@ -1,4 +1,4 @@
-"""Turns captured text into facts, and works out the facts that no pattern can capture."""
+"""Turns captured text into facts, and derives the facts that no pattern can capture."""
 
 import math
 import re
@@ -8,60 +8,75 @@ from typing import NamedTuple
 
 from xputriage.model.causes import Fact
 
-_NUMBER = re.compile(rb"-?(?:0|[1-9]\d{0,19})(\.\d*(?:[eE][-+]?\d+)?|[eE][-+]\d+)?")
+# `-12`, `0.5`, `1e-05`; but not `007`, which is a code.
+_NUMBER = re.compile(rb"-?(?:0|[1-9]\d{0,19})(?P<fraction>\.\d*(?:[eE][-+]?\d+)?|[eE][-+]\d+)?")
 _NOT_FINITE = frozenset({"nan", "inf", "-inf", "NaN", "Inf"})
 # Reordered sums and fused multiply-adds move a result by a few tolerances, not by dozens.
-_BARELY, _GROSSLY = 10, 100
+_MARGINAL_TOLERANCES = 10
+_GROSS_TOLERANCES = 100
 # No floating-point type that kernels use rounds by this share of a value.
 _BEYOND_ROUNDING = 0.5
 
 
 @lru_cache(maxsize=4096)
-def to_fact(name: str, raw: bytes) -> Fact:
+def parse_fact(name: str, captured: bytes) -> Fact:
     """Return a number where the text is one, unless it is a version: 2.10 is not 2.1."""
-    number = _NUMBER.fullmatch(raw)
+    number = _NUMBER.fullmatch(captured)
     if number and "version" not in name:
-        if not number[1]:
-            return int(raw)
-        if math.isfinite(value := float(raw)):
+        if not number["fraction"]:
+            return int(captured)
+        value = float(captured)
+        if math.isfinite(value):
             return value
-    return " ".join(raw.decode("utf-8", "ignore").split())
+    return " ".join(captured.decode("utf-8", "ignore").split())
 
 
-def _ratio(difference: Fact | None, tolerance: Fact | None) -> float:
-    if difference is None or isinstance(difference, str) or isinstance(tolerance, str):
-        return math.inf
-    return difference / tolerance if tolerance else math.inf
-
-
-def _rounded_up(times: float) -> Fact:
-    """The figure is quoted as a bound, so it must not shrink."""
-    return math.ceil(round(times * 10, 6)) / 10 if times < _GROSSLY else math.ceil(round(times, 6))
-
-
-def _severity(facts: Mapping[str, Fact]) -> dict[str, Fact]:
-    absolute, relative = facts.get("abs_diff"), facts.get("rel_diff")
+def _derive_severity(facts: Mapping[str, Fact]) -> dict[str, Fact]:
+    """Say how wrong a result is, from the differences and tolerances that a comparison printed."""
+    absolute = facts.get("abs_diff")
+    relative = facts.get("rel_diff")
     # An infinite relative difference only means that zero was expected.
     if absolute in _NOT_FINITE:
         return {"severity": "non-finite"}
     if absolute is None or isinstance(absolute, str):
         return {}
     # A value passes within either tolerance, so the smaller ratio bounds how far any value is out.
-    times = min(_ratio(absolute, facts.get("atol")), _ratio(relative, facts.get("rtol")))
+    tolerances = min(
+        _count_tolerances(absolute, facts.get("atol")),
+        _count_tolerances(relative, facts.get("rtol")),
+    )
     derived: dict[str, Fact] = {}
-    if 1 <= times < math.inf:
-        derived["times_tolerance"] = _rounded_up(times)
-    far = relative is not None and (isinstance(relative, str) or relative >= _BEYOND_ROUNDING)
-    if times <= _BARELY:
+    if 1 <= tolerances < math.inf:
+        derived["times_tolerance"] = _round_up(tolerances)
+    is_far = relative is not None and (isinstance(relative, str) or relative >= _BEYOND_ROUNDING)
+    if tolerances <= _MARGINAL_TOLERANCES:
         derived["severity"] = "marginal"
-    elif far and times >= _GROSSLY and absolute >= _BEYOND_ROUNDING:
+    elif is_far and tolerances >= _GROSS_TOLERANCES and absolute >= _BEYOND_ROUNDING:
         derived["severity"] = "gross"
     return derived
 
 
+def _count_tolerances(difference: Fact | None, tolerance: Fact | None) -> float:
+    if difference is None or isinstance(difference, str):
+        return math.inf
+    if not tolerance or isinstance(tolerance, str):
+        return math.inf
+    return difference / tolerance
+
+
+def _round_up(tolerances: float) -> Fact:
+    """Round to a tenth, or a large figure to a whole number. It is a bound, so it never shrinks."""
+    if tolerances < _GROSS_TOLERANCES:
+        return math.ceil(round(tolerances * 10, 6)) / 10
+    return math.ceil(round(tolerances, 6))
+
+
 class Derivation(NamedTuple):
-    gives: tuple[str, ...]
+    """A function that makes further facts from the captured ones."""
+
+    fact_names: tuple[str, ...]
     derive: Callable[[Mapping[str, Fact]], dict[str, Fact]]
 
 
-DERIVATIONS = {"severity": Derivation(("severity", "times_tolerance"), _severity)}
+# By the name that a rule's `derive` key gives.
+DERIVATIONS = {"severity": Derivation(("severity", "times_tolerance"), _derive_severity)}

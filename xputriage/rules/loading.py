@@ -1,31 +1,72 @@
-"""Finds rule files, and lays the user's rules over the built-in pack."""
+"""Reads the built-in rule files and the user's. Every mistake names its file and line."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
-
-import yaml
+from typing import Any, TypeVar
 
 from xputriage.errors import XputriageError
+from xputriage.messages.status_codes import load_codes, match_code_names
+from xputriage.model.causes import CATEGORIES, Category, Fact
+from xputriage.model.report import PROBES
+from xputriage.rules.context import NAME_CONDITIONS, PATTERN_CONDITIONS, AdviceStep, Conditions
+from xputriage.rules.facts import DERIVATIONS
 from xputriage.rules.matching import RuleSet
-from xputriage.rules.parsing import parse_rule, rule_id
-from xputriage.util.files import read_text
+from xputriage.rules.rule import FORMATS, Example, Rule, Search, list_placeholders
+from xputriage.util.patterns import Pattern, get_pattern
 from xputriage.util.text import suggest
 from xputriage.util.yamlfile import Section, load_yaml
 
-# JOINED rules.pack: Finds the built-in rules, and reads them quickly.
-#
-# Every command pays for this, so it skips the examples and builds on the parser's events, which takes
-# a third of the time of `load_yaml`. `rules check` reads the pack the strict way, and a test proves
-# that the two agree.
+DEFAULT_PRIORITY = 50
 
-_Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_EXAMPLES = re.compile(r"\n  (?:counter)?examples:.*(?:\n    .*)*")
-_FLAGS = {"true": True, "false": False}
+_RULE_KEYS = (
+    *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),
+    *("match", "status", "requires", "unless", "extract", "in", "wrapper", "sudden", "when"),
+    *("facts", "derive", "group_by", "breaks_process", "examples", "counterexamples", "enabled"),
+    *("family", "strikes_anywhere", "subject", "hides_child", "wrong_result", "fatal", "vague"),
+)
+_WHEN_KEYS = ("test", "suite", "device")
+_STEP_KEYS = ("do", "when", "unless")
+_SCOPES = ("raised", "printed", "both")
+_CATEGORIES_THAT_STRIKE_ANYWHERE = ("device-lost", "out-of-memory", "timeout", "crash")
+_ID = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
+_Choice = TypeVar("_Choice", bound=str)
 
 
-def pack_folder() -> Path:
+def load_rules(paths: Sequence[Path] = (), thorough: bool = False) -> RuleSet:
+    """Load the built-in pack, then the files and folders in `paths`, which override it by id.
+
+    `thorough` has no effect.
+    """
+    built_in = _read_sections([_find_pack_folder()])
+    rules = {rule_id: _parse_rule(section) for rule_id, section in built_in.items()}
+    for rule_id, section in _read_sections(paths).items():
+        if section.flag("enabled", True):
+            if rule_id in rules:
+                _inherit_comparison_keys(section, rules[rule_id])
+            rules[rule_id] = _parse_rule(section)
+        elif rule_id in rules:
+            del rules[rule_id]
+        elif section.keys() == {"id", "enabled"}:
+            fix = suggest(rule_id, rules, "`xputriage rules list` shows the ids.")
+            raise section.error("id", f"there is no rule '{rule_id}' to switch off. {fix}")
+    return RuleSet(rules.values())
+
+
+def _inherit_comparison_keys(section: Section, replaced: Rule) -> None:
+    """Keep the keys that say which errors are alike, which rewording a rule does not change."""
+    section.setdefault("family", list(replaced.family))
+    if section.get("category") == replaced.category:
+        section.setdefault("strikes_anywhere", replaced.strikes_anywhere)
+
+
+# Files
+
+
+def _find_pack_folder() -> Path:
+    """Return the folder of the built-in rules: in an installed package, or in a checkout."""
     package = Path(__file__).resolve().parent.parent
     for folder in (package / "_rules", package.parent / "rules"):
         if folder.is_dir():
@@ -33,46 +74,26 @@ def pack_folder() -> Path:
     raise XputriageError(f"{package}: the built-in rules are missing. Install xputriage again.")
 
 
-def skim(file: Path) -> list[Section]:
-    """Return the rules in one of the pack's files, without their examples."""
-    # The lines stay, so that each rule knows where it stands.
-    text = _EXAMPLES.sub(lambda found: "\n" * found[0].count("\n"), read_text(file))
-    next_event, source = _Parser(text).get_event, str(file)
-    anchors: dict[str | None, Any] = {}
-
-    def build(event: Any) -> Any:
-        kind = type(event)
-        value: Any
-        if kind is yaml.ScalarEvent:
-            value = event.value
-            if event.implicit[0]:
-                value = int(value) if value.isdecimal() else _FLAGS.get(value, value)
-        elif kind is yaml.SequenceStartEvent:
-            value = []
-            while type(item := next_event()) is not yaml.SequenceEndEvent:
-                value.append(build(item))
-        elif kind is yaml.MappingStartEvent:
-            value = Section()
-            value.source, value.line, value.key_lines = source, event.start_mark.line + 1, {}
-            while type(key := next_event()) is not yaml.MappingEndEvent:
-                value[key.value] = build(next_event())
-        else:
-            return anchors[event.anchor]
-        anchors[event.anchor] = value
-        return value
-
-    try:
-        _stream, _document = next_event(), next_event()
-        return list(build(next_event()))
-    except (yaml.YAMLError, AttributeError, KeyError) as error:
-        fix = "`xputriage rules check` says where; or install xputriage again."
-        raise XputriageError(f"{file}: this built-in rule file is damaged. {fix}") from error
+def _read_sections(paths: Iterable[Path]) -> dict[str, Section]:
+    """Return each rule's mapping by its id. A file that is named twice is read once."""
+    files = {}
+    for path in paths:
+        for file in _list_rule_files(Path(path)):
+            files[file.resolve()] = file
+    sections: dict[str, Section] = {}
+    for file in files.values():
+        for section in _read_rule_file(file):
+            section.allow_only(_RULE_KEYS)
+            rule_id = _parse_id(section)
+            if rule_id in sections:
+                first = sections[rule_id].where("id")
+                message = f"duplicate id '{rule_id}', first at {first}. Rename one."
+                raise section.error("id", message)
+            sections[rule_id] = section
+    return sections
 
 
-# JOINED rules.loading: Finds rule files, and lays the user's rules over the built-in pack.
-
-
-def _files(path: Path) -> list[Path]:
+def _list_rule_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     files = sorted(
@@ -85,48 +106,276 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
-def _entries(file: Path) -> Iterator[Section]:
+def _read_rule_file(file: Path) -> Iterator[Section]:
+    """Yield the rules of a file, which holds a list of them or just one."""
     document = load_yaml(file)
-    if document is None:
-        return
-    for entry in document if isinstance(document, list) else [document]:
+    for entry in _wrap_in_list(document):
         if not isinstance(entry, Section) or (entry is document and "id" not in entry):
             raise XputriageError(f"{file}:1: not a list of rules. Start each rule with '- id:'.")
         yield entry
 
 
-def _sections(paths: Iterable[Path]) -> dict[str, Section]:
-    files = {file.resolve(): file for path in paths for file in _files(Path(path))}
-    sections: dict[str, Section] = {}
-    for file in files.values():
-        for section in _entries(file):
-            if (name := rule_id(section)) in sections:
-                first = sections[name].where("id")
-                raise section.error("id", f"duplicate id '{name}', first at {first}. Rename one.")
-            sections[name] = section
-    return sections
+# One rule
 
 
-def load_rules(paths: Sequence[Path] = (), thorough: bool = False) -> RuleSet:
-    """Load the built-in pack, then the files and folders in `paths`, which override it by id.
+def _parse_rule(section: Section) -> Rule:
+    category = _check_choice(section, "category", section.text("category"), CATEGORIES)
+    when, when_facts = _parse_when(section)
+    rule = Rule(
+        id=section.text("id"),
+        category=category,
+        priority=_parse_priority(section),
+        title=section.text("title"),
+        why=section.text("why", ""),
+        steps=tuple(_parse_step(section, item) for item in _wrap_in_list(section.get("next"))),
+        search=_parse_search(section),
+        location=section.where(),
+        status=section.texts("status"),
+        scope=_check_choice(section, "in", section.text("in", "raised"), _SCOPES),
+        wraps=_parse_wrapper(section),
+        sudden=section.flag("sudden"),
+        fatal=_parse_fatal(section),
+        vague=section.flag("vague"),
+        when=when,
+        when_facts=when_facts,
+        facts=_parse_facts(section),
+        group_by=section.texts("group_by"),
+        breaks_process=section.flag("breaks_process", category == "device-lost"),
+        family=section.texts("family"),
+        strikes_anywhere=section.flag(
+            "strikes_anywhere", category in _CATEGORIES_THAT_STRIKE_ANYWHERE
+        ),
+        subject=section.text("subject", ""),
+        wrong_result=section.flag("wrong_result", category == "accuracy"),
+        hides_child=section.flag("hides_child"),
+        owner=section.text("owner", ""),
+        probe=_parse_probe(section),
+        links=section.texts("links"),
+        examples=_parse_examples(section, "examples"),
+        counterexamples=_parse_examples(section, "counterexamples"),
+    )
+    if rule.family and rule.id not in rule.family:
+        raise section.error("family", f"'family' must list '{rule.id}' too. Add it.")
+    _check_fact_names(section, rule)
+    return rule
 
-    Only `thorough` checks the pack as strictly as a user's rules, and keeps its examples.
-    """
-    built_in: Iterable[Section]
-    if thorough:
-        built_in = _sections([pack_folder()]).values()
-    else:
-        built_in = (section for file in _files(pack_folder()) for section in skim(file))
-    rules = {section.text("id"): parse_rule(section, thorough) for section in built_in}
-    for name, section in _sections(paths).items():
-        if section.flag("enabled", True):
-            if replaced := rules.get(name):
-                # Rewording a rule does not change which errors are alike.
-                section.setdefault("family", list(replaced.family))
-                if section.get("category") == replaced.category:
-                    section.setdefault("strikes_anywhere", replaced.strikes_anywhere)
-            rules[name] = parse_rule(section)
-        elif rules.pop(name, None) is None and len(section) == 2:
-            fix = suggest(name, rules, "`xputriage rules list` shows the ids.")
-            raise section.error("id", f"there is no rule '{name}' to switch off. {fix}")
-    return RuleSet(rules.values())
+
+def _parse_id(section: Section) -> str:
+    rule_id = section.text("id")
+    if not _ID.fullmatch(rule_id) or rule_id.startswith("unknown-"):
+        fix = "Use letters, digits and hyphens, and do not start with 'unknown-'."
+        raise section.error("id", f"'{rule_id}' cannot be an id. {fix}")
+    return rule_id
+
+
+def _parse_priority(section: Section) -> int:
+    priority = section.get("priority", DEFAULT_PRIORITY)
+    if type(priority) is not int:
+        raise section.error("priority", "'priority' must be a whole number; the higher one wins.")
+    return priority
+
+
+def _parse_probe(section: Section) -> str | None:
+    if not section.get("probe"):
+        return None
+    return _check_choice(section, "probe", section.text("probe"), PROBES)
+
+
+def _parse_wrapper(section: Section) -> tuple[Category, ...]:
+    value = section.get("wrapper", False)
+    if value is False:
+        return ()
+    if value is True:
+        return tuple(CATEGORIES)
+    return _parse_choices(section, "wrapper", CATEGORIES)
+
+
+def _parse_fatal(section: Section) -> Pattern | None:
+    value = section.get("fatal", False)
+    if value is False:
+        return None
+    if value is True:
+        # This is in every output.
+        return get_pattern("")
+    return _compile_pattern(section, "fatal", section.text("fatal"))
+
+
+def _parse_search(section: Section) -> Search:
+    match = _parse_patterns(section, "match")
+    status = _parse_status(section)
+    if not match and not status:
+        raise section.error("match", "the rule looks for nothing. Add 'match' or 'status'.")
+    search = Search(
+        match=match,
+        status=status,
+        requires=_parse_patterns(section, "requires"),
+        unless=_parse_patterns(section, "unless"),
+        extract=_parse_patterns(section, "extract"),
+        derive=_parse_choices(section, "derive", DERIVATIONS),
+    )
+    return _intern_search(search)
+
+
+@cache
+def _intern_search(search: Search) -> Search:
+    """Return one object for all equal searches, so that matching can key its results by `id`."""
+    return search
+
+
+def _parse_status(section: Section) -> frozenset[str]:
+    names: set[str] = set()
+    for wildcard in section.texts("status"):
+        matching = match_code_names(wildcard)
+        if not matching:
+            fix = suggest(wildcard, load_codes(), "`xputriage explain CODE` gives a code's name.")
+            raise section.error("status", f"no status code is named '{wildcard}'. {fix}")
+        names.update(matching)
+    return frozenset(names)
+
+
+def _parse_when(section: Section) -> tuple[dict[str, Pattern], dict[str, Pattern]]:
+    """Return the rule's conditions on the test, suite and device, and those on its facts."""
+    when = _get_mapping(section, "when")
+    if when is None:
+        return {}, {}
+    when.allow_only((*_WHEN_KEYS, "facts"))
+    on_context = {
+        key: _compile_pattern(when, key, when.text(key)) for key in _WHEN_KEYS if key in when
+    }
+    on_facts = {
+        name: _compile_pattern(when, "facts", rf"\A(?:{value})\z")
+        for name, value in _parse_facts(when).items()
+    }
+    return on_context, on_facts
+
+
+def _parse_facts(section: Section) -> dict[str, Fact]:
+    facts: dict[str, Any] = dict(_get_mapping(section, "facts") or {})
+    for name, value in facts.items():
+        is_finite_float = type(value) is float and math.isfinite(value)
+        if type(value) not in (str, int) and not is_finite_float:
+            raise section.error("facts", f"'{name}' must be text or a number; put it in quotes.")
+    return facts
+
+
+def _parse_step(section: Section, item: object) -> AdviceStep:
+    if isinstance(item, str):
+        return AdviceStep(item, {}, {})
+    if not isinstance(item, Section) or item.keys().isdisjoint(_STEP_KEYS):
+        fix = "Put text that holds ': ' in quotes."
+        raise section.error("next", f"each of 'next' must be text, or have 'do'. {fix}")
+    item.allow_only(_STEP_KEYS)
+    return AdviceStep(
+        text=item.text("do"),
+        when=_parse_step_conditions(item, "when"),
+        unless=_parse_step_conditions(item, "unless"),
+    )
+
+
+def _parse_step_conditions(step: Section, key: str) -> Conditions:
+    mapping = _get_mapping(step, key)
+    if mapping is None:
+        return {}
+    mapping.allow_only((*NAME_CONDITIONS, *PATTERN_CONDITIONS))
+    conditions: Conditions = {}
+    for name in mapping:
+        if name in PATTERN_CONDITIONS:
+            conditions[name] = _compile_pattern(mapping, name, mapping.text(name))
+        elif NAME_CONDITIONS[name]:
+            conditions[name] = _parse_choices(mapping, name, NAME_CONDITIONS[name])
+        else:
+            conditions[name] = mapping.texts(name)
+    return conditions
+
+
+def _parse_examples(section: Section, key: str) -> tuple[Example, ...]:
+    return tuple(
+        _parse_example(section, key, item) for item in _wrap_in_list(section.get(key) or None)
+    )
+
+
+def _parse_example(section: Section, key: str, item: object) -> Example:
+    if isinstance(item, str):
+        if section.get("in") == "printed":
+            return Example({}, output=item)
+        return Example({}, message=item)
+    if not isinstance(item, Section):
+        raise section.error(key, f"each of '{key}' must be text; put it in quotes.")
+    if not item.keys() <= set(Example._fields):
+        fix = "Put a message that holds ': ' in quotes."
+        raise item.error("", f"an example has only the keys {', '.join(Example._fields)}. {fix}")
+    texts = {name: item.text(name) for name in item if name != "facts"}
+    return Example(_parse_facts(item), **texts)
+
+
+def _check_fact_names(section: Section, rule: Rule) -> None:
+    """Raise if the rule uses a fact that it cannot have, or a format that does not exist."""
+    uses = [("group_by", name) for name in rule.group_by]
+    uses += [("when", name) for name in rule.when_facts]
+    templates = {"title": rule.title, "why": rule.why, "next": "\n".join(rule.next)}
+    for key, template in templates.items():
+        for name, format_name in list_placeholders(template):
+            if format_name not in FORMATS:
+                fix = f"Use: {', '.join(filter(None, FORMATS))}."
+                raise section.error(key, f"'{format_name}' is not a placeholder format. {fix}")
+            uses.append((key, name))
+    known = _list_fact_names(rule)
+    for key, name in uses:
+        if name not in known:
+            fix = suggest(name, known, f"Capture it with (?P<{name}>...) in a pattern.")
+            raise section.error(key, f"'{key}' uses '{name}', which is no fact of this rule. {fix}")
+
+
+def _list_fact_names(rule: Rule) -> set[str]:
+    search = rule.search
+    names = set(rule.facts)
+    for pattern in (*search.match, *search.requires, *search.extract):
+        names.update(pattern.name_set)
+    if search.status:
+        names.update(("status", "code"))
+    for derivation in search.derive:
+        names.update(DERIVATIONS[derivation].fact_names)
+    return names
+
+
+# Values
+
+
+def _wrap_in_list(value: object) -> list[object]:
+    """Return the items of a list that may be written as its only item, or left out."""
+    if value is None:
+        return []
+    if isinstance(value, list):
+        return value
+    return [value]
+
+
+def _get_mapping(section: Section, key: str) -> Section | None:
+    value = section.get(key)
+    if value is not None and not isinstance(value, Section):
+        raise section.error(key, f"'{key}' must hold 'name: value' lines.")
+    return value
+
+
+def _parse_choices(section: Section, key: str, choices: Collection[_Choice]) -> tuple[_Choice, ...]:
+    return tuple(_check_choice(section, key, value, choices) for value in section.texts(key))
+
+
+def _check_choice(section: Section, key: str, value: str, choices: Collection[_Choice]) -> _Choice:
+    for choice in choices:
+        if choice == value:
+            return choice
+    fix = suggest(value, choices, f"Use: {', '.join(choices)}.")
+    raise section.error(key, f"'{value}' is not a value of '{key}'. {fix}")
+
+
+def _parse_patterns(section: Section, key: str) -> tuple[Pattern, ...]:
+    return tuple(_compile_pattern(section, key, source) for source in section.texts(key))
+
+
+def _compile_pattern(section: Section, key: str, source: str) -> Pattern:
+    pattern = get_pattern(source)
+    if pattern.error:
+        fix = "RE2 has no look-around or back-references; to match ( or [, put \\ before it."
+        raise section.error(key, f"bad pattern '{source}' ({pattern.error}). {fix}")
+    return pattern

@@ -1,9 +1,12 @@
-"""A rule: how to recognise one kind of error, and what to say about it."""
+"""A rule, and the templates in which it words its title and advice.
+
+A template's placeholders are `{fact}`, `{fact:format}` and `{fact|fallback}`. A part in `[[ ]]` is
+left out unless all of its facts are known, and `{{name}}` stands for `{name}` itself.
+"""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple
 
 from xputriage.messages.status_codes import get_code_by_name
@@ -11,116 +14,21 @@ from xputriage.model.causes import Category, Fact
 from xputriage.rules.context import AdviceStep, FailureContext
 from xputriage.util.patterns import Pattern
 
-# JOINED rules.templates: Fills a rule's title and advice with the facts of a group.
-
+# Each fact's distinct values among the failures of one cause.
 Facts = Mapping[str, Sequence[Fact]]
-_PLACEHOLDER = re.compile(r"\{(\{\w+\})\}|(?<!\$)\{([A-Za-z_]\w*)(?::(\w+))?(?:\|([^{}]*))?\}")
-_OPTIONAL = re.compile(r"\[\[(.*?)\]\](?!\])", re.DOTALL)
-_MOST_LISTED = 3
-_UNITS = {"GiB": 1 << 30, "MiB": 1 << 20, "KiB": 1 << 10, "bytes": 1}
-_SIZE = re.compile(rf"(\d+(?:\.\d+)?) ({'|'.join(_UNITS)})")
-
-
-def _plain(value: Fact) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-
-def _bytes(value: Fact) -> str:
-    if isinstance(value, str):
-        return value
-    for unit, size in _UNITS.items():
-        if value >= size:
-            return f"{value / size:.2f}".rstrip("0").rstrip(".") + f" {unit}"
-    return f"{value} bytes"
-
-
-def _meaning(value: Fact) -> str:
-    code = get_code_by_name(str(value))
-    return code.meaning if code else "a code that xputriage's tables do not have"
-
-
-FORMATS: dict[str, Callable[[Fact], str]] = {
-    "": _plain,
-    "max": _plain,
-    "bytes": _bytes,
-    "meaning": _meaning,
-}
-
-
-class Placeholder(NamedTuple):
-    fact: str
-    format: str
-
-
-def placeholders(template: str) -> Iterator[Placeholder]:
-    for _, fact, format_name, _ in _PLACEHOLDER.findall(template):
-        if fact:
-            yield Placeholder(fact, format_name)
-
-
-def list_needed_facts(template: str) -> set[str]:
-    """Return the facts for whose absence the template has no wording."""
-    found = _PLACEHOLDER.finditer(_OPTIONAL.sub("", template))
-    return {each[2] for each in found if each[2] and each[4] is None}
-
-
-def _amount(value: Fact) -> float | None:
-    if not isinstance(value, str):
-        return value
-    size = _SIZE.fullmatch(value)
-    return float(size[1]) * _UNITS[size[2]] if size else None
-
-
-def _values(values: Sequence[Fact], format_name: str) -> str:
-    show = FORMATS[format_name]
-    amounts = {value: amount for value in values if (amount := _amount(value)) is not None}
-    if len(amounts) == len(values):
-        values = sorted(amounts, key=amounts.__getitem__)
-        if format_name == "max":
-            return show(values[-1])
-        if len(values) > 2:
-            return " to ".join(dict.fromkeys((show(values[0]), show(values[-1]))))
-    shown = list(dict.fromkeys(map(show, values)))
-    if len(shown) > _MOST_LISTED:
-        return f"{', '.join(shown[:_MOST_LISTED])} and others"
-    return " or ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
-
-
-def fill_template(template: str, facts: Facts) -> str:
-    def optional(found: re.Match[str]) -> str:
-        return found[1] if all(facts.get(fact) for fact in list_needed_facts(found[1])) else ""
-
-    def value(found: re.Match[str]) -> str:
-        escaped, fact, format_name, fallback = found.groups()
-        if escaped:
-            return escaped
-        if facts.get(fact):
-            return _values(facts[fact], format_name or "")
-        return "(unknown)" if fallback is None else fallback
-
-    return _PLACEHOLDER.sub(value, _OPTIONAL.sub(optional, template)).strip()
-
-
-def outline_template(template: str) -> str:
-    """Show a template without a failure: `{limit:bytes}` becomes `<limit>`."""
-
-    def name(found: re.Match[str]) -> str:
-        escaped, fact, format_name, _ = found.groups()
-        return escaped or f"<{'meaning' if format_name == 'meaning' else fact}>"
-
-    return _PLACEHOLDER.sub(name, _OPTIONAL.sub(r"\1", template)).strip()
-
-
-# JOINED rules.rule: A rule: how to recognise one kind of error, and what to say about it.
 
 
 class Description(NamedTuple):
+    """A rule's texts, with the facts filled in."""
+
     title: str
     why: str
     next: tuple[str, ...]
 
 
 class Example(NamedTuple):
+    """One of a rule's `examples` or `counterexamples`."""
+
     facts: dict[str, Fact]
     message: str = ""
     output: str = ""
@@ -135,6 +43,7 @@ class Search(NamedTuple):
     """What a rule looks for. Rules with equal searches share one result."""
 
     match: tuple[Pattern, ...]
+    # The names of the status codes, with wildcards expanded.
     status: frozenset[str]
     requires: tuple[Pattern, ...]
     unless: tuple[Pattern, ...]
@@ -142,39 +51,35 @@ class Search(NamedTuple):
     derive: tuple[str, ...]
 
 
-@cache
-def shared(search: Search) -> Search:
-    """Return the one object that stands for all equal searches."""
-    return search
-
-
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """The fields follow the keys of a rule file."""
+    """One entry of a rule file. The fields follow its keys, as docs/writing-rules.md has them."""
 
     id: str
     category: Category
     priority: int
     title: str
     why: str
+    # The `next` key.
     steps: tuple[AdviceStep, ...]
     search: Search
-    # `file:line`.
+    # Where the rule is defined: `file:line`.
     location: str
     # The `status` entries as they were written, wildcards included.
     status: tuple[str, ...] = ()
     # The `in` key: raised, printed or both.
     scope: str = "raised"
-    # The categories that printed output may override this rule with.
+    # The `wrapper` key: the categories whose rules may override this one from printed output.
     wraps: tuple[Category, ...] = ()
     # Native code ended the process, so a Python exception in its output had been handled.
     sudden: bool = False
-    # Where the output also has this, the rule shows a death that explains a plain assertion.
+    # If the output also has this, the rule shows a crash that explains a plain assertion.
     fatal: Pattern | None = None
-    # It knows an assertion that says no more than a plain one does.
+    # The rule matches an assertion that says no more than a plain one does.
     vague: bool = False
     # Keyed by `test`, `suite` and `device`.
     when: dict[str, Pattern] = field(default_factory=dict)
+    # The `facts` key of `when`.
     when_facts: dict[str, Pattern] = field(default_factory=dict)
     facts: dict[str, Fact] = field(default_factory=dict)
     group_by: tuple[str, ...] = ()
@@ -185,7 +90,7 @@ class Rule:
     strikes_anywhere: bool = False
     # Set where the message does not say what broke: a title, with `{subject}` for what did.
     subject: str = ""
-    # It says only that a child process failed, whose own exception is the error.
+    # The message says only that a child process failed, whose own exception is the error.
     hides_child: bool = False
     # All such rules are one kind of error to a subject, whatever the size and the test's check.
     wrong_result: bool = False
@@ -197,17 +102,145 @@ class Rule:
 
     @property
     def next(self) -> tuple[str, ...]:
+        """The templates of all steps, whatever their conditions."""
         return tuple(step.text for step in self.steps)
 
     def describe(
         self, facts: Facts, contexts: Sequence[FailureContext] = (FailureContext(),)
     ) -> Description:
-        """Word the rule for a group, given each fact's distinct values and where it failed."""
-        steps = (
-            fill_template(step.text, facts) for step in self.steps if any(map(step.fits, contexts))
-        )
+        """Word the rule for a cause, with the steps that apply in any of its contexts."""
+        steps = [step for step in self.steps if any(map(step.is_for, contexts))]
+        advice = [fill_template(step.text, facts) for step in steps]
         return Description(
-            fill_template(self.title, facts),
-            fill_template(self.why, facts),
-            tuple(filter(None, steps)),
+            title=fill_template(self.title, facts),
+            why=fill_template(self.why, facts),
+            next=tuple(filter(None, advice)),
         )
+
+
+# Templates
+
+_PLACEHOLDER = re.compile(
+    r"""
+      \{(?P<escaped>\{\w+\})\}
+    | (?<!\$)                      # `${HOME}` is the shell's
+      \{(?P<fact>[A-Za-z_]\w*)(?::(?P<format>\w+))?(?:\|(?P<fallback>[^{}]*))?\}
+    """,
+    re.VERBOSE,
+)
+_OPTIONAL_PART = re.compile(r"\[\[(.*?)\]\](?!\])", re.DOTALL)
+_MAX_LISTED_VALUES = 3
+_UNITS = {"GiB": 1 << 30, "MiB": 1 << 20, "KiB": 1 << 10, "bytes": 1}
+_SIZE = re.compile(rf"(?P<number>\d+(?:\.\d+)?) (?P<unit>{'|'.join(_UNITS)})")
+
+
+def fill_template(template: str, facts: Facts) -> str:
+    """Return the template with the values of the facts in place of its placeholders."""
+
+    def fill_optional_part(match: re.Match[str]) -> str:
+        part = match[1]
+        if all(facts.get(name) for name in list_needed_facts(part)):
+            return part
+        return ""
+
+    def fill_placeholder(match: re.Match[str]) -> str:
+        if match["escaped"]:
+            return match["escaped"]
+        values = facts.get(match["fact"])
+        if values:
+            return _format_values(values, match["format"] or "")
+        if match["fallback"] is None:
+            return "(unknown)"
+        return match["fallback"]
+
+    template = _OPTIONAL_PART.sub(fill_optional_part, template)
+    return _PLACEHOLDER.sub(fill_placeholder, template).strip()
+
+
+def outline_template(template: str) -> str:
+    """Show a template without a failure: `{limit:bytes}` becomes `<limit>`."""
+
+    def name_placeholder(match: re.Match[str]) -> str:
+        if match["format"] == "meaning":
+            return "<meaning>"
+        return match["escaped"] or f"<{match['fact']}>"
+
+    template = _OPTIONAL_PART.sub(r"\1", template)
+    return _PLACEHOLDER.sub(name_placeholder, template).strip()
+
+
+def list_placeholders(template: str) -> list[tuple[str, str]]:
+    """Return the fact and the format of each placeholder."""
+    matches = _PLACEHOLDER.finditer(template)
+    return [(match["fact"], match["format"] or "") for match in matches if match["fact"]]
+
+
+def list_needed_facts(template: str) -> set[str]:
+    """Return the facts that have no fallback and are in no optional part."""
+    matches = _PLACEHOLDER.finditer(_OPTIONAL_PART.sub("", template))
+    return {match["fact"] for match in matches if match["fact"] and match["fallback"] is None}
+
+
+def _format_values(values: Sequence[Fact], format_name: str) -> str:
+    """Word one fact's values: `16 or 32`, `16 to 128`, `a, b, c and others`."""
+    format_value = FORMATS[format_name]
+    ordered = _sort_amounts(values)
+    if ordered and format_name == "max":
+        return format_value(ordered[-1])
+    if len(ordered) > 2:
+        lowest = format_value(ordered[0])
+        highest = format_value(ordered[-1])
+        if lowest == highest:
+            return lowest
+        return f"{lowest} to {highest}"
+    texts = list(dict.fromkeys(map(format_value, ordered or values)))
+    if len(texts) > _MAX_LISTED_VALUES:
+        return f"{', '.join(texts[:_MAX_LISTED_VALUES])} and others"
+    *first_texts, last_text = texts
+    return " or ".join(filter(None, (", ".join(first_texts), last_text)))
+
+
+def _sort_amounts(values: Sequence[Fact]) -> list[Fact]:
+    """Sort numbers, and sizes such as `1.5 GiB`. Return nothing if any value is neither."""
+    amounts: dict[Fact, float] = {}
+    for value in values:
+        if isinstance(value, str):
+            size = _SIZE.fullmatch(value)
+            if not size:
+                return []
+            amounts[value] = float(size["number"]) * _UNITS[size["unit"]]
+        else:
+            amounts[value] = value
+    return sorted(amounts, key=lambda value: amounts[value])
+
+
+def _format_plain(value: Fact) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return str(value)
+
+
+def _format_bytes(value: Fact) -> str:
+    if isinstance(value, str):
+        return value
+    for unit, size in _UNITS.items():
+        if value >= size:
+            number = f"{value / size:.2f}".rstrip("0").rstrip(".")
+            return f"{number} {unit}"
+    return f"{value} bytes"
+
+
+def _format_meaning(value: Fact) -> str:
+    code = get_code_by_name(str(value))
+    if code is None:
+        return "a code that xputriage's tables do not have"
+    return code.meaning
+
+
+# By the name that follows the colon in a placeholder.
+FORMATS: dict[str, Callable[[Fact], str]] = {
+    "": _format_plain,
+    "max": _format_plain,
+    "bytes": _format_bytes,
+    "meaning": _format_meaning,
+}

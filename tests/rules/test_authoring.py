@@ -1,17 +1,20 @@
-"""`explain` and `rules`, through the real command line."""
+"""Finding, explaining, checking and drafting rules, mostly through the command line."""
 
 import json
+import re
 
 import pytest
 import yaml
 
-from tests.support import junit, run_pytest, triage_json, write, xputriage
-from xputriage.rules.authoring import draft_from_text, explain_error
+from tests.rules.test_loading import START, WHOLE
+from tests.support import REPO, junit, run_pytest, triage_json, write, xputriage
+from xputriage.rules import load_rules
+from xputriage.rules.authoring import check_rules, draft_from_text, explain_error
 
 pytestmark = pytest.mark.slow
 
 
-def explained(*args, **kwargs):
+def explain_as_json(*args, **kwargs):
     done = xputriage("explain", *args, "--format", "json", **kwargs)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
@@ -25,27 +28,27 @@ def test_explain_takes_a_bare_code(pack, text):
 
 
 def test_explain_prints_the_name_the_cause_and_the_steps():
-    shown = xputriage("explain", "RuntimeError: Triton Error [ZE]: 0x78000011").stdout
+    output = xputriage("explain", "RuntimeError: Triton Error [ZE]: 0x78000011").stdout
     for words in ("ZE_RESULT_ERROR_INVALID_KERNEL_NAME", "kernel-build", "Next", "--probe dot"):
-        assert words in shown
+        assert words in output
 
 
 def test_an_ambiguous_number_gets_each_meaning_and_no_rule():
-    document = explained("-11")
+    document = explain_as_json("-11")
     assert document["rule"] is None
     assert {"SIGSEGV", "CL_BUILD_PROGRAM_FAILURE"} <= {code["name"] for code in document["codes"]}
-    assert explained("CL", "-11")["rule"] == "module-build-failure"
+    assert explain_as_json("CL", "-11")["rule"] == "module-build-failure"
 
 
 def test_an_unknown_error_is_called_unknown():
     assert "No rule knows" in xputriage("explain", "KeyError: 'x'").stdout
-    assert explained("KeyError: 'x'")["category"] == "other"
+    assert explain_as_json("KeyError: 'x'")["category"] == "other"
 
 
 def test_pasted_text_cannot_drive_the_terminal():
-    shown = xputriage("explain", "-", stdin="DEVICE_LOST \x1b]0;x\x07\x1bc\u202e").stdout
-    assert "device-lost" in shown
-    assert not set(shown) & set("\x1b\x07\u202e")
+    output = xputriage("explain", "-", stdin="DEVICE_LOST \x1b]0;x\x07\x1bc\u202e").stdout
+    assert "device-lost" in output
+    assert not set(output) & set("\x1b\x07\u202e")
 
 
 @pytest.mark.parametrize("style", ["long", "short", "native", "no"])
@@ -58,7 +61,7 @@ def test_a(code):
 """
     write(tmp_path / "test_a.py", source)
     log = run_pytest(tmp_path, f"--tb={style}", "-v", env={"COLUMNS": "200"}).stdout
-    assert explained("-", stdin=log)["rule"] == "triton-pass-failed"
+    assert explain_as_json("-", stdin=log)["rule"] == "triton-pass-failed"
 
 
 @pytest.mark.parametrize(
@@ -97,11 +100,11 @@ def test_list_filters_and_show_takes_a_group_id(pack):
         "RuntimeError: UR_RESULT_ERROR_DEVICE_LOST on our farm",
     ],
 )
-def test_a_draft_wins_the_message_that_it_came_from(pack, own_rules, message):
+def test_a_draft_wins_the_message_that_it_came_from(pack, load_alone, message):
     draft = draft_from_text(pack, message)
-    assert own_rules(draft).diagnose(message.replace("3", "12"))
+    assert load_alone(draft).diagnose(message.replace("3", "12"))
     rival = pack.diagnose(message)
-    assert yaml.safe_load(draft)[0]["priority"] > (rival.rule.priority if rival else 0)
+    assert rival is None or yaml.safe_load(draft)[0]["priority"] > rival.rule.priority
 
 
 def test_from_an_unknown_group_to_a_working_rule(tmp_path):
@@ -115,3 +118,40 @@ def test_from_an_unknown_group_to_a_working_rule(tmp_path):
     groups = triage_json(report, "--rules", rules)["groups"]
     sizes = {group["rule"]: len(group["failures"]) for group in groups}
     assert sizes == {"tile-offline": 3, None: 1}
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        ("", "has no example"),
+        ("  examples: bang", "does not match its example"),
+        ("  examples: boom DEVICE_LOST", "goes to device-lost"),
+        ("  examples: boom\n  counterexamples: boom DEVICE_LOST", "matches its counterexample"),
+        ("  examples: {message: boom, facts: {n: 1}}", "gives n = None, not 1"),
+        ("  examples: boom\n  extract: '(?P<n>x)'\n  why: 'Of {n}'", "has no 'n'"),
+        ("  examples: boom\n  why: FILL IN", "still a draft"),
+    ],
+)
+def test_check_finds_a_rule_that_does_not_hold(rule_file, more, words):
+    path = rule_file(WHOLE + more)
+    (problem,) = check_rules(load_rules([path]))
+    assert problem.startswith(f"{path}:1: mine: ")
+    assert words in problem
+
+
+def test_check_finds_a_rule_that_steals_a_built_in_example(rule_file):
+    text = START + "  match: Triton Error\n  priority: 99\n  examples: Triton Error"
+    problems = check_rules(load_rules([rule_file(text)]))
+    assert any(
+        "kernel-missing-after-build" in problem and "goes to mine" in problem
+        for problem in problems
+    )
+
+
+def test_the_rules_in_the_guide_hold(rule_file):
+    guide = (REPO / "docs" / "writing-rules.md").read_text("utf-8")
+    added, advising, switched_off = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
+    added += advising
+    rules = load_rules([rule_file(added + switched_off)])
+    assert rules.get("farm-tile-offline")
+    assert check_rules(rules) == []

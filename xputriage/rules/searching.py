@@ -1,0 +1,283 @@
+"""Looks for the rules' patterns in the text of a failure.
+
+A `Scanner` makes one pass over a text, and narrows hundreds of rules to the few whose `match` or
+`status` occurs in it. `run_search` then applies one rule's whole search, and captures its facts.
+
+Thousands of messages in a night differ only in their figures. Texts that are equal once each digit
+is a zero have one *shape*, and a pattern without digits matches all of them at the same offsets.
+Both steps therefore cache their results by shape, which makes such messages three times as fast.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from xputriage.messages.non_evidence import PRINTED_MASKS, RAISED_MASKS, Mask, blank_masks
+from xputriage.messages.status_codes import SPELLINGS, Spelling, find_codes, load_codes
+from xputriage.model.causes import Fact
+from xputriage.rules.facts import DERIVATIONS, parse_fact
+from xputriage.rules.rule import Rule, Search
+from xputriage.util.patterns import Pattern, PatternSet, Span, encode, mask_digits
+from xputriage.util.text import fit_on_line, strip_colours
+
+TextKind = Literal["raised", "printed"]
+
+_MASKS = {"raised": RAISED_MASKS, "printed": PRINTED_MASKS}
+# Messages are short, so building the automata costs more than running them.
+_PATTERNS_PER_SET = 120
+_MAX_CACHED_SHAPES = 4096
+_MAX_SHAPE_LENGTH = 2000
+_MAX_FACT_LENGTH = 200
+# How much of a very long line is quoted.
+_BYTES_BEFORE_MATCH = 120
+_BYTES_AFTER_MATCH = 600
+
+
+class _Capture(NamedTuple):
+    """Where the text of a fact stands."""
+
+    offsets: slice
+    in_other_text: bool
+
+
+class _Offsets(NamedTuple):
+    """Where a search matched, and where its facts stand. A status code's are given as values."""
+
+    span: Span
+    facts: dict[str, _Capture | Fact]
+
+
+class _Shape(NamedTuple):
+    """What holds for all texts of one shape."""
+
+    # The indexes of the patterns without digits that occur.
+    hits: tuple[int, ...]
+    # By the `id` of each search without digits that has been run.
+    offsets: dict[int, _Offsets | None]
+
+
+class ScannedText(NamedTuple):
+    """What a test raised, or what it printed, ready to be searched."""
+
+    kind: TextKind
+    original: bytes
+    # The same length as the original, with what is no evidence blanked.
+    masked: bytes
+    shape: _Shape
+    # The `match` patterns that occur in it.
+    patterns: list[Pattern]
+    # Each status code in it by name, with its first place.
+    codes: dict[str, Span]
+    # The rules that may match it, highest priority first.
+    rules: list[Rule]
+
+    def quote_line(self, span: Span) -> str:
+        """Return the line, or lines, of a match. A very long line is cut around the match."""
+        data = self.original
+        start, end = span
+        while start < end - 1 and data.startswith(b"\n", start):
+            start += 1
+        line_start = data.rfind(b"\n", 0, start) + 1
+        line_end = data.find(b"\n", max(start, end - 1), start + _BYTES_AFTER_MATCH)
+        if line_end < 0:
+            line_end = start + _BYTES_AFTER_MATCH
+        if start - line_start > 2 * _BYTES_BEFORE_MATCH:
+            return "..." + _decode_line(data[start - _BYTES_BEFORE_MATCH : line_end])
+        return _decode_line(data[line_start:line_end])
+
+
+@lru_cache(maxsize=1024)
+def _decode_line(line: bytes) -> str:
+    return fit_on_line(line.decode("utf-8", "ignore"), 400)
+
+
+# All rules at once
+
+
+class _Candidates(NamedTuple):
+    """What may apply to a text, given the patterns that occur in it."""
+
+    patterns: list[Pattern]
+    masks: list[Mask]
+    spellings: list[Spelling]
+    rules: list[Rule]
+
+
+class Scanner:
+    """Finds, in one pass over a text, the rules, masks and status codes that may apply to it."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._rules_by_pattern: dict[Pattern, list[Rule]] = defaultdict(list)
+        self._rules_by_code: dict[str, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            for pattern in rule.search.match:
+                self._rules_by_pattern[pattern].append(rule)
+            for name in rule.search.status:
+                self._rules_by_code[name].append(rule)
+        triggers = [mask.trigger for mask in (*RAISED_MASKS, *PRINTED_MASKS)]
+        triggers += [spelling.trigger for spelling in SPELLINGS]
+        patterns = dict.fromkeys([*self._rules_by_pattern, *triggers])
+        self._shape_patterns = [pattern for pattern in patterns if pattern.ignores_digits]
+        self._digit_patterns = [pattern for pattern in patterns if not pattern.ignores_digits]
+        self._shape_set = PatternSet(self._shape_patterns, size=_PATTERNS_PER_SET)
+        self._digit_set = PatternSet(self._digit_patterns, size=_PATTERNS_PER_SET)
+        self._get_shape = lru_cache(_MAX_CACHED_SHAPES)(self._make_shape)
+        # A night has few distinct combinations of hits.
+        self._get_candidates = lru_cache(maxsize=None)(self._select_candidates)
+
+    def scan(self, text: str, kind: TextKind, excluded: tuple[Rule, ...]) -> ScannedText:
+        """Prepare a text for searching, and list the rules that may match it."""
+        original = encode(strip_colours(text).replace("\r\n", "\n"))
+        masked = original
+        shape, candidates = self._find_candidates(original, kind)
+        if candidates.masks:
+            masked = blank_masks(original, candidates.masks)
+            shape, candidates = self._find_candidates(masked, kind)
+        rules = candidates.rules
+        codes = find_codes(masked, candidates.spellings)
+        if codes:
+            by_code = [rule for name in codes for rule in self._rules_by_code.get(name, ())]
+            rules = _rank_rules(rules + by_code, kind)
+        if excluded:
+            rules = [rule for rule in rules if rule not in excluded]
+        return ScannedText(kind, original, masked, shape, candidates.patterns, codes, rules)
+
+    def _find_candidates(self, data: bytes, kind: TextKind) -> tuple[_Shape, _Candidates]:
+        if len(data) <= _MAX_SHAPE_LENGTH:
+            shape = self._get_shape(mask_digits(data))
+        else:
+            shape = self._make_shape(data)
+        digit_hits = tuple(self._digit_set.search(data))
+        return shape, self._get_candidates(kind, shape.hits, digit_hits)
+
+    def _make_shape(self, data: bytes) -> _Shape:
+        return _Shape(tuple(self._shape_set.search(data)), {})
+
+    def _select_candidates(
+        self, kind: TextKind, shape_hits: tuple[int, ...], digit_hits: tuple[int, ...]
+    ) -> _Candidates:
+        patterns = [self._shape_patterns[index] for index in shape_hits]
+        patterns += [self._digit_patterns[index] for index in digit_hits]
+        rules: list[Rule] = []
+        for pattern in patterns:
+            rules += self._rules_by_pattern.get(pattern, ())
+        return _Candidates(
+            patterns=patterns,
+            masks=[mask for mask in _MASKS[kind] if mask.trigger in patterns],
+            spellings=[spelling for spelling in SPELLINGS if spelling.trigger in patterns],
+            rules=_rank_rules(rules, kind),
+        )
+
+
+def _rank_rules(rules: Iterable[Rule], kind: TextKind) -> list[Rule]:
+    """Return the rules that look at this kind of text, highest priority first."""
+    in_scope = {rule for rule in rules if rule.scope in (kind, "both")}
+    return sorted(in_scope, key=lambda rule: (-rule.priority, rule.id))
+
+
+# One rule's search
+
+
+class SearchHit(NamedTuple):
+    """Where a search matched, and the facts that it captured and derived."""
+
+    span: Span
+    facts: dict[str, Fact]
+
+
+def run_search(search: Search, text: ScannedText, other: ScannedText | None) -> SearchHit | None:
+    """Search one of a failure's two texts. The `other` one adds facts.
+
+    If the other text is what was raised, it also counts for `requires` and `unless`.
+    """
+    if other:
+        other_data = other.masked
+        offsets = _find_offsets(search, text, other_data)
+    else:
+        other_data = b""
+        offsets = _find_offsets_by_shape(search, text)
+    if offsets is None:
+        return None
+    facts = {}
+    for name, source in offsets.facts.items():
+        if not isinstance(source, _Capture):
+            facts[name] = source
+        elif source.in_other_text:
+            facts[name] = parse_fact(name, other_data[source.offsets])
+        else:
+            facts[name] = parse_fact(name, text.masked[source.offsets])
+    for name in search.derive:
+        facts.update(DERIVATIONS[name].derive(facts))
+    return SearchHit(offsets.span, facts)
+
+
+def _find_offsets_by_shape(search: Search, text: ScannedText) -> _Offsets | None:
+    cached = text.shape.offsets
+    if id(search) in cached:
+        return cached[id(search)]
+    offsets = _find_offsets(search, text, b"")
+    patterns = (*search.match, *search.requires, *search.unless, *search.extract)
+    if not search.status and all(pattern.ignores_digits for pattern in patterns):
+        cached[id(search)] = offsets
+    return offsets
+
+
+def _find_offsets(search: Search, text: ScannedText, other_data: bytes) -> _Offsets | None:
+    data = text.masked
+    other_counts = text.kind == "printed"
+    for pattern in search.unless:
+        if pattern.search(data) or (other_counts and pattern.search(other_data)):
+            return None
+    required_facts: dict[str, _Capture | Fact] = {}
+    for pattern in search.requires:
+        span = _capture_facts(pattern, data, required_facts)
+        if not span and other_counts:
+            span = _capture_facts(pattern, other_data, required_facts, in_other_text=True)
+        if not span:
+            return None
+    match = _find_match(search, text)
+    if match is None:
+        return None
+    facts = required_facts | match.facts
+    for pattern in search.extract:
+        # A later pattern is another spelling, needed only for facts that are still missing.
+        if facts.keys() >= pattern.name_set:
+            continue
+        if not _capture_facts(pattern, data, facts) and other_data:
+            _capture_facts(pattern, other_data, facts, in_other_text=True)
+    return _Offsets(match.span, facts)
+
+
+def _find_match(search: Search, text: ScannedText) -> _Offsets | None:
+    """Find the first pattern of `match` that occurs, or else the first code of `status`."""
+    first_span = None
+    facts: dict[str, _Capture | Fact] = {}
+    for pattern in search.match:
+        # After the first, a pattern matters only for its facts.
+        if pattern in text.patterns and (first_span is None or pattern.groups):
+            span = _capture_facts(pattern, text.masked, facts)
+            first_span = first_span or span
+    codes = [(place, name) for name, place in text.codes.items() if name in search.status]
+    if codes:
+        span, name = min(codes)
+        facts["status"] = name
+        facts["code"] = load_codes()[name].number
+        first_span = first_span or span
+    if first_span is None:
+        return None
+    return _Offsets(first_span, facts)
+
+
+def _capture_facts(
+    pattern: Pattern, data: bytes, facts: dict[str, _Capture | Fact], in_other_text: bool = False
+) -> Span | None:
+    """Return where the pattern matches, and add the captures that `facts` still lacks."""
+    spans = pattern.search(data)
+    if spans is None:
+        return None
+    for name, number in pattern.groups:
+        start, end = spans[number]
+        if start < end and name not in facts:
+            facts[name] = _Capture(slice(start, min(end, start + _MAX_FACT_LENGTH)), in_other_text)
+    return spans[0]

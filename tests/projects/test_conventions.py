@@ -28,7 +28,7 @@ def pytest_addoption(parser):
 """
 
 
-def failing(tmp_path, report, classname, *names, **options):
+def triage_failures(tmp_path, report, classname, *names, **options):
     path = write(tmp_path / report, junit(dict.fromkeys(names or ["test_x"], BOOM), classname))
     return triage(path, shell="posix", **options)
 
@@ -51,9 +51,9 @@ def failing(tmp_path, report, classname, *names, **options):
 def test_a_suite_of_triton_gets_its_settings_and_its_kind_of_list(
     tmp_path, report, classname, needed
 ):
-    found = failing(tmp_path, f"{report}.xml", classname)
-    assert needed in found.groups[0].reproduce
-    assert write_skip_list(found).text.endswith(f"\n{classname.replace('.', '/')}.py::test_x\n")
+    result = triage_failures(tmp_path, f"{report}.xml", classname)
+    assert needed in result.groups[0].reproduce
+    assert write_skip_list(result).text.endswith(f"\n{classname.replace('.', '/')}.py::test_x\n")
 
 
 @pytest.mark.slow
@@ -62,10 +62,12 @@ def test_every_variant_of_tutorial_6_runs_when_its_cause_is_pasted_back(tmp_path
     write(tmp_path / "python/test/tutorials/test_tutorials.py", TUTORIALS)
     write(tmp_path / "python/test/tutorials/conftest.py", OPTIONS)
     names = [f"test_06_fused_attention[{mode}]" for mode in ("default", "fp8_only", "skip_fp8")]
-    found = failing(tmp_path, "tutorials.xml", "python.test.tutorials.test_tutorials", *names)
+    result = triage_failures(
+        tmp_path, "tutorials.xml", "python.test.tutorials.test_tutorials", *names
+    )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        ["sh", "-c", found.groups[0].reproduce],
+        ["sh", "-c", result.groups[0].reproduce],
         cwd=tmp_path,
         env={**os.environ, "PATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,
@@ -78,15 +80,15 @@ def test_every_variant_of_tutorial_6_runs_when_its_cause_is_pasted_back(tmp_path
 def test_arguments_of_tests_that_are_no_mapping_are_explained(tmp_path):
     config = write(tmp_path / "xputriage.yaml", "projects:\n- name: mine\n  tests: [a]\n")
     with pytest.raises(XputriageError, match="'tests' must give"):
-        failing(tmp_path, "run.xml", "tests.test_a", config=config)
+        triage_failures(tmp_path, "run.xml", "tests.test_a", config=config)
 
 
 def test_a_skip_dictionary_names_an_upstream_test_from_test_xpu(tmp_path):
     report = "op_ut_with_all.............test.nn.test_pruning.xml", "test.nn.test_pruning.TestNN"
-    text = write_skip_list(failing(tmp_path, *report), "dict").text
+    text = write_skip_list(triage_failures(tmp_path, *report), "dict").text
     assert '"../../../../test/nn/test_pruning.py"' in text
     known = write(tmp_path / "skip_list_common.py", text)
-    assert failing(tmp_path, *report, known=[known]).statuses == {"known": 1}
+    assert triage_failures(tmp_path, *report, known=[known]).statuses == {"known": 1}
 
 
 @pytest.mark.parametrize(
@@ -98,8 +100,8 @@ def test_a_skip_dictionary_names_an_upstream_test_from_test_xpu(tmp_path):
 )
 def test_a_distributed_test_is_listed_as_its_jobs_log_spells_it(tmp_path, module, file):
     report = "op_ut_with_all.xml", f"{module}.TestA"
-    listed = write_skip_list(failing(tmp_path, *report))
+    listed = write_skip_list(triage_failures(tmp_path, *report))
     assert listed.text.endswith(f"\n{file}::TestA::test_x\n")
     assert "1624" in listed.warnings[0].message
     known = write(tmp_path / "known.txt", listed.text)
-    assert failing(tmp_path, *report, known=[known]).statuses == {"known": 1}
+    assert triage_failures(tmp_path, *report, known=[known]).statuses == {"known": 1}

@@ -5,7 +5,8 @@ import json
 import pytest
 
 import xputriage
-from tests.reproduce.test_commands import SHELLS, run_by
+from tests.reproduce.test_commands import run_by
+from tests.reproduce.test_shells import SHELLS
 from tests.support import FIXTURES, junit, write
 from tests.support import xputriage as run
 from xputriage.model.causes import Failure
@@ -39,12 +40,18 @@ def test_batches_run_exactly_the_failures(results, tmp_path, shell):
 def test_every_output_says_so_and_gives_the_exact_way(results):
     report = xputriage.triage(results)
     [group] = report.groups
-    way = f"xputriage repro PATH... --group {group.id} --per batch"
-    assert way in " ".join(xputriage.render(report, "terminal").split())
+    exact_command = f"xputriage repro PATH... --group {group.id} --per batch"
+    assert exact_command in " ".join(xputriage.render(report, "terminal").split())
     markdown = xputriage.render(report, "markdown")
-    assert markdown.index(way) < markdown.index(WIDENED) < markdown.index(group.reproduce + "\n")
+    assert (
+        markdown.index(exact_command)
+        < markdown.index(WIDENED)
+        < markdown.index(group.reproduce + "\n")
+    )
     assert WIDENED in run("repro", results, "--per=group").stdout
-    printed = run(*way.replace("PATH...", results.name).split()[1:], cwd=results.parent).stdout
+    printed = run(
+        *exact_command.replace("PATH...", results.name).split()[1:], cwd=results.parent
+    ).stdout
     [saved] = json.loads(xputriage.render(report, "json"))["groups"]
     assert printed.splitlines()[1:] == saved["batches"]
 

@@ -1,29 +1,17 @@
+"""The commands for failures and causes, many of them run by real pytest."""
+
 import json
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import xputriage
+from tests.reproduce.test_shells import SHELLS, needs_bash, run_script
 from tests.support import FIXTURES, junit, write
 from tests.support import xputriage as run
-from xputriage.reproduce import shells
 
 pytestmark = pytest.mark.slow
 
 SUITES = FIXTURES / "pytest/suite"
-needs_bash = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
-SHELLS = [
-    pytest.param("posix", marks=needs_bash),
-    pytest.param(
-        "powershell", marks=pytest.mark.skipif(not shutil.which("pwsh"), reason="needs pwsh")
-    ),
-]
 RECORDER = """
 import json, os
 def note(test):
@@ -34,26 +22,10 @@ def pytest_collectreport(report): report.failed and note(report.nodeid)
 """
 
 
-def in_shell(shell, script, cwd, folder, **variables):
-    path = write(folder / ("run.sh" if shell == "posix" else "run.ps1"), script)
-    clean = {key: value for key, value in os.environ.items() if not key.startswith("PYTEST_")}
-    environment = clean | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONUTF8": "1",
-        "POWERSHELL_TELEMETRY_OPTOUT": "1",
-        "POWERSHELL_UPDATECHECK": "Off",
-    }
-    command = ["bash", path] if shell == "posix" else ["pwsh", "-NoProfile", "-File", path]
-    return subprocess.run(
-        command, cwd=cwd, env=environment | variables, capture_output=True, check=False
-    )
-
-
 def run_by(lines, root, tmp_path, shell="posix"):
     """Run the lines under real pytest; return the tests that each process ran."""
     write(tmp_path / "recorder.py", RECORDER)
-    in_shell(
+    run_script(
         shell,
         "\n".join(lines),
         root,
@@ -98,30 +70,7 @@ def test_a_test_outside_the_rootdir_is_found_through_its_traceback(tmp_path):
     assert ran == [["test/nn/test_upstream.py::TestEmbeddingXPU::test_bad"]]
 
 
-words = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=12)
-special = st.text("'\"`$\\!*?~#;&|<>(){}[]=%@,- \n\t\x1b\u2018\u201c", max_size=8)
-
-
-@pytest.mark.parametrize("shell", SHELLS)
-@settings(max_examples=4)
-@given(st.lists((words | special).map("a.py::test[{}]".format), min_size=40, max_size=40))
-def test_any_id_survives_quoting(tmp_path_factory, shell, ids):
-    folder = tmp_path_factory.mktemp("quoting")
-    write(folder / "it's here/echo.py", "import json, sys; print(json.dumps(sys.argv[1:]))")
-    line = shells.line(shells.Invocation("it's here", {"A": "1"}, ("echo.py", *ids)), shell)
-    assert len(line.splitlines()) == 1
-    assert json.loads(in_shell(shell, line, folder, folder).stdout) == ids
-
-
-@pytest.mark.parametrize("shell", SHELLS)
-def test_a_command_leaves_the_shell_as_it_was(tmp_path, shell):
-    write(tmp_path / "deep/show.py", "import os; print(os.environ.get('A'))")
-    first = shells.line(shells.Invocation("deep", {"A": "1"}, ("show.py",)), shell)
-    done = in_shell(shell, f"{first}\npython deep/show.py", tmp_path, tmp_path)
-    assert done.stdout.split() == [b"1", b"None"]
-
-
-def command_for(tmp_path, classname, report="run.xml", **options):
+def build_command(tmp_path, classname, report="run.xml", **options):
     path = write(tmp_path / report, junit({"test_x": "ValueError: x"}, classname))
     return xputriage.triage(path, shell="posix", **options).groups[0].reproduce
 
@@ -152,7 +101,7 @@ def command_for(tmp_path, classname, report="run.xml", **options):
     ],
 )
 def test_conventions(tmp_path, report, classname, command):
-    assert command_for(tmp_path, classname, report) == command
+    assert build_command(tmp_path, classname, report) == command
 
 
 def test_settings_add_a_project(tmp_path):
@@ -161,12 +110,12 @@ def test_settings_add_a_project(tmp_path):
         "projects:\n- name: vllm\n  detect: ^tests/v1/\n  folders:\n"
         "  - {path: tests, arguments: [-x], environment: {VLLM_TARGET_DEVICE: xpu}}\n",
     )
-    assert command_for(tmp_path, "tests.v1.test_a", config=config) == (
+    assert build_command(tmp_path, "tests.v1.test_a", config=config) == (
         "(cd tests && VLLM_TARGET_DEVICE=xpu python -m pytest -x v1/test_a.py::test_x)"
     )
     write(config, "projects:\n- name: vllm\n  detect: '('\n")
     with pytest.raises(xputriage.XputriageError, match=r"xputriage\.yaml:3: bad pattern"):
-        command_for(tmp_path, "a", config=config)
+        build_command(tmp_path, "a", config=config)
 
 
 @pytest.mark.parametrize(
@@ -180,7 +129,7 @@ def test_settings_add_a_project(tmp_path):
 )
 def test_root_resolves_ids_against_real_files(tmp_path, classname, file, scope):
     write(tmp_path / "root" / file, "")
-    command = command_for(tmp_path, classname, root=tmp_path / "root")
+    command = build_command(tmp_path, classname, root=tmp_path / "root")
     assert command == f"python -m pytest {scope}::test_x"
 
 

@@ -1,1 +1,1 @@
-"""Each project's conventions as data, and the node ids and commands that follow from them."""
+"""What xputriage knows of the projects under test: their conventions, and their checkouts."""

@@ -1,4 +1,4 @@
-"""Finds a test's file in the checkout of the project under test."""
+"""What the checkout of the project under test tells: where a test's file is, and who owns it."""
 
 import os
 import re
@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from xputriage.model.causes import Group
 from xputriage.model.ids import get_file, make_dotted
@@ -14,33 +15,42 @@ from xputriage.model.report import Report
 from xputriage.util.patterns import Pattern, encode, escape
 from xputriage.util.text import fit_on_line, format_count
 
-# JOINED projects.checkout: Finds a test's file in the checkout of the project under test.
-
-_NOT_SEARCHED = ("__pycache__", "node_modules", "site-packages", "build")
+_SKIPPED_FOLDERS = ("__pycache__", "node_modules", "site-packages", "build")
 
 
 def find_source(root: Path, scope: str) -> Path | None:
     """Return the Python file that a scope names, unless it is missing or lies outside `root`."""
     name = get_file(scope)
+    if not name:
+        return None
     try:
         path = root / name
-        inside = name and path.resolve().is_relative_to(root.resolve())
-        return path if inside and path.is_file() else None
+        if path.resolve().is_relative_to(root.resolve()) and path.is_file():
+            return path
     except (OSError, ValueError, RuntimeError):
-        return None
+        # The name comes from a report, and may be no valid path.
+        pass
+    return None
 
 
 def check_files_exist(root: Path, files: set[str]) -> list[Problem]:
     """Warn if the checkout lacks some of the files with failures."""
-    absent = sorted(file for file in files if file and not find_source(root, file))
-    return [
-        Problem(
-            str(root),
-            f"It lacks {format_count(len(absent), 'file')} with failures, such as {fit_on_line(file)}. "
-            "Give --root the top of the checkout that was tested.",
-        )
-        for file in absent[:1]
-    ]
+    missing = sorted(file for file in files if file and not find_source(root, file))
+    if not missing:
+        return []
+    message = (
+        f"It lacks {format_count(len(missing), 'file')} with failures, such as "
+        f"{fit_on_line(missing[0])}. Give --root the top of the checkout that was tested."
+    )
+    return [Problem(str(root), message)]
+
+
+class _ScopeCandidate(NamedTuple):
+    """A scope in the checkout that a report's scope may mean."""
+
+    # Whether the whole path is equal, and how many of its last parts are. Higher is better.
+    score: tuple[bool, int]
+    scope: str
 
 
 class Checkout:
@@ -51,122 +61,175 @@ class Checkout:
         self._resolved: dict[str, str | None] = {}
 
     def resolve(self, scope: str) -> str | None:
-        """Return the scope as pytest spells it from the root; None unless just one file fits."""
+        """Return the scope as pytest spells it from the root; None unless one file fits best."""
         if scope not in self._resolved:
-            is_right = not Path(scope).is_absolute() and find_source(self._root, scope)
-            self._resolved[scope] = scope if is_right else self._search(scope)
+            self._resolved[scope] = self._find_scope(scope)
         return self._resolved[scope]
 
     def may_hold(self, file: str) -> bool:
-        """Whether any file fits, even if several do."""
-        return bool(find_source(self._root, file) or self._fitting(file))
+        """Return whether any file fits, even if several do."""
+        return bool(find_source(self._root, file) or self._list_candidates(file))
+
+    def _find_scope(self, scope: str) -> str | None:
+        if not Path(scope).is_absolute() and find_source(self._root, scope):
+            return scope
+        candidates = self._list_candidates(scope)
+        if not candidates:
+            return None
+        best, *others = candidates
+        if others and others[0].score == best.score:
+            return None
+        return best.scope
+
+    def _list_candidates(self, scope: str) -> list[_ScopeCandidate]:
+        """Return the scopes whose path ends as this one's does, the best first."""
+        path, *classes = scope.split("::")
+        parts = make_dotted(path).split(".") + classes
+        candidates = []
+        # JUnit writes `/`, `.` and `::` alike, so any part may be the module.
+        for end in range(len(parts), 0, -1):
+            reported = parts[:end]
+            for file in self._files_by_module.get(reported[-1], ()):
+                actual = make_dotted(file).split(".")
+                shared = min(len(actual), len(reported))
+                if actual[-shared:] == reported[-shared:]:
+                    score = (actual == reported, shared)
+                    candidates.append(_ScopeCandidate(score, "::".join([file, *parts[end:]])))
+        return sorted(candidates, reverse=True)
 
     @cached_property
-    def _files(self) -> dict[str, list[str]]:
-        """Map the last dotted part of a module's name to the files that end in it."""
+    def _files_by_module(self) -> dict[str, list[str]]:
+        """The Python files, by the last dotted part of their module's name."""
         files = defaultdict(list)
-        for folder, folders, names in os.walk(self._root):
-            folders[:] = [f for f in folders if f not in _NOT_SEARCHED and not f.startswith(".")]
+        for folder, subfolders, names in os.walk(self._root):
+            subfolders[:] = [
+                name
+                for name in subfolders
+                if name not in _SKIPPED_FOLDERS and not name.startswith(".")
+            ]
             relative = Path(folder).relative_to(self._root)
             for name in names:
                 if name.endswith(".py"):
-                    files[name[:-3].rpartition(".")[2]].append((relative / name).as_posix())
+                    module = name.removesuffix(".py").rpartition(".")[2]
+                    files[module].append((relative / name).as_posix())
         return files
 
-    def _search(self, scope: str) -> str | None:
-        best = self._fitting(scope)
-        return best[0][1] if best and (len(best) == 1 or best[0][0] > best[1][0]) else None
 
-    def _fitting(self, scope: str) -> list[tuple[tuple[bool, int], str]]:
-        # JUnit writes `/`, `.` and `::` alike, so any part may be the module.
-        path, *classes = scope.split("::")
-        parts = make_dotted(path).split(".") + classes
-        best: list[tuple[tuple[bool, int], str]] = []
-        for end in range(len(parts), 0, -1):
-            for file in self._files.get(parts[end - 1], ()):
-                real, written = make_dotted(file).split("."), parts[:end]
-                shared = min(len(real), len(written))
-                if real[-shared:] == written[-shared:]:
-                    best.append(((real == written, shared), "::".join([file, *parts[end:]])))
-        return sorted(best, reverse=True)
+# Owners
 
-
-# JOINED projects.owners: Says who owns a test file, by its `# Owner(s):` line or else by CODEOWNERS.
-
-_HEADER = re.compile(r"^# ?Owner\(s\):(.*)", re.MULTILINE)
-_QUOTED = re.compile(r"""["']([^"']+)["']""")
-# PyTorch's label for a file that nobody has claimed.
-_NOBODY = "module: unknown"
-_HEAD_BYTES = 8192
+_MAX_OWNERS = 5
+# PyTorch's test files start with `# Owner(s): ["module: nn"]`.
+_OWNER_LINE = re.compile(r"^# ?Owner\(s\):(.*)", re.MULTILINE)
+_OWNER_LINE_BYTES = 8192
+_LABEL = re.compile(r"""["']([^"']+)["']""")
+_UNCLAIMED_LABEL = "module: unknown"
 # GitHub takes the first of these that exists, and ignores one that is larger.
-_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
-_LARGEST = 3 << 20
+_CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+_MAX_CODEOWNERS_BYTES = 3 << 20
+# A backslash escapes a space in a field, and any character in a glob.
 _FIELD = re.compile(r"(?:\\.|\S)+")
-_GLOB = re.compile(r"\*\*/|\*\*|\\?.")
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-_MOST_OWNERS = 5
+_GLOB_TOKEN = re.compile(r"\*\*/|\*\*|\\?.")
+_GLOB_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
-_Entries = list[tuple[Pattern, tuple[str, ...]]]
+
+class _CodeownersLine(NamedTuple):
+    paths: Pattern
+    owners: tuple[str, ...]
 
 
 def add_owners(report: Report, root: Path) -> Report:
-    owners = _Owners(root)
-    groups = (replace(group, test_owners=owners.of_group(group)) for group in report.groups)
+    """Return the report with the owners of each cause's tests."""
+    index = _OwnerIndex(root)
+    groups = [replace(group, test_owners=index.rank_owners(group)) for group in report.groups]
     return replace(report, groups=tuple(groups))
 
 
-class _Owners:
+class _OwnerIndex:
+    """Says who owns a test file, by its `# Owner(s):` line or else by CODEOWNERS."""
+
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
-        self._by_file: dict[str, tuple[str, ...]] = {}
-        self._by_repository: dict[Path, _Entries] = {}
+        self._owners_by_file: dict[str, tuple[str, ...]] = {}
+        self._codeowners_by_repository: dict[Path, list[_CodeownersLine]] = {}
 
-    def of_group(self, group: Group) -> tuple[str, ...]:
-        """Those with the most failures come first."""
-        counts: Counter[str] = Counter()
-        for file, count in Counter(f.id.partition("::")[0] for f in group.failures).items():
-            if file not in self._by_file:
-                self._by_file[file] = self._of_file(file)
-            counts.update({fit_on_line(name, 80): count for name in self._by_file[file]})
-        return tuple(name for name, _ in counts.most_common(_MOST_OWNERS))
+    def rank_owners(self, group: Group) -> tuple[str, ...]:
+        """Return the owners with the most of a group's failures."""
+        failures_by_file = Counter(failure.id.partition("::")[0] for failure in group.failures)
+        failures_by_owner: Counter[str] = Counter()
+        for file, count in failures_by_file.items():
+            if file not in self._owners_by_file:
+                self._owners_by_file[file] = self._find_owners(file)
+            owners = [fit_on_line(owner, 80) for owner in self._owners_by_file[file]]
+            failures_by_owner.update(dict.fromkeys(owners, count))
+        return tuple(owner for owner, _ in failures_by_owner.most_common(_MAX_OWNERS))
 
-    def _of_file(self, file: str) -> tuple[str, ...]:
-        if not (source := find_source(self._root, file)):
+    def _find_owners(self, file: str) -> tuple[str, ...]:
+        source = find_source(self._root, file)
+        if source is None:
             return ()
         path = source.resolve()
-        header = _HEADER.search(_start_of(path, _HEAD_BYTES))
-        if header and (labels := [x for x in _QUOTED.findall(header[1]) if x != _NOBODY]):
-            return tuple(labels)
+        return _read_owner_labels(path) or self._find_codeowners(path)
+
+    def _find_codeowners(self, path: Path) -> tuple[str, ...]:
         # A repository inside the checkout, such as torch-xpu-ops in PyTorch, has its own owners.
-        top = next(up for up in path.parents if up == self._root or (up / ".git").exists())
-        if top not in self._by_repository:
-            self._by_repository[top] = _codeowners(top)
-        name = encode(path.relative_to(top).as_posix())
-        entries = reversed(self._by_repository[top])
-        return next((owners for paths, owners in entries if paths.search(name)), ())
+        repository = next(
+            folder for folder in path.parents if folder == self._root or (folder / ".git").exists()
+        )
+        if repository not in self._codeowners_by_repository:
+            self._codeowners_by_repository[repository] = _load_codeowners(repository)
+        name = encode(path.relative_to(repository).as_posix())
+        # The last line that matches counts.
+        for line in reversed(self._codeowners_by_repository[repository]):
+            if line.paths.search(name):
+                return line.owners
+        return ()
 
 
-def _start_of(path: Path, size: int) -> str:
+def _read_owner_labels(path: Path) -> tuple[str, ...]:
+    line = _OWNER_LINE.search(_read_start(path, _OWNER_LINE_BYTES))
+    if not line:
+        return ()
+    return tuple(label for label in _LABEL.findall(line[1]) if label != _UNCLAIMED_LABEL)
+
+
+def _load_codeowners(repository: Path) -> list[_CodeownersLine]:
+    for name in _CODEOWNERS_PATHS:
+        path = repository / name
+        if path.is_file() and path.resolve().is_relative_to(repository):
+            return _parse_codeowners(_read_start(path, _MAX_CODEOWNERS_BYTES))
+    return []
+
+
+def _parse_codeowners(text: str) -> list[_CodeownersLine]:
+    lines = []
+    for line in text.replace("\t", " ").splitlines():
+        before_comment = f" {line}".partition(" #")[0]
+        fields = _FIELD.findall(before_comment)
+        if fields:
+            glob, *names = fields
+            owners = tuple(name for name in names if "@" in name)
+            lines.append(_CodeownersLine(_compile_glob(glob), owners))
+    return lines
+
+
+def _compile_glob(glob: str) -> Pattern:
+    """Read a glob as .gitignore does, except that `folder/*` leaves out the folders inside."""
+    is_anchored = "/" in glob.rstrip("/")
+    source = r"\A" if is_anchored else r"(?:\A|/)"
+    for token in _GLOB_TOKEN.findall(glob.strip("/")):
+        source += _GLOB_WILDCARDS.get(token) or escape(token[-1])
+    if glob.endswith("/"):
+        source += "/"
+    elif glob.endswith("/*"):
+        source += r"\z"
+    else:
+        source += r"(?:/|\z)"
+    return Pattern(source, exact=True)
+
+
+def _read_start(path: Path, size: int) -> str:
     try:
         with path.open("rb") as file:
             return file.read(size).decode("utf-8-sig", "replace")
     except OSError:
         return ""
-
-
-def _codeowners(top: Path) -> _Entries:
-    places = (top / place for place in _PLACES)
-    file = next((p for p in places if p.is_file() and p.resolve().is_relative_to(top)), None)
-    entries = []
-    for line in _start_of(file, _LARGEST).splitlines() if file else ():
-        if fields := _FIELD.findall(f" {line}".replace("\t", " ").partition(" #")[0]):
-            entries.append((_paths(fields[0]), tuple(name for name in fields[1:] if "@" in name)))
-    return entries
-
-
-def _paths(glob: str) -> Pattern:
-    """As in .gitignore, but that `folder/*` leaves out the folders inside."""
-    start = r"\A" if "/" in glob.rstrip("/") else r"(?:\A|/)"
-    end = "/" if glob.endswith("/") else r"\z" if glob.endswith("/*") else r"(?:/|\z)"
-    parts = (_WILDCARDS.get(part) or escape(part[-1]) for part in _GLOB.findall(glob.strip("/")))
-    return Pattern(start + "".join(parts) + end, exact=True)

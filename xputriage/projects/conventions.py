@@ -1,48 +1,61 @@
-"""Loads the conventions of each project, and recognises a project from its report."""
+"""How each project names its reports and runs its tests, and which project a report is from.
+
+`builtin.yaml` defines the built-in projects, and the settings may add more in the same form.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.errors import XputriageError
-from xputriage.model.ids import NodeId, ends_in, get_file
+from xputriage.model.ids import NodeId, ends_in
+from xputriage.projects.facts import BISECT_WORKFLOW as BISECT_WORKFLOW
+from xputriage.projects.facts import LIST_PLATFORMS as LIST_PLATFORMS
+from xputriage.projects.facts import OPERATOR_TESTS as OPERATOR_TESTS
+from xputriage.projects.facts import OWN_REPOSITORIES as OWN_REPOSITORIES
+from xputriage.projects.facts import REPOSITORIES as REPOSITORIES
+from xputriage.projects.facts import UT_JOBS as UT_JOBS
+from xputriage.projects.facts import UT_SUITES as UT_SUITES
+from xputriage.projects.facts import VERSION_FILES as VERSION_FILES
+from xputriage.projects.facts import VERSION_KEYS as VERSION_KEYS
+from xputriage.projects.facts import Attempt as Attempt
+from xputriage.projects.facts import get_fact_pattern as get_fact_pattern
+from xputriage.projects.facts import get_module_name as get_module_name
+from xputriage.projects.facts import is_project_suite as is_project_suite
+from xputriage.projects.facts import may_be_renamed as may_be_renamed
+from xputriage.projects.facts import parse_attempts as parse_attempts
 from xputriage.util.patterns import Pattern, encode, get_pattern
 from xputriage.util.yamlfile import Section, load_yaml
 
-# JOINED projects.conventions: Loads the conventions of each project, and recognises a project from its report.
-
+# The project of a report that no other recognises.
 PLAIN = "pytest"
-_KEYS = (
-    "name",
-    "detect",
-    "reports",
-    "checkout",
-    "suite_names",
-    "folders",
-    "suites",
-    "tests",
-    "skip_list",
-    "listed_by_id",
-    "runners",
-)
-_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
-class Settings(NamedTuple):
-    """What a command needs besides its tests. None leaves the folder's value in place."""
+class CommandSettings(NamedTuple):
+    """What a command needs besides its tests. None means that the key was not given."""
 
-    arguments: tuple[str, ...] | None
-    environment: dict[str, str] | None
+    arguments: tuple[str, ...] | None = None
+    environment: dict[str, str] | None = None
+
+    def override(self, overrides: "CommandSettings | None") -> "CommandSettings":
+        """Return these settings with each key that `overrides` gives replaced."""
+        settings = self
+        if overrides and overrides.arguments is not None:
+            settings = settings._replace(arguments=overrides.arguments)
+        if overrides and overrides.environment is not None:
+            settings = settings._replace(environment=overrides.environment)
+        return settings
 
 
-class Folder(NamedTuple):
+class WorkingFolder(NamedTuple):
     """A folder from which pytest is run."""
 
+    # Empty for the project's root.
     path: str
-    settings: Settings
+    settings: CommandSettings = CommandSettings()
     # Recognises a log's paths that are relative to this folder.
     holds: Pattern | None = None
     # The suite of a log whose name does not give one.
@@ -53,9 +66,10 @@ class Folder(NamedTuple):
     listed_from: str = ""
 
 
-class Build(NamedTuple):
-    """How a project runs lit, CTest or GoogleTest. In `folder`, `*` is a wildcard."""
+class NativeBuild(NamedTuple):
+    """How a project runs lit, CTest or GoogleTest."""
 
+    # `*` is a wildcard.
     folder: str
     # `{suite}` stands for the suite's name.
     program: str
@@ -63,33 +77,42 @@ class Build(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """How one project names its reports and runs its tests."""
+    """How one project names its reports and runs its tests. The fields follow the YAML keys."""
 
     name: str
+    # These three recognise the project: by a test's path, a report's name, or a checkout's name.
     detect: tuple[Pattern, ...]
     reports: Pattern | None
     checkout: Pattern | None
+    # The first that matches a report's name captures the suite's.
     suite_names: tuple[Pattern, ...]
-    folders: tuple[Folder, ...]
-    suites: dict[str, Settings]
+    folders: tuple[WorkingFolder, ...]
+    suites: dict[str, CommandSettings]
     # The style in which `skiplist` writes by default.
     skip_list: str
     # Further arguments for the tests that are skipped without them.
     tests: dict[NodeId, tuple[str, ...]]
     # Recognises the files whose tests its CI compares by node id, and not by a `Cases:` line.
     listed_by_id: Pattern | None
-    runners: dict[str, Build]
+    runners: dict[str, NativeBuild]
 
-    def get_folder(self, path: str) -> Folder:
+    def get_folder(self, path: str) -> WorkingFolder:
         """Return the deepest folder that holds `path`, or the root."""
-        holding = (f for f in self.folders if not f.path or path.startswith(f"{f.path}/"))
-        return max(holding, key=lambda f: len(f.path), default=Folder("", Settings(None, None)))
+        folders = [
+            folder
+            for folder in self.folders
+            if not folder.path or path.startswith(f"{folder.path}/")
+        ]
+        return max(folders, key=lambda folder: len(folder.path), default=WorkingFolder(""))
 
     def suite_name(self, stem: str) -> str:
+        """Return the suite's name, given the name of its report without the extension."""
         data = encode(stem)
-        for each in self.suite_names:
-            for spans in each.matches(data):
-                start, end = spans[min(1, len(spans) - 1)]
+        for pattern in self.suite_names:
+            spans = pattern.search(data)
+            if spans:
+                # The first capture, or else the whole match.
+                start, end = spans[:2][-1]
                 return data[start:end].decode("utf-8", "replace") or stem
         return stem
 
@@ -97,31 +120,40 @@ class Project:
         """Complete a path that a log gives relative to the folder in which pytest ran."""
         if not path.endswith(".py") or self.get_folder(path).path:
             return path
-        named = (f for f in self.folders if f.suite and f.suite == suite)
-        holding = (f for f in self.folders if f.holds and f.holds.search(encode(path)))
-        folder = next(named, None) or next(holding, None)
-        return f"{folder.path}/{path}" if folder and folder.path else path
+        folders = [folder for folder in self.folders if suite and folder.suite == suite]
+        if not folders:
+            folders = [folder for folder in self.folders if _is_found(folder.holds, path)]
+        if folders and folders[0].path:
+            return f"{folders[0].path}/{path}"
+        return path
 
     def relative(self, path: str) -> str:
         """Cut a traceback's path down to what follows the checkout's folder."""
         parts = path.split("/")
-        inside = [n + 1 for n, part in enumerate(parts) if self.is_checkout(part)]
-        return "/".join(parts[max(inside, default=0) :])
+        for index in reversed(range(len(parts))):
+            if self.is_checkout(parts[index]):
+                return "/".join(parts[index + 1 :])
+        return path
 
     def is_checkout(self, folder_name: str) -> bool:
+        """Return whether the project's checkouts have this name."""
         if self.checkout is None:
             return False
         data = encode(folder_name)
-        return any(spans[0] == (0, len(data)) for spans in self.checkout.matches(data))
+        spans = self.checkout.search(data)
+        return spans is not None and spans[0] == (0, len(data))
 
 
 def load_projects(custom: Sequence[Section] = ()) -> dict[str, Project]:
-    """The user's projects come first, and replace built-in ones of the same name."""
-    projects = {project.name: project for project in map(_project, custom)}
-    return projects | {p.name: p for p in _builtin() if p.name not in projects}
+    """Return the projects by name. The user's come first, and replace built-in ones."""
+    projects = {project.name: project for project in map(_parse_project, custom)}
+    for project in _load_builtin_projects():
+        projects.setdefault(project.name, project)
+    return projects
 
 
 def choose_project(projects: dict[str, Project], name: str) -> Project:
+    """Return the project that the user named."""
     if name not in projects:
         raise XputriageError(
             f"No project '{name}'. Use one of {', '.join(projects)}, or define it in the settings."
@@ -135,8 +167,9 @@ def detect_project(
     """Recognise a project by its report's name, its tests' paths, or its checkout's name."""
     paths = encode("\n".join(scopes))
     for project in projects.values():
-        named = project.reports and project.reports.search(encode(stem))
-        if named or any(each.search(paths) for each in project.detect):
+        if _is_found(project.reports, stem):
+            return project
+        if any(pattern.search(paths) for pattern in project.detect):
             return project
     # Of two projects that share a checkout, the later is the more general.
     for project in reversed(projects.values()):
@@ -147,147 +180,148 @@ def detect_project(
 
 def find_report_folder(projects: dict[str, Project], name: str) -> str | None:
     """Return where pytest ran, if the report's name says so."""
-    folders = (folder for project in projects.values() for folder in project.folders)
-    return next((f.path for f in folders if f.reports and f.reports.search(encode(name))), None)
+    for project in projects.values():
+        for folder in project.folders:
+            if _is_found(folder.reports, name):
+                return folder.path
+    return None
 
 
 def find_suite_in_folder(name: str) -> str:
-    """Return the suite that runs from a folder of this name."""
-    folders = (folder for project in _builtin() for folder in project.folders)
-    return next((f.suite for f in folders if f.suite and ends_in(f.path, name)), "")
+    """Return the built-in suite that runs from a folder of this name, if there is one."""
+    for project in _load_builtin_projects():
+        for folder in project.folders:
+            if folder.suite and ends_in(folder.path, name):
+                return folder.suite
+    return ""
+
+
+def _is_found(pattern: Pattern | None, text: str) -> bool:
+    return pattern is not None and pattern.search(encode(text)) is not None
+
+
+# Parsing
+
+_PROJECT_KEYS = (
+    *("name", "detect", "reports", "checkout", "suite_names", "folders", "suites", "tests"),
+    *("skip_list", "listed_by_id", "runners"),
+)
+_FOLDER_KEYS = ("path", "holds", "suite", "reports", "listed_from", *CommandSettings._fields)
+_NATIVE_RUNNERS = ("lit", "ctest", "gtest")
+_VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
 @cache
-def _builtin() -> tuple[Project, ...]:
-    return tuple(map(_project, load_yaml(Path(__file__).with_name("builtin.yaml"))))
+def _load_builtin_projects() -> tuple[Project, ...]:
+    sections = load_yaml(Path(__file__).with_name("builtin.yaml"))
+    return tuple(map(_parse_project, sections))
 
 
-def _project(section: Section) -> Project:
-    section.allow_only(_KEYS)
-    folders, suites = section.get("folders", []), section.get("suites", {})
-    if not isinstance(folders, list) or not all(isinstance(f, Section) for f in folders):
-        raise section.error("folders", "'folders' must be a list; start each with '- path:'.")
-    if not isinstance(suites, dict) or not all(isinstance(s, Section) for s in suites.values()):
-        raise section.error("suites", "'suites' must give each suite's name its settings.")
-    for suite in suites.values():
-        suite.allow_only(Settings._fields)
-    tests = section.get("tests", {})
-    if not isinstance(tests, dict) or not all(isinstance(test, str) for test in tests):
-        raise section.error("tests", "'tests' must give each test's id a list of arguments.")
+def _parse_project(section: Section) -> Project:
+    section.allow_only(_PROJECT_KEYS)
     return Project(
         name=section.text("name"),
-        detect=_patterns(section, "detect"),
-        reports=_one_pattern(section, "reports"),
-        checkout=_one_pattern(section, "checkout"),
-        suite_names=_patterns(section, "suite_names"),
-        folders=tuple(map(_folder, folders)),
-        suites={name: _settings(suite) for name, suite in suites.items()},
+        detect=_parse_patterns(section, "detect"),
+        reports=_parse_pattern(section, "reports"),
+        checkout=_parse_pattern(section, "checkout"),
+        suite_names=_parse_patterns(section, "suite_names"),
+        folders=_parse_folders(section),
+        suites=_parse_suites(section),
         skip_list=section.text("skip_list", "deselect"),
-        tests={NodeId.typed(test): section["tests"].texts(test) for test in tests},
-        listed_by_id=_one_pattern(section, "listed_by_id"),
-        runners=_builds(section),
+        tests=_parse_test_arguments(section),
+        listed_by_id=_parse_pattern(section, "listed_by_id"),
+        runners=_parse_runners(section),
     )
 
 
-def _builds(project: Section) -> dict[str, Build]:
-    runners = project.get("runners", {})
-    if not isinstance(runners, dict) or not all(isinstance(r, Section) for r in runners.values()):
-        raise project.error("runners", "'runners' must give each runner a folder or a program.")
-    if isinstance(runners, Section):
-        runners.allow_only(("lit", "ctest", "gtest"))
-    for runner in runners.values():
-        runner.allow_only(Build._fields)
-    return {name: Build(*(r.text(key, "") for key in Build._fields)) for name, r in runners.items()}
+def _parse_folders(project: Section) -> tuple[WorkingFolder, ...]:
+    folders = project.get("folders", [])
+    if not isinstance(folders, list) or not _are_sections(folders):
+        raise project.error("folders", "'folders' must be a list; start each with '- path:'.")
+    return tuple(map(_parse_folder, folders))
 
 
-def _folder(section: Section) -> Folder:
-    section.allow_only(("path", "holds", "suite", "reports", "listed_from", *Settings._fields))
+def _parse_folder(section: Section) -> WorkingFolder:
+    section.allow_only(_FOLDER_KEYS)
     path = section.text("path").replace("\\", "/").removeprefix("./").rstrip("/")
-    holds, reports = (_one_pattern(section, key) for key in ("holds", "reports"))
-    suite, listed_from = (section.text(key, "") for key in ("suite", "listed_from"))
-    return Folder(
-        "" if path == "." else path, _settings(section), holds, suite, reports, listed_from
+    if path == ".":
+        path = ""
+    return WorkingFolder(
+        path=path,
+        settings=_parse_settings(section),
+        holds=_parse_pattern(section, "holds"),
+        suite=section.text("suite", ""),
+        reports=_parse_pattern(section, "reports"),
+        listed_from=section.text("listed_from", ""),
     )
 
 
-def _settings(section: Section) -> Settings:
-    arguments = section.texts("arguments") if "arguments" in section else None
-    given = section.get("environment")
-    if given is None:
-        return Settings(arguments, None)
-    if not isinstance(given, dict) or not all(
-        _VARIABLE.fullmatch(name) and type(value) in (str, int) for name, value in given.items()
-    ):
+def _parse_suites(project: Section) -> dict[str, CommandSettings]:
+    suites = project.get("suites", {})
+    if not isinstance(suites, dict) or not _are_sections(suites.values()):
+        raise project.error("suites", "'suites' must give each suite's name its settings.")
+    for suite in suites.values():
+        suite.allow_only(CommandSettings._fields)
+    return {name: _parse_settings(suite) for name, suite in suites.items()}
+
+
+def _parse_test_arguments(project: Section) -> dict[NodeId, tuple[str, ...]]:
+    if "tests" not in project:
+        return {}
+    tests = project["tests"]
+    if not isinstance(tests, Section):
+        raise project.error("tests", "'tests' must give each test's id a list of arguments.")
+    return {NodeId.typed(test_id): tests.texts(test_id) for test_id in tests}
+
+
+def _parse_runners(project: Section) -> dict[str, NativeBuild]:
+    if "runners" not in project:
+        return {}
+    runners = project["runners"]
+    if not isinstance(runners, Section) or not _are_sections(runners.values()):
+        raise project.error("runners", "'runners' must give each runner a folder or a program.")
+    runners.allow_only(_NATIVE_RUNNERS)
+    builds = {}
+    for name, runner in runners.items():
+        runner.allow_only(NativeBuild._fields)
+        builds[name] = NativeBuild(runner.text("folder", ""), runner.text("program", ""))
+    return builds
+
+
+def _parse_settings(section: Section) -> CommandSettings:
+    arguments = None
+    if "arguments" in section:
+        arguments = section.texts("arguments")
+    return CommandSettings(arguments, _parse_environment(section))
+
+
+def _parse_environment(section: Section) -> dict[str, str] | None:
+    variables = section.get("environment")
+    if variables is None:
+        return None
+    is_valid = isinstance(variables, dict) and all(
+        _VARIABLE_NAME.fullmatch(name) and type(value) in (str, int)
+        for name, value in variables.items()
+    )
+    if not is_valid:
         raise section.error("environment", "'environment' must be 'NAME: \"value\"' lines.")
-    return Settings(arguments, {name: str(value) for name, value in given.items()})
+    return {name: str(value) for name, value in variables.items()}
 
 
-def _one_pattern(section: Section, key: str) -> Pattern | None:
-    return _patterns(section, key)[0] if section.text(key, "") else None
+def _parse_pattern(section: Section, key: str) -> Pattern | None:
+    if not section.text(key, ""):
+        return None
+    return _parse_patterns(section, key)[0]
 
 
-def _patterns(section: Section, key: str) -> tuple[Pattern, ...]:
+def _parse_patterns(section: Section, key: str) -> tuple[Pattern, ...]:
     patterns = tuple(map(get_pattern, section.texts(key)))
-    for each in patterns if not section.source.endswith("builtin.yaml") else ():
-        if each.error:
-            raise section.error(key, f"bad pattern '{each.source}' ({each.error}). Correct it.")
+    for pattern in patterns:
+        if pattern.error:
+            message = f"bad pattern '{pattern.source}' ({pattern.error}). Correct it."
+            raise section.error(key, message)
     return patterns
 
 
-# JOINED projects.facts: What is known of the projects that holds whichever of them a report is from.
-
-_FACTS = load_yaml(Path(__file__).with_name("facts.yaml"))
-VERSION_FILES: dict[str, str] = _FACTS["version_files"]
-VERSION_KEYS: dict[str, str] = _FACTS["version_keys"]
-LIST_PLATFORMS: dict[str, list[str]] = _FACTS["list_platforms"]
-REPOSITORIES: dict[str, str] = _FACTS["repositories"]
-OWN_REPOSITORIES: dict[str, str] = _FACTS["own_repositories"]
-UT_SUITES: frozenset[str] = frozenset(_FACTS["ut_suites"])
-UT_JOBS: dict[str, list[str]] = _FACTS["ut_jobs"]
-BISECT_WORKFLOW = _FACTS["bisect_workflow"]
-OPERATOR_TESTS = frozenset(f"test_{name}" for name in _FACTS["operator_tests"].split())
-
-
-@cache
-def get_fact_pattern(name: str) -> re.Pattern[str]:
-    return re.compile(_FACTS[name])
-
-
-def may_be_renamed(one: str, other: str) -> bool:
-    """Whether two suite names could be two file names for one suite, as `old` and `new` are."""
-    return not (one in _FACTS["distinct_suites"] and other in _FACTS["distinct_suites"])
-
-
-def is_project_suite(name: str) -> bool:
-    """Whether a list with this name is that suite's, and not a list that someone named freely."""
-    return name in _FACTS["distinct_suites"] or bool(get_fact_pattern("triton_suites").match(name))
-
-
-def get_module_name(scope: str) -> str:
-    """Return the name of the module that defines a scope's functions."""
-    name = (get_file(scope) or scope).rpartition("/")[2]
-    return name.removesuffix(".py").removesuffix(_FACTS["ported_suffix"])
-
-
-# JOINED projects.attempts: Reads from a folder's or an archive's name which attempt of which job it holds.
-
-
-class Attempt(NamedTuple):
-    # The path without the number.
-    job: str
-    number: int
-    path: str
-
-
-@lru_cache(maxsize=1024)
-def parse_attempts(path: str) -> tuple[Attempt, ...]:
-    """Return them outermost first: a job that uploads what it downloaded nests its attempts."""
-    attempts, above = [], ""
-    for name in path.split("/"):
-        stem = name.removesuffix(".zip")
-        if found := get_fact_pattern("attempt_names").match(stem):
-            start, end = found.span(found.lastindex or 0)
-            job = f"{above}{stem[:start]}*{stem[end:]}"
-            attempts.append(Attempt(job, int(stem[start:end]), above + name))
-        above += f"{name}/"
-    return tuple(attempts)
+def _are_sections(values: Iterable[object]) -> bool:
+    return all(isinstance(value, Section) for value in values)

@@ -7,7 +7,7 @@ ut_suites: [op_ut, op_extended, op_regression, op_regression_dev1, test_xpu]
 ut_jobs:
   basic: [op_regression, op_extended, op_regression_dev1]
   xpu_distributed: [xpu_distributed]
-# The attempt in an artifact's name. Elsewhere a bare number may be a shard, a card or a day.
+# The attempt in an artifact's name. Elsewhere a bare number may be a shard, a GPU or a day.
 attempt_names: >-
   (?i:.*(?<![a-z])attempt[-_. ]?)(\d{1,3})(?!\d)|^Inductor-XPU-UT-Data-.+-\d+-(\d{1,3})(?:-[a-z]\w*)?$
 # torch-xpu-ops runs the functions of `test_ops.py` from `test_ops_xpu.py`.
@@ -47,7 +47,7 @@ repositories:
   torch-xpu-ops: intel/torch-xpu-ops
   triton: intel/intel-xpu-backend-for-triton
   vllm: vllm-project/vllm
-# Of which a project's unnamed commit is. torch-xpu-ops' jobs check out two, so there it is unknown.
+# The repository that an unnamed commit belongs to, by project. torch-xpu-ops checks out two.
 own_repositories: {triton: triton, pytorch: pytorch}
 # torch-xpu-ops' own search: what it calls each repository, and each folder from which it runs tests.
 bisect_workflow:

@@ -1,9 +1,9 @@
-"""The test runners, and the commands that run a test again."""
+"""The commands that run a test again.
 
-from xputriage.model import benchmarks
-from xputriage.reproduce import ctest, gtest, lit, models, pytest
-from xputriage.reproduce.runner import FileRunner, Runner
+`runner` knows how each test runner selects tests, `shells` quotes a command, and `commands` joins
+the two with a project's conventions.
+"""
 
-# By `Suite.runner`. A runner that is in neither gets no command.
-FILE_RUNNERS: dict[str, FileRunner] = {"pytest": pytest}
-RUNNERS: dict[str, Runner] = {benchmarks.RUNNER: models, "lit": lit, "ctest": ctest, "gtest": gtest}
+from xputriage.reproduce.runner import FILE_RUNNERS, RUNNERS
+
+__all__ = ["FILE_RUNNERS", "RUNNERS"]

@@ -1,39 +1,39 @@
-"""Builds the commands that run one failure, or a whole group, again."""
+"""Builds the shell lines that run one failure, or all the failures of a cause, again."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import repeat
 from typing import NamedTuple
 
 from xputriage.messages.tracebacks import filter_switches
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId, get_file, is_absolute
 from xputriage.model.results import Suite, SuiteKey
-from xputriage.options import Shell
+from xputriage.options import SHELLS, Shell
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project
-from xputriage.reproduce import FILE_RUNNERS, RUNNERS, shells
-from xputriage.reproduce.runner import FileRunner, Runner
+from xputriage.reproduce import shells
+from xputriage.reproduce.runner import RUNNERS, FileRunner, Runner
 from xputriage.reproduce.shells import Invocation
-
-# JOINED runners.commands: Builds the commands that run one failure, or a whole group, again.
 
 # Windows allows a command 32,767 characters.
 LONGEST_COMMAND = 30_000
 
+# Distinct tests, in order.
+_Tests = dict[NodeId, None]
 
-class _Frame(NamedTuple):
-    """A shell line but for its tests."""
+
+class _LineTemplate(NamedTuple):
+    """A line of a `FileRunner`, but for the arguments that select its tests."""
 
     runner: FileRunner
     folder: str
-    before: str
-    after: str
+    prefix: str
+    suffix: str
 
 
 class Commands:
-    """Shell lines that run from the project's root. A runner that we do not know gets none."""
+    """Builds shell lines that run from the project's root, by the conventions of each suite."""
 
     def __init__(
         self,
@@ -43,187 +43,250 @@ class Commands:
         checkout: Checkout | None = None,
     ) -> None:
         self.suites = {suite.key: suite for suite in suites}
-        suites = self.suites.values()
-        self._projects = {s.key: projects.get(s.project, projects[PLAIN]) for s in suites}
-        self.runners = {s.key: FILE_RUNNERS[s.runner] for s in suites if s.runner in FILE_RUNNERS}
-        self._checkout, self._shell = checkout, shell or shells.default_shell()
-        self._frames: dict[tuple[object, ...], _Frame] = {}
-        self._with_arguments = {test for p in self._projects.values() for test in p.tests}
+        # The runners of the suites whose tests are selected by file.
+        self.runners: dict[SuiteKey, FileRunner] = {}
+        self._other_runners: dict[SuiteKey, Runner] = {}
+        self._projects: dict[SuiteKey, Project] = {}
+        self._tests_with_arguments: set[NodeId] = set()
+        for key, suite in self.suites.items():
+            project = projects.get(suite.project, projects[PLAIN])
+            self._projects[key] = project
+            self._tests_with_arguments.update(project.tests)
+            runner = RUNNERS.get(suite.runner)
+            if isinstance(runner, FileRunner):
+                self.runners[key] = runner
+            elif runner:
+                self._other_runners[key] = runner
+        self._shell = shell or shells.default_shell()
+        self._checkout = checkout
+        self._templates: dict[tuple[object, ...], _LineTemplate] = {}
+
+    def rewrite_commands(self, group: Group) -> Group:
+        """Return the group with new commands for itself and for each failure."""
+        failures = []
+        for failure in group.failures:
+            line = self.build_for_test(
+                failure.suite_key, failure.test, failure.environment, failure.traceback
+            )
+            failures.append(replace(failure, reproduce=line))
+        return self.build_for_group(replace(group, failures=tuple(failures)))
+
+    def build_for_test(
+        self, suite: SuiteKey, test: NodeId, switches: Mapping[str, str], traceback: str
+    ) -> str:
+        """Return the line for one test, which is empty if the input names none that can be run.
+
+        `switches` are the variables of PyTorch's hint.
+        """
+        if suite not in self.runners:
+            return "; ".join(self._build_runner_lines(suite, [test]))
+        scope = test.scope
+        if test.is_placeholder:
+            if not test.stack_frame:
+                return ""
+            scope, _ = test.stack_frame
+        elif not get_file(scope):
+            test = self._add_file(suite, test, traceback)
+            scope = test.scope
+        template = self._get_template(suite, scope, switches)
+        arguments = template.runner.select(test, template.folder)
+        if test in self._tests_with_arguments:
+            arguments = self.own_arguments(suite, test) + arguments
+        return self._fill_template(template, arguments)
+
+    def build_for_group(self, group: Group) -> Group:
+        """Return the group with one line for its failures, each of which has its own already.
+
+        A line that would be too long selects other tests too. `batches` then has the exact lines.
+        """
+        failures = group.to_run
+        if len(failures) == 1:
+            return replace(group, reproduce=failures[0].reproduce, batches=())
+        tests_by_template, other_lines = self._partition_failures(failures)
+        lines = []
+        is_widened = False
+        for template, tests in tests_by_template.items():
+            selection = _widen_to_fit(tests, template)
+            is_widened = is_widened or selection != tests
+            lines.append(self._build_line(template, selection))
+        batches = []
+        if is_widened:
+            for template, tests in tests_by_template.items():
+                for batch in _split_to_fit(tests, template.folder):
+                    batches.append(self._build_line(template, batch))
+            batches += other_lines
+        return replace(
+            group,
+            reproduce="; ".join(_deduplicate_lines(lines + other_lines)),
+            batches=_deduplicate_lines(batches),
+        )
+
+    def start(self, suite: SuiteKey, file: str, switches: Mapping[str, str]) -> Invocation:
+        """Return how to run a file's tests, but for the arguments that select them."""
+        project = self._projects[suite]
+        folder = project.get_folder(file)
+        settings = folder.settings.override(project.suites.get(suite.name))
+        environment = (settings.environment or {}) | filter_switches(switches)
+        arguments = self.runners[suite].START + (settings.arguments or ())
+        return Invocation(folder.path, environment, arguments)
 
     def own_arguments(self, suite: SuiteKey, test: NodeId) -> tuple[str, ...]:
         """Return what one test needs besides the arguments of its file."""
         return self._projects[suite].tests.get(test, ())
 
-    def start(self, suite: SuiteKey, file: str, hinted: Mapping[str, str]) -> Invocation:
-        """Return how to run a file's tests, but for the arguments that select them."""
-        project = self._projects[suite]
-        folder = project.get_folder(file)
-        arguments, environment = folder.settings
-        if own := project.suites.get(suite.name):
-            arguments = arguments if own.arguments is None else own.arguments
-            environment = environment if own.environment is None else own.environment
-        variables = (environment or {}) | filter_switches(hinted)
-        return Invocation(folder.path, variables, self.runners[suite].START + (arguments or ()))
+    def _partition_failures(
+        self, failures: Sequence[Failure]
+    ) -> tuple[dict[_LineTemplate, _Tests], list[str]]:
+        """Return the tests that can share a `FileRunner`'s line, and the lines of all others."""
+        by_template: dict[_LineTemplate, _Tests] = defaultdict(dict)
+        by_suite: dict[SuiteKey, _Tests] = defaultdict(dict)
+        own_lines = []
+        # Failures with the same file, class and switches share a template, found once for all.
+        by_scope: dict[tuple[object, ...], _Tests] = {}
+        for failure in failures:
+            test = failure.test
+            switches = tuple(failure.environment.items())
+            scope_key = (failure.suite, failure.device, failure.folder, test.scope, switches)
+            if test in self._tests_with_arguments:
+                own_lines.append(failure.reproduce)
+            elif scope_key in by_scope:
+                by_scope[scope_key][test] = None
+            elif failure.suite_key in self._other_runners:
+                by_suite[failure.suite_key][test] = None
+            else:
+                runnable = self._find_test_with_file(failure)
+                if runnable is None:
+                    own_lines.append(failure.reproduce)
+                    continue
+                tests = by_template[self._get_shared_template(failure, runnable)]
+                tests[runnable] = None
+                if test.file:
+                    by_scope[scope_key] = tests
+        lines: list[str] = []
+        for suite, tests in by_suite.items():
+            lines += self._build_runner_lines(suite, tests)
+        return by_template, lines + own_lines
 
-    def build_for_test(
-        self, suite: SuiteKey, test: NodeId, hinted: Mapping[str, str], traceback: str
-    ) -> str:
-        """Return an empty line where the input names no test that can be run."""
-        frame = self._frames.get((suite, test.scope, *hinted.items()))
-        if frame is None or not get_file(test.scope):
-            if suite not in self.runners:
-                return "; ".join(self._called(suite, [test]))
-            stack = test.stack_frame
-            if test.is_placeholder and not stack:
-                return ""
-            test = test if test.file or stack else self._located(suite, test, traceback)
-            frame = self._frame(suite, stack[0] if stack else test.scope, hinted)
-        words = frame.runner.select(test, frame.folder)
-        if test in self._with_arguments:
-            words = self.own_arguments(suite, test) + words
-        return self._line(frame, words)
+    def _find_test_with_file(self, failure: Failure) -> NodeId | None:
+        """Return the id by which a `FileRunner` selects the failure's test, if there is one."""
+        if not failure.reproduce or failure.suite_key not in self.runners:
+            return None
+        test = failure.test
+        if not (test.file or test.is_placeholder):
+            test = self._add_file(failure.suite_key, test, failure.traceback)
+        if not test.file or is_absolute(test.file):
+            return None
+        return test
 
-    def build_for_group(self, group: Group) -> Group:
-        """Return the group with its own line, and with batches where that runs other tests too."""
-        if len(chosen := group.to_run) == 1:
-            return replace(group, reproduce=chosen[0].reproduce, batches=())
-        framed, others = self._gathered(chosen)
-        fitted = {frame: _fitted(frame, tests) for frame, tests in framed.items()}
-        lines = _distinct([*(self._running(*each) for each in fitted.items()), *others])
-        exact = []
-        if fitted != framed:
-            parts = ((f, part) for f, tests in framed.items() for part in _split(tests, f.folder))
-            exact = _distinct([*(self._running(*each) for each in parts), *others])
-        return replace(group, reproduce="; ".join(lines), batches=tuple(exact))
-
-    def _gathered(
-        self, chosen: Sequence[Failure]
-    ) -> tuple[dict[_Frame, dict[NodeId, None]], list[str]]:
-        """Return the tests that can share a line, and the lines of the others."""
-        batches: dict[_Frame, dict[NodeId, None]] = defaultdict(dict)
-        called: dict[SuiteKey, dict[NodeId, None]] = defaultdict(dict)
-        alone = []
-        # Tests with the same scope and switches share the start of their command.
-        alike: dict[tuple[object, ...], dict[NodeId, None]] = {}
-        for f in chosen:
-            test = f.test
-            key = (f.suite, f.device, f.folder, test.scope, *f.environment.items())
-            if test in self._with_arguments:
-                alone.append(f.reproduce)
-                continue
-            if key in alike:
-                alike[key][test] = None
-                continue
-            if f.suite_key not in self.runners and self._runner_of(f.suite_key):
-                alike[key] = called[f.suite_key]
-                alike[key][test] = None
-                continue
-            if f.reproduce and not (test.file or test.is_placeholder):
-                test, key = self._located(f.suite_key, test, f.traceback), (f.id,)
-            has_file = test.file and not is_absolute(test.file)
-            if not (f.reproduce and has_file and f.suite_key in self.runners):
-                alone.append(f.reproduce)
-                continue
-            # A sample index belongs to one test.
-            shared = {name: value for name, value in f.environment.items() if "INDEX" not in name}
-            alike[key] = batches[self._frame(f.suite_key, test.scope, shared)]
-            alike[key][test] = None
-        lines = [line for suite, tests in called.items() for line in self._called(suite, tests)]
-        return batches, lines + alone
-
-    def rewrite_commands(self, group: Group) -> Group:
-        failures = tuple(
-            replace(
-                f, reproduce=self.build_for_test(f.suite_key, f.test, f.environment, f.traceback)
-            )
-            for f in group.failures
-        )
-        return self.build_for_group(replace(group, failures=failures))
-
-    def _runner_of(self, suite: SuiteKey) -> Runner | None:
-        return RUNNERS.get(self.suites[suite].runner) if suite in self.suites else None
-
-    def _called(self, suite: SuiteKey, tests: Iterable[NodeId]) -> Iterator[str]:
-        """Yield the lines of a runner that makes its own, with the settings of the suite."""
-        runner, named = self._runner_of(suite), [t for t in tests if not t.is_placeholder]
-        for call in runner.calls(named, self.suites[suite]) if runner and named else ():
-            if build := self._projects[suite].runners.get(self.suites[suite].runner):
-                program = build.program.replace("{suite}", suite.name) or call.program
-                call = call._replace(folder=build.folder, program=program)
-            if own := self._projects[suite].suites.get(suite.name):
-                call = call._replace(
-                    environment=call.environment | (own.environment or {}),
-                    arguments=call.arguments + (own.arguments or ()),
-                )
-            yield shells.line(call, self._shell)
-
-    def _running(self, frame: _Frame, tests: Iterable[NodeId]) -> str:
-        return self._line(frame, [w for t in tests for w in frame.runner.select(t, frame.folder)])
-
-    def _line(self, frame: _Frame, words: Sequence[str]) -> str:
-        quoted = " ".join(map(shells.quote, words, repeat(self._shell)))
-        return quoted and f"{frame.before} {quoted}{frame.after}"
-
-    def _frame(self, suite: SuiteKey, scope: str, hinted: Mapping[str, str]) -> _Frame:
-        key = (suite, scope, *hinted.items())
-        if key not in self._frames:
-            start = self.start(suite, NodeId(scope).file, hinted)
-            around = shells.frame(start, self._shell)
-            self._frames[key] = _Frame(self.runners[suite], start.folder, *around)
-        return self._frames[key]
-
-    def _located(self, suite: SuiteKey, test: NodeId, traceback: str) -> NodeId:
-        """Where the report names no file, the traceback may."""
-        runner = self.runners.get(suite)
-        if not (file := runner and runner.file_in_traceback(test, traceback)):
+    def _add_file(self, suite: SuiteKey, test: NodeId, traceback: str) -> NodeId:
+        """Complete an id that names no file, if the traceback does."""
+        file = self.runners[suite].find_test_file(test, traceback)
+        if not file:
             return test
-        resolved = self._checkout.resolve(file) if self._checkout else None
+        resolved = self._checkout and self._checkout.resolve(file)
         file = resolved or self._projects[suite].relative(file)
         return NodeId("::".join(filter(None, (file, test.scope))), test.name)
 
+    def _get_shared_template(self, failure: Failure, test: NodeId) -> _LineTemplate:
+        # A sample index belongs to one test.
+        switches = {
+            name: value for name, value in failure.environment.items() if "INDEX" not in name
+        }
+        return self._get_template(failure.suite_key, test.scope, switches)
 
-def _distinct(lines: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, lines)))
+    def _get_template(
+        self, suite: SuiteKey, scope: str, switches: Mapping[str, str]
+    ) -> _LineTemplate:
+        key = (suite, scope, *switches.items())
+        template = self._templates.get(key)
+        if template is None:
+            invocation = self.start(suite, get_file(scope), switches)
+            prefix, suffix = shells.format_prefix_and_suffix(invocation, self._shell)
+            template = _LineTemplate(self.runners[suite], invocation.folder, prefix, suffix)
+            self._templates[key] = template
+        return template
+
+    def _build_line(self, template: _LineTemplate, tests: Iterable[NodeId]) -> str:
+        arguments: list[str] = []
+        for test in tests:
+            arguments += template.runner.select(test, template.folder)
+        return self._fill_template(template, arguments)
+
+    def _fill_template(self, template: _LineTemplate, arguments: Sequence[str]) -> str:
+        if not arguments:
+            return ""
+        quoted = " ".join([shells.quote(argument, self._shell) for argument in arguments])
+        return f"{template.prefix} {quoted}{template.suffix}"
+
+    def _build_runner_lines(self, key: SuiteKey, tests: Iterable[NodeId]) -> Iterator[str]:
+        """Yield the lines of a `Runner`, with the project's settings for it and for the suite."""
+        runner = self._other_runners.get(key)
+        named_tests = [test for test in tests if not test.is_placeholder]
+        if runner is None or not named_tests:
+            return
+        suite = self.suites[key]
+        project = self._projects[key]
+        build = project.runners.get(suite.runner)
+        settings = project.suites.get(key.name)
+        for invocation in runner.calls(named_tests, suite):
+            if build:
+                program = build.program.replace("{suite}", key.name) or invocation.program
+                invocation = invocation._replace(folder=build.folder, program=program)
+            if settings:
+                invocation = invocation._replace(
+                    environment=invocation.environment | (settings.environment or {}),
+                    arguments=invocation.arguments + (settings.arguments or ()),
+                )
+            yield shells.line(invocation, self._shell)
 
 
-def _fitted(frame: _Frame, tests: dict[NodeId, None]) -> dict[NodeId, None]:
-    """Return the tests, or as few others with them as lets the line fit."""
-    for selection in (tests, *(map(widen, tests) for widen in frame.runner.WIDENINGS)):
-        if chosen := _if_short(selection, frame.folder):
-            return chosen
-    return dict.fromkeys(map(frame.runner.WIDENINGS[-1], tests))
+def _deduplicate_lines(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, lines)))
 
 
-def _if_short(tests: Iterable[NodeId], folder: str) -> dict[NodeId, None]:
-    distinct, room = dict[NodeId, None](), LONGEST_COMMAND
+# Keeping a line short enough
+
+
+def _widen_to_fit(tests: _Tests, template: _LineTemplate) -> _Tests:
+    """Return the tests, or else the narrowest selection that holds them and fits in a line."""
+    selection = tests
+    for widen in template.runner.WIDENINGS:
+        if _is_short_enough(selection, template.folder):
+            break
+        selection = dict.fromkeys(map(widen, selection))
+    return selection
+
+
+def _is_short_enough(tests: Iterable[NodeId], folder: str) -> bool:
+    length = 0
     for test in tests:
-        if test not in distinct:
-            distinct[test] = None
-            room -= _length(test, folder)
-            if room < 0:
-                return {}
-    return distinct
+        length += _estimate_length(test, folder)
+        if length > LONGEST_COMMAND:
+            return False
+    return True
 
 
-def _split(tests: Iterable[NodeId], folder: str) -> Iterator[list[NodeId]]:
-    """Several lines do what an argument file would, which pytest takes only since 8.2."""
-    batch, room = list[NodeId](), LONGEST_COMMAND
+def _split_to_fit(tests: Iterable[NodeId], folder: str) -> Iterator[list[NodeId]]:
+    """Yield batches that each fit in a line. pytest takes a file of arguments only since 8.2."""
+    batch: list[NodeId] = []
+    batch_length = 0
     for test in tests:
-        if (length := _length(test, folder)) > room and batch:
+        length = _estimate_length(test, folder)
+        if batch and batch_length + length > LONGEST_COMMAND:
             yield batch
-            batch, room = [], LONGEST_COMMAND
+            batch = []
+            batch_length = 0
         batch.append(test)
-        room -= length
+        batch_length += length
     yield batch
 
 
-def _length(test: NodeId, folder: str) -> int:
+def _estimate_length(test: NodeId, folder: str) -> int:
+    # `::`, two quotes and a space.
     return len(test.scope) + len(test.name) + 5 - len(folder)
 
 
-# JOINED runners.joining: Takes failures' own commands apart, so that a reader can join any few into one line.
-
-_SHELLS: tuple[Shell, ...] = ("posix", "powershell")
+# Taking lines apart, so that the HTML page can join those of any few failures into one
 
 
 class CommandParts(NamedTuple):
@@ -235,33 +298,38 @@ class CommandParts(NamedTuple):
 
 
 def split_commands(failures: Iterable[Failure]) -> Iterator[CommandParts]:
-    """Lines that differ only in their word can be one line with all of the words.
+    """Split each failure's line around its test's id.
 
-    That holds for the failures of a `FileRunner`, whose lines end with the test's id.
+    Lines of a `FileRunner` that differ only in that word can be one line with all of the words.
     """
-    start, shell = 0, _SHELLS[0]
+    id_start = 0
+    shell: Shell = "posix"
     for failure in failures:
-        # Neighbours mostly run from one folder.
-        if not (parts := _cut(failure, start, shell)):
-            for start, shell in _spellings(failure.id):
-                if parts := _cut(failure, start, shell):
+        # Neighbours mostly run from one folder, so the last spelling is tried first.
+        parts = _split_command(failure, id_start, shell)
+        if not parts:
+            for id_start, shell in _list_id_spellings(failure.id):
+                parts = _split_command(failure, id_start, shell)
+                if parts:
                     break
         yield parts or CommandParts(failure.reproduce)
 
 
-def _spellings(test_id: str) -> Iterator[tuple[int, Shell]]:
-    """A line spells the id from the folder in which it runs."""
+def _list_id_spellings(test_id: str) -> Iterator[tuple[int, Shell]]:
+    """Yield each offset from which a line may spell the id, with each shell that may quote it."""
     file = test_id.partition("::")[0]
-    for start in (0, *(at + 1 for at, character in enumerate(file) if character == "/")):
-        for shell in _SHELLS:
-            yield start, shell
+    after_slashes = [index + 1 for index, character in enumerate(file) if character == "/"]
+    for id_start in (0, *after_slashes):
+        for shell in SHELLS:
+            yield id_start, shell
 
 
-def _cut(failure: Failure, start: int, shell: Shell) -> CommandParts | None:
-    if start and failure.id[start - 1 : start] != "/":
+def _split_command(failure: Failure, id_start: int, shell: Shell) -> CommandParts | None:
+    if id_start and not failure.id.startswith("/", id_start - 1):
         return None
-    word = shells.quote(failure.id[start:], shell)
-    before, found, after = failure.reproduce.rpartition(f" {word}")
+    word = shells.quote(failure.id[id_start:], shell)
+    before, separator, after = failure.reproduce.rpartition(f" {word}")
     # After `-k`, the word is that option's value.
-    is_selection = found and shells.is_ending(after) and not before.endswith(" -k")
-    return CommandParts(before, word, after) if is_selection else None
+    if not separator or not shells.is_suffix(after) or before.endswith(" -k"):
+        return None
+    return CommandParts(before, word, after)

@@ -1,4 +1,7 @@
-"""The commands that run benchmark models again."""
+"""The commands that run benchmark models again.
+
+Those of lit, CTest and GoogleTest are run by the real programs in tests/readers/native.
+"""
 
 import re
 import shlex
@@ -11,7 +14,7 @@ from xputriage.options import Options
 from xputriage.pipeline import run_triage
 
 
-def only_group(folder):
+def triage_one_group(folder):
     (group,) = run_triage([folder], Options(shell="posix")).groups
     return group
 
@@ -28,17 +31,20 @@ def only_group(folder):
 )
 def test_the_files_name_gives_the_options(tmp_path, run, words):
     write_rows(tmp_path, {"meta-llama/Llama-3.2-1B": "fail_accuracy"}, run)
-    command = only_group(tmp_path).reproduce
+    command = triage_one_group(tmp_path).reproduce
     assert words in command
     assert command.endswith(" --only meta-llama/Llama-3.2-1B")
 
 
 def test_a_groups_command_selects_just_its_models(tmp_path):
     failing = ["net.v2", "resnet50"]
-    write_log(tmp_path, *(part(m, "fail_to_run", raised("KeyError: 'x'")) for m in failing))
-    *_, option, pattern = shlex.split(only_group(tmp_path).reproduce)
-    every = [*failing, "net_v2", "resnet50_quantized_qat", "se_resnet50"]
-    assert (option, [m for m in every if re.search(pattern, m, re.I)]) == ("-k", failing)
+    write_log(tmp_path, *(part(model, "fail_to_run", raised("KeyError: 'x'")) for model in failing))
+    *_, option, pattern = shlex.split(triage_one_group(tmp_path).reproduce)
+    all_models = [*failing, "net_v2", "resnet50_quantized_qat", "se_resnet50"]
+    assert (option, [model for model in all_models if re.search(pattern, model, re.I)]) == (
+        "-k",
+        failing,
+    )
 
 
 @pytest.mark.parametrize(
@@ -46,7 +52,7 @@ def test_a_groups_command_selects_just_its_models(tmp_path):
 )
 def test_no_command_is_guessed_or_runs_a_reports_own_file(tmp_path, model, run):
     write_rows(tmp_path, {model: "fail_accuracy"}, run)
-    assert only_group(tmp_path).reproduce == ""
+    assert triage_one_group(tmp_path).reproduce == ""
 
 
 @pytest.mark.slow

@@ -34,7 +34,7 @@ def run_tests(python: str, folder: Path, plan: dict, *options: str) -> set[str]:
     return set(re.findall(r"(?m)^PASSED (\S+)", done.stdout))
 
 
-def patches_of(results: list[dict]) -> dict[str, str]:
+def collect_patches(results: list[dict]) -> dict[str, str]:
     """Sort the suggested decorators by operator, as one would paste them."""
     patches = defaultdict(str)
     for result in results:
@@ -54,12 +54,14 @@ def score(python: str, operators: list[str], folder: Path) -> tuple[dict[str, st
     command += ["--probe", "accuracy", "--group", "accuracy", "--timeout", "3600"]
     done = subprocess.run([*command, "--format", "json"], stdout=subprocess.PIPE, check=True)
     results = json.loads(done.stdout)["rechecks"]
-    verdicts = {test: each["facts"]["verdict"] for each in results for test in each["tests"]}
-    passed = run_tests(python, folder, {**plan, "patches": patches_of(results)}, "-k", "_ulp_")
+    verdicts = {}
+    for result in results:
+        verdicts.update(dict.fromkeys(result["tests"], result["facts"]["verdict"]))
+    passed = run_tests(python, folder, {**plan, "patches": collect_patches(results)}, "-k", "_ulp_")
     return verdicts, {t for t, verdict in verdicts.items() if verdict == "rounding"} - passed
 
 
-def by_fault(verdicts: dict[str, str]) -> dict[str, Counter]:
+def count_by_fault(verdicts: dict[str, str]) -> dict[str, Counter]:
     counts = defaultdict(Counter)
     for test, verdict in verdicts.items():
         counts[test.partition("::test_compare_")[2].partition("_")[0]][verdict] += 1
@@ -74,7 +76,7 @@ def main() -> int:
     for test, verdict in sorted(verdicts.items()):
         if verdict != ("rounding" if "_ulp_" in test else "wrong") or test in unmended:
             print(f"{verdict:10} {test}")
-    counts = by_fault(verdicts)
+    counts = count_by_fault(verdicts)
     for fault, seen in sorted(counts.items()):
         print(f"{fault:8} {seen.total():4} failing tests: {dict(seen.most_common())}")
     print(f"Tests that fail with their suggested tolerance: {len(unmended)}")

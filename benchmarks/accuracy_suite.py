@@ -44,7 +44,7 @@ def hidden(values):
     element(values)
 
 
-def planted(real, fault):
+def plant_fault(real, fault):
     def operator(*args, **kwargs):
         result = real(*args, **kwargs)
         if result.dtype in DTYPES and result.numel():
@@ -62,7 +62,7 @@ def planted(real, fault):
 
 
 FAULTY = [
-    planted(real, fault)
+    plant_fault(real, fault)
     for real in op_db
     if real.full_name in PLAN["operators"]
     for fault in (ulp, scale, element, tail, hidden)

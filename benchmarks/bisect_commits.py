@@ -68,7 +68,7 @@ def make_repository(root, states, rate=1.0, seed=0):
     return git(root, "rev-list", "--reverse", "HEAD").split()
 
 
-def planted(seed, size):
+def plan_states(seed, size):
     """Return the states and the culprit. It and its parent work, or no search could name it."""
     dice = random.Random(seed)
     culprit = dice.randrange(1, size)
@@ -83,12 +83,13 @@ def planted(seed, size):
 
 
 def run_forked(command, log, seconds, environment, folder):
-    """Stands in for `run_child`."""
+    """Stand in for `run_child`, with a fork in place of a new Python."""
     import pytest
 
     from xputriage.util.children import ChildExit
 
-    if not (child := os.fork()):
+    child = os.fork()
+    if not child:
         os.setsid()
         gc.freeze()
         os.chdir(folder)
@@ -99,24 +100,24 @@ def run_forked(command, log, seconds, environment, folder):
     return ChildExit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), seconds, log.read_text())
 
 
-def forking_xputriage():
+def run_xputriage_with_forks():
     from _pytest.config import default_plugins
 
     from xputriage.cli import main
-    from xputriage.recheck import trials as local
+    from xputriage.recheck import trials
 
     for plugin in default_plugins:
         import_module(f"_pytest.{plugin}")
     for module in ("pdb", "readline", "unittest.mock"):
         import_module(module)
-    local.run_child = run_forked
+    trials.run_child = run_forked
     main()
 
 
 def search(seed, size, rate, fork=False):
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "root")
-        states, culprit = planted(seed, size)
+        states, culprit = plan_states(seed, size)
         commits = make_repository(root, states, rate, seed)
         program = [__file__] if fork else ["-m", "xputriage"]
         command = [sys.executable, *program, "bisect", "commits", "--format", "json"]
@@ -138,12 +139,15 @@ def main():
     for name, default in (("searches", 20), ("commits", 64), ("rate", 0.3), ("jobs", 1)):
         parser.add_argument(f"--{name}", type=type(default), default=default)
     parser.add_argument("--fork", action="store_true")
-    given = parser.parse_args()
-    with ThreadPoolExecutor(given.jobs) as pool:
-        one = partial(search, size=given.commits, rate=given.rate, fork=given.fork)
-        counts = Counter(pool.map(one, range(given.searches)))
+    args = parser.parse_args()
+    with ThreadPoolExecutor(args.jobs) as pool:
+        run_search = partial(search, size=args.commits, rate=args.rate, fork=args.fork)
+        counts = Counter(pool.map(run_search, range(args.searches)))
     print(f"{counts['right']} right, {counts['wrong']} wrong, {counts['none']} with no answer")
 
 
 if __name__ == "__main__":
-    (forking_xputriage if sys.argv[1:2] == ["bisect"] else main)()
+    if sys.argv[1:2] == ["bisect"]:
+        run_xputriage_with_forks()
+    else:
+        main()

@@ -41,7 +41,7 @@ def run(label: str, folder: Path, *command: object, **variables: str) -> Path:
     return folder
 
 
-def lines_of(path: Path) -> Counter[str]:
+def count_lines(path: Path) -> Counter[str]:
     lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
     if path.suffix == ".csv":
         # The message and the source are worded differently on purpose.
@@ -49,11 +49,11 @@ def lines_of(path: Path) -> Counter[str]:
     return Counter(lines)
 
 
-def same_lines(ours: Path, theirs: Path) -> bool:
+def compare_lines(ours: Path, theirs: Path) -> bool:
     names = {path.name for folder in (ours, theirs) for path in folder.glob("*.log")}
     same = True
     for name in sorted({*names, "ut_failure_list.csv"}):
-        our_lines, their_lines = lines_of(ours / name), lines_of(theirs / name)
+        our_lines, their_lines = count_lines(ours / name), count_lines(theirs / name)
         print(f"  {name}: {(our_lines & their_lines).total():,} lines in both")
         for side, extra in (("ours", our_lines - their_lines), ("theirs", their_lines - our_lines)):
             if extra:
@@ -62,7 +62,7 @@ def same_lines(ours: Path, theirs: Path) -> bool:
     return same
 
 
-def same_pass_rate(ours: Path, theirs: Path) -> bool:
+def compare_pass_rates(ours: Path, theirs: Path) -> bool:
     our_rate, their_rate = (json.loads((f / "pass_rate.json").read_bytes()) for f in (ours, theirs))
     keys = sorted({*our_rate, *their_rate} - triton.NOT_COMPARED)
     differing = [key for key in keys if our_rate.get(key) != their_rate.get(key)]
@@ -82,7 +82,7 @@ def compare(args: argparse.Namespace, scratch: Path) -> bool:
     if args.torch_xpu_ops:
         script = args.torch_xpu_ops / ".github/scripts/check-ut.py"
         command = (args.python, script, "-i", *sorted(reports.glob("*.xml")))
-        same &= same_lines(ours, run("check-ut.py", scratch / "check-ut", *command))
+        same &= compare_lines(ours, run("check-ut.py", scratch / "check-ut", *command))
     if args.triton:
         theirs = run(
             "triton-utils",
@@ -92,7 +92,7 @@ def compare(args: argparse.Namespace, scratch: Path) -> bool:
             *("--merge-test-results", "--tests-with-multiple-testsuites"),
             PYTHONPATH=str(args.triton / triton.SOURCE),
         )
-        same &= same_pass_rate(ours, theirs)
+        same &= compare_pass_rates(ours, theirs)
     return same
 
 
@@ -107,7 +107,7 @@ def follow_guide(args: argparse.Namespace, scratch: Path) -> bool:
     return right
 
 
-def existing(text: str) -> Path:
+def parse_existing_path(text: str) -> Path:
     if not Path(text).exists():
         raise argparse.ArgumentTypeError(f"{text} does not exist")
     return Path(text).absolute()
@@ -115,13 +115,17 @@ def existing(text: str) -> Path:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--torch-xpu-ops", metavar="CHECKOUT", type=existing)
-    parser.add_argument("--triton", metavar="CHECKOUT", type=existing)
+    parser.add_argument("--torch-xpu-ops", metavar="CHECKOUT", type=parse_existing_path)
+    parser.add_argument("--triton", metavar="CHECKOUT", type=parse_existing_path)
     parser.add_argument(
-        "--python", metavar="PATH", type=existing, default=sys.executable, help="runs their scripts"
+        "--python",
+        metavar="PATH",
+        type=parse_existing_path,
+        default=sys.executable,
+        help="runs their scripts",
     )
     parser.add_argument(
-        "--reports", metavar="DIR", type=existing, help="default: a synthetic nightly"
+        "--reports", metavar="DIR", type=parse_existing_path, help="default: a synthetic nightly"
     )
     parser.add_argument("--only", choices=("files", "guide"), help="default: both")
     args = parser.parse_args()

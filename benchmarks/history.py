@@ -31,34 +31,43 @@ from xputriage.history.listing import load_overview
 from xputriage.model.history import BranchRef
 from xputriage.util.addresses import Location, Server
 
-MOST_BYTES, MOST_RATIO, MOST_SECONDS_PER_PLATFORM = 100_000_000, 2.0, 1.0
+MAX_BYTES = 100_000_000
+MAX_RATIO = 2.0
+MAX_SECONDS_PER_PLATFORM = 1.0
 DEVICES = ("Max 1550", "Max 1100", "Arc B580", "Arc A770", "Arc Pro B60")
-LINE = BranchRef("bench/mark", "main")
+BRANCH = BranchRef("bench/mark", "main")
 # Done once for a history, or seldom: shown, but not held to the ratio.
-FIRST_NIGHT, PRUNING = "Recording the first night", "`history prune`, half of the runs"
+FIRST_NIGHT = "Recording the first night"
+PRUNING = "`history prune`, half of the runs"
 
 
 class Race:
     def __init__(self, *stores: Location) -> None:
-        self.stores, self._turns = stores, 0
+        self.stores = stores
+        self._turns = 0
         self.seconds: dict[str, dict[Location, list[float]]] = defaultdict(
             lambda: defaultdict(list)
         )
 
     def time(self, name: str, work: Callable[[Location], object]) -> None:
-        """The stores take turns at going first."""
+        """Time `work` on each store. They take turns at going first."""
         self._turns += 1
-        for store in self.stores[:: (-1) ** self._turns]:
+        stores = self.stores
+        if self._turns % 2:
+            stores = stores[::-1]
+        for store in stores:
             began = time.monotonic()
             work(store)
             self.seconds[name][store].append(time.monotonic() - began)
 
 
-def on_device(report: xputriage.Report, device: str, night: int) -> xputriage.Report:
+def move_to_device(report: xputriage.Report, device: str, night: int) -> xputriage.Report:
     versions = {"driver": str(1100 + night // 7)}
     suites = tuple(replace(suite, device=device, versions=versions) for suite in report.suites)
     groups = tuple(
-        replace(group, failures=tuple(replace(each, device=device) for each in group.failures))
+        replace(
+            group, failures=tuple(replace(failure, device=device) for failure in group.failures)
+        )
         for group in report.groups
     )
     return replace(report, suites=suites, groups=groups)
@@ -66,12 +75,12 @@ def on_device(report: xputriage.Report, device: str, night: int) -> xputriage.Re
 
 def record(reports: list[xputriage.Report], night: int, store: Location) -> None:
     for report in reports:
-        recorded = add_history(report, store, f"{night:07x}", LINE)
+        recorded = add_history(report, store, f"{night:07x}", BRANCH)
         if recorded.history is None:
             sys.exit(recorded.warnings[0].message)
 
 
-def command(*words: object) -> Callable[[Location], object]:
+def make_command(*words: object) -> Callable[[Location], object]:
     return lambda store: measure("-m", "xputriage", *(store if w == "DB" else w for w in words))
 
 
@@ -87,13 +96,24 @@ def record_nights(args: argparse.Namespace, race: Race, folder: Path) -> str:
             break
         nightlies.append(xputriage.triage(folder))
         if night > 0:
-            reports = [on_device(*pair, night) for pair in zip(nightlies, devices, strict=True)]
+            reports = [
+                move_to_device(*pair, night) for pair in zip(nightlies, devices, strict=True)
+            ]
             name = "Recording a later night" if night > 1 else FIRST_NIGHT
             race.time(name, partial(record, reports, night))
             print(f"night {night}", file=sys.stderr)
-    stated = ("--history-project", LINE.project, "--branch", LINE.branch, "--commit", "last")
+    branch_options = (
+        "--history-project",
+        BRANCH.project,
+        "--branch",
+        BRANCH.branch,
+        "--commit",
+        "last",
+    )
     for device in devices:
-        triage = command("triage", folder, "--history", "DB", "--device", device, *stated)
+        triage = make_command(
+            "triage", folder, "--history", "DB", "--device", device, *branch_options
+        )
         race.time("`triage --history`, one platform of the last night", triage)
     return next(nightlies[-1].failures()).id
 
@@ -103,14 +123,15 @@ def compare(args: argparse.Namespace, scratch: Path, server: Server) -> bool:
     race = Race(file, server)
     test = record_nights(args, race, scratch / "reports")
     listings = {
-        "`history DB`": command("history", "DB"),
-        "`history DB --format json`": command("history", "DB", "--format", "json"),
-        "`history test DB TEST`": command("history", "test", "DB", test),
+        "`history DB`": make_command("history", "DB"),
+        "`history DB --format json`": make_command("history", "DB", "--format", "json"),
+        "`history test DB TEST`": make_command("history", "test", "DB", test),
     }
     for name, work in listings.items():
         for _ in range(5):
             race.time(name, work)
-    listed, size = load_overview(file), file.stat().st_size
+    listed = load_overview(file)
+    size = file.stat().st_size
     print(f"The file has {size / 1e6:.1f} MB; {listed.totals}")
     is_met = (
         listed == load_overview(server) and listed.totals["runs"] == args.nights * args.platforms
@@ -118,14 +139,14 @@ def compare(args: argparse.Namespace, scratch: Path, server: Server) -> bool:
     print("Both stores list every run, alike." if is_met else "THE LISTINGS ARE WRONG.")
     slowest = measure("-m", "xputriage", "history", file, "--format", "json").cpu
     print(f"The file's full listing takes {slowest:.2f} CPU seconds.")
-    is_met &= size <= MOST_BYTES and slowest < MOST_SECONDS_PER_PLATFORM * args.platforms
-    race.time(PRUNING, command("history", "prune", "DB", "--keep", args.nights // 2))
+    is_met &= size <= MAX_BYTES and slowest < MAX_SECONDS_PER_PLATFORM * args.platforms
+    race.time(PRUNING, make_command("history", "prune", "DB", "--keep", args.nights // 2))
     print("\n| Measure | Median of | SQLite | PostgreSQL | Ratio |\n|---|---|---|---|---|")
     for name, seconds in race.seconds.items():
         ours, theirs = (statistics.median(seconds[store]) for store in race.stores)
         cells = name, len(seconds[file]), f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.2f}"
         print("|", " | ".join(map(str, cells)), "|")
-        is_met &= theirs <= MOST_RATIO * ours or name in (FIRST_NIGHT, PRUNING)
+        is_met &= theirs <= MAX_RATIO * ours or name in (FIRST_NIGHT, PRUNING)
     return is_met
 
 

@@ -20,7 +20,8 @@ class Cost(NamedTuple):
 def measure(*arguments: object, cwd: Path | None = None) -> Cost:
     """Run this Python with `arguments`, as an installed package runs: from cached bytecode."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    command, began = [sys.executable, *map(str, arguments)], time.monotonic()
+    command = [sys.executable, *map(str, arguments)]
+    began = time.monotonic()
     child = subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
@@ -34,11 +35,14 @@ def triage(*arguments: object) -> Cost:
     return measure("-m", "xputriage", "triage", *arguments)
 
 
-def table(*headings: str) -> None:
+def print_heading(*headings: str) -> None:
     print()
-    row(*headings)
+    print_row(*headings)
     print("|---" * len(headings) + "|")
 
 
-def row(*cells: object, is_met: bool = True) -> None:
-    print(f"| {' | '.join(map(str, cells))}{'' if is_met else ' **missed**'} |", flush=True)
+def print_row(*cells: object, is_met: bool = True) -> None:
+    text = " | ".join(map(str, cells))
+    if not is_met:
+        text += " **missed**"
+    print(f"| {text} |", flush=True)

@@ -25,18 +25,19 @@ SEARCH = """async (query) => {
 }"""
 
 
-def cpu_meter(page: Page) -> Callable[[], float]:
+def make_cpu_meter(page: Page) -> Callable[[], float]:
     """Return a function that gives the CPU time of the page's main thread since its last call."""
     session = page.context.new_cdp_session(page)
     session.send("Performance.enable", {"timeDomain": "threadTicks"})
     readings = [0.0]
 
-    def since() -> float:
+    def read_meter() -> float:
         metrics = session.send("Performance.getMetrics")["metrics"]
-        readings.append(next(each["value"] for each in metrics if each["name"] == "TaskDuration"))
+        values = {metric["name"]: metric["value"] for metric in metrics}
+        readings.append(values["TaskDuration"])
         return readings[-1] - readings[-2]
 
-    return since
+    return read_meter
 
 
 def main() -> None:
@@ -57,7 +58,7 @@ def main() -> None:
         print(f"writing: {spent:.2f} s of CPU, {path.stat().st_size / 1e6:.1f} MB")
 
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        cpu = cpu_meter(page)
+        cpu = make_cpu_meter(page)
         began = time.perf_counter()
         page.goto(path.as_uri(), timeout=0)
         page.locator("h1").wait_for()

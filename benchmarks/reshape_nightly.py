@@ -26,18 +26,24 @@ CHILDREN = {
 CASE = re.compile(r'<testcase classname="(third_party[^"]*)\.(\w+)" (name="[^"]*")')
 
 
-def with_child(text: str, child: str) -> str:
+def add_child(text: str, child: str) -> str:
     text = text.replace("</testcase>", child + "</testcase>")
     return re.sub(r"(<testcase [^>]*?) />", lambda case: f"{case[1]}>{child}</testcase>", text)
 
 
-def with_attributes(text: str) -> str:
+def add_attributes(text: str) -> str:
     return CASE.sub(
         lambda m: (
             f'<testcase classname="{m[2]}" {m[3]} file="{m[1].replace(".", "/")}.py" line="12"'
         ),
         text,
     )
+
+
+def reshape_xml(text: str, shape: str) -> str:
+    if shape == "attributes":
+        return add_attributes(text)
+    return add_child(text, CHILDREN[shape])
 
 
 def write_log(reports: list[Path], path: Path) -> None:
@@ -51,7 +57,11 @@ def write_log(reports: list[Path], path: Path) -> None:
             module, _, owner = case.attrib["classname"].rpartition(".")
             test = f"{module.replace('.', '/')}.py::{owner}::{case.attrib['name']}"
             fault = next((child for child in case if child.tag in ("failure", "error")), None)
-            outcome = "failed" if fault is not None else "skipped" if len(case) else "passed"
+            outcome = "passed"
+            if fault is not None:
+                outcome = "failed"
+            elif len(case):
+                outcome = "skipped"
             counts[outcome] += 1
             log.write(f"{test} {CHATTER * 5}{outcome.upper()}\n")
             if fault is not None:
@@ -66,15 +76,16 @@ def write_log(reports: list[Path], path: Path) -> None:
 def main() -> None:
     if len(sys.argv) != 4 or sys.argv[1] not in (*CHILDREN, "attributes", "log"):
         sys.exit(__doc__)
-    shape, reports, out = sys.argv[1], sorted(Path(sys.argv[2]).glob("*.xml")), Path(sys.argv[3])
+    shape = sys.argv[1]
+    reports = sorted(Path(sys.argv[2]).glob("*.xml"))
+    out = Path(sys.argv[3])
     out.mkdir(parents=True, exist_ok=True)
     if shape == "log":
         write_log(reports, out / "op_ut.log")
         return
     for report in reports:
         text = report.read_text(encoding="utf-8")
-        text = with_attributes(text) if shape == "attributes" else with_child(text, CHILDREN[shape])
-        (out / report.name).write_text(text, encoding="utf-8")
+        (out / report.name).write_text(reshape_xml(text, shape), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from measuring import MAKE_NIGHTLY, RESHAPE_NIGHTLY, Cost, measure, row, table, triage
+from measuring import MAKE_NIGHTLY, RESHAPE_NIGHTLY, Cost, measure, print_heading, print_row, triage
 
 NIGHT = 178_548
 
@@ -39,7 +39,9 @@ TARGETS = [
     Target("Captured output", 3, 100, shape="output"),
 ]
 LARGE = Target("Ten times the tests", 4, 700, tests=10 * NIGHT)
-MOST_LOG_RATIO, MOST_JUNIT_RATIO, MOST_START_RATIO = 25, 1, 2.5
+MAX_LOG_RATIO = 25
+MAX_JUNIT_RATIO = 1
+MAX_START_RATIO = 2.5
 A770_LOG = Path(__file__).parent.parent / "fixtures/a770/test_dot.log"
 BARE_IMPORTS = "import click, rich.console, rich.table, yaml, re2"
 COUNT_LINES = "import sys; sum(1 for _ in open(sys.argv[1], encoding='utf-8'))"
@@ -52,16 +54,16 @@ for path in sys.argv[1:]:
 """
 
 
-def nightly(scratch: Path, rate: float = 0.01, shape: str = "", tests: int = NIGHT) -> Path:
+def make_nightly(scratch: Path, rate: float = 0.01, shape: str = "", tests: int = NIGHT) -> Path:
     folder = scratch / f"{tests}-{rate}{shape}"
     if shape:
-        measure(RESHAPE_NIGHTLY, shape, nightly(scratch, rate, "", tests), folder)
+        measure(RESHAPE_NIGHTLY, shape, make_nightly(scratch, rate, "", tests), folder)
     elif not folder.exists():
         measure(MAKE_NIGHTLY, folder, f"--cases={tests}", f"--failure-rate={rate}")
     return folder
 
 
-def in_turn(repeats: int, *runs: Callable[[], Cost]) -> list[Cost]:
+def measure_in_turns(repeats: int, *runs: Callable[[], Cost]) -> list[Cost]:
     """Return the median times and the peak memory of each."""
     rounds = [[run() for run in runs] for _ in range(repeats)]
     return [
@@ -74,8 +76,8 @@ def in_turn(repeats: int, *runs: Callable[[], Cost]) -> list[Cost]:
     ]
 
 
-def against_peer(peer: Path, scratch: Path, target: Target, repeats: int) -> bool:
-    night = nightly(scratch, target.failure_rate, target.shape, target.tests)
+def compare_with_peer(peer: Path, scratch: Path, target: Target, repeats: int) -> bool:
+    night = make_nightly(scratch, target.failure_rate, target.shape, target.tests)
     files = sorted(night.glob("*.xml"))
 
     def check_ut() -> Cost:
@@ -83,10 +85,10 @@ def against_peer(peer: Path, scratch: Path, target: Target, repeats: int) -> boo
             return measure(peer, "-n", "op_ut", "-i", *files, cwd=Path(folder))
 
     runs = check_ut, partial(triage, night), partial(measure, "-c", BARE_EXPAT, *files)
-    theirs, ours, expat = in_turn(repeats, *runs)
+    theirs, ours, expat = measure_in_turns(repeats, *runs)
     ratio = theirs.cpu / ours.cpu
     is_met = ratio >= target.ratio and ours.mebibytes <= target.memory
-    row(
+    print_row(
         target.label,
         *(f"{cost.cpu:.2f} s" for cost in (expat, theirs, ours)),
         f"{ratio:.1f}",
@@ -97,30 +99,36 @@ def against_peer(peer: Path, scratch: Path, target: Target, repeats: int) -> boo
     return is_met
 
 
-def within(label: str, cost: float, yardstick: str, measured: float, most: float) -> bool:
+def check_ratio(label: str, cost: float, yardstick: str, measured: float, most: float) -> bool:
     cells = label, f"{cost:.2f} s", yardstick, f"{measured:.2f} s", f"{cost / measured:.1f}", most
-    row(*cells, is_met=cost <= most * measured)
+    print_row(*cells, is_met=cost <= most * measured)
     return cost <= most * measured
 
 
-def console_log(scratch: Path, repeats: int) -> bool:
-    (log,) = nightly(scratch, shape="log").iterdir()
-    ours, count = in_turn(repeats, partial(triage, log), partial(measure, "-c", COUNT_LINES, log))
+def check_console_log(scratch: Path, repeats: int) -> bool:
+    (log,) = make_nightly(scratch, shape="log").iterdir()
+    ours, count = measure_in_turns(
+        repeats, partial(triage, log), partial(measure, "-c", COUNT_LINES, log)
+    )
     label = f"The nightly as one `pytest -v -s` log of {log.stat().st_size / 1e6:.0f} MB"
-    return within(label, ours.cpu, "Python counts its lines", count.cpu, MOST_LOG_RATIO)
+    return check_ratio(label, ours.cpu, "Python counts its lines", count.cpu, MAX_LOG_RATIO)
 
 
-def merged_junit(scratch: Path, rate: float, repeats: int) -> bool:
-    plain = partial(triage, nightly(scratch, rate))
-    alone, both = in_turn(repeats, plain, partial(plain, "-o", scratch / "merged.xml"))
+def check_merged_junit(scratch: Path, rate: float, repeats: int) -> bool:
+    plain = partial(triage, make_nightly(scratch, rate))
+    alone, both = measure_in_turns(repeats, plain, partial(plain, "-o", scratch / "merged.xml"))
     label = f"What the merged JUnit adds, {rate:.0%} failing"
-    return within(label, both.cpu - alone.cpu, "The triage", alone.cpu, MOST_JUNIT_RATIO)
+    return check_ratio(label, both.cpu - alone.cpu, "The triage", alone.cpu, MAX_JUNIT_RATIO)
 
 
-def start_up() -> bool:
-    ours, bare = in_turn(21, partial(triage, A770_LOG), partial(measure, "-c", BARE_IMPORTS))
+def check_start_up() -> bool:
+    ours, bare = measure_in_turns(
+        21, partial(triage, A770_LOG), partial(measure, "-c", BARE_IMPORTS)
+    )
     yardstick = "Python imports click, rich, yaml and re2"
-    return within("The A770 log, in wall time", ours.wall, yardstick, bare.wall, MOST_START_RATIO)
+    return check_ratio(
+        "The A770 log, in wall time", ours.wall, yardstick, bare.wall, MAX_START_RATIO
+    )
 
 
 def main() -> int:
@@ -139,14 +147,16 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         memory = "Peer's memory", "Our memory"
-        table(f"{NIGHT:,} tests", "Bare expat", "Peer", "xputriage", "Ratio", *memory, "Target")
-        met = [against_peer(peer, scratch, target, args.repeats) for target in TARGETS]
+        print_heading(
+            f"{NIGHT:,} tests", "Bare expat", "Peer", "xputriage", "Ratio", *memory, "Target"
+        )
+        met = [compare_with_peer(peer, scratch, target, args.repeats) for target in TARGETS]
         if not args.skip_large:
-            met.append(against_peer(peer, scratch, LARGE, repeats=1))
-        table("Work", "Time", "Yardstick", "Time", "Ratio", "At most")
-        met.append(console_log(scratch, args.repeats))
-        met += [merged_junit(scratch, rate, args.repeats) for rate in (0.01, 0.3)]
-    met.append(start_up())
+            met.append(compare_with_peer(peer, scratch, LARGE, repeats=1))
+        print_heading("Work", "Time", "Yardstick", "Time", "Ratio", "At most")
+        met.append(check_console_log(scratch, args.repeats))
+        met += [check_merged_junit(scratch, rate, args.repeats) for rate in (0.01, 0.3)]
+    met.append(check_start_up())
     print("\nEvery target is met." if all(met) else "\nA target is missed.")
     return 0 if all(met) else 1
 

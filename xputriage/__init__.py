@@ -26,7 +26,7 @@ __all__ = [
     "triage",
 ]
 
-_HOMES = {
+_MODULES = {
     "triage": "api",
     "render": "outputs",
     "save": "outputs",
@@ -37,6 +37,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'xputriage' has no attribute '{name}'")
-    return getattr(import_module(f"xputriage.{_HOMES[name]}"), name)
+    return getattr(import_module(f"xputriage.{_MODULES[name]}"), name)

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class ExitStatus(IntEnum):
+    """How a command ended. docs/reference/commands.md explains each status."""
+
     OK = 0
     NEW_FAILURES = 1
     USAGE = 2

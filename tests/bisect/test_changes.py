@@ -1,4 +1,4 @@
-"""The search of a row of commits, against a simulated judge."""
+"""The search of commits, against simulated builds and runs."""
 
 import random
 from collections import Counter
@@ -11,37 +11,48 @@ from xputriage.recheck.trials import Trial
 from xputriage.util.children import ChildExit
 
 
-class Row:
+class FakeCommits:
     def __init__(self, culprit, rate=1.0, broken=(), other=(), seed=0, stop_after=None):
-        self.culprit, self.rate, self.broken, self.other = culprit, rate, broken, other
-        self.dice, self.builds, self.runs, self.stop_after = random.Random(seed), [], 0, stop_after
+        self.culprit = culprit
+        self.rate = rate
+        self.broken = broken
+        self.other = other
+        self.stop_after = stop_after
+        self.dice = random.Random(seed)
+        self.builds = []
+        self.runs = 0
 
-    def enter(self, place):
-        self.builds.append(place)
-        return "the build failed" if place in self.broken else ""
+    def select(self, index):
+        self.builds.append(index)
+        if index in self.broken:
+            return "the build failed"
+        return ""
 
-    def trial(self):
+    def run_trial(self):
         if self.runs == self.stop_after:
             raise KeyboardInterrupt
         self.runs += 1
-        place = self.builds[-1]
-        fails = place >= self.culprit and self.dice.random() < self.rate
-        result = (
-            "another-cause" if place in self.other else "same-cause" if fails else "passes-alone"
-        )
+        index = self.builds[-1]
+        fails = index >= self.culprit and self.dice.random() < self.rate
+        result = "passes-alone"
+        if index in self.other:
+            result = "another-cause"
+        elif fails:
+            result = "same-cause"
         return Trial(result, ChildExit(1, 1, ""))
 
 
-def search(row, tallies=None):
-    return ChangeSearch(row, tallies or [RunCounts() for _ in range(64)], 30, lambda _: None).run()
+def search(commits, counts=None):
+    counts = counts or [RunCounts() for _ in range(64)]
+    return ChangeSearch(commits, counts, 30, lambda _: None).run()
 
 
 def test_a_steady_failure_takes_few_builds_and_both_ends_come_first():
     for culprit in range(1, 64):
-        row = Row(culprit)
-        assert search(row)[:3] == ("found", culprit - 1, culprit)
-        assert row.builds[:2] == [63, 0]
-        assert len(row.builds) <= 9
+        commits = FakeCommits(culprit)
+        assert search(commits)[:3] == ("found", culprit - 1, culprit)
+        assert commits.builds[:2] == [63, 0]
+        assert len(commits.builds) <= 9
 
 
 @pytest.mark.slow
@@ -51,35 +62,37 @@ def test_a_flaky_failure_is_found_as_often_as_the_confidence_says(rate):
     for seed in range(500):
         dice = random.Random(-seed - 1)
         culprit = dice.randrange(1, 64)
-        spoilt = dice.sample(sorted(set(range(1, 63)) - {culprit - 1, culprit}), 14)
-        answer = search(Row(culprit, rate, spoilt[:8], spoilt[8:], seed))
+        unusable = dice.sample(sorted(set(range(1, 63)) - {culprit - 1, culprit}), 14)
+        answer = search(FakeCommits(culprit, rate, unusable[:8], unusable[8:], seed))
         counts[answer.result, answer.bad == culprit] += 1
     assert counts["found", True] >= 497
 
 
 def test_skipped_commits_that_hide_the_culprit_give_a_range():
-    assert search(Row(30, broken=range(27, 31), other=[31]))[:3] == ("range", 26, 32)
+    assert search(FakeCommits(30, broken=range(27, 31), other=[31]))[:3] == ("range", 26, 32)
 
 
 @pytest.mark.parametrize(
-    ("row", "result"),
+    ("commits", "result"),
     [
-        (Row(0), "always-bad"),
-        (Row(64), "not-reproduced"),
-        (Row(9, broken=[0]), "end-skipped"),
-        (Row(9, other=[63]), "end-skipped"),
+        (FakeCommits(0), "always-bad"),
+        (FakeCommits(64), "not-reproduced"),
+        (FakeCommits(9, broken=[0]), "end-skipped"),
+        (FakeCommits(9, other=[63]), "end-skipped"),
     ],
 )
-def test_an_end_that_is_not_as_claimed_ends_the_search(row, result):
-    assert search(row).result == result
-    assert len(row.builds) <= 2
+def test_an_end_that_is_not_as_claimed_ends_the_search(commits, result):
+    assert search(commits).result == result
+    assert len(commits.builds) <= 2
 
 
-def test_a_search_goes_on_from_any_run_and_repeats_none():
-    search(whole := Row(21))
+def test_a_search_continues_from_any_run_and_repeats_none():
+    whole = FakeCommits(21)
+    search(whole)
     for done in range(whole.runs):
-        tallies = [RunCounts() for _ in range(64)]
+        counts = [RunCounts() for _ in range(64)]
         with pytest.raises(KeyboardInterrupt):
-            search(Row(21, stop_after=done), tallies)
-        assert search(rest := Row(21), tallies)[:3] == ("found", 20, 21)
+            search(FakeCommits(21, stop_after=done), counts)
+        rest = FakeCommits(21)
+        assert search(rest, counts)[:3] == ("found", 20, 21)
         assert done + rest.runs == whole.runs

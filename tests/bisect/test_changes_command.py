@@ -17,7 +17,8 @@ from xputriage.recheck.health import Health
 pytestmark = pytest.mark.slow
 
 BENCHMARK = runpy.run_path(str(REPO / "benchmarks" / "bisect_commits.py"))
-git, BUILD = BENCHMARK["git"], BENCHMARK["BUILD_COMMAND"]
+git = BENCHMARK["git"]
+BUILD = BENCHMARK["BUILD_COMMAND"]
 posix_only = pytest.mark.skipif(os.name == "nt", reason="uses a POSIX shell")
 
 
@@ -27,7 +28,7 @@ def root(tmp_path, monkeypatch):
     return tmp_path / "root"
 
 
-def repository(root, *states):
+def make_repository(root, *states):
     return BENCHMARK["make_repository"](root, states)
 
 
@@ -40,7 +41,7 @@ def test_a_flaky_failure_among_broken_builds_and_another_error():
 
 
 def test_skipped_commits_give_a_range_and_the_checkout_comes_back(root):
-    commits = repository(root, "", "broken", "bug other", "bug")
+    commits = make_repository(root, "", "broken", "bug other", "bug")
     branch = git(root, "symbolic-ref", "HEAD")
     build = f"{BUILD} && echo changed>> source"
     options = ("--good", "HEAD~3", "--bad", "HEAD", "--build", build, "--format", "json")
@@ -55,10 +56,13 @@ def test_skipped_commits_give_a_range_and_the_checkout_comes_back(root):
 
 
 def test_a_dirty_checkout_and_wrong_ends_are_refused(root):
-    repository(root, "", "bug")
-    for ends, told in ((("HEAD", "HEAD~"), "does not come before"), (("nil", "HEAD"), "no commit")):
+    make_repository(root, "", "bug")
+    for ends, complaint in (
+        (("HEAD", "HEAD~"), "does not come before"),
+        (("nil", "HEAD"), "no commit"),
+    ):
         done = bisect("commits", root, "--good", ends[0], "--bad", ends[1])
-        assert (done.returncode, told in done.stderr) == (2, True)
+        assert (done.returncode, complaint in done.stderr) == (2, True)
     write(root / "source", "my work")
     done = bisect("commits", root, "--good", "HEAD~", "--bad", "HEAD")
     assert (done.returncode, "such as source" in done.stderr) == (2, True)
@@ -67,8 +71,8 @@ def test_a_dirty_checkout_and_wrong_ends_are_refused(root):
 
 @posix_only
 @pytest.mark.parametrize("signal", ["TERM", "KILL"])
-def test_it_goes_on_after_an_interruption(root, signal):
-    commits = repository(root, "", "bug", "bug")
+def test_it_continues_after_an_interruption(root, signal):
+    commits = make_repository(root, "", "bug", "bug")
     branch = git(root, "symbolic-ref", "HEAD")
     stop = f"touch stopped; kill -{signal} $PPID; exit 1"
     build = f"if grep -q '^1' source && ! test -e stopped; then {stop}; fi; {BUILD}; echo >> builds"
@@ -76,25 +80,25 @@ def test_it_goes_on_after_an_interruption(root, signal):
     assert bisect("commits", root, *options).returncode in (143, -9)
     assert git(root, "rev-parse", "HEAD") == commits[2 if signal == "TERM" else 1]
     done = bisect("commits", root, *options)
-    assert "Going on after" in done.stderr
+    assert "Continuing after" in done.stderr
     assert json.loads(done.stdout)["culprit"] == commits[1]
     assert git(root, "symbolic-ref", "HEAD") == branch
 
 
-def test_a_sick_device_stops_the_search(root, monkeypatch):
-    commits = repository(root, "", "bug")
+def test_an_unhealthy_gpu_stops_the_search(root, monkeypatch):
+    commits = make_repository(root, "", "bug")
     monkeypatch.setattr(Health, "of", lambda *_: ("sick", "xpu:0 is not working."))
     options = Options(root=root)
     report = run_triage([root.parent / "nightly.xml"], options)
-    inquiry = BisectContext(report, report.groups[0], Setup(options), 600, 30, print)
-    after = bisect_commits(inquiry, root, *commits, BUILD, sys.executable)
+    context = BisectContext(report, report.groups[0], Setup(options), 600, 30, print)
+    after = bisect_commits(context, root, *commits, BUILD, sys.executable)
     assert (after.culprit, after.rechecks[0].outcome) == (None, "unavailable")
     assert "not working" in after.rechecks[0].detail
-    assert bisect_step(inquiry, BUILD, None, sys.executable)[0] == "stopped"
+    assert bisect_step(context, BUILD, None, sys.executable)[0] == "stopped"
 
 
 def test_git_bisect_runs_step(root):
-    commits = repository(root, "", "", "broken", "other", "", "bug", "bug")
+    commits = make_repository(root, "", "", "broken", "other", "", "bug", "bug")
     git(root, "bisect", "start", commits[-1], commits[0])
     step = (sys.executable, "-m", "xputriage", "bisect", "step", str(root.parent / "nightly.xml"))
     git(root, "bisect", "run", *step, "--build", BUILD)
@@ -103,7 +107,7 @@ def test_git_bisect_runs_step(root):
 
 
 def test_no_mistake_and_no_missing_test_looks_like_a_bad_commit(root):
-    repository(root, "bug")
+    make_repository(root, "bug")
     assert bisect("step", root, "--nonsense").returncode == 128
     assert bisect("step", root, "--group", "nonsense").returncode == 128
     write(root / "test_kernel.py", "def test_renamed(): pass\n")
@@ -113,7 +117,7 @@ def test_no_mistake_and_no_missing_test_looks_like_a_bad_commit(root):
 
 
 def test_step_takes_its_repeats_from_a_saved_rerun(root):
-    repository(root, "")
+    make_repository(root, "")
     report = triage_json(root.parent / "nightly.xml")
     rerun = {"probe": "rerun", "device": "", "outcome": "confirmed", "detail": ""}
     facts = {"same_cause": 19, "passed": 1}
@@ -125,7 +129,7 @@ def test_step_takes_its_repeats_from_a_saved_rerun(root):
 
 @posix_only
 def test_it_finds_the_first_bad_python(root, tmp_path):
-    repository(root, "bug")
+    make_repository(root, "bug")
     options = []
     for name, state in (("old", ""), ("middle", "bug"), ("new", "bug")):
         script = f'#!/bin/sh\necho {state} > "{root}/built"\nexec "{sys.executable}" "$@"\n'

@@ -1,4 +1,4 @@
-"""The search for earlier tests, against a simulated judge."""
+"""The search for earlier tests, against simulated runs."""
 
 import random
 
@@ -12,24 +12,24 @@ from xputriage.util.children import ChildExit
 EARLIER = tuple(NodeId(f"test_{n // 100}.py", f"test_{n}") for n in range(1000))
 
 
-def searching(fails):
-    def after(tests):
+def make_search(fails):
+    def run_after(tests):
         return Trial("same-cause" if fails(tests) else "passes-alone", ChildExit(0, 1, ""))
 
-    return OrderSearch(after, tries=10)
+    return OrderSearch(run_after, tries=10)
 
 
-@pytest.mark.parametrize("places", [[0], [999], [412], [3, 700], [10, 11, 950]])
-def test_it_finds_just_the_tests_that_it_takes(places):
-    needed = tuple(EARLIER[place] for place in places)
-    search = searching(lambda tests: set(needed) <= set(tests))
-    assert search.among(EARLIER).culprits == needed
-    assert len(search.trials) < 45 * len(places)
+@pytest.mark.parametrize("indexes", [[0], [999], [412], [3, 700], [10, 11, 950]])
+def test_it_finds_just_the_tests_that_it_takes(indexes):
+    needed = tuple(EARLIER[index] for index in indexes)
+    search = make_search(lambda tests: set(needed) <= set(tests))
+    assert search.run(EARLIER).culprits == needed
+    assert len(search.trials) < 45 * len(indexes)
 
 
 def test_of_two_that_each_suffice_it_names_one():
     either = {EARLIER[5], EARLIER[600]}
-    (culprit,) = searching(lambda tests: either & set(tests)).among(EARLIER).culprits
+    (culprit,) = make_search(lambda tests: either & set(tests)).run(EARLIER).culprits
     assert culprit in either
 
 
@@ -37,8 +37,8 @@ def test_flaky_pollution_gets_repeats():
     answers = []
     for seed in range(100):
         dice = random.Random(seed)
-        search = searching(lambda tests, d=dice: EARLIER[321] in tests and d.random() < 0.5)
-        answers.append(search.among(EARLIER).culprits)
+        search = make_search(lambda tests, d=dice: EARLIER[321] in tests and d.random() < 0.5)
+        answers.append(search.run(EARLIER).culprits)
     assert set(answers) <= {(EARLIER[321],), ()}
     assert answers.count((EARLIER[321],)) >= 95
 
@@ -46,13 +46,13 @@ def test_flaky_pollution_gets_repeats():
 def test_a_test_that_is_flaky_by_itself_blames_no_other():
     for seed in range(100):
         dice = random.Random(seed)
-        assert not searching(lambda _, d=dice: d.random() < 0.3).among(EARLIER).culprits
+        assert not make_search(lambda _, d=dice: d.random() < 0.3).run(EARLIER).culprits
 
 
 def test_what_does_not_come_back_has_no_culprit():
-    answer = searching(lambda _: False).among(EARLIER)
-    assert (answer.result, answer.seen.passes) == ("not-reproduced", 10)
+    answer = make_search(lambda _: False).run(EARLIER)
+    assert (answer.result, answer.counts.passes) == ("not-reproduced", 10)
 
 
 def test_a_leak_to_which_every_test_adds_has_no_culprit():
-    assert searching(lambda tests: len(tests) > 900).among(EARLIER).result == "gave-up"
+    assert make_search(lambda tests: len(tests) > 900).run(EARLIER).result == "gave-up"

@@ -33,12 +33,12 @@ def root(tmp_path, monkeypatch):
     return write(tmp_path / "root" / "pytest.ini", "[pytest]\n").parent
 
 
-def victim(root, action):
+def write_victim(root, action):
     source = f"import os\ndef test_victim():\n    if 'POISON' in os.environ: {action}\n"
     write(root / "test_a.py", source)
 
 
-def logged(root, *arguments):
+def write_log(root, *arguments):
     log = run_pytest(root, "-v", *arguments, env=NO_PLUGINS).stdout
     return write(root.parent / "run.log", log)
 
@@ -52,7 +52,7 @@ def bisect(path, root, *options):
 def test_the_blame_moves_to_a_test_that_passes_in_every_output(root, tmp_path):
     write(root / "test_it.py", LOSES_DEVICE)
     saved = tmp_path / "found.json"
-    report = bisect(logged(root), root, "--group", "device-lost", "-o", saved)
+    report = bisect(write_log(root), root, "--group", "device-lost", "-o", saved)
     assert (report["culprit"], report["verdict"]) == ("test_it.py::test_no_sync", "fail")
     group = report["groups"][0]
     assert [failure["follows"] for failure in group["failures"]] == [None] * 3
@@ -70,7 +70,7 @@ def test_a_rerun_that_clears_the_first_to_fail_stops_blaming_it(root, tmp_path):
     write(root / "test_it.py", LOSES_DEVICE)
     table = tmp_path / "out.csv"
     options = ("--root", root, "--rerun", 1, "--group", "device-lost", "-v", "-o", table)
-    text = " ".join(xputriage("recheck", logged(root), *options).stdout.split())
+    text = " ".join(xputriage("recheck", write_log(root), *options).stdout.split())
     assert "rerun: refuted (for 1 test," in text
     assert "bisect order" in text
     assert "lost the device first" not in text
@@ -81,15 +81,15 @@ def test_a_rerun_that_clears_the_first_to_fail_stops_blaming_it(root, tmp_path):
 
 def test_a_crash_in_a_log_keeps_its_order_whatever_the_settings(root):
     write(root / "sub" / "test_z.py", "def test_fails(): assert 0\n" + POISONS)
-    victim(root, "os.abort()")
-    log = logged(root, "sub/test_z.py", "test_a.py")
+    write_victim(root, "os.abort()")
+    log = write_log(root, "sub/test_z.py", "test_a.py")
     write(root / "pytest.ini", "[pytest]\naddopts = -x -p xdist.plugin -n 2\n")
     assert bisect(log, root, "--group", "crash")["culprit"] == "sub/test_z.py::test_poison"
 
 
 def test_a_journal_gives_the_order(root, tmp_path):
     write(root / "test_z.py", POISONS)
-    victim(root, "os._exit(3)")
+    write_victim(root, "os._exit(3)")
     tests = (sys.executable, "-m", "pytest", "-q", "test_z.py", "test_a.py")
     xputriage("run", "--out", tmp_path / "out", "--", *tests, cwd=root)
     report = bisect(tmp_path / "out", root, "--shell", "posix")
@@ -101,13 +101,13 @@ def test_a_journal_gives_the_order(root, tmp_path):
 
 def test_harm_done_on_import_is_the_files_and_no_tests(root):
     write(root / "test_z.py", "import os\nos.environ['POISON'] = '1'\ndef test_fine(): pass\n")
-    victim(root, "raise ValueError('poisoned')")
-    assert bisect(logged(root, "test_z.py", "test_a.py"), root)["culprit"] == "test_z.py"
+    write_victim(root, "raise ValueError('poisoned')")
+    assert bisect(write_log(root, "test_z.py", "test_a.py"), root)["culprit"] == "test_z.py"
 
 
 def test_a_test_that_fails_alone_has_no_culprit(root):
     write(root / "test_it.py", "def test_a(): pass\ndef test_b(): raise ValueError('mine')\n")
-    report = bisect(logged(root), root)
+    report = bisect(write_log(root), root)
     (recheck,) = report["rechecks"]
     assert (report["culprit"], recheck["outcome"], recheck["clears"]) == (None, "refuted", False)
     assert recheck["stderr"].endswith("ValueError: mine")
@@ -115,7 +115,7 @@ def test_a_test_that_fails_alone_has_no_culprit(root):
 
 def test_it_says_what_it_lacks(root):
     write(root / "test_it.py", LOSES_DEVICE)
-    logged(root, "--junitxml=run.xml")
-    for options, told in (((), "--group"), (("--group", "device-lost"), "pytest -v")):
+    write_log(root, "--junitxml=run.xml")
+    for options, complaint in (((), "--group"), (("--group", "device-lost"), "pytest -v")):
         done = xputriage("bisect", "order", root / "run.xml", "--root", root, *options)
-        assert (done.returncode, told in done.stderr) == (2, True)
+        assert (done.returncode, complaint in done.stderr) == (2, True)

@@ -68,7 +68,7 @@ def top(template, tmp_path):
     return tmp_path / "top"
 
 
-def state(top):
+def read_state(top):
     files = {}
     for path in top.rglob("*"):
         if path.is_symlink():
@@ -122,12 +122,12 @@ REFUSED = [
 @pytest.mark.parametrize(("work", "named"), REFUSED)
 def test_work_that_would_be_lost_is_refused(top, where, work, named):
     sh(top / where, work)
-    before = state(top), sh(top, "git reflog")
+    before = read_state(top), sh(top, "git reflog")
     with pytest.raises(XputriageError) as raised:
         search(top)
     assert str(raised.value).startswith(f"{top / where}: ")
     assert named in str(raised.value)
-    assert (state(top), sh(top, "git reflog")) == before
+    assert (read_state(top), sh(top, "git reflog")) == before
 
 
 @pytest.mark.parametrize(
@@ -164,9 +164,9 @@ KEPT = [
 @pytest.mark.parametrize("work", KEPT)
 def test_other_work_is_kept(top, where, work):
     sh(top / where, work)
-    before = state(top)
+    before = read_state(top)
     search(top)
-    assert state(top) == before
+    assert read_state(top) == before
 
 
 def test_a_file_that_no_commit_changes_is_not_written(top):
@@ -179,28 +179,28 @@ def test_a_file_that_no_commit_changes_is_not_written(top):
 
 def test_submodules_follow_where_git_is_set_so(top):
     sh(top, "git config submodule.recurse true; git -C lib checkout -qb mine")
-    before = state(top)
+    before = read_state(top)
     search(top, "cmp source lib/deep/source")
-    assert state(top) == before
+    assert read_state(top) == before
 
 
 def test_a_submodule_that_the_build_clones_or_removes_ends_at_its_commit(top):
-    before = state(top)
+    before = read_state(top)
     search(top, "git submodule -q deinit -f lib")
-    assert state(top) == before
+    assert read_state(top) == before
     sh(top, "git submodule -q deinit -f lib")
     search(top)
-    assert state(top)[0] == before[0]
+    assert read_state(top)[0] == before[0]
 
 
 def test_a_submodule_that_was_renamed_keeps_its_files(top):
     sh(top, "git -C lib checkout -q HEAD~; git add -f lib; git commit -qm older")
     sh(top, "git -C lib checkout -q main; git -C lib submodule -q update; git add -f lib")
     sh(top, "git mv lib moved; git commit -qm renamed; echo mine > moved/was_file")
-    files, _ = state(top)
+    files, _ = read_state(top)
     for _ in range(2):
         search(top, "git submodule -q update --init --force")
-        assert files.items() <= state(top)[0].items()
+        assert files.items() <= read_state(top)[0].items()
         assert sh(top / "moved", "git rev-parse --show-toplevel").strip() == str(top / "moved")
         assert not sh(top / "moved", "git status --porcelain")
 
@@ -208,30 +208,30 @@ def test_a_submodule_that_was_renamed_keeps_its_files(top):
 def test_a_submodule_may_lack_a_commit(top):
     link = f"git update-index --cacheinfo 160000,{'1' * 40},lib"
     sh(top, f"{link}; git commit -qm absent; git read-tree HEAD~; git commit -qm back")
-    before = state(top)
+    before = read_state(top)
     search(top, "true")
-    assert state(top) == before
+    assert read_state(top) == before
 
 
 def test_a_linked_worktree_has_its_own_state_and_a_subfolder_stands_for_the_whole(top):
     linked = top.with_name("linked")
     sh(top, "git worktree add -qb mine ../linked; git bisect start; echo mine > was_file")
-    before = state(top), state(linked)
+    before = read_state(top), read_state(linked)
     search(linked / "docs", "true")
-    assert (state(top), state(linked)) == before
+    assert (read_state(top), read_state(linked)) == before
     sh(linked, "echo mine > was_file")
     with pytest.raises(XputriageError, match="was_file"):
         search(linked / "docs")
 
 
 def test_a_checkout_that_cannot_return_says_how_and_returns_later(top):
-    before = state(top)
+    before = read_state(top)
     with pytest.raises(XputriageError, match=r"now_file.*git checkout main"):
         search(top, f"{BUILD}; test -e now_file || echo mine > now_file")
     assert (top / "now_file").read_text() == "mine\n"
     (top / "now_file").unlink()
     Repository(top).recover()
-    assert state(top) == before
+    assert read_state(top) == before
 
 
 def search_in_a_process(top, build):
@@ -254,15 +254,15 @@ def test_a_signal_in_the_middle_of_a_checkout_waits_for_it(top, content, name, s
     smudge = f"read line; if [ $line = {content} ]; then {stop}; fi; echo $line"
     sh(top, f"git config filter.stop.smudge '{smudge}'; git -C lib checkout -qb mine")
     sh(top, "echo 'docs/a filter=stop' > .git/info/attributes; git update-index --refresh")
-    before = state(top)
+    before = read_state(top)
     assert search_in_a_process(top, BUILD) == status
-    assert state(top) == before
+    assert read_state(top) == before
     assert not (top / ".git/index.lock").exists()
 
 
 def test_after_a_kill_submodules_return_too_unless_there_is_new_work(top):
     sh(top, "git -C lib checkout -qb mine; git -C lib/deep commit -q --allow-empty -m mine")
-    before = state(top)
+    before = read_state(top)
     build = "git submodule -q update --recursive; test -e now_file || kill -KILL $SEARCH"
     assert search_in_a_process(top, build) == -signal.SIGKILL
     sh(top, "echo now_file > .git/info/exclude; echo mine > now_file")
@@ -270,4 +270,4 @@ def test_after_a_kill_submodules_return_too_unless_there_is_new_work(top):
         Repository(top).recover()
     (top / "now_file").unlink()
     Repository(top).recover()
-    assert state(top) == before
+    assert read_state(top) == before

@@ -1,3 +1,5 @@
+"""The command line as a process: exit statuses, mistakes, signals and broken outputs."""
+
 import os
 import signal
 import subprocess
@@ -57,8 +59,8 @@ def test_every_command_has_help():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_settings_are_read_and_options_win(tmp_path, encoding):
-    write(tmp_path / "old runs/run.xml", junit({"test_a": "KeyError: 1"}))
-    write(tmp_path / "run.xml", junit({"test_a": "KeyError: 2"}))
+    write(tmp_path / "old runs/run.xml", junit({"test_a": "KeyError: 1", "test_b": None}))
+    write(tmp_path / "run.xml", junit({"test_a": "KeyError: 2", "test_b": None}))
     settings = "device: Écran\r\nbaseline: old runs\\run.xml\r\nversions: {driver: '1.10'}\r\n"
     (tmp_path / "xputriage.yaml").write_bytes(settings.encode(encoding))
     report = triage_json("run.xml", cwd=tmp_path)
@@ -79,7 +81,7 @@ def test_a_progress_bar_appears_only_on_a_terminal(monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
     for is_terminal in (False, True):
         monkeypatch.setattr(sys.stderr, "isatty", lambda value=is_terminal: value)
-        with common.progress_bar("Reading") as advance:
+        with common.show_progress("Reading") as advance:
             advance(1, 2)
         assert ("Reading" in capsys.readouterr().err) == is_terminal
 
@@ -109,11 +111,9 @@ def test_a_full_disk_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
     with open("/dev/full", "w") as full:  # noqa: PTH123
         done = subprocess.run([*COMMAND, REPLAY], stdout=full, stderr=subprocess.PIPE, check=False)
-    assert (done.returncode, done.stderr.count(b"\n"), b"disk is full" in done.stderr) == (
-        2,
-        1,
-        True,
-    )
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert b"disk is full" in line
 
 
 @posix_only

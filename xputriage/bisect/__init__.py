@@ -1,1 +1,1 @@
-"""Runs the searches of `experiments` on a device, and words their answers as re-checks."""
+"""Searches for what brings a failure: an earlier test, a commit, or a Python environment."""

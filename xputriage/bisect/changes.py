@@ -1,11 +1,15 @@
-"""`bisect commits`, `bisect envs` and `bisect step`."""
+"""`bisect commits`, `envs` and `step`: find the first commit or Python with which a test fails.
+
+It is a binary search that steps around candidates that cannot be judged, and repeats the test as
+often as a flaky failure needs.
+"""
 
 import hashlib
 import json
 import os
-import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -13,14 +17,15 @@ from typing import Literal, NamedTuple, Protocol
 import msgspec
 
 from xputriage.bisect.confidence import (
-    MOST_REPEATS,
+    FAILS_TO_MEASURE,
+    MAX_REPEATS,
     RunCounts,
+    compute_likelihood,
     count_needed_passes,
     format_confidence,
-    likelihood,
-    total,
+    sum_counts,
 )
-from xputriage.bisect.context import BisectContext
+from xputriage.bisect.context import BisectContext, make_scratch_folder
 from xputriage.bisect.repository import Repository
 from xputriage.model.causes import Fact
 from xputriage.model.report import Recheck, Report
@@ -29,344 +34,445 @@ from xputriage.util.children import ChildExit, run_child
 from xputriage.util.files import write_text
 from xputriage.util.text import fit_on_line, format_count
 
-# JOINED experiments.changes: Finds the first of a row of commits, or of Pythons, with which a test fails.
+# The accepted chances of taking a bad candidate for a good one. While narrowing, such a miss costs
+# more builds but no wrong answer, as the last check finds it. `git bisect` has no such check.
+_RISK_WHILE_NARROWING = 0.03
+_RISK_OF_A_STEP = 0.005
+_WANTED_CONFIDENCE = 0.999
+_MIN_CONFIDENCE = 0.95
+_BUILD_SECONDS = 24 * 3600
+_ENVS_PROGRESS_FILE = ".xputriage-bisect.json"
 
-# A miss on the way costs more builds, but no wrong answer: the last check finds it.
-_RISK_ON_THE_WAY = 0.03
-_WANTED_CONFIDENCE, _LEAST_CONFIDENCE = 0.999, 0.95
-_FAILS_TO_MEASURE = 4
+StepVerdict = Literal["good", "bad", "skipped", "stopped"]
 
 
-class Row(Protocol):
-    """The candidates, oldest first. The first should be good, and the last bad."""
+def bisect_commits(
+    context: BisectContext, folder: Path, good: str, bad: str, build: str | None, python: str
+) -> Report:
+    """Search the checkout in `folder` from `good` to `bad`, and put it back."""
+    repository = Repository(folder)
+    # This comes first, as the ends may be given relative to HEAD.
+    repository.recover()
+    commits = repository.list_commits(
+        repository.resolve_commit(good), repository.resolve_commit(bad)
+    )
+    with repository.borrow(commits):
+        candidates = _Commits(context, commits, python, repository, build)
+        recheck = _run_search(candidates, repository.state_folder / "bisect.json", build)
+    if recheck.culprits:
+        recheck = _describe_culprit(recheck, repository)
+    if build:
+        context.print_progress(
+            "The checkout is back, but its build is the last one tried. Build it again."
+        )
+    return context.add_to_report(recheck, python)
 
-    def enter(self, place: int) -> str:
-        """Make one ready to be tested. Return why that failed, or nothing."""
 
-    def trial(self) -> Trial: ...
+def bisect_envs(context: BisectContext, pythons: Sequence[str]) -> Report:
+    """Search Pythons, which are given oldest first."""
+    candidates = _Pythons(context, pythons, pythons[-1])
+    recheck = _run_search(candidates, context.setup.root / _ENVS_PROGRESS_FILE, build=None)
+    return context.add_to_report(recheck, pythons[-1])
+
+
+def bisect_step(
+    context: BisectContext, build: str | None, runs: int | None, python: str
+) -> tuple[StepVerdict, str]:
+    """Build and judge the checkout as it is. Return the verdict and its reason."""
+    with make_scratch_folder() as folder:
+        build_error = _run_build(build, context.setup.root, folder / "build.log")
+    if build_error:
+        return "skipped", build_error
+    runs = runs or _choose_step_runs(context)
+    counts = RunCounts()
+    try:
+        while not counts.fails and not counts.skip_reason and counts.passes < runs:
+            counts.add(_run_trial(context, python))
+    except UnhealthyDeviceError as error:
+        return "stopped", f"the GPU is unhealthy. {error}"
+    return _judge(counts), counts.skip_reason or f"{context.failure.id} {counts.describe()}"
+
+
+def _choose_step_runs(context: BisectContext) -> int:
+    """Return the passes needed at the failure rate that `recheck --rerun` saved, or else 1."""
+    for recheck in context.report.get_rechecks(context.group):
+        fails = recheck.facts.get("same_cause")
+        passes = recheck.facts.get("passed")
+        if isinstance(fails, int) and isinstance(passes, int) and fails > 0 and passes > 0:
+            return count_needed_passes(RunCounts(fails, passes), _RISK_OF_A_STEP)
+    return 1
+
+
+def _run_build(command: str | None, folder: Path, log: Path) -> str:
+    """Run the user's own shell line, if there is one. Return why it failed, or ""."""
+    if not command:
+        return ""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    arguments = ("sh", "-c", command)
+    if os.name == "nt":
+        # cmd has quoting rules of its own, so it takes the line from a variable.
+        arguments = ("cmd", "/c", "%XPUTRIAGE_BUILD%")
+    ending = run_child(arguments, log, _BUILD_SECONDS, {"XPUTRIAGE_BUILD": command}, folder)
+    if ending.status == 0:
+        return ""
+    last_line = fit_on_line(ending.output.rpartition("\n")[2], 120)
+    return f"the build failed ({last_line or ending.describe()})"
+
+
+def _run_trial(context: BisectContext, python: str) -> Trial:
+    """Run the test once. Anything but a pass counts only if the GPU still works."""
+    try:
+        trial = context.make_runner(python).trial(context.group, [context.failure])
+    except NotRunnable as reason:
+        return Trial("not-run", ChildExit(0, 0, ""), str(reason))
+    if trial.result != "passes-alone":
+        context.require_healthy(python)
+    return trial
+
+
+def _judge(counts: RunCounts) -> StepVerdict:
+    if counts.skip_reason:
+        return "skipped"
+    if counts.fails:
+        return "bad"
+    return "good"
+
+
+class Candidates(Protocol):
+    """What a search chooses among, oldest first. The first should be good, and the last bad."""
+
+    def select(self, index: int) -> str:
+        """Make one candidate ready to be tested. Return why that failed, or ""."""
+
+    def run_trial(self) -> Trial:
+        """Run the test once with the selected candidate."""
+
+
+class _LocalCandidates(ABC):
+    """Candidates that are tested on this machine."""
+
+    probe: str
+    noun: str
+
+    def __init__(self, context: BisectContext, ids: Sequence[str], python: str) -> None:
+        self.context = context
+        # As the JSON has them, and as messages show them.
+        self.ids = ids
+        self.names = ids
+        self.python = python
+
+    def select(self, index: int) -> str:
+        self.context.print_progress(f"Trying {self.names[index]}, {index + 1} of {len(self.ids)}")
+        return self._prepare(self.ids[index])
+
+    def run_trial(self) -> Trial:
+        return _run_trial(self.context, self.python)
+
+    @abstractmethod
+    def _prepare(self, candidate: str) -> str: ...
+
+
+class _Commits(_LocalCandidates):
+    probe = "bisect-commits"
+    noun = "commit"
+
+    def __init__(
+        self,
+        context: BisectContext,
+        commits: Sequence[str],
+        python: str,
+        repository: Repository,
+        build: str | None,
+    ) -> None:
+        super().__init__(context, commits, python)
+        self.names = [commit[:10] for commit in commits]
+        self._repository = repository
+        self._build = build
+
+    def _prepare(self, candidate: str) -> str:
+        self._repository.check_out(candidate)
+        log = self._repository.state_folder / "build.log"
+        return _run_build(self._build, self.context.setup.root, log)
+
+
+class _Pythons(_LocalCandidates):
+    probe = "bisect-envs"
+    noun = "Python"
+
+    def _prepare(self, candidate: str) -> str:
+        self.python = candidate
+        return ""
 
 
 class ChangeAnswer(NamedTuple):
+    """How a search ended. `result` is the JSON's `facts.result`."""
+
     result: Literal["found", "range", "unsure", "not-reproduced", "always-bad", "end-skipped"]
-    # The last good place, and the first bad one. All between them were skipped.
+    # The indexes of the last good candidate and the first bad one. All between them were skipped.
     good: int
     bad: int
     confidence: float = 0.0
 
 
 class ChangeSearch:
-    """All that it knows is in `tallies`, so a search that is given them goes on where one ended."""
+    """The binary search. Its whole state is `counts`, so a new search can continue an old one.
+
+    `on_change` is called with a candidate's index whenever its counts have changed.
+    """
 
     def __init__(
-        self, row: Row, tallies: Sequence[RunCounts], tries: int, noted: Callable[[int], object]
+        self,
+        candidates: Candidates,
+        counts: Sequence[RunCounts],
+        tries: int,
+        on_change: Callable[[int], object],
     ) -> None:
-        self._row, self._tallies, self._tries, self._noted = row, tallies, tries, noted
-        self._entered: int | None = None
+        self._candidates = candidates
+        self._counts = counts
+        self._tries = tries
+        self._on_change = on_change
+        self._selected: int | None = None
 
     def run(self) -> ChangeAnswer:
-        tallies, last = self._tallies, len(self._tallies) - 1
-        if not tallies[last].settled:
-            self._examine(last, self._needs_measuring)
-        if not tallies[last].fails:
-            return ChangeAnswer(
-                "end-skipped" if tallies[last].skipped else "not-reproduced", 0, last
-            )
-        if not tallies[0].settled:
-            self._examine(0, self._needs_repeats)
-        while not (tallies[0].fails or tallies[0].skipped):
-            good, bad = self._bounds()
-            if (place := self._next(good, bad)) is not None:
-                self._examine(place, self._needs_repeats)
-            elif self._needs_proof(tallies[good]):
-                self._examine(good, self._needs_proof)
+        """Check both ends, narrow the range, and then repeat the last good candidate as proof."""
+        oldest, newest = self._counts[0], self._counts[-1]
+        last = len(self._counts) - 1
+        if not newest.is_finished:
+            self._test(last, self._needs_measuring)
+        if not newest.fails:
+            if newest.skip_reason:
+                return ChangeAnswer("end-skipped", 0, last)
+            return ChangeAnswer("not-reproduced", 0, last)
+        if not oldest.is_finished:
+            self._test(0, self._needs_repeats)
+
+        # A failure during the proof moves the range back, perhaps as far as the oldest.
+        while not oldest.fails and not oldest.skip_reason:
+            good, bad = self._find_bounds()
+            middle = self._choose_next(good, bad)
+            if middle is not None:
+                self._test(middle, self._needs_repeats)
+            elif self._needs_proof(self._counts[good]):
+                self._test(good, self._needs_proof)
             else:
-                sure = self._confidence()
-                if sure < _LEAST_CONFIDENCE:
-                    return ChangeAnswer("unsure", good, bad, sure)
-                return ChangeAnswer("found" if bad == good + 1 else "range", good, bad, sure)
-        return ChangeAnswer("always-bad" if tallies[0].fails else "end-skipped", 0, last)
+                return self._conclude(good, bad)
+        if oldest.fails:
+            return ChangeAnswer("always-bad", 0, last)
+        return ChangeAnswer("end-skipped", 0, last)
 
-    def _examine(self, place: int, needs_more: Callable[[RunCounts], bool]) -> None:
-        tally = self._tallies[place]
-        if self._entered != place and not tally.skipped:
-            tally.skipped, self._entered = self._row.enter(place), place
-        while not tally.skipped and needs_more(tally):
-            tally.add(self._row.trial())
-            self._noted(place)
-        # Once the cause has shown, another error takes nothing from that.
-        tally.skipped = "" if tally.fails else tally.skipped
-        tally.settled = True
-        self._noted(place)
+    def _test(self, index: int, needs_more_runs: Callable[[RunCounts], bool]) -> None:
+        counts = self._counts[index]
+        if self._selected != index and not counts.skip_reason:
+            counts.skip_reason = self._candidates.select(index)
+            self._selected = index
+        while not counts.skip_reason and needs_more_runs(counts):
+            counts.add(self._candidates.run_trial())
+            self._on_change(index)
+        if counts.fails:
+            # Once the cause has shown, another error takes nothing from that.
+            counts.skip_reason = ""
+        counts.is_finished = True
+        self._on_change(index)
 
-    def _needs_measuring(self, tally: RunCounts) -> bool:
-        most = self._tries * (3 if tally.fails else 1)
-        return tally.fails < _FAILS_TO_MEASURE and tally.runs < most
+    def _needs_measuring(self, counts: RunCounts) -> bool:
+        if not counts.fails:
+            return counts.runs < self._tries
+        return counts.fails < FAILS_TO_MEASURE and counts.runs < 3 * self._tries
 
-    def _needs_repeats(self, tally: RunCounts) -> bool:
-        return not tally.fails and tally.passes < count_needed_passes(
-            sum_bad_runs(self._tallies), _RISK_ON_THE_WAY
+    def _needs_repeats(self, counts: RunCounts) -> bool:
+        if counts.fails:
+            return False
+        needed = count_needed_passes(_sum_bad_runs(self._counts), _RISK_WHILE_NARROWING)
+        return counts.passes < needed
+
+    def _needs_proof(self, counts: RunCounts) -> bool:
+        if counts.fails or counts.passes >= MAX_REPEATS:
+            return False
+        return self._compute_confidence() < _WANTED_CONFIDENCE
+
+    def _find_bounds(self) -> tuple[int, int]:
+        """Return the indexes of the last good candidate and the first bad one."""
+        bad = _find_first_bad(self._counts)
+        good = max(
+            index
+            for index, counts in enumerate(self._counts[:bad])
+            if counts.is_finished and not counts.skip_reason
         )
+        return good, bad
 
-    def _needs_proof(self, tally: RunCounts) -> bool:
-        may_go_on = not tally.fails and tally.passes < MOST_REPEATS
-        return may_go_on and self._confidence() < _WANTED_CONFIDENCE
+    def _choose_next(self, good: int, bad: int) -> int | None:
+        """Return the middle of the longest untested stretch, to keep away from broken builds."""
+        stretches = groupby(range(good + 1, bad), key=lambda index: self._counts[index].is_finished)
+        untested = [list(indexes) for is_finished, indexes in stretches if not is_finished]
+        if not untested:
+            return None
+        longest = max(untested, key=len)
+        return longest[len(longest) // 2]
 
-    def _bounds(self) -> tuple[int, int]:
-        bad = _first_bad(self._tallies)
-        good = (at for at, t in enumerate(self._tallies[:bad]) if t.settled and not t.skipped)
-        return max(good), bad
+    def _conclude(self, good: int, bad: int) -> ChangeAnswer:
+        confidence = self._compute_confidence()
+        if confidence < _MIN_CONFIDENCE:
+            return ChangeAnswer("unsure", good, bad, confidence)
+        if bad > good + 1:
+            return ChangeAnswer("range", good, bad, confidence)
+        return ChangeAnswer("found", good, bad, confidence)
 
-    def _next(self, good: int, bad: int) -> int | None:
-        """The middle of the longest untested stretch, which keeps away from broken builds."""
-        between = groupby(range(good + 1, bad), key=lambda at: self._tallies[at].settled)
-        longest = max((list(run) for settled, run in between if not settled), key=len, default=[])
-        return longest[len(longest) // 2] if longest else None
-
-    def _confidence(self) -> float:
-        """The chance that the failure began after the last good place, and not at or before it."""
-        good, bad = self._bounds()
-        seen = sum_bad_runs(self._tallies)
-        weights, missed = [], seen.passes
-        for tally in self._tallies[bad::-1]:
-            # Had it begun here, every pass from here on would be a miss.
-            missed += 0 if tally.skipped or tally.fails else tally.passes
-            weights.append(likelihood(seen.fails, missed))
-        return sum(weights[: bad - good]) / sum(weights)
-
-
-def _first_bad(tallies: Sequence[RunCounts]) -> int:
-    return next((at for at, tally in enumerate(tallies) if tally.fails), len(tallies))
-
-
-def sum_bad_runs(tallies: Sequence[RunCounts]) -> RunCounts:
-    """Add up the runs from the first bad place on."""
-    return total(tally for tally in tallies[_first_bad(tallies) :] if not tally.skipped)
+    def _compute_confidence(self) -> float:
+        """Return the chance that the failure began after the last good candidate."""
+        good, bad = self._find_bounds()
+        observed = _sum_bad_runs(self._counts)
+        # For each candidate, from the first bad one back: how well a start there fits the runs.
+        likelihoods = []
+        misses = observed.passes
+        for counts in self._counts[bad::-1]:
+            # Had the failure begun here, every pass from here on would be a miss.
+            if not counts.skip_reason and not counts.fails:
+                misses += counts.passes
+            likelihoods.append(compute_likelihood(observed.fails, misses))
+        return sum(likelihoods[: bad - good]) / sum(likelihoods)
 
 
-# JOINED experiments.progress: A search's runs so far, in a file, so that it can go on after an interruption.
+def _find_first_bad(all_counts: Sequence[RunCounts]) -> int:
+    for index, counts in enumerate(all_counts):
+        if counts.fails:
+            return index
+    return len(all_counts)
 
 
-class _Saved(msgspec.Struct):
-    question: str
-    tallies: dict[int, RunCounts]
+def _sum_bad_runs(all_counts: Sequence[RunCounts]) -> RunCounts:
+    """Add up the runs from the first bad candidate on."""
+    bad_counts = all_counts[_find_first_bad(all_counts) :]
+    return sum_counts(counts for counts in bad_counts if not counts.skip_reason)
 
 
-class SavedProgress:
-    """Runs that were made for another `question`, or a damaged file, count for nothing."""
+class _SavedSearch(msgspec.Struct):
+    """The file from which an interrupted search continues."""
 
-    def __init__(self, path: Path, size: int, question: object) -> None:
-        self._path = path
-        self._question = hashlib.sha256(json.dumps(question).encode()).hexdigest()
-        try:
-            saved = msgspec.json.decode(path.read_bytes(), type=_Saved)
-        except (OSError, msgspec.MsgspecError):
-            saved = _Saved("", {})
-        known = saved.tallies if saved.question == self._question else {}
-        self.tallies = [known.get(place) or RunCounts() for place in range(size)]
-
-    def save(self) -> None:
-        used = {at: asdict(t) for at, t in enumerate(self.tallies) if t.runs or t.settled}
-        write_text(self._path, json.dumps({"question": self._question, "tallies": used}))
-
-    def forget(self) -> None:
-        self._path.unlink(missing_ok=True)
+    # A hash of what was searched for, and how.
+    key: str = msgspec.field(name="question")
+    counts: dict[int, RunCounts] = msgspec.field(name="tallies")
 
 
-# JOINED recheck.bisecting.changes: `bisect commits`, `bisect envs` and `bisect step`.
-
-_BUILD_SECONDS = 24 * 3600
-_RISK_OF_A_STEP = 0.005
-_ENVS_PROGRESS = ".xputriage-bisect.json"
-
-
-def _build(command: str | None, folder: Path, log: Path) -> str:
-    """Run the user's own command line. Return why it failed, or nothing."""
-    if not command:
-        return ""
-    log.parent.mkdir(parents=True, exist_ok=True)
-    # cmd has quoting rules of its own, so it takes the line from a variable.
-    shell = ("cmd", "/c", "%XPUTRIAGE_BUILD%") if os.name == "nt" else ("sh", "-c", command)
-    ending = run_child(shell, log, _BUILD_SECONDS, {"XPUTRIAGE_BUILD": command}, folder)
-    if ending.status == 0:
-        return ""
-    last = fit_on_line(ending.output.rpartition("\n")[2], 120)
-    return f"the build failed ({last or ending.describe()})"
-
-
-def _trial(inquiry: BisectContext, python: str) -> Trial:
-    """Run the test once. Anything but a pass counts only if the device still works."""
+def _load_counts(file: Path, key: str) -> dict[int, RunCounts]:
+    """Return the saved counts. Those of another search, or a damaged file, count for nothing."""
     try:
-        done = inquiry.lab(python).trial(inquiry.group, [inquiry.failure])
-    except NotRunnable as reason:
-        return Trial("not-run", ChildExit(0, 0, ""), str(reason))
-    if done.result != "passes-alone":
-        inquiry.require_healthy(python)
-    return done
+        saved = msgspec.json.decode(file.read_bytes(), type=_SavedSearch)
+    except (OSError, msgspec.MsgspecError):
+        return {}
+    if saved.key != key:
+        return {}
+    return saved.counts
 
 
-def bisect_step(
-    inquiry: BisectContext, command: str | None, runs: int | None, python: str
-) -> tuple[Literal["good", "bad", "skipped", "stopped"], str]:
-    with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-        if trouble := _build(command, inquiry.setup.root, Path(folder, "build.log")):
-            return "skipped", trouble
-    tally, runs = RunCounts(), runs or _step_runs(inquiry)
-    try:
-        while not (tally.fails or tally.skipped) and tally.passes < runs:
-            tally.add(_trial(inquiry, python))
-    except UnhealthyDeviceError as error:
-        return "stopped", f"the device is sick. {error}"
-    return _verdict(tally), tally.skipped or f"{inquiry.failure.id} {_runs(tally)}"
+def _save_counts(file: Path, key: str, all_counts: Sequence[RunCounts]) -> None:
+    tested = {index: counts for index, counts in enumerate(all_counts) if counts != RunCounts()}
+    write_text(file, json.dumps(msgspec.to_builtins(_SavedSearch(key, tested))))
 
 
-def _verdict(tally: RunCounts) -> Literal["good", "bad", "skipped"]:
-    return "skipped" if tally.skipped else "bad" if tally.fails else "good"
-
-
-def _step_runs(inquiry: BisectContext) -> int:
-    """As many as the rate needs that `recheck --rerun` saved in the report, or else one."""
-    for recheck in inquiry.report.get_rechecks(inquiry.group):
-        fails, passes = recheck.facts.get("same_cause"), recheck.facts.get("passed")
-        if isinstance(fails, int) and isinstance(passes, int) and fails > 0 and passes > 0:
-            return count_needed_passes(RunCounts(fails, passes), _RISK_OF_A_STEP)
-    return 1
-
-
-@dataclass
-class _Row:
-    inquiry: BisectContext
-    # As the JSON has them, and as they are shown.
-    ids: Sequence[str]
-    names: Sequence[str]
-    noun: str
-    # Makes a place ready, and returns the Python to use and why it failed.
-    prepare: Callable[[int], tuple[str, str]]
-    python: str
-
-    def enter(self, place: int) -> str:
-        self.inquiry.say(f"Trying {self.names[place]}, {place + 1} of {len(self.ids)}")
-        self.python, trouble = self.prepare(place)
-        return trouble
-
-    def trial(self) -> Trial:
-        return _trial(self.inquiry, self.python)
-
-
-def bisect_commits(
-    inquiry: BisectContext, folder: Path, good: str, bad: str, command: str | None, python: str
-) -> Report:
-    repository = Repository(folder)
-    # First, as the ends may be given relative to HEAD.
-    repository.recover()
-    commits = repository.list_commits(
-        repository.resolve_commit(good), repository.resolve_commit(bad)
-    )
-    with repository.borrow(commits):
-
-        def prepare(place: int) -> tuple[str, str]:
-            repository.check_out(commits[place])
-            return python, _build(
-                command, inquiry.setup.root, repository.state_folder / "build.log"
-            )
-
-        row = _Row(inquiry, commits, [commit[:10] for commit in commits], "commit", prepare, python)
-        recheck = _search("bisect-commits", row, repository.state_folder / "bisect.json", command)
-    for culprit in recheck.culprits:
-        detail = (
-            f"{recheck.detail} Its subject: {fit_on_line(repository.read_subject(culprit), 100)}"
+def _run_search(candidates: _LocalCandidates, progress_file: Path, build: str | None) -> Recheck:
+    """Run or continue a search, with its progress saved and printed, and return its answer."""
+    context = candidates.context
+    search_terms = [context.failure.id, context.group.id, candidates.ids, candidates.python, build]
+    key = hashlib.sha256(json.dumps(search_terms).encode()).hexdigest()
+    saved_counts = _load_counts(progress_file, key)
+    all_counts = [saved_counts.get(index, RunCounts()) for index in range(len(candidates.ids))]
+    earlier_runs = sum_counts(all_counts).runs
+    if earlier_runs:
+        context.print_progress(
+            f"Continuing after {format_count(earlier_runs, 'run')}. "
+            f"To start again, delete {progress_file}."
         )
-        recheck = replace(recheck, detail=detail)
-        for side in repository.list_parents(culprit)[1:2]:
-            advice = f"It is a merge. To search what it brought in, give --bad {side[:10]}."
-            recheck = replace(recheck, advice=advice)
-    if command:
-        inquiry.say("The checkout is back, but its build is the last one tried. Build it again.")
-    return inquiry.answered(recheck, python)
+    printed_verdicts: set[tuple[int, StepVerdict]] = set()
 
-
-def bisect_envs(inquiry: BisectContext, pythons: Sequence[str]) -> Report:
-    row = _Row(inquiry, pythons, pythons, "Python", lambda at: (pythons[at], ""), pythons[-1])
-    return inquiry.answered(
-        _search("bisect-envs", row, inquiry.setup.root / _ENVS_PROGRESS), pythons[-1]
-    )
-
-
-def _search(probe: str, row: _Row, file: Path, command: str | None = None) -> Recheck:
-    inquiry = row.inquiry
-    question = [inquiry.failure.id, inquiry.group.id, row.ids, row.python, command]
-    progress = SavedProgress(file, len(row.ids), question)
-    tallies = progress.tallies
-    if done := sum(tally.runs for tally in tallies):
-        inquiry.say(f"Going on after {format_count(done, 'run')}. To start afresh, delete {file}.")
-    told: set[tuple[int, str]] = set()
-
-    def noted(place: int) -> None:
-        progress.save()
-        tally = tallies[place]
-        news = place, _verdict(tally)
-        if tally.settled and news not in told:
-            told.add(news)
-            inquiry.say(f"  {news[1]}: {tally.skipped or _runs(tally)}")
+    def record_progress(index: int) -> None:
+        _save_counts(progress_file, key, all_counts)
+        counts = all_counts[index]
+        verdict = _judge(counts)
+        if counts.is_finished and (index, verdict) not in printed_verdicts:
+            printed_verdicts.add((index, verdict))
+            context.print_progress(f"  {verdict}: {counts.skip_reason or counts.describe()}")
 
     try:
-        answer = ChangeSearch(row, tallies, inquiry.tries, noted).run()
+        answer = ChangeSearch(candidates, all_counts, context.tries, record_progress).run()
     except UnhealthyDeviceError as error:
-        return inquiry.sick(probe, error)
-    progress.forget()
+        return context.make_unhealthy_recheck(candidates.probe, error)
+    progress_file.unlink(missing_ok=True)
     if answer.result in ("found", "range", "unsure"):
-        return _located(probe, row, answer, tallies)
-    return _bad_ends(probe, row, answer, tallies)
+        return _describe_range(candidates, answer, all_counts)
+    return _describe_wrong_end(candidates, answer, all_counts)
 
 
-def _runs(tally: RunCounts) -> str:
-    if tally.fails:
-        return f"failed in {tally.fails} of {format_count(tally.runs, 'run')}"
-    return f"passed {format_count(tally.passes, 'run')}"
-
-
-def _located(probe: str, row: _Row, answer: ChangeAnswer, tallies: Sequence[RunCounts]) -> Recheck:
-    good, bad, seen = answer.good, answer.bad, sum_bad_runs(tallies)
+def _describe_range(
+    candidates: _LocalCandidates, answer: ChangeAnswer, all_counts: Sequence[RunCounts]
+) -> Recheck:
+    """Return the answer of a search that narrowed the range as far as it could."""
+    good, bad = answer.good, answer.bad
+    names = candidates.names
+    noun = candidates.noun
+    bad_runs = _sum_bad_runs(all_counts)
     facts: dict[str, Fact] = {
         "result": answer.result,
-        "last_good": row.ids[good],
-        "first_bad": row.ids[bad],
+        "last_good": candidates.ids[good],
+        "first_bad": candidates.ids[bad],
         "candidates": bad - good,
         "confidence": round(answer.confidence, 4),
-        "failure_rate": round(seen.fails / seen.runs, 2),
-        "runs": sum(tally.runs for tally in tallies),
-        "skipped": sum(bool(tally.skipped) for tally in tallies),
+        "failure_rate": round(bad_runs.fails / bad_runs.runs, 2),
+        "runs": sum_counts(all_counts).runs,
+        "skipped": sum(1 for counts in all_counts if counts.skip_reason),
     }
+    recheck = replace(candidates.context.make_recheck(candidates.probe), facts=facts)
+    test = fit_on_line(candidates.context.failure.id, 150)
     evidence = (
-        f"{fit_on_line(row.inquiry.failure.id, 150)} {_runs(tallies[good])} with {row.names[good]}, "
-        f"and {_runs(seen)} from {row.names[bad]} on. Confidence: {format_confidence(answer.confidence)}."
+        f"{test} {all_counts[good].describe()} with {names[good]}, "
+        f"and {bad_runs.describe()} from {names[bad]} on. "
+        f"Confidence: {format_confidence(answer.confidence)}."
     )
-    recheck = replace(row.inquiry.blank(probe), facts=facts)
     if answer.result == "found":
-        detail = f"The first bad {row.noun} is {row.names[bad]}. {evidence}"
-        return replace(recheck, outcome="confirmed", detail=detail, culprits=(row.ids[bad],))
+        detail = f"The first bad {noun} is {names[bad]}. {evidence}"
+        return replace(recheck, outcome="confirmed", detail=detail, culprits=(candidates.ids[bad],))
     if answer.result == "unsure":
-        return replace(recheck, detail=f"It fails too seldom to name a {row.noun}. {evidence}")
+        return replace(recheck, detail=f"It fails too seldom to name a {noun}. {evidence}")
     detail = (
-        f"The first bad {row.noun} is one of the {bad - good} from {row.names[good + 1]} to "
-        f"{row.names[bad]}. {evidence}"
+        f"The first bad {noun} is one of the {bad - good} from {names[good + 1]} to {names[bad]}. "
+        f"{evidence}"
     )
-    reason = fit_on_line(tallies[bad - 1].skipped, 200)
-    advice = f"All but the last were skipped, such as {row.names[bad - 1]}: {reason}"
+    reason = fit_on_line(all_counts[bad - 1].skip_reason, 200)
+    advice = f"All but the last were skipped, such as {names[bad - 1]}: {reason}"
     return replace(recheck, detail=detail, advice=advice)
 
 
-def _bad_ends(probe: str, row: _Row, answer: ChangeAnswer, tallies: Sequence[RunCounts]) -> Recheck:
-    end = 0 if tallies[-1].fails else -1
-    test, tally = fit_on_line(row.inquiry.failure.id, 150), tallies[end]
-    where = f"with {row.names[end]}, which should be {'bad' if end else 'good'}"
-    if answer.result == "end-skipped":
-        detail = f"{test} could not be judged {where}: {fit_on_line(tally.skipped, 200)}"
-        advice = f"Check the options, or give another {row.noun} for that end."
-    elif answer.result == "always-bad":
-        detail, advice = f"{test} {_runs(tally)} {where}.", f"Start from an older {row.noun}."
+def _describe_wrong_end(
+    candidates: _LocalCandidates, answer: ChangeAnswer, all_counts: Sequence[RunCounts]
+) -> Recheck:
+    """Return the answer of a search whose newest candidate was not bad, or oldest not good."""
+    if all_counts[-1].fails:
+        counts = all_counts[0]
+        where = f"with {candidates.names[0]}, which should be good"
     else:
-        detail = f"{test} {_runs(tally)} {where}."
+        counts = all_counts[-1]
+        where = f"with {candidates.names[-1]}, which should be bad"
+    test = fit_on_line(candidates.context.failure.id, 150)
+    detail = f"{test} {counts.describe()} {where}."
+    if answer.result == "end-skipped":
+        detail = f"{test} could not be judged {where}: {fit_on_line(counts.skip_reason, 200)}"
+        advice = f"Check the options, or give another {candidates.noun} for that end."
+    elif answer.result == "always-bad":
+        advice = f"Start from an older {candidates.noun}."
+    else:
         advice = "Raise --tries, or see whether it needs an earlier test: `xputriage bisect order`."
-    recheck = row.inquiry.stopped(probe, detail, advice)
-    ran = any(each.runs for each in tallies)
-    return replace(recheck, execution="ran" if ran else "nothing", facts={"result": answer.result})
+    recheck = candidates.context.make_unavailable_recheck(candidates.probe, detail, advice)
+    if sum_counts(all_counts).runs:
+        recheck = replace(recheck, execution="ran")
+    return replace(recheck, facts={"result": answer.result})
+
+
+def _describe_culprit(recheck: Recheck, repository: Repository) -> Recheck:
+    """Add the bad commit's subject, and for a merge the way to search further."""
+    commit = recheck.culprits[0]
+    subject = fit_on_line(repository.read_subject(commit), 100)
+    recheck = replace(recheck, detail=f"{recheck.detail} Its subject: {subject}")
+    parents = repository.list_parents(commit)
+    if len(parents) > 1:
+        advice = f"It is a merge. To search what it brought in, give --bad {parents[1][:10]}."
+        recheck = replace(recheck, advice=advice)
+    return recheck

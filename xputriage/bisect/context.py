@@ -1,8 +1,9 @@
-"""What every search shares: the test that it runs, and the watch on the device."""
+"""What every search shares: its cause and test, the check of the GPU, and its answer's form."""
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,77 +20,95 @@ from xputriage.recheck.trials import LocalTrialRunner, UnhealthyDeviceError
 from xputriage.recorder.machine import identify_card
 from xputriage.util.text import fit_on_line, format_count
 
-_MOST_LISTED = 8
+_MAX_LISTED_CAUSES = 8
 # Python would take an old compiled file for that of a source changed within the same second.
-_NO_STALE_CODE = {"PYTHONDONTWRITEBYTECODE": "1"}
+_NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}
 
 
 def choose_cause(report: Report, name: str | None) -> Group:
-    groups = select_groups(report.groups, [name] if name else [])
+    """Return the one cause that `name` selects, or else the run's only cause."""
+    names = []
+    if name:
+        names.append(name)
+    groups = select_groups(report.groups, names)
     if not groups:
         raise XputriageError("This run has no failure, so there is nothing to search for.")
     if len(groups) > 1:
-        listed = "".join(f"\n  {g.id}  {fit_on_line(g.title, 70)}" for g in groups[:_MOST_LISTED])
         causes = format_count(len(groups), "cause")
-        raise XputriageError(
-            f"A search is for one cause. Choose among {causes} with --group:{listed}"
-        )
+        lines = [f"A search is for one cause. Choose among {causes} with --group:"]
+        for group in groups[:_MAX_LISTED_CAUSES]:
+            lines.append(f"  {group.id}  {fit_on_line(group.title, 70)}")
+        raise XputriageError("\n".join(lines))
     return groups[0]
+
+
+@contextmanager
+def make_scratch_folder() -> Iterator[Path]:
+    """Yield a temporary folder for the files of a child process."""
+    with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
 @dataclass(frozen=True)
 class BisectContext:
+    """The cause that a search is for, and the means to run its test."""
+
     report: Report
     group: Group
     setup: Setup
-    # The limit for one test.
-    seconds: float
+    # The limit for one test, in seconds.
+    timeout: float
     # How many passes it takes to conclude that the failure does not show here.
     tries: int
-    say: Callable[[str], object]
+    print_progress: Callable[[str], object]
     _health: Health = field(default_factory=Health)
-    # The Pythons that see no device to probe.
-    _deviceless: set[str] = field(default_factory=set)
+    _pythons_without_device: set[str] = field(default_factory=set)
 
     @property
     def failure(self) -> Failure:
+        """The failure whose test the search runs."""
         return self.group.example
 
-    def lab(self, python: str) -> LocalTrialRunner:
-        return LocalTrialRunner(
-            self.setup, self.report.suites, python, self.seconds, _NO_STALE_CODE
-        )
+    def make_runner(self, python: str) -> LocalTrialRunner:
+        """Return a runner of trials for this Python."""
+        return LocalTrialRunner(self.setup, self.report.suites, python, self.timeout, _NO_BYTECODE)
 
     def require_healthy(self, python: str) -> None:
-        if python in self._deviceless:
+        """Probe the GPU that this Python sees, and raise UnhealthyDeviceError if it fails."""
+        if python in self._pythons_without_device:
             return
-        with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-            state, detail = self._health.of(
-                python, identify_card(os.environ), self.setup.rules, Path(folder)
-            )
+        card = identify_card(os.environ)
+        with make_scratch_folder() as folder:
+            state, detail = self._health.of(python, card, self.setup.rules, folder)
         if state == "sick":
             raise UnhealthyDeviceError(detail)
         if state == "unknown":
-            self._deviceless.add(python)
+            self._pythons_without_device.add(python)
 
-    def blank(self, probe: str) -> Recheck:
+    def make_recheck(self, probe: str) -> Recheck:
+        """Return an inconclusive answer, for a search to fill in."""
         return Recheck(
             probe, self.group.id, "", "inconclusive", "", "ran", tests=(self.failure.id,)
         )
 
-    def stopped(self, probe: str, detail: str, advice: str = "") -> Recheck:
-        blank = self.blank(probe)
+    def make_unavailable_recheck(self, probe: str, detail: str, advice: str = "") -> Recheck:
+        """Return the answer of a search that could not be made."""
+        recheck = self.make_recheck(probe)
         return replace(
-            blank, outcome="unavailable", execution="nothing", detail=detail, advice=advice
+            recheck, outcome="unavailable", execution="nothing", detail=detail, advice=advice
         )
 
-    def sick(self, probe: str, error: UnhealthyDeviceError) -> Recheck:
-        advice = "Run this command again once `xputriage recheck --probe device` passes."
-        return self.stopped(probe, f"The search stopped, as the device is sick. {error}", advice)
+    def make_unhealthy_recheck(self, probe: str, error: UnhealthyDeviceError) -> Recheck:
+        """Return the answer of a search that an unhealthy GPU stopped."""
+        return self.make_unavailable_recheck(
+            probe,
+            f"The search stopped, as the GPU is unhealthy. {error}",
+            "Run this command again once `xputriage recheck --probe device` passes.",
+        )
 
-    def answered(self, recheck: Recheck, python: str) -> Report:
-        with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-            recheck = placed(
-                recheck, [self.failure], ProbeRunner(python, None, Path(folder)), Target()
-            )
-        return replace(adding(self.report, [recheck]), culprit=next(iter(recheck.culprits), None))
+    def add_to_report(self, recheck: Recheck, python: str) -> Report:
+        """Return the report with a search's answer, and the device on which it was found."""
+        with make_scratch_folder() as folder:
+            recheck = placed(recheck, [self.failure], ProbeRunner(python, None, folder), Target())
+        culprit = next(iter(recheck.culprits), None)
+        return replace(adding(self.report, [recheck]), culprit=culprit)

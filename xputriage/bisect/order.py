@@ -1,4 +1,8 @@
-"""`bisect order`."""
+"""`bisect order`: find the earlier tests that make a test fail.
+
+The test runs after ever smaller parts of what ran before it. In these lists, a `NodeId` with no
+name stands for importing its file and running none of its tests.
+"""
 
 import posixpath
 from collections.abc import Callable, Sequence
@@ -6,11 +10,12 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from xputriage.bisect.confidence import (
+    FAILS_TO_MEASURE,
     RunCounts,
-    chance_to_miss,
+    compute_miss_chance,
     count_needed_passes,
     format_confidence,
-    total,
+    sum_counts,
 )
 from xputriage.bisect.context import BisectContext
 from xputriage.errors import XputriageError
@@ -24,37 +29,111 @@ from xputriage.recheck.trials import NotRunnable, Trial, UnhealthyDeviceError, e
 from xputriage.reproduce import shells
 from xputriage.util.text import fit_on_line, format_count
 
-# JOINED experiments.order: Finds the earlier tests that make a test fail.
+_PROBE = "bisect-order"
+_MAX_TRIALS = 300
+# The accepted chances of missing a flaky failure. A miss while halving only leaves a test too
+# many, which the last check takes out again.
+_RISK_WHILE_HALVING = 0.005
+_RISK_AT_THE_END = 0.0001
 
-MOST_TRIALS = 300
-# A miss while halving only leaves a test too many, which the last check takes out again.
-_RISK_WHILE_HALVING, _RISK_AT_THE_END = 0.005, 0.0001
-_FAILS_TO_MEASURE = 4
-# Runs the test after these. One with no name stands for importing its file.
-After = Callable[[Sequence[NodeId]], Trial]
+_TRIAL_WORDS = {"same-cause": "fails", "passes-alone": "passes"}
+_OUTCOMES: dict[str, RecheckOutcome] = {
+    "found": "confirmed",
+    "fails-alone": "refuted",
+    "not-reproduced": "inconclusive",
+    "not-run": "unavailable",
+    "gave-up": "inconclusive",
+}
+_ADVICE = {
+    "fails-alone": "If it used to pass, `xputriage bisect commits` finds the change.",
+    "not-reproduced": "Raise --tries, or suspect load, another process or a different machine.",
+    "not-run": "Check that --python and --root are those of the run.",
+}
+
+NodeIds = tuple[NodeId, ...]
+
+
+def bisect_order(context: BisectContext, run: Run, python: str) -> Report:
+    """Search the tests that ran before the failure in `run`, and add the answer to the report."""
+    failure = context.failure
+    earlier = _list_suspects(context, run)
+    runner = context.make_runner(python)
+
+    def run_after(tests: Sequence[NodeId]) -> Trial:
+        trial = runner.trial_after(context.group, failure, tests)
+        context.print_progress(_describe_trial(len(search.trials) + 1, tests, trial))
+        return trial
+
+    search = OrderSearch(run_after, context.tries)
+    context.print_progress(
+        f"{failure.id} ran after {format_count(len(earlier), 'test')} in its process."
+    )
+    try:
+        answer = search.run(earlier)
+        # A GPU that broke for good would make the test fail whatever ran before it.
+        if answer.result != "found":
+            context.require_healthy(python)
+        recheck = _make_recheck(context, answer, len(earlier), search.trials)
+    except NotRunnable as reason:
+        recheck = context.make_unavailable_recheck(_PROBE, f"Not run: {reason}")
+    except UnhealthyDeviceError as error:
+        recheck = context.make_unhealthy_recheck(_PROBE, error)
+    return context.add_to_report(recheck, python)
+
+
+def _list_suspects(context: BisectContext, run: Run) -> NodeIds:
+    """Return the earlier tests that can run again. Raise if there is no order to search."""
+    failure = context.failure
+    if is_model(failure.test):
+        raise XputriageError(
+            f"{fit_on_line(failure.id, 150)} ran in a process of its own, so it has no order to "
+            "search. Run the command that `xputriage repro` prints."
+        )
+    refusal = explain_not_runnable(failure, context.setup.commands(context.report.suites))
+    if refusal:
+        raise XputriageError(refusal)
+    earlier = _find_earlier_tests(run, failure)
+    if earlier is None or not failure.test.name:
+        raise XputriageError(
+            f"No input shows what ran before {fit_on_line(failure.id, 150)}. Give the log of "
+            "`pytest -v` too, or the folder of `xputriage run`: XML and JSON lack the order."
+        )
+    files = {test.file for test in earlier}
+    present_files = {file for file in files if find_source(context.setup.root, file)}
+    suspects = tuple(test for test in earlier if test.file in present_files)
+    if len(suspects) < len(earlier):
+        missing = format_count(len(earlier) - len(suspects), "earlier test")
+        context.print_progress(f"Left out: {missing} whose file is not in --root.")
+    return suspects
+
+
+def _find_earlier_tests(run: Run, failure: Failure) -> NodeIds | None:
+    """Return what ran before the test in its process, or None where no input shows that."""
+    earlier: NodeIds | None = None
+    for part in run.suites:
+        if part.suite.key != failure.suite_key:
+            continue
+        for process in part.processes:
+            if failure.test not in process.tests:
+                continue
+            position = process.tests.index(failure.test)
+            earlier = tuple(dict.fromkeys(process.tests[:position]))
+            # Where it ran first, it may have been a retry; another process may show more.
+            if earlier:
+                return earlier
+    return earlier
 
 
 class OrderAnswer(NamedTuple):
+    """How a search ended. `result` is the JSON's `facts.result`."""
+
     result: Literal["found", "fails-alone", "not-reproduced", "not-run", "gave-up"]
-    # In the order in which they ran. One with no name does harm when its file is imported.
-    culprits: tuple[NodeId, ...] = ()
+    # In the order in which they ran.
+    culprits: NodeIds = ()
     # The runs after the culprits, or after all earlier tests.
-    seen: RunCounts = RunCounts()
+    counts: RunCounts = RunCounts()
     confidence: float = 0.0
-    reason: str = ""
-
-
-def find_earlier_tests(run: Run, failure: Failure) -> tuple[NodeId, ...] | None:
-    """Return what ran before it in its process, or None where no input shows that."""
-    test = failure.test
-    starts = [
-        process.tests[: process.tests.index(test)]
-        for part in run.suites
-        if part.suite.key == failure.suite_key
-        for process in part.processes
-        if test in process.tests
-    ]
-    return tuple(dict.fromkeys(next(filter(None, starts), ()))) if starts else None
+    skip_reason: str = ""
 
 
 class _OutOfTrialsError(Exception):
@@ -62,179 +141,154 @@ class _OutOfTrialsError(Exception):
 
 
 class OrderSearch:
-    def __init__(self, after: After, tries: int) -> None:
-        self._after, self._tries = after, tries
-        self._tallies: dict[tuple[NodeId, ...], RunCounts] = {}
+    """Shrinks a list of earlier tests. `run_after` runs the failing test after some of them."""
+
+    def __init__(self, run_after: Callable[[Sequence[NodeId]], Trial], tries: int) -> None:
+        self._run_after = run_after
+        self._tries = tries
+        self._counts: dict[NodeIds, RunCounts] = {}
         self.trials: list[Trial] = []
 
-    def among(self, earlier: tuple[NodeId, ...]) -> OrderAnswer:
-        alone = self._run((), 1, 1)
+    def run(self, earlier: NodeIds) -> OrderAnswer:
+        """Run the test alone, then after all of `earlier`, and then after ever fewer."""
+        alone = self._repeat((), fails=1, passes=1)
         if alone.fails:
-            return OrderAnswer("fails-alone", seen=alone)
-        if alone.skipped:
-            return OrderAnswer("not-run", reason=alone.skipped)
-        whole = self._run(earlier, 1, self._tries)
-        if not whole.fails:
-            return OrderAnswer("not-reproduced", seen=whole, reason=whole.skipped)
+            return OrderAnswer("fails-alone", counts=alone)
+        if alone.skip_reason:
+            return OrderAnswer("not-run", skip_reason=alone.skip_reason)
+        after_all = self._repeat(earlier, fails=1, passes=self._tries)
+        if not after_all.fails:
+            return OrderAnswer(
+                "not-reproduced", counts=after_all, skip_reason=after_all.skip_reason
+            )
         try:
-            return self._checked(self._halved(earlier, earlier))
+            return self._verify(self._shrink(earlier, suspects=earlier))
         except _OutOfTrialsError:
-            return OrderAnswer("gave-up", seen=whole)
+            return OrderAnswer("gave-up", counts=after_all)
 
-    def _run(self, tests: tuple[NodeId, ...], fails: int, passes: int) -> RunCounts:
-        """Run until it has failed, or passed, so often."""
-        tally = self._tallies.setdefault(tests, RunCounts())
-        while tally.fails < fails and tally.passes < passes and not tally.skipped:
-            if len(self.trials) >= MOST_TRIALS + self._tries:
+    def _repeat(self, tests: NodeIds, fails: int, passes: int) -> RunCounts:
+        """Run the test after `tests` until it has failed, or passed, so often in all."""
+        counts = self._counts.setdefault(tests, RunCounts())
+        while counts.fails < fails and counts.passes < passes and not counts.skip_reason:
+            if len(self.trials) >= _MAX_TRIALS + self._tries:
                 raise _OutOfTrialsError
-            self.trials.append(trial := self._after(tests))
-            tally.add(trial)
-        return tally
+            trial = self._run_after(tests)
+            self.trials.append(trial)
+            counts.add(trial)
+        return counts
 
-    def _halved(
-        self, failing: tuple[NodeId, ...], suspects: Sequence[NodeId]
-    ) -> tuple[NodeId, ...]:
+    def _shrink(self, failing: NodeIds, suspects: NodeIds) -> NodeIds:
         """Take as many of the suspects out of a failing list as leaves it failing."""
         if len(suspects) < 2:
             return failing
-        early, late = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+        middle = len(suspects) // 2
+        early, late = suspects[:middle], suspects[middle:]
         # One half usually fails at once. Only if neither does are they run again, in turn.
         passes = 0
-        while passes < count_needed_passes(self._failing(), _RISK_WHILE_HALVING):
+        while passes < count_needed_passes(self._sum_failing_lists(), _RISK_WHILE_HALVING):
             passes += 1
             for dropped, kept in ((set(early), late), (set(late), early)):
-                rest = tuple(test for test in failing if test not in dropped)
-                if self._run(rest, 1, passes).fails:
-                    return self._halved(rest, kept)
-        return self._halved(self._halved(failing, early), late)
+                remaining = tuple(test for test in failing if test not in dropped)
+                if self._repeat(remaining, fails=1, passes=passes).fails:
+                    return self._shrink(remaining, kept)
+        # It takes tests from both halves.
+        failing = self._shrink(failing, early)
+        return self._shrink(failing, late)
 
-    def _failing(self) -> RunCounts:
-        return total(tally for tally in self._tallies.values() if tally.fails)
-
-    def _checked(self, tests: tuple[NodeId, ...]) -> OrderAnswer:
+    def _verify(self, tests: NodeIds) -> OrderAnswer:
         """Name a test only if the failure goes when it is left out, with its file still loaded."""
         if not tests:
-            return OrderAnswer("fails-alone", seen=self._tallies[tests])
-        fails = _FAILS_TO_MEASURE * len(tests)
-        seen = self._run(tests, fails, fails * self._tries)
-        rate = self._pooled(tests)
+            return OrderAnswer("fails-alone", counts=self._counts[tests])
+        fails = FAILS_TO_MEASURE * len(tests)
+        counts = self._repeat(tests, fails, passes=fails * self._tries)
+        # The list that was kept because it failed had luck, so its own rate would be too high.
+        observed = self._sum_lists_containing(tests)
         # Few failures take several tests, so such an answer needs more proof.
-        passes = count_needed_passes(rate, _RISK_AT_THE_END / len(tests) ** 4)
-        for at, test in enumerate(tests):
-            lesser = (NodeId(test.file),) if test.name else ()
-            rest = tuple(dict.fromkeys((*tests[:at], *lesser, *tests[at + 1 :])))
-            without = self._run(rest, 1, passes)
+        passes = count_needed_passes(observed, _RISK_AT_THE_END / len(tests) ** 4)
+        for index in range(len(tests)):
+            remaining = _leave_out(tests, index)
+            without = self._repeat(remaining, fails=1, passes=passes)
             if without.fails:
-                return self._checked(rest)
-            if without.skipped:
-                return OrderAnswer("not-run", reason=without.skipped)
-        return OrderAnswer("found", tests, seen, 1 - len(tests) * chance_to_miss(rate, passes))
+                return self._verify(remaining)
+            if without.skip_reason:
+                return OrderAnswer("not-run", skip_reason=without.skip_reason)
+        confidence = 1 - len(tests) * compute_miss_chance(observed, passes)
+        return OrderAnswer("found", tests, counts, confidence)
 
-    def _pooled(self, tests: tuple[NodeId, ...]) -> RunCounts:
-        """Add up every list that holds these. The one that was kept for failing had luck."""
-        return total(
-            tally
-            for others, tally in self._tallies.items()
-            if {*others, *(NodeId(other.file) for other in others)}.issuperset(tests)
-        )
+    def _sum_failing_lists(self) -> RunCounts:
+        return sum_counts(counts for counts in self._counts.values() if counts.fails)
 
-
-# JOINED recheck.bisecting.order: `bisect order`.
-
-_PROBE = "bisect-order"
-_OUTCOMES: dict[str, RecheckOutcome] = {
-    "found": "confirmed",
-    "fails-alone": "refuted",
-    "not-run": "unavailable",
-}
-_ADVICE = {
-    "fails-alone": "If it used to pass, `xputriage bisect commits` finds the change.",
-    "not-reproduced": "Raise --tries, or suspect load, another process or a different machine.",
-    "not-run": "Check that --python and --root are those of the run.",
-}
-_RESULTS = {"same-cause": "fails", "passes-alone": "passes"}
+    def _sum_lists_containing(self, tests: NodeIds) -> RunCounts:
+        matching = []
+        for tried, counts in self._counts.items():
+            imported_files = {NodeId(test.file) for test in tried}
+            if imported_files.union(tried).issuperset(tests):
+                matching.append(counts)
+        return sum_counts(matching)
 
 
-def bisect_order(inquiry: BisectContext, run: Run, python: str) -> Report:
-    failure = inquiry.failure
-    if is_model(failure.test):
-        raise XputriageError(
-            f"{fit_on_line(failure.id, 150)} ran in a process of its own, so it has no order to "
-            "search. Run the command that `xputriage repro` prints."
-        )
-    if refusal := explain_not_runnable(failure, inquiry.setup.commands(inquiry.report.suites)):
-        raise XputriageError(refusal)
-    recorded = find_earlier_tests(run, failure)
-    if recorded is None or not failure.test.name:
-        raise XputriageError(
-            f"No input shows what ran before {fit_on_line(failure.id, 150)}. Give the log of "
-            "`pytest -v` too, or the folder of `xputriage run`: XML and JSON lack the order."
-        )
-    present = {file for file in {t.file for t in recorded} if find_source(inquiry.setup.root, file)}
-    earlier = tuple(test for test in recorded if test.file in present)
-    if absent := len(recorded) - len(earlier):
-        inquiry.say(
-            f"Left out: {format_count(absent, 'earlier test')} whose file is not in --root."
-        )
-    lab = inquiry.lab(python)
-
-    def after(tests: Sequence[NodeId]) -> Trial:
-        trial = lab.trial_after(inquiry.group, failure, tests)
-        named = sum(bool(test.name) for test in tests)
-        where = f"after {format_count(named, 'test')}" if named else "alone"
-        inquiry.say(
-            f"Run {len(search.trials) + 1}, {where}: {_RESULTS.get(trial.result, trial.reason)}"
-        )
-        return trial
-
-    search = OrderSearch(after, inquiry.tries)
-    inquiry.say(f"{failure.id} ran after {format_count(len(earlier), 'test')} in its process.")
-    try:
-        answer = search.among(earlier)
-        # A card that broke for good would make the test fail whatever ran before it.
-        if answer.result != "found":
-            inquiry.require_healthy(python)
-        recheck = _recheck(inquiry, answer, len(earlier), search.trials)
-    except NotRunnable as reason:
-        recheck = inquiry.stopped(_PROBE, f"Not run: {reason}")
-    except UnhealthyDeviceError as error:
-        recheck = inquiry.sick(_PROBE, error)
-    return inquiry.answered(recheck, python)
+def _leave_out(tests: NodeIds, index: int) -> NodeIds:
+    """Return the list without one entry. A test leaves the import of its file behind."""
+    remaining = list(tests)
+    test = remaining.pop(index)
+    if test.name:
+        remaining.insert(index, NodeId(test.file))
+    return tuple(dict.fromkeys(remaining))
 
 
-def _recheck(
-    inquiry: BisectContext, answer: OrderAnswer, earlier: int, trials: Sequence[Trial]
+def _describe_trial(number: int, tests: Sequence[NodeId], trial: Trial) -> str:
+    result = _TRIAL_WORDS.get(trial.result, trial.reason)
+    test_count = sum(1 for test in tests if test.name)
+    if not test_count:
+        return f"Run {number}, alone: {result}"
+    return f"Run {number}, after {format_count(test_count, 'test')}: {result}"
+
+
+def _make_recheck(
+    context: BisectContext, answer: OrderAnswer, earlier_count: int, trials: Sequence[Trial]
 ) -> Recheck:
-    facts: dict[str, Fact] = {"result": answer.result, "earlier": earlier, "runs": len(trials)}
+    facts: dict[str, Fact] = {
+        "result": answer.result,
+        "earlier": earlier_count,
+        "runs": len(trials),
+    }
+    command = ""
     if answer.culprits:
         facts["confidence"] = round(answer.confidence, 4)
-    failed = (
-        trial.error or trial.ending.output for trial in trials if trial.result != "passes-alone"
-    )
+        command = _build_command(context, answer.culprits)
     return replace(
-        inquiry.blank(_PROBE),
-        outcome=_OUTCOMES.get(answer.result, "inconclusive"),
-        detail=f"{fit_on_line(inquiry.failure.id, 150)} {_story(answer, earlier)}",
+        context.make_recheck(_PROBE),
+        outcome=_OUTCOMES[answer.result],
+        detail=f"{fit_on_line(context.failure.id, 150)} {_describe_answer(answer, earlier_count)}",
         advice=_ADVICE.get(answer.result, ""),
         facts=facts,
-        stderr=next(failed, ""),
+        stderr=_find_first_error(trials),
         clears=answer.result in ("found", "not-reproduced", "gave-up"),
-        culprits=tuple(map(str, answer.culprits)),
-        reproduce=_command(inquiry, answer.culprits) if answer.culprits else "",
+        culprits=tuple(str(test) for test in answer.culprits),
+        reproduce=command,
     )
 
 
-def _story(answer: OrderAnswer, earlier: int) -> str:
-    rate = f"{answer.seen.fails} of {format_count(answer.seen.runs, 'run')}"
-    before, reason = (
-        f"the {format_count(earlier, 'test')} before it",
-        fit_on_line(answer.reason, 200),
-    )
+def _find_first_error(trials: Sequence[Trial]) -> str:
+    for trial in trials:
+        if trial.result != "passes-alone":
+            return trial.error or trial.ending.output
+    return ""
+
+
+def _describe_answer(answer: OrderAnswer, earlier_count: int) -> str:
+    """Return the rest of a sentence that starts with the test's id."""
+    runs = format_count(answer.counts.runs, "run")
+    rate = f"{answer.counts.fails} of {runs}"
+    earlier = f"the {format_count(earlier_count, 'test')} before it"
+    reason = fit_on_line(answer.skip_reason, 200)
     if answer.result == "found":
-        names = (fit_on_line(str(t) if t.name else f"importing {t}", 150) for t in answer.culprits)
-        without = "that" if len(answer.culprits) == 1 else "any one of them"
+        names = " and ".join(_describe_culprit(test) for test in answer.culprits)
+        without = "that"
+        if len(answer.culprits) > 1:
+            without = "any one of them"
         return (
-            f"fails after {' and '.join(names)} ({rate}), and passes without {without}. "
+            f"fails after {names} ({rate}), and passes without {without}. "
             f"Confidence: {format_confidence(answer.confidence)}."
         )
     if answer.result == "fails-alone":
@@ -242,19 +296,31 @@ def _story(answer: OrderAnswer, earlier: int) -> str:
     if answer.result == "not-run":
         return f"could not be judged: {reason}"
     if answer.result == "gave-up":
-        return f"passes alone and fails after {before} ({rate}), but no few of them explain it."
+        return f"passes alone and fails after {earlier} ({rate}), but no few of them explain it."
     if reason:
-        return f"passes alone, but could not be judged after {before}: {reason}"
-    return f"passes alone, and after {before} too ({format_count(answer.seen.runs, 'run')})."
+        return f"passes alone, but could not be judged after {earlier}: {reason}"
+    return f"passes alone, and after {earlier} too ({runs})."
 
 
-def _command(inquiry: BisectContext, culprits: Sequence[NodeId]) -> str:
-    """A line cannot have a file imported without running its tests, so that gets the whole file."""
-    failure, commands = inquiry.failure, inquiry.setup.commands(inquiry.report.suites)
-    call = commands.start(failure.suite_key, failure.test.file, {})
-    select, words = commands.runners[failure.suite_key].select, list(call.arguments)
+def _describe_culprit(test: NodeId) -> str:
+    if test.name:
+        return fit_on_line(str(test), 150)
+    return fit_on_line(f"importing {test}", 150)
+
+
+def _build_command(context: BisectContext, culprits: NodeIds) -> str:
+    """Return the shell line that runs the culprits and then the test.
+
+    A shell line cannot import a file without running its tests, so it runs such a file whole.
+    """
+    failure = context.failure
+    commands = context.setup.commands(context.report.suites)
+    invocation = commands.start(failure.suite_key, failure.test.file, {})
+    runner = commands.runners[failure.suite_key]
+    arguments = list(invocation.arguments)
     for test in (*culprits, failure.test):
-        path = posixpath.relpath(test.file, call.folder or ".")
-        words += select(NodeId(path + test.scope.removeprefix(test.file), test.name), "")
-    shell = inquiry.setup.options.shell or shells.default_shell()
-    return shells.line(call._replace(arguments=tuple(words)), shell)
+        path = posixpath.relpath(test.file, invocation.folder or ".")
+        scope = path + test.scope.removeprefix(test.file)
+        arguments += runner.select(NodeId(scope, test.name), "")
+    shell = context.setup.options.shell or shells.default_shell()
+    return shells.line(invocation._replace(arguments=tuple(arguments)), shell)

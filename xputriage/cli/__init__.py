@@ -5,8 +5,9 @@ import io
 import os
 import signal
 import sys
+import traceback
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -29,10 +30,12 @@ COMMANDS = (
     "github",
     "rules",
 )
-_ARGUMENTS = "xputriage.arguments"
+_ARGUMENTS_KEY = "xputriage.arguments"
 
 
-class _Commands(click.Group):
+class _MainGroup(click.Group):
+    """Loads each command on first use, and turns every error into a message and a status."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -40,10 +43,11 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
-        return _refusing_empty_values(command)
+        _add_value_checks(command)
+        return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta[_ARGUMENTS] = list(args)
+        ctx.meta[_ARGUMENTS_KEY] = list(args)
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -51,45 +55,51 @@ class _Commands(click.Group):
             try:
                 return super().invoke(ctx)
             finally:
+                # A closed pipe or a full disk must show while it can still be handled.
                 sys.stdout.flush()
         except click.ClickException as error:
-            # click quotes the arguments that it cannot place.
-            for argument in sorted(ctx.meta[_ARGUMENTS], key=len, reverse=True):
-                vars(error)["message"] = hide_address(error.message, argument)
-            vars(error)["message"] = mask_text(error.message)
+            _mask_usage_error(error, ctx.meta[_ARGUMENTS_KEY])
             raise
         except click.exceptions.Exit:
             raise
         except (Exception, KeyboardInterrupt) as error:
-            ctx.exit(explain_error(error))
+            ctx.exit(report_error(error))
 
 
-class _NotEmpty(click.types.StringParamType):
-    """An unset variable of a CI job must not pass for the current folder, or for no option."""
+@click.group(
+    cls=_MainGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+@click.version_option(__version__, prog_name="xputriage")
+def cli() -> None:
+    """Turn a failing XPU test run into a short list of causes.
 
-    def __init__(self, inner: Any) -> None:
-        self._inner, self.name = inner, inner.name
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if isinstance(value, str) and not value.strip() and param and param.default != value:
-            self.fail("it is empty. Give it a value, or leave it out.", param, ctx)
-        if isinstance(self._inner, click.Path) and is_postgres(str(value)):
-            self.fail("it takes a path. Only --history takes a server's address.", param, ctx)
-        return self._inner.convert(value, param, ctx)
+    Start with: xputriage triage PATH
+    """
 
 
-def _refusing_empty_values(command: click.Command) -> click.Command:
-    for param in command.params:
-        is_text = param.type is click.STRING and isinstance(param, click.Option)
-        if is_text or isinstance(param.type, click.Path):
-            param.type = _NotEmpty(param.type)
-    for inner in getattr(command, "commands", {}).values():
-        _refusing_empty_values(inner)
-    return command
+def main() -> None:
+    """Prepare the process's streams and signals, and run the command line."""
+    if sys.stdout is None:
+        sys.stdout = io.StringIO()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Windows has no SIGHUP.
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _exit_on_signal)
+    # The readers expand wildcards themselves; click would also expand them in pasted errors.
+    cli(prog_name="xputriage", windows_expand_args=False)
 
 
-def explain_error(error: BaseException) -> ExitStatus:
-    """Explain an error on standard error. No status here can be taken for a gate's verdict."""
+def _exit_on_signal(number: int, _frame: object) -> NoReturn:
+    """Unwind, which removes temporary files, and exit with the status that a shell would report."""
+    sys.exit(128 + number)
+
+
+def report_error(error: BaseException) -> ExitStatus:
+    """Explain an error on standard error, and return a status that is no gate's verdict."""
     if isinstance(error, KeyboardInterrupt | click.Abort):
         click.echo("Interrupted.", err=True)
         return ExitStatus.INTERRUPTED
@@ -105,8 +115,6 @@ def explain_error(error: BaseException) -> ExitStatus:
         click.echo(f"Error: {escape_workflow_commands(make_printable(str(error)))}", err=True)
         return ExitStatus.USAGE
     if os.environ.get("XPUTRIAGE_DEBUG"):
-        import traceback
-
         click.echo(mask_text("".join(traceback.format_exception(error))), err=True, nl=False)
     click.echo(
         f"Internal error: {make_printable(mask_text(repr(error)))}. "
@@ -117,27 +125,39 @@ def explain_error(error: BaseException) -> ExitStatus:
     return ExitStatus.INTERNAL
 
 
-@click.group(
-    cls=_Commands,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
-)
-@click.version_option(__version__, prog_name="xputriage")
-def cli() -> None:
-    """Turn a failing XPU test run into a short list of causes.
+def _mask_usage_error(error: click.ClickException, arguments: list[str]) -> None:
+    """Take secrets out of click's message, which quotes the arguments that it cannot place."""
+    message = error.message
+    for argument in sorted(arguments, key=len, reverse=True):
+        message = hide_address(message, argument)
+    # click declares the attribute final.
+    vars(error)["message"] = mask_text(message)
 
-    Start with: xputriage triage PATH
+
+class _CheckedType(click.types.StringParamType):
+    """Wraps a text or path type, to refuse an empty value, and a server's address as a path.
+
+    An unset variable of a CI job must not pass for the current folder, or for no option.
     """
 
+    def __init__(self, wrapped_type: Any) -> None:
+        self._wrapped_type = wrapped_type
+        self.name = wrapped_type.name
 
-def main() -> None:
-    if sys.stdout is None:
-        sys.stdout = io.StringIO()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    # Unwinding removes temporary files. The status is the one that a shell would report.
-    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, lambda number, _frame: sys.exit(128 + number))
-    # The inputs expand wildcards themselves; click would also expand them in pasted errors.
-    cli(prog_name="xputriage", windows_expand_args=False)
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        is_blank = isinstance(value, str) and not value.strip()
+        if is_blank and param and param.default != value:
+            self.fail("it is empty. Give it a value, or leave it out.", param, ctx)
+        if isinstance(self._wrapped_type, click.Path) and is_postgres(str(value)):
+            self.fail("it takes a path. Only --history takes a server's address.", param, ctx)
+        return self._wrapped_type.convert(value, param, ctx)
+
+
+def _add_value_checks(command: click.Command) -> None:
+    for param in command.params:
+        is_text_option = param.type is click.STRING and isinstance(param, click.Option)
+        if is_text_option or isinstance(param.type, click.Path):
+            param.type = _CheckedType(param.type)
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            _add_value_checks(subcommand)

@@ -1,4 +1,4 @@
-"""What the commands that take a run share: progress, printing and the exit status."""
+"""What the commands share: reading a run, showing progress, printing and the exit status."""
 
 import io
 import sys
@@ -6,92 +6,124 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
-from xputriage import outputs as formats
+import xputriage.outputs
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.options import Options
+from xputriage.outputs import terminal
 from xputriage.pipeline import run_triage
 from xputriage.readers.discovery import Progress
+from xputriage.util.files import decode
+from xputriage.util.secrets import mask_text
 from xputriage.util.text import escape_workflow_commands, fit_on_line
 
-EVIDENCE_HINT = (
-    "Evidence is several runs in which the listed tests ran: give their folders, or --history."
-)
 _SECONDS_BEFORE_PROGRESS = 0.5
-_MOST_WARNINGS = 10
-_GATE_STATUS = {
+_MAX_WARNINGS = 10
+_GATE_STATUSES = {
     "pass": ExitStatus.OK,
     "fail": ExitStatus.NEW_FAILURES,
     "incomplete": ExitStatus.INCOMPLETE,
 }
 
 
+def triage_paths(paths: Sequence[str], options: Options, outputs: Iterable[Path] = ()) -> Report:
+    """Triage `paths` with a progress bar, and print the warnings.
+
+    `outputs` are the files about to be written; an old copy in an input folder is not read.
+    """
+    with show_progress("Reading") as progress:
+        report = run_triage(paths, options, progress, outputs)
+    print_warnings(report.warnings)
+    return report
+
+
+def require_input(report: Report) -> None:
+    """Raise if no file of the run could be read."""
+    if report.sources:
+        return
+    message = "No usable input."
+    if report.problems:
+        problem = report.problems[0]
+        message += " " + fit_on_line(f"{problem.source}: {problem.message}", 600)
+    raise XputriageError(message)
+
+
+def read_pasted_error(text: str) -> str:
+    """Return `text`, or standard input for "-", with secrets masked."""
+    if text == "-":
+        text = decode(sys.stdin.buffer.read())
+    return mask_text(text)
+
+
 @contextmanager
-def progress_bar(label: str) -> Iterator[Progress]:
+def show_progress(label: str) -> Iterator[Progress]:
     """Yield a callback for bytes done and in all. A bar appears once a terminal has waited."""
-    began = time.monotonic()
-    shown: list[Progress] = []
+    started = time.monotonic()
+    update_bar = None
     with ExitStack() as stack:
 
         def advance(done: int, total: int) -> None:
-            if shown:
-                shown[0](done, total)
-            elif time.monotonic() - began > _SECONDS_BEFORE_PROGRESS and sys.stderr.isatty():
-                from rich import console, progress
-
-                bar = progress.Progress(console=console.Console(stderr=True), transient=True)
-                task = stack.enter_context(bar).add_task(label, total=total, completed=done)
-                shown.append(lambda done, total: bar.update(task, completed=done, total=total))
+            nonlocal update_bar
+            if update_bar is None:
+                has_waited = time.monotonic() - started > _SECONDS_BEFORE_PROGRESS
+                if not has_waited or not sys.stderr.isatty():
+                    return
+                update_bar = stack.enter_context(_open_progress_bar(label))
+            update_bar(done, total)
 
         yield advance
 
 
-def build_report(paths: Sequence[str], options: Options, outputs: Iterable[Path] = ()) -> Report:
-    """Triage `paths` with a progress bar, and warn on standard error.
+@contextmanager
+def _open_progress_bar(label: str) -> Iterator[Progress]:
+    import rich.console
+    import rich.progress
 
-    `outputs` are the files about to be written; an old copy in an input folder is not read.
-    """
-    with progress_bar("Reading") as progress:
-        report = run_triage(paths, options, progress, outputs)
-    warn(report.warnings)
-    return report
+    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def warn(problems: Sequence[Problem]) -> None:
-    for problem in problems[:_MOST_WARNINGS]:
+def print_warnings(problems: Sequence[Problem]) -> None:
+    """Print the first few problems on standard error."""
+    for problem in problems[:_MAX_WARNINGS]:
         line = fit_on_line(f"Warning: {problem.source}: {problem.message}", 600)
         click.echo(escape_workflow_commands(line), err=True)
-    if len(problems) > _MOST_WARNINGS:
-        rest = len(problems) - _MOST_WARNINGS
-        click.echo(f"Warning: and {rest:,} more; the JSON report lists them all.", err=True)
+    if len(problems) > _MAX_WARNINGS:
+        remaining = len(problems) - _MAX_WARNINGS
+        click.echo(f"Warning: and {remaining:,} more; the JSON report lists them all.", err=True)
 
 
-def emit(report: Report, format_name: str, outputs: Iterable[Path], verbose: bool = False) -> None:
-    """Write the files, then print; a closed pipe must not cost the files."""
+def print_utf8(text: str, end_line: bool = True) -> None:
+    """Print as UTF-8, which a CI runner or a program behind a pipe expects in any locale."""
+    click.echo(text.encode(errors="backslashreplace"), nl=end_line)
+
+
+def write_report(report: Report, format_name: str, outputs: Iterable[Path], verbose: bool) -> None:
+    """Write the files, and then print, so that a closed pipe does not cost the files."""
     for path in outputs:
-        formats.save(report, path)
+        xputriage.outputs.save(report, path)
     if format_name == "terminal":
-        from xputriage.outputs.terminal import write
-
-        write(report, sys.stdout, verbose=verbose)
+        terminal.write(report, sys.stdout, verbose=verbose)
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    formats.write(report, format_name, sys.stdout)
+    xputriage.outputs.write(report, format_name, sys.stdout)
 
 
-def require_input(report: Report) -> None:
-    if not report.sources:
-        causes = (fit_on_line(f"{p.source}: {p.message}", 600) for p in report.problems[:1])
-        raise XputriageError(" ".join(["No usable input.", *causes]))
+def exit_with(status: int) -> NoReturn:
+    """End the command with this exit status."""
+    click.get_current_context().exit(status)
 
 
-def finish(report: Report, options: Options) -> None:
-    """End the command with the status that the report earns."""
+def exit_with_verdict(report: Report, options: Options) -> NoReturn:
+    """End the command. Only under `--gate` does the verdict decide the exit status."""
     require_input(report)
-    context = click.get_current_context()
-    context.exit(_GATE_STATUS[report.verdict] if options.gate else 0)
+    if options.gate:
+        exit_with(_GATE_STATUSES[report.verdict])
+    exit_with(ExitStatus.OK)

@@ -1,39 +1,27 @@
-"""`xputriage explain`."""
+"""`xputriage explain`: say what one error means."""
 
-import sys
-from pathlib import Path
+from typing import Any
 
 import click
 
-from xputriage.cli.options import config_option, format_option, rules_option
+from xputriage.cli.common import read_pasted_error
+from xputriage.cli.options import config_option, make_format_option, make_option, rules_option
 from xputriage.options import load_options
 from xputriage.outputs.rules import format_explanation, format_explanation_json
 from xputriage.rules import load_rules
 from xputriage.rules.authoring import explain_error
-from xputriage.util.files import decode
-from xputriage.util.secrets import mask_text
 
-
-def pasted(text: str) -> str:
-    if text == "-":
-        text = decode(sys.stdin.buffer.read())
-    return mask_text(text)
+_FORMATTERS = {"terminal": format_explanation, "json": format_explanation_json}
 
 
 # Unknown options are kept as text, so that a negative code such as -11 needs no `--`.
 @click.command("explain", context_settings={"ignore_unknown_options": True})
-@click.argument("text", nargs=-1, required=True, metavar="TEXT|-")
-@click.option("--device", metavar="NAME", help="Device on which the error happened.")
+@click.argument("words", nargs=-1, required=True, metavar="TEXT|-")
+@make_option("device", "Name the device on which the error happened.")
 @rules_option
 @config_option
-@format_option("terminal", "json")
-def command(
-    text: tuple[str, ...],
-    device: str | None,
-    rules: tuple[Path, ...],
-    config: Path | None,
-    format_name: str,
-) -> None:
+@make_format_option(*_FORMATTERS)
+def command(words: tuple[str, ...], format_name: str, **given: Any) -> None:
     """Explain one pasted error, or a status code.
 
     \b
@@ -42,11 +30,14 @@ def command(
     xputriage explain -1073741819
     xputriage explain - < traceback.txt
     """
-    for word in text:
-        if word.startswith("--") and word[2:3].isalpha() and " " not in word:
+    for word in words:
+        if _looks_like_option(word):
             raise click.NoSuchOption(word)
-    options = load_options(config, rules=rules, device=device)
-    explanation = explain_error(load_rules(options.rules), pasted(" ".join(text)), options.device)
-    click.echo(
-        (format_explanation_json if format_name == "json" else format_explanation)(explanation)
-    )
+    options = load_options(**given)
+    rules = load_rules(options.rules)
+    explanation = explain_error(rules, read_pasted_error(" ".join(words)), options.device)
+    click.echo(_FORMATTERS[format_name](explanation))
+
+
+def _looks_like_option(word: str) -> bool:
+    return word.startswith("--") and word[2:3].isalpha() and " " not in word

@@ -1,60 +1,103 @@
-"""Options that several commands share. Their values go to `settings.load_options`."""
+"""The click options that several commands share.
+
+Most follow from the table in `xputriage.options`. A command collects their values in `**given`,
+and hands them to `load_options`.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from xputriage.options import SETTINGS_FILE, SHELLS
+from xputriage.options import OPTION_SPECS, SETTINGS_FILE, SHELLS, ArgumentType, OptionGroup
 from xputriage.outputs import FORMATS, detect_format
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
 PATH = click.Path(path_type=Path)
+_CLICK_TYPES: dict[ArgumentType, Any] = {
+    "text": click.STRING,
+    "path": PATH,
+    "percent": click.FloatRange(0, 100),
+    "shell": click.Choice(SHELLS),
+    "flag": click.BOOL,
+}
 
 
-def _combine(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
-    def decorate(command: _Command) -> _Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
+def combine(*decorators: Decorator) -> Decorator:
+    """Return one decorator that adds these options, which `--help` shows in this order."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
 
     return decorate
 
 
-def format_option(*names: str) -> Callable[[_Command], _Command]:
-    told = "What to print. [default: terminal]"
-    choice = click.Choice(names)
-    return click.option("--format", "format_name", type=choice, default="terminal", help=told)
+def make_option(name: str, help: str | None = None) -> Decorator:
+    """Return the option for a field of `Options`. `help` replaces the table's."""
+    spec = OPTION_SPECS[name]
+    flag = spec.flag or "--" + name.replace("_", "-")
+    if spec.kind.argument_type == "flag":
+        flag = f"{flag}/--no-{flag.removeprefix('--')}"
+    return click.option(
+        flag,
+        name,
+        type=_CLICK_TYPES[spec.kind.argument_type],
+        multiple=spec.kind.is_repeatable,
+        # Also for a flag, so that an option that is left out overrides no setting.
+        default=None,
+        metavar=spec.metavar,
+        help=help or spec.help,
+    )
 
 
-def _check_extensions(_ctx: click.Context, _option: Any, paths: tuple[Path, ...]) -> Any:
+def make_format_option(*names: str) -> Decorator:
+    """Return a `--format` option with these choices."""
+    return click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(names),
+        default="terminal",
+        help="Print in this format. [default: terminal]",
+    )
+
+
+def _make_group(group: OptionGroup) -> Decorator:
+    names = [name for name, spec in OPTION_SPECS.items() if spec.group == group]
+    return combine(*map(make_option, names))
+
+
+def _check_extensions(
+    _ctx: click.Context, _option: click.Parameter, paths: tuple[Path, ...]
+) -> tuple[Path, ...]:
     for path in paths:
         detect_format(path)
     return paths
 
 
+paths_argument = click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+rules_option = make_option("rules")
 config_option = click.option(
-    "--config", type=PATH, metavar="FILE", help=f"Settings to use instead of ./{SETTINGS_FILE}."
+    "--config",
+    type=PATH,
+    metavar="FILE",
+    help=f"Read settings from this file instead of ./{SETTINGS_FILE}.",
 )
 group_option = click.option(
-    "--group", "groups", metavar="ID", multiple=True, help="Only this group, rule or category."
-)
-rules_option = click.option(
-    "--rules", type=PATH, multiple=True, help="Rules, a file or folder, to add or override."
+    "--group",
+    "groups",
+    metavar="ID",
+    multiple=True,
+    help="Take only the causes with this id, rule or category.",
 )
 export_option = click.option(
     "--export",
     type=PATH,
     metavar="DIR",
     help="Also write the files that torch-xpu-ops' and Triton's CI jobs read.",
-)
-# Not among the gate's options: `run` sees its command's status for itself.
-step_outcome_option = click.option(
-    "--step-outcome",
-    metavar="OUTCOME",
-    multiple=True,
-    help="How the test step ended: success, failure, cancelled, skipped or its exit status.",
 )
 files_option = click.option(
     "-o",
@@ -64,134 +107,37 @@ files_option = click.option(
     metavar="FILE",
     multiple=True,
     callback=_check_extensions,
-    help="Also write a file; its extension picks the format.",
+    help="Also write this file; its extension picks the format.",
 )
 
-# For a command that shows no shell line and no version.
-reading_options = _combine(
-    rules_option,
-    click.option(
-        "--root",
-        type=PATH,
-        metavar="DIR",
-        help="Checkout of the project under test; commands are written to run from it.",
-    ),
-    click.option("--device", metavar="NAME", help="Device on which the tests ran."),
-    click.option("--project", metavar="NAME", help="Conventions to use. [default: detected]"),
-    config_option,
+output_options = combine(
+    make_format_option(*FORMATS),
+    files_option,
+    click.option("-v", "--verbose", is_flag=True, help="Show every cause in full in the terminal."),
 )
+input_options = combine(_make_group("input"), config_option)
+# For a command that shows a shell line or a version.
+environment_options = _make_group("environment")
+known_options = _make_group("known")
+baseline_options = _make_group("baseline")
+gate_options = _make_group("gate")
+history_options = _make_group("history")
+# Not among the gate's options: `run` sees its command's status for itself.
+step_options = _make_group("step")
 
-input_options = _combine(
-    reading_options,
-    click.option(
-        "--set-version",
-        "versions",
-        metavar="NAME=VALUE",
-        multiple=True,
-        help="A version that the run used, such as driver=1146.",
-    ),
-    click.option(
-        "--shell", type=click.Choice(SHELLS), help="Quoting of commands. [default: this system's]"
-    ),
+# All that it takes to read a run and to reach its verdict.
+verdict_options = combine(
+    input_options, environment_options, known_options, baseline_options, gate_options
 )
-
-known_options = _combine(
-    click.option(
-        "--known",
-        type=PATH,
-        multiple=True,
-        help="Known failures: a Cases: block, a skip list, an accuracy table or YAML.",
-    ),
-    click.option(
-        "--known-issues",
-        metavar="OWNER/NAME:LABEL",
-        multiple=True,
-        help="Known failures from open GitHub issues, or from OWNER/NAME#NUMBER.",
-    ),
-)
-
-comparison_options = _combine(
-    known_options,
-    click.option(
-        "--baseline", type=PATH, multiple=True, help="An earlier run whose failures are known."
-    ),
-    click.option(
-        "--compare", type=PATH, multiple=True, help="An earlier run that excuses nothing."
-    ),
-)
-
-gate_options = _combine(
-    comparison_options,
-    click.option(
-        "--reference",
-        type=PATH,
-        multiple=True,
-        help="A CUDA or CPU run, to say which causes fail there too.",
-    ),
-    click.option(
-        "--expect-tests",
-        metavar="[SUITE=]N",
-        multiple=True,
-        help="How many tests the run, or one suite, should have.",
-    ),
-    click.option(
-        "--max-shrink",
-        type=click.FloatRange(0, 100),
-        metavar="PERCENT",
-        help="How far a suite may fall below its expected size. [default: 5]",
-    ),
-    click.option(
-        "--gate/--no-gate",
-        default=None,
-        help="Exit 1 on new failures, and 3 if results are missing.",
-    ),
-)
-
-history_project_option = click.option(
-    "--history-project", metavar="NAME", help="Whose history it is. [default: the repository]"
-)
-branch_option = click.option(
-    "--branch", metavar="NAME", help="Branch that was tested. [default: from Actions or git]"
-)
-history_options = _combine(
-    click.option(
-        "--history", metavar="DB", help="Record the run in this file, or at postgresql://..."
-    ),
-    history_project_option,
-    branch_option,
-    click.option(
-        "--base-branch",
-        metavar="NAME",
-        help="Compare with this branch's history, and stay out of it.",
-    ),
-    click.option(
-        "--commit",
-        metavar="[NAME=]SHA",
-        multiple=True,
-        help="Commit that was tested; with several repositories, one for each.",
-    ),
-)
-
-evidence_options = _combine(
-    click.option(
-        "--history", metavar="DB", help="Count this database's runs too; it is only read."
-    ),
-    history_project_option,
-    branch_option,
+# For a command that takes fixed tests off a list.
+pruning_options = combine(
+    make_option("history", "Count this database's runs too; it is only read."),
+    make_option("history_project"),
+    make_option("branch"),
     click.option(
         "--passes",
         type=click.IntRange(2, 30),
         metavar="N",
-        help="How many passes in a row show that a test is fixed. [default: 3]",
+        help="Count a test as fixed after N passes in a row. [default: 3]",
     ),
-)
-
-output_options = _combine(
-    format_option(*FORMATS),
-    files_option,
-    click.option("-v", "--verbose", is_flag=True, help="Show every cause in full in the terminal."),
-)
-
-triage_options = _combine(
-    output_options, export_option, input_options, gate_options, history_options
 )

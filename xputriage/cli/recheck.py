@@ -1,4 +1,4 @@
-"""`xputriage recheck`."""
+"""`xputriage recheck`: test each diagnosis on a device, or check the device before a run."""
 
 import re
 import sys
@@ -9,11 +9,11 @@ from typing import Any
 
 import click
 
-from xputriage.cli import options as shared
-from xputriage.cli.common import build_report, emit, finish
+from xputriage.cli.common import exit_with, exit_with_verdict, triage_paths, write_report
+from xputriage.cli.options import group_option, output_options, verdict_options
 from xputriage.model.causes import Fact
 from xputriage.model.report import PROBES, Report
-from xputriage.options import load_options
+from xputriage.options import Options, load_options
 from xputriage.recheck import Request, with_rechecks
 from xputriage.recheck.attempt import DRIVER_SECONDS, PROBE_SECONDS
 from xputriage.recheck.checks import CHECKS
@@ -22,30 +22,31 @@ from xputriage.recheck.request import Target, find_python
 from xputriage.recheck.trials import TEST_SECONDS
 from xputriage.util.text import fit_on_line
 
-_FACTS = [name for check in CHECKS.values() for name in check.facts]
+_FACT_NAMES = [name for check in CHECKS.values() for name in check.facts]
 
 
-def _facts(_ctx: click.Context, _option: Any, assignments: tuple[str, ...]) -> dict[str, Fact]:
+def _parse_facts(
+    _ctx: click.Context, _option: click.Parameter, assignments: tuple[str, ...]
+) -> dict[str, Fact]:
     facts: dict[str, Fact] = {}
     for assignment in assignments:
         name, _, value = (part.strip() for part in assignment.partition("="))
-        if name.lower() not in _FACTS or not value:
-            raise click.BadParameter(f"write NAME=VALUE, with a name from {', '.join(_FACTS)}.")
-        facts[name.lower()] = int(value) if re.fullmatch("[0-9]{1,20}", value) else value
+        name = name.lower()
+        if name not in _FACT_NAMES or not value:
+            names = ", ".join(_FACT_NAMES)
+            raise click.BadParameter(f"write NAME=VALUE, with a name from {names}.")
+        if re.fullmatch("[0-9]{1,20}", value):
+            facts[name] = int(value)
+        else:
+            facts[name] = value
     return facts
 
 
-@contextmanager
-def _status() -> Iterator[Callable[[str], object]]:
-    """Yield a callback that shows a terminal what is running."""
-    from rich.console import Console
-    from rich.text import Text
-
-    if not sys.stderr.isatty():
-        yield lambda text: None
-        return
-    with Console(stderr=True).status("") as status:
-        yield lambda text: status.update(Text(fit_on_line(text, 70)))
+def choose_python(name: str | None) -> str:
+    """Return the Python that `--python` names, or else this one."""
+    if name:
+        return find_python(name)
+    return sys.executable
 
 
 @click.command("recheck")
@@ -61,29 +62,29 @@ def _status() -> Iterator[Callable[[str], object]]:
 @click.option(
     "--on",
     metavar="DEVICE",
-    help="Device to run on: xpu, xpu:1, cpu, cuda... [default: xpu, or else one that is there]",
+    help="Run on this device, such as xpu:1, cuda or cpu. [default: xpu, or else one that exists]",
 )
-@click.option("--python", metavar="EXE", help="Python that ran the tests. [default: this one]")
+@click.option("--python", metavar="EXE", help="Use the tests' Python. [default: this one]")
 @click.option(
     "--rerun",
     type=click.IntRange(1, 1000),
     metavar="N",
     help="Also run one test of each cause N times, alone, from --root.",
 )
-@shared.group_option
+@group_option
 @click.option(
     "--fact",
     "facts",
     metavar="NAME=VALUE",
     multiple=True,
-    callback=_facts,
-    help="A probe's input, such as required=98304.",
+    callback=_parse_facts,
+    help="Give a probe an input, such as required=98304.",
 )
 @click.option(
     "--timeout",
     type=click.IntRange(1, 86400),
     metavar="SECONDS",
-    help=f"Limit for each process. [default: {DRIVER_SECONDS} for the driver, {PROBE_SECONDS} for "
+    help=f"Limit each process. [default: {DRIVER_SECONDS} for the driver, {PROBE_SECONDS} for "
     f"PyTorch or SYCL, {TEST_SECONDS} for a test]",
 )
 @click.option(
@@ -91,11 +92,10 @@ def _status() -> Iterator[Callable[[str], object]]:
     type=click.Path(file_okay=False, path_type=Path),
     default=Request.scripts,
     metavar="DIR",
-    help=f"Folder for scripts that show a wrong result. [default: {Request.scripts}]",
+    help=f"Save scripts for wrong results here. [default: {Request.scripts}]",
 )
-@shared.input_options
-@shared.gate_options
-@shared.output_options
+@verdict_options
+@output_options
 def command(
     paths: tuple[str, ...],
     probes: tuple[str, ...],
@@ -109,7 +109,7 @@ def command(
     format_name: str,
     outputs: tuple[Path, ...],
     verbose: bool,
-    **settings: Any,
+    **given: Any,
 ) -> None:
     """Run kernels that confirm or refute each diagnosis.
 
@@ -118,25 +118,53 @@ def command(
     """
     if not paths and (rerun or groups):
         raise click.UsageError("--rerun and --group need a run. Give a PATH.")
-    options = load_options(**settings)
+    options = load_options(**given)
+    if not paths and not probes:
+        probes = ("device",)
+    target = Target()
+    if on is not None:
+        target = Target.parse(on)
     request = Request(
-        probes=probes or (() if paths else ("device",)),
+        probes=probes,
         groups=groups,
-        target=Target() if on is None else Target.parse(on),
+        target=target,
         stand_ins=on is None,
-        python=find_python(python) if python else sys.executable,
+        python=choose_python(python),
         facts=facts,
         reruns=rerun or 0,
         seconds=timeout,
         scripts=scripts,
     )
-    report = build_report(paths, options, outputs) if paths else Report()
-    if report.sources or not paths:
-        with _status() as announce:
-            report = with_rechecks(report, request, options, announce)
-    emit(report, format_name, outputs, verbose)
+
     if not paths:
-        click.get_current_context().exit(get_preflight_status(report) if options.gate else 0)
-    for note in list_open_questions(report, request):
-        click.echo(note, err=True)
-    finish(report, options)
+        report = _run_rechecks(Report(), request, options)
+        write_report(report, format_name, outputs, verbose)
+        if options.gate:
+            exit_with(get_preflight_status(report))
+        return
+
+    report = triage_paths(paths, options, outputs)
+    if report.sources:
+        report = _run_rechecks(report, request, options)
+    write_report(report, format_name, outputs, verbose)
+    for question in list_open_questions(report, request):
+        click.echo(question, err=True)
+    exit_with_verdict(report, options)
+
+
+def _run_rechecks(report: Report, request: Request, options: Options) -> Report:
+    with _show_status() as announce:
+        return with_rechecks(report, request, options, announce)
+
+
+@contextmanager
+def _show_status() -> Iterator[Callable[[str], object]]:
+    """Yield a callback that shows a terminal what is running."""
+    if not sys.stderr.isatty():
+        yield lambda text: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("") as status:
+        yield lambda text: status.update(Text(fit_on_line(text, 70)))

@@ -1,12 +1,13 @@
-"""`xputriage rules list|show|check|draft`."""
+"""`xputriage rules`: list, show, check and draft rules."""
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
-from xputriage.cli.explain import pasted
-from xputriage.cli.options import PATH, config_option, format_option, rules_option
+from xputriage.cli.common import exit_with, read_pasted_error, triage_paths
+from xputriage.cli.options import PATH, config_option, make_format_option, rules_option
 from xputriage.errors import ExitStatus
 from xputriage.model.causes import CATEGORIES
 from xputriage.options import load_options
@@ -26,15 +27,11 @@ from xputriage.rules.authoring import (
 )
 from xputriage.util.text import format_count, make_printable
 
-_LISTS = {
+_LIST_FORMATTERS = {
     "terminal": format_rule_list,
     "json": format_rules_json,
     "markdown": format_rule_reference,
 }
-
-
-def _load(config: Path | None, rules: tuple[Path, ...]) -> RuleSet:
-    return load_rules(load_options(config, rules=rules).rules, thorough=True)
 
 
 @click.group("rules")
@@ -44,28 +41,27 @@ def command() -> None:
 
 @command.command("list")
 @click.argument("words", nargs=-1, metavar="[WORD]...")
-@click.option("--category", type=click.Choice(CATEGORIES), metavar="NAME", help="Only these.")
+@click.option(
+    "--category", type=click.Choice(CATEGORIES), metavar="NAME", help="List only this category."
+)
 @rules_option
 @config_option
-@format_option(*_LISTS)
+@make_format_option(*_LIST_FORMATTERS)
 def list_rules(
-    words: tuple[str, ...],
-    category: str | None,
-    rules: tuple[Path, ...],
-    config: Path | None,
-    format_name: str,
+    words: tuple[str, ...], category: str | None, format_name: str, **given: Any
 ) -> None:
     """List the rules, or those that mention every WORD."""
-    click.echo(_LISTS[format_name](select_rules(_load(config, rules), words, category)))
+    selected = select_rules(_load_rule_set(**given), words, category)
+    click.echo(_LIST_FORMATTERS[format_name](selected))
 
 
 @command.command()
 @click.argument("rule_id", metavar="ID")
 @rules_option
 @config_option
-def show(rule_id: str, rules: tuple[Path, ...], config: Path | None) -> None:
-    """Show one rule in full. ID may be a group's id."""
-    click.echo(format_rule(find_rule(_load(config, rules), rule_id)))
+def show(rule_id: str, **given: Any) -> None:
+    """Show one rule in full. ID may be a cause's id."""
+    click.echo(format_rule(find_rule(_load_rule_set(**given), rule_id)))
 
 
 @command.command()
@@ -73,50 +69,50 @@ def show(rule_id: str, rules: tuple[Path, ...], config: Path | None) -> None:
 @rules_option
 @config_option
 def check(paths: tuple[Path, ...], rules: tuple[Path, ...], config: Path | None) -> None:
-    """Prove the built-in rules, and yours in PATH, against their examples.
+    """Check the built-in rules, and yours in PATH, against their examples.
 
     Each example must win against all other rules, and no counterexample may match.
     """
-    loaded = _load(config, paths + rules)
-    problems = check_rules(loaded)
+    rule_set = _load_rule_set(config, paths + rules)
+    problems = check_rules(rule_set)
     for problem in problems:
         click.echo(make_printable(problem))
-    samples = (
-        format_count(len(loaded), "rule"),
-        format_count(sum(len(rule.examples) for rule in loaded), "example"),
-        format_count(sum(len(rule.counterexamples) for rule in loaded), "counterexample"),
+    counts = (
+        format_count(len(rule_set), "rule"),
+        format_count(sum(len(rule.examples) for rule in rule_set), "example"),
+        format_count(sum(len(rule.counterexamples) for rule in rule_set), "counterexample"),
     )
-    click.echo(f"{', '.join(samples)}: {format_count(len(problems), 'problem')}.")
-    click.get_current_context().exit(ExitStatus.USAGE if problems else ExitStatus.OK)
+    click.echo(f"{', '.join(counts)}: {format_count(len(problems), 'problem')}.")
+    if problems:
+        exit_with(ExitStatus.USAGE)
 
 
 @command.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--group", metavar="ID", help="The run's group. [default: the largest unknown one]")
-@click.option("--text", metavar="TEXT|-", help="A pasted error to draft from, instead of a run.")
+@click.option(
+    "--group", metavar="ID", help="Draft for this cause. [default: the largest unknown one]"
+)
+@click.option("--text", metavar="TEXT|-", help="Draft from this error instead of a run.")
 @rules_option
 @config_option
-def draft(
-    paths: tuple[str, ...],
-    group: str | None,
-    text: str | None,
-    rules: tuple[Path, ...],
-    config: Path | None,
-) -> None:
-    """Print a first draft of a rule for failures that no rule knows.
+def draft(paths: tuple[str, ...], group: str | None, text: str | None, **given: Any) -> None:
+    """Draft a rule for failures that no rule matches.
 
     \b
     xputriage rules draft reports/ > my-rules.yaml
     xputriage rules draft --text 'RuntimeError: tile 3 is offline'
     """
-    if bool(paths) == (text is not None) or (group and not paths):
+    has_one_source = bool(paths) != (text is not None)
+    if not has_one_source or (group and not paths):
         raise click.UsageError("Give a run as PATH, or one error with --text.")
-    options = load_options(config, rules=rules)
-    loaded = load_rules(options.rules)
+    options = load_options(**given)
+    rule_set = load_rules(options.rules)
     if text is not None:
-        click.echo(draft_from_text(loaded, pasted(text)), nl=False)
-        return
-    from xputriage.cli.common import build_report
+        click.echo(draft_from_text(rule_set, read_pasted_error(text)), nl=False)
+    else:
+        report = triage_paths(paths, replace(options, history=None))
+        click.echo(draft_from_report(rule_set, report, group), nl=False)
 
-    report = build_report(paths, replace(options, history=None))
-    click.echo(draft_from_report(loaded, report, group), nl=False)
+
+def _load_rule_set(config: Path | None, rules: tuple[Path, ...]) -> RuleSet:
+    return load_rules(load_options(config, rules=rules).rules, thorough=True)

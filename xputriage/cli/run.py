@@ -6,12 +6,9 @@ from typing import Any
 
 import click
 
-from xputriage.cli.common import build_report, finish, warn
-from xputriage.cli.options import (
-    PATH,
-    triage_options,
-)
-from xputriage.cli.triage import deliver
+from xputriage.cli.common import exit_with, exit_with_verdict, print_warnings, triage_paths
+from xputriage.cli.options import PATH
+from xputriage.cli.triage import triage_options, write_results
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.options import Options, load_options
 from xputriage.pipeline import Setup, list_named_inputs
@@ -30,21 +27,23 @@ from xputriage.util.text import escape_workflow_commands, fit_on_line
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
-@click.argument("tests", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- COMMAND...")
-@click.option(
-    "--out", type=PATH, required=True, metavar="DIR", help="Folder for the journals and junit.xml."
+@click.argument(
+    "test_command", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- COMMAND..."
 )
-@click.option("--resume", is_flag=True, help="Go on with the run that was stopped in DIR.")
+@click.option(
+    "--out", type=PATH, required=True, metavar="DIR", help="Write the journals and junit.xml here."
+)
+@click.option("--resume", is_flag=True, help="Continue the stopped run in DIR.")
 @click.option(
     "--max-restarts",
     type=click.IntRange(0),
     default=100,
     metavar="N",
-    help="How often the command may be started again. [default: 100]",
+    help="Restart the command at most N times. [default: 100]",
 )
 @triage_options
 def command(
-    tests: tuple[str, ...],
+    test_command: tuple[str, ...],
     out: Path,
     resume: bool,
     max_restarts: int,
@@ -57,43 +56,50 @@ def command(
     """Run pytest to the end, whatever crashes, then triage it.
 
     COMMAND is your own, such as: python -m pytest tests. Its environment does not need xputriage.
-    Exits as the gate does, unless --no-gate is given.
+    The gate is on unless --no-gate is given.
     """
     options = replace(load_options(**given), gate=given["gate"] is not False)
+    # A mistake should show here, and not after hours of tests.
     setup = Setup(options)
-    _check_early(options, out, outputs)
-    find_program(tests)
+    _check_paths(options, out, outputs)
+    find_program(test_command)
     excuses = Excuses(setup)
+
     commit = setup.stated.versions.get("commit", "")
-    request = RunRequest(tests, out, max_restarts, commit, keeps_stdout=format_name == "terminal")
-    with claim_folder(out, tests, commit, resume), stop_on_signals() as disarm:
-        was_stopped = supervise(request, setup.rules, excuses, _say, disarm)
-        warn(list(complete_junit_files(out, setup)))
+    request = RunRequest(
+        test_command, out, max_restarts, commit, keeps_stdout=format_name == "terminal"
+    )
+    with claim_folder(out, test_command, commit, resume), stop_on_signals() as disarm:
+        was_stopped = supervise(request, setup.rules, excuses, _print_notice, disarm)
+        print_warnings(list(complete_junit_files(out, setup)))
         junit = choose_junit_path(out)
         if junit.name != JUNIT_FILE:
-            _say(f"{out / JUNIT_FILE} is another program's, so this run's report is {junit}.")
-        # The history gets the run once it is whole.
-        options = replace(options, history=None) if was_stopped else options
-        paths = list(map(str, list_journal_files(out)))
-        report = build_report(paths, options, outputs)
+            _print_notice(
+                f"{out / JUNIT_FILE} is another program's, so this run's report is {junit}."
+            )
+        if was_stopped:
+            # The history gets the run once it is whole.
+            options = replace(options, history=None)
+        journals = [str(path) for path in list_journal_files(out)]
+        report = triage_paths(journals, options, outputs)
         click.echo(err=True)
-        deliver(report, paths, options, format_name, (junit, *outputs), verbose, export)
+        write_results(report, journals, options, format_name, (junit, *outputs), verbose, export)
     if was_stopped:
-        click.get_current_context().exit(ExitStatus.INTERRUPTED)
-    finish(report, options)
+        exit_with(ExitStatus.INTERRUPTED)
+    exit_with_verdict(report, options)
 
 
-def _say(text: str) -> None:
+def _print_notice(text: str) -> None:
     click.echo(f"\nxputriage: {escape_workflow_commands(fit_on_line(text, 600))}", err=True)
 
 
-def _check_early(options: Options, out: Path, outputs: tuple[Path, ...]) -> None:
-    """A mistake should show now, and not after hours of tests."""
+def _check_paths(options: Options, out: Path, outputs: tuple[Path, ...]) -> None:
     refuse_overwriting((out / JUNIT_FILE, *outputs), list_named_inputs((), options))
     for path in (*options.baseline, *options.compare):
         if path.resolve() == out.resolve():
             raise XputriageError(
                 f"{path}: the run would replace this baseline. Give another --out."
             )
-        if not path.exists() and not any(character in str(path) for character in "*?["):
+        has_wildcard = any(character in str(path) for character in "*?[")
+        if not path.exists() and not has_wildcard:
             raise XputriageError(f"{path}: no such baseline. Check the path.")

@@ -6,18 +6,28 @@ from typing import Any
 
 import click
 
-from xputriage.cli.common import build_report, emit, finish
-from xputriage.cli.options import step_outcome_option, triage_options
+from xputriage.cli.common import exit_with_verdict, triage_paths, write_report
+from xputriage.cli.options import (
+    combine,
+    export_option,
+    history_options,
+    output_options,
+    paths_argument,
+    step_options,
+    verdict_options,
+)
 from xputriage.model.report import Report
 from xputriage.options import Options, load_options
 from xputriage.pipeline import list_named_inputs
 from xputriage.readers.discovery import refuse_overwriting
 
+triage_options = combine(output_options, export_option, verdict_options, history_options)
+
 
 @click.command("triage")
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@paths_argument
 @triage_options
-@step_outcome_option
+@step_options
 def command(
     paths: tuple[str, ...],
     format_name: str,
@@ -32,12 +42,12 @@ def command(
     archive, or - for standard input.
     """
     options = load_options(**given)
-    report = build_report(paths, options, outputs)
-    deliver(report, paths, options, format_name, outputs, verbose, export)
-    finish(report, options)
+    report = triage_paths(paths, options, outputs)
+    write_results(report, paths, options, format_name, outputs, verbose, export)
+    exit_with_verdict(report, options)
 
 
-def deliver(
+def write_results(
     report: Report,
     paths: Sequence[str],
     options: Options,
@@ -46,12 +56,13 @@ def deliver(
     verbose: bool,
     export: Path | None,
 ) -> None:
+    """Write the exports and the report, and print the gate's verdict."""
     if export:
         from xputriage.outputs import exports
 
         inputs = [*list_named_inputs(paths, options), *report.sources]
         refuse_overwriting(exports.replaced_files(report, export), inputs)
         exports.export(report, export)
-    emit(report, format_name, outputs, verbose)
+    write_report(report, format_name, outputs, verbose)
     if options.gate and format_name == "terminal" and report.sources:
         click.echo(f"\nGate: {report.verdict}")

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from xputriage.errors import XputriageError
-from xputriage.github.client import Client, GitHubError, Json
-from xputriage.github.context import GitHubContext, Head, dig
+from xputriage.github.actions import format_run_note
+from xputriage.github.client import Client, Json
+from xputriage.github.context import GitHubContext, PullRequestHead, get_nested
+from xputriage.github.errors import GitHubError
 from xputriage.model.report import Report
 from xputriage.outputs.markdown import Detail, render_within_limit
-from xputriage.outputs.markdown_text import format_code, format_link, join_blocks
 
+# The most bytes in the body of a comment or an issue.
 BODY_LIMIT = 65_535
-DETAIL = Detail(
+_DETAIL = Detail(
     causes=10, rows=40, known_causes=0, tests=10, entries=20, traceback=1500, group_command=4000
 )
-_STAMP = re.compile(r"<!-- run (\d{1,18}) commit (\w+) -->")
-_FROM_FORK = "These results come from a fork's code. Read a command before you run it."
-_READ_ONLY = (
+# A comment's first line is its marker, and its second is this.
+_STAMP = re.compile(r"<!-- run (?P<run>\d{1,18}) commit (?P<commit>\w+) -->")
+_READ_ONLY_ADVICE = (
     "A fork's or Dependabot's run has a read-only token whatever the job asks for: "
     "comment from a workflow_run job."
 )
@@ -30,27 +32,22 @@ class Posted:
     message: str
     url: str = ""
     failed: bool = False
+    # It failed because the token may not write.
     read_only: bool = False
 
 
-def run_note(context: GitHubContext, key: str) -> str:
-    """Say in Markdown which job, commit and run a report is about."""
-    parts = (
-        format_code(key),
-        context.commit and f"commit {format_code(context.commit[:10])}",
-        context.run_url and format_link(context.run_url, "workflow run"),
-    )
-    return join_blocks(" · ".join(filter(None, parts)), _FROM_FORK if context.from_fork else "")
-
-
 def build_comment_body(report: Report, context: GitHubContext, key: str) -> str:
-    head = _marker(key) + "\n"
+    """Return the report as Markdown, below the hidden lines that identify the comment."""
+    header = f"{_make_marker(key)}\n"
     stamp = f"<!-- run {context.run} commit {context.commit} -->"
     if _STAMP.fullmatch(stamp):
-        head += stamp + "\n"
-    return head + render_within_limit(
-        report, BODY_LIMIT - len(head.encode()), DETAIL, run_note(context, key)
-    )
+        header += f"{stamp}\n"
+    limit = BODY_LIMIT - len(header.encode())
+    return header + render_within_limit(report, limit, _DETAIL, format_run_note(context, key))
+
+
+def _make_marker(key: str) -> str:
+    return f"<!-- xputriage comment {quote(key, safe='', errors='replace') or 'default'} -->"
 
 
 def post_comment(report: Report, context: GitHubContext, key: str) -> Posted:
@@ -60,29 +57,33 @@ def post_comment(report: Report, context: GitHubContext, key: str) -> Posted:
     try:
         client = Client("'pull-requests: write'")
         client.require_token()
-        head = context.head
-        number = _find_pull_request(client, context, head) if head else context.pull_request
+        number = context.pull_request
+        if context.head:
+            number = _find_pull_request(client, context, context.head)
         if not number:
             return Posted("No open pull request is at this run's commit, so there is no comment.")
-        return _upsert(client, report, context, number, key)
+        return _create_or_update(client, report, context, number, key)
     except XputriageError as error:
-        read_only = isinstance(error, GitHubError) and error.status == 403
-        reason = f"{error} {_READ_ONLY}" if read_only else str(error)
-        return Posted(f"The comment was not posted. {reason}", failed=True, read_only=read_only)
+        message = f"The comment was not posted. {error}"
+        if isinstance(error, GitHubError) and error.status == 403:
+            return Posted(f"{message} {_READ_ONLY_ADVICE}", failed=True, read_only=True)
+        return Posted(message, failed=True)
 
 
-def _marker(key: str) -> str:
-    return f"<!-- xputriage comment {quote(key, safe='', errors='replace') or 'default'} -->"
+def _find_pull_request(client: Client, context: GitHubContext, head: PullRequestHead) -> int | None:
+    """Return the open pull request that is at the tested commit.
 
-
-def _find_pull_request(client: Client, context: GitHubContext, head: Head) -> int | None:
-    """Trust GitHub alone: a number that was given may have come from the fork's artifact."""
-    label = f"{head.repository.partition('/')[0]}:{head.branch}"
+    Only GitHub is trusted: a number that was given may have come from the fork's artifact.
+    """
+    owner = head.repository.partition("/")[0]
+    pulls = client.iter_items(
+        f"/repos/{context.repository}/pulls", state="open", head=f"{owner}:{head.branch}"
+    )
     numbers: list[int] = [
         pull["number"]
-        for pull in client.items(f"/repos/{context.repository}/pulls", state="open", head=label)
-        if dig(pull, "head", "sha") == head.commit
-        and dig(pull, "head", "repo", "full_name") == head.repository
+        for pull in pulls
+        if get_nested(pull, "head", "sha") == head.commit
+        and get_nested(pull, "head", "repo", "full_name") == head.repository
     ]
     if context.pull_request:
         if context.pull_request not in numbers:
@@ -91,54 +92,60 @@ def _find_pull_request(client: Client, context: GitHubContext, head: Head) -> in
                 "tested. Leave out --pr."
             )
         return context.pull_request
+    if not numbers:
+        return None
     if len(numbers) > 1:
         listed = ", ".join(map(str, numbers))
         raise XputriageError(f"Pull requests {listed} share this commit. Choose one with --pr.")
-    return numbers[0] if numbers else None
+    return numbers[0]
 
 
-def _upsert(
+def _create_or_update(
     client: Client, report: Report, context: GitHubContext, number: int, key: str
 ) -> Posted:
-    issues = f"/repos/{context.require_repository()}/issues"
-    comments = f"{issues}/{number}/comments"
+    issues_path = f"/repos/{context.require_repository()}/issues"
+    comments_path = f"{issues_path}/{number}/comments"
     body = build_comment_body(report, context, key)
 
-    def find() -> Json | None:
+    def find_comment() -> Json | None:
         # A quotation starts with `>`, and a copy has another author.
-        for comment in client.items(comments):
-            marked = str(comment.get("body")).startswith(_marker(key))
-            if marked and client.is_self(comment.get("user") or {}):
+        for comment in client.iter_items(comments_path):
+            has_marker = str(comment.get("body")).startswith(_make_marker(key))
+            if has_marker and client.is_self(comment.get("user") or {}):
                 return comment
         return None
 
-    own = find()
-    if own is None:
+    existing = find_comment()
+    if existing is None:
         if report.verdict == "pass":
             return Posted("The run passes and had no comment, so it gets none.")
-        return _posted("Posted the comment", client.create(comments, {"body": body}, find))
-    if _is_from_later_push(own["body"], context):
-        return _posted("Kept the comment, which is about a later push", own)
-    if own["body"].strip() == body.strip():
-        return _posted("The comment is up to date", own)
+        created = client.create(comments_path, {"body": body}, find_comment)
+        return _describe_result("Posted the comment", created)
+    if _is_from_later_push(existing["body"], context):
+        return _describe_result("Kept the comment, which is about a later push", existing)
+    if existing["body"].strip() == body.strip():
+        return _describe_result("The comment is up to date", existing)
     try:
-        edited = client.update(f"{issues}/comments/{own['id']}", {"body": body})
+        updated = client.update(f"{issues_path}/comments/{existing['id']}", {"body": body})
     except GitHubError as error:
         if error.status != 404:
             raise
         # Someone deleted it a moment ago.
-        edited = client.create(comments, {"body": body}, find)
-    return _posted("Updated the comment", edited)
+        updated = client.create(comments_path, {"body": body}, find_comment)
+    return _describe_result("Updated the comment", updated)
 
 
 def _is_from_later_push(body: str, context: GitHubContext) -> bool:
-    """A slow run of an old commit must not replace the news about the current one."""
+    """A slow run of an old commit must not replace the results of the current one."""
     stamp = _STAMP.match(body.partition("\n")[2])
     if not stamp or not context.run:
         return False
-    return int(stamp[1]) > context.run and stamp[2] != context.commit
+    return int(stamp["run"]) > context.run and stamp["commit"] != context.commit
 
 
-def _posted(what: str, comment: Json) -> Posted:
+def _describe_result(action: str, comment: Json) -> Posted:
+    # Without white space, as it becomes one line of the step's outputs.
     url = "".join(str(comment.get("html_url") or "").split())
-    return Posted(f"{what}: {url}" if url else f"{what}.", url)
+    if not url:
+        return Posted(f"{action}.")
+    return Posted(f"{action}: {url}", url)

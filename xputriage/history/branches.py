@@ -1,7 +1,6 @@
-"""Which recorded runs are the past of a run, among those of all projects and branches."""
+"""Projects and branches: which of a history's runs are a run's past, and what a checkout is on."""
 
 import re
-import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -10,160 +9,164 @@ from xputriage.history.database import HistoryError
 from xputriage.history.store import ResultRow
 from xputriage.model.history import BranchRef
 from xputriage.util.addresses import Location
+from xputriage.util.git import query_git
 from xputriage.util.text import fit_on_line
 
-# JOINED history.lines: Which recorded runs are the past of a run, among those of all projects and branches.
+_MAX_NAMES = 8
+_MAX_FILES = 20
+# `OWNER/NAME` at the end of a remote's address, unless that is a local path. The rest of the
+# address may hold a token.
+_REMOTE_PROJECT = re.compile(r"[^/\\.].*[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/*$")
 
-_MOST_NAMED = 8
 
-
-def seen_by(run: int, rows: Sequence[ResultRow]) -> list[ResultRow]:
+def select_comparable_results(rows: Sequence[ResultRow], run: int) -> list[ResultRow]:
     """Return the run's own results, and those that it is to be compared with.
 
     A pull request does not see its own earlier pushes. Between the nights of its base, a test that
     it breaks would seem to flip.
     """
-    line = next(row.line for row in rows if row.run.number == run)
-    past = {row.id for row in filter_by_branch(rows, line)}
-    return [row for row in rows if row.id in past or row.run.number == run]
+    branch_ref = next(row.branch_ref for row in rows if row.run.number == run)
+    past_ids = {row.id for row in filter_by_branch(rows, branch_ref)}
+    return [row for row in rows if row.id in past_ids or row.run.number == run]
 
 
-def filter_by_branch(rows: Sequence[ResultRow], line: BranchRef) -> list[ResultRow]:
-    """Return the results that a run on this line builds on. None is of a pull request."""
-    named = projects_of(rows)
-    project = line.project or (named[0] if len(named) == 1 else "")
-    return of_branch(_of_project(rows, project), line.base or line.branch)
+def filter_by_branch(rows: Sequence[ResultRow], branch_ref: BranchRef) -> list[ResultRow]:
+    """Return the results that a run on this branch builds on. None is of a pull request."""
+    project = branch_ref.project
+    projects = list_projects(rows)
+    if not project and len(projects) == 1:
+        project = projects[0]
+    return _follow_branch(_filter_by_project(rows, project), branch_ref.base or branch_ref.branch)
 
 
-def doubt_about(run: int, rows: Sequence[ResultRow], line: BranchRef) -> str:
-    """Tell of a name that is missing, or may be wrong: the run's suites have a past elsewhere."""
-    if not line.project and len(named := projects_of(rows)) > 1:
+def _filter_by_project(rows: Iterable[ResultRow], project: str) -> list[ResultRow]:
+    """A run that names no project counts for every project."""
+    return [row for row in rows if row.branch_ref.project in ("", project)]
+
+
+def _follow_branch(rows: Sequence[ResultRow], branch: str) -> list[ResultRow]:
+    """Return a branch's results. Until it has a run of a suite, the main branch's stand in."""
+    wanted = BranchRef(branch=branch)
+    suites_on_branch = set()
+    selected = []
+    for row in rows:
+        if wanted.may_be(row.branch_ref):
+            suites_on_branch.add(row.suite)
+            selected.append(row)
+        elif row.branch_ref.is_main and row.suite not in suites_on_branch:
+            selected.append(row)
+    return selected
+
+
+def explain_missing_past(rows: Sequence[ResultRow], run: int, branch_ref: BranchRef) -> str:
+    """Return a warning if the run's project or branch is missing or seems wrong."""
+    projects = list_projects(rows)
+    if not branch_ref.project and len(projects) > 1:
         return (
-            f"this run names no project, so it counts for each of {format_names(named)}. "
+            f"this run names no project, so it counts for each of {format_names(projects)}. "
             "Give --history-project."
         )
-    if any(row.run.number != run for row in seen_by(run, rows)):
+    if any(row.run.number != run for row in select_comparable_results(rows, run)):
         return ""
+
     suites = {row.suite for row in rows if row.run.number == run}
-    alike = [row for row in rows if row.suite in suites and row.run.number != run]
-    if branches := branches_of([r for r in _of_project(alike, line.project) if not r.line.base]):
+    same_suites = [row for row in rows if row.suite in suites and row.run.number != run]
+    same_project = _filter_by_project(same_suites, branch_ref.project)
+    branches = list_branches([row for row in same_project if not row.branch_ref.base])
+    if branches:
         return (
             f"its earlier runs of these suites are on other branches: {format_names(branches)}. "
             "To compare with one, give --base-branch."
         )
-    if projects := [name for name in projects_of(alike) if name != line.project]:
+    others = [name for name in list_projects(same_suites) if name != branch_ref.project]
+    if others:
         return (
-            f"its earlier runs of these suites are of other projects: {format_names(projects)}. "
+            f"its earlier runs of these suites are of other projects: {format_names(others)}. "
             "If this run is of one of them, give --history-project."
         )
     return ""
 
 
-def of_branch(rows: Sequence[ResultRow], branch: str) -> list[ResultRow]:
-    """Until a branch has a run of a suite, the main branch's runs of it stand in."""
-    wanted, begun, found = BranchRef(branch=branch), set(), []
-    for row in rows:
-        if is_own := wanted.may_be(row.line):
-            begun.add(row.suite)
-        if is_own or (row.line.is_main and row.suite not in begun):
-            found.append(row)
-    return found
-
-
-def projects_of(rows: Iterable[ResultRow]) -> list[str]:
-    return sorted({row.line.project for row in rows} - {""})
-
-
-def _of_project(rows: Iterable[ResultRow], project: str) -> list[ResultRow]:
-    return [row for row in rows if row.line.project in ("", project)]
-
-
 def select_project(
-    location: Location, rows: Sequence[ResultRow], stated: str, nearby: Callable[[], str]
+    location: Location, rows: Sequence[ResultRow], project: str, detect_project: Callable[[], str]
 ) -> list[ResultRow]:
-    """Return the runs of the project that was stated, or that we are in, or of the only one."""
-    named = projects_of(rows)
-    if stated and named and stated not in named:
+    """Return the results of the given project, or of the only one, or of the one detected."""
+    projects = list_projects(rows)
+    if project and projects and project not in projects:
         raise HistoryError(
             location,
-            f"has no run of '{fit_on_line(stated, 60)}'. Its projects: {format_names(named)}.",
+            f"has no run of '{fit_on_line(project, 60)}'. Its projects: {format_names(projects)}.",
         )
-    if len(named) < 2:
+    if len(projects) < 2:
         return list(rows)
-    if (project := stated or nearby()) not in named:
+    project = project or detect_project()
+    if project not in projects:
         raise HistoryError(
             location,
-            f"holds several projects: {format_names(named)}. Name one with --history-project.",
+            f"holds several projects: {format_names(projects)}. Name one with --history-project.",
         )
-    return _of_project(rows, project)
+    return _filter_by_project(rows, project)
 
 
-def one_branch(
-    location: Location, rows: Sequence[ResultRow], stated: str = ""
+def select_branch(
+    location: Location, rows: Sequence[ResultRow], branch: str
 ) -> tuple[str, list[ResultRow]]:
-    """Return the branch that was stated, or the main one, or else the latest, and its runs."""
-    branches = branches_of(rows)
-    if stated and stated not in branches and not BranchRef(branch=stated).is_main:
-        known = format_names(branches) or "none"
+    """Return the given branch, or the main one, or else the latest, and its results."""
+    branches = list_branches(rows)
+    if branch and branch not in branches and not BranchRef(branch=branch).is_main:
+        names = format_names(branches) or "none"
         raise HistoryError(
-            location, f"has no run on '{fit_on_line(stated, 60)}'. Its branches: {known}."
+            location, f"has no run on '{fit_on_line(branch, 60)}'. Its branches: {names}."
         )
-    if not stated and rows:
-        stated = max(reversed(rows), key=lambda r: (r.line.is_main, not r.line.base)).line.branch
-    if any(BranchRef(branch=stated).may_be(row.line) for row in rows):
-        return stated, of_branch(rows, stated)
-    # A pull request's pushes, alone.
-    return stated, [row for row in rows if row.line.branch == stated]
+    if not branch and rows:
+        newest_first = [row.branch_ref for row in reversed(rows)]
+        branch = max(newest_first, key=lambda ref: (ref.is_main, not ref.base)).branch
+    wanted = BranchRef(branch=branch)
+    if any(wanted.may_be(row.branch_ref) for row in rows):
+        return branch, _follow_branch(rows, branch)
+    # It is a pull request, whose pushes are listed alone.
+    return branch, [row for row in rows if row.branch_ref.branch == branch]
 
 
-def branches_of(rows: Sequence[ResultRow]) -> list[str]:
-    """Those with the latest runs first, and pull requests last."""
-    lines = sorted(dict.fromkeys(row.line for row in reversed(rows)), key=lambda x: bool(x.base))
-    return list(dict.fromkeys(line.branch for line in lines if line.branch))
+def list_projects(rows: Iterable[ResultRow]) -> list[str]:
+    """Return the projects that these results name, sorted."""
+    return sorted({row.branch_ref.project for row in rows} - {""})
+
+
+def list_branches(rows: Sequence[ResultRow]) -> list[str]:
+    """Return the branches that these results name: the latest first, and pull requests last."""
+    newest_first = dict.fromkeys(row.branch_ref for row in reversed(rows))
+    refs = sorted(newest_first, key=lambda ref: bool(ref.base))
+    return list(dict.fromkeys(ref.branch for ref in refs if ref.branch))
 
 
 def format_names(names: Sequence[str]) -> str:
-    rest = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(fit_on_line(name, 60) for name in names[:_MOST_NAMED]) + rest
-
-
-# JOINED history.checkout: The project and branch of a git checkout.
-
-_SECONDS = 10
-_MOST_FILES = 20
+    """List the first few projects or branches on one line."""
+    text = ", ".join(fit_on_line(name, 60) for name in names[:_MAX_NAMES])
+    if len(names) > _MAX_NAMES:
+        text += f" and {len(names) - _MAX_NAMES:,} more"
+    return text
 
 
 def detect_checkout_branch(folder: Path) -> BranchRef:
-    """A fork's clone counts as the project that it calls `upstream`."""
-    urls = (_git(folder, "config", f"remote.{name}.url") for name in ("upstream", "origin"))
-    # Only the end of a remote's path is kept: the address may hold a token.
-    found = re.search(
-        r"^[^/\\.].*[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/*$", next(filter(None, urls), "")
-    )
-    branch = _git(folder, "symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
-    return BranchRef(found[1].lower() if found else "", branch)
+    """Return a checkout's project and branch. A fork's clone counts as its `upstream` remote."""
+    url = query_git(folder, "config", "remote.upstream.url")
+    if not url:
+        url = query_git(folder, "config", "remote.origin.url")
+    project = ""
+    match = _REMOTE_PROJECT.match(url)
+    if match:
+        project = match[1].lower()
+    head = query_git(folder, "symbolic-ref", "--quiet", "HEAD")
+    return BranchRef(project, head.removeprefix("refs/heads/"))
 
 
 def find_commit(folder: Path) -> str:
-    """Return nothing outside a checkout."""
-    return _git(folder, "rev-parse", "HEAD")
+    """Return the commit that a checkout is at, or nothing outside one."""
+    return query_git(folder, "rev-parse", "HEAD")
 
 
 def tracks_any(folder: Path, files: Iterable[str]) -> bool:
-    """Whether the checkout has one of these files, whichever folder their paths start in."""
-    patterns = [f":(top,glob)**/{file}" for file in islice(files, _MOST_FILES)]
-    return bool(patterns and _git(folder, "ls-files", "--", *patterns))
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(
-            ["git", "-C", str(folder), *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_SECONDS,
-            check=True,
-        )
-    except (OSError, ValueError, subprocess.SubprocessError):
-        return ""
-    return done.stdout.decode(errors="replace").strip()
+    """Return whether the checkout has one of these files, whichever folder their paths start in."""
+    patterns = [f":(top,glob)**/{file}" for file in islice(files, _MAX_FILES)]
+    return bool(patterns and query_git(folder, "ls-files", "--", *patterns))

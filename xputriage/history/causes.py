@@ -1,50 +1,60 @@
-"""Sums up a cause's past over the suites and devices where it fails, and puts it in words."""
+"""Traces a cause back through the recorded runs, and sums up its past in data and in words."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Literal
 
-from xputriage.history.store import CODES, FAILED, PASSED, RAN
-from xputriage.history.timeline import RECENT_RUNS, Place, RecordedResult, Series
+from xputriage.history.store import PASSED, RAN
+from xputriage.history.timeline import RECENT_RUNS, RecordedResult, Series
 from xputriage.model.causes import Error
-from xputriage.model.history import CauseHistory, Flips, PastRun, VersionChange
+from xputriage.model.history import CauseHistory, PastRun, VersionChange
 from xputriage.model.platform import Platform
 from xputriage.util.text import fit_on_line, format_count
 
-# JOINED history.trace: Follows one cause back through the runs of one suite on one platform.
-
 # `absent`: the latest run does not have the cause, but its tests have not been seen to pass.
-State = Literal["failing", "absent", "passing"]
+CauseState = Literal["failing", "absent", "passing"]
+
+_FULL_HASH_LENGTH = 40
+_SHORT_HASH_LENGTH = 10
+_HASH_DIGITS = frozenset("0123456789abcdef")
 
 
 @dataclass(frozen=True)
 class GoodRun:
+    """A result in which most of a cause's tests passed."""
+
     result: RecordedResult
-    # How many of the cause's `tests` passed in it.
     passed: int
     tests: int
 
 
 @dataclass(frozen=True)
-class Trace:
+class CauseTrace:
+    """A cause's past in one suite on one platform."""
+
     first: RecordedResult
     # Where its latest stretch of failures began.
     onset: RecordedResult
     last: RecordedResult
+    # The last good run before `onset`.
     good: GoodRun | None
     # Whether the suite has any run on this platform before `first`.
-    has_past: bool
-    state: State
-    # Failures by `Result.order`, for the recent runs in which its tests ran.
+    has_earlier_runs: bool
+    state: CauseState
+    # Failures by `RecordedResult.order`, for the recent runs in which its tests ran.
     counts: dict[int, int]
     # How many of its tests passed in the run before the last, which had the cause too.
-    joined: int
+    newly_failing: int
 
     @property
     def changes(self) -> tuple[VersionChange, ...]:
-        """The versions that are known on both sides and differ."""
-        before, after = self.good.result.versions if self.good else {}, self.onset.versions
+        """The versions that differ between the good run and the onset, where both are known."""
+        if self.good is None:
+            return ()
+        before = self.good.result.versions
+        after = self.onset.versions
         return tuple(
             VersionChange(component, before[component], after[component])
             for component in sorted(before.keys() & after.keys())
@@ -52,204 +62,206 @@ class Trace:
         )
 
 
-def trace(series: Series, latest: RecordedResult, cause: str, errors: Mapping[int, Error]) -> Trace:
-    """Trace a cause that gave these errors in its `latest` result."""
+def trace_cause(
+    series: Series, latest: RecordedResult, cause: str, errors: Mapping[int, Error]
+) -> CauseTrace:
+    """Trace a cause that gave these errors in `latest`, the last result that has it."""
     results = series.results
-    earlier = (result for result in results if result.order < latest.order)
-    appearances = {r: slots for r in earlier if (slots := r.find_failing_like(cause, errors))}
-    appearances[latest] = list(errors)
-    seen = [index for index, result in enumerate(results) if result in appearances]
-    onset, good = seen[0], None
-    for start, previous in zip(reversed(seen), reversed([-1, *seen[:-1]]), strict=True):
-        between = range(previous + 1, start)
-        if between and (good := _last_good_trace(series, between, appearances[results[start]])):
-            onset = start
-            break
-    tests = appearances[latest]
-    counts = {
-        result.order: len(appearances.get(result, ()))
-        for result in results[-RECENT_RUNS:]
-        if result in appearances or any(result.code(slot) in RAN for slot in tests)
-    }
-    before = results[seen[-1] - 1] if seen[-1] - 1 in seen else None
-    joined = sum(before.code(slot) in PASSED for slot in tests) if before else 0
-    state = _state(results[seen[-1] + 1 :], tests)
-    return Trace(
-        results[seen[0]],
-        results[onset],
-        results[seen[-1]],
-        good,
-        seen[0] > 0,
-        state,
-        counts,
-        joined,
+    tests = list(errors)
+    # The cause's failing tests, by the index of each result that has it.
+    failures: dict[int, list[int]] = {}
+    for index, result in enumerate(results):
+        if result.order < latest.order:
+            slots = result.find_similar_failures(cause, errors)
+            if slots:
+                failures[index] = slots
+    last = results.index(latest)
+    failures[last] = tests
+    first = min(failures)
+    onset, good = _find_onset(series, failures)
+
+    counts = {}
+    for index in range(len(results))[-RECENT_RUNS:]:
+        result = results[index]
+        if index in failures or any(result.get_code(slot) in RAN for slot in tests):
+            counts[result.order] = len(failures.get(index, ()))
+    newly_failing = 0
+    if last - 1 in failures:
+        newly_failing = sum(results[last - 1].get_code(slot) in PASSED for slot in tests)
+    return CauseTrace(
+        first=results[first],
+        onset=results[onset],
+        last=latest,
+        good=good,
+        has_earlier_runs=first > 0,
+        state=_find_state(results[last + 1 :], tests),
+        counts=counts,
+        newly_failing=newly_failing,
     )
 
 
-def _last_good_trace(series: Series, candidates: range, tests: Sequence[int]) -> GoodRun | None:
-    """Find the last run in which all of these tests ran and most of them passed.
+def _find_onset(series: Series, failures: Mapping[int, list[int]]) -> tuple[int, GoodRun | None]:
+    """Return the index at which the latest stretch of failures began, and the good run before."""
+    indexes = sorted(failures)
+    previous_indexes = [-1, *indexes[:-1]]
+    for index, previous in zip(reversed(indexes), reversed(previous_indexes), strict=True):
+        good = _find_good_run(series, range(previous + 1, index), failures[index])
+        if good:
+            return index, good
+    return indexes[0], None
 
-    Tests that had never passed by then, such as new ones, say nothing either way.
-    """
-    witnesses = [slot for slot in tests if series.first_pass(slot) < candidates.stop]
-    for index in reversed(candidates if witnesses else ()):
+
+def _find_good_run(series: Series, candidates: range, tests: Sequence[int]) -> GoodRun | None:
+    """Find the last run in which all of these tests ran and most of them passed."""
+    if not candidates:
+        return None
+    # Tests that had never passed by then, such as new ones, say nothing either way.
+    once_passing = [slot for slot in tests if series.find_first_pass(slot) < candidates.stop]
+    if not once_passing:
+        return None
+    for index in reversed(candidates):
         result = series.results[index]
-        codes = list(map(result.code, witnesses))
+        codes = list(map(result.get_code, once_passing))
         passed = sum(code in PASSED for code in codes)
         if RAN.issuperset(codes) and 2 * passed > len(codes):
             return GoodRun(result, passed, len(tests))
     return None
 
 
-def _state(later: Sequence[RecordedResult], tests: Sequence[int]) -> State:
-    if not later:
+def _find_state(later_results: Sequence[RecordedResult], tests: Sequence[int]) -> CauseState:
+    if not later_results:
         return "failing"
-    passed = all(any(result.code(slot) in PASSED for result in later) for slot in tests)
-    return "passing" if passed else "absent"
+    for slot in tests:
+        if not any(result.get_code(slot) in PASSED for result in later_results):
+            return "absent"
+    return "passing"
 
 
-# JOINED history.summary: Sums up a cause's past over the suites and devices where it fails, and puts it in words.
-
-_COMMIT_LENGTH = 10
-_HASH_DIGITS = frozenset("0123456789abcdef")
-
-
-def cause_history(
-    traces: Sequence[Trace], this_run: int | None = None, elsewhere: RecordedResult | None = None
+def summarize_traces(
+    traces: Sequence[CauseTrace],
+    this_run: int | None = None,
+    first_elsewhere: RecordedResult | None = None,
 ) -> CauseHistory:
-    """`elsewhere` is the cause's first appearance in any suite on any device."""
+    """Sum up a cause's past over the suites and platforms where it fails.
+
+    `first_elsewhere` is its first appearance in any other suite, or on any other platform.
+    """
     first = min((trace.first for trace in traces), key=lambda result: result.order)
-    lead = min(traces, key=_precedence)
-    returned = lead.onset.run if lead.onset.order > first.order else None
+    lead = min(traces, key=_rank_trace)
+    returned = None
+    if lead.onset.order > first.order:
+        returned = lead.onset.run
+    last_good = None
+    if lead.good:
+        last_good = lead.good.result.run
     counts: Counter[int] = Counter()
     for trace in traces:
         counts.update(trace.counts)
-    sentences = [_onset(lead, first.run, returned, this_run), _last_good(lead, len(traces) > 1)]
-    if this_run and (joined := sum(trace.joined for trace in traces)):
-        sentences.append(f"{joined:,} of its tests passed in the run before this one.")
-    if elsewhere and elsewhere.order < first.order:
-        sentences.append(f"Seen earlier in {_place(elsewhere)}: {format_run(elsewhere.run)}.")
-    sentences += _other_platforms(traces, lead, this_run)
+
+    sentences = [_describe_onset(lead, first.run, returned, this_run)]
+    if lead.good:
+        sentences.append(_describe_good_run(lead.good, name_place=len(traces) > 1))
+        sentences.append(_describe_changes(lead, lead.good))
+    elif lead.has_earlier_runs:
+        sentences.append("No earlier run shows its tests passing.")
+    newly_failing = sum(trace.newly_failing for trace in traces)
+    if this_run and newly_failing:
+        sentences.append(f"{newly_failing:,} of its tests passed in the run before this one.")
+    if first_elsewhere and first_elsewhere.order < first.order:
+        place = _format_place(first_elsewhere)
+        sentences.append(f"Seen earlier in {place}: {format_run(first_elsewhere.run)}.")
+    sentences += _describe_later_platforms(traces, lead, this_run)
+
     return CauseHistory(
         first_seen=first.run,
-        last_good=lead.good.result.run if lead.good else None,
+        last_good=last_good,
         changes=lead.changes,
         counts=tuple(counts[order] for order in sorted(counts)[-RECENT_RUNS:]),
-        summary=" ".join(filter(None, sentences)),
+        summary=" ".join(sentences),
         returned=returned,
     )
 
 
-def _precedence(trace: Trace) -> tuple[object, ...]:
-    """The suite that broke first; of several, the one whose good run claims the least."""
-    good = trace.good.result.order if trace.good else float("inf")
-    return trace.state != "failing", trace.onset.order, good, not trace.has_past, trace.onset.place
+def _rank_trace(trace: CauseTrace) -> tuple[object, ...]:
+    """Put first the suite that broke first; of several, the one with the oldest good run."""
+    good_order = inf
+    if trace.good:
+        good_order = trace.good.result.order
+    return (
+        trace.state != "failing",
+        trace.onset.order,
+        good_order,
+        not trace.has_earlier_runs,
+        trace.onset.place,
+    )
+
+
+def _describe_onset(
+    lead: CauseTrace, first: PastRun, returned: PastRun | None, this_run: int | None
+) -> str:
+    name = format_run(first, this_run)
+    if returned:
+        return f"First seen in {name}; back in {format_run(returned, this_run)}."
+    if lead.has_earlier_runs:
+        return f"First seen in {name}."
+    if first.number == this_run:
+        return f"No earlier run of {_format_place(lead.first) or 'this suite'} is on record."
+    return f"Already there in {name}, the oldest on record."
+
+
+def _describe_good_run(good: GoodRun, name_place: bool) -> str:
+    text = f"Last good: {format_run(good.result.run)}"
+    if name_place:
+        text += f" of {_format_place(good.result)}"
+    if good.passed < good.tests:
+        text += f", where {good.passed:,} of its {format_count(good.tests, 'test')} passed"
+    return f"{text}."
+
+
+def _describe_changes(trace: CauseTrace, good: GoodRun) -> str:
+    if trace.changes:
+        return f"Changed: {', '.join(map(format_change, trace.changes))}."
+    if good.result.versions.keys() & trace.onset.versions.keys():
+        return "No recorded version changed."
+    return "No versions to compare."
+
+
+def _describe_later_platforms(
+    traces: Sequence[CauseTrace], lead: CauseTrace, this_run: int | None
+) -> list[str]:
+    """Return a sentence for each platform to which the cause came later."""
+    onsets: dict[Platform, RecordedResult] = {}
+    for trace in sorted(traces, key=_rank_trace):
+        onsets.setdefault(trace.onset.place.platform, trace.onset)
+    sentences = []
+    for platform, onset in onsets.items():
+        if onset.order > lead.onset.order:
+            name = fit_on_line(str(platform), 60) or "an unnamed device"
+            sentences.append(f"On {name} since {format_run(onset.run, this_run)}.")
+    return sentences
+
+
+def _format_place(result: RecordedResult) -> str:
+    names = (result.place.suite, str(result.place.platform))
+    return fit_on_line(" on ".join(filter(None, names)), 100)
 
 
 def format_run(run: PastRun, this_run: int | None = None) -> str:
-    """`run 12 (2026-01-12, 4f2a9c01de)`."""
+    """Name a run, as in `run 12 (2026-01-12, 4f2a9c01de)`."""
     if run.number == this_run:
         return "this run"
-    details = filter(None, (fit_on_line(run.started[:10]), shorten_version(run.commit)))
-    return f"run {run.number} ({', '.join(details)})"
+    details = (fit_on_line(run.started[:10]), shorten_version(run.commit))
+    return f"run {run.number} ({', '.join(filter(None, details))})"
+
+
+def format_change(change: VersionChange) -> str:
+    """Describe a change, as in `driver 1099 -> 1146`."""
+    component = fit_on_line(change.component, 40)
+    return f"{component} {shorten_version(change.before)} -> {shorten_version(change.after)}"
 
 
 def shorten_version(version: str) -> str:
     """Make a version or commit safe to print, and cut a full hash as git does."""
-    is_hash = len(version) >= 40 and _HASH_DIGITS.issuperset(version)
-    return version[:_COMMIT_LENGTH] if is_hash else fit_on_line(version, 60)
-
-
-def _place(result: RecordedResult) -> str:
-    return fit_on_line(" on ".join(filter(None, map(str, result.place))), 100)
-
-
-def _onset(lead: Trace, first: PastRun, returned: PastRun | None, this_run: int | None) -> str:
-    name = format_run(first, this_run)
-    if returned:
-        return f"First seen in {name}; back in {format_run(returned, this_run)}."
-    if lead.has_past:
-        return f"First seen in {name}."
-    if first.number == this_run:
-        return f"No earlier run of {_place(lead.first) or 'this suite'} is on record."
-    return f"Already there in {name}, the oldest on record."
-
-
-def _last_good(lead: Trace, several_places: bool) -> str:
-    good = lead.good
-    if good is None:
-        return "No earlier run shows its tests passing." if lead.has_past else ""
-    text = f"Last good: {format_run(good.result.run)}"
-    if several_places:
-        text += f" of {_place(good.result)}"
-    if good.passed < good.tests:
-        text += f", where {good.passed:,} of its {format_count(good.tests, 'test')} passed"
-    changes = ", ".join(
-        f"{fit_on_line(c.component, 40)} {shorten_version(c.before)} -> {shorten_version(c.after)}"
-        for c in lead.changes
-    )
-    if changes:
-        return f"{text}. Changed: {changes}."
-    if good.result.versions.keys() & lead.onset.versions.keys():
-        return f"{text}. No recorded version changed."
-    return f"{text}. No versions to compare."
-
-
-def _other_platforms(traces: Sequence[Trace], lead: Trace, this_run: int | None) -> list[str]:
-    """Name the platforms to which the cause came later."""
-    onsets: dict[Platform, RecordedResult] = {}
-    for trace in sorted(traces, key=_precedence):
-        onsets.setdefault(trace.onset.place.platform, trace.onset)
-    return [
-        f"On {fit_on_line(str(platform), 60) or 'an unnamed device'} "
-        f"since {format_run(onset.run, this_run)}."
-        for platform, onset in onsets.items()
-        if onset.order > lead.onset.order
-    ]
-
-
-# JOINED history.flips: Counts how often each test of a suite changed between passing and failing.
-
-# A test that broke, or was fixed, flipped once. That is no sign of flakiness.
-_FEWEST_FLIPS = 2
-
-
-@dataclass(frozen=True)
-class FlipCounts:
-    """Each holds one count for each slot."""
-
-    place: Place
-    flips: bytes
-    runs: bytes
-    flaky: bytes
-
-    def unsteady(self, slots: Iterable[int]) -> list[int]:
-        flips, flaky, size = self.flips, self.flaky, len(self.flips)
-        return [s for s in slots if s < size and (flips[s] >= _FEWEST_FLIPS or flaky[s])]
-
-    def rank(self, slot: int) -> tuple[int, int]:
-        """Sorts the flakiest first."""
-        return -self.flips[slot] - self.flaky[slot], self.runs[slot]
-
-    def of(self, slot: int, test_id: str, on: Platform) -> Flips:
-        counts = self.flips[slot], self.runs[slot], self.flaky[slot]
-        return Flips(test_id, self.place.suite, on.device, *counts, on.os)
-
-
-def count_flips(series: Series) -> FlipCounts:
-    """Count for all tests at once: each is one byte of a long integer."""
-    recent = series.results[-RECENT_RUNS:]
-    flips = runs = flaky = ran_before = failed_before = 0
-    for result in recent:
-        ran, failed = _ones(result.codes, RAN), _ones(result.codes, FAILED)
-        flips += (failed ^ failed_before) & ran & ran_before
-        runs += ran
-        flaky += _ones(result.codes, {CODES["flaky"]})
-        ran_before |= ran
-        failed_before = failed_before & ~ran | failed
-    size = max(len(result.codes) for result in recent)
-    return FlipCounts(recent[0].place, *(n.to_bytes(size, "little") for n in (flips, runs, flaky)))
-
-
-def _ones(codes: bytes, wanted: Collection[int]) -> int:
-    return int.from_bytes(codes.translate(bytes(code in wanted for code in range(256))), "little")
+    if len(version) >= _FULL_HASH_LENGTH and _HASH_DIGITS.issuperset(version):
+        return version[:_SHORT_HASH_LENGTH]
+    return fit_on_line(version, 60)

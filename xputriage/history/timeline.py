@@ -1,4 +1,8 @@
-"""The recorded results of each suite on each platform, in the order in which they ran."""
+"""The recorded results of each suite on each platform, in the order in which they ran.
+
+`Timeline` serves the questions about causes and flips. `load_recorded_suites` serves the gate,
+which asks which tests a suite has had lately.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,42 +13,47 @@ from typing import NamedTuple
 from xputriage.grouping.same_cause import is_same_cause
 from xputriage.history.branches import filter_by_branch
 from xputriage.history.database import HistoryError
-from xputriage.history.record import started_at
-from xputriage.history.store import (
-    FINISHED,
-    PASSED,
-    ResultRow,
-    Sighting,
-    Store,
-    as_stored,
-    inflated,
-    open_store,
-    storable,
+from xputriage.history.encoding import (
+    decompress,
+    list_used_slots,
+    make_storable,
+    trim_error,
     unpack_errors,
     unpack_slots,
 )
+from xputriage.history.record import find_start_time
+from xputriage.history.store import (
+    FINISHED,
+    NO_RESULT,
+    PASSED,
+    Appearance,
+    ResultRow,
+    Store,
+    open_store,
+)
 from xputriage.model.causes import Error
 from xputriage.model.history import BranchRef, PastRun
-from xputriage.model.ids import match_scopes
+from xputriage.model.matching import match_scopes
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
 from xputriage.model.results import Outcome, Suite, SuiteKey
 from xputriage.util.addresses import Location
 
-# JOINED history.timeline: The recorded results of each suite on each platform, in the order in which they ran.
-
-# How many runs the counts of failures and flips look back over. At most 255; see `flips`.
+# How many runs the counts of failures and flips look back over. At most 255, as a count of flips
+# is one byte.
 RECENT_RUNS = 30
 _RESULTS_IN_BLOCK = 64
 
 
 class Place(NamedTuple):
+    """A suite on a platform."""
+
     suite: str
     platform: Platform
 
 
 @dataclass(eq=False)
-class _Block:
+class _ResultBlock:
     """Neighbouring results. They are read together, to spare trips to a server."""
 
     store: Store
@@ -52,22 +61,22 @@ class _Block:
 
     @cached_property
     def outcomes(self) -> dict[int, bytes]:
-        return self.store.outcomes(self.ids)
+        return self.store.load_outcomes(self.ids)
 
     @cached_property
     def versions(self) -> dict[int, dict[str, str]]:
-        return self.store.versions(self.ids)
+        return self.store.load_versions(self.ids)
 
     @cached_property
-    def sightings(self) -> dict[int, dict[str, Sighting]]:
-        return self.store.sightings(self.ids)
+    def appearances(self) -> dict[int, dict[str, Appearance]]:
+        return self.store.load_appearances(self.ids)
 
 
 @dataclass(eq=False)
 class RecordedResult:
     """One suite on one platform in one run. Its bulk is read when it is first needed."""
 
-    block: _Block
+    block: _ResultBlock
     row: ResultRow
     # The run's position in time among all runs.
     order: int
@@ -79,57 +88,77 @@ class RecordedResult:
 
     @cached_property
     def codes(self) -> bytes:
-        return inflated(self.block.outcomes[self.row.id])
+        return decompress(self.block.outcomes[self.row.id])
 
     @cached_property
     def versions(self) -> dict[str, str]:
         return self.block.versions[self.row.id]
 
     @cached_property
-    def sightings(self) -> dict[str, Sighting]:
-        return self.block.sightings[self.row.id]
+    def appearances(self) -> dict[str, Appearance]:
+        return self.block.appearances[self.row.id]
 
     @cached_property
-    def causes(self) -> dict[int, str]:
-        return {slot: cause for cause in self.sightings for slot in self.get_slots(cause)}
+    def cause_by_slot(self) -> dict[int, str]:
+        return {slot: cause for cause in self.appearances for slot in self.get_slots(cause)}
 
-    def code(self, slot: int) -> int:
-        return self.codes[slot] if slot < len(self.codes) else 0
+    def get_code(self, slot: int) -> int:
+        """Return a test's outcome code. A test that was added later has none."""
+        if slot < len(self.codes):
+            return self.codes[slot]
+        return NO_RESULT
 
     def get_slots(self, cause: str) -> tuple[int, ...]:
-        return unpack_slots(self.sightings[cause].slots) if cause in self.sightings else ()
+        """Return the tests that failed with this cause."""
+        if cause not in self.appearances:
+            return ()
+        return unpack_slots(self.appearances[cause].slots)
 
     def get_errors(self, cause: str) -> dict[int, Error]:
-        """Where a test's own error was not kept, its group's first stands for it."""
-        kept = unpack_errors(self.sightings[cause].errors)
-        return dict.fromkeys(self.get_slots(cause), next(iter(kept.values()), Error(cause))) | kept
+        """Return each test's error. Where its own was not kept, the cause's first stands for it."""
+        kept = unpack_errors(self.appearances[cause].errors)
+        return dict.fromkeys(self.get_slots(cause), _get_first_error(cause, kept)) | kept
 
-    def find_failing_like(self, cause: str, errors: Mapping[int, Error]) -> list[int]:
-        """Return the tests that had a cause here, which elsewhere gave these errors.
+    def find_similar_failures(self, cause: str, errors: Mapping[int, Error]) -> list[int]:
+        """Return the tests that failed here with a cause that gave these errors in another run.
 
         A test that failed both times is judged as the gate would judge it, whatever the ids.
         """
-        shared = defaultdict(list)
-        for slot in self.causes.keys() & errors.keys():
-            shared[self.causes[slot]].append(slot)
-        found = [] if cause in shared else list(self.get_slots(cause))
-        for other, slots in shared.items():
-            kept = unpack_errors(self.sightings[other].errors)
-            if other == cause:
-                alike = any(s not in kept or _alike(errors[s], kept[s]) for s in slots)
-                found += self.get_slots(cause) if alike else ()
-            else:
-                first = next(iter(kept.values()), Error(other))
-                found += (s for s in slots if _alike(errors[s], kept.get(s, first)))
+        # The tests that failed both times, by their cause here.
+        repeated = defaultdict(list)
+        for slot in self.cause_by_slot.keys() & errors.keys():
+            repeated[self.cause_by_slot[slot]].append(slot)
+
+        similar: list[int] = []
+        if cause not in repeated:
+            similar += self.get_slots(cause)
+        for cause_here, slots in repeated.items():
+            kept = unpack_errors(self.appearances[cause_here].errors)
+            if cause_here != cause:
+                first = _get_first_error(cause_here, kept)
+                similar += [
+                    slot for slot in slots if _is_same_error(errors[slot], kept.get(slot, first))
+                ]
+            elif any(
+                slot not in kept or _is_same_error(errors[slot], kept[slot]) for slot in slots
+            ):
+                similar += self.get_slots(cause)
+
         # A few tests that had such an error before do not make a wider cause old.
-        return found if cause in self.sightings or 2 * len(found) >= len(errors) else []
+        if cause not in self.appearances and 2 * len(similar) < len(errors):
+            return []
+        return similar
 
 
-def _alike(now: Error, before: Error) -> bool:
-    # Version 1 kept no errors.
-    if not (now.message and before.message) and now.cause == before.cause:
+def _get_first_error(cause: str, errors: Mapping[int, Error]) -> Error:
+    return next(iter(errors.values()), Error(cause))
+
+
+def _is_same_error(error: Error, stored: Error) -> bool:
+    # Format 1 kept no errors, so there the id alone decides.
+    if not (error.message and stored.message) and error.cause == stored.cause:
         return True
-    return is_same_cause(as_stored(now), before)
+    return is_same_cause(trim_error(error), stored)
 
 
 @dataclass
@@ -139,99 +168,123 @@ class Series:
     results: list[RecordedResult] = field(default_factory=list)
     _first_passes: dict[int, int] = field(default_factory=dict)
 
-    def first_pass(self, slot: int) -> int:
+    def find_first_pass(self, slot: int) -> int:
         """Return the index of the first result in which the test passed, or one past the last."""
         if slot not in self._first_passes:
-            passes = (i for i, result in enumerate(self.results) if result.code(slot) in PASSED)
-            self._first_passes[slot] = next(passes, len(self.results))
+            index = 0
+            while index < len(self.results) and self.results[index].get_code(slot) not in PASSED:
+                index += 1
+            self._first_passes[slot] = index
         return self._first_passes[slot]
 
 
 class Timeline:
+    """Recorded results, by their ids and as one series for each suite on each platform."""
+
     def __init__(self, store: Store, rows: Sequence[ResultRow], until: int | None = None) -> None:
         """Take all these results, or those that started no later than run number `until`."""
         self.store = store
         self.series: dict[Place, Series] = {}
         self.results: dict[int, RecordedResult] = {}
-        orders: dict[int, int] = {}
-        blocks: dict[tuple[Place, int], _Block] = defaultdict(lambda: _Block(store))
-        lanes = _lanes(rows)
+        order_by_run: dict[int, int] = {}
+        blocks: dict[tuple[Place, int], _ResultBlock] = defaultdict(lambda: _ResultBlock(store))
+        platforms = _merge_platforms(rows)
         for row in rows:
-            if until in orders and row.run.number != until:
+            if until in order_by_run and row.run.number != until:
                 break
-            order = orders.setdefault(row.run.number, len(orders))
-            place = Place(row.suite, lanes[row.run.platform])
-            results = self.series.setdefault(place, Series()).results
-            block = blocks[place, len(results) // _RESULTS_IN_BLOCK]
+            order = order_by_run.setdefault(row.run.number, len(order_by_run))
+            place = Place(row.suite, platforms[row.run.platform])
+            series = self.series.setdefault(place, Series())
+            block = blocks[place, len(series.results) // _RESULTS_IN_BLOCK]
             block.ids.append(row.id)
-            self.results[row.id] = RecordedResult(block, row, order, place)
-            results.append(self.results[row.id])
-        self.runs = len(orders)
+            result = RecordedResult(block, row, order, place)
+            self.results[row.id] = result
+            series.results.append(result)
+        self.run_count = len(order_by_run)
 
-    def find_sighted(self, causes: Iterable[str]) -> dict[str, list[RecordedResult]]:
-        """Return the results that have each of these group ids, oldest first."""
-        of_result, results = defaultdict(list), defaultdict(list)
-        for cause, result in self.store.find_results_with(causes):
-            of_result[result].append(cause)
-        for number, each in self.results.items():
-            for cause in of_result.get(number, ()):
-                results[cause].append(each)
-        return results
+    def find_results_by_cause(self, causes: Iterable[str]) -> dict[str, list[RecordedResult]]:
+        """Return the results that have each of these causes, oldest first."""
+        causes_by_result = defaultdict(list)
+        for cause, result_id in self.store.find_result_ids(causes):
+            causes_by_result[result_id].append(cause)
+        results_by_cause = defaultdict(list)
+        for result_id, result in self.results.items():
+            for cause in causes_by_result.get(result_id, ()):
+                results_by_cause[cause].append(result)
+        return results_by_cause
 
 
-def _lanes(rows: Sequence[ResultRow]) -> dict[Platform, Platform]:
-    """Give the platforms that fit each other, and no third that differs, the fullest name."""
-    runs = defaultdict(set)
+def _merge_platforms(rows: Sequence[ResultRow]) -> dict[Platform, Platform]:
+    """Map each recorded platform to the fullest name among those that mean the same one.
+
+    Platforms are merged if they fit each other, and none of them fits a third that differs.
+    """
+    suite_runs = defaultdict(set)
     for row in rows:
-        runs[row.run.platform].add((row.run.number, row.suite))
+        suite_runs[row.run.platform].add((row.run.number, row.suite))
 
-    def fits(one: Platform, other: Platform) -> bool:
-        return one == other or (one.fits(other) and runs[one].isdisjoint(runs[other]))
+    def is_compatible(one: Platform, other: Platform) -> bool:
+        # Two that ran one suite in one run are two platforms, whatever their names.
+        return one == other or (one.fits(other) and suite_runs[one].isdisjoint(suite_runs[other]))
 
-    fitting = {one: {other for other in runs if fits(one, other)} for one in runs}
-    clear = {one for one, near in fitting.items() if all(near <= fitting[o] for o in near)}
-    return {
-        one: _fullest(near & clear if one in clear else (o for o in near if o.key == one.key))
-        for one, near in fitting.items()
-    }
+    compatible = {}
+    for platform in suite_runs:
+        compatible[platform] = {other for other in suite_runs if is_compatible(platform, other)}
+    unambiguous = set()
+    for platform, others in compatible.items():
+        if all(others <= compatible[other] for other in others):
+            unambiguous.add(platform)
 
-
-def _fullest(platforms: Iterable[Platform]) -> Platform:
-    names = sorted(platforms, key=lambda platform: (len(platform.device), platform))
-    return Platform(names[-1].device, max(platform.os for platform in names))
-
-
-# JOINED history.expected: Reads from a history which tests a suite had, for a report that cannot show its own end.
+    merged = {}
+    for platform, others in compatible.items():
+        if platform in unambiguous:
+            same = others & unambiguous
+        else:
+            same = {other for other in others if other.key == platform.key}
+        longest = max(same, key=lambda other: (len(other.device), other))
+        merged[platform] = Platform(longest.device, max(other.os for other in same))
+    return merged
 
 
 def load_recorded_suites(
-    report: Report, location: Location, line: BranchRef
+    report: Report, location: Location, branch_ref: BranchRef
 ) -> dict[SuiteKey, Suite]:
     """Return, for each open-ended suite, the tests that it has had since it last finished.
 
     Their outcomes mean nothing. If no recorded run finished, the result is open-ended too.
     """
-    found, started = {}, started_at(report)
+    started = find_start_time(report)
+    recorded_suites = {}
     try:
         with open_store(location, "read") as store:
-            rows = [
-                row for row in filter_by_branch(store.results(), line) if row.run.started <= started
-            ]
+            branch_rows = filter_by_branch(store.results(), branch_ref)
+            earlier_rows = [row for row in branch_rows if row.run.started <= started]
             for suite in report.suites:
-                own = _rows_of(suite, rows) if suite.open_ended else []
-                if own:
-                    found[suite.key] = _merged(store, suite, _since_last_finished(own))
+                if not suite.open_ended:
+                    continue
+                rows = _select_since_last_finished(_filter_by_suite(earlier_rows, suite))
+                if rows:
+                    recorded_suites[suite.key] = _load_suite(store, suite, rows)
     except HistoryError:
         # Recording the run warns of it.
         return {}
-    return found
+    return recorded_suites
 
 
-def _rows_of(suite: Suite, rows: Sequence[ResultRow]) -> list[ResultRow]:
-    name = storable(suite.name)
-    named = [row for row in rows if row.suite == name]
-    platforms = suite.platform.closest({row.run.platform for row in named})
-    return [row for row in named if row.run.platform in platforms]
+def _filter_by_suite(rows: Sequence[ResultRow], suite: Suite) -> list[ResultRow]:
+    name = make_storable(suite.name)
+    same_name = [row for row in rows if row.suite == name]
+    platforms = suite.platform.closest({row.run.platform for row in same_name})
+    return [row for row in same_name if row.run.platform in platforms]
+
+
+def _select_since_last_finished(rows: Sequence[ResultRow]) -> Sequence[ResultRow]:
+    """Return the last result that finished, if any did, and the recent ones after it."""
+    for index in reversed(range(len(rows))):
+        if _has_finished(rows[index]):
+            later = rows[index + 1 :]
+            return [rows[index], *later[-RECENT_RUNS:]]
+    return rows[-RECENT_RUNS:]
 
 
 def _has_finished(row: ResultRow) -> bool:
@@ -239,24 +292,19 @@ def _has_finished(row: ResultRow) -> bool:
     return row.complete == FINISHED or bool(row.complete and not row.failures)
 
 
-def _since_last_finished(rows: Sequence[ResultRow]) -> Sequence[ResultRow]:
-    for at in reversed(range(len(rows))):
-        if _has_finished(rows[at]):
-            return [rows[at], *rows[at + 1 :][-RECENT_RUNS:]]
-    return rows[-RECENT_RUNS:]
-
-
-def _merged(store: Store, suite: Suite, rows: Sequence[ResultRow]) -> Suite:
-    slots: set[int] = set()
-    for packed in store.outcomes([row.id for row in rows]).values():
-        slots.update(slot for slot, code in enumerate(inflated(packed)) if code)
-    recorded = store.tests(rows[0].suite, slots).values()
-    scopes = match_scopes({test.scope for test in recorded}, suite.tests)
+def _load_suite(store: Store, suite: Suite, rows: Sequence[ResultRow]) -> Suite:
+    """Return a suite with every test of these results, spelled as `suite` spells them."""
+    blobs = store.load_outcomes([row.id for row in rows]).values()
+    slots = set(list_used_slots(map(decompress, blobs)))
+    recorded_tests = store.tests(rows[0].suite, slots).values()
+    spellings = match_scopes({test.scope for test in recorded_tests}, suite.tests)
     tests: dict[str, dict[str, Outcome]] = defaultdict(dict)
-    for test in recorded:
+    for test in recorded_tests:
         if test.name and not test.is_placeholder:
-            tests[scopes.get(test.scope, test.scope)][test.name] = "passed"
+            tests[spellings.get(test.scope, test.scope)][test.name] = "passed"
     # A quiet log only counts its passes, and copies of a suite are recorded as one.
     unnamed = max(0, rows[0].tests - sum(map(len, tests.values())))
-    open_ended = () if _has_finished(rows[0]) else ("the history",)
+    open_ended: tuple[str, ...] = ()
+    if not _has_finished(rows[0]):
+        open_ended = ("the history",)
     return Suite(suite.name, tests=tests, unnamed={"passed": unnamed}, open_ended=open_ended)

@@ -1,4 +1,4 @@
-"""The stored format on a server. Its tables and columns are those of `sqlite/schema.py`."""
+"""The tables of a history in PostgreSQL. They and their columns are those of `sqlite.py`."""
 
 # All tables are in this schema, so the database may hold other things.
 SCHEMA = "xputriage"

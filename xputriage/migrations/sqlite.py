@@ -1,4 +1,4 @@
-"""The stored format. Every later release must open what this one writes."""
+"""The tables of a history in SQLite. Every later release must open what this one writes."""
 
 # Step N takes a database from version N to N + 1. Add a step; never edit a released one.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (

@@ -1,8 +1,11 @@
+"""Every test here talks to its own stand-in for GitHub, on loopback."""
+
 import pytest
 from click.testing import CliRunner
 
 from tests.github.runner import Step
-from tests.github.server import SIGNATURE, TOKEN, GitHub, Storage, serving
+from tests.github.runs import results
+from tests.github.server import REPOSITORY, SIGNATURE, TOKEN, GitHub, Storage, serving
 from xputriage.cli import cli
 from xputriage.github import client
 
@@ -53,3 +56,25 @@ def actions(monkeypatch, tmp_path):
         return step
 
     return enter
+
+
+@pytest.fixture
+def judge(run):
+    """Gate these cases with the known issues, and post nothing."""
+
+    def invoke(cases, spec=f"{REPOSITORY}:skipped", status=0):
+        # Without a size, a report that ends at a known failure may have been cut short.
+        options = ("--known-issues", spec, "--expect-tests", len(cases), "--gate", "--dry-run")
+        return run("comment", results(cases), *options, status=status)
+
+    return invoke
+
+
+@pytest.fixture
+def file_issues(run):
+    """File the issues for these cases."""
+
+    def invoke(cases, *args, status=0):
+        return run("issue", results(cases), "--repo", REPOSITORY, "--create", *args, status=status)
+
+    return invoke

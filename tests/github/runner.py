@@ -56,14 +56,14 @@ class Step:
 
     @property
     def outputs(self):
-        return self._assignments("output")
+        return self._read_assignments("output")
 
     @property
     def variables(self):
         """What the step adds to the environment of later steps."""
-        return self._assignments("variables")
+        return self._read_assignments("variables")
 
-    def _assignments(self, name):
+    def _read_assignments(self, name):
         lines = (self.folder / name).read_text(encoding="utf-8").splitlines()
         return dict(line.split("=", 1) for line in lines)
 
@@ -79,10 +79,10 @@ def workflow_commands(log):
     """Find what a runner would obey: `::name::` opening a line, or `##[name]` anywhere in one."""
     commands = []
     for line in re.split(r"[\r\n]", log):
-        if found := re.match(r"\s*::([\w-]+)(?: (.*?))?::(.*)", line):
-            pairs = (pair.split("=", 1) for pair in (found[2] or "").split(",") if "=" in pair)
+        if match := re.match(r"\s*::([\w-]+)(?: (.*?))?::(.*)", line):
+            pairs = (pair.split("=", 1) for pair in (match[2] or "").split(",") if "=" in pair)
             properties = {name: unquote(value) for name, value in pairs}
-            commands.append(Command(found[1], properties, unquote(found[3])))
-        elif found := re.search(r"##\[([\w-]+)", line):
-            commands.append(Command(found[1], {}, line))
+            commands.append(Command(match[1], properties, unquote(match[3])))
+        elif match := re.search(r"##\[([\w-]+)", line):
+            commands.append(Command(match[1], {}, line))
     return commands

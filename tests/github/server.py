@@ -127,7 +127,7 @@ class GitHub(Host):
 
     def add_artifact(self, name, content, **fields):
         """`content` is a bare file's bytes, or names and texts to zip."""
-        data = content if isinstance(content, bytes) else zipped(content)
+        data = content if isinstance(content, bytes) else make_zip(content)
         number = next(self._ids)
         self.storage.blobs[f"/{number}"] = data
         artifact = {
@@ -152,7 +152,7 @@ class GitHub(Host):
         if request.path == "/api/v3/user":
             is_user = self.identity["type"] == "User"
             return Answer(200, self.identity) if is_user else Answer(403, NOT_ACCESSIBLE)
-        if request.method != "GET" and (refusal := self._refusal(request.json)):
+        if request.method != "GET" and (refusal := self._check_write(request.json)):
             return refusal
         for method, pattern, handler in (
             ("GET", r"issues/(\d+)/comments", self._list_comments),
@@ -167,14 +167,14 @@ class GitHub(Host):
             ("GET", r"actions/runs/55/artifacts", self._list_artifacts),
             ("GET", r"actions/artifacts/(\d+)/zip", self._download),
         ):
-            found = re.fullmatch(
+            match = re.fullmatch(
                 f"/api/v3/(?:repos/{REPOSITORY}|repositories/1)/{pattern}", request.path
             )
-            if method == request.method and found:
-                return handler(request, *map(int, filter(None, found.groups()))) or NOT_FOUND
+            if method == request.method and match:
+                return handler(request, *map(int, filter(None, match.groups()))) or NOT_FOUND
         return NOT_FOUND
 
-    def _refusal(self, fields):
+    def _check_write(self, fields):
         if self.read_only:
             return Answer(403, NOT_ACCESSIBLE)
         if len(fields["body"]) > 65_536 or len(fields.get("title", "")) > 256:
@@ -183,7 +183,7 @@ class GitHub(Host):
             )
         return None
 
-    def _page(self, request, items, key=None):
+    def _paginate(self, request, items, key=None):
         size = min(int(request.query.get("per_page", 30)), 100)
         page = int(request.query.get("page", 1))
         headers = {}
@@ -196,7 +196,9 @@ class GitHub(Host):
         return Answer(200, {"total_count": len(items), key: shown} if key else shown, headers)
 
     def _list_comments(self, request, pull):
-        return self._page(request, [each for each in self.comments if each["pull"] == pull])
+        return self._paginate(
+            request, [comment for comment in self.comments if comment["pull"] == pull]
+        )
 
     def _create_comment(self, request, pull):
         return Answer(201, self.add_comment(request.json["body"], self.identity, pull))
@@ -217,7 +219,9 @@ class GitHub(Host):
             if state in ("all", issue["state"])
             and labels <= {label["name"] for label in issue["labels"]}
         ]
-        return self._page(request, issues[:: 1 if request.query.get("direction") == "asc" else -1])
+        return self._paginate(
+            request, issues[:: 1 if request.query.get("direction") == "asc" else -1]
+        )
 
     def _create_issue(self, request):
         return Answer(201, self.add_issue(**request.json))
@@ -231,7 +235,9 @@ class GitHub(Host):
 
     def _list_pulls(self, request):
         label = request.query["head"]
-        return self._page(request, [pull for pull in self.pulls if pull["head"]["label"] == label])
+        return self._paginate(
+            request, [pull for pull in self.pulls if pull["head"]["label"] == label]
+        )
 
     def _get_run(self, _request, attempt=None):
         attempt = attempt or len(self.attempt_starts)
@@ -239,13 +245,13 @@ class GitHub(Host):
         return Answer(200, self.run | {"run_attempt": attempt, "run_started_at": started})
 
     def _list_artifacts(self, request):
-        return self._page(request, self.artifacts[::-1], "artifacts")
+        return self._paginate(request, self.artifacts[::-1], "artifacts")
 
     def _download(self, _request, number):
         return Answer(302, b"", {"Location": f"{self.storage.url}/{number}?sig={SIGNATURE}"})
 
 
-def zipped(files):
+def make_zip(files):
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
         for name, text in files.items():

@@ -22,8 +22,8 @@ def comment(run):
     return invoke
 
 
-def verdicts(github):
-    headings = (each["body"].partition("## ")[2] for each in github.comments)
+def list_verdicts(github):
+    headings = (comment["body"].partition("## ")[2] for comment in github.comments)
     return [heading.split()[1].rstrip(":") for heading in headings]
 
 
@@ -32,15 +32,15 @@ def verdicts(github):
 def test_it_creates_then_updates_then_turns_green(github, comment, identity):
     github.identity = identity
     done = comment(RED)
-    (own,) = github.comments
-    assert done.stdout == f"Fail: 2 failures, 2 causes\nPosted the comment: {own['html_url']}\n"
+    (posted,) = github.comments
+    assert done.stdout == f"Fail: 2 failures, 2 causes\nPosted the comment: {posted['html_url']}\n"
     for part in ("**Where:**", "**Why:**", "**Next:**", "```sh\n"):
-        assert part in own["body"]
+        assert part in posted["body"]
     assert "up to date" in comment(RED).stdout
     comment(RED | {"test_sum": None})
-    assert "1 failure, 1 cause" in own["body"]
+    assert "1 failure, 1 cause" in posted["body"]
     comment(GREEN)
-    assert verdicts(github) == ["Pass"]
+    assert list_verdicts(github) == ["Pass"]
     assert len(github.seen("PATCH")) == 2
 
 
@@ -51,7 +51,7 @@ def test_a_pull_request_that_was_always_green_gets_none(github, comment):
 
 def test_missing_results_get_a_comment(github, comment):
     comment(GREEN, "--expect-tests", 100, "--gate", status=3)
-    assert verdicts(github) == ["Incomplete"]
+    assert list_verdicts(github) == ["Incomplete"]
 
 
 @pytest.mark.parametrize("path", ["absent.xml", "absent/*.xml", "empty.xml", "empty"])
@@ -62,7 +62,7 @@ def test_a_run_that_left_no_results_leaves_no_pass_standing(github, run, actions
     Path("empty.xml").touch()
     Path("empty").mkdir()
     run("comment", path, status=2)
-    assert verdicts(github) == ["Incomplete"]
+    assert list_verdicts(github) == ["Incomplete"]
 
 
 def test_a_path_mistyped_by_hand_posts_nothing(github, run):
@@ -75,7 +75,7 @@ def test_each_key_has_its_own_comment(github, comment):
     for key in keys:
         comment(RED, "--key", key)
     comment(GREEN, "--key", "a770")
-    assert verdicts(github) == ["Pass", "Fail", "Fail", "Fail"]
+    assert list_verdicts(github) == ["Pass", "Fail", "Fail", "Fail"]
 
 
 def test_it_finds_its_comment_on_page_two(github, comment):
@@ -97,28 +97,28 @@ def test_it_edits_no_quotation_and_no_copy(github, comment, identity):
             github.add_comment(body, author)
     comment(RED)
     comment(GREEN)
-    assert verdicts(github) == ["Fail"] * 4 + ["Pass"]
+    assert list_verdicts(github) == ["Fail"] * 4 + ["Pass"]
 
 
 def test_a_token_that_cannot_ask_its_name_is_taken_for_the_workflows(github, comment):
     github.fail("POST", "graphql", Answer(403), times=9)
     comment(RED)
     comment(GREEN)
-    assert verdicts(github) == ["Pass"]
+    assert list_verdicts(github) == ["Pass"]
 
 
 def test_a_comment_deleted_meanwhile_is_posted_anew(github, comment):
     comment(RED)
     github.fail("PATCH", "", Answer(404))
     comment(GREEN)
-    assert verdicts(github)[-1] == "Pass"
+    assert list_verdicts(github)[-1] == "Pass"
 
 
 @pytest.mark.parametrize("fault", [DROP, Answer(502)])
 def test_a_lost_answer_leaves_one_comment(github, comment, fault):
     github.fail("POST", "comments", fault, carried_out=True)
     comment(RED)
-    assert verdicts(github) == ["Fail"]
+    assert list_verdicts(github) == ["Fail"]
 
 
 def test_an_outage_is_an_error_but_hides_no_verdict(github, comment):
@@ -164,7 +164,7 @@ def test_known_failures_and_a_baseline_are_folded_away(github, comment):
     assert "shared memory" in shown
     assert "bad axis" in folded
     comment(RED, "--baseline", results(RED, "before/unit.xml"), "--expect-tests=3", "--gate")
-    assert verdicts(github) == ["Pass"]
+    assert list_verdicts(github) == ["Pass"]
 
 
 def test_a_saved_report_gives_the_same_comment(run, comment):
@@ -197,12 +197,12 @@ def test_fifty_thousand_failures_fit(github, comment):
 def test_the_event_names_the_pull_request(github, run, actions, name, event, commit):
     actions(name, event)
     run("comment", results(RED))
-    (own,) = github.comments
-    assert own["pull"] == 7
-    assert f"(https://github.com/{REPOSITORY}/actions/runs/55)" in own["body"]
-    assert (f"commit `{COMMIT[:10]}`" in own["body"]) == commit
-    assert "`fffff" not in own["body"]
-    assert "fork" not in own["body"]
+    (posted,) = github.comments
+    assert posted["pull"] == 7
+    assert f"(https://github.com/{REPOSITORY}/actions/runs/55)" in posted["body"]
+    assert (f"commit `{COMMIT[:10]}`" in posted["body"]) == commit
+    assert "`fffff" not in posted["body"]
+    assert "fork" not in posted["body"]
 
 
 def test_a_workflow_run_finds_the_forks_pull_request_by_its_commit(github, run, actions):
@@ -211,10 +211,10 @@ def test_a_workflow_run_finds_the_forks_pull_request_by_its_commit(github, run, 
     actions("workflow_run", workflow_run_event(), run=56)
     run("comment", results(RED))
     assert "Leave out --pr" in run("comment", results(RED), "--pr", 3, status=2).stderr
-    (own,) = github.comments
-    assert own["pull"] == 9
-    assert "actions/runs/55" in own["body"]
-    assert "from a fork's code" in own["body"]
+    (posted,) = github.comments
+    assert posted["pull"] == 9
+    assert "actions/runs/55" in posted["body"]
+    assert "from a fork's code" in posted["body"]
 
 
 def test_a_workflow_run_with_no_single_pull_request_posts_nothing(github, run, actions):
@@ -232,7 +232,7 @@ def test_a_slow_run_of_an_old_commit_does_not_replace_later_news(github, run, ac
     run("comment", results(RED))
     actions("pull_request", pull_request_event("1" * 40), run=50)
     assert "later push" in run("comment", results(GREEN)).stdout
-    assert verdicts(github) == ["Fail"]
+    assert list_verdicts(github) == ["Fail"]
 
 
 def test_the_events_number_is_not_used_in_another_repository(github, run, actions):

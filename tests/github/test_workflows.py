@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.github.workflows import ACTION, DOCUMENTED, PAGE, USES, inputs_of, steps_of
+from tests.github.workflows import ACTION, DOCUMENTED, PAGE, USES, get_inputs, list_steps
 from tests.support import REPO, write
 
 
@@ -36,9 +36,9 @@ def test_a_documented_workflow_is_valid(lint, name):
 
 def test_a_wrong_input_or_output_would_be_found(lint):
     wrong = DOCUMENTED["nightly"].replace("output:", "outfile:").replace(".verdict", ".result")
-    found = lint(wrong)
-    assert '"outfile"' in found
-    assert '"result"' in found
+    output = lint(wrong)
+    assert '"outfile"' in output
+    assert '"result"' in output
 
 
 def test_the_projects_own_workflow_is_valid(lint):
@@ -70,7 +70,7 @@ def test_a_hang_is_still_uploaded_and_reported(name):
     _checkout, test, *later = yaml.safe_load(DOCUMENTED[name])["jobs"]["test"]["steps"]
     assert test["timeout-minutes"] < 360
     assert {step["if"] for step in later} == {"always()"}
-    assert "step-outcome" in inputs_of(name)
+    assert "step-outcome" in get_inputs(name)
 
 
 def test_the_comment_job_runs_after_a_job_that_ran_out_of_time():
@@ -80,11 +80,11 @@ def test_the_comment_job_runs_after_a_job_that_ran_out_of_time():
 @pytest.mark.parametrize("name", ["same-repository", "fork-tests"])
 def test_a_pipe_does_not_hide_the_steps_outcome(name):
     """The runner sets pipefail only where the shell is named."""
-    assert steps_of(name)[1]["shell"] == "bash"
+    assert list_steps(name)[1]["shell"] == "bash"
 
 
 def test_the_job_that_can_write_for_a_fork_runs_none_of_its_code():
-    checkout, action = steps_of("fork-comment")
+    checkout, action = list_steps("fork-comment")
     assert checkout["with"] == {"persist-credentials": False}
     assert action["uses"] == USES
     assert yaml.safe_load(DOCUMENTED["fork-tests"])["permissions"] == {"contents": "read"}

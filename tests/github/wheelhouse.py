@@ -15,10 +15,10 @@ def fill(folder, *names):
         if name not in packed:
             packed.add(name)
             _pack(folder, name)
-            waiting += needs(name)
+            waiting += list_requirements(name)
 
 
-def needs(name):
+def list_requirements(name):
     requirements = map(Requirement, distribution(name).requires or ())
     return [r.name for r in requirements if not r.marker or r.marker.evaluate({"extra": ""})]
 

@@ -18,11 +18,11 @@ DOCUMENTED = dict(
 )
 
 
-def steps_of(name):
+def list_steps(name):
     jobs = yaml.safe_load(DOCUMENTED[name])["jobs"].values()
     return [step for job in jobs for step in job["steps"]]
 
 
-def inputs_of(name):
-    (step,) = (step for step in steps_of(name) if step.get("uses") == USES)
+def get_inputs(name):
+    (step,) = (step for step in list_steps(name) if step.get("uses") == USES)
     return step["with"]

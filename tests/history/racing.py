@@ -23,8 +23,8 @@ if __name__ == "__main__":
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
     location, start = parse_location(sys.argv[1]), context.Barrier(WRITERS)
     writers = [context.Process(target=write, args=(location, n, start)) for n in range(WRITERS)]
-    for each in writers:
-        each.start()
-    for each in writers:
-        each.join()
-    sys.exit(any(each.exitcode for each in writers))
+    for process in writers:
+        process.start()
+    for process in writers:
+        process.join()
+    sys.exit(any(process.exitcode for process in writers))

@@ -8,15 +8,13 @@ import pytest
 import xputriage
 from tests import builders
 from tests.builders import day_of, night, record
-from tests.github.runner import Step, pull_request_event, workflow_run_event
-from tests.github.server import REPOSITORY
 from tests.history.stores import history, listed
 from tests.support import junit, write
 from xputriage.history import add_history
 from xputriage.known_failures.entries import PlatformScope
 from xputriage.model.history import BranchRef
 from xputriage.options import Options
-from xputriage.pipeline import detect_branch, load_prune_evidence
+from xputriage.pipeline import load_prune_evidence
 
 MAIN = {"project": "o/r", "branch": "main"}
 PULL = {"project": "o/r", "branch": "pull/7", "base": "main"}
@@ -27,7 +25,9 @@ def test_a_pull_request_reads_its_base_and_leaves_no_mark_on_it(db):
     record(db, night(1, ".B"), night(2, ".B"), **MAIN)
     before = listed(db)
     pushed = night(3, "AB")
-    pushed = replace(pushed, groups=tuple(replace(g, title="Its own") for g in pushed.groups))
+    pushed = replace(
+        pushed, groups=tuple(replace(group, title="Its own") for group in pushed.groups)
+    )
     causes = record(db, pushed, **PULL).causes
     assert causes["A"].summary.startswith("Against main: First seen in this run. Last good: run 2")
     assert causes["B"].summary.startswith("Against main: Already there in run 1")
@@ -48,8 +48,8 @@ def test_a_branch_starts_from_the_main_one_and_then_goes_its_own_way(db):
     record(db, night(1, "."), **MAIN)
     record(db, night(2, "A"), **RELEASE)
     record(db, night(3, "."), **MAIN)
-    own = record(db, night(4, "A"), **RELEASE)
-    assert (own.runs, day_of(own.causes["A"].last_good), own.flips) == (3, 1, ())
+    release = record(db, night(4, "A"), **RELEASE)
+    assert (release.runs, day_of(release.causes["A"].last_good), release.flips) == (3, 1, ())
     backport = record(db, night(5, "A"), **PULL | {"base": "release/2"})
     assert day_of(backport.causes["A"].first_seen) == 2
     assert history(db).startswith("Project: o/r. Branch: main. --branch lists others: release/2, ")
@@ -68,7 +68,7 @@ def test_equal_results_on_two_branches_are_two_runs(db):
 def test_projects_are_kept_apart(db, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     record(db, night(1, "."), night(2, "."), **MAIN)
-    other = add_history(night(3, "A"), db, line=BranchRef("o/other", "main"))
+    other = add_history(night(3, "A"), db, branch_ref=BranchRef("o/other", "main"))
     assert (other.history.runs, other.history.causes["A"].last_good) == (1, None)
     assert "other projects: o/r" in other.warnings[0].message
     assert "names no project" in add_history(night(2, "."), db).warnings[0].message
@@ -81,7 +81,7 @@ def test_projects_are_kept_apart(db, monkeypatch, tmp_path):
     assert listed(db)["totals"]["runs"] == 2
 
 
-def test_runs_that_state_nothing_are_the_main_branchs(db):
+def test_runs_that_name_no_branch_are_the_main_branchs(db):
     record(db, night(1, "."))
     assert day_of(record(db, night(2, "A"), **PULL).causes["A"].last_good) == 1
     assert day_of(record(db, night(3, "A"), **MAIN).causes["A"].last_good) == 1
@@ -90,7 +90,7 @@ def test_runs_that_state_nothing_are_the_main_branchs(db):
 
 def test_a_run_with_a_past_only_on_another_branch_says_so(db):
     record(db, night(1, "."), branch="develop")
-    alone = add_history(night(2, "A"), db, line=BranchRef(branch="fix"))
+    alone = add_history(night(2, "A"), db, branch_ref=BranchRef(branch="fix"))
     assert "other branches: develop" in alone.warnings[0].message
 
 
@@ -102,54 +102,8 @@ def test_pull_requests_push_no_night_out_when_pruning(db):
     assert listed(db)["other_branches"] == ["pull/5", "pull/4"]
 
 
-AT_HOME = {"head_repository": {"full_name": REPOSITORY}}
-QUEUE = "gh-readonly-queue/release/2/pr-7-abc"
-
-
 @pytest.mark.parametrize(
-    ("event", "variables", "branch", "base"),
-    [
-        ({}, {"REF": "refs/heads/main"}, "main", ""),
-        ({}, {"REF": "refs/heads/release/2"}, "release/2", ""),
-        ({}, {"REF": "refs/tags/ciflow/xpu/7"}, "tags/ciflow/xpu/7", "main"),
-        ({}, {"REF": f"refs/heads/{QUEUE}"}, QUEUE, "release/2"),
-        ({}, {"REF": "refs/pull/7/merge", "EVENT_PATH": "absent"}, "pull/7", "main"),
-        (pull_request_event(), {"REF": "refs/heads/main", "BASE_REF": "v2"}, "pull/7", "v2"),
-        (
-            {
-                "issue": {"number": 7, "pull_request": {"url": "u"}},
-                "repository": {"default_branch": "dev"},
-            },
-            {"REF": "refs/heads/dev"},
-            "pull/7",
-            "dev",
-        ),
-        (
-            workflow_run_event(head_branch="main"),
-            {"REF": "refs/heads/main"},
-            "visitor:main",
-            "main",
-        ),
-        (
-            workflow_run_event(**AT_HOME, pull_requests=[{"number": 7, "base": {"ref": "v2"}}]),
-            {"REF": "refs/heads/main"},
-            "pull/7",
-            "v2",
-        ),
-        (workflow_run_event(**AT_HOME, event="schedule", head_branch="main"), {}, "main", ""),
-        (workflow_run_event(**AT_HOME, event="issue_comment"), {}, "run/55", "main"),
-    ],
-)
-def test_the_defaults_in_github_actions(monkeypatch, tmp_path, event, variables, branch, base):
-    for name, value in Step(tmp_path).environment("event", event).items():
-        monkeypatch.setenv(name, value)
-    for name, value in variables.items():
-        monkeypatch.setenv(f"GITHUB_{name}", value)
-    assert detect_branch(Options()) == BranchRef(REPOSITORY.lower(), branch, base)
-
-
-@pytest.mark.parametrize(
-    ("found", "stated", "line"),
+    ("detected", "overrides", "expected"),
     [
         (BranchRef("o/r", "pull/7", "main"), ("", "fix", ""), BranchRef("o/r", "fix", "main")),
         (BranchRef("o/r", "pull/7", "main"), ("", "main", ""), BranchRef("o/r", "main")),
@@ -158,8 +112,8 @@ def test_the_defaults_in_github_actions(monkeypatch, tmp_path, event, variables,
         (BranchRef(), ("", "refs/heads/main", ""), BranchRef("", "main")),
     ],
 )
-def test_what_is_stated_wins(found, stated, line):
-    assert found.override(*stated) == line
+def test_options_override_what_is_detected(detected, overrides, expected):
+    assert detected.override(*overrides) == expected
 
 
 def test_a_pull_requests_saved_report_stays_out_of_the_main_branch(tmp_path, monkeypatch, file):
@@ -185,7 +139,7 @@ def test_only_its_own_branch_and_project_say_that_an_entry_can_go(db):
 
 
 def test_the_defaults_in_a_checkout(tmp_path, monkeypatch, file):
-    def line(classname, **options):
+    def detect(classname, **options):
         run = write(tmp_path / "unit.xml", junit({"test_a": None}, classname))
         return xputriage.triage(run, history=file, **options).history.line
 
@@ -195,11 +149,11 @@ def test_the_defaults_in_a_checkout(tmp_path, monkeypatch, file):
     monkeypatch.chdir(write(tmp_path / "checkout/python/tests/test_a.py", "").parents[2])
     for words in ("init -q -b fix", "add .", "remote add origin https://me:token@host/Me/Ops.git"):
         git(words)
-    assert line("tests.test_a") == BranchRef("me/ops", "fix")
+    assert detect("tests.test_a") == BranchRef("me/ops", "fix")
     # The current folder is some other checkout.
-    assert line("tests.test_b") == BranchRef()
+    assert detect("tests.test_b") == BranchRef()
     git("remote add upstream git@host:intel/ops")
-    assert line("tests.test_b", root=".") == BranchRef("intel/ops", "fix")
-    assert line("tests.test_a", history_project="p", base_branch="v2") == BranchRef(
+    assert detect("tests.test_b", root=".") == BranchRef("intel/ops", "fix")
+    assert detect("tests.test_a", history_project="p", base_branch="v2") == BranchRef(
         "p", "fix", "v2"
     )

@@ -1,3 +1,5 @@
+"""How often a test changed between passing and failing."""
+
 from dataclasses import replace
 from itertools import pairwise
 
@@ -22,13 +24,13 @@ def test_a_report_lists_the_failing_tests_that_flip(db):
 
 
 def test_tests_that_failed_after_another_lost_the_device_do_not_flip(db):
-    def device_lost(day):
+    def lose_device(day):
         report = night(day, "AAA")
         first, *later = report.groups[0].failures
         failures = (first, *(replace(failure, follows=first.id) for failure in later))
         return replace(report, groups=(replace(report.groups[0], failures=failures),))
 
-    history = record(db, night(1, "..."), device_lost(2), night(3, "..."), device_lost(4))
+    history = record(db, night(1, "..."), lose_device(2), night(3, "..."), lose_device(4))
     assert [(test.id, test.flips) for test in history.flips] == [("test_a.py::test_0", 3)]
     assert (history.causes["A"].counts, history.causes["A"].last_good.number) == ((0, 3, 0, 3), 3)
 
@@ -55,10 +57,15 @@ def test_flips_equal_a_plain_count(tmp_path_factory, runs):
     assert {(t.id, t.flips, t.runs, t.flaky) for t in load_overview(db).flakiest} == expected
 
 
-def test_a_sick_cards_failures_are_no_flips_of_its_tests(db):
-    def sick(day):
+def test_an_unhealthy_gpus_failures_are_no_flips_of_its_tests(db):
+    def fail_on_unhealthy_gpu(day):
         report = night(day, "AAA")
         failures = tuple(replace(failure, sick_card="card 0") for failure in report.failures())
         return replace(report, groups=(replace(report.groups[0], failures=failures),))
 
-    assert record(db, night(1, "..."), sick(2), night(3, "..."), sick(4)).flips == ()
+    assert (
+        record(
+            db, night(1, "..."), fail_on_unhealthy_gpu(2), night(3, "..."), fail_on_unhealthy_gpu(4)
+        ).flips
+        == ()
+    )

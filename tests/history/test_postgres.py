@@ -37,7 +37,7 @@ def run(tmp_path, monkeypatch):
     return write(tmp_path / "run/unit.xml", junit({"test_a": "ValueError: no", "test_b": None}))
 
 
-def warning(server):
+def get_warning(server):
     """Check that the verdicts stand and that a listing fails, and return the warning."""
     for results, verdict in (("..", "pass"), ("A", "fail")):
         report = add_history(night(9, results), server)
@@ -48,7 +48,7 @@ def warning(server):
 
 
 @contextmanager
-def going_silent(port, at):
+def proxy_until(port, at):
     """Yield a way to the server on which nothing passes once the client has sent these bytes."""
 
     def carry(source, target):
@@ -59,18 +59,18 @@ def going_silent(port, at):
     def serve():
         with suppress(OSError):
             while True:
-                clients.append(door.accept()[0])
+                clients.append(listener.accept()[0])
                 servers.append(socket.create_connection(("127.0.0.1", port)))
                 for ends in ((clients[-1], servers[-1]), (servers[-1], clients[-1])):
                     threading.Thread(target=carry, args=ends, daemon=True).start()
 
     clients, servers = [], []
-    with socket.create_server(("127.0.0.1", 0)) as door:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=serve, daemon=True).start()
-        yield Server(f"postgresql://127.0.0.1:{door.getsockname()[1]}/postgres")
-        for each in (door, *clients, *servers):
-            with suppress(OSError), each:
-                each.shutdown(socket.SHUT_RDWR)
+        yield Server(f"postgresql://127.0.0.1:{listener.getsockname()[1]}/postgres")
+        for connection in (listener, *clients, *servers):
+            with suppress(OSError), connection:
+                connection.shutdown(socket.SHUT_RDWR)
 
 
 def test_both_stores_have_the_same_columns(server, file):
@@ -86,7 +86,7 @@ def test_both_stores_have_the_same_columns(server, file):
 
 
 def test_a_server_that_is_down_is_a_warning(server):
-    message = warning(Server(f"postgresql://127.0.0.1:{free_port()}/postgres"))
+    message = get_warning(Server(f"postgresql://127.0.0.1:{free_port()}/postgres"))
     assert "cannot connect (Connection refused)" in message
 
 
@@ -103,7 +103,7 @@ def test_a_server_that_is_down_is_a_warning(server):
 )
 def test_a_server_that_stops_answering_is_a_warning(server, port, monkeypatch, at, ending):
     nights(server, ".")
-    with going_silent(port, at) as slow, monkeypatch.context() as patch:
+    with proxy_until(port, at) as slow, monkeypatch.context() as patch:
         patch.setenv("XPUTRIAGE_HISTORY_TIMEOUT", "1.5" if "but" in ending else "0.4")
         report = add_history(night(2, "A."), slow)
     assert (report.verdict, report.history) == ("fail", None)
@@ -141,7 +141,7 @@ def test_a_schema_that_cannot_be_used_is_left_alone(server, change, reason):
     nights(server, ".")
     sql(server, change)
     before = contents(server)
-    assert reason in warning(server)
+    assert reason in get_warning(server)
     assert contents(server) == before
 
 
@@ -155,23 +155,27 @@ def test_a_user_needs_only_a_schema_and_a_reader_only_to_select(server, port, mo
     for user in ("owner", "reader"):
         sql(server, f"DROP ROLE IF EXISTS {user}", f"CREATE USER {user} PASSWORD '{PASSWORD}'")
     owner, reader = (Server(f"{server.url}?user={user}") for user in ("owner", "reader"))
-    assert "Let the user create the schema" in warning(owner)
+    assert "Let the user create the schema" in get_warning(owner)
     sql(server, "CREATE SCHEMA xputriage AUTHORIZATION owner")
     nights(owner, "A")
-    assert "permission denied" in warning(reader)
+    assert "permission denied" in get_warning(reader)
     sql(server, "GRANT USAGE ON SCHEMA xputriage TO reader")
     sql(server, "GRANT SELECT ON ALL TABLES IN SCHEMA xputriage TO reader")
     assert listed(reader.url)["totals"]["runs"] == 1
 
 
 def test_a_wrong_password_or_database_is_told(server):
-    assert "(password authentication failed for user)" in warning(Server(f"{server}?password=run"))
-    assert "(database does not exist)" in warning(Server(f"{server}2"))
+    assert "(password authentication failed for user)" in get_warning(
+        Server(f"{server}?password=run")
+    )
+    assert "(database does not exist)" in get_warning(Server(f"{server}2"))
 
 
 def test_without_psycopg_the_message_has_the_fix(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    assert "xputriage[postgres]" in warning(server)
+    # An earlier test may have imported it.
+    monkeypatch.delitem(sys.modules, "xputriage.history.postgres", raising=False)
+    assert "xputriage[postgres]" in get_warning(server)
 
 
 @pytest.mark.parametrize(
@@ -184,12 +188,12 @@ def test_an_address_works_wherever_a_file_does(server, port, run, monkeypatch, a
     url = address.format(quote(ODD_PASSWORD, safe=""), f"127.0.0.1:{port}")
     assert xputriage.triage(run, history=url, commit="aaa").history.runs == 1
     write(run.parents[1] / "xputriage.yaml", f"history: {url.strip()}\n")
-    assert "_Zq" not in everything_written("triage", run, "--commit", "bbb")
+    assert "_Zq" not in collect_all_output("triage", run, "--commit", "bbb")
     assert listed()["totals"]["runs"] == 2
     assert "_Zq" not in repr(Options(history=url))
 
 
-def everything_written(*args):
+def collect_all_output(*args):
     """Run a command in the current folder. Return its output, and the files' names and text."""
     files = [f"-oout/r.{kind}" for kind in ("json", "html", "md", "xml", "csv")]
     words = [*map(str, args), *(files if args[0] == "triage" else ())]
@@ -233,7 +237,7 @@ def everything_written(*args):
 )
 def test_no_part_of_a_password_reaches_any_output(server, port, run, address):
     url = address.format(user=USER, right=PASSWORD, host=f"127.0.0.1:{port}")
-    text = everything_written("triage", run, "--history", url)
+    text = collect_all_output("triage", run, "--history", url)
     assert "This run was not recorded" in text
     text += history(url, status=2)
     with pytest.raises(xputriage.XputriageError) as raised:
@@ -258,7 +262,7 @@ def test_no_part_of_a_password_reaches_any_output(server, port, run, address):
 )
 def test_an_address_in_the_wrong_place_shows_no_password(run, words):
     url = "postgresql://me:_Zq '\\Xw_@127.0.0.1:1/db"
-    text = everything_written(
+    text = collect_all_output(
         *(w.replace("URL", url).replace("RUN", str(run)) for w in words.split())
     )
     assert ("Error" in text, "_Zq" in text, "Xw_" in text) == (True, False, False), text

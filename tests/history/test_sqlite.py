@@ -10,8 +10,7 @@ import pytest
 from tests.builders import night, nights, record
 from tests.history.stores import restore, sql
 from xputriage.errors import XputriageError
-from xputriage.history import add_history
-from xputriage.history import sqlite as database
+from xputriage.history import add_history, sqlite
 from xputriage.history.listing import load_overview
 from xputriage.history.maintenance import prune_runs
 from xputriage.migrations.sqlite import MIGRATIONS
@@ -48,26 +47,26 @@ def test_a_migration_is_applied_whole_or_not_at_all(file, monkeypatch):
     nights(file, ".")
     before = file.read_bytes()
     step = "ALTER TABLE runs ADD COLUMN later TEXT"
-    monkeypatch.setattr(database, "MIGRATIONS", (*MIGRATIONS, (step, "not SQL")))
+    monkeypatch.setattr(sqlite, "MIGRATIONS", (*MIGRATIONS, (step, "not SQL")))
     with pytest.raises(sqlite3.OperationalError):
         record(file, night(2, "A"))
     assert file.read_bytes() == before
-    monkeypatch.setattr(database, "MIGRATIONS", (*MIGRATIONS, (step,)))
+    monkeypatch.setattr(sqlite, "MIGRATIONS", (*MIGRATIONS, (step,)))
     assert record(file, night(2, "A")).runs == 2
     assert sql(file, "PRAGMA user_version") == [(len(MIGRATIONS) + 1,)]
 
 
-def newer(path):
+def write_newer_format(path):
     nights(path, ".")
     sql(path, "PRAGMA user_version = 99")
 
 
-def cut_short(path):
+def write_truncated_file(path):
     nights(path, ".")
     path.write_bytes(path.read_bytes()[:9000])
 
 
-def garbled(path):
+def write_truncated_outcomes(path):
     nights(path, ".", "..")
     sql(path, "UPDATE results SET outcomes = substr(outcomes, 1, 4)")
 
@@ -75,15 +74,15 @@ def garbled(path):
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
-        (newer, "a newer xputriage wrote this history (format 99"),
+        (write_newer_format, "a newer xputriage wrote this history (format 99"),
         (lambda path: sql(path, "CREATE TABLE runs (x)"), "not an xputriage history"),
         (lambda path: sql(path, "PRAGMA application_id = 7"), "not an xputriage history"),
         (lambda path: sql(path, "PRAGMA user_version = 1"), "not an xputriage history"),
         (lambda path: sql(path, "PRAGMA journal_mode = WAL", "CREATE TABLE t (x)"), "not an"),
         (lambda path: path.write_text("<testsuites/>" * 50), "not an xputriage history"),
         (lambda path: path.write_text("x"), "not an xputriage history"),
-        (cut_short, "is damaged"),
-        (garbled, "is damaged"),
+        (write_truncated_file, "is damaged"),
+        (write_truncated_outcomes, "is damaged"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_left_alone_and_costs_no_verdict(tmp_path, make, reason):
@@ -91,7 +90,7 @@ def test_a_file_that_cannot_be_used_is_left_alone_and_costs_no_verdict(tmp_path,
     make(path)
     before = path.read_bytes()
     for results, verdict in (("A", "fail"), ("..", "pass")):
-        if make is garbled and verdict == "pass":
+        if make is write_truncated_outcomes and verdict == "pass":
             continue
         report = add_history(night(9, results), path)
         assert (report.verdict, report.history) == (verdict, None)
@@ -153,8 +152,8 @@ def test_listing_an_old_history_leaves_its_file_as_it_is(file):
 
 def test_the_migration_parts_the_systems_that_version_1_mixed(file):
     restore(file, VERSION_1.with_name("two-systems.sql"))
-    found = load_overview(file)
-    assert [entry.run.os for entry in found.runs].count("windows") == 2
-    states = {(cause.id, cause.os): cause.state for cause in found.causes}
+    overview = load_overview(file)
+    assert [entry.run.os for entry in overview.runs].count("windows") == 2
+    states = {(cause.id, cause.os): cause.state for cause in overview.causes}
     assert states["tile-offline-5f879390", "linux"] == "failing"
     assert ("tile-offline-5f879390", "windows") not in states

@@ -1,60 +1,30 @@
-"""What both stores promise: a run's identity, any text, and turns at writing."""
+"""What both databases promise: fixed outcome codes, any text, and turns at writing."""
 
 import random
 import sqlite3
-from dataclasses import replace
+import zlib
+from typing import get_args
 
 import pytest
 
-from tests.builders import day_of, night, nights, record, together
-from tests.history.stores import contents, locked
+from tests.builders import day_of, night, nights, record
+from tests.history.stores import contents, locked, sql
 from xputriage.history import add_history
-from xputriage.history.listing import load_overview
+from xputriage.history.store import CODES, FOLLOW_ON, NO_RESULT
+from xputriage.model.results import Outcome
 
 
-def test_recording_a_run_twice_changes_nothing(db):
-    parts = night(2, "A."), night(2, ".B", suite="matmul")
-    first = record(db, night(1, ".."), together(*parts), commit="abc")
-    before = contents(db)
-    assert record(db, together(*parts), commit="abc") == first
-    assert record(db, together(*reversed(parts))) == first
-    assert contents(db) == before
+def test_the_outcome_codes_are_those_that_stored_histories_hold():
+    assert CODES == {"skipped": 1, "xfailed": 2, "passed": 3, "flaky": 4, "error": 5, "failed": 6}
+    assert (NO_RESULT, FOLLOW_ON) == (0, 7)
+    assert set(CODES) == set(get_args(Outcome))
 
 
-def test_a_commit_that_is_given_later_is_filled_in(db):
-    record(db, night(1, "A"))
-    history = record(db, night(1, "A"), commit="abc")
-    assert (history.runs, history.causes["A"].first_seen.commit) == (1, "abc")
-
-
-def test_the_commit_comes_from_the_reports_unless_it_is_given(db):
-    assert (
-        record(db, night(1, "A", versions={"commit": "abc"})).causes["A"].first_seen.commit == "abc"
-    )
-
-
-@pytest.mark.parametrize(
-    ("other", "commit"),
-    [
-        (night(0, "A."), "def"),
-        (night(0, "B."), "abc"),
-        (night(0, "As"), "abc"),
-        (night(0, "A.", device="BMG"), "abc"),
-        (night(0, "A.", versions={"driver": "2"}), "abc"),
-        (night(0, "A.", unnamed={"passed": 3}), "abc"),
-        (night(1, "A."), "abc"),
-    ],
-)
-def test_runs_that_differ_in_anything_are_two_runs(db, other, commit):
-    record(db, night(0, "A."), commit="abc")
-    record(db, other, commit=commit)
-    assert load_overview(db).totals["runs"] == 2
-
-
-def test_a_run_that_new_rules_group_anew_stays_one_run(db):
-    report = night(1, "A")
-    history = record(db, report, replace(report, groups=(replace(report.groups[0], id="named"),)))
-    assert (history.runs, [cause.id for cause in load_overview(db).causes]) == (1, ["named"])
+def test_a_result_holds_one_code_for_each_slot(db):
+    nights(db, "sx.rA")
+    ((blob,),) = sql(db, "SELECT outcomes FROM results")
+    # Slot 0 is the module, which passed by being imported.
+    assert list(zlib.decompress(blob)) == [3, 1, 2, 3, 4, 6]
 
 
 def test_any_text_can_be_stored(db):
@@ -88,7 +58,7 @@ def test_a_bug_of_ours_is_not_called_damage(db, monkeypatch, bug):
 
     nights(db, "A.", ".A")
     before = contents(db)
-    monkeypatch.setattr("xputriage.history.store.Store.set_sightings", broken)
+    monkeypatch.setattr("xputriage.history.store.Store.set_appearances", broken)
     with pytest.raises(bug):
         add_history(night(3, "A."), db)
     assert contents(db) == before

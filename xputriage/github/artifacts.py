@@ -18,7 +18,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from xputriage.errors import XputriageError
-from xputriage.github.client import Client, Json
+from xputriage.github.client import Client
 from xputriage.github.context import REPOSITORY, GitHubContext, parse_number
 from xputriage.github.errors import GitHubError
 from xputriage.model.problems import Problem

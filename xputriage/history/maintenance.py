@@ -1,4 +1,4 @@
-"""What `history copy` and `history prune` do: add runs from another history, and delete old ones."""
+"""`history copy` adds the runs of another history, and `history prune` deletes old ones."""
 
 import time
 from collections import defaultdict

@@ -159,11 +159,14 @@ def _explain_error(path: Path, error: Exception, seconds: float) -> str:
             fix = "Check free space, and that it and its folder are writable."
             return f"cannot be used ({text}). {fix}"
     if isinstance(error, DamagedError):
-        damage = str(error)
-    else:
-        damage = _find_damage(path, seconds)
-    if not damage:
-        return ""
+        return _describe_damage(str(error))
+    damage = _find_damage(path, seconds)
+    if damage:
+        return _describe_damage(damage)
+    return ""
+
+
+def _describe_damage(damage: str) -> str:
     fix = "Restore it from a copy, or move it aside to start a new history."
     return f"is damaged ({fit_on_line(damage, 100)}). {fix}"
 

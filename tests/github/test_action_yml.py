@@ -21,7 +21,7 @@ from tests.github.runner import (
 )
 from tests.github.runs import GREEN, RED, results
 from tests.github.server import REPOSITORY, TOKEN
-from tests.github.workflows import ACTION, inputs_of, steps_of
+from tests.github.workflows import ACTION, get_inputs, list_steps
 from tests.history.stores import listed
 from tests.support import REPO, junit, write
 from tests.support.postgres import PASSWORD, USER
@@ -40,7 +40,7 @@ def machine(tmp_path_factory):
     """The runner's environment. Its temporary folder keeps the installation between tests."""
     wheels = tmp_path_factory.mktemp("wheels")
     wheelhouse.fill(
-        wheels, "hatchling", "psycopg", "psycopg-binary", *wheelhouse.needs("xputriage")
+        wheels, "hatchling", "psycopg", "psycopg-binary", *wheelhouse.list_requirements("xputriage")
     )
     return {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -77,8 +77,8 @@ class Job:
         }
 
     def evaluate(self, value):
-        def expression(found):
-            return next(filter(None, map(self.context.get, found[1].split(" || "))), "")
+        def expression(match):
+            return next(filter(None, map(self.context.get, match[1].split(" || "))), "")
 
         text = json.dumps(value) if isinstance(value, bool | int) else value
         return re.sub(r"\$\{\{ (.*?) \}\}", expression, text)
@@ -105,7 +105,7 @@ class Job:
         ended = next(filter(None, map(self.run, ACTION["runs"]["steps"])), 0)
         assert ended == status, self.log
         assert TOKEN not in self.log
-        return {name: self.evaluate(each["value"]) for name, each in ACTION["outputs"].items()}
+        return {name: self.evaluate(item["value"]) for name, item in ACTION["outputs"].items()}
 
 
 @pytest.fixture
@@ -125,7 +125,7 @@ def job(machine, tmp_path):
 
 
 def test_a_pull_request_is_triaged_commented_and_gated(github, job):
-    inputs = inputs_of("same-repository") | {"expect-tests": 3}
+    inputs = get_inputs("same-repository") | {"expect-tests": 3}
     results(RED, "reports/unit.xml")
     red = job()
     outputs = red.use_action(inputs, status=1)
@@ -134,7 +134,7 @@ def test_a_pull_request_is_triaged_commented_and_gated(github, job):
     assert outputs["comment-url"] == comment["html_url"]
     assert "`Tests / test`" in comment["body"]
     assert "shared memory" in red.summary
-    assert [each.name for each in workflow_commands(red.log)] == ["error", "notice"]
+    assert [item.name for item in workflow_commands(red.log)] == ["error", "notice"]
 
     results(GREEN, "reports/unit.xml")
     assert job().use_action(inputs)["verdict"] == "pass"
@@ -143,7 +143,7 @@ def test_a_pull_request_is_triaged_commented_and_gated(github, job):
 
 
 def test_a_step_that_failed_outside_its_tests_is_no_pass(github, job):
-    inputs = inputs_of("same-repository") | {"expect-tests": 3}
+    inputs = get_inputs("same-repository") | {"expect-tests": 3}
     results(GREEN, "reports/unit.xml")
     failed = job()
     failed.context["steps.test.outcome"] = "failure"
@@ -172,13 +172,13 @@ def test_its_own_gate_does_not_count_against_a_second_use(job):
 def test_a_forks_job_that_ran_out_of_time_replaces_the_comment(github, job):
     github.add_pull(9, FORK, "fix", COMMIT)
     github.add_artifact("reports", {"unit.xml": junit(RED)})
-    job("workflow_run", workflow_run_event()).use_action(inputs_of("fork-comment"))
+    job("workflow_run", workflow_run_event()).use_action(get_inputs("fork-comment"))
 
     github.artifacts.clear()
     github.run["conclusion"] = "cancelled"
     hung = job("workflow_run", workflow_run_event())
     hung.context["github.event.workflow_run.conclusion"] = "cancelled"
-    assert hung.use_action(inputs_of("fork-comment"), status=2)["verdict"] == "incomplete"
+    assert hung.use_action(get_inputs("fork-comment"), status=2)["verdict"] == "incomplete"
     (comment,) = github.comments
     assert "Incomplete" in comment["body"]
 
@@ -201,7 +201,7 @@ def test_matrix_jobs_do_not_overwrite_each_other(github, job):
 
 def test_a_fork_is_gated_by_one_workflow_and_commented_by_the_other(github, job):
     report = results(RED, "reports/unit.xml")
-    job().use_action(inputs_of("fork-tests"), status=1)
+    job().use_action(get_inputs("fork-tests"), status=1)
     assert github.requests == []
 
     files = {"unit.xml": report.read_text(), "xputriage.yaml": "known: all.txt"}
@@ -209,7 +209,7 @@ def test_a_fork_is_gated_by_one_workflow_and_commented_by_the_other(github, job)
     report.unlink()
     github.add_artifact("reports", files)
     github.add_pull(9, FORK, "fix", COMMIT)
-    outputs = job("workflow_run", workflow_run_event()).use_action(inputs_of("fork-comment"))
+    outputs = job("workflow_run", workflow_run_event()).use_action(get_inputs("fork-comment"))
     assert (outputs["verdict"], outputs["new-failures"]) == ("fail", "1")
     assert [comment["pull"] for comment in github.comments] == [9]
     assert "`Tests / test`" in github.comments[0]["body"]
@@ -219,13 +219,13 @@ def test_a_nightly_notices_a_lost_job_and_files_the_new_cause(github, job):
     github.add_artifact("reports-unit", {"unit.xml": junit(RED)})
     github.add_issue(KNOWN, ["skipped"])
     nightly = job("schedule", {})
-    outputs = nightly.use_action(inputs_of("nightly"), status=1)
+    outputs = nightly.use_action(get_inputs("nightly"), status=1)
     assert "no artifact named reports-regression" in nightly.summary
     assert Path("triage/report.html").is_file()
 
     nightly.context["steps.triage.outputs.command"] = outputs["command"]
     nightly.environment["PYTHONPATH"] = ""
-    assert nightly.run(steps_of("nightly")[-1]) == 0, nightly.log
+    assert nightly.run(list_steps("nightly")[-1]) == 0, nightly.log
     _, filed = github.issues
     assert "unit,tests.test_a,test_dot[128]" in filed["body"]
 

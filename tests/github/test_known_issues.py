@@ -1,15 +1,69 @@
-"""`github issue --strike`."""
+"""Known failures from issues: `--known-issues`, and `github issue --strike`."""
 
+import json
 from pathlib import Path
 
 import pytest
 
+from tests.github.runs import GREEN, RED, results
 from tests.github.server import DROP, REPOSITORY, Answer
 from tests.support import junit, write, xputriage
+from xputriage.github.known_issues import fetch_known
 
 FIXED, BROKEN = "unit,tests.test_a,test_fixed", "unit,tests.test_a,test_broken"
 BODY = f"Né {FIXED}\r\nCases:\r\n  - {FIXED} \r\n{BROKEN}\r\n\r\n{FIXED}"
 STRUCK = BODY.replace(f"- {FIXED} ", f"- ~~{FIXED}~~ ")
+SKIPPED = f"{REPOSITORY}:skipped"
+SUM = "Cases:\r\nunit,tests.test_a,test_sum\r\n"
+
+
+def test_triage_reads_open_issues_with_the_label_from_every_page(github):
+    dot = "Cases:\nunit,tests.test_a,test_dot[128]"
+    github.add_issue(dot, ["skipped"], state="closed")
+    github.add_issue(dot, ["bug"])
+    github.add_issue(dot, ["skipped"], pull_request={"url": "x"})
+    for _ in range(100):
+        github.add_issue(None, ["skipped"])
+    url = github.add_issue(SUM, ["skipped"])["html_url"]
+    args = ("triage", results(RED), "--known-issues", SKIPPED, "--format", "json")
+    done = xputriage(*args, env={"GITHUB_TOKEN": ""})
+    failures = [
+        failure for group in json.loads(done.stdout)["groups"] for failure in group["failures"]
+    ]
+    assert [(failure["status"], failure["issue"]) for failure in failures] == [
+        ("new", ""),
+        ("known", url),
+    ]
+
+
+def test_one_issue_can_be_named_by_its_number(github, judge):
+    issue = github.add_issue(SUM)
+    judge(RED | {"test_dot[128]": None}, f"{REPOSITORY}#1")
+    issue["state"] = "closed"
+    done = judge(RED | {"test_dot[128]": None}, f"{REPOSITORY}#1", status=1)
+    assert "closed, so it excuses nothing" in done.stderr
+    assert "could not be fetched whole" in judge(GREEN, f"{REPOSITORY}#2", status=3).stdout
+
+
+def test_a_list_that_came_in_part_does_not_pass_and_files_nothing(github, judge, file_issues):
+    for _ in range(101):
+        github.add_issue(SUM, ["skipped"])
+    github.fail("GET", "labels.*&page=2", Answer(502), times=99)
+    assert "could not be fetched whole" in judge(GREEN, status=3).stdout
+    assert "Nothing was filed" in file_issues(RED, "--known-issues", SKIPPED, status=2).stderr
+    assert github.seen("POST") == []
+
+
+def test_a_mistyped_label_or_source_is_pointed_out(judge):
+    assert "no open issue has this label" in judge(GREEN).stderr
+    assert "Write OWNER/NAME:LABEL" in judge(GREEN, "skipped", status=2).stderr
+
+
+def test_a_fetch_names_its_lists_as_its_problems_would(github):
+    known = fetch_known([f"{REPOSITORY}:skipped", f" {REPOSITORY}#999 "])
+    (problem,) = known.problems
+    assert problem.kind == "list-unavailable"
+    assert known.fetched == (f"{REPOSITORY}:skipped", problem.source)
 
 
 @pytest.fixture
@@ -26,15 +80,15 @@ def strike(run):
     return invoke
 
 
-def meanwhile(github, monkeypatch, after, change):
+def edit_issue_after(github, monkeypatch, after, change):
     """Change the first issue once the server has answered such a request."""
     answer = github.answer
 
     def answer_then_change(request):
-        given = answer(request)
+        response = answer(request)
         if (request.method, request.path.rpartition("/")[2]) == after:
             github.issues[0] = github.issues[0] | change
-        return given
+        return response
 
     monkeypatch.setattr(github, "answer", answer_then_change)
 
@@ -42,9 +96,9 @@ def meanwhile(github, monkeypatch, after, change):
 def test_only_the_fixed_line_changes_and_only_when_asked(github, strike, run):
     issue = github.add_issue(BODY, ["skipped"])
     run("issue", *"123", "--known-issues", f"{REPOSITORY}:skipped")
-    said = strike("--dry-run")
-    assert f"+  - ~~{FIXED}~~" in said
-    assert "Kept, line 4: fails (test_broken)" in said
+    output = strike("--dry-run")
+    assert f"+  - ~~{FIXED}~~" in output
+    assert "Kept, line 4: fails (test_broken)" in output
     assert not github.seen("PATCH")
     assert "Struck out 1 line" in strike()
     assert [request.json for request in github.seen("PATCH")] == [{"body": STRUCK}]
@@ -65,27 +119,27 @@ def test_one_pass_needs_a_history(github, strike):
 
 
 @pytest.mark.parametrize(
-    ("labels", "said"),
+    ("labels", "output"),
     [(["skipped", "random"], "marked as flaky"), (["skipped_bmg"], "is for bmg, but ran on PVC")],
 )
-def test_labels_keep_lines(github, strike, labels, said):
+def test_labels_keep_lines(github, strike, labels, output):
     github.add_issue(BODY, labels)
-    assert said in strike("--device", "PVC", spec="#1")
+    assert output in strike("--device", "PVC", spec="#1")
     assert not github.seen("PATCH")
 
 
 def test_an_edit_made_after_the_listing_is_kept(github, strike, monkeypatch):
     github.add_issue(BODY, ["skipped"])
-    meanwhile(github, monkeypatch, ("GET", "issues"), {"body": f"New text.\n{BODY}"})
+    edit_issue_after(github, monkeypatch, ("GET", "issues"), {"body": f"New text.\n{BODY}"})
     strike()
     assert github.issues[0]["body"] == f"New text.\n{STRUCK}"
 
 
-def test_so_is_one_made_while_waiting_to_try_again(github, strike, monkeypatch):
+def test_an_edit_made_while_waiting_to_retry_is_kept(github, strike, monkeypatch):
     github.add_issue(BODY, ["skipped"])
     github.fail("PATCH", "issues/1", Answer(429, {}, {"retry-after": "30"}))
     answer = github.answer
-    meanwhile(github, monkeypatch, ("PATCH", "1"), {"body": f"New text.\n{BODY}"})
+    edit_issue_after(github, monkeypatch, ("PATCH", "1"), {"body": f"New text.\n{BODY}"})
     monkeypatch.setattr(
         "xputriage.github.client.pause", lambda _: vars(github).update(answer=answer)
     )
@@ -99,7 +153,7 @@ def test_so_is_one_made_while_waiting_to_try_again(github, strike, monkeypatch):
 )
 def test_an_issue_that_came_to_mean_something_else_is_left(github, strike, monkeypatch, change):
     github.add_issue(BODY, ["skipped"])
-    meanwhile(github, monkeypatch, ("GET", "issues"), change)
+    edit_issue_after(github, monkeypatch, ("GET", "issues"), change)
     assert "changed meanwhile" in strike()
     assert not github.seen("PATCH")
 
@@ -108,7 +162,7 @@ def test_a_lost_answer_strikes_once_and_a_refusal_stops_no_other_issue(github, s
     refused, lost = (github.add_issue(BODY, ["skipped"]) for _ in range(2))
     github.fail("PATCH", "issues/1", Answer(422, {"message": "Validation Failed"}))
     github.fail("PATCH", "issues/2", DROP, carried_out=True)
-    said = strike(status=2)
+    output = strike(status=2)
     assert (refused["body"], lost["body"]) == (BODY, STRUCK)
-    assert f"Not edited: {refused['html_url']}" in said
-    assert f"Struck out 1 line of {lost['html_url']}" in said
+    assert f"Not edited: {refused['html_url']}" in output
+    assert f"Struck out 1 line of {lost['html_url']}" in output

@@ -57,7 +57,9 @@ def test_annotations_and_the_summary_keep_within_the_limits(run, step):
 def test_a_read_only_token_falls_back_and_says_why(github, run, step):
     github.read_only = True
     done = run("comment", results(RED))
-    (warning,) = (each for each in workflow_commands(done.output) if each.name == "warning")
+    (warning,) = (
+        command for command in workflow_commands(done.output) if command.name == "warning"
+    )
     for text in (warning.message, step.summary):
         assert "pull-requests: write" in text
         assert "read-only token" in text
@@ -91,10 +93,10 @@ def test_a_report_issues_no_workflow_command(run, step, args):
         *args, report, write(Path("cut", cut.name), cut.read_text()).parent, "--known", known
     )
     commands = workflow_commands(done.stdout) + workflow_commands(done.stderr)
-    assert {each.name for each in commands} == (
+    assert {command.name for command in commands} == (
         {"error", "warning"} if args == ("comment",) else set()
     )
-    assert all(set(each.properties) == {"title"} for each in commands)
+    assert all(set(command.properties) == {"title"} for command in commands)
 
 
 def test_an_error_issues_no_workflow_command(run, step):

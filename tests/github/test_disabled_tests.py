@@ -31,7 +31,7 @@ instantiate_device_type_tests(TestOps, globals())
 """
 
 
-def platforms(body):
+def read_platforms(body):
     """PyTorch's bot joins the lists of all lines that start so, in any letter case."""
     lines = (line.strip().lower() for line in body.splitlines())
     return [p.strip() for x in lines if x.startswith("platforms:") for p in x[10:].split(",")]
@@ -51,25 +51,25 @@ def test_real_pytorch_skips_the_titles_test_and_only_on_xpu(run, cpu_torch):  # 
     write(Path("pytest.ini"), "[pytest]\n")
     write(Path("test/test_ops.py"), SUITE)
 
-    def pytest_says(**variables):
+    def collect_outcomes(**variables):
         command = [cpu_torch, "-m", "pytest", "-v", "test", "--junitxml=r.xml"]
         done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
         return dict(re.findall(r"(?m)::test_add_cpu_(\w+) ([A-Z]+)", done.stdout))
 
-    before = pytest_says()
+    before = collect_outcomes()
     assert before == {"float32": "FAILED", "int8": "PASSED"}
     title, body = run("issue", "r.xml", "--disable", "--device", "B580").stdout.split("\n", 1)
     assert title == "# DISABLED test_add_cpu_float32 (__main__.TestOpsCPU)"
-    listed = {title.removeprefix("# DISABLED "): ["url", platforms(body)]}
+    listed = {title.removeprefix("# DISABLED "): ["url", read_platforms(body)]}
     file = str(write(Path("disabled.json"), json.dumps(listed)).absolute())
-    assert pytest_says(DISABLED_TESTS_FILE=file, AS_XPU="1") == before | {"float32": "SKIPPED"}
-    assert pytest_says(DISABLED_TESTS_FILE=file) == before
+    assert collect_outcomes(DISABLED_TESTS_FILE=file, AS_XPU="1") == before | {"float32": "SKIPPED"}
+    assert collect_outcomes(DISABLED_TESTS_FILE=file) == before
 
 
 def test_a_draft_names_xpu_alone_and_files_nothing(github, disable):
     done = disable({"test_add": BOOM, "test_ok": None}, "--repo", REPOSITORY)
     assert done.stdout.startswith(f"# {TITLE}\n\nPlatforms: xpu\n")
-    assert platforms(done.stdout) == ["xpu"]
+    assert read_platforms(done.stdout) == ["xpu"]
     assert not github.requests
 
 
@@ -97,8 +97,10 @@ def test_filing_needs_the_repository_named_and_happens_once(github, disable, mon
     monkeypatch.setenv("GITHUB_REPOSITORY", REPOSITORY)
     assert "mutes" in disable({"test_add": BOOM}, "--create", status=2).output
     github.fail("POST", "issues", DROP, carried_out=True)
-    for said in ("Filed: ", "Already disabled: "):
-        assert disable({"test_add": BOOM}, "--create", "--repo", REPOSITORY).stdout.startswith(said)
+    for outcome in ("Filed: ", "Already disabled: "):
+        assert disable({"test_add": BOOM}, "--create", "--repo", REPOSITORY).stdout.startswith(
+            outcome
+        )
     assert [issue["title"] for issue in github.issues] == [TITLE]
 
 

@@ -16,11 +16,11 @@ from xputriage.pipeline import run_triage
 URL = f"https://github.com/{REPOSITORY}/actions/runs/55"
 
 
-def triaged():
+def triage_folder():
     return run_triage(["run-55"], Options())
 
 
-def saved():
+def list_files():
     return sorted(path.name for path in Path("run-55").iterdir())
 
 
@@ -32,14 +32,14 @@ def test_it_fetches_by_url_or_id_through_the_redirect(github, run, args):
     done = run("fetch", *args)
     assert (done.stdout, done.stderr) == ("run-55\n", "Fetched 1 artifact at attempt 1.\n")
     assert len(github.storage.requests) == 1
-    assert (triaged().totals.failed, triaged().problems) == (2, ())
+    assert (triage_folder().totals.failed, triage_folder().problems) == (2, ())
 
 
 def test_in_actions_it_fetches_the_run_that_triggered_this_one(github, run, actions):
     github.add_artifact("reports", {"unit.xml": junit(RED)})
     actions("workflow_run", workflow_run_event(), run=56)
     run("fetch")
-    assert saved() == ["reports.zip"]
+    assert list_files() == ["reports.zip"]
 
 
 def test_an_enterprise_server_lists_no_artifact_of_the_current_run(github, run, actions):
@@ -51,10 +51,10 @@ def test_an_enterprise_server_lists_no_artifact_of_the_current_run(github, run, 
 def test_it_tells_its_progress_over_every_page(github):
     for number in range(101):
         github.add_artifact(f"shard-{number}", b"0123456789")
-    told = []
-    fetched = fetch_run("55", GitHubContext(REPOSITORY), None, (), lambda *now: told.append(now))
+    calls = []
+    fetched = fetch_run("55", GitHubContext(REPOSITORY), None, (), lambda *now: calls.append(now))
     assert len(fetched.files) == 101
-    assert told == [(done, 1010) for done in range(10, 1011, 10)]
+    assert calls == [(done, 1010) for done in range(10, 1011, 10)]
 
 
 @pytest.mark.parametrize("name", ["{job}", "{job}-55-{attempt}", "{job}-attempt{attempt}-x"])
@@ -68,7 +68,7 @@ def test_it_takes_each_jobs_latest_attempt(github, run, name):
         github.run_again()
     upload("again", 3, GREEN)
     assert "4 artifacts at attempt 3 (3 uploaded by an earlier attempt)" in run("fetch", URL).stderr
-    assert (triaged().verdict, triaged().totals.total) == ("pass", 6)
+    assert (triage_folder().verdict, triage_folder().totals.total) == ("pass", 6)
 
 
 @pytest.mark.parametrize("name", ["unit", "unit-55-{attempt}"])
@@ -77,9 +77,9 @@ def test_a_url_of_an_attempt_gives_that_attempt(github, run, name):
     github.run_again()
     github.add_artifact(name.format(attempt=2), {"unit.xml": junit(GREEN)})
     assert "1 artifact at attempt 1." in run("fetch", f"{URL}/attempts/1").stderr
-    assert triaged().verdict == "fail"
+    assert triage_folder().verdict == "fail"
     run("fetch", f"{URL}/attempts/2?pr=7")
-    assert triaged().verdict == "pass"
+    assert triage_folder().verdict == "pass"
     assert "has no attempt 3" in run("fetch", f"{URL}/attempts/3", status=2).stderr
 
 
@@ -87,9 +87,9 @@ def test_an_attempt_whose_artifact_was_replaced_does_not_pass(github, run):
     github.add_artifact("lint", {"lint.xml": junit(GREEN)})
     github.run_again()
     github.add_artifact("unit", {"unit.xml": junit(GREEN)})
-    said = run("fetch", f"{URL}/attempts/1", status=3).stderr
-    assert "Only an attempt after 1 has the artifact unit" in said
-    assert triaged().verdict == "incomplete"
+    message = run("fetch", f"{URL}/attempts/1", status=3).stderr
+    assert "Only an attempt after 1 has the artifact unit" in message
+    assert triage_folder().verdict == "incomplete"
 
 
 @pytest.mark.parametrize("name", ["unit", "unit-55-{attempt}"])
@@ -98,7 +98,7 @@ def test_a_later_attempt_that_is_cut_short_hides_no_failure(github, run, name):
     github.run_again()
     github.add_artifact(name.format(attempt=2), {"unit.xml": junit(dict([*GREEN.items()][:1]))})
     run("fetch", URL)
-    assert (triaged().verdict, triaged().totals.failed) == ("fail", 2)
+    assert (triage_folder().verdict, triage_folder().totals.failed) == ("fail", 2)
 
 
 def test_the_attempts_of_a_bare_file_are_one_suite_however_often_it_is_fetched(github, run):
@@ -107,9 +107,12 @@ def test_the_attempts_of_a_bare_file_are_one_suite_however_often_it_is_fetched(g
     github.run_again()
     github.add_artifact("unit.xml", junit(GREEN).encode())
     run("fetch", URL)
-    assert (triaged().verdict, [suite.name for suite in triaged().suites]) == ("pass", ["unit"])
+    assert (triage_folder().verdict, [suite.name for suite in triage_folder().suites]) == (
+        "pass",
+        ["unit"],
+    )
     run("fetch", f"{URL}/attempts/1")
-    assert (saved(), triaged().verdict) == (["unit.xml"], "fail")
+    assert (list_files(), triage_folder().verdict) == (["unit.xml"], "fail")
 
 
 def test_shard_numbers_are_not_taken_for_attempts(github, run):
@@ -118,39 +121,39 @@ def test_shard_numbers_are_not_taken_for_attempts(github, run):
     github.run_again()
     github.add_artifact("reports-55-2", {"s2.xml": junit(GREEN)})
     run("fetch", URL)
-    assert triaged().totals.total == 9
+    assert triage_folder().totals.total == 9
 
 
-def expired(github):
+def expire_artifact(github):
     github.artifacts[-1]["expired"] = True
 
 
-def gone(github):
+def delete_artifact(github):
     github.fail("GET", f"{github.artifacts[-1]['id']}/zip", Answer(410))
 
 
-def unreachable(github):
+def break_storage(github):
     github.storage.fail("GET", str(github.artifacts[-1]["id"]), Answer(503), times=9)
 
 
 @pytest.mark.parametrize(
-    ("mishap", "said"),
+    ("mishap", "message"),
     [
-        (expired, "has expired"),
-        (gone, "has expired"),
-        (unreachable, "try again later"),
+        (expire_artifact, "has expired"),
+        (delete_artifact, "has expired"),
+        (break_storage, "try again later"),
         (lambda github: github.run.update(status="in_progress"), "has not finished"),
         (lambda github: github.run.update(conclusion="cancelled"), "ended as cancelled"),
         (lambda github: github.artifacts.pop(), "no artifact named b*"),
     ],
 )
-def test_whatever_is_missing_keeps_the_triage_from_passing(github, run, mishap, said):
+def test_whatever_is_missing_keeps_the_triage_from_passing(github, run, mishap, message):
     github.add_artifact("a", {"a.xml": junit(GREEN)})
     github.add_artifact("b", {"b.xml": junit(GREEN)})
     mishap(github)
-    assert said in run("fetch", URL, "--name", "a", "--name", "b*", status=3).stderr
-    assert triaged().verdict == "incomplete"
-    assert said in triaged().problems[0].message
+    assert message in run("fetch", URL, "--name", "a", "--name", "b*", status=3).stderr
+    assert triage_folder().verdict == "incomplete"
+    assert message in triage_folder().problems[0].message
 
 
 def test_a_run_without_artifacts_is_missing(run):
@@ -163,7 +166,7 @@ def test_a_job_may_fetch_from_its_own_unfinished_run(github, run, actions):
     github.add_artifact("wheels", b"large")
     actions("schedule", {})
     run("fetch", "--name", "rep*")
-    assert saved() == ["reports.zip"]
+    assert list_files() == ["reports.zip"]
 
 
 def test_an_interrupted_fetch_is_incomplete_until_it_is_repeated(github, run):
@@ -176,9 +179,9 @@ def test_an_interrupted_fetch_is_incomplete_until_it_is_repeated(github, run):
 
     with pytest.raises(KeyboardInterrupt):
         fetch_run("55", GitHubContext(REPOSITORY), None, (), interrupt)
-    assert triaged().verdict == "incomplete"
+    assert triage_folder().verdict == "incomplete"
     run("fetch", URL)
-    assert saved() == ["a.zip", "b.zip"]
+    assert list_files() == ["a.zip", "b.zip"]
 
 
 def test_any_name_stays_in_the_folder_and_overwrites_no_other(github, run):
@@ -187,14 +190,14 @@ def test_any_name_stays_in_the_folder_and_overwrites_no_other(github, run):
         github.add_artifact(name, {f"s{number}.xml": junit(GREEN)})
     run("fetch", URL)
     assert [path.name for path in Path().iterdir()] == ["run-55"]
-    assert (triaged().verdict, triaged().totals.total) == ("pass", 3 * len(names))
+    assert (triage_folder().verdict, triage_folder().totals.total) == ("pass", 3 * len(names))
 
 
 def test_a_file_uploaded_bare_is_read_too(github, run):
     github.add_artifact("unit.xml", junit(RED).encode(), digest=None)
     run("fetch", URL)
     run("fetch", URL)
-    assert [suite.name for suite in triaged().suites] == ["unit"]
+    assert [suite.name for suite in triage_folder().suites] == ["unit"]
 
 
 def test_it_does_not_mix_a_run_with_other_files(github, run):

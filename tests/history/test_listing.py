@@ -1,14 +1,13 @@
-"""`xputriage history`."""
+"""`history show` and `history test`."""
 
 from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
-from tests.builders import day_of, night, nights, record
-from tests.history.stores import history, listed, sql
+from tests.builders import night, nights, record
+from tests.history.stores import history, listed
 from xputriage.cli import cli
-from xputriage.history.listing import load_overview
 from xputriage.model.problems import Problem
 
 
@@ -112,38 +111,54 @@ def test_the_database_can_come_from_the_settings(tmp_path, monkeypatch):
     assert "Cause A" in history()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("options", "days"),
-    [
-        (["--keep", "2"], [5, 4, 1]),
-        (["--before", "2026-01-03"], [5, 4, 3]),
-        (["--before", "2026-01-04", "--keep", "1"], [5, 4, 1]),
-        (["--before", "2027-01-01"], []),
-        (["--keep", "9"], [5, 4, 3, 2, 1]),
-    ],
-)
-def test_prune(db, options, days):
-    record(db, *(night(day, "A") for day in (5, 2, 4, 3)), night(1, "B", device="BMG"))
-    assert history("prune", db, *options, "--dry-run").startswith(f"Would delete {5 - len(days)} ")
-    assert load_overview(db).totals["runs"] == 5
-    assert history("prune", db, *options) == f"Deleted {5 - len(days)} runs, leaving {len(days)}.\n"
-    assert [day_of(entry.run) for entry in load_overview(db).runs] == days
-    assert ("No run is on record" in history(db)) == (not days)
+def test_runs_in_a_row_with_one_result_share_a_line(db):
+    nights(db, ". ", "..", "..", ". ", ".r", ".A", ".A")
+    record(db, night(8, ".s", device="BMG", versions={"driver": "2"}), commit="abc")
+    assert history("test", db, "test_a.py::test_1").splitlines() == [
+        "test_a.py::test_1",
+        "",
+        "language on BMG, newest first",
+        "Result   Runs  From",
+        "skipped     1  run 8 (2026-01-08, abc)",
+        "",
+        "language on PVC, newest first",
+        "Result  Runs  From                To                  Cause",
+        "failed     2  run 6 (2026-01-06)  run 7 (2026-01-07)  Cause A",
+        "flaky      1  run 5 (2026-01-05)",
+        "absent     1  run 4 (2026-01-04)",
+        "passed     2  run 2 (2026-01-02)  run 3 (2026-01-03)",
+    ]
+    assert history("test", db, "test_1", "--limit", "1").endswith("--limit 0 lists everything.\n")
+    assert listed("test", db, "test_1", "--device", "bmg")["results"] == [
+        {
+            "suite": "language",
+            "outcome": "skipped",
+            "cause": "",
+            "title": "",
+            "versions": {"driver": "2"},
+            "number": 8,
+            "started": "2026-01-08T01:00:00+00:00",
+            "commit": "abc",
+            "device": "BMG",
+            "os": "",
+        }
+    ]
 
 
-def test_prune_needs_to_be_told_what_to_delete(db):
-    assert "Say what to delete" in history("prune", db, status=2)
+def test_a_test_is_found_by_the_end_of_its_id(db):
+    dot, module = "t/test_a.py::Case::test_dot[a::b]", "t/test_c.py"
+    others = ["t/test_a.py::test_add[1]", "t/test_a.py::test_add[2]", "t/test_b.py::test_dot2"]
+    record(db, night(1, dict.fromkeys([dot, module, *others], "A")))
+    record(db, night(2, {"t/test_a.py::test_new": "."}), branch="pull/7", base="main")
+    for typed in (dot, f"top/{dot}", "t\\test_a.py::test_dot", "Case::test_dot", "test_dot[a::b]"):
+        assert listed("test", db, typed)["test"] == dot
+    assert listed("test", db, "test_c.py")["test"] == module
+    assert "2 tests like 'test_add'" in history("test", db, "test_add", status=2)
+    for typed in ("test_b.py::test_dot", "Other::test_dot", "test_d%", "test_new"):
+        assert "has no result" in history("test", db, typed, status=2)
+    assert listed("test", db, "test_new", "--branch", "pull/7")["results"][0]["outcome"] == "passed"
 
 
-def test_prune_frees_the_names_of_old_tests_and_keeps_the_rest_right(db):
-    old = {f"test_old.py::test_{i:0100}": "." for i in range(3000)}
-    kept = "test_a.py::test_kept"
-    record(db, night(2, {kept: "A"}), night(3, {kept: "."}), night(1, old))
-    history("prune", db, "--keep", "2")
-    assert sorted(sql(db, "SELECT name FROM tests")) == [("",), ("test_kept",)]
-    assert sql(db, "SELECT scope FROM scopes") == [("test_a.py",)]
-    after = record(db, night(4, {kept: "A", "test_new.py::test": "B"}))
-    assert (after.flips[0].id, after.flips[0].flips) == (kept, 2)
-    assert after.causes["B"].last_good is None
-    assert after.causes["B"].first_seen.number == 4
+@pytest.mark.parametrize("words", [["h.db", "test[a", "b]"], ["h.db", " "]])
+def test_it_takes_one_test(words):
+    assert "one test" in history("test", *words, status=2)

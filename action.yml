@@ -75,19 +75,20 @@ runs:
         home="$RUNNER_TEMP/xputriage"
         bin="$home/bin"
         if [ "$RUNNER_OS" = Windows ]; then bin="$home/Scripts"; fi
+        # A second use of the Action in one job keeps the installation.
         if [ "$(cat "$home/source" 2>/dev/null)" != "$GITHUB_ACTION_PATH" ]; then
-          found=""
+          interpreter=""
           for python in "${INPUT_PYTHON:-python}" "${INPUT_PYTHON:-python3}"; do
             if "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
-              found="$python"
+              interpreter="$python"
               break
             fi
           done
-          if [ -z "$found" ]; then
+          if [ -z "$interpreter" ]; then
             echo "::error title=xputriage::No Python 3.10 or later. Run actions/setup-python first, or set 'python'."
             exit 2
           fi
-          if ! "$found" -I -m venv --clear "$home"; then
+          if ! "$interpreter" -I -m venv --clear "$home"; then
             echo "::error title=xputriage::Python cannot make a virtual environment. On Debian and Ubuntu, install python3-venv."
             exit 2
           fi
@@ -145,6 +146,7 @@ runs:
           *) refuse "Set 'gate' and 'comment' to true or false." ;;
         esac
 
+        # A job that only this Action's earlier gate has failed says nothing of these tests.
         outcomes="${INPUT_STEP_OUTCOME%$'\n'}"
         if [ "$outcomes" = job ]; then
           outcomes="$JOB_STATUS"
@@ -166,6 +168,7 @@ runs:
           "$XPUTRIAGE" github fetch "${arguments[@]}" || [ $? = 3 ]
         fi
 
+        # The default key is "WORKFLOW / JOB (MATRIX VALUES)", so each matrix job has its comment.
         key="$WORKFLOW / $GITHUB_JOB"
         if [ "$MATRIX" != null ]; then
           read -r -a values <<<"$(tr -d '{}"\r' <<<"$MATRIX" | tr '\n' ' ')"

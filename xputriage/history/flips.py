@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from xputriage.history.store import CODES, FAILED, RAN
-from xputriage.history.timeline import RECENT_RUNS, Place, Series
+from xputriage.history.timeline import RECENT_RUNS, Series, SuitePlace
 from xputriage.model.history import Flips
 from xputriage.model.platform import Platform
 
@@ -16,7 +16,7 @@ _MIN_FLAKY_FLIPS = 2
 class FlipCounts:
     """The counts of one suite on one platform. Each has one byte for each slot."""
 
-    place: Place
+    place: SuitePlace
     flips: bytes
     # The runs in which the test passed or failed.
     runs: bytes

@@ -12,7 +12,7 @@ from xputriage.history.database import HistoryError
 from xputriage.history.flips import count_flips
 from xputriage.history.record import merge_versions
 from xputriage.history.store import CODES, FAILED, FOLLOW_ON, Store, open_store
-from xputriage.history.timeline import Place, RecordedResult, Series, Timeline
+from xputriage.history.timeline import RecordedResult, Series, SuitePlace, Timeline
 from xputriage.model.history import CauseHistory, Flips, PastRun
 from xputriage.model.ids import NodeId
 from xputriage.model.matching import is_same_scope
@@ -110,12 +110,12 @@ class HistoryOfTest:
     id: str
     selected: RunSelection
     # Newest first, back to the test's first result in each place.
-    results: dict[Place, list[PastResult]]
+    results: dict[SuitePlace, list[PastResult]]
 
 
 def _apply_filter(
     store: Store, location: Location, wanted: RunFilter
-) -> tuple[RunSelection, Timeline, set[Place]]:
+) -> tuple[RunSelection, Timeline, set[SuitePlace]]:
     """Return the chosen branch, its timeline, and the places on the wanted devices."""
     project_rows = select_project(location, store.results(), wanted.project, wanted.nearby_project)
     branch, rows = select_branch(location, project_rows, wanted.branch)
@@ -158,7 +158,7 @@ def load_overview(
         )
 
 
-def _group_by_run(timeline: Timeline, places: set[Place]) -> list[list[RecordedResult]]:
+def _group_by_run(timeline: Timeline, places: set[SuitePlace]) -> list[list[RecordedResult]]:
     """Return the results of each run on each platform, newest first."""
     runs = defaultdict(list)
     for result in reversed(timeline.results.values()):
@@ -182,7 +182,9 @@ def _build_run_entry(results: Sequence[RecordedResult]) -> RunEntry:
     )
 
 
-def _rank_causes(timeline: Timeline, places: set[Place]) -> list[tuple[str, list[RecordedResult]]]:
+def _rank_causes(
+    timeline: Timeline, places: set[SuitePlace]
+) -> list[tuple[str, list[RecordedResult]]]:
     """Return each cause on each platform, with its last result in each suite, in listing order."""
     last_results: dict[tuple[str, Platform], list[RecordedResult]] = defaultdict(list)
     # Of the causes that still fail: since which run, and in how many tests.
@@ -245,7 +247,7 @@ def _build_cause_entry(
 
 
 def _list_flakiest(
-    timeline: Timeline, places: set[Place], limit: int | None
+    timeline: Timeline, places: set[SuitePlace], limit: int | None
 ) -> tuple[int, tuple[Flips, ...]]:
     """Return the number of flaky tests, and the `limit` flakiest."""
     counts_by_place = {place: count_flips(timeline.series[place]) for place in places}
@@ -286,13 +288,13 @@ def load_test_history(
 
 
 def _find_tests(
-    timeline: Timeline, places: set[Place], query: NodeId
-) -> dict[NodeId, dict[Place, int]]:
+    timeline: Timeline, places: set[SuitePlace], query: NodeId
+) -> dict[NodeId, dict[SuitePlace, int]]:
     """Return the tests that the query may mean, with their slot wherever they have a result."""
     places_by_suite = defaultdict(list)
     for place in places:
         places_by_suite[place.suite].append(place)
-    tests: dict[NodeId, dict[Place, int]] = defaultdict(dict)
+    tests: dict[NodeId, dict[SuitePlace, int]] = defaultdict(dict)
     for suite, slot, test in timeline.store.find_tests_by_name(query.name):
         if not _is_in_scope(test, query):
             continue

@@ -45,7 +45,7 @@ RECENT_RUNS = 30
 _RESULTS_IN_BLOCK = 64
 
 
-class Place(NamedTuple):
+class SuitePlace(NamedTuple):
     """A suite on a platform."""
 
     suite: str
@@ -80,7 +80,7 @@ class RecordedResult:
     row: ResultRow
     # The run's position in time among all runs.
     order: int
-    place: Place
+    place: SuitePlace
 
     @property
     def run(self) -> PastRun:
@@ -184,16 +184,18 @@ class Timeline:
     def __init__(self, store: Store, rows: Sequence[ResultRow], until: int | None = None) -> None:
         """Take all these results, or those that started no later than run number `until`."""
         self.store = store
-        self.series: dict[Place, Series] = {}
+        self.series: dict[SuitePlace, Series] = {}
         self.results: dict[int, RecordedResult] = {}
         order_by_run: dict[int, int] = {}
-        blocks: dict[tuple[Place, int], _ResultBlock] = defaultdict(lambda: _ResultBlock(store))
+        blocks: dict[tuple[SuitePlace, int], _ResultBlock] = defaultdict(
+            lambda: _ResultBlock(store)
+        )
         platforms = _merge_platforms(rows)
         for row in rows:
             if until in order_by_run and row.run.number != until:
                 break
             order = order_by_run.setdefault(row.run.number, len(order_by_run))
-            place = Place(row.suite, platforms[row.run.platform])
+            place = SuitePlace(row.suite, platforms[row.run.platform])
             series = self.series.setdefault(place, Series())
             block = blocks[place, len(series.results) // _RESULTS_IN_BLOCK]
             block.ids.append(row.id)

@@ -9,7 +9,7 @@ from functools import partial
 from xputriage.errors import XputriageError
 from xputriage.github.client import Client
 from xputriage.github.context import GitHubContext, get_nested
-from xputriage.github.issue_drafts import TITLE_LIMIT, IssueDraft, describe_cause
+from xputriage.github.issue_drafts import TITLE_LIMIT, Draft, describe_cause
 from xputriage.github.issues import Issue, IssueFiler, parse_issues
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId
@@ -166,7 +166,7 @@ def _narrow_group(group: Group, failures: Sequence[Failure]) -> Group:
     )
 
 
-def draft_disabling_issue(report: Report, test: DisabledTest, context: GitHubContext) -> IssueDraft:
+def draft_disabling_issue(report: Report, test: DisabledTest, context: GitHubContext) -> Draft:
     """Write the issue that makes PyTorch's CI skip the test on XPU."""
     failures = test.group.failures
     platforms = {str(report.get_suite(failure).platform) for failure in failures} - {""}
@@ -179,7 +179,7 @@ def draft_disabling_issue(report: Report, test: DisabledTest, context: GitHubCon
     text = join_blocks(*blocks, describe_cause(report, test.group, context))
     # PyTorch reads every line that starts so, even one in a traceback.
     text = _PLATFORMS_WORD.sub(r"\1 :", text).replace("**Platforms :**", "**Platforms:**")
-    return IssueDraft(test.title, f"Platforms: {_PLATFORM}\n\n{text}\n")
+    return Draft(test.title, f"Platforms: {_PLATFORM}\n\n{text}\n")
 
 
 def file_disabling_issues(

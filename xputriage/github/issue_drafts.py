@@ -45,7 +45,7 @@ _MENTION = re.compile(r"(@|#|gh-)(?=\w)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class IssueDraft:
+class Draft:
     """An issue that is ready to print or to file."""
 
     title: str
@@ -63,14 +63,14 @@ def select_new_causes(report: Report, chosen: Sequence[str]) -> list[Group]:
 
 def draft_issue(
     report: Report, group: Group, context: GitHubContext, related: Sequence[str] = ()
-) -> IssueDraft:
+) -> Draft:
     """Write the issue for a cause. `related` are lines of Markdown on other issues."""
     body = join_blocks(make_cause_marker(group.id), describe_cause(report, group, context))
     room = BODY_LIMIT - len(body.encode()) - _RESERVED_BYTES
     if related:
         body = join_blocks(body, "### Related", _escape_list_headers(format_bullets(list(related))))
     body = join_blocks(body, "### Tests", _format_cases(report, group, room))
-    return IssueDraft(make_title(group), f"{body}\n")
+    return Draft(make_title(group), f"{body}\n")
 
 
 def make_cause_marker(cause: str) -> str:

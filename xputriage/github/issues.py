@@ -11,7 +11,7 @@ from xputriage.github.client import Client, Json
 from xputriage.github.context import GitHubContext
 from xputriage.github.issue_drafts import (
     CAUSE_MARKER,
-    IssueDraft,
+    Draft,
     draft_issue,
     list_case_lines,
     make_cause_marker,
@@ -82,7 +82,7 @@ class IssueFiler:
         # Not by search, which lags, nor by label or author, which can change.
         return self.client.iter_items(self._path, state=state, sort="created", direction="desc")
 
-    def file(self, draft: IssueDraft, is_draft: Callable[[Issue], bool]) -> Json:
+    def file(self, draft: Draft, is_draft: Callable[[Issue], bool]) -> Json:
         """File an issue once. `is_draft` recognises it if GitHub's answer is lost."""
 
         def find_filed() -> Json | None:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from hypothesis import given
 
-from tests.outputs.exports.reports import (
+from tests.outputs.reports import (
     CUT_SHORT,
     ODD_TEXT,
     SCOPE,
+    change_first_failure,
     every_outcome,
     run,
-    with_first_failure,
 )
 from xputriage.model.history import CauseHistory, Flips, History, PastRun
 from xputriage.model.problems import Problem
@@ -29,7 +29,7 @@ def rows(report):
 def test_a_failure_has_all_that_is_known_of_it():
     test = f"{SCOPE}::test_a"
     report = replace(
-        with_first_failure(run({"test_a": "failed"}, device="PVC"), reproduce='pytest "a,b"'),
+        change_first_failure(run({"test_a": "failed"}, device="PVC"), reproduce='pytest "a,b"'),
         rechecks=(Recheck("launch", "boom", "H100", "refuted", "It ran.", "ran"),),
         history=History(
             9,
@@ -60,7 +60,7 @@ def test_a_failure_has_all_that_is_known_of_it():
 
 def test_missing_data_and_new_failures_come_first():
     report = replace(
-        with_first_failure(every_outcome(problems=[CUT_SHORT]), status="known"),
+        change_first_failure(every_outcome(problems=[CUT_SHORT]), status="known"),
         rechecks=(Recheck("launch", None, "", "unavailable", "No driver."),),
         comparison=Comparison(
             (ResultRef("a"),), (ResultRef("b"),), (StaleEntry("known.txt:1", "c", "passes"),)
@@ -79,7 +79,7 @@ def test_only_a_clean_run_has_no_rows():
 @given(ODD_TEXT)
 def test_no_cell_is_a_formula_whichever_separator_the_spreadsheet_expects(text):
     report = run({"a": "failed"}, text, text, [Problem(text, text)], device=text)
-    lines = render(with_first_failure(report, id=text, reproduce=text), "csv").splitlines()
+    lines = render(change_first_failure(report, id=text, reproduce=text), "csv").splitlines()
     assert len(lines) == 3
     for separator in ",;\t":
         for line in lines:

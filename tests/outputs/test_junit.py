@@ -7,14 +7,14 @@ from hypothesis import given
 from junitparser import JUnitXml
 
 from tests.builders import together
-from tests.outputs.exports.reports import (
+from tests.outputs.reports import (
     CLASSNAME,
     CUT_SHORT,
     ODD_TEXT,
     SCOPE,
+    change_first_failure,
     every_outcome,
     run,
-    with_first_failure,
 )
 from xputriage.model.causes import Error
 from xputriage.model.problems import Problem
@@ -44,7 +44,7 @@ def test_the_headers_equal_what_junitparser_counts():
 
 
 def test_a_failure_carries_its_cause_as_properties():
-    report = with_first_failure(
+    report = change_first_failure(
         run({"test_a": "failed"}, device="PVC", versions={"driver": "1146"}),
         facts={"limit": 65536},
         traceback="line 1\nline 2",
@@ -69,8 +69,8 @@ def test_a_failure_carries_its_cause_as_properties():
 
 
 def test_a_known_failure_stays_a_failure_and_comes_after_the_new_ones():
-    known = with_first_failure(run({"a": "failed"}, "first"), status="known")
-    mixed = with_first_failure(run({"b": "failed", "c": "failed"}, "second"), status="known")
+    known = change_first_failure(run({"a": "failed"}, "first"), status="known")
+    mixed = change_first_failure(run({"b": "failed", "c": "failed"}, "second"), status="known")
     cases = list(tree(together(known, mixed)).iter("testcase"))
     assert [case.get("name") for case in cases] == ["c", "b", "a"]
     assert all(case.find("failure") is not None for case in cases)
@@ -104,5 +104,5 @@ def test_tests_that_a_log_only_counts_are_there():
 def test_any_text_leaves_the_file_well_formed(text):
     outcomes = {f"a[{text}]": "failed", f"b[{text}]": "passed"}
     report = run(outcomes, text, text, [Problem(text, text)], versions={text: text}, started=text)
-    root = tree(with_first_failure(report, traceback=text, output=text, facts={text: text}))
+    root = tree(change_first_failure(report, traceback=text, output=text, facts={text: text}))
     assert len(list(root.iter("testcase"))) == 3

@@ -50,13 +50,13 @@ def group(name, count=1, status="new", **fields):
     return Group(name, **{"title": f"Cause {name}", "failures": failures, **fields})
 
 
-def report_of(*groups, **fields):
+def build_report(*groups, **fields):
     failed = sum(len(each.failures) for each in groups)
     suite = Suite("unit", "Arc A770", unnamed={"passed": 10, "failed": failed})
     return Report(groups=groups, suites=(suite,), sources=("unit.xml",), **fields)
 
 
-def everywhere(text):
+def fill_every_field(text):
     """Build a report with `text` in every field that can hold text."""
     failure = Failure(
         *[text] * 4,
@@ -112,7 +112,7 @@ def fences(markdown, language="sh"):
     return [t.content[:-1] for t in GFM.parse(markdown) if t.type == "fence" and t.info == language]
 
 
-def shown(markdown):
+def read_as_text(markdown):
     (inline,) = (token for token in GFM.parse(markdown) if token.type == "inline")
     return "".join(child.content for child in inline.children)
 
@@ -128,7 +128,7 @@ def test_a_cause_has_its_evidence_place_reason_advice_and_commands():
         conditions=(Condition("test_dot", "fails when M = 128", 3),),
         reproduce="pytest all",
     )
-    text = render(report_of(cause))
+    text = render(build_report(cause))
     assert text.startswith("## ❌ Fail: 3 failures, 1 cause\n\nArc A770 · 13 tests: 10 passed")
     assert "- **Where:** `test_dot` fails when M = 128\n- **Why:** The build failed." in text
     assert "- **Next:**\n  - Set `TRITON_DEBUG=1`.\n  - Use a smaller tile." in text
@@ -138,22 +138,22 @@ def test_a_cause_has_its_evidence_place_reason_advice_and_commands():
 
 
 def test_new_causes_come_before_folded_known_ones():
-    text = render(report_of(group("old", 9, "known"), group("fresh"), comparison=Comparison()))
+    text = render(build_report(group("old", 9, "known"), group("fresh"), comparison=Comparison()))
     assert text.index("Cause fresh") < text.index("<summary>9 known failures, 1 cause")
     assert text.index("<summary>9 known failures") < text.index("Cause old")
 
 
 def test_missing_results_are_never_a_pass():
-    text = render(report_of(problems=(Problem("unit.xml", "It ends early."),)))
+    text = render(build_report(problems=(Problem("unit.xml", "It ends early."),)))
     assert "Incomplete" in text.splitlines()[0]
     assert "- `unit.xml`: It ends early." in text
     assert "Incomplete: no test results" in render(Report())
-    assert "Pass: no failures" in render(report_of())
+    assert "Pass: no failures" in render(build_report())
 
 
 def test_every_part_of_a_report_is_shown():
-    text = render(everywhere("x"))
-    for part in ("**First:**", "**Re-check:**", "**History:**", "**Known from:**", "### Re-checks"):
+    text = render(fill_every_field("x"))
+    for part in ("**First:**", "**Re-check:**", "**History:**", "**Listed in:**", "### Re-checks"):
         assert part in text
     for part in ("now fixed", "did not run", "excused nothing", "flipped before", "1 warning"):
         assert part in text
@@ -165,8 +165,8 @@ def test_hostile_text_changes_no_structure(text, detail):
     def outline(tokens):
         return [token.type for token in tokens if token.type not in ("fence", "html_block")]
 
-    harmless = GFM.parse(render_within_limit(everywhere("x"), 10**6, detail))
-    hostile = render_within_limit(everywhere(text), 10**6, detail)
+    harmless = GFM.parse(render_within_limit(fill_every_field("x"), 10**6, detail))
+    hostile = render_within_limit(fill_every_field(text), 10**6, detail)
     tokens = assert_only_text(hostile)
     # The note on commands that were left out is the one paragraph that may be added.
     assert outline(tokens)[: len(outline(harmless))] == outline(harmless)
@@ -176,15 +176,15 @@ def test_hostile_text_changes_no_structure(text, detail):
 
 @given(markup)
 def test_any_markup_stays_text(text):
-    assert_only_text(render_within_limit(everywhere(f"{text}x"), 10**6, Detail(causes=1)))
+    assert_only_text(render_within_limit(fill_every_field(f"{text}x"), 10**6, Detail(causes=1)))
 
 
 @given(markup)
 def test_code_and_prose_read_as_they_were_written_even_in_a_table(text):
     line = fit_on_line(f"{text}x").replace("##[", "## [")
-    assert shown(markdown_text.format_code(line)) == line
+    assert read_as_text(markdown_text.format_code(line)) == line
     assert (
-        shown(markdown_text.format_prose(line)).replace("`", "").split()
+        read_as_text(markdown_text.format_prose(line)).replace("`", "").split()
         == line.replace("`", "").split()
     )
     cells = GFM.parse(markdown_text.format_table((markdown_text.format_code(line), "b"), []))
@@ -211,7 +211,7 @@ def test_a_link_shows_where_it_leads(url, markdown):
 
 def test_a_command_is_whole_or_absent_and_the_report_says_so():
     command = "pytest " + "'t.py::test[a|b `c`  d]' " * 400
-    report = report_of(group("a", 2, reproduce=command))
+    report = build_report(group("a", 2, reproduce=command))
     assert command in fences(render(report))
     small = render_within_limit(report, 5000, Detail())
     assert fences(small) == ["pytest a-0"]
@@ -223,7 +223,7 @@ def test_a_command_is_whole_or_absent_and_the_report_says_so():
 def test_it_fits_by_leaving_out_the_least_important(limit):
     known = [group(f"k{n}", 20, "known") for n in range(100)]
     new = [group(f"n{n}", 20, why="é" * 300, reproduce="pytest " * 900) for n in range(400)]
-    report = report_of(*new, *known, problems=(Problem("cut.xml", "It ends early."),))
+    report = build_report(*new, *known, problems=(Problem("cut.xml", "It ends early."),))
     text = render_within_limit(report, limit, Detail())
     assert_only_text(text)
     assert len(text.encode()) <= limit
@@ -236,5 +236,6 @@ def test_it_fits_by_leaving_out_the_least_important(limit):
 
 def test_it_fits_when_every_field_is_huge():
     assert (
-        len(render_within_limit(everywhere("\\*é " * 50_000), 65_536, Detail()).encode()) <= 65_536
+        len(render_within_limit(fill_every_field("\\*é " * 50_000), 65_536, Detail()).encode())
+        <= 65_536
     )

@@ -18,7 +18,7 @@ class Terminal(io.StringIO):
         return True
 
 
-def on_terminal(report, monkeypatch, columns=80):
+def render_on_terminal(report, monkeypatch, columns=80):
     monkeypatch.setenv("COLUMNS", str(columns))
     monkeypatch.setenv("TERM", "xterm")
     terminal.write(report, out := Terminal())
@@ -27,7 +27,7 @@ def on_terminal(report, monkeypatch, columns=80):
 
 def test_prose_is_wrapped_and_commands_are_not(monkeypatch):
     report = xputriage.triage(FIXTURES / "a770/test_dot.log")
-    text = on_terminal(report, monkeypatch, columns=60)
+    text = render_on_terminal(report, monkeypatch, columns=60)
     lines = re.sub(r"\x1b\[[\d;]*m", "", text).splitlines()
     assert "\x1b[32m" in text
     assert [line.split(None, 1)[1] for line in lines if len(line) > 60] == [
@@ -37,7 +37,9 @@ def test_prose_is_wrapped_and_commands_are_not(monkeypatch):
 
 def test_no_color(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    assert not re.search(r"\x1b\[[\d;]*3\dm", on_terminal(xputriage.triage(REPLAY), monkeypatch))
+    assert not re.search(
+        r"\x1b\[[\d;]*3\dm", render_on_terminal(xputriage.triage(REPLAY), monkeypatch)
+    )
 
 
 def test_piped_output_is_plain_and_short(tmp_path):
@@ -50,7 +52,8 @@ def test_piped_output_is_plain_and_short(tmp_path):
 
 def test_verbose_shows_every_cause():
     text = run("triage", REPLAY, "-v").stdout
-    assert all(f"Cause  {group.id}" in text for group in xputriage.triage(REPLAY).groups)
+    ids = [group.id for group in xputriage.triage(REPLAY).groups]
+    assert re.findall(r"^ +Cause +(\S+)$", text, re.M) == ids
 
 
 @pytest.mark.parametrize("styled", [False, True])
@@ -62,7 +65,9 @@ def test_report_text_stays_text(tmp_path, monkeypatch, styled):
         tmp_path / "run.log", f"FAILED a.py::test[\x08\x9b##[group]] - KeyError: {hostile}\n"
     )
     report = xputriage.triage(log)
-    text = on_terminal(report, monkeypatch) if styled else xputriage.render(report, "terminal")
+    text = (
+        render_on_terminal(report, monkeypatch) if styled else xputriage.render(report, "terminal")
+    )
     text = re.sub(r"\x1b\[[\d;]*m", "", text)
     assert "[link=x][bold]a" in text
     assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|##\[|^\s*::", text, re.M)
@@ -81,7 +86,7 @@ def test_new_causes_come_first_and_fixes_are_listed(tmp_path):
     write(tmp_path / "now/run.xml", junit(old | {"d": "TypeError: fresh", "e": None}))
     text = run("triage", tmp_path / "now", "--baseline", tmp_path / "before").stdout
     assert text.index("TypeError: fresh") < text.index("KeyError: old")
-    assert re.search(r"^Fixed +tests/test_a.py::e\nGone +tests/test_a.py::f$", text, re.M)
+    assert re.search(r"^Gone +tests/test_a.py::f\nFixed +tests/test_a.py::e$", text, re.M)
 
 
 @pytest.mark.parametrize("path", [REPLAY, FIXTURES / "pytest/9.2/triton"])

@@ -13,7 +13,7 @@ SCOPE = "test_a.py"
 NOT_CAUSES = ("passed", "flaky", "skipped", "xfailed")
 
 
-def report_of(*runs, names=(), **suite_fields):
+def build_report(*runs, names=(), **suite_fields):
     """Each run maps test names or ids to a cause or one of `NOT_CAUSES`. Run N is on gpuN."""
     parts = (
         suite(
@@ -40,17 +40,17 @@ def grid(result_of, **axes):
     return results
 
 
-def said(report, cause="bug", root=None):
+def list_conditions(report, cause="bug", root=None):
     (group,) = (group for group in add_conditions(report, root).groups if group.id == cause)
     return [f"{condition.test} {condition.text}" for condition in group.conditions]
 
 
-def holds(text, case):
+def evaluate_condition(text, case):
     """Evaluate `a = 1 and b in (2, 3)` or `[*-2-...]` on a dict of a case's fields, in order."""
-    return all(_clause_holds(clause, case) for clause in text.split(" and "))
+    return all(_evaluate_clause(clause, case) for clause in text.split(" and "))
 
 
-def _clause_holds(clause, case):
+def _evaluate_clause(clause, case):
     if clause.startswith("["):
         pattern = re.escape(clause[1:-1]).replace(r"\*", "[^-]*").replace(r"\.\.\.", ".*")
         pattern = pattern.replace(r"\{", "(").replace(r"\}", ")").replace(",", "|")
@@ -72,7 +72,7 @@ def _clause_holds(clause, case):
     return listed if relation in ("=", "in") else not listed
 
 
-def _scored_terms(body):
+def _iter_counted_terms(body):
     """Yield each alternative of a condition with the two numbers of its "3 of 4"."""
     label = ""
     for term, hits, size in re.findall(
@@ -99,8 +99,8 @@ def check(text, cases, cause):
         re.sub(r"(?<=\d),(?=\d{3}\b)(?![^{]*\})", "", text),
     ).groups()
     covered = set()
-    for term, hits, size in _scored_terms(body):
-        selected = {at for at, (case, _) in enumerate(ran) if holds(term, case)}
+    for term, hits, size in _iter_counted_terms(body):
+        selected = {at for at, (case, _) in enumerate(ran) if evaluate_condition(term, case)}
         assert (len(selected & failing), len(selected)) == (hits, size), term
         covered |= selected
     assert len(failing - covered) == int(strays or 0)

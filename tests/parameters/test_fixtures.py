@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.parameters.grids import check, holds
+from tests.parameters.grids import check, evaluate_condition
 from tests.support import FIXTURES, triage_json
 
 pytestmark = pytest.mark.slow
@@ -70,6 +70,8 @@ def test_the_a770_summary_gets_only_what_its_failures_share():
         assert condition["text"].endswith("; no passes to compare")
         cases = [fields(failure["id"], A770) for failure in group["failures"]]
         patterns = re.findall(r"(\[.*?\])(?: \((\d+)\))?", condition["text"])
-        matched = [sum(holds(pattern, case) for case in cases) for pattern, _ in patterns]
+        matched = [
+            sum(evaluate_condition(pattern, case) for case in cases) for pattern, _ in patterns
+        ]
         assert matched == [int(count or len(cases)) for _, count in patterns]
         assert sum(matched) == len(cases)

@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from tests.parameters.grids import report_of, said
+from tests.parameters.grids import build_report, list_conditions
 from tests.support import FIXTURES, write
 
 FUNCTIONS = ("compare_cpu", "out", "python_ref", "noncontiguous_samples")
@@ -65,15 +65,15 @@ def operator_tests(fails):
     ],
 )
 def test_operators_and_dtypes(fails, lines):
-    assert said(report_of(operator_tests(fails))) == lines
+    assert list_conditions(build_report(operator_tests(fails))) == lines
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("rate", [0.02, 0.1, 0.3])
 def test_random_operator_failures_are_no_pattern(rate):
     chance = random.Random(0).random
-    reports = (report_of(operator_tests(lambda *_: chance() < rate)) for _ in range(100))
-    assert sum(bool(said(report)) for report in reports if report.groups) <= 1
+    reports = (build_report(operator_tests(lambda *_: chance() < rate)) for _ in range(100))
+    assert sum(bool(list_conditions(report)) for report in reports if report.groups) <= 1
 
 
 def attention_tests(fails):
@@ -102,16 +102,16 @@ def attention_tests(fails):
 )
 def test_parameters_inside_the_name(tmp_path, parts, unnamed, named):
     write(tmp_path / "test_sdpa.py", ATTENTION)
-    report = report_of(attention_tests(lambda name: all(part in name for part in parts)))
+    report = build_report(attention_tests(lambda name: all(part in name for part in parts)))
     counts = "32 of 32, and no other case"
-    assert said(report) == [f"test_graph_batch_size_* fails when {unnamed}: {counts}"]
-    assert said(report, root=tmp_path) == [f"test_graph fails when {named}: {counts}"]
+    assert list_conditions(report) == [f"test_graph_batch_size_* fails when {unnamed}: {counts}"]
+    assert list_conditions(report, root=tmp_path) == [f"test_graph fails when {named}: {counts}"]
 
 
 def test_the_sycl_graph_failures_share_their_head_size():
     ids = (FIXTURES / "sycl-graph/failed-tests.txt").read_text().split()
     assert all("_head_dim_64_" in i and "_dropout_p_0_0_" in i and "xpu_float16" in i for i in ids)
-    assert said(report_of(dict.fromkeys(ids, "bug"), failures_only=True)) == [
+    assert list_conditions(build_report(dict.fromkeys(ids, "bug"), failures_only=True)) == [
         "test_fused_attention_vs_math_ref_grads_cudagraph_batch_size_* failures all have "
         "head_dim = 64 and dropout_p = 0.0 and dtype = float16; no passes to compare"
     ]

@@ -3,35 +3,45 @@
 from importlib import import_module
 from io import StringIO
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from xputriage.errors import XputriageError
 from xputriage.model.report import Report
 from xputriage.util.files import open_atomically
 
-# Format name to its module and file extension.
+
+class OutputFormat(NamedTuple):
+    """The module of this package that writes a format, and the extension of its files."""
+
+    module: str
+    extension: str
+
+
 FORMATS = {
-    "terminal": ("outputs.terminal", ".txt"),
-    "json": ("outputs.json_report", ".json"),
-    "markdown": ("outputs.markdown", ".md"),
-    "html": ("outputs.html", ".html"),
-    "junit": ("outputs.junit", ".xml"),
-    "csv": ("outputs.csv_table", ".csv"),
+    "terminal": OutputFormat("terminal", ".txt"),
+    "json": OutputFormat("json_report", ".json"),
+    "markdown": OutputFormat("markdown", ".md"),
+    "html": OutputFormat("html", ".html"),
+    "junit": OutputFormat("junit", ".xml"),
+    "csv": OutputFormat("csv_table", ".csv"),
 }
 
 
 def detect_format(path: Path) -> str:
-    for name, (_, extension) in FORMATS.items():
-        if path.suffix.lower() == extension:
+    """Return the name of the format that the path's extension stands for."""
+    for name, output_format in FORMATS.items():
+        if path.suffix.lower() == output_format.extension:
             return name
-    extensions = ", ".join(extension for _, extension in FORMATS.values())
+    extensions = ", ".join(output_format.extension for output_format in FORMATS.values())
     raise XputriageError(f"{path}: its extension names no format. End it in one of {extensions}.")
 
 
 def write(report: Report, format_name: str, out: TextIO) -> None:
+    """Write the report to a stream, in one of `FORMATS`."""
     if format_name not in FORMATS:
         raise XputriageError(f"No format '{format_name}'. Use one of {', '.join(FORMATS)}.")
-    import_module(f"xputriage.{FORMATS[format_name][0]}").write(report, out)
+    module = import_module(f"{__name__}.{FORMATS[format_name].module}")
+    module.write(report, out)
 
 
 def render(report: Report, format_name: str = "markdown") -> str:

@@ -1,4 +1,4 @@
-"""Prints an overview, or one test's past, as text or JSON. Text from the database is untrusted."""
+"""What `xputriage history` prints, as text or JSON. Text from the database is untrusted."""
 
 import json
 import shutil
@@ -8,7 +8,14 @@ from itertools import groupby
 
 from xputriage.history.branches import format_names
 from xputriage.history.causes import format_run, shorten_version
-from xputriage.history.listing import CauseEntry, HistoryOfTest, Overview, RunEntry, RunSelection
+from xputriage.history.listing import (
+    CauseEntry,
+    HistoryOfTest,
+    Overview,
+    PastResult,
+    RunEntry,
+    RunSelection,
+)
 from xputriage.history.timeline import RECENT_RUNS
 from xputriage.model.history import Flips
 from xputriage.model.platform import Platform
@@ -23,28 +30,78 @@ _SCHEMA_VERSION = 1
 _COUNTS_SHOWN = 12
 _WIDEST = 120
 _INDENT = " " * 9
+_LIMIT_HINT = "--limit 0 lists everything."
+
+_Cells = Sequence[str | int]
 
 
-def as_json(found: Overview) -> str:
+def as_text(overview: Overview) -> str:
+    """Return the runs, the causes and the flakiest tests, as text."""
+    selection = _format_selection(overview.selected)
+    if not overview.runs:
+        return escape_workflow_commands("\n\n".join(["No run is on record.", *selection]))
+    flakiest_title = f"Flakiest tests, over the last {RECENT_RUNS} runs"
+    sections = [
+        ("runs", "Runs, newest first", _format_runs(overview.runs, overview.selected.branch)),
+        ("causes", "Causes", _format_causes(overview.causes)),
+        ("flakiest", flakiest_title, _format_flakiest(overview.flakiest)),
+    ]
+    blocks = list(selection)
+    is_cut = False
+    for key, title, lines in sections:
+        shown = len(getattr(overview, key))
+        total = overview.totals[key]
+        is_cut |= shown < total
+        if not shown:
+            blocks.append(f"{title}: none")
+        elif shown < total:
+            blocks.append("\n".join([f"{title} ({shown:,} of {total:,})", *lines]))
+        else:
+            blocks.append("\n".join([title, *lines]))
+    if is_cut:
+        blocks.append(_LIMIT_HINT)
+    return escape_workflow_commands("\n\n".join(blocks))
+
+
+def past_as_text(past: HistoryOfTest, limit: int | None) -> str:
+    """Return one test's results as text. Runs in a row with the same result share a line."""
+    blocks = ["\n".join([fit_on_line(past.id, 1000), *_format_selection(past.selected)])]
+    is_cut = False
+    for place, results in past.results.items():
+        streaks = groupby(results, lambda result: (result.outcome, result.cause))
+        rows = [_format_streak(list(streak)) for _, streak in streaks]
+        shown = rows[:limit]
+        is_cut |= len(shown) < len(rows)
+        title = fit_on_line(" on ".join(filter(None, map(str, place))), 100)
+        table = _format_table(("Result", "Runs", "From", "To", "Cause"), shown)
+        blocks.append("\n".join([f"{title}, newest first", *table]))
+    if is_cut:
+        blocks.append(_LIMIT_HINT)
+    return escape_workflow_commands("\n\n".join(blocks))
+
+
+def as_json(overview: Overview) -> str:
+    """Return the runs, the causes and the flakiest tests, as JSON."""
     lists = {
-        "runs": [_flat(entry, "run") for entry in found.runs],
-        "causes": [_flat(entry, "history") for entry in found.causes],
-        "flakiest": list(map(vars, found.flakiest)),
+        "runs": [_flatten_entry(entry, "run") for entry in overview.runs],
+        "causes": [_flatten_entry(entry, "history") for entry in overview.causes],
+        "flakiest": list(map(vars, overview.flakiest)),
     }
-    return _document({"totals": found.totals, **found.selected._asdict()}, lists)
+    return _encode_document({"totals": overview.totals, **overview.selected._asdict()}, lists)
 
 
 def past_as_json(past: HistoryOfTest, limit: int | None) -> str:
-    results = [
-        {"suite": place.suite, **_flat(result, "run")}
+    """Return one test's results as JSON, at most `limit` for each suite and platform."""
+    entries = [
+        {"suite": place.suite, **_flatten_entry(result, "run")}
         for place, results in past.results.items()
         for result in results[:limit]
     ]
-    return _document({"test": past.id, **past.selected._asdict()}, {"results": results})
+    return _encode_document({"test": past.id, **past.selected._asdict()}, {"results": entries})
 
 
-def _document(head: Mapping[str, object], lists: Mapping[str, Sequence[object]]) -> str:
-    """One flat entry a line: easy on jq and grep, and far faster than `indent`."""
+def _encode_document(head: Mapping[str, object], lists: Mapping[str, Sequence[object]]) -> str:
+    """Return JSON with one entry to a line: easy on jq and grep, and far faster than `indent`."""
     encode = json.JSONEncoder(default=vars).encode
     head = {"schema_version": _SCHEMA_VERSION, **head}
     members = [f'"{name}": {encode(value)}' for name, value in head.items()]
@@ -54,104 +111,77 @@ def _document(head: Mapping[str, object], lists: Mapping[str, Sequence[object]])
     return escape_workflow_commands_in_json("{" + ",\n ".join(members) + "}")
 
 
-def _flat(entry: object, inner: str) -> dict[str, object]:
+def _flatten_entry(entry: object, nested: str) -> dict[str, object]:
+    """Return an entry's fields, with those of its field `nested` in place of that one."""
     fields = dict(vars(entry))
-    fields.update(vars(fields.pop(inner)))
+    fields.update(vars(fields.pop(nested)))
     return fields
 
 
-def as_text(found: Overview) -> str:
-    if not found.runs:
-        return escape_workflow_commands(
-            "\n\n".join(["No run is on record.", *_selection(found.selected)])
-        )
-    sections = (
-        ("Runs, newest first", "runs", found.runs, _runs(found.runs, found.selected.branch)),
-        ("Causes", "causes", found.causes, _causes(found.causes)),
-        (
-            f"Flakiest tests, over the last {RECENT_RUNS} runs",
-            "flakiest",
-            found.flakiest,
-            _flakiest(found.flakiest),
-        ),
-    )
-    blocks = []
-    for title, key, listed, lines in sections:
-        total = found.totals[key]
-        share = f" ({len(listed):,} of {total:,})" if len(listed) < total else ""
-        blocks.append("\n".join([title + share, *lines]) if listed else f"{title}: none")
-    if any(len(listed) < found.totals[key] for _, key, listed, _ in sections):
-        blocks.append("--limit 0 lists everything.")
-    return escape_workflow_commands("\n\n".join([*_selection(found.selected), *blocks]))
-
-
-def _selection(selected: RunSelection) -> list[str]:
-    named = (("Project", selected.project), ("Branch", selected.branch))
-    parts = [f"{label}: {fit_on_line(name, 100)}." for label, name in named if name]
+def _format_selection(selected: RunSelection) -> list[str]:
+    """Return a line that names the project and the branch, or no line."""
+    sentences = []
+    if selected.project:
+        sentences.append(f"Project: {fit_on_line(selected.project, 100)}.")
+    if selected.branch:
+        sentences.append(f"Branch: {fit_on_line(selected.branch, 100)}.")
     if selected.other_branches:
-        parts.append(f"--branch lists others: {format_names(selected.other_branches)}.")
-    return [" ".join(parts)] if parts else []
+        sentences.append(f"--branch lists others: {format_names(selected.other_branches)}.")
+    if not sentences:
+        return []
+    return [" ".join(sentences)]
 
 
-def past_as_text(past: HistoryOfTest, limit: int | None) -> str:
-    """Runs in a row that had the same result share a line."""
-    blocks, is_cut = ["\n".join([fit_on_line(past.id, 1000), *_selection(past.selected)])], False
-    for place, results in past.results.items():
-        stretches = [list(each) for _, each in groupby(results, lambda r: (r.outcome, r.cause))]
-        rows = [
-            (
-                each[0].outcome,
-                len(each),
-                format_run(each[-1].run),
-                format_run(each[0].run) if len(each) > 1 else "",
-                fit_on_line(each[0].title, 60),
-            )
-            for each in stretches[:limit]
-        ]
-        is_cut |= len(rows) < len(stretches)
-        title = fit_on_line(" on ".join(filter(None, map(str, place))), 100)
-        table = _table(("Result", "Runs", "From", "To", "Cause"), rows)
-        blocks.append("\n".join([f"{title}, newest first", *table]))
-    return escape_workflow_commands("\n\n".join(blocks + ["--limit 0 lists everything."] * is_cut))
+def _format_streak(results: Sequence[PastResult]) -> _Cells:
+    """Return the cells for equal results of consecutive runs, which are newest first."""
+    newest = results[0]
+    end = ""
+    if len(results) > 1:
+        end = format_run(newest.run)
+    start = format_run(results[-1].run)
+    return newest.outcome, len(results), start, end, fit_on_line(newest.title, 60)
 
 
-def _runs(entries: Sequence[RunEntry], branch: str) -> Iterator[str]:
-    is_mixed = any(entry.branch not in ("", branch) for entry in entries)
-    rows = [
-        (
-            entry.run.number,
-            fit_on_line(entry.run.started[:16]).replace("T", " "),
-            fit_on_line(entry.branch, 40) if is_mixed else "",
-            shorten_version(entry.run.commit),
-            fit_on_line(str(entry.run.platform), 60),
-            fit_on_line(entry.suites[0], 40)
-            if len(entry.suites) == 1
-            else format_count(len(entry.suites), "suite"),
-            entry.tests,
-            entry.failures,
-            "" if entry.complete else "incomplete",
-        )
-        for entry in entries
-    ]
+def _format_runs(entries: Sequence[RunEntry], selected_branch: str) -> Iterator[str]:
+    shows_branches = any(entry.branch not in ("", selected_branch) for entry in entries)
     header = ("Run", "Started (UTC)", "Branch", "Commit", "Device", "Suite", "Tests", "Failing", "")
-    yield from _table(header, rows)
+    return _format_table(header, [_format_run_cells(entry, shows_branches) for entry in entries])
 
 
-def _causes(entries: Sequence[CauseEntry]) -> Iterator[str]:
+def _format_run_cells(entry: RunEntry, shows_branch: bool) -> _Cells:
+    branch = ""
+    if shows_branch:
+        branch = fit_on_line(entry.branch, 40)
+    suites = format_count(len(entry.suites), "suite")
+    if len(entry.suites) == 1:
+        suites = fit_on_line(entry.suites[0], 40)
+    return (
+        entry.run.number,
+        fit_on_line(entry.run.started[:16]).replace("T", " "),
+        branch,
+        shorten_version(entry.run.commit),
+        fit_on_line(str(entry.run.platform), 60),
+        suites,
+        entry.tests,
+        entry.failures,
+        "" if entry.complete else "incomplete",
+    )
+
+
+def _format_causes(entries: Sequence[CauseEntry]) -> Iterator[str]:
     width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
     for entry in entries:
-        counts = entry.history.counts
-        trend = "... " * (len(counts) > _COUNTS_SHOWN) + " ".join(map(str, counts[-_COUNTS_SHOWN:]))
+        title = fit_on_line(entry.title, max(width - len(_INDENT), 40))
+        yield entry.state.ljust(len(_INDENT)) + title
         facts = [
             fit_on_line(entry.id, 100),
             fit_on_line(str(Platform(entry.device, entry.os)), 60),
-            trend and f"failures {trend}",
+            _format_trend(entry.history.counts),
         ]
+        yield _INDENT + "; ".join(filter(None, facts))
         summary = entry.history.summary
         if entry.state != "failing":
             summary = f"Last seen in {format_run(entry.last_seen)}. {summary}"
-        yield f"{entry.state:{len(_INDENT)}}{fit_on_line(entry.title, max(width - len(_INDENT), 40))}"
-        yield _INDENT + "; ".join(filter(None, facts))
         yield textwrap.fill(
             summary,
             max(width, 40),
@@ -161,7 +191,16 @@ def _causes(entries: Sequence[CauseEntry]) -> Iterator[str]:
         )
 
 
-def _flakiest(entries: Sequence[Flips]) -> Iterator[str]:
+def _format_trend(counts: Sequence[int]) -> str:
+    if not counts:
+        return ""
+    latest = " ".join(map(str, counts[-_COUNTS_SHOWN:]))
+    if len(counts) > _COUNTS_SHOWN:
+        return f"failures ... {latest}"
+    return f"failures {latest}"
+
+
+def _format_flakiest(tests: Sequence[Flips]) -> Iterator[str]:
     rows = [
         (
             test.flips,
@@ -171,20 +210,29 @@ def _flakiest(entries: Sequence[Flips]) -> Iterator[str]:
             fit_on_line(test.suite, 40),
             fit_on_line(test.id, 1000),
         )
-        for test in entries
+        for test in tests
     ]
-    yield from _table(("Flips", "Reruns", "Runs", "Device", "Suite", "Test"), rows)
+    return _format_table(("Flips", "Reruns", "Runs", "Device", "Suite", "Test"), rows)
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> Iterator[str]:
-    """Align numbers right and text left, and leave out the columns that are empty."""
+def _format_table(header: Sequence[str], rows: Sequence[_Cells]) -> Iterator[str]:
+    """Yield the lines of a table, without the columns that are empty."""
     columns = []
-    for title, cells in zip(header, zip(*rows, strict=True), strict=True):
-        if all(cell == "" for cell in cells):
-            continue
-        texts = [title, *(f"{cell:,}" if isinstance(cell, int) else cell for cell in cells)]
-        align = str.rjust if isinstance(cells[0], int) else str.ljust
-        width = max(map(len, texts))
-        columns.append([align(text, width) for text in texts])
+    for index, title in enumerate(header):
+        cells = [row[index] for row in rows]
+        if any(cell != "" for cell in cells):
+            columns.append(_align_column(title, cells))
     for line in zip(*columns, strict=True):
         yield "  ".join(line).rstrip()
+
+
+def _align_column(title: str, cells: _Cells) -> list[str]:
+    """Pad a column to one width: numbers to the right, and text to the left."""
+    if isinstance(cells[0], int):
+        texts = [title, *(f"{cell:,}" for cell in cells)]
+        align = str.rjust
+    else:
+        texts = [title, *map(str, cells)]
+        align = str.ljust
+    width = max(map(len, texts))
+    return [align(text, width) for text in texts]

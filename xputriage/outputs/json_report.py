@@ -13,52 +13,57 @@ from xputriage.util.text import escape_workflow_commands_in_json
 from xputriage.version import __version__
 
 
-@cache
-def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
-
-
-def _as_dict(record: Any) -> dict[str, Any]:
-    kind: type = type(record)
-    return {name: getattr(record, name) for name in _field_names(kind)}
-
-
-# ASCII, so that no console or redirection can damage it.
-_encode = json.JSONEncoder(default=_as_dict).encode
-
-
 def write(report: Report, out: TextIO) -> None:
+    """Write the report piece by piece, so that its text is never in memory whole."""
     document = {
         "schema_version": SCHEMA_VERSION,
         "xputriage": __version__,
         "schema_revision": SCHEMA_REVISION,
         "verdict": report.verdict,
         "totals": report.totals,
-        **_as_dict(report),
+        **_get_members(report),
     }
-    out.writelines(map(escape_workflow_commands_in_json, _object(document, "")))
+    out.writelines(map(escape_workflow_commands_in_json, _encode_object(document, "")))
     out.write("\n")
 
 
-def _object(members: dict[str, Any], indent: str) -> Iterator[str]:
-    inner, separator = indent + "  ", "{"
+def _encode_object(members: dict[str, Any], indent: str) -> Iterator[str]:
+    """Yield an object with one member to a line."""
+    inner_indent = indent + "  "
+    separator = "{"
     for name, value in members.items():
-        yield f'{separator}\n{inner}"{name}": '
+        yield f'{separator}\n{inner_indent}"{name}": '
         if isinstance(value, tuple) and value and is_dataclass(value[0]):
-            yield from _list(value, inner)
+            yield from _encode_records(value, inner_indent)
         else:
-            yield _encode(value)
+            yield _encode_on_one_line(value)
         separator = ","
     yield f"\n{indent}}}"
 
 
-def _list(records: tuple[Any, ...], indent: str) -> Iterator[str]:
-    inner, separator = indent + "  ", "["
+def _encode_records(records: tuple[Any, ...], indent: str) -> Iterator[str]:
+    """Yield a list with one record to a line. Groups and suites are too large for one."""
+    inner_indent = indent + "  "
+    separator = "["
     for record in records:
-        yield f"{separator}\n{inner}"
+        yield f"{separator}\n{inner_indent}"
         if isinstance(record, Group | Suite):
-            yield from _object(_as_dict(record), inner)
+            yield from _encode_object(_get_members(record), inner_indent)
         else:
-            yield _encode(record)
+            yield _encode_on_one_line(record)
         separator = ","
     yield f"\n{indent}]"
+
+
+def _get_members(record: Any) -> dict[str, Any]:
+    record_type: type = type(record)
+    return {name: getattr(record, name) for name in _list_field_names(record_type)}
+
+
+@cache
+def _list_field_names(record_type: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(record_type))
+
+
+# It writes ASCII, so that no console or redirection can damage the report.
+_encode_on_one_line = json.JSONEncoder(default=_get_members).encode

@@ -1,4 +1,7 @@
-"""One merged JUnit file, with each failure's cause as properties. It reads back as an input."""
+"""One merged JUnit file, with each failure's cause as properties. It reads back as an input.
+
+Test cases are written as text: a nightly's elements would cost several times its triage.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,35 +9,31 @@ from functools import cache, lru_cache
 from itertools import chain, islice
 from typing import TextIO
 
-from junitparser import junitparser as parts
-from junitparser import xunit2
+from junitparser import Properties, Property, xunit2
 
-from xputriage.model.causes import Fact, Failure, Group
+from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS, Report
 from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, Totals
-from xputriage.outputs.csv_table import Annotations, missing_data, recheck_line
+from xputriage.outputs.flat_fields import FailureFields, format_recheck_field, list_problems
 from xputriage.util.text import escape_workflow_commands_in_xml, make_printable
 from xputriage.version import __version__
 
-_BATCH = 500
+_CASES_PER_WRITE = 500
 _SUITE_END = "</testsuite>"
 # A log's summary line can claim any count, and each test costs an element.
 _MOST_UNNAMED = 2_000_000
-
 _SKIPS = {"skipped": '<skipped type="pytest.skip"/>', "xfailed": '<skipped type="pytest.xfail"/>'}
 
-_Properties = Iterable[tuple[str, str]]
+# Names and values. A name can repeat.
+_SuiteProperties = Iterable[tuple[str, str]]
 
 
 def write(report: Report, out: TextIO) -> None:
-    failures: dict[SuiteKey, list[tuple[Group, Failure]]] = defaultdict(list)
-    for group in report.groups:
-        for failure in group.failures:
-            failures[failure.suite_key].append((group, failure))
-    annotations = Annotations(report)
-    problems, totals = missing_data(report), report.totals
+    """Write every result: missing results first, then the suites with unexcused failures."""
+    problems = list_problems(report)
+    totals = report.totals
     out.write(
         '<?xml version="1.0" encoding="utf-8"?>\n'
         f'<testsuites name="xputriage" tests="{totals.total + len(problems)}" '
@@ -43,49 +42,72 @@ def write(report: Report, out: TextIO) -> None:
     )
     if problems:
         _write_problems(problems, out)
-    notes = list(_run_properties(report))
-    for suite in sorted(
-        report.suites, key=lambda s: all(f.status == "known" for _, f in failures[s.key])
-    ):
-        failing = sorted(failures[suite.key], key=lambda pair: pair[1].status == "known")
-        cases = chain(
-            (_failed_case(suite, f, annotations.of(group, f)) for group, f in failing),
-            _other_cases(suite, _fixed(report, suite)),
+
+    failures = _index_failures(report)
+    failing_suites = {
+        failure.suite_key for failure in report.failures() if failure.status != "known"
+    }
+    fields = FailureFields(report)
+    # JUnit has no place but the first suite for what belongs to the whole run.
+    run_properties = list(_iter_run_properties(report))
+    for suite in sorted(report.suites, key=lambda suite: suite.key not in failing_suites):
+        failed_cases = (
+            _format_failed_case(suite, failure, fields.collect(group, failure))
+            for group, failure in failures[suite.key]
         )
-        _write_suite(_header(suite, suite.totals, notes), cases, out)
-        notes = []
+        other_cases = _format_other_cases(suite, _find_fixed_tests(report, suite))
+        header = _build_header(suite, suite.totals, run_properties)
+        _write_suite(header, chain(failed_cases, other_cases), out)
+        run_properties = []
     out.write("</testsuites>\n")
 
 
+def _index_failures(report: Report) -> dict[SuiteKey, list[tuple[Group, Failure]]]:
+    """Return each suite's failures with their causes, the known ones last."""
+    by_suite = defaultdict(list)
+    for group in report.groups:
+        for failure in group.failures:
+            by_suite[failure.suite_key].append((group, failure))
+    for pairs in by_suite.values():
+        pairs.sort(key=lambda pair: pair[1].status == "known")
+    return by_suite
+
+
 def _write_problems(problems: Sequence[Problem], out: TextIO) -> None:
-    """Most viewers show no properties, so each problem is also a test that errored."""
-    texts = [f"{problem.source}: {problem.message}" for problem in problems]
-    cases = [
-        _case(MISSING_RESULTS, problem.source, _result("error", problem.message, text))
-        for problem, text in zip(problems, texts, strict=True)
-    ]
+    """Write each problem as a property and, since most viewers show none, as a test in error."""
+    properties = []
+    cases = []
+    for problem in problems:
+        text = f"{problem.source}: {problem.message}"
+        properties.append(("xputriage.problem", text))
+        error = _format_result("error", problem.message, text)
+        cases.append(_format_case(MISSING_RESULTS, problem.source, error))
     totals = Totals(total=len(problems), errors=len(problems))
-    properties = [("xputriage.problem", text) for text in texts]
-    _write_suite(_header(Suite(MISSING_RESULTS), totals, properties), cases, out)
+    _write_suite(_build_header(Suite(MISSING_RESULTS), totals, properties), cases, out)
 
 
-def _run_properties(report: Report) -> Iterator[tuple[str, str]]:
-    """Yield what belongs to the whole run. JUnit has no place for it but the first suite."""
+def _iter_run_properties(report: Report) -> Iterator[tuple[str, str]]:
     for recheck in report.get_rechecks(None):
-        yield "xputriage.recheck", recheck_line(recheck)
-    if comparison := report.comparison:
-        for test in comparison.missing:
+        yield "xputriage.recheck", format_recheck_field(recheck)
+    if report.comparison:
+        for test in report.comparison.missing:
             yield "xputriage.missing", f"{test.suite}: {test.id}"
-        for stale in comparison.stale_entries:
+        for stale in report.comparison.stale_entries:
             yield "xputriage.stale", f"{stale.source}: {stale.entry} ({stale.reason})"
 
 
-def _fixed(report: Report, suite: Suite) -> set[NodeId]:
-    fixed = report.comparison.fixed if report.comparison else ()
-    return {NodeId.parse(t.id) for t in fixed if (t.suite, t.device) == (suite.name, suite.device)}
+def _find_fixed_tests(report: Report, suite: Suite) -> set[NodeId]:
+    if report.comparison is None:
+        return set()
+    return {
+        NodeId.parse(test.id)
+        for test in report.comparison.fixed
+        if test.suite == suite.name and test.device == suite.device
+    }
 
 
-def _header(suite: Suite, totals: Totals, more: _Properties) -> xunit2.TestSuite:
+def _build_header(suite: Suite, totals: Totals, extra: _SuiteProperties) -> xunit2.TestSuite:
+    """Return the suite's element without its cases."""
     header = xunit2.TestSuite(make_printable(suite.name))
     header.tests = totals.total
     header.failures = totals.failed
@@ -93,100 +115,127 @@ def _header(suite: Suite, totals: Totals, more: _Properties) -> xunit2.TestSuite
     header.skipped = totals.skipped + totals.xfailed
     if suite.started:
         header.timestamp = make_printable(suite.started)
-    versions = ((f"version.{name}", version) for name, version in suite.versions.items())
-    own = {
-        "xputriage": __version__,
-        "device": suite.device,
-        "xputriage.os": suite.os,
-        "xputriage.runner": suite.runner * (suite.runner != "pytest"),
-        "xputriage.folder": suite.folder,
-        "xputriage.failures_only": "true" * suite.failures_only,
-    }
-    listed = parts.Properties()
-    for name, value in [*own.items(), *versions, *more]:
+    properties = Properties()
+    for name, value in chain(_iter_suite_properties(suite), extra):
         if value:
-            listed.add_property(parts.Property(make_printable(name), make_printable(value)))
-    header.append(listed)
+            properties.add_property(Property(make_printable(name), make_printable(value)))
+    header.append(properties)
     return header
 
 
+def _iter_suite_properties(suite: Suite) -> Iterator[tuple[str, str]]:
+    yield "xputriage", __version__
+    yield "device", suite.device
+    yield "xputriage.os", suite.os
+    if suite.runner != "pytest":
+        yield "xputriage.runner", suite.runner
+    yield "xputriage.folder", suite.folder
+    if suite.failures_only:
+        yield "xputriage.failures_only", "true"
+    for component, version in suite.versions.items():
+        yield f"version.{component}", version
+
+
 def _write_suite(header: xunit2.TestSuite, cases: Iterable[str], out: TextIO) -> None:
-    """Cases are written as text: a nightly's elements would cost several times its triage."""
-    out.write(
-        escape_workflow_commands_in_xml(str(header.tostring(), "utf-8")).removesuffix(_SUITE_END)
-        + "\n"
-    )
+    start = str(header.tostring(), "utf-8").removesuffix(_SUITE_END)
+    out.write(escape_workflow_commands_in_xml(start) + "\n")
     remaining = iter(cases)
-    while batch := "".join(islice(remaining, _BATCH)):
+    while batch := "".join(islice(remaining, _CASES_PER_WRITE)):
         out.write(batch)
     out.write(_SUITE_END + "\n")
 
 
-def _failed_case(suite: Suite, failure: Failure, notes: Mapping[str, str]) -> str:
+def _format_failed_case(suite: Suite, failure: Failure, fields: Mapping[str, str]) -> str:
+    properties = {"id": failure.id, "reported_as": failure.reported_as, **fields}
+    for name, value in failure.facts.items():
+        properties[f"fact.{name}"] = str(value)
     tag = "error" if failure.outcome == "error" else "failure"
     children = [
-        _properties({"id": failure.id, "reported_as": failure.reported_as, **notes}, failure.facts),
-        _result(tag, failure.message, failure.traceback or failure.message),
-        *(_result(tag, message, message) for message in failure.further_messages.values()),
-        failure.output and f"<system-err>{_text(failure.output)}</system-err>",
+        _format_properties(properties),
+        _format_result(tag, failure.message, failure.traceback or failure.message),
     ]
-    return _case(*suite.junit_names(failure.test), "".join(children), f' time="{failure.seconds}"')
+    for message in failure.further_messages.values():
+        children.append(_format_result(tag, message, message))
+    if failure.output:
+        children.append(f"<system-err>{_escape_content(failure.output)}</system-err>")
+    classname, name = suite.junit_names(failure.test)
+    return _format_case(classname, name, "".join(children), f' time="{failure.seconds}"')
 
 
-def _other_cases(suite: Suite, fixed: set[NodeId]) -> Iterator[str]:
+def _format_other_cases(suite: Suite, fixed: set[NodeId]) -> Iterator[str]:
+    """Yield the cases that did not fail, those that a log only counts included."""
     for scope, outcomes in suite.tests.items():
         classname = suite.classnames.get(scope, "")
         for name, outcome in outcomes.items():
-            if outcome not in FAILING:
-                children = _marks(outcome, bool(fixed) and (scope, name) in fixed)
-                yield _case(classname, name, children) if name else _case("", classname, children)
+            if outcome in FAILING:
+                continue
+            children = _format_marks(outcome, bool(fixed) and (scope, name) in fixed)
+            if name:
+                yield _format_case(classname, name, children)
+            else:
+                yield _format_case("", classname, children)
     for outcome, count in suite.unnamed.items():
+        children = _format_marks(outcome, False)
         for number in range(1, min(count, _MOST_UNNAMED) + 1):
-            yield _case("xputriage.unnamed", f"{outcome}_{number}", _marks(outcome, False))
+            yield _format_case("xputriage.unnamed", f"{outcome}_{number}", children)
 
 
 @cache
-def _marks(outcome: Outcome, is_fixed: bool) -> str:
+def _format_marks(outcome: Outcome, is_fixed: bool) -> str:
     """Return the children of a case that did not fail."""
-    notes = {"outcome": "flaky" * (outcome == "flaky"), "status": "fixed" * is_fixed}
-    return (_properties(notes, {}) if any(notes.values()) else "") + _SKIPS.get(outcome, "")
+    properties = {}
+    if outcome == "flaky":
+        properties["outcome"] = "flaky"
+    if is_fixed:
+        properties["status"] = "fixed"
+    return _format_properties(properties) + _SKIPS.get(outcome, "")
 
 
-def _case(classname: str, name: str, children: str, more: str = "") -> str:
-    start = f'<testcase name="{_value(name)}" classname="{_usual_value(classname)}"{more}'
-    return f"{start}>{children}</testcase>\n" if children else f"{start}/>\n"
+def _format_case(classname: str, name: str, children: str, attributes: str = "") -> str:
+    start = (
+        f'<testcase name="{_escape_attribute(name)}" '
+        f'classname="{_escape_repeated_attribute(classname)}"{attributes}'
+    )
+    if children:
+        return f"{start}>{children}</testcase>\n"
+    return f"{start}/>\n"
 
 
-def _result(tag: str, message: str, text: str) -> str:
-    stated = f' message="{_value(message)}"' if message else ""
-    return f"<{tag}{stated}>{_text(text)}</{tag}>"
+def _format_result(tag: str, message: str, text: str) -> str:
+    if message:
+        return f'<{tag} message="{_escape_attribute(message)}">{_escape_content(text)}</{tag}>'
+    return f"<{tag}>{_escape_content(text)}</{tag}>"
 
 
-def _properties(notes: Mapping[str, str], facts: Mapping[str, Fact]) -> str:
-    named = [*notes.items(), *((f"fact.{name}", str(value)) for name, value in facts.items())]
-    listed = [
-        f'<property name="xputriage.{_usual_value(name)}" value="{_value(value)}"/>'
-        for name, value in named
+def _format_properties(properties: Mapping[str, str]) -> str:
+    elements = [
+        f'<property name="xputriage.{_escape_repeated_attribute(name)}" '
+        f'value="{_escape_attribute(value)}"/>'
+        for name, value in properties.items()
         if value
     ]
-    return f"<properties>{''.join(listed)}</properties>"
+    if not elements:
+        return ""
+    return f"<properties>{''.join(elements)}</properties>"
 
 
-def _value(text: str) -> str:
-    """Return text as the value of an attribute."""
+def _escape_attribute(text: str) -> str:
     if text.isidentifier() and text.isascii():
         return text
-    text = _escaped(text).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;")
-    return escape_workflow_commands_in_xml(text) if "#" in text and "##[" in text else text
+    text = _escape_markup(text).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;")
+    # Looking for one character first is quicker. No line starts inside an attribute.
+    if "#" in text and "##[" in text:
+        return escape_workflow_commands_in_xml(text)
+    return text
 
 
-_usual_value = lru_cache(maxsize=1024)(_value)
+_escape_repeated_attribute = lru_cache(maxsize=1024)(_escape_attribute)
 
 
-def _text(text: str) -> str:
-    return escape_workflow_commands_in_xml(_escaped(text))
+def _escape_content(text: str) -> str:
+    return escape_workflow_commands_in_xml(_escape_markup(text))
 
 
-def _escaped(text: str) -> str:
-    """`printable` spells out every character that XML forbids."""
+def _escape_markup(text: str) -> str:
+    # `make_printable` spells out every character that XML forbids.
     return make_printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -8,9 +8,7 @@ from typing import TextIO, TypeVar
 
 from xputriage.model.causes import Failure, Group
 from xputriage.model.problems import Problem
-from xputriage.model.report import Recheck, Report, ResultRef
-from xputriage.outputs import view
-from xputriage.outputs import view as whereabouts
+from xputriage.model.report import Recheck, Report
 from xputriage.outputs.markdown_text import (
     fold,
     format_block,
@@ -22,16 +20,47 @@ from xputriage.outputs.markdown_text import (
     is_verbatim,
     join_blocks,
 )
-from xputriage.outputs.view import STALE_WORDS
+from xputriage.outputs.view import (
+    WIDENED,
+    CauseRow,
+    CauseView,
+    FootEntry,
+    FootSection,
+    ReportView,
+    describe_recheck_device,
+    fold_causes,
+    shorten_title,
+    where,
+)
 from xputriage.util.text import fit_on_line, format_count, shorten
 
-# JOINED outputs.markdown.budget: How much a Markdown report may show, and the count of what it left out.
+# Just under the 1 MiB of a GitHub step summary.
+FILE_LIMIT = 1_000_000
+
+_VERDICTS = {
+    "pass": "\N{WHITE HEAVY CHECK MARK} Pass",
+    "fail": "\N{CROSS MARK} Fail",
+    "incomplete": "\N{WARNING SIGN}\N{VARIATION SELECTOR-16} Incomplete",
+}
+_TABLE_HEADER = ("Failures", "Cause", "Where")
+_LONGEST_LINE = 600
+_LONGEST_PARAGRAPH = 1500
+_MOST_LINES = 6
+# The rows of a cause that get no bullet: its tags, blocks and list of tests stand in for them.
+_OMITTED_ROWS = frozenset(
+    {
+        *("error", "suites", "reference_test", "location", "status", "facts", "other_errors"),
+        *("component", "rule", "id", "bisect", "run", "batches"),
+    }
+)
 
 _Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
 class Detail:
+    """How much a Markdown report may show."""
+
     # Causes shown in full, and further ones shown as table rows.
     causes: int = 200
     rows: int = 5000
@@ -48,7 +77,7 @@ class Detail:
     script: int = 12_000
 
 
-# What gives way, least important first.
+# Lower limits for the fields of `Detail`, the least important first.
 _CUTS: tuple[dict[str, int], ...] = (
     {"known_causes": 0, "known_rows": 100},
     {"tests": 10, "entries": 20, "traceback": 1500, "group_command": 4000},
@@ -68,157 +97,259 @@ _CUTS: tuple[dict[str, int], ...] = (
 )
 
 
+def write(report: Report, out: TextIO) -> None:
+    """Write the report in as much detail as a step summary can hold."""
+    out.write(render_within_limit(report, FILE_LIMIT, Detail()))
+
+
+def render_within_limit(report: Report, limit: int, detail: Detail, note: str = "") -> str:
+    """Render at most `limit` bytes of UTF-8. `note` is Markdown to put under the verdict."""
+    view = ReportView(report)
+    for attempt in iter_smaller_details(detail):
+        text = _ReportWriter(view, attempt).render(note)
+        if len(text.encode()) <= limit:
+            break
+    return text
+
+
 def iter_smaller_details(detail: Detail) -> Iterator[Detail]:
     """Yield `detail`, then ever less of it, down to the verdict alone."""
     yield detail
     for cut in _CUTS:
-        less = replace(detail, **{key: min(most, vars(detail)[key]) for key, most in cut.items()})
-        if less != detail:
-            detail = less
+        lowered = {name: most for name, most in cut.items() if most < getattr(detail, name)}
+        if lowered:
+            detail = replace(detail, **lowered)
             yield detail
 
 
 @dataclass
 class LeftOut:
+    """Counts what a report did not show, by the singular and plural of its noun."""
+
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def add(self, noun: str, plural: str = "", count: int = 1) -> None:
+        """Record that `count` things were left out."""
         if count > 0:
             self.counts[noun, plural] += count
 
     def first(
         self, items: Sequence[_Item], most: int, noun: str, plural: str = ""
     ) -> Sequence[_Item]:
+        """Return the first `most` items, and record the rest as left out."""
         self.add(noun, plural, len(items) - most)
         return items[:most]
 
     def sentence(self) -> str:
+        """Return a sentence that lists all that was left out, if anything was."""
         if not self.counts:
             return ""
         parts = ", ".join(format_count(count, *nouns) for nouns, count in self.counts.items())
         return f"Left out here: {parts}. The JSON report has everything."
 
 
-# JOINED outputs.markdown.cause: One cause in Markdown: in full, or as a table row.
+class _ReportWriter:
+    """Renders a report once, at one level of detail."""
 
-ROW_HEADER = ("Failures", "Cause", "Where")
-_PARAGRAPH = 1500
-_MOST_LINES = 6
+    def __init__(self, view: ReportView, detail: Detail) -> None:
+        self._view = view
+        self._report = view.report
+        self._detail = detail
+        self._left_out = LeftOut()
+        self._causes = CauseWriter(view.report, detail, self._left_out)
 
+    def render(self, note: str) -> str:
+        report = self._report
+        unexcused = [group for group in report.groups if group.unexcused]
+        setting = " · ".join(filter(None, (", ".join(report.devices), self._view.totals)))
+        body = join_blocks(
+            f"## {_VERDICTS[report.verdict]}: {self._view.headline}",
+            format_prose(setting),
+            note,
+            self._format_missing_results(),
+            self._format_causes(unexcused, self._detail.causes, self._detail.rows, "cause"),
+            self._format_preflight_checks(),
+            self._format_known_causes(),
+            *map(self._format_foot_section, self._view.foot),
+            self._format_warnings(),
+        )
+        return join_blocks(body, self._left_out.sentence()) + "\n"
 
-def recheck_line(recheck: Recheck) -> str:
-    setting = format_prose(view.recheck_setting(recheck))
-    said = format_prose(f"{recheck.detail} {recheck.advice}", _PARAGRAPH)
-    return f"{format_code(recheck.probe)} **{format_prose(recheck.outcome)}** ({setting}). {said}".rstrip()
+    def _format_missing_results(self) -> str:
+        problems = self._left_out.first(
+            self._report.problems,
+            self._detail.entries,
+            "note on missing results",
+            "notes on missing results",
+        )
+        if not problems:
+            return ""
+        return join_blocks("### Missing results", _format_problems(problems))
+
+    def _format_warnings(self) -> str:
+        warnings = self._report.warnings
+        shown = self._left_out.first(warnings, self._detail.entries, "warning")
+        return fold(format_count(len(warnings), "warning"), _format_problems(shown))
+
+    def _format_known_causes(self) -> str:
+        known = [group for group in self._report.groups if group.failures and not group.unexcused]
+        failures = format_count(sum(len(group.failures) for group in known), "known failure")
+        detail = self._detail
+        causes = self._format_causes(known, detail.known_causes, detail.known_rows, "known cause")
+        return fold(f"{failures}, {format_count(len(known), 'cause')}", causes)
+
+    def _format_causes(self, groups: list[Group], in_full: int, most_rows: int, noun: str) -> str:
+        """Return a section for each of the first causes, and a table of the others."""
+        others = groups[in_full:]
+        rows = []
+        in_table: Sequence[Group] = ()
+        if most_rows:
+            in_table, folds = fold_causes(others, most_rows)
+            rows = list(map(self._causes.format_table_row, in_table))
+            for category in folds:
+                rows.append((f"{category.failures:,}", format_prose(category.title, 200), ""))
+        self._left_out.add(noun, count=len(others) - len(in_table))
+        self._left_out.add(f"{noun}'s details", f"{noun}s' details", len(in_table))
+
+        blocks = list(map(self._causes.format_section, groups[:in_full]))
+        if blocks and rows:
+            blocks.append(f"### {format_count(len(others), 'more cause')}")
+        if rows:
+            blocks.append(format_table(_TABLE_HEADER, rows))
+        return join_blocks(*blocks)
+
+    def _format_preflight_checks(self) -> str:
+        rechecks = self._report.get_rechecks(None)
+        shown = self._left_out.first(rechecks, self._detail.entries, "re-check")
+        if not shown:
+            return ""
+        return join_blocks("### Re-checks", format_bullets(list(map(_format_recheck, shown))))
+
+    def _format_foot_section(self, section: FootSection) -> str:
+        if section.key == "stale":
+            shown = self._left_out.first(section.entries, self._detail.entries, "entry", "entries")
+        else:
+            shown = self._left_out.first(section.entries, self._detail.entries, "test name")
+        if not shown:
+            return f"{section.title}."
+        lines = [_format_foot_entry(section.key, entry) for entry in shown]
+        return fold(section.title, format_bullets(lines))
 
 
 @dataclass(frozen=True)
 class CauseWriter:
+    """Renders a cause as a section or a table row. An issue's draft takes single parts."""
+
     report: Report
     detail: Detail
     left_out: LeftOut
 
-    def section(self, group: Group) -> str:
+    def format_section(self, group: Group) -> str:
+        """Return the cause in full, under a heading."""
+        title = format_prose(CauseView(self.report, group).title)
         return join_blocks(
-            f"### {len(group.failures):,} \N{MULTIPLICATION SIGN} {format_prose(group.title or group.id)}",
+            f"### {len(group.failures):,} \N{MULTIPLICATION SIGN} {title}",
             self.tags(group),
             self.evidence(group),
             self.explanation(group),
             self.programs(group),
             self.commands(group),
             self.traceback(group),
-            self.tests(group),
+            self._format_tests(group),
         )
 
-    def row(self, group: Group) -> tuple[str, ...]:
-        notes = [
-            f"re-check {check.outcome}"
-            + f" for {format_count(len(check.tests), 'test')}" * bool(check.tests)
-            for check in self.report.get_rechecks(group)[:1]
-        ]
-        notes += whereabouts.tags(group)
-        title = view.shorten_title(group.title or group.id, 120)
-        cause = format_prose(title, 120) + "".join(f" ({format_prose(n)})" for n in notes)
-        size = view.status_of(group) if self._compared else f"{len(group.failures):,}"
-        return size, cause, format_prose(view.where(group)[0], 160)
+    def format_table_row(self, group: Group) -> tuple[str, ...]:
+        """Return the cause's cells under `_TABLE_HEADER`."""
+        cause = CauseView(self.report, group)
+        notes = cause.platform_tags
+        if cause.rechecks:
+            recheck = cause.rechecks[0]
+            note = f"re-check {recheck.outcome}"
+            if recheck.tests:
+                note += f" for {format_count(len(recheck.tests), 'test')}"
+            notes.insert(0, note)
+        title = format_prose(shorten_title(cause.title, 120), 120)
+        title += "".join(f" ({format_prose(note)})" for note in notes)
+        size = cause.status_counts if self._has_statuses else f"{len(group.failures):,}"
+        return size, title, format_prose(where(group)[0], 160)
 
     @property
-    def _compared(self) -> bool:
-        return self.report.comparison is not None or set(self.report.statuses) != {"new"}
+    def _has_statuses(self) -> bool:
+        return ReportView(self.report).has_statuses
 
     def tags(self, group: Group) -> str:
-        tags = (
-            f"**{view.status_of(group)}**" if self._compared else "",
-            format_code(group.category),
-            f"rule {format_code(group.rule)}" if group.rule else "no rule knows this error",
-            f"probably in {format_prose(group.owner)}" if group.owner else "",
-        )
+        """Return a line with the cause's statuses, category, rule and component."""
+        tags = []
+        if self._has_statuses:
+            tags.append(f"**{CauseView(self.report, group).status_counts}**")
+        tags.append(format_code(group.category))
+        if group.rule:
+            tags.append(f"rule {format_code(group.rule)}")
+        else:
+            tags.append("no rule knows this error")
+        if group.owner:
+            tags.append(f"probably in {format_prose(group.owner)}")
         return " · ".join(filter(None, tags))
 
     def evidence(self, group: Group) -> str:
-        return format_block(fit_on_line(group.evidence, 600)) if group.evidence.strip() else ""
+        """Return the line that decided the cause, as a block."""
+        if not group.evidence.strip():
+            return ""
+        return format_block(fit_on_line(group.evidence, _LONGEST_LINE))
 
     def explanation(self, group: Group) -> str:
-        history = self.report.history.causes.get(group.id) if self.report.history else None
-        labelled = {
-            "Where": [format_prose(line, 600) for line in view.where(group)],
-            "Platforms": self._prose([whereabouts.platforms(group)]),
-            "Reference": self._prose([whereabouts.reference(group)]),
-            "Basis": self._prose([group.basis] * group.is_spread),
-            "First": self._prose(view.suspects(group)),
-            "Why": self._prose([group.why]),
-            "Next": self._prose(list(group.next)),
-            # As code, a name mentions nobody.
-            "Test owners": [", ".join(map(format_code, group.test_owners))]
-            if group.test_owners
-            else [],
-            "Re-check": [recheck_line(check) for check in self.report.get_rechecks(group)],
-            "History": self._prose([history.summary] if history else []),
-            "Changes": [format_link(url) for url in history.links] if history else [],
-            "Known from": _excuses(group),
-            "See": [", ".join(map(format_link, group.links[:_MOST_LINES]))] if group.links else [],
-        }
+        """Return the cause's labelled rows, as a list."""
+        cause = CauseView(self.report, group)
+        omitted = set(_OMITTED_ROWS)
+        # That one operator or test is one cause needs no words.
+        if not group.is_spread:
+            omitted.add("basis")
         items = []
-        for label, lines in labelled.items():
-            shown = self.left_out.first(lines, _MOST_LINES, "line")
+        for row, lines in cause.list_rows(omitted):
+            shown = self.left_out.first(_format_lines(cause, row, lines), _MOST_LINES, "line")
             if len(shown) == 1:
-                items.append(f"**{label}:** {shown[0]}")
-            elif shown:
-                items.append(f"**{label}:**" + "".join(f"\n  - {line}" for line in shown))
+                items.append(f"**{row.label}:** {shown[0]}")
+            else:
+                items.append(f"**{row.label}:**" + "".join(f"\n  - {line}" for line in shown))
         return format_bullets(items)
 
-    def _prose(self, lines: list[str]) -> list[str]:
-        return [format_prose(line, _PARAGRAPH) for line in lines if line.strip()]
-
     def programs(self, group: Group) -> str:
-        """The tolerances and scripts that re-checks wrote. Each is shown whole or not at all."""
-        parts = []
-        for check in self.report.get_rechecks(group):
-            for title, text in (("Tolerance", check.patch), ("Stand-alone script", check.script)):
+        """Return the tolerances and scripts that re-checks wrote, each whole or not at all."""
+        blocks = []
+        for recheck in self.report.get_rechecks(group):
+            programs = {"Tolerance": recheck.patch, "Stand-alone script": recheck.script}
+            for title, text in programs.items():
                 if len(text) > self.detail.script or not all(map(is_verbatim, text.split("\n"))):
                     self.left_out.add(title.lower())
                 elif text:
-                    parts.append(fold(title, format_block(text.rstrip(), "python")))
-        return join_blocks(*parts)
+                    blocks.append(fold(title, format_block(text.rstrip(), "python")))
+        return join_blocks(*blocks)
 
     def commands(self, group: Group) -> str:
-        one = self._command(group.example.reproduce, self.detail.command, "reproduce command")
-        past = self.report.history.causes.get(group.id) if self.report.history else None
-        lines = past.commands if past else []
-        blocks = [self._command(line, self.detail.command, "bisect command") for line in lines]
-        bisect = fold("Find the commit", *blocks)
-        if len(group.failures) == 1 or group.reproduce == group.example.reproduce:
-            return join_blocks(one, bisect)
-        every = self._command(group.reproduce, self.detail.group_command, "whole-cause command")
-        if group.batches:
-            exact = (
-                f"{format_code(view.batches_command(group))} prints lines that run exactly these."
-            )
-            every = join_blocks(exact, every and view.WIDENED, every)
-        return join_blocks(one, fold(view.run_all(group), every), bisect)
+        """Return the commands that run one failure, run them all, and find the commit."""
+        cause = CauseView(self.report, group)
+        longest = self.detail.command
+        run_one = self._format_command(cause.example.reproduce, longest, "reproduce command")
+        bisect = [
+            self._format_command(line, longest, "bisect command") for line in cause.history.commands
+        ]
+        return join_blocks(run_one, self._format_run_all(cause), fold("Find the commit", *bisect))
 
-    def _command(self, command: str, longest: int, noun: str) -> str:
-        """Show a command exactly or not at all: part of one could run something else."""
+    def _format_run_all(self, cause: CauseView) -> str:
+        group = cause.group
+        if len(group.failures) == 1 or group.reproduce == cause.example.reproduce:
+            return ""
+        longest = self.detail.group_command
+        command = self._format_command(group.reproduce, longest, "whole-cause command")
+        if not group.batches:
+            return fold(cause.run_all_label, command)
+        blocks = [f"{format_code(cause.batches_command)} prints lines that run exactly these."]
+        if command:
+            blocks += [WIDENED, command]
+        return fold(cause.run_all_label, *blocks)
+
+    def _format_command(self, command: str, longest: int, noun: str) -> str:
+        """Return a command exactly or not at all: part of one could run something else."""
         if not command:
             return ""
         if len(command) <= longest and is_verbatim(command):
@@ -227,164 +358,84 @@ class CauseWriter:
         return ""
 
     def traceback(self, group: Group) -> str:
+        """Return the traceback and the output of the cause's example, folded."""
         example = group.example
         texts = [text for text in (example.traceback, example.output) if text.strip()]
         if texts and not self.detail.traceback:
             self.left_out.add("traceback")
             return ""
         blocks = [format_block(shorten(text, self.detail.traceback)) for text in texts]
-        return fold("Traceback and output" if example.output else "Traceback", *blocks)
+        if example.output:
+            return fold("Traceback and output", *blocks)
+        return fold("Traceback", *blocks)
 
-    def tests(self, group: Group) -> str:
-        shown = nsmallest(self.detail.tests, group.failures, key=lambda f: f.status == "known")
+    def _format_tests(self, group: Group) -> str:
+        shown = nsmallest(
+            self.detail.tests, group.failures, key=lambda failure: failure.status == "known"
+        )
         rest = len(group.failures) - len(shown)
         self.left_out.add("test name", count=rest)
-        lines = [self._test_line(failure) for failure in shown]
-        more = [f"and {rest:,} more"] if lines and rest else []
-        return fold(format_count(len(group.failures), "test"), format_bullets(lines + more))
+        lines = list(map(self._format_test, shown))
+        if lines and rest:
+            lines.append(f"and {rest:,} more")
+        return fold(format_count(len(group.failures), "test"), format_bullets(lines))
 
-    def _test_line(self, failure: Failure) -> str:
-        others = len(failure.further_messages)
-        notes = (
-            " ".join(filter(None, failure.suite_key)) if len(self.report.suites) > 1 else "",
-            failure.status if self._compared else "",
-            failure.status_reason,
-            "follows a lost device" if failure.follows else "",
-            format_count(others, "other error") if others else "",
-        )
-        said = format_prose("; ".join(filter(None, notes)), 400)
-        return format_code(failure.id, 600) + (f" ({said})" if said else "")
-
-
-def _excuses(group: Group) -> list[str]:
-    issues = Counter(f.issue for f in group.failures if f.status == "known" and f.issue)
-    return [f"{format_link(issue)} ({count:,})" for issue, count in issues.most_common()]
-
-
-# JOINED outputs.markdown.report: The Markdown report. It fits a size limit by leaving out whole parts, and says which.
-
-# Just under the 1 MiB of a GitHub step summary.
-FILE_LIMIT = 1_000_000
-_VERDICTS = {
-    "pass": "\N{WHITE HEAVY CHECK MARK} Pass",
-    "fail": "\N{CROSS MARK} Fail",
-    "incomplete": "\N{WARNING SIGN}\N{VARIATION SELECTOR-16} Incomplete",
-}
+    def _format_test(self, failure: Failure) -> str:
+        notes = []
+        if len(self.report.suites) > 1:
+            notes.append(" ".join(filter(None, failure.suite_key)))
+        if self._has_statuses:
+            notes.append(failure.status)
+        notes.append(failure.status_reason)
+        if failure.follows:
+            notes.append("follows a lost device")
+        if failure.further_errors:
+            notes.append(format_count(len(failure.further_messages), "other error"))
+        line = format_code(failure.id, _LONGEST_LINE)
+        remark = format_prose("; ".join(filter(None, notes)), 400)
+        if remark:
+            line += f" ({remark})"
+        return line
 
 
-def write(report: Report, out: TextIO) -> None:
-    out.write(render_within_limit(report, FILE_LIMIT, Detail()))
+def _format_lines(cause: CauseView, row: CauseRow, lines: list[str]) -> list[str]:
+    """Return the lines of one row as Markdown."""
+    if row.key == "rechecks":
+        return list(map(_format_recheck, cause.rechecks))
+    if row.key == "issues":
+        return [f"{format_link(url)} ({cause.issues[url]:,})" for url in lines]
+    if row.key == "where":
+        return [format_prose(line, _LONGEST_LINE) for line in lines]
+    if row.kind == "link":
+        return [", ".join(map(format_link, lines[:_MOST_LINES]))]
+    if row.kind in ("code", "command"):
+        # As code, an owner's name mentions nobody.
+        return [", ".join(map(format_code, lines))]
+    return [format_prose(line, _LONGEST_PARAGRAPH) for line in lines]
 
 
-def render_within_limit(report: Report, limit: int, detail: Detail, note: str = "") -> str:
-    """Render at most `limit` bytes of UTF-8. `note` is Markdown to put under the verdict."""
-    for attempt in iter_smaller_details(detail):
-        text = _Page(report, attempt).render(note)
-        if len(text.encode()) <= limit:
-            break
-    return text
+def _format_recheck(recheck: Recheck) -> str:
+    outcome = f"{format_code(recheck.probe)} **{format_prose(recheck.outcome)}**"
+    device = format_prose(describe_recheck_device(recheck))
+    details = format_prose(f"{recheck.detail} {recheck.advice}", _LONGEST_PARAGRAPH)
+    return f"{outcome} ({device}). {details}".rstrip()
 
 
-class _Page:
-    def __init__(self, report: Report, detail: Detail) -> None:
-        self.report = report
-        self.detail = detail
-        self.left_out = LeftOut()
-        self.causes = CauseWriter(report, detail, self.left_out)
+def _format_problems(problems: Sequence[Problem]) -> str:
+    lines = [
+        f"{format_code(problem.source)}: {format_prose(problem.message, _LONGEST_LINE)}"
+        for problem in problems
+    ]
+    return format_bullets(lines)
 
-    def render(self, note: str) -> str:
-        report = self.report
-        new = [group for group in report.groups if group.unexcused]
-        known = [group for group in report.groups if group.failures and not group.unexcused]
-        known_size = format_count(sum(len(group.failures) for group in known), "known failure")
-        setting = " · ".join(filter(None, (", ".join(report.devices), view.scale(report))))
-        body = join_blocks(
-            f"## {_VERDICTS[report.verdict]}: {view.headline(report)}",
-            format_prose(setting),
-            note,
-            self._missing(),
-            self._groups(new, self.detail.causes, self.detail.rows, "cause"),
-            self._preflight(),
-            fold(
-                f"{known_size}, {format_count(len(known), 'cause')}",
-                self._groups(
-                    known, self.detail.known_causes, self.detail.known_rows, "known cause"
-                ),
-            ),
-            *self._comparison(),
-            self._flips(),
-            fold(
-                format_count(len(report.warnings), "warning"),
-                self._problems(report.warnings, "warning"),
-            ),
-        )
-        return join_blocks(body, self.left_out.sentence()) + "\n"
 
-    def _missing(self) -> str:
-        listed = self._problems(self.report.problems, "note on missing results")
-        return listed and join_blocks("### Missing results", listed)
-
-    def _problems(self, problems: Sequence[Problem], noun: str) -> str:
-        first, space, rest = noun.partition(" ")
-        shown = self.left_out.first(problems, self.detail.entries, noun, f"{first}s{space}{rest}")
-        return format_bullets(
-            [f"{format_code(item.source)}: {format_prose(item.message, 600)}" for item in shown]
-        )
-
-    def _groups(self, groups: list[Group], most: int, most_rows: int, noun: str) -> str:
-        rest, folds = view.folded(groups[most:], most_rows) if most_rows else ((), [])
-        self.left_out.add(noun, count=len(groups[most:]) - len(rest))
-        self.left_out.add(f"{noun}'s details", f"{noun}s' details", len(rest))
-        sections = [self.causes.section(group) for group in groups[:most]]
-        rows = [self.causes.row(group) for group in rest]
-        rows += [(f"{each.failures:,}", format_prose(each.title, 200), "") for each in folds]
-        if not rows:
-            return join_blocks(*sections)
-        heading = f"### {format_count(len(groups) - most, 'more cause')}" if sections else ""
-        return join_blocks(*sections, heading, format_table(ROW_HEADER, rows))
-
-    def _preflight(self) -> str:
-        shown = self.left_out.first(self.report.get_rechecks(None), self.detail.entries, "re-check")
-        return (
-            join_blocks("### Re-checks", format_bullets(list(map(recheck_line, shown))))
-            if shown
-            else ""
-        )
-
-    def _comparison(self) -> list[str]:
-        comparison = self.report.comparison
-        if comparison is None:
-            return []
-        stale = comparison.stale_entries
-        lines = [
-            f"{format_code(entry.entry)} {STALE_WORDS[entry.reason]} ({format_code(entry.source)})"
-            for entry in self.left_out.first(stale, self.detail.entries, "entry", "entries")
-        ]
-        entries = format_count(len(stale), "known-failure entry", "known-failure entries")
-        return [
-            self._results(comparison.missing, "of the baseline did not run"),
-            self._results(comparison.fixed, "now fixed"),
-            self._results(comparison.flaky, "passed, but flipped before"),
-            fold(f"{entries} excused nothing", format_bullets(lines)),
-        ]
-
-    def _results(self, results: Sequence[ResultRef], what: str) -> str:
-        if not results:
-            return ""
-        summary = f"{format_count(len(results), 'test')} {what}"
-        shown = self.left_out.first(results, self.detail.entries, "test name")
-        lines = [
-            f"{format_code(r.id, 600)} {format_prose(f'{r.suite} {r.device}')}".rstrip()
-            for r in shown
-        ]
-        return fold(summary, format_bullets(lines)) or f"{summary}."
-
-    def _flips(self) -> str:
-        flips = self.report.history.flips if self.report.history else ()
-        lines = [
-            f"{format_code(test.id, 600)}: {format_count(test.flips, 'flip')} in {format_count(test.runs, 'run')}"
-            for test in self.left_out.first(flips, self.detail.entries, "test name")
-        ]
-        return fold(
-            f"{format_count(len(flips), 'failing test')} flipped before", format_bullets(lines)
-        )
+def _format_foot_entry(section_key: str, entry: FootEntry) -> str:
+    name, *others = map(str, entry.cells)
+    if section_key == "stale":
+        reason, source = others
+        return f"{format_code(name)} {reason} ({format_code(source)})"
+    test = format_code(name, _LONGEST_LINE)
+    if section_key == "flips":
+        flips, runs = map(int, entry.cells[-2:])
+        return f"{test}: {format_count(flips, 'flip')} in {format_count(runs, 'run')}"
+    return f"{test} {format_prose(' '.join(others))}".rstrip()

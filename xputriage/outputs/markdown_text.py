@@ -9,13 +9,16 @@ from itertools import count
 
 from xputriage.util.text import fit_on_line, make_printable
 
+# A span of code with the punctuation around it, or any other word.
 _WORD = re.compile(r"(?P<open>\(?)`(?P<code>[^`]+)`(?P<close>[.,;:)]*)(?!\S)|\S+")
+# What GitHub may act on even where it is escaped.
 _ACTIVE = re.compile(r"[@#$`_\[]|:\S*[:/]|www\.|gh-\d", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\*~\]<>&]")
+# The start of a line that would make it a list item or underline a heading.
 _LIST_MARK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
 # A line that would close a fence, or that a runner would take for a workflow command.
 _ACTIVE_LINE = re.compile(r"^(?=[^\n!-~]*(?:```|::))", re.MULTILINE)
-_URL = re.compile(r"https?://(?P<place>[\w.-]+(?::\d+)?(?:/[\w./#?=&%+~:-]*)?)", re.ASCII)
+_URL = re.compile(r"https?://(?P<address>[\w.-]+(?::\d+)?(?:/[\w./#?=&%+~:-]*)?)", re.ASCII)
 _GITHUB_ISSUE = re.compile(r"github\.com/([\w.-]+/[\w.-]+)/(?:issues|pull)/(\d+)(?:[/#?].*)?")
 _LONGEST_URL = 300
 
@@ -27,34 +30,38 @@ def escape_fenced(text: str) -> str:
 
 
 def is_verbatim(line: str) -> bool:
-    """Say whether `block` would show this as one line, character for character."""
+    """Return whether `format_block` would show this as one line, character for character."""
     return "\n" not in line and escape_fenced(line) == line
 
 
 def format_block(text: str, language: str = "text") -> str:
+    """Return text as a fenced code block."""
     return f"```{language}\n{escape_fenced(text)}\n```"
 
 
 def format_code(text: str, limit: int = 300) -> str:
+    """Return text as inline code, on one line."""
     line = fit_on_line(text, limit).replace("##[", "## [")
     if not line:
         return ""
+    run_lengths = {len(run) for run in re.findall("`+", line)}
+    if not run_lengths:
+        return f"`{line}`"
     # The shortest free length, since GitHub takes a very long run of backticks for plain text.
-    taken = {len(run) for run in re.findall("`+", line)}
-    ticks = "`" * next(length for length in count(1) if length not in taken)
-    space = " " if taken else ""
-    return f"{ticks}{space}{line}{space}{ticks}"
+    ticks = "`" * next(length for length in count(1) if length not in run_lengths)
+    return f"{ticks} {line} {ticks}"
 
 
 def format_prose(text: str, limit: int = 300) -> str:
     """Return one line of running text. Of its own markup, only `code` is kept."""
-    return _LIST_MARK.sub(r"\1\\", _WORD.sub(_word, fit_on_line(text, limit)))
+    line = _WORD.sub(_escape_word, fit_on_line(text, limit))
+    return _LIST_MARK.sub(r"\1\\", line)
 
 
-def _word(found: re.Match[str]) -> str:
-    word = found[0]
-    if (found["code"] or "").strip():
-        return f"{found['open']}{format_code(found['code'], len(word))}{found['close']}"
+def _escape_word(match: re.Match[str]) -> str:
+    word = match[0]
+    if (match["code"] or "").strip():
+        return f"{match['open']}{format_code(match['code'], len(word))}{match['close']}"
     if not _ACTIVE.search(word):
         return _MARKUP.sub(r"\\\g<0>", word)
     # The sentence's own punctuation stays outside the code.
@@ -67,25 +74,32 @@ def _word(found: re.Match[str]) -> str:
 
 def format_link(url: str, label: str = "") -> str:
     """Link to a web address, by default under its own name. Anything else is shown as code."""
-    found = _URL.fullmatch(url) if len(url) <= _LONGEST_URL else None
-    if not found:
+    if len(url) > _LONGEST_URL:
         return format_code(url)
-    if issue := _GITHUB_ISSUE.fullmatch(found["place"]):
+    match = _URL.fullmatch(url)
+    if not match:
+        return format_code(url)
+    address = match["address"]
+    issue = _GITHUB_ISSUE.fullmatch(address)
+    if issue:
+        name = format_code(f"{issue[1]}#{issue[2]}")
         # A plain link would add a "mentioned this" line to that issue for every comment.
-        return f"[{format_code(f'{issue[1]}#{issue[2]}')}](https://redirect.{found['place']})"
-    return f"[{label or format_code(found['place'])}]({url})"
+        return f"[{name}](https://redirect.{address})"
+    return f"[{label or format_code(address)}]({url})"
 
 
 def format_bullets(items: list[str]) -> str:
+    """Return a list of items that are Markdown already."""
     return "\n".join(f"- {item}" for item in items)
 
 
 def format_table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
-    """Lay out cells that are Markdown already."""
-    lines = [header, ("---",) * len(header), *rows]
-    return "\n".join(
-        "| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines
-    )
+    """Return a table of cells that are Markdown already."""
+    lines = []
+    for row in (header, ("---",) * len(header), *rows):
+        cells = [cell.replace("|", "\\|") for cell in row]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
 def fold(summary: str, *blocks: str) -> str:
@@ -96,4 +110,5 @@ def fold(summary: str, *blocks: str) -> str:
 
 
 def join_blocks(*blocks: str) -> str:
+    """Join the blocks that are not empty, with a blank line between them."""
     return "\n\n".join(filter(None, blocks))

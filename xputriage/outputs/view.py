@@ -1,138 +1,288 @@
-"""Wording that the terminal, Markdown and HTML reports share. All of it is unescaped text."""
+"""What the terminal, Markdown and HTML reports say, as plain unescaped data.
 
-import re
+`CauseView` has the labelled rows of one cause, and `ReportView` the heading and the foot. A format
+only chooses how much of them to show, lays it out and escapes it. A row that is added to
+`CAUSE_ROWS` appears in all three.
+"""
+
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 from xputriage.model.benchmarks import is_model
-from xputriage.model.causes import Finding, Group, PlatformCounts
-from xputriage.model.report import Recheck, Report
-from xputriage.options import COMMIT_SUFFIX
+from xputriage.model.causes import Failure, Group, Status
+from xputriage.model.history import CauseHistory, Flips, PastRun
+from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
+from xputriage.outputs.platform_summary import platforms, reference, tags
 from xputriage.reproduce.shells import quote
 from xputriage.util.text import fit_on_line, format_count
 
-# JOINED outputs.view: Wording that the terminal, Markdown and HTML reports share. All of it is unescaped text.
-
-_STATUS_WORDS = {"new": "new", "changed": "failing in a new way", "known": "known"}
-STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
 WIDENED = "One line cannot name them all, so this one runs other tests too."
+TEST_COLUMNS = ("Test", "Suite", "Device")
+
+_STATUS_WORDS: dict[Status, str] = {
+    "new": "new",
+    "changed": "failing in a new way",
+    "known": "known",
+}
+_STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
 _EXECUTION_WORDS = {"ran": "ran on", "built": "built, not run, for", "queried": "queried"}
+_NO_HISTORY = CauseHistory(first_seen=PastRun(0, ""))
 
 
-def headline(report: Report) -> str:
-    """`116 failures, 3 causes`, split by status where anything was compared."""
-    failures = report.statuses.total()
-    if not failures:
-        if not report.totals.total:
-            return "no test results"
-        if report.problems:
-            return "no failures, but results are missing"
-        all_skipped = report.totals.skipped == report.totals.total
-        return "no failures, but every test was skipped" if all_skipped else "no failures"
-    line = f"{format_count(failures, 'failure')}, {format_count(len(report.groups), 'cause')}"
-    if report.comparison is not None:
-        line += f" ({_status_counts(Counter(f.status for f in report.failures()))})"
-    return line + ("; results are missing" if report.problems else "")
+class CauseRow(NamedTuple):
+    """One labelled row of a cause. A cause that has no lines for it does not show it."""
+
+    # What a format calls the row when it omits, shortens or decorates it.
+    key: str
+    label: str
+    # `prose` has code between backticks. `code` lines are short enough to stand side by side.
+    kind: Literal["text", "prose", "code", "link", "command"]
+    get_lines: Callable[["CauseView"], Iterable[str]]
+    # Shown only on demand: with `-v`, or in a closed section of the page.
+    is_detail: bool = False
 
 
-def scale(report: Report) -> str:
-    """`320 tests: 204 passed, 116 failed`."""
-    totals = report.totals
-    if report.suites and all(suite.failures_only for suite in report.suites):
-        return "the input lists only failures"
-    parts = (
-        (totals.passed, f"passed ({totals.flaky:,} flaky)" if totals.flaky else "passed"),
-        (totals.failed, "failed"),
-        (totals.errors, "error" if totals.errors == 1 else "errors"),
-        (totals.skipped, "skipped"),
-        (totals.xfailed, "xfailed"),
-    )
-    detail = ", ".join(f"{count:,} {word}" for count, word in parts if count)
-    return format_count(totals.total, "test") + (f": {detail}" if detail else "")
+CAUSE_ROWS = (
+    CauseRow("error", "Error", "code", lambda cause: [cause.group.evidence]),
+    CauseRow("where", "Where", "text", lambda cause: where(cause.group, cause.most_conditions)),
+    CauseRow("suites", "Suite", "code", lambda cause: cause.suites),
+    CauseRow("platforms", "Platforms", "text", lambda cause: [platforms(cause.group)]),
+    CauseRow("reference", "Reference", "text", lambda cause: [reference(cause.group)]),
+    CauseRow(
+        "reference_test",
+        "Reference test",
+        "code",
+        lambda cause: [cause.reference_test],
+        is_detail=True,
+    ),
+    CauseRow("location", "Raised at", "code", lambda cause: [cause.location]),
+    CauseRow("basis", "Basis", "text", lambda cause: [cause.group.basis]),
+    CauseRow("first", "First", "text", lambda cause: cause.device_losses),
+    CauseRow("status", "Status", "text", lambda cause: [cause.example.status_reason]),
+    CauseRow("why", "Why", "prose", lambda cause: [cause.group.why]),
+    CauseRow("next", "Next", "prose", lambda cause: cause.group.next),
+    CauseRow("owners", "Owner", "code", lambda cause: cause.group.test_owners),
+    CauseRow("rechecks", "Re-check", "text", lambda cause: map(summarize_recheck, cause.rechecks)),
+    CauseRow("history", "History", "text", lambda cause: [cause.history.summary]),
+    CauseRow("changes", "Changes", "link", lambda cause: cause.history.links),
+    CauseRow("issues", "Listed in", "link", lambda cause: cause.issues.keys()),
+    CauseRow("facts", "Facts", "code", lambda cause: cause.facts, is_detail=True),
+    CauseRow("other_errors", "Also", "text", lambda cause: cause.other_errors, is_detail=True),
+    CauseRow("component", "Component", "text", lambda cause: [cause.component], is_detail=True),
+    CauseRow("rule", "Rule", "code", lambda cause: [cause.group.rule or ""], is_detail=True),
+    CauseRow("links", "See", "link", lambda cause: cause.group.links, is_detail=True),
+    CauseRow("id", "Cause", "code", lambda cause: [cause.group.id], is_detail=True),
+    CauseRow("bisect", "Bisect", "command", lambda cause: cause.history.commands),
+    CauseRow("run", "Run", "command", lambda cause: [cause.example.reproduce]),
+    CauseRow("batches", "All", "text", lambda cause: [cause.batches_hint]),
+)
 
 
-def status_of(group: Group) -> str:
-    """`3 new, 89 known`."""
-    return _status_counts(Counter(failure.status for failure in group.failures))
+@dataclass(frozen=True)
+class CauseView:
+    """What the reports say about one cause. Each part is worked out only when it is asked for."""
 
+    report: Report
+    group: Group
+    # How many parameter conditions the row "Where" may give.
+    most_conditions: int = 2
 
-def _status_counts(counts: Counter[str]) -> str:
-    return ", ".join(
-        f"{counts[key]:,} {word}" for key, word in _STATUS_WORDS.items() if counts[key]
-    )
+    def list_rows(self, omit: Container[str] = ()) -> list[tuple[CauseRow, list[str]]]:
+        """Return each row that has something to say with its lines, except the keys in `omit`."""
+        rows = []
+        for row in CAUSE_ROWS:
+            if row.key in omit:
+                continue
+            lines = [line for line in row.get_lines(self) if line.strip()]
+            if lines:
+                rows.append((row, lines))
+        return rows
+
+    @property
+    def title(self) -> str:
+        return self.group.title or self.group.id
+
+    @property
+    def status_counts(self) -> str:
+        """Such as `3 new, 89 known`."""
+        return _format_statuses(Counter(failure.status for failure in self.group.failures))
+
+    @property
+    def platform_tags(self) -> list[str]:
+        """The rows "Platforms" and "Reference" in a few words, for a cause that gets one line."""
+        return tags(self.group)
+
+    @cached_property
+    def example(self) -> Failure:
+        return self.group.example
+
+    @cached_property
+    def rechecks(self) -> tuple[Recheck, ...]:
+        return self.report.get_rechecks(self.group)
+
+    @property
+    def history(self) -> CauseHistory:
+        """The cause's past, which is empty where none is on record."""
+        if self.report.history is None:
+            return _NO_HISTORY
+        return self.report.history.causes.get(self.group.id, _NO_HISTORY)
+
+    @cached_property
+    def suites(self) -> list[str]:
+        """The suites in which it fails, where the run has several."""
+        suites = self.report.suites
+        # Folders that stand for platforms are in the row "Platforms" already.
+        shows_folders = len(self.group.platforms) < len({(s.device, s.folder) for s in suites})
+        keys = {failure.suite_key for failure in self.group.failures}
+        if shows_folders and len({(suite.name, suite.folder) for suite in suites}) > 1:
+            return sorted({f"{key.name} {key.folder}".strip() for key in keys})
+        if len({suite.name for suite in suites}) > 1:
+            return sorted({key.name.strip() for key in keys})
+        return []
+
+    @property
+    def reference_test(self) -> str:
+        if self.group.reference is None:
+            return ""
+        return self.group.reference.test
+
+    @property
+    def location(self) -> str:
+        """Where the error was raised, if no rule explains it."""
+        if self.group.rule is None:
+            return self.example.location
+        return ""
+
+    @property
+    def device_losses(self) -> list[str]:
+        """A line for each test that lost the device, and that other failures follow."""
+        followers = Counter(failure.follows for failure in self.group.failures if failure.follows)
+        return [
+            f"{test} lost the device first; "
+            + format_count(
+                count,
+                "later failure in its process follows it",
+                "later failures in its process follow it",
+            )
+            for test, count in followers.most_common()
+        ]
+
+    @cached_property
+    def issues(self) -> dict[str, int]:
+        """How many of the failures each issue lists, the largest first."""
+        counts = Counter(failure.issue for failure in self.group.failures if failure.issue)
+        return dict(counts.most_common())
+
+    @property
+    def facts(self) -> list[str]:
+        """The facts that all failures share, then those that vary."""
+        lines = [f"{name} = {value}" for name, value in self.group.facts.items()]
+        for name, values in self.group.varying_facts.items():
+            lines.append(f"{name} = {' | '.join(map(str, values))}")
+        return lines
+
+    @property
+    def other_errors(self) -> list[str]:
+        """The distinct errors of the tests' subtests and teardown."""
+        messages: set[str] = set()
+        for failure in self.group.failures:
+            messages.update(fit_on_line(text, 200) for text in failure.further_messages.values())
+        return sorted(messages)
+
+    @property
+    def component(self) -> str:
+        """The layer of the stack to which the rule puts the error down."""
+        if not self.group.owner:
+            return ""
+        return f"probably {self.group.owner}"
+
+    @property
+    def run_all_label(self) -> str:
+        """`Run all 92`, or `Run 3 of 16` where some follow a lost device or have no command."""
+        tests = len({failure.id for failure in self.group.failures})
+        runnable = len({failure.id for failure in self.group.to_run if failure.reproduce})
+        if runnable < tests:
+            return f"Run {runnable:,} of {tests:,}"
+        if runnable > 1:
+            return f"Run all {runnable:,}"
+        return "Run it in each suite"
+
+    @property
+    def batches_command(self) -> str:
+        """The command that prints the lines which together run exactly the cause's tests."""
+        return f"xputriage repro PATH... --group {quote(self.group.id, 'posix')} --per batch"
+
+    @property
+    def batches_hint(self) -> str:
+        if not self.group.batches:
+            return ""
+        return f"Too many for one line: {self.batches_command}"
 
 
 def where(group: Group, most: int = 2) -> list[str]:
-    """Say which tests fail, a line each: the parameter conditions, else tests or files."""
+    """Say which tests fail: by up to `most` parameter conditions, else by test or by file."""
     total = len(group.failures)
-    shown = group.conditions[:most]
-    described = sum(condition.failures for condition in shown)
+    conditions = group.conditions[:most]
+    described = sum(condition.failures for condition in conditions)
     if 2 * described >= total:
-        lines = [f"{condition.test} {condition.text}" for condition in shown]
-        return lines + [f"and {format_count(total - described, 'other failure')}"] * (
-            described < total
-        )
+        lines = [f"{condition.test} {condition.text}" for condition in conditions]
+        if described < total:
+            lines.append(f"and {format_count(total - described, 'other failure')}")
+        return lines
     if total == 1:
         return [group.failures[0].id]
+    return [_list_commonest_tests(group, most + 1)]
+
+
+def _list_commonest_tests(group: Group, most: int) -> str:
+    """Return `test_a (12), test_b (1)`, or the same for files where there are more tests."""
     tests = [failure.test for failure in group.failures]
-    places = Counter(test.function or test.scope for test in tests)
-    are_models = all(map(is_model, tests))
-    if len(places) > most + 1 and not are_models:
-        places = Counter((t.file or t.scope or t.name).rpartition("/")[2] for t in tests)
-    named = places.most_common(most + 1)
-    line = ", ".join(f"{place} ({count:,})" for place, count in named)
-    rest = len(places) - len(named)
-    noun = "more model" if are_models else "more file"
-    return [line + (f" and {format_count(rest, noun)}" if rest else "")]
-
-
-def suspects(group: Group) -> list[str]:
-    """Name the tests that other failures of the group follow."""
-    followed = Counter(failure.follows for failure in group.failures if failure.follows)
-    return [
-        f"{test} lost the device first; {format_count(count, 'later failure')} in its process "
-        f"{'follows' if count == 1 else 'follow'} it"
-        for test, count in followed.most_common()
-    ]
-
-
-def run_all(group: Group) -> str:
-    """`Run all 92`, or `Run 3 of 16` where some follow a lost device or have no command."""
-    tests = len({failure.id for failure in group.failures})
-    run = len({failure.id for failure in group.to_run if failure.reproduce})
-    if run < tests:
-        return f"Run {run:,} of {tests:,}"
-    return f"Run all {run:,}" if run > 1 else "Run it in each suite"
-
-
-def batches_command(group: Group) -> str:
-    return f"xputriage repro PATH... --group {quote(group.id, 'posix')} --per batch"
+    counts = Counter(test.function or test.scope for test in tests)
+    noun = "more model"
+    if len(counts) > most and not all(map(is_model, tests)):
+        paths = (test.file or test.scope or test.name for test in tests)
+        counts = Counter(path.rpartition("/")[2] for path in paths)
+        noun = "more file"
+    line = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common(most))
+    if len(counts) > most:
+        line += f" and {format_count(len(counts) - most, noun)}"
+    return line
 
 
 def shorten_title(title: str, limit: int) -> str:
     """Cut a title before its closing brackets, which may be all that tells two causes apart."""
     head, bracket, label = title.rpartition(" (")
-    if len(title) <= limit or not (bracket and label.endswith(")")) or len(label) > limit - 20:
+    ends_in_brackets = bracket and label.endswith(")")
+    if len(title) <= limit or not ends_in_brackets or len(label) > limit - 20:
         return fit_on_line(title, limit)
-    return fit_on_line(f"{fit_on_line(head, limit - len(label) - 2)} ({label}", limit)
+    short_head = fit_on_line(head, limit - len(label) - 2)
+    return fit_on_line(f"{short_head} ({label}", limit)
 
 
-def recheck_setting(recheck: Recheck) -> str:
-    """`ran on NVIDIA H100, not the kind of device on which the tests failed`."""
+def summarize_recheck(recheck: Recheck) -> str:
+    """Return `dot: confirmed (ran on Arc A770)`."""
+    return f"{recheck.probe}: {recheck.outcome} ({describe_recheck_device(recheck)})"
+
+
+def describe_recheck_device(recheck: Recheck) -> str:
+    """Return `ran on NVIDIA H100, not the kind of device on which the tests failed`."""
     if not recheck.device:
         return "no device"
-    setting = f"{_EXECUTION_WORDS.get(recheck.execution, 'nothing ran on')} {recheck.device}"
+    text = f"{_EXECUTION_WORDS.get(recheck.execution, 'nothing ran on')} {recheck.device}"
     if recheck.tests:
-        setting = f"for {format_count(len(recheck.tests), 'test')}, {setting}"
+        text = f"for {format_count(len(recheck.tests), 'test')}, {text}"
     if recheck.same_device is None:
-        return setting
-    negation = "" if recheck.same_device else "not "
-    return f"{setting}, {negation}the kind of device on which the tests failed"
+        return text
+    if recheck.same_device:
+        return f"{text}, the kind of device on which the tests failed"
+    return f"{text}, not the kind of device on which the tests failed"
 
 
-class Fold(NamedTuple):
-    """Small causes of one category, as one line."""
+class CategoryFold(NamedTuple):
+    """The small causes of one category, which share a line."""
 
     category: str
     groups: list[Group]
@@ -144,161 +294,168 @@ class Fold(NamedTuple):
     @property
     def title(self) -> str:
         names = dict.fromkeys(
-            g.subject or shorten_title(g.title or g.id, 40) for g in self.groups[:12]
+            group.subject or shorten_title(group.title or group.id, 40)
+            for group in self.groups[:12]
         )
-        return f"in {format_count(len(self.groups), f'more {self.category} cause')}: {', '.join(names)}"
+        causes = format_count(len(self.groups), f"more {self.category} cause")
+        return f"in {causes}: {', '.join(names)}"
 
 
-def folded(groups: Sequence[Group], lines: int) -> tuple[Sequence[Group], list[Fold]]:
+def fold_causes(groups: Sequence[Group], lines: int) -> tuple[Sequence[Group], list[CategoryFold]]:
     """Return the first causes, and the rest under their categories, in about `lines` in all."""
     if len(groups) <= lines:
         return groups, []
-    kinds = {_kind(group) for group in groups[lines // 2 :]}
-    shown = max(lines - len(kinds), min(lines, 3))
-    rest = defaultdict(list)
+    categories = {get_category(group) for group in groups[lines // 2 :]}
+    shown = max(lines - len(categories), min(lines, 3))
+    by_category = defaultdict(list)
     for group in groups[shown:]:
-        rest[_kind(group)].append(group)
-    return groups[:shown], [Fold(*pair) for pair in rest.items()]
+        by_category[get_category(group)].append(group)
+    return groups[:shown], [CategoryFold(name, members) for name, members in by_category.items()]
 
 
-def _kind(group: Group) -> str:
-    return group.category if group.rule else "unknown"
+def get_category(group: Group) -> str:
+    """Return the cause's category, or `unknown` where no rule knows its error."""
+    if group.rule:
+        return group.category
+    return "unknown"
 
 
-# JOINED outputs.whereabouts: Says on which platforms a cause fails, and what a reference run makes of it. All is unescaped.
+class FootEntry(NamedTuple):
+    """One entry of a list at the foot, as a line of text and as the cells of a table."""
 
-_BRAND = re.compile(r"(?i)\((?:r|tm)\)|\b(?:intel|nvidia|data center|gpu|graphics)\b")
-_SYSTEMS = {"linux": "Linux", "windows": "Windows", "macos": "macOS"}
-_MOST_NAMED = 4
-_SHORT_HASH = 9
-# For one test or all of them, and for several.
-_VERBS = {
-    "alike": ("fails", "fail"),
-    "otherwise": ("fails with another error", "fail with another error"),
-    "passed": ("passes", "pass"),
-    "xfailed": ("is expected to fail", "are expected to fail"),
-    "skipped": ("is skipped", "are skipped"),
-    "absent": ("did not run", "did not run"),
-    "unnamed": ("has no named result", "have no named result"),
-}
-_FINDINGS: dict[Finding, tuple[str, str]] = {
-    "shared": ("Not only ours", "not only ours"),
-    "partly-shared": ("Partly ours", "partly ours"),
-    "ours": ("Ours", "ours"),
-    "fails-otherwise": ("Undecided", ""),
-    "not-run": ("Undecided", ""),
-}
+    line: str
+    cells: tuple[str | int, ...]
 
 
-def labels(platforms: Sequence[PlatformCounts], unnamed: str = "an unnamed device") -> list[str]:
-    """Name each platform by as little as tells it from the others: `B580 Linux`, `Windows`."""
-    devices = [" ".join(_BRAND.sub(" ", p.device).split()) or p.device for p in platforms]
-    if len(set(devices)) < len({p.device for p in platforms}):
-        devices = [platform.device for platform in platforms]
-    systems = [_SYSTEMS.get(platform.os, platform.os) for platform in platforms]
-    named = []
-    for device, system in zip(devices, systems, strict=True):
-        if device and devices.count(device) == 1:
-            named.append(device)
-        elif system and systems.count(system) == 1 and "" not in systems and len(systems) > 1:
-            named.append(system)
-        else:
-            named.append(f"{device} {system}".strip() if device else unnamed)
-    return [fit_on_line(name, 60) for name in named]
+class FootSection(NamedTuple):
+    """One list at the foot of a report, such as the tests that are fixed."""
+
+    key: str
+    # One word, for the terminal's margin.
+    label: str
+    # A sentence with the count. It holds no text from the report.
+    title: str
+    columns: tuple[str, ...]
+    entries: list[FootEntry]
+    # What the terminal calls one entry.
+    noun: str = "test"
 
 
-def platforms(group: Group) -> str:
-    """`fails on B580 Linux; passes on Max 1550 and on Windows`, or nothing for one platform."""
-    named = _worth_naming(group)
-    return "; ".join([*_clauses(named), *_other_commits(group, named)])
+@dataclass(frozen=True)
+class ReportView:
+    """What the reports say above and below the causes."""
 
+    report: Report
 
-def reference(group: Group) -> str:
-    """`Ours: passes on H100`, or nothing without a reference."""
-    if group.reference is None:
-        return ""
-    there = group.reference.platforms
-    named = list(zip(labels(there, "the reference"), there, strict=True))
-    clauses = list(_clauses(named, alike=" the same way")) or ["the reference has no results"]
-    if group.reference.finding == "fails-otherwise":
-        clauses[0] += f" ({group.reference.error})"
-    clauses += _other_commits(group, named)
-    return f"{_FINDINGS[group.reference.finding][0]}: {'; '.join(clauses)}"
+    @property
+    def headline(self) -> str:
+        return headline(self.report)
 
+    @property
+    def totals(self) -> str:
+        """Such as `320 tests: 204 passed, 116 failed`."""
+        suites = self.report.suites
+        if suites and all(suite.failures_only for suite in suites):
+            return "the input lists only failures"
+        totals = self.report.totals
+        parts = []
+        if totals.flaky:
+            parts.append(f"{totals.passed:,} passed ({totals.flaky:,} flaky)")
+        elif totals.passed:
+            parts.append(f"{totals.passed:,} passed")
+        if totals.failed:
+            parts.append(f"{totals.failed:,} failed")
+        if totals.errors:
+            parts.append(format_count(totals.errors, "error"))
+        if totals.skipped:
+            parts.append(f"{totals.skipped:,} skipped")
+        if totals.xfailed:
+            parts.append(f"{totals.xfailed:,} xfailed")
+        tests = format_count(totals.total, "test")
+        if not parts:
+            return tests
+        return f"{tests}: {', '.join(parts)}"
 
-def tags(group: Group) -> list[str]:
-    """The above in a word or two each, for a cause that gets one line."""
-    found = []
-    if named := _worth_naming(group):
-        failing = [name for name, platform in named if platform.failed_alike]
-        some = f"{len(failing)} of {len(named)} platforms"
-        found.append(f"on {fit_on_line(failing[0], 24)}" if len(failing) == 1 else some)
-    if group.reference:
-        found.append(_FINDINGS[group.reference.finding][1])
-    return list(filter(None, found))
+    @property
+    def has_statuses(self) -> bool:
+        """Whether "new" and "known" mean anything in this report."""
+        return self.report.comparison is not None or not set(self.report.statuses) <= {"new"}
 
-
-def _worth_naming(group: Group) -> list[tuple[str, PlatformCounts]]:
-    """That tests did not run on a platform of no name says nothing, and nor does one platform."""
-    shown = [p for p in group.platforms if p.name or p.absent < p.tests]
-    return list(zip(labels(shown), shown, strict=True)) if len(shown) > 1 else []
-
-
-def states(platform: PlatformCounts) -> dict[str, int]:
-    """Count the tests in each state that occurs, failures first."""
-    counts = (
-        platform.failed_alike,
-        platform.failed_otherwise,
-        platform.passed,
-        platform.xfailed,
-        platform.skipped - platform.xfailed,
-        platform.absent - platform.unnamed,
-        platform.unnamed,
-    )
-    return {state: count for state, count in zip(_VERBS, counts, strict=True) if count}
-
-
-def _clauses(named: Sequence[tuple[str, PlatformCounts]], alike: str = "") -> Iterator[str]:
-    """Platforms with the same results share a clause, and failures come first."""
-    same = defaultdict(list)
-    for name, platform in named:
-        same[tuple(states(platform).items())].append(name)
-    order = list(_VERBS)
-    for counts in sorted(same, key=lambda counts: [order.index(state) for state, _ in counts]):
-        names = same[counts]
-        if len(names) > _MOST_NAMED:
-            names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
-        places = _listed([f"on {name}" for name in names])
-        verbs = [
-            _VERBS[state][count > 1 and len(counts) > 1] + alike * (state == "alike")
-            for state, count in counts
+    @cached_property
+    def foot(self) -> list[FootSection]:
+        """What comparing with earlier runs and with lists found, without the empty sections."""
+        comparison = self.report.comparison or Comparison()
+        sections = [
+            _list_tests("missing", "Gone", "of the baseline did not run", comparison.missing),
+            _list_tests("fixed", "Fixed", "now fixed", comparison.fixed),
+            _list_tests(
+                "flaky",
+                "Flaky",
+                "passed, but flipped before",
+                comparison.flaky,
+                suffix=" passed, but has flipped before",
+            ),
+            _list_stale_entries(comparison.stale_entries),
         ]
-        if len(counts) == 1:
-            yield f"{verbs[0]} {places}"
-        else:
-            parts = [f"{count:,} {verb}" for (_, count), verb in zip(counts, verbs, strict=True)]
-            yield f"{_listed(parts)} {places}"
+        if self.report.history:
+            sections.append(_list_flips(self.report.history.flips))
+        return [section for section in sections if section.entries]
 
 
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+def headline(report: Report) -> str:
+    """Return `116 failures, 3 causes`, split by status where anything was compared."""
+    failures = report.statuses.total()
+    if failures:
+        line = f"{format_count(failures, 'failure')}, {format_count(len(report.groups), 'cause')}"
+        if report.comparison is not None:
+            line += f" ({_format_statuses(report.statuses)})"
+        if report.problems:
+            line += "; results are missing"
+        return line
+    if not report.totals.total:
+        return "no test results"
+    if report.problems:
+        return "no failures, but results are missing"
+    if report.totals.skipped == report.totals.total:
+        return "no failures, but every test was skipped"
+    return "no failures"
 
 
-def _other_commits(group: Group, named: Sequence[tuple[str, PlatformCounts]]) -> Iterator[str]:
-    """A pass at another commit may be the commit's doing, and not the platform's."""
-    failing = [platform.commits for platform in group.platforms if platform.failed_alike]
-    ours = max(failing, key=len, default={})
-    differing = defaultdict(list)
-    for label, platform in named:
-        for name, theirs in platform.commits.items():
-            own = ours.get(name, theirs)
-            if not (own.startswith(theirs) or theirs.startswith(own)):
-                differing[name.removesuffix(COMMIT_SUFFIX), theirs, own].append(label)
-    for (name, theirs, own), places in list(differing.items())[:_MOST_NAMED]:
-        yield f"but {_listed(places)} ran {name} {_short(theirs)}, not {_short(own)}"
-
-
-def _short(commit: str) -> str:
-    return (
-        commit[:_SHORT_HASH] if re.fullmatch(r"[0-9a-f]{12,}", commit) else fit_on_line(commit, 40)
+def _format_statuses(counts: Counter[Status]) -> str:
+    return ", ".join(
+        f"{counts[status]:,} {words}" for status, words in _STATUS_WORDS.items() if counts[status]
     )
+
+
+def _list_tests(
+    key: str, label: str, predicate: str, tests: Sequence[ResultRef], suffix: str = ""
+) -> FootSection:
+    entries = [FootEntry(test.id + suffix, (test.id, test.suite, test.device)) for test in tests]
+    title = f"{format_count(len(tests), 'test')} {predicate}"
+    return FootSection(key, label, title, TEST_COLUMNS, entries)
+
+
+def _list_stale_entries(stale_entries: Sequence[StaleEntry]) -> FootSection:
+    entries = [
+        FootEntry(
+            f"{stale.source}: {stale.entry} ({stale.reason.replace('-', ' ')})",
+            (stale.entry, _STALE_WORDS[stale.reason], stale.source),
+        )
+        for stale in stale_entries
+    ]
+    count = format_count(len(entries), "known-failure entry", "known-failure entries")
+    title = f"{count} excused nothing"
+    columns = ("Entry", "Why", "Source")
+    return FootSection("stale", "Stale", title, columns, entries, noun="known-failure line")
+
+
+def _list_flips(tests: Sequence[Flips]) -> FootSection:
+    entries = [
+        FootEntry(
+            f"{test.id} ({test.flips} in {format_count(test.runs, 'run')})",
+            (test.id, test.suite, test.device, test.flips, test.runs),
+        )
+        for test in tests
+    ]
+    title = f"{format_count(len(tests), 'failing test')} flipped before"
+    return FootSection("flips", "Flips", title, (*TEST_COLUMNS, "Flips", "Runs"), entries)

@@ -1,4 +1,9 @@
-"""Which parameters fail: for each cause, the shortest condition that is true of the run."""
+"""Which parameters fail: for each cause, the shortest condition that is true of the run.
+
+`cases` finds the tests in which a cause's failures gather, and `pytest_ids` and `pytorch_names`
+split their cases into a `table`. `search` looks for a pattern in it, `statements` and `contrast`
+put that into words, and `conditions` chooses among the results.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,7 +11,8 @@ from pathlib import Path
 
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
-from xputriage.parameters.conditions import Selection
+from xputriage.parameters.conditions import ConditionFinder
+from xputriage.parameters.pytest_ids import name_recorded_parameters
 
 # No output shows the conditions of more causes than this.
 MOST_CAUSES = 200
@@ -20,14 +26,12 @@ def add_conditions(
     recorded: Sequence[Mapping[NodeId, Mapping[str, str]]] = (),
 ) -> Report:
     """Fill `Group.conditions`. Names come from the source under `root`, else from a journal."""
-    if any(recorded):
-        from xputriage.parameters.pytest_ids import recorded_parameters
-
-        report = replace(report, parameters=report.parameters | recorded_parameters(recorded))
-    study = Selection(report, root)
-    groups = list(report.groups)
-    for rank, group in enumerate(groups):
-        findings = study.findings(group, rank < MOST_POOLED_CAUSES) if rank < MOST_CAUSES else []
-        conditions = tuple(finding.condition for finding in findings if finding.condition)
-        groups[rank] = replace(group, conditions=conditions)
-    return replace(report, groups=tuple(groups), parameters=study.parameters)
+    report = replace(report, parameters=report.parameters | name_recorded_parameters(recorded))
+    finder = ConditionFinder(report, root)
+    groups = []
+    for rank, group in enumerate(report.groups):
+        conditions = []
+        if rank < MOST_CAUSES:
+            conditions = finder.find_conditions(group, may_pool=rank < MOST_POOLED_CAUSES)
+        groups.append(replace(group, conditions=tuple(conditions)))
+    return replace(report, groups=tuple(groups), parameters=finder.parameters)

@@ -1,249 +1,315 @@
-"""Finds the tests in which a group's failures gather, and every case of those tests."""
+"""Finds the tests in which a cause's failures gather, and tabulates every case of those tests.
+
+PyTorch generates a test for each function, operator and dtype, so one cause may fail each of them
+only once. Such tests are pooled into one table, in which a pattern can span them.
+"""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.model.causes import Group
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, Suite
-from xputriage.parameters import pytest_ids as brackets
-from xputriage.parameters import pytorch_names
+from xputriage.model.results import FAILING, Suite, index_by_scope
+from xputriage.parameters import pytest_ids, pytorch_names
 from xputriage.parameters.pytorch_names import split_test_name
-from xputriage.parameters.table import Case, Table, make_table
+from xputriage.parameters.table import CaseResult, CaseTable, make_table
 
-# JOINED parameters.extract.case_index: Looks up a run's cases by how their names begin, without walking the whole run.
-
-
-class CaseIndex:
-    def __init__(self, suites: Sequence[Suite]) -> None:
-        self._suites: dict[str, list[Suite]] = defaultdict(list)
-        for suite in suites:
-            for scope in suite.tests:
-                self._suites[scope].append(suite)
-        self._sorted: dict[tuple[int, str], list[str]] = {}
-
-    def starting(self, scope: str, start: str, holding: str = "") -> Iterator[Case]:
-        """Yield the scope's cases in every suite whose names have this start and this part."""
-        for suite in self._suites.get(scope, ()):
-            outcomes = suite.tests[scope]
-            if (id(suite), scope) not in self._sorted:
-                self._sorted[id(suite), scope] = sorted(outcomes)
-            names = self._sorted[id(suite), scope]
-            first, end = bisect_left(names, start), bisect_left(names, start + "\U0010ffff")
-            for name in names[first:end]:
-                if holding in name:
-                    yield Case(suite, scope, name, outcomes[name])
-
-
-# JOINED parameters.extract.operator_tests: Pools PyTorch's operator tests, so that a pattern can span operators, functions and classes.
+# A sample this large shows where the failures of any cause gather.
+_SAMPLE = 120
+_MOST_TESTS = 5
+# The share of a cause's failures that a test needs to be looked at.
+_LEAST_SHARE = 0.04
+# The same for a test with more than `_LARGE_TEST` cases.
+_LEAST_SHARE_OF_LARGE_TEST = 0.2
+_LARGE_TEST = 2000
 
 # Tests are pooled only if this many cases for each failure are enough to hold them all.
-_CASES_PER_FAILURE, _CASES_PER_FAILURE_OF_FEW_DTYPES = 4, 150
+_CASES_PER_FAILURE = 4
+_CASES_PER_FAILURE_OF_FEW_DTYPES = 150
+# A pool of this many cases is never too large.
 _SMALL_POOL = 500
 _FEW_DTYPES = 3
 # How many failures' other dtypes are looked at, and how many of those it takes to judge by them.
-_SPOT_CHECKS, _ENOUGH_SIBLINGS = 12, 8
+_SPOT_CHECKS = 12
+_ENOUGH_SIBLINGS = 8
 _MOST_POOLS = 3
-# All tests as one pool, then split by last word (the operator), then by function.
-_SPLITS: tuple[Callable[[str], object], ...] = (
-    lambda stem: None,
-    lambda stem: stem.rpartition("_")[2],
-    lambda stem: tuple(stem.split("_")[:2]),
-)
 
 
-class Failing(NamedTuple):
+class CaseIndex:
+    """Looks up a run's cases by how their names begin, without walking the whole run."""
+
+    def __init__(self, suites: Sequence[Suite]) -> None:
+        self._suites_by_scope = index_by_scope(suites)
+        self._sorted_names: dict[tuple[int, str], list[str]] = {}
+
+    def iter_cases(self, scope: str, prefix: str, part: str = "") -> Iterator[CaseResult]:
+        """Yield the scope's cases, in every suite, whose names have this prefix and this part."""
+        for suite in self._suites_by_scope.get(scope, ()):
+            outcomes = suite.tests[scope]
+            key = (id(suite), scope)
+            if key not in self._sorted_names:
+                self._sorted_names[key] = sorted(outcomes)
+            names = self._sorted_names[key]
+            start = bisect_left(names, prefix)
+            end = bisect_left(names, prefix + "\U0010ffff")
+            for name in names[start:end]:
+                if part in name:
+                    yield CaseResult(suite, scope, name, outcomes[name])
+
+
+class TableFinder:
+    """Finds the tables of a report's causes. Causes that share a test share its table."""
+
+    def __init__(self, report: Report, root: Path | None) -> None:
+        self._root = root
+        self._index = CaseIndex(report.suites)
+        self._tables: dict[tuple[str, str], CaseTable | None] = {}
+        # `Report.parameters`, and those that were read from the source under `root` since.
+        self.parameters = dict(report.parameters)
+
+    def find_main_tests(self, group: Group) -> tuple[list[CaseTable], "OperatorPools | None"]:
+        """Return the cause's main tests, and its other operator tests if they are worth pooling."""
+        step = ceil(len(group.failures) / _SAMPLE) or 1
+        sample = [failure.test for failure in group.failures[::step]]
+        names_by_test: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for scope, name in sample:
+            names_by_test[scope, _get_prefix(name)].append(name)
+
+        tables: list[CaseTable] = []
+        commonest_first = sorted(names_by_test.items(), key=lambda item: -len(item[1]))
+        for (scope, prefix), names in commonest_first:
+            if len(tables) == _MOST_TESTS or len(names) < 2:
+                break
+            if not self._is_worth_tabulating(scope, prefix, len(names) / len(sample)):
+                continue
+            table = self.find_table(NodeId(scope, names[0]))
+            if table is None:
+                continue
+            del names_by_test[scope, prefix]
+            if table not in tables:
+                tables.append(table)
+
+        operator_failures = _list_operator_failures(names_by_test)
+        if len(sample) < 2 or 2 * len(operator_failures) < len(sample):
+            return tables, None
+        return tables, OperatorPools(self._index, group, operator_failures, step)
+
+    def find_table(self, case: NodeId) -> CaseTable | None:
+        """Return the table of the parametrized test to which a case belongs, if to any."""
+        scope, name = case
+        prefix = _get_prefix(name)
+        if not prefix:
+            return None
+        if (scope, prefix) not in self._tables:
+            self._tables[scope, prefix] = self._tabulate(scope, prefix, name)
+        return self._tables[scope, prefix]
+
+    def _is_worth_tabulating(self, scope: str, prefix: str, share: float) -> bool:
+        if not prefix or share < _LEAST_SHARE:
+            return False
+        if share >= _LEAST_SHARE_OF_LARGE_TEST:
+            return True
+        is_large = any(islice(self._index.iter_cases(scope, prefix), _LARGE_TEST, None))
+        return not is_large
+
+    def _tabulate(self, scope: str, prefix: str, example: str) -> CaseTable | None:
+        if prefix.endswith("["):
+            return self._tabulate_pytest_ids(scope, prefix.removesuffix("["))
+        table = self._tabulate_declared_names(scope, example)
+        if table:
+            return table
+        cases = list(self._index.iter_cases(scope, prefix + "_"))
+        return pytorch_names.tabulate_undeclared(prefix, cases)
+
+    def _tabulate_pytest_ids(self, scope: str, test: str) -> CaseTable | None:
+        candidates = self._index.iter_cases(scope, test + "[")
+        cases = [case for case in candidates if case.name.endswith("]")]
+        if not cases:
+            return None
+        texts = [case.name[len(test) + 1 : -1] for case in cases]
+        key = f"{scope}::{test}"
+        if self._root:
+            declared = pytest_ids.read_pytest_parameters(self._root, scope, test, texts)
+            if declared:
+                self.parameters[key] = declared
+        parameters = self.parameters.get(key, ())
+        columns = pytest_ids.read_columns(texts, parameters)
+        names = [parameter.name for parameter in parameters]
+        if parameters and not columns:
+            # The ids do not fit the parameters, so the fields go without names.
+            columns = pytest_ids.read_columns(texts)
+            names = []
+        columns = columns or [texts]
+        names = names or [""] * len(columns)
+        return make_table(test, cases, zip(names, columns, strict=True), fields=len(columns))
+
+    def _tabulate_declared_names(self, scope: str, name: str) -> CaseTable | None:
+        """Tabulate the longest function that begins `name` and whose parameters are known."""
+        known = self.parameters
+        if self._root:
+            function, declared = pytorch_names.read_pytorch_parameters(self._root, scope, name)
+            known = known | {f"{scope}::{function}": declared}
+        words = name.split("_")
+        for count in range(len(words) - 1, 0, -1):
+            test = "_".join(words[:count])
+            parameters = known.get(f"{scope}::{test}")
+            if not parameters:
+                continue
+            if (scope, test) not in self._tables:
+                cases = list(self._index.iter_cases(scope, test + "_"))
+                self._tables[scope, test] = pytorch_names.tabulate_declared(test, cases, parameters)
+            if self._tables[scope, test]:
+                self.parameters[f"{scope}::{test}"] = parameters
+            return self._tables[scope, test]
+        return None
+
+
+def _get_prefix(name: str) -> str:
+    """Return what the names of a parametrized test's cases begin with, or nothing."""
+    test, bracket, _ = name.partition("[")
+    if bracket:
+        return test + bracket
+    return pytorch_names.get_name_prefix(name)
+
+
+class OperatorFailure(NamedTuple):
+    """A failing test whose name ends in a device type, as PyTorch's operator tests do."""
+
     scope: str
     stem: str
     device: str
     dtype: str
 
 
-class OperatorTests:
-    """`sample` holds one in `step` of the group's failures."""
+def _list_operator_failures(
+    names_by_test: dict[tuple[str, str], list[str]],
+) -> list[OperatorFailure]:
+    failures = []
+    for (scope, prefix), names in names_by_test.items():
+        if prefix.endswith("["):
+            continue
+        for name in names:
+            stem, device, dtype = split_test_name(name)
+            if device:
+                failures.append(OperatorFailure(scope, stem, device, dtype))
+    return failures
+
+
+class OperatorPools:
+    """The ways to pool a cause's operator tests. `sample` holds one in `step` of its failures."""
 
     def __init__(
-        self, cases: CaseIndex, group: Group, sample: Sequence[Failing], step: int
+        self, index: CaseIndex, group: Group, sample: Sequence[OperatorFailure], step: int
     ) -> None:
-        self._cases, self._sample, self._step = cases, sample, step
+        self._index = index
         self._group = group
+        self._sample = sample
+        self._step = step
 
     @cached_property
-    def _ids(self) -> set[str]:
+    def _failing_ids(self) -> set[str]:
         return {failure.id for failure in self._group.failures}
 
-    def __iter__(self) -> Iterator[list[Table]]:
-        """Yield each way to pool the failing tests."""
-        for split in _SPLITS:
-            common = Counter(split(row.stem) for row in self._sample).most_common(_MOST_POOLS)
-            if 2 * sum(count for _, count in common) < len(self._sample):
-                continue
-            if len(common) == 1 and split is not _SPLITS[0]:
-                continue
-            pools = ([row for row in self._sample if split(row.stem) == key] for key, _ in common)
-            yield [table for pool in pools if len(pool) > 1 and (table := self._table(pool))]
+    def __iter__(self) -> Iterator[list[CaseTable]]:
+        """Yield the tables of all tests as one pool, then split by operator, then by function."""
+        yield self._tabulate_pools([self._sample])
+        for get_key in (_get_operator, _get_function):
+            pools = self._split_sample(get_key)
+            if len(pools) > 1 and 2 * sum(map(len, pools)) >= len(self._sample):
+                yield self._tabulate_pools(pools)
 
-    def _table(self, failing: Sequence[Failing]) -> Table | None:
-        stems = {row.stem for row in failing}
+    def _split_sample(self, get_key: Callable[[str], Hashable]) -> list[list[OperatorFailure]]:
+        """Return the largest pools of the failures whose stems have the same key."""
+        pools = defaultdict(list)
+        for failure in self._sample:
+            pools[get_key(failure.stem)].append(failure)
+        return sorted(pools.values(), key=len, reverse=True)[:_MOST_POOLS]
+
+    def _tabulate_pools(self, pools: Sequence[Sequence[OperatorFailure]]) -> list[CaseTable]:
+        tables = [self._tabulate_pool(pool) for pool in pools if len(pool) > 1]
+        return list(filter(None, tables))
+
+    def _tabulate_pool(self, pool: Sequence[OperatorFailure]) -> CaseTable | None:
+        stems = {failure.stem for failure in pool}
         if len(stems) == 1:
-            stem = stems.pop()
-            cases = [
-                case
-                for scope in self._scopes(stem + "_", "")
-                for case in self._cases.starting(scope, stem + "_")
-                if split_test_name(case.name)[0] == stem
-            ]
-            return pytorch_names.stem_table(stem, cases) if cases else None
-        few_dtypes = _few_dtypes(failing)
-        if not few_dtypes and self._scattered(failing):
+            return self._tabulate_stem(stems.pop())
+        if _has_few_dtypes(pool):
+            cases_per_failure = _CASES_PER_FAILURE_OF_FEW_DTYPES
+        elif self._is_scattered(pool):
             return None
-        room = len(failing) * self._step
-        room *= _CASES_PER_FAILURE_OF_FEW_DTYPES if few_dtypes else _CASES_PER_FAILURE
-        room = max(room, _SMALL_POOL)
-        start, end = pytorch_names.frame(stems)
-        cases, parts = [], []
-        for scope in self._scopes(start, end):
-            for case in self._cases.starting(scope, start, end):
-                stem, device, _ = dissected = split_test_name(case.name)
-                if device and stem.endswith(end, len(start)):
-                    cases.append(case)
-                    parts.append(dissected)
-                    room -= case.outcome != "skipped"
-                    if room < 0:
-                        return None
-        return pytorch_names.framed_table(start, end, cases, parts) if cases else None
+        else:
+            cases_per_failure = _CASES_PER_FAILURE
+        most_cases = max(len(pool) * self._step * cases_per_failure, _SMALL_POOL)
+        prefix, suffix = pytorch_names.find_affixes(stems)
+        return self._tabulate_pattern(prefix, suffix, most_cases)
 
-    def _scopes(self, start: str, end: str) -> list[str]:
-        """The classes in which such a test fails, those that the sample missed included."""
-        places = (NodeId.parse(test) for test in self._ids if end in test and start in test)
-        return sorted({scope for scope, name in places if name.startswith(start)})
-
-    def _scattered(self, failing: Sequence[Failing]) -> bool:
-        """Whether a failing test seldom fails so with another dtype. This saves a long search."""
-        checked = failing[:: -(-len(failing) // _SPOT_CHECKS)]
-        siblings = [
-            case.outcome in FAILING and str(NodeId(case.scope, case.name)) in self._ids
-            for scope, stem, device, dtype in checked
-            for case in self._cases.starting(scope, f"{stem}_{device}_")
-            if case.outcome != "skipped" and case.name != f"{stem}_{device}_{dtype}"
-        ]
-        return len(siblings) >= _ENOUGH_SIBLINGS and 6 * sum(siblings) < len(siblings)
-
-
-def _few_dtypes(failing: Sequence[Failing]) -> bool:
-    """Whether nearly all the failures have one of a few dtypes."""
-    dtypes = Counter(row.dtype for row in failing if row.dtype)
-    common = dtypes.most_common(min(_FEW_DTYPES, len(failing) // 3))
-    return 10 * sum(count for _, count in common) >= 9 * len(failing)
-
-
-# JOINED parameters.extract.main_tests: Finds the tests in which a group's failures gather, and every case of those tests.
-
-# A sample this large shows where the failures of any group gather.
-_SAMPLE = 120
-_MOST_TESTS = 5
-# A test needs the first share of a group to be looked at, and a big one needs the second.
-_LEAST_SHARE, _LARGE_SHARE = 0.04, 0.2
-_SMALL_GRID = 2000
-
-
-class MainTests:
-    def __init__(self, report: Report, root: Path | None) -> None:
-        self._root = root
-        # Names from the source: those that the report holds, and those read since.
-        self.parameters = dict(report.parameters)
-        self._cases = CaseIndex(report.suites)
-        self._tables: dict[tuple[str, str], Table | None] = {}
-
-    def of(self, group: Group) -> tuple[list[Table], Iterable[list[Table]]]:
-        """Return the group's main tests, and other ways to pool its PyTorch operator tests."""
-        step = -(-len(group.failures) // _SAMPLE) or 1
-        sample = [failure.test for failure in group.failures[::step]]
-        starts: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for scope, name in sample:
-            starts[scope, _start(name)].append(name)
-        tables: list[Table] = []
-        for (scope, start), names in sorted(starts.items(), key=lambda item: -len(item[1])):
-            share = len(names) / len(sample)
-            if not start or len(names) < 2 or share < _LEAST_SHARE or len(tables) == _MOST_TESTS:
-                continue
-            beyond_small = islice(self._cases.starting(scope, start), _SMALL_GRID, None)
-            if share < _LARGE_SHARE and any(beyond_small):
-                continue
-            if table := self._table(scope, start, names[0]):
-                tables += [] if table in tables else [table]
-                del starts[scope, start]
-        loose = [
-            Failing(scope, *parts)
-            for (scope, start), names in starts.items()
-            for name in names
-            if not start.endswith("[") and (parts := split_test_name(name))[1]
-        ]
-        worth_pooling = 2 * len(loose) >= len(sample) > 1
-        return tables, OperatorTests(self._cases, group, loose, step) if worth_pooling else ()
-
-    def table_of(self, test: NodeId) -> Table | None:
-        scope, name = test
-        start = _start(name)
-        return self._table(scope, start, name) if start else None
-
-    def _table(self, scope: str, start: str, example: str) -> Table | None:
-        if (scope, start) not in self._tables:
-            self._tables[scope, start] = (
-                self._bracketed(scope, start[:-1])
-                if start.endswith("[")
-                else self._declared(scope, example)
-                or pytorch_names.valued_table(start, list(self._cases.starting(scope, start + "_")))
-            )
-        return self._tables[scope, start]
-
-    def _bracketed(self, scope: str, test: str) -> Table | None:
-        cases = [
-            case for case in self._cases.starting(scope, test + "[") if case.name.endswith("]")
-        ]
-        texts = [case.name[len(test) + 1 : -1] for case in cases]
+    def _tabulate_stem(self, stem: str) -> CaseTable | None:
+        candidates = self._iter_candidates(stem + "_", "")
+        cases = [case for case in candidates if split_test_name(case.name)[0] == stem]
         if not cases:
             return None
-        if self._root:
-            from xputriage.parameters.pytest_ids import bracket_parameters
+        return pytorch_names.tabulate_stem(stem, cases)
 
-            if parameters := bracket_parameters(self._root, scope, test, texts):
-                self.parameters[f"{scope}::{test}"] = parameters
-        parameters = self.parameters.get(f"{scope}::{test}", ())
-        if parameters and (columns := brackets.columns(texts, parameters)):
-            names = [parameter.name for parameter in parameters]
-        else:
-            columns = brackets.columns(texts, ()) or [texts]
-            names = [""] * len(columns)
-        return make_table(test, cases, zip(names, columns, strict=True), len(columns))
+    def _tabulate_pattern(self, prefix: str, suffix: str, most_cases: int) -> CaseTable | None:
+        """Tabulate the tests named `prefix*suffix`, unless more than `most_cases` of them ran."""
+        cases = []
+        name_parts = []
+        ran = 0
+        for case in self._iter_candidates(prefix, suffix):
+            parts = split_test_name(case.name)
+            stem, device, _ = parts
+            if not device or not stem.endswith(suffix, len(prefix)):
+                continue
+            cases.append(case)
+            name_parts.append(parts)
+            if case.outcome != "skipped":
+                ran += 1
+            if ran > most_cases:
+                return None
+        if not cases:
+            return None
+        return pytorch_names.tabulate_pattern(prefix, suffix, cases, name_parts)
 
-    def _declared(self, scope: str, name: str) -> Table | None:
-        known = self.parameters
-        if self._root:
-            from xputriage.parameters.pytest_ids import pytorch_parameters
+    def _iter_candidates(self, prefix: str, part: str) -> Iterator[CaseResult]:
+        """Yield the cases so named of each class in which one fails, in the sample or not."""
+        tests = [
+            NodeId.parse(test) for test in self._failing_ids if part in test and prefix in test
+        ]
+        for scope in sorted({test.scope for test in tests if test.name.startswith(prefix)}):
+            yield from self._index.iter_cases(scope, prefix, part)
 
-            test, parameters = pytorch_parameters(self._root, scope, name)
-            known = known | {f"{scope}::{test}": parameters}
-        words = name.split("_")
-        for test in ("_".join(words[:count]) for count in range(len(words) - 1, 0, -1)):
-            if parameters := known.get(f"{scope}::{test}", ()):
-                if (scope, test) not in self._tables:
-                    cases = list(self._cases.starting(scope, test + "_"))
-                    table = pytorch_names.declared_table(test, cases, parameters)
-                    self._tables[scope, test] = table
-                if self._tables[scope, test]:
-                    self.parameters[f"{scope}::{test}"] = parameters
-                return self._tables[scope, test]
-        return None
+    def _is_scattered(self, pool: Sequence[OperatorFailure]) -> bool:
+        """Return whether a failing test seldom fails so with another dtype. This saves a search."""
+        siblings = 0
+        failing_siblings = 0
+        for scope, stem, device, dtype in pool[:: ceil(len(pool) / _SPOT_CHECKS)]:
+            prefix = f"{stem}_{device}_"
+            for case in self._index.iter_cases(scope, prefix):
+                if case.outcome == "skipped" or case.name == prefix + dtype:
+                    continue
+                siblings += 1
+                if case.outcome in FAILING and str(NodeId(scope, case.name)) in self._failing_ids:
+                    failing_siblings += 1
+        return siblings >= _ENOUGH_SIBLINGS and 6 * failing_siblings < siblings
 
 
-def _start(name: str) -> str:
-    """Return what the names of a parametrized test's cases begin with, or nothing."""
-    test, bracket, _ = name.partition("[")
-    return test + bracket if bracket else pytorch_names.get_name_prefix(name)
+def _get_operator(stem: str) -> str:
+    return stem.rpartition("_")[2]
+
+
+def _get_function(stem: str) -> tuple[str, ...]:
+    return tuple(stem.split("_")[:2])
+
+
+def _has_few_dtypes(pool: Sequence[OperatorFailure]) -> bool:
+    """Return whether nine in ten of the failures have one of a few dtypes."""
+    dtypes = Counter(failure.dtype for failure in pool if failure.dtype)
+    commonest = dtypes.most_common(min(_FEW_DTYPES, len(pool) // 3))
+    return 10 * sum(count for _, count in commonest) >= 9 * len(pool)

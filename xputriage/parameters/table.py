@@ -1,20 +1,36 @@
-"""The cases of one parametrized test, with a column for each parameter."""
+"""The cases of one parametrized test, with a column for each parameter, and the kinds of values."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from xputriage.model.causes import Failure
 from xputriage.model.results import Outcome, Suite, SuiteKey
 
-# JOINED parameters.extract.table: The cases of one parametrized test, with a column for each parameter.
+DTYPE = r"(?:b?float\d+(?:_e\d\w*?)?|u?int\d+|complex\d+|bool|qu?int\d+(?:x\d)?)"
+DTYPE_FAMILIES = {
+    "an integer type": re.compile(r"(?:torch\.|tl\.)?u?int\d+"),
+    "a floating-point type": re.compile(r"(?:torch\.|tl\.)?b?float\d\w*"),
+    "a float8 type": re.compile(r"(?:torch\.|tl\.)?float8\w*"),
+    "a complex type": re.compile(r"(?:torch\.)?complex\d+"),
+}
+_DTYPE = re.compile(rf"(?:torch\.|tl\.)?{DTYPE}")
+_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?(?:e[-+]?\d{1,2})?", re.ASCII)
+_DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
+# The columns that can tell two suites apart, each with the attribute of `Suite` that fills it.
+_SUITE_COLUMNS = {"device": "device", "system": "os", "suite": "name", "folder": "folder"}
 
-_PLACES = (("device", "device"), ("system", "os"), ("suite", "name"), ("folder", "folder"))
+# One parameter's value in each case.
+Column = Sequence[str]
+NamedColumn = tuple[str, Column]
 
 
-class Case(NamedTuple):
+class CaseResult(NamedTuple):
+    """How one case of a test ended in one suite."""
+
     suite: Suite
     scope: str
     name: str
@@ -22,98 +38,109 @@ class Case(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """Each column has a value for each of the cases."""
+class CaseTable:
+    """A row for each case of a test, and a column for each parameter."""
 
     # `test_dot`, or a pattern such as `test_*_addmm in TestCommonXPU`.
     test: str
-    cases: Sequence[Case]
+    cases: Sequence[CaseResult]
     # A name for each column; empty where there is no evidence for one.
     names: Sequence[str]
-    columns: Sequence[Sequence[str]]
+    columns: Sequence[Column]
     # How many of the first columns are the fields of a bracketed id.
     fields: int = 0
 
     @cached_property
     def suites(self) -> list[Suite]:
-        return _suites(self.cases)
+        return _list_suites(self.cases)
 
     @cached_property
-    def _rows(self) -> dict[SuiteKey, dict[str, dict[str, int]]]:
-        rows: dict[SuiteKey, dict[str, dict[str, int]]] = {}
-        suite, scope, names = None, None, {"": 0}
+    def varying_columns(self) -> list[int]:
+        """The indexes of the columns that have more than one value."""
+        return [index for index, column in enumerate(self.columns) if len(set(column)) > 1]
+
+    @cached_property
+    def _rows(self) -> dict[tuple[SuiteKey, str], dict[str, int]]:
+        """For each suite and scope, the row of each name."""
+        rows: dict[tuple[SuiteKey, str], dict[str, int]] = {}
+        previous = None
         for row, case in enumerate(self.cases):
-            if case.suite is not suite or case.scope != scope:
-                suite, scope = case.suite, case.scope
-                names = rows.setdefault(suite.key, {}).setdefault(scope, {})
-            names[case.name] = row
+            # Neighbours mostly share both, which saves a look-up for each passing case.
+            if previous is None or case.suite is not previous.suite or case.scope != previous.scope:
+                rows_by_name = rows.setdefault((case.suite.key, case.scope), {})
+            rows_by_name[case.name] = row
+            previous = case
         return rows
 
-    def row_of(self, failure: Failure) -> int | None:
+    def find_row(self, failure: Failure) -> int | None:
+        """Return the row of a failure, if it is one of these cases."""
         scope, name = failure.test
-        return self._rows.get(failure.suite_key, {}).get(scope, {}).get(name)
+        return self._rows.get((failure.suite_key, scope), {}).get(name)
 
-    def where(self, rows: Sequence[int]) -> "Table":
+    def select_rows(self, rows: Sequence[int]) -> "CaseTable":
         """Return a table of these rows alone."""
         if len(rows) == len(self.cases):
             return self
-        columns = [[column[row] for row in rows] for column in self.columns]
-        return Table(self.test, [self.cases[row] for row in rows], self.names, columns, self.fields)
+        columns = [list(map(column.__getitem__, rows)) for column in self.columns]
+        return replace(self, cases=[self.cases[row] for row in rows], columns=columns)
 
 
 def make_table(
-    test: str, cases: Sequence[Case], columns: Iterable[tuple[str, Sequence[str]]], fields: int = 0
-) -> Table:
-    """Add a column for the device, suite or folder where the same case ran in several."""
-    named = list(columns)
-    suites = _suites(cases)
-    if len(suites) > 1 and len({case[1:3] for case in cases}) < len(cases):
-        told_apart = 1
-        systems = {suite.os for suite in suites} - {""}
-        places = [place for place in _PLACES if place[1] != "os" or len(systems) > 1]
-        for depth, (label, key) in enumerate(places, 1):
-            distinct = len({tuple(getattr(s, k) for _, k in places[:depth]) for s in suites})
-            if distinct > told_apart:
-                told_apart = distinct
-                named.append((label, [getattr(case.suite, key) or "unknown" for case in cases]))
-    return Table(test, cases, [name for name, _ in named], [c for _, c in named], fields)
+    test: str, cases: Sequence[CaseResult], columns: Iterable[NamedColumn], fields: int = 0
+) -> CaseTable:
+    """Return a table, with columns for the device, suite or folder where a case ran in several."""
+    named = [*columns, *_iter_suite_columns(cases)]
+    names = [name for name, _ in named]
+    return CaseTable(test, cases, names, [column for _, column in named], fields)
 
 
-def _suites(cases: Sequence[Case]) -> list[Suite]:
+def _iter_suite_columns(cases: Sequence[CaseResult]) -> Iterator[NamedColumn]:
+    """Yield each column that tells more suites apart than those before it do."""
+    suites = _list_suites(cases)
+    if len(suites) < 2 or len({(case.scope, case.name) for case in cases}) == len(cases):
+        return
+    has_several_systems = len({suite.os for suite in suites} - {""}) > 1
+    attributes = []
+    told_apart = 1
+    for name, attribute in _SUITE_COLUMNS.items():
+        if attribute == "os" and not has_several_systems:
+            continue
+        attributes.append(attribute)
+        distinct = len(set(map(attrgetter(*attributes), suites)))
+        if distinct > told_apart:
+            told_apart = distinct
+            yield name, [getattr(case.suite, attribute) or "unknown" for case in cases]
+
+
+def _list_suites(cases: Sequence[CaseResult]) -> list[Suite]:
     return list({id(case.suite): case.suite for case in cases}.values())
 
 
-# JOINED parameters.extract.values: What can be told from the text of one parameter value.
-
-DTYPE = r"(?:b?float\d+(?:_e\d\w*?)?|u?int\d+|complex\d+|bool|qu?int\d+(?:x\d)?)"
-_DTYPE = re.compile(rf"(?:torch\.|tl\.)?{DTYPE}")
-DTYPE_FAMILIES = {
-    "an integer type": re.compile(r"(?:torch\.|tl\.)?u?int\d+"),
-    "a floating-point type": re.compile(r"(?:torch\.|tl\.)?b?float\d\w*"),
-    "a float8 type": re.compile(r"(?:torch\.|tl\.)?float8\w*"),
-    "a complex type": re.compile(r"(?:torch\.)?complex\d+"),
-}
-_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?(?:e[-+]?\d{1,2})?", re.ASCII)
-_DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
-
-
 def is_number(value: str) -> bool:
+    """Return whether a parameter's value is a decimal number."""
     return _NUMBER.fullmatch(value) is not None
 
 
 def is_dtype(value: str) -> bool:
+    """Return whether a parameter's value is a dtype of PyTorch or Triton."""
     return _DTYPE.fullmatch(value) is not None
 
 
 def classify_value(value: str) -> str:
+    """Return `number`, `flag`, `dtype` or `word`."""
     if is_number(value):
         return "number"
-    return "flag" if value in ("True", "False") else "dtype" if is_dtype(value) else "word"
+    if value in ("True", "False"):
+        return "flag"
+    if is_dtype(value):
+        return "dtype"
+    return "word"
 
 
-def natural(value: str) -> tuple[float, list[str]]:
-    """A sort key: numbers by size, then words with `int8` before `int16`."""
+def make_sort_key(value: str) -> tuple[float, list[str]]:
+    """Return a key that sorts numbers by size, and then words, with `int8` before `int16`."""
     if is_number(value):
         return float(value), []
     parts = _DIGITS.split(value)
-    return float("inf"), [part.zfill(30) if at % 2 else part for at, part in enumerate(parts)]
+    parts[1::2] = [digits.zfill(30) for digits in parts[1::2]]
+    return float("inf"), parts

@@ -58,14 +58,14 @@ def browsers():
         _unavailable("playwright is not installed")
 
     @cache
-    def started(name):
+    def start_browser(name):
         try:
             return _launch(playwright, name)
         except Error as error:
             _unavailable(f"{name} does not start: {error.message.splitlines()[0]}")
 
     with sync_playwright() as playwright:
-        yield started
+        yield start_browser
 
 
 @pytest.fixture(params=PROGRAMS)

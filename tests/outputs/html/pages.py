@@ -18,9 +18,9 @@ only_chromium = pytest.mark.parametrize("engine", ["chromium"])
 
 
 def failure(name, suite="ops", device="A770", **fields):
-    said = {"message": f"RuntimeError: {name} broke", "traceback": f"Traceback of {name}"}
+    texts = {"message": f"RuntimeError: {name} broke", "traceback": f"Traceback of {name}"}
     command = f"python -m pytest 'test_a.py::{name}'"
-    return Failure(f"test_a.py::{name}", suite, device, reproduce=command, **said | fields)
+    return Failure(f"test_a.py::{name}", suite, device, reproduce=command, **texts | fields)
 
 
 def full_report():
@@ -88,7 +88,7 @@ def many_causes(causes, size=1):
     )
 
 
-def triaged(folder, **platforms):
+def triage_devices(folder, **platforms):
     """Triage real files: for each device, test names with None (a pass), "skip" or a message."""
     for device, cases in platforms.items():
         write(folder / "run" / device / "unit.xml", junit(cases))
@@ -100,13 +100,13 @@ def search(page, query):
     page.get_by_role("searchbox").fill(query)
 
 
-def copied(button):
+def click_to_copy(button):
     pressed = button.element_handle()
-    answer = pressed.evaluate_handle("""(button) => ({ said: new Promise((done) => {
+    answer = pressed.evaluate_handle("""(button) => ({ label: new Promise((done) => {
       new MutationObserver(() => done(button.textContent)).observe(button, { childList: true });
     }) })""")
     pressed.click()
-    assert answer.evaluate("answer => answer.said") == "Copied"
+    assert answer.evaluate("answer => answer.label") == "Copied"
     return clipboard(button.page)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.grouping.test_titles import NO_KERNEL
 from tests.outputs.html.pages import (
-    copied,
+    click_to_copy,
     failure,
     full_report,
     is_in_view,
@@ -14,7 +14,7 @@ from tests.outputs.html.pages import (
     search,
     settle,
     titles,
-    triaged,
+    triage_devices,
 )
 from tests.reproduce.test_batches import CASES, FAILING, NAME, SUITE
 from tests.reproduce.test_commands import needs_bash, run_by
@@ -52,7 +52,7 @@ def test_an_operators_tests_come_first_and_the_match_is_marked(show):
     names = [text.partition("::")[2] for text in rows.locator(".id").all_inner_texts()]
     assert names == ["test_abs_int8", "test_fabs", "test_add", "test_mul"]
     assert [row.locator("mark").first.inner_text() for row in rows.all()] == ["abs"] * 4
-    assert rows.last.locator(".said").inner_text() == "Greatest absolute difference: 1"
+    assert rows.last.locator(".excerpt").inner_text() == "Greatest absolute difference: 1"
     page.get_by_label("Whole words only (1)").click()
     assert page.get_by_role("status").inner_text() == "1 of 13 failures"
 
@@ -61,7 +61,7 @@ def test_one_button_copies_all_that_match_and_one_clears(show):
     page = show(full_report())
     search(page, "broke")
     page.get_by_label("Filter by device").select_option("A770")
-    ids = copied(page.get_by_role("search").get_by_text("Copy 3 test ids")).splitlines()
+    ids = click_to_copy(page.get_by_role("search").get_by_text("Copy 3 test ids")).splitlines()
     assert sorted(ids) == [f"test_a.py::test_{name}" for name in ("fft", "later", "store")]
     page.get_by_text("Clear filters").click()
     assert len(titles(page)) == 3
@@ -74,7 +74,7 @@ def test_where_commands_and_grid_follow_the_filter(show, tmp_path):
     names = [f"test_x[{size}-{dtype}]" for size in (1, 2, 3) for dtype in ("half", "int8")]
     a770 = dict.fromkeys(names, KEY) | {f"test_y[{n}]": "OSError: y" for n in range(3)}
     b580 = {name: KEY if "int8" in name and "1" not in name else None for name in names}
-    page = show(triaged(tmp_path, A770=a770, B580=b580))
+    page = show(triage_devices(tmp_path, A770=a770, B580=b580))
     grids = page.locator(".pictures .card:not(.platforms) h3")
     assert grids.all_inner_texts() == ["test_x", "test_y"]
     page.get_by_label("Filter by device").select_option("B580")
@@ -99,20 +99,22 @@ def test_where_commands_and_grid_follow_the_filter(show, tmp_path):
 def test_run_all_and_run_matching_run_exactly_their_tests(show, tmp_path):
     write(tmp_path / "tests/test_a.py", SUITE)
     cases = {f"{NAME}[{case}]": None if n % 2 else KEY for n, case in enumerate(CASES)}
-    page = show(triaged(tmp_path, A770=cases | {f"{NAME}[none]": None}))
+    page = show(triage_devices(tmp_path, A770=cases | {f"{NAME}[none]": None}))
     page.get_by_text("Run all 80").click()
-    every = copied(page.locator(".run .lines button"))
+    every = click_to_copy(page.locator(".run .lines button"))
     assert "One line that runs other tests too" in page.inner_text(".run")
     search(page, "1")
     some = [test for test in FAILING if "1" in test]
     page.get_by_text(f"Run {len(some)} matching tests").click()
-    *batches, matching = run_by([every, copied(page.locator(".run button"))], tmp_path, tmp_path)
+    *batches, matching = run_by(
+        [every, click_to_copy(page.locator(".run button"))], tmp_path, tmp_path
+    )
     assert sorted(test for batch in batches for test in batch) == FAILING
     assert sorted(matching) == some
 
 
 def test_the_lines_of_a_filter_fit_a_command_line(show, tmp_path):
-    page = show(triaged(tmp_path, A770={f"test_x[{n}]": KEY for n in range(3000)}))
+    page = show(triage_devices(tmp_path, A770={f"test_x[{n}]": KEY for n in range(3000)}))
     search(page, "1")
     page.locator(".run > summary").click()
     lines = page.inner_text(".run pre").splitlines()
@@ -127,9 +129,9 @@ def test_labels_count_tests_tracebacks_and_what_runs(show):
     page.get_by_text("Run 2 of 3").click()
     page.get_by_text("Tests that only follow a lost device are left out.").wait_for()
     page.get_by_text("3 tests, 4 failures, 1 with tracebacks").click()
-    ids = copied(page.get_by_text("Copy 3 test ids")).splitlines()
+    ids = click_to_copy(page.get_by_text("Copy 3 test ids")).splitlines()
     assert sorted(ids) == [f"test_a.py::test_{name}" for name in "abc"]
 
 
 def test_two_causes_never_share_a_title(show, tmp_path):
-    assert len(set(titles(show(triaged(tmp_path, A770=NO_KERNEL))))) == 3
+    assert len(set(titles(show(triage_devices(tmp_path, A770=NO_KERNEL))))) == 3

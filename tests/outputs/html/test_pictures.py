@@ -13,11 +13,11 @@ from tests.outputs.html.pages import (
     many_causes,
     search,
     settle,
-    triaged,
+    triage_devices,
     unfold,
 )
 from tests.outputs.html.test_page import LOWEST_CONTRAST
-from tests.parameters.grids import grid, report_of
+from tests.parameters.grids import build_report, grid
 from tests.support import junit, write
 from xputriage.model.causes import Group
 from xputriage.model.report import Report
@@ -37,7 +37,7 @@ FLEET = {
 def wide_grid():
     """On two devices, and with many other causes."""
     cases = grid(lambda size, **_: size % 2 == 1, **AXES)
-    report = report_of(cases, cases, names=AXES)
+    report = build_report(cases, cases, names=AXES)
     return replace(report, groups=report.groups + many_causes(45).groups)
 
 
@@ -101,7 +101,7 @@ def matrix(page):
 
 
 def test_platforms_read_without_colour_and_follow_the_filter(show, tmp_path):
-    page = show(triaged(tmp_path, **FLEET))
+    page = show(triage_devices(tmp_path, **FLEET))
     assert page.locator(".matrix .top").all_inner_texts() == list(FLEET)
     assert matrix(page) == [
         ["2 fail", "1 pass 1 skip", "1 fail 1 other error"],
@@ -120,7 +120,7 @@ def test_platforms_read_without_colour_and_follow_the_filter(show, tmp_path):
 
 
 def test_one_platform_has_no_picture_but_says_what_the_reference_did(show, tmp_path):
-    triaged(tmp_path, A770=FLEET["A770"])
+    triage_devices(tmp_path, A770=FLEET["A770"])
     write(tmp_path / "cuda/gpu.txt", "H100")
     write(tmp_path / "cuda/unit.xml", junit({"test_a": None, "test_b": None}))
     page = show(xputriage.triage(tmp_path / "run", reference=[tmp_path / "cuda"]))

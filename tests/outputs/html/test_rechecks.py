@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.outputs.html.pages import PHONE, copied, failure, is_in_view
+from tests.outputs.html.pages import PHONE, click_to_copy, failure, is_in_view
 from xputriage.model.causes import Group
 from xputriage.model.report import Recheck, Report
 
@@ -36,9 +36,9 @@ def test_each_accuracy_verdict_has_its_tolerance_or_script_to_copy(show):
     assert "for 2 tests, ran on B580" in second.inner_text()
     assert "import torch" not in first.inner_text()
     first.get_by_text("Stand-alone script").click()
-    assert copied(first.get_by_role("button")) == SCRIPT
+    assert click_to_copy(first.get_by_role("button")) == SCRIPT
     # Unlike a traceback, a script opens at its start.
     assert first.locator("pre").evaluate("pre => getComputedStyle(pre).display") == "block"
-    assert copied(second.get_by_role("button")) == PATCH
+    assert click_to_copy(second.get_by_role("button")) == PATCH
     assert is_in_view(second.locator("pre"))
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]

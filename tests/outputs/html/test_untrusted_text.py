@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 import pytest
 
 from tests.outputs.html.pages import clipboard, failure, full_report, unfold
-from tests.parameters.grids import grid, report_of
+from tests.parameters.grids import build_report, grid
 from xputriage.model.causes import Group
 from xputriage.model.report import Report
 
@@ -18,15 +18,15 @@ MARKUP = (
 FIXED_WORDS = {"category", "status", "outcome", "reason", "execution", "step", "tests"}
 
 
-def with_suffix(value, suffix):
+def add_suffix(value, suffix):
     """Add text to every free-form string of a report."""
     if is_dataclass(value):
         names = {field.name for field in fields(value)} - FIXED_WORDS
-        return replace(value, **{n: with_suffix(getattr(value, n), suffix) for n in names})
+        return replace(value, **{n: add_suffix(getattr(value, n), suffix) for n in names})
     if isinstance(value, dict):
-        return {key + suffix: with_suffix(item, suffix) for key, item in value.items()}
+        return {key + suffix: add_suffix(item, suffix) for key, item in value.items()}
     if isinstance(value, tuple):
-        return tuple(with_suffix(item, suffix) for item in value)
+        return tuple(add_suffix(item, suffix) for item in value)
     return value + suffix if isinstance(value, str) else value
 
 
@@ -38,7 +38,7 @@ def one_failure(name, **group):
     ("engine", "scripts"), [("chromium", True), ("chromium", False), ("firefox", True)]
 )
 def test_markup_in_every_field_stays_text(show, scripts):
-    page = show(with_suffix(full_report(), MARKUP), java_script_enabled=scripts)
+    page = show(add_suffix(full_report(), MARKUP), java_script_enabled=scripts)
     if scripts:
         unfold(page)
         assert f"test_a.py::test_store{MARKUP}" in page.inner_text(".failure")
@@ -49,7 +49,7 @@ def test_markup_in_every_field_stays_text(show, scripts):
 
 def test_markup_and_property_names_as_parameters(show):
     values = ("<img src=x onerror=alert(1)>", "__proto__", "constructor")
-    page = show(report_of(grid(lambda a, **_: a == "__proto__", a=values, b=values)))
+    page = show(build_report(grid(lambda a, **_: a == "__proto__", a=values, b=values)))
     assert set(page.locator(".grid th.top").all_text_contents()) == set(values)
     assert page.locator("img").count() == 0
 
@@ -80,8 +80,8 @@ def test_invisible_characters_are_spelled_out_and_never_copied_into_a_command(sh
 
 @pytest.mark.parametrize("width", [360, 1440])
 def test_long_words_do_not_widen_the_page(show, width):
-    cases = report_of(grid(lambda a, **_: a == 1, a=range(20), b=[c * 300 for c in "abc"]))
-    for report in (with_suffix(full_report(), "W" * 500), cases):
+    cases = build_report(grid(lambda a, **_: a == 1, a=range(20), b=[c * 300 for c in "abc"]))
+    for report in (add_suffix(full_report(), "W" * 500), cases):
         page = show(report, viewport={"width": width, "height": 800})
         unfold(page)
         assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -3,15 +3,15 @@
 import json
 import zlib
 from base64 import b64encode
+from collections.abc import Iterator
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 from typing import TextIO
 
 from xputriage.model.report import Report
-from xputriage.outputs import view
-from xputriage.outputs import view as whereabouts
-from xputriage.outputs.html.data import page_data
+from xputriage.outputs.html.data import build_page_data
+from xputriage.outputs.view import CAUSE_ROWS, CauseView, ReportView
 from xputriage.util.text import (
     escape_workflow_commands,
     escape_workflow_commands_in_json,
@@ -20,15 +20,14 @@ from xputriage.util.text import (
     make_printable,
 )
 
-# JOINED outputs.html.report: The HTML report: one file that loads nothing. Its script draws the page from embedded data.
-
-# One program, in this order.
+_STYLES = ("page.css", "cause.css", "pictures.css")
+# They are joined into one program, in this order.
 _SCRIPTS = (
-    *("dom", "view", "folds", "copying", "theme", "data", "search", "filters", "links"),
-    *("commands", "failure", "recheck", "cause", "cells", "axes", "grid", "platforms", "pictures"),
-    *("toolbar", "keys", "explorer", "page"),
+    *("dom.js", "state.js", "data.js", "search.js", "failures.js", "cause.js"),
+    *("pictures.js", "grid.js", "explorer.js", "page.js"),
 )
 _MOST_PLAIN_ENTRIES = 20
+_PLAIN_ROWS = {"error", "where", "platforms", "reference", "why", "next"}
 _HEAD = """<!doctype html>
 <html lang="en">
 <head>
@@ -46,28 +45,27 @@ _HEAD = """<!doctype html>
 
 
 def write(report: Report, out: TextIO) -> None:
-    style = _asset("page.css") + _asset("cause.css") + _asset("pictures.css")
-    script = '"use strict";\n' + "".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    """Write the page: a plain summary, then the packs, the data and the script."""
+    style = "".join(map(_read_asset, _STYLES))
+    script = '"use strict";\n' + "".join(map(_read_asset, _SCRIPTS))
     # Should report text ever reach the page as markup, it could still neither run nor load.
     policy = (
-        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
+        f"default-src 'none'; script-src {_hash_source(script)}; style-src {_hash_source(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    title = f"{report.verdict.capitalize()}: {view.headline(report)}"
-    plain = escape(
-        escape_workflow_commands(make_printable("\n".join([title, *_plain_lines(report)])))
-    )
-    out.write(_HEAD.format(policy=policy, title=escape(title), style=style, plain=plain))
-    packs = _Packs(out)
+    view = ReportView(report)
+    title = f"{report.verdict.capitalize()}: {view.headline}"
+    plain = escape_workflow_commands(make_printable("\n".join([title, *_iter_plain_lines(view)])))
+    out.write(_HEAD.format(policy=policy, title=escape(title), style=style, plain=escape(plain)))
+
+    data = _encode_json(build_page_data(view, _PackWriter(out).add))
     # With no `<` in it, nothing in the data can end its element.
-    data = escape_workflow_commands_in_json(_json(page_data(report, packs.add))).replace(
-        "<", "\\u003c"
-    )
+    data = escape_workflow_commands_in_json(data).replace("<", "\\u003c")
     out.write(f'<script type="application/json" id="data">{data}</script>\n')
     out.write(f"<script>{script}</script>\n</body>\n</html>\n")
 
 
-class _Packs:
+class _PackWriter:
     """Writes bulky data compressed. The page opens a pack only when someone asks for its text."""
 
     def __init__(self, out: TextIO) -> None:
@@ -75,38 +73,43 @@ class _Packs:
         self._count = 0
 
     def add(self, value: object) -> int:
+        """Write a value as a pack, and return that pack's number."""
         self._count += 1
-        text = b64encode(zlib.compress(_json(value).encode(), 3)).decode()
+        text = b64encode(zlib.compress(_encode_json(value).encode(), 3)).decode()
         self._out.write(f'<script type="text/plain" id="pack-{self._count}">{text}</script>\n')
         return self._count
 
 
-def _json(value: object) -> str:
+def _encode_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def _asset(name: str) -> str:
-    return (files("xputriage.outputs.html") / "assets" / name).read_text(encoding="utf-8")
+def _read_asset(name: str) -> str:
+    return (files(__name__) / "assets" / name).read_text(encoding="utf-8")
 
 
-def _digest(text: str) -> str:
+def _hash_source(text: str) -> str:
+    """Return what a content security policy must list to allow this inline text."""
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
-def _plain_lines(report: Report) -> list[str]:
-    """What a viewer that blocks scripts shows, as some CI servers do."""
-    lines = [
-        view.scale(report),
-        "This viewer runs no scripts. Save the file and open it in a browser for the full report.",
-    ]
+def _iter_plain_lines(view: ReportView) -> Iterator[str]:
+    """Yield what a viewer shows that blocks scripts, as some CI servers do."""
+    report = view.report
+    yield view.totals
+    yield "This viewer runs no scripts. Save the file and open it in a browser for the full report."
     for problem in report.problems[:_MOST_PLAIN_ENTRIES]:
-        lines += ["", fit_on_line(f"Missing results: {problem.source}: {problem.message}", 600)]
+        yield ""
+        yield fit_on_line(f"Missing results: {problem.source}: {problem.message}", 600)
+    omitted = {row.key for row in CAUSE_ROWS} - _PLAIN_ROWS
     for group in report.groups[:_MOST_PLAIN_ENTRIES]:
-        lines += ["", fit_on_line(f"{group.title or group.id} ({view.status_of(group)})")]
-        details = [group.evidence, *view.where(group), whereabouts.platforms(group)]
-        details += [whereabouts.reference(group), group.why, *group.next]
-        lines += [f"    {fit_on_line(line, 1500)}" for line in details if line]
+        cause = CauseView(report, group)
+        yield ""
+        yield fit_on_line(f"{cause.title} ({cause.status_counts})")
+        for _, lines in cause.list_rows(omitted):
+            for line in lines:
+                yield f"    {fit_on_line(line, 1500)}"
     for noun, items in (("more problem", report.problems), ("more cause", report.groups)):
         if len(items) > _MOST_PLAIN_ENTRIES:
-            lines += ["", f"and {format_count(len(items) - _MOST_PLAIN_ENTRIES, noun)}"]
-    return lines
+            yield ""
+            yield f"and {format_count(len(items) - _MOST_PLAIN_ENTRIES, noun)}"

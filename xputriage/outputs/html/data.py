@@ -1,280 +1,262 @@
-"""What the HTML page shows, as plain data. The page's script escapes all of it."""
+"""What the HTML page shows, as plain data. The page's script escapes all of it.
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+Failures are numbered in the order of their causes, and suites in the order of the report. Causes
+and grids refer to them by those numbers.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import asdict
-from itertools import count
-from typing import TypeVar
+from typing import NamedTuple
 
-from xputriage.compare.platforms import find_sites
-from xputriage.model.causes import Fact, Failure, Group, PlatformCounts
-from xputriage.model.report import Comparison, Recheck, Report
+from xputriage.model.causes import Fact, Failure, Group
+from xputriage.model.report import Recheck, Report
 from xputriage.model.results import Suite, SuiteKey
-from xputriage.outputs import view
-from xputriage.outputs import view as whereabouts
-from xputriage.outputs.view import STALE_WORDS
-from xputriage.parameters.grids import build_grids
+from xputriage.outputs import platform_summary
+from xputriage.outputs.flat_fields import FailureFields
+from xputriage.outputs.html.grids import build_grids
+from xputriage.outputs.view import (
+    CAUSE_ROWS,
+    TEST_COLUMNS,
+    CauseView,
+    ReportView,
+    describe_recheck_device,
+)
 from xputriage.reproduce import FILE_RUNNERS
 from xputriage.reproduce.commands import LONGEST_COMMAND, CommandParts, split_commands
-from xputriage.util.text import format_count, shorten
+from xputriage.util.text import fit_on_line, format_count, shorten
 from xputriage.version import __version__
-
-# JOINED outputs.html.places: Where results come from, as the page filters and draws them: suites, devices and platforms.
-
-
-class Places:
-    """Places are numbered as the report's suites are, which is how grids refer to them."""
-
-    def __init__(self, report: Report) -> None:
-        sites = find_sites(report.suites)
-        known = next((g.platforms for g in report.groups if len(g.platforms) == len(sites)), ())
-        labels = whereabouts.labels(known) or [""] * len(sites)
-        self._platform_of = {
-            suite.key: label
-            for site, label in zip(sites, labels, strict=True)
-            for suite in site.suites
-        }
-        # The picture's columns. There is none where no cause has two platforms to name.
-        self.platforms = labels if any(map(whereabouts.platforms, report.groups)) else []
-        devices = [PlatformCounts(device, device=device) for device in report.devices]
-        self._short = dict(zip(report.devices, whereabouts.labels(devices), strict=True))
-        self._keys = [suite.key for suite in report.suites]
-        self._numbers = {key: at for at, key in enumerate(self._keys)}
-
-    def of(self, failure: Failure) -> int:
-        key = failure.suite_key
-        if key not in self._numbers:
-            self._numbers[key] = len(self._keys)
-            self._keys.append(key)
-        return self._numbers[key]
-
-    @property
-    def listed(self) -> list[dict[str, str]]:
-        return [*map(self._described, self._keys)]
-
-    def states(self, group: Group) -> list[dict[str, int]]:
-        """Count how the cause's tests ended in each of the picture's columns."""
-        is_drawn = len(group.platforms) == len(self.platforms)
-        return [*map(whereabouts.states, group.platforms)] if is_drawn else []
-
-    def _described(self, key: SuiteKey) -> dict[str, str]:
-        return {
-            "suite": " / ".join(filter(None, (key.name, key.folder))),
-            "device": self._short.get(key.device, key.device),
-            "platform": self._platform_of.get(key, ""),
-            "deviceInFull": key.device,
-        }
-
-
-# JOINED outputs.html.tables: The tables at the foot of the HTML page: what changed, what is unsteady, and what was read.
-
-# A title, a header and rows.
-Table = tuple[str, Sequence[str], Sequence[Sequence[str | int]]]
-
-_TEST = ("Test", "Suite", "Device")
-_SUITE = ("Suite", "Device", "Tests", "Passed", "Failed", "Skipped", "Xfailed", "Versions")
-
-
-def tables(report: Report) -> Iterator[Table]:
-    yield from _comparison(report.comparison or Comparison())
-    flips = report.history.flips if report.history else ()
-    yield (
-        f"{format_count(len(flips), 'failing test')} flipped before",
-        (*_TEST, "Flips", "Runs"),
-        [(test.id, test.suite, test.device, test.flips, test.runs) for test in flips],
-    )
-    flaky = [
-        (str(test), suite.name, suite.device)
-        for suite in report.suites
-        if suite.counts["flaky"]
-        for test, outcome in suite.results()
-        if outcome == "flaky"
-    ]
-    yield f"{format_count(len(flaky), 'test')} passed only after a failed attempt", _TEST, flaky
-    warnings = [(warning.source, warning.message) for warning in report.warnings]
-    yield format_count(len(warnings), "warning"), ("Source", "Warning"), warnings
-    yield format_count(len(report.suites), "suite"), _SUITE, [*map(_suite, report.suites)]
-    sources = [(source,) for source in report.sources]
-    yield f"{format_count(len(sources), 'file')} read", ("File",), sources
-
-
-def _comparison(comparison: Comparison) -> Iterator[Table]:
-    for results, what in (
-        (comparison.missing, "of the baseline did not run"),
-        (comparison.fixed, "now fixed"),
-        (comparison.flaky, "passed, but flipped before"),
-    ):
-        rows = [(result.id, result.suite, result.device) for result in results]
-        yield f"{format_count(len(rows), 'test')} {what}", _TEST, rows
-    stale = [(e.entry, STALE_WORDS[e.reason], e.source) for e in comparison.stale_entries]
-    entries = format_count(len(stale), "known-failure entry", "known-failure entries")
-    yield f"{entries} excused nothing", ("Entry", "Why", "Source"), stale
-
-
-def _suite(suite: Suite) -> Sequence[str | int]:
-    totals = suite.totals
-    total, passed, skipped, xfailed = (
-        "not listed" if suite.failures_only else number
-        for number in (totals.total, totals.passed, totals.skipped, totals.xfailed)
-    )
-    name = " / ".join(filter(None, (suite.name, suite.folder)))
-    versions = ", ".join(f"{part} {version}" for part, version in suite.versions.items())
-    failed = totals.failed + totals.errors
-    return name, suite.device, total, passed, failed, skipped, xfailed, versions
-
-
-# JOINED outputs.html.data: What the HTML page shows, as plain data. The page's script escapes all of it.
-
-Data = dict[str, object]
-# Stores a value outside the page's data, and returns its number.
-Pack = Callable[[object], int]
-_Key = TypeVar("_Key", bound=Hashable)
 
 _FAILURES_PER_PACK = 250
 _SEARCHED_CHARACTERS = 400
+_LONGEST_EVIDENCE = 2000
 _LONGEST_TEXT = 100_000
-_MOST_LINES = 5
+_MOST_CONDITIONS = 5
+_SUITE_COLUMNS = ("Suite", "Device", "Tests", "Passed", "Failed", "Skipped", "Xfailed", "Versions")
+
+# The page has these under each test, or in the section that runs the cause.
+_OMITTED_ROWS = frozenset({"status", "other_errors", "batches"})
+# The script draws these from the failures that match its filter, or from richer data than lines.
+_ROWS_WITHOUT_LINES = frozenset({"suites", "rechecks", "history", "issues", "facts"})
+# These stand with the details, in a closed section.
+_FOLDED_ROWS = frozenset({"owners", "changes"})
+
+_Data = dict[str, object]
+# Stores a value outside the page's data, and returns its number.
+_Pack = Callable[[object], int]
 
 
-def page_data(report: Report, pack: Pack) -> Data:
-    """Failures are numbered in the order of their causes; causes and grids refer to them so."""
+def build_page_data(view: ReportView, pack: _Pack) -> _Data:
+    """Return all that the page's script reads, with bulky values handed to `pack`."""
+    report = view.report
     failures = list(report.failures())
-    rechecks: dict[str | None, list[Data]] = defaultdict(list)
-    ids = {group.id for group in report.groups}
-    for recheck in report.rechecks:
-        rechecks[recheck.group if recheck.group in ids else None].append(_recheck(recheck))
-    places = Places(report)
-    only_rechecks = bool(report.rechecks) and not (report.suites or report.problems or failures)
+    places = _PlaceIndex(report, failures)
+    group_ids = {group.id for group in report.groups}
+    causes = [_build_cause(report, group, places, pack) for group in report.groups]
     return {
         "version": __version__,
-        "verdict": "" if only_rechecks else report.verdict,
-        "headline": "Re-checks" if only_rechecks else view.headline(report),
-        "setting": [] if only_rechecks else [*report.devices, view.scale(report)],
-        "totals": None if all(s.failures_only for s in report.suites) else asdict(report.totals),
-        "compared": report.comparison is not None or set(report.statuses) - {"new"} != set(),
+        **_build_heading(view),
+        "compared": view.has_statuses,
         "problems": [[problem.source, problem.message] for problem in report.problems],
-        "causes": [
-            _cause(report, group, rechecks[group.id], pack)
-            | _filled(states=places.states(group))
-            | _commands(group, pack)
-            for group in report.groups
-        ],
-        "failures": _failures(report, failures, pack) | {"place": [*map(places.of, failures)]},
-        "places": places.listed,
-        "platforms": places.platforms,
-        "commandParts": pack(_command_parts(report, failures)),
+        "causeRows": _list_row_headers(),
+        "causes": causes,
+        "failures": _build_failure_columns(report, failures, places, pack),
+        "places": places.describe_all(),
+        "platforms": places.platform_columns,
+        "commandParts": pack(_build_command_parts(report, failures)),
         "longestCommand": LONGEST_COMMAND,
         "grids": build_grids(report),
-        "rechecks": rechecks[None],
+        "rechecks": [
+            _build_recheck(recheck) for recheck in report.rechecks if recheck.group not in group_ids
+        ],
         "tables": [
-            {"title": title, "header": header, "pack": pack(rows)}
-            for title, header, rows in tables(report)
-            if rows
+            {"title": table.title, "header": table.columns, "pack": pack(table.rows)}
+            for table in _iter_foot_tables(view)
+            if table.rows
         ],
     }
 
 
-def _cause(report: Report, group: Group, rechecks: list[Data], pack: Pack) -> Data:
-    past = report.history.causes.get(group.id) if report.history else None
-    example = group.example
+def _build_heading(view: ReportView) -> _Data:
+    report = view.report
+    heading: _Data = {
+        "verdict": report.verdict,
+        "headline": view.headline,
+        "setting": [*report.devices, view.totals],
+        "totals": None,
+    }
+    if not all(suite.failures_only for suite in report.suites):
+        heading["totals"] = asdict(report.totals)
+    if report.rechecks and not (report.suites or report.problems or report.statuses):
+        heading.update(verdict="", headline="Re-checks", setting=[])
+    return heading
+
+
+class _PlaceIndex:
+    """Where results come from, as the page filters and draws them: suite, device and platform."""
+
+    def __init__(self, report: Report, failures: Sequence[Failure]) -> None:
+        self._systems = {suite.key: suite.os for suite in report.suites}
+        self._keys = [suite.key for suite in report.suites]
+        failing_keys = dict.fromkeys(failure.suite_key for failure in failures)
+        self._keys += [key for key in failing_keys if key not in self._systems]
+        self._numbers = {key: number for number, key in enumerate(self._keys)}
+
+        short_devices = platform_summary.shorten_devices(report.devices)
+        self._short_devices = {
+            device: fit_on_line(short, 60)
+            for device, short in zip(report.devices, short_devices, strict=True)
+        }
+        # Every cause has counts for all platforms of the run, in one order.
+        platforms = next((group.platforms for group in report.groups if group.platforms), ())
+        names = platform_summary.name_platforms(platforms)
+        self._platforms = {
+            (platform.device, platform.os): name
+            for platform, name in zip(platforms, names, strict=True)
+        }
+        # The columns of the picture of platforms. It has none where no cause has two to name.
+        self.platform_columns = []
+        if any(map(platform_summary.platforms, report.groups)):
+            self.platform_columns = names
+
+    def get_number(self, failure: Failure) -> int:
+        return self._numbers[failure.suite_key]
+
+    def describe_all(self) -> list[dict[str, str]]:
+        return [
+            {
+                "suite": _name_suite(key),
+                "device": self._short_devices.get(key.device, key.device),
+                "platform": self._get_platform_name(key),
+                "deviceInFull": key.device,
+            }
+            for key in self._keys
+        ]
+
+    def count_states(self, group: Group) -> list[dict[str, int]]:
+        """Count how the cause's tests ended in each of `platform_columns`."""
+        if len(group.platforms) != len(self.platform_columns):
+            return []
+        return list(map(platform_summary.count_states, group.platforms))
+
+    def _get_platform_name(self, key: SuiteKey) -> str:
+        """Return the name of the platform under which the report counts a suite."""
+        if key not in self._systems:
+            return ""
+        device = key.device
+        if not device:
+            # Such a platform goes by its suites' folder, or by one that holds it.
+            folders = [name for name, _ in self._platforms if _is_within(key.folder, name)]
+            device = max(folders, key=len, default="")
+        by_system = {
+            system: name for (other, system), name in self._platforms.items() if other == device
+        }
+        # A suite that names no system is counted under the only one that its device has.
+        if len(by_system) == 1:
+            return by_system.popitem()[1]
+        return by_system.get(self._systems[key], "")
+
+
+def _is_within(folder: str, parent: str) -> bool:
+    return folder == parent or folder.startswith(parent + "/")
+
+
+def _name_suite(key: SuiteKey) -> str:
+    return " / ".join(filter(None, (key.name, key.folder)))
+
+
+def _list_row_headers() -> list[_Data]:
+    return [
+        {
+            "key": row.key,
+            "label": row.label,
+            "kind": row.kind,
+            "isFolded": row.is_detail or row.key in _FOLDED_ROWS,
+        }
+        for row in CAUSE_ROWS
+        if row.key not in _OMITTED_ROWS
+    ]
+
+
+def _build_cause(report: Report, group: Group, places: _PlaceIndex, pack: _Pack) -> _Data:
+    cause = CauseView(report, group)
+    if group.conditions:
+        cause = CauseView(report, group, _MOST_CONDITIONS)
+    rows = {row.key: lines for row, lines in cause.list_rows(_OMITTED_ROWS | _ROWS_WITHOUT_LINES)}
+    if "error" in rows:
+        rows["error"] = [shorten(line, _LONGEST_EVIDENCE) for line in rows["error"]]
     varying = {name: ", ".join(map(str, values)) for name, values in group.varying_facts.items()}
-    return _filled(
+    data = _drop_empty(
         id=group.id,
         size=len(group.failures),
-        title=group.title or group.id,
+        title=cause.title,
         excused=not group.unexcused,
         category=group.category,
         rule=group.rule,
         owner=group.owner,
-        testOwners=", ".join(group.test_owners),
-        evidence=shorten(group.evidence, 2000),
-        where=view.where(group, _MOST_LINES if group.conditions else 2),
-        location=group.rule is None and example.location,
-        platforms=whereabouts.platforms(group),
-        reference=whereabouts.reference(group),
-        referenceTest=group.reference and group.reference.test,
-        tags=whereabouts.tags(group),
-        basis=group.basis,
-        suspects=view.suspects(group),
-        why=group.why,
-        next=group.next,
-        facts=_facts(group.facts),
-        varying=_facts(varying),
-        links=(*group.links, *(past.links if past else ())),
-        bisect=past and past.commands,
-        issues=Counter(f.issue for f in group.failures if f.issue).most_common(),
-        rechecks=rechecks,
-        history=past and {"summary": past.summary, "counts": past.counts},
+        tags=cause.platform_tags,
+        states=places.count_states(group),
+        rows=rows,
+        facts=_list_facts(group.facts),
+        varying=_list_facts(varying),
+        issues=list(cause.issues.items()),
+        rechecks=list(map(_build_recheck, cause.rechecks)),
     )
+    if cause.history.summary or cause.history.counts:
+        data["history"] = {"summary": cause.history.summary, "counts": cause.history.counts}
+    if len(group.failures) > 1 and group.reproduce not in ("", cause.example.reproduce):
+        data["runAll"] = cause.run_all_label
+        data["everyCommand"] = pack({"line": group.reproduce, "batches": group.batches})
+    return data
 
 
-def _commands(group: Group, pack: Pack) -> Data:
-    one = group.example.reproduce
-    every = len(group.failures) > 1 and group.reproduce not in ("", one)
-    return _filled(
-        command=one,
-        runAll=every and view.run_all(group),
-        everyCommand=every and pack({"line": group.reproduce, "batches": group.batches}),
-    )
-
-
-def _command_parts(report: Report, failures: Sequence[Failure]) -> Data:
-    """The page joins these into the commands for whatever matches a filter."""
-    parts = [
-        each
-        if report.get_suite(failure).runner in FILE_RUNNERS
-        else CommandParts(failure.reproduce)
-        for failure, each in zip(failures, split_commands(failures), strict=True)
-    ]
-    frames = _coded([(each.before, each.after) for each in parts])
-    return {"frame": frames, "word": [each.word for each in parts]}
-
-
-def _recheck(recheck: Recheck) -> Data:
-    return _filled(
+def _build_recheck(recheck: Recheck) -> _Data:
+    return _drop_empty(
         probe=recheck.probe,
         outcome=recheck.outcome,
-        setting=view.recheck_setting(recheck),
+        setting=describe_recheck_device(recheck),
         elsewhere=recheck.same_device is False,
         detail=recheck.detail,
         advice=recheck.advice,
         patch=recheck.patch,
         script=recheck.script,
-        facts=_facts(recheck.facts),
+        facts=_list_facts(recheck.facts),
         stderr=shorten(recheck.stderr, _LONGEST_TEXT),
     )
 
 
-def _failures(report: Report, failures: Sequence[Failure], pack: Pack) -> Data:
-    """A column for each field that is listed or searched. The rest waits in packs."""
+def _build_failure_columns(
+    report: Report, failures: Sequence[Failure], places: _PlaceIndex, pack: _Pack
+) -> _Data:
+    """Return a column for each field that is listed or searched. The rest waits in packs."""
+    packs = []
+    for start in range(0, len(failures), _FAILURES_PER_PACK):
+        chunk = failures[start : start + _FAILURES_PER_PACK]
+        packs.append(pack(list(map(_build_failure_details, chunk))))
     ids = [failure.id.partition("::") for failure in failures]
-    starts = range(0, len(failures), _FAILURES_PER_PACK)
-    flips = report.history.flips if report.history else ()
-    unsteady = {(t.id, t.suite, t.device, t.os): (t.flips, t.runs) for t in flips}
+    flips = map(FailureFields(report).get_flips, failures)
     return {
-        "file": _coded([path + separator for path, separator, _ in ids]),
+        "file": _encode_column(path + separator for path, separator, _ in ids),
         "name": [name for _, _, name in ids],
-        "traced": _coded([bool(failure.traceback) for failure in failures]),
-        "runnable": _coded([bool(failure.reproduce) for failure in failures]),
-        "status": _coded([failure.status for failure in failures]),
-        "follows": _coded([failure.follows or "" for failure in failures]),
-        "flips": _coded(
-            [unsteady.get((f.id, f.suite, f.device, report.get_suite(f).os)) for f in failures]
-        ),
-        "evidence": _coded([failure.evidence[:_SEARCHED_CHARACTERS] for failure in failures]),
-        "message": _coded([failure.message[:_SEARCHED_CHARACTERS] for failure in failures]),
+        "place": list(map(places.get_number, failures)),
+        "traced": _encode_column(bool(failure.traceback) for failure in failures),
+        "runnable": _encode_column(bool(failure.reproduce) for failure in failures),
+        "status": _encode_column(failure.status for failure in failures),
+        "follows": _encode_column(failure.follows or "" for failure in failures),
+        "flips": _encode_column(test and (test.flips, test.runs) for test in flips),
+        "evidence": _encode_column(failure.evidence[:_SEARCHED_CHARACTERS] for failure in failures),
+        "message": _encode_column(failure.message[:_SEARCHED_CHARACTERS] for failure in failures),
         "perPack": _FAILURES_PER_PACK,
-        "packs": [pack([*map(_details, failures[at : at + _FAILURES_PER_PACK])]) for at in starts],
+        "packs": packs,
     }
 
 
-def _details(failure: Failure) -> Data:
-    return _filled(
+def _build_failure_details(failure: Failure) -> _Data:
+    return _drop_empty(
         message=shorten(failure.message, _LONGEST_TEXT),
         traceback=shorten(failure.traceback, _LONGEST_TEXT),
         output=shorten(failure.output, _LONGEST_TEXT),
         otherErrors=[shorten(text, _LONGEST_TEXT) for text in failure.further_messages.values()],
-        facts=_facts(failure.facts),
+        facts=_list_facts(failure.facts),
         location=failure.location,
         source=failure.source,
         reason=failure.status_reason,
@@ -283,16 +265,76 @@ def _details(failure: Failure) -> Data:
     )
 
 
-def _coded(values: Sequence[_Key]) -> Data:
-    """Write each distinct value once."""
-    codes: dict[_Key, int] = defaultdict(count().__next__)
-    return {"codes": [codes[value] for value in values], "values": list(codes)}
+def _build_command_parts(report: Report, failures: Sequence[Failure]) -> _Data:
+    """Return each failure's command in parts, which the page joins for what matches a filter."""
+    commands = []
+    for failure, parts in zip(failures, split_commands(failures), strict=True):
+        if report.get_suite(failure).runner in FILE_RUNNERS:
+            commands.append(parts)
+        else:
+            commands.append(CommandParts(failure.reproduce))
+    return {
+        "frame": _encode_column((parts.before, parts.after) for parts in commands),
+        "word": [parts.word for parts in commands],
+    }
 
 
-def _facts(facts: dict[str, Fact] | dict[str, str]) -> list[tuple[str, str]]:
-    """As text, since JSON has no NaN and JavaScript rounds large integers."""
+class _FootTable(NamedTuple):
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | int]]
+
+
+def _iter_foot_tables(view: ReportView) -> Iterator[_FootTable]:
+    """Yield the lists that every report has at its foot, then those that only the page has."""
+    report = view.report
+    for section in view.foot:
+        yield _FootTable(section.title, section.columns, [entry.cells for entry in section.entries])
+
+    retried = list(_iter_retried_tests(report.suites))
+    title = f"{format_count(len(retried), 'test')} passed only after a failed attempt"
+    yield _FootTable(title, TEST_COLUMNS, retried)
+
+    warnings = [(warning.source, warning.message) for warning in report.warnings]
+    yield _FootTable(format_count(len(warnings), "warning"), ("Source", "Warning"), warnings)
+
+    suites = list(map(_list_suite_cells, report.suites))
+    yield _FootTable(format_count(len(suites), "suite"), _SUITE_COLUMNS, suites)
+
+    sources = [(source,) for source in report.sources]
+    yield _FootTable(f"{format_count(len(sources), 'file')} read", ("File",), sources)
+
+
+def _iter_retried_tests(suites: Iterable[Suite]) -> Iterator[tuple[str, str, str]]:
+    for suite in suites:
+        if not suite.counts["flaky"]:
+            continue
+        for test, outcome in suite.results():
+            if outcome == "flaky":
+                yield str(test), suite.name, suite.device
+
+
+def _list_suite_cells(suite: Suite) -> list[str | int]:
+    totals = suite.totals
+    failed = totals.failed + totals.errors
+    counts: list[str | int] = [totals.total, totals.passed, failed, totals.skipped, totals.xfailed]
+    if suite.failures_only:
+        counts = ["not listed", "not listed", failed, "not listed", "not listed"]
+    versions = ", ".join(f"{component} {version}" for component, version in suite.versions.items())
+    return [_name_suite(suite.key), suite.device, *counts, versions]
+
+
+def _encode_column(values: Iterable[Hashable]) -> _Data:
+    """Return each distinct value once, and for each row the index of its value."""
+    indexes: dict[Hashable, int] = {}
+    codes = [indexes.setdefault(value, len(indexes)) for value in values]
+    return {"codes": codes, "values": list(indexes)}
+
+
+def _list_facts(facts: dict[str, Fact] | dict[str, str]) -> list[tuple[str, str]]:
+    """Return the facts as text, since JSON has no NaN and JavaScript rounds large integers."""
     return [(name, str(value)) for name, value in facts.items()]
 
 
-def _filled(**fields: object) -> Data:
+def _drop_empty(**fields: object) -> _Data:
     return {name: value for name, value in fields.items() if value}

@@ -2,11 +2,12 @@
 
 const MOST_PLACES = 6;
 const MOST_NAMED = 3;
+const MOST_LINES = 6;
 
-function historyEntry({ summary, counts }) {
+function drawHistory({ summary, counts }) {
   const most = Math.max(1, ...counts);
   const bars = counts.map((count) => {
-    const bar = el(count ? "span" : "span.none", { title: counted(count, "failure") });
+    const bar = el(count ? "span" : "span.none", { title: formatCount(count, "failure") });
     bar.style.height = `${(100 * count) / most}%`;
     return bar;
   });
@@ -16,125 +17,209 @@ function historyEntry({ summary, counts }) {
 }
 
 // The cause's own lines speak of all its failures. A part of them is counted by test, or by file.
-function where(cause, matches) {
-  if (matches.length === cause.size) return cause.where;
-  const ids = testIds(matches);
+function describeWhere(cause, matches) {
+  if (matches.length === cause.size) return cause.rows.where ?? [""];
+  const ids = listTestIds(matches);
   if (ids.length === 1) return ids;
-  let counts = tally(ids.map((id) => id.split("[")[0].split("::").at(-1)));
-  if (counts.length > MOST_NAMED) counts = tally(ids.map((id) => id.split("::")[0].split("/").at(-1)));
-  const named = counts.slice(0, MOST_NAMED).map(([place, count]) => `${place} (${number(count)})`);
+  let counts = countValues(ids.map((id) => id.split("[")[0].split("::").at(-1)));
+  if (counts.length > MOST_NAMED)
+    counts = countValues(ids.map((id) => id.split("::")[0].split("/").at(-1)));
+  const named = counts
+    .slice(0, MOST_NAMED)
+    .map(([place, count]) => `${place} (${formatNumber(count)})`);
   const rest = counts.length - named.length;
-  return [named.join(", ") + (rest ? ` and ${number(rest)} more` : "")];
+  return [named.join(", ") + (rest ? ` and ${formatNumber(rest)} more` : "")];
 }
 
-function statusTag(matches) {
-  const counts = new Map(tally(matches.map((failure) => field("status", failure))));
+function drawStatusTag(matches) {
+  const counts = new Map(countValues(matches.map((failure) => getField("status", failure))));
   const present = Object.keys(STATUS_WORDS).filter((status) => counts.has(status));
-  const words = present.map((status) => `${number(counts.get(status))} ${STATUS_WORDS[status]}`);
-  return tag(words.join(", "), present[0] === "known" ? "known" : "new");
+  const words = present.map(
+    (status) => `${formatNumber(counts.get(status))} ${STATUS_WORDS[status]}`,
+  );
+  return drawTag(words.join(", "), present[0] === "known" ? "known" : "new");
 }
 
-function causeSummary(cause, matches) {
+function drawCauseSummary(cause, matches) {
   const partial = matches.length < cause.size;
   return [
-    badge(cause),
-    el("span.count", number(matches.length), partial && el("small", ` of ${number(cause.size)}`)),
+    drawBadge(cause),
+    el(
+      "span.count",
+      formatNumber(matches.length),
+      partial && el("small", ` of ${formatNumber(cause.size)}`),
+    ),
     el(
       "span.what",
-      el("h3", prose(cause.title, marked)),
+      el("h3", drawProse(cause.title, markQuery)),
       el(
         "span.tags",
-        cause === linkedCause() && tag("linked", "linked"),
-        report.compared && statusTag(matches),
-        recheckTags(cause.rechecks),
-        cause.tags?.map((words) => tag(words)),
-        tag(cause.rule ? cause.category : "no rule knows this error"),
+        cause === findLinkedCause() && drawTag("linked", "linked"),
+        report.compared && drawStatusTag(matches),
+        drawRecheckTags(cause.rechecks),
+        cause.tags?.map((words) => drawTag(words)),
+        drawTag(cause.rule ? cause.category : "no rule knows this error"),
       ),
-      el("span.said", marked(where(cause, matches)[0])),
+      el("span.excerpt", markQuery(describeWhere(cause, matches)[0])),
     ),
   ];
 }
 
 // The suites or devices of the failures, unless the run has only one.
-function places(matches, name) {
+function listPlaces(matches, name) {
   if (!PLACES.includes(name)) return null;
   const values = new Set(matches.map(FILTERS[name]));
-  const rest = values.size > MOST_PLACES ? ` and ${number(values.size - MOST_PLACES)} more` : "";
+  const rest =
+    values.size > MOST_PLACES ? ` and ${formatNumber(values.size - MOST_PLACES)} more` : "";
   return [...values].slice(0, MOST_PLACES).join(", ") + rest;
 }
 
 // `12 tests, 24 failures, 3 with tracebacks`
-function testsLabel(matches, isFiltered) {
-  const tests = testIds(matches).length;
-  const traced = matches.filter((failure) => field("traced", failure)).length;
+function describeTests(matches, isFiltered) {
+  const tests = listTestIds(matches).length;
+  const traced = matches.filter((failure) => getField("traced", failure)).length;
   const parts = [
-    counted(tests, isFiltered ? "matching test" : "test"),
-    tests < matches.length && counted(matches.length, "failure"),
-    traced && `${traced < matches.length ? `${number(traced)} ` : ""}with tracebacks`,
+    formatCount(tests, isFiltered ? "matching test" : "test"),
+    tests < matches.length && formatCount(matches.length, "failure"),
+    traced && `${traced < matches.length ? `${formatNumber(traced)} ` : ""}with tracebacks`,
   ];
   return parts.filter(Boolean).join(", ");
 }
 
-function explanation(cause, matches) {
-  const lines = (name, texts) =>
-    texts && pagedList(`${cause.key} ${name}`, texts, (text) => el("p", marked(text)), 6);
-  const steps = cause.next?.map((step) => el("li", prose(step)));
-  const isPartial = matches.length < cause.size;
-  const ofAll = (text) => text && [text, isPartial && el("span.note", " (the whole cause)")];
-  return labelled({
-    Error: cause.evidence && el("code.evidence", marked(cause.evidence)),
-    Where: lines("where", where(cause, matches)),
-    Suite: places(matches, "suite"),
-    Device: (isPartial || !cause.platforms) && (places(matches, "device") ?? places(matches, "platform")),
-    Platforms: ofAll(cause.platforms),
-    Reference: ofAll(cause.reference),
-    "Raised at": cause.location && el("code", cause.location),
-    Basis: cause.basis,
-    First: lines("first", cause.suspects),
-    Why: cause.why && prose(cause.why),
-    Next: steps && el("ul", steps),
-    "Re-check": recheckEntries(cause.key, cause.rechecks),
-    History: cause.history && historyEntry(cause.history),
-    "Listed in": cause.issues?.map(([url, count]) => el("p", link(url), ` (${number(count)})`)),
-    Bisect: cause.bisect && el("div", ...cause.bisect.map((line) => command(line))),
-    Run: exampleCommand(cause, matches),
-  });
+// How the lines of a row are drawn, by its kind. `report.causeRows` lists the rows.
+const LINE_DRAWERS = {
+  text: (lines) => lines.map((line) => el("p", line)),
+  prose: (lines) => lines.map((line) => el("p", drawProse(line))),
+  code: (lines) => lines.map((line, index) => [index > 0 && ", ", el("code", line)]),
+  link: (lines) => lines.map((url) => el("p", drawLink(url))),
+  command: (lines) =>
+    el(
+      "div",
+      lines.map((line) => drawCommand(line)),
+    ),
+};
+
+// The rows that follow the filter or show more than lines, by key. Each gives its content by label.
+const ROW_DRAWERS = {
+  error: ({ label, lines }) => ({ [label]: lines && el("code.evidence", markQuery(lines[0])) }),
+  where: ({ label, cause, matches }) => ({
+    [label]: drawMarkedLines(`${cause.key} where`, describeWhere(cause, matches)),
+  }),
+  suites: ({ label, cause, matches }) => {
+    // The row of platforms names the devices of the whole cause.
+    const showsDevices = matches.length < cause.size || !cause.rows.platforms;
+    return {
+      [label]: listPlaces(matches, "suite"),
+      Device: showsDevices && (listPlaces(matches, "device") ?? listPlaces(matches, "platform")),
+    };
+  },
+  platforms: drawWholeCauseRow,
+  reference: drawWholeCauseRow,
+  first: ({ label, lines, cause }) => ({ [label]: drawMarkedLines(`${cause.key} first`, lines) }),
+  next: ({ label, lines }) => ({
+    [label]:
+      lines &&
+      el(
+        "ul",
+        lines.map((step) => el("li", drawProse(step))),
+      ),
+  }),
+  rechecks: ({ label, cause }) => ({ [label]: drawRechecks(cause.key, cause.rechecks) }),
+  history: ({ label, cause }) => ({ [label]: cause.history && drawHistory(cause.history) }),
+  issues: ({ label, cause }) => ({ [label]: cause.issues?.map(drawIssue) }),
+  facts: ({ cause }) => ({ Shared: drawFacts(cause.facts), Varying: drawFacts(cause.varying) }),
+  run: ({ label, cause, matches }) => ({ [label]: drawExampleCommand(cause, matches) }),
+};
+
+function drawMarkedLines(key, lines) {
+  return lines && drawPagedList(key, lines, (line) => el("p", markQuery(line)), MOST_LINES);
 }
 
-function causeFacts(cause) {
-  return labelled({
-    Shared: factList(cause.facts),
-    Varying: factList(cause.varying),
-    Owner: cause.owner && `probably ${cause.owner}`,
-    "Test owners": cause.testOwners,
-    "Reference test": cause.referenceTest && el("code", cause.referenceTest),
-    Rule: cause.rule && el("code", cause.rule),
-    Cause: el("code", cause.id),
-    See: cause.links?.map((url) => el("p", link(url))),
-  });
+function drawIssue([url, count]) {
+  return el("p", drawLink(url), ` (${formatNumber(count)})`);
 }
 
-function causeBody(cause, matches, isFiltered) {
+function drawWholeCauseRow({ label, lines, cause, matches }) {
+  const note = matches.length < cause.size && el("span.note", " (the whole cause)");
+  return { [label]: lines && [lines, note] };
+}
+
+// Draws either the rows that an open card shows, or those in its section of facts.
+function drawCauseRows(cause, matches, isFolded) {
+  const contents = {};
+  for (const { key, label, kind } of report.causeRows.filter((row) => row.isFolded === isFolded)) {
+    const lines = cause.rows[key];
+    if (key in ROW_DRAWERS) {
+      Object.assign(contents, ROW_DRAWERS[key]({ label, lines, cause, matches }));
+    } else if (lines) {
+      contents[label] = LINE_DRAWERS[kind](lines);
+    }
+  }
+  return drawLabelledRows(contents);
+}
+
+function drawCauseBody(cause, matches, isFiltered) {
   const key = `${cause.key} tests`;
-  const tests = () => [copyIdsButton(matches), failureList(key, matches)];
+  const tests = () => [drawCopyIdsButton(matches), drawFailureList(key, matches)];
   const about = cause.rule ? "Facts, rule and sources" : "Facts";
-  const grid = gridOf(matches);
+  const grid = findGrid(matches);
   return [
-    explanation(cause, matches),
+    drawCauseRows(cause, matches, false),
     el(
       "div.folds",
-      fold(".tests", key, testsLabel(matches, isFiltered), tests, isFiltered),
-      runFold(cause, matches),
-      fold(".about", `${cause.key} about`, about, () => causeFacts(cause)),
-      el("span.actions", grid && button("Show grid", () => revealGrid(grid)), copyLinkButton(cause)),
+      drawFold(".tests", key, describeTests(matches, isFiltered), tests, isFiltered),
+      drawRunFold(cause, matches),
+      drawFold(".about", `${cause.key} about`, about, () => drawCauseRows(cause, matches, true)),
+      el(
+        "span.actions",
+        grid && drawButton("Show grid", () => revealGrid(grid)),
+        drawCopyLinkButton(cause),
+      ),
     ),
   ];
 }
 
-function causeCard(cause, matches, isFiltered, open) {
-  const body = () => causeBody(cause, matches, isFiltered);
-  const card = fold(`.cause.${cause.colour}`, cause.key, causeSummary(cause, matches), body, open);
+function drawCause(cause, matches, isFiltered, open) {
+  const body = () => drawCauseBody(cause, matches, isFiltered);
+  const card = drawFold(
+    `.cause.${cause.colour}`,
+    cause.key,
+    drawCauseSummary(cause, matches),
+    body,
+    open,
+  );
   card.classList.toggle("excused", Boolean(cause.excused));
-  card.classList.toggle("linked", cause === linkedCause());
+  card.classList.toggle("linked", cause === findLinkedCause());
   return card;
+}
+
+// What another kind of device did settles nothing, so it gets no colour.
+function drawRecheckTag({ outcome, elsewhere }, words = outcome) {
+  return drawTag(words, elsewhere ? "plain" : outcome);
+}
+
+function drawRecheckTags(rechecks = []) {
+  const words = (check) =>
+    `re-check ${check.outcome}${check.elsewhere ? " on another device" : ""}`;
+  const outcomes = new Map(rechecks.map((recheck) => [words(recheck), recheck]));
+  return [...outcomes].map(([text, recheck]) => drawRecheckTag(recheck, text));
+}
+
+function drawRecheck(recheck, key) {
+  const setting = el("span.note", recheck.setting);
+  const folded = (label, text, kind) =>
+    text && drawFold("", `${key} ${label}`, label, () => drawBlock(text, kind));
+  return el(
+    "div.recheck",
+    el("p", drawRecheckTag(recheck), " ", el("code", recheck.probe), " ", setting),
+    el("p", drawProse([recheck.detail, recheck.advice].filter(Boolean).join(" "))),
+    recheck.patch && drawBlock(recheck.patch),
+    drawFacts(recheck.facts),
+    folded("Stand-alone script", recheck.script, ".script"),
+    folded("Standard error", recheck.stderr, ".long"),
+  );
+}
+
+function drawRechecks(key, rechecks = []) {
+  return rechecks.map((recheck, index) => drawRecheck(recheck, `${key} re-check ${index}`));
 }

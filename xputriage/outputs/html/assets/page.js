@@ -1,6 +1,40 @@
-// The page: verdict, missing results, the explorer and the tables.
+// The page: its theme, verdict, missing results and tables. The program starts at the end.
 
-function outcomeBar(totals) {
+// Light or dark: the system's, unless the reader has chosen the other.
+const THEME_KEY = "xputriage-theme";
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+let chosenTheme = tryStorage((storage) => storage.getItem(THEME_KEY));
+
+function tryStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    // A sandboxed viewer has none, so the choice lasts only as long as the page.
+    return null;
+  }
+}
+
+function getSystemTheme() {
+  return systemIsDark.matches ? "dark" : "light";
+}
+
+function applyTheme() {
+  document.documentElement.dataset.theme = chosenTheme || getSystemTheme();
+}
+
+function switchTheme() {
+  const other = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+  chosenTheme = other === getSystemTheme() ? "" : other;
+  tryStorage((storage) => storage.setItem(THEME_KEY, chosenTheme));
+  applyTheme();
+}
+
+function followTheme() {
+  systemIsDark.addEventListener("change", applyTheme);
+  applyTheme();
+}
+
+function drawOutcomeBar(totals) {
   const failed = totals.failed + totals.errors;
   const parts = { failed, passed: totals.passed, skipped: totals.skipped + totals.xfailed };
   const bar = el("div.outcomes", { "aria-hidden": true });
@@ -10,40 +44,52 @@ function outcomeBar(totals) {
   return bar;
 }
 
-function header() {
+function drawHeader() {
   const headline = report.headline[0].toUpperCase() + report.headline.slice(1);
   return el(
     "header",
     el("h1", report.verdict && el(`span.verdict.${report.verdict}`, report.verdict), " ", headline),
-    button("Switch theme", switchTheme),
+    drawButton("Switch theme", switchTheme),
     el("p.note", report.setting.join(" \u00b7 ")),
-    report.totals?.total && outcomeBar(report.totals),
+    report.totals?.total && drawOutcomeBar(report.totals),
   );
 }
 
 // No search hides these.
-function missingResults() {
-  const entry = ([source, message]) => el("p", el("code", source), " ", prose(message));
-  const list = pagedList("problems", report.problems, entry, 5);
+function drawMissingResults() {
+  const entry = ([source, message]) => el("p", el("code", source), " ", drawProse(message));
+  const list = drawPagedList("problems", report.problems, entry, 5);
   return report.problems.length && el("section.alert", el("h2", "Missing results"), list);
 }
 
-function tableFold({ title, header, pack }) {
-  const cell = (value) => el("td", typeof value === "number" ? number(value) : value);
-  return fold(".card", `table ${title}`, title, async () => {
+function drawTableFold({ title, header, pack }) {
+  const cell = (value) => el("td", typeof value === "number" ? formatNumber(value) : value);
+  return drawFold(".card", `table ${title}`, title, async () => {
     const rows = el("tbody");
-    const more = paged(rows, `table ${title}`, await unpack(pack), (row) => el("tr", row.map(cell)), 50);
-    const head = el("thead", el("tr", header.map((name) => el("th", { scope: "col" }, name))));
+    const more = appendPaged(
+      rows,
+      `table ${title}`,
+      await unpack(pack),
+      (row) => el("tr", row.map(cell)),
+      50,
+    );
+    const head = el(
+      "thead",
+      el(
+        "tr",
+        header.map((name) => el("th", { scope: "col" }, name)),
+      ),
+    );
     return [el("div.scroll", el("table.rows", head, rows)), more];
   });
 }
 
-function section(selector, title, entries) {
+function drawSection(selector, title, entries) {
   return entries.length > 0 && el(`section${selector}`, el("h2", title), entries);
 }
 
-function footer() {
-  const keys = prose(" \u00b7 `/` search, `j` and `k` next and previous cause");
+function drawFooter() {
+  const keys = drawProse(" \u00b7 `/` search, `j` and `k` next and previous cause");
   return el("footer.note", `xputriage ${report.version}`, report.causes.length && keys);
 }
 
@@ -53,12 +99,12 @@ const below = el("div");
 // Runs at the start, and whenever a link or Back leads to another history entry.
 function drawView() {
   const isReturn = loadView();
-  fill(above, missingResults(), deadLinkNotice());
+  fill(above, drawMissingResults(), drawDeadLinkNotice());
   if (report.causes.length) drawExplorer();
   fill(
     below,
-    section(".rechecks", "Re-checks", recheckEntries("page", report.rechecks)),
-    section(".tables", "This run", report.tables.map(tableFold)),
+    drawSection(".rechecks", "Re-checks", drawRechecks("page", report.rechecks)),
+    drawSection(".tables", "This run", report.tables.map(drawTableFold)),
   );
   if (!isReturn) causeList.querySelector(".linked > summary")?.focus({ preventScroll: true });
   restoreScroll();
@@ -66,8 +112,8 @@ function drawView() {
 }
 
 followTheme();
-const main = el("main", above, report.causes.length && explorer(), below);
-document.getElementById("plain").replaceWith(header(), main, footer());
+const main = el("main", above, report.causes.length && startExplorer(), below);
+document.getElementById("plain").replaceWith(drawHeader(), main, drawFooter());
 drawView();
 watchScroll();
 addEventListener("popstate", drawView);

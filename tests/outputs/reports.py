@@ -34,7 +34,7 @@ def every_outcome(**fields):
     return run({f"test_{outcome}": outcome for outcome in outcomes}, **fields)
 
 
-def with_first_failure(report, **fields):
+def change_first_failure(report, **fields):
     group = report.groups[0]
     failures = (replace(group.failures[0], **fields), *group.failures[1:])
     return replace(report, groups=(replace(group, failures=failures), *report.groups[1:]))

@@ -38,7 +38,7 @@ def report_file(tmp_path_factory):
     return root / "op_extended.xml"
 
 
-def essence(report):
+def summarize(report):
     failures = {(g["id"], f["id"], f["suite"]) for g in report["groups"] for f in g["failures"]}
     return report["verdict"], report["totals"], failures, len(report["problems"])
 
@@ -80,7 +80,7 @@ def test_exporting_into_the_input_folder_does_not_change_the_next_triage(report_
 def test_the_merged_file_reads_back_as_the_same_run(report_file, tmp_path):
     first = triage_json(report_file, "--device", "PVC", "-o", tmp_path / "merged.xml")
     again = triage_json(tmp_path / "merged.xml")
-    assert essence(again) == essence(first)
+    assert summarize(again) == summarize(first)
     assert again["suites"][0]["device"] == "PVC"
 
 
@@ -88,7 +88,7 @@ def test_missing_results_survive_the_merged_file(tmp_path):
     whole = junit({"test_a": None, "test_b": None})
     cut = write(tmp_path / "cut.xml", whole[: whole.index("test_b")])
     first = triage_json(cut, "-o", tmp_path / "merged.xml")
-    assert essence(triage_json(tmp_path / "merged.xml")) == essence(first)
+    assert summarize(triage_json(tmp_path / "merged.xml")) == summarize(first)
     assert xputriage("triage", tmp_path / "merged.xml", "--gate").returncode == 3
 
 
@@ -96,7 +96,7 @@ def test_copies_of_a_suite_stay_apart_in_the_merged_file(tmp_path):
     write(tmp_path / "in" / "first" / "language.xml", junit({"test_a": "OSError: gone"}))
     write(tmp_path / "in" / "second" / "language.xml", junit({"test_a": None}))
     first = triage_json(tmp_path / "in", "-o", tmp_path / "merged.xml")
-    assert essence(triage_json(tmp_path / "merged.xml")) == essence(first)
+    assert summarize(triage_json(tmp_path / "merged.xml")) == summarize(first)
 
 
 def test_a_list_of_failures_stays_one_in_the_merged_file(tmp_path):

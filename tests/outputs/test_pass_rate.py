@@ -6,9 +6,9 @@ from datetime import datetime
 import pytest
 
 from tests.builders import together
-from tests.outputs.exports.reports import CUT_SHORT, every_outcome, run
+from tests.outputs.reports import CUT_SHORT, every_outcome, run
 from xputriage.model.report import Report
-from xputriage.outputs import exports as pass_rate
+from xputriage.outputs import pass_rate
 
 VERSIONS = {"driver": "1146", "igc": "2.1", "level_zero": "1.2", "pytorch": "2.9", "python": "3.12"}
 

@@ -3,14 +3,14 @@
 import pytest
 
 from tests.outputs.html.pages import (
-    copied,
+    click_to_copy,
     full_report,
     is_in_view,
     many_causes,
     search,
     settle,
     titles,
-    triaged,
+    triage_devices,
 )
 from tests.support import write
 from xputriage import outputs
@@ -18,7 +18,7 @@ from xputriage import outputs
 pytestmark = pytest.mark.browser
 
 
-def seen(page):
+def read_view(page):
     settle(page)
     return page.inner_text("body"), page.evaluate("""() => [
       Math.round(scrollY),
@@ -31,7 +31,7 @@ def seen(page):
 def test_back_and_reload_return_to_the_same_view(show, tmp_path):
     cases = {f"test_x[{a}-{b}]": "KeyError: 'x'" for a in range(12) for b in ("int8", "half")}
     cases |= {f"test_y[{n}]": "KeyError: 'x'" for n in range(50)}
-    page = show(triaged(tmp_path, A770=cases, B580=cases))
+    page = show(triage_devices(tmp_path, A770=cases, B580=cases))
     page.get_by_text("Switch theme").click()
     search(page, "test_")
     page.get_by_label("Filter by device").select_option("B580")
@@ -40,15 +40,15 @@ def test_back_and_reload_return_to_the_same_view(show, tmp_path):
     page.locator(".tests .failure").nth(30).evaluate("row => row.open = true")
     settle(page)
     page.evaluate("scrollTo(0, 1100)")
-    before = seen(page)
+    before = read_view(page)
     assert "74 of 148 failures" in before[0]
     assert before[1][:3] == [1100, "dark", ["test_", "B580"]]
     page.reload()
-    assert seen(page) == before
+    assert read_view(page) == before
     page.goto(write(tmp_path / "other.html", "<!doctype html><meta charset=utf-8>Away").as_uri())
     page.go_back()
-    assert seen(page) == before
-    assert len(copied(page.get_by_role("search").get_by_text("Copy 74")).splitlines()) == 74
+    assert read_view(page) == before
+    assert len(click_to_copy(page.get_by_role("search").get_by_text("Copy 74")).splitlines()) == 74
 
 
 def test_a_filter_that_a_rewritten_page_lacks_hides_nothing(show, tmp_path):
@@ -64,7 +64,7 @@ def test_a_filter_that_a_rewritten_page_lacks_hides_nothing(show, tmp_path):
 def test_a_copied_link_marks_its_cause_and_a_dead_one_says_so(show):
     page = show(full_report())
     search(page, "fft")
-    link = copied(page.get_by_text("Copy link"))
+    link = click_to_copy(page.get_by_text("Copy link"))
     assert link == f"{page.url}#no-op"
     search(page, "KeyError")
     settle(page)

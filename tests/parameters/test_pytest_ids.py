@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.parameters.grids import grid, report_of, said
+from tests.parameters.grids import build_report, grid, list_conditions
 from tests.support import run_pytest, write
 from xputriage.model.ids import NodeId
 from xputriage.parameters.pytest_ids import name_parameters
@@ -139,7 +139,7 @@ def test_dashes_signs_and_repeats_need_no_source():
         precision=("ieee", "tf32", "tf32x3"),
         kpack=("1_0", "1_1"),
     )
-    assert said(report_of(results)) == [
+    assert list_conditions(build_report(results)) == [
         "test_x fails for [-1-add-rows-*-*]: 6 of 6, and no other case"
     ]
 
@@ -158,8 +158,10 @@ def test_values_with_any_number_of_dashes(tmp_path):
         dtype=("half", "float", "bfloat16"),
     )
     counts = "4 of 4, and no other case"
-    assert said(report_of(results)) == [f"test_x fails for [*-{models[1]}-half]: {counts}"]
-    assert said(report_of(results), root=tmp_path) == [
+    assert list_conditions(build_report(results)) == [
+        f"test_x fails for [*-{models[1]}-half]: {counts}"
+    ]
+    assert list_conditions(build_report(results), root=tmp_path) == [
         f"test_x fails when model = {models[1]} and dtype = half: {counts}"
     ]
 
@@ -171,6 +173,6 @@ def test_numbered_values_are_shown_as_the_source_has_them(tmp_path):
         "@mark.parametrize('dtype', DTYPES)\n@mark.parametrize('n', range(9))\ndef test_x(): ...",
     )
     results = grid(lambda dtype, **_: dtype == "dtype1", n=range(9), dtype=("dtype0", "dtype1"))
-    assert said(report_of(results), root=tmp_path) == [
+    assert list_conditions(build_report(results), root=tmp_path) == [
         "test_x fails when dtype = torch.bfloat16: 9 of 9, and no other case"
     ]

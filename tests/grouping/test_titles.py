@@ -2,7 +2,7 @@ import pytest
 
 import xputriage
 from tests.support import junit, write
-from xputriage.grouping.groups import with_distinct_titles
+from xputriage.grouping.describe import make_titles_distinct
 from xputriage.model.causes import Failure, Group
 
 NO_KERNEL = {
@@ -37,5 +37,5 @@ def test_one_test_name_in_two_files(tmp_path):
 def test_a_list_that_cuts_titles_keeps_what_tells_them_apart(output):
     failures = (Failure("a.py::test_a"),)
     alike = [Group(f"g{n}", title="word " * 30, failures=failures) for n in range(10)]
-    shown = xputriage.render(xputriage.Report(groups=with_distinct_titles(alike)), output)
+    shown = xputriage.render(xputriage.Report(groups=make_titles_distinct(alike)), output)
     assert all(f"(g{n})" in shown for n in range(10))

@@ -18,7 +18,7 @@ def saved(tmp_path, name, cases, **options):
 
 
 def test_the_schema_is_the_models():
-    assert runpy.run_path(str(REPO / "docs/make_schema.py"))["schema"]() == SCHEMA
+    assert runpy.run_path(str(REPO / "docs/make_schema.py"))["make_schema"]() == SCHEMA
 
 
 @pytest.mark.slow

@@ -1,75 +1,58 @@
-"""Fits each cause's next steps to where it failed."""
+"""Gives each group the next steps of its rule that fit where it failed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Iterable
 
-from xputriage.grouping.describe import figures_of
+from xputriage.grouping.describe import collect_template_facts
 from xputriage.model.causes import Failure, Group
-from xputriage.model.results import Suite
-from xputriage.model.run import Run
+from xputriage.model.results import Suite, SuiteKey
 from xputriage.rules.context import FailureContext, detect_context
-from xputriage.rules.matching import RuleSet
+from xputriage.rules.rule import Rule
 from xputriage.util.text import shorten
 
-_MOST_TESTS = 200
-_LONGEST_TEXT = 4000
+# How much of a group a step's conditions look at.
+_MAX_TESTS = 200
+_MAX_TEXT_LENGTH = 4000
 
 
-def add_advice(
-    groups: Sequence[Group],
-    run: Run,
-    rules: Callable[[], RuleSet],
-    afresh: bool,
-) -> tuple[Group, ...]:
-    """A group that is just as a report saved it keeps its advice, unless classified `afresh`."""
-    if run.is_reopened and not afresh:
-        return tuple(groups)
-    saved = {(g.id, len(g.failures)) for report in run.saved for g in report.groups if not afresh}
-    advisor = _Advisor(groups, run)
-    fitted = []
-    for group in groups:
-        is_saved = (group.id, len(group.failures)) in saved
-        rule = rules().get(group.rule) if group.rule and not is_saved else None
-        # A saved report's history does not hold for a run that has more in it.
-        group = group.replace_history_step("")
-        if rule and any(step.when or step.unless for step in rule.steps):
-            # The facts that vary keep their least and greatest values, which is all that steps use.
-            facts = {name: (value,) for name, value in group.facts.items()} | group.varying_facts
-            figures = figures_of(rule, group.failures, facts)
-            words = rule.describe(figures, list(advisor.contexts(group)))
-            group = replace(group, next=words.next)
-        fitted.append(group)
-    return tuple(fitted)
+class Advisor:
+    """Chooses next steps, which may depend on the suite and on the run's other causes."""
 
-
-class _Advisor:
-    def __init__(self, groups: Sequence[Group], run: Run) -> None:
-        self._suites = {part.suite.key: part.suite for part in run.suites}
-        # For each device, the rules that explain a failure on it, with their categories.
-        self._kinds: dict[str, dict[str, str]] = defaultdict(dict)
-        # One line of each of those rules, which may show the back end of an unnamed device.
-        self._lines: dict[str, str] = defaultdict(str)
+    def __init__(self, groups: Iterable[Group], suites: Iterable[Suite]) -> None:
+        self._suites = {suite.key: suite for suite in suites}
+        # For each device, the rules that explain a failure on it, each with its first group.
+        self._groups_by_device: dict[str, dict[str, Group]] = defaultdict(dict)
         for group in groups:
-            for device in {failure.device for failure in group.failures} if group.rule else ():
-                if group.rule and group.rule not in self._kinds[device]:
-                    self._kinds[device][group.rule] = group.category
-                    self._lines[device] += f"{group.evidence}\n"
+            if group.rule:
+                for device in {failure.device for failure in group.failures}:
+                    self._groups_by_device[device].setdefault(group.rule, group)
 
-    def contexts(self, group: Group) -> Iterator[FailureContext]:
-        """Yield one for each suite in which the group has failures."""
-        places: dict[tuple[str, str, str], list[Failure]] = defaultdict(list)
+    def add_steps(self, group: Group, rule: Rule) -> Group:
+        """Return a group with those steps of its rule that fit any suite in which it fails."""
+        facts = collect_template_facts(rule, group.failures)
+        if not any(step.when or step.unless for step in rule.steps):
+            return group.replace_steps(rule.describe(facts).next)
+        failures_by_suite: dict[SuiteKey, list[Failure]] = defaultdict(list)
         for failure in group.failures:
-            places[failure.suite, failure.device, failure.folder].append(failure)
-        for failures in places.values():
-            first = failures[0]
-            others = (kind for kind in self._kinds[first.device].items() if kind[0] != group.rule)
-            texts = (first.message, first.evidence, first.traceback, first.output)
-            yield detect_context(
-                self._suites.get(first.suite_key) or Suite(*first.suite_key),
-                "\n".join(shorten(text, _LONGEST_TEXT) for text in texts),
-                "\n".join(failure.id for failure in islice(failures, _MOST_TESTS)),
-                frozenset(name for kind in others for name in kind),
-                self._lines[first.device],
-            )
+            failures_by_suite[failure.suite_key].append(failure)
+        contexts = [self._detect_context(rule, failures) for failures in failures_by_suite.values()]
+        return group.replace_steps(rule.describe(facts, contexts).next)
+
+    def _detect_context(self, rule: Rule, failures: list[Failure]) -> FailureContext:
+        """Return what a step's conditions may ask about a group's failures in one suite."""
+        first = failures[0]
+        texts = (first.message, first.evidence, first.traceback, first.output)
+        other_causes: set[str] = set()
+        # A line of each rule, which may show the back end of a device that has no name.
+        evidence = ""
+        for rule_id, group in self._groups_by_device[first.device].items():
+            evidence += f"{group.evidence}\n"
+            if rule_id != rule.id:
+                other_causes.update((rule_id, group.category))
+        return detect_context(
+            self._suites.get(first.suite_key) or Suite(*first.suite_key),
+            "\n".join(shorten(text, _MAX_TEXT_LENGTH) for text in texts),
+            "\n".join(failure.id for failure in failures[:_MAX_TESTS]),
+            frozenset(other_causes),
+            evidence,
+        )

@@ -1,168 +1,199 @@
-"""Says what kind of error a fault is: by a rule, or else by its words."""
+"""Finds each failure's kind of error: by a rule, or else by its words."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from xputriage.grouping import unhealthy_gpu as sick_cards
-from xputriage.grouping import unknown
-from xputriage.grouping.describe import make_empty_group
+from xputriage.grouping.describe import make_error_title
+from xputriage.grouping.error_kinds import ErrorKind, make_rule_kind, make_unhealthy_gpu_kind
 from xputriage.grouping.same_cause import make_fingerprint
-from xputriage.grouping.subjects import traits_in_name
-from xputriage.grouping.unknown import Unknown
+from xputriage.grouping.unknown import classify_unknown
 from xputriage.messages.printed_errors import find_printed_errors
-from xputriage.messages.tracebacks import NATIVE_START, drop_frames, is_bare, is_exit_status
-from xputriage.model.causes import Fact, Failure, Group
+from xputriage.messages.tracebacks import NATIVE_START, drop_frames, is_exit_status
+from xputriage.model.causes import Error, Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
 from xputriage.model.run import SuiteRun
 from xputriage.rules.matching import RuleSet
-from xputriage.rules.rule import Rule
 
-# JOINED causes.wrappers: Finds the error of a child process behind a message that says only that the child failed.
-
-# A logger's margin may stand before it.
+# A logger's line prefix may stand before it.
 _EXCEPTION = re.compile(r"(?<![\w.'\"(])(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?:: \S.*|$)", re.M)
-_COMPLAINT = re.compile(r"\b(?:\w*Error|\w+Exception|(?i:(?:fatal )?error|fatal)): \S.*")
-_MOST_ERRORS = 3
+_ERROR_LINE = re.compile(r"\b(?:\w*Error|\w+Exception|(?i:(?:fatal )?error|fatal)): \S.*")
+_MAX_CHILD_ERRORS = 3
 
 
-def child_error(message: str, output: str, is_wrapper: Callable[[str], bool]) -> str:
-    """Return the child's exceptions, innermost first, or nothing."""
-    quoted = _EXCEPTION.findall(message.partition("\n")[2])
-    # Only an exception that ends a traceback was raised; others are talked about.
-    printed = (_EXCEPTION.search(drop_frames(part)) for part in output.split(NATIVE_START)[1:])
-    lines = [*quoted, *(found[0] for found in printed if found)]
-    errors = [line for line in dict.fromkeys(lines) if not is_wrapper(line)]
-    # A program that is not Python leaves a line instead.
-    errors = errors or [line for line in _COMPLAINT.findall(output) if not is_wrapper(line)][-1:]
-    # Where there are more, the earlier ones were handled.
-    return "\n".join(errors[-_MOST_ERRORS:])
+class ClassifiedFailure(NamedTuple):
+    """A failure that has no group yet, so later steps may still complete it in place."""
 
-
-# JOINED causes.classifying: Says what kind of error a fault is: by a rule, or else by its words.
-
-# Facts that name what broke, so that a rule which groups by them needs no other subject.
-_NAMING_FACTS = frozenset({"kernel", "operator", "function"})
-
-
-class Cause(NamedTuple):
-    # As in `Failure`. Unless it needs a subject, the last is its group's id.
-    ids: tuple[str, ...]
-    evidence: str
-    facts: dict[str, Fact]
-    name: Rule | Unknown
-    needs_subject: bool
-    rule_id: str | None = None
-    family: tuple[str, ...] = ()
-    breaks_process: bool = False
-
-    @property
-    def kind(self) -> Group:
-        name = self.name
-        return make_empty_group(self.ids[0], name) if isinstance(name, Rule) else Group(self.ids[0])
-
-
-def _by_rule(kind: str, evidence: str, facts: dict[str, Fact], rule: Rule) -> Cause:
-    is_named = rule.group_by and not _NAMING_FACTS.isdisjoint(facts.keys() & rule.group_by)
-    needs_subject = bool(rule.subject) and not is_named
-    return Cause(
-        (kind,), evidence, facts, rule, needs_subject, rule.id, rule.family, rule.breaks_process
-    )
-
-
-def _by_words(message: str, location: str, test: NodeId) -> Cause:
-    name = unknown.name_of(message, location, test)
-    if is_bare(message) and traits_in_name(test).subject.basis != "operator":
-        # With no values at all, the place is the subject.
-        return Cause((name.group_id,), name.evidence, {}, name, needs_subject=False)
-    ids = (name.group_id,) if name.subject else (name.group_id, unknown.unknown_id(name.key))
-    return Cause(tuple(dict.fromkeys(ids)), name.evidence, {}, name, bool(name.subject))
-
-
-def errors_printed_by(fault: Failure) -> tuple[str, ...] | None:
-    """For a further error. With no output of its own, nothing is known of what it printed."""
-    return (
-        find_printed_errors(fault.output, fault.message, fault.location.partition(": ")[2]) or None
-    )
+    failure: Failure
+    test: NodeId
+    kind: ErrorKind
 
 
 class Classifier:
-    def __init__(self, rules: Callable[[], RuleSet]) -> None:
-        self._load_rules = rules
-        # The causes that follow from a message alone.
-        self._by_message: dict[str, Cause] = {}
+    """Classifies failures. It loads the rules at the first one, so a green run never does."""
+
+    def __init__(self, load_rules: Callable[[], RuleSet]) -> None:
+        self._load_rules = load_rules
+        # The kinds that follow from a message alone.
+        self._kinds_by_message: dict[str, ErrorKind] = {}
 
     @cached_property
     def rules(self) -> RuleSet:
         return self._load_rules()
 
-    def causes_of(self, part: SuiteRun, test: NodeId) -> list[tuple[Cause, Failure]]:
-        """Return a test's distinct errors. The first is the test's cause."""
-        faults = part.failures[test]
-        if len(faults) == 1:
-            return [self.cause_of(faults[0], test, part.suite)]
-        distinct: dict[tuple[str, str], tuple[Cause, Failure]] = {}
-        for fault in [fault for fault in faults if fault.message] or faults:
-            cause, fault = self.cause_of(fault, test, part.suite)
+    def classify_suite(self, suite_run: SuiteRun) -> list[ClassifiedFailure]:
+        """Return one failure for each failing test: its first, holding any others' errors."""
+        suite = suite_run.suite
+        failures = []
+        # The tests of which any error, not just the first, leaves the process broken.
+        breaking = []
+        for test, test_failures in suite_run.failures.items():
+            first, *further = self._classify_distinct(test_failures, test, suite)
+            failures.append(first)
+            if further:
+                first.failure.further_errors = tuple(map(_make_further_error, further))
+            if first.kind.breaks_process or any(other.kind.breaks_process for other in further):
+                breaking.append(test)
+
+        leaders = _find_leaders(suite_run.previous_failure, dict.fromkeys(sorted(breaking)))
+        for failure, test, kind in failures:
+            # Only a failure whose own error is the lost device follows one.
+            if test in leaders and kind.breaks_process:
+                failure.follows = str(leaders[test])
+        return failures
+
+    def _classify_distinct(
+        self, failures: Sequence[Failure], test: NodeId, suite: Suite
+    ) -> list[ClassifiedFailure]:
+        """Classify the failures of one test, and drop those that repeat an earlier one."""
+        if len(failures) == 1:
+            return [self._classify(failures[0], test, suite)]
+        distinct: dict[tuple[str, str], ClassifiedFailure] = {}
+        for failure in [failure for failure in failures if failure.message] or failures:
+            classified = self._classify(failure, test, suite)
             # One broad rule can cover errors that a baseline must tell apart.
-            printed = errors_printed_by(fault)
-            error = cause.kind.error(fault.message, cause.evidence, fault.location, (), printed)
-            distinct.setdefault((cause.ids[-1], make_fingerprint(error)), (cause, fault))
+            fingerprint = make_fingerprint(_make_error(classified))
+            distinct.setdefault((classified.kind.ids[-1], fingerprint), classified)
         return list(distinct.values())
 
-    def cause_of(self, fault: Failure, test: NodeId, suite: Suite) -> tuple[Cause, Failure]:
-        """Behind a wrapper, the fault that is returned has the child's error in its message."""
-        message, printed = fault.message, fault.output
-        if fault.sick_card:
-            return _by_rule(*sick_cards.cause(fault.sick_card, message), sick_cards.RULE), fault
-        if not printed and (cause := self._by_message.get(message)):
-            return cause, fault
-        if printed and is_exit_status(message):
-            return self._by_output(message, printed, test, suite), fault
-        cause = self._diagnose(message, printed, fault.location, test, suite)
-        is_wrapper = isinstance(cause.name, Rule) and cause.name.hides_child
-        if is_wrapper and (child := child_error(message, printed, self._is_wrapper)):
-            inner = self._diagnose(child, printed, "", test, suite)
-            # Lists that name the wrapper keep matching.
-            ids = (inner.ids[0], *cause.ids, *inner.ids[-1:])
-            whole = message if child in message else f"{child}\n{message}"
-            return inner._replace(ids=ids), replace(fault, message=whole)
-        is_by_place = isinstance(cause.name, Unknown) and cause.name.subject
-        if not (printed or is_by_place or self.rules.looks_at_context):
-            self._by_message[message] = cause
-        return cause, fault
+    def _classify(self, failure: Failure, test: NodeId, suite: Suite) -> ClassifiedFailure:
+        """Return a copy of a failure, with its test and its kind of error filled in."""
+        failure = failure.copy()
+        failure.id = str(test)
+        failure.suite, failure.device, failure.folder = suite.key
+        if suite.tests[test.scope][test.name] == "error":
+            failure.outcome = "error"
 
-    def saved_cause(self, failure: Failure, test: NodeId) -> Cause | None:
-        """Return None where its rule is not at hand."""
-        if not failure.ids:
-            return None
-        if failure.rule is None:
-            cause = _by_words(failure.message, failure.location, test)
-        elif rule := self.rules.get(failure.rule):
-            cause = _by_rule(failure.ids[0], failure.evidence, failure.facts, rule)
-        else:
-            return None
-        return cause._replace(ids=failure.ids[:1])
+        kind, failure.message = self._find_kind(failure, test)
+        failure.ids = kind.ids
+        failure.evidence = kind.evidence
+        failure.facts = kind.facts
+        if kind.rule:
+            failure.rule = kind.rule.id
+            failure.family = kind.rule.family
+        return ClassifiedFailure(failure, test, kind)
 
-    def _diagnose(
-        self, message: str, printed: str, place: str, test: NodeId, suite: Suite
-    ) -> Cause:
-        printed = printed and drop_frames(printed)
-        found = self.rules.diagnose(message, printed, str(test), suite.name, suite.device)
-        if found:
-            return _by_rule(found.group_id, found.evidence, found.facts, found.rule)
-        return _by_words(message, place, test)
+    def _find_kind(self, failure: Failure, test: NodeId) -> tuple[ErrorKind, str]:
+        """Return a failure's kind, and its message with any error of a child process before it."""
+        message, output = failure.message, failure.output
+        if failure.sick_card:
+            return make_unhealthy_gpu_kind(failure.sick_card, message), message
+        if not output and message in self._kinds_by_message:
+            return self._kinds_by_message[message], message
 
-    def _by_output(self, message: str, printed: str, test: NodeId, suite: Suite) -> Cause:
-        outer = self._diagnose(message, "", "", test, suite)
-        errors = "\n".join(find_printed_errors(printed, message))
-        inner = self._diagnose(errors or message, printed, "", test, suite)
-        # Lists that name the exit status keep matching.
-        return inner._replace(ids=(inner.ids[0], *outer.ids, inner.ids[-1]))
+        def diagnose(error: str, output: str, location: str = "") -> ErrorKind:
+            output = output and drop_frames(output)
+            match = self.rules.diagnose(error, output, failure.id, failure.suite, failure.device)
+            if match:
+                return make_rule_kind(match.rule, match.group_id, match.evidence, match.facts)
+            return classify_unknown(error, location, test)
+
+        if output and is_exit_status(message):
+            printed_errors = "\n".join(find_printed_errors(output, message))
+            wrapper = diagnose(message, "")
+            return _add_wrapper_ids(diagnose(printed_errors or message, output), wrapper), message
+
+        kind = diagnose(message, output, failure.location)
+        if kind.rule and kind.rule.hides_child:
+            child_error = self._find_child_error(message, output)
+            if child_error:
+                if child_error not in message:
+                    message = f"{child_error}\n{message}"
+                return _add_wrapper_ids(diagnose(child_error, output), kind), message
+
+        depends_on_location = bool(kind.subject_title)
+        if not (output or depends_on_location or self.rules.looks_at_context):
+            self._kinds_by_message[message] = kind
+        return kind, message
+
+    def _find_child_error(self, message: str, output: str) -> str:
+        """Return the exceptions of a child process that failed, innermost first, or nothing."""
+        exceptions = _EXCEPTION.findall(message.partition("\n")[2])
+        # Only an exception that ends a traceback was raised; others are talked about.
+        for traceback in output.split(NATIVE_START)[1:]:
+            exception = _EXCEPTION.search(drop_frames(traceback))
+            if exception:
+                exceptions.append(exception[0])
+        errors = [line for line in dict.fromkeys(exceptions) if not self._is_wrapper(line)]
+        if not errors:
+            # A program that is not Python leaves a line instead.
+            lines = [line for line in _ERROR_LINE.findall(output) if not self._is_wrapper(line)]
+            errors = lines[-1:]
+        # Where there are more, the earlier ones were handled.
+        return "\n".join(errors[-_MAX_CHILD_ERRORS:])
 
     def _is_wrapper(self, line: str) -> bool:
-        found = self.rules.diagnose(line)
-        return found is not None and found.rule.hides_child
+        """Return whether a line says only that a child process failed."""
+        match = self.rules.diagnose(line)
+        return match is not None and match.rule.hides_child
+
+
+def _add_wrapper_ids(kind: ErrorKind, wrapper: ErrorKind) -> ErrorKind:
+    """Add the ids of the error that hid this one, so that lists which name it keep matching."""
+    return kind._replace(ids=(kind.ids[0], *wrapper.ids, kind.ids[-1]))
+
+
+def _make_error(classified: ClassifiedFailure) -> Error:
+    """Return the digest of one of a test's several failures."""
+    failure, _, kind = classified
+    # With no output of its own, nothing is known of what it printed.
+    printed = find_printed_errors(failure.output, failure.message, failure.statement) or None
+    group = kind.make_group(kind.ids[0])
+    return group.error(failure.message, failure.evidence, failure.location, failure.facts, printed)
+
+
+def _make_further_error(classified: ClassifiedFailure) -> Error:
+    kind = classified.kind
+    return replace(_make_error(classified), title=make_error_title(kind), aliases=kind.ids[1:])
+
+
+def _find_leaders(
+    previous_failure: Mapping[NodeId, NodeId], breaking: Collection[NodeId]
+) -> dict[NodeId, NodeId]:
+    """Map each test that shows a broken process to the first one in that process that did.
+
+    `previous_failure` links the failures of a process into chains, which a passing test ends.
+    """
+    # For each test visited, the first breaking one at or before it in its chain.
+    first_breaking: dict[NodeId, NodeId | None] = {}
+    for test in breaking:
+        unvisited = []
+        while test not in first_breaking:
+            first_breaking[test] = None
+            unvisited.append(test)
+            test = previous_failure.get(test, test)
+        leader = first_breaking[test]
+        for later_test in reversed(unvisited):
+            if leader is None and later_test in breaking:
+                leader = later_test
+            first_breaking[later_test] = leader
+
+    leaders = {}
+    for test in breaking:
+        leader = first_breaking[test]
+        if leader and leader != test:
+            leaders[test] = leader
+    return leaders

@@ -1,89 +1,120 @@
-"""Says what a group's failures have in common."""
+"""Words a group from what its failures have in common: its title, evidence, facts and basis."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from xputriage.grouping.subjects import Subject, traits_in_name
-from xputriage.grouping.unknown import Unknown
+from xputriage.grouping.error_kinds import ErrorKind
+from xputriage.grouping.error_kinds import make_empty_group as make_empty_group
+from xputriage.grouping.subjects import Subject, find_name_traits
+from xputriage.messages.normalising import normalise_line
 from xputriage.messages.printed_errors import is_generic, states_error
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.rules.rule import Facts, Rule, fill_template, list_needed_facts
 from xputriage.util.text import fit_on_line
 
-_MOST_VARYING = 5
+_MAX_VARYING_VALUES = 5
+_MAX_TITLE_LENGTH = 160
+_MAX_LABEL_LENGTH = 36
 # What a title adds where many subjects share the cause.
-_SHARED = {"dtype": " with {}", "function": " throughout {}", "card": ""}
-_BASES = {
+_TITLE_ENDINGS = {"dtype": " with {}", "function": " throughout {}"}
+_BASIS_SENTENCES = {
     "operator": "The tests' names have this operator.",
     "test": "They are cases of one test.",
     "model": "They are runs of one model.",
     "frame": "One function raised them all.",
     "dtype": "{count} fail so with this dtype, and far fewer with others.",
     "function": "{count} fail so in this test, and far fewer in others.",
-    "card": "{count} that are unrelated fail so in one run. Suspect the card, or what ran before.",
+    "gpu": "{count} that are unrelated fail so in one run. Suspect the GPU, or what ran before.",
 }
 
 
-def make_empty_group(group_id: str, rule: Rule) -> Group:
-    """Return what is true of a rule's group whatever its failures."""
-    return Group(
-        group_id,
-        rule.id,
-        rule.category,
-        owner=rule.owner,
-        links=rule.links,
-        probe=rule.probe,
-        family=rule.family,
-        strikes_anywhere=rule.strikes_anywhere,
+class GroupDraft(NamedTuple):
+    """A group whose failures are chosen, and that is not worded yet."""
+
+    # What is true of it whatever its failures.
+    group: Group
+    failures: list[Failure]
+    # The kind that words it. With none, as for a saved group whose rule is not at hand, the
+    # group's wording stays.
+    kind: ErrorKind | None
+    subject: Subject | None = None
+
+    @property
+    def rule(self) -> Rule | None:
+        if self.kind:
+            return self.kind.rule
+        return None
+
+
+def describe_group(draft: GroupDraft) -> Group:
+    """Return a draft's group with its failures and its wording, but for the next steps."""
+    group, failures, kind, subject = draft
+    typical = _select_typical(failures, group.rule, group.family)
+    facts, varying_facts = _split_facts(failures)
+    group = replace(
+        group,
+        failures=tuple(failures),
+        evidence=_quote_evidence(_choose_example(typical, group.rule), draft.rule),
+        facts=facts,
+        varying_facts=varying_facts,
+        conditions=(),
     )
-
-
-def described(
-    kind: Group,
-    failures: Sequence[Failure],
-    name: Rule | Unknown | None,
-    subject: Subject | None = None,
-) -> Group:
-    """With no `name`, as for a saved group whose rule is not at hand, the wording stays."""
-    values = _fact_values(failures)
-    shared, varying = _split_facts(values, failures)
-    own = _own(kind.rule, kind.family, failures)
-    examples = (f for f in own if not f.follows and f.rule == kind.rule)
-    evidence = next(examples, None) or next((f for f in own if not f.follows), own[0])
-    line = _with_printed_error(evidence, name)
-    worded = replace(kind, evidence=line, conditions=(), failures=tuple(failures))
-    worded = replace(worded, facts=shared, varying_facts=varying)
     if subject:
-        label, basis = _label(subject), _basis(subject, failures, len(failures) - len(own))
-        worded = replace(
-            worded, subject=subject.name, basis=basis, is_spread=subject.basis in _SHARED
-        )
-    if isinstance(name, Rule):
-        figures = figures_of(name, failures, values)
-        title, why, steps = name.describe(figures)
-        if subject and subject.basis not in _SHARED:
-            title = fill_template(name.subject, {**figures, "subject": [label]})
-        elif subject:
-            title += _SHARED[subject.basis].format(label)
-        worded = replace(worded, title=title, why=why, next=steps)
-    elif name and subject:
-        who = "Code" if subject.basis in _SHARED else label
-        title = name.subject.replace("{subject}", who, 1)
-        worded = replace(worded, title=title + _SHARED.get(subject.basis, "").format(label))
-    elif name:
-        is_one_line = len(line) <= 160 and all(f.evidence == line for f in failures)
-        worded = replace(worded, title=line if name.is_masked and is_one_line else name.title)
-    return worded
+        basis = _describe_basis(subject, failures, len(failures) - len(typical))
+        group = replace(group, subject=subject.name, basis=basis, is_spread=subject.is_shared)
+    if draft.rule:
+        return _apply_rule_wording(group, draft.rule, subject)
+    if kind:
+        return replace(group, title=_make_unknown_title(group, kind, subject))
+    return group
 
 
-def _with_printed_error(example: Failure, name: Rule | Unknown | None) -> str:
-    """Put the error behind a generic message before it, as with chained exceptions."""
-    if isinstance(name, Rule):
-        says_why = not (name.wraps or name.vague)
+def make_error_title(kind: ErrorKind) -> str:
+    """Return the title that one error would have in a group of its own, without a subject."""
+    if kind.rule:
+        return kind.rule.describe({name: [value] for name, value in kind.facts.items()}).title
+    if kind.is_titled_by_message and len(kind.evidence) <= _MAX_TITLE_LENGTH:
+        return kind.evidence
+    return kind.title
+
+
+def collect_template_facts(rule: Rule, failures: Sequence[Failure]) -> Facts:
+    """Return the values that fill in a rule's texts for a group.
+
+    Facts that only some of the failures state are left out, where the texts can do without.
+    """
+    fact_sets = _list_fact_sets(_select_typical(failures, rule.id, rule.family))
+    needed = list_needed_facts("\n".join((rule.title, rule.why, *rule.next)))
+    return {
+        name: values
+        for name, values in _collect_values(fact_sets).items()
+        if name in needed or all(name in facts for facts in fact_sets)
+    }
+
+
+def _select_typical(
+    failures: Sequence[Failure], rule_id: str | None, family: Sequence[str]
+) -> Sequence[Failure]:
+    """Return the failures of the rule that words a group. They give its example and figures."""
+    typical = [failure for failure in failures if failure.rule == rule_id or failure.rule in family]
+    return typical or failures
+
+
+def _choose_example(failures: Sequence[Failure], rule_id: str | None) -> Failure:
+    """Return the first failure that follows no other, and if possible has this very rule."""
+    leaders = [failure for failure in failures if not failure.follows] or [failures[0]]
+    return next((failure for failure in leaders if failure.rule == rule_id), leaders[0])
+
+
+def _quote_evidence(example: Failure, rule: Rule | None) -> str:
+    """Return a failure's evidence. If it is generic, the printed error behind it comes first."""
+    if rule:
+        says_why = not (rule.wraps or rule.vague)
         if says_why or example.evidence not in example.message:
             return example.evidence
-    if not is_generic(example.message, example.location.partition(": ")[2]):
+    if not is_generic(example.message, example.statement):
         return example.evidence
     errors = [line for line in example.printed_errors or () if states_error(line)]
     error = min(errors, key=is_generic, default="")
@@ -92,62 +123,143 @@ def _with_printed_error(example: Failure, name: Rule | Unknown | None) -> str:
     return f"{fit_on_line(error, 200)} -> {example.evidence}"
 
 
-def _label(subject: Subject) -> str:
-    return subject.name and f"`{fit_on_line(subject.name, 80).replace('`', '')}`"
+def _apply_rule_wording(group: Group, rule: Rule, subject: Subject | None) -> Group:
+    facts = collect_template_facts(rule, group.failures)
+    description = rule.describe(facts)
+    if subject is None:
+        title = description.title
+    elif subject.is_shared:
+        title = description.title + _make_title_ending(subject)
+    else:
+        title = fill_template(rule.subject, {**facts, "subject": [_quote_subject(subject)]})
+    return replace(group, title=title, why=description.why)
 
 
-def _basis(subject: Subject, failures: Sequence[Failure], others: int) -> str:
-    text = _BASES[subject.basis]
-    if subject.basis in _SHARED:
-        count = len({traits_in_name(failure.test).subject for failure in failures})
-        text = text.format(count=f"{count:,} operators or tests")
-    return text + (f" {others:,} of them fail with another kind of wrong result." if others else "")
+def _make_unknown_title(group: Group, kind: ErrorKind, subject: Subject | None) -> str:
+    if subject and subject.is_shared:
+        return kind.subject_title.replace("{subject}", "Code", 1) + _make_title_ending(subject)
+    if subject:
+        return kind.subject_title.replace("{subject}", _quote_subject(subject), 1)
+    # Where no number varies, none needs masking.
+    is_uniform = all(failure.evidence == group.evidence for failure in group.failures)
+    if kind.is_titled_by_message and is_uniform and len(group.evidence) <= _MAX_TITLE_LENGTH:
+        return group.evidence
+    return kind.title
 
 
-def _own(rule: str | None, family: Sequence[str], failures: Sequence[Failure]) -> Sequence[Failure]:
-    """One rule words a group, so the example and the figures come from that rule's failures."""
-    return [f for f in failures if f.rule == rule or f.rule in family] or failures
+def _make_title_ending(subject: Subject) -> str:
+    return _TITLE_ENDINGS.get(subject.basis, "").format(_quote_subject(subject))
 
 
-def figures_of(rule: Rule, failures: Sequence[Failure], values: Facts | None = None) -> Facts:
-    """Leave out the figures that only some failures state, where the wording can do without.
-
-    `values` are the facts of all the failures, if they are at hand.
-    """
-    own = _own(rule.id, rule.family, failures)
-    values = values if values is not None and len(own) == len(failures) else _fact_values(own)
-    stated = {id(failure.facts): failure.facts for failure in own}.values()
-    needed = list_needed_facts("\n".join((rule.title, rule.why, *rule.next)))
-    return {k: v for k, v in values.items() if k in needed or all(k in facts for facts in stated)}
+def _quote_subject(subject: Subject) -> str:
+    if not subject.name:
+        return ""
+    name = fit_on_line(subject.name, 80).replace("`", "")
+    return f"`{name}`"
 
 
-def _fact_values(failures: Iterable[Failure]) -> dict[str, list[Fact]]:
+def _describe_basis(subject: Subject, failures: Sequence[Failure], atypical_count: int) -> str:
+    basis = _BASIS_SENTENCES[subject.basis]
+    if subject.is_shared:
+        count = len({find_name_traits(failure.test).subject for failure in failures})
+        basis = basis.format(count=f"{count:,} operators or tests")
+    if atypical_count:
+        basis += f" {atypical_count:,} of them fail with another kind of wrong result."
+    return basis
+
+
+def _split_facts(
+    failures: Sequence[Failure],
+) -> tuple[dict[str, Fact], dict[str, tuple[Fact, ...]]]:
+    """Return the facts that every failure shares, and a few values of the others."""
+    fact_sets = _list_fact_sets(failures)
+    shared = {}
+    varying = {}
+    for name, values in _collect_values(fact_sets).items():
+        if len(values) == 1 and all(name in facts for facts in fact_sets):
+            shared[name] = values[0]
+        elif len(values) <= _MAX_VARYING_VALUES:
+            varying[name] = tuple(values)
+        else:
+            varying[name] = (*values[: _MAX_VARYING_VALUES - 1], values[-1])
+    return shared, varying
+
+
+def _list_fact_sets(failures: Iterable[Failure]) -> list[dict[str, Fact]]:
+    """Return the failures' facts. Those with one message share one dictionary, listed once."""
+    return list({id(failure.facts): failure.facts for failure in failures}.values())
+
+
+def _collect_values(fact_sets: Iterable[dict[str, Fact]]) -> dict[str, list[Fact]]:
     """Return each fact's distinct values in order, numbers first."""
-    values: dict[str, set[Fact]] = defaultdict(set)
-    # Failures with one message share one dictionary.
-    for facts in {id(failure.facts): failure.facts for failure in failures}.values():
+    values_by_name: dict[str, set[Fact]] = defaultdict(set)
+    for facts in fact_sets:
         for name, value in facts.items():
-            values[name].add(value)
-    return {name: _in_order(seen) for name, seen in values.items()}
+            values_by_name[name].add(value)
+    return {name: _sort_values(values) for name, values in values_by_name.items()}
 
 
-def _in_order(values: set[Fact]) -> list[Fact]:
+def _sort_values(values: set[Fact]) -> list[Fact]:
     words = {value for value in values if isinstance(value, str)}
     return [*sorted(values - words), *sorted(words)]
 
 
-def _split_facts(
-    values: dict[str, list[Fact]], failures: Sequence[Failure]
-) -> tuple[dict[str, Fact], dict[str, tuple[Fact, ...]]]:
-    """Return the facts that every failure shares, and a few values of the others."""
-    shared = {
-        name: seen[0]
-        for name, seen in values.items()
-        if len(seen) == 1 and all(name in failure.facts for failure in failures)
-    }
-    varying = {
-        name: tuple(seen[: _MOST_VARYING - 1] + seen[_MOST_VARYING - 1 :][-1:])
-        for name, seen in values.items()
-        if name not in shared
-    }
-    return shared, varying
+def make_titles_distinct(groups: Sequence[Group]) -> tuple[Group, ...]:
+    """Add a label to the titles that several groups share. Doing it again changes nothing."""
+    groups_by_title = defaultdict(list)
+    for group in groups:
+        groups_by_title[group.title or group.id].append(group)
+    relabelled = {}
+    for title, namesakes in groups_by_title.items():
+        if len(namesakes) > 1:
+            for group, label in zip(namesakes, _choose_labels(namesakes), strict=True):
+                relabelled[id(group)] = replace(group, title=f"{title} ({label})")
+    return tuple(relabelled.get(id(group), group) for group in groups)
+
+
+def _choose_labels(groups: Sequence[Group]) -> list[str]:
+    """Return the first thing in which the groups all differ, for each of them."""
+    for labels in _propose_labels(groups):
+        short_labels = [fit_on_line(label, _MAX_LABEL_LENGTH) for label in labels]
+        if all(short_labels) and len(set(short_labels)) == len(groups):
+            return short_labels
+    return [group.id for group in groups]
+
+
+def _propose_labels(groups: Sequence[Group]) -> Iterator[list[str]]:
+    """Yield a label for each group: by evidence, file, class, suite, location and then rule."""
+
+    def label_by(get_label: Callable[[Failure], str]) -> list[str]:
+        return [_find_common_label(group, get_label) for group in groups]
+
+    # Where the message does not say what broke, its words did not separate the causes.
+    if not all(group.subject for group in groups):
+        yield _quote_differences([normalise_line(group.evidence) for group in groups])
+    yield label_by(lambda failure: failure.test.file.rpartition("/")[2])
+    yield label_by(lambda failure: failure.test.scope.rpartition("::")[2])
+    yield label_by(lambda failure: failure.suite)
+    yield label_by(lambda failure: failure.location.partition(" ")[0].rpartition("/")[2])
+    yield [group.rule or "" for group in groups]
+
+
+def _find_common_label(group: Group, get_label: Callable[[Failure], str]) -> str:
+    """Return the label that is true of every failure of a group, or nothing."""
+    labels = set(map(get_label, group.failures))
+    if len(labels) == 1:
+        return labels.pop()
+    return ""
+
+
+def _quote_differences(texts: Sequence[str]) -> list[str]:
+    """Quote each text from the first word in which they differ."""
+    word_lists = [text.split() for text in texts]
+    shared_count = 0
+    for words in zip(*word_lists, strict=False):
+        if len(set(words)) > 1:
+            break
+        shared_count += 1
+    quotes = []
+    for word_list in word_lists:
+        rest = fit_on_line(" ".join(word_list[shared_count:]), _MAX_LABEL_LENGTH - 8)
+        quotes.append(rest and f'"{rest}"')
+    return quotes

@@ -1,92 +1,109 @@
-"""Finds what broke, where the message does not say: an operator, a test or a frame."""
+"""Finds what broke, where the message does not say: an operator, a test, a model or a frame."""
 
 import re
 from functools import lru_cache
-from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
-from xputriage.parameters import pytest_ids as brackets
+from xputriage.parameters import pytest_ids
 from xputriage.parameters.pytorch_names import get_name_prefix, split_test_name
 from xputriage.parameters.table import classify_value, is_dtype
 from xputriage.projects.conventions import OPERATOR_TESTS, get_fact_pattern, get_module_name
 
-Basis = Literal["operator", "test", "frame", "model", "dtype", "function", "card"]
+# What kind of thing a subject is. The last three are shared by many others: see `common_factors`.
+Basis = Literal["operator", "test", "frame", "model", "dtype", "function", "gpu"]
 
-_FUNCTION = re.compile(r"\b(?:in|def) (test\w*)")
-_FRAME = re.compile(r"(.*?):\d+ in (\S+?)(?:: .*)?")
+_TEST_FUNCTION = re.compile(r"\b(?:in|def) (test\w*)")
+_FRAME = re.compile(r"(?P<file>.*?):\d+ in (?P<function>\S+?)(?:: .*)?")
 # PyTorch names the sample of an operator's test that failed.
 _SAMPLE = re.compile(r"Caused by \w+ input at index ")
-_GTEST_CASE = re.compile(r"(?:\w+/)?(\w*[^\W\d]\w*)(?:/\d+)?\.(\w+)(?:/.+)?")
+_GTEST_CASE = re.compile(r"(?:\w+/)?(?P<suite>\w*[^\W\d]\w*)(?:/\d+)?\.(?P<test>\w+)(?:/.+)?")
 _CASE_NUMBER = re.compile(r"/\d+(?=/|$)")
-_MOST_WORDS = 12
+_MAX_FUNCTION_WORDS = 12
 
 
 class Subject(NamedTuple):
+    """What broke. All three fields go into a cause's id, so they must be the same every night."""
+
     basis: Basis
     name: str
-    # Tells apart two of one name. It is part of the cause's id, so it must be the same every night.
+    # Tells apart two of one name.
     within: str = ""
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether it ties together operators or tests that are otherwise unrelated."""
+        return self.basis in ("dtype", "function", "gpu")
 
 
 class Traits(NamedTuple):
     """What a failure may have in common with others."""
 
     subject: Subject
-    dtype: str
+    dtype: str = ""
     # The test function, where that runs for many operators.
-    function: str
+    function: str = ""
 
 
-def traits_of(failure: Failure, test: NodeId, is_assertion: bool) -> Traits:
-    """Only an assertion's frame can be its subject; a comparison or a crash strikes anywhere."""
-    traits = traits_in_name(test, failure)
-    frame = _FRAME.fullmatch(failure.location) if is_assertion else None
-    if frame and not test.name.startswith(frame[2]):
-        module = get_module_name(frame[1])
-        is_helper = module == get_module_name(test.scope) or get_fact_pattern(
-            "comparing_helpers"
-        ).search(frame[1])
+def find_assertion_traits(failure: Failure, test: NodeId) -> Traits:
+    """Return the traits of a failed assertion, whose subject may be the frame that raised it."""
+    frame = _FRAME.fullmatch(failure.location)
+    if frame and not test.name.startswith(frame["function"]):
+        module = get_module_name(frame["file"])
+        is_in_test_module = module == get_module_name(test.scope)
+        is_helper = is_in_test_module or get_fact_pattern("comparing_helpers").search(frame["file"])
         # A fixture runs before the test has done anything.
         if failure.outcome == "error" or not is_helper:
-            return Traits(Subject("frame", frame[2], module), "", "")
-    return traits
+            return Traits(Subject("frame", frame["function"], module))
+    return find_name_traits(test, failure)
 
 
-def traits_in_name(test: NodeId, failure: Failure | None = None) -> Traits:
-    """With a failure, its traceback shows where the name of the test's function ends."""
+def find_name_traits(test: NodeId, failure: Failure | None = None) -> Traits:
+    """Return the traits that a test's name shows.
+
+    A failure's traceback helps to tell where the name of the test function ends.
+    """
     if is_model(test):
         # Half precision upsets many a model, each for its own reason, so no dtype is to blame.
-        return Traits(Subject("model", test.function, test.scope), "", "")
-    if not test.scope and (native := _native_test(test.name)):
-        return Traits(Subject("test", native), "", "")
+        return Traits(Subject("model", test.function, test.scope))
+    if not test.scope:
+        native_test = _parse_native_test(test.name)
+        if native_test:
+            return Traits(Subject("test", native_test))
+
     stem, device, dtype = split_test_name(test.function)
-    function = _listed_function(stem) if device else ""
-    is_generated = bool(function)
+    function = ""
+    if device:
+        function = _find_operator_test(stem)
+    names_operator = bool(function)
     if failure and (not function or _has_frame(failure, stem)):
-        frames = _FUNCTION.findall(f"{failure.location}\n{failure.traceback}\n{failure.output}")
-        function = max((f for f in frames if f"{stem}_".startswith(f"{f}_")), key=len, default="")
-        is_generated = function not in ("", stem) and bool(_SAMPLE.search(failure.message))
-    if is_generated:
-        return Traits(_operator(stem[len(function) + 1 :]), dtype, function)
+        function = _find_function_in_frames(failure, stem)
+        names_operator = function not in ("", stem) and bool(_SAMPLE.search(failure.message))
+    if names_operator:
+        return Traits(_make_operator_subject(stem[len(function) + 1 :]), dtype, function)
     function = function or get_name_prefix(stem) or stem or test.scope.rpartition("/")[2]
-    within = _within(test.scope)
-    fields = brackets.pieces(test.parameters or "")
-    dtype = dtype or next((f.rpartition(".")[2] for f in fields if is_dtype(f)), "")
+    return _find_parameter_traits(test, function, dtype)
+
+
+def _find_parameter_traits(test: NodeId, function: str, dtype: str) -> Traits:
+    """Return the traits of a test whose operator and dtype, if any, are among its parameters."""
+    scope = _shorten_scope(test.scope)
+    values = pytest_ids.pieces(test.parameters or "")
+    dtype = dtype or next((value.rpartition(".")[2] for value in values if is_dtype(value)), "")
     if get_fact_pattern("operator_parameter_tests").search(function):
-        for word in (
-            f for f in fields if f.isidentifier() and classify_value(f) == "word" and len(f) > 2
-        ):
-            return Traits(Subject("operator", word, f"{within}::{function}"), dtype, function)
-    return Traits(Subject("test", function, within), dtype, "")
+        for value in values:
+            if value.isidentifier() and classify_value(value) == "word" and len(value) > 2:
+                return Traits(Subject("operator", value, f"{scope}::{function}"), dtype, function)
+    return Traits(Subject("test", function, scope), dtype)
 
 
-def _native_test(name: str) -> str:
+def _parse_native_test(name: str) -> str:
     """Return lit's file, or GoogleTest's test without its types and values."""
-    if case := _GTEST_CASE.fullmatch(name):
-        return f"{case[1]}.{case[2]}"
+    case = _GTEST_CASE.fullmatch(name)
+    if case:
+        return f"{case['suite']}.{case['test']}"
     return _CASE_NUMBER.sub("", name.partition(" :: ")[2])
 
 
@@ -94,22 +111,33 @@ def _has_frame(failure: Failure, function: str) -> bool:
     return f" {function}\n" in failure.traceback or f"def {function}(" in failure.traceback
 
 
-@lru_cache(maxsize=4096)
-def _listed_function(stem: str) -> str:
-    starts = list(accumulate(stem.split("_", _MOST_WORDS)[:-1], "{}_{}".format))
-    is_whole = stem in OPERATOR_TESTS
-    return "" if is_whole else next((s for s in reversed(starts) if s in OPERATOR_TESTS), "")
+def _find_function_in_frames(failure: Failure, stem: str) -> str:
+    """Return the longest name of a test function in a failure's frames that starts `stem`."""
+    functions = _TEST_FUNCTION.findall(f"{failure.location}\n{failure.traceback}\n{failure.output}")
+    fitting = [function for function in functions if f"{stem}_".startswith(f"{function}_")]
+    return max(fitting, key=len, default="")
 
 
 @lru_cache(maxsize=4096)
-def _operator(written: str) -> Subject:
-    return Subject(
-        "operator",
-        get_fact_pattern("around_operators").sub("", get_name_prefix(written) or written),
-    )
+def _find_operator_test(stem: str) -> str:
+    """Return the longest of PyTorch's operator tests whose name starts `stem`, and is not all."""
+    if stem in OPERATOR_TESTS:
+        return ""
+    words = stem.split("_", _MAX_FUNCTION_WORDS)
+    for count in range(len(words) - 1, 0, -1):
+        function = "_".join(words[:count])
+        if function in OPERATOR_TESTS:
+            return function
+    return ""
+
+
+@lru_cache(maxsize=4096)
+def _make_operator_subject(spelling: str) -> Subject:
+    name = get_name_prefix(spelling) or spelling
+    return Subject("operator", get_fact_pattern("around_operators").sub("", name))
 
 
 @lru_cache(maxsize=1024)
-def _within(scope: str) -> str:
-    """The folders of a path are left out, as they depend on `--root`."""
+def _shorten_scope(scope: str) -> str:
+    """Leave out the folders of a scope's path, as they depend on `--root`."""
     return "::".join([get_module_name(scope), *NodeId(scope).classes])

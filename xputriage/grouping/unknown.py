@@ -1,107 +1,140 @@
-"""Names the cause of a failure that no rule knows."""
+"""Classifies an error that no rule knows: by its words, or else by where it was raised.
+
+Such an error has up to two ids. The first is the one that release c4764f0 made, which lists may
+hold. Its group's id masks values too, and may add a subject.
+"""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from hashlib import sha256
 
+from xputriage.grouping.error_kinds import ErrorKind
+from xputriage.grouping.subjects import find_name_traits
 from xputriage.messages.normalising import normalise_line, replace_values
 from xputriage.messages.tracebacks import is_bare, is_plain_assertion
-from xputriage.model.causes import Error
+from xputriage.model.causes import Error, parse_statement
 from xputriage.model.ids import NodeId
 from xputriage.util.text import fit_on_line
 
 _EXCEPTION = re.compile(r"^(?:\w+\.)*[A-Z]\w*(?:Error|Exception)\b[^\n]*", re.M)
-_LOCATION = re.compile(r"(?:.*/)?(.*?):\d+(?: in (\S+))?$")
-_LONGEST_LINE = 400
-_MOST_EXCEPTIONS = 3
+_FRAME = re.compile(r"(?:.*/)?(?P<file>.*?):\d+(?: in (?P<function>\S+))?$")
+_MAX_LINE_LENGTH = 400
+_MAX_EXCEPTIONS = 3
 
 
-class Unknown(NamedTuple):
-    group_id: str
-    # With numbers masked; a group whose failures all have the same evidence shows that instead.
-    title: str
-    evidence: str
-    # The title is the message, and not the place where it was raised.
-    is_masked: bool = False
-    # What its group's id is made from. Release c4764f0 made `group_id`, which lists may hold.
-    key: str = ""
-    # As in `Rule`.
-    subject: str = ""
+def classify_unknown(message: str, location: str, test: NodeId) -> ErrorKind:
+    """Return the kind of an error that no rule knows."""
+    kind = classify_by_message(message)
+    if kind and not is_plain_assertion(message):
+        return kind
+    kind = kind or _classify_by_location(message, location, test)
 
-
-@lru_cache(maxsize=1024)
-def by_message(message: str) -> Unknown | None:
-    """Return None for a bare assertion, or no message at all."""
-    if is_bare(message):
-        return None
-    lines = [line.strip() for line in message[:4000].split("\n", 40)[:40] if line.strip()]
-    if not lines:
-        return None
-    # A line that ends in a colon only announces the next.
-    first = " ".join(lines[: 2 if lines[0].endswith(":") else 1])[:_LONGEST_LINE]
-    heads = [first]
-    for found in _EXCEPTION.finditer(message, len(lines[0])):
-        head = found[0][:_LONGEST_LINE]
-        # PyTorch raises a plain Exception around each failing sample.
-        if len(heads) < _MOST_EXCEPTIONS and not head.startswith("Exception: "):
-            heads.append(head)
-    evidence = " -> ".join(dict.fromkeys(heads))
-    key = normalise_line(replace_values(evidence))
-    released = unknown_id(normalise_line(evidence))
-    return Unknown(
-        released, fit_on_line(key, 160), fit_on_line(evidence, 600), is_masked=True, key=key
+    # A plain assertion says nothing but values, so its statement and its subject name it.
+    statement = parse_statement(location)
+    masked_message = _mask_evidence(_extract_evidence(message))
+    if statement:
+        subject_title = f"{{subject}} fails at `{fit_on_line(statement, 100)}`"
+    else:
+        exception = fit_on_line(masked_message.partition(" -> ")[0], 100)
+        subject_title = f"{{subject}} fails with {exception or 'no message'}"
+    # With no values at all, the location is the subject, unless the test names an operator.
+    needs_subject = not is_bare(message) or find_name_traits(test).subject.basis == "operator"
+    return kind._replace(
+        ids=kind.ids[:1],
+        base_id=make_unknown_id("".join(statement.split()) or masked_message),
+        needs_subject=needs_subject,
+        subject_title=subject_title,
     )
 
 
-def _by_place(message: str, location: str, test: NodeId) -> Unknown:
-    """Line numbers move between commits, so the statement stands for the line."""
-    evidence = fit_on_line(message).rstrip(":")
-    what = "Assertion with no message" if message else "Failure with no message"
-    if place := _LOCATION.match(location.partition(": ")[0]):
-        statement = location.partition(": ")[2]
-        where = f"{place[2]} ({place[1]})" if place[2] else place[1]
+@lru_cache(maxsize=1024)
+def classify_by_message(message: str) -> ErrorKind | None:
+    """Return the kind that a message's words give, or None for a bare assertion or no message."""
+    evidence = _extract_evidence(message)
+    if not evidence:
+        return None
+    masked = _mask_evidence(evidence)
+    released_id = make_unknown_id(normalise_line(evidence))
+    base_id = make_unknown_id(masked)
+    return ErrorKind(
+        ids=tuple(dict.fromkeys((released_id, base_id))),
+        evidence=fit_on_line(evidence, 600),
+        facts={},
+        base_id=base_id,
+        title=fit_on_line(masked, 160),
+        is_titled_by_message=True,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _extract_evidence(message: str) -> str:
+    """Return the first lines of a message's exceptions, joined by arrows."""
+    if is_bare(message):
+        return ""
+    lines = [line.strip() for line in message[:4000].split("\n", 40)[:40] if line.strip()]
+    if not lines:
+        return ""
+    first_line = lines[0]
+    if first_line.endswith(":"):
+        # It only announces the next line.
+        first_line = " ".join(lines[:2])
+    exceptions = [first_line[:_MAX_LINE_LENGTH]]
+    for match in _EXCEPTION.finditer(message, len(lines[0])):
+        # PyTorch raises a plain Exception around each failing sample.
+        if len(exceptions) < _MAX_EXCEPTIONS and not match[0].startswith("Exception: "):
+            exceptions.append(match[0][:_MAX_LINE_LENGTH])
+    return " -> ".join(dict.fromkeys(exceptions))
+
+
+@lru_cache(maxsize=1024)
+def _mask_evidence(evidence: str) -> str:
+    return normalise_line(replace_values(evidence))
+
+
+def _classify_by_location(message: str, location: str, test: NodeId) -> ErrorKind:
+    what = "Failure with no message"
+    if message:
+        what = "Assertion with no message"
+    frame_text, _, statement = location.partition(": ")
+    frame = _FRAME.match(frame_text)
+    if frame:
+        where = frame["file"]
+        if frame["function"]:
+            where = f"{frame['function']} ({frame['file']})"
+        # Line numbers move between commits, so the statement stands for the line.
         key = f"{where}\n{statement or location.rpartition(':')[2]}"
     else:
         where = test.function or test.scope
         key = f"{test.scope.rpartition('/')[2]}::{where}"
-    return Unknown(unknown_id(f"{what}\n{key}"), fit_on_line(f"{what} in {where}", 160), evidence)
-
-
-def name_of(message: str, location: str, test: NodeId) -> Unknown:
-    """A plain assertion says nothing but values, so its statement and its subject name it."""
-    named = by_message(message)
-    if named and not is_plain_assertion(message):
-        return named
-    named = named or _by_place(message, location, test)
-    statement = location.partition(": ")[2]
-    what = (
-        f"`{fit_on_line(statement, 100)}`"
-        if statement
-        else fit_on_line(named.key.partition(" -> ")[0], 100)
+    kind_id = make_unknown_id(f"{what}\n{key}")
+    return ErrorKind(
+        ids=(kind_id,),
+        evidence=fit_on_line(message).rstrip(":"),
+        facts={},
+        base_id=kind_id,
+        title=fit_on_line(f"{what} in {where}", 160),
     )
-    subject = f"{{subject}} fails at {what}" if statement else f"{{subject}} fails with {what}"
-    subject = subject if what else "{subject} fails with no message"
-    return named._replace(key="".join(statement.split()) or named.key, subject=subject)
-
-
-def is_unknown(cause: str) -> bool:
-    return cause.startswith("unknown-")
 
 
 def list_released_ids(error: Error) -> tuple[str, ...]:
     """Return the ids that release c4764f0 may have given an error that no rule knew then."""
-    if named := None if error.printed else by_message(error.message):
-        return (named.group_id,)
+    if not error.printed:
+        kind = classify_by_message(error.message)
+        if kind:
+            return kind.ids[:1]
     # It did not see the function of a test that takes no arguments.
-    place = re.sub(r" in \w+", "", error.location, count=1)
-    return (
-        (_by_place(error.message, place, NodeId("")).group_id,) if place and not error.rule else ()
-    )
+    location = re.sub(r" in \w+", "", error.location, count=1)
+    if location and not error.rule:
+        return _classify_by_location(error.message, location, NodeId("")).ids
+    return ()
 
 
 @lru_cache(maxsize=1024)
-def unknown_id(key: str) -> str:
-    # It loads OpenSSL, which a run of known errors has no need of.
-    from hashlib import sha256
-
+def make_unknown_id(key: str) -> str:
+    """Return the id of the unknown errors that have this text in common."""
     return f"unknown-{sha256(key.encode('utf-8', 'replace')).hexdigest()[:10]}"
+
+
+def is_unknown(cause_id: str) -> bool:
+    """Return whether an id is that of an error that no rule knows."""
+    return cause_id.startswith("unknown-")

@@ -1,1 +1,1 @@
-"""A report as JSON, both ways."""
+"""Brings what earlier releases stored up to date: reports, histories and test ids."""

@@ -1,1 +1,4 @@
-"""Plain, frozen data. One `Report` feeds every output, and its JSON loads back."""
+"""Plain data: a `Run` as it was read, and the `Report` that every output renders.
+
+The fields of a report's dataclasses are the keys of its JSON.
+"""

@@ -24,7 +24,8 @@ VARIANTS: dict[str, tuple[str, ...]] = {
     "with_cudagraphs": (),
     "batch_invariant": ("--batch-invariant",),
 }
-BACKENDS = tuple(VARIANTS)[:5]
+# The variants that exclude each other. Of several in one name, the first here counts.
+BACKENDS = ("aot_inductor", "aot_eager", "dynamo_eager", "export", "inductor")
 # Any other status is a failure, whatever it holds.
 _NOT_FAILING: dict[str, Outcome] = {"pass": "passed", "pass_due_to_skip": "skipped"}
 
@@ -37,7 +38,7 @@ _SCOPE = re.compile(rf"(?:\w+_)?(?:{'|'.join(_SUITES)}|models)")
 
 
 class Benchmark(NamedTuple):
-    """What a file's name says. Any part may be empty."""
+    """One run of a benchmark, as its file's name describes it. Any part may be empty."""
 
     suite: str
     variant: tuple[str, ...]
@@ -46,36 +47,45 @@ class Benchmark(NamedTuple):
     device: str
 
     def test(self, model: str) -> NodeId:
-        """Return `inductor_huggingface::T5Small[float32-inference]`."""
+        """Return a model's test id, such as `inductor_huggingface::T5Small[float32-inference]`."""
         scope = "_".join((*self.variant, self.suite or "models"))
         case = "-".join(filter(None, (self.dtype, self.mode)))
         return NodeId(scope, f"{model}[{case or 'accuracy'}]")
 
     @property
     def upstream_dtype(self) -> str:
-        """PyTorch's CI leaves the dtype out of its names, as it has one for each kind of job."""
-        if self.dtype or self.device == "cpu":
-            return self.dtype or "float32"
-        return "amp" if self.mode == "training" else "bfloat16"
+        """The dtype, or else the one that PyTorch's CI has for this kind of job and never names."""
+        if self.dtype:
+            return self.dtype
+        if self.device == "cpu":
+            return "float32"
+        if self.mode == "training":
+            return "amp"
+        return "bfloat16"
 
 
 @lru_cache(maxsize=1024)
 def parse_benchmark(name: str) -> Benchmark:
-    """Read a name such as `inductor_huggingface_float32_inference_xpu`, in any order."""
+    """Parse a name such as `inductor_huggingface_float32_inference_xpu`, in any order."""
     words = _WORD.findall(name.lower())
 
-    def last(choices: tuple[str, ...]) -> str:
+    def find_last(choices: tuple[str, ...]) -> str:
         return next((word for word in reversed(words) if word in choices), "")
 
-    backend = next((word for word in BACKENDS if word in words), "")
-    variant = (w for w in VARIANTS if w in words and (w == backend or w not in BACKENDS))
-    suite = "timm_models" if last(_SUITES) == "timm" else last(_SUITES)
-    return Benchmark(suite, tuple(variant), last(DTYPES), last(_MODES), last(DEVICES))
+    backends = [word for word in BACKENDS if word in words]
+    options = [word for word in VARIANTS if word in words and word not in BACKENDS]
+    suite = find_last(_SUITES)
+    if suite == "timm":
+        suite = "timm_models"
+    variant = (*backends[:1], *options)
+    return Benchmark(suite, variant, find_last(DTYPES), find_last(_MODES), find_last(DEVICES))
 
 
 def is_model(test: NodeId) -> bool:
+    """Return whether a test is a benchmark's run of a model."""
     return test.name.endswith("]") and _SCOPE.fullmatch(test.scope) is not None
 
 
 def parse_model_outcome(status: str) -> Outcome:
+    """Return the outcome that a benchmark's status means."""
     return _NOT_FAILING.get(status, "failed")

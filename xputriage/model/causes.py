@@ -1,9 +1,14 @@
-"""Failures, and the groups that hold them by cause."""
+"""Failures, and the groups that hold them by cause.
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+A reader makes a `Failure`, classification fills in its kind of error, and the same record goes into
+the report. An `Error` is the digest by which two failures are compared, and that a history stores.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
-from itertools import takewhile
+from operator import attrgetter
 from typing import Literal, get_args
 
 from xputriage.errors import XputriageError
@@ -13,80 +18,6 @@ from xputriage.model.ids import NodeId
 from xputriage.model.results import SuiteKey
 from xputriage.util import limits
 from xputriage.util.text import fit_on_line, shorten
-
-# JOINED model.presence: How a cause's tests ended on each platform of a run, and in a reference run.
-
-
-@dataclass(frozen=True)
-class PlatformCounts:
-    """One platform. The four counts sum to the cause's distinct tests."""
-
-    name: str
-    failed: int = 0
-    passed: int = 0
-    skipped: int = 0
-    absent: int = 0
-    # Of `failed`: with another error than the cause's.
-    failed_otherwise: int = 0
-    # Of `skipped`: marked as expected to fail.
-    xfailed: int = 0
-    # Of `absent`: they may have run, but the input does not name them.
-    unnamed: int = 0
-    device: str = ""
-    os: str = ""
-    # What was tested there: `commit` and each `NAME_commit` of the suites' versions.
-    commits: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def tests(self) -> int:
-        return self.failed + self.passed + self.skipped + self.absent
-
-    @property
-    def failed_alike(self) -> int:
-        return self.failed - self.failed_otherwise
-
-
-# `shared`: what ran there fails alike. `ours`: something passes there and nothing fails alike.
-Finding = Literal["shared", "partly-shared", "ours", "fails-otherwise", "not-run"]
-
-
-@dataclass(frozen=True)
-class Reference:
-    """What a CUDA or CPU run says of a cause. It excuses nothing."""
-
-    finding: Finding
-    platforms: tuple[PlatformCounts, ...] = ()
-    # One test there on which the finding rests, and its error if it failed.
-    test: str = ""
-    error: str = ""
-
-
-# JOINED model.parameters: Which parameters of a test fail.
-
-
-@dataclass(frozen=True)
-class Condition:
-    """A statement about one test's parameters that is true of the run's data."""
-
-    # The test without its parameters, such as `test_dot` or `test_compare_cpu_* in TestCommonXPU`.
-    test: str
-    # Reads on from the test's name: "fails when in_dtype = float32: 16 of 16, and no other case".
-    text: str
-    # How many of the group's failures it describes.
-    failures: int
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """One parameter as the test's source declares it."""
-
-    name: str
-    # How an id spells a value, to that value: `shape0` to `(64, 32)`, `add-rows` to `add-rows`.
-    # Only values that the id alone would not give are listed.
-    spellings: dict[str, str] = field(default_factory=dict)
-
-
-# JOINED model.causes: Failures, and the groups that hold them by cause.
 
 Category = Literal[
     "device-lost",
@@ -107,6 +38,7 @@ CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 # `changed` is a known test that fails in a new way. Only `known` is excused.
 Status = Literal["new", "changed", "known"]
+STATUS_ORDER: dict[Status, int] = {"new": 0, "changed": 1, "known": 2}
 # What decided a status, where anything did.
 StatusKind = Literal[
     "",
@@ -117,14 +49,18 @@ StatusKind = Literal[
     "void-entry",
     "unlisted-again",
 ]
+
+# A value that a rule took from an error, such as a size or an operator's name.
 Fact = str | int | float
-_suite_key = lru_cache(maxsize=1024)(SuiteKey)
-STATUS_ORDER: dict[Status, int] = {"new": 0, "changed": 1, "known": 2}
+
+# What a reference run shows. `shared`: what ran there fails alike. `ours`: something passes there
+# and nothing fails alike.
+Finding = Literal["shared", "partly-shared", "ours", "fails-otherwise", "not-run"]
 
 
 @dataclass(frozen=True, slots=True)
 class Error:
-    """One error of one test: all that it takes to say whether another is like it."""
+    """The digest of one error of one test: all that it takes to say whether another is like it."""
 
     # The id of its kind: of its rule and that rule's facts, or of its words. It has no subject.
     cause: str
@@ -147,42 +83,50 @@ class Error:
 
     @property
     def own_message(self) -> str:
-        """What the test itself raised."""
+        """What the test itself raised, without the error of a child process."""
         return self.message.split("\n", self.child_lines)[-1]
 
     @property
     def printed(self) -> str:
-        """The evidence, where it is not part of the message but of a log."""
+        """The evidence, where it is part of the output and not of the message."""
         # An unknown error's evidence is pieced together from its message.
-        return self.evidence if self.rule and self.evidence not in self.message else ""
+        if self.rule and self.evidence not in self.message:
+            return self.evidence
+        return ""
 
     @property
     def statement(self) -> str:
         """The assertion that failed."""
-        return self.location.partition(": ")[2]
+        return parse_statement(self.location)
 
     @property
     def summary(self) -> str:
-        title = self.title or self.message or self.cause
-        return fit_on_line(f"{title}: {self.statement}" if self.statement else title, 160)
+        """The error in one line."""
+        summary = self.title or self.message or self.cause
+        if self.statement:
+            summary += f": {self.statement}"
+        return fit_on_line(summary, 160)
 
     @property
     def name(self) -> str:
-        """The narrowest id of its own."""
-        return self.aliases[-1] if self.aliases else self.cause
+        """Its narrowest id."""
+        return (self.cause, *self.aliases)[-1]
 
     @property
     def names(self) -> tuple[str, ...]:
-        """What a list may call it. The category of an unknown error is no finding."""
-        return (self.cause, *self.aliases, *((self.rule, self.category) if self.rule else ()))
+        """What a list may call it. An unknown error's category says nothing, so it is left out."""
+        if self.rule:
+            return (self.cause, *self.aliases, self.rule, self.category)
+        return (self.cause, *self.aliases)
 
 
-# Not frozen, which would make building one four times as slow. Change it only with `replace`.
+# Not frozen, which would make building one four times as slow. Once it is in a `Run` or a `Report`,
+# change only a copy.
 @dataclass(slots=True)
 class Failure:
     """One failing test in one suite on one device. All of its text is untrusted."""
 
-    # The pytest node id, relative to the project's root.
+    # The pytest node id, relative to the project's root. Classification fills in these five.
     id: str = ""
     suite: str = ""
     device: str = ""
@@ -222,7 +166,7 @@ class Failure:
     rule: str | None = None
     family: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
-    # The card that failed a probe afterwards. The failure is put down to it, and not to the test.
+    # The GPU that failed a probe afterwards. The failure is put down to it, and not to the test.
     sick_card: str = ""
     # A benchmark's own word for how the model failed, such as `fail_to_run`.
     reported_as: str = ""
@@ -232,39 +176,124 @@ class Failure:
         return NodeId.parse(self.id)
 
     @property
-    def further_messages(self) -> dict[str, str]:
-        """The messages of the further errors, joined for each cause."""
-        messages: dict[str, list[str]] = {}
-        for error in self.further_errors:
-            messages.setdefault(error.cause, []).append(error.message)
-        return {cause: shorten("\n".join(each), limits.MESSAGE) for cause, each in messages.items()}
+    def suite_key(self) -> SuiteKey:
+        return _make_suite_key(self.suite, self.device, self.folder)
 
     @property
-    def suite_key(self) -> SuiteKey:
-        return _suite_key(self.suite, self.device, self.folder)
+    def statement(self) -> str:
+        """The assertion that failed."""
+        return parse_statement(self.location)
+
+    @property
+    def further_messages(self) -> dict[str, str]:
+        """The messages of the further errors, joined for each cause."""
+        by_cause = defaultdict(list)
+        for error in self.further_errors:
+            by_cause[error.cause].append(error.message)
+        return {
+            cause: shorten("\n".join(messages), limits.MESSAGE)
+            for cause, messages in by_cause.items()
+        }
 
     @property
     def printed_errors(self) -> tuple[str, ...] | None:
-        """As in `Error`."""
-        # lit's account of a test has what each of its commands printed.
-        is_lit = self.traceback.startswith(("Exit Code: ", "Script:"))
-        output = self.traceback if is_lit else self.output
-        said = f"{find_frameless_cause(self.traceback)}{output}"
-        errors = find_printed_errors(said, self.message, self.location.partition(": ")[2])
-        if errors:
+        """The errors in its output. None where the input does not show what the test printed."""
+        output = self.output
+        if self.traceback.startswith(("Exit Code: ", "Script:")):
+            # lit's account of a test has what each of its commands printed.
+            output = self.traceback
+        searched = find_frameless_cause(self.traceback) + output
+        errors = find_printed_errors(searched, self.message, self.statement)
+        if errors or self._shows_all_output(output):
             return errors
-        if output:
-            # `junit_logging` can leave out standard error, where a child's traceback would be.
-            is_partial = output.startswith("-" * 30) and " Captured Err " not in output
-            return None if is_partial else ()
-        # pytest's log shows any output below a traceback. By default its XML does not.
-        is_log = ".py:" in self.location and not self.source.lower().endswith(".xml")
-        return () if is_log else None
+        return None
+
+    def _shows_all_output(self, output: str) -> bool:
+        if not output:
+            # pytest's log shows any output below a traceback. By default its XML does not.
+            return ".py:" in self.location and not self.source.lower().endswith(".xml")
+        # `junit_logging` can leave out standard error, where a child's traceback would be.
+        return not output.startswith("-" * 30) or " Captured Err " in output
+
+    def copy(self) -> "Failure":
+        """Return a copy to fill in. This is several times as fast as `dataclasses.replace`."""
+        return Failure(*_get_failure_fields(self))
+
+
+_get_failure_fields = attrgetter(*(failure_field.name for failure_field in fields(Failure)))
+_make_suite_key = lru_cache(maxsize=1024)(SuiteKey)
+
+
+def parse_statement(location: str) -> str:
+    """Return the `assert` statement in a failure's location, or nothing."""
+    return location.partition(": ")[2]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A statement about one test's parameters that is true of the run's data."""
+
+    # The test without its parameters, such as `test_dot` or `test_compare_cpu_* in TestCommonXPU`.
+    test: str
+    # Reads on from the test's name: "fails when in_dtype = float32: 16 of 16, and no other case".
+    text: str
+    # How many of the group's failures it describes.
+    failures: int
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter as the test's source declares it."""
+
+    name: str
+    # How an id spells a value, to that value: `shape0` to `(64, 32)`, `add-rows` to `add-rows`.
+    # Only values that the id alone would not give are listed.
+    spellings: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class PlatformCounts:
+    """How a cause's tests ended on one platform. The four counts sum to its distinct tests."""
+
+    name: str
+    failed: int = 0
+    passed: int = 0
+    skipped: int = 0
+    absent: int = 0
+    # Of `failed`: with another error than the cause's.
+    failed_otherwise: int = 0
+    # Of `skipped`: marked as expected to fail.
+    xfailed: int = 0
+    # Of `absent`: they may have run, but the input does not name them.
+    unnamed: int = 0
+    device: str = ""
+    os: str = ""
+    # What was tested there: `commit` and each `NAME_commit` of the suites' versions.
+    commits: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def tests(self) -> int:
+        return self.failed + self.passed + self.skipped + self.absent
+
+    @property
+    def failed_alike(self) -> int:
+        return self.failed - self.failed_otherwise
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What a CUDA or CPU run says of a cause. It excuses nothing."""
+
+    finding: Finding
+    platforms: tuple[PlatformCounts, ...] = ()
+    # One test there on which the finding rests, and its error if it failed.
+    test: str = ""
+    error: str = ""
 
 
 @dataclass(frozen=True)
 class Group:
-    """The failures that share one cause."""
+    """A cause: the failures that one fix would mend."""
 
     # The same for the same cause in every run.
     id: str
@@ -277,6 +306,7 @@ class Group:
     # The facts that differ: a few of their values in order, the least and greatest included.
     varying_facts: dict[str, tuple[Fact, ...]] = field(default_factory=dict)
     why: str = ""
+    # What to do. Change it with `replace_steps` or `replace_history_step`.
     next: tuple[str, ...] = ()
     # The layer that probably owns the problem.
     owner: str = ""
@@ -294,7 +324,7 @@ class Group:
     # What broke, where the message does not say, and in a sentence what the grouping rests on.
     subject: str = ""
     basis: str = ""
-    # It spans unrelated operators or tests, which a dtype, a test function or a card ties together.
+    # It spans unrelated operators or tests, which a dtype, a test function or a GPU ties together.
     is_spread: bool = False
     # The step of `next` that says what changed since the last good run. It stands first.
     history_step: str = ""
@@ -306,12 +336,36 @@ class Group:
     # Only where one line cannot name every test: the lines that together run exactly those tests.
     batches: tuple[str, ...] = ()
 
+    @cached_property
+    def unexcused(self) -> tuple[Failure, ...]:
+        return tuple(failure for failure in self.failures if failure.status != "known")
+
+    @property
+    def to_run(self) -> Sequence[Failure]:
+        """The failures worth running again. Those that follow a lost device would only repeat."""
+        return [failure for failure in self.failures if not failure.follows] or self.failures
+
+    @property
+    def example(self) -> Failure:
+        """The failure to try first: an unexcused one that follows no other."""
+        return min(
+            self.failures,
+            key=lambda failure: (failure.status == "known", failure.follows is not None),
+        )
+
+    def replace_steps(self, steps: Iterable[str]) -> "Group":
+        """Return the group with these next steps, after the step that history gave it."""
+        others = [step for step in steps if step != self.history_step]
+        if self.history_step:
+            return replace(self, next=(self.history_step, *others))
+        return replace(self, next=tuple(others))
+
     def replace_history_step(self, history_step: str) -> "Group":
         """Return the group with this step from history, or none, in place of the one it has."""
         if not (history_step or self.history_step):
             return self
-        steps = (history_step, *(step for step in self.next if step != self.history_step))
-        return replace(self, next=tuple(filter(None, steps)), history_step=history_step)
+        others = [step for step in self.next if step != self.history_step]
+        return replace(self, history_step=history_step).replace_steps(others)
 
     def error(
         self,
@@ -321,55 +375,75 @@ class Group:
         facts: Collection[str],
         printed: tuple[str, ...] | None = None,
     ) -> Error:
-        kind = self.rule, self.category, self.title, self.family, self.strikes_anywhere
-        return Error(self.id, message, evidence, location, "abs_diff" in facts, *kind, (), printed)
+        """Return the digest of an error of this group's kind."""
+        return Error(
+            cause=self.id,
+            message=message,
+            evidence=evidence,
+            location=location,
+            is_measured="abs_diff" in facts,
+            rule=self.rule,
+            category=self.category,
+            title=self.title,
+            family=self.family,
+            strikes_anywhere=self.strikes_anywhere,
+            printed_errors=printed,
+        )
 
     def get_errors(self, failure: Failure) -> tuple[Error, ...]:
-        """Return a failure's own error, then those of its subtests and teardown."""
-        own = self.error(
+        """Return the digests of a failure's own error, then of its subtests' and teardown's."""
+        error = self.error(
             failure.message,
             failure.evidence,
             failure.location,
             failure.facts,
             failure.printed_errors,
         )
-        if ids := failure.ids:
-            own = replace(
-                own, cause=ids[0], aliases=ids[1:], rule=failure.rule, family=failure.family
+        if failure.ids:
+            error = replace(
+                error,
+                cause=failure.ids[0],
+                aliases=failure.ids[1:],
+                rule=failure.rule,
+                family=failure.family,
+                child_lines=_count_child_lines(failure),
             )
-        if failure.output and own.aliases and "\n" in own.message:
-            lines = own.message.split("\n")[:-1]
-            printed = takewhile(lambda line: line in failure.output, lines)
-            own = replace(own, child_lines=len(list(printed)))
-        return (own, *failure.further_errors)
+        return (error, *failure.further_errors)
 
-    @cached_property
-    def unexcused(self) -> tuple[Failure, ...]:
-        return tuple(failure for failure in self.failures if failure.status != "known")
 
-    @property
-    def to_run(self) -> Sequence[Failure]:
-        """Followers are left out: the test that lost the device would only fail them again."""
-        return [failure for failure in self.failures if not failure.follows] or self.failures
-
-    @property
-    def example(self) -> Failure:
-        """The failure to try first: an unexcused one that follows no other."""
-        return min(self.failures, key=lambda f: (f.status == "known", f.follows is not None))
+def _count_child_lines(failure: Failure) -> int:
+    """Count the lines at the start of the message that classification took from the output."""
+    # Such a failure also has the id of the error that hid the child's.
+    if not failure.output or len(failure.ids) < 2:
+        return 0
+    count = 0
+    for line in failure.message.split("\n")[:-1]:
+        if line not in failure.output:
+            break
+        count += 1
+    return count
 
 
 def select_groups(
     groups: Sequence[Group], names: Collection[str], kind: str = "group"
 ) -> list[Group]:
-    """Return the groups that `--group` names by id, rule or category; with no names, all."""
+    """Return the groups that `--group` names by id, rule or category; with no names, all.
+
+    `kind` is what an error message calls the groups.
+    """
     if not names:
         return list(groups)
-    called = {
-        g.id: {g.id, g.rule, g.category, *(n for f in g.failures for n in (f.rule, *f.ids))}
-        for g in groups
-    }
+    names_by_group = {group.id: _collect_names(group) for group in groups}
     for name in names:
-        if not any(name in called[group.id] for group in groups):
+        if not any(name in group_names for group_names in names_by_group.values()):
             ids = fit_on_line(", ".join(group.id for group in groups)) or "none"
             raise XputriageError(f"This run has no {kind} '{name}'. It has: {ids}.")
-    return [g for g in groups if not called[g.id].isdisjoint(names)]
+    return [group for group in groups if not names_by_group[group.id].isdisjoint(names)]
+
+
+def _collect_names(group: Group) -> set[str | None]:
+    names = {group.id, group.rule, group.category}
+    for failure in group.failures:
+        names.add(failure.rule)
+        names.update(failure.ids)
+    return names

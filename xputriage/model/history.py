@@ -21,19 +21,27 @@ class BranchRef:
         return self.branch in ("", MAIN, "master") and not self.base
 
     def override(self, project: str, branch: str, base: str) -> "BranchRef":
-        """Overrule what was detected. A pull request stays one unless it is put on its base."""
+        """Return it with the parts that the user states in place of those that were detected."""
         branch = branch.removeprefix("refs/heads/") or self.branch
-        if not base and not (self.base and branch == self.base != self.branch):
-            base = self.base or (MAIN if branch.startswith(("pull/", "refs/pull/")) else "")
+        base = base or self._infer_base(branch)
         return BranchRef(project.lower() or self.project, branch, base.removeprefix("refs/heads/"))
 
+    def _infer_base(self, branch: str) -> str:
+        if self.base:
+            # A pull request stays one, unless the user puts its run on its base.
+            if branch == self.base and branch != self.branch:
+                return ""
+            return self.base
+        if branch.startswith(("pull/", "refs/pull/")):
+            return MAIN
+        return ""
+
     def may_be(self, other: "BranchRef") -> bool:
-        """Whether nothing that both state differs."""
+        """Return whether nothing that both state differs."""
         if self.project and other.project and self.project != other.project:
             return False
-        return self.base == other.base and (
-            self.branch == other.branch or (self.is_main and other.is_main)
-        )
+        is_same_branch = self.branch == other.branch or (self.is_main and other.is_main)
+        return is_same_branch and self.base == other.base
 
 
 @dataclass(frozen=True)
@@ -98,11 +106,13 @@ class CauseHistory:
 
     @property
     def links(self) -> list[str]:
-        return [each.compare for each in self.ranges if each.compare]
+        return [commits.compare for commits in self.ranges if commits.compare]
 
     @property
     def commands(self) -> list[str]:
-        return list(filter(None, (*(each.bisect for each in self.ranges), self.workflow_command)))
+        commands = [commits.bisect for commits in self.ranges]
+        commands.append(self.workflow_command)
+        return [command for command in commands if command]
 
 
 @dataclass(frozen=True)
@@ -128,7 +138,7 @@ class History:
     runs: int
     # By group id.
     causes: dict[str, CauseHistory] = field(default_factory=dict)
-    # The unsteady tests among those that fail now, most flips first.
+    # The flaky tests among those that fail now, most flips first.
     flips: tuple[Flips, ...] = ()
     # Under which project and branch this run was recorded.
     line: BranchRef = BranchRef()

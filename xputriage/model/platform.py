@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from xputriage.util.yamlfile import Section, load_yaml
 
-# Many cards share each of these words, so a name of nothing else is generic.
+# Many devices share each of these words, so a name of nothing else is generic.
 _BRAND_WORDS = frozenset(
     {"intel", "arc", "graphics", "data", "center", "gpu", "xpu", "iris", "xe", "uhd", "hd"}
 )
@@ -17,97 +17,139 @@ _SYSTEMS = re.compile(
     r"(?<![a-z])(?:(?P<windows>windows|win)|(?P<macos>macos|darwin)"
     r"|(?P<linux>linux|ubuntu|debian|rhel|sles|centos|fedora|rocky))(?![a-z])\d*"
 )
+_MATCHES_NOTHING = "(?!)"
 
 
-def detect_system(text: str) -> str:
-    """Return `linux`, `windows` or `macos`, or nothing where the text names none of them."""
-    found = _SYSTEMS.search(text.lower())
-    return found.lastgroup or "" if found else ""
+class _Hardware(NamedTuple):
+    """What a device's name says. The family is empty for a name that `devices.yaml` lacks."""
 
-
-class _Card(NamedTuple):
     family: str
     model: str
-    # What else the name says, such as `16gb` or a runner's label.
+    # The rest of the name, such as `16gb` or a runner's label.
     words: frozenset[str]
 
 
 @dataclass(frozen=True, order=True)
 class Platform:
-    """Either part may be unstated. Use `fits`, not `==`, to ask whether two are the same."""
+    """A device and an operating system, either of which may be unstated.
+
+    Use `fits`, not `==`, to ask whether two are the same.
+    """
 
     device: str = ""
     os: str = ""
 
     @cached_property
-    def key(self) -> tuple[_Card, str]:
-        """Equal for the several names of one card on one system."""
-        return _card(self.device), self.os or detect_system(self.device)
+    def key(self) -> tuple[_Hardware, str]:
+        """A value that is equal for the several names of one device on one system."""
+        return self._hardware, self._system
+
+    @cached_property
+    def _hardware(self) -> _Hardware:
+        return _parse_device(self.device)
+
+    @cached_property
+    def _system(self) -> str:
+        return self.os or detect_system(self.device)
 
     def fits(self, other: "Platform") -> bool:
-        """Whether nothing that both state differs. A family fits each of its models."""
-        (mine, my_os), (theirs, their_os) = self.key, other.key
-        if my_os and their_os and my_os != their_os:
+        """Return whether nothing that both state differs. A family fits each of its models."""
+        if self._system and other._system and self._system != other._system:
             return False
-        if not (self.device and other.device) or mine == theirs:
+        if not (self.device and other.device) or self._hardware == other._hardware:
             return True
-        alike = mine.words <= theirs.words or theirs.words <= mine.words
-        return alike and bool(self.is_same_hardware(other))
+        words, other_words = self._hardware.words, other._hardware.words
+        if not (words <= other_words or other_words <= words):
+            return False
+        return bool(self.is_same_hardware(other))
 
     def closest(self, others: Iterable["Platform"]) -> set["Platform"]:
-        """Return the others that fit, and of those only the ones with this very card, if any."""
+        """Return the others that fit, and of those only the ones with this very device, if any."""
         fitting = {other for other in others if other == self or self.fits(other)}
-        return {other for other in fitting if other.key[0] == self.key[0]} or fitting
+        return {other for other in fitting if other._hardware == self._hardware} or fitting
 
     def is_same_hardware(self, other: "Platform") -> bool | None:
-        """Return None where a name is generic, or unknown to us and not the other's."""
-        mine, theirs = self.key[0], other.key[0]
+        """Return whether both name one kind of device, or None if the names cannot tell.
+
+        They cannot where one is generic, or is unknown to us and differs from the other.
+        """
+        mine, theirs = self._hardware, other._hardware
         if mine.family and theirs.family:
-            return mine.family == theirs.family and len({mine.model, theirs.model} - {""}) < 2
-        return True if mine == theirs and not mine.words <= _BRAND_WORDS else None
+            stated_models = {mine.model, theirs.model} - {""}
+            return mine.family == theirs.family and len(stated_models) < 2
+        is_generic = mine.words <= _BRAND_WORDS
+        if mine == theirs and not is_generic:
+            return True
+        return None
 
     def covers(self, other: "Platform") -> bool:
-        """Whether all that this says is true of the other, as `Max` is of a Max 1550."""
-        (mine, my_os), (theirs, their_os) = self.key, other.key
-        if my_os and my_os != their_os:
+        """Return whether all that this says is true of the other, as `Max` is of a Max 1550."""
+        if self._system and self._system != other._system:
             return False
+        mine, theirs = self._hardware, other._hardware
         if not mine.family:
-            return bool(other.device or my_os) and mine.words <= set(_words(other.device).split())
-        is_within = mine.family == theirs.family and mine.model in ("", theirs.model)
-        return is_within and mine.words <= theirs.words
+            other_words = set(_normalise_device(other.device).split())
+            return bool(other.device or self._system) and mine.words <= other_words
+        return (
+            mine.family == theirs.family
+            and mine.model in ("", theirs.model)
+            and mine.words <= theirs.words
+        )
 
     def __str__(self) -> str:
-        return f"{self.device} ({self.os})" if self.device and self.os else self.device or self.os
+        if self.device and self.os:
+            return f"{self.device} ({self.os})"
+        return self.device or self.os
 
 
-def _words(device: str) -> str:
-    plain = re.sub(r"\((?:r|tm|simulated)\)", " ", device.lower())
-    return " ".join(re.findall(r"[^\W_]+", _SYSTEMS.sub(" ", plain)))
+def detect_system(text: str) -> str:
+    """Return `linux`, `windows` or `macos`, or nothing where the text names none of them."""
+    match = _SYSTEMS.search(text.lower())
+    if not match:
+        return ""
+    return match.lastgroup or ""
 
 
 @cache
-def _families() -> dict[str, Section]:
+def _parse_device(device: str) -> _Hardware:
+    name = _normalise_device(device)
+    if not name:
+        return _Hardware("", "", frozenset())
+    for family, entry in _load_families().items():
+        models = entry.get("models", _MATCHES_NOTHING)
+        pci_ids = entry.get("ids", _MATCHES_NOTHING)
+        spellings = rf"\b(?:(?P<model>{models})|{entry['names']}|0x(?P<id>{pci_ids}))\b"
+        matches = list(re.finditer(spellings, name))
+        if matches:
+            model = _find_model(matches, entry).removeprefix("pro ").replace(" ", "")
+            other_words = frozenset(re.sub(spellings, " ", name).split())
+            return _Hardware(family, model, other_words - _BRAND_WORDS)
+    words = frozenset(name.split())
+    return _Hardware("", "", words - _BRAND_WORDS or words)
+
+
+def _find_model(matches: list[re.Match[str]], family: Section) -> str:
+    """Return the model that a device's name gives in words, or else by its PCI id."""
+    for match in matches:
+        if match["model"]:
+            return match["model"]
+    ids_by_model: dict[str, str] = family.get("cards", {})
+    pci_id = next((match["id"] for match in matches if match["id"]), "")
+    if not (pci_id and ids_by_model):
+        return ""
+    for model, ids in ids_by_model.items():
+        if re.fullmatch(ids, pci_id):
+            return model
+    # This family's models have ids of their own, so an id that we cannot name is another model.
+    return pci_id
+
+
+def _normalise_device(device: str) -> str:
+    """Return a device's name as lower-case words, without trademarks and operating system."""
+    name = re.sub(r"\((?:r|tm|simulated)\)", " ", device.lower())
+    return " ".join(re.findall(r"[^\W_]+", _SYSTEMS.sub(" ", name)))
+
+
+@cache
+def _load_families() -> dict[str, Section]:
     return dict(load_yaml(Path(__file__).with_name("devices.yaml")))
-
-
-@cache
-def _card(device: str) -> _Card:
-    text = _words(device)
-    for family, known in _families().items() if text else ():
-        spellings = rf"\b(?:(?P<model>{known.get('models', '(?!)')})|{known['names']}"
-        spellings += rf"|0x(?P<id>{known.get('ids', '(?!)')}))\b"
-        if found := list(re.finditer(spellings, text)):
-            words = frozenset(re.sub(spellings, " ", text).split()) - _BRAND_WORDS
-            models = [each["model"] for each in found] + [_with_id(f["id"], known) for f in found]
-            model = next(filter(None, models), "")
-            return _Card(family, model.removeprefix("pro ").replace(" ", ""), words)
-    every = frozenset(text.split())
-    return _Card("", "", every - _BRAND_WORDS or every)
-
-
-def _with_id(pci_id: str | None, family: Section) -> str | None:
-    """Where a family's cards have ids of their own, an id that we cannot name is another model."""
-    cards: dict[str, str] = family.get("cards", {})
-    if not (pci_id and cards):
-        return None
-    return next((name for name, ids in cards.items() if re.fullmatch(ids, pci_id)), pci_id)

@@ -32,7 +32,7 @@ ProblemKind = Literal[
 
 @dataclass(frozen=True)
 class Problem:
-    """Something that is missing or odd, and where."""
+    """Something that is missing or odd, and where. Secrets in its message are masked."""
 
     source: str
     message: str

@@ -1,4 +1,4 @@
-"""The report that every output renders."""
+"""The report that every output renders, with its comparison and its re-checks."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
@@ -11,7 +11,27 @@ from xputriage.model.history import History
 from xputriage.model.problems import Problem
 from xputriage.model.results import Suite, SuiteKey, Totals
 
-# JOINED model.comparison: How a run differs from its baseline and its known-failure lists.
+# The version of the JSON form. Adding a key does not change it.
+SCHEMA_VERSION = 1
+# Counts the additions within that version that a loader must fill in for earlier reports.
+SCHEMA_REVISION = 3
+# The class name under which files for other tools list missing data, as a test that errored.
+MISSING_RESULTS = "xputriage.missing_results"
+
+Verdict = Literal["pass", "fail", "incomplete"]
+RecheckOutcome = Literal["confirmed", "refuted", "inconclusive", "unavailable"]
+Execution = Literal["ran", "built", "queried", "nothing"]
+PROBES = (
+    "device",
+    "shared-memory",
+    "dot",
+    "graph-scratch",
+    "spirv-extension",
+    "virtual-memory",
+    "symmetric-memory",
+    "fp64",
+    "accuracy",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,21 +79,11 @@ class Comparison:
     # Failed in the baseline and pass now, as they have done before.
     flaky: tuple[ResultRef, ...] = ()
 
-    def add_doubts(self, unsteady: Container[ResultRef]) -> "Comparison":
-        """One pass does not show that a flaky test is fixed."""
-        fixed = tuple(test for test in self.fixed if test not in unsteady)
-        flaky = tuple(test for test in self.fixed if test in unsteady)
+    def add_doubts(self, flaky_tests: Container[ResultRef]) -> "Comparison":
+        """Move tests from `fixed` to `flaky`: one pass does not show that such a test is fixed."""
+        fixed = tuple(test for test in self.fixed if test not in flaky_tests)
+        flaky = tuple(test for test in self.fixed if test in flaky_tests)
         return replace(self, fixed=fixed, flaky=self.flaky + flaky)
-
-
-# JOINED model.recheck: The result of running a probe, or a test again.
-
-RecheckOutcome = Literal["confirmed", "refuted", "inconclusive", "unavailable"]
-Execution = Literal["ran", "built", "queried", "nothing"]
-PROBES = (
-    *("device", "shared-memory", "dot", "graph-scratch", "spirv-extension", "virtual-memory"),
-    *("symmetric-memory", "fp64", "accuracy"),
-)
 
 
 @dataclass(frozen=True)
@@ -112,18 +122,6 @@ class Recheck:
     reproduce: str = ""
 
 
-# JOINED model.report: The report that every output renders.
-
-# The version of the JSON form. Adding a key does not change it.
-SCHEMA_VERSION = 1
-# Counts the additions within that version that a loader must fill in for earlier reports.
-SCHEMA_REVISION = 3
-# The class name under which files for other tools list missing data, as a test that errored.
-MISSING_RESULTS = "xputriage.missing_results"
-
-Verdict = Literal["pass", "fail", "incomplete"]
-
-
 @dataclass(frozen=True)
 class Report:
     """A run, its causes, and what was found out about them."""
@@ -160,7 +158,9 @@ class Report:
     def verdict(self) -> Verdict:
         if self.statuses["new"] or self.statuses["changed"]:
             return "fail"
-        return "incomplete" if self.problems or not self.totals.total else "pass"
+        if self.problems or not self.totals.total:
+            return "incomplete"
+        return "pass"
 
     @property
     def devices(self) -> tuple[str, ...]:
@@ -171,18 +171,23 @@ class Report:
         return {suite.key: suite for suite in self.suites}
 
     def get_suite(self, failure: Failure) -> Suite:
+        """Return the suite in which a failure happened."""
         return self._suites.get(failure.suite_key) or Suite(*failure.suite_key)
 
     def failures(self) -> Iterator[Failure]:
+        """Yield the failures of every group."""
         for group in self.groups:
             yield from group.failures
 
     def get_rechecks(self, group: Group | None) -> tuple[Recheck, ...]:
         """Return a group's re-checks, or with None the pre-flight checks."""
-        wanted = group.id if group else None
-        return tuple(recheck for recheck in self.rechecks if recheck.group == wanted)
+        if group is None:
+            return tuple(recheck for recheck in self.rechecks if recheck.group is None)
+        return tuple(recheck for recheck in self.rechecks if recheck.group == group.id)
 
 
 def sort_by_urgency(groups: Iterable[Group]) -> tuple[Group, ...]:
     """Order groups by their unexcused failures, then by size."""
-    return tuple(sorted(groups, key=lambda g: (-len(g.unexcused), -len(g.failures), g.id)))
+    return tuple(
+        sorted(groups, key=lambda group: (-len(group.unexcused), -len(group.failures), group.id))
+    )

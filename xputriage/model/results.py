@@ -14,7 +14,7 @@ FAILING: frozenset[Outcome] = frozenset({"failed", "error"})
 PASSING: frozenset[Outcome] = frozenset({"passed", "flaky"})
 # Scope (`path.py::Class`) to test name to outcome, so a nightly shares its long prefixes.
 Results = Mapping[str, Mapping[str, Outcome]]
-# Where two inputs hold one result, the greater stands: nothing hides a failure.
+# Where two inputs have one test, the outcome of greater weight stands: nothing hides a failure.
 WEIGHTS: dict[Outcome, int] = {
     outcome: weight for weight, outcome in enumerate(get_args(Outcome), 1)
 }
@@ -22,29 +22,9 @@ WEIGHTS: dict[Outcome, int] = {
 OTHER_RUNNER = "other"
 
 
-def have_shared_tests(parts: Iterable[Results]) -> bool:
-    """Whether any test is in two of the parts."""
-    seen: dict[str, set[str]] = defaultdict(set)
-    for part in parts:
-        for scope, names in part.items():
-            if not seen[scope].isdisjoint(names):
-                return True
-            seen[scope].update(names)
-    return False
-
-
-def adds_nothing(results: Results, others: Sequence[Results]) -> bool:
-    """Whether the others have every one of the tests, and every one of the failures."""
-    for scope, names in results.items():
-        theirs = [other[scope] for other in others if scope in other]
-        for name, outcome in names.items():
-            seen = {each[name] for each in theirs if name in each}
-            if not seen or (outcome in FAILING and not seen & FAILING):
-                return False
-    return True
-
-
 class SuiteKey(NamedTuple):
+    """What tells a suite from the others of its run."""
+
     name: str
     device: str
     folder: str
@@ -52,7 +32,7 @@ class SuiteKey(NamedTuple):
 
 @dataclass(frozen=True)
 class Totals:
-    """Distinct tests. The five outcomes sum to `total`; `flaky` is part of `passed`."""
+    """Counts of distinct tests. The five outcomes sum to `total`; `flaky` is part of `passed`."""
 
     total: int = 0
     passed: int = 0
@@ -64,6 +44,7 @@ class Totals:
 
     @classmethod
     def of(cls, suites: Iterable["Suite"]) -> "Totals":
+        """Count the tests of the suites."""
         counts = sum((suite.counts for suite in suites), Counter[Outcome]())
         return cls(
             total=counts.total(),
@@ -112,10 +93,12 @@ class Suite:
 
     @property
     def names_every_test(self) -> bool:
+        """Whether a test that it lacks cannot have run."""
         return not self.failures_only and not any(self.unnamed.values())
 
     @property
     def shows_its_end(self) -> bool:
+        """Whether the input shows that the run finished."""
         return not self.failures_only and not self.open_ended
 
     @cached_property
@@ -132,8 +115,8 @@ class Suite:
     @property
     def size(self) -> int:
         """How many tests it has. A process that died outside any test is none."""
-        dead = sum(name.startswith(PROCESS) for name in self.tests.get("", ()))
-        return self.counts.total() - dead
+        dead_processes = sum(name.startswith(PROCESS) for name in self.tests.get("", ()))
+        return self.counts.total() - dead_processes
 
     def results(self) -> Iterator[tuple[NodeId, Outcome]]:
         """Yield every named test and its outcome."""
@@ -144,12 +127,39 @@ class Suite:
     def junit_names(self, test: NodeId) -> tuple[str, str]:
         """Return a test's JUnit `classname` and `name`, as `Cases:` lines spell them."""
         classname = self.classnames.get(test.scope, "")
-        return (classname, test.name) if test.name else ("", classname)
+        if not test.name:
+            return "", classname
+        return classname, test.name
 
 
 def index_by_scope(suites: Sequence[Suite]) -> dict[str, list[Suite]]:
-    holding = defaultdict(list)
+    """Return for each scope the suites that have tests in it."""
+    suites_by_scope = defaultdict(list)
     for suite in suites:
         for scope in suite.tests:
-            holding[scope].append(suite)
-    return holding
+            suites_by_scope[scope].append(suite)
+    return suites_by_scope
+
+
+def have_shared_tests(parts: Iterable[Results]) -> bool:
+    """Return whether any test is in two of the parts."""
+    seen: dict[str, set[str]] = defaultdict(set)
+    for part in parts:
+        for scope, names in part.items():
+            if not seen[scope].isdisjoint(names):
+                return True
+            seen[scope].update(names)
+    return False
+
+
+def adds_nothing(results: Results, others: Sequence[Results]) -> bool:
+    """Return whether the others have every one of the tests, and every one of the failures."""
+    for scope, outcomes in results.items():
+        other_scopes = [other[scope] for other in others if scope in other]
+        for name, outcome in outcomes.items():
+            other_outcomes = {tests[name] for tests in other_scopes if name in tests}
+            if not other_outcomes:
+                return False
+            if outcome in FAILING and other_outcomes.isdisjoint(FAILING):
+                return False
+    return True

@@ -11,14 +11,19 @@ from xputriage.model.results import Suite
 
 
 class Process(NamedTuple):
+    """The tests that one process ran, in order."""
+
     # Such as `gw0`; empty in a serial run.
     worker: str
     tests: Sequence[NodeId]
 
 
 class SuiteRun(NamedTuple):
+    """One suite's results, with what the inputs say about its failures."""
+
     suite: Suite
-    # How each failing test failed, in order: it can do so in several subtests and in its teardown.
+    # The failures that are still to be classified. A test can have several, from its subtests and
+    # its teardown; they are in the order in which they happened.
     failures: Mapping[NodeId, Sequence[Failure]]
     # A failing test to the one that failed before it in its process, with no pass between them.
     previous_failure: Mapping[NodeId, NodeId]
@@ -33,12 +38,20 @@ class SuiteRun(NamedTuple):
 
 
 class Run(NamedTuple):
+    """All that the inputs hold, merged."""
+
     suites: tuple[SuiteRun, ...] = ()
     problems: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
+    # The test runners' files, including those from which the saved reports were made.
     sources: tuple[str, ...] = ()
-    # The saved reports among the inputs, whose re-checks and comparisons still stand.
+    # The saved reports among the inputs. Their tests are in `suites`, and their failures stay in
+    # their groups.
     saved: tuple[Report, ...] = ()
     saved_files: tuple[str, ...] = ()
-    # It is one saved report and nothing else.
-    is_reopened: bool = False
+    # A test runner's file was read, and not only saved reports.
+    has_raw_files: bool = False
+
+    @property
+    def is_one_saved_report(self) -> bool:
+        return len(self.saved) == 1 and not self.has_raw_files

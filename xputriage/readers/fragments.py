@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal, NamedTuple, Protocol
 
@@ -98,10 +98,12 @@ class Fragment:
 
     def add_output(self, test: NodeId, position: int, output: str) -> None:
         """Append to what was printed during one of a test's failures."""
-        failure = self.failures[test][position]
+        # A reader may have recorded one failure for several tests.
+        failure = self.failures[test][position].copy()
         if failure.output:
             output = f"{failure.output}\n{output}".strip()
-        self.failures[test][position] = replace(failure, output=output)
+        failure.output = output
+        self.failures[test][position] = failure
 
     def find_crash(self, test: NodeId) -> int | None:
         """Return which of a test's failures is the death of its process, if any is."""
@@ -213,7 +215,7 @@ class Fragment:
             }
 
     def _mask_failures(self) -> None:
-        failures = [failure for of_test in self.failures.values() for failure in of_test]
+        failures = [failure for test in self.failures for failure in self.failures[test]]
         masked = mask_texts(
             text
             for failure in failures

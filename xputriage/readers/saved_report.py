@@ -1,4 +1,4 @@
-"""A JSON report that xputriage saved."""
+"""Loads a JSON report that xputriage saved, checking every value against the model's types."""
 
 import json
 import re
@@ -6,111 +6,150 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-import msgspec
-
-from xputriage.migrations.report import upgrade_report
+from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import SCHEMA_VERSION, Report
-from xputriage.model.results import FAILING, Suite
+from xputriage.model.results import FAILING, WEIGHTS, Suite, SuiteKey
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import SavedReport, TextBudget
 from xputriage.util.files import decode
 from xputriage.util.secrets import mask_data, mask_names, mask_text, may_hold_secret
 from xputriage.util.text import fit_on_line, format_count
 
-# JOINED inputs.formats.saved_report: A JSON report that xputriage saved.
-
-_SAVED = re.compile(r'\s*\{.*?"schema_version"\s*:', re.S)
-_SAVED_START = '{"schema_version":1,"xputriage'
-_SAVED_KEYS = re.compile(r'"(?:verdict|groups|totals|xputriage)"\s*:')
+_VERSION_KEY = re.compile(r'\s*\{.*?"schema_version"\s*:', re.S)
+_OTHER_KEY = re.compile(r'"(?:verdict|groups|totals|xputriage)"\s*:')
+# How a report starts, without white space: as we write it, and with its keys sorted.
+_START = '{"schema_version":1,"xputriage'
+_SORTED_START = '{"comparison":'
+_REQUIRED_KEYS = ("problems", "groups", "suites")
 
 
 def can_read(source: Source, head: str) -> bool:
-    if _SAVED.match(head) and _SAVED_KEYS.search(head):
+    """Return whether a file starts like a saved report."""
+    if _VERSION_KEY.match(head) and _OTHER_KEY.search(head):
         return True
-    # Its keys may have been sorted, or it may be cut before the second of them.
     start = "".join(head[:200].split())
-    is_cut = source.extension == ".json" and len(start) > 3 and _SAVED_START.startswith(start[:29])
-    return is_cut or start.startswith('{"comparison":')
+    if start.startswith(_SORTED_START):
+        return True
+    # It may be cut before the end of its second key.
+    is_our_start = _START.startswith(start[: len(_START) - 1])
+    return source.extension == ".json" and len(start) > 3 and is_our_start
 
 
 def read(source: Source, budget: TextBudget) -> list[SavedReport | Problem]:
-
+    """Return the report in a file, or what is wrong with it."""
     loaded = load_report(decode(b"".join(source.chunks())), source.name)
-    return [
-        loaded if isinstance(loaded, Problem) else SavedReport(source.name, source.named, loaded)
-    ]
-
-
-# JOINED model.saved.reading: Loads a JSON report, checking every value against the model's types.
+    if isinstance(loaded, Problem):
+        return [loaded]
+    return [SavedReport(source.name, source.named, loaded)]
 
 
 def load_report(text: str, name: str) -> Report | Problem:
-    def damaged(what: str) -> Problem:
-        message = f"This saved report {fit_on_line(what)}. Save it again with xputriage triage -o."
-        return Problem(name, message, kind="damaged")
+    """Return the report in the text of the file `name`, or what is wrong with it."""
+    import msgspec
+
+    from xputriage.migrations.report import upgrade_report
 
     try:
         # Not msgspec's own parser, which refuses the lone surrogates that a test can print.
         document = json.loads(text, parse_constant=int)
-        for key in ("schema_version", "problems", "groups", "suites"):
-            if key not in document:
-                return damaged(f"has no '{key}'")
-            if document["schema_version"] != SCHEMA_VERSION:
-                version = fit_on_line(str(document["schema_version"]), 20)
-                message = f"Its schema version is {version}, and this xputriage reads "
-                return Problem(
-                    name, f"{message}{SCHEMA_VERSION}. Upgrade xputriage.", kind="unreadable"
-                )
+        problem = _check_keys(document, name)
+        if problem:
+            return problem
+        # Masking relies on the document's shape, so the types are checked first.
         report = msgspec.convert(document, Report)
-        if not all(failure.id for failure in report.failures()):
-            return damaged("has a failure with no 'id'")
         if may_hold_secret(text):
             document = _mask_document(document)
             report = msgspec.convert(document, Report)
         if "schema_revision" not in document:
             report = upgrade_report(report, document)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        return damaged(f"is cut or damaged ({error})")
-    return _consistent(report, name)
+        return _describe_damage(name, f"is cut or damaged ({error})")
+    if not all(failure.id for failure in report.failures()):
+        return _describe_damage(name, "has a failure with no 'id'")
+    return _reconcile(report, name)
+
+
+def _check_keys(document: dict[str, Any], name: str) -> Problem | None:
+    if "schema_version" not in document:
+        return _describe_damage(name, "has no 'schema_version'")
+    if document["schema_version"] != SCHEMA_VERSION:
+        version = fit_on_line(str(document["schema_version"]), 20)
+        message = (
+            f"Its schema version is {version}, and this xputriage reads {SCHEMA_VERSION}. "
+            "Upgrade xputriage."
+        )
+        return Problem(name, message, kind="unreadable")
+    for key in _REQUIRED_KEYS:
+        if key not in document:
+            return _describe_damage(name, f"has no '{key}'")
+    return None
+
+
+def _describe_damage(name: str, damage: str) -> Problem:
+    message = f"This saved report {fit_on_line(damage)}. Save it again with xputriage triage -o."
+    return Problem(name, message, kind="damaged")
 
 
 def _mask_document(document: dict[str, Any]) -> Any:
-    """An earlier release may have saved it, or a job that did not know the secret."""
-    names: dict[str, set[str]] = defaultdict(set)
+    """Mask the secrets that an earlier release left in, or a job that did not know them."""
+    names_by_scope: dict[str, set[str]] = defaultdict(set)
     for suite in document["suites"]:
         for scope, outcomes in suite.get("tests", {}).items():
-            names[scope].update(outcomes)
-    renamed = {scope: mask_names(names[scope]) for scope in names}
+            names_by_scope[scope].update(outcomes)
+    new_names = {scope: mask_names(names) for scope, names in names_by_scope.items()}
+
     for suite in document["suites"]:
-        suite["tests"] = {
-            scope: {renamed[scope].get(name, name): outcome for name, outcome in outcomes.items()}
-            for scope, outcomes in suite.get("tests", {}).items()
-        }
-    ids = {
-        str(NodeId(scope, old)): str(NodeId(mask_text(scope), new))
-        for scope in renamed
-        for old, new in renamed[scope].items()
-    }
-    return mask_data(document, ids)
+        tests = suite.get("tests", {})
+        for scope, outcomes in tests.items():
+            renames = new_names[scope]
+            tests[scope] = {renames.get(name, name): outcome for name, outcome in outcomes.items()}
+
+    new_ids = {}
+    for scope, renames in new_names.items():
+        for old, new in renames.items():
+            new_ids[str(NodeId(scope, old))] = str(NodeId(mask_text(scope), new))
+    return mask_data(document, new_ids)
 
 
-def _consistent(report: Report, name: str) -> Report:
-    """A report that was edited must not lose a failure unnoticed, or break an output."""
-    groups = tuple(group for group in report.groups if group.failures)
-    listed = {(failure.suite_key, failure.test) for failure in report.failures()}
-    unlisted = sum(
-        outcome in FAILING and (suite.key, test) not in listed
-        for suite in report.suites
-        for test, outcome in suite.results()
-    ) + sum(suite.unnamed.get(outcome, 0) for suite in report.suites for outcome in FAILING)
+def _reconcile(report: Report, name: str) -> Report:
+    """Make groups and suites agree, so that no edit loses a failure or breaks an output."""
     problems = report.problems
-    if unlisted:
-        message = (
-            f"No group holds {format_count(unlisted, 'failure')} of its suites. Save it again."
-        )
+    ungrouped = _count_ungrouped_failures(report)
+    if ungrouped:
+        count = format_count(ungrouped, "failure")
+        message = f"No group holds {count} of its suites. Save it again."
         problems += (Problem(name, message, kind="damaged"),)
-    absent = {key for key, _ in listed} - {suite.key for suite in report.suites}
-    suites = report.suites + tuple(Suite(*key) for key in sorted(absent))
-    return replace(report, groups=groups, problems=problems, suites=suites)
+    groups = tuple(group for group in report.groups if group.failures)
+    return replace(report, groups=groups, problems=problems, suites=_complete_suites(report))
+
+
+def _count_ungrouped_failures(report: Report) -> int:
+    grouped = {(failure.suite_key, failure.test) for failure in report.failures()}
+    count = 0
+    for suite in report.suites:
+        count += sum(suite.unnamed.get(outcome, 0) for outcome in FAILING)
+        for test, outcome in suite.results():
+            if outcome in FAILING and (suite.key, test) not in grouped:
+                count += 1
+    return count
+
+
+def _complete_suites(report: Report) -> tuple[Suite, ...]:
+    """Return the suites with every failure that the groups hold and they lack."""
+    suites = {suite.key: suite for suite in report.suites}
+    lacking: dict[SuiteKey, list[Failure]] = defaultdict(list)
+    for failure in report.failures():
+        scope, name = failure.test
+        outcome = report.get_suite(failure).tests.get(scope, {}).get(name, "skipped")
+        if WEIGHTS[outcome] < WEIGHTS[failure.outcome]:
+            lacking[failure.suite_key].append(failure)
+    for key, failures in sorted(lacking.items()):
+        suite = report.get_suite(failures[0])
+        tests = {scope: dict(outcomes) for scope, outcomes in suite.tests.items()}
+        for failure in failures:
+            scope, name = failure.test
+            tests.setdefault(scope, {})[name] = failure.outcome
+        suites[key] = replace(suite, tests=tests)
+    return tuple(suites.values())

@@ -1,4 +1,8 @@
-"""Puts the fragments of all inputs together as one `Run`."""
+"""Merges what all the input files held into one `Run`.
+
+The modules for journals, benchmarks, native runners and side files are imported only for a run that
+has such files.
+"""
 
 from xputriage.model.problems import Problem
 from xputriage.model.run import Run
@@ -8,102 +12,160 @@ from xputriage.readers.journal import JournalFile
 from xputriage.readers.logs.fragment import FinalStatus, LogFragment
 from xputriage.readers.merge.attempts import Attempts
 from xputriage.readers.merge.identify import Identifier, Overrides
-from xputriage.readers.merge.saved_reports import add_saved
+from xputriage.readers.merge.saved_reports import (
+    add_saved_reports,
+    detach_saved_failures,
+    wrap_saved_report,
+)
 from xputriage.readers.merge.shards import Suites, keep_runners_apart, repeats, without_copies
 from xputriage.readers.model_accuracy import ModelFile
 from xputriage.readers.native.fragment import NativeFragment
 from xputriage.readers.side_files import SideFile
 
+_EMPTY_SUITE = "No test ran. Check what the test command selects."
+_EMPTY_RUN = "No test ran, or no report was found."
 
-def merge_inputs(inputs: Inputs, stated: Overrides) -> Run:
-    """Raw files and saved reports take the same way from here on, so their shards merge alike."""
-    sources = {fragment.source for fragment in inputs.fragments}
-    attempts = Attempts(inputs, lambda one: merge_inputs(one, stated))
+
+def merge_inputs(inputs: Inputs, overrides: Overrides) -> Run:
+    """Return the run that the inputs make up. They must not be used afterwards."""
+    if _needs_no_merging(inputs, overrides):
+        return wrap_saved_report(inputs.saved[0])
+    run = _merge(inputs, overrides)
+    if run.saved:
+        return run._replace(suites=tuple(map(detach_saved_failures, run.suites)))
+    return run
+
+
+def _needs_no_merging(inputs: Inputs, overrides: Overrides) -> bool:
+    """Return whether the input is one saved report with tests, and the user changes none of it."""
+    if len(inputs.saved) != 1 or inputs.fragments or inputs.problems or inputs.warnings:
+        return False
+    if overrides.project or overrides.device or overrides.versions or overrides.checkout:
+        return False
+    return inputs.saved[0].report.totals.total > 0
+
+
+def _merge(inputs: Inputs, overrides: Overrides) -> Run:
+    raw_sources = {fragment.source for fragment in inputs.fragments}
+    attempts = Attempts(inputs, lambda attempt_inputs: _merge(attempt_inputs, overrides))
     inputs = attempts.inputs
-    identifier = Identifier(stated, inputs.versions)
+    identifier = Identifier(overrides, inputs.versions)
+
+    suites = _collect_suites(_join_related_files(inputs, overrides), identifier)
+    suite_problems = [problem for part in suites.parts() for problem in part.problems]
+    saved, saved_warnings = add_saved_reports(inputs.saved, suites, identifier, raw_sources)
+    merged = sorted(suites.merge(), key=lambda part: (part.suite, part.device, part.folder))
+    attempts.mark_flaky(merged)
+
+    suite_problems += _check_empty_suites(merged)
+    suite_problems.sort(key=lambda problem: problem.source)
+    problems = _drop_covered_side_files(inputs.problems, merged, identifier)
+    problems = _drop_explained_statuses(problems, merged) + suite_problems
+    warnings = [*inputs.warnings, *suites.warnings, *saved_warnings]
+    sources = set(raw_sources)
+    for report in saved:
+        problems += report.problems
+        warnings += report.warnings
+        sources.update(report.sources)
+    if not problems and not any(map(_has_results, merged)):
+        problems.append(Problem(min(sources, default="input"), _EMPTY_RUN, kind="no-results"))
+
+    return Run(
+        suites=tuple(fragment.freeze() for fragment in merged if _has_results(fragment)),
+        problems=tuple(dict.fromkeys(problems)),
+        warnings=tuple(dict.fromkeys(warnings)),
+        sources=tuple(sorted(sources)),
+        saved=tuple(saved),
+        saved_files=tuple(saved_report.source for saved_report in inputs.saved),
+        has_raw_files=bool(raw_sources),
+    )
+
+
+def _join_related_files(inputs: Inputs, overrides: Overrides) -> list[Fragment]:
+    """Return the fragments, with journals joined into sessions and benchmark files into suites."""
     fragments = inputs.fragments
     if any(isinstance(fragment, JournalFile) for fragment in fragments):
         from xputriage.readers.merge.journals import with_sessions
 
-        fragments = with_sessions(inputs, stated)
+        fragments = with_sessions(inputs, overrides)
     if any(isinstance(fragment, ModelFile) for fragment in fragments):
         from xputriage.readers.merge.model_accuracy import with_models
 
         fragments = with_models(fragments, inputs.warnings)
-    suites = _raw_suites(fragments, identifier)
-    raw = suites.parts()
-    found = [problem for part in raw for problem in part.problems]
-    saved, passed_over = add_saved(inputs.saved, suites, identifier, sources)
-    parts = sorted(suites.merge(), key=lambda part: (part.suite, part.device, part.folder))
-    attempts.mark_flaky(parts)
-    empty = [part for part in parts if not (part.tests or part.unnamed)]
-    for part in empty:
-        if not (part.problems or part.is_derived or (isinstance(part, LogFragment) and part.stray)):
-            message = "No test ran. Check what the test command selects."
-            found.append(Problem(part.source, message, kind="no-results"))
-    found.sort(key=lambda problem: problem.source)
-    of_files = _drop_explained_statuses(_settled(inputs.problems, parts, identifier), parts)
-    problems = [*of_files, *found, *(p for report in saved for p in report.problems)]
-    warnings = [*inputs.warnings, *suites.warnings, *passed_over]
-    warnings += (warning for report in saved for warning in report.warnings)
-    names = tuple(sorted(sources.union(*(report.sources for report in saved))))
-    if not problems and len(empty) == len(parts):
-        message = "No test ran, or no report was found."
-        problems.append(Problem(names[0] if names else "input", message, kind="no-results"))
-    return Run(
-        tuple(part.freeze() for part in parts if part.tests or part.unnamed),
-        tuple(dict.fromkeys(problems)),
-        tuple(dict.fromkeys(warnings)),
-        names,
-        tuple(saved),
-        tuple(each.source for each in inputs.saved),
-        is_reopened=len(saved) == 1 and not sources,
-    )
+    return fragments
 
 
-def _drop_explained_statuses(problems: list[Problem], parts: list[Fragment]) -> list[Problem]:
+def _collect_suites(fragments: list[Fragment], identifier: Identifier) -> Suites:
+    """Sort the fragments of raw files into suites, counting each copy once."""
+    native_runs: list[NativeFragment] = []
+    logs: list[LogFragment] = []
+    reports: list[Fragment] = []
+    for fragment in fragments:
+        identifier.identify(fragment)
+        if isinstance(fragment, NativeFragment):
+            native_runs.append(fragment)
+        elif isinstance(fragment, LogFragment):
+            logs.append(fragment)
+        else:
+            reports.append(fragment)
+
+    suites = Suites(identifier)
+    if native_runs:
+        from xputriage.readers.merge.native_runs import joined
+
+        native_runs, warnings = joined(without_copies(native_runs))
+        suites.warnings += warnings
+    keep_runners_apart([*reports, *logs, *native_runs])
+    originals = [fragment for fragment in (*reports, *native_runs) if not fragment.is_derived]
+    for native_run in native_runs:
+        suites.add(native_run)
+    for report in without_copies(reports):
+        is_redundant = report.is_derived and not report.problems and repeats([report], originals)
+        if not is_redundant:
+            suites.add_joinable(report)
+    suites.add_logs(without_copies(logs))
+    return suites
+
+
+def _has_results(fragment: Fragment) -> bool:
+    return bool(fragment.tests or fragment.unnamed)
+
+
+def _check_empty_suites(fragments: list[Fragment]) -> list[Problem]:
+    """Return a problem for each suite that has no test and gives no reason."""
+    problems = []
+    for fragment in fragments:
+        if _has_results(fragment) or fragment.problems or fragment.is_derived:
+            continue
+        is_crash_output = isinstance(fragment, LogFragment) and fragment.stray
+        if not is_crash_output:
+            problems.append(Problem(fragment.source, _EMPTY_SUITE, kind="no-results"))
+    return problems
+
+
+def _drop_covered_side_files(
+    problems: list[Problem], fragments: list[Fragment], identifier: Identifier
+) -> list[Problem]:
+    """Drop the side files of which the run has all that they report."""
+    side_files = [problem for problem in problems if isinstance(problem, SideFile)]
+    if not side_files:
+        return problems
+    from xputriage.readers.merge.side_files import unaccounted
+
+    others = [problem for problem in problems if not isinstance(problem, SideFile)]
+    return [*others, *unaccounted(side_files, fragments, identifier)]
+
+
+def _drop_explained_statuses(problems: list[Problem], fragments: list[Fragment]) -> list[Problem]:
+    """Drop the exit statuses of jobs that the run's results explain."""
     statuses = {problem.status for problem in problems if isinstance(problem, FinalStatus)}
     if not statuses:
         return problems
     from xputriage.readers.logs.job_failures import explain_status
 
-    explained = {status for status in statuses if explain_status(parts, status)}
-    return [p for p in problems if not (isinstance(p, FinalStatus) and p.status in explained)]
-
-
-def _settled(
-    problems: list[Problem], parts: list[Fragment], identifier: Identifier
-) -> list[Problem]:
-    """A side file is no problem if the run has all that it reports."""
-    side_files = [each for each in problems if isinstance(each, SideFile)]
-    if not side_files:
-        return problems
-    from xputriage.readers.merge.side_files import unaccounted
-
-    others = [each for each in problems if not isinstance(each, SideFile)]
-    return [*others, *unaccounted(side_files, parts, identifier)]
-
-
-def _raw_suites(fragments: list[Fragment], identifier: Identifier) -> Suites:
-    for fragment in fragments:
-        identifier.identify(fragment)
-    runs = [each for each in fragments if isinstance(each, NativeFragment)]
-    warnings: list[Problem] = []
-    if runs:
-        from xputriage.readers.merge.native_runs import joined
-
-        runs, warnings = joined(without_copies(runs))
-        fragments = [each for each in fragments if not isinstance(each, NativeFragment)]
-    keep_runners_apart([*fragments, *runs])
-    logs = [fragment for fragment in fragments if isinstance(fragment, LogFragment)]
-    reports = [fragment for fragment in fragments if not isinstance(fragment, LogFragment)]
-    raw = [report for report in (*reports, *runs) if not report.is_derived]
-    suites = Suites(identifier)
-    suites.warnings += warnings
-    for run in runs:
-        suites.add(run)
-    for report in without_copies(reports):
-        if not (report.is_derived and not report.problems and repeats([report], raw)):
-            suites.add_joinable(report)
-    suites.add_logs(without_copies(logs))
-    return suites
+    explained = {status for status in statuses if explain_status(fragments, status)}
+    return [
+        problem
+        for problem in problems
+        if not (isinstance(problem, FinalStatus) and problem.status in explained)
+    ]

@@ -1,0 +1,104 @@
+"""What classification finds out about an error, whether or not a rule knows it."""
+
+from typing import NamedTuple
+from zlib import crc32
+
+from xputriage.model.causes import Fact, Group
+from xputriage.rules.context import AdviceStep
+from xputriage.rules.rule import Rule, Search
+from xputriage.util.patterns import encode
+from xputriage.util.text import fit_on_line
+
+# Facts that name what broke, so that a rule which groups by them needs no other subject.
+_NAMING_FACTS = frozenset({"kernel", "operator", "function"})
+
+# No message decides it, so it is in no rule file.
+_UNHEALTHY_GPU = Rule(
+    id="sick-card",
+    category="device-lost",
+    priority=0,
+    title="An unhealthy GPU: {sick_card}",
+    why=(
+        "After these tests failed, the GPU could not run the simplest kernel in a new process. So "
+        "they say nothing about the tests, although the first of them may have hung the GPU."
+    ),
+    steps=(
+        AdviceStep(
+            "Look for a GPU hang or reset in the kernel log (dmesg), then reset or reboot.", {}, {}
+        ),
+        AdviceStep(
+            "Once `xputriage recheck --probe device` passes there, run these tests again.", {}, {}
+        ),
+    ),
+    search=Search((), frozenset(), (), (), (), ()),
+    location="",
+    owner="the machine",
+    probe="device",
+)
+
+
+class ErrorKind(NamedTuple):
+    """The result of classifying an error. Failures with one message share one."""
+
+    # As in `Failure`. Unless it needs a subject, the last is its group's id.
+    ids: tuple[str, ...]
+    evidence: str
+    facts: dict[str, Fact]
+    # The part of its group's id that a changed number leaves alone. A subject is added to it.
+    base_id: str
+    # The message does not say what broke, so its group depends on its subject.
+    needs_subject: bool = False
+    # None for an unknown error, whose group is worded by the fields below.
+    rule: Rule | None = None
+    title: str = ""
+    # The title is the message with its numbers masked, and not the place where it was raised.
+    is_titled_by_message: bool = False
+    # For a plain assertion: a title, with `{subject}` for what broke.
+    subject_title: str = ""
+
+    @property
+    def family(self) -> tuple[str, ...]:
+        if self.rule:
+            return self.rule.family
+        return ()
+
+    @property
+    def breaks_process(self) -> bool:
+        return self.rule is not None and self.rule.breaks_process
+
+    def make_group(self, group_id: str) -> Group:
+        """Return a group with what is true of this kind whatever its failures."""
+        if self.rule:
+            return make_empty_group(group_id, self.rule)
+        return Group(group_id)
+
+
+def make_rule_kind(rule: Rule, kind_id: str, evidence: str, facts: dict[str, Fact]) -> ErrorKind:
+    """Return the kind of an error that a rule has recognised."""
+    base_id = kind_id
+    if rule.family:
+        # The middle grade stands for all of them.
+        base_id = rule.family[(len(rule.family) - 1) // 2]
+    names_what_broke = any(name in facts and name in _NAMING_FACTS for name in rule.group_by)
+    needs_subject = bool(rule.subject) and not names_what_broke
+    return ErrorKind((kind_id,), evidence, facts, base_id, needs_subject, rule)
+
+
+def make_unhealthy_gpu_kind(gpu: str, message: str) -> ErrorKind:
+    """Return the kind of an error that is put down to a GPU, and not to its test."""
+    kind_id = f"{_UNHEALTHY_GPU.id}-{crc32(encode(gpu)):08x}"
+    return make_rule_kind(_UNHEALTHY_GPU, kind_id, fit_on_line(message), {"sick_card": gpu})
+
+
+def make_empty_group(group_id: str, rule: Rule) -> Group:
+    """Return a group with what is true of a rule whatever its failures."""
+    return Group(
+        group_id,
+        rule=rule.id,
+        category=rule.category,
+        owner=rule.owner,
+        links=rule.links,
+        probe=rule.probe,
+        family=rule.family,
+        strikes_anywhere=rule.strikes_anywhere,
+    )

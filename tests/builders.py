@@ -23,6 +23,8 @@ _RULES = load_rules()
 
 
 class Error(NamedTuple):
+    """How a test fails, and the group that it is put in. `others` are its further errors."""
+
     group: str
     message: str
     rule: str | None = None
@@ -35,11 +37,14 @@ class Error(NamedTuple):
 
     @property
     def kind(self):
-        """A rule of the pack, or else one of the same category, lends its traits."""
-        alike = (rule for rule in _RULES if rule.category == self.category)
-        rule = self.rule and (_RULES.get(self.rule) or next(r for r in alike if not r.family))
-        traits = {"family": rule.family, "strikes_anywhere": rule.strikes_anywhere} if rule else {}
-        return Group(self.group, self.rule, self.category, self.title or self.message, **traits)
+        """Its group, without failures."""
+        group = Group(self.group, self.rule, self.category, self.title or self.message)
+        if not self.rule:
+            return group
+        # A built-in rule of this id, or else one of the same category, lends its traits.
+        alike = (rule for rule in _RULES if rule.category == self.category and not rule.family)
+        rule = _RULES.get(self.rule) or next(alike)
+        return replace(group, family=rule.family, strikes_anywhere=rule.strikes_anywhere)
 
 
 MEMORY = Error("memory", "OutOfMemoryError: tried to allocate 20 MiB", "memory", "out-of-memory")
@@ -47,70 +52,96 @@ LOST = Error("lost", "RuntimeError: UR_RESULT_ERROR_DEVICE_LOST", "lost", "devic
 
 
 def full_id(test, scope=FILE):
-    return test if ".py" in test or test.startswith("(") else f"{scope}::{test}"
+    """Return the node id for a test's name. A node id or a placeholder stays as it is."""
+    if ".py" in test or test.startswith("("):
+        return test
+    return f"{scope}::{test}"
 
 
 def passes(count, start=0):
+    """Return so many passing tests."""
     return {f"test_ok[{n}]": "passed" for n in range(start, start + count)}
 
 
 def suite(tests, name="unit", scope=FILE, **fields):
-    """`tests` maps a name or node id to an outcome or an `Error`."""
-    outcomes, errors = defaultdict(dict), {}
+    """Return a suite and its errors. `tests` maps a name or node id to an outcome or an `Error`."""
+    outcomes = defaultdict(dict)
+    errors = {}
     for test, result in tests.items():
-        own, test_name = NodeId.parse(full_id(test, scope))
-        outcomes[own][test_name] = result.outcome if isinstance(result, Error) else result
+        test_id = full_id(test, scope)
         if isinstance(result, Error):
-            errors[full_id(test, scope)] = result
-    classnames = {s: s.replace(".py", "").replace("/", ".").replace("::", ".") for s in outcomes}
+            errors[test_id] = result
+            result = result.outcome
+        test_scope, test_name = NodeId.parse(test_id)
+        outcomes[test_scope][test_name] = result
+    classnames = {
+        path: path.replace(".py", "").replace("/", ".").replace("::", ".") for path in outcomes
+    }
     return Suite(name, tests=dict(outcomes), classnames=classnames, **fields), errors
 
 
 def run(*suites, problems=(), source="r.xml"):
-    """Each of `suites` is a `suite(...)`, or the tests of one."""
-    built = [suite(each) if isinstance(each, dict) else each for each in suites]
-    failures, kinds = defaultdict(list), {}
-    for own, errors in built:
+    """Return a report. Each of `suites` is a `suite(...)`, or the tests of one."""
+    built_suites = []
+    errors_by_group = {}
+    failures = defaultdict(list)
+    for given in suites:
+        if isinstance(given, dict):
+            given = suite(given)
+        built_suite, errors = given
+        built_suites.append(built_suite)
         for test_id, error in errors.items():
-            kinds[error.group] = error
-            failure = Failure(
-                test_id,
-                *own.key,
-                error.outcome,
-                source,
-                message=error.message,
-                evidence=error.evidence or error.message,
-                location=error.location,
-                further_errors=tuple(o.kind.error(o.message, "", "", ()) for o in error.others),
-            )
-            failures[error.group].append(failure)
-    groups = tuple(
-        replace(error.kind, failures=tuple(failures[key])) for key, error in kinds.items()
-    )
+            errors_by_group[error.group] = error
+            failures[error.group].append(_make_failure(test_id, built_suite, error, source))
     return Report(
-        tuple(problems), groups=groups, sources=(source,), suites=tuple(s for s, _ in built)
+        problems=tuple(problems),
+        groups=tuple(
+            replace(error.kind, failures=tuple(failures[group_id]))
+            for group_id, error in errors_by_group.items()
+        ),
+        sources=(source,),
+        suites=tuple(built_suites),
+    )
+
+
+def _make_failure(test_id, built_suite, error, source):
+    return Failure(
+        test_id,
+        *built_suite.key,
+        outcome=error.outcome,
+        source=source,
+        message=error.message,
+        evidence=error.evidence or error.message,
+        location=error.location,
+        further_errors=tuple(other.kind.error(other.message, "", "", ()) for other in error.others),
     )
 
 
 def listed(text, name="known.txt"):
+    """Return the known failures of a list with this text."""
     return parse_known(text, Path(name))
 
 
 def judge(report, known=None, baseline=None, expect=(), max_shrink=None, **options):
-    known = listed(known) if isinstance(known, str) else known
+    """Return the report after the gate. `known` may be the text of a list."""
+    if isinstance(known, str):
+        known = listed(known)
     return apply_gate(report, known, baseline, expect, max_shrink, today=TODAY, **options)
 
 
 def statuses(report):
-    return {f.test.name or f.id: f.status for f in report.failures()}
+    """Map the name of each failing test to its status."""
+    return {failure.test.name or failure.id: failure.status for failure in report.failures()}
 
 
 def only(report):
+    """Return a report's one failure."""
     (failure,) = report.failures()
     return failure
 
 
 def stale(report):
+    """Return the entries that excused nothing, each with the reason."""
     return [(entry.entry, entry.reason) for entry in report.comparison.stale_entries]
 
 
@@ -125,17 +156,20 @@ def night(day, results, name="language", device="PVC", versions=None, **fields):
         test: OUTCOMES.get(mark) or Error(mark, f"Error {mark}", title=f"Cause {mark}")
         for test, mark in results.items()
     }
-    fields.setdefault("started", f"2026-01-{day:02}T01:00:00+00:00" if day else "")
+    if day:
+        fields.setdefault("started", f"2026-01-{day:02}T01:00:00+00:00")
     name = fields.pop("suite", name)
     return run(suite(tests, name, device=device, versions=versions or {}, **fields))
 
 
 def together(*reports):
-    """One run with all of these suites."""
+    """Return one report with all of these reports' suites."""
     groups = {}
-    for group in (group for report in reports for group in report.groups):
-        earlier = groups[group.id].failures if group.id in groups else ()
-        groups[group.id] = replace(group, failures=earlier + group.failures)
+    for report in reports:
+        for group in report.groups:
+            if group.id in groups:
+                group = replace(group, failures=groups[group.id].failures + group.failures)
+            groups[group.id] = group
     suites = tuple(suite for report in reports for suite in report.suites)
     return Report(groups=tuple(groups.values()), suites=suites)
 
@@ -149,10 +183,12 @@ def record(database, *reports, commit="", **line):
 
 
 def nights(database, *results):
+    """Record a `night` for each of the results, and return the last one's history."""
     return record(database, *(night(day, marks) for day, marks in enumerate(results, 1)))
 
 
 def day_of(past):
+    """Return the day of the month of a past run, if there is one."""
     return past and int(past.started[8:10])
 
 

@@ -31,11 +31,11 @@ def triage(folder, cases, classname="tests.test_a", **options):
     return run_triage([write(folder / "r.xml", junit(cases, classname))], Options(**options))
 
 
-def steps(report, rule):
+def get_steps(report, rule):
     return next(group.next for group in report.groups if group.rule == rule)
 
 
-def saved(folder, report):
+def save(folder, report):
     return write(folder / "saved.json", render(report, "json"))
 
 
@@ -51,33 +51,33 @@ def test_triton_advice_needs_triton_and_intel_advice_intel(
     tmp_path, classname, device, triton, intel
 ):
     report = triage(tmp_path, {"test_a": GROSS}, classname, device=device)
-    text = " ".join(steps(report, "accuracy-gross"))
+    text = " ".join(get_steps(report, "accuracy-gross"))
     assert ("TRITON_INTERPRET" in text, "TRITON_INTEL" in text) == (triton, intel)
 
 
 def test_the_name_of_the_test_counts(tmp_path):
-    large = steps(triage(tmp_path, {"test_softmax_64bit_indexing": RANGE}), "work-group-size")
-    small = steps(triage(tmp_path, {"test_softmax": RANGE}), "work-group-size")
+    large = get_steps(triage(tmp_path, {"test_softmax_64bit_indexing": RANGE}), "work-group-size")
+    small = get_steps(triage(tmp_path, {"test_softmax": RANGE}), "work-group-size")
     assert "int64_t" in large[0]
     assert large[1:] == small
 
 
 def test_the_other_causes_count(tmp_path):
     rule = "driver-out-of-device-memory"
-    sick = steps(triage(tmp_path, {"test_a": MEMORY, "test_b": LOST}), rule)
-    assert "also lost the device" in sick[0]
-    assert sick[1:] == steps(triage(tmp_path, {"test_a": MEMORY}), rule)
+    after_loss = get_steps(triage(tmp_path, {"test_a": MEMORY, "test_b": LOST}), rule)
+    assert "also lost the device" in after_loss[0]
+    assert after_loss[1:] == get_steps(triage(tmp_path, {"test_a": MEMORY}), rule)
 
 
 def test_a_huge_request_is_not_blamed_on_a_lost_device(tmp_path):
     huge = "torch.OutOfMemoryError: XPU out of memory. Tried to allocate 1024.00 GiB."
     report = triage(tmp_path, {"test_a": huge, "test_b": LOST})
-    assert "lost" not in " ".join(steps(report, "torch-out-of-memory"))
+    assert "lost" not in " ".join(get_steps(report, "torch-out-of-memory"))
 
 
 def test_other_failures_show_the_back_end_of_an_unnamed_device(tmp_path):
     cases = {"test_a": GROSS, "test_b": "RuntimeError: CUDA error: misaligned address"}
-    text = " ".join(steps(triage(tmp_path, cases, "language.test_core"), "accuracy-gross"))
+    text = " ".join(get_steps(triage(tmp_path, cases, "language.test_core"), "accuracy-gross"))
     assert "TRITON_INTERPRET" in text
     assert not re.search(INTEL, text)
 
@@ -112,8 +112,8 @@ def test_every_rule_has_a_step_everywhere(backend, system, kernel):
 def test_no_pytest_flag_for_another_runner():
     context = FailureContext(runner="lit", kernel="triton")
     flag = re.compile(r"pytest|with -s\b|without -n\b")
-    found = [r.id for r in RULES if flag.search(" ".join(r.describe({}, [context]).next))]
-    assert found == ["fixture-missing"]
+    ids = [rule.id for rule in RULES if flag.search(" ".join(rule.describe({}, [context]).next))]
+    assert ids == ["fixture-missing"]
 
 
 @pytest.mark.parametrize(
@@ -142,8 +142,10 @@ RULE = "- {id: mine, category: other, title: Mine, match: boom, next: [Always., 
 def test_a_users_step_has_conditions(tmp_path):
     step = "{when: {project: [pytest, other]}, unless: {test: quiet}, do: Sometimes.}"
     rules = (write(tmp_path / "mine.yaml", RULE % step),)
-    assert steps(triage(tmp_path, {"test_a": "boom"}, rules=rules), "mine")[1:] == ("Sometimes.",)
-    assert steps(triage(tmp_path, {"test_quiet": "boom"}, rules=rules), "mine") == ("Always.",)
+    assert get_steps(triage(tmp_path, {"test_a": "boom"}, rules=rules), "mine")[1:] == (
+        "Sometimes.",
+    )
+    assert get_steps(triage(tmp_path, {"test_quiet": "boom"}, rules=rules), "mine") == ("Always.",)
 
 
 @pytest.mark.parametrize(
@@ -163,10 +165,17 @@ def test_a_bad_step_names_its_file(tmp_path, step, error):
 
 
 def test_a_saved_report_keeps_its_advice(tmp_path):
-    file = saved(tmp_path, triage(tmp_path, {"test_a": MEMORY, "test_b": LOST}))
+    file = save(tmp_path, triage(tmp_path, {"test_a": MEMORY, "test_b": LOST}))
     write(file, file.read_text("utf-8").replace("This run also lost", "Once we lost"))
     again = run_triage([file], Options())
-    assert steps(again, "driver-out-of-device-memory")[0].startswith("Once we lost")
+    assert get_steps(again, "driver-out-of-device-memory")[0].startswith("Once we lost")
+
+
+def test_merged_shards_get_the_steps_that_fit_their_suite(tmp_path):
+    report = triage(tmp_path, {"test_a": GROSS}, "language.test_core", device="Arc A770")
+    shard = write(tmp_path / "other.xml", junit({"test_b": None}, "tests.test_b"))
+    merged = run_triage([save(tmp_path, report), shard], Options())
+    assert get_steps(merged, "accuracy-gross") == get_steps(report, "accuracy-gross")
 
 
 def test_what_changed_comes_first_and_once(tmp_path):
@@ -174,13 +183,13 @@ def test_what_changed_comes_first_and_once(tmp_path):
     triage(tmp_path, {"test_a": None}, history=history, versions=("driver=1",), commit="aaa")
     options = {"history": history, "versions": ("driver=2",), "commit": "bbb"}
     report = triage(tmp_path, {"test_a": LOST}, **options)
-    first, *rest = steps(report, "device-lost")
+    first, *rest = get_steps(report, "device-lost")
     assert "driver 1 -> 2, commit aaa -> bbb" in first
-    assert tuple(rest) == steps(triage(tmp_path, {"test_a": LOST}), "device-lost")
+    assert tuple(rest) == get_steps(triage(tmp_path, {"test_a": LOST}), "device-lost")
     terminal = " ".join(render(report, "terminal").split())
     assert first in terminal
     assert rest[0] in terminal
-    file = saved(tmp_path, report)
+    file = save(tmp_path, report)
     for again in (Options(), Options(**options)):
         assert run_triage([file], again).groups[0].next == (first, *rest)
     shard = write(tmp_path / "other.xml", junit({"test_b": None}, "tests.test_b"))

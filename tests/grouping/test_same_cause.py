@@ -21,13 +21,19 @@ Greatest relative difference: {0} at index (3,) (up to 1.3e-06 allowed)"""
 
 
 @pytest.fixture
-def report(tmp_path):
+def write_run(tmp_path):
+    """Write a run in which one test fails with a message."""
     return lambda day, message: write(tmp_path / day / "r.xml", junit({"test_a": message}))
 
 
 @pytest.fixture
-def against(report):
-    return lambda before, now: only(triage(report("now", now), baseline=report("old", before)))
+def compare(write_run):
+    """Return a test's failure, judged against a baseline in which it had another message."""
+
+    def compare_messages(before, now):
+        return only(triage(write_run("now", now), baseline=write_run("old", before)))
+
+    return compare_messages
 
 
 @pytest.mark.parametrize(
@@ -50,9 +56,9 @@ def against(report):
         (NOT_CLOSE, 2e-5, "nan"),
     ],
 )
-def test_another_error_is_not_excused(against, template, one, other):
+def test_another_error_is_not_excused(compare, template, one, other):
     one, other = template.format(one), template.format(other)
-    assert against(one, other).status == against(other, one).status == "changed"
+    assert compare(one, other).status == compare(other, one).status == "changed"
 
 
 @pytest.mark.parametrize(
@@ -80,13 +86,13 @@ def test_another_error_is_not_excused(against, template, one, other):
         ("torch.OutOfMemoryError: XPU out of memory. {}", "Process 1 has 2 GiB.", "None is free."),
     ],
 )
-def test_noise_does_not_make_an_error_new(against, template, one, other):
+def test_noise_does_not_make_an_error_new(compare, template, one, other):
     one, other = template.format(one), template.format(other)
-    assert against(one, other).status == against(other, one).status == "known"
+    assert compare(one, other).status == compare(other, one).status == "known"
 
 
-def test_the_reason_quotes_the_line_that_differs(against):
-    failure = against(TRITON.format(3, "NameError('x')"), TRITON.format(3, "TypeError('y')"))
+def test_the_reason_quotes_the_line_that_differs(compare):
+    failure = compare(TRITON.format(3, "NameError('x')"), TRITON.format(3, "TypeError('y')"))
     assert failure.status_reason == "in the baseline it failed with: NameError('x')"
 
 
@@ -101,8 +107,8 @@ def test_the_reason_quotes_the_line_that_differs(against):
         ("inf", 9e-5, "changed", ""),
     ],
 )
-def test_a_list_and_a_baseline_agree_on_accuracy(report, tmp_path, before, now, status, worse):
-    old, new = report("old", NOT_CLOSE.format(before)), report("now", NOT_CLOSE.format(now))
+def test_a_list_and_a_baseline_agree_on_accuracy(write_run, tmp_path, before, now, status, worse):
+    old, new = write_run("old", NOT_CLOSE.format(before)), write_run("now", NOT_CLOSE.format(now))
     xputriage("skiplist", old, "-o", tmp_path / "list.txt")
     for options in ({"baseline": old}, {"known": tmp_path / "list.txt"}):
         failure = only(triage(new, **options))
@@ -110,9 +116,9 @@ def test_a_list_and_a_baseline_agree_on_accuracy(report, tmp_path, before, now, 
         assert failure.status_reason.partition("it got worse, from ")[2] == worse
 
 
-def test_an_entry_for_any_test_means_just_its_grade(report, tmp_path):
+def test_an_entry_for_any_test_means_just_its_grade(write_run, tmp_path):
     known = write(tmp_path / "known.yaml", "- {tests: '*', cause: accuracy-marginal}")
-    assert only(triage(report("now", NOT_CLOSE.format(40.0)), known=known)).status == "new"
+    assert only(triage(write_run("now", NOT_CLOSE.format(40.0)), known=known)).status == "new"
 
 
 SUITE = """
@@ -148,7 +154,9 @@ def test_under_real_pytest(tmp_path, monkeypatch, style, ci):
     run_pytest(tmp_path, "--junitxml=second.xml", env={"RC": "0"})
     for now, before in (first, first[::-1]):
         assert triage(now, baseline=before).statuses == {"known": 4}
-    for before in first if style != "no" else ():
+    if style == "no":
+        return
+    for before in first:
         failures = triage(tmp_path / "second.xml", baseline=before).failures()
         assert [(f.id, f.status_reason) for f in failures if f.status != "known"] == [
             ("test_real.py::test_two_assertions", "in the baseline it failed with: assert rc == 0")

@@ -1,3 +1,5 @@
+"""Causes that would have one title get a label that tells them apart."""
+
 import pytest
 
 import xputriage
@@ -37,5 +39,5 @@ def test_one_test_name_in_two_files(tmp_path):
 def test_a_list_that_cuts_titles_keeps_what_tells_them_apart(output):
     failures = (Failure("a.py::test_a"),)
     alike = [Group(f"g{n}", title="word " * 30, failures=failures) for n in range(10)]
-    shown = xputriage.render(xputriage.Report(groups=make_titles_distinct(alike)), output)
-    assert all(f"(g{n})" in shown for n in range(10))
+    text = xputriage.render(xputriage.Report(groups=make_titles_distinct(alike)), output)
+    assert all(f"(g{n})" in text for n in range(10))

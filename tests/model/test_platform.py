@@ -1,3 +1,5 @@
+"""Which spellings name one device, and one operating system."""
+
 import pytest
 
 from xputriage.model.causes import Failure
@@ -26,7 +28,7 @@ from xputriage.recheck.case import failed_on
         ("Intel(R) Arc(TM) A770 Graphics", [], None),
     ],
 )
-def test_same_kind(device, names, same):
+def test_a_probes_device_is_compared_with_those_that_failed(device, names, same):
     assert failed_on(device, [Failure("t", device=name) for name in names]) is same
 
 
@@ -87,5 +89,5 @@ def test_a_family_covers_its_models_and_a_model_no_family(wanted, covered):
         ("lts2", ""),
     ],
 )
-def test_systems(text, system):
+def test_a_system_is_detected_in_any_spelling(text, system):
     assert detect_system(text) == system

@@ -17,38 +17,57 @@ REPORTS = ("report.json", "night-1.json", "night-2-judged.json")
 NIGHT_2 = ("night-2", "--rules", "rules.yaml", "--device", "Arc A770")
 
 
-def load(path):
+def load_json(path):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def holds(loaded, stored):
+def includes(loaded, stored):
+    """Return whether the loaded JSON has all that was stored. It may have more keys."""
     if isinstance(stored, dict):
-        return all(key in loaded and holds(loaded[key], stored[key]) for key in stored)
+        return all(key in loaded and includes(loaded[key], stored[key]) for key in stored)
     if isinstance(stored, list):
-        return len(loaded) == len(stored) and all(map(holds, loaded, stored))
+        return len(loaded) == len(stored) and all(map(includes, loaded, stored))
     return loaded == stored
 
 
-def statuses(*args):
-    groups = triage_json(*args, cwd=SAMPLES)["groups"]
-    return {f["id"].partition("::")[2]: f["status"] for g in groups for f in g["failures"]}
+def check_opens_whole(path):
+    """Check that a report keeps all that it stored, apart from which release wrote it."""
+    stored, loaded = load_json(path), triage_json(path)
+    del stored["xputriage"]
+    stored.pop("schema_revision", None)
+    for stored_group, group in zip(stored["groups"], loaded["groups"], strict=True):
+        for stored_failure, failure in zip(
+            stored_group["failures"], group["failures"], strict=True
+        ):
+            # `further_errors` has taken the place of this key.
+            messages = stored_failure.pop("other_errors")
+            assert {
+                error["cause"]: error["message"] for error in failure["further_errors"]
+            } == messages
+    assert includes(loaded, stored)
+
+
+def collect_statuses(*args):
+    statuses = {}
+    for group in triage_json(*args, cwd=SAMPLES)["groups"]:
+        for failure in group["failures"]:
+            statuses[failure["id"].partition("::")[2]] = failure["status"]
+    return statuses
 
 
 @pytest.mark.parametrize("name", REPORTS)
 def test_a_report_opens_whole(name):
-    stored = load(SAMPLES / name)
-    del stored["xputriage"]
-    assert holds(triage_json(SAMPLES / name), stored)
+    check_opens_whole(SAMPLES / name)
 
 
 @pytest.mark.parametrize("name", REPORTS)
 def test_an_old_report_fits_todays_schema(name):
-    jsonschema.validate(load(SAMPLES / name), load(REPO / "docs/report.schema.json"))
+    jsonschema.validate(load_json(SAMPLES / name), load_json(REPO / "docs/report.schema.json"))
 
 
 @pytest.mark.parametrize("run", [NIGHT_2, ("night-2-judged.json",)])
 def test_a_report_is_a_baseline(run):
-    assert statuses(*run, "--baseline", "night-1.json") == {
+    assert collect_statuses(*run, "--baseline", "night-1.json") == {
         "test_dot[128]": "known",
         "test_exp": "known",
         "test_key": "changed",
@@ -59,7 +78,7 @@ def test_a_report_is_a_baseline(run):
 
 def test_a_judged_report_keeps_its_findings_until_they_are_checked_again(tmp_path):
     (tmp_path / "plain.txt").write_text("test_key\n")
-    again = statuses("night-2-judged.json", "--known", tmp_path / "plain.txt")
+    again = collect_statuses("night-2-judged.json", "--known", tmp_path / "plain.txt")
     assert again["test_key"] == "changed"
     for expected, steps in (("unit=6", ["baseline"]), ("6", ["count", "baseline"])):
         report = triage_json("night-2-judged.json", "--expect-tests", expected, cwd=SAMPLES)
@@ -68,8 +87,8 @@ def test_a_judged_report_keeps_its_findings_until_they_are_checked_again(tmp_pat
 
 @pytest.mark.parametrize("name", ["cases.txt", "unit.txt", "deselect.txt", "issues.txt"])
 def test_a_list_excuses_the_causes_that_it_names(name):
-    assert set(statuses(*NIGHT_2, "--known", name).values()) == {"known"}
-    assert statuses("night-1", "--known", name)["test_key"] == "changed"
+    assert set(collect_statuses(*NIGHT_2, "--known", name).values()) == {"known"}
+    assert collect_statuses("night-1", "--known", name)["test_key"] == "changed"
 
 
 def test_a_history_takes_new_runs_and_knows_its_own(tmp_path):

@@ -10,8 +10,8 @@ import jsonschema
 import pytest
 
 from tests.history.stores import listed, restore
-from tests.released.test_c4764f0 import holds, load
-from tests.support import REPO, triage_json
+from tests.released.test_c4764f0 import check_opens_whole, includes, load_json
+from tests.support import REPO
 from xputriage import triage
 
 pytestmark = pytest.mark.slow
@@ -27,40 +27,38 @@ SECOND_NIGHT = {
 }
 
 
-def statuses(report):
+def collect_statuses(report):
     return {failure.test.name: failure.status for failure in report.failures()}
 
 
 @pytest.mark.parametrize("name", ["night-1.json", "night-2.json"])
 def test_a_report_opens_whole(name):
-    stored = load(SAMPLES / name)
-    jsonschema.validate(stored, load(REPO / "docs/report.schema.json"))
-    del stored["xputriage"]
-    assert holds(triage_json(SAMPLES / name), stored)
+    jsonschema.validate(load_json(SAMPLES / name), load_json(REPO / "docs/report.schema.json"))
+    check_opens_whole(SAMPLES / name)
 
 
 @pytest.mark.parametrize("baseline", ["night-1.json", "night-1"])
 def test_a_report_is_a_baseline(baseline):
     report = triage(SAMPLES / "night-2", device="B580", baseline=SAMPLES / baseline)
-    assert statuses(report) == SECOND_NIGHT
+    assert collect_statuses(report) == SECOND_NIGHT
     assert [test.id for test in report.comparison.fixed] == ["test_ops.py::test_fixed"]
 
 
 @pytest.mark.parametrize("name", ["cases.txt", "unit.txt", "deselect.txt"])
 def test_a_list_excuses_the_errors_that_it_names(name):
-    assert statuses(triage(SAMPLES / "night-2", known=SAMPLES / name)) == SECOND_NIGHT
+    assert collect_statuses(triage(SAMPLES / "night-2", known=SAMPLES / name)) == SECOND_NIGHT
 
 
 @pytest.mark.parametrize("name", ["night-2", "night-2.xml"])
 def test_the_journals_and_the_merged_junit_give_the_same_causes(name):
-    report, stored = triage(SAMPLES / name), load(SAMPLES / "night-2.json")
+    report, stored = triage(SAMPLES / name), load_json(SAMPLES / "night-2.json")
     assert {group.id for group in report.groups} == {group["id"] for group in stored["groups"]}
     assert (report.totals.total, report.problems) == (11, ())
 
 
 def test_a_history_lists_what_it_listed_and_knows_its_causes(tmp_path):
     file = restore(tmp_path / "history.db", SAMPLES / "history.sql")
-    assert holds(listed(file), load(SAMPLES / "listing.json"))
+    assert includes(listed(file), load_json(SAMPLES / "listing.json"))
     line = {"history_project": "o/r", "branch": "main", "commit": "ccc3333"}
     report = triage(SAMPLES / "night-2", device="B580", history=file, **line)
     first_runs = {past.first_seen.number for past in report.history.causes.values()}

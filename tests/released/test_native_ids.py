@@ -15,21 +15,21 @@ REPORTS = sorted(SAMPLES.glob("*.xml"))
 STORED = json.loads((SAMPLES / "report.json").read_text(encoding="utf-8"))
 
 
-def statuses(report):
+def collect_statuses(report):
     return {(f.suite, f.id): f.status for f in report.failures()}
 
 
 def test_its_report_as_a_baseline_loses_no_test_and_excuses_only_the_same_cause():
     report = xputriage.triage(*REPORTS, baseline=SAMPLES / "report.json")
     assert (report.comparison.missing, report.comparison.fixed, report.problems) == ((), (), ())
-    found = statuses(report)
+    statuses = collect_statuses(report)
     # It took these for skips.
-    assert {test for (_, test), status in found.items() if status == "new"} == {
+    assert {test for (_, test), status in statuses.items() if status == "new"} == {
         "unbuilt",
         "needs_card",
     }
-    assert found["units", "Dpas.Throws"] == "known"
-    assert found["lit", "TRITON :: unbuilt.mlir"] == "changed"
+    assert statuses["units", "Dpas.Throws"] == "known"
+    assert statuses["lit", "TRITON :: unbuilt.mlir"] == "changed"
 
 
 def test_each_of_its_ids_in_a_list_excuses_that_test_alone(tmp_path):
@@ -38,7 +38,7 @@ def test_each_of_its_ids_in_a_list_excuses_that_test_alone(tmp_path):
     for old in failures:
         entry = json.dumps([{"tests": old["id"], "suite": old["suite"]}])
         report = xputriage.triage(*REPORTS, known=write(tmp_path / "known.yaml", entry))
-        (test,) = (test for test, status in statuses(report).items() if status == "known")
+        (test,) = (test for test, status in collect_statuses(report).items() if status == "known")
         assert test[1].endswith(old["id"].rpartition("::")[2])
         excused.append(test)
     assert len(set(excused)) == len(failures)

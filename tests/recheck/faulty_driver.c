@@ -46,7 +46,7 @@ static ze_result_t copy(ze_command_list_handle_t list, void *to, const void *fro
 PATCH(CommandList, ze_command_list_dditable_t) { table->pfnAppendMemoryCopy = copy; }
 
 static ze_result_t synchronize(ze_command_queue_handle_t queue, uint64_t timeout) {
-  fputs("last words of the driver\n", stderr);
+  fputs("crash output of the driver\n", stderr);
   if (is("segfault"))
     *(volatile int *)NULL = 0;
   if (is("abort"))

@@ -96,7 +96,7 @@ def test_a_torch_that_dies_on_import_blames_no_device(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "told"),
+    ("arguments", "phrase"),
     [
         (["--probe", "nonsense"], "shared-memory"),
         (["--on", "xpu:x"], "not a device"),
@@ -109,10 +109,10 @@ def test_a_torch_that_dies_on_import_blames_no_device(tmp_path):
         (["absent.xml"], "absent.xml"),
     ],
 )
-def test_wrong_usage(arguments, told):
+def test_wrong_usage(arguments, phrase):
     done = xputriage("recheck", *arguments)
     assert done.returncode == 2
-    assert told in done.stderr
+    assert phrase in done.stderr
     assert "Traceback" not in done.stderr
 
 

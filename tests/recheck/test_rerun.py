@@ -8,16 +8,9 @@ import pytest
 
 from tests.recheck.helpers import recheck_json, rechecks
 from tests.support import junit, run_pytest, write, xputriage
-from xputriage.model.causes import Failure
-from xputriage.model.results import Suite
-from xputriage.projects.conventions import load_projects
-from xputriage.recheck.request import Target, device_mask
-from xputriage.recheck.trials import NotRunnable, build_command
-from xputriage.reproduce.commands import Commands
 
 pytestmark = pytest.mark.slow
 
-COMMANDS = Commands(load_projects(), [Suite("")])
 HEADER = "import os, pathlib, time, pytest\n"
 NO_PLUGINS = ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 XDIST = ("-p", "xdist.plugin", "-n", "1")
@@ -47,7 +40,7 @@ def root(tmp_path, monkeypatch):
     return tmp_path / "root"
 
 
-def recorded(root, source, then=None, options=()):
+def record_run(root, source, then=None, options=()):
     """Run `source` as CI would, and leave `then` in its place for the rerun."""
     write(root / "test_it.py", HEADER + source)
     results = root.parent / "results"
@@ -59,13 +52,13 @@ def recorded(root, source, then=None, options=()):
     return results
 
 
-def reruns(results, root, *options, times=1):
-    found = rechecks(results, "--root", root, "--rerun", times, *options)
-    return [recheck for recheck in found if recheck["probe"] == "rerun"]
+def run_again(results, root, *options, times=1):
+    all_rechecks = rechecks(results, "--root", root, "--rerun", times, *options)
+    return [recheck for recheck in all_rechecks if recheck["probe"] == "rerun"]
 
 
 @pytest.mark.parametrize(
-    ("body", "result", "outcome", "told"),
+    ("body", "result", "outcome", "phrase"),
     [
         ("raise ValueError('first cause')", "same-cause", "confirmed", "with the same cause"),
         ("raise KeyError('second cause')", "another-cause", "inconclusive", "second cause"),
@@ -73,10 +66,10 @@ def reruns(results, root, *options, times=1):
         ("pytest.skip('no GPU')", "not-run", "unavailable", "skipped"),
     ],
 )
-def test_the_result_is_classified(root, body, result, outcome, told):
-    (rerun,) = reruns(recorded(root, FAILS, f"def test_a():\n    {body}\n"), root)
+def test_the_result_is_classified(root, body, result, outcome, phrase):
+    (rerun,) = run_again(record_run(root, FAILS, f"def test_a():\n    {body}\n"), root)
     assert (rerun["facts"]["result"], rerun["outcome"]) == (result, outcome)
-    assert told in rerun["detail"]
+    assert phrase in rerun["detail"]
 
 
 @pytest.mark.parametrize(
@@ -89,9 +82,9 @@ def test_the_result_is_classified(root, body, result, outcome, told):
     ],
 )
 def test_any_death_counts_as_a_crash(root, death, settings):
-    results = recorded(root, FAILS, f"def test_a():\n    {death}\n")
+    results = record_run(root, FAILS, f"def test_a():\n    {death}\n")
     write(root / "pytest.ini", f"[pytest]\naddopts = {settings}\n")
-    (rerun,) = reruns(results, root)
+    (rerun,) = run_again(results, root)
     assert (rerun["facts"]["result"], rerun["facts"]["other_category"]) == (
         "another-cause",
         "crash",
@@ -99,19 +92,19 @@ def test_any_death_counts_as_a_crash(root, death, settings):
 
 
 def test_a_crash_before_pytests_first_line_is_a_crash(root):
-    results = recorded(root, FAILS)
+    results = record_run(root, FAILS)
     write(root / "conftest.py", "import os\nos.abort()\n")
-    assert reruns(results, root)[0]["facts"]["other_category"] == "crash"
+    assert run_again(results, root)[0]["facts"]["other_category"] == "crash"
 
 
 def test_a_silent_exit_repeats_a_crashed_worker(root):
-    (rerun,) = reruns(recorded(root, "def test_a():\n    os._exit(0)\n", options=XDIST), root)
+    (rerun,) = run_again(record_run(root, "def test_a():\n    os._exit(0)\n", options=XDIST), root)
     assert rerun["outcome"] == "confirmed"
     assert "a crash; the process exited with status 0" in rerun["detail"]
 
 
 def test_a_log_that_just_stops_is_not_taken_for_a_pass(root):
-    results = recorded(root, "def test_a():\n    os._exit(0)\n")
+    results = record_run(root, "def test_a():\n    os._exit(0)\n")
     done = xputriage("recheck", results, "--root", root, "--rerun", "1", "--gate")
     assert done.returncode in (1, 3)
     assert "refuted" not in done.stdout
@@ -125,31 +118,31 @@ def test_a():
         out.write("x")
     assert count.stat().st_size % 2 == 0, "odd"
 """
-    (rerun,) = reruns(recorded(root, source), root, times=3)
+    (rerun,) = run_again(record_run(root, source), root, times=3)
     assert (rerun["outcome"], rerun["same_device"]) == ("confirmed", None)
     facts = rerun["facts"]
     assert (facts["result"], facts["same_cause"], facts["passed"]) == ("k-of-n", 1, 2)
 
 
-def test_followers_pass_without_the_test_that_lost_the_device(root):
-    culprit, followers = reruns(recorded(root, LOSES_DEVICE), root)
+def test_follow_on_failures_pass_without_the_test_that_lost_the_device(root):
+    culprit, follow_ons = run_again(record_run(root, LOSES_DEVICE), root)
     assert (culprit["facts"]["test"], culprit["outcome"]) == (
         "test_it.py::test_wild_store",
         "confirmed",
     )
-    assert (followers["facts"]["result"], followers["facts"]["tests"]) == ("passes-alone", 3)
-    assert followers["advice"] == "Fix test_it.py::test_wild_store first."
+    assert (follow_ons["facts"]["result"], follow_ons["facts"]["tests"]) == ("passes-alone", 3)
+    assert follow_ons["advice"] == "Fix test_it.py::test_wild_store first."
 
 
 @pytest.mark.parametrize("options", [(), XDIST])
 def test_a_crash_is_the_same_cause_with_or_without_xdist(root, options):
-    (rerun,) = reruns(recorded(root, "def test_a():\n    os.abort()\n", options=options), root)
+    (rerun,) = run_again(record_run(root, "def test_a():\n    os.abort()\n", options=options), root)
     assert rerun["facts"]["result"] == "same-cause"
 
 
 def test_a_death_that_the_report_does_not_explain_is_explained(root):
     source = f"def test_a():\n    os.write(2, {UNKNOWN_EXTENSION!r})\n    os._exit(10)\n"
-    (rerun,) = reruns(recorded(root, source, options=XDIST) / "run.xml", root)
+    (rerun,) = run_again(record_run(root, source, options=XDIST) / "run.xml", root)
     assert rerun["facts"]["result"] == "same-cause"
     assert "SPV_INTEL_predicated_io" in rerun["detail"]
 
@@ -157,7 +150,7 @@ def test_a_death_that_the_report_does_not_explain_is_explained(root):
 def test_a_python_without_pytest_is_unavailable(root, tmp_path):
     venv.create(tmp_path / "bare")
     python = tmp_path / "bare" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    (rerun,) = reruns(recorded(root, FAILS), root, "--python", python)
+    (rerun,) = run_again(record_run(root, FAILS), root, "--python", python)
     assert rerun["outcome"] == "unavailable"
     assert "No module named pytest" in rerun["detail"]
 
@@ -167,30 +160,30 @@ def test_a_hang_repeats_a_timeout_only_if_it_was_given_as_long(root, seconds, ou
     write(root / "test_it.py", HEADER + "def test_a():\n    time.sleep(300)\n")
     text = junit({"test_a": f"Failed: Timeout >{seconds}.0s"}, "test_it")
     report = write(root / "run.xml", text)
-    (rerun,) = reruns(report, root, "--timeout", "1")
+    (rerun,) = run_again(report, root, "--timeout", "1")
     assert rerun["outcome"] == outcome
 
 
 def test_a_hang_is_stopped(root):
-    results = recorded(root, FAILS, "def test_a():\n    time.sleep(300)\n")
-    (rerun,) = reruns(results, root, "--timeout", "2")
+    results = record_run(root, FAILS, "def test_a():\n    time.sleep(300)\n")
+    (rerun,) = run_again(results, root, "--timeout", "2")
     assert rerun["outcome"] == "inconclusive"
     assert "time limit of 2 s" in rerun["detail"]
 
 
 @pytest.mark.parametrize("then", ["def test_renamed(): pass\n", "import absent_module\n"])
 def test_a_test_that_cannot_be_collected_is_no_pass(root, then):
-    (rerun,) = reruns(recorded(root, FAILS, then), root, times=3)
+    (rerun,) = run_again(record_run(root, FAILS, then), root, times=3)
     assert (rerun["outcome"], rerun["facts"]["runs"]) == ("unavailable", 1)
 
 
 def test_a_module_that_failed_to_import_fails_again(root):
-    (rerun,) = reruns(recorded(root, "import absent_module\n"), root)
+    (rerun,) = run_again(record_run(root, "import absent_module\n"), root)
     assert rerun["facts"]["result"] == "same-cause"
 
 
 def test_passing_alone_clears_nothing(root):
-    results = recorded(root, FAILS, "def test_a(): pass\n")
+    results = record_run(root, FAILS, "def test_a(): pass\n")
     done = xputriage("recheck", results, "--root", root, "--rerun", "1", "--gate")
     assert "passed alone" in " ".join(done.stdout.split())
     assert done.returncode == 1
@@ -202,7 +195,7 @@ def test_an_odd_id_reaches_pytest_as_it_is(root):
 def test_a(text):
     assert text == "fine"
 """
-    (rerun,) = reruns(recorded(root, source), root)
+    (rerun,) = run_again(record_run(root, source), root)
     assert rerun["facts"]["result"] == "same-cause"
     assert not (root / "made").exists()
 
@@ -213,52 +206,11 @@ def test_a():
     assert os.environ["PYTORCH_OPINFO_SAMPLE_INPUT_INDEX"] == "3"
     assert not {"FROM_REPORT", "PYTORCH_JIT_LOG_LEVEL"} & set(os.environ)
 """
-    report = recheck_json(recorded(root, FAILS, then))
+    report = recheck_json(record_run(root, FAILS, then))
     report["groups"][0]["failures"][0]["environment"] = {
         "PYTORCH_OPINFO_SAMPLE_INPUT_INDEX": "3",
         "PYTORCH_JIT_LOG_LEVEL": "1",
         "FROM_REPORT": "1",
     }
-    (rerun,) = reruns(write(tmp_path / "saved.json", json.dumps(report)), root)
+    (rerun,) = run_again(write(tmp_path / "saved.json", json.dumps(report)), root)
     assert rerun["facts"]["result"] == "passes-alone"
-
-
-@pytest.mark.parametrize(
-    "test_id",
-    [
-        "--version",
-        "../outside.py::test_a",
-        "{outside}::test_a",
-        "link.py::test_a",
-        "pytest.ini",
-        "[x]/test_it.py::test_a",
-        "test_it.py::test_a\0",
-        "(process) run.log",
-        "",
-    ],
-)
-def test_an_id_cannot_name_anything_but_a_test_file_in_the_root(root, tmp_path, test_id):
-    outside = write(tmp_path / "outside.py", FAILS)
-    write(root / "test_it.py", FAILS)
-    write(root / "[x]" / "test_it.py", FAILS)
-    if sys.platform != "win32":
-        (root / "link.py").symlink_to(outside)
-    with pytest.raises(NotRunnable):
-        build_command([Failure(test_id.format(outside=outside))], COMMANDS, root)
-
-
-@pytest.mark.parametrize("file", ["-p.py", "@options.py"])
-def test_a_file_named_like_an_option_stays_a_path(root, file):
-    write(root / file, FAILS)
-    call = build_command([Failure(f"{file}::test_a")], COMMANDS, root)
-    assert call.arguments[-1] == f"./{file}::test_a"
-
-
-def test_a_chosen_card_counts_among_the_visible_ones(monkeypatch):
-    monkeypatch.delenv("ZE_AFFINITY_MASK", raising=False)
-    assert device_mask(Target("xpu")) == {}
-    assert device_mask(Target("xpu", 1)) == {"ZE_AFFINITY_MASK": "1"}
-    monkeypatch.setenv("ZE_AFFINITY_MASK", "4,6")
-    assert device_mask(Target("xpu", 1)) == {"ZE_AFFINITY_MASK": "6"}
-    with pytest.raises(NotRunnable):
-        device_mask(Target("xpu", 2))

@@ -1,4 +1,9 @@
-"""Re-checks diagnoses on a device: `probes/` run there, and `checks/` judge what they saw."""
+"""`xputriage recheck`: tests each diagnosis on a device, and runs failed tests again.
+
+`schedule` decides what runs. The programs in `probes/` touch the device, in the user's Python.
+`checks`, `dot` and `accuracy` judge what those programs noted. `trials` runs a test again and
+judges it, for `rerun` and for `xputriage bisect`.
+"""
 
 from xputriage.recheck.request import Request
 from xputriage.recheck.schedule import with_rechecks

@@ -1,4 +1,4 @@
-"""One run of one probe program, and the bench that runs them."""
+"""Runs a probe program in a process of its own, and reads the notes that it left."""
 
 import json
 import re
@@ -19,34 +19,35 @@ from xputriage.util.files import read_text, write_text
 from xputriage.util.secrets import mask_data
 from xputriage.util.text import fit_on_line
 
-DRIVER_SECONDS, PROBE_SECONDS = 30, 120
-_SECONDS = {
-    # These need about a second; the others import torch or run a compiler.
-    **dict.fromkeys(("spirv_kernel", "physical_memory", "ipc_handle"), DRIVER_SECONDS),
+# A call to the driver needs about a second. The other programs import torch or run a compiler.
+DRIVER_SECONDS = 30
+PROBE_SECONDS = 120
+_SECONDS_BY_PROGRAM = {
+    "spirv_kernel": DRIVER_SECONDS,
+    "physical_memory": DRIVER_SECONDS,
+    "ipc_handle": DRIVER_SECONDS,
     "accuracy": TEST_SECONDS,
 }
 _LAUNCHER = Path(__file__).parent / "probes" / "launch.py"
-_RETURNED = re.compile(r"\b(ze|cl)[A-Z]\w+ returned (0x[0-9a-f]{8}|-\d+)")
-_STAGES = {
-    "start": "before reaching the device",
-    "open": "while opening the device",
-    "build": "in the build",
-    "record": "while recording the graph",
-    "launch": "at launch",
+_FAILED_CALL = re.compile(r"\b(?P<prefix>ze|cl)[A-Z]\w+ returned (?P<status>0x[0-9a-f]{8}|-\d+)")
+_APIS_BY_PREFIX = {"ze": LEVEL_ZERO, "cl": OPENCL}
+_FAILURES_BY_STAGE = {
+    "start": "failed before reaching the device",
+    "open": "failed while opening the device",
+    "build": "failed in the build",
+    "record": "failed while recording the graph",
+    "launch": "failed at launch",
 }
-_RESULTS = {
+_BAD_RESULTS = {
     "wrong": "ran and gave a wrong result",
     "unwritten": "was built and launched, but its result was never written",
 }
 
 
-def _with_name(returned: re.Match[str]) -> str:
-    code = get_code_by_value(LEVEL_ZERO if returned[1] == "ze" else OPENCL, int(returned[2], 0))
-    return f"{returned[0]} ({code.name})" if code else returned[0]
-
-
 @dataclass(frozen=True)
-class Attempt:
+class ProbeAttempt:
+    """One run of one probe program."""
+
     # What the program noted, up to its end or its death.
     notes: Mapping[str, Any]
     ending: ChildExit
@@ -57,60 +58,74 @@ class Attempt:
         return str(self.notes.get("stage", ""))
 
     @property
-    def worked(self) -> bool:
+    def is_correct(self) -> bool:
+        """Whether it ran to its end and gave the right result."""
         return self.notes.get("result") == "right"
 
     @property
-    def only_built(self) -> bool:
-        """Whether a simulated device took the kernel; such a device runs none."""
+    def is_only_built(self) -> bool:
+        """Whether a simulated device took the kernel. Such a device runs none."""
         return self.notes.get("result") == "unwritten" and bool(self.notes.get("simulated"))
 
     @property
-    def timed_out(self) -> bool:
+    def has_timed_out(self) -> bool:
         return self.ending.status is None and "finished" not in self.notes
 
     @property
-    def refused(self) -> bool:
-        """Whether an error or the death of the process, not a hang, kept it from a result."""
-        return "result" not in self.notes and not self.timed_out
+    def has_reached_kernel(self) -> bool:
+        """Whether the device was open, so that the kernel is to blame for any failure."""
+        return self.stage in ("build", "launch")
 
     @property
-    def kernel_refused(self) -> bool:
-        """Whether it was refused once the device was open, so that the kernel is to blame."""
-        return self.refused and self.stage in ("build", "launch")
+    def is_refused(self) -> bool:
+        """Whether an error or the death of the process, not a hang, kept it from a result."""
+        return "result" not in self.notes and not self.has_timed_out
+
+    @property
+    def is_kernel_refused(self) -> bool:
+        return self.is_refused and self.has_reached_kernel
 
     @property
     def error(self) -> str:
         """What was raised, or else all that the process printed."""
-        return _RETURNED.sub(_with_name, str(self.notes.get("error", ""))) or self.ending.output
+        raised = str(self.notes.get("error", ""))
+        return _FAILED_CALL.sub(_append_status_name, raised) or self.ending.output
 
     @property
     def device(self) -> str:
+        """The name that the device gives itself; empty if none was opened."""
         name = fit_on_line(str(self.notes.get("device", "")), 100)
         if name and self.notes.get("simulated"):
             return f"{name} (simulated)"
-        return "CPU (Triton's interpreter)" if self.notes.get("interpreted") else name
+        if self.notes.get("interpreted"):
+            return "CPU (Triton's interpreter)"
+        return name
 
     @property
     def execution(self) -> Execution:
+        """How far its kernel got."""
         if self.stage == "launch" and self.notes.get("result") in ("right", "wrong"):
             return "ran"
         if self.stage in ("record", "launch"):
             return "built"
-        return "queried" if self.device else "nothing"
+        if self.device:
+            return "queried"
+        return "nothing"
 
     @property
-    def story(self) -> str:
-        """What became of it, to follow a subject: `failed in the build: ...`."""
-        if self.only_built:
+    def summary(self) -> str:
+        """What happened, as the rest of a sentence: `failed in the build: ...`."""
+        if self.is_only_built:
             return "was built but not run, as a simulated GPU runs nothing"
         if "result" in self.notes:
-            return _RESULTS.get(self.notes["result"], "ran and gave the right result")
-        failed = f"failed {_STAGES.get(self.stage, '')}".strip()
+            return _BAD_RESULTS.get(self.notes["result"], "ran and gave the right result")
+        failure = _FAILURES_BY_STAGE.get(self.stage, "failed")
         if "error" in self.notes:
-            return f"{failed}: {fit_on_line(self.error, 240).rstrip('.')}"
-        last = fit_on_line(self.ending.output.rpartition("\n")[2], 200)
-        return f"{failed}: {self.ending.describe()}" + (f' after printing "{last}"' if last else "")
+            return f"{failure}: {fit_on_line(self.error, 240).rstrip('.')}"
+        last_line = fit_on_line(self.ending.output.rpartition("\n")[2], 200)
+        if last_line:
+            return f'{failure}: {self.ending.describe()} after printing "{last_line}"'
+        return f"{failure}: {self.ending.describe()}"
 
 
 class ProbeRunner:
@@ -123,32 +138,42 @@ class ProbeRunner:
         folder: Path,
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        self.python, self._environment = python, environment
+        self.python = python
         self._seconds = seconds
         self._folder = folder
-        self._done: dict[tuple[str, str], Attempt] = {}
+        self._environment = environment
+        self._attempts: dict[tuple[str, str], ProbeAttempt] = {}
 
-    def new_folder(self) -> Path:
-        return Path(tempfile.mkdtemp(dir=self._folder))
+    def run(self, program: str, target: Target, **arguments: object) -> ProbeAttempt:
+        """Run one of the programs that `probes/launch.py` lists."""
+        arguments_json = json.dumps({"kind": target.kind, "index": target.number or 0, **arguments})
+        key = (program, arguments_json)
+        if key not in self._attempts:
+            self._attempts[key] = self._launch(program, arguments_json)
+        return self._attempts[key]
 
-    def run(self, program: str, target: Target, **arguments: object) -> Attempt:
-        key = program, json.dumps({"kind": target.kind, "index": target.number or 0, **arguments})
-        if key not in self._done:
-            folder = self.new_folder()
-            write_text(folder / ARGUMENTS_FILE, key[1])
-            command = [self.python, str(_LAUNCHER), program, str(folder)]
-            usual = _SECONDS.get(program, PROBE_SECONDS)
-            ending = run_child(
-                command, folder / "output", self._seconds or usual, self._environment
-            )
-            self._done[key] = Attempt(_read_notes(folder / NOTES_FILE), ending)
-        return self._done[key]
+    def _launch(self, program: str, arguments_json: str) -> ProbeAttempt:
+        folder = Path(tempfile.mkdtemp(dir=self._folder))
+        write_text(folder / ARGUMENTS_FILE, arguments_json)
+        command = [self.python, str(_LAUNCHER), program, str(folder)]
+        seconds = self._seconds or _SECONDS_BY_PROGRAM.get(program, PROBE_SECONDS)
+        ending = run_child(command, folder / "output", seconds, self._environment)
+        return ProbeAttempt(_read_notes(folder / NOTES_FILE), ending)
 
 
 def _read_notes(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
     notes: dict[str, Any] = {}
-    for line in read_text(path).splitlines() if path.exists() else ():
+    for line in read_text(path).splitlines():
         # A process that was killed can leave half a line.
         with suppress(ValueError):
             notes.update(mask_data(json.loads(line)))
     return notes
+
+
+def _append_status_name(call: re.Match[str]) -> str:
+    code = get_code_by_value(_APIS_BY_PREFIX[call["prefix"]], int(call["status"], 0))
+    if not code:
+        return call[0]
+    return f"{call[0]} ({code.name})"

@@ -1,54 +1,64 @@
-"""Whether the card that tests use still works."""
+"""Tells `xputriage run` and `xputriage bisect` whether the GPU that tests use still works."""
 
 import time
 from pathlib import Path
 from typing import Literal
 
 from xputriage.recheck.attempt import ProbeRunner
-from xputriage.recheck.case import Case, Finding, Undecidable
-from xputriage.recheck.checks import device
+from xputriage.recheck.case import ProbeCase, run_check
+from xputriage.recheck.checks import check_device
 from xputriage.recheck.request import Target
 from xputriage.recorder.machine import MASKS
 from xputriage.rules import RuleSet
 
-# A card that is being reset fails a probe, and then works again.
+# A GPU that is being reset fails a probe, and then works again.
 _SECONDS_TO_RECOVER = 2
+# Journals store these words.
 State = Literal["healthy", "sick", "unknown"]
 
 
 class Health:
+    """Probes GPUs, and remembers which of them have worked."""
+
     def __init__(self) -> None:
-        # The kind of device, for each card that has passed a probe.
+        # The kind of device, for each mask that has passed a probe.
         self._kinds: dict[str, str] = {}
 
     def of(self, python: str, mask: str, rules: RuleSet, scratch: Path) -> tuple[State, str]:
-        """`mask` is as `recorder.machine.card_of` gives it. The text says what was seen."""
-        found = self._probe(python, mask, rules, scratch)
-        if found[0] == "sick":
+        """Probe a GPU, and return its state with a sentence on what was seen.
+
+        `mask` is as `recorder.machine.identify_card` gives it.
+        """
+        state, detail = self._probe(python, mask, rules, scratch)
+        if state == "sick":
             time.sleep(_SECONDS_TO_RECOVER)
-            return self._probe(python, mask, rules, scratch)
-        return found
+            state, detail = self._probe(python, mask, rules, scratch)
+        return state, detail
 
     def _probe(self, python: str, mask: str, rules: RuleSet, scratch: Path) -> tuple[State, str]:
-        known = self._kinds.get(mask)
-        findings = []
-        for kind in (known,) if known else ("xpu", "cuda"):
-            findings.append(finding := _check(python, mask, kind, rules, scratch))
-            if finding.outcome == "refuted":
+        has_worked = mask in self._kinds
+        kinds = ["xpu", "cuda"]
+        if has_worked:
+            kinds = [self._kinds[mask]]
+        runner = ProbeRunner(python, None, scratch, _parse_mask(mask))
+        details = []
+        for kind in kinds:
+            result = run_check(check_device, ProbeCase(runner, Target(kind, 0), rules))
+            if result.outcome == "refuted":
                 self._kinds[mask] = kind
-                return "healthy", finding.detail
-            # A card that worked earlier in this run and is not found now has left the bus.
-            is_gone = known and finding.attempt and finding.attempt.notes.get("no_device")
-            if finding.outcome == "confirmed" or is_gone:
-                return "sick", finding.detail
-        return "unknown", findings[0].detail
+                return "healthy", result.detail
+            # A GPU that worked earlier in this run and is not found has left the bus.
+            is_gone = has_worked and result.attempt and result.attempt.notes.get("no_device")
+            if result.outcome == "confirmed" or is_gone:
+                return "sick", result.detail
+            details.append(result.detail)
+        return "unknown", details[0]
 
 
-def _check(python: str, mask: str, kind: str, rules: RuleSet, scratch: Path) -> Finding:
-    masks = {name: value for name, _, value in (m.partition("=") for m in mask.split())}
-    environment = {name: masks[name] for name in MASKS if name in masks}
-    target = Target(kind, 0)
-    try:
-        return device.check(Case(ProbeRunner(python, None, scratch, environment), target, rules))
-    except Undecidable as early:
-        return early.finding
+def _parse_mask(mask: str) -> dict[str, str]:
+    environment = {}
+    for assignment in mask.split():
+        name, _, value = assignment.partition("=")
+        if name in MASKS:
+            environment[name] = value
+    return environment

@@ -1,4 +1,4 @@
-"""What to re-check, and where."""
+"""What to re-check, and on which device."""
 
 import os
 import re
@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 from xputriage.errors import XputriageError
 from xputriage.model.causes import Fact
-from xputriage.recheck.probes.numbering import SELECTOR, is_selected
+from xputriage.recheck.probes.environment import SELECTOR, is_selected
 from xputriage.recheck.trials import NotRunnable
+
+_MASK_VARIABLES = {"xpu": "ZE_AFFINITY_MASK", "cuda": "CUDA_VISIBLE_DEVICES"}
+_MAX_GPUS = 1000
 
 
 class Target(NamedTuple):
@@ -23,19 +26,27 @@ class Target(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Target":
-        found = re.fullmatch(r"([a-z]+)(?::([0-9]{1,3}))?", text.strip().lower())
-        if not found:
+        """Parse the value of `--on`."""
+        match = re.fullmatch(r"([a-z]+)(?::([0-9]{1,3}))?", text.strip().lower())
+        if not match:
             raise XputriageError(
                 f"--on {text}: not a device. Write xpu, xpu:1, cpu or another PyTorch device."
             )
-        return cls(found[1], int(found[2]) if found[2] else None)
+        kind, number = match.groups()
+        if number is None:
+            return cls(kind)
+        return cls(kind, int(number))
 
     def __str__(self) -> str:
-        return "cpu" if self.kind == "cpu" else f"{self.kind}:{self.number or 0}"
+        if self.kind == "cpu":
+            return "cpu"
+        return f"{self.kind}:{self.number or 0}"
 
 
 @dataclass(frozen=True)
 class Request:
+    """The options of `xputriage recheck`."""
+
     # Empty means the probe that each group's rule names.
     probes: tuple[str, ...] = ()
     # Group ids, rule ids or categories; empty means every group.
@@ -54,36 +65,46 @@ class Request:
 
 
 def find_python(name: str) -> str:
-    """Return an absolute path. Links stay, since a virtual environment's Python is one."""
-    found = shutil.which(str(Path(name).expanduser()) if name.startswith("~") else name)
-    if found is None:
+    """Return the absolute path of an interpreter.
+
+    Links are not resolved, since a virtual environment's Python is one.
+    """
+    program = name
+    if name.startswith("~"):
+        program = str(Path(name).expanduser())
+    path = shutil.which(program)
+    if path is None:
         raise XputriageError(
             f"--python {name}: no such program. Name an interpreter, such as .venv/bin/python."
         )
-    return str(Path(found).absolute())
+    return str(Path(path).absolute())
 
 
-_MASKS = {"xpu": "ZE_AFFINITY_MASK", "cuda": "CUDA_VISIBLE_DEVICES"}
-
-
-def device_mask(target: Target) -> dict[str, str]:
-    """Hide the other cards from a test, if one was chosen."""
-    if target.number is None or target.kind not in _MASKS:
+def make_device_mask(target: Target) -> dict[str, str]:
+    """Return the variables that hide the other GPUs from a test, if one GPU was chosen."""
+    if target.number is None or target.kind not in _MASK_VARIABLES:
         return {}
-    if target.kind == "xpu" and (selector := os.environ.get(SELECTOR)):
-        # It counts the cards that the mask leaves, so a narrower mask could hide them all.
-        selected = [position for position in range(1000) if is_selected(position, selector)]
+
+    selector = os.environ.get(SELECTOR)
+    if target.kind == "xpu" and selector:
+        # The selector counts the GPUs that the mask leaves, so a narrower mask could hide them all.
+        selected = [position for position in range(_MAX_GPUS) if is_selected(position, selector)]
         if target.number >= len(selected):
             raise NotRunnable(f"There is no {target} under {SELECTOR}={selector}.")
         return {SELECTOR: f"level_zero:{selected[target.number]}"}
-    variable = _MASKS[target.kind]
-    visible = os.environ.get(variable, "").split(",")
-    if visible == [""]:
+
+    variable = _MASK_VARIABLES[target.kind]
+    mask = os.environ.get(variable)
+    if not mask:
         return {variable: str(target.number)}
+    visible = mask.split(",")
     if target.kind == "xpu":
-        # Unlike CUDA, the driver keeps the cards in its own order.
-        cards = {card.strip() for card in visible}
-        visible = sorted(cards, key=lambda card: [int(n) for n in re.findall("[0-9]+", card)])
+        # Unlike CUDA, the driver keeps the GPUs in its own order.
+        visible = sorted({gpu.strip() for gpu in visible}, key=_parse_numbers)
     if target.number >= len(visible):
         raise NotRunnable(f"There is no {target} under {variable}={','.join(visible)}.")
     return {variable: visible[target.number]}
+
+
+def _parse_numbers(mask_entry: str) -> list[int]:
+    return [int(number) for number in re.findall("[0-9]+", mask_entry)]

@@ -1,26 +1,25 @@
-"""Runs a test of each group again in a fresh process, and says whether its cause returns."""
+"""`--rerun`: runs a test of each group again, alone, and says whether its cause returns."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
-from xputriage.model.causes import Failure, Group
+from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.report import Recheck, RecheckOutcome, Report
 from xputriage.pipeline import Setup
 from xputriage.recheck.attempt import ProbeRunner
 from xputriage.recheck.case import failed_on
-from xputriage.recheck.request import Request, Target, device_mask
+from xputriage.recheck.request import Request, Target, make_device_mask
 from xputriage.recheck.trials import (
+    NOT_RUN_ADVICE,
     TEST_SECONDS,
     LocalTrialRunner,
     NotRunnable,
-    Result,
     Trial,
-    TrialRunner,
 )
 from xputriage.util.text import fit_on_line, format_count
 
-_MOST_FOLLOWERS = 50
+_MAX_FOLLOW_ONS = 50
 _OUTCOMES: dict[str, RecheckOutcome] = {
     "same-cause": "confirmed",
     "k-of-n": "confirmed",
@@ -33,121 +32,142 @@ _ADVICE = {
     "passes-alone": (
         "Suspect load, a different machine, or an earlier test: try `xputriage bisect order`."
     ),
-    "not-run": "Check that --python and --root are those of the run.",
+    "not-run": NOT_RUN_ADVICE,
+}
+_RESULT_PHRASES = {
+    "same-cause": "failed with the same cause",
+    "another-cause": "failed with another cause",
+    "passes-alone": "passed alone",
+    "not-run": "did not run",
 }
 
 
-def _selections(group: Group) -> list[list[Failure]]:
-    """The group's example alone; then the tests that follow one lost device, without its cause."""
-    example = group.example
-    selections = [] if example.follows else [[example]]
-    if followers := [f for f in group.unexcused or group.failures if f.follows]:
-
-        def place(failure: Failure) -> tuple[object, ...]:
-            return failure.follows, failure.suite_key, failure.test.file
-
-        lead = next((f for f in followers if f.follows == example.id), followers[0])
-        together = [f for f in followers if place(f) == place(lead)]
-        selections.append(together[:_MOST_FOLLOWERS])
-    return selections
-
-
-def rerun(
-    report: Report, group: Group, request: Request, setup: Setup, bench: ProbeRunner
+def rerun_group(
+    report: Report, group: Group, request: Request, setup: Setup, probe_runner: ProbeRunner
 ) -> Iterator[Recheck]:
+    """Yield a result for the group's example, and one for its follow-on failures."""
+    seconds = request.seconds or TEST_SECONDS
     failed_alone: set[str] = set()
-    for failures in _selections(group):
+    for failures in _select_failures(group):
         try:
-            seconds, mask = request.seconds or TEST_SECONDS, device_mask(request.target)
-            lab: TrialRunner = LocalTrialRunner(setup, report.suites, request.python, seconds, mask)
-            runs = [lab.trial(group, failures)]
+            mask = make_device_mask(request.target)
+            runner = LocalTrialRunner(setup, report.suites, request.python, seconds, mask)
+            trials = [runner.trial(group, failures)]
         except NotRunnable as reason:
             yield Recheck("rerun", group.id, "", "unavailable", f"Not run: {reason}")
             continue
-        while len(runs) < request.reruns and runs[0].result != "not-run":
-            runs.append(lab.trial(group, failures))
-        recheck = _summary(group, failures, runs, failed_alone)
+        if trials[0].result != "not-run":
+            trials += [runner.trial(group, failures) for _ in range(request.reruns - 1)]
+        recheck = _summarize_trials(group, failures, trials, failed_alone)
         if recheck.outcome == "confirmed":
             failed_alone.add(failures[0].id)
-        yield placed(recheck, failures, bench, request.target)
+        yield placed(recheck, failures, probe_runner, request.target)
 
 
-def placed(
-    recheck: Recheck, failures: Sequence[Failure], bench: ProbeRunner, target: Target
+def _select_failures(group: Group) -> Iterator[list[Failure]]:
+    """Yield the example alone; then the tests that followed one lost device, without its cause."""
+    example = group.example
+    if not example.follows:
+        yield [example]
+    follow_ons = [failure for failure in group.unexcused or group.failures if failure.follows]
+    if not follow_ons:
+        return
+    first = next((f for f in follow_ons if f.follows == example.id), follow_ons[0])
+    same_process = [
+        failure
+        for failure in follow_ons
+        if failure.follows == first.follows
+        and failure.suite_key == first.suite_key
+        and failure.test.file == first.test.file
+    ]
+    yield same_process[:_MAX_FOLLOW_ONS]
+
+
+def _summarize_trials(
+    group: Group, failures: Sequence[Failure], trials: Sequence[Trial], failed_alone: Set[str]
 ) -> Recheck:
-    """Say on which device the tests ran. A pass on other hardware clears nothing."""
-    if recheck.execution == "nothing":
-        return recheck
-    device, kind = _device(bench, target)
-    same = failed_on(kind, failures)
-    clears = recheck.clears and (same is not False or bool(recheck.culprits))
-    return replace(recheck, device=device, same_device=same, clears=clears)
+    counts = Counter(trial.result for trial in trials)
+    if len(counts) == 1:
+        result: str = trials[0].result
+    elif counts["same-cause"]:
+        result = "k-of-n"
+    else:
+        result = "another-cause"
 
-
-def _device(bench: ProbeRunner, target: Target) -> tuple[str, str]:
-    """Return what the tests had to run on: as it is shown, and as it is compared."""
-    # The default target says nothing of where the tests run, so take the GPU that there is.
-    seen = bench.run("torch_device", Target("") if target == Target() else target)
-    if seen.device:
-        return seen.device, seen.device
-    if target == Target() and seen.notes.keys() >= {"torch", "missing"}:
-        return "a host where PyTorch sees no GPU", "cpu"
-    return "an unknown device", ""
-
-
-def _summary(
-    group: Group, failures: Sequence[Failure], runs: Sequence[Trial], failed_alone: Set[str]
-) -> Recheck:
-    counts = Counter(run.result for run in runs)
-    result: str = runs[0].result
-    if len(counts) > 1:
-        result = "k-of-n" if counts["same-cause"] else "another-cause"
     first = failures[0]
-    advice = _ADVICE.get(result, "")
-    if first.follows and result == "passes-alone":
-        fix = f"Fix {fit_on_line(first.follows, 150)} first."
-        advice = fix if first.follows in failed_alone else ""
-    other = next((run.other for run in reversed(runs) if run.other), ())
+    facts: dict[str, Fact] = {
+        "test": first.id,
+        "tests": len(failures),
+        "result": result,
+        "runs": len(trials),
+        "same_cause": counts["same-cause"],
+        "passed": counts["passes-alone"],
+    }
+    for trial in trials:
+        if trial.other:
+            facts["other_cause"], facts["other_category"] = trial.other
+    errors = (t.error or t.ending.output for t in trials if t.result != "passes-alone")
     return Recheck(
         probe="rerun",
         group=group.id,
         device="",
         outcome=_OUTCOMES[result],
-        detail=_detail(failures, runs, counts),
+        detail=_describe_trials(failures, trials),
         execution="nothing" if result == "not-run" else "ran",
-        advice=advice,
-        facts={
-            "test": first.id,
-            "tests": len(failures),
-            "result": result,
-            "runs": len(runs),
-            "same_cause": counts["same-cause"],
-            "passed": counts["passes-alone"],
-            **dict(zip(("other_cause", "other_category"), other, strict=False)),
-        },
-        stderr=next((r.error or r.ending.output for r in runs if r.result != "passes-alone"), ""),
+        advice=_choose_advice(result, first, failed_alone),
+        facts=facts,
+        stderr=next(errors, ""),
         tests=tuple(failure.id for failure in failures),
         clears=result == "passes-alone",
     )
 
 
-def _detail(failures: Sequence[Failure], runs: Sequence[Trial], counts: Counter[Result]) -> str:
+def _choose_advice(result: str, failure: Failure, failed_alone: Set[str]) -> str:
+    if not (failure.follows and result == "passes-alone"):
+        return _ADVICE.get(result, "")
+    if failure.follows in failed_alone:
+        return f"Fix {fit_on_line(failure.follows, 150)} first."
+    return ""
+
+
+def _describe_trials(failures: Sequence[Failure], trials: Sequence[Trial]) -> str:
+    reasons = {trial.result: trial.reason for trial in trials if trial.reason}
+    clauses = []
+    for result, count in Counter(trial.result for trial in trials).most_common():
+        clause = f"{_RESULT_PHRASES[result]} in {count:,} of {format_count(len(trials), 'run')}"
+        if result in reasons:
+            clause += f" ({fit_on_line(reasons[result], 160)})"
+        clauses.append(clause)
+    results = ", and ".join(clauses)
+
     first = failures[0]
-    subject = fit_on_line(first.id, 150)
-    if first.follows:
-        subject = (
-            f"{format_count(len(failures), 'test')} that followed {fit_on_line(first.follows, 150)}"
-        )
-    words = {
-        "same-cause": "failed with the same cause",
-        "another-cause": "failed with another cause",
-        "passes-alone": "passed alone",
-        "not-run": "did not run",
-    }
-    reasons = {run.result: f" ({fit_on_line(run.reason, 160)})" for run in runs if run.reason}
-    told = [
-        f"{words[result]} in {count:,} of {format_count(len(runs), 'run')}{reasons.get(result, '')}"
-        for result, count in counts.most_common()
-    ]
-    without = ", in a fresh process without that test" if first.follows else ""
-    return f"{subject} {', and '.join(told)}{without}."
+    if not first.follows:
+        return f"{fit_on_line(first.id, 150)} {results}."
+    tests = f"{format_count(len(failures), 'test')} that followed {fit_on_line(first.follows, 150)}"
+    return f"{tests} {results}, in a fresh process without that test."
+
+
+def placed(
+    recheck: Recheck, failures: Sequence[Failure], runner: ProbeRunner, target: Target
+) -> Recheck:
+    """Add the device on which the tests ran again. A pass on other hardware clears nothing."""
+    if recheck.execution == "nothing":
+        return recheck
+    label, hardware = _identify_device(runner, target)
+    same_device = failed_on(hardware, failures)
+    clears = recheck.clears and (same_device is not False or bool(recheck.culprits))
+    return replace(recheck, device=label, same_device=same_device, clears=clears)
+
+
+def _identify_device(runner: ProbeRunner, target: Target) -> tuple[str, str]:
+    """Return the device that the tests had: its name to show, and its name to compare."""
+    is_default = target == Target()
+    if is_default:
+        # The default says nothing of where the tests run, so ask for whichever GPU there is.
+        target = Target("")
+    attempt = runner.run("torch_device", target)
+    if attempt.device:
+        return attempt.device, attempt.device
+    if is_default and "torch" in attempt.notes and "missing" in attempt.notes:
+        return "a host where PyTorch sees no GPU", "cpu"
+    return "an unknown device", ""

@@ -1,6 +1,6 @@
-"""Decides which probes run for which groups, runs them, and adds the results to the report."""
+"""Decides which probes run for which groups and on which device, and adds their results."""
 
-import tempfile
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,15 +11,20 @@ from xputriage.model.causes import Group, select_groups
 from xputriage.model.report import Recheck, RecheckOutcome, Report
 from xputriage.options import Options
 from xputriage.pipeline import Setup
-from xputriage.recheck.accuracy.results import accuracy
-from xputriage.recheck.attempt import Attempt, ProbeRunner
-from xputriage.recheck.case import Case, Finding, Undecidable
+from xputriage.recheck.accuracy import check_accuracy
+from xputriage.recheck.attempt import ProbeAttempt, ProbeRunner
+from xputriage.recheck.case import CheckResult, ProbeCase, detect_backend, run_check
 from xputriage.recheck.checks import CHECKS
+from xputriage.recheck.dot import find_failing_tile
 from xputriage.recheck.request import Request, Target
-from xputriage.recheck.rerun import rerun
-from xputriage.recheck.stand_ins import as_stand_in, stand_ins
-from xputriage.recheck.tiles.configuration import failing_tile
+from xputriage.recheck.rerun import rerun_group
+from xputriage.recheck.trials import make_scratch_folder
 
+# The fact that marks a result from a stand-in: another device, used because there is no Intel GPU.
+STANDS_IN_FOR = "stands_in_for"
+_CPU = Target("cpu")
+_CUDA = Target("cuda")
+_CPU_RUNTIME_VARIABLES = ("OCL_ICD_FILENAMES", "CL_CONFIG_CPU_FORCE_LOCAL_MEM_SIZE")
 # The causes in which a tile can be at fault.
 _TILE_CATEGORIES = ("resource-limit", "kernel-build", "accuracy", "crash", "timeout")
 
@@ -30,107 +35,160 @@ def with_rechecks(
     options: Options,
     announce: Callable[[str], object] = lambda text: None,
 ) -> Report:
-    """Return the report with more `rechecks`. No status changes, so no failure is excused."""
+    """Run the re-checks and add them to the report. No status changes, so nothing is excused."""
     groups = select_groups(report.groups, request.groups)
     setup = Setup(options)
-    results: list[Recheck] = []
-    with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-        bench = ProbeRunner(request.python, request.seconds, Path(folder))
-        blank = Case(bench, request.target, setup.rules, root=options.root, given=request.facts)
-        measured: list[Group] = []
-        for group, probes in _plan(groups, request, options.root):
+    rechecks: list[Recheck] = []
+    with make_scratch_folder() as folder:
+        runner = ProbeRunner(request.python, request.seconds, folder)
+        base_case = ProbeCase(
+            runner, request.target, setup.rules, root=options.root, given_facts=request.facts
+        )
+        accuracy_groups: list[Group] = []
+        for group, probes in _plan_probes(groups, request, options.root):
             if group and "accuracy" in probes:
                 probes.remove("accuracy")
-                measured.append(group)
-            found: list[Recheck] = []
-            for probe in probes:
-                announce(f"{probe}: {group.title}" if group else probe)
-                found += _run(probe, replace(blank, group=group), request.stand_ins)
-            results += _most_telling(found) if group and not request.probes else found
-        results += accuracy(report, measured, request, setup, blank, announce)
+                accuracy_groups.append(group)
+            rechecks += _run_probes(probes, replace(base_case, group=group), request, announce)
+        if accuracy_groups:
+            rechecks += check_accuracy(report, accuracy_groups, request, setup, base_case, announce)
         if request.reruns:
             for group in groups:
                 announce(f"rerun: {group.title}")
-                results += rerun(report, group, request, setup, bench)
-    return adding(report, results)
+                rechecks += rerun_group(report, group, request, setup, runner)
+    return adding(report, rechecks)
 
 
-def adding(report: Report, results: Sequence[Recheck]) -> Report:
-    rechecks = (*results, *_still_valid(report.rechecks, results))
-    return apply_rerun_findings(replace(report, rechecks=rechecks))
+def adding(report: Report, rechecks: Sequence[Recheck]) -> Report:
+    """Add results to a report. Each replaces an earlier one of its check on its device, or none."""
+    superseded = set()
+    for recheck in rechecks:
+        superseded.add((recheck.probe, recheck.group, recheck.device))
+        superseded.add((recheck.probe, recheck.group, ""))
+    kept = [old for old in report.rechecks if (old.probe, old.group, old.device) not in superseded]
+    return apply_rerun_findings(replace(report, rechecks=(*rechecks, *kept)))
 
 
-def _plan(
+def _plan_probes(
     groups: Sequence[Group], request: Request, root: Path | None
 ) -> Iterator[tuple[Group | None, list[str]]]:
     """Pair groups with their probes. A probe that was asked for and fits none is a pre-flight."""
-    unused = dict.fromkeys(request.probes)
+    requested = list(dict.fromkeys(request.probes))
+    used: set[str] = set()
     for group in groups:
-        probes = [group.probe] if group.probe in CHECKS else []
-        if group.category == "accuracy" and "accuracy" in request.probes:
-            probes = ["accuracy"]
-        # `dot` finds the cure for an overrun, and takes any tile-shaped failure when asked to.
-        suits_dot = group.probe == "shared-memory" or (
-            "dot" in request.probes and group.category in _TILE_CATEGORIES
-        )
-        if suits_dot and "dot" not in probes and failing_tile(group, root, request.facts):
-            probes.append("dot")
-        if request.probes and request.groups:
-            probes = list(dict.fromkeys(request.probes))
-        elif request.probes:
-            probes = [probe for probe in probes if probe in request.probes]
-        for probe in probes:
-            unused.pop(probe, None)
+        if requested and request.groups:
+            probes = requested.copy()
+        else:
+            probes = _list_suitable_probes(group, request, root)
+            if requested:
+                probes = [probe for probe in probes if probe in requested]
+        used.update(probes)
         yield group, probes
-    yield None, list(unused)
+    yield None, [probe for probe in requested if probe not in used]
 
 
-def _run(probe: str, case: Case, may_stand_in: bool) -> list[Recheck]:
-    results, attempts = _run_on(case.target, probe, case)
-    if not (may_stand_in and any(done.notes.get("no_device") for done in attempts)):
-        return results
-    for target in stand_ins(probe, case.group):
-        found, attempts = _run_on(target, probe, case)
-        if found[0].outcome != "unavailable" and any(done.device for done in attempts):
-            # A list of devices must still say that the GPU is not among them.
-            missing = results if probe == "device" and not case.group else []
-            return [*missing, *(as_stand_in(recheck, target) for recheck in found)]
-    return results
+def _list_suitable_probes(group: Group, request: Request, root: Path | None) -> list[str]:
+    probes = []
+    if group.category == "accuracy" and "accuracy" in request.probes:
+        probes.append("accuracy")
+    elif group.probe in CHECKS:
+        probes.append(group.probe)
+    # `dot` finds the cure for an overrun, and takes any failure that has a tile when asked to.
+    suits_dot = group.probe == "shared-memory" or (
+        "dot" in request.probes and group.category in _TILE_CATEGORIES
+    )
+    if suits_dot and "dot" not in probes and find_failing_tile(group, root, request.facts):
+        probes.append("dot")
+    return probes
 
 
-def _run_on(target: Target, probe: str, case: Case) -> tuple[list[Recheck], list[Attempt]]:
-    """Return the result, or for `device` one for each card, and the first card's attempts."""
-    case = replace(case, target=target, attempts=[])
-    results = [case.recheck(probe, _finding(probe, case))]
-    if probe == "device" and target.number is None:
-        count = max((done.notes.get("count", 1) for done in case.attempts), default=1)
-        for number in range(1, count):
-            results += _run_on(target._replace(number=number), probe, case)[0]
-    return results, case.attempts
-
-
-def _finding(probe: str, case: Case) -> Finding:
-    check = CHECKS[probe]
-    if check.kinds and case.target.kind not in check.kinds:
-        detail = f"This probe calls Intel's driver or runtime, and cannot use {case.target.kind}."
-        return Finding("unavailable", detail, advice=f"Use --on {' or '.join(check.kinds)}.")
-    try:
-        return check.run(case)
-    except Undecidable as early:
-        return early.finding
-
-
-def _most_telling(found: list[Recheck]) -> list[Recheck]:
-    """Order a group's results by outcome. One line is enough to say that something is missing."""
-    ordered = sorted(found, key=lambda recheck: get_args(RecheckOutcome).index(recheck.outcome))
-    return ordered[:1] + [
+def _run_probes(
+    probes: Sequence[str], case: ProbeCase, request: Request, announce: Callable[[str], object]
+) -> list[Recheck]:
+    rechecks: list[Recheck] = []
+    for probe in probes:
+        if case.group:
+            announce(f"{probe}: {case.group.title}")
+        else:
+            announce(probe)
+        rechecks += _run_probe(probe, case, request.stand_ins)
+    if request.probes or not rechecks:
+        return rechecks
+    # Of the probes that we chose, one is enough to say that something is missing.
+    rechecks.sort(key=lambda recheck: get_args(RecheckOutcome).index(recheck.outcome))
+    return [
         recheck
-        for recheck in ordered[1:]
-        if recheck.outcome != "unavailable" or recheck.probe == ordered[0].probe
+        for recheck in rechecks
+        if recheck.outcome != "unavailable" or recheck.probe == rechecks[0].probe
     ]
 
 
-def _still_valid(earlier: Sequence[Recheck], results: Sequence[Recheck]) -> list[Recheck]:
-    """Keep a saved report's results, except where the same check has now run on that device."""
-    redone = {(new.probe, new.group, device) for new in results for device in (new.device, "")}
-    return [old for old in earlier if (old.probe, old.group, old.device) not in redone]
+def _run_probe(probe: str, case: ProbeCase, may_stand_in: bool) -> list[Recheck]:
+    """Run a probe on the case's device or, if that is missing, on a stand-in."""
+    rechecks, attempts = _run_on_device(probe, case, case.target)
+    is_device_missing = any(attempt.notes.get("no_device") for attempt in attempts)
+    if not (may_stand_in and is_device_missing):
+        return rechecks
+    for target in list_stand_ins(probe, case.group):
+        substitutes, attempts = _run_on_device(probe, case, target)
+        has_device = any(attempt.device for attempt in attempts)
+        if substitutes[0].outcome == "unavailable" or not has_device:
+            continue
+        substitutes = [mark_stand_in(recheck, target) for recheck in substitutes]
+        if probe == "device" and not case.group:
+            # A list of devices must still say that the GPU is not among them.
+            return rechecks + substitutes
+        return substitutes
+    return rechecks
+
+
+def _run_on_device(
+    probe: str, case: ProbeCase, target: Target
+) -> tuple[list[Recheck], list[ProbeAttempt]]:
+    """Return the result, or for `device` one for each GPU, and the first GPU's attempts."""
+    case = replace(case, target=target, attempts=[])
+    check = CHECKS[probe]
+    if check.kinds and target.kind not in check.kinds:
+        detail = f"This probe calls Intel's driver or runtime, and cannot use {target.kind}."
+        result = CheckResult("unavailable", detail, advice=f"Use --on {' or '.join(check.kinds)}.")
+    else:
+        result = run_check(check.run, case)
+    rechecks = [case.make_recheck(probe, result)]
+    if probe == "device" and target.number is None:
+        gpu_count = max((attempt.notes.get("count", 1) for attempt in case.attempts), default=1)
+        for number in range(1, gpu_count):
+            further, _ = _run_on_device(probe, case, target._replace(number=number))
+            rechecks += further
+    return rechecks, case.attempts
+
+
+def list_stand_ins(probe: str, group: Group | None) -> list[Target]:
+    """Return the devices to try in turn, when none was chosen and there is no Intel GPU."""
+    if probe in ("graph-scratch", "spirv-extension"):
+        # These test a runtime's software, which Intel's CPU runtimes share. The rest test hardware.
+        return [_CPU]
+    if probe == "device" and group:
+        # That another device works says nothing of the one that was lost.
+        if detect_backend(group) == "cuda":
+            return [_CUDA]
+        return []
+    targets = []
+    if probe in ("device", "fp64", "dot", "symmetric-memory"):
+        targets.append(_CUDA)
+    # PyTorch's XPU build brings the CPU runtime with it, so a runner whose GPU has vanished has
+    # one too. It answers for hardware only where the environment points at it.
+    names_cpu_runtime = any(os.environ.get(name) for name in _CPU_RUNTIME_VARIABLES)
+    if probe in ("device", "fp64", "shared-memory") and names_cpu_runtime:
+        targets.append(_CPU)
+    if probe == "dot" and os.environ.get("TRITON_INTERPRET") == "1":
+        targets.append(_CPU)
+    return targets
+
+
+def mark_stand_in(recheck: Recheck, target: Target) -> Recheck:
+    """Say that `target` stood in. Nobody chose another maker's GPU, so its pass refutes nothing."""
+    detail = f"The probe found no Intel GPU, so it used {target.kind}. {recheck.detail}"
+    if target == _CUDA and recheck.same_device is False and recheck.outcome == "refuted":
+        detail += " That says little about the device on which the tests failed."
+        recheck = replace(recheck, outcome="inconclusive")
+    return replace(recheck, detail=detail, facts={**recheck.facts, STANDS_IN_FOR: "xpu"})

@@ -9,7 +9,8 @@ from pathlib import Path
 from string import Template
 
 KERNELS = Path(__file__).parent / "kernels"
-_MAGIC, _VERSION_1_0 = 0x07230203, 0x00010000
+_MAGIC = 0x07230203
+_VERSION_1_0 = 0x00010000
 _PARTS = re.compile(r"^; (?:header|types|body)\n", re.MULTILINE)
 _OPCODES = {
     "OpExtension": 10,
@@ -59,48 +60,63 @@ _ENUMERANTS = {
 
 
 def has_kernel(name: str) -> bool:
+    """Return whether `kernels/` has a kernel of this name."""
     return (KERNELS / f"{name}.spvasm").is_file()
 
 
-def source(name: str, **values: object) -> str:
+def build_module(name: str, **values: object) -> bytes:
+    """Return a kernel as a SPIR-V binary, with `values` in place of its `$variables`."""
+    return _assemble(render_source(name, **values))
+
+
+def render_source(name: str, **values: object) -> str:
     """Return a kernel's whole text, as `spirv-as` takes it."""
-
-    def read(stem: str) -> str:
-        return (KERNELS / f"{stem}.spvasm").read_text(encoding="ascii")
-
-    _, header, types, body = _PARTS.split(Template(read(name)).substitute(values))
-    return Template(read("frame")).substitute(header=header, types=types, body=body)
+    _, header, types, body = _PARTS.split(_read_template(name).substitute(values))
+    return _read_template("frame").substitute(header=header, types=types, body=body)
 
 
-def assemble(text: str) -> bytes:
+def _read_template(name: str) -> Template:
+    return Template((KERNELS / f"{name}.spvasm").read_text(encoding="ascii"))
+
+
+def _assemble(source: str) -> bytes:
     ids: dict[str, int] = {}
-    words: list[int] = []
-    for line in text.splitlines():
+    instructions: list[int] = []
+    for line in source.splitlines():
         tokens = line.partition(";")[0].split()
-        if not tokens:
-            continue
-        if tokens[1:2] == ["="]:
-            result, _, name, *operands = tokens
-            # The result's id comes after its type, where it has one.
-            operands.insert(0 if name.startswith("OpType") else 1, result)
-        else:
-            name, *operands = tokens
-        encoded = [word for operand in operands for word in _encode(operand, ids)]
-        first = int(name[1:], 0) if name[0] == "!" else (len(encoded) + 1) << 16 | _OPCODES[name]
-        words += [first, *encoded]
-    words = [_MAGIC, _VERSION_1_0, 0, len(ids) + 1, 0, *words]
+        if tokens:
+            instructions += _encode_instruction(tokens, ids)
+    # The header has the magic number, the version, the generator, the ids' bound and a 0.
+    words = [_MAGIC, _VERSION_1_0, 0, len(ids) + 1, 0, *instructions]
     return struct.pack(f"<{len(words)}I", *words)
 
 
-def _encode(operand: str, ids: dict[str, int]) -> tuple[int, ...]:
+def _encode_instruction(tokens: list[str], ids: dict[str, int]) -> list[int]:
+    if tokens[1:2] == ["="]:
+        result, _, name, *operands = tokens
+        # The result's id comes after its type, where it has one.
+        if name.startswith("OpType"):
+            operands.insert(0, result)
+        else:
+            operands.insert(1, result)
+    else:
+        name, *operands = tokens
+    words: list[int] = []
+    for operand in operands:
+        words += _encode_operand(operand, ids)
+    if name.startswith("!"):
+        # A raw word, which holds the length already.
+        return [int(name[1:], 0), *words]
+    return [(len(words) + 1) << 16 | _OPCODES[name], *words]
+
+
+def _encode_operand(operand: str, ids: dict[str, int]) -> tuple[int, ...]:
     if operand.startswith("%"):
         return (ids.setdefault(operand, len(ids) + 1),)
     if operand.startswith('"'):
         text = operand.strip('"').encode("ascii")
-        count = len(text) // 4 + 1
-        return struct.unpack(f"<{count}I", text.ljust(4 * count, b"\0"))
-    return (_ENUMERANTS[operand] if operand in _ENUMERANTS else int(operand.lstrip("!")),)
-
-
-def module(name: str, **values: object) -> bytes:
-    return assemble(source(name, **values))
+        word_count = len(text) // 4 + 1
+        return struct.unpack(f"<{word_count}I", text.ljust(4 * word_count, b"\0"))
+    if operand in _ENUMERANTS:
+        return (_ENUMERANTS[operand],)
+    return (int(operand.lstrip("!")),)

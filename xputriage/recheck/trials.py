@@ -1,4 +1,8 @@
-"""The `Lab` that runs tests on this machine. Nothing in a report is trusted."""
+"""Runs failed tests again in a fresh pytest, and judges whether they fail with the same cause.
+
+`--rerun`, the `accuracy` probe and every search of `xputriage bisect` build on this. Nothing in a
+report is trusted: a test's id must name a file under the root, and no shell is involved.
+"""
 
 import json
 import os
@@ -8,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 from xputriage.grouping.describe import make_empty_group
 from xputriage.grouping.same_cause import is_same_cause
@@ -29,12 +33,22 @@ from xputriage.util.children import ChildExit, read_excerpt, run_child
 from xputriage.util.files import read_text, write_text
 from xputriage.util.text import fit_on_line
 
-# JOINED experiments.interface: What every experiment rests on: run these tests, and judge them.
+TEST_SECONDS = 600
+NOT_RUN_ADVICE = "Check that --python and --root are those of the run."
+_SECONDS_PER_EARLIER_TEST = 5
+_PLUGIN_FOLDER = Path(__file__).with_name("plugin")
+# Paths in a trial's scratch folder.
+_XML = "results/rerun.xml"
+_LOG = "results/rerun.log"
+_MAX_ID_LENGTH = 4000
+_MAX_CRASH_OUTPUT_BYTES = 64_000
 
 Result = Literal["same-cause", "another-cause", "passes-alone", "not-run"]
 
 
 class Trial(NamedTuple):
+    """What one run of the failed tests showed."""
+
     result: Result
     ending: ChildExit
     # The other cause, how the process died, or why nothing ran.
@@ -53,83 +67,242 @@ class UnhealthyDeviceError(Exception):
     """The device failed a probe, so no trial can be believed. The message says how."""
 
 
-class TrialRunner(Protocol):
+@dataclass(frozen=True)
+class LocalTrialRunner:
+    """Runs trials on this machine."""
+
+    setup: Setup
+    suites: Iterable[Suite]
+    python: str
+    seconds: float = TEST_SECONDS
+    environment: Mapping[str, str] = field(default_factory=dict)
+
     def trial(self, group: Group, failures: Sequence[Failure]) -> Trial:
         """Run failures of one file in a fresh process, and compare them with the first's cause."""
+        command = build_command(failures, self.setup.commands(self.suites), self.setup.root)
+        with make_scratch_folder() as scratch:
+            ending = self._run_pytest(command, failures[0], scratch, self.seconds)
+            return self._judge(group, failures, ending, scratch)
+
+    def trial_after(self, group: Group, failure: Failure, earlier: Sequence[NodeId]) -> Trial:
+        """Run `earlier` and then the failure in one process, and judge only the failure.
+
+        An id that names just a file has it imported.
+        """
+        # A sample index would hold for the earlier tests too.
+        failure = drop_sample_index(failure)
+        root = self.setup.root
+        command = build_command([failure], self.setup.commands(self.suites), root)
+        tests = (*earlier, failure.test)
+        real_paths = _resolve_files(tests, root)
+        order = [
+            [real_paths[test.file], str(test).partition("::")[2]]
+            for test in tests
+            if test.file in real_paths
+        ]
+        files = [f"./{os.path.relpath(root / file, root / command.folder)}" for file in real_paths]
+        seconds = self.seconds + _SECONDS_PER_EARLIER_TEST * len(earlier)
+        with make_scratch_folder() as scratch:
+            order_file = scratch / "order.json"
+            write_text(order_file, json.dumps(order))
+            command = _add_order_plugin(command, order_file, files)
+            ending = self._run_pytest(command, failure, scratch, seconds)
+            running_file = order_file.with_suffix(".running")
+            if not running_file.exists() or read_text(running_file) != json.dumps(order[-1]):
+                details = f"{ending.describe()}: {_find_error_line(ending)}"
+                return Trial("not-run", ending, f"the test was not reached; {details}")
+            return self._judge(group, [failure], ending, scratch, only=failure.test)
+
+    def _get_file_runner(self, failure: Failure) -> FileRunner:
+        return self.setup.commands(self.suites).runners[failure.suite_key]
+
+    def _run_pytest(
+        self, command: Invocation, failure: Failure, scratch: Path, seconds: float
+    ) -> ChildExit:
+        xml = scratch / _XML
+        xml.parent.mkdir()
+        report_options = self._get_file_runner(failure).reporting(xml, scratch, failure.crashed)
+        return run_child(
+            [self.python, *command.arguments, *report_options],
+            scratch / _LOG,
+            seconds,
+            {**command.environment, **self.environment},
+            self.setup.root / command.folder,
+        )
+
+    def _judge(
+        self,
+        group: Group,
+        failures: Sequence[Failure],
+        ending: ChildExit,
+        scratch: Path,
+        only: NodeId | None = None,
+    ) -> Trial:
+        first = failures[0]
+        runner = self._get_file_runner(first)
+        if ending.status is None:
+            return _judge_hang(ending, group, first)
+        if not (scratch / _XML).exists():
+            output = read_excerpt(scratch / _LOG, _MAX_CRASH_OUTPUT_BYTES)
+            if not runner.has_started(output) and not ending.crashed:
+                return Trial("not-run", ending, _find_error_line(ending))
+            return _judge_crash(output, ending, group, first, self.setup.rules)
+        # No known list, baseline or history has a say in what a trial shows.
+        options = Options(rules=self.setup.options.rules, projects=self.setup.options.projects)
+        rerun = run_triage([(scratch / _XML).parent], options)
+        if only:
+            # An earlier test may have failed, which is not what is asked.
+            rerun = _filter_report(rerun, only)
+            ending = replace(ending, status=0)
+        return _judge_report(rerun, ending, group, failures, runner)
 
 
-# JOINED experiments.judging: Says whether tests that ran again failed with the cause that they had.
+@contextmanager
+def make_scratch_folder() -> Iterator[Path]:
+    """Yield a temporary folder for the files of child processes."""
+    with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
-def _is_unexplained_death(failure: Failure) -> bool:
-    """A report with no log says only that the process died, so any death is its like."""
-    return failure.crashed and failure.evidence in failure.message
+def build_command(failures: Sequence[Failure], commands: Commands, root: Path) -> Invocation:
+    """Return one command for failures of one file, or raise `NotRunnable`."""
+    for failure in failures:
+        reason = explain_not_runnable(failure, commands)
+        if reason:
+            raise NotRunnable(reason)
+        is_text = failure.id.isprintable() and len(failure.id) <= _MAX_ID_LENGTH
+        if failure.test.is_placeholder or not is_text or failure.suite_key not in commands.runners:
+            raise NotRunnable(f"'{fit_on_line(failure.id, 100)}' names no test.")
+
+    first = failures[0]
+    command = commands.start(first.suite_key, first.test.file, first.environment)
+    test_options = commands.own_arguments(first.suite_key, first.test)
+    selectors: list[str] = []
+    for failure in failures:
+        selectors += commands.runners[first.suite_key].select(failure.test, command.folder)
+    # What counts is the path as pytest will read it, from its folder and up to any bracket.
+    paths = [Path(command.folder, re.split(r"::|\[", selector)[0]) for selector in selectors]
+    if not (paths and all(find_source(root, str(path)) for path in paths)):
+        raise NotRunnable(
+            f"{fit_on_line(first.id, 100)} is in no file under {root}. "
+            "Give --root the checkout of the project under test."
+        )
+    return command._replace(arguments=(*command.arguments, *test_options, *selectors))
 
 
-def judge_hang(ending: ChildExit, group: Group, failure: Failure) -> Trial:
+def explain_not_runnable(failure: Failure, commands: Commands) -> str:
+    """Return why a test cannot be run here if its suite is not pytest's, and otherwise ""."""
+    if failure.suite_key in commands.runners or failure.suite_key not in commands.suites:
+        return ""
+    reason = f"'{fit_on_line(failure.id, 100)}' is no pytest test, and only those can be run here."
+    if failure.reproduce:
+        reason += " Run the command that `xputriage repro` prints."
+    return reason
+
+
+def drop_sample_index(failure: Failure) -> Failure:
+    """Return the failure without the variable that limits an OpInfo test to one sample."""
+    environment = {
+        name: value for name, value in failure.environment.items() if "INDEX" not in name
+    }
+    return replace(failure, environment=environment)
+
+
+def _resolve_files(tests: Iterable[NodeId], root: Path) -> dict[str, str]:
+    """Return the real path of each of the tests' files that is under the root."""
+    real_paths = {}
+    for file in dict.fromkeys(test.file for test in tests):
+        path = find_source(root, file)
+        if path:
+            real_paths[file] = os.path.realpath(path)
+    return real_paths
+
+
+def _add_order_plugin(command: Invocation, order_file: Path, files: Sequence[str]) -> Invocation:
+    """Make a command for one test collect `files`, and run the tests that `order_file` lists."""
+    search_path = filter(None, (os.environ.get("PYTHONPATH"), str(_PLUGIN_FOLDER)))
+    variables = {"XPUTRIAGE_ORDER": str(order_file), "PYTHONPATH": os.pathsep.join(search_path)}
+    arguments = (*command.arguments[:-1], "-p", "xputriage_order", *files)
+    return Invocation(command.folder, command.environment | variables, arguments)
+
+
+def _judge_hang(ending: ChildExit, group: Group, failure: Failure) -> Trial:
+    original_seconds = failure.seconds
+    original_limit = str(failure.facts.get("seconds", ""))
+    if re.fullmatch(r"\d+(?:\.\d+)?", original_limit):
+        original_seconds = max(original_seconds, float(original_limit))
     # A limit well below the time that the test was given shows nothing.
-    limit = str(failure.facts.get("seconds", ""))
-    given = max(failure.seconds, float(limit) if re.fullmatch(r"\d+(?:\.\d+)?", limit) else 0)
-    same = group.category == "timeout" and ending.seconds >= 0.9 * given
-    return Trial("same-cause" if same else "another-cause", ending, ending.describe())
+    if group.category == "timeout" and ending.seconds >= 0.9 * original_seconds:
+        return Trial("same-cause", ending, ending.describe())
+    return Trial("another-cause", ending, ending.describe())
 
 
-def judge_death(
-    printed: str,
-    ending: ChildExit,
-    group: Group,
-    failure: Failure,
-    rules: RuleSet,
-    runner: FileRunner,
+def _judge_crash(
+    output: str, ending: ChildExit, group: Group, failure: Failure, rules: RuleSet
 ) -> Trial:
     """Judge a pytest that ended without writing its report."""
-    if not runner.has_started(printed) and not ending.crashed:
-        return Trial("not-run", ending, complaint(ending))
-    trial = _judge_last_words(printed, ending, group, failure, rules)
+    trial = _judge_crash_output(output, ending, group, failure, rules)
     if trial.result != "same-cause" and ending.status is not None:
         # A journal adds how the process ended, and where it printed nothing that is the cause.
-        witnessed = f"{printed}\nThe process {describe_status(ending.status)}."
-        again = _judge_last_words(witnessed, ending, group, failure, rules)
-        return again if again.result == "same-cause" else trial
+        output += f"\nThe process {describe_status(ending.status)}."
+        as_journaled = _judge_crash_output(output, ending, group, failure, rules)
+        if as_journaled.result == "same-cause":
+            return as_journaled
     return trial
 
 
-def _judge_last_words(
-    printed: str, ending: ChildExit, group: Group, failure: Failure, rules: RuleSet
+def _judge_crash_output(
+    output: str, ending: ChildExit, group: Group, failure: Failure, rules: RuleSet
 ) -> Trial:
-    now = rules.diagnose(DIED_IN_TEST, printed, failure.id, failure.suite, failure.device)
-    title = now.description.title if now and now.evidence != DIED_IN_TEST else "a crash"
+    diagnosis = rules.diagnose(DIED_IN_TEST, output, failure.id, failure.suite, failure.device)
+    title = "a crash"
+    if diagnosis and diagnosis.evidence != DIED_IN_TEST:
+        title = diagnosis.description.title
     reason = f"{title}; {ending.describe()}"
-    error = now and make_empty_group(now.group_id, now.rule).error(
-        DIED_IN_TEST, now.evidence, "", now.facts
-    )
-    # Who reported the death, xdist or we, is no part of its cause.
-    before = group.get_errors(failure)[0]
-    before = replace(before, message=DIED_IN_TEST) if failure.crashed else before
-    if _is_unexplained_death(failure) or (error and is_same_cause(error, before)):
+    if _is_unexplained_crash(failure):
         return Trial("same-cause", ending, reason)
-    other = (now.group_id, now.rule.category) if now else None
-    return Trial("another-cause", ending, reason, other)
+    if not diagnosis:
+        return Trial("another-cause", ending, reason)
+
+    original = group.get_errors(failure)[0]
+    if failure.crashed:
+        # Who reported the crash, xdist or we, is no part of its cause.
+        original = replace(original, message=DIED_IN_TEST)
+    new_group = make_empty_group(diagnosis.group_id, diagnosis.rule)
+    error = new_group.error(DIED_IN_TEST, diagnosis.evidence, "", diagnosis.facts)
+    if is_same_cause(error, original):
+        return Trial("same-cause", ending, reason)
+    return Trial("another-cause", ending, reason, (diagnosis.group_id, diagnosis.rule.category))
 
 
-def judge(
-    now: Report, ending: ChildExit, group: Group, failures: Sequence[Failure], runner: FileRunner
+def _is_unexplained_crash(failure: Failure) -> bool:
+    """Return whether the report says only that the process died, so that any crash repeats it."""
+    return failure.crashed and failure.evidence in failure.message
+
+
+def _judge_report(
+    rerun: Report, ending: ChildExit, group: Group, failures: Sequence[Failure], runner: FileRunner
 ) -> Trial:
     """Compare the triage of a finished rerun with the failures that it ran again."""
-    before = group.get_errors(failures[0])[0]
-    causes = [error for g in now.groups for f in g.failures for error in g.get_errors(f)]
-    if same := next((cause for cause in causes if is_same_cause(cause, before)), None):
-        return Trial("same-cause", ending, error=_told(same))
-    if any(f.crashed for f in now.failures()) and _is_unexplained_death(failures[0]):
-        return Trial("same-cause", ending, causes[0].summary)
-    totals = now.totals
+    original = group.get_errors(failures[0])[0]
+    errors = _list_errors(rerun)
+    for error in errors:
+        if is_same_cause(error, original):
+            return Trial("same-cause", ending, error=_format_error(error))
+    has_crashed = any(failure.crashed for failure in rerun.failures())
+    if has_crashed and _is_unexplained_crash(failures[0]):
+        return Trial("same-cause", ending, errors[0].summary)
+
+    totals = rerun.totals
     if ending.status in runner.NOTHING_RAN or not totals.total:
-        return Trial("not-run", ending, causes[0].summary if causes else complaint(ending))
-    if causes:
-        other = causes[0]
-        kind = other.cause, other.category
-        return Trial("another-cause", ending, other.summary, kind, _told(other))
-    if ending.status or now.problems:
+        if errors:
+            return Trial("not-run", ending, errors[0].summary)
+        return Trial("not-run", ending, _find_error_line(ending))
+    if errors:
+        error = errors[0]
+        other = (error.cause, error.category)
+        return Trial("another-cause", ending, error.summary, other, _format_error(error))
+    if ending.status or rerun.problems:
         return Trial("another-cause", ending, f"no test failed, but {ending.describe()}")
     if totals.flaky:
         return Trial("another-cause", ending, "it passed only when the suite's settings retried it")
@@ -138,152 +311,45 @@ def judge(
     return Trial("passes-alone", ending)
 
 
-def only(test: NodeId, now: Report) -> Report:
+def _filter_report(rerun: Report, test: NodeId) -> Report:
     """Leave the other tests out of a rerun's triage, whose paths may start elsewhere."""
+    groups = []
+    for group in rerun.groups:
+        failures = tuple(f for f in group.failures if _is_same_test(f.test, test))
+        if failures:
+            groups.append(replace(group, failures=failures))
+    suites = []
+    for suite in rerun.suites:
+        outcomes = {
+            candidate.scope: {candidate.name: outcome}
+            for candidate, outcome in suite.results()
+            if _is_same_test(candidate, test)
+        }
+        suites.append(replace(suite, tests=outcomes, unnamed={}))
+    return Report(groups=tuple(groups), suites=tuple(suites))
 
-    def is_it(other: NodeId) -> bool:
-        shorter, longer = sorted((make_dotted(test.scope), make_dotted(other.scope)), key=len)
-        return other.name == test.name and shorter in list_dotted_suffixes(longer)
 
-    groups = (
-        replace(g, failures=tuple(f for f in g.failures if is_it(f.test))) for g in now.groups
-    )
-    suites = (
-        replace(s, tests={t.scope: {t.name: o} for t, o in s.results() if is_it(t)}, unnamed={})
-        for s in now.suites
-    )
-    return Report(groups=tuple(g for g in groups if g.failures), suites=tuple(suites))
+def _is_same_test(one: NodeId, other: NodeId) -> bool:
+    shorter, longer = sorted((make_dotted(one.scope), make_dotted(other.scope)), key=len)
+    return one.name == other.name and shorter in list_dotted_suffixes(longer)
 
 
-def _told(error: Error) -> str:
+def _list_errors(report: Report) -> list[Error]:
+    errors: list[Error] = []
+    for group in report.groups:
+        for failure in group.failures:
+            errors += group.get_errors(failure)
+    return errors
+
+
+def _format_error(error: Error) -> str:
     return "\n".join(filter(None, (error.location, error.message, error.printed)))
 
 
-def complaint(ending: ChildExit) -> str:
+def _find_error_line(ending: ChildExit) -> str:
+    """Return the line of a process's output that best says why no test ran."""
     lines = ending.output.splitlines() or [ending.describe()]
-    return next((line for line in lines if re.search(r"\b(?:ERROR|error):", line)), lines[-1])
-
-
-# JOINED experiments.local: The `Lab` that runs tests on this machine. Nothing in a report is trusted.
-
-TEST_SECONDS = 600
-_SECONDS_FOR_AN_EARLIER_TEST = 5
-_PLUGIN_FOLDER = Path(__file__).with_name("plugin")
-_XML, _LOG = "results/rerun.xml", "results/rerun.log"
-_LONGEST_ID = 4000
-_CLASSIFIED_BYTES = 64_000
-
-
-def explain_not_runnable(failure: Failure, commands: Commands) -> str:
-    if failure.suite_key in commands.runners or failure.suite_key not in commands.suites:
-        return ""
-    advice = " Run the command that `xputriage repro` prints." * bool(failure.reproduce)
-    return f"'{fit_on_line(failure.id, 100)}' is no pytest test, and only those can be run here.{advice}"
-
-
-def build_command(failures: Sequence[Failure], commands: Commands, root: Path) -> Invocation:
-    """Return one command for failures of one file, or raise `NotRunnable`."""
-    first = failures[0]
-    for f in failures:
-        is_text = f.id.isprintable() and len(f.id) <= _LONGEST_ID
-        if reason := explain_not_runnable(f, commands):
-            raise NotRunnable(reason)
-        if f.test.is_placeholder or not is_text or f.suite_key not in commands.runners:
-            raise NotRunnable(f"'{fit_on_line(f.id, 100)}' names no test.")
-    call = commands.start(first.suite_key, first.test.file, first.environment)
-    own = commands.own_arguments(first.suite_key, first.test)
-    call = call._replace(arguments=call.arguments + own)
-    select = commands.runners[first.suite_key].select
-    words = [word for f in failures for word in select(f.test, call.folder)]
-    # What counts is the path as pytest will read it, from its folder and up to any bracket.
-    paths = (Path(call.folder, re.split(r"::|\[", word)[0]) for word in words)
-    if not (words and all(find_source(root, str(path)) for path in paths)):
-        raise NotRunnable(
-            f"{fit_on_line(first.id, 100)} is in no file under {root}. "
-            "Give --root the checkout of the project under test."
-        )
-    return call._replace(arguments=(*call.arguments, *words))
-
-
-@dataclass(frozen=True)
-class LocalTrialRunner:
-    setup: Setup
-    suites: Iterable[Suite]
-    python: str
-    seconds: float = TEST_SECONDS
-    environment: Mapping[str, str] = field(default_factory=dict)
-
-    def trial(self, group: Group, failures: Sequence[Failure]) -> Trial:
-        call = build_command(failures, self.setup.commands(self.suites), self.setup.root)
-        with _scratch() as scratch:
-            ending = self._run(call, failures[0], scratch, self.seconds)
-            return self._judged(group, failures, ending, scratch)
-
-    def trial_after(self, group: Group, failure: Failure, earlier: Sequence[NodeId]) -> Trial:
-        """Run `earlier` and then the failure in one process, and judge only the failure.
-
-        An id that names just a file has it imported.
-        """
-        # A sample index would hold for the earlier tests too.
-        switches = {k: v for k, v in failure.environment.items() if "INDEX" not in k}
-        failure = replace(failure, environment=switches)
-        call = build_command([failure], self.setup.commands(self.suites), self.setup.root)
-        tests, folder = (*earlier, failure.test), self.setup.root / call.folder
-        sources = {
-            file: find_source(self.setup.root, file) for file in (test.file for test in tests)
-        }
-        paths = {file: os.path.realpath(path) for file, path in sources.items() if path}
-        plan = [[paths[t.file], str(t).partition("::")[2]] for t in tests if t.file in paths]
-        files = (f"./{os.path.relpath(self.setup.root / file, folder)}" for file in paths)
-        with _scratch() as scratch:
-            listed, running = scratch / "order.json", scratch / "order.running"
-            write_text(listed, json.dumps(plan))
-            search_path = filter(None, (os.environ.get("PYTHONPATH"), str(_PLUGIN_FOLDER)))
-            variables = {"XPUTRIAGE_ORDER": str(listed), "PYTHONPATH": os.pathsep.join(search_path)}
-            arguments = (*call.arguments[:-1], "-p", "xputriage_order", *files)
-            call = Invocation(call.folder, call.environment | variables, arguments)
-            seconds = self.seconds + _SECONDS_FOR_AN_EARLIER_TEST * len(earlier)
-            ending = self._run(call, failure, scratch, seconds)
-            if not running.exists() or read_text(running) != json.dumps(plan[-1]):
-                reason = f"the test was not reached; {ending.describe()}: {complaint(ending)}"
-                return Trial("not-run", ending, reason)
-            return self._judged(group, [failure], ending, scratch, failure.test)
-
-    def _runner(self, failure: Failure) -> FileRunner:
-        return self.setup.commands(self.suites).runners[failure.suite_key]
-
-    def _run(self, call: Invocation, first: Failure, scratch: Path, seconds: float) -> ChildExit:
-        (scratch / _XML).parent.mkdir()
-        reporting = self._runner(first).reporting(scratch / _XML, scratch, first.crashed)
-        command = [self.python, *call.arguments, *reporting]
-        variables = {**call.environment, **self.environment}
-        return run_child(command, scratch / _LOG, seconds, variables, self.setup.root / call.folder)
-
-    def _judged(
-        self,
-        group: Group,
-        failures: Sequence[Failure],
-        ending: ChildExit,
-        scratch: Path,
-        last: NodeId | None = None,
-    ) -> Trial:
-        options, first = self.setup.options, failures[0]
-        runner = self._runner(first)
-        if ending.status is None:
-            return judge_hang(ending, group, first)
-        if not (scratch / _XML).exists():
-            printed = read_excerpt(scratch / _LOG, _CLASSIFIED_BYTES)
-            return judge_death(printed, ending, group, first, self.setup.rules, runner)
-        # No known list, baseline or history has a say in what a trial shows.
-        plain = Options(rules=options.rules, projects=options.projects)
-        now = run_triage([(scratch / _XML).parent], plain)
-        if last:
-            # An earlier test may have failed, which is not what is asked.
-            now, ending = only(last, now), replace(ending, status=0)
-        return judge(now, ending, group, failures, runner)
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
+    for line in lines:
+        if re.search(r"\b(?:ERROR|error):", line):
+            return line
+    return lines[-1]

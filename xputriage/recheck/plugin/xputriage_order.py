@@ -1,4 +1,4 @@
-"""Makes pytest run a list of tests in that order, in one process, whatever its settings say."""
+"""A pytest plugin that runs a list of tests in order, in one process, whatever the settings say."""
 
 import json
 import os
@@ -9,16 +9,13 @@ from pathlib import Path
 import pytest
 
 # It holds pairs of a file's real path and what follows the file in the test's id.
-_PLAN = Path(os.environ["XPUTRIAGE_ORDER"])
-_real = cache(os.path.realpath)
-
-
-def _name(item: pytest.Item) -> tuple[str, str]:
-    return _real(str(item.path)), item.nodeid.partition("::")[2]
+_ORDER_FILE = Path(os.environ["XPUTRIAGE_ORDER"])
+_resolve_path = cache(os.path.realpath)
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, None, None]:
+    """Switch off xdist, and whatever would stop the run before its last test."""
     vars(config.option).update(numprocesses=0, dist="no", tx=[], maxfail=0)
     config.option.continue_on_collection_errors = True
     yield
@@ -26,13 +23,19 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, None, None]:
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> Generator[None, None, None]:
+    """Select and order the tests, after every other plugin has had its turn."""
     yield
-    found = {_name(item): item for item in items}
-    wanted = map(tuple, json.loads(_PLAN.read_text(encoding="utf-8")))
-    items[:] = [found[name] for name in wanted if name in found]
+    collected = {_identify_test(item): item for item in items}
+    order = map(tuple, json.loads(_ORDER_FILE.read_text(encoding="utf-8")))
+    items[:] = [collected[test] for test in order if test in collected]
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item) -> None:
-    """Leave word of the test that runs, in case the process dies."""
-    _PLAN.with_suffix(".running").write_text(json.dumps(_name(item)), encoding="utf-8")
+    """Record which test is running, in case the process dies."""
+    running_file = _ORDER_FILE.with_suffix(".running")
+    running_file.write_text(json.dumps(_identify_test(item)), encoding="utf-8")
+
+
+def _identify_test(item: pytest.Item) -> tuple[str, str]:
+    return _resolve_path(str(item.path)), item.nodeid.partition("::")[2]

@@ -1,4 +1,4 @@
-"""One tile of a matrix product. Importing this needs Triton."""
+"""The Triton kernel of the `dot` probe. It has a module of its own, as defining it needs Triton."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import triton
 import triton.language as tl
 
 
-def _tile_product(  # type: ignore[no-untyped-def]
+def _multiply_tile(  # type: ignore[no-untyped-def]
     a,
     b,
     out,
@@ -42,4 +42,4 @@ def _tile_product(  # type: ignore[no-untyped-def]
     tl.store(out + rows[:, None] * N + columns[None, :], total)
 
 
-tile_product: Any = triton.jit(_tile_product)
+tile_product: Any = triton.jit(_multiply_tile)

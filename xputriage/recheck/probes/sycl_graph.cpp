@@ -11,19 +11,19 @@ template <typename Value> void note(const char *name, const Value &value) {
   std::cout << "note " << name << ' ' << value << std::endl;
 }
 
-std::vector<sycl::device> devices_of(const std::string &kind) {
-  std::vector<sycl::device> found;
+std::vector<sycl::device> list_devices(const std::string &kind) {
+  std::vector<sycl::device> devices;
   for (const auto &device : sycl::device::get_devices()) {
     bool level_zero = device.get_backend() == sycl::backend::ext_oneapi_level_zero;
     if (kind == "cpu" ? device.is_cpu() : device.is_gpu() && level_zero)
-      found.push_back(device);
+      devices.push_back(device);
   }
   // PyTorch hides an integrated GPU beside a discrete one.
   std::vector<sycl::device> discrete;
-  for (const auto &device : found)
+  for (const auto &device : devices)
     if (!device.get_info<sycl::info::device::host_unified_memory>())
       discrete.push_back(device);
-  return discrete.empty() ? found : discrete;
+  return discrete.empty() ? devices : discrete;
 }
 
 sycl::kernel build(const sycl::queue &queue, const char *path) {
@@ -69,7 +69,7 @@ void run(const sycl::device &device, const char *path, uint32_t seed, size_t scr
 
 int main(int, char **argv) {
   try {
-    const auto devices = devices_of(argv[1]);
+    const auto devices = list_devices(argv[1]);
     const size_t index = std::stoul(argv[2]);
     if (index < devices.size())
       run(devices[index], argv[3], std::stoul(argv[4]), std::stoul(argv[5]));

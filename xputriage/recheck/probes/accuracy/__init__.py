@@ -1,15 +1,20 @@
-"""Runs tests under pytest, and measures each comparison of tensors that fails in them."""
+"""The `accuracy` program: runs tests under pytest, and measures each failed comparison of tensors.
+
+`session` is the pytest plugin, `watching` catches calls and comparisons, `measuring` judges one
+against float64, and `summary` makes a test's note. Only `session` may be imported before the tests
+are collected, as a conftest.py may have to set variables before torch is imported.
+"""
 
 import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..notes import note, scratch_folder
-from ..torch_device import require
+from ..notes import get_scratch_folder, note
+from ..torch_programs import import_package
 
 
-def run(
+def run_accuracy(
     kind: str,
     index: int,
     folder: str,
@@ -17,16 +22,18 @@ def run(
     arguments: list[str],
     tests: list[str],
 ) -> None:
+    """Start pytest in `folder` with `arguments`, and note a verdict for each of `tests`."""
     os.environ.update(environment)
     # A tolerance must suit every sample, and a later one may be wrong.
     os.environ.pop("PYTORCH_OPINFO_SAMPLE_INPUT_INDEX", None)
     os.chdir(folder)
     sys.path.insert(0, str(Path.cwd()))
-    pytest = require("pytest")
-    # A conftest.py may have to set variables before torch is imported.
+    pytest = import_package("pytest")
     if not find_spec("torch"):
-        require("torch")
-    from .session import Session
+        # This raises the usual error.
+        import_package("torch")
+    from .session import AccuracyPlugin
 
     note(stage="open")
-    pytest.main([*arguments, "-o", f"cache_dir={scratch_folder()}"], plugins=[Session(tests)])
+    cache_option = f"cache_dir={get_scratch_folder()}"
+    pytest.main([*arguments, "-o", cache_option], plugins=[AccuracyPlugin(tests)])

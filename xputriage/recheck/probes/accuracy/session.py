@@ -9,52 +9,58 @@ from _pytest.runner import runtestprotocol
 from ..notes import note
 
 # For a test that has no operator to call again.
-_RUNS = 3
+_MAX_RUNS = 3
 
 
-def _name(item: Any) -> str:
-    return str(item.nodeid.partition("::")[2])
+class AccuracyPlugin:
+    """Runs the named tests of one file, each under a `ComparisonWatcher`."""
 
-
-class Session:
     def __init__(self, tests: list[str]) -> None:
         self._tests = tests
-        self._raised: BaseException | None = None
+        self._first_error: BaseException | None = None
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> Generator[None, None, None]:
         # xdist's workers would not have this plugin.
-        config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
+        vars(config.option).update(numprocesses=0, dist="no", tx=[])
         yield
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        items[:] = [item for item in items if _name(item) in self._tests]
+        items[:] = [item for item in items if _get_name_in_file(item) in self._tests]
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            note(uncollected=report.longreprtext.strip().rpartition("\n")[2].removeprefix("E "))
+            last_line = report.longreprtext.strip().rpartition("\n")[2]
+            note(uncollected=last_line.removeprefix("E "))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, None, None]:
         yield
-        if call.excinfo and not self._raised:
-            self._raised = call.excinfo.value
+        if call.excinfo and not self._first_error:
+            self._first_error = call.excinfo.value
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> bool:
-        from .summary import summarise
-        from .watching import Watch
+        # These import torch.
+        from .summary import summarize_test
+        from .watching import ComparisonWatcher
 
-        note(stage="launch", running=_name(item))
-        runs: list[Watch] = []
-        while len(runs) < _RUNS:
-            self._raised = None
-            with Watch() as watch:
+        name = _get_name_in_file(item)
+        note(stage="launch", running=name)
+        runs = []
+        for _ in range(_MAX_RUNS):
+            self._first_error = None
+            with ComparisonWatcher() as run:
                 reports = runtestprotocol(item, log=False, nextitem=nextitem)
-            watch.end(self._raised, any(report.skipped for report in reports))
-            runs.append(watch)
-            if watch.measured or (watch.raised and not watch.failed) or watch.skipped:
+            run.finish(self._first_error, is_skipped=any(report.skipped for report in reports))
+            runs.append(run)
+            has_other_error = run.error and not run.failed_comparison
+            if run.measurements or has_other_error or run.is_skipped:
                 break
-        note(**{f"test {_name(item)}": summarise(item, runs)})
+        note(**{f"test {name}": summarize_test(item, runs)})
         return True
+
+
+def _get_name_in_file(item: Any) -> str:
+    return str(item.nodeid.partition("::")[2])

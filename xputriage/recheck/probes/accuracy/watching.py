@@ -4,24 +4,24 @@ import random
 import sys
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
 from functools import wraps
 from importlib import import_module
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import torch
 from torch.testing._comparison import TensorLikePair
 
-from .comparisons import Call, Comparison
-from .measuring import Measurement, measure
-from .tensors import copied, plain, tensors_in
+from .measuring import Measurement, measure_comparison
+from .tensors import OperatorCall, TensorComparison, clone_tensors, list_tensors, normalize
 
+# The modules whose frames are no part of a test.
 _LIBRARIES = ("torch.", "numpy.", "triton.testing", "unittest.", "contextlib", f"{__package__}.")
 # Functions that compare their first two arguments, and their default rtol and atol.
-_COMPARERS: dict[str, dict[str, tuple[float, float]]] = {
+_COMPARISON_FUNCTIONS: dict[str, dict[str, tuple[float, float]]] = {
     "torch": {"allclose": (1e-5, 1e-8), "equal": (0, 0)},
     "numpy": {"allclose": (1e-5, 1e-8), "array_equal": (0, 0)},
     "numpy.testing": {
@@ -32,124 +32,163 @@ _COMPARERS: dict[str, dict[str, tuple[float, float]]] = {
 }
 # An assertion may span lines, or follow the comparison that it checks.
 _NEARBY_LINES = 3
+_MAX_CHAINED_ERRORS = 5
+_CALLS_KEPT = 4
 
 
-def _in_test(frames: Iterator[tuple[FrameType, int]]) -> tuple[CodeType, int] | None:
-    for frame, line in frames:
-        if not frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
-            return frame.f_code, line
-    return None
+class _CodeLine(NamedTuple):
+    code: CodeType
+    number: int
 
 
-def _origins(error: BaseException | None) -> Iterator[tuple[CodeType, int] | None]:
-    """PyTorch wraps an error in another, to name the sample."""
-    for _ in range(5):
-        if error:
-            yield _in_test(reversed(list(traceback.walk_tb(error.__traceback__))))
-            error = error.__cause__ or error.__context__
+class _RawComparison(NamedTuple):
+    """The arguments of a comparison. They are converted only if it turns out to end the test."""
+
+    line: _CodeLine | None
+    actual: Any
+    expected: Any
+    rtol: float
+    atol: float
+
+    def convert(self) -> TensorComparison:
+        actual, expected = torch.broadcast_tensors(
+            normalize(torch.as_tensor(self.actual)), normalize(torch.as_tensor(self.expected))
+        )
+        return TensorComparison(actual, expected, self.rtol, self.atol)
 
 
-class Watch(ExitStack):
+class ComparisonWatcher(ExitStack):
+    """A context in which OpInfo calls and comparisons are patched, and what it saw in them."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.measured: list[Measurement] = []
+        # One for each failed comparison of an OpInfo's result.
+        self.measurements: list[Measurement] = []
         # The comparison that ended the test.
-        self.failed: Comparison | None = None
-        self.raised, self.skipped = "", False
+        self.failed_comparison: TensorComparison | None = None
+        self.error = ""
+        self.is_skipped = False
         # The latest first.
-        self._calls: deque[Call] = deque(maxlen=4)
-        self._last: tuple[Any, Callable[[], Comparison]] | None = None
-        self._paused = False
+        self._calls: deque[OperatorCall] = deque(maxlen=_CALLS_KEPT)
+        self._last_comparison: _RawComparison | None = None
+        self._is_in_hook = False
 
-    def __enter__(self) -> "Watch":
+    def __enter__(self) -> "ComparisonWatcher":
         # Unseeded inputs would look like results that vary.
         random.seed(0)
         torch.manual_seed(0)
-        if numpy := sys.modules.get("numpy"):
+        numpy = sys.modules.get("numpy")
+        if numpy:
             numpy.random.seed(0)
-        self._wrap(TensorLikePair, "_compare_regular_values_close", self._compare_pair)
-        if opinfo := sys.modules.get("torch.testing._internal.opinfo.core"):
-            self._wrap(opinfo.OpInfo, "__call__", self._call)
-        for module, functions in _COMPARERS.items():
-            for name, tolerances in (
-                functions.items() if module.split(".")[0] in sys.modules else ()
-            ):
-                self._wrap(import_module(module), name, self._comparer(*tolerances))
-        self._wrap(torch.Tensor, "__eq__", self._comparer(0, 0))
+
+        self._patch(TensorLikePair, "_compare_regular_values_close", self._watch_assert_close)
+        opinfo = sys.modules.get("torch.testing._internal.opinfo.core")
+        if opinfo:
+            self._patch(opinfo.OpInfo, "__call__", self._watch_operator)
+        for module, functions in _COMPARISON_FUNCTIONS.items():
+            if module.partition(".")[0] not in sys.modules:
+                continue
+            for name, (rtol, atol) in functions.items():
+                self._patch(import_module(module), name, self._make_comparison_hook(rtol, atol))
+        self._patch(torch.Tensor, "__eq__", self._make_comparison_hook(0, 0))
         return self
 
-    def end(self, error: BaseException | None, skipped: bool) -> None:
-        self.skipped, last, self._last = skipped, self._last, None
+    def finish(self, error: BaseException | None, is_skipped: bool) -> None:
+        """Record how the test ended, and let go of its tensors."""
+        self.is_skipped = is_skipped
+        last = self._last_comparison
+        self._last_comparison = None
         self._calls.clear()
         if error is None:
             return
-        self.raised = f"{type(error).__name__}: {error}"[:1000]
-        if last and last[0] and any(_is_near(origin, last[0]) for origin in _origins(error)):
+        self.error = f"{type(error).__name__}: {error}"[:1000]
+        if last and last.line and _is_raised_near(error, last.line):
             # Not everything that is compared is a pair of tensors.
             with suppress(Exception):
-                comparison = last[1]()
-                self.failed = comparison if comparison.mismatched.any() else None
+                comparison = last.convert()
+                if comparison.mismatches.any():
+                    self.failed_comparison = comparison
 
-    def _wrap(self, owner: Any, name: str, watcher: Callable[..., Any]) -> None:
-        real = getattr(owner, name)
+    def _patch(self, owner: Any, name: str, hook: Callable[..., Any]) -> None:
+        """Send the test's calls of a function to `hook(original, *args, **kwargs)`."""
+        original = getattr(owner, name)
 
-        @wraps(real)
+        @wraps(original)
         def wrapper(*args: Any, **kwargs: Any) -> Any:
-            if torch.compiler.is_compiling() or self._paused:
-                return real(*args, **kwargs)
-            with self._pause():
-                return watcher(real, *args, **kwargs)
+            if torch.compiler.is_compiling() or self._is_in_hook:
+                return original(*args, **kwargs)
+            self._is_in_hook = True
+            try:
+                return hook(original, *args, **kwargs)
+            finally:
+                self._is_in_hook = False
 
         self.enter_context(patch.object(owner, name, wrapper))
 
-    @contextmanager
-    def _pause(self) -> Iterator[None]:
-        self._paused = True
-        try:
-            yield
-        finally:
-            self._paused = False
-
-    def _call(self, real: Any, info: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def _watch_operator(self, original: Any, info: Any, /, *args: Any, **kwargs: Any) -> Any:
         inputs = None
         with suppress(Exception):
-            inputs = copied((args, kwargs))
-        result = real(info, *args, **kwargs)
+            inputs = clone_tensors((args, kwargs))
+        result = original(info, *args, **kwargs)
         if inputs:
-            self._calls.appendleft(Call(info, inputs, tensors_in(result)))
+            self._calls.appendleft(OperatorCall(info, inputs, list_tensors(result)))
         return result
 
-    def _remember(self, actual: Any, expected: Any, rtol: float, atol: float) -> None:
-        def build() -> Comparison:
-            sides = torch.broadcast_tensors(
-                *(plain(torch.as_tensor(s)) for s in (actual, expected))
-            )
-            return Comparison(sides[0], sides[1], rtol, atol)
-
-        self._last = _in_test(traceback.walk_stack(sys._getframe())), build
-
-    def _comparer(self, rtol: float, atol: float) -> Callable[..., Any]:
-        def compare(real: Any, /, *args: Any, **kwargs: Any) -> Any:
-            if len(args) >= 2:
-                given = dict(zip(("rtol", "atol"), args[2:], strict=False)) | kwargs
-                self._remember(args[0], args[1], given.get("rtol", rtol), given.get("atol", atol))
-            return real(*args, **kwargs)
-
-        return compare
-
-    def _compare_pair(self, real: Any, pair: Any, actual: Any, expected: Any, **how: Any) -> None:
+    def _watch_assert_close(
+        self, original: Any, pair: Any, actual: Any, expected: Any, **options: Any
+    ) -> None:
         try:
-            real(pair, actual, expected, **how)
+            original(pair, actual, expected, **options)
         except Exception:
-            self._remember(actual, expected, how["rtol"], how["atol"])
-            stack = {frame.f_code.co_name for frame, _ in traceback.walk_stack(sys._getframe())}
-            sides = plain(actual), plain(expected)
-            comparison = Comparison(*sides, how["rtol"], how["atol"], "assertEqual" in stack)
-            if "assertNotEqual" in stack or not (found := measure(comparison, self._calls)):
+            rtol, atol = options["rtol"], options["atol"]
+            self._remember_comparison(actual, expected, rtol, atol)
+            callers = {frame.f_code.co_name for frame, _ in traceback.walk_stack(sys._getframe())}
+            if "assertNotEqual" in callers:
+                raise
+            comparison = TensorComparison(
+                normalize(actual), normalize(expected), rtol, atol, "assertEqual" in callers
+            )
+            measurement = measure_comparison(comparison, self._calls)
+            if not measurement:
                 raise
             # The test goes on to its other samples.
-            self.measured.append(found)
+            self.measurements.append(measurement)
+
+    def _make_comparison_hook(self, default_rtol: float, default_atol: float) -> Callable[..., Any]:
+        def watch_comparison(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+            if len(args) >= 2:
+                options = dict(zip(("rtol", "atol"), args[2:], strict=False)) | kwargs
+                rtol = options.get("rtol", default_rtol)
+                atol = options.get("atol", default_atol)
+                self._remember_comparison(args[0], args[1], rtol, atol)
+            return original(*args, **kwargs)
+
+        return watch_comparison
+
+    def _remember_comparison(self, actual: Any, expected: Any, rtol: float, atol: float) -> None:
+        line = _find_test_line(traceback.walk_stack(sys._getframe()))
+        self._last_comparison = _RawComparison(line, actual, expected, rtol, atol)
 
 
-def _is_near(one: tuple[CodeType, int] | None, other: tuple[CodeType, int]) -> bool:
-    return one is not None and one[0] is other[0] and abs(one[1] - other[1]) <= _NEARBY_LINES
+def _find_test_line(frames: Iterable[tuple[FrameType, int]]) -> _CodeLine | None:
+    """Return the line of the first frame that is in no library."""
+    for frame, number in frames:
+        if not frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
+            return _CodeLine(frame.f_code, number)
+    return None
+
+
+def _is_raised_near(error: BaseException | None, line: _CodeLine) -> bool:
+    # PyTorch wraps an error in another, to name the sample.
+    for _ in range(_MAX_CHAINED_ERRORS):
+        if not error:
+            break
+        origin = _find_test_line(reversed(list(traceback.walk_tb(error.__traceback__))))
+        if (
+            origin
+            and origin.code is line.code
+            and abs(origin.number - line.number) <= _NEARBY_LINES
+        ):
+            return True
+        error = error.__cause__ or error.__context__
+    return False

@@ -1,1 +1,0 @@
-"""The `accuracy` probe: is the kernel wrong, or the tolerance too tight?"""

@@ -1,1 +1,0 @@
-"""The tile of a failing `tl.dot`, and the changes to try on it."""

@@ -18,7 +18,8 @@ from xputriage.grouping.describe import make_empty_group
 from xputriage.grouping.same_cause import is_same_cause
 from xputriage.messages.tracebacks import DIED_IN_TEST
 from xputriage.model.causes import Error, Failure, Group
-from xputriage.model.ids import NodeId, list_dotted_suffixes, make_dotted
+from xputriage.model.ids import NodeId
+from xputriage.model.matching import is_same_test
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
 from xputriage.options import Options
@@ -315,7 +316,7 @@ def _filter_report(rerun: Report, test: NodeId) -> Report:
     """Leave the other tests out of a rerun's triage, whose paths may start elsewhere."""
     groups = []
     for group in rerun.groups:
-        failures = tuple(f for f in group.failures if _is_same_test(f.test, test))
+        failures = tuple(f for f in group.failures if is_same_test(f.test, test))
         if failures:
             groups.append(replace(group, failures=failures))
     suites = []
@@ -323,15 +324,10 @@ def _filter_report(rerun: Report, test: NodeId) -> Report:
         outcomes = {
             candidate.scope: {candidate.name: outcome}
             for candidate, outcome in suite.results()
-            if _is_same_test(candidate, test)
+            if is_same_test(candidate, test)
         }
         suites.append(replace(suite, tests=outcomes, unnamed={}))
     return Report(groups=tuple(groups), suites=tuple(suites))
-
-
-def _is_same_test(one: NodeId, other: NodeId) -> bool:
-    shorter, longer = sorted((make_dotted(one.scope), make_dotted(other.scope)), key=len)
-    return one.name == other.name and shorter in list_dotted_suffixes(longer)
 
 
 def _list_errors(report: Report) -> list[Error]:

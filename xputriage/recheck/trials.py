@@ -303,7 +303,9 @@ def _judge_report(
         error = errors[0]
         other = (error.cause, error.category)
         return Trial("another-cause", ending, error.summary, other, _format_error(error))
-    if ending.status or rerun.problems:
+    # A run in which every test was skipped has a problem that says so, but nothing went wrong.
+    is_all_skipped = not totals.passed and all(p.kind == "skipped-tests" for p in rerun.problems)
+    if ending.status or (rerun.problems and not is_all_skipped):
         return Trial("another-cause", ending, f"no test failed, but {ending.describe()}")
     if totals.flaky:
         return Trial("another-cause", ending, "it passed only when the suite's settings retried it")

@@ -26,9 +26,9 @@ def test_only_the_same_test_with_the_same_cause_is_excused():
 
 
 def test_a_changed_failure_says_what_it_was():
-    assert (
-        against(MEMORY, LOST).status_reason == f"in the baseline it failed with: {MEMORY.message}"
-    )
+    failure = against(MEMORY, LOST)
+    assert failure.status_kind == "otherwise-in-baseline"
+    assert MEMORY.message in failure.status_reason
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,8 @@ def test_a_baseline_from_another_device_excuses_nothing_and_says_so():
     before = run(suite({"test_a": MEMORY}, device="Max 1100"))
     report = judge(run(suite({"test_a": MEMORY}, device="A770")), baseline=before)
     assert only(report).status == "new"
-    assert "ran on Max 1100, not A770" in report.problems[0].message
+    assert report.problems[0].kind == "unfit-baseline"
+    assert "Max 1100, not A770" in report.problems[0].message
 
 
 def test_baseline_results_that_disagree_excuse_nothing():

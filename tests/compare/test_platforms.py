@@ -1,22 +1,14 @@
-import json
-from dataclasses import replace
+"""How a cause's tests ended on each platform of a run."""
 
 import pytest
 
-from tests.builders import LOST, MEMORY, Error, difference, run, suite
-from tests.support import junit, write, xputriage
-from xputriage import triage
+from tests.builders import LOST, MEMORY, run, suite
 from xputriage.compare.platforms import with_platforms
-from xputriage.compare.reference import add_reference
-from xputriage.github.context import GitHubContext
-from xputriage.github.issue_drafts import draft_issue
-from xputriage.model.problems import Problem
-from xputriage.outputs import view as whereabouts
+from xputriage.outputs import view
 
 B580 = {"device": "Intel(R) Arc(TM) B580 Graphics", "os": "linux"}
 MAX = {"device": "Intel(R) Data Center GPU Max 1550", "os": "linux"}
 WINDOWS = B580 | {"os": "windows", "folder": "win"}
-PORTED = "third_party/torch-xpu-ops/test/xpu"
 
 
 def cause(*suites):
@@ -33,10 +25,8 @@ def test_a_platform_is_named_by_what_sets_it_apart():
         suite({"a": "passed"}, **MAX),
         suite({"a": "flaky"}, **WINDOWS),
     )
-    assert whereabouts.platforms(group) == (
-        "fails on Arc B580 Linux; passes on Windows and on Max 1550"
-    )
-    assert whereabouts.tags(group) == ["on Arc B580 Linux"]
+    assert view.platforms(group) == ("fails on Arc B580 Linux; passes on Windows and on Max 1550")
+    assert view.tags(group) == ["on Arc B580 Linux"]
 
 
 def test_every_test_is_counted_once_on_every_platform():
@@ -46,7 +36,7 @@ def test_every_test_is_counted_once_on_every_platform():
         suite({"z": "passed"}, device="LNL"),
     )
     assert counts(group) == {"B580": (5, 0, 0, 0), "LNL": (0, 0, 0, 5), "PVC": (1, 1, 2, 1)}
-    assert whereabouts.platforms(group) == (
+    assert view.platforms(group) == (
         "fails on B580; 1 fails with another error, 1 passes, 1 is expected to fail, "
         "1 is skipped and 1 did not run on PVC; did not run on LNL"
     )
@@ -55,28 +45,28 @@ def test_every_test_is_counted_once_on_every_platform():
 def test_one_platform_is_counted_and_needs_no_words():
     group = cause(suite({"a": MEMORY}, **B580), suite({"a": MEMORY}, "xml", device=B580["device"]))
     assert list(counts(group).values()) == [(1, 0, 0, 0)]
-    assert not whereabouts.platforms(group)
-    assert not whereabouts.tags(group)
+    assert not view.platforms(group)
+    assert not view.tags(group)
 
 
 def test_a_log_that_only_counts_its_passes_does_not_show_that_a_test_did_not_run():
     group = cause(
         suite({"a": MEMORY}, device="B580"), suite({}, device="PVC", unnamed={"passed": 9})
     )
-    assert whereabouts.platforms(group) == "fails on B580; has no named result on PVC"
+    assert view.platforms(group) == "fails on B580; has no named result on PVC"
 
 
 @pytest.mark.parametrize(
-    ("name", "said"),
+    ("name", "words"),
     [("report-pvc", "passes"), ("interpreter", "did not run"), ("lines", "did not run")],
 )
-def test_another_job_with_the_same_tests_does_not_answer_for_this_one(name, said):
+def test_another_job_with_the_same_tests_does_not_answer_for_this_one(name, words):
     group = cause(
         suite({"a": MEMORY}, "language", device="B580"),
         suite({"a": "passed"}, "lines", device="B580"),
         suite({"a": "passed"}, name, device="PVC"),
     )
-    assert whereabouts.platforms(group) == f"fails on B580; {said} on PVC"
+    assert view.platforms(group) == f"fails on B580; {words} on PVC"
 
 
 def test_paths_may_start_elsewhere_and_a_module_passes_where_it_imports():
@@ -89,7 +79,7 @@ def test_paths_may_start_elsewhere_and_a_module_passes_where_it_imports():
 
 def test_folders_stand_for_platforms_that_nothing_names():
     group = cause(suite({"a": MEMORY}, folder="bmg/ut"), suite({"a": "passed"}, folder="pvc/ut"))
-    assert whereabouts.platforms(group) == "fails on bmg; passes on pvc"
+    assert view.platforms(group) == "fails on bmg; passes on pvc"
 
 
 @pytest.mark.parametrize(
@@ -100,160 +90,4 @@ def test_other_commits_are_pointed_out(theirs, ending):
         suite({"a": MEMORY}, device="B580", versions={"pytorch_commit": "4f2a9c0" + "d" * 33}),
         suite({"a": "passed"}, device="PVC", versions={"pytorch_commit": theirs}),
     )
-    assert whereabouts.platforms(group).endswith(ending)
-
-
-def referred(ours, theirs, **fields):
-    report = with_platforms(run(suite(ours, device="B580")))
-    return add_reference(report, run(suite(theirs, **fields))).groups[0]
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs", "name"),
-    [
-        (
-            f"{PORTED}/test_ops_xpu.py::TestCommonXPU::test_out_add_xpu_float32",
-            "test/test_ops.py::TestCommonCUDA::test_out_add_cuda_float32",
-            "CUDA",
-        ),
-        (
-            f"{PORTED}/test_matmul_cuda_xpu.py::TestMatmulCudaXPU::test_xpu_copy_xpu",
-            "test_matmul_cuda.py::TestMatmulCudaCPU::test_xpu_copy_cpu",
-            "CPU",
-        ),
-        (
-            "inductor/test_i.py::GPUTests::test_a_xpu",
-            "test/inductor/test_i.py::GPUTests::test_a_cuda",
-            "CUDA",
-        ),
-        ("test_i.py::GPUTests::test_a_xpu", "test_i.py::CpuTests::test_a_cpu", "CPU"),
-        ("test_core.py::test_dot[xpu-16]", "test_core.py::test_dot[cuda-16]", "CUDA"),
-        (
-            "language/test_core.py::test_dot[16]",
-            "unit/language/test_core.py::test_dot[16]",
-            "the reference",
-        ),
-    ],
-)
-def test_a_reference_pairs_tests_across_devices_and_ported_files(ours, theirs, name):
-    group = referred({ours: MEMORY}, {theirs: "passed"})
-    assert (group.reference.finding, group.reference.test) == ("ours", theirs)
-    assert whereabouts.reference(group) == f"Ours: passes on {name}"
-
-
-def test_a_file_of_the_same_name_in_another_folder_is_another_test():
-    theirs = {"test/a/test_ops.py::test_x": MEMORY, "test/b/test_ops.py::test_x": "passed"}
-    assert (
-        referred({f"{PORTED}/b/test_ops_xpu.py::test_x": MEMORY}, theirs).reference.finding
-        == "ours"
-    )
-    assert (
-        referred({f"{PORTED}/test_ops_xpu.py::test_x": MEMORY}, theirs).reference.finding
-        == "not-run"
-    )
-
-
-def test_the_cpu_tests_of_a_cuda_machine_do_not_speak_for_its_gpu():
-    ours = {"test_o.py::TXPU::test_a_xpu": MEMORY}
-    cpu = {"test_o.py::TCPU::test_a_cpu": "passed"}
-    assert whereabouts.reference(referred(ours, cpu, device="H100")) == "Ours: passes on CPU"
-    both = cpu | {"test_o.py::TCUDA::test_a_cuda": "skipped"}
-    assert (
-        whereabouts.reference(referred(ours, both, device="H100"))
-        == "Undecided: is skipped on H100"
-    )
-
-
-@pytest.mark.parametrize(
-    ("theirs", "finding", "said"),
-    [
-        ((MEMORY, MEMORY), "shared", "Not only ours: fails the same way on H100"),
-        (
-            (MEMORY, "passed"),
-            "partly-shared",
-            "Partly ours: 1 fails the same way and 1 passes on H100",
-        ),
-        (
-            (LOST, LOST),
-            "fails-otherwise",
-            f"Undecided: fails with another error on H100 ({LOST.message})",
-        ),
-        (("xfailed", "xfailed"), "not-run", "Undecided: is expected to fail on H100"),
-    ],
-)
-def test_the_finding_follows_the_results_there(theirs, finding, said):
-    group = referred(
-        {"a": MEMORY, "b": MEMORY}, dict(zip("ab", theirs, strict=True)), device="NVIDIA H100"
-    )
-    assert (group.reference.finding, whereabouts.reference(group)) == (finding, said)
-
-
-def test_the_name_of_the_device_does_not_make_two_errors_differ():
-    ours, theirs = (
-        Error(d, f"TypeError: no {d} kernel for '{d.upper()}'") for d in ("xpu", "cuda")
-    )
-    assert referred({"a": ours}, {"a": theirs}).reference.finding == "shared"
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs", "finding"), [(9.0, 1.1e-05, "fails-otherwise"), (9.0, 7.0, "shared")]
-)
-def test_a_milder_difference_there_does_not_share_ours(tmp_path, ours, theirs, finding):
-    for name, size in (("xpu", ours), ("cuda", theirs)):
-        write(tmp_path / f"{name}.xml", junit({f"test_a_{name}": difference(size)}))
-    report = triage(tmp_path / "xpu.xml", reference=tmp_path / "cuda.xml")
-    assert report.groups[0].reference.finding == finding
-
-
-def test_a_reference_never_changes_the_verdict():
-    lacking = run({"a": MEMORY}, problems=[Problem("cuda.xml", "It is cut short.")])
-    for tests, verdict in (({"a": MEMORY}, "fail"), ({"a": "passed"}, "pass")):
-        report = add_reference(run(tests), lacking)
-        assert report.verdict == verdict
-        assert [w.message for w in report.warnings] == ["In the reference run: It is cut short."]
-
-
-def test_what_a_shards_reference_said_is_dropped_for_more_tests():
-    shard = referred({"a": MEMORY}, {"a": "passed"})
-    whole = run({"a": MEMORY, "b": MEMORY})
-    whole = replace(whole, groups=(replace(whole.groups[0], reference=shard.reference),))
-    assert with_platforms(whole).groups[0].reference is None
-
-
-@pytest.mark.slow
-def test_every_output_of_a_merged_night_says_where_and_whose(tmp_path):
-    oom = "torch.OutOfMemoryError: {} out of memory. Tried to allocate 2.00 GiB"
-    jobs = {
-        "b580": ({"test_a_xpu": oom.format("XPU")}, "B580", "linux"),
-        "win": ({"test_a_xpu": None}, "B580", "windows"),
-    }
-    for job, (cases, device, system) in jobs.items():
-        xml = write(tmp_path / job / "ut.xml", junit(cases, "test_m_xpu.TestXPU"))
-        stated = ["--device", device, f"--set-version=os={system}", "--commit=aaaaaaa"]
-        xputriage("triage", xml, *stated, "-o", tmp_path / f"night/{job}.json")
-    cuda = write(
-        tmp_path / "cuda.xml", junit({"test_a_cuda": oom.format("CUDA")}, "test_m.TestCUDA")
-    )
-    xputriage("triage", cuda, "--commit=bbbbbbb", "-o", tmp_path / "cuda.json")
-    files = ["-o", "all.json", "-o", "all.md"]
-    done = xputriage("triage", "night", "--reference=cuda.json", "--gate", *files, cwd=tmp_path)
-    assert done.returncode == 1, done.stderr
-    report = triage(tmp_path / "all.json")
-    issue = draft_issue(report, report.groups[0], GitHubContext()).body
-    again = xputriage("triage", "all.json", cwd=tmp_path).stdout
-    for text in (done.stdout, (tmp_path / "all.md").read_text(encoding="utf-8"), issue, again):
-        assert "fails on Linux; passes on Windows" in text
-        assert "fails the same way on CUDA; but CUDA ran commit bbbbbbb, not aaaaaaa" in text
-    (group,) = json.loads((tmp_path / "all.json").read_text())["groups"]
-    assert [(p["name"], p["failed"], p["passed"]) for p in group["platforms"]] == [
-        ("B580 (linux)", 1, 0),
-        ("B580 (windows)", 0, 1),
-    ]
-
-
-def test_a_reference_with_no_results_is_only_a_warning(tmp_path):
-    (tmp_path / "cuda").mkdir()
-    write(tmp_path / "ut.xml", junit({"test_a": None}))
-    done = xputriage("triage", "ut.xml", "--reference=cuda", "--gate", cwd=tmp_path)
-    assert done.returncode == 0
-    assert "Warning: cuda: In the reference run:" in done.stderr
+    assert view.platforms(group).endswith(ending)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.builders import listed, night, record, together
-from xputriage.known_failures.entries import PlatformScope, parse_label_scope, reach_of_file
+from xputriage.known_failures.entries import PlatformScope, parse_label_scope, parse_path_scope
 from xputriage.model.problems import Problem
 from xputriage.options import Options
 from xputriage.pipeline import load_prune_evidence
@@ -120,12 +120,12 @@ def test_every_test_of_an_entry_must_pass(tmp_path):
 )
 def test_passes_count_only_on_the_lists_own_platform(tmp_path, path, device, goes):
     (tmp_path / "a770").mkdir()
-    assert (why(runs(".", device), reach=reach_of_file(tmp_path / path)) == "") == goes
+    assert (why(runs(".", device), reach=parse_path_scope(tmp_path / path)) == "") == goes
 
 
 def test_another_cards_failure_does_not_keep_an_entry():
     both = together(runs(".", "B580"), runs("A"))
-    assert why(both, reach=reach_of_file(Path("xe2/language.txt"))) == ""
+    assert why(both, reach=parse_path_scope(Path("xe2/language.txt"))) == ""
     assert why(both, reach=parse_label_scope(["skipped_bmg"])) == ""
     assert why(both, reach=parse_label_scope(["skipped_bmg", "skipped"])) == "fails on PVC"
     assert why(both, "- {tests: test_0, device: B580}") == ""

@@ -1,7 +1,6 @@
 """Lists as files: their formats, their mistakes, and the ways in which people save them."""
 
 import codecs
-from datetime import date
 
 import pytest
 
@@ -89,87 +88,3 @@ def test_an_empty_folder_warns_and_an_absent_file_stops(tmp_path):
 def test_a_report_is_sent_to_baseline(text):
     with pytest.raises(XputriageError, match="--baseline"):
         listed(text)
-
-
-@pytest.mark.parametrize(
-    ("line", "why"),
-    [
-        ("a.py::test_a # slow", "reads the comment as part of the name"),
-        ("a.py::test_a[1] # slow", "reads the comment as part of the name"),
-        ("a.py::test_a[1] # see [2]", "reads the comment as part of the name"),
-        ('a.py::test_a[r"("]@regexp', "its regex is not valid"),
-        ("a.py::test_a[.*]@regexp", "write a pytest node id"),
-        ("a.py::test_a[1", "write a pytest node id"),
-        ("a.py::test_a is slow", "write a pytest node id"),
-        ("skip all of these", "write a pytest node id"),
-    ],
-)
-def test_a_bad_line_of_a_skip_list_is_named(line, why):
-    known = listed(f"test_ok\n{line}\n")
-    assert [entry.name for entry in known.entries] == ["test_ok"]
-    assert known.warnings[0].source == "known.txt:2"
-    assert why in known.warnings[0].message
-
-
-def test_a_url_above_a_blank_line_is_no_issue():
-    assert listed("# https://example.com/licence\n\ntest_a\n").entries[0].issue == ""
-
-
-def test_every_key_of_the_yaml_form():
-    text = f"""
-    - tests: a.py::test_a
-      suite: unit
-      cause: [memory, lost]
-      message: tried to
-      device: A770
-      issue: {URL}
-      expires: '2027-01-31'
-      flaky: true
-    """
-    (entry,) = listed(text, "k.yaml").entries
-    assert (entry.source, entry.scope, entry.name) == ("k.yaml:2", "a.py", "test_a")
-    assert (entry.suite, entry.causes, entry.message) == ("unit", ("memory", "lost"), "tried to")
-    assert (entry.devices, entry.issue) == (("A770",), URL)
-    assert (entry.expires, entry.flaky) == (date(2027, 1, 31), True)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("tests: a", "Start each entry with '- tests:'"),
-        ("- test_a", "Start each entry with '- tests:'"),
-        ("- test: a", "k.yaml:1: unknown key 'test'. Did you mean 'tests'"),
-        ("- cause: memory", "'tests' is missing"),
-        ("- tests: '*'", "would excuse everything"),
-        ("- tests: '*::*'", "would excuse everything"),
-        ("- tests: a\n  cause:", "k.yaml:2: 'cause' is empty"),
-        ("- tests: a\n  device: []", "'device' is empty"),
-        ("- tests: a\n  message: ' '", "'message' is empty"),
-        ("- tests: a\n  expires: 01/02/2027", "must be a date such as"),
-        ("- tests: a\n  expires: 2027-02-30", "k.yaml"),
-        ("- tests: a\n  expires:", "must be a date such as"),
-        ("- tests: a\n  device: 1100", "put each in quotes"),
-        ("- tests: [a[1]]", "not valid YAML"),
-    ],
-)
-def test_a_mistake_in_yaml_stops_with_its_place(text, message):
-    with pytest.raises(XputriageError) as caught:
-        listed(text, "k.yaml")
-    assert message in str(caught.value)
-
-
-def test_a_skip_dictionary_is_never_run(tmp_path):
-    marker = tmp_path / "ran"
-    text = f'open({str(marker)!r}, "w")\nskip_dict = {{\n"a.py": ("test_a", "a b", f()),\n"b": ()}}'
-    known = listed(text, "skip.py")
-    assert [entry.name for entry in known.entries] == ["test_a"]
-    assert [warning.source for warning in known.warnings] == ["skip.py:3"] * 2 + ["skip.py:4"]
-    assert not marker.exists()
-
-
-@pytest.mark.parametrize(
-    ("text", "message"), [("skip_dict = {", "not valid Python"), ("x = 1", "has no 'skip_dict")]
-)
-def test_a_bad_skip_dictionary_stops(text, message):
-    with pytest.raises(XputriageError, match=message):
-        listed(text, "skip.py")

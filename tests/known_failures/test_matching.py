@@ -65,7 +65,7 @@ def test_a_short_name_that_fits_two_classes_excuses_neither():
     tests = dict.fromkeys([ADD, f"{EXTENDED}::TestCommonXPU::test_add_xpu"], MEMORY)
     report = judge(run(suite(tests, "op_ut")), "op_ut,test_ops_xpu.TestCommonXPU,test_add_xpu")
     assert report.statuses == {"new": 2}
-    assert "fits tests in both" in report.warnings[0].message
+    assert [warning.kind for warning in report.warnings] == ["ignored-entry"]
 
 
 def test_a_whole_path_means_that_file_alone():
@@ -138,7 +138,7 @@ def test_a_skip_dictionary_holds_substrings_for_one_file():
 
 @pytest.mark.slow
 def test_a_regex_that_would_hang_is_refused_and_the_others_still_match(monkeypatch):
-    monkeypatch.setattr("xputriage.known_failures.matching._SECONDS", 2)
+    monkeypatch.setattr("xputriage.known_failures.patterns._FIRST_TIMEOUT_SECONDS", 2)
     report = run({f"test_a[{'a' * 60}-b]": MEMORY, "test_a[z]": MEMORY})
     judged = judge(report, 'test_a[r"(?!z)(\\w+)+$"]@regexp\ntest_a[r"(?!a)."]@regexp\n')
     assert [f.test.parameters for f in judged.failures() if f.status == "known"] == ["z"]

@@ -9,7 +9,7 @@ import pytest
 from tests.builders import listed
 from tests.support import run_pytest, write, xputriage
 from xputriage.errors import XputriageError
-from xputriage.known_failures.pruning import without
+from xputriage.known_failures.pruning import remove_entries
 from xputriage.util.files import replace_bytes
 
 pytestmark = pytest.mark.slow
@@ -20,7 +20,7 @@ def pruned(text, name, encode=str.encode):
     entries = listed(text.replace("\r\n", "\n").replace("\r", "\n"), name).entries
     gone = {at for at, e in enumerate(entries) if "gone" in e.name + e.pattern}
     assert gone
-    return without(encode(text), Path(name), gone)
+    return remove_entries(encode(text), Path(name), gone)
 
 
 def in_dict(value):

@@ -1,14 +1,12 @@
-"""What a written list holds, leaves out and warns of; and the check of an existing one."""
+"""What a written list holds, leaves out and warns of."""
 
 from dataclasses import replace
 
 import pytest
 
-from tests.builders import FILE, LOST, MEMORY, TODAY, Error, judge, listed, run, statuses, suite
+from tests.builders import FILE, LOST, MEMORY, Error, judge, listed, run, statuses, suite
 from xputriage.errors import XputriageError
-from xputriage.known_failures.checking import check_list
 from xputriage.known_failures.writing import STYLES, select_suite, write_skip_list
-from xputriage.model.problems import Problem
 
 RUN = run({"test_a[1]": MEMORY, "test_a[2]": MEMORY, "test_a[3]": "passed", "test_b": LOST})
 
@@ -135,41 +133,3 @@ def test_one_cause_or_one_suite():
     assert write_skip_list(select_suite(both, "two"), "triton").text.endswith("test_b\n")
     with pytest.raises(XputriageError, match="Use one of: one, two"):
         select_suite(both, "three")
-
-
-def findings(text, report=RUN):
-    check = check_list(listed(text), report, TODAY)
-    return [(finding.source.partition(":")[2], finding.flaw) for finding in check.findings]
-
-
-def test_a_dead_regex_does_not_hide_behind_a_live_one():
-    assert findings(f'{FILE}::test_a[r"1"]@regexp\n{FILE}::test_a[r"9"]@regexp') == [("2", "dead")]
-
-
-def test_each_kind_of_finding():
-    text = "test_a\ntest_a[3]\ntest_b\ntest_b # why\n"
-    assert findings(text) == [("1", "too wide"), ("2", "passes"), ("4", "ignored")]
-    assert findings("- {tests: test_b, expires: 2020-01-01}") == [("1", "expired")]
-    assert findings('skip_dict = {"test_a.py": ("_A[", "test_z")}') == [
-        ("1", "too wide"),
-        ("1", "dead"),
-    ]
-
-
-def test_a_path_that_the_plugin_would_not_match_is_dead():
-    text = f"test_a.py::test_b\ntests\\test_a.py::test_b\n{FILE}::test_b\npython/{FILE}::test_b"
-    assert findings(text) == [("1", "dead"), ("2", "dead")]
-
-
-@pytest.mark.parametrize(
-    ("text", "report"),
-    [
-        ("test_a", run({"test_a": "skipped"})),
-        ('skip_dict = {"test_a.py": ("test_removed",)}', RUN),
-        ("test_lost", replace(RUN, problems=(Problem("r.xml", "cut short"),))),
-    ],
-)
-def test_the_check_says_when_the_run_shows_nothing(text, report):
-    check = check_list(listed(text), report, TODAY)
-    assert (check.findings, check.untested) == ((), 1)
-    assert "The run says nothing about 1 of them" in list(check.lines())[-1]

@@ -3,144 +3,213 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
-from xputriage.compare.expected import gaps_in, with_lost_tests
-from xputriage.compare.suite_pairs import Pairing, list_platforms, pair_suites, subtract_tests
+from xputriage.compare.expected import list_gaps, restore_lost_tests
+from xputriage.compare.suite_pairs import Pairing, pair_suites, subtract_tests
 from xputriage.migrations.native_ids import upgrade_native_ids
 from xputriage.model.causes import Error, Failure
 from xputriage.model.ids import PROCESS, NodeId, get_file
 from xputriage.model.matching import match_scopes
 from xputriage.model.problems import Problem
 from xputriage.model.report import Expected, Report, ResultRef
-from xputriage.model.results import FAILING, Suite, SuiteKey, index_by_scope
+from xputriage.model.results import FAILING, Suite, SuiteKey, Totals, index_by_scope
+from xputriage.util.text import fit_on_line
 
-
-def _comparable(test: NodeId) -> NodeId:
-    """A dead process is named after its log, whose path changes from run to run."""
-    return NodeId("", PROCESS) if test.is_process else test
-
-
-def _scopes(suites: Iterable[Suite]) -> set[str]:
-    return {scope for suite in suites for scope in suite.tests}
-
-
-def _renamed(suites: Sequence[Suite], names: Mapping[str, str]) -> tuple[Suite, ...]:
-    return tuple(
-        replace(old, tests={names.get(s, s): tests for s, tests in old.tests.items()})
-        for old in suites
-    )
+# A dead process is named after its log, whose path changes from run to run.
+_ANY_PROCESS = NodeId("", PROCESS)
+_ResultKey = tuple[SuiteKey, NodeId]
 
 
 class Baseline:
-    """`suites` and `pairings` hold what is expected: the earlier run, and what that had lost."""
+    """An earlier run, with its tests spelled as in this run and its suites paired with ours.
+
+    `suites` and `pairings` hold all that is expected: the earlier run, and what that run had itself
+    lost. Only results that it really had excuse a failure or show a fix.
+    """
 
     def __init__(self, earlier: Report, suites: Sequence[Suite], excuses: bool = True) -> None:
-        earlier = upgrade_native_ids(earlier, suites)
-        self.report, self.excuses = earlier, excuses
-        names = match_scopes(_scopes(earlier.suites), _scopes(suites))
-        before = _renamed(earlier.suites, names)
-        self.expected = earlier.expected or Expected()
+        self.report = upgrade_native_ids(earlier, suites)
+        self.excuses = excuses
+        self.expected = self.report.expected or Expected()
+
+        our_scopes = _collect_scopes(suites)
+        spellings = match_scopes(_collect_scopes(self.report.suites), our_scopes)
+        real_suites = _respell_scopes(self.report.suites, spellings)
         lost = self.expected.suites
-        lost = _renamed(lost, match_scopes(_scopes(lost), _scopes(suites)))
-        self.suites = with_lost_tests(before, replace(self.expected, suites=lost))
-        self.is_from_elsewhere = bool(self.suites and suites) and not any(
-            old.fits(new) for old in list_platforms(self.suites) for new in list_platforms(suites)
-        )
-        # Only results that the earlier run had itself excuse a failure or show a fix.
-        self._results = self.pairings = (
-            [] if self.is_from_elsewhere else pair_suites(before, suites)
-        )
-        if lost and not self.is_from_elsewhere:
-            self.pairings = pair_suites(self.suites, suites)
-        self._holding: dict[SuiteKey, dict[str, list[Suite]]] = {}
-        for pairing in self._results:
-            holding = index_by_scope(pairing.before)
-            self._holding.update((suite.key, holding) for suite in pairing.after)
-        self._before = {suite.key: p.before for p in self._results for suite in p.after}
-        self._causes: dict[tuple[SuiteKey, NodeId], list[Error]] = defaultdict(list)
-        self._distinct: dict[tuple[int, NodeId], list[list[Error]]] = {}
-        self._changed: dict[tuple[SuiteKey, NodeId], str] = {}
-        for group in earlier.groups:
-            for failure in group.failures:
-                scope, name = _comparable(failure.test)
-                key = failure.suite_key, NodeId(names.get(scope, scope), name)
-                self._causes[key] += group.get_errors(failure)
-                if failure.status_kind == "otherwise-in-baseline":
-                    self._changed[key] = failure.status_reason
+        lost = _respell_scopes(lost, match_scopes(_collect_scopes(lost), our_scopes))
+        self.suites = restore_lost_tests(real_suites, replace(self.expected, suites=lost))
+
+        self._platforms = sorted({suite.platform for suite in self.suites})
+        self._our_platforms = sorted({suite.platform for suite in suites})
+        self._real_pairings = self._pair(real_suites, suites)
+        self.pairings = self._real_pairings
+        if lost:
+            self.pairings = self._pair(self.suites, suites)
+
+        self._counterparts: dict[SuiteKey, _EarlierResults] = {}
+        errors, self._changes = _index_failures(self.report, spellings)
+        for pairing in self._real_pairings:
+            results = _EarlierResults(pairing.before, errors)
+            self._counterparts.update((suite.key, results) for suite in pairing.after)
+
+    def _pair(self, before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing]:
+        if self.is_from_other_platform:
+            return []
+        return pair_suites(before, after)
+
+    @cached_property
+    def is_from_other_platform(self) -> bool:
+        if not self._platforms or not self._our_platforms:
+            return False
+        return not any(old.fits(new) for old in self._platforms for new in self._our_platforms)
 
     @property
     def gaps(self) -> list[Problem]:
         """The earlier run's problems, unless it knows from its own baseline what it lacks."""
-        return [] if self.report.expected else gaps_in(self.report)
+        if self.report.expected:
+            return []
+        return list_gaps(self.report)
 
-    def earlier_change(self, failure: Failure) -> str | None:
+    @cached_property
+    def flaw(self) -> str:
+        """Why its sizes cannot be trusted, or nothing."""
+        if self.is_from_other_platform:
+            theirs = ", ".join(map(str, self._platforms))
+            ours = ", ".join(map(str, self._our_platforms))
+            return f"ran on {theirs}, not {ours}, so it excuses nothing and gives no sizes"
+        if self.gaps:
+            first = self.gaps[0]
+            gap = fit_on_line(f"{first.source}: {first.message}", 200).rstrip(".")
+            return f"is itself incomplete, so tests could be missing unnoticed ({gap})"
+        if not Totals.of(self.suites).total:
+            return "holds no test results"
+        return ""
+
+    @property
+    def lists_only_failures(self) -> bool:
+        return any(suite.failures_only for suite in self.suites)
+
+    @property
+    def gives_sizes(self) -> bool:
+        """Whether it shows how many tests were due."""
+        return not self.flaw and not self.lists_only_failures
+
+    def find_errors(self, failure: Failure) -> list[list[Error]]:
+        """Return the errors of each distinct earlier result of this test. A pass has none."""
+        if failure.suite_key not in self._counterparts:
+            return []
+        return self._counterparts[failure.suite_key].find_errors(failure.test)
+
+    def find_earlier_change(self, failure: Failure) -> str:
         """Return why the earlier run had this test as failing in a new way, if it did."""
-        olds = self._before.get(failure.suite_key, ()) if self._changed else ()
-        return next(
-            (self._changed[key] for o in olds if (key := (o.key, failure.test)) in self._changed),
-            None,
-        )
+        if self._changes and failure.suite_key in self._counterparts:
+            for old in self._counterparts[failure.suite_key].suites:
+                if (old.key, failure.test) in self._changes:
+                    return self._changes[old.key, failure.test]
+        return ""
 
-    def causes(self, failure: Failure) -> list[list[Error]]:
-        """Return the causes of each baseline result of this test; a pass has none."""
-        test = _comparable(failure.test)
+    def find_fixed(self) -> Iterator[ResultRef]:
+        """Yield the tests that failed in the earlier run, and pass in every suite that has them."""
+        for pairing in self._real_pairings:
+            by_scope = index_by_scope(pairing.after)
+            by_file = _index_by_file(pairing.after)
+            for test in _list_failing_tests(pairing.before):
+                scope, name = test
+                suites = [suite for suite in by_scope.get(scope, ()) if name in suite.tests[scope]]
+                if not name and not suites and scope in by_file:
+                    # A module that failed to import has tests again.
+                    yield ResultRef(str(test), by_file[scope].name, by_file[scope].device)
+                elif all(suite.tests[scope][name] == "passed" for suite in suites):
+                    for suite in suites:
+                        yield ResultRef(str(test), suite.name, suite.device)
+
+    def find_missing(self) -> Iterator[ResultRef]:
+        """Yield the expected tests that this run is known to lack."""
+        for pairing in self.pairings:
+            if not pairing.run_names_every_test:
+                continue
+            for old, test in find_missing_tests(pairing):
+                suite = old
+                if len(pairing.after) == 1:
+                    suite = pairing.after[0]
+                yield ResultRef(str(test), suite.name, suite.device)
+
+
+class _EarlierResults:
+    """The baseline's side of one pairing."""
+
+    def __init__(self, suites: Sequence[Suite], errors: Mapping[_ResultKey, list[Error]]) -> None:
+        self.suites = suites
+        self._by_scope = index_by_scope(suites)
+        self._errors = errors
+        # Copies of a suite in many folders ask the same of the same suites, and most agree.
+        self._cache: dict[NodeId, list[list[Error]]] = {}
+
+    def find_errors(self, test: NodeId) -> list[list[Error]]:
         if test.is_process:
-            keys = [(old.key, test) for old in self._before.get(failure.suite_key, ())]
-            return [self._causes[key] for key in keys if key in self._causes]
+            keys = [(old.key, _ANY_PROCESS) for old in self.suites]
+            return [self._errors[key] for key in keys if key in self._errors]
         if test.is_placeholder:
             # Nothing shows that two failures with no name are of one test.
             return []
-        scope, name = test
-        holding = self._holding.get(failure.suite_key, {}).get(scope, ())
-        # Copies of a suite in many folders ask the same of the same suites, and most agree.
-        if (key := (id(holding), test)) not in self._distinct:
-            olds = (old.key for old in holding if name in old.tests[scope])
-            found = dict.fromkeys(tuple(self._causes.get((old, test), ())) for old in olds)
-            self._distinct[key] = list(map(list, found))
-        return self._distinct[key]
-
-    def fixed(self) -> Iterator[ResultRef]:
-        for pairing in self._results:
-            now = index_by_scope(pairing.after)
-            modules = _modules(pairing.after)
-            failed = {
-                test: None
-                for old in pairing.before
-                for test, outcome in old.results()
-                if outcome in FAILING
-            }
-            for scope, name in failed:
-                holding = [suite for suite in now.get(scope, ()) if name in suite.tests[scope]]
-                if not name and not holding and scope in modules:
-                    holding = [modules[scope]]
-                elif any(suite.tests[scope][name] != "passed" for suite in holding):
-                    continue
-                yield from (_ref(NodeId(scope, name), suite) for suite in holding)
-
-    def missing(self) -> Iterator[ResultRef]:
-        for pairing in self.pairings:
-            if all(suite.names_every_test for suite in pairing.after):
-                yield from _missing(pairing)
+        if test not in self._cache:
+            distinct = dict.fromkeys(
+                tuple(self._errors.get((old.key, test), ()))
+                for old in self._by_scope.get(test.scope, ())
+                if test.name in old.tests[test.scope]
+            )
+            self._cache[test] = [list(errors) for errors in distinct]
+        return self._cache[test]
 
 
-def _missing(pairing: Pairing) -> Iterator[ResultRef]:
-    for old, test in missing_tests(pairing):
-        yield _ref(test, pairing.after[0] if len(pairing.after) == 1 else old)
+def _index_failures(
+    report: Report, spellings: Mapping[str, str]
+) -> tuple[dict[_ResultKey, list[Error]], dict[_ResultKey, str]]:
+    """Return each failed test's errors, and the status reason of those that had changed."""
+    errors: dict[_ResultKey, list[Error]] = defaultdict(list)
+    changes = {}
+    for group in report.groups:
+        for failure in group.failures:
+            scope, name = failure.test
+            if failure.test.is_process:
+                scope, name = _ANY_PROCESS
+            key = failure.suite_key, NodeId(spellings.get(scope, scope), name)
+            errors[key] += group.get_errors(failure)
+            if failure.status_kind == "otherwise-in-baseline":
+                changes[key] = failure.status_reason
+    return errors, changes
 
 
-def missing_tests(pairing: Pairing) -> Iterator[tuple[Suite, NodeId]]:
+def find_missing_tests(pairing: Pairing) -> Iterator[tuple[Suite, NodeId]]:
     """Yield each test that only the baseline has, with its suite there."""
-    modules = _modules(pairing.after)
+    files = _index_by_file(pairing.after)
     for old, scope, name in subtract_tests(pairing.before, pairing.after):
         test = NodeId(scope, name)
-        # A module that did not import, or was skipped whole, now stands as its tests.
-        if (name or scope not in modules) and not test.is_placeholder:
+        # A module that did not import, or was skipped whole, is there again as its tests.
+        is_restored_module = not name and scope in files
+        if not is_restored_module and not test.is_placeholder:
             yield old, test
 
 
-def _ref(test: NodeId, suite: Suite) -> ResultRef:
-    return ResultRef(str(test), suite.name, suite.device)
+def _collect_scopes(suites: Iterable[Suite]) -> set[str]:
+    return {scope for suite in suites for scope in suite.tests}
 
 
-def _modules(suites: Sequence[Suite]) -> dict[str, Suite]:
+def _respell_scopes(suites: Sequence[Suite], spellings: Mapping[str, str]) -> tuple[Suite, ...]:
+    respelled = []
+    for suite in suites:
+        tests = {spellings.get(scope, scope): outcomes for scope, outcomes in suite.tests.items()}
+        respelled.append(replace(suite, tests=tests))
+    return tuple(respelled)
+
+
+def _list_failing_tests(suites: Sequence[Suite]) -> list[NodeId]:
+    tests = []
+    for suite in suites:
+        tests += [test for test, outcome in suite.results() if outcome in FAILING]
+    return list(dict.fromkeys(tests))
+
+
+def _index_by_file(suites: Sequence[Suite]) -> dict[str, Suite]:
     return {get_file(scope): suite for suite in suites for scope in suite.tests}

@@ -1,17 +1,20 @@
-"""Settles whether a run went on to its end, where its XML stops at a failure or a lost worker.
+"""Decides whether a run went on to its end, where its XML stops at a failure or a lost worker.
 
-No limit on shrinking applies here: a stop at the last test but one is a stop.
+Such a suite is *open-ended*: `pytest -x` writes the same XML as a whole run whose last test failed.
+No limit on shrinking applies here, since a stop at the last test but one is a stop.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from xputriage.compare.baseline import Baseline, missing_tests
-from xputriage.compare.missing_tests import Absences, size_of
+from xputriage.compare.baseline import find_missing_tests
+from xputriage.compare.missing_tests import Absences
+from xputriage.compare.sizes import Expectations, count_tests
 from xputriage.compare.suite_pairs import Pairing
 from xputriage.known_failures.entries import SuiteSize
 from xputriage.model.ids import NodeId
+from xputriage.model.matching import match_suite_names
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
 from xputriage.model.results import Suite, SuiteKey
@@ -19,105 +22,136 @@ from xputriage.projects.conventions import may_be_renamed
 from xputriage.util.text import fit_on_line, format_count
 
 
-class _Finding(NamedTuple):
-    is_whole: bool = False
+class _Completeness(NamedTuple):
+    """What one source shows of a suite. With neither field set, it shows nothing."""
+
+    has_finished: bool = False
     # What the suite lacks, for people.
-    lack: str = ""
+    shortfall: str = ""
+
+
+_FINISHED = _Completeness(has_finished=True)
+_UNKNOWN = _Completeness()
 
 
 @dataclass(frozen=True)
-class Ends:
-    """All that shows how many tests were due."""
+class CompletenessCheck:
+    """A run, and all the sources that can show how many tests were due in it."""
 
     report: Report
-    # From `--expect-tests`.
-    expected: Mapping[str, int]
-    accepted: Collection[str]
-    noted: Sequence[SuiteSize]
+    expectations: Expectations
+    # The size notes of the known-failure lists.
+    size_notes: Sequence[SuiteSize]
+    # What the history knows of each open-ended suite.
     recorded: Mapping[SuiteKey, Suite]
-    baseline: Baseline | None
+    # None without a baseline.
     absences: Absences | None
 
-    def settle(self) -> tuple[Report, dict[SuiteKey, str]]:
-        """Return the report with the whole suites closed, and what each of the others lacks."""
-        suites, lacks = [], {}
+    def close_finished_suites(self) -> tuple[Report, dict[SuiteKey, str]]:
+        """Return the report with the finished suites closed, and the shortfall of each other."""
+        suites = []
+        still_open = {}
         for suite in self.report.suites:
-            finding = self._judge(suite) if suite.open_ended else _Finding(is_whole=True)
-            if not finding.is_whole:
-                lacks[suite.key] = finding.lack
-            is_closed = suite.open_ended and finding.is_whole
-            suites.append(replace(suite, open_ended=()) if is_closed else suite)
-        return replace(self.report, suites=tuple(suites)), lacks
+            if not suite.open_ended:
+                suites.append(suite)
+                continue
+            completeness = self._check_suite(suite)
+            if completeness.has_finished:
+                suites.append(replace(suite, open_ended=()))
+            else:
+                suites.append(suite)
+                still_open[suite.key] = completeness.shortfall
+        return replace(self.report, suites=tuple(suites)), still_open
 
-    def _judge(self, suite: Suite) -> _Finding:
-        stated = self.expected.get(suite.name, 0)
+    def _check_suite(self, suite: Suite) -> _Completeness:
+        due = self.expectations.sizes.get(suite.name, 0)
         size = suite.size
-        if not stated:
-            stated, size = self.expected.get("", 0), size_of(self.report.suites)
-        if stated and stated == size:
-            return _Finding(is_whole=True)
+        if not due:
+            due = self.expectations.sizes.get("", 0)
+            size = count_tests(self.report.suites)
+        if due and due == size:
+            return _FINISHED
+
         # A size that the suite has outgrown must not hide that an earlier run had more tests.
-        earlier = [self._by_baseline(suite), self._by_history(suite)]
-        for finding in earlier:
-            if finding.lack and suite.name not in self.accepted:
-                return finding
-        if any(finding.is_whole for finding in earlier):
-            return _Finding(is_whole=True)
-        if stated:
-            return _by_size(size, stated, "--expect-tests")
-        return self._by_lists(suite)
+        by_earlier_runs = [self._check_against_baseline(suite), self._check_against_history(suite)]
+        for completeness in by_earlier_runs:
+            if completeness.shortfall and suite.name not in self.expectations.accepted:
+                return completeness
+        if _FINISHED in by_earlier_runs:
+            return _FINISHED
+        if due:
+            return _compare_size(size, due, "--expect-tests")
+        return self._check_against_notes(suite)
 
-    def _by_baseline(self, suite: Suite) -> _Finding:
-        if self.baseline is None or self.absences is None:
-            return _Finding()
-        for pairing in self.baseline.pairings:
-            if any(each.key == suite.key for each in pairing.after):
-                lost = [t for t in self.absences.tests(pairing) if not self._is_deleted(t)]
-                finding = _by_earlier_run(suite, pairing, lost, "the baseline")
-                return _Finding(lack=finding.lack) if self.baseline.gaps else finding
-        return _Finding()
+    def _check_against_baseline(self, suite: Suite) -> _Completeness:
+        if self.absences is None:
+            return _UNKNOWN
+        baseline = self.absences.baseline
+        for pairing in baseline.pairings:
+            if not any(other.key == suite.key for other in pairing.after):
+                continue
+            lost = self.absences.list_lost_tests(pairing)
+            lost = [test for test in lost if not self.absences.is_deleted(test.file)]
+            completeness = _compare_with_earlier_run(suite, pairing, lost, "the baseline")
+            if baseline.gaps:
+                # An incomplete run can show that tests are missing, but not that none is.
+                return completeness._replace(has_finished=False)
+            return completeness
+        return _UNKNOWN
 
-    def _is_deleted(self, test: NodeId) -> bool:
-        return self.absences is not None and self.absences.is_deleted(test.file)
-
-    def _by_history(self, suite: Suite) -> _Finding:
+    def _check_against_history(self, suite: Suite) -> _Completeness:
         if suite.key not in self.recorded:
-            return _Finding()
-        past = self.recorded[suite.key]
+            return _UNKNOWN
+        before = (self.recorded[suite.key],)
+        lost = [test for _, test in find_missing_tests(Pairing(before, (suite,)))]
         # The history has the copies of a suite as one, so their sizes count together.
-        copies = tuple(each for each in self.report.suites if each.key[:2] == suite.key[:2])
-        lost = [test for _, test in missing_tests(Pairing((past,), (suite,)))]
-        return _by_earlier_run(suite, Pairing((past,), copies), lost, "the history")
-
-    def _by_lists(self, suite: Suite) -> _Finding:
-        notes = [note for note in self.noted if Platform(note.device).fits(suite.platform)]
-        if own := [note for note in notes if note.suite == suite.name]:
-            most = max(own, key=lambda note: note.tests)
-            return _by_size(suite.size, most.tests, fit_on_line(most.source, 160))
-        # A report may have been renamed, but then only the very same size shows anything.
-        names = {each.name for each in self.report.suites}
-        others = (n for n in notes if n.suite not in names and may_be_renamed(n.suite, suite.name))
-        return _Finding(is_whole=suite.size == max((note.tests for note in others), default=-1))
-
-
-def _by_size(size: int, due: int, origin: str) -> _Finding:
-    if size >= due:
-        return _Finding(is_whole=True)
-    return _Finding(lack=f"It has {format_count(due - size, 'test')} fewer than {origin} says.")
-
-
-def _by_earlier_run(suite: Suite, pairing: Pairing, lost: list[NodeId], origin: str) -> _Finding:
-    if lost and all(each.names_every_test for each in pairing.after):
-        example = fit_on_line(str(lost[0]), 160)
-        return _Finding(
-            lack=f"It lacks {format_count(len(lost), 'test')} of {origin}, such as {example}."
+        copies = tuple(
+            other
+            for other in self.report.suites
+            if other.name == suite.name and other.device == suite.device
         )
+        return _compare_with_earlier_run(suite, Pairing(before, copies), lost, "the history")
+
+    def _check_against_notes(self, suite: Suite) -> _Completeness:
+        notes = [note for note in self.size_notes if Platform(note.device).fits(suite.platform)]
+        names = match_suite_names(
+            suite.name,
+            {note.suite for note in notes},
+            may_be_renamed,
+            taken={other.name for other in self.report.suites},
+        )
+        notes = [note for note in notes if note.suite in names]
+        if not notes:
+            return _UNKNOWN
+        largest = max(notes, key=lambda note: note.tests)
+        if largest.suite == suite.name:
+            return _compare_size(suite.size, largest.tests, fit_on_line(largest.source, 160))
+        # The report may have been renamed, but then only the very same size shows anything.
+        return _Completeness(has_finished=suite.size == largest.tests)
+
+
+def _compare_with_earlier_run(
+    suite: Suite, pairing: Pairing, lost: Sequence[NodeId], origin: str
+) -> _Completeness:
+    if lost and pairing.run_names_every_test:
+        tests = format_count(len(lost), "test")
+        example = fit_on_line(str(lost[0]), 160)
+        return _Completeness(shortfall=f"It lacks {tests} of {origin}, such as {example}.")
+
+    # Names do not show a short copy, nor tests that a log only counts.
     sizes = []
-    if pairing.has_copies or not all(each.names_every_test for each in pairing.suites):
-        sizes.append((size_of(pairing.after), size_of(pairing.before)))
+    if pairing.has_copies or not pairing.names_every_test:
+        sizes.append((count_tests(pairing.after), count_tests(pairing.before)))
     if pairing.has_copies and all(old.names_every_test for old in pairing.before):
         sizes.append((suite.size, min(old.size for old in pairing.before)))
     for size, due in sizes:
         if size < due:
-            return _by_size(size, due, origin)
-    return _Finding(is_whole=all(old.shows_its_end for old in pairing.before))
+            return _compare_size(size, due, origin)
+    return _Completeness(has_finished=all(old.shows_its_end for old in pairing.before))
+
+
+def _compare_size(size: int, due: int, origin: str) -> _Completeness:
+    if size >= due:
+        return _FINISHED
+    tests = format_count(due - size, "test")
+    return _Completeness(shortfall=f"It has {tests} fewer than {origin} says.")

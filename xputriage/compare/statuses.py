@@ -1,4 +1,12 @@
-"""Gives each failure its status, and finds what was fixed, went missing or is listed in vain."""
+"""Gives each failure its status, and finds what was fixed, went missing or is listed in vain.
+
+Each of a failure's errors is judged alone, and the failure gets the worst status of them:
+
+1. `known`, if an entry that names a cause expects the error, or the baseline has the same error.
+2. Else `changed`, if such an entry or the baseline has another error for the test.
+3. Else `known`, if a *plain* entry lists the test: one that names no cause.
+4. Else `new`.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -22,52 +30,277 @@ from xputriage.model.ids import NodeId
 from xputriage.model.report import Comparison, Report, ResultRef, StaleEntry, sort_by_urgency
 from xputriage.model.results import SuiteKey
 
+# The errors of each result that a test has in the baseline. A pass has none.
+_EarlierErrors = list[list[Error]]
 
-class _Ruling(NamedTuple):
+
+class _Judgement(NamedTuple):
     status: Status
     kind: StatusKind = ""
     reason: str = ""
     issue: str = ""
 
 
+_NEW = _Judgement("new")
+
+
 def add_statuses(
     report: Report, matches: Sequence[Match], earlier: Baseline | None, today: date
 ) -> Report:
-    judge = _Judge(report, matches, earlier, today)
-    groups = sort_by_urgency(judge.judged(group) for group in report.groups)
-    saved = report.comparison or Comparison()
-    # A table records how each model ended, as a baseline does.
-    mended = (
-        ResultRef(str(hit.id), hit.suite.name, hit.suite.device)
-        for match in matches
-        if match.entry.table
-        for hit in match.passing
+    """Return the report with each failure's status, and with its `comparison`."""
+    judge = _StatusJudge(report, matches, earlier, today)
+    groups = sort_by_urgency(map(judge.judge_group, report.groups))
+
+    comparison = report.comparison or Comparison()
+    if earlier:
+        comparison = Comparison(tuple(earlier.find_fixed()), tuple(earlier.find_missing()))
+    # A table of expected accuracy records how each model ended, as a baseline does.
+    fixed_models = _list_passing_tests(match for match in matches if match.entry.table)
+    comparison = replace(
+        comparison,
+        fixed=tuple(dict.fromkeys([*comparison.fixed, *fixed_models])),
+        stale_entries=tuple(_find_stale_entries(matches, judge.used_entries, today)),
     )
-    comparison = Comparison(
-        fixed=tuple(dict.fromkeys((*(earlier.fixed() if earlier else saved.fixed), *mended))),
-        missing=tuple(earlier.missing()) if earlier else saved.missing,
-        stale_entries=tuple(_stale(matches, judge.expected, today)),
-        flaky=() if earlier else saved.flaky,
-    )
-    unsteady = {
-        ResultRef(str(hit.id), hit.suite.name, hit.suite.device)
-        for match in matches
-        if match.entry.flaky and not match.entry.is_cause_alone
-        for hit in match.passing
-    }
-    flips = earlier.report.history.flips if earlier and earlier.report.history else ()
-    # Two flips that end in the baseline's failure: it failed, passed and failed again.
-    unsteady.update(ResultRef(test.id, test.suite, test.device) for test in flips)
-    return replace(report, groups=groups, comparison=comparison.add_doubts(unsteady))
+    comparison = comparison.add_doubts(_find_flaky_tests(matches, earlier))
+    return replace(report, groups=groups, comparison=comparison)
 
 
-def _stale(matches: Iterable[Match], expected: Set[Entry], today: date) -> Iterator[StaleEntry]:
+class _StatusJudge:
+    """Judges the failures of one run."""
+
+    def __init__(
+        self, report: Report, matches: Iterable[Match], baseline: Baseline | None, today: date
+    ) -> None:
+        self._report = report
+        self._baseline = baseline
+        self._today = today
+        # The entries for any test whose cause has occurred.
+        self.used_entries: set[Entry] = set()
+        self._by_test: dict[tuple[SuiteKey, NodeId], list[Entry]] = defaultdict(list)
+        # Entries for any test select every failure, so they are looked up by cause instead.
+        # Those with only a message are under "".
+        self._by_cause: dict[str, list[Match]] = defaultdict(list)
+        for match in matches:
+            if match.entry.is_for_any_test:
+                for name in match.entry.causes or ("",):
+                    self._by_cause[name].append(match)
+            else:
+                for test in match.selection.failing:
+                    self._by_test[test].append(match.entry)
+        self._lists_unknown_causes = any(map(is_unknown, self._by_cause))
+
+    def judge_group(self, group: Group) -> Group:
+        failures = [
+            _set_status(failure, self._judge_failure(failure, group)) for failure in group.failures
+        ]
+        failures.sort(key=lambda failure: STATUS_ORDER[failure.status])
+        return replace(group, failures=tuple(failures))
+
+    def _judge_failure(self, failure: Failure, group: Group) -> _Judgement:
+        test = failure.suite_key, failure.test
+        before: _EarlierErrors = []
+        if self._baseline:
+            before = self._baseline.find_errors(failure)
+        if test not in self._by_test and not self._by_cause and not any(before):
+            return _NEW
+
+        errors = group.get_errors(failure)
+        listed = [*self._by_test.get(test, ()), *self._find_entries_by_cause(test, errors)]
+        valid = [entry for entry in listed if not self._explain_void_entry(entry, failure)]
+        self.used_entries.update(entry for entry in valid if entry.is_for_any_test)
+
+        excusing_results: _EarlierErrors = []
+        if self._baseline and self._baseline.excuses:
+            excusing_results = before
+        excuses = [_find_excuse(error, valid, excusing_results) for error in errors]
+        is_first_excused = excuses[0] is not None
+        judgements = [
+            excuse or _judge_unexpected_error(error, valid, before, is_first_excused)
+            for error, excuse in zip(errors, excuses, strict=True)
+        ]
+        worst = min(judgements, key=lambda judgement: STATUS_ORDER[judgement.status])
+
+        if worst.status == "new":
+            return self._explain_new_failure(failure, errors, listed, before)
+        if worst.status == "known" and not all(excuses):
+            return self._keep_earlier_change(failure, worst)
+        return worst
+
+    def _keep_earlier_change(self, failure: Failure, by_plain_entry: _Judgement) -> _Judgement:
+        """Do not let a plain entry undo what a baseline once showed: that the error changed."""
+        if self._baseline:
+            # On the second night the earlier run has the new error, but excuses nothing.
+            reason = self._baseline.find_earlier_change(failure)
+            has_changed = bool(reason)
+        else:
+            # A saved report is judged again without its baseline.
+            reason = failure.status_reason
+            has_changed = failure.status_kind == "otherwise-in-baseline"
+        if has_changed:
+            return _Judgement("changed", "otherwise-in-baseline", reason, by_plain_entry.issue)
+        return by_plain_entry
+
+    def _explain_new_failure(
+        self,
+        failure: Failure,
+        errors: Sequence[Error],
+        listed: Sequence[Entry],
+        before: _EarlierErrors,
+    ) -> _Judgement:
+        """Say why nothing excuses a failure, where its reader might expect something to."""
+        for entry in listed:
+            if all(entry.expects(error) for error in errors):
+                reason = self._explain_void_entry(entry, failure)
+                if _is_for_another_status(entry, failure):
+                    return _Judgement("changed", "listed-otherwise", reason, entry.issue)
+                return _Judgement("new", "void-entry", reason, entry.issue)
+        if any(_has_same_cause(errors[0], old_errors) for old_errors in before):
+            reason = "it failed so in the earlier run too, and no list has it"
+            return _Judgement("new", "unlisted-again", reason)
+        return _NEW
+
+    def _find_entries_by_cause(
+        self, test: tuple[SuiteKey, NodeId], errors: Iterable[Error]
+    ) -> Iterator[Entry]:
+        for error in errors:
+            names = ["", *error.names]
+            if self._lists_unknown_causes:
+                names += list_released_ids(error)
+            for name in names:
+                for match in self._by_cause.get(name, ()):
+                    if match.entry.expects(error) and test in match.selection.failing:
+                        yield match.entry
+
+    def _explain_void_entry(self, entry: Entry, failure: Failure) -> str:
+        """Return why an entry that lists the test does not hold, or nothing if it does."""
+        if entry.has_expired(self._today):
+            return f"its entry in {entry.source} expired on {entry.expires}"
+        if _is_for_another_status(entry, failure):
+            status = failure.reported_as or "something else"
+            return f"listed in {entry.source} for {entry.reported_as}, but it ended with {status}"
+        if entry.is_for(self._report.get_suite(failure).platform):
+            return ""
+        reason = f"its entry in {entry.source} is for {' or '.join(entry.devices)}"
+        if failure.device:
+            return f"{reason}, not {failure.device}"
+        return f"{reason}, and no --device was given"
+
+
+def _is_for_another_status(entry: Entry, failure: Failure) -> bool:
+    """Whether a table expects a model to time out, say, and it gave a wrong result."""
+    return entry.reported_as not in ("", failure.reported_as)
+
+
+def _set_status(failure: Failure, judgement: _Judgement) -> Failure:
+    if (failure.status, failure.status_kind, failure.status_reason, failure.issue) == judgement:
+        return failure
+    return replace(
+        failure,
+        status=judgement.status,
+        status_kind=judgement.kind,
+        status_reason=judgement.reason,
+        issue=judgement.issue,
+    )
+
+
+def _find_excuse(
+    error: Error, entries: Sequence[Entry], before: _EarlierErrors
+) -> _Judgement | None:
+    """Find an entry or a baseline that expects this very error of this test."""
+    alike_by_result = []
+    earlier_grades = []
+    for old_errors in before:
+        alike = [old for old in old_errors if is_same_cause(error, old)]
+        alike_by_result.append(alike)
+        earlier_grades += [old.cause for old in alike if old.is_measured]
+    worse_than_baseline = describe_worsening(error, earlier_grades)
+
+    expecting = [entry for entry in entries if entry.names_a_cause and _is_expected(error, entry)]
+    if expecting:
+        # Prefer an entry whose grade the error has not outgrown.
+        entry = min(expecting, key=lambda entry: bool(describe_worsening(error, entry.causes)))
+        listed_grades = [*entry.causes, *find_fingerprint_grades(entry.errors, error)]
+        worsening = describe_worsening(error, listed_grades) or worse_than_baseline
+        reason = f"listed with this cause in {entry.source}{worsening}"
+        return _Judgement("known", "listed", reason, entry.issue)
+
+    # Where it is unclear which result of the baseline is this test's, all must agree.
+    if not alike_by_result or not all(alike_by_result):
+        return None
+    reason = f"same cause in the baseline{worse_than_baseline}"
+    plain = _find_plain_entry(entries)
+    if plain is None:
+        return _Judgement("known", "same-in-baseline", reason)
+    reason = f"listed in {plain.source}; {reason}"
+    return _Judgement("known", "same-in-baseline", reason, plain.issue)
+
+
+def _is_expected(error: Error, entry: Entry) -> bool:
+    if entry.expects(error):
+        return True
+    # With and without its output, one failure can have two causes.
+    return any(matches_ignoring_output(error, fingerprint) for fingerprint in entry.errors)
+
+
+def _judge_unexpected_error(
+    error: Error, entries: Sequence[Entry], before: _EarlierErrors, is_further: bool
+) -> _Judgement:
+    """Judge an error that nothing expects. `is_further` says that the test's first was excused."""
+    plain = _find_plain_entry(entries)
+    # `*` says nothing about any one test, and a narrower wildcard less than a line of its own.
+    with_cause = [entry for entry in entries if entry.names_a_cause]
+    if not is_further:
+        with_cause = [entry for entry in with_cause if not entry.is_for_any_test]
+    if plain is not None:
+        with_cause = [entry for entry in with_cause if entry.kind != "glob"]
+    addition = ""
+    if is_further:
+        addition = f"; it now also fails with: {error.summary}"
+
+    if with_cause:
+        entry = with_cause[0]
+        reason = _describe_mismatch(entry, addition)
+        return _Judgement("changed", "listed-otherwise", reason, entry.issue)
+    for old_errors in before:
+        if old_errors and not _has_same_cause(error, old_errors):
+            difference = describe_difference(old_errors[0], error)
+            reason = f"in the baseline it failed with: {difference}{addition}"
+            issue = plain.issue if plain else ""
+            return _Judgement("changed", "otherwise-in-baseline", reason, issue)
+    if plain is not None:
+        return _Judgement("known", "listed", f"listed in {plain.source}", plain.issue)
+    return _NEW
+
+
+def _describe_mismatch(entry: Entry, addition: str) -> str:
+    listed_for = [" or ".join(entry.causes)]
+    if entry.message:
+        listed_for.append(f"'{entry.message}'")
+    reason = f"listed in {entry.source} for {', '.join(filter(None, listed_for))}"
+    if addition:
+        return reason + addition
+    if entry.errors:
+        return f"{reason}, but with another error"
+    return f"{reason}, which is not its cause now"
+
+
+def _find_plain_entry(entries: Iterable[Entry]) -> Entry | None:
+    return next((entry for entry in entries if not entry.names_a_cause), None)
+
+
+def _has_same_cause(error: Error, others: Iterable[Error]) -> bool:
+    return any(is_same_cause(error, other) for other in others)
+
+
+def _find_stale_entries(
+    matches: Iterable[Match], used_entries: Set[Entry], today: date
+) -> Iterator[StaleEntry]:
     for match in matches:
         entry = match.entry
         if entry.has_expired(today):
             yield StaleEntry(entry.source, entry.text, "expired")
-        elif entry.is_cause_alone:
-            if match.covered and not entry.flaky and entry not in expected:
+        elif entry.is_for_any_test:
+            if match.covered and not entry.flaky and entry not in used_entries:
                 yield StaleEntry(entry.source, entry.text, "matches-nothing")
         elif match.only_passes and not entry.flaky:
             yield StaleEntry(entry.source, entry.text, "passes")
@@ -75,170 +308,18 @@ def _stale(matches: Iterable[Match], expected: Set[Entry], today: date) -> Itera
             yield StaleEntry(entry.source, entry.text, "matches-nothing")
 
 
-class _Judge:
-    def __init__(
-        self, report: Report, matches: Iterable[Match], baseline: Baseline | None, today: date
-    ) -> None:
-        self._report = report
-        self._baseline, self._today = baseline, today
-        # The entries for any test whose cause has occurred.
-        self.expected: set[Entry] = set()
-        self._entries: dict[tuple[SuiteKey, NodeId], list[Entry]] = defaultdict(list)
-        # These select every failure, so they are looked up by cause; "" holds those with none.
-        self._for_any_test: dict[str, list[Match]] = defaultdict(list)
-        for match in matches:
-            if match.entry.is_cause_alone:
-                for name in match.entry.causes or ("",):
-                    self._for_any_test[name].append(match)
-            else:
-                for test in match.selection.failing:
-                    self._entries[test].append(match.entry)
-        self._names_unknowns = any(map(is_unknown, self._for_any_test))
-
-    def judged(self, group: Group) -> Group:
-        failures = [_with(failure, self._find(failure, group)) for failure in group.failures]
-        failures.sort(key=lambda failure: STATUS_ORDER[failure.status])
-        return replace(group, failures=tuple(failures))
-
-    def _find(self, failure: Failure, group: Group) -> _Ruling:
-        test = failure.suite_key, failure.test
-        before = self._baseline.causes(failure) if self._baseline else []
-        if test not in self._entries and not self._for_any_test and not any(before):
-            return _Ruling("new")
-        causes = group.get_errors(failure)
-        listed = [*self._entries.get(test, ()), *self._expecting(test, causes)]
-        valid = [e for e in listed if not self._why_void(e, failure)]
-        self.expected.update(entry for entry in valid if entry.is_cause_alone)
-        excusing = before if self._baseline and self._baseline.excuses else []
-        excuses = [_excuse(cause, valid, excusing) for cause in causes]
-        is_further = excuses[0] is not None
-        rulings = [
-            excuse or _unexplained(cause, valid, before, is_further)
-            for cause, excuse in zip(causes, excuses, strict=True)
-        ]
-        worst = min(rulings, key=lambda ruling: STATUS_ORDER[ruling.status])
-        is_unproven = worst.status == "known" and not all(excuses)
-        if is_unproven and not self._baseline and failure.status_kind == "otherwise-in-baseline":
-            # An entry with no cause does not undo what a saved report's baseline showed.
-            return _Ruling("changed", failure.status_kind, failure.status_reason, worst.issue)
-        # Nor does a second night, where the earlier run excuses nothing.
-        if is_unproven and self._baseline and (why := self._baseline.earlier_change(failure)):
-            return _Ruling("changed", "otherwise-in-baseline", why, worst.issue)
-        if worst.status != "new":
-            return worst
-        void = (e for e in listed if all(e.expects(cause) for cause in causes))
-        for entry in void:
-            if entry.reported_as not in ("", failure.reported_as):
-                why = self._why_void(entry, failure)
-                return _Ruling("changed", "listed-otherwise", why, entry.issue)
-            return _Ruling("new", "void-entry", self._why_void(entry, failure), entry.issue)
-        if any(is_same_cause(causes[0], old) for olds in before for old in olds):
-            return _Ruling(
-                "new", "unlisted-again", "it failed so in the earlier run too, and no list has it"
-            )
-        return _Ruling("new")
-
-    def _expecting(self, test: tuple[SuiteKey, NodeId], causes: Iterable[Error]) -> Iterator[Entry]:
-        for cause in causes:
-            for name in ("", *self._names_of(cause)):
-                for match in self._for_any_test.get(name, ()):
-                    if match.entry.expects(cause) and test in match.selection.failing:
-                        yield match.entry
-
-    def _names_of(self, error: Error) -> Sequence[str]:
-        return (*error.names, *list_released_ids(error)) if self._names_unknowns else error.names
-
-    def _why_void(self, entry: Entry, failure: Failure) -> str:
-        if entry.has_expired(self._today):
-            return f"its entry in {entry.source} expired on {entry.expires}"
-        if entry.reported_as not in ("", failure.reported_as):
-            now = failure.reported_as or "something else"
-            return f"listed in {entry.source} for {entry.reported_as}, but it ended with {now}"
-        if entry.is_for(self._report.get_suite(failure).platform):
-            return ""
-        here = f"not {failure.device}" if failure.device else "and no --device was given"
-        return f"its entry in {entry.source} is for {' or '.join(entry.devices)}, {here}"
+def _find_flaky_tests(matches: Iterable[Match], baseline: Baseline | None) -> set[ResultRef]:
+    """Return the tests of which one pass does not show that they are fixed."""
+    marked = (match for match in matches if match.entry.flaky and not match.entry.is_for_any_test)
+    flaky = set(_list_passing_tests(marked))
+    if baseline and baseline.report.history:
+        # Two flips that end in the baseline's failure: it failed, passed and failed again.
+        flips = baseline.report.history.flips
+        flaky.update(ResultRef(test.id, test.suite, test.device) for test in flips)
+    return flaky
 
 
-def _with(failure: Failure, ruling: _Ruling) -> Failure:
-    if (failure.status, failure.status_kind, failure.status_reason, failure.issue) == ruling:
-        return failure
-    return replace(
-        failure,
-        status=ruling.status,
-        status_kind=ruling.kind,
-        status_reason=ruling.reason,
-        issue=ruling.issue,
-    )
-
-
-def _listed(entry: Entry) -> _Ruling:
-    how = "with this cause " if entry.names_a_cause else ""
-    return _Ruling("known", "listed", f"listed {how}in {entry.source}", entry.issue)
-
-
-def _expects(entry: Entry, cause: Error) -> bool:
-    """With and without its output, one failure can have two causes."""
-    return entry.expects(cause) or any(
-        matches_ignoring_output(cause, known) for known in entry.errors
-    )
-
-
-def _excuse(cause: Error, entries: Sequence[Entry], before: list[list[Error]]) -> _Ruling | None:
-    """Find a list or baseline that expects this very cause of this test."""
-    alike = [[old for old in olds if is_same_cause(cause, old)] for olds in before]
-    since_baseline = describe_worsening(
-        cause, (o.cause for olds in alike for o in olds if o.is_measured)
-    )
-    if tied := [entry for entry in entries if entry.names_a_cause and _expects(entry, cause)]:
-        entry = min(tied, key=lambda each: bool(describe_worsening(cause, each.causes)))
-        worse = (
-            describe_worsening(
-                cause, (*entry.causes, *find_fingerprint_grades(entry.errors, cause))
-            )
-            or since_baseline
-        )
-        return _Ruling("known", "listed", _listed(entry).reason + worse, entry.issue)
-    # Where it is unclear which result of the baseline is this test's, all must agree.
-    if alike and all(alike):
-        reason = f"same cause in the baseline{since_baseline}"
-        plain = next((entry for entry in entries if not entry.names_a_cause), None)
-        if plain is None:
-            return _Ruling("known", "same-in-baseline", reason)
-        return _Ruling(
-            "known", "same-in-baseline", f"{_listed(plain).reason}; {reason}", plain.issue
-        )
-    return None
-
-
-def _unexplained(
-    cause: Error, entries: Sequence[Entry], before: list[list[Error]], is_further: bool
-) -> _Ruling:
-    """Judge a cause that nothing expects. A plain entry excuses it if nothing says otherwise."""
-    plain = next((entry for entry in entries if not entry.names_a_cause), None)
-    # `*` says nothing about any one test, and a narrower wildcard less than a line of its own.
-    tied = [e for e in entries if e.names_a_cause and (is_further or not e.is_cause_alone)]
-    if plain is not None:
-        tied = [entry for entry in tied if entry.kind != "glob"]
-    also = f"; it now also fails with: {cause.summary}" if is_further else ""
-    if tied:
-        entry = tied[0]
-        wanted = [" or ".join(entry.causes), f"'{entry.message}'" if entry.message else ""]
-        reason = f"listed in {entry.source} for {', '.join(filter(None, wanted))}"
-        return _Ruling(
-            "changed",
-            "listed-otherwise",
-            reason
-            + (
-                also
-                or (", but with another error" if entry.errors else ", which is not its cause now")
-            ),
-            entry.issue,
-        )
-    others = [olds for olds in before if olds and not any(is_same_cause(cause, o) for o in olds)]
-    if others:
-        reason = "in the baseline it failed with: " + describe_difference(others[0][0], cause)
-        return _Ruling(
-            "changed", "otherwise-in-baseline", reason + also, plain.issue if plain else ""
-        )
-    return _listed(plain) if plain else _Ruling("new")
+def _list_passing_tests(matches: Iterable[Match]) -> Iterator[ResultRef]:
+    for match in matches:
+        for hit in match.passing:
+            yield ResultRef(str(hit.id), hit.suite.name, hit.suite.device)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from xputriage.model.matching import find_sharing_suites, is_possible_rename, match_suites
-from xputriage.model.platform import Platform
 from xputriage.model.results import Outcome, Suite, SuiteKey, index_by_scope
 from xputriage.projects.conventions import may_be_renamed
 
@@ -55,9 +54,17 @@ def pair_suites(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing
     return [pairing for pairing in _follow_moved_tests(pairings) if pairing.before]
 
 
-def list_platforms(suites: Sequence[Suite]) -> list[Platform]:
-    """Return the suites' distinct platforms, sorted."""
-    return sorted({suite.platform for suite in suites})
+def describe_suites(suites: Sequence[Suite]) -> str:
+    """Name suites as the source of a problem: `suite unit in linux and 2 more on B580`."""
+    first = suites[0]
+    text = f"suite {first.name}"
+    if first.folder:
+        text += f" in {first.folder}"
+    if len(suites) > 1:
+        text += f" and {len(suites) - 1:,} more"
+    if first.device:
+        text += f" on {first.device}"
+    return text
 
 
 def subtract_tests(

@@ -1,4 +1,8 @@
-"""Lists of known failures and skip lists, read and written."""
+"""Lists of known failures and skip lists.
+
+`loading` reads any of the `formats` into `entries`, and `matching` finds each entry's tests in a
+run. `writing`, `checking` and `pruning` are the three modes of `xputriage skiplist`.
+"""
 
 from xputriage.known_failures.entries import Entry, KnownFailures
 from xputriage.known_failures.formats.cases_block import parse_issue

@@ -1,4 +1,4 @@
-"""Checks an existing list against a run for dead and too-wide entries."""
+"""`skiplist --check`: finds the entries of a list that are dead, passing or too wide."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,35 +10,42 @@ from xputriage.known_failures.matching import Match, match_entries
 from xputriage.model.ids import ends_in
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING
+from xputriage.projects.conventions import PLAIN
 from xputriage.util.text import fit_on_line, format_count, make_printable
 
-_Kind = Literal["dead", "passes", "too wide", "expired", "ignored"]
+_FlawKind = Literal["dead", "passes", "too wide", "expired", "ignored"]
 
 
 @dataclass(frozen=True)
-class Flaw:
+class EntryFlaw:
+    """What is wrong with one line of a list."""
+
     source: str
-    flaw: _Kind
+    kind: _FlawKind
     detail: str
     entry: str = ""
 
 
 @dataclass(frozen=True)
 class ListCheck:
+    """The result of `check_list`."""
+
     entries: int
-    findings: tuple[Flaw, ...]
+    findings: tuple[EntryFlaw, ...]
     # Entries whose tests did not run, so that the run says nothing about them.
     untested: int
 
     def lines(self) -> Iterator[str]:
-        for finding in self.findings:
-            yield make_printable(
-                f"{finding.source}: {finding.flaw}: {finding.detail.removeprefix('ignored ')}"
-            )
-            if finding.entry:
-                yield f"    {fit_on_line(finding.entry, 600)}"
-        found = format_count(len(self.findings), "finding") if self.findings else "no findings"
-        yield f"{format_count(self.entries, 'entry', 'entries')}, {found}."
+        """Yield the text to print."""
+        for flaw in self.findings:
+            detail = flaw.detail.removeprefix("ignored ")
+            yield make_printable(f"{flaw.source}: {flaw.kind}: {detail}")
+            if flaw.entry:
+                yield f"    {fit_on_line(flaw.entry, 600)}"
+        findings = "no findings"
+        if self.findings:
+            findings = format_count(len(self.findings), "finding")
+        yield f"{format_count(self.entries, 'entry', 'entries')}, {findings}."
         if self.untested:
             yield (
                 f"The run says nothing about {self.untested:,} of them, whose tests were skipped "
@@ -47,46 +54,62 @@ class ListCheck:
 
 
 def check_list(known: KnownFailures, report: Report, today: date | None = None) -> ListCheck:
+    """Check each entry against a run, which is best made without the list."""
     today = today or datetime.now(timezone.utc).date()
     matches = match_entries(known.entries, report)
-    findings = [Flaw(warning.source, "ignored", warning.message) for warning in known.warnings]
-    removing = [match for match in matches if match.entry.removes_tests]
-    was_in_force = not any(match.hits for match in removing)
+    flaws = [EntryFlaw(warning.source, "ignored", warning.message) for warning in known.warnings]
+    # If the run has none of the tests that the list removes, it was made with the list.
+    was_list_applied = not any(match.hits for match in matches if match.entry.removes_tests)
     untested = 0
     for match in matches:
-        is_removed = was_in_force and match.entry.removes_tests
-        flaw = None if is_removed else _flaw(match, today)
+        if was_list_applied and match.entry.removes_tests:
+            untested += 1
+            continue
+        flaw = _find_flaw(match, today)
         if flaw is not None:
-            findings.append(Flaw(match.entry.source, *flaw, match.entry.text))
+            kind, detail = flaw
+            flaws.append(EntryFlaw(match.entry.source, kind, detail, match.entry.text))
         elif all(hit.outcome in ("skipped", "xfailed") for hit in match.hits):
             untested += 1
-    return ListCheck(len(matches), tuple(sorted(findings, key=_place)), untested)
+    return ListCheck(len(matches), tuple(sorted(flaws, key=_get_position)), untested)
 
 
-def _place(finding: Flaw) -> tuple[str, int]:
-    file, _, line = finding.source.rpartition(":")
-    return (file, int(line)) if line.isdecimal() else (finding.source, 0)
+def _get_position(flaw: EntryFlaw) -> tuple[str, int]:
+    file, _, line = flaw.source.rpartition(":")
+    if line.isdecimal():
+        return file, int(line)
+    return flaw.source, 0
 
 
-def _flaw(match: Match, today: date) -> tuple[_Kind, str] | None:
-    entry, passing = match.entry, match.passing
+def _find_flaw(match: Match, today: date) -> tuple[_FlawKind, str] | None:
+    entry = match.entry
     if entry.has_expired(today):
         return "expired", f"on {entry.expires}"
     if match.selection.why_ignored:
         return "ignored", match.selection.why_ignored
     if match.matches_nothing:
         return "dead", "it matches no test of this run"
-    if entry.for_pytest_skip and entry.scope and match.hits:
-        scope = match.hits[0].id.scope
-        # An unknown project's log may have been written below pytest's root folder.
-        could_fit = match.hits[0].suite.project == "pytest" and ends_in(entry.scope, scope)
-        if not entry.text.startswith(scope) and (entry.scope == scope or not could_fit):
-            return "dead", f"pytest-skip needs the path as {fit_on_line(scope)}"
-    if not passing or entry.flaky or entry.is_cause_alone:
+    if _has_wrong_path_for_pytest_skip(match):
+        return "dead", f"pytest-skip needs the path as {fit_on_line(match.hits[0].id.scope)}"
+
+    passing = match.passing
+    if not passing or entry.flaky or entry.is_for_any_test:
         return None
-    example = fit_on_line(str(passing[0].id))
     if match.only_passes:
         return "passes", f"{format_count(len(passing), 'test')} passed and none failed"
     failed = sum(hit.outcome in FAILING or hit.outcome == "flaky" for hit in match.hits)
     counts = f"{len(passing):,} of its tests passed and {failed:,} failed"
-    return "too wide", f"{counts}; one that passed is {example}"
+    return "too wide", f"{counts}; one that passed is {fit_on_line(str(passing[0].id))}"
+
+
+def _has_wrong_path_for_pytest_skip(match: Match) -> bool:
+    """Whether the gate finds the entry's test, but the plugin, which compares text, would not."""
+    entry = match.entry
+    if not (entry.for_pytest_skip and entry.scope and match.hits):
+        return False
+    suite, test, _ = match.hits[0]
+    if entry.text.startswith(test.scope):
+        return False
+    # An unknown project's log may have been written below pytest's root folder.
+    starts_higher = entry.scope != test.scope and ends_in(entry.scope, test.scope)
+    return not (starts_higher and suite.project == PLAIN)

@@ -1,10 +1,10 @@
-"""What every known-failure format is read into."""
+"""What every format of known-failure list is read into, and the platforms that a list is for."""
 
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import Literal
 
@@ -18,8 +18,6 @@ from xputriage.projects.conventions import LIST_PLATFORMS
 from xputriage.util.secrets import mask_text, may_hold_secret
 from xputriage.util.text import fit_on_line
 
-# JOINED known.entries: What every known-failure format is read into.
-
 # case       one test, by scope and name
 # test       the same, but a name with no brackets means every parameter
 # regex      the cases of a test whose parameter text starts with `pattern`
@@ -27,17 +25,24 @@ from xputriage.util.text import fit_on_line
 # prefix     the ids that start with `name`, as pytest's `--deselect` reads it
 # glob       the ids that fit `name`, in which `*` stands for any text
 # model      the benchmark model `name`, in the runs that `table` is for
-Kind = Literal["case", "test", "regex", "keyword", "prefix", "glob", "model"]
-_HASHES = re.compile(r"(?:-[0-9a-f]{8})+$")
+EntryKind = Literal["case", "test", "regex", "keyword", "prefix", "glob", "model"]
+
+# What a group's id has after its rule's.
+_ID_HASHES = re.compile(r"(?:-[0-9a-f]{8})+$")
+# The lists in such a folder hold where no folder beside it does.
+_FALLBACK_FOLDERS = ("default", "rolling")
+_PLATFORM_LABEL = "skipped_"
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """One line or item of a list: which tests may fail, and how."""
+
     # `file:line`, or an issue's URL.
     source: str
     # As it was written.
     text: str
-    kind: Kind
+    kind: EntryKind
     # A path with classes, or a JUnit classname; either may lack its start.
     scope: str = ""
     name: str = ""
@@ -71,11 +76,13 @@ class Entry:
     def line(self) -> int:
         """Its line in a file, or 0."""
         number = self.source.rpartition(":")[2]
-        return int(number) if number.isdecimal() else 0
+        if number.isdecimal():
+            return int(number)
+        return 0
 
     @property
     def removes_tests(self) -> bool:
-        """`-k` and `--deselect` leave no trace in a report of the tests that they remove."""
+        """Whether it is a `-k` or `--deselect`, which leave no trace of their tests in a report."""
         return self.kind in ("keyword", "prefix")
 
     @property
@@ -83,35 +90,43 @@ class Entry:
         return bool(self.causes or self.message)
 
     @property
-    def is_cause_alone(self) -> bool:
-        """`tests: '*'` expects a cause of any test."""
+    def is_for_any_test(self) -> bool:
+        """Whether it is `tests: '*'`, which expects a cause wherever it occurs."""
         return self.kind == "glob" and not any(map(str.isalnum, self.name))
 
     def expects(self, error: Error) -> bool:
         """Whether an error fits what the entry says of it."""
+        names = set(error.names)
         # An entry for any test is no record of one that failed, so it means just its own grade.
-        names = error.names if self.is_cause_alone else error.names + error.family
+        if not self.is_for_any_test:
+            names.update(error.family)
+
         if self.errors:
-            if not any(matches_fingerprint(error, known) for known in self.errors):
+            if not any(matches_fingerprint(error, fingerprint) for fingerprint in self.errors):
                 return False
-            # The error settles it, however its test has been grouped since.
-            kinds = (_HASHES.sub("", cause) for cause in self.causes)
-            if not set(names).isdisjoint(kinds) or (
-                not error.rule and any(map(is_unknown, self.causes))
-            ):
+            # A fingerprint settles it, however its test has been grouped since.
+            if any(_ID_HASHES.sub("", cause) in names for cause in self.causes):
                 return True
-        if self.causes and not any(name in self.causes for name in names):
-            return (
-                any(map(is_unknown, self.causes))
-                and not set(list_released_ids(error)).isdisjoint(self.causes)
-                and self.message in error.message
-            )
+            if not error.rule and self._has_unknown_cause:
+                return True
+
+        if self.causes and names.isdisjoint(self.causes):
+            # A cause that no rule knows may be listed by the id that an earlier release gave it.
+            if not self._has_unknown_cause or set(list_released_ids(error)).isdisjoint(self.causes):
+                return False
+            return self.message in error.message
         return self.message in error.message or self.message in error.printed
 
+    @property
+    def _has_unknown_cause(self) -> bool:
+        return any(map(is_unknown, self.causes))
+
     def is_for(self, platform: Platform) -> bool:
+        """Whether it holds on this platform."""
         return not self.devices or any(Platform(name).covers(platform) for name in self.devices)
 
     def has_expired(self, today: date) -> bool:
+        """Whether its last day is past."""
         return self.expires is not None and self.expires < today
 
 
@@ -128,6 +143,8 @@ class SuiteSize:
 
 @dataclass(frozen=True)
 class KnownFailures:
+    """All that was read from one list, or from several."""
+
     entries: tuple[Entry, ...] = ()
     warnings: tuple[Problem, ...] = ()
     # Lists that could not be had. They stop a pass.
@@ -138,93 +155,98 @@ class KnownFailures:
 
     @classmethod
     def merge(cls, parts: Iterable["KnownFailures"]) -> "KnownFailures":
+        """Join lists. An entry that was read twice is kept once."""
         parts = tuple(parts)
         return cls(
-            tuple(dict.fromkeys(chain.from_iterable(part.entries for part in parts))),
-            tuple(chain.from_iterable(part.warnings for part in parts)),
-            tuple(chain.from_iterable(part.problems for part in parts)),
-            tuple(chain.from_iterable(part.fetched for part in parts)),
-            tuple(chain.from_iterable(part.sizes for part in parts)),
+            entries=tuple(dict.fromkeys(chain.from_iterable(part.entries for part in parts))),
+            warnings=tuple(chain.from_iterable(part.warnings for part in parts)),
+            problems=tuple(chain.from_iterable(part.problems for part in parts)),
+            fetched=tuple(chain.from_iterable(part.fetched for part in parts)),
+            sizes=tuple(chain.from_iterable(part.sizes for part in parts)),
         )
 
 
 def report_ignored_line(source: str, line: str, why: str) -> Problem:
+    """Return the warning about a line of a list that excuses nothing."""
     return Problem(source, f"ignored '{fit_on_line(line, 160)}': {why}", "known", "ignored-entry")
 
 
-# JOINED known.reach: The platforms that a list is kept for, as its folder, its name or its issue's labels say.
-
-# The lists in such a folder hold where no folder beside it does.
-_FALLBACK_FOLDERS = ("default", "rolling")
-_SKIPPED_ON = "skipped_"
-
-
 @dataclass(frozen=True)
-class Place:
+class PlatformAlias:
     """A name such as `xe2` or `win bmg`, and the platforms of which it may mean any."""
 
     name: str
     platforms: tuple[Platform, ...]
 
     def covers(self, platform: Platform) -> bool:
-        return any(own.covers(platform) for own in self.platforms)
+        """Whether the name is true of the platform."""
+        return any(meant.covers(platform) for meant in self.platforms)
 
 
 @dataclass(frozen=True)
 class PlatformScope:
-    # Each needs evidence of its own.
-    places: tuple[Place, ...] = ()
+    """The platforms that a list is kept for. It limits pruning, and not what the list excuses."""
+
+    # An entry can go only with evidence from each of these.
+    required: tuple[PlatformAlias, ...] = ()
     # It holds on other platforms too.
     is_general: bool = True
     # But not on these, which have lists of their own.
-    others: tuple[Place, ...] = ()
+    excluded: tuple[PlatformAlias, ...] = ()
 
     def covers(self, platform: Platform) -> bool:
+        """Whether the list is used on this platform."""
         if self.is_general:
-            return not any(place.covers(platform) for place in self.others)
-        return any(place.covers(platform) for place in self.places)
+            return not any(alias.covers(platform) for alias in self.excluded)
+        return any(alias.covers(platform) for alias in self.required)
 
 
-def reach_of_file(path: Path) -> PlatformScope:
+def parse_path_scope(path: Path) -> PlatformScope:
+    """Return the platforms of a list such as `xe2/language.txt` or `skip_list_win_bmg.py`."""
     folder = path.resolve().parent
-    words = [word for word in _words(path.stem) if _names_a_platform(word)]
-    if _is_for_a_platform(folder):
-        words += _words(folder.name)
+    words = [word for word in _split_words(path.stem) if _is_platform_word(word)]
+    if _is_platform_folder(folder):
+        words += _split_words(folder.name)
     if words:
-        return PlatformScope((_place(words),), is_general=False)
+        return PlatformScope((_make_alias(words),), is_general=False)
     if folder.name not in _FALLBACK_FOLDERS:
         return PlatformScope()
     try:
-        siblings = [each for each in folder.parent.iterdir() if each.is_dir()]
+        siblings = [sibling for sibling in folder.parent.iterdir() if sibling.is_dir()]
     except OSError:
         siblings = []
-    return PlatformScope(
-        others=tuple(_place(_words(s.name)) for s in siblings if _is_for_a_platform(s))
-    )
+    names = [sibling.name for sibling in siblings if _is_platform_folder(sibling)]
+    return PlatformScope(excluded=tuple(_make_alias(_split_words(name)) for name in names))
 
 
 def parse_label_scope(labels: Collection[str]) -> PlatformScope:
-    names = sorted(label for label in labels if label.startswith(_SKIPPED_ON))
-    places = tuple(_place(_words(name.removeprefix(_SKIPPED_ON))) for name in names)
-    return PlatformScope(places, is_general=not places or "skipped" in labels)
+    """Return the platforms of an issue with labels such as `skipped_bmg`."""
+    required = tuple(
+        _make_alias(_split_words(label.removeprefix(_PLATFORM_LABEL)))
+        for label in sorted(labels)
+        if label.startswith(_PLATFORM_LABEL)
+    )
+    return PlatformScope(required, is_general=not required or "skipped" in labels)
 
 
-def _words(name: str) -> list[str]:
+def _split_words(name: str) -> list[str]:
     name = name.lower()
-    return [name] if name in LIST_PLATFORMS else re.findall(r"[^\W_]+", name)
+    if name in LIST_PLATFORMS:
+        return [name]
+    return re.findall(r"[^\W_]+", name)
 
 
-def _names_a_platform(word: str) -> bool:
+def _is_platform_word(word: str) -> bool:
     return bool(word in LIST_PLATFORMS or detect_system(word) or Platform(word).key[0].family)
 
 
-def _is_for_a_platform(folder: Path) -> bool:
-    words = _words(folder.name)
-    return bool(words) and all(map(_names_a_platform, words))
+def _is_platform_folder(folder: Path) -> bool:
+    words = _split_words(folder.name)
+    return bool(words) and all(map(_is_platform_word, words))
 
 
-def _place(words: Iterable[str]) -> Place:
-    words, names = list(dict.fromkeys(words)), [""]
-    for word in words:
-        names = [f"{name} {each}" for name in names for each in LIST_PLATFORMS.get(word, [word])]
-    return Place(" ".join(words), tuple(Platform(name.strip()) for name in names))
+def _make_alias(words: Iterable[str]) -> PlatformAlias:
+    words = list(dict.fromkeys(words))
+    meanings = [LIST_PLATFORMS.get(word, [word]) for word in words]
+    platforms = tuple(Platform(" ".join(choice)) for choice in product(*meanings))
+    return PlatformAlias(" ".join(words), platforms)

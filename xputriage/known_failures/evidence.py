@@ -1,13 +1,16 @@
-"""Judges which entries can go. Pruning a list and striking out an issue's lines both ask here."""
+"""Decides which entries can leave a list. Pruning a file and striking out an issue both ask here.
+
+An entry can go once each of its tests has passed several times in a row on each of its platforms.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import dropwhile
 from math import ceil
 from typing import NamedTuple
 
-from xputriage.known_failures.entries import Entry, Place, PlatformScope
+from xputriage.known_failures.entries import Entry, PlatformAlias, PlatformScope
 from xputriage.known_failures.index import Hit
 from xputriage.known_failures.matching import Match, match_entries
 from xputriage.model.ids import NodeId
@@ -17,7 +20,7 @@ from xputriage.model.results import FAILING, Outcome, Suite
 from xputriage.projects.conventions import is_project_suite
 from xputriage.util.text import format_count
 
-PASSES = 3
+DEFAULT_PASSES = 3
 # Of each suite on each platform, so many results count.
 RECENT_RUNS = 30
 _FEWEST_PASSES_IF_FLAKY = 10
@@ -36,7 +39,7 @@ _WHY_NOT_PASSED: Mapping[Outcome | None, str] = {
 }
 
 
-class SuiteResult(NamedTuple):
+class SuiteRun(NamedTuple):
     """One suite on one platform in one run."""
 
     suite: str
@@ -44,17 +47,21 @@ class SuiteResult(NamedTuple):
     started: datetime | None
     # The passes of a run that lost results do not count; its failures do.
     complete: bool
-    outcome: Callable[[NodeId], Outcome | None]
+    get_outcome: Callable[[NodeId], Outcome | None]
 
 
 class PastResults(NamedTuple):
+    """What a history has of the run's suites."""
+
     # Oldest first.
-    results: Sequence[SuiteResult] = ()
-    # The tests that those results know, spelled as the run spells them. Outcomes mean nothing here.
+    runs: Sequence[SuiteRun] = ()
+    # The tests that those runs know, spelled as this run spells them. Outcomes mean nothing here.
     suites: tuple[Suite, ...] = ()
 
 
 class PruneDecision(NamedTuple):
+    """Whether an entry can go."""
+
     entry: Entry
     # Empty where the entry can go.
     why_it_stays: str = ""
@@ -62,208 +69,229 @@ class PruneDecision(NamedTuple):
     test: str = ""
 
 
-class _Lane(NamedTuple):
-    """One suite on one platform."""
+class _PlatformSeries(NamedTuple):
+    """The runs of one suite on one platform."""
 
     platform: Platform
-    now: list[SuiteResult]
-    before: list[SuiteResult]
+    given: list[SuiteRun]
+    recorded: list[SuiteRun]
 
 
 class Evidence:
-    """What a run and the runs before it show. `given` are the report's suites, in their order."""
+    """What the given runs, and those that a history recorded, show of listed tests.
+
+    `given` are the report's suites. `passes` is how often in a row a steady test must pass.
+    """
 
     def __init__(
-        self, report: Report, given: Sequence[SuiteResult], past: PastResults, passes: int
+        self, report: Report, given: Sequence[SuiteRun], past: PastResults, passes: int
     ) -> None:
-        self._report, self._given, self._past, self._passes = report, given, past, passes
-        self._lanes: dict[tuple[str, PlatformScope, tuple[str, ...]], list[_Lane]] = {}
+        self._report = report
+        self._given = given
+        self._past = past
+        self._passes = passes
+        self._series: dict[tuple[str, PlatformScope, tuple[str, ...]], list[_PlatformSeries]] = {}
 
     def judge(self, listed: Sequence[tuple[Entry, PlatformScope]]) -> list[PruneDecision]:
+        """Return a decision for each entry, which comes with the platforms of its list."""
         entries = [entry for entry, _ in listed]
-        now = match_entries(entries, self._report)
-        before = match_entries(entries, Report(suites=self._past.suites))
+        matches = match_entries(entries, self._report)
+        past_matches = match_entries(entries, Report(suites=self._past.suites))
         return [
-            PruneDecision(entry, *next(self._objections(match, earlier, reach), ()))
-            for (entry, reach), match, earlier in zip(listed, now, before, strict=True)
+            self._judge_entry(match, past_match, scope)
+            for (_, scope), match, past_match in zip(listed, matches, past_matches, strict=True)
         ]
 
-    def _objections(
-        self, match: Match, earlier: Match, reach: PlatformScope
-    ) -> Iterator[tuple[str, str]]:
+    def _judge_entry(self, match: Match, past_match: Match, scope: PlatformScope) -> PruneDecision:
         entry = match.entry
-        if why := _never_goes(match):
-            yield why, ""
-        # `_shows_all` weighs a report that cannot show its end, entry by entry.
-        if any(problem.kind != "open-ended" for problem in self._report.problems):
-            yield "the run is incomplete", ""
-        hits = [hit for hit in match.hits if reach.covers(hit.suite.platform)]
-        if hits and is_project_suite(entry.suite) and hits[0].suite.name != entry.suite:
-            yield f"is for the suite {entry.suite}, but ran in {hits[0].suite.name}", ""
+        hits = [hit for hit in match.hits if scope.covers(hit.suite.platform)]
+        reason = self._explain_unusable_passes(match, hits)
+        if reason:
+            return PruneDecision(entry, reason)
         for hit in hits:
             if hit.outcome in _NOT_WORKING:
-                yield _WHY_NOT_PASSED[hit.outcome] + _on(hit.suite.platform), str(hit.id)
-        if why := self._other_platform(entry, reach, hits or match.selection.hits):
-            yield why, ""
+                reason = _WHY_NOT_PASSED[hit.outcome] + _format_platform(hit.suite.platform)
+                return PruneDecision(entry, reason, str(hit.id))
+        reason = _explain_wrong_platform(entry, scope, hits or match.selection.hits)
+        if reason:
+            return PruneDecision(entry, reason)
         if not hits:
-            yield "did not run", ""
-        if not all(_shows_all(hit, entry) for hit in hits):
-            yield "the input may not name all of its tests; give a whole run's XML", ""
-        yield from self._doubts(hits, earlier, reach)
+            return PruneDecision(entry, "did not run")
+        if any(_may_hide_tests(hit, entry) for hit in hits):
+            reason = "the input may not name all of its tests; give a whole run's XML"
+            return PruneDecision(entry, reason)
 
-    def _doubts(
-        self, hits: Sequence[Hit], earlier: Match, reach: PlatformScope
-    ) -> Iterator[tuple[str, str]]:
-        """Ask each platform about each test that the entry matches, or lately matched."""
-        tests: dict[str, dict[NodeId, None]] = defaultdict(dict)
-        for hit in hits:
-            tests[hit.suite.name][hit.id] = None
-        for hit in earlier.selection.hits:
-            if hit.suite.name in tests:
-                tests[hit.suite.name][hit.id] = None
-        for suite, own in tests.items():
-            for lane in self._lanes_of(suite, earlier.entry, reach):
-                for test in own:
-                    if why := self._doubt(lane, test):
-                        yield why, str(test)
+        for suite, tests in _collect_tests(hits, past_match.selection.hits).items():
+            for series in self._find_series(suite, entry, scope):
+                for test in tests:
+                    reason = self._explain_too_few_passes(series, test)
+                    if reason:
+                        return PruneDecision(entry, reason, str(test))
+        return PruneDecision(entry)
 
-    def _other_platform(self, entry: Entry, reach: PlatformScope, hits: Sequence[Hit]) -> str:
-        """Say so if the tests ran, but not where the entry is meant for."""
-        ran_on = {hit.suite.platform for hit in hits}
-        if not ran_on:
-            return ""
-        names = ", ".join(sorted(map(str, ran_on)))
-        where = f"ran on {names}" if names else "ran on an unnamed device (see --device)"
-        for place in (*reach.places, *(Place(d, (Platform(d),)) for d in entry.devices)):
-            if not any(map(place.covers, ran_on)):
-                return f"is for {place.name}, but {where}"
-        return "" if any(map(reach.covers, ran_on)) else f"{where}, which has a list of its own"
+    def _explain_unusable_passes(self, match: Match, hits: Sequence[Hit]) -> str:
+        """Return why no pass of this run could show that the entry can go, if that is so."""
+        entry = match.entry
+        if entry.flaky:
+            return "marked as flaky, so passes prove nothing"
+        if entry.is_for_any_test:
+            return "excuses a cause in any test"
+        if match.selection.why_ignored:
+            return match.selection.why_ignored.rstrip(".")
+        # `_may_hide_tests` weighs a report that cannot show its end, entry by entry.
+        if any(problem.kind != "open-ended" for problem in self._report.problems):
+            return "the run is incomplete"
+        if hits and is_project_suite(entry.suite) and hits[0].suite.name != entry.suite:
+            return f"is for the suite {entry.suite}, but ran in {hits[0].suite.name}"
+        return ""
 
-    def _lanes_of(self, suite: str, entry: Entry, reach: PlatformScope) -> list[_Lane]:
-        def meant(results: Sequence[SuiteResult]) -> Iterator[SuiteResult]:
-            own = (result for result in results if result.suite == suite)
-            return (r for r in own if reach.covers(r.platform) and entry.is_for(r.platform))
+    def _find_series(self, suite: str, entry: Entry, scope: PlatformScope) -> list[_PlatformSeries]:
+        """Return a suite's runs on each platform that the entry and its list are for."""
 
-        key = suite, reach, entry.devices
-        if key not in self._lanes:
-            lanes = self._lanes[key] = []
-            for result in meant(self._given):
-                _lane_for(result.platform, lanes, exactly=True).now.append(result)
-            for result in meant(self._past.results):
-                _lane_for(result.platform, lanes, exactly=False).before.append(result)
-        return self._lanes[key]
+        def is_relevant(run: SuiteRun) -> bool:
+            return run.suite == suite and scope.covers(run.platform) and entry.is_for(run.platform)
 
-    def _doubt(self, lane: _Lane, test: NodeId) -> str:
-        on = _on(lane.platform)
-        now = [result.outcome(test) for result in lane.now]
-        if now and "passed" not in now:
-            return _WHY_NOT_PASSED[now[-1]] + on
-        outcomes = _in_order(lane, test)
-        passes, needed = _passes_in_a_row(outcomes), self._passes
+        key = suite, scope, entry.devices
+        if key not in self._series:
+            given = list(filter(is_relevant, self._given))
+            recorded = list(filter(is_relevant, self._past.runs))
+            self._series[key] = _split_by_platform(given, recorded)
+        return self._series[key]
+
+    def _explain_too_few_passes(self, series: _PlatformSeries, test: NodeId) -> str:
+        where = _format_platform(series.platform)
+        given = [run.get_outcome(test) for run in series.given]
+        if given and "passed" not in given:
+            return _WHY_NOT_PASSED[given[-1]] + where
+
+        outcomes = _list_outcomes(series, test)
+        passes = _count_recent_passes(outcomes)
         if not passes:
             last = next(filter(None, reversed(outcomes)), None)
-            why = _WHY_NOT_PASSED[last if last != "passed" else None]
-            return f"{why}{on}, by the history"
-        if flaky := _passes_if_flaky(outcomes):
-            needed = max(needed, flaky)
+            if last == "passed":
+                last = None
+            return f"{_WHY_NOT_PASSED[last]}{where}, by the history"
+        needed_if_flaky = _count_passes_needed_if_flaky(outcomes)
+        needed = max(self._passes, needed_if_flaky)
         if passes >= needed:
             return ""
-        short = f"has passed {format_count(passes, 'time')} in a row{on}, and needs {needed}"
-        return f"was flaky: it {short}" if flaky else short
+        reason = f"has passed {format_count(passes, 'time')} in a row{where}, and needs {needed}"
+        if needed_if_flaky:
+            return f"was flaky: it {reason}"
+        return reason
 
 
-def _never_goes(match: Match) -> str:
-    if match.entry.flaky:
-        return "marked as flaky, so passes prove nothing"
-    if match.entry.is_cause_alone:
-        return "excuses a cause in any test"
-    return match.selection.why_ignored.rstrip(".")
+def _format_platform(platform: Platform) -> str:
+    if str(platform):
+        return f" on {platform}"
+    return ""
 
 
-def _on(platform: Platform) -> str:
-    return f" on {platform}" if str(platform) else ""
+def _explain_wrong_platform(entry: Entry, scope: PlatformScope, hits: Sequence[Hit]) -> str:
+    """Say so if the tests ran, but not where the entry is meant for."""
+    platforms = {hit.suite.platform for hit in hits}
+    if not platforms:
+        return ""
+    names = ", ".join(sorted(map(str, platforms))) or "an unnamed device (see --device)"
+    devices = [PlatformAlias(device, (Platform(device),)) for device in entry.devices]
+    for alias in (*scope.required, *devices):
+        if not any(map(alias.covers, platforms)):
+            return f"is for {alias.name}, but ran on {names}"
+    if not any(map(scope.covers, platforms)):
+        return f"ran on {names}, which has a list of its own"
+    return ""
 
 
-def _shows_all(hit: Hit, entry: Entry) -> bool:
-    """An entry for one test needs only that one. A wider one may match tests that are not named."""
-    is_one = entry.kind in ("case", "test") and entry.scope and hit.id.name == entry.name
-    suite = hit.suite
-    return bool(is_one or entry.table) or (suite.names_every_test and suite.shows_its_end)
+def _may_hide_tests(hit: Hit, entry: Entry) -> bool:
+    """Whether the entry could match more tests than the hit's suite names."""
+    is_one_test = entry.kind in ("case", "test") and entry.scope and hit.id.name == entry.name
+    if is_one_test or entry.table:
+        return False
+    return not (hit.suite.names_every_test and hit.suite.shows_its_end)
 
 
-def _lane_for(platform: Platform, lanes: list[_Lane], exactly: bool) -> _Lane:
-    """A result that fits two lanes, as `Max` fits two models, is evidence for neither."""
-    fitting = [lane for lane in lanes if lane.platform.key == platform.key]
-    if not (fitting or exactly):
-        fitting = [lane for lane in lanes if lane.now and lane.platform.fits(platform)]
-    if len(fitting) == 1:
-        return fitting[0]
-    lanes.append(_Lane(platform, [], []))
-    return lanes[-1]
+def _collect_tests(hits: Sequence[Hit], past_hits: Sequence[Hit]) -> dict[str, list[NodeId]]:
+    """Return, for each suite with a hit, the tests that the entry matches or lately matched."""
+    tests = defaultdict(list)
+    for hit in hits:
+        tests[hit.suite.name].append(hit.id)
+    for hit in past_hits:
+        if hit.suite.name in tests:
+            tests[hit.suite.name].append(hit.id)
+    return {suite: list(dict.fromkeys(ids)) for suite, ids in tests.items()}
 
 
-def _in_order(lane: _Lane, test: NodeId) -> list[Outcome | None]:
-    """Return a test's outcomes, oldest first, with each run once."""
-    results = list(lane.before)
-    unclaimed = list(results)
+def _split_by_platform(
+    given: Sequence[SuiteRun], recorded: Sequence[SuiteRun]
+) -> list[_PlatformSeries]:
+    by_key: dict[object, _PlatformSeries] = {}
+    for run in given:
+        series = by_key.setdefault(run.platform.key, _PlatformSeries(run.platform, [], []))
+        series.given.append(run)
+    given_series = list(by_key.values())
+    for run in recorded:
+        if run.platform.key not in by_key:
+            fitting = [series for series in given_series if series.platform.fits(run.platform)]
+            # A run that fits two platforms, as `Max` fits two models, is evidence for neither.
+            if len(fitting) == 1:
+                fitting[0].recorded.append(run)
+                continue
+            by_key[run.platform.key] = _PlatformSeries(run.platform, [], [])
+        by_key[run.platform.key].recorded.append(run)
+    return list(by_key.values())
+
+
+def _list_outcomes(series: _PlatformSeries, test: NodeId) -> list[Outcome | None]:
+    """Return a test's outcomes, oldest first. A run that is given and recorded counts once."""
+    runs = list(series.recorded)
+    unclaimed = [run for run in runs if run.get_outcome(test)]
     # Copies of one run start at the same time, or at no stated time.
-    for result in {r.started: r for r in lane.now if r.outcome(test)}.values():
-        same = [r for r in unclaimed if _may_be_recorded_as(result, r) and r.outcome(test)]
-        if same and same[-1].outcome(test) == result.outcome(test):
-            unclaimed.remove(same[-1])
-            results[results.index(same[-1])] = same[-1]._replace(complete=True)
+    distinct = {run.started: run for run in series.given if run.get_outcome(test)}
+    for given in distinct.values():
+        records = [run for run in unclaimed if _may_be_recorded_as(given, run)]
+        if records and records[-1].get_outcome(test) == given.get_outcome(test):
+            record = records[-1]
+            unclaimed.remove(record)
+            runs[runs.index(record)] = record._replace(complete=True)
         else:
-            results.append(result)
-    dated = sorted((r for r in results if r.started), key=lambda r: r.started or datetime.min)
-    pairs = ((r.outcome(test), r.complete) for r in dated + [r for r in results if not r.started])
-    return [outcome for outcome, complete in pairs if complete or outcome in _NOT_WORKING]
+            runs.append(given)
+
+    # Runs with no stated time come last.
+    runs.sort(key=lambda run: (run.started is None, run.started))
+    outcomes = []
+    for run in runs:
+        outcome = run.get_outcome(test)
+        if run.complete or outcome in _NOT_WORKING:
+            outcomes.append(outcome)
+    return outcomes
 
 
-def _may_be_recorded_as(given: SuiteResult, recorded: SuiteResult) -> bool:
+def _may_be_recorded_as(given: SuiteRun, recorded: SuiteRun) -> bool:
     if given.started is None or recorded.started is None:
         return True
     return timedelta() <= given.started - recorded.started < _ONE_NIGHT
 
 
-def _passes_in_a_row(outcomes: Sequence[Outcome | None]) -> int:
-    failures = [at for at, outcome in enumerate(outcomes) if outcome in _NOT_WORKING]
+def _count_recent_passes(outcomes: Sequence[Outcome | None]) -> int:
+    """Count the passes since the test last failed, or else since it was first skipped."""
+    failures = [index for index, outcome in enumerate(outcomes) if outcome in _NOT_WORKING]
     if failures:
         return outcomes[failures[-1] :].count("passed")
+    since_first_run = list(dropwhile(lambda outcome: outcome is None, outcomes))
     # Passes that are followed by the first skip are from before the entry was written.
-    known = list(dropwhile(lambda outcome: outcome is None, outcomes))
-    return (list(dropwhile(lambda outcome: outcome == "passed", known)) or known).count("passed")
+    since_first_skip = list(dropwhile(lambda outcome: outcome == "passed", since_first_run))
+    return (since_first_skip or since_first_run).count("passed")
 
 
-def _passes_if_flaky(outcomes: Sequence[Outcome | None]) -> int:
+def _count_passes_needed_if_flaky(outcomes: Sequence[Outcome | None]) -> int:
     """Return how many passes rule out luck, or 0 for a test that just broke and was mended."""
-    ran = [o for o in outcomes if o == "passed" or o in _NOT_WORKING]
-    failures = [at for at, outcome in enumerate(ran) if outcome != "passed"]
+    ran = [outcome for outcome in outcomes if outcome == "passed" or outcome in _NOT_WORKING]
+    failures = [index for index, outcome in enumerate(ran) if outcome != "passed"]
     if not failures:
         return 0
-    is_one_spell = failures[-1] - failures[0] + 1 == len(failures)
-    is_lone = len(failures) == 1 and failures[0] > 0
-    if is_one_spell and not is_lone and "flaky" not in ran:
+    are_consecutive = failures[-1] - failures[0] + 1 == len(failures)
+    is_one_among_passes = len(failures) == 1 and failures[0] > 0
+    if are_consecutive and not is_one_among_passes and "flaky" not in ran:
         return 0
     passes = ceil(_GAPS_IF_FLAKY * (failures[-1] + 1) / len(failures))
     return min(max(passes, _FEWEST_PASSES_IF_FLAKY), RECENT_RUNS)
-
-
-def why_they_stay(rulings: Sequence[PruneDecision]) -> Iterator[str]:
-    """Yield a line for each reason, with the lines of its entries. Sources end in `:LINE`."""
-    by_reason: dict[str, list[int]] = defaultdict(list)
-    for at, ruling in enumerate(rulings):
-        if ruling.why_it_stays:
-            by_reason[ruling.why_it_stays].append(at)
-    for why, places in by_reason.items():
-        spans: list[list[int]] = []
-        for at in places:
-            if spans and spans[-1][-1] == at - 1:
-                spans[-1].append(at)
-            else:
-                spans.append([at])
-        ends = ((rulings[span[0]].entry.line, rulings[span[-1]].entry.line) for span in spans)
-        lines = dict.fromkeys(f"{a}-{b}" if a != b else str(a) for a, b in ends)
-        several = len({rulings[at].entry.line for at in places}) > 1
-        test = NodeId.parse(rulings[places[0]].test).name
-        example = f" ({'such as ' * (len(places) > 1)}{test})" if test else ""
-        yield f"  Kept, line{'s' * several} {', '.join(lines)}: {why}{example}"

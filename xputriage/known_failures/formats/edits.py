@@ -4,98 +4,134 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from xputriage.known_failures.formats.comments import names_a_cause
+from xputriage.known_failures.entries import Entry
+from xputriage.known_failures.formats.comments import parse_causes
 
-# A line's number from 1, and a column from 0.
-Position = tuple[int, int]
 _COMMA = re.compile(r"\s*,[ \t]*")
 
 
-class Span(NamedTuple):
-    start: Position
-    end: Position
+class TextPosition(NamedTuple):
+    """A line's number from 1, and a column from 0."""
+
+    line: int
+    column: int
+
+
+class TextSpan(NamedTuple):
+    """The text from `start` up to, but without, `end`."""
+
+    start: TextPosition
+    end: TextPosition
 
 
 class Edits:
-    """With `separates`, something stays where an entry kept two comments or blocks apart."""
+    """A text and its pending changes. All positions are those of the unchanged text.
 
-    def __init__(self, text: str, separates: bool = False) -> None:
-        self.lines, self.separates = ["", *text.split("\n")], separates
-        # By number: the new line, or None for one that goes.
+    With `leaves_separators`, something stays where an entry kept two comments or blocks apart.
+    """
+
+    def __init__(self, text: str, leaves_separators: bool = False) -> None:
+        # Indexed by line number, which starts at 1.
+        self.lines = ["", *text.split("\n")]
+        # By line number: the new line, or None for one that is removed.
         self.changed: dict[int, str | None] = {}
+        self._leaves_separators = leaves_separators
         self._characters: dict[int, list[str]] = {}
 
     @property
     def text(self) -> str:
-        lines = [self.changed.get(number, line) for number, line in enumerate(self.lines)][1:]
-        # Where the last line goes, the one before it keeps its ending.
-        return "\n".join(line for line in [*lines[:-1], lines[-1] or ""] if line is not None)
+        """The text with the changes made."""
+        numbers = range(1, len(self.lines))
+        *lines, last = [self.changed.get(number, self.lines[number]) for number in numbers]
+        # Where the last line is removed, the one before it keeps its ending.
+        return "".join(f"{line}\n" for line in lines if line is not None) + (last or "")
 
-    def drop(self, numbers: Iterable[int]) -> None:
+    def remove_lines(self, numbers: Iterable[int]) -> None:
+        """Remove whole lines."""
         self.changed.update(dict.fromkeys(numbers))
 
-    def drop_items(self, items: Sequence[Span], gone: Collection[int], is_tuple: bool) -> None:
-        """Remove items from between brackets, where commas part them."""
-        if not gone:
-            return
-        ends = [self._after_comma(item.end) for item in items]
-        kept = [at for at in range(len(items)) if at not in gone]
-        for at in gone:
-            self._cut(items[at].start, ends[at] or items[at].end)
-        if kept and ends[-1] is None:
-            last, comma = items[kept[-1]].end, ends[kept[-1]]
-            if comma:
-                self._cut(last, comma)
-            if is_tuple and len(kept) == 1:
-                self.put((last[0], last[1] - 1), self.lines[last[0]][last[1] - 1] + ",")
-
-    def put(self, position: Position, text: str) -> None:
-        """Replace one character."""
-        number, column = position
-        characters = self._characters.setdefault(number, list(self.lines[number]))
+    def replace_character(self, position: TextPosition, text: str) -> None:
+        """Put any text in place of one character."""
+        line, column = position
+        characters = self._characters.setdefault(line, list(self.lines[line]))
         characters[column] = text
-        self.changed[number] = "".join(characters)
+        self.changed[line] = "".join(characters)
 
-    def _cut(self, start: Position, end: Position) -> None:
-        for number in range(start[0], end[0] + 1):
-            # A comment between two strings that lack their comma.
-            if start[0] < number < end[0] and self.lines[number].lstrip().startswith("#"):
+    def remove_items(
+        self, items: Sequence[TextSpan], removed: Collection[int], is_tuple: bool
+    ) -> None:
+        """Remove the items at these indexes from between brackets, where commas part them."""
+        if not removed:
+            return
+        comma_ends = [self._find_end_of_comma(item.end) for item in items]
+        for index in removed:
+            self._remove_span(items[index].start, comma_ends[index] or items[index].end)
+
+        kept = [index for index in range(len(items)) if index not in removed]
+        has_trailing_comma = comma_ends[-1] is not None
+        if not kept or has_trailing_comma:
+            return
+        # The new last item has no trailing comma either, unless a tuple of one needs it.
+        end = items[kept[-1]].end
+        comma_end = comma_ends[kept[-1]]
+        if comma_end:
+            self._remove_span(end, comma_end)
+        if is_tuple and len(kept) == 1:
+            last = TextPosition(end.line, end.column - 1)
+            self.replace_character(last, self.lines[last.line][last.column] + ",")
+
+    def _find_end_of_comma(self, position: TextPosition) -> TextPosition | None:
+        line = self.lines[position.line]
+        comma = _COMMA.match(line, position.column)
+        if comma is None:
+            return None
+        rest = line[comma.end() :]
+        if not rest or rest.startswith("#"):
+            # The spaces before a comment are the comment's.
+            return TextPosition(position.line, position.column + len(comma[0].rstrip()))
+        return TextPosition(position.line, comma.end())
+
+    def _remove_span(self, start: TextPosition, end: TextPosition) -> None:
+        for number in range(start.line, end.line + 1):
+            line = self.lines[number]
+            # A comment between two strings that lack their comma stays.
+            if start.line < number < end.line and line.lstrip().startswith("#"):
                 continue
-            last = end[1] if number == end[0] else len(self.lines[number])
-            for column in range(start[1] if number == start[0] else 0, last):
-                self.put((number, column), "")
+            for column in range(len(line)):
+                position = TextPosition(number, column)
+                if start <= position < end:
+                    self.replace_character(position, "")
             rest = (self.changed.get(number) or "").strip()
             # A comment beside an entry is about that entry alone.
             if not rest or rest.startswith("#"):
-                self.changed[number] = None
-
-    def _after_comma(self, position: Position) -> Position | None:
-        number, column = position
-        comma = _COMMA.match(self.lines[number], column)
-        if comma is None:
-            return None
-        # The spaces before a comment are the comment's.
-        is_last = self.lines[number][comma.end() :][:1] in ("#", "")
-        return number, column + len(comma[0].rstrip()) if is_last else comma.end()
+                self.remove_lines([number])
 
     def tidy_headings(
-        self, kept: Collection[int], separator: Callable[[str], str], prefix: str = ""
+        self,
+        entries: Sequence[Entry],
+        removed: Collection[int],
+        make_separator: Callable[[str], str],
+        comment_prefix: str = "",
     ) -> None:
-        """Keep what stood above lost entries from passing to the entries further down.
+        """Keep a heading that has lost all its entries from passing to the entries further down.
 
-        `kept` are the lines of the entries that stay. `prefix` may stand before a comment.
+        `make_separator` turns an entry's line into one that is no entry.
         """
-        dropped = {number for number, line in self.changed.items() if line is None}
-        for first in sorted(dropped - {number + 1 for number in dropped}):
-            last = first
-            while last + 1 in dropped:
-                last += 1
-            if first - 1 in kept or last + 1 in kept:
+        kept_lines = {entry.line for index, entry in enumerate(entries) if index not in removed}
+        removed_lines = {number for number, line in self.changed.items() if line is None}
+        firsts = sorted(number for number in removed_lines if number - 1 not in removed_lines)
+        lasts = sorted(number for number in removed_lines if number + 1 not in removed_lines)
+        for first, last in zip(firsts, lasts, strict=True):
+            if first - 1 in kept_lines or last + 1 in kept_lines:
                 continue
-            above = first - 1
-            while (line := self.lines[above].strip().removeprefix(prefix)).startswith("#"):
-                if names_a_cause(line):
-                    self.drop([above])
-                above -= 1
-            if self.separates:
-                self.changed[last] = separator(self.lines[last])
+            self._remove_cause_comments(first, comment_prefix)
+            if self._leaves_separators:
+                self.changed[last] = make_separator(self.lines[last])
+
+    def _remove_cause_comments(self, entry_line: int, comment_prefix: str) -> None:
+        for number in reversed(range(entry_line)):
+            comment = self.lines[number].strip().removeprefix(comment_prefix)
+            if not comment.startswith("#"):
+                break
+            if parse_causes(comment):
+                self.remove_lines([number])

@@ -1,4 +1,7 @@
-"""torch-xpu-ops' skip dictionaries. They are parsed, never run."""
+"""torch-xpu-ops' skip dictionaries: `skip_dict = {"file.py": ("keyword", ...)}`.
+
+Each keyword becomes a `-k "not keyword"` for its file. The files are parsed, and never run.
+"""
 
 import ast
 import json
@@ -6,109 +9,97 @@ import posixpath
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from xputriage.errors import XputriageError
 from xputriage.known_failures.entries import Entry, KnownFailures, report_ignored_line
-from xputriage.known_failures.formats.comments import Heading, Section
-from xputriage.known_failures.formats.edits import Edits, Position, Span
-from xputriage.model.problems import Problem
+from xputriage.known_failures.formats.comments import Heading, ListSection
+from xputriage.known_failures.formats.edits import Edits, TextPosition, TextSpan
 
 # What pytest's `-k` takes as one word.
 KEYWORD = re.compile(r"[\w:+\-.\[\]\\/]+")
 _FILE = re.compile(r"[^\t\n]+\.py")
 _ASSIGNMENT = re.compile(r"^skip_dict\b[^=\n]{0,200}=", re.MULTILINE)
+# It keeps constants that double one another from filling the memory.
+_LONGEST_STRING = 10_000
 
 
-def has_skip_dict(text: str) -> bool:
+def is_skip_dict(text: str) -> bool:
+    """Whether a file assigns to `skip_dict`."""
     return _ASSIGNMENT.search(text) is not None
 
 
 def parse_skip_dict(text: str, source: str, suite: str = "") -> KnownFailures:
-    constants, dictionary = _assignments(text, source)
+    """Return an entry for each keyword, for the tests of `suite`."""
+    constants, dictionary = _parse_module(text, source)
     lines = text.split("\n")
-    entries: list[Entry] = []
-    ignored: list[Problem] = []
+    entries, ignored = [], []
+
+    def ignore(node: ast.expr, why: str) -> None:
+        ignored.append(report_ignored_line(f"{source}:{node.lineno}", lines[node.lineno - 1], why))
+
     for key, value in zip(dictionary.keys, dictionary.values, strict=True):
-        file = _text_of(key, constants)
-        if key is None or file is None or not _FILE.fullmatch(file) or not _is_list(value):
-            line = (key or value).lineno
+        file = _evaluate_string(key, constants)
+        items = _get_items(value)
+        if key is None or file is None or not _FILE.fullmatch(file) or items is None:
             why = "write 'folder/file.py' in quotes, then None or a tuple of strings."
-            ignored.append(report_ignored_line(f"{source}:{line}", lines[line - 1], why))
+            ignore(key or value, why)
             continue
-        heading, read = Heading(), key.lineno
-        for item in getattr(value, "elts", ()):
-            _read_comments(heading, lines[read : item.lineno - 1])
-            read, place, word = item.lineno, f"{source}:{item.lineno}", _text_of(item, constants)
-            tie = heading.for_entry()
+        heading = Heading()
+        previous_line = key.lineno
+        for item in items:
+            _read_comments(heading, lines[previous_line : item.lineno - 1])
+            previous_line = item.lineno
+            fields = heading.start_entry()
+            word = _evaluate_string(item, constants)
             if word is None or not KEYWORD.fullmatch(word):
-                why = "it is not one word of a pytest -k expression."
-                ignored.append(report_ignored_line(place, lines[item.lineno - 1], why))
+                ignore(item, "it is not one word of a pytest -k expression.")
                 continue
+            name = word
             # `file.py::` is that project's way to skip a whole file.
-            name = word.removesuffix("::") if word.endswith(".py::") else word
-            entries.append(Entry(place, f"{file}: {word}", "keyword", file, name, "", suite, **tie))
+            if word.endswith(".py::"):
+                name = word.removesuffix("::")
+            place = f"{source}:{item.lineno}"
+            entry = Entry(place, f"{file}: {word}", "keyword", file, name, suite=suite, **fields)
+            entries.append(entry)
     return KnownFailures(tuple(entries), tuple(ignored))
 
 
-def remove_keywords(edits: Edits, entries: Sequence[Entry], gone: Collection[int]) -> None:
-    """A key stays, with `()` if need be: the keys are the files that their CI runs."""
-    constants, dictionary = _assignments(edits.text, "")
-    going = {(entries[at].line, entries[at].text) for at in gone}
-    for key, value in zip(dictionary.keys, dictionary.values, strict=True):
-        items, file = getattr(value, "elts", ()), _text_of(key, constants)
-        texts = [(item.lineno, f"{file}: {_text_of(item, constants)}") for item in items]
-        places = {at for at, text in enumerate(texts) if text in going}
-        if not places:
-            continue
-        spans = [_span(item, edits.lines) for item in items]
-        edits.drop_items(spans, places, isinstance(value, ast.Tuple))
-        if isinstance(value, ast.Set) and len(places) == len(items):
-            start, (line, column) = _span(value, edits.lines)
-            edits.put(start, "(")
-            edits.put((line, column - 1), ")")
-    kept = {entry.line for at, entry in enumerate(entries) if at not in gone}
-    edits.tidy_headings(kept, lambda _: "")
-
-
-def _span(node: ast.expr, lines: Sequence[str]) -> Span:
-    def position(line: int, offset: int) -> Position:
-        # `ast` counts UTF-8 bytes.
-        return line, len(lines[line].encode()[:offset].decode())
-
-    end = position(node.end_lineno or node.lineno, node.end_col_offset or 0)
-    return Span(position(node.lineno, node.col_offset), end)
-
-
-def _read_comments(heading: Heading, lines: list[str]) -> None:
+def _read_comments(heading: Heading, lines: Sequence[str]) -> None:
     for line in map(str.strip, lines):
         if line.startswith("#"):
-            heading.comment(line)
+            heading.read_comment(line)
         elif not line:
-            heading.gap()
+            heading.read_blank_line()
 
 
-def _is_list(value: ast.expr) -> bool:
-    is_none = isinstance(value, ast.Constant) and value.value is None
-    return is_none or isinstance(value, ast.Tuple | ast.List | ast.Set)
+def _get_items(value: ast.expr) -> list[ast.expr] | None:
+    """Return the items of a key's value, or None if it is neither a collection nor `None`."""
+    if isinstance(value, ast.Tuple | ast.List | ast.Set):
+        return value.elts
+    if isinstance(value, ast.Constant) and value.value is None:
+        return []
+    return None
 
 
-def _assignments(text: str, source: str) -> tuple[dict[str, str], ast.Dict]:
+def _parse_module(text: str, source: str) -> tuple[dict[str, str], ast.Dict]:
     """Return the file's string constants and its `skip_dict`."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             module = ast.parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        place = f"{source}:{getattr(error, 'lineno', None) or 1}"
-        cause = getattr(error, "msg", error)
-        raise XputriageError(f"{place}: not valid Python ({cause}). Correct it.") from error
+        line = getattr(error, "lineno", None) or 1
+        why = getattr(error, "msg", error)
+        raise XputriageError(f"{source}:{line}: not valid Python ({why}). Correct it.") from error
     constants: dict[str, str] = {}
     dictionary = None
-    for name, value in _named_values(module):
+    for name, value in _list_assignments(module):
         if name == "skip_dict":
             dictionary = value
-        elif (constant := _text_of(value, constants)) is not None:
+            continue
+        constant = _evaluate_string(value, constants)
+        if constant is not None:
             constants[name] = constant
     if not isinstance(dictionary, ast.Dict):
         raise XputriageError(
@@ -117,48 +108,100 @@ def _assignments(text: str, source: str) -> tuple[dict[str, str], ast.Dict]:
     return constants, dictionary
 
 
-def _named_values(module: ast.Module) -> Iterator[tuple[str, ast.expr]]:
+def _list_assignments(module: ast.Module) -> Iterator[tuple[str, ast.expr]]:
     for statement in module.body:
-        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value is not None:
-            target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-            if isinstance(target, ast.Name):
-                yield target.id, statement.value
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name), *_], value=value):
+                yield name, value
+            case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value):
+                yield name, value
 
 
-def _text_of(node: ast.expr | None, constants: dict[str, str]) -> str | None:
+def _evaluate_string(node: ast.expr | None, constants: Mapping[str, str]) -> str | None:
+    """Return the value of a literal, a constant, or an f-string of those."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value
     if isinstance(node, ast.Name):
         return constants.get(node.id)
     if isinstance(node, ast.FormattedValue):
-        return _text_of(node.value, constants)
-    if isinstance(node, ast.JoinedStr):
-        parts = [_text_of(part, constants) for part in node.values]
-        # The limit keeps constants that double one another from filling the memory.
-        if None not in parts and sum(len(part or "") for part in parts) < 10_000:
-            return "".join(part or "" for part in parts)
-    return None
+        return _evaluate_string(node.value, constants)
+    if not isinstance(node, ast.JoinedStr):
+        return None
+    text = ""
+    for value in node.values:
+        part = _evaluate_string(value, constants)
+        if part is None or len(text) + len(part) >= _LONGEST_STRING:
+            return None
+        text += part
+    return text
 
 
-def dictionary_lines(sections: Sequence[Section], sizes: Sequence[str]) -> Iterator[str]:
-    folders = Counter(test.folder for section in sections for test in section.tests)
-    folder = max(folders, key=folders.__getitem__, default="")
-    files: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for number, section in enumerate(sections):
+def format_skip_dict(sections: Sequence[ListSection], size_notes: Sequence[str]) -> Iterator[str]:
+    """Yield the lines of a Python file. Its paths start at the folder of most of its tests."""
+    folders = Counter[str]()
+    # By file, and then by the section's index.
+    keywords: dict[str, dict[int, set[str]]] = defaultdict(dict)
+    for index, section in enumerate(sections):
         for test in section.tests:
-            # `-k` has no quoting, so a name ends at the first character that it cannot take.
-            word = KEYWORD.match(test.id.name)
-            files[test.id.file][number].add(word[0] if word else "")
-    yield from sizes
+            folders[test.folder] += 1
+            keywords[test.id.file].setdefault(index, set()).add(_make_keyword(test.id.name))
+    folder = max(folders, key=folders.__getitem__, default="")
+
+    yield from size_notes
     yield "skip_dict = {"
-    for file in sorted(files):
-        yield f"    {_quoted(posixpath.relpath(f'/{file}', f'/{folder}'))}: ("
-        for number, words in files[file].items():
-            yield f"        {sections[number].comment}"
-            yield from (f"        {_quoted(word)}," for word in sorted(words))
+    for file in sorted(keywords):
+        path = posixpath.relpath(f"/{file}", f"/{folder}")
+        yield f"    {_quote(path)}: ("
+        for index, words in keywords[file].items():
+            yield f"        {sections[index].comment}"
+            for word in sorted(words):
+                yield f"        {_quote(word)},"
         yield "    ),"
     yield "}"
 
 
-def _quoted(text: str) -> str:
+def _make_keyword(name: str) -> str:
+    # `-k` has no quoting, so a name ends at the first character that it cannot take.
+    match = KEYWORD.match(name)
+    if match is None:
+        return ""
+    return match[0]
+
+
+def _quote(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
+
+
+def remove_keywords(edits: Edits, entries: Sequence[Entry], removed: Collection[int]) -> None:
+    """Remove the entries' keywords. A key stays, since the keys are the files that CI runs."""
+    constants, dictionary = _parse_module(edits.text, "")
+    unwanted = {(entries[index].line, entries[index].text) for index in removed}
+    for key, value in zip(dictionary.keys, dictionary.values, strict=True):
+        file = _evaluate_string(key, constants)
+        items = _get_items(value) or []
+        indexes = {
+            index
+            for index, item in enumerate(items)
+            if (item.lineno, f"{file}: {_evaluate_string(item, constants)}") in unwanted
+        }
+        if not indexes:
+            continue
+        spans = [_get_span(item, edits.lines) for item in items]
+        edits.remove_items(spans, indexes, is_tuple=isinstance(value, ast.Tuple))
+        # `{}` would be a dictionary.
+        if isinstance(value, ast.Set) and len(indexes) == len(items):
+            start, end = _get_span(value, edits.lines)
+            edits.replace_character(start, "(")
+            edits.replace_character(TextPosition(end.line, end.column - 1), ")")
+    edits.tidy_headings(entries, removed, make_separator=lambda _: "")
+
+
+def _get_span(node: ast.expr, lines: Sequence[str]) -> TextSpan:
+    def make_position(line: int, offset: int) -> TextPosition:
+        # `ast` counts UTF-8 bytes.
+        return TextPosition(line, len(lines[line].encode()[:offset].decode()))
+
+    return TextSpan(
+        make_position(node.lineno, node.col_offset),
+        make_position(node.end_lineno or node.lineno, node.end_col_offset or 0),
+    )

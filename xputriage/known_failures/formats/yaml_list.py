@@ -10,7 +10,7 @@ import yaml
 from xputriage.errors import XputriageError
 from xputriage.known_failures.entries import Entry, KnownFailures
 from xputriage.known_failures.formats.cases_block import parse_case_line
-from xputriage.known_failures.formats.edits import Edits, Span
+from xputriage.known_failures.formats.edits import Edits, TextPosition, TextSpan
 from xputriage.known_failures.patterns import LITERAL_STAR
 from xputriage.model.ids import NodeId
 from xputriage.util.yamlfile import Section, parse_yaml
@@ -19,13 +19,16 @@ _KEYS = ("tests", "suite", "cause", "message", "device", "issue", "expires", "fl
 _FIRST_LINE = re.compile(rf"%YAML|- +\{{? *(?:{'|'.join(_KEYS)}|test) *:(?: |$)")
 
 
-def has_yaml(text: str) -> bool:
-    lines = (line.strip() for line in text.split("\n"))
-    first = next((line for line in lines if line.strip("-") and not line.startswith("#")), "")
-    return _FIRST_LINE.match(first) is not None
+def is_yaml_list(text: str) -> bool:
+    """Whether a file starts as a list in this format does, whatever its extension."""
+    for line in map(str.strip, text.split("\n")):
+        if line.strip("-") and not line.startswith("#"):
+            return _FIRST_LINE.match(line) is not None
+    return False
 
 
 def parse_yaml_list(text: str, source: str) -> KnownFailures:
+    """Return an entry for each test of each item. Any mistake is an error."""
     document = parse_yaml(text, source)
     if document is None:
         return KnownFailures()
@@ -33,104 +36,130 @@ def parse_yaml_list(text: str, source: str) -> KnownFailures:
         raise XputriageError(
             f"{source}: not a list of known failures. Start each entry with '- tests:'."
         )
-    return KnownFailures(tuple(entry for section in document for entry in _entries(section)))
+    return KnownFailures(tuple(entry for item in document for entry in _parse_item(item)))
 
 
-def _entries(section: Section) -> Iterator[Entry]:
-    section.allow_only(_KEYS)
-    tests = _filled(section, "tests")
+def _parse_item(item: Section) -> Iterator[Entry]:
+    item.allow_only(_KEYS)
+    tests = _read_texts(item, "tests")
     if not tests:
-        raise section.error("tests", "'tests' is missing; add a node id or a list of them.")
-    shared = Entry(
-        section.where(),
-        "",
-        "test",
-        suite=section.text("suite") if _filled(section, "suite") else "",
-        causes=_filled(section, "cause"),
-        message=section.text("message") if _filled(section, "message") else "",
-        devices=_filled(section, "device"),
-        issue=section.text("issue", ""),
-        expires=_expiry(section),
-        flaky=section.flag("flaky"),
+        raise item.error("tests", "'tests' is missing; add a node id or a list of them.")
+    template = Entry(
+        item.where(),
+        text="",
+        kind="test",
+        suite=_read_text(item, "suite"),
+        causes=_read_texts(item, "cause"),
+        message=_read_text(item, "message"),
+        devices=_read_texts(item, "device"),
+        issue=item.text("issue", ""),
+        expires=_read_expiry(item),
+        flaky=item.flag("flaky"),
     )
     for test in tests:
-        if not any(map(str.isalnum, test)) and not shared.names_a_cause:
-            raise section.error(
-                "tests", f"'{test}' would excuse everything. Add 'cause' or 'message'."
-            )
-        head, bracket, parameters = test.partition("[")
-        written = head.replace("\\", "/") + bracket + parameters
-        if LITERAL_STAR in parameters and "*" not in written.replace(LITERAL_STAR, ""):
-            written = test = written.replace(LITERAL_STAR, "*")
-            is_pattern = False
-        else:
-            is_pattern = "*" in written
-        if is_pattern:
-            yield replace(shared, text=test, kind="glob", name=written)
-        elif case := parse_case_line(test, shared.source):
-            where = shared.suite or case.suite
-            yield replace(
-                shared, text=test, kind="case", scope=case.scope, name=case.name, suite=where
-            )
-        else:
-            scope, name = NodeId.typed(written)
-            yield replace(shared, text=test, scope=scope, name=name)
+        if not any(map(str.isalnum, test)) and not template.names_a_cause:
+            message = f"'{test}' would excuse everything. Add 'cause' or 'message'."
+            raise item.error("tests", message)
+        yield _parse_test(test, template)
 
 
-def _filled(section: Section, key: str) -> tuple[str, ...]:
-    """Return a key's texts. A key left empty would silently widen the entry."""
-    texts = tuple(text.strip() for text in section.texts(key))
-    if key in section and not (texts and all(texts)):
-        raise section.error(key, f"'{key}' is empty. Give it a value or remove it.")
+def _parse_test(text: str, template: Entry) -> Entry:
+    """Parse a pattern with `*`, a `suite,classname,name` or a node id."""
+    head, bracket, parameters = text.partition("[")
+    name = head.replace("\\", "/") + bracket + parameters
+    if "*" in name.replace(LITERAL_STAR, ""):
+        return replace(template, text=text, kind="glob", name=name)
+    if LITERAL_STAR in name:
+        text = name = name.replace(LITERAL_STAR, "*")
+    case = parse_case_line(text, template.source)
+    if case:
+        suite = template.suite or case.suite
+        return replace(
+            template, text=text, kind="case", scope=case.scope, name=case.name, suite=suite
+        )
+    test = NodeId.typed(name)
+    return replace(template, text=text, scope=test.scope, name=test.name)
+
+
+def _read_texts(item: Section, key: str) -> tuple[str, ...]:
+    """Return a key's texts. A key left empty is an error, as it would silently widen the entry."""
+    texts = tuple(text.strip() for text in item.texts(key))
+    if key in item and not (texts and all(texts)):
+        raise item.error(key, f"'{key}' is empty. Give it a value or remove it.")
     return texts
 
 
-def _expiry(section: Section) -> date | None:
-    if "expires" not in section:
+def _read_text(item: Section, key: str) -> str:
+    if not _read_texts(item, key):
+        return ""
+    return item.text(key)
+
+
+def _read_expiry(item: Section) -> date | None:
+    if "expires" not in item:
         return None
-    value = section["expires"]
+    value = item["expires"]
+    if isinstance(value, datetime):
+        return value.date()
     if isinstance(value, date):
-        return value.date() if isinstance(value, datetime) else value
+        return value
     try:
         return datetime.strptime(str(value), "%Y-%m-%d").date()
     except ValueError:
-        raise section.error("expires", "'expires' must be a date such as 2027-01-31.") from None
+        raise item.error("expires", "'expires' must be a date such as 2027-01-31.") from None
 
 
-def remove_tests(edits: Edits, _entries: Sequence[Entry], gone: Collection[int]) -> None:
-    """An item whose tests all go, goes whole."""
+def remove_tests(edits: Edits, _entries: Sequence[Entry], removed: Collection[int]) -> None:
+    """Remove the entries' tests, and each item that has none left."""
     document = yaml.compose(edits.text, yaml.SafeLoader)
     assert isinstance(document, yaml.SequenceNode)
-    first, emptied = 0, set()
-    for number, section in enumerate(document.value):
-        tests = next(value for key, value in section.value if key.value == "tests")
-        count = len(tests.value) if isinstance(tests, yaml.SequenceNode) else 1
-        places = {at for at in range(count) if first + at in gone}
-        first += count
-        if len(places) == count:
-            emptied.add(number)
-        elif places:
-            _remove_items(edits, tests, places)
-    _remove_items(edits, document, emptied)
+    emptied_items = set()
+    first_entry = 0
+    for item_index, item in enumerate(document.value):
+        # A merge key may supply `tests`. The item's own come last, and override those.
+        yaml.constructor.SafeConstructor().flatten_mapping(item)
+        tests = [value for key, value in item.value if key.value == "tests"][-1]
+        count = 1
+        if isinstance(tests, yaml.SequenceNode):
+            count = len(tests.value)
+        indexes = {index for index in range(count) if first_entry + index in removed}
+        first_entry += count
+        if len(indexes) == count:
+            emptied_items.add(item_index)
+        elif indexes:
+            _remove_items(edits, tests, indexes)
+    _remove_items(edits, document, emptied_items)
 
 
-def _remove_items(edits: Edits, sequence: yaml.SequenceNode, places: Collection[int]) -> None:
-    spans = [_span(item) for item in sequence.value]
+def _remove_items(edits: Edits, sequence: yaml.SequenceNode, indexes: Collection[int]) -> None:
+    spans = [_get_span(item) for item in sequence.value]
     if sequence.flow_style:
-        edits.drop_items(spans, places, is_tuple=False)
+        edits.remove_items(spans, indexes, is_tuple=False)
         return
-    for (first, _), (last, column) in (spans[at] for at in places):
+    for index in indexes:
+        start, end = spans[index]
+        # The item's dash may be on a line above it.
+        first = start.line
         while first > 1 and not edits.lines[first].lstrip().startswith("-"):
             first -= 1
         # A block of text ends where the next line starts.
-        numbers = range(first, last + bool(edits.lines[last][:column].strip()))
-        edits.drop(n for n in numbers if not edits.lines[n].lstrip().startswith("#"))
+        last = end.line
+        if not edits.lines[last][: end.column].strip():
+            last -= 1
+        for number in range(first, last + 1):
+            if not edits.lines[number].lstrip().startswith("#"):
+                edits.remove_lines([number])
 
 
-def _span(node: yaml.Node) -> Span:
-    """A block ends, for the parser, only at the next thing after its comments."""
+def _get_span(node: yaml.Node) -> TextSpan:
+    # To the parser a block ends only at the next thing after its comments, so take its last value.
     last = node
     while isinstance(last, yaml.CollectionNode) and not last.flow_style:
-        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
+        if isinstance(last, yaml.MappingNode):
+            _, last = last.value[-1]
+        else:
+            last = last.value[-1]
     start, end = node.start_mark, last.end_mark
-    return Span((start.line + 1, start.column), (end.line + 1, end.column))
+    return TextSpan(
+        TextPosition(start.line + 1, start.column), TextPosition(end.line + 1, end.column)
+    )

@@ -8,7 +8,7 @@ from tests.builders import MEMORY, judge, listed, passes, run, suite
 from tests.support import run_pytest, write
 from xputriage import save, triage
 from xputriage.known_failures import parse_issue
-from xputriage.known_failures.pruning import without
+from xputriage.known_failures.pruning import remove_entries
 from xputriage.known_failures.writing import STYLES, write_skip_list
 from xputriage.model.problems import Problem
 
@@ -136,7 +136,7 @@ def test_any_name_reads_back_and_pruning_keeps_the_note(style, tmp_path):
     assert [(size.suite, size.device, size.tests) for size in known.sizes] == [(name, device, 1)]
     assert not any(entry.flaky for entry in known.entries)
     text = write_skip_list(run({"test_a": MEMORY}), style).text
-    pruned = listed(without(text.encode(), tmp_path / "list", {0}).decode())
+    pruned = listed(remove_entries(text.encode(), tmp_path / "list", {0}).decode())
     assert (pruned.entries, pruned.sizes) == ((), listed(text).sizes)
 
 

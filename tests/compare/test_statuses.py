@@ -18,7 +18,8 @@ def test_a_listed_failure_names_its_entry_and_issue():
     report = judge(run({"test_a": MEMORY}), f"# {URL}\ntests/test_a.py::test_a\n")
     failure = only(report)
     assert (failure.status, failure.issue, report.verdict) == ("known", URL, "pass")
-    assert failure.status_reason == "listed in known.txt:2"
+    assert failure.status_kind == "listed"
+    assert "known.txt:2" in failure.status_reason
 
 
 def test_unexcused_failures_and_their_groups_come_first():
@@ -33,7 +34,7 @@ def test_an_entry_with_a_cause_excuses_that_cause_alone(tie):
     report = judge(run({"test_a": MEMORY, "test_b": LOST}), known)
     assert statuses(report) == {"test_a": "known", "test_b": "changed"}
     changed = report.groups[0].failures[0]
-    assert "not its cause now" in changed.status_reason
+    assert changed.status_kind == "listed-otherwise"
     assert (changed.issue, report.verdict) == (URL, "fail")
 
 
@@ -64,7 +65,7 @@ def test_every_error_of_a_test_must_be_excused():
     both = run({"test_a": MEMORY._replace(others=(LOST,))})
     failure = only(judge(both, "- {tests: test_a, cause: memory}"))
     assert failure.status == "changed"
-    assert "also fails with: RuntimeError: UR_RESULT_ERROR_DEVICE_LOST" in failure.status_reason
+    assert LOST.message in failure.status_reason
     assert only(judge(both, "- {tests: '*', cause: memory}")).status == "changed"
     assert only(judge(both, "- {tests: test_a, cause: [memory, lost]}")).status == "known"
     two = "- {tests: test_a, cause: memory}\n- {tests: test_a, message: DEVICE_LOST}"
@@ -83,12 +84,18 @@ def test_a_wildcard_does_not_excuse_a_dead_process():
     assert only(judge(report, "- {tests: '(process) *', cause: lost}")).status == "known"
 
 
-@pytest.mark.parametrize(("day", "status"), [("2027-01-15", "known"), ("2027-01-14", "new")])
-def test_an_entry_excuses_up_to_its_last_day(day, status):
+@pytest.mark.parametrize(
+    ("day", "status", "kind", "stale_entries"),
+    [
+        ("2027-01-15", "known", "listed", []),
+        ("2027-01-14", "new", "void-entry", [("test_a", "expired")]),
+    ],
+)
+def test_an_entry_excuses_up_to_its_last_day(day, status, kind, stale_entries):
     report = judge(run({"test_a": MEMORY}), f"- {{tests: test_a, expires: {day}}}")
     assert only(report).status == status
-    assert (f"expired on {day}" in only(report).status_reason) == (status == "new")
-    assert stale(report) == [("test_a", "expired")] * (status == "new")
+    assert only(report).status_kind == kind
+    assert stale(report) == stale_entries
 
 
 @pytest.mark.parametrize(
@@ -106,7 +113,7 @@ def test_an_entry_for_a_device(wanted, device, status):
     report = run(suite({"test_a": MEMORY}, device=device))
     failure = only(judge(report, f"- {{tests: test_a, device: {wanted}}}"))
     assert failure.status == status
-    assert (" is for " in failure.status_reason) == (status == "new")
+    assert (failure.status_kind == "void-entry") == (status == "new")
 
 
 def test_entries_that_pass_or_match_nothing_are_listed():

@@ -5,7 +5,7 @@ name one test is decided in `matching`.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -137,13 +137,6 @@ def list_dotted_suffixes(name: str) -> Iterator[str]:
     while name:
         yield name
         name = name.partition(".")[2]
-
-
-def match_scopes(these: Iterable[str], those: Iterable[str]) -> dict[str, str]:
-    """Call `matching.match_scopes`, for the modules that import it from here."""
-    from xputriage.model import matching
-
-    return matching.match_scopes(these, those)
 
 
 def parse_classname(classname: str, file: str = "") -> str:

@@ -18,7 +18,7 @@ from xputriage.model.matching import match_suite_names
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
 from xputriage.model.results import Suite, SuiteKey
-from xputriage.projects.conventions import may_be_renamed
+from xputriage.projects.facts import may_be_renamed
 from xputriage.util.text import fit_on_line, format_count
 
 

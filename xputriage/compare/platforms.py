@@ -20,7 +20,7 @@ from xputriage.model.results import (
     index_by_scope,
 )
 from xputriage.options import is_commit
-from xputriage.projects.conventions import may_be_renamed
+from xputriage.projects.facts import may_be_renamed
 
 SuiteResult = tuple[Suite, Outcome]
 

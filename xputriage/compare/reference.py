@@ -13,7 +13,7 @@ from xputriage.model.ids import NodeId, get_file
 from xputriage.model.matching import NameIndex, split_named_path
 from xputriage.model.report import Report
 from xputriage.model.results import PASSING, Suite, SuiteKey
-from xputriage.projects.conventions import get_module_name
+from xputriage.projects.facts import get_module_name
 
 _BACKENDS = ("cuda", "cpu")
 _DEVICE_IN_NAME = re.compile(r"(?<![A-Za-z0-9])xpu(?![A-Za-z0-9])")

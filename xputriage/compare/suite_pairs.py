@@ -7,7 +7,7 @@ from functools import cache
 
 from xputriage.model.matching import find_sharing_suites, is_possible_rename, match_suites
 from xputriage.model.results import Outcome, Suite, SuiteKey, index_by_scope
-from xputriage.projects.conventions import may_be_renamed
+from xputriage.projects.facts import may_be_renamed
 
 _Tests = dict[str, dict[str, Outcome]]
 

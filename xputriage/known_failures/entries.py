@@ -14,7 +14,7 @@ from xputriage.model.benchmarks import Benchmark
 from xputriage.model.causes import Error
 from xputriage.model.platform import Platform, detect_system
 from xputriage.model.problems import Problem
-from xputriage.projects.conventions import LIST_PLATFORMS
+from xputriage.projects.facts import LIST_PLATFORMS
 from xputriage.util.secrets import mask_text, may_hold_secret
 from xputriage.util.text import fit_on_line
 

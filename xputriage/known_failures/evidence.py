@@ -17,7 +17,7 @@ from xputriage.model.ids import NodeId
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, Outcome, Suite
-from xputriage.projects.conventions import is_project_suite
+from xputriage.projects.facts import is_project_suite
 from xputriage.util.text import format_count
 
 DEFAULT_PASSES = 3

@@ -15,7 +15,8 @@ from xputriage.migrations.native_ids import NativeIdFinder
 from xputriage.model.ids import NodeId, get_file, is_absolute, parse_classname
 from xputriage.model.matching import NameIndex, match_suite_names, split_scope
 from xputriage.model.results import Outcome, Suite
-from xputriage.projects.conventions import PLAIN, may_be_renamed
+from xputriage.projects.conventions import PLAIN
+from xputriage.projects.facts import may_be_renamed
 
 
 class Hit(NamedTuple):

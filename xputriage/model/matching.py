@@ -33,7 +33,7 @@ from xputriage.model.results import Suite, SuiteKey, index_by_scope
 T = TypeVar("T")
 Parts = tuple[str, ...]
 # Whether the suite of the first name could have been written under the second. Most callers give
-# `projects.conventions.may_be_renamed`, which knows the suites that are never each other.
+# `projects.facts.may_be_renamed`, which knows the suites that are never each other.
 RenameRule = Callable[[str, str], bool]
 
 # A timestamp, a process id or a random name. A shard's or a card's number is shorter.

@@ -10,23 +10,32 @@ from xputriage.errors import XputriageError
 from xputriage.util.files import read_text
 from xputriage.util.text import suggest
 
+# libyaml is many times quicker, but PyYAML can be built without it.
 _BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_MAPPING_TAG = "tag:yaml.org,2002:map"
+_MERGE_TAG = "tag:yaml.org,2002:merge"
 
 
 class Section(dict[str, Any]):
-    """A YAML mapping that knows where it and each of its keys stand."""
+    """A YAML mapping that knows where it and each of its keys stand.
+
+    A key that came through a merge key (`<<: *anchor`) has the line on which it is written.
+    """
 
     source: str
     line: int
     key_lines: dict[str, int]
 
     def where(self, key: str = "") -> str:
+        """Return `file:line` of a key, or of the mapping if it has no such key."""
         return f"{self.source}:{self.key_lines.get(key, self.line)}"
 
     def error(self, key: str, message: str) -> XputriageError:
+        """Return an error that points at a key."""
         return XputriageError(f"{self.where(key)}: {message}")
 
     def allow_only(self, allowed: Collection[str]) -> None:
+        """Raise an error for the first key that is not allowed."""
         for key in self:
             if key not in allowed:
                 fix = suggest(key, allowed, f"Use: {', '.join(allowed)}.")
@@ -35,61 +44,94 @@ class Section(dict[str, Any]):
     def text(self, key: str, default: str | None = None) -> str:
         """Return a string; without a default the key is required."""
         value = self.get(key, default)
-        if not isinstance(value, str):
-            cause = "must be text; put it in quotes" if key in self else "is missing; add it"
-            raise self.error(key, f"'{key}' {cause}.")
-        return value
+        if isinstance(value, str):
+            return value
+        if key in self:
+            raise self.error(key, f"'{key}' must be text; put it in quotes.")
+        raise self.error(key, f"'{key}' is missing; add it.")
 
     def texts(self, key: str) -> tuple[str, ...]:
         """Return a list of strings, which may be written as one string or left out."""
-        if (value := self.get(key)) is None:
+        values = self.get(key)
+        if values is None:
             return ()
-        values = value if isinstance(value, list) else [value]
-        if not all(isinstance(item, str) for item in values):
+        if not isinstance(values, list):
+            values = [values]
+        if not all(isinstance(value, str) for value in values):
             raise self.error(key, f"'{key}' must be text or a list of texts; put each in quotes.")
         return tuple(values)
 
     def flag(self, key: str, default: bool = False) -> bool:
+        """Return a boolean."""
         value = self.get(key, default)
         if not isinstance(value, bool):
             raise self.error(key, f"'{key}' must be true or false.")
         return value
 
 
-class _Loader(_BaseLoader):  # type: ignore[misc]
-    source: str
-
-
-def _construct_section(loader: _Loader, node: yaml.MappingNode) -> Section:
-    section = Section()
-    section.source, section.line, section.key_lines = loader.source, node.start_mark.line + 1, {}
-    for key_node, value_node in node.value:
-        key, line = str(loader.construct_object(key_node)), key_node.start_mark.line + 1
-        if key in section:
-            raise XputriageError(f"{loader.source}:{line}: '{key}' is given twice. Remove one.")
-        section[key] = loader.construct_object(value_node, deep=True)
-        section.key_lines[key] = line
-    return section
-
-
-_Loader.add_constructor("tag:yaml.org,2002:map", _construct_section)
+def load_yaml(path: Path) -> Any:
+    """Parse a file. Every mapping in it is a `Section`."""
+    return parse_yaml(read_text(path), str(path))
 
 
 def parse_yaml(text: str, source: str) -> Any:
     """Parse one document. Every mapping in it is a `Section`."""
     try:
-        loader = _Loader(text)
-        loader.source = source
-        return loader.get_single_data()
+        return _Loader(text, source).get_single_data()
     except (yaml.YAMLError, ValueError, RecursionError) as error:
+        place = source
         mark = getattr(error, "problem_mark", None)
-        place = f"{source}:{mark.line + 1}" if mark else source
-        cause = getattr(error, "problem", None) or str(error).splitlines()[0]
+        if mark:
+            place += f":{mark.line + 1}"
+        reason = getattr(error, "problem", None) or str(error).splitlines()[0]
         raise XputriageError(
-            f"{place}: not valid YAML ({cause}). Indent with spaces, and put patterns and "
+            f"{place}: not valid YAML ({reason}). Indent with spaces, and put patterns and "
             "Windows paths in single quotes."
         ) from error
 
 
-def load_yaml(path: Path) -> Any:
-    return parse_yaml(read_text(path), str(path))
+class _Loader(_BaseLoader):  # type: ignore[misc]
+    """PyYAML's safe loader, which by itself forgets lines and lets a repeated key win."""
+
+    def __init__(self, text: str, source: str) -> None:
+        super().__init__(text)
+        self._source = source
+
+    def construct_section(self, node: yaml.MappingNode) -> Section:
+        section = Section()
+        section.source = self._source
+        section.line = node.start_mark.line + 1
+        section.key_lines = {}
+        written_keys = set()
+        for key_node, value_node in node.value:
+            is_merge = key_node.tag == _MERGE_TAG
+            key = "<<" if is_merge else str(self.construct_object(key_node))
+            line = key_node.start_mark.line + 1
+            if key in written_keys:
+                raise XputriageError(f"{self._source}:{line}: '{key}' is given twice. Remove one.")
+            written_keys.add(key)
+            if is_merge:
+                self._merge_into(section, value_node, line)
+            else:
+                section[key] = self.construct_object(value_node, deep=True)
+                section.key_lines[key] = line
+        return section
+
+    def _merge_into(self, section: Section, node: yaml.Node, line: int) -> None:
+        """Add the keys that `section` lacks. Of several mappings the first wins, as YAML says."""
+        parent_nodes = [node]
+        if isinstance(node, yaml.SequenceNode):
+            parent_nodes = node.value
+        for parent_node in parent_nodes:
+            parent = self.construct_object(parent_node, deep=True)
+            if not isinstance(parent, Section):
+                raise XputriageError(
+                    f"{self._source}:{line}: '<<' must be a mapping or a list of mappings. "
+                    "Write it as <<: *name."
+                )
+            for key, value in parent.items():
+                section.setdefault(key, value)
+                section.key_lines.setdefault(key, parent.key_lines[key])
+
+
+_Loader.add_constructor(_MAPPING_TAG, _Loader.construct_section)

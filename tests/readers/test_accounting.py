@@ -8,7 +8,7 @@ import xputriage
 from tests.readers.logs.consoles import messages, session
 from tests.support import FIXTURES, junit, write
 from tests.support import xputriage as run
-from xputriage.util.files import decode_chunks
+from xputriage.util.files import MixedEncodingsError, decode_chunks
 
 GREEN, RED = junit({"test_x": None}), junit({"test_y": "ValueError: y"})
 QUIET = "..                                  [100%]\n2 passed in 0.04s\n"
@@ -128,10 +128,14 @@ PARTS = st.lists(st.tuples(LINES, st.sampled_from(["utf-8", "utf-16", "utf-16-le
 
 @pytest.mark.slow
 @given(PARTS, st.integers(0, 1000), st.integers(1, 30_000))
-def test_each_part_of_a_file_may_have_its_own_encoding(parts, padding, size):
+def test_the_parts_of_a_file_are_all_read_or_it_is_refused(parts, padding, size):
     texts = [
         ("a line of output\n" * (padding + 1) + "".join(lines), codec) for lines, codec in parts
     ]
     data = b"".join(text.encode(codec) for text, codec in texts)
     chunks = (data[start : start + size + 50] for start in range(0, len(data), size + 50))
-    assert "".join(decode_chunks(chunks)) == "".join(text for text, _ in texts)
+    if len({codec == "utf-8" for _, codec in parts}) > 1:
+        with pytest.raises(MixedEncodingsError):
+            list(decode_chunks(chunks))
+    else:
+        assert "".join(decode_chunks(chunks)) == "".join(text for text, _ in texts)

@@ -167,6 +167,9 @@ def test_the_verdict_agrees_with_pytest(tmp_path, seed, record_property):
         parts = ((BUILD, before), (with_margin(done.stdout, margin), encoding))
         log = b"".join(text.replace("\n", ending).encode(codec) for text, codec in parts)
         (folder / "run.log").write_bytes(log)
+        if before.startswith("utf-8") != encoding.startswith("utf-8"):
+            assert [p.kind for p in xputriage.triage(folder).problems] == ["unreadable"]
+            continue
         check(xputriage.triage(folder), truth, others=1)
         if (tmp_path / "xml").exists():
             shutil.copy(tmp_path / "xml/run.xml", folder)

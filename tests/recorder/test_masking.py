@@ -16,11 +16,11 @@ from xputriage.util.secrets import mask_text
 from xputriage.util.text import fit_on_line, shorten
 
 
-def made_up(size, seed=0, letters=string.ascii_letters + string.digits):
+def make_secret(size, seed=0, letters=string.ascii_letters + string.digits):
     return "".join(random.Random(seed).choices(letters, k=size))
 
 
-X = made_up(36)
+X = make_secret(36)
 ODD = "q7&Zk<2/w\"é'p\\x 9+Lm"
 
 
@@ -62,7 +62,7 @@ def test_a_value_is_known_by_its_place(mask, template):
     "token",
     [
         *(prefix + X for prefix in ("ghp_", "ghs_", "github_pat_", "hf_", "glpat-", "sk-", "npm_")),
-        "AKIA" + made_up(16, letters=string.ascii_uppercase),
+        "AKIA" + make_secret(16, letters=string.ascii_uppercase),
         f"eyJ{X}.eyJ{X}.{X}",
         f"ghp_{X[:8]}...{X[-13:]}",
         f"hf_{X[:9]}...{X[-13:]}",
@@ -119,12 +119,12 @@ def test_a_variable_is_known_in_each_spelling(mask, monkeypatch, spell):
 
 def test_a_secret_inside_a_variable_or_an_argument_is_known_elsewhere(mask, monkeypatch):
     monkeypatch.setenv("PIP_INDEX_URL", f"https://me:{X}@index.invalid")
-    monkeypatch.setattr(sys, "argv", ["pytest", "--api-key", made_up(20, 1)])
-    assert mask(f"{X} and {made_up(20, 1)}") == "*** and ***"
+    monkeypatch.setattr(sys, "argv", ["pytest", "--api-key", make_secret(20, 1)])
+    assert mask(f"{X} and {make_secret(20, 1)}") == "*** and ***"
 
 
 def test_what_unittest_leaves_of_a_long_value_goes(mask, monkeypatch):
-    monkeypatch.setenv("CI_TOKEN", secret := made_up(120))
+    monkeypatch.setenv("CI_TOKEN", secret := make_secret(120))
     with pytest.raises(AssertionError) as raised:
         unittest.TestCase().assertEqual(secret, "x")  # noqa: PT009
     assert mask(str(raised.value)).startswith("'***' != 'x'\n- ***\n")
@@ -133,7 +133,14 @@ def test_what_unittest_leaves_of_a_long_value_goes(mask, monkeypatch):
 @pytest.mark.parametrize("separator", ["\n", "\\n", "\nE       ", "\n2026-01-01T00:00:00Z "])
 def test_a_private_key_goes_line_by_line(mask, separator):
     edge = "-----{} RSA PRIVATE KEY-----".format
-    lines = [edge("BEGIN"), made_up(64, 1), made_up(64, 2), "aB3x==", edge("END"), "FAILED a.py::b"]
+    lines = [
+        edge("BEGIN"),
+        make_secret(64, 1),
+        make_secret(64, 2),
+        "aB3x==",
+        edge("END"),
+        "FAILED a.py::b",
+    ]
     expected = [lines[0], "***", "***", "***", *lines[4:]]
     assert mask(separator.join(lines)) == separator.join(expected)
 
@@ -153,7 +160,7 @@ def test_arguments():
 
 
 def test_ids_stay_apart_in_any_order():
-    ids = [f"t[ghp_{made_up(36, seed)}]" for seed in range(3)]
+    ids = [f"t[ghp_{make_secret(36, seed)}]" for seed in range(3)]
     assert sorted(mask_ids([*ids, "t[a]"]).values()) == ["t[***1]", "t[***2]", "t[***3]"]
     assert mask_ids(ids) == mask_ids(reversed(ids))
     assert mask_ids(ids[:1]) == {ids[0]: "t[***]"}

@@ -5,7 +5,7 @@ import pytest
 from xputriage.run.identity import SessionFinder, describe_call
 
 
-def call(*arguments, **environment):
+def make_call(*arguments, **environment):
     return describe_call(
         "/repo", "python", arguments, {"HOME": "/h", **environment}, {"HOME": "/h"}
     )
@@ -22,26 +22,32 @@ def call(*arguments, **environment):
     ],
 )
 def test_what_a_script_makes_up_does_not_count(before, after):
-    assert SessionFinder({"a": call(before)}, ()).find_session(call(after)) == "a"
-    assert SessionFinder({"a": call(OUT=before)}, ()).find_session(call(OUT=after)) == "a"
+    assert SessionFinder({"a": make_call(before)}, ()).find_session(make_call(after)) == "a"
+    assert SessionFinder({"a": make_call(OUT=before)}, ()).find_session(make_call(OUT=after)) == "a"
 
 
 @pytest.mark.parametrize(
     "other",
-    [call(ZE_AFFINITY_MASK="11"), call(ZE_AFFINITY_MASK="10", RANK="1"), call("--device=xpu:1")],
+    [
+        make_call(ZE_AFFINITY_MASK="11"),
+        make_call(ZE_AFFINITY_MASK="10", RANK="1"),
+        make_call("--device=xpu:1"),
+    ],
 )
 def test_another_card_or_setting_is_another_session(other):
-    assert SessionFinder({"a": call(ZE_AFFINITY_MASK="10")}, {"a"}).find_session(other) != "a"
+    assert SessionFinder({"a": make_call(ZE_AFFINITY_MASK="10")}, {"a"}).find_session(other) != "a"
 
 
 def test_calls_that_start_in_another_order_find_their_own_sessions():
-    earlier = {size: call("--junitxml=r-100.xml", BATCH=size) for size in ("128", "256")}
+    earlier = {size: make_call("--junitxml=r-100.xml", BATCH=size) for size in ("128", "256")}
     finder = SessionFinder(earlier, earlier)
-    found = [finder.find_session(call("--junitxml=r-200.xml", BATCH=n)) for n in ("256", "128")]
+    found = [
+        finder.find_session(make_call("--junitxml=r-200.xml", BATCH=n)) for n in ("256", "128")
+    ]
     assert found == ["256", "128"]
 
 
 def test_a_new_call_does_not_take_the_results_of_one_that_the_script_skips():
-    finder = SessionFinder({size: call(BATCH=size) for size in ("128", "256")}, {"256"})
-    assert finder.find_session(call(BATCH="256")) == "256"
-    assert finder.find_session(call(BATCH="512")) not in ("128", "256")
+    finder = SessionFinder({size: make_call(BATCH=size) for size in ("128", "256")}, {"256"})
+    assert finder.find_session(make_call(BATCH="256")) == "256"
+    assert finder.find_session(make_call(BATCH="512")) not in ("128", "256")

@@ -34,6 +34,7 @@ def first_time(name):
 
 
 def suite(folder, code, name="test_a.py"):
+    """Write a test file that can use the names of PRELUDE."""
     write(folder / "pytest.ini", "[pytest]\n")
     return write(folder / name, PRELUDE + dedent(code))
 
@@ -57,12 +58,23 @@ def script(text):
 
 
 def outcomes(report):
-    return {test.name or test.scope: o for part in report.suites for test, o in part.results()}
+    """Return each test's outcome, by the test's name."""
+    by_name = {}
+    for part in report.suites:
+        for test, outcome in part.results():
+            by_name[test.name or test.scope] = outcome
+    return by_name
 
 
 def causes(report):
-    return {f.test.name or f.id: group.rule for group in report.groups for f in group.failures}
+    """Return each failure's rule, by the test's name."""
+    by_name = {}
+    for group in report.groups:
+        for failure in group.failures:
+            by_name[failure.test.name or failure.id] = group.rule
+    return by_name
 
 
 def kinds(report):
+    """Return the kinds of the report's problems."""
     return sorted(problem.kind for problem in report.problems)

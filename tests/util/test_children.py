@@ -25,7 +25,7 @@ time.sleep(float(sys.argv[2]))
 """
 
 
-def eventually(condition):
+def wait_for(condition):
     deadline = time.monotonic() + 60
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)
@@ -39,33 +39,33 @@ def is_alive(pid):
         return False
 
 
-def all_ended(ids):
-    return eventually(lambda: not any(map(is_alive, ids.read_text().split())))
+def have_all_ended(ids):
+    return wait_for(lambda: not any(map(is_alive, ids.read_text().split())))
 
 
-def python(code, tmp_path, seconds=60):
+def run_python(code, tmp_path, seconds=60):
     return run_child([sys.executable, "-c", code], tmp_path / "log", seconds)
 
 
 def test_both_streams_and_the_status_are_kept(tmp_path):
-    ending = python("import sys; print('out'); sys.exit('err')", tmp_path)
+    ending = run_python("import sys; print('out'); sys.exit('err')", tmp_path)
     assert (ending.status, ending.output) == (1, "out\nerr")
 
 
 def test_a_flood_of_output_neither_blocks_nor_fills_the_report(tmp_path):
-    ending = python("print('first'); print('x' * 5_000_000); print('last')", tmp_path)
+    ending = run_python("print('first'); print('x' * 5_000_000); print('last')", tmp_path)
     assert ending.output.startswith("first")
     assert ending.output.endswith("last")
     assert len(ending.output) < 10_000
 
 
 def test_a_child_cannot_wait_for_the_keyboard(tmp_path):
-    assert "EOFError" in python("input()", tmp_path).output
+    assert "EOFError" in run_python("input()", tmp_path).output
 
 
 def test_a_child_that_ignores_sigterm_is_stopped(tmp_path):
     code = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(300)"
-    assert python(code, tmp_path, 0.5).describe().endswith("time limit of 0.5 s")
+    assert run_python(code, tmp_path, 0.5).status is None
 
 
 def test_a_windows_crash_is_shown_in_hexadecimal():
@@ -83,7 +83,7 @@ def test_workers_end_with_the_child(tmp_path):
     assert (
         run_child([sys.executable, "-c", FAMILY, str(ids), "0"], tmp_path / "log", 60).status == 0
     )
-    assert all_ended(ids)
+    assert have_all_ended(ids)
 
 
 @linux_only
@@ -106,7 +106,7 @@ def test_everything_ends_when_xputriage_is_killed(tmp_path):
     ]
     with subprocess.Popen(command, cwd=REPO) as parent:
         try:
-            assert eventually(ids.exists)
+            assert wait_for(ids.exists)
         finally:
             parent.kill()
-    assert all_ended(ids)
+    assert have_all_ended(ids)

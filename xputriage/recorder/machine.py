@@ -1,4 +1,4 @@
-"""The card and the versions, as far as they can be had without starting the GPU."""
+"""Finds a process's GPU and the versions of its software, without starting the GPU."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
+# The variables that choose a GPU.
 MASKS = (
     "ZE_AFFINITY_MASK",
     # Whether a number in that mask means a card or a tile.
@@ -41,22 +42,31 @@ def _read_numbers(card: str) -> list[int]:
     return [int(number) for number in re.findall(r"[0-9]{1,9}", card)]
 
 
-def versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
+def find_versions() -> dict[str, str]:
+    """Return the versions of Python, PyTorch, Triton and the driver, where they can be found."""
+    versions = {"python": platform.python_version()}
     for name, packages in _PACKAGES.items():
         for package in packages:
             with suppress(metadata.PackageNotFoundError):
-                found[name] = metadata.version(package)
+                versions[name] = metadata.version(package)
                 break
     with suppress(OSError):
-        stated = Path("/proc/driver/nvidia/version").read_text(encoding="utf-8")
-        if number := re.search(r"\b\d{3}\.[\d.]+", stated):
-            found["driver"] = number[0]
-    folders = [*filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")), *_LIBRARY_FOLDERS]
+        text = Path("/proc/driver/nvidia/version").read_text(encoding="utf-8")
+        number = re.search(r"\b\d{3}\.[\d.]+", text)
+        if number:
+            versions["driver"] = number[0]
     for name, library in _LIBRARIES.items():
         # The library is a link to a file whose name holds the version.
-        links = (Path(folder, library) for folder in folders)
-        target = next((link.resolve().name for link in links if os.access(link, os.R_OK)), "")
-        if target.startswith(f"{library}."):
-            found[name] = target.partition(".so.")[2]
-    return found
+        file_name = _resolve_library(library)
+        if file_name.startswith(f"{library}."):
+            versions[name] = file_name.partition(".so.")[2]
+    return versions
+
+
+def _resolve_library(library: str) -> str:
+    """Return the name of the file that the loader would open, or nothing."""
+    for folder in (*os.environ.get("LD_LIBRARY_PATH", "").split(":"), *_LIBRARY_FOLDERS):
+        link = Path(folder, library)
+        if folder and os.access(link, os.R_OK):
+            return link.resolve().name
+    return ""

@@ -1,7 +1,7 @@
 """Replaces secrets with `***`. docs/secrets.md says what counts as one.
 
-The recorder runs this in the tests' environment, so it needs only the standard library.
-Elsewhere `support/secrets.py` is quicker on long texts.
+The recorder imports this in the tests' environment and `witness.py` runs it by its path, so it
+imports only the standard library. Elsewhere `util/secrets.py` is quicker on long texts.
 """
 
 from __future__ import annotations
@@ -33,8 +33,9 @@ _ORDINARY_NAME = (
     r"|(?:gpg|public|pub|cache|restore|hash|sort|dispatch|primary|project|config)_keys?)$"
 )
 
-_SHORTEST = 8
-_SHORTEST_IN_WORDS = 12
+_SHORTEST_SECRET = 8
+# For a value that reads as plain words.
+_SHORTEST_PASSPHRASE = 12
 _WORD = r"(?:[A-Z]?[a-z]{1,15}(?:[A-Z][a-z]{2,15})*|[A-Z]{1,15})"
 _WORDS = rf"{_WORD}(?:[-_. ]{_WORD})*"
 # A name in a program, such as `args.token2`, or a plain value that the rest of a test's id follows.
@@ -50,8 +51,9 @@ _NUMBER_OR_PATH = r"[-+.\d]{1,15}|(?:~|\.\.?|/[a-z_.]{1,12}|/Users)/.*|[A-Z]:\\.
 
 # How pytest, unittest and we mark the place where a long text was cut.
 _CUT = r"(?: \.\.\. |\.\.\.|\[\d+ chars\]|\n\[\.\.\.\]\n)"
-# A part of a known value is masked from this length on, or from the first if it is next to a cut.
-_PART_AT_CUT, _PART = 6, 16
+# A part of a known secret is masked if it has this length, or the shorter one next to a cut.
+_SHORTEST_PART = 16
+_PART_AT_CUT = 6
 
 _TOKEN = (
     rf"(?:gh[pousr]_|github_pat_|glpat-|sk-ant-|sk-proj-)[\w-]{{1,200}}{_CUT}[\w-]*"
@@ -61,12 +63,12 @@ _TOKEN = (
     r"|\bA[KS]IA[A-Z0-9]{16}\b|eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*"
     r"|hooks\.slack\.com/services/[\w/]{20,}"
 )
-_TOKEN_SIGNS = (
+_TOKEN_KEYWORDS = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat-", "xox", "sk-", "sk_live_"),
     *("pypi-ag", "npm_", "aiza", "akia", "asia", "eyj", "hooks.slack"),
 )
 _HUB_TOKEN = rf"hf_(?:[A-Za-z0-9]{{1,100}}{_CUT}[A-Za-z0-9]*|[A-Za-z0-9]{{30,}})"
-_KEY_EDGE = r"-----(BEGIN|END) [A-Z ]{0,100}PRIVATE KEY(?: BLOCK)?-----"
+_KEY_BOUNDARY = r"-----(BEGIN|END) [A-Z ]{0,100}PRIVATE KEY(?: BLOCK)?-----"
 _LONGEST_KEY = 8000
 _USER = r"[^\s/:@'\"<>\[]{0,200}"
 _PASSWORD = r"[^\s/'\"<>][^\s'\"<>@]{0,999}(?:@[^\s/'\"<>@]+)*"
@@ -77,8 +79,10 @@ _HEADER = (
     r"|[Bb]earer ([\w.~+/=-]{8,})"
 )
 _NAME_ENDS = (*_SECRET_WORDS, "key", "auth", "authorization", "jwt", "_pat", "_pass", "_pwd")
-_SIGNED = r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature|Signature)=([\w%+/=-]{16,})"
-_NAME = rf"(?i:{'|'.join(_NAME_ENDS)})s?(?:_?\d+)?(?P<sign>\\?['\"]?(?:=|: ?| +=+ |\]? = |, | ))"
+_URL_SIGNATURE = r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature|Signature)=([\w%+/=-]{16,})"
+_NAME = (
+    rf"(?i:{'|'.join(_NAME_ENDS)})s?(?:_?\d+)?(?P<separator>\\?['\"]?(?:=|: ?| +=+ |\]? = |, | ))"
+)
 _VALUE = (
     r"b?\\?'(?P<single>(?:[^'\\\n]|\\[^'\n]){8,4000})"
     r"|b?\\?\"(?P<double>(?:[^\"\\\n]|\\[^\"\n]){8,4000})"
@@ -87,8 +91,8 @@ _VALUE = (
 
 
 def is_secret_name(name: str) -> bool:
-    """Whether a variable, a test's parameter or an option such as `--api-key` may be a secret."""
-    words = _split_name(name)
+    """Return whether a variable, a parameter or an option such as `--api-key` may be a secret."""
+    words = _to_snake_case(name)
     if re.search(_ORDINARY_NAME, words):
         return False
     if re.search(_SECRET_NAME, words) or re.search(_DOUBTFUL_NAME, words):
@@ -98,17 +102,20 @@ def is_secret_name(name: str) -> bool:
 
 
 def mask_secrets(text: str) -> str:
-    """Call this before cutting a text short, so that no part of a secret is left."""
-    return current_masker().mask(text)
+    """Mask a text. Do so before cutting it short, so that no part of a secret is left."""
+    return get_masker().mask(text)
 
 
 def mask_value(name: str, value: str) -> str:
     """Mask the value of a variable, a parameter or an option. `token=5` stays as it is."""
-    return MASK if _is_secret(name, value.strip("'\"")) else mask_secrets(value)
+    if _is_secret(name, value.strip("'\"")):
+        return MASK
+    return mask_secrets(value)
 
 
 def mask_arguments(arguments: Sequence[str]) -> list[str]:
-    masker = Masker([*current_masker().secrets, *_find_in_arguments(arguments)])
+    """Mask a command line, in which an option's name tells whether the next word is a secret."""
+    masker = Masker([*get_masker().secrets, *_find_in_arguments(arguments)])
     return [masker.mask(argument) for argument in arguments]
 
 
@@ -117,23 +124,23 @@ def mask_ids(ids: Iterable[str]) -> dict[str, str]:
 
     Those that differ only in their secrets are numbered: `***1`, `***2`.
     """
-    masker = current_masker()
+    masker = get_masker()
     # Sorted, because xdist reports tests in another order each night.
-    masked = {test: masker.mask(test) for test in sorted(ids)}
-    taken = {test for test, new in masked.items() if new == test}
-    sharing = Counter(masked.values())
+    masked_ids = {test: masker.mask(test) for test in sorted(ids)}
+    taken = {test for test, masked in masked_ids.items() if masked == test}
+    occurrences = Counter(masked_ids.values())
     numbers: Counter[str] = Counter()
     renamed = {}
-    for test, plain in masked.items():
-        if plain == test:
+    for test, masked in masked_ids.items():
+        if masked == test:
             continue
-        before, _, after = plain.rpartition(MASK)
-        new = plain
-        while sharing[new] > 1 or new in taken:
-            numbers[plain] += 1
-            new = f"{before}{MASK}{numbers[plain]}{after}"
-        taken.add(new)
-        renamed[test] = new
+        before, _, after = masked.rpartition(MASK)
+        new_id = masked
+        while occurrences[new_id] > 1 or new_id in taken:
+            numbers[masked] += 1
+            new_id = f"{before}{MASK}{numbers[masked]}{after}"
+        taken.add(new_id)
+        renamed[test] = new_id
     return renamed
 
 
@@ -142,72 +149,77 @@ class Masker:
 
     def __init__(self, secrets: Iterable[str]) -> None:
         self.secrets = frozenset(secrets)
-        self._spellings = {spelling for secret in self.secrets for spelling in _spell(secret)}
+        self._spellings: set[str] = set()
+        for secret in self.secrets:
+            self._spellings |= _list_spellings(secret)
 
     def mask(self, text: str) -> str:
+        """Return the text with one `***` for each stretch of secrets."""
         spans = list(_find_by_shape(text))
         for spelling in self._spellings:
-            spans += _find_value(text, spelling)
-        kept: list[str] = []
-        done = 0
+            spans += _find_prefixes(text, spelling)
+            spans += _find_suffixes(text, spelling)
+        parts: list[str] = []
+        position = 0
         for start, end in sorted(spans):
-            if start > done or not kept:
-                kept += text[done:start], MASK
-            done = max(done, end)
-        return "".join([*kept, text[done:]])
+            if start > position or not parts:
+                parts += [text[position:start], MASK]
+            position = max(position, end)
+        return "".join([*parts, text[position:]])
 
-    def re2_pattern(self) -> str:
+    def build_re2_pattern(self) -> str:
         """Return a pattern that is found in every text that `mask` would change."""
         # Upper bounds keep `re` from taking quadratic time. They only make RE2's automaton large.
         shapes = [re.sub(r",\d{3,}\}", ",}", shape.pattern) for shape in _SHAPES]
-        ends = {end for s in self._spellings for end in (s[:_PART_AT_CUT], s[-_PART_AT_CUT:])}
-        literals = ["".join(f"\\x{byte:02x}" for byte in _encode(end)) for end in sorted(ends)]
-        return "|".join([*shapes, *literals])
+        ends = {spelling[:_PART_AT_CUT] for spelling in self._spellings}
+        ends |= {spelling[-_PART_AT_CUT:] for spelling in self._spellings}
+        return "|".join([*shapes, *map(_escape_bytes, sorted(ends))])
 
 
-class _Surroundings:
+class _ProcessSecrets:
     """The secrets in this process's variables and arguments."""
 
     def __init__(self) -> None:
         # A test may clear the environment while its failure is being recorded.
-        self._at_start = dict(os.environ)
-        self._seen: tuple[object, ...] = ()
+        self._initial_environment = dict(os.environ)
+        self._cache_key: tuple[object, ...] = ()
         self._masker = Masker(())
 
-    def masker(self) -> Masker:
+    def get_masker(self) -> Masker:
+        """Return the masker for the variables and arguments as they are at this moment."""
         # Reading `os.environ` itself decodes each variable, which is fifty times as slow.
         variables = getattr(os.environ, "_data", os.environ)
-        if self._seen != (variables, sys.argv):
+        if self._cache_key != (variables, sys.argv):
             secrets = list(_find_in_arguments(sys.argv))
-            for name, value in {*self._at_start.items(), *os.environ.items()}:
+            for name, value in {*self._initial_environment.items(), *os.environ.items()}:
                 secrets += _find_in_variable(name, value)
             self._masker = Masker(secrets)
-            self._seen = dict(variables), list(sys.argv)
+            self._cache_key = (dict(variables), list(sys.argv))
         return self._masker
 
 
-current_masker = _Surroundings().masker
+get_masker = _ProcessSecrets().get_masker
 
 
-def _split_name(name: str) -> str:
+def _to_snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name.strip("-")).lower()
 
 
 def _is_secret(name: str, value: str) -> bool:
     if not _could_be_secret(value) or not is_secret_name(name):
         return False
-    if re.search(_SECRET_NAME, _split_name(name)):
+    if re.search(_SECRET_NAME, _to_snake_case(name)):
         return True
     return not re.fullmatch(_WORDS, value.strip("_"))
 
 
 def _could_be_secret(value: str) -> bool:
-    """To mask `postgres` or `true` wherever it stands would garble tests' ids and messages."""
-    if len(value) < _SHORTEST or re.fullmatch(_NUMBER_OR_PATH, value):
+    """Rule out values such as `postgres` or `true`, whose masking would garble ids and messages."""
+    if len(value) < _SHORTEST_SECRET or re.fullmatch(_NUMBER_OR_PATH, value):
         return False
     if re.fullmatch(_PLACEHOLDER, value):
         return False
-    return len(value) >= _SHORTEST_IN_WORDS or not re.fullmatch(_WORDS, value)
+    return len(value) >= _SHORTEST_PASSPHRASE or not re.fullmatch(_WORDS, value)
 
 
 def _find_in_variable(name: str, value: str) -> list[str]:
@@ -220,43 +232,63 @@ def _find_in_variable(name: str, value: str) -> list[str]:
         secrets += [unquote(secret) for secret in secrets]
     if _is_secret(name, value):
         secrets.append(value)
-        # A traceback puts a margin before each line. A key's first line and JSON's are no secrets.
+        # A traceback puts a prefix before each line, so each line is a secret by itself. A key's
+        # first line and JSON's lines are none.
         lines = (line.strip() for line in value.splitlines())
         secrets += (line for line in lines if not line.startswith(("-----", '"')))
     return [secret for secret in secrets if _could_be_secret(secret)]
 
 
 def _find_in_arguments(arguments: Sequence[str]) -> Iterator[str]:
+    # The option before this argument, if it still awaits its value.
     option = ""
     for argument in map(str, arguments):
+        is_option = argument.startswith("--")
+        if is_option:
+            option = ""
+        yield from _find_in_variable(option, argument)
         name, equals, value = argument.partition("=")
-        yield from _find_in_variable("" if argument.startswith("--") else option, argument)
         if equals and re.fullmatch(r"[\w.-]+", name):
             yield from _find_in_variable(name, value)
-        option = argument if argument.startswith("--") and not equals else ""
+        option = ""
+        if is_option and not equals:
+            option = argument
 
 
 def _encode(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _spell(secret: str) -> set[str]:
+def _escape_bytes(text: str) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in _encode(text))
+
+
+def _list_spellings(secret: str) -> set[str]:
     """Return a secret as it stands in plain text, Base64, an address, JSON, a `repr` and XML."""
     data = _encode(secret)
     spellings = {secret, b2a_base64(data).decode().rstrip("=\n")}
     if re.fullmatch(r"[\w.-]+", secret, re.ASCII):
         return spellings
+    # Few secrets need these, and every command imports this module.
     import html
     import json
     import shlex
     from urllib.parse import quote, quote_plus
 
     in_xml = html.escape(secret, quote=False)
+    in_repr = repr(secret)[1:-1]
     return spellings | {
-        *(quote(data), quote(data, safe=""), quote_plus(data)),
-        *(json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]),
-        *(repr(secret)[1:-1], repr(data)[2:-1], repr(repr(secret)[1:-1])[1:-1]),
-        *(in_xml, in_xml.replace('"', "&quot;"), html.escape(secret)),
+        quote(data),
+        quote(data, safe=""),
+        quote_plus(data),
+        json.dumps(secret)[1:-1],
+        json.dumps(secret, ensure_ascii=False)[1:-1],
+        in_repr,
+        repr(in_repr)[1:-1],
+        repr(data)[2:-1],
+        in_xml,
+        in_xml.replace('"', "&quot;"),
+        html.escape(secret),
         # As in a shell's command, and in a test's id.
         shlex.quote(f" {secret}")[2:-1],
         secret.encode("unicode_escape").decode(),
@@ -270,101 +302,116 @@ def _find_all(text: str, part: str) -> Iterator[int]:
         place = text.find(part, place + 1)
 
 
-def _count_shared(one: str, other: str) -> int:
-    """Return the length of the start that two texts have in common."""
+def _measure_common_prefix(one: str, other: str) -> int:
     size = min(len(one), len(other))
     return next((place for place in range(size) if one[place] != other[place]), size)
 
 
-def _find_value(text: str, value: str) -> Iterator[Span]:
-    """Find a value, and the start or the end of it that is left where a text was shortened."""
+def _find_prefixes(text: str, secret: str) -> Iterator[Span]:
+    """Find a whole secret, and the start of it that is left where a text was shortened."""
     # All addresses start alike.
-    is_address = "://" in value[:12]
-    for start in _find_all(text, value[:_PART_AT_CUT]):
-        end = start + _count_shared(value, text[start : start + len(value)])
+    is_address = "://" in secret[:12]
+    for start in _find_all(text, secret[:_PART_AT_CUT]):
+        length = _measure_common_prefix(secret, text[start : start + len(secret)])
+        end = start + length
         cut = re.compile(_CUT).match(text, end)
-        if end - start == len(value):
+        if length == len(secret):
             yield start, end
-        elif cut and not is_address:
-            rests = (value[-size:] for size in range(_PART_AT_CUT, 0, -1))
-            rest = next((rest for rest in rests if text.startswith(rest, cut.end())), "")
-            yield start, cut.end() + len(rest)
-        elif end - start >= _PART and not is_address:
-            yield start, end
-    for place in _find_all(text, value[-_PART_AT_CUT:]):
-        end = place + _PART_AT_CUT
-        start = end - _count_shared(value[::-1], text[max(0, end - len(value)) : end][::-1])
-        if end - start == len(value):
+        elif is_address:
             continue
+        elif cut:
+            suffixes = (secret[-size:] for size in range(_PART_AT_CUT, 0, -1))
+            after_cut = next((part for part in suffixes if text.startswith(part, cut.end())), "")
+            yield start, cut.end() + len(after_cut)
+        elif length >= _SHORTEST_PART:
+            yield start, end
+
+
+def _find_suffixes(text: str, secret: str) -> Iterator[Span]:
+    """Find the end of a secret that is left where a text was shortened."""
+    for place in _find_all(text, secret[-_PART_AT_CUT:]):
+        end = place + _PART_AT_CUT
+        candidate = text[max(0, end - len(secret)) : end]
+        length = _measure_common_prefix(secret[::-1], candidate[::-1])
+        if length == len(secret):
+            continue
+        start = end - length
         cut = re.compile(rf"{_CUT}\Z").search(text, max(0, start - 20), start)
         if cut:
-            rests = (value[:size] for size in range(_PART_AT_CUT, 0, -1))
-            rest = next((rest for rest in rests if text.endswith(rest, 0, cut.start())), "")
-            yield cut.start() - len(rest), end
-        elif end - start >= _PART:
+            prefixes = (secret[:size] for size in range(_PART_AT_CUT, 0, -1))
+            before_cut = next(
+                (part for part in prefixes if text.endswith(part, 0, cut.start())), ""
+            )
+            yield cut.start() - len(before_cut), end
+        elif length >= _SHORTEST_PART:
             yield start, end
 
 
 def _find_tokens(text: str) -> Iterator[Span]:
-    for found in re.finditer(f"{_TOKEN}|{_SIGNED}", text):
-        yield found.span(found.lastindex or 0)
+    for match in re.finditer(f"{_TOKEN}|{_URL_SIGNATURE}", text):
+        yield match.span(match.lastindex or 0)
 
 
 def _find_hub_tokens(text: str) -> Iterator[Span]:
-    """Hugging Face's tokens start as the names of models do, such as `hf_DistilBert`."""
-    for found in re.finditer(_HUB_TOKEN, text):
-        letters = re.sub(_CUT, "", found[0][3:])
+    """Find Hugging Face's tokens, which start as the names of models do: `hf_DistilBert`."""
+    for match in re.finditer(_HUB_TOKEN, text):
+        letters = re.sub(_CUT, "", match[0][3:])
         if len(letters) >= 12 and not re.fullmatch(rf"{_WORD}(?:LM|QA)?", letters):
-            yield found.span()
+            yield match.span()
 
 
 def _find_private_keys(text: str) -> Iterator[Span]:
-    """Only the lines of Base64 go. Others may stand between them, and may report a failure."""
-    edges = list(re.finditer(_KEY_EDGE, text))
-    line = re.compile(r"(?<![\\\w+/])[A-Za-z0-9+/]{16,}=*|(?<=\\n)[A-Za-z0-9+/]{16,}=*")
-    last_line = re.compile(r"(?:\\n|\r?\n(?:.{0,80} )?)([A-Za-z0-9+/=]{2,15})(?=\\n|\r?\n)")
-    for number, edge in enumerate(edges):
-        if edge[1] == "BEGIN":
-            limit = edges[number + 1].start() if number + 1 < len(edges) else len(text)
-            start, end = edge.end(), min(limit, edge.end() + _LONGEST_KEY)
-        else:
-            limit = edges[number - 1].end() if number else 0
-            start, end = max(limit, edge.start() - _LONGEST_KEY), edge.start()
-        for found in line.finditer(text, start, end):
-            if re.fullmatch(f"{_WORD}|{_NUMBER_OR_PATH}|[0-9a-z/]+", found[0]):
+    """Find a key's lines of Base64. Lines between them stay, since they may report a failure."""
+    base64_line = re.compile(r"(?<![\\\w+/])[A-Za-z0-9+/]{16,}=*|(?<=\\n)[A-Za-z0-9+/]{16,}=*")
+    short_line = re.compile(r"(?:\\n|\r?\n(?:.{0,80} )?)([A-Za-z0-9+/=]{2,15})(?=\\n|\r?\n)")
+    for start, end in _find_key_bodies(text):
+        for line in base64_line.finditer(text, start, end):
+            if re.fullmatch(f"{_WORD}|{_NUMBER_OR_PATH}|[0-9a-z/]+", line[0]):
                 continue
-            yield found.span()
-            last = last_line.match(text, found.end(), end)
-            if last and "-----END" in text[last.end() : last.end() + 100]:
-                yield last.span(1)
+            yield line.span()
+            last_line = short_line.match(text, line.end(), end)
+            if last_line and "-----END" in text[last_line.end() : last_line.end() + 100]:
+                yield last_line.span(1)
+
+
+def _find_key_bodies(text: str) -> Iterator[Span]:
+    """Yield what follows each BEGIN line and precedes each END line, as one may be cut off."""
+    boundaries = list(re.finditer(_KEY_BOUNDARY, text))
+    previous_ends = [0, *(boundary.end() for boundary in boundaries)]
+    starts = [*(boundary.start() for boundary in boundaries), len(text)]
+    for number, boundary in enumerate(boundaries):
+        if boundary[1] == "BEGIN":
+            yield boundary.end(), min(starts[number + 1], boundary.end() + _LONGEST_KEY)
+        else:
+            yield max(previous_ends[number], boundary.start() - _LONGEST_KEY), boundary.start()
 
 
 def _find_passwords_in_addresses(text: str) -> Iterator[Span]:
-    for found in re.finditer(_ADDRESS, text):
-        group = found.lastindex or 0
-        is_port = re.match(r"\d{1,5}[/?,]", found[group])
-        is_image = text.startswith("sha256:", found.end())
-        if not (is_port or is_image or re.fullmatch(_PLACEHOLDER, found[group])):
-            yield found.span(group)
+    for match in re.finditer(_ADDRESS, text):
+        group = match.lastindex or 0
+        is_port = re.match(r"\d{1,5}[/?,]", match[group])
+        is_image = text.startswith("sha256:", match.end())
+        if not (is_port or is_image or re.fullmatch(_PLACEHOLDER, match[group])):
+            yield match.span(group)
 
 
 def _find_headers(text: str) -> Iterator[Span]:
-    for found in re.finditer(_HEADER, text):
-        if found[1]:
-            yield found.span(1)
-        elif not re.fullmatch(_CODE, found[2]):
-            yield found.span(2)
+    for match in re.finditer(_HEADER, text):
+        if match[1]:
+            yield match.span(1)
+        elif not re.fullmatch(_CODE, match[2]):
+            yield match.span(2)
 
 
 def _find_named_values(text: str) -> Iterator[Span]:
-    """Such as `HF_TOKEN=x`, `'password': 'x'` and `--api-key x`."""
-    for found in re.finditer(f"{_NAME}(?={_VALUE})", text):
-        before = text[max(0, found.start() - 80) : found.start("sign")]
+    """Find values by their names, as in `HF_TOKEN=x`, `'password': 'x'` and `--api-key x`."""
+    for match in re.finditer(f"{_NAME}(?={_VALUE})", text):
+        before = text[max(0, match.start() - 80) : match.start("separator")]
         name = re.split(r"[^\w-]", before)[-1]
         is_option = name.startswith("--")
-        group = found.lastgroup or ""
-        value = found[group]
-        if found["sign"].strip("\\'\"") in (" ", ", ") and not is_option:
+        group = match.lastgroup or ""
+        value = match[group]
+        if match["separator"].strip("\\'\"") in (" ", ", ") and not is_option:
             continue
         if name.startswith("test_") or (is_option and value.startswith("--")):
             continue
@@ -373,7 +420,7 @@ def _find_named_values(text: str) -> Iterator[Span]:
         elif " " in value and "pass" not in name.lower():
             continue
         if _is_secret(name, value):
-            yield found.start(group), found.start(group) + len(value)
+            yield match.start(group), match.start(group) + len(value)
 
 
 def _trim_value(word: str, is_setting: bool) -> str:
@@ -387,17 +434,19 @@ def _trim_value(word: str, is_setting: bool) -> str:
 
 
 class _Shape(NamedTuple):
+    """One way to know a secret by its look or its place, without knowing its value."""
+
     # In lower case. A text with none of them is not searched.
-    signs: Collection[str]
+    keywords: Collection[str]
     # For both `re` and RE2. It matches wherever `find` finds anything.
     pattern: str
     find: Callable[[str], Iterator[Span]]
 
 
 _SHAPES = (
-    _Shape((*_TOKEN_SIGNS, "sig=", "signature="), f"{_TOKEN}|{_SIGNED}", _find_tokens),
+    _Shape((*_TOKEN_KEYWORDS, "sig=", "signature="), f"{_TOKEN}|{_URL_SIGNATURE}", _find_tokens),
     _Shape(("hf_",), _HUB_TOKEN, _find_hub_tokens),
-    _Shape(("private key",), _KEY_EDGE, _find_private_keys),
+    _Shape(("private key",), _KEY_BOUNDARY, _find_private_keys),
     _Shape(("://",), _ADDRESS, _find_passwords_in_addresses),
     _Shape(("authorization", "bearer"), _HEADER, _find_headers),
     _Shape(_NAME_ENDS, f"{_NAME}(?:{_VALUE})", _find_named_values),
@@ -407,5 +456,5 @@ _SHAPES = (
 def _find_by_shape(text: str) -> Iterator[Span]:
     lowered = text.lower()
     for shape in _SHAPES:
-        if any(map(lowered.__contains__, shape.signs)):
+        if any(keyword in lowered for keyword in shape.keywords):
             yield from shape.find(text)

@@ -14,11 +14,30 @@ from contextlib import suppress
 # ruff: noqa: PTH118, PTH120, PTH123
 
 
+def main(paths: list[str]) -> None:
+    """Copy standard input until the test process ends, and then deal with its files."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # No test should find a child that it did not start.
+    if hasattr(os, "fork") and os.fork():
+        os._exit(0)
+    for data in iter(lambda: os.read(0, 65536), b""):
+        for stream in (sys.stdout.buffer, sys.stderr.buffer):
+            with suppress(OSError):
+                stream.write(data)
+                stream.flush()
+    with suppress(OSError), open(paths[-1], "rb") as stack:
+        os.write(2, stack.read())
+    for path in paths:
+        mask_file(path)
+
+
 def mask_file(path: str) -> None:
+    """Mask the secrets in a file, if the process left it."""
     with suppress(OSError), open(path, "r+b") as file:
         text = file.read().decode("utf-8", "surrogateescape")
         if not text:
             return
+        # A script that is run by its path has no package to import from.
         masking = runpy.run_path(os.path.join(os.path.dirname(__file__), "masking.py"))
         masked = masking["mask_secrets"](text)
         if masked != text:
@@ -28,16 +47,4 @@ def mask_file(path: str) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # No test should find a child that it did not start.
-    if hasattr(os, "fork") and os.fork():
-        os._exit(0)
-    while data := os.read(0, 65536):
-        for stream in (sys.stdout.buffer, sys.stderr.buffer):
-            with suppress(OSError):
-                stream.write(data)
-                stream.flush()
-    with suppress(OSError), open(sys.argv[-1], "rb") as stack:
-        os.write(2, stack.read())
-    for path in sys.argv[1:]:
-        mask_file(path)
+    main(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Runs the user's command once, with the recorder loaded and its output live."""
+"""Runs the user's command once: loads the recorder, shows its output, and stops on a signal."""
 
 import json
 import os
@@ -17,69 +17,31 @@ from xputriage.errors import XputriageError
 from xputriage.recorder.journal import AppendedFile, write_all
 from xputriage.util import limits
 from xputriage.util.children import reap_on_exit
+from xputriage.util.files import list_stop_signals
 from xputriage.util.secrets import mask_text
 
-# JOINED supervisor.command: Runs the user's command once, with the recorder loaded and its output live.
+if sys.platform != "win32":
+    import fcntl
+    import termios
+    import tty
 
 # GitHub kills a cancelled step after ten seconds, and the report must be out by then.
 _SECONDS_TO_STOP = 3
 # For the recorder's witness to print a stack.
-_SECONDS_TO_SETTLE = 0.3
-_SECONDS_BETWEEN_LOOKS = 0.1
-_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+_SECONDS_TO_PRINT_STACK = 0.3
+# A process that escaped the reaper can hold a pipe open for ever.
+_SECONDS_TO_DRAIN = 5
+_SECONDS_BETWEEN_POLLS = 0.05
+_STDOUT = 1
+_STDERR = 2
 
 
-class Stopped(KeyboardInterrupt):
+class RunStopped(KeyboardInterrupt):
     """A signal asked the run to stop."""
 
 
-@contextmanager
-def stop_on_signals() -> Iterator[Callable[[], None]]:
-    """Raise `Stopped` for the first signal alone. Yield a function that ignores that one too."""
-    is_armed = True
-
-    def disarm() -> None:
-        nonlocal is_armed
-        is_armed = False
-
-    def stop(_number: int, _frame: object) -> None:
-        if is_armed:
-            disarm()
-            raise Stopped
-
-    numbers = [getattr(signal, name) for name in _SIGNALS if hasattr(signal, name)]
-    # `nohup` has asked that a hang-up be ignored.
-    numbers = [n for n in numbers if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
-    is_attached = _is_attached_to_parent()
-    earlier = {number: signal.signal(number, stop) for number in numbers}
-    is_over = threading.Event()
-    if is_attached:
-        threading.Thread(target=_stop_with_parent, args=(os.getppid(), is_over)).start()
-    try:
-        yield disarm
-    finally:
-        is_over.set()
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-
-
-def _is_attached_to_parent() -> bool:
-    """It is not under `nohup` or `setsid`, in the background, or an interactive shell's job."""
-    if sys.platform == "win32" or os.getpgrp() == os.getpid():
-        return False
-    return signal.SIG_IGN not in map(signal.getsignal, (signal.SIGINT, signal.SIGHUP))
-
-
-def _stop_with_parent(parent: int, is_over: threading.Event) -> None:
-    """GitHub cancels a step by signalling only its shell, which passes nothing on."""
-    while not is_over.wait(_SECONDS_BETWEEN_LOOKS):
-        if os.getppid() != parent:
-            os.kill(os.getpid(), signal.SIGTERM)
-            return
-
-
 def find_program(command: Sequence[str]) -> str:
-    """Windows would look beside our own Python before it looks on the PATH."""
+    """Find the command's program on the PATH. Windows would look beside our own Python first."""
     program = shutil.which(command[0])
     if program is None:
         raise XputriageError(
@@ -88,23 +50,28 @@ def find_program(command: Sequence[str]) -> str:
     return program
 
 
-def recording_environment(scratch: Path, supervisor: dict[str, object]) -> dict[str, str]:
-    """Only a copy of the recorder goes on the path, so none of our libraries shadows theirs."""
+def install_recorder(scratch: Path, settings: Mapping[str, object]) -> dict[str, str]:
+    """Copy the recorder into `scratch`, and return the environment in which pytest loads it.
+
+    Only that copy goes on the path, so none of our libraries shadows one of the tests'.
+    """
     modules = scratch / "modules"
     shutil.copytree(Path(recorder.__file__).parent, modules / recorder.COPY)
     (modules / f"{recorder.LOADER}.py").write_text(f"pytest_plugins = [{recorder.COPY!r}]\n")
+    environment = dict(os.environ)
+    environment.pop(recorder.RECORDING_VARIABLE, None)
+    environment["PYTHONPATH"] = _extend_variable("PYTHONPATH", os.pathsep, str(modules))
+    environment["PYTEST_PLUGINS"] = _extend_variable("PYTEST_PLUGINS", ",", recorder.LOADER)
+    # An abort loses what is still in C's buffer for standard output.
+    environment["PYTHONUNBUFFERED"] = "1"
+    environment[recorder.SUPERVISOR_VARIABLE] = json.dumps({"modules": str(modules), **settings})
+    return environment
 
-    def extended(name: str, separator: str, value: str) -> str:
-        return separator.join(filter(None, (os.environ.get(name), value)))
 
-    return {
-        **{name: value for name, value in os.environ.items() if name != recorder.RECORDING},
-        "PYTHONPATH": extended("PYTHONPATH", os.pathsep, str(modules)),
-        "PYTEST_PLUGINS": extended("PYTEST_PLUGINS", ",", recorder.LOADER),
-        # An abort loses what is still in C's buffer for standard output.
-        "PYTHONUNBUFFERED": "1",
-        recorder.SUPERVISOR: json.dumps({"modules": str(modules), **supervisor}),
-    }
+def _extend_variable(name: str, separator: str, value: str) -> str:
+    if os.environ.get(name):
+        return os.environ[name] + separator + value
+    return value
 
 
 def run_once(
@@ -115,13 +82,14 @@ def run_once(
     on_stop: Callable[[], None],
     is_overdue: Callable[[], bool],
 ) -> tuple[int, int | None]:
-    """Return the command's process id, and its status unless it had to be ended."""
+    """Run the command. Return its process id, and its status unless it had to be ended."""
+    stdout, stderr = streams
     try:
         child = subprocess.Popen(
             [find_program(command), *command[1:]],
             env=environment,
-            stdout=streams[0],
-            stderr=streams[1],
+            stdout=stdout,
+            stderr=stderr,
             start_new_session=True,
         )
     except OSError as error:
@@ -131,17 +99,17 @@ def run_once(
     with reap_on_exit(child, mark):
         try:
             while child.poll() is None and not is_overdue():
-                time.sleep(0.05)
+                time.sleep(_SECONDS_BETWEEN_POLLS)
             if child.returncode not in (None, 0):
-                time.sleep(_SECONDS_TO_SETTLE)
-        except Stopped:
+                time.sleep(_SECONDS_TO_PRINT_STACK)
+        except RunStopped:
             on_stop()
-            _interrupt(child)
+            _interrupt_child(child)
             raise
         return child.pid, child.returncode
 
 
-def _interrupt(child: "subprocess.Popen[bytes]") -> None:
+def _interrupt_child(child: "subprocess.Popen[bytes]") -> None:
     """Let pytest tear down and print its summary. A Windows console tells it of Ctrl-C itself."""
     if sys.platform != "win32":
         with suppress(OSError):
@@ -150,71 +118,114 @@ def _interrupt(child: "subprocess.Popen[bytes]") -> None:
         child.wait(_SECONDS_TO_STOP)
 
 
-# JOINED supervisor.console: Shows the command's output live, and keeps it in a file without its secrets.
-
-# A process that escaped the reaper can hold a pipe open for ever.
-_SECONDS_TO_DRAIN = 5
-_STDOUT, _STDERR = 1, 2
-
-
 @contextmanager
-def copy_console(kept: AppendedFile, keeps_stdout: bool) -> Iterator[tuple[int, int]]:
-    """Yield the descriptors for the command's standard output and standard error."""
-    lock = threading.Lock()
-    with ExitStack() as stack:
-        errors = stack.enter_context(_copy_stream(_STDERR, kept, lock))
-        # One pipe keeps the order of the two streams.
-        if not keeps_stdout or os.path.sameopenfile(_STDOUT, _STDERR):
-            yield errors, errors
-        else:
-            yield stack.enter_context(_copy_stream(_STDOUT, kept, lock)), errors
+def stop_on_signals() -> Iterator[Callable[[], None]]:
+    """Raise `RunStopped` for the first signal alone. Yield a function that ignores that one too."""
+    is_armed = True
 
+    def disarm() -> None:
+        nonlocal is_armed
+        is_armed = False
 
-@contextmanager
-def _copy_stream(console: int, kept: AppendedFile, lock: threading.Lock) -> Iterator[int]:
-    reading, writing = _open_pipe(console)
-    copier = threading.Thread(target=_copy, args=(reading, console, kept, lock), daemon=True)
-    copier.start()
+    def stop(_number: int, _frame: object) -> None:
+        if is_armed:
+            disarm()
+            raise RunStopped
+
+    is_attached = _is_attached_to_parent()
+    old_handlers = {}
+    for number in list_stop_signals():
+        is_under_nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+        if not is_under_nohup:
+            old_handlers[number] = signal.signal(number, stop)
+    finished = threading.Event()
+    if is_attached:
+        threading.Thread(target=_stop_with_parent, args=(os.getppid(), finished)).start()
     try:
-        yield writing
+        yield disarm
     finally:
-        os.close(writing)
-        copier.join(_SECONDS_TO_DRAIN)
+        finished.set()
+        for number, handler in old_handlers.items():
+            signal.signal(number, handler)
+
+
+def _is_attached_to_parent() -> bool:
+    """Return False under `nohup` or `setsid`, in the background, or as an interactive job."""
+    if sys.platform == "win32" or os.getpgrp() == os.getpid():
+        return False
+    return signal.SIG_IGN not in (signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGHUP))
+
+
+def _stop_with_parent(parent: int, finished: threading.Event) -> None:
+    """Stop when the parent dies. GitHub cancels a step by signalling only its shell."""
+    while not finished.wait(_SECONDS_BETWEEN_POLLS):
+        if os.getppid() != parent:
+            os.kill(os.getpid(), signal.SIGTERM)
+            return
+
+
+@contextmanager
+def copy_console(log: AppendedFile, keeps_stdout: bool) -> Iterator[tuple[int, int]]:
+    """Yield descriptors for the command's standard output and standard error.
+
+    What it writes to them is shown live, and goes into `log` without its secrets.
+    """
+    lock = threading.Lock()
+
+    def append_to_log(data: bytes) -> None:
+        text = mask_text(data.decode("utf-8", "surrogateescape"))
+        with lock:
+            log.append(text)
+
+    with ExitStack() as stack:
+        stderr = stack.enter_context(_copy_stream(_STDERR, append_to_log))
+        # Where both go to one place, one pipe keeps their order.
+        stdout = stderr
+        if keeps_stdout and not os.path.sameopenfile(_STDOUT, _STDERR):
+            stdout = stack.enter_context(_copy_stream(_STDOUT, append_to_log))
+        yield stdout, stderr
+
+
+@contextmanager
+def _copy_stream(console: int, append_to_log: Callable[[bytes], None]) -> Iterator[int]:
+    read_end, write_end = _open_pipe(console)
+    thread = threading.Thread(
+        target=_drain_pipe, args=(read_end, console, append_to_log), daemon=True
+    )
+    thread.start()
+    try:
+        yield write_end
+    finally:
+        os.close(write_end)
+        thread.join(_SECONDS_TO_DRAIN)
 
 
 def _open_pipe(console: int) -> tuple[int, int]:
-    """On a terminal the command gets one too, for its colours and its width."""
+    """Open a pipe, or a terminal if the console is one, for the command's colours and width."""
     if sys.platform == "win32" or not os.isatty(console):
         return os.pipe()
-    import fcntl
-    import termios
-    import tty
-
-    reading, writing = os.openpty()
-    tty.setraw(writing)
+    read_end, write_end = os.openpty()
+    tty.setraw(write_end)
     size = fcntl.ioctl(console, termios.TIOCGWINSZ, bytes(8))
-    fcntl.ioctl(writing, termios.TIOCSWINSZ, size)
-    return reading, writing
+    fcntl.ioctl(write_end, termios.TIOCSWINSZ, size)
+    return read_end, write_end
 
 
-def _copy(reading: int, console: int, kept: AppendedFile, lock: threading.Lock) -> None:
-    def keep(data: bytes) -> None:
-        text = mask_text(data.decode("utf-8", "surrogateescape"))
-        with lock:
-            kept.append(text)
-
-    # A secret may be split between two reads, so only whole lines are kept.
-    held = b""
+def _drain_pipe(read_end: int, console: int, append_to_log: Callable[[bytes], None]) -> None:
+    # A secret may be split between two reads, so only whole lines go to the log.
+    pending = b""
     # A terminal reports its end as an error.
     with suppress(OSError):
-        while data := os.read(reading, 64 * limits.KIB):
+        for data in iter(lambda: os.read(read_end, 64 * limits.KIB), b""):
             with suppress(OSError):
                 write_all(console, data)
-            held += data
-            end = len(held) if len(held) > limits.MIB else held.rfind(b"\n") + 1
+            pending += data
+            end = pending.rfind(b"\n") + 1
+            if len(pending) > limits.MIB:
+                end = len(pending)
             if end:
-                keep(held[:end])
-                held = held[end:]
-    if held:
-        keep(held + b"\n")
-    os.close(reading)
+                append_to_log(pending[:end])
+                pending = pending[end:]
+    if pending:
+        append_to_log(pending + b"\n")
+    os.close(read_end)

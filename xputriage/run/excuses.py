@@ -17,7 +17,7 @@ from xputriage.readers.journal.sessions import Session
 from xputriage.readers.merge.journals import name_suite
 
 
-class Ruling(NamedTuple):
+class FailedTests(NamedTuple):
     """The ids of a session's failed tests, as pytest spells them."""
 
     excused: list[str]
@@ -25,36 +25,45 @@ class Ruling(NamedTuple):
 
 
 class Excuses:
+    """The lists of known failures and the baseline of a run."""
+
     def __init__(self, setup: Setup) -> None:
-        """A mistake in a list or a baseline shows now, and not after hours of tests."""
+        """Load them at once, so that a mistake shows now and not after hours of tests."""
         self._setup = setup
         self._known = load_lists(setup.options)
-        self._earlier = load_baseline(Report(), setup, set(), ())
-        self.exist = bool(self._known or setup.options.baseline)
+        self._baseline_runs = load_baseline(Report(), setup, set(), ())
+        self.may_excuse = bool(self._known or setup.options.baseline)
 
-    def judge(self, session: Session) -> Ruling:
-        """The session is used up."""
-        fragment, setup = session.fragment, self._setup
+    def judge(self, session: Session) -> FailedTests:
+        """Sort a session's failures. This changes the session, so do not use it afterwards."""
+        setup = self._setup
+        fragment = session.fragment
         failed = [str(test) for test in fragment.faults]
-        if not self.exist or not failed:
-            return Ruling([], failed)
+        if not self.may_excuse or not failed:
+            return FailedTests([], failed)
         # With these, the suite is recognised in a baseline from its first test on.
         for test in session.pending:
             fragment.record(NodeId.parse(test), "skipped")
         name_suite(fragment, setup.projects, setup.projects.get(setup.options.project))
         run = setup.assemble(Inputs([fragment]))
-        report = setup.group_run(run)
-        baseline = None
-        if self._earlier:
-            baseline = Baseline(self._earlier, report.suites, not setup.options.compare)
-        matches = match_entries(self._known.entries if self._known else (), report)
-        report = add_statuses(report, matches, baseline, datetime.now(timezone.utc).date())
+        report = self._add_statuses(setup.group_run(run))
         known = {failure.test for failure in report.failures() if failure.status == "known"}
-        # Assembly may respell the ids, but keeps their order.
-        respelt = list(run.suites[0].faults)
-        if len(respelt) != len(failed):
-            return Ruling([], failed)
-        ruling = Ruling([], [])
-        for test, spelling in zip(failed, respelt, strict=True):
-            (ruling.excused if spelling in known else ruling.unexcused).append(test)
-        return ruling
+        # Merging may respell the ids, but keeps their order.
+        merged_ids = list(run.suites[0].faults)
+        if len(merged_ids) != len(failed):
+            return FailedTests([], failed)
+        tests = FailedTests([], [])
+        for test, merged_id in zip(failed, merged_ids, strict=True):
+            if merged_id in known:
+                tests.excused.append(test)
+            else:
+                tests.unexcused.append(test)
+        return tests
+
+    def _add_statuses(self, report: Report) -> Report:
+        baseline = None
+        if self._baseline_runs:
+            baseline = Baseline(self._baseline_runs, report.suites, not self._setup.options.compare)
+        entries = self._known.entries if self._known else ()
+        today = datetime.now(timezone.utc).date()
+        return add_statuses(report, match_entries(entries, report), baseline, today)

@@ -1,4 +1,4 @@
-"""Probes a card after a death or a lost device, and remembers which cards are sick."""
+"""Probes a GPU after a crash or a lost device, and remembers which ones are unhealthy."""
 
 import threading
 from collections.abc import Callable
@@ -11,47 +11,64 @@ from xputriage.recorder.journal import Journal
 from xputriage.rules import RuleSet
 
 
-class Card(NamedTuple):
+class Gpu(NamedTuple):
+    """A GPU as a test process sees it."""
+
     host: str
-    # As `recorder.machine.card_of` gives it.
-    mask: str
+    # The variables that choose it, as `recorder.machine.identify_card` gives them.
+    card: str
     # The interpreter that ran the tests.
     python: str
 
 
-class Cards:
-    def __init__(
-        self, journal: Journal, rules: RuleSet, scratch: Path, say: Callable[[str], None]
-    ) -> None:
-        self._journal, self._rules, self._scratch, self._say = journal, rules, scratch, say
-        self.sick: set[str] = set()
-        self._health = Health()
-        self._absent: set[str] = set()
-        # When each card first came under suspicion since it was last probed.
-        self._suspected: dict[Card, float] = {}
-        self._probing = threading.Lock()
+class GpuMonitor:
+    """The health of a run's GPUs. Each probe goes into the run's journal."""
 
-    def suspect(self, card: Card, since: float) -> None:
-        self._suspected[card] = min(since, self._suspected.get(card, since))
+    def __init__(
+        self, journal: Journal, rules: RuleSet, scratch: Path, notify: Callable[[str], None]
+    ) -> None:
+        self._journal = journal
+        self._rules = rules
+        self._scratch = scratch
+        self._notify = notify
+        self._health = Health()
+        self.unhealthy_cards: set[str] = set()
+        self._absent_cards: set[str] = set()
+        # When each GPU first came under suspicion since it was last probed.
+        self._suspected_since: dict[Gpu, float] = {}
+        self._probe_lock = threading.Lock()
+
+    def suspect(self, gpu: Gpu, since: float) -> None:
+        """Mark a GPU for a probe. If it is unhealthy, failures from `since` on are its fault."""
+        self._suspected_since[gpu] = min(since, self._suspected_since.get(gpu, since))
 
     def probe_suspects(self, round_number: int) -> None:
-        for card in list(self._suspected):
-            self.probe(card, round_number)
+        """Probe every GPU that is under suspicion."""
+        for gpu in list(self._suspected_since):
+            self.probe(gpu, round_number)
 
-    def probe(self, card: Card, round_number: int) -> None:
-        with self._probing:
-            since = self._suspected.pop(card, None)
-            if since is None or card.mask in self.sick | self._absent:
+    def probe(self, gpu: Gpu, round_number: int) -> None:
+        """Probe a GPU, if it is under suspicion and is not known to be unhealthy or absent."""
+        with self._probe_lock:
+            since = self._suspected_since.pop(gpu, None)
+            if since is None or gpu.card in self.unhealthy_cards | self._absent_cards:
                 return
-            health, detail = self._health.of(card.python, card.mask, self._rules, self._scratch)
-            where = {"host": card.host, "card": card.mask, "round": round_number}
-            self._journal.event("probe", **where, health=health, detail=detail, since=since)
-            name = name_card(card.host, card.mask)
+            health, detail = self._health.of(gpu.python, gpu.card, self._rules, self._scratch)
+            self._journal.event(
+                "probe",
+                host=gpu.host,
+                card=gpu.card,
+                round=round_number,
+                health=health,
+                detail=detail,
+                since=since,
+            )
+            name = name_card(gpu.host, gpu.card)
             if health == "unknown":
-                self._absent.add(card.mask)
-                self._say(f"There is no card to probe, so the run goes on. {detail}")
+                self._absent_cards.add(gpu.card)
+                self._notify(f"There is no card to probe, so the run goes on. {detail}")
             elif health == "sick":
-                self.sick.add(card.mask)
-                self._say(f"A card is sick, and gets no more tests: {name}. {detail}")
+                self.unhealthy_cards.add(gpu.card)
+                self._notify(f"A GPU is unhealthy, and gets no more tests: {name}. {detail}")
             else:
-                self._say(f"The card still works: {name}.")
+                self._notify(f"The card still works: {name}.")

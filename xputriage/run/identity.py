@@ -1,7 +1,7 @@
 """Recognises a pytest call when the command is started again.
 
 Two calls have the same shape if they differ only in what a script makes up each time: a timestamp,
-a process id, a temporary name. Those that choose another card never have.
+a process id, a temporary name. Calls that choose different GPUs never have.
 """
 
 import hashlib
@@ -13,7 +13,8 @@ from xputriage.recorder.journal import make_id
 from xputriage.recorder.machine import MASKS
 from xputriage.recorder.masking import is_secret_name
 
-_MADE_UP = re.compile(
+# Temporary folders and names, hashes and UUIDs, and numbers.
+_VOLATILE = re.compile(
     r"(?:/tmp|\\Temp)[/\\][^/\\\s:;]+|\btmp\.?\w{8,10}\b|\bxputriage-\w{8}\b"
     r"|[0-9a-f]{8}(?:-?[0-9a-f]{4,})*|\d{2,}"
 )
@@ -24,8 +25,8 @@ _STEP_OPTION = re.compile(r"--(?:sc|scs|rs)=(.+)")
 _SHELL_VARIABLES = ("_", "OLDPWD", "SHLVL")
 
 
-class Call(NamedTuple):
-    """It holds only digests, so that the journal does not hold the environment."""
+class PytestCall(NamedTuple):
+    """How pytest was started, as digests, so that the journal does not hold the environment."""
 
     shape: str
     # One for each argument, and for each variable that the command has set.
@@ -40,60 +41,76 @@ def describe_call(
     arguments: Sequence[str],
     environment: Mapping[str, str],
     inherited: Mapping[str, str],
-) -> Call:
-    """`inherited` is what the command was started with, which a resumed job cannot repeat."""
+) -> PytestCall:
+    """Describe a call by its arguments, and by the variables that the command has set.
+
+    `inherited` is what the command itself was started with, which a resumed job cannot repeat.
+    """
     changed = {
         name: value
         for name, value in sorted(environment.items())
         if inherited.get(name) != value and name not in _SHELL_VARIABLES
     }
-    fixed = [f"{name}={changed.get(name, '')}" for name in MASKS]
+    gpu_choice = [f"{name}={changed.get(name, '')}" for name in MASKS]
     variables = [f"{name}={value}" for name, value in changed.items() if not is_secret_name(name)]
     parts = [directory, python, *arguments, *variables]
-    shape = _digest([*fixed, *(_MADE_UP.sub("#", part) for part in parts)])
-    steps = [found[1] for found in map(_STEP_OPTION.fullmatch, arguments) if found]
-    step_key = _digest([directory, *fixed, steps[-1]]) if steps else ""
-    return Call(shape, frozenset(_digest([part]) for part in parts), step_key)
+    stable_parts = [_VOLATILE.sub("#", part) for part in parts]
+    step_key = ""
+    for argument in arguments:
+        step_option = _STEP_OPTION.fullmatch(argument)
+        if step_option:
+            step_key = _hash_parts([directory, *gpu_choice, step_option[1]])
+    return PytestCall(
+        shape=_hash_parts([*gpu_choice, *stable_parts]),
+        details=frozenset(_hash_parts([part]) for part in parts),
+        step_key=step_key,
+    )
 
 
-def _digest(parts: Iterable[str]) -> str:
+def _hash_parts(parts: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:10]
 
 
 class SessionFinder:
     """Gives the calls of one round the sessions of the earlier rounds, each at most once."""
 
-    def __init__(self, earlier: Mapping[str, Call], unfinished: Collection[str]) -> None:
+    def __init__(self, earlier: Mapping[str, PytestCall], unfinished: Collection[str]) -> None:
         """`earlier` has each session's last call, in the order in which the sessions began."""
-        self._unclaimed, self._unfinished = dict(earlier), unfinished
-        self._places = {key: place for place, key in enumerate(earlier)}
-        # For each shape, the place of the last session that was claimed.
-        self._reached: dict[str, int] = {}
-        self._stepped: dict[str, str] = {}
+        self._unclaimed = dict(earlier)
+        self._unfinished = unfinished
+        self._positions = {session_id: position for position, session_id in enumerate(earlier)}
+        # For each shape, the position of the last session that was claimed.
+        self._last_claimed: dict[str, int] = {}
+        self._sessions_by_step_key: dict[str, str] = {}
 
-    def is_retry(self, call: Call) -> bool:
-        return call.step_key in self._stepped
+    def is_retry(self, call: PytestCall) -> bool:
+        """Return whether a stepping launcher has started this call's session in this round."""
+        return call.step_key in self._sessions_by_step_key
 
-    def find_session(self, call: Call) -> str:
-        """Return the key of the session that the call continues, or else a new one."""
+    def find_session(self, call: PytestCall) -> str:
+        """Return the id of the closest session that the call may continue, or else a new id."""
         if self.is_retry(call):
-            return self._stepped[call.step_key]
-        candidates = [key for key in self._unclaimed if self._may_continue(key, call)]
-        if candidates:
-            key = min(candidates, key=lambda k: len(call.details ^ self._unclaimed[k].details))
-            del self._unclaimed[key]
-            self._reached[call.shape] = self._places[key]
+            return self._sessions_by_step_key[call.step_key]
+        differences = {
+            session_id: len(call.details ^ earlier.details)
+            for session_id, earlier in self._unclaimed.items()
+            if self._may_continue(session_id, call)
+        }
+        if differences:
+            session_id = min(differences, key=lambda candidate: differences[candidate])
+            del self._unclaimed[session_id]
+            self._last_claimed[call.shape] = self._positions[session_id]
         else:
-            key = make_id()
+            session_id = make_id()
         if call.step_key:
-            self._stepped[call.step_key] = key
-        return key
+            self._sessions_by_step_key[call.step_key] = session_id
+        return session_id
 
-    def _may_continue(self, key: str, call: Call) -> bool:
-        earlier = self._unclaimed[key]
+    def _may_continue(self, session_id: str, call: PytestCall) -> bool:
+        earlier = self._unclaimed[session_id]
         if earlier.shape != call.shape:
             return False
-        if earlier.details == call.details or key in self._unfinished:
+        if earlier.details == call.details or session_id in self._unfinished:
             return True
         # A script that skips what is done has passed this session, so the call is another one.
-        return self._places[key] > self._reached.get(call.shape, -1)
+        return self._positions[session_id] > self._last_claimed.get(call.shape, -1)

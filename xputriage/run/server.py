@@ -1,4 +1,17 @@
-"""What the recorders of one round are told: which tests are left, and when to leave a process."""
+"""Answers the recorders of one round: which tests are left, and when a process should stop.
+
+Each pytest process opens one connection on loopback, and sends a line of JSON for each question.
+`recorder/supervised.py` is the other side.
+
+    started    pytest has begun, with these arguments and variables
+    join       which session is this, and what is known of it?
+    opened     it has this journal
+    ready      it has collected its tests, and runs them on this GPU
+    failed     a test has failed; should the process stop?
+    died       an xdist worker has died; should the session stop?
+    judge      which of the session's failures are excused?
+    finished   pytest ends with this status
+"""
 
 import itertools
 import json
@@ -23,24 +36,68 @@ from xputriage.readers.journal.sessions import Session
 from xputriage.recorder.journal import Journal
 from xputriage.recorder.masking import is_secret_name, mask_arguments
 from xputriage.rules import RuleSet
-from xputriage.run.excuses import Excuses, Ruling
-from xputriage.run.folder import RunFolder
-from xputriage.run.gpu_health import Card, Cards
-from xputriage.run.identity import Call, SessionFinder, describe_call
+from xputriage.run.excuses import Excuses, FailedTests
+from xputriage.run.folder import RunFolder, read_recording
+from xputriage.run.gpu_health import Gpu, GpuMonitor
+from xputriage.run.identity import PytestCall, SessionFinder, describe_call
 from xputriage.util import limits
 
-# JOINED supervisor.answers: What the recorders of one round are told: which tests are left, and when to leave a process.
-
+_LONGEST_REQUEST = 16 * limits.MIB
 # A broken driver can hang a process on its way out.
-_SECONDS_TO_LEAVE = 120
-_BROKEN = "xputriage: this error breaks the process, so the tests go on in a new one"
-_SICK = "xputriage: a card is sick"
-_NO_PROGRESS = "xputriage: a worker died before its first test"
+_SECONDS_TO_EXIT = 120
 # What pytest gives for `--help` or `--collect-only`, which need no session.
 _STATUSES_WITHOUT_SESSION = (0, 5)
 
-Question = dict[str, Any]
+# pytest prints these as its reason for stopping.
+_BROKEN_PROCESS = "xputriage: this error breaks the process, so the tests go on in a new one"
+_UNHEALTHY_GPU = "xputriage: a GPU is unhealthy"
+_NO_PROGRESS = "xputriage: a worker died before its first test"
+
+Request = dict[str, Any]
 Answer = dict[str, object]
+
+
+@contextmanager
+def serve(answer: Callable[[int, Request], Answer]) -> Iterator[dict[str, object]]:
+    """Listen on loopback, and yield the port and the token that a recorder needs.
+
+    `answer` gets a number for the connection, and each request that has the token.
+    """
+    token = secrets.token_hex(16)
+    connection_numbers = itertools.count()
+
+    class RecorderHandler(socketserver.StreamRequestHandler):
+        def handle(self) -> None:
+            connection = next(connection_numbers)
+            with suppress(OSError):
+                while True:
+                    request = _parse_request(self.rfile.readline(_LONGEST_REQUEST), token)
+                    if request is None:
+                        return
+                    self.wfile.write(json.dumps(answer(connection, request)).encode() + b"\n")
+
+    with _RecorderServer(("127.0.0.1", 0), RecorderHandler) as server:
+        threading.Thread(
+            target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True
+        ).start()
+        try:
+            yield {"port": server.server_address[1], "token": token}
+        finally:
+            server.shutdown()
+
+
+class _RecorderServer(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    # All of xdist's workers connect at once.
+    request_queue_size = 256
+
+
+def _parse_request(line: bytes, token: str) -> Request | None:
+    with suppress(ValueError, TypeError, RecursionError):
+        request = json.loads(line)
+        if isinstance(request, dict) and secrets.compare_digest(request.get("token", ""), token):
+            return request
+    return None
 
 
 @dataclass(frozen=True)
@@ -50,23 +107,24 @@ class RunContext:
     folder: RunFolder
     journal: Journal
     rules: RuleSet
-    cards: Cards
+    gpus: GpuMonitor
     excuses: Excuses
 
 
 @dataclass
-class _Pytest:
+class _PytestProcess:
     """One start of pytest, which is one connection."""
 
-    call: Call
+    call: PytestCall
     command: str
-    session: str = ""
-    is_worker: bool = False
-    journal: str = ""
+    session_id: str = ""
+    journal_id: str = ""
     status: int | None = None
 
 
 class Round:
+    """One start of the user's command, which may start pytest any number of times."""
+
     def __init__(
         self,
         number: int,
@@ -76,159 +134,188 @@ class Round:
         environment: Mapping[str, str],
     ) -> None:
         """`recording` and `sessions` are of the earlier rounds, and `environment` the command's."""
-        self.number, self._context, self._sessions = number, context, sessions
+        self.number = number
+        # The sessions in which a process was told to stop.
+        self.stopped_sessions: set[str] = set()
+        self._context = context
+        self._earlier_sessions = sessions
         self._environment = environment
-        calls = {
-            record["session"]: Call(record["shape"], frozenset(record["details"].split()))
-            for record in recording.list_events("joined")
-        }
-        unfinished = {key for key, session in sessions.items() if session.is_open}
-        self._finder = SessionFinder(calls, unfinished)
-        self._checkouts = {record["folder"] for record in recording.list_events("checkout")}
-        # For each session, the ids of the journals that it takes to read it.
-        self._journals: dict[str, set[str]] = defaultdict(set)
-        for key, processes in recording.sessions.items():
-            self._journals[key].update(run.header["id"] for run in recording.runs)
-            for process in processes:
-                self._journals[key].add(process.header["id"])
-                self._journals[key].add(process.last("collected")["collection"])
-        self._started: dict[int, _Pytest] = {}
+        self._finder = _make_session_finder(recording, sessions)
+        self._checkouts = {event["folder"] for event in recording.list_events("checkout")}
+        self._session_journals = _index_journals(recording)
+        # By the number of their connection.
+        self._processes: dict[int, _PytestProcess] = {}
         # By a worker's controller and name.
-        self._cards_of_workers: dict[tuple[str, str], Card] = {}
-        # By the journal of each serial process that was told to leave and has not.
+        self._worker_gpus: dict[tuple[str, str], Gpu] = {}
+        # By the journal of each serial process that was told to stop and has not.
         self._deadlines: dict[str, float] = {}
         self._lock = threading.Lock()
-        # The sessions in which a process was told to leave.
-        self.left: set[str] = set()
 
     def is_overdue(self) -> bool:
+        """Return whether a process that was told to stop hangs."""
         return any(deadline < time.monotonic() for deadline in list(self._deadlines.values()))
 
-    def note_aborted_calls(self) -> None:
-        """A script can hide the status of a pytest that never reached its session."""
-        for each in self._started.values():
-            if not each.session and each.status not in _STATUSES_WITHOUT_SESSION:
-                self._context.journal.event("aborted", round=self.number, call=each.command)
+    def record_aborted_calls(self) -> None:
+        """Record each pytest that never reached its session, since a script can hide its status."""
+        for process in self._processes.values():
+            if not process.session_id and process.status not in _STATUSES_WITHOUT_SESSION:
+                self._context.journal.event("aborted", round=self.number, call=process.command)
 
-    def has_mistaken_call(self, waiting: Collection[str]) -> bool:
-        """Whether a session with tests left was not continued, while a new one began."""
-        joined = {each.session for each in self._started.values() if each.session}
-        is_dropped = any(key in self._sessions and key not in joined for key in waiting)
-        return is_dropped and not joined <= self._sessions.keys()
+    def has_unrecognised_call(self, unfinished: Collection[str]) -> bool:
+        """Return whether a session with tests left was not continued, while a new one began."""
+        joined = {process.session_id for process in self._processes.values() if process.session_id}
+        earlier = set(self._earlier_sessions)
+        abandoned = earlier.intersection(unfinished) - joined
+        return bool(abandoned) and bool(joined - earlier)
 
-    def judge(self, key: str) -> Ruling:
-        journals = {self._context.journal.id, *self._journals[key]}
-        recording = self._context.folder.read(journals)
-        if key not in recording.sessions:
-            return Ruling([], [])
-        return self._context.excuses.judge(Session(recording, recording.sessions[key]))
+    def judge(self, session_id: str) -> FailedTests:
+        """Read a session's journals as they stand, and sort its failures."""
+        journal_ids = {self._context.journal.id, *self._session_journals[session_id]}
+        recording = read_recording(self._context.folder.path, journal_ids)
+        if session_id not in recording.sessions:
+            return FailedTests([], [])
+        return self._context.excuses.judge(Session(recording, recording.sessions[session_id]))
 
-    def answer(self, connection: int, asked: Question) -> Answer:
-        question = asked["question"]
-        if question == "died":
-            # A probe takes seconds, in which the other processes go on asking.
-            return self._leave(self._started[connection], self._after_death(asked))
+    def answer(self, connection: int, request: Request) -> Answer:
+        """Answer a recorder. Each connection calls this from its own thread."""
+        if request["question"] == "died":
+            # Not under the lock: a probe takes seconds, in which the other processes go on asking.
+            return self._answer_stop(self._processes[connection], self._check_death(request))
         with self._lock:
-            if question == "started":
-                self._started[connection] = self._start(asked)
+            if request["question"] == "started":
+                self._processes[connection] = self._register_process(request)
                 return {}
-            return self._answer_started(self._started[connection], question, asked)
+            return self._answer_process(self._processes[connection], request)
 
-    def _answer_started(self, asker: _Pytest, question: str, asked: Question) -> Answer:
+    def _answer_process(self, process: _PytestProcess, request: Request) -> Answer:
+        question = request["question"]
         if question == "join":
-            return self._join(asker, asked)
+            return self._join_session(process, request)
         if question == "failed":
-            return self._leave(asker, self._after_failure(asked))
+            return self._answer_stop(process, self._check_failure(request))
         if question == "judge":
-            return self.judge(asker.session)._asdict()
+            return self.judge(process.session_id)._asdict()
         if question == "opened":
-            asker.journal = asked["journal"]
-            self._journals[asker.session].add(asker.journal)
-            self._context.journal.event("opened", journal=asker.journal)
+            process.journal_id = request["journal"]
+            self._session_journals[process.session_id].add(process.journal_id)
+            self._context.journal.event("opened", journal=process.journal_id)
         elif question == "ready":
-            self._journals[asker.session].add(asked["collection"])
-            self._cards_of_workers[asked["controller"], asked["worker"]] = Card(*asked["card"])
+            self._session_journals[process.session_id].add(request["collection"])
+            self._worker_gpus[request["controller"], request["worker"]] = Gpu(*request["card"])
         elif question == "finished":
-            asker.status = asked["status"]
-            self._deadlines.pop(asker.journal, None)
+            process.status = request["status"]
+            self._deadlines.pop(process.journal_id, None)
         return {}
 
-    def _start(self, asked: Question) -> _Pytest:
+    def _answer_stop(self, process: _PytestProcess, reason: str) -> Answer:
+        if reason:
+            self.stopped_sessions.add(process.session_id)
+        return {"stop": reason}
+
+    def _register_process(self, request: Request) -> _PytestProcess:
         self._context.folder.restore()
-        _learn_secrets(asked["environment"])
-        arguments = asked["arguments"]
+        arguments = request["arguments"]
+        environment = request["environment"]
+        _learn_secrets(environment)
         call = describe_call(
-            asked["directory"], asked["python"], arguments, asked["environment"], self._environment
+            request["directory"], request["python"], arguments, environment, self._environment
         )
-        return _Pytest(call, shlex.join(["pytest", *mask_arguments(arguments)]))
+        return _PytestProcess(call, shlex.join(["pytest", *mask_arguments(arguments)]))
 
-    def _leave(self, asker: _Pytest, why: str) -> Answer:
-        if why:
-            self.left.add(asker.session)
-        return {"leave": why}
-
-    def _join(self, asker: _Pytest, asked: Question) -> Answer:
-        context, call = self._context, asker.call
-        asker.is_worker = bool(asked["session"])
+    def _join_session(self, process: _PytestProcess, request: Request) -> Answer:
+        """Give a process its session. The answer has the fields of `SessionState`."""
+        context = self._context
+        call = process.call
         is_retry = self._finder.is_retry(call)
-        asker.session = asked["session"] or self._finder.find_session(call)
-        if not asker.is_worker and not is_retry:
+        # Only an xdist worker knows its session already.
+        is_first_process = not request["session"] and not is_retry
+        process.session_id = request["session"] or self._finder.find_session(call)
+        if is_first_process:
             details = " ".join(sorted(call.details))
             context.journal.event(
-                "joined", session=asker.session, shape=call.shape, details=details
+                "joined", session=process.session_id, shape=call.shape, details=details
             )
-            self._note_checkout(asked["rootdir"])
-        header = {"run": context.journal.facts["run"], "round": self.number}
+            self._record_checkout(request["rootdir"])
+        header = {"run": context.journal.header["run"], "round": self.number}
         if call.step_key:
             header |= {"stepwise": True, "retries": is_retry}
-        told: Answer = {
-            "session": asker.session,
+        state: Answer = {
+            "session_id": process.session_id,
             "header": header,
-            "sick": sorted(context.cards.sick),
-            "may_excuse": context.excuses.exist,
+            "unhealthy_cards": sorted(context.gpus.unhealthy_cards),
+            "may_excuse": context.excuses.may_excuse,
             "is_stepwise": bool(call.step_key),
         }
-        if session := self._sessions.get(asker.session):
-            told["done"], told["fatal"] = sorted(session.done()), sorted(session.fatal_files)
-            told["failed"] = bool(session.fragment.faults)
-            if not asker.is_worker and not is_retry:
-                told["results"] = _list_results(session)
-        return told
+        session = self._earlier_sessions.get(process.session_id)
+        if session:
+            state["finished_tests"] = sorted(session.done())
+            state["fatal_files"] = sorted(session.fatal_files)
+            state["has_failures"] = bool(session.fragment.faults)
+            if is_first_process:
+                state["results"] = _list_results(session)
+        return state
 
-    def _note_checkout(self, rootdir: str) -> None:
+    def _record_checkout(self, rootdir: str) -> None:
         if rootdir not in self._checkouts:
             self._checkouts.add(rootdir)
             commit = find_commit(Path(rootdir))
             self._context.journal.event("checkout", folder=rootdir, commit=commit)
 
-    def _after_failure(self, asked: Question) -> str:
-        card, cards = Card(*asked["card"]), self._context.cards
-        if card.mask in cards.sick:
-            return _SICK
-        raised = parse_traceback(asked["message"], asked["traceback"]).message
-        found = self._context.rules.diagnose(raised, drop_frames(asked["output"]), asked["test"])
-        # A test that survives the loss of the device leaves it in doubt, whatever its rule says.
-        if not (found and (found.rule.breaks_process or found.category == "device-lost")):
+    def _check_failure(self, request: Request) -> str:
+        """Return why the process should stop after this failure, or nothing."""
+        gpu = Gpu(*request["card"])
+        gpus = self._context.gpus
+        if gpu.card in gpus.unhealthy_cards:
+            return _UNHEALTHY_GPU
+        message = parse_traceback(request["message"], request["traceback"]).message
+        output = drop_frames(request["output"])
+        diagnosis = self._context.rules.diagnose(message, output, request["test"])
+        if not diagnosis:
             return ""
-        cards.suspect(card, asked["time"])
-        if not asked["worker"]:
-            self._deadlines[asked["journal"]] = time.monotonic() + _SECONDS_TO_LEAVE
-        return _BROKEN
+        # A test that survives the loss of the device leaves it in doubt, whatever its rule says.
+        if not diagnosis.rule.breaks_process and diagnosis.category != "device-lost":
+            return ""
+        gpus.suspect(gpu, request["time"])
+        if not request["worker"]:
+            self._deadlines[request["journal"]] = time.monotonic() + _SECONDS_TO_EXIT
+        return _BROKEN_PROCESS
 
-    def _after_death(self, asked: Question) -> str:
-        """xdist waits for this before it replaces the worker."""
-        cards = self._context.cards
-        card = self._cards_of_workers.get((asked["controller"], asked["worker"]))
-        if card is None:
+    def _check_death(self, request: Request) -> str:
+        """Return why xdist should stop rather than replace a dead worker, or nothing."""
+        gpu = self._worker_gpus.get((request["controller"], request["worker"]))
+        if gpu is None:
             # Its replacement would die in the same import, as often as xdist allows.
             return _NO_PROGRESS
-        cards.suspect(card, asked["time"])
-        cards.probe(card, self.number)
-        return _SICK if card.mask in cards.sick else ""
+        gpus = self._context.gpus
+        gpus.suspect(gpu, request["time"])
+        gpus.probe(gpu, self.number)
+        if gpu.card in gpus.unhealthy_cards:
+            return _UNHEALTHY_GPU
+        return ""
+
+
+def _make_session_finder(recording: Recording, sessions: Mapping[str, Session]) -> SessionFinder:
+    calls = {
+        event["session"]: PytestCall(event["shape"], frozenset(event["details"].split()))
+        for event in recording.list_events("joined")
+    }
+    unfinished = {session_id for session_id, session in sessions.items() if session.is_open}
+    return SessionFinder(calls, unfinished)
+
+
+def _index_journals(recording: Recording) -> defaultdict[str, set[str]]:
+    """Return, for each session, the ids of the journals that it takes to read it."""
+    journal_ids: defaultdict[str, set[str]] = defaultdict(set)
+    for session_id, processes in recording.sessions.items():
+        journal_ids[session_id].update(run.header["id"] for run in recording.runs)
+        for process in processes:
+            journal_ids[session_id].add(process.header["id"])
+            journal_ids[session_id].add(process.last("collected")["collection"])
+    return journal_ids
 
 
 def _learn_secrets(environment: Mapping[str, str]) -> None:
-    """Masking goes by our own environment, so add to it the secrets that a script has set."""
+    """Add the secrets that a script has set to our own environment, by which masking goes."""
     for name, value in environment.items():
         if is_secret_name(name) and value not in os.environ.values():
             os.environ[f"XPUTRIAGE_{len(os.environ)}_SECRET"] = value
@@ -241,51 +328,11 @@ def _list_results(session: Session) -> list[tuple[str, ...]]:
     for scope, outcomes in fragment.tests.items():
         for name, outcome in outcomes.items():
             test = NodeId(scope, name)
-            if test not in fragment.faults:
-                # pytest reports a skipped module again by itself.
-                if name:
-                    results.append((str(test), outcome))
-                continue
-            fault = fragment.faults[test][0]
-            traceback = fault.traceback or f"E   {fault.message}"
-            results.append((str(test), outcome, fault.message, traceback, fault.output))
+            if test in fragment.faults:
+                fault = fragment.faults[test][0]
+                traceback = fault.traceback or f"E   {fault.message}"
+                results.append((str(test), outcome, fault.message, traceback, fault.output))
+            elif name:
+                # What has no name is a skipped module, which pytest reports again by itself.
+                results.append((str(test), outcome))
     return results
-
-
-# JOINED supervisor.server: The other end of `recorder.link`: takes questions on loopback, from those with the token.
-
-# Takes a number for the connection, and a question.
-Answerer = Callable[[int, dict[str, Any]], dict[str, object]]
-_LONGEST_QUESTION = 16 * limits.MIB
-
-
-@contextmanager
-def serving(answer: Answerer) -> Iterator[dict[str, object]]:
-    """Yield what a recorder needs in order to ask."""
-    token = secrets.token_hex(16)
-    numbers = itertools.count()
-
-    class Handler(socketserver.StreamRequestHandler):
-        def handle(self) -> None:
-            connection = next(numbers)
-            with suppress(OSError):
-                while question := _decoded(self.rfile.readline(_LONGEST_QUESTION), token):
-                    self.wfile.write(json.dumps(answer(connection, question)).encode() + b"\n")
-
-    class Server(socketserver.ThreadingTCPServer):
-        daemon_threads, request_queue_size = True, 256
-
-    with Server(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield {"port": server.server_address[1], "token": token}
-        finally:
-            server.shutdown()
-
-
-def _decoded(line: bytes, token: str) -> dict[str, Any] | None:
-    with suppress(ValueError, TypeError, RecursionError):
-        question = json.loads(line)
-        if isinstance(question, dict) and secrets.compare_digest(question.get("token", ""), token):
-            return question
-    return None

@@ -1,4 +1,4 @@
-"""Decides whether the command runs again, and keeps the run's own journal."""
+"""Starts the user's command again until no test is left, and keeps the run's own journal."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -7,23 +7,31 @@ from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.readers.journal.sessions import Session
-from xputriage.recorder.journal import CONSOLE, AppendedFile, Journal, get_journal_path, make_id
+from xputriage.recorder.journal import (
+    CONSOLE_SUFFIX,
+    AppendedFile,
+    Journal,
+    get_journal_path,
+    make_id,
+)
 from xputriage.recorder.masking import mask_arguments
 from xputriage.rules import RuleSet
-from xputriage.run.command import Stopped, copy_console, recording_environment, run_once
+from xputriage.run.command import RunStopped, copy_console, install_recorder, run_once
 from xputriage.run.excuses import Excuses
-from xputriage.run.folder import RunFolder
-from xputriage.run.gpu_health import Card, Cards
-from xputriage.run.server import Answer, Question, Round, RunContext, serving
+from xputriage.run.folder import RunFolder, read_recording
+from xputriage.run.gpu_health import Gpu, GpuMonitor
+from xputriage.run.server import Answer, Request, Round, RunContext, serve
 from xputriage.util.children import make_child_mark
 from xputriage.util.text import format_count
 
 
 @dataclass(frozen=True)
 class RunRequest:
+    """What the user asked `xputriage run` to do."""
+
     command: Sequence[str]
     folder: Path
-    most_restarts: int
+    max_restarts: int
     commit: str
     # Otherwise standard output is kept for the report, and the command's goes to standard error.
     keeps_stdout: bool = True
@@ -33,18 +41,21 @@ def supervise(
     request: RunRequest,
     rules: RuleSet,
     excuses: Excuses,
-    say: Callable[[str], None],
+    notify: Callable[[str], None],
     disarm: Callable[[], None],
 ) -> bool:
-    """Return whether the run was stopped. Once `disarm` is called, no signal stops it."""
+    """Run the command to the end, and return whether a signal stopped it first.
+
+    `notify` shows a message to the user. Once `disarm` is called, no signal stops the run.
+    """
     try:
         with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as name:
-            supervisor = _Supervisor(request, rules, excuses, Path(name), say)
+            supervisor = _Supervisor(request, rules, excuses, Path(name), notify)
             try:
                 supervisor.run()
                 disarm()
-            except Stopped:
-                supervisor.note_stop()
+            except RunStopped:
+                supervisor.record_stop()
             finally:
                 supervisor.close()
     except OSError as error:
@@ -56,147 +67,177 @@ def supervise(
 
 
 class _Supervisor:
+    """One start of `xputriage run`. It goes on from whatever rounds the folder holds."""
+
     def __init__(
         self,
         request: RunRequest,
         rules: RuleSet,
         excuses: Excuses,
         scratch: Path,
-        say: Callable[[str], None],
+        notify: Callable[[str], None],
     ) -> None:
-        self._request, self._scratch, self._say = request, scratch, say
+        self.was_stopped = False
+        self._request = request
+        self._scratch = scratch
+        self._notify = notify
         self._folder = RunFolder(request.folder, scratch / "backup")
         self._read_folder()
-        runs = self._recording.runs
-        earlier = (record["round"] for record in self._recording.list_events("round"))
-        self._number = max(earlier, default=0) + 1
+        earlier_rounds = [event["round"] for event in self._recording.list_events("round")]
+        self._round_number = max(earlier_rounds, default=0) + 1
+        run_id = make_id()
+        if self._recording.runs:
+            run_id = self._recording.runs[0].header["run"]
         self._journal = Journal(
             request.folder,
             "run",
-            run=runs[0].header["run"] if runs else make_id(),
-            round=self._number,
+            run=run_id,
+            round=self._round_number,
             command=mask_arguments(request.command),
             commit=request.commit,
         )
         self._folder.open_files.append(self._journal)
-        self._cards = Cards(self._journal, rules, scratch, say)
-        self._context = RunContext(self._folder, self._journal, rules, self._cards, excuses)
+        self._gpus = GpuMonitor(self._journal, rules, scratch, notify)
+        self._context = RunContext(self._folder, self._journal, rules, self._gpus, excuses)
         self._round: Round
-        self.was_stopped = False
-
-    def _read_folder(self) -> None:
-        recording = self._recording = self._folder.read()
-        self._sessions = {key: Session(recording, each) for key, each in recording.sessions.items()}
-
-    def _count_finished(self) -> int:
-        return sum(len(each.done()) + len(each.fatal_files) for each in self._sessions.values())
-
-    def _answer(self, connection: int, asked: Question) -> Answer:
-        return self._round.answer(connection, asked)
-
-    def note_stop(self) -> None:
-        if not self.was_stopped:
-            self.was_stopped = True
-            self._journal.event("stop", round=self._number)
-
-    def close(self) -> None:
-        self._journal.close()
 
     def run(self) -> None:
-        request = self._request
-        with serving(self._answer) as address:
-            folder = str(request.folder.resolve())
-            environment = recording_environment(self._scratch, {"folder": folder, **address})
-            for restarts in range(request.most_restarts + 1):
+        """Run rounds for as long as a crash or a broken process leaves work undone."""
+        with serve(self._answer) as address:
+            settings = {"folder": str(self._request.folder.resolve()), **address}
+            environment = install_recorder(self._scratch, settings)
+            for restarts in range(self._request.max_restarts + 1):
                 finished_before = self._count_finished()
                 status = self._run_round(environment)
-                broken = self._probe_after_deaths() | self._round.left
-                waiting = {key for key, session in self._sessions.items() if session.is_open}
-                if not broken or not (waiting or self._was_stopped_by_excused(broken, status)):
+                broken = self._probe_after_deaths() | self._round.stopped_sessions
+                unfinished = {key for key, session in self._sessions.items() if session.is_open}
+                if not broken:
                     break
-                if why := self._why_not_again(waiting, finished_before, restarts):
-                    self._say(f"The command does not run again: {why}.")
+                if not unfinished and not self._has_excused_crash_ended_script(broken, status):
                     break
-                self._say(f"Going on with {self._describe_rest(waiting)}, in a new process.")
-                self._number += 1
-        self._journal.event("end", pending=bool(waiting))
+                reason = self._find_reason_to_give_up(unfinished, finished_before, restarts)
+                if reason:
+                    self._notify(f"The command does not run again: {reason}.")
+                    break
+                self._notify(f"Going on with {self._describe_rest(unfinished)}, in a new process.")
+                self._round_number += 1
+        self._journal.event("end", pending=bool(unfinished))
+
+    def record_stop(self) -> None:
+        """Note, once, that a signal stopped the run."""
+        if not self.was_stopped:
+            self.was_stopped = True
+            self._journal.event("stop", round=self._round_number)
+
+    def close(self) -> None:
+        """Close the run's journal."""
+        self._journal.close()
+
+    def _answer(self, connection: int, request: Request) -> Answer:
+        return self._round.answer(connection, request)
+
+    def _read_folder(self) -> None:
+        self._recording = read_recording(self._folder.path)
+        self._sessions = {
+            session_id: Session(self._recording, processes)
+            for session_id, processes in self._recording.sessions.items()
+        }
+
+    def _count_finished(self) -> int:
+        sessions = self._sessions.values()
+        return sum(len(session.done()) + len(session.fatal_files) for session in sessions)
 
     def _run_round(self, environment: dict[str, str]) -> int | None:
-        """Return the command's status, unless it had to be ended."""
-        request, number, folder = self._request, self._number, self._folder
+        """Run the command once. Return its status, unless it had to be ended."""
+        number = self._round_number
+        folder = self._folder
         folder.back_up()
         mark = make_child_mark()
         environment = environment | mark
         self._round = Round(number, self._context, self._recording, self._sessions, environment)
         console_id = make_id()
-        console = AppendedFile(get_journal_path(request.folder, console_id, CONSOLE))
+        console = AppendedFile(get_journal_path(folder.path, console_id, CONSOLE_SUFFIX))
         folder.open_files.append(console)
         self._journal.event("round", round=number, console=console_id)
         try:
-            with copy_console(console, request.keeps_stdout) as streams:
+            with copy_console(console, self._request.keeps_stdout) as streams:
                 pid, status = run_once(
-                    request.command,
+                    self._request.command,
                     environment,
                     mark,
                     streams,
-                    self.note_stop,
-                    self._round.is_overdue,
+                    on_stop=self.record_stop,
+                    is_overdue=self._round.is_overdue,
                 )
         finally:
             folder.restore()
             folder.open_files.remove(console)
             console.close()
-            folder.clean_last_words()
-        self._round.note_aborted_calls()
+            folder.mask_crash_output()
+        self._round.record_aborted_calls()
         self._journal.event("exit", round=number, pid=pid, status=status)
         self._read_folder()
         return status
 
     def _probe_after_deaths(self) -> set[str]:
-        """Return the sessions in which a process died in this round."""
-        sessions = set()
+        """Probe the suspect GPUs. Return the sessions in which a process died in this round."""
+        session_ids = set()
         for process in self._recording.processes:
             header = process.header
-            if header["round"] == self._number and (death := self._recording.death(process)):
-                sessions.add(header["session"])
-                # A worker's card was probed when it died.
-                if header["role"] == "serial" and process.tests:
-                    card = Card(header["host"], process.last("collected")["card"], header["python"])
-                    self._cards.suspect(card, death.time)
-        self._cards.probe_suspects(self._number)
-        return sessions
+            if header["round"] != self._round_number:
+                continue
+            death = self._recording.death(process)
+            if not death:
+                continue
+            session_ids.add(header["session"])
+            # A worker's GPU was probed when it died.
+            if header["role"] == "serial" and process.tests:
+                gpu = Gpu(header["host"], process.last("collected")["card"], header["python"])
+                self._gpus.suspect(gpu, death.time)
+        self._gpus.probe_suspects(self._round_number)
+        return session_ids
 
-    def _was_stopped_by_excused(self, broken: set[str], status: int | None) -> bool:
-        """A crash in a session's last test leaves it no test, but may have ended the script."""
-        launches = self._recording.list_launches(self._number)
-        if status == 0 or any(map(self._recording.is_command, launches)):
+    def _has_excused_crash_ended_script(self, broken: set[str], status: int | None) -> bool:
+        """Return whether the script may have more to run, though no session has a test left."""
+        launches = self._recording.list_launches(self._round_number)
+        is_plain_pytest = any(self._recording.is_command(launch) for launch in launches)
+        if status == 0 or is_plain_pytest:
             return False
-        ended_badly = {
-            each.header["session"] for each in launches if each.last("end")["status"] != 0
+        failed = {
+            launch.header["session"] for launch in launches if launch.last("end")["status"] != 0
         }
-        stopped = broken & ended_badly
-        return bool(stopped) and not any(self._round.judge(key).unexcused for key in stopped)
+        crashed = broken & failed
+        if not crashed:
+            return False
+        return not any(self._round.judge(session_id).unexcused for session_id in crashed)
 
-    def _describe_rest(self, waiting: set[str]) -> str:
-        left = sum(len(self._sessions[key].pending) for key in waiting)
-        if left:
-            return f"the {format_count(left, 'test')} left"
-        return "the other files" if waiting else "the rest of the command"
-
-    def _why_not_again(self, waiting: set[str], finished_before: int, restarts: int) -> str:
-        collected = (process.last("collected") for process in self._recording.processes)
-        cards = {record["card"] for record in collected if record}
-        if cards and cards <= self._cards.sick:
+    def _find_reason_to_give_up(
+        self, unfinished: set[str], finished_before: int, restarts: int
+    ) -> str:
+        """Return why the command should not be started again, or nothing."""
+        collections = [process.last("collected") for process in self._recording.processes]
+        cards = {event["card"] for event in collections if event}
+        if cards and cards <= self._gpus.unhealthy_cards:
             return "no healthy card is left"
-        for key in waiting:
-            launches = self._sessions[key].fragment.launches
-            most = launches[-1].header["maxfail"] if launches else 0
-            if 0 < most <= len(self._round.judge(key).unexcused):
-                return f"it asks to stop after {format_count(most, 'failure')}"
+        for session_id in unfinished:
+            launches = self._sessions[session_id].fragment.launches
+            if not launches:
+                continue
+            maxfail = launches[-1].header["maxfail"]
+            if 0 < maxfail <= len(self._round.judge(session_id).unexcused):
+                return f"it asks to stop after {format_count(maxfail, 'failure')}"
         if self._count_finished() <= finished_before:
             return "the last round finished no test"
-        if self._round.has_mistaken_call(waiting):
+        if self._round.has_unrecognised_call(unfinished):
             return "its pytest calls differ each time, so they would only start afresh"
-        if restarts == self._request.most_restarts:
+        if restarts == self._request.max_restarts:
             return f"--max-restarts is {restarts}"
         return ""
+
+    def _describe_rest(self, unfinished: set[str]) -> str:
+        pending = sum(len(self._sessions[session_id].pending) for session_id in unfinished)
+        if pending:
+            return f"the {format_count(pending, 'test')} left"
+        if unfinished:
+            return "the other files"
+        return "the rest of the command"

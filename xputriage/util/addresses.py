@@ -18,15 +18,20 @@ _WELL_FORMED = (
 
 @dataclass(frozen=True, repr=False)
 class Server:
-    """As text it is only the host, port and database, and not even those if they are in doubt."""
+    """A PostgreSQL server's address.
+
+    As text it is only the host, port and database, and not even those if they are in doubt.
+    """
 
     url: str = field(repr=False)
 
     @property
     def place(self) -> str | None:
-        """None where the address is malformed."""
-        found = re.fullmatch(_WELL_FORMED, self.url) if self.url.isprintable() else None
-        return found["place"] if found else None
+        """The hosts, ports and database. None if the address is malformed."""
+        match = re.fullmatch(_WELL_FORMED, self.url)
+        if match is None or not self.url.isprintable():
+            return None
+        return match["place"]
 
     def __str__(self) -> str:
         return f"postgresql://{self.place or '...'}"
@@ -39,6 +44,7 @@ Location = Path | Server
 
 
 def parse_location(value: str | Location) -> Location:
+    """Return the server that a value names, or else the file."""
     if isinstance(value, Server):
         return value
     if not _ANY_ADDRESS.search(str(value)):
@@ -50,13 +56,15 @@ def parse_location(value: str | Location) -> Location:
 
 
 def hide_address(text: str, argument: str) -> str:
-    """Make text safe that quotes a command's argument, if that has a PostgreSQL address."""
-    if found := _POSTGRES.search(argument):
-        url = argument[found.start() :]
+    """Remove from `text` the credentials of any PostgreSQL address in a command's `argument`."""
+    scheme = _POSTGRES.search(argument)
+    if scheme:
+        url = argument[scheme.start() :]
         for spelling in (repr(url)[1:-1], url):
             text = text.replace(spelling, str(Server(url)))
     return text
 
 
 def is_postgres(text: str) -> bool:
+    """Return whether a text starts as a PostgreSQL address does."""
     return bool(_POSTGRES.match(text.strip()))

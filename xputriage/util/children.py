@@ -15,6 +15,7 @@ from xputriage.util.files import decode
 from xputriage.util.secrets import mask_text
 from xputriage.util.text import strip_colours
 
+# Every process that a child starts inherits this variable, and the reaper finds it by that.
 _MARK = "XPUTRIAGE_CHILD"
 _REAPER = Path(__file__).with_name("reaper.py")
 _KEPT_BYTES = 8000
@@ -24,6 +25,8 @@ _SECONDS_TO_DIE = 5
 
 @dataclass(frozen=True)
 class ChildExit:
+    """How a child process ended."""
+
     # None where the time ran out.
     status: int | None
     seconds: float
@@ -36,13 +39,22 @@ class ChildExit:
         return self.status is not None and not 0 <= self.status <= 255
 
     def describe(self) -> str:
+        """Say how it ended, as a clause of a message."""
         if self.status is None:
             return f"the process was stopped at the time limit of {self.seconds:g} s"
         if self.status < 0:
-            names = {int(number): number.name for number in signal.Signals}
-            return f"the process was killed by {names.get(-self.status, f'signal {-self.status}')}"
-        # Windows reports a crash as a status such as 0xc0000005.
-        return f"the process exited with status {self.status:{'#x' if self.status > 255 else 'd'}}"
+            return f"the process was killed by {_name_signal(-self.status)}"
+        if self.status > 255:
+            # Windows reports a crash as a status such as 0xc0000005.
+            return f"the process exited with status {self.status:#x}"
+        return f"the process exited with status {self.status}"
+
+
+def _name_signal(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"signal {number}"
 
 
 def run_child(
@@ -112,4 +124,4 @@ def read_excerpt(log: Path, most: int) -> str:
             data = file.read(most // 2) + b"\n[...]\n"
             file.seek(size - most // 2)
             data += file.read(most // 2)
-    return mask_text(strip_colours(decode(data))).strip()
+    return mask_text(strip_colours(decode(data, allow_mixed=True))).strip()

@@ -3,6 +3,7 @@
 KIB = 1024
 MIB = 1024 * KIB
 
+# Files are streamed in pieces of this size.
 CHUNK = MIB
 XML_DEPTH = 100
 # A report with a longer tag is read in memory, as a damaged one is.

@@ -1,89 +1,92 @@
-"""RE2 patterns over UTF-8 bytes, one at a time or all in one pass."""
+"""RE2 patterns over UTF-8 bytes, one at a time or many in one pass.
+
+RE2 takes linear time, so no pattern from a rule or a list can hang on a long text.
+"""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
 import re2
 
-# The `re2` package's own match objects cost several times the match itself.
-from re2 import _re2
-
 Span = tuple[int, int]
-_ANYWHERE = _re2.RE2.Anchor.UNANCHORED
+
+_PATTERN_MEMORY = 8 << 20
 # A ceiling, not an allocation: the automaton grows only as texts need new states.
 _SET_MEMORY = 128 << 20
 _PATTERNS_PER_SET = 2_000
-_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
-# Escapes and character classes come first, so that the spaces inside them are left alone.
-_LITERAL = r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]"
-_SPACES = re.compile(rf"{_LITERAL}| +(?![ *+{{])\??")
+
+_SPECIAL_CHARACTER = re.compile(r"[.^$*+?{}\[\]\\|()]")
+# Escapes and character classes come first, so that the spaces and brackets in them are left alone.
+_ESCAPE_OR_CLASS = r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]"
+_SPACES = re.compile(rf"{_ESCAPE_OR_CLASS}| +(?![ *+{{])\??")
+_CAPTURES = re.compile(rf"{_ESCAPE_OR_CLASS}|\(\?P?<(\w+)>|(\()(?!\?)")
+# A sign that a space may be repeated, optional, escaped or in a class.
 _UNUSUAL_SPACE = re.compile(r" [ *+{?]|\\[ Q]|\[(?:\^?\]|\[:|[^\] ]*(?: |\\\]|\[:))")
-_CAPTURES = re.compile(rf"{_LITERAL}|\(\?P?<(\w+)>|(\()(?!\?)")
+
 _DIGIT = re.compile("[0-9]")
-_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def encode(text: str) -> bytes:
+    """Return the bytes in which patterns search. A lone surrogate becomes `?`."""
     return text.encode("utf-8", "replace")
-
-
-def mask_digits(data: bytes) -> bytes:
-    """Thousands of messages that differ only in their figures have a few shapes."""
-    return data.translate(_ZEROS)
 
 
 def escape(text: str) -> str:
     """Escape for both `re` and RE2, leaving `-` and spaces readable."""
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    return _SPECIAL_CHARACTER.sub(r"\\\g<0>", text)
 
 
-def _options(memory: int = 8 << 20) -> Any:
-    options = re2.Options()
-    options.log_errors = False
-    options.max_mem = memory
-    return options
-
-
-def _loosen(found: re.Match[str]) -> str:
-    if found[0][0] != " ":
-        return found[0]
-    return r"\s*" if found[0][-1] == "?" else r"\s+"
-
-
-def _loosened(source: str) -> str:
-    if _UNUSUAL_SPACE.search(source):
-        return _SPACES.sub(_loosen, source)
-    return source.replace(" ", r"\s+")
+def mask_digits(data: bytes) -> bytes:
+    """Turn each digit into 0, so that messages which differ only in figures share a cache key."""
+    return data.translate(_DIGITS_TO_ZERO)
 
 
 class Pattern:
     """A pattern in which a space matches any white space, and `^` and `$` match on each line.
 
-    An `exact` one has neither convenience.
+    An `exact` one has neither convenience. An invalid one matches nothing, and has an `error`.
     """
 
     def __init__(self, source: str, exact: bool = False) -> None:
-        self.source, self._exact = source, exact
+        self.source = source
+        self._exact = exact
 
     @cached_property
     def expression(self) -> bytes:
-        return encode(self.source if self._exact else "(?m)" + _loosened(self.source))
+        """The pattern as RE2 is given it."""
+        if self._exact:
+            return encode(self.source)
+        return encode("(?m)" + _widen_spaces(self.source))
 
     @cached_property
     def _compiled(self) -> Any:
-        return _re2.RE2(self.expression, _options())
+        """RE2's object, or the exception that says why there is none."""
+        try:
+            return re2.compile(self.expression, _make_options())
+        except re2.error as error:
+            return error
+
+    @property
+    def error(self) -> str:
+        """Why RE2 refuses the pattern. Empty if it is valid."""
+        if not isinstance(self._compiled, re2.error):
+            return ""
+        return str(self._compiled.args[0], "utf-8", "replace")
 
     @cached_property
     def groups(self) -> tuple[tuple[str, int], ...]:
         """Each named capture and its place in a match's spans. RE2 lists a repeated name once."""
-        captures = _CAPTURES.findall(self.source) if "<" in self.source else []
-        names = [name for name, unnamed in captures if name or unnamed]
+        if "<" not in self.source:
+            return ()
+        names = [name for name, unnamed in _CAPTURES.findall(self.source) if name or unnamed]
         return tuple((name, number) for number, name in enumerate(names, 1) if name)
 
     @cached_property
     def name_set(self) -> frozenset[str]:
+        """The names of the captures."""
         return frozenset(name for name, _ in self.groups)
 
     @cached_property
@@ -91,20 +94,26 @@ class Pattern:
         """Whether it matches a text just where it matches that text's `mask_digits`."""
         return not _DIGIT.search(self.source)
 
-    @property
-    def error(self) -> str:
-        return "" if self._compiled.ok() else self._compiled.error().decode("utf-8", "replace")
-
     def search(self, data: bytes, start: int = 0) -> list[Span] | None:
         """Return the spans of the first match and its groups; an unused group is (-1, -1)."""
-        spans: list[Span] = self._compiled.Match(_ANYWHERE, data, start, len(data))
-        return spans if spans[0][0] >= 0 else None
+        compiled = self._compiled
+        if isinstance(compiled, re2.error):
+            return None
+        match = compiled.search(data, start or None)
+        if match is None:
+            return None
+        return list(map(match.span, range(compiled.groups + 1)))
 
     def matches(self, data: bytes) -> Iterator[list[Span]]:
+        """Yield the spans of every match, as `search` gives them."""
         start = 0
-        while start <= len(data) and (spans := self.search(data, start)):
+        while start <= len(data):
+            spans = self.search(data, start)
+            if spans is None:
+                return
             yield spans
-            start = max(spans[0][1], spans[0][0] + 1)
+            match_start, match_end = spans[0]
+            start = max(match_end, match_start + 1)
 
 
 @cache
@@ -113,22 +122,11 @@ def get_pattern(source: str) -> Pattern:
     return Pattern(source)
 
 
-class BytePattern:
-    """An exact pattern over bytes of any encoding."""
-
-    def __init__(self, expression: bytes) -> None:
-        self._expression = expression
-
-    @cached_property
-    def _compiled(self) -> Any:
-        options = _options()
-        options.encoding = re2.Options.Encoding.LATIN1
-        return _re2.RE2(self._expression, options)
-
-    def find(self, data: bytes, start: int, end: int) -> int:
-        """As `bytes.find`."""
-        place: int = self._compiled.Match(_ANYWHERE, data, start, end)[0][0]
-        return place
+def compile_for_bytes(expression: bytes) -> Any:
+    """Return RE2's own pattern object, for bytes of any encoding."""
+    options = _make_options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    return re2.compile(expression, options)
 
 
 class PatternSet:
@@ -139,27 +137,62 @@ class PatternSet:
     ) -> None:
         """An automaton has `size` patterns. Small ones are quicker to build, but each is a pass."""
         self.invalid: list[Pattern] = []
-        self._parts = [
-            (first, part := patterns[first : first + size], self._automaton(part, memory))
-            for first in range(0, len(patterns), size)
-        ]
+        self._batches = []
+        for offset in range(0, len(patterns), size):
+            batch = patterns[offset : offset + size]
+            self._batches.append((offset, batch, self._build_automaton(batch, memory)))
 
-    def _automaton(self, patterns: Sequence[Pattern], memory: int) -> Callable[[bytes], list[int]]:
-        automaton = _re2.Set(_ANYWHERE, _options(memory))
-        invalid = [each for each in patterns if automaton.Add(each.expression) < 0]
-        self.invalid += invalid
+    def _build_automaton(self, patterns: Sequence[Pattern], memory: int) -> Any:
+        """Return None if a pattern is invalid, or if the memory is too little."""
+        automaton = re2.Set.SearchSet(_make_options(memory))
+        invalid = []
+        for pattern in patterns:
+            try:
+                automaton.Add(pattern.expression)
+            except re2.error:
+                invalid.append(pattern)
+        if invalid:
+            self.invalid += invalid
+            return None
         # RE2 reports running out of memory as "nothing matched". This matches every text, so an
         # empty answer can only be that failure.
         automaton.Add(rb"\A")
-        return automaton.Match if not invalid and automaton.Compile() else lambda _data: []
+        try:
+            automaton.Compile()
+        except re2.error:
+            return None
+        return automaton
 
     def search(self, data: bytes) -> list[int]:
         """Return the positions of the patterns that occur in `data`."""
-        found: list[int] = []
-        for first, patterns, match in self._parts:
-            if not (hits := match(data)):
-                found += (n for n, each in enumerate(patterns, first) if each.search(data))
+        positions: list[int] = []
+        for offset, batch, automaton in self._batches:
+            hits = automaton and automaton.Match(data)
+            if not hits:
+                positions += [n for n, pattern in enumerate(batch, offset) if pattern.search(data)]
             elif len(hits) > 1:
-                hits.remove(len(patterns))
-                found += map(first.__add__, hits)
-        return found
+                positions += [offset + hit for hit in hits if hit < len(batch)]
+        return positions
+
+
+def _make_options(memory: int = _PATTERN_MEMORY) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.max_mem = memory
+    return options
+
+
+def _widen_spaces(source: str) -> str:
+    """Make each run of spaces in a pattern match any white space."""
+    # Thousands of patterns are loaded at the start, and few need the slower way.
+    if not _UNUSUAL_SPACE.search(source):
+        return source.replace(" ", r"\s+")
+    return _SPACES.sub(_widen_token, source)
+
+
+def _widen_token(token: re.Match[str]) -> str:
+    if not token[0].startswith(" "):
+        return token[0]
+    if token[0].endswith("?"):
+        return r"\s*"
+    return r"\s+"

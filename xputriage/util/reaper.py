@@ -13,27 +13,33 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def _carrying(mark: bytes) -> Iterator[int]:
-    for entry in Path("/proc").iterdir() if sys.platform == "linux" else ():
+def kill_process_tree(pid: int, mark: bytes) -> None:
+    """Kill a process, its group, and every process that has `mark` in its environment."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], check=False)
+        return
+    with suppress(OSError):
+        os.killpg(pid, signal.SIGKILL)
+    # Workers that left the process group, as torchrun's do, still carry the child's mark.
+    # One may start another during a search, so search until there is none that is new.
+    killed: set[int] = set()
+    while True:
+        workers = set(_find_marked_processes(mark)) - killed
+        if not workers:
+            return
+        for worker in workers:
+            with suppress(OSError):
+                os.kill(worker, signal.SIGKILL)
+        killed |= workers
+
+
+def _find_marked_processes(mark: bytes) -> Iterator[int]:
+    if sys.platform != "linux":
+        return
+    for entry in Path("/proc").iterdir():
         with suppress(OSError):
             if entry.name.isdigit() and mark in (entry / "environ").read_bytes().split(b"\0"):
                 yield int(entry.name)
-
-
-def reap(pid: int, mark: bytes) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], check=False)
-    else:
-        with suppress(OSError):
-            os.killpg(pid, signal.SIGKILL)
-        # Workers that left the process group, as torchrun's do, still carry the child's mark.
-        # One may start another during a search, so search until there is none that is new.
-        killed: set[int] = set()
-        while workers := set(_carrying(mark)) - killed:
-            for worker in workers:
-                with suppress(OSError):
-                    os.kill(worker, signal.SIGKILL)
-            killed |= workers
 
 
 if __name__ == "__main__":
@@ -42,4 +48,4 @@ if __name__ == "__main__":
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_IGN)
     sys.stdin.buffer.read()
-    reap(int(sys.argv[1]), sys.argv[2].encode())
+    kill_process_tree(int(sys.argv[1]), sys.argv[2].encode())

@@ -2,24 +2,24 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from xputriage.recorder.masking import Masker, current_masker, mask_ids
-
-if TYPE_CHECKING:
-    from xputriage.util.patterns import BytePattern
+from xputriage.recorder.masking import Masker, get_masker, mask_ids
 
 # One search of many short texts is much quicker than a search of each.
 _TEXTS_AT_ONCE = 100
 
 
 def may_hold_secret(text: str) -> bool:
-    data = text.encode("utf-8", "replace")
-    return _compile(current_masker()).find(data, 0, len(data)) >= 0
+    """Return False only if masking would leave the text as it is."""
+    return _compile_filter(get_masker()).search(text.encode("utf-8", "replace")) is not None
 
 
 def mask_text(text: str) -> str:
-    return current_masker().mask(text) if may_hold_secret(text) else text
+    """Return the text with `***` for each secret."""
+    if may_hold_secret(text):
+        return get_masker().mask(text)
+    return text
 
 
 def mask_texts(texts: Iterable[str]) -> dict[str, str]:
@@ -28,20 +28,28 @@ def mask_texts(texts: Iterable[str]) -> dict[str, str]:
     changed = {}
     for first in range(0, len(distinct), _TEXTS_AT_ONCE):
         batch = distinct[first : first + _TEXTS_AT_ONCE]
-        if may_hold_secret("\n".join(batch)):
-            changed.update({text: new for text in batch if (new := mask_text(text)) != text})
+        if not may_hold_secret("\n".join(batch)):
+            continue
+        for text in batch:
+            masked = mask_text(text)
+            if masked != text:
+                changed[text] = masked
     return changed
 
 
 def mask_names(names: Collection[str]) -> dict[str, str]:
     """Return a new name for each that holds a secret. Different names stay different."""
-    return mask_ids(names) if may_hold_secret("\n".join(names)) else {}
+    if may_hold_secret("\n".join(names)):
+        return mask_ids(names)
+    return {}
 
 
 def mask_data(data: Any, renamed: Mapping[str, str] = {}) -> Any:
     """Mask the keys and texts of what `json.loads` returned. `renamed` has some of them ready."""
     changed = {**mask_texts(_find_texts(data)), **renamed}
-    return _replace_texts(data, changed) if changed else data
+    if changed:
+        return _replace_texts(data, changed)
+    return data
 
 
 def _find_texts(data: Any) -> Iterator[str]:
@@ -66,8 +74,8 @@ def _replace_texts(data: Any, changed: Mapping[str, str]) -> Any:
 
 
 @lru_cache(maxsize=1)
-def _compile(masker: Masker) -> "BytePattern":
+def _compile_filter(masker: Masker) -> Any:
     # `--help` and `--version` do without RE2.
-    from xputriage.util.patterns import BytePattern
+    from xputriage.util.patterns import compile_for_bytes
 
-    return BytePattern(masker.re2_pattern().encode())
+    return compile_for_bytes(masker.build_re2_pattern().encode())

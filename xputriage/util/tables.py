@@ -12,6 +12,8 @@ _MOST_LINES_ABOVE = 30
 
 
 class Header(NamedTuple):
+    """The line that names a table's columns."""
+
     # In lower case.
     columns: list[str]
     delimiter: str
@@ -19,6 +21,8 @@ class Header(NamedTuple):
 
 
 class Row(NamedTuple):
+    """A line below the header."""
+
     line: int
     text: str
     cells: list[str]
@@ -30,23 +34,30 @@ class Row(NamedTuple):
 
 def find_header(column: str, text: str) -> Header | None:
     """Find the first line that has this column among others."""
-    for number, found in enumerate(islice(re.finditer(r"(?m)^.*$", text), _MOST_LINES_ABOVE), 1):
-        line = found[0].lower()
-        for delimiter in _DELIMITERS if column in line and line[0] != "#" else ():
-            columns = _cells(line, delimiter)
+    first_lines = islice(re.finditer(r"(?m)^.*$", text), _MOST_LINES_ABOVE)
+    for number, match in enumerate(first_lines, 1):
+        line = match[0].lower()
+        if column not in line or line.startswith("#"):
+            continue
+        for delimiter in _DELIMITERS:
+            columns = _split_cells(line, delimiter)
             if column in columns and len(columns) > 1:
                 return Header(columns, delimiter, number)
     return None
 
 
 def iter_rows(header: Header, text: str) -> Iterator[Row]:
-    """Leave out empty rows. Each line is a row, so that a stray quote cannot swallow the next."""
+    """Yield the rows that are not empty.
+
+    Each line is a row, so that a stray quote cannot swallow the next.
+    """
     for number, line in enumerate(text.split("\n")[header.line :], header.line + 1):
-        if any(cells := _cells(line, header.delimiter)):
+        cells = _split_cells(line, header.delimiter)
+        if any(cells):
             yield Row(number, line, cells)
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def _split_cells(line: str, delimiter: str) -> list[str]:
     try:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error:

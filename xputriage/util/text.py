@@ -1,5 +1,6 @@
-"""Small helpers for untrusted text and for wording."""
+"""Makes untrusted text safe to print and short enough, and words counts and suggestions."""
 
+import difflib
 import re
 from collections.abc import Collection
 
@@ -12,10 +13,10 @@ _ESCAPE_SEQUENCE = re.compile(
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_HARMLESS = bytes(range(32, 127)) + b"\t\n"
+_PRINTABLE_ASCII = bytes(range(32, 127)) + b"\t\n"
 
 # GitHub's runner obeys `::` at the start of a line, however far indented, and `##[` anywhere.
-_RUNNER_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
+_WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
 
 _GAP = re.compile(r"\n\[\.\.\. (\d[\d,]{0,18}) characters left out \.\.\.\]\n")
 # Masking looks this far past a cut, so that it knows a secret which lies across it.
@@ -23,6 +24,7 @@ _PAST_CUT = 4096
 
 
 def strip_colours(text: str) -> str:
+    """Remove a terminal's escape sequences."""
     # Looking for one character is many times quicker than looking for four.
     if "\x1b" in text or ("#" in text and "#x1B" in text):
         return _ESCAPE_SEQUENCE.sub("", text)
@@ -31,33 +33,43 @@ def strip_colours(text: str) -> str:
 
 def make_printable(text: str) -> str:
     """Spell out the characters that could drive a terminal or reorder a line. Keeps LF and tab."""
-    if text.isprintable() or (text.isascii() and not text.encode().translate(None, _HARMLESS)):
+    if text.isprintable():
         return text
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    # For a long text of many lines, this is much quicker than the pattern.
+    if text.isascii() and not text.encode().translate(None, _PRINTABLE_ASCII):
+        return text
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def escape_workflow_commands(text: str) -> str:
     """Return text that shows no secret and issues no workflow command when a CI job prints it."""
     text = mask_text(text)
-    return _RUNNER_COMMAND.sub(r"\g<0> ", text) if "::" in text or "##[" in text else text
+    if "::" in text or "##[" in text:
+        return _WORKFLOW_COMMAND.sub(r"\g<0> ", text)
+    return text
 
 
 def escape_workflow_commands_in_json(text: str) -> str:
-    """Like `defused`, but the data stays the same. No line of JSON starts with `::`."""
+    """Return JSON with the same data that issues no workflow command. No line starts with `::`."""
     return text.replace("##[", "#\\u0023[")
 
 
 def escape_workflow_commands_in_xml(text: str) -> str:
+    """Return XML with the same data that issues no workflow command."""
     if "::" in text or "##[" in text:
-        return _RUNNER_COMMAND.sub(lambda found: f"{found[0][:-1]}&#{ord(found[0][-1])};", text)
+        return _WORKFLOW_COMMAND.sub(lambda match: f"{match[0][:-1]}&#{ord(match[0][-1])};", text)
     return text
 
 
 def fit_on_line(text: str, limit: int = 300) -> str:
     """Return printable text on one line, of at most `limit` characters."""
-    text = mask_text(text[: 4 * limit + _PAST_CUT])
-    line = make_printable(" ".join(text[: 4 * limit].split()))
-    return line if len(line) <= limit else line[: limit - 3] + "..."
+    # Runs of white space shrink, so more than `limit` characters may fit.
+    considered = 4 * limit
+    text = mask_text(text[: considered + _PAST_CUT])
+    line = make_printable(" ".join(text[:considered].split()))
+    if len(line) <= limit:
+        return line
+    return line[: limit - 3] + "..."
 
 
 def shorten(text: str, limit: int) -> str:
@@ -65,22 +77,26 @@ def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     half = limit // 2
+    left_out = len(text) - 2 * half
     # A text may have been shortened before.
-    gaps = _GAP.finditer(text, half, len(text) - half)
-    count = len(text) - 2 * half + sum(int(g[1].replace(",", "")) - len(g[0]) for g in gaps)
-    margin = min(_PAST_CUT, len(text) - half)
-    start = mask_text(text[: half + margin])[:-margin]
-    end = mask_text(text[-half - margin :])[margin:]
-    return f"{start}\n[... {count:,} characters left out ...]\n{end}"
+    for gap in _GAP.finditer(text, half, len(text) - half):
+        left_out += int(gap[1].replace(",", "")) - len(gap[0])
+    overlap = min(_PAST_CUT, len(text) - half)
+    start = mask_text(text[: half + overlap])[:-overlap]
+    end = mask_text(text[-half - overlap :])[overlap:]
+    return f"{start}\n[... {left_out:,} characters left out ...]\n{end}"
 
 
 def format_count(count: int, noun: str, plural: str = "") -> str:
-    """`1 failure`, `1,204 failures`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    """Return a count with its noun: `1 failure`, `1,204 failures`."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {plural or noun + 's'}"
 
 
 def suggest(value: str, choices: Collection[str], otherwise: str) -> str:
-    import difflib
-
-    close = difflib.get_close_matches(value, choices, n=1)
-    return f"Did you mean '{close[0]}'?" if close else otherwise
+    """Return a sentence that offers the closest choice, or `otherwise` if none is close."""
+    closest = difflib.get_close_matches(value, choices, n=1)
+    if closest:
+        return f"Did you mean '{closest[0]}'?"
+    return otherwise

@@ -32,8 +32,8 @@ STUCK = """
 """
 
 
-def wait_until(is_so):
-    while not is_so():
+def wait_until(condition):
+    while not condition():
         time.sleep(0.05)
 
 

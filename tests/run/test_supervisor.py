@@ -8,6 +8,7 @@ import pytest
 from tests.support import write, xputriage
 from tests.support.recording import PYTEST, causes, kinds, outcomes, run, script, suite
 from xputriage import triage
+from xputriage.run.folder import read_recording
 
 pytestmark = [
     pytest.mark.slow,
@@ -52,7 +53,8 @@ def test_each_death_gets_its_cause_and_every_other_test_passes(tmp_path, mode):
     assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(12))
     hang = next(failure for failure in report.failures() if failure.test.name == "test_hang")
     assert ("in test_hang" in hang.traceback, hang.output) == (True, "about to hang")
-    assert "no card to probe" in done.stderr
+    probes = read_recording(tmp_path / "out").list_events("probe")
+    assert [probe["health"] for probe in probes] == ["unknown"]
     assert "test session starts" in done.stdout
     for junit in ("out/junit.xml", "own/unit.xml"):
         assert outcomes(triage(tmp_path / junit)) == outcomes(report)

@@ -94,7 +94,7 @@ def test_it_agrees_with_the_xml_and_counts_once_beside_it(tmp_path, mode):
 
 
 @pytest.mark.parametrize("capture", ["fd", "no"])
-def test_a_serial_death_keeps_its_last_words_and_names_what_never_ran(tmp_path, capture):
+def test_a_serial_death_keeps_its_output_and_names_what_never_ran(tmp_path, capture):
     suite(
         tmp_path,
         """
@@ -188,7 +188,7 @@ def test_order_followers_and_parameter_names_need_no_source(tmp_path):
 
 
 def test_it_does_nothing_unless_asked_or_when_no_test_is_to_run(tmp_path):
-    suite(tmp_path, "def test_a(): assert 'xputriage.recorder.testing' not in sys.modules")
+    suite(tmp_path, "def test_a(): assert 'xputriage.recorder.results' not in sys.modules")
     assert run_pytest(tmp_path, "-p", "xputriage.recorder").returncode == 0
     assert record(tmp_path, "--setup-only").returncode == 0
     assert not (tmp_path / "out").exists()

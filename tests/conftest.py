@@ -30,7 +30,7 @@ def outside_ci(monkeypatch):
 
 @pytest.fixture(scope="session")
 def pack():
-    return load_rules(thorough=True)
+    return load_rules()
 
 
 @pytest.fixture(scope="session")

@@ -123,16 +123,16 @@ class Setup:
         commands = self.commands(suite_run.suite for suite_run in run.suites)
         if run.saved:
             return with_platforms(self._reuse_saved_reports(run, classifier, commands))
-        return with_platforms(group_failures(run, classifier, commands))
+        return with_platforms(group_failures(run, classifier, commands, bool(self.checkout)))
 
     def _reuse_saved_reports(self, run: Run, classifier: Classifier, commands: Commands) -> Report:
         options = self.options
         if options.rules:
-            report = reclassify_reports(run, classifier, commands)
+            report = reclassify_reports(run, classifier, commands, bool(self.checkout))
         elif run.is_one_saved_report:
             report = reopen_report(run, commands)
         else:
-            report = merge_reports(run, classifier, commands)
+            report = merge_reports(run, classifier, commands, bool(self.checkout))
         if options.root or options.shell or options.project:
             report = replace(report, groups=tuple(map(commands.rewrite_commands, report.groups)))
         report = drop_saved_doubts(apply_rerun_findings(report))

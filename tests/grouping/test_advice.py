@@ -149,6 +149,36 @@ def test_a_users_step_has_conditions(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("suite", "text", "uses"),
+    [
+        (Suite("unit"), "tests/test_orm.py: session.expunge(row) in xputriage_recorder", set()),
+        (Suite("unit", versions={"driver": "1.14.36711"}), "assert 1 == 2", set()),
+        (Suite("unit"), GROSS, {"pytorch"}),
+        (Suite("unit", versions={"pytorch": "2.9.0+cpu"}), "assert 1 == 2", {"pytorch"}),
+        (Suite("unit", versions={"pytorch": "2.9.0+xpu"}), "assert 1 == 2", {"pytorch", "gpu"}),
+        (Suite("unit", project="torch-xpu-ops"), "assert 1 == 2", {"pytorch", "gpu"}),
+        (Suite("unit", "Arc A770"), "assert 1 == 2", {"gpu"}),
+        (Suite("unit", "cpu", project="triton"), "assert 1 == 2", {"pytorch"}),
+        (Suite("unit"), LOST, {"gpu"}),
+    ],
+)
+def test_what_a_project_uses_needs_evidence(suite, text, uses):
+    context = detect_context(suite, text)
+    assert context.uses == uses
+    assert (context.backend == "xpu") == ("gpu" in uses)
+
+
+def test_advice_does_not_ask_for_what_was_given(tmp_path):
+    steps = "{unless: {given: root}, do: Root.}, {unless: {given: [log, journal]}, do: Log.}"
+    rules = (write(tmp_path / "mine.yaml", RULE % steps),)
+    cases = {"test_a": "boom"}
+    assert get_steps(triage(tmp_path, cases, rules=rules), "mine")[1:] == ("Root.", "Log.")
+    assert get_steps(triage(tmp_path, cases, rules=rules, root=tmp_path), "mine")[1:] == ("Log.",)
+    log = write(tmp_path / "job.log", "FAILED tests/test_a.py::test_a - boom\n1 failed in 0.1s\n")
+    assert get_steps(run_triage([log], Options(rules=rules)), "mine")[1:] == ("Root.",)
+
+
+@pytest.mark.parametrize(
     ("step", "error"),
     [
         ("{when: {backend: xpus}, do: A.}", "'xpus' is not a value of 'backend'"),

@@ -115,4 +115,4 @@ def draft(paths: tuple[str, ...], group: str | None, text: str | None, **given: 
 
 
 def _load_rule_set(config: Path | None, rules: tuple[Path, ...]) -> RuleSet:
-    return load_rules(load_options(config, rules=rules).rules, thorough=True)
+    return load_rules(load_options(config, rules=rules).rules)

@@ -1,5 +1,6 @@
 """Gives each group the next steps of its rule that fit where it failed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -13,12 +14,31 @@ from xputriage.util.text import shorten
 # How much of a group a step's conditions look at.
 _MAX_TESTS = 200
 _MAX_TEXT_LENGTH = 4000
+# A saved report keeps only the names of its sources. A file with none of these endings is a log.
+_DATA_FILE = re.compile(r"\.(?:(?P<journal>jsonl)|xml|json|csv|yaml)(?:\.(?:gz|bz2|xz))?$")
+
+
+def list_given(sources: Iterable[str], has_root: bool) -> frozenset[str]:
+    """Return what a command has already, in the words of a step's `given`."""
+    given = set()
+    if has_root:
+        given.add("root")
+    for source in sources:
+        data_file = _DATA_FILE.search(source.lower())
+        if data_file is None:
+            given.add("log")
+        elif data_file["journal"]:
+            given.add("journal")
+    return frozenset(given)
 
 
 class Advisor:
     """Chooses next steps, which may depend on the suite and on the run's other causes."""
 
-    def __init__(self, groups: Iterable[Group], suites: Iterable[Suite]) -> None:
+    def __init__(
+        self, groups: Iterable[Group], suites: Iterable[Suite], given: frozenset[str]
+    ) -> None:
+        self._given = given
         self._suites = {suite.key: suite for suite in suites}
         # For each device, the rules that explain a failure on it, each with its first group.
         self._groups_by_device: dict[str, dict[str, Group]] = defaultdict(dict)
@@ -55,4 +75,5 @@ class Advisor:
             "\n".join(failure.id for failure in failures[:_MAX_TESTS]),
             frozenset(other_causes),
             evidence,
+            self._given,
         )

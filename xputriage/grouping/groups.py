@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from xputriage.grouping.advice import Advisor
+from xputriage.grouping.advice import Advisor, list_given
 from xputriage.grouping.by_subject import group_by_subject
 from xputriage.grouping.classify import ClassifiedFailure, Classifier
 from xputriage.grouping.describe import GroupDraft, describe_group, make_titles_distinct
@@ -12,11 +12,13 @@ from xputriage.model.run import Run
 from xputriage.reproduce.commands import Commands
 
 
-def group_failures(run: Run, classifier: Classifier, commands: Commands) -> Report:
+def group_failures(
+    run: Run, classifier: Classifier, commands: Commands, has_root: bool = False
+) -> Report:
     """Return the report of a run, with its unclassified failures in groups."""
     failures = classify_failures(run, classifier, commands)
     drafts = draft_groups(failures, run)
-    return make_report(run, finish_groups(drafts.values(), run, commands))
+    return make_report(run, finish_groups(drafts.values(), run, commands, has_root=has_root))
 
 
 def classify_failures(
@@ -57,7 +59,11 @@ def draft_groups(failures: Iterable[ClassifiedFailure], run: Run) -> dict[str, G
 
 
 def finish_groups(
-    drafts: Iterable[GroupDraft], run: Run, commands: Commands, finished: Sequence[Group] = ()
+    drafts: Iterable[GroupDraft],
+    run: Run,
+    commands: Commands,
+    finished: Sequence[Group] = (),
+    has_root: bool = False,
 ) -> list[Group]:
     """Give each draft its wording, its next steps and its command.
 
@@ -70,7 +76,8 @@ def finish_groups(
         rules[draft.group.id] = draft.rule
 
     suites = [suite_run.suite for suite_run in run.suites]
-    advisor = Advisor(sort_by_urgency([*groups, *finished]), suites)
+    given = list_given(run.sources, has_root)
+    advisor = Advisor(sort_by_urgency([*groups, *finished]), suites, given)
     for position, group in enumerate(groups):
         rule = rules[group.id]
         if rule:

@@ -35,7 +35,7 @@ def reopen_report(run: Run, commands: Commands) -> Report:
     return replace(_add_saved_findings(report, run), history=saved.history)
 
 
-def merge_reports(run: Run, classifier: Classifier, commands: Commands) -> Report:
+def merge_reports(run: Run, classifier: Classifier, commands: Commands, has_root: bool) -> Report:
     """Return one report of a run's saved reports and raw files.
 
     A saved failure keeps its kind of error and its status. A group that gains or loses failures is
@@ -66,16 +66,18 @@ def merge_reports(run: Run, classifier: Classifier, commands: Commands) -> Repor
         else:
             kind = _restore_group_kind(group, classifier)
             drafts[group_id] = GroupDraft(group, staying[group_id], kind)
-    groups = finish_groups(drafts.values(), run, commands, unchanged)
+    groups = finish_groups(drafts.values(), run, commands, unchanged, has_root)
     return _add_saved_findings(make_report(run, [*groups, *unchanged]), run)
 
 
-def reclassify_reports(run: Run, classifier: Classifier, commands: Commands) -> Report:
+def reclassify_reports(
+    run: Run, classifier: Classifier, commands: Commands, has_root: bool
+) -> Report:
     """Return a run's report as if its saved failures had just been read.
 
     New causes void the statuses, the comparison and the re-checks that rested on the old ones.
     """
-    report = group_failures(_unpack_saved_failures(run), classifier, commands)
+    report = group_failures(_unpack_saved_failures(run), classifier, commands, has_root)
     report = _add_saved_findings(report, run)
     group_ids = {None, *(group.id for group in report.groups)}
     rechecks = tuple(recheck for recheck in report.rechecks if recheck.group in group_ids)

@@ -10,6 +10,8 @@ NAME_CONDITIONS: dict[str, tuple[str, ...]] = {
     "backend": ("xpu", "cuda", "cpu"),
     "os": ("linux", "windows", "macos"),
     "kernel": ("triton", "other"),
+    "uses": ("pytorch", "gpu"),
+    "given": ("root", "log", "journal"),
     "runner": (),
     "project": (),
     "alongside": (),
@@ -19,15 +21,30 @@ PATTERN_CONDITIONS = ("test", "suite", "device", "text")
 # By the name of a field of `FailureContext`.
 Conditions = dict[str, tuple[str, ...] | Pattern]
 
+_PACKAGES = ("pytorch", "triton")
 _BACKEND_BY_FAMILY = {"nvidia": "cuda", "cpu": "cpu"}
 # In order: an Intel stack's messages and test files often mention CUDA, but not the reverse.
 _BACKEND_SIGNS = {
-    "xpu": get_pattern(r"(?i:xpu|sycl|level.zero)|\b(?:ZE|UR)_RESULT_|\[ZE\]"),
+    "xpu": get_pattern(
+        r"(?:^|[^a-z])xpu(?:[^a-z]|$)|X(?:PU|pu)|\b(?:ZE|UR|PI)_(?:RESULT|ERROR)_|\[ZE\]|\bIGC\b"
+        r"|(?i:sycl|level.zero|oneapi|\b(?:one|x)ccl|\bipex|ocloc|libze_|compute.runtime)"
+    ),
     "cuda": get_pattern(
         r"CUDA (?:error|out of)|CUDA_ERROR_|\[CUDA\]|\bcuda:\d|::Test\w+CUDA::|\bCU[A-Z]+_STATUS_"
     ),
     "cpu": get_pattern(r"::Test\w+CPU::"),
 }
+# Of a GPU whose maker is not named.
+_GPU_SIGN = get_pattern(
+    r"GPU|(?i:(?:^|[^a-z])(?:gpus?|triton|opencl|nccl|vllm|spir-?v|work.?groups?)(?:[^a-z]|$))"
+    r"|CUDA|\bcuda\b|\+(?:cu|rocm)\d|\bCL_[A-Z]|\btl\.[a-z]|Native API failed"
+)
+# Its name, its parts, and what it prints of a tensor or a comparison.
+_PYTORCH_SIGN = get_pattern(
+    r"(?i:(?:^|[^a-z])(?:(?:py|lib|func)?torch|aten|c10|inductor|vllm|ipex))|\btensor\(\[?[-\d\[]"
+    r"|Tensor-likes|Scalars are not|::Test\w+(?:XPU|CUDA|CPU)::|\b(?:XPU|CUDA) out of memory"
+    r"|\b(?:xpu|cuda):\d|\" not implemented for '|INTERNAL ASSERT FAILED|ProcessGroup[A-Z]"
+)
 # `C:\Users`, `ze_loader.dll`, and xdist's `[gw0] win32 `.
 _WINDOWS_SIGN = get_pattern(
     r"\b[A-Za-z]:\\+\w|WinError|Windows fatal|\w\.(?:exe|dll|pyd)\b|\] win32 "
@@ -41,9 +58,14 @@ _TRITON_SIGN = get_pattern(
 class FailureContext(NamedTuple):
     """What a step's conditions can ask about. The default is pytest on an Intel GPU in Linux."""
 
+    # Empty where nothing shows a GPU, or that the CPU was chosen.
     backend: str = "xpu"
     os: str = "linux"
     kernel: str = "other"
+    # What the project is seen to use: pytorch, gpu.
+    uses: frozenset[str] = frozenset({"pytorch", "gpu"})
+    # What the command has already: root, log, journal.
+    given: frozenset[str] = frozenset()
     runner: str = "pytest"
     project: str = ""
     # The rules and categories of the run's other causes on this device.
@@ -88,6 +110,7 @@ def detect_context(
     test: str = "",
     alongside: frozenset[str] = frozenset(),
     nearby: str = "",
+    given: frozenset[str] = frozenset(),
 ) -> FailureContext:
     """Work out where a failure happened.
 
@@ -95,10 +118,18 @@ def detect_context(
     """
     gpu, system = suite.platform.key
     data = encode(f"{suite.project}\n{test}\n{text}")
+    # A driver says what the machine has, and these two what the tests may use.
+    packages = [f"{name} {suite.versions[name]}" for name in _PACKAGES if name in suite.versions]
+    surroundings = encode("\n".join((suite.device, *packages, nearby)))
     if gpu.family:
         backend = _BACKEND_BY_FAMILY.get(gpu.family, "xpu")
     else:
-        backend = _detect_backend(data) or _detect_backend(encode(nearby)) or "xpu"
+        backend = _detect_backend(data, surroundings)
+    uses = set()
+    if backend in ("xpu", "cuda"):
+        uses.add("gpu")
+    if suite.project.startswith("triton") or _PYTORCH_SIGN.search(data + b"\n" + surroundings):
+        uses.add("pytorch")
     if not system and _WINDOWS_SIGN.search(data):
         system = "windows"
     kernel = "other"
@@ -108,6 +139,8 @@ def detect_context(
         backend=backend,
         os=system or "linux",
         kernel=kernel,
+        uses=frozenset(uses),
+        given=given,
         runner=suite.runner,
         project=suite.project,
         alongside=alongside,
@@ -118,8 +151,12 @@ def detect_context(
     )
 
 
-def _detect_backend(data: bytes) -> str:
-    for backend, sign in _BACKEND_SIGNS.items():
-        if sign.search(data):
-            return backend
+def _detect_backend(*texts: bytes) -> str:
+    """Return the back end that the first of the texts shows. An unnamed GPU counts as Intel's."""
+    for text in texts:
+        for backend, sign in _BACKEND_SIGNS.items():
+            if sign.search(text):
+                return backend
+    if any(map(_GPU_SIGN.search, texts)):
+        return "xpu"
     return ""

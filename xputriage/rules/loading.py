@@ -35,11 +35,8 @@ _ID = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 _Choice = TypeVar("_Choice", bound=str)
 
 
-def load_rules(paths: Sequence[Path] = (), thorough: bool = False) -> RuleSet:
-    """Load the built-in pack, then the files and folders in `paths`, which override it by id.
-
-    `thorough` has no effect.
-    """
+def load_rules(paths: Sequence[Path] = ()) -> RuleSet:
+    """Load the built-in pack, then the files and folders in `paths`, which override it by id."""
     built_in = _read_sections([_find_pack_folder()])
     rules = {rule_id: _parse_rule(section) for rule_id, section in built_in.items()}
     for rule_id, section in _read_sections(paths).items():

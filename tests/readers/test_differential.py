@@ -12,7 +12,7 @@ import shutil
 import pytest
 
 import xputriage
-from tests.readers.logs.consoles import MARGINS, run, with_margin
+from tests.readers.logs.consoles import LINE_PREFIXES, add_prefix, run
 from tests.support import junit, write
 
 pytestmark = pytest.mark.slow
@@ -99,19 +99,22 @@ ENCODINGS = [
 BUILD = "+ cmake --build .\n[ 50%] Building CXX object a.o\n[100%] Built target tests\n"
 
 
-def generate(folder, chance):
-    bodies = chance.choices(HEALTHY, k=chance.randint(2, 6))
-    kind = chance.choice(["clean", "clean", "failing", "failing", "stopping"])
-    bodies += chance.choices(FAILING, k=chance.randint(1, 2) * (kind == "failing"))
-    bodies += chance.choices(STOPPING, k=kind == "stopping")
-    chance.shuffle(bodies)
+def generate(folder, rng):
+    bodies = rng.choices(HEALTHY, k=rng.randint(2, 6))
+    kind = rng.choice(["clean", "clean", "failing", "failing", "stopping"])
+    failures = rng.randint(1, 2)
+    if kind == "failing":
+        bodies += rng.choices(FAILING, k=failures)
+    elif kind == "stopping":
+        bodies += rng.choices(STOPPING)
+    rng.shuffle(bodies)
     tests = [body.format(f"test_{number}") for number, body in enumerate(bodies)]
-    cut = chance.randint(1, len(tests))
+    cut = rng.randint(1, len(tests))
     for name, part in (("test_a.py", tests[:cut]), ("test_b.py", tests[cut:])):
         write(folder / name, "\n".join(["import os, pytest, unittest, warnings", *part, ""]))
     write(folder / "conftest.py", CONFTEST)
     write(folder / "pytest.ini", "[pytest]")
-    return " ".join(filter(None, map(chance.choice, OPTIONS)))
+    return " ".join(filter(None, map(rng.choice, OPTIONS)))
 
 
 class Truth:
@@ -140,8 +143,10 @@ def check(report, truth, others=0):
     elif truth.is_clean:
         assert (report.verdict, report.problems) == ("pass", ())
         assert truth.repeats or report.totals.total == truth.collected + others
+    elif truth.failed and not others:
+        assert report.verdict == "fail"
     else:
-        assert report.verdict == "fail" if truth.failed and not others else report.verdict != "pass"
+        assert report.verdict != "pass"
     if truth.left_tests:
         # It must not pass even where every failure is excused.
         assert not all(suite.shows_its_end for suite in report.suites) or report.problems
@@ -149,22 +154,22 @@ def check(report, truth, others=0):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_verdict_agrees_with_pytest(tmp_path, seed, record_property):
-    chance = random.Random(seed)
-    options = generate(tmp_path, chance)
+    rng = random.Random(seed)
+    options = generate(tmp_path, rng)
     done = run(tmp_path, f"{options} --junitxml=xml/run.xml")
     truth = Truth(tmp_path, done, options)
     write(tmp_path / "plain.txt", done.stdout)
     print(options, "exits", done.returncode, vars(truth))
     record_property("truth", vars(truth).copy())
 
-    for margin in ("none", *chance.sample(sorted(MARGINS), 3)):
-        before, encoding = chance.choice(ENCODINGS)
-        ending = chance.choice(["\n", "\r\n"])
-        print(margin, before, encoding, repr(ending))
-        folder = tmp_path / f"{margin}-{before}-{encoding}"
-        # Beside a report that passes, a log that is passed over would pass too.
+    for prefix in ("none", *rng.sample(sorted(LINE_PREFIXES), 3)):
+        before, encoding = rng.choice(ENCODINGS)
+        ending = rng.choice(["\n", "\r\n"])
+        print(prefix, before, encoding, repr(ending))
+        folder = tmp_path / f"{prefix}-{before}-{encoding}"
+        # Beside a report that passes, a log that is ignored would pass too.
         write(folder / "other.xml", junit({"test_other": None}))
-        parts = ((BUILD, before), (with_margin(done.stdout, margin), encoding))
+        parts = ((BUILD, before), (add_prefix(done.stdout, prefix), encoding))
         log = b"".join(text.replace("\n", ending).encode(codec) for text, codec in parts)
         (folder / "run.log").write_bytes(log)
         if before.startswith("utf-8") != encoding.startswith("utf-8"):

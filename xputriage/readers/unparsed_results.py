@@ -1,4 +1,4 @@
-"""Signs of test results. Text that shows one, and that no reader has taken, stops a pass."""
+"""Finds signs of test results in text that no reader has taken. Such text stops a pass."""
 
 import re
 from collections.abc import Iterator
@@ -10,17 +10,18 @@ from xputriage.util.patterns import Pattern, encode
 from xputriage.util.text import fit_on_line, strip_colours
 
 
-def _any_of(*sources: str) -> Pattern:
+def _compile_any(*sources: str) -> Pattern:
     return Pattern("(?m)" + "|".join(sources), exact=True)
 
 
-# Any margin may stand before these.
-_CONSOLE = (
-    # pytest, and a quiet run of it that died.
+# Any line prefix may stand before these.
+_CONSOLE_SIGNS = (
+    # pytest
     r"= (?:test session starts|FAILURES|ERRORS|short test summary info) =|Test session starts \(",
     r"\b\d+ (?:x?failed|x?passed|errors?|skipped)(?:, \d+ [a-z ]+)* in \d+\.\d+s\b",
     r"\b(?:FAILED|PASSED|ERROR) \S+\.py::\w|\.py::\w.* (?:FAILED|PASSED|ERROR)\b",
     r"\bcollected \d+ items?(?: /|\s*$)|\.py [.sx]*F[.FEsx]*\s*$",
+    # A quiet run that died: `..Killed`, `..run.sh: line 3: 41 `, `..F.`
     r"(?:^|[ \]:])[.FEsx]+(?:Killed|Aborted|Terminated|Segmentation fault|Bus error)\b",
     r"^[.FEsx]*\.[.FEsx]*[\w./-]*: line \d+: +\d+ ",
     r"(?:^|[ \]:])[.FEsx]*(?:\.\.F|\.F[.F]|F[.F]\.)[.FEsx]*\s*$|!!! (?:_pytest\.|stopping after)",
@@ -42,37 +43,43 @@ _CONSOLE = (
     r"\bTests run: \d+, Failures: \d|\bTests: +\d+ (?:failed|passed)",
 )
 _OUTCOME = r"(?i:pass(?:ed)?|fail(?:ed|ure|_\w+)?|error|broken)"
-_DATA = (
+_XML_SIGNS = (
     # JUnit, NUnit, TestNG, TRX, xUnit.net, CTest, Catch2 and Robot Framework
     r"<(?:testcase|test-case|test-method|UnitTestResult) [^>]*\w=|<Test Status=|<robot generator",
     r"<test name=[^>]* result=|<OverallResult success=",
+)
+_DATA_SIGNS = (
+    *_XML_SIGNS,
     # pytest-json-report, pytest-reportlog, pytest-html, lit, Go and GoogleTest
     r'"outcome": ?"(?:passed|failed|error)"|"\$report_type":|data-jsonblob=|id="results-table"',
     r'"code": ?"(?:PASS|FAIL)"|"Action": ?"(?:pass|fail)"|"testsuites?": ?\[',
-    # Any record that gives a test an outcome.
+    # Any record that gives a test an outcome: `{"name": "a", "status": "failed"}`
     r'"(?:name|test|id)": ?"[^{}]*"(?i:status|result|outcome)": ?"(?i:fail(?:ed)?)"',
     r"^[ -]+(?:outcome|result|status): (?i:fail(?:ed)?)\s*$",
     rf'"(?i:status|result|outcome)": ?"{_OUTCOME}"[^{{}}]*"(?:[^"]*[./:])?test_\w',
     rf'"(?:[^"]*[./:])?test_\w[^"]*"(?:: ?|[^{{}}]*"(?i:status|result|outcome)": ?)"{_OUTCOME}"',
 )
-_MODELS = r"^(?:fail_accuracy|(?:eager_)?fail_to_run|model_fail_to_load|eager_two_runs_differ)\r?$"
-# pytest's line of progress, which a program's progress bar can resemble.
+_MODEL_STATUS = (
+    r"^(?:fail_accuracy|(?:eager_)?fail_to_run|model_fail_to_load|eager_two_runs_differ)\r?$"
+)
+# pytest's `..F.  [ 50%]`, which a program's progress bar can resemble.
 _PROGRESS = r"[.FEsx]+ +\[ *\d+%\]\s*$"
 _PROGRESS_MARKS = re.compile(r"(?<![.FEsx])([.FEsx]+) +\[ *\d+%\]\s*$")
 _WORD = re.compile(r"[^\W\d]{3}")
 # pytest pads its line to the terminal's width, which is 80 where there is no terminal.
 _PROGRESS_WIDTH = 78
-_IN_LOGS = _any_of(*_CONSOLE, _PROGRESS, *_DATA[:2], _MODELS)
-_IN_DATA = _any_of(*_DATA)
-_IN_ANY = _any_of(*_CONSOLE, _PROGRESS, *_DATA)
-_BESIDE_PROGRESS = _any_of(*_CONSOLE, *_DATA)
+_IN_LOGS = _compile_any(*_CONSOLE_SIGNS, _PROGRESS, *_XML_SIGNS, _MODEL_STATUS)
+_IN_DATA = _compile_any(*_DATA_SIGNS)
+_IN_ANY = _compile_any(*_CONSOLE_SIGNS, _PROGRESS, *_DATA_SIGNS)
+_BESIDE_PROGRESS = _compile_any(*_CONSOLE_SIGNS, *_DATA_SIGNS)
 # Prose and settings quote logs.
-_PROSE = (".md", ".rst", ".yaml", ".yml")
-# These prove nothing, but a file without one is not worth taking apart.
+_PROSE_EXTENSIONS = (".md", ".rst", ".yaml", ".yml")
+# Around a cell of a table in CSV, Markdown, HTML or plain text.
 _CELL_START = r"(?:^|[,;|│\t]|<t[dh][^>]*>|  )(?:[\"'*` ✅❌✔✖✓✗]|<\w[^<>]*>)*"
 _CELL_END = r"[\"'*` ✅❌✔✖✓✗]*(?:[,;|│\t]|</\w|\r?$|  )"
-_IN_SIDE_FILES = _any_of(
-    *_DATA,
+# These prove nothing, but a file without one is not worth parsing.
+_IN_SIDE_FILES = _compile_any(
+    *_DATA_SIGNS,
     f"{_CELL_START}(?:{_OUTCOME}|(?i:failures)){_CELL_END}",
     r'"(?i:passed|fail(?:ed|ures)?|errors?|broken)": ?[1-9\[]',
     rf'": ?"{_OUTCOME}"|"exit(?:code|status)":|^[ -]+(?:outcome|result|status): {_OUTCOME}',
@@ -82,51 +89,86 @@ _IN_SIDE_FILES = _any_of(
 
 def in_log(text: str) -> list[str]:
     """Return the lines that show a sign."""
-    return list(_lines_with(_IN_LOGS, text))
+    return list(_find_signs(_IN_LOGS, text))
 
 
 def in_file(source: Source, is_read: bool) -> str:
     """Return a line that shows a sign, or nothing. `is_read` leaves out the signs of a log."""
-    return _first_line(_IN_DATA if is_read or source.extension in _PROSE else _IN_ANY, source)
+    if is_read or source.extension in _PROSE_EXTENSIONS:
+        return _find_first_sign(_IN_DATA, source)
+    return _find_first_sign(_IN_ANY, source)
 
 
 def in_part(source: Source, text: str) -> str:
-    """As `in_file`, for what is left of a file."""
-    is_prose = source.extension in _PROSE and not source.named
-    return next(_lines_with(_IN_DATA if is_prose else _IN_ANY, text), "")
+    """Return a line that shows a sign in the unread `text` of a file, or nothing."""
+    if source.extension in _PROSE_EXTENSIONS and not source.named:
+        return next(_find_signs(_IN_DATA, text), "")
+    return next(_find_signs(_IN_ANY, text), "")
 
 
 def in_side_file(source: Source) -> str:
     """Return a line that may give a test an outcome, or count failures."""
-    return _first_line(_IN_SIDE_FILES, source)
+    return _find_first_sign(_IN_SIDE_FILES, source)
 
 
 def near_side_results(text: str, reach: int) -> tuple[str, str]:
     """Return the lines within `reach` bytes of what `in_side_file` finds, and the others."""
-    data, done = encode(text), 0
+    data = encode(text)
     near, far = [], []
-    while done < len(data) and (spans := _IN_SIDE_FILES.search(data, done)):
-        start = max(done, data.rfind(b"\n", 0, max(0, spans[0][0] - reach)) + 1)
-        end = data.find(b"\n", spans[0][1] + reach) + 1 or len(data)
-        far.append(data[done:start])
+    position = 0
+    while position < len(data):
+        spans = _IN_SIDE_FILES.search(data, position)
+        if not spans:
+            break
+        start, end = spans[0]
+        start = max(position, data.rfind(b"\n", 0, max(0, start - reach)) + 1)
+        end = data.find(b"\n", end + reach) + 1 or len(data)
+        far.append(data[position:start])
         near.append(data[start:end])
-        done = end
-    far.append(data[done:])
+        position = end
+    far.append(data[position:])
     return b"".join(near).decode(), b"".join(far).decode()
 
 
-def _first_line(pattern: Pattern, source: Source) -> str:
+def not_understood(source: str, line: str) -> Problem:
+    """Return the problem of a file in which this line shows a sign."""
+    message = (
+        f"It shows test results that were not understood: '{fit_on_line(line, 120)}'. "
+        "Give them as JUnit XML or as pytest's whole log, or leave this file out."
+    )
+    return Problem(source, message, kind="not-understood")
+
+
+def _find_first_sign(pattern: Pattern, source: Source) -> str:
     overlap = ""
-    for piece in decode_chunks(source.chunks()):
-        text = overlap + strip_colours(piece)
-        if line := next(_lines_with(pattern, text), ""):
+    for chunk in decode_chunks(source.chunks()):
+        text = overlap + strip_colours(chunk)
+        for line in _find_signs(pattern, text):
             return line
         overlap = text[-1000:]
     return ""
 
 
+def _find_signs(pattern: Pattern, text: str) -> Iterator[str]:
+    """Yield each line that matches, or of a long one the part around the match."""
+    data = encode(text)
+    line_end = -1
+    for spans in pattern.matches(data):
+        start, end = spans[0]
+        if start <= line_end:
+            continue
+        earliest = max(0, start - 200)
+        line_start = max(earliest, data.rfind(b"\n", earliest, start) + 1)
+        line_end = data.find(b"\n", max(start, end - 1), end + 400)
+        if line_end < 0:
+            line_end = end + 400
+        line = data[line_start:line_end].decode("utf-8", "replace")
+        if not _is_progress_bar(line):
+            yield line
+
+
 def _is_progress_bar(line: str) -> bool:
-    """Whether it ends as pytest's line of progress does, but is another program's."""
+    """Return whether it ends as pytest's line of progress does, but is another program's."""
     marks = _PROGRESS_MARKS.search(line)
     if not marks or _BESIDE_PROGRESS.search(encode(line)):
         return False
@@ -136,28 +178,5 @@ def _is_progress_bar(line: str) -> bool:
         return ".F" not in marks[1] and ".E" not in marks[1]
     if "F" in marks[1] or "E" in marks[1] or label.rstrip().endswith(".py"):
         return False
-    # Words before pytest's marks are a margin, which adds to the width.
+    # Words before pytest's marks are a line prefix, which adds to the width.
     return bool(_WORD.search(label)) and len(marks[0]) < _PROGRESS_WIDTH
-
-
-def not_understood(source: str, line: str) -> Problem:
-    message = (
-        f"It shows test results that were not understood: '{fit_on_line(line, 120)}'. "
-        "Give them as JUnit XML or as pytest's whole log, or leave this file out."
-    )
-    return Problem(source, message, kind="not-understood")
-
-
-def _lines_with(pattern: Pattern, text: str) -> Iterator[str]:
-    """Yield each line, or of a long one what is near the sign."""
-    data, done = encode(text), -1
-    for spans in pattern.matches(data):
-        start, end = spans[0]
-        if start > done:
-            near = max(0, start - 200)
-            first = max(near, data.rfind(b"\n", near, start) + 1)
-            last = data.find(b"\n", max(start, end - 1), end + 400)
-            done = end + 400 if last < 0 else last
-            line = data[first:done].decode("utf-8", "replace")
-            if not _is_progress_bar(line):
-                yield line

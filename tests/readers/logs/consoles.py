@@ -13,7 +13,7 @@ PLUGINS = {
     " --flake-finder": "pytest_flakefinder",
 }
 # What CI systems and launchers put before a line. `n` counts the lines, and `s` the seconds.
-MARGINS = {
+LINE_PREFIXES = {
     "none": "",
     "github": "2026-08-01T10:00:{s:02}.1234567Z ",
     "gitlab": "2026-08-01T10:00:{s:02}.123456Z 01O ",
@@ -32,10 +32,10 @@ MARGINS = {
 }
 
 
-def with_margin(text, name):
+def add_prefix(text, name):
     lines = text.removesuffix("\n").split("\n")
     return "".join(
-        MARGINS[name].format(n=n, s=n % 60) + f"{line}\n" for n, line in enumerate(lines)
+        LINE_PREFIXES[name].format(n=n, s=n % 60) + f"{line}\n" for n, line in enumerate(lines)
     )
 
 
@@ -72,3 +72,19 @@ def session(*lines, closing="", rootdir="/r"):
 def stack(file, function, error="Segmentation fault"):
     frame = f'  File "/r/{file}", line 3 in {function}'
     return f"Fatal Python error: {error}\n\nCurrent thread 0x1:\n{frame}\n"
+
+
+def triage_three_ways(tmp_path, source, options, **env):
+    write(tmp_path / "test_a.py", source)
+    logged = read(tmp_path, console(tmp_path, f"{options} --junitxml=logs/run.xml", **env))
+    return xputriage.triage(tmp_path / "logs/run.xml"), logged, xputriage.triage(tmp_path / "logs")
+
+
+def assert_agree(reported, *others):
+    assert reported.groups
+    for other in others:
+        assert (causes(other), other.problems) == (causes(reported), ())
+        assert (other.totals.total, other.totals.passed) == (
+            reported.totals.total,
+            reported.totals.passed,
+        )

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import xputriage
-from tests.readers.logs.consoles import read, session, with_margin
+from tests.readers.logs.consoles import add_prefix, read, session
 from tests.support import write
 
 GREEN = session("test_ok.py::test_a PASSED [100%]", closing="1 passed in 1.0s")
@@ -127,15 +127,17 @@ HARMLESS = [
 ]
 
 
-def findings(report):
+def find_unexplained(report):
     return [p.message for p in report.problems if p.kind == "unexplained-failure"]
 
 
 @pytest.mark.parametrize("text", PLAIN + OTHER)
 def test_a_session_that_passed_explains_nothing(tmp_path, text):
-    assert findings(read(tmp_path, f"{GREEN}{text}\n"))
+    assert find_unexplained(read(tmp_path, f"{GREEN}{text}\n"))
     assert (
-        findings(read(tmp_path, f"{GREEN}{text}\n{RED}")) or "test_bad" in text or "kernel" in text
+        find_unexplained(read(tmp_path, f"{GREEN}{text}\n{RED}"))
+        or "test_bad" in text
+        or "kernel" in text
     )
 
 
@@ -147,7 +149,7 @@ def test_a_session_that_failed_explains_what_follows_from_it(tmp_path, text):
 
 @pytest.mark.parametrize("text", OTHER)
 def test_a_session_that_failed_explains_nothing_else(tmp_path, text):
-    (message,) = findings(read(tmp_path, f"{RED}{text}\n"))
+    (message,) = find_unexplained(read(tmp_path, f"{RED}{text}\n"))
     assert " ".join(text.split("\n")[-1].split()) in message
 
 
@@ -170,7 +172,7 @@ def test_words_of_failure_in_a_good_run(tmp_path, text):
 def test_a_console_without_sessions(tmp_path, tests, console, is_explained):
     write(tmp_path / "unit.log", tests)
     write(tmp_path / "job.log", console)
-    assert bool(findings(xputriage.triage(tmp_path))) != is_explained
+    assert bool(find_unexplained(xputriage.triage(tmp_path))) != is_explained
 
 
 def test_a_quick_session_and_its_copy_in_the_console_count_once(tmp_path):
@@ -180,43 +182,43 @@ def test_a_quick_session_and_its_copy_in_the_console_count_once(tmp_path):
 
 
 def test_a_status_is_passed_on_once(tmp_path):
-    assert findings(read(tmp_path, RED + STEP_FAILED + GREEN + STEP_FAILED))
-    assert not findings(read(tmp_path, RED + STEP_FAILED + RED + STEP_FAILED))
+    assert find_unexplained(read(tmp_path, RED + STEP_FAILED + GREEN + STEP_FAILED))
+    assert not find_unexplained(read(tmp_path, RED + STEP_FAILED + RED + STEP_FAILED))
 
 
 def test_a_launcher_names_its_sessions(tmp_path):
     log = f"Running core\n{RED}Running extra\n{GREEN}"
-    assert not findings(read(tmp_path, log + "core: FAILED\nextra: OK\n"))
-    assert findings(read(tmp_path, log + "core: FAILED\nextra: FAILED\n"))
+    assert not find_unexplained(read(tmp_path, log + "core: FAILED\nextra: OK\n"))
+    assert find_unexplained(read(tmp_path, log + "core: FAILED\nextra: FAILED\n"))
 
 
 def test_a_session_that_died_explains_its_signal(tmp_path):
     log = session("test_a.py::test_a ") + "Segmentation fault\n" + GREEN + "+ exit 139\n"
-    assert not findings(read(tmp_path, log))
+    assert not find_unexplained(read(tmp_path, log))
 
 
 def test_the_set_up_may_try_things_but_not_lose_a_test_file(tmp_path):
-    assert not findings(read(tmp_path, "make: *** [clean] Error 1\n" + GREEN))
-    assert findings(read(tmp_path, "FAILED: test_a.py returned exit code 1\n" + GREEN))
+    assert not find_unexplained(read(tmp_path, "make: *** [clean] Error 1\n" + GREEN))
+    assert find_unexplained(read(tmp_path, "FAILED: test_a.py returned exit code 1\n" + GREEN))
 
 
 def test_a_group_of_output_is_no_script(tmp_path):
-    assert findings(read(tmp_path, f"{GREEN}##[group]Run lint\nFAILED\n##[endgroup]\n"))
+    assert find_unexplained(read(tmp_path, f"{GREEN}##[group]Run lint\nFAILED\n##[endgroup]\n"))
 
 
 def test_what_the_tests_of_a_quiet_run_print(tmp_path):
     printed = "the upload failed\n.the child exited with status 3\n"
-    assert not findings(read(tmp_path, UNITTEST + printed + UNITTEST))
-    assert findings(read(tmp_path, UNITTEST + STEP_FAILED + UNITTEST))
+    assert not find_unexplained(read(tmp_path, UNITTEST + printed + UNITTEST))
+    assert find_unexplained(read(tmp_path, UNITTEST + STEP_FAILED + UNITTEST))
 
 
 def test_runs_that_are_read_apart_keep_their_place(tmp_path):
-    assert not findings(read(tmp_path, STEP_FAILED + GTEST))
-    assert findings(read(tmp_path, GTEST + STEP_FAILED + RED))
-    ranks = [with_margin(GREEN, "intel-mpi").replace("[0]", f"[{n}]") for n in range(2)]
+    assert not find_unexplained(read(tmp_path, STEP_FAILED + GTEST))
+    assert find_unexplained(read(tmp_path, GTEST + STEP_FAILED + RED))
+    ranks = [add_prefix(GREEN, "intel-mpi").replace("[0]", f"[{n}]") for n in range(2)]
     turns = "".join(map("".join, zip(*(rank.splitlines(True) for rank in ranks), strict=True)))
-    assert not findings(read(tmp_path, STEP_FAILED + turns))
-    assert findings(read(tmp_path, turns + "=   KILLED BY SIGNAL: 9 (Killed)\n"))
+    assert not find_unexplained(read(tmp_path, STEP_FAILED + turns))
+    assert find_unexplained(read(tmp_path, turns + "=   KILLED BY SIGNAL: 9 (Killed)\n"))
 
 
 @pytest.mark.parametrize(
@@ -232,7 +234,7 @@ def test_runs_that_are_read_apart_keep_their_place(tmp_path):
 def test_the_end_of_a_benchmark(tmp_path, status, end, is_explained):
     log = f"loading model: 0it [00:00, ?it/s]\nxpu  eval  Bart\n{status}\n{end}\n"
     name = "inductor_huggingface_float32_inference_xpu_accuracy_card0.log"
-    assert bool(findings(read(tmp_path, log, name))) != is_explained
+    assert bool(find_unexplained(read(tmp_path, log, name))) != is_explained
 
 
 FILES = {
@@ -274,4 +276,4 @@ def test_real_jobs_with_a_known_failure(tmp_path, script, passes):
     subprocess.run(["bash", "-c", f"exec >job.log 2>&1; {script}"], cwd=tmp_path, env=env)
     known = write(tmp_path / "known.txt", "test_bad.py::test_a")
     report = xputriage.triage(tmp_path / "job.log", known=[known])
-    assert (report.verdict == "pass", not findings(report)) == (passes, passes)
+    assert (report.verdict == "pass", not find_unexplained(report)) == (passes, passes)

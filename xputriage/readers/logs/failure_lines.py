@@ -9,10 +9,10 @@ from xputriage.util.patterns import Pattern, encode
 
 
 class Certainty(IntEnum):
-    """How little else a line could be. The less is known of its place, the more it takes."""
+    """How surely a line reports a failure. Where a test may have printed it, it takes more."""
 
     # Prose, such as "the upload failed", which a passing test may print too.
-    WORDS = 1
+    PROSE = 1
     # A status or a verdict.
     VERDICT = 2
     # A crash, or a verdict on a test file.
@@ -21,6 +21,8 @@ class Certainty(IntEnum):
 
 @dataclass
 class FailureLine:
+    """A line that reports a failure, and what it says of it."""
+
     text: str
     certainty: Certainty
     status: int | None = None
@@ -32,8 +34,8 @@ class FailureLine:
     subject: str = ""
 
 
-_LONGEST = 2000
-# Each line that says anything has one of these, in some case.
+_MAX_LENGTH = 2000
+# A quick test: every line that reports a failure has one of these.
 _CUE = Pattern(
     r"(?i)fail|exit|returned|return[ _-]?(?:code|status|value)|[\]*] error|(?:of|with) errors|zero"
     r"|with (?:error )?(?:code|status)|\brc\b|retcode|signal|\bsig[a-z]{3,4}\b|sanitizer"
@@ -42,17 +44,22 @@ _CUE = Pattern(
     r"|breakpoint trap|bad system|crashed|hangup|LLVM ERROR|InvalidModule",
     exact=True,
 )
-# A word by itself, and no part of a name, a path, an option or an assignment.
-_START, _END = r"(?<![\w/\\.=$-])", r"(?![\w/\\=-]|\.\w)"
+# Around a word that is no part of a name, a path, an option or an assignment.
+_START = r"(?<![\w/\\.=$-])"
+_END = r"(?![\w/\\=-]|\.\w)"
 _STATUS = re.compile(
+    # `exited with code 1`, `returned non-zero exit status 1`
     r"(?:(?i:\b(?:exit(?:ed|ing)?|return(?:ed)?)[ _-]?(?:with )?(?:an? )?(?:non-?zero )?"
     r"(?:(?:exit|error|return) )?(?:code|status|(?<=exit )value)(?: (?:of|was|is))?"
+    # `failed with code 1`, `exited 1`, `rc=1`
     r"|\b(?:failed|finished|ended|completed|terminated|died) with (?:error )?(?:code|status)"
     r"|\b(?:exited|failed)(?: with)?(?= -?\d+(?:$|[.,;)]| \())|\breturned(?= -?\d+\.?$)"
     r"|\bnon-?zero (?:code|status)|(?<![\w-])(?:rc|retcode)(?= ?[=:]))"
+    # `make: *** [test] Error 1`, `+ exit 1`, `FAIL code 1`, `Exited (1)`
     r"|\] Error|\* Error code|(?:: |\(|^\++ )exit|\bFAIL code|\bExited(?= \())"
     r" *[:=]? *[('\"]?(?P<status>-?\d{1,10}|0x[\dA-Fa-f]{1,8})(?![\w%/]|\.\d)"
 )
+# `ci.sh: line 3: 712 Bus error  (core dumped) pytest`, `ERROR: LeakSanitizer`
 _DEATH = re.compile(
     r"(?:^|: line \d+: +\d+ |\*\*\* \[.*\] )(?:Segmentation fault|Aborted|Killed|Bus error"
     r"|Illegal instruction|Floating point exception|Trace/breakpoint trap|Bad system call)"
@@ -61,24 +68,29 @@ _DEATH = re.compile(
 )
 _ABNORMAL = re.compile(
     r"(?:^|: line \d+: +\d+ |\] )(?:Terminated|Hangup)(?:$|  |: \d+$)"
+    # `terminated by signal 9`, `SIGSEGV`, `died with <Signals.SIGTERM: 15>`
     r"|(?i:\b(?:by|with|on|to|from|died,|received|caught|got|sending)"
     r"(?: a| fatal)? (?:shutdown signal"
     r"|signal:? \(?(?:[1-9]|(?:SIG)?(?:TERM|KILL|INT|SEGV|ABRT))))"
     rf"|{_START}SIG(?:SEGV|ABRT|IOT|KILL|BUS|ILL|FPE)\b"
     r"|(?i:\b(?:by|with|received|caught|got) )<?(?:Signals\.)?SIG[A-Z]{3}"
+    # `CANCELLED AT 10:00`, `TIMEOUT: test_a.py`, but not the setting `TIMEOUT: 600`
     rf"|{_START}(?:TIMED[ _]OUT|TIME LIMIT|CANCELL?ED|ABORTED|KILLED|CRASHED|OOMKilled){_END}"
     rf"|{_START}TIMEOUT{_END}(?!:? +\d+\w*$)"
+    # `The operation was canceled`, `exceeded the maximum execution time`
     r"|(?i:\b(?:job|step|build|operation|run|task|pipeline) (?:was|has been) cancell?ed"
     r"|\bexceeded (?:the |its )?(?:maximum |max )?(?:\w+ )?time|\bexecution took longer than"
     r"|\b(?:time[ -]?out|time limit|deadline) (?:of \S+ )?(?:has been |was )?"
     r"(?:exceeded|reached|expired)"
     r"|\bfailure: total of|\bRequired test coverage of \S+ not reached|\boom[-_]kill\b)"
 )
-_ABNORMAL_WORDS = re.compile(
+# `The action has timed out`, but not `connection timed out`
+_ABNORMAL_PROSE = re.compile(
     r"(?i)(?<!connection )(?<!connect )(?<!read )(?<!request )(?<!operation )\btimed[ -]out\b"
     r"|\btime-?out (?:after|while|waiting)\b|\bdue to (?:a )?time-?out|\bwas killed\b"
     r"|\b(?:crashed|segfaulted)\b"
 )
+# `3 of 9 tests failed`, `failed: 3`, but not `shard 3 failed`
 _COUNT = re.compile(
     r"(?i)(?<![\w.:=/#-])(?<!test )(?<!shard )(?<!step )(?<!rank )(?<!job )(?<!task )"
     r"(\d{1,9})(?: ?(?:/|of|out of) ?\d+)? (?:(?:test|case|file)s? ){0,2}"
@@ -86,11 +98,12 @@ _COUNT = re.compile(
     rf"|{_START}fail(?:ed|ures?|s)?(?: (?:test|case|file)s?)? ?[:=] *(\d{{1,9}})(?=$|[\s,;)|/])"
 )
 _VERDICT = re.compile(rf"{_START}(?:FAILED|FAILURE|FAIL){_END}")
-_WORDS = re.compile(
+# `Some tests failed!`, `not remade because of errors`, `marked build as failure`
+_PROSE = re.compile(
     r"(?<=[\w:\])'.] )[Ff]ailed(?=$|[.!,;](?!\w)|:| (?:with|after|in \d)\b| :\(| \()"
     r"|^\W*Failed(?=[:!]|\.?$)|\b(?:because of|with) errors\b|\bas failure\b"
 )
-# A count of none, or a table's heading.
+# `No tests failed`, `failures: none`, or a table's heading: `| PASSED | FAILED |`
 _NO_FAILURE = re.compile(
     r"(?i)\b(?:no|none|nothing|not|never|if|expected(?:ly)?)\b[\w ]{0,20} fail|\bas expected\b"
     r"|\bfail\w*[\w ]{0,10}\W+(?:0|none|false)\b(?![.:/]\d)"
@@ -101,16 +114,26 @@ _TOLERATED = re.compile(
     r"(?i)warn(?:ing)?\b|^\[?W(?::|\d{3,4} )|\bretry|\btrying again|\bignor(?:ed|ing)\b|non-?fatal"
     r"|^-- |^checking |\bhandler\b"
 )
-_ECHOED = re.compile(r"\++ (?!exit \d+$)|\$ |\[command\]|##\[(?:group|debug)\]|#(?: |!)")
+# `+ grep FAILED run.log`, `$ test -f ok`, but not `+ exit 1`
+_ECHOED_COMMAND = re.compile(r"\++ (?!exit \d+$)|\$ |\[command\]|##\[(?:group|debug)\]|#(?: |!)")
+# pytest || echo FAILED
 _SHELL_SYNTAX = re.compile(r"(?:^|[\s;(@])(?:echo|printf|e?grep) |\|\||&&|\$[?({]|; (?:then|do)\b")
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?!-?\d+')[^']*'|"[^"]*"|`[^`]*`)(?!\w)""")
 TEST_ID = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.py)::([\w:]+(?:\[.*?\](?![\w\]-]))?)")
-TEST_FILE = re.compile(r"(?<![\w.-])(test[\w-]*|[\w-]+_test)\.py\b")
-_OPTION = re.compile(r"--(?:ignore|deselect)[\w-]*[= ]\S+")
-_BEFORE = re.compile(r"([A-Za-z][\w.+-]*\w)(?:\W| (?:has|have|was|is)\b)*$")
-_AFTER = re.compile(r"[\]:]* +(?:\S*/)?([A-Za-z][\w.+-]*\w)")
+_TEST_FILE = re.compile(r"(?<![\w.-])(test[\w-]*|[\w-]+_test)\.py\b")
+_EXCLUDING_OPTION = re.compile(r"--(?:ignore|deselect)[\w-]*[= ]\S+")
+# The `lint` in `lint has failed`, and in `FAILED: tools/lint`.
+_LAST_WORD = re.compile(r"([A-Za-z][\w.+-]*\w)(?:\W| (?:has|have|was|is)\b)*$")
+_NEXT_WORD = re.compile(r"[\]:]* +(?:\S*/)?([A-Za-z][\w.+-]*\w)")
+# nox > Command mypy src failed with exit code 1
 _COMMAND = re.compile(r"(?i)\bcommand:? (?!error|hook|exited|failed|terminated|returned)(\S.*)")
-_GENERAL = re.compile(
+_PROGRAM = re.compile(r"(?!python)\b[A-Za-z][\w.-]+(?![\w./-])")
+_FAILURE_WORD = re.compile(r"(?i)\b(?:fail|exit|returned)")
+# `*** [Makefile:2: test]`, `(1.5 seconds)`
+_ASIDE = re.compile(r"\*\*\* \[.*|\([^()]*\)")
+_TEST_WORD = re.compile(r"(?i)\b(?:py)?tests?\b(?![/\\])")
+# Words for what failed that may stand for the tests.
+_GENERAL_WORD = re.compile(
     r"(?i)(?:py|unit|c|g)?test(?:s|ing)?|lit|(?:sub)?(?:command|process)|cases?|suites?|jobs?"
     r"|steps?|stages?|build|scripts?|sessions?|runs?|evaluation|hook|tasks?|pipeline|container"
     r"|shards?|files?|results?|status|overall|summary|finished|completed|successfully|execution"
@@ -124,88 +147,117 @@ _MAY_RUN_TESTS = re.compile(
 
 
 def parse_failure(line: str) -> FailureLine | None:
-    """Return what the line says to have failed, if anything."""
+    """Return the failure that the line reports, if any."""
     if not _CUE.search(encode(line)):
         return None
-    line = line[:_LONGEST].strip()
-    if _ECHOED.match(line):
+    line = line[:_MAX_LENGTH].strip()
+    if _ECHOED_COMMAND.match(line):
         return None
     if FATAL.search(line) or _DEATH.search(line):
         return FailureLine(line, Certainty.OF_TESTS, is_abnormal=True)
     # Quoted text and tests' names can hold any word.
-    plain = _QUOTED.sub("''", TEST_ID.sub(r"\1", line))
-    failure, found = _parse_statement(line, plain)
-    if not failure or not found or _SHELL_SYNTAX.search(plain, 0, found.start()):
+    unquoted = _QUOTED.sub("''", TEST_ID.sub(r"\1", line))
+    statement = _find_statement(line, unquoted)
+    if not statement:
         return None
-    is_of_tests = bool(files_named(line)) or "pytest" in line
-    is_grave = failure.status not in (None, 1, 2)
-    if _TOLERATED.search(plain) and not (is_grave and (is_of_tests or "(ignored)" in line)):
+    failure, match = statement
+    if _SHELL_SYNTAX.search(unquoted, 0, match.start()):
         return None
-    if is_of_tests and (failure.certainty > Certainty.WORDS or files_named(line)):
+    names_files = bool(find_test_files(line))
+    names_pytest = "pytest" in line
+    has_unusual_status = failure.status not in (None, 1, 2)
+    is_grave = has_unusual_status and (names_files or names_pytest or "(ignored)" in line)
+    if _TOLERATED.search(unquoted) and not is_grave:
+        return None
+    if names_files or (names_pytest and failure.certainty > Certainty.PROSE):
         failure.certainty = Certainty.OF_TESTS
     if not failure.count:
-        failure.subject = _find_subject(line, plain, found)
+        failure.subject = _find_subject(line, unquoted, match)
     # "Upload failed: no token" is how a program logs a part of its work, and goes on.
-    is_logged = failure.certainty == Certainty.WORDS and plain.startswith(": ", found.end())
+    is_logged = failure.certainty == Certainty.PROSE and unquoted.startswith(": ", match.end())
     if is_logged and failure.subject and "." not in failure.subject:
         return None
     return failure
 
 
-def _parse_statement(line: str, plain: str) -> tuple[FailureLine | None, re.Match[str] | None]:
-    if found := _ABNORMAL.search(plain):
-        return FailureLine(line, Certainty.VERDICT, is_abnormal=True), found
-    found = _ABNORMAL_WORDS.search(plain)
-    if found and not re.search(rf"(?i)\b(?:0|no|none) (?:\w+ )?{found[0]}|{found[0]}\W+0\b", plain):
-        return FailureLine(line, Certainty.WORDS, is_abnormal=True), found
-    for found in _STATUS.finditer(plain):
-        status = int(found["status"], 16 if "x" in found["status"] else 10)
-        is_http = 200 <= status < 600 and status not in (255, 256) and "xit" not in found[0]
+def parse_uncaught_exception(program: str, line: str) -> FailureLine:
+    """Return the failure of a Python program whose traceback ended in this line."""
+    failure = parse_failure(line)
+    if not failure:
+        subject = _name_unless_launcher(program, f"{program} {line}")
+        failure = FailureLine(f"{program}: {line}", Certainty.VERDICT, subject=subject)
+        if find_test_files(program):
+            failure.certainty = Certainty.OF_TESTS
+    return failure
+
+
+def find_test_files(text: str) -> list[str]:
+    """Return the test files that the text names, without their folders and `.py`."""
+    if ".py" not in text:
+        return []
+    return _TEST_FILE.findall(_EXCLUDING_OPTION.sub("", text))
+
+
+def _find_statement(line: str, unquoted: str) -> tuple[FailureLine, re.Match[str]] | None:
+    """Return the gravest kind of failure in the line, and the words that state it."""
+    match = _ABNORMAL.search(unquoted)
+    if match:
+        return FailureLine(line, Certainty.VERDICT, is_abnormal=True), match
+    match = _ABNORMAL_PROSE.search(unquoted)
+    if match:
+        # `0 timed out`, `crashed: 0`
+        denial = rf"(?i)\b(?:0|no|none) (?:\w+ )?{match[0]}|{match[0]}\W+0\b"
+        if not re.search(denial, unquoted):
+            return FailureLine(line, Certainty.PROSE, is_abnormal=True), match
+    for match in _STATUS.finditer(unquoted):
+        status = int(match["status"], 16 if "x" in match["status"] else 10)
+        is_http = 200 <= status < 600 and status not in (255, 256) and "xit" not in match[0]
         if status and not is_http:
-            return FailureLine(line, Certainty.VERDICT, status), found
-    if found := _COUNT.search(plain):
-        count = int(found[1] or found[2])
-        return (FailureLine(line, Certainty.VERDICT, count=count) if count else None), found
-    if _NO_FAILURE.search(plain):
-        return None, None
-    if found := _VERDICT.search(plain):
-        return FailureLine(line, Certainty.VERDICT), found
-    if found := _WORDS.search(plain):
-        return FailureLine(line, Certainty.WORDS), found
-    return None, None
+            return FailureLine(line, Certainty.VERDICT, status), match
+    match = _COUNT.search(unquoted)
+    if match:
+        count = int(match[1] or match[2])
+        if not count:
+            return None
+        return FailureLine(line, Certainty.VERDICT, count=count), match
+    for pattern, certainty in ((_VERDICT, Certainty.VERDICT), (_PROSE, Certainty.PROSE)):
+        match = pattern.search(unquoted)
+        if match and not _NO_FAILURE.search(unquoted):
+            return FailureLine(line, certainty), match
+    return None
 
 
-def _find_subject(line: str, plain: str, found: re.Match[str]) -> str:
-    """The subject stands before the first word of failure, or after a leading `FAILED:`."""
-    if command := _COMMAND.search(line):
-        program = re.search(r"(?!python)\b[A-Za-z][\w.-]+(?![\w./-])", command[1])
-        return program_as_subject(program[0], command[1]) if program else ""
+def _find_subject(line: str, unquoted: str, statement: re.Match[str]) -> str:
+    """Return the word before the first word of failure, or after a leading `FAILED:`."""
+    command = _COMMAND.search(line)
+    if command:
+        program = _PROGRAM.search(command[1])
+        if not program:
+            return ""
+        return _name_unless_launcher(program[0], command[1])
     # make's target is named nowhere else, so it says nothing.
-    if re.match(r"g?make\b", plain):
+    if re.match(r"g?make\b", unquoted):
         return ""
-    first = re.search(r"(?i)\b(?:fail|exit|returned)", plain[: found.end()])
-    start = first.start() if first else found.start()
-    before = re.sub(r"\*\*\* \[.*|\([^()]*\)", "", plain[:start])[-200:]
-    if "''" in before and (quoted := _QUOTED.search(line)):
-        return program_as_subject(quoted[0][1:-1], quoted[0])
-    word = _BEFORE.search(before)
-    is_leading = not word or _GENERAL.fullmatch(word[1])
-    if is_leading and found.re.pattern == _VERDICT.pattern:
-        word = _AFTER.match(plain, found.end())
-    if not word or _GENERAL.fullmatch(word[1]):
+    first = _FAILURE_WORD.search(unquoted[: statement.end()]) or statement
+    before = _ASIDE.sub("", unquoted[: first.start()])[-200:]
+    quoted = "''" in before and _QUOTED.search(line)
+    if quoted:
+        return _name_unless_launcher(quoted[0][1:-1], quoted[0])
+    word = _LAST_WORD.search(before)
+    if statement.re == _VERDICT and (not word or _GENERAL_WORD.fullmatch(word[1])):
+        word = _NEXT_WORD.match(unquoted, statement.end())
+    if not word or _GENERAL_WORD.fullmatch(word[1]):
         return ""
-    if word[1].endswith((".py", ".sh")):
-        return program_as_subject(word[1], word[1])
-    if not word[1].startswith("test_") and re.search(r"(?i)\b(?:py)?tests?\b(?![/\\])", before):
+    subject = word[1]
+    if subject.endswith((".py", ".sh")):
+        return _name_unless_launcher(subject, subject)
+    if not subject.startswith("test_") and _TEST_WORD.search(before):
         return ""
-    return word[1]
+    return subject
 
 
-def program_as_subject(program: str, command: str) -> str:
-    """Return nothing for a program that may be the one that ran the tests."""
-    return "" if _MAY_RUN_TESTS.search(command) else program
-
-
-def files_named(line: str) -> list[str]:
-    """Return the test files in a line, without their folders and `.py`."""
-    return TEST_FILE.findall(_OPTION.sub("", line)) if ".py" in line else []
+def _name_unless_launcher(program: str, command: str) -> str:
+    """Return the program, unless the command may be the one that ran the tests."""
+    if _MAY_RUN_TESTS.search(command):
+        return ""
+    return program

@@ -1,9 +1,11 @@
 """What one session in a log showed, with the clues that tie it to a report."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
+from xputriage.model.results import Outcome
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.logs.crash_output import Passage
 from xputriage.util.text import fit_on_line
@@ -11,12 +13,12 @@ from xputriage.util.text import fit_on_line
 
 @dataclass(eq=False, repr=False)
 class LogFragment(Fragment):
-    """Its own fields serve the joining of logs to reports."""
+    """One session of a log. The fields that it adds serve to merge logs with reports."""
 
     rootdir: str = ""
     # Files that the log gives relative to the rootdir; its ids are relative to the working folder.
     rooted_paths: set[str] = field(default_factory=set)
-    # The files that its lines of dots name.
+    # The files that its lines of progress marks name.
     files: set[str] = field(default_factory=set)
     # The name of the JUnit file that the session wrote.
     report_name: str = ""
@@ -28,13 +30,13 @@ class LogFragment(Fragment):
     unfinished: str = ""
     # It names the process of each test, so it alone says which failures follow which.
     knows_order: bool = False
-    # Output that shows a crash, from a file or a part of one that has no session.
+    # Crash output that belongs to no known test.
     stray: list[Passage] = field(default_factory=list)
     # The test that was running when the session broke off with no sign of why.
     interrupted: NodeId | None = None
     # It stands for the several sessions in which PyTorch's run_test.py retried and went on.
     retried: bool = False
-    # It is run_test.py's word that a file failed, which adds nothing where a test of it did.
+    # The file that run_test.py reports as failed. That adds nothing if one of its tests failed.
     failed_file: str = ""
     # unittest-xml-reporting went on to write a report for each of its classes.
     reported_by_class: bool = False
@@ -43,14 +45,28 @@ class LogFragment(Fragment):
 
     @property
     def size(self) -> int:
+        """The number of tests, with or without names."""
         return self.unnamed.total() + sum(map(len, self.tests.values())) + self.nameless_failures
 
-    def stopped_early(self, why: str) -> None:
-        self.add_problem("unfinished", f"pytest stopped early ({fit_on_line(why, 100)}).")
+    def count_outcomes(self) -> Counter[Outcome]:
+        """Count the tests that have names, by outcome."""
+        return Counter(outcome for names in self.tests.values() for outcome in names.values())
+
+    def add_unnamed(self, counts: dict[Outcome, int], limit: int) -> None:
+        """Record tests that are only counted, in the order of `counts` and up to `limit` in all."""
+        for outcome, count in counts.items():
+            count = min(count, limit)
+            if count > 0:
+                self.unnamed[outcome] = count
+                limit -= count
+
+    def add_early_stop(self, reason: str) -> None:
+        """Record that pytest stopped with tests still to run."""
+        self.add_problem("unfinished", f"pytest stopped early ({fit_on_line(reason, 100)}).")
 
 
 @dataclass(frozen=True)
 class FinalStatus(Problem):
-    """A log with no session ends in this status. Failing tests in other files may explain it."""
+    """The exit status that ends a log with no session. Failures in other files may explain it."""
 
     status: int = 1

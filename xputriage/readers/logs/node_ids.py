@@ -7,89 +7,121 @@ from itertools import islice
 
 from xputriage.model.ids import NodeId
 
-_PATH_PART = r"(?:[^\s\[\]:]|:(?=[\\/])| (?=[^\s-]))"
-_PATH = re.compile(rf"{_PATH_PART}{{0,400}}\.\w{{1,4}}|")
-# PyTorch puts values such as `-1` into a test's name, and a doctest's name has dots.
-_NAMES = re.compile(r"(::(?:\w+::)*)(\w[^\s\[:@]*)")
-_MODULE = re.compile(rf"({_PATH_PART}{{1,400}}?\.py)(?= - |\s*$)")
+# A path may have a drive's colon, and a space that does not start ` - `.
+_PATH_CHARACTER = r"(?:[^\s\[\]:]|:(?=[\\/])| (?=[^\s-]))"
+_PATH = re.compile(rf"{_PATH_CHARACTER}{{0,400}}\.\w{{1,4}}|")
+# `::TestOps::test_dim_-1`. PyTorch puts values into a test's name, and a doctest's has dots.
+_NAMES = re.compile(r"(?P<classes>::(?:\w+::)*)(?P<name>\w[^\s\[:@]*)")
+# tests/test_a.py - ImportError
+_MODULE = re.compile(rf"({_PATH_CHARACTER}{{1,400}}?\.py)(?= - |\s*$)")
 _BRACKET = re.compile(r"[\[\]]")
-_SUMMARY_END = re.compile(r" - |$")
-# xdist adds the name of a test's group to its id, and pytest 9 then closes the bracket again.
+_END_IN_SUMMARY = re.compile(r" - |$")
+# `test_a[1]@gpu`. xdist adds a test's group to its id, and pytest 9 then closes the bracket again.
 _GROUP = re.compile(r"@[\w.-]+\]?")
-_GROUPED = re.compile(rf"([^\[]*|.*\]){_GROUP.pattern}")
-_LONGEST_PATH = 400
+_NAME_AND_GROUP = re.compile(rf"([^\[]*|.*\]){_GROUP.pattern}")
+_MAX_PATH = 400
 
 
 def split_test(text: str, titles: Container[str] | None = None) -> tuple[NodeId, str] | None:
-    """Return the test and the rest of the line.
+    """Return the test at the start of the text, and the rest of the text.
 
-    `titles` marks a summary line, whose rest starts with ` - `; they settle an ambiguous end.
+    Give `titles` for a summary line, where ` - ` follows the id. They are the titles of the
+    failures' sections, and settle where an ambiguous id ends.
     """
     if "::" not in text:
         return None
     word = text.partition(" ")[0]
-    before, _, name = word.rpartition("::")
-    # A log has hundreds of thousands of plain names, in a few scopes.
-    if name.isidentifier() and not titles and (scope := _whole_scope(before[:_LONGEST_PATH])):
-        return NodeId(scope, name), text[len(word) :]
-    return _split(text, titles)
+    scope, _, name = word.rpartition("::")
+    # A log has hundreds of thousands of plain names in a few scopes, so the scopes are cached.
+    if name.isidentifier() and not titles:
+        scope = _parse_scope(scope[:_MAX_PATH])
+        if scope:
+            return NodeId(scope, name), text[len(word) :]
+    return _split_any_test(text, titles)
 
 
-@lru_cache(maxsize=1024)
-def _whole_scope(text: str) -> str:
-    found = _split(f"{text}::name", None) if len(text) < _LONGEST_PATH else None
-    return found[0].scope if found and found[0].name == "name" and not found[1] else ""
-
-
-def _split(text: str, titles: Container[str] | None) -> tuple[NodeId, str] | None:
-    start = text.find("::", 0, _LONGEST_PATH)
-    found = _NAMES.match(text, start) if start >= 0 else None
-    if not found or (scope := _scope(text[:start], found[1])) is None:
+def split_test_or_module(text: str, titles: Container[str] = ()) -> tuple[NodeId, str] | None:
+    """As `split_test` for a summary line, which may also name a file that was not collected."""
+    test_and_rest = split_test(text, titles)
+    if test_and_rest:
+        return test_and_rest
+    module = _MODULE.match(text)
+    if not module:
         return None
-    start, end = found.span(2)
-    if titles and (titled := _titled_end(text, scope, start, titles)):
-        end = titled
-    elif text.startswith("[", end):
-        end = _parameters_end(text, end, summary=titles is not None)
-    group = _GROUP.match(text, end)
-    return NodeId(scope, text[start:end]), text[group.end() if group else end :]
-
-
-def split_module(text: str) -> tuple[NodeId, str] | None:
-    found = _MODULE.match(text)
-    return (NodeId(found[1].replace("\\", "/"), ""), text[found.end() :]) if found else None
+    return NodeId(module[1].replace("\\", "/")), text[module.end() :]
 
 
 def without_group(name: str) -> str:
-    """pytest does not take back the `@group` that `--dist loadgroup` adds to a name."""
-    grouped = _GROUPED.fullmatch(name) if "@" in name[-200:] else None
-    return grouped[1] if grouped else name
+    """Remove the `@group` that `--dist loadgroup` adds to a test's name."""
+    match = "@" in name[-200:] and _NAME_AND_GROUP.fullmatch(name)
+    if not match:
+        return name
+    return match[1]
 
 
-def title_of(key: NodeId) -> str:
-    """Return how pytest heads the test's section: `Class.test[1]`."""
-    return ".".join([*key.classes, key.name])
+def format_title(test: NodeId) -> str:
+    """Return the title that pytest gives the test's section: `Class.test[1]`."""
+    return ".".join([*test.classes, test.name])
 
 
 @lru_cache(maxsize=1024)
-def _scope(path: str, classes: str) -> str | None:
-    scope = path.replace("\\", "/") + classes.removesuffix("::")
-    return scope.removeprefix("::") if _PATH.fullmatch(path) else None
+def _parse_scope(text: str) -> str:
+    """Return the scope if the whole text is one."""
+    if len(text) < _MAX_PATH:
+        test, rest = _split_any_test(f"{text}::name", None) or (NodeId(""), "")
+        if test.name == "name" and not rest:
+            return test.scope
+    return ""
 
 
-def _titled_end(text: str, scope: str, start: int, titles: Container[str]) -> int:
-    classes = title_of(NodeId(scope))
-    ends = (found.start() for found in islice(_SUMMARY_END.finditer(text, start), 20))
-    return next((end for end in ends if classes + text[start:end] in titles), 0)
+def _split_any_test(text: str, titles: Container[str] | None) -> tuple[NodeId, str] | None:
+    path_end = text.find("::", 0, _MAX_PATH)
+    names = path_end >= 0 and _NAMES.match(text, path_end)
+    if not names:
+        return None
+    scope = _join_scope(text[:path_end], names["classes"])
+    if scope is None:
+        return None
+    start, end = names.span("name")
+    end_by_title = titles and _find_end_by_title(text, scope, start, titles)
+    if end_by_title:
+        end = end_by_title
+    elif text.startswith("[", end):
+        end = _find_end_of_parameters(text, end, in_summary=titles is not None)
+    test = NodeId(scope, text[start:end])
+    group = _GROUP.match(text, end)
+    if group:
+        end = group.end()
+    return test, text[end:]
 
 
-def _parameters_end(text: str, start: int, summary: bool) -> int:
-    depth, fallback, length = 0, 0, len(text.rstrip())
+@lru_cache(maxsize=1024)
+def _join_scope(path: str, classes: str) -> str | None:
+    if not _PATH.fullmatch(path):
+        return None
+    return (path.replace("\\", "/") + classes.removesuffix("::")).removeprefix("::")
+
+
+def _find_end_by_title(text: str, scope: str, start: int, titles: Container[str]) -> int | None:
+    classes = format_title(NodeId(scope))
+    for end in islice(_END_IN_SUMMARY.finditer(text, start), 20):
+        if classes + text[start : end.start()] in titles:
+            return end.start()
+    return None
+
+
+def _find_end_of_parameters(text: str, start: int, in_summary: bool) -> int:
+    """Find the `]` that ends an id: one that balances the brackets, or else the first that may."""
+    length = len(text.rstrip())
+    depth = fallback = 0
     for bracket in _BRACKET.finditer(text, start):
-        depth += 1 if bracket[0] == "[" else -1
+        if bracket[0] == "[":
+            depth += 1
+            continue
+        depth -= 1
         end = bracket.end()
-        separated = text.startswith(" ", end) and text.startswith(" - ", end) == summary
-        if bracket[0] == "]" and (end == length or separated or text.startswith("@", end)):
+        has_separator = text.startswith(" ", end) and text.startswith(" - ", end) == in_summary
+        if end == length or has_separator or text.startswith("@", end):
             if depth <= 0:
                 return end
             fallback = fallback or end

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from xputriage.messages.tracebacks import find_own_file
@@ -12,238 +12,296 @@ from xputriage.model.results import Outcome
 from xputriage.readers.fragments import FailingOutcome, TextBudget
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.lines import Excerpt
-from xputriage.readers.logs.node_ids import split_module, split_test, title_of, without_group
+from xputriage.readers.logs.node_ids import (
+    format_title,
+    split_test,
+    split_test_or_module,
+    without_group,
+)
 from xputriage.readers.logs.pytest_progress import OUTCOMES, RESULT_START
 
-# `--tb=long` parts its frames with `_ _ _`.
-TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+$")
-_CAPTURED = re.compile(r"-+ Captured .{1,60} -+$")
-_WORKER_BANNER = re.compile(r"\[gw\d+\] \w+ -- Python ")
+# `____ TestA.test_a ____`, but not the `_ _ _` between the frames of `--tb=long`.
+_TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+$")
+_TEST_TITLE = re.compile(r"(?:ERROR (?:at \w+ of|collecting) )?\S*[Tt]est")
+# `ERROR at setup of TestA.test_a[1]`, or a subtest's `TestA.test_a [shape] (i=1)`
 _TEST_IN_TITLE = re.compile(
     r"(?:ERROR at (?:setup|teardown|call) of |\[doctest\] )?(?:([\w.]+(?:\[.*?\])??) [(\[].*|(.*))"
 )
-_CRASHED_IN = re.compile(r"worker '\w+' crashed while running (['\"])(.*)\1$", re.M)
-_PYTHON_FILE = re.compile(
+_CAPTURED_HEADING = re.compile(r"-+ Captured .{1,60} -+$")
+_WORKER_BANNER = re.compile(r"\[gw\d+\] \w+ -- Python ")
+_WORKER_CRASH = re.compile(r"worker '\w+' crashed while running (['\"])(.*)\1$", re.M)
+# `  File "a.py", line 3`, `a.py:3: in test_a`, `file a.py, line 3`
+_FILE_IN_TRACEBACK = re.compile(
     r'^(?: *File "([^"\n]+\.py)", line |(?:file )?([^\s>][^\n:]{0,300}\.py)(?::\d+: |, line ))',
     re.M,
 )
-_COLLECTING = "ERROR collecting "
-_MOST_PATHS = 5000
+_COLLECTION_ERROR = "ERROR collecting "
+_MAX_PATHS = 5000
 # pytest draws no narrower title.
-_NARROWEST = 40
+_MIN_TITLE_WIDTH = 40
 
 
 @dataclass
 class _Section:
+    # Without the phase or a subtest's description.
     title: str
     # As pytest counts it.
     outcome: FailingOutcome
     failure: Failure
-    # A crash's section gives its test's whole id, and a collection error's its file.
-    rooted: NodeId | None
+    # Relative to the rootdir: the test of a worker's crash, or the file of a collection error.
+    rooted_id: NodeId | None
     # The first file in the traceback that is not an installed package's.
     file: str
     in_teardown: bool
 
 
 @dataclass
-class _Entry:
-    """A line of the short summary."""
-
-    key: NodeId
+class _SummaryEntry:
+    test: NodeId
     outcome: FailingOutcome
     message: Excerpt
-    subtest: bool
+    is_subtest: bool
 
 
-class Sections:
+class SectionParser:
+    """Reads the sections and the summary, and then gives each failing test its failures.
+
+    Its state is where further lines go (`_target`): to the open section's traceback, to its
+    captured output, to the message of a summary entry, or nowhere.
+    """
+
     def __init__(self, fragment: LogFragment, budget: TextBudget) -> None:
-        self._fragment, self._budget = fragment, budget
-        self.has_captured = False
+        self._fragment = fragment
+        self._budget = budget
+        self.has_captured_output = False
         # Failing tests whose own body passed or was skipped, so that pytest counts them twice.
         self.counted_twice = 0
         # The closing line's counts beyond one for each test: those of teardowns and subtests.
-        self.counted_again = 0
+        self.extra_results = 0
         self._sections: list[_Section] = []
         self._titles: set[str] = set()
-        self._entries: list[_Entry] = []
+        self._entries: list[_SummaryEntry] = []
         self._quoted_entries = 0
-        self._open: tuple[str, Excerpt, Excerpt] | None = None
-        self._body: Excerpt | None = None
+        self._open_title = ""
+        self._traceback = Excerpt()
+        self._captured = Excerpt()
+        self._target: Excerpt | None = None
 
     @property
     def in_captured_output(self) -> bool:
-        return self._open is not None and self._body is self._open[2]
+        return self._target is self._captured
 
     def feed_section(self, line: str) -> None:
-        title = TITLE.match(line) if line.startswith("_") else None
-        if title and (len(line) >= _NARROWEST or not self.in_captured_output):
-            self.close()
-            self._body = Excerpt()
-            self._open = title[1], self._body, Excerpt()
-        elif line.startswith("-") and _CAPTURED.match(line):
-            self._body, self.has_captured = self._open[2] if self._open else None, True
-        elif self._body is not None and (self._body or not _WORKER_BANNER.match(line)):
-            self._body.add(line)
+        """Read a line of the sections."""
+        title = line.startswith("_") and _TITLE.match(line)
+        if title and (len(line) >= _MIN_TITLE_WIDTH or not self.in_captured_output):
+            self.close_section()
+            self._open_title = title[1]
+            self._target = self._traceback = Excerpt()
+            self._captured = Excerpt()
+        elif line.startswith("-") and _CAPTURED_HEADING.match(line):
+            self.has_captured_output = True
+            self._target = self._captured if self._open_title else None
+        elif self._target is not None and (self._target or not _WORKER_BANNER.match(line)):
+            self._target.add(line)
 
-    def feed_summary(self, line: str, strict: bool = False) -> bool:
-        """Return whether it was a result line. `strict` is for lines outside a summary."""
+    def feed_summary(self, line: str, has_heading: bool = True) -> bool:
+        """Read a line of the summary, and return whether it gave a test's result."""
         text = line.strip()
-        result = RESULT_START.match(text)
-        rest = text[result.end() :] if result else ""
-        found = (split_test(rest, self._titles) or split_module(rest)) if rest else None
-        if found and strict and not found[0][1] and " " in found[0][0]:
-            found = None
-        if not result or not found:
-            if result or text.startswith("SKIPPED ["):
-                self._body = None
-            elif self._body is not None and not strict:
-                self._body.add(line)
+        result = parse_summary_line(text, self._titles, has_heading)
+        if not result:
+            if RESULT_START.match(text) or text.startswith("SKIPPED ["):
+                self._target = None
+            elif self._target is not None and has_heading:
+                self._target.add(line)
             return False
-        outcome, self._body = OUTCOMES.get(result[1]), None
+        word, test, rest = result
+        outcome = OUTCOMES.get(word)
+        self._target = None
         if outcome == "failed" or outcome == "error":
-            self._body = Excerpt()
-            self._body.add(found[1].strip().removeprefix("-").strip())
-            self._entries.append(_Entry(found[0], outcome, self._body, "SUB" in result[1]))
+            self._target = Excerpt()
+            self._target.add(rest.strip().removeprefix("-").strip())
+            self._entries.append(_SummaryEntry(test, outcome, self._target, "SUB" in word))
         elif outcome:
-            self._fragment.record_outcome(found[0], outcome)
+            self._fragment.record_outcome(test, outcome)
         return True
 
-    def ends_with(self, line: str) -> bool:
-        """Whether it is a summary line that is not part of some captured output."""
+    def is_summary_start(self, line: str) -> bool:
+        """Return whether it is a summary line of this session, and not a test's output."""
         result = RESULT_START.match(line)
-        found = split_test(line[result.end() :], ()) if result else None
-        if not found or not self._open:
-            return bool(found)
-        title = title_of(found[0])
-        return title in self._titles or title == _test_in(self._open[0])
+        test_and_rest = result and split_test(line[result.end() :], ())
+        if not test_and_rest:
+            return False
+        title = format_title(test_and_rest[0])
+        return (
+            not self._open_title or title in self._titles or title == _trim_title(self._open_title)
+        )
 
-    def mark_quoted(self) -> None:
-        """The summary so far may be that of a `pytest -q` which one of the tests ran."""
+    def mark_summary_as_quoted(self) -> None:
+        """Note that the summary so far may be that of a `pytest -q` which a test ran."""
         self._quoted_entries = len(self._entries)
 
-    def close(self) -> None:
-        self._body = None
-        if not self._open:
+    def close_section(self) -> None:
+        """End the open section or summary entry, if there is one."""
+        self._target = None
+        full_title = self._open_title
+        if not full_title:
             return
-        (title, body, captured), self._open = self._open, None
-        text = body.text()
-        failure = self._budget.make_failure(self._fragment.source, "", text)
-        failure = replace(failure, output=self._budget.keep_output(captured.text()))
-        test, rooted = _test_in(title), None
-        if title == f"{_COLLECTING}test session":
-            # pytest 7 does not say which conftest.py broke, here or in its report.
-            rooted = NodeId("", f"{UNNAMED}1")
-        elif title.startswith(_COLLECTING):
-            rooted = NodeId(title.removeprefix(_COLLECTING).replace("\\", "/"))
-        elif crashed := _CRASHED_IN.match(text):
-            scope, name = NodeId.parse(crashed[2].replace("\\\\", "\\").replace("\\'", "'"))
-            rooted = NodeId(scope, without_group(name))
-        if rooted:
-            test = title_of(rooted)
-            self._fragment.rooted_paths.add(rooted.file)
-        self._titles.add(test)
-        outcome: FailingOutcome = "error" if title.startswith("ERROR ") else "failed"
-        file = find_own_file(self._note_files(text), text)
-        in_teardown = title.startswith("ERROR at teardown")
-        self._sections.append(_Section(test, outcome, failure, rooted, file, in_teardown))
+        self._open_title = ""
+        traceback = self._traceback.text()
+        failure = self._budget.make_failure(self._fragment.source, "", traceback)
+        failure = replace(failure, output=self._budget.keep_output(self._captured.text()))
+        title = _trim_title(full_title)
+        rooted_id = _find_rooted_id(full_title, traceback)
+        if rooted_id:
+            title = format_title(rooted_id)
+            self._fragment.rooted_paths.add(rooted_id.file)
+        self._titles.add(title)
+        outcome: FailingOutcome = "error" if full_title.startswith("ERROR ") else "failed"
+        file = find_own_file(self._record_paths(traceback), traceback)
+        in_teardown = full_title.startswith("ERROR at teardown")
+        self._sections.append(_Section(title, outcome, failure, rooted_id, file, in_teardown))
 
-    def _note_files(self, text: str) -> str:
-        root, paths, first = f"{self._fragment.rootdir}/", self._fragment.rooted_paths, ""
-        for native, relative in _PYTHON_FILE.findall(text):
-            path = (native or relative).replace("\\", "/")
-            if len(root) > 1 and path.startswith(root) and len(paths) < _MOST_PATHS:
-                path = path.removeprefix(root)
-                paths.add(path)
+    def _record_paths(self, traceback: str) -> str:
+        """Record the files under the rootdir, and return the first file that is not installed."""
+        rootdir = self._fragment.rootdir
+        rooted_paths = self._fragment.rooted_paths
+        first = ""
+        for native_path, pytest_path in _FILE_IN_TRACEBACK.findall(traceback):
+            path = (native_path or pytest_path).replace("\\", "/")
+            if rootdir and path.startswith(f"{rootdir}/") and len(rooted_paths) < _MAX_PATHS:
+                path = path.removeprefix(f"{rootdir}/")
+                rooted_paths.add(path)
             if not first and "-packages/" not in path and "/lib/python" not in path:
                 first = path
         return first
 
-    def record(
-        self, shown: Sequence[tuple[NodeId, Outcome]], counts: Counter[Outcome] | None
+    def record_failures(
+        self, verbose_failures: Sequence[tuple[NodeId, Outcome]], counts: Counter[Outcome] | None
     ) -> int:
         """Give each failing test its failures, and return how many failures were listed.
 
-        `shown` are the failures in the `-v` lines, and `counts` is the closing line. Tests can
-        print what looks like any of pytest's lines, so that line settles how many are real.
+        Tests can print what looks like any of pytest's lines, so the closing line's `counts`
+        settle how many are real.
         """
-        self.close()
-        entries = self._entries if counts is None else self._real_entries(counts)
-        in_summary = Counter[Outcome](entry.outcome for entry in entries)
-        named: list[tuple[NodeId, Outcome]] = [(entry.key, entry.outcome) for entry in entries]
-        named += [(key, outcome) for key, outcome in shown if not in_summary[outcome]]
+        self.close_section()
+        entries = self._select_entries(counts)
+        named: list[tuple[NodeId, Outcome]] = [(entry.test, entry.outcome) for entry in entries]
+        in_summary = {outcome for _, outcome in named}
+        named += [result for result in verbose_failures if result[1] not in in_summary]
         listed = Counter(outcome for _, outcome in named)
-        waiting: dict[tuple[str, str], deque[NodeId]] = defaultdict(deque)
-        for key, outcome in named:
-            waiting[title_of(key), outcome].append(key)
-        own_failures = set()
+        by_title: dict[tuple[str, str], deque[NodeId]] = defaultdict(deque)
+        for test, outcome in named:
+            by_title[format_title(test), outcome].append(test)
         # pytest-sugar's summary calls an error a failure.
-        errors_as_failures = counts is not None and listed["failed"] > counts["failed"]
+        lists_errors_as_failures = counts is not None and listed["failed"] > counts["failed"]
+        failed_before_teardown = set()
         # pytest prints errors first, but a teardown's error came after the test's own.
         for section in sorted(self._sections, key=lambda section: section.in_teardown):
-            test = _take(waiting.get((section.title, section.outcome)), section)
-            if test is None and errors_as_failures:
-                test = _take(waiting.get((section.title, "failed")), section)
-            if test is None:
+            owner = _take_test(by_title[section.title, section.outcome], section)
+            if owner is None and lists_errors_as_failures:
+                owner = _take_test(by_title[section.title, "failed"], section)
+            if owner is None:
                 if counts is not None and listed[section.outcome] >= counts[section.outcome]:
                     continue
-                if (test := section.rooted or self._from_title(section)) is None:
+                owner = section.rooted_id or self._guess_test(section)
+                if owner is None:
                     continue
                 listed[section.outcome] += 1
-            self._fail(test, section)
+            self._fragment.record_failure(owner, section.outcome, section.failure)
+            # JUnit has a crash as an error.
+            if section.failure.crashed and self._fragment.failures[owner][0].crashed:
+                self._fragment.tests[owner.scope][owner.name] = "error"
             if not section.in_teardown:
-                own_failures.add(test)
-        self._explain_from_summary(entries, own_failures)
+                failed_before_teardown.add(owner)
+        self._record_entries(entries, failed_before_teardown)
         return listed.total()
 
-    def _real_entries(self, counts: Counter[Outcome]) -> list[_Entry]:
-        """A message of several lines can quote another run's summary."""
-        failures = counts["failed"] + counts["error"]
-        later = self._entries[self._quoted_entries :]
-        titled = [entry for entry in later if title_of(entry.key) in self._titles]
-        return next((each for each in (titled, later) if len(each) >= failures), self._entries)
+    def _select_entries(self, counts: Counter[Outcome] | None) -> list[_SummaryEntry]:
+        """Leave out the entries of another run's summary, which a long message can quote."""
+        if counts is not None:
+            unquoted = self._entries[self._quoted_entries :]
+            with_section = [entry for entry in unquoted if format_title(entry.test) in self._titles]
+            for entries in (with_section, unquoted):
+                if len(entries) >= counts["failed"] + counts["error"]:
+                    return entries
+        return self._entries
 
-    def _fail(self, key: NodeId, section: _Section) -> None:
+    def _record_entries(
+        self, entries: list[_SummaryEntry], failed_before_teardown: set[NodeId]
+    ) -> None:
+        """Record the failures that have no section, and note what pytest counts more than once."""
         fragment = self._fragment
-        fragment.record_failure(key, section.outcome, section.failure)
-        # JUnit has a crash as an error.
-        if section.failure.crashed and fragment.failures[key][0].crashed:
-            fragment.tests[key[0]][key[1]] = "error"
-
-    def _explain_from_summary(self, entries: list[_Entry], own_failures: set[NodeId]) -> None:
-        fragment, explained = self._fragment, set(self._fragment.failures)
-        subtests, whole = set[NodeId](), set[NodeId]()
+        with_section = set(fragment.failures)
         for entry in entries:
-            (subtests if entry.subtest else whole).add(entry.key)
-            if entry.key not in explained:
+            if entry.test not in with_section:
                 failure = self._budget.make_failure(fragment.source, entry.message.text())
-                fragment.record_failure(entry.key, entry.outcome, failure)
-        self.counted_twice = len((explained - own_failures) | (subtests - whole))
-        teardowns = sum(section.in_teardown for section in self._sections)
-        self.counted_again = teardowns + sum(entry.subtest for entry in entries)
+                fragment.record_failure(entry.test, entry.outcome, failure)
+        subtests = [entry.test for entry in entries if entry.is_subtest]
+        only_subtests = set(subtests) - {entry.test for entry in entries if not entry.is_subtest}
+        self.counted_twice = len((with_section - failed_before_teardown) | only_subtests)
+        self.extra_results = len(subtests) + sum(section.in_teardown for section in self._sections)
 
-    def _from_title(self, section: _Section) -> NodeId | None:
-        head, bracket, parameters = section.title.partition("[")
-        if " " in head or "test" not in head.lower() or not section.failure.message:
+    def _guess_test(self, section: _Section) -> NodeId | None:
+        """Make an id from the title of a section whose test no line names."""
+        dotted_name, bracket, parameters = section.title.partition("[")
+        if " " in dotted_name or "test" not in dotted_name.lower() or not section.failure.message:
             return None
-        *classes, name = head.split(".")
-        files = self._fragment.files
-        file = next(iter(files)) if len(files) == 1 else section.file
+        *classes, name = dotted_name.split(".")
+        file = section.file
+        if len(self._fragment.files) == 1:
+            [file] = self._fragment.files
         return NodeId("::".join(filter(None, [file, *classes])), name + bracket + parameters)
 
 
-def _test_in(title: str) -> str:
-    """Leave out the phase before a test's name, and a subtest's description after it."""
-    found = _TEST_IN_TITLE.match(title)
-    return without_group(found[1] or found[2]) if found else title
+def is_test_title(line: str) -> bool:
+    """Return whether the line is the title of a test's section."""
+    title = line.startswith("_") and _TITLE.match(line)
+    return bool(title and _TEST_TITLE.match(title[1]))
 
 
-def _take(keys: deque[NodeId] | None, section: _Section) -> NodeId | None:
-    """Two files can have one title; their sections come in the order of the tests."""
-    if not keys:
+def parse_summary_line(
+    text: str, titles: Container[str] = (), has_heading: bool = False
+) -> tuple[str, NodeId, str] | None:
+    """Parse `FAILED a.py::test_a - message` into the word, the test and the rest."""
+    result = RESULT_START.match(text)
+    test_and_rest = result and split_test_or_module(text[result.end() :], titles)
+    if not result or not test_and_rest:
         return None
-    if section.rooted:
-        return next(
-            (k for k in keys if ends_in(section.rooted.scope, k.scope.rpartition("../")[2])), None
-        )
-    return keys.popleft() if len(keys) > 1 else keys[0]
+    test, rest = test_and_rest
+    # Outside a summary, `ERROR cannot read setup.py` is a sentence.
+    if not has_heading and not test.name and " " in test.scope:
+        return None
+    return result["word"], test, rest
+
+
+def _trim_title(title: str) -> str:
+    """Leave out the phase before a test's name, and a subtest's description after it."""
+    match = _TEST_IN_TITLE.match(title)
+    assert match, "it matches any text"
+    return without_group(match[1] or match[2])
+
+
+def _find_rooted_id(title: str, traceback: str) -> NodeId | None:
+    if title == f"{_COLLECTION_ERROR}test session":
+        # pytest 7 does not say which conftest.py broke, here or in its report.
+        return NodeId("", f"{UNNAMED}1")
+    if title.startswith(_COLLECTION_ERROR):
+        return NodeId(title.removeprefix(_COLLECTION_ERROR).replace("\\", "/"))
+    crash = _WORKER_CRASH.match(traceback)
+    if not crash:
+        return None
+    scope, name = NodeId.parse(crash[2].replace("\\\\", "\\").replace("\\'", "'"))
+    return NodeId(scope, without_group(name))
+
+
+def _take_test(tests: deque[NodeId], section: _Section) -> NodeId | None:
+    """Return the section's test among those with its title. Both come in the same order."""
+    if section.rooted_id:
+        for test in tests:
+            if ends_in(section.rooted_id.scope, test.scope.rpartition("../")[2]):
+                return test
+        return None
+    if len(tests) > 1:
+        return tests.popleft()
+    return next(iter(tests), None)

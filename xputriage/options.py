@@ -60,15 +60,15 @@ def _resolve_path(settings: Section, text: str) -> Path:
 
 
 def _read_path(settings: Section, key: str) -> Path:
-    return _resolve_path(settings, settings.text(key))
+    return _resolve_path(settings, settings.get_text(key))
 
 
 def _read_paths(settings: Section, key: str) -> tuple[Path, ...]:
-    return tuple(_resolve_path(settings, text) for text in settings.texts(key))
+    return tuple(_resolve_path(settings, text) for text in settings.get_texts(key))
 
 
 def _read_location(settings: Section, key: str) -> Location:
-    location = parse_location(settings.text(key))
+    location = parse_location(settings.get_text(key))
     if isinstance(location, Server):
         return location
     return _read_path(settings, key)
@@ -92,7 +92,7 @@ def _read_percent(settings: Section, key: str) -> float:
 def _read_shell(settings: Section, key: str) -> str:
     if settings[key] not in SHELLS:
         raise settings.error(key, f"'{key}' must be {' or '.join(SHELLS)}.")
-    return settings.text(key)
+    return settings.get_text(key)
 
 
 def _read_sections(settings: Section, key: str) -> tuple[Section, ...]:
@@ -136,8 +136,8 @@ def _convert_assignments(value: object) -> tuple[str, ...]:
     return _convert_texts(value)
 
 
-_TEXT = ValueKind("", "text", Section.text)
-_TEXTS = ValueKind((), "text", Section.texts, _convert_texts, is_repeatable=True)
+_TEXT = ValueKind("", "text", Section.get_text)
+_TEXTS = ValueKind((), "text", Section.get_texts, _convert_texts, is_repeatable=True)
 _PATH = ValueKind(None, "path", _read_path, _convert_path)
 _PATHS = ValueKind((), "path", _read_paths, _convert_paths, is_repeatable=True)
 # A file, or a database server's address.
@@ -148,7 +148,7 @@ _ASSIGNMENTS = ValueKind((), "text", _read_assignments, _convert_assignments, is
 _COMMITS = _TEXTS._replace(default="")
 _PERCENT = ValueKind(None, "percent", _read_percent)
 _SHELL = ValueKind(None, "shell", _read_shell)
-_FLAG = ValueKind(False, "flag", Section.flag)
+_FLAG = ValueKind(False, "flag", Section.get_flag)
 _SECTIONS = ValueKind((), "text", _read_sections)
 
 

@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xputriage.compare.expected import merge_expected
-from xputriage.compare.gate import (
-    apply_gate,
+from xputriage.compare.platforms import add_platform_counts
+from xputriage.compare.proof import (
     check_pass_is_proven,
     check_step_outcomes,
     drop_saved_doubts,
 )
-from xputriage.compare.platforms import with_platforms
 from xputriage.errors import XputriageError
 from xputriage.grouping.classify import Classifier
 from xputriage.grouping.groups import group_failures
@@ -91,7 +90,7 @@ class Setup:
         if options.project:
             project = choose_project(self.projects, options.project)
         versions = _parse_versions(options)
-        self.stated = Overrides(self.projects, project, options.device, versions, self.checkout)
+        self.overrides = Overrides(self.projects, project, options.device, versions, self.checkout)
         if options.rules:
             # A mistake in the user's rules should show on a green night too.
             _ = self.rules
@@ -105,25 +104,25 @@ class Setup:
     def rules(self) -> RuleSet:
         return load_rules(self.options.rules)
 
-    def commands(self, suites: Iterable[Suite]) -> Commands:
+    def make_commands(self, suites: Iterable[Suite]) -> Commands:
         """Return the builder of the shell lines that run these suites' tests."""
         return Commands(self.projects, suites, self.options.shell, self.checkout)
 
     def read(self, found: Iterable[Found]) -> Run:
         """Read files, and merge them into a run."""
-        return self.assemble(read_inputs(found))
+        return self.merge(read_inputs(found))
 
-    def assemble(self, inputs: Inputs) -> Run:
+    def merge(self, inputs: Inputs) -> Run:
         """Merge what has been read into a run, with the user's overrides."""
-        return merge_inputs(inputs, self.stated)
+        return merge_inputs(inputs, self.overrides)
 
     def group_run(self, run: Run) -> Report:
         """Return the report of a run's causes, before any comparison."""
         classifier = Classifier(lambda: self.rules)
-        commands = self.commands(suite_run.suite for suite_run in run.suites)
+        commands = self.make_commands(suite_run.suite for suite_run in run.suites)
         if run.saved:
-            return with_platforms(self._reuse_saved_reports(run, classifier, commands))
-        return with_platforms(group_failures(run, classifier, commands))
+            return add_platform_counts(self._reuse_saved_reports(run, classifier, commands))
+        return add_platform_counts(group_failures(run, classifier, commands))
 
     def _reuse_saved_reports(self, run: Run, classifier: Classifier, commands: Commands) -> Report:
         options = self.options
@@ -181,6 +180,8 @@ def _compare_with_lists_and_baseline(
     if not (has_lists or has_baseline or options.expect_tests or needs_history):
         return report
 
+    from xputriage.compare.gate import apply_gate
+
     known = load_lists(options, run_files)
     baseline = load_baseline(report, setup, run_files, outputs)
     recorded = {}
@@ -224,7 +225,7 @@ def _compare_with_history(report: Report, setup: Setup, paths: Sequence[str | Pa
 
     report = add_history(report, options.history, options.commit, detect_branch(options, report))
     report = add_history_steps(report)
-    return add_commit_ranges(report, paths, options, setup.commands(report.suites))
+    return add_commit_ranges(report, paths, options, setup.make_commands(report.suites))
 
 
 def list_named_inputs(paths: Sequence[str | Path], options: Options) -> list[str | Path]:
@@ -245,9 +246,9 @@ def load_lists(options: Options, run_files: Set[str] = frozenset()) -> "KnownFai
     if options.known:
         lists.append(load_known(options.known, run_files))
     if options.known_issues:
-        from xputriage.github.known_issues import fetch_known
+        from xputriage.github.known_issues import fetch_known_issues
 
-        lists.append(fetch_known(options.known_issues))
+        lists.append(fetch_known_issues(options.known_issues))
     if not lists:
         return None
     return KnownFailures.merge(lists)
@@ -261,7 +262,7 @@ def load_baseline(
     if not paths:
         return None
     inputs = _read_other_run(paths, report, run_files, outputs)
-    overrides = setup.stated._replace(versions={}, device_is_fallback=True)
+    overrides = setup.overrides._replace(versions={}, device_is_fallback=True)
     baseline = setup.group_run(merge_inputs(inputs, overrides))
     if not baseline.sources:
         reason = next((problem.message for problem in baseline.problems), "")
@@ -324,7 +325,7 @@ def detect_branch(options: Options, report: Report | None = None) -> BranchRef:
 
 def _may_have_run_here(report: Report) -> bool:
     """Return False where the current folder is the checkout of something else."""
-    from xputriage.history.branches import tracks_any
+    from xputriage.history.branches import has_tracked_file
 
     files = {get_file(scope) for suite in report.suites for scope in suite.tests} - {""}
-    return not files or tracks_any(Path(), sorted(files))
+    return not files or has_tracked_file(Path(), sorted(files))

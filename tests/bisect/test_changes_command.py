@@ -12,7 +12,7 @@ from xputriage.bisect.changes import bisect_commits, bisect_step
 from xputriage.bisect.context import BisectContext
 from xputriage.options import Options
 from xputriage.pipeline import Setup, run_triage
-from xputriage.recheck.health import Health
+from xputriage.recheck.health import GpuHealth
 
 pytestmark = pytest.mark.slow
 
@@ -87,7 +87,7 @@ def test_it_continues_after_an_interruption(root, signal):
 
 def test_an_unhealthy_gpu_stops_the_search(root, monkeypatch):
     commits = make_repository(root, "", "bug")
-    monkeypatch.setattr(Health, "of", lambda *_: ("sick", "xpu:0 is not working."))
+    monkeypatch.setattr(GpuHealth, "check", lambda *_: ("sick", "xpu:0 is not working."))
     options = Options(root=root)
     report = run_triage([root.parent / "nightly.xml"], options)
     context = BisectContext(report, report.groups[0], Setup(options), 600, 30, print)

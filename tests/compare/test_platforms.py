@@ -3,8 +3,8 @@
 import pytest
 
 from tests.builders import LOST, MEMORY, run, suite
-from xputriage.compare.platforms import with_platforms
-from xputriage.outputs import view
+from xputriage.compare.platforms import add_platform_counts
+from xputriage.outputs import platform_summary
 
 B580 = {"device": "Intel(R) Arc(TM) B580 Graphics", "os": "linux"}
 MAX = {"device": "Intel(R) Data Center GPU Max 1550", "os": "linux"}
@@ -12,7 +12,7 @@ WINDOWS = B580 | {"os": "windows", "folder": "win"}
 
 
 def cause(*suites):
-    return next(g for g in with_platforms(run(*suites)).groups if g.id == "memory")
+    return next(g for g in add_platform_counts(run(*suites)).groups if g.id == "memory")
 
 
 def counts(group):
@@ -25,8 +25,10 @@ def test_a_platform_is_named_by_what_sets_it_apart():
         suite({"a": "passed"}, **MAX),
         suite({"a": "flaky"}, **WINDOWS),
     )
-    assert view.platforms(group) == ("fails on Arc B580 Linux; passes on Windows and on Max 1550")
-    assert view.tags(group) == ["on Arc B580 Linux"]
+    assert platform_summary.describe_platforms(group) == (
+        "fails on Arc B580 Linux; passes on Windows and on Max 1550"
+    )
+    assert platform_summary.list_platform_tags(group) == ["on Arc B580 Linux"]
 
 
 def test_every_test_is_counted_once_on_every_platform():
@@ -36,7 +38,7 @@ def test_every_test_is_counted_once_on_every_platform():
         suite({"z": "passed"}, device="LNL"),
     )
     assert counts(group) == {"B580": (5, 0, 0, 0), "LNL": (0, 0, 0, 5), "PVC": (1, 1, 2, 1)}
-    assert view.platforms(group) == (
+    assert platform_summary.describe_platforms(group) == (
         "fails on B580; 1 fails with another error, 1 passes, 1 is expected to fail, "
         "1 is skipped and 1 did not run on PVC; did not run on LNL"
     )
@@ -45,15 +47,15 @@ def test_every_test_is_counted_once_on_every_platform():
 def test_one_platform_is_counted_and_needs_no_words():
     group = cause(suite({"a": MEMORY}, **B580), suite({"a": MEMORY}, "xml", device=B580["device"]))
     assert list(counts(group).values()) == [(1, 0, 0, 0)]
-    assert not view.platforms(group)
-    assert not view.tags(group)
+    assert not platform_summary.describe_platforms(group)
+    assert not platform_summary.list_platform_tags(group)
 
 
 def test_a_log_that_only_counts_its_passes_does_not_show_that_a_test_did_not_run():
     group = cause(
         suite({"a": MEMORY}, device="B580"), suite({}, device="PVC", unnamed={"passed": 9})
     )
-    assert view.platforms(group) == "fails on B580; has no named result on PVC"
+    assert platform_summary.describe_platforms(group) == "fails on B580; has no named result on PVC"
 
 
 @pytest.mark.parametrize(
@@ -66,7 +68,7 @@ def test_another_job_with_the_same_tests_does_not_answer_for_this_one(name, word
         suite({"a": "passed"}, "lines", device="B580"),
         suite({"a": "passed"}, name, device="PVC"),
     )
-    assert view.platforms(group) == f"fails on B580; {words} on PVC"
+    assert platform_summary.describe_platforms(group) == f"fails on B580; {words} on PVC"
 
 
 def test_paths_may_start_elsewhere_and_a_module_passes_where_it_imports():
@@ -79,7 +81,7 @@ def test_paths_may_start_elsewhere_and_a_module_passes_where_it_imports():
 
 def test_folders_stand_for_platforms_that_nothing_names():
     group = cause(suite({"a": MEMORY}, folder="bmg/ut"), suite({"a": "passed"}, folder="pvc/ut"))
-    assert view.platforms(group) == "fails on bmg; passes on pvc"
+    assert platform_summary.describe_platforms(group) == "fails on bmg; passes on pvc"
 
 
 @pytest.mark.parametrize(
@@ -90,4 +92,4 @@ def test_other_commits_are_pointed_out(theirs, ending):
         suite({"a": MEMORY}, device="B580", versions={"pytorch_commit": "4f2a9c0" + "d" * 33}),
         suite({"a": "passed"}, device="PVC", versions={"pytorch_commit": theirs}),
     )
-    assert view.platforms(group).endswith(ending)
+    assert platform_summary.describe_platforms(group).endswith(ending)

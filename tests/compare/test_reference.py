@@ -8,7 +8,7 @@ import pytest
 from tests.builders import LOST, MEMORY, Error, difference, run, suite
 from tests.support import junit, write, xputriage
 from xputriage import triage
-from xputriage.compare.platforms import with_platforms
+from xputriage.compare.platforms import add_platform_counts
 from xputriage.compare.reference import add_reference
 from xputriage.github.context import GitHubContext
 from xputriage.github.issue_drafts import draft_issue
@@ -19,7 +19,7 @@ PORTED = "third_party/torch-xpu-ops/test/xpu"
 
 
 def compare_with_reference(ours, theirs, **fields):
-    report = with_platforms(run(suite(ours, device="B580")))
+    report = add_platform_counts(run(suite(ours, device="B580")))
     return add_reference(report, run(suite(theirs, **fields))).groups[0]
 
 
@@ -53,7 +53,7 @@ def compare_with_reference(ours, theirs, **fields):
 def test_a_reference_pairs_tests_across_devices_and_ported_files(ours, theirs, name):
     group = compare_with_reference({ours: MEMORY}, {theirs: "passed"})
     assert (group.reference.finding, group.reference.test) == ("ours", theirs)
-    assert view.reference(group) == f"Ours: passes on {name}"
+    assert view.describe_reference(group) == f"Ours: passes on {name}"
 
 
 def test_a_file_of_the_same_name_in_another_folder_is_another_test():
@@ -75,10 +75,13 @@ def test_a_file_of_the_same_name_in_another_folder_is_another_test():
 def test_the_cpu_tests_of_a_cuda_machine_do_not_speak_for_its_gpu():
     ours = {"test_o.py::TXPU::test_a_xpu": MEMORY}
     cpu = {"test_o.py::TCPU::test_a_cpu": "passed"}
-    assert view.reference(compare_with_reference(ours, cpu, device="H100")) == "Ours: passes on CPU"
+    assert (
+        view.describe_reference(compare_with_reference(ours, cpu, device="H100"))
+        == "Ours: passes on CPU"
+    )
     both = cpu | {"test_o.py::TCUDA::test_a_cuda": "skipped"}
     assert (
-        view.reference(compare_with_reference(ours, both, device="H100"))
+        view.describe_reference(compare_with_reference(ours, both, device="H100"))
         == "Undecided: is skipped on H100"
     )
 
@@ -104,7 +107,7 @@ def test_the_finding_follows_the_results_there(theirs, finding, words):
     group = compare_with_reference(
         {"a": MEMORY, "b": MEMORY}, dict(zip("ab", theirs, strict=True)), device="NVIDIA H100"
     )
-    assert (group.reference.finding, view.reference(group)) == (finding, words)
+    assert (group.reference.finding, view.describe_reference(group)) == (finding, words)
 
 
 def test_the_name_of_the_device_does_not_make_two_errors_differ():
@@ -136,7 +139,7 @@ def test_what_a_shards_reference_words_is_dropped_for_more_tests():
     shard = compare_with_reference({"a": MEMORY}, {"a": "passed"})
     whole = run({"a": MEMORY, "b": MEMORY})
     whole = replace(whole, groups=(replace(whole.groups[0], reference=shard.reference),))
-    assert with_platforms(whole).groups[0].reference is None
+    assert add_platform_counts(whole).groups[0].reference is None
 
 
 @pytest.mark.slow

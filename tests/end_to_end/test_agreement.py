@@ -16,7 +16,7 @@ from xputriage.options import Options
 from xputriage.parameters import add_conditions
 from xputriage.pipeline import Setup
 from xputriage.readers.discovery import find_sources
-from xputriage.recheck.case import failed_on
+from xputriage.recheck.case import has_failed_on
 
 pytestmark = pytest.mark.slow
 
@@ -90,7 +90,7 @@ def two_nights(tmp_path, before, now, first=None, second=None):
 def test_one_answer_on_the_device(tmp_path, one, other, same):
     error = "KeyError: 'x'"
     assert two_nights(tmp_path, error, error, {"device": one}, {"device": other}) == (same, same)
-    assert failed_on(one, xputriage.triage(tmp_path / "2", device=other).failures()) is same
+    assert has_failed_on(one, xputriage.triage(tmp_path / "2", device=other).failures()) is same
     known = write(tmp_path / "known.yaml", f"- {{tests: test_a, device: '{other}'}}")
     assert (xputriage.triage(tmp_path / "1", device=one, known=known).verdict == "pass") is same
 

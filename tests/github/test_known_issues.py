@@ -8,7 +8,7 @@ import pytest
 from tests.github.runs import GREEN, RED, results
 from tests.github.server import DROP, REPOSITORY, Answer
 from tests.support import junit, write, xputriage
-from xputriage.github.known_issues import fetch_known
+from xputriage.github.known_issues import fetch_known_issues
 
 FIXED, BROKEN = "unit,tests.test_a,test_fixed", "unit,tests.test_a,test_broken"
 BODY = f"Né {FIXED}\r\nCases:\r\n  - {FIXED} \r\n{BROKEN}\r\n\r\n{FIXED}"
@@ -60,7 +60,7 @@ def test_a_mistyped_label_or_source_is_pointed_out(judge):
 
 
 def test_a_fetch_names_its_lists_as_its_problems_would(github):
-    known = fetch_known([f"{REPOSITORY}:skipped", f" {REPOSITORY}#999 "])
+    known = fetch_known_issues([f"{REPOSITORY}:skipped", f" {REPOSITORY}#999 "])
     (problem,) = known.problems
     assert problem.kind == "list-unavailable"
     assert known.fetched == (f"{REPOSITORY}:skipped", problem.source)

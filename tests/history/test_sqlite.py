@@ -15,7 +15,7 @@ from xputriage.history.listing import load_overview
 from xputriage.history.maintenance import prune_runs
 from xputriage.migrations.sqlite import MIGRATIONS
 from xputriage.model.report import Report
-from xputriage.outputs.history_listing import as_text
+from xputriage.outputs.history_listing import format_overview
 
 VERSION_1 = Path(__file__).parent.parent / "released/c4764f0/history.sql"
 
@@ -112,7 +112,7 @@ def test_damage_to_any_byte_costs_no_verdict_and_shows_no_traceback(file):
     for offset in random.Random(0).sample(used, 120):
         file.write_bytes(sound[:offset] + b"\0" + sound[offset + 1 :])
         with suppress(XputriageError):
-            assert as_text(load_overview(file))
+            assert format_overview(load_overview(file))
         report = add_history(night(9, "AAB.A"), file)
         assert report.verdict == "fail"
         refusals += report.history is None

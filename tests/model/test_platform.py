@@ -4,7 +4,7 @@ import pytest
 
 from xputriage.model.causes import Failure
 from xputriage.model.platform import Platform, detect_system
-from xputriage.recheck.case import failed_on
+from xputriage.recheck.case import has_failed_on
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ from xputriage.recheck.case import failed_on
     ],
 )
 def test_a_probes_device_is_compared_with_those_that_failed(device, names, same):
-    assert failed_on(device, [Failure("t", device=name) for name in names]) is same
+    assert has_failed_on(device, [Failure("t", device=name) for name in names]) is same
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from tests.outputs.html.pages import ISSUE, full_report
-from xputriage.compare.platforms import with_platforms
+from xputriage.compare.platforms import add_platform_counts
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
@@ -71,5 +71,5 @@ def test_the_foot_has_the_lists_that_are_not_empty():
 )
 def test_the_page_puts_each_suite_under_the_platform_that_counts_it(suites, platforms):
     group = Group("g", failures=(Failure("test_a.py::test_a", *suites[0].key),))
-    report = with_platforms(Report(groups=(group,), suites=tuple(suites)))
+    report = add_platform_counts(Report(groups=(group,), suites=tuple(suites)))
     assert [place["platform"] for place in read_page_data(report)["places"]] == platforms

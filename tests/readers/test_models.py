@@ -16,7 +16,7 @@ from tests.support.models import (
     write_rows,
 )
 from xputriage.options import Options
-from xputriage.outputs.view import where
+from xputriage.outputs.view import describe_where
 from xputriage.pipeline import run_triage
 
 pytestmark = pytest.mark.slow
@@ -83,7 +83,7 @@ def test_seventeen_models_with_one_crash_are_one_cause(tmp_path, ending, printed
     write_log(tmp_path, *rest, *(part(model, "pass") for model in sound), card="card1")
     report = read(tmp_path)
     assert causes(report) == [crashing]
-    assert where(report.groups[0])[0].endswith("net_02 (1) and 14 more models")
+    assert describe_where(report.groups[0])[0].endswith("net_02 (1) and 14 more models")
 
 
 def test_wrong_results_are_one_cause_for_each_model_whatever_the_dtype(tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from xputriage.recheck.probes.environment import SELECTOR
 from xputriage.recheck.request import Target, make_device_mask
-from xputriage.recheck.trials import NotRunnable
+from xputriage.recheck.trials import NotRunnableError
 
 
 def test_a_chosen_gpu_counts_among_the_visible_ones(monkeypatch):
@@ -11,7 +11,7 @@ def test_a_chosen_gpu_counts_among_the_visible_ones(monkeypatch):
     assert make_device_mask(Target("xpu", 1)) == {"ZE_AFFINITY_MASK": "1"}
     monkeypatch.setenv("ZE_AFFINITY_MASK", "4,6")
     assert make_device_mask(Target("xpu", 1)) == {"ZE_AFFINITY_MASK": "6"}
-    with pytest.raises(NotRunnable):
+    with pytest.raises(NotRunnableError):
         make_device_mask(Target("xpu", 2))
 
 
@@ -21,5 +21,5 @@ def test_a_rerun_gets_the_gpu_that_a_probe_would(monkeypatch):
     assert make_device_mask(Target("xpu", 1)) == {"ZE_AFFINITY_MASK": "3"}
     monkeypatch.setenv(SELECTOR, "level_zero:2,1")
     assert make_device_mask(Target("xpu", 1)) == {SELECTOR: "level_zero:2"}
-    with pytest.raises(NotRunnable):
+    with pytest.raises(NotRunnableError):
         make_device_mask(Target("xpu", 2))

@@ -8,7 +8,7 @@ from tests.support import write
 from xputriage.model.causes import Failure
 from xputriage.model.results import Suite
 from xputriage.projects.conventions import load_projects
-from xputriage.recheck.trials import NotRunnable, build_command
+from xputriage.recheck.trials import NotRunnableError, build_command
 from xputriage.reproduce.commands import Commands
 
 COMMANDS = Commands(load_projects(), [Suite("")])
@@ -41,7 +41,7 @@ def test_an_id_cannot_name_anything_but_a_test_file_in_the_root(root, tmp_path, 
     write(root / "[x]" / "test_it.py", FAILS)
     if sys.platform != "win32":
         (root / "link.py").symlink_to(outside)
-    with pytest.raises(NotRunnable):
+    with pytest.raises(NotRunnableError):
         build_command([Failure(test_id.format(outside=outside))], COMMANDS, root)
 
 

@@ -51,7 +51,9 @@ SHELL_SYNTAX = st.text("'\"`$\\!*?~#;&|<>(){}[]=%@,- \n\t\x1b\u2018\u201c", max_
 def test_any_id_survives_quoting(tmp_path_factory, shell, ids):
     folder = tmp_path_factory.mktemp("quoting")
     write(folder / "it's here/echo.py", "import json, sys; print(json.dumps(sys.argv[1:]))")
-    line = shells.line(shells.Invocation("it's here", {"A": "1"}, ("echo.py", *ids)), shell)
+    line = shells.format_command(
+        shells.Invocation("it's here", {"A": "1"}, ("echo.py", *ids)), shell
+    )
     assert len(line.splitlines()) == 1
     assert json.loads(run_script(shell, line, folder, folder).stdout) == ids
 
@@ -59,6 +61,6 @@ def test_any_id_survives_quoting(tmp_path_factory, shell, ids):
 @pytest.mark.parametrize("shell", SHELLS)
 def test_a_command_leaves_the_shell_as_it_was(tmp_path, shell):
     write(tmp_path / "deep/show.py", "import os; print(os.environ.get('A'))")
-    first = shells.line(shells.Invocation("deep", {"A": "1"}, ("show.py",)), shell)
+    first = shells.format_command(shells.Invocation("deep", {"A": "1"}, ("show.py",)), shell)
     done = run_script(shell, f"{first}\npython deep/show.py", tmp_path, tmp_path)
     assert done.stdout.split() == [b"1", b"None"]

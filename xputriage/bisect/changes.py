@@ -29,7 +29,7 @@ from xputriage.bisect.context import BisectContext, make_scratch_folder
 from xputriage.bisect.repository import Repository
 from xputriage.model.causes import Fact
 from xputriage.model.report import Recheck, Report
-from xputriage.recheck.trials import NotRunnable, Trial, UnhealthyDeviceError
+from xputriage.recheck.trials import NotRunnableError, Trial, UnhealthyDeviceError
 from xputriage.util.children import ChildExit, run_child
 from xputriage.util.files import write_text
 from xputriage.util.text import fit_on_line, format_count
@@ -122,8 +122,8 @@ def _run_build(command: str | None, folder: Path, log: Path) -> str:
 def _run_trial(context: BisectContext, python: str) -> Trial:
     """Run the test once. Anything but a pass counts only if the GPU still works."""
     try:
-        trial = context.make_runner(python).trial(context.group, [context.failure])
-    except NotRunnable as reason:
+        trial = context.make_runner(python).run_trial(context.group, [context.failure])
+    except NotRunnableError as reason:
         return Trial("not-run", ChildExit(0, 0, ""), str(reason))
     if trial.result != "passes-alone":
         context.require_healthy(python)

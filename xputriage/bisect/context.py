@@ -12,11 +12,11 @@ from xputriage.model.causes import Failure, Group, select_groups
 from xputriage.model.report import Recheck, Report
 from xputriage.pipeline import Setup
 from xputriage.recheck.attempt import ProbeRunner
-from xputriage.recheck.health import Health
+from xputriage.recheck.health import GpuHealth
 from xputriage.recheck.request import Target
-from xputriage.recheck.rerun import placed
-from xputriage.recheck.schedule import adding
-from xputriage.recheck.trials import LocalTrialRunner, UnhealthyDeviceError
+from xputriage.recheck.rerun import add_device
+from xputriage.recheck.schedule import add_rechecks
+from xputriage.recheck.trials import TrialRunner, UnhealthyDeviceError
 from xputriage.recorder.machine import identify_card
 from xputriage.util.text import fit_on_line, format_count
 
@@ -61,7 +61,7 @@ class BisectContext:
     # How many passes it takes to conclude that the failure does not show here.
     tries: int
     print_progress: Callable[[str], object]
-    _health: Health = field(default_factory=Health)
+    _health: GpuHealth = field(default_factory=GpuHealth)
     _pythons_without_device: set[str] = field(default_factory=set)
 
     @property
@@ -69,9 +69,9 @@ class BisectContext:
         """The failure whose test the search runs."""
         return self.group.example
 
-    def make_runner(self, python: str) -> LocalTrialRunner:
+    def make_runner(self, python: str) -> TrialRunner:
         """Return a runner of trials for this Python."""
-        return LocalTrialRunner(self.setup, self.report.suites, python, self.timeout, _NO_BYTECODE)
+        return TrialRunner(self.setup, self.report.suites, python, self.timeout, _NO_BYTECODE)
 
     def require_healthy(self, python: str) -> None:
         """Probe the GPU that this Python sees, and raise UnhealthyDeviceError if it fails."""
@@ -79,7 +79,7 @@ class BisectContext:
             return
         card = identify_card(os.environ)
         with make_scratch_folder() as folder:
-            state, detail = self._health.of(python, card, self.setup.rules, folder)
+            state, detail = self._health.check(python, card, self.setup.rules, folder)
         if state == "sick":
             raise UnhealthyDeviceError(detail)
         if state == "unknown":
@@ -109,6 +109,8 @@ class BisectContext:
     def add_to_report(self, recheck: Recheck, python: str) -> Report:
         """Return the report with a search's answer, and the device on which it was found."""
         with make_scratch_folder() as folder:
-            recheck = placed(recheck, [self.failure], ProbeRunner(python, None, folder), Target())
+            recheck = add_device(
+                recheck, [self.failure], ProbeRunner(python, None, folder), Target()
+            )
         culprit = next(iter(recheck.culprits), None)
-        return replace(adding(self.report, [recheck]), culprit=culprit)
+        return replace(add_rechecks(self.report, [recheck]), culprit=culprit)

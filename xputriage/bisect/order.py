@@ -25,7 +25,12 @@ from xputriage.model.ids import NodeId
 from xputriage.model.report import Recheck, RecheckOutcome, Report
 from xputriage.model.run import Run
 from xputriage.projects.checkout import find_source
-from xputriage.recheck.trials import NotRunnable, Trial, UnhealthyDeviceError, explain_not_runnable
+from xputriage.recheck.trials import (
+    NotRunnableError,
+    Trial,
+    UnhealthyDeviceError,
+    explain_not_runnable,
+)
 from xputriage.reproduce import shells
 from xputriage.util.text import fit_on_line, format_count
 
@@ -60,7 +65,7 @@ def bisect_order(context: BisectContext, run: Run, python: str) -> Report:
     runner = context.make_runner(python)
 
     def run_after(tests: Sequence[NodeId]) -> Trial:
-        trial = runner.trial_after(context.group, failure, tests)
+        trial = runner.run_trial_after(context.group, failure, tests)
         context.print_progress(_describe_trial(len(search.trials) + 1, tests, trial))
         return trial
 
@@ -74,7 +79,7 @@ def bisect_order(context: BisectContext, run: Run, python: str) -> Report:
         if answer.result != "found":
             context.require_healthy(python)
         recheck = _make_recheck(context, answer, len(earlier), search.trials)
-    except NotRunnable as reason:
+    except NotRunnableError as reason:
         recheck = context.make_unavailable_recheck(_PROBE, f"Not run: {reason}")
     except UnhealthyDeviceError as error:
         recheck = context.make_unhealthy_recheck(_PROBE, error)
@@ -89,7 +94,7 @@ def _list_suspects(context: BisectContext, run: Run) -> NodeIds:
             f"{fit_on_line(failure.id, 150)} ran in a process of its own, so it has no order to "
             "search. Run the command that `xputriage repro` prints."
         )
-    refusal = explain_not_runnable(failure, context.setup.commands(context.report.suites))
+    refusal = explain_not_runnable(failure, context.setup.make_commands(context.report.suites))
     if refusal:
         raise XputriageError(refusal)
     earlier = _find_earlier_tests(run, failure)
@@ -314,13 +319,13 @@ def _build_command(context: BisectContext, culprits: NodeIds) -> str:
     A shell line cannot import a file without running its tests, so it runs such a file whole.
     """
     failure = context.failure
-    commands = context.setup.commands(context.report.suites)
-    invocation = commands.start(failure.suite_key, failure.test.file, {})
+    commands = context.setup.make_commands(context.report.suites)
+    invocation = commands.build_invocation(failure.suite_key, failure.test.file, {})
     runner = commands.runners[failure.suite_key]
     arguments = list(invocation.arguments)
     for test in (*culprits, failure.test):
         path = posixpath.relpath(test.file, invocation.folder or ".")
         scope = path + test.scope.removeprefix(test.file)
         arguments += runner.select(NodeId(scope, test.name), "")
-    shell = context.setup.options.shell or shells.default_shell()
-    return shells.line(invocation._replace(arguments=tuple(arguments)), shell)
+    shell = context.setup.options.shell or shells.get_default_shell()
+    return shells.format_command(invocation._replace(arguments=tuple(arguments)), shell)

@@ -27,9 +27,9 @@ from xputriage.cli.options import (
     verdict_options,
 )
 from xputriage.errors import ExitStatus, XputriageError
-from xputriage.github.actions import escape_stderr, publish
+from xputriage.github.actions import escape_stderr, publish_step
 from xputriage.github.artifacts import fetch_run
-from xputriage.github.comment import Posted, build_comment_body, post_comment
+from xputriage.github.comment import CommentResult, build_comment_body, post_comment
 from xputriage.github.context import GitHubContext, is_in_actions, load_context
 from xputriage.github.disabled_tests import (
     draft_disabling_issue,
@@ -130,12 +130,12 @@ def _publish_report(
 ) -> str:
     """Post the comment, and write to the step. Return why posting failed, or ""."""
     if summary_only:
-        posted = Posted("No comment was asked for.")
+        posted = CommentResult("No comment was asked for.")
     else:
         posted = post_comment(report, context, key)
-    print_utf8(f"{report.verdict.capitalize()}: {view.headline(report)}")
+    print_utf8(f"{report.verdict.capitalize()}: {view.format_headline(report)}")
     if is_in_actions():
-        for line in publish(report, context, key, posted, options.root or Path()):
+        for line in publish_step(report, context, key, posted, options.root or Path()):
             print_utf8(line)
     else:
         print_warnings(report.problems)

@@ -66,9 +66,9 @@ def show(database: str | None, limit: int | None, format_name: str, **given: Any
     location, run_filter = _select_runs(database, **given)
     overview = load_overview(location, run_filter, _choose_limit(limit, format_name))
     if format_name == "json":
-        click.echo(history_listing.as_json(overview))
+        click.echo(history_listing.format_overview_json(overview))
     else:
-        click.echo(history_listing.as_text(overview))
+        click.echo(history_listing.format_overview(overview))
 
 
 @command.command("test")
@@ -89,9 +89,9 @@ def show_test(words: tuple[str, ...], limit: int | None, format_name: str, **giv
     test_history = load_test_history(location, test, run_filter)
     limit = _choose_limit(limit, format_name)
     if format_name == "json":
-        click.echo(history_listing.past_as_json(test_history, limit))
+        click.echo(history_listing.format_test_history_json(test_history, limit))
     else:
-        click.echo(history_listing.past_as_text(test_history, limit))
+        click.echo(history_listing.format_test_history(test_history, limit))
 
 
 @command.command()

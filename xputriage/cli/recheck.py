@@ -14,11 +14,11 @@ from xputriage.cli.options import group_option, output_options, verdict_options
 from xputriage.model.causes import Fact
 from xputriage.model.report import PROBES, Report
 from xputriage.options import Options, load_options
-from xputriage.recheck import Request, with_rechecks
+from xputriage.recheck import Request, run_rechecks
 from xputriage.recheck.attempt import DRIVER_SECONDS, PROBE_SECONDS
 from xputriage.recheck.checks import CHECKS
-from xputriage.recheck.conclusions import get_preflight_status, list_open_questions
 from xputriage.recheck.request import Target, find_python
+from xputriage.recheck.schedule import get_preflight_status, list_open_questions
 from xputriage.recheck.trials import TEST_SECONDS
 from xputriage.util.text import fit_on_line
 
@@ -154,7 +154,7 @@ def command(
 
 def _run_rechecks(report: Report, request: Request, options: Options) -> Report:
     with _show_status() as announce:
-        return with_rechecks(report, request, options, announce)
+        return run_rechecks(report, request, options, announce)
 
 
 @contextmanager

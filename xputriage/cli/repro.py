@@ -46,6 +46,6 @@ def command(
     report = triage_paths(paths, options)
     print_warnings(report.problems)
     require_input(report)
-    commands = Setup(options).commands(report.suites)
-    for line in script.lines(report, commands, per, groups, new):
+    commands = Setup(options).make_commands(report.suites)
+    for line in script.iter_script_lines(report, commands, per, groups, new):
         click.echo(escape_workflow_commands(line))

@@ -65,7 +65,7 @@ def command(
     find_program(test_command)
     excuses = Excuses(setup)
 
-    commit = setup.stated.versions.get("commit", "")
+    commit = setup.overrides.versions.get("commit", "")
     request = RunRequest(
         test_command, out, max_restarts, commit, keeps_stdout=format_name == "terminal"
     )

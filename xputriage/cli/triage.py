@@ -61,7 +61,7 @@ def write_results(
         from xputriage.outputs import exports
 
         inputs = [*list_named_inputs(paths, options), *report.sources]
-        refuse_overwriting(exports.replaced_files(report, export), inputs)
+        refuse_overwriting(exports.list_replaced_files(report, export), inputs)
         exports.export(report, export)
     write_report(report, format_name, outputs, verbose)
     if options.gate and format_name == "terminal" and report.sources:

@@ -13,9 +13,6 @@ from xputriage.compare.completeness import CompletenessCheck
 from xputriage.compare.expected import accept_losses, join_expected, list_gaps, record_loss
 from xputriage.compare.missing_tests import Absences, find_unread_files
 from xputriage.compare.proof import (
-    check_pass_is_proven,
-    check_step_outcomes,
-    drop_saved_doubts,
     format_expect_tests,
     ran_no_test,
     report_open_ends,
@@ -28,8 +25,6 @@ from xputriage.model.problems import Problem
 from xputriage.model.report import Expected, Report
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.projects.checkout import Checkout
-
-__all__ = ["apply_gate", "check_pass_is_proven", "check_step_outcomes", "drop_saved_doubts"]
 
 
 class _Shortfalls(NamedTuple):

@@ -118,7 +118,7 @@ def _pick_worst(results: Iterable[SuiteResult]) -> SuiteResult | None:
     return max(results, key=lambda result: WEIGHTS[result[1]], default=None)
 
 
-def find_sites(suites: Sequence[Suite]) -> list[PlatformRun]:
+def split_by_platform(suites: Sequence[Suite]) -> list[PlatformRun]:
     """Split suites by platform. With no device named, folders of the same tests stand for one."""
     labels = _label_folders([suite for suite in suites if suite.folder and not suite.device])
     devices = [suite.device or labels.get(suite.key, "") for suite in suites]
@@ -151,11 +151,11 @@ def _label_folders(suites: Sequence[Suite]) -> dict[SuiteKey, str]:
     return labels
 
 
-def with_platforms(report: Report) -> Report:
+def add_platform_counts(report: Report) -> Report:
     """Return the report with each group's `platforms` filled in."""
     if not report.groups:
         return report
-    counter = _PlatformCounter(find_sites(report.suites))
+    counter = _PlatformCounter(split_by_platform(report.suites))
     return replace(report, groups=tuple(map(counter.add_counts, report.groups)))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from xputriage.compare.platforms import PlatformRun, find_sites
+from xputriage.compare.platforms import PlatformRun, split_by_platform
 from xputriage.grouping.same_cause import describe_worsening, is_same_cause
 from xputriage.model.causes import Error, Finding, Group, PlatformCounts, Reference
 from xputriage.model.ids import NodeId, get_file
@@ -48,7 +48,7 @@ def add_reference(report: Report, other: Report) -> Report:
     for group in other.groups:
         for failure in group.failures:
             errors[failure.suite_key, failure.test] += group.get_errors(failure)
-    platforms = [_ReferencePlatform(run, errors) for run in find_sites(other.suites)]
+    platforms = [_ReferencePlatform(run, errors) for run in split_by_platform(other.suites)]
     groups = [replace(group, reference=_compare_group(group, platforms)) for group in report.groups]
 
     # What the other run lacks only limits what it can say, so its problems are warnings here.

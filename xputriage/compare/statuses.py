@@ -61,7 +61,7 @@ def add_statuses(
         fixed=tuple(dict.fromkeys([*comparison.fixed, *fixed_models])),
         stale_entries=tuple(_find_stale_entries(matches, judge.used_entries, today)),
     )
-    comparison = comparison.add_doubts(_find_flaky_tests(matches, earlier))
+    comparison = comparison.mark_flaky(_find_flaky_tests(matches, earlier))
     return replace(report, groups=groups, comparison=comparison)
 
 

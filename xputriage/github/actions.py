@@ -30,7 +30,7 @@ from xputriage.util.text import fit_on_line, format_count
 
 if TYPE_CHECKING:
     # It loads requests.
-    from xputriage.github.comment import Posted
+    from xputriage.github.comment import CommentResult
 
 _Item = TypeVar("_Item")
 
@@ -42,8 +42,8 @@ _PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 _FORK_WARNING = "These results come from a fork's code. Read a command before you run it."
 
 
-def publish(
-    report: Report, context: GitHubContext, key: str, posted: "Posted", root: Path
+def publish_step(
+    report: Report, context: GitHubContext, key: str, posted: "CommentResult", root: Path
 ) -> list[str]:
     """Write the step's summary and outputs, and return the annotations to print."""
     comment_error = ""
@@ -138,7 +138,7 @@ def _annotate_text(level: str, text: str) -> str:
 
 
 def _annotate_cause(level: str, group: Group, root: Path) -> str:
-    lines = [group.evidence, f"Where: {view.where(group)[0]}"]
+    lines = [group.evidence, f"Where: {view.describe_where(group)[0]}"]
     if group.next:
         lines.append(f"Next: {group.next[0]}")
     message = "\n".join(fit_on_line(line, 500) for line in lines if line)

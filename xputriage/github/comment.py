@@ -26,7 +26,7 @@ _READ_ONLY_ADVICE = (
 
 
 @dataclass(frozen=True)
-class Posted:
+class CommentResult:
     """What became of the comment."""
 
     message: str
@@ -50,10 +50,10 @@ def _make_marker(key: str) -> str:
     return f"<!-- xputriage comment {quote(key, safe='', errors='replace') or 'default'} -->"
 
 
-def post_comment(report: Report, context: GitHubContext, key: str) -> Posted:
+def post_comment(report: Report, context: GitHubContext, key: str) -> CommentResult:
     """Create or edit the comment. A failure is returned, so that it cannot hide the verdict."""
     if not context.pull_request and not context.head:
-        return Posted("This run has no pull request, so there is no comment.")
+        return CommentResult("This run has no pull request, so there is no comment.")
     try:
         client = Client("'pull-requests: write'")
         client.require_token()
@@ -61,13 +61,15 @@ def post_comment(report: Report, context: GitHubContext, key: str) -> Posted:
         if context.head:
             number = _find_pull_request(client, context, context.head)
         if not number:
-            return Posted("No open pull request is at this run's commit, so there is no comment.")
+            return CommentResult(
+                "No open pull request is at this run's commit, so there is no comment."
+            )
         return _create_or_update(client, report, context, number, key)
     except XputriageError as error:
         message = f"The comment was not posted. {error}"
         if isinstance(error, GitHubError) and error.status == 403:
-            return Posted(f"{message} {_READ_ONLY_ADVICE}", failed=True, read_only=True)
-        return Posted(message, failed=True)
+            return CommentResult(f"{message} {_READ_ONLY_ADVICE}", failed=True, read_only=True)
+        return CommentResult(message, failed=True)
 
 
 def _find_pull_request(client: Client, context: GitHubContext, head: PullRequestHead) -> int | None:
@@ -102,7 +104,7 @@ def _find_pull_request(client: Client, context: GitHubContext, head: PullRequest
 
 def _create_or_update(
     client: Client, report: Report, context: GitHubContext, number: int, key: str
-) -> Posted:
+) -> CommentResult:
     issues_path = f"/repos/{context.require_repository()}/issues"
     comments_path = f"{issues_path}/{number}/comments"
     body = build_comment_body(report, context, key)
@@ -118,7 +120,7 @@ def _create_or_update(
     existing = find_comment()
     if existing is None:
         if report.verdict == "pass":
-            return Posted("The run passes and had no comment, so it gets none.")
+            return CommentResult("The run passes and had no comment, so it gets none.")
         created = client.create(comments_path, {"body": body}, find_comment)
         return _describe_result("Posted the comment", created)
     if _is_from_later_push(existing["body"], context):
@@ -143,9 +145,9 @@ def _is_from_later_push(body: str, context: GitHubContext) -> bool:
     return int(stamp["run"]) > context.run and stamp["commit"] != context.commit
 
 
-def _describe_result(action: str, comment: Json) -> Posted:
+def _describe_result(action: str, comment: Json) -> CommentResult:
     # Without white space, as it becomes one line of the step's outputs.
     url = "".join(str(comment.get("html_url") or "").split())
     if not url:
-        return Posted(f"{action}.")
-    return Posted(f"{action}: {url}", url)
+        return CommentResult(f"{action}.")
+    return CommentResult(f"{action}: {url}", url)

@@ -109,17 +109,17 @@ def _format_sections(report: Report, group: Group, detail: Detail) -> str:
         commands = ""
         left_out.add("reproduce command")
     # In a traceback, a class such as `TestCases::` can be followed by any line at all.
-    traceback = writer.traceback(group).replace("Cases::", "Cases  ::")
+    traceback = writer.format_traceback(group).replace("Cases::", "Cases  ::")
     count = format_count(len(group.failures), "failure")
-    headline = f"{count} · cause {format_code(group.id)} · {writer.tags(group)}"
+    headline = f"{count} · cause {format_code(group.id)} · {writer.format_tags(group)}"
     sections = {
-        "Root cause": join_blocks(headline, writer.explanation(group)),
-        "Evidence": join_blocks(writer.evidence(group), traceback),
-        "Reproduce": join_blocks(commands, writer.programs(group)),
+        "Root cause": join_blocks(headline, writer.format_explanation(group)),
+        "Evidence": join_blocks(writer.format_evidence(group), traceback),
+        "Reproduce": join_blocks(commands, writer.format_programs(group)),
         "Versions": _format_versions(report, group, detail.entries, left_out),
     }
     blocks = [join_blocks(f"### {name}", body) for name, body in sections.items() if body]
-    text = _escape_list_headers(join_blocks(*blocks, left_out.sentence()))
+    text = _escape_list_headers(join_blocks(*blocks, left_out.format_summary()))
     # An HTML comment in a traceback could hide the list, or pose as another cause's marker.
     return _HTML_COMMENT_LINE.sub(r"\\", text)
 
@@ -140,7 +140,7 @@ def _format_versions(report: Report, group: Group, limit: int, left_out: LeftOut
         return "The input names no device and no versions."
     rows: list[tuple[str, ...]] = [
         (format_code(name, 60), format_code(", ".join(sorted(versions[name]))))
-        for name in left_out.first(list(versions), limit, "version")
+        for name in left_out.take(list(versions), limit, "version")
     ]
     if not rows:
         return ""

@@ -77,7 +77,7 @@ def _get_labels(fields: Json) -> list[str]:
     return names
 
 
-def fetch_known(specs: Sequence[str]) -> KnownFailures:
+def fetch_known_issues(specs: Sequence[str]) -> KnownFailures:
     """Fetch each `OWNER/NAME:LABEL` or `OWNER/NAME#NUMBER`. One that fails becomes a problem."""
     parsed_specs = [_parse_spec(text) for text in specs]
     client = Client("'issues: read'")

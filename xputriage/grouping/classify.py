@@ -125,7 +125,7 @@ class Classifier:
                 return _add_wrapper_ids(diagnose(child_error, output), kind), message
 
         depends_on_location = bool(kind.subject_title)
-        if not (output or depends_on_location or self.rules.looks_at_context):
+        if not (output or depends_on_location or self.rules.has_conditions):
             self._kinds_by_message[message] = kind
         return kind, message
 
@@ -162,7 +162,9 @@ def _make_error(classified: ClassifiedFailure) -> Error:
     # With no output of its own, nothing is known of what it printed.
     printed = find_printed_errors(failure.output, failure.message, failure.statement) or None
     group = kind.make_group(kind.ids[0])
-    return group.error(failure.message, failure.evidence, failure.location, failure.facts, printed)
+    return group.make_error(
+        failure.message, failure.evidence, failure.location, failure.facts, printed
+    )
 
 
 def _make_further_error(classified: ClassifiedFailure) -> Error:

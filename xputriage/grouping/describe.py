@@ -6,10 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from xputriage.grouping.error_kinds import ErrorKind
-from xputriage.grouping.error_kinds import make_empty_group as make_empty_group
 from xputriage.grouping.subjects import Subject, find_name_traits
 from xputriage.messages.normalising import normalise_line
-from xputriage.messages.printed_errors import is_generic, states_error
+from xputriage.messages.printed_errors import is_definite_error, is_generic
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.rules.rule import Facts, Rule, fill_template, list_needed_facts
 from xputriage.util.text import fit_on_line
@@ -116,7 +115,7 @@ def _quote_evidence(example: Failure, rule: Rule | None) -> str:
             return example.evidence
     if not is_generic(example.message, example.statement):
         return example.evidence
-    errors = [line for line in example.printed_errors or () if states_error(line)]
+    errors = [line for line in example.printed_errors or () if is_definite_error(line)]
     error = min(errors, key=is_generic, default="")
     if error in example.message:
         return example.evidence

@@ -5,7 +5,7 @@ from zlib import crc32
 
 from xputriage.model.causes import Fact, Group
 from xputriage.rules.context import AdviceStep
-from xputriage.rules.rule import Rule, Search
+from xputriage.rules.rule import Rule, RuleSearch
 from xputriage.util.patterns import encode
 from xputriage.util.text import fit_on_line
 
@@ -30,7 +30,7 @@ _UNHEALTHY_GPU = Rule(
             "Once `xputriage recheck --probe device` passes there, run these tests again.", {}, {}
         ),
     ),
-    search=Search((), frozenset(), (), (), (), ()),
+    search=RuleSearch((), frozenset(), (), (), (), ()),
     location="",
     owner="the machine",
     probe="device",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from xputriage.messages.normalising import extract_wording, extract_words
-from xputriage.messages.printed_errors import is_generic, states_error
+from xputriage.messages.printed_errors import is_definite_error, is_generic
 from xputriage.messages.tracebacks import is_death
 from xputriage.model.causes import Error
 from xputriage.util.patterns import encode
@@ -89,7 +89,7 @@ def _have_same_printed_evidence(one: Error, other: Error) -> bool:
 
 def _have_same_own_message(one: Error, other: Error) -> bool:
     wording, other_wording = extract_wording(one.own_message), extract_wording(other.own_message)
-    return wording.failures == other_wording.failures and not wording.contradicts(other_wording)
+    return wording.failures == other_wording.failures and not wording.is_in_conflict(other_wording)
 
 
 def _is_same_error(now: Error, before: Error) -> bool:
@@ -121,7 +121,7 @@ def _is_alike_within_kind(one: Error, other: Error) -> bool:
         _has_line(one, other.evidence) or _has_line(other, one.evidence)
     ):
         return False
-    return not extract_wording(one.message).contradicts(extract_wording(other.message))
+    return not extract_wording(one.message).is_in_conflict(extract_wording(other.message))
 
 
 def _is_alike_across_kinds(now: Error, before: Error) -> bool:
@@ -144,7 +144,7 @@ def _is_alike_across_kinds(now: Error, before: Error) -> bool:
         is_summary = recognised.category == "other" and _is_summary(unknown, recognised)
         return is_summary or wording == old_wording
     if wording.errors == old_wording.errors or wording.failures == old_wording.failures:
-        return not wording.contradicts(old_wording)
+        return not wording.is_in_conflict(old_wording)
     return _is_summary(now, before) or _is_summary(before, now)
 
 
@@ -178,7 +178,7 @@ def _is_summary(short: Error, whole: Error) -> bool:
         return False
     # In CI, pytest's summary has all the lines of that exception.
     short_wording = extract_wording(short.message)
-    return short_wording.errors < wording.errors and not short_wording.contradicts(wording)
+    return short_wording.errors < wording.errors and not short_wording.is_in_conflict(wording)
 
 
 def _has_line(error: Error, line: str) -> bool:
@@ -234,7 +234,7 @@ def _select_decisive_lines(printed_errors: Iterable[str], error: Error) -> list[
     """Return the printed lines that change a failure just by being there."""
     if not is_generic(error.message, error.statement):
         return []
-    return [line for line in printed_errors if states_error(line)]
+    return [line for line in printed_errors if is_definite_error(line)]
 
 
 def describe_worsening(now: Error, expected: Iterable[str]) -> str:

@@ -90,7 +90,7 @@ def find_name_traits(test: NodeId, failure: Failure | None = None) -> Traits:
 def _find_parameter_traits(test: NodeId, function: str, dtype: str) -> Traits:
     """Return the traits of a test whose operator and dtype, if any, are among its parameters."""
     scope = _shorten_scope(test.scope)
-    values = pytest_ids.pieces(test.parameters or "")
+    values = pytest_ids.split_fields(test.parameters or "")
     dtype = dtype or next((value.rpartition(".")[2] for value in values if is_dtype(value)), "")
     if get_fact_pattern("operator_parameter_tests").search(function):
         for value in values:

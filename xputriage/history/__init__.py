@@ -41,14 +41,14 @@ def add_history(
         with open_store(location, "create") as store:
             run, new_results = record_run(store, report, commit, branch_ref)
             is_committed = store.stop_writing()
-            rows = store.results()
+            rows = store.load_results()
             if not any(row.run.number == run for row in rows):
                 raise HistoryError(location, "the run was pruned at once.")
             timeline = Timeline(store, select_comparable_results(rows, run), until=run)
             causes = _trace_causes(timeline, report, run, new_results, branch_ref.base)
             flips = _list_flaky_failures(timeline, new_results)
             if comparison:
-                comparison = comparison.add_doubts(_find_doubtful_fixes(timeline, new_results))
+                comparison = comparison.mark_flaky(_find_doubtful_fixes(timeline, new_results))
     except HistoryError as error:
         consequence = "This run was not recorded."
         if is_committed:

@@ -166,7 +166,7 @@ def find_commit(folder: Path) -> str:
     return query_git(folder, "rev-parse", "HEAD")
 
 
-def tracks_any(folder: Path, files: Iterable[str]) -> bool:
+def has_tracked_file(folder: Path, files: Iterable[str]) -> bool:
     """Return whether the checkout has one of these files, whichever folder their paths start in."""
     patterns = [f":(top,glob)**/{file}" for file in islice(files, _MAX_FILES)]
     return bool(patterns and query_git(folder, "ls-files", "--", *patterns))

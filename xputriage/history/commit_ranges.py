@@ -38,7 +38,7 @@ def add_commit_ranges(
     """Give each cause's history its ranges of commits, and the commands that search them."""
     if report.history is None:
         return report
-    shell = options.shell or shells.default_shell()
+    shell = options.shell or shells.get_default_shell()
     paths = _shorten_paths(paths)
 
     def format_command(program: str, words: Sequence[object]) -> str:
@@ -133,7 +133,7 @@ def _build_workflow_inputs(
             searches.append(f"{name}={commit_range.good}/{commit_range.bad}")
     if not searches or failure.suite_key not in commands.runners or not failure.test.file:
         return {}
-    call = commands.start(failure.suite_key, failure.test.file, failure.environment)
+    call = commands.build_invocation(failure.suite_key, failure.test.file, failure.environment)
     words = [f"{variable}={value}" for variable, value in call.environment.items()]
     words += ["python", *call.arguments]
     words += commands.runners[failure.suite_key].select(failure.test, call.folder)

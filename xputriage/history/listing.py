@@ -104,7 +104,7 @@ class PastResult:
 
 
 @dataclass(frozen=True)
-class HistoryOfTest:
+class ResultHistory:
     """What `history test` lists."""
 
     id: str
@@ -117,7 +117,9 @@ def _apply_filter(
     store: Store, location: Location, wanted: RunFilter
 ) -> tuple[RunSelection, Timeline, set[SuitePlace]]:
     """Return the chosen branch, its timeline, and the places on the wanted devices."""
-    project_rows = select_project(location, store.results(), wanted.project, wanted.nearby_project)
+    project_rows = select_project(
+        location, store.load_results(), wanted.project, wanted.nearby_project
+    )
     branch, rows = select_branch(location, project_rows, wanted.branch)
     timeline = Timeline(store, rows)
     device = wanted.device
@@ -260,7 +262,9 @@ def _list_flakiest(
     slots_by_suite = defaultdict(set)
     for _, place, slot in ranked[:limit]:
         slots_by_suite[place.suite].add(slot)
-    tests = {suite: timeline.store.tests(suite, slots) for suite, slots in slots_by_suite.items()}
+    tests = {
+        suite: timeline.store.load_tests(suite, slots) for suite, slots in slots_by_suite.items()
+    }
     flakiest = []
     for _, place, slot in ranked[:limit]:
         test_id = str(tests[place.suite].get(slot, ""))
@@ -270,12 +274,12 @@ def _list_flakiest(
 
 def load_test_history(
     location: Location, typed: str, wanted: RunFilter = DEFAULT_FILTER
-) -> HistoryOfTest:
+) -> ResultHistory:
     """List the results of the one test that the user typed.
 
     The path may start in any folder or be left out, and so may the class and the parameters.
     """
-    query = NodeId.typed(typed.strip())
+    query = NodeId.parse_typed(typed.strip())
     with open_store(location, "read") as store:
         selected, timeline, places = _apply_filter(store, location, wanted)
         candidates = _find_tests(timeline, places, query)
@@ -284,7 +288,7 @@ def load_test_history(
             place: _list_past_results(timeline.series[place], slot)
             for place, slot in sorted(candidates[test].items())
         }
-    return HistoryOfTest(str(test), selected, results)
+    return ResultHistory(str(test), selected, results)
 
 
 def _find_tests(

@@ -87,7 +87,7 @@ def copy_runs(
 def _read_batch(store: Store, after: int, wanted: BranchRef) -> _CopyBatch:
     """Read the wanted runs that follow run number `after`, until the batch is full."""
     rows_by_run = defaultdict(list)
-    for row in store.results():
+    for row in store.load_results():
         rows_by_run[row.run.number].append(row)
     runs = {}
     rows: list[ResultRow] = []
@@ -106,7 +106,7 @@ def _read_batch(store: Store, after: int, wanted: BranchRef) -> _CopyBatch:
     versions = store.load_versions(ids)
     appearances = store.load_appearances(ids)
     suites = {row.suite for row in rows}
-    tests = {suite: store.tests(suite) for suite in suites}
+    tests = {suite: store.load_tests(suite) for suite in suites}
     for row in rows:
         codes = decompress(outcomes[row.id])
         result = _SourceResult(row, codes, versions[row.id], appearances[row.id])
@@ -158,7 +158,7 @@ class _SlotMap:
         self._suite = make_storable(suite)
         self._source_tests = source_tests
         source_scopes = {test.scope for test in source_tests.values()}
-        self._spellings = match_scopes(source_scopes, target.scopes(self._suite))
+        self._spellings = match_scopes(source_scopes, target.load_scopes(self._suite))
         self._new_slots: dict[int, int] = {}
 
     def translate(self, codes: bytes) -> Mapping[int, int]:
@@ -218,7 +218,7 @@ def prune_runs(
     The newest `keep` runs of each suite on each device and branch stay, however old they are.
     """
     with open_store(location, "read" if dry_run else "change") as store:
-        rows = select_project(location, store.results(), wanted.project, wanted.nearby_project)
+        rows = select_project(location, store.load_results(), wanted.project, wanted.nearby_project)
         old_runs = {row.run.number for row in rows if before is None or row.run.started < before}
         rows_by_branch = defaultdict(list)
         for row in rows:

@@ -99,7 +99,7 @@ def _encode_outcomes(store: Store, name: str, suites: Sequence[Suite]) -> tuple[
     }
     scopes += [(file, {"": "passed"}) for file in sorted(imported_files - {""})]
 
-    stored_spellings = match_scopes((scope for scope, _ in scopes), store.scopes(name))
+    stored_spellings = match_scopes((scope for scope, _ in scopes), store.load_scopes(name))
     stored_tests: dict[str, dict[str, Outcome]] = defaultdict(dict)
     for scope, outcomes in scopes:
         stored_tests[stored_spellings.get(scope, scope)].update(outcomes)

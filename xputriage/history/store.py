@@ -150,7 +150,7 @@ class Store:
             for number, digest, commit, started, complete, *ref in rows
         }
 
-    def results(self) -> Sequence[ResultRow]:
+    def load_results(self) -> Sequence[ResultRow]:
         """Return all results, in the order in which their runs started."""
         rows = self._db.execute(
             "SELECT id, suite, total, failures, complete, project, branch, base, "
@@ -165,11 +165,11 @@ class Store:
             )
         return results
 
-    def scopes(self, suite: str) -> dict[str, int]:
+    def load_scopes(self, suite: str) -> dict[str, int]:
         """Return the id of each file and class of a suite."""
         return dict(self._db.execute("SELECT scope, id FROM scopes WHERE suite = ?", suite))
 
-    def tests(self, suite: str, slots: Collection[int] | None = None) -> dict[int, NodeId]:
+    def load_tests(self, suite: str, slots: Collection[int] | None = None) -> dict[int, NodeId]:
         """Return the test in each of these slots, or in all."""
         query = f"SELECT slot, scopes.scope, name {_FROM_SUITE_TESTS}"
         if slots is None:
@@ -350,12 +350,12 @@ class Store:
 
     def _add_scopes(self, suite: str, scopes: Collection[str]) -> dict[str, int]:
         """Return the id of each scope, and add those that are new."""
-        ids = self.scopes(suite)
+        ids = self.load_scopes(suite)
         stored_scopes = dict.fromkeys(map(make_storable, scopes))
         new_rows = [(suite, scope) for scope in stored_scopes if scope not in ids]
         if new_rows:
             self._db.execute_many("INSERT INTO scopes (suite, scope) VALUES (?, ?)", new_rows)
-            ids = self.scopes(suite)
+            ids = self.load_scopes(suite)
         return {scope: ids[make_storable(scope)] for scope in scopes}
 
     def _find_free_slot(self, suite: str) -> int:

@@ -259,7 +259,7 @@ def load_recorded_suites(
     recorded_suites = {}
     try:
         with open_store(location, "read") as store:
-            branch_rows = filter_by_branch(store.results(), branch_ref)
+            branch_rows = filter_by_branch(store.load_results(), branch_ref)
             earlier_rows = [row for row in branch_rows if row.run.started <= started]
             for suite in report.suites:
                 if not suite.open_ended:
@@ -298,7 +298,7 @@ def _load_suite(store: Store, suite: Suite, rows: Sequence[ResultRow]) -> Suite:
     """Return a suite with every test of these results, spelled as `suite` spells them."""
     blobs = store.load_outcomes([row.id for row in rows]).values()
     slots = set(list_used_slots(map(decompress, blobs)))
-    recorded_tests = store.tests(rows[0].suite, slots).values()
+    recorded_tests = store.load_tests(rows[0].suite, slots).values()
     spellings = match_scopes({test.scope for test in recorded_tests}, suite.tests)
     tests: dict[str, dict[str, Outcome]] = defaultdict(dict)
     for test in recorded_tests:

@@ -47,7 +47,7 @@ def gather_evidence(
     past = PastResults()
     if options.history:
         with open_store(options.history, "read") as store:
-            rows = store.results()
+            rows = store.load_results()
             # Passes in another project or in a pull request are no evidence.
             if not branch.project:
                 rows = select_project(options.history, rows, "", str)
@@ -104,10 +104,10 @@ def _load_slots(
         union |= int.from_bytes(result.codes, "little")
     length = max(len(result.codes) for result in results)
     used = {slot for slot, code in enumerate(union.to_bytes(length, "little")) if code}
-    spellings = match_scopes(store.scopes(suite), scopes)
+    spellings = match_scopes(store.load_scopes(suite), scopes)
     return {
         NodeId(spellings.get(test.scope, test.scope), test.name): slot
-        for slot, test in store.tests(suite, used).items()
+        for slot, test in store.load_tests(suite, used).items()
     }
 
 

@@ -259,7 +259,7 @@ class Wording(NamedTuple):
     # Every other line of prose or item of a list, with all of its words.
     explanation: frozenset[Words]
 
-    def contradicts(self, other: "Wording") -> bool:
+    def is_in_conflict(self, other: "Wording") -> bool:
         """Return whether each says something that the other does not. One may just say more."""
         return not (
             _are_nested(self.errors, other.errors)

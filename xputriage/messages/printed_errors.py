@@ -115,7 +115,7 @@ def is_generic(message: str, statement: str = "") -> bool:
     return any(_OUTCOME.search(line[:_MAX_LINE_LENGTH]) for line in lines)
 
 
-def states_error(line: str) -> bool:
+def is_definite_error(line: str) -> bool:
     """Return whether a line from `find_printed_errors` is an error, and not just a complaint."""
     return bool(line.startswith("FAILED ") or _ERROR.match(line) or _EXCEPTION.match(line))
 

@@ -59,7 +59,7 @@ def _upgrade_failure(failure: Failure, other_errors: object, groups: dict[str, G
     further_errors = []
     for group_id, message in msgspec.convert(other_errors, dict[str, str]).items():
         group = groups.get(group_id) or _upgrade_group(Group(group_id))
-        further_errors.append(group.error(message, evidence="", location="", facts=()))
+        further_errors.append(group.make_error(message, evidence="", location="", facts=()))
     return replace(
         failure,
         status_kind=_infer_status_kind(failure),

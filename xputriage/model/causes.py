@@ -367,7 +367,7 @@ class Group:
         others = [step for step in self.next if step != self.history_step]
         return replace(self, history_step=history_step).replace_steps(others)
 
-    def error(
+    def make_error(
         self,
         message: str,
         evidence: str,
@@ -392,7 +392,7 @@ class Group:
 
     def get_errors(self, failure: Failure) -> tuple[Error, ...]:
         """Return the digests of a failure's own error, then of its subtests' and teardown's."""
-        error = self.error(
+        error = self.make_error(
             failure.message,
             failure.evidence,
             failure.location,

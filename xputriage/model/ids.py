@@ -36,7 +36,7 @@ class NodeId(NamedTuple):
         return tuple.__new__(cls, (scope, text[len(scope) + 2 :]))
 
     @classmethod
-    def typed(cls, text: str) -> "NodeId":
+    def parse_typed(cls, text: str) -> "NodeId":
         """Parse an id as people type it, with either slash."""
         head, bracket, parameters = text.partition("[")
         return cls.parse(head.replace("\\", "/") + bracket + parameters)

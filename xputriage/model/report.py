@@ -79,7 +79,7 @@ class Comparison:
     # Failed in the baseline and pass now, as they have done before.
     flaky: tuple[ResultRef, ...] = ()
 
-    def add_doubts(self, flaky_tests: Container[ResultRef]) -> "Comparison":
+    def mark_flaky(self, flaky_tests: Container[ResultRef]) -> "Comparison":
         """Move tests from `fixed` to `flaky`: one pass does not show that such a test is fixed."""
         fixed = tuple(test for test in self.fixed if test not in flaky_tests)
         flaky = tuple(test for test in self.fixed if test in flaky_tests)

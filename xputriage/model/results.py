@@ -124,7 +124,7 @@ class Suite:
             for name, outcome in outcomes.items():
                 yield NodeId(scope, name), outcome
 
-    def junit_names(self, test: NodeId) -> tuple[str, str]:
+    def get_junit_names(self, test: NodeId) -> tuple[str, str]:
         """Return a test's JUnit `classname` and `name`, as `Cases:` lines spell them."""
         classname = self.classnames.get(test.scope, "")
         if not test.name:

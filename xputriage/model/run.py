@@ -32,10 +32,6 @@ class SuiteRun(NamedTuple):
     # Parameter values by name, where an input states them, for each case of a test that fails.
     parameters: Mapping[NodeId, Mapping[str, str]]
 
-    @property
-    def faults(self) -> Mapping[NodeId, Sequence[Failure]]:
-        return self.failures
-
 
 class Run(NamedTuple):
     """All that the inputs hold, merged."""

@@ -88,7 +88,7 @@ def export(report: Report, folder: Path) -> None:
             write_text(path, text)
 
 
-def replaced_files(report: Report, folder: Path) -> list[Path]:
+def list_replaced_files(report: Report, folder: Path) -> list[Path]:
     """Return the files in `folder` that an export would remove or overwrite."""
     stems = _assign_stems(_list_suite_names(report)).values()
     names = [_PASS_RATE, *_list_ut_file_names(stems)]
@@ -179,7 +179,7 @@ def _record_problem(suite: str, problem: Problem) -> _FailureRecord:
 
 def _record_failure(report: Report, failure: Failure) -> _FailureRecord:
     suite = report.get_suite(failure)
-    classname, name = suite.junit_names(failure.test)
+    classname, name = suite.get_junit_names(failure.test)
     # The end of the name allows for `.xml.gz`.
     source = "XML" if ".xml" in failure.source.lower()[-7:] else "Log"
     message = failure.evidence or failure.message

@@ -10,9 +10,9 @@ from xputriage.history.branches import format_names
 from xputriage.history.causes import format_run, shorten_version
 from xputriage.history.listing import (
     CauseEntry,
-    HistoryOfTest,
     Overview,
     PastResult,
+    ResultHistory,
     RunEntry,
     RunSelection,
 )
@@ -35,7 +35,7 @@ _LIMIT_HINT = "--limit 0 lists everything."
 _Cells = Sequence[str | int]
 
 
-def as_text(overview: Overview) -> str:
+def format_overview(overview: Overview) -> str:
     """Return the runs, the causes and the flakiest tests, as text."""
     selection = _format_selection(overview.selected)
     if not overview.runs:
@@ -63,7 +63,7 @@ def as_text(overview: Overview) -> str:
     return escape_workflow_commands("\n\n".join(blocks))
 
 
-def past_as_text(past: HistoryOfTest, limit: int | None) -> str:
+def format_test_history(past: ResultHistory, limit: int | None) -> str:
     """Return one test's results as text. Runs in a row with the same result share a line."""
     blocks = ["\n".join([fit_on_line(past.id, 1000), *_format_selection(past.selected)])]
     is_cut = False
@@ -80,7 +80,7 @@ def past_as_text(past: HistoryOfTest, limit: int | None) -> str:
     return escape_workflow_commands("\n\n".join(blocks))
 
 
-def as_json(overview: Overview) -> str:
+def format_overview_json(overview: Overview) -> str:
     """Return the runs, the causes and the flakiest tests, as JSON."""
     lists = {
         "runs": [_flatten_entry(entry, "run") for entry in overview.runs],
@@ -90,7 +90,7 @@ def as_json(overview: Overview) -> str:
     return _encode_document({"totals": overview.totals, **overview.selected._asdict()}, lists)
 
 
-def past_as_json(past: HistoryOfTest, limit: int | None) -> str:
+def format_test_history_json(past: ResultHistory, limit: int | None) -> str:
     """Return one test's results as JSON, at most `limit` for each suite and platform."""
     entries = [
         {"suite": place.suite, **_flatten_entry(result, "run")}

@@ -158,7 +158,7 @@ def _format_failed_case(suite: Suite, failure: Failure, fields: Mapping[str, str
         children.append(_format_result(tag, message, message))
     if failure.output:
         children.append(f"<system-err>{_escape_content(failure.output)}</system-err>")
-    classname, name = suite.junit_names(failure.test)
+    classname, name = suite.get_junit_names(failure.test)
     return _format_case(classname, name, "".join(children), f' time="{failure.seconds}"')
 
 

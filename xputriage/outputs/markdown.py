@@ -28,9 +28,9 @@ from xputriage.outputs.view import (
     FootSection,
     ReportView,
     describe_recheck_device,
+    describe_where,
     fold_causes,
     shorten_title,
-    where,
 )
 from xputriage.util.text import fit_on_line, format_count, shorten
 
@@ -133,14 +133,14 @@ class LeftOut:
         if count > 0:
             self.counts[noun, plural] += count
 
-    def first(
+    def take(
         self, items: Sequence[_Item], most: int, noun: str, plural: str = ""
     ) -> Sequence[_Item]:
         """Return the first `most` items, and record the rest as left out."""
         self.add(noun, plural, len(items) - most)
         return items[:most]
 
-    def sentence(self) -> str:
+    def format_summary(self) -> str:
         """Return a sentence that lists all that was left out, if anything was."""
         if not self.counts:
             return ""
@@ -173,10 +173,10 @@ class _ReportWriter:
             *map(self._format_foot_section, self._view.foot),
             self._format_warnings(),
         )
-        return join_blocks(body, self._left_out.sentence()) + "\n"
+        return join_blocks(body, self._left_out.format_summary()) + "\n"
 
     def _format_missing_results(self) -> str:
-        problems = self._left_out.first(
+        problems = self._left_out.take(
             self._report.problems,
             self._detail.entries,
             "note on missing results",
@@ -188,7 +188,7 @@ class _ReportWriter:
 
     def _format_warnings(self) -> str:
         warnings = self._report.warnings
-        shown = self._left_out.first(warnings, self._detail.entries, "warning")
+        shown = self._left_out.take(warnings, self._detail.entries, "warning")
         return fold(format_count(len(warnings), "warning"), _format_problems(shown))
 
     def _format_known_causes(self) -> str:
@@ -220,16 +220,16 @@ class _ReportWriter:
 
     def _format_preflight_checks(self) -> str:
         rechecks = self._report.get_rechecks(None)
-        shown = self._left_out.first(rechecks, self._detail.entries, "re-check")
+        shown = self._left_out.take(rechecks, self._detail.entries, "re-check")
         if not shown:
             return ""
         return join_blocks("### Re-checks", format_bullets(list(map(_format_recheck, shown))))
 
     def _format_foot_section(self, section: FootSection) -> str:
         if section.key == "stale":
-            shown = self._left_out.first(section.entries, self._detail.entries, "entry", "entries")
+            shown = self._left_out.take(section.entries, self._detail.entries, "entry", "entries")
         else:
-            shown = self._left_out.first(section.entries, self._detail.entries, "test name")
+            shown = self._left_out.take(section.entries, self._detail.entries, "test name")
         if not shown:
             return f"{section.title}."
         lines = [_format_foot_entry(section.key, entry) for entry in shown]
@@ -249,12 +249,12 @@ class CauseWriter:
         title = format_prose(CauseView(self.report, group).title)
         return join_blocks(
             f"### {len(group.failures):,} \N{MULTIPLICATION SIGN} {title}",
-            self.tags(group),
-            self.evidence(group),
-            self.explanation(group),
-            self.programs(group),
+            self.format_tags(group),
+            self.format_evidence(group),
+            self.format_explanation(group),
+            self.format_programs(group),
             self.commands(group),
-            self.traceback(group),
+            self.format_traceback(group),
             self._format_tests(group),
         )
 
@@ -271,13 +271,13 @@ class CauseWriter:
         title = format_prose(shorten_title(cause.title, 120), 120)
         title += "".join(f" ({format_prose(note)})" for note in notes)
         size = cause.status_counts if self._has_statuses else f"{len(group.failures):,}"
-        return size, title, format_prose(where(group)[0], 160)
+        return size, title, format_prose(describe_where(group)[0], 160)
 
     @property
     def _has_statuses(self) -> bool:
         return ReportView(self.report).has_statuses
 
-    def tags(self, group: Group) -> str:
+    def format_tags(self, group: Group) -> str:
         """Return a line with the cause's statuses, category, rule and component."""
         tags = []
         if self._has_statuses:
@@ -291,13 +291,13 @@ class CauseWriter:
             tags.append(f"probably in {format_prose(group.owner)}")
         return " · ".join(filter(None, tags))
 
-    def evidence(self, group: Group) -> str:
+    def format_evidence(self, group: Group) -> str:
         """Return the line that decided the cause, as a block."""
         if not group.evidence.strip():
             return ""
         return format_block(fit_on_line(group.evidence, _LONGEST_LINE))
 
-    def explanation(self, group: Group) -> str:
+    def format_explanation(self, group: Group) -> str:
         """Return the cause's labelled rows, as a list."""
         cause = CauseView(self.report, group)
         omitted = set(_OMITTED_ROWS)
@@ -306,14 +306,14 @@ class CauseWriter:
             omitted.add("basis")
         items = []
         for row, lines in cause.list_rows(omitted):
-            shown = self.left_out.first(_format_lines(cause, row, lines), _MOST_LINES, "line")
+            shown = self.left_out.take(_format_lines(cause, row, lines), _MOST_LINES, "line")
             if len(shown) == 1:
                 items.append(f"**{row.label}:** {shown[0]}")
             else:
                 items.append(f"**{row.label}:**" + "".join(f"\n  - {line}" for line in shown))
         return format_bullets(items)
 
-    def programs(self, group: Group) -> str:
+    def format_programs(self, group: Group) -> str:
         """Return the tolerances and scripts that re-checks wrote, each whole or not at all."""
         blocks = []
         for recheck in self.report.get_rechecks(group):
@@ -357,7 +357,7 @@ class CauseWriter:
         self.left_out.add(noun)
         return ""
 
-    def traceback(self, group: Group) -> str:
+    def format_traceback(self, group: Group) -> str:
         """Return the traceback and the output of the cause's example, folded."""
         example = group.example
         texts = [text for text in (example.traceback, example.output) if text.strip()]

@@ -37,13 +37,13 @@ class _NamedPlatform(NamedTuple):
     counts: PlatformCounts
 
 
-def platforms(group: Group) -> str:
+def describe_platforms(group: Group) -> str:
     """Return `fails on B580 Linux; passes on Max 1550`, or nothing for a single platform."""
     named = _list_platforms_to_compare(group)
     return "; ".join([*_describe_results(named), *_describe_other_commits(group, named)])
 
 
-def reference(group: Group) -> str:
+def describe_reference(group: Group) -> str:
     """Return `Ours: passes on H100`, or nothing without a reference run."""
     if group.reference is None:
         return ""
@@ -56,7 +56,7 @@ def reference(group: Group) -> str:
     return f"{_FINDING_WORDS.get(finding, 'undecided').capitalize()}: {'; '.join(clauses)}"
 
 
-def tags(group: Group) -> list[str]:
+def list_platform_tags(group: Group) -> list[str]:
     """Return the platforms and the reference in a few words each, for a cause on one line."""
     words = []
     named = _list_platforms_to_compare(group)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from xputriage.rules import Diagnosis, Rule
+from xputriage.rules import Rule, RuleMatch
 from xputriage.rules.authoring import Explanation
 from xputriage.rules.context import AdviceStep, Conditions
 from xputriage.rules.rule import outline_template
@@ -66,7 +66,7 @@ def format_explanation(explanation: Explanation) -> str:
     return escape_workflow_commands(make_printable("\n\n".join(filter(None, blocks))))
 
 
-def _format_diagnosis(diagnosis: Diagnosis, shows_evidence: bool) -> Iterator[str]:
+def _format_diagnosis(diagnosis: RuleMatch, shows_evidence: bool) -> Iterator[str]:
     title, why, steps = diagnosis.description
     yield f"{title}  [{diagnosis.category}, rule {diagnosis.rule.id}]"
     if shows_evidence:

@@ -15,7 +15,7 @@ Grain = Literal["failure", "group", "batch", "example"]
 GRAINS: tuple[Grain, ...] = get_args(Grain)
 
 
-def lines(
+def iter_script_lines(
     report: Report, commands: Commands, grain: Grain, wanted: Sequence[str], only_new: bool
 ) -> Iterator[str]:
     """Yield the script's lines, for the `wanted` causes or else for all."""

@@ -15,7 +15,11 @@ from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Failure, Group, Status
 from xputriage.model.history import CauseHistory, Flips, PastRun
 from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
-from xputriage.outputs.platform_summary import platforms, reference, tags
+from xputriage.outputs.platform_summary import (
+    describe_platforms,
+    describe_reference,
+    list_platform_tags,
+)
 from xputriage.reproduce.shells import quote
 from xputriage.util.text import fit_on_line, format_count
 
@@ -47,10 +51,12 @@ class CauseRow(NamedTuple):
 
 CAUSE_ROWS = (
     CauseRow("error", "Error", "code", lambda cause: [cause.group.evidence]),
-    CauseRow("where", "Where", "text", lambda cause: where(cause.group, cause.most_conditions)),
+    CauseRow(
+        "where", "Where", "text", lambda cause: describe_where(cause.group, cause.most_conditions)
+    ),
     CauseRow("suites", "Suite", "code", lambda cause: cause.suites),
-    CauseRow("platforms", "Platforms", "text", lambda cause: [platforms(cause.group)]),
-    CauseRow("reference", "Reference", "text", lambda cause: [reference(cause.group)]),
+    CauseRow("platforms", "Platforms", "text", lambda cause: [describe_platforms(cause.group)]),
+    CauseRow("reference", "Reference", "text", lambda cause: [describe_reference(cause.group)]),
     CauseRow(
         "reference_test",
         "Reference test",
@@ -113,7 +119,7 @@ class CauseView:
     @property
     def platform_tags(self) -> list[str]:
         """The rows "Platforms" and "Reference" in a few words, for a cause that gets one line."""
-        return tags(self.group)
+        return list_platform_tags(self.group)
 
     @cached_property
     def example(self) -> Failure:
@@ -222,7 +228,7 @@ class CauseView:
         return f"Too many for one line: {self.batches_command}"
 
 
-def where(group: Group, most: int = 2) -> list[str]:
+def describe_where(group: Group, most: int = 2) -> list[str]:
     """Say which tests fail: by up to `most` parameter conditions, else by test or by file."""
     total = len(group.failures)
     conditions = group.conditions[:most]
@@ -349,7 +355,7 @@ class ReportView:
 
     @property
     def headline(self) -> str:
-        return headline(self.report)
+        return format_headline(self.report)
 
     @property
     def totals(self) -> str:
@@ -402,7 +408,7 @@ class ReportView:
         return [section for section in sections if section.entries]
 
 
-def headline(report: Report) -> str:
+def format_headline(report: Report) -> str:
     """Return `116 failures, 3 causes`, split by status where anything was compared."""
     failures = report.statuses.total()
     if failures:

@@ -24,7 +24,7 @@ _DUPLICATE = re.compile(r"(?P<after_digit>.*\d)_\d{1,4}|(?P<after_other>.*\D)\d{
 _RecordedValues = Mapping[str, str]
 
 
-def pieces(text: str) -> list[str]:
+def split_fields(text: str) -> list[str]:
     """Split the text between an id's brackets at dashes, except the signs in `-1` and `1e-05`."""
     parts = text.split("-")
     if "" not in parts and "e-0" not in text and "e-1" not in text:
@@ -83,7 +83,7 @@ def _split_columns(
 
     `dashed` holds values that are known to contain a dash.
     """
-    rows = [pieces(text) for text in texts]
+    rows = [split_fields(text) for text in texts]
     if max(map(len, rows)) > _MOST_FIELDS:
         return []
     columns = _align_rows(rows, width or min(map(len, rows)), dashed)
@@ -215,7 +215,7 @@ def _match_declared_values(declared: DeclaredParameter, column: Column) -> dict[
         if lists_every_value and spelling not in listed:
             return None
         # Without the source, the text would be split or stripped differently.
-        is_ambiguous = len(pieces(spelling)) > 1 or _strip_duplicate_number(text) != spelling
+        is_ambiguous = len(split_fields(spelling)) > 1 or _strip_duplicate_number(text) != spelling
         if spelling in numbered or is_ambiguous:
             spellings[spelling] = numbered.get(spelling, spelling)
     return spellings
@@ -295,6 +295,6 @@ def _list_recorded_spellings(
         is_numbered = text.startswith(name) and text[len(name) :].isdecimal()
         if len(names) == 1 and is_numbered and text != value:
             spellings[text] = value if len(value) <= LONGEST_VALUE else text
-        elif len(pieces(text)) > 1:
+        elif len(split_fields(text)) > 1:
             spellings[text] = text
     return dict(sorted(spellings.items()))

@@ -220,14 +220,14 @@ def _load_builtin_projects() -> tuple[Project, ...]:
 def _parse_project(section: Section) -> Project:
     section.allow_only(_PROJECT_KEYS)
     return Project(
-        name=section.text("name"),
+        name=section.get_text("name"),
         detect=_parse_patterns(section, "detect"),
         reports=_parse_pattern(section, "reports"),
         checkout=_parse_pattern(section, "checkout"),
         suite_names=_parse_patterns(section, "suite_names"),
         folders=_parse_folders(section),
         suites=_parse_suites(section),
-        skip_list=section.text("skip_list", "deselect"),
+        skip_list=section.get_text("skip_list", "deselect"),
         tests=_parse_test_arguments(section),
         listed_by_id=_parse_pattern(section, "listed_by_id"),
         runners=_parse_runners(section),
@@ -243,16 +243,16 @@ def _parse_folders(project: Section) -> tuple[WorkingFolder, ...]:
 
 def _parse_folder(section: Section) -> WorkingFolder:
     section.allow_only(_FOLDER_KEYS)
-    path = section.text("path").replace("\\", "/").removeprefix("./").rstrip("/")
+    path = section.get_text("path").replace("\\", "/").removeprefix("./").rstrip("/")
     if path == ".":
         path = ""
     return WorkingFolder(
         path=path,
         settings=_parse_settings(section),
         holds=_parse_pattern(section, "holds"),
-        suite=section.text("suite", ""),
+        suite=section.get_text("suite", ""),
         reports=_parse_pattern(section, "reports"),
-        listed_from=section.text("listed_from", ""),
+        listed_from=section.get_text("listed_from", ""),
     )
 
 
@@ -271,7 +271,7 @@ def _parse_test_arguments(project: Section) -> dict[NodeId, tuple[str, ...]]:
     tests = project["tests"]
     if not isinstance(tests, Section):
         raise project.error("tests", "'tests' must give each test's id a list of arguments.")
-    return {NodeId.typed(test_id): tests.texts(test_id) for test_id in tests}
+    return {NodeId.parse_typed(test_id): tests.get_texts(test_id) for test_id in tests}
 
 
 def _parse_runners(project: Section) -> dict[str, NativeBuild]:
@@ -284,14 +284,14 @@ def _parse_runners(project: Section) -> dict[str, NativeBuild]:
     builds = {}
     for name, runner in runners.items():
         runner.allow_only(NativeBuild._fields)
-        builds[name] = NativeBuild(runner.text("folder", ""), runner.text("program", ""))
+        builds[name] = NativeBuild(runner.get_text("folder", ""), runner.get_text("program", ""))
     return builds
 
 
 def _parse_settings(section: Section) -> CommandSettings:
     arguments = None
     if "arguments" in section:
-        arguments = section.texts("arguments")
+        arguments = section.get_texts("arguments")
     return CommandSettings(arguments, _parse_environment(section))
 
 
@@ -309,13 +309,13 @@ def _parse_environment(section: Section) -> dict[str, str] | None:
 
 
 def _parse_pattern(section: Section, key: str) -> Pattern | None:
-    if not section.text(key, ""):
+    if not section.get_text(key, ""):
         return None
     return _parse_patterns(section, key)[0]
 
 
 def _parse_patterns(section: Section, key: str) -> tuple[Pattern, ...]:
-    patterns = tuple(map(get_pattern, section.texts(key)))
+    patterns = tuple(map(get_pattern, section.get_texts(key)))
     for pattern in patterns:
         if pattern.error:
             message = f"bad pattern '{pattern.source}' ({pattern.error}). Correct it."

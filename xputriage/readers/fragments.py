@@ -67,10 +67,6 @@ class Fragment:
     def platform(self) -> Platform:
         return Platform(self.device, self.os)
 
-    @property
-    def faults(self) -> dict[NodeId, list[Failure]]:
-        return self.failures
-
     def get_outcome(self, test: NodeId) -> Outcome | None:
         """Return how a test ended, or None if the fragment does not have it."""
         outcomes = self.tests.get(test[0])
@@ -84,8 +80,6 @@ class Fragment:
         outcomes = self.tests.get(scope) or self.tests.setdefault(scope, {})
         if name not in outcomes or WEIGHTS[outcome] >= WEIGHTS[outcomes[name]]:
             outcomes[name] = outcome
-
-    record = record_outcome
 
     def record_failure(self, test: NodeId, outcome: FailingOutcome, failure: Failure) -> None:
         """Record that a test failed, or that it failed once more."""

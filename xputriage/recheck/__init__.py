@@ -6,6 +6,6 @@ judges it, for `rerun` and for `xputriage bisect`.
 """
 
 from xputriage.recheck.request import Request
-from xputriage.recheck.schedule import with_rechecks
+from xputriage.recheck.schedule import run_rechecks
 
-__all__ = ["Request", "with_rechecks"]
+__all__ = ["Request", "run_rechecks"]

@@ -24,7 +24,7 @@ from xputriage.recheck.accuracy_verdicts import Note, extract_facts, read_verdic
 from xputriage.recheck.attempt import ProbeAttempt
 from xputriage.recheck.case import CheckResult, ProbeCase
 from xputriage.recheck.request import Request, Target, make_device_mask
-from xputriage.recheck.trials import NotRunnable, build_command, drop_sample_index
+from xputriage.recheck.trials import NotRunnableError, build_command, drop_sample_index
 from xputriage.reproduce.commands import Commands
 from xputriage.util.files import write_text
 from xputriage.util.text import fit_on_line, format_count
@@ -68,7 +68,7 @@ def check_accuracy(
     """Measure tests of all the groups together, and yield each group's results, gravest first."""
     chosen = {group.id: _choose_failures(group, bool(request.groups)) for group in groups}
     all_chosen = chain.from_iterable(chosen.values())
-    commands = setup.commands(report.suites)
+    commands = setup.make_commands(report.suites)
     measured: dict[tuple[SuiteKey, str], _MeasuredTest] = {}
     for test in _measure_tests(all_chosen, commands, setup.root, base_case, announce):
         measured[test.failure.suite_key, test.failure.id] = test
@@ -116,7 +116,7 @@ def _measure_tests(
     for failure in failures:
         try:
             batches[_plan_pytest_call(failure, commands, root, case.target)].append(failure)
-        except NotRunnable as reason:
+        except NotRunnableError as reason:
             yield _MeasuredTest(failure, {"verdict": "not-run", "error": str(reason), "advice": ""})
 
     for call, pending in batches.items():

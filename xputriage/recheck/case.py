@@ -142,10 +142,10 @@ class ProbeCase:
             return None
         if self.target.kind == "cpu":
             device = "cpu"
-        is_same = failed_on(device, self.group.failures)
+        is_same = has_failed_on(device, self.group.failures)
         if is_same is None and "device_id" in notes:
             # Several integrated GPUs share one name.
-            is_same = failed_on(f"{device} {notes['device_id']}", self.group.failures)
+            is_same = has_failed_on(f"{device} {notes['device_id']}", self.group.failures)
         if is_same is not None:
             return is_same
         if detect_backend(self.group) not in (None, self.target.kind):
@@ -173,7 +173,7 @@ def require_control(control: ProbeAttempt, description: str) -> None:
         raise UndecidableError(CheckResult("inconclusive", detail, control, advice))
 
 
-def failed_on(device: str, failures: Iterable[Failure]) -> bool | None:
+def has_failed_on(device: str, failures: Iterable[Failure]) -> bool | None:
     """Return True if one of the failures was on such a device, False if none was, else None."""
     names = {failure.device for failure in failures}
     answers = {Platform(device).is_same_hardware(Platform(name)) for name in names}

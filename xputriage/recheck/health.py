@@ -8,23 +8,23 @@ from xputriage.recheck.attempt import ProbeRunner
 from xputriage.recheck.case import ProbeCase, run_check
 from xputriage.recheck.checks import check_device
 from xputriage.recheck.request import Target
-from xputriage.recorder.machine import MASKS
+from xputriage.recorder.machine import GPU_VARIABLES
 from xputriage.rules import RuleSet
 
 # A GPU that is being reset fails a probe, and then works again.
 _SECONDS_TO_RECOVER = 2
 # Journals store these words.
-State = Literal["healthy", "sick", "unknown"]
+GpuState = Literal["healthy", "sick", "unknown"]
 
 
-class Health:
+class GpuHealth:
     """Probes GPUs, and remembers which of them have worked."""
 
     def __init__(self) -> None:
         # The kind of device, for each mask that has passed a probe.
         self._kinds: dict[str, str] = {}
 
-    def of(self, python: str, mask: str, rules: RuleSet, scratch: Path) -> tuple[State, str]:
+    def check(self, python: str, mask: str, rules: RuleSet, scratch: Path) -> tuple[GpuState, str]:
         """Probe a GPU, and return its state with a sentence on what was seen.
 
         `mask` is as `recorder.machine.identify_card` gives it.
@@ -35,7 +35,7 @@ class Health:
             state, detail = self._probe(python, mask, rules, scratch)
         return state, detail
 
-    def _probe(self, python: str, mask: str, rules: RuleSet, scratch: Path) -> tuple[State, str]:
+    def _probe(self, python: str, mask: str, rules: RuleSet, scratch: Path) -> tuple[GpuState, str]:
         has_worked = mask in self._kinds
         kinds = ["xpu", "cuda"]
         if has_worked:
@@ -59,6 +59,6 @@ def _parse_mask(mask: str) -> dict[str, str]:
     environment = {}
     for assignment in mask.split():
         name, _, value = assignment.partition("=")
-        if name in MASKS:
+        if name in GPU_VARIABLES:
             environment[name] = value
     return environment

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from xputriage.errors import XputriageError
 from xputriage.model.causes import Fact
 from xputriage.recheck.probes.environment import SELECTOR, is_selected
-from xputriage.recheck.trials import NotRunnable
+from xputriage.recheck.trials import NotRunnableError
 
 _MASK_VARIABLES = {"xpu": "ZE_AFFINITY_MASK", "cuda": "CUDA_VISIBLE_DEVICES"}
 _MAX_GPUS = 1000
@@ -90,7 +90,7 @@ def make_device_mask(target: Target) -> dict[str, str]:
         # The selector counts the GPUs that the mask leaves, so a narrower mask could hide them all.
         selected = [position for position in range(_MAX_GPUS) if is_selected(position, selector)]
         if target.number >= len(selected):
-            raise NotRunnable(f"There is no {target} under {SELECTOR}={selector}.")
+            raise NotRunnableError(f"There is no {target} under {SELECTOR}={selector}.")
         return {SELECTOR: f"level_zero:{selected[target.number]}"}
 
     variable = _MASK_VARIABLES[target.kind]
@@ -102,7 +102,7 @@ def make_device_mask(target: Target) -> dict[str, str]:
         # Unlike CUDA, the driver keeps the GPUs in its own order.
         visible = sorted({gpu.strip() for gpu in visible}, key=_parse_numbers)
     if target.number >= len(visible):
-        raise NotRunnable(f"There is no {target} under {variable}={','.join(visible)}.")
+        raise NotRunnableError(f"There is no {target} under {variable}={','.join(visible)}.")
     return {variable: visible[target.number]}
 
 

@@ -8,14 +8,14 @@ from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.report import Recheck, RecheckOutcome, Report
 from xputriage.pipeline import Setup
 from xputriage.recheck.attempt import ProbeRunner
-from xputriage.recheck.case import failed_on
+from xputriage.recheck.case import has_failed_on
 from xputriage.recheck.request import Request, Target, make_device_mask
 from xputriage.recheck.trials import (
     NOT_RUN_ADVICE,
     TEST_SECONDS,
-    LocalTrialRunner,
-    NotRunnable,
+    NotRunnableError,
     Trial,
+    TrialRunner,
 )
 from xputriage.util.text import fit_on_line, format_count
 
@@ -51,17 +51,17 @@ def rerun_group(
     for failures in _select_failures(group):
         try:
             mask = make_device_mask(request.target)
-            runner = LocalTrialRunner(setup, report.suites, request.python, seconds, mask)
-            trials = [runner.trial(group, failures)]
-        except NotRunnable as reason:
+            runner = TrialRunner(setup, report.suites, request.python, seconds, mask)
+            trials = [runner.run_trial(group, failures)]
+        except NotRunnableError as reason:
             yield Recheck("rerun", group.id, "", "unavailable", f"Not run: {reason}")
             continue
         if trials[0].result != "not-run":
-            trials += [runner.trial(group, failures) for _ in range(request.reruns - 1)]
+            trials += [runner.run_trial(group, failures) for _ in range(request.reruns - 1)]
         recheck = _summarize_trials(group, failures, trials, failed_alone)
         if recheck.outcome == "confirmed":
             failed_alone.add(failures[0].id)
-        yield placed(recheck, failures, probe_runner, request.target)
+        yield add_device(recheck, failures, probe_runner, request.target)
 
 
 def _select_failures(group: Group) -> Iterator[list[Failure]]:
@@ -147,14 +147,14 @@ def _describe_trials(failures: Sequence[Failure], trials: Sequence[Trial]) -> st
     return f"{tests} {results}, in a fresh process without that test."
 
 
-def placed(
+def add_device(
     recheck: Recheck, failures: Sequence[Failure], runner: ProbeRunner, target: Target
 ) -> Recheck:
     """Add the device on which the tests ran again. A pass on other hardware clears nothing."""
     if recheck.execution == "nothing":
         return recheck
     label, hardware = _identify_device(runner, target)
-    same_device = failed_on(hardware, failures)
+    same_device = has_failed_on(hardware, failures)
     clears = recheck.clears and (same_device is not False or bool(recheck.culprits))
     return replace(recheck, device=label, same_device=same_device, clears=clears)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from xputriage.errors import ExitStatus
 from xputriage.grouping.rerun_findings import apply_rerun_findings
 from xputriage.model.causes import Group, select_groups
 from xputriage.model.report import Recheck, RecheckOutcome, Report
@@ -20,6 +21,7 @@ from xputriage.recheck.request import Request, Target
 from xputriage.recheck.rerun import rerun_group
 from xputriage.recheck.trials import make_scratch_folder
 
+
 # The fact that marks a result from a stand-in: another device, used because there is no Intel GPU.
 STANDS_IN_FOR = "stands_in_for"
 _CPU = Target("cpu")
@@ -29,7 +31,7 @@ _CPU_RUNTIME_VARIABLES = ("OCL_ICD_FILENAMES", "CL_CONFIG_CPU_FORCE_LOCAL_MEM_SI
 _TILE_CATEGORIES = ("resource-limit", "kernel-build", "accuracy", "crash", "timeout")
 
 
-def with_rechecks(
+def run_rechecks(
     report: Report,
     request: Request,
     options: Options,
@@ -56,10 +58,10 @@ def with_rechecks(
             for group in groups:
                 announce(f"rerun: {group.title}")
                 rechecks += rerun_group(report, group, request, setup, runner)
-    return adding(report, rechecks)
+    return add_rechecks(report, rechecks)
 
 
-def adding(report: Report, rechecks: Sequence[Recheck]) -> Report:
+def add_rechecks(report: Report, rechecks: Sequence[Recheck]) -> Report:
     """Add results to a report. Each replaces an earlier one of its check on its device, or none."""
     superseded = set()
     for recheck in rechecks:
@@ -192,3 +194,34 @@ def mark_stand_in(recheck: Recheck, target: Target) -> Recheck:
         detail += " That says little about the device on which the tests failed."
         recheck = replace(recheck, outcome="inconclusive")
     return replace(recheck, detail=detail, facts={**recheck.facts, STANDS_IN_FOR: "xpu"})
+
+
+# What the results of re-checks add up to: an exit status, and notes for the user.
+
+
+def get_preflight_status(report: Report) -> ExitStatus:
+    """Return the status of `recheck --gate` with no PATH. A stand-in cannot pass it."""
+    outcomes = {recheck.outcome for recheck in report.rechecks}
+    if "confirmed" in outcomes:
+        return ExitStatus.NEW_FAILURES
+    has_stand_in = any(STANDS_IN_FOR in recheck.facts for recheck in report.rechecks)
+    if outcomes == {"refuted"} and not has_stand_in:
+        return ExitStatus.OK
+    return ExitStatus.INCOMPLETE
+
+
+def list_open_questions(report: Report, request: Request) -> Iterator[str]:
+    """Yield a note for each thing that the results leave open."""
+    if report.groups and not report.rechecks:
+        yield (
+            "Nothing was re-checked: no rule of these causes names a probe. "
+            "Try --rerun 1, or --probe device."
+        )
+    if request.reruns and report.sources and not report.groups:
+        yield "No test was run again, as none is known to have failed."
+    has_uncompared_device = any(
+        recheck.group and recheck.device and recheck.same_device is None
+        for recheck in report.rechecks
+    )
+    if has_uncompared_device and not report.devices:
+        yield "The run does not name its device. Give --device NAME to compare it with this one."

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from xputriage.grouping.describe import make_empty_group
+from xputriage.grouping.error_kinds import make_empty_group
 from xputriage.grouping.same_cause import is_same_cause
 from xputriage.messages.tracebacks import DIED_IN_TEST
 from xputriage.model.causes import Error, Failure, Group
@@ -27,7 +27,7 @@ from xputriage.pipeline import Setup, run_triage
 from xputriage.projects.checkout import find_source
 from xputriage.readers.journal.recording import describe_status
 from xputriage.reproduce.commands import Commands
-from xputriage.reproduce.runner import FileRunner
+from xputriage.reproduce.runners import PytestRunner
 from xputriage.reproduce.shells import Invocation
 from xputriage.rules import RuleSet
 from xputriage.util.children import ChildExit, read_excerpt, run_child
@@ -44,13 +44,13 @@ _LOG = "results/rerun.log"
 _MAX_ID_LENGTH = 4000
 _MAX_CRASH_OUTPUT_BYTES = 64_000
 
-Result = Literal["same-cause", "another-cause", "passes-alone", "not-run"]
+TrialResult = Literal["same-cause", "another-cause", "passes-alone", "not-run"]
 
 
 class Trial(NamedTuple):
     """What one run of the failed tests showed."""
 
-    result: Result
+    result: TrialResult
     ending: ChildExit
     # The other cause, how the process died, or why nothing ran.
     reason: str = ""
@@ -60,7 +60,7 @@ class Trial(NamedTuple):
     error: str = ""
 
 
-class NotRunnable(Exception):
+class NotRunnableError(Exception):
     """A test cannot be run again. The message says why."""
 
 
@@ -69,7 +69,7 @@ class UnhealthyDeviceError(Exception):
 
 
 @dataclass(frozen=True)
-class LocalTrialRunner:
+class TrialRunner:
     """Runs trials on this machine."""
 
     setup: Setup
@@ -78,14 +78,14 @@ class LocalTrialRunner:
     seconds: float = TEST_SECONDS
     environment: Mapping[str, str] = field(default_factory=dict)
 
-    def trial(self, group: Group, failures: Sequence[Failure]) -> Trial:
+    def run_trial(self, group: Group, failures: Sequence[Failure]) -> Trial:
         """Run failures of one file in a fresh process, and compare them with the first's cause."""
-        command = build_command(failures, self.setup.commands(self.suites), self.setup.root)
+        command = build_command(failures, self.setup.make_commands(self.suites), self.setup.root)
         with make_scratch_folder() as scratch:
             ending = self._run_pytest(command, failures[0], scratch, self.seconds)
             return self._judge(group, failures, ending, scratch)
 
-    def trial_after(self, group: Group, failure: Failure, earlier: Sequence[NodeId]) -> Trial:
+    def run_trial_after(self, group: Group, failure: Failure, earlier: Sequence[NodeId]) -> Trial:
         """Run `earlier` and then the failure in one process, and judge only the failure.
 
         An id that names just a file has it imported.
@@ -93,7 +93,7 @@ class LocalTrialRunner:
         # A sample index would hold for the earlier tests too.
         failure = drop_sample_index(failure)
         root = self.setup.root
-        command = build_command([failure], self.setup.commands(self.suites), root)
+        command = build_command([failure], self.setup.make_commands(self.suites), root)
         tests = (*earlier, failure.test)
         real_paths = _resolve_files(tests, root)
         order = [
@@ -114,15 +114,17 @@ class LocalTrialRunner:
                 return Trial("not-run", ending, f"the test was not reached; {details}")
             return self._judge(group, [failure], ending, scratch, only=failure.test)
 
-    def _get_file_runner(self, failure: Failure) -> FileRunner:
-        return self.setup.commands(self.suites).runners[failure.suite_key]
+    def _get_file_runner(self, failure: Failure) -> PytestRunner:
+        return self.setup.make_commands(self.suites).runners[failure.suite_key]
 
     def _run_pytest(
         self, command: Invocation, failure: Failure, scratch: Path, seconds: float
     ) -> ChildExit:
         xml = scratch / _XML
         xml.parent.mkdir()
-        report_options = self._get_file_runner(failure).reporting(xml, scratch, failure.crashed)
+        report_options = self._get_file_runner(failure).list_report_arguments(
+            xml, scratch, failure.crashed
+        )
         return run_child(
             [self.python, *command.arguments, *report_options],
             scratch / _LOG,
@@ -166,25 +168,25 @@ def make_scratch_folder() -> Iterator[Path]:
 
 
 def build_command(failures: Sequence[Failure], commands: Commands, root: Path) -> Invocation:
-    """Return one command for failures of one file, or raise `NotRunnable`."""
+    """Return one command for failures of one file, or raise `NotRunnableError`."""
     for failure in failures:
         reason = explain_not_runnable(failure, commands)
         if reason:
-            raise NotRunnable(reason)
+            raise NotRunnableError(reason)
         is_text = failure.id.isprintable() and len(failure.id) <= _MAX_ID_LENGTH
         if failure.test.is_placeholder or not is_text or failure.suite_key not in commands.runners:
-            raise NotRunnable(f"'{fit_on_line(failure.id, 100)}' names no test.")
+            raise NotRunnableError(f"'{fit_on_line(failure.id, 100)}' names no test.")
 
     first = failures[0]
-    command = commands.start(first.suite_key, first.test.file, first.environment)
-    test_options = commands.own_arguments(first.suite_key, first.test)
+    command = commands.build_invocation(first.suite_key, first.test.file, first.environment)
+    test_options = commands.get_test_arguments(first.suite_key, first.test)
     selectors: list[str] = []
     for failure in failures:
         selectors += commands.runners[first.suite_key].select(failure.test, command.folder)
     # What counts is the path as pytest will read it, from its folder and up to any bracket.
     paths = [Path(command.folder, re.split(r"::|\[", selector)[0]) for selector in selectors]
     if not (paths and all(find_source(root, str(path)) for path in paths)):
-        raise NotRunnable(
+        raise NotRunnableError(
             f"{fit_on_line(first.id, 100)} is in no file under {root}. "
             "Give --root the checkout of the project under test."
         )
@@ -270,7 +272,7 @@ def _judge_crash_output(
         # Who reported the crash, xdist or we, is no part of its cause.
         original = replace(original, message=DIED_IN_TEST)
     new_group = make_empty_group(diagnosis.group_id, diagnosis.rule)
-    error = new_group.error(DIED_IN_TEST, diagnosis.evidence, "", diagnosis.facts)
+    error = new_group.make_error(DIED_IN_TEST, diagnosis.evidence, "", diagnosis.facts)
     if is_same_cause(error, original):
         return Trial("same-cause", ending, reason)
     return Trial("another-cause", ending, reason, (diagnosis.group_id, diagnosis.rule.category))
@@ -282,7 +284,11 @@ def _is_unexplained_crash(failure: Failure) -> bool:
 
 
 def _judge_report(
-    rerun: Report, ending: ChildExit, group: Group, failures: Sequence[Failure], runner: FileRunner
+    rerun: Report,
+    ending: ChildExit,
+    group: Group,
+    failures: Sequence[Failure],
+    runner: PytestRunner,
 ) -> Trial:
     """Compare the triage of a finished rerun with the failures that it ran again."""
     original = group.get_errors(failures[0])[0]

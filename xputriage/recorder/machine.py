@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 
 # The variables that choose a GPU.
-MASKS = (
+GPU_VARIABLES = (
     "ZE_AFFINITY_MASK",
     # Whether a number in that mask means a card or a tile.
     "ZE_FLAT_DEVICE_HIERARCHY",
@@ -28,7 +28,7 @@ _LIBRARIES = {"driver": "libze_intel_gpu.so.1", "level_zero": "libze_loader.so.1
 
 def identify_card(environment: Mapping[str, str]) -> str:
     """Return the settings that choose the first visible card, such as `ZE_AFFINITY_MASK=2`."""
-    settings = {name: "".join(environment.get(name, "").split()) for name in MASKS}
+    settings = {name: "".join(environment.get(name, "").split()) for name in GPU_VARIABLES}
     # A selector picks among the cards that the masks leave, by rules that only the probe knows.
     if not settings["ONEAPI_DEVICE_SELECTOR"]:
         # Intel's driver ignores the order of its mask.

@@ -4,6 +4,6 @@
 the two with a project's conventions.
 """
 
-from xputriage.reproduce.runner import FILE_RUNNERS, RUNNERS
+from xputriage.reproduce.runners import FILE_RUNNERS, RUNNERS
 
 __all__ = ["FILE_RUNNERS", "RUNNERS"]

@@ -13,7 +13,7 @@ from xputriage.options import SHELLS, Shell
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project
 from xputriage.reproduce import shells
-from xputriage.reproduce.runner import RUNNERS, FileRunner, Runner
+from xputriage.reproduce.runners import RUNNERS, PytestRunner, Runner
 from xputriage.reproduce.shells import Invocation
 
 # Windows allows a command 32,767 characters.
@@ -24,9 +24,9 @@ _Tests = dict[NodeId, None]
 
 
 class _LineTemplate(NamedTuple):
-    """A line of a `FileRunner`, but for the arguments that select its tests."""
+    """A line of a `PytestRunner`, but for the arguments that select its tests."""
 
-    runner: FileRunner
+    runner: PytestRunner
     folder: str
     prefix: str
     suffix: str
@@ -44,7 +44,7 @@ class Commands:
     ) -> None:
         self.suites = {suite.key: suite for suite in suites}
         # The runners of the suites whose tests are selected by file.
-        self.runners: dict[SuiteKey, FileRunner] = {}
+        self.runners: dict[SuiteKey, PytestRunner] = {}
         self._other_runners: dict[SuiteKey, Runner] = {}
         self._projects: dict[SuiteKey, Project] = {}
         self._tests_with_arguments: set[NodeId] = set()
@@ -53,11 +53,11 @@ class Commands:
             self._projects[key] = project
             self._tests_with_arguments.update(project.tests)
             runner = RUNNERS.get(suite.runner)
-            if isinstance(runner, FileRunner):
+            if isinstance(runner, PytestRunner):
                 self.runners[key] = runner
             elif runner:
                 self._other_runners[key] = runner
-        self._shell = shell or shells.default_shell()
+        self._shell = shell or shells.get_default_shell()
         self._checkout = checkout
         self._templates: dict[tuple[object, ...], _LineTemplate] = {}
 
@@ -91,7 +91,7 @@ class Commands:
         template = self._get_template(suite, scope, switches)
         arguments = template.runner.select(test, template.folder)
         if test in self._tests_with_arguments:
-            arguments = self.own_arguments(suite, test) + arguments
+            arguments = self.get_test_arguments(suite, test) + arguments
         return self._fill_template(template, arguments)
 
     def build_for_group(self, group: Group) -> Group:
@@ -121,7 +121,9 @@ class Commands:
             batches=_deduplicate_lines(batches),
         )
 
-    def start(self, suite: SuiteKey, file: str, switches: Mapping[str, str]) -> Invocation:
+    def build_invocation(
+        self, suite: SuiteKey, file: str, switches: Mapping[str, str]
+    ) -> Invocation:
         """Return how to run a file's tests, but for the arguments that select them."""
         project = self._projects[suite]
         folder = project.get_folder(file)
@@ -130,14 +132,14 @@ class Commands:
         arguments = self.runners[suite].START + (settings.arguments or ())
         return Invocation(folder.path, environment, arguments)
 
-    def own_arguments(self, suite: SuiteKey, test: NodeId) -> tuple[str, ...]:
+    def get_test_arguments(self, suite: SuiteKey, test: NodeId) -> tuple[str, ...]:
         """Return what one test needs besides the arguments of its file."""
         return self._projects[suite].tests.get(test, ())
 
     def _partition_failures(
         self, failures: Sequence[Failure]
     ) -> tuple[dict[_LineTemplate, _Tests], list[str]]:
-        """Return the tests that can share a `FileRunner`'s line, and the lines of all others."""
+        """Return the tests that can share a `PytestRunner`'s line, and the lines of all others."""
         by_template: dict[_LineTemplate, _Tests] = defaultdict(dict)
         by_suite: dict[SuiteKey, _Tests] = defaultdict(dict)
         own_lines = []
@@ -168,7 +170,7 @@ class Commands:
         return by_template, lines + own_lines
 
     def _find_test_with_file(self, failure: Failure) -> NodeId | None:
-        """Return the id by which a `FileRunner` selects the failure's test, if there is one."""
+        """Return the id by which a `PytestRunner` selects the failure's test, if there is one."""
         if not failure.reproduce or failure.suite_key not in self.runners:
             return None
         test = failure.test
@@ -200,7 +202,7 @@ class Commands:
         key = (suite, scope, *switches.items())
         template = self._templates.get(key)
         if template is None:
-            invocation = self.start(suite, get_file(scope), switches)
+            invocation = self.build_invocation(suite, get_file(scope), switches)
             prefix, suffix = shells.format_prefix_and_suffix(invocation, self._shell)
             template = _LineTemplate(self.runners[suite], invocation.folder, prefix, suffix)
             self._templates[key] = template
@@ -228,7 +230,7 @@ class Commands:
         project = self._projects[key]
         build = project.runners.get(suite.runner)
         settings = project.suites.get(key.name)
-        for invocation in runner.calls(named_tests, suite):
+        for invocation in runner.build_invocations(named_tests, suite):
             if build:
                 program = build.program.replace("{suite}", key.name) or invocation.program
                 invocation = invocation._replace(folder=build.folder, program=program)
@@ -237,7 +239,7 @@ class Commands:
                     environment=invocation.environment | (settings.environment or {}),
                     arguments=invocation.arguments + (settings.arguments or ()),
                 )
-            yield shells.line(invocation, self._shell)
+            yield shells.format_command(invocation, self._shell)
 
 
 def _deduplicate_lines(lines: Iterable[str]) -> tuple[str, ...]:
@@ -300,7 +302,7 @@ class CommandParts(NamedTuple):
 def split_commands(failures: Iterable[Failure]) -> Iterator[CommandParts]:
     """Split each failure's line around its test's id.
 
-    Lines of a `FileRunner` that differ only in that word can be one line with all of the words.
+    Lines of a `PytestRunner` that differ only in that word can be one line with all of the words.
     """
     id_start = 0
     shell: Shell = "posix"

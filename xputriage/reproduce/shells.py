@@ -26,14 +26,14 @@ class Invocation(NamedTuple):
     program: str = "python"
 
 
-def default_shell() -> Shell:
+def get_default_shell() -> Shell:
     """Return the shell of the system on which xputriage runs."""
     if os.name == "nt":
         return "powershell"
     return "posix"
 
 
-def line(invocation: Invocation, shell: Shell) -> str:
+def format_command(invocation: Invocation, shell: Shell) -> str:
     """Return the command as one line."""
     return "".join(format_prefix_and_suffix(invocation, shell))
 

@@ -5,7 +5,7 @@ from the candidates that `searching` finds. `authoring` serves `xputriage rules`
 """
 
 from xputriage.rules.loading import load_rules
-from xputriage.rules.matching import Diagnosis, RuleSet
+from xputriage.rules.matching import RuleMatch, RuleSet
 from xputriage.rules.rule import Description, Rule
 
-__all__ = ["Description", "Diagnosis", "Rule", "RuleSet", "load_rules"]
+__all__ = ["Description", "Rule", "RuleMatch", "RuleSet", "load_rules"]

@@ -16,7 +16,7 @@ from xputriage.model.report import Report
 from xputriage.model.results import Suite
 from xputriage.rules.context import detect_context
 from xputriage.rules.loading import DEFAULT_PRIORITY
-from xputriage.rules.matching import Diagnosis, RuleSet
+from xputriage.rules.matching import RuleMatch, RuleSet
 from xputriage.rules.rule import Example, Rule, list_needed_facts
 from xputriage.util.patterns import encode, get_pattern
 from xputriage.util.text import (
@@ -91,9 +91,9 @@ class Explanation(NamedTuple):
     """What the rules and the table of status codes say about a text."""
 
     # One at most, except for a bare number that means different things in different APIs.
-    causes: list[Diagnosis]
+    causes: list[RuleMatch]
     # Each code in the text, with the rule that matches it alone.
-    codes: dict[StatusCode, Diagnosis | None]
+    codes: dict[StatusCode, RuleMatch | None]
 
 
 def explain_error(rules: RuleSet, text: str, device: str = "") -> Explanation:
@@ -109,13 +109,13 @@ def explain_error(rules: RuleSet, text: str, device: str = "") -> Explanation:
     else:
         matches = _diagnose_pasted(rules, text, device)
     context = detect_context(Suite("", device, project=""), text)
-    match_by_rule: dict[str, Diagnosis] = {}
+    match_by_rule: dict[str, RuleMatch] = {}
     for match in matches:
         match_by_rule.setdefault(match.rule.id, match._replace(context=context))
     return Explanation(list(match_by_rule.values()), match_by_code)
 
 
-def _diagnose_pasted(rules: RuleSet, text: str, device: str) -> list[Diagnosis]:
+def _diagnose_pasted(rules: RuleSet, text: str, device: str) -> list[RuleMatch]:
     """Return the match of the first reading of the text that has one."""
     for raised, printed in split_pasted(text):
         match = rules.diagnose(raised, printed, device=device)
@@ -233,7 +233,7 @@ def _check_example(rules: RuleSet, rule: Rule, example: Example) -> Iterator[str
         )
 
 
-def _diagnose_example(rules: RuleSet, example: Example) -> Diagnosis | None:
+def _diagnose_example(rules: RuleSet, example: Example) -> RuleMatch | None:
     return rules.diagnose(
         example.message, example.output, example.test, example.suite, example.device
     )

@@ -14,7 +14,7 @@ from xputriage.model.report import PROBES
 from xputriage.rules.context import NAME_CONDITIONS, PATTERN_CONDITIONS, AdviceStep, Conditions
 from xputriage.rules.facts import DERIVATIONS
 from xputriage.rules.matching import RuleSet
-from xputriage.rules.rule import FORMATS, Example, Rule, Search, list_placeholders
+from xputriage.rules.rule import FORMATS, Example, Rule, RuleSearch, list_placeholders
 from xputriage.util.patterns import Pattern, get_pattern
 from xputriage.util.text import suggest
 from xputriage.util.yamlfile import Section, load_yaml
@@ -43,7 +43,7 @@ def load_rules(paths: Sequence[Path] = (), thorough: bool = False) -> RuleSet:
     built_in = _read_sections([_find_pack_folder()])
     rules = {rule_id: _parse_rule(section) for rule_id, section in built_in.items()}
     for rule_id, section in _read_sections(paths).items():
-        if section.flag("enabled", True):
+        if section.get_flag("enabled", True):
             if rule_id in rules:
                 _inherit_comparison_keys(section, rules[rule_id])
             rules[rule_id] = _parse_rule(section)
@@ -86,7 +86,7 @@ def _read_sections(paths: Iterable[Path]) -> dict[str, Section]:
             section.allow_only(_RULE_KEYS)
             rule_id = _parse_id(section)
             if rule_id in sections:
-                first = sections[rule_id].where("id")
+                first = sections[rule_id].locate("id")
                 message = f"duplicate id '{rule_id}', first at {first}. Rename one."
                 raise section.error("id", message)
             sections[rule_id] = section
@@ -119,38 +119,38 @@ def _read_rule_file(file: Path) -> Iterator[Section]:
 
 
 def _parse_rule(section: Section) -> Rule:
-    category = _check_choice(section, "category", section.text("category"), CATEGORIES)
+    category = _check_choice(section, "category", section.get_text("category"), CATEGORIES)
     when, when_facts = _parse_when(section)
     rule = Rule(
-        id=section.text("id"),
+        id=section.get_text("id"),
         category=category,
         priority=_parse_priority(section),
-        title=section.text("title"),
-        why=section.text("why", ""),
+        title=section.get_text("title"),
+        why=section.get_text("why", ""),
         steps=tuple(_parse_step(section, item) for item in _wrap_in_list(section.get("next"))),
         search=_parse_search(section),
-        location=section.where(),
-        status=section.texts("status"),
-        scope=_check_choice(section, "in", section.text("in", "raised"), _SCOPES),
+        location=section.locate(),
+        status=section.get_texts("status"),
+        scope=_check_choice(section, "in", section.get_text("in", "raised"), _SCOPES),
         wraps=_parse_wrapper(section),
-        sudden=section.flag("sudden"),
+        sudden=section.get_flag("sudden"),
         fatal=_parse_fatal(section),
-        vague=section.flag("vague"),
+        vague=section.get_flag("vague"),
         when=when,
         when_facts=when_facts,
         facts=_parse_facts(section),
-        group_by=section.texts("group_by"),
-        breaks_process=section.flag("breaks_process", category == "device-lost"),
-        family=section.texts("family"),
-        strikes_anywhere=section.flag(
+        group_by=section.get_texts("group_by"),
+        breaks_process=section.get_flag("breaks_process", category == "device-lost"),
+        family=section.get_texts("family"),
+        strikes_anywhere=section.get_flag(
             "strikes_anywhere", category in _CATEGORIES_THAT_STRIKE_ANYWHERE
         ),
-        subject=section.text("subject", ""),
-        wrong_result=section.flag("wrong_result", category == "accuracy"),
-        hides_child=section.flag("hides_child"),
-        owner=section.text("owner", ""),
+        subject=section.get_text("subject", ""),
+        wrong_result=section.get_flag("wrong_result", category == "accuracy"),
+        hides_child=section.get_flag("hides_child"),
+        owner=section.get_text("owner", ""),
         probe=_parse_probe(section),
-        links=section.texts("links"),
+        links=section.get_texts("links"),
         examples=_parse_examples(section, "examples"),
         counterexamples=_parse_examples(section, "counterexamples"),
     )
@@ -161,7 +161,7 @@ def _parse_rule(section: Section) -> Rule:
 
 
 def _parse_id(section: Section) -> str:
-    rule_id = section.text("id")
+    rule_id = section.get_text("id")
     if not _ID.fullmatch(rule_id) or rule_id.startswith("unknown-"):
         fix = "Use letters, digits and hyphens, and do not start with 'unknown-'."
         raise section.error("id", f"'{rule_id}' cannot be an id. {fix}")
@@ -178,7 +178,7 @@ def _parse_priority(section: Section) -> int:
 def _parse_probe(section: Section) -> str | None:
     if not section.get("probe"):
         return None
-    return _check_choice(section, "probe", section.text("probe"), PROBES)
+    return _check_choice(section, "probe", section.get_text("probe"), PROBES)
 
 
 def _parse_wrapper(section: Section) -> tuple[Category, ...]:
@@ -197,15 +197,15 @@ def _parse_fatal(section: Section) -> Pattern | None:
     if value is True:
         # This is in every output.
         return get_pattern("")
-    return _compile_pattern(section, "fatal", section.text("fatal"))
+    return _compile_pattern(section, "fatal", section.get_text("fatal"))
 
 
-def _parse_search(section: Section) -> Search:
+def _parse_search(section: Section) -> RuleSearch:
     match = _parse_patterns(section, "match")
     status = _parse_status(section)
     if not match and not status:
         raise section.error("match", "the rule looks for nothing. Add 'match' or 'status'.")
-    search = Search(
+    search = RuleSearch(
         match=match,
         status=status,
         requires=_parse_patterns(section, "requires"),
@@ -217,14 +217,14 @@ def _parse_search(section: Section) -> Search:
 
 
 @cache
-def _intern_search(search: Search) -> Search:
+def _intern_search(search: RuleSearch) -> RuleSearch:
     """Return one object for all equal searches, so that matching can key its results by `id`."""
     return search
 
 
 def _parse_status(section: Section) -> frozenset[str]:
     names: set[str] = set()
-    for wildcard in section.texts("status"):
+    for wildcard in section.get_texts("status"):
         matching = match_code_names(wildcard)
         if not matching:
             fix = suggest(wildcard, load_codes(), "`xputriage explain CODE` gives a code's name.")
@@ -240,7 +240,7 @@ def _parse_when(section: Section) -> tuple[dict[str, Pattern], dict[str, Pattern
         return {}, {}
     when.allow_only((*_WHEN_KEYS, "facts"))
     on_context = {
-        key: _compile_pattern(when, key, when.text(key)) for key in _WHEN_KEYS if key in when
+        key: _compile_pattern(when, key, when.get_text(key)) for key in _WHEN_KEYS if key in when
     }
     on_facts = {
         name: _compile_pattern(when, "facts", rf"\A(?:{value})\z")
@@ -266,7 +266,7 @@ def _parse_step(section: Section, item: object) -> AdviceStep:
         raise section.error("next", f"each of 'next' must be text, or have 'do'. {fix}")
     item.allow_only(_STEP_KEYS)
     return AdviceStep(
-        text=item.text("do"),
+        text=item.get_text("do"),
         when=_parse_step_conditions(item, "when"),
         unless=_parse_step_conditions(item, "unless"),
     )
@@ -280,11 +280,11 @@ def _parse_step_conditions(step: Section, key: str) -> Conditions:
     conditions: Conditions = {}
     for name in mapping:
         if name in PATTERN_CONDITIONS:
-            conditions[name] = _compile_pattern(mapping, name, mapping.text(name))
+            conditions[name] = _compile_pattern(mapping, name, mapping.get_text(name))
         elif NAME_CONDITIONS[name]:
             conditions[name] = _parse_choices(mapping, name, NAME_CONDITIONS[name])
         else:
-            conditions[name] = mapping.texts(name)
+            conditions[name] = mapping.get_texts(name)
     return conditions
 
 
@@ -304,7 +304,7 @@ def _parse_example(section: Section, key: str, item: object) -> Example:
     if not item.keys() <= set(Example._fields):
         fix = "Put a message that holds ': ' in quotes."
         raise item.error("", f"an example has only the keys {', '.join(Example._fields)}. {fix}")
-    texts = {name: item.text(name) for name in item if name != "facts"}
+    texts = {name: item.get_text(name) for name in item if name != "facts"}
     return Example(_parse_facts(item), **texts)
 
 
@@ -358,7 +358,7 @@ def _get_mapping(section: Section, key: str) -> Section | None:
 
 
 def _parse_choices(section: Section, key: str, choices: Collection[_Choice]) -> tuple[_Choice, ...]:
-    return tuple(_check_choice(section, key, value, choices) for value in section.texts(key))
+    return tuple(_check_choice(section, key, value, choices) for value in section.get_texts(key))
 
 
 def _check_choice(section: Section, key: str, value: str, choices: Collection[_Choice]) -> _Choice:
@@ -370,7 +370,7 @@ def _check_choice(section: Section, key: str, value: str, choices: Collection[_C
 
 
 def _parse_patterns(section: Section, key: str) -> tuple[Pattern, ...]:
-    return tuple(_compile_pattern(section, key, source) for source in section.texts(key))
+    return tuple(_compile_pattern(section, key, source) for source in section.get_texts(key))
 
 
 def _compile_pattern(section: Section, key: str, source: str) -> Pattern:

@@ -30,7 +30,7 @@ _EXCEPTION = get_pattern(
 _ASSERTION = get_pattern(r"\A[^\w\n]*(?:E[ ]+)?(?:assert\b|AssertionError\b)")
 
 
-class Diagnosis(NamedTuple):
+class RuleMatch(NamedTuple):
     """The result of `RuleSet.diagnose`: the rule that won, and what it matched."""
 
     rule: Rule
@@ -69,7 +69,7 @@ class RuleSet:
         return len(self._rules)
 
     @property
-    def looks_at_context(self) -> bool:
+    def has_conditions(self) -> bool:
         """Whether a diagnosis can depend on the test, the suite or the device."""
         return bool(self._conditional_rules)
 
@@ -79,7 +79,7 @@ class RuleSet:
 
     def diagnose(
         self, raised: str, printed: str = "", test: str = "", suite: str = "", device: str = ""
-    ) -> Diagnosis | None:
+    ) -> RuleMatch | None:
         """Return the winning rule's match. `test`, `suite` and `device` serve only `when`."""
         excluded: tuple[Rule, ...] = ()
         if self._conditional_rules:
@@ -97,7 +97,7 @@ class RuleSet:
 
     def _choose_rule(
         self, raised: str, printed: str, excluded: tuple[Rule, ...]
-    ) -> Diagnosis | None:
+    ) -> RuleMatch | None:
         message = self._scanner.scan(raised, "raised", excluded)
         if not printed:
             return _find_best_match(message.rules, message, None)
@@ -132,7 +132,7 @@ def _is_fatal(rule: Rule, output: ScannedText) -> bool:
     return bool(rule.fatal and rule.fatal.search(output.masked))
 
 
-def _narrow_wrapper(wrapper: Diagnosis, output: ScannedText, message: ScannedText) -> Diagnosis:
+def _narrow_wrapper(wrapper: RuleMatch, output: ScannedText, message: ScannedText) -> RuleMatch:
     """Return a more specific wrapper of the same category, if the output shows one.
 
     A crashed worker that printed a segfault is then open only to what explains a segfault.
@@ -143,8 +143,8 @@ def _narrow_wrapper(wrapper: Diagnosis, output: ScannedText, message: ScannedTex
 
 
 def _find_wrapped_error(
-    wrapper: Diagnosis, output: ScannedText, message: ScannedText
-) -> Diagnosis | None:
+    wrapper: RuleMatch, output: ScannedText, message: ScannedText
+) -> RuleMatch | None:
     return _find_best_match(_list_overriding_rules(wrapper.rule, output), output, message)
 
 
@@ -158,7 +158,7 @@ def _list_overriding_rules(wrapper: Rule, output: ScannedText) -> list[Rule]:
 
 def _find_best_match(
     rules: list[Rule], text: ScannedText, other: ScannedText | None
-) -> Diagnosis | None:
+) -> RuleMatch | None:
     """Pick the highest priority. Among equals the earliest match wins, which is the innermost."""
     best: Rule | None = None
     best_span = (0, 0)
@@ -181,7 +181,7 @@ def _find_best_match(
             best_facts = facts
     if best is None:
         return None
-    return Diagnosis(best, _make_group_id(best, best_facts), text.quote_line(best_span), best_facts)
+    return RuleMatch(best, _make_group_id(best, best_facts), text.quote_line(best_span), best_facts)
 
 
 def _make_group_id(rule: Rule, facts: dict[str, Fact]) -> str:

@@ -39,7 +39,7 @@ class Example(NamedTuple):
     device: str = ""
 
 
-class Search(NamedTuple):
+class RuleSearch(NamedTuple):
     """What a rule looks for. Rules with equal searches share one result."""
 
     match: tuple[Pattern, ...]
@@ -62,7 +62,7 @@ class Rule:
     why: str
     # The `next` key.
     steps: tuple[AdviceStep, ...]
-    search: Search
+    search: RuleSearch
     # Where the rule is defined: `file:line`.
     location: str
     # The `status` entries as they were written, wildcards included.

@@ -17,7 +17,7 @@ from xputriage.messages.non_evidence import PRINTED_MASKS, RAISED_MASKS, Mask, b
 from xputriage.messages.status_codes import SPELLINGS, Spelling, find_codes, load_codes
 from xputriage.model.causes import Fact
 from xputriage.rules.facts import DERIVATIONS, parse_fact
-from xputriage.rules.rule import Rule, Search
+from xputriage.rules.rule import Rule, RuleSearch
 from xputriage.util.patterns import Pattern, PatternSet, Span, encode, mask_digits
 from xputriage.util.text import fit_on_line, strip_colours
 
@@ -186,7 +186,9 @@ class SearchHit(NamedTuple):
     facts: dict[str, Fact]
 
 
-def run_search(search: Search, text: ScannedText, other: ScannedText | None) -> SearchHit | None:
+def run_search(
+    search: RuleSearch, text: ScannedText, other: ScannedText | None
+) -> SearchHit | None:
     """Search one of a failure's two texts. The `other` one adds facts.
 
     If the other text is what was raised, it also counts for `requires` and `unless`.
@@ -212,7 +214,7 @@ def run_search(search: Search, text: ScannedText, other: ScannedText | None) -> 
     return SearchHit(offsets.span, facts)
 
 
-def _find_offsets_by_shape(search: Search, text: ScannedText) -> _Offsets | None:
+def _find_offsets_by_shape(search: RuleSearch, text: ScannedText) -> _Offsets | None:
     cached = text.shape.offsets
     if id(search) in cached:
         return cached[id(search)]
@@ -223,7 +225,7 @@ def _find_offsets_by_shape(search: Search, text: ScannedText) -> _Offsets | None
     return offsets
 
 
-def _find_offsets(search: Search, text: ScannedText, other_data: bytes) -> _Offsets | None:
+def _find_offsets(search: RuleSearch, text: ScannedText, other_data: bytes) -> _Offsets | None:
     data = text.masked
     other_counts = text.kind == "printed"
     for pattern in search.unless:
@@ -249,7 +251,7 @@ def _find_offsets(search: Search, text: ScannedText, other_data: bytes) -> _Offs
     return _Offsets(match.span, facts)
 
 
-def _find_match(search: Search, text: ScannedText) -> _Offsets | None:
+def _find_match(search: RuleSearch, text: ScannedText) -> _Offsets | None:
     """Find the first pattern of `match` that occurs, or else the first code of `status`."""
     first_span = None
     facts: dict[str, _Capture | Fact] = {}

@@ -38,18 +38,18 @@ class Excuses:
         """Sort a session's failures. This changes the session, so do not use it afterwards."""
         setup = self._setup
         fragment = session.fragment
-        failed = [str(test) for test in fragment.faults]
+        failed = [str(test) for test in fragment.failures]
         if not self.may_excuse or not failed:
             return FailedTests([], failed)
         # With these, the suite is recognised in a baseline from its first test on.
         for test in session.pending:
-            fragment.record(NodeId.parse(test), "skipped")
+            fragment.record_outcome(NodeId.parse(test), "skipped")
         name_suite(fragment, setup.projects, setup.projects.get(setup.options.project))
-        run = setup.assemble(Inputs([fragment]))
+        run = setup.merge(Inputs([fragment]))
         report = self._add_statuses(setup.group_run(run))
         known = {failure.test for failure in report.failures() if failure.status == "known"}
         # Merging may respell the ids, but keeps their order.
-        merged_ids = list(run.suites[0].faults)
+        merged_ids = list(run.suites[0].failures)
         if len(merged_ids) != len(failed):
             return FailedTests([], failed)
         tests = FailedTests([], [])

@@ -210,7 +210,7 @@ def complete_junit_files(folder: Path, setup: Setup) -> Iterator[Problem]:
             continue
         name_suite(fragment, setup.projects, setup.projects.get(setup.options.project))
         try:
-            report = setup.group_run(setup.assemble(Inputs([fragment])))
+            report = setup.group_run(setup.merge(Inputs([fragment])))
             with open_atomically(Path(path)) as out:
                 outputs.write(report, "junit", out)
         except XputriageError as error:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.readers.journal.recording import name_card
-from xputriage.recheck.health import Health
+from xputriage.recheck.health import GpuHealth
 from xputriage.recorder.journal import Journal
 from xputriage.rules import RuleSet
 
@@ -31,7 +31,7 @@ class GpuMonitor:
         self._rules = rules
         self._scratch = scratch
         self._notify = notify
-        self._health = Health()
+        self._health = GpuHealth()
         self.unhealthy_cards: set[str] = set()
         self._absent_cards: set[str] = set()
         # When each GPU first came under suspicion since it was last probed.
@@ -53,7 +53,7 @@ class GpuMonitor:
             since = self._suspected_since.pop(gpu, None)
             if since is None or gpu.card in self.unhealthy_cards | self._absent_cards:
                 return
-            health, detail = self._health.of(gpu.python, gpu.card, self._rules, self._scratch)
+            health, detail = self._health.check(gpu.python, gpu.card, self._rules, self._scratch)
             self._journal.event(
                 "probe",
                 host=gpu.host,

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from xputriage.recorder.journal import make_id
-from xputriage.recorder.machine import MASKS
+from xputriage.recorder.machine import GPU_VARIABLES
 from xputriage.recorder.masking import is_secret_name
 
 # Temporary folders and names, hashes and UUIDs, and numbers.
@@ -51,7 +51,7 @@ def describe_call(
         for name, value in sorted(environment.items())
         if inherited.get(name) != value and name not in _SHELL_VARIABLES
     }
-    gpu_choice = [f"{name}={changed.get(name, '')}" for name in MASKS]
+    gpu_choice = [f"{name}={changed.get(name, '')}" for name in GPU_VARIABLES]
     variables = [f"{name}={value}" for name, value in changed.items() if not is_secret_name(name)]
     parts = [directory, python, *arguments, *variables]
     stable_parts = [_VOLATILE.sub("#", part) for part in parts]

@@ -250,7 +250,7 @@ class Round:
         if session:
             state["finished_tests"] = sorted(session.done())
             state["fatal_files"] = sorted(session.fatal_files)
-            state["has_failures"] = bool(session.fragment.faults)
+            state["has_failures"] = bool(session.fragment.failures)
             if is_first_process:
                 state["results"] = _list_results(session)
         return state
@@ -328,10 +328,10 @@ def _list_results(session: Session) -> list[tuple[str, ...]]:
     for scope, outcomes in fragment.tests.items():
         for name, outcome in outcomes.items():
             test = NodeId(scope, name)
-            if test in fragment.faults:
-                fault = fragment.faults[test][0]
-                traceback = fault.traceback or f"E   {fault.message}"
-                results.append((str(test), outcome, fault.message, traceback, fault.output))
+            if test in fragment.failures:
+                failure = fragment.failures[test][0]
+                traceback = failure.traceback or f"E   {failure.message}"
+                results.append((str(test), outcome, failure.message, traceback, failure.output))
             elif name:
                 # What has no name is a skipped module, which pytest reports again by itself.
                 results.append((str(test), outcome))

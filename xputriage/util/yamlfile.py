@@ -26,13 +26,13 @@ class Section(dict[str, Any]):
     line: int
     key_lines: dict[str, int]
 
-    def where(self, key: str = "") -> str:
+    def locate(self, key: str = "") -> str:
         """Return `file:line` of a key, or of the mapping if it has no such key."""
         return f"{self.source}:{self.key_lines.get(key, self.line)}"
 
     def error(self, key: str, message: str) -> XputriageError:
         """Return an error that points at a key."""
-        return XputriageError(f"{self.where(key)}: {message}")
+        return XputriageError(f"{self.locate(key)}: {message}")
 
     def allow_only(self, allowed: Collection[str]) -> None:
         """Raise an error for the first key that is not allowed."""
@@ -41,7 +41,7 @@ class Section(dict[str, Any]):
                 fix = suggest(key, allowed, f"Use: {', '.join(allowed)}.")
                 raise self.error(key, f"unknown key '{key}'. {fix}")
 
-    def text(self, key: str, default: str | None = None) -> str:
+    def get_text(self, key: str, default: str | None = None) -> str:
         """Return a string; without a default the key is required."""
         value = self.get(key, default)
         if isinstance(value, str):
@@ -50,7 +50,7 @@ class Section(dict[str, Any]):
             raise self.error(key, f"'{key}' must be text; put it in quotes.")
         raise self.error(key, f"'{key}' is missing; add it.")
 
-    def texts(self, key: str) -> tuple[str, ...]:
+    def get_texts(self, key: str) -> tuple[str, ...]:
         """Return a list of strings, which may be written as one string or left out."""
         values = self.get(key)
         if values is None:
@@ -61,7 +61,7 @@ class Section(dict[str, Any]):
             raise self.error(key, f"'{key}' must be text or a list of texts; put each in quotes.")
         return tuple(values)
 
-    def flag(self, key: str, default: bool = False) -> bool:
+    def get_flag(self, key: str, default: bool = False) -> bool:
         """Return a boolean."""
         value = self.get(key, default)
         if not isinstance(value, bool):

@@ -273,7 +273,7 @@ def _parse_node_id(text: str, source: str) -> Entry | None:
     match = _NODE_ID.fullmatch(node_id.strip())
     if match is None or node_id.endswith("@regexp"):
         return None
-    scope, name = NodeId.typed(_strip_remark(match[1]))
+    scope, name = NodeId.parse_typed(_strip_remark(match[1]))
     if not name:
         return None
     return Entry(source, text, "test", scope, name, suite=suite.strip())
@@ -298,7 +298,7 @@ def _format_listed_test(test: ListedTest) -> str:
 
 def format_case_line(suite: Suite, test: NodeId) -> str:
     """Return the line that torch-xpu-ops' CI compares, with its spaces normalised as there."""
-    fields = (suite.name, *suite.junit_names(test))
+    fields = (suite.name, *suite.get_junit_names(test))
     return ",".join(" ".join(field.split()) for field in fields)
 
 

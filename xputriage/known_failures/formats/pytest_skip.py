@@ -63,7 +63,7 @@ def _parse_line(line: str, source: str, suite: str, fields: HeadingFields) -> En
         raise _NotAnEntryError("pytest-skip reads the comment as part of the name; move it up.")
     if not _TEST.fullmatch(test):
         raise _NotAnEntryError("write a pytest node id, a test's name or 'suite,classname,name'.")
-    scope, name = NodeId.typed(test)
+    scope, name = NodeId.parse_typed(test)
     return Entry(source, line, kind, scope, name, regex, suite, for_pytest_skip=True, **fields)
 
 

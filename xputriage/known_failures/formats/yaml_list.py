@@ -45,16 +45,16 @@ def _parse_item(item: Section) -> Iterator[Entry]:
     if not tests:
         raise item.error("tests", "'tests' is missing; add a node id or a list of them.")
     template = Entry(
-        item.where(),
+        item.locate(),
         text="",
         kind="test",
         suite=_read_text(item, "suite"),
         causes=_read_texts(item, "cause"),
         message=_read_text(item, "message"),
         devices=_read_texts(item, "device"),
-        issue=item.text("issue", ""),
+        issue=item.get_text("issue", ""),
         expires=_read_expiry(item),
-        flaky=item.flag("flaky"),
+        flaky=item.get_flag("flaky"),
     )
     for test in tests:
         if not any(map(str.isalnum, test)) and not template.names_a_cause:
@@ -77,13 +77,13 @@ def _parse_test(text: str, template: Entry) -> Entry:
         return replace(
             template, text=text, kind="case", scope=case.scope, name=case.name, suite=suite
         )
-    test = NodeId.typed(name)
+    test = NodeId.parse_typed(name)
     return replace(template, text=text, scope=test.scope, name=test.name)
 
 
 def _read_texts(item: Section, key: str) -> tuple[str, ...]:
     """Return a key's texts. A key left empty is an error, as it would silently widen the entry."""
-    texts = tuple(text.strip() for text in item.texts(key))
+    texts = tuple(text.strip() for text in item.get_texts(key))
     if key in item and not (texts and all(texts)):
         raise item.error(key, f"'{key}' is empty. Give it a value or remove it.")
     return texts
@@ -92,7 +92,7 @@ def _read_texts(item: Section, key: str) -> tuple[str, ...]:
 def _read_text(item: Section, key: str) -> str:
     if not _read_texts(item, key):
         return ""
-    return item.text(key)
+    return item.get_text(key)
 
 
 def _read_expiry(item: Section) -> date | None:

@@ -115,7 +115,7 @@ class _PlaceIndex:
         }
         # The columns of the picture of platforms. It has none where no cause has two to name.
         self.platform_columns = []
-        if any(map(platform_summary.platforms, report.groups)):
+        if any(map(platform_summary.describe_platforms, report.groups)):
             self.platform_columns = names
 
     def get_number(self, failure: Failure) -> int:

@@ -26,14 +26,14 @@ _MAX_FILTER_LENGTH = 8000
 class Runner(Protocol):
     """A test runner that makes whole commands from the names of tests."""
 
-    def calls(self, tests: Sequence[NodeId], suite: Suite) -> Iterable[Invocation]:
+    def build_invocations(self, tests: Sequence[NodeId], suite: Suite) -> Iterable[Invocation]:
         """Return the fewest commands that run these tests, and none for one that it cannot run.
 
         The ids come from a report, so none may become an option, or the program to run.
         """
 
 
-class FileRunner:
+class PytestRunner:
     """pytest. An id is `file.py::Class::test[1]`.
 
     It is no `Runner`: its commands depend on a project's conventions for each folder, so `Commands`
@@ -90,7 +90,7 @@ class FileRunner:
                 return find_own_file(file.replace("\\", "/"), traceback)
         return find_own_file("", traceback)
 
-    def reporting(self, xml: Path, scratch: Path, may_crash: bool) -> list[str]:
+    def list_report_arguments(self, xml: Path, scratch: Path, may_crash: bool) -> list[str]:
         """Return the arguments that make it name each test in its log, and write `xml`."""
         arguments = ["--verbosity=1", f"--junitxml={xml}", "-o", f"cache_dir={scratch}"]
         if may_crash:
@@ -118,7 +118,7 @@ def _make_path_argument(scope: str, folder: str) -> str | None:
 class CTestRunner:
     """CTest. An id is the test's name."""
 
-    def calls(self, tests: Sequence[NodeId], suite: Suite) -> Iterator[Invocation]:
+    def build_invocations(self, tests: Sequence[NodeId], suite: Suite) -> Iterator[Invocation]:
         for pattern in _join_patterns(escape(str(test)) for test in tests):
             # Without `--no-tests`, it would run nothing in the wrong folder, and succeed.
             arguments = ("--output-on-failure", "--no-tests=error", "-R", pattern)
@@ -133,7 +133,7 @@ class GoogleTestRunner:
     # A filter has no escapes for these, but `?` stands for any character. A final `*` is meant.
     _SPECIAL = re.compile(r"[-:*](?!$)|[-:]")
 
-    def calls(self, tests: Sequence[NodeId], suite: Suite) -> Iterator[Invocation]:
+    def build_invocations(self, tests: Sequence[NodeId], suite: Suite) -> Iterator[Invocation]:
         program = "path/to/PROGRAM"
         if self._PROGRAM_NAME.fullmatch(suite.name):
             program = f"./{suite.name}"
@@ -150,7 +150,7 @@ class LitRunner:
     # A GoogleTest program and one of its tests, or a shard: `Unit :: ir/IRTests/Suite/Test`.
     _UNIT_TEST = re.compile(r"(?P<program>.*? :: .*?Tests?(?:_exe)?/)(?P<test>\w+(?:/\w+)+)")
 
-    def calls(self, tests: Sequence[NodeId], suite: Suite) -> Iterator[Invocation]:
+    def build_invocations(self, tests: Sequence[NodeId], suite: Suite) -> Iterator[Invocation]:
         file_patterns = []
         filters_by_program: dict[str, list[str]] = defaultdict(list)
         for name in map(str, tests):
@@ -187,7 +187,7 @@ class BenchmarkRunner:
     # `--only path:FILE,class:NAME` would run any file that a report names.
     _MODEL_NAME = re.compile(r"\w[\w./-]{0,200}", re.ASCII)
 
-    def calls(self, tests: Sequence[NodeId], suite: Suite) -> Iterator[Invocation]:
+    def build_invocations(self, tests: Sequence[NodeId], suite: Suite) -> Iterator[Invocation]:
         benchmark = benchmarks.parse_benchmark(suite.name)
         names = {test.function for test in tests}
         models = sorted(filter(self._MODEL_NAME.fullmatch, names))
@@ -258,12 +258,14 @@ def _split_filter(words: Iterable[str]) -> Iterator[list[str]]:
 
 
 # By `Suite.runner`. The tests of a runner that is not here get no command.
-RUNNERS: dict[str, Runner | FileRunner] = {
-    "pytest": FileRunner(),
+RUNNERS: dict[str, Runner | PytestRunner] = {
+    "pytest": PytestRunner(),
     "ctest": CTestRunner(),
     "gtest": GoogleTestRunner(),
     "lit": LitRunner(),
     benchmarks.RUNNER: BenchmarkRunner(),
 }
 # Those that select tests by their files, so that the commands of any few tests can be joined.
-FILE_RUNNERS = {name: runner for name, runner in RUNNERS.items() if isinstance(runner, FileRunner)}
+FILE_RUNNERS = {
+    name: runner for name, runner in RUNNERS.items() if isinstance(runner, PytestRunner)
+}

@@ -16,8 +16,8 @@ from measuring import MAKE_NIGHTLY, Cost, measure, triage
 
 import xputriage
 from xputriage.model.ids import parse_classname
-from xputriage.recorder import collection
 from xputriage.recorder.journal import Journal
+from xputriage.recorder.results import save_collection
 
 TESTS = 20_000
 MAX_MILLISECONDS = 0.3
@@ -63,9 +63,9 @@ def check_recording_cost(folder: Path, rounds: int) -> bool:
 def record(report: Path, folder: Path, workers: int) -> None:
     """Write the journals of the xdist session that would have given this report."""
     cases = list(ElementTree.parse(report).iter("testcase"))
-    ids = (f"{parse_classname(case.get('classname', ''))}::{case.get('name')}" for case in cases)
+    ids = [f"{parse_classname(case.get('classname', ''))}::{case.get('name')}" for case in cases]
     controller = Journal(folder, "controller", junit=report.name)
-    saved = collection.save(folder, controller.id, [SimpleNamespace(nodeid=i) for i in ids])
+    saved = save_collection(folder, controller.id, [SimpleNamespace(nodeid=i) for i in ids], ids)
     for number in range(workers):
         names = {"session": controller.id, "controller": controller.id, "worker": f"gw{number}"}
         journal = Journal(folder, "worker", **names)

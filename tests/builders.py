@@ -113,7 +113,9 @@ def _make_failure(test_id, built_suite, error, source):
         message=error.message,
         evidence=error.evidence or error.message,
         location=error.location,
-        further_errors=tuple(other.kind.make_error(other.message, "", "", ()) for other in error.others),
+        further_errors=tuple(
+            other.kind.make_error(other.message, "", "", ()) for other in error.others
+        ),
     )
 
 

@@ -1,1 +1,1 @@
-"""Follows docs/migrating.md in the projects' own workflows, with GitHub replaced by stand-ins."""
+"""Follows docs/guides/migrating.md in the projects' own workflows, with GitHub replaced by stand-ins."""

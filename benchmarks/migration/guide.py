@@ -1,4 +1,4 @@
-"""Makes the changes that docs/migrating.md asks for. A block's first line says where it goes."""
+"""Makes the changes that docs/guides/migrating.md asks for. A block's first line says where it goes."""
 
 import re
 import textwrap
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/migrating.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs/guides/migrating.md"
 
 
 class Mismatch(Exception):

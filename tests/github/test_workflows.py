@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.github.workflows import ACTION, DOCUMENTED, PAGE, USES, get_inputs, list_steps
+from tests.github.workflows import ACTION, DOCUMENTED, USES, get_inputs, list_steps
 from tests.support import REPO, write
 
 
@@ -61,7 +61,8 @@ def test_no_input_is_pasted_into_a_script():
 
 
 def test_the_page_lists_every_input_and_output():
-    listed = re.findall(r"^\| `([\w-]+)` \|", PAGE, re.MULTILINE)
+    page = (REPO / "docs/reference/github.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| `([\w-]+)` \|", page.partition("## The Action")[2], re.MULTILINE)
     assert listed == [*ACTION["inputs"], *ACTION["outputs"]]
 
 

@@ -7,7 +7,7 @@ import yaml
 from tests.support import REPO
 
 ACTION = yaml.safe_load((REPO / "action.yml").read_bytes())
-PAGE = (REPO / "docs" / "action.md").read_text(encoding="utf-8")
+PAGE = (REPO / "docs/guides/github-actions.md").read_text(encoding="utf-8")
 USES = "OWNER/xputriage@REF"
 DOCUMENTED = dict(
     zip(

@@ -22,7 +22,7 @@ def bare_machine(no_gpu, monkeypatch):
 
 def test_every_probe_has_a_check_and_a_row_in_the_docs():
     assert tuple(CHECKS) == PROBES
-    record = (REPO / "docs" / "tested.md").read_text("utf-8")
+    record = (REPO / "docs/explanation/tested.md").read_text("utf-8")
     assert [name for name in PROBES if f"| `{name}` |" not in record] == []
 
 

@@ -149,9 +149,8 @@ def test_check_finds_a_rule_that_steals_a_built_in_example(rule_file):
 
 
 def test_the_rules_in_the_guide_hold(rule_file):
-    guide = (REPO / "docs" / "writing-rules.md").read_text("utf-8")
-    added, advising, switched_off = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
-    added += advising
+    guide = (REPO / "docs/guides/write-a-rule.md").read_text("utf-8")
+    added, switched_off = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
     rules = load_rules([rule_file(added + switched_off)])
     assert rules.get("farm-tile-offline")
     assert check_rules(rules) == []

@@ -41,9 +41,9 @@ def test_every_rule_explains_and_advises(pack):
 
 
 def test_the_reference_is_current(pack):
-    written = (REPO / "docs" / "rules.md").read_text("utf-8")
+    written = (REPO / "docs/reference/rules.md").read_text("utf-8")
     current = written == format_rule_reference(select_rules(pack, (), None)) + "\n"
-    assert current, "Run: xputriage rules list --format markdown > docs/rules.md"
+    assert current, "Run: xputriage rules list --format markdown > docs/reference/rules.md"
 
 
 @pytest.mark.parametrize(

@@ -29,9 +29,9 @@ _REFERENCE_INTRODUCTION = """\
 
 Every kind of error that xputriage knows, by category. `<name>` stands for a fact taken from the
 failure. `xputriage explain TEXT` finds the rule for a message, `xputriage rules show ID` adds its
-patterns, and [Writing rules](writing-rules.md) says how to add your own.
+patterns, and [Writing a rule](../guides/write-a-rule.md) says how to add your own.
 
-This page is generated: `xputriage rules list --format markdown > docs/rules.md`.
+This page is generated: `xputriage rules list --format markdown > docs/reference/rules.md`.
 """
 # What `explain --json` gives where no single rule knows the error.
 _UNKNOWN_ERROR: dict[str, Any] = {

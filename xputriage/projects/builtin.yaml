@@ -1,4 +1,4 @@
-# docs/reproduce.md explains the keys. The first project that recognises a report wins.
+# docs/reference/reproduce.md explains the keys. The first project that recognises a report wins.
 - name: triton
   detect:
     - ^python/test/(unit|regression|gluon|tutorials)/

@@ -21,7 +21,6 @@ from xputriage.recheck.request import Request, Target
 from xputriage.recheck.rerun import rerun_group
 from xputriage.recheck.trials import make_scratch_folder
 
-
 # The fact that marks a result from a stand-in: another device, used because there is no Intel GPU.
 STANDS_IN_FOR = "stands_in_for"
 _CPU = Target("cpu")

@@ -1,4 +1,4 @@
-"""The pytest plugin that keeps a journal of a session. docs/run.md describes it.
+"""The pytest plugin that keeps a journal of a session. docs/reference/run.md describes it.
 
 It runs in the tests' environment, so it needs only Python 3.9, pytest 7 and the standard library.
 `xputriage run` loads a copy of this package under the name `COPY`, so its imports are relative.

@@ -1,4 +1,4 @@
-"""Names a journal's files and appends to them. docs/run.md gives the format."""
+"""Names a journal's files and appends to them. CONTRIBUTING.md gives the format."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Replaces secrets with `***`. docs/secrets.md says what counts as one.
+"""Replaces secrets with `***`. docs/reference/secrets.md says what counts as one.
 
 The recorder imports this in the tests' environment and `witness.py` runs it by its path, so it
 imports only the standard library. Elsewhere `util/secrets.py` is quicker on long texts.

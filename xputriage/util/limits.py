@@ -1,4 +1,4 @@
-"""How much input is read and kept. docs/inputs.md states these."""
+"""How much input is read and kept. docs/reference/inputs.md states these."""
 
 KIB = 1024
 MIB = 1024 * KIB

@@ -38,7 +38,9 @@ def test_each_causes_command_fails_its_tests_again(project, checkout, line):
 def test_many_tests_take_several_commands_that_ctest_accepts(project, tmp_path):
     names = [f"Layout.Case{n}/dims(16,{n})" for n in range(600)]
     write(tmp_path / "CTestTestfile.cmake", "".join(f'add_test("{n}" false)\n' for n in names))
-    calls = list(RUNNERS["ctest"].build_invocations([NodeId("", n) for n in names[1:]], Suite("ctest")))
+    calls = list(
+        RUNNERS["ctest"].build_invocations([NodeId("", n) for n in names[1:]], Suite("ctest"))
+    )
     listed = "".join(
         project.shell(f"{shells.format_command(c, 'posix')} -N", tmp_path)[1] for c in calls
     )

@@ -1,4 +1,4 @@
-"""xputriage's Python API; docs/reference/api.md describes it. Names load on first use, for a quick start.
+"""xputriage's Python API (docs/reference/api.md). Names load on first use, for a quick start.
 
 PYTEST_DONT_REWRITE: pytest would warn of a plugin's package that was imported before it.
 """

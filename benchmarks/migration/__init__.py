@@ -1,1 +1,1 @@
-"""Follows docs/guides/migrating.md in the projects' own workflows, with GitHub replaced by stand-ins."""
+"""Follows the migration guide in the projects' own workflows, with GitHub replaced by stand-ins."""

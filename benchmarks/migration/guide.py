@@ -1,4 +1,4 @@
-"""Makes the changes that docs/guides/migrating.md asks for. A block's first line says where it goes."""
+"""Makes the changes that the migration guide asks for. A block's first line says where it goes."""
 
 import re
 import textwrap

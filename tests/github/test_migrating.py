@@ -1,4 +1,4 @@
-"""The steps of docs/guides/migrating.md by themselves. The benchmark runs them among the projects' own."""
+"""The steps of the migration guide by themselves. The benchmark runs them among the projects' own."""
 
 import os
 import sys

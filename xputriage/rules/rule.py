@@ -53,7 +53,7 @@ class RuleSearch(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """One entry of a rule file. The fields follow its keys, as docs/reference/rule-files.md has them."""
+    """One entry of a rule file. The fields follow its keys, as the manual has them."""
 
     id: str
     category: Category

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from xputriage.rules import Diagnosis, Rule
+from xputriage.rules import Rule, RuleMatch
 from xputriage.rules.authoring import Explanation
 from xputriage.rules.context import AdviceStep, Conditions
 from xputriage.rules.rule import outline_template
@@ -29,9 +29,9 @@ _REFERENCE_INTRODUCTION = """\
 
 Every kind of error that xputriage knows, by category. `<name>` stands for a fact taken from the
 failure. `xputriage explain TEXT` finds the rule for a message, `xputriage rules show ID` adds its
-patterns, and [Writing rules](writing-rules.md) says how to add your own.
+patterns, and [Writing a rule](../guides/write-a-rule.md) says how to add your own.
 
-This page is generated: `xputriage rules list --format markdown > docs/rules.md`.
+This page is generated: `xputriage rules list --format markdown > docs/reference/rules.md`.
 """
 # What `explain --json` gives where no single rule knows the error.
 _UNKNOWN_ERROR: dict[str, Any] = {
@@ -66,7 +66,7 @@ def format_explanation(explanation: Explanation) -> str:
     return escape_workflow_commands(make_printable("\n\n".join(filter(None, blocks))))
 
 
-def _format_diagnosis(diagnosis: Diagnosis, shows_evidence: bool) -> Iterator[str]:
+def _format_diagnosis(diagnosis: RuleMatch, shows_evidence: bool) -> Iterator[str]:
     title, why, steps = diagnosis.description
     yield f"{title}  [{diagnosis.category}, rule {diagnosis.rule.id}]"
     if shows_evidence:

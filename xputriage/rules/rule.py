@@ -39,7 +39,7 @@ class Example(NamedTuple):
     device: str = ""
 
 
-class Search(NamedTuple):
+class RuleSearch(NamedTuple):
     """What a rule looks for. Rules with equal searches share one result."""
 
     match: tuple[Pattern, ...]
@@ -53,7 +53,7 @@ class Search(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """One entry of a rule file. The fields follow its keys, as docs/writing-rules.md has them."""
+    """One entry of a rule file. The fields follow its keys, as the manual has them."""
 
     id: str
     category: Category
@@ -62,7 +62,7 @@ class Rule:
     why: str
     # The `next` key.
     steps: tuple[AdviceStep, ...]
-    search: Search
+    search: RuleSearch
     # Where the rule is defined: `file:line`.
     location: str
     # The `status` entries as they were written, wildcards included.

@@ -18,6 +18,7 @@
     share a cause.
   next:
     - when: {text: only this status is known}
+      unless: {given: log}
       do: Only the status is known. Give the benchmark's log too, which says how far off the results are.
     - >-
       Run the model with --backend=aot_eager. If that passes, the fault is in Inductor or Triton, and --minify

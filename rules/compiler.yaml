@@ -80,6 +80,8 @@
       Set TRITON_INTEL_PREDICATED_STORE=0 (after Triton 3.7, TRITON_INTEL_PREDICATED_LOAD=0 too), or force
       has_predicated_io off in the target's properties.
     - Or install a newer GPU driver.
+    - when: {os: windows}
+      do: Triton's maintainers found that driver 101.8801 works.
   owner: Triton or driver
   probe: spirv-extension
   links: https://github.com/intel/intel-xpu-backend-for-triton/pull/6047
@@ -101,11 +103,18 @@
     The kernel's compiler is newer than the driver's SPIR-V reader. The reader ends the process, so there is
     often no Python exception.
   next:
-    - Install the driver that this PyTorch or Triton release names, or go back to the previous wheel.
-    - when: {kernel: triton}
+    - Install a newer GPU driver, or go back to the previous release of the kernel's compiler.
+    - when: {kernel: triton, text: 'bfloat16'}
       do: >-
         Triton builds from before December 2025 chose bfloat16 support by the driver of the machine that built
         them. Update such a build, or build it again here.
+  known_bad:
+    - name: driver
+      versions: ['<39395.13', '<1.15.39395']
+      fixed: '39395.13'
+      issue: https://github.com/intel/intel-xpu-backend-for-triton/pull/7809
+      when: {os: linux, text: 'SPV_EXT_long_vector'}
+      note: Triton builds from September 2026 on use SPV_EXT_long_vector, which these rolling drivers lack.
   owner: Triton or driver
   probe: spirv-extension
   links:
@@ -170,15 +179,21 @@
     {kernel|The kernel} calls a function that this IGC does not define for these types or this block shape.
     Either the caller chose a variant that does not exist, or the driver is older than the caller expects.
   next:
-    - when: {kernel: triton}
+    - >-
+      Try the latest GPU driver. If the symbol is missing there too, report it to the compiler or library that
+      calls it.
+    - &ocloc-triton
+      when: {kernel: triton}
       do: >-
-        Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and build it with a newer `ocloc
-        compile -spirv_input -file K.spv -device DEVICE`. If it fails there too, report the symbol to Triton;
-        if not, update the driver.
-    - when: {kernel: other}
+        Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and build it with `ocloc compile
+        -spirv_input -file K.spv -device DEVICE -options FLAGS`. FLAGS is build_flags in the kernel's JSON in
+        Triton's cache; Triton tries again with -cl-intel-256-GRF-per-thread added, so try both.
+    - &ocloc-other
+      when: {kernel: other, backend: xpu, os: linux}
       do: >-
-        Dump the kernel with IGC_ShaderDumpEnable=1 NEO_CACHE_PERSISTENT=0, and build it with a newer `ocloc
-        compile -spirv_input -file K.spv -device DEVICE`. If that works, update the driver.
+        IGC_ShaderDumpEnable=1 NEO_CACHE_PERSISTENT=0 dumps the kernel's .spv and _options.txt to
+        /tmp/IntelIGC. `ocloc compile -spirv_input -file K.spv -device DEVICE -options FLAGS` repeats the
+        build with those options.
   owner: Triton or IGC
   examples:
     - message: 'error: undefined reference to `__builtin_spirv_OpAtomicFAddEXT_p1f16_i32_i32_f16'''
@@ -199,7 +214,7 @@
 - id: igc-internal-error
   category: kernel-build
   priority: 72
-  title: The driver's compiler crashed[[ ({reason})]]
+  title: '{compiler|A compiler} crashed[[ ({reason})]]'
   match:
     - '(?:IGC: (?i:Internal Compiler Error)|Internal Compiler Error)(?:: (?P<reason>[A-Z][a-z ]*[a-z]))?|llvm-foreach: (?:Segmentation|Aborted|Floating)|`ocloc` raised SIGSEGV'
     - '(?:^\s*#?\d+[ ]|^\[\d+\]: | in .* from ).*\blibigc\.so|(?i:faulting module name): igc'
@@ -207,22 +222,26 @@
   unless: '(?:malloc|free)\(\): |double free'
   in: both
   fatal: true
-  why: IGC failed on this kernel. That is a bug in IGC, whatever the kernel does.
+  extract: '\b(?P<compiler>IGC)\b'
+  why: >-
+    The compiler itself failed. That is a bug in it, whatever the code does, unless its libraries are of
+    different releases.
   next:
-    - &ocloc-triton
-      when: {kernel: triton}
-      do: >-
-        Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, repeat the failure with `ocloc
-        compile -spirv_input -file K.spv -device DEVICE`, and report that file to IGC.
-    - &ocloc-other
-      when: {kernel: other}
-      do: >-
-        Dump the kernel with IGC_ShaderDumpEnable=1 NEO_CACHE_PERSISTENT=0, repeat the failure with `ocloc
-        compile -spirv_input -file K.spv -device DEVICE`, and report that file to IGC.
+    - Try the latest release of the compiler. If it crashes too, report the input to its makers.
+    - *ocloc-triton
+    - *ocloc-other
     - when: {kernel: triton}
       do: >-
         Until a driver has the fix, try other tile sizes, or TRITON_ALWAYS_COMPILE=1
         TRITON_INTEL_DISABLE_IGC_OPT=1. Without the first, the cached kernel is used.
+  known_bad:
+    - &igc-cutlass
+      name: igc
+      versions: '>=2.7, <2.10.10'
+      fixed: '2.10.10'
+      issue: https://github.com/intel/sycl-tla/issues/329
+      when: {os: linux, text: '(?i)cutlass|sycl.tla'}
+      note: It cannot build SYCL*TLA's (CUTLASS) kernels for Data Center GPU Max.
   owner: IGC
   links:
     - https://github.com/intel/intel-graphics-compiler/issues/159
@@ -287,9 +306,9 @@
   next:
     - Compare the device's properties with what the kernel uses, and skip the test where the feature is absent.
     - when: {backend: xpu}
-      do: >-
-        If the GPU has it, check the build's target: TRITON_INTEL_DEVICE_ARCH, TORCH_XPU_ARCH_LIST or ocloc's
-        -device.
+      do: If the GPU has it, check the target that the build gave to ocloc's -device.
+    - when: {backend: xpu, kernel: triton}
+      do: TRITON_INTEL_DEVICE_ARCH sets that target.
   owner: kernel or Triton
   probe: device
   examples:
@@ -333,8 +352,11 @@
     The driver's offline compiler ended with an error, and its output has the reason. Exit code 245 is its
     -11, a failed build, and not a signal.
   next:
+    - Read the lines that start with "error" in ocloc's output.
     - *ocloc-triton
     - *ocloc-other
+  known_bad:
+    - *igc-cutlass
   owner: IGC
   examples:
     - message: "RuntimeError: `ocloc` failed with error code 245\n`ocloc` stderr:\nCompilation from IR - skipping loading of FCL"
@@ -343,15 +365,15 @@
 - id: llvm-error
   category: kernel-build
   priority: 47
-  title: LLVM gave up while compiling a kernel
+  title: LLVM stopped with an error
   match:
     - 'LLVM ERROR: ?(?P<reason>[^\n]*)|Broken (?:module|function) found|Call parameter type does not match function signature|Instruction does not dominate all uses|Failed to (?:parse|link) library at|error: (?:Invalid record|Unknown attribute kind).*Producer: '
     - 'error in backend: |ran out of registers during register allocation'
   unless: 'LLVM ERROR: (?:out of memory|inconsistency in registered CommandLine|pthread_)'
   in: both
   why: >-
-    Triton and IGC each hold a copy of LLVM, and one of them ended the process. The stack dump after the
-    message names libtriton or libigc.
+    A compiler that is built on LLVM ended the process. The stack dump after the message names its library; in
+    a GPU job that is libtriton or libigc.
   next:
     - when: {backend: xpu, kernel: triton}
       do: >-
@@ -363,7 +385,7 @@
         Run with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and report the last file that was written to
         Triton.
     - when: {kernel: other}
-      do: Find the compiler in the lines around the error, and report the kernel to it with that text.
+      do: Find the compiler in the lines around the error, and report the input to it with that text.
   owner: Triton or IGC
   examples:
     - 'LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32'

@@ -11,16 +11,20 @@
   wrapper: true
   sudden: true
   why: >-
-    The process ended with no Python exception, and the input does not show why. A segfault, a GPU fault, a
+    The process ended with no Python exception, and the input does not show why. A crash in native code, a
     kill for memory and pytest-timeout's thread method all look like this.
   next:
-    - Give the job's console log to triage with the report; the cause is usually printed only there.
+    - unless: {given: [log, journal]}
+      do: Give the job's console log to triage with the report; the cause is usually printed only there.
     - when: {runner: pytest}
       do: >-
         If the test ran about as long as --timeout allows, it timed out. Otherwise run it alone with -s and
         without -n.
     - unless: {runner: pytest}
       do: If the test ran about as long as its time limit, it timed out. Otherwise run it alone.
+    - when: {os: linux}
+      do: >-
+        "Killed process" in `dmesg -T` means that the host ran out of memory.
   owner: unknown
   links:
     - https://github.com/intel/torch-xpu-ops/issues/3106
@@ -95,8 +99,9 @@
     - when: {text: '(?i)inductor'}
       do: Set TORCHINDUCTOR_COMPILE_THREADS=1, so that Inductor compiles in the test's own process.
     - Read what the child printed last, or do its work in the test's own process.
-    - when: {runner: pytest}
-      do: pytest shows a child's output with -s.
+    - when: {os: linux}
+      do: >-
+        If it printed nothing, look for "Killed process" in `dmesg -T`: the host ran out of memory.
   owner: unknown
   examples:
     - message: 'RuntimeError: DataLoader worker (pid(s) 13000, 3888, 13012, 12208) exited unexpectedly'
@@ -116,7 +121,9 @@
     The test ran a command that failed, and no rule knows what that printed. These failures need not share a
     cause.
   next:
-    - Run the command in the message by hand, or give the console log to triage with the report.
+    - Run the command in the message by hand, and read its output.
+    - unless: {given: [log, journal]}
+      do: Or give the job's console log to triage with the report.
   owner: unknown
   examples:
     - message: "subprocess.CalledProcessError: Command '['/opt/venv/bin/python', 'run.py']' returned non-zero exit status 1."
@@ -131,7 +138,9 @@
     - '(?i:segmentation (?:fault|violation)|\bsegfault(?:ed)?\b)'
     - 'general protection fault|(?i:access violation)|\b0[xX][cC]0000005\b'
   status: [SIGSEGV, STATUS_ACCESS_VIOLATION]
-  extract: &python-frame 'Current thread \S+ (?:\[[^\]]*\] )?\(most recent call first\):\s+File "(?:[^"\n]*[/\\])?(?P<file>[^"/\\\n]+)", line \d+ in (?P<function>(?:[^t\s]|t[^e]|te[^s]|tes[^t])\S*)'
+  extract:
+    - 'oneapi/compiler/(?P<compiler_version>\d{4}\.[\d.]+)/lib/libsycl'
+    - &python-frame 'Current thread \S+ (?:\[[^\]]*\] )?\(most recent call first\):\s+File "(?:[^"\n]*[/\\])?(?P<file>[^"/\\\n]+)", line \d+ in (?P<function>(?:[^t\s]|t[^e]|te[^s]|tes[^t])\S*)'
   in: both
   wrapper: &native-causes [device-lost, crash, kernel-build, resource-limit, out-of-memory]
   sudden: true
@@ -139,18 +148,38 @@
   fatal: 'Segmentation fault|Windows fatal exception'
   why: >-
     Native code in the process read or wrote memory that it does not own[[, called from {function} in
-    {file}]]. In Triton's load_binary this is usually the driver's compiler; at exit, libraries unloading in
-    the wrong order.
+    {file}]]. Besides a bug in that code, the usual causes are libraries of different releases in one process
+    and, at exit, their order of unloading.
   next:
-    - unless: {os: windows}
+    - when: {os: [linux, macos]}
       do: Run the test alone under `gdb -ex run -ex bt --args COMMAND`. The library in the top frames owns it.
     - when: {os: windows}
       do: Run the test alone under cdb, and print the stack with `k`. The library in the top frames owns it.
     - unless: {runner: dynamo-benchmarks}
       do: If it passes alone, an earlier test damaged the process; halve the list of tests before it.
-    - when: {backend: xpu}
-      unless: {os: windows}
-      do: Among the frames, libigc is the GPU's compiler and libze_intel_gpu its driver.
+    - when: {backend: xpu, os: linux}
+      do: >-
+        Among the frames, libigc is the GPU's compiler and libze_intel_gpu its driver. For libsycl, unset
+        SYCL_CACHE_PERSISTENT, and check that only one oneAPI release is loaded.
+    - when: {backend: xpu, kernel: triton}
+      do: >-
+        In load_binary, suspect the driver's compiler. If every kernel crashes, empty TRITON_CACHE_DIR, and
+        check that one Triton package is installed and which C++ compiler CXX names.
+  known_bad:
+    - name: compiler
+      versions: '>=2025.3, <=2026.1'
+      issue: https://github.com/intel/llvm/issues/22853
+      when: {backend: xpu, os: linux, text: 'libsycl|SYCL_CACHE_PERSISTENT|PersistentDeviceCodeCache'}
+      note: >-
+        With SYCL_CACHE_PERSISTENT=1 its runtime crashes on building a kernel, and without that variable it
+        does not.
+    - name: pytorch
+      versions: '2.8.0'
+      issue: https://github.com/intel/intel-xpu-backend-for-triton/issues/4898
+      when: {backend: xpu, os: linux, kernel: triton}
+      note: >-
+        With clang and GCC 15 both installed, its Triton builds a driver module that crashes at the first
+        kernel. Without clang it passes.
   owner: native library
   examples:
     - message: 'Fatal Python error: Segmentation fault'
@@ -217,10 +246,14 @@
   in: both
   fatal: true
   why: >-
-    A C or C++ library found its own state to be wrong[[ ({condition})]] and aborted the process. The path
-    in the message says which library.
+    A check in a C or C++ library failed[[ ({condition})]], and aborted the process. It may guard against bad
+    input, a missing device or an earlier error, as well as a bug. The path in the message says which library.
   next:
-    - Report it to that library with the whole line. A build without assertions would only hide it.
+    - when: {backend: xpu, text: '(?i)assert.*(?:device_?count|(?:device|gpu)_id|devices?\.(?:size|empty)|num_?devices)'}
+      do: The condition is about devices. Run sycl-ls in the same environment, to see whether the GPU is listed.
+    - >-
+      Read the condition, and the lines printed before it. If neither points at your input or machine, report
+      the whole line to that library.
   owner: native library
   examples:
     - message: 'Got exit code -6 (SIGIOT)'
@@ -244,7 +277,7 @@
     A check in device code failed, most often an index out of range, and the driver then aborts the whole
     process. Kernels run late, so the test that died may come after the one that launched it.
   next:
-    - Run the same input on the CPU, where a bad index is an ordinary exception with a traceback.
+    - Run the same input on the CPU, where a bad index is easier to trace.
     - A test that triggers the assertion on purpose must do so in a subprocess.
   owner: test or kernel
   links:
@@ -295,12 +328,12 @@
     Native code wrote past a buffer or freed one twice. The damage is noticed later, so the test that died
     may be innocent. Two copies of one library in the process do this too.
   next:
-    - unless: {os: windows}
+    - Run the test alone. If it passes, an earlier test did the damage.
+    - when: {os: linux}
       do: >-
         Run the file with MALLOC_PERTURB_=165 PYTHONMALLOC=debug, or under valgrind, to stop nearer the bad
         write.
-    - when: {backend: xpu}
-      unless: {os: windows}
+    - when: {backend: xpu, os: linux}
       do: Look in /proc/PID/maps for two versions of libsycl, libur_loader or libstdc++.
     - when: {os: windows}
       do: >-
@@ -317,7 +350,7 @@
 - id: illegal-instruction
   category: crash
   priority: 19
-  title: The CPU met an instruction that it does not have
+  title: The CPU met an illegal instruction
   match: 'Fatal Python error: Illegal instruction|Illegal instruction(?:\s+\(core dumped\)|$)|\b0[xX][cC]000001[dD]\b'
   status: [SIGILL, STATUS_ILLEGAL_INSTRUCTION]
   in: both
@@ -329,8 +362,10 @@
     compiler's trap.
   next:
     - >-
-      Try ATEN_CPU_CAPABILITY=default and ONEDNN_MAX_CPU_ISA=AVX2, and empty any cache of compiled code that
-      came from another machine.
+      Check that the library was built for this CPU, and empty any cache of compiled code that came from
+      another machine.
+    - when: {uses: pytorch}
+      do: ATEN_CPU_CAPABILITY=default and ONEDNN_MAX_CPU_ISA=AVX2 keep PyTorch to older instructions.
   owner: build
   examples:
     - 'Fatal Python error: Illegal instruction'
@@ -346,21 +381,31 @@
   wrapper: true
   sudden: true
   why: >-
-    The file behind a mapping has no room or has changed. In a container that is usually a full /dev/shm;
-    otherwise a library or cache file was rewritten while in use.
+    What is behind a mapping has no room, has changed or cannot be reached. In a container that is usually a
+    full /dev/shm; otherwise a library or cache file was rewritten while in use.
   next:
-    - Check `df /dev/shm` and start the container with --shm-size=8g.
+    - when: {text: 'Small BAR', os: linux}
+      do: >-
+        The host cannot reach all of the card's memory. Turn on Resizable BAR in the BIOS, or try
+        NEOReadDebugKeys=1 ExperimentalCopyThroughLock=0.
+    - when: {os: linux}
+      do: Check `df /dev/shm`. If it is full, start the container with --shm-size=8g.
+    - Check that nothing rewrites a library or mapped file during the run.
+    - when: {backend: xpu, os: linux}
+      unless: {text: 'Small BAR'}
+      do: If it dies in the first copy to an Arc card, check that Resizable BAR is on in the BIOS.
     - when: {kernel: triton}
       do: Give each job its own TRITON_CACHE_DIR.
   owner: environment
+  links: https://github.com/intel/compute-runtime/issues/847
   examples:
     - 'Fatal Python error: Bus error'
 
 - id: arithmetic-fault
   category: crash
   priority: 18
-  title: Native code divided by zero
-  subject: Native code divided by zero in {subject}
+  title: Native code raised an arithmetic fault
+  subject: Native code raised an arithmetic fault in {subject}
   match: 'Floating.point exception|Windows fatal exception: int divide by zero'
   status: [SIGFPE, '*_DIVIDE_BY_ZERO']
   in: both
@@ -368,10 +413,10 @@
   sudden: true
   fatal: true
   why: >-
-    Despite its name this is nearly always an integer division by zero on the host, as when a launch size is
-    worked out from an empty tensor.
+    Despite its name this is nearly always an integer division by zero on the host, as when a size is worked
+    out from an empty input.
   next:
-    - Look for a zero among the test's sizes, strides and groups. A debugger shows the line.
+    - Look for a zero among the test's sizes, strides and counts. A debugger shows the line.
   owner: native library
   examples:
     - 'Fatal Python error: Floating point exception'
@@ -387,7 +432,9 @@
   fatal: true
   why: Recursion went too deep. Windows gives a thread far less stack than Linux, so compilers overflow there first.
   next:
-    - Run the work in a thread after threading.stack_size(64 << 20), or raise `ulimit -s` on Linux.
+    - >-
+      Look for endless recursion. If it is only deep, run the work in a thread after threading.stack_size(64
+      << 20).
   owner: native library
   examples:
     - 'Windows fatal exception: stack overflow'
@@ -405,8 +452,9 @@
     Something else ended it[[ with {status}]]. SIGKILL is usually the kernel's out-of-memory killer or a
     container's limit; SIGTERM a time limit, a cancelled job, or a launcher whose other rank had failed.
   next:
-    - Look for "Killed process" in `dmesg -T`. If it is there, run fewer workers or give the job more RAM.
-    - Otherwise compare the time of death with the limits of the step and the job.
+    - when: {os: linux}
+      do: Look for "Killed process" in `dmesg -T`. If it is there, run fewer workers or give the job more RAM.
+    - Compare the time of death with the limits of the step and the job, and see whether the job was cancelled.
   owner: environment
   examples:
     - 'torch.multiprocessing.spawn.ProcessExitedException: process 0 terminated with signal SIGKILL'

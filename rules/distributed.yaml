@@ -19,15 +19,14 @@
     Later builds allocate, rendezvous and signal, but may lack the memory pool, the fused matmul operators or
     the one-shot and multicast reductions.
   next:
+    - when: {text: 'MemPool did not find'}
+      do: Set TORCH_SYMMMEM_IMPLICIT_POOL=0, so that symm_mem.empty() allocates without the memory pool.
     - when: {backend: xpu}
       do: >-
         Use a PyTorch whose torch-xpu-ops has the missing part, or skip the tests and use plain collectives
         (all_gather, reduce_scatter) meanwhile.
     - unless: {backend: xpu}
       do: Skip the tests on this device, and use plain collectives (all_gather, reduce_scatter).
-    - >-
-      If only the memory pool is missing, set TORCH_SYMMMEM_IMPLICIT_POOL=0, so that symm_mem.empty()
-      allocates without it.
   owner: torch-xpu-ops
   probe: symmetric-memory
   links:
@@ -99,6 +98,8 @@
     exchange needs permission to trace the other process, and the cards need peer access. "Broken pipe"
     means only that another rank died first.
   next:
+    - when: {text: 'Broken pipe'}
+      do: Another rank died first. Find the earliest error of any rank before you change a setting.
     - >-
       Give the container --cap-add SYS_PTRACE, or rerun with CCL_ZE_IPC_EXCHANGE=sockets. Some releases ignore
       that setting where pidfd is missing, and log "fallbacks to drmfd".
@@ -201,7 +202,8 @@
     too.
   next:
     - Find the rank that failed first, and rerun with CCL_LOG_LEVEL=debug.
-    - Call torch.xpu.set_device(local_rank) before init_process_group, so that each rank has its own card.
+    - when: {uses: pytorch, text: 'invalid usm pointer'}
+      do: Call torch.xpu.set_device(local_rank) before init_process_group, so that each rank has its own card.
   owner: oneCCL
   examples:
     - message: "terminate called after throwing an instance of 'ccl::v1::exception'\n  what():  oneCCL: ze_call.cpp:43 do_call: EXCEPTION: ze error at zeMemGetAddressRange, code: ZE_RESULT_ERROR_UNKNOWN"
@@ -301,17 +303,19 @@
 - id: distributed-port-in-use
   category: distributed
   priority: 57
-  title: The rendezvous port is taken
+  title: The port to listen on is taken
   match:
     - 'EADDRINUSE|server socket has failed to (?:listen|bind)'
     - '(?:gloo|Dist\w+Error)[^\n]*[Aa]ddress already in use'
   in: both
   why: >-
-    Rank 0 could not listen on its port. Tests that run side by side share one fixed MASTER_PORT, or ranks
-    of an earlier test are still alive.
+    A server or rank 0 could not listen on its port. Tests that run side by side share one fixed port, or a
+    process of an earlier test is still alive.
   next:
-    - Give each test its own MASTER_PORT or a file:// init_method, and run distributed tests one at a time.
-    - unless: {os: windows}
+    - Give each test a free port of its own, and check that earlier tests leave no process behind.
+    - when: {uses: pytorch}
+      do: For torch.distributed, set MASTER_PORT or use a file:// init_method.
+    - when: {os: linux}
       do: Find the holder of the port with ss -ltnp.
   owner: test
   examples:
@@ -321,7 +325,7 @@
   category: distributed
   strikes_anywhere: true
   priority: 30
-  title: A rank lost its connection to another
+  title: A process lost or could not make its connection to another
   match:
     - '(?:gloo|Dist\w+Error|c10d|TCPStore)[^\n]*(?:Connection (?:closed|reset|refused)|Broken pipe|[Ff]ailed to (?:recv|connect)|Unable to find address)'
     - 'Gloo connectFullMesh failed|gloo::(?:IoException|EnforceNotMet)'
@@ -331,13 +335,14 @@
   in: both
   wrapper: true
   why: >-
-    In the middle of a test, this means that another rank died, and its error is the one that matters. At
-    start-up, it means that the ranks cannot reach each other's address.
+    In the middle of a test, this means that the other process died, and its error is the one that matters. At
+    start-up, it means that the two cannot reach each other.
   next:
-    - Read the earliest error of any rank in the log.
-    - >-
-      If it fails in init_process_group, check MASTER_ADDR and set GLOO_SOCKET_IFNAME to an interface that
-      all ranks share.
+    - Read the earliest error of any process in the log.
+    - when: {text: '(?i)gloo|c10d|init_process_group|rendezvous'}
+      do: >-
+        If it fails in init_process_group, check MASTER_ADDR and set GLOO_SOCKET_IFNAME to an interface that
+        all ranks share.
   owner: test
   examples:
     - 'RuntimeError: [../third_party/gloo/gloo/transport/tcp/pair.cc:598] Connection closed by peer [18.25.6.30]:28048'
@@ -364,7 +369,7 @@
 - id: distributed-same-device
   category: distributed
   priority: 58
-  title: Ranks were given the wrong devices
+  title: A collective got the wrong device, or a tensor that is not dense
   match:
     - 'Duplicate GPU detected'
     - 'Tensor found on device \S+ but backend constrained to'
@@ -384,7 +389,7 @@
 - id: distributed-not-initialized
   category: distributed
   priority: 46
-  title: The process group was not set up
+  title: The process group is missing, or was set up twice
   match:
     - 'Default process group has not been initialized'
     - 'Error initializing torch\.distributed using \w+:// rendezvous'
@@ -416,7 +421,7 @@
     belongs to another MPI than the library does.
   next:
     - Read the last line of the error stack.
-    - when: {backend: xpu}
+    - when: {backend: xpu, text: '(?i)ccl'}
       do: To take MPI out of oneCCL, set CCL_ATL_TRANSPORT=ofi.
   owner: environment
   examples:
@@ -439,7 +444,9 @@
     A collective or the store failed on this rank. Such errors spread, so the first rank to fail holds the
     cause.
   next:
-    - Read the earliest error of any rank, then rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL.
+    - Read the earliest error of any rank.
+    - when: {uses: pytorch}
+      do: Rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL.
     - when: {backend: xpu}
       unless: {text: NCCL}
       do: CCL_LOG_LEVEL=info adds oneCCL's log.

@@ -10,7 +10,7 @@
   in: both
   why: >-
     Autotuning ended with no candidate. "No choices exist" means that no enabled back end has a template for
-    this operator and dtype on XPU; otherwise every candidate failed to build or run, and the log above says
+    this operator and dtype here; otherwise every candidate failed to build or run, and the log above says
     why.
   next:
     - when: {text: 'No choices exist'}
@@ -57,12 +57,12 @@
   wrapper: [environment, kernel-build, out-of-memory]
   group_by: [extension]
   why: >-
-    torch.utils.cpp_extension compiles C++ and SYCL sources on first use, and the compiler or linker failed.
-    SYCL sources need an icpx from the oneAPI release that PyTorch was built with.
+    torch.utils.cpp_extension compiled the sources, and the compiler or linker failed. Its output has the
+    reason.
   next:
     - Start from the first "error:" line after "FAILED:".
     - when: {backend: xpu}
-      do: Compare icpx --version with torch.version.xpu.
+      do: SYCL sources need the icpx that PyTorch was built with, so compare icpx --version with torch.version.xpu.
     - >-
       Empty the folder in TORCH_EXTENSIONS_DIR (~/.cache/torch_extensions) after changing the compiler or
       PyTorch.
@@ -141,13 +141,13 @@
   extract: 'Error in op: (?P<operator>\S+)'
   group_by: [operator]
   why: >-
-    Compiled code checks each external operator's output against its meta function, and they disagree. An
-    XPU kernel that returns channels-last where the meta function says contiguous is the usual cause.
+    Compiled code checks each external operator's output against its meta function, and they disagree. A
+    kernel that returns channels-last where the meta function says contiguous is the usual cause.
   next:
     - >-
       Compare the output's stride() in eager mode on the device and on the meta device, and fix whichever is
       wrong. TORCH_LOGS=output_code shows the call above the failing assert_size_stride.
-  owner: torch-xpu-ops
+  owner: the operator's kernel or meta function
   links:
     - https://github.com/intel/torch-xpu-ops/issues/3257
   examples:
@@ -178,9 +178,7 @@
   unless: 'Unsupported: Observed exception'
   in: both
   group_by: [reason]
-  why: >-
-    Dynamo met something that it cannot put in a graph, and the test allows no graph break. If the same test
-    passes on CUDA, a torch.xpu function is usually missing from Dynamo's trace rules.
+  why: Dynamo met something that it cannot put in a graph, and the test allows no graph break.
   next:
     - Rerun with TORCH_LOGS=graph_breaks for the line.
     - when: {backend: xpu}
@@ -201,7 +199,7 @@
   group_by: [operator]
   why: >-
     Dynamo runs each operator on tensors without data to learn its output's shape, and that run raised. No
-    kernel ran on the GPU. Either the call is wrong in eager mode too, or the operator's meta function is.
+    kernel ran. Either the call is wrong in eager mode too, or the operator's meta function is.
   next:
     - >-
       Run the test with TORCHDYNAMO_DISABLE=1. If it passes, report the operator's meta function to PyTorch,

@@ -13,18 +13,38 @@
   wrapper: [device-lost]
   why: >-
     The driver reset the GPU or banned this process from it, and later work in the process fails too. The
-    causes are a kernel that faulted, one that ran past the driver's time limit, and more memory in use than
-    the card has.
+    usual causes are a kernel that faulted, one that ran past the driver's time limit, more memory in use than
+    the card has, and a bug in the driver or its firmware.
   next:
-    - Run the first failing test alone. The error surfaces late, so also suspect the test before it.
-    - unless: {os: windows}
+    - when: {backend: xpu, os: linux}
       do: >-
-        Read `dmesg -T` on the host: a page fault means a bad address, "Timedout job" or "GPU HANG" a long
-        kernel. With neither, compare the test's memory with the card's.
+        Read `dmesg -T` on the host. "Fault response", "CAT error" or "page fault" means a bad address;
+        "Timedout job", "Engine reset" or "GPU HANG" alone, a job that did not finish. With none of these,
+        compare the test's memory with the card's.
     - when: {os: windows}
       do: >-
         Look for a display driver's reset in the System log of Event Viewer; Windows ends kernels that run
         long. With none, compare the test's memory with the card's.
+    - >-
+      Run the first failing test alone. The error surfaces late, so also suspect the test before it. If it
+      strikes different tests each time, suspect the driver or the card.
+  known_bad:
+    - &guc-faults
+      name: guc
+      versions: '70.58.0'
+      fixed: '70.65.0'
+      issue: https://github.com/intel/compute-runtime/issues/948
+      when: {backend: xpu, os: linux, device: '(?i)^(?:xpu)?$|bmg|battlemage|\bb\d\d|0xe2'}
+      note: >-
+        On Battlemage, users traced page faults and engine resets under load to it, in unrelated programs.
+        Update linux-firmware.
+    - name: oneccl
+      versions: '>=2022.0, <=2022.1.1'
+      issue: https://github.com/uxlfoundation/oneCCL/issues/215
+      when: {backend: xpu, os: linux, device: '(?i)^(?:xpu)?$|bmg|battlemage|\bb\d\d|0xe2', text: '(?i)ccl|all_?reduce|distributed|rank ?\d'}
+      note: >-
+        On several Arc Pro B60 cards its default all-reduce hangs, and the GPU is then reset.
+        CCL_ALLREDUCE=ring avoids that, at a cost in speed.
   owner: kernel or driver
   probe: device
   links: https://github.com/intel/torch-xpu-ops/issues/2757
@@ -39,28 +59,32 @@
 - id: gpu-page-fault
   category: device-lost
   priority: 86
-  title: A kernel touched memory that is not mapped
+  title: The GPU touched memory that is not mapped
   subject: "{subject} touched memory that is not mapped"
   match:
     - '(?:Unexpected page|Segmentation) fault from GPU(?: at (?P<address>0x[0-9a-fA-F]+))?'
     - 'Fault response: Unsuccessful|Engine memory (?:CAT|cat) error|Memory access fault by GPU|(?:\bi915|\bxe) \d.*(?:page fault|CAT error)'
-  extract: 'level: \d \((?P<level>\w+)\), access: \d \((?P<access>\w+)\)'
+  extract:
+    - 'level: \d \((?P<level>\w+)\), access: \d \((?P<access>\w+)\)'
+    - &guc-version 'GuC firmware .*version (?P<guc_version>\d+(?:\.\d+)+)'
   in: both
   breaks_process: false
   fatal: true
   why: >-
-    The GPU faulted[[ on a {access}]][[ at {address}]], and the driver aborted the process. Usually the kernel
-    went out of bounds or used a freed buffer. Older drivers hid such accesses behind a scratch page, so a
-    driver update can expose an old bug.
+    The GPU faulted[[ on a {access}]][[ at {address}]]. Either a kernel went out of bounds or used a freed
+    buffer, or the driver or its firmware lost a mapping, as it can when memory is nearly full. Older drivers
+    hid bad accesses behind a scratch page, so a driver update can expose an old bug.
   next:
+    - >-
+      Run the test alone a few times. If it faults each time, check its kernels' masks and 32-bit offsets. If
+      faults come only under load or in unrelated tests, suspect the driver and its firmware.
     - when: {backend: xpu}
       do: >-
-        Run the test alone with UR_L0_SERIALIZE=2, so that the Python stack shows the launch that faults. On
-        Battlemage and later that needs SYCL_UR_USE_LEVEL_ZERO_V2=0 as well.
-    - Check the kernel's masks and 32-bit offsets.
-    - when: {backend: xpu}
-      do: NEOReadDebugKeys=1 DisableScratchPages=0 hides the fault again, and does not fix it.
-  owner: kernel
+        UR_L0_SERIALIZE=2 makes the stack show the launch that faults. On Battlemage and later that needs
+        SYCL_UR_USE_LEVEL_ZERO_V2=0 as well.
+  known_bad:
+    - *guc-faults
+  owner: kernel or driver
   probe: device
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/1890
@@ -75,7 +99,7 @@
 - id: gpu-reset
   category: device-lost
   priority: 84
-  title: The kernel driver reset the GPU
+  title: The kernel driver reported a hang or reset of the GPU
   match:
     - 'GPU H(?:ANG|ang)|(?i:gpu hang (?:detected|occurred))|Engine reset: |Timedout job|context reset due to GPU hang|Fence expiration time out'
     - 'Resetting (?:chip|[rcbv]cs\d*) for|GT\d: (?:trying reset|reset (?:queued|started|failed))|declared (?:device \S+ )?as wedged|device wedged'
@@ -83,17 +107,21 @@
     - 'VIDEO_TDR_FAILURE|Display driver \w+ stopped responding|\bLiveKernelEvent\b'
     - 'Xe device coredump|\[drm\].*[Ff]orce ?wake.*(?:failed|ETIMEDOUT)|(?:\bi915|\bxe) \d.*device inaccessible'
   in: both
+  extract: *guc-version
   why: >-
-    A job on the GPU did not finish or yield in time. The kernel loops for ever, waits on a barrier that
-    some threads skip, or is only longer than the driver allows on a card that also drives a display.
+    A job on the GPU did not finish or yield in time. A kernel may loop for ever or run longer than the driver
+    allows, a collective may wait for another card, or the driver or its firmware may be at fault.
   next:
     - >-
-      Shrink the problem. If the small case also hangs, look for a barrier or spin-wait under a condition; if
-      not, split the launch.
-    - unless: {os: windows}
+      Run the same work again, and a smaller case. If only the large case hangs, split the launch; if both
+      always do, look for a loop or barrier in the kernel. If it hangs at random or in unrelated programs,
+      suspect the driver and its firmware.
+    - when: {os: linux}
       do: >-
-        Save /sys/class/drm/card*/device/devcoredump/data (xe) or /sys/class/drm/card*/error (i915) for the
-        driver's team.
+        At once, copy /sys/class/drm/card*/device/devcoredump/data (xe) or /sys/class/drm/card*/error (i915)
+        for the driver's team. The first is deleted after about an hour.
+  known_bad:
+    - *guc-faults
   owner: kernel or driver
   probe: device
   examples:
@@ -112,16 +140,20 @@
   title: The kernel driver could not start the GPU
   match:
     - '(?i:GuC:? (?:load|initialization) failed|GuC firmware \S+ fetch failed)|(?:\bi915|\bxe\b).*(?:Failed to initialize GPU|probe (?:with driver \w+ |of \S+ )?failed|force_probe=)'
-    - '(?i:\b[GH]uC firmware .*(?:too old|not found|is required))'
+    - '(?i:\b[GH]uC firmware .*(?:too old|not found|is required))|Direct firmware load for xe/\w+_guc\S* failed'
   in: both
   why: The GPU's firmware is missing or does not fit the kernel driver, or this kernel is older than the GPU.
   next:
-    - Install the firmware file that `dmesg | grep -i guc` names, from linux-firmware, and a kernel that lists this GPU.
+    - when: {os: linux}
+      do: Install the firmware file that `dmesg | grep -i guc` names, from linux-firmware.
+    - Check that the kernel driver is new enough to list this GPU.
   owner: environment
   probe: device
   examples:
     - message: 'i915 0000:0d:00.0: [drm] GT0: GUC: load failed: status = 0x40000056, time = 0ms'
       source: https://github.com/intel-gpu/intel-gpu-i915-backports/issues/194
+    - message: 'xe 0000:00:02.0: Direct firmware load for xe/ptl_guc_70.bin failed with error -2'
+      source: https://github.com/thesofproject/linux/pull/5455
 
 - id: cuda-device-lost
   category: device-lost
@@ -136,6 +168,8 @@
     The fault destroys the CUDA context, so every later call in the process returns the same error. It is
     reported at the next synchronisation, which may be in a later test.
   next:
+    - when: {text: 'ECC error|fallen off the bus'}
+      do: This is the hardware, not the test. Read `nvidia-smi -q`, and move the job to another card.
     - Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1; compute-sanitizer names the access.
   owner: kernel
   probe: device
@@ -158,13 +192,12 @@
   next:
     - when: {kernel: triton}
       do: >-
-        Try smaller tiles, more warps or grf_mode='256' ('large' up to Triton 3.5) on a failing case. Skip the
-        shapes that no setting fits.
+        Try smaller tiles, more warps or grf_mode='256' ('large' up to Triton 3.5) on a failing case. If even
+        a small kernel fails, run it on the previous driver.
     - when: {kernel: other}
       do: >-
-        Try a smaller shape or tile, so that the kernel spills fewer registers. Skip the shapes that do not
-        fit.
-    - If the failures began with a driver update, run one of them on the previous driver.
+        Try a smaller shape or tile, so that the kernel spills fewer registers. If even a small one fails, run
+        it on the previous driver.
   owner: IGC
   probe: dot
   links:
@@ -188,7 +221,7 @@
 - id: module-build-failure
   category: kernel-build
   priority: 45
-  title: The driver's compiler rejected a kernel
+  title: A kernel or module failed to build
   match:
     - 'L0 build module failed|backend compiler failed build|The program was built for \d+ devices|Build program log for'
     - 'Build failed with error code|(?i:(?:kernel|shader) (?:compilation|build) failed|failed to (?:build|compile) (?:the )?(?:\w+ )?(?:program|kernel|module)\b)'
@@ -198,15 +231,23 @@
   in: both
   wrapper: *build-log
   why: >-
-    The code says only that the build failed. The reason is in the build log on stderr: too much scratch or
-    shared memory, float64 on a card without it, a built-in that this driver lacks, or a compiler crash.
+    The message says only that the build failed, and the reason is in the build log. On a GPU that is usually
+    too much scratch or shared memory, float64 on a card without it, a built-in that this driver lacks, or a
+    compiler crash.
   next:
-    - >-
-      Give the console log to triage with the report, and read what follows "L0 build module failed" or "Build
-      program log".
-    - when: {runner: pytest}
-      do: pytest shows that text with -s.
+    - when: {text: 'clWaitForEvents|clFinish|CL_OUT_OF_RESOURCES'}
+      do: >-
+        A call to the GPU failed during the build, so the compiler may be innocent. Look for a GPU reset, or
+        for memory that ran out.
     - when: {backend: xpu}
+      do: >-
+        Read what follows "L0 build module failed" or "Build program log" on stderr. If even the smallest
+        kernel fails, the driver does not fit this GPU or this SYCL runtime.
+    - unless: {backend: xpu}
+      do: Read the compiler's output just before this error.
+    - unless: {given: [log, journal]}
+      do: Give the job's console log to triage with the report; it usually has the build log.
+    - when: {backend: xpu, os: linux}
       do: If the log is empty, NEOReadDebugKeys=1 PrintDebugMessages=1 makes the driver print its own reason.
   owner: IGC
   probe: dot
@@ -265,15 +306,14 @@
   why: It was compiled for another GPU, or by an IGC newer than the driver, or a cache holds a damaged copy.
   next:
     - when: {backend: xpu}
-      do: Run with SYCL_CACHE_PERSISTENT=0 and NEO_CACHE_PERSISTENT=0.
+      do: Run with SYCL_CACHE_PERSISTENT=0 and NEO_CACHE_PERSISTENT=0. If that works, a cache held a bad copy.
     - when: {kernel: triton}
       do: Run with an empty TRITON_CACHE_DIR.
-    - when: {backend: xpu}
-      do: Check that torch.xpu.get_arch_list() has this GPU; TORCH_XPU_ARCH_LIST sets it when PyTorch is built.
-    - unless: {backend: xpu}
-      do: >-
-        Check that torch.cuda.get_arch_list() has this GPU, and that the driver is as new as the CUDA that
-        built the kernel.
+    - Check that the kernel was built for this GPU, by a compiler no newer than the driver supports.
+    - when: {backend: xpu, uses: pytorch}
+      do: torch.xpu.get_arch_list() must have this GPU; TORCH_XPU_ARCH_LIST sets it when PyTorch is built.
+    - when: {backend: cuda, uses: pytorch}
+      do: torch.cuda.get_arch_list() must have this GPU.
   owner: build
   links: https://github.com/CHIP-SPV/chipStar/issues/1506
   examples:
@@ -314,13 +354,16 @@
   status: '*_UNINITIALIZED'
   wrapper: [environment, device-lost]
   why: >-
-    At start-up this means that the loader found no driver with a usable GPU: none is installed, /dev/dri is
-    not readable, or the driver is older than the GPU or the loader. At exit it means that a library called
-    Level Zero after it was unloaded.
+    At start-up this means that the loader found no driver with a usable GPU: none is installed or could be
+    loaded, the device may not be opened, or the driver is older than the GPU or the loader. At exit it means
+    that a library called Level Zero after it was unloaded.
   next:
-    - Run sycl-ls as the same user, to see whether it lists a level_zero GPU.
-    - unless: {os: windows}
-      do: If not, check the render group and the container's /dev/dri.
+    - Run sycl-ls as the same user and in the same environment, to see whether it lists a level_zero GPU.
+    - when: {os: linux}
+      do: >-
+        If not, check the render group and the container's /dev/dri, and that a conda libstdc++ is not older
+        than the driver needs. "Small BAR" in the output or in dmesg means that Resizable BAR must be turned
+        on in the BIOS.
     - >-
       ZEL_ENABLE_LOADER_LOGGING=1 ZEL_LOADER_LOG_CONSOLE=1 ZEL_LOADER_LOGGING_LEVEL=trace shows which drivers
       the loader tried.
@@ -348,10 +391,17 @@
     GPU fault; built_ins.cpp and the binary decoders mean a compiler or binary that does not fit the driver;
     engine_info.cpp and gmm files a kernel driver or gmmlib that does not.
   next:
-    - Install the compute runtime, IGC and gmmlib from one release, and check that clinfo runs.
-    - If it aborts only in this test, run with NEOReadDebugKeys=1 PrintDebugMessages=1.
-    - unless: {os: windows}
-      do: Read `dmesg -T` too.
+    - >-
+      Run clinfo. If that aborts too, install the compute runtime, IGC and gmmlib from one release. If only
+      this test aborts, try the latest release, and report the file and line to intel/compute-runtime.
+    - when: {os: linux}
+      do: Look for a GPU fault or reset in `dmesg -T`, and rerun with NEOReadDebugKeys=1 PrintDebugMessages=1.
+  known_bad:
+    - name: driver
+      versions: ['24.35.30872.24']
+      issue: https://github.com/intel/compute-runtime/issues/769
+      when: {os: linux, text: 'built_ins'}
+      note: Ubuntu 24.10's package of it aborts in built_ins.cpp. Intel's own packages work.
   owner: driver
   probe: device
   links: https://github.com/intel/compute-runtime/issues/606
@@ -374,7 +424,9 @@
     Level Zero passes memory between processes as a file descriptor. That fails when the two cards cannot
     reach each other, the processes see different devices, or the container forbids passing it.
   next:
-    - Give all processes the same ZE_AFFINITY_MASK, and check `xpu-smi topology -m` for a path between the cards.
+    - Give all processes the same ZE_AFFINITY_MASK, so that each sees every card.
+    - when: {os: linux}
+      do: Check `xpu-smi topology -m` for a path between the cards.
   owner: driver or environment
   examples:
     - 'RuntimeError: zeMemOpenIpcHandle failed with 0x78000004'

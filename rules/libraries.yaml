@@ -11,7 +11,9 @@
     Matrix products and convolutions on XPU go to oneDNN, which takes fewer dtypes than CUDA's libraries.
     Int64 and int16 are missing, and so were float64 and complex in older PyTorch.
   next:
-    - Cast the inputs to float32, or skip this dtype for XPU (dtypesIfXPU in the OpInfo).
+    - Cast the inputs to float32, or skip this dtype on the device.
+    - when: {project: [pytorch, torch-xpu-ops]}
+      do: In an OpInfo, leave it out of dtypesIfXPU.
   owner: oneDNN
   links:
     - https://github.com/intel/torch-xpu-ops/issues/254
@@ -58,8 +60,8 @@
     older than this oneDNN needs, or the OpenCL driver is missing or from another release than Level Zero.
   next:
     - >-
-      Install intel-opencl-icd and the Level Zero driver from one release, then rerun with
-      ONEDNN_VERBOSE=all for the build log.
+      Rerun with ONEDNN_VERBOSE=all for the build log. If every kernel fails, install the OpenCL and Level
+      Zero drivers from one recent release.
   owner: driver
   examples:
     - message: 'RuntimeError: could not create a primitive'
@@ -75,15 +77,22 @@
   in: both
   why: >-
     The code says "out of host memory", but it has been seen right after a driver upgrade, on the first matrix
-    product and with memory to spare. On an A770, going back from compute runtime 26.14 to 26.09 cured it.
+    product and with memory to spare.
   next:
     - >-
-      Run one small torch.nn.functional.linear on the GPU. If that fails too, memory is not the cause: go back
-      to the last compute runtime and IGC that passed.
+      Run one small matrix product on the GPU. If that fails too, memory is not the cause: go back to the last
+      compute runtime and IGC that passed.
+  known_bad:
+    - &a770-primitives
+      name: driver
+      versions: ['>=26.14.37833', '>=1.14.37833', '>=37833']
+      issue: https://github.com/intel/compute-runtime/issues/963
+      when: {backend: xpu, os: linux, device: '(?i)^(?:xpu)?$|dg2|\ba\d{3}|0x56', text: 'could not create a primitive'}
+      note: >-
+        On an Arc A770, one user's oneDNN could create no primitive with it. 26.09.37435.1 with IGC 2.30.1
+        worked.
   owner: driver
-  links:
-    - https://github.com/intel/compute-runtime/issues/963
-    - https://github.com/Comfy-Org/ComfyUI/issues/5270
+  links: https://github.com/Comfy-Org/ComfyUI/issues/5270
   examples:
     - message: 'RuntimeError: could not create a primitive'
       output: 'onednn_verbose,v1,common,error,ocl,errcode -6,CL_OUT_OF_HOST_MEMORY'
@@ -97,15 +106,23 @@
   in: both
   wrapper: [runtime, kernel-build, out-of-memory, device-lost, resource-limit, unsupported]
   group_by: [step]
+  extract: 'oneDNN v(?P<onednn_version>\d+(?:\.\d+)+)'
   why: >-
-    oneDNN accepted the problem, then a driver call failed, and the message drops the status code. Creating
-    fails when a kernel does not build; executing fails when memory runs out, a buffer is wrong or the
-    device was lost earlier.
+    oneDNN accepted the problem, then failed, and the message drops the reason. Creating fails when a kernel
+    does not build; executing fails when memory runs out, a buffer is wrong or the device was lost earlier.
   next:
     - Rerun with ONEDNN_VERBOSE=all, and give the "errcode" on the error line to xputriage explain.
-    - >-
-      On a machine with an integrated GPU as well, hide it with ZE_AFFINITY_MASK. oneDNN before 3.4.3 mistook
-      one GPU for the other.
+  known_bad:
+    - *a770-primitives
+    - name: onednn
+      versions: '<3.4.3'
+      fixed: '3.4.3'
+      issue: https://github.com/intel/intel-extension-for-pytorch/issues/508
+      when: {backend: xpu, text: 'could not create a primitive'}
+      unless: {device: '(?i)max|pvc'}
+      note: >-
+        On a machine that also has an integrated GPU, it mistakes one GPU for the other. Hide or disable the
+        integrated one.
   owner: oneDNN
   links:
     - https://github.com/uxlfoundation/oneDNN/issues/914
@@ -128,9 +145,10 @@
     Level Zero, so other operators can work while matrix products and convolutions fail.
   next:
     - >-
-      Check that sycl-ls or clinfo lists the GPU under OpenCL. If not, install intel-opencl-icd and unset any
-      OCL_ICD_VENDORS that conda set.
-    - On a recent card, move to a PyTorch released after it. Its oneDNN may not know the architecture.
+      Check that sycl-ls or clinfo lists the GPU under OpenCL. If not, install the OpenCL driver, and unset
+      any OCL_ICD_VENDORS that conda set.
+    - If an integrated GPU is listed too, hide it with ONEAPI_DEVICE_SELECTOR.
+    - On a recent card, use a release that came after it, as an older oneDNN may not know the architecture.
   owner: environment
   probe: device
   links:
@@ -155,16 +173,16 @@
   in: both
   group_by: [step]
   why: >-
-    oneDNN rejected an argument while PyTorch described the tensors to it. Overlapping or zero strides,
-    empty tensors and more than 12 dimensions are the usual causes.
+    oneDNN rejected an argument, or a step of its graph API failed. For arguments, overlapping or zero
+    strides, empty tensors and more than 12 dimensions are the usual causes.
   next:
-    - when: {text: 'partition (?:compil|execut)|could not .*(?:partition|graph)'}
+    - Rerun with ONEDNN_VERBOSE=all for the check that failed.
+    - when: {uses: pytorch, text: 'partition (?:compil|execut)|could not .*(?:partition|graph)'}
       do: >-
-        This is oneDNN's graph API, which runs fused attention. Rerun with ONEDNN_VERBOSE=all for the reason,
-        and under sdpa_kernel(SDPBackend.MATH) to confirm.
-    - >-
-      Call .contiguous() on the inputs to see whether strides are the cause, and rerun with
-      ONEDNN_VERBOSE=all for the failed check.
+        This is oneDNN's graph API, which runs fused attention. Run under sdpa_kernel(SDPBackend.MATH) to
+        confirm.
+    - unless: {text: 'partition (?:compil|execut)|could not .*(?:partition|graph)'}
+      do: Try contiguous inputs, to see whether strides are the cause.
   owner: PyTorch
   examples:
     - 'RuntimeError: could not construct a memory descriptor using strides'
@@ -187,9 +205,9 @@
     float64, which Arc A-series and older integrated GPUs lack; for others, the GPU may be newer than this
     oneMKL.
   next:
-    - >-
-      Try float32. If that fails too, run the operator on the CPU with PYTORCH_XPU_FALLBACK_OP=NAME, or move
-      to a later oneMKL.
+    - Try float32. If that fails too, move to a later oneMKL, or run this step on the CPU.
+    - when: {backend: xpu, uses: pytorch}
+      do: PYTORCH_XPU_FALLBACK_OP=NAME runs one operator there.
   owner: oneMKL
   probe: fp64
   examples:
@@ -207,11 +225,11 @@
   in: both
   why: >-
     oneMKL refused the transform's sizes, strides or batch layout. Empty, expanded and other non-contiguous
-    inputs cause this, and so does a oneMKL from another release than PyTorch was built with.
+    inputs cause this, and so does a oneMKL from another release than its caller was built with.
   next:
     - >-
-      Call .contiguous() on the input. If it still fails, compare the mkl and onemkl-sycl-dft versions in
-      pip list with those that torch requires.
+      Try a contiguous input that is not empty. If it still fails, compare the installed oneMKL packages with
+      those that the caller requires.
   owner: oneMKL
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1910
@@ -237,9 +255,7 @@
     oneMKL refused an argument or could not finish the computation. NaN or infinity in the input is reported
     as an incorrect parameter, and a singular matrix as a computation or batch error.
   next:
-    - >-
-      Check the input with torch.isfinite(x).all(), then rerun with MKL_VERBOSE=1 to see the call's
-      arguments.
+    - Check the input for NaN and infinity, then rerun with MKL_VERBOSE=1 to see the arguments of the call.
   owner: oneMKL
   examples:
     - 'Intel MKL ERROR: Parameter 4 was incorrect on entry to DGELSY.'
@@ -255,8 +271,10 @@
     when it cannot load its core library, and when the driver or the Level Zero loader is too old for it.
   next:
     - >-
-      Compare intel-pti in pip list with the version that torch requires. If it passes in a conda
-      environment and fails in a venv, add the venv's lib folder to LD_LIBRARY_PATH.
+      Compare intel-pti in pip list with the version that the caller requires. If they agree, try a newer GPU
+      driver and Level Zero loader.
+    - when: {os: linux}
+      do: If it passes in a conda environment and fails in a venv, add the venv's lib folder to LD_LIBRARY_PATH.
   owner: PTI
   links:
     - https://github.com/intel/torch-xpu-ops/issues/4318
@@ -282,8 +300,8 @@
     every test that profiles the GPU fails in the same way, the installation is at fault.
   next:
     - >-
-      Profile torch.ones(10).xpu() alone with ProfilerActivity.XPU. If that fails, compare intel-pti in pip
-      list with the version that torch requires, and report it to intel/pti-gpu.
+      Profile the smallest GPU operation alone. If that fails, compare intel-pti in pip list with the version
+      that the caller requires, and report it to intel/pti-gpu.
   owner: PTI
   links:
     - https://github.com/intel/torch-xpu-ops/issues/731

@@ -18,20 +18,23 @@
     share the card. If more is free, it hit a cap: the "allowed" share of set_per_process_memory_fraction,
     or the driver's limit on one allocation (4 GiB on Arc A-series).
   next:
-    # A request for gigabytes can fail on a healthy card.
     - &unhealthy-gpu
       when: {backend: xpu, alongside: device-lost}
       unless: {text: 'Tried to allocate [\d.]+ GiB'}
       do: >-
         This run also lost the device, and a GPU in that state refuses even small allocations. Reset it or
         restart the runner, and run again before you change the test.
+    - &one-large-buffer
+      when: {backend: xpu, text: '(?i)allocate (?:(?:[4-9]|\d{2,})\.\d+ GiB|(?:4[3-9]\d{8}|429[5-9]\d{6}|4294967296|[5-9]\d{9}|\d{11,}) bytes)'}
+      unless: {device: '(?i)max|pvc'}
+      do: >-
+        This one buffer is 4 GiB or more. If the card has that much free, the driver's limit on one allocation
+        refused it: set UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1, or split the buffer.
     - >-
-      Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, mark it with
-      largeTensorTest or shrink it.
-    - when: {backend: xpu}
-      unless: {device: '(?i)max|pvc|bmg|\bb\d\d'}
-      do: On Arc A-series, for 4 GiB or more that should fit, try UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1.
-    - If much is "reserved but unallocated", try PYTORCH_ALLOC_CONF=expandable_segments:True.
+      Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, shrink it or
+      skip it on cards of this size.
+    - when: {text: '[\d.]+ GiB is reserved by PyTorch but unallocated'}
+      do: Gigabytes are reserved but unallocated, so try PYTORCH_ALLOC_CONF=expandable_segments:True.
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/3011
@@ -58,7 +61,7 @@
     GiB, however much memory is free. Attention scores for long sequences or large images are the usual
     cause.
   next:
-    - Split the tensor, with a smaller batch or sliced attention, or skip the test on these cards.
+    - Split the buffer, with a smaller batch or sliced attention, or skip the test on these cards.
   owner: test
   links:
     - https://github.com/intel/intel-extension-for-pytorch/issues/325
@@ -75,14 +78,25 @@
   status: [ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, CL_MEM_OBJECT_ALLOCATION_FAILURE]
   in: both
   why: >-
-    The driver could not place a buffer or a kernel's scratch space on the card. It commits memory only when
-    a kernel uses it, so the call that failed may be small and far from the allocation that filled the card.
+    The driver could not place a buffer or a kernel's scratch space on the card. It commits memory only when a
+    kernel uses it, so the call that failed may be small and far from the allocation that filled the card.
+    With memory to spare, suspect a driver bug, above all with several cards.
   next:
     - *unhealthy-gpu
     - >-
-      Run the test alone while watching xpu-smi stats -d 0. If it passes, run fewer workers on each card
-      (ZE_AFFINITY_MASK); if not, shrink it.
-    - Call torch.xpu.empty_cache() between tests. The driver cannot use what PyTorch has cached.
+      Run the test alone on one card (ZE_AFFINITY_MASK=0), and watch the card's memory. If it fills, shrink
+      the test. If it passes, the cause is other workers or the second card.
+    - when: {uses: pytorch}
+      do: Call torch.xpu.empty_cache() between tests. The driver cannot use what PyTorch has cached.
+  known_bad:
+    - name: driver
+      versions: ['26.09', '1.14.37435', '37435']
+      issue: https://github.com/intel/compute-runtime/issues/916
+      when: {backend: xpu, os: linux}
+      unless: {device: '(?i)max|pvc'}
+      note: >-
+        In a context that spans two Arc cards, allocations fail because of a bug in Linux before 7.1, and
+        later drivers may show it too. Try NEOReadDebugKeys=1 ForceZeDeviceCanAccessPerReturnValue=0.
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1510
@@ -103,16 +117,25 @@
   in: both
   why: >-
     The driver could not get or pin system memory. On an integrated GPU this is the same as a full device.
-    With plenty of RAM free, suspect a limit on the process, such as locked memory or open files.
+    With plenty of RAM free, suspect a limit on the process, or a driver that does not fit the system: it
+    gives this code for other failures too.
   next:
-    - unless: {os: windows}
-      do: >-
-        Watch free -m while the test runs alone. If RAM is not short, check ulimit -l and ulimit -n, and the
-        container's memory limit.
+    - >-
+      Watch the host's memory while the test runs alone. If plenty is free and the smallest GPU program fails
+      too, try another release of the driver.
+    - when: {os: linux}
+      do: Check `ulimit -l`, `ulimit -n` and the container's memory limit.
     - when: {os: windows}
-      do: >-
-        Watch the committed memory in Task Manager while the test runs alone. If it is short, enlarge the page
-        file.
+      do: If committed memory is short, enlarge the page file.
+  known_bad:
+    - &host-mirror
+      name: driver
+      versions: ['>=26.09', '>=1.14.37435', '>=37435']
+      issue: https://github.com/intel/compute-runtime/issues/953
+      when: {backend: xpu, os: linux, device: '(?i)^(?:xpu)?$|bmg|battlemage|\bb\d\d|0xe2'}
+      note: >-
+        With two Battlemage cards visible, it pins as much host memory as is allocated on a card. Try
+        NEOReadDebugKeys=1 EnableDeferBacking=0, or show the process one card.
   owner: environment
   links:
     - https://github.com/ggml-org/llama.cpp/issues/25812
@@ -135,10 +158,11 @@
   unless: 'ray\.exceptions\.OutOfMemoryError|OutOfMemoryError: out of resource'
   in: both
   why: >-
-    The card had no room for a buffer. Either the test needs more than the card has, earlier tests in the
-    process still hold theirs, or other processes share the card.
+    The test needs more than the card has, earlier tests or other processes hold its memory, or one buffer is
+    over the limit for a single allocation.
   next:
     - *unhealthy-gpu
+    - *one-large-buffer
     - >-
       Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, shrink it or
       skip it on cards of this size.
@@ -164,11 +188,11 @@
   extract: 'tried to allocate (?P<requested_bytes>\d+) bytes'
   in: both
   why: >-
-    An allocation in system memory failed. CPU references for large tensors and parallel kernel compilation
-    are the usual consumers. An absurd size points at an overflowed or negative length instead.
+    An allocation in system memory failed. The job may need more than the host has; an absurd size points at
+    an overflowed or negative length instead.
   next:
     - Run the test alone. If it passes, run fewer tests at a time.
-    - when: {kernel: triton}
+    - when: {text: '(?i)inductor'}
       do: Lower TORCHINDUCTOR_COMPILE_THREADS too.
     - when: {os: windows}
       do: Enlarge the page file.
@@ -192,9 +216,14 @@
     The host, or the container's share of it, ran out of memory, and a process was killed with no chance to
     report. The largest process is chosen, which may not be the one that grew.
   next:
-    - >-
-      Run fewer tests or compilers (MAX_JOBS, TORCHINDUCTOR_COMPILE_THREADS) at a time, or raise the
-      container's memory limit. dmesg lists each process's size at the kill.
+    - Run fewer tests or compilers at a time, or raise the container's memory limit.
+    - when: {os: linux}
+      do: >-
+        `dmesg` lists each process's size at the kill.
+    - when: {uses: pytorch}
+      do: MAX_JOBS and TORCHINDUCTOR_COMPILE_THREADS limit PyTorch's compilers.
+  known_bad:
+    - *host-mirror
   owner: environment
   examples:
     - 'Out of memory: Killed process 41872 (python) total-vm:98213404kB, anon-rss:61234560kB'
@@ -203,7 +232,7 @@
 - id: out-of-memory
   category: out-of-memory
   priority: 25
-  title: Memory ran out
+  title: An allocation failed
   match: '(?i:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)|\bOOM\b|_run_OOM\b'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:memory|allocat|\bOOM\b|_run_OOM)'
   unless:
@@ -211,16 +240,16 @@
     - 'AssertionError: (?:expected|assert)'
   in: both
   why: >-
-    An allocation failed, and the message comes from no allocator that a more exact rule knows. It may be
-    device or host memory.
+    The message comes from no allocator that a more exact rule knows, so it does not say which memory ran out.
   next:
     - *unhealthy-gpu
-    - Run the test alone while watching the host's memory and the card's, to see which one fills.
-    - when: {backend: xpu}
-      unless: {os: windows}
-      do: free -m and xpu-smi stats -d 0 show them.
-    - when: {backend: cuda}
-      do: nvidia-smi shows the card's.
+    - *one-large-buffer
+    - when: {uses: gpu}
+      do: Run the test alone while watching the host's memory and the card's, to see which one fills.
+    - unless: {uses: gpu}
+      do: >-
+        Run the test alone while watching the host's memory. If plenty is free, check the size that was asked
+        for.
   owner: test
   examples:
     - 'RuntimeError: Not enough memory to allocate the workspace'
@@ -229,15 +258,13 @@
 - id: shared-memory-full
   category: environment
   priority: 71
-  title: /dev/shm is too small
+  title: /dev/shm has no room for a segment
   match:
     - 'Insufficient space in /dev/shm|insufficient shared memory \(shm\)|workers are out of shared memory'
     - 'unable to (?:write to|allocate shared memory\(shm\) for) file </torch_|(?:creating|extend) (?:shared memory segment )?/dev/shm'
   extract: '(?P<required>[\d.]+ \w+) required, (?P<free>[\d.]+ \w+) free'
   in: both
-  why: >-
-    Processes pass tensors and messages through /dev/shm, and Docker gives it only 64 MiB by default. This
-    is host memory, and has nothing to do with a kernel's shared memory on the GPU.
+  why: Processes pass data through /dev/shm, and Docker gives it only 64 MiB by default. This is host memory.
   next:
     - >-
       Start the container with --shm-size=16g or --ipc=host. In Kubernetes, mount an emptyDir with medium
@@ -251,22 +278,21 @@
 - id: disk-full
   category: environment
   priority: 70
-  title: The disk is full
+  title: A disk or quota is full
   match:
     - 'No space left on device|Disk quota exceeded|[Nn]ot enough (?:free disk )?space on the disk'
     - '(?i:(?:not enough|insufficient|out of|no) (?:free )?disk ?space|disk is full)|\bENOSPC\b'
   in: both
   why: >-
-    A write failed for lack of space or inodes. The Triton and Inductor caches and downloaded models grow
-    without limit on a runner that is never cleaned, and files cut short now can fail later runs.
+    A write failed for lack of space or inodes. Caches and downloads grow without limit on a runner that is
+    never cleaned, and files cut short now can fail later runs.
   next:
     - unless: {os: windows}
       do: Find the full volume with df -h and df -i.
     - when: {os: windows}
       do: Find the full drive with Get-PSDrive.
-    - Look first at the caches of compiled kernels and of models, which nothing empties.
     - when: {kernel: triton}
-      do: TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR move the first.
+      do: Nothing empties the caches of compiled kernels. TRITON_CACHE_DIR moves them.
   owner: environment
   examples:
     - message: "/usr/bin/ld: final link failed: No space left on device\ncollect2: error: ld returned 1 exit status"

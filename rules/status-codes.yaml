@@ -10,7 +10,10 @@
   wrapper: [unsupported]
   why: '{status} ({code}): {status:meaning}. The runtime may be newer than the driver, or the GPU may lack the feature.'
   next:
-    - &trace Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
+    - &trace
+      unless: {text: '\b(?:cl|zes?)[A-Z][a-z]+'}
+      do: Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
+    - Try the latest driver. If it does not support the call either, skip the test on this GPU.
   owner: driver
   links: https://github.com/oneapi-src/unified-runtime/issues/2401
   examples:
@@ -36,7 +39,7 @@
     - >-
       Run sycl-ls --verbose as the same user. It needs the compute runtime, IGC and the Level Zero loader
       installed.
-    - unless: {os: windows}
+    - when: {os: linux}
       do: The user also needs the right to open /dev/dri/renderD*.
   owner: environment
   probe: device
@@ -79,10 +82,26 @@
   group_by: [status]
   in: both
   wrapper: [runtime, device-lost, out-of-memory, resource-limit, kernel-build, unsupported]
-  why: '{status} ({code}): {status:meaning}. The code alone does not name the call, and has many causes.'
+  why: >-
+    {status} ({code}): {status:meaning}. The code alone has many causes.
   next:
+    - when: {text: 'EXEC_STATUS_ERROR|error code: -14'}
+      do: >-
+        An earlier kernel or copy failed, and this call only waited for it. Look for a GPU reset, or for
+        memory that ran out.
     - *trace
-    - ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 makes the loader check each argument.
+    - >-
+      Run the smallest GPU program in the same environment. If that fails too, the driver or runtime does not
+      fit the machine; if not, ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 checks the
+      arguments of each call.
+  known_bad:
+    - name: driver
+      versions: ['>=25.44.36015, <=26.05', '>=1.13.36015, <=1.14.37020', '>=36015, <=37020']
+      issue: https://github.com/intel/compute-runtime/issues/921
+      when: {backend: xpu, os: linux, device: '(?i)^(?:xpu)?$|bmg|battlemage|\bb\d\d|0xe2', text: 'ERROR_UNKNOWN'}
+      note: >-
+        With several Battlemage cards it fails to list them or to create a context, and later releases may
+        too. 25.40.35563.4 works.
   owner: runtime or driver
   examples:
     - message: 'RuntimeError: level_zero backend failed with error: 45 (UR_RESULT_ERROR_INVALID_ARGUMENT)'
@@ -101,17 +120,27 @@
     - 'OpenCL [Ee]rror|\b(?:ze|zes|ur|cl)[A-Z][a-z]+[A-Z]\w+(?:\(\))? (?:call )?(?:failed|returned error)|(?i:level.zero (?:call |API )?(?:error|failed|failure))|\bZeError\b|\bSycl\w+Error: |Level Zero \w+ handle is null|Cannot get memory properties for pointer'
     - '\b(?:ZE|UR)_RESULT_ERROR_[A-Z]|\bPI_ERROR_[A-Z]|\bsycl::(?:_V1::)?(?:\w+_error|exception)''|SYCL (?:exception|error)\b|Error: (?:CUDA|HIP|XPU) (?:driver )?error'
     - 'Error: (?i:kernel launch failed|failed to launch (?:the )?kernel)'
+    - '\bSycl\w+Error$|CHECK_TRY_ERROR\(|Exception caught at file:'
     - 'Can.t (?:get|enumerate) Level Zero '
   in: both
   wrapper: true
   why: The message has no status code that xputriage knows, or was cut before it.
   next:
+    - Read the lines before this error, which often have the driver's code or reason.
     - when: {backend: xpu}
       do: Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
-    - unless: {backend: xpu}
+    - when: {backend: xpu, text: '\bUR error'}
+      do: >-
+        A bare "UR error" has been seen when memory was full, and for kernels with float64 on a GPU without
+        it.
+    - when: {backend: cuda}
       do: Run the test alone with CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call that fails.
   owner: runtime or driver
   examples:
     - 'RuntimeError: UR error'
     - 'RuntimeError: Native API failed. Native API retu...'
     - 'RuntimeError: Can''t get Level Zero Sysman GPU memory state (rc=3).'
+    - message: 'dpctl.program._program.SyclProgramCompilationError'
+      source: https://github.com/IntelPython/numba-dpex/issues/756
+    - message: 'Exception caught at file:/home/user/llama-src/llama-sycl/ggml/src/ggml-sycl/ggml-sycl.cpp, line:3093, func:operator()'
+      source: https://github.com/ggml-org/llama.cpp/issues/24424

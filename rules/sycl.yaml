@@ -10,8 +10,18 @@
     The kernel, usually flash attention, asks for work-group scratch memory, and graph recording in oneAPI
     2025 rejects that. It is a gap in the runtime, not a fault of the test.
   next:
-    - 'Use a PyTorch built on oneAPI 2026.0 or later: torch.version.xpu must be at least 20260000.'
+    - when: {uses: pytorch}
+      do: >-
+        Use a PyTorch built on oneAPI 2026.0 or later: torch.version.xpu must be at least 20260000.
+    - unless: {uses: pytorch}
+      do: Use the SYCL runtime of oneAPI 2026.0 or later.
     - Until then, skip these cases or keep attention out of the capture (--enforce-eager in vLLM).
+  known_bad:
+    - name: compiler
+      versions: '<2026.0'
+      fixed: '2026.0'
+      issue: https://github.com/intel/torch-xpu-ops/issues/3142
+      note: Its SYCL Graph cannot record kernels with work-group scratch memory.
   owner: SYCL runtime
   probe: graph-scratch
   links:
@@ -38,7 +48,7 @@
   in: both
   why: Graph recording covers only part of SYCL, and which part depends on the runtime's version and back end.
   next:
-    - Move the operation outside the capture, or try the newest intel-sycl-rt that your PyTorch supports.
+    - Move the operation outside the capture, or try a newer SYCL runtime.
   owner: SYCL runtime
   examples:
     - message: 'RuntimeError: The sycl_ext_oneapi_enqueue_barrier feature is not yet available for use with the SYCL Graph extension.'
@@ -81,7 +91,7 @@
     or from a queue that is not recording.
   next:
     - Run the code once and synchronise before the capture, and keep all captured work on one stream.
-    - If one operator does it alone, report that operator; fused attention did in PyTorch 2.13.
+    - If one operator or library call does it alone, keep that call out of the capture and report it.
   owner: PyTorch or library
   links:
     - https://github.com/intel/llvm/pull/11736
@@ -96,7 +106,7 @@
 - id: sycl-graph-state
   category: runtime
   priority: 55
-  title: A SYCL Graph was recorded or updated in the wrong state
+  title: A graph was recorded or updated in the wrong state
   match:
     - '(?:begin|end)_recording (?:cannot be )?called for a queue|Queue is already in native graph capture|can only be called on recording queues'
     - 'Cannot update using a graph|Graphs containing allocations can only have|Cannot use buffers in a graph without|Command graphs cannot contain cycles|Called \w+Graph::\w+ without a preceding|graphs must be captured on a non-default stream|Capture must end on the same stream'
@@ -147,10 +157,12 @@
     The message names the rule that was broken. A null pointer usually follows an allocation that failed
     unchecked; an unknown pointer or queue comes from another SYCL context.
   next:
-    - unless: {os: windows}
-      do: Run under `gdb -ex 'catch throw' -ex run -ex bt --args python ...` to see which library made the call.
+    - Check the call against the rule that the message states, and the allocation before it for a null result.
+    - when: {os: linux}
+      do: >-
+        `gdb -ex 'catch throw' -ex run -ex bt --args COMMAND` shows which library made the call.
     - when: {os: windows}
-      do: Run under cdb with `sxe eh`, which stops at the throw, to see which library made the call.
+      do: cdb with `sxe eh` stops at the throw, and shows which library made the call.
   owner: kernel or library
   examples:
     - 'RuntimeError: NULL pointer argument in memory copy operation. -30 (PI_ERROR_INVALID_VALUE)'
@@ -229,11 +241,13 @@
   why: The library was compiled for other targets only, or was linked without -fsycl, which drops its device code.
   next:
     - when: {backend: xpu}
-      do: >-
-        Build with spir64 or this GPU in -fsycl-targets (TORCH_XPU_ARCH_LIST for PyTorch), and pass -fsycl to
-        the link step too.
+      do: Build with spir64 or this GPU in -fsycl-targets, and pass -fsycl to the link step too.
+    - when: {backend: xpu, uses: pytorch}
+      do: For PyTorch, TORCH_XPU_ARCH_LIST sets the targets.
     - unless: {backend: xpu}
-      do: Install a build that has this GPU in torch.cuda.get_arch_list(); TORCH_CUDA_ARCH_LIST sets it.
+      do: Install a build that has this GPU's architecture.
+    - when: {backend: cuda, uses: pytorch}
+      do: torch.cuda.get_arch_list() shows those of PyTorch.
   owner: build
   examples:
     - message: "terminate called after throwing an instance of 'sycl::_V1::exception'\n  what():  No kernel named _ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_EUlvE_ was found"

@@ -13,18 +13,16 @@
   in: both
   wrapper: [device-lost]
   why: >-
-    It either hung or is only slow. First runs are slow while kernels compile, more so when many workers
-    share the CPU. A hang stays in one synchronising call, however long the limit.
+    It either hung or is only slow, as it may be when many workers share the machine. A hang stays in one
+    call, however long the limit.
   next:
     - Run it alone with ten times the limit. If it passes, it is slow and needs a higher limit.
     - when: {runner: pytest}
-      do: >-
-        @pytest.mark.timeout sets the limit of one test.
-    - when: {runner: pytest}
       do: If it hangs, `py-spy dump --native --pid PID` shows where.
-    - when: {backend: xpu}
-      unless: {os: windows}
-      do: A stack in libigc is still compiling; one in a Level Zero wait has a kernel that never finished.
+    - when: {backend: xpu, os: linux}
+      do: >-
+        A stack in libigc is still compiling, as first runs do; one in a Level Zero wait has a kernel that
+        never finished.
   owner: test or driver
   links: https://github.com/intel/torch-xpu-ops/pull/5293
   examples:
@@ -53,16 +51,29 @@
     slow; the first collective also pays for setting up the transport.
   next:
     - Read every rank's output. The rank that did not time out is the one with the cause.
-    - Set TORCH_DISTRIBUTED_DEBUG=DETAIL to check the order of collectives, and warm up before a short limit.
-    - when: {backend: xpu}
-      unless: {device: '(?i)max|pvc'}
+    - when: {uses: pytorch}
       do: >-
-        With oneCCL 2022 on Arc Pro B60, a first all-reduce that never returns has been worked round with
-        CCL_ALLREDUCE=ring, at a cost in speed.
+        Set TORCH_DISTRIBUTED_DEBUG=DETAIL to check the order of collectives, and warm up before a short
+        limit.
+  known_bad:
+    - name: oneccl
+      versions: '>=2022.0, <=2022.1.1'
+      issue: https://github.com/uxlfoundation/oneCCL/issues/215
+      when: {backend: xpu, os: linux, device: '(?i)^(?:xpu)?$|bmg|battlemage|\bb\d\d|0xe2'}
+      unless: {uses: pytorch}
+      note: >-
+        On several Arc Pro B60 cards its default all-reduce hangs, and the GPU is then reset.
+        CCL_ALLREDUCE=ring avoids that, at a cost in speed.
+    - name: pytorch
+      versions: '2.13'
+      issue: https://github.com/vllm-project/vllm/issues/50545
+      when: {backend: xpu, os: linux, device: '(?i)^(?:xpu)?$|bmg|battlemage|\bb\d\d|0xe2', uses: pytorch}
+      note: >-
+        Its XPU wheels bring oneCCL 2022, whose default all-reduce hangs on several Arc Pro B60 cards.
+        CCL_ALLREDUCE=ring avoids that.
   owner: test or oneCCL
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2046
-    - https://github.com/vllm-project/vllm/issues/50545
   examples:
     - message: 'RuntimeError: Process 0 terminated or timed out after 300.0761675834656 seconds'
       source: https://github.com/intel/torch-xpu-ops/issues/3378
@@ -82,12 +93,19 @@
   extract: '(?:after|timeout of) (?P<limit>[\d.]+ (?:seconds|minutes))'
   in: both
   wrapper: [device-lost]
-  why: The whole command was stopped[[ after {limit}]], so the message does not say which test hung or was slow.
+  why: A command was stopped[[ after {limit}]], and the message does not say whether it hung or was only slow.
   next:
+    - when: {text: 'TimeoutExpired'}
+      do: >-
+        The limit is the `timeout` that the code gave to its own subprocess. Run that command by hand: if it
+        ends, raise that limit; if not, see where it waits.
     - when: {runner: pytest}
+      unless: {text: 'TimeoutExpired'}
       do: Run pytest with -v and --timeout, so that the test that hangs is named and the others still run.
-    - unless: {runner: pytest}
-      do: Give each test a time limit of its own, so that the one that hangs is named and the others still run.
+    - unless: {text: 'TimeoutExpired'}
+      do: >-
+        Find the last test that the log names. If it was still making progress, raise the limit or split the
+        job.
   owner: test or driver
   examples:
     - message: '✗ TIMEOUT: /sglang-checkout/test/registered/xpu/test_intel_xpu_backend.py after 1200 seconds'
@@ -108,6 +126,10 @@
   why: A wait ended before the other side answered. That side hung, had already died, or is only slow.
   next:
     - Read the output of the process or server that was waited for. If it was still working, raise the limit.
+    - when: {text: 'shared memory broadcast|RPC call to'}
+      do: >-
+        A vLLM worker is still compiling, or is stuck in a collective. If the model runs on one card, it is
+        the collective.
   owner: unknown
   examples:
     - 'TimeoutError: RPC call to execute_model timed out.'

@@ -88,6 +88,14 @@
     - &reproducer >-
       Run with TRITON_ALWAYS_COMPILE=1 TRITON_REPRODUCER_PATH=repro.mlir, check it with `triton-opt
       --run-reproducer repro.mlir`, and report that file to Triton.
+  known_bad:
+    - name: triton
+      versions: '3.7.1'
+      issue: https://github.com/intel/intel-xpu-backend-for-triton/issues/7078
+      when: {backend: xpu, text: '(?i)autotune|triton_(?:tem|mm)'}
+      note: >-
+        It fails so on a load that is masked along K where K is a multiple of BLOCK_K, as in Inductor's
+        max-autotune matmuls.
   owner: Triton
   links: https://github.com/intel/intel-xpu-backend-for-triton/issues/4580
   examples:
@@ -115,10 +123,17 @@
   group_by: [file]
   fatal: true
   why: >-
-    Triton, or the MLIR and LLVM inside it, met IR that a pass does not expect, and aborted the process. It
-    is a compiler bug even if the kernel is wrong.
+    A compiler that is built on MLIR or LLVM, such as Triton, met IR that a pass does not expect, and aborted
+    the process. It is a compiler bug even if the kernel is wrong.
   next:
-    - *reproducer
+    - when: {kernel: triton}
+      do: >-
+        Run with TRITON_ALWAYS_COMPILE=1 TRITON_REPRODUCER_PATH=repro.mlir, check it with `triton-opt
+        --run-reproducer repro.mlir`, and report that file to Triton.
+    - when: {kernel: other}
+      do: >-
+        The path in the message names the compiler. Try its latest release, and report the input to its
+        makers.
   owner: Triton
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/4796
@@ -166,7 +181,7 @@
   priority: 48
   title: A Triton compiler pass rejected the kernel
   match: '(?:\bloc\(.*\)|\.(?:py|mlir|ttir|ttgir):\d+:\d+): error: (?P<reason>.*\S)|error encountered during parsing'
-  unless: 'Failures have been detected while processing an MLIR pass|: error: expected \w+ ".*" was not produced|: error: [A-Z][\w-]*: (?:expected string|excluded string|is (?:not )?on the)'
+  unless: 'Failures have been detected while processing an MLIR pass|: error: expected \w+ ".*" was not produced|: error: [A-Z][\w-]*: (?:expected string|excluded string|is (?:not )?on the)|: error: .*  \[[a-z-]+\]$'
   in: both
   why: A pass reported an error at this line of the kernel[[ ({reason})]]. It uses a type, shape or layout that the back end cannot handle.
   next:
@@ -176,19 +191,23 @@
   owner: kernel or Triton
   examples:
     - 'loc("/tmp/k.py":12:20): error: unsupported layout for the dot operand'
+  counterexamples:
+    - 'AssertionError: app.py:3:12: error: Incompatible return value type (got "int", expected "str")  [return-value]'
 
 - id: triton-front-end
   category: kernel-build
   priority: 33
-  title: Triton rejected the kernel's source
+  title: The compiler's front end rejected the source
   match:
     - '\b(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct)(?::|\(|$)'
     - 'Did you forget to add @triton\.\S*jit|Cannot call @triton\.jit.d outside'
   why: >-
-    The error comes from Triton's front end, before any Intel code runs, and its last line is the reason. If
-    the kernel has not changed, it was probably written for another version of Triton.
+    The error comes before any code is generated, and its last line is the reason. If the source has not
+    changed, it was probably written for another version of the compiler.
   next:
-    - Set TRITON_FRONT_END_DEBUGGING=1 for the whole traceback.
+    - Read the last line of the error, and the source line that it marks.
+    - when: {kernel: triton}
+      do: TRITON_FRONT_END_DEBUGGING=1 gives the whole traceback.
     - when: {text: '(?i)inductor'}
       do: >-
         If Inductor wrote the kernel, install the Triton commit that PyTorch pins in
@@ -221,9 +240,9 @@
   wrapper: true
   why: Triton raises this for any failure to build or load a kernel. The driver's reason is on stderr.
   next:
-    - Give the console log to triage with the report.
-    - when: {runner: pytest}
-      do: pytest shows the reason with -s.
+    - unless: {given: [log, journal]}
+      do: Give the job's console log to triage with the report.
+    - Read what the driver printed on stderr just before, from "L0 build module failed" on.
   owner: IGC
   examples:
     - triton.runtime.errors.IntelGPUError

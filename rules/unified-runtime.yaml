@@ -16,10 +16,13 @@
       do: >-
         This run also lost the device, and a GPU in that state gives this error for any call. Reset it or
         restart the runner, and run again.
-    - Run with UR_L0_DEBUG=1 to see the Level Zero call and code beneath it.
     - >-
-      If it fails only beside other tests, or passes with smaller tensors, it is memory. If it fails at any
-      size, compare the kernel's local memory with the device's.
+      Run the test alone with smaller tensors. If it passes, it was memory. If it fails at any size, check
+      that all buffers are on the kernel's device, and compare its local memory with the device's.
+    - when: {os: linux}
+      do: Look for a GPU fault or hang in `dmesg -T`, which gives this code too.
+    - unless: {text: '\bCL_OUT_OF'}
+      do: UR_L0_DEBUG=1 shows the Level Zero call and code beneath it.
   owner: test or driver
   links: https://github.com/intel/llvm/issues/21413
   examples:
@@ -41,10 +44,14 @@
     In the middle of a run, suspect a GPU hang or reset. At start-up the device is missing, asleep or held by
     someone else.
   next:
-    - unless: {os: windows}
-      do: Look for a reset in `dmesg -T` at that time, and run the first failing test alone.
+    - >-
+      Run sycl-ls. If it lists no GPU, mend the driver or the device selector. If it does, the GPU was
+      probably reset: run the first failing test alone.
+    - when: {os: linux}
+      do: >-
+        `dmesg -T` shows a reset.
     - when: {os: windows}
-      do: Look for a display driver's reset in Event Viewer at that time, and run the first failing test alone.
+      do: Event Viewer's System log shows a reset of the display driver.
   owner: driver
   probe: device
   links:
@@ -68,7 +75,9 @@
     The size is zero, is not a multiple of the page size, or is over the device's limit for one allocation,
     which is 4 GiB on Arc A-series.
   next:
-    - Run with SYCL_UR_TRACE=2 to see the call and its size. Above the limit, split the buffer.
+    - >-
+      Run with SYCL_UR_TRACE=2 to see the call and its size. From 4 GiB on, try
+      UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1 or split the buffer.
     - If the call is zePhysicalMemCreate, `xputriage recheck --probe virtual-memory` compares the page sizes.
   owner: test or library
   examples:

@@ -3,7 +3,7 @@
 - id: vllm-kv-cache
   category: out-of-memory
   priority: 64
-  title: vLLM has too little memory left for its KV cache[[ (needs {needed}, has {available})]]
+  title: Too little memory is left for the KV cache[[ (needs {needed}, has {available})]]
   match:
     - 'KV cache is needed, which is larger than the available KV cache'
     - 'No available memory for the cache blocks'
@@ -22,8 +22,12 @@
     longest length. Tests sized for large cards fail like this on 12 and 16 GB ones, whatever they set out
     to test.
   next:
-    - Lower --max-model-len (the message estimates what fits), or raise --gpu-memory-utilization.
-    - --kv-cache-dtype fp8 needs half the room of a 16-bit cache.
+    - when: {text: 'mem-fraction-static'}
+      do: Raise --mem-fraction-static, or use a smaller model.
+    - unless: {text: 'mem-fraction-static'}
+      do: Lower --max-model-len (the message estimates what fits), or raise --gpu-memory-utilization.
+    - >-
+      `--kv-cache-dtype fp8` needs half the room of a 16-bit cache.
   owner: test
   links:
     - https://github.com/vllm-project/vllm/issues/2248
@@ -45,14 +49,15 @@
     vLLM claims a fixed share of the card's total memory, and less than that was free. An engine from an
     earlier test may still be alive, another worker may share the card, or the desktop holds part of it.
   next:
-    - when: {backend: xpu}
+    - >-
+      Look for leftover engine processes on the card, and give each worker a card of its own. If the card is
+      idle, lower --gpu-memory-utilization.
+    - when: {backend: xpu, os: linux}
       do: >-
-        Look for leftover engine processes with xpu-smi ps, and give each worker its own card with
-        ZE_AFFINITY_MASK. If the card is idle, lower --gpu-memory-utilization.
-    - unless: {backend: xpu}
+        `xpu-smi ps` lists them, and ZE_AFFINITY_MASK chooses a card.
+    - when: {backend: cuda}
       do: >-
-        Look for leftover engine processes with nvidia-smi, and give each worker its own card with
-        CUDA_VISIBLE_DEVICES. If the card is idle, lower --gpu-memory-utilization.
+        `nvidia-smi` lists them, and CUDA_VISIBLE_DEVICES chooses a card.
   owner: environment
   links:
     - https://github.com/vllm-project/vllm/issues/20305
@@ -88,7 +93,7 @@
   group_by: [namespace, operator]
   why: >-
     The extension that should provide this operator did not register it. If only some are missing, they are
-    CUDA kernels with no XPU version yet; if all are, the extension did not load or is older than its
+    kernels with no version for this device; if all are, the extension did not load or is older than its
     caller.
   next:
     - >-
@@ -217,7 +222,9 @@
     vLLM runs the model in child processes, and one of them ended. If the log has no traceback from it, a
     signal ended it: a GPU fault, a segmentation fault or the kernel's out-of-memory killer.
   next:
-    - Read the first ERROR lines marked EngineCore or Worker in the output; with none, look in dmesg.
+    - Read the first ERROR lines marked EngineCore or Worker in the output.
+    - when: {os: linux}
+      do: With none, look in `dmesg -T` for a GPU fault or a kill for memory.
     - Set VLLM_ENABLE_V1_MULTIPROCESSING=0 to run the engine in the test's own process.
   owner: vLLM
   examples:
@@ -228,7 +235,7 @@
   category: other
   hides_child: true
   priority: 12
-  title: vLLM did not start, and the cause is not in this message
+  title: The engine or server did not start, and the cause is not in this message
   match:
     - 'Engine core initialization failed|WorkerProc initialization failed|Engine process failed to start'
     - 'RuntimeError: Server (?:exited unexpectedly|process exited with code)'
@@ -238,11 +245,15 @@
     in the test's output, and no rule recognised a cause there. Failures in this group may have different
     causes.
   next:
-    - Find "EngineCore failed to start" in the output and read the last line of that traceback.
-    - If the output was not captured, rerun with VLLM_ENABLE_V1_MULTIPROCESSING=0.
-    - when: {runner: pytest}
+    - Find the child's first traceback in the output, and read its last line.
+    - when: {text: '(?i)vllm|engine ?core|WorkerProc'}
       do: >-
-        -o junit_logging=all puts the output in the report.
+        In vLLM it follows "EngineCore failed to start". If the output was not captured, rerun with
+        VLLM_ENABLE_V1_MULTIPROCESSING=0.
+    - when: {runner: pytest}
+      unless: {given: [log, journal]}
+      do: >-
+        `-o junit_logging=all` puts the output in the report.
   owner: vLLM
   examples:
     - 'RuntimeError: Engine core initialization failed. See root cause above. Failed core proc(s): {}'

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from xputriage.grouping.describe import collect_template_facts
 from xputriage.model.causes import Failure, Group
@@ -48,15 +49,16 @@ class Advisor:
                     self._groups_by_device[device].setdefault(group.rule, group)
 
     def add_steps(self, group: Group, rule: Rule) -> Group:
-        """Return a group with those steps of its rule that fit any suite in which it fails."""
+        """Return a group with the steps and links of its rule that fit a suite where it fails."""
         facts = collect_template_facts(rule, group.failures)
-        if not any(step.when or step.unless for step in rule.steps):
-            return group.replace_steps(rule.describe(facts).next)
         failures_by_suite: dict[SuiteKey, list[Failure]] = defaultdict(list)
         for failure in group.failures:
             failures_by_suite[failure.suite_key].append(failure)
-        contexts = [self._detect_context(rule, failures) for failures in failures_by_suite.values()]
-        return group.replace_steps(rule.describe(facts, contexts).next)
+        contexts = [FailureContext()]
+        if rule.known_bad or any(step.when or step.unless for step in rule.steps):
+            contexts = [self._detect_context(rule, each) for each in failures_by_suite.values()]
+        description = rule.describe(facts, contexts)
+        return replace(group, links=description.links).replace_steps(description.next)
 
     def _detect_context(self, rule: Rule, failures: list[Failure]) -> FailureContext:
         """Return what a step's conditions may ask about a group's failures in one suite."""

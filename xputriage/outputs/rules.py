@@ -67,7 +67,7 @@ def format_explanation(explanation: Explanation) -> str:
 
 
 def _format_diagnosis(diagnosis: RuleMatch, shows_evidence: bool) -> Iterator[str]:
-    title, why, steps = diagnosis.description
+    title, why, steps, links = diagnosis.description
     yield f"{title}  [{diagnosis.category}, rule {diagnosis.rule.id}]"
     if shows_evidence:
         yield from _wrap_rows("Matched", [diagnosis.evidence])
@@ -77,7 +77,7 @@ def _format_diagnosis(diagnosis: RuleMatch, shows_evidence: bool) -> Iterator[st
         if name not in ("status", "code")
     ]
     yield from _wrap_rows("Facts", [", ".join(facts)])
-    yield from _format_advice(diagnosis.rule, why, steps)
+    yield from _format_advice(diagnosis.rule, why, steps, links)
 
 
 def format_rule_list(rules: list[Rule]) -> str:
@@ -105,7 +105,8 @@ def format_rule(rule: Rule) -> str:
     examples = [fit_on_line(f"{example.message} {example.output}") for example in rule.examples]
     lines = [
         f"{outline_template(rule.title)}  [{rule.category}, rule {rule.id}]",
-        *_format_advice(rule, outline_template(rule.why), steps),
+        *_format_advice(rule, outline_template(rule.why), steps, rule.links),
+        *_wrap_rows("Versions", _list_known_bad(rule), bullet="- "),
         "",
         *_indent_rows("Defined", [f"{rule.location} ({traits}, in {rule.scope})"]),
         *_indent_rows("Match", [pattern.source for pattern in search.match]),
@@ -120,13 +121,23 @@ def format_rule(rule: Rule) -> str:
     return make_printable("\n".join(lines))
 
 
-def _format_advice(rule: Rule, why: str, steps: Iterable[str]) -> Iterator[str]:
+def _format_advice(
+    rule: Rule, why: str, steps: Iterable[str], links: Iterable[str]
+) -> Iterator[str]:
     yield from _wrap_rows("Why", [why])
     yield from _wrap_rows("Next", steps, bullet="- ")
     yield from _wrap_rows("Owner", [rule.owner])
     if rule.probe:
         yield from _indent_rows("Re-check", [f"xputriage recheck --probe {rule.probe}"])
-    yield from _indent_rows("Links", rule.links)
+    yield from _indent_rows("Links", links)
+
+
+def _list_known_bad(rule: Rule) -> list[str]:
+    """Word each entry of `known_bad`, with its conditions and its issue."""
+    return [
+        _format_step(entry.note._replace(text=f"{entry.describe()} {entry.issue}"))
+        for entry in rule.known_bad
+    ]
 
 
 def _format_step(step: AdviceStep) -> str:
@@ -191,7 +202,6 @@ def format_explanation_json(explanation: Explanation) -> str:
             facts=diagnosis.facts,
             owner=diagnosis.rule.owner,
             probe=diagnosis.rule.probe,
-            links=diagnosis.rule.links,
         )
     codes = []
     for code, code_diagnosis in explanation.codes.items():
@@ -223,6 +233,7 @@ def format_rules_json(rules: Iterable[Rule]) -> str:
             "owner": rule.owner,
             "probe": rule.probe,
             "links": rule.links,
+            "known_bad": _list_known_bad(rule),
             "location": rule.location,
         }
         for rule in rules
@@ -257,7 +268,8 @@ def _format_reference_entry(rule: Rule) -> Iterator[str]:
     if rule.why:
         yield f"{_format_template(rule.why)}\n"
     if rule.next:
-        yield "".join(f"- {_format_template(_format_step(step))}\n" for step in rule.steps)
+        steps = [*map(_format_step, rule.steps), *_list_known_bad(rule)]
+        yield "".join(f"- {_format_template(step)}\n" for step in steps)
     notes = []
     if rule.owner:
         notes.append(f"Owner: {_format_template(rule.owner)}.")

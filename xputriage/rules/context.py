@@ -1,5 +1,7 @@
 """Where a failure happened, and whether a step of advice applies there."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from xputriage.model.results import Suite
@@ -27,7 +29,8 @@ _BACKEND_BY_FAMILY = {"nvidia": "cuda", "cpu": "cpu"}
 _BACKEND_SIGNS = {
     "xpu": get_pattern(
         r"(?:^|[^a-z])xpu(?:[^a-z]|$)|X(?:PU|pu)|\b(?:ZE|UR|PI)_(?:RESULT|ERROR)_|\[ZE\]|\bIGC\b"
-        r"|(?i:sycl|level.zero|oneapi|\b(?:one|x)ccl|\bipex|ocloc|libze_|compute.runtime)"
+        r"|(?i:sycl|level.zero|oneapi|\b(?:one|x)ccl|\bipex|ocloc|libze_|libigc|compute.runtime)"
+        r"|\b(?:i915|xe) \d{4}:|GPU HANG|Abort was called at|\bUR error|\bL0 |\|CCL_"
     ),
     "cuda": get_pattern(
         r"CUDA (?:error|out of)|CUDA_ERROR_|\[CUDA\]|\bcuda:\d|::Test\w+CUDA::|\bCU[A-Z]+_STATUS_"
@@ -38,6 +41,7 @@ _BACKEND_SIGNS = {
 _GPU_SIGN = get_pattern(
     r"GPU|(?i:(?:^|[^a-z])(?:gpus?|triton|opencl|nccl|vllm|spir-?v|work.?groups?)(?:[^a-z]|$))"
     r"|CUDA|\bcuda\b|\+(?:cu|rocm)\d|\bCL_[A-Z]|\btl\.[a-z]|Native API failed"
+    r"|\bnum_warps\b|CompilationError: at \d|PassManager::run"
 )
 # Its name, its parts, and what it prints of a tensor or a comparison.
 _PYTORCH_SIGN = get_pattern(
@@ -52,6 +56,7 @@ _WINDOWS_SIGN = get_pattern(
 # `tl.dot`, and a launch: `kernel[grid](`, `num_warps`.
 _TRITON_SIGN = get_pattern(
     r"(?i:triton|inductor)|\btl\.[a-z]|\w\[(?:grid|\(.*\))\]\(|\bnum_(?:warps|stages)\b"
+    r"|CompilationError: at \d|PassManager::run"
 )
 
 
@@ -76,6 +81,8 @@ class FailureContext(NamedTuple):
     device: str = ""
     # What was raised and printed, with the traceback.
     text: str = ""
+    # The suite's, for a rule's `known_bad`.
+    versions: Mapping[str, str] = MappingProxyType({})
 
     def is_matched_by(self, conditions: Conditions) -> bool:
         """Return whether every condition holds."""
@@ -133,7 +140,8 @@ def detect_context(
     if not system and _WINDOWS_SIGN.search(data):
         system = "windows"
     kernel = "other"
-    if _TRITON_SIGN.search(data):
+    # On a CPU, Inductor writes C++.
+    if "gpu" in uses and _TRITON_SIGN.search(data):
         kernel = "triton"
     return FailureContext(
         backend=backend,
@@ -148,6 +156,7 @@ def detect_context(
         suite=suite.name,
         device=suite.device,
         text=text,
+        versions=suite.versions,
     )
 
 

@@ -13,6 +13,7 @@ from xputriage.model.causes import CATEGORIES, Category, Fact
 from xputriage.model.report import PROBES
 from xputriage.rules.context import NAME_CONDITIONS, PATTERN_CONDITIONS, AdviceStep, Conditions
 from xputriage.rules.facts import DERIVATIONS
+from xputriage.rules.known_bad import KnownBad, parse_range
 from xputriage.rules.matching import RuleSet
 from xputriage.rules.rule import FORMATS, Example, Rule, RuleSearch, list_placeholders
 from xputriage.util.patterns import Pattern, get_pattern
@@ -26,9 +27,11 @@ _RULE_KEYS = (
     *("match", "status", "requires", "unless", "extract", "in", "wrapper", "sudden", "when"),
     *("facts", "derive", "group_by", "breaks_process", "examples", "counterexamples", "enabled"),
     *("family", "strikes_anywhere", "subject", "hides_child", "wrong_result", "fatal", "vague"),
+    "known_bad",
 )
 _WHEN_KEYS = ("test", "suite", "device")
 _STEP_KEYS = ("do", "when", "unless")
+_KNOWN_BAD_KEYS = ("name", "versions", "fixed", "issue", "note", "when", "unless")
 _SCOPES = ("raised", "printed", "both")
 _CATEGORIES_THAT_STRIKE_ANYWHERE = ("device-lost", "out-of-memory", "timeout", "crash")
 _ID = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
@@ -148,6 +151,9 @@ def _parse_rule(section: Section) -> Rule:
         owner=section.get_text("owner", ""),
         probe=_parse_probe(section),
         links=section.get_texts("links"),
+        known_bad=tuple(
+            _parse_known_bad(section, item) for item in _wrap_in_list(section.get("known_bad"))
+        ),
         examples=_parse_examples(section, "examples"),
         counterexamples=_parse_examples(section, "counterexamples"),
     )
@@ -262,8 +268,12 @@ def _parse_step(section: Section, item: object) -> AdviceStep:
         fix = "Put text that holds ': ' in quotes."
         raise section.error("next", f"each of 'next' must be text, or have 'do'. {fix}")
     item.allow_only(_STEP_KEYS)
+    return _make_step(item, item.get_text("do"))
+
+
+def _make_step(item: Section, text: str) -> AdviceStep:
     return AdviceStep(
-        text=item.get_text("do"),
+        text=text,
         when=_parse_step_conditions(item, "when"),
         unless=_parse_step_conditions(item, "unless"),
     )
@@ -283,6 +293,32 @@ def _parse_step_conditions(step: Section, key: str) -> Conditions:
         else:
             conditions[name] = mapping.get_texts(name)
     return conditions
+
+
+def _parse_known_bad(section: Section, item: object) -> KnownBad:
+    if not isinstance(item, Section):
+        message = "each of 'known_bad' must have 'name', 'versions' and 'issue'."
+        raise section.error("known_bad", message)
+    item.allow_only(_KNOWN_BAD_KEYS)
+    name = item.get_text("name")
+    ranges = []
+    for text in item.get_texts("versions"):
+        versions = parse_range(name, text)
+        if versions is None:
+            fix = "Write '2.7.1' or '>=2.7, <2.9', with both bounds numbered in one way."
+            raise item.error("versions", f"'{text}' is no version or range of '{name}'. {fix}")
+        ranges.append(versions)
+    if not ranges:
+        raise item.error("versions", "'versions' is missing; add it.")
+    fixed = item.get_text("fixed", "")
+    entry = KnownBad(
+        name, tuple(ranges), fixed, item.get_text("issue"), _make_step(item, item.get_text("note", ""))
+    )
+    if not entry.issue.startswith(("https://", "http://")):
+        raise item.error("issue", "'issue' must be a URL. Give the upstream issue's.")
+    if entry.judge(fixed) == "among":
+        raise item.error("fixed", f"{fixed} is among the bad versions. End their range before it.")
+    return entry
 
 
 def _parse_examples(section: Section, key: str) -> tuple[Example, ...]:

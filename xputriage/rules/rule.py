@@ -12,6 +12,7 @@ from typing import NamedTuple
 from xputriage.messages.status_codes import get_code_by_name
 from xputriage.model.causes import Category, Fact
 from xputriage.rules.context import AdviceStep, FailureContext
+from xputriage.rules.known_bad import KnownBad
 from xputriage.util.patterns import Pattern
 
 # Each fact's distinct values among the failures of one cause.
@@ -24,6 +25,7 @@ class Description(NamedTuple):
     title: str
     why: str
     next: tuple[str, ...]
+    links: tuple[str, ...]
 
 
 class Example(NamedTuple):
@@ -97,6 +99,7 @@ class Rule:
     owner: str = ""
     probe: str | None = None
     links: tuple[str, ...] = ()
+    known_bad: tuple[KnownBad, ...] = ()
     examples: tuple[Example, ...] = ()
     counterexamples: tuple[Example, ...] = ()
 
@@ -108,14 +111,42 @@ class Rule:
     def describe(
         self, facts: Facts, contexts: Sequence[FailureContext] = (FailureContext(),)
     ) -> Description:
-        """Word the rule for a cause, with the steps that apply in any of its contexts."""
+        """Word the rule for a cause, with the steps that apply in any of its contexts.
+
+        A known-bad version that the run has comes before the steps, and any other after them.
+        """
         steps = [step for step in self.steps if any(map(step.is_for, contexts))]
         advice = [fill_template(step.text, facts) for step in steps]
+        links = list(self.links)
+        for entry in self.known_bad:
+            versions = _list_versions(entry, facts, contexts)
+            if not versions:
+                continue
+            verdict, step = entry.advise(versions)
+            if verdict == "among":
+                advice.insert(0, step)
+                links.insert(0, entry.issue)
+            else:
+                advice.append(step)
+                links.append(entry.issue)
         return Description(
             title=fill_template(self.title, facts),
             why=fill_template(self.why, facts),
             next=tuple(filter(None, advice)),
+            links=tuple(dict.fromkeys(links)),
         )
+
+
+def _list_versions(entry: KnownBad, facts: Facts, contexts: Sequence[FailureContext]) -> list[str]:
+    """Return the version, or an empty text, in each context for which an entry is meant.
+
+    One that the error states is of the process that failed, so it wins over the suite's.
+    """
+    fitting = [context for context in contexts if entry.note.is_for(context)]
+    stated = facts.get(f"{entry.name}_version")
+    if fitting and stated:
+        return [str(version) for version in stated]
+    return [context.versions.get(entry.name, "") for context in fitting]
 
 
 # Templates

@@ -1,0 +1,90 @@
+"""No built-in step names PyTorch, a GPU's tools or Linux's where the failure may not have them."""
+
+import re
+
+import pytest
+
+from xputriage.model.results import Suite
+from xputriage.rules.authoring import explain_error
+from xputriage.rules.context import FailureContext, detect_context
+
+LINUX = (
+    r"\bdmesg\b|NEOReadDebugKeys|\bIGC_[A-Z]|/dev/(?:dri|shm)|/proc/|/sys/|\bLD_[A-Z]|\bulimit\b"
+    r"|\b(?:gdb|valgrind|ldd|taskset)\b|\bfree -m|\bdf -|\bss -|MALLOC_PERTURB_"
+)
+PYTORCH = r"\btorch\.\w|\bTORCH[A-Z]*_|\bPYTORCH_|\bATEN_|dtypesIfXPU|largeTensorTest"
+GPU = (
+    r"\b(?:ZE|UR|SYCL|IGC|NEO|CUDA|TRITON)_[A-Z]|NEORead|xpu-smi|nvidia-smi|sycl-ls|clinfo|ocloc"
+    r"|torch\.(?:xpu|cuda)|dtypesIfXPU"
+)
+# Rules whose message can come only from that place, although its words do not show it.
+ONLY_ON_LINUX = {"oneccl-device-files", "oneccl-worker", "shared-memory-full"}
+ONLY_WITH_PYTORCH = set()
+ONLY_WITH_A_GPU = set()
+
+
+def find_steps(rule, context, words):
+    return [
+        step.text for step in rule.steps if step.is_for(context) and re.search(words, step.text)
+    ]
+
+
+def detect_example_contexts(rule):
+    texts = [f"{example.message}\n{example.output}" for example in rule.examples]
+    return [detect_context(Suite("", project=""), text) for text in texts]
+
+
+def find_misfits(pack, need, words, exempt):
+    """Return the steps with these words that an example which does not show the need gets."""
+    misfits = {}
+    for rule in pack:
+        for context in detect_example_contexts(rule):
+            steps = find_steps(rule, context, words)
+            if steps and need not in context.uses and rule.id not in exempt:
+                misfits[rule.id] = steps
+    return misfits
+
+
+@pytest.mark.parametrize("kernel", ["triton", "other"])
+def test_no_step_needs_linux_on_windows(pack, kernel):
+    misfits = {}
+    for rule in pack:
+        for example in detect_example_contexts(rule):
+            context = FailureContext(os="windows", kernel=kernel, text=example.text)
+            steps = find_steps(rule, context, LINUX)
+            if steps and rule.id not in ONLY_ON_LINUX:
+                misfits[rule.id] = steps
+    assert misfits == {}
+
+
+def test_no_step_needs_pytorch_without_a_sign_of_it(pack):
+    assert find_misfits(pack, "pytorch", PYTORCH, ONLY_WITH_PYTORCH) == {}
+
+
+def test_no_step_needs_a_gpu_without_a_sign_of_one(pack):
+    assert find_misfits(pack, "gpu", GPU, ONLY_WITH_A_GPU) == {}
+
+
+def test_no_step_asks_for_the_log_that_was_given(pack):
+    context = FailureContext(given=frozenset({"log", "root"}))
+    assert [rule.id for rule in pack if find_steps(rule, context, "console log|--root")] == []
+
+
+def test_a_project_without_a_gpu_always_gets_a_step(pack):
+    context = FailureContext(backend="", uses=frozenset())
+    assert [rule.id for rule in pack if not rule.describe({}, [context]).next] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("can't allocate 5368709120 Bytes of memory on device SYCL0", "RELAXED_ALLOCATION"),
+        ("can't allocate 2303168640 Bytes of memory on device SYCL0", "idle card"),
+        ("GGML_ASSERT: ggml-sycl.cpp:18283: main_gpu_id<g_all_sycl_device_count", "sycl-ls"),
+        ("subprocess.TimeoutExpired: Command 'a' timed out after 6 seconds", "own subprocess"),
+        ("WARNING: Small BAR detected for device 0000:03:00.0\nBus error", "Resizable BAR"),
+        ("RuntimeError: UR_RESULT_ERROR_DEVICE_LOST", "Engine reset"),
+    ],
+)
+def test_the_first_step_fits_the_wording(pack, text, first):
+    assert first in explain_error(pack, text).causes[0].description.next[0]

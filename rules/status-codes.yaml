@@ -126,6 +126,8 @@
   wrapper: true
   why: The message has no status code that xputriage knows, or was cut before it.
   next:
+    - when: {backend: cuda}
+      do: Run the test alone with CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call that fails.
     - Read the lines before this error, which often have the driver's code or reason.
     - when: {backend: xpu}
       do: Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
@@ -133,8 +135,6 @@
       do: >-
         A bare "UR error" has been seen when memory was full, and for kernels with float64 on a GPU without
         it.
-    - when: {backend: cuda}
-      do: Run the test alone with CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call that fails.
   owner: runtime or driver
   examples:
     - 'RuntimeError: UR error'

@@ -126,10 +126,9 @@
     A compiler that is built on MLIR or LLVM, such as Triton, met IR that a pass does not expect, and aborted
     the process. It is a compiler bug even if the kernel is wrong.
   next:
-    - when: {kernel: triton}
-      do: >-
-        Run with TRITON_ALWAYS_COMPILE=1 TRITON_REPRODUCER_PATH=repro.mlir, check it with `triton-opt
-        --run-reproducer repro.mlir`, and report that file to Triton.
+    - &reproducer-for-triton
+      when: {kernel: triton}
+      do: *reproducer
     - when: {kernel: other}
       do: >-
         The path in the message names the compiler. Try its latest release, and report the input to its
@@ -150,7 +149,7 @@
 - id: triton-lowering
   category: kernel-build
   priority: 60
-  title: Triton cannot lower {operation|an operation} for this target
+  title: The compiler cannot lower {operation|an operation} for this target
   match:
     - 'failed to legalize (?:operation ''(?P<operation>[\w.]+)|unresolved materialization)'
     - 'LLVM Translation failed for operation: (?P<operation>[\w.]+)|cannot be converted to LLVM IR|when converting TritonGPU to LLVM'
@@ -161,10 +160,15 @@
   group_by: [operation]
   why: >-
     No pattern in the back end handles this operation with these types and layouts, or an earlier pass left
-    invalid IR. It often follows a merge from upstream that added an NVIDIA-only path.
+    invalid IR. In Triton it often follows a merge from upstream that added an NVIDIA-only path.
   next:
-    - Run with MLIR_ENABLE_DUMP=1 TRITON_ALWAYS_COMPILE=1; the last dump shows the operation and its layouts.
-    - *reproducer
+    - when: {kernel: triton}
+      do: >-
+        Run with MLIR_ENABLE_DUMP=1 TRITON_ALWAYS_COMPILE=1; the last dump shows the operation and its
+        layouts.
+    - *reproducer-for-triton
+    - when: {kernel: other}
+      do: Dump the compiler's IR before the pass that fails, and report the operation with its types.
   owner: Triton
   examples:
     - message: 'failed to legalize operation ''tt.reduce'' that was explicitly marked illegal'

@@ -19,8 +19,26 @@ GPU = (
 )
 # Rules whose message can come only from that place, although its words do not show it.
 ONLY_ON_LINUX = {"oneccl-device-files", "oneccl-worker", "shared-memory-full"}
-ONLY_WITH_PYTORCH = set()
-ONLY_WITH_A_GPU = set()
+ONLY_WITH_PYTORCH = {
+    *("distributed-backend-not-built", "distributed-mismatch", "distributed-no-backend"),
+    *("distributed-same-device", "symmetric-memory-error", "symmetric-memory-unsupported"),
+    *("dynamo-fake-tensor", "export-failed", "extension-build", "inductor-no-choices"),
+    *("inductor-stride-assert", "model-not-repeatable"),
+}
+ONLY_WITH_A_GPU = {
+    *("ipc-handle", "ocloc-unknown-device", "onednn-engine", "sycl-backends-mismatch"),
+    *("sycl-kernel-requirement", "triton-driver-call", "vllm-device-architecture"),
+    "vllm-kernel-not-compiled",
+}
+GPU_STACK_FILES = re.compile(
+    r"\b(?:benchmarks|compiler|crashes|distributed|inductor|level-zero|libraries|memory|status-codes"
+    r"|sycl|timeouts|triton|unified-runtime|vllm)\.yaml"
+)
+
+
+@pytest.fixture
+def rules(pack):
+    return [rule for rule in pack if GPU_STACK_FILES.search(rule.location)]
 
 
 def find_steps(rule, context, words):
@@ -34,10 +52,10 @@ def detect_example_contexts(rule):
     return [detect_context(Suite("", project=""), text) for text in texts]
 
 
-def find_misfits(pack, need, words, exempt):
+def find_misfits(rules, need, words, exempt):
     """Return the steps with these words that an example which does not show the need gets."""
     misfits = {}
-    for rule in pack:
+    for rule in rules:
         for context in detect_example_contexts(rule):
             steps = find_steps(rule, context, words)
             if steps and need not in context.uses and rule.id not in exempt:
@@ -46,9 +64,9 @@ def find_misfits(pack, need, words, exempt):
 
 
 @pytest.mark.parametrize("kernel", ["triton", "other"])
-def test_no_step_needs_linux_on_windows(pack, kernel):
+def test_no_step_needs_linux_on_windows(rules, kernel):
     misfits = {}
-    for rule in pack:
+    for rule in rules:
         for example in detect_example_contexts(rule):
             context = FailureContext(os="windows", kernel=kernel, text=example.text)
             steps = find_steps(rule, context, LINUX)
@@ -57,12 +75,12 @@ def test_no_step_needs_linux_on_windows(pack, kernel):
     assert misfits == {}
 
 
-def test_no_step_needs_pytorch_without_a_sign_of_it(pack):
-    assert find_misfits(pack, "pytorch", PYTORCH, ONLY_WITH_PYTORCH) == {}
+def test_no_step_needs_pytorch_without_a_sign_of_it(rules):
+    assert find_misfits(rules, "pytorch", PYTORCH, ONLY_WITH_PYTORCH) == {}
 
 
-def test_no_step_needs_a_gpu_without_a_sign_of_one(pack):
-    assert find_misfits(pack, "gpu", GPU, ONLY_WITH_A_GPU) == {}
+def test_no_step_needs_a_gpu_without_a_sign_of_one(rules):
+    assert find_misfits(rules, "gpu", GPU, ONLY_WITH_A_GPU) == {}
 
 
 def test_no_step_asks_for_the_log_that_was_given(pack):

@@ -41,7 +41,7 @@ _BACKEND_SIGNS = {
 _GPU_SIGN = get_pattern(
     r"GPU|(?i:(?:^|[^a-z])(?:gpus?|triton|opencl|nccl|vllm|spir-?v|work.?groups?)(?:[^a-z]|$))"
     r"|CUDA|\bcuda\b|\+(?:cu|rocm)\d|\bCL_[A-Z]|\btl\.[a-z]|Native API failed"
-    r"|\bnum_warps\b|CompilationError: at \d|PassManager::run"
+    r"|\bnum_warps\b|CompilationError: at \d|PassManager::run|'(?:tt|ttg|ttig)\.[a-z]"
 )
 # Its name, its parts, and what it prints of a tensor or a comparison.
 _PYTORCH_SIGN = get_pattern(
@@ -56,7 +56,7 @@ _WINDOWS_SIGN = get_pattern(
 # `tl.dot`, and a launch: `kernel[grid](`, `num_warps`.
 _TRITON_SIGN = get_pattern(
     r"(?i:triton|inductor)|\btl\.[a-z]|\w\[(?:grid|\(.*\))\]\(|\bnum_(?:warps|stages)\b"
-    r"|CompilationError: at \d|PassManager::run"
+    r"|CompilationError: at \d|PassManager::run|'(?:tt|ttg|ttig)\.[a-z]"
 )
 
 

@@ -312,7 +312,11 @@ def _parse_known_bad(section: Section, item: object) -> KnownBad:
         raise item.error("versions", "'versions' is missing; add it.")
     fixed = item.get_text("fixed", "")
     entry = KnownBad(
-        name, tuple(ranges), fixed, item.get_text("issue"), _make_step(item, item.get_text("note", ""))
+        name,
+        tuple(ranges),
+        fixed,
+        item.get_text("issue"),
+        _make_step(item, item.get_text("note", "")),
     )
     if not entry.issue.startswith(("https://", "http://")):
         raise item.error("issue", "'issue' must be a URL. Give the upstream issue's.")

@@ -18,12 +18,17 @@
     share the card. If more is free, it hit a cap: the "allowed" share of set_per_process_memory_fraction,
     or the driver's limit on one allocation (4 GiB on Arc A-series).
   next:
+    # A request for gigabytes can fail on a healthy card.
     - &unhealthy-gpu
       when: {backend: xpu, alongside: device-lost}
       unless: {text: 'Tried to allocate [\d.]+ GiB'}
       do: >-
         This run also lost the device, and a GPU in that state refuses even small allocations. Reset it or
         restart the runner, and run again before you change the test.
+    - when: {backend: xpu, text: 'allocate [\d.]+ [KM]iB.* GiB is free'}
+      do: >-
+        Less was asked for than the message says is free. Allocate one small tensor in a new process; if that
+        fails too, show it one card (ZE_AFFINITY_MASK=0) or try another driver.
     - &one-large-buffer
       when: {backend: xpu, text: '(?i)allocate (?:(?:[4-9]|\d{2,})\.\d+ GiB|(?:4[3-9]\d{8}|429[5-9]\d{6}|4294967296|[5-9]\d{9}|\d{11,}) bytes)'}
       unless: {device: '(?i)max|pvc'}

@@ -89,11 +89,12 @@
       do: >-
         An earlier kernel or copy failed, and this call only waited for it. Look for a GPU reset, or for
         memory that ran out.
-    - *trace
     - >-
-      Run the smallest GPU program in the same environment. If that fails too, the driver or runtime does not
-      fit the machine; if not, ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 checks the
-      arguments of each call.
+      Run the smallest GPU program in the same environment. If that fails too, the driver or its runtime does
+      not fit this machine; if not, suspect what this test passes to it.
+    - *trace
+    - when: {text: '\b(?:ZE|UR)_RESULT'}
+      do: ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 makes the loader check each argument.
   known_bad:
     - name: driver
       versions: ['>=25.44.36015, <=26.05', '>=1.13.36015, <=1.14.37020', '>=36015, <=37020']

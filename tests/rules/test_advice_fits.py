@@ -98,6 +98,7 @@ def test_a_project_without_a_gpu_always_gets_a_step(pack):
     [
         ("can't allocate 5368709120 Bytes of memory on device SYCL0", "RELAXED_ALLOCATION"),
         ("can't allocate 2303168640 Bytes of memory on device SYCL0", "idle card"),
+        ("XPU out of memory. Tried to allocate 2.00 MiB, of which 11.33 GiB is free", "one card"),
         ("GGML_ASSERT: ggml-sycl.cpp:18283: main_gpu_id<g_all_sycl_device_count", "sycl-ls"),
         ("subprocess.TimeoutExpired: Command 'a' timed out after 6 seconds", "own subprocess"),
         ("WARNING: Small BAR detected for device 0000:03:00.0\nBus error", "Resizable BAR"),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from xputriage.rules.context import AdviceStep
+from xputriage.util.text import fit_on_line
 
 Verdict = Literal["among", "not-among", "incomparable", "unrecorded"]
 _Numbers = tuple[int, ...]
@@ -117,7 +118,7 @@ class KnownBad(NamedTuple):
     def advise(self, versions: Sequence[str]) -> tuple[Verdict, str]:
         """Return the verdict on a run whose suites have these versions, and a step that says it."""
         label, command = _COMPONENTS.get(self.name, (self.name, ""))
-        version_by_verdict = {self.judge(version): version for version in versions}
+        version_by_verdict = {self.judge(version): fit_on_line(version, 40) for version in versions}
         if "among" in version_by_verdict:
             found = f"This run has {label} {version_by_verdict['among']}, which is known to be bad"
             return "among", f"{self._add_remedy(found)} See {self.issue}"

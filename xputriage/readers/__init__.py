@@ -1,1 +1,1 @@
-"""Reads reports, logs, archives and saved reports, and joins them into suites."""
+"""Reads reports, logs, archives and saved reports, and merges them into one run."""

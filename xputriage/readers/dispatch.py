@@ -1,4 +1,4 @@
-"""Tells each file's format from its content, and hands it to its reader."""
+"""Tells each file's format from its content, and hands the file to that format's reader."""
 
 import os
 import re
@@ -12,13 +12,18 @@ from xputriage.readers import (
     journal,
     junit,
     logs,
-    missing_note,
+    model_accuracy,
     saved_report,
     side_files,
-    version_files,
+    unparsed_results,
 )
-from xputriage.readers import model_accuracy as models
-from xputriage.readers.discovery import ARCHIVE_EXTENSIONS, Container, Found, Source, unreadable
+from xputriage.readers.discovery import (
+    ARCHIVE_EXTENSIONS,
+    Container,
+    Found,
+    Source,
+    make_unreadable_problem,
+)
 from xputriage.readers.fragments import (
     Content,
     FolderVersion,
@@ -29,31 +34,31 @@ from xputriage.readers.fragments import (
 )
 from xputriage.readers.logs.fragment import FinalStatus
 from xputriage.readers.logs.pytest_variants import Pieces
+from xputriage.readers.metadata_files import MissingNoteFormat, VersionFormat
 from xputriage.readers.unrelated_files import is_code_or_binary, is_quiet
 from xputriage.util import limits
 from xputriage.util.files import decode
 
-# JOINED inputs.formats.dispatch: Tells each file's format from its content, and hands it to its reader.
-
-_OTHER_XML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?!html|test|Error\b)[\w:.-]+[\s/>]", re.I)
-_STANDARD_ERROR = re.compile(r"(?:error|stderr)\.\w+$|\.(?:err|stderr)$")
-
-
+# The first format that finds anything in a file has it.
 FORMATS: tuple[Format, ...] = (
-    version_files,
-    missing_note,
+    VersionFormat(),
+    MissingNoteFormat(),
     journal,
     saved_report,
     junit,
-    models,
+    model_accuracy,
     side_files,
     logs,
 )
 
+# XML whose root is neither a report's nor that of a server's error page.
+_UNRELATED_XML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?!html|test|Error\b)[\w:.-]+[\s/>]", re.I)
+_STDERR_NAME = re.compile(r"(?:error|stderr)\.\w+$|\.(?:err|stderr)$")
+
 
 @dataclass
 class Inputs:
-    """All that the files held, before assembly."""
+    """All that the files held, before merging."""
 
     fragments: list[Fragment] = field(default_factory=list)
     saved: list[SavedReport] = field(default_factory=list)
@@ -61,41 +66,47 @@ class Inputs:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
 
-    def add(self, content: Content) -> None:
-        if isinstance(content, Fragment):
-            self.fragments.append(content)
-        elif isinstance(content, SavedReport):
-            self.saved.append(content)
-        elif isinstance(content, FolderVersion):
-            self.versions.append(content)
-        else:
-            self.problems.append(content)
+    def add(self, contents: Iterable[Content]) -> None:
+        """Sort what a reader returned into the lists."""
+        for content in contents:
+            if isinstance(content, Fragment):
+                self.fragments.append(content)
+            elif isinstance(content, SavedReport):
+                self.saved.append(content)
+            elif isinstance(content, FolderVersion):
+                self.versions.append(content)
+            else:
+                self.problems.append(content)
 
 
-def read_inputs(found: Iterable[Found]) -> Inputs:
-    inputs, budget, pieces = Inputs(), TextBudget(), Pieces()
+def read_inputs(sources: Iterable[Found]) -> Inputs:
+    """Read all that `find_sources` yields."""
+    inputs = Inputs()
+    budget = TextBudget()
+    log_pieces = Pieces()
     containers = []
-    for source in found:
+    for source in sources:
         if isinstance(source, Problem):
-            inputs.add(source)
+            inputs.problems.append(source)
         elif isinstance(source, Container):
             containers.append(source.name)
         else:
             try:
-                _read(source, budget, inputs, pieces)
+                _read_source(source, budget, inputs, log_pieces)
             except OSError as error:
-                inputs.add(unreadable(source.name, error))
-    for content in pieces.read(budget):
-        inputs.add(content)
-    inputs.problems += _without_results(containers, inputs)
+                inputs.problems.append(make_unreadable_problem(source.name, error))
+    inputs.add(log_pieces.read(budget))
+    if containers:
+        inputs.problems += _check_containers(containers, inputs)
     inputs.warnings += junit.oddities(inputs.fragments)
-    inputs.warnings += (warning for each in inputs.fragments for warning in each.warnings)
+    for fragment in inputs.fragments:
+        inputs.warnings += fragment.warnings
     return inputs
 
 
-def _read(source: Source, budget: TextBudget, inputs: Inputs, pieces: Pieces) -> None:
+def _read_source(source: Source, budget: TextBudget, inputs: Inputs, log_pieces: Pieces) -> None:
     head = decode(source.head(64 * limits.KIB))
-    if source.is_output and _is_raw(source, head):
+    if source.is_output and _has_raw_results(source, head):
         raise XputriageError(
             f"{source.name}: -o would write over this input, which holds test results. "
             "Choose another name."
@@ -103,94 +114,90 @@ def _read(source: Source, budget: TextBudget, inputs: Inputs, pieces: Pieces) ->
     if source.is_output and not source.named:
         return
     # A dead process's output may start like anything, and a night has hundreds of journals.
-    if not journal.can_read(source, head) and (
-        pieces.takes(source, head) or (not source.named and is_quiet(source, head))
-    ):
-        return
-    for each in FORMATS:
-        if each.can_read(source, head) and (contents := each.read(source, budget)):
-            for content in contents:
-                inputs.add(content)
+    if not journal.can_read(source, head):
+        is_log_piece = log_pieces.takes(source, head)
+        if is_log_piece or (not source.named and is_quiet(source, head)):
             return
-    if not (contents := _with_signs(source, head, budget)):
-        _pass_over(source, head, inputs)
-        if logs.can_read(source, head) and _may_be_console(source, head):
+
+    contents = _read_known_format(source, head, budget) or _read_unknown_format(source, head, budget)
+    if not contents:
+        _report_no_results(source, head, inputs)
+        is_console = logs.can_read(source, head) and not _STDERR_NAME.search(source.name)
+        if is_console and not is_code_or_binary(source, head):
             from xputriage.readers.logs.job_failures import find_final_statuses
 
             contents = find_final_statuses(source)
-    for content in contents:
-        inputs.add(content)
+    inputs.add(contents)
 
 
-def _may_be_console(source: Source, head: str) -> bool:
-    return not _STANDARD_ERROR.search(source.name) and not is_code_or_binary(source, head)
-
-
-def _with_signs(source: Source, head: str, budget: TextBudget) -> Sequence[Content]:
-    """No format has taken the file. If it shows test results all the same, they are not lost."""
-    if not head or is_code_or_binary(source, head):
-        return []
-    from xputriage.readers import unparsed_results as signs
-
-    is_settled = side_files.can_read(source, head) or is_quiet(source, head)
-    if not is_settled and (found := side_files.read(source, budget)):
-        return found
-    # The reader of logs has looked for the signs of a log already.
-    if not (line := signs.in_file(source, is_read=logs.can_read(source, head))):
-        return []
-    is_log = source.extension not in logs.NEVER_LOGS
-    return (is_log and logs.read(source, budget)) or [signs.not_understood(source.name, line)]
-
-
-def _is_raw(source: Source, head: str) -> bool:
+def _has_raw_results(source: Source, head: str) -> bool:
     if source.extension == ".xml":
         return junit.can_read(source, head) and 'name="xputriage"' not in head
-    if models.has_rows(head):
+    if model_accuracy.has_rows(head):
         return True
     return source.extension not in logs.NEVER_LOGS and logs.LOG_START.search(head) is not None
 
 
-def _without_results(containers: list[str], inputs: Inputs) -> list[Problem]:
-    if not containers:
+def _read_known_format(source: Source, head: str, budget: TextBudget) -> Sequence[Content]:
+    for input_format in FORMATS:
+        if input_format.can_read(source, head):
+            contents = input_format.read(source, budget)
+            if contents:
+                return contents
+    return []
+
+
+def _read_unknown_format(source: Source, head: str, budget: TextBudget) -> Sequence[Content]:
+    """Read a file that no format took, so that any test results in it are not lost."""
+    if not head or is_code_or_binary(source, head):
         return []
-    names = {each.source for each in inputs.fragments} | {each.source for each in inputs.saved}
-    for problem in inputs.problems:
-        if isinstance(problem, FinalStatus):
-            continue
-        # Counts alone do not stand for a job's results.
-        if not isinstance(problem, side_files.SideFile) or problem.results:
-            names.add(problem.source)
-    places = {place for name in names for place in (Path(name), *Path(name).parents)}
-    filled = set(map(os.path.realpath, places))
-    message = "It holds no test results. The job may have died before it wrote any."
-    return [
-        Problem(name, message, kind="no-results")
-        for name in containers
-        if os.path.realpath(name) not in filled
-    ]
+    contents: Sequence[Content] = []
+    if not side_files.can_read(source, head) and not is_quiet(source, head):
+        contents = side_files.read(source, budget)
+    if contents:
+        return contents
+    # If the reader of logs has had the file, it has looked for a log's results already.
+    line = unparsed_results.in_file(source, logs.can_read(source, head))
+    if not line:
+        return []
+    if source.extension not in logs.NEVER_LOGS:
+        contents = logs.read(source, budget)
+    return contents or [unparsed_results.not_understood(source.name, line)]
 
 
-def _pass_over(source: Source, head: str, inputs: Inputs) -> None:
-    """A file that should have held results is missing data; an unrelated one is not."""
-    if source.extension in ARCHIVE_EXTENSIONS:
-        inputs.problems.append(
-            Problem(source.name, "It is no archive. Download it again.", kind="damaged")
-        )
-        return
+def _report_no_results(source: Source, head: str, inputs: Inputs) -> None:
+    """Add a problem if the file should have held results, or else a warning if it was named."""
+    is_wanted = source.named and not _STDERR_NAME.search(source.name)
     if source.extension == ".xml":
-        expected = source.named or not _OTHER_XML.match(head)
+        should_have_results = source.named or not _UNRELATED_XML.match(head)
     else:
-        holds_results = (
-            logs.LOG_EXTENSION.fullmatch(source.extension) or source.extension == ".json"
-        )
-        expected = source.named and bool(holds_results) and not _STANDARD_ERROR.search(source.name)
-    if not head.strip():
-        message = "It is empty. The run may have died before it wrote anything; see its log."
-    else:
+        is_log = bool(logs.LOG_EXTENSION.fullmatch(source.extension))
+        should_have_results = is_wanted and (is_log or source.extension == ".json")
+
+    if source.extension in ARCHIVE_EXTENSIONS:
+        message = "It is no archive. Download it again."
+        inputs.problems.append(Problem(source.name, message, kind="damaged"))
+    elif should_have_results:
         message = "It holds no test results. Give JUnit XML, a console log or a saved report."
-    if expected:
+        if not head.strip():
+            message = "It is empty. The run may have died before it wrote anything; see its log."
         inputs.problems.append(Problem(source.name, message, kind="no-results"))
-    elif source.named and not _STANDARD_ERROR.search(source.name):
-        inputs.warnings.append(
-            Problem(source.name, "Passed over: it holds no test results.", kind="passed-over")
-        )
+    elif is_wanted:
+        message = "Skipped: it holds no test results."
+        inputs.warnings.append(Problem(source.name, message, kind="passed-over"))
+
+
+def _check_containers(containers: list[str], inputs: Inputs) -> list[Problem]:
+    """Return a problem for each named folder or archive that gave nothing."""
+    sources = {fragment.source for fragment in inputs.fragments}
+    sources.update(saved.source for saved in inputs.saved)
+    for problem in inputs.problems:
+        # Counts or an exit status alone do not stand for a job's results.
+        has_only_counts = isinstance(problem, side_files.SideFile) and not problem.results
+        if not has_only_counts and not isinstance(problem, FinalStatus):
+            sources.add(problem.source)
+    paths = {path for source in sources for path in (Path(source), *Path(source).parents)}
+    real_paths = set(map(os.path.realpath, paths))
+    message = "It holds no test results. The job may have died before it wrote any."
+    empty = [name for name in containers if os.path.realpath(name) not in real_paths]
+    return [Problem(name, message, kind="no-results") for name in empty]

@@ -2,98 +2,104 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from xputriage.model.ids import NodeId, get_file
+from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.journal.recording import Recording
-from xputriage.readers.journal.records import Console, Journal
+from xputriage.readers.journal.records import ParsedJournal, RoundLog
 from xputriage.readers.journal.sessions import PYTEST_ITSELF, format_time
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.node_ids import without_group
 
-# A log's paths start in the working folder and a journal's in the rootdir, so only this is shared.
+# A file's name and a test's. A log's paths start in the working folder and a journal's in the
+# rootdir, so they share no more than that.
 _ShortId = tuple[str, str]
 # The suite of tests that name no report. A log's own name would change with every run.
-_SUITE = "console"
+_CONSOLE_SUITE = "console"
 
 
 def read_unrecorded(
     recording: Recording, sessions: Sequence[Fragment]
 ) -> Iterator[Fragment | Problem]:
-    """The last round is read whole. Of the earlier ones, only failures can be news."""
-    failed = _list_failed(sessions)
+    """Yield all that the last round's console adds, and the new failures of earlier rounds."""
+    failed: set[_ShortId] = set().union(*map(_list_failed, sessions))
     rounds = recording.list_events("round")
-    for record in reversed(rounds):
-        console = recording.consoles.get(record["console"])
-        if console is None:
+    for event in reversed(rounds):
+        log = recording.logs.get(event.console)
+        if log is None:
             continue
-        launches = recording.list_launches(record["round"])
-        if record is rounds[-1] and not _ran_side_by_side(launches):
-            contents = list(_read_round(console, recording, launches, failed))
+        launches = recording.list_launches(event.round)
+        contents: list[Fragment | Problem] = []
+        # Sessions that run side by side mix their lines.
+        if event is rounds[-1] and not _have_overlapped(launches):
+            contents += _read_round(log, recording, launches, failed)
         else:
-            logs = [each for each in console.contents if isinstance(each, Fragment)]
-            contents = [new for log in logs for new in _take_new_failures(log, failed)]
+            for content in log.contents:
+                if isinstance(content, Fragment):
+                    contents += _take_new_failures(content, failed)
         for content in contents:
             if isinstance(content, Fragment):
-                if any(test.is_process for test in content.failures):
-                    content.rename_tests(lambda test: PYTEST_ITSELF if test.is_process else test)
-                failed |= _list_failed([content])
-                content.started = content.started or format_time(record["time"])
-                if not getattr(content, "report_name", ""):
-                    content.suite = content.suite or _SUITE
+                _complete_fragment(content, event.time)
+                failed |= _list_failed(content)
             yield content
+
+
+def _complete_fragment(fragment: Fragment, start_time: float) -> None:
+    if any(test.is_process for test in fragment.failures):
+        fragment.rename_tests(lambda test: PYTEST_ITSELF if test.is_process else test)
+    fragment.started = fragment.started or format_time(start_time)
+    if not (isinstance(fragment, LogFragment) and fragment.report_name):
+        fragment.suite = fragment.suite or _CONSOLE_SUITE
 
 
 def _read_round(
-    console: Console, recording: Recording, launches: Sequence[Journal], failed: set[_ShortId]
+    log: RoundLog, recording: Recording, launches: Sequence[ParsedJournal], failed: set[_ShortId]
 ) -> Iterator[Fragment | Problem]:
-    announced = {each.journal for each in console.contents if isinstance(each, LogFragment)}
+    announced = {content.journal for content in log.contents if isinstance(content, LogFragment)}
     # A script can send a session's output to a file, and then show a part of it.
-    unseen = [each for each in launches if each.header["id"] not in announced]
+    unseen = [launch for launch in launches if launch.header.id not in announced]
+    has_unseen_failure = any(
+        recording.death(launch) or launch.last("end").status for launch in unseen
+    )
     has_death = any(map(recording.death, launches))
-    has_unseen_failure = any(recording.death(each) or each.last("end")["status"] for each in unseen)
-
-    def is_news(problem: Problem) -> bool:
-        return not (problem.kind == "unexplained-failure" and has_unseen_failure)
-
-    for content in console.contents:
-        if isinstance(content, Problem):
-            if is_news(content):
+    for content in log.contents:
+        if isinstance(content, LogFragment):
+            is_recorded_crash = has_death and content.stray and not content.tests
+            if content.journal in recording.journals or _is_excerpt(content, unseen, failed):
+                yield from _take_new_failures(content, failed)
+                for problem in content.problems:
+                    if problem.kind == "unexplained-failure" and not has_unseen_failure:
+                        yield problem
+            elif not is_recorded_crash:
                 yield content
-        elif not isinstance(content, LogFragment):
-            if isinstance(content, Fragment):
+        elif isinstance(content, Problem):
+            if content.kind != "unexplained-failure" or not has_unseen_failure:
                 yield content
-        elif content.journal in recording.journals or _is_excerpt(content, unseen, failed):
-            yield from _take_new_failures(content, failed)
-            later = (each for each in content.problems if each.kind == "unexplained-failure")
-            yield from filter(is_news, later)
-        elif not (has_death and content.stray and not content.tests):
+        elif isinstance(content, Fragment):
             yield content
 
 
-def _is_excerpt(log: LogFragment, unseen: Sequence[Journal], failed: set[_ShortId]) -> bool:
-    """Whether it is the output of `tail` or `grep` on a recorded session's log."""
-    if log.failed_file or log.stray or not _list_failed([log]) <= failed:
+def _is_excerpt(log: LogFragment, unseen: Sequence[ParsedJournal], failed: set[_ShortId]) -> bool:
+    """Return whether it is the output of `tail` or `grep` on a recorded session's log."""
+    if log.failed_file or log.stray or not _list_failed(log) <= failed:
         return False
     if log.failures_only:
         return True
     has_failures = bool(log.failures or log.nameless_failures)
     for launch in unseen:
-        may_have_failed = launch.last("end")["status"] or launch.last("excused")
-        is_same_size = launch.header["role"] == "controller" or len(launch.tests) <= log.size
-        if log.stamp and is_same_size and has_failures == bool(may_have_failed):
+        may_have_failed = bool(launch.last("end").status or launch.last("excused"))
+        is_same_size = launch.header.role == "controller" or len(launch.tests) <= log.size
+        if log.stamp and is_same_size and has_failures == may_have_failed:
             return True
     return False
 
 
-def _ran_side_by_side(launches: Sequence[Journal]) -> bool:
-    """Then their lines are mixed on the console."""
+def _have_overlapped(launches: Sequence[ParsedJournal]) -> bool:
     for earlier, later in pairwise(launches):
-        times = (record["time"] for records in earlier.events.values() for record in records)
-        if max(times, default=0) > later.header["time"]:
+        if any(event.time > later.header.time for event in chain(*earlier.events.values())):
             return True
     return False
 
@@ -111,17 +117,14 @@ def _take_new_failures(log: Fragment, failed: set[_ShortId]) -> Iterator[Fragmen
         yield new
 
 
-def _list_failed(fragments: Sequence[Fragment]) -> set[_ShortId]:
-    """Tests that passed on a retry are among them."""
-    failed: set[_ShortId] = set()
-    for fragment in fragments:
-        failed.update(map(_shorten_id, fragment.failures))
-        for scope, outcomes in fragment.tests.items():
-            if "flaky" in outcomes.values():
-                flaky = (name for name, outcome in outcomes.items() if outcome == "flaky")
-                failed.update(_shorten_id(NodeId(scope, name)) for name in flaky)
-    return failed
+def _list_failed(fragment: Fragment) -> set[_ShortId]:
+    """Return the tests that failed, even if they passed on a retry."""
+    tests = list(fragment.failures)
+    for scope, outcomes in fragment.tests.items():
+        if "flaky" in outcomes.values():
+            tests += [NodeId(scope, name) for name in outcomes if outcomes[name] == "flaky"]
+    return set(map(_shorten_id, tests))
 
 
 def _shorten_id(test: NodeId) -> _ShortId:
-    return posixpath.basename(get_file(test.scope)), without_group(test.name)
+    return posixpath.basename(test.file), without_group(test.name)

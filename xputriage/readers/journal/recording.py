@@ -1,17 +1,23 @@
 """The files of one run, and what they say together of how each process ended."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS, NATIVE_START
 from xputriage.model.causes import Failure
 from xputriage.model.problems import Problem
-from xputriage.readers.journal.records import Console, Facts, Journal, LastWords, Part
+from xputriage.readers.journal.records import (
+    CrashStream,
+    JournalEvent,
+    ParsedJournal,
+    RecordedFile,
+    RoundLog,
+)
 from xputriage.util.text import fit_on_line
 
+# What the recorder could not keep, by the `what` of a `limit` event.
 _LIMITS = {
     "output": "a dying test's standard output",
     "status": "a dead worker's signal or exit status",
@@ -35,6 +41,8 @@ _SIGNALS = {
 
 
 class Death(NamedTuple):
+    """How a process died."""
+
     failure: Failure
     time: float
     # It left a plain exit status, and no stack.
@@ -44,230 +52,257 @@ class Death(NamedTuple):
 
 
 def describe_status(status: int) -> str:
+    """Say how a process ended, as in "was killed by SIGSEGV"."""
     if status < 0:
         return f"was killed by {_SIGNALS.get(-status, f'signal {-status}')}"
-    # Windows reports a crash as a status such as 0xc0000005.
-    return f"exited with status {status:{'#x' if status > 255 else 'd'}}"
+    if status > 255:
+        # Windows reports a crash as a status such as 0xc0000005.
+        return f"exited with status {status:#x}"
+    return f"exited with status {status}"
 
 
 def name_card(host: str, card: str) -> str:
+    """Return the name by which reports call a host's GPU."""
     return fit_on_line(f"{card or 'the first card'} on {host or 'this host'}", 200)
 
 
-def split_runs(parts: Sequence[Part]) -> list["Recording"]:
-    """The files of several runs can share a folder, as merged artifacts do."""
-    journals = [part for part in parts if isinstance(part, Journal)]
-    collections = [each for each in journals if each.header["role"] == "collection"]
-    runs: dict[str, list[Part]] = defaultdict(list)
-    owners = {}
-    for journal in journals:
-        if journal.header["role"] != "collection":
-            run = journal.header["run"]
-            runs[run].append(journal)
-            owners[journal.header["id"]] = run
-            owners.update((record["console"], run) for record in journal.all("round"))
-    for part in parts:
-        if not isinstance(part, Journal):
-            owner = part.id if isinstance(part, Console) else part.journal
-            runs[owners.get(owner, "")].append(part)
-    return [Recording([*own, *collections]) for own in runs.values()] or [Recording(parts)]
+def split_runs(files: Sequence[RecordedFile]) -> list["Recording"]:
+    """Sort a folder's files by run. Merged artifacts put several runs in one folder."""
+    collections = []
+    files_by_run: dict[str, list[RecordedFile]] = defaultdict(list)
+    run_by_id = {}
+    for file in files:
+        if not isinstance(file, ParsedJournal):
+            continue
+        if file.header.role == "collection":
+            collections.append(file)
+            continue
+        files_by_run[file.header.run].append(file)
+        run_by_id[file.header.id] = file.header.run
+        for event in file.list_events("round"):
+            run_by_id[event.console] = file.header.run
+    for file in files:
+        if not isinstance(file, ParsedJournal):
+            files_by_run[run_by_id.get(file.id, "")].append(file)
+    recordings = [Recording([*run_files, *collections]) for run_files in files_by_run.values()]
+    return recordings or [Recording(files)]
 
 
 class Recording:
-    def __init__(self, parts: Iterable[Part]) -> None:
-        self.consoles: dict[str, Console] = {}
-        self._words: dict[str, dict[str, str]] = defaultdict(dict)
-        self.journals: dict[str, Journal] = {}
-        for part in parts:
-            if isinstance(part, LastWords):
-                self._words[part.journal][part.stream] = part.text
-            elif isinstance(part, Console):
-                self.consoles[part.id] = part
+    """The files of one run. A *round* is one execution of the command under `xputriage run`."""
+
+    def __init__(self, files: Iterable[RecordedFile]) -> None:
+        self.journals: dict[str, ParsedJournal] = {}
+        self.logs: dict[str, RoundLog] = {}
+        # By journal, and then by stream.
+        self._crash_output: dict[str, dict[str, str]] = defaultdict(dict)
+        for file in files:
+            if isinstance(file, CrashStream):
+                self._crash_output[file.id][file.stream] = file.text
+            elif isinstance(file, RoundLog):
+                self.logs[file.id] = file
             else:
-                self.journals.setdefault(part.header["id"], part)
-        ordered = sorted(
-            self.journals.values(), key=lambda j: (j.header["round"], j.header["time"])
-        )
+                self.journals.setdefault(file.header.id, file)
+
         # One for each time that `xputriage run` was started on this folder.
-        self.runs = [j for j in ordered if j.header["role"] == "run"]
-        self.processes = [j for j in ordered if j.header["role"] not in ("run", "collection")]
+        self.runs: list[ParsedJournal] = []
+        self.processes: list[ParsedJournal] = []
+        # A session is one call of pytest, with its workers and its later rounds.
+        self.sessions: dict[str, list[ParsedJournal]] = {}
+        self._last_by_round_and_pid = {}
+        for journal in sorted(self.journals.values(), key=_get_start):
+            header = journal.header
+            if header.role == "run":
+                self.runs.append(journal)
+            elif header.role != "collection":
+                self.processes.append(journal)
+                self.sessions.setdefault(header.session or header.id, []).append(journal)
+                self._last_by_round_and_pid[header.round, header.pid] = journal
 
-    @cached_property
-    def sessions(self) -> dict[str, list[Journal]]:
-        """A session is one call of pytest, with its workers and its later rounds."""
-        sessions = defaultdict(list)
-        for process in self.processes:
-            sessions[process.header["session"] or process.header["id"]].append(process)
-        return dict(sessions)
+        # The rounds in which the command ended by itself, and those that were stopped.
+        self._exits = {event.round: event for event in self.list_events("exit")}
+        self._stop_times = {event.round: event.time for event in self.list_events("stop")}
+        self._failed_probes = [
+            probe for probe in self.list_events("probe") if probe.health == "sick"
+        ]
 
-    def list_events(self, event: str) -> list[Facts]:
-        """Return the records of `xputriage run` itself."""
-        return [record for run in self.runs for record in run.all(event)]
+    def list_events(self, kind: str) -> list[JournalEvent]:
+        """Return the events of one kind that `xputriage run` itself recorded."""
+        return [event for run in self.runs for event in run.list_events(kind)]
 
-    def list_launches(self, round_number: int) -> list[Journal]:
+    def list_launches(self, round_number: int) -> list[ParsedJournal]:
         """Return a round's serial processes and controllers, in the order of their starts."""
-        started = (each for each in self.processes if each.header["round"] == round_number)
-        return [each for each in started if each.header["role"] != "worker"]
+        return [
+            process
+            for process in self.processes
+            if process.header.round == round_number and process.header.role != "worker"
+        ]
 
-    @cached_property
-    def _exits(self) -> dict[int, Facts]:
-        """The rounds in which the command ended by itself."""
-        return {record["round"]: record for record in self.list_events("exit")}
-
-    @cached_property
-    def _last_of_process(self) -> dict[tuple[int, int], Journal]:
-        return {(each.header["round"], each.header["pid"]): each for each in self.processes}
-
-    @cached_property
-    def _stops(self) -> dict[int, float]:
-        return {record["round"]: record["time"] for record in self.list_events("stop")}
-
-    @cached_property
-    def sick_cards(self) -> list[Facts]:
-        return [record for record in self.list_events("probe") if record["health"] == "sick"]
-
-    def sick_card(self, process: Journal, time: float) -> str:
-        """Name the process's card, if it had turned sick by the time of a failure."""
-        where = process.header["host"], process.last("collected")["card"]
-        for record in self.sick_cards:
-            is_within = time >= record["since"] and process.header["round"] <= record["round"]
-            if is_within and (record["host"], record["card"]) == where:
-                return name_card(*where)
+    def find_unhealthy_gpu(self, process: ParsedJournal, time: float) -> str:
+        """Return the name of the process's GPU, if it was unhealthy at the time of a failure."""
+        for probe in self._failed_probes:
+            gpu = process.header.host, process.last("collected").card
+            is_within = time >= probe.since and process.header.round <= probe.round
+            if is_within and (probe.host, probe.card) == gpu:
+                return name_card(*gpu)
         return ""
 
-    def death(self, process: Journal) -> Death | None:
-        """Return None if the process ended well, or was only stopped."""
-        header, words = process.header, self._words.get(process.header["id"], {})
-        controller = self.journals.get(header["controller"])
-        seen, is_rerun = self._seen_ending(process, controller)
-        status, timeout = seen["status"], process.last("timeout")
-        if end := process.last("end"):
-            if not self._died_after_session(process, status):
-                return None
-            words = {"stack": words.get("stack", "")}
-        in_test = not end and process.outcomes[-1:] == [None]
-        if timeout and in_test and timeout["attempt"] == len(process.tests) - 1:
-            return Death(
-                _timed_out(process, timeout), seen["time"] or timeout["time"], False, is_rerun
-            )
-        if not seen and not words.get("stack") and self._was_stopped(process, controller):
+    def death(self, process: ParsedJournal) -> Death | None:
+        """Return how a process died, or None if it ended well or was only stopped."""
+        streams = self._crash_output.get(process.header.id, {})
+        stack = streams.get("stack", "")
+        controller = self.journals.get(process.header.controller)
+        ending, is_rerun = self._find_ending(process, controller)
+        has_ended = bool(process.last("end"))
+        if has_ended and not self._has_died_on_exit(process, ending.status):
             return None
-        printed = [words.get(stream, "") for stream in ("stdout", "stderr", "stack")]
-        printed.append("" if status is None else f"The process {describe_status(status)}.")
+
+        is_in_test = not has_ended and process.outcomes[-1:] == [None]
+        timeout = process.last("timeout")
+        if timeout and is_in_test and timeout.attempt == len(process.tests) - 1:
+            failure = _make_timeout_failure(process, timeout)
+            return Death(failure, ending.time or timeout.time, is_exit=False, is_rerun=is_rerun)
+        if not ending and not stack and self._was_stopped(process, controller):
+            return None
+
+        texts = [stack]
+        if not has_ended:
+            texts = [streams.get("stdout", ""), streams.get("stderr", ""), stack]
+        if ending.status is not None:
+            texts.append(f"The process {describe_status(ending.status)}.")
         failure = Failure(
             source=process.source,
-            message=DIED_IN_TEST if in_test else DIED_OUTSIDE_TESTS,
-            output=process.budget.keep_output("\n".join(filter(None, printed))),
-            crashed=in_test,
+            message=DIED_IN_TEST if is_in_test else DIED_OUTSIDE_TESTS,
+            output=process.budget.keep_output("\n".join(filter(None, texts))),
+            crashed=is_in_test,
         )
-        is_exit = not words.get("stack") and 0 <= (status or 0) <= 255
-        time = seen["time"] or self._exits.get(header["round"], Facts())["time"]
-        return Death(failure, time, is_exit, is_rerun)
+        is_exit = not stack and 0 <= (ending.status or 0) <= 255
+        return Death(failure, ending.time or self._get_exit(process).time, is_exit, is_rerun)
 
-    def _died_after_session(self, process: Journal, status: int | None) -> bool:
-        """Drivers crash while they unload, too."""
+    def _get_exit(self, process: ParsedJournal) -> JournalEvent:
+        """Return how the command ended in the process's round."""
+        return self._exits.get(process.header.round, JournalEvent())
+
+    def _find_ending(
+        self, process: ParsedJournal, controller: ParsedJournal | None
+    ) -> tuple[JournalEvent, bool]:
+        """Return what the process's parent saw of its end, and whether its test ran again."""
         header = process.header
-        if header["role"] == "worker":
+        if controller is None:
+            command_exit = self._get_exit(process)
+            # A script can call `pytest.main` several times, and only the last call saw its end.
+            is_last = self._last_by_round_and_pid[header.round, header.pid] is process
+            if is_last and command_exit.pid == header.pid:
+                return command_exit, False
+            return JournalEvent(), False
+        deaths = (died for died in controller.list_events("died") if died.worker == header.worker)
+        died = next(deaths, JournalEvent())
+        if died.time >= self._stop_times.get(header.round, math.inf):
+            return JournalEvent(), False
+        return died, any(rerun.worker == header.worker for rerun in controller.list_events("rerun"))
+
+    def _has_died_on_exit(self, process: ParsedJournal, status: int | None) -> bool:
+        # Drivers crash while they unload, too.
+        if process.header.role == "worker":
             return False
         if status is not None:
             return not 0 <= status <= 255
         is_unfinished = bool(process.last("exiting")) and not process.last("exited")
-        return is_unfinished and header["round"] in self._exits
+        return is_unfinished and process.header.round in self._exits
 
-    def _seen_ending(self, process: Journal, controller: Journal | None) -> tuple[Facts, bool]:
-        """Return what the process's parent saw of its end, and whether its test ran again."""
-        header = process.header
-        if controller is None:
-            ended = self._exits.get(header["round"], Facts())
-            # A script can call `pytest.main` several times, and only the last call saw its end.
-            is_last = self._last_of_process[header["round"], header["pid"]] is process
-            return ended if ended and ended["pid"] == header["pid"] and is_last else Facts(), False
-        died = next((r for r in controller.all("died") if r["worker"] == header["worker"]), Facts())
-        if died["time"] >= self._stops.get(header["round"], float("inf")):
-            return Facts(), False
-        return died, any(r["worker"] == header["worker"] for r in controller.all("rerun"))
-
-    def _was_stopped(self, process: Journal, controller: Journal | None) -> bool:
-        if self.runs and process.header["round"] and process.header["round"] not in self._exits:
+    def _was_stopped(self, process: ParsedJournal, controller: ParsedJournal | None) -> bool:
+        if self.runs and process.header.round and process.header.round not in self._exits:
             return True
         # A controller that is interrupted kills its workers, and `run` ends those of a dead one.
-        return controller is not None and bool(controller.last("end") or process.header["round"])
+        return controller is not None and bool(controller.last("end") or process.header.round)
 
-    def problems(self) -> Iterator[Problem]:
-        """Yield what concerns the whole folder."""
-        for record in self.sick_cards:
-            card = name_card(record["host"], record["card"])
-            message = f"The card is sick. {fit_on_line(record['detail'], 400)}"
-            yield Problem(card, message, kind="sick-card")
-        wanted = {record["journal"] for record in self.list_events("opened")} | self._words.keys()
-        wanted.update(process.header["controller"] for process in self.processes)
-        wanted.update(process.last("collected")["collection"] for process in self.processes)
-        absent = [f"{each}.jsonl" for each in sorted(wanted - {"", *self.journals})]
-        consoles = {record["console"] for record in self.list_events("round")}
-        absent += [f"{each}.log" for each in sorted(consoles - {"", *self.consoles})]
-        source = next(iter([*self.runs[-1:], *self.journals.values()]), None)
-        name = source.source if source else "journal"
+    def find_problems(self) -> Iterator[Problem]:
+        """Yield the problems that concern the whole run."""
+        for probe in self._failed_probes:
+            message = f"The GPU is unhealthy. {fit_on_line(probe.detail, 400)}"
+            yield Problem(name_card(probe.host, probe.card), message, kind="sick-card")
+        journals = self.runs[-1:] or list(self.journals.values())
+        source = journals[0].source if journals else "journal"
+        absent = self._list_absent_files()
         if absent:
-            message = (
-                f"xputriage-{fit_on_line(absent[0], 40)} is not with it. Give the whole folder."
-            )
-            yield Problem(name, message, kind="damaged")
+            name = f"xputriage-{fit_on_line(absent[0], 40)}"
+            yield Problem(source, f"{name} is not with it. Give the whole folder.", kind="damaged")
         if not self.runs:
-            if any(process.header["round"] for process in self.processes):
+            if any(process.header.round for process in self.processes):
                 message = "The journal of `xputriage run` is not with it. Give the whole folder."
-                yield Problem(name, message, kind="damaged")
+                yield Problem(source, message, kind="damaged")
         elif not self.runs[-1].last("end") or self.runs[-1].last("stop"):
             message = "The run was stopped. To go on, repeat the command with --resume."
-            yield Problem(name, message, kind="unfinished")
+            yield Problem(source, message, kind="unfinished")
         else:
-            yield from self._check_last_round(name)
+            yield from self._check_last_round(self.runs[-1])
 
-    def _check_last_round(self, name: str) -> Iterator[Problem]:
-        """Each round runs the whole command, so the last one says how the command ends."""
-        last = self.runs[-1].last("exit")
-        for record in self.runs[-1].all("aborted"):
-            if record["round"] == last["round"]:
-                call = fit_on_line(record["call"], 200)
+    def _list_absent_files(self) -> list[str]:
+        journal_ids = {event.journal for event in self.list_events("opened")}
+        journal_ids.update(self._crash_output)
+        for process in self.processes:
+            journal_ids |= {process.header.controller, process.last("collected").collection}
+        log_ids = {event.console for event in self.list_events("round")}
+        absent = [f"{name}.jsonl" for name in sorted(journal_ids - {"", *self.journals})]
+        return absent + [f"{name}.log" for name in sorted(log_ids - {"", *self.logs})]
+
+    def _check_last_round(self, run: ParsedJournal) -> Iterator[Problem]:
+        # Each round runs the whole command, so the last one says how the command ends.
+        last_exit = run.last("exit")
+        for aborted in run.list_events("aborted"):
+            if aborted.round == last_exit.round:
+                call = fit_on_line(aborted.call, 200)
                 message = f"`{call}` ended before it ran a test. The command's output says why."
-                yield Problem(name, message, kind="unexplained-failure")
-        if last["status"] and not self._list_failed_launches(last):
-            message = f"The command {describe_status(last['status'])}, which no test explains."
-            yield Problem(name, message, kind="unexplained-failure")
+                yield Problem(run.source, message, kind="unexplained-failure")
+        if last_exit.status and not self._list_failed_launches(last_exit.round):
+            message = f"The command {describe_status(last_exit.status)}, which no test explains."
+            yield Problem(run.source, message, kind="unexplained-failure")
 
-    def _list_failed_launches(self, ended: Facts) -> list[Journal]:
+    def _list_failed_launches(self, round_number: int) -> list[ParsedJournal]:
         """Return the processes whose own status can have given the command its status."""
-        failed = []
-        for process in self.list_launches(ended["round"]):
-            status = process.last("end")["status"]
-            if self.death(process) or process.last("raised") or status not in (0, 5):
-                failed.append(process)
-        return failed
+        return [
+            launch
+            for launch in self.list_launches(round_number)
+            if self.death(launch) or launch.last("raised") or launch.last("end").status not in (0, 5)
+        ]
 
     def may_have_stopped_script(self) -> bool:
-        """Whether a failure that was not excused at the time can have ended a script early."""
-        last = self.runs[-1].last("exit") if self.runs else Facts()
-        failed = self._list_failed_launches(last) if last["status"] else []
-        return bool(failed) and not any(self.is_command(process) for process in failed)
+        """Return whether a failure that was not excused at the time can have ended a script."""
+        if not self.runs or not self.runs[-1].last("exit").status:
+            return False
+        failed = self._list_failed_launches(self.runs[-1].last("exit").round)
+        return bool(failed) and not any(map(self.is_command, failed))
 
-    def is_command(self, process: Journal) -> bool:
-        """Whether nothing of the command could follow this pytest."""
-        ended = self._exits.get(process.header["round"], Facts())
-        return ended["pid"] == process.header["pid"] and not process.header["embedded"]
+    def is_command(self, process: ParsedJournal) -> bool:
+        """Return whether this pytest is the whole command, so that nothing could follow it."""
+        return self._get_exit(process).pid == process.header.pid and not process.header.embedded
 
-    def warnings(self) -> Iterator[Problem]:
+    def find_warnings(self) -> Iterator[Problem]:
+        """Yield a warning for each thing that could not be recorded or probed."""
         for process in self.processes:
-            for what in filter(None, (_LIMITS.get(r["what"]) for r in process.all("limit"))):
-                message = f"With this pytest and its plugins, the recorder cannot keep {what}."
-                yield Problem(self.processes[0].source, message)
-        for record in self.list_events("probe"):
-            if record["health"] == "unknown":
-                message = f"No card could be probed, so the run went on. {record['detail']}"
-                yield Problem(name_card(record["host"], record["card"]), fit_on_line(message, 400))
+            for limit in process.list_events("limit"):
+                what = _LIMITS.get(limit.what)
+                if what:
+                    message = f"With this pytest and its plugins, the recorder cannot keep {what}."
+                    yield Problem(self.processes[0].source, message)
+        for probe in self.list_events("probe"):
+            if probe.health == "unknown":
+                message = f"No card could be probed, so the run went on. {probe.detail}"
+                yield Problem(name_card(probe.host, probe.card), fit_on_line(message, 400))
 
 
-def _timed_out(process: Journal, timeout: Facts) -> Failure:
-    """Word it as pytest-timeout's signal method does."""
-    message = f"Failed: Timeout (>{timeout['seconds']}s) from pytest-timeout."
-    traceback = f"{NATIVE_START}\n{timeout['stack']}{message}"
-    failure = process.failure(Facts(timeout, message=message, traceback=traceback))
-    return replace(failure, crashed=True)
+def _get_start(journal: ParsedJournal) -> tuple[int, float]:
+    return journal.header.round, journal.header.time
+
+
+def _make_timeout_failure(process: ParsedJournal, timeout: JournalEvent) -> Failure:
+    """Word a timeout as pytest-timeout's signal method does."""
+    message = f"Failed: Timeout (>{timeout.seconds}s) from pytest-timeout."
+    traceback = f"{NATIVE_START}\n{timeout.stack}{message}"
+    failure = process.make_failure(
+        JournalEvent(
+            message=message, traceback=traceback, output=timeout.output, seconds=timeout.seconds
+        )
+    )
+    failure.crashed = True
+    return failure

@@ -2,276 +2,310 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+import msgspec
 
 from xputriage.model.causes import Failure
-from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.readers import logs
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import Content, TextBudget
-from xputriage.readers.journal import FILE_NAME
+from xputriage.readers.journal import FILE_NAME, JournalFile
 from xputriage.recorder.journal import MAGIC, VERSION
 from xputriage.util import limits
 from xputriage.util.files import decode
 from xputriage.util.text import format_count
 
-# JOINED inputs.formats.journal.records: Reads one file of a recording. docs/run.md gives the format.
-
-Record = dict[str, Any]
-OUTCOMES = {o: o for o in ("passed", "skipped", "xfailed", "flaky", "failed", "error", "rerun", "")}
-_PLACES = re.compile(r"\[[0-9,]+\]")
-_NUMBER, _NONE = (int, float), type(None)
-# Every key that is read, with its type. Others are passed over, so that later ones can be added.
-_TYPES: dict[str, Any] = {
-    **dict.fromkeys(("event", "role", "id", "session", "controller", "worker", "host"), str),
-    **dict.fromkeys(("python", "junit", "os", "pytest", "file", "collection", "card"), str),
-    **dict.fromkeys(("message", "traceback", "output", "stack", "what", "start", "journal"), str),
-    **dict.fromkeys(("detail", "health", "why", "run", "console", "commit", "folder"), str),
-    **dict.fromkeys(("shape", "details", "call"), str),
-    **dict.fromkeys(("round", "pid", "maxfail", "count"), int),
-    **dict.fromkeys(("time", "seconds", "since"), _NUMBER),
-    **dict.fromkeys(("names", "between", "command"), list),
-    **dict.fromkeys(("versions", "parameters"), dict),
-    "status": (int, _NONE),
+# Each maps to itself, so that a night's attempts share a few strings.
+_OUTCOMES = {
+    outcome: outcome
+    for outcome in ("passed", "skipped", "xfailed", "flaky", "failed", "error", "rerun", "")
 }
-_COLLECTIONS = {key for key, kind in _TYPES.items() if kind in (list, dict)}
+_POSITIONS = re.compile(r"\[[0-9,]+\]")
+# JSON's numbers have no bounds.
+_BOUNDS = msgspec.Meta(gt=-(10**15), lt=10**15)
+_Seconds = Annotated[float, _BOUNDS]
 
 
-class Facts(dict[str, Any]):
-    """A record. What it lacks reads as the empty value of its type."""
+class _Record(msgspec.Struct):
+    """What headers and events share. Unknown keys are ignored, so that a release can add some."""
 
-    def __missing__(self, key: str) -> Any:
-        kind = _TYPES.get(key, bool)
-        return None if key == "status" else (float if kind is _NUMBER else kind)()
+    time: _Seconds = 0.0
+    id: str = ""
+    session: str = ""
+    worker: str = ""
+    host: str = ""
+    pid: int = 0
+    round: int = 0
+    commit: str = ""
+
+    def __getitem__(self, key: str) -> Any:
+        return getattr(self, key)
 
 
-class LastWords(NamedTuple):
+_RecordT = TypeVar("_RecordT", bound=_Record)
+
+
+class JournalHeader(_Record, kw_only=True):
+    """A journal's first line."""
+
+    version: object = msgspec.field(name=MAGIC)
+    role: str = ""
+    run: str = ""
+    command: list[str] = []
+    # The number of tests in a collection.
+    count: int = 0
+    # The id of the journal of a worker's controller.
+    controller: str = ""
+    python: str = ""
+    os: str = ""
+    versions: dict[str, str] = {}
+    junit: str = ""
+    maxfail: int = 0
+    # A program called `pytest.main`, and may go on afterwards.
+    embedded: bool = False
+    # A launcher such as PyTorch's steps through the file's tests, and this process is a retry.
+    stepwise: bool = False
+    retries: bool = False
+
+
+class JournalEvent(_Record):
+    """Something that happened. Each kind uses a few of the keys, and `JournalEvent()` is false."""
+
+    event: str = ""
+    # Not in the file: the index of the last attempt that began before the event.
+    attempt: int = msgspec.field(default=-1, name="_attempt")
+    # Of `failure`, `raised`, `uncollected` and `timeout`.
+    message: str = ""
+    traceback: str = ""
+    output: str = ""
+    stack: str = ""
+    seconds: Annotated[int, _BOUNDS] | _Seconds = 0.0
+    failed: bool = False
+    # Of `tests`: the ids' common start, the rest of each id, and a column for each parameter.
+    start: str = ""
+    names: list[str] = []
+    parameters: dict[str, list[str]] = {}
+    # Of `began`, `importing`, `collected` and `limit`.
+    between: list[str] = []
+    file: str = ""
+    collection: str = ""
+    what: str = ""
+    # Of `probe`; `collected` has `card` too.
+    card: str = ""
+    health: str = ""
+    detail: str = ""
+    since: _Seconds = 0.0
+    # Of `end`, `died` and `exit`.
+    status: int | None = None
+    pending: bool = False
+    # Of `round`, `joined`, `checkout`, `opened` and `aborted`.
+    console: str = ""
+    shape: str = ""
+    details: str = ""
+    folder: str = ""
+    journal: str = ""
+    call: str = ""
+
+    def __post_init__(self) -> None:
+        if any(len(column) != len(self.names) for column in self.parameters.values()):
+            raise ValueError("a parameter needs one value for each test")
+
+    def __bool__(self) -> bool:
+        return bool(self.event)
+
+
+@dataclass(eq=False, repr=False)
+class ParsedJournal:
+    """The journal of a process, of a collection, or of `xputriage run` itself."""
+
     source: str
-    journal: str
+    header: JournalHeader
+    budget: TextBudget
+    # For each attempt that began, its test: a position in the collection, or else an id.
+    tests: list[int | str] = field(default_factory=list)
+    # The outcome of each of those attempts, or None if it did not end.
+    outcomes: list[str | None] = field(default_factory=list)
+    # By an attempt's index in those lists, its failures and the time of the last one.
+    failures: dict[int, list[Failure]] = field(default_factory=dict)
+    failure_times: dict[int, float] = field(default_factory=dict)
+    events: dict[str, list[JournalEvent]] = field(default_factory=dict)
+
+    def list_events(self, kind: str) -> list[JournalEvent]:
+        """Return the events of one kind, in order."""
+        return self.events.get(kind, [])
+
+    def last(self, kind: str) -> JournalEvent:
+        """Return the last event of one kind, or an empty event."""
+        return self.events[kind][-1] if kind in self.events else JournalEvent()
+
+    def make_failure(self, event: JournalEvent) -> Failure:
+        """Return the failure that an event describes."""
+        seconds = max(0.0, event.seconds)
+        failure = self.budget.make_failure(self.source, event.message, event.traceback, seconds)
+        if event.output:
+            failure.output = self.budget.keep_output(event.output)
+        return failure
+
+
+class CrashStream(NamedTuple):
+    """The `stdout`, `stderr` or `stack` that a dying process left beside its journal."""
+
+    # The journal's id.
+    id: str
     stream: str
     text: str
 
 
-@dataclass(eq=False, repr=False)
-class Journal:
-    source: str
-    header: Facts
-    budget: TextBudget
-    # For each attempt that began, its test: a place in the collection, or else an id.
-    tests: list[int | str] = field(default_factory=list)
-    # The outcome of each of those, or None if it did not end.
-    outcomes: list[str | None] = field(default_factory=list)
-    # An attempt's place in those lists, to its errors and when the last one happened.
-    failures: dict[int, list[Failure]] = field(default_factory=dict)
-    times: dict[int, float] = field(default_factory=dict)
-    events: dict[str, list[Facts]] = field(default_factory=dict)
-
-    def all(self, event: str) -> list[Facts]:
-        return self.events.get(event, [])
-
-    def last(self, event: str) -> Facts:
-        """Return an empty record if there is none."""
-        return self.events[event][-1] if event in self.events else Facts()
-
-    def failure(self, record: Facts) -> Failure:
-        texts = record["message"], record["traceback"]
-        failure = self.budget.make_failure(self.source, *texts, max(0.0, record["seconds"]))
-        printed = record["output"]
-        return replace(failure, output=self.budget.keep_output(printed)) if printed else failure
-
-
-class Console(NamedTuple):
+class RoundLog(NamedTuple):
     """What the command printed in one round, read as any log is."""
 
-    source: str
     id: str
     contents: Sequence[Content]
 
 
-Part = Journal | LastWords | Console
+RecordedFile = ParsedJournal | CrashStream | RoundLog
 
 
-def read_part(source: Source, budget: TextBudget) -> tuple[Part | None, list[Problem]]:
-    named = FILE_NAME.fullmatch(source.file_name)
-    if named and named[2] == "log":
-        return Console(source.name, named[1], logs.read(source, budget)), []
-    if named and named[2] != "jsonl":
-        return LastWords(source.name, named[1], named[2], _excerpt(source)), []
-    texts = _whole_lines(source)
-    first, _, rest = next(texts, "").partition("\n")
-    header = _decoded(first.removeprefix("\ufeff"))
-    if not _is_sound(header) or MAGIC not in header:
-        message = "It does not begin as a journal does. Get it again."
-        return None, [Problem(source.name, message, kind="damaged")]
-    if header[MAGIC] != VERSION:
-        message = f"It is not a journal of version {VERSION}. Upgrade xputriage."
-        return None, [Problem(source.name, message, kind="unreadable")]
-    journal = Journal(source.name, Facts(header), budget)
-    if bad := sum(_add_lines(journal, text) for text in chain([rest], texts)):
-        message = f"{format_count(bad, 'line')} of it cannot be read. Get it again."
-        return journal, [Problem(source.name, message, kind="damaged")]
-    return journal, []
+def read_recorded_file(source: Source, budget: TextBudget) -> list[Content]:
+    """Return a `JournalFile` if anything can be read, and a problem if anything cannot."""
+    name = FILE_NAME.fullmatch(source.file_name)
+    if not name or name["kind"] == "jsonl":
+        return _read_journal(source, budget)
+    if name["kind"] == "log":
+        return [JournalFile(source.name, part=RoundLog(name["id"], logs.read(source, budget)))]
+    stream = CrashStream(name["id"], name["kind"], _read_start_and_end(source))
+    return [JournalFile(source.name, part=stream)]
 
 
-def _excerpt(source: Source) -> str:
+def _read_start_and_end(source: Source) -> str:
     start = end = b""
     for chunk in source.chunks():
         room = limits.OUTPUT // 4 - len(start)
-        start, end = start + chunk[:room], (end + chunk[room:])[-limits.OUTPUT // 2 :]
+        start += chunk[:room]
+        end = (end + chunk[room:])[-limits.OUTPUT // 2 :]
     return decode(start + end).replace("\0", "").strip()
 
 
-def _whole_lines(source: Source) -> Iterator[str]:
-    """Yield many lines at a time. A death can tear the last line; it is left out."""
-    held: list[bytes] = []
+def _read_journal(source: Source, budget: TextBudget) -> list[Content]:
+    blocks = _read_whole_lines(source)
+    first_line, _, rest = next(blocks, "").partition("\n")
+    header = _convert_record(_parse_json(first_line.removeprefix("\ufeff")), JournalHeader)
+    if header is None:
+        message = "It does not begin as a journal does. Get it again."
+        return [Problem(source.name, message, kind="damaged")]
+    if header.version != VERSION:
+        message = f"It is not a journal of version {VERSION}. Upgrade xputriage."
+        return [Problem(source.name, message, kind="unreadable")]
+    journal = ParsedJournal(source.name, header, budget)
+    contents: list[Content] = [JournalFile(source.name, part=journal)]
+    bad_lines = sum(_add_block(journal, block) for block in chain([rest], blocks))
+    if bad_lines:
+        message = f"{format_count(bad_lines, 'line')} of it cannot be read. Get it again."
+        contents.append(Problem(source.name, message, kind="damaged"))
+    return contents
+
+
+def _read_whole_lines(source: Source) -> Iterator[str]:
+    """Yield many lines at a time. A crash can tear the last line, which is left out."""
+    pending: list[bytes] = []
     for chunk in source.chunks():
         whole, newline, torn = chunk.rpartition(b"\n")
         if newline:
-            yield b"".join([*held, whole, newline]).decode("utf-8", "replace")
-            held = []
-        held.append(torn)
+            yield b"".join([*pending, whole, newline]).decode("utf-8", "replace")
+            pending = []
+        pending.append(torn)
 
 
-def _decoded(line: str) -> Any:
+def _parse_json(line: str) -> Any:
+    # Not msgspec's own parser, which refuses the lone surrogates that a test can print.
     try:
         return json.loads(line)
     except (ValueError, RecursionError):
         return None
 
 
-def _is_sound(record: Any) -> bool:
-    if not isinstance(record, dict):
-        return False
-    if not all(isinstance(value, _TYPES.get(key, object)) for key, value in record.items()):
-        return False
-    # JSON's numbers have no bounds.
-    if not all(abs(record.get(key, 0)) < 1e15 for key in ("time", "seconds", "since")):
-        return False
-    if _COLLECTIONS.isdisjoint(record):
-        return True
-    texts = [record.get(key, []) for key in ("names", "between", "command")]
-    texts.append(list(record.get("versions", {}).values()))
-    columns = list(record.get("parameters", {}).values())
-    if not all(isinstance(c, list) and len(c) == len(texts[0]) for c in columns):
-        return False
-    return all(set(map(type, each)) <= {str} for each in texts + columns)
+def _convert_record(data: object, record_type: type[_RecordT]) -> _RecordT | None:
+    try:
+        return msgspec.convert(data, record_type)
+    except (ValueError, msgspec.ValidationError):
+        return None
 
 
-def _add_lines(journal: Journal, text: str) -> int:
-    """Return how many lines are bad."""
-    bad = position = 0
+def _add_block(journal: ParsedJournal, text: str) -> int:
+    """Add whole lines to the journal, and return how many are bad."""
+    bad_lines = position = 0
     while position < len(text):
-        # An event's line, or all lines up to the next event.
+        # Take an event's line, or all lines up to the next event.
         ending = "\n" if text[position] == "{" else "\n{"
         end = text.find(ending, position) + 1 or len(text)
-        lines, position = text[position : end - 1].split("\n"), end
+        lines = text[position : end - 1].split("\n")
+        position = end
         # The attempts before and after an event may each lie half outside these lines.
-        first = int("," in lines[0])
+        first = 1 if "," in lines[0] else 0
         last = len(lines) - (len(lines) - first) % 2
-        bad += _add_singly(journal, lines[:first])
-        if not _add_usual_attempts(journal, lines[first:last]):
-            bad += _add_singly(journal, lines[first:last])
-        bad += _add_singly(journal, lines[last:])
-    return bad
+        bad_lines += _add_lines(journal, lines[:first])
+        if not _add_whole_attempts(journal, lines[first:last]):
+            bad_lines += _add_lines(journal, lines[first:last])
+        bad_lines += _add_lines(journal, lines[last:])
+    return bad_lines
 
 
-def _add_usual_attempts(journal: Journal, lines: list[str]) -> bool:
-    """Take pairs of a start and its end all at once, which is several times as quick."""
+def _add_whole_attempts(journal: ParsedJournal, lines: list[str]) -> bool:
+    """Add pairs of `[0]` and `[0,"passed",...]` at once, which is several times as quick.
+
+    Return False, having added nothing, if the lines are anything else.
+    """
     starts = "".join(lines[::2]).replace("][", ",")
-    places = _decoded(starts) if _PLACES.fullmatch(starts) else None
-    outcomes = list(map(OUTCOMES.get, "".join(lines[1::2]).split('"')[1::2]))
-    if not places or not 2 * len(places) == 2 * len(outcomes) == len(lines) or None in outcomes:
+    if not _POSITIONS.fullmatch(starts):
         return False
-    journal.tests += places
+    positions = _parse_json(starts) or []
+    quoted_words = "".join(lines[1::2]).split('"')[1::2]
+    outcomes = list(map(_OUTCOMES.get, quoted_words))
+    if None in outcomes or not len(positions) == len(outcomes) == len(lines) // 2:
+        return False
+    journal.tests += positions
     journal.outcomes += outcomes
     return True
 
 
-def _add_singly(journal: Journal, lines: list[str]) -> int:
-    records = (_decoded(line) for line in lines if line and not line.isspace())
-    return sum(
-        not (_add_attempt if isinstance(r, list) else _add_event)(journal, r) for r in records
-    )
+def _add_lines(journal: ParsedJournal, lines: list[str]) -> int:
+    """Add lines one by one, and return how many are bad."""
+    bad_lines = 0
+    for line in filter(str.strip, lines):
+        data = _parse_json(line)
+        add = _add_attempt if isinstance(data, list) else _add_event
+        if not add(journal, data):
+            bad_lines += 1
+    return bad_lines
 
 
-def _add_attempt(journal: Journal, record: list[Any]) -> bool:
-    if len(record) == 1 and type(record[0]) in (int, str):
-        journal.tests.append(record[0])
+def _add_attempt(journal: ParsedJournal, data: list[Any]) -> bool:
+    """Add the start or the end of an attempt, and return whether it is valid."""
+    if len(data) == 1 and type(data[0]) in (int, str):
+        journal.tests.append(data[0])
         journal.outcomes.append(None)
         return True
-    is_open = journal.tests[-1:] == record[:1] and journal.outcomes[-1:] == [None]
-    if is_open and len(record) > 1 and isinstance(record[1], str) and record[1] in OUTCOMES:
-        journal.outcomes[-1] = record[1]
+    is_open = journal.tests[-1:] == data[:1] and journal.outcomes[-1:] == [None]
+    if is_open and len(data) > 1 and isinstance(data[1], str) and data[1] in _OUTCOMES:
+        journal.outcomes[-1] = data[1]
         return True
     return False
 
 
-def _add_event(journal: Journal, record: Any) -> bool:
-    if not _is_sound(record):
+def _add_event(journal: ParsedJournal, data: Any) -> bool:
+    """Add an event, and return whether it is valid."""
+    event = _convert_record(data, JournalEvent)
+    if event is None:
         return False
-    facts, attempt = Facts(record), len(journal.tests) - 1
-    if facts["event"] == "failure":
-        journal.failures.setdefault(attempt, []).append(journal.failure(facts))
-        journal.times[attempt] = facts["time"]
-        return attempt >= 0
-    facts["attempt"] = attempt
-    journal.events.setdefault(facts["event"], []).append(facts)
-    return True
-
-
-# JOINED inputs.formats.journal.collected: Lists of tests that make an id only when it is asked for, since most tests just pass.
-
-
-class Collected:
-    """The tests that a session collected, by their places."""
-
-    def __init__(self, records: Iterable[Facts] = ()) -> None:
-        # Each run of tests with one scope.
-        self.runs: list[tuple[str, list[str]]] = []
-        for record in records:
-            if scope := record["start"].removesuffix("::"):
-                self.runs.append((scope, record["names"]))
-            else:
-                self.runs += ((s, [name]) for s, name in map(NodeId.parse, record["names"]))
-        self._scopes: list[str] = []
-        self._names: list[str] = []
-        for scope, names in self.runs:
-            self._scopes += [scope] * len(names)
-            self._names += names
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def test(self, place: int | str) -> NodeId:
-        """A test that a plugin added later is given by its id."""
-        if isinstance(place, str):
-            return NodeId.parse(place)
-        return NodeId(self._scopes[place], self._names[place])
-
-    def has(self, places: Sequence[Any]) -> bool:
-        try:
-            return not places or 0 <= min(places) <= max(places) < len(self)
-        except TypeError:
-            return all(isinstance(place, str) or 0 <= place < len(self) for place in places)
-
-    def ids(self) -> list[str]:
-        return [str(self.test(place)) for place in range(len(self))]
-
-
-class Order(Sequence[NodeId]):
-    """The tests that one process ran."""
-
-    def __init__(self, collected: Collected, places: Sequence[int | str]) -> None:
-        self._collected, self._places = collected, places
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return Order(self._collected, self._places[index])
-        return self._collected.test(self._places[index])
+    event.attempt = len(journal.tests) - 1
+    if event.event != "failure":
+        journal.events.setdefault(event.event, []).append(event)
+        return True
+    journal.failures.setdefault(event.attempt, []).append(journal.make_failure(event))
+    journal.failure_times[event.attempt] = event.time
+    return event.attempt >= 0

@@ -4,20 +4,24 @@ The modules for journals, benchmarks, native runners and side files are imported
 has such files.
 """
 
+from collections import defaultdict
+from copy import deepcopy
+from dataclasses import replace
+
 from xputriage.model.problems import Problem
 from xputriage.model.run import Run
 from xputriage.readers.dispatch import Inputs
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.journal import JournalFile
 from xputriage.readers.logs.fragment import FinalStatus, LogFragment
-from xputriage.readers.merge.attempts import Attempts
+from xputriage.readers.merge import attempts
 from xputriage.readers.merge.identify import Identifier, Overrides
 from xputriage.readers.merge.saved_reports import (
     add_saved_reports,
     detach_saved_failures,
     wrap_saved_report,
 )
-from xputriage.readers.merge.shards import Suites, keep_runners_apart, repeats, without_copies
+from xputriage.readers.merge.shards import Suites, keep_runners_apart, is_made_from, drop_copies
 from xputriage.readers.model_accuracy import ModelFile
 from xputriage.readers.native.fragment import NativeFragment
 from xputriage.readers.side_files import SideFile
@@ -30,7 +34,9 @@ def merge_inputs(inputs: Inputs, overrides: Overrides) -> Run:
     """Return the run that the inputs make up. They must not be used afterwards."""
     if _needs_no_merging(inputs, overrides):
         return wrap_saved_report(inputs.saved[0])
-    run = _merge(inputs, overrides)
+    raw_sources = _list_sources(inputs)
+    inputs, superseded_failures = _drop_superseded_attempts(inputs, overrides)
+    run = _merge(inputs, overrides, raw_sources, superseded_failures)
     if run.saved:
         return run._replace(suites=tuple(map(detach_saved_failures, run.suites)))
     return run
@@ -45,17 +51,45 @@ def _needs_no_merging(inputs: Inputs, overrides: Overrides) -> bool:
     return inputs.saved[0].report.totals.total > 0
 
 
-def _merge(inputs: Inputs, overrides: Overrides) -> Run:
-    raw_sources = {fragment.source for fragment in inputs.fragments}
-    attempts = Attempts(inputs, lambda attempt_inputs: _merge(attempt_inputs, overrides))
-    inputs = attempts.inputs
-    identifier = Identifier(overrides, inputs.versions)
+def _list_sources(inputs: Inputs) -> set[str]:
+    return {fragment.source for fragment in inputs.fragments}
 
+
+def _drop_superseded_attempts(
+    inputs: Inputs, overrides: Overrides
+) -> tuple[Inputs, attempts.SupersededFailures]:
+    """Return the inputs that still count, and the failures of those that do not."""
+    failures: attempts.SupersededFailures = defaultdict(set)
+    for job in attempts.list_retried_jobs(inputs):
+        results = {}
+        for attempt in job:
+            files = attempts.filter_inputs(inputs, attempt, inside=True)
+            if files.fragments or files.saved or files.problems:
+                # Merging changes fragments. Those of an attempt that stands are needed as they
+                # were read, since a log or a copy of them may be in any other folder.
+                copy = replace(files, fragments=deepcopy(files.fragments))
+                run = _merge(copy, overrides, _list_sources(files), {})
+                results[attempt] = attempts.AttemptResult(files, run)
+        superseded, warnings = attempts.find_superseded(results)
+        for attempt in superseded:
+            failures[attempt.job].update(attempts.list_failures(results[attempt].run))
+            inputs = attempts.filter_inputs(inputs, attempt, inside=False)
+        inputs = replace(inputs, warnings=[*warnings, *inputs.warnings])
+    return inputs, failures
+
+
+def _merge(
+    inputs: Inputs,
+    overrides: Overrides,
+    raw_sources: set[str],
+    superseded_failures: attempts.SupersededFailures,
+) -> Run:
+    identifier = Identifier(overrides, inputs.versions)
     suites = _collect_suites(_join_related_files(inputs, overrides), identifier)
-    suite_problems = [problem for part in suites.parts() for problem in part.problems]
+    suite_problems = [problem for part in suites.list_parts() for problem in part.problems]
     saved, saved_warnings = add_saved_reports(inputs.saved, suites, identifier, raw_sources)
     merged = sorted(suites.merge(), key=lambda part: (part.suite, part.device, part.folder))
-    attempts.mark_flaky(merged)
+    attempts.mark_flaky(merged, superseded_failures)
 
     suite_problems += _check_empty_suites(merged)
     suite_problems.sort(key=lambda problem: problem.source)
@@ -85,13 +119,13 @@ def _join_related_files(inputs: Inputs, overrides: Overrides) -> list[Fragment]:
     """Return the fragments, with journals joined into sessions and benchmark files into suites."""
     fragments = inputs.fragments
     if any(isinstance(fragment, JournalFile) for fragment in fragments):
-        from xputriage.readers.merge.journals import with_sessions
+        from xputriage.readers.merge.journals import merge_journals
 
-        fragments = with_sessions(inputs, overrides)
+        fragments = merge_journals(inputs, overrides)
     if any(isinstance(fragment, ModelFile) for fragment in fragments):
-        from xputriage.readers.merge.model_accuracy import with_models
+        from xputriage.readers.merge.model_accuracy import merge_benchmarks
 
-        fragments = with_models(fragments, inputs.warnings)
+        fragments = merge_benchmarks(fragments, inputs.warnings)
     return fragments
 
 
@@ -111,19 +145,18 @@ def _collect_suites(fragments: list[Fragment], identifier: Identifier) -> Suites
 
     suites = Suites(identifier)
     if native_runs:
-        from xputriage.readers.merge.native_runs import joined
+        from xputriage.readers.merge.native_runs import merge_native_runs
 
-        native_runs, warnings = joined(without_copies(native_runs))
-        suites.warnings += warnings
+        native_runs = merge_native_runs(drop_copies(native_runs), suites.warnings)
     keep_runners_apart([*reports, *logs, *native_runs])
     originals = [fragment for fragment in (*reports, *native_runs) if not fragment.is_derived]
     for native_run in native_runs:
         suites.add(native_run)
-    for report in without_copies(reports):
-        is_redundant = report.is_derived and not report.problems and repeats([report], originals)
+    for report in drop_copies(reports):
+        is_redundant = report.is_derived and not report.problems and is_made_from([report], originals)
         if not is_redundant:
-            suites.add_joinable(report)
-    suites.add_logs(without_copies(logs))
+            suites.add_report(report)
+    suites.add_logs(drop_copies(logs))
     return suites
 
 
@@ -150,10 +183,10 @@ def _drop_covered_side_files(
     side_files = [problem for problem in problems if isinstance(problem, SideFile)]
     if not side_files:
         return problems
-    from xputriage.readers.merge.side_files import unaccounted
+    from xputriage.readers.merge.side_files import check_side_files
 
     others = [problem for problem in problems if not isinstance(problem, SideFile)]
-    return [*others, *unaccounted(side_files, fragments, identifier)]
+    return [*others, *check_side_files(side_files, fragments, identifier)]
 
 
 def _drop_explained_statuses(problems: list[Problem], fragments: list[Fragment]) -> list[Problem]:

@@ -1,231 +1,256 @@
-"""Of several attempts of one job the latest stands, if it ran everything again."""
+"""Chooses among the attempts of a retried job. A later one supersedes only what it ran again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from copy import deepcopy
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from posixpath import basename, dirname
+from typing import NamedTuple
 
 from xputriage.model.ids import NodeId
 from xputriage.model.matching import (
     find_damaged_sources,
+    find_suites,
     find_unwritten_sources,
     get_source_stem,
     strip_run_specifics,
 )
 from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING, PASSING, Suite
-from xputriage.model.run import Run
+from xputriage.model.run import Run, SuiteRun
 from xputriage.options import is_commit
-from xputriage.projects.conventions import Attempt, may_be_renamed, parse_attempts
+from xputriage.projects.facts import Attempt, may_be_renamed, parse_attempts
 from xputriage.readers.dispatch import Inputs
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.util.text import fit_on_line, format_count
 
-# `commit` and each `NAME_commit`, to the values that an attempt states.
-_Commits = dict[str, set[str]]
+# By job, the suite's name and the id of each test that failed in a superseded attempt.
+SupersededFailures = Mapping[str, set[tuple[str, NodeId]]]
+# The name and value of each version that an attempt states.
+_Versions = Sequence[tuple[str, str]]
 
 
-class Attempts:
-    """`inputs` are those that stand. `assemble` makes a run of one attempt's."""
+class AttemptResult(NamedTuple):
+    """An attempt's files as they were read, and the run that they make by themselves."""
 
-    def __init__(self, inputs: Inputs, assemble: Callable[[Inputs], Run]) -> None:
-        self.inputs, self._assemble = inputs, assemble
-        # By job, the tests that failed in an attempt that was replaced.
-        self._failed: dict[str, set[tuple[str, NodeId]]] = defaultdict(set)
-        jobs: dict[str, dict[int, Attempt]] = defaultdict(dict)
-        places = [dirname(each.source) for each in inputs.fragments]
-        places += (dirname(each.source) for each in inputs.saved)
-        # An attempt may have left nothing but a damaged archive.
-        for place in sorted({*places, *(problem.source for problem in inputs.problems)}):
-            for attempt in parse_attempts(place):
-                jobs[attempt.job].setdefault(attempt.number, attempt)
-        for job in sorted(jobs, key=lambda job: (-job.count("/"), job)):
-            if len(jobs[job]) > 1:
-                self._settle(sorted(jobs[job].values()))
-
-    def mark_flaky(self, parts: Iterable[Fragment]) -> None:
-        """A test that failed in one attempt and passed in the next is not simply a pass."""
-        for part in parts if self._failed else ():
-            for attempt in parse_attempts(part.source):
-                for suite, test in self._failed.get(attempt.job, ()):
-                    if suite == part.suite and part.get_outcome(test) == "passed":
-                        part.record_outcome(test, "flaky")
-
-    def _settle(self, attempts: Sequence[Attempt]) -> None:
-        runs, files = {}, {}
-        for attempt in attempts:
-            own = _only(self.inputs, attempt, inside=True)
-            if own.fragments or own.saved or own.problems:
-                files[attempt] = own
-                # Assembly changes fragments.
-                runs[attempt] = self._assemble(replace(own, fragments=deepcopy(own.fragments)))
-        notes: dict[Attempt, Problem] = {}
-        for earlier, later in combinations(runs, 2):
-            failed = {(p.suite.name, test) for p in runs[earlier].suites for test in p.failures}
-            flaw = (
-                _other_commit(_commits_in_files(files[later]), _commits_in_files(files[earlier]))
-                or _other_commit(_commits_of(runs[later]), _commits_of(runs[earlier]))
-                or _tests_not_run_again(runs[later], runs[earlier])
-                or _file_not_written_again(runs[later], runs[earlier], files[earlier])
-            )
-            if flaw:
-                message = f"It still counts: attempt {later.number} {flaw}."
-                notes.setdefault(earlier, Problem(earlier.path, message, kind="retried"))
-                continue
-            had = f" It had {format_count(len(failed), 'failure')}." if failed else ""
-            had += " It lacked results." if runs[earlier].problems else ""
-            message = f"Superseded by attempt {later.number}, {basename(later.path)}.{had}"
-            notes[earlier] = Problem(earlier.path, message, kind="passed-over")
-            self._failed[earlier.job] |= failed
-            self.inputs = _only(self.inputs, earlier, inside=False)
-        self.inputs = replace(self.inputs, warnings=[*notes.values(), *self.inputs.warnings])
+    inputs: Inputs
+    run: Run
 
 
-def _only(inputs: Inputs, attempt: Attempt, inside: bool) -> Inputs:
+def list_retried_jobs(inputs: Inputs) -> list[list[Attempt]]:
+    """Return the attempts of each job that has several. A job inside another's folder is first."""
+    paths = {dirname(fragment.source) for fragment in inputs.fragments}
+    paths.update(dirname(saved.source) for saved in inputs.saved)
+    # An attempt may have left nothing but a damaged archive.
+    paths.update(problem.source for problem in inputs.problems)
+    jobs: dict[str, dict[int, Attempt]] = defaultdict(dict)
+    for path in sorted(paths):
+        for attempt in parse_attempts(path):
+            jobs[attempt.job].setdefault(attempt.number, attempt)
+    deepest_first = sorted(jobs, key=lambda job: (-job.count("/"), job))
+    return [sorted(jobs[job].values()) for job in deepest_first if len(jobs[job]) > 1]
+
+
+def filter_inputs(inputs: Inputs, attempt: Attempt, inside: bool) -> Inputs:
+    """Return the inputs that lie inside an attempt's folder, or those outside it."""
+
     def is_kept(source: str) -> bool:
-        along = parse_attempts(source)
-        return inside == any((a.job, a.number) == (attempt.job, attempt.number) for a in along)
+        enclosing = [(other.job, other.number) for other in parse_attempts(source)]
+        return inside == ((attempt.job, attempt.number) in enclosing)
 
     return replace(
         inputs,
-        fragments=[each for each in inputs.fragments if is_kept(each.source)],
-        saved=[each for each in inputs.saved if is_kept(each.source)],
-        problems=[each for each in inputs.problems if is_kept(each.source)],
-        warnings=[each for each in inputs.warnings if is_kept(each.source)],
+        fragments=[fragment for fragment in inputs.fragments if is_kept(fragment.source)],
+        saved=[saved for saved in inputs.saved if is_kept(saved.source)],
+        problems=[problem for problem in inputs.problems if is_kept(problem.source)],
+        warnings=[warning for warning in inputs.warnings if is_kept(warning.source)],
     )
 
 
-def _commits_in_files(inputs: Inputs) -> _Commits:
-    """`--commit` replaces what the files say, and would make two commits look like one."""
-    folders = [f"{dirname(each.source)}/" for each in inputs.fragments]
-    versions = [
-        (version.name, version.value)
-        for version in inputs.versions
-        if is_commit(version.name) and any(f.startswith(f"{version.folder}/") for f in folders)
-    ]
+def find_superseded(results: dict[Attempt, AttemptResult]) -> tuple[set[Attempt], list[Problem]]:
+    """Return which of a job's attempts no longer count, and a warning for each but the last."""
+    superseded = set()
+    warnings: dict[Attempt, Problem] = {}
+    for earlier, later in combinations(results, 2):
+        shortfall = _find_shortfall(results[later], results[earlier])
+        if shortfall:
+            message = f"It still counts: attempt {later.number} {shortfall}."
+            warnings.setdefault(earlier, Problem(earlier.path, message, kind="retried"))
+            continue
+        superseded.add(earlier)
+        message = f"Superseded by attempt {later.number}, {basename(later.path)}."
+        failures = list_failures(results[earlier].run)
+        if failures:
+            message += f" It had {format_count(len(failures), 'failure')}."
+        if results[earlier].run.problems:
+            message += " It lacked results."
+        warnings[earlier] = Problem(earlier.path, message, kind="passed-over")
+    return superseded, list(warnings.values())
+
+
+def list_failures(run: Run) -> set[tuple[str, NodeId]]:
+    """Return the suite's name and the id of each test that failed."""
+    return {(part.suite.name, test) for part in run.suites for test in part.failures}
+
+
+def mark_flaky(fragments: Iterable[Fragment], failures: SupersededFailures) -> None:
+    """Mark the tests that passed as flaky, if they failed in a superseded attempt."""
+    for fragment in fragments:
+        for attempt in parse_attempts(fragment.source):
+            for suite, test in failures.get(attempt.job, ()):
+                if suite == fragment.suite and fragment.get_outcome(test) == "passed":
+                    fragment.record_outcome(test, "flaky")
+
+
+def _find_shortfall(later: AttemptResult, earlier: AttemptResult) -> str:
+    """Say why the later attempt cannot stand for the earlier, or return nothing if it can."""
+    return (
+        # `--commit` replaces what the files say, and would make two commits look like one.
+        _check_commits(_list_file_versions(later.inputs), _list_file_versions(earlier.inputs))
+        or _check_commits(_list_run_versions(later.run), _list_run_versions(earlier.run))
+        or _check_suites(later.run, earlier.run)
+        or _check_damaged_files(later.run, earlier)
+    )
+
+
+def _list_file_versions(inputs: Inputs) -> _Versions:
+    folders = [f"{dirname(fragment.source)}/" for fragment in inputs.fragments]
+    versions = []
+    for folder, name, value in inputs.versions:
+        if is_commit(name) and any(below.startswith(f"{folder}/") for below in folders):
+            versions.append((name, value))
     for fragment in inputs.fragments:
         versions += fragment.versions.items()
-    for suite in (suite for saved in inputs.saved for suite in saved.report.suites):
-        versions += suite.versions.items()
-    return _commits(versions)
+    for saved in inputs.saved:
+        for suite in saved.report.suites:
+            versions += suite.versions.items()
+    return versions
 
 
-def _commits_of(run: Run) -> _Commits:
-    return _commits(version for part in run.suites for version in part.suite.versions.items())
+def _list_run_versions(run: Run) -> _Versions:
+    return [version for part in run.suites for version in part.suite.versions.items()]
 
 
-def _commits(versions: Iterable[tuple[str, str]]) -> _Commits:
-    commits = defaultdict(set)
-    for name, value in versions:
+def _check_commits(later: _Versions, earlier: _Versions) -> str:
+    old_commits = defaultdict(set)
+    for name, value in earlier:
         if value and is_commit(name):
-            commits[name].add(value.lower())
-    return commits
-
-
-def _other_commit(later: _Commits, earlier: _Commits) -> str:
-    for name in sorted(later.keys() & earlier.keys()):
-        for new in sorted(later[name]):
-            # A hash may be abbreviated.
-            if not any(new.startswith(old) or old.startswith(new) for old in earlier[name]):
-                old = fit_on_line(min(earlier[name]), 40)
-                return f"ran at {fit_on_line(name)} {fit_on_line(new, 40)}, not {old}"
+            old_commits[name].add(value.lower())
+    for name, new in sorted({(name, value.lower()) for name, value in later}):
+        olds = old_commits[name]
+        # A hash may be abbreviated.
+        if olds and not any(new.startswith(old) or old.startswith(new) for old in olds):
+            old = fit_on_line(min(olds), 40)
+            return f"ran at {fit_on_line(name)} {fit_on_line(new, 40)}, not {old}"
     return ""
 
 
-def _file_not_written_again(later: Run, earlier: Run, files: Inputs) -> str:
-    """A file that held no results names no tests, so only its name shows what was lost."""
-    names = {part.suite.name for part in later.suites}
-    for problem in earlier.problems:
-        if problem.kind == "too-few-tests" and problem.suite and problem.suite not in names:
-            return f"has no suite {fit_on_line(problem.suite)} either"
-    # The tests of a session that broke off have been compared already.
-    sessions = {each.source for each in files.fragments if each.tests or each.unnamed}
-    problems = [p for p in earlier.problems if p.kind != "unfinished" or p.source not in sessions]
-    logs = {each.source for each in files.fragments if isinstance(each, LogFragment)}
-    damaged = {*find_damaged_sources(problems), *(p.source for p in problems if p.source in logs)}
-    # An attempt that was lost whole names nothing at all.
-    damaged -= {attempt.path for source in damaged for attempt in parse_attempts(source)}
-    lost = find_unwritten_sources(sorted(damaged), earlier.sources, later.sources)
-    return f"has nothing in place of {fit_on_line(basename(lost[0]), 160)}" if lost else ""
-
-
-def _tests_not_run_again(later: Run, earlier: Run) -> str:
+def _check_suites(later: Run, earlier: Run) -> str:
     if later.problems:
         return "lacks results"
-    for part in earlier.suites:
-        old = part.suite
-        here = [each.suite for each in later.suites if each.suite.platform.fits(old.platform)]
-        if not here:
-            return f"did not run on {fit_on_line(str(old.platform))}"
-        again = [suite for suite in here if suite.name == old.name]
-        again = again or [suite for suite in here if _is_renamed(old, earlier, suite, later)]
-        if any(suite.failures_only for suite in again):
-            return "lists only failures"
-        copies = [p.suite for p in earlier.suites if p.suite.key[:2] == old.key[:2]]
-        if (lacking := _size(copies) - _size(again)) > 0:
-            return f"has {format_count(lacking, 'test')} fewer in {fit_on_line(old.name)}"
-        # The same tests in several folders are several cards or configurations.
-        if old.folder and not parse_attempts(old.folder) and _size([old]) == _size(copies):
-            again = [suite for suite in again if _is_in_folder(suite, later, old.folder)]
-            if not again:
-                return f"did not run {fit_on_line(old.name)} in {fit_on_line(old.folder)}"
-        for test in part.failures:
-            if not (test.is_placeholder or any(_ran(suite, test) for suite in again)):
-                return f"did not run {fit_on_line(str(test), 160)}, which failed here"
-        if again and _ran_any([old]) and not _ran_any(again):
-            return f"skipped every test of {fit_on_line(old.name)}"
+    for old in earlier.suites:
+        shortfall = _check_suite(old, later, earlier)
+        if shortfall:
+            return shortfall
     return ""
 
 
-def _is_renamed(old: Suite, earlier: Run, new: Suite, later: Run) -> bool:
-    """A log that outlived its report has a name of its own. Two reports are two suites."""
-    if any(part.suite.name == new.name for part in earlier.suites):
-        return False
-    if _has_report(old, earlier) and _has_report(new, later):
-        return strip_run_specifics(old.name) == strip_run_specifics(new.name)
-    return may_be_renamed(new.name, old.name)
+def _check_suite(old_run: SuiteRun, later: Run, earlier: Run) -> str:
+    def is_renamed(old_name: str, new_name: str) -> bool:
+        # A log that outlived its report has a name of its own. Two reports are two suites.
+        if _has_report(earlier, old_name) and _has_report(later, new_name):
+            return strip_run_specifics(old_name) == strip_run_specifics(new_name)
+        return may_be_renamed(old_name, new_name)
+
+    old = old_run.suite
+    name = fit_on_line(old.name)
+    candidates = [part.suite for part in later.suites if part.suite.platform.fits(old.platform)]
+    if not candidates:
+        return f"did not run on {fit_on_line(str(old.platform))}"
+    old_suites = [part.suite for part in earlier.suites]
+    reruns = find_suites(old.name, candidates, is_renamed, {suite.name for suite in old_suites})
+    if any(suite.failures_only for suite in reruns):
+        return "lists only failures"
+    copies = [suite for suite in old_suites if (suite.name, suite.device) == (old.name, old.device)]
+    missing = _count_tests(copies) - _count_tests(reruns)
+    if missing > 0:
+        return f"has {format_count(missing, 'test')} fewer in {name}"
+    # The same tests in several folders are several GPUs or configurations.
+    has_own_folder = old.folder and not parse_attempts(old.folder)
+    if has_own_folder and _count_tests([old]) == _count_tests(copies):
+        reruns = [suite for suite in reruns if _is_in_folder(suite, later, old.folder)]
+        if not reruns:
+            return f"did not run {name} in {fit_on_line(old.folder)}"
+    for test in old_run.failures:
+        if not test.is_placeholder and not any(_has_run(suite, test) for suite in reruns):
+            return f"did not run {fit_on_line(str(test), 160)}, which failed here"
+    if reruns and _has_run_any(old) and not any(map(_has_run_any, reruns)):
+        return f"skipped every test of {name}"
+    return ""
 
 
-def _has_report(suite: Suite, run: Run) -> bool:
-    return any(s.endswith(".xml") and get_source_stem(s) == suite.name for s in run.sources)
+def _has_report(run: Run, suite_name: str) -> bool:
+    return any(path.endswith(".xml") and get_source_stem(path) == suite_name for path in run.sources)
 
 
 def _is_in_folder(suite: Suite, run: Run, folder: str) -> bool:
+    folder = strip_run_specifics(folder)
     if suite.folder:
-        return strip_run_specifics(suite.folder) == strip_run_specifics(folder)
+        return strip_run_specifics(suite.folder) == folder
     # A suite that has no copies names no folder.
-    ending = f"/{strip_run_specifics(folder)}"
-    return folder == "." or any(
-        strip_run_specifics(dirname(s)).endswith(ending) for s in run.sources
-    )
+    source_folders = (strip_run_specifics(dirname(source)) for source in run.sources)
+    return folder == "." or any(path.endswith(f"/{folder}") for path in source_folders)
 
 
-def _ran_any(suites: Sequence[Suite]) -> bool:
-    return any(suite.counts[outcome] for suite in suites for outcome in PASSING | FAILING)
-
-
-def _size(suites: Sequence[Suite]) -> int:
+def _count_tests(suites: Sequence[Suite]) -> int:
     """Count distinct tests. A dead process and a file that failed to load are none."""
-    named: dict[str, set[str]] = defaultdict(set)
+    by_scope: dict[str, set[str]] = defaultdict(set)
     for suite in suites:
         for scope, outcomes in suite.tests.items():
-            named[scope].update(outcomes)
-    named[""] = {name for name in named[""] if not NodeId("", name).is_process}
+            by_scope[scope].update(outcomes)
+    by_scope[""] = {name for name in by_scope[""] if not NodeId("", name).is_process}
     unnamed = max((sum(suite.unnamed.values()) for suite in suites), default=0)
-    return unnamed + sum(len(names - {""}) for names in named.values())
+    return unnamed + sum(len(names - {""}) for names in by_scope.values())
 
 
-def _ran(suite: Suite, test: NodeId) -> bool:
-    """Whether it passed or failed. A skip says nothing of an earlier failure."""
-    if test.name:
-        outcomes = {suite.tests.get(test.scope, {}).get(test.name)}
-    else:
-        inside = (s for s in suite.tests if f"{s}::".startswith(f"{test.scope}::"))
-        outcomes = {outcome for scope in inside for outcome in suite.tests[scope].values()}
-    if outcomes - {None}:
+def _has_run_any(suite: Suite) -> bool:
+    return any(suite.counts[outcome] for outcome in PASSING | FAILING)
+
+
+def _has_run(suite: Suite, test: NodeId) -> bool:
+    """Return whether the test passed or failed. A skip says nothing of an earlier failure."""
+    outcomes = set()
+    if not test.name:
+        for scope in suite.tests:
+            if f"{scope}::".startswith(f"{test.scope}::"):
+                outcomes.update(suite.tests[scope].values())
+    elif test.name in suite.tests.get(test.scope, ()):
+        outcomes.add(suite.tests[test.scope][test.name])
+    if outcomes:
         return not outcomes.isdisjoint(PASSING | FAILING)
     # A quiet log only counts its passes.
     return {outcome for outcome, count in suite.unnamed.items() if count} == {"passed"}
+
+
+def _check_damaged_files(later: Run, earlier: AttemptResult) -> str:
+    """A file that held no results names no tests, so only its name shows what was lost."""
+    suite_names = {part.suite.name for part in later.suites}
+    fragments = earlier.inputs.fragments
+    with_tests = {fragment.source for fragment in fragments if fragment.tests or fragment.unnamed}
+    problems = []
+    for problem in earlier.run.problems:
+        if problem.kind == "too-few-tests" and problem.suite and problem.suite not in suite_names:
+            return f"has no suite {fit_on_line(problem.suite)} either"
+        # The tests of a session that broke off have been compared already.
+        if problem.kind != "unfinished" or problem.source not in with_tests:
+            problems.append(problem)
+    logs = {fragment.source for fragment in fragments if isinstance(fragment, LogFragment)}
+    damaged = set(find_damaged_sources(problems))
+    damaged.update(problem.source for problem in problems if problem.source in logs)
+    # An attempt that was lost whole names nothing at all.
+    damaged -= {attempt.path for source in damaged for attempt in parse_attempts(source)}
+    lost = find_unwritten_sources(sorted(damaged), earlier.run.sources, later.sources)
+    if lost:
+        return f"has nothing in place of {fit_on_line(basename(lost[0]), 160)}"
+    return ""

@@ -20,10 +20,6 @@ from xputriage.readers.native.fragment import NativeFragment
 _EXTENSION = re.compile(r"\.(?:xml|log|txt|out|err|json)$", re.I)
 
 
-def stem_of(path: str) -> str:
-    return _EXTENSION.sub("", posixpath.basename(path))
-
-
 class Overrides(NamedTuple):
     """What the user says of the run. It wins over what the files say."""
 
@@ -36,141 +32,168 @@ class Overrides(NamedTuple):
     device_is_fallback: bool = False
 
 
+def get_stem(path: str) -> str:
+    """Return the part of a report's or a log's name that its suite is named after."""
+    return _EXTENSION.sub("", posixpath.basename(path))
+
+
 class Identifier:
-    def __init__(self, stated: Overrides, versions: Iterable[FolderVersion]) -> None:
-        self._stated, self.projects = stated, stated.projects
-        self.project, self.checkout = stated.project, stated.checkout
-        self._by_folder: dict[str, dict[str, str]] = defaultdict(dict)
+    """Fills in fragments from the user's overrides, version files and the projects' conventions."""
+
+    def __init__(self, overrides: Overrides, versions: Iterable[FolderVersion]) -> None:
+        self._overrides = overrides
+        self.projects = overrides.projects
+        self.project = overrides.project
+        self._versions_by_folder: dict[str, dict[str, str]] = defaultdict(dict)
         for folder, name, value in versions:
             if value:
-                self._by_folder[folder][name] = value
-        self._spellings: dict[object, str] = {}
-
-    def _beside(self, source: str) -> dict[str, str]:
-        """The nearest file at or above a report wins."""
-        values: dict[str, str] = {}
-        while source != (source := posixpath.dirname(source)):
-            values = self._by_folder.get(source, {}) | values
-        return dict(sorted(values.items()))
-
-    def state_platform(self, fragment: Fragment, keeps_device: bool = False) -> None:
-        stated = self._stated
-        if not (keeps_device or (fragment.device and stated.device_is_fallback)):
-            fragment.device = stated.device or fragment.device
-        # One card has one name within a run.
-        card = Platform(fragment.device).key if fragment.device else None
-        fragment.device = self._spellings.setdefault(card, fragment.device)
-        fragment.versions = fragment.versions | stated.versions
-        fragment.os = detect_system(fragment.versions.get("os", "")) or fragment.os
+                self._versions_by_folder[folder][name] = value
+        self._device_names: dict[object, str] = {}
 
     def identify(self, fragment: Fragment) -> None:
-        beside = self._beside(fragment.source)
-        device = beside.pop("device", "")
-        fragment.device, fragment.versions = fragment.device or device, beside | fragment.versions
-        self.state_platform(fragment)
+        """Fill in a fragment that a reader has just made."""
+        versions = self._find_versions(fragment.source)
+        device = versions.pop("device", "")
+        fragment.device = fragment.device or device
+        fragment.versions = versions | fragment.versions
+        self.set_platform(fragment)
         if isinstance(fragment, NativeFragment):
-            self._identify_native(fragment)
+            self._identify_native_run(fragment)
         elif isinstance(fragment, LogFragment):
             self._identify_log(fragment)
         else:
-            stem = fragment.suite or stem_of(fragment.source)
-            project = self.project or detect_project(self.projects, stem, _places(fragment))
-            fragment.project = project.name
-            if fragment.runner not in native.RUNNERS:
-                _drop_groups(fragment)
-            if fragment.source == STDIN and not fragment.suite:
-                stem = project.get_folder(next(iter(fragment.tests), "")).suite or stem
-            fragment.suite = fragment.suite or project.suite_name(stem)
-        self.complete(fragment)
+            self._identify_report(fragment)
+        self.resolve_scopes(fragment)
 
-    def complete(self, fragment: Fragment) -> None:
-        if self.checkout and fragment.runner not in native.RUNNERS:
-            folder_of = self.projects.get(fragment.project, self.projects[PLAIN]).get_folder
-            resolved = ((s, self.checkout.resolve(s)) for s in fragment.tests if ".py" in s)
-            # A root that is not the checkout's top must not cost a test its folder's options.
-            fragment.rename_scopes(
-                {
-                    old: new
-                    for old, new in resolved
-                    if new and (not folder_of(old).path or folder_of(old) == folder_of(new))
-                }
-            )
+    def set_platform(self, fragment: Fragment, keeps_device: bool = False) -> None:
+        """Apply the user's device and versions."""
+        overrides = self._overrides
+        if not (keeps_device or (fragment.device and overrides.device_is_fallback)):
+            fragment.device = overrides.device or fragment.device
+        if fragment.device:
+            # One GPU has one name within a run.
+            gpu = Platform(fragment.device).key
+            fragment.device = self._device_names.setdefault(gpu, fragment.device)
+        fragment.versions = fragment.versions | overrides.versions
+        fragment.os = detect_system(fragment.versions.get("os", "")) or fragment.os
+
+    def resolve_scopes(self, fragment: Fragment) -> None:
+        """Make the tests' paths relative to the checkout, and give each scope a classname."""
+        checkout = self._overrides.checkout
+        if checkout and fragment.runner not in native.RUNNERS:
+            project = self.projects.get(fragment.project, self.projects[PLAIN])
+            new_scopes = {}
+            for scope in fragment.tests:
+                new_scope = ".py" in scope and checkout.resolve(scope)
+                if not new_scope:
+                    continue
+                # A root that is not the checkout's top must not cost a test its folder's options.
+                folder = project.get_folder(scope)
+                if not folder.path or folder == project.get_folder(new_scope):
+                    new_scopes[scope] = new_scope
+            fragment.rename_scopes(new_scopes)
         for scope in fragment.tests:
             fragment.classnames.setdefault(scope, make_classname(scope))
 
-    def _identify_native(self, run: NativeFragment) -> None:
-        stem = stem_of(run.source)
+    def _find_versions(self, path: str) -> dict[str, str]:
+        """Return what the files beside and above a path say. The nearest one wins."""
+        versions: dict[str, str] = {}
+        while path != posixpath.dirname(path):
+            path = posixpath.dirname(path)
+            versions = self._versions_by_folder.get(path, {}) | versions
+        return dict(sorted(versions.items()))
+
+    def _detect_project(self, stem: str, fragment: Fragment) -> Project:
+        # lit's ids are one name, with no scope.
+        paths = fragment.tests.get("", ()) if fragment.runner in native.RUNNERS else fragment.tests
+        return detect_project(self.projects, stem, paths)
+
+    def _identify_report(self, report: Fragment) -> None:
+        stem = report.suite or get_stem(report.source)
+        project = self.project or self._detect_project(stem, report)
+        report.project = project.name
+        has_xdist_groups = any("@" in "".join(names) for names in report.tests.values())
+        if has_xdist_groups and report.runner not in native.RUNNERS:
+            report.rename_tests(lambda test: NodeId(test.scope, without_group(test.name)))
+        if not report.suite:
+            if report.source == STDIN:
+                stem = project.get_folder(next(iter(report.tests), "")).suite or stem
+            report.suite = project.suite_name(stem)
+
+    def _identify_native_run(self, run: NativeFragment) -> None:
+        stem = get_stem(run.source)
         # CTest runs in a build folder, somewhere inside the checkout.
-        holding = (p for p in self.projects.values() if p.runners)
-        built = next((p for p in holding if p.relative(run.rootdir) != run.rootdir), None)
-        project = self.project or built or detect_project(self.projects, stem, _places(run))
-        run.project, run.suite = project.name, project.suite_name(stem)
+        enclosing = (
+            project
+            for project in self.projects.values()
+            if project.runners and project.relative(run.rootdir) != run.rootdir
+        )
+        project = self.project or next(enclosing, None) or self._detect_project(stem, run)
+        run.project = project.name
+        run.suite = project.suite_name(stem)
         run.classnames = {scope: scope for scope in run.tests}
 
-    def _cut_runners_paths(self, log: LogFragment) -> None:
-        """A pasted traceback has only the path on the machine that ran it."""
-        projects, cut = [self.project] if self.project else self.projects.values(), {}
-        for scope in filter(is_absolute, log.tests):
-            cut[scope] = min((project.relative(scope) for project in projects), key=len)
-            log.rooted_paths.add(get_file(cut[scope]))
-        log.rename_scopes(cut)
-
     def _identify_log(self, log: LogFragment) -> None:
-        stem = log.suite or stem_of(log.report_name or log.source)
-        self._cut_runners_paths(log)
-        for passage in log.stray:
-            if passage.test and log.rootdir and passage.test[0].startswith(f"{log.rootdir}/"):
-                log.rooted_paths.add(passage.test[0][len(log.rootdir) + 1 :])
+        """A log's paths start in the working folder, and are made to start at the rootdir."""
+        stem = log.suite or get_stem(log.report_name or log.source)
+        self._add_rooted_paths(log)
         if log.interrupted:
-            log.files.add(get_file(log.interrupted[0]))
-        paths = {get_file(scope) for scope in log.tests} | log.files
-        folder = _working_folder(paths, log.rooted_paths)
+            log.files.add(log.interrupted.file)
+        paths = set(map(get_file, log.tests)) | log.files
+        folder = _find_working_folder(paths, log.rooted_paths)
         if folder is None:
             folder = find_report_folder(self.projects, log.report_name)
-        rooted = {path: _joined(folder, path, log.rooted_paths) for path in paths}
-        scopes = [replace_file(s, rooted[get_file(s)]) for s in log.tests] + [*rooted.values()]
+        rooted = {path: _make_rooted(path, folder, log.rooted_paths) for path in paths}
+
+        def root_scope(scope: str) -> str:
+            return replace_file(scope, rooted[get_file(scope)])
+
+        scopes = [*map(root_scope, log.tests), *rooted.values()]
         project = self.project or detect_project(self.projects, stem, scopes, log.rootdir)
-        log.project, log.suite = project.name, project.suite_name(stem)
-        if folder is None:
-            rooted = {
-                path: full if path.startswith("../") else project.from_root(full, log.suite)
-                for path, full in rooted.items()
-            }
-        log.rename_scopes({s: replace_file(s, rooted[get_file(s)]) for s in log.tests})
+        log.project = project.name
+        log.suite = project.suite_name(stem)
+        for path in paths:
+            if folder is None and not path.startswith("../"):
+                rooted[path] = project.from_root(rooted[path], log.suite)
+        log.rename_scopes({scope: root_scope(scope) for scope in log.tests})
         log.files = {rooted[path] for path in log.files if path}
         if log.interrupted:
-            scope, name = log.interrupted
-            log.interrupted = NodeId(replace_file(scope, rooted[get_file(scope)]), name)
+            log.interrupted = NodeId(root_scope(log.interrupted.scope), log.interrupted.name)
+
         suites = {project.get_folder(path).suite for path in rooted.values()}
-        named = log.report_name or (project.reports and project.reports.search(stem.encode()))
-        if not named and len(suites) == 1:
+        is_named = log.report_name or (project.reports and project.reports.search(stem.encode()))
+        if not is_named and len(suites) == 1:
             log.suite = suites.pop() or log.suite
 
+    def _add_rooted_paths(self, log: LogFragment) -> None:
+        """Cut the absolute paths of pasted tracebacks and of stacks, which start on the runner."""
+        projects = [self.project] if self.project else self.projects.values()
+        new_scopes = {}
+        for scope in filter(is_absolute, log.tests):
+            new_scopes[scope] = min((project.relative(scope) for project in projects), key=len)
+            log.rooted_paths.add(get_file(new_scopes[scope]))
+        log.rename_scopes(new_scopes)
+        for passage in log.stray:
+            if passage.test and log.rootdir and passage.test[0].startswith(f"{log.rootdir}/"):
+                log.rooted_paths.add(passage.test[0].removeprefix(f"{log.rootdir}/"))
 
-def _places(fragment: Fragment) -> Iterable[str]:
-    """lit's ids are one name, with no scope."""
-    return fragment.tests.get("", ()) if fragment.runner in native.RUNNERS else fragment.tests
 
-
-def _drop_groups(report: Fragment) -> None:
-    if any("@" in "".join(names) for names in report.tests.values()):
-        report.rename_tests(lambda test: NodeId(test.scope, without_group(test.name)))
-
-
-def _working_folder(paths: set[str], rooted: set[str]) -> str | None:
+def _find_working_folder(paths: set[str], rooted_paths: set[str]) -> str | None:
     """Find where pytest ran, from a file that the log gives relative to both places."""
-    relative = paths - rooted
-    for full in sorted(rooted):
-        parts = full.split("/")
+    relative_paths = paths - rooted_paths
+    if paths and not relative_paths:
+        return ""
+    for path in sorted(rooted_paths):
+        parts = path.split("/")
         for start in range(len(parts)):
-            if "/".join(parts[start:]) in relative:
+            if "/".join(parts[start:]) in relative_paths:
                 return "/".join(parts[:start])
-    return "" if paths and paths <= rooted else None
+    return None
 
 
-def _joined(folder: str | None, path: str, rooted: set[str]) -> str:
-    if not path or path in rooted:
+def _make_rooted(path: str, working_folder: str | None, rooted_paths: set[str]) -> str:
+    if not path or path in rooted_paths:
         return path
-    if folder is None:
+    if working_folder is None:
         return path.rpartition("../")[2]
-    return posixpath.normpath(posixpath.join(folder, path))
+    return posixpath.normpath(posixpath.join(working_folder, path))

@@ -1,9 +1,9 @@
-"""Makes one suite of a benchmark's CSV and the logs of its cards."""
+"""Makes one suite of an accuracy benchmark's CSV and the logs of its GPUs."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from posixpath import basename, dirname
 
 from xputriage.model.benchmarks import RUNNER, parse_benchmark, parse_model_outcome
 from xputriage.model.causes import Failure
@@ -23,8 +23,8 @@ from xputriage.readers.model_accuracy import (
 )
 from xputriage.util.text import fit_on_line, format_count
 
-# A part, and the log that it is in.
-_Logged = tuple[Part, str]
+# One process's part of a log, and the log's name.
+_LogPart = tuple[Part, str]
 
 _NO_LOG = (
     "Models in it{} have no log, so only their status is known, and a model whose process died "
@@ -33,179 +33,205 @@ _NO_LOG = (
 _NO_SUMMARY = "It has no closing summary, so it cannot show that every model was started."
 
 
-def with_models(fragments: Sequence[Fragment], warnings: list[Problem]) -> list[Fragment]:
-    """Return the fragments with suites in place of the benchmarks' files."""
-    tables = _without_repeats([each for each in fragments if isinstance(each, ModelRows)])
-    joined: dict[ModelRows, list[ModelLog]] = {table: [] for table in tables}
-    alone: dict[tuple[str, str], list[ModelLog]] = defaultdict(list)
-    logs = [each for each in fragments if isinstance(each, ModelLog)]
+def merge_benchmarks(fragments: Sequence[Fragment], warnings: list[Problem]) -> list[Fragment]:
+    """Return the fragments with suites in place of the benchmarks' files. Add to `warnings`."""
+    tables = [fragment for fragment in fragments if isinstance(fragment, ModelRows)]
+    tables = [table for table in tables if not _is_repeat(table, tables)]
+    logs = [fragment for fragment in fragments if isinstance(fragment, ModelLog)]
+    logs_by_table: dict[ModelRows, list[ModelLog]] = {table: [] for table in tables}
+    logs_without_table: dict[tuple[str, str], list[ModelLog]] = defaultdict(list)
     for log in sorted(logs, key=lambda log: log.is_joined):
-        for table in (own := _tables_of(log, tables)):
-            joined[table].append(log)
-        if not own:
-            alone[_folder(log), log.run].append(log)
+        log_tables = _find_tables(log, tables)
+        for table in log_tables:
+            logs_by_table[table].append(log)
+        if not log_tables:
+            logs_without_table[dirname(log.source), log.run].append(log)
+
+    merged = [fragment for fragment in fragments if not isinstance(fragment, ModelFile)]
     budget = TextBudget()
-    suites = [
-        _Suite(table, own, budget, _other_backends(table, tables)).built()
-        for table, own in joined.items()
-    ]
-    suites += (_Suite(None, own, budget, set()).built() for own in alone.values())
-    warnings += [
-        Problem(log.source, _NO_SUMMARY)
-        for log in logs
-        if len(log.parts) > 1 and log.parts[-1].status and not (log.is_closed or log.is_joined)
-    ]
-    unlogged = (table.source for table, own in joined.items() if not _is_logged(table, own))
-    if bare := list(dict.fromkeys(unlogged)):
-        others = f" (and in {format_count(len(bare) - 1, 'other CSV')})" if bare[1:] else ""
-        warnings.append(Problem(bare[0], _NO_LOG.format(others)))
-    return [*(each for each in fragments if not isinstance(each, ModelFile)), *suites]
+    for table, table_logs in logs_by_table.items():
+        other_backends = _list_other_backends(table, tables)
+        merged.append(_SuiteBuilder(table, table_logs, budget, other_backends).build())
+    for run_logs in logs_without_table.values():
+        merged.append(_SuiteBuilder(None, run_logs, budget, set()).build())
+    warnings += _check_logs(logs, logs_by_table)
+    return merged
 
 
-def _folder(file: Fragment) -> str:
-    return posixpath.dirname(file.source)
-
-
-def _without_repeats(tables: list[ModelRows]) -> list[ModelRows]:
-    """Leave out what a summary repeats of the files below it."""
-    originals = [table for table in tables if not table.is_joined]
-    return [
-        table
-        for table in tables
-        if not table.is_joined
-        or table.problems
-        or not any(
-            other.statuses == table.statuses
-            and parse_benchmark(other.run) == parse_benchmark(table.run)
-            and other.source.startswith(_folder(table))
-            for other in originals
-        )
-    ]
-
-
-def _tables_of(log: ModelLog, tables: list[ModelRows]) -> list[ModelRows]:
-    """Find the log's CSV, which has a table for each device. Other jobs' have the same name."""
-    named = [table for table in tables if table.run == log.run]
-    here = [table for table in tables if _folder(table) == _folder(log)]
-    models = {part.model for part in log.parts}
-    choices = (
-        [table for table in named if table in here],
-        [table for table in named if is_beside(table.source, log.source)],
-        [table for table in named if _agree(table, log)],
-        # A log whose name says nothing.
-        [t for t in here if not (parse_benchmark(log.run).mode or models.isdisjoint(t.statuses))],
+def _is_repeat(table: ModelRows, tables: list[ModelRows]) -> bool:
+    """Return whether it is a summary's copy of a table in a file below it."""
+    if not table.is_joined or table.problems:
+        return False
+    return any(
+        not other.is_joined
+        and other.statuses == table.statuses
+        and parse_benchmark(other.run) == parse_benchmark(table.run)
+        and other.source.startswith(dirname(table.source))
+        for other in tables
     )
-    found = next(filter(None, choices), [])
-    return found if len({(table.source, table.run) for table in found}) == 1 else []
 
 
-def _other_backends(table: ModelRows, tables: list[ModelRows]) -> set[str]:
-    """Return the devices whose parts of the log go to other rows of the same CSV."""
-    same = (other for other in tables if (other.source, other.run) == (table.source, table.run))
-    return {other.backend for other in same} - {table.backend, ""}
+def _find_tables(log: ModelLog, tables: list[ModelRows]) -> list[ModelRows]:
+    """Find the log's CSV, which has a table for each device. Other jobs' have the same name."""
+    in_folder = [table for table in tables if dirname(table.source) == dirname(log.source)]
+    namesakes = [table for table in tables if table.run == log.run]
+    candidates = (
+        [table for table in namesakes if table in in_folder]
+        or [table for table in namesakes if is_beside(table.source, log.source)]
+        or [table for table in namesakes if _has_same_statuses(table, log)]
+    )
+    if not candidates and not parse_benchmark(log.run).mode:
+        # The log's name says nothing.
+        models = {part.model for part in log.parts}
+        candidates = [table for table in in_folder if not models.isdisjoint(table.statuses)]
+    if len({(table.source, table.run) for table in candidates}) > 1:
+        return []
+    return candidates
 
 
-def _is_logged(table: ModelRows, logs: list[ModelLog]) -> bool:
-    """A model that timed out may not have got as far as its name."""
-    logged = {part.model for log in logs for part in log.parts}
-    return bool(logs) and all(m in logged or TIMEOUT in own for m, own in table.statuses.items())
-
-
-def _agree(table: ModelRows, log: ModelLog) -> bool:
+def _has_same_statuses(table: ModelRows, log: ModelLog) -> bool:
     ended = [part for part in log.parts if part.status]
-    return bool(ended) and all(p.status in table.statuses.get(p.model, ()) for p in ended)
+    return bool(ended) and all(part.status in table.statuses.get(part.model, ()) for part in ended)
 
 
-class _Suite:
+def _list_other_backends(table: ModelRows, tables: list[ModelRows]) -> set[str]:
+    """Return the devices whose parts of the log go to other rows of the same CSV."""
+    in_file = [other for other in tables if (other.source, other.run) == (table.source, table.run)]
+    return {other.backend for other in in_file} - {table.backend, ""}
+
+
+def _check_logs(
+    logs: list[ModelLog], logs_by_table: dict[ModelRows, list[ModelLog]]
+) -> Iterator[Problem]:
+    for log in logs:
+        if len(log.parts) > 1 and log.parts[-1].status and not (log.is_closed or log.is_joined):
+            yield Problem(log.source, _NO_SUMMARY)
+    unlogged = []
+    for table, table_logs in logs_by_table.items():
+        logged = {part.model for log in table_logs for part in log.parts}
+        # A model that timed out may not have got as far as its name.
+        expected = {model for model, statuses in table.statuses.items() if TIMEOUT not in statuses}
+        if (not table_logs or expected - logged) and table.source not in unlogged:
+            unlogged.append(table.source)
+    if unlogged:
+        others = ""
+        if len(unlogged) > 1:
+            others = f" (and in {format_count(len(unlogged) - 1, 'other CSV')})"
+        yield Problem(unlogged[0], _NO_LOG.format(others))
+
+
+def _is_failure(status: str) -> bool:
+    return parse_model_outcome(status) == "failed"
+
+
+class _SuiteBuilder:
+    """Makes the suite of one table and its logs, or of logs alone."""
+
     def __init__(
-        self, table: ModelRows | None, logs: list[ModelLog], budget: TextBudget, foreign: set[str]
+        self,
+        table: ModelRows | None,
+        logs: list[ModelLog],
+        budget: TextBudget,
+        other_backends: set[str],
     ) -> None:
-        self._foreign = foreign
-        self._table, self._logs, self._budget = table, logs, budget
-        self._rows = table.statuses if table else {}
+        self._table = table
+        self._logs = logs
+        self._budget = budget
+        self._other_backends = other_backends
+        if table:
+            self._statuses = table.statuses
+            backend = table.backend
+        else:
+            self._statuses = {}
+            backend = next((part.backend for log in logs for part in log.parts if part.backend), "")
         file = table or logs[0]
-        logged = (part.backend for log in logs for part in log.parts if part.backend)
-        self._backend = table.backend if table else next(logged, "")
-        is_named = parse_benchmark(file.run).device == self._backend
-        name = f"{file.run}_{self._backend}" if self._backend and not is_named else file.run
+        name = file.run
+        if backend and parse_benchmark(name).device != backend:
+            name += f"_{backend}"
         self._benchmark = parse_benchmark(name)
-        # `xpu` is no card's name, and would stand in the way of one.
-        device = "" if self._benchmark.device == "xpu" else self._benchmark.device
         self._suite = Fragment(
-            file.source, name, device, runner=RUNNER, problems=file.problems, stamp=file.stamp
+            file.source, name, runner=RUNNER, problems=file.problems, stamp=file.stamp
         )
+        # `xpu` is no GPU's name, and would stand in the way of one.
+        if self._benchmark.device != "xpu":
+            self._suite.device = self._benchmark.device
 
-    def built(self) -> Fragment:
-        parts: dict[str, list[_Logged]] = {model: [] for model in self._rows}
-        for part, source in self._parts():
+    def build(self) -> Fragment:
+        parts_by_model: dict[str, list[_LogPart]] = {model: [] for model in self._statuses}
+        for part, source in self._list_parts():
             if part.model:
-                parts.setdefault(part.model, []).append((part, source))
+                parts_by_model.setdefault(part.model, []).append((part, source))
             else:
                 self._add_unnamed(part, source)
-        for model, own in parts.items():
-            self._add(model, own)
+        for model, parts in parts_by_model.items():
+            self._add_model(model, parts)
         for log in self._logs:
             self._check_end(log)
         return self._suite
 
-    def _parts(self) -> Iterator[_Logged]:
-        """The log of all cards adds only what the cards' own logs lack."""
+    def _list_parts(self) -> Iterator[_LogPart]:
+        # The log of all GPUs comes last, and adds only what each GPU's own log lacks.
         seen: set[tuple[str, int | None]] = set()
         for log in self._logs:
-            own = [p for p in log.parts if p.backend not in self._foreign]
-            for part in own:
-                if not (log.is_joined and (part.model, part.exit_status) in seen):
+            for part in log.parts:
+                if part.backend in self._other_backends:
+                    continue
+                if not log.is_joined:
+                    seen.add((part.model, part.exit_status))
+                if not log.is_joined or (part.model, part.exit_status) not in seen:
                     yield part, log.source
-            if not log.is_joined:
-                seen.update((part.model, part.exit_status) for part in own)
 
-    def _add(self, model: str, parts: list[_Logged]) -> None:
-        """A failure in any row or part stands."""
-        suite, test, rows = self._suite, self._benchmark.test(model), self._rows.get(model, [])
-        failing = [
-            status for status in dict.fromkeys(rows) if parse_model_outcome(status) == "failed"
-        ]
-        unexplained, failures = list(failing), list[tuple[str, Failure]]()
+    def _add_model(self, model: str, parts: list[_LogPart]) -> None:
+        """Record a model's result. A failure in any row or log stands."""
+        test = self._benchmark.test(model)
+        rows = self._statuses.get(model, [])
+        failing_rows = list(filter(_is_failure, dict.fromkeys(rows)))
+        logged = {part.status for part, _ in parts}
+        unlogged = [status for status in failing_rows if status not in logged]
+        failures: list[tuple[str, Failure]] = []
         for part, source in parts:
             status = part.status
             if not status and part.exit_status is None and rows:
                 # It timed out, has a status that we do not know, or the log is cut.
-                logged = {other.status for other, _ in parts}
-                status = next((each for each in failing if each not in logged), rows[0])
+                status = (unlogged or rows)[0]
             if not status:
                 failures.append((NO_RESULT, death_of(self._budget, source, part)))
-            elif parse_model_outcome(status) == "failed":
+            elif _is_failure(status):
                 failures.append((status, failure_of(self._budget, source, status, part)))
-                unexplained = [each for each in unexplained if each != status]
+                failing_rows = [other for other in failing_rows if other != status]
             elif self._table and not rows:
                 message = f"the CSV has no row for this model, whose log says {status}"
                 failures.append((NO_RESULT, Failure(source=source, message=message)))
             else:
-                suite.record_outcome(test, parse_model_outcome(status))
-        failures += ((s, failure_of(self._budget, suite.source, s, None)) for s in unexplained)
+                self._suite.record_outcome(test, parse_model_outcome(status))
+        for status in failing_rows:
+            failures.append((status, failure_of(self._budget, self._suite.source, status, None)))
+
         for status in rows:
-            suite.record_outcome(test, parse_model_outcome(status))
-        reported_as = " and ".join(
-            dict.fromkeys(fit_on_line(s, 80) or "nothing" for s, _ in failures)
-        )
+            self._suite.record_outcome(test, parse_model_outcome(status))
+        statuses = dict.fromkeys(fit_on_line(status, 80) or "nothing" for status, _ in failures)
+        reported_as = " and ".join(statuses)
         for status, failure in failures:
             outcome: FailingOutcome = "error" if status == NO_RESULT else "failed"
-            suite.record_failure(test, outcome, replace(failure, reported_as=reported_as))
+            self._suite.record_failure(test, outcome, replace(failure, reported_as=reported_as))
 
     def _add_unnamed(self, part: Part, source: str) -> None:
-        if part.lines.text().strip() or part.is_loading or part.exit_status is not None:
+        """Record the failure of a process that never named its model."""
+        is_process = part.is_loading or part.exit_status is not None
+        if not is_process and not part.lines.text().strip():
+            return
+        failure = death_of(self._budget, source, part)
+        if is_process or not failure.crashed:
             where = f"after {part.after}" if part.after else "before any model"
-            test = NodeId("", f"{UNNAMED}a process {where} in {posixpath.basename(source)}")
-            failure = death_of(self._budget, source, part)
-            if part.is_loading or part.exit_status is not None or not failure.crashed:
-                self._suite.record_failure(test, "error", failure)
+            test = NodeId("", f"{UNNAMED}a process {where} in {basename(source)}")
+            self._suite.record_failure(test, "error", failure)
 
     def _check_end(self, log: ModelLog) -> None:
-        last = log.parts[-1] if log.parts else None
-        if log.is_closed or last is None or last.status or last.exit_status is not None:
+        if log.is_closed or not log.parts:
             return
-        rows = self._rows.get(last.model, [])
-        if last.model and any(parse_model_outcome(status) == "failed" for status in rows):
+        last = log.parts[-1]
+        has_failed = last.model and any(map(_is_failure, self._statuses.get(last.model, [])))
+        if last.status or last.exit_status is not None or has_failed:
             return
         where = f"in {fit_on_line(last.model, 80)}" if last.model else "before it names a model"
         message = f"It stops {where}, so later models may not have run. See how the job ended."

@@ -17,7 +17,7 @@ from xputriage.model.results import Suite
 from xputriage.model.run import Run, SuiteRun
 from xputriage.readers.fragments import Fragment, SavedReport
 from xputriage.readers.merge.identify import Identifier
-from xputriage.readers.merge.shards import Suites, repeats
+from xputriage.readers.merge.shards import Suites, is_made_from
 
 _SUPERSEDED = "Skipped: it is an earlier report of files that have just been read again."
 
@@ -45,7 +45,7 @@ def add_saved_reports(
 
     Return the reports that added anything, and warnings about the others.
     """
-    raw_fragments = suites.parts()
+    raw_fragments = suites.list_parts()
     raw_problems = set()
     for fragment in raw_fragments:
         raw_problems |= _summarise_problems(fragment.problems)
@@ -56,7 +56,7 @@ def add_saved_reports(
         report = _ensure_sources(saved)
         fragments = _make_fragments(saved.source, report, identifier)
         adds_no_problem = _summarise_problems(report.problems) <= raw_problems
-        if report in added or (adds_no_problem and repeats(fragments, raw_fragments)):
+        if report in added or (adds_no_problem and is_made_from(fragments, raw_fragments)):
             continue
         if not saved.named and set(report.sources) <= raw_sources:
             warnings.append(Problem(saved.source, _SUPERSEDED, kind="passed-over"))
@@ -106,7 +106,7 @@ def _summarise_problems(problems: Iterable[Problem]) -> set[tuple[str, str]]:
 def _is_same_run(fragments: list[Fragment], raw_fragments: list[Fragment]) -> bool:
     starts = {fragment.started for fragment in fragments}
     raw_starts = {fragment.started for fragment in raw_fragments}
-    return starts <= raw_starts and repeats(fragments, raw_fragments)
+    return starts <= raw_starts and is_made_from(fragments, raw_fragments)
 
 
 def _make_fragments(source: str, report: Report, identifier: Identifier) -> list[Fragment]:
@@ -121,8 +121,8 @@ def _make_fragments(source: str, report: Report, identifier: Identifier) -> list
     for fragment in fragments.values():
         if identifier.project:
             fragment.project = identifier.project.name
-        identifier.state_platform(fragment, keeps_device=has_several_devices)
-        identifier.complete(fragment)
+        identifier.set_platform(fragment, keeps_device=has_several_devices)
+        identifier.resolve_scopes(fragment)
     return list(fragments.values())
 
 

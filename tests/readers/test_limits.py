@@ -25,14 +25,14 @@ runpy.run_module("xputriage", run_name="__main__")
 LOST = "RuntimeError: UR_RESULT_ERROR_DEVICE_LOST"
 
 
-def limited(path):
+def triage_in_limited_memory(path):
     command = [sys.executable, "-c", LIMITED, "triage", path, "--format=json", "--gate"]
     done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=path.parent)
     assert "Traceback" not in done.stderr
     return done.returncode, json.loads(done.stdout)
 
 
-def suite(body):
+def make_suite(body):
     cases = f'<testcase classname="a" name="test_x">{body}</testcase>'
     return (
         f'<testsuite>{cases}<testcase classname="a" name="test_y"><error/></testcase></testsuite>'
@@ -41,11 +41,11 @@ def suite(body):
 
 FRAMES = '  File "a.py", line 1, in f\n    f()\n'
 HUGE = {
-    "traceback": lambda: suite(
+    "traceback": lambda: make_suite(
         f"<failure>Traceback (most recent call last):\n{FRAMES * (20 * MB // 36)}{LOST}</failure>"
     ),
-    "message": lambda: suite(f'<failure message="{LOST} {"x" * 20 * MB}"/>'),
-    "damaged message": lambda: suite(f'<failure message="{LOST} \x1b{"&quot; " * 3 * MB}"/>'),
+    "message": lambda: make_suite(f'<failure message="{LOST} {"x" * 20 * MB}"/>'),
+    "damaged message": lambda: make_suite(f'<failure message="{LOST} \x1b{"&quot; " * 3 * MB}"/>'),
     "log line": lambda: (
         f"FAILED a.py::test_x - {LOST} {'x' * 50 * MB}\nERROR a.py::test_y\n"
         "= 1 failed, 1 error in 1s ="
@@ -56,28 +56,30 @@ HUGE = {
 
 @pytest.mark.parametrize("kind", HUGE)
 def test_huge_texts_lose_no_failure(tmp_path, kind):
-    status, report = limited(write(tmp_path / "run", HUGE[kind]()))
+    status, report = triage_in_limited_memory(write(tmp_path / "run", HUGE[kind]()))
     assert (status, report["totals"]["total"], report["problems"]) == (1, 2, [])
     assert "device-lost" in [group["category"] for group in report["groups"]]
 
 
-def refusal(path):
-    status, report = limited(path)
+def get_refusal(path):
+    status, report = triage_in_limited_memory(path)
     assert (status, report["verdict"]) == (2, "incomplete")
     return report["problems"][0]["message"]
 
 
 def test_entity_expansion_is_refused(tmp_path):
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
-    text = f'<!DOCTYPE x [<!ENTITY e0 "x">{entities}]>\n{suite("<failure>&e12;</failure>")}'
-    assert "entities" in refusal(write(tmp_path / "run.xml", text))
+    text = f'<!DOCTYPE x [<!ENTITY e0 "x">{entities}]>\n{make_suite("<failure>&e12;</failure>")}'
+    assert "entities" in get_refusal(write(tmp_path / "run.xml", text))
 
 
 @pytest.mark.parametrize("before", ["", "noise before the document\n"])
 def test_external_entities_are_never_read(tmp_path, before):
     secret = write(tmp_path / "secret", "the secret's content")
     doctype = f'<!DOCTYPE x [<!ENTITY e SYSTEM "{secret.as_uri()}">]>\n'
-    _, report = limited(write(tmp_path / "run.xml", before + doctype + suite("<error>&e;</error>")))
+    _, report = triage_in_limited_memory(
+        write(tmp_path / "run.xml", before + doctype + make_suite("<error>&e;</error>"))
+    )
     assert report["verdict"] != "pass"
     assert "secret's content" not in json.dumps(report)
 
@@ -85,17 +87,17 @@ def test_external_entities_are_never_read(tmp_path, before):
 @pytest.mark.parametrize("tag", ["testsuite", "testcase", "a"])
 def test_deep_nesting_is_refused(tmp_path, tag):
     text = f"<testsuites>{f'<{tag}>' * 200_000}{f'</{tag}>' * 200_000}</testsuites>"
-    assert "nest more than" in refusal(write(tmp_path / "run.xml", text))
+    assert "nest more than" in get_refusal(write(tmp_path / "run.xml", text))
 
 
 def test_deeply_nested_json_is_refused(tmp_path):
     text = '{"schema_version": 1, "groups": ' + "[" * 200_000
-    assert "damaged" in refusal(write(tmp_path / "run.json", text))
+    assert "damaged" in get_refusal(write(tmp_path / "run.json", text))
 
 
 def test_an_archive_that_expands_to_gigabytes_is_refused(tmp_path):
     (tmp_path / "run.xml.gz").write_bytes(gzip.compress(bytes(10 * MB)) * 200)
-    assert "expands to more than" in refusal(tmp_path / "run.xml.gz")
+    assert "expands to more than" in get_refusal(tmp_path / "run.xml.gz")
 
 
 def test_archives_nested_without_end_are_refused(tmp_path):
@@ -103,7 +105,7 @@ def test_archives_nested_without_end_are_refused(tmp_path):
     for _ in range(20):
         data = gzip.compress(data)
     (tmp_path / "run").write_bytes(data)
-    assert "nests archives" in refusal(tmp_path / "run")
+    assert "nests archives" in get_refusal(tmp_path / "run")
 
 
 def test_no_member_is_written_anywhere(tmp_path):
@@ -111,5 +113,5 @@ def test_no_member_is_written_anywhere(tmp_path):
     with zipfile.ZipFile(tmp_path / "in/run.zip", "w") as archive:
         archive.writestr("../up.xml", junit({"test_x": "ValueError: x"}))
         archive.writestr(f"{tmp_path}/absolute.xml", junit({"test_y": None}))
-    assert limited(tmp_path / "in/run.zip")[1]["totals"]["total"] == 2
+    assert triage_in_limited_memory(tmp_path / "in/run.zip")[1]["totals"]["total"] == 2
     assert [path.name for path in tmp_path.rglob("*")] == ["in", "run.zip"]

@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 
 from xputriage.errors import XputriageError
 from xputriage.model.problems import Problem
-from xputriage.projects.conventions import VERSION_FILES
+from xputriage.projects.facts import VERSION_FILES
 from xputriage.util import limits
 from xputriage.util.addresses import hide_address
 

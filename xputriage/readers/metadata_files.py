@@ -3,7 +3,7 @@
 import re
 
 from xputriage.model.problems import Problem
-from xputriage.projects.conventions import VERSION_FILES, VERSION_KEYS
+from xputriage.projects.facts import VERSION_FILES, VERSION_KEYS
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import FolderVersion, TextBudget
 from xputriage.util.files import decode

@@ -263,7 +263,9 @@ class Recording:
         return [
             launch
             for launch in self.list_launches(round_number)
-            if self.death(launch) or launch.last("raised") or launch.last("end").status not in (0, 5)
+            if self.death(launch)
+            or launch.last("raised")
+            or launch.last("end").status not in (0, 5)
         ]
 
     def may_have_stopped_script(self) -> bool:

@@ -21,7 +21,7 @@ from xputriage.readers.merge.saved_reports import (
     detach_saved_failures,
     wrap_saved_report,
 )
-from xputriage.readers.merge.shards import Suites, keep_runners_apart, is_made_from, drop_copies
+from xputriage.readers.merge.shards import Suites, drop_copies, is_made_from, keep_runners_apart
 from xputriage.readers.model_accuracy import ModelFile
 from xputriage.readers.native.fragment import NativeFragment
 from xputriage.readers.side_files import SideFile
@@ -153,7 +153,9 @@ def _collect_suites(fragments: list[Fragment], identifier: Identifier) -> Suites
     for native_run in native_runs:
         suites.add(native_run)
     for report in drop_copies(reports):
-        is_redundant = report.is_derived and not report.problems and is_made_from([report], originals)
+        is_redundant = (
+            report.is_derived and not report.problems and is_made_from([report], originals)
+        )
         if not is_redundant:
             suites.add_report(report)
     suites.add_logs(drop_copies(logs))

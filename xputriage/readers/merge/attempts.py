@@ -191,7 +191,9 @@ def _check_suite(old_run: SuiteRun, later: Run, earlier: Run) -> str:
 
 
 def _has_report(run: Run, suite_name: str) -> bool:
-    return any(path.endswith(".xml") and get_source_stem(path) == suite_name for path in run.sources)
+    return any(
+        path.endswith(".xml") and get_source_stem(path) == suite_name for path in run.sources
+    )
 
 
 def _is_in_folder(suite: Suite, run: Run, folder: str) -> bool:
@@ -220,7 +222,7 @@ def _has_run_any(suite: Suite) -> bool:
 
 def _has_run(suite: Suite, test: NodeId) -> bool:
     """Return whether the test passed or failed. A skip says nothing of an earlier failure."""
-    outcomes = set()
+    outcomes: set[str] = set()
     if not test.name:
         for scope in suite.tests:
             if f"{scope}::".startswith(f"{test.scope}::"):

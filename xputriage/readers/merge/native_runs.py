@@ -100,7 +100,10 @@ def _do_agree(logged: Outcome, reported: Outcome | None) -> bool:
     # A report may lack a tear-down's failure, and either may call a failed set-up's tests skipped.
     if reported is None:
         return logged == "error"
-    return (logged in FAILING) == (reported in FAILING) or {logged, reported} == {"error", "skipped"}
+    return (logged in FAILING) == (reported in FAILING) or {logged, reported} == {
+        "error",
+        "skipped",
+    }
 
 
 def _count_started(run: NativeFragment) -> int:

@@ -78,7 +78,9 @@ def _index_results(suites: Sequence[Fragment]) -> _Index:
     return index
 
 
-def _find_outcomes(result: Result, source: str, suites: set[Fragment], index: _Index) -> set[Outcome]:
+def _find_outcomes(
+    result: Result, source: str, suites: set[Fragment], index: _Index
+) -> set[Outcome]:
     """Return how the tests of this name ended, in the suites that are nearest to the side file."""
     dotted, last_part = _parse_name(result.name)
     module = _parse_name(result.file)[0].rpartition(".")[2]
@@ -87,7 +89,9 @@ def _find_outcomes(result: Result, source: str, suites: set[Fragment], index: _I
         if suite not in suites or not is_same_scope(dotted, known_name):
             continue
         # A name that starts with its class says nothing of its module.
-        names_module = suite.runner == "pytest" and "." in known_name and not known_name[0].isupper()
+        names_module = (
+            suite.runner == "pytest" and "." in known_name and not known_name[0].isupper()
+        )
         if module and names_module and module not in known_name.split("."):
             continue
         shared_path = posixpath.commonprefix([source, suite.source])

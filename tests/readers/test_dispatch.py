@@ -15,7 +15,7 @@ QUIET = "..                                  [100%]\n2 passed in 0.04s\n"
 FAILED = session("a.py::test_a FAILED [100%]", closing="1 failed in 1.0s")
 
 
-def beside_a_pass(tmp_path, name, text):
+def triage_beside_a_pass(tmp_path, name, text):
     write(tmp_path / "run.xml", GREEN)
     write(tmp_path / name, text)
     return xputriage.triage(tmp_path)
@@ -58,7 +58,7 @@ def beside_a_pass(tmp_path, name, text):
     ],
 )
 def test_results_that_are_not_read_stop_a_pass(tmp_path, name, text):
-    report = beside_a_pass(tmp_path, name, text)
+    report = triage_beside_a_pass(tmp_path, name, text)
     assert report.verdict != "pass"
     assert report.problems[0].source.endswith(name)
 
@@ -80,19 +80,19 @@ def test_results_that_are_not_read_stop_a_pass(tmp_path, name, text):
         ("upload.json", '{"status": "error", "message": "retrying"}'),
     ],
 )
-def test_unrelated_text_stays_quiet(tmp_path, name, text):
-    report = beside_a_pass(tmp_path, name, text)
+def test_unrelated_text_is_ignored(tmp_path, name, text):
+    report = triage_beside_a_pass(tmp_path, name, text)
     assert (report.verdict, report.warnings) == ("pass", ())
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["replay/run", "pytest/9.2/triton/basic.xml"])
-def test_our_outputs_of_a_red_night_stay_quiet(tmp_path, source):
+def test_our_outputs_of_a_red_night_are_ignored(tmp_path, source):
     source = FIXTURES / source
     outputs = [f"--output={tmp_path}/report.{e}" for e in ("md", "txt", "csv", "html")]
     assert run("triage", source, *outputs, "--export", tmp_path).returncode == 0
     write(tmp_path / "repro.txt", run("repro", source).stdout)
-    report = beside_a_pass(tmp_path, "skips.txt", run("skiplist", source).stdout)
+    report = triage_beside_a_pass(tmp_path, "skips.txt", run("skiplist", source).stdout)
     assert (report.verdict, report.warnings) == ("pass", ())
 
 

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.readers.logs.consoles import session
 from tests.support import junit, run_pytest, write, xputriage
 from xputriage import triage
 
@@ -25,14 +26,14 @@ def test_c(): pass
 """
 
 
-def attempts(folder, *reports, name=ARTIFACT):
+def triage_attempts(folder, *reports, name=ARTIFACT):
     for number, report in enumerate(reports, 1):
         write(folder / name.format(number) / REPORT, report)
     return triage(folder)
 
 
 def test_the_latest_stands_and_the_other_is_named(tmp_path):
-    report = attempts(tmp_path, RED, GREEN)
+    report = triage_attempts(tmp_path, RED, GREEN)
     assert (report.totals.total, report.totals.flaky) == (2, 1)
     done = xputriage("triage", ".", "--gate", "--expect-tests", "op_ut=2", cwd=tmp_path)
     assert done.returncode == 0
@@ -42,8 +43,8 @@ def test_the_latest_stands_and_the_other_is_named(tmp_path):
 
 @pytest.mark.parametrize("name", [ARTIFACT + "-dpclang", "unit-attempt{}-bmg", "Attempt_{}"])
 def test_attempts_are_ordered_by_their_numbers(tmp_path, name):
-    assert attempts(tmp_path, *[RED] * 9, GREEN, name=name).verdict == "pass"
-    report = attempts(tmp_path, *[GREEN] * 9, RED, name=name)
+    assert triage_attempts(tmp_path, *[RED] * 9, GREEN, name=name).verdict == "pass"
+    report = triage_attempts(tmp_path, *[GREEN] * 9, RED, name=name)
     assert (report.verdict, report.totals.total) == ("fail", 2)
 
 
@@ -59,7 +60,7 @@ def test_attempts_are_ordered_by_their_numbers(tmp_path, name):
     ],
 )
 def test_other_numbers_are_no_attempts(tmp_path, name):
-    assert attempts(tmp_path, RED, GREEN, name=name).verdict == "fail"
+    assert triage_attempts(tmp_path, RED, GREEN, name=name).verdict == "fail"
 
 
 @pytest.mark.parametrize(
@@ -74,26 +75,27 @@ def test_other_numbers_are_no_attempts(tmp_path, name):
     ],
 )
 def test_a_partial_or_broken_attempt_hides_nothing(tmp_path, later, why):
-    report = attempts(tmp_path, RED, later)
+    report = triage_attempts(tmp_path, RED, later)
     assert [failure.test.name for failure in report.failures()] == ["test_b"]
+    assert report.warnings[0].kind == "retried"
     assert why in report.warnings[0].message
 
 
 def test_a_pass_on_another_card_hides_nothing(tmp_path):
     for number, card in enumerate(("Arc B580", "Max 1550"), 1):
         write(tmp_path / ARTIFACT.format(number) / "gpu.txt", card)
-    assert attempts(tmp_path, RED, GREEN).verdict == "fail"
+    assert triage_attempts(tmp_path, RED, GREEN).verdict == "fail"
 
 
 def test_a_whole_attempt_replaces_broken_ones_but_not_a_later_one(tmp_path):
     damaged = write(tmp_path / f"{ARTIFACT.format(2)}.zip", "no archive")
-    assert attempts(tmp_path, RED, CUT, GREEN).verdict == "pass"
+    assert triage_attempts(tmp_path, RED, CUT, GREEN).verdict == "pass"
     damaged.unlink()
-    assert attempts(tmp_path, RED, GREEN, CUT).verdict == "incomplete"
+    assert triage_attempts(tmp_path, RED, GREEN, CUT).verdict == "incomplete"
 
 
 def test_archives_and_saved_reports_are_attempts_too(tmp_path):
-    attempts(tmp_path / "raw", RED, GREEN)
+    triage_attempts(tmp_path / "raw", RED, GREEN)
     for number in (1, 2):
         name = ARTIFACT.format(number)
         shutil.make_archive(tmp_path / "zipped" / name, "zip", tmp_path / "raw" / name)
@@ -108,10 +110,19 @@ def test_archives_and_saved_reports_are_attempts_too(tmp_path):
     ("second", "verdict"), [(GREEN, "pass"), (junit({"test_a": None}), "fail")]
 )
 def test_a_summary_job_uploads_all_attempts_under_the_latests_name(tmp_path, second, verdict):
-    attempts(tmp_path / ARTIFACT.format(2), RED, second)
-    assert attempts(tmp_path, RED).verdict == verdict
+    triage_attempts(tmp_path / ARTIFACT.format(2), RED, second)
+    assert triage_attempts(tmp_path, RED).verdict == verdict
     write(tmp_path / ARTIFACT.format(3) / REPORT, GREEN)
     report = triage(tmp_path)
+    assert (report.verdict, report.totals.total) == ("pass", 2)
+
+
+def test_the_attempt_that_stands_is_merged_with_files_in_other_folders(tmp_path):
+    for number, outcome in enumerate(("FAILED", "PASSED"), 1):
+        lines = f"tests/test_a.py::test_a PASSED\ntests/test_a.py::test_b {outcome}"
+        closing = "1 failed, 1 passed in 1.0s" if outcome == "FAILED" else "2 passed in 2.0s"
+        write(tmp_path / f"logs-attempt{number}/job.log", session(lines, closing=closing))
+    report = triage_attempts(tmp_path, RED, GREEN, name="reports-attempt{}")
     assert (report.verdict, report.totals.total) == ("pass", 2)
 
 
@@ -127,7 +138,7 @@ def test_a_real_crash_is_superseded_by_a_whole_run_only(tmp_path, recording):
         assert triage(tmp_path / verdict).verdict == verdict
 
 
-def verdict_of(folder, first, second, **options):
+def judge_two_attempts(folder, first, second, **options):
     for number, files in enumerate((first, second), 1):
         for name, text in files.items():
             write(folder / f"attempt{number}" / name, text)
@@ -137,9 +148,9 @@ def verdict_of(folder, first, second, **options):
 @pytest.mark.parametrize("options", [{}, {"commit": "bbb2222"}])
 @pytest.mark.parametrize("file", ["triton_commit_id.txt", "tests_commit_id.txt"])
 @pytest.mark.parametrize(("commit", "verdict"), [("bbb2222", "fail"), ("aaa1111ffff", "pass")])
-def test_only_at_the_same_commit(tmp_path, options, file, commit, verdict):
+def test_an_attempt_supersedes_only_at_the_same_commit(tmp_path, options, file, commit, verdict):
     first, second = {"a.xml": RED, file: "aaa1111"}, {"a.xml": GREEN, file: commit}
-    assert verdict_of(tmp_path, first, second, **options) == verdict
+    assert judge_two_attempts(tmp_path, first, second, **options) == verdict
 
 
 OTHER = junit({"test_c": None}, "tests.test_c")
@@ -163,6 +174,6 @@ OTHER = junit({"test_c": None}, "tests.test_c")
         ({"b-1767225600.xml": RED}, {"b-1767229200.xml": GREEN}, "pass"),
     ],
 )
-def test_only_what_it_ran_again(tmp_path, first, second, verdict):
+def test_an_attempt_supersedes_only_what_it_ran_again(tmp_path, first, second, verdict):
     rest = {"a.xml": junit({"test_z": None}, "tests.test_z")}
-    assert verdict_of(tmp_path, first | rest, second | rest) == verdict
+    assert judge_two_attempts(tmp_path, first | rest, second | rest) == verdict

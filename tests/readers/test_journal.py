@@ -25,7 +25,7 @@ GREEN = (
 )
 
 
-def report_of(folder, journal, collection=COLLECTION):
+def triage_journal(folder, journal, collection=COLLECTION):
     write(folder / "xputriage-aaaaaaaaaaaa.jsonl", journal)
     write(folder / "xputriage-bbbbbbbbbbbb.jsonl", collection)
     return triage(folder)
@@ -42,7 +42,7 @@ def report_of(folder, journal, collection=COLLECTION):
     ids=["plain", "windows", "unknown-and-torn", "added-test"],
 )
 def test_a_whole_journal_passes(tmp_path, journal):
-    report = report_of(tmp_path, journal)
+    report = triage_journal(tmp_path, journal)
     assert (report.verdict, report.totals.passed) == ("pass", 2)
 
 
@@ -50,24 +50,47 @@ def test_no_cut_and_no_lost_line_passes(tmp_path):
     lines = GREEN.splitlines(keepends=True)
     journals = [GREEN[:size] for size in range(0, len(GREEN), 7)]
     journals += ["".join(lines[:n] + lines[n + 1 :]) for n in range(len(lines))]
-    assert {report_of(tmp_path, journal).verdict for journal in journals} == {"fail", "incomplete"}
+    assert {triage_journal(tmp_path, journal).verdict for journal in journals} == {
+        "fail",
+        "incomplete",
+    }
     for size in range(0, len(COLLECTION), 7):
-        assert report_of(tmp_path, GREEN, COLLECTION[:size]).verdict == "incomplete"
+        assert triage_journal(tmp_path, GREEN, COLLECTION[:size]).verdict == "incomplete"
 
 
 def test_a_failure_stands_without_its_text(tmp_path):
-    report = report_of(tmp_path, GREEN.replace('1,"passed"', '1,"failed"'))
+    report = triage_journal(tmp_path, GREEN.replace('1,"passed"', '1,"failed"'))
     assert outcomes(report) == {"test_a": "passed", "test_b": "error"}
 
 
+@pytest.mark.parametrize(
+    "event",
+    [
+        '{"event":"end","status":"0"}',
+        '{"event":"end","status":0,"time":NaN}',
+        json.dumps({"event": "end", "status": 0, "time": 10**400}),
+        '{"event":"tests","names":["test_a"],"parameters":{"size":[]}}',
+    ],
+    ids=["wrong-type", "nan", "huge", "short-column"],
+)
+def test_an_invalid_event_is_damage(tmp_path, event):
+    assert kinds(triage_journal(tmp_path, f"{GREEN}{event}\n")) == ["damaged"]
+
+
+def test_a_failure_may_hold_a_lone_surrogate(tmp_path):
+    event = json.dumps({"event": "failure", "message": "ValueError: \udc80"})
+    report = triage_journal(tmp_path, GREEN.replace('[1,"passed"', f'{event}\n[1,"failed"'))
+    assert (outcomes(report)["test_b"], report.problems) == ("failed", ())
+
+
 def test_a_status_that_no_test_explains_does_not_pass(tmp_path):
-    report = report_of(tmp_path, GREEN.replace('"status":0', '"status":1'))
+    report = triage_journal(tmp_path, GREEN.replace('"status":0', '"status":1'))
     assert kinds(report) == ["unexplained-failure"]
 
 
 def test_a_later_version_is_refused(tmp_path):
-    report = report_of(tmp_path, GREEN.replace('journal":1', 'journal":2'))
-    assert "Upgrade xputriage" in report.problems[0].message
+    report = triage_journal(tmp_path, GREEN.replace('journal":1', 'journal":2'))
+    assert report.problems[0].kind == "unreadable"
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.glob("*.jsonl")))
@@ -95,5 +118,5 @@ RECORDS = VALUES | st.builds(lambda e, k, v: {"event": e, k: v}, EVENTS, KEYS, V
 def test_no_record_hides_a_failure_or_raises(tmp_path_factory, record, place):
     lines = GREEN.replace('1,"passed"', '1,"failed"').splitlines()
     lines.insert(place, json.dumps(record))
-    report = report_of(tmp_path_factory.mktemp("journal"), "\n".join(lines) + "\n")
+    report = triage_journal(tmp_path_factory.mktemp("journal"), "\n".join(lines) + "\n")
     assert report.verdict != "pass"

@@ -119,9 +119,8 @@ def _read_source(source: Source, budget: TextBudget, inputs: Inputs, log_pieces:
         if is_log_piece or (not source.named and is_quiet(source, head)):
             return
 
-    contents = _read_known_format(source, head, budget) or _read_unknown_format(
-        source, head, budget
-    )
+    contents = _read_known_format(source, head, budget)
+    contents = contents or _read_unknown_format(source, head, budget)
     if not contents:
         _report_no_results(source, head, inputs)
         is_console = logs.can_read(source, head) and not _STDERR_NAME.search(source.name)

@@ -121,7 +121,8 @@ def test_the_attempt_that_stands_is_merged_with_files_in_other_folders(tmp_path)
     for number, outcome in enumerate(("FAILED", "PASSED"), 1):
         lines = f"tests/test_a.py::test_a PASSED\ntests/test_a.py::test_b {outcome}"
         closing = "1 failed, 1 passed in 1.0s" if outcome == "FAILED" else "2 passed in 2.0s"
-        write(tmp_path / f"logs-attempt{number}/job.log", session(lines, closing=closing))
+        log = session(lines, closing=closing).replace("9 items", "2 items")
+        write(tmp_path / f"logs-attempt{number}/job.log", log)
     report = triage_attempts(tmp_path, RED, GREEN, name="reports-attempt{}")
     assert (report.verdict, report.totals.total) == ("pass", 2)
 

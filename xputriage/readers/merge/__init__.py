@@ -153,10 +153,7 @@ def _collect_suites(fragments: list[Fragment], identifier: Identifier) -> Suites
     for native_run in native_runs:
         suites.add(native_run)
     for report in drop_copies(reports):
-        is_redundant = (
-            report.is_derived and not report.problems and is_made_from([report], originals)
-        )
-        if not is_redundant:
+        if report.problems or not report.is_derived or not is_made_from([report], originals):
             suites.add_report(report)
     suites.add_logs(drop_copies(logs))
     return suites

@@ -16,7 +16,7 @@ from xputriage.model.matching import (
     strip_run_specifics,
 )
 from xputriage.model.problems import Problem
-from xputriage.model.results import FAILING, PASSING, Suite
+from xputriage.model.results import FAILING, PASSING, Outcome, Suite
 from xputriage.model.run import Run, SuiteRun
 from xputriage.options import is_commit
 from xputriage.projects.facts import Attempt, may_be_renamed, parse_attempts
@@ -191,9 +191,8 @@ def _check_suite(old_run: SuiteRun, later: Run, earlier: Run) -> str:
 
 
 def _has_report(run: Run, suite_name: str) -> bool:
-    return any(
-        path.endswith(".xml") and get_source_stem(path) == suite_name for path in run.sources
-    )
+    reports = [path for path in run.sources if path.endswith(".xml")]
+    return suite_name in map(get_source_stem, reports)
 
 
 def _is_in_folder(suite: Suite, run: Run, folder: str) -> bool:
@@ -222,7 +221,7 @@ def _has_run_any(suite: Suite) -> bool:
 
 def _has_run(suite: Suite, test: NodeId) -> bool:
     """Return whether the test passed or failed. A skip says nothing of an earlier failure."""
-    outcomes: set[str] = set()
+    outcomes: set[Outcome] = set()
     if not test.name:
         for scope in suite.tests:
             if f"{scope}::".startswith(f"{test.scope}::"):

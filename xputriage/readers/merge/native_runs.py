@@ -100,10 +100,8 @@ def _do_agree(logged: Outcome, reported: Outcome | None) -> bool:
     # A report may lack a tear-down's failure, and either may call a failed set-up's tests skipped.
     if reported is None:
         return logged == "error"
-    return (logged in FAILING) == (reported in FAILING) or {logged, reported} == {
-        "error",
-        "skipped",
-    }
+    is_failed_setup = {logged, reported} == {"error", "skipped"}
+    return is_failed_setup or (logged in FAILING) == (reported in FAILING)
 
 
 def _count_started(run: NativeFragment) -> int:

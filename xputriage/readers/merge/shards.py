@@ -97,9 +97,8 @@ class Suites:
     def _add_failed_files(self, logs: Sequence[LogFragment]) -> None:
         failing_modules = set()
         for part in self.list_parts():
-            failing_modules |= {
-                (part.device, get_module_name(test.scope)) for test in part.failures
-            }
+            for test in part.failures:
+                failing_modules.add((part.device, get_module_name(test.scope)))
         for log in logs:
             if (log.device, get_module_name(log.failed_file)) not in failing_modules:
                 self.add(log)
@@ -207,9 +206,8 @@ def drop_copies(fragments: Sequence[_FragmentT]) -> list[_FragmentT]:
         if isinstance(fragment, LogFragment):
             name = fragment.report_name + fragment.rootdir
         alike = seen[name, fragment.device, fragment.stamp]
-        if not any(
-            _is_copy(fragment, other, sessions_per_file) for other in alike[:MAX_CANDIDATES]
-        ):
+        candidates = alike[:MAX_CANDIDATES]
+        if not any(_is_copy(fragment, other, sessions_per_file) for other in candidates):
             kept.append(fragment)
             if fragment.stamp:
                 alike.append(fragment)

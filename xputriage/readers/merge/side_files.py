@@ -89,10 +89,8 @@ def _find_outcomes(
         if suite not in suites or not is_same_scope(dotted, known_name):
             continue
         # A name that starts with its class says nothing of its module.
-        names_module = (
-            suite.runner == "pytest" and "." in known_name and not known_name[0].isupper()
-        )
-        if module and names_module and module not in known_name.split("."):
+        has_module = suite.runner == "pytest" and "." in known_name and not known_name[0].isupper()
+        if module and has_module and module not in known_name.split("."):
             continue
         shared_path = posixpath.commonprefix([source, suite.source])
         by_nearness[shared_path.count("/")].add(outcome)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compare `triage --export` with the scripts that it replaces, taken from your own checkouts.
 
-It compares the files. Then it makes the changes of the migration guide in copies of their workflows,
+It compares the files. Then it follows the migration guide in copies of their workflows,
 and runs their later steps and their bot on jobs that pass, fail and are run again. Stand-ins take
 the place of Actions, `gh` and GitHub's API. It runs the checkouts' code.
 

@@ -1,4 +1,4 @@
-"""The steps of the migration guide by themselves. The benchmark runs them among the projects' own."""
+"""The migration guide's steps alone. The benchmark runs them among the projects' own."""
 
 import os
 import sys

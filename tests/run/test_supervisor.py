@@ -54,7 +54,7 @@ def test_each_death_gets_its_cause_and_every_other_test_passes(tmp_path, mode):
     hang = next(failure for failure in report.failures() if failure.test.name == "test_hang")
     assert ("in test_hang" in hang.traceback, hang.output) == (True, "about to hang")
     probes = read_recording(tmp_path / "out").list_events("probe")
-    assert [probe["health"] for probe in probes] == ["unknown"]
+    assert [probe.health for probe in probes] == ["unknown"]
     assert "test session starts" in done.stdout
     for junit in ("out/junit.xml", "own/unit.xml"):
         assert outcomes(triage(tmp_path / junit)) == outcomes(report)

@@ -82,7 +82,7 @@ class Repository:
     def check_out(self, commit: str) -> None:
         """Move to a commit. Submodules follow if git is set to move them."""
         worktree = self._worktree
-        worktree.save_start([worktree.read_head(), commit])
+        worktree.save_start([worktree.head(), commit])
         worktree.switch(commit)
         if worktree.is_enabled("submodule.recurse"):
             worktree.update_submodules("--force")

@@ -47,7 +47,7 @@ class Worktree:
 
     def _find_start(self) -> str:
         """Return HEAD, or the start of a search that was killed and left HEAD where it is."""
-        head = self.read_head()
+        head = self.head()
         if self.start_file.exists():
             revisions = read_text(self.start_file).split()
             if head in revisions[1:]:
@@ -72,7 +72,7 @@ class Worktree:
         """Return whether a setting of git is true here."""
         return self.run("config", "--type=bool", "--default=false", setting) == "true"
 
-    def read_head(self) -> str:
+    def head(self) -> str:
         """Return the current branch, or else the current commit."""
         return self.run("branch", "--show-current") or self.run("rev-parse", "--verify", "HEAD")
 
@@ -97,7 +97,7 @@ class Worktree:
             self.run("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
             # `reset --hard` would lose ORIG_HEAD, and `checkout --force` untracked files.
             self.run("read-tree", "--no-recurse-submodules", "--reset", "-u", "HEAD")
-            if target != self.read_head():
+            if target != self.head():
                 self._check_out(target, "--ignore-other-worktrees")
 
     def _reclaim_submodule(self, target: str) -> None:

@@ -32,12 +32,12 @@ from xputriage.readers.fragments import (
     SavedReport,
     TextBudget,
 )
+from xputriage.readers.logs import Pieces
 from xputriage.readers.logs.fragment import FinalStatus
-from xputriage.readers.logs.pytest_variants import Pieces
 from xputriage.readers.metadata_files import MissingNoteFormat, VersionFormat
 from xputriage.readers.unrelated_files import is_code_or_binary, is_quiet
 from xputriage.util import limits
-from xputriage.util.files import decode
+from xputriage.util.files import MixedEncodingsError, decode
 
 # The first format that finds anything in a file has it.
 FORMATS: tuple[Format, ...] = (
@@ -93,6 +93,13 @@ def read_inputs(sources: Iterable[Found]) -> Inputs:
         else:
             try:
                 _read_source(source, budget, inputs, log_pieces)
+            except MixedEncodingsError:
+                # It is an input of the run, although none of its results can be trusted.
+                fragment = Fragment(source.name)
+                fragment.add_problem(
+                    "damaged", "It mixes UTF-16 with another encoding. Save it as UTF-8."
+                )
+                inputs.fragments.append(fragment)
             except OSError as error:
                 inputs.problems.append(make_unreadable_problem(source.name, error))
     inputs.add(log_pieces.read(budget))
@@ -115,7 +122,7 @@ def _read_source(source: Source, budget: TextBudget, inputs: Inputs, log_pieces:
         return
     # A dead process's output may start like anything, and a night has hundreds of journals.
     if not journal.can_read(source, head):
-        is_log_piece = log_pieces.takes(source, head)
+        is_log_piece = log_pieces.take(source, head)
         if is_log_piece or (not source.named and is_quiet(source, head)):
             return
 

@@ -313,7 +313,7 @@ Content = Fragment | SavedReport | FolderVersion | Problem
 
 
 class Format(Protocol):
-    """An input format. Each is a module, listed in `dispatch.FORMATS`."""
+    """An input format. Each is a module or a class, listed in `dispatch.FORMATS`."""
 
     def can_read(self, source: Source, head: str) -> bool:
         """Return whether the file may be of this format. `head` is the start of its text."""

@@ -17,7 +17,7 @@ from xputriage.rules.matching import RuleSet
 from xputriage.rules.rule import FORMATS, Example, Rule, RuleSearch, list_placeholders
 from xputriage.util.patterns import Pattern, get_pattern
 from xputriage.util.text import suggest
-from xputriage.util.yamlfile import Section, load_yaml
+from xputriage.util.yamlfile import Section, load_yaml, parse_yaml
 
 DEFAULT_PRIORITY = 50
 
@@ -108,7 +108,11 @@ def _list_rule_files(path: Path) -> list[Path]:
 
 def _read_rule_file(file: Path) -> Iterator[Section]:
     """Yield the rules of a file, which holds a list of them or just one."""
-    document = load_yaml(file)
+    if file.is_relative_to(_find_pack_folder()):
+        # These are UTF-8, and detecting that would slow every start.
+        document = parse_yaml(file.read_text("utf-8"), str(file))
+    else:
+        document = load_yaml(file)
     for entry in _wrap_in_list(document):
         if not isinstance(entry, Section) or (entry is document and "id" not in entry):
             raise XputriageError(f"{file}:1: not a list of rules. Start each rule with '- id:'.")

@@ -63,9 +63,9 @@ def _prepare_folder(folder: Path, command: Sequence[str], commit: str, resume: b
             )
         return
     last_run = recording.runs[-1]
-    was_stopped = not last_run.last("end") or bool(last_run.last("stop"))
+    was_stopped = not last_run.get_last_event("end") or bool(last_run.get_last_event("stop"))
     if resume:
-        if not was_stopped and not last_run.last("end")["pending"]:
+        if not was_stopped and not last_run.get_last_event("end").pending:
             raise XputriageError(
                 f"{folder}: its run is over, so there is nothing to resume. Leave out --resume "
                 f"to start afresh, or see its result with `xputriage triage {folder}`."
@@ -86,17 +86,17 @@ def _require_same_run(
     folder: Path, recording: Recording, command: Sequence[str], commit: str
 ) -> None:
     header = recording.runs[-1].header
-    old_command = mask_arguments(header["command"])
+    old_command = mask_arguments(header.command)
     if old_command != mask_arguments(command):
         raise XputriageError(
             f"{folder}: its run had another command, so it cannot be resumed with this one. "
             f"It was: {' '.join(old_command)}"
         )
-    commits = [(header["commit"], commit)]
+    commits = [(header.commit, commit)]
     for checkout in recording.list_events("checkout"):
         # A script may clone the tests again before it runs them.
-        if Path(checkout["folder"]).is_dir():
-            commits.append((checkout["commit"], find_commit(Path(checkout["folder"]))))
+        if Path(checkout.folder).is_dir():
+            commits.append((checkout.commit, find_commit(Path(checkout.folder))))
     for old, new in commits:
         if old != new:
             raise XputriageError(
@@ -182,7 +182,7 @@ def choose_junit_path(folder: Path) -> Path:
     path = folder / JUNIT_FILE
     if not path.exists():
         return path
-    reports = {process.header["junit"] for process in read_recording(folder).processes}
+    reports = {process.header.junit for process in read_recording(folder).processes}
     if any(Path(report).resolve() == path.resolve() for report in reports if report):
         return path
     return folder / _SPARE_JUNIT_FILE
@@ -197,16 +197,16 @@ def complete_junit_files(folder: Path, setup: Setup) -> Iterator[Problem]:
     if not recording.runs:
         return
     # An earlier start's journals are only data; they do not get to name a file to write.
-    first_round = recording.runs[-1].header["round"]
+    first_round = recording.runs[-1].header.round
     last_writers = {
-        process.header["junit"]: process
+        process.header.junit: process
         for process in recording.processes
-        if process.header["junit"] and process.header["round"] >= first_round > 0
+        if process.header.junit and process.header.round >= first_round > 0
     }
     for path, writer in last_writers.items():
-        processes = recording.sessions[writer.header["session"] or writer.header["id"]]
+        processes = recording.sessions[writer.header.session or writer.header.id]
         fragment = Session(recording, processes).fragment
-        if len(fragment.launches) <= 1 and not fragment.problems and writer.last("end"):
+        if len(fragment.launches) <= 1 and not fragment.problems and writer.get_last_event("end"):
             continue
         name_suite(fragment, setup.projects, setup.projects.get(setup.options.project))
         try:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from xputriage.readers.journal.recording import name_card
+from xputriage.readers.journal.recording import format_gpu_name
 from xputriage.recheck.health import GpuHealth
 from xputriage.recorder.journal import Journal
 from xputriage.rules import RuleSet
@@ -63,7 +63,7 @@ class GpuMonitor:
                 detail=detail,
                 since=since,
             )
-            name = name_card(gpu.host, gpu.card)
+            name = format_gpu_name(gpu.host, gpu.card)
             if health == "unknown":
                 self._absent_cards.add(gpu.card)
                 self._notify(f"There is no card to probe, so the run goes on. {detail}")

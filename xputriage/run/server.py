@@ -141,7 +141,7 @@ class Round:
         self._earlier_sessions = sessions
         self._environment = environment
         self._finder = _make_session_finder(recording, sessions)
-        self._checkouts = {event["folder"] for event in recording.list_events("checkout")}
+        self._checkouts = {event.folder for event in recording.list_events("checkout")}
         self._session_journals = _index_journals(recording)
         # By the number of their connection.
         self._processes: dict[int, _PytestProcess] = {}
@@ -296,7 +296,7 @@ class Round:
 
 def _make_session_finder(recording: Recording, sessions: Mapping[str, Session]) -> SessionFinder:
     calls = {
-        event["session"]: PytestCall(event["shape"], frozenset(event["details"].split()))
+        event.session: PytestCall(event.shape, frozenset(event.details.split()))
         for event in recording.list_events("joined")
     }
     unfinished = {session_id for session_id, session in sessions.items() if session.is_open}
@@ -307,10 +307,10 @@ def _index_journals(recording: Recording) -> defaultdict[str, set[str]]:
     """Return, for each session, the ids of the journals that it takes to read it."""
     journal_ids: defaultdict[str, set[str]] = defaultdict(set)
     for session_id, processes in recording.sessions.items():
-        journal_ids[session_id].update(run.header["id"] for run in recording.runs)
+        journal_ids[session_id].update(run.header.id for run in recording.runs)
         for process in processes:
-            journal_ids[session_id].add(process.header["id"])
-            journal_ids[session_id].add(process.last("collected")["collection"])
+            journal_ids[session_id].add(process.header.id)
+            journal_ids[session_id].add(process.get_last_event("collected").collection)
     return journal_ids
 
 

@@ -83,11 +83,11 @@ class _Supervisor:
         self._notify = notify
         self._folder = RunFolder(request.folder, scratch / "backup")
         self._read_folder()
-        earlier_rounds = [event["round"] for event in self._recording.list_events("round")]
+        earlier_rounds = [event.round for event in self._recording.list_events("round")]
         self._round_number = max(earlier_rounds, default=0) + 1
         run_id = make_id()
         if self._recording.runs:
-            run_id = self._recording.runs[0].header["run"]
+            run_id = self._recording.runs[0].header.run
         self._journal = Journal(
             request.folder,
             "run",
@@ -184,15 +184,15 @@ class _Supervisor:
         session_ids = set()
         for process in self._recording.processes:
             header = process.header
-            if header["round"] != self._round_number:
+            if header.round != self._round_number:
                 continue
-            death = self._recording.death(process)
+            death = self._recording.find_death(process)
             if not death:
                 continue
-            session_ids.add(header["session"])
+            session_ids.add(header.session)
             # A worker's GPU was probed when it died.
-            if header["role"] == "serial" and process.tests:
-                gpu = Gpu(header["host"], process.last("collected")["card"], header["python"])
+            if header.role == "serial" and process.tests:
+                gpu = Gpu(header.host, process.get_last_event("collected").card, header.python)
                 self._gpus.suspect(gpu, death.time)
         self._gpus.probe_suspects(self._round_number)
         return session_ids
@@ -204,7 +204,7 @@ class _Supervisor:
         if status == 0 or is_plain_pytest:
             return False
         failed = {
-            launch.header["session"] for launch in launches if launch.last("end")["status"] != 0
+            launch.header.session for launch in launches if launch.get_last_event("end").status != 0
         }
         crashed = broken & failed
         if not crashed:
@@ -215,15 +215,15 @@ class _Supervisor:
         self, unfinished: set[str], finished_before: int, restarts: int
     ) -> str:
         """Return why the command should not be started again, or nothing."""
-        collections = [process.last("collected") for process in self._recording.processes]
-        cards = {event["card"] for event in collections if event}
+        collections = [process.get_last_event("collected") for process in self._recording.processes]
+        cards = {event.card for event in collections if event}
         if cards and cards <= self._gpus.unhealthy_cards:
             return "no healthy card is left"
         for session_id in unfinished:
             launches = self._sessions[session_id].fragment.launches
             if not launches:
                 continue
-            maxfail = launches[-1].header["maxfail"]
+            maxfail = launches[-1].header.maxfail
             if 0 < maxfail <= len(self._round.judge(session_id).unexcused):
                 return f"it asks to stop after {format_count(maxfail, 'failure')}"
         if self._count_finished() <= finished_before:

@@ -62,9 +62,9 @@ def _read_round(
     # A script can send a session's output to a file, and then show a part of it.
     unseen = [launch for launch in launches if launch.header.id not in announced]
     has_unseen_failure = any(
-        recording.death(launch) or launch.last("end").status for launch in unseen
+        recording.find_death(launch) or launch.get_last_event("end").status for launch in unseen
     )
-    has_death = any(map(recording.death, launches))
+    has_death = any(map(recording.find_death, launches))
     for content in log.contents:
         if isinstance(content, LogFragment):
             is_recorded_crash = has_death and content.stray and not content.tests
@@ -90,7 +90,9 @@ def _is_excerpt(log: LogFragment, unseen: Sequence[ParsedJournal], failed: set[_
         return True
     has_failures = bool(log.failures or log.nameless_failures)
     for launch in unseen:
-        may_have_failed = bool(launch.last("end").status or launch.last("excused"))
+        may_have_failed = bool(
+            launch.get_last_event("end").status or launch.get_last_event("excused")
+        )
         is_same_size = launch.header.role == "controller" or len(launch.tests) <= log.size
         if log.stamp and is_same_size and has_failures == may_have_failed:
             return True

@@ -61,7 +61,7 @@ def describe_status(status: int) -> str:
     return f"exited with status {status}"
 
 
-def name_card(host: str, card: str) -> str:
+def format_gpu_name(host: str, card: str) -> str:
     """Return the name by which reports call a host's GPU."""
     return fit_on_line(f"{card or 'the first card'} on {host or 'this host'}", 200)
 
@@ -141,24 +141,24 @@ class Recording:
     def find_unhealthy_gpu(self, process: ParsedJournal, time: float) -> str:
         """Return the name of the process's GPU, if it was unhealthy at the time of a failure."""
         for probe in self._failed_probes:
-            gpu = process.header.host, process.last("collected").card
+            gpu = process.header.host, process.get_last_event("collected").card
             is_within = time >= probe.since and process.header.round <= probe.round
             if is_within and (probe.host, probe.card) == gpu:
-                return name_card(*gpu)
+                return format_gpu_name(*gpu)
         return ""
 
-    def death(self, process: ParsedJournal) -> Death | None:
+    def find_death(self, process: ParsedJournal) -> Death | None:
         """Return how a process died, or None if it ended well or was only stopped."""
         streams = self._crash_output.get(process.header.id, {})
         stack = streams.get("stack", "")
         controller = self.journals.get(process.header.controller)
         ending, is_rerun = self._find_ending(process, controller)
-        has_ended = bool(process.last("end"))
+        has_ended = bool(process.get_last_event("end"))
         if has_ended and not self._has_died_on_exit(process, ending.status):
             return None
 
         is_in_test = not has_ended and process.outcomes[-1:] == [None]
-        timeout = process.last("timeout")
+        timeout = process.get_last_event("timeout")
         if timeout and is_in_test and timeout.attempt == len(process.tests) - 1:
             failure = _make_timeout_failure(process, timeout)
             return Death(failure, ending.time or timeout.time, is_exit=False, is_rerun=is_rerun)
@@ -207,20 +207,24 @@ class Recording:
             return False
         if status is not None:
             return not 0 <= status <= 255
-        is_unfinished = bool(process.last("exiting")) and not process.last("exited")
+        is_unfinished = bool(process.get_last_event("exiting")) and not process.get_last_event(
+            "exited"
+        )
         return is_unfinished and process.header.round in self._exits
 
     def _was_stopped(self, process: ParsedJournal, controller: ParsedJournal | None) -> bool:
         if self.runs and process.header.round and process.header.round not in self._exits:
             return True
         # A controller that is interrupted kills its workers, and `run` ends those of a dead one.
-        return controller is not None and bool(controller.last("end") or process.header.round)
+        return controller is not None and bool(
+            controller.get_last_event("end") or process.header.round
+        )
 
     def find_problems(self) -> Iterator[Problem]:
         """Yield the problems that concern the whole run."""
         for probe in self._failed_probes:
             message = f"The GPU is unhealthy. {fit_on_line(probe.detail, 400)}"
-            yield Problem(name_card(probe.host, probe.card), message, kind="sick-card")
+            yield Problem(format_gpu_name(probe.host, probe.card), message, kind="sick-card")
         journals = self.runs[-1:] or list(self.journals.values())
         source = journals[0].source if journals else "journal"
         absent = self._list_absent_files()
@@ -231,7 +235,7 @@ class Recording:
             if any(process.header.round for process in self.processes):
                 message = "The journal of `xputriage run` is not with it. Give the whole folder."
                 yield Problem(source, message, kind="damaged")
-        elif not self.runs[-1].last("end") or self.runs[-1].last("stop"):
+        elif not self.runs[-1].get_last_event("end") or self.runs[-1].get_last_event("stop"):
             message = "The run was stopped. To go on, repeat the command with --resume."
             yield Problem(source, message, kind="unfinished")
         else:
@@ -241,14 +245,17 @@ class Recording:
         journal_ids = {event.journal for event in self.list_events("opened")}
         journal_ids.update(self._crash_output)
         for process in self.processes:
-            journal_ids |= {process.header.controller, process.last("collected").collection}
+            journal_ids |= {
+                process.header.controller,
+                process.get_last_event("collected").collection,
+            }
         log_ids = {event.console for event in self.list_events("round")}
         absent = [f"{name}.jsonl" for name in sorted(journal_ids - {"", *self.journals})]
         return absent + [f"{name}.log" for name in sorted(log_ids - {"", *self.logs})]
 
     def _check_last_round(self, run: ParsedJournal) -> Iterator[Problem]:
         # Each round runs the whole command, so the last one says how the command ends.
-        last_exit = run.last("exit")
+        last_exit = run.get_last_event("exit")
         for aborted in run.list_events("aborted"):
             if aborted.round == last_exit.round:
                 call = fit_on_line(aborted.call, 200)
@@ -263,16 +270,16 @@ class Recording:
         return [
             launch
             for launch in self.list_launches(round_number)
-            if self.death(launch)
-            or launch.last("raised")
-            or launch.last("end").status not in (0, 5)
+            if self.find_death(launch)
+            or launch.get_last_event("raised")
+            or launch.get_last_event("end").status not in (0, 5)
         ]
 
     def may_have_stopped_script(self) -> bool:
         """Return whether a failure that was not excused at the time can have ended a script."""
-        if not self.runs or not self.runs[-1].last("exit").status:
+        if not self.runs or not self.runs[-1].get_last_event("exit").status:
             return False
-        failed = self._list_failed_launches(self.runs[-1].last("exit").round)
+        failed = self._list_failed_launches(self.runs[-1].get_last_event("exit").round)
         return bool(failed) and not any(map(self.is_command, failed))
 
     def is_command(self, process: ParsedJournal) -> bool:
@@ -290,7 +297,7 @@ class Recording:
         for probe in self.list_events("probe"):
             if probe.health == "unknown":
                 message = f"No card could be probed, so the run went on. {probe.detail}"
-                yield Problem(name_card(probe.host, probe.card), fit_on_line(message, 400))
+                yield Problem(format_gpu_name(probe.host, probe.card), fit_on_line(message, 400))
 
 
 def _get_start(journal: ParsedJournal) -> tuple[int, float]:

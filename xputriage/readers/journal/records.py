@@ -43,9 +43,6 @@ class _Record(msgspec.Struct):
     round: int = 0
     commit: str = ""
 
-    def __getitem__(self, key: str) -> Any:
-        return getattr(self, key)
-
 
 _RecordT = TypeVar("_RecordT", bound=_Record)
 
@@ -139,7 +136,7 @@ class ParsedJournal:
         """Return the events of one kind, in order."""
         return self.events.get(kind, [])
 
-    def last(self, kind: str) -> JournalEvent:
+    def get_last_event(self, kind: str) -> JournalEvent:
         """Return the last event of one kind, or an empty event."""
         return self.events[kind][-1] if kind in self.events else JournalEvent()
 

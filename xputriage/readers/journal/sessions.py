@@ -185,9 +185,9 @@ class Session:
         return self._collections[journal_id]
 
     def _add_process(self, process: ParsedJournal) -> None:
-        collected = self._load_collection(process.last("collected").collection)
+        collected = self._load_collection(process.get_last_event("collected").collection)
         self._add_errors_outside_tests(process)
-        death = self._recording.death(process)
+        death = self._recording.find_death(process)
         if death and not death.failure.crashed:
             self._add_death_outside_tests(process, death)
             death = None
@@ -230,7 +230,7 @@ class Session:
 
     def _add_death_outside_tests(self, process: ParsedJournal, death: Death) -> None:
         test = PYTEST_ITSELF
-        file = process.last("importing").file
+        file = process.get_last_event("importing").file
         if file:
             self.fatal_files.add(file)
             test = NodeId(file)
@@ -308,7 +308,7 @@ class Session:
         elif not self.has_collected:
             fragment.add_problem("unfinished", "pytest ended before it had collected its tests.")
         elif last and not self._is_status_explained(last):
-            status = last.last("end").status
+            status = last.get_last_event("end").status
             message = f"pytest ended with status {status}, which no test explains. See its log."
             fragment.add_problem("unexplained-failure", message)
         elif not fragment.tests and not (last and last.header.stepwise):
@@ -316,10 +316,10 @@ class Session:
             fragment.add_problem("no-results", "No test ran. Check what this pytest call selects.")
 
     def _is_status_explained(self, launch: ParsedJournal) -> bool:
-        status = launch.last("end").status
+        status = launch.get_last_event("end").status
         if status in (None, 0, 5):
             return True
-        if status == 1 and launch.last("excused"):
+        if status == 1 and launch.get_last_event("excused"):
             return False
         return status in (1, 2) and bool(self.fragment.failures)
 

@@ -56,7 +56,7 @@ class Pieces:
         # By folder and run, and then by piece.
         self._runs: dict[tuple[str, str], dict[str, tuple[Source, str]]] = defaultdict(dict)
 
-    def takes(self, source: Source, head: str) -> bool:
+    def take(self, source: Source, head: str) -> bool:
         """Keep the file if it is such a piece, and return whether it is."""
         name = _PIECE_NAME.fullmatch(source.file_name)
         # Under `-q` the closing line has no `=`.

@@ -134,7 +134,7 @@ def _may_have_written(launch: ParsedJournal, report: JUnitFragment) -> bool:
     if not has_report or launch.header.host != report.header.get("hostname"):
         return False
     try:
-        earliest, latest = map(_parse_local_time, launch.last("began").between)
+        earliest, latest = map(_parse_local_time, launch.get_last_event("began").between)
         return earliest <= _parse_local_time(report.stamp) <= latest
     except ValueError:
         return False

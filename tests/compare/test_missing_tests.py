@@ -2,8 +2,12 @@
 
 from dataclasses import replace
 
-from tests.builders import FILE, MEMORY, judge, passes, run, suite
+import pytest
+
+from tests.builders import FILE, MEMORY, Error, judge, only, passes, run, suite
 from tests.support import write
+from xputriage.outputs import render
+from xputriage.outputs.view import ReportView
 from xputriage.projects.checkout import Checkout
 
 
@@ -54,3 +58,46 @@ def test_a_file_that_moved_was_skipped_or_may_be_unnamed_is_not_absent():
         run(suite({}, "one", unnamed={"passed": 101}), suite(c, "two")),
     ):
         assert judge(now, baseline=before).warnings == ()
+
+
+def test_an_option_that_was_given_is_not_asked_for(tmp_path):
+    for file in (FILE, "b.py"):
+        write(tmp_path / file, "")
+    before = run({**passes(100), "b.py::test_b": "passed"})
+    for checkout in (None, Checkout(tmp_path), Checkout(tmp_path / "elsewhere")):
+        (problem,) = judge(run(passes(100)), baseline=before, checkout=checkout).problems
+        assert ("--root" in problem.message) == (checkout is None)
+
+
+IMPORT_ERROR = Error("import", "ModuleNotFoundError: No module named 'x'", outcome="error")
+IN_B = {"sub/b.py::test_a": "passed", "sub/b.py::TestB::test_b": "passed"}
+
+
+@pytest.mark.parametrize(
+    ("blocker", "count"), [("sub/b.py", 2), ("sub.py", 2), ("sub/b.py::TestB", 1)]
+)
+def test_a_failure_before_any_test_says_what_it_cost(blocker, count):
+    now = run({**passes(100), blocker: IMPORT_ERROR})
+    if "::" in blocker:
+        (failing,) = now.suites
+        tests = {**failing.tests, "sub/b.py": {}, blocker: {"": "error"}}
+        now = replace(now, suites=(replace(failing, tests=tests),))
+    report = judge(now, baseline=run({**passes(101), **IN_B}))
+    assert len(report.get_blocked_tests(only(report))) == count
+    assert len(report.comparison.gone) == 3 - count
+
+
+@pytest.mark.parametrize("output", ["terminal", "markdown", "html", "csv", "junit"])
+def test_every_output_gives_the_cost_and_no_other_finding(output):
+    now = run({**passes(100), "sub/b.py": IMPORT_ERROR})
+    report = judge(now, baseline=run({**passes(100), **IN_B}), excuses=False)
+    assert render(report, output).count("2 tests of the baseline did not run") == 1
+    assert (ReportView(report).foot, report.problems) == ([], ())
+
+
+def test_an_error_in_collection_costs_the_whole_suite_and_a_list_does_not_hide_that():
+    now = run({"sub/b.py": IMPORT_ERROR, "c.py": "skipped"})
+    report = judge(now, "sub/b.py\n", run({**passes(100), **IN_B, "c.py": "skipped"}))
+    assert (len(report.get_blocked_tests(only(report))), report.comparison.gone) == (102, [])
+    assert report.verdict == "incomplete"
+    assert not any("crash" in problem.message for problem in report.problems)

@@ -179,3 +179,11 @@ def test_a_reference_with_no_results_is_only_a_warning(tmp_path):
     done = xputriage("triage", "ut.xml", "--reference=cuda", "--gate", cwd=tmp_path)
     assert done.returncode == 0
     assert "Warning: cuda: In the reference run:" in done.stderr
+
+
+@pytest.mark.parametrize(("theirs", "finding"), [("passed", "ours"), (MEMORY, "shared")])
+def test_a_test_without_a_scope_is_found_by_its_name(theirs, finding):
+    name = "TRITON :: python/dot.py"
+    ours = add_platform_counts(run(suite({name: MEMORY}, device="B580")))
+    reference = add_reference(ours, run(suite({name: theirs}))).groups[0].reference
+    assert (reference.finding, reference.test) == (finding, name)

@@ -67,6 +67,8 @@ def test_the_foot_has_the_lists_that_are_not_empty():
             [Suite("a", folder="bmg/ut"), Suite("a", folder="pvc/ut"), Suite("b")],
             ["bmg", "pvc", "an unnamed device"],
         ),
+        ([Suite("a", folder="ci"), Suite("a", folder="ci/pvc")], ["ci", "ci/pvc"]),
+        ([Suite("a", folder="ci/ut"), Suite("a", folder="ci/ut/ut")], ["ci", "ci/ut"]),
     ],
 )
 def test_the_page_puts_each_suite_under_the_platform_that_counts_it(suites, platforms):

@@ -126,11 +126,13 @@ def test_the_device_is_a_parameter_where_a_case_ran_on_several():
 
 
 @pytest.mark.parametrize("suite", [{"failures_only": True}, {"unnamed": {"passed": 96}}, {}])
-def test_without_named_passes_it_says_only_what_the_failures_share(suite):
+def test_without_named_passes_it_compares_only_with_other_failures(suite):
     results = grid(lambda size, **_: size == 256, **AXES)
     failures = {name: result for name, result in results.items() if result == "bug"}
-    assert list_conditions(build_report(failures, names=AXES, **suite)) == [
-        "test_x failures all have size = 256; no passes to compare"
+    assert list_conditions(build_report(failures, names=AXES, **suite)) == []
+    others = {name: "other" for name in results if name not in failures}
+    assert list_conditions(build_report(failures | others, names=AXES, **suite)) == [
+        "test_x failures all have size = 256"
     ]
 
 

@@ -67,7 +67,7 @@ def test_the_a770_summary_gets_only_what_its_failures_share():
     assert len(groups) == 3
     for group in groups:
         (condition,) = group["conditions"]
-        assert condition["text"].endswith("; no passes to compare")
+        assert condition["text"].startswith("failures all match ")
         cases = [fields(failure["id"], A770) for failure in group["failures"]]
         patterns = re.findall(r"(\[.*?\])(?: \((\d+)\))?", condition["text"])
         matched = [

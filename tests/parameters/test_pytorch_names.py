@@ -108,10 +108,11 @@ def test_parameters_inside_the_name(tmp_path, parts, unnamed, named):
     assert list_conditions(report, root=tmp_path) == [f"test_graph fails when {named}: {counts}"]
 
 
-def test_the_sycl_graph_failures_share_their_head_size():
+def test_the_sycl_graph_failures_differ_from_another_by_their_head_size():
     ids = (FIXTURES / "sycl-graph/failed-tests.txt").read_text().split()
     assert all("_head_dim_64_" in i and "_dropout_p_0_0_" in i and "xpu_float16" in i for i in ids)
-    assert list_conditions(build_report(dict.fromkeys(ids, "bug"), failures_only=True)) == [
+    results = dict.fromkeys(ids, "bug") | {ids[0].replace("head_dim_64", "head_dim_32"): "other"}
+    assert list_conditions(build_report(results, failures_only=True)) == [
         "test_fused_attention_vs_math_ref_grads_cudagraph_batch_size_* failures all have "
-        "head_dim = 64 and dropout_p = 0.0 and dtype = float16; no passes to compare"
+        "head_dim = 64"
     ]

@@ -130,6 +130,11 @@ class Baseline:
             if not pairing.run_names_every_test:
                 continue
             for old, test in find_missing_tests(pairing):
+                blocker = pairing.find_blocker(test.scope)
+                if blocker:
+                    suite = blocker.suite
+                    yield ResultRef(str(test), suite.name, suite.device, blocker.scope)
+                    continue
                 suite = old
                 if len(pairing.after) == 1:
                     suite = pairing.after[0]

@@ -80,7 +80,8 @@ def apply_gate(
     if report.expected and expectations.accepted:
         report = replace(report, expected=accept_losses(report.expected, expectations.accepted))
     if open_suites and report.verdict == "pass":
-        report = replace(report, problems=tuple(report_open_ends(report, open_suites)))
+        problems = report_open_ends(report, open_suites, has_sizes=bool(expectations.sizes))
+        report = replace(report, problems=tuple(problems))
     return report
 
 

@@ -15,7 +15,7 @@ from xputriage.model.ids import NodeId, get_file
 from xputriage.model.matching import find_damaged_sources, find_unwritten_sources, get_source_stem
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
-from xputriage.model.results import Suite, SuiteKey
+from xputriage.model.results import SuiteKey
 from xputriage.projects.checkout import Checkout
 from xputriage.util.text import fit_on_line, format_count
 
@@ -28,6 +28,7 @@ class Absences:
     def __init__(self, report: Report, baseline: Baseline, checkout: Checkout | None) -> None:
         self.baseline = baseline
         self._report = report
+        self._has_root = checkout is not None
         self._checkout = None
         # A checkout that has none of the files that ran is the wrong one, and shows nothing.
         scopes = (scope for suite in report.suites for scope in suite.tests)
@@ -101,7 +102,7 @@ class Absences:
                 else:
                     absent_files[file] = len(names)
             if absent_files:
-                yield _report_files(pairing.after or pairing.before, absent_files)
+                yield _report_files(pairing, absent_files, self._has_root)
 
         # Part of a file is lost, and not merely deleted, if a report is absent as well.
         for suite_name, count in partial_losses.items():
@@ -151,7 +152,8 @@ def _count_reports(sources: Sequence[str]) -> Counter[str]:
     return Counter(posixpath.basename(source) for source in sources if source.endswith(".xml"))
 
 
-def _report_files(suites: Sequence[Suite], sizes: Counter[str]) -> Problem:
+def _report_files(pairing: Pairing, sizes: Counter[str], has_root: bool) -> Problem:
+    suites = pairing.after or pairing.before
     noun = "file"
     if suites[0].runner == RUNNER:
         noun = "model"
@@ -159,9 +161,15 @@ def _report_files(suites: Sequence[Suite], sizes: Counter[str]) -> Problem:
         f"{fit_on_line(file, 160)} ({format_count(size, 'test')})"
         for file, size in sizes.most_common()
     ]
+    if pairing.has_stopped_at_collection:
+        advice = "pytest stopped at errors in collection."
+    elif has_root or not any(map(get_file, sizes)):
+        advice = "Look for a crash."
+    else:
+        advice = "Look for a crash, or give --root to show that a file was deleted."
     message = (
         f"has no result from {format_count(len(files), noun)} of the baseline: "
-        f"{_join_first(files)}. Look for a crash, or give --root to show that a file was deleted."
+        f"{_join_first(files)}. {advice}"
     )
     return Problem(describe_suites(suites), message, "baseline", "absent-files", suites[0].name)
 

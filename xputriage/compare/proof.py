@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from xputriage.compare.suite_pairs import has_stopped_at_collection
 from xputriage.errors import XputriageError
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
@@ -53,17 +54,13 @@ def check_pass_is_proven(report: Report) -> Report:
     for suite in report.suites:
         if suite.failures_only:
             problems.append(Problem(suite.name, _FAILURES_ONLY, kind="unfinished"))
-        elif _has_only_import_errors(suite):
+        elif has_stopped_at_collection(suite) or not (suite.tests or suite.unnamed):
             problems.append(Problem(suite.name, _NOT_COLLECTED, kind="no-results"))
     if not problems and ran_no_test(report):
         problems.append(Problem("the run", _ALL_SKIPPED, kind="skipped-tests"))
     if not problems:
-        problems = report_open_ends(report, {})
+        problems = report_open_ends(report, {}, has_sizes=False)
     return replace(report, problems=tuple(problems))
-
-
-def _has_only_import_errors(suite: Suite) -> bool:
-    return not suite.unnamed and all(outcomes == {"": "error"} for outcomes in suite.tests.values())
 
 
 def ran_no_test(report: Report) -> bool:
@@ -78,24 +75,28 @@ def ran_no_test(report: Report) -> bool:
     return True
 
 
-def report_open_ends(report: Report, shortfalls: Mapping[SuiteKey, str]) -> list[Problem]:
+def report_open_ends(
+    report: Report, shortfalls: Mapping[SuiteKey, str], has_sizes: bool
+) -> list[Problem]:
     """Return problems for the suites whose reports cannot show that they finished.
 
     `shortfalls` has a sentence for each suite that is known to lack tests. Such a suite gets a
-    problem of its own, and the others share one.
+    problem of its own, and the others share one. `has_sizes` says that `--expect-tests` was given.
     """
     problems, others = [], []
     for suite in report.suites:
         if suite.open_ended and shortfalls.get(suite.key):
-            problems.append(_report_open_end(report, [suite], shortfalls[suite.key]))
+            problems.append(_report_open_end(report, [suite], shortfalls[suite.key], has_sizes))
         elif suite.open_ended:
             others.append(suite)
     if others:
-        problems.append(_report_open_end(report, others, ""))
+        problems.append(_report_open_end(report, others, "", has_sizes))
     return problems
 
 
-def _report_open_end(report: Report, suites: Sequence[Suite], shortfall: str) -> Problem:
+def _report_open_end(
+    report: Report, suites: Sequence[Suite], shortfall: str, has_sizes: bool
+) -> Problem:
     first, *others = [file for suite in suites for file in suite.open_ended]
     if len(suites) == 1:
         name = suites[0].name
@@ -107,7 +108,10 @@ def _report_open_end(report: Report, suites: Sequence[Suite], shortfall: str) ->
     if others:
         message += f" (nor can {format_count(len(others), 'other file')})"
     option = format_expect_tests(name, size)
-    advice = f"Give the run's log too, or add {option} if those are all the tests."
+    verb = "add"
+    if has_sizes:
+        verb = "make it"
+    advice = f"Give the run's log too, or {verb} {option} if those are all the tests."
     message = " ".join(filter(None, [f"{message}.", shortfall, advice]))
     return Problem(first, message, kind="open-ended", suite=name)
 

@@ -135,9 +135,13 @@ class _ReferencePlatform:
 
     def _list_spellings(self, test: NodeId, backend: str) -> Iterator[NodeId]:
         """Yield the ids that the test may have on that back end, and last its own."""
-        if test.is_placeholder or not test.scope:
+        if test.is_placeholder:
             return
         names = _translate_name(test.name, backend)
+        if not test.scope:
+            # The name is the whole id, as in lit and CTest.
+            yield from (NodeId("", name) for name in names)
+            return
         for classes in _translate_classes(test.classes, backend):
             scopes = self._scopes.find_nearest(_make_portable_scope(test.scope, classes))
             # Two files that fit equally well are neither.

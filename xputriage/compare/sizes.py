@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from xputriage.compare.baseline import Baseline
+from xputriage.compare.baseline import Baseline, find_missing_tests
 from xputriage.compare.missing_tests import find_unread_files
 from xputriage.compare.suite_pairs import Pairing, describe_suites
 from xputriage.errors import XputriageError
@@ -19,6 +19,7 @@ _DEFAULT_LIMIT = 5.0
 NO_LIMIT = 100
 
 _CHECK_DEVICE = "Check the skip list, and that the device was available."
+_FIND_CUT = "Find what cut it short."
 _EXPECTATION = re.compile(r"(?:(.+?)\s*=\s*)?([0-9]{1,12}|[0-9]{1,3}(?:[,_][0-9]{3}){1,3})")
 
 
@@ -65,7 +66,7 @@ def check_sizes(
     if baseline is None:
         return problems, []
 
-    short, warnings = _check_baseline_is_fit(baseline, expectations.has_every_size(report))
+    short, warnings = _check_baseline_is_fit(baseline, report, expectations)
     if not baseline.excuses:
         short += _report_unread_files(report, baseline)
     shrunk, skipped = _check_pairings(baseline.pairings, max_shrink)
@@ -126,20 +127,25 @@ def _check_expected_size(suites: Sequence[Suite], due: int, max_shrink: float) -
 
 
 def _check_baseline_is_fit(
-    baseline: Baseline, has_every_size: bool
+    baseline: Baseline, report: Report, expectations: Expectations
 ) -> tuple[list[Problem], list[Problem]]:
     """Return the problems and the warnings about a baseline that gives no sizes."""
+    has_every_size = expectations.has_every_size(report)
+    sizes = "--expect-tests"
+    if expectations.sizes and not has_every_size:
+        names = {suite.name for suite in report.suites} - expectations.sizes.keys()
+        sizes = f"a size for {fit_on_line(', '.join(sorted(names)), 160)} to --expect-tests"
     if baseline.flaw:
         # Expected sizes make up for the ones that the baseline cannot give. Nor can a nightly
         # under `--compare` choose its baseline: its damaged files are looked for by name instead.
         is_only_damaged = not baseline.is_from_other_platform
         if has_every_size or (is_only_damaged and not baseline.excuses):
             return [], [_report_unfit_baseline(f"{baseline.flaw}.")]
-        advice = "Give a whole run as the baseline, or add --expect-tests."
+        advice = f"Give a whole run as the baseline, or add {sizes}."
         return [_report_unfit_baseline(f"{baseline.flaw}. {advice}")], []
     if baseline.lists_only_failures and not has_every_size:
         message = "lists only failures, so it cannot show that tests are missing."
-        return [], [_report_unfit_baseline(f"{message} Add --expect-tests.")]
+        return [], [_report_unfit_baseline(f"{message} Add {sizes}.")]
     return [], []
 
 
@@ -189,7 +195,8 @@ def _check_shrinkage(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
     # Two lists of failures say nothing of each other's size.
     if all(old.failures_only for old in before) and any(suite.failures_only for suite in after):
         return
-    shortfall = _describe_shortfall(after, due, f"the baseline's {due:,}", max_shrink)
+    advice = _name_blockers(pairing) or _FIND_CUT
+    shortfall = _describe_shortfall(after, due, f"the baseline's {due:,}", max_shrink, advice)
     if shortfall:
         yield _make_problem(after, shortfall)
     elif len(after) > 1 and pairing.has_copies:
@@ -198,6 +205,21 @@ def _check_shrinkage(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
             shortfall = _describe_shortfall([suite], due, f"the baseline's {due:,}", max_shrink)
             if shortfall:
                 yield _make_problem([suite], shortfall)
+
+
+def _name_blockers(pairing: Pairing) -> str:
+    """Return a sentence on the failures that kept tests from running, if they explain most."""
+    if not pairing.blockers or not pairing.run_names_every_test:
+        return ""
+    missing = [pairing.find_blocker(test.scope) for _, test in find_missing_tests(pairing)]
+    blocked = [blocker.scope for blocker in missing if blocker]
+    if 2 * len(blocked) <= len(missing):
+        return ""
+    first, *others = dict.fromkeys(blocked)
+    names = fit_on_line(first, 160)
+    if others:
+        names += f" and {len(others):,} more"
+    return f"The failure of {names} kept tests from running."
 
 
 def _count_newly_skipped(pairing: Pairing) -> int:
@@ -217,7 +239,9 @@ def _count_newly_skipped(pairing: Pairing) -> int:
     return count
 
 
-def _describe_shortfall(suites: Sequence[Suite], due: int, origin: str, max_shrink: float) -> str:
+def _describe_shortfall(
+    suites: Sequence[Suite], due: int, origin: str, max_shrink: float, advice: str = _FIND_CUT
+) -> str:
     """Say so if the suites are further below `due` than the limit. `origin` words that number."""
     size = count_tests(suites)
     if size * 100 >= due * (100 - max_shrink):
@@ -226,7 +250,7 @@ def _describe_shortfall(suites: Sequence[Suite], due: int, origin: str, max_shri
         return f"lists only failures, so nothing shows that {origin} ran. Give its JUnit XML."
     return (
         f"has {format_count(size, 'test')}, {due - size:,} fewer than {origin} "
-        f"(the limit is {max_shrink:g}%). Find what cut it short."
+        f"(the limit is {max_shrink:g}%). {advice}"
     )
 
 

@@ -3,13 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
+from typing import NamedTuple
 
-from xputriage.model.matching import find_sharing_suites, is_possible_rename, match_suites
-from xputriage.model.results import Outcome, Suite, SuiteKey, index_by_scope
+from xputriage.model.matching import (
+    find_sharing_suites,
+    is_possible_rename,
+    match_suites,
+    split_scope,
+)
+from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, index_by_scope
 from xputriage.projects.facts import may_be_renamed
 
 _Tests = dict[str, dict[str, Outcome]]
+
+
+class Blocker(NamedTuple):
+    """A file, folder or class that failed before its tests could run, as on an import error."""
+
+    suite: Suite
+    scope: str
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,38 @@ class Pairing:
     def run_names_every_test(self) -> bool:
         """Whether a test that `after` does not name was really not run."""
         return all(suite.names_every_test for suite in self.after)
+
+    @cached_property
+    def has_stopped_at_collection(self) -> bool:
+        return bool(self.after) and all(map(has_stopped_at_collection, self.after))
+
+    @cached_property
+    def blockers(self) -> dict[tuple[str, ...], Blocker]:
+        """This run's blockers, by the parts of their scopes."""
+        return {
+            split_scope(scope): Blocker(suite, scope)
+            for suite in self.after
+            for scope, outcomes in suite.tests.items()
+            if outcomes.get("") in FAILING
+        }
+
+    def find_blocker(self, scope: str) -> Blocker | None:
+        """Return the failure that kept the tests of a scope from running, if one did."""
+        parts = split_scope(scope)
+        for end in range(len(parts), 0, -1):
+            if parts[:end] in self.blockers:
+                return self.blockers[parts[:end]]
+        if self.has_stopped_at_collection:
+            return next(iter(self.blockers.values()), None)
+        return None
+
+
+def has_stopped_at_collection(suite: Suite) -> bool:
+    """Whether pytest ran no test of a suite, as it does not after an error in collection."""
+    # A module can skip itself while it is collected.
+    ran = (outcomes for outcomes in suite.tests.values() if outcomes != {"": "skipped"})
+    has_errors = not suite.unnamed and suite.counts["error"] > 0
+    return has_errors and all(outcomes == {"": "error"} for outcomes in ran)
 
 
 def pair_suites(before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing]:

@@ -95,9 +95,11 @@ def _explain_exclusion(failure: Failure, group: Group, suite: Suite) -> str:
         return "a title can name only a `test_` method of a class."
     if failure.follows or failure.sick_card or group.category == "environment":
         return "put down to the machine or to an earlier test."
-    if not _is_on_intel_gpu(failure.test, suite):
-        return "nothing shows that it ran on an Intel GPU. If it did, give --device."
-    return ""
+    if _is_on_intel_gpu(failure.test, suite):
+        return ""
+    if suite.device:
+        return f"nothing shows that {fit_on_line(suite.device, 60)} is an Intel GPU."
+    return "nothing shows that it ran on an Intel GPU. If it did, give --device."
 
 
 def _is_upstream(test: NodeId, suite: Suite) -> bool:

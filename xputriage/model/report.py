@@ -1,7 +1,7 @@
 """The report that every output renders, with its comparison and its re-checks."""
 
-from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -41,6 +41,8 @@ class ResultRef:
     id: str
     suite: str = ""
     device: str = ""
+    # Only of a missing test: the id of the failure that kept it from running, such as its file's.
+    blocked_by: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,11 @@ class Comparison:
     stale_entries: tuple[StaleEntry, ...] = ()
     # Failed in the baseline and pass now, as they have done before.
     flaky: tuple[ResultRef, ...] = ()
+
+    @property
+    def gone(self) -> list[ResultRef]:
+        """The missing tests that no failure explains."""
+        return [test for test in self.missing if not test.blocked_by]
 
     def mark_flaky(self, flaky_tests: Container[ResultRef]) -> "Comparison":
         """Move tests from `fixed` to `flaky`: one pass does not show that such a test is fixed."""
@@ -173,6 +180,20 @@ class Report:
     def get_suite(self, failure: Failure) -> Suite:
         """Return the suite in which a failure happened."""
         return self._suites.get(failure.suite_key) or Suite(*failure.suite_key)
+
+    @cached_property
+    def _blocked_tests(self) -> dict[ResultRef, list[ResultRef]]:
+        blocked = defaultdict(list)
+        for test in (self.comparison or Comparison()).missing:
+            if test.blocked_by:
+                blocked[ResultRef(test.blocked_by, test.suite, test.device)].append(test)
+        return blocked
+
+    def get_blocked_tests(self, failure: Failure) -> Sequence[ResultRef]:
+        """Return the tests of the baseline that a failure kept from running."""
+        if not self._blocked_tests:
+            return ()
+        return self._blocked_tests.get(ResultRef(failure.id, failure.suite, failure.device), ())
 
     def failures(self) -> Iterator[Failure]:
         """Yield the failures of every group."""

@@ -13,7 +13,7 @@ from xputriage.util.text import escape_workflow_commands, make_printable
 COLUMNS = (
     *("kind", "status", "suite", "device", "test", "outcome", "cause", "category", "title"),
     *("evidence", "follows", "reason", "issue", "recheck", "history", "flips", "reproduce"),
-    "source",
+    *("source", "cost"),
 )
 # Excel's cells hold 32,767 characters.
 _LONGEST_CELL = 16_000
@@ -80,6 +80,9 @@ def _iter_comparison_records(comparison: Comparison) -> Iterator[_Record]:
     kinds = {"fixed": comparison.fixed, "flaky": comparison.flaky, "missing": comparison.missing}
     for kind, tests in kinds.items():
         for test in tests:
-            yield {"kind": kind, "suite": test.suite, "device": test.device, "test": test.id}
+            record = {"kind": kind, "suite": test.suite, "device": test.device, "test": test.id}
+            if test.blocked_by:
+                record["reason"] = f"blocked by {test.blocked_by}"
+            yield record
     for stale in comparison.stale_entries:
         yield {"kind": "stale", "test": stale.entry, "reason": stale.reason, "source": stale.source}

@@ -6,7 +6,7 @@ from xputriage.model.causes import Failure, Group
 from xputriage.model.history import Flips, History
 from xputriage.model.problems import Problem
 from xputriage.model.report import Recheck, Report
-from xputriage.outputs.view import describe_recheck_device
+from xputriage.outputs.view import describe_cost, describe_recheck_device
 from xputriage.util.text import format_count
 
 
@@ -43,6 +43,7 @@ class FailureFields:
             "history": self._format_history(group),
             "flips": self._format_flips(failure),
             "reproduce": failure.reproduce,
+            "cost": describe_cost(self._report.get_blocked_tests(failure)),
         }
         return {name: value for name, value in fields.items() if value}
 

@@ -90,7 +90,7 @@ def _iter_run_properties(report: Report) -> Iterator[tuple[str, str]]:
     for recheck in report.get_rechecks(None):
         yield "xputriage.recheck", format_recheck_field(recheck)
     if report.comparison:
-        for test in report.comparison.missing:
+        for test in report.comparison.gone:
             yield "xputriage.missing", f"{test.suite}: {test.id}"
         for stale in report.comparison.stale_entries:
             yield "xputriage.stale", f"{stale.source}: {stale.entry} ({stale.reason})"

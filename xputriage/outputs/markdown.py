@@ -261,7 +261,7 @@ class CauseWriter:
     def format_table_row(self, group: Group) -> tuple[str, ...]:
         """Return the cause's cells under `_TABLE_HEADER`."""
         cause = CauseView(self.report, group)
-        notes = cause.platform_tags
+        notes = cause.tags
         if cause.rechecks:
             recheck = cause.rechecks[0]
             note = f"re-check {recheck.outcome}"

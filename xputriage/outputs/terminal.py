@@ -163,7 +163,7 @@ class _TerminalWriter:
         self._screen.add_blank_line()
         for group in (*rechecked, *shown):
             cause = CauseView(report, group)
-            tags = self._list_status_tags(cause) + cause.platform_tags
+            tags = self._list_status_tags(cause) + cause.tags
             self._add_title(group, tags, one_line=True)
             self._screen.add_rows(list(self._format_rechecks(cause.rechecks)))
         for fold in folds:

@@ -6,7 +6,7 @@ only chooses how much of them to show, lays it out and escapes it. A row that is
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -14,6 +14,8 @@ from typing import Literal, NamedTuple
 from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Failure, Group, Status
 from xputriage.model.history import CauseHistory, Flips, PastRun
+from xputriage.model.ids import NodeId
+from xputriage.model.matching import split_scope
 from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
 from xputriage.outputs.platform_summary import (
     describe_platforms,
@@ -54,6 +56,7 @@ CAUSE_ROWS = (
     CauseRow(
         "where", "Where", "text", lambda cause: describe_where(cause.group, cause.most_conditions)
     ),
+    CauseRow("cost", "Cost", "text", lambda cause: [describe_cost(cause.blocked_tests)]),
     CauseRow("suites", "Suite", "code", lambda cause: cause.suites),
     CauseRow("platforms", "Platforms", "text", lambda cause: [describe_platforms(cause.group)]),
     CauseRow("reference", "Reference", "text", lambda cause: [describe_reference(cause.group)]),
@@ -117,9 +120,12 @@ class CauseView:
         return _format_statuses(Counter(failure.status for failure in self.group.failures))
 
     @property
-    def platform_tags(self) -> list[str]:
-        """The rows "Platforms" and "Reference" in a few words, for a cause that gets one line."""
-        return list_platform_tags(self.group)
+    def tags(self) -> list[str]:
+        """The rows "Cost", "Platforms" and "Reference" in a few words, for a cause on one line."""
+        tags = list_platform_tags(self.group)
+        if self.blocked_tests:
+            tags.insert(0, f"cost {format_count(len(self.blocked_tests), 'test')}")
+        return tags
 
     @cached_property
     def example(self) -> Failure:
@@ -135,6 +141,12 @@ class CauseView:
         if self.report.history is None:
             return _NO_HISTORY
         return self.report.history.causes.get(self.group.id, _NO_HISTORY)
+
+    @cached_property
+    def blocked_tests(self) -> set[ResultRef]:
+        """The tests of the baseline that its failures kept from running."""
+        get_tests = self.report.get_blocked_tests
+        return {test for failure in self.group.failures for test in get_tests(failure)}
 
     @cached_property
     def suites(self) -> list[str]:
@@ -256,6 +268,22 @@ def _list_commonest_tests(group: Group, most: int) -> str:
     if len(counts) > most:
         line += f" and {format_count(len(counts) - most, noun)}"
     return line
+
+
+def describe_cost(blocked: Collection[ResultRef]) -> str:
+    """Say how many tests a failure kept from running."""
+    if not blocked:
+        return ""
+    cost = f"{format_count(len(blocked), 'test')} of the baseline did not run"
+    own = sum(_is_within(test.id, test.blocked_by) for test in blocked)
+    if own < len(blocked):
+        cost += f": {own:,} here, and the rest as pytest stopped at collection"
+    return cost
+
+
+def _is_within(test_id: str, scope: str) -> bool:
+    parts = split_scope(scope)
+    return split_scope(NodeId.parse(test_id).scope)[: len(parts)] == parts
 
 
 def shorten_title(title: str, limit: int) -> str:
@@ -392,7 +420,7 @@ class ReportView:
         """What comparing with earlier runs and with lists found, without the empty sections."""
         comparison = self.report.comparison or Comparison()
         sections = [
-            _list_tests("missing", "Gone", "of the baseline did not run", comparison.missing),
+            _list_tests("missing", "Gone", "of the baseline did not run", comparison.gone),
             _list_tests("fixed", "Fixed", "now fixed", comparison.fixed),
             _list_tests(
                 "flaky",

@@ -1,7 +1,7 @@
 """Says in a sentence which cases of one test fail.
 
 `Contrast` sets them against the cases that pass. Where the input names no passing case,
-`describe_shared_values` can only say what the failures have in common.
+`describe_shared_values` can only say what sets them apart from the test's other failures.
 """
 
 from collections import Counter
@@ -193,8 +193,9 @@ def _state_clause(clause: Clause) -> Statement:
 
 
 def describe_shared_values(table: CaseTable, failing_rows: Sequence[int]) -> ConditionText | None:
-    """Return what these rows have in common, or None if that is nothing or too much to read."""
-    if len(failing_rows) < _FEWEST_FAILURES:
+    """Return what sets these rows apart, or None if that is nothing or too much to read."""
+    # With no other case to compare, what they share may be true of every case.
+    if len(failing_rows) < _FEWEST_FAILURES or len(failing_rows) == len(table.cases):
         return None
     columns = table.select_rows(failing_rows).columns
     fixed = [index for index, column in enumerate(columns) if len(set(column)) == 1]
@@ -206,7 +207,7 @@ def describe_shared_values(table: CaseTable, failing_rows: Sequence[int]) -> Con
         statement = Statement(tuple(shape), "=", tuple(values for values, _ in counts))
         condition = format_with_counts(table, statement, [f"{count:,}" for _, count in counts])
     else:
-        stated = _fill_shape_gaps(columns, distinctive, fixed) or fixed
+        stated = _fill_shape_gaps(columns, distinctive, fixed)
         statements = [state_value(index, columns[index][0]) for index in stated]
         while len(format_statements(table, statements)) > LONGEST_CONDITION:
             statements.pop()
@@ -214,7 +215,7 @@ def describe_shared_values(table: CaseTable, failing_rows: Sequence[int]) -> Con
     if not condition or len(condition) > LONGEST_CONDITION + 20:
         return None
     verb = "match" if is_pattern(condition) else "have"
-    text = f"failures all {verb} {condition.replace('the name has ', '')}; no passes to compare"
+    text = f"failures all {verb} {condition.replace('the name has ', '')}"
     return ConditionText(text, len(failing_rows), len(failing_rows))
 
 

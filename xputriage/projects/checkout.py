@@ -40,7 +40,7 @@ def check_files_exist(root: Path, files: set[str]) -> list[Problem]:
         return []
     message = (
         f"It lacks {format_count(len(missing), 'file')} with failures, such as "
-        f"{fit_on_line(missing[0])}. Give --root the top of the checkout that was tested."
+        f"{fit_on_line(missing[0])}. Is it the top of the checkout that was tested?"
     )
     return [Problem(str(root), message)]
 

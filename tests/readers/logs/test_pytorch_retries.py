@@ -99,3 +99,27 @@ def test_a_retry_goes_on_only_from_its_own_file(tmp_path):
 def test_the_folder_in_which_run_test_py_runs(tmp_path, clue):
     log = session("test_torch.py::T::test_a FAILED [100%]", clue, closing="1 failed in 1s")
     assert list(causes(read(tmp_path, log))) == ["test/test_torch.py::T::test_a"]
+
+
+def print_log(module, text):
+    return (
+        f"PRINTING LOG FILE of {module} 1/1 (a.log)\n{text}\n"
+        f"FINISHED PRINTING LOG FILE of {module} 1/1 (a.log)\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("printed", "error"),
+    [
+        ("This file needs two GPUs\nGot exit code 1\nNo stepcurrent file found.", "two GPUs"),
+        ("usage: test_b.py [-h]\ntest_b.py: error: unrecognized arguments: -k", "unrecognized"),
+        ("oneCCL is not built\nCleaning up\nb.py:1: UserWarning: no cache\n  warn()", "oneCCL"),
+        ("b.py:1: UserWarning: no cache\n  warn()\nGot exit code 1", "the file failed"),
+    ],
+)
+def test_a_file_that_gives_up_without_a_traceback_keeps_its_own_words(tmp_path, printed, error):
+    other = print_log("test_c", "Traceback (most recent call last):\nKeyError: 1\nGot exit code 0")
+    log = other + print_log("test_b", printed) + other + "test_b 1/1 failed!\n" * 2
+    (group,) = read(tmp_path, log).groups
+    assert error in group.evidence
+    assert not group.example.further_errors

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
+from xputriage.compare.platforms import split_by_platform
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.report import Recheck, Report
 from xputriage.model.results import Suite, SuiteKey
@@ -95,10 +96,10 @@ class _PlaceIndex:
     """Where results come from, as the page filters and draws them: suite, device and platform."""
 
     def __init__(self, report: Report, failures: Sequence[Failure]) -> None:
-        self._systems = {suite.key: suite.os for suite in report.suites}
         self._keys = [suite.key for suite in report.suites]
         failing_keys = dict.fromkeys(failure.suite_key for failure in failures)
-        self._keys += [key for key in failing_keys if key not in self._systems]
+        suite_keys = set(self._keys)
+        self._keys += [key for key in failing_keys if key not in suite_keys]
         self._numbers = {key: number for number, key in enumerate(self._keys)}
 
         short_devices = platform_summary.shorten_devices(report.devices)
@@ -109,9 +110,14 @@ class _PlaceIndex:
         # Every cause has counts for all platforms of the run, in one order.
         platforms = next((group.platforms for group in report.groups if group.platforms), ())
         names = platform_summary.name_platforms(platforms)
-        self._platforms = {
+        names_by_platform = {
             (platform.device, platform.os): name
             for platform, name in zip(platforms, names, strict=True)
+        }
+        self._platform_names = {
+            suite.key: names_by_platform.get((run.platform.device, run.platform.os), "")
+            for run in split_by_platform(report.suites)
+            for suite in run.suites
         }
         # The columns of the picture of platforms. It has none where no cause has two to name.
         self.platform_columns = []
@@ -126,7 +132,7 @@ class _PlaceIndex:
             {
                 "suite": _name_suite(key),
                 "device": self._short_devices.get(key.device, key.device),
-                "platform": self._get_platform_name(key),
+                "platform": self._platform_names.get(key, ""),
                 "deviceInFull": key.device,
             }
             for key in self._keys
@@ -137,27 +143,6 @@ class _PlaceIndex:
         if len(group.platforms) != len(self.platform_columns):
             return []
         return list(map(platform_summary.count_states, group.platforms))
-
-    def _get_platform_name(self, key: SuiteKey) -> str:
-        """Return the name of the platform under which the report counts a suite."""
-        if key not in self._systems:
-            return ""
-        device = key.device
-        if not device:
-            # Such a platform goes by its suites' folder, or by one that holds it.
-            folders = [name for name, _ in self._platforms if _is_within(key.folder, name)]
-            device = max(folders, key=len, default="")
-        by_system = {
-            system: name for (other, system), name in self._platforms.items() if other == device
-        }
-        # A suite that names no system is counted under the only one that its device has.
-        if len(by_system) == 1:
-            return by_system.popitem()[1]
-        return by_system.get(self._systems[key], "")
-
-
-def _is_within(folder: str, parent: str) -> bool:
-    return folder == parent or folder.startswith(parent + "/")
 
 
 def _name_suite(key: SuiteKey) -> str:
@@ -193,7 +178,7 @@ def _build_cause(report: Report, group: Group, places: _PlaceIndex, pack: _Pack)
         category=group.category,
         rule=group.rule,
         owner=group.owner,
-        tags=cause.platform_tags,
+        tags=cause.tags,
         states=places.count_states(group),
         rows=rows,
         facts=_list_facts(group.facts),

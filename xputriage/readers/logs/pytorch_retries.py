@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from xputriage.messages.non_evidence import SURVIVED
 from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId, ends_in, get_file
@@ -10,6 +11,7 @@ from xputriage.model.results import FAILING, PASSING
 from xputriage.readers.fragments import TextBudget
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.node_ids import split_test_or_module
+from xputriage.util.text import fit_on_line
 
 # Another session of the same file follows such a line. run_test.py has written `succeeeded` too.
 CONTINUATION = re.compile(
@@ -21,6 +23,14 @@ LINE_STARTS = ("Retrying ", "Got exit code", "Command took", "Test ", CONSISTENT
 # nn/test_a 1/1 failed! Received signal: SIGBUS
 FAILED_FILE = re.compile(r"(?P<module>[\w/\\.-]{1,300}) \d+/\d+ failed!(?P<reason>.{0,100})")
 _TIMED_OUT = re.compile(r"^Command took >\w{1,20}", re.M)
+# run_test.py's own lines before and after what a file printed.
+_OUTPUT_START = re.compile(r"^(?:PRINTING LOG FILE of|Running) (\S+) \d+/\d+ .*", re.M)
+_OUTPUT_END = re.compile(
+    r"^(?:Got exit code|Command took|FINISHED PRINTING LOG FILE|Finished \S+ \d+/\d+ )", re.M
+)
+# The command, a warning, or an indented line that continues another.
+_NO_REASON = re.compile(rf"^(?:Executing \[|Running |\s|$)|{SURVIVED}")
+_TROUBLE = re.compile(r"(?i)error|fail|fatal|cannot|can't|unable|\bnot?\b|must|should|requir|miss")
 
 
 def is_same_file(earlier: LogFragment, later: LogFragment) -> bool:
@@ -93,14 +103,41 @@ def read_failed_file(
     A file that cannot be imported fails before pytest starts, so no session shows it.
     """
     module = line["module"].replace("\\", "/")
-    _, traceback_start, rest = output.rpartition(NATIVE_START)
-    traceback, exit_line, _ = rest.partition("\nGot exit code")
-    if traceback_start and exit_line and not line["reason"]:
+    printed = _find_own_output(line["module"], output)
+    _, traceback_start, traceback = printed.rpartition(NATIVE_START)
+    if traceback_start and not line["reason"]:
         failure = budget.make_failure(source, "", traceback_start + traceback)
     else:
         reason = line["reason"].strip() or "".join(_TIMED_OUT.findall(output)[-1:])
         message = f"run_test.py says that the file failed. {reason}".strip()
-        failure = Failure(source=source, message=message)
+        # What a file last printed does not say why it was killed.
+        if not reason:
+            message = f"{_find_last_complaint(printed)}\n{message}".strip()
+        failure = Failure(source=source, message=message, output=budget.keep_output(printed))
     fragment = LogFragment(source, failed_file=module)
     fragment.record_failure(NodeId(f"test/{module}.py"), "error", failure)
     return fragment
+
+
+def _find_own_output(module: str, output: str) -> str:
+    """Return what a file printed: in its last attempt with a traceback, or else in its first."""
+    starts = [start for start in _OUTPUT_START.finditer(output) if start[1] == module]
+    if starts:
+        output = output[starts[-1].end() :]
+    # With files in parallel, what follows another's log is not this one's.
+    output = f"\n{output}".partition("\nPRINTING LOG FILE of ")[0]
+    *attempts, _ = _OUTPUT_END.split(output)
+    with_traceback = [attempt for attempt in attempts if NATIVE_START in attempt]
+    return "".join(with_traceback[-1:] or attempts[:1]).strip("\n")
+
+
+def _find_last_complaint(printed: str) -> str:
+    """Return the last line that speaks of trouble, or else the last line. Warnings do not count."""
+    lines = [line for line in printed.split("\n") if not _NO_REASON.search(line)]
+    complaints = list(filter(_TROUBLE.search, lines)) or lines
+    return fit_on_line("".join(complaints[-1:]), 500)
+
+
+def shows_an_attempt(output: str) -> bool:
+    """Return whether any file ran to its end in this output."""
+    return _OUTPUT_END.search(output) is not None

@@ -117,6 +117,7 @@ class _SessionSplitter:
         self._marks: list[str] = []
         # The line with which run_test.py said that the next session continues the last.
         self._continuation = ""
+        self._failed_file_lines: set[str] = set()
         self._output = ProcessOutput()
         self._reports = _PrintedReports(source, budget)
         self._unparsed = _UnparsedLines(source.name)
@@ -279,7 +280,10 @@ class _SessionSplitter:
         elif failed_file:
             output = text_of(self._flush_output(may_be_from_tests=True))
             fragment = pytorch_retries.read_failed_file(name, failed_file, output, self._budget)
-            self._fragments.append(fragment)
+            # run_test.py repeats these lines at its end, without the files' output.
+            if line not in self._failed_file_lines or pytorch_retries.shows_an_attempt(output):
+                self._fragments.append(fragment)
+            self._failed_file_lines.add(line)
             self._job.add_failure(fragment)
         elif self._conftest_error is not None:
             self._conftest_error.add(line)

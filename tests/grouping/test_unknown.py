@@ -74,3 +74,11 @@ def test_a_test_with_no_arguments_has_one_id_in_xml_and_log_and_keeps_its_old_on
     assert xputriage.triage(tmp_path / "run.xml").groups[0].id == xputriage.triage(log).groups[0].id
     known = write(tmp_path / "k.txt", "# [cause: unknown-4dfd61f8a2]\ntest_a\n")
     assert xputriage.triage(tmp_path / "run.xml", known=known).statuses.keys() == {"known"}
+
+
+def test_failures_of_which_nothing_is_known_are_one_cause(tmp_path):
+    lines = [f"test_a.py::test_{name} FAILED [ 10%]" for name in "abc"]
+    log = "\n".join(["=== test session starts ===", "collected 9 items", "", *lines, ""])
+    (group,) = xputriage.triage(write(tmp_path / "job.log", log)).groups
+    assert [group.get_errors(failure)[0].has_no_details for failure in group.failures] == [True] * 3
+    assert len({failure.ids[0] for failure in group.failures}) == 3

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from xputriage.grouping.describe import make_error_title
 from xputriage.grouping.error_kinds import ErrorKind, make_rule_kind, make_unhealthy_gpu_kind
 from xputriage.grouping.same_cause import make_fingerprint
-from xputriage.grouping.unknown import classify_unknown
+from xputriage.grouping.unknown import classify_unknown, make_no_details_kind
 from xputriage.messages.printed_errors import find_printed_errors
 from xputriage.messages.tracebacks import NATIVE_START, drop_frames, is_exit_status
 from xputriage.model.causes import Error, Failure
@@ -101,6 +101,8 @@ class Classifier:
         message, output = failure.message, failure.output
         if failure.sick_card:
             return make_unhealthy_gpu_kind(failure.sick_card, message), message
+        if failure.has_no_details:
+            return make_no_details_kind(test), message
         if not output and message in self._kinds_by_message:
             return self._kinds_by_message[message], message
 
@@ -116,7 +118,7 @@ class Classifier:
             wrapper = diagnose(message, "")
             return _add_wrapper_ids(diagnose(printed_errors or message, output), wrapper), message
 
-        kind = diagnose(message, output, failure.location)
+        kind = diagnose(message, output, failure.raised_at)
         if kind.rule and kind.rule.hides_child:
             child_error = self._find_child_error(message, output)
             if child_error:
@@ -163,7 +165,12 @@ def _make_error(classified: ClassifiedFailure) -> Error:
     printed = find_printed_errors(failure.output, failure.message, failure.statement) or None
     group = kind.make_group(kind.ids[0])
     return group.make_error(
-        failure.message, failure.evidence, failure.location, failure.facts, printed
+        failure.message,
+        failure.evidence,
+        failure.location,
+        failure.facts,
+        printed,
+        failure.signature,
     )
 
 

@@ -31,6 +31,9 @@ from xputriage.reproduce.commands import Commands
 def reopen_report(run: Run, commands: Commands) -> Report:
     """Return the one saved report that a run consists of."""
     [saved] = run.saved
+    for failure in saved.failures():
+        # An earlier release wrote none.
+        failure.restore_signature()
     report = make_report(run, [_keep_group(group, commands) for group in saved.groups])
     return replace(_add_saved_findings(report, run), history=saved.history)
 
@@ -106,7 +109,7 @@ def _restore_failure_kind(failure: Failure, classifier: Classifier) -> ErrorKind
     if not failure.ids:
         return None
     if failure.rule is None:
-        kind = classify_unknown(failure.message, failure.location, failure.test)
+        kind = classify_unknown(failure.message, failure.raised_at, failure.test)
         return kind._replace(ids=failure.ids[:1])
     rule = classifier.rules.get(failure.rule)
     if rule is None:
@@ -157,9 +160,15 @@ def _strip_classification(saved: Failure) -> list[Failure]:
         crashed=saved.crashed,
         sick_card=saved.sick_card,
         reported_as=saved.reported_as,
+        signature=saved.signature,
     )
     further = [
-        Failure(source=saved.source, message=error.message, location=error.location)
+        Failure(
+            source=saved.source,
+            message=error.message,
+            location=error.location,
+            signature=error.signature,
+        )
         for error in saved.further_errors
     ]
     return [first, *further]

@@ -49,7 +49,7 @@ class Traits(NamedTuple):
 
 def find_assertion_traits(failure: Failure, test: NodeId) -> Traits:
     """Return the traits of a failed assertion, whose subject may be the frame that raised it."""
-    frame = _FRAME.fullmatch(failure.location)
+    frame = _FRAME.fullmatch(failure.raised_at)
     if frame and not test.name.startswith(frame["function"]):
         module = get_module_name(frame["file"])
         is_in_test_module = module == get_module_name(test.scope)

@@ -47,6 +47,16 @@ def classify_unknown(message: str, location: str, test: NodeId) -> ErrorKind:
     )
 
 
+def make_no_details_kind(test: NodeId) -> ErrorKind:
+    """Return the one kind of all the failures of which nothing is known."""
+    kind = _classify_by_location("", "", test)
+    # Its first id is its test's own: that two tests failed does not make their errors alike.
+    return kind._replace(
+        ids=(*kind.ids, make_unknown_id("no details")),
+        title="Failed, and the input does not say why",
+    )
+
+
 @lru_cache(maxsize=1024)
 def classify_by_message(message: str) -> ErrorKind | None:
     """Return the kind that a message's words give, or None for a bare assertion or no message."""
@@ -123,7 +133,7 @@ def list_released_ids(error: Error) -> tuple[str, ...]:
         if kind:
             return kind.ids[:1]
     # It did not see the function of a test that takes no arguments.
-    location = re.sub(r" in \w+", "", error.location, count=1)
+    location = re.sub(r" in \w+", "", error.raised_at, count=1)
     if location and not error.rule:
         return _classify_by_location(error.message, location, NodeId("")).ids
     return ()

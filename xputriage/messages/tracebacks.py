@@ -19,7 +19,7 @@ DIED_IN_TEST = "the process died while running this test"
 DIED_OUTSIDE_TESTS = "the process died outside any test"
 
 # Python's style.
-_UNINDENTED_LINE = re.compile(r"\n[^ \n]")
+UNINDENTED_LINE = re.compile(r"\n[^ \n]")
 _NATIVE_FRAME = re.compile(
     r"""
     ^(?P<prefix>[^\n"]{0,100}?)[ ]?               # `[rank0]: `, or a logger's prefix
@@ -30,7 +30,7 @@ _NATIVE_FRAME = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 # `File "a.py", line 3, in test_a`, and the source line after it.
-_NATIVE_LOCATION = re.compile(
+NATIVE_LOCATION = re.compile(
     r'File "(?P<path>[^"]*)", line (?P<line>\d{1,9}), in (?P<function>\S{1,200})'
     r"(?:\n    +(?P<statement>[^\n]*))?"
 )
@@ -90,11 +90,11 @@ def parse_traceback(message: str, traceback: str) -> ParsedTraceback:
 
     `message` is JUnit's attribute or a summary line's. Either text may be empty or cut.
     """
-    message = _clean_text(message)
+    message = clean_text(message)
     phase = _PHASE_MESSAGE.match(message)
     if phase:
         message = phase[1]
-    traceback = _clean_text(traceback) or message
+    traceback = clean_text(traceback) or message
     raised, frames = _split_traceback(traceback, message)
     raised = _merge_message(raised, message, traceback)
     raised, environment = _extract_hints(raised)
@@ -107,7 +107,8 @@ def parse_traceback(message: str, traceback: str) -> ParsedTraceback:
     return ParsedTraceback(raised, location, environment)
 
 
-def _clean_text(text: str) -> str:
+def clean_text(text: str) -> str:
+    """Return a runner's text without colours, and with plain line ends."""
     text = strip_colours(shorten(text, limits.TEXT))
     if "\r" in text:
         text = text.replace("\r\n", "\n")
@@ -117,7 +118,7 @@ def _clean_text(text: str) -> str:
 def _split_traceback(traceback: str, message: str) -> tuple[str, str]:
     """Return what was raised, and the frames that lead to the innermost exception."""
     if traceback.startswith(NATIVE_START):
-        exception = _UNINDENTED_LINE.search(traceback)
+        exception = UNINDENTED_LINE.search(traceback)
         if not exception:
             return "", ""
         return drop_frames(traceback[exception.start() + 1 :]), traceback[: exception.start()]
@@ -197,7 +198,7 @@ def find_frameless_cause(traceback: str) -> str:
 def _find_native_location(frames: str, raised: str) -> str:
     start = frames.rfind('File "')
     while start >= 0:
-        frame = _NATIVE_LOCATION.match(frames, start)
+        frame = NATIVE_LOCATION.match(frames, start)
         # The location of `self.assertTrue` is its caller's.
         if frame and not frame["path"].endswith(("unittest/case.py", "unittest\\case.py")):
             return _format_location(frame, frame["function"], frame["statement"], raised)
@@ -230,9 +231,14 @@ def _find_pytest_location(frames: str, raised: str) -> str:
 def _format_location(
     frame: re.Match[str], function: str, statement: str | None, raised: str
 ) -> str:
-    location = f"{_shorten_path(frame['path'])}:{frame['line']}"
+    location = f"{shorten_path(frame['path'])}:{frame['line']}"
     if function:
         location += f" in {function}"
+    return add_statement(location, function, statement, raised)
+
+
+def add_statement(location: str, function: str, statement: str | None, raised: str) -> str:
+    """Return a location with its statement, if that is an assertion."""
     # Two checks in one test can fail in the same words.
     is_check = raised.startswith("AssertionError") and function.startswith("test")
     if statement and (is_check or is_plain_assertion(raised)):
@@ -241,7 +247,8 @@ def _format_location(
 
 
 @lru_cache(maxsize=1024)
-def _shorten_path(path: str) -> str:
+def shorten_path(path: str) -> str:
+    """Return a frame's path with forward slashes, and from site-packages on if it is there."""
     return path[-300:].replace("\\", "/").rpartition("-packages/")[2]
 
 

@@ -16,6 +16,7 @@ from xputriage.messages.printed_errors import find_printed_errors
 from xputriage.messages.tracebacks import find_frameless_cause
 from xputriage.model.ids import NodeId
 from xputriage.model.results import SuiteKey
+from xputriage.model.signature import NO_SIGNATURE, Signature, extract_signature
 from xputriage.util import limits
 from xputriage.util.text import fit_on_line, shorten
 
@@ -80,6 +81,12 @@ class Error:
     printed_errors: tuple[str, ...] | None = None
     # How many lines at the start of `message` are a child's error, taken from the output.
     child_lines: int = 0
+    signature: Signature = NO_SIGNATURE
+
+    @property
+    def has_no_details(self) -> bool:
+        """Whether nothing is known of it but that its test failed."""
+        return not (self.message or self.evidence or self.location or self.printed_errors)
 
     @property
     def own_message(self) -> str:
@@ -95,9 +102,14 @@ class Error:
         return ""
 
     @property
+    def raised_at(self) -> str:
+        """Its location, or the helper's below that. Stored ids and fingerprints rest on it."""
+        return self.signature.raised_at or self.location
+
+    @property
     def statement(self) -> str:
         """The assertion that failed."""
-        return parse_statement(self.location)
+        return parse_statement(self.raised_at)
 
     @property
     def summary(self) -> str:
@@ -141,6 +153,7 @@ class Failure:
     evidence: str = ""
     facts: dict[str, Fact] = field(default_factory=dict)
     # Where it was raised: `file.py:12 in function`, then `: ` and the statement of an `assert`.
+    # For an error in a runner or a helper, it is their caller.
     location: str = ""
     # Empty where the input has none, and for repeats of one message in a very large run.
     traceback: str = ""
@@ -170,6 +183,12 @@ class Failure:
     sick_card: str = ""
     # A benchmark's own word for how the model failed, such as `fail_to_run`.
     reported_as: str = ""
+    signature: Signature = NO_SIGNATURE
+
+    @property
+    def has_no_details(self) -> bool:
+        """Whether nothing is known of it but that it failed, as in the log of a killed run."""
+        return not (self.message or self.location or self.traceback or self.output)
 
     @property
     def test(self) -> NodeId:
@@ -180,9 +199,14 @@ class Failure:
         return _make_suite_key(self.suite, self.device, self.folder)
 
     @property
+    def raised_at(self) -> str:
+        """Its location, or the helper's below that. Stored ids and fingerprints rest on it."""
+        return self.signature.raised_at or self.location
+
+    @property
     def statement(self) -> str:
         """The assertion that failed."""
-        return parse_statement(self.location)
+        return parse_statement(self.raised_at)
 
     @property
     def further_messages(self) -> dict[str, str]:
@@ -211,9 +235,16 @@ class Failure:
     def _shows_all_output(self, output: str) -> bool:
         if not output:
             # pytest's log shows any output below a traceback. By default its XML does not.
-            return ".py:" in self.location and not self.source.lower().endswith(".xml")
+            return ".py:" in self.raised_at and not self.source.lower().endswith(".xml")
         # `junit_logging` can leave out standard error, where a child's traceback would be.
         return not output.startswith("-" * 30) or " Captured Err " in output
+
+    def restore_signature(self) -> None:
+        """Give a failure that has no frames those of the traceback that it kept, in place."""
+        if self.traceback and not self.signature.frames:
+            signature = extract_signature(self.traceback, "")
+            if signature.frames:
+                self.signature = signature
 
     def copy(self) -> "Failure":
         """Return a copy to fill in. This is several times as fast as `dataclasses.replace`."""
@@ -374,6 +405,7 @@ class Group:
         location: str,
         facts: Collection[str],
         printed: tuple[str, ...] | None = None,
+        signature: Signature = NO_SIGNATURE,
     ) -> Error:
         """Return the digest of an error of this group's kind."""
         return Error(
@@ -388,6 +420,7 @@ class Group:
             family=self.family,
             strikes_anywhere=self.strikes_anywhere,
             printed_errors=printed,
+            signature=signature,
         )
 
     def get_errors(self, failure: Failure) -> tuple[Error, ...]:
@@ -398,6 +431,7 @@ class Group:
             failure.location,
             failure.facts,
             failure.printed_errors,
+            failure.signature,
         )
         if failure.ids:
             error = replace(

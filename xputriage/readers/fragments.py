@@ -14,6 +14,7 @@ from xputriage.model.problems import Problem, ProblemKind
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, OTHER_RUNNER, WEIGHTS, Outcome, Suite
 from xputriage.model.run import Process, SuiteRun
+from xputriage.model.signature import extract_signature
 from xputriage.projects.conventions import PLAIN
 from xputriage.readers.discovery import Source
 from xputriage.recorder.masking import mask_value
@@ -210,11 +211,15 @@ class Fragment:
 
     def _mask_failures(self) -> None:
         failures = [failure for test in self.failures for failure in self.failures[test]]
-        masked = mask_texts(
-            text
-            for failure in failures
-            for text in (failure.message, failure.location, failure.traceback, failure.output)
-        )
+        texts = []
+        for failure in failures:
+            # Merging may have given it a log's traceback.
+            failure.restore_signature()
+            texts += [failure.message, failure.location, failure.traceback, failure.output]
+        # Equal signatures are one object.
+        for signature in {id(each.signature): each.signature for each in failures}.values():
+            texts += signature.list_texts()
+        masked = mask_texts(texts)
         if not masked:
             return
         for failure in failures:
@@ -222,6 +227,7 @@ class Fragment:
             failure.location = masked.get(failure.location, failure.location)
             failure.traceback = masked.get(failure.traceback, failure.traceback)
             failure.output = masked.get(failure.output, failure.output)
+            failure.signature = failure.signature.replace_texts(lambda text: masked.get(text, text))
 
 
 class TextBudget:
@@ -251,7 +257,12 @@ class TextBudget:
         self, source: str, message: str, traceback: str = "", seconds: float = 0.0
     ) -> Failure:
         """Return the failure that a runner's message and traceback describe."""
+        # Old pytest has the whole traceback as the message.
+        whole_text = traceback or message
         message, location, environment = parse_traceback(message, traceback)
+        signature = extract_signature(whole_text, location)
+        if signature.raised_at:
+            location = signature.locate_caller(message)
         message = self._texts.setdefault(message, message)
         return Failure(
             source=source,
@@ -261,6 +272,7 @@ class TextBudget:
             traceback=self.keep_traceback(traceback, message),
             environment=environment,
             crashed=is_death(message),
+            signature=signature,
         )
 
     def make_crash(self, source: str, output: str) -> Failure:

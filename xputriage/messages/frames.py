@@ -1,0 +1,198 @@
+"""Reads the frames of a traceback, and says whose code each one is.
+
+Every style of traceback gives the same frames, but for those that pytest hides.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from xputriage.messages.tracebacks import (
+    NATIVE_LOCATION,
+    NATIVE_START,
+    UNINDENTED_LINE,
+    shorten_path,
+)
+
+# `installed` is code in site-packages, and `library` any other that is not the tests'. A `helper`
+# compares, checks or passes a call on for its caller. A `runner` is pytest and its like, Python
+# itself, or generated code.
+Role = Literal["test", "library", "installed", "helper", "runner"]
+
+_MAX_STATEMENT_LENGTH = 200
+
+_CAUSE = "\nThe above exception was the direct cause of the following exception:"
+_CONTEXT = "\nDuring handling of the above exception, another exception occurred:"
+_EXCEPTION = re.compile(r"(?:\w+\.|<locals>\.)*([A-Z]\w*)(?::|$)|(assert) ", re.MULTILINE)
+_ERROR_PREFIX = re.compile(r"\nE +")
+# `a.py:3: in f` stands above its statement. `a.py:3: ` and `a.py:3: KeyError` stand below theirs.
+_PYTEST_PLACE = re.compile(
+    r"\n(?!E |>)(\S[^\n:]{0,300}(?::[\\/][^\n:]{0,300})?):(\d{1,9}):"
+    r"(?: in (\S{1,200})(?:\n    +([^\n]*))?| [\w.]*)?(?=\n|\Z)"
+)
+# The first line of a function's source, below its arguments. XML strips the first indentation.
+_SOURCE_START = re.compile(r"^(?:[ >]   +(?=\S)|(?=@|def |async def ))", re.MULTILINE)
+_DEFINITION = re.compile(r"(?:@[\s\S]*?\n[ >]   +)??(?:async )?def (\w{1,200})")
+
+_RUNNER_FILE = re.compile(
+    r"""
+      (?:^|/)(?:_pytest|pluggy|unittest|expecttest|xdist|execnet|hypothesis|parameterized)/
+    | -packages/(?:pytest|decorator|mock|flaky)
+    | (?:/python3[.\d]*t?|/Lib)/(?!.*-packages/)  # the standard library
+    | ^< | \w{32}\.py$ | /tmp\w{8}\.py$           # generated code
+    """,
+    re.VERBOSE,
+)
+_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests|conftest)\.py$")
+# Far up in an absolute path, `test` may be a user or a CI job.
+_TEST_FOLDER = re.compile(r"^(?!/|\w:)(?:.*/)?tests?/|/tests?/(?:[^/]*/)?[^/]*$")
+# A project's testing utilities, and the dispatchers through which any operator's error passes.
+_HELPER_FILE = re.compile(
+    r"(?:^|[/_])testing(?:(?:/[^/]*){1,3}|\w*\.pyx?)$"
+    r"|torch/(?:_ops|overrides|autograd/(?:__init__|graph|gradcheck))\.py$"
+)
+_CHECKING_FUNCTION = re.compile(
+    r"(?i:^_*assert|(?:^|_)(?:assert|(?:grad)?check|compare|verify|expect|require|ensure|raise"
+    r"|fail|error|warn(?:ing)?|unimplemented|allclose)(?:_|$))|^(?:check|compare|verify)[A-Z]"
+)
+_RAISING = re.compile(r"(?:raise|assert)\b|warnings\.warn\(")
+_PASSING_ON = re.compile(
+    r"""
+      [(,]\ ?\*(?:\w*args|inputs?|a)\b                     # `call(*args)`
+    | (?<![A-Za-z0-9])(?:fn|func|op|callable|impl|hook)\(  # `self._op(x)`
+    | ^raise(?:$|\ [a-z_][a-z_\d.]*(?:$|[ (]))             # `raise`, `raise error from None`
+    | ^assert\ \w+,\ (?:msg|message)$
+    """,
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """One line of a stack. All of its text is untrusted."""
+
+    # With forward slashes. For installed code, from site-packages on.
+    file: str
+    line: int
+    # Empty for a module's own code, a lambda and a comprehension.
+    function: str = ""
+    # The statement's first line.
+    statement: str = ""
+    role: Role = "library"
+
+    @property
+    def is_incidental(self) -> bool:
+        """Whether it is a runner's or a helper's, and so says nothing of what broke."""
+        return self.role in ("helper", "runner")
+
+    @property
+    def raises(self) -> bool:
+        """Whether the statement raises an error in its own words."""
+        return _RAISING.match(self.statement) is not None
+
+    @property
+    def place(self) -> str:
+        """`file.py:12 in function`."""
+        if self.function:
+            return f"{self.file}:{self.line} in {self.function}"
+        return f"{self.file}:{self.line}"
+
+
+def parse_stack(traceback: str) -> tuple[str, tuple[Frame, ...]]:
+    """Return the type of the exception behind a traceback, and its frames from the outermost on.
+
+    `raise ... from` is followed to the cause. An exception that was only being handled is not.
+    """
+    exception = ""
+    frames: tuple[Frame, ...] = ()
+    for part in reversed(traceback.rpartition(_CONTEXT)[2].split(_CAUSE)):
+        part = part.lstrip("\n")
+        if part.startswith(NATIVE_START):
+            end = UNINDENTED_LINE.search(part)
+            error_start = len(part)
+            if end:
+                error_start = end.start() + 1
+            frames += _parse_native_frames(part[:error_start])
+        else:
+            part = f"\n{part}"
+            prefix = _ERROR_PREFIX.search(part)
+            error_start = 0
+            if prefix:
+                error_start = prefix.end()
+            frames += tuple(_parse_pytest_frames(part))
+        exception = parse_exception(part[error_start : error_start + 200]) or exception
+    return exception, frames
+
+
+def parse_exception(message: str) -> str:
+    """Return the type that a message starts with, without its module, or nothing."""
+    match = _EXCEPTION.match(message)
+    if not match:
+        return ""
+    return match[1] or "AssertionError"
+
+
+@lru_cache(maxsize=256)
+def _parse_native_frames(text: str) -> tuple[Frame, ...]:
+    return tuple(make_frame(*fields) for fields in NATIVE_LOCATION.findall(text))
+
+
+def _parse_pytest_frames(text: str) -> Iterator[Frame]:
+    source_start = 0
+    for place in _PYTEST_PLACE.finditer(text):
+        path, line, function, statement = place.groups("")
+        if not function:
+            function, statement = _parse_source(text[source_start : place.start()])
+        source_start = place.end()
+        if statement or path.endswith(".py"):
+            yield make_frame(path, line, function, statement)
+
+
+def _parse_source(text: str) -> tuple[str, str]:
+    """Return the function and the marked statement in a frame of `--tb=long`."""
+    text = text.rpartition("\n_ _ _ _")[2]
+    statement = text.partition("\n>")[2].partition("\n")[0]
+    start = _SOURCE_START.search(text)
+    definition = start and _DEFINITION.match(text, start.end())
+    if definition:
+        return definition[1], statement
+    return "", statement
+
+
+@lru_cache(maxsize=8192)
+def make_frame(path: str, line: str | int, function: str = "", statement: str = "") -> Frame:
+    """Return the frame that a traceback spells so."""
+    if function.startswith("<"):
+        function = ""
+    statement = statement.strip()[:_MAX_STATEMENT_LENGTH]
+    role = _find_role(path[-300:].replace("\\", "/"), function, statement)
+    return Frame(shorten_path(path), int(line), function, statement, role)
+
+
+def _find_role(path: str, function: str, statement: str) -> Role:
+    file = shorten_path(path)
+    is_test_file = _TEST_FILE.search(file)
+    if is_test_file and function.startswith("test"):
+        return "test"
+    if _RUNNER_FILE.search(path):
+        return "runner"
+    if _PASSING_ON.search(statement):
+        return "helper"
+    is_check = _CHECKING_FUNCTION.search(function)
+    is_helper_file = _HELPER_FILE.search(file) and not is_test_file
+    # A test may be inherited from a class among the utilities.
+    if function.startswith("test") and (is_helper_file or _TEST_FOLDER.search(file)):
+        return "test"
+    if is_helper_file or (is_check and _RAISING.match(statement)):
+        return "helper"
+    if is_test_file or _TEST_FOLDER.search(file):
+        if is_check:
+            return "helper"
+        return "test"
+    if function.startswith("assert"):
+        return "helper"
+    if "-packages/" in path:
+        return "installed"
+    return "library"

@@ -10,13 +10,14 @@ from pathlib import Path
 import pytest
 
 
-class Project:
+class NativeProject:
     def __init__(self, root, path):
-        self.root, self.path = root, path
+        self.root = root
+        self.path = path
 
-    def shell(self, line, folder="build"):
+    def run_shell(self, line, folder="build"):
         """Run a line as a user would, and return its status and all that it printed."""
-        done = subprocess.run(
+        process = subprocess.run(
             ["bash", "-c", line],
             cwd=self.root / folder,
             env={**os.environ, "PATH": self.path, "PYTHONDONTWRITEBYTECODE": "1"},
@@ -25,7 +26,7 @@ class Project:
             encoding="utf-8",
             check=False,
         )
-        return done.returncode, done.stdout
+        return process.returncode, process.stdout
 
     @cache  # noqa: B019
     def run(self, line):
@@ -33,7 +34,7 @@ class Project:
         xml = self.root / "report.xml"
         xml.unlink(missing_ok=True)
         folder = "test" if "lit " in line else "build"
-        log = self.shell(line.replace("XML", str(xml)), folder)[1]
+        log = self.run_shell(line.replace("XML", str(xml)), folder)[1]
         return log, xml.read_text(encoding="utf-8") if xml.exists() else ""
 
 
@@ -43,14 +44,15 @@ def project(tmp_path_factory):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], *llvm])
     tools = ("bash", "g++", "cmake", "ctest", "lit", "FileCheck")
     missing = [tool for tool in tools if not shutil.which(tool, path=path)]
-    missing += ["libgtest-dev"] * (not Path("/usr/include/gtest").is_dir())
+    if not Path("/usr/include/gtest").is_dir():
+        missing.append("libgtest-dev")
     if missing:
         stop = pytest.fail if os.environ.get("XPUTRIAGE_REQUIRE_NATIVE_RUNNERS") else pytest.skip
         stop(f"needs {', '.join(missing)}; see .ci/native-runners")
     root = tmp_path_factory.mktemp("native") / "compiler"
     shutil.copytree(Path(__file__).with_name("compiler"), root)
-    built = Project(root, path)
-    status, printed = built.shell(
+    built = NativeProject(root, path)
+    status, printed = built.run_shell(
         "cmake -S . -B build && g++ units.cpp -o build/units -lgtest -lgtest_main -pthread"
         " && cp build/units test/Unit/DpasTests",
         folder=".",

@@ -1,3 +1,5 @@
+"""Triages the output of native runners, and looks into the report."""
+
 import tempfile
 from pathlib import Path
 
@@ -9,7 +11,7 @@ CTEST = "ctest --output-on-failure --output-junit XML"
 LIT = "lit -v . --xunit-xml-output XML"
 
 
-def read(files, **options):
+def triage_files(files, **options):
     """Triage a folder that holds these texts, by name."""
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
@@ -17,34 +19,35 @@ def read(files, **options):
         return xputriage.triage(folder, **options)
 
 
-def of_log(log, **options):
-    return read({"units.log": log}, **options)
+def triage_log(log, **options):
+    return triage_files({"units.log": log}, **options)
 
 
-def of_xml(xml, **options):
-    return read({"units.xml": xml}, **options)
+def triage_xml(xml, **options):
+    return triage_files({"units.xml": xml}, **options)
 
 
-def three_ways(log, xml):
-    return of_log(log), of_xml(xml), read({"job.log": log, "units.xml": xml})
+def triage_three_ways(log, xml):
+    """Return the reports for the log, for the XML, and for both."""
+    return triage_log(log), triage_xml(xml), triage_files({"job.log": log, "units.xml": xml})
 
 
-def causes(report):
+def get_causes(report):
     return {f.id: group.id for group in report.groups for f in group.failures}
 
 
-def rules(report):
+def get_rules(report):
     return {f.id: group.rule for group in report.groups for f in group.failures}
 
 
-def outcomes(report):
+def get_outcomes(report):
     return {str(test): outcome for suite in report.suites for test, outcome in suite.results()}
 
 
-def failure(report, test):
-    (found,) = (f for f in report.failures() if f.id == test)
-    return found
+def get_failure(report, test):
+    (failure,) = (f for f in report.failures() if f.id == test)
+    return failure
 
 
-def kinds(report):
+def get_problem_kinds(report):
     return {problem.kind for problem in report.problems}

@@ -6,17 +6,14 @@ They are nearly all of a nightly's bytes, and one pattern reads them several tim
 import re
 from collections.abc import Callable
 
-from xputriage.model.ids import NodeId
 from xputriage.model.results import Outcome
-from xputriage.readers.fragments import TextBudget
-from xputriage.readers.junit.events import RESULTS, SPECIAL_MESSAGES, JUnitEvents
-from xputriage.readers.junit.fragment import seconds
-from xputriage.readers.junit.repair import unescaped
+from xputriage.readers.junit.events import SPECIAL_MESSAGES, JUnitHandler
+from xputriage.readers.junit.repair import unescape_xml
 from xputriage.util.files import decode
 
 # ASCII with nothing that needs decoding.
 _PLAIN = r"[ !#-%'-;=-~]"
-_IS_PLAIN = re.compile(f"{_PLAIN}*")
+_PLAIN_TEXT = re.compile(f"{_PLAIN}*")
 # Only our own properties mean anything.
 _PROPERTIES = r'<properties>(?:<property name="(?!xputriage)[^"]*" value="[^"]*" />)*</properties>'
 _EXTRAS = rf"(?:<system-out>[^<]*</system-out>|<system-err>[^<]*</system-err>|{_PROPERTIES})+"
@@ -37,97 +34,87 @@ class NotPlainError(Exception):
 
 
 class Shortcut:
-    """Records plain cases itself, and gives all that lies between them to `parse`."""
+    """Gives plain cases straight to the handler, and all that lies between them to `parse`."""
 
-    def __init__(
-        self, events: JUnitEvents, budget: TextBudget, parse: Callable[[bytes], int]
-    ) -> None:
-        self._events, self._budget, self._parse = events, budget, parse
-        self._between_cases = False
+    def __init__(self, handler: JUnitHandler, parse: Callable[[bytes], int]) -> None:
+        self._handler = handler
+        self._parse = parse
+        self._is_between_cases = False
 
     def feed(self, piece: bytes) -> None:
-        budget = self._budget
+        """Read the next piece of the file. This is the program's hottest loop."""
+        handler = self._handler
         # Latin-1 maps bytes to characters one to one, whatever the file's encoding.
         cells = _PLAIN_CASE.split(piece.decode("latin-1"))
+        # Each row is the text before a case, and then the pattern's groups.
         rows = zip(*[iter(cells)] * (1 + _PLAIN_CASE.groups), strict=False)
-        suite, scopes = self._events.suite, self._scopes()
-        known, its_class, its_file = None, "", ""
+        in_class = False
+        current_classname = current_file = ""
         for gap, classname, name, file, time, last_file, skip, tag, message, text, extras in rows:
             if gap:
-                self._gap(gap)
-                suite, scopes, known = self._events.suite, self._scopes(), None
-            if tag:
-                message, text = _decoded(message), _decoded(text)
+                self._parse_gap(gap)
+                in_class = False
             file = file or last_file
             # Neighbours are mostly of one class, and comparing costs less than hashing.
-            if not known or classname != its_class or file != its_file:
-                known = scopes.get(classname) or (file and scopes.get(f"{file}\0{classname}"))
-                its_class, its_file = classname, file
-            if (
-                not known
-                or name in known[1]
-                or (" " in name and (file or not suite.is_pytests))
-                or (file and name == classname)
-                or (tag and message in SPECIAL_MESSAGES)
-            ):
-                self._start(classname, name, file or "", time)
-                self._end(skip, tag, message, text, extras)
-                scopes, known = self._scopes(), None
-                continue
-            # A new test of a known class needs no more than this.
-            scope, names = known
-            suite.times.append(time)
-            if not tag:
-                names[name] = _OUTCOMES[skip]
-                if skip and suite.trail:
-                    suite.note_skip(scope, name)
-                continue
-            names[name], key = RESULTS[tag], NodeId(scope, name)
-            suite.failures[key] = [budget.make_failure(suite.source, message, text, seconds(time))]
-            suite.note_failure(key)
-            if extras:
-                suite.add_output(key, 0, budget.keep_output("\n".join(_outputs(extras))))
-        self._gap(cells[-1])
+            if not in_class or classname != current_classname or file != current_file:
+                in_class = self._is_between_cases and handler.enter_class(classname, file)
+                current_classname = classname
+                current_file = file
+            # A subtest, a fixture, a CTest test or one of pytest's own errors needs the events.
+            is_plain = in_class
+            if " " in name and (file or not handler.suite.is_from_pytest):
+                is_plain = False
+            if file and name == classname:
+                is_plain = False
+            if tag:
+                message = _decode_text(message)
+                text = _decode_text(text)
+                is_plain = is_plain and message not in SPECIAL_MESSAGES
+            if not (is_plain and handler.add_plain_case(name, time, _OUTCOMES[skip])):
+                self._start_case(classname, name, file or "", time)
+                self._end_case(skip, tag, message, text, extras)
+                in_class = False
+            elif tag:
+                handler.fail_plain_case(name, tag, message, text, _find_outputs(extras))
+        self._parse_gap(cells[-1])
 
-    def _scopes(self) -> dict[str, tuple[str, dict[str, Outcome]]]:
-        """Return the classes to which a test can be added with no events."""
-        is_ready = self._between_cases and not self._events.awaits_name
-        return self._events.suite.scopes if is_ready else {}
-
-    def _start(self, classname: str, name: str, file: str, time: str) -> None:
-        if not (self._between_cases and _IS_PLAIN.fullmatch(classname + file)):
-            raise NotPlainError
-        case = {"classname": classname, "name": name, "time": time}
-        self._events.start("testcase", {**case, "file": file} if file else case)
-
-    def _end(self, skip: str | None, tag: str | None, message: str, text: str, extras: str) -> None:
-        if skip:
-            self._element("skipped", {"type": f"pytest.{skip}"}, "")
-        elif tag:
-            self._element(tag, {"message": message}, text)
-            for printed in _outputs(extras):
-                self._element("system-out", {}, printed)
-        self._events.end("testcase")
-
-    def _element(self, tag: str, attributes: dict[str, str], text: str) -> None:
-        self._events.start(tag, attributes)
-        self._events.text(text)
-        self._events.end(tag)
-
-    def _gap(self, text: str) -> None:
-        # In a comment or CDATA a test case is only text.
+    def _parse_gap(self, text: str) -> None:
+        # In a comment or CDATA, a test case is only text.
         if "!" in text and "<!" in text:
             raise NotPlainError
         self._parse(text.encode("latin-1"))
-        if markup := text.rstrip():
-            self._between_cases = self._events.is_between_cases and markup.endswith(">")
+        markup = text.rstrip()
+        if markup:
+            self._is_between_cases = self._handler.is_between_cases and markup.endswith(">")
+
+    def _start_case(self, classname: str, name: str, file: str, time: str) -> None:
+        if not (self._is_between_cases and _PLAIN_TEXT.fullmatch(classname + file)):
+            raise NotPlainError
+        attributes = {"classname": classname, "name": name, "time": time, "file": file}
+        self._handler.start("testcase", attributes)
+
+    def _end_case(self, skip: str, tag: str, message: str, text: str, extras: str) -> None:
+        if skip:
+            self._send_element("skipped", {"type": f"pytest.{skip}"}, "")
+        elif tag:
+            self._send_element(tag, {"message": message}, text)
+            for output in _find_outputs(extras):
+                self._send_element("system-out", {}, output)
+        self._handler.end("testcase")
+
+    def _send_element(self, tag: str, attributes: dict[str, str], text: str) -> None:
+        self._handler.start(tag, attributes)
+        self._handler.add_text(text)
+        self._handler.end(tag)
 
 
-def _outputs(extras: str) -> list[str]:
-    return list(map(_decoded, _OUTPUT_TEXT.findall(extras)))
+def _find_outputs(extras: str) -> list[str]:
+    if not extras:
+        return []
+    return [_decode_text(output) for output in _OUTPUT_TEXT.findall(extras)]
 
 
-def _decoded(text: str) -> str:
+def _decode_text(text: str) -> str:
     if not text.isascii() or "\r" in text:
         text = decode(text.encode("latin-1"))
-    return unescaped(text) if "&" in text else text
+    return unescape_xml(text)

@@ -4,182 +4,175 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple, Protocol
+from typing import IO, Protocol
 
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import TextBudget
+from xputriage.readers.logs import lines
 from xputriage.readers.logs.line_prefixes import shape_of
-from xputriage.readers.logs.lines import REPORT_START, SESSION_START, TAKEN_OUT, bounded, texts
 from xputriage.readers.native import ctest, gtest, lit
 from xputriage.readers.native.fragment import NativeFragment
 
 
-class Console(Protocol):
-    is_headed: bool
+class NativeConsole(Protocol):
+    """Reads the console output of one run, line by line."""
+
+    has_header: bool
+    # All results have been given, so only the summary follows.
     has_ended: bool
 
-    def is_quoting(self, line: str) -> bool:
-        """Whether the line is part of a test's output, whatever it looks like."""
+    def is_test_output(self, line: str) -> bool:
+        """Return whether the line is part of a test's output, whatever it looks like."""
 
-    def starts_anew(self, line: str) -> bool:
-        """Whether another run of the same runner starts with the line."""
+    def is_next_run(self, line: str) -> bool:
+        """Return whether another run of the same runner starts with the line."""
 
     def feed(self, line: str) -> bool:
-        """Return False for the first line that is no longer its own."""
+        """Read a line. Return False for the first that is not part of the run."""
 
     def finish(self) -> NativeFragment | None:
-        """Return None if the runner only listed its tests."""
+        """Return the run, or None if the runner only listed its tests."""
 
 
-_CONSOLES: dict[str, Callable[[str, TextBudget], Console]] = {
-    "lit": lit.Console,
-    "ctest": ctest.Console,
-    "gtest": gtest.Console,
+_CONSOLES: dict[str, Callable[[str, TextBudget], NativeConsole]] = {
+    "lit": lit.LitConsole,
+    "ctest": ctest.CTestConsole,
+    "gtest": gtest.GTestConsole,
 }
+# A line with which a run, or what is left of one, can start. The group names the runner.
 _OPENING = re.compile(
     rf"(?:^|(?<=[\s:|>\])]))(?:(?P<lit>{lit.OPENING})|(?P<ctest>{ctest.OPENING})"
     rf"|(?P<gtest>{gtest.OPENING}))"
 )
-# Each opening has one, and most other lines have none.
-_CUE = re.compile(r"\[[= ]| :: |Test|tests? |Running main|: Failure$|: Skipped$")
-_PYTEST = re.compile(
+# A cheaper search, which each opening matches and most other lines do not.
+_OPENING_CUE = re.compile(r"\[[= ]| :: |Test|tests? |Running main|: Failure$|: Skipped$")
+_PYTEST_BOUNDARY = re.compile(
     r"(?P<start>= test session starts =)|(?P<section>= (?:FAILURES|ERRORS|PASSES) =)"
     r"|(?:passed|failed|errors?|skipped|deselected|warnings?|no tests ran) in [\d.]+s"
 )
-# What follows a run that died is no longer its output.
-_OTHER_WRITER = re.compile(
+# What follows a run that died is not its output.
+_OTHER_PROGRAM = re.compile(
     r"Process completed with exit code|The operation was canceled|The action '.*' has timed out"
     r"|=+ (?:FAILURES|ERRORS|short test summary info) =|(?:FAIL|ERROR): test\w* \(|##\[group\]"
 )
-_LONGEST_MARGIN = 200
-
-
-class _Open(NamedTuple):
-    console: Console
-    runner: str
-    margin: re.Pattern[str] | None
+_MAX_PREFIX_LENGTH = 200
 
 
 @contextmanager
 def without_runs(
     source: Source, budget: TextBudget
 ) -> Iterator[tuple[Source, list[NativeFragment]]]:
-    """Yield what is left of the log, and the runs."""
+    """Yield what is left of the log, and the native runs that were taken out of it."""
     # CTest's own record of a run says too little, and what it quotes is no run of its own.
-    if next(_lines(source), "").startswith("Start testing: "):
+    if next(lines.iter_lines(lines.texts(source)), "").startswith("Start testing: "):
         yield source, []
         return
     with TemporaryFile() as rest:
-        runs = _take_runs(source, budget, rest)
-        yield Source(source.name, rest, source.named, lambda: None), runs
+        extractor = _RunExtractor(source.name, budget, rest)
+        sessions = iter(_find_pytest_sessions(source))
+        first = last = -1
+        for number, line in enumerate(lines.iter_lines(lines.texts(source))):
+            while number > last:
+                first, last = next(sessions, (sys.maxsize, sys.maxsize))
+            # What one of pytest's tests printed is no run of its own.
+            may_open = number < first and lines.REPORT_START not in line
+            if not extractor.take_line(lines.bounded(line), may_open):
+                rest.write(f"{line}\n".encode("utf-8", "replace"))
+        extractor.close_run()
+        yield Source(source.name, rest, source.named, lambda: None), extractor.runs
 
 
-def _take_runs(source: Source, budget: TextBudget, rest: IO[bytes]) -> list[NativeFragment]:
-    splitter = _Splitter(source.name, budget, rest)
-    spans = iter(_pytest_sessions(source))
-    first = last = -1
-    for number, line in enumerate(_lines(source)):
-        while number > last:
-            first, last = next(spans, (sys.maxsize, sys.maxsize))
-        if not splitter.takes(bounded(line), may_open=number < first and REPORT_START not in line):
-            rest.write(f"{line}\n".encode("utf-8", "replace"))
-    return splitter.finish()
-
-
-def _lines(source: Source) -> Iterator[str]:
-    for text in texts(source):
-        yield from map(str.rstrip, text[:-1].split("\n"))
-
-
-def _pytest_sessions(source: Source) -> list[tuple[int, int]]:
-    """Return the first and last lines of those that end. What their tests printed is theirs."""
-    spans: list[tuple[int, int]] = []
-    opened: list[int] = []
+def _find_pytest_sessions(source: Source) -> list[tuple[int, int]]:
+    """Return the numbers of the first and last lines of each session that ends."""
+    sessions = []
+    starts: list[int] = []
     number = 0
-    for text in texts(source):
-        done = 0
-        for found in _PYTEST.finditer(text):
-            number, done = number + text.count("\n", done, found.start()), found.start()
-            if found["start"] or (found["section"] and not opened):
-                opened.append(number)
-            elif opened and not found["section"]:
-                spans.append((opened.pop(), number))
-        number += text.count("\n", done)
-    return sorted(spans)
+    for text in lines.texts(source):
+        position = 0
+        for boundary in _PYTEST_BOUNDARY.finditer(text):
+            number += text.count("\n", position, boundary.start())
+            position = boundary.start()
+            if boundary["start"] or (boundary["section"] and not starts):
+                starts.append(number)
+            elif starts and not boundary["section"]:
+                sessions.append((starts.pop(), number))
+        number += text.count("\n", position)
+    return sorted(sessions)
 
 
-class _Splitter:
+class _RunExtractor:
     def __init__(self, source: str, budget: TextBudget, rest: IO[bytes]) -> None:
-        self._source, self._budget, self._rest = source, budget, rest
-        self._open: _Open | None = None
-        self._runs: list[NativeFragment] = []
+        self._source = source
+        self._budget = budget
+        self._rest = rest
+        self.runs: list[NativeFragment] = []
+        # The open run, its runner, and the line prefix that its first line had.
+        self._console: NativeConsole | None = None
+        self._runner = ""
+        self._prefix = re.compile("")
         # The job is printing a report, which quotes its tests' output.
-        self._in_report = False
+        self._is_in_report = False
 
-    def takes(self, line: str, may_open: bool) -> bool:
-        if self._open:
-            console, _, margin = self._open
-            found = margin and margin.match(line)
-            own = line[found.end() :] if found else line
-            if (console.has_ended or not self._gives_way(own)) and console.feed(own):
+    def take_line(self, line: str, may_open: bool) -> bool:
+        """Give a line to the run that it continues or starts. Return whether there is one."""
+        if self._console:
+            text = self._prefix.sub("", line, count=1)
+            if not self._is_interrupted(self._console, text) and self._console.feed(text):
                 return True
-            self._close()
+            self.close_run()
         if "testsuite" in line:
-            self._in_report = line.rfind(REPORT_START) > line.rfind("</testsuite")
-        opening = _opening(line) if may_open and not self._in_report else None
-        if opening is None:
+            self._is_in_report = line.rfind(lines.REPORT_START) > line.rfind("</testsuite")
+        if self._is_in_report or not may_open or not _OPENING_CUE.search(line):
             return False
-        before, runner = line[: opening.start()], opening.lastgroup or ""
-        console = _CONSOLES[runner](self._source, self._budget)
-        self._open = _Open(console, runner, re.compile(shape_of(before)) if before else None)
-        return console.feed(line[opening.start() :])
+        opening = _OPENING.search(line[:2000])
+        if opening is None or opening.start() > _MAX_PREFIX_LENGTH:
+            return False
+        self._runner = opening.lastgroup or ""
+        self._prefix = re.compile(f"^(?:{shape_of(line[: opening.start()])})")
+        self._console = _CONSOLES[self._runner](self._source, self._budget)
+        return self._console.feed(line[opening.start() :])
 
-    def _gives_way(self, line: str) -> bool:
-        assert self._open
-        console, runner, _ = self._open
-        if console.is_quoting(line):
+    def _is_interrupted(self, console: NativeConsole, line: str) -> bool:
+        if console.has_ended or console.is_test_output(line):
             return False
-        if console.starts_anew(line) or SESSION_START in line or _OTHER_WRITER.match(line):
+        if console.is_next_run(line) or lines.SESSION_START in line or _OTHER_PROGRAM.match(line):
             return True
         opening = _OPENING.match(line)
-        return opening is not None and opening.lastgroup != runner
+        return opening is not None and opening.lastgroup != self._runner
 
-    def _close(self) -> None:
-        console, self._open = self._open and self._open.console, None
-        if not console or (run := console.finish()) is None:
+    def close_run(self) -> None:
+        """Finish any open run, and mark its place in the rest of the log."""
+        if self._console is None:
             return
-        earlier = [each for each in self._runs[-20:] if each.runner == run.runner]
-        if not console.is_headed and earlier and _repeats(run, earlier):
+        run = self._console.finish()
+        has_header = self._console.has_header
+        self._console = None
+        earlier = [other for other in self.runs[-20:] if other.runner == self._runner]
+        if run is None or (not has_header and _is_recap(run, earlier)):
             return
-        if earlier and _is_next_round(run, earlier[-1]):
+        if earlier and _is_next_iteration(run, earlier[-1]):
             earlier[-1].add_iteration(run)
         else:
-            self._rest.write(f"{TAKEN_OUT}{len(self._runs)}\n".encode())
-            self._runs.append(run)
-
-    def finish(self) -> list[NativeFragment]:
-        self._close()
-        return self._runs
+            self._rest.write(f"{lines.TAKEN_OUT}{len(self.runs)}\n".encode())
+            self.runs.append(run)
 
 
-def _opening(line: str) -> re.Match[str] | None:
-    found = _OPENING.search(line[:2000]) if _CUE.search(line) else None
-    return found if found and found.start() <= _LONGEST_MARGIN else None
+def _is_recap(run: NativeFragment, earlier: list[NativeFragment]) -> bool:
+    """Return whether it only names earlier failures again, as a job often does at its end."""
+    for test in run.failures:
+        if not any(test in other.failures for other in earlier):
+            return False
+    has_details = any(failure.location for failure in chain.from_iterable(run.failures.values()))
+    return bool(run.problems and run.failures) and not has_details
 
 
-def _repeats(part: NativeFragment, runs: list[NativeFragment]) -> bool:
-    """A job often prints some of a run's failures once more at its end."""
-    is_said = all(any(test in run.failures for run in runs) for test in part.failures)
-    is_bare = not any(
-        failure.location for failures in part.failures.values() for failure in failures
+def _is_next_iteration(run: NativeFragment, last: NativeFragment) -> bool:
+    # GoogleTest's stamp is `3 tests from 2 test suites ran. (1 ms total)`.
+    has_same_size = run.stamp.partition(" ran.")[0] == last.stamp.partition(" ran.")[0]
+    if not (run.may_be_iteration and run.stamp and has_same_size):
+        return False
+    return bool(run.unnamed) or all(
+        outcomes.keys() == last.tests.get(scope, {}).keys() for scope, outcomes in run.tests.items()
     )
-    return bool(part.problems and part.failures) and is_said and is_bare
-
-
-def _is_next_round(run: NativeFragment, last: NativeFragment) -> bool:
-    sizes = {each.stamp.partition(" ran.")[0] for each in (run, last)}
-    is_alike = bool(run.unnamed) or all(
-        names.keys() == last.tests.get(scope, {}).keys() for scope, names in run.tests.items()
-    )
-    return run.is_iteration and bool(run.stamp) and len(sizes) == 1 and is_alike

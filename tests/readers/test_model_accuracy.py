@@ -28,20 +28,20 @@ RMSE = (
 )
 
 
-def read(*paths, **options):
+def triage(*paths, **options):
     return run_triage(paths, Options(**options))
 
 
-def causes(report):
+def list_causes(report):
     return sorted(sorted(f.test.function for f in group.failures) for group in report.groups)
 
 
-def kinds(report):
+def list_problem_kinds(report):
     return [problem.kind for problem in report.problems]
 
 
 def test_each_model_of_a_real_run_has_its_own_error():
-    report = read(REAL)
+    report = triage(REAL)
     failures = by_model(report)
     assert {model: (f.rule, f.reported_as) for model, f in failures.items()} == {
         "Wrong": ("model-mismatch", "fail_accuracy"),
@@ -57,14 +57,14 @@ def test_each_model_of_a_real_run_has_its_own_error():
     assert failures["NoLoad"].message == "ModuleNotFoundError: No module named 'fbgemm_gpu'"
     assert failures["EagerRaises"].message == "RuntimeError: Unsupported dtype BFloat16"
     assert [failures[model].facts["error"] for model in ("Wrong", "WrongToo")] == [0.06989, 2.86917]
-    assert [cause for cause in causes(report) if cause[1:]] == [["Raises", "RaisesToo"]]
+    assert [cause for cause in list_causes(report) if cause[1:]] == [["Raises", "RaisesToo"]]
     assert (outcomes(report)["Passes"], outcomes(report)["Large"]) == ("passed", "skipped")
     assert not report.problems + report.warnings
     assert "pytest" not in str([(group.why, group.next) for group in report.groups])
 
 
 def test_a_log_alone_says_the_same():
-    assert outcomes(read(REAL_LOG)) == outcomes(read(REAL))
+    assert outcomes(triage(REAL_LOG)) == outcomes(triage(REAL))
 
 
 @pytest.mark.parametrize(
@@ -75,38 +75,38 @@ def test_a_log_alone_says_the_same():
     ],
 )
 def test_seventeen_models_with_one_crash_are_one_cause(tmp_path, ending, printed):
-    crashing, sound = [f"net_{n:02}" for n in range(17)], [f"ok_{n}" for n in range(30)]
+    crashing, passing = [f"net_{n:02}" for n in range(17)], [f"ok_{n}" for n in range(30)]
     rows = dict.fromkeys(crashing if ending == "fail_to_run" else (), ending)
-    write_rows(tmp_path, rows | dict.fromkeys(sound, "pass"))
+    write_rows(tmp_path, rows | dict.fromkeys(passing, "pass"))
     write_log(tmp_path, *(part(model, ending, printed) for model in crashing[:9]))
     rest = [part(model, ending, printed) for model in crashing[9:]]
-    write_log(tmp_path, *rest, *(part(model, "pass") for model in sound), card="card1")
-    report = read(tmp_path)
-    assert causes(report) == [crashing]
+    write_log(tmp_path, *rest, *(part(model, "pass") for model in passing), card="card1")
+    report = triage(tmp_path)
+    assert list_causes(report) == [crashing]
     assert describe_where(report.groups[0])[0].endswith("net_02 (1) and 14 more models")
 
 
 def test_wrong_results_are_one_cause_for_each_model_whatever_the_dtype(tmp_path):
     wrong = [f"detectron2_r_{n}_fpn" for n in range(10)]
-    sound = {f"ok_{n}": "pass" for n in range(30)}
+    passing = {f"ok_{n}": "pass" for n in range(30)}
     for dtype, failing in {"bfloat16": wrong, "float16": wrong[:1], "float32": []}.items():
         run = RUN.replace("float32", dtype)
-        write_rows(tmp_path, dict.fromkeys(failing, "fail_accuracy") | sound, run)
+        write_rows(tmp_path, dict.fromkeys(failing, "fail_accuracy") | passing, run)
         write_log(tmp_path, *(part(model, "fail_accuracy", RMSE) for model in failing), run=run)
-    assert causes(read(tmp_path)) == [wrong[:1] * 2, *([model] for model in wrong[1:])]
+    assert list_causes(triage(tmp_path)) == [wrong[:1] * 2, *([model] for model in wrong[1:])]
 
 
 @pytest.mark.parametrize(
     "status", ["", "0.0000", "PASS", "passed", "pass_not", "timeout", "OOM", "infra_error", "nan"]
 )
 def test_only_pass_passes(tmp_path, status):
-    report = read(write_rows(tmp_path, {"a": "pass", "b": status}))
+    report = triage(write_rows(tmp_path, {"a": "pass", "b": status}))
     assert outcomes(report) == {"a": "passed", "b": "failed"}
     assert status in by_model(report)["b"].message
 
 
 def test_without_a_log_only_the_status_is_known():
-    report = read(REAL_CSV)
+    report = triage(REAL_CSV)
     assert all("only this status is known" in f.message for f in report.failures())
     assert len(report.groups) == len(by_model(report)) == 7
     assert "no log" in report.warnings[0].message
@@ -114,7 +114,7 @@ def test_without_a_log_only_the_status_is_known():
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_second_row_hides_no_failure(tmp_path, order):
-    report = read(write_rows(tmp_path, [("a", "fail_to_run"), ("a", "pass")][::order]))
+    report = triage(write_rows(tmp_path, [("a", "fail_to_run"), ("a", "pass")][::order]))
     assert outcomes(report) == {"a": "failed"}
 
 
@@ -134,34 +134,34 @@ def test_the_worse_of_row_and_log_stands(tmp_path, row, logged, outcome, rule):
     write_rows(tmp_path, {"a": "pass"} | ({"b": row} if row else {}))
     # The parent's own output is buffered, so its `timeout` comes after the last model.
     write_log(tmp_path, logged, part("a", "pass"), "timeout\n")
-    report = read(tmp_path)
+    report = triage(tmp_path)
     assert outcomes(report) == {"a": "passed", "b": outcome}
     assert by_model(report)["b"].rule == rule
 
 
-def test_a_crash_while_loading_is_not_put_down_to_a_neighbour(tmp_path):
+def test_a_crash_while_loading_is_not_blamed_on_a_neighbour(tmp_path):
     write_rows(tmp_path, {"a": "pass", "c": "pass"})
     crash = f"{LOADING}Run failed with return code:  -9\n"
     for card in ("card0", "all"):
         write_log(tmp_path, part("a", "pass"), crash, part("c", "pass"), card=card)
-    (failure,) = read(tmp_path).failures()
+    (failure,) = triage(tmp_path).failures()
     assert (failure.rule, failure.reproduce) == ("killed", "")
     assert failure.id.startswith("(unnamed) a process after a in ")
 
 
 def test_a_benchmark_that_could_not_start_fails_with_its_error(tmp_path):
     write_log(tmp_path, raised("ModuleNotFoundError: No module named 'timm'"), end="")
-    report = read(tmp_path)
+    report = triage(tmp_path)
     assert [f.message for f in report.failures()] == ["ModuleNotFoundError: No module named 'timm'"]
-    assert kinds(report) == ["unfinished"]
+    assert list_problem_kinds(report) == ["unfinished"]
 
 
 @pytest.mark.parametrize("last", [part("b", ""), LOADING])
 def test_a_log_that_stops_in_a_model_is_unfinished(tmp_path, last):
     write_rows(tmp_path, {"a": "pass"})
     write_log(tmp_path, part("a", "pass"), last, end="")
-    report = read(tmp_path)
-    assert (kinds(report), len(list(report.failures()))) == (["unfinished"], 1)
+    report = triage(tmp_path)
+    assert (list_problem_kinds(report), len(list(report.failures()))) == (["unfinished"], 1)
 
 
 def test_a_traceback_that_the_benchmark_handled_is_no_cause(tmp_path):
@@ -169,14 +169,14 @@ def test_a_traceback_that_the_benchmark_handled_is_no_cause(tmp_path):
         "ERROR:common:", "WARNING:common:fp64 golden ref were not generated for a."
     )
     write_log(tmp_path, part("a", 1, handled))
-    assert "aspect" not in str(by_model(read(tmp_path))["a"])
+    assert "aspect" not in str(by_model(triage(tmp_path))["a"])
 
 
 def test_no_cut_within_a_row_passes(tmp_path):
     text = write_rows(tmp_path, {"a": "pass", "b": "pass_due_to_skip"}).read_text(encoding="utf-8")
     for end in (0, 9, *range(text.index("xpu,b") + 1, text.rindex(",") + 1)):
-        report = read(write(tmp_path / f"{RUN}.csv", text[:end]))
-        assert (kinds(report), outcomes(report).get("b")) == (["damaged"], None)
+        report = triage(write(tmp_path / f"{RUN}.csv", text[:end]))
+        assert (list_problem_kinds(report), outcomes(report).get("b")) == (["damaged"], None)
 
 
 def test_torch_xpu_ops_copies_count_once(tmp_path):
@@ -185,9 +185,9 @@ def test_torch_xpu_ops_copies_count_once(tmp_path):
     rows = REAL_CSV.read_text(encoding="utf-8").replace("\n", f",{REAL_CSV.name}\n")
     write(folder / REAL_CSV.name, rows)
     summary = write(tmp_path / "summary_accuracy.csv", rows)
-    report, real = read(tmp_path), read(REAL)
-    assert (report.suites, causes(report)) == (real.suites, causes(real))
-    assert read(summary).suites == read(REAL_CSV).suites
+    report, real = triage(tmp_path), triage(REAL)
+    assert (report.suites, list_causes(report)) == (real.suites, list_causes(real))
+    assert triage(summary).suites == triage(REAL_CSV).suites
 
 
 def test_each_job_keeps_its_own_log(tmp_path):
@@ -195,8 +195,8 @@ def test_each_job_keeps_its_own_log(tmp_path):
         write_rows(tmp_path / job, {"a": "fail_to_run"})
         write_log(tmp_path / job / "logs", part("a", "fail_to_run", raised(error)))
     write_rows(tmp_path / "pvc", {"a": "pass"})
-    found = {f.folder: f.message for f in read(tmp_path).failures()}
-    assert found == {"a770": "ValueError: one", "b580": "KeyError: 'two'"}
+    failures = {f.folder: f.message for f in triage(tmp_path).failures()}
+    assert failures == {"a770": "ValueError: one", "b580": "KeyError: 'two'"}
 
 
 def test_a_jobs_log_keeps_its_other_tests(tmp_path):
@@ -205,15 +205,15 @@ def test_a_jobs_log_keeps_its_other_tests(tmp_path):
     session += "FAILED test_a.py::test_x - KeyError\n= 1 failed in 0.10s =\n"
     lines = (part("a", "fail_accuracy", RMSE) + session).replace("\r", "").splitlines(True)
     write(tmp_path / "job.txt", "".join(f"2026-08-01T10:00:00.1234567Z {line}" for line in lines))
-    report = read(tmp_path)
-    assert (set(by_model(report)), kinds(report)) == ({"a", "test_x"}, [])
+    report = triage(tmp_path)
+    assert (set(by_model(report)), list_problem_kinds(report)) == ({"a", "test_x"}, [])
     assert by_model(report)["a"].facts["error"] == 2.4
 
 
 def test_a_status_that_was_not_read_stops_a_pass(tmp_path):
     write_rows(tmp_path, {"a": "pass"})
     write(tmp_path / "job.txt", "Collecting torch\n" * 5000 + part("b", "fail_accuracy"))
-    assert kinds(read(tmp_path)) == ["not-understood"]
+    assert list_problem_kinds(triage(tmp_path)) == ["not-understood"]
 
 
 def test_other_files_neither_fail_nor_pass(tmp_path):
@@ -225,10 +225,10 @@ def test_other_files_neither_fail_nor_pass(tmp_path):
     write(tmp_path / "inductor_timm_training.csv", "name,accuracy,graph_breaks\n\n\na,pass,0\n")
     write(tmp_path / "inductor_torchbench_training.csv", "name,float32,amp_bf16\na,pass,OOM\n")
     assert xputriage("triage", REAL, "-o", tmp_path / "ours.csv").returncode == 0
-    report = read(tmp_path)
-    assert (report.suites, kinds(report)) == ((), ["no-results"])
+    report = triage(tmp_path)
+    assert (report.suites, list_problem_kinds(report)) == ((), ["no-results"])
     write_rows(tmp_path, {"a": "pass"})
-    assert read(tmp_path).verdict == "pass"
+    assert triage(tmp_path).verdict == "pass"
 
 
 def test_an_output_never_replaces_the_results(tmp_path):
@@ -240,7 +240,7 @@ def test_a_baseline_knows_a_mismatch_with_or_without_its_log(tmp_path):
     write_rows(tmp_path / "old", {"a": "fail_accuracy", "b": "fail_accuracy", "c": "OOM"})
     write_rows(tmp_path / "new", {"a": "fail_accuracy", "b": "eager_two_runs_differ", "c": "pass"})
     write_log(tmp_path / "new", part("a", "fail_accuracy", RMSE))
-    report = read(tmp_path / "new", baseline=(tmp_path / "old",))
+    report = triage(tmp_path / "new", baseline=(tmp_path / "old",))
     assert {m: f.status for m, f in by_model(report).items()} == {"a": "known", "b": "changed"}
     assert [test.id for test in report.comparison.fixed] == [
         "inductor_huggingface::c[float32-inference]"
@@ -251,37 +251,37 @@ def test_a_model_that_the_baseline_has_cannot_vanish(tmp_path):
     models = {f"net_{n}": "pass" for n in range(200)}
     write_rows(tmp_path / "old", models | {"died": "pass"})
     new, baseline = write_rows(tmp_path / "new", models), (tmp_path / "old",)
-    (problem,) = read(new, baseline=baseline).problems
+    (problem,) = triage(new, baseline=baseline).problems
     assert "1 model of the baseline: inductor_huggingface::died[" in problem.message
-    assert read(new, baseline=baseline, max_shrink=5).verdict == "pass"
+    assert triage(new, baseline=baseline, max_shrink=5).verdict == "pass"
 
 
 def test_a_log_of_some_models_cannot_show_the_others(tmp_path):
     write_rows(tmp_path, {"a": "pass", "b": "pass"})
     write_log(tmp_path, part("b", "pass"), end="")
-    assert ["no log" in warning.message for warning in read(tmp_path).warnings] == [True]
+    assert ["no log" in warning.message for warning in triage(tmp_path).warnings] == [True]
 
 
 def test_an_error_after_the_last_model_is_not_lost(tmp_path):
     write_rows(tmp_path, {"a": "pass"})
     write_log(tmp_path, part("a", "pass"), raised("EmptyDataError: No columns"), end="")
-    assert [f.message for f in read(tmp_path).failures()] == ["EmptyDataError: No columns"]
+    assert [f.message for f in triage(tmp_path).failures()] == ["EmptyDataError: No columns"]
 
 
 def test_each_device_of_a_csv_is_a_suite_and_no_part_of_the_log_is_lost(tmp_path):
     write(tmp_path / f"{RUN}.csv", "dev,name,accuracy\nxpu:0,a,pass\ncpu,a,fail_accuracy\n")
     on_cpu = part("a", "fail_accuracy", RMSE).replace("xpu ", "cpu ")
     write_log(tmp_path, part("a", "pass"), on_cpu, part("b", -11))
-    found = {(f.device, f.test.function) for f in read(tmp_path).failures()}
-    assert found >= {("cpu", "a"), ("", "b")}
-    assert ("", "a") not in found
+    failures = {(f.device, f.test.function) for f in triage(tmp_path).failures()}
+    assert failures >= {("cpu", "a"), ("", "b")}
+    assert ("", "a") not in failures
 
 
 def test_tritons_env_gives_the_card_and_versions(tmp_path):
     write_rows(tmp_path / "huggingface/float32", {"a": "pass"})
     lines = "TOKEN=secret\nE2E_SUITE=huggingface\nGPU_DEVICE=Arc B580\nAGAMA_VERSION=1146\nOS=Linux"
     write(tmp_path / ".env", lines)
-    (suite,) = read(tmp_path).suites
+    (suite,) = triage(tmp_path).suites
     assert (suite.device, suite.os) == ("Arc B580", "linux")
     assert suite.versions == {"driver": "1146", "os": "Linux"}
 
@@ -301,7 +301,7 @@ def test_a_launcher_with_a_log_for_each_model(tmp_path):
     for model, text in logs.items():
         stamped = "".join(f"[2026-07-17 01:59:02] {line}\n" for line in text.splitlines())
         write(folder / f"logs-{model}-worker0-card0.log", stamped)
-    report = read(tmp_path)
+    report = triage(tmp_path)
     failures = by_model(report)
     assert (len(report.suites), report.problems + report.warnings) == (1, ())
     assert failures["timm_nfnet"].id == "inductor_torchbench::timm_nfnet[float32-inference]"

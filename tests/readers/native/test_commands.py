@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import xputriage
-from tests.readers.native.reading import CTEST, GTEST, LIT, causes, of_log, outcomes
+from tests.readers.native.reading import CTEST, GTEST, LIT, get_causes, get_outcomes, triage_log
 from tests.support import write
 from tests.support import xputriage as cli
 from xputriage.model.ids import NodeId
@@ -25,48 +25,47 @@ def checkout(project, tmp_path_factory):
 
 @pytest.mark.parametrize("line", [GTEST, CTEST, LIT], ids=["gtest", "ctest", "lit"])
 def test_each_causes_command_fails_its_tests_again(project, checkout, line):
-    for group in of_log(project.run(line)[0], shell="posix").groups:
-        status, printed = project.shell(group.reproduce, checkout if line == LIT else "build")
-        again, wanted = of_log(printed), {f.id: group.id for f in group.failures}
+    for group in triage_log(project.run(line)[0], shell="posix").groups:
+        status, printed = project.run_shell(group.reproduce, checkout if line == LIT else "build")
+        again, wanted = triage_log(printed), {f.id: group.id for f in group.failures}
         # CTest runs a test's fixture too.
-        wanted |= {"silent": causes(again)["silent"]} if "needs_card" in wanted else {}
+        if "needs_card" in wanted:
+            wanted["silent"] = get_causes(again)["silent"]
         assert status != 0
-        assert causes(again) == wanted, group.reproduce
+        assert get_causes(again) == wanted, group.reproduce
         assert again.totals.total == len(wanted)
 
 
 def test_many_tests_take_several_commands_that_ctest_accepts(project, tmp_path):
     names = [f"Layout.Case{n}/dims(16,{n})" for n in range(600)]
     write(tmp_path / "CTestTestfile.cmake", "".join(f'add_test("{n}" false)\n' for n in names))
-    calls = list(
-        RUNNERS["ctest"].build_invocations([NodeId("", n) for n in names[1:]], Suite("ctest"))
-    )
-    listed = "".join(
-        project.shell(f"{shells.format_command(c, 'posix')} -N", tmp_path)[1] for c in calls
-    )
-    assert len(calls) > 1
+    tests = [NodeId("", name) for name in names[1:]]
+    calls = RUNNERS["ctest"].build_invocations(tests, Suite("ctest"))
+    commands = [shells.format_command(call, "posix") for call in calls]
+    listed = "".join(project.run_shell(f"{command} -N", tmp_path)[1] for command in commands)
+    assert len(commands) > 1
     assert listed.count("Layout.Case") == 599
 
 
 def test_a_command_in_the_wrong_folder_fails(project, tmp_path):
     for line in (GTEST, CTEST, LIT):
-        command = next(of_log(project.run(line)[0], shell="posix").failures()).reproduce
-        assert project.shell(command, tmp_path)[0] != 0
+        command = next(triage_log(project.run(line)[0], shell="posix").failures()).reproduce
+        assert project.run_shell(command, tmp_path)[0] != 0
 
 
 def test_settings_name_the_folder_and_the_program(project, tmp_path):
     settings = "projects:\n- name: own\n  reports: '^units$'\n  runners:\n"
     settings += "    gtest: {folder: 'bui*', program: './{suite}'}\n"
     config = write(tmp_path / "xputriage.yaml", settings)
-    group = of_log(project.run(GTEST)[0], config=config, shell="posix").groups[0]
-    assert set(outcomes(of_log(project.shell(group.reproduce, ".")[1]))) == {
+    group = triage_log(project.run(GTEST)[0], config=config, shell="posix").groups[0]
+    assert set(get_outcomes(triage_log(project.run_shell(group.reproduce, ".")[1]))) == {
         "Sizes/Tile.Fits/1",
         "Sizes/Tile.Fits/2",
     }
 
 
 def test_powershell_calls_a_quoted_program(project):
-    group = of_log(project.run(GTEST)[0], shell="powershell").groups[0]
+    group = triage_log(project.run(GTEST)[0], shell="powershell").groups[0]
     assert group.reproduce == "& './units' '--gtest_filter=Sizes/Tile.Fits/1:Sizes/Tile.Fits/2'"
 
 
@@ -75,8 +74,8 @@ def test_no_advice_or_list_is_pytests(project, tmp_path, line):
     log = write(tmp_path / "units.log", project.run(line)[0])
     for group in xputriage.triage(log).groups:
         assert "pytest" not in " ".join((group.why, *group.next, group.reproduce))
-    done = cli("skiplist", log, "--style", "triton")
-    assert (done.stdout, "pytest does not run it" in done.stderr) == ("", True)
+    process = cli("skiplist", log, "--style", "triton")
+    assert (process.stdout, "pytest does not run it" in process.stderr) == ("", True)
 
 
 @pytest.mark.parametrize("line", [GTEST, LIT], ids=["gtest", "lit"])
@@ -95,7 +94,7 @@ def test_their_ids_can_be_listed(project, tmp_path, line):
 @pytest.mark.parametrize(
     "command", [("recheck", "--rerun", "1"), ("bisect", "order"), ("bisect", "step")]
 )
-def test_experiments_refuse(project, tmp_path, command):
+def test_recheck_and_bisect_refuse_native_tests(project, tmp_path, command):
     log = write(tmp_path / "units.log", project.run("./units --gtest_filter=Dpas.Width")[0])
-    done = cli(*command, log, "--root", tmp_path)
-    assert "is no pytest test" in " ".join((done.stdout + done.stderr).split())
+    process = cli(*command, log, "--root", tmp_path)
+    assert "is no pytest test" in " ".join((process.stdout + process.stderr).split())

@@ -1,4 +1,4 @@
-"""`--step-outcome`: a step's failure needs a failing test that explains it."""
+"""Passes that the input cannot prove, as where no failing test explains a failed step."""
 
 import os
 import shutil
@@ -119,3 +119,9 @@ def test_ctest_has_its_own_status_for_failing_tests(tmp_path):
     done = subprocess.run(["ctest", "--output-junit", "r.xml"], cwd=tmp_path, capture_output=True)
     report = xputriage.triage(tmp_path / "r.xml", step_outcome=done.returncode)
     assert (report.totals.failed, report.problems) == (1, ())
+
+
+def test_a_suite_of_import_errors_is_not_told_to_give_its_size():
+    path = support.FIXTURES / "pytest/9.2/triton/collect.xml"
+    report = xputriage.triage(path, baseline=path)
+    assert [problem.kind for problem in report.problems] == ["no-results"]

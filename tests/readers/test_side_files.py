@@ -193,4 +193,4 @@ def test_a_superseded_attempt_takes_its_side_files_along(tmp_path):
     ],
 )
 def test_a_progress_bar_is_not_pytests_progress(line, is_result):
-    assert bool(unparsed_results.in_log(line)) == is_result
+    assert bool(unparsed_results.find_in_log(line)) == is_result

@@ -82,7 +82,7 @@ class Baseline:
             first = self.gaps[0]
             gap = fit_on_line(f"{first.source}: {first.message}", 200).rstrip(".")
             return f"is itself incomplete, so tests could be missing unnoticed ({gap})"
-        if not Totals.of(self.suites).total:
+        if not Totals.count(self.suites).total:
             return "holds no test results"
         return ""
 

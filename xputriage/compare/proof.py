@@ -47,7 +47,9 @@ def drop_saved_doubts(report: Report) -> Report:
 
 def check_pass_is_proven(report: Report) -> Report:
     """Make a passing report incomplete unless it shows that tests ran, and ran to the end."""
-    if report.verdict != "pass":
+    # The reasons below say more than that a report may have stopped early.
+    other_problems = tuple(problem for problem in report.problems if problem.kind != "open-ended")
+    if replace(report, problems=other_problems).verdict != "pass":
         return report
     problems = []
     for suite in report.suites:
@@ -58,7 +60,7 @@ def check_pass_is_proven(report: Report) -> Report:
     if not problems and ran_no_test(report):
         problems.append(Problem("the run", _ALL_SKIPPED, kind="skipped-tests"))
     if not problems:
-        problems = report_open_ends(report, {})
+        problems = list(report.problems) or report_open_ends(report, {})
     return replace(report, problems=tuple(problems))
 
 

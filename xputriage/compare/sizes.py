@@ -120,7 +120,7 @@ def _check_expected_size(suites: Sequence[Suite], due: int, max_shrink: float) -
     shortfall = _describe_shortfall(suites, due, f"the {due:,} expected", max_shrink)
     if shortfall:
         yield _make_problem(suites, f"{shortfall} If that is on purpose, lower --expect-tests.")
-    totals = Totals.of(suites)
+    totals = Totals.count(suites)
     if totals.skipped and totals.skipped + totals.xfailed == totals.total:
         yield _make_problem(suites, f"skipped every test. {_CHECK_DEVICE}", "skipped-tests")
 
@@ -162,7 +162,7 @@ def _check_pairings(
     for pairing in pairings:
         problems += _check_shrinkage(pairing, max_shrink)
         skipped = _count_newly_skipped(pairing)
-        passed = Totals.of(pairing.before).passed
+        passed = Totals.count(pairing.before).passed
         if skipped * 100 <= passed * max_shrink:
             continue
         message = (
@@ -203,7 +203,7 @@ def _check_shrinkage(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
 def _count_newly_skipped(pairing: Pairing) -> int:
     """Count the tests that passed in the baseline and are skipped in this run."""
     if not pairing.names_every_test:
-        before, after = Totals.of(pairing.before), Totals.of(pairing.after)
+        before, after = Totals.count(pairing.before), Totals.count(pairing.after)
         return max(0, min(after.skipped - before.skipped, before.passed - after.passed))
     skipped: dict[str, set[str]] = {}
     for suite in pairing.after:

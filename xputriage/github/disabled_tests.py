@@ -17,7 +17,7 @@ from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, PASSING, Suite
 from xputriage.outputs.markdown_text import escape_fenced, format_code, format_prose, join_blocks
-from xputriage.projects.conventions import get_fact_pattern
+from xputriage.projects.facts import get_fact_pattern
 from xputriage.util.text import fit_on_line, format_count
 
 _TITLE_PREFIX = "DISABLED "

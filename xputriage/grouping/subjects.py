@@ -10,7 +10,7 @@ from xputriage.model.ids import NodeId
 from xputriage.parameters import pytest_ids
 from xputriage.parameters.pytorch_names import get_name_prefix, split_test_name
 from xputriage.parameters.table import classify_value, is_dtype
-from xputriage.projects.conventions import OPERATOR_TESTS, get_fact_pattern, get_module_name
+from xputriage.projects.facts import OPERATOR_TESTS, get_fact_pattern, get_module_name
 
 # What kind of thing a subject is. The last three are shared by many others: see `common_factors`.
 Basis = Literal["operator", "test", "frame", "model", "dtype", "function", "gpu"]

@@ -14,12 +14,7 @@ from xputriage.model.causes import Failure
 from xputriage.model.history import CauseHistory, CommitRange, VersionChange
 from xputriage.model.report import Report
 from xputriage.options import COMMIT_SUFFIX, Options
-from xputriage.projects.conventions import (
-    BISECT_WORKFLOW,
-    OWN_REPOSITORIES,
-    REPOSITORIES,
-    VERSION_FILES,
-)
+from xputriage.projects.facts import BISECT_WORKFLOW, OWN_REPOSITORIES, REPOSITORIES, VERSION_FILES
 from xputriage.reproduce import shells
 from xputriage.reproduce.commands import Commands
 

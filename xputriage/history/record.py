@@ -61,7 +61,7 @@ def record_run(
         errors, failing, follow_ons = _index_failures(failures, slots)
         for slot in follow_ons:
             codes[slot] = FOLLOW_ON
-        totals = Totals.of(suites)
+        totals = Totals.count(suites)
         result_id = store.add_result(
             run, name, platform, totals.total, totals.failed + totals.errors, bytes(codes)
         )

@@ -276,7 +276,7 @@ def load_recorded_suites(
 def _filter_by_suite(rows: Sequence[ResultRow], suite: Suite) -> list[ResultRow]:
     name = make_storable(suite.name)
     same_name = [row for row in rows if row.suite == name]
-    platforms = suite.platform.closest({row.run.platform for row in same_name})
+    platforms = suite.platform.find_closest({row.run.platform for row in same_name})
     return [row for row in same_name if row.run.platform in platforms]
 
 

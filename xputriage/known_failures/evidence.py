@@ -39,7 +39,7 @@ _WHY_NOT_PASSED: Mapping[Outcome | None, str] = {
 }
 
 
-class SuiteRun(NamedTuple):
+class SuiteOutcomes(NamedTuple):
     """One suite on one platform in one run."""
 
     suite: str
@@ -54,7 +54,7 @@ class PastResults(NamedTuple):
     """What a history has of the run's suites."""
 
     # Oldest first.
-    runs: Sequence[SuiteRun] = ()
+    runs: Sequence[SuiteOutcomes] = ()
     # The tests that those runs know, spelled as this run spells them. Outcomes mean nothing here.
     suites: tuple[Suite, ...] = ()
 
@@ -73,8 +73,8 @@ class _PlatformSeries(NamedTuple):
     """The runs of one suite on one platform."""
 
     platform: Platform
-    given: list[SuiteRun]
-    recorded: list[SuiteRun]
+    given: list[SuiteOutcomes]
+    recorded: list[SuiteOutcomes]
 
 
 class Evidence:
@@ -84,7 +84,7 @@ class Evidence:
     """
 
     def __init__(
-        self, report: Report, given: Sequence[SuiteRun], past: PastResults, passes: int
+        self, report: Report, given: Sequence[SuiteOutcomes], past: PastResults, passes: int
     ) -> None:
         self._report = report
         self._given = given
@@ -148,7 +148,7 @@ class Evidence:
     def _find_series(self, suite: str, entry: Entry, scope: PlatformScope) -> list[_PlatformSeries]:
         """Return a suite's runs on each platform that the entry and its list are for."""
 
-        def is_relevant(run: SuiteRun) -> bool:
+        def is_relevant(run: SuiteOutcomes) -> bool:
             return run.suite == suite and scope.covers(run.platform) and entry.is_for(run.platform)
 
         key = suite, scope, entry.devices
@@ -222,7 +222,7 @@ def _collect_tests(hits: Sequence[Hit], past_hits: Sequence[Hit]) -> dict[str, l
 
 
 def _split_by_platform(
-    given: Sequence[SuiteRun], recorded: Sequence[SuiteRun]
+    given: Sequence[SuiteOutcomes], recorded: Sequence[SuiteOutcomes]
 ) -> list[_PlatformSeries]:
     by_key: dict[object, _PlatformSeries] = {}
     for run in given:
@@ -266,7 +266,7 @@ def _list_outcomes(series: _PlatformSeries, test: NodeId) -> list[Outcome | None
     return outcomes
 
 
-def _may_be_recorded_as(given: SuiteRun, recorded: SuiteRun) -> bool:
+def _may_be_recorded_as(given: SuiteOutcomes, recorded: SuiteOutcomes) -> bool:
     if given.started is None or recorded.started is None:
         return True
     return timedelta() <= given.started - recorded.started < _ONE_NIGHT

@@ -14,7 +14,7 @@ from xputriage.known_failures.evidence import (
     RECENT_RUNS,
     Evidence,
     PastResults,
-    SuiteRun,
+    SuiteOutcomes,
 )
 from xputriage.model.history import BranchRef
 from xputriage.model.ids import NodeId
@@ -35,7 +35,7 @@ def gather_evidence(
 ) -> Evidence:
     """Return what the report and the branch's history show. Nothing is written to the history."""
     given = [
-        SuiteRun(
+        SuiteOutcomes(
             suite.name,
             suite.platform,
             _parse_time(suite.started),
@@ -70,7 +70,7 @@ def _load_past_results(timeline: Timeline, report: Report) -> PastResults:
                 tests[test.scope][test.name] = "skipped"
         suites.append(Suite(name, tests=tests))
         for result in sorted(recent[name], key=lambda result: result.order):
-            run = SuiteRun(
+            run = SuiteOutcomes(
                 name,
                 result.place.platform,
                 _parse_time(result.run.started),

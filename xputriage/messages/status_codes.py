@@ -256,3 +256,30 @@ def find_codes(data: bytes, spellings: Iterable[Spelling] = SPELLINGS) -> dict[s
                 decoded.add(span)
                 first_spans[code.name] = min(span, first_spans.get(code.name, span))
     return first_spans
+
+
+# By Linux's numbers, since the journal may be read on another system.
+_SIGNALS = {
+    1: "SIGHUP",
+    2: "SIGINT",
+    3: "SIGQUIT",
+    4: "SIGILL",
+    5: "SIGTRAP",
+    6: "SIGABRT",
+    7: "SIGBUS",
+    8: "SIGFPE",
+    9: "SIGKILL",
+    11: "SIGSEGV",
+    13: "SIGPIPE",
+    15: "SIGTERM",
+}
+
+
+def describe_status(status: int) -> str:
+    """Say how a process ended, as in "was killed by SIGSEGV"."""
+    if status < 0:
+        return f"was killed by {_SIGNALS.get(-status, f'signal {-status}')}"
+    if status > 255:
+        # Windows reports a crash as a status such as 0xc0000005.
+        return f"exited with status {status:#x}"
+    return f"exited with status {status}"

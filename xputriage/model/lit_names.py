@@ -20,7 +20,7 @@ def _format_folder(folder: str) -> str:
     return folder.replace(".", "_")
 
 
-def from_junit(classname: str, name: str) -> str:
+def parse_junit_name(classname: str, name: str) -> str:
     """Return the name of the test that has these attributes in lit's XML."""
     suite, _, folder = classname.partition(".")
     # A test at the top of a suite has the suite's name for its folder.

@@ -293,7 +293,7 @@ def _match_by_tests(
 
 
 def _keep_closest_platform(suite: Suite, candidates: Sequence[Suite]) -> list[Suite]:
-    closest = suite.platform.closest({other.platform for other in candidates})
+    closest = suite.platform.find_closest({other.platform for other in candidates})
     return [other for other in candidates if other.platform in closest]
 
 

@@ -63,7 +63,7 @@ class Platform:
             return False
         return bool(self.is_same_hardware(other))
 
-    def closest(self, others: Iterable["Platform"]) -> set["Platform"]:
+    def find_closest(self, others: Iterable["Platform"]) -> set["Platform"]:
         """Return the others that fit, and of those only the ones with this very device, if any."""
         fitting = {other for other in others if other == self or self.fits(other)}
         return {other for other in fitting if other._hardware == self._hardware} or fitting

@@ -148,7 +148,7 @@ class Report:
 
     @cached_property
     def totals(self) -> Totals:
-        return Totals.of(self.suites)
+        return Totals.count(self.suites)
 
     @cached_property
     def statuses(self) -> Counter[Status]:

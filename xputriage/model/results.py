@@ -43,7 +43,7 @@ class Totals:
     flaky: int = 0
 
     @classmethod
-    def of(cls, suites: Iterable["Suite"]) -> "Totals":
+    def count(cls, suites: Iterable["Suite"]) -> "Totals":
         """Count the tests of the suites."""
         counts = sum((suite.counts for suite in suites), Counter[Outcome]())
         return cls(
@@ -110,7 +110,7 @@ class Suite:
 
     @property
     def totals(self) -> Totals:
-        return Totals.of([self])
+        return Totals.count([self])
 
     @property
     def size(self) -> int:

@@ -18,7 +18,7 @@ from xputriage.model.report import MISSING_RESULTS, Report
 from xputriage.model.results import PASSING, Suite, Totals
 from xputriage.outputs.flat_fields import list_problems
 from xputriage.outputs.pass_rate import format_pass_rate
-from xputriage.projects.conventions import UT_JOBS, UT_SUITES, parse_attempts
+from xputriage.projects.facts import UT_JOBS, UT_SUITES, parse_attempts
 from xputriage.util.files import write_text
 from xputriage.util.text import fit_on_line, make_printable
 
@@ -194,7 +194,7 @@ def _iter_passes(suites: Iterable[Suite]) -> Iterator[str]:
 
 
 def _format_totals(name: str, suites: Sequence[Suite], problem_count: int) -> str:
-    totals = Totals.of(suites)
+    totals = Totals.count(suites)
     return (
         f"Category: {_flatten(name) or 'unknown'}\n"
         f"Test cases: {totals.total + problem_count}\n"

@@ -15,7 +15,7 @@ from xputriage.outputs.flat_fields import list_problems
 
 def format_pass_rate(report: Report) -> str:
     """Return the document. Each problem counts as one failure, and leaves the rates empty."""
-    totals = Totals.of(_merge_copies(report.suites))
+    totals = Totals.count(_merge_copies(report.suites))
     problems = list_problems(report)
     total = totals.total + len(problems)
     document: dict[str, object] = {

@@ -12,21 +12,6 @@ from typing import NamedTuple
 
 from xputriage.errors import XputriageError
 from xputriage.model.ids import NodeId, ends_in
-from xputriage.projects.facts import BISECT_WORKFLOW as BISECT_WORKFLOW
-from xputriage.projects.facts import LIST_PLATFORMS as LIST_PLATFORMS
-from xputriage.projects.facts import OPERATOR_TESTS as OPERATOR_TESTS
-from xputriage.projects.facts import OWN_REPOSITORIES as OWN_REPOSITORIES
-from xputriage.projects.facts import REPOSITORIES as REPOSITORIES
-from xputriage.projects.facts import UT_JOBS as UT_JOBS
-from xputriage.projects.facts import UT_SUITES as UT_SUITES
-from xputriage.projects.facts import VERSION_FILES as VERSION_FILES
-from xputriage.projects.facts import VERSION_KEYS as VERSION_KEYS
-from xputriage.projects.facts import Attempt as Attempt
-from xputriage.projects.facts import get_fact_pattern as get_fact_pattern
-from xputriage.projects.facts import get_module_name as get_module_name
-from xputriage.projects.facts import is_project_suite as is_project_suite
-from xputriage.projects.facts import may_be_renamed as may_be_renamed
-from xputriage.projects.facts import parse_attempts as parse_attempts
 from xputriage.util.patterns import Pattern, encode, get_pattern
 from xputriage.util.yamlfile import Section, load_yaml
 
@@ -105,7 +90,7 @@ class Project:
         ]
         return max(folders, key=lambda folder: len(folder.path), default=WorkingFolder(""))
 
-    def suite_name(self, stem: str) -> str:
+    def parse_suite_name(self, stem: str) -> str:
         """Return the suite's name, given the name of its report without the extension."""
         data = encode(stem)
         for pattern in self.suite_names:
@@ -116,7 +101,7 @@ class Project:
                 return data[start:end].decode("utf-8", "replace") or stem
         return stem
 
-    def from_root(self, path: str, suite: str) -> str:
+    def complete_path(self, path: str, suite: str) -> str:
         """Complete a path that a log gives relative to the folder in which pytest ran."""
         if not path.endswith(".py") or self.get_folder(path).path:
             return path
@@ -127,7 +112,7 @@ class Project:
             return f"{folders[0].path}/{path}"
         return path
 
-    def relative(self, path: str) -> str:
+    def strip_checkout(self, path: str) -> str:
         """Cut a traceback's path down to what follows the checkout's folder."""
         parts = path.split("/")
         for index in reversed(range(len(parts))):

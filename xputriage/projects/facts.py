@@ -47,7 +47,7 @@ def get_module_name(scope: str) -> str:
     return file_name.removesuffix(".py").removesuffix(_FACTS["ported_suffix"])
 
 
-class Attempt(NamedTuple):
+class JobAttempt(NamedTuple):
     """One attempt of a CI job, as the name of a folder or an archive gives it."""
 
     # The path with `*` for the number.
@@ -57,7 +57,7 @@ class Attempt(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def parse_attempts(path: str) -> tuple[Attempt, ...]:
+def parse_attempts(path: str) -> tuple[JobAttempt, ...]:
     """Return the attempts that a path names, outermost first.
 
     There are several where a job uploads what it downloaded.
@@ -71,6 +71,6 @@ def parse_attempts(path: str) -> tuple[Attempt, ...]:
             # Each of the pattern's alternatives has its own group for the number.
             start, end = match.span(match.lastindex or 0)
             job = f"{parent}{stem[:start]}*{stem[end:]}"
-            attempts.append(Attempt(job, int(stem[start:end]), parent + name))
+            attempts.append(JobAttempt(job, int(stem[start:end]), parent + name))
         parent += f"{name}/"
     return tuple(attempts)

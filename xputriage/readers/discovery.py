@@ -58,7 +58,7 @@ class Source:
     def extension(self) -> str:
         return posixpath.splitext(self.name)[1].lower()
 
-    def head(self, size: int) -> bytes:
+    def read_head(self, size: int) -> bytes:
         """Return the first `size` bytes."""
         self.file.seek(0)
         return self.file.read(size)
@@ -75,7 +75,7 @@ class Source:
             yield chunk
             self.on_chunk()
 
-    def holding(self, text: str) -> "Source":
+    def make_part(self, text: str) -> "Source":
         """Return a part of the file as if it were the whole."""
         return Source(self.name, io.BytesIO(text.encode("utf-8", "replace")), named=False)
 

@@ -35,7 +35,7 @@ from xputriage.readers.fragments import (
 from xputriage.readers.logs import Pieces
 from xputriage.readers.logs.fragment import FinalStatus
 from xputriage.readers.metadata_files import MissingNoteFormat, VersionFormat
-from xputriage.readers.unrelated_files import is_code_or_binary, is_quiet
+from xputriage.readers.unrelated_files import is_code_or_binary, is_unrelated
 from xputriage.util import limits
 from xputriage.util.files import MixedEncodingsError, decode
 
@@ -105,14 +105,14 @@ def read_inputs(sources: Iterable[Found]) -> Inputs:
     inputs.add(log_pieces.read(budget))
     if containers:
         inputs.problems += _check_containers(containers, inputs)
-    inputs.warnings += junit.oddities(inputs.fragments)
+    inputs.warnings += junit.report_oddities(inputs.fragments)
     for fragment in inputs.fragments:
         inputs.warnings += fragment.warnings
     return inputs
 
 
 def _read_source(source: Source, budget: TextBudget, inputs: Inputs, log_pieces: Pieces) -> None:
-    head = decode(source.head(64 * limits.KIB))
+    head = decode(source.read_head(64 * limits.KIB))
     if source.is_output and _has_raw_results(source, head):
         raise XputriageError(
             f"{source.name}: -o would write over this input, which holds test results. "
@@ -123,7 +123,7 @@ def _read_source(source: Source, budget: TextBudget, inputs: Inputs, log_pieces:
     # A dead process's output may start like anything, and a night has hundreds of journals.
     if not journal.can_read(source, head):
         is_log_piece = log_pieces.take(source, head)
-        if is_log_piece or (not source.named and is_quiet(source, head)):
+        if is_log_piece or (not source.named and is_unrelated(source, head)):
             return
 
     contents = _read_known_format(source, head, budget)
@@ -160,17 +160,17 @@ def _read_unknown_format(source: Source, head: str, budget: TextBudget) -> Seque
     if not head or is_code_or_binary(source, head):
         return []
     contents: Sequence[Content] = []
-    if not side_files.can_read(source, head) and not is_quiet(source, head):
+    if not side_files.can_read(source, head) and not is_unrelated(source, head):
         contents = side_files.read(source, budget)
     if contents:
         return contents
     # If the reader of logs has had the file, it has looked for a log's results already.
-    line = unparsed_results.in_file(source, logs.can_read(source, head))
+    line = unparsed_results.find_in_file(source, logs.can_read(source, head))
     if not line:
         return []
     if source.extension not in logs.NEVER_LOGS:
         contents = logs.read(source, budget)
-    return contents or [unparsed_results.not_understood(source.name, line)]
+    return contents or [unparsed_results.make_problem(source.name, line)]
 
 
 def _report_no_results(source: Source, head: str, inputs: Inputs) -> None:

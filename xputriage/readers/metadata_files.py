@@ -22,7 +22,7 @@ class VersionFormat:
         return is_triton_env or source.file_name in VERSION_FILES
 
     def read(self, source: Source, budget: TextBudget) -> list[FolderVersion]:
-        lines = decode(source.head(4096)).strip().split("\n")
+        lines = decode(source.read_head(4096)).strip().split("\n")
         if source.file_name in VERSION_FILES:
             return [_parse_version(source, VERSION_FILES[source.file_name], lines[0])]
         versions = []
@@ -50,5 +50,5 @@ class MissingNoteFormat:
         return source.extension == ".missing"
 
     def read(self, source: Source, budget: TextBudget) -> list[Problem]:
-        reason = fit_on_line(decode(source.head(4096)), 500) or "It is marked as missing."
+        reason = fit_on_line(decode(source.read_head(4096)), 500) or "It is marked as missing."
         return [Problem(source.name.removesuffix(".missing"), reason, kind="no-results")]

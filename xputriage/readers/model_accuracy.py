@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from zlib import crc32
 
+from xputriage.messages.status_codes import describe_status
 from xputriage.messages.tracebacks import NATIVE_START
 from xputriage.model.benchmarks import DEVICES, parse_model_outcome
 from xputriage.model.causes import Failure
@@ -17,10 +18,9 @@ from xputriage.model.problems import Problem
 from xputriage.readers import logs, unparsed_results
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import Content, Fragment, TextBudget
-from xputriage.readers.journal.recording import describe_status
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.job_failures import JobFailures
-from xputriage.readers.logs.lines import Excerpt, bounded, iter_lines, texts
+from xputriage.readers.logs.lines import Excerpt, iter_lines, read_blocks, shorten_line
 from xputriage.util import limits
 from xputriage.util.files import decode
 from xputriage.util.patterns import encode
@@ -88,7 +88,7 @@ class ModelRows(ModelFile):
 
 
 @dataclass(eq=False, repr=False)
-class Part:
+class ModelProcess:
     """One process in a log. Each model has its own, which names the model only after loading it."""
 
     # The last model that the log named before.
@@ -105,7 +105,7 @@ class Part:
 class ModelLog(ModelFile):
     """A benchmark's log, split into its processes."""
 
-    parts: list[Part] = field(default_factory=list)
+    parts: list[ModelProcess] = field(default_factory=list)
     # It has the summary that follows the last model, unless one was run with `--only`.
     is_closed: bool = False
 
@@ -127,7 +127,7 @@ def can_read(source: Source, head: str) -> bool:
 
 def read(source: Source, budget: TextBudget) -> Sequence[Content]:
     """Read a CSV or a log. Return nothing for the log of a speed run, or of no benchmark."""
-    if _is_csv(source, decode(source.head(64 * limits.KIB))):
+    if _is_csv(source, decode(source.read_head(64 * limits.KIB))):
         return _read_csv(source)
     return _read_log(source, budget)
 
@@ -236,14 +236,14 @@ def _read_log(source: Source, budget: TextBudget) -> list[Content]:
     log = ModelLog(source.name, run=_get_run_name(name), is_joined="_all." in name)
     splitter = _ProcessSplitter(log)
     for line in _iter_lines(source):
-        splitter.add_line(bounded(line))
+        splitter.add_line(shorten_line(line))
         splitter.line_number += 1
     unexplained = splitter.finish(is_benchmark_log=_is_accuracy_file(name))
     # `cpu eval loss` alone could be any program's line.
     is_benchmark = any(part.model and (part.status or part.is_loading) for part in log.parts)
     if not _is_accuracy_file(name) and (splitter.has_speedups or not is_benchmark):
         return []
-    if not unparsed_results.in_file(source, is_read=False):
+    if not unparsed_results.find_in_file(source, is_read=False):
         return [log, *unexplained]
     # A job's log may hold other tests too, which may explain how the job ended.
     taken = set(chain.from_iterable(splitter.taken_lines))
@@ -252,20 +252,20 @@ def _read_log(source: Source, budget: TextBudget) -> list[Content]:
         for number, line in enumerate(_iter_lines(source))
         if number not in taken and not _STATUS.fullmatch(line)
     ]
-    contents = logs.read(source.holding("\n".join(other_lines)), budget)
+    contents = logs.read(source.make_part("\n".join(other_lines)), budget)
     if any(isinstance(content, LogFragment) and content.size for content in contents):
         return [log, *contents]
     return [log, *contents, *unexplained]
 
 
 def _iter_lines(source: Source) -> Iterator[str]:
-    return iter_lines(_TIMESTAMP.sub("", text) for text in texts(source))
+    return iter_lines(_TIMESTAMP.sub("", text) for text in read_blocks(source))
 
 
 class _ProcessSplitter:
     def __init__(self, log: ModelLog) -> None:
         self._log = log
-        self._part = Part(after="")
+        self._part = ModelProcess(after="")
         self._job_failures = JobFailures(log.source)
         self.has_speedups = False
         self.line_number = 0
@@ -329,7 +329,7 @@ class _ProcessSplitter:
 
     def _end_process(self, has_run: bool = False) -> None:
         part = self._part
-        self._part = Part(after=part.model or part.after)
+        self._part = ModelProcess(after=part.model or part.after)
         if not (part.model or part.is_loading or has_run):
             return
         self._log.parts.append(part)
@@ -348,7 +348,9 @@ class _ProcessSplitter:
         self._job_failures.add_session(process)
 
 
-def failure_of(budget: TextBudget, source: str, status: str, part: Part | None) -> Failure:
+def make_model_failure(
+    budget: TextBudget, source: str, status: str, part: ModelProcess | None
+) -> Failure:
     """Return the failure of a model with this status. `source` is its log, or else its CSV."""
     output, traceback = _find_traceback(part) if part else ("", "")
     if status in _MISMATCHES:
@@ -371,7 +373,7 @@ def failure_of(budget: TextBudget, source: str, status: str, part: Part | None) 
     return Failure(source=source, message=message, output=budget.keep_output(output))
 
 
-def death_of(budget: TextBudget, source: str, part: Part) -> Failure:
+def make_process_failure(budget: TextBudget, source: str, part: ModelProcess) -> Failure:
     """Return the failure of a process that gave no status."""
     output, traceback = _find_traceback(part)
     # Python exits with 1 after an exception that nothing caught.
@@ -389,7 +391,7 @@ def _make_exception_failure(
     return replace(failure, output=budget.keep_output(output.replace(traceback, "")))
 
 
-def _find_traceback(part: Part) -> tuple[str, str]:
+def _find_traceback(part: ModelProcess) -> tuple[str, str]:
     """Return a process's output, and of that the last traceback with those chained to it."""
     records = []
     traceback = ""

@@ -64,7 +64,7 @@ _Record = dict[str, object]
 _Parsed = tuple[list[object], list[str]]
 
 
-class Result(NamedTuple):
+class ReportedResult(NamedTuple):
     """What a side file says of one test, in its own spelling."""
 
     name: str
@@ -78,14 +78,16 @@ class Result(NamedTuple):
 class SideFile(Problem):
     """A side file, which is a problem until merging finds that the run has all that it reports."""
 
-    results: tuple[Result, ...] = ()
+    results: tuple[ReportedResult, ...] = ()
     # The failures that its totals count.
     failures: int = 0
 
 
 def can_read(source: Source, head: str) -> bool:
     """Return whether it is surely no log. Other text is tried once the log reader has failed."""
-    if unrelated_files.is_code_or_binary(source, head) or unrelated_files.is_quiet(source, head):
+    if unrelated_files.is_code_or_binary(source, head) or unrelated_files.is_unrelated(
+        source, head
+    ):
         return False
     if source.extension == ".xml":
         # A log may have that name, and may print JUnit.
@@ -95,10 +97,10 @@ def can_read(source: Source, head: str) -> bool:
 
 def read(source: Source, budget: TextBudget) -> list[Problem]:
     """Return what the file reports of tests, if anything."""
-    result_line = unparsed_results.in_side_file(source)
+    result_line = unparsed_results.find_in_side_file(source)
     if not result_line:
         return []
-    data = source.head(limits.EMBEDDED)
+    data = source.read_head(limits.EMBEDDED)
     if len(data) == limits.EMBEDDED:
         return _report_unparsed(source, result_line)
     text = strip_colours(decode(data))
@@ -115,7 +117,7 @@ def read(source: Source, budget: TextBudget) -> list[Problem]:
         text = "\n".join(other_lines)
     elif not (failures or finder.has_counts):
         return []
-    unread_line = unparsed_results.in_part(source, text)
+    unread_line = unparsed_results.find_in_text(source, text)
     if unread_line:
         return _report_unparsed(source, unread_line)
     message = "It reports tests that were not read."
@@ -128,7 +130,7 @@ def _report_unparsed(source: Source, line: str) -> list[Problem]:
     # What may be a log is left to the log reader.
     if source.named or source.extension not in NEVER_LOGS:
         return []
-    return [unparsed_results.not_understood(source.name, line)]
+    return [unparsed_results.make_problem(source.name, line)]
 
 
 def _parse_text(source: Source, text: str) -> _Parsed:
@@ -141,7 +143,7 @@ def _parse_text(source: Source, text: str) -> _Parsed:
     if rows:
         return list(_parse_tables(rows)), []
     # Most of a long build log is far from any table.
-    near, far = unparsed_results.near_side_results(text, 256 * limits.KIB)
+    near, far = unparsed_results.split_near_results(text, 256 * limits.KIB)
     trees, other_lines = _parse_lines(near.split("\n"))
     if "<table" in near:
         trees += _MarkupParser().parse(near)[0]
@@ -331,12 +333,12 @@ class _ResultFinder:
     def __init__(self) -> None:
         self.has_fixtures = self.has_counts = self.has_failed_run = False
         self._is_test_report = False
-        self._tests: list[Result] = []
+        self._tests: list[ReportedResult] = []
         # Failures that are tests' only if the file is a test report.
-        self._other_failures: list[Result] = []
+        self._other_failures: list[ReportedResult] = []
 
     @property
-    def results(self) -> tuple[Result, ...]:
+    def results(self) -> tuple[ReportedResult, ...]:
         if not self._is_test_report:
             return ()
         return tuple(dict.fromkeys(self._tests + self._other_failures))
@@ -420,7 +422,7 @@ class _ResultFinder:
 
     def _add_result(self, name: str, status: str, is_test: bool, file: str = "") -> None:
         # An unknown status, such as `timeout`, is no pass.
-        result = Result(name, status, _is_failure(status) or not _is_outcome(status), file)
+        result = ReportedResult(name, status, _is_failure(status) or not _is_outcome(status), file)
         if is_test:
             self._tests.append(result)
             self._is_test_report |= _is_outcome(status)

@@ -87,32 +87,32 @@ _IN_SIDE_FILES = _compile_any(
 )
 
 
-def in_log(text: str) -> list[str]:
+def find_in_log(text: str) -> list[str]:
     """Return the lines that show a sign."""
     return list(_find_signs(_IN_LOGS, text))
 
 
-def in_file(source: Source, is_read: bool) -> str:
+def find_in_file(source: Source, is_read: bool) -> str:
     """Return a line that shows a sign, or nothing. `is_read` leaves out the signs of a log."""
     if is_read or source.extension in _PROSE_EXTENSIONS:
         return _find_first_sign(_IN_DATA, source)
     return _find_first_sign(_IN_ANY, source)
 
 
-def in_part(source: Source, text: str) -> str:
+def find_in_text(source: Source, text: str) -> str:
     """Return a line that shows a sign in the unread `text` of a file, or nothing."""
     if source.extension in _PROSE_EXTENSIONS and not source.named:
         return next(_find_signs(_IN_DATA, text), "")
     return next(_find_signs(_IN_ANY, text), "")
 
 
-def in_side_file(source: Source) -> str:
+def find_in_side_file(source: Source) -> str:
     """Return a line that may give a test an outcome, or count failures."""
     return _find_first_sign(_IN_SIDE_FILES, source)
 
 
-def near_side_results(text: str, reach: int) -> tuple[str, str]:
-    """Return the lines within `reach` bytes of what `in_side_file` finds, and the others."""
+def split_near_results(text: str, reach: int) -> tuple[str, str]:
+    """Return the lines within `reach` bytes of what `find_in_side_file` finds, and the others."""
     data = encode(text)
     near, far = [], []
     position = 0
@@ -130,7 +130,7 @@ def near_side_results(text: str, reach: int) -> tuple[str, str]:
     return b"".join(near).decode(), b"".join(far).decode()
 
 
-def not_understood(source: str, line: str) -> Problem:
+def make_problem(source: str, line: str) -> Problem:
     """Return the problem of a file in which this line shows a sign."""
     message = (
         f"It shows test results that were not understood: '{fit_on_line(line, 120)}'. "

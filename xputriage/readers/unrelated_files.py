@@ -31,7 +31,7 @@ _CODE_EXTENSION = re.compile(
 )
 
 
-def is_quiet(source: Source, head: str) -> bool:
+def is_unrelated(source: Source, head: str) -> bool:
     """Return whether it is documentation, a program, or a report of ours that cannot be loaded."""
     if _DOCUMENT_NAME.fullmatch(source.file_name) or _EXPORT_NAME.fullmatch(source.file_name):
         return True

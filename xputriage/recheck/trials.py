@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 
 from xputriage.grouping.error_kinds import make_empty_group
 from xputriage.grouping.same_cause import is_same_cause
+from xputriage.messages.status_codes import describe_status
 from xputriage.messages.tracebacks import DIED_IN_TEST
 from xputriage.model.causes import Error, Failure, Group
 from xputriage.model.ids import NodeId
@@ -25,7 +26,6 @@ from xputriage.model.results import Suite
 from xputriage.options import Options
 from xputriage.pipeline import Setup, run_triage
 from xputriage.projects.checkout import find_source
-from xputriage.readers.journal.recording import describe_status
 from xputriage.reproduce.commands import Commands
 from xputriage.reproduce.runners import PytestRunner
 from xputriage.reproduce.shells import Invocation

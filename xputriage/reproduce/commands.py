@@ -186,7 +186,7 @@ class Commands:
         if not file:
             return test
         resolved = self._checkout and self._checkout.resolve(file)
-        file = resolved or self._projects[suite].relative(file)
+        file = resolved or self._projects[suite].strip_checkout(file)
         return NodeId("::".join(filter(None, (file, test.scope))), test.name)
 
     def _get_shared_template(self, failure: Failure, test: NodeId) -> _LineTemplate:

@@ -12,7 +12,7 @@ from xputriage.readers.journal.recording import Recording
 from xputriage.readers.journal.records import ParsedJournal, RoundLog
 from xputriage.readers.journal.sessions import PYTEST_ITSELF, format_time
 from xputriage.readers.logs.fragment import LogFragment
-from xputriage.readers.logs.node_ids import without_group
+from xputriage.readers.logs.node_ids import strip_xdist_group
 
 # A file's name and a test's. A log's paths start in the working folder and a journal's in the
 # rootdir, so they share no more than that.
@@ -129,4 +129,4 @@ def _list_failed(fragment: Fragment) -> set[_ShortId]:
 
 
 def _shorten_id(test: NodeId) -> _ShortId:
-    return posixpath.basename(test.file), without_group(test.name)
+    return posixpath.basename(test.file), strip_xdist_group(test.name)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from xputriage.messages.status_codes import describe_status
 from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS, NATIVE_START
 from xputriage.model.causes import Failure
 from xputriage.model.problems import Problem
@@ -23,21 +24,6 @@ _LIMITS = {
     "status": "a dead worker's signal or exit status",
     "timeout": "timeouts by the thread method",
 }
-# By Linux's numbers, since the journal may be read on another system.
-_SIGNALS = {
-    1: "SIGHUP",
-    2: "SIGINT",
-    3: "SIGQUIT",
-    4: "SIGILL",
-    5: "SIGTRAP",
-    6: "SIGABRT",
-    7: "SIGBUS",
-    8: "SIGFPE",
-    9: "SIGKILL",
-    11: "SIGSEGV",
-    13: "SIGPIPE",
-    15: "SIGTERM",
-}
 
 
 class Death(NamedTuple):
@@ -49,16 +35,6 @@ class Death(NamedTuple):
     is_exit: bool
     # pytest-rerunfailures gave the test another attempt.
     is_rerun: bool
-
-
-def describe_status(status: int) -> str:
-    """Say how a process ended, as in "was killed by SIGSEGV"."""
-    if status < 0:
-        return f"was killed by {_SIGNALS.get(-status, f'signal {-status}')}"
-    if status > 255:
-        # Windows reports a crash as a status such as 0xc0000005.
-        return f"exited with status {status:#x}"
-    return f"exited with status {status}"
 
 
 def format_gpu_name(host: str, card: str) -> str:

@@ -1,4 +1,4 @@
-"""Reads one file of a recording. docs/run.md gives the format."""
+"""Reads one file of a recording. CONTRIBUTING.md gives the format."""
 
 import json
 import re

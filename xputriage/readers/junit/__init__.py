@@ -46,12 +46,12 @@ def read(source: Source, budget: TextBudget) -> Sequence[Content]:
     contents, other_text = read_junit(source, budget)
     if not other_text:
         return contents
-    return [*contents, *logs.read(source.holding(other_text), budget)]
+    return [*contents, *logs.read(source.make_part(other_text), budget)]
 
 
 def read_junit(source: Source, budget: TextBudget) -> tuple[Sequence[Fragment | Problem], str]:
     """Return a fragment for each `<testsuite>`, and any text that stands outside the XML."""
-    runner = native.identify_runner(decode(source.head(16 * limits.KIB)))
+    runner = native.identify_runner(decode(source.read_head(16 * limits.KIB)))
     try:
         if runner:
             return _read_native_report(source, budget, runner)
@@ -61,7 +61,7 @@ def read_junit(source: Source, budget: TextBudget) -> tuple[Sequence[Fragment | 
         return [Problem(source.name, message, kind="unreadable")], ""
 
 
-def oddities(fragments: Sequence[Fragment]) -> list[Problem]:
+def report_oddities(fragments: Sequence[Fragment]) -> list[Problem]:
     """Return one warning for each kind of oddity, since a night has hundreds of reports."""
     reports = [fragment for fragment in fragments if isinstance(fragment, JUnitFragment)]
     warnings = []
@@ -81,7 +81,7 @@ def oddities(fragments: Sequence[Fragment]) -> list[Problem]:
 
 
 def _read_report(source: Source, budget: TextBudget) -> tuple[Sequence[Fragment], str]:
-    is_utf8 = not _OTHER_ENCODING.search(source.head(200))
+    is_utf8 = not _OTHER_ENCODING.search(source.read_head(200))
     try:
         try:
             fragments = _parse_report(source, budget, use_shortcut=is_utf8)

@@ -62,11 +62,11 @@ class Pieces:
         # Under `-q` the closing line has no `=`.
         if not name or not re.match(rf"\s*(?:=+ )?{_PIECE_STARTS[name['piece']]}", head):
             return False
-        data = source.head(limits.EMBEDDED)
+        data = source.read_head(limits.EMBEDDED)
         if len(data) == limits.EMBEDDED:
             return False
         pieces = self._runs[source.folder, name["run"] or ""]
-        pieces[name["piece"]] = source.holding(""), decode(data)
+        pieces[name["piece"]] = source.make_part(""), decode(data)
         return True
 
     def read(self, budget: TextBudget) -> Iterator[Content]:
@@ -80,7 +80,7 @@ class Pieces:
             ]
             log = "\n".join(text for _, text in used).replace(" SHORT STACK =", " =", 1)
             source, _ = pieces.get("summary_short", used[0])
-            for content in read(source.holding(log), budget):
+            for content in read(source.make_part(log), budget):
                 if isinstance(content, LogFragment):
                     content.suite = run or posixpath.basename(folder)
                     content.is_pieced = True

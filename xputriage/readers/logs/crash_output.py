@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
-from xputriage.projects.conventions import get_module_name
+from xputriage.projects.facts import get_module_name
 from xputriage.readers.logs.lines import Excerpt
 from xputriage.util import limits
 from xputriage.util.text import fit_on_line
@@ -142,7 +142,7 @@ def _is_after_crash(crash: Passage, line: str) -> bool:
     return bool(crash.dump and _DUMP_START.search(line))
 
 
-def text_of(passages: list[Passage]) -> str:
+def join_passages(passages: list[Passage]) -> str:
     """Return the passages as one text."""
     return "\n".join(passage.lines.text() for passage in passages)
 
@@ -151,7 +151,7 @@ def is_crash_output(passages: list[Passage], during_test: bool) -> bool:
     """Return whether a process's last output shows that it died. In a test, any error does."""
     if any(passage.is_fatal for passage in passages):
         return True
-    lines = text_of(passages).split("\n")
+    lines = join_passages(passages).split("\n")
     return during_test and any(
         _ERROR_WORD.search(line) and not _WARNING_WORD.search(line) for line in lines
     )
@@ -163,7 +163,7 @@ def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[NodeId]) -> dict[No
     for stack in stacks:
         if stack.test:
             by_frame[stack.test].append(stack)
-    candidates = by_function_name(crashes)
+    candidates = index_by_function(crashes)
     paired: dict[NodeId, Passage] = {}
     # The longest name goes first, since one function's name may be the start of another's.
     for file, function in sorted(by_frame, key=lambda frame: -len(frame[1])):
@@ -179,7 +179,7 @@ def pair_stacks(stacks: Iterable[Passage], crashes: Sequence[NodeId]) -> dict[No
     return paired
 
 
-def by_function_name(tests: Iterable[NodeId]) -> dict[str, list[NodeId]]:
+def index_by_function(tests: Iterable[NodeId]) -> dict[str, list[NodeId]]:
     """Index tests by each name that their function could have."""
     index = defaultdict(list)
     for test in tests:
@@ -189,7 +189,7 @@ def by_function_name(tests: Iterable[NodeId]) -> dict[str, list[NodeId]]:
     return index
 
 
-def unassigned(
+def warn_of_unassigned_stacks(
     source: str, passages: Iterable[Passage], assigned: Iterable[Passage] = ()
 ) -> list[Problem]:
     """Return a warning for each stack that went to no test, unless one just like it did."""

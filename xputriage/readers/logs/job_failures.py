@@ -257,7 +257,7 @@ def find_final_statuses(source: Source) -> list[FinalStatus]:
     return statuses
 
 
-def explain_status(fragments: Sequence[Fragment], status: int) -> bool:
+def can_explain_status(fragments: Sequence[Fragment], status: int) -> bool:
     """Return whether a job that ran these tests, in any order, may have ended with this status."""
     return _Explainer([], fragments).may_end_with(status)
 

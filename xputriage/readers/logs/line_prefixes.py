@@ -84,7 +84,7 @@ class LinePrefixes:
         widths: dict[str, int] = {}
         for landmark in landmarks:
             if landmark.is_confirmed and len(widths) < _MAX_PREFIXES:
-                widths.setdefault(shape_of(landmark.prefix), len(landmark.prefix))
+                widths.setdefault(make_prefix_pattern(landmark.prefix), len(landmark.prefix))
         widest_first = sorted(widths, key=lambda pattern: -widths[pattern])
         self._patterns = [re.compile(pattern) for pattern in widest_first]
 
@@ -95,7 +95,7 @@ class LinePrefixes:
         """Find the sessions that end. A wider prefix inside one is what a test printed."""
         open_sessions: dict[str, int] = {}
         for position, landmark in enumerate(landmarks):
-            pattern = shape_of(landmark.prefix)
+            pattern = make_prefix_pattern(landmark.prefix)
             if landmark.opens_session:
                 open_sessions.setdefault(pattern, position)
             elif landmark.closes_session and pattern in open_sessions:
@@ -159,10 +159,10 @@ def _find_lines_with_cues(block: str, cues: Set[str]) -> list[int]:
 def _is_on_nearby_line(prefix: str, block: str, start: int, end: int) -> bool:
     before = block[max(0, start - _NEARBY_CHARACTERS) : start].split("\n")[-4:]
     after = block[end : end + _NEARBY_CHARACTERS].split("\n", 4)[:4]
-    return any(map(re.compile(shape_of(prefix)).match, before + after))
+    return any(map(re.compile(make_prefix_pattern(prefix)).match, before + after))
 
 
-def shape_of(prefix: str) -> str:
+def make_prefix_pattern(prefix: str) -> str:
     """Return a pattern for prefixes like this one. It captures the numbers that are not times."""
     pattern = ""
     position = 0

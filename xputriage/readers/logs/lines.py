@@ -76,18 +76,18 @@ class LogLayout:
             if writers:
                 return [partial(self._read_stream, writer) for writer in (*writers, "")]
         elif _SUGAR_CUE not in self._cues:
-            return [partial(texts, self.source)]
+            return [partial(read_blocks, self.source)]
         return [partial(self._read_stream, None)]
 
     def _scan_for_cues(self) -> Iterator[tuple[str, set[str]]]:
-        for block in texts(self.source):
+        for block in read_blocks(self.source):
             cues = {_ALL_CUES[number] for number in _compile_cues().search(encode(block))}
             self._cues |= cues
             yield block, cues
 
     def _find_interleaved_writers(self) -> list[str]:
         """Return the writers if one of them comes back after another. A counter never does."""
-        lines = self._prefixes.split(iter_lines(texts(self.source)))
+        lines = self._prefixes.split(iter_lines(read_blocks(self.source)))
         writers: list[str] = []
         has_returned = False
         for writer, _ in groupby(writer for writer, _ in lines if writer):
@@ -100,7 +100,7 @@ class LogLayout:
         return writers if has_returned else []
 
     def _read_stream(self, writer: str | None) -> Iterator[str]:
-        lines = iter_lines(texts(self.source))
+        lines = iter_lines(read_blocks(self.source))
         if self._prefixes:
             lines = _select_lines(self._prefixes.split(lines), writer)
         if _SUGAR_CUE in self._cues:
@@ -178,7 +178,7 @@ def _format_banner(text: str, fill: str) -> str:
     return f"{fill * 20} {text} {fill * 20}"
 
 
-def texts(source: Source) -> Iterator[str]:
+def read_blocks(source: Source) -> Iterator[str]:
     """Yield the text without colours or timestamps, in blocks of whole lines that end in LF."""
     for block in _decode_whole_lines(source):
         # Each search for one character spares a far slower one for several.
@@ -227,10 +227,10 @@ def _shorten_unless_report(line: str) -> str:
     # pytest writes a whole JUnit report on one line.
     if REPORT_START in line and len(line) < limits.EMBEDDED:
         return line
-    return bounded(line)
+    return shorten_line(line)
 
 
-def bounded(line: str) -> str:
+def shorten_line(line: str) -> str:
     """Return the line, without its middle if it is too long."""
     if len(line) <= limits.LINE:
         return line

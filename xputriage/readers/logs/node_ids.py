@@ -51,7 +51,7 @@ def split_test_or_module(text: str, titles: Container[str] = ()) -> tuple[NodeId
     return NodeId(module[1].replace("\\", "/")), text[module.end() :]
 
 
-def without_group(name: str) -> str:
+def strip_xdist_group(name: str) -> str:
     """Remove the `@group` that `--dist loadgroup` adds to a test's name."""
     match = "@" in name[-200:] and _NAME_AND_GROUP.fullmatch(name)
     if not match:

@@ -13,7 +13,7 @@ from xputriage.model.ids import NodeId
 from xputriage.model.results import FAILING, Outcome
 from xputriage.readers.fragments import TextBudget
 from xputriage.readers.logs import pytorch_retries
-from xputriage.readers.logs.crash_output import FATAL, ProcessOutput, text_of
+from xputriage.readers.logs.crash_output import FATAL, ProcessOutput, join_passages
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.lines import SESSION_START
 from xputriage.readers.logs.node_ids import split_test
@@ -294,7 +294,7 @@ class ProgressParser:
     def _keep_output(self, test: NodeId, since: int, has_crashed: bool) -> None:
         passages = self._output.take_for_test(test.name, since, has_crashed)
         if passages:
-            self.test_output[test] = self._budget.keep_output(text_of(passages))
+            self.test_output[test] = self._budget.keep_output(join_passages(passages))
 
     def _replace_retried_outcome(self, test: NodeId, outcome: Outcome) -> None:
         self.retried.remove(test)

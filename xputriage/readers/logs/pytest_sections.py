@@ -16,7 +16,7 @@ from xputriage.readers.logs.node_ids import (
     format_title,
     split_test,
     split_test_or_module,
-    without_group,
+    strip_xdist_group,
 )
 from xputriage.readers.logs.pytest_progress import OUTCOMES, RESULT_START
 
@@ -279,7 +279,7 @@ def _trim_title(title: str) -> str:
     """Leave out the phase before a test's name, and a subtest's description after it."""
     match = _TEST_IN_TITLE.match(title)
     assert match, "it matches any text"
-    return without_group(match[1] or match[2])
+    return strip_xdist_group(match[1] or match[2])
 
 
 def _find_rooted_id(title: str, traceback: str) -> NodeId | None:
@@ -292,7 +292,7 @@ def _find_rooted_id(title: str, traceback: str) -> NodeId | None:
     if not crash:
         return None
     scope, name = NodeId.parse(crash[2].replace("\\\\", "\\").replace("\\'", "'"))
-    return NodeId(scope, without_group(name))
+    return NodeId(scope, strip_xdist_group(name))
 
 
 def _take_test(tests: deque[NodeId], section: _Section) -> NodeId | None:

@@ -14,9 +14,9 @@ from xputriage.readers.fragments import TextBudget
 from xputriage.readers.logs.crash_output import (
     ProcessOutput,
     is_crash_output,
+    join_passages,
     pair_stacks,
-    text_of,
-    unassigned,
+    warn_of_unassigned_stacks,
 )
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.lines import Excerpt
@@ -430,7 +430,7 @@ class PytestSession:
         if not self._is_parallel:
             suspects = suspects[-1:]
         if len(suspects) == 1:
-            crash = self._budget.make_crash(fragment.source, text_of(passages))
+            crash = self._budget.make_crash(fragment.source, join_passages(passages))
             fragment.record_failure(suspects[0], "error", crash)
         else:
             fragment.stray = passages
@@ -456,12 +456,14 @@ class PytestSession:
         if crashes and fragment.knows_order:
             explained = [test.name for test in crashes if test in test_output]
             others = [passage for passage in passages if not any(map(passage.names, explained))]
-            fragment.warnings += unassigned(fragment.source, others)
+            fragment.warnings += warn_of_unassigned_stacks(fragment.source, others)
         elif crashes:
             paired = pair_stacks(passages, crashes)
             for test, stack in paired.items():
-                test_output.setdefault(test, self._budget.keep_output(text_of([stack])))
-            fragment.warnings += unassigned(fragment.source, passages, paired.values())
+                test_output.setdefault(test, self._budget.keep_output(join_passages([stack])))
+            fragment.warnings += warn_of_unassigned_stacks(
+                fragment.source, passages, paired.values()
+            )
         for test, output in test_output.items():
             if test in fragment.failures:
                 fragment.add_output(test, fragment.find_crash(test) or 0, output)

@@ -15,7 +15,7 @@ from xputriage.readers import unparsed_results
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import Content, Fragment, TextBudget
 from xputriage.readers.logs import pytorch_retries
-from xputriage.readers.logs.crash_output import Passage, ProcessOutput, text_of
+from xputriage.readers.logs.crash_output import Passage, ProcessOutput, join_passages
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.job_failures import JobFailures
 from xputriage.readers.logs.lines import (
@@ -25,8 +25,8 @@ from xputriage.readers.logs.lines import (
     Excerpt,
     LogLayout,
     Stream,
-    bounded,
     iter_lines,
+    shorten_line,
     split_lines,
 )
 from xputriage.readers.logs.node_ids import split_test
@@ -68,9 +68,9 @@ def read_log(source: Source, budget: TextBudget) -> list[Content]:
     layout = LogLayout(source)
     if not layout.may_have_native_runs:
         return _read_streams(layout, budget, [])
-    from xputriage.readers.native.logs import without_runs
+    from xputriage.readers.native.logs import extract_native_runs
 
-    with without_runs(source, budget) as (rest, native_runs):
+    with extract_native_runs(source, budget) as (rest, native_runs):
         return _read_streams(LogLayout(rest), budget, native_runs)
 
 
@@ -168,7 +168,7 @@ class _SessionSplitter:
                 return
             line = rest
         if len(line) > limits.LINE:
-            line = bounded(line)
+            line = shorten_line(line)
         if isinstance(session, PytestSession):
             if SESSION_START in line and self._line_number > self._quoted_until:
                 self._quoted_until = self._find_end_of_inner_session(session)
@@ -277,7 +277,7 @@ class _SessionSplitter:
         elif self._job.take_startup_error(line):
             return
         elif failed_file:
-            output = text_of(self._flush_output(may_be_from_tests=True))
+            output = join_passages(self._flush_output(may_be_from_tests=True))
             fragment = pytorch_retries.read_failed_file(name, failed_file, output, self._budget)
             self._fragments.append(fragment)
             self._job.add_failure(fragment)
@@ -448,7 +448,9 @@ class _PrintedReports:
     def _read_report(self) -> None:
         from xputriage.readers.junit import read_junit
 
-        self._contents += read_junit(self._source.holding("\n".join(self._lines)), self._budget)[0]
+        self._contents += read_junit(self._source.make_part("\n".join(self._lines)), self._budget)[
+            0
+        ]
         self._lines = []
         self._end_tag = ""
 
@@ -496,10 +498,10 @@ class _UnparsedLines:
             test_and_rest = start and split_test(line[start.start() :], ())
             repeats_failure = test_and_rest and test_and_rest[0].name in failed_names
             if not repeats_failure and not any(closing in line for closing in closing_lines):
-                return [unparsed_results.not_understood(self._source, line)]
+                return [unparsed_results.make_problem(self._source, line)]
         return []
 
     def _search_batch(self) -> None:
         if self._batch and len(self.signs) < _MAX_SIGNS:
-            self.signs += unparsed_results.in_log("\n".join(self._batch))
+            self.signs += unparsed_results.find_in_log("\n".join(self._batch))
         self._batch = []

@@ -8,7 +8,7 @@ from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId, parse_unittest_id
 from xputriage.model.results import FAILING, Outcome
 from xputriage.readers.fragments import FailingOutcome, TextBudget
-from xputriage.readers.logs.crash_output import ProcessOutput, is_crash_output, text_of
+from xputriage.readers.logs.crash_output import ProcessOutput, is_crash_output, join_passages
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.lines import Excerpt
 from xputriage.util.text import fit_on_line, format_count
@@ -118,7 +118,7 @@ class UnittestSession:
         self.fragment.knows_order = True
         if outcome in FAILING:
             passages = self._output.take_since(self._output.position)
-            self._test_output[test] = self._budget.keep_output(text_of(passages))
+            self._test_output[test] = self._budget.keep_output(join_passages(passages))
             if self._last_failure:
                 self.fragment.previous_failure[test] = self._last_failure
             self._last_failure = test
@@ -186,7 +186,7 @@ class UnittestSession:
         if not is_crash_output(passages, during_test=self._running is not None):
             fragment.interrupted = self._running
         elif self._running:
-            crash = self._budget.make_crash(fragment.source, text_of(passages))
+            crash = self._budget.make_crash(fragment.source, join_passages(passages))
             fragment.record_failure(self._running, "error", crash)
         else:
             fragment.stray = passages

@@ -193,9 +193,9 @@ def _drop_explained_statuses(problems: list[Problem], fragments: list[Fragment])
     statuses = {problem.status for problem in problems if isinstance(problem, FinalStatus)}
     if not statuses:
         return problems
-    from xputriage.readers.logs.job_failures import explain_status
+    from xputriage.readers.logs.job_failures import can_explain_status
 
-    explained = {status for status in statuses if explain_status(fragments, status)}
+    explained = {status for status in statuses if can_explain_status(fragments, status)}
     return [
         problem
         for problem in problems

@@ -19,7 +19,7 @@ from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING, PASSING, Outcome, Suite
 from xputriage.model.run import Run, SuiteRun
 from xputriage.options import is_commit
-from xputriage.projects.facts import Attempt, may_be_renamed, parse_attempts
+from xputriage.projects.facts import JobAttempt, may_be_renamed, parse_attempts
 from xputriage.readers.dispatch import Inputs
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.logs.fragment import LogFragment
@@ -38,13 +38,13 @@ class AttemptResult(NamedTuple):
     run: Run
 
 
-def list_retried_jobs(inputs: Inputs) -> list[list[Attempt]]:
+def list_retried_jobs(inputs: Inputs) -> list[list[JobAttempt]]:
     """Return the attempts of each job that has several. A job inside another's folder is first."""
     paths = {dirname(fragment.source) for fragment in inputs.fragments}
     paths.update(dirname(saved.source) for saved in inputs.saved)
     # An attempt may have left nothing but a damaged archive.
     paths.update(problem.source for problem in inputs.problems)
-    jobs: dict[str, dict[int, Attempt]] = defaultdict(dict)
+    jobs: dict[str, dict[int, JobAttempt]] = defaultdict(dict)
     for path in sorted(paths):
         for attempt in parse_attempts(path):
             jobs[attempt.job].setdefault(attempt.number, attempt)
@@ -52,7 +52,7 @@ def list_retried_jobs(inputs: Inputs) -> list[list[Attempt]]:
     return [sorted(jobs[job].values()) for job in deepest_first if len(jobs[job]) > 1]
 
 
-def filter_inputs(inputs: Inputs, attempt: Attempt, inside: bool) -> Inputs:
+def filter_inputs(inputs: Inputs, attempt: JobAttempt, inside: bool) -> Inputs:
     """Return the inputs that lie inside an attempt's folder, or those outside it."""
 
     def is_kept(source: str) -> bool:
@@ -68,10 +68,12 @@ def filter_inputs(inputs: Inputs, attempt: Attempt, inside: bool) -> Inputs:
     )
 
 
-def find_superseded(results: dict[Attempt, AttemptResult]) -> tuple[set[Attempt], list[Problem]]:
+def find_superseded(
+    results: dict[JobAttempt, AttemptResult],
+) -> tuple[set[JobAttempt], list[Problem]]:
     """Return which of a job's attempts no longer count, and a warning for each but the last."""
     superseded = set()
-    warnings: dict[Attempt, Problem] = {}
+    warnings: dict[JobAttempt, Problem] = {}
     for earlier, later in combinations(results, 2):
         shortfall = _find_shortfall(results[later], results[earlier])
         if shortfall:

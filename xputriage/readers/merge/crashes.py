@@ -13,10 +13,10 @@ from xputriage.projects.facts import get_module_name
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.logs.crash_output import (
     Passage,
-    by_function_name,
+    index_by_function,
+    join_passages,
     pair_stacks,
-    text_of,
-    unassigned,
+    warn_of_unassigned_stacks,
 )
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.util import limits
@@ -65,7 +65,7 @@ class CrashAssigner:
             if stack.test in known:
                 known_by_source[log.source].append(stack)
         for source, passages in known_by_source.items():
-            self.warnings += unassigned(source, passages, paired.values())
+            self.warnings += warn_of_unassigned_stacks(source, passages, paired.values())
 
         # With no stack, nothing says which of several crashes it was.
         silent = [test for test, suite in crashed.items() if not _has_crash_output(suite, test)]
@@ -93,7 +93,7 @@ def _find_known_functions(
     stacks: Iterable[Passage], crashed: Collection[NodeId], suites: Iterable[Fragment]
 ) -> set[tuple[str, str]]:
     """Return the stacks' files and functions that belong to a crashed test or a surviving one."""
-    crashed_by_function = by_function_name(crashed)
+    crashed_by_function = index_by_function(crashed)
     scopes_by_module = defaultdict(list)
     for suite in suites:
         for scope in suite.tests:
@@ -147,7 +147,7 @@ def _find_stack(log: LogFragment) -> Passage | None:
 
 def _make_failure(log: LogFragment, is_in_test: bool) -> Failure:
     message = DIED_IN_TEST if is_in_test else DIED_OUTSIDE_TESTS
-    output = shorten(text_of(log.stray), limits.OUTPUT)
+    output = shorten(join_passages(log.stray), limits.OUTPUT)
     return Failure(source=log.source, message=message, output=output, crashed=is_in_test)
 
 
@@ -155,5 +155,7 @@ def _make_relative(path: str, log: LogFragment, project: Project) -> str:
     """Return a stack's path as it is from the root, or nothing if that is unknown."""
     if log.rootdir and path.startswith(f"{log.rootdir}/"):
         return path.removeprefix(f"{log.rootdir}/")
-    path = min((file for file in log.files if ends_in(path, file)), default=project.relative(path))
+    path = min(
+        (file for file in log.files if ends_in(path, file)), default=project.strip_checkout(path)
+    )
     return "" if is_absolute(path) else path

@@ -14,7 +14,7 @@ from xputriage.readers import native
 from xputriage.readers.discovery import STDIN
 from xputriage.readers.fragments import FolderVersion, Fragment
 from xputriage.readers.logs.fragment import LogFragment
-from xputriage.readers.logs.node_ids import without_group
+from xputriage.readers.logs.node_ids import strip_xdist_group
 from xputriage.readers.native.fragment import NativeFragment
 
 _EXTENSION = re.compile(r"\.(?:xml|log|txt|out|err|json)$", re.I)
@@ -114,11 +114,11 @@ class Identifier:
         report.project = project.name
         has_xdist_groups = any("@" in "".join(names) for names in report.tests.values())
         if has_xdist_groups and report.runner not in native.RUNNERS:
-            report.rename_tests(lambda test: NodeId(test.scope, without_group(test.name)))
+            report.rename_tests(lambda test: NodeId(test.scope, strip_xdist_group(test.name)))
         if not report.suite:
             if report.source == STDIN:
                 stem = project.get_folder(next(iter(report.tests), "")).suite or stem
-            report.suite = project.suite_name(stem)
+            report.suite = project.parse_suite_name(stem)
 
     def _identify_native_run(self, run: NativeFragment) -> None:
         stem = get_stem(run.source)
@@ -126,11 +126,11 @@ class Identifier:
         enclosing = (
             project
             for project in self.projects.values()
-            if project.runners and project.relative(run.rootdir) != run.rootdir
+            if project.runners and project.strip_checkout(run.rootdir) != run.rootdir
         )
         project = self.project or next(enclosing, None) or self._detect_project(stem, run)
         run.project = project.name
-        run.suite = project.suite_name(stem)
+        run.suite = project.parse_suite_name(stem)
         run.classnames = {scope: scope for scope in run.tests}
 
     def _identify_log(self, log: LogFragment) -> None:
@@ -151,10 +151,10 @@ class Identifier:
         scopes = [*map(root_scope, log.tests), *rooted.values()]
         project = self.project or detect_project(self.projects, stem, scopes, log.rootdir)
         log.project = project.name
-        log.suite = project.suite_name(stem)
+        log.suite = project.parse_suite_name(stem)
         for path in paths:
             if folder is None and not path.startswith("../"):
-                rooted[path] = project.from_root(rooted[path], log.suite)
+                rooted[path] = project.complete_path(rooted[path], log.suite)
         log.rename_scopes({scope: root_scope(scope) for scope in log.tests})
         log.files = {rooted[path] for path in log.files if path}
         if log.interrupted:
@@ -170,7 +170,9 @@ class Identifier:
         projects = [self.project] if self.project else self.projects.values()
         new_scopes = {}
         for scope in filter(is_absolute, log.tests):
-            new_scopes[scope] = min((project.relative(scope) for project in projects), key=len)
+            new_scopes[scope] = min(
+                (project.strip_checkout(scope) for project in projects), key=len
+            )
             log.rooted_paths.add(get_file(new_scopes[scope]))
         log.rename_scopes(new_scopes)
         for passage in log.stray:

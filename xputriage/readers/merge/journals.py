@@ -80,7 +80,7 @@ def name_suite(
     """Name a session's suite as its JUnit file would, so that a baseline of XML still fits."""
     project = project or detect_project(projects, session.suite, session.tests)
     if session.suite:
-        session.suite = project.suite_name(session.suite)
+        session.suite = project.parse_suite_name(session.suite)
         return
     suites = {project.get_folder(scope).suite for scope in session.tests if scope}
     if len(suites) == 1:

@@ -16,15 +16,15 @@ from xputriage.readers.model_accuracy import (
     TIMEOUT,
     ModelFile,
     ModelLog,
+    ModelProcess,
     ModelRows,
-    Part,
-    death_of,
-    failure_of,
+    make_model_failure,
+    make_process_failure,
 )
 from xputriage.util.text import fit_on_line, format_count
 
 # One process's part of a log, and the log's name.
-_LogPart = tuple[Part, str]
+_LogPart = tuple[ModelProcess, str]
 
 _NO_LOG = (
     "Models in it{} have no log, so only their status is known, and a model whose process died "
@@ -195,9 +195,9 @@ class _SuiteBuilder:
                 # It timed out, has a status that we do not know, or the log is cut.
                 status = (unlogged or rows)[0]
             if not status:
-                failures.append((NO_RESULT, death_of(self._budget, source, part)))
+                failures.append((NO_RESULT, make_process_failure(self._budget, source, part)))
             elif _is_failure(status):
-                failures.append((status, failure_of(self._budget, source, status, part)))
+                failures.append((status, make_model_failure(self._budget, source, status, part)))
                 failing_rows = [other for other in failing_rows if other != status]
             elif self._table and not rows:
                 message = f"the CSV has no row for this model, whose log says {status}"
@@ -205,7 +205,9 @@ class _SuiteBuilder:
             else:
                 self._suite.record_outcome(test, parse_model_outcome(status))
         for status in failing_rows:
-            failures.append((status, failure_of(self._budget, self._suite.source, status, None)))
+            failures.append(
+                (status, make_model_failure(self._budget, self._suite.source, status, None))
+            )
 
         for status in rows:
             self._suite.record_outcome(test, parse_model_outcome(status))
@@ -215,12 +217,12 @@ class _SuiteBuilder:
             outcome: FailingOutcome = "error" if status == NO_RESULT else "failed"
             self._suite.record_failure(test, outcome, replace(failure, reported_as=reported_as))
 
-    def _add_unnamed(self, part: Part, source: str) -> None:
+    def _add_unnamed(self, part: ModelProcess, source: str) -> None:
         """Record the failure of a process that never named its model."""
         is_process = part.is_loading or part.exit_status is not None
         if not is_process and not part.lines.text().strip():
             return
-        failure = death_of(self._budget, source, part)
+        failure = make_process_failure(self._budget, source, part)
         if is_process or not failure.crashed:
             where = f"after {part.after}" if part.after else "before any model"
             test = NodeId("", f"{UNNAMED}a process {where} in {basename(source)}")

@@ -12,7 +12,7 @@ from xputriage.model.problems import Problem
 from xputriage.model.results import FAILING, Outcome
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.merge.identify import Identifier
-from xputriage.readers.side_files import Result, SideFile
+from xputriage.readers.side_files import ReportedResult, SideFile
 from xputriage.util.secrets import mask_text
 from xputriage.util.text import fit_on_line, format_count
 
@@ -79,7 +79,7 @@ def _index_results(suites: Sequence[Fragment]) -> _Index:
 
 
 def _find_outcomes(
-    result: Result, source: str, suites: set[Fragment], index: _Index
+    result: ReportedResult, source: str, suites: set[Fragment], index: _Index
 ) -> set[Outcome]:
     """Return how the tests of this name ended, in the suites that are nearest to the side file."""
     dotted, last_part = _parse_name(result.name)
@@ -100,7 +100,7 @@ def _find_outcomes(
 def _describe_excess(side_file: SideFile, suites: set[Fragment], index: _Index) -> str:
     """Say what the side file reports that the suites lack, if anything."""
     failure_count = sum(map(_count_failures, suites))
-    unread: dict[str, Result] = {}
+    unread: dict[str, ReportedResult] = {}
     flaky = set()
     # Failures come first, as they matter most.
     for result in sorted(side_file.results, key=lambda result: not result.is_failure):
@@ -124,11 +124,11 @@ def _describe_excess(side_file: SideFile, suites: set[Fragment], index: _Index) 
     return ""
 
 
-def _quote(result: Result) -> str:
+def _quote(result: ReportedResult) -> str:
     return f"{fit_on_line(result.name, 200)} as '{fit_on_line(result.status, 40)}'"
 
 
-def _are_only_counted(results: Sequence[Result], suites: set[Fragment]) -> bool:
+def _are_only_counted(results: Sequence[ReportedResult], suites: set[Fragment]) -> bool:
     """A log that is not verbose counts its passes and skips without naming them."""
     if any(result.is_failure or not _PYTHON_TEST.search(result.name) for result in results):
         return False

@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
+from xputriage.messages.status_codes import describe_status
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.lit_names import format_xml_name, is_shard
 from xputriage.model.results import FAILING, Outcome
 from xputriage.readers.fragments import TextBudget
-from xputriage.readers.journal.recording import describe_status
 from xputriage.readers.logs.lines import Excerpt
 from xputriage.readers.native import gtest
 from xputriage.readers.native.fragment import NativeFragment, find_failures

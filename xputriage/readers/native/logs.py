@@ -11,7 +11,7 @@ from typing import IO, Protocol
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import TextBudget
 from xputriage.readers.logs import lines
-from xputriage.readers.logs.line_prefixes import shape_of
+from xputriage.readers.logs.line_prefixes import make_prefix_pattern
 from xputriage.readers.native import ctest, gtest, lit
 from xputriage.readers.native.fragment import NativeFragment
 
@@ -61,24 +61,24 @@ _MAX_PREFIX_LENGTH = 200
 
 
 @contextmanager
-def without_runs(
+def extract_native_runs(
     source: Source, budget: TextBudget
 ) -> Iterator[tuple[Source, list[NativeFragment]]]:
     """Yield what is left of the log, and the native runs that were taken out of it."""
     # CTest's own record of a run says too little, and what it quotes is no run of its own.
-    if next(lines.iter_lines(lines.texts(source)), "").startswith("Start testing: "):
+    if next(lines.iter_lines(lines.read_blocks(source)), "").startswith("Start testing: "):
         yield source, []
         return
     with TemporaryFile() as rest:
         extractor = _RunExtractor(source.name, budget, rest)
         sessions = iter(_find_pytest_sessions(source))
         first = last = -1
-        for number, line in enumerate(lines.iter_lines(lines.texts(source))):
+        for number, line in enumerate(lines.iter_lines(lines.read_blocks(source))):
             while number > last:
                 first, last = next(sessions, (sys.maxsize, sys.maxsize))
             # What one of pytest's tests printed is no run of its own.
             may_open = number < first and lines.REPORT_START not in line
-            if not extractor.take_line(lines.bounded(line), may_open):
+            if not extractor.take_line(lines.shorten_line(line), may_open):
                 rest.write(f"{line}\n".encode("utf-8", "replace"))
         extractor.close_run()
         yield Source(source.name, rest, source.named, lambda: None), extractor.runs
@@ -89,7 +89,7 @@ def _find_pytest_sessions(source: Source) -> list[tuple[int, int]]:
     sessions = []
     starts: list[int] = []
     number = 0
-    for text in lines.texts(source):
+    for text in lines.read_blocks(source):
         position = 0
         for boundary in _PYTEST_BOUNDARY.finditer(text):
             number += text.count("\n", position, boundary.start())
@@ -130,7 +130,7 @@ class _RunExtractor:
         if opening is None or opening.start() > _MAX_PREFIX_LENGTH:
             return False
         self._runner = opening.lastgroup or ""
-        self._prefix = re.compile(f"^(?:{shape_of(line[: opening.start()])})")
+        self._prefix = re.compile(f"^(?:{make_prefix_pattern(line[: opening.start()])})")
         self._console = _CONSOLES[self._runner](self._source, self._budget)
         return self._console.feed(line[opening.start() :])
 

@@ -131,7 +131,7 @@ class NativeHandler:
             self._add_gtest_case(case)
 
     def _add_lit_case(self, case: _CaseElement) -> None:
-        name = lit_names.from_junit(case["classname"], case["name"])
+        name = lit_names.parse_junit_name(case["classname"], case["name"])
         skips = case.get_messages("skipped")
         if case.has_failed:
             text = "\n".join(case.get_texts(*_FAILURE_TAGS))

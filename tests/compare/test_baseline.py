@@ -43,7 +43,7 @@ def test_a_changed_failure_says_what_it_was():
         ("not implemented for float16", "not implemented for float64", "changed"),
         ("no kernel for conv2d", "no kernel for conv3d", "changed"),
         ("ValueError: 3", "TypeError: 3", "changed"),
-        ("", "", "changed"),
+        ("", "", "new"),
     ],
 )
 def test_a_changed_number_is_the_same_cause_even_in_another_group(before, now, status):

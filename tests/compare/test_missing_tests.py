@@ -99,5 +99,4 @@ def test_an_error_in_collection_costs_the_whole_suite_and_a_list_does_not_hide_t
     now = run({"sub/b.py": IMPORT_ERROR, "c.py": "skipped"})
     report = judge(now, "sub/b.py\n", run({**passes(100), **IN_B, "c.py": "skipped"}))
     assert (len(report.get_blocked_tests(only(report))), report.comparison.gone) == (102, [])
-    assert report.verdict == "incomplete"
-    assert not any("crash" in problem.message for problem in report.problems)
+    assert [problem.kind for problem in report.problems] == ["too-few-tests"]

@@ -133,7 +133,7 @@ def test_a_cause_has_its_evidence_place_reason_advice_and_commands():
     assert "- **Where:** `test_dot` fails when M = 128\n- **Why:** The build failed." in text
     assert "- **Next:**\n  - Set `TRITON_DEBUG=1`.\n  - Use a smaller tile." in text
     assert fences(text, "text") == ["RuntimeError: 0x78000011"]
-    assert fences(text) == ["pytest dot-0", "pytest all"]
+    assert fences(text) == ["pytest all"]
     assert "Left out" not in text
 
 

@@ -30,9 +30,17 @@ def test_prose_is_wrapped_and_commands_are_not(monkeypatch):
     text = render_on_terminal(report, monkeypatch, columns=60)
     lines = re.sub(r"\x1b\[[\d;]*m", "", text).splitlines()
     assert "\x1b[32m" in text
-    assert [line.split(None, 1)[1] for line in lines if len(line) > 60] == [
-        group.example.reproduce for group in report.groups
-    ]
+    assert {line.split()[0] for line in lines if len(line) > 60} == {"Run", "Test"}
+
+
+def test_a_long_command_is_printed_once_unless_every_cause_is_shown_in_full():
+    path = FIXTURES / "a770/test_dot.log"
+    first, *others = [group.example for group in xputriage.triage(path).groups]
+    text = run("triage", path).stdout
+    assert re.findall(r"^ +Run +(.*)", text, re.M) == [first.reproduce]
+    tests = re.findall(r"^ +Test +(\S+)", text, re.M)
+    assert all(test in other.reproduce for test, other in zip(tests, others, strict=True))
+    assert all(other.reproduce in run("triage", path, "-v").stdout for other in others)
 
 
 def test_no_color(monkeypatch):
@@ -47,6 +55,8 @@ def test_piped_output_is_plain_and_short(tmp_path):
     text = run("triage", REPLAY, write(tmp_path / "many.xml", junit(many))).stdout
     assert "\x1b" not in text
     assert len(text.splitlines()) <= 50
+    # The terminal wraps the commands.
+    assert sum(1 + len(line[1:]) // 100 for line in text.splitlines()) <= 52
     assert re.search(r"(\d+)  in \1 more unknown causes: KeyError: ", text)
 
 

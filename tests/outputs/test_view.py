@@ -27,8 +27,8 @@ def read_page_data(report):
 def test_a_cause_has_only_the_rows_that_say_something():
     report = full_report()
     lost, unknown, known = report.groups
-    assert list(read_rows(report, unknown)) == ["where", "suites", "id", "run"]
-    assert list(read_rows(report, unknown, omit={"id", "suites"})) == ["where", "run"]
+    assert list(read_rows(report, unknown)) == ["suites", "id", "run"]
+    assert list(read_rows(report, unknown, omit={"id", "suites"})) == ["run"]
     assert read_rows(report, known)["issues"] == [ISSUE]
     assert read_rows(report, lost)["facts"] == ["code = 20", "size = 1 | inf"]
 

@@ -15,7 +15,7 @@ from xputriage.model.ids import NodeId, get_file
 from xputriage.model.matching import find_damaged_sources, find_unwritten_sources, get_source_stem
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
-from xputriage.model.results import SuiteKey
+from xputriage.model.results import Suite, SuiteKey
 from xputriage.projects.checkout import Checkout
 from xputriage.util.text import fit_on_line, format_count
 
@@ -88,7 +88,8 @@ class Absences:
         # By suite, how many tests are missing from files that have other results.
         partial_losses = Counter[str]()
         for pairing in self.baseline.pairings:
-            is_reported = not pairing.after and pairing.name in short_suites
+            ran_nothing = not pairing.after or pairing.has_stopped_at_collection
+            is_reported = ran_nothing and pairing.name in short_suites
             if is_reported or not pairing.run_names_every_test:
                 continue
             scopes = [scope for suite in pairing.after for scope in suite.tests]
@@ -102,7 +103,7 @@ class Absences:
                 else:
                     absent_files[file] = len(names)
             if absent_files:
-                yield _report_files(pairing, absent_files, self._has_root)
+                yield _report_files(pairing.after or pairing.before, absent_files, self._has_root)
 
         # Part of a file is lost, and not merely deleted, if a report is absent as well.
         for suite_name, count in partial_losses.items():
@@ -152,8 +153,7 @@ def _count_reports(sources: Sequence[str]) -> Counter[str]:
     return Counter(posixpath.basename(source) for source in sources if source.endswith(".xml"))
 
 
-def _report_files(pairing: Pairing, sizes: Counter[str], has_root: bool) -> Problem:
-    suites = pairing.after or pairing.before
+def _report_files(suites: Sequence[Suite], sizes: Counter[str], has_root: bool) -> Problem:
     noun = "file"
     if suites[0].runner == RUNNER:
         noun = "model"
@@ -161,9 +161,7 @@ def _report_files(pairing: Pairing, sizes: Counter[str], has_root: bool) -> Prob
         f"{fit_on_line(file, 160)} ({format_count(size, 'test')})"
         for file, size in sizes.most_common()
     ]
-    if pairing.has_stopped_at_collection:
-        advice = "pytest stopped at errors in collection."
-    elif has_root or not any(map(get_file, sizes)):
+    if has_root or not any(map(get_file, sizes)):
         advice = "Look for a crash."
     else:
         advice = "Look for a crash, or give --root to show that a file was deleted."

@@ -6,6 +6,9 @@ Each of a failure's errors is judged alone, and the failure gets the worst statu
 2. Else `changed`, if such an entry or the baseline has another error for the test.
 3. Else `known`, if a *plain* entry lists the test: one that names no cause.
 4. Else `new`.
+
+An error without details is neither like another nor unlike it, so 1 and 2 do not apply. Only a
+plain entry, or one that was written for such an error, excuses it.
 """
 
 from collections import defaultdict
@@ -22,7 +25,7 @@ from xputriage.grouping.same_cause import (
     is_same_cause,
     matches_ignoring_output,
 )
-from xputriage.grouping.unknown import is_unknown, list_released_ids
+from xputriage.grouping.unknown import is_unknown, list_released_ids, make_no_details_kind
 from xputriage.known_failures.entries import Entry
 from xputriage.known_failures.matching import Match
 from xputriage.model.causes import STATUS_ORDER, Error, Failure, Group, Status, StatusKind
@@ -115,12 +118,12 @@ class _StatusJudge:
         excuses = [_find_excuse(error, valid, excusing_results) for error in errors]
         is_first_excused = excuses[0] is not None
         judgements = [
-            excuse or _judge_unexpected_error(error, valid, before, is_first_excused)
+            excuse or _judge_unexpected_error(error, failure, valid, before, is_first_excused)
             for error, excuse in zip(errors, excuses, strict=True)
         ]
         worst = min(judgements, key=lambda judgement: STATUS_ORDER[judgement.status])
 
-        if worst.status == "new":
+        if worst == _NEW:
             return self._explain_new_failure(failure, errors, listed, before)
         if worst.status == "known" and not all(excuses):
             return self._keep_earlier_change(failure, worst)
@@ -136,9 +139,12 @@ class _StatusJudge:
             # A saved report is judged again without its baseline.
             reason = failure.status_reason
             has_changed = failure.status_kind == "otherwise-in-baseline"
-        if has_changed:
-            return _Judgement("changed", "otherwise-in-baseline", reason, by_plain_entry.issue)
-        return by_plain_entry
+        if not has_changed:
+            return by_plain_entry
+        status: Status = "changed"
+        if failure.has_no_details:
+            status = "new"
+        return _Judgement(status, "otherwise-in-baseline", reason, by_plain_entry.issue)
 
     def _explain_new_failure(
         self,
@@ -149,7 +155,7 @@ class _StatusJudge:
     ) -> _Judgement:
         """Say why nothing excuses a failure, where its reader might expect something to."""
         for entry in listed:
-            if all(entry.expects(error) for error in errors):
+            if all(_is_expected(error, entry) for error in errors):
                 reason = self._explain_void_entry(entry, failure)
                 if _is_for_another_status(entry, failure):
                     return _Judgement("changed", "listed-otherwise", reason, entry.issue)
@@ -210,7 +216,7 @@ def _find_excuse(
     alike_by_result = []
     earlier_grades = []
     for old_errors in before:
-        alike = [old for old in old_errors if is_same_cause(error, old)]
+        alike = [old for old in old_errors if _is_known_alike(error, old)]
         alike_by_result.append(alike)
         earlier_grades += [old.cause for old in alike if old.is_measured]
     worse_than_baseline = describe_worsening(error, earlier_grades)
@@ -236,6 +242,9 @@ def _find_excuse(
 
 
 def _is_expected(error: Error, entry: Entry) -> bool:
+    # Its fingerprint is empty, and would fit any other.
+    if error.has_no_details and entry.names_a_cause and set(entry.causes).isdisjoint(error.names):
+        return False
     if entry.expects(error):
         return True
     # With and without its output, one failure can have two causes.
@@ -243,7 +252,11 @@ def _is_expected(error: Error, entry: Entry) -> bool:
 
 
 def _judge_unexpected_error(
-    error: Error, entries: Sequence[Entry], before: _EarlierErrors, is_further: bool
+    error: Error,
+    failure: Failure,
+    entries: Sequence[Entry],
+    before: _EarlierErrors,
+    is_further: bool,
 ) -> _Judgement:
     """Judge an error that nothing expects. `is_further` says that the test's first was excused."""
     plain = _find_plain_entry(entries)
@@ -258,18 +271,37 @@ def _judge_unexpected_error(
         addition = f"; it now also fails with: {error.summary}"
 
     if with_cause:
-        entry = with_cause[0]
-        reason = _describe_mismatch(entry, addition)
-        return _Judgement("changed", "listed-otherwise", reason, entry.issue)
-    for old_errors in before:
-        if old_errors and not _has_same_cause(error, old_errors):
+        return _judge_by_entry(error, failure.test, with_cause[0], addition)
+    unexplained = _NEW
+    for old_errors in filter(None, before):
+        if _has_same_cause(error, old_errors):
+            continue
+        if error.has_no_details:
+            reason = "it failed in the baseline too, but this run does not show how it fails"
+            unexplained = _Judgement("new", "", reason)
+        elif any(old.has_no_details for old in old_errors):
+            reason = "it failed in the baseline too, but that run does not show how"
+            unexplained = _Judgement("new", "", reason)
+        else:
             difference = describe_difference(old_errors[0], error)
             reason = f"in the baseline it failed with: {difference}{addition}"
             issue = plain.issue if plain else ""
             return _Judgement("changed", "otherwise-in-baseline", reason, issue)
     if plain is not None:
         return _Judgement("known", "listed", f"listed in {plain.source}", plain.issue)
-    return _NEW
+    return unexplained
+
+
+def _judge_by_entry(error: Error, test: NodeId, entry: Entry, addition: str) -> _Judgement:
+    """Judge an error of a test that an entry lists for another cause."""
+    if error.has_no_details:
+        reason = f"listed in {entry.source} for a cause, but this run does not show how it fails"
+        return _Judgement("new", "void-entry", reason, entry.issue)
+    if entry.causes and set(entry.causes) <= set(make_no_details_kind(test).ids):
+        reason = f"listed in {entry.source} from a run that did not show how it failed"
+        return _Judgement("new", "void-entry", reason, entry.issue)
+    reason = _describe_mismatch(entry, addition)
+    return _Judgement("changed", "listed-otherwise", reason, entry.issue)
 
 
 def _describe_mismatch(entry: Entry, addition: str) -> str:
@@ -289,7 +321,11 @@ def _find_plain_entry(entries: Iterable[Entry]) -> Entry | None:
 
 
 def _has_same_cause(error: Error, others: Iterable[Error]) -> bool:
-    return any(is_same_cause(error, other) for other in others)
+    return any(_is_known_alike(error, other) for other in others)
+
+
+def _is_known_alike(error: Error, other: Error) -> bool:
+    return not (error.has_no_details or other.has_no_details) and is_same_cause(error, other)
 
 
 def _find_stale_entries(

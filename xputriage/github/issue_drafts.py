@@ -58,6 +58,13 @@ def select_new_causes(report: Report, chosen: Sequence[str]) -> list[Group]:
     groups = [
         group for group in report.groups if group.unexcused and not group.failures[0].sick_card
     ]
+    if not chosen:
+        # An issue could say nothing of such failures, which need not even have one cause.
+        groups = [
+            group
+            for group in groups
+            if not all(failure.has_no_details for failure in group.unexcused)
+        ]
     return select_groups(groups, chosen, "new group")
 
 
@@ -114,7 +121,7 @@ def _format_sections(report: Report, group: Group, detail: Detail) -> str:
     headline = f"{count} · cause {format_code(group.id)} · {writer.format_tags(group)}"
     sections = {
         "Root cause": join_blocks(headline, writer.format_explanation(group)),
-        "Evidence": join_blocks(writer.format_evidence(group), traceback),
+        "Evidence": join_blocks(writer.format_evidence(group.evidence), traceback),
         "Reproduce": join_blocks(commands, writer.format_programs(group)),
         "Versions": _format_versions(report, group, detail.entries, left_out),
     }

@@ -20,6 +20,7 @@ from xputriage.outputs.markdown_text import (
     is_verbatim,
     join_blocks,
 )
+from xputriage.outputs.source_lines import drop_runner_frames
 from xputriage.outputs.view import (
     WIDENED,
     CauseRow,
@@ -49,7 +50,7 @@ _MOST_LINES = 6
 # The rows of a cause that get no bullet: its tags, blocks and list of tests stand in for them.
 _OMITTED_ROWS = frozenset(
     {
-        *("error", "suites", "reference_test", "location", "status", "facts", "other_errors"),
+        *("error", "suites", "reference_test", "status", "facts", "other_errors"),
         *("component", "rule", "id", "bisect", "run", "batches"),
     }
 )
@@ -246,11 +247,12 @@ class CauseWriter:
 
     def format_section(self, group: Group) -> str:
         """Return the cause in full, under a heading."""
-        title = format_prose(CauseView(self.report, group).title)
+        cause = CauseView(self.report, group)
+        title = format_prose(cause.title)
         return join_blocks(
             f"### {len(group.failures):,} \N{MULTIPLICATION SIGN} {title}",
             self.format_tags(group),
-            self.format_evidence(group),
+            self.format_evidence(cause.evidence),
             self.format_explanation(group),
             self.format_programs(group),
             self.commands(group),
@@ -291,11 +293,11 @@ class CauseWriter:
             tags.append(f"probably in {format_prose(group.owner)}")
         return " · ".join(filter(None, tags))
 
-    def format_evidence(self, group: Group) -> str:
+    def format_evidence(self, evidence: str) -> str:
         """Return the line that decided the cause, as a block."""
-        if not group.evidence.strip():
+        if not evidence.strip():
             return ""
-        return format_block(fit_on_line(group.evidence, _LONGEST_LINE))
+        return format_block(fit_on_line(evidence, _LONGEST_LINE))
 
     def format_explanation(self, group: Group) -> str:
         """Return the cause's labelled rows, as a list."""
@@ -329,11 +331,16 @@ class CauseWriter:
         """Return the commands that run one failure, run them all, and find the commit."""
         cause = CauseView(self.report, group)
         longest = self.detail.command
-        run_one = self._format_command(cause.example.reproduce, longest, "reproduce command")
+        if group.batches or not 0 < len(group.reproduce) <= _LONGEST_LINE:
+            run = self._format_command(cause.example.reproduce, longest, "reproduce command")
+            run = join_blocks(run, self._format_run_all(cause))
+        else:
+            # A few tests run as quickly as one, whose command would only be repeated.
+            run = self._format_command(group.reproduce, longest, "reproduce command")
         bisect = [
             self._format_command(line, longest, "bisect command") for line in cause.history.commands
         ]
-        return join_blocks(run_one, self._format_run_all(cause), fold("Find the commit", *bisect))
+        return join_blocks(run, fold("Find the commit", *bisect))
 
     def _format_run_all(self, cause: CauseView) -> str:
         group = cause.group
@@ -364,7 +371,9 @@ class CauseWriter:
         if texts and not self.detail.traceback:
             self.left_out.add("traceback")
             return ""
-        blocks = [format_block(shorten(text, self.detail.traceback)) for text in texts]
+        blocks = [
+            format_block(shorten(drop_runner_frames(text), self.detail.traceback)) for text in texts
+        ]
         if example.output:
             return fold("Traceback and output", *blocks)
         return fold("Traceback", *blocks)
@@ -406,6 +415,8 @@ def _format_lines(cause: CauseView, row: CauseRow, lines: list[str]) -> list[str
         return [f"{format_link(url)} ({cause.issues[url]:,})" for url in lines]
     if row.key == "where":
         return [format_prose(line, _LONGEST_LINE) for line in lines]
+    if row.key == "location":
+        return [format_code(line, _LONGEST_LINE) for line in lines]
     if row.kind == "link":
         return [", ".join(map(format_link, lines[:_MOST_LINES]))]
     if row.kind in ("code", "command"):

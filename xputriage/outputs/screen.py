@@ -1,5 +1,6 @@
 """Lays out untrusted text for a terminal. Prose is wrapped; a command never is."""
 
+import math
 import os
 import shutil
 import sys
@@ -45,6 +46,12 @@ class Screen:
             self._width = max(_NARROWEST, min(columns, _WIDEST))
         self._lines: list[_StyledLine] = []
 
+    @property
+    def height(self) -> int:
+        """How many lines it takes so far, once the terminal has wrapped the commands."""
+        lengths = (sum(len(text) for text, _ in line) for line in self._lines)
+        return sum(max(1, math.ceil(length / self._width)) for length in lengths)
+
     def add_blank_line(self) -> None:
         """Add an empty line, except at the top."""
         if self._lines:
@@ -80,7 +87,7 @@ class Screen:
 
     def add_paragraph(self, text: str, style: str, most_lines: int | None = None) -> None:
         """Add text under a title, cut to about `most_lines`."""
-        if most_lines:
+        if most_lines and len(_wrap(text, self._width - self._indent)) > most_lines:
             text = fit_on_line(text, most_lines * (self._width - self._indent) - 20)
         self._add_wrapped(" " * self._indent, "", text, style)
 

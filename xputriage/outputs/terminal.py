@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
-from xputriage.model.causes import Group
+from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Recheck, Report
 from xputriage.outputs.screen import LabelledText, Screen
 from xputriage.outputs.view import (
@@ -15,10 +15,16 @@ from xputriage.outputs.view import (
     get_category,
     summarize_recheck,
 )
+from xputriage.reproduce.commands import CommandParts, split_commands
 from xputriage.util.text import format_count
 
 CAUSES_IN_FULL = 3
-_CAUSES_IN_BRIEF = 11
+_SCREEN_HEIGHT = 50
+# The lines for further causes: what the screen has left, within these bounds.
+_FEWEST_IN_BRIEF = 5
+_MOST_IN_BRIEF = 11
+_LONGEST_REPEAT = 60
+_ORDINALS = ("first", "second")
 _MOST_LISTED = 3
 _MOST_DEVICES = 3
 _MOST_VERBOSE_CONDITIONS = 5
@@ -38,7 +44,7 @@ def write(report: Report, out: TextIO, verbose: bool = False) -> None:
     """Print the report. `verbose` shows every cause in full, and every entry of each list."""
     sizes = [len(group.failures) for group in report.groups]
     # A line of folded causes can count more than the largest cause.
-    largest = max(sum(sizes[_CAUSES_IN_BRIEF // 2 :]), *sizes, 0)
+    largest = max(sum(sizes[CAUSES_IN_FULL:]), *sizes, 0)
     screen = Screen(out, indent=len(f"{largest:,}") + 2)
     _TerminalWriter(report, screen, verbose).add_report()
     screen.flush()
@@ -50,6 +56,8 @@ class _TerminalWriter:
         self._view = ReportView(report)
         self._screen = screen
         self._verbose = verbose
+        # The commands of the causes so far, each without its test.
+        self._commands: list[CommandParts] = []
 
     def add_report(self) -> None:
         self._add_heading()
@@ -117,15 +125,29 @@ class _TerminalWriter:
 
         self._screen.add_blank_line()
         self._add_title(group, tags, one_line=False)
-        if group.evidence != group.title:
-            self._screen.add_paragraph(group.evidence, "yellow", evidence_lines)
+        self._screen.add_paragraph(cause.evidence, "yellow", evidence_lines)
+        same_command = self._refer_to_earlier_command(cause.example)
         rows: list[LabelledText] = []
         for row, lines in cause.list_rows(omitted):
             if row.key == "rechecks":
                 rows += self._format_rechecks(cause.rechecks)
+            elif row.key == "run" and same_command:
+                rows.append(same_command)
             else:
                 rows += _format_row(row, self._shorten_row(group, row.key, lines))
         self._screen.add_rows(rows)
+
+    def _refer_to_earlier_command(self, failure: Failure) -> LabelledText | None:
+        """Return a row with only the test, where the row "Run" would repeat a long command."""
+        (parts,) = split_commands([failure])
+        command = parts._replace(word="")
+        earlier = self._commands[: len(_ORDINALS)]
+        self._commands.append(command)
+        is_long = len(command.before) + len(command.after) > _LONGEST_REPEAT
+        if self._verbose or not is_long or command not in earlier:
+            return None
+        hint = f"(run as for the {_ORDINALS[earlier.index(command)]} cause)"
+        return LabelledText("Test", f"{parts.word or failure.id}  {hint}", is_verbatim=True)
 
     def _shorten_row(self, group: Group, key: str, lines: list[str]) -> list[str]:
         if key in ("suites", "other_errors"):
@@ -159,7 +181,9 @@ class _TerminalWriter:
         report = self._report
         rechecked = [group for group in groups if report.get_rechecks(group)]
         others = [group for group in groups if not report.get_rechecks(group)]
-        shown, folds = fold_causes(others, _CAUSES_IN_BRIEF)
+        # Two blank lines and the hint are still to come, and up to two lines for each list.
+        room = _SCREEN_HEIGHT - self._screen.height - 3 - 2 * len(self._view.foot)
+        shown, folds = fold_causes(others, max(_FEWEST_IN_BRIEF, min(room, _MOST_IN_BRIEF)))
         self._screen.add_blank_line()
         for group in (*rechecked, *shown):
             cause = CauseView(report, group)
@@ -169,7 +193,7 @@ class _TerminalWriter:
         for fold in folds:
             tag = ""
             if report.comparison is not None:
-                tag = f"{sum(len(group.unexcused) for group in fold.groups):,} not known"
+                tag = fold.status_counts
             self._screen.add_title(fold.failures, fold.title, tag, "dim", one_line=True)
         hint = "-v shows every cause in full; -o report.html has every failure."
         self._screen.add_paragraph(hint, "dim")

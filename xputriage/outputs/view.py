@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from xputriage.messages.tracebacks import is_bare
 from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Failure, Group, Status
 from xputriage.model.history import CauseHistory, Flips, PastRun
@@ -22,6 +23,7 @@ from xputriage.outputs.platform_summary import (
     describe_reference,
     list_platform_tags,
 )
+from xputriage.outputs.source_lines import describe_failing_line
 from xputriage.reproduce.shells import quote
 from xputriage.util.text import fit_on_line, format_count
 
@@ -52,10 +54,9 @@ class CauseRow(NamedTuple):
 
 
 CAUSE_ROWS = (
-    CauseRow("error", "Error", "code", lambda cause: [cause.group.evidence]),
-    CauseRow(
-        "where", "Where", "text", lambda cause: describe_where(cause.group, cause.most_conditions)
-    ),
+    CauseRow("error", "Error", "code", lambda cause: [cause.evidence]),
+    CauseRow("location", "Source", "code", lambda cause: [cause.failing_line]),
+    CauseRow("where", "Where", "text", lambda cause: cause.where),
     CauseRow("cost", "Cost", "text", lambda cause: [describe_cost(cause.blocked_tests)]),
     CauseRow("suites", "Suite", "code", lambda cause: cause.suites),
     CauseRow("platforms", "Platforms", "text", lambda cause: [describe_platforms(cause.group)]),
@@ -67,8 +68,7 @@ CAUSE_ROWS = (
         lambda cause: [cause.reference_test],
         is_detail=True,
     ),
-    CauseRow("location", "Raised at", "code", lambda cause: [cause.location]),
-    CauseRow("basis", "Basis", "text", lambda cause: [cause.group.basis]),
+    CauseRow("basis", "Basis", "text", lambda cause: [cause.basis]),
     CauseRow("first", "First", "text", lambda cause: cause.device_losses),
     CauseRow("status", "Status", "text", lambda cause: [cause.example.status_reason]),
     CauseRow("why", "Why", "prose", lambda cause: [cause.group.why]),
@@ -117,7 +117,7 @@ class CauseView:
     @property
     def status_counts(self) -> str:
         """Such as `3 new, 89 known`."""
-        return _format_statuses(Counter(failure.status for failure in self.group.failures))
+        return _count_statuses([self.group])
 
     @property
     def tags(self) -> list[str]:
@@ -167,11 +167,40 @@ class CauseView:
             return ""
         return self.group.reference.test
 
+    @cached_property
+    def failing_line(self) -> str:
+        return describe_failing_line(self.group)
+
     @property
-    def location(self) -> str:
-        """Where the error was raised, if no rule explains it."""
-        if self.group.rule is None:
-            return self.example.location
+    def evidence(self) -> str:
+        """The line that decided the cause, unless the title or the failing line says it all."""
+        evidence = self.group.evidence
+        if evidence in self.title or (is_bare(evidence) and self.failing_line):
+            return ""
+        return evidence
+
+    @property
+    def where(self) -> list[str]:
+        """Which tests fail, unless the title or the one failure's command says no less."""
+        group = self.group
+        lines = describe_where(group, self.most_conditions)
+        test = self.example.test
+        if len(group.failures) == 1:
+            path = test.file.rpartition("/")[2]
+            command = self.example.reproduce
+            is_said = bool(path) and path in command and test.name in command
+        else:
+            is_one_function = lines == [f"{test.function} ({len(group.failures):,})"]
+            is_said = is_one_function and f"`{test.function}`" in self.title
+        if is_said:
+            return []
+        return lines
+
+    @property
+    def basis(self) -> str:
+        """What ties the failures together. One failure needs nothing."""
+        if len(self.group.failures) > 1:
+            return self.group.basis
         return ""
 
     @property
@@ -274,10 +303,12 @@ def describe_cost(blocked: Collection[ResultRef]) -> str:
     """Say how many tests a failure kept from running."""
     if not blocked:
         return ""
-    cost = f"{format_count(len(blocked), 'test')} of the baseline did not run"
     own = sum(_is_within(test.id, test.blocked_by) for test in blocked)
+    cost = f"{format_count(own or len(blocked), 'test')} of the baseline did not run"
+    if 0 < own < len(blocked):
+        cost += f", nor did {len(blocked) - own:,} more"
     if own < len(blocked):
-        cost += f": {own:,} here, and the rest as pytest stopped at collection"
+        cost += ", as pytest stopped at collection"
     return cost
 
 
@@ -324,6 +355,10 @@ class CategoryFold(NamedTuple):
     @property
     def failures(self) -> int:
         return sum(len(group.failures) for group in self.groups)
+
+    @property
+    def status_counts(self) -> str:
+        return _count_statuses(self.groups)
 
     @property
     def title(self) -> str:
@@ -453,6 +488,11 @@ def format_headline(report: Report) -> str:
     if report.totals.skipped == report.totals.total:
         return "no failures, but every test was skipped"
     return "no failures"
+
+
+def _count_statuses(groups: Iterable[Group]) -> str:
+    failures = (failure for group in groups for failure in group.failures)
+    return _format_statuses(Counter(failure.status for failure in failures))
 
 
 def _format_statuses(counts: Counter[Status]) -> str:

@@ -3,13 +3,15 @@
 import os
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from xputriage.messages.frames import Frame
 from xputriage.model.causes import Group
-from xputriage.model.ids import get_file, make_dotted
+from xputriage.model.ids import ends_in, get_file, make_dotted
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.util.patterns import Pattern, encode, escape
@@ -123,6 +125,9 @@ _OWNER_LINE = re.compile(r"^# ?Owner\(s\):(.*)", re.MULTILINE)
 _OWNER_LINE_BYTES = 8192
 _LABEL = re.compile(r"""["']([^"']+)["']""")
 _UNCLAIMED_LABEL = "module: unknown"
+_ANY_FILE = b"any-folder/any-file.py"
+# Fewer files than this share an owner by chance.
+_FEWEST_SHARING = 3
 # GitHub takes the first of these that exists, and ignores one that is larger.
 _CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _MAX_CODEOWNERS_BYTES = 3 << 20
@@ -138,30 +143,65 @@ class _CodeownersLine(NamedTuple):
 
 
 def add_owners(report: Report, root: Path) -> Report:
-    """Return the report with the owners of each cause's tests."""
-    index = _OwnerIndex(root)
+    """Return the report with the owners of each cause's failing code, or else of its tests."""
+    if not report.groups:
+        return report
+    files = {get_file(scope) for suite in report.suites for scope in suite.tests}
+    index = _OwnerIndex(root, files)
     groups = [replace(group, test_owners=index.rank_owners(group)) for group in report.groups]
     return replace(report, groups=tuple(groups))
 
 
 class _OwnerIndex:
-    """Says who owns a test file, by its `# Owner(s):` line or else by CODEOWNERS."""
+    """Says who owns a file, by its `# Owner(s):` line or else by CODEOWNERS."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, test_files: Iterable[str]) -> None:
         self._root = root.resolve()
+        self._checkout = Checkout(self._root)
         self._owners_by_file: dict[str, tuple[str, ...]] = {}
         self._codeowners_by_repository: dict[Path, list[_CodeownersLine]] = {}
+        self._shared_owners = self._find_shared_owners(test_files)
 
     def rank_owners(self, group: Group) -> tuple[str, ...]:
         """Return the owners with the most of a group's failures."""
-        failures_by_file = Counter(failure.id.partition("::")[0] for failure in group.failures)
+        places = Counter(
+            (failure.signature.own_frame, failure.id.partition("::")[0])
+            for failure in group.failures
+        )
         failures_by_owner: Counter[str] = Counter()
-        for file, count in failures_by_file.items():
-            if file not in self._owners_by_file:
-                self._owners_by_file[file] = self._find_owners(file)
-            owners = [fit_on_line(owner, 80) for owner in self._owners_by_file[file]]
-            failures_by_owner.update(dict.fromkeys(owners, count))
+        for (frame, test_file), count in places.items():
+            owners: Iterable[str] = ()
+            if frame and not group.strikes_anywhere:
+                owners = self._get_owners(self._find_file(frame))
+            if not owners:
+                test_owners = self._get_owners(test_file)
+                owners = [owner for owner in test_owners if owner not in self._shared_owners]
+            failures_by_owner.update({fit_on_line(owner, 80): count for owner in owners})
         return tuple(owner for owner, _ in failures_by_owner.most_common(_MAX_OWNERS))
+
+    def _find_file(self, frame: Frame) -> str:
+        """Return a frame's file in the checkout, or nothing."""
+        file = self._checkout.resolve(frame.file) or ""
+        # An installed package's `utils.py` is not the checkout's.
+        if ends_in(file, frame.file) or (frame.role != "installed" and ends_in(frame.file, file)):
+            return file
+        return ""
+
+    def _find_shared_owners(self, test_files: Iterable[str]) -> set[str]:
+        """Return the owners that every test file of the run has, which tell no cause apart."""
+        files = [file for file in test_files if find_source(self._root, file)]
+        if len(files) < _FEWEST_SHARING:
+            return set()
+        shared = set(self._get_owners(files[0]))
+        for file in files:
+            if shared:
+                shared.intersection_update(self._get_owners(file))
+        return shared
+
+    def _get_owners(self, file: str) -> tuple[str, ...]:
+        if file not in self._owners_by_file:
+            self._owners_by_file[file] = self._find_owners(file)
+        return self._owners_by_file[file]
 
     def _find_owners(self, file: str) -> tuple[str, ...]:
         source = find_source(self._root, file)
@@ -208,7 +248,11 @@ def _parse_codeowners(text: str) -> list[_CodeownersLine]:
         if fields:
             glob, *names = fields
             owners = tuple(name for name in names if "@" in name)
-            lines.append(_CodeownersLine(_compile_glob(glob), owners))
+            paths = _compile_glob(glob)
+            # Whoever has all that nobody else claims says nothing about one file.
+            if paths.search(_ANY_FILE):
+                owners = ()
+            lines.append(_CodeownersLine(paths, owners))
     return lines
 
 

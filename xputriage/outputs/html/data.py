@@ -21,6 +21,7 @@ from xputriage.outputs.view import (
     CauseView,
     ReportView,
     describe_recheck_device,
+    describe_where,
 )
 from xputriage.reproduce import FILE_RUNNERS
 from xputriage.reproduce.commands import LONGEST_COMMAND, CommandParts, split_commands
@@ -39,7 +40,7 @@ _OMITTED_ROWS = frozenset({"status", "other_errors", "batches"})
 # The script draws these from the failures that match its filter, or from richer data than lines.
 _ROWS_WITHOUT_LINES = frozenset({"suites", "rechecks", "history", "issues", "facts"})
 # These stand with the details, in a closed section.
-_FOLDED_ROWS = frozenset({"owners", "changes"})
+_FOLDED_ROWS = frozenset({"changes"})
 
 _Data = dict[str, object]
 # Stores a value outside the page's data, and returns its number.
@@ -167,6 +168,8 @@ def _build_cause(report: Report, group: Group, places: _PlaceIndex, pack: _Pack)
     if group.conditions:
         cause = CauseView(report, group, _MOST_CONDITIONS)
     rows = {row.key: lines for row, lines in cause.list_rows(_OMITTED_ROWS | _ROWS_WITHOUT_LINES)}
+    # A closed card shows this row, and no command.
+    rows["where"] = describe_where(group, cause.most_conditions)
     if "error" in rows:
         rows["error"] = [shorten(line, _LONGEST_EVIDENCE) for line in rows["error"]]
     varying = {name: ", ".join(map(str, values)) for name, values in group.varying_facts.items()}

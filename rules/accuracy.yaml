@@ -21,12 +21,23 @@
   derive: severity
   why: >-
     The values disagree[[ by up to {abs_diff:max}]][[, in {percent}% of the elements]]. The message does not
-    settle whether that is rounding in another order of operations or a wrong kernel.
+    settle whether the result is wrong, or only rounded or ordered in another way.
   next:
+    - when: {test: '(?i)top_?k|sort(?:[^e]|$)|kthvalue|argm(?:ax|in)|median|_mode_(?:xpu|cuda|cpu)'}
+      do: >-
+        If it is indices that differ, compare the values that they select. Equal values may come in any order,
+        so the test must then compare values or use inputs without ties.
+    - when: {uses: gpu}
+      do: >-
+        Compare both sides with a float64 result from the CPU. If they are about equally far from it, the
+        tolerance is too tight; if only the device is far off, the kernel is wrong.
+    - unless: {uses: gpu}
+      do: >-
+        Compute the expected value in higher precision. If both sides are about equally far from it, the
+        tolerance is too tight; if not, the side that is far off is wrong.
     - >-
-      Compare both sides with a float64 result from the CPU. If they are about equally far from it, the
-      tolerance is too tight; if only the device is far off, the kernel is wrong.
-    - Run the test a few times. A difference that moves points to a race or to uninitialised memory.
+      Run the test a few times. A difference that moves points to unseeded inputs, a race or uninitialised
+      memory.
   owner: kernel or test
   probe: accuracy
   examples:
@@ -39,6 +50,8 @@
     - message: "AssertionError: \nNot equal to tolerance rtol=0.01, atol=0.001\nMismatched elements: 109 / 4096 (2.66%)\nMax absolute difference: 0.1367\nMax relative difference: 0.112"
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/786
       facts: {mismatched: 109, elements: 4096, percent: 2.66, abs_diff: 0.1367, rtol: 0.01, atol: 0.001}
+    - message: 'AssertionError: Tensor-likes are not equal!            Mismatched elements: 17 / 24 (70.8%)      Greatest absolute difference: 9 at index (2, 0, 1)      Greatest relative difference: 9.0 at index (2, 0, 1)'
+      source: https://github.com/intel/torch-xpu-ops/issues/2129
   counterexamples:
     - message: "AssertionError: Scalars are not equal!\nExpected 0 but got -11.\nAbsolute difference: 11\nRelative difference: inf\nExpected zero exit code but got -11 for pid: 2718941"
       source: https://github.com/intel/torch-xpu-ops/issues/1520
@@ -58,12 +71,16 @@
   derive: severity
   why: >-
     No value is off by more than {times_tolerance:max|10} times the tolerance[[ (largest difference
-    {abs_diff:max})]]. Another order of summation, fused multiply-adds or TF32 products move results this
-    much.
+    {abs_diff:max})]]. Another order of summation, or products in a lower precision, move results this much.
   next:
-    - >-
-      Compare both sides with a float64 result from the CPU. If the device is no further from it than the
-      reference is, widen the tolerance for this dtype.
+    - when: {uses: gpu}
+      do: >-
+        Compare both sides with a float64 result from the CPU. If the device is no further from it than the
+        reference is, widen the tolerance for this dtype.
+    - unless: {uses: gpu}
+      do: >-
+        Compute the expected value in higher precision. If the result is no further from it than the reference
+        is, widen the tolerance.
     - when: {kernel: triton}
       do: For a float32 tl.dot, try input_precision="ieee" or TRITON_F32_DEFAULT=ieee.
   owner: test
@@ -85,15 +102,23 @@
   extract: *magnitudes
   in: both
   when:
-    facts: {severity: gross}
+    # Whole numbers may be indices, for which a large difference is no worse than a small one.
+    facts: {severity: gross, abs_diff: '.*[.e].*'}
   derive: severity
   why: >-
-    Values are off by up to {abs_diff:max}[[, in {percent}% of the elements]]. That is far beyond the
-    tolerance, and usual for wrong indexing, a wrong layout, a race or a miscompiled kernel.
+    Values are off by up to {abs_diff:max}[[, in {percent}% of the elements]]. That is far beyond rounding,
+    and usual for wrong indexing, a wrong layout, a race or a reference that is out of date.
   next:
-    - >-
-      Do not widen the tolerance. Print where the values differ: whole rows or tile edges point to indexing or
-      masks, and places that change between runs to a race.
+    - when: {test: '(?i)top_?k|sort(?:[^e]|$)|kthvalue|argm(?:ax|in)|median|_mode_(?:xpu|cuda|cpu)'}
+      do: >-
+        If it is indices that differ, compare the values that they select. Equal values may come in any order,
+        so the test must then compare values or use inputs without ties.
+    - when: {uses: gpu}
+      do: >-
+        Do not widen the tolerance. Print where the values differ: whole rows or tile edges point to indexing
+        or masks, and places that change between runs to a race.
+    - unless: {uses: gpu}
+      do: Do not widen the tolerance. Print both sides, and look for a change of sign, order or scale.
     - when: {kernel: triton}
       do: Run the kernel with TRITON_INTERPRET=1. If it is right there, suspect the compiler.
     - when: {backend: xpu, kernel: triton}
@@ -106,8 +131,6 @@
       facts: {abs_diff: 38.125, rel_diff: inf, atol: 0.01, rtol: 0.001}
     - message: "AssertionError: \nNot equal to tolerance rtol=0.01, atol=0.0001\n\nMismatched elements: 389317 / 1048576 (37.1%)\nMax absolute difference: 6.397331e+23\nMax relative difference: 2.5801446e+21"
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/4304
-    - message: 'AssertionError: Tensor-likes are not equal!            Mismatched elements: 17 / 24 (70.8%)      Greatest absolute difference: 9 at index (2, 0, 1)      Greatest relative difference: 9.0 at index (2, 0, 1)'
-      source: https://github.com/intel/torch-xpu-ops/issues/2129
 
 - id: accuracy-non-finite
   category: accuracy
@@ -123,11 +146,17 @@
   when:
     facts: {severity: non-finite}
   why: &non-finite-why >-
-    One side has NaN or infinity where a number was expected. The usual causes are overflow in a 16-bit
-    type, memory that was read before it was written, and different handling of special inputs.
+    There is NaN or infinity where a number was expected. The usual causes are overflow, memory that was
+    read before it was written, and different handling of special inputs.
   next: &non-finite-next
-    - Run the case in float32. If it passes, an intermediate value overflows and needs a wider type.
-    - Fill the output with zeros before the call. If the NaNs go, the kernel leaves elements unwritten.
+    - when: {test: '(?i)float(?:8|16)|\bhalf|[bf][fp](?:8|16)'}
+      unless: {test: '(?i)float(?:32|64)|fp(?:32|64)|complex(?:64|128)'}
+      do: Run the case in float32. If it passes, an intermediate value overflows and needs a wider type.
+    - >-
+      See whether the input, the reference or the result has the NaN or infinity, and find the first step that
+      makes one.
+    - when: {uses: gpu}
+      do: Fill the output with zeros before the call. If the NaNs go, the kernel leaves elements unwritten.
     - when: {kernel: triton}
       do: Give each masked tl.load an `other` value.
   owner: kernel
@@ -148,7 +177,6 @@
     PyTorch's assertEqual words every comparison of two integers this way. It is more often a count of
     kernels, graphs or calls than a computed result, and these failures need not share a cause.
   next:
-    - Read what the failing line counts, and which change last touched that count.
     - when: {backend: xpu, test: 'inductor|dynamo'}
       do: >-
         Counts of kernels and fusions often differ between CUDA and XPU. TORCH_LOGS=output_code,graph_breaks
@@ -190,18 +218,26 @@
 - id: accuracy-gradient
   category: accuracy
   priority: 40
-  title: A gradient differs from its numerical estimate
-  subject: "{subject} has a wrong gradient"
+  title: A gradient check failed
+  subject: '{subject} fails a gradient check'
   match:
     - 'Jacobian (?:computed with forward mode )?mismatch|Backward is not reentrant|Numerical gradient for function expected to be zero'
     - 'GradcheckError: (?:While considering|backward not multiplied|Gradients failed|For output)'
     - 'GradcheckError: Mismatch in tangent values|AssertionError: gradcheck failed'
   why: >-
-    gradcheck compared the backward formula with finite differences. "Not reentrant" instead means that two
-    backward runs disagreed, as they do when a kernel sums with atomics.
+    gradcheck compares the backward formula with finite differences, and two backward runs with each other. It
+    fails on a wrong formula, and also on inputs below float64 or at a point with no derivative.
   next:
-    - Run the same sample on the CPU. If it passes there, the device's backward kernel is wrong.
-    - For "not reentrant" with a tiny difference, set gradcheck_nondet_tol in the operator's OpInfo.
+    - when: {text: 'not reentrant'}
+      do: >-
+        Two backward runs disagreed, as they do when a kernel sums with atomics. For a tiny difference, set
+        nondet_tol (gradcheck_nondet_tol in an OpInfo).
+    - when: {uses: gpu}
+      do: Run the same sample on the CPU. If it passes there, the device's backward kernel is wrong.
+    - unless: {uses: gpu}
+      do: >-
+        Check that the inputs are float64 and away from kinks and ties. If they are, the backward formula is
+        wrong.
   owner: kernel
   examples:
     - message: 'torch.autograd.gradcheck.GradcheckError: Jacobian mismatch for output 0 with respect to input 0'
@@ -211,8 +247,8 @@
 - id: accuracy-compiled
   category: accuracy
   priority: 40
-  title: The compiled or decomposed result is less accurate than the eager one
-  subject: "{subject} is less accurate when compiled or decomposed"
+  title: A result fails PyTorch's check of its accuracy
+  subject: '{subject} fails PyTorch''s check of its accuracy'
   match:
     - 'Accuracy failed|\bfail_accuracy\b|eager_two_runs_differ|RMSE \(res-fp64\)|\bAccuracyError\b|Bad accuracy detected'
     - 'Compiled error (?:\d|inf|nan)|Difference from float64 is larger'
@@ -227,14 +263,21 @@
     - 'was farther \((?P<error>[^)\n]+)\) from the precise computation than the torch result was \((?P<reference_error>[^)\n]+)'
   in: both
   why: >-
-    Both results were measured against a more precise one[[ (error {error}; the reference's
-    {reference_error})]]. eager_two_runs_differ is another matter: eager mode disagreed with itself, so some
-    kernel is not deterministic.
+    A compiled, decomposed or reference form was compared with eager mode[[ (error {error}; the other side's
+    {reference_error})]], or eager mode with a second run of itself.
   next:
-    - >-
-      Compile with backend="aot_eager". If that is right, the fault is in Inductor or Triton, and
-      TORCHDYNAMO_REPRO_AFTER=aot TORCHDYNAMO_REPRO_LEVEL=4 cuts the graph down.
-    - For eager_two_runs_differ, torch.use_deterministic_algorithms(True) names the kernel.
+    - when: {text: 'eager_two_runs_differ'}
+      do: >-
+        Eager mode disagreed with itself. torch.use_deterministic_algorithms(True) names a kernel that is not
+        deterministic.
+    - when: {text: 'with decomposition|Reference result was farther'}
+      do: >-
+        No compiler is involved. Compare the two errors: if both are within the rounding of this dtype, give
+        the operator a wider tolerance.
+    - unless: {text: 'eager_two_runs_differ|with decomposition|Reference result was farther'}
+      do: >-
+        Compile with backend="aot_eager". If that is right, the fault is in Inductor or Triton, and
+        TORCHDYNAMO_REPRO_AFTER=aot TORCHDYNAMO_REPRO_LEVEL=4 cuts the graph down.
   owner: Inductor or Triton
   examples:
     - message: 'AssertionError: False is not true : Out Compiled error 0.0540468843206334 is greater than ref error 0.00011920901968876427 by more t...'
@@ -261,7 +304,7 @@
     - '(?:assert|where False =) (?:<[\w-]+ (?:method|function) |[\w.]+\.)?(?:allclose|isclose|array_equal)\b|where False = <built-in method equal of'
     - 'Triton and \w+ differ|(?i:\b(?:results?|outputs?|logits|logprobs) (?:\w+ )?(?:(?:do(?:es)? not|don.t|doesn.t|did not) match|mismatch|differs?\b|(?:are|is) not (?:close|equal)))'
     - '\d != \S+ within (?:\d+ places|\S+ delta)|assert \S+ == \S+ ± \d|comparison failed\W+(?:Obtained|Mismatched)'
-    - '(?i:(?:accuracy|correctness|numerical) (?:check |test )?(?:fail(?:ed|ure)|mismatch|too low)|exceeds? (?:the )?tolerance|not within (?:the )?tolerance|out of tolerance)'
+    - '(?i:(?:accuracy|correctness|numerical) (?:check |test )?(?:fail(?:ed|ure)|mismatch|too low)|exceeds? (?:the )?tolerance|not within (?:the )?tolerance|out of tolerance|meets? (?:the )?tolerance)'
     - 'Error: (?:Incorrect|Wrong) (?:result|output)|element\(s\) \(out of \d+\) whose difference|AssertionError: Measured value \S+ is'
     - '(?:\d\.\d[^\n<]* not less than(?: or equal to)?|assert \S*\d\.\d[^\n<]* <=?) (?:0\.0\d+|\de-\d+)\b'
     - '(?i:\b(?:is|are) not (?:all ?)?close\b|\b(?:tensors|arrays) (?:are not equal|differ)|\d mismatched elements|allclose (?:check )?failed|\bresults? .*\bare different|(?:incorrect|wrong) (?:result|value)s? at\b|\bgrad(?:ient)?s? (?:do(?:es)? not match|mismatch))'
@@ -271,15 +314,34 @@
     - 'Expected \w+=tensor\(.* to match \S+=tensor\(|\b(?:NMSE|RMSE|MSE|ERR) = \d\S* > \d|(?i:\b(?:accuracy|similarity|sqnr|psnr|ssim)(?: score)?\W+\d\.\d+\W* ?<)|Similarity score=\d'
     - '\d (?:\w+ )?(?:elements|values|outputs) (?:are )?(?:wrong|incorrect|differ|mismatch)|\bnot allclose\b|\bL[12] (?:norm )?error \d'
     - '(?i:\b(?:diff(?:erence)?|deviation|(?:numerical|rounding|quantization) error)s? (?:is |are )?too (?:large|big|high)|\btoo many mismatch|\b(?:loss|outputs?|results?) diverge|not bit(?:wise|-)? ?(?:equal|identical|exact))'
+    - '(?i:(?:\b|_)(?:diff|err|error|rmse|mse|mae|nmse)(?:[ _]?(?:ratio|rate))?(?:[:=]| is| of)? ?(?:tensor\()?(?:\d+\.\d\S*|\de-\d+|nan)\W* (?:ratio|>|exceeds|(?:is )?(?:greater|larger) than|\(?(?:[ar]?tol|threshold)))'
+    - '(?i:\bmax[ _](?:abs|rel)\w*[:=] ?\d|(?:\b|_)(?:cos(?:ine)?(?:[ _]?(?:sim|diff)\w*)?|sqnr|snr|psnr|pcc|err(?:or)?[ _]ratio)\b[^\n\d]{0,12}\d+\.\d|\btoo many (?:differences|(?:values|elements) not close)|\b(?:metric|score|accuracy) (?:is )?too low)'
+    - 'assert (?:\S*\d\.\d[^\n<]*|nan) <=? \(+\d[\d.]* \* (?:tensor\()?\d+\.\d|assert (?:tensor|np\.float\d+)\([^\n>]* (?:>=? 0\.9\d*|<=? (?:0\.0\d+|\d(?:\.\d+)?e-\d+))\b'
+    - 'where \S.* = (?:<built-in method abs of|(?:\w+\.)*(?:calc_diff|cosine_similarity|compute_error)\()|\bvalues are different \([\d.]+ %|where False = \S*(?:all_?close|is_?close)\w*\('
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
-  extract: '(?i)max(?:imum)?[\s_](?:abs\w*[\s_])?(?:diff\w*|err\w*)[\s:=]+(?:is )?(?P<abs_diff>\d[\d.e+-]*\d)'
+  extract:
+    - '(?i)max(?:imum)?[\s_](?:(?:abs\w*[\s_])?(?:diff\w*|err\w*)|abs)[\s:=]+(?:is )?(?:tensor\()?(?P<abs_diff>\d[\d.e+-]*\d)'
+    - '\bdiff: ?(?P<abs_diff>\d[\d.e+-]*\d),? ratio'
+    - '(?i)(?:ratio|rel(?:ative)?(?:[\s_](?:diff\w*|err\w*))?)[\s:=]+(?:is )?(?:tensor\()?(?P<rel_diff>\d[\d.e+-]*\d)'
+    - '(?i)(?:cos(?:ine)?[\s_]?sim\w*)[\s:=]+(?:is )?(?:tensor\()?(?P<similarity>-?\d[\d.e+-]*\d)'
+    - '\d\)? (?:[<>]=?|exceeds|not (?:less|greater) than) (?P<bound>\d[\d.e+-]*\d)\b'
   why: >-
-    The test compared values in its own way[[ and found a difference of up to {abs_diff:max}]], so the message
-    does not say how that stands to the rounding of this dtype.
+    The test compared values in its own way[[, and found a difference of up to {abs_diff:max}]][[, with a
+    relative error of up to {rel_diff:max}]][[, with a cosine similarity of {similarity}]][[ (its bound is
+    {bound})]]. The message does not say how that stands to the rounding of this dtype.
   next:
-    - >-
-      Put torch.testing.assert_close(actual, expected) before the check. It gives the share of elements
-      that differ and by how much, which tells rounding from a wrong kernel.
+    - when: {test: '(?i)top_?k|sort(?:[^e]|$)|kthvalue|argm(?:ax|in)|median|_mode_(?:xpu|cuda|cpu)'}
+      do: >-
+        If it is indices that differ, compare the values that they select. Equal values may come in any order,
+        so the test must then compare values or use inputs without ties.
+    - when: {uses: pytorch}
+      do: >-
+        Put torch.testing.assert_close(actual, expected) before the check. It gives the share of elements that
+        differ and by how much, which tells rounding from a wrong kernel.
+    - unless: {uses: pytorch}
+      do: >-
+        Print both sides, and see how many values differ and by how much. A few last digits are rounding; more
+        is a changed result.
   owner: kernel or test
   probe: accuracy
   examples:
@@ -300,11 +362,27 @@
     - message: '4052/4096 elements wrong with 0 2D block load(s)'
       source: https://github.com/intel/intel-xpu-backend-for-triton/pull/7998
     - 'Top-p mask difference too large'
+    - message: 'AssertionError: dweight diff: 350.216675 ratio: 1.643404'
+      facts: {abs_diff: 350.216675, rel_diff: 1.643404}
+    - message: 'AssertionError: max diff: 0.3, ratio 0.02'
+      facts: {abs_diff: 0.3, rel_diff: 0.02}
+    - message: 'AssertionError: relative error 0.1 > 0.01'
+      facts: {rel_diff: 0.1, bound: 0.01}
+    - message: 'AssertionError: cos_sim 0.93 < 0.99'
+      facts: {similarity: 0.93, bound: 0.99}
+    - message: 'AssertionError: assert 0.0078125 <= ((2 * 0.0) + 3e-05)'
+      source: https://github.com/Dao-AILab/flash-attention/issues/1231
+    - message: 'AssertionError: assert tensor(0.04207, device=''cuda:0'') < 0.035'
+      source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/90
+    - message: 'AssertionError: GSM8K metric too low: 0.0114 < 0.7200 - 0.0800 = 0.6400'
+      source: https://github.com/vllm-project/vllm/issues/34969
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359
     - 'AssertionError: Output shapes do not match'
     - 'RuntimeError: output type mismatch at index 0'
+    - 'AssertionError: compression ratio: 0.52'
+    - 'RuntimeError: error 2.1 in the header'
 
 - id: accuracy-elementwise
   category: accuracy
@@ -317,9 +395,18 @@
     The test compared whole tensors with `==`, so the message does not say how many elements differ or by
     how much.
   next:
-    - >-
-      Put torch.testing.assert_close(actual, expected, rtol=0, atol=0) before the check. It gives the share
-      of elements that differ, and the place of the worst.
+    - when: {test: '(?i)top_?k|sort(?:[^e]|$)|kthvalue|argm(?:ax|in)|median|_mode_(?:xpu|cuda|cpu)'}
+      do: >-
+        If it is indices that differ, compare the values that they select. Equal values may come in any order,
+        so the test must then compare values or use inputs without ties.
+    - when: {uses: pytorch}
+      do: >-
+        Put torch.testing.assert_close(actual, expected, rtol=0, atol=0) before the check. It gives the share
+        of elements that differ, and the place of the worst.
+    - unless: {uses: pytorch}
+      do: >-
+        Put numpy.testing.assert_array_equal(actual, expected) before the check. It gives the share of
+        elements that differ, and by how much.
   owner: kernel or test
   probe: accuracy
   examples:

@@ -13,13 +13,14 @@
     - 'not compiled with C(?:U|UD)?\.\.\.|not (?:been )?(?:compiled|built) with (?:NCCL support|cu(?:DNN|BLAS|SOLVER|SPARSE|FFT))'
   in: both
   why: >-
-    Something names CUDA outright: device="cuda", .cuda() or a torch.cuda call. It is usually a new upstream
-    test that runs on any GPU but was written on NVIDIA's. If the job was meant for an NVIDIA GPU, it has the
-    wrong wheel.
+    Something names CUDA outright, in the test, in a library or in PyTorch itself. If the job was meant for an
+    NVIDIA GPU, it has the wrong wheel.
   next:
     - >-
-      At the last frame outside torch, use the test's device (or GPU_TYPE) and torch.accelerator. If the
-      test is about a CUDA feature, mark it @onlyCUDA.
+      Find the last frame outside torch/cuda. If it is inside PyTorch, as in Inductor, report it there; if it
+      is the test's or a library's, make it use the device under test.
+    - when: {project: [pytorch, torch-xpu-ops]}
+      do: If the test is about a CUDA feature, mark it @onlyCUDA.
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2151
@@ -46,12 +47,14 @@
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:CUDA|cuDNN|NVIDIA|NVML|GPU)|NVMLError'
   in: both
   why: >-
-    The code went down its CUDA path on a machine with no usable NVIDIA GPU. PyTorch's own messages of this
-    kind come only from a CUDA build, so PyPI's torch may have replaced the XPU wheel.
+    The code went down its CUDA path, and found no usable NVIDIA GPU. Either the job is meant for another
+    device, or its NVIDIA GPU is not visible.
   next:
     - >-
-      Check that torch.__version__ ends in +xpu. If it does, choose the device with
-      torch.accelerator.current_accelerator() instead of torch.cuda.
+      If the job is meant for an NVIDIA GPU, run nvidia-smi in it. If not, find where the code chooses CUDA,
+      and check that no CUDA build of a package was installed.
+    - when: {uses: pytorch, backend: xpu}
+      do: torch.__version__ must end in +xpu, and torch.accelerator.current_accelerator() gives the device.
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2032
@@ -102,15 +105,16 @@
     - '(?i)\b(?:requires?|needs?) (?:the presence of|at least \w+|\d+) CUDA\b|\bis CUDA.only\b|\bexpects (?:an? )?CUDA (?:tensor|device|input)|Error: (?:No|Need) CUDA\b|non-CUDA (?:device|tensor)'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:cuda|NVIDIA|GPU|is_sm|\bsm[ _]?\d|[AHB][12]00|Hopper|Ampere|Blackwell)|\.is_cuda'
   unless:
-    - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA (?:and|or) XPU'
+    - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA(?: and | or |/)(?:XPU|(?:an)?other )'
     - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
   in: both
   why: >-
-    The code checks for CUDA where it probably means any GPU, and an XPU tensor or device fails the check.
+    The code checks for CUDA, or for one generation of NVIDIA GPUs. It may need that, or may only mean any
+    GPU.
   next:
     - >-
-      Widen the check at the last frame of the traceback to accept xpu. If a CUDA kernel lies behind it,
-      skip the test.
+      Read what follows the check at the last frame. If it is a CUDA kernel, skip the test on this device; if
+      not, widen the check.
   owner: test
   links:
     - https://github.com/pytorch/pytorch/issues/143177
@@ -181,12 +185,15 @@
   in: both
   group_by: [needs]
   why: >-
-    A package built for CUDA was installed, or code took its CUDA path without checking the device.
-    Installing NVIDIA's libraries would not make it run on an Intel GPU.
+    A package built for CUDA was installed, or code took its CUDA path without checking the device. NVIDIA's
+    files help only where the job is meant for an NVIDIA GPU.
   next:
-    - >-
-      Find the package at the last frame of the traceback, and install its XPU build or put the import
-      behind torch.cuda.is_available().
+    - when: {backend: cuda}
+      do: Install {needs}, or put its folder on the path.
+    - unless: {backend: cuda}
+      do: >-
+        Find the package at the last frame of the traceback. Unless the job is meant for an NVIDIA GPU,
+        install its build for this device, or guard the import.
   owner: test
   links:
     - https://github.com/sgl-project/sglang/issues/11333

@@ -15,26 +15,30 @@
     - 'Error: (?:Found no Intel GPU|Device .?xpu\S* is not available)'
     - '\b0 Drivers Discovered|\bNo (?:OpenCL )?platforms (?:were )?found'
     - 'Number of (?:dpcpp |XPU )?devices should be greater than zero|Number of platforms 0$|(?i:(?:failed|unable) to (?:detect|find) (?:any |an? )(?:Intel |SYCL )?(?:[GX]PU|SYCL device)s?\b|could(?: not|n.t) find (?:any |an? )(?:\w+ )?(?:[GX]PU|SYCL|OpenCL) (?:device|platform))|(?i:open) /dev/dri/(?:render|card)|error gathering device information'
+    - 'no pinned memory allocator is available'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers|Drivers Discovered'
   unless: 'No NVIDIA GPU'
   in: both
   why: >-
-    The runtime sees no GPU. The driver is missing or too old for the card, the process may not open /dev/dri,
-    or a selector hides the device. If earlier tests in the run passed, the card dropped out, and `dmesg -T`
-    says why.
+    The runtime sees no GPU. The driver is missing or too old for the card, the process may not open the
+    device, a selector hides it, or the package is a build for the CPU. If earlier tests in the run passed,
+    the card dropped out.
   next:
-    - when: {backend: xpu}
-      unless: {os: windows}
+    - when: {text: 'pinned memory'}
+      do: Pinned memory needs a GPU. If this job is meant to have none, pass pin_memory=False or skip the test.
+    - when: {os: linux}
+      unless: {backend: cuda}
       do: >-
         Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
         the container has --device /dev/dri.
-    - when: {backend: xpu, os: windows}
+    - when: {os: windows}
+      unless: {backend: cuda}
       do: Run sycl-ls as the CI user. If it lists no GPU, check the card and its driver in Device Manager.
-    - when: {backend: xpu}
+    - unless: {backend: cuda}
       do: >-
         Unset ZE_AFFINITY_MASK and ONEAPI_DEVICE_SELECTOR, and rerun with SYCL_UR_TRACE=1 to see which
         adapters load.
-    - unless: {backend: xpu}
+    - when: {backend: cuda}
       do: Run nvidia-smi as the CI user, and check CUDA_VISIBLE_DEVICES and the container's --gpus.
   owner: environment
   probe: device
@@ -48,6 +52,7 @@
     - 'RuntimeError: 0 active drivers ([]). There should only be one.'
     - message: "Driver not initialized: ZE_RESULT_ERROR_UNINITIALIZED\nDid NOT find matching ZE_DEVICE_TYPE_GPU device!"
       source: https://github.com/oneapi-src/level-zero/issues/196
+    - 'RuntimeError: pin_memory=True requires a CUDA or other accelerator backend; no pinned memory allocator is available on this system.'
 
 - id: no-device-warning
   category: environment
@@ -102,18 +107,18 @@
   # A negative index is a mistake in the code, however many cards there are.
   unless: 'but got -\d'
   in: both
-  why: >-
-    A device index or world size is above the number of visible cards. A mask may hide the others, and a
-    two-tile Max card counts as one or two devices depending on ZE_FLAT_DEVICE_HIERARCHY.
+  why: A device index or world size is above the number of visible cards. A mask may hide the others.
   next:
-    - unless: {backend: xpu}
+    - unless: {backend: cuda}
       do: >-
-        Compare torch.cuda.device_count() under the job's CUDA_VISIBLE_DEVICES with what the test needs, and
+        Compare the GPUs that sycl-ls lists under the job's ZE_AFFINITY_MASK with what the test needs, and
         skip it on smaller runners.
-    - when: {backend: xpu}
+    - unless: {backend: cuda}
+      do: A two-tile Max card counts as one or two devices, depending on ZE_FLAT_DEVICE_HIERARCHY.
+    - when: {backend: cuda}
       do: >-
-        Compare torch.xpu.device_count() under the job's ZE_AFFINITY_MASK with what the test needs, and skip
-        it on smaller runners.
+        Compare nvidia-smi -L and the job's CUDA_VISIBLE_DEVICES with what the test needs, and skip it on
+        smaller runners.
   owner: test
   probe: device
   examples:
@@ -126,6 +131,7 @@
   match:
     - 'Torch not compiled with XPU enabled|PyTorch is not linked with support for xpu|PyTorch was compiled without XPU'
     - 'without ATen_xpu library|dummy base class _?X[Pp][Uu]|module ''torch(?:\.version)?'' has no attribute ''xpu''|module ''torch\._C'' has no attribute ''_xpu_(?:getDeviceCount|init)'''
+    - 'Could not run ''aten::empty(?:_strided|\.memory_format)'' with arguments from the ''XPU'' backend'
   in: both
   why: >-
     The installed torch is a CPU or CUDA build, or too old to have XPU. Installing any package that depends
@@ -134,6 +140,10 @@
     - >-
       Check that torch.__version__ ends in +xpu. If not, reinstall with --index-url
       https://download.pytorch.org/whl/xpu, and find the pip step that replaced it.
+    - when: {text: 'Could not run|intel.extension|ipex'}
+      do: >-
+        Before PyTorch 2.5, XPU comes from Intel Extension for PyTorch. Import its +xpu build before the first
+        use.
   owner: environment
   probe: device
   links:
@@ -144,14 +154,16 @@
       source: https://github.com/luosiallen/latent-consistency-model/issues/71
     - message: 'AttributeError: module ''torch'' has no attribute ''xpu'''
       source: https://github.com/intel/intel-xpu-backend-for-triton/pull/1950
+    - message: 'NotImplementedError: Could not run ''aten::empty_strided'' with arguments from the ''XPU'' backend.'
+      source: https://github.com/opendatalab/MinerU/issues/675
 
 - id: triton-wrong-package
   category: environment
   priority: 65
-  title: The installed Triton has no working Intel back end
+  title: Triton is missing, incomplete or built for another GPU
   match:
     - 'cannot import name ''\w+'' from partially initialized module ''triton''|cannot import name ''\w+'' from ''triton(?:\._C\.libtriton''|[\w.]*'' \(unknown location)'
-    - 'Error: No module named ''triton\.(?:backends\.intel|_C|language\.extra\.intel)'
+    - 'Error: No module named ''triton\.(?:backends\.intel|_C(?:\.libtriton|[^.]|$)|language\.extra\.intel)'
     - 'Cannot find backend for xpu|Cannot find a working triton installation|TritonMissing'
     - '\b0 compatible backends for target|Unknown backend device ''(?:intel|xpu)'''
     - 'module ''triton'' has no attribute ''(?:jit|language|cdiv|next_power_of_2|__version__|Config|autotune|compiler|runtime)''|triton not built with the ''intel'' backend'
@@ -180,6 +192,9 @@
       source: https://github.com/intel/torch-xpu-ops/issues/2038
     - message: 'ValueError: Cannot find backend for xpu'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/24
+  counterexamples:
+    - message: 'ModuleNotFoundError: No module named ''triton._C.libproton'''
+      source: https://github.com/intel/intel-xpu-backend-for-triton/pull/4489
 
 - id: triton-several-drivers
   category: environment
@@ -191,7 +206,7 @@
     Triton chooses its back end by itself only when exactly one has a device. This machine has GPUs from two
     makers, or files left from an earlier Triton.
   next:
-    - Set TRITON_DEFAULT_BACKEND=intel.
+    - Set TRITON_DEFAULT_BACKEND to the one that the tests need, such as intel.
   owner: environment
   examples:
     - 'RuntimeError: 2 active drivers ([<class ''c.CudaDriver''>, <class ''nvi.CudaDriver''>]).'
@@ -207,16 +222,25 @@
   in: both
   group_by: [module]
   why: >-
-    The module is not installed for the Python that ran the tests. If only its last part is missing, the
-    package is of another version, or its compiled extension was not built. flash_attn, flashinfer, cupy and
-    pynvml are for NVIDIA GPUs, so guard their import instead of installing them.
+    The module is not installed for the Python that ran the tests, or its folder is not on the import path. If
+    only its last part is missing, the package is of another version, or that part was not built.
   next:
-    - >-
-      Run python -m pip list with the job's Python, and add the package that provides {module} to the job's
-      install step.
-    - >-
-      If it is installed, check that a source folder of the same name in the working directory does not hide
-      it.
+    - when: {text: 'named ''?(?:flash_attn|flashinfer|cupy|pynvml|apex|transformer_engine)\b', backend: xpu}
+      do: '{module} is for NVIDIA GPUs. Guard its import instead of installing it.'
+    - when: {text: 'named ''?triton\._C\.libproton'}
+      do: >-
+        This Triton was built without its profiler, Proton, as it is on Windows. Import triton.profiler only
+        where it is used.
+    - when: {text: 'named ''?(?:distutils|imp|cgi|imghdr|asyncore|pkg_resources)\b'}
+      do: Newer versions of Python or setuptools no longer have {module}. Update the package that imports it.
+    - when: {text: 'named ''?\w+\.\w'}
+      do: >-
+        Import the top package with the job's Python, and print its __file__ and version. A source folder may
+        hide the installed copy; if not, this version or build lacks {module}.
+    - unless: {text: 'named ''?\w+\.\w'}
+      do: >-
+        If {module} is the project's own, check the working directory and PYTHONPATH. If not, add the package
+        that provides it to the job's install step.
   owner: environment
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/6056
@@ -231,18 +255,21 @@
 - id: package-required
   category: environment
   priority: 35
-  title: An optional package is missing or too old
+  title: A package is missing or too old
   match:
     - 'pip install|[Pp]lease install|is not installed|requires the \S+ (?:library|package)'
     - 'ImportError: (?:\S+ )?(?:is required|(?:[Nn]eeds|[Rr]equires) \S+ ?[>=\d])'
     - 'MissingDependency|Unable to import required dependencies'
-  requires: '(?:Import|ModuleNotFound|Runtime|Value)Error: .*(?i:install|require|needs)|AssertionError: .*pip install|MissingDependency'
+    - 'ImportError: .*\b(?:requires|needs) \S+ (?:library|package|to be installed)|Missing optional dependency'
+  requires: '(?:Import|ModuleNotFound|Runtime|Value)Error: .*(?i:install|require|needs)|AssertionError: .*pip install|Missing optional dependency|MissingDependency'
   in: both
   why: A library checked for a package that it needs for this feature, and did not find a usable one.
   next:
     - >-
-      Add the package that the message names to the job's install step. Pass --no-deps if it depends on torch
-      or triton, so that their wheels stay.
+      Import the package that the message names with the job's Python. If it is absent or too old, add it to
+      the install step; if it raises, that is the real error.
+    - when: {uses: pytorch, backend: xpu}
+      do: Pass --no-deps to pip if it depends on torch or triton, so that their XPU wheels stay.
   owner: environment
   examples:
     - 'ImportError: Using `bitsandbytes` 8-bit quantization requires the latest version of bitsandbytes: `pip install -U bitsandbytes`'
@@ -254,17 +281,19 @@
   priority: 40
   title: '{module} has no {name} to import'
   match: '(?:Error: |Exception: |^)cannot import name ''(?P<name>\w+)'' from ''(?P<module>[\w.]+)'''
-  requires: 'from ''(?:partially initialized module '')?(?:torch|triton|vllm|sglang|sgl_kernel|transformers|diffusers|accelerate|huggingface_hub|intel_extension|ipex|numpy|scipy|timm|peft)|(?:site|dist)-packages'
+  requires: 'from ''(?:partially initialized module '')?(?:torch|triton|vllm|sglang|sgl_kernel|transformers|diffusers|accelerate|huggingface_hub|intel_extension|ipex|numpy|scipy|timm|peft)|(?:site|dist)-packages|/lib/python3'
   unless: 'from ''(?:[\w.]*\.)?(?:test_\w+|conftest)'''
   in: both
   group_by: [module, name]
   why: >-
-    The module exists but lacks this name, so the importer was written for another version of it. Running
-    PyTorch's tests against a wheel from another commit does this.
+    The module exists but lacks this name. Usually the importer was written for another version of it; a local
+    file of the same name can also hide it.
   next:
     - >-
-      Install the version of {module} that the importing code pins. For PyTorch's tests, check out the
-      commit in torch.version.git_version.
+      Check the path in the message. If it is the installed {module}, install the version that the importing
+      code pins.
+    - when: {text: 'from ''torch\.(?:testing\._internal|_)'}
+      do: For PyTorch's own tests, check out the commit in torch.version.git_version.
   owner: environment
   examples:
     - 'ImportError: cannot import name ''triton_key'' from ''triton.compiler.compiler'''
@@ -287,12 +316,18 @@
     - 'dynamic module does not define module export function'
   in: both
   why: >-
-    A package was built for another version of torch, NumPy or the driver than the one installed. It happens
-    when one is upgraded alone, or when they come from different indexes.
+    A package was built or written for another version of something that is installed. It happens when one is
+    upgraded alone, or when they come from different indexes.
   next:
-    - >-
-      Run python -m pip check, then reinstall torch and its companions (torchvision, torchaudio, Triton) in
-      one command from one index.
+    - when: {text: '(?i)numpy\.dtype size|NumPy 1|multiarray|Numpy is not|_ARRAY_API|`np\.|module ''numpy'''}
+      do: >-
+        The package at the last frame was written or built for another NumPy. Update it, or pin the NumPy that
+        it supports.
+    - when: {text: 'is too old|version is insufficient'}
+      do: Update the GPU driver, or install a build for an older toolkit.
+    - when: {text: 'torchvision|torchaudio|with PyTorch|custom C'}
+      do: Reinstall torch and its companions (torchvision, torchaudio, Triton) in one command from one index.
+    - Run python -m pip check, and compare the versions with the last good run.
   owner: environment
   examples:
     - 'RuntimeError: operator torchvision::nms does not exist'
@@ -311,13 +346,16 @@
     - 'Could not install packages due to|externally-managed-environment|PackagesNotFoundError|have conflicting dependencies|UnsatisfiableError|The version ''[\d.]+'' with architecture ''\w+'' was not found'
   in: both
   group_by: [package]
-  why: >-
-    No available build fits the pins, this Python and this platform. XPU wheels live on PyTorch's own index,
-    and old nightly builds are removed from it.
+  why: No available build fits the pins, this Python and this platform, or a build from source failed.
   next:
-    - >-
-      Run python -m pip index versions on the package with the job's --index-url, and move the pin to a
-      version that it lists.
+    - when: {text: 'No matching distribution|Could not find a version'}
+      do: >-
+        Run python -m pip index versions on the package with the job's --index-url, and move the pin to a
+        version that it lists.
+    - when: {text: '\+xpu|-xpu'}
+      do: XPU wheels are on PyTorch's own index, which drops old nightly builds.
+    - when: {text: 'Failed (?:building|to build)'}
+      do: Read the build's own error, above this line.
   owner: environment
   examples:
     - 'ERROR: No matching distribution found for pytorch-triton-xpu==3.3.0'
@@ -383,18 +421,33 @@
     - 'Error: (?:\S*/)?(?P<library>[\w.+-]+): (?:invalid ELF header|file too short|wrong ELF class|cannot allocate memory in static TLS|cannot enable executable stack)'
   in: both
   group_by: [library]
-  why: >-
-    The file is absent, damaged or off the loader's path, or so is a library that it needs. Test-only
-    libraries such as libtorchbind_test.so exist in a source build of PyTorch, and not in a wheel.
+  why: The file, or a library that it needs, is absent, damaged, off the loader's path or refused by the loader.
   next:
-    - unless: {os: windows}
+    - when: {text: 'executable stack'}
+      do: >-
+        From 2.41, glibc does not load a library that asks for an executable stack. Update its package, or
+        clear the flag with `patchelf --clear-execstack` on {library}.
+    - when: {text: 'static TLS'}
+      do: Import the package that loads {library} first, or name the file in LD_PRELOAD.
+    - when: {text: 'invalid ELF|file too short|wrong ELF'}
+      do: Run `file` on {library}. It is cut short or for another machine, so install it again.
+    - when: {text: '_test\.(?:so|dll)'}
+      do: A library for tests is usually in a source build only. Build it, or skip these tests for a wheel.
+    - when: {os: linux}
+      unless: {text: 'executable stack|static TLS|invalid ELF|file too short|wrong ELF'}
       do: >-
         Search the runner for {library}. If it exists, run ldd on it and add what is "not found" to
-        LD_LIBRARY_PATH; if not, install or build it, or skip the tests.
+        LD_LIBRARY_PATH; if not, install or build it.
     - when: {os: windows}
       do: >-
         Search the runner for {library}. If it exists, run dumpbin /dependents on it and add what is missing
         to PATH; if not, install or build it.
+  known_bad:
+    - name: glibc
+      versions: '>=2.41'
+      issue: https://github.com/intel/intel-extension-for-pytorch/issues/794
+      when: {os: linux, text: 'executable stack'}
+      note: The same library loads with 2.40.
   owner: environment
   links:
     - https://github.com/intel/torch-xpu-ops/issues/4437
@@ -402,6 +455,8 @@
     - message: 'OSError: Could not load this library: /tmp/xpu-tool/Python/3.10.20/x64/lib/python3.10/site-packages/torch/build/lib/libtorchbind_test.so'
       source: https://github.com/intel/torch-xpu-ops/issues/4437
     - 'ImportError: libGL.so.1: cannot open shared object file: No such file or directory'
+    - message: 'ImportError: libctranslate2-bc15bf3f.so.4.5.0: cannot enable executable stack as shared object requires: Invalid argument'
+      source: https://github.com/OpenNMT/CTranslate2/issues/1849
   counterexamples:
     - 'UserWarning: Failed to load image Python extension: ''libpng16.so.16: cannot open shared object file: No such file or directory'''
 
@@ -417,7 +472,7 @@
     Native code failed to load, and the message may be passed on by several layers. The innermost error
     names the file that is missing.
   next:
-    - unless: {os: windows}
+    - when: {os: linux}
       do: Import the package alone with LD_DEBUG=libs to see which file is looked for, and where.
     - when: {os: windows}
       do: Run dumpbin /dependents on the file, and find each DLL with where.
@@ -449,7 +504,7 @@
 - id: symbol-missing
   category: environment
   priority: 62
-  title: '{library|A library} was built against another version of its dependency'
+  title: '{library|A library} needs a symbol that the loader cannot find'
   match:
     - '(?:Error: |lookup error: |^)(?:\S*/)?(?P<library>[\w.+-]+): undefined symbol: (?P<symbol>\w+)'
     - '(?:Error: |^(?:\S+: )?)(?:\S*/)?(?P<library>[\w.+-]+): version [`''](?P<symbol>[\w.]+)'' not found'
@@ -460,17 +515,21 @@
   in: both
   group_by: [library]
   why: >-
-    The loader found a library of the right name but the wrong version. A sycl, ur or LIBUR name means that
-    two oneAPI releases are mixed; c10, at or torch means an extension built for another PyTorch; GLIBCXX
-    means an old libstdc++, often conda's.
+    Either a dependency of another version was loaded, or the library was built without the part that defines
+    the symbol.
   next:
-    - when: {backend: xpu}
+    - when: {text: '(?:symbol:?|version|point) \W?(?:\w*sycl|ur[A-Z]|LIBUR|mkl_)'}
       do: >-
-        Rerun in a shell that has not sourced setvars.sh, since PyTorch's wheels bring their own oneAPI
-        runtime. Run ldd on the library to see which copies it picks.
-    - unless: {backend: xpu}
-      do: Run ldd on the library to see which copies of its dependencies it picks.
-    - Rebuild extensions against the installed torch. For GLIBCXX, update libstdcxx-ng in the conda environment.
+        Two oneAPI releases are probably mixed. Rerun in a shell that has not sourced setvars, since wheels
+        bring their own oneAPI runtime.
+    - when: {text: 'symbol:? _Z\w*?(?:3c10|2at|5torch)'}
+      do: The symbol is PyTorch's. Rebuild or reinstall {library|the extension} for the installed torch.
+    - when: {text: 'GLIBCXX_|CXXABI_'}
+      do: The libstdc++ that was loaded is too old. In a conda environment, update libstdcxx-ng.
+    - when: {os: linux}
+      do: >-
+        Find whose symbol it is (c++filt decodes it). If it is the library's own, its build left a part out;
+        if a dependency's, ldd shows which copy is loaded.
   owner: environment
   links:
     - https://github.com/pytorch/pytorch/issues/180948
@@ -487,7 +546,7 @@
 - id: library-loaded-twice
   category: environment
   priority: 71
-  title: Two copies of a native library are in one process
+  title: Native code registers one name twice
   match:
     - 'Only a single TORCH_LIBRARY can be used to register the namespace'
     - 'generic_type: type \S+ is already registered'
@@ -497,9 +556,9 @@
     Two loaded libraries register the same name. A source build beside an installed wheel does this, as do two
     packages that each bring their own LLVM.
   next:
-    - >-
-      Import the packages with LD_DEBUG=files and look for one library under two paths. Uninstall the spare
-      copy, or take its folder out of PYTHONPATH and LD_LIBRARY_PATH.
+    - when: {os: linux}
+      do: Import the packages with LD_DEBUG=files and look for one library under two paths.
+    - Uninstall the spare copy, or take its folder off the import and library paths.
   owner: environment
   examples:
     - 'RuntimeError: Only a single TORCH_LIBRARY can be used to register the namespace triton'
@@ -522,8 +581,9 @@
     cache instead.
   next:
     - >-
-      Run dumpbin /dependents on the file and find each DLL with where. The usual gaps are the oneAPI runtime
-      (the environment's Library\bin), the Visual C++ runtime and libuv.
+      Run dumpbin /dependents on the file and find each DLL with where. The Visual C++ runtime is a usual gap.
+    - when: {uses: pytorch}
+      do: PyTorch also needs libuv, and for XPU the oneAPI runtime in the environment's Library\bin.
     - when: {kernel: triton}
       do: For Triton's own modules, set TRITON_CACHE_DIR to a short, empty folder.
   owner: environment
@@ -548,9 +608,10 @@
     Triton compiles a small launcher on first use, and that needs Level Zero's headers and import library.
     The driver alone does not install them, so every Triton and torch.compile test fails.
   next:
-    - >-
-      On Linux install libze-dev (level-zero-dev in older repositories). On Windows unpack the Level Zero
-      SDK and set LEVEL_ZERO_V1_SDK_PATH to it (ZE_PATH for older Triton).
+    - unless: {os: windows}
+      do: Install libze-dev (level-zero-dev in older repositories).
+    - when: {os: windows}
+      do: Unpack the Level Zero SDK and set LEVEL_ZERO_V1_SDK_PATH to it (ZE_PATH for older Triton).
   owner: environment
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2029
@@ -615,11 +676,16 @@
   in: both
   group_by: [file]
   why: >-
-    Triton, Inductor and extensions compile C++ at run time, so the runner needs development files as well
-    as libraries. Python.h comes from python3-dev, CL/cl.h from the OpenCL headers, and standard headers on
-    Windows from the Visual Studio environment.
+    Code is compiled on the runner, so it needs development files as well as libraries. The file is not
+    installed, or its folder is not among those that the compiler searches.
   next:
-    - Install the development package that has {file}. On Windows, run vcvars64.bat before the tests.
+    - when: {text: 'Python\.h'}
+      do: Install the headers of this Python (python3-dev on Ubuntu).
+    - when: {os: windows}
+      do: For a standard header or library, run vcvars64.bat before the tests.
+    - >-
+      Search the runner for {file}. If it is there, add its folder to the build; if not, install the
+      development package that has it.
   owner: environment
   examples:
     - 'fatal error: CL/cl.h: No such file or directory'
@@ -634,13 +700,16 @@
     - 'error LNK\d+|clang-offload-\w+ command failed'
   in: both
   why: >-
-    Objects and libraries from different toolchains were linked together, or a library is missing from the
-    command. A GLIBCXX or std:: symbol that a oneAPI library wants means that the runner's GCC is older than
-    that release needs.
+    A library is missing from the command, or objects and libraries from different toolchains were linked
+    together.
   next:
+    - when: {text: 'GLIBCXX|reference to .std::'}
+      do: >-
+        A library wants a newer C++ runtime than the runner's GCC has. Build with a newer GCC, or use an older
+        release of that library.
     - >-
-      Find which library asks for the symbol on the line before it. For a oneAPI library, build with a newer
-      GCC or use the previous oneAPI release; otherwise rebuild from an empty build folder.
+      Find the linker's first message, which names the symbol and who wants it. Then rebuild from an empty
+      build folder.
   owner: environment
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/7449
@@ -651,20 +720,26 @@
 - id: compiler-missing
   category: environment
   priority: 64
-  title: No host compiler was found
+  title: No {tool} was found
   match:
     - 'Failed to find C(?:\+\+)? compiler|InvalidCxxCompiler|No working C\+\+ compiler found|Compiler: \S+ is not found'
-    - 'Microsoft Visual C\+\+ [\d.]+ or greater is required|Ninja is required to load C\+\+ extensions|No CMAKE_\w+_COMPILER could be found'
+    - 'Microsoft Visual C\+\+ [\d.]+ or greater is required|(?P<tool>Ninja) is required to load C\+\+ extensions|No CMAKE_\w+_COMPILER could be found'
     - '\[''where'', ''cl''\]'' returned non-zero'
     - 'Can ?not find Intel compiler'
   in: both
+  facts: {tool: host compiler}
   why: >-
-    Triton and Inductor build launchers and wrappers on first use, so even an install from wheels needs a
-    C++ compiler. Slim containers have none, and on Windows cl.exe is on PATH only in a developer shell.
+    Code is compiled on the runner, as Triton and Inductor do on first use, so even an install from wheels
+    needs build tools.
   next:
-    - >-
-      Install g++ (and ninja for extensions), or set CC and CXX. On Windows, run vcvars64.bat before the
-      tests.
+    - when: {text: 'Ninja is'}
+      do: Install ninja, and put its folder on PATH.
+    - when: {text: 'Intel compiler'}
+      do: Install oneAPI's compiler, and source setvars in the step that runs the tests.
+    - unless: {os: windows}
+      do: Install g++, or set CC and CXX.
+    - when: {os: windows}
+      do: Install the Visual Studio build tools, and run vcvars64.bat before the tests.
   owner: environment
   links:
     - https://github.com/pytorch/pytorch/issues/157458
@@ -685,9 +760,8 @@
   wrapper: [environment, out-of-memory]
   group_by: [compiler]
   why: >-
-    A launcher or helper module did not compile, and the exception keeps only the command. That code is the
-    same for everyone, so the cause is nearly always a missing header or library, or a compiler too old for
-    SYCL's headers.
+    Something did not compile, and the exception keeps only the command. For a generated launcher, the usual
+    cause is a missing header or library, or a compiler that is too old.
   next:
     - Read the compiler's messages in the test's output.
     - when: {runner: pytest}
@@ -711,8 +785,10 @@
     than the project needs.
   next:
     - >-
-      Source oneAPI's setvars.sh, compare cmake --version and the compiler's version with the project's
-      minimum, and delete the build folder, which remembers old paths.
+      Read the first error of the build, which names the package or option. After a change, delete the build
+      folder, which remembers old paths.
+    - when: {backend: xpu}
+      do: Check that oneAPI's setvars was sourced in this step.
   owner: environment
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/8151
@@ -732,11 +808,13 @@
     - 'RuntimeError: Cannot find (?P<program>ocloc|spirv-dis|llvm-spirv|triton-[\w-]+)'
     - 'sh(?:: line \d+)?: (?:\S*/)?(?P<program>[\w.+-]+\.sh|activate|\w*python[\d.]*): No such file|(?:can.t open file|cannot open) .?(?:\S*[/\\])?(?P<program>[\w.+-]+\.(?:py|sh))\W* (?:\[Errno 2\] )?No such file|env: \W?(?P<program>[\w.+-]+)\W?: No such file|"(?P<program>[\w.+-]+)": executable file not found|Unable to locate executable file: (?P<program>[\w+-]+)'
   group_by: [program]
-  why: >-
-    A tool or script that the job starts is not on PATH, or not at the path given. ocloc comes with the driver's packages (intel-ocloc), icpx
-    and sycl-ls with oneAPI, and spirv-dis with spirv-tools.
+  why: A tool or script that the job starts is not on PATH, or not at the path given.
   next:
     - Install {program}, or add its folder to PATH in the same CI step that runs the tests.
+    - when: {text: 'ocloc|icpx|sycl-ls|spirv-dis'}
+      do: >-
+        ocloc comes with the driver's packages (intel-ocloc), icpx and sycl-ls with oneAPI, and spirv-dis with
+        spirv-tools.
   owner: environment
   examples:
     - 'FileNotFoundError: [Errno 2] No such file or directory: ''ocloc'''
@@ -759,9 +837,8 @@
     incomplete, or on Windows the path is over 260 characters. WinError 2 with no path means that a program is
     not on PATH.
   next:
-    - Check the path in the message on the runner.
     - when: {kernel: triton}
-      do: If it is inside a cache, give each worker its own short TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR.
+      do: If it is inside a cache, give each worker its own short TRITON_CACHE_DIR (and likewise for any other cache).
   owner: environment
   examples:
     - 'FileNotFoundError: [WinError 2] The system cannot find the file specified'
@@ -772,7 +849,7 @@
 - id: model-access
   category: environment
   priority: 59
-  title: The runner may not download {model|a model}
+  title: The runner could not get {model|a model}
   match:
     - 'GatedRepoError|(?:Cannot access|trying to access a) gated repo|RepositoryNotFoundError'
     - 'is not a local folder and is not a valid model identifier'
@@ -784,7 +861,12 @@
     started from a fork get no secrets. A local model folder that is not mounted is taken for a repository
     name, and fails in the same way.
   next:
-    - Accept the model's licence with the CI account, and pass that account's token as HF_TOKEN.
+    - unless: {text: '(?i)gated'}
+      do: >-
+        Check the name or path in the message. If it is right and no local folder is meant, the job needs a
+        token that opens the repository.
+    - when: {text: '(?i)gated'}
+      do: Accept the model's licence with the CI account, and pass that account's token as HF_TOKEN.
   owner: environment
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/pull/5390
@@ -795,7 +877,7 @@
 - id: download-failed
   category: environment
   priority: 45
-  title: A download failed[[ with HTTP {http_status}]]
+  title: A network request failed[[ with HTTP {http_status}]]
   match:
     - 'HTTP Error (?P<http_status>\d{3})|\b(?P<http_status>40[1378]|429|50[234]) (?:Client|Server) Error'
     - '\bURLError\b|SSLError|CERTIFICATE_VERIFY_FAILED|ProxyError|ChunkedEncodingError|IncompleteRead|ContentTooShortError|HfHubHTTPError'
@@ -811,7 +893,8 @@
     - >-
       Rerun once. If it fails again, fetch the URL with curl on the runner, and check https_proxy and
       no_proxy.
-    - Download models before the tests and run with HF_HUB_OFFLINE=1.
+    - when: {text: '(?i)hugging.?face|HfHub'}
+      do: Download models before the tests and run with HF_HUB_OFFLINE=1.
   owner: environment
   examples:
     - message: 'urllib.error.HTTPError: HTTP Error 429: Too Many Requests'
@@ -822,18 +905,18 @@
 - id: file-damaged
   category: environment
   priority: 43
-  title: A downloaded or cached file is damaged
+  title: A checkpoint or archive cannot be read
   match:
     - 'PytorchStreamReader failed (?:reading zip archive|locating file)|BadZipFile|Error while deserializing header'
     - 'invalid hash value|Consistency check failed: file should be of size|pickle data was truncated'
   in: both
   why: >-
-    A checkpoint or archive cannot be parsed. A download or write was cut short and the partial file stayed
-    in the cache, or the file is a Git LFS pointer.
+    A download or write was cut short, the file is a Git LFS pointer, or it is in another format than the
+    reader expects.
   next:
     - >-
-      Delete the file from the runner's cache (~/.cache/huggingface or ~/.cache/torch) and download it
-      again.
+      Look at the file's size and first bytes. If it is cut short or a pointer, delete it from the cache and
+      fetch it again.
   owner: environment
   examples:
     - 'RuntimeError: PytorchStreamReader failed reading zip archive: failed finding central directory'
@@ -841,13 +924,13 @@
 - id: windows-file-locked
   category: environment
   priority: 54
-  title: Windows refused access to a file that is still open
+  title: Windows refused access to a file
   match:
     - '\[WinError (?:5|32)\]'
     - 'Permission denied: ''[^''\n]*AppData'
   why: >-
-    Windows cannot delete, replace or reopen a file that is open or loaded. A NamedTemporaryFile opened a
-    second time, and a loaded .pyd in a cache that is being removed, both work on Linux and fail here.
+    Usually the file is still open or loaded, and Windows cannot delete, replace or reopen such a file as
+    Linux can. Error 5 may also be a missing permission.
   next:
     - Close the file before its second use (delete=False), or write it into a temporary folder.
     - when: {kernel: triton}
@@ -875,7 +958,7 @@
         first (delete=False), or write it into a temporary folder.
     - unless: {os: windows}
       do: Compare ls -ld of the path with id on the runner.
-    - when: {text: '(?i)cache'}
+    - when: {uses: pytorch, text: '(?i)cache'}
       do: Move caches to a writable folder with TRITON_CACHE_DIR, TORCHINDUCTOR_CACHE_DIR and HF_HOME.
   owner: environment
   examples:
@@ -889,13 +972,16 @@
     - 'Too many open files|received 0 items of ancdata'
     - 'can''t start new thread|Thread creation failed|fork: (?:retry: )?Resource temporarily unavailable'
   in: both
-  why: >-
-    The process reached a limit set by the shell or the container. Tensors shared between processes each
-    hold a file handle. If only late tests fail, something leaks.
+  why: The process reached a limit set by the shell or the container. If only late tests fail, something leaks.
   next:
-    - >-
-      Raise ulimit -n (or the container's --pids-limit, for threads). For DataLoader workers, call
-      torch.multiprocessing.set_sharing_strategy("file_system").
+    - unless: {os: windows}
+      do: >-
+        Run the test alone. If it passes, find the earlier tests that leak; if not, raise ulimit -n (for
+        threads, the container's --pids-limit).
+    - when: {text: 'DataLoader|ancdata'}
+      do: >-
+        Each shared tensor holds a file handle. torch.multiprocessing.set_sharing_strategy("file_system")
+        avoids that.
   owner: environment
   examples:
     - 'OSError: [Errno 24] Too many open files'
@@ -950,7 +1036,7 @@
     conda's MKL with pip's torch is the usual way.
   next:
     - >-
-      Install NumPy and torch with the same package manager, so that one copy remains.
+      Install the numerical packages with one package manager, so that one copy remains.
       KMP_DUPLICATE_LIB_OK=TRUE confirms the cause, but can give wrong results.
   owner: environment
   examples:
@@ -959,7 +1045,7 @@
 - id: windows-encoding
   category: environment
   priority: 41
-  title: Text was read or written in Windows' local code page
+  title: Text was read or written in a local code page
   match: 'Unicode(?:De|En)codeError: ''(?:charmap|gbk|cp\d+|mbcs)'' codec'
   why: >-
     Python on Windows uses the system's code page unless told otherwise, so a file or message in UTF-8 fails
@@ -976,7 +1062,7 @@
   title: '{component} is not available here'
   match:
     - '(?:\A|Error: |Exception: )(?P<component>[\w.+''`-]+(?: [\w.+''`-]+){0,2}?) (?:is |are |was )?(?:not available|unavailable)\b'
-    - '(?:not|n.t) (?:built|compiled) with (?P<component>[\w+-]+)|(?:built|compiled) without (?P<component>[\w+-]+)'
+    - '(?:not|n.t) (?:built|compiled) with (?P<component>[\w+-]+)|(?:buil[dt]|compiled) without (?P<component>[\w+-]+)'
     - 'Error: (?:Failed to|Could not|Cannot|Unable to) import (?P<component>[\w.]*\w)'
   unless: '" does not match "|AssertionError: assert |temporarily unavailable|[Ss]ervice [Uu]navailable|import name |(?i:\b(?:data|size \d+|value|key|result|source|code|attribute)s? (?:is |are )?(?:not |un)available)'
   group_by: [component]
@@ -1062,7 +1148,9 @@
   group_by: [file]
   why: A compiler or build step failed. In code that has not changed, the compiler or the headers that it includes have.
   next:
-    - Read the first line with "error" in the build's log, and compare the compiler's and PyTorch's versions with the last good build.
+    - >-
+      Read the first line with "error" in the build's log, and compare the versions of the compiler and the
+      dependencies with the last good build.
   owner: the project being built
   examples:
     - "a.cpp:3:4: error: no member named 'x' in namespace 'sycl'"

@@ -47,12 +47,13 @@
     - '(?:AssertionError:|Exception:|^) ?[\w.]+ not raised(?: by | ?:|$)|DID NOT RAISE'
     - 'Expected \w+ but got exit code 0\b|error, but it was not raised|AssertionError: (?:Expected \w+Error (?:when|to be raised)|(?i:(?:did not|should have) (?:raise|throw)))'
     - 'Expected (?:an? )?(?:exception|error) (?:to be|was not) (?:raised|thrown)|AssertionError: No (?:exception|error) (?:was )?(?:raised|thrown)'
+    - 'AssertionError: (?:No error raised|Did not raise)|Failed: (?:Expected|Should have raised) .*(?:Error|exception)'
   why: >-
     The call succeeded where the test expects it to be refused. Either the code lacks that check of its
     input, or it supports what the test takes for unsupported.
   next:
     - Make the call by hand. If its result is right, the test is out of date; if not, add the missing check.
-    - when: {backend: xpu, kernel: other}
+    - when: {backend: xpu, kernel: other, uses: pytorch}
       do: Look for the expected message in PyTorch's CPU or CUDA kernel. A check that is only there needs a twin for XPU.
   owner: operator or test
   examples:
@@ -73,12 +74,14 @@
   subject: '{subject} does not give the warning that the test expects'
   match:
     - '(?:AssertionError:|Exception:|^) ?[\w.]+ not triggered(?: by | ?:|$)|DID NOT WARN'
-    - 'AssertionError: (?:no logs of level|[Nn]o warning (?:caught|was))'
+    - 'AssertionError: (?:no logs of level|[Nn]o warning (?:caught|was|raised))'
   why: Either this path has no such warning, or it is given once in a process and an earlier test used it up.
   next:
     - >-
-      Run the test alone. If it passes, make the warning repeat (torch.set_warn_always(True) for PyTorch's);
-      if not, find the branch that warns and see why this call misses it.
+      Run the test alone. If it passes, an earlier test used the warning up; if not, find the branch that
+      warns and see why this call misses it.
+    - when: {uses: pytorch}
+      do: torch.set_warn_always(True) makes PyTorch's warnings repeat.
   owner: operator or test
   examples:
     - "Failed: DID NOT WARN. No warnings of type (<class 'UserWarning'>,) were emitted."
@@ -129,22 +132,28 @@
 - id: recorded-text-differs
   category: other
   priority: 7
-  title: A text differs from the one recorded in the test
-  subject: The text from {subject} differs from the one recorded in the test
+  title: A text differs from the one that the test expects
+  subject: The text from {subject} differs from the one that the test expects
   match:
     - '(?:AssertionError|Exception): (?:String comparison failed: )?[''"_]\S*\[\d+ chars\]|String comparison failed: '
     - '(?:AssertionError|Exception): [''"_][^''"\n]*\[\d+ chars\]|re-run test with envvar EXPECTTEST_ACCEPT'
+    # Both texts, and expecttest's long hint after them, have been blanked with underscores.
+    - 'AssertionError: _{140,}\z'
   why: >-
-    The test holds a copy of some output, often a printed graph or a trace. Any change of a name or of the
-    order fails it, whether or not the behaviour changed.
+    The test holds a copy of some output, such as a printed graph, a count or a trace. Any change of a name or
+    of the order fails it, whether or not the behaviour changed.
   next:
-    - Read the lines marked - and + below the message. If the new text is right, record it in the test.
     - when: {text: 'assertExpected|EXPECTTEST'}
-      do: EXPECTTEST_ACCEPT=1 rewrites the recorded text.
+      do: >-
+        Read the lines marked - (recorded) and + (new). If the new text is right, EXPECTTEST_ACCEPT=1 rewrites
+        the recorded one.
+    - unless: {text: 'assertExpected|EXPECTTEST'}
+      do: Read the lines marked - and + below the message. If the new text is right, record it in the test.
     - when: {project: torch-xpu-ops}
       do: If the test is a copy of one of PyTorch's, compare it with the original, which may have changed.
   owner: test
   examples:
+    - "AssertionError: '240' != '120'\n- 240\n+ 120\n : To accept the new output, re-run test with envvar EXPECTTEST_ACCEPT=1 (we recommend staging/committing your changes before doing this)"
     - message: "AssertionError: 'even[111 chars]vent=aten::sub node=sub stack_trace=return x -[61 chars] - 1' != 'even[111 chars]vent=Instrumentation node=add stack_trace=retu[745 chars] - 1'"
       source: https://github.com/intel/torch-xpu-ops/issues/4866
     - 'AssertionError: ''    [3904 chars]  -> 26 (GRADIENT)\n'' != ''    [3904 chars]  -> 27 (GRADIENT)\n'''
@@ -164,7 +173,7 @@
   why: The test searches a log, a message or generated code for fixed words, so a new wording fails it as a real change does.
   next:
     - Print the whole text that was searched, since the message cuts it. If it holds an error, that is the real failure.
-    - when: {backend: xpu}
+    - when: {backend: xpu, text: '(?i)cuda|ptx|nvidia|cublas|cudnn'}
       do: Check whether the words are those of CUDA or PTX, which XPU spells differently.
   owner: test
   examples:
@@ -187,13 +196,19 @@
     - 'torch\.(?P<attribute>Size)\(\[[\d, ]*\]\) != |(?P<attribute>device)\(type=[^)\n]*\) != |DTensor (?P<attribute>placement|device mesh)e?s do not match'
     - 'torch\.(?:b?float|u?int|complex|bool)\w* != torch\.|The \(d\)types do not match|[Gg]radient has (?:dtype mismatch|incorrect (?P<attribute>size))|grad is incorrect (?P<attribute>device|layout)'
     - 'assert torch\.(?P<attribute>Size)\(\[[\d, ]*\]\) == |assert (?P<attribute>device)\(type=[^)\n]*\) == |assert torch\.(?:b?float|u?int|complex|bool)\w* == torch\.'
+    - 'assert (?:dtype\(|<class .numpy\.(?:float|u?int|complex))\S*(?: \S+)? (?:==|is) |AssertionError: (?:dtype\(\S+ != |(?P<attribute>dtype|shape)s? (?:do not match|mismatch|differ))|Attribute "(?P<attribute>\w+)" are different'
   facts: {attribute: dtype}
   group_by: [attribute]
   why: The comparison stopped before it reached the values, so no tolerance is involved.
   next:
-    - >-
-      Print that property of both results for the failing input. Empty and 0-dimensional inputs, type
-      promotion and out= arguments are where back ends usually part.
+    - when: {uses: gpu}
+      do: >-
+        Print that property of both results for the failing input. Empty and 0-dimensional inputs, type
+        promotion and out= arguments are where back ends usually part.
+    - unless: {uses: gpu}
+      do: >-
+        If the code has not changed, compare its dependencies' versions with the last good run. Defaults and
+        type promotion change between them.
   owner: operator or test
   examples:
     - message: "AssertionError: The values for attribute 'shape' do not match: torch.Size([2]) != torch.Size([3])."
@@ -204,6 +219,7 @@
     - 'AssertionError: Object comparison failed: torch.float32 != torch.float16'
     - 'AssertionError: torch.Size([2, 3]) != torch.Size([3, 2])'
     - 'AssertionError: assert torch.float32 == torch.float16'
+    - 'AssertionError: assert dtype(''float64'') == dtype(''int64'')'
 
 - id: item-count-differs
   category: other
@@ -217,8 +233,6 @@
     - '(?:Left|Right) contains (?:one|\d+) more item|Extra items in the (?:left|right) set|mismatch in number of returns|zip\(\) argument \d is (?:shorter|longer)'
   vague: true
   why: One side makes a number of results, events or fields that the other was not written for.
-  next:
-    - Print the items at the failing line. If one was added or dropped on purpose, update the code that reads them.
   owner: test or callee
   examples:
     - message: 'ValueError: not enough values to unpack (expected 2, got 1)'
@@ -234,15 +248,18 @@
   match:
     - 'AssertionError: (?:tensor\(|np\.float\d+\()?-?\d+\.\d.* not (?:greater|less) than'
     - 'AssertionError: (?:tensor\b.*|-?\d+e-\d+) not (?:greater|less) than|AssertionError: -?\d+ not (?:greater|less) than (?:or equal to )?-?\d+\.\d'
-  why: The test compares a measurement, such as a time, a ratio or an error, with a bound that was chosen on some machine.
+    - '\A(?:AssertionError: )?assert (?:(?:tensor\(|np\.float\d+\()?-?\d+\.\d*(?:e-\d+)?(?:[,)][^\n<>=]*(?:=[^\n<>=]*)*)? [<>]=? |-?\d+ [<>]=? (?:tensor\(|np\.float\d+\()?-?\d+\.\d)'
+  vague: true
+  why: The test compares a computed or measured value, such as a time, a ratio or an error, with a fixed bound.
   next:
     - >-
-      Run it several times on an idle machine. If the value moves across the bound, the bound is too tight; if
-      it stays beyond it, look for what changed it.
+      Run it several times. If the value moves across the bound, the bound is too tight for the noise or the
+      random inputs; if it stays beyond it, look for what changed it.
   owner: test
   examples:
     - 'AssertionError: 0.9 not greater than 1.1'
     - 'AssertionError: tensor(7, device=''xpu:0'') not greater than or equal to 10'
+    - 'assert 0.33211915493011473 < 0.3'
 
 - id: opinfo-cause-missing
   category: other
@@ -265,18 +282,18 @@
 - id: count-out-of-bounds
   category: other
   priority: 3
-  title: Something happened more or less often than the test allows
+  title: A count is not what the test allows
   subject: A count in {subject} is not what the test allows
   match:
     - 'AssertionError: -?\d+ not (?:greater|less) than|AssertionError: In graph |to have occurred (?:at least )?\d+ times'
     - 'graph contains \d+ \S+ nodes|Expected ''\w+'' to (?:not )?(?:have been|be) called'
     - 'Expected \S+ to (?:not )?have been (?:called|awaited)'
-    - 'AssertionError: [Ee]xpected (?:exactly |at (?:least|most) )?\d+ [\w -]+, (?:but )?(?:got|found) \d'
+    - 'AssertionError: [Ee]xpected (?:exactly |at (?:least|most) )?\d+ [\w -]+, (?:but )?(?:got|found|\w+ed) \d'
   vague: true
   why: The test counts calls, graph nodes, events or bytes. Another code path changes the count even where the results are right.
   next:
     - Read what the failing line counts. A count of 0 usually means that the path under test was not taken at all.
-    - when: {test: 'inductor|dynamo|functorch|export'}
+    - when: {uses: pytorch, test: 'inductor|dynamo|functorch|export'}
       do: TORCH_LOGS=aot_graphs,output_code shows which operators and kernels were made.
   owner: test
   examples:
@@ -291,11 +308,11 @@
   priority: 3
   title: An object is of another class than the test expects
   subject: '{subject} gives an object of another class than expected'
-  match: 'is (?:not )?an instance of \(?<class|No comparison pair was able to handle inputs of type|<class ''[\w.]+''> (?:!=|is not) <class'
+  match:
+    - 'is (?:not )?an instance of \(?<class|No comparison pair was able to handle inputs of type|<class ''[\w.]+''> (?:!=|is not) <class'
+    - 'assert <class ''[\w.]+''> (?:==|is) |where False = isinstance\(|\bclasses are different'
   vague: true
-  why: A tensor subclass or wrapper was lost on the way, or the call now returns something else.
-  next:
-    - Print type() of the value after each step, to find the call that changes it.
+  why: The call now returns another class, or a subclass or wrapper was lost on the way.
   owner: test or callee
   examples:
     - "AssertionError: tensor([1.]) is not an instance of <class 'torch.nn.parameter.Parameter'>"
@@ -410,13 +427,15 @@
 - id: tensor-check-false
   category: other
   priority: 2
-  title: A condition on a tensor's elements is false
+  title: A condition on the elements of a tensor or array is false
   subject: A condition on the elements from {subject} is false
   match: '^(?:AssertionError: )?assert (?:tensor\(False|np\.False_)|AssertionError: (?:tensor\(False[^)\n]*\)|np\.False_) is not true'
   vague: true
-  why: The test reduced a whole tensor to one truth value, so one odd element and a wholly wrong result look the same.
+  why: >-
+    The test reduced all the elements to one truth value, so one odd element and a wholly wrong result look
+    the same.
   next:
-    - Count and print the elements that break the condition. For equality, torch.testing.assert_close does both.
+    - Count and print the elements that break the condition.
   owner: kernel or test
   examples:
     - "AssertionError: assert tensor(False, device='xpu:0')"

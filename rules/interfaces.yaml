@@ -4,7 +4,7 @@
 - id: upstream-test-changed
   category: other
   priority: 7
-  title: The test module {module} no longer has {name}
+  title: The test module {module} has no {name}
   match:
     - 'cannot import name ''(?P<name>\w+)'' from ''(?P<module>(?:[\w.]*\.)?(?:test_\w+|common_\w+|\w*_test_utils))'''
     - 'module ''(?P<module>(?:[\w.]*\.)?test_\w+)'' has no attribute ''(?P<name>\w+)'''
@@ -23,8 +23,8 @@
 - id: triton-launcher-mismatch
   category: other
   priority: 7
-  title: Triton and its caller are out of step[[ over {name}]]
-  subject: Triton and its caller are out of step[[ over {name}]] in {subject}
+  title: Triton and its caller do not agree[[ on {name}]]
+  subject: Triton and its caller do not agree[[ on {name}]] in {subject}
   match:
     - '''(?:\w*Launcher|(?:XPU|Cuda)(?:Utils|Driver|Backend|Options)|CompiledKernel|KernelMetadata|JITFunction|ASTSource|AttrsDescriptor|CachingAutotuner)''(?: object)? has no attribute ''(?P<name>\w+)'''
     - '\b(?P<name>launcher|dynamic_func|ASTSource\.__init__|\w+Launcher\.\w+|load_binary|make_ir|ast_to_ttir)\(\) (?:got|missing|takes) '
@@ -33,11 +33,14 @@
   group_by: [name]
   why: >-
     Inductor and other callers use Triton's launcher and compiler classes, which are not a stable interface.
-    One side has changed, or a launcher built for the other version is still cached.
+    One side has changed, a launcher built for the other version is still cached, or the object failed while
+    it was being made.
   next:
-    - >-
-      Install the Triton that this PyTorch pins in .ci/docker/ci_commit_pins, and run with empty
-      TRITON_CACHE_DIR and TORCHINDUCTOR_CACHE_DIR.
+    - when: {text: '__del__|Exception ignored|''shared_library'''}
+      do: >-
+        Look for an earlier error in the output. A destructor raises this when the object was never fully
+        made, as after a library failed to load.
+    - Run with an empty TRITON_CACHE_DIR. If it still fails, install the Triton that the caller pins.
     - If the newer Triton is the point of the run, adapt the call at the last frame of the traceback.
   owner: Triton or Inductor
   examples:
@@ -51,18 +54,20 @@
 - id: native-call-mismatch
   category: other
   priority: 6
-  title: A compiled function was called with other arguments than it was built for
-  subject: A compiled function was called with other arguments than it was built for in {subject}
+  title: A compiled function refuses its arguments
+  subject: A compiled function refuses its arguments in {subject}
   match:
     - '\bfunction takes (?:exactly|at (?:most|least)) \d+ arguments? \(\d+ given\)'
     - 'TypeError: (?:an integer is required|argument \d+ must be \w+, not )|\(\): incompatible (?:function|constructor) arguments'
   why: >-
-    The Python side and the compiled side of an extension disagree. With Triton it is the kernel's launcher,
-    whose arguments change between versions.
+    Either one value is of the wrong type, such as None or a float for an integer, or the Python side and the
+    compiled side of an extension are of different versions.
   next:
-    - Rebuild or reinstall the extension that the last frame calls, so that both sides are of one version.
     - when: {kernel: triton}
-      do: Install the Triton that this PyTorch pins, and run with an empty TRITON_CACHE_DIR.
+      do: If it is a kernel's launcher, run with an empty TRITON_CACHE_DIR and the Triton that the caller pins.
+    - >-
+      Compare the arguments at the last frame with what the function takes. If one value is odd, follow it
+      back; if their number or order differs, rebuild or reinstall the extension.
   owner: environment or caller
   examples:
     - message: 'TypeError: function takes exactly 18 arguments (23 given)'
@@ -73,13 +78,15 @@
 - id: call-signature-mismatch
   category: other
   priority: 5
-  title: '{function}() is called with arguments that it does not take[[ ({argument})]]'
+  title: The arguments in a call of {function}() do not fit it[[ ({problem} {argument})]]
   match:
     - '(?P<function>[\w<>]+(?:\.__\w+__)?)\(\) (?:got (?:an unexpected keyword|multiple values for(?: keyword)?) argument|missing \d+ required [\w-]+ arguments?:) [''"](?P<argument>\w+)'
     - '(?P<function>[\w<>]+(?:\.__\w+__)?)\(\) (?:takes (?:from \d+ to )?\d+ positional arg|takes no arg|received an invalid combination of arg|expected at most \d+ arg|is missing value for arg|Expected a value of type)'
     - '(?P<function>\w+)\(\): argument ''(?P<argument>\w+)'' (?:\(position \d+\) )?must be '
-    - '(?P<function>\w+)\(\) (?:missing (?:\d+ )?required (?:positional )?argument|takes (?:exactly|at most|no keyword) )'
+    - '(?P<function>\w+)\(\) (?:missing (?:\d+ )?required (?:positional )?argument|takes (?:exactly|at (?:most|least)|no keyword) )'
+    - '(?P<function>\w+)\(\) got (?:an unexpected keyword|some positional-only) argument'
   group_by: [function, argument]
+  extract: '\(\) (?:got (?:an )?|is )?(?P<problem>unexpected|multiple values for|missing) |\(\): (?P<problem>argument) '
   why: >-
     The caller and the function disagree about its parameters. Usually one of them changed, and the other is
     a copy, an override or a package of another version.
@@ -93,6 +100,24 @@
     - "TypeError: zeros_like(): argument 'input' (position 1) must be Tensor, not NoneType"
     - 'TypeError: size() takes no keyword arguments'
 
+- id: device-tests-not-instantiated
+  category: other
+  priority: 7
+  title: Tests are called without their device, dtype or operator
+  match: '\btest\w*\(\) missing \d+ required positional arguments?: ''(?:devices?|dtypes?|op|module_info|optim_info)'''
+  why: >-
+    Such arguments come from a step that makes a copy of the class for each device. The class was collected
+    as it is written, so none of these tests began.
+  next:
+    - >-
+      Check that instantiate_device_type_tests (for @parametrize, instantiate_parametrized_tests) is called for
+      each class, and that no import leaves the plain class in the module.
+  owner: test
+  examples:
+    - "TypeError: TestA.test_add() missing 3 required positional arguments: 'device', 'dtype', and 'op'"
+  counterexamples:
+    - "TypeError: make_input() missing 1 required positional argument: 'device'"
+
 - id: attribute-missing
   category: other
   priority: 4
@@ -103,12 +128,16 @@
   unless: '''(?:NoneType|NotImplementedType)'' object has no attribute'
   group_by: [holder, attribute]
   why: >-
-    Either the attribute was renamed or removed and this code was written for another version, or the
-    object is of another type than the code expects.
+    The attribute was renamed or removed, the object is of another type than the code expects, or an earlier
+    error left it half made.
   next:
+    - when: {text: '__del__|Exception ignored|''shared_library'''}
+      do: >-
+        Look for an earlier error in the output. A destructor raises this when the object was never fully
+        made, as after a library failed to load.
     - >-
-      Run `git log -S{attribute}` where {holder} is defined. If it once had the attribute, follow that change
-      or match the versions; if not, find where the object came from.
+      Search the installed source of {holder} for {attribute}. If it is set there, find why that line did not
+      run; if only another version has it, match the versions; if none does, find where the object came from.
   owner: caller
   examples:
     - message: "AttributeError: 'Tensor' object has no attribute 'rename_'"
@@ -188,8 +217,8 @@
 - id: cannot-pickle
   category: other
   priority: 4
-  title: An object cannot be pickled
-  subject: An object cannot be pickled in {subject}
+  title: An object cannot be pickled or unpickled
+  subject: An object cannot be pickled or unpickled in {subject}
   match:
     - 'Error: (?:[Cc]an''t|[Cc]annot) (?:pickle|get local object) '
     - 'Can.t get attribute ''\w+'' on <module|\bPicklingError: '
@@ -253,7 +282,7 @@
   title: Python's recursion limit was reached
   subject: Python's recursion limit was reached in {subject}
   match: 'maximum recursion depth exceeded'
-  why: A wrapper, patch or decomposition usually ends up calling itself.
+  why: A function, often a wrapper or a patch, ends up calling itself.
   next:
     - Find the frames that repeat in the traceback. If none do, the input is only deep, and sys.setrecursionlimit helps.
   owner: the project in the frames that repeat
@@ -283,8 +312,8 @@
 - id: child-gave-no-answer
   category: other
   priority: 3
-  title: A queue or pipe gave no answer
-  subject: A queue or pipe gave no answer in {subject}
+  title: A queue, pipe or connection gave no answer
+  subject: A queue, pipe or connection gave no answer in {subject}
   match: '\b_?queue\.Empty\b|\AEOFError:?\s*\z|\b(?:BrokenPipeError|ConnectionResetError|RemoteDisconnected|ServerDisconnectedError|APIConnectionError)\b'
   vague: true
   why: The process or thread at the other end died, raised or was too slow. This error only follows from that.
@@ -331,13 +360,15 @@
 - id: value-of-wrong-type
   category: other
   priority: 2
-  title: Code got a {type} that it cannot use in that way
-  subject: Code got a {type} that it cannot use in that way in {subject}
+  title: Code got a value of type {type} that it cannot use in that way
+  subject: Code got a value of type {type} that it cannot use in that way in {subject}
   match:
     - 'TypeError: ''(?P<type>[\w.]+)'' object (?:is not (?:callable|iterable|subscriptable)|cannot be interpreted|does not support)'
     - 'TypeError: (?:unhashable type:|object of type|unsupported operand type\(s\) for \S+:) ''(?P<type>[\w.]+)''|Object of type (?P<type>\w+) is not JSON'
   group_by: [type]
-  why: A function or field now gives another type than this line was written for, often after one package was updated alone.
+  why: >-
+    A function or field gives another type than this line was written for, often after one package was updated
+    alone.
   next:
     - Trace the {type} back from the last frame, and look at the latest change to what returns it.
   owner: caller
@@ -363,8 +394,10 @@
   priority: 1
   title: A list is empty, or shorter than the code assumes
   subject: A list is empty, or shorter than {subject} assumes
-  match: 'IndexError: (?:(?:list|tuple) index out of range|pop from (?:an )?empty)|\(\) (?:arg is an empty sequence|iterable argument is empty)'
-  why: An earlier search, such as for devices, profiler events or generated kernels, found less than usual and raised nothing.
+  match: 'IndexError: (?:(?:list|tuple|string|list assignment) index out of range|pop from (?:an )?empty)|\(\) (?:arg is an empty sequence|iterable argument is empty)'
+  why: >-
+    The failing line only uses the list. An earlier search, filter or split found less than usual, and raised
+    nothing.
   next:
     - Print the list at the last frame. If it is empty, check the filter or query that fills it.
     - when: {backend: xpu}
@@ -376,12 +409,14 @@
 - id: option-rejected
   category: other
   priority: 3
-  title: A program rejects the option {option}
+  title: A program rejects {option}
   match:
     - '(?:unrecognized arguments:|[Nn]o such option:?|Unknown command line argument|error: argument) ''?(?P<option>--?[A-Za-z][\w-]*)'
     - 'validation errors? for (?P<option>\w+Config)\b'
   group_by: [option]
-  why: The command or configuration was written for another version of the program, or for a plugin that is not installed.
+  why: >-
+    The option or its value is not one that this version of the program takes, or it belongs to a plugin that
+    is not installed.
   next:
     - Compare {option} with what the installed version accepts, and follow the change or match the versions.
   owner: caller or environment
@@ -421,9 +456,10 @@
   title: Python code divided by zero
   subject: Python code divided by zero in {subject}
   match: '\bZeroDivisionError: '
-  why: The divisor is often a size of an empty input, a time that was not measured, or a device property that reads 0.
+  why: The divisor is often the size of an empty input, or a time or count that was not measured.
   next:
-    - Find where the divisor at the last frame comes from. If a timer or device query gave it, run that alone.
+    - when: {uses: gpu}
+      do: If a timer or a device query gave the divisor, run that alone. It may read 0 on this device.
   owner: caller
   examples:
     - 'ZeroDivisionError: float division by zero'
@@ -437,7 +473,8 @@
   group_by: [check]
   why: The message is the C++ library's own, so it does not name the caller. It is a bug in native code, not a check of the input.
   next:
-    - Run the test under gdb with `catch throw` for the native frame.
+    - when: {os: linux}
+      do: Run the test under gdb with `catch throw` for the native frame.
   owner: the native code under the last frame
   examples:
     - 'IndexError: map::at'

@@ -93,16 +93,18 @@
   in: both
   group_by: [kernel]
   why: >-
-    The kernel exists but is not built for this dtype. When this starts overnight, upstream usually added
-    the dtype to the CUDA kernel and to the operator's OpInfo, whose list XPU tests reuse.
+    The kernel exists but is not built for this dtype. Either the caller passes a dtype that no device takes,
+    or this device lacks one that others have.
   next:
+    - when: {uses: gpu, text: 'cpu\w*\W+ not implemented for'}
+      do: This is a CPU kernel. Find why the tensor is on the CPU, or give the CPU's reference a wider dtype.
+    - >-
+      Make the same call on another device. If it fails there too, cast the input; if not, add the dtype to
+      the AT_DISPATCH macro named "{kernel}", or skip it here.
     - when: {backend: xpu}
       do: >-
-        Add the dtype to the AT_DISPATCH macro named "{kernel}" in torch-xpu-ops, or skip the tests for that
-        dtype.
-    - unless: {backend: xpu}
-      do: Add the dtype to the AT_DISPATCH macro named "{kernel}", or skip the tests for that dtype.
-    - If the call fails on CPU and CUDA too, the caller is at fault. Cast the input first.
+        XPU's kernels are in intel/torch-xpu-ops. If this began overnight, see whether upstream added the
+        dtype to the OpInfo.
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/intel-extension-for-pytorch/issues/673
@@ -133,16 +135,15 @@
   extract: '(?i:unsupported (?:dtype|data ?type|scalar ?type)|tensors? of type):? (?:torch\.)?(?P<dtype>\w+)'
   group_by: [dtype]
   why: >-
-    The operator, or the library behind it, does not accept this dtype. Half and bfloat16 FFTs, float8 and
-    integer matrix products are the usual gaps, and tests copied from CUDA assume CUDA's list.
+    The operator, or the library behind it, does not accept this dtype. The message alone does not say whether
+    every device has that limit.
   next:
-    - when: {backend: xpu}
-      do: >-
-        Cast the input to float32 to confirm, then skip that dtype for XPU (dtypesIfXPU in the OpInfo) and ask
-        for it in intel/torch-xpu-ops.
-    - unless: {backend: xpu}
-      do: Cast the input to float32 to confirm, then skip that dtype on this device.
-  owner: torch-xpu-ops
+    - >-
+      See whether the test asks for this dtype. If it does, skip that dtype here; if not, find where the input
+      got it.
+    - when: {backend: xpu, project: [pytorch, torch-xpu-ops]}
+      do: For an OpInfo, leave it out of dtypesIfXPU, and ask for it in intel/torch-xpu-ops.
+  owner: the project at the last frame
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2615
     - https://github.com/intel/torch-xpu-ops/issues/4279
@@ -193,12 +194,18 @@
     uses double is refused. Float32 tests get here too, through a float64 reference, a Python float or a
     double accumulator inside the kernel.
   next:
-    - >-
-      Skip the test where torch.xpu.get_device_properties().has_fp64 is false. If its inputs are not
-      float64, find the double in the kernel and make it float.
-    - >-
-      To run it anyway, slowly, turn on emulation with OverrideDefaultFP64Settings=1
-      IGC_EnableDPEmulation=1.
+    - when: {uses: pytorch, backend: xpu}
+      do: >-
+        Skip the test where torch.xpu.get_device_properties().has_fp64 is false. If its inputs are not
+        float64, find the double in the kernel and make it float.
+    - unless: {uses: pytorch, backend: xpu}
+      do: >-
+        Skip the test on devices without float64. If its inputs are not float64, find the double in the kernel
+        and make it float.
+    - when: {os: linux}
+      do: >-
+        To run it anyway on an Intel GPU, slowly, turn on emulation with OverrideDefaultFP64Settings=1
+        IGC_EnableDPEmulation=1.
   owner: test
   probe: fp64
   links:
@@ -226,9 +233,9 @@
     atomics.
   next:
     - >-
-      Check torch.xpu.get_device_properties().has_fp64. If it is false, skip the test on this device or
-      remove double from the kernel.
-    - Otherwise compare the kernel's required sub-group size with the sub_group_sizes property.
+      Look for fp64 among the device's aspects in sycl-ls --verbose. If it is absent, skip the test on this
+      device or remove double from the kernel.
+    - Otherwise compare the kernel's required sub-group size with the sizes listed there.
   owner: torch-xpu-ops
   probe: fp64
   links:
@@ -250,9 +257,9 @@
     The kernel is written for hardware that this GPU does not have. Meteor Lake and older integrated GPUs have
     no XMX matrix unit, and Arc A-series has no 2D block loads.
   next:
-    - >-
-      Check the has_subgroup_* fields of torch.xpu.get_device_properties(), and skip the test on devices
-      without the feature.
+    - Skip the test on this device, or choose a kernel that does without the feature.
+    - when: {uses: pytorch}
+      do: The has_subgroup_* fields of torch.xpu.get_device_properties() say what a device has.
   owner: test
   probe: device
   examples:
@@ -366,13 +373,14 @@
     - 'requires compiling PyTorch with (?P<feature>LAPACK|MKL|BLAS)'
   in: both
   group_by: [feature]
-  why: >-
-    The operator needs a library that was left out of this build. SYCLTLA provides flash attention on XPU;
-    torch-xpu-ops leaves it out on Windows, in debug builds, and unless the compiler is GCC 13 or later.
+  why: The operator needs a library that was left out of this build.
   next:
-    - >-
-      Run the test on a Linux release wheel, or skip it on this build. For MKL and LAPACK,
-      torch.__config__.show() says what was found.
+    - when: {text: 'SYCLTLA'}
+      do: >-
+        SYCLTLA is left out on Windows, in debug builds, and with a GCC before 13. Use a Linux release wheel,
+        or skip the test.
+    - unless: {text: 'SYCLTLA'}
+      do: torch.__config__.show() says what this build has. Install one with {feature}, or skip the test.
   owner: environment
   links:
     - https://github.com/intel/torch-xpu-ops/issues/4256
@@ -433,13 +441,14 @@
   title: '{call} works on CPU tensors only'
   match: '(?P<call>\w+):? (?:is )?only (?:available|implemented|supported) (?:on|for) CPU(?: tensors)?(?:[^\w ,/]|$)'
   group_by: [call]
-  why: >-
-    PyTorch implements this for host memory alone. For _share_fd_ and _share_filename_, an XPU tensor was
-    sent to another process, which PyTorch can do for CUDA but not for XPU.
+  why: PyTorch implements this for host memory alone.
   next:
-    - >-
-      Move the tensor with .cpu() before the call, or before it goes into a queue, a pool's result or a
-      DataLoader worker.
+    - when: {text: '_share_f'}
+      do: >-
+        The tensor is being sent to another process. Move it with .cpu() before it goes into a queue or leaves
+        a DataLoader worker.
+    - unless: {text: '_share_f'}
+      do: Move the tensor with .cpu() before the call.
   owner: PyTorch
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1678
@@ -514,8 +523,10 @@
     The parent had started the GPU runtime before it forked, and a child cannot inherit that state. One
     device query at import time is enough to start it.
   next:
-    - Start children with multiprocessing.get_context("spawn"); for vLLM set VLLM_WORKER_MULTIPROC_METHOD=spawn.
-    - when: {runner: pytest}
+    - Start children with multiprocessing.get_context("spawn").
+    - when: {text: '(?i)vllm'}
+      do: For vLLM, set VLLM_WORKER_MULTIPROC_METHOD=spawn.
+    - when: {text: 'pytest_forked'}
       do: Under pytest --forked, move device calls out of module level and conftest.py.
   owner: test
   examples:
@@ -536,7 +547,9 @@
   next:
     - >-
       Move the call at the last frame of the traceback before the capture, and run the code once outside the
-      graph so that lazy set-up is done. For vLLM, --enforce-eager turns capture off.
+      graph so that lazy set-up is done.
+    - when: {text: '(?i)vllm'}
+      do: For vLLM, --enforce-eager turns capture off.
   owner: test
   examples:
     - 'RuntimeError: Cannot call XPUGeneratorImpl::current_seed during XPU graph capture. If you need this call to be captured, please file an issue.'
@@ -592,13 +605,16 @@
   extract: 'NotImplementedError[:(] ?[''"]?(?P<what>\S.*?)(?:\. |\.?$)'
   in: both
   group_by: [what]
-  why: >-
-    The code raised NotImplementedError, so its authors knew of this gap. The message alone does not say
-    whether the gap is XPU's or every device's.
+  why: The code raised NotImplementedError, so its authors knew of this gap.
   next:
-    - >-
-      Read the condition at the last frame of the traceback. If it tests the device or back end, skip the test
-      on this one and ask that project for the feature.
+    - when: {uses: gpu}
+      do: >-
+        Read the condition at the last frame of the traceback. If it tests the device or back end, skip the
+        test on this one and ask that project for the feature.
+    - unless: {uses: gpu}
+      do: >-
+        Read the condition at the last frame, and see whether the test means to reach it or an input has
+        changed its type.
   owner: the project at the last frame
   examples:
     - 'NotImplementedError: FA2 does not support num_splits > 1'
@@ -614,7 +630,7 @@
   match:
     - '(?i:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?i:support|implement)|\b[Uu]nsupport|\b[Uu]nimplemented|\bNYI\b|[Oo]nly supports?\b|(?:is|are) supported (?:on|for) XPU'
     - '\b[Nn]o support for|only supported (?:on|for|with|by) '
-  requires: '(?:(?:Runtime|Value|Assertion|Attribute)Error|\b(?:error|ERROR)|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|\b[Nn]o support for|only supported (?:on|for|with|by) |(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.*(?: XPU|head.?(?:dim|size)))[^\n.,]*)|\A(?P<what>[^:\n]*(?i:(?:not|n''t) (?:yet |currently |been )?(?:support|implemented)|unsupported|only supports?\b)[^\n.,]*)'
+  requires: '(?:(?:Runtime|Value|Assertion|Attribute|[sS]upported)Error|\b(?:error|ERROR)|Exception|what\(\)|Value error)[:,] (?P<what>.*?(?:(?i:(?:\bnot|n''t|\bcannot) (?:yet |currently |be |been )?(?:support|implement)|\bunsupport|\bunimplemented)|\bNYI|\b[Nn]o support for|only supported (?:on|for|with|by) |(?:XPU|xpu|[Oo]neDNN|IPEX).* only support|[Oo]nly .*support.*(?: XPU|head.?(?:dim|size)))[^\n.,]*)|\A(?P<what>[^:\n]*(?i:(?:not|n''t) (?:yet |currently |been )?(?:support|implemented)|unsupported|only supports?\b)[^\n.,]*)'
   unless:
     - '" does not match "|not found in| != |AssertionError: (?:assert|Regex|False is not true|True is not false)'
     - 'unsupported operation: (?:more than one|some) element|on a bool tensor is not supported|with (?:a|two) bool tensors? is not|negative strides|unsupported operand|because it is an out= function|no longer supported'
@@ -623,17 +639,17 @@
   in: both
   when:
     facts:
-      what: '(?i).*(?:xpu|cuda|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)|qscheme|memory format|sliding.window|dpas|\bbf\d|\bu?int[48]\b|\bop(?:erator)?\b|\batomic|sub.?group|causal|\bfft|\bmla\b|kv.cache|dnnl|ipex|dynamo|compil|graph|stream|profil|fsdp|\bdim|stride|dilation|padding|precision|scaling|\bhalf|\bdouble|\bsdpa|\brope\b|speculative|parallel|windows).*'
+      what: '(?i).*(?:xpu|cuda|rocm|\bmps\b|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)|qscheme|memory format|sliding.window|dpas|\bbf\d|\bu?int[48]\b|\bop(?:erator)?\b|\batomic|sub.?group|causal|\bfft|\bmla\b|kv.cache|dnnl|ipex|dynamo|compil|graph|stream|profil|fsdp|\bdim|stride|dilation|padding|precision|scaling|\bhalf|\bdouble|\bsdpa|\brope\b|speculative|parallel|windows).*'
   group_by: [what]
   why: >-
-    The code turned down this input or option on purpose. The message alone does not say whether the limit
-    is XPU's or every device's.
+    The code turned down this input or option on purpose. The message alone does not say whether every device
+    has that limit.
   next:
-    - unless: {backend: cpu}
+    - when: {uses: gpu}
       do: >-
         Run the same case on the CPU. If it passes there, skip it on this device and ask the project at the
         last frame of the traceback for the feature; if not, the test is wrong.
-    - when: {backend: cpu}
+    - unless: {uses: gpu}
       do: Read the check at the last frame of the traceback, and keep the test to what it allows.
   owner: the project at the last frame
   examples:
@@ -667,17 +683,20 @@
   extract: 'in method wrapper_[A-Za-z]+_+(?P<operator>\w+)'
   in: both
   group_by: [operator]
-  why: >-
-    One input is on the CPU or on another card. Either the test left it there, often behind a
-    torch.cuda.is_available() that is false, or the operator refuses a CPU scalar that other back ends accept.
+  why: One input is on the CPU or on another card.
   next:
-    - when: {backend: xpu, text: 'wrapper_XPU|different from other tensors'}
+    - when: {text: '(?:xpu|cuda):\d.* (?:xpu|cuda):\d'}
       do: >-
-        If the odd input is a CPU scalar and the test passes on CUDA, the operator's generated wrapper is at
-        fault: its entry in native_functions.yaml needs `device_check: NoCheck`.
-    - >-
-      Print each input's device at the last frame of the traceback, and create the odd one (or the generator)
-      with the device of the others.
+        Two cards are involved. Find the tensor that was made on the current device, as by a bare "xpu" or
+        "cuda", or the layer that a device map put on the other card.
+    - when: {backend: xpu, text: '(?:other|value|alpha|exponent|min|max) is on cpu'}
+      do: >-
+        If that input is a CPU scalar and the test passes on CUDA, the operator's entry in
+        native_functions.yaml needs `device_check: NoCheck`.
+    - unless: {text: '(?:xpu|cuda):\d.* (?:xpu|cuda):\d'}
+      do: >-
+        Print each input's device at the last frame, and create the odd one (or the generator) with the device
+        of the others.
   owner: test or operator
   examples:
     - message: 'RuntimeError: Expected a ''cpu'' device type for generator but found ''xpu'''
@@ -692,7 +711,7 @@
   subject: "{subject} differs from what its meta function predicts"
   match: 'meta disagrees with real impl|MetadataMismatchError'
   why: >-
-    torch.compile plans with each operator's meta function, which is written for CPU and CUDA. The XPU kernel
+    torch.compile plans with each operator's meta function, which is written for CPU and CUDA. The real kernel
     returned another shape, dtype or stride; the values are not in question.
   next:
     - when: {backend: xpu}

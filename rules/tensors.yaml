@@ -3,18 +3,23 @@
 - id: integer-overflows-int64
   category: other
   priority: 7
-  title: A number, perhaps a device pointer, does not fit a signed integer
-  subject: A number, perhaps a device pointer, does not fit a signed integer in {subject}
+  title: A number does not fit a signed integer
+  subject: A number does not fit a signed integer in {subject}
   match:
     - 'Overflow when unpacking long|Python int too large to convert to C (?:long|ssize_t)|int too big to convert'
     - 'cannot be converted to type int64(?:_t)? without overflow|Python integer \d{19,20} out of bounds for int64'
   why: >-
-    An Intel GPU's addresses can be above 2^63, and CUDA's are not. So code that keeps data_ptr() in an int64
-    fails only there.
+    Python's integers have no limit, and native code's have. Addresses, hashes and seeds are the usual values
+    that are too large.
   next:
-    - >-
-      See whether the value at the last frame is a data_ptr(). If so, store it as uint64, or subtract 2**64
-      from it to keep the same bits in an int64.
+    - when: {backend: xpu}
+      do: >-
+        See whether the value is a device address, which on an Intel GPU can be above 2^63. If so, store it as
+        uint64, or subtract 2**64 to keep the same bits in an int64.
+    - when: {os: windows}
+      do: A C long has 32 bits on Windows. Ask for int64 by name.
+    - unless: {backend: xpu}
+      do: Print the value at the last frame. If it is an address, a hash or a seed, store it as uint64.
   owner: the project at the last frame
   examples:
     - message: 'RuntimeError: Overflow when unpacking long'
@@ -25,20 +30,30 @@
 - id: tensor-shapes-conflict
   category: other
   priority: 5
-  title: An operator got shapes that do not fit
-  subject: '{subject} got shapes that do not fit'
+  title: An operator got {property}s that do not fit
+  subject: '{subject} got {property}s that do not fit'
   match:
     - '(?P<check>size of tensor a|expanded size of the tensor) \(\w+\) must match|(?P<check>shapes cannot be multiplied|is invalid for input of size|Sizes of tensors must match|match the broadcast shape|each tensor to be equal size|view size is not compatible)'
     - '(?P<check>match the shape of the indexed tensor|could not be broadcast|cannot reshape|Dimension out of range|channels, but got|\(batched\) input to|size mismatch for|shape mismatch|Mismatch in shape|Attempting to broadcast a dimension|same reduction dim)'
-    - '(?P<check>out of bounds for storage|Output size is too small|Kernel size can.t be greater|Expected size for first two dimensions|to match target batch_size|inconsistent (?:tensor|target) size|must be a matrix|have (?:the )?same (?:shape|number of dimensions)|too many indices for|tensor with negative dimension)'
+    - '(?P<check>out of bounds for storage|Output size is too small|Kernel size can.t be greater|Expected size for first two dimensions|to match target batch_size|inconsistent (?:tensor|target) size|must be a matrix|have (?:the )?same (?:shape|number of dimensions)|[Tt]oo many indices for|tensor with negative dimension)'
     - '[Ee]xpected \d-?(?:D|dimensional) (?:or \dD )?(?:\(\w+ mode\) )?(?P<check>input|tensor)'
-    - '(?P<check>don.t multiply up to|unflatten got an unexpected error|[Ii]ncompatible (?:shape|dimension)s|not broadcastable|Cannot make_shape_compatible|[Ss]hapes? (?:do(?:es)? not|must) match|(?:Shape|Size|Dimension) mismatch|cannot be converted to Scalar|more than one (?:value|element) is ambiguous)'
+    - '(?P<check>don.t multiply up to|unflatten got an unexpected error|[Ii]ncompatible (?:shape|dimension)s|not broadcastable|Cannot make_shape_compatible|[Ss]hapes? (?:do(?:es)? not|must) match|(?:Shape|Size|Dimension) mismatch)'
+    - '(?P<check>boolean index did not match|could not broadcast|cannot be broadcast|Length of passed values|mismatch in its core dimension|not aligned: |input array dimensions|all input arrays must have|out of bounds for array of dimension|inconsistent numbers of samples|conflicting sizes for dimension|does not match length of|Length mismatch|Shape of passed values|more dimensions than subscripts|axes don.t match array|(?:incorrect|wrong|unexpected) (?:shape|number of dimensions))'
   group_by: [check]
-  why: The operator checked its inputs and refused them, so the wrong shape was made earlier.
+  extract: 'size and (?P<property>stride)|(?P<property>stride)s .* out of bounds for storage'
+  facts: {property: shape}
+  why: The operator checked its inputs and refused them, so the odd one was made earlier.
   next:
-    - >-
-      Print the shapes at the last frame and follow the odd one back. If the test passes on another device,
-      look for the first operator whose output's shape differs between the two.
+    - when: {text: 'view size is not compatible'}
+      do: >-
+        The tensor is not laid out as view() needs. Use reshape(), or find the operator that returned other
+        strides.
+    - when: {uses: gpu}
+      do: >-
+        Print the shapes at the last frame and follow the odd one back. If the test passes on another device,
+        look for the first operator whose output's shape differs between the two.
+    - unless: {uses: gpu}
+      do: Print the shapes at the last frame, and follow the odd one back.
   owner: caller
   examples:
     - message: 'RuntimeError: The size of tensor a (10) must match the size of tensor b (3) at non-singleton dimension 1'
@@ -47,7 +62,23 @@
       source: https://github.com/intel/auto-round/issues/1454
     - 'RuntimeError: setStorage: sizes [4], strides [1], storage offset 1, and itemsize 4 requiring a storage size of 20 are out of bounds for storage of size 16'
     - 'RuntimeError: unflatten got an unexpected error:'
+
+- id: many-values-for-one
+  category: other
+  priority: 5
+  title: A tensor or array is used where one value is needed
+  subject: A tensor or array is used where one value is needed in {subject}
+  match:
+    - '(?P<check>truth value|Boolean value) of .* is ambiguous'
+    - '(?P<check>cannot be converted to Scalar|can be converted to (?:Python|a) scalar|an array of size 1 to a Python scalar)'
+  group_by: [check]
+  why: A condition or a conversion got a whole array. `==`, `in`, `and` and `or` on arrays lead here too.
+  next:
+    - If the value at the last frame should be a scalar, find what made it an array. If not, use any(), all() or `is None`.
+  owner: caller
+  examples:
     - 'RuntimeError: Boolean value of Tensor with more than one value is ambiguous'
+    - 'ValueError: The truth value of an array with more than one element is ambiguous. Use a.any() or a.all()'
 
 - id: tensor-dtypes-conflict
   category: other
@@ -59,12 +90,15 @@
     - '(?P<check>Found dtype) \w+ but expected|(?P<check>Input type) \(\S+\) and (?:bias|weight) type'
     - '(?P<check>to have (?:one of the following )?scalar type|used as indices must be)\b'
     - '(?P<check>dtypes? must (?:be the same|match)|[Dd]type mismatch|must have dtype|be safely cast|Promotion for)\b'
+    - '(?P<check>Cannot cast (?:ufunc|array|scalar)|did not contain a loop with|not supported for the input types|cannot use operands with types|DTypePromotionError|to have the same dtypes)'
   group_by: [check]
   why: >-
-    This operator does not promote types. One input was left in another dtype, by the caller, by autocast or
-    by an earlier operator that returns another type here.
+    The operator does not convert between these types. One input was left in another dtype, by the caller or
+    by an earlier operator.
   next:
-    - Print each input's dtype at the last frame, and follow the odd one back. Under autocast, try without it.
+    - Print each input's dtype at the last frame, and follow the odd one back.
+    - when: {text: 'autocast'}
+      do: Try without autocast, which changes the dtypes of some operators only.
   owner: caller
   examples:
     - message: 'Expected out tensor to have dtype c10::BFloat16/c10::Half/float/double, but got long int instead'
@@ -76,12 +110,15 @@
 - id: tensor-index-out-of-range
   category: other
   priority: 5
-  title: An index is outside its tensor
-  subject: An index is outside its tensor in {subject}
-  match: 'index -?\d+ is out of bounds for (?:dim|axis)|index out of range in self|index -?\d+ out of range for tensor|Target -?\d+ is out of bounds'
-  why: The index is wrong, or the tensor is smaller than the code assumes. Indices that a kernel computed may be garbage.
+  title: An index is outside its tensor or array
+  subject: An index is outside its tensor or array in {subject}
+  match:
+    - 'index -?\d+ is out of bounds for (?:dim|axis)|index out of range in self|index -?\d+ out of range for tensor|Target -?\d+ is out of bounds'
+    - 'IndexError: .*(?i:out.of.(?:bounds|range) (?:for|\w+ (?:of|index))|indexers? (?:is|are) out-of-bounds)'
+  unless: 'Dimension out of range'
+  why: The index is wrong, or there are fewer elements than the code assumes.
   next:
-    - Print the least and the greatest index. If they differ between runs, suspect the operator that made them.
+    - Print the least and the greatest index. If they differ between runs, suspect the code that made them.
   owner: caller
   examples:
     - 'IndexError: index 3 is out of bounds for dimension 0 with size 2'
@@ -148,12 +185,16 @@
 - id: matrix-ill-conditioned
   category: other
   priority: 5
-  title: A factorisation found its matrix singular or ill-conditioned
-  subject: '{subject} found its matrix singular or ill-conditioned'
+  title: A matrix could not be factorised
+  subject: '{subject} could not factorise its matrix'
   match: 'LinAlgError: .*(?:[Ss]ingular|positive.definite|converge|full rank)'
-  why: Either the input is so, perhaps from random numbers that differ between devices, or the solver reports it wrongly.
+  why: >-
+    The matrix is singular, ill-conditioned or holds NaN, perhaps from random inputs, or the solver is wrong
+    about it.
   next:
-    - Give the same matrix to the CPU in float64. If that works and torch.linalg.cond is small, report the solver.
+    - >-
+      Check the matrix for NaN, and compute its condition number in float64. If that is small, suspect the
+      solver.
   owner: test or solver
   examples:
     - 'torch._C._LinAlgError: linalg.inv: The diagonal element 2 is zero, the inversion could not be completed because the input matrix is singular.'
@@ -203,9 +244,13 @@
   match:
     - '\d\)? (?:cannot be divided|(?:is not|must be|should be) (?:evenly )?divisible) by'
     - '(?:must|should|to) be (?:evenly )?(?:divisible by|a multiple of)'
-  why: Heads, groups or features are being split over ranks or blocks, and their number is not a multiple of the parts.
+  why: >-
+    The code splits a size into equal parts, such as blocks, heads or ranks, and this size leaves a remainder.
   next:
-    - Find what the two numbers count at the last frame. If one is the number of ranks, run on a number of cards that divides the other.
+    - when: {uses: gpu}
+      do: >-
+        Find what the two numbers count at the last frame. If one is the number of ranks, run on a number of
+        cards that divides the other.
   owner: test or model
   examples:
     - message: 'AssertionError: 2 cannot be divided by 8'
@@ -215,12 +260,17 @@
 - id: tensor-not-contiguous
   category: other
   priority: 3
-  title: An operator needs a contiguous tensor
-  subject: '{subject} needs a contiguous tensor'
+  title: An operator needs contiguous memory
+  subject: '{subject} needs contiguous memory'
   match: '(?:must|should|to) (?:all )?(?:be|have) (?:an? )?contiguous|(?:is|are) not contiguous|[Ee]xpected (?:an? )?contiguous'
-  why: The kernel handles only dense strides, and was given a transposed, sliced or channels-last tensor.
+  why: The code handles only dense strides, and was given a transposed or sliced input.
   next:
-    - Print stride() of each input. If other devices accept it, call contiguous() inside the operator; if not, in the caller.
+    - when: {uses: pytorch}
+      do: >-
+        Print stride() of each input. If other devices accept it, call contiguous() inside the operator; if
+        not, in the caller.
+    - unless: {uses: pytorch}
+      do: Pass a contiguous copy of the input.
   owner: operator or caller
   examples:
     - 'RuntimeError: scaled_dot_product_attention: If inputs are nested tensors they must be contiguous'
@@ -265,9 +315,14 @@
   title: A number does not fit its dtype
   subject: A number does not fit its dtype in {subject}
   match: 'cannot be converted to type \S+ without overflow|Python integer -?\d+ out of bounds for'
-  why: A scalar, such as a fill value or a bound, is outside the tensor's range. NumPy 2 refuses what NumPy 1 wrapped round.
+  why: A scalar, such as a fill value or a bound, is outside the range of the dtype.
   next:
-    - Take the value from torch.finfo or torch.iinfo of that dtype. If the CPU accepts it, the kernel converts it to too narrow a type.
+    - when: {text: 'Python integer'}
+      do: NumPy 2 refuses a value that NumPy 1 wrapped round. Use a wider dtype, or convert with astype().
+    - when: {text: 'without overflow'}
+      do: >-
+        Take the value from torch.finfo or torch.iinfo of that dtype. If another device accepts it, this
+        kernel converts it to too narrow a type.
   owner: operator or caller
   examples:
     - 'RuntimeError: value cannot be converted to type at::Half without overflow'
@@ -331,9 +386,10 @@
   group_by: [argument]
   why: The function checked its arguments before it did the work, and the message gives the condition.
   next:
-    - >-
-      Print the arguments at the last frame. If the same call passes on another device, this one's check is
-      stricter; if not, follow the odd argument back to where it was made.
+    - when: {uses: gpu}
+      do: >-
+        Print the arguments at the last frame. If the same call passes on another device, this one's check is
+        stricter; if not, follow the odd argument back to where it was made.
   owner: operator or caller
   examples:
     - 'RuntimeError: query, key and positions must have the same batch_size and seq_len'

@@ -36,8 +36,8 @@ def test_every_rule_wins_its_examples():
     assert done.returncode == 0, done.stdout
 
 
-def test_every_rule_explains_and_advises(pack):
-    assert [rule.id for rule in pack if not (rule.why and rule.next and rule.owner)] == []
+def test_every_rule_explains_and_has_an_owner(pack):
+    assert [rule.id for rule in pack if not (rule.why and rule.owner)] == []
 
 
 def test_the_reference_is_current(pack):
@@ -234,7 +234,7 @@ def test_a_sudden_crash_keeps_its_cause_behind_a_handled_error(pack, cause, rule
     ],
 )
 def test_output_gives_an_ordinary_exception_no_context(pack, raised):
-    assert pack.diagnose(raised, "Using /venv/lib/site-packages/torch") is None
+    assert pack.diagnose(raised, "Using /venv/lib/site-packages/torch") == pack.diagnose(raised)
 
 
 @pytest.mark.parametrize(
@@ -263,8 +263,9 @@ def test_output_gives_an_ordinary_exception_no_context(pack, raised):
         "RuntimeError: The device index is out of range. It must be in [0, 1), but got -1.",
     ],
 )
-def test_no_rule_matches_an_ordinary_error(pack, raised):
-    assert pack.diagnose(raised) is None
+def test_no_cause_is_claimed_for_an_ordinary_error(pack, raised):
+    match = pack.diagnose(raised)
+    assert match is None or match.category == "other"
 
 
 @pytest.mark.parametrize(

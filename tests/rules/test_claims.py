@@ -1,0 +1,75 @@
+"""What the general rules say of a failure: only what is true of it, and steps that fit it."""
+
+import pytest
+
+from xputriage.model.results import Suite
+from xputriage.rules.context import detect_context
+
+INDICES = (
+    "AssertionError: Tensor-likes are not equal!\n\nMismatched elements: 4 / 24 (16.7%)\n"
+    "Greatest absolute difference: 9 at index (2,)\nGreatest relative difference: 9.0 at index (2,)"
+)
+NAN = "AssertionError: Tensor-likes are not close!\nGreatest absolute difference: nan at index (0,)"
+DEVICES = "RuntimeError: Expected all tensors to be on the same device, but found two devices, "
+
+
+@pytest.fixture
+def describe(pack):
+    """Word a message's rule for a run of which only the message and the test's id are known."""
+
+    def describe_message(raised, test="test_a.py::test_b"):
+        context = detect_context(Suite("tests", ""), raised, test)
+        return pack.diagnose(raised)._replace(context=context).description
+
+    return describe_message
+
+
+@pytest.mark.parametrize(
+    ("raised", "rule"),
+    [
+        ("ValueError: The truth value of a Series is ambiguous.", "many-values-for-one"),
+        (INDICES, "accuracy-mismatch"),
+        ("assert 1.78 <= (2 * 0.0039)", "accuracy-custom-check"),
+        ("ModuleNotFoundError: No module named 'triton._C.libproton'", "module-missing"),
+        ("ModuleNotFoundError: No module named 'triton._C'", "triton-wrong-package"),
+    ],
+)
+def test_a_message_gets_the_rule_whose_title_is_true_of_it(pack, raised, rule):
+    assert pack.diagnose(raised).rule.id == rule
+
+
+@pytest.mark.parametrize(
+    ("raised", "test", "words"),
+    [
+        (INDICES, "test_ops.py::test_topk_xpu", "ties"),
+        (NAN, "test_ops.py::test_exp_xpu_bfloat16", "float32"),
+        (f"{DEVICES}xpu:0 and xpu:3!", "", "Two cards"),
+        ("ImportError: liba.so: cannot enable executable stack as shared", "", "glibc"),
+        ("ImportError: a.so: undefined symbol: _ZN3c104cuda9SetDeviceEa", "", "PyTorch"),
+        ("ImportError: a.so: undefined symbol: _ZTIN6proton8ProfilerE", "", "left a part out"),
+        (
+            "AttributeError: 'TritonLauncher' object has no attribute 'shared_library'",
+            "",
+            "earlier",
+        ),
+    ],
+)
+def test_the_first_step_is_for_this_failure(describe, raised, test, words):
+    assert words in describe(raised, test).next[0]
+
+
+@pytest.mark.parametrize(
+    ("raised", "test", "words"),
+    [
+        (NAN, "test_exp_xpu_float16\ntest_exp_xpu_float32", "float32"),
+        (f"{DEVICES}xpu:0 and xpu:3!", "", "scalar"),
+        ("ModuleNotFoundError: No module named 'torchvision'", "", "NVIDIA"),
+        ("AssertionError: relative error 0.1 > 0.01", "", "torch"),
+        ("ValueError: Unsupported dtype float16", "", "XPU"),
+        ("numpy.linalg.LinAlgError: Singular matrix", "", "torch"),
+        ("TypeError: f() missing 1 required positional argument: 'x'", "", "not take"),
+    ],
+)
+def test_nothing_is_said_that_does_not_apply(describe, raised, test, words):
+    description = describe(raised, test)
+    assert words not in " ".join((description.title, description.why, *description.next))

@@ -4,7 +4,6 @@ The test runs after ever smaller parts of what ran before it. In these lists, a 
 name stands for importing its file and running none of its tests.
 """
 
-import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -29,6 +28,7 @@ from xputriage.recheck.trials import (
     NotRunnableError,
     Trial,
     UnhealthyDeviceError,
+    build_invocation_under,
     explain_not_runnable,
 )
 from xputriage.reproduce import shells
@@ -94,7 +94,8 @@ def _list_suspects(context: BisectContext, run: Run) -> NodeIds:
             f"{fit_on_line(failure.id, 150)} ran in a process of its own, so it has no order to "
             "search. Run the command that `xputriage repro` prints."
         )
-    refusal = explain_not_runnable(failure, context.setup.make_commands(context.report.suites))
+    commands = context.setup.make_commands(context.report.suites)
+    refusal = explain_not_runnable(failure, commands)
     if refusal:
         raise XputriageError(refusal)
     earlier = _find_earlier_tests(run, failure)
@@ -104,7 +105,9 @@ def _list_suspects(context: BisectContext, run: Run) -> NodeIds:
             "`pytest -v` too, or the folder of `xputriage run`: XML and JSON lack the order."
         )
     files = {test.file for test in earlier}
-    present_files = {file for file in files if find_source(context.setup.root, file)}
+    root = context.setup.root
+    rootdir = root / build_invocation_under(root, failure, commands).rootdir
+    present_files = {file for file in files if find_source(rootdir, file)}
     suspects = tuple(test for test in earlier if test.file in present_files)
     if len(suspects) < len(earlier):
         missing = format_count(len(earlier) - len(suspects), "earlier test")
@@ -320,12 +323,10 @@ def _build_command(context: BisectContext, culprits: NodeIds) -> str:
     """
     failure = context.failure
     commands = context.setup.make_commands(context.report.suites)
-    invocation = commands.build_invocation(failure.suite_key, failure.test.file, {})
+    invocation = commands.build_for_failure(replace(failure, environment={}))
     runner = commands.runners[failure.suite_key]
     arguments = list(invocation.arguments)
     for test in (*culprits, failure.test):
-        path = posixpath.relpath(test.file, invocation.folder or ".")
-        scope = path + test.scope.removeprefix(test.file)
-        arguments += runner.select(NodeId(scope, test.name), "")
+        arguments += runner.select(test, invocation.folder, invocation.rootdir)
     shell = context.setup.options.shell or shells.get_default_shell()
     return shells.format_command(invocation._replace(arguments=tuple(arguments)), shell)

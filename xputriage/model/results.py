@@ -1,8 +1,9 @@
 """Which tests ran, where, and how each one ended."""
 
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
@@ -58,6 +59,55 @@ class Totals:
 
 
 @dataclass(frozen=True)
+class RecordedCommand:
+    """How pytest was started, less what selects, shards, distributes or reports."""
+
+    # Where it ran, and the folder to which the tests' ids are relative. Both are relative to the
+    # top of the checkout. Every other path is relative to `folder`.
+    folder: str = ""
+    rootdir: str = ""
+    # `pytest`, or `python -m pytest`, which also imports from `folder`.
+    program: str = ""
+    # Each option with its values.
+    options: tuple[tuple[str, ...], ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    python_path: tuple[str, ...] = ()
+    # The ids of the failures that it ran. A file or a class stands for all of its own.
+    tests: tuple[str, ...] = ()
+
+    def move_rootdir(self, rootdir: str) -> "RecordedCommand":
+        """Return the command for a top from which the same ids would need `rootdir` before them."""
+        from_rootdir = posixpath.relpath(f"/{self.folder}", f"/{self.rootdir}")
+        folder = posixpath.normpath(posixpath.join(rootdir, from_rootdir))
+        if folder == ".":
+            folder = ""
+        return replace(self, folder=folder, rootdir="")
+
+
+def list_commands(by_test: Mapping[NodeId, RecordedCommand]) -> tuple[RecordedCommand, ...]:
+    """Return each distinct command once, with its tests."""
+    commands: list[RecordedCommand] = []
+    # A session's tests share one object, and comparing is slow.
+    positions: dict[int, int] = {}
+    by_scope: dict[str, dict[str, int]] = defaultdict(dict)
+    for test, command in by_test.items():
+        if id(command) not in positions:
+            bare = replace(command, tests=())
+            if bare not in commands:
+                commands.append(bare)
+            positions[id(command)] = commands.index(bare)
+        by_scope[test.scope][test.name] = positions[id(command)]
+    tests: dict[int, list[str]] = defaultdict(list)
+    for scope, by_name in by_scope.items():
+        if scope and len(set(by_name.values())) == 1:
+            by_name = {"": next(iter(by_name.values()))}
+        for name, position in by_name.items():
+            tests[position].append(str(NodeId(scope, name)))
+    listed = [replace(each, tests=tuple(sorted(tests[n]))) for n, each in enumerate(commands)]
+    return tuple(sorted(listed, key=lambda command: command.tests))
+
+
+@dataclass(frozen=True)
 class Suite:
     """The results of one suite on one device."""
 
@@ -82,6 +132,8 @@ class Suite:
     runner: str = "pytest"
     # The files whose run a failure may have stopped, where nothing else shows that it finished.
     open_ended: tuple[str, ...] = ()
+    # How the sessions with failures were started, where a journal says.
+    commands: tuple[RecordedCommand, ...] = ()
 
     @cached_property
     def platform(self) -> Platform:
@@ -123,6 +175,16 @@ class Suite:
         for scope, outcomes in self.tests.items():
             for name, outcome in outcomes.items():
                 yield NodeId(scope, name), outcome
+
+    @cached_property
+    def _commands_by_id(self) -> dict[str, RecordedCommand]:
+        return {test: command for command in self.commands for test in command.tests}
+
+    def get_command(self, test: NodeId) -> RecordedCommand | None:
+        """Return how the session of a failed test was started, if that was recorded."""
+        if not self.commands:
+            return None
+        return self._commands_by_id.get(str(test)) or self._commands_by_id.get(test.scope)
 
     def get_junit_names(self, test: NodeId) -> tuple[str, str]:
         """Return a test's JUnit `classname` and `name`, as `Cases:` lines spell them."""

@@ -1,10 +1,13 @@
 # docs/reference/reproduce.md explains the keys. The first project that recognises a report wins.
 - name: triton
   detect:
-    - ^python/test/(unit|regression|gluon|tutorials)/
+    - ^python/test/unit/(language|runtime|intel|tools|instrumentation|cuda|plugins)/
+    - ^python/test/unit/test_(debug|debug_?\w+|knobs|link|perf_warning)\.py
+    - ^python/test/regression/test_(cast_matmul|functional_regressions)\.py
+    - ^python/test/(gluon/|tutorials/test_tutorials\.py)
     - ^python/triton_kernels/tests/
     - ^third_party/(intel/python|proton)/test/
-    - ^language/test_
+    - ^language/test_(core|block_pointer|line_info|matmul|mxfp|pipeliner|subprocess|tensor_desc)
     - '^TRITON :: '
   checkout: (intel-xpu-backend-for-)?triton
   skip_list: triton
@@ -70,9 +73,11 @@
 - name: torch-xpu-ops
   detect:
     - ^third_party/torch-xpu-ops/
-    - ^(\w+/)?test_\w+_xpu\.py
-  reports: op_ut|^op_(regression|extended|transformers)
+    - ^((nn|dynamo|export|functorch|quantization|distributed|extended|profiler)/)?test_\w+_xpu\.py
+  reports: (^|[^a-z])op_ut($|[^a-z])|^op_(regression|extended|transformers)
   checkout: pytorch
+  # With `python -m pytest`, test/xpu/functorch would hide the installed package.
+  program: pytest
   skip_list: cases
   # The job xpu_distributed compares the ids in its log with the lines of issue 1624.
   listed_by_id: ^(test|third_party/torch-xpu-ops/test/xpu)/distributed/
@@ -90,21 +95,30 @@
       environment: {PYTORCH_TEST_WITH_SLOW: "1"}
     - path: third_party/torch-xpu-ops/test/regressions
       suite: op_regression
-    # From PyTorch's root, `python -m pytest` would import the unbuilt `torch` folder.
     - path: test
       listed_from: third_party/torch-xpu-ops/test/xpu
       environment: {PYTORCH_TEST_WITH_SLOW: "1"}
 
 - name: pytorch
+  # Libraries built on PyTorch have a test/nn or a test/test_ops.py too, but not these classes.
   detect:
-    - ^test/(inductor|dynamo|nn|export|functorch|quantization|distributions|xpu|higher_order_ops)/
-    - ^test/test_(ops|torch|nn|xpu|autograd|linalg|modules|meta|decomp|transformers|foreach)[_.]
-    - ^test/distributed/(tensor|fsdp|_\w+|test_c10d|test_symmetric_memory)
-    - ^test/.*::Test\w+XPU$
+    - ^test/(inductor|functorch|higher_order_ops)/
+    - ^test/dynamo/test_(aot_autograd|ctx_manager|dynamic_shapes|functions|misc|modules|repros)
+    - ^test/export/test_(export|serdes|serialize|unflatten)\w*\.py::\w*Test
+    - ^test/(nn/test_\w+|test_nn)\.py::Test(NN|\w+NN)(DeviceType\w*)?$
+    - ^test/(nn|xpu)/test_\w+\.py::Test\w+XPU$
+    - ^test/quantization/(core|eager|fx|jit)/test_quantize
+    - ^test/test_ops\w*\.py::Test(Common|CompositeCompliance|FakeTensor|MathBits|[BF]wdGradients)
+    - ^test/test_(autograd|decomp|foreach|linalg|meta|modules|torch|transformers|\w+_ufuncs)\.py::Test\w+(CPU|CUDA|XPU)$
+    - ^test/test_(torch\.py::TestTorch|xpu\.py::TestXpu)
+    - ^test/.*::Test(Indexing|Reductions|ShapeOps|SortAndSelect|Sparse\w*|TensorCreation|ViewOps)XPU$
+    - ^test/distributed/(_composable/|_shard/|fsdp/test_fsdp_|tensor/test_d?tensor|test_c10d|test_symmetric_memory)
+  reports: ^([\w.]+\.)?test_\w+-[0-9a-f]{16}$
   checkout: pytorch
   suite_names:
     - ^(.+)-[0-9a-f]{16}$
   folders:
+    # From PyTorch's root, `python -m pytest` would import the unbuilt `torch` folder.
     - path: test
       reports: test\w*-[0-9a-f]{16}\.xml$
       holds: ^(inductor|dynamo|nn|export|functorch|quantization|distributed|xpu)/|^test_\w+\.py

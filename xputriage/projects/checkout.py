@@ -59,7 +59,7 @@ class Checkout:
     """Corrects scopes where a report is ambiguous, or relative to another folder."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self.root = root
         self._resolved: dict[str, str | None] = {}
 
     def resolve(self, scope: str) -> str | None:
@@ -70,10 +70,10 @@ class Checkout:
 
     def may_hold(self, file: str) -> bool:
         """Return whether any file fits, even if several do."""
-        return bool(find_source(self._root, file) or self._list_candidates(file))
+        return bool(find_source(self.root, file) or self._list_candidates(file))
 
     def _find_scope(self, scope: str) -> str | None:
-        if not Path(scope).is_absolute() and find_source(self._root, scope):
+        if not Path(scope).is_absolute() and find_source(self.root, scope):
             return scope
         candidates = self._list_candidates(scope)
         if not candidates:
@@ -103,13 +103,13 @@ class Checkout:
     def _files_by_module(self) -> dict[str, list[str]]:
         """The Python files, by the last dotted part of their module's name."""
         files = defaultdict(list)
-        for folder, subfolders, names in os.walk(self._root):
+        for folder, subfolders, names in os.walk(self.root):
             subfolders[:] = [
                 name
                 for name in subfolders
                 if name not in _SKIPPED_FOLDERS and not name.startswith(".")
             ]
-            relative = Path(folder).relative_to(self._root)
+            relative = Path(folder).relative_to(self.root)
             for name in names:
                 if name.endswith(".py"):
                     module = name.removesuffix(".py").rpartition(".")[2]

@@ -17,6 +17,8 @@ from xputriage.util.yamlfile import Section, load_yaml
 
 # The project of a report that no other recognises.
 PLAIN = "pytest"
+# The ways to start pytest. The first also imports from the working folder.
+PYTEST_PROGRAMS = ("python -m pytest", "pytest")
 
 
 class CommandSettings(NamedTuple):
@@ -80,6 +82,8 @@ class Project:
     # Recognises the files whose tests its CI compares by node id, and not by a `Cases:` line.
     listed_by_id: Pattern | None
     runners: dict[str, NativeBuild]
+    # One of `PYTEST_PROGRAMS`.
+    program: str
 
     def get_folder(self, path: str) -> WorkingFolder:
         """Return the deepest folder that holds `path`, or the root."""
@@ -189,7 +193,7 @@ def _is_found(pattern: Pattern | None, text: str) -> bool:
 
 _PROJECT_KEYS = (
     *("name", "detect", "reports", "checkout", "suite_names", "folders", "suites", "tests"),
-    *("skip_list", "listed_by_id", "runners"),
+    *("skip_list", "listed_by_id", "runners", "program"),
 )
 _FOLDER_KEYS = ("path", "holds", "suite", "reports", "listed_from", *CommandSettings._fields)
 _NATIVE_RUNNERS = ("lit", "ctest", "gtest")
@@ -216,7 +220,15 @@ def _parse_project(section: Section) -> Project:
         tests=_parse_test_arguments(section),
         listed_by_id=_parse_pattern(section, "listed_by_id"),
         runners=_parse_runners(section),
+        program=_parse_program(section),
     )
+
+
+def _parse_program(project: Section) -> str:
+    program = project.get_text("program", PYTEST_PROGRAMS[0])
+    if program not in PYTEST_PROGRAMS:
+        raise project.error("program", "'program' must be 'pytest' or 'python -m pytest'.")
+    return program
 
 
 def _parse_folders(project: Section) -> tuple[WorkingFolder, ...]:

@@ -24,7 +24,13 @@ from xputriage.recheck.accuracy_verdicts import Note, extract_facts, read_verdic
 from xputriage.recheck.attempt import ProbeAttempt
 from xputriage.recheck.case import CheckResult, ProbeCase
 from xputriage.recheck.request import Request, Target, make_device_mask
-from xputriage.recheck.trials import NotRunnableError, build_command, drop_sample_index
+from xputriage.recheck.trials import (
+    NotRunnableError,
+    PytestCall,
+    build_command,
+    drop_sample_index,
+    plan_pytest_call,
+)
 from xputriage.reproduce.commands import Commands
 from xputriage.util.files import write_text
 from xputriage.util.text import fit_on_line, format_count
@@ -47,14 +53,6 @@ class _MeasuredTest(NamedTuple):
     note: Note
     # None if no process was started for it.
     attempt: ProbeAttempt | None = None
-
-
-class _PytestCall(NamedTuple):
-    """How pytest starts for one file. Its tests share a process, as imports are slow."""
-
-    folder: str
-    environment: tuple[tuple[str, str], ...]
-    arguments: tuple[str, ...]
 
 
 def check_accuracy(
@@ -85,8 +83,7 @@ def check_accuracy(
             recheck = _make_recheck(replace(base_case, group=group), alike, request.scripts)
             if verdict == "rounding":
                 notes = {test.failure.id: test.note for test in alike}
-                project = report.get_suite(alike[0].failure).project
-                advice, patch = format_tolerances(notes, project, wrong_operators)
+                advice, patch = format_tolerances(notes, wrong_operators)
                 recheck = replace(recheck, advice=advice, patch=patch)
             if unmeasured and verdict != "not-run":
                 remark = f"{unmeasured:,} more were not measured; --group {group.id} takes all."
@@ -112,10 +109,11 @@ def _measure_tests(
     case: ProbeCase,
     announce: Callable[[str], object],
 ) -> Iterator[_MeasuredTest]:
-    batches: dict[_PytestCall, list[Failure]] = defaultdict(list)
+    # The tests of a file share a process, as imports are slow.
+    batches: dict[PytestCall, list[Failure]] = defaultdict(list)
     for failure in failures:
         try:
-            batches[_plan_pytest_call(failure, commands, root, case.target)].append(failure)
+            batches[_plan_file_call(failure, commands, root, case.target)].append(failure)
         except NotRunnableError as reason:
             yield _MeasuredTest(failure, {"verdict": "not-run", "error": str(reason), "advice": ""})
 
@@ -127,7 +125,8 @@ def _measure_tests(
                 "accuracy",
                 case.target,
                 tests=[_get_name_in_file(failure) for failure in pending],
-                folder=str(root / call.folder),
+                folder=call.folder,
+                first_on_path=call.first_on_path,
                 environment=dict(call.environment),
                 arguments=call.arguments,
             )
@@ -138,16 +137,13 @@ def _measure_tests(
             pending = [failure for failure in pending if failure.id not in notes]
 
 
-def _plan_pytest_call(
-    failure: Failure, commands: Commands, root: Path, target: Target
-) -> _PytestCall:
+def _plan_file_call(failure: Failure, commands: Commands, root: Path, target: Target) -> PytestCall:
     command = build_command([drop_sample_index(failure)], commands, root)
-    environment = command.environment | make_device_mask(target)
-    # The probe calls pytest itself, so `-m pytest` goes.
-    *options, selector = command.arguments[2:]
+    call = plan_pytest_call(command, root, make_device_mask(target))
+    *options, selector = call.arguments
     # With the file alone, one test that is gone does not keep the others from running.
     file = selector.partition("::")[0]
-    return _PytestCall(command.folder, tuple(environment.items()), (*options, file))
+    return call._replace(arguments=(*options, file))
 
 
 def _get_name_in_file(failure: Failure) -> str:
@@ -256,30 +252,34 @@ class _OverrideKey(NamedTuple):
 
 
 def format_tolerances(
-    notes: Mapping[str, Note], project: str, wrong_operators: Collection[str]
+    notes: Mapping[str, Note], wrong_operators: Collection[str]
 ) -> tuple[str, str]:
     """Return advice on where the tolerances of these tests go, and their code to paste.
 
     The wrong operators get none: an entry covers all variants, and would hide the bug.
     """
     overrides: dict[_OverrideKey, list[Note]] = defaultdict(list)
+    in_xpu_table: dict[_OverrideKey, list[Note]] = defaultdict(list)
     lines = []
     for test_id, note in notes.items():
         if note["operator"] in wrong_operators:
             continue
-        if "class" in note:
-            names = (note["operator"], note["class"], note["function"], note["device_type"])
-            overrides[_OverrideKey(*names)].append(note)
-        else:
+        if "class" not in note:
             lines.append(f"{_format_tolerance(note['atol'], note['rtol'])}  # {test_id}")
+            continue
+        key = _OverrideKey(note["operator"], note["class"], note["function"], note["device_type"])
+        if "xpu_table" in note:
+            in_xpu_table[key].append(note)
+        else:
+            overrides[key].append(note)
 
     places = []
     if lines:
         places.append("in the test's own comparison")
-    if overrides and project == "torch-xpu-ops":
+    if in_xpu_table:
         places.append("in _xpu_tolerance_override, in test/xpu/xpu_test_utils.py")
-        lines += _format_xpu_overrides(overrides)
-    elif overrides:
+        lines += _format_xpu_overrides(in_xpu_table)
+    if overrides:
         places.append("last among the decorators of the operator's OpInfo")
         lines += _format_decorators(overrides)
     if not places:
@@ -289,12 +289,14 @@ def format_tolerances(
 
 def _format_xpu_overrides(overrides: Mapping[_OverrideKey, Sequence[Note]]) -> Iterator[str]:
     for operator in dict.fromkeys(key.operator for key in overrides):
+        own = {key: notes for key, notes in overrides.items() if key.operator == operator}
+        if any(operator in notes[0]["xpu_table"] for notes in own.values()):
+            yield f'# Merge this into the table\'s "{operator}": a second key would replace it.'
         yield f'"{operator}": {{'
-        for key, notes in overrides.items():
-            if key.operator == operator:
-                yield f'    ("{key.test_class}", "{key.function}"): {{'
-                yield from _format_dtype_entries(notes, indent=8)
-                yield "    },"
+        for key, notes in own.items():
+            yield f'    ("{key.test_class}", "{key.function}"): {{'
+            yield from _format_dtype_entries(notes, indent=8)
+            yield "    },"
         yield "},"
 
 

@@ -62,6 +62,9 @@ _OVERRUN = "out of resource: shared memory"
 _DEFAULT_WARPS = 4
 _MAX_WARPS_TRIED = 32
 _MIN_SIDE_TRIED = 16
+# Triton compiles no 8-bit product with a shorter K.
+_MIN_8_BIT_K = 32
+_8_BIT_DTYPES = ("int8", "float8e4nv", "float8e5")
 _TRITON_UP_TO_3_5 = re.compile(r"2\.|3\.[0-5](?!\d)")
 
 
@@ -372,6 +375,8 @@ def _halve_each_side(tile: Tile) -> list[Tile]:
         (tile.m, replace(tile, m=tile.m // 2)),
         (tile.n, replace(tile, n=tile.n // 2)),
     ]
+    if tile.dtype in _8_BIT_DTYPES and tile.k <= _MIN_8_BIT_K:
+        del halves[0]
     halves.sort(key=lambda pair: -pair[0])
     return [half for side, half in halves if side > _MIN_SIDE_TRIED]
 

@@ -26,6 +26,7 @@ from xputriage.model.results import Suite
 from xputriage.options import Options
 from xputriage.pipeline import Setup, run_triage
 from xputriage.projects.checkout import find_source
+from xputriage.recorder.machine import GPU_VARIABLES
 from xputriage.reproduce.commands import Commands
 from xputriage.reproduce.runners import PytestRunner
 from xputriage.reproduce.shells import Invocation
@@ -37,7 +38,7 @@ from xputriage.util.text import fit_on_line
 TEST_SECONDS = 600
 NOT_RUN_ADVICE = "Check that --python and --root are those of the run."
 _SECONDS_PER_EARLIER_TEST = 5
-_PLUGIN_FOLDER = Path(__file__).with_name("plugin")
+_LAUNCHER = Path(__file__).with_name("plugin") / "xputriage_pytest.py"
 # Paths in a trial's scratch folder.
 _XML = "results/rerun.xml"
 _LOG = "results/rerun.log"
@@ -58,6 +59,16 @@ class Trial(NamedTuple):
     other: tuple[str, str] | None = None
     # What the test raised.
     error: str = ""
+
+
+class PytestCall(NamedTuple):
+    """How a process of ours calls `pytest.main` to repeat a command on this machine."""
+
+    folder: str
+    # The same folder where the command is `python -m pytest`, and otherwise empty.
+    first_on_path: str
+    environment: tuple[tuple[str, str], ...]
+    arguments: tuple[str, ...]
 
 
 class NotRunnableError(Exception):
@@ -95,13 +106,16 @@ class TrialRunner:
         root = self.setup.root
         command = build_command([failure], self.setup.make_commands(self.suites), root)
         tests = (*earlier, failure.test)
-        real_paths = _resolve_files(tests, root)
+        rootdir = root / command.rootdir
+        real_paths = _resolve_files(tests, rootdir)
         order = [
             [real_paths[test.file], str(test).partition("::")[2]]
             for test in tests
             if test.file in real_paths
         ]
-        files = [f"./{os.path.relpath(root / file, root / command.folder)}" for file in real_paths]
+        files = [
+            f"./{os.path.relpath(rootdir / file, root / command.folder)}" for file in real_paths
+        ]
         seconds = self.seconds + _SECONDS_PER_EARLIER_TEST * len(earlier)
         with make_scratch_folder() as scratch:
             order_file = scratch / "order.json"
@@ -125,12 +139,13 @@ class TrialRunner:
         report_options = self._get_file_runner(failure).list_report_arguments(
             xml, scratch, failure.crashed
         )
+        call = plan_pytest_call(command, self.setup.root, self.environment)
         return run_child(
-            [self.python, *command.arguments, *report_options],
+            [self.python, str(_LAUNCHER), call.first_on_path, *call.arguments, *report_options],
             scratch / _LOG,
             seconds,
-            {**command.environment, **self.environment},
-            self.setup.root / command.folder,
+            dict(call.environment),
+            Path(call.folder),
         )
 
     def _judge(
@@ -178,11 +193,12 @@ def build_command(failures: Sequence[Failure], commands: Commands, root: Path) -
             raise NotRunnableError(f"'{fit_on_line(failure.id, 100)}' names no test.")
 
     first = failures[0]
-    command = commands.build_invocation(first.suite_key, first.test.file, first.environment)
+    command = build_invocation_under(root, first, commands)
     test_options = commands.get_test_arguments(first.suite_key, first.test)
+    runner = commands.runners[first.suite_key]
     selectors: list[str] = []
     for failure in failures:
-        selectors += commands.runners[first.suite_key].select(failure.test, command.folder)
+        selectors += runner.select(failure.test, command.folder, command.rootdir)
     # What counts is the path as pytest will read it, from its folder and up to any bracket.
     paths = [Path(command.folder, re.split(r"::|\[", selector)[0]) for selector in selectors]
     if not (paths and all(find_source(root, str(path)) for path in paths)):
@@ -191,6 +207,35 @@ def build_command(failures: Sequence[Failure], commands: Commands, root: Path) -
             "Give --root the checkout of the project under test."
         )
     return command._replace(arguments=(*command.arguments, *test_options, *selectors))
+
+
+def build_invocation_under(root: Path, failure: Failure, commands: Commands) -> Invocation:
+    """Return how to run a failure's test from `root`: the checkout's top, or pytest's rootdir."""
+    suite = failure.suite_key
+    file = failure.test.file
+    recorded = commands.suites[suite].get_command(failure.test)
+    if recorded and not find_source(root, str(Path(recorded.rootdir, file))):
+        recorded = recorded.move_rootdir("")
+    return commands.plan_invocation(suite, file, failure.environment, recorded)
+
+
+def plan_pytest_call(command: Invocation, root: Path, overrides: Mapping[str, str]) -> PytestCall:
+    """Fit a command to this machine. `overrides` are variables of ours, such as a card's mask."""
+    folder = (root / command.folder).absolute()
+    environment = dict(command.environment)
+    if any(name in overrides or name in os.environ for name in GPU_VARIABLES):
+        # The card was chosen here, and the run's variables could make that another one.
+        for name in GPU_VARIABLES:
+            environment.pop(name, None)
+    if command.python_path:
+        search_path = [str(folder / entry) for entry in command.python_path]
+        search_path += filter(None, [os.environ.get("PYTHONPATH")])
+        environment["PYTHONPATH"] = os.pathsep.join(search_path)
+    environment.update(overrides)
+    if command.program == "pytest":
+        return PytestCall(str(folder), "", tuple(environment.items()), command.arguments)
+    # The first two arguments are `-m pytest`.
+    return PytestCall(str(folder), str(folder), tuple(environment.items()), command.arguments[2:])
 
 
 def explain_not_runnable(failure: Failure, commands: Commands) -> str:
@@ -223,10 +268,9 @@ def _resolve_files(tests: Iterable[NodeId], root: Path) -> dict[str, str]:
 
 def _add_order_plugin(command: Invocation, order_file: Path, files: Sequence[str]) -> Invocation:
     """Make a command for one test collect `files`, and run the tests that `order_file` lists."""
-    search_path = filter(None, (os.environ.get("PYTHONPATH"), str(_PLUGIN_FOLDER)))
-    variables = {"XPUTRIAGE_ORDER": str(order_file), "PYTHONPATH": os.pathsep.join(search_path)}
+    environment = command.environment | {"XPUTRIAGE_ORDER": str(order_file)}
     arguments = (*command.arguments[:-1], "-p", "xputriage_order", *files)
-    return Invocation(command.folder, command.environment | variables, arguments)
+    return command._replace(environment=environment, arguments=arguments)
 
 
 def _judge_hang(ending: ChildExit, group: Group, failure: Failure) -> Trial:

@@ -25,6 +25,7 @@ SUPERVISOR_VARIABLE = "XPUTRIAGE_RUN"
 RECORDING_VARIABLE = "XPUTRIAGE_RECORDING"
 # Starts the line that names a session's journal in its log.
 ANNOUNCEMENT = "xputriage journal: "
+_SESSION_PLUGIN = "xputriage-session"
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
@@ -44,16 +45,25 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    """Start recording under `xputriage run`."""
+    """Start recording before a conftest can fail, or read a variable."""
     if __name__ == COPY and SUPERVISOR_VARIABLE in os.environ:
         from .session import record_for_supervisor
 
         record_for_supervisor(early_config)
+    else:
+        _record_alone(early_config, getattr(early_config.known_args_namespace, "xputriage", None))
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Start recording for `pytest --xputriage=DIR`."""
-    if __name__ != COPY and config.option.xputriage and SUPERVISOR_VARIABLE not in os.environ:
+    """Start recording where it took a conftest to load this plugin, or to set its option."""
+    _record_alone(config, config.getoption("xputriage", None))
+
+
+def _record_alone(config: pytest.Config, folder: str | None) -> None:
+    """Start recording for `pytest --xputriage=DIR`, once."""
+    if __name__ == COPY or not folder or SUPERVISOR_VARIABLE in os.environ:
+        return
+    if not config.pluginmanager.has_plugin(_SESSION_PLUGIN):
         from .session import SessionRecorder
 
-        config.pluginmanager.register(SessionRecorder(config.option.xputriage, None))
+        config.pluginmanager.register(SessionRecorder(config, folder, None), _SESSION_PLUGIN)

@@ -23,7 +23,14 @@ _PACKAGES = {
     "triton": ("triton-xpu", "pytorch-triton-xpu", "triton", "pytorch-triton"),
 }
 _LIBRARY_FOLDERS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/local/lib")
-_LIBRARIES = {"driver": "libze_intel_gpu.so.1", "level_zero": "libze_loader.so.1"}
+# Each version is named after its library. Version files number `driver`, `level_zero` and `igc`
+# otherwise, and the history would take that for a change.
+_LIBRARIES = ("libze_intel_gpu.so.1", "libze_loader.so.1", "libigc.so.1", "libigc.so.2")
+_PACKAGE_DATABASE = Path("/var/lib/dpkg/status")
+_DRIVER_PACKAGES = "libze-intel-gpu1|intel-level-zero-gpu|intel-opencl-icd"
+_IGC_PACKAGES = "libigc[12]|intel-igc-core(?:-2)?"
+# IGC 1 gives this to the library of every release.
+_IGC_WITHOUT_BUILD = "1.0.1"
 
 
 def identify_card(environment: Mapping[str, str]) -> str:
@@ -55,12 +62,39 @@ def find_versions() -> dict[str, str]:
         number = re.search(r"\b\d{3}\.[\d.]+", text)
         if number:
             versions["driver"] = number[0]
-    for name, library in _LIBRARIES.items():
+    return versions | _find_intel_versions()
+
+
+def _find_intel_versions() -> dict[str, str]:
+    versions = {}
+    for library in _LIBRARIES:
         # The library is a link to a file whose name holds the version.
         file_name = _resolve_library(library)
         if file_name.startswith(f"{library}."):
-            versions[name] = file_name.partition(".so.")[2]
+            name, _, version = file_name.partition(".so.")
+            versions[name] = version
+    if "libze_intel_gpu" in versions:
+        # Only the package has the hotfix. One of another build is not the driver in use.
+        build = versions["libze_intel_gpu"].split(".")[-1]
+        for version in _list_package_versions(_DRIVER_PACKAGES):
+            if version.split(".")[2:3] == [build] and not version.startswith("1."):
+                versions["compute_runtime"] = version
+    if versions.get("libigc") == _IGC_WITHOUT_BUILD:
+        del versions["libigc"]
+        for version in _list_package_versions(_IGC_PACKAGES):
+            if version.startswith("1."):
+                versions["libigc"] = version
     return versions
+
+
+def _list_package_versions(names: str) -> list[str]:
+    """Return the upstream versions of the installed Debian packages that match `names`."""
+    try:
+        text = _PACKAGE_DATABASE.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return []
+    entry = rf"Package: (?:{names})\nStatus: \w+ ok installed\n(?:.+\n)*?Version: ([\d.]*\d)"
+    return re.findall(entry, text)
 
 
 def _resolve_library(library: str) -> str:

@@ -22,10 +22,12 @@ import pytest
 
 from . import ANNOUNCEMENT, LOADER, RECORDING_VARIABLE, SUPERVISOR_VARIABLE
 from .crashes import EXIT_WATCHER
+from .invocation import Invocation
 from .journal import Journal, mask_and_shorten, now
 from .machine import find_versions, identify_card
 from .results import ResultRecorder
 from .supervised import SessionState, SessionVerdict, SupervisorClient
+from .variables import VariableWatcher
 
 _OPTIONS_THAT_RUN_NO_TEST = (
     "collectonly",
@@ -57,13 +59,17 @@ def record_for_supervisor(config: pytest.Config) -> None:
         python=sys.executable,
     )
     EXIT_WATCHER.begin_session()
-    config.pluginmanager.register(SessionRecorder(settings["folder"], supervisor))
+    config.pluginmanager.register(SessionRecorder(config, settings["folder"], supervisor))
 
 
 class SessionRecorder:
     """The plugin that every recorded process has. `supervisor` is None without `xputriage run`."""
 
-    def __init__(self, folder: str, supervisor: SupervisorClient | None) -> None:
+    def __init__(
+        self, config: pytest.Config, folder: str, supervisor: SupervisorClient | None
+    ) -> None:
+        self._variables = VariableWatcher()
+        config.add_cleanup(self._variables.close)
         self._folder = folder
         self._supervisor = supervisor
         self._journal: Journal | None = None
@@ -74,8 +80,10 @@ class SessionRecorder:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, None]:
-        """Record how pytest ends. Only under `xputriage run` is this plugin there in time."""
+        """Record how pytest ends, under `xputriage run`."""
         outcome = yield
+        if not self._supervisor:
+            return
         status = int(pytest.ExitCode.INTERNAL_ERROR)
         if not outcome.excinfo:
             status = int(outcome.get_result())
@@ -88,9 +96,8 @@ class SessionRecorder:
             elif status != self._recorded_status:
                 self._journal.event("end", status=status)
             EXIT_WATCHER.end_session(self._journal)
-        if self._supervisor:
-            self._supervisor.ask("finished", status=status)
-            self._supervisor.close()
+        self._supervisor.ask("finished", status=status)
+        self._supervisor.close()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> Generator[None, Any, None]:
@@ -164,12 +171,30 @@ class SessionRecorder:
         )
         self._journal = journal
         session_id = session_id or journal.id
+        variables = from_controller.get("variables", {})
+        if not _is_worker(config):
+            variables = self._record_invocation(config, journal, state)
+        self._variables.report_to(journal, variables)
         self._worker_input = {
+            "variables": variables,
             "folder": str(folder),
             "session": session_id,
             "controller": journal.id,
         }
         self._register_plugins(session, journal, session_id, state)
+
+    def _record_invocation(
+        self, config: pytest.Config, journal: Journal, state: SessionState
+    ) -> dict[str, str]:
+        """Record how pytest was started, and return the variables that may be recorded."""
+        try:
+            invocation = Invocation(config, self._variables.initial, state.run_folder)
+            journal.event("invoked", **invocation.describe(state.set_by_command))
+        except (AttributeError, ValueError, SystemExit):
+            # pytest's parser is private, and argparse exits on what it cannot split.
+            journal.event("limit", what="command")
+            return {}
+        return invocation.variables
 
     def _register_plugins(
         self, session: pytest.Session, journal: Journal, session_id: str, state: SessionState

@@ -56,6 +56,9 @@ class SessionState(NamedTuple):
     may_excuse: bool = False
     # Whether a launcher starts pytest again after each failure.
     is_stepwise: bool = False
+    # Where `run` was started, and the variables that its command has set or changed since.
+    run_folder: str = ""
+    set_by_command: Sequence[str] = ()
     # The rest is from the session's earlier processes. Tests are as `label_tests` names them.
     finished_tests: Sequence[str] = ()
     # Files whose import crashed.

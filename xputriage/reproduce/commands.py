@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.messages.tracebacks import filter_switches
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId, get_file, is_absolute
-from xputriage.model.results import Suite, SuiteKey
+from xputriage.model.results import RecordedCommand, Suite, SuiteKey
 from xputriage.options import SHELLS, Shell
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project
+from xputriage.recorder.repeatable import is_repeatable_variable
 from xputriage.reproduce import shells
+from xputriage.reproduce.recorded import build_recorded_invocation
 from xputriage.reproduce.runners import RUNNERS, PytestRunner, Runner
 from xputriage.reproduce.shells import Invocation
 
@@ -28,12 +31,16 @@ class _LineTemplate(NamedTuple):
 
     runner: PytestRunner
     folder: str
+    rootdir: str
     prefix: str
     suffix: str
 
+    def select(self, test: NodeId) -> tuple[str, ...]:
+        return self.runner.select(test, self.folder, self.rootdir)
+
 
 class Commands:
-    """Builds shell lines that run from the project's root, by the conventions of each suite."""
+    """Builds shell lines that run from the project's root: as recorded, or else by convention."""
 
     def __init__(
         self,
@@ -60,6 +67,8 @@ class Commands:
         self._shell = shell or shells.get_default_shell()
         self._checkout = checkout
         self._templates: dict[tuple[object, ...], _LineTemplate] = {}
+        # By the `id` of a suite's command.
+        self._recorded: dict[int, Invocation | None] = {}
 
     def rewrite_commands(self, group: Group) -> Group:
         """Return the group with new commands for itself and for each failure."""
@@ -80,6 +89,7 @@ class Commands:
         """
         if suite not in self.runners:
             return "; ".join(self._build_runner_lines(suite, [test]))
+        recorded = self.suites[suite].get_command(test)
         scope = test.scope
         if test.is_placeholder:
             if not test.stack_frame:
@@ -88,8 +98,8 @@ class Commands:
         elif not get_file(scope):
             test = self._add_file(suite, test, traceback)
             scope = test.scope
-        template = self._get_template(suite, scope, switches)
-        arguments = template.runner.select(test, template.folder)
+        template = self._get_template(suite, scope, switches, recorded)
+        arguments = template.select(test)
         if test in self._tests_with_arguments:
             arguments = self.get_test_arguments(suite, test) + arguments
         return self._fill_template(template, arguments)
@@ -112,7 +122,7 @@ class Commands:
         batches = []
         if is_widened:
             for template, tests in tests_by_template.items():
-                for batch in _split_to_fit(tests, template.folder):
+                for batch in _split_to_fit(tests, template):
                     batches.append(self._build_line(template, batch))
             batches += other_lines
         return replace(
@@ -121,19 +131,65 @@ class Commands:
             batches=_deduplicate_lines(batches),
         )
 
-    def build_invocation(
-        self, suite: SuiteKey, file: str, switches: Mapping[str, str]
+    def plan_invocation(
+        self,
+        suite: SuiteKey,
+        file: str,
+        switches: Mapping[str, str],
+        recorded: RecordedCommand | None,
     ) -> Invocation:
         """Return how to run a file's tests, but for the arguments that select them."""
         project = self._projects[suite]
         folder = project.get_folder(file)
         settings = folder.settings.override(project.suites.get(suite.name))
-        environment = (settings.environment or {}) | filter_switches(switches)
-        arguments = self.runners[suite].START + (settings.arguments or ())
-        return Invocation(folder.path, environment, arguments)
+        environment = settings.environment or {}
+        invocation = self._check_recorded(recorded)
+        if invocation is None:
+            program, *arguments = project.program.split()
+            arguments += settings.arguments or ()
+            invocation = Invocation(folder.path, environment, tuple(arguments), program)
+            environment = {}
+        elif invocation.folder != folder.path:
+            environment = {}
+        # The settings are trusted, so they can add what no record may hold, such as a plugin.
+        unrecordable = {
+            name: value
+            for name, value in environment.items()
+            if not is_repeatable_variable(name, value, folder.path)
+        }
+        variables = invocation.environment | unrecordable | filter_switches(switches)
+        return invocation._replace(environment=variables)
+
+    def build_for_failure(self, failure: Failure) -> Invocation:
+        """Return how to run a failure's test, but for the arguments that select it."""
+        suite = failure.suite_key
+        recorded = self.suites[suite].get_command(failure.test)
+        return self.plan_invocation(suite, failure.test.file, failure.environment, recorded)
+
+    def build_invocation(
+        self, suite: SuiteKey, file: str, switches: Mapping[str, str]
+    ) -> Invocation:
+        """Return the project's conventions for a file as arguments of `python`."""
+        invocation = self.plan_invocation(suite, file, switches, None)
+        if invocation.program == "python":
+            return invocation
+        arguments = ("-m", "pytest", *invocation.arguments)
+        return invocation._replace(program="python", arguments=arguments)
+
+    def _check_recorded(self, command: RecordedCommand | None) -> Invocation | None:
+        if command is None:
+            return None
+        if id(command) not in self._recorded:
+            root = Path()
+            if self._checkout:
+                root = self._checkout.root
+            self._recorded[id(command)] = build_recorded_invocation(command, root)
+        return self._recorded[id(command)]
 
     def get_test_arguments(self, suite: SuiteKey, test: NodeId) -> tuple[str, ...]:
-        """Return what one test needs besides the arguments of its file."""
+        """Return what one test needs besides the arguments of its file. A record has that."""
+        if self._check_recorded(self.suites[suite].get_command(test)):
+            return ()
         return self._projects[suite].tests.get(test, ())
 
     def _partition_failures(
@@ -148,19 +204,23 @@ class Commands:
         for failure in failures:
             test = failure.test
             switches = tuple(failure.environment.items())
-            scope_key = (failure.suite, failure.device, failure.folder, test.scope, switches)
+            suite_key = failure.suite_key
+            recorded = None
+            if suite_key in self.runners:
+                recorded = self.suites[suite_key].get_command(test)
+            scope_key = (suite_key, test.scope, switches, id(recorded))
             if test in self._tests_with_arguments:
                 own_lines.append(failure.reproduce)
             elif scope_key in by_scope:
                 by_scope[scope_key][test] = None
-            elif failure.suite_key in self._other_runners:
-                by_suite[failure.suite_key][test] = None
+            elif suite_key in self._other_runners:
+                by_suite[suite_key][test] = None
             else:
                 runnable = self._find_test_with_file(failure)
                 if runnable is None:
                     own_lines.append(failure.reproduce)
                     continue
-                tests = by_template[self._get_shared_template(failure, runnable)]
+                tests = by_template[self._get_shared_template(failure, runnable, recorded)]
                 tests[runnable] = None
                 if test.file:
                     by_scope[scope_key] = tests
@@ -189,29 +249,37 @@ class Commands:
         file = resolved or self._projects[suite].strip_checkout(file)
         return NodeId("::".join(filter(None, (file, test.scope))), test.name)
 
-    def _get_shared_template(self, failure: Failure, test: NodeId) -> _LineTemplate:
+    def _get_shared_template(
+        self, failure: Failure, test: NodeId, recorded: RecordedCommand | None
+    ) -> _LineTemplate:
         # A sample index belongs to one test.
         switches = {
             name: value for name, value in failure.environment.items() if "INDEX" not in name
         }
-        return self._get_template(failure.suite_key, test.scope, switches)
+        return self._get_template(failure.suite_key, test.scope, switches, recorded)
 
     def _get_template(
-        self, suite: SuiteKey, scope: str, switches: Mapping[str, str]
+        self,
+        suite: SuiteKey,
+        scope: str,
+        switches: Mapping[str, str],
+        recorded: RecordedCommand | None,
     ) -> _LineTemplate:
-        key = (suite, scope, *switches.items())
+        key = (suite, scope, id(recorded), *switches.items())
         template = self._templates.get(key)
         if template is None:
-            invocation = self.build_invocation(suite, get_file(scope), switches)
+            invocation = self.plan_invocation(suite, get_file(scope), switches, recorded)
             prefix, suffix = shells.format_prefix_and_suffix(invocation, self._shell)
-            template = _LineTemplate(self.runners[suite], invocation.folder, prefix, suffix)
+            template = _LineTemplate(
+                self.runners[suite], invocation.folder, invocation.rootdir, prefix, suffix
+            )
             self._templates[key] = template
         return template
 
     def _build_line(self, template: _LineTemplate, tests: Iterable[NodeId]) -> str:
         arguments: list[str] = []
         for test in tests:
-            arguments += template.runner.select(test, template.folder)
+            arguments += template.select(test)
         return self._fill_template(template, arguments)
 
     def _fill_template(self, template: _LineTemplate, arguments: Sequence[str]) -> str:
@@ -253,27 +321,27 @@ def _widen_to_fit(tests: _Tests, template: _LineTemplate) -> _Tests:
     """Return the tests, or else the narrowest selection that holds them and fits in a line."""
     selection = tests
     for widen in template.runner.WIDENINGS:
-        if _is_short_enough(selection, template.folder):
+        if _is_short_enough(selection, template):
             break
         selection = dict.fromkeys(map(widen, selection))
     return selection
 
 
-def _is_short_enough(tests: Iterable[NodeId], folder: str) -> bool:
+def _is_short_enough(tests: Iterable[NodeId], template: _LineTemplate) -> bool:
     length = 0
     for test in tests:
-        length += _estimate_length(test, folder)
+        length += _estimate_length(test, template)
         if length > LONGEST_COMMAND:
             return False
     return True
 
 
-def _split_to_fit(tests: Iterable[NodeId], folder: str) -> Iterator[list[NodeId]]:
+def _split_to_fit(tests: Iterable[NodeId], template: _LineTemplate) -> Iterator[list[NodeId]]:
     """Yield batches that each fit in a line. pytest takes a file of arguments only since 8.2."""
     batch: list[NodeId] = []
     batch_length = 0
     for test in tests:
-        length = _estimate_length(test, folder)
+        length = _estimate_length(test, template)
         if batch and batch_length + length > LONGEST_COMMAND:
             yield batch
             batch = []
@@ -283,9 +351,9 @@ def _split_to_fit(tests: Iterable[NodeId], folder: str) -> Iterator[list[NodeId]
     yield batch
 
 
-def _estimate_length(test: NodeId, folder: str) -> int:
-    # `::`, two quotes and a space.
-    return len(test.scope) + len(test.name) + 5 - len(folder)
+def _estimate_length(test: NodeId, template: _LineTemplate) -> int:
+    # Two quotes and a space.
+    return sum(map(len, template.select(test))) + 3
 
 
 # Taking lines apart, so that the HTML page can join those of any few failures into one

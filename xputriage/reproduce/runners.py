@@ -3,6 +3,7 @@
 To add one, write a class that is a `Runner` and list it in `RUNNERS`.
 """
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -40,8 +41,6 @@ class PytestRunner:
     builds them from the parts below. It is also the only runner that a re-check can run and judge.
     """
 
-    # The words that follow `python`.
-    START = ("-m", "pytest")
     # Ever wider selections that hold a test, for a command that would be too long.
     WIDENINGS: Sequence[Callable[[NodeId], NodeId]] = (
         NodeId.strip_parameters,
@@ -60,20 +59,23 @@ class PytestRunner:
     )
     _PYTHON_NAME = re.compile(r"(?:\w+::)*test\w*")
 
-    def select(self, test: NodeId, folder: str) -> tuple[str, ...]:
-        """Return the arguments that select a test from `folder`, or none if nothing can."""
+    def select(self, test: NodeId, folder: str, rootdir: str = "") -> tuple[str, ...]:
+        """Return the arguments that select a test from `folder`, or none if nothing can.
+
+        The test's id is relative to `rootdir`.
+        """
         scope, name = test
         if MASK in name:
             # No test has this id, so all of the function's cases run.
             name = test.function
-        path = _make_path_argument(scope, folder)
+        path = _make_path_argument(scope, folder, rootdir)
         if path is not None:
             if name:
                 return (f"{path}::{name}",)
             return (path,)
         if test.stack_frame:
             file, function = test.stack_frame
-            return (*self.select(NodeId(file), folder), "-k", function)
+            return (*self.select(NodeId(file), folder, rootdir), "-k", function)
         if "." in scope and not test.file:
             return ()
         qualified_name = "::".join(filter(None, (*test.classes, test.function)))
@@ -104,11 +106,14 @@ class PytestRunner:
 
 
 @lru_cache(maxsize=4096)
-def _make_path_argument(scope: str, folder: str) -> str | None:
+def _make_path_argument(scope: str, folder: str, rootdir: str) -> str | None:
     """Spell a scope from `folder`. Return None if it names no file within the project."""
     if not get_file(scope) or is_absolute(scope):
         return None
-    path = scope.removeprefix(f"{folder}/")
+    path = scope
+    if folder != rootdir:
+        file, separator, classes = posixpath.join(rootdir, scope).partition("::")
+        path = posixpath.relpath(f"/{file}", f"/{folder}") + separator + classes
     if path.startswith(("-", "@")):
         # pytest would take these for an option, or for a file of options.
         return f"./{path}"

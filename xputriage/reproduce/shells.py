@@ -24,6 +24,16 @@ class Invocation(NamedTuple):
     environment: dict[str, str]
     arguments: tuple[str, ...]
     program: str = "python"
+    # The folders of PYTHONPATH, relative to `folder`.
+    python_path: tuple[str, ...] = ()
+    # The folder to which the tests' ids are relative.
+    rootdir: str = ""
+
+    def get_variables(self, separator: str) -> dict[str, str]:
+        """Return the environment with PYTHONPATH, whose separator depends on the system."""
+        if not self.python_path:
+            return self.environment
+        return self.environment | {"PYTHONPATH": separator.join(self.python_path)}
 
 
 def get_default_shell() -> Shell:
@@ -76,7 +86,8 @@ def _is_printable(character: str) -> bool:
 
 
 def _format_for_posix(invocation: Invocation) -> tuple[str, str]:
-    folder, environment, arguments, program = invocation
+    folder, _, arguments, program, *_ = invocation
+    environment = invocation.get_variables(":")
     words = [f"{name}={_quote_for_posix(value)}" for name, value in environment.items()]
     words += map(_quote_for_posix, (program, *arguments))
     command = " ".join(words)
@@ -105,7 +116,8 @@ def _escape_for_posix(character: str) -> str:
 
 
 def _format_for_powershell(invocation: Invocation) -> tuple[str, str]:
-    folder, environment, arguments, program = invocation
+    folder, _, arguments, program, *_ = invocation
+    environment = invocation.get_variables(";")
     command = " ".join(map(_quote_for_powershell, (program, *arguments)))
     if not command.startswith(program):
         # It would take a quoted program for a string.

@@ -33,6 +33,8 @@ class PytestCall(NamedTuple):
     details: frozenset[str]
     # Empty unless a launcher steps through the session.
     step_key: str = ""
+    # The names of those variables.
+    variables: tuple[str, ...] = ()
 
 
 def describe_call(
@@ -64,6 +66,7 @@ def describe_call(
         shape=_hash_parts([*gpu_choice, *stable_parts]),
         details=frozenset(_hash_parts([part]) for part in parts),
         step_key=step_key,
+        variables=tuple(changed),
     )
 
 

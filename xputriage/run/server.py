@@ -140,6 +140,7 @@ class Round:
         self._context = context
         self._earlier_sessions = sessions
         self._environment = environment
+        self._started_in = str(Path.cwd())
         self._finder = _make_session_finder(recording, sessions)
         self._checkouts = {event.folder for event in recording.list_events("checkout")}
         self._session_journals = _index_journals(recording)
@@ -245,6 +246,8 @@ class Round:
             "unhealthy_cards": sorted(context.gpus.unhealthy_cards),
             "may_excuse": context.excuses.may_excuse,
             "is_stepwise": bool(call.step_key),
+            "run_folder": self._started_in,
+            "set_by_command": call.variables,
         }
         session = self._earlier_sessions.get(process.session_id)
         if session:

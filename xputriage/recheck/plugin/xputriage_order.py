@@ -15,8 +15,8 @@ _resolve_path = cache(os.path.realpath)
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, None, None]:
-    """Switch off xdist, and whatever would stop the run before its last test."""
-    vars(config.option).update(numprocesses=0, dist="no", tx=[], maxfail=0)
+    """Switch off whatever would stop the run before its last test."""
+    config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
     yield
 

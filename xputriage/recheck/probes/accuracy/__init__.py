@@ -8,7 +8,6 @@ are collected, as a conftest.py may have to set variables before torch is import
 import os
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 
 from ..notes import get_scratch_folder, note
 from ..torch_programs import import_package
@@ -18,6 +17,7 @@ def run_accuracy(
     kind: str,
     index: int,
     folder: str,
+    first_on_path: str,
     environment: dict[str, str],
     arguments: list[str],
     tests: list[str],
@@ -27,7 +27,9 @@ def run_accuracy(
     # A tolerance must suit every sample, and a later one may be wrong.
     os.environ.pop("PYTORCH_OPINFO_SAMPLE_INPUT_INDEX", None)
     os.chdir(folder)
-    sys.path.insert(0, str(Path.cwd()))
+    # Python has started, so it no longer reads PYTHONPATH.
+    search_path = [first_on_path, *environment.get("PYTHONPATH", "").split(os.pathsep)]
+    sys.path[:0] = filter(None, search_path)
     pytest = import_package("pytest")
     if not find_spec("torch"):
         # This raises the usual error.

@@ -114,7 +114,7 @@ def _rank_as_example(measurement: Measurement) -> tuple[bool, int]:
     return is_too_small, input_size
 
 
-def _get_override_names(item: Any) -> dict[str, str]:
+def _get_override_names(item: Any) -> dict[str, Any]:
     """Return the names by which an override finds a test that PyTorch has instantiated."""
     device_type = getattr(item.cls, "device_type", "")
     dtype = item.name.rpartition("_")[2]
@@ -125,7 +125,18 @@ def _get_override_names(item: Any) -> dict[str, str]:
         "function": getattr(item.cls, item.name).__name__,
         "device_type": device_type,
         "dtype": dtype,
+        **_describe_xpu_table(item.module),
     }
+
+
+def _describe_xpu_table(module: Any) -> dict[str, list[str]]:
+    """Return the operators in torch-xpu-ops' table of tolerances, if it applies to this file."""
+    patcher = getattr(module, "XPUPatchForImport", None)
+    utilities = sys.modules.get(getattr(patcher, "__module__", ""))
+    table = getattr(utilities, "_xpu_tolerance_override", None)
+    if table is None:
+        return {}
+    return {"xpu_table": list(table)}
 
 
 def _summarize_comparisons(runs: Sequence[ComparisonWatcher]) -> dict[str, Any]:

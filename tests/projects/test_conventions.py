@@ -77,6 +77,37 @@ def test_every_variant_of_tutorial_6_runs_when_its_cause_is_pasted_back(tmp_path
     assert done.stdout.count("1 failed") == 3
 
 
+@pytest.mark.parametrize(
+    ("report", "classname", "project"),
+    [
+        ("run.xml", "test.nn.conv.test_gcn_conv", "pytest"),
+        ("run.xml", "test.nn.test_pooling.TestPooling", "pytest"),
+        ("run.xml", "test.quantization.test_quant_api.TestQuantFlow", "pytest"),
+        ("run.xml", "test.test_ops.TestRoIAlign", "pytest"),
+        ("run.xml", "test.dtypes.test_nf4.TestNF4XPU", "pytest"),
+        ("run.xml", "tests.test_kernels_xpu", "pytest"),
+        ("run.xml", "python.test.unit.fem.test_forms", "pytest"),
+        ("loop_utils.xml", "tests.test_a", "pytest"),
+        ("run.xml", "test.nn.test_convolution.TestConvolutionNNDeviceTypeXPU", "pytorch"),
+        ("run.xml", "test.test_ops.TestCommonXPU", "pytorch"),
+        ("run.xml", "test.dynamo.test_misc.MiscTests", "pytorch"),
+        ("nn.test_init-0123456789abcdef.xml", "test.nn.test_init.TestNNInit", "pytorch"),
+        ("run.xml", "dynamo.test_misc_xpu.MiscTests", "torch-xpu-ops"),
+    ],
+)
+def test_a_project_is_detected_only_by_what_is_its_own(tmp_path, report, classname, project):
+    assert triage_failures(tmp_path, report, classname).suites[0].project == project
+
+
+def test_settings_say_how_a_project_starts_pytest(tmp_path):
+    config = write(tmp_path / "xputriage.yaml", "projects:\n- {name: mine, program: pytest}\n")
+    result = triage_failures(tmp_path, "run.xml", "test_a", config=config, project="mine")
+    assert result.groups[0].reproduce == "pytest test_a.py::test_x"
+    write(config, "projects:\n- {name: mine, program: tox}\n")
+    with pytest.raises(XputriageError, match="'program' must be"):
+        triage_failures(tmp_path, "run.xml", "test_a", config=config)
+
+
 def test_arguments_of_tests_that_are_no_mapping_are_explained(tmp_path):
     config = write(tmp_path / "xputriage.yaml", "projects:\n- name: mine\n  tests: [a]\n")
     with pytest.raises(XputriageError, match="'tests' must give"):

@@ -35,22 +35,34 @@ def test_the_hunt_for_a_bug_ends_only_when_every_test_is_right(
 
 def test_torch_xpu_ops_gets_one_entry_that_suits_every_variant():
     notes = {
-        "a": {**NAMED, "dtype": "bfloat16"},
-        "b": {**NAMED, "dtype": "bfloat16", "atol": 0, "rtol": 0.02},
+        "a": {**NAMED, "dtype": "bfloat16", "xpu_table": []},
+        "b": {**NAMED, "dtype": "bfloat16", "xpu_table": [], "atol": 0, "rtol": 0.02},
     }
-    advice, patch = format_tolerances(notes, "torch-xpu-ops", ())
+    advice, patch = format_tolerances(notes, ())
     assert "_xpu_tolerance_override" in advice
     table = eval(f"{{{patch}}}", {"tol": dict, "torch": type("torch", (), {"bfloat16": "bf16"})})
     entry = {"bf16": {"atol": 0.008, "rtol": 0.02}}
     assert table == {"atan2": {("TestCommon", "test_compare_cpu"): entry}}
 
 
+@pytest.mark.parametrize(("listed", "is_warned"), [("atan2", True), ("cumprod", False)])
+def test_an_operator_that_the_table_has_is_to_be_merged(listed, is_warned):
+    _, patch = format_tolerances({"t": {**NAMED, "dtype": "float16", "xpu_table": [listed]}}, ())
+    assert patch.startswith("# Merge") == is_warned
+
+
+def test_a_file_that_does_not_apply_the_table_gets_a_decorator():
+    advice, patch = format_tolerances({"t": {**NAMED, "dtype": "float16"}}, ())
+    assert "_xpu_tolerance_override" not in advice
+    assert patch.startswith("DecorateInfo(")
+
+
 def test_a_comparison_that_takes_no_override_gets_arguments():
-    assert format_tolerances({"t": ROUNDING}, "pytorch", ())[1] == "atol=0.008, rtol=1e-05  # t"
+    assert format_tolerances({"t": ROUNDING}, ())[1] == "atol=0.008, rtol=1e-05  # t"
 
 
 def test_an_operator_that_is_wrong_elsewhere_gets_no_tolerance():
-    assert format_tolerances({"t": ROUNDING}, "pytorch", {"atan2"})[1] == ""
+    assert format_tolerances({"t": ROUNDING}, {"atan2"})[1] == ""
 
 
 def test_each_operators_decorator_is_labelled():
@@ -58,7 +70,7 @@ def test_each_operators_decorator_is_labelled():
         "a": {**NAMED, "dtype": "float16"},
         "b": {**NAMED, "dtype": "float16", "operator": "hypot"},
     }
-    _, patch = format_tolerances(notes, "pytorch", ())
+    _, patch = format_tolerances(notes, ())
     assert patch.splitlines()[:4] == [
         "DecorateInfo(toleranceOverride({  # atan2",
         "    torch.float16: tol(atol=0.008, rtol=1e-05),",

@@ -183,6 +183,13 @@ def test_launch_options_come_before_the_tile():
     assert tried[:4] == ["num_warps=8", "num_warps=16", "grf_mode='256'", "a tile of 64x128x64"]
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float8e4nv", "float8e5"])
+def test_an_8_bit_tile_keeps_a_k_that_compiles(dtype):
+    steps = list_changes(Tile(64, 64, 64, dtype), is_overrun=True, on_xpu=True)
+    assert min(step.k for step in steps) == 32
+    assert steps[-1].shape == "16x16x32"
+
+
 @given(TILES, st.booleans(), st.booleans())
 def test_the_search_is_bounded_and_every_step_is_new(tile, overrun, on_xpu):
     steps = list_changes(tile, overrun, on_xpu)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from xputriage.recorder import machine
 from xputriage.recorder.machine import identify_card
 
 
@@ -15,6 +16,26 @@ from xputriage.recorder.machine import identify_card
 )
 def test_the_card_is_the_one_that_the_driver_lists_first(name, mask, card):
     assert identify_card({name: mask}) == f"{name}={card}"
+
+
+@pytest.mark.parametrize(
+    ("package", "release"), [("25.40.35563.7-1", "25.40.35563.7"), ("25.44.36015.5-1", None)]
+)
+def test_libraries_have_names_of_their_own_and_the_hotfix_of_their_package(
+    tmp_path, monkeypatch, package, release
+):
+    for link, rest in (("libze_intel_gpu.so.1", ".13.35563"), ("libigc.so.2", ".20.3")):
+        (tmp_path / f"{link}{rest}").touch()
+        (tmp_path / link).symlink_to(f"{link}{rest}")
+    status = tmp_path / "status"
+    entry = "Package: libze-intel-gpu1\nStatus: install ok installed\nSection: libs\nVersion: "
+    status.write_text(f"{entry}{package}\n")
+    monkeypatch.setattr(machine, "_PACKAGE_DATABASE", status)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    versions = machine.find_versions()
+    assert (versions["libze_intel_gpu"], versions["libigc"]) == ("1.13.35563", "2.20.3")
+    assert versions.get("compute_runtime") == release
+    assert not versions.keys() & {"level_zero", "igc"}
 
 
 def test_an_empty_mask_names_no_card():

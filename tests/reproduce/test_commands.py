@@ -90,7 +90,7 @@ def build_command(tmp_path, classname, report="run.xml", **options):
         (
             "op_regression.xml",
             "third_party.torch-xpu-ops.test.regressions.test_a",
-            "(cd third_party/torch-xpu-ops/test/regressions && python -m pytest test_a.py::test_x)",
+            "(cd third_party/torch-xpu-ops/test/regressions && pytest test_a.py::test_x)",
         ),
         (
             "run.xml",

@@ -76,10 +76,10 @@ class RecordedCommand:
     tests: tuple[str, ...] = ()
 
     def move_rootdir(self, rootdir: str) -> "RecordedCommand":
-        """Return the command for a top from which the same ids would need `rootdir` before them."""
+        """Return the command for ids that start at a new top, below which `rootdir` now lies."""
         from_rootdir = posixpath.relpath(f"/{self.folder}", f"/{self.rootdir}")
         folder = posixpath.normpath(posixpath.join(rootdir, from_rootdir))
-        if folder == ".":
+        if folder.partition("/")[0] in (".", ".."):
             folder = ""
         return replace(self, folder=folder, rootdir="")
 

@@ -12,7 +12,15 @@ from xputriage.model.ids import NodeId
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem, ProblemKind
 from xputriage.model.report import Report
-from xputriage.model.results import FAILING, OTHER_RUNNER, WEIGHTS, Outcome, Suite
+from xputriage.model.results import (
+    FAILING,
+    OTHER_RUNNER,
+    WEIGHTS,
+    Outcome,
+    RecordedCommand,
+    Suite,
+    list_commands,
+)
 from xputriage.model.run import Process, SuiteRun
 from xputriage.model.signature import extract_signature
 from xputriage.projects.conventions import PLAIN
@@ -48,6 +56,7 @@ class Fragment:
     unnamed: Counter[Outcome] = field(default_factory=Counter)
     failures_only: bool = False
     open_ended: set[str] = field(default_factory=set)
+    commands: dict[NodeId, RecordedCommand] = field(default_factory=dict)
 
     # As in `SuiteRun`. A reader leaves out each failure's test and suite, which may yet change.
     failures: dict[NodeId, list[Failure]] = field(default_factory=dict)
@@ -137,6 +146,8 @@ class Fragment:
         self.previous_failure.update(other.previous_failure)
         self.processes += other.processes
         self.parameters.update(other.parameters)
+        for test, command in other.commands.items():
+            self.commands.setdefault(test, command)
         self.unnamed += other.unnamed
         self.problems += other.problems
         self.open_ended |= other.open_ended
@@ -168,6 +179,7 @@ class Fragment:
             Process(process.worker, tuple(map(rename, process.tests))) for process in self.processes
         ]
         self.parameters = {rename(test): values for test, values in self.parameters.items()}
+        self.commands = {rename(test): command for test, command in self.commands.items()}
 
     def freeze(self) -> SuiteRun:
         """Return the finished suite. It takes over the fragment's data, without a copy."""
@@ -188,6 +200,7 @@ class Fragment:
             os=self.os,
             runner=self.runner,
             open_ended=tuple(sorted(self.open_ended)),
+            commands=list_commands(self.commands),
         )
         return SuiteRun(
             suite, self.failures, self.previous_failure, tuple(self.processes), self.parameters

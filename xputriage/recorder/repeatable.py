@@ -13,7 +13,7 @@ import re
 from collections.abc import Sequence
 
 from .machine import GPU_VARIABLES
-from .masking import is_secret_name, mask_secrets
+from .masking import MASK, is_secret_name, mask_secrets
 
 # pytest's default. It ends an option that would take the tests' ids for more of its values.
 END_OF_VALUES = "-rfE"
@@ -88,7 +88,8 @@ _DROPPED_OPTION = re.compile(
     # It reports or debugs.
     | verbose|quiet|.*verbosity|tb|.*-tb|colou?r|code-highlight|capture|.*durations.*|.*summary
     | no-header|no-fold-skipped|.*showlocals|show-.*|full-?trace|disable-(?:pytest-)?warnings
-    | .*report.*|.*xml.*|.*html.*|allure.*|pastebin|log-.*|cov|cov-.*|no-cov.*|.*sugar.*|instafail
+    | .*report.*|.*xml.*|.*html.*|junit.*|allure.*|pastebin|log-.*|cov|cov-.*|no-cov.*
+    | .*sugar.*|instafail
     | hypothesis-(?:show.*|explain)|benchmark-(?:autosave|histogram|storage)|profile|profile-svg
     | debug|pdb.*|trace|trace-?config|setup-?(?:only|plan|show)|cache-.*|basetemp|xputriage
     | help|version|markers|fixtures|fixtures-per-test|funcargs|disable-plugin-autoload
@@ -176,4 +177,4 @@ def _has_plain_shape(value: str, folder: str) -> bool:
     if not all(_stays_inside(part, folder) for part in re.split("[,:;=]", value)):
         return False
     is_readable = all(map(_READABLE.fullmatch, re.findall("[A-Za-z0-9]+", value)))
-    return is_readable and mask_secrets(value) == value
+    return is_readable and MASK not in value and mask_secrets(value) == value

@@ -22,6 +22,7 @@ from xputriage.util.text import fit_on_line
 _LIMITS = {
     "output": "a dying test's standard output",
     "status": "a dead worker's signal or exit status",
+    "command": "how pytest was started",
     "timeout": "timeouts by the thread method",
 }
 

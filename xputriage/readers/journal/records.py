@@ -69,6 +69,13 @@ class JournalHeader(_Record, kw_only=True):
     stepwise: bool = False
     retries: bool = False
 
+    def __post_init__(self) -> None:
+        # Earlier releases gave a library's version the name that a version file uses.
+        if self.versions.get("driver", "").startswith("1."):
+            self.versions["libze_intel_gpu"] = self.versions.pop("driver")
+        if "level_zero" in self.versions:
+            self.versions["libze_loader"] = self.versions.pop("level_zero")
+
 
 class JournalEvent(_Record):
     """Something that happened. Each kind uses a few of the keys, and `JournalEvent()` is false."""
@@ -107,6 +114,12 @@ class JournalEvent(_Record):
     folder: str = ""
     journal: str = ""
     call: str = ""
+    # Of `invoked`, which has `folder` too. Each `read` adds to its `variables`.
+    rootdir: str = ""
+    program: str = ""
+    options: tuple[tuple[str, ...], ...] = ()
+    python_path: tuple[str, ...] = ()
+    variables: dict[str, str] = {}
 
     def __post_init__(self) -> None:
         if any(len(column) != len(self.names) for column in self.parameters.values()):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from xputriage.model.causes import Failure
 from xputriage.model.ids import PROCESS, NodeId
 from xputriage.model.platform import detect_system
-from xputriage.model.results import FAILING, PASSING
+from xputriage.model.results import FAILING, PASSING, RecordedCommand
 from xputriage.model.run import Process
 from xputriage.readers.fragments import FailingOutcome, Fragment
 from xputriage.readers.journal.recording import Death, Recording
@@ -30,6 +30,13 @@ class SessionFragment(Fragment):
 
     # The serial processes and controllers, in order. Each may have left a log and a JUnit file.
     launches: list[ParsedJournal] = field(default_factory=list)
+    # None for a journal of an earlier release.
+    command: RecordedCommand | None = None
+
+    def add_commands(self) -> None:
+        """Give each failure the session's command."""
+        if self.command:
+            self.commands = dict.fromkeys(self.failures, self.command)
 
 
 class _CollectedTests:
@@ -129,6 +136,7 @@ class Session:
             os=detect_system(latest.os),
             stamp=processes[0].header.id,
             launches=launches,
+            command=_read_command(processes),
         )
         # The files whose import killed a process.
         self.fatal_files: set[str] = set()
@@ -141,6 +149,7 @@ class Session:
         for test, attempts in self._failed.items():
             self._record_failures(test, attempts)
         self._record_parameters()
+        self.fragment.add_commands()
         # The ids of the collected tests that have no result.
         self.pending = self._list_pending()
         self._check_end()
@@ -331,6 +340,27 @@ class Session:
             if first_version != version:
                 change = fit_on_line(f"{name} {first_version} and went on with {version}", 200)
                 self.fragment.add_problem("unfinished", f"It began with {change}. Run it afresh.")
+
+
+def _read_command(processes: Sequence[ParsedJournal]) -> RecordedCommand | None:
+    """Return how the session was first started, with the variables that any process read."""
+    starts = [event for process in processes for event in process.list_events("invoked")]
+    if not starts:
+        return None
+    start = starts[0]
+    variables = {}
+    for process in processes:
+        for event in process.list_events("read"):
+            variables.update(event.variables)
+    variables.update(start.variables)
+    return RecordedCommand(
+        folder=start.folder,
+        rootdir=start.rootdir,
+        program=start.program,
+        options=start.options,
+        variables=dict(sorted(variables.items())),
+        python_path=start.python_path,
+    )
 
 
 def format_time(seconds: float) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from xputriage.model.ids import NodeId, get_file, is_absolute, make_classname, replace_file
 from xputriage.model.platform import Platform, detect_system
+from xputriage.model.results import RecordedCommand
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project, detect_project, find_report_folder
 from xputriage.readers import native
@@ -91,6 +92,7 @@ class Identifier:
                 folder = project.get_folder(scope)
                 if not folder.path or folder == project.get_folder(new_scope):
                     new_scopes[scope] = new_scope
+            _move_commands(fragment, new_scopes)
             fragment.rename_scopes(new_scopes)
         for scope in fragment.tests:
             fragment.classnames.setdefault(scope, make_classname(scope))
@@ -178,6 +180,21 @@ class Identifier:
         for passage in log.stray:
             if passage.test and log.rootdir and passage.test[0].startswith(f"{log.rootdir}/"):
                 log.rooted_paths.add(passage.test[0].removeprefix(f"{log.rootdir}/"))
+
+
+def _move_commands(fragment: Fragment, new_scopes: dict[str, str]) -> None:
+    """Make the recorded commands start at the root from which `new_scopes` are spelled."""
+    moved: dict[tuple[int, str], RecordedCommand] = {}
+    # The copy keeps each old command alive, and so its `id` its own.
+    for test, command in list(fragment.commands.items()):
+        if test.scope not in new_scopes:
+            continue
+        key = (id(command), test.scope)
+        if key not in moved:
+            folder = posixpath.dirname(get_file(new_scopes[test.scope]))
+            rootdir = posixpath.join(folder, "../" * test.file.count("/"))
+            moved[key] = command.move_rootdir(rootdir)
+        fragment.commands[test] = moved[key]
 
 
 def _find_working_folder(paths: set[str], rooted_paths: set[str]) -> str | None:

@@ -156,6 +156,7 @@ def _add_report(session: SessionFragment, report: Fragment) -> None:
             # xdist blames a test that had not begun, if its worker died just before.
             if not failure.crashed:
                 session.record_failure(test, "failed", failure)
+    session.add_commands()
 
 
 def _add_log(session: SessionFragment, log: LogFragment) -> None:

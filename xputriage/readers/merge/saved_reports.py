@@ -114,6 +114,9 @@ def _make_fragments(source: str, report: Report, identifier: Identifier) -> list
     for failure in report.failures():
         fragment = fragments[failure.suite_key]
         fragment.record_failure(failure.test, failure.outcome, failure)
+        command = report.get_suite(failure).get_command(failure.test)
+        if command:
+            fragment.commands[failure.test] = command
         if failure.follows:
             fragment.previous_failure[failure.test] = NodeId.parse(failure.follows)
     # One name for several devices would make their results collide.

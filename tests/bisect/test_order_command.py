@@ -94,7 +94,7 @@ def test_a_journal_gives_the_order(root, tmp_path):
     xputriage("run", "--out", tmp_path / "out", "--", *tests, cwd=root)
     report = bisect(tmp_path / "out", root, "--shell", "posix")
     assert report["culprit"] == "test_z.py::test_poison"
-    arguments = report["groups"][0]["reproduce"].split()[1:]
+    arguments = report["groups"][0]["reproduce"].partition("python ")[2].split()
     again = subprocess.run([sys.executable, *arguments], cwd=root, capture_output=True, check=False)
     assert again.returncode == 3
 

@@ -152,7 +152,7 @@ def test_a_python_without_pytest_is_unavailable(root, tmp_path):
     python = tmp_path / "bare" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     (rerun,) = run_again(record_run(root, FAILS), root, "--python", python)
     assert rerun["outcome"] == "unavailable"
-    assert "No module named pytest" in rerun["detail"]
+    assert "No module named 'pytest'" in rerun["detail"]
 
 
 @pytest.mark.parametrize(("seconds", "outcome"), [(1, "confirmed"), (600, "inconclusive")])

@@ -138,7 +138,7 @@ class Identifier:
     def _identify_log(self, log: LogFragment) -> None:
         """A log's paths start in the working folder, and are made to start at the rootdir."""
         stem = log.suite or get_stem(log.report_name or log.source)
-        self._add_rooted_paths(log)
+        checkout = self._add_rooted_paths(log)
         if log.interrupted:
             log.files.add(log.interrupted.file)
         paths = set(map(get_file, log.tests)) | log.files
@@ -151,7 +151,7 @@ class Identifier:
             return replace_file(scope, rooted[get_file(scope)])
 
         scopes = [*map(root_scope, log.tests), *rooted.values()]
-        project = self.project or detect_project(self.projects, stem, scopes, log.rootdir)
+        project = self.project or detect_project(self.projects, stem, scopes, checkout)
         log.project = project.name
         log.suite = project.parse_suite_name(stem)
         for path in paths:
@@ -167,8 +167,9 @@ class Identifier:
         if not is_named and len(suites) == 1:
             log.suite = suites.pop() or log.suite
 
-    def _add_rooted_paths(self, log: LogFragment) -> None:
-        """Cut the absolute paths of pasted tracebacks and of stacks, which start on the runner."""
+    def _add_rooted_paths(self, log: LogFragment) -> str:
+        """Cut the absolute paths of pasted tracebacks and of stacks. Return where they started."""
+        checkout = log.rootdir
         projects = [self.project] if self.project else self.projects.values()
         new_scopes = {}
         for scope in filter(is_absolute, log.tests):
@@ -176,10 +177,12 @@ class Identifier:
                 (project.strip_checkout(scope) for project in projects), key=len
             )
             log.rooted_paths.add(get_file(new_scopes[scope]))
+            checkout = checkout or scope.removesuffix(new_scopes[scope]).rstrip("/")
         log.rename_scopes(new_scopes)
         for passage in log.stray:
             if passage.test and log.rootdir and passage.test[0].startswith(f"{log.rootdir}/"):
                 log.rooted_paths.add(passage.test[0].removeprefix(f"{log.rootdir}/"))
+        return checkout
 
 
 def _move_commands(fragment: Fragment, new_scopes: dict[str, str]) -> None:

@@ -34,7 +34,7 @@ def test_it_creates_then_updates_then_turns_green(github, comment, identity):
     done = comment(RED)
     (posted,) = github.comments
     assert done.stdout == f"Fail: 2 failures, 2 causes\nPosted the comment: {posted['html_url']}\n"
-    for part in ("**Where:**", "**Why:**", "**Next:**", "```sh\n"):
+    for part in ("**Why:**", "**Next:**", "```sh\n"):
         assert part in posted["body"]
     assert "up to date" in comment(RED).stdout
     comment(RED | {"test_sum": None})

@@ -15,6 +15,7 @@ SETTINGS = """
     UR_L0_USE_IMMEDIATE_COMMANDLISTS=0
 """
 NO_SETTINGS = """
+    TORCH_EXTENSIONS_DIR=a SSLKEYLOGFILE=a PKG_CONFIG_PATH=a MY_X=scripts/run
     LD_PRELOAD=a LD_LIBRARY_PATH=lib PATH=bin Path=bin PYTHONSTARTUP=a PYTHONHOME=a PYTHONPATH=a
     ENV=a PYTHONBREAKPOINT=a PYTHONINSPECT=1 PYTEST_PLUGINS=a PYTEST_ADDOPTS=a BASH_ENV=a HOME=a
     TMPDIR=a CC=halt CXX=halt CUDAHOSTCXX=halt TRITON_PTXAS_PATH=a TRITON_CACHE_MANAGER=a:B
@@ -32,6 +33,7 @@ OPTIONS = """
     | -c ../ci.ini | -p no:randomly | -W error::DeprecationWarning | -o xfail_strict=true
 """
 NO_OPTIONS = """
+    --workdir=src |
     test_b.py | @args | -k a | -m a | -n 2 | -x | -pevil | -p ../a | -p no:junitxml | -c /tmp/a.ini
     | -c ../../a.ini | --config-file=a | -o addopts=-pevil | -o cache_dir=a
     | --override-ini=log_file=a | -W error::evil.Warning | --basetemp=a | --basetemp | --junit-xml=a

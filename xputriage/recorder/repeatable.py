@@ -35,7 +35,7 @@ _HARMLESS_DOT = re.compile(
     r"(?<=\w)\.(?:cfg|csv|ini|jsonl?|npy|npz|safetensors|toml|txt|ya?ml)\b|\btorch\.(?=[a-z]+\d)"
 )
 
-# These three match a name in the form `_lower_case_words_`.
+# The next four match a name in the form `_lower_case_words_`.
 _MACHINE_OR_PROGRAM = re.compile(
     r"_(?:addr|address|endpoint|host|hostname|login|port|proxy|ur[il]|user|username|dsn|pass|pin"
     r"|cc|cxx|cmd|command|exe|executable|launcher|preload|python|script|shell"
@@ -49,8 +49,11 @@ _CODE_OR_OUTPUT = re.compile(
     r"|store|te?mp|te?mpdir|trace|write|csv|html|json|xml)_"
 )
 _PLACE = re.compile(r"(?:dirs?|directory|file|folder|path)_$")
-# Any other path is searched for code, or names a tool.
-_INPUT_PATH = re.compile(r"_(?:data|datasets?|fixtures?|inputs?|models?|weights)_.*path_$")
+# Only these may hold a path. Any other may be searched for code, or be emptied.
+_INPUT = re.compile(
+    r"_(?:asset|config(?!_path)|data|expected|fixture|golden|input|model|reference|resource|weight)"
+    r"|^_(?:confcutdir|rootdir|tz)_$"
+)
 
 _SYSTEM_VARIABLE = re.compile(
     r"""
@@ -62,7 +65,7 @@ _SYSTEM_VARIABLE = re.compile(
     | PYTEST_(?:ADDOPTS|CURRENT|DEBUG|DISABLE_PLUGIN|MAX_PROC|PLUGINS|THEME|VERSION|XDIST).*
     # The terminal and the login.
     | (?:LC|SSH|SSL|XDG|OPENSSL|SETVARS|VIRTUAL)_.*|.*COLORS?|.*TERM|COLUMNS|DISPLAY|LANG|LANGUAGE
-    | LINES|LOGNAME|OLDPWD|SHLVL
+    | LINES|LOGNAME|OLDPWD|SHLVL|.*APPDATA|USERPROFILE
     # CI, and how it picks, repeats and reports tests.
     | (?:ACTIONS|BUILD|BUILDKITE|CI|CIRCLE|COV|GH|GITHUB|JENKINS|JOB|RUNNER|SLURM|XPUTRIAGE)_.*
     | BUILDKITE|WORKSPACE|TRITON_TEST_(?:IGNORE|REPORTS|SELECT|SKIPLIST|SUITE|WARNING).*
@@ -163,7 +166,8 @@ def _is_setting(name: str, value: str, folder: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|-+", "_", f"_{name.lstrip('-')}_").lower()
     if _MACHINE_OR_PROGRAM.search(words):
         return False
-    if words.endswith("path_") and not _INPUT_PATH.search(words):
+    is_path = "/" in value or ".." in value or _PLACE.search(words)
+    if is_path and not _INPUT.search(words):
         return False
     if _CODE_OR_OUTPUT.search(words):
         # `TORCHINDUCTOR_FX_GRAPH_CACHE=0` names nothing.

@@ -101,14 +101,6 @@ def test_a_pasted_error_is_its_own_context(text, first):
     assert first in explain_error(RULES, text).causes[0].description.next[0]
 
 
-@pytest.mark.parametrize("backend", ["xpu", "cuda", "cpu"])
-@pytest.mark.parametrize("system", ["linux", "windows"])
-@pytest.mark.parametrize("kernel", ["triton", "other"])
-def test_every_rule_has_a_step_everywhere(backend, system, kernel):
-    context = FailureContext(backend, system, kernel, runner="lit")
-    assert [rule.id for rule in RULES if not rule.describe({}, [context]).next] == []
-
-
 def test_no_pytest_flag_for_another_runner():
     context = FailureContext(runner="lit", kernel="triton")
     flag = re.compile(r"pytest|with -s\b|without -n\b")

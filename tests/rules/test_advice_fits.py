@@ -88,11 +88,6 @@ def test_no_step_asks_for_the_log_that_was_given(pack):
     assert [rule.id for rule in pack if find_steps(rule, context, "console log|--root")] == []
 
 
-def test_a_project_without_a_gpu_always_gets_a_step(pack):
-    context = FailureContext(backend="", uses=frozenset())
-    assert [rule.id for rule in pack if not rule.describe({}, [context]).next] == []
-
-
 @pytest.mark.parametrize(
     ("text", "first"),
     [

@@ -52,7 +52,10 @@ def test_a_list_excuses_the_errors_that_it_names(name):
 @pytest.mark.parametrize("name", ["night-2", "night-2.xml"])
 def test_the_journals_and_the_merged_junit_give_the_same_causes(name):
     report, stored = triage(SAMPLES / name), load_json(SAMPLES / "night-2.json")
-    assert {group.id for group in report.groups} == {group["id"] for group in stored["groups"]}
+    # A rule may have come to know a cause that was unknown then.
+    known_ids = {group["id"] for group in stored["groups"] if group["rule"]}
+    assert known_ids <= {group.id for group in report.groups}
+    assert len(report.groups) == len(stored["groups"])
     assert (report.totals.total, report.problems) == (11, ())
 
 

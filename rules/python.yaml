@@ -1,0 +1,481 @@
+# The standard errors of Python and of its array libraries. They rank below every other rule, and
+# most match only the innermost exception, so that a summary never hides the error beneath it.
+
+- id: key-missing
+  category: other
+  priority: 0
+  title: A look-up found no entry for {key}
+  match:
+    - '\AKeyError: [''"]?(?P<key>[A-Za-z_][\w.:/-]*\w)[''"]?$'
+    - '\AKeyError: <class ''(?P<key>[\w.]+)''>'
+  # A temporary name or a hash is new in each run, and must not become part of a cause's id.
+  unless: &random-name '\A.*(?:\btmp\w{8}|[\W_](?:[a-f]\d|\d[a-f]|[a-f]{2}\d|\d+[a-f])[a-f\d]{6})[\w.]*(?:[^\w./\\]|$)'
+  group_by: [key]
+  why: The failing line only reads the entry. What should add it did not run, or now spells it another way.
+  owner: the project at the last frame
+  examples:
+    - message: "KeyError: 'iterable'"
+      source: https://github.com/tqdm/tqdm/issues/1585
+
+- id: type-not-accepted
+  category: other
+  priority: 0
+  title: An operation does not take a value of type {type}
+  subject: An operation in {subject} does not take a value of type {type}
+  match:
+    - '\ATypeError: (?:.*(?:must be|expected|is required|indices must be|only concatenate)[^\n]*[ ]\(?not [''\x22]?(?P<type>[A-Za-z_][\w.]*)|(?:bad operand type for .*|argument of type|can.t multiply sequence by non-int of type) ''(?P<type>[\w.]+)''|''\S+'' not supported between instances of ''(?P<type>[\w.]+)'')'
+    - '\ATypeError: (?:.*(?:of type|got) <class ''(?P<type>[\w.]+)''>|type (?P<type>[\w.]+) doesn.t define|unsupported format string passed to (?P<type>\w+)|object (?P<type>\w+) can.t be used in)'
+    - '\ATypeError: cannot unpack non-iterable (?P<type>[\w.]+)'
+  group_by: [type]
+  why: The failing line only uses the value. It was made earlier, often by a call whose result has changed its type.
+  owner: caller
+  examples:
+    - 'TypeError: a bytes-like object is required, not ''list'''
+
+- id: path-missing
+  category: other
+  priority: 0
+  title: The file or folder {name} does not exist
+  match: '\A(?:FileNotFoundError|IOError|OSError): .*(?:No such file or directory|specified): b?''(?:[^''\n]*[/\\])?(?P<name>[A-Za-z_.][^''/\\\n]*)/?'''
+  unless: *random-name
+  group_by: [name]
+  why: It was not checked out, installed or written, or a relative path was read from another folder.
+  next:
+    - If the project ships {name}, check the working directory and what the package includes. If not, find the step that writes it.
+  owner: test or environment
+  examples:
+    - "FileNotFoundError: [Errno 2] No such file or directory: 'data/input.txt'"
+
+- id: connection-refused
+  category: other
+  priority: 0
+  title: Nothing listens at the address that was called
+  subject: Nothing listens at the address that {subject} calls
+  match: '\AConnectionRefusedError'
+  why: The server had not started yet, had already ended, or listens on another port.
+  next:
+    - Read the server's own output. If it was still starting, wait for its port before the first call.
+  owner: unknown
+  examples:
+    - 'ConnectionRefusedError: [Errno 111] Connection refused'
+
+- id: text-not-in-encoding
+  category: other
+  priority: 0
+  title: A text cannot be read or written as {encoding}
+  subject: A text in {subject} cannot be read or written as {encoding}
+  match: '\AUnicode(?:De|En)codeError: ''(?P<encoding>[\w-]+)'' codec'
+  group_by: [encoding]
+  why: The data is binary, compressed or in another encoding, or the job's locale chose this one.
+  next:
+    - Look at the first bytes of the data. If it is text, name its encoding in the call at the last frame.
+  owner: caller or environment
+  examples:
+    - "UnicodeDecodeError: 'utf-8' codec can't decode byte 0x8b in position 1: invalid start byte"
+
+- id: used-after-close
+  category: other
+  priority: 0
+  title: Something is used after it was closed
+  subject: Something is used after it was closed in {subject}
+  match: '\A\w+Error: .*(?P<check>closed file|loop is closed|Bad file descriptor|closed database|after (?:interpreter )?shutdown|has been (?:closed|deleted))'
+  group_by: [check]
+  why: A reference outlived its `with` block, its fixture or an earlier test.
+  next:
+    - Run the test alone. If it passes, an earlier test closed what they share.
+  owner: test or caller
+  examples:
+    - 'ValueError: I/O operation on closed file.'
+
+- id: changed-while-iterating
+  category: other
+  priority: 0
+  title: A collection was changed during a loop over it
+  subject: A collection was changed during a loop over it in {subject}
+  match: '\ARuntimeError: .*(?:changed(?: size)?|mutated) during iteration'
+  why: The body of the loop, an import that it causes, or another thread adds or removes items.
+  next:
+    - Loop over a copy, made with list().
+  owner: the project at the last frame
+  examples:
+    - 'RuntimeError: dictionary changed size during iteration'
+
+- id: iterator-empty
+  category: other
+  priority: 0
+  title: An iterator had no more items
+  subject: An iterator had no more items in {subject}
+  match: '\A(?:Stop(?:Async)?Iteration\b|RuntimeError: generator (?:raised StopIteration|didn.t yield))'
+  why: A search found nothing, the iterator was already used up, or a mock ran out of side effects.
+  owner: caller
+  examples:
+    - 'StopIteration'
+
+- id: method-not-written
+  category: other
+  priority: 0
+  title: A method or case has no implementation
+  subject: A method or case that {subject} needs has no implementation
+  match: '\ANotImplementedError:?\s*\z|\ATypeError: Can.t instantiate abstract class (?P<class_name>\w+)'
+  group_by: [class_name]
+  why: A base class leaves the method to its subclasses and this one lacks it, or a branch was left unwritten.
+  owner: the project at the last frame
+  examples:
+    - 'NotImplementedError'
+    - "TypeError: Can't instantiate abstract class Backend with abstract method load"
+
+- id: attribute-read-only
+  category: other
+  priority: 0
+  title: The attribute {attribute} cannot be set
+  match:
+    - '\AAttributeError: (?:can.t set attribute|property|attribute) ''(?P<attribute>\w+)''(?: of .*(?:has no setter|is not writable)|$)'
+    - '\A[\w.]*FrozenInstanceError: cannot assign to field ''(?P<attribute>\w+)'
+  group_by: [attribute]
+  why: It is a property or a frozen field. Often a base class has newly taken a name that a subclass sets.
+  owner: caller
+  examples:
+    - "AttributeError: property 'device' of 'Model' object has no setter"
+
+- id: own-name-not-importable
+  category: other
+  priority: 0
+  title: '{name} cannot be imported from {module}'
+  match: '\AImportError: cannot import name ''(?P<name>\w+)'' from ''(?P<module>[\w.]+)'''
+  group_by: [module, name]
+  why: The name was moved or removed, or another module of the same name was found first.
+  next:
+    - Check that the path in the message is the module that is meant. If it is, `git log -S{name}` finds the change.
+  owner: caller
+  examples:
+    - "ImportError: cannot import name 'helper' from 'utils' (/repo/tests/utils.py)"
+
+- id: import-refused
+  category: environment
+  priority: 0
+  title: 'An import failed: {words}'
+  match: '\A(?:Import|ModuleNotFound)Error: (?P<words>[A-Za-z`''"][^\n.:(]* [^\n.:(]*)'
+  unless: 'cannot import name|relative import'
+  group_by: [words]
+  why: A package stopped its own import, or that of a part which it needs. Tests that import it cannot run.
+  next:
+    - Import the package alone with the job's Python, from an empty folder, and read the whole message.
+  owner: environment
+  examples:
+    - 'ImportError: Error importing numpy: you should not try to import numpy from its source directory'
+
+- id: attribute-refused
+  category: other
+  priority: 0
+  title: An object has no attribute {attribute}
+  match:
+    - '\AAttributeError: ''?(?P<attribute>\w\w+)''?$'
+    - '\AAttributeError: .* does not have the attribute ''(?P<attribute>\w+)'''
+  group_by: [attribute]
+  why: The name was changed or removed, or a mock patches it in a module that does not hold it.
+  owner: caller
+  examples:
+    - 'AttributeError: validate_input'
+
+- id: native-check-failed
+  category: other
+  priority: 0
+  title: 'A check in native code failed: {condition}'
+  match: '\A[\w.]*Error: .*(?:Check failed:|RET_CHECK failure \S+) (?P<condition>\(?[^\n:(]+)'
+  group_by: [condition]
+  why: The condition is C++ source, so a search of the library for it finds the place.
+  owner: the native code under the last frame
+  examples:
+    - 'RuntimeError: Check failed: (status == cudaSuccess) is false'
+
+- id: array-has-no-axis
+  category: other
+  priority: 0
+  title: A scalar is used as a sequence
+  subject: A scalar is used as a sequence in {subject}
+  match: '\A\w+Error: (?:iteration over a 0-d|len\(\) of (?:a 0-d|unsized)|invalid index (?:to scalar|of a 0-dim))'
+  why: A reduction, an index or squeeze() removed the last axis, as squeeze() does to an input of one element.
+  owner: caller
+  examples:
+    - message: 'TypeError: iteration over a 0-d array'
+      source: https://github.com/astropy/astropy/issues/14189
+
+- id: extension-misbehaved
+  category: other
+  priority: 0
+  title: Native code broke the rules of Python's C interface
+  subject: Native code broke the rules of Python's C interface in {subject}
+  match: '\ASystemError: '
+  why: A compiled extension mishandled an error or an object. It has a bug, or was built for another Python or NumPy.
+  next:
+    - Rebuild or reinstall the extension that the last frame calls.
+  owner: the native code under the last frame
+  examples:
+    - 'SystemError: initialization of _speedups raised unreported exception'
+
+- id: code-called-exit
+  category: other
+  priority: 0
+  title: The code under test called sys.exit
+  subject: The code under {subject} called sys.exit
+  match: '\ASystemExit\b'
+  wrapper: true
+  why: A command-line entry point ended the program. argparse does so with 2, for arguments that it rejects.
+  next:
+    - Read the test's captured stderr for the reason.
+  owner: test or caller
+  examples:
+    - 'SystemExit: 2'
+
+- id: number-out-of-domain
+  category: other
+  priority: 0
+  title: A calculation met a number that it cannot handle
+  subject: A calculation in {subject} met a number that it cannot handle
+  match:
+    - '\A(?P<check>FloatingPointError|OverflowError): '
+    - '\A(?:Value|Runtime)Error: .*(?P<check>math domain error|convert float NaN|non-finite|infs or NaNs|contains infinity|must be finite|invalid multinomial|probabilities (?:do not sum|contain))'
+  group_by: [check]
+  why: The value is too large, not finite or outside the function's domain. It was made before the line that fails.
+  owner: caller
+  examples:
+    - 'ValueError: math domain error'
+    - 'ValueError: array must not contain infs or NaNs'
+
+- id: array-read-only
+  category: other
+  priority: 0
+  title: Code writes to an array that is read-only
+  subject: Code writes to a read-only array in {subject}
+  match: '\A(?:Value|Type)Error: .*(?:(?:destination|array) is (?:read-only|a view)|arrays are immutable|WRITEABLE flag)'
+  why: Broadcast views, mapped files, JAX's arrays and, from pandas 3, the values of a Series cannot be changed in place.
+  next:
+    - Copy the array before the write, or make a new one.
+  owner: caller
+  examples:
+    - 'ValueError: assignment destination is read-only'
+
+- id: array-ragged
+  category: other
+  priority: 0
+  title: Items of unequal shape cannot form an array
+  subject: Items of unequal shape cannot form an array in {subject}
+  match: '\AValueError: (?:setting an array element with a sequence|expected sequence of length|All arrays must be of the same length)'
+  why: The rows differ in length, or one element is itself an array. NumPy before 1.24 accepted such rows as objects.
+  next:
+    - Print the shape of each item. Pad them, or ask for dtype=object if they are meant to differ.
+  owner: caller
+  examples:
+    - 'ValueError: setting an array element with a sequence.'
+
+- id: input-empty
+  category: other
+  priority: 0
+  title: An operation that needs elements got none
+  subject: An operation in {subject} that needs elements got none
+  match: '\A\w+Error: .*(?P<check>zero-size array|of an empty sequence|at least one array|No objects to concatenate|non-empty (?:TensorList|list)|array with 0 (?:sample|feature))'
+  group_by: [check]
+  why: An earlier filter, mask or search left nothing, and raised no error of its own.
+  owner: caller
+  examples:
+    - 'ValueError: zero-size array to reduction operation maximum which has no identity'
+
+- id: traced-value-needed
+  category: other
+  priority: 0
+  title: Python code needs the value of an array that JAX is tracing
+  subject: '{subject} needs the value of an array that JAX is tracing'
+  match: '\A[\w.]*(?P<check>Tracer\w+Conversion|ConcretizationType|NonConcreteBooleanIndex|UnexpectedTracer)Error'
+  group_by: [check]
+  why: Under jit, grad or vmap an array is only a placeholder. An `if`, a NumPy call or a use after the trace needs its data.
+  next:
+    - Use jax.numpy or jax.lax for that step, or mark the argument as static.
+  owner: caller
+  examples:
+    - 'jax.errors.TracerBoolConversionError: Attempted boolean conversion of traced array with shape bool[].'
+
+- id: labelled-data-differ
+  category: other
+  wrong_result: true
+  priority: 0
+  title: Two tables or labelled arrays differ
+  subject: '{subject} gives a table or labelled array that differs from the expected one'
+  match: '\AAssertionError: (?:Left and right \w+ objects are not|(?:Geo)?(?:DataFrames?|Series|\w*Index|ExtensionArray|numpy array)\b.* are different)'
+  vague: true
+  why: The comparison covers labels, dtypes and attributes as well as values. The lines after the first say which differ.
+  owner: test or callee
+  examples:
+    - message: 'AssertionError: Left and right Dataset objects are not identical'
+      source: https://github.com/pydata/xarray/issues/7154
+
+- id: doctest-output-differs
+  category: other
+  priority: 0
+  title: An example in the documentation prints something else
+  subject: An example in the documentation of {subject} prints something else
+  match: '^Expected(?::\n(?:[ ].*\n)+| nothing\n)Got(?::| nothing)|^Differences \(\w+ diff with'
+  why: doctest compares text, so a new repr or last digit fails it as a wrong value does.
+  next:
+    - when: {text: 'np\.(?:float|int|True_|False_)'}
+      do: NumPy 2 prints a scalar with its type. Update the example, or print the value.
+  owner: test
+  examples:
+    - message: "Expected:\n    (15.0, 65.0)\nGot:\n    (np.float64(15.0), np.float64(65.0))"
+      source: https://github.com/jswhit/pygrib/issues/261
+
+- id: hypothesis-gave-up
+  category: other
+  priority: 0
+  title: Hypothesis stopped the test with {error}
+  subject: Hypothesis stopped {subject} with {error}
+  match: '\Ahypothesis\.errors\.(?P<error>FailedHealthCheck|DeadlineExceeded|Flaky\w*|Unsatisfiable)'
+  group_by: [error]
+  why: It found the test too slow, too selective or not repeatable. That is not yet a wrong result.
+  next:
+    - when: {text: 'Deadline|too_slow'}
+      do: A first call that compiles, or a busy runner, is enough. Set deadline=None for this test.
+  owner: test
+  examples:
+    - 'hypothesis.errors.DeadlineExceeded: Test took 412.07ms, which exceeds the deadline of 200.00ms'
+
+- id: api-removed
+  category: other
+  priority: 0
+  title: 'The code uses something that was withdrawn: {words}'
+  match: '\A[\w.]*Error: .*(?:(?:was|been|is|were) (?:removed|renamed|deprecated)|no longer (?:supported|available|accepted))'
+  requires: '(?P<words>(?:[^\s("]+[ ]){1,4}(?:(?:was|been|is|were) (?:removed|renamed|deprecated)|no longer \w+))'
+  group_by: [words]
+  why: A dependency has been updated past the version that this call was written for.
+  next:
+    - Make the change that the message names, or pin the dependency until the caller is updated.
+  owner: caller
+  examples:
+    - "ValueError: 'M' is no longer supported for offsets. Please use 'ME' instead."
+
+# The rules below share one search, for a check that words its own refusal. They differ in its verb.
+# The words end before any value, so that one check is one cause and two checks are two.
+
+- id: requirement-not-met
+  category: other
+  priority: -1
+  title: 'A requirement is not met: [[{opening} ]][[{start} ... ]]{words}'
+  match: &own-words '\A[\w.]*(?:Error|Exception): '
+  # An optional name, the start up to a value, the words before the verb, the verb, those after it, and their end.
+  requires: &clause "\
+    \\A[\\w.]*(?:Error|Exception):[ ](?P<opening>[A-Za-z_][\\w.]*(?:\\(\\))?:[ ])?\
+    (?:(?P<start>[A-Za-z_][A-Za-z_.\\x20]*[A-Za-z])?.*?\\W)??\
+    (?P<words>(?:[`'\"]?\\b[A-Za-z_][\\w.`'\"/-]*(?:\\(\\))?[ ])*?\\b\
+    (?P<verb>(?i:must|should|needs?|requires?|required|expect(?:s|ed|ing)?|ha(?:s|ve)[ ]to|only\
+    |invalid|unknown|unrecogni[sz]ed|unexpected|incorrect|wrong|illegal|bad|unsupported|too|exceeds?|out[ ]of\
+    |mismatch(?:ed)?|inconsistent|incompatible|conflict\\w*|different|duplicate\\w*|already|missing|no\
+    |cannot|can't|can[ ]not|(?:could[ ]not|couldn't|unable[ ]to|failed[ ]to)(?:[ ]find)?\
+    |(?:not|doesn't|don't)(?:[ ](?:match|equal|compatible|found|exist|in|defined|registered))?))\\b\
+    (?::?[ ](?:[`'\"]?[A-Za-z_](?:[\\w./-]*\\w)?(?:\\(\\))?[`'\"]?))*?)\
+    (?:[ ](?:(?:but|got|instead|True|False|None|nan)\\b|(?:torch|np)\\.[a-z]+\\d|\\w+\\([^)])\
+    |\\.(?:[\\s.]|$)|[^\\w .:`'\"/-]|:?[ ](?:[^A-Za-z_`'\"]|.[^A-Za-z_ ])|:(?:[ ]\\S*)?$|::|[ ]?$)"
+  unless: &not-own-words
+    # pytest's and unittest's comparisons are told apart by their statements.
+    - '\AAssertionError: (?:.*(?: [!=]= | is not (?:true|false|None)| (?:not|unexpectedly) (?:found in|less|greater))|(?s:.*)\bassert |\w+s differ)|\[Errno |: Invalid argument$'
+    - *random-name
+  when:
+    facts: {verb: '(?i)must|should|need.*|requir.*|expect.*|ha.* to|only|not', words: &phrase '.+ .+ .+'}
+  extract: &lead '\A[\w.]+:[ ](?P<lead>[A-Za-z_][A-Za-z_.]*(?:[ ][A-Za-z_]+)?)'
+  group_by: &wording [lead, words]
+  vague: true
+  why: &deliberate >-
+    The code raised this on purpose. What it objects to was usually made further up the traceback, or the
+    check is new in this version.
+  owner: caller
+  examples:
+    - message: 'ValueError: perplexity must be less than n_samples'
+      source: https://github.com/DeepRank/deeprank2/pull/164
+    - message: 'ValueError: The step must be positive, got -3'
+      facts: {words: The step must be positive}
+
+- id: things-disagree
+  category: other
+  priority: -1
+  title: 'Two things do not agree: [[{opening} ]][[{start} ... ]]{words}'
+  match: *own-words
+  requires: *clause
+  unless: *not-own-words
+  when:
+    facts: {verb: '(?i)mismatch.*|inconsistent|incompatible|conflict.*|different|.* (?:match|equal|compatible)', words: &pair '.+ .+'}
+  extract: *lead
+  group_by: *wording
+  vague: true
+  why: Each may be valid alone. The usual cause is that one was changed or set up without the other.
+  owner: caller
+  examples:
+    - 'RuntimeError: upper bound and lower bound inconsistent with step sign'
+
+- id: thing-not-found
+  category: other
+  priority: -1
+  title: 'Something that the code looks for is absent: [[{opening} ]][[{start} ... ]]{words}'
+  match: *own-words
+  requires: *clause
+  unless: *not-own-words
+  when:
+    facts: {verb: '(?i)missing|no|.* (?:find|found|exist|in|defined|registered)', words: *phrase}
+  extract: *lead
+  group_by: *wording
+  vague: true
+  why: The failing line only looks for it. What should make or register it did not run, or uses another name.
+  owner: caller
+  examples:
+    - 'ValueError: Failed to find class QDQLayout in any of the allowed modules: torchao.quantization'
+
+- id: value-rejected
+  category: other
+  priority: -1
+  title: 'A value is rejected: [[{opening} ]][[{start} ... ]]{words}'
+  match: *own-words
+  requires: *clause
+  unless: *not-own-words
+  when:
+    facts: {verb: '(?i)invalid|unknown|unrecog.*|unexpected|incorrect|wrong|illegal|bad|unsupported|too|exceeds?|out of', words: *pair}
+  extract: *lead
+  group_by: *wording
+  vague: true
+  why: *deliberate
+  owner: caller
+  examples:
+    - message: "ValueError: Invalid parameter 'normalize' for estimator LinearRegression(). Valid parameters are: ['copy_X']."
+      source: https://github.com/ESMValGroup/ESMValTool/issues/2959
+
+- id: operation-refused
+  category: other
+  priority: -1
+  title: 'An operation was refused or failed: [[{opening} ]][[{start} ... ]]{words}'
+  match: *own-words
+  requires: *clause
+  unless: *not-own-words
+  when:
+    facts: {verb: '(?i)cannot|can.t|can not|could not|couldn.t|unable to|failed to|doesn.t|don.t', words: *phrase}
+  extract: *lead
+  group_by: *wording
+  vague: true
+  why: The message names the operation. The reason is in its input, or in a state that an earlier call or test left.
+  owner: unknown
+  examples:
+    - 'RuntimeError: Cannot pack tensors on meta'
+
+- id: done-already
+  category: other
+  priority: -1
+  title: 'Something is done or defined twice: [[{opening} ]][[{start} ... ]]{words}'
+  match: *own-words
+  requires: *clause
+  unless: *not-own-words
+  when:
+    facts: {verb: '(?i)duplicate.*|already', words: *pair}
+  extract: *lead
+  group_by: *wording
+  vague: true
+  why: State remains from an earlier call, in this test or in another of the same process.
+  next:
+    - Run the test alone. If it passes, an earlier test did not clean up.
+  owner: test or caller
+  examples:
+    - "KeyError: \"attribute 'weight' already exists\""

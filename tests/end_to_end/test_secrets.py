@@ -159,7 +159,9 @@ def test_new_secrets_make_no_new_cause(tmp_path):
         night.xputriage("triage", "r.xml", "-o", REPORTS[0])
     first, second = ({group["id"] for group in night.report()["groups"]} for night in nights)
     assert first == second
-    nights[1].xputriage("triage", "r.xml", "--gate", "--baseline", nights[0].folder / REPORTS[0])
+    size = str(nights[0].report()["totals"]["total"])
+    baseline = nights[0].folder / REPORTS[0]
+    nights[1].xputriage("triage", "r.xml", "--gate", "--baseline", baseline, "--expect-tests", size)
 
 
 def test_a_report_saved_without_masking_is_masked_when_read(job):

@@ -242,7 +242,9 @@ def issue(
     report = triage_paths(paths, options)
     print_warnings(report.problems)
     causes = select_new_causes(report, groups)
-    if not causes:
+    if not causes and report.verdict == "fail":
+        click.echo("The new failures show no error of their own, so no issue is written.", err=True)
+    elif not causes:
         click.echo("No new cause, so there is no issue to write.", err=True)
     elif disable:
         _write_disabling_issues(report, causes, context, labels, limit, create)

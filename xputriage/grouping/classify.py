@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from xputriage.grouping.describe import make_error_title
 from xputriage.grouping.error_kinds import ErrorKind, make_rule_kind, make_unhealthy_gpu_kind
+from xputriage.grouping.identity import ClassifiedFailure, identify
 from xputriage.grouping.same_cause import make_fingerprint
 from xputriage.grouping.unknown import classify_unknown, make_no_details_kind
 from xputriage.messages.printed_errors import find_printed_errors
@@ -22,14 +22,6 @@ from xputriage.rules.matching import RuleSet
 _EXCEPTION = re.compile(r"(?<![\w.'\"(])(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?:: \S.*|$)", re.M)
 _ERROR_LINE = re.compile(r"\b(?:\w*Error|\w+Exception|(?i:(?:fatal )?error|fatal)): \S.*")
 _MAX_CHILD_ERRORS = 3
-
-
-class ClassifiedFailure(NamedTuple):
-    """A failure that has no group yet, so later steps may still complete it in place."""
-
-    failure: Failure
-    test: NodeId
-    kind: ErrorKind
 
 
 class Classifier:
@@ -59,7 +51,7 @@ class Classifier:
                 breaking.append(test)
 
         leaders = _find_leaders(suite_run.previous_failure, dict.fromkeys(sorted(breaking)))
-        for failure, test, kind in failures:
+        for failure, test, kind, *_ in failures:
             # Only a failure whose own error is the lost device follows one.
             if test in leaders and kind.breaks_process:
                 failure.follows = str(leaders[test])
@@ -88,13 +80,15 @@ class Classifier:
             failure.outcome = "error"
 
         kind, failure.message = self._find_kind(failure, test)
-        failure.ids = kind.ids
         failure.evidence = kind.evidence
         failure.facts = kind.facts
         if kind.rule:
             failure.rule = kind.rule.id
             failure.family = kind.rule.family
-        return ClassifiedFailure(failure, test, kind)
+            failure.category = kind.rule.category
+        else:
+            failure.category = "other"
+        return identify(failure, test, kind)
 
     def _find_kind(self, failure: Failure, test: NodeId) -> tuple[ErrorKind, str]:
         """Return a failure's kind, and its message with any error of a child process before it."""
@@ -160,7 +154,7 @@ def _add_wrapper_ids(kind: ErrorKind, wrapper: ErrorKind) -> ErrorKind:
 
 def _make_error(classified: ClassifiedFailure) -> Error:
     """Return the digest of one of a test's several failures."""
-    failure, _, kind = classified
+    failure, _, kind, *_ = classified
     # With no output of its own, nothing is known of what it printed.
     printed = find_printed_errors(failure.output, failure.message, failure.statement) or None
     group = kind.make_group(kind.ids[0])

@@ -1,12 +1,12 @@
 """Words a group from what its failures have in common: its title, evidence, facts and basis."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from xputriage.grouping.error_kinds import ErrorKind
-from xputriage.grouping.subjects import Subject, find_name_traits
+from xputriage.grouping.subjects import Subject, find_name_traits, make_line_subject
 from xputriage.messages.normalising import normalise_line
 from xputriage.messages.printed_errors import is_definite_error, is_generic
 from xputriage.model.causes import Fact, Failure, Group
@@ -18,11 +18,19 @@ _MAX_TITLE_LENGTH = 160
 _MAX_LABEL_LENGTH = 36
 # What a title adds where many subjects share the cause.
 _TITLE_ENDINGS = {"dtype": " with {}", "function": " throughout {}"}
+# What is true of every kind of wrong result, without and with a subject.
+_MIXED_RESULTS_TITLES = (
+    "Results differ from the reference",
+    "{subject} differs from the reference",
+)
 _BASIS_SENTENCES = {
     "operator": "The tests' names have this operator.",
     "test": "They are cases of one test.",
     "model": "They are runs of one model.",
     "frame": "One function raised them all.",
+    "line": "One line raised them all.",
+    "tests": "Their tests stand together, and are alike in name, error or what they call.",
+    "wording": "They have the same words, though their lines differ.",
     "dtype": "{count} fail so with this dtype, and far fewer with others.",
     "function": "{count} fail so in this test, and far fewer in others.",
     "gpu": "{count} that are unrelated fail so in one run. Suspect the GPU, or what ran before.",
@@ -39,6 +47,8 @@ class GroupDraft(NamedTuple):
     # group's wording stays.
     kind: ErrorKind | None
     subject: Subject | None = None
+    # Its failures have errors that no one rule or message describes.
+    is_mixed: bool = False
 
     @property
     def rule(self) -> Rule | None:
@@ -49,7 +59,7 @@ class GroupDraft(NamedTuple):
 
 def describe_group(draft: GroupDraft) -> Group:
     """Return a draft's group with its failures and its wording, but for the next steps."""
-    group, failures, kind, subject = draft
+    group, failures, kind, subject, _ = draft
     typical = _select_typical(failures, group.rule, group.family)
     facts, varying_facts = _split_facts(failures)
     group = replace(
@@ -61,12 +71,14 @@ def describe_group(draft: GroupDraft) -> Group:
         conditions=(),
     )
     if subject:
-        basis = _describe_basis(subject, failures, len(failures) - len(typical))
+        basis = _describe_basis(draft, subject, len(failures) - len(typical))
         group = replace(group, subject=subject.name, basis=basis, is_spread=subject.is_shared)
     if draft.rule:
-        return _apply_rule_wording(group, draft.rule, subject)
-    if kind:
-        return replace(group, title=_make_unknown_title(group, kind, subject))
+        group = _apply_rule_wording(group, draft.rule, subject)
+    elif kind:
+        group = replace(group, title=_make_unknown_title(group, kind, subject))
+    if subject and draft.is_mixed:
+        return replace(group, title=_make_mixed_title(failures, subject))
     return group
 
 
@@ -125,25 +137,53 @@ def _quote_evidence(example: Failure, rule: Rule | None) -> str:
 def _apply_rule_wording(group: Group, rule: Rule, subject: Subject | None) -> Group:
     facts = collect_template_facts(rule, group.failures)
     description = rule.describe(facts)
-    if subject is None:
-        title = description.title
-    elif subject.is_shared:
-        title = description.title + _make_title_ending(subject)
-    else:
-        title = fill_template(rule.subject, {**facts, "subject": [_quote_subject(subject)]})
+    title, subject_title = description.title, rule.subject
+    if rule.wrong_result and any(failure.rule != rule.id for failure in group.failures):
+        title, subject_title = _MIXED_RESULTS_TITLES
+    if subject and subject.is_shared:
+        title += _make_title_ending(subject)
+    elif subject and subject_title:
+        title = fill_template(subject_title, {**facts, "subject": [_quote_subject(subject)]})
+    elif subject:
+        title += f" in {_quote_subject(subject)}"
     return replace(group, title=title, why=description.why)
 
 
 def _make_unknown_title(group: Group, kind: ErrorKind, subject: Subject | None) -> str:
     if subject and subject.is_shared:
         return kind.subject_title.replace("{subject}", "Code", 1) + _make_title_ending(subject)
-    if subject:
+    if subject and kind.subject_title:
+        # The kind quotes the assertion, which may be a helper's.
+        if any(failure.signature.raised_at for failure in group.failures):
+            return _make_mixed_title(group.failures, subject)
         return kind.subject_title.replace("{subject}", _quote_subject(subject), 1)
+
+    title = kind.title
     # Where no number varies, none needs masking.
     is_uniform = all(failure.evidence == group.evidence for failure in group.failures)
     if kind.is_titled_by_message and is_uniform and len(group.evidence) <= _MAX_TITLE_LENGTH:
-        return group.evidence
-    return kind.title
+        title = group.evidence
+    frames = {failure.signature.own_frame for failure in group.failures}
+    frame = frames.pop()
+    if frame and not frames and kind.is_known_by_words:
+        return f"{_quote_subject(make_line_subject(frame))} raises {title}"
+    return title
+
+
+def _make_mixed_title(failures: Sequence[Failure], subject: Subject) -> str:
+    """Return a title from what the signatures share, where no one message can give it."""
+    exceptions = {failure.signature.exception for failure in failures}
+    statements = {failure.signature.statement for failure in failures}
+    title = f"{_quote_subject(subject)} fails"
+    if len(exceptions) == 1 and not exceptions & {"", "AssertionError"}:
+        title = f"{_quote_subject(subject)} raises {exceptions.pop()}"
+    if len(statements) == 1 and "" not in statements:
+        return f"{title} at `{fit_on_line(statements.pop(), 100)}`"
+    raisers = Counter(failure.signature.own_frame for failure in failures)
+    frame, count = raisers.most_common(1)[0]
+    if frame and 2 * count > len(failures):
+        return f"{title} in several ways, mostly in {_quote_subject(make_line_subject(frame))}"
+    return f"{title} in several ways"
 
 
 def _make_title_ending(subject: Subject) -> str:
@@ -157,12 +197,17 @@ def _quote_subject(subject: Subject) -> str:
     return f"`{name}`"
 
 
-def _describe_basis(subject: Subject, failures: Sequence[Failure], atypical_count: int) -> str:
+def _describe_basis(draft: GroupDraft, subject: Subject, atypical_count: int) -> str:
+    failures = draft.failures
+    if len(failures) == 1:
+        return ""
     basis = _BASIS_SENTENCES[subject.basis]
     if subject.is_shared:
         count = len({find_name_traits(failure.test).subject for failure in failures})
         basis = basis.format(count=f"{count:,} operators or tests")
-    if atypical_count:
+    if draft.is_mixed:
+        basis += " Their errors differ, and one is shown."
+    elif atypical_count:
         basis += f" {atypical_count:,} of them fail with another kind of wrong result."
     return basis
 

@@ -66,6 +66,16 @@ class ErrorKind(NamedTuple):
     def breaks_process(self) -> bool:
         return self.rule is not None and self.rule.breaks_process
 
+    @property
+    def shows_up_anywhere(self) -> bool:
+        """Whether its frames say nothing, as those of a comparison or a crash do not."""
+        return self.rule is not None and (self.rule.wrong_result or self.rule.strikes_anywhere)
+
+    @property
+    def is_known_by_words(self) -> bool:
+        """Whether no rule knows it, and it is more than a plain assertion."""
+        return self.is_titled_by_message and not self.subject_title
+
     def make_group(self, group_id: str) -> Group:
         """Return a group with what is true of this kind whatever its failures."""
         if self.rule:

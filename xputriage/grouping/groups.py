@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from xputriage.grouping.advice import Advisor, list_given
-from xputriage.grouping.by_subject import group_by_subject
-from xputriage.grouping.classify import ClassifiedFailure, Classifier
+from xputriage.grouping.classify import Classifier
 from xputriage.grouping.describe import GroupDraft, describe_group, make_titles_distinct
+from xputriage.grouping.identity import ClassifiedFailure
+from xputriage.grouping.merging import merge_failures
 from xputriage.model.causes import STATUS_ORDER, Failure, Group
 from xputriage.model.report import Report, sort_by_urgency
 from xputriage.model.run import Run
@@ -28,7 +29,7 @@ def classify_failures(
     failures = []
     for suite_run in run.suites:
         failures += classifier.classify_suite(suite_run)
-    for failure, test, _ in failures:
+    for failure, test, *_ in failures:
         failure.reproduce = commands.build_for_test(
             failure.suite_key, test, failure.environment, failure.traceback
         )
@@ -36,26 +37,9 @@ def classify_failures(
 
 
 def draft_groups(failures: Iterable[ClassifiedFailure], run: Run) -> dict[str, GroupDraft]:
-    """Sort failures into groups by their kind and, where that says too little, their subject."""
-    drafts: dict[str, GroupDraft] = {}
-    needing_subject = []
-    for classified in failures:
-        failure, test, kind = classified
-        if kind.needs_subject and not test.is_placeholder:
-            needing_subject.append(classified)
-            continue
-        group_id = kind.ids[-1]
-        if group_id not in drafts:
-            drafts[group_id] = GroupDraft(kind.make_group(group_id), [], kind)
-        drafts[group_id].failures.append(failure)
-
+    """Sort failures into groups by their own ids, and by what they share."""
     suites = [suite_run.suite for suite_run in run.suites]
-    for draft in group_by_subject(needing_subject, suites):
-        # A group that is put down to the GPU has the id of its kind.
-        if draft.group.id in drafts:
-            draft = draft._replace(failures=drafts[draft.group.id].failures + draft.failures)
-        drafts[draft.group.id] = draft
-    return drafts
+    return {draft.group.id: draft for draft in merge_failures(failures, suites)}
 
 
 def finish_groups(

@@ -31,7 +31,7 @@ _NAMED_BY_OUTPUT = "1"
 
 def is_same_cause(now: Error, before: Error) -> bool:
     """Return whether an error is an earlier one again, and has gained nothing new."""
-    if _have_different_statements(now, before):
+    if _have_different_statements(now, before) or _have_different_origins(now, before):
         return False
     if _is_same_but_for_output(now, before) or _is_same_but_for_output(before, now):
         return True
@@ -47,6 +47,15 @@ def is_same_cause(now: Error, before: Error) -> bool:
 def _have_different_statements(one: Error, other: Error) -> bool:
     statement, other_statement = _compact_statement(one), _compact_statement(other)
     return bool(statement and other_statement) and statement != other_statement
+
+
+def _have_different_origins(one: Error, other: Error) -> bool:
+    """Return whether their lines make them two causes, as they would in one run."""
+    signature, other_signature = one.signature, other.signature
+    are_shown = signature.origin and other_signature.origin
+    if not are_shown or signature.version != other_signature.version:
+        return False
+    return signature.origin != other_signature.origin
 
 
 def _compact_statement(error: Error) -> str:
@@ -259,6 +268,9 @@ def describe_difference(before: Error, now: Error) -> str:
             return f"{_quote(old_line)}; now it prints: {_quote(new_line)}"
     if before.cause != now.cause:
         return before.summary
+    frame = before.signature.failing_frame
+    if frame and _have_different_origins(before, now):
+        return _quote(f"the same words from {frame.function or frame.file}: {frame.statement}")
 
     old, new = extract_wording(before.message), extract_wording(now.message)
     lost = (
@@ -287,6 +299,7 @@ class _Fingerprint(NamedTuple):
     failures: Set[str] = frozenset()
     explanation: Set[str] = frozenset()
     output: Set[str] = frozenset()
+    origin: Set[str] = frozenset()
 
 
 def make_fingerprint(error: Error) -> str:
@@ -328,11 +341,13 @@ def matches_fingerprint(error: Error, fingerprint: str) -> bool:
 def matches_ignoring_output(error: Error, fingerprint: str) -> bool:
     """Return whether they are one failure, though more or less output gave them different kinds."""
     now, before = _hash_error(error), _parse_fingerprint(fingerprint)
-    if now.statement and before.statement and now.statement != before.statement:
-        return False
+    for new_part, old_part in ((now.statement, before.statement), (now.origin, before.origin)):
+        if new_part and old_part and new_part != old_part:
+            return False
     # As in `_have_same_child_error`.
     has_child_error = error.child_lines and _get_compared_output(error)
-    if has_child_error and now._replace(errors=before.errors, details=before.details) == before:
+    alike = now._replace(errors=before.errors, details=before.details, origin=before.origin)
+    if has_child_error and alike == before:
         return True
     # As in `_is_same_but_for_output`.
     for bare, full in ((now, before), (before, now)):
@@ -380,6 +395,7 @@ def _hash_error(error: Error) -> _Fingerprint:
         failures=failures,
         explanation=explanation,
         output=output,
+        origin=_hash_items(filter(None, [error.signature.origin])),
     )
 
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from xputriage.grouping.classify import ClassifiedFailure, Classifier
+from xputriage.grouping.classify import Classifier
 from xputriage.grouping.describe import GroupDraft
 from xputriage.grouping.error_kinds import ErrorKind, make_rule_kind
 from xputriage.grouping.groups import (
@@ -19,6 +19,7 @@ from xputriage.grouping.groups import (
     make_report,
     sort_failures,
 )
+from xputriage.grouping.identity import identify
 from xputriage.grouping.unknown import classify_by_message, classify_unknown
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId
@@ -49,9 +50,10 @@ def merge_reports(run: Run, classifier: Classifier, commands: Commands, has_root
     staying: dict[str, list[Failure]] = defaultdict(list)
     for group, failure in _list_saved_failures(run.saved):
         # What one shard's failures have in common may look different among all.
-        kind = group.basis and _restore_failure_kind(failure, classifier)
-        if kind and kind.needs_subject:
-            failures.append(ClassifiedFailure(failure.copy(), failure.test, kind))
+        has_subject = group.basis or group.subject
+        kind = has_subject and _restore_failure_kind(failure, classifier)
+        if kind:
+            failures.append(identify(failure.copy(), failure.test, kind))
         else:
             saved_groups.setdefault(group.id, group)
             staying[group.id].append(failure)
@@ -110,6 +112,8 @@ def _restore_failure_kind(failure: Failure, classifier: Classifier) -> ErrorKind
         return None
     if failure.rule is None:
         kind = classify_unknown(failure.message, failure.raised_at, failure.test)
+        if kind.is_known_by_words and kind.ids[0] == failure.ids[0]:
+            return kind
         return kind._replace(ids=failure.ids[:1])
     rule = classifier.rules.get(failure.rule)
     if rule is None:

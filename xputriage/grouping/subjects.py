@@ -1,9 +1,10 @@
-"""Finds what broke, where the message does not say: an operator, a test, a model or a frame."""
+"""Finds what broke, where the message does not say: an operator, a test, a model or a line."""
 
 import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from xputriage.messages.frames import Frame
 from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
@@ -12,11 +13,24 @@ from xputriage.parameters.pytorch_names import get_name_prefix, split_test_name
 from xputriage.parameters.table import classify_value, is_dtype
 from xputriage.projects.facts import OPERATOR_TESTS, get_fact_pattern, get_module_name
 
-# What kind of thing a subject is. The last three are shared by many others: see `common_factors`.
-Basis = Literal["operator", "test", "frame", "model", "dtype", "function", "gpu"]
+# What kind of thing a subject is. Those after `model` are found by `merging`. A `frame` is the
+# function of an assertion whose traceback is gone.
+Basis = Literal[
+    "operator",
+    "test",
+    "line",
+    "frame",
+    "model",
+    "tests",
+    "dtype",
+    "function",
+    "gpu",
+    "wording",
+]
 
 _TEST_FUNCTION = re.compile(r"\b(?:in|def) (test\w*)")
-_FRAME = re.compile(r"(?P<file>.*?):\d+ in (?P<function>\S+?)(?:: .*)?")
+# One line is ported from device to device.
+_DEVICE = re.compile(r"(?i)cuda|xpu|cpu")
 # PyTorch names the sample of an operator's test that failed.
 _SAMPLE = re.compile(r"Caused by \w+ input at index ")
 _GTEST_CASE = re.compile(r"(?:\w+/)?(?P<suite>\w*[^\W\d]\w*)(?:/\d+)?\.(?P<test>\w+)(?:/.+)?")
@@ -46,24 +60,23 @@ class Traits(NamedTuple):
     # The test function, where that runs for many operators.
     function: str = ""
 
+    @property
+    def test_function(self) -> str:
+        """The test function, whether or not it runs for many operators."""
+        return self.function or self.subject.name
 
-def find_assertion_traits(failure: Failure, test: NodeId) -> Traits:
-    """Return the traits of a failed assertion, whose subject may be the frame that raised it."""
-    frame = _FRAME.fullmatch(failure.raised_at)
-    if frame and not test.name.startswith(frame["function"]):
-        module = get_module_name(frame["file"])
-        is_in_test_module = module == get_module_name(test.scope)
-        is_helper = is_in_test_module or get_fact_pattern("comparing_helpers").search(frame["file"])
-        # A fixture runs before the test has done anything.
-        if failure.outcome == "error" or not is_helper:
-            return Traits(Subject("frame", frame["function"], module))
-    return find_name_traits(test, failure)
+
+def make_line_subject(frame: Frame) -> Subject:
+    """Return the subject that is one line, which stays the same when the line moves."""
+    file, function, statement = frame.key
+    statement = _DEVICE.sub("", "".join(statement.split()))
+    return Subject("line", function or file, f"{get_module_name(file)}: {statement}")
 
 
 def find_name_traits(test: NodeId, failure: Failure | None = None) -> Traits:
     """Return the traits that a test's name shows.
 
-    A failure's traceback helps to tell where the name of the test function ends.
+    A failure's frames help to tell where the name of the test function ends.
     """
     if is_model(test):
         # Half precision upsets many a model, each for its own reason, so no dtype is to blame.
@@ -108,12 +121,15 @@ def _parse_native_test(name: str) -> str:
 
 
 def _has_frame(failure: Failure, function: str) -> bool:
-    return f" {function}\n" in failure.traceback or f"def {function}(" in failure.traceback
+    return any(frame.function == function for frame in failure.signature.frames)
 
 
 def _find_function_in_frames(failure: Failure, stem: str) -> str:
     """Return the longest name of a test function in a failure's frames that starts `stem`."""
-    functions = _TEST_FUNCTION.findall(f"{failure.location}\n{failure.traceback}\n{failure.output}")
+    functions = [frame.function for frame in failure.signature.frames]
+    if failure.output or not functions:
+        # A crash has its stack in its output.
+        functions += _TEST_FUNCTION.findall(f"{failure.raised_at}\n{failure.output}")
     fitting = [function for function in functions if f"{stem}_".startswith(f"{function}_")]
     return max(fitting, key=len, default="")
 

@@ -101,6 +101,11 @@ def _mask_evidence(evidence: str) -> str:
     return normalise_line(replace_values(evidence))
 
 
+def make_template(message: str) -> str:
+    """Return a message's first line with its values masked."""
+    return _mask_evidence(message[:_MAX_LINE_LENGTH].partition("\n")[0])
+
+
 def _classify_by_location(message: str, location: str, test: NodeId) -> ErrorKind:
     what = "Failure with no message"
     if message:

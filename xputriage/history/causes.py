@@ -7,7 +7,7 @@ from math import inf
 from typing import Literal
 
 from xputriage.history.store import PASSED, RAN
-from xputriage.history.timeline import RECENT_RUNS, RecordedResult, Series
+from xputriage.history.timeline import RECENT_RUNS, Members, RecordedResult, Series
 from xputriage.model.causes import Error
 from xputriage.model.history import CauseHistory, PastRun, VersionChange
 from xputriage.model.platform import Platform
@@ -68,11 +68,12 @@ def trace_cause(
     """Trace a cause that gave these errors in `latest`, the last result that has it."""
     results = series.results
     tests = list(errors)
+    members = Members.of(errors)
     # The cause's failing tests, by the index of each result that has it.
     failures: dict[int, list[int]] = {}
     for index, result in enumerate(results):
         if result.order < latest.order:
-            slots = result.find_similar_failures(cause, errors)
+            slots = result.find_similar_failures(cause, errors, members)
             if slots:
                 failures[index] = slots
     last = results.index(latest)

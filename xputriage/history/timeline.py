@@ -7,6 +7,7 @@ which asks which tests a suite has had lately.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ from xputriage.history.store import (
     open_store,
 )
 from xputriage.model.causes import Error
+from xputriage.model.signature import IN_TEST
 from xputriage.model.history import BranchRef, PastRun
 from xputriage.model.matching import match_scopes
 from xputriage.model.platform import Platform
@@ -119,7 +121,9 @@ class RecordedResult:
         kept = unpack_errors(self.appearances[cause].errors)
         return dict.fromkeys(self.get_slots(cause), _get_first_error(cause, kept)) | kept
 
-    def find_similar_failures(self, cause: str, errors: Mapping[int, Error]) -> list[int]:
+    def find_similar_failures(
+        self, cause: str, errors: Mapping[int, Error], members: "Members | None" = None
+    ) -> list[int]:
         """Return the tests that failed here with a cause that gave these errors in another run.
 
         A test that failed both times is judged as the gate would judge it, whatever the ids.
@@ -144,10 +148,43 @@ class RecordedResult:
             ):
                 similar += self.get_slots(cause)
 
+        if cause in self.appearances:
+            return similar
+
+        # It may have been here in parts, or in other tests under the id that a release gave it.
+        members = members or Members.of(errors)
+        seen = {errors[slot].name for slot in similar}
+        for cause_here in (self.appearances.keys() & members.by_id.keys()) - repeated.keys():
+            member = members.by_id[cause_here]
+            if member == cause_here or not self._has_signatures(cause_here):
+                seen.add(member)
+                similar += self.get_slots(cause_here)
         # A few tests that had such an error before do not make a wider cause old.
-        if cause not in self.appearances and 2 * len(similar) < len(errors):
-            return []
-        return similar
+        is_old = 2 * len(similar) >= len(errors) or 2 * len(seen) >= members.total > 1
+        if is_old:
+            return similar
+        return []
+
+    def _has_signatures(self, cause: str) -> bool:
+        errors = unpack_errors(self.appearances[cause].errors)
+        return any(error.signature.version for error in errors.values())
+
+
+class Members(NamedTuple):
+    """The causes that a cause's failures would have if nothing had been merged."""
+
+    total: int
+    # Each one's own id, under that and under the id that release ff12330 gave it.
+    by_id: dict[str, str]
+
+    @classmethod
+    def of(cls, errors: Mapping[int, Error]) -> "Members":
+        by_id: dict[str, str] = {}
+        for error in errors.values():
+            if error.signature.origin not in ("", IN_TEST) and error.aliases:
+                by_id.setdefault((error.cause, *error.aliases)[-2], error.name)
+            by_id[error.name] = error.name
+        return cls(len(set(by_id.values())), by_id)
 
 
 def _get_first_error(cause: str, errors: Mapping[int, Error]) -> Error:

@@ -32,9 +32,8 @@ _PYTEST_PLACE = re.compile(
     r"\n(?!E |>)(\S[^\n:]{0,300}(?::[\\/][^\n:]{0,300})?):(\d{1,9}):"
     r"(?: in (\S{1,200})(?:\n    +([^\n]*))?| [\w.]*)?(?=\n|\Z)"
 )
-# The first line of a function's source, below its arguments. XML strips the first indentation.
-_SOURCE_START = re.compile(r"^(?:[ >]   +(?=\S)|(?=@|def |async def ))", re.MULTILINE)
-_DEFINITION = re.compile(r"(?:@[\s\S]*?\n[ >]   +)??(?:async )?def (\w{1,200})")
+# XML strips the indentation of a traceback's first line.
+_DEFINITION = re.compile(r"\n(?:[ >] +)?(?:async )?def (\w{1,200})")
 
 _RUNNER_FILE = re.compile(
     r"""
@@ -91,6 +90,11 @@ class Frame:
     def raises(self) -> bool:
         """Whether the statement raises an error in its own words."""
         return _RAISING.match(self.statement) is not None
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """What stays when the line moves, or the checkout does."""
+        return self.file.rpartition("/")[2], self.function, self.statement
 
     @property
     def place(self) -> str:
@@ -152,13 +156,15 @@ def _parse_pytest_frames(text: str) -> Iterator[Frame]:
 
 def _parse_source(text: str) -> tuple[str, str]:
     """Return the function and the marked statement in a frame of `--tb=long`."""
-    text = text.rpartition("\n_ _ _ _")[2]
-    statement = text.partition("\n>")[2].partition("\n")[0]
-    start = _SOURCE_START.search(text)
-    definition = start and _DEFINITION.match(text, start.end())
-    if definition:
-        return definition[1], statement
-    return "", statement
+    source, marker, rest = text.partition("\n>   ")
+    if not marker:
+        return "", ""
+    marked = rest.partition("\n")[0]
+    # Any later definition is nested in the first. A module's own statement is not indented.
+    definition = _DEFINITION.search(f"{source}\n{marked}".rpartition("\n_ _ _ _")[2])
+    if definition and marked.startswith((" ", "def ")):
+        return definition[1], marked
+    return "", marked
 
 
 @lru_cache(maxsize=8192)

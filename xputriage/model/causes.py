@@ -184,6 +184,8 @@ class Failure:
     # A benchmark's own word for how the model failed, such as `fail_to_run`.
     reported_as: str = ""
     signature: Signature = NO_SIGNATURE
+    # Its own rule's category. None in reports that have only its group's.
+    category: Category | None = None
 
     @property
     def has_no_details(self) -> bool:
@@ -439,6 +441,7 @@ class Group:
                 cause=failure.ids[0],
                 aliases=failure.ids[1:],
                 rule=failure.rule,
+                category=failure.category or self.category,
                 family=failure.family,
                 child_lines=_count_child_lines(failure),
             )
@@ -478,6 +481,6 @@ def select_groups(
 def _collect_names(group: Group) -> set[str | None]:
     names = {group.id, group.rule, group.category}
     for failure in group.failures:
-        names.add(failure.rule)
+        names.update((failure.rule, failure.category))
         names.update(failure.ids)
     return names

@@ -6,13 +6,15 @@ Classification fills in the rest. Grouping and comparing never go back to the tr
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from xputriage.messages.frames import Frame, parse_stack
 from xputriage.messages.tracebacks import add_statement, clean_text
 
 # Raise it when a component changes its meaning. Signatures of two versions are not compared.
 SIGNATURE_VERSION = 1
+# The `origin` of an error that could have come from a line of the project, and came from a test.
+IN_TEST = "test"
 
 _MAX_OWN_FRAMES = 3
 
@@ -38,7 +40,7 @@ class Signature:
     operator: str = ""
     dtype: str = ""
     test_function: str = ""
-    # The line that is part of its cause's id, without its number or folder, if one is.
+    # Where another line would make it another cause: its line without number or folder, or IN_TEST.
     origin: str = ""
 
     @property
@@ -46,7 +48,7 @@ class Signature:
         """The line to show: the last of the project's own, or else of its tests."""
         return self.own_frame or next(reversed(self.frames), None)
 
-    @property
+    @cached_property
     def own_frame(self) -> Frame | None:
         """The last frame of the code under test, unless that code called the tests' again."""
         return next(reversed(_select_own_frames(self.frames)), None)

@@ -85,5 +85,3 @@ operator_tests: >-
 around_operators: ^_refs_|_(?:fastpath|slowpath|executor|train_mode|eval_mode)(?:_.*)?$
 # Tests that take their operator as a parameter, as Triton's do.
 operator_parameter_tests: _ops?$|_(?:unary|binary|math)(?:_|$)
-# Files whose assertions compare on behalf of a test, so that their frame says nothing of the cause.
-comparing_helpers: (?:^|/)(?:unittest|testing|_pytest|tests?|expecttest)/|(?:^|/)[^/]*(?:test|util|common|helper)[^/]*$

@@ -37,7 +37,7 @@ def test_one_operator_is_one_cause_whatever_the_test_dtype_and_size(tmp_path):
     results |= {"test_python_ref__refs_opa_xpu_float32": WRONG, "test_opa_xpu_float32": WRONG}
     report = triage(tmp_path, results)
     assert count_by_subject(report) == {"opa": 17, "opb": 15}
-    assert report.groups[1].title == "`opb` gives grossly wrong results"
+    assert report.groups[1].title == "`opb` differs from the reference"
     assert "nan" not in report.groups[1].why
 
 

@@ -1,0 +1,171 @@
+"""Completes a failure's signature, and gives it the id that it has whatever else fails."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from zlib import crc32
+
+from xputriage.grouping.error_kinds import ErrorKind
+from xputriage.grouping.subjects import Subject, Traits, find_name_traits, make_line_subject
+from xputriage.grouping.unknown import is_unknown, make_template, make_unknown_id
+from xputriage.messages.frames import Frame, parse_exception
+from xputriage.migrations.cause_ids import find_released_frame
+from xputriage.model.causes import Failure
+from xputriage.model.ids import NodeId
+from xputriage.model.signature import IN_TEST, SIGNATURE_VERSION, Signature
+from xputriage.util.patterns import encode
+
+# All wrong results are one error, whatever their size and the test's check.
+WRONG_RESULTS = "wrong results"
+# What a test's own checks raise.
+_FAILED_CHECKS = ("AssertionError", "Failed")
+# A message says what broke with this many words, or with half as many and a name among them.
+_SPECIFIC_WORDS = 8
+_WORD = re.compile(r"[A-Za-z_]{2,}")
+_NAME = re.compile(r"""['"`][\w.:]{2,}['"`]|[a-z](?:_|::)[a-z]""")
+
+_make_signature = lru_cache(maxsize=4096)(Signature)
+
+
+class ClassifiedFailure(NamedTuple):
+    """A failure that has no group yet, so later steps may still complete it in place."""
+
+    failure: Failure
+    test: NodeId
+    kind: ErrorKind
+    # What broke by its own signature. None where its message says that.
+    subject: Subject | None
+    # What its test's name shows, where its kind needs a subject.
+    traits: Traits | None
+
+    @property
+    def own_id(self) -> str:
+        return self.failure.ids[-1]
+
+    @property
+    def error(self) -> str:
+        """What is the same for all failures with one error, whatever their subjects."""
+        if not self.subject:
+            return self.kind.ids[-1]
+        if self.kind.rule and self.kind.rule.wrong_result:
+            return WRONG_RESULTS
+        return self.kind.base_id
+
+
+def identify(failure: Failure, test: NodeId, kind: ErrorKind) -> ClassifiedFailure:
+    """Fill in a failure's `signature` and `ids`, in place."""
+    names = find_name_traits(test, failure)
+    operator = ""
+    if names.subject.basis == "operator":
+        operator = names.subject.name
+    template = make_template(failure.message)
+    needs_subject = kind.needs_subject and not test.is_placeholder
+
+    subject = traits = None
+    origin = ""
+    failure.ids = kind.ids
+    if needs_subject:
+        traits = _find_released_traits(failure, test, kind) or names
+        subject = names.subject
+        if not failure.signature.frames:
+            subject = traits.subject
+        failure.ids = add_subject_id(failure.ids, kind.base_id, traits.subject)
+    if _depends_on_place(failure, kind):
+        if kind.is_known_by_words:
+            line = _find_line_of_words(failure.signature, template, operator)
+        else:
+            line = _find_line(failure, kind)
+            origin = IN_TEST
+        if line and (needs_subject or kind.is_known_by_words):
+            subject = make_line_subject(line)
+            origin = f"{subject.name} in {subject.within}"
+        elif failure.signature.raised_at and kind.subject_title and not needs_subject:
+            # A bare assertion is known by its place, but this one's is a helper.
+            subject = names.subject
+    if subject:
+        failure.ids = add_subject_id(failure.ids, kind.base_id, subject)
+
+    read = failure.signature
+    failure.signature = _make_signature(
+        SIGNATURE_VERSION,
+        read.exception or parse_exception(failure.message),
+        read.frames,
+        read.raised_at,
+        template,
+        failure.rule or "",
+        str(kind.facts.get("kernel", "")),
+        str(kind.facts.get("operator", operator)),
+        names.dtype,
+        names.test_function,
+        origin,
+    )
+    return ClassifiedFailure(failure, test, kind, subject, traits)
+
+
+def _find_released_traits(failure: Failure, test: NodeId, kind: ErrorKind) -> Traits | None:
+    frame = not kind.rule and find_released_frame(failure, test)
+    if frame:
+        return Traits(Subject("frame", *frame))
+    return None
+
+
+def _depends_on_place(failure: Failure, kind: ErrorKind) -> bool:
+    """Return whether the same error from another line would be another cause."""
+    signature = failure.signature
+    has_statements = signature.frames and signature.frames[-1].statement
+    # Where a stack runs out is chance.
+    if not has_statements or signature.exception == "RecursionError":
+        return False
+    if kind.rule:
+        return kind.needs_subject and not kind.shows_up_anywhere
+    return True
+
+
+def _find_line(failure: Failure, kind: ErrorKind) -> Frame | None:
+    """Return the line behind an error that does not say what broke, unless it is the test's."""
+    signature = failure.signature
+    if signature.own_frame:
+        return signature.own_frame
+    last = signature.frames[-1]
+    if last.function.startswith("test") or not last.function:
+        return None
+    # A fixture or a builder of inputs fails by itself. What compares results does so for a test.
+    if failure.outcome == "error" or signature.exception not in _FAILED_CHECKS:
+        return last
+    return None
+
+
+def _find_line_of_words(signature: Signature, template: str, operator: str) -> Frame | None:
+    """Return the line behind an error that no rule knows, unless its words say what broke."""
+    text = template.partition(": ")[2]
+    word_count = len(_WORD.findall(text))
+    if 2 * word_count >= _SPECIFIC_WORDS and _NAME.search(text):
+        return None
+    last = signature.frames[-1]
+    if word_count < _SPECIFIC_WORDS:
+        # An operator's tests have their lines in common with every other operator's.
+        if operator:
+            return signature.own_frame
+        return signature.failing_frame
+    # A sentence belongs to the statement that has it. Native code shows none.
+    if last.raises and not signature.raised_at:
+        return last
+    return None
+
+
+@lru_cache(maxsize=4096)
+def add_subject_id(ids: tuple[str, ...], base_id: str, subject: Subject) -> tuple[str, ...]:
+    """Return the ids with that of a subject last."""
+    new_id = make_cause_id(base_id, subject)
+    return (*(other for other in ids if other != new_id), new_id)
+
+
+@lru_cache(maxsize=4096)
+def make_cause_id(base_id: str, subject: Subject) -> str:
+    """Return the id of one error in one subject. Releases have stored these."""
+    if subject.basis in ("gpu", "wording"):
+        return base_id
+    key = "\n".join((base_id, *subject))
+    if is_unknown(base_id):
+        return make_unknown_id(key)
+    return f"{base_id}-{crc32(encode(key)):08x}"

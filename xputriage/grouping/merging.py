@@ -1,0 +1,352 @@
+"""Merges failures into causes by the components that they share, where `scoring` is for it.
+
+Each step proposes merges. The failures keep their own ids whatever they are merged with.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple, TypeVar
+
+from xputriage.grouping.describe import GroupDraft
+from xputriage.grouping.error_kinds import ErrorKind
+from xputriage.grouping.identity import (
+    WRONG_RESULTS,
+    ClassifiedFailure,
+    add_subject_id,
+    make_cause_id,
+)
+from xputriage.grouping.neighbours import Neighbours
+from xputriage.grouping.scoring import (
+    SOUND_GPU_RATE,
+    UNCONTESTED,
+    Census,
+    Rates,
+    estimate_rates,
+    score_broken_value,
+)
+from xputriage.grouping.subjects import Subject, Traits, find_name_traits, make_line_subject
+from xputriage.model.ids import NodeId
+from xputriage.model.results import Suite
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+class _Cause(NamedTuple):
+    """Failures that have been put together so far."""
+
+    id: str
+    kind: ErrorKind
+    subject: Subject | None
+    members: list[ClassifiedFailure]
+    # As in `GroupDraft`.
+    is_mixed: bool = False
+
+
+def merge_failures(
+    failures: Iterable[ClassifiedFailure], suites: Sequence[Suite]
+) -> Iterator[GroupDraft]:
+    """Yield a group for each cause. The failures' `ids` are completed in place."""
+    census = Census(suites)
+    causes: list[_Cause] = []
+    for similar in _sort_by(failures, lambda classified: classified.error).values():
+        causes += _merge_by_broad_components(similar, census)
+    causes = _merge_by_line(causes)
+    causes = _merge_neighbours(causes, census)
+    # A cause that is put down to a GPU or a wording has the id of its kind, as another may.
+    for namesakes in _sort_by(causes, lambda cause: cause.id).values():
+        cause_id, kind, subject, _, is_mixed = max(namesakes, key=lambda cause: bool(cause.subject))
+        members = [member.failure for cause in namesakes for member in cause.members]
+        yield GroupDraft(kind.make_group(cause_id), members, kind, subject, is_mixed)
+
+
+def _sort_by(items: Iterable[_Item], get_key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    items_by_key = defaultdict(list)
+    for item in items:
+        items_by_key[get_key(item)].append(item)
+    return items_by_key
+
+
+# Broad components: a dtype, a test function that runs for every operator, a GPU, or a wording
+
+
+def _merge_by_broad_components(
+    failures: Sequence[ClassifiedFailure], census: Census
+) -> Iterator[_Cause]:
+    """Yield the causes among the failures with one error."""
+    subjects = [classified.subject for classified in failures]
+    with_traits = [position for position, each in enumerate(failures) if each.traits]
+    shared = _choose_shared_subjects([failures[position] for position in with_traits], census)
+    is_wording_shared = failures[0].kind.is_known_by_words and any(subjects)
+    if is_wording_shared and score_broken_value(len(set(subjects)), UNCONTESTED) > 0:
+        subjects = [Subject("wording", "")] * len(failures)
+
+    shared_by_position = dict(zip(with_traits, shared, strict=True))
+    for position, subject in shared_by_position.items():
+        own = subjects[position]
+        if subject and own and own.basis != "line":
+            subjects[position] = subject
+    for subject, positions in _sort_by(range(len(failures)), subjects.__getitem__).items():
+        kind = max((failures[position].kind for position in positions), key=_rank_kind)
+        for position in positions:
+            shared_subject = shared_by_position.get(position)
+            # A list that names the group must not excuse, say, NaN for a finite difference.
+            if shared_subject and failures[position].kind.base_id == kind.base_id:
+                _add_shared_id(failures[position], shared_subject)
+        cause_id = kind.ids[-1]
+        if subject:
+            cause_id = make_cause_id(kind.base_id, subject)
+        yield _Cause(cause_id, kind, subject, [failures[position] for position in positions])
+
+
+def _add_shared_id(classified: ClassifiedFailure, subject: Subject) -> None:
+    ids = classified.failure.ids
+    shared_id = make_cause_id(classified.kind.base_id, subject)
+    if shared_id not in ids:
+        classified.failure.ids = (*ids[:-1], shared_id, ids[-1])
+
+
+def _rank_kind(kind: ErrorKind) -> tuple[int, int, str]:
+    """Rank the widest family highest, so that an id stays while sizes change; then the worst."""
+    grade = 0
+    if kind.rule and kind.family:
+        grade = kind.family.index(kind.rule.id)
+    return len(kind.family), grade, kind.ids[0]
+
+
+def _choose_shared_subjects(
+    failures: Sequence[ClassifiedFailure], census: Census
+) -> list[Subject | None]:
+    """Return for each failure the subject that it shares with others, if any."""
+    if not failures:
+        return []
+    own_traits = [classified.traits for classified in failures if classified.traits]
+    breaks_process = failures[0].kind.breaks_process
+    traits = own_traits
+    if breaks_process:
+        traits = _take_leaders_traits(failures, traits)
+    traits = _join_operators_tests(failures, traits)
+    shared: dict[int, Subject] = {}
+    # After a lost device, the order of the tests decides what fails.
+    if not breaks_process:
+        shared = _blame_traits(traits, census)
+
+    unblamed = (position for position in range(len(failures)) if position not in shared)
+    for suite, positions in _sort_by(unblamed, lambda at: failures[at].failure.suite_key).items():
+        ran = census.count_suite(suite)
+        rates = None
+        if breaks_process:
+            rates = UNCONTESTED
+        elif ran:
+            rates = Rates(min(len(positions) / ran, 1), SOUND_GPU_RATE)
+        if score_broken_value(len({traits[at].subject for at in positions}), rates) > 0:
+            shared.update(dict.fromkeys(positions, Subject("gpu", "")))
+
+    for position, (own, taken) in enumerate(zip(own_traits, traits, strict=True)):
+        if own.subject != taken.subject:
+            shared.setdefault(position, taken.subject)
+            if breaks_process:
+                _take_leaders_id(failures[position], taken.subject)
+    return list(map(shared.get, range(len(failures))))
+
+
+def _take_leaders_id(classified: ClassifiedFailure, leader: Subject) -> None:
+    """Name a follow-on failure after the test that lost the device, and not after its own."""
+    failure = classified.failure
+    failure.ids = add_subject_id(failure.ids[:-1], classified.kind.base_id, leader)
+
+
+def _take_leaders_traits(
+    failures: Sequence[ClassifiedFailure], own_traits: list[Traits]
+) -> list[Traits]:
+    """Give each failure that follows a lost device the traits of the test that lost it."""
+    traits_by_test = {}
+    for classified, own in zip(failures, own_traits, strict=True):
+        traits_by_test[classified.failure.suite_key, classified.failure.id] = own
+    traits = list(own_traits)
+    for position, (failure, *_) in enumerate(failures):
+        if failure.follows:
+            leader_traits = traits_by_test.get((failure.suite_key, failure.follows))
+            traits[position] = leader_traits or find_name_traits(NodeId.parse(failure.follows))
+    return traits
+
+
+def _join_operators_tests(
+    failures: Sequence[ClassifiedFailure], all_traits: list[Traits]
+) -> list[Traits]:
+    """Give `test_cumsum` the subject of its suite's `test_out_cumsum`."""
+    operators_by_test = {}
+    for classified, (subject, *_) in zip(failures, all_traits, strict=True):
+        if subject.basis == "operator" and not subject.within:
+            operators_by_test[classified.failure.suite, f"test_{subject.name}"] = subject
+    joined = []
+    for classified, traits in zip(failures, all_traits, strict=True):
+        operator = operators_by_test.get((classified.failure.suite, traits.subject.name))
+        if operator:
+            traits = traits._replace(subject=operator)
+        joined.append(traits)
+    return joined
+
+
+def _blame_traits(all_traits: Sequence[Traits], census: Census) -> dict[int, Subject]:
+    """Map the positions of the failures that a dtype or a test function explains to that."""
+    proposals = defaultdict(list)
+    for position, traits in enumerate(all_traits):
+        if traits.dtype:
+            proposals[Subject("dtype", traits.dtype)].append(position)
+        if traits.function:
+            proposals[Subject("function", traits.function)].append(position)
+    failed = Counter[str]()
+    for shared, positions in proposals.items():
+        failed[shared.basis] += len(positions)
+
+    def score(shared: Subject, positions: list[int], taken: int) -> float:
+        subjects = len({all_traits[position].subject for position in positions})
+        # Too few whatever passed, which saves counting that.
+        if score_broken_value(subjects, UNCONTESTED) <= 0:
+            return 0
+        ran, all_ran = census.count_trait(shared.basis, shared.name)
+        rates = estimate_rates(subjects, len(positions), ran, failed[shared.basis] - taken, all_ran)
+        return score_broken_value(subjects, rates)
+
+    # The best proposal takes its failures first, so that a dtype is not blamed for a function.
+    blamed: dict[int, Subject] = {}
+    for shared in sorted(proposals, key=lambda each: (-score(each, proposals[each], 0), each)):
+        free = [position for position in proposals[shared] if position not in blamed]
+        if score(shared, free, len(blamed)) > 0:
+            blamed.update(dict.fromkeys(free, shared))
+    broken = set(blamed.values())
+    # A test that fails with more sound values than broken ones has a bug of its own.
+    balance = Counter[tuple[str, Traits]]()
+    for shared, positions in proposals.items():
+        weight = -1
+        if shared in broken:
+            weight = 1
+        unexplained = (at for at in positions if blamed.get(at, shared) == shared)
+        for test in {_leave_out(all_traits[at], shared) for at in unexplained}:
+            balance[test] += weight
+    return {
+        position: shared
+        for position, shared in blamed.items()
+        if balance[_leave_out(all_traits[position], shared)] >= 0
+    }
+
+
+def _leave_out(traits: Traits, shared: Subject) -> tuple[str, Traits]:
+    """Return what a test is apart from its dtype, or apart from its function."""
+    if shared.basis == "dtype":
+        return shared.basis, traits._replace(dtype="")
+    return shared.basis, traits._replace(function="")
+
+
+# Narrow components: a line, and where the tests are
+
+
+def _join(causes: Sequence[_Cause], subject: Subject) -> _Cause:
+    """Return one cause for several. It has the id of the largest, which a newcomer seldom is."""
+    largest = max(causes, key=lambda cause: (len(cause.members), cause.id))
+    members = [member for cause in causes for member in cause.members]
+    counts = Counter(_get_wording(member.kind) for member in members)
+    kind = largest.kind
+    if 2 * counts[_get_wording(kind)] <= len(members):
+        # No rule's explanation is true of most of them.
+        kind = ErrorKind(kind.ids, kind.evidence, {}, kind.base_id)
+    return _Cause(largest.id, kind, subject, members, is_mixed=len(counts) > 1)
+
+
+def _get_wording(kind: ErrorKind) -> str:
+    """Return what is the same for the kinds that one title can describe."""
+    if not kind.rule:
+        return kind.base_id
+    if kind.rule.wrong_result:
+        return WRONG_RESULTS
+    return kind.rule.id
+
+
+def _merge_by_line(causes: Iterable[_Cause]) -> list[_Cause]:
+    """Merge the causes of which one line raised every error, whatever its words."""
+    merged = []
+    for line, alike in _sort_by(causes, _find_common_line).items():
+        frame = alike[0].members[0].failure.signature.own_frame
+        if line and frame and len(alike) > 1:
+            merged.append(_join(alike, make_line_subject(frame)))
+        else:
+            merged += alike
+    return merged
+
+
+def _find_common_line(cause: _Cause) -> Hashable:
+    kind = cause.kind
+    if kind.shows_up_anywhere:
+        return None
+    # A rule with a category of its own says more than the line does.
+    group = ""
+    if kind.rule and kind.rule.category != "other":
+        if not kind.needs_subject:
+            return None
+        group = kind.rule.id
+
+    lines = set()
+    for member in cause.members:
+        signature = member.failure.signature
+        own = signature.own_frame
+        if not (own and own.statement):
+            return None
+        last = signature.frames[-1]
+        # Errors pass through a line that raises a text which it was given, or that calls native
+        # code for any project. Those must start alike.
+        has_own_words = "'" in last.statement or '"' in last.statement or last.statement[-1:] == "("
+        passes_errors = last.role == "installed" and not last.raises
+        start = ""
+        if passes_errors or signature.raised_at or (last.raises and not has_own_words):
+            start = " ".join(signature.template.split(" ", 3)[:3])
+        lines.add((group, signature.exception, own.key, own.line, last.key, start))
+        if len(lines) > 1:
+            return None
+    return lines.pop()
+
+
+def _merge_neighbours(causes: Sequence[_Cause], census: Census) -> list[_Cause]:
+    """Merge the causes whose tests are alike, where no message or operator says what broke."""
+    by_choice = _sort_by(causes, _is_ordinary)
+    merged, ordinary = by_choice[False], by_choice[True]
+    for cluster in Neighbours(census).find_clusters([cause.members for cause in ordinary]):
+        alike = [ordinary[position] for position in cluster]
+        if len(alike) > 1:
+            merged.append(_join(alike, _name_tests(alike)))
+        else:
+            merged += alike
+    return merged
+
+
+def _is_ordinary(cause: _Cause) -> bool:
+    rule = cause.kind.rule
+    if rule and not (rule.wrong_result or (rule.category == "other" and rule.subject)):
+        return False
+    if cause.subject and cause.subject.basis not in ("test", "line"):
+        return False
+    if not cause.subject and len({each.test.strip_parameters() for each in cause.members}) > 1:
+        return False
+    return all(member.failure.signature.frames for member in cause.members)
+
+
+def _name_tests(causes: Sequence[_Cause]) -> Subject:
+    """Name tests by their function, the start of their names, or their class, file or folder."""
+    members = [member for cause in causes for member in cause.members]
+    functions = {member.failure.signature.test_function for member in members}
+    if len(functions) == 1:
+        return Subject("test", functions.pop())
+    words = _find_common_start(function.split("_") for function in functions)
+    if len(words) > 1:
+        return Subject("tests", f"{'_'.join(words)}*")
+    path = _find_common_start(re.split("/|::", member.test.scope) for member in members)
+    if any(name.endswith(".py") for name in path):
+        return Subject("tests", path[-1])
+    return Subject("tests", "/".join([*path[-1:], "test_*"]))
+
+
+def _find_common_start(sequences: Iterable[Sequence[str]]) -> list[str]:
+    columns = zip(*sequences, strict=False)
+    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]

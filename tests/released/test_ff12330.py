@@ -4,6 +4,7 @@ Real pytest ran both nights, the second under `xputriage run` with a restart. On
 host's name were changed.
 """
 
+import json
 from pathlib import Path
 
 import jsonschema
@@ -11,7 +12,7 @@ import pytest
 
 from tests.history.stores import listed, restore
 from tests.released.test_c4764f0 import check_opens_whole, includes, load_json
-from tests.support import REPO
+from tests.support import REPO, write
 from xputriage import triage
 
 pytestmark = pytest.mark.slow
@@ -66,3 +67,24 @@ def test_a_history_lists_what_it_listed_and_knows_its_causes(tmp_path):
     report = triage(SAMPLES / "night-2", device="B580", history=file, **line)
     first_runs = {past.first_seen.number for past in report.history.causes.values()}
     assert (report.history.runs, first_runs) == (3, {1, 2})
+
+
+def test_each_id_and_fingerprint_still_matches_where_a_cause_now_has_a_line(tmp_path):
+    run, stored = SAMPLES / "lines/unit.xml", SAMPLES / "lines/report.json"
+    assert triage(run, known=SAMPLES / "lines/known.txt").statuses == {"known": 9}
+    assert triage(run, baseline=stored).statuses == {"known": 9}
+    ids = {failure.id: set(failure.ids) for failure in triage(run).failures()}
+    for group in load_json(stored)["groups"]:
+        for failure in group["failures"]:
+            # A rule that was written since gives other ids.
+            if failure["ids"][0] in ids[failure["id"]]:
+                assert {group["id"], *failure["ids"]} <= ids[failure["id"]]
+            entry = [{"tests": failure["id"], "cause": group["id"]}]
+            known = write(tmp_path / "known.yaml", json.dumps(entry))
+            assert triage(run, known=known).statuses["known"] == 1, failure["id"]
+
+
+def test_a_report_gets_signatures_from_its_tracebacks():
+    failures = triage(SAMPLES / "lines/report.json").failures()
+    functions = {each.test.name: each.signature.failing_frame.function for each in failures}
+    assert (functions["test_conv"], functions["test_same"]) == ("last_tile", "test_same")

@@ -149,7 +149,7 @@ class Classifier:
 
 def _add_wrapper_ids(kind: ErrorKind, wrapper: ErrorKind) -> ErrorKind:
     """Add the ids of the error that hid this one, so that lists which name it keep matching."""
-    return kind._replace(ids=(kind.ids[0], *wrapper.ids, kind.ids[-1]))
+    return kind._replace(ids=(kind.ids[0], *wrapper.ids, kind.ids[-1]), is_from_child=True)
 
 
 def _make_error(classified: ClassifiedFailure) -> Error:

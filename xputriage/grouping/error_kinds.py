@@ -55,6 +55,8 @@ class ErrorKind(NamedTuple):
     is_titled_by_message: bool = False
     # For a plain assertion: a title, with `{subject}` for what broke.
     subject_title: str = ""
+    # A child process raised it, so the test's frames do not lead to it.
+    is_from_child: bool = False
 
     @property
     def family(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from xputriage.messages.frames import Frame, parse_exception
 from xputriage.migrations.cause_ids import find_released_frame
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
-from xputriage.model.signature import IN_TEST, SIGNATURE_VERSION, Signature
+from xputriage.model.signature import NO_LINE, SIGNATURE_VERSION, Signature
 from xputriage.util.patterns import encode
 
 # All wrong results are one error, whatever their size and the test's check.
@@ -71,11 +71,11 @@ def identify(failure: Failure, test: NodeId, kind: ErrorKind) -> ClassifiedFailu
             subject = traits.subject
         failure.ids = add_subject_id(failure.ids, kind.base_id, traits.subject)
     if _depends_on_place(failure, kind):
+        origin = NO_LINE
         if kind.is_known_by_words:
             line = _find_line_of_words(failure.signature, template, operator)
         else:
             line = _find_line(failure, kind)
-            origin = IN_TEST
         if line and (needs_subject or kind.is_known_by_words):
             subject = make_line_subject(line)
             origin = f"{subject.name} in {subject.within}"
@@ -114,7 +114,7 @@ def _depends_on_place(failure: Failure, kind: ErrorKind) -> bool:
     signature = failure.signature
     has_statements = signature.frames and signature.frames[-1].statement
     # Where a stack runs out is chance.
-    if not has_statements or signature.exception == "RecursionError":
+    if not has_statements or kind.is_from_child or signature.exception == "RecursionError":
         return False
     if kind.rule:
         return kind.needs_subject and not kind.shows_up_anywhere

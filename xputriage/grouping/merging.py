@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
+from xputriage.grouping import scoring
 from xputriage.grouping.describe import GroupDraft
 from xputriage.grouping.error_kinds import ErrorKind
 from xputriage.grouping.identity import (
@@ -19,7 +20,6 @@ from xputriage.grouping.identity import (
 )
 from xputriage.grouping.neighbours import Neighbours
 from xputriage.grouping.scoring import (
-    SOUND_GPU_RATE,
     UNCONTESTED,
     Census,
     Rates,
@@ -79,9 +79,8 @@ def _merge_by_broad_components(
     subjects = [classified.subject for classified in failures]
     with_traits = [position for position, each in enumerate(failures) if each.traits]
     shared = _choose_shared_subjects([failures[position] for position in with_traits], census)
-    is_wording_shared = failures[0].kind.is_known_by_words and any(subjects)
-    if is_wording_shared and score_broken_value(len(set(subjects)), UNCONTESTED) > 0:
-        subjects = [Subject("wording", "")] * len(failures)
+    if failures[0].kind.is_known_by_words:
+        subjects = _merge_by_wording(failures)
 
     shared_by_position = dict(zip(with_traits, shared, strict=True))
     for position, subject in shared_by_position.items():
@@ -99,6 +98,18 @@ def _merge_by_broad_components(
         if subject:
             cause_id = make_cause_id(kind.base_id, subject)
         yield _Cause(cause_id, kind, subject, [failures[position] for position in positions])
+
+
+def _merge_by_wording(failures: Sequence[ClassifiedFailure]) -> list[Subject | None]:
+    """Return the subjects of failures that have the same words, which no rule knows."""
+    subjects = [classified.subject for classified in failures]
+    lines = set(subjects)
+    if score_broken_value(len(lines), UNCONTESTED) > 0:
+        return [Subject("wording", "")] * len(failures)
+    # The line of a test only sets them apart from others. Alone, they are known by their words.
+    if len(lines) == 1 and not failures[0].failure.signature.own_frame:
+        return [None] * len(failures)
+    return subjects
 
 
 def _add_shared_id(classified: ClassifiedFailure, subject: Subject) -> None:
@@ -140,7 +151,7 @@ def _choose_shared_subjects(
         if breaks_process:
             rates = UNCONTESTED
         elif ran:
-            rates = Rates(min(len(positions) / ran, 1), SOUND_GPU_RATE)
+            rates = Rates(min(len(positions) / ran, 1), scoring.SOUND_GPU_RATE)
         if score_broken_value(len({traits[at].subject for at in positions}), rates) > 0:
             shared.update(dict.fromkeys(positions, Subject("gpu", "")))
 

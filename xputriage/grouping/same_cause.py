@@ -53,7 +53,8 @@ def _have_different_origins(one: Error, other: Error) -> bool:
     """Return whether their lines make them two causes, as they would in one run."""
     signature, other_signature = one.signature, other.signature
     are_shown = signature.origin and other_signature.origin
-    if not are_shown or signature.version != other_signature.version:
+    # Which line counts depends on the rule, and a rule may have been written in between.
+    if not are_shown or (signature.version, one.rule) != (other_signature.version, other.rule):
         return False
     return signature.origin != other_signature.origin
 
@@ -299,7 +300,12 @@ class _Fingerprint(NamedTuple):
     failures: Set[str] = frozenset()
     explanation: Set[str] = frozenset()
     output: Set[str] = frozenset()
+    # One hash of the rule and the signature's version, and one of those with the origin.
     origin: Set[str] = frozenset()
+
+    def has_other_origin(self, other: "_Fingerprint") -> bool:
+        """Decide as `_have_different_origins` does."""
+        return len(self.origin & other.origin) == 1 and self.origin != other.origin
 
 
 def make_fingerprint(error: Error) -> str:
@@ -323,6 +329,9 @@ def find_fingerprint_grades(fingerprints: Iterable[str], error: Error) -> list[s
 def matches_fingerprint(error: Error, fingerprint: str) -> bool:
     """Decide as `is_same_cause` would, had the fingerprint's error been in a baseline."""
     now, before = _hash_error(error), _parse_fingerprint(fingerprint)
+    if now.has_other_origin(before):
+        return False
+    now = now._replace(origin=set())
     if _has_varying_message(error):
         now = now._replace(failures=set())
     if _COMPLETE in before.failures and not now.failures <= before.failures:
@@ -341,9 +350,10 @@ def matches_fingerprint(error: Error, fingerprint: str) -> bool:
 def matches_ignoring_output(error: Error, fingerprint: str) -> bool:
     """Return whether they are one failure, though more or less output gave them different kinds."""
     now, before = _hash_error(error), _parse_fingerprint(fingerprint)
-    for new_part, old_part in ((now.statement, before.statement), (now.origin, before.origin)):
-        if new_part and old_part and new_part != old_part:
-            return False
+    if now.statement and before.statement and now.statement != before.statement:
+        return False
+    if now.has_other_origin(before):
+        return False
     # As in `_have_same_child_error`.
     has_child_error = error.child_lines and _get_compared_output(error)
     alike = now._replace(errors=before.errors, details=before.details, origin=before.origin)
@@ -395,8 +405,15 @@ def _hash_error(error: Error) -> _Fingerprint:
         failures=failures,
         explanation=explanation,
         output=output,
-        origin=_hash_items(filter(None, [error.signature.origin])),
+        origin=_hash_origin(error),
     )
+
+
+def _hash_origin(error: Error) -> set[str]:
+    if not error.signature.origin:
+        return set()
+    scheme = error.signature.version, error.rule
+    return _hash_items([scheme, (scheme, error.signature.origin)])
 
 
 def _hash_lines(lines: Iterable[str]) -> set[str]:

@@ -53,6 +53,9 @@ def merge_reports(run: Run, classifier: Classifier, commands: Commands, has_root
         has_subject = group.basis or group.subject
         kind = has_subject and _restore_failure_kind(failure, classifier)
         if kind:
+            # Only the saved signature still shows whether its frames lead to its error.
+            is_from_child = bool(failure.signature.template) and not failure.signature.origin
+            kind = kind._replace(is_from_child=is_from_child)
             failures.append(identify(failure.copy(), failure.test, kind))
         else:
             saved_groups.setdefault(group.id, group)

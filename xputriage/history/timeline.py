@@ -7,7 +7,6 @@ which asks which tests a suite has had lately.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 from functools import cached_property
 from typing import NamedTuple
 
@@ -33,7 +32,6 @@ from xputriage.history.store import (
     open_store,
 )
 from xputriage.model.causes import Error
-from xputriage.model.signature import IN_TEST
 from xputriage.model.history import BranchRef, PastRun
 from xputriage.model.matching import match_scopes
 from xputriage.model.platform import Platform
@@ -181,7 +179,7 @@ class Members(NamedTuple):
     def of(cls, errors: Mapping[int, Error]) -> "Members":
         by_id: dict[str, str] = {}
         for error in errors.values():
-            if error.signature.origin not in ("", IN_TEST) and error.aliases:
+            if error.signature.has_line_in_id and error.aliases:
                 by_id.setdefault((error.cause, *error.aliases)[-2], error.name)
             by_id[error.name] = error.name
         return cls(len(set(by_id.values())), by_id)

@@ -451,7 +451,10 @@ class Group:
 def _count_child_lines(failure: Failure) -> int:
     """Count the lines at the start of the message that classification took from the output."""
     # Such a failure also has the id of the error that hid the child's.
-    if not failure.output or len(failure.ids) < 2:
+    ids = failure.ids
+    if failure.signature.has_line_in_id:
+        ids = ids[:-1]
+    if not failure.output or len(ids) < 2:
         return 0
     count = 0
     for line in failure.message.split("\n")[:-1]:

@@ -13,8 +13,8 @@ from xputriage.messages.tracebacks import add_statement, clean_text
 
 # Raise it when a component changes its meaning. Signatures of two versions are not compared.
 SIGNATURE_VERSION = 1
-# The `origin` of an error that could have come from a line of the project, and came from a test.
-IN_TEST = "test"
+# The `origin` of an error whose frames were looked at, and have no line that sets it apart.
+NO_LINE = "no line"
 
 _MAX_OWN_FRAMES = 3
 
@@ -40,7 +40,7 @@ class Signature:
     operator: str = ""
     dtype: str = ""
     test_function: str = ""
-    # Where another line would make it another cause: its line without number or folder, or IN_TEST.
+    # Where another line would make it another cause: its line without number or folder, or NO_LINE.
     origin: str = ""
 
     @property
@@ -60,6 +60,11 @@ class Signature:
         if frame:
             return frame.statement
         return ""
+
+    @property
+    def has_line_in_id(self) -> bool:
+        """Whether its own id has a line, and so follows the id that release ff12330 gave it."""
+        return self.origin not in ("", NO_LINE)
 
     def locate_caller(self, message: str) -> str:
         """Return the location of the frame that called the runner or helper of `raised_at`."""

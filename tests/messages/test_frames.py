@@ -4,7 +4,7 @@ import pytest
 
 import xputriage
 from tests.support import run_pytest, write
-from xputriage.messages.frames import make_frame
+from xputriage.messages.frames import make_code
 from xputriage.readers.fragments import TextBudget
 
 LIBRARY = """
@@ -102,7 +102,7 @@ def test_each_style_gives_the_same_signature_in_xml_and_log(tmp_path, style):
     ],
 )
 def test_whose_code_a_frame_is(path, function, statement, role):
-    assert make_frame(path, 1, function, statement).role == role
+    assert make_code(path, function, statement).role == role
 
 
 def test_a_full_budget_changes_no_signature():

@@ -24,8 +24,6 @@ _SPECIFIC_WORDS = 8
 _WORD = re.compile(r"[A-Za-z_]{2,}")
 _NAME = re.compile(r"""['"`][\w.:]{2,}['"`]|[a-z](?:_|::)[a-z]""")
 
-_make_signature = lru_cache(maxsize=4096)(Signature)
-
 
 class ClassifiedFailure(NamedTuple):
     """A failure that has no group yet, so later steps may still complete it in place."""
@@ -86,7 +84,7 @@ def identify(failure: Failure, test: NodeId, kind: ErrorKind) -> ClassifiedFailu
         failure.ids = add_subject_id(failure.ids, kind.base_id, subject)
 
     read = failure.signature
-    failure.signature = _make_signature(
+    failure.signature = Signature(
         SIGNATURE_VERSION,
         read.exception or parse_exception(failure.message),
         read.frames,

@@ -7,10 +7,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from xputriage.messages.tracebacks import (
-    NATIVE_LOCATION,
     NATIVE_START,
     UNINDENTED_LINE,
     shorten_path,
@@ -20,12 +19,14 @@ from xputriage.messages.tracebacks import (
 # compares, checks or passes a call on for its caller. A `runner` is pytest and its like, Python
 # itself, or generated code.
 Role = Literal["test", "library", "installed", "helper", "runner"]
+INCIDENTAL_ROLES = ("helper", "runner")
 
 _MAX_STATEMENT_LENGTH = 200
 
 _CAUSE = "\nThe above exception was the direct cause of the following exception:"
 _CONTEXT = "\nDuring handling of the above exception, another exception occurred:"
 _EXCEPTION = re.compile(r"(?:\w+\.|<locals>\.)*([A-Z]\w*)(?::|$)|(assert) ", re.MULTILINE)
+_NATIVE_LINE = re.compile(r'", line (\d{1,9}), in ')
 _ERROR_PREFIX = re.compile(r"\nE +")
 # `a.py:3: in f` stands above its statement. `a.py:3: ` and `a.py:3: KeyError` stand below theirs.
 _PYTEST_PLACE = re.compile(
@@ -84,7 +85,7 @@ class Frame:
     @property
     def is_incidental(self) -> bool:
         """Whether it is a runner's or a helper's, and so says nothing of what broke."""
-        return self.role in ("helper", "runner")
+        return self.role in INCIDENTAL_ROLES
 
     @property
     def raises(self) -> bool:
@@ -104,13 +105,23 @@ class Frame:
         return f"{self.file}:{self.line}"
 
 
-def parse_stack(traceback: str) -> tuple[str, tuple[Frame, ...]]:
-    """Return the type of the exception behind a traceback, and its frames from the outermost on.
+class Code(NamedTuple):
+    """A frame without its line number. Thousands of tracebacks have a few of these in common."""
+
+    file: str
+    function: str
+    statement: str
+    role: Role
+
+
+def parse_stack(traceback: str) -> tuple[str, tuple[Code, ...], list[str]]:
+    """Return the type of a traceback's exception, and its frames' code and lines, outermost first.
 
     `raise ... from` is followed to the cause. An exception that was only being handled is not.
     """
     exception = ""
-    frames: tuple[Frame, ...] = ()
+    stack: tuple[Code, ...] = ()
+    lines = []
     for part in reversed(traceback.rpartition(_CONTEXT)[2].split(_CAUSE)):
         part = part.lstrip("\n")
         if part.startswith(NATIVE_START):
@@ -118,16 +129,22 @@ def parse_stack(traceback: str) -> tuple[str, tuple[Frame, ...]]:
             error_start = len(part)
             if end:
                 error_start = end.start() + 1
-            frames += _parse_native_frames(part[:error_start])
+            # Most frames are the runner's, above the test's.
+            start = part.rfind("\n", 0, max(part.find(", in test", 0, error_start), 0)) + 1
+            pieces = _NATIVE_LINE.split(part[start:error_start])
+            stack += _parse_native_stack(tuple(pieces[::2]))
+            lines += pieces[1::2]
         else:
             part = f"\n{part}"
             prefix = _ERROR_PREFIX.search(part)
             error_start = 0
             if prefix:
                 error_start = prefix.end()
-            frames += tuple(_parse_pytest_frames(part))
+            for code, line in _parse_pytest_frames(part):
+                stack += (code,)
+                lines.append(line)
         exception = parse_exception(part[error_start : error_start + 200]) or exception
-    return exception, frames
+    return exception, stack, lines
 
 
 def parse_exception(message: str) -> str:
@@ -138,12 +155,22 @@ def parse_exception(message: str) -> str:
     return match[1] or "AssertionError"
 
 
-@lru_cache(maxsize=256)
-def _parse_native_frames(text: str) -> tuple[Frame, ...]:
-    return tuple(make_frame(*fields) for fields in NATIVE_LOCATION.findall(text))
+@lru_cache(maxsize=1024)
+def _parse_native_stack(pieces: tuple[str, ...]) -> tuple[Code, ...]:
+    """Return the frames of a stack that was split at its line numbers."""
+    return tuple(map(_parse_native_code, pieces, pieces[1:]))
 
 
-def _parse_pytest_frames(text: str) -> Iterator[Frame]:
+@lru_cache(maxsize=8192)
+def _parse_native_code(before: str, after: str) -> Code:
+    function, _, source = after.partition("\n")
+    statement = ""
+    if source.startswith("    "):
+        statement = source.partition("\n")[0]
+    return make_code(before.rpartition('File "')[2], function[:200], statement)
+
+
+def _parse_pytest_frames(text: str) -> Iterator[tuple[Code, str]]:
     source_start = 0
     for place in _PYTEST_PLACE.finditer(text):
         path, line, function, statement = place.groups("")
@@ -151,7 +178,7 @@ def _parse_pytest_frames(text: str) -> Iterator[Frame]:
             function, statement = _parse_source(text[source_start : place.start()])
         source_start = place.end()
         if statement or path.endswith(".py"):
-            yield make_frame(path, line, function, statement)
+            yield make_code(path, function, statement), line
 
 
 def _parse_source(text: str) -> tuple[str, str]:
@@ -168,13 +195,13 @@ def _parse_source(text: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=8192)
-def make_frame(path: str, line: str | int, function: str = "", statement: str = "") -> Frame:
-    """Return the frame that a traceback spells so."""
+def make_code(path: str, function: str, statement: str) -> Code:
+    """Return the code that a traceback spells so."""
     if function.startswith("<"):
         function = ""
     statement = statement.strip()[:_MAX_STATEMENT_LENGTH]
     role = _find_role(path[-300:].replace("\\", "/"), function, statement)
-    return Frame(shorten_path(path), int(line), function, statement, role)
+    return Code(shorten_path(path), function, statement, role)
 
 
 def _find_role(path: str, function: str, statement: str) -> Role:

@@ -30,7 +30,7 @@ _NATIVE_FRAME = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 # `File "a.py", line 3, in test_a`, and the source line after it.
-NATIVE_LOCATION = re.compile(
+_NATIVE_LOCATION = re.compile(
     r'File "(?P<path>[^"]*)", line (?P<line>\d{1,9}), in (?P<function>\S{1,200})'
     r"(?:\n    +(?P<statement>[^\n]*))?"
 )
@@ -198,7 +198,7 @@ def find_frameless_cause(traceback: str) -> str:
 def _find_native_location(frames: str, raised: str) -> str:
     start = frames.rfind('File "')
     while start >= 0:
-        frame = NATIVE_LOCATION.match(frames, start)
+        frame = _NATIVE_LOCATION.match(frames, start)
         # The location of `self.assertTrue` is its caller's.
         if frame and not frame["path"].endswith(("unittest/case.py", "unittest\\case.py")):
             return _format_location(frame, frame["function"], frame["statement"], raised)

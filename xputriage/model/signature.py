@@ -4,11 +4,11 @@ A reader takes the frames from the whole traceback, before any of its text is dr
 Classification fills in the rest. Grouping and comparing never go back to the traceback.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
-from xputriage.messages.frames import Frame, parse_stack
+from xputriage.messages.frames import INCIDENTAL_ROLES, Code, Frame, parse_stack
 from xputriage.messages.tracebacks import add_statement, clean_text
 
 # Raise it when a component changes its meaning. Signatures of two versions are not compared.
@@ -19,7 +19,7 @@ NO_LINE = "no line"
 _MAX_OWN_FRAMES = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Signature:
     """The components of one error. Any of them is empty where the input does not show it."""
 
@@ -48,10 +48,13 @@ class Signature:
         """The line to show: the last of the project's own, or else of its tests."""
         return self.own_frame or next(reversed(self.frames), None)
 
-    @cached_property
+    @property
     def own_frame(self) -> Frame | None:
         """The last frame of the code under test, unless that code called the tests' again."""
-        return next(reversed(_select_own_frames(self.frames)), None)
+        positions = _find_own_frames(self.frames)
+        if positions:
+            return self.frames[positions[-1]]
+        return None
 
     @property
     def statement(self) -> str:
@@ -91,38 +94,48 @@ NO_SIGNATURE = Signature()
 
 
 def extract_signature(traceback: str, raised_at: str) -> Signature:
-    """Return the part of a signature that a traceback gives. Equal ones are one object."""
-    exception, stack = parse_stack(clean_text(traceback))
-    return _make_signature(exception, stack, raised_at)
-
-
-@lru_cache(maxsize=4096)
-def _make_signature(exception: str, stack: tuple[Frame, ...], raised_at: str) -> Signature:
-    frames = tuple(frame for frame in stack if not frame.is_incidental)
-    incidental_lines = {f"{frame.file}:{frame.line}" for frame in stack if frame.is_incidental}
-    if not frames or raised_at.partition(": ")[0].partition(" in ")[0] not in incidental_lines:
+    """Return the part of a signature that a traceback gives."""
+    exception, stack, lines = parse_stack(clean_text(traceback))
+    kept, incidental = _select_frames(stack)
+    place = raised_at.partition(": ")[0].partition(" in ")[0]
+    if not (kept and any(place == f"{stack[at].file}:{lines[at]}" for at in incidental)):
         raised_at = ""
-    tests = [frame for frame in frames if frame.role == "test"]
-    test_functions = [frame for frame in tests if frame.function.startswith("test")]
-    own = _select_own_frames(frames)[-_MAX_OWN_FRAMES:]
-    kept = {*test_functions[:1], *test_functions[-1:], *tests[-1:], *own, *frames[-1:]}
-    # A recursion repeats its frames. The last of each stands.
-    innermost_first = dict.fromkeys(frame for frame in reversed(frames) if frame in kept)
-    return Signature(SIGNATURE_VERSION, exception, tuple(reversed(innermost_first)), raised_at)
+    frames = tuple([_make_frame(stack[at], lines[at]) for at in kept])
+    return Signature(SIGNATURE_VERSION, exception, frames, raised_at)
 
 
-def _select_own_frames(frames: tuple[Frame, ...]) -> list[Frame]:
-    """Return the project's frames below the tests' last.
+@lru_cache(maxsize=8192)
+def _make_frame(code: Code, line: str) -> Frame:
+    return Frame(code.file, int(line), code.function, code.statement, code.role)
+
+
+@lru_cache(maxsize=1024)
+def _select_frames(stack: tuple[Code, ...]) -> tuple[list[int], list[int]]:
+    """Return the positions of a signature's frames, and those of the incidental ones backwards."""
+    incidental = [at for at, code in enumerate(stack) if code.role in INCIDENTAL_ROLES]
+    others = [at for at, code in enumerate(stack) if code.role not in INCIDENTAL_ROLES]
+    tests = [at for at in others if stack[at].role == "test"]
+    test_functions = [at for at in tests if stack[at].function.startswith("test")]
+    own = _find_own_frames(stack)[-_MAX_OWN_FRAMES:]
+    kept = {*test_functions[:1], *test_functions[-1:], *tests[-1:], *own, *others[-1:]}
+    return sorted(kept), incidental[::-1]
+
+
+def _find_own_frames(stack: Sequence[Code | Frame]) -> list[int]:
+    """Return the positions of the project's frames below the tests' last.
 
     Where all of them are installed, the project is the package that the tests called.
     """
-    called: list[Frame] = []
-    for frame in frames:
-        called.append(frame)
+    in_checkout: list[int] = []
+    installed: list[int] = []
+    for position, frame in enumerate(stack):
         if frame.role == "test":
-            called.clear()
-    in_checkout = [frame for frame in called if frame.role == "library"]
-    if in_checkout or not called:
+            in_checkout, installed = [], []
+        elif frame.role == "library":
+            in_checkout.append(position)
+        elif frame.role == "installed":
+            installed.append(position)
+    if in_checkout or not installed:
         return in_checkout
-    package = called[0].file.partition("/")[0]
-    return [frame for frame in called if frame.file.partition("/")[0] == package]
+    package = stack[installed[0]].file.partition("/")[0]
+    return [at for at in installed if stack[at].file.partition("/")[0] == package]

@@ -229,9 +229,7 @@ class Fragment:
             # Merging may have given it a log's traceback.
             failure.restore_signature()
             texts += [failure.message, failure.location, failure.traceback, failure.output]
-        # Equal signatures are one object.
-        for signature in {id(each.signature): each.signature for each in failures}.values():
-            texts += signature.list_texts()
+            texts += failure.signature.list_texts()
         masked = mask_texts(texts)
         if not masked:
             return

@@ -243,7 +243,8 @@ class Failure:
 
     def restore_signature(self) -> None:
         """Give a failure that has no frames those of the traceback that it kept, in place."""
-        if self.traceback and not self.signature.frames:
+        was_read = self.signature.frames or (self.signature.exception and self.location)
+        if self.traceback and not was_read:
             signature = extract_signature(self.traceback, "")
             if signature.frames:
                 self.signature = signature

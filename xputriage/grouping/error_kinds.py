@@ -69,9 +69,15 @@ class ErrorKind(NamedTuple):
         return self.rule is not None and self.rule.breaks_process
 
     @property
-    def shows_up_anywhere(self) -> bool:
-        """Whether its frames say nothing, as those of a comparison or a crash do not."""
-        return self.rule is not None and (self.rule.wrong_result or self.rule.strikes_anywhere)
+    def is_ordinary(self) -> bool:
+        """Whether it is an error of the code that raised it.
+
+        A wrong result, a crash or a device's error shows up in whichever line happens to run.
+        """
+        if not self.rule:
+            return True
+        rule = self.rule
+        return rule.category == "other" and not (rule.wrong_result or rule.strikes_anywhere)
 
     @property
     def is_known_by_words(self) -> bool:

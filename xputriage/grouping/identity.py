@@ -115,7 +115,7 @@ def _depends_on_place(failure: Failure, kind: ErrorKind) -> bool:
     if not has_statements or kind.is_from_child or signature.exception == "RecursionError":
         return False
     if kind.rule:
-        return kind.needs_subject and not kind.shows_up_anywhere
+        return kind.needs_subject and kind.is_ordinary
     return True
 
 

@@ -289,16 +289,9 @@ def _merge_by_line(causes: Iterable[_Cause]) -> list[_Cause]:
 
 
 def _find_common_line(cause: _Cause) -> Hashable:
-    kind = cause.kind
-    if kind.shows_up_anywhere:
+    """Return what all of a cause's failures have of one line, or None if they have no one line."""
+    if not cause.kind.is_ordinary:
         return None
-    # A rule with a category of its own says more than the line does.
-    group = ""
-    if kind.rule and kind.rule.category != "other":
-        if not kind.needs_subject:
-            return None
-        group = kind.rule.id
-
     lines = set()
     for member in cause.members:
         signature = member.failure.signature
@@ -313,7 +306,7 @@ def _find_common_line(cause: _Cause) -> Hashable:
         start = ""
         if passes_errors or signature.raised_at or (last.raises and not has_own_words):
             start = " ".join(signature.template.split(" ", 3)[:3])
-        lines.add((group, signature.exception, own.key, own.line, last.key, start))
+        lines.add((signature.exception, own.key, own.line, last.key, start))
         if len(lines) > 1:
             return None
     return lines.pop()
@@ -321,10 +314,10 @@ def _find_common_line(cause: _Cause) -> Hashable:
 
 def _merge_neighbours(causes: Sequence[_Cause], census: Census) -> list[_Cause]:
     """Merge the causes whose tests are alike, where no message or operator says what broke."""
-    by_choice = _sort_by(causes, _is_ordinary)
-    merged, ordinary = by_choice[False], by_choice[True]
-    for cluster in Neighbours(census).find_clusters([cause.members for cause in ordinary]):
-        alike = [ordinary[position] for position in cluster]
+    by_choice = _sort_by(causes, _may_have_neighbours)
+    merged, candidates = by_choice[False], by_choice[True]
+    for cluster in Neighbours(census).find_clusters([cause.members for cause in candidates]):
+        alike = [candidates[position] for position in cluster]
         if len(alike) > 1:
             merged.append(_join(alike, _name_tests(alike)))
         else:
@@ -332,9 +325,9 @@ def _merge_neighbours(causes: Sequence[_Cause], census: Census) -> list[_Cause]:
     return merged
 
 
-def _is_ordinary(cause: _Cause) -> bool:
+def _may_have_neighbours(cause: _Cause) -> bool:
     rule = cause.kind.rule
-    if rule and not (rule.wrong_result or (rule.category == "other" and rule.subject)):
+    if rule and not (rule.wrong_result or (cause.kind.is_ordinary and rule.subject)):
         return False
     if cause.subject and cause.subject.basis not in ("test", "line"):
         return False

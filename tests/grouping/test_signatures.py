@@ -1,5 +1,6 @@
 """A line is a cause, and grouping, the gate, lists and the history agree on that."""
 
+import json
 from html import escape
 from itertools import combinations
 from random import Random
@@ -198,3 +199,19 @@ def test_what_the_scorer_merges(tmp_path):
 def test_each_constant_of_the_scorer_is_held(tmp_path, monkeypatch, name, factor):
     monkeypatch.setattr(scoring, name, getattr(scoring, name) * factor)
     assert any(get_sizes(triage(tmp_path, results))[-1] != size for results, size in BORDER_CASES)
+
+
+@pytest.mark.parametrize("message", ["AssertionError: odd tile\nassert a", "MyError: odd tile"])
+def test_a_list_keeps_matching_once_a_rule_knows_its_error(tmp_path, message):
+    results = {"test_a": fail(message, statement="assert a == b")}
+    (group,) = triage(tmp_path, results).groups
+    rule = {"id": "mine", "category": "other", "priority": 99, "title": "Mine", "why": "It is."}
+    rule |= {
+        "next": ["Mend it."],
+        "match": ["odd tile"],
+        "subject": "Mine in {subject}",
+    }
+    rules = write(tmp_path / "rules.yaml", json.dumps([rule]))
+    known = write(tmp_path / "known.yaml", json.dumps([{"tests": "*", "cause": group.id}]))
+    report = triage(tmp_path, results, rules=rules, known=known)
+    assert (group.rule, report.groups[0].rule, report.statuses) == (None, "mine", {"known": 1})

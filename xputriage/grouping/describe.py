@@ -144,7 +144,7 @@ def _apply_rule_wording(group: Group, rule: Rule, subject: Subject | None) -> Gr
         title += _make_title_ending(subject)
     elif subject and subject_title:
         title = fill_template(subject_title, {**facts, "subject": [_quote_subject(subject)]})
-    elif subject:
+    elif subject and subject.name:
         title += f" in {_quote_subject(subject)}"
     return replace(group, title=title, why=description.why)
 

@@ -81,7 +81,9 @@ class ErrorKind(NamedTuple):
 
     @property
     def is_known_by_words(self) -> bool:
-        """Whether no rule knows it, and it is more than a plain assertion."""
+        """Whether only its words are known, and it is more than a plain assertion."""
+        if self.rule:
+            return self.rule.vague and not self.rule.subject and self.is_ordinary
         return self.is_titled_by_message and not self.subject_title
 
     def make_group(self, group_id: str) -> Group:

@@ -7,8 +7,9 @@ from zlib import crc32
 
 from xputriage.grouping.error_kinds import ErrorKind
 from xputriage.grouping.subjects import Subject, Traits, find_name_traits, make_line_subject
-from xputriage.grouping.unknown import is_unknown, make_template, make_unknown_id
+from xputriage.grouping.unknown import classify_unknown, is_unknown, make_template, make_unknown_id
 from xputriage.messages.frames import Frame, parse_exception
+from xputriage.messages.tracebacks import is_plain_assertion
 from xputriage.migrations.cause_ids import find_released_frame
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
@@ -67,6 +68,8 @@ def identify(failure: Failure, test: NodeId, kind: ErrorKind) -> ClassifiedFailu
         subject = names.subject
         if not failure.signature.frames:
             subject = traits.subject
+        if kind.rule and not kind.is_from_child and is_plain_assertion(failure.message):
+            failure.ids += _list_ids_without_rule(failure, test, names)
         failure.ids = add_subject_id(failure.ids, kind.base_id, traits.subject)
     if _depends_on_place(failure, kind):
         origin = NO_LINE
@@ -107,6 +110,15 @@ def _find_released_traits(failure: Failure, test: NodeId, kind: ErrorKind) -> Tr
     return None
 
 
+def _list_ids_without_rule(failure: Failure, test: NodeId, names: Traits) -> tuple[str, ...]:
+    """Return the id that a release gave a plain assertion, if it had no rule for it yet."""
+    kind = classify_unknown(failure.message, failure.raised_at, test)
+    if not kind.needs_subject:
+        return ()
+    traits = _find_released_traits(failure, test, kind) or names
+    return (make_cause_id(kind.base_id, traits.subject),)
+
+
 def _depends_on_place(failure: Failure, kind: ErrorKind) -> bool:
     """Return whether the same error from another line would be another cause."""
     signature = failure.signature
@@ -114,7 +126,7 @@ def _depends_on_place(failure: Failure, kind: ErrorKind) -> bool:
     # Where a stack runs out is chance.
     if not has_statements or kind.is_from_child or signature.exception == "RecursionError":
         return False
-    if kind.rule:
+    if kind.rule and not kind.is_known_by_words:
         return kind.needs_subject and kind.is_ordinary
     return True
 
@@ -134,7 +146,7 @@ def _find_line(failure: Failure, kind: ErrorKind) -> Frame | None:
 
 
 def _find_line_of_words(signature: Signature, template: str, operator: str) -> Frame | None:
-    """Return the line behind an error that no rule knows, unless its words say what broke."""
+    """Return the line behind an error that is known by its words, unless they say what broke."""
     text = template.partition(": ")[2]
     word_count = len(_WORD.findall(text))
     if 2 * word_count >= _SPECIFIC_WORDS and _NAME.search(text):

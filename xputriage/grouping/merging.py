@@ -101,7 +101,7 @@ def _merge_by_broad_components(
 
 
 def _merge_by_wording(failures: Sequence[ClassifiedFailure]) -> list[Subject | None]:
-    """Return the subjects of failures that have the same words, which no rule knows."""
+    """Return the subjects of failures that have the same words."""
     subjects = [classified.subject for classified in failures]
     lines = set(subjects)
     if score_broken_value(len(lines), UNCONTESTED) > 0:
@@ -327,7 +327,8 @@ def _merge_neighbours(causes: Sequence[_Cause], census: Census) -> list[_Cause]:
 
 def _may_have_neighbours(cause: _Cause) -> bool:
     rule = cause.kind.rule
-    if rule and not (rule.wrong_result or (cause.kind.is_ordinary and rule.subject)):
+    names_what_broke = rule and not (rule.subject or rule.vague)
+    if names_what_broke or (rule and not (rule.wrong_result or cause.kind.is_ordinary)):
         return False
     if cause.subject and cause.subject.basis not in ("test", "line"):
         return False

@@ -347,6 +347,11 @@ def matches_fingerprint(error: Error, fingerprint: str) -> bool:
     return True
 
 
+def has_same_errors(error: Error, fingerprint: str) -> bool:
+    """Return whether the fingerprint's message had these error lines, and no fewer or more."""
+    return _hash_error(error).errors == _parse_fingerprint(fingerprint).errors
+
+
 def matches_ignoring_output(error: Error, fingerprint: str) -> bool:
     """Return whether they are one failure, though more or less output gave them different kinds."""
     now, before = _hash_error(error), _parse_fingerprint(fingerprint)

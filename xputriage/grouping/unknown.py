@@ -132,11 +132,11 @@ def _classify_by_location(message: str, location: str, test: NodeId) -> ErrorKin
 
 
 def list_released_ids(error: Error) -> tuple[str, ...]:
-    """Return the ids that release c4764f0 may have given an error that no rule knew then."""
+    """Return the ids that a release may have given an error that no rule knew then."""
     if not error.printed:
         kind = classify_by_message(error.message)
         if kind:
-            return kind.ids[:1]
+            return kind.ids
     # It did not see the function of a test that takes no arguments.
     location = re.sub(r" in \w+", "", error.raised_at, count=1)
     if location and not error.rule:

@@ -199,6 +199,7 @@
     - 'AssertionError: (?:tensor\(|np\.float\d+\()?(?:nan|inf)\b.* not (?:less|greater) than'
     - 'assert -?(?:nan|inf) == \S+ ± |Obtained: -?(?:nan|inf)\b|AssertionError: -?(?:nan|inf) != \S+ within'
     - 'assert not (?:\S*isnan\b|tensor\(True.*(?:\n.*\+ +where.*)*\bisnan\b)'
+    - 'loss scale already at minimum'
   unless: 'must be \w+, (?:but )?got nan'
   facts: {severity: non-finite}
   why: *non-finite-why
@@ -212,6 +213,8 @@
     - 'RuntimeError: probability tensor contains either `inf`, `nan` or element < 0'
     - 'AssertionError: Output contains NaN'
     - "assert not tensor(True)\n +  where tensor(True) = <built-in method any of Tensor object at 0x7f>()\n +    where tensor([True]) = <built-in method isnan of type object at 0x7f>(tensor([nan]))"
+    - message: 'Exception: Current loss scale already at minimum - cannot decrease scale anymore. Exiting run.'
+      source: https://github.com/deepspeedai/DeepSpeed/issues/4017
   counterexamples:
     - "AttributeError: module 'numpy' has no attribute 'NaN'"
 
@@ -301,12 +304,12 @@
   subject: "{subject} fails a check of its results"
   match:
     - '(?i:\b(?:max(?:imum)?|mean|avg|average)[\s_](?:(?:abs(?:olute)?|rel(?:ative)?)[\s_])?(?:diff(?:erence)?|err(?:or)?)|\b(?:rel(?:ative)?|abs(?:olute)?)[\s_](?:diff(?:erence)?|err(?:or)?)|cos(?:ine)?[\s_]sim(?:ilarity)?)\b[^\n\d]*\d'
-    - '(?:assert|where False =) (?:<[\w-]+ (?:method|function) |[\w.]+\.)?(?:allclose|isclose|array_equal)\b|where False = <built-in method equal of'
+    - '(?:assert|where False =) (?:<(?:[\w-]+ )?(?:method|function) |[\w.]+\.)?(?:allclose|isclose|array_equal)\b|where False = <built-in method equal of'
     - 'Triton and \w+ differ|(?i:\b(?:results?|outputs?|logits|logprobs) (?:\w+ )?(?:(?:do(?:es)? not|don.t|doesn.t|did not) match|mismatch|differs?\b|(?:are|is) not (?:close|equal)))'
     - '\d != \S+ within (?:\d+ places|\S+ delta)|assert \S+ == \S+ ± \d|comparison failed\W+(?:Obtained|Mismatched)'
     - '(?i:(?:accuracy|correctness|numerical) (?:check |test )?(?:fail(?:ed|ure)|mismatch|too low)|exceeds? (?:the )?tolerance|not within (?:the )?tolerance|out of tolerance|meets? (?:the )?tolerance)'
     - 'Error: (?:Incorrect|Wrong) (?:result|output)|element\(s\) \(out of \d+\) whose difference|AssertionError: Measured value \S+ is'
-    - '(?:\d\.\d[^\n<]* not less than(?: or equal to)?|assert \S*\d\.\d[^\n<]* <=?) (?:0\.0\d+|\de-\d+)\b'
+    - '(?:\d\.\d[^\n<]* not less than(?: or equal to)?|assert \S*\d\.\d[^\n<]* <=?) (?:np\.float\d+\(|tensor\()?(?:0\.0\d+|\d(?:\.\d+)?e-\d+)\b'
     - '(?i:\b(?:is|are) not (?:all ?)?close\b|\b(?:tensors|arrays) (?:are not equal|differ)|\d mismatched elements|allclose (?:check )?failed|\bresults? .*\bare different|(?:incorrect|wrong) (?:result|value)s? at\b|\bgrad(?:ient)?s? (?:do(?:es)? not match|mismatch))'
     - 'AssertionError: .*(?:\bdiff: ?\d\.\d|Expected: [\d.]+ \| Measured: )'
     - 'AssertionError: Test\d+:\s+(?:Matched tokens|hf:)|to have results match the reference|The difference between .* which exceeds|\bMismatch: [\d.]+%'
@@ -318,6 +321,9 @@
     - '(?i:\bmax[ _](?:abs|rel)\w*[:=] ?\d|(?:\b|_)(?:cos(?:ine)?(?:[ _]?(?:sim|diff)\w*)?|sqnr|snr|psnr|pcc|err(?:or)?[ _]ratio)\b[^\n\d]{0,12}\d+\.\d|\btoo many (?:differences|(?:values|elements) not close)|\b(?:metric|score|accuracy) (?:is )?too low)'
     - 'assert (?:\S*\d\.\d[^\n<]*|nan) <=? \(+\d[\d.]* \* (?:tensor\()?\d+\.\d|assert (?:tensor|np\.float\d+)\([^\n>]* (?:>=? 0\.9\d*|<=? (?:0\.0\d+|\d(?:\.\d+)?e-\d+))\b'
     - 'where \S.* = (?:<built-in method abs of|(?:\w+\.)*(?:calc_diff|cosine_similarity|compute_error)\()|\bvalues are different \([\d.]+ %|where False = \S*(?:all_?close|is_?close)\w*\('
+    - '(?i:\b(?:values?|elements?|loss(?:es)?) (?:mismatch|differs?|do(?:es)? not match))\b[^\n\d]{0,20}(?:(?:tensor|array)\(\[*\s*-?\d|\d+\.\d+(?:[\s,]|$))'
+    - '(?i:first (?:differing|different|mismatch(?:ed|ing)?) (?:element|value|entry) at)\b.*\d\.\d'
+    - 'AssertionError: .*(?i:expected:? (?:tensor|array)\(\[.*\b(?:got|actual):?|got:? (?:tensor|array)\(\[.*\bexpected:?) (?:tensor|array)\(\['
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract:
     - '(?i)max(?:imum)?[\s_](?:(?:abs\w*[\s_])?(?:diff\w*|err\w*)|abs)[\s:=]+(?:is )?(?:tensor\()?(?P<abs_diff>\d[\d.e+-]*\d)'
@@ -376,6 +382,14 @@
       source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/90
     - message: 'AssertionError: GSM8K metric too low: 0.0114 < 0.7200 - 0.0800 = 0.6400'
       source: https://github.com/vllm-project/vllm/issues/34969
+    - message: 'AssertionError: np.float32(14.160136) not less than or equal to np.float32(0.013507687)'
+      source: https://github.com/jax-ml/jax/issues/31428
+    - message: "assert False\n +  where False = <function allclose at 0xaa7cdda8>(-841421295.0000107, 2027025.0)"
+      source: https://github.com/XanaduAI/thewalrus/issues/186
+    - message: 'First differing element at index (0, 1, 1, 0): linear=6.259500503540039, lightning=6.514106273651123'
+      source: https://github.com/OpenNLPLab/lightning-attention/issues/8
+    - 'AssertionError: values mismatch: got tensor([1., 2.]), expected tensor([1., 3.])'
+    - 'AssertionError: expected tensor([1, 2]), got tensor([1, 3])'
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359
@@ -383,6 +397,8 @@
     - 'RuntimeError: output type mismatch at index 0'
     - 'AssertionError: compression ratio: 0.52'
     - 'RuntimeError: error 2.1 in the header'
+    - "AssertionError: Lists differ: [1.5] != [2.5]\n\nFirst differing element 0:\n1.5\n2.5"
+    - 'AssertionError: values mismatch: got ''a'', expected ''b'''
 
 - id: accuracy-elementwise
   category: accuracy

@@ -295,16 +295,20 @@
 - id: cuda-device-assert
   category: crash
   priority: 66
-  title: An assertion failed inside a CUDA kernel
-  subject: An assertion failed inside a CUDA kernel, seen in {subject}
+  title: An assertion failed inside a {api|CUDA} kernel
+  subject: An assertion failed inside a {api|CUDA} kernel, seen in {subject}
   match: 'device-side assert triggered|CUDA_ERROR_ASSERT'
+  extract: '\b(?P<api>HIP)(?: error|\])'
   in: both
   breaks_process: true
   why: >-
-    A check in device code failed, most often an index out of range. Every later CUDA call in the process
+    A check in device code failed, most often an index out of range. Every later GPU call in the process
     returns the same error.
   next:
-    - Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1 to see the assertion and its launch.
+    - unless: {backend: rocm}
+      do: Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1 to see the assertion and its launch.
+    - when: {backend: rocm}
+      do: Run the first failing test alone with AMD_SERIALIZE_KERNEL=3, so that the traceback shows the launch.
     - when: {runner: pytest}
       do: Pass -s, since the assertion is printed and not raised.
   owner: test or kernel

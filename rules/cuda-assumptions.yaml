@@ -50,9 +50,10 @@
     The code went down its CUDA path, and found no usable NVIDIA GPU. Either the job is meant for another
     device, or its NVIDIA GPU is not visible.
   next:
-    - >-
-      If the job is meant for an NVIDIA GPU, run nvidia-smi in it. If not, find where the code chooses CUDA,
-      and check that no CUDA build of a package was installed.
+    - unless: {backend: rocm}
+      do: >-
+        If the job is meant for an NVIDIA GPU, run nvidia-smi in it. If not, find where the code chooses CUDA,
+        and check that no CUDA build of a package was installed.
     - when: {uses: pytorch, backend: xpu}
       do: torch.__version__ must end in +xpu, and torch.accelerator.current_accelerator() gives the device.
   owner: test

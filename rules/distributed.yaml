@@ -414,10 +414,11 @@
   match:
     - 'Fatal error in (?P<call>P?MPI_\w+|internal_\w+)'
     - 'MPIDI_\w+\(\d+\)\.*: |An error occurred in (?P<call>MPI_\w+)'
+    - '\bMPI\.Exception: |\bOFI \w[^\n]* failed \(\w+\.[ch]:\d|Error: Failed to create UCP '
   in: both
   group_by: [call]
   why: >-
-    MPI aborted the job. In MPI_Init, it usually found no working libfabric provider, or the launcher
+    MPI reported an error. In MPI_Init, it usually found no working libfabric provider, or the launcher
     belongs to another MPI than the library does.
   next:
     - Read the last line of the error stack.
@@ -426,6 +427,26 @@
   owner: environment
   examples:
     - 'Abort(1090191) on node 0 (rank 0 in comm 0): Fatal error in PMPI_Init_thread: Other MPI error, error stack:'
+    - message: 'mpi4py.MPI.Exception: MPI_ERR_TRUNCATE: message truncated'
+      source: https://github.com/helmholtz-analytics/heat/issues/1892
+    - message: 'find_provider(2819)..........: OFI fi_getinfo() failed (ofi_init.c:2819:find_provider:No data available)'
+      source: https://github.com/uxlfoundation/oneCCL/issues/106
+    - message: '[cn0022:4071024] pml_ucx.c:309  Error: Failed to create UCP worker'
+      source: https://github.com/openucx/ucx/issues/8229
+
+- id: mpi-too-few-slots
+  category: environment
+  priority: 38
+  title: MPI has too few slots for the ranks that were asked for
+  match: 'There are not enough slots available in the system'
+  in: both
+  why: Open MPI starts one rank for each core, unless a host file or a scheduler gives another number.
+  next:
+    - Ask for fewer ranks, or pass --oversubscribe to mpirun.
+  owner: environment
+  examples:
+    - message: "There are not enough slots available in the system to satisfy the 2\nslots that were requested by the application:"
+      source: https://github.com/h5py/h5py/issues/2627
 
 - id: distributed-error
   category: distributed
@@ -433,7 +454,7 @@
   title: The communication back end failed
   match:
     - '\bDist(?:Backend|Network|Store)Error(?::|$)'
-    - 'NCCL [Ee]rror|\bnccl(?:System|Internal|Remote|UnhandledCuda)Error|ncclInvalid(?:Usage|Argument)'
+    - 'NCCL (?:[Ee]rror|failure)|\bnccl(?:System|Internal|Remote|UnhandledCuda)Error|ncclInvalid(?:Usage|Argument)'
     - 'Error: (?:\w+ ){0,4}(?:ProcessGroup(?:XCCL|NCCL|Gloo|CCL)|XCCL)\b'
     - 'RuntimeError: Connection reset by peer'
     - 'Not able to create/get the XCCL Communicator'
@@ -455,6 +476,8 @@
   owner: PyTorch
   examples:
     - 'torch.distributed.DistBackendError: NCCL error in: ProcessGroupNCCL.cpp:1970, unhandled system error'
+    - message: 'NCCL failure all_reduce.cu:95 ''unhandled cuda error'''
+      source: https://github.com/NVIDIA/nccl-tests/issues/5
   counterexamples:
     - message: 'AssertionError: DistBackendError not raised'
       source: https://github.com/intel/torch-xpu-ops/issues/3377

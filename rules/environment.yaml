@@ -16,7 +16,8 @@
     - '\b0 Drivers Discovered|\bNo (?:OpenCL )?platforms (?:were )?found'
     - 'Number of (?:dpcpp |XPU )?devices should be greater than zero|Number of platforms 0$|(?i:(?:failed|unable) to (?:detect|find) (?:any |an? )(?:Intel |SYCL )?(?:[GX]PU|SYCL device)s?\b|could(?: not|n.t) find (?:any |an? )(?:\w+ )?(?:[GX]PU|SYCL|OpenCL) (?:device|platform))|(?i:open) /dev/dri/(?:render|card)|error gathering device information'
     - 'no pinned memory allocator is available'
-  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers|Drivers Discovered'
+    - '\[GPU\] Context was not initialized for 0 device'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers|Drivers Discovered|\[GPU\] Context'
   unless: 'No NVIDIA GPU'
   in: both
   why: >-
@@ -27,19 +28,21 @@
     - when: {text: 'pinned memory'}
       do: Pinned memory needs a GPU. If this job is meant to have none, pass pin_memory=False or skip the test.
     - when: {os: linux}
-      unless: {backend: cuda}
+      unless: {backend: [cuda, rocm]}
       do: >-
         Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
         the container has --device /dev/dri.
     - when: {os: windows}
-      unless: {backend: cuda}
+      unless: {backend: [cuda, rocm]}
       do: Run sycl-ls as the CI user. If it lists no GPU, check the card and its driver in Device Manager.
-    - unless: {backend: cuda}
+    - unless: {backend: [cuda, rocm]}
       do: >-
         Unset ZE_AFFINITY_MASK and ONEAPI_DEVICE_SELECTOR, and rerun with SYCL_UR_TRACE=1 to see which
         adapters load.
     - when: {backend: cuda}
       do: Run nvidia-smi as the CI user, and check CUDA_VISIBLE_DEVICES and the container's --gpus.
+    - when: {backend: rocm}
+      do: Run rocminfo as the CI user, and check HIP_VISIBLE_DEVICES and that the container has /dev/kfd.
   owner: environment
   probe: device
   links:
@@ -53,6 +56,8 @@
     - message: "Driver not initialized: ZE_RESULT_ERROR_UNINITIALIZED\nDid NOT find matching ZE_DEVICE_TYPE_GPU device!"
       source: https://github.com/oneapi-src/level-zero/issues/196
     - 'RuntimeError: pin_memory=True requires a CUDA or other accelerator backend; no pinned memory allocator is available on this system.'
+    - message: "RuntimeError: Exception from src/inference/src/cpp/core.cpp:121:\nCheck 'contexts.count(device_id)' failed at src/plugins/intel_gpu/src/plugin/plugin.cpp:209:\n[GPU] Context was not initialized for 0 device"
+      source: https://github.com/openvinotoolkit/openvino.genai/issues/920
 
 - id: no-device-warning
   category: environment
@@ -109,16 +114,18 @@
   in: both
   why: A device index or world size is above the number of visible cards. A mask may hide the others.
   next:
-    - unless: {backend: cuda}
+    - unless: {backend: [cuda, rocm]}
       do: >-
         Compare the GPUs that sycl-ls lists under the job's ZE_AFFINITY_MASK with what the test needs, and
         skip it on smaller runners.
-    - unless: {backend: cuda}
+    - unless: {backend: [cuda, rocm]}
       do: A two-tile Max card counts as one or two devices, depending on ZE_FLAT_DEVICE_HIERARCHY.
     - when: {backend: cuda}
       do: >-
         Compare nvidia-smi -L and the job's CUDA_VISIBLE_DEVICES with what the test needs, and skip it on
         smaller runners.
+    - when: {backend: rocm}
+      do: Compare rocminfo and the job's HIP_VISIBLE_DEVICES with what the test needs.
   owner: test
   probe: device
   examples:
@@ -314,6 +321,7 @@
     - '(?:Runtime|Import)Error: (?i:(?:\w+ ){0,3}(?:version mismatch|incompatible version))|driver (?:on your system )?is too old|driver version is insufficient'
     - '''_OpNamespace'' ''(?:torchvision|torchaudio)'' object has no|module ''numpy'' has no attribute ''(?:bool|int|float|object|concat|trapz|in1d|float_)''|require users to upgrade torch to at least|Failed to load PyTorch C extensions'
     - 'dynamic module does not define module export function'
+    - '(?:does not match|mismatches) the version (?:torch was compiled with|(?:that was )?used to compile)|Loaded runtime \w+ library: \S+ but source was compiled with'
   in: both
   why: >-
     A package was built or written for another version of something that is installed. It happens when one is
@@ -332,6 +340,10 @@
   examples:
     - 'RuntimeError: operator torchvision::nms does not exist'
     - 'ValueError: numpy.dtype size changed, may indicate binary incompatibility.'
+    - message: 'Exception: Installed CUDA version 12.3 does not match the version torch was compiled with 12.1, unable to compile cuda/cpp extensions without a matching cuda version.'
+      source: https://github.com/bytedance/lightseq/issues/526
+    - message: 'Loaded runtime CuDNN library: 8.5.0 but source was compiled with: 8.6.0.'
+      source: https://github.com/jax-ml/jax/issues/16901
   counterexamples:
     - 'AssertionError: version mismatch for input: expected 1, got 2'
 
@@ -467,6 +479,7 @@
   match:
     - 'cannot open shared object file|Failed to load newly compiled'
     - '(?:Failed|Unable|[Cc]annot|Could not) (?:to )?(?:load|open|find) (?:\w+ ){0,3}\S+\.(?:so|dll)\b'
+    - 'Failed to create plugin \S+\.(?:so|dll) for device|CUDA Setup failed despite GPU being available'
   unless: 'Warning|WARNING'
   why: >-
     Native code failed to load, and the message may be passed on by several layers. The innermost error
@@ -479,6 +492,10 @@
   owner: environment
   examples:
     - 'OSError: cannot load library ''pango-1.0-0'': pango-1.0-0 (cannot open shared object file)'
+    - message: 'RuntimeError: Failed to create plugin /home/u/openvino/libs/libopenvino_intel_gpu_plugin.so for device GPU'
+      source: https://github.com/intel/openvino-ai-plugins-gimp/issues/55
+    - message: "RuntimeError:\n        CUDA Setup failed despite GPU being available."
+      source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/1522
 
 - id: backend-autoload
   category: environment

@@ -354,10 +354,12 @@
 - id: warning-raised
   category: other
   priority: 2
-  title: 'A {warning} was raised as an error: {words}'
+  title: '{warning}: {text}'
   match: '\A(?:[\w.]+\.)?(?P<warning>\w+Warning): (?P<words>[^\d\n]*[^\d\s])'
+  # The words end at a number, so that its value does not split the cause. The title has the sentence.
+  extract: '\A[\w.]+: (?P<text>\S.*?)(?:\.[ ]|\.?$)'
   group_by: [warning, words]
-  why: A warnings filter turns this warning into an exception, so a new warning in a dependency fails code that has not changed.
+  why: A warning fails a test only where a filter turns it into an exception. A new one in a dependency then fails code that has not changed.
   next:
     - Do what the warning asks at the last frame. If it is not yours to fix, exempt it where the filter is set to "error".
   owner: caller

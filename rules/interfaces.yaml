@@ -135,9 +135,15 @@
       do: >-
         Look for an earlier error in the output. A destructor raises this when the object was never fully
         made, as after a library failed to load.
-    - >-
-      Search the installed source of {holder} for {attribute}. If it is set there, find why that line did not
-      run; if only another version has it, match the versions; if none does, find where the object came from.
+    - when: &builtin
+        text: '''(?:list|tuple|dict|set|frozenset|str|bytes|bytearray|int|float|complex|bool|range|slice|function|method|generator|builtin_function_or_method|dict_\w+)'' object has no'
+      do: >-
+        The code expects an object of another type than {holder}. Find where this one was made, and what that
+        call returned when the test last passed.
+    - unless: *builtin
+      do: >-
+        Search the installed source of {holder} for {attribute}. If it is set there, find why that line did not
+        run; if only another version has it, match the versions; if none does, find where the object came from.
   owner: caller
   examples:
     - message: "AttributeError: 'Tensor' object has no attribute 'rename_'"

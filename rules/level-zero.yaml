@@ -117,6 +117,7 @@
       always do, look for a loop or barrier in the kernel. If it hangs at random or in unrelated programs,
       suspect the driver and its firmware.
     - when: {os: linux}
+      unless: {backend: [cuda, rocm]}
       do: >-
         At once, copy /sys/class/drm/card*/device/devcoredump/data (xe) or /sys/class/drm/card*/error (i915)
         for the driver's team. The first is deleted after about an hour.
@@ -158,19 +159,23 @@
 - id: cuda-device-lost
   category: device-lost
   priority: 80
-  title: A CUDA kernel faulted ({fault|the context is lost})
-  subject: A CUDA kernel faulted[[ ({fault})]], seen in {subject}
+  title: A {api|CUDA} kernel faulted ({fault|the context is lost})
+  subject: A {api|CUDA} kernel faulted[[ ({fault})]], seen in {subject}
   match:
     - '(?P<fault>illegal memory access|illegal instruction) was encountered|(?:CUDA|HIP)[^\n]*: (?P<fault>misaligned address|unspecified launch failure|uncorrectable ECC error)'
     - 'CUDA_ERROR_(?:ILLEGAL_ADDRESS|LAUNCH_FAILED|MISALIGNED_ADDRESS)|the launch timed out and was terminated|GPU has fallen off the bus'
+  extract: '\b(?P<api>HIP)(?: error|\])'
   in: both
   why: >-
-    The fault destroys the CUDA context, so every later call in the process returns the same error. It is
+    The fault destroys the context, so every later call in the process returns the same error. It is
     reported at the next synchronisation, which may be in a later test.
   next:
     - when: {text: 'ECC error|fallen off the bus'}
-      do: This is the hardware, not the test. Read `nvidia-smi -q`, and move the job to another card.
-    - Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1; compute-sanitizer names the access.
+      do: This is the hardware, not the test. Read the card's error counters, and move the job to another card.
+    - unless: {backend: rocm}
+      do: Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1; compute-sanitizer names the access.
+    - when: {backend: rocm}
+      do: Run the first failing test alone with AMD_SERIALIZE_KERNEL=3, so that the traceback shows the launch.
   owner: kernel
   probe: device
   examples:
@@ -224,7 +229,7 @@
   title: A kernel or module failed to build
   match:
     - 'L0 build module failed|backend compiler failed build|The program was built for \d+ devices|Build program log for'
-    - 'Build failed with error code|(?i:(?:kernel|shader) (?:compilation|build) failed|failed to (?:build|compile) (?:the )?(?:\w+ )?(?:program|kernel|module)\b)'
+    - 'Build failed with error code|(?i:(?:kernel|shader) (?:compilation|build) fail(?:ed|ure)|failed to (?:build|compile) (?:the )?(?:\w+ )?(?:program|kernel|module)\b)'
     - '(?i:module (?:build|compilation) fail|program build fail|build program fail|JIT compilation failed)|zeModuleCreate failed|clBuildProgram failed|Compilation for kernel failed with message|ocloc reported (?:compilation )?errors|^in kernel: ''|error: SYCL kernel cannot '
     - '(?i:(?:could not|couldn.t|cannot|unable to|error) (?:build|compil)(?:e|ing)? (?:the |an? )?(?:(?:OpenCL|SYCL|GPU) )?(?:kernel|program)\b|build program ?: error)|ProgramBuilder build failed|error: in kernel ''|\bInvalidIRError: |Constraints for inline assembly cannot'
   status: ['*_BUILD_FAILURE', '*_BUILD_PROGRAM_FAILURE', '*_COMPILE_PROGRAM_FAILURE', '*_INVALID_BUILD_OPTIONS']
@@ -265,6 +270,8 @@
     - message: '[GPU] ProgramBuilder build failed!'
       source: https://github.com/openvinotoolkit/openvino/issues/29988
     - "RuntimeError: Triton Error [ZE]:\n0x70000004"
+    - message: "DVIP Exception: Kernel build failure\n - API: OpenCL"
+      source: https://github.com/intel/compute-runtime/issues/659
 
 - id: module-unlinked
   category: kernel-build

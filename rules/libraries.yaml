@@ -322,7 +322,54 @@
     An NVIDIA math library failed. It also reports errors left by an earlier kernel, and it fails to
     initialise when device memory is full.
   next:
-    - Rerun the test alone with CUDA_LAUNCH_BLOCKING=1 to find the call that failed first.
+    - unless: {backend: rocm}
+      do: Rerun the test alone with CUDA_LAUNCH_BLOCKING=1 to find the call that failed first.
   owner: test
   examples:
     - 'RuntimeError: CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasSgemm( handle, opa, opb, m, n, k)`'
+
+- id: gpu-library-error
+  category: runtime
+  priority: 16
+  title: A GPU math library failed
+  subject: A GPU math library failed in {subject}
+  match:
+    - '\b(?:DNN|BLAS) library initialization failed|\b(?:GET|FIND) was unable to find an engine'
+    - '\b(?i:cublas(?:Lt)?) (?:ran into an error|API failed)|Error: miopenStatus[A-Z]'
+  wrapper: true
+  why: >-
+    The message does not give the reason. Such libraries fail when device memory is full, and when their
+    version does not fit the caller or the GPU.
+  next:
+    - Read what the library printed just before, and run the test alone on an idle card.
+  owner: library or environment
+  examples:
+    - message: 'jaxlib.xla_extension.XlaRuntimeError: FAILED_PRECONDITION: DNN library initialization failed'
+      source: https://github.com/jax-ml/jax/issues/15361
+    - message: 'RuntimeError: GET was unable to find an engine to execute this computation'
+      source: https://github.com/patientx/ComfyUI-Zluda/issues/397
+    - message: 'Exception: cublasLt ran into an error!'
+      source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/538
+    - message: 'RuntimeError: miopenStatusUnknownError'
+      source: https://github.com/ROCm/MIOpen/issues/3943
+
+- id: no-kernel-for-inputs
+  category: unsupported
+  priority: 16
+  title: A library has no kernel for these inputs
+  subject: A library has no kernel for the inputs of {subject}
+  match:
+    - 'Error: (?:.*\W)?(?i:(?:no|not find an?) suitable kernel\b|failed to dispatch (?:with )?(?:dtype|data type|\w+_(?:dim|size)))'
+    - 'Error: No (?:valid )?execution plans (?:support|built)'
+  unless: '(?i)jupyter|notebook|AssertionError'
+  why: Its kernels are built for a fixed set of sizes, dtypes and GPUs, and none accepts this call.
+  next:
+    - Compare the sizes and dtypes of the call with those that this build supports. Use another back end, or skip the case.
+  owner: library or test
+  examples:
+    - message: 'RuntimeError: No suitable kernel. h_in=16 h_out=4096 dtype=Float out_dtype=Half'
+      source: https://github.com/vllm-project/vllm/issues/5601
+    - message: 'RuntimeError: BatchPrefillWithPagedKVCache failed to dispatch with dtype Half'
+      source: https://github.com/flashinfer-ai/flashinfer/issues/157
+    - message: 'RuntimeError: cuDNN Frontend error: [cudnn_frontend] Error: No execution plans support the graph.'
+      source: https://github.com/Comfy-Org/ComfyUI/issues/5365

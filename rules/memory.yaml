@@ -88,10 +88,12 @@
     With memory to spare, suspect a driver bug, above all with several cards.
   next:
     - *unhealthy-gpu
-    - >-
-      Run the test alone on one card (ZE_AFFINITY_MASK=0), and watch the card's memory. If it fills, shrink
-      the test. If it passes, the cause is other workers or the second card.
+    - unless: {backend: rocm}
+      do: >-
+        Run the test alone on one card (ZE_AFFINITY_MASK=0), and watch the card's memory. If it fills, shrink
+        the test. If it passes, the cause is other workers or the second card.
     - when: {uses: pytorch}
+      unless: {backend: rocm}
       do: Call torch.xpu.empty_cache() between tests. The driver cannot use what PyTorch has cached.
   known_bad:
     - name: driver

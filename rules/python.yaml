@@ -154,7 +154,7 @@
   category: environment
   priority: 0
   title: 'An import failed: {words}'
-  match: '\A(?:Import|ModuleNotFound)Error: (?P<words>[A-Za-z`''"][^\n.:(]* [^\n.:(]*)'
+  match: '\A(?:Import|ModuleNotFound)Error: (?P<words>[A-Za-z`''"](?:[^\n.:(]|\.\w)* (?:[^\n.:(]|\.\w)*)'
   unless: 'cannot import name|relative import'
   group_by: [words]
   why: A package stopped its own import, or that of a part which it needs. Tests that import it cannot run.
@@ -181,7 +181,12 @@
   category: other
   priority: 0
   title: 'A check in native code failed: {condition}'
-  match: '\A[\w.]*Error: .*(?:Check failed:|RET_CHECK failure \S+) (?P<condition>\(?[^\n:(]+)'
+  match:
+    - '\A[\w.]*Error: .*Check failed: \((?P<condition>.+?)\) is false'
+    # The values that were compared follow as `(1 vs. 2)`.
+    - '\A[\w.]*Error: .*(?:Check failed:|RET_CHECK failure \S+) (?P<condition>\S.*?)(?:[ ]\([^()\n]* vs\.? |:[ ]|:?[ ]*$)'
+    - '\A[\w.]*Error: (?:Exception from \S+ )*Check ''(?P<condition>.+)'' failed at '
+  unless: 'Check ''false'' failed'
   group_by: [condition]
   why: The condition is C++ source, so a search of the library for it finds the place.
   owner: the native code under the last frame
@@ -358,9 +363,10 @@
 - id: requirement-not-met
   category: other
   priority: -1
-  title: 'A requirement is not met: [[{opening} ]][[{start} ... ]]{words}'
+  title: 'A requirement is not met: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
   match: &own-words '\A[\w.]*(?:Error|Exception): '
   # An optional name, the start up to a value, the words before the verb, the verb, those after it, and their end.
+  # Where a value ends them, the title goes on with the `rest` of the clause, or its start if that is long.
   requires: &clause "\
     \\A[\\w.]*(?:Error|Exception):[ ](?P<opening>[A-Za-z_][\\w.]*(?:\\(\\))?:[ ])?\
     (?:(?P<start>[A-Za-z_][A-Za-z_.\\x20]*[A-Za-z])?.*?\\W)??\
@@ -371,7 +377,10 @@
     |cannot|can't|can[ ]not|(?:could[ ]not|couldn't|unable[ ]to|failed[ ]to)(?:[ ]find)?\
     |(?:not|doesn't|don't)(?:[ ](?:match|equal|compatible|found|exist|in|defined|registered))?))\\b\
     (?::?[ ](?:[`'\"]?[A-Za-z_](?:[\\w./-]*\\w)?(?:\\(\\))?[`'\"]?))*?)\
-    (?:[ ](?:(?:but|got|instead|True|False|None|nan)\\b|(?:torch|np)\\.[a-z]+\\d|\\w+\\([^)])\
+    (?::?[ ](?P<rest>(?:(?:True|False|None|nan)\\b|(?:torch|np)\\.[a-z]+\\d|\\w+\\([^)\\n]|[^\\sA-Za-z_`'\"]|\\S[^\\sA-Za-z_]).{0,40}?)\
+    (?:[.;!]?[ ]*$|[.;!][ ]|,?[ ](?:but|got|instead)\\b)\
+    |:?[ ](?P<cut>(?:(?:True|False|None|nan)\\b|(?:torch|np)\\.[a-z]+\\d|\\w+\\([^)\\n]|[^\\sA-Za-z_`'\"]|\\S[^\\sA-Za-z_]).{0,30}\\w)\\b\
+    |:?[ ](?:(?:but|got|instead|True|False|None|nan)\\b|(?:torch|np)\\.[a-z]+\\d|\\w+\\([^)])\
     |\\.(?:[\\s.]|$)|[^\\w .:`'\"/-]|:?[ ](?:[^A-Za-z_`'\"]|.[^A-Za-z_ ])|:(?:[ ]\\S*)?$|::|[ ]?$)"
   unless: &not-own-words
     # pytest's and unittest's comparisons are told apart by their statements.
@@ -395,7 +404,7 @@
 - id: things-disagree
   category: other
   priority: -1
-  title: 'Two things do not agree: [[{opening} ]][[{start} ... ]]{words}'
+  title: 'Two things do not agree: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
   match: *own-words
   requires: *clause
   unless: *not-own-words
@@ -412,7 +421,7 @@
 - id: thing-not-found
   category: other
   priority: -1
-  title: 'Something that the code looks for is absent: [[{opening} ]][[{start} ... ]]{words}'
+  title: 'Something that the code looks for is absent: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
   match: *own-words
   requires: *clause
   unless: *not-own-words
@@ -425,11 +434,12 @@
   owner: caller
   examples:
     - 'ValueError: Failed to find class QDQLayout in any of the allowed modules: torchao.quantization'
+    - 'ValueError: No matching expectation found for (''xpu'', 5, None)'
 
 - id: value-rejected
   category: other
   priority: -1
-  title: 'A value is rejected: [[{opening} ]][[{start} ... ]]{words}'
+  title: 'A value is rejected: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
   match: *own-words
   requires: *clause
   unless: *not-own-words
@@ -447,7 +457,7 @@
 - id: operation-refused
   category: other
   priority: -1
-  title: 'An operation was refused or failed: [[{opening} ]][[{start} ... ]]{words}'
+  title: 'An operation was refused or failed: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
   match: *own-words
   requires: *clause
   unless: *not-own-words
@@ -464,7 +474,7 @@
 - id: done-already
   category: other
   priority: -1
-  title: 'Something is done or defined twice: [[{opening} ]][[{start} ... ]]{words}'
+  title: 'Something is done or defined twice: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
   match: *own-words
   requires: *clause
   unless: *not-own-words

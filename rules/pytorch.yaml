@@ -203,6 +203,7 @@
         Skip the test on devices without float64. If its inputs are not float64, find the double in the kernel
         and make it float.
     - when: {os: linux}
+      unless: {backend: [cuda, rocm]}
       do: >-
         To run it anyway on an Intel GPU, slowly, turn on emulation with OverrideDefaultFP64Settings=1
         IGC_EnableDPEmulation=1.

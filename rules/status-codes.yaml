@@ -123,6 +123,7 @@
     - 'Error: (?i:kernel launch failed|failed to launch (?:the )?kernel)'
     - '\bSycl\w+Error$|CHECK_TRY_ERROR\(|Exception caught at file:'
     - 'Can.t (?:get|enumerate) Level Zero '
+    - 'Error: (?:CUDA|HIP): Error|\bCUDA(?:Runtime|Driver)Error: |Error: .*\b(?:cuda|hip)Error[A-Z]\w+: |^(?:Cuda|CUDA|HIP) failure\b'
   in: both
   wrapper: true
   why: The message has no status code that xputriage knows, or was cut before it.
@@ -145,3 +146,11 @@
       source: https://github.com/IntelPython/numba-dpex/issues/756
     - message: 'Exception caught at file:/home/user/llama-src/llama-sycl/ggml/src/ggml-sycl/ggml-sycl.cpp, line:3093, func:operator()'
       source: https://github.com/ggml-org/llama.cpp/issues/24424
+    - message: 'RuntimeError: CUDA: Error- unknown'
+      source: https://github.com/triton-lang/triton/issues/354
+    - message: 'cupy.cuda.driver.CUDADriverError: CUDA_ERROR_INVALID_VALUE: invalid argument'
+      source: https://github.com/cupy/cupy/issues/2044
+    - message: 'RuntimeError: radix_sort: failed on 2nd step: cudaErrorInvalidValue: invalid argument'
+      source: https://github.com/cupy/cupy/issues/5846
+    - message: 'Cuda failure: 222 the provided PTX was compiled with an unsupported toolchain.'
+      source: https://github.com/mit-han-lab/inter-operator-scheduler/issues/4

@@ -237,8 +237,9 @@
   match:
     - 'No kernel named (?:_Z|\S* ?was found)|no kernel image is available for execution|No compatible (?:device )?image'
     - 'kernel bundle (?:in use )?does not contain the kernel|No kernel found with the specified name|kernel_bundle not built for device|SPIR-V online compilation is not supported'
+    - 'hipErrorNoBinaryForGpu'
   in: both
-  why: The library was compiled for other targets only, or was linked without -fsycl, which drops its device code.
+  why: The library was compiled for other targets only, or was linked in a way that drops its device code.
   next:
     - when: {backend: xpu}
       do: Build with spir64 or this GPU in -fsycl-targets, and pass -fsycl to the link step too.
@@ -252,6 +253,8 @@
   examples:
     - message: "terminate called after throwing an instance of 'sycl::_V1::exception'\n  what():  No kernel named _ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_EUlvE_ was found"
       source: https://github.com/intel/llvm/issues/21627
+    - message: 'hipErrorNoBinaryForGpu: Unable to find code object for all current devices!'
+      source: https://github.com/ROCm/legacy-rocm-build/issues/1623
 
 - id: sycl-backends-mismatch
   category: runtime

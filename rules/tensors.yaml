@@ -229,7 +229,9 @@
   group_by: [condition]
   why: The check has no message of its own. Its condition is C++ source, which finds the place.
   next:
-    - Search the operator's source for the condition, or rerun with TORCH_SHOW_CPP_STACKTRACES=1.
+    - Search the operator's source for the condition.
+    - when: {uses: pytorch}
+      do: TORCH_SHOW_CPP_STACKTRACES=1 adds the C++ stack.
     - when: {text: 'is_(?:cuda|xpu|cpu)\(\)|DeviceType::|device_type'}
       do: It tests a tensor's device. Either a CPU tensor, often a scalar, reached the kernel, or the code lacks a branch for this device.
   owner: operator
@@ -321,7 +323,7 @@
       do: NumPy 2 refuses a value that NumPy 1 wrapped round. Use a wider dtype, or convert with astype().
     - when: {text: 'without overflow'}
       do: >-
-        Take the value from torch.finfo or torch.iinfo of that dtype. If another device accepts it, this
+        Take the value from the finfo or iinfo of that dtype. If another device accepts it, this
         kernel converts it to too narrow a type.
   owner: operator or caller
   examples:

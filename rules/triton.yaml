@@ -299,10 +299,37 @@
   category: kernel-build
   priority: 46
   title: NVIDIA's assembler rejected a kernel
-  match: 'PTXASError|Internal Triton PTX codegen error|ptxas (?:fatal|error)|`ptxas` failed'
+  match:
+    - 'PTXASError|Internal Triton PTX codegen error|ptxas (?:fatal|error)|`ptxas` failed'
+    - 'requires (?:\.target sm_\d|PTX ISA \.version)'
   why: The PTX uses an instruction, a target or an amount of memory that this ptxas or GPU does not have.
   next:
-    - Read the "ptxas" lines of the message. For an unknown target, point TRITON_PTXAS_PATH at a newer ptxas.
-  owner: Triton
+    - Compare the target that the message names with the GPU, and with the targets of the build.
+    - when: {kernel: triton}
+      do: For an unknown target, point TRITON_PTXAS_PATH at a newer ptxas.
+  owner: kernel or compiler
   examples:
     - 'triton.runtime.errors.PTXASError: PTXAS error: Internal Triton PTX codegen error'
+    - message: 'Feature ''.bf16'' requires .target sm_80 or higher'
+      source: https://github.com/deepspeedai/DeepSpeed/issues/6839
+
+- id: device-compiler-failed
+  category: kernel-build
+  priority: 16
+  title: A compiler of GPU code rejected its input or its target
+  match:
+    - 'nvrtc: error|nvrtc compilation failed|\bNVRTC_ERROR_(?:COMPILATION|INVALID_OPTION)|\bnvcc fatal : '
+    - '(?i:failed to parse (?:the )?(?:Triton|MLIR|LLVM|PTX) (?:module|IR)\b)'
+  why: >-
+    The code was generated for another version of the compiler, the compiler does not know this GPU, or the
+    source has an error.
+  next:
+    - Read the compiler's own words in the message, and compare its version with that in the last good run.
+  owner: build or environment
+  examples:
+    - message: 'RuntimeError: nvrtc: error: invalid value for --gpu-architecture (-arch)'
+      source: https://github.com/ali-vilab/dreamtalk/issues/38
+    - message: 'nvcc fatal   : Unsupported gpu architecture ''compute_30'''
+      source: https://github.com/flashlight/flashlight/issues/198
+    - message: 'INTERNAL: RET_CHECK failure (external/xla/xla/service/gpu/ir_emitter_unnested.cc:1388) triton_module Failed to parse Triton module: ML'
+      source: https://github.com/jax-ml/jax/issues/25212

@@ -24,21 +24,17 @@ ONLY_WITH_PYTORCH = {
     *("distributed-same-device", "symmetric-memory-error", "symmetric-memory-unsupported"),
     *("dynamo-fake-tensor", "export-failed", "extension-build", "inductor-no-choices"),
     *("inductor-stride-assert", "model-not-repeatable"),
+    *("accuracy-compiled", "autograd-graph-broken", "checkpoint-does-not-fit", "cuda-nccl"),
+    *("sparse-tensor-invalid", "symbolic-shape-guard", "tensor-still-referenced"),
+    *("torch-nondeterministic", "torch-opinfo-dtypes", "xpu-free-memory-query"),
 }
 ONLY_WITH_A_GPU = {
     *("ipc-handle", "ocloc-unknown-device", "onednn-engine", "sycl-backends-mismatch"),
     *("sycl-kernel-requirement", "triton-driver-call", "vllm-device-architecture"),
-    "vllm-kernel-not-compiled",
+    *("vllm-kernel-not-compiled", "cuda-api-missing", "cuda-no-device", "device-selector-invalid"),
+    *("fp64-unsupported", "no-device", "triton-launcher-mismatch", "triton-several-drivers"),
+    *("xpu-aspect-missing", "xpu-free-memory-query", "xpu-kernel-incompatible"),
 }
-GPU_STACK_FILES = re.compile(
-    r"\b(?:benchmarks|compiler|crashes|distributed|inductor|level-zero|libraries|memory|status-codes"
-    r"|sycl|timeouts|triton|unified-runtime|vllm)\.yaml"
-)
-
-
-@pytest.fixture
-def rules(pack):
-    return [rule for rule in pack if GPU_STACK_FILES.search(rule.location)]
 
 
 def find_steps(rule, context, words):
@@ -52,10 +48,10 @@ def detect_example_contexts(rule):
     return [detect_context(Suite("", project=""), text) for text in texts]
 
 
-def find_misfits(rules, need, words, exempt):
+def find_misfits(pack, need, words, exempt):
     """Return the steps with these words that an example which does not show the need gets."""
     misfits = {}
-    for rule in rules:
+    for rule in pack:
         for context in detect_example_contexts(rule):
             steps = find_steps(rule, context, words)
             if steps and need not in context.uses and rule.id not in exempt:
@@ -64,9 +60,9 @@ def find_misfits(rules, need, words, exempt):
 
 
 @pytest.mark.parametrize("kernel", ["triton", "other"])
-def test_no_step_needs_linux_on_windows(rules, kernel):
+def test_no_step_needs_linux_on_windows(pack, kernel):
     misfits = {}
-    for rule in rules:
+    for rule in pack:
         for example in detect_example_contexts(rule):
             context = FailureContext(os="windows", kernel=kernel, text=example.text)
             steps = find_steps(rule, context, LINUX)
@@ -75,12 +71,12 @@ def test_no_step_needs_linux_on_windows(rules, kernel):
     assert misfits == {}
 
 
-def test_no_step_needs_pytorch_without_a_sign_of_it(rules):
-    assert find_misfits(rules, "pytorch", PYTORCH, ONLY_WITH_PYTORCH) == {}
+def test_no_step_needs_pytorch_without_a_sign_of_it(pack):
+    assert find_misfits(pack, "pytorch", PYTORCH, ONLY_WITH_PYTORCH) == {}
 
 
-def test_no_step_needs_a_gpu_without_a_sign_of_one(rules):
-    assert find_misfits(rules, "gpu", GPU, ONLY_WITH_A_GPU) == {}
+def test_no_step_needs_a_gpu_without_a_sign_of_one(pack):
+    assert find_misfits(pack, "gpu", GPU, ONLY_WITH_A_GPU) == {}
 
 
 def test_no_step_asks_for_the_log_that_was_given(pack):
@@ -102,3 +98,37 @@ def test_no_step_asks_for_the_log_that_was_given(pack):
 )
 def test_the_first_step_fits_the_wording(pack, text, first):
     assert first in explain_error(pack, text).causes[0].description.next[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "RuntimeError: Triton Error [HIP]:  Code: 1, Messsage: invalid argument",
+        "RuntimeError: HIP error: an illegal memory access was encountered",
+        "RuntimeError: HIP error: device-side assert triggered",
+        "RuntimeError: HIP error: invalid device ordinal",
+        "RuntimeError: HIP error: out of memory",
+        "RuntimeError: HIP error: invalid configuration argument",
+        "RuntimeError: HIP error: no kernel image is available for execution on the device",
+        "RuntimeError: CUDA error: HIPBLAS_STATUS_INTERNAL_ERROR when calling hipblasSgemm",
+        "torch.OutOfMemoryError: HIP out of memory. Tried to allocate 8.00 GiB",
+        "Memory access fault by GPU node-1 (Agent handle: 0x1992010) on address 0x54fc00000.",
+        "HW Exception by GPU node-1 (Agent handle: 0x1992010) reason :GPU Hang",
+    ],
+)
+def test_an_error_of_rocm_gets_no_advice_for_another_gpu(pack, text):
+    context = detect_context(Suite("", "pvc"), text, nearby="RuntimeError: UR error on xpu:0")
+    rule = pack.diagnose(text).rule
+    assert find_steps(rule, context, f"{GPU}|Intel|i915|compute-sanitizer") == []
+
+
+def test_rocm_in_the_source_of_a_test_is_no_sign_of_it():
+    text = 'if is_hip():\n    pytest.skip("not on HIP or ROCm")\nRuntimeError: failed'
+    assert detect_context(Suite("", project=""), text, nearby="xpu:0").backend == "xpu"
+
+
+@pytest.mark.parametrize(("holder", "first"), [("list", "another type"), ("Server", "Search")])
+def test_the_source_of_a_builtin_is_not_searched(pack, holder, first):
+    text = f"AttributeError: '{holder}' object has no attribute 'stop'"
+    (step,) = explain_error(pack, text).causes[0].description.next
+    assert first in step

@@ -406,3 +406,22 @@ def test_each_missing_operator_is_a_group_of_its_own(pack):
     names = ["aten::cholesky.out", "aten::mm.dtype", "aten::cholesky.out"]
     first, second, again = (pack.diagnose(message.format(name)).group_id for name in names)
     assert first == again != second
+
+
+@pytest.mark.parametrize(
+    ("raised", "end"),
+    [
+        (
+            "RuntimeError: Check failed:\n (a.value().numel() == 1 || b) is false:\n a is too long",
+            ": a.value().numel() == 1 || b",
+        ),
+        ("RuntimeError: Check failed: a.size() == ns::b (1 vs. 2) : no", ": a.size() == ns::b"),
+        ("ValueError: No entry was found for ('a', 5, None)", "found for ('a', 5, None)"),
+        ("ValueError: The rate must be between 0 and 1, but got 7", "between 0 and 1"),
+        (f"ValueError: No entry was found for {list(range(50))}", " ..."),
+        ("ImportError: Run setup.py before the import. See the manual.", "before the import"),
+        ("UserWarning: An array with ndim > 0 is deprecated. Use item.", "> 0 is deprecated"),
+    ],
+)
+def test_a_title_does_not_end_in_mid_phrase(pack, raised, end):
+    assert pack.diagnose(raised).description.title.endswith(end)

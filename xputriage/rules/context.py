@@ -9,7 +9,7 @@ from xputriage.util.patterns import Pattern, encode, get_pattern
 
 # The keys of a step's `when` that hold names, each with the allowed names, or none if any is.
 NAME_CONDITIONS: dict[str, tuple[str, ...]] = {
-    "backend": ("xpu", "cuda", "cpu"),
+    "backend": ("xpu", "cuda", "rocm", "cpu"),
     "os": ("linux", "windows", "macos"),
     "kernel": ("triton", "other"),
     "uses": ("pytorch", "gpu"),
@@ -25,6 +25,11 @@ Conditions = dict[str, tuple[str, ...] | Pattern]
 
 _PACKAGES = ("pytorch", "triton")
 _BACKEND_BY_FAMILY = {"nvidia": "cuda", "cpu": "cpu"}
+# What only AMD's stack says. Its bare names are also in the source of tests that run elsewhere.
+_ROCM_ERROR = get_pattern(
+    r"Error \[HIP\]|\b(?:HIP|ROCm|rocBLAS|MIOpen) [Ee]rror: |HIP out of memory|No HIP GPUs"
+    r"|\bhipError[A-Z]\w+: |\b(?:HSA|HIP[A-Z]+)_STATUS_[A-Z]|miopenStatus[A-Z]|by GPU node-\d"
+)
 # In order: an Intel stack's messages and test files often mention CUDA, but not the reverse.
 _BACKEND_SIGNS = {
     "xpu": get_pattern(
@@ -32,6 +37,8 @@ _BACKEND_SIGNS = {
         r"|(?i:sycl|level.zero|oneapi|\b(?:one|x)ccl|\bipex|ocloc|libze_|libigc|compute.runtime)"
         r"|\b(?:i915|xe) \d{4}:|GPU HANG|Abort was called at|\bUR error|\bL0 |\|CCL_"
     ),
+    # PyTorch's build for ROCm calls its devices `cuda`.
+    "rocm": get_pattern(rf"{_ROCM_ERROR.source}|/opt/rocm|\+rocm\d|\bAMD (?:Instinct|Radeon)"),
     "cuda": get_pattern(
         r"CUDA (?:error|out of)|CUDA_ERROR_|\[CUDA\]|\bcuda:\d|::Test\w+CUDA::|\bCU[A-Z]+_STATUS_"
     ),
@@ -40,7 +47,7 @@ _BACKEND_SIGNS = {
 # Of a GPU whose maker is not named.
 _GPU_SIGN = get_pattern(
     r"GPU|(?i:(?:^|[^a-z])(?:gpus?|triton|opencl|nccl|vllm|spir-?v|work.?groups?)(?:[^a-z]|$))"
-    r"|CUDA|\bcuda\b|\+(?:cu|rocm)\d|\bCL_[A-Z]|\btl\.[a-z]|Native API failed"
+    r"|CUDA|\bcuda\b|\+cu\d|\bCL_[A-Z]|\btl\.[a-z]|Native API failed"
     r"|\bnum_warps\b|CompilationError: at \d|PassManager::run|'(?:tt|ttg|ttig)\.[a-z]"
 )
 # Its name, its parts, and what it prints of a tensor or a comparison.
@@ -122,18 +129,21 @@ def detect_context(
     """Work out where a failure happened.
 
     The suite's platform counts first, then the failure's `text`, then that of `nearby` failures.
+    No platform stands for AMD's GPUs, so an error of ROCm outranks them all.
     """
     gpu, system = suite.platform.key
     data = encode(f"{suite.project}\n{test}\n{text}")
     # A driver says what the machine has, and these two what the tests may use.
     packages = [f"{name} {suite.versions[name]}" for name in _PACKAGES if name in suite.versions]
     surroundings = encode("\n".join((suite.device, *packages, nearby)))
-    if gpu.family:
+    if _ROCM_ERROR.search(data):
+        backend = "rocm"
+    elif gpu.family:
         backend = _BACKEND_BY_FAMILY.get(gpu.family, "xpu")
     else:
         backend = _detect_backend(data, surroundings)
     uses = set()
-    if backend in ("xpu", "cuda"):
+    if backend in ("xpu", "cuda", "rocm"):
         uses.add("gpu")
     if suite.project.startswith("triton") or _PYTORCH_SIGN.search(data + b"\n" + surroundings):
         uses.add("pytorch")

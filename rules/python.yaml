@@ -6,7 +6,7 @@
   priority: 0
   title: A look-up found no entry for {key}
   match:
-    - '\AKeyError: [''"]?(?P<key>[A-Za-z_][\w.:/-]*\w)[''"]?$'
+    - '\AKeyError: [''"]?(?P<key>[A-Za-z_][A-Za-z_.:/-]*[A-Za-z_])[''"]?$'
     - '\AKeyError: <class ''(?P<key>[\w.]+)''>'
   # A temporary name or a hash is new in each run, and must not become part of a cause's id.
   unless: &random-name '\A.*(?:\btmp\w{8}|[\W_](?:[a-f]\d|\d[a-f]|[a-f]{2}\d|\d+[a-f])[a-f\d]{6})[\w.]*(?:[^\w./\\]|$)'
@@ -51,6 +51,7 @@
   priority: 0
   title: Nothing listens at the address that was called
   subject: Nothing listens at the address that {subject} calls
+  vague: true
   match: '\AConnectionRefusedError'
   why: The server had not started yet, had already ended, or listens on another port.
   next:
@@ -356,136 +357,3 @@
   owner: caller
   examples:
     - "ValueError: 'M' is no longer supported for offsets. Please use 'ME' instead."
-
-# The rules below share one search, for a check that words its own refusal. They differ in its verb.
-# The words end before any value, so that one check is one cause and two checks are two.
-
-- id: requirement-not-met
-  category: other
-  priority: -1
-  title: 'A requirement is not met: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
-  match: &own-words '\A[\w.]*(?:Error|Exception): '
-  # An optional name, the start up to a value, the words before the verb, the verb, those after it, and their end.
-  # Where a value ends them, the title goes on with the `rest` of the clause, or its start if that is long.
-  requires: &clause "\
-    \\A[\\w.]*(?:Error|Exception):[ ](?P<opening>[A-Za-z_][\\w.]*(?:\\(\\))?:[ ])?\
-    (?:(?P<start>[A-Za-z_][A-Za-z_.\\x20]*[A-Za-z])?.*?\\W)??\
-    (?P<words>(?:[`'\"]?\\b[A-Za-z_][\\w.`'\"/-]*(?:\\(\\))?[ ])*?\\b\
-    (?P<verb>(?i:must|should|needs?|requires?|required|expect(?:s|ed|ing)?|ha(?:s|ve)[ ]to|only\
-    |invalid|unknown|unrecogni[sz]ed|unexpected|incorrect|wrong|illegal|bad|unsupported|too|exceeds?|out[ ]of\
-    |mismatch(?:ed)?|inconsistent|incompatible|conflict\\w*|different|duplicate\\w*|already|missing|no\
-    |cannot|can't|can[ ]not|(?:could[ ]not|couldn't|unable[ ]to|failed[ ]to)(?:[ ]find)?\
-    |(?:not|doesn't|don't)(?:[ ](?:match|equal|compatible|found|exist|in|defined|registered))?))\\b\
-    (?::?[ ](?:[`'\"]?[A-Za-z_](?:[\\w./-]*\\w)?(?:\\(\\))?[`'\"]?))*?)\
-    (?::?[ ](?P<rest>(?:(?:True|False|None|nan)\\b|(?:torch|np)\\.[a-z]+\\d|\\w+\\([^)\\n]|[^\\sA-Za-z_`'\"]|\\S[^\\sA-Za-z_]).{0,40}?)\
-    (?:[.;!]?[ ]*$|[.;!][ ]|,?[ ](?:but|got|instead)\\b)\
-    |:?[ ](?P<cut>(?:(?:True|False|None|nan)\\b|(?:torch|np)\\.[a-z]+\\d|\\w+\\([^)\\n]|[^\\sA-Za-z_`'\"]|\\S[^\\sA-Za-z_]).{0,30}\\w)\\b\
-    |:?[ ](?:(?:but|got|instead|True|False|None|nan)\\b|(?:torch|np)\\.[a-z]+\\d|\\w+\\([^)])\
-    |\\.(?:[\\s.]|$)|[^\\w .:`'\"/-]|:?[ ](?:[^A-Za-z_`'\"]|.[^A-Za-z_ ])|:(?:[ ]\\S*)?$|::|[ ]?$)"
-  unless: &not-own-words
-    # pytest's and unittest's comparisons are told apart by their statements.
-    - '\AAssertionError: (?:.*(?: [!=]= | is not (?:true|false|None)| (?:not|unexpectedly) (?:found in|less|greater))|(?s:.*)\bassert |\w+s differ)|\[Errno |: Invalid argument$'
-    - *random-name
-  when:
-    facts: {verb: '(?i)must|should|need.*|requir.*|expect.*|ha.* to|only|not', words: &phrase '.+ .+ .+'}
-  extract: &lead '\A[\w.]+:[ ](?P<lead>[A-Za-z_][A-Za-z_.]*(?:[ ][A-Za-z_]+)?)'
-  group_by: &wording [lead, words]
-  vague: true
-  why: &deliberate >-
-    The code raised this on purpose. What it objects to was usually made further up the traceback, or the
-    check is new in this version.
-  owner: caller
-  examples:
-    - message: 'ValueError: perplexity must be less than n_samples'
-      source: https://github.com/DeepRank/deeprank2/pull/164
-    - message: 'ValueError: The step must be positive, got -3'
-      facts: {words: The step must be positive}
-
-- id: things-disagree
-  category: other
-  priority: -1
-  title: 'Two things do not agree: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
-  match: *own-words
-  requires: *clause
-  unless: *not-own-words
-  when:
-    facts: {verb: '(?i)mismatch.*|inconsistent|incompatible|conflict.*|different|.* (?:match|equal|compatible)', words: &pair '.+ .+'}
-  extract: *lead
-  group_by: *wording
-  vague: true
-  why: Each may be valid alone. The usual cause is that one was changed or set up without the other.
-  owner: caller
-  examples:
-    - 'RuntimeError: upper bound and lower bound inconsistent with step sign'
-
-- id: thing-not-found
-  category: other
-  priority: -1
-  title: 'Something that the code looks for is absent: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
-  match: *own-words
-  requires: *clause
-  unless: *not-own-words
-  when:
-    facts: {verb: '(?i)missing|no|.* (?:find|found|exist|in|defined|registered)', words: *phrase}
-  extract: *lead
-  group_by: *wording
-  vague: true
-  why: The failing line only looks for it. What should make or register it did not run, or uses another name.
-  owner: caller
-  examples:
-    - 'ValueError: Failed to find class QDQLayout in any of the allowed modules: torchao.quantization'
-    - 'ValueError: No matching expectation found for (''xpu'', 5, None)'
-
-- id: value-rejected
-  category: other
-  priority: -1
-  title: 'A value is rejected: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
-  match: *own-words
-  requires: *clause
-  unless: *not-own-words
-  when:
-    facts: {verb: '(?i)invalid|unknown|unrecog.*|unexpected|incorrect|wrong|illegal|bad|unsupported|too|exceeds?|out of', words: *pair}
-  extract: *lead
-  group_by: *wording
-  vague: true
-  why: *deliberate
-  owner: caller
-  examples:
-    - message: "ValueError: Invalid parameter 'normalize' for estimator LinearRegression(). Valid parameters are: ['copy_X']."
-      source: https://github.com/ESMValGroup/ESMValTool/issues/2959
-
-- id: operation-refused
-  category: other
-  priority: -1
-  title: 'An operation was refused or failed: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
-  match: *own-words
-  requires: *clause
-  unless: *not-own-words
-  when:
-    facts: {verb: '(?i)cannot|can.t|can not|could not|couldn.t|unable to|failed to|doesn.t|don.t', words: *phrase}
-  extract: *lead
-  group_by: *wording
-  vague: true
-  why: The message names the operation. The reason is in its input, or in a state that an earlier call or test left.
-  owner: unknown
-  examples:
-    - 'RuntimeError: Cannot pack tensors on meta'
-
-- id: done-already
-  category: other
-  priority: -1
-  title: 'Something is done or defined twice: [[{opening} ]][[{start} ... ]]{words}[[ {rest}]][[ {cut} ...]]'
-  match: *own-words
-  requires: *clause
-  unless: *not-own-words
-  when:
-    facts: {verb: '(?i)duplicate.*|already', words: *pair}
-  extract: *lead
-  group_by: *wording
-  vague: true
-  why: State remains from an earlier call, in this test or in another of the same process.
-  next:
-    - Run the test alone. If it passes, an earlier test did not clean up.
-  owner: test or caller
-  examples:
-    - "KeyError: \"attribute 'weight' already exists\""

@@ -82,7 +82,7 @@ def test_behind_a_wrapper_the_childs_error_is_the_error(tmp_path, wrapper):
         return write(tmp_path / name / "r.xml", text)
 
     old = wrapped("old", "ValueError: head size 80 is not handled")
-    assert triage(old).groups[0].evidence == "ValueError: head size 80 is not handled"
+    assert triage(old).groups[0].title == "ValueError: head size 80 is not handled"
     assert (
         triage(wrapped("same", "ValueError: head size 96 is not handled"), baseline=old).verdict
         == "pass"

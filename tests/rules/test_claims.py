@@ -75,12 +75,5 @@ def test_nothing_is_said_that_does_not_apply(describe, raised, test, words):
     assert words not in " ".join((description.title, description.why, *description.next))
 
 
-def test_one_check_is_one_cause_whatever_it_got(pack):
-    messages = [f"ValueError: step must be positive, got {value}" for value in ("-1", "None")]
-    messages += ["ValueError: rate must be positive, got -1"]
-    first, second, other = (pack.diagnose(message).group_id for message in messages)
-    assert first == second != other
-
-
 def test_a_summary_does_not_hide_the_error_beneath_it(pack):
     assert pack.diagnose("ValueError: (0, 1)\nRuntimeError: Failed to run the model") is None

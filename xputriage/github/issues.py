@@ -149,7 +149,7 @@ class _IssueSearch:
         functions = {failure.test.function for failure in group.unexcused}
         message = " ".join(group.evidence.split()).partition(": ")[2] or group.evidence
         # Where a cause has a subject, its message is that of many other causes too.
-        is_distinctive = not group.basis and len(message) >= _MIN_ERROR_LENGTH
+        is_distinctive = not group.subject and len(message) >= _MIN_ERROR_LENGTH
         related = []
         for issue in self._iter_issues():
             if not issue.is_open:

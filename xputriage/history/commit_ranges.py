@@ -128,9 +128,9 @@ def _build_workflow_inputs(
             searches.append(f"{name}={commit_range.good}/{commit_range.bad}")
     if not searches or failure.suite_key not in commands.runners or not failure.test.file:
         return {}
-    call = commands.build_invocation(failure.suite_key, failure.test.file, failure.environment)
+    call = commands.build_for_failure(failure)
     words = [f"{variable}={value}" for variable, value in call.environment.items()]
-    words += ["python", *call.arguments]
+    words += [call.program, *call.arguments]
     words += commands.runners[failure.suite_key].select(failure.test, call.folder)
     check = BISECT_WORKFLOW["checks"].get(call.folder)
     if not (check and all(map(_PLAIN_WORD.fullmatch, words))):

@@ -362,7 +362,7 @@ class Group:
     is_spread: bool = False
     # The step of `next` that says what changed since the last good run. It stands first.
     history_step: str = ""
-    # Who owns the failing tests' files, by the checkout: labels, or names from CODEOWNERS.
+    # Who owns the file that raised, or else the tests' files: labels, or names from CODEOWNERS.
     test_owners: tuple[str, ...] = ()
     # How its tests ended on each platform of the run, and in the run given as `--reference`.
     platforms: tuple[PlatformCounts, ...] = ()

@@ -166,16 +166,6 @@ class Commands:
         recorded = self.suites[suite].get_command(failure.test)
         return self.plan_invocation(suite, failure.test.file, failure.environment, recorded)
 
-    def build_invocation(
-        self, suite: SuiteKey, file: str, switches: Mapping[str, str]
-    ) -> Invocation:
-        """Return the project's conventions for a file as arguments of `python`."""
-        invocation = self.plan_invocation(suite, file, switches, None)
-        if invocation.program == "python":
-            return invocation
-        arguments = ("-m", "pytest", *invocation.arguments)
-        return invocation._replace(program="python", arguments=arguments)
-
     def _check_recorded(self, command: RecordedCommand | None) -> Invocation | None:
         if command is None:
             return None

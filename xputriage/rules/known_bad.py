@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from xputriage.rules.context import AdviceStep
@@ -24,6 +24,12 @@ _COMPONENTS = {
     "onednn": ("oneDNN", "ONEDNN_VERBOSE=1"),
     "pytorch": ("PyTorch", "`pip show torch`"),
     "triton": ("Triton", "`triton.__version__`"),
+}
+# The names under which `run` records the same components, the most exact first.
+_RECORDED_NAMES = {
+    "driver": ("compute_runtime", "libze_intel_gpu"),
+    "igc": ("libigc",),
+    "level_zero": ("libze_loader",),
 }
 # One driver has all of these numbers, so only those of one scheme can be compared.
 _DRIVER_SCHEME = re.compile(
@@ -180,3 +186,11 @@ def _detect_scheme(name: str, dotted: str) -> str:
 
 def _split_numbers(dotted: str) -> _Numbers:
     return tuple(map(int, dotted.split(".")))
+
+
+def get_version(name: str, versions: Mapping[str, str]) -> str:
+    """Return a component's version among a suite's, whether it was stated or recorded."""
+    for key in (name, *_RECORDED_NAMES.get(name, ())):
+        if key in versions:
+            return versions[key]
+    return ""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from xputriage.messages.status_codes import get_code_by_name
 from xputriage.model.causes import Category, Fact
 from xputriage.rules.context import AdviceStep, FailureContext
-from xputriage.rules.known_bad import KnownBad
+from xputriage.rules.known_bad import KnownBad, get_version
 from xputriage.util.patterns import Pattern
 
 # Each fact's distinct values among the failures of one cause.
@@ -146,7 +146,7 @@ def _list_versions(entry: KnownBad, facts: Facts, contexts: Sequence[FailureCont
     stated = facts.get(f"{entry.name}_version")
     if fitting and stated:
         return [str(version) for version in stated]
-    return [context.versions.get(entry.name, "") for context in fitting]
+    return [get_version(entry.name, context.versions) for context in fitting]
 
 
 # Templates

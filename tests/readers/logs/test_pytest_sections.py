@@ -237,7 +237,10 @@ HINT = "\nTo execute this test, run the following from the base repo dir:\n    p
         (PASTED.format("/__w/x/pytorch/test/nn/test_t.py"), " nn/test_t.py::TestTile::"),
         (PASTED.format("C:\\ci\\pytorch\\test\\nn\\test_t.py"), " nn/test_t.py::TestTile::"),
         (PASTED.format("/ci/job/test_t.py"), "pytest -k 'TestTile and test_check_xpu'"),
-        (PASTED.format("/ci/test_base.py") + HINT.format("test/nn/test_t.py"), " nn/test_t.py::"),
+        (
+            PASTED.format("/ci/test_base.py") + HINT.format("test/nn/test_t.py"),
+            " test/nn/test_t.py::",
+        ),
     ],
 )
 def test_a_command_has_none_of_the_runners_paths(tmp_path, text, selection):

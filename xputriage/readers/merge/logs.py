@@ -286,3 +286,5 @@ def _complete_failures(reported: list[Failure], logged: Sequence[Failure]) -> No
             target.crashed = failure.crashed
         if target.message == failure.message and not target.traceback:
             target.traceback = failure.traceback
+        if target.message == failure.message and not target.signature.frames:
+            target.signature = failure.signature

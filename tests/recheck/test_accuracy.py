@@ -12,7 +12,8 @@ ROUNDING = {"operator": "atan2", "atol": 0.008, "rtol": 1e-5}
 NAMED = {**ROUNDING, "class": "TestCommon", "function": "test_compare_cpu", "device_type": "xpu"}
 GROSS = (
     "AssertionError: Tensor-likes are not equal!\nMismatched elements: 17 / 24 (70.8%)\n"
-    "Greatest absolute difference: 9.0 at index (2,)\nGreatest relative difference: 9.0 at index (2,)"
+    "Greatest absolute difference: 9.0 at index (2,)\n"
+    "Greatest relative difference: 9.0 at index (2,)"
 )
 
 

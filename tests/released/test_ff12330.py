@@ -12,7 +12,7 @@ import pytest
 
 from tests.history.stores import listed, restore
 from tests.released.test_c4764f0 import check_opens_whole, includes, load_json
-from tests.support import REPO, write
+from tests.support import REPO, junit, write
 from xputriage import triage
 
 pytestmark = pytest.mark.slow
@@ -88,3 +88,24 @@ def test_a_report_gets_signatures_from_its_tracebacks():
     failures = triage(SAMPLES / "lines/report.json").failures()
     functions = {each.test.name: each.signature.failing_frame.function for each in failures}
     assert (functions["test_conv"], functions["test_same"]) == ("last_tile", "test_same")
+
+
+@pytest.mark.parametrize(
+    ("comment", "message"),
+    [
+        (
+            "[errors: e488a] [cause: tensor-shapes-conflict-e955f57e-b5ffc774]",
+            "ValueError: The truth value of an array with more than one element is ambiguous. "
+            "Use a.any() or a.all()",
+        ),
+        (
+            "[errors: f5a28] [cause: unknown-5d276b5c62]",
+            "ValueError: Assignment destination is a view.  Do you want to .copy() array first?",
+        ),
+    ],
+)
+def test_its_entry_still_excuses_an_error_that_has_another_rule_now(tmp_path, comment, message):
+    known = write(tmp_path / "known.txt", f"# {comment}\ntest_x\ntest_y\n")
+    xml = write(tmp_path / "r.xml", junit({"test_x": message, "test_y": "ValueError: another"}))
+    statuses = {f.test.name: f.status for f in triage(xml, known=known).failures()}
+    assert statuses == {"test_x": "known", "test_y": "changed"}

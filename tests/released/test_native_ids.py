@@ -23,11 +23,10 @@ def test_its_report_as_a_baseline_loses_no_test_and_excuses_only_the_same_cause(
     report = xputriage.triage(*REPORTS, baseline=SAMPLES / "report.json")
     assert (report.comparison.missing, report.comparison.fixed, report.problems) == ((), (), ())
     statuses = collect_statuses(report)
-    # It took these for skips.
-    assert {test for (_, test), status in statuses.items() if status == "new"} == {
-        "unbuilt",
-        "needs_card",
-    }
+    taken_for_skips = {"unbuilt", "needs_card"}
+    stored_without_error = {"silent", "segv", "hangs", "TRITON :: silent.mlir"}
+    new = {test for (_, test), status in statuses.items() if status == "new"}
+    assert new == taken_for_skips | stored_without_error
     assert statuses["units", "Dpas.Throws"] == "known"
     assert statuses["lit", "TRITON :: unbuilt.mlir"] == "changed"
 

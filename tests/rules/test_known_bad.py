@@ -14,7 +14,7 @@ from xputriage.pipeline import run_triage
 from xputriage.rules import load_rules
 from xputriage.rules.authoring import explain_error
 from xputriage.rules.context import AdviceStep
-from xputriage.rules.known_bad import KnownBad, parse_range
+from xputriage.rules.known_bad import KnownBad, get_version, parse_range
 
 ISSUE = "https://github.com/intel/compute-runtime/issues/948"
 LOST = "RuntimeError: level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)"
@@ -139,3 +139,10 @@ def test_rules_show_lists_them(pack):
 def test_a_bad_entry_names_its_line(tmp_path, entry, error):
     with pytest.raises(XputriageError, match=rf"mine\.yaml:6: .*{re.escape(error)}"):
         load_rules([write(tmp_path / "mine.yaml", RULE % entry)])
+
+
+def test_a_recorded_version_stands_in_for_a_stated_one():
+    recorded = {"libze_intel_gpu": "1.14.36711", "compute_runtime": "26.01.36711.4"}
+    assert get_version("driver", recorded) == "26.01.36711.4"
+    assert get_version("driver", {**recorded, "driver": "1222"}) == "1222"
+    assert not get_version("igc", recorded)

@@ -347,9 +347,12 @@ def matches_fingerprint(error: Error, fingerprint: str) -> bool:
     return True
 
 
-def has_same_errors(error: Error, fingerprint: str) -> bool:
-    """Return whether the fingerprint's message had these error lines, and no fewer or more."""
-    return _hash_error(error).errors == _parse_fingerprint(fingerprint).errors
+def has_same_words(error: Error, fingerprint: str) -> bool:
+    """Return whether a fingerprint is of this very message, and no output decided either's kind."""
+    before = _parse_fingerprint(fingerprint)
+    if error.printed or before.evidence or not before.errors:
+        return False
+    return _hash_error(error).errors == before.errors
 
 
 def matches_ignoring_output(error: Error, fingerprint: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import chain, product
 from pathlib import Path
 from typing import Literal
 
-from xputriage.grouping.same_cause import has_same_errors, matches_fingerprint
+from xputriage.grouping.same_cause import has_same_words, matches_fingerprint
 from xputriage.grouping.unknown import is_unknown, list_released_ids
 from xputriage.model.benchmarks import Benchmark
 from xputriage.model.causes import Error
@@ -107,7 +107,10 @@ class Entry:
             # A fingerprint settles it, however its test has been grouped since.
             if any(_ID_HASHES.sub("", cause) in names for cause in self.causes):
                 return True
-            if self._has_unknown_cause and (not error.rule or self._has_same_words(error)):
+            if self._has_unknown_cause and not error.rule:
+                return True
+            # Another rule may have come to know the same message.
+            if any(has_same_words(error, fingerprint) for fingerprint in self.errors):
                 return True
 
         if self.causes and names.isdisjoint(self.causes):
@@ -116,10 +119,6 @@ class Entry:
                 return False
             return self.message in error.message
         return self.message in error.message or self.message in error.printed
-
-    def _has_same_words(self, error: Error) -> bool:
-        """Whether it was written for this very message, for which a rule has been added since."""
-        return not error.printed and any(has_same_errors(error, each) for each in self.errors)
 
     @property
     def _has_unknown_cause(self) -> bool:

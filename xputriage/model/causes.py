@@ -97,9 +97,12 @@ class Error:
     def printed(self) -> str:
         """The evidence, where it is part of the output and not of the message."""
         # An unknown error's evidence is pieced together from its message.
-        if self.rule and self.evidence not in self.message:
-            return self.evidence
-        return ""
+        if not self.rule or self.evidence in self.message:
+            return ""
+        # Evidence has its white space collapsed, and may be cut.
+        if self.evidence.strip(". ") in " ".join(self.message.split()):
+            return ""
+        return self.evidence
 
     @property
     def raised_at(self) -> str:

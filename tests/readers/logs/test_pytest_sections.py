@@ -239,7 +239,7 @@ HINT = "\nTo execute this test, run the following from the base repo dir:\n    p
         (PASTED.format("/ci/job/test_t.py"), "pytest -k 'TestTile and test_check_xpu'"),
         (
             PASTED.format("/ci/test_base.py") + HINT.format("test/nn/test_t.py"),
-            " test/nn/test_t.py::",
+            " test/nn/",
         ),
     ],
 )

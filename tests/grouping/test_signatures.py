@@ -162,6 +162,13 @@ def make_related(others):
     return results
 
 
+def test_neighbours_are_named_by_the_words_that_they_share(tmp_path):
+    results = make_related(0)
+    results["test_twice_pad_ragged_ends"] = results.pop("test_pad_ragged_ends")
+    (group,) = triage(tmp_path, results).groups
+    assert group.subject == "test_*pad_ragged*"
+
+
 def make_suite(failing, count):
     return {f"test_{chr(97 + n)}::test_x": n < failing and fail(WRONG) for n in range(count)}
 

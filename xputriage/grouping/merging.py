@@ -30,6 +30,8 @@ from xputriage.grouping.subjects import Subject, Traits, find_name_traits, make_
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
 
+_MAX_NAME_WORDS = 20
+
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -338,7 +340,7 @@ def _may_have_neighbours(cause: _Cause) -> bool:
 
 
 def _name_tests(causes: Sequence[_Cause]) -> Subject:
-    """Name tests by their function, the start of their names, or their class, file or folder."""
+    """Name tests by their function, words that their names share, or their class, file or folder."""
     members = [member for cause in causes for member in cause.members]
     functions = {member.failure.signature.test_function for member in members}
     if len(functions) == 1:
@@ -346,10 +348,24 @@ def _name_tests(causes: Sequence[_Cause]) -> Subject:
     words = _find_common_start(function.split("_") for function in functions)
     if len(words) > 1:
         return Subject("tests", f"{'_'.join(words)}*")
+    phrase = _find_common_phrase(functions)
+    if phrase:
+        return Subject("tests", f"test_*{phrase}*")
     path = _find_common_start(re.split("/|::", member.test.scope) for member in members)
     if any(name.endswith(".py") for name in path):
         return Subject("tests", path[-1])
     return Subject("tests", "/".join([*path[-1:], "test_*"]))
+
+
+def _find_common_phrase(functions: set[str]) -> str:
+    """Return the longest run of two or more words that all the names have, or nothing."""
+    words = min(functions).split("_")[1:_MAX_NAME_WORDS]
+    for length in range(len(words), 1, -1):
+        for start in range(len(words) - length + 1):
+            phrase = "_".join(words[start : start + length])
+            if all(f"_{phrase}_" in f"{function}_" for function in functions):
+                return phrase
+    return ""
 
 
 def _find_common_start(sequences: Iterable[Sequence[str]]) -> list[str]:

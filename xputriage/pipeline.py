@@ -102,7 +102,7 @@ class Setup:
 
     @cached_property
     def rules(self) -> RuleSet:
-        return load_rules(self.options.rules)
+        return load_rules(self.options.rules, trust_pack=True)
 
     def make_commands(self, suites: Iterable[Suite]) -> Commands:
         """Return the builder of the shell lines that run these suites' tests."""

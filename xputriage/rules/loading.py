@@ -38,9 +38,12 @@ _ID = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 _Choice = TypeVar("_Choice", bound=str)
 
 
-def load_rules(paths: Sequence[Path] = ()) -> RuleSet:
-    """Load the built-in pack, then the files and folders in `paths`, which override it by id."""
-    built_in = _read_sections([_find_pack_folder()])
+def load_rules(paths: Sequence[Path] = (), trust_pack: bool = False) -> RuleSet:
+    """Load the built-in pack, then the files and folders in `paths`, which override it by id.
+
+    With `trust_pack`, a built-in pattern is compiled only when it is needed, as most never are.
+    """
+    built_in = _read_sections([_find_pack_folder()], trust_pack)
     rules = {rule_id: _parse_rule(section) for rule_id, section in built_in.items()}
     for rule_id, section in _read_sections(paths).items():
         if section.get_flag("enabled", True):
@@ -74,7 +77,7 @@ def _find_pack_folder() -> Path:
     raise XputriageError(f"{package}: the built-in rules are missing. Install xputriage again.")
 
 
-def _read_sections(paths: Iterable[Path]) -> dict[str, Section]:
+def _read_sections(paths: Iterable[Path], is_trusted: bool = False) -> dict[str, Section]:
     """Return each rule's mapping by its id. A file that is named twice is read once."""
     files = {}
     for path in paths:
@@ -82,7 +85,7 @@ def _read_sections(paths: Iterable[Path]) -> dict[str, Section]:
             files[file.resolve()] = file
     sections: dict[str, Section] = {}
     for file in files.values():
-        for section in _read_rule_file(file):
+        for section in _read_rule_file(file, is_trusted):
             section.allow_only(_RULE_KEYS)
             rule_id = _parse_id(section)
             if rule_id in sections:
@@ -106,11 +109,11 @@ def _list_rule_files(path: Path) -> list[Path]:
     return files
 
 
-def _read_rule_file(file: Path) -> Iterator[Section]:
+def _read_rule_file(file: Path, is_trusted: bool) -> Iterator[Section]:
     """Yield the rules of a file, which holds a list of them or just one."""
-    if file.is_relative_to(_find_pack_folder()):
+    if is_trusted:
         # These are UTF-8, and detecting that would slow every start.
-        document = parse_yaml(file.read_text("utf-8"), str(file))
+        document = parse_yaml(file.read_text("utf-8"), str(file), is_trusted)
     else:
         document = load_yaml(file)
     for entry in _wrap_in_list(document):
@@ -416,7 +419,7 @@ def _parse_patterns(section: Section, key: str) -> tuple[Pattern, ...]:
 
 def _compile_pattern(section: Section, key: str, source: str) -> Pattern:
     pattern = get_pattern(source)
-    if pattern.error:
+    if not section.is_trusted and pattern.error:
         fix = "RE2 has no look-around or back-references; to match ( or [, put \\ before it."
         raise section.error(key, f"bad pattern '{source}' ({pattern.error}). {fix}")
     return pattern

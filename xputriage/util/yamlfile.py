@@ -25,6 +25,8 @@ class Section(dict[str, Any]):
     source: str
     line: int
     key_lines: dict[str, int]
+    # It comes with xputriage and is tested with it, so costly checks may be left out.
+    is_trusted: bool
 
     def locate(self, key: str = "") -> str:
         """Return `file:line` of a key, or of the mapping if it has no such key."""
@@ -74,10 +76,10 @@ def load_yaml(path: Path) -> Any:
     return parse_yaml(read_text(path), str(path))
 
 
-def parse_yaml(text: str, source: str) -> Any:
+def parse_yaml(text: str, source: str, is_trusted: bool = False) -> Any:
     """Parse one document. Every mapping in it is a `Section`."""
     try:
-        return _Loader(text, source).get_single_data()
+        return _Loader(text, source, is_trusted).get_single_data()
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         place = source
         mark = getattr(error, "problem_mark", None)
@@ -93,15 +95,17 @@ def parse_yaml(text: str, source: str) -> Any:
 class _Loader(_BaseLoader):  # type: ignore[misc]
     """PyYAML's safe loader, which by itself forgets lines and lets a repeated key win."""
 
-    def __init__(self, text: str, source: str) -> None:
+    def __init__(self, text: str, source: str, is_trusted: bool) -> None:
         super().__init__(text)
         self._source = source
+        self._is_trusted = is_trusted
 
     def construct_section(self, node: yaml.MappingNode) -> Section:
         section = Section()
         section.source = self._source
         section.line = node.start_mark.line + 1
         section.key_lines = {}
+        section.is_trusted = self._is_trusted
         written_keys = set()
         for key_node, value_node in node.value:
             is_merge = key_node.tag == _MERGE_TAG

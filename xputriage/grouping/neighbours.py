@@ -23,6 +23,8 @@ _MAX_NEIGHBOURS = 32
 _MAX_TESTS = 4
 # A generated name has many words, which say one thing.
 _MAX_WORDS = 3
+# All the words of a large class would take megabytes.
+_NAMES_AT_ONCE = 200
 
 _CALL = re.compile(r"(\w+)\(")
 # Checks, and the variables that hold whatever is under test.
@@ -129,7 +131,10 @@ class Neighbours:
     def _count_words_uncached(self, folder: str) -> Counter[str]:
         counts = Counter[str]()
         for scope in self._scopes_by_folder[folder]:
-            counts.update("_".join(self._census.functions_by_scope[scope]).lower().split("_"))
+            functions = self._census.functions_by_scope[scope]
+            for first in range(0, len(functions), _NAMES_AT_ONCE):
+                text = "_".join(functions[first : first + _NAMES_AT_ONCE])
+                counts.update(text.lower().split("_"))
         return counts
 
 

@@ -3,7 +3,7 @@
 The score is the log-odds, in bits. A component is evidence as far as the other tests lack it.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from math import inf, log2
@@ -95,14 +95,17 @@ class Census:
         return total / _USUAL_DTYPE_COUNT, total
 
     @cached_property
-    def functions_by_scope(self) -> dict[str, set[str]]:
+    def functions_by_scope(self) -> dict[str, list[str]]:
         """The test functions that ran, in the suites that name them all."""
-        functions = defaultdict(set)
+        functions: dict[str, list[str]] = {}
         for suite in self._complete_suites:
             for scope, outcomes in suite.tests.items():
                 names = [name for name, outcome in outcomes.items() if outcome in _HAS_RUN]
-                functions[scope].update([name.partition("[")[0] for name in names])
-        return dict(functions)
+                distinct = {name.partition("[")[0] for name in names}
+                distinct.update(functions.get(scope, ()))
+                # Sets would take several times the memory.
+                functions[scope] = list(distinct)
+        return functions
 
     @cached_property
     def _complete_suites(self) -> list[Suite]:

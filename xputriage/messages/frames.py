@@ -114,13 +114,13 @@ class Code(NamedTuple):
     role: Role
 
 
-def parse_stack(traceback: str) -> tuple[str, tuple[Code, ...], list[str]]:
+def parse_stack(traceback: str) -> tuple[str, list[Code], list[str]]:
     """Return the type of a traceback's exception, and its frames' code and lines, outermost first.
 
     `raise ... from` is followed to the cause. An exception that was only being handled is not.
     """
     exception = ""
-    stack: tuple[Code, ...] = ()
+    stack: list[Code] = []
     lines = []
     for part in reversed(traceback.rpartition(_CONTEXT)[2].split(_CAUSE)):
         part = part.lstrip("\n")
@@ -132,7 +132,7 @@ def parse_stack(traceback: str) -> tuple[str, tuple[Code, ...], list[str]]:
             # Most frames are the runner's, above the test's.
             start = part.rfind("\n", 0, max(part.find(", in test", 0, error_start), 0)) + 1
             pieces = _NATIVE_LINE.split(part[start:error_start])
-            stack += _parse_native_stack(tuple(pieces[::2]))
+            stack += map(_parse_native_code, pieces[::2], pieces[2::2])
             lines += pieces[1::2]
         else:
             part = f"\n{part}"
@@ -141,7 +141,7 @@ def parse_stack(traceback: str) -> tuple[str, tuple[Code, ...], list[str]]:
             if prefix:
                 error_start = prefix.end()
             for code, line in _parse_pytest_frames(part):
-                stack += (code,)
+                stack.append(code)
                 lines.append(line)
         exception = parse_exception(part[error_start : error_start + 200]) or exception
     return exception, stack, lines
@@ -155,14 +155,9 @@ def parse_exception(message: str) -> str:
     return match[1] or "AssertionError"
 
 
-@lru_cache(maxsize=1024)
-def _parse_native_stack(pieces: tuple[str, ...]) -> tuple[Code, ...]:
-    """Return the frames of a stack that was split at its line numbers."""
-    return tuple(map(_parse_native_code, pieces, pieces[1:]))
-
-
 @lru_cache(maxsize=8192)
 def _parse_native_code(before: str, after: str) -> Code:
+    """Return the frame whose line number stands between these pieces of a stack."""
     function, _, source = after.partition("\n")
     statement = ""
     if source.startswith("    "):

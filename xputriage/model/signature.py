@@ -96,9 +96,8 @@ NO_SIGNATURE = Signature()
 def extract_signature(traceback: str, raised_at: str) -> Signature:
     """Return the part of a signature that a traceback gives."""
     exception, stack, lines = parse_stack(clean_text(traceback))
-    kept, incidental = _select_frames(stack)
-    place = raised_at.partition(": ")[0].partition(" in ")[0]
-    if not (kept and any(place == f"{stack[at].file}:{lines[at]}" for at in incidental)):
+    kept = _select_frames(stack)
+    if not (kept and _is_incidental(raised_at, stack, lines)):
         raised_at = ""
     frames = tuple([_make_frame(stack[at], lines[at]) for at in kept])
     return Signature(SIGNATURE_VERSION, exception, frames, raised_at)
@@ -109,16 +108,23 @@ def _make_frame(code: Code, line: str) -> Frame:
     return Frame(code.file, int(line), code.function, code.statement, code.role)
 
 
-@lru_cache(maxsize=1024)
-def _select_frames(stack: tuple[Code, ...]) -> tuple[list[int], list[int]]:
-    """Return the positions of a signature's frames, and those of the incidental ones backwards."""
-    incidental = [at for at, code in enumerate(stack) if code.role in INCIDENTAL_ROLES]
+def _select_frames(stack: Sequence[Code]) -> list[int]:
+    """Return the positions of a signature's frames."""
     others = [at for at, code in enumerate(stack) if code.role not in INCIDENTAL_ROLES]
     tests = [at for at in others if stack[at].role == "test"]
     test_functions = [at for at in tests if stack[at].function.startswith("test")]
-    own = _find_own_frames(stack)[-_MAX_OWN_FRAMES:]
-    kept = {*test_functions[:1], *test_functions[-1:], *tests[-1:], *own, *others[-1:]}
-    return sorted(kept), incidental[::-1]
+    own = _find_own_frames([stack[at] for at in others])[-_MAX_OWN_FRAMES:]
+    kept = {*test_functions[:1], *test_functions[-1:], *tests[-1:], *others[-1:]}
+    return sorted(kept.union([others[index] for index in own]))
+
+
+def _is_incidental(location: str, stack: Sequence[Code], lines: Sequence[str]) -> bool:
+    """Return whether a location is that of a runner's or helper's frame in the stack."""
+    file, _, line = location.partition(": ")[0].partition(" in ")[0].rpartition(":")
+    for at in reversed(range(len(stack))):
+        if lines[at] == line and stack[at].file == file and stack[at].role in INCIDENTAL_ROLES:
+            return True
+    return False
 
 
 def _find_own_frames(stack: Sequence[Code | Frame]) -> list[int]:

@@ -1,6 +1,7 @@
 """The command line: the table of commands, and the one handler for errors."""
 
 import errno
+import gc
 import io
 import os
 import signal
@@ -79,7 +80,9 @@ def cli() -> None:
 
 
 def main() -> None:
-    """Prepare the process's streams and signals, and run the command line."""
+    """Prepare the process's collector, streams and signals, and run the command line."""
+    # A run's objects live until the end. By default, walking them takes a seventh of a bad night.
+    gc.set_threshold(100_000)
     if sys.stdout is None:
         sys.stdout = io.StringIO()
     for stream in (sys.stdout, sys.stderr):

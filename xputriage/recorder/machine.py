@@ -7,7 +7,6 @@ import platform
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 
 # The variables that choose a GPU.
@@ -51,6 +50,9 @@ def _read_numbers(card: str) -> list[int]:
 
 def find_versions() -> dict[str, str]:
     """Return the versions of Python, PyTorch, Triton and the driver, where they can be found."""
+    # It is slow to import, and a triage needs only this module's names.
+    from importlib import metadata
+
     versions = {"python": platform.python_version()}
     for name, packages in _PACKAGES.items():
         for package in packages:

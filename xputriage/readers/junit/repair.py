@@ -6,6 +6,7 @@ This is hand-written because lxml's recovery loses failures.
 import re
 import sys
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Protocol
 
 from xputriage.readers.discovery import Source
@@ -26,7 +27,8 @@ _TAG_END = re.compile(rb"\s*(?P<slash>/?)>")
 _AFTER_VALUE = rb"""(?=\s{0,99}(?:/?>|$)|\s{1,99}[\w:.-]{1,200}\s{0,9}=\s{0,9}["'])"""
 _VALUE_END = {quote: re.compile(quote + _AFTER_VALUE) for quote in (b'"', b"'")}
 _PROLOGUE = re.compile(r"<\?xml[^>\n]*>")
-_NUMERIC_REFERENCE = re.compile(r"&#(?:([0-9]{1,7})|x([0-9a-fA-F]{1,6}));")
+_ENTITIES = {"lt": "<", "gt": ">", "quot": '"', "apos": "'", "amp": "&"}
+_REFERENCE = re.compile(r"&(lt|gt|quot|apos|amp|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 _LITERAL_ENDS = {b"<![CDATA[": b"]]>", b"<!--": b"-->"}
 _CONTAINERS = ("testsuites", "testsuite", "testcase")
 _TEXT_ELEMENTS = ("failure", "error", "skipped", "system-out", "system-err")
@@ -187,23 +189,22 @@ def _decode_escaped(data: bytearray) -> str:
 
 def unescape_xml(text: str) -> str:
     """Resolve XML's own references. Any other `&` stays as it is."""
-    # Each search for one character spares a far slower one for several.
-    if "&" in text and "#" in text:
-        text = text.replace("&#10;", "\n")
-    if "&" in text:
-        text = text.replace("&lt;", "<").replace("&gt;", ">")
-    if "&" in text:
-        text = text.replace("&quot;", '"').replace("&apos;", "'")
-        # `&amp;` is last, or the `&` that it gives would start another reference.
-        text = _NUMERIC_REFERENCE.sub(_resolve_reference, text).replace("&amp;", "&")
-    return text
+    if "&" not in text:
+        return text
+    # One pass over a traceback takes half as long as a `replace` for each reference.
+    pieces = _REFERENCE.split(text)
+    pieces[1::2] = map(_resolve_reference, pieces[1::2])
+    return "".join(pieces)
 
 
-def _resolve_reference(reference: re.Match[str]) -> str:
-    decimal, hexadecimal = reference.groups()
-    code = int(decimal) if decimal else int(hexadecimal, 16)
-    if code == ord("&"):
-        return "&amp;"
+@lru_cache(maxsize=256)
+def _resolve_reference(name: str) -> str:
+    if name in _ENTITIES:
+        return _ENTITIES[name]
+    base = 10
+    if name.startswith("#x"):
+        base = 16
+    code = int(name.lstrip("#x"), base)
     if 0 < code <= sys.maxunicode:
         return chr(code)
     return ""

@@ -11,7 +11,7 @@ from zlib import crc32
 
 from xputriage.messages.normalising import extract_wording, extract_words
 from xputriage.messages.printed_errors import is_definite_error, is_generic
-from xputriage.messages.tracebacks import is_death
+from xputriage.messages.tracebacks import is_death, is_plain_assertion
 from xputriage.model.causes import Error
 from xputriage.util.patterns import encode
 from xputriage.util.text import fit_on_line
@@ -235,7 +235,9 @@ def _find_new_printed_error(now: Error, before: Error) -> str:
 
 def _get_compared_output(error: Error) -> tuple[str, ...] | None:
     """Return an error's printed errors, or None where they are unknown or do not count."""
-    if error.category in _SELF_EXPLAINING_CATEGORIES and not error.printed:
+    # A plain assertion only quotes what its rule matched, such as a child's standard error.
+    is_raised = not error.printed and not is_plain_assertion(error.message)
+    if error.category in _SELF_EXPLAINING_CATEGORIES and is_raised:
         return None
     return error.printed_errors
 

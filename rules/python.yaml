@@ -6,7 +6,7 @@
   priority: 0
   title: A look-up found no entry for {key}
   match:
-    - '\AKeyError: [''"]?(?P<key>[A-Za-z_][A-Za-z_.:/-]*[A-Za-z_])[''"]?$'
+    - '\AKeyError: [''"](?P<key>[A-Za-z_][A-Za-z_.:/-]*[A-Za-z_])[''"]$'
     - '\AKeyError: <class ''(?P<key>[\w.]+)''>'
   # A temporary name or a hash is new in each run, and must not become part of a cause's id.
   unless: &random-name '\A.*(?:\btmp\w{8}|[\W_](?:[a-f]\d|\d[a-f]|[a-f]{2}\d|\d+[a-f])[a-f\d]{6})[\w.]*(?:[^\w./\\]|$)'

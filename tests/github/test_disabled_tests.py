@@ -58,7 +58,8 @@ def test_real_pytorch_skips_the_titles_test_and_only_on_xpu(run, cpu_torch):  # 
 
     before = collect_outcomes()
     assert before == {"float32": "FAILED", "int8": "PASSED"}
-    title, body = run("issue", "r.xml", "--disable", "--device", "B580").stdout.split("\n", 1)
+    options = "--disable", "--device", "B580", "--project", "pytorch"
+    title, body = run("issue", "r.xml", *options).stdout.split("\n", 1)
     assert title == "# DISABLED test_add_cpu_float32 (__main__.TestOpsCPU)"
     listed = {title.removeprefix("# DISABLED "): ["url", read_platforms(body)]}
     file = str(write(Path("disabled.json"), json.dumps(listed)).absolute())

@@ -33,7 +33,7 @@ def test_each_repository_that_moved_gets_a_link_and_a_search(tmp_path):
     assert cause["workflow_inputs"] == {
         "search_commits": "pytorch=aaa1/aaa2,xpu-ops=bbb1/bbb2",
         "search_check": "ut_xpu",
-        "search_case": "PYTORCH_TEST_WITH_SLOW=1 python -m pytest "
+        "search_case": "PYTORCH_TEST_WITH_SLOW=1 pytest "
         "test_ops_xpu.py::TestCommonXPU::test_add_xpu",
     }
     saved = write(tmp_path / "saved.json", json.dumps(report))

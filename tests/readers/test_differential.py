@@ -173,7 +173,7 @@ def test_the_verdict_agrees_with_pytest(tmp_path, seed, record_property):
         log = b"".join(text.replace("\n", ending).encode(codec) for text, codec in parts)
         (folder / "run.log").write_bytes(log)
         if before.startswith("utf-8") != encoding.startswith("utf-8"):
-            assert [p.kind for p in xputriage.triage(folder).problems] == ["unreadable"]
+            assert [p.kind for p in xputriage.triage(folder).problems] == ["damaged"]
             continue
         check(xputriage.triage(folder), truth, others=1)
         if (tmp_path / "xml").exists():

@@ -77,7 +77,8 @@ def test_the_label_counts_only_the_tests_that_run():
         Failure(f"a.py::test_{n}", message=lost, reproduce=f"run {n}", follows=follows)
         for n, follows in enumerate((None, "a.py::test_0", None))
     )
-    group = xputriage.Group("lost", failures=failures, reproduce="run 0 2")
+    # A short line would stand by itself, with no label.
+    group = xputriage.Group("lost", failures=failures, reproduce="run" + " 0 2" * 300)
     assert "Run 2 of 3" in xputriage.render(xputriage.Report(groups=(group,)))
 
 

@@ -74,7 +74,7 @@ def test_a_log_with_binary_garbage_is_read(garbage):
 def test_a_file_that_mixes_encodings_is_refused(tmp_path, name, build_lines, first, second):
     path = tmp_path / name
     path.write_bytes((BUILD * build_lines).encode(first) + LOG.encode(second))
-    assert [problem.kind for problem in triage(tmp_path).problems] == ["unreadable"]
+    assert [problem.kind for problem in triage(tmp_path).problems] == ["damaged"]
     with pytest.raises(XputriageError, match=f"{name}: .* mixes UTF-16"):
         read_text(path)
 

@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py PATH/TO/torch-xpu-ops [--repeats N] [--skip-large]
 
-Prints the tables of the performance page, and exits 1 if a target is missed. It needs 1 GB of
+Prints the figures of the performance page, and exits 1 if a target is missed. It needs 1 GB of
 temporary disk space.
 """
 

@@ -9,7 +9,7 @@ import pytest
 
 import xputriage
 from tests.readers.logs.consoles import add_prefix, read, session
-from tests.support import write
+from tests.support import junit, write
 
 GREEN = session("test_ok.py::test_a PASSED [100%]", closing="1 passed in 1.0s")
 RED = session(
@@ -179,6 +179,14 @@ def test_a_quick_session_and_its_copy_in_the_console_count_once(tmp_path):
     write(tmp_path / "unit.log", RED)
     write(tmp_path / "job.log", RED + STEP_FAILED)
     assert xputriage.triage(tmp_path).totals.total == 1
+
+
+def test_a_quiet_session_does_not_take_the_report_that_another_names(tmp_path):
+    report = junit({"test_a": None}, "test_ok").replace("<testsuite ", '<testsuite time="1.0" ')
+    write(tmp_path / "unit.xml", report)
+    named = GREEN.replace("[100%]\n", "[100%]\n- generated xml file: /ci/unit.xml -\n")
+    write(tmp_path / "job.log", f".    [100%]\n1 passed in 1.01s\n{named}")
+    assert xputriage.triage(tmp_path).totals.total == 2
 
 
 def test_a_status_is_passed_on_once(tmp_path):

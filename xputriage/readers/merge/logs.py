@@ -136,6 +136,12 @@ class LogJoiner:
             del log.failures[test], log.tests[test.scope][test.name]
         log.rename_scopes(scopes)
         _add_log(suite, log)
+        if log.report_name:
+            # A quiet session of the same size is then another one.
+            alike = self._passing[posixpath.dirname(origin.source), origin.test_count]
+            alike[:MAX_CANDIDATES] = [
+                candidate for candidate in alike[:MAX_CANDIDATES] if candidate[0] is not origin
+            ]
         is_whole = not (log.failures_only or log.unfinished or log.open_ended)
         if is_whole and log.size >= origin.test_count:
             suite.open_ended.discard(origin.source)

@@ -81,9 +81,12 @@ class Suites:
         if failed_files:
             self._add_failed_files(failed_files)
 
-    def _add_sessions(self, logs: Iterable[LogFragment], assigner: CrashAssigner) -> None:
+    def _add_sessions(self, logs: Sequence[LogFragment], assigner: CrashAssigner) -> None:
         # All are tried before any is added, so that these logs are not joined to each other.
-        unjoined = [log for log in logs if log.stray or not self._joiner.join(log)]
+        # Those that name their report come first, since they are sure of it.
+        in_turn = sorted(logs, key=lambda log: not log.report_name)
+        joined = {log for log in in_turn if not log.stray and self._joiner.join(log)}
+        unjoined = [log for log in logs if log not in joined]
         for log in unjoined:
             size = log.size
             origin = Origin.from_fragment(self._complete_log(log))

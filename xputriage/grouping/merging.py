@@ -340,7 +340,7 @@ def _may_have_neighbours(cause: _Cause) -> bool:
 
 
 def _name_tests(causes: Sequence[_Cause]) -> Subject:
-    """Name tests by their function, words that their names share, or their class, file or folder."""
+    """Name tests by their function, words of their names, or their class, file or folder."""
     members = [member for cause in causes for member in cause.members]
     functions = {member.failure.signature.test_function for member in members}
     if len(functions) == 1:

@@ -25,11 +25,16 @@ from xputriage.bisect.confidence import (
     format_confidence,
     sum_counts,
 )
-from xputriage.bisect.context import BisectContext, make_scratch_folder
+from xputriage.bisect.context import BisectContext
 from xputriage.bisect.repository import Repository
 from xputriage.model.causes import Fact
 from xputriage.model.report import Recheck, Report
-from xputriage.recheck.trials import NotRunnableError, Trial, UnhealthyDeviceError
+from xputriage.recheck.trials import (
+    NotRunnableError,
+    Trial,
+    UnhealthyDeviceError,
+    make_scratch_folder,
+)
 from xputriage.util.children import ChildExit, run_child
 from xputriage.util.files import write_text
 from xputriage.util.text import fit_on_line, format_count

@@ -1,11 +1,8 @@
 """What every search shares: its cause and test, the check of the GPU, and its answer's form."""
 
 import os
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.model.causes import Failure, Group, select_groups
@@ -16,7 +13,7 @@ from xputriage.recheck.health import GpuHealth
 from xputriage.recheck.request import Target
 from xputriage.recheck.rerun import add_device
 from xputriage.recheck.schedule import add_rechecks
-from xputriage.recheck.trials import TrialRunner, UnhealthyDeviceError
+from xputriage.recheck.trials import TrialRunner, UnhealthyDeviceError, make_scratch_folder
 from xputriage.recorder.machine import identify_card
 from xputriage.util.text import fit_on_line, format_count
 
@@ -40,13 +37,6 @@ def choose_cause(report: Report, name: str | None) -> Group:
             lines.append(f"  {group.id}  {fit_on_line(group.title, 70)}")
         raise XputriageError("\n".join(lines))
     return groups[0]
-
-
-@contextmanager
-def make_scratch_folder() -> Iterator[Path]:
-    """Yield a temporary folder for the files of a child process."""
-    with tempfile.TemporaryDirectory(prefix="xputriage-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
 
 
 @dataclass(frozen=True)

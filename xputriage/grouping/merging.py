@@ -21,7 +21,7 @@ from xputriage.grouping.identity import (
 from xputriage.grouping.neighbours import Neighbours
 from xputriage.grouping.scoring import (
     UNCONTESTED,
-    Census,
+    ExecutedTests,
     Rates,
     estimate_rates,
     score_broken_value,
@@ -51,12 +51,12 @@ def merge_failures(
     failures: Iterable[ClassifiedFailure], suites: Sequence[Suite]
 ) -> Iterator[GroupDraft]:
     """Yield a group for each cause. The failures' `ids` are completed in place."""
-    census = Census(suites)
+    executed = ExecutedTests(suites)
     causes: list[_Cause] = []
     for similar in _sort_by(failures, lambda classified: classified.error).values():
-        causes += _merge_by_broad_components(similar, census)
+        causes += _merge_by_broad_components(similar, executed)
     causes = _merge_by_line(causes)
-    causes = _merge_neighbours(causes, census)
+    causes = _merge_neighbours(causes, executed)
     # A cause that is put down to a GPU or a wording has the id of its kind, as another may.
     for namesakes in _sort_by(causes, lambda cause: cause.id).values():
         cause_id, kind, subject, _, is_mixed = max(namesakes, key=lambda cause: bool(cause.subject))
@@ -75,12 +75,12 @@ def _sort_by(items: Iterable[_Item], get_key: Callable[[_Item], _Key]) -> dict[_
 
 
 def _merge_by_broad_components(
-    failures: Sequence[ClassifiedFailure], census: Census
+    failures: Sequence[ClassifiedFailure], executed: ExecutedTests
 ) -> Iterator[_Cause]:
     """Yield the causes among the failures with one error."""
     subjects = [classified.subject for classified in failures]
     with_traits = [position for position, each in enumerate(failures) if each.traits]
-    shared = _choose_shared_subjects([failures[position] for position in with_traits], census)
+    shared = _choose_shared_subjects([failures[position] for position in with_traits], executed)
     if failures[0].kind.is_known_by_words:
         subjects = _merge_by_wording(failures)
 
@@ -130,7 +130,7 @@ def _rank_kind(kind: ErrorKind) -> tuple[int, int, str]:
 
 
 def _choose_shared_subjects(
-    failures: Sequence[ClassifiedFailure], census: Census
+    failures: Sequence[ClassifiedFailure], executed: ExecutedTests
 ) -> list[Subject | None]:
     """Return for each failure the subject that it shares with others, if any."""
     if not failures:
@@ -144,11 +144,11 @@ def _choose_shared_subjects(
     shared: dict[int, Subject] = {}
     # After a lost device, the order of the tests decides what fails.
     if not breaks_process:
-        shared = _blame_traits(traits, census)
+        shared = _blame_traits(traits, executed)
 
     unblamed = (position for position in range(len(failures)) if position not in shared)
     for suite, positions in _sort_by(unblamed, lambda at: failures[at].failure.suite_key).items():
-        ran = census.count_suite(suite)
+        ran = executed.count_suite(suite)
         rates = None
         if breaks_process:
             rates = UNCONTESTED
@@ -203,7 +203,7 @@ def _join_operators_tests(
     return joined
 
 
-def _blame_traits(all_traits: Sequence[Traits], census: Census) -> dict[int, Subject]:
+def _blame_traits(all_traits: Sequence[Traits], executed: ExecutedTests) -> dict[int, Subject]:
     """Map the positions of the failures that a dtype or a test function explains to that."""
     proposals = defaultdict(list)
     for position, traits in enumerate(all_traits):
@@ -220,7 +220,7 @@ def _blame_traits(all_traits: Sequence[Traits], census: Census) -> dict[int, Sub
         # Too few whatever passed, which saves counting that.
         if score_broken_value(subjects, UNCONTESTED) <= 0:
             return 0
-        ran, all_ran = census.count_trait(shared.basis, shared.name)
+        ran, all_ran = executed.count_trait(shared.basis, shared.name)
         rates = estimate_rates(subjects, len(positions), ran, failed[shared.basis] - taken, all_ran)
         return score_broken_value(subjects, rates)
 
@@ -314,11 +314,11 @@ def _find_common_line(cause: _Cause) -> Hashable:
     return lines.pop()
 
 
-def _merge_neighbours(causes: Sequence[_Cause], census: Census) -> list[_Cause]:
+def _merge_neighbours(causes: Sequence[_Cause], executed: ExecutedTests) -> list[_Cause]:
     """Merge the causes whose tests are alike, where no message or operator says what broke."""
     by_choice = _sort_by(causes, _may_have_neighbours)
     merged, candidates = by_choice[False], by_choice[True]
-    for cluster in Neighbours(census).find_clusters([cause.members for cause in candidates]):
+    for cluster in Neighbours(executed).find_clusters([cause.members for cause in candidates]):
         alike = [candidates[position] for position in cluster]
         if len(alike) > 1:
             merged.append(_join(alike, _name_tests(alike)))

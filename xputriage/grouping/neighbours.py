@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from xputriage.grouping import scoring
 from xputriage.grouping.identity import WRONG_RESULTS, ClassifiedFailure
-from xputriage.grouping.scoring import Census, score_merge
+from xputriage.grouping.scoring import ExecutedTests, score_merge
 from xputriage.model.ids import get_file
 
 # These keep the work linear. Each cause is compared with the next few, by a few of its tests.
@@ -47,8 +47,8 @@ class _Test(NamedTuple):
 class Neighbours:
     """Weighs the causes of a run against each other. A cause is given as its failures."""
 
-    def __init__(self, census: Census) -> None:
-        self._census = census
+    def __init__(self, executed: ExecutedTests) -> None:
+        self._executed = executed
         self._count_words = cache(self._count_words_uncached)
 
     def find_clusters(self, causes: Sequence[Sequence[ClassifiedFailure]]) -> Iterator[list[int]]:
@@ -116,7 +116,7 @@ class Neighbours:
     def _sizes(self) -> Counter[str]:
         """How many test functions ran in each class and each file, and under "" in all."""
         sizes = Counter[str]()
-        for scope, functions in self._census.functions_by_scope.items():
+        for scope, functions in self._executed.functions_by_scope.items():
             for place in {scope, _get_file(scope), ""}:
                 sizes[place] += len(functions)
         return sizes
@@ -124,14 +124,14 @@ class Neighbours:
     @cached_property
     def _scopes_by_folder(self) -> dict[str, list[str]]:
         scopes = defaultdict(list)
-        for scope in self._census.functions_by_scope:
+        for scope in self._executed.functions_by_scope:
             scopes[_get_folder(_get_file(scope))].append(scope)
         return scopes
 
     def _count_words_uncached(self, folder: str) -> Counter[str]:
         counts = Counter[str]()
         for scope in self._scopes_by_folder[folder]:
-            functions = self._census.functions_by_scope[scope]
+            functions = self._executed.functions_by_scope[scope]
             for first in range(0, len(functions), _NAMES_AT_ONCE):
                 text = "_".join(functions[first : first + _NAMES_AT_ONCE])
                 counts.update(text.lower().split("_"))

@@ -72,7 +72,7 @@ def estimate_rates(
     return Rates(min(failed / ran, 1), failed_outside / (all_ran - ran))
 
 
-class Census:
+class ExecutedTests:
     """Counts the tests that passed or failed. It counts only what it is asked for."""
 
     def __init__(self, suites: Sequence[Suite]) -> None:

@@ -68,7 +68,7 @@ def trace_cause(
     """Trace a cause that gave these errors in `latest`, the last result that has it."""
     results = series.results
     tests = list(errors)
-    members = Members.of(errors)
+    members = Members.from_errors(errors)
     # The cause's failing tests, by the index of each result that has it.
     failures: dict[int, list[int]] = {}
     for index, result in enumerate(results):

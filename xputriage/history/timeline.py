@@ -150,7 +150,7 @@ class RecordedResult:
             return similar
 
         # It may have been here in parts, or in other tests under the id that a release gave it.
-        members = members or Members.of(errors)
+        members = members or Members.from_errors(errors)
         seen = {errors[slot].name for slot in similar}
         for cause_here in (self.appearances.keys() & members.by_id.keys()) - repeated.keys():
             member = members.by_id[cause_here]
@@ -176,7 +176,7 @@ class Members(NamedTuple):
     by_id: dict[str, str]
 
     @classmethod
-    def of(cls, errors: Mapping[int, Error]) -> "Members":
+    def from_errors(cls, errors: Mapping[int, Error]) -> "Members":
         by_id: dict[str, str] = {}
         for error in errors.values():
             if error.signature.has_line_in_id and error.aliases:

@@ -83,11 +83,6 @@ class Frame:
     role: Role = "library"
 
     @property
-    def is_incidental(self) -> bool:
-        """Whether it is a runner's or a helper's, and so says nothing of what broke."""
-        return self.role in INCIDENTAL_ROLES
-
-    @property
     def raises(self) -> bool:
         """Whether the statement raises an error in its own words."""
         return _RAISING.match(self.statement) is not None

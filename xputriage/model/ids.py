@@ -5,7 +5,6 @@ name one test is decided in `matching`.
 """
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -130,13 +129,6 @@ def is_absolute(path: str) -> bool:
 def make_dotted(scope: str) -> str:
     """Spell `../test/a.py::Class` and the classname `test.a.Class` alike."""
     return ".".join(part for part in re.split(r"[./\\:]+", scope) if part not in ("", "py"))
-
-
-def list_dotted_suffixes(name: str) -> Iterator[str]:
-    """Yield `a.b.c`, `b.c` and `c`."""
-    while name:
-        yield name
-        name = name.partition(".")[2]
 
 
 def parse_classname(classname: str, file: str = "") -> str:

@@ -88,3 +88,20 @@ def assert_agree(reported, *others):
             reported.totals.total,
             reported.totals.passed,
         )
+
+
+PLUGIN_SUITE = """
+import pytest
+
+@pytest.fixture
+def late():
+    yield
+    raise OSError("teardown")
+
+def test_first(): print("said"); raise ValueError("first")
+def test_fine(): ...
+def test_late(late): ...
+class TestBox:
+    def test_long(self): raise KeyError("so long that the summary leaves out its end " * 3)
+def test_last(): ...
+"""

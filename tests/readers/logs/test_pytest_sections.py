@@ -4,6 +4,7 @@ import pytest
 
 import xputriage
 from tests.readers.logs.consoles import (
+    PLUGIN_SUITE,
     assert_agree,
     causes,
     console,
@@ -185,23 +186,6 @@ def test_a_section_with_no_heading(tmp_path, rest):
     assert messages(read(tmp_path, SECTION + rest)) == {
         "tests/test_comm.py::CommTest::test_unwaited": "RuntimeError: the whole message"
     }
-
-
-PLUGIN_SUITE = """
-import pytest
-
-@pytest.fixture
-def late():
-    yield
-    raise OSError("teardown")
-
-def test_first(): print("said"); raise ValueError("first")
-def test_fine(): ...
-def test_late(late): ...
-class TestBox:
-    def test_long(self): raise KeyError("so long that the summary leaves out its end " * 3)
-def test_last(): ...
-"""
 
 
 @pytest.mark.slow

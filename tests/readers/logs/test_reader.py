@@ -6,6 +6,7 @@ import pytest
 
 import xputriage
 from tests.readers.logs.consoles import (
+    PLUGIN_SUITE,
     causes,
     console,
     messages,
@@ -85,23 +86,6 @@ def test_sessions_that_overlap_lose_no_failure(tmp_path):
 
 def test_each_dead_session_keeps_its_own_nameless_failure(tmp_path):
     assert read(tmp_path, session("a.py .F") + session("b.py F.")).totals.failed == 2
-
-
-PLUGIN_SUITE = """
-import pytest
-
-@pytest.fixture
-def late():
-    yield
-    raise OSError("teardown")
-
-def test_first(): print("said"); raise ValueError("first")
-def test_fine(): ...
-def test_late(late): ...
-class TestBox:
-    def test_long(self): raise KeyError("so long that the summary leaves out its end " * 3)
-def test_last(): ...
-"""
 
 
 @pytest.mark.slow

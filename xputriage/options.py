@@ -201,6 +201,14 @@ class Options:
     reference: tuple[Path, ...] = _option(
         _PATHS, "gate", "Say which causes also fail in this CUDA or CPU run."
     )
+    # It describes one run, so it is no setting.
+    good: str = _option(
+        _TEXT,
+        "history",
+        "Look for suspects among the commits of --root after this one.",
+        metavar="REV",
+        is_setting=False,
+    )
     expect_tests: tuple[str, ...] = _option(
         _ASSIGNMENTS,
         "gate",

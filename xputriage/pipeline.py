@@ -70,7 +70,8 @@ def run_triage(
     report = _compare_with_lists_and_baseline(report, setup, run_files, outputs)
     report = check_pass_is_proven(report)
     report = _compare_with_reference(report, setup, run_files, outputs)
-    return _compare_with_history(report, setup, paths)
+    report = _compare_with_history(report, setup, paths)
+    return _add_suspects(report, options)
 
 
 class Setup:
@@ -226,6 +227,15 @@ def _compare_with_history(report: Report, setup: Setup, paths: Sequence[str | Pa
     report = add_history(report, options.history, options.commit, detect_branch(options, report))
     report = add_history_steps(report)
     return add_commit_ranges(report, paths, options, setup.make_commands(report.suites))
+
+
+def _add_suspects(report: Report, options: Options) -> Report:
+    """Say which commits may have brought each new cause."""
+    if not (options.root or options.good):
+        return report
+    from xputriage.suspects import add_suspects
+
+    return add_suspects(report, options)
 
 
 def list_named_inputs(paths: Sequence[str | Path], options: Options) -> list[str | Path]:

@@ -15,6 +15,7 @@ from xputriage.errors import XputriageError
 from xputriage.messages.printed_errors import find_printed_errors
 from xputriage.messages.tracebacks import find_frameless_cause
 from xputriage.model.ids import NodeId
+from xputriage.model.kernels import Launch
 from xputriage.model.results import SuiteKey
 from xputriage.model.signature import NO_SIGNATURE, Signature, extract_signature
 from xputriage.util import limits
@@ -189,6 +190,8 @@ class Failure:
     signature: Signature = NO_SIGNATURE
     # Its own rule's category. None in reports that have only its group's.
     category: Category | None = None
+    # Its last Triton launches, oldest first, where `run` recorded them.
+    kernels: tuple[Launch, ...] = ()
 
     @property
     def has_no_details(self) -> bool:
@@ -329,6 +332,17 @@ class Reference:
 
 
 @dataclass(frozen=True)
+class Suspect:
+    """A commit that may have brought a cause."""
+
+    # The full hash.
+    commit: str
+    subject: str
+    # Such as "changes `transform_points`, where the error is raised".
+    reason: str
+
+
+@dataclass(frozen=True)
 class Group:
     """A cause: the failures that one fix would mend."""
 
@@ -372,6 +386,8 @@ class Group:
     reference: Reference | None = None
     # Only where one line cannot name every test: the lines that together run exactly those tests.
     batches: tuple[str, ...] = ()
+    # Most likely first.
+    suspects: tuple[Suspect, ...] = ()
 
     @cached_property
     def unexcused(self) -> tuple[Failure, ...]:

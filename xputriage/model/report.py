@@ -31,6 +31,8 @@ PROBES = (
     "symmetric-memory",
     "fp64",
     "accuracy",
+    "kernel",
+    "layers",
 )
 
 
@@ -80,6 +82,8 @@ class Comparison:
     stale_entries: tuple[StaleEntry, ...] = ()
     # Failed in the baseline and pass now, as they have done before.
     flaky: tuple[ResultRef, ...] = ()
+    # The commit that the baseline tested, where it says.
+    baseline_commit: str = ""
 
     @property
     def gone(self) -> list[ResultRef]:
@@ -127,6 +131,18 @@ class Recheck:
     culprits: tuple[str, ...] = ()
     # A shell line that shows the failure, where the test's own does not.
     reproduce: str = ""
+    # The folder that `--bundle` wrote. Its `repro.py` shows the fault without the project.
+    bundle: str = ""
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    """The pull request that a run tested."""
+
+    number: int
+    # Full hashes.
+    base_commit: str = ""
+    head_commit: str = ""
 
 
 @dataclass(frozen=True)
@@ -152,6 +168,7 @@ class Report:
     culprit: str | None = None
     # None where the run was not counted against an earlier one.
     expected: Expected | None = None
+    pull_request: PullRequest | None = None
 
     @cached_property
     def totals(self) -> Totals:

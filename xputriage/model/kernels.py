@@ -1,0 +1,28 @@
+"""The Triton kernels that a test launched."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+# `raised`: its build or its launch did. `unfinished`: the process died before the launch returned.
+LaunchEnding = Literal["returned", "raised", "unfinished"]
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """One launch of a Triton kernel. A number is None where the launch did not get that far."""
+
+    name: str
+    # `file.py:12`, where the kernel is defined.
+    location: str = ""
+    grid: tuple[int, ...] = ()
+    # Each `tl.constexpr` argument, as Python would print it.
+    constants: dict[str, str] = field(default_factory=dict)
+    warps: int | None = None
+    stages: int | None = None
+    # In bytes.
+    shared_memory: int | None = None
+    registers: int | None = None
+    spills: int | None = None
+    ending: LaunchEnding = "returned"
+    # Triton's interpreter ran it, on the CPU.
+    interpreted: bool = False

@@ -343,6 +343,20 @@ class Suspect:
 
 
 @dataclass(frozen=True)
+class PullRequestFinding:
+    """What is known of a pull request's part in a cause. It excuses nothing."""
+
+    # `touches-code`: the diff changes code that the failing tests ran. `fails-on-base`: they fail
+    # alike on the base branch. `not-shown`: neither is shown, which clears nobody.
+    kind: Literal["touches-code", "fails-on-base", "not-shown"]
+    # The changed code. `function` is empty for a change outside any function.
+    file: str = ""
+    function: str = ""
+    # The commit of the base branch at which it failed, where that is known.
+    base_commit: str = ""
+
+
+@dataclass(frozen=True)
 class Group:
     """A cause: the failures that one fix would mend."""
 
@@ -388,6 +402,8 @@ class Group:
     batches: tuple[str, ...] = ()
     # Most likely first.
     suspects: tuple[Suspect, ...] = ()
+    # Only for a cause with unexcused failures, in a pull request's run.
+    pull_request: PullRequestFinding | None = None
 
     @cached_property
     def unexcused(self) -> tuple[Failure, ...]:

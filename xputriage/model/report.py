@@ -133,6 +133,19 @@ class Recheck:
     reproduce: str = ""
     # The folder that `--bundle` wrote. Its `repro.py` shows the fault without the project.
     bundle: str = ""
+    # Of a rerun: the checkout's files that the test executed, each with the functions that it did.
+    executed: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class AddedTest:
+    """A test function that a pull request adds."""
+
+    # Without parameters.
+    id: str
+    # `ran`: a case passed or failed. `skipped`: every case was skipped or expected to fail.
+    # `unknown`: the input does not name every test that ran.
+    state: Literal["ran", "skipped", "not-run", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -143,6 +156,8 @@ class PullRequest:
     # Full hashes.
     base_commit: str = ""
     head_commit: str = ""
+    # None where its diff was not at hand.
+    added_tests: tuple[AddedTest, ...] | None = None
 
 
 @dataclass(frozen=True)

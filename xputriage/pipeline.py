@@ -71,7 +71,7 @@ def run_triage(
     report = check_pass_is_proven(report)
     report = _compare_with_reference(report, setup, run_files, outputs)
     report = _compare_with_history(report, setup, paths)
-    return _add_suspects(report, options)
+    return _add_suspects(_add_pull_request(report), options)
 
 
 class Setup:
@@ -227,6 +227,15 @@ def _compare_with_history(report: Report, setup: Setup, paths: Sequence[str | Pa
     report = add_history(report, options.history, options.commit, detect_branch(options, report))
     report = add_history_steps(report)
     return add_commit_ranges(report, paths, options, setup.make_commands(report.suites))
+
+
+def _add_pull_request(report: Report) -> Report:
+    """Take the pull request from the job's event, unless the input has named one."""
+    if report.pull_request or not os.environ.get("GITHUB_EVENT_PATH"):
+        return report
+    from xputriage.github.context import detect_pull_request
+
+    return replace(report, pull_request=detect_pull_request())
 
 
 def _add_suspects(report: Report, options: Options) -> Report:

@@ -71,7 +71,7 @@ def test_a_rerun_that_clears_the_first_to_fail_stops_blaming_it(root, tmp_path):
     table = tmp_path / "out.csv"
     options = ("--root", root, "--rerun", 1, "--group", "device-lost", "-v", "-o", table)
     text = " ".join(xputriage("recheck", write_log(root), *options).stdout.split())
-    assert "rerun: refuted (for 1 test," in text
+    assert "rerun: refuted for 1 of " in text
     assert "bisect order" in text
     assert "lost the device first" not in text
     assert "Fix test_it" not in text

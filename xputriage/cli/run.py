@@ -8,9 +8,10 @@ import click
 
 from xputriage.cli.common import exit_with, exit_with_verdict, print_warnings, triage_paths
 from xputriage.cli.options import PATH
-from xputriage.cli.triage import triage_options, write_results
+from xputriage.cli.triage import limit_report, triage_options, write_exports, write_results
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.options import Options, load_options
+from xputriage.outputs import save
 from xputriage.pipeline import Setup, list_named_inputs
 from xputriage.readers.discovery import refuse_overwriting
 from xputriage.run.command import find_program, stop_on_signals
@@ -50,6 +51,7 @@ def command(
     format_name: str,
     outputs: tuple[Path, ...],
     verbose: bool,
+    groups: tuple[str, ...],
     export: Path | None,
     **given: Any,
 ) -> None:
@@ -83,7 +85,9 @@ def command(
         journals = [str(path) for path in list_journal_files(out)]
         report = triage_paths(journals, options, outputs)
         click.echo(err=True)
-        write_results(report, journals, options, format_name, (junit, *outputs), verbose, export)
+        write_exports(report, journals, options, export)
+        save(report, junit)
+        write_results(limit_report(report, groups), options, format_name, outputs, verbose)
     if was_stopped:
         exit_with(ExitStatus.INTERRUPTED)
     exit_with_verdict(report, options)

@@ -12,8 +12,16 @@ from xputriage.model.causes import Error, Failure
 from xputriage.model.ids import PROCESS, NodeId, get_file
 from xputriage.model.matching import match_scopes
 from xputriage.model.problems import Problem
-from xputriage.model.report import Expected, Report, ResultRef
-from xputriage.model.results import FAILING, Suite, SuiteKey, Totals, index_by_scope
+from xputriage.model.report import Comparison, Expected, Report, ResultRef
+from xputriage.model.results import (
+    FAILING,
+    SKIPPING,
+    Outcome,
+    Suite,
+    SuiteKey,
+    Totals,
+    index_by_scope,
+)
 from xputriage.util.text import fit_on_line
 
 # A dead process is named after its log, whose path changes from run to run.
@@ -109,19 +117,45 @@ class Baseline:
                     return self._changes[old.key, failure.test]
         return ""
 
-    def find_fixed(self) -> Iterator[ResultRef]:
+    def compare(self) -> Comparison:
+        """Return what became of the earlier run's tests."""
+        commits = {suite.versions.get("commit", "") for suite in self.report.suites} - {""}
+        commit = ""
+        if len(commits) == 1:
+            commit = commits.pop()
+        skipped = dict.fromkeys(self._find_skipped())
+        return Comparison(
+            fixed=tuple(self._find_fixed()),
+            missing=tuple(test for test in self.find_missing() if test not in skipped),
+            baseline_commit=commit,
+            skipped=tuple(skipped),
+        )
+
+    def _find_skipped(self) -> Iterator[ResultRef]:
+        """Yield the tests that failed in the earlier run, and are only skipped or xfailed now."""
+        for pairing in self._real_pairings:
+            by_scope = index_by_scope(pairing.after)
+            for test in _list_failing_tests(pairing.before):
+                results = _find_results(by_scope, test.scope, test.name)
+                # A module that is skipped whole stands for its tests.
+                results = results or _find_results(by_scope, get_file(test.scope), "")
+                if all(outcome in SKIPPING for _, outcome in results):
+                    for suite, _ in results:
+                        yield ResultRef(str(test), suite.name, suite.device)
+
+    def _find_fixed(self) -> Iterator[ResultRef]:
         """Yield the tests that failed in the earlier run, and pass in every suite that has them."""
         for pairing in self._real_pairings:
             by_scope = index_by_scope(pairing.after)
             by_file = _index_by_file(pairing.after)
             for test in _list_failing_tests(pairing.before):
                 scope, name = test
-                suites = [suite for suite in by_scope.get(scope, ()) if name in suite.tests[scope]]
-                if not name and not suites and scope in by_file:
+                results = _find_results(by_scope, scope, name)
+                if not name and not results and scope in by_file:
                     # A module that failed to import has tests again.
                     yield ResultRef(str(test), by_file[scope].name, by_file[scope].device)
-                elif all(suite.tests[scope][name] == "passed" for suite in suites):
-                    for suite in suites:
+                elif all(outcome == "passed" for _, outcome in results):
+                    for suite, _ in results:
                         yield ResultRef(str(test), suite.name, suite.device)
 
     def find_missing(self) -> Iterator[ResultRef]:
@@ -195,6 +229,14 @@ def find_missing_tests(pairing: Pairing) -> Iterator[tuple[Suite, NodeId]]:
         is_restored_module = not name and scope in files
         if not is_restored_module and not test.is_placeholder:
             yield old, test
+
+
+def _find_results(
+    by_scope: Mapping[str, Sequence[Suite]], scope: str, name: str
+) -> list[tuple[Suite, Outcome]]:
+    """Return each suite that has the test, with its outcome there."""
+    suites = [suite for suite in by_scope.get(scope, ()) if name in suite.tests[scope]]
+    return [(suite, suite.tests[scope][name]) for suite in suites]
 
 
 def _collect_scopes(suites: Iterable[Suite]) -> set[str]:

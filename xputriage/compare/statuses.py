@@ -56,7 +56,7 @@ def add_statuses(
 
     comparison = report.comparison or Comparison()
     if earlier:
-        comparison = Comparison(tuple(earlier.find_fixed()), tuple(earlier.find_missing()))
+        comparison = earlier.compare()
     # A table of expected accuracy records how each model ended, as a baseline does.
     fixed_models = _list_passing_tests(match for match in matches if match.entry.table)
     comparison = replace(

@@ -9,10 +9,12 @@ from typing import Any
 
 from xputriage.errors import XputriageError
 from xputriage.model.history import MAIN, BranchRef
+from xputriage.model.report import PullRequest
 from xputriage.util.files import read_text
 
 # `OWNER/NAME`. Neither part may be dots alone, which would climb out of the path in a URL.
 REPOSITORY = r"(?!\.+/)[A-Za-z0-9_.-]+/(?!\.+(?![A-Za-z0-9_.-]))[A-Za-z0-9_.-]+"
+_HASH = re.compile("[0-9a-f]{40,64}")
 _MERGE_QUEUE = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-\d+-\w+")
 
 
@@ -126,6 +128,28 @@ def _get_pull_request(event: Any) -> int | None:
 
 def _is_for_pull_request(trigger: Any) -> bool:
     return str(get_nested(trigger, "event")).startswith("pull_request")
+
+
+def detect_pull_request() -> PullRequest | None:
+    """Return the pull request that the job tests, where its event names one with its commits."""
+    try:
+        event = _load_event()
+    except XputriageError:
+        return None
+    pull = get_nested(event, "pull_request")
+    trigger = get_nested(event, "workflow_run")
+    if _is_for_pull_request(trigger):
+        # The list has every open pull request of the branch, as it is now, and none of a fork.
+        tested = get_nested(trigger, "head_sha")
+        pulls = get_nested(trigger, "pull_requests") or ()
+        pulls = [each for each in pulls if get_nested(each, "head", "sha") == tested]
+        if len(pulls) == 1:
+            pull = pulls[0]
+    number = parse_number(get_nested(pull, "number"))
+    base, head = (str(get_nested(pull, side, "sha")) for side in ("base", "head"))
+    if not (number and _HASH.fullmatch(base) and _HASH.fullmatch(head)):
+        return None
+    return PullRequest(number, base, head)
 
 
 def detect_job_branch() -> BranchRef:

@@ -209,5 +209,6 @@ def _merge_comparisons(comparisons: list[Comparison]) -> Comparison:
             missing=merged.missing + other.missing,
             stale_entries=tuple(entry for entry in merged.stale_entries if entry in also_stale),
             flaky=merged.flaky + other.flaky,
+            skipped=merged.skipped + other.skipped,
         )
     return merged

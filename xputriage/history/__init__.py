@@ -38,6 +38,8 @@ def add_history(
     try:
         if not report.totals.total:
             raise HistoryError(location, "the run has no test results.")
+        if report.is_partial:
+            raise HistoryError(location, "the report was saved with --group, so it lacks causes.")
         with open_store(location, "create") as store:
             run, new_results = record_run(store, report, commit, branch_ref)
             is_committed = store.stop_writing()

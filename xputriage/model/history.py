@@ -142,3 +142,5 @@ class History:
     flips: tuple[Flips, ...] = ()
     # Under which project and branch this run was recorded.
     line: BranchRef = BranchRef()
+    # The id, suite and device of each test that failed in its last run, and is skipped now.
+    skipped: tuple[tuple[str, str, str], ...] = ()

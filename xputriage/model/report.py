@@ -17,6 +17,8 @@ SCHEMA_VERSION = 1
 SCHEMA_REVISION = 3
 # The class name under which files for other tools list missing data, as a test that errored.
 MISSING_RESULTS = "xputriage.missing_results"
+# The source of the warning or problem by which a saved report says that it lacks some causes.
+GROUP_OPTION = "--group"
 
 Verdict = Literal["pass", "fail", "incomplete"]
 RecheckOutcome = Literal["confirmed", "refuted", "inconclusive", "unavailable"]
@@ -84,6 +86,8 @@ class Comparison:
     flaky: tuple[ResultRef, ...] = ()
     # The commit that the baseline tested, where it says.
     baseline_commit: str = ""
+    # Failed in the baseline, and are skipped or xfailed now.
+    skipped: tuple[ResultRef, ...] = ()
 
     @property
     def gone(self) -> list[ResultRef]:
@@ -161,6 +165,15 @@ class PullRequest:
 
 
 @dataclass(frozen=True)
+class Omitted:
+    """The causes that `--group` left out of a report. They still count for its verdict."""
+
+    causes: int
+    # How many of their failures have each status.
+    statuses: dict[Status, int]
+
+
+@dataclass(frozen=True)
 class Report:
     """A run, its causes, and what was found out about them."""
 
@@ -184,6 +197,7 @@ class Report:
     # None where the run was not counted against an earlier one.
     expected: Expected | None = None
     pull_request: PullRequest | None = None
+    omitted: Omitted | None = None
 
     @cached_property
     def totals(self) -> Totals:
@@ -191,7 +205,31 @@ class Report:
 
     @cached_property
     def statuses(self) -> Counter[Status]:
-        return Counter(failure.status for failure in self.failures())
+        """How many of the whole run's failures have each status."""
+        statuses = Counter(failure.status for failure in self.failures())
+        if self.omitted:
+            statuses.update(self.omitted.statuses)
+        return statuses
+
+    @property
+    def cause_count(self) -> int:
+        """How many causes the whole run has."""
+        if self.omitted:
+            return len(self.groups) + self.omitted.causes
+        return len(self.groups)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it lacks causes through `--group`, now or before it was saved."""
+        return any(note.source == GROUP_OPTION for note in (*self.problems, *self.warnings))
+
+    @property
+    def now_skipped(self) -> list[ResultRef]:
+        """The tests that failed in the baseline or the history, and are skipped or xfailed now."""
+        tests = list((self.comparison or Comparison()).skipped)
+        if self.history:
+            tests += [ResultRef(*test) for test in self.history.skipped]
+        return list(dict.fromkeys(tests))
 
     @property
     def verdict(self) -> Verdict:
@@ -237,6 +275,44 @@ class Report:
         if group is None:
             return tuple(recheck for recheck in self.rechecks if recheck.group is None)
         return tuple(recheck for recheck in self.rechecks if recheck.group == group.id)
+
+    def limit_to(self, groups: Sequence[Group]) -> "Report":
+        """Return the report with only these of its causes, and the whole run's verdict.
+
+        The suites keep every outcome, so a saved copy is read as one that lacks failures.
+        """
+        if len(groups) == len(self.groups):
+            return self
+        ids = {group.id for group in groups}
+        failures = [failure for group in groups for failure in group.failures]
+        tests = {failure.id for failure in failures}
+        statuses = self.statuses - Counter(failure.status for failure in failures)
+        omitted = Omitted(self.cause_count - len(groups), dict(statuses))
+        message = (
+            f"This report leaves out {omitted.causes:,} of the run's {self.cause_count:,} causes, "
+            "so it cannot stand for the run."
+        )
+
+        comparison = self.comparison
+        if comparison:
+            blocked = tuple(test for test in comparison.missing if test.blocked_by in tests)
+            comparison = Comparison(missing=blocked, baseline_commit=comparison.baseline_commit)
+        history = self.history
+        if history:
+            causes = {cause: past for cause, past in history.causes.items() if cause in ids}
+            flips = tuple(test for test in history.flips if test.id in tests)
+            history = replace(history, causes=causes, flips=flips, skipped=())
+        return replace(
+            self,
+            warnings=(Problem(GROUP_OPTION, message), *self.warnings),
+            groups=tuple(groups),
+            rechecks=tuple(each for each in self.rechecks if not each.group or each.group in ids),
+            comparison=comparison,
+            history=history,
+            # With it, a baseline's own gaps would be overlooked.
+            expected=None,
+            omitted=omitted,
+        )
 
 
 def sort_by_urgency(groups: Iterable[Group]) -> tuple[Group, ...]:

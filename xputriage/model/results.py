@@ -13,6 +13,7 @@ from xputriage.model.platform import Platform
 Outcome = Literal["skipped", "xfailed", "passed", "flaky", "error", "failed"]
 FAILING: frozenset[Outcome] = frozenset({"failed", "error"})
 PASSING: frozenset[Outcome] = frozenset({"passed", "flaky"})
+SKIPPING: frozenset[Outcome] = frozenset({"skipped", "xfailed"})
 # Scope (`path.py::Class`) to test name to outcome, so a nightly shares its long prefixes.
 Results = Mapping[str, Mapping[str, Outcome]]
 # Where two inputs have one test, the outcome of greater weight stands: nothing hides a failure.

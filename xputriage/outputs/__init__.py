@@ -1,12 +1,13 @@
 """The output formats. Each is a module with `write(report, out)`, imported on first use."""
 
+from dataclasses import replace
 from importlib import import_module
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from xputriage.errors import XputriageError
-from xputriage.model.report import Report
+from xputriage.model.report import GROUP_OPTION, Report
 from xputriage.util.files import open_atomically
 
 
@@ -40,6 +41,10 @@ def write(report: Report, format_name: str, out: TextIO) -> None:
     """Write the report to a stream, in one of `FORMATS`."""
     if format_name not in FORMATS:
         raise XputriageError(f"No format '{format_name}'. Use one of {', '.join(FORMATS)}.")
+    if report.omitted and format_name in ("junit", "csv"):
+        # These have no verdict, so only missing results keep them from reading as a pass.
+        notes = [warning for warning in report.warnings if warning.source == GROUP_OPTION]
+        report = replace(report, problems=(*notes, *report.problems))
     module = import_module(f"{__name__}.{FORMATS[format_name].module}")
     module.write(report, out)
 

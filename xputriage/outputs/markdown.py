@@ -8,7 +8,7 @@ from typing import TextIO, TypeVar
 
 from xputriage.model.causes import Failure, Group
 from xputriage.model.problems import Problem
-from xputriage.model.report import Recheck, Report
+from xputriage.model.report import Report
 from xputriage.outputs.markdown_text import (
     fold,
     format_block,
@@ -27,8 +27,8 @@ from xputriage.outputs.view import (
     CauseView,
     FootEntry,
     FootSection,
+    RecheckView,
     ReportView,
-    describe_recheck_device,
     describe_where,
     fold_causes,
     shorten_title,
@@ -51,7 +51,7 @@ _MOST_LINES = 6
 _OMITTED_ROWS = frozenset(
     {
         *("error", "suites", "reference_test", "status", "facts", "other_errors"),
-        *("component", "rule", "id", "bisect", "run", "batches"),
+        *("component", "rule", "id", "bisect", "run", "batches", "launches"),
     }
 )
 
@@ -224,7 +224,8 @@ class _ReportWriter:
         shown = self._left_out.take(rechecks, self._detail.entries, "re-check")
         if not shown:
             return ""
-        return join_blocks("### Re-checks", format_bullets(list(map(_format_recheck, shown))))
+        lines = [_format_recheck(RecheckView(recheck)) for recheck in shown]
+        return join_blocks("### Re-checks", format_bullets(lines))
 
     def _format_foot_section(self, section: FootSection) -> str:
         if section.key == "stale":
@@ -264,12 +265,9 @@ class CauseWriter:
         """Return the cause's cells under `_TABLE_HEADER`."""
         cause = CauseView(self.report, group)
         notes = cause.tags
-        if cause.rechecks:
-            recheck = cause.rechecks[0]
-            note = f"re-check {recheck.outcome}"
-            if recheck.tests:
-                note += f" for {format_count(len(recheck.tests), 'test')}"
-            notes.insert(0, note)
+        if cause.checks:
+            check = cause.checks[0]
+            notes.insert(0, ": ".join(filter(None, (f"re-check {check.outcome}", check.answer))))
         title = format_prose(shorten_title(cause.title, 120), 120)
         title += "".join(f" ({format_prose(note)})" for note in notes)
         size = cause.status_counts if self._has_statuses else f"{len(group.failures):,}"
@@ -410,7 +408,7 @@ class CauseWriter:
 def _format_lines(cause: CauseView, row: CauseRow, lines: list[str]) -> list[str]:
     """Return the lines of one row as Markdown."""
     if row.key == "rechecks":
-        return list(map(_format_recheck, cause.rechecks))
+        return list(map(_format_recheck, cause.checks))
     if row.key == "issues":
         return [f"{format_link(url)} ({cause.issues[url]:,})" for url in lines]
     if row.key == "where":
@@ -425,9 +423,12 @@ def _format_lines(cause: CauseView, row: CauseRow, lines: list[str]) -> list[str
     return [format_prose(line, _LONGEST_PARAGRAPH) for line in lines]
 
 
-def _format_recheck(recheck: Recheck) -> str:
-    outcome = f"{format_code(recheck.probe)} **{format_prose(recheck.outcome)}**"
-    device = format_prose(describe_recheck_device(recheck))
+def _format_recheck(check: RecheckView) -> str:
+    recheck = check.recheck
+    outcome = f"{format_code(recheck.probe)} **{format_prose(check.outcome)}**"
+    if check.answer:
+        outcome += f": {format_prose(check.answer, _LONGEST_LINE)}"
+    device = format_prose(check.device)
     details = format_prose(f"{recheck.detail} {recheck.advice}", _LONGEST_PARAGRAPH)
     return f"{outcome} ({device}). {details}".rstrip()
 

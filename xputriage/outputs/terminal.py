@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from xputriage.model.causes import Failure, Group
-from xputriage.model.report import Recheck, Report
+from xputriage.model.report import Report
 from xputriage.outputs.screen import LabelledText, Screen
 from xputriage.outputs.view import (
     CAUSE_ROWS,
     CauseRow,
     CauseView,
+    RecheckView,
     ReportView,
     fold_causes,
     get_category,
-    summarize_recheck,
 )
 from xputriage.reproduce.commands import CommandParts, split_commands
 from xputriage.util.text import format_count
@@ -32,7 +32,6 @@ _LONGEST_SUITE_TAG = 16
 _STDERR_LINES = 12
 _OPENING_LENGTH = 260
 _VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "incomplete": "bold yellow"}
-_RECHECK_STYLES = {"confirmed": "red", "refuted": "green"}
 
 # The error stands under the title, without a label.
 _OMITTED_ROWS = frozenset({"error", "issues", "rule"})
@@ -63,7 +62,7 @@ class _TerminalWriter:
         self._add_heading()
         for recheck in self._report.get_rechecks(None):
             self._screen.add_blank_line()
-            self._screen.add_rows(list(self._format_rechecks([recheck])))
+            self._screen.add_rows(list(self._format_rechecks([RecheckView(recheck)])))
         in_full = self._select_causes_in_full()
         for group in in_full:
             self._add_cause(group)
@@ -99,6 +98,9 @@ class _TerminalWriter:
         report = self._report
         if self._verbose:
             return report.groups
+        if report.omitted:
+            # They were asked for, even if they are known.
+            return report.groups[:CAUSES_IN_FULL]
         urgent = [group for group in report.groups if group.unexcused or report.get_rechecks(group)]
         bisected = {check.group for check in report.rechecks if check.probe.startswith("bisect-")}
         urgent.sort(key=lambda group: group.id not in bisected)
@@ -130,7 +132,7 @@ class _TerminalWriter:
         rows: list[LabelledText] = []
         for row, lines in cause.list_rows(omitted):
             if row.key == "rechecks":
-                rows += self._format_rechecks(cause.rechecks)
+                rows += self._format_rechecks(cause.checks)
             elif row.key == "run" and same_command:
                 rows.append(same_command)
             else:
@@ -162,10 +164,15 @@ class _TerminalWriter:
             return list(map(_cut_to_opening, lines))
         return lines
 
-    def _format_rechecks(self, rechecks: Iterable[Recheck]) -> Iterator[LabelledText]:
-        for recheck in rechecks:
-            style = _RECHECK_STYLES.get(recheck.outcome, "yellow")
-            yield LabelledText(_RECHECK_LABEL, summarize_recheck(recheck), style)
+    def _format_rechecks(self, checks: Iterable[RecheckView]) -> Iterator[LabelledText]:
+        for check in checks:
+            recheck = check.recheck
+            style = "yellow"
+            if recheck.outcome == "confirmed":
+                style = "red"
+            elif check.clears_cause:
+                style = "green"
+            yield LabelledText(_RECHECK_LABEL, check.summary, style)
             yield LabelledText("", recheck.detail)
             yield LabelledText("", recheck.advice)
             verbatim = recheck.patch.splitlines()
@@ -189,7 +196,7 @@ class _TerminalWriter:
             cause = CauseView(report, group)
             tags = self._list_status_tags(cause) + cause.tags
             self._add_title(group, tags, one_line=True)
-            self._screen.add_rows(list(self._format_rechecks(cause.rechecks)))
+            self._screen.add_rows(list(self._format_rechecks(cause.checks)))
         for fold in folds:
             tag = ""
             if report.comparison is not None:

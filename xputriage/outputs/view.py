@@ -16,6 +16,7 @@ from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Failure, Group, Status
 from xputriage.model.history import CauseHistory, Flips, PastRun
 from xputriage.model.ids import NodeId
+from xputriage.model.kernels import Launch
 from xputriage.model.matching import split_scope
 from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
 from xputriage.outputs.platform_summary import (
@@ -37,6 +38,16 @@ _STATUS_WORDS: dict[Status, str] = {
 }
 _STALE_WORDS = {"passes": "passes now", "matches-nothing": "matches nothing", "expired": "expired"}
 _EXECUTION_WORDS = {"ran": "ran on", "built": "built, not run, for", "queried": "queried"}
+# The probes whose facts hold an answer, and the words for the kernel probe's verdicts.
+_ANSWERING_PROBES = ("kernel", "layers")
+_VERDICT_WORDS = {
+    "out-of-bounds": "out of bounds",
+    "race": "a race",
+    "compiler": "the compiler or driver",
+    "not-the-compiler": "not the compiler",
+    "too-large": "too large for this card",
+}
+_ENDING_WORDS = {"returned": "", "raised": "raised", "unfinished": "never returned"}
 _NO_HISTORY = CauseHistory(first_seen=PastRun(0, ""))
 
 
@@ -56,6 +67,7 @@ class CauseRow(NamedTuple):
 CAUSE_ROWS = (
     CauseRow("error", "Error", "code", lambda cause: [cause.evidence]),
     CauseRow("location", "Source", "code", lambda cause: [cause.failing_line]),
+    CauseRow("kernel", "Kernel", "prose", lambda cause: [cause.kernel]),
     CauseRow("where", "Where", "text", lambda cause: cause.where),
     CauseRow("cost", "Cost", "text", lambda cause: [describe_cost(cause.blocked_tests)]),
     CauseRow("suites", "Suite", "code", lambda cause: cause.suites),
@@ -71,14 +83,17 @@ CAUSE_ROWS = (
     CauseRow("basis", "Basis", "text", lambda cause: [cause.basis]),
     CauseRow("first", "First", "text", lambda cause: cause.device_losses),
     CauseRow("status", "Status", "text", lambda cause: [cause.example.status_reason]),
+    CauseRow("suspects", "Suspects", "prose", lambda cause: cause.suspects),
     CauseRow("why", "Why", "prose", lambda cause: [cause.group.why]),
     CauseRow("next", "Next", "prose", lambda cause: cause.group.next),
     CauseRow("owners", "Owner", "code", lambda cause: cause.group.test_owners),
-    CauseRow("rechecks", "Re-check", "text", lambda cause: map(summarize_recheck, cause.rechecks)),
+    CauseRow("rechecks", "Re-check", "text", lambda cause: [r.summary for r in cause.checks]),
+    CauseRow("bundle", "Bundle", "code", lambda cause: cause.bundles),
     CauseRow("history", "History", "text", lambda cause: [cause.history.summary]),
     CauseRow("changes", "Changes", "link", lambda cause: cause.history.links),
     CauseRow("issues", "Listed in", "link", lambda cause: cause.issues.keys()),
     CauseRow("facts", "Facts", "code", lambda cause: cause.facts, is_detail=True),
+    CauseRow("launches", "Launched", "prose", lambda cause: cause.other_launches, is_detail=True),
     CauseRow("other_errors", "Also", "text", lambda cause: cause.other_errors, is_detail=True),
     CauseRow("component", "Component", "text", lambda cause: [cause.component], is_detail=True),
     CauseRow("rule", "Rule", "code", lambda cause: [cause.group.rule or ""], is_detail=True),
@@ -134,6 +149,49 @@ class CauseView:
     @cached_property
     def rechecks(self) -> tuple[Recheck, ...]:
         return self.report.get_rechecks(self.group)
+
+    @cached_property
+    def checks(self) -> list["RecheckView"]:
+        return [RecheckView(recheck, self.group) for recheck in self.rechecks]
+
+    @property
+    def bundles(self) -> list[str]:
+        return list(dict.fromkeys(recheck.bundle for recheck in self.rechecks if recheck.bundle))
+
+    @property
+    def suspects(self) -> list[str]:
+        return [
+            f"{suspect.commit[:10]} {fit_on_line(suspect.subject, 50)}: {suspect.reason}"
+            for suspect in self.group.suspects
+        ]
+
+    @cached_property
+    def failing_launch(self) -> Launch | None:
+        return find_failing_launch(self.group, self.example)
+
+    @property
+    def kernel(self) -> str:
+        """The kernel in which the example failed, with its place and settings."""
+        launch = self.failing_launch
+        if launch is None:
+            name = self.example.signature.kernel
+            if name in self.title:
+                return ""
+            text = f"`{name}`"
+        else:
+            name = launch.name
+            text = describe_launch(launch)
+        failures = self.group.failures
+        alike = sum(_name_failing_kernel(self.group, failure) == name for failure in failures)
+        if alike < len(failures):
+            text += f" ({alike:,} of {len(failures):,} failures)"
+        return text
+
+    @property
+    def other_launches(self) -> list[str]:
+        """The example's last launches, oldest first. Nothing shows that one is at fault."""
+        launches = self.example.kernels
+        return [describe_launch(each) for each in launches if each is not self.failing_launch]
 
     @property
     def history(self) -> CauseHistory:
@@ -327,18 +385,123 @@ def shorten_title(title: str, limit: int) -> str:
     return fit_on_line(f"{short_head} ({label}", limit)
 
 
-def summarize_recheck(recheck: Recheck) -> str:
-    """Return `dot: confirmed (ran on Arc A770)`."""
-    return f"{recheck.probe}: {recheck.outcome} ({describe_recheck_device(recheck)})"
+def find_failing_launch(group: Group, failure: Failure) -> Launch | None:
+    """Return the launch that the error names, or else the last if it did not return."""
+    name = failure.signature.kernel
+    if name:
+        return next((launch for launch in reversed(failure.kernels) if launch.name == name), None)
+    # An error that an earlier launch raised was caught, as the autotuner does. One that strikes
+    # anywhere surfaces in whichever launch comes next.
+    if failure.kernels and failure.kernels[-1].ending != "returned" and not group.strikes_anywhere:
+        return failure.kernels[-1]
+    return None
+
+
+def _name_failing_kernel(group: Group, failure: Failure) -> str:
+    launch = find_failing_launch(group, failure)
+    if launch:
+        return launch.name
+    return failure.signature.kernel
+
+
+def describe_launch(launch: Launch) -> str:
+    """Return "`add` at ops.py:12 raised: grid (4,), BLOCK=128, num_warps=4"."""
+    text = f"`{launch.name}`"
+    if launch.location:
+        text += f" at {launch.location}"
+    text = f"{text} {_ENDING_WORDS[launch.ending]}".rstrip()
+    settings = []
+    if launch.grid:
+        settings.append(f"grid {launch.grid}")
+    constants = ", ".join(f"{name}={value}" for name, value in launch.constants.items())
+    settings.append(fit_on_line(constants, 120))
+    for name, value in {"num_warps": launch.warps, "num_stages": launch.stages}.items():
+        if value is not None:
+            settings.append(f"{name}={value}")
+    if launch.shared_memory:
+        settings.append(f"{launch.shared_memory:,} bytes shared")
+    if launch.spills:
+        settings.append(format_count(launch.spills, "spill"))
+    if launch.interpreted:
+        settings.append("interpreted")
+    return ": ".join(filter(None, (text, ", ".join(filter(None, settings)))))
+
+
+@dataclass(frozen=True)
+class RecheckView:
+    """What the reports say about one re-check. A pre-flight check has no group."""
+
+    recheck: Recheck
+    group: Group | None = None
+
+    @cached_property
+    def _cause_tests(self) -> set[str]:
+        if self.group is None:
+            return set()
+        return {failure.id for failure in self.group.failures}
+
+    @property
+    def is_for_whole_cause(self) -> bool:
+        """Whether it speaks for every test of its cause."""
+        return not self.recheck.tests or self._cause_tests <= set(self.recheck.tests)
+
+    @property
+    def clears_cause(self) -> bool:
+        """Whether it may be marked as good news. An answer only moves the blame."""
+        return self.recheck.outcome == "refuted" and self.is_for_whole_cause and not self.answer
+
+    @property
+    def outcome(self) -> str:
+        """Such as `refuted for 1 of 92 tests`."""
+        if self.is_for_whole_cause:
+            return self.recheck.outcome
+        checked = len(self._cause_tests.intersection(self.recheck.tests))
+        tests = format_count(len(self._cause_tests), "test")
+        return f"{self.recheck.outcome} for {checked:,} of {tests}"
+
+    @property
+    def answer(self) -> str:
+        """Such as "the compiler or driver, in `scan` at ops.py:12; works with `num_warps=4`"."""
+        facts = self.recheck.facts
+        if self.recheck.probe not in _ANSWERING_PROBES:
+            return ""
+        if self.recheck.outcome not in ("confirmed", "refuted"):
+            return ""
+        verdict = str(facts.get("verdict", ""))
+        parts = [_VERDICT_WORDS.get(verdict, verdict.replace("-", " "))]
+        if facts.get("kernel"):
+            parts.append(f"in `{facts['kernel']}`")
+        text = ", ".join(filter(None, parts))
+        if facts.get("location"):
+            text += f" at {facts['location']}"
+        if facts.get("setting"):
+            text += f"; works with `{facts['setting']}`"
+        return text.lstrip("; ")
+
+    @property
+    def summary(self) -> str:
+        """Such as `dot: confirmed (ran on Arc A770)`. An answer stands before the outcome."""
+        if self.answer:
+            return f"{self.recheck.probe}: {self.answer} ({self.outcome}, {self.device})"
+        return f"{self.recheck.probe}: {self.outcome} ({self.device})"
+
+    @property
+    def device(self) -> str:
+        return _describe_device(self.recheck)
 
 
 def describe_recheck_device(recheck: Recheck) -> str:
+    """Return `for 2 tests, ran on Arc A770`, for a re-check that is shown without its cause."""
+    if recheck.tests and recheck.device:
+        return f"for {format_count(len(recheck.tests), 'test')}, {_describe_device(recheck)}"
+    return _describe_device(recheck)
+
+
+def _describe_device(recheck: Recheck) -> str:
     """Return `ran on NVIDIA H100, not the kind of device on which the tests failed`."""
     if not recheck.device:
         return "no device"
     text = f"{_EXECUTION_WORDS.get(recheck.execution, 'nothing ran on')} {recheck.device}"
-    if recheck.tests:
-        text = f"for {format_count(len(recheck.tests), 'test')}, {text}"
     if recheck.same_device is None:
         return text
     if recheck.same_device:
@@ -456,6 +619,13 @@ class ReportView:
         comparison = self.report.comparison or Comparison()
         sections = [
             _list_tests("missing", "Gone", "of the baseline did not run", comparison.gone),
+            _list_tests(
+                "skipped",
+                "Skipped",
+                "failed before, and now skipped or xfailed",
+                self.report.now_skipped,
+                suffix=" failed before, and is now skipped or xfailed",
+            ),
             _list_tests("fixed", "Fixed", "now fixed", comparison.fixed),
             _list_tests(
                 "flaky",
@@ -475,11 +645,13 @@ def format_headline(report: Report) -> str:
     """Return `116 failures, 3 causes`, split by status where anything was compared."""
     failures = report.statuses.total()
     if failures:
-        line = f"{format_count(failures, 'failure')}, {format_count(len(report.groups), 'cause')}"
+        line = f"{format_count(failures, 'failure')}, {format_count(report.cause_count, 'cause')}"
         if report.comparison is not None:
             line += f" ({_format_statuses(report.statuses)})"
         if report.problems:
             line += "; results are missing"
+        if report.omitted:
+            line += f"; {len(report.groups):,} shown"
         return line
     if not report.totals.total:
         return "no test results"

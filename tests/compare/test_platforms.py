@@ -2,7 +2,9 @@
 
 import pytest
 
+import xputriage
 from tests.builders import LOST, MEMORY, run, suite
+from tests.support import junit, write
 from xputriage.compare.platforms import add_platform_counts
 from xputriage.outputs import platform_summary
 
@@ -93,3 +95,18 @@ def test_other_commits_are_pointed_out(theirs, ending):
         suite({"a": "passed"}, device="PVC", versions={"pytorch_commit": theirs}),
     )
     assert platform_summary.describe_platforms(group).endswith(ending)
+
+
+@pytest.mark.parametrize(("kept", "on_lnl"), [(0.6, "did not run"), (0, "has no result")])
+def test_a_report_that_is_cut_short_does_not_show_that_a_test_did_not_run(tmp_path, kept, on_lnl):
+    passes = dict.fromkeys(f"test_{n}" for n in range(9))
+    whole = junit(passes | {"test_x": "KeyError: 'x'"})
+    texts = {"B580": whole, "LNL": junit(passes), "PVC": whole[: int(len(whole) * kept)]}
+    for device, text in texts.items():
+        write(tmp_path / device / "gpu.txt", device)
+        write(tmp_path / device / "unit.xml", text)
+        write(tmp_path / device / "other.xml", junit({"test_y": None}))
+    xputriage.save(xputriage.triage(tmp_path), saved := tmp_path / "report.json")
+    words = platform_summary.describe_platforms(xputriage.triage(saved).groups[0])
+    assert f"{on_lnl} on LNL" in words
+    assert "on PVC" in words.partition("has no result")[2].partition(";")[0]

@@ -8,7 +8,8 @@ from functools import cached_property
 from xputriage.model.causes import Group, PlatformCounts
 from xputriage.model.ids import NodeId, get_file
 from xputriage.model.matching import match_scopes, match_suite_names
-from xputriage.model.platform import Platform
+from xputriage.model.platform import Platform, strip_common_end
+from xputriage.model.problems import Problem
 from xputriage.model.report import Report
 from xputriage.model.results import (
     FAILING,
@@ -25,7 +26,7 @@ from xputriage.projects.facts import may_be_renamed
 SuiteResult = tuple[Suite, Outcome]
 
 # The states of a test on a platform, and the fields of `PlatformCounts` that count each. A state
-# is an outcome, or one of the three that are explained here.
+# is an outcome, or one of the four that are explained here.
 _COUNTED_IN: dict[str, tuple[str, ...]] = {
     # It failed with the cause in question.
     "alike": ("failed",),
@@ -39,14 +40,17 @@ _COUNTED_IN: dict[str, tuple[str, ...]] = {
     "absent": ("absent",),
     # It has no result, but the input does not name every test.
     "unnamed": ("absent", "unnamed"),
+    # It has no result, but results are missing.
+    "missing": ("absent", "missing"),
 }
 
 
 class PlatformRun:
     """The suites of a run that ran on one platform."""
 
-    def __init__(self, platform: Platform, suites: Sequence[Suite]) -> None:
+    def __init__(self, platform: Platform, suites: Sequence[Suite], may_lack_files: bool) -> None:
         self.platform = platform
+        self._lacks_results = may_lack_files or any(suite.incomplete_files for suite in suites)
         self.suites = suites
         self.suite_names = {suite.name for suite in suites}
 
@@ -95,9 +99,11 @@ class PlatformRun:
 
     def classify_absence(self, test: NodeId) -> str:
         """Return the state of a test that has no result here."""
-        if self._names_every_test and not test.is_placeholder:
-            return "absent"
-        return "unnamed"
+        if test.is_placeholder or not self._names_every_test:
+            return "unnamed"
+        if self._lacks_results:
+            return "missing"
+        return "absent"
 
     def make_counts(self, states: Counter[str], suites: Iterable[Suite]) -> PlatformCounts:
         """Sum up the states of a cause's tests here. `suites` are those that gave the states."""
@@ -118,7 +124,9 @@ def _pick_worst(results: Iterable[SuiteResult]) -> SuiteResult | None:
     return max(results, key=lambda result: WEIGHTS[result[1]], default=None)
 
 
-def split_by_platform(suites: Sequence[Suite]) -> list[PlatformRun]:
+def split_by_platform(
+    suites: Sequence[Suite], problems: Iterable[Problem] = ()
+) -> list[PlatformRun]:
     """Split suites by platform. With no device named, folders of the same tests stand for one."""
     labels = _label_folders([suite for suite in suites if suite.folder and not suite.device])
     devices = [suite.device or labels.get(suite.key, "") for suite in suites]
@@ -133,7 +141,13 @@ def split_by_platform(suites: Sequence[Suite]) -> list[PlatformRun]:
         if len(systems[device]) == 1:
             [system] = systems[device]
         by_platform[Platform(device, system)].append(suite)
-    return [PlatformRun(platform, by_platform[platform]) for platform in sorted(by_platform)]
+    # A file that gave no suite, such as an empty one, may be any platform's.
+    bad_files = {problem.source for problem in problems if problem.step == "input"}
+    bad_files.difference_update(*(suite.incomplete_files for suite in suites))
+    return [
+        PlatformRun(platform, by_platform[platform], bool(bad_files))
+        for platform in sorted(by_platform)
+    ]
 
 
 def _label_folders(suites: Sequence[Suite]) -> dict[SuiteKey, str]:
@@ -143,11 +157,8 @@ def _label_folders(suites: Sequence[Suite]) -> dict[SuiteKey, str]:
         by_name[suite.name].append(suite)
     labels = {}
     for copies in by_name.values():
-        paths = [suite.folder.split("/") for suite in copies]
-        while min(map(len, paths)) > 1 and len({path[-1] for path in paths}) == 1:
-            paths = [path[:-1] for path in paths]
-        for suite, path in zip(copies, paths, strict=True):
-            labels[suite.key] = "/".join(path)
+        names = strip_common_end([suite.folder for suite in copies])
+        labels.update({suite.key: name for suite, name in zip(copies, names, strict=True)})
     return labels
 
 
@@ -155,7 +166,7 @@ def add_platform_counts(report: Report) -> Report:
     """Return the report with each group's `platforms` filled in."""
     if not report.groups:
         return report
-    counter = _PlatformCounter(split_by_platform(report.suites))
+    counter = _PlatformCounter(split_by_platform(report.suites, report.problems))
     return replace(report, groups=tuple(map(counter.add_counts, report.groups)))
 
 

@@ -48,7 +48,8 @@ def add_reference(report: Report, other: Report) -> Report:
     for group in other.groups:
         for failure in group.failures:
             errors[failure.suite_key, failure.test] += group.get_errors(failure)
-    platforms = [_ReferencePlatform(run, errors) for run in split_by_platform(other.suites)]
+    runs = split_by_platform(other.suites, other.problems)
+    platforms = [_ReferencePlatform(run, errors) for run in runs]
     groups = [replace(group, reference=_compare_group(group, platforms)) for group in report.groups]
 
     # What the other run lacks only limits what it can say, so its problems are warnings here.

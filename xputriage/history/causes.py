@@ -10,7 +10,7 @@ from xputriage.history.store import PASSED, RAN
 from xputriage.history.timeline import RECENT_RUNS, Members, RecordedResult, Series
 from xputriage.model.causes import Error
 from xputriage.model.history import CauseHistory, PastRun, VersionChange
-from xputriage.model.platform import Platform
+from xputriage.model.platform import UNNAMED_DEVICE, Platform
 from xputriage.util.text import fit_on_line, format_count
 
 # `absent`: the latest run does not have the cause, but its tests have not been seen to pass.
@@ -237,7 +237,7 @@ def _describe_later_platforms(
     sentences = []
     for platform, onset in onsets.items():
         if onset.order > lead.onset.order:
-            name = fit_on_line(str(platform), 60) or "an unnamed device"
+            name = fit_on_line(str(platform), 60) or UNNAMED_DEVICE
             sentences.append(f"On {name} since {format_run(onset.run, this_run)}.")
     return sentences
 

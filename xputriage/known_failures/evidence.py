@@ -14,7 +14,7 @@ from xputriage.known_failures.entries import Entry, PlatformAlias, PlatformScope
 from xputriage.known_failures.index import Hit
 from xputriage.known_failures.matching import Match, match_entries
 from xputriage.model.ids import NodeId
-from xputriage.model.platform import Platform
+from xputriage.model.platform import UNNAMED_DEVICE, Platform
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, Outcome, Suite
 from xputriage.projects.facts import is_project_suite
@@ -192,7 +192,7 @@ def _explain_wrong_platform(entry: Entry, scope: PlatformScope, hits: Sequence[H
     platforms = {hit.suite.platform for hit in hits}
     if not platforms:
         return ""
-    names = ", ".join(sorted(map(str, platforms))) or "an unnamed device (see --device)"
+    names = ", ".join(sorted(map(str, platforms))) or f"{UNNAMED_DEVICE} (see --device)"
     devices = [PlatformAlias(device, (Platform(device),)) for device in entry.devices]
     for alias in (*scope.required, *devices):
         if not any(map(alias.covers, platforms)):

@@ -310,6 +310,8 @@ class PlatformCounts:
     os: str = ""
     # What was tested there: `commit` and each `NAME_commit` of the suites' versions.
     commits: dict[str, str] = field(default_factory=dict)
+    # Of `absent`: they may have run, but results are missing, as from a report that is cut short.
+    missing: int = 0
 
     @property
     def tests(self) -> int:

@@ -1,13 +1,16 @@
 """Where tests ran: a device and an operating system, however they are spelled."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.util.yamlfile import Section, load_yaml
+
+# What every output calls a platform of which the input says nothing.
+UNNAMED_DEVICE = "an unnamed device"
 
 # Many devices share each of these words, so a name of nothing else is generic.
 _BRAND_WORDS = frozenset(
@@ -100,6 +103,14 @@ class Platform:
         if self.device and self.os:
             return f"{self.device} ({self.os})"
         return self.device or self.os
+
+
+def strip_common_end(folders: Sequence[str]) -> list[str]:
+    """Name the platforms that one suite's folders stand for: `b580/op_ut`, `pvc/op_ut`."""
+    paths = [folder.split("/") for folder in folders]
+    while len(paths) > 1 and min(map(len, paths)) > 1 and len({path[-1] for path in paths}) == 1:
+        paths = [path[:-1] for path in paths]
+    return list(map("/".join, paths))
 
 
 def detect_system(text: str) -> str:

@@ -114,7 +114,7 @@ class Suite:
 
     name: str
     device: str = ""
-    # Set only where several folders hold the same tests of one suite and device.
+    # Set only where several folders hold the same tests of one device, in this suite or another.
     folder: str = ""
     project: str = "pytest"
     # Such as driver, igc, level_zero, compiler, mkl, triton, pytorch, python and commit.
@@ -135,6 +135,8 @@ class Suite:
     open_ended: tuple[str, ...] = ()
     # How the sessions with failures were started, where a journal says.
     commands: tuple[RecordedCommand, ...] = ()
+    # Its files that lack results. Each is the source of one of the report's problems.
+    incomplete_files: tuple[str, ...] = field(default=(), compare=False)
 
     @cached_property
     def platform(self) -> Platform:

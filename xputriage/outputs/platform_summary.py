@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from xputriage.model.causes import Finding, Group, PlatformCounts
+from xputriage.model.platform import UNNAMED_DEVICE
 from xputriage.options import COMMIT_SUFFIX
 from xputriage.util.text import fit_on_line
 
@@ -23,6 +24,7 @@ _STATE_VERBS = {
     "skipped": ("is skipped", "are skipped"),
     "absent": ("did not run", "did not run"),
     "unnamed": ("has no named result", "have no named result"),
+    "missing": ("has no result", "have no result"),
 }
 # The findings that settle something. The others are undecided.
 _FINDING_WORDS: dict[Finding, str] = {
@@ -70,9 +72,7 @@ def list_platform_tags(group: Group) -> list[str]:
     return words
 
 
-def name_platforms(
-    counts: Sequence[PlatformCounts], unnamed: str = "an unnamed device"
-) -> list[str]:
+def name_platforms(counts: Sequence[PlatformCounts], unnamed: str = UNNAMED_DEVICE) -> list[str]:
     """Name each platform by as little as tells it from the others: `B580 Linux`, `Windows`."""
     devices = shorten_devices([platform.device for platform in counts])
     systems = [_SYSTEMS.get(platform.os, platform.os) for platform in counts]
@@ -85,6 +85,8 @@ def name_platforms(
             name = system
         elif device:
             name = f"{device} {system}".strip()
+        elif system and devices.count(device) > 1:
+            name = system
         else:
             name = unnamed
         names.append(fit_on_line(name, 60))
@@ -107,8 +109,9 @@ def count_states(platform: PlatformCounts) -> dict[str, int]:
         "passed": platform.passed,
         "xfailed": platform.xfailed,
         "skipped": platform.skipped - platform.xfailed,
-        "absent": platform.absent - platform.unnamed,
+        "absent": platform.absent - platform.unnamed - platform.missing,
         "unnamed": platform.unnamed,
+        "missing": platform.missing,
     }
     return {state: count for state, count in counts.items() if count}
 
@@ -122,7 +125,7 @@ def _list_platforms_to_compare(group: Group) -> list[_NamedPlatform]:
     ]
     if len(counts) < 2:
         return []
-    return _attach_names(counts, unnamed="an unnamed device")
+    return _attach_names(counts, UNNAMED_DEVICE)
 
 
 def _attach_names(counts: Sequence[PlatformCounts], unnamed: str) -> list[_NamedPlatform]:

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from xputriage.model.causes import Failure
+from xputriage.model.platform import UNNAMED_DEVICE
 from xputriage.model.results import Outcome, Suite, SuiteKey
 
 DTYPE = r"(?:b?float\d+(?:_e\d\w*?)?|u?int\d+|complex\d+|bool|qu?int\d+(?:x\d)?)"
@@ -109,7 +110,10 @@ def _iter_suite_columns(cases: Sequence[CaseResult]) -> Iterator[NamedColumn]:
         distinct = len(set(map(attrgetter(*attributes), suites)))
         if distinct > told_apart:
             told_apart = distinct
-            yield name, [getattr(case.suite, attribute) or "unknown" for case in cases]
+            unstated = "unknown"
+            if name == "device":
+                unstated = UNNAMED_DEVICE
+            yield name, [getattr(case.suite, attribute) or unstated for case in cases]
 
 
 def _list_suites(cases: Sequence[CaseResult]) -> list[Suite]:

@@ -201,6 +201,7 @@ class Fragment:
             runner=self.runner,
             open_ended=tuple(sorted(self.open_ended)),
             commands=list_commands(self.commands),
+            incomplete_files=tuple(sorted({problem.source for problem in self.problems})),
         )
         return SuiteRun(
             suite, self.failures, self.previous_failure, tuple(self.processes), self.parameters

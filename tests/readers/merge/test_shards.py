@@ -1,6 +1,7 @@
 """Files of one run that are merged: shards, copies, logs and version files."""
 
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.support import FIXTURES, junit, write
 from tests.support import xputriage as run
 
 REPLAY = FIXTURES / "replay/run"
+BASIC = FIXTURES / "pytest/9.2/console/triton_basic.log"
 RED, GREEN = junit({"test_x": "ValueError: x", "test_y": None}), junit({"test_x": None})
 CRASHED = junit({"test_x": "worker 'gw0' crashed while running 'tests/test_a.py::test_x'"})
 STACK = """Fatal Python error: Segmentation fault
@@ -97,3 +99,57 @@ def test_an_old_output_does_not_bring_back_a_fixed_failure(tmp_path):
     write(tmp_path / "run.xml", GREEN)
     report = xputriage.triage(tmp_path)
     assert (report.verdict, len(report.warnings)) == ("pass", 1)
+
+
+CARDS = ("a770", "b580", "pvc")
+MODELS = "dev,name,batch_size,accuracy\nxpu,resnet50,4,fail_accuracy\n"
+
+
+def write_report_and_log(folder):
+    write(folder / "run.log", BASIC.read_text("utf-8"))
+    shutil.copy(FIXTURES / "pytest/9.2/triton/basic.xml", folder / "run.xml")
+
+
+def write_saved_report(folder):
+    folder.mkdir(parents=True)
+    xputriage.save(xputriage.triage(FIXTURES / "h100/dot.xml"), folder / "report.json")
+
+
+def count_by_platform(report):
+    assert not report.problems
+    counts = Counter()
+    for group in report.groups:
+        counts.update({platform.device: platform.failed_alike for platform in group.platforms})
+    return counts
+
+
+@pytest.mark.parametrize(
+    "fill",
+    [
+        lambda folder: write(folder / "dot.xml", (FIXTURES / "h100/dot.xml").read_text("utf-8")),
+        lambda folder: write(folder / "ut/run.log", BASIC.read_text("utf-8")),
+        lambda folder: write(folder / "inductor_timm_float32_inference_xpu_accuracy.csv", MODELS),
+        write_report_and_log,
+        write_saved_report,
+    ],
+    ids=["xml", "log", "csv", "xml-and-log", "json"],
+)
+def test_identical_files_in_sibling_folders_count_for_each(tmp_path, fill):
+    for card in CARDS:
+        fill(tmp_path / card)
+    failures = xputriage.triage(tmp_path / "pvc").statuses.total()
+    assert failures
+    assert count_by_platform(xputriage.triage(tmp_path)) == dict.fromkeys(CARDS, failures)
+    for card in CARDS:
+        shutil.make_archive(tmp_path / card, "zip", tmp_path / card)
+    assert xputriage.triage(tmp_path).statuses.total() == 3 * failures
+    assert xputriage.triage(tmp_path / "*.zip").statuses.total() == 3 * failures
+
+
+def test_a_suite_that_one_folder_has_is_on_that_folders_platform(tmp_path):
+    write(tmp_path / "linux/a770/ut/run.xml", RED)
+    write(tmp_path / "linux/b580/ut/run.xml", GREEN)
+    write(tmp_path / "windows/b580/ut/run.xml", GREEN)
+    write(tmp_path / "linux/b580/e2e/models.xml", junit({"test_z": "KeyError: 'z'"}))
+    wanted = {"linux/a770": 1, "linux/b580": 1, "windows/b580": 0}
+    assert dict(count_by_platform(xputriage.triage(tmp_path))) == wanted

@@ -17,7 +17,7 @@ from xputriage.model.results import Suite
 from xputriage.model.run import Run, SuiteRun
 from xputriage.readers.fragments import Fragment, SavedReport
 from xputriage.readers.merge.identify import Identifier
-from xputriage.readers.merge.shards import Suites, is_made_from
+from xputriage.readers.merge.shards import Suites, is_another_jobs, is_made_from
 
 _SUPERSEDED = "Skipped: it is an earlier report of files that have just been read again."
 
@@ -52,11 +52,21 @@ def add_saved_reports(
 
     added: list[Report] = []
     warnings = []
+    # Each report that is added, with the files in which it was found.
+    seen: list[tuple[Report, list[str]]] = []
     for saved in saved_reports:
         report = _ensure_sources(saved)
         fragments = _make_fragments(saved.source, report, identifier)
         adds_no_problem = _summarise_problems(report.problems) <= raw_problems
-        if report in added or (adds_no_problem and is_made_from(fragments, raw_fragments)):
+        originals = [
+            sources
+            for other, sources in seen
+            if other == report and not is_another_jobs(saved.source, sources)
+        ]
+        if originals:
+            originals[0].append(saved.source)
+            continue
+        if adds_no_problem and is_made_from(fragments, raw_fragments):
             continue
         if not saved.named and set(report.sources) <= raw_sources:
             warnings.append(Problem(saved.source, _SUPERSEDED, kind="passed-over"))
@@ -68,6 +78,7 @@ def add_saved_reports(
                 added.append(Report(problems=unexplained))
             continue
         added.append(report)
+        seen.append((report, [saved.source]))
         for fragment in fragments:
             # Like an archive, a saved report is a folder.
             suites.add(fragment, folder=saved.source)

@@ -4,15 +4,18 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from xputriage.model.causes import Failure
 from xputriage.model.ids import UNNAMED, NodeId
+from xputriage.model.platform import strip_common_end
 from xputriage.model.problems import Problem
 from xputriage.model.results import OTHER_RUNNER, adds_nothing, have_shared_tests
 from xputriage.projects.conventions import PLAIN
 from xputriage.projects.facts import get_module_name
 from xputriage.readers import native
+from xputriage.readers.discovery import ARCHIVE_EXTENSIONS
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.merge.crashes import CrashAssigner, record_crash
@@ -133,6 +136,9 @@ class Suites:
 
     def merge(self) -> Iterator[Fragment]:
         """Yield the suites. Shards in several folders are one; the same tests twice are two."""
+        # The folders that stand for platforms, with their names, and each whole suite's folders.
+        platforms: dict[PurePosixPath, str] = {}
+        wholes: dict[Fragment, list[str]] = {}
         for by_folder in self._parts.values():
             folders = sorted(by_folder)
             parts = list(by_folder.values())
@@ -143,11 +149,25 @@ class Suites:
                 whole = by_folder[folders[0]]
                 for folder in folders[1:]:
                     whole.merge(by_folder[folder])
-                yield whole
+                wholes[whole] = folders
             else:
-                for folder, label in zip(folders, _strip_common_start(folders), strict=True):
+                labels = _strip_common_start(folders)
+                names = strip_common_end(labels)
+                for folder, label, name in zip(folders, labels, names, strict=True):
                     by_folder[folder].folder = label
+                    if not by_folder[folder].device:
+                        platforms[PurePosixPath(folder.removesuffix(label[len(name) :]))] = name
                     yield by_folder[folder]
+        for whole, folders in wholes.items():
+            if platforms and not (whole.device or whole.folder):
+                whole.folder = _find_platform(folders, platforms)
+            yield whole
+
+
+def _find_platform(folders: list[str], platforms: dict[PurePosixPath, str]) -> str:
+    """Return the name of the nearest platform's folder that holds all of these, if any does."""
+    common = PurePosixPath(*posixpath.commonprefix([PurePosixPath(f).parts for f in folders]))
+    return next((platforms[path] for path in (common, *common.parents) if path in platforms), "")
 
 
 def _order_sessions(logs: list[LogFragment]) -> list[list[LogFragment]]:
@@ -202,19 +222,42 @@ def is_made_from(derived: Sequence[Fragment], originals: Iterable[Fragment]) -> 
 def drop_copies(fragments: Sequence[_FragmentT]) -> list[_FragmentT]:
     """Keep one of each. An archive may lie beside its files, and `tee`'s log beside the job's."""
     sessions_per_file = Counter(fragment.source for fragment in fragments)
-    seen: dict[tuple[str, str, str], list[Fragment]] = defaultdict(list)
+    # Each fragment that is kept, with the files in which it was found.
+    seen: dict[tuple[str, str, str], list[tuple[Fragment, list[str]]]] = defaultdict(list)
     kept = []
     for fragment in fragments:
         name = posixpath.basename(fragment.source)
         if isinstance(fragment, LogFragment):
             name = fragment.report_name + fragment.rootdir
         alike = seen[name, fragment.device, fragment.stamp]
-        candidates = alike[:MAX_CANDIDATES]
-        if not any(_is_copy(fragment, other, sessions_per_file) for other in candidates):
+        for other, sources in alike[:MAX_CANDIDATES]:
+            if is_another_jobs(fragment.source, sources[:MAX_CANDIDATES]):
+                continue
+            if _is_copy(fragment, other, sessions_per_file):
+                sources.append(fragment.source)
+                break
+        else:
             kept.append(fragment)
             if fragment.stamp:
-                alike.append(fragment)
+                alike.append((fragment, [fragment.source]))
     return kept
+
+
+def is_another_jobs(source: str, others: Iterable[str]) -> bool:
+    """Return whether a file and any other lie as `a770/ops.xml` and `b580/ops.xml` do.
+
+    Such files are two jobs' results, however alike they are. An archive may be unpacked anywhere.
+    """
+    path = PurePosixPath(source)
+    for other in map(PurePosixPath, others):
+        is_nested = path.is_relative_to(other.parent) or other.is_relative_to(path.parent)
+        if path.name == other.name and not is_nested and _is_packed(path) == _is_packed(other):
+            return True
+    return False
+
+
+def _is_packed(path: PurePosixPath) -> bool:
+    return any(folder.suffix in ARCHIVE_EXTENSIONS for folder in path.parents)
 
 
 def _is_copy(one: Fragment, other: Fragment, sessions_per_file: Counter[str]) -> bool:

@@ -146,6 +146,7 @@ const STATE_WORDS = {
   skipped: "skip",
   absent: "not run",
   unnamed: "not named",
+  missing: "no result",
 };
 
 function drawPlatformCell(cause, matches, index) {

@@ -194,6 +194,11 @@ def make_code(path: str, function: str, statement: str) -> Code:
     return Code(shorten_path(path), function, statement, role)
 
 
+def is_test_module(path: str) -> bool:
+    """Return whether pytest would collect tests from a file."""
+    return _TEST_FILE.search(path) is not None and not path.endswith("conftest.py")
+
+
 def _find_role(path: str, function: str, statement: str) -> Role:
     file = shorten_path(path)
     is_test_file = _TEST_FILE.search(file)

@@ -404,6 +404,8 @@ class Group:
     batches: tuple[str, ...] = ()
     # Most likely first.
     suspects: tuple[Suspect, ...] = ()
+    # The good and the bad commit between which they were sought, or nothing.
+    suspect_range: tuple[str, ...] = ()
     # Only for a cause with unexcused failures, in a pull request's run.
     pull_request: PullRequestFinding | None = None
 

@@ -37,7 +37,9 @@ class Problem:
     source: str
     message: str
     # The step that raised it, so that repeating a step on a saved report replaces its findings.
-    step: Literal["input", "known", "count", "baseline", "history", "reference"] = "input"
+    step: Literal["input", "known", "count", "baseline", "history", "reference", "suspects"] = (
+        "input"
+    )
     kind: ProblemKind = "other"
     # The suite that was counted; empty for the whole run.
     suite: str = ""

@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from io import BytesIO
 from pathlib import Path
 
 from xputriage.errors import XputriageError
@@ -24,6 +25,26 @@ def run_git(
 
     Bytes that are not UTF-8 become surrogates, so that a path can be given back to git.
     """
+    output = _run(folder, arguments, input_lines, timeout)
+    return output.decode(errors="surrogateescape").removesuffix("\n")
+
+
+def read_blobs(folder: Path, names: Iterable[str], timeout: float) -> dict[str, str]:
+    """Return the text of each hash or `COMMIT:PATH`, or nothing where there is none."""
+    texts = dict.fromkeys(names, "")
+    output = BytesIO(_run(folder, ("cat-file", "--batch"), texts, timeout))
+    for name in texts:
+        # `HASH TYPE SIZE` and the content, or else `NAME missing`.
+        size = output.readline().split()[-1]
+        if size.isdigit():
+            content = output.read(int(size) + 1)[:-1]
+            texts[name] = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return texts
+
+
+def _run(
+    folder: Path, arguments: Sequence[str], input_lines: Iterable[str], timeout: float | None
+) -> bytes:
     environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}
     for name in _LOCATION_VARIABLES:
         environment.pop(name, None)
@@ -47,7 +68,7 @@ def run_git(
     if process.returncode:
         reason = fit_on_line(process.stderr.decode(errors="replace"))
         raise GitError(f"{folder}: git {arguments[0]} failed: {reason}")
-    return process.stdout.decode(errors="surrogateescape").removesuffix("\n")
+    return process.stdout
 
 
 def query_git(folder: Path, *arguments: str) -> str:

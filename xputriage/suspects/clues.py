@@ -1,0 +1,288 @@
+"""Collects what a cause's failures say about the code at fault: what ran, and what they name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from xputriage.messages.frames import Frame, parse_stack
+from xputriage.messages.tracebacks import clean_text
+from xputriage.model.causes import Failure, Group
+from xputriage.model.ids import NodeId, ends_in
+from xputriage.model.matching import NameIndex, split_path
+from xputriage.model.report import Report
+from xputriage.suspects.commits import GitHistory
+from xputriage.suspects.definitions import (
+    Definition,
+    find_definition,
+    list_definitions,
+    strip_prose,
+)
+
+# What a clue is compared with. `code`: one definition of one file. `file`: any of the file's.
+# `name`: a function, class or constant in any file. `method`: one of any class. `module`: a file
+# that is gone. `title`: all the words of a name. `phrase`: some of them, in a row.
+Target = Literal["code", "file", "name", "method", "module", "title", "phrase"]
+Key = tuple[Target, str, str]
+# Clues from different sources add up. Of one source only the strongest counts.
+Source = Literal["traceback", "rerun", "names", "words"]
+
+_MAX_FAILURES = 5
+_MAX_WORDS = 16
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,}")
+# What is called, an attribute, a class or a constant: not the test's own variables.
+_USED_NAME = re.compile(r"\b[A-Za-z_]\w+(?=[(\[])|(?<=\.)[A-Za-z_]\w+|\b[A-Z]\w+")
+# A quoted word, or one that is spelled as only code is.
+_QUOTED_NAME = re.compile(r"""(?<=['"`.])\w{3,}(?=['"`])|\b\w+(?=\(\))|\b\w+?[a-z](?:_|[A-Z])\w+""")
+_WORD = re.compile(r"\d[dD](?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# These are part of so many names that they tell none apart.
+_COMMON_WORDS = frozenset(
+    "test tests kernel kernels functor impl stub template op ops out aten nn functional "  # noqa: SIM905
+    "xpu cuda cpu sycl init utils".split()
+)
+
+
+class Clue(NamedTuple):
+    """A reason to suspect whichever commit changes the code that `key` stands for."""
+
+    key: Key
+    source: Source
+    # From 10, for the function that raised the error, down to 1.
+    weight: float
+    # Reads on from "changes `name`, ".
+    reason: str
+    # The failing tests ran that code.
+    has_run: bool = False
+    # The line that failed there.
+    statement: str = ""
+
+
+@lru_cache(maxsize=65536)
+def split_words(name: str) -> tuple[str, ...]:
+    """Return the telling words of a name in any spelling: `MaxPool3dKernel` is max, pool, 3d."""
+    words = (word.lower() for word in _WORD.findall(name))
+    return tuple(word for word in words if word not in _COMMON_WORDS)[:_MAX_WORDS]
+
+
+def list_phrases(words: Sequence[str]) -> Iterator[tuple[str, int]]:
+    """Yield each run of words, joined so that `SoftMax` equals `softmax`, and its length."""
+    for start in range(len(words)):
+        for end in range(start + 1, len(words) + 1):
+            yield "".join(words[start:end]), end - start
+
+
+class ClueFinder:
+    """Finds the clues of causes in the source that a commit has."""
+
+    def __init__(
+        self,
+        history: GitHistory,
+        commit: str,
+        changed_paths: Collection[str],
+        report: Report,
+        groups: Sequence[Group],
+    ) -> None:
+        self._history = history
+        self._report = report
+        self._changed = NameIndex[str](split_path)
+        for path in sorted(changed_paths):
+            self._changed.add(path, path)
+        self._stacks = {
+            group.id: [(failure, _list_frames(failure)) for failure in _choose_failures(group)]
+            for group in groups
+        }
+        paths = set()
+        for stacks in self._stacks.values():
+            for failure, frames in stacks:
+                paths.add(history.get_path(failure.test.file))
+                for frame in frames:
+                    paths.update(self._list_paths(frame))
+        self._sources = history.read_files(commit, paths)
+
+    def find_clues(self, group: Group) -> list[Clue]:
+        """Return a cause's clues. Where two have one key and source, the stronger stands."""
+        clues = list(self._read_reruns(group))
+        for failure, frames in self._stacks[group.id]:
+            clues += self._read_frames(frames, failure.signature.failing_frame)
+            clues += self._read_test(failure, frames)
+            clues += _read_kernels(failure)
+            clues += _read_words(failure)
+            names = _QUOTED_NAME.findall(failure.message.partition(": ")[2][:500])
+            clues += _make_name_clues(names, 5, "which the error names")
+            clues += [
+                Clue(("module", name, ""), "names", 8, "which the error names") for name in names
+            ]
+        clues.sort(key=lambda clue: clue.weight)
+        return list({(clue.key, clue.source): clue for clue in clues}.values())
+
+    def _list_paths(self, frame: Frame) -> list[str]:
+        """Return the files that a frame may be in. An installed copy has another path."""
+        return [self._history.get_path(frame.file), *self._changed.find_nearest(frame.file)]
+
+    def _locate(self, frame: Frame) -> tuple[str, Definition] | None:
+        """Return a frame's file and definition, if the source has it."""
+        for path in self._list_paths(frame):
+            source = self._sources.get(path)
+            if not source:
+                continue
+            is_same_file = ends_in(path, frame.file) or ends_in(frame.file, path)
+            if not is_same_file and not (frame.function and frame.statement):
+                continue
+            # The checkout may be a few commits from what ran, and its lines may have moved.
+            for definition in (find_definition(source, frame.line), *list_definitions(source)):
+                if definition and _has_frame(definition, frame):
+                    return path, definition
+        return None
+
+    def _read_frames(self, frames: Sequence[Frame], failing: Frame | None) -> Iterator[Clue]:
+        depth = 0
+        for frame in reversed(frames):
+            place = self._locate(frame)
+            if place is None:
+                continue
+            path, definition = place
+            weight, reason = max(7 - depth, 4), "which is in the traceback"
+            if frame.role == "test":
+                weight = 5
+            elif frame.role == "helper":
+                weight = 3
+            elif frame == frames[-1]:
+                weight, reason = 10, "where the error is raised"
+            elif frame == failing:
+                weight, reason = 9, "whose call raises the error"
+            key: Key = ("code", path, definition.name)
+            yield Clue(key, "traceback", weight, reason, True, frame.statement)
+            if frame.role in ("library", "installed"):
+                if not depth:
+                    yield Clue(("file", path, ""), "traceback", 2, "in the file that fails")
+                    names = _list_used_names(definition.text)
+                    yield from _make_name_clues(names, 3, f"which `{definition.name}` uses")
+                depth += 1
+        if failing:
+            names = _list_used_names(failing.statement)
+            yield from _make_name_clues(names, 6, "which the failing statement names")
+
+    def _read_test(self, failure: Failure, frames: Sequence[Frame]) -> Iterator[Clue]:
+        """Yield the test itself, and the names that it and its helpers use."""
+        places = [self._locate(frame) for frame in frames if frame.role == "test"]
+        path = self._history.get_path(failure.test.file)
+        test = find_test(self._sources.get(path, ""), failure.test)
+        if test:
+            yield Clue(("code", path, test.name), "traceback", 6, "the test that fails", True)
+            places.append((path, test))
+        for path, definition in filter(None, places):
+            names = _list_used_names(definition.text)
+            yield from _make_name_clues(names, 5, "which the test uses")
+            # A fixture is named as an argument.
+            arguments = _IDENTIFIER.findall(definition.text.partition("):")[0])
+            for helper in list_definitions(self._sources[path]):
+                if helper.name in names or helper.name in arguments:
+                    yield Clue(("code", path, helper.name), "names", 5, "which the test uses")
+                    reason = f"which `{helper.name}` uses"
+                    yield from _make_name_clues(_list_used_names(helper.text), 3, reason)
+
+    def _read_reruns(self, group: Group) -> Iterator[Clue]:
+        for recheck in self._report.get_rechecks(group):
+            for file, names in recheck.executed.items():
+                path = self._history.get_path(file)
+                for name in names:
+                    yield Clue(("code", path, name), "rerun", 6, "which the test executed", True)
+
+
+def find_test(source: str, test: NodeId) -> Definition | None:
+    """Return a test's function. PyTorch adds a device and a dtype to its name and its class's."""
+    classes = ".".join(test.classes)
+    by_function = _index_by_function(source)
+    function = test.function
+    while function:
+        fitting = [
+            definition
+            for owner, definition in by_function.get(function, ())
+            if classes.startswith(owner) and bool(owner) == bool(classes)
+        ]
+        if fitting:
+            return max(fitting, key=lambda definition: len(definition.name))
+        function = function.rpartition("_")[0]
+    return None
+
+
+@lru_cache(maxsize=64)
+def _index_by_function(source: str) -> dict[str, list[tuple[str, Definition]]]:
+    index = defaultdict(list)
+    for definition in list_definitions(source):
+        owner, _, function = definition.name.rpartition(".")
+        index[function].append((owner, definition))
+    return index
+
+
+def _choose_failures(group: Group) -> list[Failure]:
+    """Return a few unexcused failures, each of another test function."""
+    chosen: dict[str, Failure] = {}
+    for failure in group.unexcused:
+        if len(chosen) < _MAX_FAILURES and not failure.follows:
+            chosen.setdefault(failure.id.partition("[")[0], failure)
+    return list(chosen.values())
+
+
+def _list_frames(failure: Failure) -> list[Frame]:
+    """Return a failure's frames, outermost first. A signature keeps only a few."""
+    _, stack, lines = parse_stack(clean_text(failure.traceback))
+    frames = [
+        Frame(code.file, int(line), code.function, code.statement, code.role)
+        for code, line in zip(stack, lines, strict=True)
+    ]
+    return frames or list(failure.signature.frames)
+
+
+def _has_frame(definition: Definition, frame: Frame) -> bool:
+    if frame.function and f"def {frame.function}" not in definition.text:
+        return False
+    return frame.statement in definition.text
+
+
+@lru_cache(maxsize=1024)
+def _list_used_names(code: str) -> frozenset[str]:
+    return frozenset(_USED_NAME.findall(strip_prose(".py", code)))
+
+
+def _make_name_clues(names: Iterable[str], weight: float, reason: str) -> Iterator[Clue]:
+    for name in sorted(names):
+        if name.islower() and "_" not in name.strip("_"):
+            # Many libraries have a `sum` or a `load`, and many classes a `forward`.
+            yield Clue(("name", name, ""), "names", 0.6 * weight, reason)
+        else:
+            yield Clue(("name", name, ""), "names", weight, reason)
+            yield Clue(("method", name, ""), "names", 0.6 * weight, reason)
+
+
+def _read_kernels(failure: Failure) -> Iterator[Clue]:
+    if failure.signature.kernel:
+        yield Clue(("name", failure.signature.kernel, ""), "traceback", 10, "the kernel that fails")
+    for launch in failure.kernels:
+        weight = 7
+        if launch.ending != "returned":
+            weight = 10
+        reason = "a kernel that the test launched"
+        yield Clue(("name", launch.name, ""), "traceback", weight, reason, True)
+
+
+def _read_words(failure: Failure) -> Iterator[Clue]:
+    """Yield the operator, and the words in the test's id. For C++ there is little else."""
+    operator = failure.signature.operator.rpartition("::")[2]
+    words = split_words(operator)
+    if words:
+        reason = f"whose name fits the operator `{operator}`"
+        yield Clue(("title", "".join(words), ""), "words", 7, reason)
+        yield Clue(("phrase", "".join(words), ""), "words", 5, reason)
+    test = failure.test
+    file_name = test.scope.partition("::")[0].rpartition("/")[2].removesuffix(".py")
+    reason = "whose name is in the test's id"
+    for name in (test.function, *test.classes, test.parameters or "", file_name):
+        for phrase, length in list_phrases(split_words(name)):
+            yield Clue(("title", phrase, ""), "words", min(1 + length, 4), reason)
+    # A test's name tends to start with what it tests.
+    words = split_words(test.function)
+    for length in range(1, len(words) + 1):
+        reason = "whose name shares words with the test's"
+        yield Clue(("phrase", "".join(words[:length]), ""), "words", min(1 + length, 4), reason)

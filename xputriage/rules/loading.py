@@ -21,6 +21,8 @@ from xputriage.util.text import suggest
 from xputriage.util.yamlfile import Section, load_yaml, parse_yaml
 
 DEFAULT_PRIORITY = 50
+# It lies among the built-in rules, and holds none.
+SWITCHES_FILE = "_switches.yaml"
 
 _RULE_KEYS = (
     *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),
@@ -43,7 +45,7 @@ def load_rules(paths: Sequence[Path] = (), trust_pack: bool = False) -> RuleSet:
 
     With `trust_pack`, a built-in pattern is compiled only when it is needed, as most never are.
     """
-    built_in = _read_sections([_find_pack_folder()], trust_pack)
+    built_in = _read_sections([find_pack_folder()], trust_pack)
     rules = {rule_id: _parse_rule(section) for rule_id, section in built_in.items()}
     for rule_id, section in _read_sections(paths).items():
         if section.get_flag("enabled", True):
@@ -68,7 +70,7 @@ def _inherit_comparison_keys(section: Section, replaced: Rule) -> None:
 # Files
 
 
-def _find_pack_folder() -> Path:
+def find_pack_folder() -> Path:
     """Return the folder of the built-in rules: in an installed package, or in a checkout."""
     package = Path(__file__).resolve().parent.parent
     for folder in (package / "_rules", package.parent / "rules"):
@@ -102,7 +104,9 @@ def _list_rule_files(path: Path) -> list[Path]:
     files = sorted(
         file
         for file in path.rglob("*")
-        if file.suffix.lower() in (".yaml", ".yml") and not file.name.startswith(".")
+        if file.suffix.lower() in (".yaml", ".yml")
+        and not file.name.startswith(".")
+        and file.name != SWITCHES_FILE
     )
     if not files:
         raise XputriageError(f"{path}: has no .yaml file. Give a rule file or a folder of them.")

@@ -13,6 +13,8 @@ KeywordValue = str | Path | float | Iterable[str | Path | int] | Mapping[str, st
 def triage(*paths: str | Path, config: str | Path | None = None, **options: KeywordValue) -> Report:
     """Read a run and return its report. Settings are read only from a `config` that is given.
 
+    A path may be the address of a run, a job or a pull request on GitHub.
+
     `options` are `step_outcome` and the settings other than `gate` and `projects`, such as
     `root="pytorch"`, `known=["skips.txt"]` or `versions={"driver": "1146"}`. Any other keyword
     raises `TypeError`.

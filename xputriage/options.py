@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from xputriage.errors import XputriageError
-from xputriage.util.addresses import Location, Server, parse_location
+from xputriage.util.addresses import Location, Server, parse_location, restore_link
 from xputriage.util.yamlfile import Section, load_yaml
 
 SETTINGS_FILE = "xputriage.yaml"
@@ -55,6 +55,8 @@ def _option(kind: ValueKind, group: OptionGroup | None, help: str, **details: An
 
 
 def _resolve_path(settings: Section, text: str) -> Path:
+    if restore_link(text):
+        return Path(text)
     # A settings file is shared between Linux and Windows runners, so either slash separates.
     return Path(settings.source).parent / Path(text.replace("\\", "/")).expanduser()
 

@@ -4,7 +4,8 @@ A step imports its feature only once an option asks for it, to keep a plain tria
 """
 
 import os
-from collections.abc import Iterable, Sequence, Set
+import re
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from itertools import filterfalse
@@ -32,13 +33,21 @@ from xputriage.options import Options
 from xputriage.parameters import add_conditions
 from xputriage.projects.checkout import Checkout, add_owners, check_files_exist
 from xputriage.projects.conventions import choose_project, load_projects
-from xputriage.readers.discovery import Found, Progress, Source, find_sources, refuse_overwriting
+from xputriage.readers.discovery import (
+    Found,
+    Progress,
+    Source,
+    find_sources,
+    open_downloads,
+    refuse_overwriting,
+)
 from xputriage.readers.dispatch import Inputs, read_inputs
 from xputriage.readers.fragments import SavedReport
 from xputriage.readers.merge import merge_inputs
 from xputriage.readers.merge.identify import Overrides
 from xputriage.reproduce.commands import Commands
 from xputriage.rules import RuleSet, load_rules
+from xputriage.util.addresses import restore_link
 
 if TYPE_CHECKING:
     from xputriage.known_failures import KnownFailures
@@ -55,12 +64,15 @@ def run_triage(
 
     `outputs` are about to be written, so an old copy of one in an input folder is not read.
     """
-    setup = Setup(options)
+    setup = Setup(options, progress)
     outputs = tuple(outputs)
     if outputs:
         refuse_overwriting(outputs, list_named_inputs(paths, options))
 
-    run = setup.read(find_sources(paths, progress, outputs))
+    inputs = read_inputs(find_inputs(paths, progress, outputs))
+    options = setup.options = _adopt_fetched_branch(options, inputs)
+    run = setup.merge(inputs)
+    del inputs
     run_files = {*run.sources, *run.saved_files}
     report = setup.group_run(run)
     report = _add_conditions(report, run, options)
@@ -77,12 +89,13 @@ def run_triage(
 class Setup:
     """What the options name, loaded, and the first two steps: reading and grouping."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, progress: Progress | None = None) -> None:
         if options.root and not options.root.is_dir():
             raise XputriageError(
                 f"{options.root}: not a folder. Give --root the project's checkout."
             )
         self.options = options
+        self.progress = progress
         self.projects = load_projects(options.projects)
         self.checkout = None
         if options.root:
@@ -113,17 +126,30 @@ class Setup:
         """Read files, and merge them into a run."""
         return self.merge(read_inputs(found))
 
-    def merge(self, inputs: Inputs) -> Run:
-        """Merge what has been read into a run, with the user's overrides."""
-        return merge_inputs(inputs, self.overrides)
+    def merge(self, inputs: Inputs, overrides: Overrides | None = None) -> Run:
+        """Merge what has been read into a run, with the user's overrides or else with these."""
+        overrides = overrides or self.overrides
+        if inputs.records.runs or inputs.records.jobs:
+            from xputriage.readers.merge.jobs import apply_job_records
+
+            apply_job_records(inputs, overrides)
+        run = merge_inputs(inputs, overrides)
+        pull_requests = {record.pull_request for record in inputs.records.runs.values()}
+        pull_requests.update(saved.pull_request for saved in run.saved)
+        pull_requests.discard(None)
+        if len(pull_requests) == 1:
+            return run._replace(pull_request=pull_requests.pop())
+        return run
 
     def group_run(self, run: Run) -> Report:
         """Return the report of a run's causes, before any comparison."""
         classifier = Classifier(lambda: self.rules)
         commands = self.make_commands(suite_run.suite for suite_run in run.suites)
         if run.saved:
-            return add_platform_counts(self._reuse_saved_reports(run, classifier, commands))
-        return add_platform_counts(group_failures(run, classifier, commands, bool(self.checkout)))
+            report = self._reuse_saved_reports(run, classifier, commands)
+        else:
+            report = group_failures(run, classifier, commands, bool(self.checkout))
+        return add_platform_counts(replace(report, pull_request=run.pull_request))
 
     def _reuse_saved_reports(self, run: Run, classifier: Classifier, commands: Commands) -> Report:
         options = self.options
@@ -137,6 +163,38 @@ class Setup:
             report = replace(report, groups=tuple(map(commands.rewrite_commands, report.groups)))
         report = drop_saved_doubts(apply_rerun_findings(report))
         return replace(report, expected=merge_expected(run.saved))
+
+
+def find_inputs(
+    paths: Sequence[str | Path], progress: Progress | None = None, outputs: Iterable[Path] = ()
+) -> Iterator[Found]:
+    """Yield the files at the paths, and those that the links among them lead to."""
+    yield from find_sources(list(filterfalse(restore_link, paths)), progress, outputs)
+    folders = set()
+    for address in sorted(filter(None, map(restore_link, paths))):
+        from xputriage.github.fetch import fetch_link
+
+        fetched = fetch_link(address, progress or (lambda _done, _total: None), skips_builds=True)
+        folder = f"{fetched.link.repository}/{fetched.link.folder}"
+        if fetched.link.attempt:
+            folder += f".attempt{fetched.link.attempt}"
+        if folder not in folders:
+            folders.add(folder)
+            yield from open_downloads(folder, fetched.files, progress)
+
+
+def _adopt_fetched_branch(options: Options, inputs: Inputs) -> Options:
+    """Have a history keep a fetched run under its own branch, whatever is checked out here."""
+    branches = {record.branch for record in inputs.records.runs.values()}
+    if not options.history or options.branch or len(branches) != 1:
+        return options
+    fetched = branches.pop()
+    return replace(
+        options,
+        history_project=options.history_project or fetched.project,
+        branch=fetched.branch,
+        base_branch=options.base_branch or fetched.base,
+    )
 
 
 def _parse_versions(options: Options) -> dict[str, str]:
@@ -210,10 +268,10 @@ def _compare_with_reference(
         return report
     from xputriage.compare.reference import add_reference
 
-    inputs = _read_other_run(setup.options.reference, report, run_files, outputs)
+    inputs = _read_other_run(setup.options.reference, report, setup, run_files, outputs)
     # Nothing that the user says of this run is true of that one.
     no_overrides = Overrides(setup.projects, None, "", {}, None)
-    return add_reference(report, setup.group_run(merge_inputs(inputs, no_overrides)))
+    return add_reference(report, setup.group_run(setup.merge(inputs, no_overrides)))
 
 
 def _compare_with_history(report: Report, setup: Setup, paths: Sequence[str | Path]) -> Report:
@@ -280,19 +338,24 @@ def load_baseline(
     paths = setup.options.baseline or setup.options.compare
     if not paths:
         return None
-    inputs = _read_other_run(paths, report, run_files, outputs)
+    inputs = _read_other_run(paths, report, setup, run_files, outputs)
     overrides = setup.overrides._replace(versions={}, device_is_fallback=True)
-    baseline = setup.group_run(merge_inputs(inputs, overrides))
+    baseline = setup.group_run(setup.merge(inputs, overrides))
     if not baseline.sources:
         reason = next((problem.message for problem in baseline.problems), "")
+        name = re.sub(r"(?<=//).*@", "", restore_link(paths[0])) or paths[0]
         raise XputriageError(
-            f"{paths[0]}: the baseline is not usable. {reason} This run's own files do not count."
+            f"{name}: the baseline is not usable. {reason} This run's own files do not count."
         )
     return baseline
 
 
 def _read_other_run(
-    paths: Sequence[Path], report: Report, run_files: Set[str], outputs: Iterable[Path]
+    paths: Sequence[Path],
+    report: Report,
+    setup: Setup,
+    run_files: Set[str],
+    outputs: Iterable[Path],
 ) -> Inputs:
     """Read a run to compare with. Its folders supply neither this run's files nor its report."""
     real_paths = set(map(os.path.realpath, run_files))
@@ -308,7 +371,7 @@ def _read_other_run(
         saved_results = [(suite.started, suite.tests) for suite in saved.report.suites]
         return saved_results == [(suite.started, suite.tests) for suite in report.suites]
 
-    inputs = read_inputs(filterfalse(is_own_file, find_sources(paths, None, outputs)))
+    inputs = read_inputs(filterfalse(is_own_file, find_inputs(paths, setup.progress, outputs)))
     inputs.saved = [saved for saved in inputs.saved if not is_own_report(saved)]
     return inputs
 

@@ -18,6 +18,7 @@ def github(outside_ci, monkeypatch, tmp_path):
     with serving(Storage()) as storage, serving(GitHub(storage)) as server:
         monkeypatch.setenv("GITHUB_API_URL", server.api)
         monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
     assert not any("authorization" in request.headers for request in storage.requests)

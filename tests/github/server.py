@@ -15,6 +15,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 TOKEN = "ghs_made_up_for_the_tests"
 SIGNATURE = "made-up-signature"
 REPOSITORY = "acme/kernels"
+COMMIT = "c0ffee00" * 5
+BASE_COMMIT = "ba5e0000" * 5
 ACTIONS_BOT = {"login": "github-actions[bot]", "type": "Bot"}
 PERSON = {"login": "reviewer", "type": "User"}
 NOT_ACCESSIBLE = {"message": "Resource not accessible by integration"}
@@ -96,7 +98,10 @@ class GitHub(Host):
         self.identity = ACTIONS_BOT
         self.read_only = False
         self.comments, self.issues, self.pulls, self.artifacts = [], [], [], []
-        self.run = {"status": "completed", "conclusion": "failure"}
+        self.run = {"status": "completed", "conclusion": "success", "head_sha": COMMIT}
+        self.jobs = []
+        # The fields in which the repository's other runs differ from run 55, by id.
+        self.other_runs = {}
         self.attempt_starts = ["2026-01-01T00:00:00Z"]
         self._ids = count(1000)
 
@@ -123,7 +128,9 @@ class GitHub(Host):
     def add_pull(self, number, repository, branch, commit):
         label = f"{repository.partition('/')[0]}:{branch}"
         head = {"label": label, "sha": commit, "repo": {"full_name": repository}}
-        self.pulls.append({"number": number, "head": head})
+        self.pulls.append(
+            {"number": number, "head": head, "base": {"ref": "main", "sha": BASE_COMMIT}}
+        )
 
     def add_artifact(self, name, content, **fields):
         """`content` is a bare file's bytes, or names and texts to zip."""
@@ -139,6 +146,44 @@ class GitHub(Host):
             "digest": f"sha256:{hashlib.sha256(data).hexdigest()}",
         }
         self.artifacts.append(artifact | fields)
+        return self.artifacts[-1]
+
+    def add_job(self, name, conclusion, steps, uploads=(), **fields):
+        """`steps` has each step's output by its name. In a red job, the last one fails."""
+        number = next(self._ids)
+        start = self.attempt_starts[-1]
+        lines = ["Current runner version: '2.328.0'"]
+        for step, output in steps.items():
+            lines += [f"##[group]Run {step}", f"\x1b[36;1m{step}\x1b[0m"]
+            lines += ["shell: /usr/bin/bash -e {0}", "##[endgroup]", *output.splitlines()]
+        listed = [{"name": step, "conclusion": "success", "started_at": start} for step in steps]
+        if conclusion == "failure":
+            listed[-1]["conclusion"] = "failure"
+            if not lines[-1].startswith("##[error]"):
+                lines.append("##[error]Process completed with exit code 1.")
+        for artifact in uploads:
+            lines += ["##[group]Run actions/upload-artifact@v4", "with:", "##[endgroup]"]
+            lines.append(
+                f"Artifact {artifact['name']} has been successfully uploaded! "
+                f"Final size is {artifact['size_in_bytes']} bytes. Artifact ID is {artifact['id']}"
+            )
+        lines += ["Post job cleanup.", "Cleaning up orphan processes"]
+        log = "".join(f"{start[:-1]}.1234567Z {line}\n" for line in lines)
+        self.storage.blobs[f"/{number}"] = log.encode("utf-8-sig")
+        job = {
+            "id": number,
+            "run_id": 55,
+            "run_attempt": len(self.attempt_starts),
+            "name": name,
+            "head_sha": self.run["head_sha"],
+            "status": "completed",
+            "conclusion": conclusion,
+            "started_at": start,
+            "completed_at": start.replace("00Z", "40Z"),
+            "steps": listed,
+        }
+        self.jobs.append(job | fields)
+        return self.jobs[-1]
 
     def run_again(self):
         self.attempt_starts.append(f"2026-01-01T{len(self.attempt_starts):02}:00:00Z")
@@ -163,8 +208,13 @@ class GitHub(Host):
             ("GET", r"issues/(\d+)", self._get_issue),
             ("PATCH", r"issues/(\d+)", self._edit_issue),
             ("GET", r"pulls", self._list_pulls),
-            ("GET", r"actions/runs/55(?:/attempts/(\d+))?", self._get_run),
-            ("GET", r"actions/runs/55/artifacts", self._list_artifacts),
+            ("GET", r"pulls/(\d+)", self._get_pull),
+            ("GET", r"actions/runs", self._list_runs),
+            ("GET", r"actions/runs/(\d+)(?:/attempts/(\d+))?", self._get_run),
+            ("GET", r"actions/runs/(\d+)/artifacts", self._list_artifacts),
+            ("GET", r"actions/runs/(\d+)/jobs", self._list_jobs),
+            ("GET", r"actions/jobs/(\d+)", self._get_job),
+            ("GET", r"actions/jobs/(\d+)/logs", self._download),
             ("GET", r"actions/artifacts/(\d+)/zip", self._download),
         ):
             match = re.fullmatch(
@@ -239,13 +289,34 @@ class GitHub(Host):
             request, [pull for pull in self.pulls if pull["head"]["label"] == label]
         )
 
-    def _get_run(self, _request, attempt=None):
+    def _get_pull(self, _request, number):
+        return next((Answer(200, pull) for pull in self.pulls if pull["number"] == number), None)
+
+    def _list_runs(self, request):
+        runs = [self._get_run(request, number).body for number in (55, *self.other_runs)]
+        runs = [run for run in runs if run["head_sha"] == request.query["head_sha"]]
+        return self._paginate(request, runs, "workflow_runs")
+
+    def _list_jobs(self, request, run):
+        jobs = [job for job in self.jobs if job["run_id"] == run]
+        if request.query.get("filter") != "all":
+            jobs = [job for job in jobs if job["run_attempt"] == len(self.attempt_starts)]
+        return self._paginate(request, jobs, "jobs")
+
+    def _get_job(self, _request, number):
+        return next((Answer(200, job) for job in self.jobs if job["id"] == number), None)
+
+    def _get_run(self, _request, run, attempt=None):
+        if run != 55 and run not in self.other_runs:
+            return None
         attempt = attempt or len(self.attempt_starts)
         started = self.attempt_starts[attempt - 1]
-        return Answer(200, self.run | {"run_attempt": attempt, "run_started_at": started})
+        fields = {"id": run, "run_attempt": attempt, "run_started_at": started}
+        return Answer(200, self.run | fields | self.other_runs.get(run, {}))
 
-    def _list_artifacts(self, request):
-        return self._paginate(request, self.artifacts[::-1], "artifacts")
+    def _list_artifacts(self, request, run):
+        artifacts = [artifact for artifact in self.artifacts if artifact.get("run", 55) == run]
+        return self._paginate(request, artifacts[::-1], "artifacts")
 
     def _download(self, _request, number):
         return Answer(302, b"", {"Location": f"{self.storage.url}/{number}?sig={SIGNATURE}"})

@@ -8,8 +8,7 @@ from tests.github.runner import workflow_run_event
 from tests.github.runs import GREEN, RED
 from tests.github.server import REPOSITORY, Answer
 from tests.support import junit, write
-from xputriage.github.artifacts import fetch_run
-from xputriage.github.context import GitHubContext
+from xputriage.github.fetch import fetch_link
 from xputriage.options import Options
 from xputriage.pipeline import run_triage
 
@@ -21,16 +20,16 @@ def triage_folder():
 
 
 def list_files():
-    return sorted(path.name for path in Path("run-55").iterdir())
+    return sorted(path.name for path in Path("run-55").glob("[!._]*"))
 
 
 @pytest.mark.parametrize(
-    "args", [(URL,), (f"{URL}/job/9?pr=7#step:3:1",), (55, "--repo", REPOSITORY)]
+    "args", [(URL,), (f"{URL}/workflow?pr=7#summary-9",), (55, "--repo", REPOSITORY)]
 )
 def test_it_fetches_by_url_or_id_through_the_redirect(github, run, args):
     github.add_artifact("reports", {"unit.xml": junit(RED)})
     done = run("fetch", *args)
-    assert (done.stdout, done.stderr) == ("run-55\n", "Fetched 1 artifact at attempt 1.\n")
+    assert (done.stdout, done.stderr) == ("run-55\n", "Fetched 0 logs and 1 artifact.\n")
     assert len(github.storage.requests) == 1
     assert (triage_folder().totals.failed, triage_folder().problems) == (2, ())
 
@@ -52,8 +51,8 @@ def test_it_tells_its_progress_over_every_page(github):
     for number in range(101):
         github.add_artifact(f"shard-{number}", b"0123456789")
     calls = []
-    fetched = fetch_run("55", GitHubContext(REPOSITORY), None, (), lambda *now: calls.append(now))
-    assert len(fetched.files) == 101
+    fetched = fetch_link(URL, lambda *now: calls.append(now))
+    assert fetched.counts["artifact"] == 101
     assert calls == [(done, 1010) for done in range(10, 1011, 10)]
 
 
@@ -67,7 +66,7 @@ def test_it_takes_each_jobs_latest_attempt(github, run, name):
         upload("again", attempt, RED)
         github.run_again()
     upload("again", 3, GREEN)
-    assert "4 artifacts at attempt 3 (3 uploaded by an earlier attempt)" in run("fetch", URL).stderr
+    assert "4 artifacts" in run("fetch", URL).stderr
     assert (triage_folder().verdict, triage_folder().totals.total) == ("pass", 6)
 
 
@@ -76,7 +75,7 @@ def test_a_url_of_an_attempt_gives_that_attempt(github, run, name):
     github.add_artifact(name.format(attempt=1), {"unit.xml": junit(RED)})
     github.run_again()
     github.add_artifact(name.format(attempt=2), {"unit.xml": junit(GREEN)})
-    assert "1 artifact at attempt 1." in run("fetch", f"{URL}/attempts/1").stderr
+    assert "1 artifact." in run("fetch", f"{URL}/attempts/1").stderr
     assert triage_folder().verdict == "fail"
     run("fetch", f"{URL}/attempts/2?pr=7")
     assert triage_folder().verdict == "pass"
@@ -88,7 +87,7 @@ def test_an_attempt_whose_artifact_was_replaced_does_not_pass(github, run):
     github.run_again()
     github.add_artifact("unit", {"unit.xml": junit(GREEN)})
     message = run("fetch", f"{URL}/attempts/1", status=3).stderr
-    assert "Only an attempt after 1 has the artifact unit" in message
+    assert "Only a later attempt has the artifact unit" in message
     assert triage_folder().verdict == "incomplete"
 
 
@@ -157,7 +156,7 @@ def test_whatever_is_missing_keeps_the_triage_from_passing(github, run, mishap, 
 
 
 def test_a_run_without_artifacts_is_missing(run):
-    assert "has no artifacts" in run("fetch", URL, status=3).stderr
+    assert "no logs and no artifacts" in run("fetch", URL, status=3).stderr
 
 
 def test_a_job_may_fetch_from_its_own_unfinished_run(github, run, actions):
@@ -169,16 +168,18 @@ def test_a_job_may_fetch_from_its_own_unfinished_run(github, run, actions):
     assert list_files() == ["reports.zip"]
 
 
-def test_an_interrupted_fetch_is_incomplete_until_it_is_repeated(github, run):
+def test_an_interrupted_fetch_is_incomplete_until_it_is_repeated(github, run, monkeypatch):
     github.add_artifact("a", {"a.xml": junit(GREEN)})
     github.add_artifact("b", {"b.xml": junit(GREEN)})
 
-    def interrupt(done, total):
-        if done == total:
-            raise KeyboardInterrupt
+    def copy_until_the_disk_is_full(source, target):
+        if target.name == "b.zip":
+            raise OSError(28, "No space left on device")
+        target.write_bytes(source.read_bytes())
 
-    with pytest.raises(KeyboardInterrupt):
-        fetch_run("55", GitHubContext(REPOSITORY), None, (), interrupt)
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.copyfile", copy_until_the_disk_is_full)
+        run("fetch", URL, status=2)
     assert triage_folder().verdict == "incomplete"
     run("fetch", URL)
     assert list_files() == ["a.zip", "b.zip"]
@@ -212,7 +213,7 @@ def test_it_does_not_mix_a_run_with_other_files(github, run):
     [
         ((), "Give a workflow run's id or URL"),
         ((55,), "Give --repo"),
-        ((f"https://github.com/{REPOSITORY}/pull/7",), "names no run"),
+        ((f"https://github.com/{REPOSITORY}/issues/7",), "names no run"),
         ((56, "--repo", REPOSITORY), "Check the name and number"),
     ],
 )

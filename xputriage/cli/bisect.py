@@ -25,8 +25,7 @@ from xputriage.cli.recheck import choose_python
 from xputriage.errors import ExitStatus
 from xputriage.model.report import Report
 from xputriage.options import load_options
-from xputriage.pipeline import Setup
-from xputriage.readers.discovery import find_sources
+from xputriage.pipeline import Setup, find_inputs
 from xputriage.recheck.request import find_python
 from xputriage.recheck.trials import TEST_SECONDS
 from xputriage.util.text import escape_workflow_commands, fit_on_line
@@ -97,7 +96,7 @@ def order(
     if "-" in paths:
         raise click.UsageError("The log is read twice, so it cannot be a pipe. Save it to a file.")
     context = _load_context(paths, outputs, **given)
-    run = context.setup.read(find_sources(paths, None, outputs))
+    run = context.setup.read(find_inputs(paths, None, outputs))
     _write_answer(bisect_order(context, run, python), format_name, outputs, verbose)
 
 

@@ -18,6 +18,7 @@ from xputriage.options import Options
 from xputriage.outputs import terminal
 from xputriage.pipeline import run_triage
 from xputriage.readers.discovery import Progress
+from xputriage.util.addresses import restore_link
 from xputriage.util.files import decode
 from xputriage.util.secrets import mask_text
 from xputriage.util.text import escape_workflow_commands, fit_on_line
@@ -36,7 +37,10 @@ def triage_paths(paths: Sequence[str], options: Options, outputs: Iterable[Path]
 
     `outputs` are the files about to be written; an old copy in an input folder is not read.
     """
-    with show_progress("Reading") as progress:
+    label = "Reading"
+    if any(map(restore_link, (*paths, *options.baseline, *options.compare, *options.reference))):
+        label = "Fetching"
+    with show_progress(label) as progress:
         report = run_triage(paths, options, progress, outputs)
     print_warnings(report.warnings)
     return report

@@ -1,4 +1,4 @@
-"""`xputriage github`: comment on a pull request, fetch a run's artifacts, and file issues."""
+"""`xputriage github`: comment on a pull request, fetch a run's files, and file issues."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -28,7 +28,6 @@ from xputriage.cli.options import (
 )
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.github.actions import escape_stderr, publish_step
-from xputriage.github.artifacts import fetch_run
 from xputriage.github.comment import CommentResult, build_comment_body, post_comment
 from xputriage.github.context import GitHubContext, is_in_actions, load_context
 from xputriage.github.disabled_tests import (
@@ -36,6 +35,8 @@ from xputriage.github.disabled_tests import (
     file_disabling_issues,
     find_tests_to_disable,
 )
+from xputriage.github.fetch import fetch_link
+from xputriage.github.folder import write_folder
 from xputriage.github.issue_drafts import Draft, draft_issue, select_new_causes
 from xputriage.github.issues import file_issues, list_related_issues
 from xputriage.github.known_issues import strike_issues
@@ -157,27 +158,26 @@ def _publish_report(
     "patterns",
     metavar="GLOB",
     multiple=True,
-    help="Fetch only matching artifacts.",
+    help="Fetch only matching artifacts, and no logs.",
 )
 @escape_stderr()
 def fetch(
     run: str | None, repo: str | None, folder: Path | None, patterns: tuple[str, ...]
 ) -> None:
-    """Download a workflow run's artifacts, and print their folder.
+    """Download the jobs' logs and the artifacts of a run, and print their folder.
 
-    RUN is an id or a URL. In GitHub Actions it defaults to the triggering run, or else this one.
-    Exits 3 if anything is missing.
+    RUN is a run's id, or the URL of a run, a job or a pull request. In GitHub Actions it defaults
+    to the triggering run, or else this one. Exits 3 if anything is missing.
     """
     with show_progress("Downloading") as progress:
-        download = fetch_run(run, load_context(repo), folder, patterns, progress)
-    print_warnings(download.missing)
-    artifacts = format_count(len(download.files), "artifact")
-    summary = f"Fetched {artifacts} at attempt {download.attempt}"
-    if download.older:
-        summary += f" ({download.older:,} uploaded by an earlier attempt)"
-    click.echo(f"{summary}.", err=True)
-    click.echo(download.folder)
-    if download.missing:
+        fetched = fetch_link(run, progress, load_context(repo), patterns)
+    folder = folder or Path(fetched.link.folder)
+    write_folder(fetched.files, folder)
+    print_warnings(fetched.missing)
+    logs, artifacts = (format_count(fetched.counts[kind], kind) for kind in ("log", "artifact"))
+    click.echo(f"Fetched {logs} and {artifacts}.", err=True)
+    click.echo(folder)
+    if fetched.missing:
         exit_with(ExitStatus.INCOMPLETE)
 
 

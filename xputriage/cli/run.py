@@ -1,6 +1,7 @@
 """`xputriage run`: run pytest to the end, then triage."""
 
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from xputriage.run.folder import (
     list_journal_files,
 )
 from xputriage.run.supervisor import RunRequest, supervise
+from xputriage.util.addresses import restore_link
 from xputriage.util.text import escape_workflow_commands, fit_on_line
 
 
@@ -99,7 +101,7 @@ def _print_notice(text: str) -> None:
 
 def _check_paths(options: Options, out: Path, outputs: tuple[Path, ...]) -> None:
     refuse_overwriting((out / JUNIT_FILE, *outputs), list_named_inputs((), options))
-    for path in (*options.baseline, *options.compare):
+    for path in filterfalse(restore_link, (*options.baseline, *options.compare)):
         if path.resolve() == out.resolve():
             raise XputriageError(
                 f"{path}: the run would replace this baseline. Give another --out."

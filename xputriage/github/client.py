@@ -77,7 +77,10 @@ class Client:
     def require_token(self) -> None:
         """Raise unless the environment has a token."""
         if not self._token:
-            raise GitHubError(f"No token. Set GITHUB_TOKEN to one with {self._permission}.")
+            raise GitHubError(
+                f"No token. Set GITHUB_TOKEN to one with {self._permission}; "
+                "`gh auth token` prints yours."
+            )
 
     def get(self, path: str) -> Json:
         """Return one object."""

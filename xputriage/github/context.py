@@ -165,7 +165,7 @@ def detect_job_branch() -> BranchRef:
     default_branch = str(get_nested(event, "repository", "default_branch") or MAIN)
     trigger = get_nested(event, "workflow_run")
     if trigger:
-        branch, base = _get_trigger_branch(trigger, project, default_branch)
+        branch, base = get_run_branch(trigger, project, default_branch)
     else:
         branch, base = _get_event_branch(event, default_branch)
     queued = _MERGE_QUEUE.fullmatch(branch)
@@ -188,8 +188,8 @@ def _get_event_branch(event: Any, default_branch: str) -> tuple[str, str]:
     return ref.removeprefix("refs/heads/") or os.environ.get("GITHUB_REF_NAME", ""), ""
 
 
-def _get_trigger_branch(trigger: Any, project: str, default_branch: str) -> tuple[str, str]:
-    """Return the branch of the run that triggered this one, and its base if it has one."""
+def get_run_branch(trigger: Any, project: str, default_branch: str) -> tuple[str, str]:
+    """Return the branch of a run, as an event or the API gives it, and its base if it has one."""
     branch = str(get_nested(trigger, "head_branch") or "")
     head_repository = str(get_nested(trigger, "head_repository", "full_name") or project).lower()
     if head_repository != project:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
-from xputriage.model.report import Report
+from xputriage.model.report import PullRequest, Report
 from xputriage.model.results import Suite
 
 
@@ -47,6 +47,7 @@ class Run(NamedTuple):
     saved_files: tuple[str, ...] = ()
     # A test runner's file was read, and not only saved reports.
     has_raw_files: bool = False
+    pull_request: PullRequest | None = None
 
     @property
     def is_one_saved_report(self) -> bool:

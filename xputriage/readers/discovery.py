@@ -6,7 +6,7 @@ import os
 import posixpath
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -105,6 +105,25 @@ def find_sources(
             raise XputriageError("Standard input is closed. Pipe a report in, or name a file.")
         with _spool(sys.stdin.buffer) as file:
             yield from _expand_archive(Source(STDIN, file, named=True))
+
+
+def open_downloads(
+    folder: str, files: Mapping[str, Path | str], progress: Progress | None
+) -> Iterator[Found]:
+    """Yield downloads and texts as if they lay in a folder, under the names that `files` gives."""
+    yield Container(folder)
+    for done, (relative_name, content) in enumerate(sorted(files.items())):
+        name = f"{folder}/{relative_name}"
+        if progress:
+            progress(done, len(files))
+        if isinstance(content, str):
+            yield Source(name, io.BytesIO(content.encode(errors="replace")), named=False)
+            continue
+        try:
+            with content.open("rb") as file:
+                yield from _expand_archive(Source(name, file, named=False))
+        except OSError as error:
+            yield make_unreadable_problem(name, error)
 
 
 def make_unreadable_problem(name: str, error: OSError) -> Problem:

@@ -32,6 +32,7 @@ from xputriage.readers.fragments import (
     SavedReport,
     TextBudget,
 )
+from xputriage.readers.job_records import Records
 from xputriage.readers.logs import Pieces
 from xputriage.readers.logs.fragment import FinalStatus
 from xputriage.readers.metadata_files import MissingNoteFormat, VersionFormat
@@ -65,6 +66,7 @@ class Inputs:
     versions: list[FolderVersion] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    records: Records = field(default_factory=Records)
 
     def add(self, contents: Iterable[Content]) -> None:
         """Sort what a reader returned into the lists."""
@@ -119,6 +121,8 @@ def _read_source(source: Source, budget: TextBudget, inputs: Inputs, log_pieces:
             "Choose another name."
         )
     if source.is_output and not source.named:
+        return
+    if inputs.records.take(source, head, inputs.problems):
         return
     # A dead process's output may start like anything, and a night has hundreds of journals.
     if not journal.can_read(source, head):
@@ -199,6 +203,9 @@ def _check_containers(containers: list[str], inputs: Inputs) -> list[Problem]:
     """Return a problem for each named folder or archive that gave nothing."""
     sources = {fragment.source for fragment in inputs.fragments}
     sources.update(saved.source for saved in inputs.saved)
+    # A job that did not succeed is reported as that.
+    jobs = inputs.records.jobs
+    sources.update(name for name in jobs if jobs[name].conclusion in ("failure", "cancelled", ""))
     for problem in inputs.problems:
         # Counts or an exit status alone do not stand for a job's results.
         has_only_counts = isinstance(problem, side_files.SideFile) and not problem.results

@@ -1,4 +1,4 @@
-"""Tells a database server's address from a file's path, and keeps its password out of all text."""
+"""Tells a link or a database's address from a file's path, and keeps passwords out of all text."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,6 +8,8 @@ from pathlib import Path
 _ANY_ADDRESS = re.compile(
     r"^\W*(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?:|^\W*[\w+.-]{2,}:[/\\]|:[^/\\]*@|password\s*=", re.I
 )
+# `Path` makes one slash of the two.
+_LINK_START = re.compile(r"\s*(https?):/{1,2}", re.I)
 _POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?:[/\\]", re.I)
 _HOST = r"(?:[\w.%-]*|\[[\w:.%]+\])(?::[0-9]{1,5})?"
 # Where `@`, `/` or `?` is not escaped, libpq takes part of a password for a host or a database.
@@ -53,6 +55,15 @@ def parse_location(value: str | Location) -> Location:
         return Server(value.strip())
     # `Path` has made one slash of the two.
     return Server(value.as_posix().replace(":/", "://", 1))
+
+
+def restore_link(path: str | Path) -> str:
+    """Return the web address that was given in place of a path, or nothing if it is a path."""
+    text = str(path).replace("\\", "/")
+    start = _LINK_START.match(text)
+    if not start:
+        return ""
+    return f"{start[1]}://{text[start.end() :]}"
 
 
 def hide_address(text: str, argument: str) -> str:

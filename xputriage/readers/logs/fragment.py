@@ -42,6 +42,9 @@ class LogFragment(Fragment):
     reported_by_class: bool = False
     # It was put together from several files.
     is_pieced: bool = False
+    # The folder of the CI job that ran it, and those of the jobs whose reports cannot be its own.
+    job: str = ""
+    other_jobs: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:

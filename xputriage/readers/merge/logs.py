@@ -65,6 +65,8 @@ class LogJoiner:
         # many of their tests no log has been joined to yet.
         self._classes: dict[str, dict[str, list[tuple[Fragment, str]]]] = defaultdict(dict)
         self._unclaimed: Counter[str] = Counter()
+        # For each report that a CI job's log has joined, that job. No other job wrote it.
+        self._jobs: dict[str, str] = {}
 
     def add(self, origin: Origin, suite: Fragment) -> None:
         """Index a report that has become part of `suite`."""
@@ -100,11 +102,18 @@ class LogJoiner:
         for folder in _list_folders_above(log.source):
             for name in names:
                 for origin, suite in self._reports.get((folder, name), [])[:MAX_CANDIDATES]:
-                    if id(origin) not in seen and log.platform.fits(suite.platform):
+                    is_new = id(origin) not in seen and not self._is_of_other_job(origin, log)
+                    if is_new and log.platform.fits(suite.platform):
                         seen.add(id(origin))
                         yield origin, suite
                         if len(seen) == MAX_CANDIDATES:
                             return
+
+    def _is_of_other_job(self, origin: Origin, log: LogFragment) -> bool:
+        if not log.job:
+            return False
+        is_taken = self._jobs.get(origin.source, log.job) != log.job
+        return is_taken or origin.source.startswith(log.other_jobs)
 
     def _join_report(self, log: LogFragment, origin: Origin, suite: Fragment) -> bool:
         size = log.size
@@ -136,6 +145,8 @@ class LogJoiner:
             del log.failures[test], log.tests[test.scope][test.name]
         log.rename_scopes(scopes)
         _add_log(suite, log)
+        if log.job:
+            self._jobs[origin.source] = log.job
         if log.report_name:
             # A quiet session of the same size is then another one.
             alike = self._passing[posixpath.dirname(origin.source), origin.test_count]

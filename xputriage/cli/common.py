@@ -38,7 +38,8 @@ def triage_paths(paths: Sequence[str], options: Options, outputs: Iterable[Path]
     `outputs` are the files about to be written; an old copy in an input folder is not read.
     """
     label = "Reading"
-    if any(map(restore_link, (*paths, *options.baseline, *options.compare, *options.reference))):
+    other_runs = (*options.baseline, *options.compare, *options.reference)
+    if any(map(restore_link, paths)) or any(map(restore_link, other_runs)):
         label = "Fetching"
     with show_progress(label) as progress:
         report = run_triage(paths, options, progress, outputs)

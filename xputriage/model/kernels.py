@@ -21,8 +21,15 @@ class Launch:
     stages: int | None = None
     # In bytes.
     shared_memory: int | None = None
+    # For each thread. Intel's back end gives the size of the register file, and spills in bytes.
     registers: int | None = None
     spills: int | None = None
     ending: LaunchEnding = "returned"
     # Triton's interpreter ran it, on the CPU.
     interpreted: bool = False
+    # It was made only to compile the kernel, or to time one of its configurations.
+    tuning: bool = False
+    # It raised, but the test failed with another error.
+    handled: bool = False
+    # It could not return before the kernel had ended.
+    blocking: bool = False

@@ -23,6 +23,7 @@ CONSOLE_SUFFIX = ".log"
 # A process that died leaves these beside its journal.
 STACK_SUFFIX = ".stack"
 CRASH_OUTPUT_SUFFIXES = (".stdout", ".stderr", STACK_SUFFIX)
+LAUNCHES_SUFFIX = ".launches"
 
 # Bound here, because the tests being recorded may replace them with mocks.
 _write = os.write

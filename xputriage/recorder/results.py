@@ -26,6 +26,7 @@ from .journal import (
     mask_and_shorten,
     now,
 )
+from .launches import LaunchRecorder
 from .machine import identify_card
 from .masking import mask_ids, mask_secrets, mask_value
 from .supervised import SessionState, SupervisorClient
@@ -62,6 +63,7 @@ class ResultRecorder:
         self._outcome = ""
         self._seconds = [0.0, 0.0, 0.0]
         self._crash_output = CrashOutput(session.config, journal)
+        self._launches = LaunchRecorder(journal, session.config.rootpath)
         # pytest-timeout has no hook for the moment before it ends the process.
         self._timeout_plugin = cast(Any, sys.modules.get("pytest_timeout"))
         self._real_timeout_timer = getattr(self._timeout_plugin, "timeout_timer", None)
@@ -74,6 +76,7 @@ class ResultRecorder:
         """Undo what was changed in the process."""
         if self._real_timeout_timer:
             self._timeout_plugin.timeout_timer = self._real_timeout_timer
+        self._launches.close()
         self._crash_output.close()
 
     @pytest.hookimpl(tryfirst=True)
@@ -139,6 +142,7 @@ class ResultRecorder:
         self._outcome = ""
         self._seconds = [0.0, 0.0, 0.0]
         self._crash_output.clear()
+        self._launches.clear()
         self._journal.append(f"[{self._test}]\n")
 
     # First, because torch-xpu-ops' conftest exits in this hook.
@@ -180,8 +184,14 @@ class ResultRecorder:
             self._outcome = "error"
         texts = _get_texts(report)
         time = now()
+        kernels = self._launches.read(texts["message"] + texts["traceback"])
         self._journal.event(
-            "failure", phase=report.when, seconds=report.duration, time=time, **texts
+            "failure",
+            phase=report.when,
+            seconds=report.duration,
+            time=time,
+            kernels=kernels,
+            **texts,
         )
         stop_reason = self._ask("failed", test=report.nodeid, time=time, **texts).get("stop")
         if stop_reason:

@@ -14,7 +14,9 @@ from xputriage.readers.fragments import Content, Fragment, TextBudget
 if TYPE_CHECKING:
     from xputriage.readers.journal.records import RecordedFile
 
-FILE_NAME = re.compile(r"xputriage-(?P<id>[0-9a-f]{12})\.(?P<kind>jsonl|log|stdout|stderr|stack)")
+FILE_NAME = re.compile(
+    r"xputriage-(?P<id>[0-9a-f]{12})\.(?P<kind>jsonl|log|stdout|stderr|stack|launches)"
+)
 
 
 @dataclass(eq=False, kw_only=True)

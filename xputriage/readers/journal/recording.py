@@ -8,10 +8,12 @@ from typing import NamedTuple
 from xputriage.messages.status_codes import describe_status
 from xputriage.messages.tracebacks import DIED_IN_TEST, DIED_OUTSIDE_TESTS, NATIVE_START
 from xputriage.model.causes import Failure
+from xputriage.model.kernels import Launch
 from xputriage.model.problems import Problem
 from xputriage.readers.journal.records import (
     CrashStream,
     JournalEvent,
+    LastLaunches,
     ParsedJournal,
     RecordedFile,
     RoundLog,
@@ -73,8 +75,11 @@ class Recording:
         self.logs: dict[str, RoundLog] = {}
         # By journal, and then by stream.
         self._crash_output: dict[str, dict[str, str]] = defaultdict(dict)
+        self._kernels: dict[str, tuple[Launch, ...]] = {}
         for file in files:
-            if isinstance(file, CrashStream):
+            if isinstance(file, LastLaunches):
+                self._kernels[file.id] = file.kernels
+            elif isinstance(file, CrashStream):
                 self._crash_output[file.id][file.stream] = file.text
             elif isinstance(file, RoundLog):
                 self.logs[file.id] = file
@@ -96,6 +101,11 @@ class Recording:
                 self.sessions.setdefault(header.session or header.id, []).append(journal)
                 self._last_by_round_and_pid[header.round, header.pid] = journal
 
+        self._devices = {
+            _get_gpu(process): fit_on_line(event.device, 200)
+            for process in self.processes
+            for event in process.list_events("device")
+        }
         # The rounds in which the command ended by itself, and those that were stopped.
         self._exits = {event.round: event for event in self.list_events("exit")}
         self._stop_times = {event.round: event.time for event in self.list_events("stop")}
@@ -115,10 +125,17 @@ class Recording:
             if process.header.round == round_number and process.header.role != "worker"
         ]
 
+    def find_device(self, processes: Iterable[ParsedJournal]) -> str:
+        """Return the model of the processes' GPU, which any process on that GPU may have named."""
+        names = {self._devices.get(_get_gpu(process), "") for process in processes} - {""}
+        if len(names) == 1:
+            return names.pop()
+        return ""
+
     def find_unhealthy_gpu(self, process: ParsedJournal, time: float) -> str:
         """Return the name of the process's GPU, if it was unhealthy at the time of a failure."""
         for probe in self._failed_probes:
-            gpu = process.header.host, process.get_last_event("collected").card
+            gpu = _get_gpu(process)
             is_within = time >= probe.since and process.header.round <= probe.round
             if is_within and (probe.host, probe.card) == gpu:
                 return format_gpu_name(*gpu)
@@ -135,9 +152,13 @@ class Recording:
             return None
 
         is_in_test = not has_ended and process.outcomes[-1:] == [None]
+        kernels: tuple[Launch, ...] = ()
+        if is_in_test:
+            kernels = self._kernels.get(process.header.id, ())
         timeout = process.get_last_event("timeout")
         if timeout and is_in_test and timeout.attempt == len(process.tests) - 1:
             failure = _make_timeout_failure(process, timeout)
+            failure.kernels = kernels
             return Death(failure, ending.time or timeout.time, is_exit=False, is_rerun=is_rerun)
         if not ending and not stack and self._was_stopped(process, controller):
             return None
@@ -152,6 +173,7 @@ class Recording:
             message=DIED_IN_TEST if is_in_test else DIED_OUTSIDE_TESTS,
             output=process.budget.keep_output("\n".join(filter(None, texts))),
             crashed=is_in_test,
+            kernels=kernels,
         )
         is_exit = not stack and 0 <= (ending.status or 0) <= 255
         return Death(failure, ending.time or self._get_exit(process).time, is_exit, is_rerun)
@@ -275,6 +297,10 @@ class Recording:
             if probe.health == "unknown":
                 message = f"No card could be probed, so the run went on. {probe.detail}"
                 yield Problem(format_gpu_name(probe.host, probe.card), fit_on_line(message, 400))
+
+
+def _get_gpu(process: ParsedJournal) -> tuple[str, str]:
+    return process.header.host, process.get_last_event("collected").card
 
 
 def _get_start(journal: ParsedJournal) -> tuple[int, float]:

@@ -10,14 +10,17 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import msgspec
 
 from xputriage.model.causes import Failure
+from xputriage.model.kernels import Launch
 from xputriage.model.problems import Problem
 from xputriage.readers import logs
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import Content, TextBudget
 from xputriage.readers.journal import FILE_NAME, JournalFile
 from xputriage.recorder.journal import MAGIC, VERSION
+from xputriage.recorder.launch_file import parse_launches
 from xputriage.util import limits
 from xputriage.util.files import decode
+from xputriage.util.secrets import mask_data
 from xputriage.util.text import format_count
 
 # Each maps to itself, so that a night's attempts share a few strings.
@@ -90,6 +93,9 @@ class JournalEvent(_Record):
     stack: str = ""
     seconds: Annotated[int, _BOUNDS] | _Seconds = 0.0
     failed: bool = False
+    kernels: list[Any] = []
+    # Of `device`.
+    device: str = ""
     # Of `tests`: the ids' common start, the rest of each id, and a column for each parameter.
     start: str = ""
     names: list[str] = []
@@ -159,6 +165,8 @@ class ParsedJournal:
         failure = self.budget.make_failure(self.source, event.message, event.traceback, seconds)
         if event.output:
             failure.output = self.budget.keep_output(event.output)
+        if event.kernels:
+            failure.kernels = _convert_launches(event.kernels)
         return failure
 
 
@@ -171,6 +179,13 @@ class CrashStream(NamedTuple):
     text: str
 
 
+class LastLaunches(NamedTuple):
+    """The Triton launches that a dying process left beside its journal."""
+
+    id: str
+    kernels: tuple[Launch, ...]
+
+
 class RoundLog(NamedTuple):
     """What the command printed in one round, read as any log is."""
 
@@ -178,7 +193,7 @@ class RoundLog(NamedTuple):
     contents: Sequence[Content]
 
 
-RecordedFile = ParsedJournal | CrashStream | RoundLog
+RecordedFile = ParsedJournal | CrashStream | LastLaunches | RoundLog
 
 
 def read_recorded_file(source: Source, budget: TextBudget) -> list[Content]:
@@ -188,8 +203,21 @@ def read_recorded_file(source: Source, budget: TextBudget) -> list[Content]:
         return _read_journal(source, budget)
     if name["kind"] == "log":
         return [JournalFile(source.name, part=RoundLog(name["id"], logs.read(source, budget)))]
+    if name["kind"] == "launches":
+        records = parse_launches(next(source.chunks(), b""))
+        # The process outlived any error that a launch raised.
+        kernels = _convert_launches([{**each, "handled": "error" in each} for each in records])
+        return [JournalFile(source.name, part=LastLaunches(name["id"], kernels))]
     stream = CrashStream(name["id"], name["kind"], _read_start_and_end(source))
     return [JournalFile(source.name, part=stream)]
+
+
+def _convert_launches(records: list[Any]) -> tuple[Launch, ...]:
+    """Return none if they are damaged, since the failure counts without them."""
+    try:
+        return msgspec.convert(mask_data(records), tuple[Launch, ...])
+    except (ValueError, RecursionError, msgspec.ValidationError):
+        return ()
 
 
 def _read_start_and_end(source: Source) -> str:

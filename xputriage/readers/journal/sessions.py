@@ -131,6 +131,7 @@ class Session:
         self.fragment = SessionFragment(
             processes[0].source,
             suite=posixpath.splitext(posixpath.basename(latest.junit))[0],
+            device=recording.find_device(processes),
             versions=dict(latest.versions),
             started=format_time(processes[0].header.time),
             os=detect_system(latest.os),

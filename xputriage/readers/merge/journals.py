@@ -38,11 +38,19 @@ def merge_journals(inputs: Inputs, overrides: Overrides) -> list[Fragment]:
             if isinstance(content, Problem):
                 inputs.problems.append(content)
             else:
+                content.device = content.device or recording.find_device(recording.processes)
                 unrecorded.append(content)
         # A launcher may accept a call that selects no test.
         sessions += [session for session in recorded if session.tests or session.problems]
     for session in sessions:
         name_suite(session, overrides.projects, overrides.project)
+    # The user's own name for the GPU wins over the driver's.
+    named = tuple(
+        posixpath.join(folder, "") for folder, name, _ in inputs.versions if name == "device"
+    )
+    for fragment in (*sessions, *unrecorded):
+        if fragment.source.startswith(named):
+            fragment.device = ""
 
     others = [fragment for fragment in inputs.fragments if not isinstance(fragment, JournalFile)]
     others += unrecorded
@@ -147,6 +155,7 @@ def _parse_local_time(text: str) -> datetime:
 
 def _add_report(session: SessionFragment, report: Fragment) -> None:
     """Another plugin can fail a test that the recorder saw pass, and a later step can add one."""
+    session.device = report.device or session.device
     scopes = {make_dotted(scope): scope for scope in session.tests}
     for (scope, name), failures in report.failures.items():
         test = NodeId(scopes.get(make_dotted(scope), scope), name)

@@ -42,10 +42,8 @@ import gc, weakref, torch, triton
 import pretend_gpu as gpu
 from kernels import fill, square, wild, tune
 
-FAULT = "Triton Error [CUDA]: an illegal memory access was encountered"
 x = torch.zeros(100)
 def die(): os.kill(os.getpid(), signal.SIGSEGV)
-def fault(): raise RuntimeError(FAULT)
 def grid(meta): return (triton.cdiv(100, meta["XBLOCK"]),)
 
 @pytest.fixture(autouse=True)
@@ -87,11 +85,8 @@ def test_inductor(is_static):
     assert 0
 def test_inductor_build(): gpu.make_inductor_kernel(fill, [1], True).run(x, stream=0)
 def test_graph_break():
-    frames = torch._dynamo.utils.counters["frames"]
-    from torch._dynamo import convert_frame
-    launch = torch.compiler.disable(lambda: fill[(1,)](x, 100, 32), recursive=False)
-    torch.compile(lambda: launch(), backend="eager")()
-    assert not any("recorder" in code().co_filename for code in convert_frame.input_codes.seen)
+    from torch._dynamo import trace_rules
+    assert trace_rules.check_file(triton.JITFunction.run.__code__.co_filename).skipped
 """
 DYING = """
 def test_dies_tuning():
@@ -169,6 +164,14 @@ def test_tuning_is_left_out_unless_it_raises_or_kills(compiled):
         ("fill", "returned", False, "32"),
         ("wild", "unfinished", False, "7"),
     ]
+
+
+def test_the_kernel_is_the_subject_beside_the_xml(compiled):
+    subjects = {f.test.name: group.subject for group in compiled[1].groups for f in group.failures}
+    assert subjects["test_too_large"] == "square"
+    assert subjects["test_build"] == subjects["test_tuning_raises"] == "fill"
+    assert subjects["test_dies_building"] == "wild"
+    assert not {subjects["test_handled"], subjects["test_wrong"]} & {"fill", "square"}
 
 
 def test_errors_are_the_same_without_the_recorder(compiled, torch_pytest):

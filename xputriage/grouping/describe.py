@@ -29,12 +29,17 @@ _BASIS_SENTENCES = {
     "model": "They are runs of one model.",
     "frame": "One function raised them all.",
     "line": "One line raised them all.",
+    "kernel": "They failed in launches of one kernel.",
     "tests": "Their tests stand together, and are alike in name, error or what they call.",
     "wording": "They have the same words, though their lines differ.",
     "dtype": "{count} fail so with this dtype, and far fewer with others.",
     "function": "{count} fail so in this test, and far fewer in others.",
     "gpu": "{count} that are unrelated fail so in one run. Suspect the GPU, or what ran before.",
 }
+_ONLY_KERNEL = (
+    "No other Triton kernel had run in the test. PyTorch's own kernels are not recorded, and a "
+    "GPU reports a fault late."
+)
 
 
 class GroupDraft(NamedTuple):
@@ -144,6 +149,9 @@ def _apply_rule_wording(group: Group, rule: Rule, subject: Subject | None) -> Gr
         title += _make_title_ending(subject)
     elif subject and subject_title:
         title = fill_template(subject_title, {**facts, "subject": [_quote_subject(subject)]})
+    elif subject and subject.basis == "kernel":
+        if subject.name not in facts.get("kernel", ()):
+            title = f"{_quote_subject(subject)}: {title}"
     elif subject and subject.name:
         title += f" in {_quote_subject(subject)}"
     return replace(group, title=title, why=description.why)
@@ -163,6 +171,8 @@ def _make_unknown_title(group: Group, kind: ErrorKind, subject: Subject | None) 
     is_uniform = all(failure.evidence == group.evidence for failure in group.failures)
     if kind.is_titled_by_message and is_uniform and len(group.evidence) <= _MAX_TITLE_LENGTH:
         title = group.evidence
+    if subject and subject.basis == "kernel":
+        return f"{_quote_subject(subject)} raises {title}"
     frames = {failure.signature.own_frame for failure in group.failures}
     frame = frames.pop()
     if frame and not frames and kind.is_known_by_words:
@@ -199,6 +209,10 @@ def _quote_subject(subject: Subject) -> str:
 
 def _describe_basis(draft: GroupDraft, subject: Subject, atypical_count: int) -> str:
     failures = draft.failures
+    if subject.basis == "kernel" and draft.group.category == "device-lost":
+        launches = (launch for failure in failures for launch in failure.kernels)
+        if not all(launch.blocking for launch in launches):
+            return _ONLY_KERNEL
     if len(failures) == 1:
         return ""
     basis = _BASIS_SENTENCES[subject.basis]

@@ -6,6 +6,7 @@ Each step proposes merges. The failures keep their own ids whatever they are mer
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
@@ -26,9 +27,17 @@ from xputriage.grouping.scoring import (
     estimate_rates,
     score_broken_value,
 )
-from xputriage.grouping.subjects import Subject, Traits, find_name_traits, make_line_subject
+from xputriage.grouping.subjects import (
+    Subject,
+    Traits,
+    find_failed_launch,
+    find_name_traits,
+    make_kernel_subject,
+    make_line_subject,
+)
 from xputriage.model.ids import NodeId
-from xputriage.model.results import Suite
+from xputriage.model.kernels import Launch
+from xputriage.model.results import Suite, SuiteKey
 
 _MAX_NAME_WORDS = 20
 
@@ -57,6 +66,7 @@ def merge_failures(
         causes += _merge_by_broad_components(similar, executed)
     causes = _merge_by_line(causes)
     causes = _merge_neighbours(causes, executed)
+    causes = _regroup_by_kernel(causes)
     # A cause that is put down to a GPU or a wording has the id of its kind, as another may.
     for namesakes in _sort_by(causes, lambda cause: cause.id).values():
         cause_id, kind, subject, _, is_mixed = max(namesakes, key=lambda cause: bool(cause.subject))
@@ -254,7 +264,7 @@ def _leave_out(traits: Traits, shared: Subject) -> tuple[str, Traits]:
     return shared.basis, traits._replace(function="")
 
 
-# Narrow components: a line, and where the tests are
+# Narrow components: a line, a kernel, and where the tests are
 
 
 def _join(causes: Sequence[_Cause], subject: Subject) -> _Cause:
@@ -312,6 +322,68 @@ def _find_common_line(cause: _Cause) -> Hashable:
         if len(lines) > 1:
             return None
     return lines.pop()
+
+
+def _regroup_by_kernel(causes: Iterable[_Cause]) -> list[_Cause]:
+    """Make one cause of each error in each Triton kernel that is known to have failed."""
+    regrouped = []
+    by_kernel = defaultdict(list)
+    for cause in causes:
+        for location, part in _split_by_kernel(cause):
+            if part.subject and part.subject.basis == "kernel":
+                errors = frozenset(member.error for member in part.members)
+                by_kernel[part.subject, location, errors].append(part)
+            else:
+                regrouped.append(part)
+    return regrouped + [_join(parts, subject) for (subject, *_), parts in by_kernel.items()]
+
+
+def _split_by_kernel(cause: _Cause) -> Iterator[tuple[str, _Cause]]:
+    """Yield a cause's part for each kernel, after that kernel's location."""
+    launches = _name_kernels(cause.members)
+    if not launches:
+        yield "", cause
+        return
+    members_by_kernel = defaultdict(list)
+    for member in cause.members:
+        failure = member.failure
+        launch = launches.get((failure.suite_key, failure.follows or failure.id))
+        kernel = launch and (make_kernel_subject(launch), launch.location)
+        members_by_kernel[kernel].append(member)
+    # What strikes many kernels alike is the compiler's or the GPU's, and none of theirs.
+    is_spread = cause.subject and cause.subject.is_shared and len(members_by_kernel) > 1
+    if is_spread or score_broken_value(len(members_by_kernel), UNCONTESTED) > 0:
+        yield "", cause
+        return
+    for kernel, members in members_by_kernel.items():
+        kind = max((member.kind for member in members), key=_rank_kind)
+        is_mixed = len({_get_wording(member.kind) for member in members}) > 1
+        part = cause._replace(kind=kind, members=members, is_mixed=is_mixed)
+        if not kernel:
+            yield "", part
+            continue
+        subject, location = kernel
+        # A cause that stays whole keeps the id that it has without launches.
+        if len(members_by_kernel) > 1:
+            part = part._replace(id=make_cause_id(kind.base_id, subject))
+            for member in members:
+                # The first and the last id keep their meanings.
+                first, *others = member.failure.ids
+                member.failure.ids = (first, part.id, *(others or [first]))
+        yield location, part._replace(subject=subject)
+
+
+def _name_kernels(members: Iterable[ClassifiedFailure]) -> dict[tuple[SuiteKey, str], Launch]:
+    """Name the failed kernels in the signatures. Return their launches, by suite and test."""
+    launches = {}
+    for member in members:
+        failure = member.failure
+        launch = failure.kernels and find_failed_launch(failure, member.kind.rule)
+        # The message may name another.
+        if launch and failure.signature.kernel in ("", launch.name):
+            failure.signature = replace(failure.signature, kernel=launch.name)
+            launches[failure.suite_key, failure.id] = launch
+    return launches
 
 
 def _merge_neighbours(causes: Sequence[_Cause], executed: ExecutedTests) -> list[_Cause]:

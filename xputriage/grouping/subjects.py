@@ -1,6 +1,7 @@
-"""Finds what broke, where the message does not say: an operator, a test, a model or a line."""
+"""Finds what broke, where the message does not say: an operator, test, model, line or kernel."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -8,10 +9,13 @@ from xputriage.messages.frames import Frame
 from xputriage.model.benchmarks import is_model
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
+from xputriage.model.kernels import Launch
 from xputriage.parameters import pytest_ids
 from xputriage.parameters.pytorch_names import get_name_prefix, split_test_name
 from xputriage.parameters.table import classify_value, is_dtype
 from xputriage.projects.facts import OPERATOR_TESTS, get_fact_pattern, get_module_name
+from xputriage.recorder import KEPT_LAUNCHES
+from xputriage.rules.rule import Rule
 
 # What kind of thing a subject is. Those after `model` are found by `merging`. A `frame` is the
 # function of an assertion whose traceback is gone.
@@ -21,6 +25,7 @@ Basis = Literal[
     "line",
     "frame",
     "model",
+    "kernel",
     "tests",
     "dtype",
     "function",
@@ -36,6 +41,8 @@ _SAMPLE = re.compile(r"Caused by \w+ input at index ")
 _GTEST_CASE = re.compile(r"(?:\w+/)?(?P<suite>\w*[^\W\d]\w*)(?:/\d+)?\.(?P<test>\w+)(?:/.+)?")
 _CASE_NUMBER = re.compile(r"/\d+(?=/|$)")
 _MAX_FUNCTION_WORDS = 12
+# Time, memory or a tool is lacking in whichever launch comes next.
+_NO_KERNELS_FAULT = ("environment", "timeout", "out-of-memory")
 
 
 class Subject(NamedTuple):
@@ -71,6 +78,47 @@ def make_line_subject(frame: Frame) -> Subject:
     file, function, statement = frame.key
     statement = _DEVICE.sub("", "".join(statement.split()))
     return Subject("line", function or file, f"{get_module_name(file)}: {statement}")
+
+
+def make_kernel_subject(launch: Launch) -> Subject:
+    """Return the subject that is one kernel, which stays the same when the kernel moves."""
+    return Subject("kernel", launch.name, get_module_name(launch.location.rpartition(":")[0]))
+
+
+def find_failed_launch(failure: Failure, rule: Rule | None) -> Launch | None:
+    """Return the launch that caused a failure, where the recorded launches show it."""
+    if failure.follows or failure.sick_card or failure.category in _NO_KERNELS_FAULT:
+        return None
+    has_died = failure.crashed or failure.category == "crash"
+    suspects = [
+        launch
+        for launch in failure.kernels
+        if (launch.ending == "raised" and not launch.handled)
+        or (launch.ending == "unfinished" and has_died)
+    ]
+    # A GPU's fault shows later, in any launch or in none, unless each waits for its kernel.
+    is_gpu_fault = rule and (rule.breaks_process or rule.category == "device-lost")
+    if is_gpu_fault and not all(launch.blocking for launch in failure.kernels):
+        suspects = []
+        # PyTorch's own kernels, which are not recorded, often assert but seldom lose the device.
+        if failure.category == "device-lost":
+            suspects = _list_only_kernel(failure.kernels)
+    if len({(launch.name, launch.location) for launch in suspects}) == 1:
+        return suspects[-1]
+    return None
+
+
+def _list_only_kernel(launches: Sequence[Launch]) -> list[Launch]:
+    """Return a test's launches that reached the GPU, if none of them can have been dropped."""
+    if len(launches) >= KEPT_LAUNCHES:
+        return []
+    reached = []
+    for launch in launches:
+        # A tuner launches many times, and a kernel has registers once it is loaded.
+        may_have_run = launch.tuning or launch.ending == "unfinished"
+        if launch.ending == "returned" or (may_have_run and launch.registers is not None):
+            reached.append(launch)
+    return reached
 
 
 def find_name_traits(test: NodeId, failure: Failure | None = None) -> Traits:

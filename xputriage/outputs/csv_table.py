@@ -13,7 +13,7 @@ from xputriage.util.text import escape_workflow_commands, make_printable
 COLUMNS = (
     *("kind", "status", "suite", "device", "test", "outcome", "cause", "category", "title"),
     *("evidence", "follows", "reason", "issue", "recheck", "history", "flips", "reproduce"),
-    *("source", "cost"),
+    *("source", "cost", "kernel"),
 )
 # Excel's cells hold 32,767 characters.
 _LONGEST_CELL = 16_000

@@ -44,6 +44,7 @@ class FailureFields:
             "flips": self._format_flips(failure),
             "reproduce": failure.reproduce,
             "cost": describe_cost(self._report.get_blocked_tests(failure)),
+            "kernel": failure.signature.kernel,
         }
         return {name: value for name, value in fields.items() if value}
 

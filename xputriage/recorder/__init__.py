@@ -25,6 +25,8 @@ SUPERVISOR_VARIABLE = "XPUTRIAGE_RUN"
 RECORDING_VARIABLE = "XPUTRIAGE_RECORDING"
 # Starts the line that names a session's journal in its log.
 ANNOUNCEMENT = "xputriage journal: "
+# How many of a test's last Triton launches are kept.
+KEPT_LAUNCHES = 16
 _SESSION_PLUGIN = "xputriage-session"
 
 

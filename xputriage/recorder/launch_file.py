@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from . import KEPT_LAUNCHES
 from .journal import encode_json
 
-KEPT_LAUNCHES = 16
 _LONGEST_DESCRIPTION = 2000
 # A launch's ending, its number, its grid, and the rest as JSON. A free slot has the ending 0,
 # and a dimension that is not known is -1.

@@ -35,7 +35,6 @@ from .launch_file import (
     parse_launches,
 )
 
-# ruff: noqa: SIM105
 __tracebackhide__ = True
 
 _Method = Callable[..., Any]

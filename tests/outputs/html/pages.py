@@ -4,14 +4,16 @@ import pytest
 
 import xputriage
 from tests.support import junit, write
-from xputriage.model.causes import Error, Failure, Group
+from xputriage.model.causes import Error, Failure, Group, Suspect
 from xputriage.model.history import CauseHistory, Flips, History, PastRun
+from xputriage.model.kernels import Launch
 from xputriage.model.problems import Problem
 from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
 from xputriage.model.results import Suite
 
 ISSUE = "https://github.com/intel/torch-xpu-ops/issues/3142"
 LAPTOP = {"width": 1366, "height": 657}
+NARROW_LAPTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 390, "height": 700}
 # Playwright can neither block scripts in Firefox nor set its system's theme.
 only_chromium = pytest.mark.parametrize("engine", ["chromium"])
@@ -36,9 +38,10 @@ def full_report():
         next=("Read `dmesg`.",),
         owner="the driver",
         links=(ISSUE,),
+        suspects=(Suspect("4f2a9c0d" * 5, "Widen the store", "changes `store`"),),
         reproduce="python -m pytest test_a.py -k 'store or later'",
         failures=(
-            failure("test_later", follows="test_a.py::test_store"),
+            failure("test_later", follows="test_a.py::test_store", kernels=(Launch("fill"),)),
             failure(
                 "test_store", output="page fault", further_errors=(Error("x", "teardown broke"),)
             ),

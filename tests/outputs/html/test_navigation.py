@@ -1,5 +1,7 @@
 """Leaving and coming back, links, keys and long lists."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.outputs.html.pages import (
@@ -14,6 +16,7 @@ from tests.outputs.html.pages import (
 )
 from tests.support import write
 from xputriage import outputs
+from xputriage.model.problems import Problem
 
 pytestmark = pytest.mark.browser
 
@@ -113,3 +116,34 @@ def test_a_late_show_more_adds_no_more_than_an_early_one(show):
       return button.previousSibling.childElementCount - before;
     })""")
     assert added == [20, 40, *[80] * 7]
+
+
+def test_reload_keeps_the_focus_and_j_goes_on_from_what_is_in_view(show):
+    page = show(many_causes(60))
+    page.get_by_text("Show more (20 left)").press("Enter")
+    page.keyboard.type("jj")
+    before = read_view(page)
+    page.reload()
+    assert read_view(page) == before
+    page.keyboard.press("j")
+    assert page.inner_text(":focus h3") == "g43"
+    for key, at, reached in (("j", 20, "g20"), ("k", 50, "g49")):
+        page.locator(".cause").nth(at).evaluate("card => card.scrollIntoView()")
+        settle(page)
+        page.reload()
+        settle(page)
+        page.keyboard.press(key)
+        assert page.inner_text(":focus h3") == reached
+
+
+def test_the_last_show_more_hands_the_focus_to_what_it_added(show, tmp_path):
+    cases = {f"test_{n}": f"Kind{chr(65 + n)}Error: x" for n in range(10)}
+    report = triage_devices(tmp_path, A770=cases, B580=cases)
+    problems = tuple(Problem(f"file{n}.xml", "It is cut short.") for n in range(60))
+    page = show(replace(report, problems=problems[:6], warnings=problems))
+    page.get_by_text("60 warnings").click()
+    for part, added in ((".alert", "file5"), (".platforms", "1 fail"), (".tables", "file50")):
+        page.locator(f"{part} .more").press("Enter")
+        assert page.locator(f"{part} .more").is_hidden()
+        assert added in page.inner_text(f"{part} :focus")
+        assert is_in_view(page.locator(":focus"))

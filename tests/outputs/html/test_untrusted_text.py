@@ -15,7 +15,7 @@ MARKUP = (
     "</script></pre></title><!--<script>alert(1)</script><img src=x onerror=alert(2)>"
     "\"' onfocus=alert(3) &amp; ${alert(4)} {title} \\u003c 測試 😀"
 )
-FIXED_WORDS = {"category", "status", "outcome", "reason", "execution", "step", "tests"}
+FIXED_WORDS = {"category", "status", "outcome", "reason", "execution", "step", "tests", "ending"}
 
 
 def add_suffix(value, suffix):

@@ -27,7 +27,10 @@ _SCRIPTS = (
     *("pictures.js", "grid.js", "explorer.js", "page.js"),
 )
 _MOST_PLAIN_ENTRIES = 20
-_PLAIN_ROWS = {"error", "where", "platforms", "reference", "why", "next"}
+_PLAIN_ROWS = {
+    *("error", "kernel", "where", "platforms", "reference", "suspects"),
+    *("why", "next", "rechecks", "bundle"),
+}
 _HEAD = """<!doctype html>
 <html lang="en">
 <head>

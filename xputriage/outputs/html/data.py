@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from xputriage.compare.platforms import split_by_platform
 from xputriage.model.causes import Fact, Failure, Group
-from xputriage.model.report import Recheck, Report
+from xputriage.model.platform import UNNAMED_DEVICE
+from xputriage.model.report import Report
 from xputriage.model.results import Suite, SuiteKey
 from xputriage.outputs import platform_summary
 from xputriage.outputs.flat_fields import FailureFields
@@ -19,8 +20,9 @@ from xputriage.outputs.view import (
     CAUSE_ROWS,
     TEST_COLUMNS,
     CauseView,
+    RecheckView,
     ReportView,
-    describe_recheck_device,
+    describe_launch,
     describe_where,
 )
 from xputriage.reproduce import FILE_RUNNERS
@@ -38,9 +40,10 @@ _SUITE_COLUMNS = ("Suite", "Device", "Tests", "Passed", "Failed", "Skipped", "Xf
 # The page has these under each test, or in the section that runs the cause.
 _OMITTED_ROWS = frozenset({"status", "other_errors", "batches"})
 # The script draws these from the failures that match its filter, or from richer data than lines.
-_ROWS_WITHOUT_LINES = frozenset({"suites", "rechecks", "history", "issues", "facts"})
+_ROWS_WITHOUT_LINES = frozenset({"suites", "rechecks", "history", "issues", "facts", "suspects"})
 # These stand with the details, in a closed section.
 _FOLDED_ROWS = frozenset({"changes"})
+_FACTS_IN_ANSWER = frozenset({"verdict", "kernel", "location", "setting"})
 
 _Data = dict[str, object]
 # Stores a value outside the page's data, and returns its number.
@@ -68,7 +71,9 @@ def build_page_data(view: ReportView, pack: _Pack) -> _Data:
         "longestCommand": LONGEST_COMMAND,
         "grids": build_grids(report),
         "rechecks": [
-            _build_recheck(recheck) for recheck in report.rechecks if recheck.group not in group_ids
+            _build_recheck(RecheckView(recheck))
+            for recheck in report.rechecks
+            if recheck.group not in group_ids
         ],
         "tables": [
             {"title": table.title, "header": table.columns, "pack": pack(table.rows)}
@@ -108,6 +113,8 @@ class _PlaceIndex:
             device: fit_on_line(short, 60)
             for device, short in zip(report.devices, short_devices, strict=True)
         }
+        if report.devices:
+            self._short_devices[""] = UNNAMED_DEVICE
         # Every cause has counts for all platforms of the run, in one order.
         platforms = next((group.platforms for group in report.groups if group.platforms), ())
         names = platform_summary.name_platforms(platforms)
@@ -119,6 +126,8 @@ class _PlaceIndex:
             suite.key: names_by_platform.get((run.platform.device, run.platform.os), "")
             for run in split_by_platform(report.suites)
             for suite in run.suites
+            # The name of the only one would tell nothing, and a search would find it everywhere.
+            if len(platforms) > 1
         }
         # The columns of the picture of platforms. It has none where no cause has two to name.
         self.platform_columns = []
@@ -187,7 +196,8 @@ def _build_cause(report: Report, group: Group, places: _PlaceIndex, pack: _Pack)
         facts=_list_facts(group.facts),
         varying=_list_facts(varying),
         issues=list(cause.issues.items()),
-        rechecks=list(map(_build_recheck, cause.rechecks)),
+        rechecks=list(map(_build_recheck, cause.checks)),
+        suspects=list(map(asdict, group.suspects)),
     )
     if cause.history.summary or cause.history.counts:
         data["history"] = {"summary": cause.history.summary, "counts": cause.history.counts}
@@ -197,17 +207,32 @@ def _build_cause(report: Report, group: Group, places: _PlaceIndex, pack: _Pack)
     return data
 
 
-def _build_recheck(recheck: Recheck) -> _Data:
+def _build_recheck(view: RecheckView) -> _Data:
+    recheck = view.recheck
+    is_elsewhere = recheck.same_device is False
+    # Another kind of device settles nothing, and green is only for a cause that is cleared.
+    colour: str = recheck.outcome
+    if is_elsewhere or (recheck.outcome == "refuted" and not view.clears_cause):
+        colour = "plain"
+    facts = recheck.facts
+    if view.answer:
+        facts = {name: value for name, value in facts.items() if name not in _FACTS_IN_ANSWER}
+    tests = recheck.tests
+    if view.group and view.is_for_whole_cause:
+        tests = ()
     return _drop_empty(
         probe=recheck.probe,
-        outcome=recheck.outcome,
-        setting=describe_recheck_device(recheck),
-        elsewhere=recheck.same_device is False,
+        outcome=view.outcome,
+        colour=colour,
+        answer=view.answer,
+        tests=tests,
+        setting=view.device,
+        elsewhere=is_elsewhere,
         detail=recheck.detail,
         advice=recheck.advice,
         patch=recheck.patch,
         script=recheck.script,
-        facts=_list_facts(recheck.facts),
+        facts=_list_facts(facts),
         stderr=shorten(recheck.stderr, _LONGEST_TEXT),
     )
 
@@ -246,6 +271,7 @@ def _build_failure_details(failure: Failure) -> _Data:
         otherErrors=[shorten(text, _LONGEST_TEXT) for text in failure.further_messages.values()],
         facts=_list_facts(failure.facts),
         location=failure.location,
+        launches=list(map(describe_launch, failure.kernels)),
         source=failure.source,
         reason=failure.status_reason,
         issue=failure.issue,
@@ -286,7 +312,7 @@ def _iter_foot_tables(view: ReportView) -> Iterator[_FootTable]:
     warnings = [(warning.source, warning.message) for warning in report.warnings]
     yield _FootTable(format_count(len(warnings), "warning"), ("Source", "Warning"), warnings)
 
-    suites = list(map(_list_suite_cells, report.suites))
+    suites = [_list_suite_cells(suite, bool(report.devices)) for suite in report.suites]
     yield _FootTable(format_count(len(suites), "suite"), _SUITE_COLUMNS, suites)
 
     sources = [(source,) for source in report.sources]
@@ -302,14 +328,17 @@ def _iter_retried_tests(suites: Iterable[Suite]) -> Iterator[tuple[str, str, str
                 yield str(test), suite.name, suite.device
 
 
-def _list_suite_cells(suite: Suite) -> list[str | int]:
+def _list_suite_cells(suite: Suite, has_devices: bool) -> list[str | int]:
     totals = suite.totals
     failed = totals.failed + totals.errors
     counts: list[str | int] = [totals.total, totals.passed, failed, totals.skipped, totals.xfailed]
     if suite.failures_only:
         counts = ["not listed", "not listed", failed, "not listed", "not listed"]
     versions = ", ".join(f"{component} {version}" for component, version in suite.versions.items())
-    return [_name_suite(suite.key), suite.device, *counts, versions]
+    device = suite.device
+    if has_devices and not device:
+        device = UNNAMED_DEVICE
+    return [_name_suite(suite.key), device, *counts, versions]
 
 
 def _encode_column(values: Iterable[Hashable]) -> _Data:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Report
 from xputriage.model.results import FAILING, PASSING, SuiteKey
+from xputriage.outputs.platform_summary import shorten_devices
 from xputriage.parameters.conditions import ConditionFinder
 from xputriage.parameters.table import CaseResult, CaseTable, Column, make_sort_key
 
@@ -71,6 +72,8 @@ class _GridBuilder:
 
     def __init__(self, report: Report) -> None:
         self._suite_numbers = {suite.key: number for number, suite in enumerate(report.suites)}
+        devices = report.devices
+        self._short_devices = dict(zip(devices, shorten_devices(devices), strict=True))
         self._failure_numbers: dict[tuple[SuiteKey, str], int] = {}
         # Each failure's cause, by their numbers.
         self._causes: list[int] = []
@@ -110,14 +113,17 @@ class _GridBuilder:
             "unnamed": table.fields > 0 and not table.names[0],
             "rowNames": [names[index] for index in layout.down],
             "columnNames": [names[index] for index in layout.across],
-            "rows": rows,
-            "columns": columns,
+            "rows": list(map(self._shorten_label, rows)),
+            "columns": list(map(self._shorten_label, columns)),
             "cells": matrix,
             "fixed": [(names[index], table.columns[index][0]) for index in fixed],
             "folded": [names[index] for index in folded],
             "rowsLeftOut": len(all_rows) - len(rows),
             "failingRowsLeftOut": len(failing_rows - set(rows)),
         }
+
+    def _shorten_label(self, label: _Label) -> _Label:
+        return tuple(self._short_devices.get(value, value) for value in label)
 
     def _find_failure(self, case: CaseResult) -> int | None:
         if case.outcome not in FAILING:
@@ -174,8 +180,10 @@ def _choose_layout(table: CaseTable, causes: Sequence[int]) -> _GridLayout:
     while layout.height > _EASY_ROWS and len(parameters) > 2:
         parameters.remove(max(reversed(parameters), key=entropy.__getitem__))
         layout = _split_parameters(table, parameters)
-    # With the parameter that decides most on top, cells of one colour stand together.
-    return layout._replace(across=sorted(layout.across, key=entropy.__getitem__))
+    # With the parameter that decides most outermost, cells of one colour stand together.
+    layout.down.sort(key=entropy.__getitem__)
+    layout.across.sort(key=entropy.__getitem__)
+    return layout
 
 
 def _measure_entropy(column: Column, causes: Sequence[int]) -> float:

@@ -61,6 +61,7 @@ function drawCauseSummary(cause, matches) {
         drawTag(cause.rule ? cause.category : "no rule knows this error"),
       ),
       el("span.excerpt", markQuery(describeWhere(cause, matches)[0])),
+      cause.rechecks?.map(({ answer }) => answer && el("span.excerpt", drawProse(answer))),
     ),
   ];
 }
@@ -125,6 +126,7 @@ const ROW_DRAWERS = {
       ),
   }),
   rechecks: ({ label, cause }) => ({ [label]: drawRechecks(cause.key, cause.rechecks) }),
+  suspects: ({ label, cause }) => ({ [label]: cause.suspects?.map(drawSuspect) }),
   history: ({ label, cause }) => ({ [label]: cause.history && drawHistory(cause.history) }),
   issues: ({ label, cause }) => ({ [label]: cause.issues?.map(drawIssue) }),
   facts: ({ cause }) => ({ Shared: drawFacts(cause.facts), Varying: drawFacts(cause.varying) }),
@@ -133,6 +135,15 @@ const ROW_DRAWERS = {
 
 function drawMarkedLines(key, lines) {
   return lines && drawPagedList(key, lines, (line) => el("p", markQuery(line)), MOST_LINES);
+}
+
+// A commit's subject is not prose: its backticks are its own.
+function drawSuspect({ commit, subject, reason }) {
+  return el(
+    "div.suspect",
+    el("p", el("code", { title: commit }, commit.slice(0, 10)), " ", subject),
+    el("p.note", drawProse(reason)),
+  );
 }
 
 function drawIssue([url, count]) {
@@ -172,7 +183,7 @@ function drawCauseBody(cause, matches, isFiltered) {
       drawFold(".about", `${cause.key} about`, about, () => drawCauseRows(cause, matches, true)),
       el(
         "span.actions",
-        grid && drawButton("Show grid", () => revealGrid(grid)),
+        grid && drawButton("Show grid", () => revealGrid(grid, matches)),
         drawCopyLinkButton(cause),
       ),
     ),
@@ -193,28 +204,26 @@ function drawCause(cause, matches, isFiltered, open) {
   return card;
 }
 
-// What another kind of device did settles nothing, so it gets no colour.
-function drawRecheckTag({ outcome, elsewhere }, words = outcome) {
-  return drawTag(words, elsewhere ? "plain" : outcome);
-}
-
 function drawRecheckTags(rechecks = []) {
   const words = (check) =>
     `re-check ${check.outcome}${check.elsewhere ? " on another device" : ""}`;
-  const outcomes = new Map(rechecks.map((recheck) => [words(recheck), recheck]));
-  return [...outcomes].map(([text, recheck]) => drawRecheckTag(recheck, text));
+  const colours = new Map(rechecks.map((recheck) => [words(recheck), recheck.colour]));
+  return [...colours].map(([text, colour]) => drawTag(text, colour));
 }
 
 function drawRecheck(recheck, key) {
-  const setting = el("span.note", recheck.setting);
+  const tag = drawTag(recheck.outcome, recheck.colour);
+  const drawTest = (id) => el("p.note", "For ", el("code", id));
   const folded = (label, text, kind) =>
     text && drawFold("", `${key} ${label}`, label, () => drawBlock(text, kind));
   return el(
     "div.recheck",
-    el("p", drawRecheckTag(recheck), " ", el("code", recheck.probe), " ", setting),
+    el("p", tag, " ", el("code", recheck.probe), " ", el("span.note", recheck.setting)),
+    recheck.answer && el("p.answer", drawProse(recheck.answer)),
     el("p", drawProse([recheck.detail, recheck.advice].filter(Boolean).join(" "))),
     recheck.patch && drawBlock(recheck.patch),
     drawFacts(recheck.facts),
+    recheck.tests && drawPagedList(`${key} tests`, recheck.tests, drawTest, MOST_NAMED),
     folded("Stand-alone script", recheck.script, ".script"),
     folded("Standard error", recheck.stderr, ".long"),
   );

@@ -127,18 +127,33 @@ function shareSize(variable, node, size) {
 
 function startExplorer() {
   addEventListener("keydown", handleShortcut);
+  // The drawer would cover what Tab reaches outside the pictures.
+  addEventListener("keyup", ({ key, target }) => {
+    if (key === "Tab" && !pictures.contains(target)) closeDrawer();
+  });
   shareSize("--toolbar", toolbar, "offsetHeight");
   shareSize("--causes", causeList, "offsetWidth");
   return [toolbar, results];
 }
 
+// A step from the focused cause, or from the top of the window where that one is out of view.
+function findNextCause(cards, step) {
+  const top = Math.max(0, toolbar.getBoundingClientRect().bottom);
+  const focused = document.activeElement.closest(".cause");
+  const box = focused?.getBoundingClientRect();
+  if (box?.bottom > top && box.top < innerHeight) return cards.indexOf(focused) + step;
+  const above = cards.filter((card) => card.getBoundingClientRect().top < top - 1).length;
+  return step > 0 ? above : Math.max(0, above - 1);
+}
+
 // Lists the next causes when the last one that is drawn has the focus.
 function moveToCause(step) {
   const cards = [...causeList.querySelectorAll(".cause")];
-  const index = cards.indexOf(document.activeElement.closest(".cause"));
+  const index = findNextCause(cards, step);
   const more = causeList.querySelector(":scope > .more:not([hidden])");
-  if (index >= 0 && index + step === cards.length) more?.click();
-  else cards[index < 0 ? 0 : index + step]?.firstChild.focus();
+  closeDrawer();
+  if (index === cards.length && more) more.click();
+  else cards[Math.min(index, cards.length - 1)]?.firstChild.focus();
 }
 
 function handleSearchBoxKey(event) {

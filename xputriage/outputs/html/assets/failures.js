@@ -10,7 +10,7 @@ function drawFailure(failure, listKey, { withCause, open }) {
   const place = getPlace(failure);
   const error = getField("evidence", failure) || getField("message", failure);
   const causeError = causeByFailure[failure].rows.error?.[0];
-  const excerpt = findMatchedLine(failure) ?? (error !== causeError && error);
+  const excerpt = findMatchedLine(failure) ?? ((withCause || error !== causeError) && error);
   const summary = el(
     "span.test",
     el(
@@ -35,6 +35,7 @@ async function drawFailureBody(failure, key) {
   return drawLabelledRows({
     Error: details.message && drawBlock(markQuery(details.message)),
     "Raised at": details.location && el("code", details.location),
+    Launched: details.launches?.map((line) => el("p", drawProse(line))),
     Follows: follows && el("code", follows),
     Status: details.reason,
     Issue: details.issue && drawLink(details.issue),

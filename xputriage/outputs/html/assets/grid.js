@@ -57,7 +57,7 @@ function drawGridCell(grid, row, column, cell) {
   const node = drawPickableCell("", {
     name: name.join(", "),
     words,
-    numbers: cell?.failures ?? [],
+    listFailures: () => (cell ? [...cell.failures, ...cell.others] : []),
   });
   // A failure that does not match is faded, and never drawn as a pass.
   const causes = countByCause(cell?.failures.length ? cell.failures : (cell?.others ?? []));
@@ -126,8 +126,21 @@ function drawGridNotes(grid, cells) {
   return el("p.note", notes.filter(Boolean).join(" "));
 }
 
-function drawGridBody(grid, ranks) {
+// The grid without the rows and columns that have no case in the chosen places.
+function filterGrid(grid, ranks) {
   const cells = grid.cells.map((row) => row.map((cell) => filterCell(cell, ranks)));
+  const isRowKept = (_, row) => cells[row].some(countCases);
+  const isColumnKept = (_, column) => cells.some((row) => countCases(row[column]));
+  return {
+    ...grid,
+    rows: grid.rows.filter(isRowKept),
+    columns: grid.columns.filter(isColumnKept),
+    cells: cells.filter(isRowKept).map((row) => row.filter(isColumnKept)),
+  };
+}
+
+function drawGridBody(grid) {
+  const { cells } = grid;
   const rowLabels = makeRowLabeller(grid);
   const rows = grid.rows.map((values, row) => {
     const labels = rowLabels(values, (level) => !measureSpan(grid.rows, row, level));
@@ -146,7 +159,8 @@ function drawGridBody(grid, ranks) {
 function drawGridCard(grid, ranks, open) {
   const about = [formatCount(grid.cases, "case"), grid.scope].filter(Boolean).join(" in ");
   const summary = [el("h3", grid.test), el("span.note", about)];
-  grid.node = drawFold(".card", grid.key, summary, () => drawGridBody(grid, ranks), open);
+  const body = () => drawGridBody(filterGrid(grid, ranks));
+  grid.node = drawFold(".card", grid.key, summary, body, open);
   return grid.node;
 }
 

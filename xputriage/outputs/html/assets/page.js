@@ -107,13 +107,13 @@ function drawView() {
     drawSection(".tables", "This run", report.tables.map(drawTableFold)),
   );
   if (!isReturn) causeList.querySelector(".linked > summary")?.focus({ preventScroll: true });
-  restoreScroll();
+  restorePlace();
   saveView();
 }
 
 followTheme();
 const main = el("main", above, report.causes.length && startExplorer(), below);
 document.getElementById("plain").replaceWith(drawHeader(), main, drawFooter());
+watchPlace();
 drawView();
-watchScroll();
 addEventListener("popstate", drawView);

@@ -17,14 +17,17 @@ function showPictures(isShown) {
   saveView();
 }
 
-function revealGrid(grid) {
+// Brings a grid into view, with the cells that hold these failures.
+function revealGrid(grid, numbers) {
   showPictures(true);
-  grid.node.open = true;
-  // Its content is drawn once it has opened.
-  requestAnimationFrame(() => {
-    grid.node.scrollIntoView({ block: "nearest" });
-    grid.node.firstChild.focus();
-  });
+  openFold(grid.node);
+  const wanted = new Set(numbers);
+  const first = listFailingCells(grid.node).find((cell) =>
+    cellContents.get(cell).listFailures().some(wanted.has, wanted),
+  );
+  scrollToCell(grid.node.querySelector(".scroll"), first);
+  for (const node of [grid.node, grid.node.firstChild]) node.scrollIntoView({ block: "nearest" });
+  grid.node.firstChild.focus({ preventScroll: true });
 }
 
 function drawPictures(selection) {
@@ -47,7 +50,7 @@ function drawPictures(selection) {
 }
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-// What each drawn cell stands for: `{name, words, numbers}`.
+// What each drawn cell stands for: `{name, words, listFailures}`.
 const cellContents = new WeakMap();
 
 function drawPickableCell(selector, contents, ...children) {
@@ -69,17 +72,17 @@ function closeDrawer() {
 
 // The drawer follows its table in the document, so that Tab reaches it next.
 function openDrawer(key, cell) {
-  const { name, words, numbers } = cellContents.get(cell);
+  const { name, words, listFailures } = cellContents.get(cell);
+  const numbers = listFailures();
   cell.setAttribute("aria-selected", true);
   view.picked = { key, name };
   const drawer = el(
     "section.picked",
     { "aria-label": "Failures of the picked cell" },
     el("div.head", el("p", { "aria-live": "polite" }, words), drawButton("Close", closeDrawer)),
-    numbers.length && [
-      drawFailureList(`${key} ${name}`, numbers, true),
-      drawCopyIdsButton(numbers),
-    ],
+    numbers.length
+      ? [drawFailureList(`${key} ${name}`, numbers, true), drawCopyIdsButton(numbers)]
+      : el("p.note", "This cell has no failure to show."),
   );
   cell.closest(".scroll").after(drawer);
 }
@@ -90,12 +93,57 @@ function pickCell(key, cell) {
   cell.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
-// Says so where columns lie beyond the edge, and keeps a focused cell clear of the fixed labels.
-function watchWidth(scroller, table, hint) {
+function listFailingCells(node) {
+  return [...node.querySelectorAll("td.failed:not(.faded, .outside)")];
+}
+
+// The part of a table's scroller that its fixed labels leave for the cells.
+function measureCellArea(scroller) {
+  const { left, top } = scroller.getBoundingClientRect();
+  return {
+    left: left + scroller.querySelector("tbody th").offsetWidth,
+    top: top + scroller.querySelector("thead").offsetHeight,
+    right: left + scroller.clientWidth,
+    bottom: top + scroller.clientHeight,
+  };
+}
+
+// Scrolls until the cell is one cell from the labels, or as near as it goes.
+function scrollToCell(scroller, cell) {
+  if (!cell) return;
+  scroller.classList.add("placed");
+  const area = measureCellArea(scroller);
+  const { left, top, width, height } = cell.getBoundingClientRect();
+  const sideways = Math.min(width, Math.max(0, area.right - area.left - width));
+  scroller.scrollBy(left - area.left - sideways, top - area.top - height);
+}
+
+function describeHiddenCells(scroller) {
+  const area = measureCellArea(scroller);
+  const hidden = listFailingCells(scroller).filter((cell) => {
+    const { x, y, width, height } = cell.getBoundingClientRect();
+    const [across, down] = [x + width / 2, y + height / 2];
+    return across < area.left || across > area.right || down < area.top || down > area.bottom;
+  });
+  const ways = [
+    scroller.scrollWidth > scroller.clientWidth && "sideways",
+    scroller.scrollHeight > scroller.clientHeight && "up or down",
+  ].filter(Boolean);
+  const more = hidden.length ? formatCount(hidden.length, "more failing cell") : "more";
+  return ways.length && `Scroll ${ways.join(", ")} for ${more}.`;
+}
+
+// Starts at the failures, says what lies beyond the edges, and keeps the focus clear of the labels.
+function watchEdges(scroller, hint) {
+  const updateHint = () => fill(hint, describeHiddenCells(scroller));
+  scroller.addEventListener("scroll", updateHint, { passive: true });
   new ResizeObserver(() => {
-    hint.style.visibility = scroller.scrollWidth > scroller.clientWidth ? "visible" : "hidden";
-    scroller.style.scrollPaddingLeft = `${table.querySelector("tbody th").offsetWidth + 4}px`;
-    scroller.style.scrollPaddingTop = `${table.tHead.offsetHeight + 4}px`;
+    if (!scroller.clientWidth) return;
+    scroller.style.scrollPaddingLeft = `${scroller.querySelector("tbody th").offsetWidth + 4}px`;
+    scroller.style.scrollPaddingTop = `${scroller.querySelector("thead").offsetHeight + 4}px`;
+    const start = scroller.querySelector("[aria-selected]") ?? listFailingCells(scroller)[0];
+    if (!scroller.matches(".placed")) scrollToCell(scroller, start);
+    updateHint();
   }).observe(scroller);
 }
 
@@ -127,9 +175,9 @@ function drawPickableTable(key, table) {
     event.preventDefault();
   });
   const scroller = el("div.scroll", table);
-  const hint = el("p.note.sideways", "Scroll sideways for more columns.");
+  const hint = el("p.note.edges");
   const holder = el("div.cells", hint, scroller);
-  watchWidth(scroller, table, hint);
+  watchEdges(scroller, hint);
   const isPicked = (cell) => cellContents.get(cell).name === view.picked.name;
   const picked = view.picked?.key === key && [...body.querySelectorAll("td")].find(isPicked);
   if (picked) openDrawer(key, picked);
@@ -149,10 +197,32 @@ const STATE_WORDS = {
   missing: "no result",
 };
 
+// The failures of other causes that a cause's tests have on a platform.
+function listOtherErrors(cause, platform, count) {
+  const isHere = (failure) => getPlace(failure).platform === platform;
+  const others = [...causeByFailure.keys()].filter((f) => causeByFailure[f] !== cause && isHere(f));
+  function findBy(name) {
+    const tests = new Set(cause.failures.map(name));
+    for (const failure of cause.failures.filter(isHere)) tests.delete(name(failure));
+    return others.filter((failure) => tests.has(name(failure)));
+  }
+  const exact = findBy(getTestId);
+  if (listTestIds(exact).length >= count) return exact;
+  // That platform's paths may start in another folder.
+  return findBy((failure) => getField("file", failure).split("/").at(-1) + failures.name[failure]);
+}
+
 function drawPlatformCell(cause, matches, index) {
   const platform = report.platforms[index];
   const states = cause.states[index];
-  const numbers = matches.filter((failure) => getPlace(failure).platform === platform);
+  const isHere = (failure) => getPlace(failure).platform === platform;
+  const numbers = matches.filter(isHere);
+  // What a filter leaves of the cell, or else all that the cell counts.
+  function listFailures() {
+    if (numbers.length && matches.length < cause.size) return numbers;
+    const others = states.otherwise ? listOtherErrors(cause, platform, states.otherwise) : [];
+    return [...cause.failures.filter(isHere), ...others];
+  }
   const matching = listTestIds(numbers).length;
   const lines = Object.entries(states).map(([state, count]) => {
     const part =
@@ -167,7 +237,7 @@ function drawPlatformCell(cause, matches, index) {
   const kind = states.alike ? `.failed.${cause.colour}` : otherwise;
   return drawPickableCell(
     kind + (isOutside ? ".outside" : ""),
-    { name: `${cause.id} ${platform}`, words, numbers },
+    { name: `${cause.id} ${platform}`, words, listFailures },
     lines.map(([state, text]) => el(`div.state-${state}`, text)),
   );
 }

@@ -5,13 +5,14 @@ const SAVE_AFTER_MS = 100;
 const view = {};
 // Sections whose content is still being unpacked. The page has its height once they are done.
 const loading = new Set();
+const foldKeys = new WeakMap();
 let saveTimer;
 
 // Takes the view of the current history entry. Returns whether it had one.
 function loadView() {
   clearTimeout(saveTimer);
   const filter = { query: "", filters: {}, wholeWords: false };
-  const place = { open: {}, shown: {}, picked: null, pictures: false, scrolled: {} };
+  const place = { open: {}, shown: {}, picked: null, pictures: false, scrolled: {}, focused: null };
   Object.assign(view, filter, place, history.state);
   return Boolean(history.state);
 }
@@ -44,15 +45,24 @@ function saveScroll() {
   saveView();
 }
 
-async function restoreScroll() {
-  const scrolled = { ...view.scrolled };
+// The focus is kept as the section that holds it.
+function saveFocus({ target }) {
+  view.focused = foldKeys.get(target.closest?.("details")) ?? null;
+  saveView();
+}
+
+async function restorePlace() {
+  const { scrolled, focused } = structuredClone(view);
   while (loading.size) await Promise.allSettled(loading);
+  const folds = [...document.querySelectorAll("details")];
+  folds.find((fold) => foldKeys.get(fold) === focused)?.firstChild.focus({ preventScroll: true });
   for (const [name, node] of listScrollers()) node.scrollTop = scrolled[name] ?? 0;
 }
 
-function watchScroll() {
+function watchPlace() {
   history.scrollRestoration = "manual";
   addEventListener("scroll", saveScroll, { capture: true, passive: true });
+  addEventListener("focusin", saveFocus);
 }
 
 // "Show more" adds at most this many first parts at once, so that it never takes long.
@@ -62,6 +72,7 @@ const MOST_STEPS = 4;
 function drawFold(selector, key, summary, make, open = false) {
   const body = el("div.body");
   const node = el(`details${selector}`, el("summary", summary), body);
+  foldKeys.set(node, key);
   let made = false;
   function fail(error) {
     fill(body, el("p.alert", `This part cannot be shown (${error.message}). Use a newer browser.`));
@@ -85,6 +96,12 @@ function drawFold(selector, key, summary, make, open = false) {
   return node;
 }
 
+// The browser's own event comes too late for a caller that goes on to measure the content.
+function openFold(node) {
+  node.open = true;
+  node.dispatchEvent(new Event("toggle"));
+}
+
 // Draws `step` items into `holder`, and returns a button that adds more.
 function appendPaged(holder, key, items, draw, step) {
   let shown = 0;
@@ -98,7 +115,10 @@ function appendPaged(holder, key, items, draw, step) {
   }
   function onclick() {
     const [first] = add(Math.min(shown, MOST_STEPS * step));
-    first.querySelector("summary")?.focus();
+    // The button moves on or goes away, so the reader continues at what it added.
+    const start = first.querySelector("summary, [tabindex]") ?? first;
+    if (!start.matches("summary, [tabindex]")) start.tabIndex = -1;
+    start.focus();
     view.shown[key] = shown;
     saveView();
   }

@@ -239,3 +239,36 @@ def test_the_events_number_is_not_used_in_another_repository(github, run, action
     actions("pull_request", pull_request_event())
     assert "no pull request" in run("comment", results(RED), "--repo", "acme/other").stdout
     assert github.requests == []
+
+
+def test_a_pass_that_skips_a_failing_test_gets_a_comment(github, comment):
+    before = results({"test_muted": "KeyError: 'x'", "test_ok": None}, "before.xml")
+    comment({"test_muted": "skip", "test_ok": None}, "--compare", before)
+    assert list_verdicts(github) == ["Pass"]
+    assert "test_muted" in github.comments[0]["body"]
+
+
+PULL = {"number": 7, "base": {"sha": "b" * 40}, "head": {"sha": COMMIT}}
+
+
+@pytest.mark.parametrize(
+    ("name", "event", "is_named"),
+    [
+        ("pull_request", {"pull_request": PULL}, True),
+        ("workflow_run", workflow_run_event(pull_requests=[PULL]), True),
+        ("workflow_run", workflow_run_event(pull_requests=[PULL], head_sha="c" * 40), False),
+        ("workflow_run", workflow_run_event(), False),
+        ("push", {}, False),
+    ],
+)
+def test_the_report_names_the_pull_request_of_the_event(
+    github, actions, run, name, event, is_named
+):
+    actions(name, event)
+    run("comment", results(RED), "--dry-run", "-o", "saved.json")
+    actions("push", {})
+    run("comment", "saved.json", "--dry-run", "-o", "again.json")
+    pull = json.loads(Path("again.json").read_text())["pull_request"]
+    assert bool(pull) == is_named
+    if is_named:
+        assert (pull["number"], pull["base_commit"], pull["head_commit"]) == (7, "b" * 40, COMMIT)

@@ -26,6 +26,7 @@ from xputriage.cli.options import (
     step_options,
     verdict_options,
 )
+from xputriage.cli.triage import limit_report
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.github.actions import escape_stderr, publish_step
 from xputriage.github.comment import CommentResult, build_comment_body, post_comment
@@ -74,6 +75,7 @@ def command() -> None:
 @click.option("--dry-run", is_flag=True, help="Print the comment and post nothing.")
 @click.option("--summary-only", is_flag=True, help="In GitHub Actions, write all but the comment.")
 @files_option
+@group_option
 @verdict_options
 @step_options
 @history_options
@@ -86,6 +88,7 @@ def comment(
     dry_run: bool,
     summary_only: bool,
     outputs: tuple[Path, ...],
+    groups: tuple[str, ...],
     **given: Any,
 ) -> None:
     """Triage a run, and keep one pull request comment up to date.
@@ -111,6 +114,7 @@ def comment(
             error_report = Report(problems=(Problem("xputriage", str(error)),))
             _publish_report(error_report, options, context, key, summary_only)
         raise
+    report = limit_report(report, groups)
     for path in outputs:
         save(report, path)
 

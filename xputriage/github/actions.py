@@ -112,6 +112,7 @@ def _build_annotations(report: Report, root: Path, comment_error: str) -> list[s
     warnings = [
         f"Missing results: {problem.source}: {problem.message}" for problem in report.problems
     ]
+    warnings += [f"Failed before, now skipped or xfailed: {test.id}" for test in report.now_skipped]
     if comment_error:
         warnings.insert(0, comment_error)
     annotate_cause = partial(_annotate_cause, root=root)

@@ -119,7 +119,7 @@ def _create_or_update(
 
     existing = find_comment()
     if existing is None:
-        if report.verdict == "pass":
+        if report.verdict == "pass" and not _has_untested_change(report):
             return CommentResult("The run passes and had no comment, so it gets none.")
         created = client.create(comments_path, {"body": body}, find_comment)
         return _describe_result("Posted the comment", created)
@@ -135,6 +135,12 @@ def _create_or_update(
         # Someone deleted it a moment ago.
         updated = client.create(comments_path, {"body": body}, find_comment)
     return _describe_result("Updated the comment", updated)
+
+
+def _has_untested_change(report: Report) -> bool:
+    """Whether the pass may be owed to a test that did not run."""
+    states = {test.state for test in report.added_tests}
+    return bool(report.now_skipped or states & {"skipped", "not-run"})
 
 
 def _is_from_later_push(body: str, context: GitHubContext) -> bool:

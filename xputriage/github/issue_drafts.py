@@ -27,7 +27,7 @@ from xputriage.outputs.markdown_text import (
     is_verbatim,
     join_blocks,
 )
-from xputriage.outputs.view import shorten_title
+from xputriage.outputs.view import CauseView, shorten_title
 from xputriage.util.text import fit_on_line, format_count
 
 CAUSE_MARKER = re.compile(r"^<!-- xputriage cause \w+ -->", re.MULTILINE)
@@ -119,10 +119,15 @@ def _format_sections(report: Report, group: Group, detail: Detail) -> str:
     traceback = writer.format_traceback(group).replace("Cases::", "Cases  ::")
     count = format_count(len(group.failures), "failure")
     headline = f"{count} · cause {format_code(group.id)} · {writer.format_tags(group)}"
+    bundles = [
+        f"The re-check wrote a bundle to {format_code(folder)}, on the machine where it ran. "
+        "Its `repro.py` needs no checkout. Attach the folder to this issue."
+        for folder in CauseView(report, group).bundles
+    ]
     sections = {
         "Root cause": join_blocks(headline, writer.format_explanation(group)),
         "Evidence": join_blocks(writer.format_evidence(group.evidence), traceback),
-        "Reproduce": join_blocks(commands, writer.format_programs(group)),
+        "Reproduce": join_blocks(commands, writer.format_programs(group), *bundles),
         "Versions": _format_versions(report, group, detail.entries, left_out),
     }
     blocks = [join_blocks(f"### {name}", body) for name, body in sections.items() if body]

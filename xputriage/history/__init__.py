@@ -1,20 +1,23 @@
 """Records runs in SQLite or PostgreSQL, and says what earlier runs show about this one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 
 from xputriage.history.branches import explain_missing_past, select_comparable_results
 from xputriage.history.causes import summarize_traces, trace_cause
 from xputriage.history.database import HistoryError
 from xputriage.history.encoding import make_storable
-from xputriage.history.flips import count_flips
+from xputriage.history.flips import count_flips, find_silenced_failures
 from xputriage.history.record import NewResult, record_run
-from xputriage.history.store import open_store
+from xputriage.history.store import CODES, open_store
 from xputriage.history.timeline import Timeline
 from xputriage.model.history import BranchRef, CauseHistory, Flips, History
+from xputriage.model.ids import NodeId, get_file
+from xputriage.model.matching import match_scopes
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report, ResultRef
+from xputriage.model.results import SKIPPING
 from xputriage.util.addresses import Location
 from xputriage.util.text import fit_on_line
 
@@ -49,6 +52,7 @@ def add_history(
             timeline = Timeline(store, select_comparable_results(rows, run), until=run)
             causes = _trace_causes(timeline, report, run, new_results, branch_ref.base)
             flips = _list_flaky_failures(timeline, new_results)
+            skipped = tuple(_find_skipped_failures(timeline, new_results))
             if comparison:
                 comparison = comparison.mark_flaky(_find_doubtful_fixes(timeline, new_results))
     except HistoryError as error:
@@ -57,7 +61,7 @@ def add_history(
             consequence = "This run was recorded, but not compared."
         return _add_warning(report, location, f"{error.reason} {consequence}")
 
-    history = History(timeline.run_count, causes, flips, branch_ref)
+    history = History(timeline.run_count, causes, flips, branch_ref, skipped)
     report = replace(report, history=history, comparison=comparison)
     explanation = explain_missing_past(rows, run, branch_ref)
     if explanation:
@@ -110,6 +114,27 @@ def _list_flaky_failures(timeline: Timeline, new_results: Sequence[NewResult]) -
             ranked.append((counts.get_rank(slot), flips))
     ranked.sort(key=lambda entry: (entry[0], entry[1].suite, entry[1].device))
     return tuple(flips for _, flips in ranked)
+
+
+def _find_skipped_failures(
+    timeline: Timeline, new_results: Sequence[NewResult]
+) -> Iterator[tuple[str, str, str]]:
+    """Yield the id, suite and device of each test that failed last time, and is skipped now."""
+    skip_codes = {CODES[outcome] for outcome in SKIPPING}
+    for new_result in new_results:
+        result = timeline.results[new_result.id]
+        silenced = find_silenced_failures(timeline.series[result.place])
+        if not silenced:
+            continue
+        tests = timeline.store.load_tests(result.place.suite, set(silenced))
+        spellings = match_scopes({test.scope for test in tests.values()}, new_result.slots)
+        for slot, test in sorted(tests.items()):
+            scope = spellings.get(test.scope, test.scope)
+            # A module that is skipped whole stands for its tests.
+            module_slot = new_result.slots.get(get_file(scope), {}).get("", slot)
+            code = result.get_code(slot) or result.get_code(module_slot)
+            if code in skip_codes:
+                yield str(NodeId(scope, test.name)), result.place.suite, result.run.platform.device
 
 
 def _find_doubtful_fixes(timeline: Timeline, new_results: Sequence[NewResult]) -> set[ResultRef]:

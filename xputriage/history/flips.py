@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from xputriage.history.encoding import list_used_slots
 from xputriage.history.store import CODES, FAILED, RAN
 from xputriage.history.timeline import RECENT_RUNS, Series, SuitePlace
 from xputriage.model.history import Flips
@@ -69,6 +70,17 @@ def count_flips(series: Series) -> FlipCounts:
         runs.to_bytes(size, "little"),
         reruns.to_bytes(size, "little"),
     )
+
+
+def find_silenced_failures(series: Series) -> list[int]:
+    """Return the tests whose last earlier result is a failure, and that did not run this time."""
+    *earlier, latest = series.results[-RECENT_RUNS:]
+    failed_last_time = 0
+    for result in earlier:
+        has_outcome = _make_mask(result.codes, CODES.values())
+        failed_last_time = (failed_last_time & ~has_outcome) | _make_mask(result.codes, FAILED)
+    silenced = failed_last_time & ~_make_mask(latest.codes, RAN)
+    return list_used_slots([silenced.to_bytes((silenced.bit_length() + 7) // 8, "little")])
 
 
 def _make_mask(codes: bytes, wanted: Collection[int]) -> int:

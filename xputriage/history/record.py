@@ -34,6 +34,7 @@ class NewResult(NamedTuple):
     failing: dict[int, str]
     # The tests that failed in the baseline and pass in this run.
     fixed: dict[int, ResultRef]
+    slots: _Slots
 
 
 def record_run(
@@ -70,7 +71,7 @@ def record_run(
         # A pull request leaves no mark on its base branch.
         store.set_appearances(result_id, appearances, update_titles=not branch_ref.base)
         fixed = _index_fixed_tests(report, suites[0], slots)
-        results.append(NewResult(result_id, errors, failing, fixed))
+        results.append(NewResult(result_id, errors, failing, fixed, slots))
     return run, results
 
 

@@ -224,6 +224,13 @@ class Report:
         return any(note.source == GROUP_OPTION for note in (*self.problems, *self.warnings))
 
     @property
+    def added_tests(self) -> list[AddedTest]:
+        """The tests that the pull request adds, those that ran last."""
+        if not self.pull_request:
+            return []
+        return sorted(self.pull_request.added_tests or (), key=lambda test: test.state == "ran")
+
+    @property
     def now_skipped(self) -> list[ResultRef]:
         """The tests that failed in the baseline or the history, and are skipped or xfailed now."""
         tests = list((self.comparison or Comparison()).skipped)
@@ -281,8 +288,8 @@ class Report:
 
         The suites keep every outcome, so a saved copy is read as one that lacks failures.
         """
-        if len(groups) == len(self.groups):
-            return self
+        if len(groups) == self.cause_count:
+            return replace(self, omitted=Omitted(0, {}))
         ids = {group.id for group in groups}
         failures = [failure for group in groups for failure in group.failures]
         tests = {failure.id for failure in failures}

@@ -21,6 +21,8 @@ class OutputFormat(NamedTuple):
 FORMATS = {
     "terminal": OutputFormat("terminal", ".txt"),
     "json": OutputFormat("json_report", ".json"),
+    # A `.json` file is the full report, which stands first.
+    "brief": OutputFormat("brief", ".json"),
     "markdown": OutputFormat("markdown", ".md"),
     "html": OutputFormat("html", ".html"),
     "junit": OutputFormat("junit", ".xml"),
@@ -33,7 +35,7 @@ def detect_format(path: Path) -> str:
     for name, output_format in FORMATS.items():
         if path.suffix.lower() == output_format.extension:
             return name
-    extensions = ", ".join(output_format.extension for output_format in FORMATS.values())
+    extensions = ", ".join(dict.fromkeys(each.extension for each in FORMATS.values()))
     raise XputriageError(f"{path}: its extension names no format. End it in one of {extensions}.")
 
 
@@ -41,7 +43,7 @@ def write(report: Report, format_name: str, out: TextIO) -> None:
     """Write the report to a stream, in one of `FORMATS`."""
     if format_name not in FORMATS:
         raise XputriageError(f"No format '{format_name}'. Use one of {', '.join(FORMATS)}.")
-    if report.omitted and format_name in ("junit", "csv"):
+    if report.is_partial and format_name in ("junit", "csv"):
         # These have no verdict, so only missing results keep them from reading as a pass.
         notes = [warning for warning in report.warnings if warning.source == GROUP_OPTION]
         report = replace(report, problems=(*notes, *report.problems))

@@ -53,6 +53,8 @@ def _iter_records(report: Report) -> Iterator[_Record]:
     for recheck in report.get_rechecks(None):
         text = format_recheck_field(recheck)
         yield {"kind": "recheck", "device": recheck.device, "recheck": text}
+    for test in report.now_skipped:
+        yield {"kind": "now-skipped", "suite": test.suite, "device": test.device, "test": test.id}
     if report.comparison:
         yield from _iter_comparison_records(report.comparison)
 

@@ -89,6 +89,8 @@ def _write_problems(problems: Sequence[Problem], out: TextIO) -> None:
 def _iter_run_properties(report: Report) -> Iterator[tuple[str, str]]:
     for recheck in report.get_rechecks(None):
         yield "xputriage.recheck", format_recheck_field(recheck)
+    for test in report.now_skipped:
+        yield "xputriage.now_skipped", f"{test.suite}: {test.id}"
     if report.comparison:
         for test in report.comparison.gone:
             yield "xputriage.missing", f"{test.suite}: {test.id}"

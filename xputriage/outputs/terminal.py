@@ -44,13 +44,19 @@ def write(report: Report, out: TextIO, verbose: bool = False) -> None:
     sizes = [len(group.failures) for group in report.groups]
     # A line of folded causes can count more than the largest cause.
     largest = max(sum(sizes[CAUSES_IN_FULL:]), *sizes, 0)
-    screen = Screen(out, indent=len(f"{largest:,}") + 2)
-    _TerminalWriter(report, screen, verbose).add_report()
+    for is_tight in (False, True):
+        screen = Screen(out, indent=len(f"{largest:,}") + 2)
+        _TerminalWriter(report, screen, verbose, is_tight).add_report()
+        has_suspects = any(group.suspects for group in report.groups)
+        if verbose or screen.height <= _SCREEN_HEIGHT or not (has_suspects or report.rechecks):
+            break
     screen.flush()
 
 
 class _TerminalWriter:
-    def __init__(self, report: Report, screen: Screen, verbose: bool) -> None:
+    def __init__(self, report: Report, screen: Screen, verbose: bool, is_tight: bool) -> None:
+        """With `is_tight`, a cause that has suspects or an answer gives less general advice."""
+        self._is_tight = is_tight
         self._report = report
         self._view = ReportView(report)
         self._screen = screen
@@ -118,6 +124,10 @@ class _TerminalWriter:
             # That one operator or test is one cause needs no words.
             if not group.is_spread:
                 omitted.add("basis")
+            if self._is_tight and any(check.answer for check in cause.checks):
+                omitted |= {"why", "next"}
+            elif self._is_tight and group.suspects:
+                omitted.add("why")
 
         tags = self._list_status_tags(cause)
         suites = ", ".join(_abbreviate(cause.suites))
@@ -156,6 +166,9 @@ class _TerminalWriter:
             return _abbreviate(lines)
         if self._verbose:
             return lines
+        if key == "suspects" and self._is_tight and len(lines) > 1:
+            others = " and ".join(suspect.commit[:10] for suspect in group.suspects[1:])
+            return [f"{lines[0]}; then {others}"]
         if key == "next" and group.history_step:
             return lines[:2]
         if key in ("next", "first", "bisect"):
@@ -196,7 +209,8 @@ class _TerminalWriter:
             cause = CauseView(report, group)
             tags = self._list_status_tags(cause) + cause.tags
             self._add_title(group, tags, one_line=True)
-            self._screen.add_rows(list(self._format_rechecks(cause.checks)))
+            rows = list(self._format_rechecks(cause.checks))
+            self._screen.add_rows(rows + [LabelledText("Bundle", path) for path in cause.bundles])
         for fold in folds:
             tag = ""
             if report.comparison is not None:
@@ -220,6 +234,9 @@ class _TerminalWriter:
             self._screen.add_blank_line()
         for section in self._view.foot:
             first, *others = section.entries
+            if others and section.is_mixed and not self._verbose:
+                self._screen.add_note(section.label, section.title)
+                continue
             if others and not self._verbose:
                 count = format_count(len(section.entries), section.noun)
                 self._screen.add_note(section.label, f"{count}, such as {first.line}")

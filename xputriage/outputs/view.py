@@ -18,7 +18,7 @@ from xputriage.model.history import CauseHistory, Flips, PastRun
 from xputriage.model.ids import NodeId
 from xputriage.model.kernels import Launch
 from xputriage.model.matching import split_scope
-from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
+from xputriage.model.report import AddedTest, Comparison, Recheck, Report, ResultRef, StaleEntry
 from xputriage.outputs.platform_summary import (
     describe_platforms,
     describe_reference,
@@ -48,6 +48,13 @@ _VERDICT_WORDS = {
     "too-large": "too large for this card",
 }
 _ENDING_WORDS = {"returned": "", "raised": "raised", "unfinished": "never returned"}
+_ADDED_WORDS = {
+    "not-run": "did not run",
+    "skipped": "skipped or xfailed",
+    "unknown": "not named in the input",
+    "ran": "ran",
+}
+_PULL_REQUEST_TAGS = {"touches-code": "PR changes its code", "fails-on-base": "fails on base too"}
 _NO_HISTORY = CauseHistory(first_seen=PastRun(0, ""))
 
 
@@ -83,6 +90,7 @@ CAUSE_ROWS = (
     CauseRow("basis", "Basis", "text", lambda cause: [cause.basis]),
     CauseRow("first", "First", "text", lambda cause: cause.device_losses),
     CauseRow("status", "Status", "text", lambda cause: [cause.example.status_reason]),
+    CauseRow("pull_request", "This PR", "prose", lambda cause: [cause.pull_request_part]),
     CauseRow("suspects", "Suspects", "prose", lambda cause: cause.suspects),
     CauseRow("why", "Why", "prose", lambda cause: [cause.group.why]),
     CauseRow("next", "Next", "prose", lambda cause: cause.group.next),
@@ -136,11 +144,32 @@ class CauseView:
 
     @property
     def tags(self) -> list[str]:
-        """The rows "Cost", "Platforms" and "Reference" in a few words, for a cause on one line."""
+        """Its rows on the pull request, cost, platforms and reference, for a cause on one line."""
         tags = list_platform_tags(self.group)
         if self.blocked_tests:
             tags.insert(0, f"cost {format_count(len(self.blocked_tests), 'test')}")
+        finding = self.group.pull_request
+        if finding and finding.kind in _PULL_REQUEST_TAGS:
+            tags.insert(0, _PULL_REQUEST_TAGS[finding.kind])
         return tags
+
+    @property
+    def pull_request_part(self) -> str:
+        """The answer to "Is it mine?"."""
+        finding = self.group.pull_request
+        if finding is None:
+            return ""
+        if finding.kind == "touches-code":
+            code = f"`{finding.file}`"
+            if finding.function:
+                code = f"`{finding.function}` in {code}"
+            return f"It changes {code}, which a failing test ran."
+        if finding.kind == "fails-on-base":
+            commit = ""
+            if finding.base_commit:
+                commit = f", at {finding.base_commit[:10]}"
+            return f"The base branch fails like this too{commit}. That excuses nothing."
+        return "Unknown: nothing ties this to its diff, or shows it on the base branch."
 
     @cached_property
     def example(self) -> Failure:
@@ -170,17 +199,19 @@ class CauseView:
         return find_failing_launch(self.group, self.example)
 
     @property
+    def kernel_name(self) -> str:
+        return _name_failing_kernel(self.group, self.example)
+
+    @property
     def kernel(self) -> str:
         """The kernel in which the example failed, with its place and settings."""
-        launch = self.failing_launch
-        if launch is None:
-            name = self.example.signature.kernel
-            if name in self.title:
-                return ""
+        name = self.kernel_name
+        if self.failing_launch:
+            text = describe_launch(self.failing_launch)
+        elif name and f"`{name}`" not in self.title:
             text = f"`{name}`"
         else:
-            name = launch.name
-            text = describe_launch(launch)
+            return ""
         failures = self.group.failures
         alike = sum(_name_failing_kernel(self.group, failure) == name for failure in failures)
         if alike < len(failures):
@@ -571,6 +602,8 @@ class FootSection(NamedTuple):
     entries: list[FootEntry]
     # What the terminal calls one entry.
     noun: str = "test"
+    # The terminal gives the title, where one entry would not speak for the others.
+    is_mixed: bool = False
 
 
 @dataclass(frozen=True)
@@ -618,11 +651,12 @@ class ReportView:
         """What comparing with earlier runs and with lists found, without the empty sections."""
         comparison = self.report.comparison or Comparison()
         sections = [
+            _list_added_tests(self.report.added_tests),
             _list_tests("missing", "Gone", "of the baseline did not run", comparison.gone),
             _list_tests(
                 "skipped",
                 "Skipped",
-                "failed before, and now skipped or xfailed",
+                "that failed before, now skipped or xfailed",
                 self.report.now_skipped,
                 suffix=" failed before, and is now skipped or xfailed",
             ),
@@ -650,7 +684,7 @@ def format_headline(report: Report) -> str:
             line += f" ({_format_statuses(report.statuses)})"
         if report.problems:
             line += "; results are missing"
-        if report.omitted:
+        if len(report.groups) < report.cause_count:
             line += f"; {len(report.groups):,} shown"
         return line
     if not report.totals.total:
@@ -679,6 +713,19 @@ def _list_tests(
     entries = [FootEntry(test.id + suffix, (test.id, test.suite, test.device)) for test in tests]
     title = f"{format_count(len(tests), 'test')} {predicate}"
     return FootSection(key, label, title, TEST_COLUMNS, entries)
+
+
+def _list_added_tests(tests: Sequence[AddedTest]) -> FootSection:
+    entries = [
+        FootEntry(f"{test.id} ({_ADDED_WORDS[test.state]})", (test.id, _ADDED_WORDS[test.state]))
+        for test in tests
+    ]
+    counts = Counter[str](test.state for test in tests)
+    states = [
+        f"{counts[state]:,} {words}" for state, words in _ADDED_WORDS.items() if counts[state]
+    ]
+    title = f"The pull request adds {format_count(len(tests), 'test')}: {', '.join(states)}"
+    return FootSection("added", "Added", title, ("Test", "In this run"), entries, is_mixed=True)
 
 
 def _list_stale_entries(stale_entries: Sequence[StaleEntry]) -> FootSection:

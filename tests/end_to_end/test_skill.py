@@ -60,6 +60,7 @@ def test_its_commands_lead_to_a_verified_fix(tmp_path):
         return json.loads(done.stdout)
 
     [cause] = follow(triage)["causes"]
+    assert [suspect["commit"] for suspect in cause["suspects"]] == [guilty]
     words["ID"] = cause["id"]
     assert "height.real.size" in follow(detail)["causes"][0]["traceback"]
     assert [each["outcome"] for each in follow(recheck)["causes"][0]["rechecks"]] == ["confirmed"]

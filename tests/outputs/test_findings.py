@@ -92,6 +92,13 @@ def test_the_answer_the_suspects_and_the_bundle_are_shown(report):
         assert "b/one" in text
 
 
+def test_the_layers_probe_names_its_layer_and_its_switch(report):
+    facts = {"layer": "the cache", "switch": "SYCL_CACHE_PERSISTENT=0"}
+    recheck = check_one_test(report.groups[0], "layers", "confirmed", facts=facts)
+    for text in list_texts(replace(report, rechecks=(recheck,))):
+        assert "points to the cache; works with `SYCL_CACHE_PERSISTENT=0`" in text
+
+
 def test_only_a_check_of_the_whole_cause_is_green(report, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
 

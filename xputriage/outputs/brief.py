@@ -29,6 +29,7 @@ SIZE_LIMIT = 32 * 1024
 # These are in bytes of JSON. The first is kept for the lists' keys, and for `left_out`.
 _RESERVED = 1000
 _ROOM_FOR_PROBLEMS = 4000
+_ROOM_FOR_WARNINGS = 1600
 _ROOM_FOR_TESTS = 800
 # While other causes are waiting, this much is kept to name them in short.
 _ROOM_FOR_SHORT_CAUSES = 8000
@@ -82,7 +83,7 @@ class _BriefWriter:
         )
         checks = [_describe_recheck(RecheckView(each)) for each in report.get_rechecks(None)]
         brief["rechecks"] = self._take("rechecks", checks, len(checks), _ROOM_FOR_PROBLEMS)
-        brief["warnings"] = self._take_problems("warnings", report.warnings, _ROOM_FOR_TESTS)
+        brief["warnings"] = self._take_problems("warnings", report.warnings, _ROOM_FOR_WARNINGS)
         brief["causes"] = self._take_causes()
         brief["left_out"] = dict(+self._left_out)
         return brief
@@ -209,6 +210,7 @@ def _detail_cause(cause: CauseView) -> _Data:
         "conditions": [_cut(f"{each.test} {each.text}") for each in group.conditions[:_MOST_ITEMS]],
         "kernels": list(map(_describe_launch, example.kernels)),
         "facts": _cut_facts(group.facts),
+        "suspect_range": list(group.suspect_range),
         "status_reason": _cut(example.status_reason),
         "history": _cut(cause.history.summary),
         "platforms": _cut(describe_platforms(group)),

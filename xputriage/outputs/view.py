@@ -169,6 +169,9 @@ class CauseView:
             if finding.base_commit:
                 commit = f", at {finding.base_commit[:10]}"
             return f"The base branch fails like this too{commit}. That excuses nothing."
+        request = self.report.pull_request
+        if request and request.added_tests is None:
+            return "Unknown: its diff was not read. Give `--root` a checkout with its commits."
         return "Unknown: nothing ties this to its diff, or shows it on the base branch."
 
     @cached_property
@@ -499,14 +502,17 @@ class RecheckView:
         if self.recheck.outcome not in ("confirmed", "refuted"):
             return ""
         verdict = str(facts.get("verdict", ""))
-        parts = [_VERDICT_WORDS.get(verdict, verdict.replace("-", " "))]
+        parts = [_VERDICT_WORDS.get(verdict, verdict)]
+        if facts.get("layer"):
+            parts.append(f"points to {facts['layer']}")
         if facts.get("kernel"):
             parts.append(f"in `{facts['kernel']}`")
         text = ", ".join(filter(None, parts))
         if facts.get("location"):
             text += f" at {facts['location']}"
-        if facts.get("setting"):
-            text += f"; works with `{facts['setting']}`"
+        setting = facts.get("setting") or facts.get("switch")
+        if setting:
+            text += f"; works with `{setting}`"
         return text.lstrip("; ")
 
     @property

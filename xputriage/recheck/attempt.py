@@ -158,10 +158,12 @@ class ProbeRunner:
         command = [self.python, str(_LAUNCHER), program, str(folder)]
         seconds = self._seconds or _SECONDS_BY_PROGRAM.get(program, PROBE_SECONDS)
         ending = run_child(command, folder / "output", seconds, self._environment)
-        return ProbeAttempt(_read_notes(folder / NOTES_FILE), ending)
+        return ProbeAttempt(read_notes(folder), ending)
 
 
-def _read_notes(path: Path) -> dict[str, Any]:
+def read_notes(folder: Path) -> dict[str, Any]:
+    """Return what a program noted in its folder."""
+    path = folder / NOTES_FILE
     if not path.exists():
         return {}
     notes: dict[str, Any] = {}

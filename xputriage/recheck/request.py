@@ -62,6 +62,8 @@ class Request:
     seconds: float | None = None
     # Where `accuracy` writes the scripts that show wrong results.
     scripts: Path = Path("xputriage-scripts")
+    # Where `kernel` writes a folder for each cause.
+    bundles: Path | None = None
 
 
 def find_python(name: str) -> str:

@@ -18,6 +18,7 @@ PROGRAMS = {
     "torch_symmetric": "torch_programs",
     "triton_dot": "torch_programs",
     "accuracy": "accuracy",
+    "replay": "kernel",
 }
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 ARGUMENTS_FILE = "arguments.json"
 NOTES_FILE = "notes.jsonl"
-_FOLDER_VARIABLE = "XPUTRIAGE_PROBE_FOLDER"
+FOLDER_VARIABLE = "XPUTRIAGE_PROBE_FOLDER"
 
 
 class UnavailableError(Exception):
@@ -32,7 +32,7 @@ class CallFailedError(Exception):
 
 def get_scratch_folder() -> Path:
     """Return this attempt's folder. The attempts of one command share the folder above it."""
-    return Path(os.environ[_FOLDER_VARIABLE])
+    return Path(os.environ[FOLDER_VARIABLE])
 
 
 def note(**values: object) -> None:
@@ -53,7 +53,7 @@ def note_result(is_right: bool, is_unwritten: bool = False) -> None:
 
 def run_and_exit(module: str, function: str, folder: Path) -> NoReturn:
     """Call a program's function with the arguments in `folder`, and note how it ends."""
-    os.environ[_FOLDER_VARIABLE] = str(folder)
+    os.environ[FOLDER_VARIABLE] = str(folder)
     arguments = json.loads((folder / ARGUMENTS_FILE).read_text(encoding="utf-8"))
     note(stage="start")
     try:

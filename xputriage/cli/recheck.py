@@ -10,17 +10,20 @@ from typing import Any
 import click
 
 from xputriage.cli.common import exit_with, exit_with_verdict, triage_paths, write_report
-from xputriage.cli.options import group_option, output_options, verdict_options
+from xputriage.cli.options import group_option, make_option, output_options, verdict_options
+from xputriage.cli.triage import limit_report
+from xputriage.errors import XputriageError
 from xputriage.model.causes import Fact
-from xputriage.model.report import PROBES, Report
+from xputriage.model.report import PROBES, Recheck, Report
 from xputriage.options import Options, load_options
 from xputriage.recheck import Request, run_rechecks
 from xputriage.recheck.attempt import DRIVER_SECONDS, PROBE_SECONDS
 from xputriage.recheck.checks import CHECKS
 from xputriage.recheck.request import Target, find_python
-from xputriage.recheck.schedule import get_preflight_status, list_open_questions
+from xputriage.recheck.schedule import add_rechecks, get_preflight_status, list_open_questions
 from xputriage.recheck.trials import TEST_SECONDS
-from xputriage.util.text import fit_on_line
+from xputriage.suspects import add_suspects
+from xputriage.util.text import escape_workflow_commands, fit_on_line, format_count
 
 _FACT_NAMES = [name for check in CHECKS.values() for name in check.facts]
 
@@ -85,7 +88,7 @@ def choose_python(name: str | None) -> str:
     type=click.IntRange(1, 86400),
     metavar="SECONDS",
     help=f"Limit each process. [default: {DRIVER_SECONDS} for the driver, {PROBE_SECONDS} for "
-    f"PyTorch or SYCL, {TEST_SECONDS} for a test]",
+    f"PyTorch or SYCL, {TEST_SECONDS} for a test or a cause's replays]",
 )
 @click.option(
     "--scripts",
@@ -94,6 +97,13 @@ def choose_python(name: str | None) -> str:
     metavar="DIR",
     help=f"Save scripts for wrong results here. [default: {Request.scripts}]",
 )
+@click.option(
+    "--bundle",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write each cause's kernel here, with a script that needs no project.",
+)
+@make_option("good")
 @verdict_options
 @output_options
 def command(
@@ -106,6 +116,7 @@ def command(
     facts: dict[str, Fact],
     timeout: int | None,
     scripts: Path,
+    bundle: Path | None,
     format_name: str,
     outputs: tuple[Path, ...],
     verbose: bool,
@@ -116,8 +127,10 @@ def command(
     With no PATH this is a pre-flight check, by default of the device. Then --gate exits 1 if a
     problem is confirmed, and 3 unless every one is refuted on xpu, or on the device of --on.
     """
-    if not paths and (rerun or groups):
-        raise click.UsageError("--rerun and --group need a run. Give a PATH.")
+    if not paths and (rerun or groups or bundle):
+        raise click.UsageError("--rerun, --group and --bundle need a run. Give a PATH.")
+    if bundle and probes and "kernel" not in probes:
+        raise click.UsageError("--bundle needs the kernel probe. Add --probe kernel.")
     options = load_options(**given)
     if not paths and not probes:
         probes = ("device",)
@@ -134,37 +147,56 @@ def command(
         reruns=rerun or 0,
         seconds=timeout,
         scripts=scripts,
+        bundles=bundle,
     )
 
+    report = Report()
+    if paths:
+        report = triage_paths(paths, options, outputs)
+    rechecks: list[Recheck] = []
+    stop = None
+    if report.sources or not paths:
+        stop = _collect_rechecks(rechecks, report, request, options)
+    report = add_rechecks(report, rechecks)
+    if rerun and not stop:
+        # A rerun shows which functions a test executes.
+        report = add_suspects(report, options)
+    write_report(limit_report(report, groups), format_name, outputs, verbose)
+    if stop:
+        click.echo(f"Stopped after {format_count(len(rechecks), 'result')}.", err=True)
+        raise stop
     if not paths:
-        report = _run_rechecks(Report(), request, options)
-        write_report(report, format_name, outputs, verbose)
         if options.gate:
             exit_with(get_preflight_status(report))
         return
-
-    report = triage_paths(paths, options, outputs)
-    if report.sources:
-        report = _run_rechecks(report, request, options)
-    write_report(report, format_name, outputs, verbose)
     for question in list_open_questions(report, request):
         click.echo(question, err=True)
     exit_with_verdict(report, options)
 
 
-def _run_rechecks(report: Report, request: Request, options: Options) -> Report:
-    with _show_status() as announce:
-        return run_rechecks(report, request, options, announce)
+def _collect_rechecks(
+    rechecks: list[Recheck], report: Report, request: Request, options: Options
+) -> BaseException | None:
+    """Append each result. Return what stopped the re-checks, if any has a result to keep."""
+    try:
+        with _show_status() as announce:
+            for recheck in run_rechecks(report, request, options, announce):
+                rechecks.append(recheck)
+    except (KeyboardInterrupt, SystemExit, XputriageError) as stop:
+        if not rechecks:
+            raise
+        return stop
+    return None
 
 
 @contextmanager
 def _show_status() -> Iterator[Callable[[str], object]]:
-    """Yield a callback that shows a terminal what is running."""
+    """Yield a callback that shows what is running: in a terminal in place, else line by line."""
     if not sys.stderr.isatty():
-        yield lambda text: None
+        yield lambda text: click.echo(escape_workflow_commands(fit_on_line(text, 160)), err=True)
         return
     from rich.console import Console
     from rich.text import Text
 
     with Console(stderr=True).status("") as status:
-        yield lambda text: status.update(Text(fit_on_line(text, 70)))
+        yield lambda text: status.update(Text(fit_on_line(text, 110)))

@@ -358,9 +358,9 @@ def _count_unrelated_to_fp64(group: Group | None) -> int:
     )
 
 
-def _decline_accuracy_preflight(_case: ProbeCase) -> CheckResult:
-    advice = "Give the PATH of a run with an accuracy failure, and its checkout as --root."
-    return CheckResult("unavailable", "This probe measures tests that failed.", advice=advice)
+def _decline_preflight(_case: ProbeCase) -> CheckResult:
+    advice = "Give the PATH of a run with such a failure, and its checkout as --root."
+    return CheckResult("unavailable", "This probe runs tests that failed.", advice=advice)
 
 
 class Check(NamedTuple):
@@ -382,6 +382,8 @@ CHECKS = {
     "virtual-memory": Check(check_virtual_memory, kinds=("xpu",), facts=("size",)),
     "symmetric-memory": Check(check_symmetric_memory, facts=("missing",)),
     "fp64": Check(check_fp64),
-    # With a run, the tests of all causes are measured together, in `recheck.accuracy`.
-    "accuracy": Check(_decline_accuracy_preflight),
+    # With a run, these have modules of their own.
+    "accuracy": Check(_decline_preflight),
+    "kernel": Check(_decline_preflight),
+    "layers": Check(_decline_preflight),
 }

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -17,47 +18,70 @@ from xputriage.recheck.attempt import ProbeAttempt, ProbeRunner
 from xputriage.recheck.case import CheckResult, ProbeCase, detect_backend, run_check
 from xputriage.recheck.checks import CHECKS
 from xputriage.recheck.dot import find_failing_tile
+from xputriage.recheck.kernel import check_kernel, suits_kernel_probe
+from xputriage.recheck.layers import check_layers
 from xputriage.recheck.request import Request, Target
 from xputriage.recheck.rerun import rerun_group
 from xputriage.recheck.trials import make_scratch_folder
+from xputriage.util.text import fit_on_line
 
 # The fact that marks a result from a stand-in: another device, used because there is no Intel GPU.
 STANDS_IN_FOR = "stands_in_for"
 _CPU = Target("cpu")
 _CUDA = Target("cuda")
 _CPU_RUNTIME_VARIABLES = ("OCL_ICD_FILENAMES", "CL_CONFIG_CPU_FORCE_LOCAL_MEM_SIZE")
+_TEST_PROBES = ("kernel", "layers")
 # The causes in which a tile can be at fault.
 _TILE_CATEGORIES = ("resource-limit", "kernel-build", "accuracy", "crash", "timeout")
 
 
 def run_rechecks(
-    report: Report,
-    request: Request,
-    options: Options,
-    announce: Callable[[str], object] = lambda text: None,
-) -> Report:
-    """Run the re-checks and add them to the report. No status changes, so nothing is excused."""
+    report: Report, request: Request, options: Options, announce: Callable[[str], object]
+) -> Iterator[Recheck]:
+    """Yield each result as soon as it is there. No status changes, so nothing is excused."""
     groups = select_groups(report.groups, request.groups)
     setup = Setup(options)
-    rechecks: list[Recheck] = []
     with make_scratch_folder() as folder:
         runner = ProbeRunner(request.python, request.seconds, folder)
         base_case = ProbeCase(
             runner, request.target, setup.rules, root=options.root, given_facts=request.facts
         )
         accuracy_groups: list[Group] = []
-        for group, probes in _plan_probes(groups, request, options.root):
+        for group, probes in _plan_probes(report, groups, request, options.root):
+            say = partial(_announce_step, announce, groups, group)
+            if group and "kernel" in probes:
+                probes.remove("kernel")
+                say("kernel")
+                recheck = check_kernel(report, group, request, setup, base_case, say)
+                # One that we chose may turn out not to apply.
+                if request.probes or request.bundles or recheck.outcome != "unavailable":
+                    yield recheck
+                # The others run kernels that only resemble the test's.
+                if not request.probes and recheck.outcome in ("confirmed", "refuted"):
+                    probes.clear()
+            if group and "layers" in probes:
+                probes.remove("layers")
+                yield from check_layers(report, group, request, setup, runner, say)
             if group and "accuracy" in probes:
                 probes.remove("accuracy")
                 accuracy_groups.append(group)
-            rechecks += _run_probes(probes, replace(base_case, group=group), request, announce)
+            yield from _run_probes(probes, replace(base_case, group=group), request, say)
         if accuracy_groups:
-            rechecks += check_accuracy(report, accuracy_groups, request, setup, base_case, announce)
-        if request.reruns:
+            yield from check_accuracy(report, accuracy_groups, request, setup, base_case, announce)
+        # `layers` takes the number as its own count of repeats.
+        if request.reruns and "layers" not in request.probes:
             for group in groups:
-                announce(f"rerun: {group.title}")
-                rechecks += rerun_group(report, group, request, setup, runner)
-    return add_rechecks(report, rechecks)
+                _announce_step(announce, groups, group, "rerun")
+                yield from rerun_group(report, group, request, setup, runner)
+
+
+def _announce_step(
+    announce: Callable[[str], object], groups: Sequence[Group], group: Group | None, step: str
+) -> None:
+    if group:
+        number = [each.id for each in groups].index(group.id) + 1
+        step = f"[{number}/{len(groups)}] {fit_on_line(group.title, 40)}: {step}"
+    announce(step)
 
 
 def add_rechecks(report: Report, rechecks: Sequence[Recheck]) -> Report:
@@ -71,7 +95,7 @@ def add_rechecks(report: Report, rechecks: Sequence[Recheck]) -> Report:
 
 
 def _plan_probes(
-    groups: Sequence[Group], request: Request, root: Path | None
+    report: Report, groups: Sequence[Group], request: Request, root: Path | None
 ) -> Iterator[tuple[Group | None, list[str]]]:
     """Pair groups with their probes. A probe that was asked for and fits none is a pre-flight."""
     requested = list(dict.fromkeys(request.probes))
@@ -81,8 +105,13 @@ def _plan_probes(
             probes = requested.copy()
         else:
             probes = _list_suitable_probes(group, request, root)
+            if suits_kernel_probe(report, group, root or Path()):
+                probes.append("kernel")
             if requested:
                 probes = [probe for probe in probes if probe in requested]
+            # Only running its test shows whether these bear on a cause.
+            probes += [probe for probe in requested if probe in _TEST_PROBES]
+            probes = list(dict.fromkeys(probes))
         used.update(probes)
         yield group, probes
     yield None, [probe for probe in requested if probe not in used]
@@ -108,10 +137,7 @@ def _run_probes(
 ) -> list[Recheck]:
     rechecks: list[Recheck] = []
     for probe in probes:
-        if case.group:
-            announce(f"{probe}: {case.group.title}")
-        else:
-            announce(probe)
+        announce(probe)
         rechecks += _run_probe(probe, case, request.stand_ins)
     if request.probes or not rechecks:
         return rechecks
@@ -214,7 +240,7 @@ def list_open_questions(report: Report, request: Request) -> Iterator[str]:
     if report.groups and not report.rechecks:
         yield (
             "Nothing was re-checked: no rule of these causes names a probe. "
-            "Try --rerun 1, or --probe device."
+            "Give --root the checkout, and try --probe layers or --rerun 1."
         )
     if request.reruns and report.sources and not report.groups:
         yield "No test was run again, as none is known to have failed."

@@ -32,7 +32,7 @@ from xputriage.util.git import query_git
 from xputriage.util.text import fit_on_line
 
 _FAULT_CATEGORIES = ("device-lost", "crash")
-_KERNEL_CATEGORIES = ("accuracy", "resource-limit", "kernel-build", *_FAULT_CATEGORIES)
+_ERROR_CATEGORIES = ("resource-limit", "kernel-build", *_FAULT_CATEGORIES)
 _OUTCOMES: dict[str, RecheckOutcome] = {"": "inconclusive", "not-the-compiler": "refuted"}
 
 
@@ -42,7 +42,7 @@ def suits_kernel_probe(report: Report, group: Group, root: Path) -> bool:
     if failure.signature.kernel or any(each.ending != "returned" for each in failure.kernels):
         return True
     is_assertion = group.category == "other" and failure.signature.exception == "AssertionError"
-    if not (group.category in _KERNEL_CATEGORIES or is_assertion):
+    if not (group.category in ("accuracy", *_ERROR_CATEGORIES) or is_assertion):
         return False
     if failure.kernels or "triton" in f"{failure.message} {failure.traceback}".lower():
         return True
@@ -127,7 +127,11 @@ def _report_no_launch(group: Group, failure: Failure, capture: Capture) -> Reche
 def _weigh_by_trial(finding: Finding, capture: Capture, group: Group) -> Finding:
     """Withdraw a verdict that says nothing of the cause, since the test did not fail of it."""
     trial = capture.trial
-    categories = {group.category}
+    is_raised_elsewhere = group.category in _ERROR_CATEGORIES and not capture.failed
+    if is_raised_elsewhere and finding.verdict == "not-the-compiler":
+        detail = "No Triton launch failed, and each computes what its source says."
+        finding = Finding("", detail, advice="Try --probe layers.")
+    categories: set[str] = {group.category}
     if group.category in _FAULT_CATEGORIES:
         categories.update(_FAULT_CATEGORIES)
     # Waiting for each launch moves a fault's error to another call, and so rewords it.
@@ -141,7 +145,9 @@ def _weigh_by_trial(finding: Finding, capture: Capture, group: Group) -> Finding
     # These two faults need not show in every run, or in one way.
     if finding.verdict in ("out-of-bounds", "race"):
         return replace(finding, detail=detail)
-    advice = "Record the run with `xputriage run`, which pins the autotuner's choice; or try --rerun."
+    advice = (
+        "Record the run with `xputriage run`, which pins the autotuner's choice; or try --rerun."
+    )
     return replace(finding, verdict="", detail=detail, advice=advice)
 
 

@@ -63,7 +63,7 @@ _CHECKS: dict[Symptom, str] = {
     "": "launch.prepare(device, {{}})()",
     "error": 'print("Launching.", flush=True)\nlaunch.prepare(device, {{}})()',
     "result": (
-        '# expected.pt is the result of {setting}, with which the interpreter agrees.\n'
+        "# expected.pt is the result of {setting}, with which the interpreter agrees.\n"
         'expected, _ = launch.load_outputs("expected")\n'
         "difference, argument = launch.compare(launch.prepare(device, {{}})(), expected)"
         + _COMPARISON.replace("{versus}", "from the expected result")
@@ -82,7 +82,7 @@ _CHECKS: dict[Symptom, str] = {
     "bounds": (
         f'{_INTERPRET}_, found = interpret(launch, "", 60)\n'
         'for access in found["outside"]:\n'
-        '    print("kernel.py:{{line}}: {{access}} of {{argument}}[{{element}}]".format(**access))\n'
+        '    print("kernel.py:{{line}}: {{argument}}[{{element}}]".format(**access))\n'
         'if found["outside"]:\n'
         '    sys.exit("FAULT: the kernel leaves its arguments.")'
     ),
@@ -201,7 +201,7 @@ def _format_report(
     if endings:
         yield _indent("\n".join(endings[0].output.splitlines()[-12:]))
     yield "## Expected behaviour\n\n`python repro.py` exits with status 0.\n"
-    yield "## Steps to reproduce\n\nThis needs only PyTorch and Triton. `kernel.py` is the kernel.\n"
+    yield "## Steps to reproduce\n\nIt needs only PyTorch and Triton. The kernel is in kernel.py.\n"
     variables = _list_variables(replayer.environment)
     yield _indent(" ".join([*variables, "python", "repro.py"]))
     if builds:
@@ -257,7 +257,9 @@ def _move(draft: Path, folder: Path) -> None:
     """Put the draft in place of an earlier bundle, but of nothing else."""
     try:
         if folder.exists() and not (folder / "launch.json").exists():
-            raise XputriageError(f"{folder}: exists, and is no bundle. Give --bundle another folder.")
+            raise XputriageError(
+                f"{folder}: exists, and is no bundle. Give --bundle another folder."
+            )
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as beside:
             copy = shutil.copytree(draft, Path(beside, "new"))

@@ -111,7 +111,7 @@ class Capture:
 
 @dataclass(frozen=True)
 class Capturer:
-    """Runs one failure's test, with the autotuner held to the configurations that it failed with."""
+    """Runs one failure's test, with the autotuner held to the failed run's configurations."""
 
     runner: TrialRunner
     group: Group

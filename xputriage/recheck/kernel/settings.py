@@ -1,7 +1,7 @@
 """The other settings to try for a kernel: those that expose a miscompile, and those that fit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from xputriage.recheck.kernel.capture import CapturedLaunch, Setting
@@ -87,8 +87,9 @@ def _list_smaller_settings(launch: CapturedLaunch, kind: str) -> Iterator[tuple[
     if kind == "xpu":
         # More warps, or more registers, leave less to spill into scratch memory.
         options += [(1, {"num_warps": 2 * warps}), (1, {"grf_mode": "256"})]
-    for tile, grid in [({}, ()), *launch.facts.get("tiles", ())]:
-        sizes = launch.facts["constants"]
+    tiles: list[tuple[dict[str, int], Sequence[int]]] = [({}, ()), *launch.facts.get("tiles", ())]
+    sizes = launch.facts["constants"]
+    for tile, grid in tiles:
         halvings = sum(int(math.log2(int(sizes[name]) // size)) for name, size in tile.items())
         for steps, values in options:
             if halvings or steps:

@@ -253,7 +253,9 @@ class Examiner:
         for setting, replay in ran:
             if replay.get_difference("recorded") > launch.tolerance:
                 difference = replay.describe_difference("recorded")
-                detail = f"{state}. {setting} changes {difference}, but neither is shown to be right."
+                detail = (
+                    f"{state}. {setting} changes {difference}, but neither is shown to be right."
+                )
                 return Finding("", detail, launch)
         if symptom == "error":
             detail = f"{state}, and none of {len(settings)} other settings gives a right result."
@@ -316,7 +318,10 @@ class Examiner:
             detail += f" `{launch.name}` wrote a tensor that the test compared."
         elif len({each.name for each in launches}) == 1:
             launch = launches[-1]
-        advice = "Look in the kernel's logic and rounding, its caller, or the test's reference."
+        advice = (
+            "Look in the kernel's logic and rounding, its caller, or the test. PyTorch's own "
+            "operators were not checked."
+        )
         return Finding("not-the-compiler", detail, launch, advice)
 
 
@@ -352,7 +357,9 @@ def _find_race(launch: CapturedLaunch, replay: Replay) -> Finding | None:
     else:
         return None
     if launch.uses_atomics:
-        return Finding("", f"{detail} It uses atomics, whose order may vary.", launch, "", "replays")
+        return Finding(
+            "", f"{detail} It uses atomics, whose order may vary.", launch, "", "replays"
+        )
     advice = "Look for programs or warps that write what another reads, without a barrier."
     return Finding("race", detail, launch, advice, "replays")
 

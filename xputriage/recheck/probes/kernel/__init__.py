@@ -1,12 +1,14 @@
 """The programs of the `kernel` probe.
 
-`capture` is a pytest plugin that saves each Triton launch in a folder, with the module that `source`
-writes. `replay` runs such a launch again, on the device or in `interpreter`. A bundle carries those
-two modules, so they import nothing else of ours. `run_replay` does a list of replays.
+`capture` is a pytest plugin, which has `saving` put each Triton launch in a folder, with the module
+that `source` writes. `replay` runs such a launch again, on the device or in `interpreter`. A bundle
+carries those two, so they import nothing else of ours. `run_replay` does a list of replays.
 """
 
 import os
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +25,14 @@ def run_replay(kind: str, index: int, jobs: list[dict[str, Any]]) -> None:
     import_package("triton")
     from .replay import SavedLaunch, synchronize
 
+    do_job: Callable[..., dict[str, Any]] = _interpret
+    if kind != "cpu":
+        do_job = partial(_launch, device)
     note(stage="launch")
     for number, job in enumerate(jobs):
         note(running=number)
         try:
-            launch = SavedLaunch(Path(job["folder"]))
-            if kind == "cpu":
-                result = _interpret(launch, job)
-            else:
-                result = _launch(launch, device, job)
+            result = do_job(SavedLaunch(Path(job["folder"])), job)
         except Exception as error:
             result = describe_error(error)
         note(**{f"job {number}": result}, running=None)
@@ -68,7 +69,7 @@ def _interpret(launch: Any, job: dict[str, Any]) -> dict[str, Any]:
     return result | _compare(launch, outputs, is_partial, "interpreted")
 
 
-def _launch(launch: Any, device: Any, job: dict[str, Any]) -> dict[str, Any]:
+def _launch(device: Any, launch: Any, job: dict[str, Any]) -> dict[str, Any]:
     if job["cache"]:
         os.environ["TRITON_CACHE_DIR"] = job["cache"]
         launch.build(device)
@@ -79,7 +80,7 @@ def _launch(launch: Any, device: Any, job: dict[str, Any]) -> dict[str, Any]:
     if job["save_as"]:
         launch.save_outputs(job["save_as"], outputs)
     deadline = time.monotonic() + _SECONDS_OF_REPEATS
-    spreads = []
+    spreads: list[tuple[float, str]] = []
     while len(spreads) < job["repeats"] and (len(spreads) < 2 or time.monotonic() < deadline):
         spreads.append(launch.compare(run(), outputs))
     if spreads:

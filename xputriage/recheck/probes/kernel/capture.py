@@ -142,7 +142,9 @@ def _is_config(pin: dict[str, Any], config: Any) -> bool:
     if pin["stages"] not in (None, config.num_stages):
         return False
     constants = pin["constants"]
-    return all(constants.get(name, repr(v)) in (repr(v), str(v)) for name, v in config.kwargs.items())
+    return all(
+        constants.get(name, repr(v)) in (repr(v), str(v)) for name, v in config.kwargs.items()
+    )
 
 
 def _wrap(owner: Any, name: str, hook: Any) -> None:

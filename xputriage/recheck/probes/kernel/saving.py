@@ -37,8 +37,9 @@ class LaunchFolder:
         self.folder = folder
         self.size = 0
         self.error: BaseException | None = None
-        # Of each tensor that it wrote.
-        self.checksums: set[tuple[Any, int]] = set()
+        # The checksums of its tensors afterwards.
+        self.written: set[tuple[Any, int]] = set()
+        self.read: set[tuple[Any, int]] = set()
         self._storages: dict[int, Any] = {}
         self._tensors: list[tuple[int, Any]] = []
         self._inputs: list[Any] = []
@@ -88,8 +89,12 @@ class LaunchFolder:
         outputs = [_copy_bytes(storage) for storage in self._storages.values()]
         save_outputs(self.folder / "recorded.pt", self._inputs, outputs, is_partial=False)
         for number, tensor in self._tensors:
-            if not torch.equal(outputs[number], self._inputs[number]):
-                self.checksums.add(_compute_checksum(tensor))
+            checksums = self.written
+            if torch.equal(outputs[number], self._inputs[number]):
+                checksums = self.read
+            # An expanded view can be far larger than its storage.
+            if tensor.numel() <= len(outputs[number]):
+                checksums.add(_compute_checksum(tensor))
 
     def release_tensors(self) -> None:
         self._storages, self._tensors, self._inputs = {}, [], []
@@ -166,10 +171,11 @@ class LaunchSaver:
         # A lost device has no tensors to read.
         with suppress(Exception):
             for entry in reversed(excinfo.traceback):
-                checksums = set(map(_compute_checksum, _find_named_tensors(entry)))
-                writers = [launch for launch in launches if launch.checksums & checksums]
+                tensors = _find_named_tensors(entry)
+                writers = {_find_writer(tensor, launches) for tensor in tensors} - {""}
+                if len(writers) == 1:
+                    note(compared=writers.pop())
                 if writers:
-                    note(compared=writers[-1].folder.name)
                     return
 
     def _open_device(self, kernel: Any) -> Any:
@@ -226,7 +232,9 @@ def _list_smaller_tiles(kernel: Any, arguments: dict[str, Any], grid: Any) -> li
     """Return each way to halve the constants that may be a tile's sizes, with its grid."""
     constants = format_constants(kernel, arguments)
     sizes = {name: int(text) for name, text in constants.items() if text.isdigit()}
-    names = [name for name, size in sizes.items() if size > _SMALLEST_TILE and size.bit_count() == 1]
+    names = [
+        name for name, size in sizes.items() if size > _SMALLEST_TILE and size.bit_count() == 1
+    ]
     names = sorted(names, key=sizes.__getitem__, reverse=True)[:_MAX_TILE_CONSTANTS]
     tiles = []
     for halvings in itertools.product(range(_MAX_HALVINGS + 1), repeat=len(names)):
@@ -245,6 +253,17 @@ def _copy_bytes(storage: Any) -> Any:
 def _compute_checksum(tensor: Any) -> tuple[Any, int]:
     data = tensor.detach().cpu().contiguous().flatten().view(torch.uint8)
     return tensor.dtype, zlib.crc32(data.numpy())
+
+
+def _find_writer(tensor: Any, launches: list[LaunchFolder]) -> str:
+    """Return the folder of the launch that made a tensor's values, and did not just copy them."""
+    checksum = _compute_checksum(tensor)
+    for launch in launches:
+        if checksum in launch.read:
+            return ""
+        if checksum in launch.written:
+            return launch.folder.name
+    return ""
 
 
 def _find_named_tensors(entry: Any) -> Iterator[Any]:

@@ -23,7 +23,7 @@ class NotExtractableError(Exception):
 
 
 class ModuleWriter:
-    """Collects all that a kernel names. A function keeps its lines, so they map to the project's."""
+    """Collects all that a kernel names. A function keeps its lines, which map to the origin."""
 
     def __init__(self, format_tensor: Callable[[str, Any], str]) -> None:
         self._format_tensor = format_tensor
@@ -124,7 +124,7 @@ def locate_function(function: Any) -> tuple[str, int]:
 
 
 def _find_globals(node: ast.AST, scope: Mapping[str, Any]) -> Iterator[tuple[ast.expr, str, Any]]:
-    """Yield each use of a global with its last name and its value, through the project's modules."""
+    """Yield each use of a global with its name and value, looking into the project's modules."""
     if isinstance(node, ast.Name | ast.Attribute):
         first, *attributes = ast.unparse(node).split(".")
         if first in scope and all(map(str.isidentifier, attributes)):

@@ -171,7 +171,7 @@ def _format_script(finding: Finding, launch: CapturedLaunch, kind: str) -> str:
 
 
 def _run_script(draft: Path, replayer: Replayer) -> ChildExit:
-    environment = {**replayer.environment, "PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": "1"}
+    environment = {**replayer.environment, "PYTHONDONTWRITEBYTECODE": "1"}
     command = [replayer.python, "repro.py"]
     return run_child(command, draft.with_name("output"), REPLAY_SECONDS, environment, draft)
 

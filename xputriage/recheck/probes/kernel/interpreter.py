@@ -243,9 +243,12 @@ def _combine(is_and: bool, *operands: Callable[[], Any]) -> Any:
 
 
 def _convert_to_bool(tensor: Any) -> bool:
-    if tensor.handle.data.size != 1:
+    if tensor.handle.data.size == 1:
+        return bool(tensor.handle.data.item())
+    if sys._getframe(1).f_code.co_filename == _MEMORY.file:
         raise NotImplementedError("a block as a condition")
-    return bool(tensor.handle.data.item())
+    # Triton's own code asks whether there is a tensor.
+    return True
 
 
 def _loop(arg1: Any, arg2: Any = None, step: Any = None, **_hints: Any) -> Iterator[Any]:

@@ -123,11 +123,37 @@ def test_each_job_of_a_matrix_counts_once(github, triage, artifacts, names_it):
     assert ([suite.totals.failed for suite in report.suites], report.problems) == ([2, 2], ())
 
 
+def test_quiet_jobs_that_name_one_report_and_upload_none_stay_apart(github, triage):
+    for name in "ab":
+        cases = {f"test_{name}": "ValueError: bad axis"}
+        github.add_job(name, "failure", {"pytest": console(cases, "junit.xml")})
+    assert [suite.name for suite in triage(URL).suites] == ["a", "b"]
+
+
 def test_a_job_that_uploads_the_others_reports_again_adds_no_tests(github, triage):
     github.add_job("unit", "failure", {"pytest": console(RED, "unit.xml")})
     merged = github.add_artifact("all", {"unit.xml": junit(RED, classname="test_a")})
     github.add_job("collect", "success", {"merge": ""}, [merged], **LATER)
     assert triage(URL).totals.total == 3
+
+
+@pytest.mark.parametrize("step", ["Download the reports", "pytest >log"])
+def test_an_artifact_that_a_later_job_replaced_is_whole_if_that_job_collects(github, triage, step):
+    first = github.add_artifact("reports", {"unit.xml": junit(RED)})
+    unit = github.add_job("unit", "success", {"pytest >log": ""}, [first])
+    github.artifacts.clear()
+    again = github.add_artifact("reports", {"unit.xml": junit(RED)}, created_at=LATER["started_at"])
+    later = github.add_job("later", "failure", {step: ""}, [again], **LATER)
+    collects = step.startswith("Download")
+    assert (triage(URL).totals.total, not triage(URL).problems) == (3, collects)
+    assert triage(link_to(later)).totals.failed == 2
+    assert bool(triage(link_to(unit)).groups) == collects
+
+
+def test_a_job_that_fails_for_a_green_jobs_failing_tests_is_no_cause(github, triage):
+    github.add_job("unit", "success", {"pytest || true": console(RED)})
+    github.add_job("check", "failure", {"Check": "New: test_sum (ValueError: bad axis)"}, **LATER)
+    assert {failure.suite for failure in triage(URL).failures()} == {"unit"}
 
 
 def test_a_jobs_address_gives_only_its_own_results(github, triage):
@@ -185,7 +211,7 @@ def test_twenty_jobs_that_fail_alike_before_their_tests_are_one_cause(github, tr
     github.add_job("status", "failure", {"check": "Error: some jobs failed"}, **LATER)
     report = triage(URL)
     [cause] = report.groups
-    assert (len(cause.failures), len(report.problems)) == (20, 2)
+    assert (len(cause.failures), len(report.problems)) == (20, 3)
     assert cause.example.id == '(process) step "Install"'
     assert cause.example.message == NO_WHEEL.split("\n")[1]
 
@@ -207,9 +233,14 @@ def test_twenty_jobs_that_fail_alike_before_their_tests_are_one_cause(github, tr
             "##[error]The process '/usr/bin/git' failed with exit code 128",
             "fatal: couldn't find remote ref x",
         ),
+        pytest.param(
+            "k.h(3): error C2653: no class\n" + "[1/9] ok\n" * 900 + "OSError: Error compiling it",
+            "error C2653: no class",
+            id="long-build",
+        ),
         ("bash: icpx: command not found", "bash: icpx: command not found"),
         (
-            "1 file would be reformatted",
+            "+    failed = 0\n1 file would be reformatted",
             'The job failed in step "Build". Process completed with exit code 1.',
         ),
     ],

@@ -53,6 +53,28 @@ def find_uploader(
     return None
 
 
+def find_replacements(
+    job: Job, log: JobLog, artifacts: Sequence[Artifact], jobs: Sequence[Job]
+) -> list[Artifact]:
+    """Return the job's artifacts that a later job downloaded and uploaded again in their place."""
+    names = {name for name, _ in log.uploads}
+    # Another job of its matrix has the same steps, and overwrites them with results of its own.
+    collectors = [
+        other
+        for other in jobs
+        if (other.started_at or "") >= (job.completed_at or "")
+        and other.step_names != job.step_names
+        and any("download" in name.lower() for name in other.step_names)
+    ]
+    return [
+        artifact
+        for artifact in artifacts
+        if artifact.name in names
+        and artifact.attempt == job.run_attempt
+        and any(other.was_running_at(artifact.created_at or "") for other in collectors)
+    ]
+
+
 def group_by_name(artifacts: Iterable[Artifact], run_number: int) -> dict[str, dict[int, Artifact]]:
     """Return the newest by name and attempt. Names that differ only in the attempt are one."""
     # As in `reports-RUN-2` and `reports-attempt2`.

@@ -25,6 +25,7 @@ import msgspec
 from xputriage.errors import XputriageError
 from xputriage.github.artifacts import (
     Artifact,
+    find_replacements,
     find_uploader,
     group_by_name,
     is_build_product,
@@ -216,7 +217,11 @@ class _Fetcher:
             # The workflow's own event says more.
             branch = BranchRef()
         has_failed = run.conclusion == "failure" and self._link.job is None
-        return RunRecord(run.head_sha, has_failed, pull_request, branch)
+        commit = run.head_sha
+        if run.event in ("workflow_run", "issue_comment"):
+            # Such a run is on the default branch, whatever it tests.
+            commit = ""
+        return RunRecord(commit, has_failed, pull_request, branch)
 
     # Runs
 
@@ -246,11 +251,14 @@ class _Fetcher:
 
         listed = self._list_artifacts(folder, number, restart_times)
         artifacts = [artifact for artifact in listed if artifact.attempt <= run.run_attempt]
+        replacements = {job: find_replacements(job, logs[job], artifacts, all_jobs) for job in logs}
         by_folder = defaultdict(list)
         skipped = []
         for artifact in artifacts:
             uploader = find_uploader(artifact, all_jobs, logs)
             if only_job and uploader not in folders:
+                uploader = next((job for job in logs if artifact in replacements[job]), None)
+            if only_job and not uploader:
                 continue
             is_large = artifact.size_in_bytes > _LARGE_BUILD
             if self.skips_builds and is_large and is_build_product(artifact.name):
@@ -266,11 +274,11 @@ class _Fetcher:
                 downloads[parent + stem] = artifact
         self._fetch_artifacts(downloads)
 
-        for *_, job in jobs:
-            if job in logs:
-                self._check_uploads(folders[job], logs[job], artifacts)
+        for job in logs.keys() & {attempts[-1] for attempts in jobs}:
+            self._check_uploads(folders[job], logs[job], artifacts, replacements[job])
         if not jobs:
             self._check_artifacts(folder, number, listed, artifacts, is_current)
+        run = replace(run, head_sha=run.head_sha or next((job.head_sha for job in folders), ""))
         record = self._describe_run(number, run, fields, pull)
         self._add_record(folder + RUN_FILE, replace(record, skipped_builds=tuple(skipped)))
 
@@ -336,7 +344,6 @@ class _Fetcher:
                     suite=stem,
                     conclusion=job.conclusion or "",
                     is_latest=is_latest,
-                    commit=job.head_sha,
                     started=job.started_at or "",
                     ended=job.completed_at or "",
                     failed_steps=tuple(step.name for step in job.failed_steps),
@@ -385,12 +392,15 @@ class _Fetcher:
             if any(fnmatchcase(artifact.name, pattern) for pattern in self.patterns or "*")
         ]
 
-    def _check_uploads(self, folder: str, log: JobLog, artifacts: Sequence[Artifact]) -> None:
+    def _check_uploads(
+        self, folder: str, log: JobLog, artifacts: list[Artifact], replacements: list[Artifact]
+    ) -> None:
         """Note what a job uploaded and GitHub no longer lists."""
         listed = {(each.name, known) for each in artifacts for known in (each.id, None)}
         # A later upload of the same name has replaced an earlier one.
         for name, artifact_id in dict(log.uploads).items():
-            if (name, artifact_id) not in listed and not is_build_product(name):
+            is_there = (name, artifact_id) in listed or any(a.name == name for a in replacements)
+            if not is_there and not is_build_product(name):
                 stem = make_file_stem(name, {CONSOLE_LOG})
                 self._files[f"{folder}{stem}.missing"] = _EXPIRED.format("artifact")
 

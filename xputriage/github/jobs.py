@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from xputriage.readers.logs.failed_step import COMPILER_ERROR
 from xputriage.util import limits
 from xputriage.util.text import strip_colours
 
@@ -42,6 +43,10 @@ class Job:
     completed_at: str | None = None
     runner_name: str | None = None
     steps: tuple[Step, ...] | None = None
+
+    @property
+    def step_names(self) -> list[str]:
+        return [step.name for step in self.steps or ()]
 
     @property
     def failed_steps(self) -> list[Step]:
@@ -95,6 +100,8 @@ def scan_log(file: Path, job: Job) -> JobLog:
     # An earlier step may have had `continue-on-error`, which only the API shows.
     since = next((step.started_at or "" for step in job.failed_steps), "")[:19]
     step: deque[str] = deque(maxlen=_MAX_STEP_LINES)
+    # A parallel build goes on for thousands of lines after its error.
+    compiler_error = ""
     is_wanted = job.conclusion == "failure"
     has_failed = False
     with file.open(encoding="utf-8", errors="replace") as lines:
@@ -113,9 +120,15 @@ def scan_log(file: Path, job: Job) -> JobLog:
                     is_wanted = False
                     continue
                 step.clear()
-            step.append(line[:_MAX_LINE_LENGTH].rstrip())
+                compiler_error = ""
+            line = strip_colours(line[:_MAX_LINE_LENGTH]).rstrip()
+            step.append(line)
+            if "error" in line and COMPILER_ERROR.search(line):
+                compiler_error = line
             if line.startswith("##[error]") and time >= since:
                 has_failed = True
     if has_failed or not (step and step[0].startswith(_STEP_STARTS[1:])):
-        log.failed_output = strip_colours("\n".join(step))[-limits.OUTPUT :]
+        log.failed_output = "\n".join(step)[-limits.OUTPUT :]
+        if compiler_error not in log.failed_output:
+            log.failed_output = f"{compiler_error}\n...\n{log.failed_output}"
     return log

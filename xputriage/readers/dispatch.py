@@ -214,5 +214,7 @@ def _check_containers(containers: list[str], inputs: Inputs) -> list[Problem]:
     paths = {path for source in sources for path in (Path(source), *Path(source).parents)}
     real_paths = set(map(os.path.realpath, paths))
     message = "It holds no test results. The job may have died before it wrote any."
+    if jobs:
+        message = "It holds no test results."
     empty = [name for name in containers if os.path.realpath(name) not in real_paths]
     return [Problem(name, message, kind="no-results") for name in empty]

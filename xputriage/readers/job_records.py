@@ -35,7 +35,6 @@ class JobRecord:
     # GitHub's word. It is empty until the job has finished.
     conclusion: str
     is_latest: bool = True
-    commit: str = ""
     # In ISO 8601, or empty.
     started: str = ""
     ended: str = ""

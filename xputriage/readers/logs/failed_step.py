@@ -1,10 +1,14 @@
 """Finds the error in the output of a step that failed in GitHub Actions."""
 
 import re
+from itertools import filterfalse
 from typing import NamedTuple
 
 from xputriage.messages.printed_errors import find_printed_errors, is_definite_error, is_generic
 
+# `k.cpp:3:1: error: ...`, and MSVC's `k.h(3): fatal error C1083: ...`
+COMPILER_ERROR = re.compile(r"[\d)]: ((?:fatal )?error(?: C\d+)?: .*)")
+_FAILED_BUILD = re.compile(r"(?i)compil|build")
 _ERROR_TAG = "##[error]"
 # Before its output, a step shows its script or its inputs.
 _SCRIPT = re.compile(r"\A##\[group\]Run .*?^##\[endgroup\]\n?", re.S | re.M)
@@ -16,6 +20,8 @@ _OTHER_JOBS = re.compile(
 )
 # A line that only reads like a complaint counts this near to the end.
 _LAST_LINES = 10
+# Source code, a diff and a test's name can hold any word.
+_QUOTED = re.compile(r"^[\s+>-]|\.py::")
 
 
 class FailedStep(NamedTuple):
@@ -41,11 +47,15 @@ def parse_failed_step(text: str) -> FailedStep:
     printed = [line for line in lines if line != ending]
 
     errors = list(filter(is_definite_error, find_printed_errors("\n".join(printed), "")))
-    last_lines = [line for line in printed[-_LAST_LINES:] if ".py::" not in line]
+    last_lines = filterfalse(_QUOTED.search, printed[-_LAST_LINES:])
     complaints = find_printed_errors("\n".join(last_lines), "")
     # An error that says why beats one that only says that something else failed.
-    candidates = [*reversed(errors), *annotations, *reversed(complaints)]
+    marked_errors = filter(is_definite_error, reversed(annotations))
+    candidates = [*marked_errors, *reversed(errors), *annotations, *reversed(complaints)]
     error = min(candidates, key=is_generic, default="")
+    compiler_errors = COMPILER_ERROR.findall(output)
+    if compiler_errors and (is_generic(error) or _FAILED_BUILD.search(error)):
+        error = compiler_errors[-1]
     if ending in annotations:
         # An action or the runner itself ended the step, and said why.
         error = annotations[0]

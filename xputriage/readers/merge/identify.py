@@ -132,7 +132,7 @@ class Identifier:
         )
         project = self.project or next(enclosing, None) or self._detect_project(stem, run)
         run.project = project.name
-        run.suite = project.parse_suite_name(stem)
+        run.suite = project.parse_suite_name(run.suite or stem)
         run.classnames = {scope: scope for scope in run.tests}
 
     def _identify_log(self, log: LogFragment) -> None:

@@ -4,6 +4,7 @@ A job that did not succeed stops a pass, unless its failing tests explain it. Th
 """
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -12,17 +13,19 @@ from dataclasses import dataclass, field
 from xputriage.model.causes import Failure
 from xputriage.model.ids import PROCESS, NodeId
 from xputriage.model.problems import Problem, ProblemKind
+from xputriage.projects.conventions import PLAIN, detect_project
 from xputriage.readers.dispatch import Inputs
 from xputriage.readers.fragments import FolderVersion, Fragment
 from xputriage.readers.job_records import CONSOLE_LOG, JobRecord
 from xputriage.readers.logs.failed_step import FailedStep, parse_failed_step
 from xputriage.readers.logs.fragment import FinalStatus, LogFragment
 from xputriage.readers.merge import merge_inputs
-from xputriage.readers.merge.identify import Overrides
+from xputriage.readers.merge.identify import Overrides, get_stem
 from xputriage.util.text import fit_on_line, format_count
 
 _HARMLESS_CONCLUSIONS = ("success", "neutral", "skipped")
 _CUT_SHORT = {"": "Not finished", "cancelled": "Cancelled", "timed_out": "Timed out"}
+_TEST_NAME = re.compile(r"\btest\w+\b(?![./\\])")
 _MAX_NAMES = 3
 
 
@@ -59,9 +62,11 @@ def apply_job_records(inputs: Inputs, overrides: Overrides) -> None:
     jobs = [_Job(record, folder) for folder, record in records.jobs.items()]
     for job in jobs:
         job.fragments = [each for each in inputs.fragments if each.source.startswith(job.prefix)]
-    commits = {folder: run.commit for folder, run in records.runs.items()}
-    commits.update({job.folder: job.record.commit for job in jobs if job.record.commit})
-    inputs.versions += [FolderVersion(folder, "commit", sha) for folder, sha in commits.items()]
+    for folder, run in records.runs.items():
+        # A version file in the same folder wins.
+        inputs.versions.insert(0, FolderVersion(folder, "commit", run.commit))
+    for job in jobs:
+        _name_suites(job, overrides)
     _keep_jobs_apart(jobs)
 
     # The conclusion says more than a log's last status does.
@@ -80,7 +85,7 @@ def apply_job_records(inputs: Inputs, overrides: Overrides) -> None:
     unsuccessful = [job for job in latest if job.record.conclusion not in _HARMLESS_CONCLUSIONS]
     by_finding = defaultdict(list)
     for job in unsuccessful:
-        finding = _judge_job(job, unsuccessful, inputs, overrides)
+        finding = _judge_job(job, latest, inputs, overrides)
         if finding:
             by_finding[finding].append(job)
     for (kind, message), alike in by_finding.items():
@@ -93,6 +98,16 @@ def apply_job_records(inputs: Inputs, overrides: Overrides) -> None:
             inputs.warnings.append(Problem(folder, message, kind="passed-over"))
 
 
+def _name_suites(job: _Job, overrides: Overrides) -> None:
+    """Name the tests that only a job's console shows after the job."""
+    for log in job.fragments:
+        if log.source != job.console or not isinstance(log, LogFragment) or log.suite:
+            continue
+        # A project's own name for a report says more, since its lists go by that.
+        if detect_project(overrides.projects, get_stem(log.report_name), ()).name == PLAIN:
+            log.suite = job.record.suite
+
+
 def _keep_jobs_apart(jobs: Sequence[_Job]) -> None:
     """Keep a job's log from being taken for a copy of another job's log or report."""
     testing = {job for job in jobs if job.sessions}
@@ -102,11 +117,7 @@ def _keep_jobs_apart(jobs: Sequence[_Job]) -> None:
         others = [other for other in jobs if other in testing or not other.may_follow(job)]
         other_folders = tuple(other.prefix for other in others if other is not job)
         for log in job.fragments:
-            if not isinstance(log, LogFragment):
-                continue
-            if log.source == job.console and not (log.suite or log.report_name):
-                log.suite = job.record.suite
-            if job not in testing:
+            if job not in testing or not isinstance(log, LogFragment):
                 continue
             log.job, log.other_jobs = job.prefix, other_folders
             if log.stamp and first_with_stamp.setdefault(log.stamp, job) is not job:
@@ -114,7 +125,7 @@ def _keep_jobs_apart(jobs: Sequence[_Job]) -> None:
 
 
 def _judge_job(
-    job: _Job, unsuccessful: Sequence[_Job], inputs: Inputs, overrides: Overrides
+    job: _Job, jobs: Sequence[_Job], inputs: Inputs, overrides: Overrides
 ) -> tuple[ProblemKind, str] | None:
     """Return what stands between a job and a pass. If it failed by itself, add that failure."""
     record = job.record
@@ -136,11 +147,8 @@ def _judge_job(
         return "unexplained-failure", f"Failed in {step}, and there is no log to say why."
 
     failed_step = parse_failed_step(record.output)
-    if failed_step.may_sum_up and not job.sessions:
-        earlier = [other for other in unsuccessful if job.may_follow(other)]
-        # Where times are unknown, two such jobs must not be put down to each other.
-        if any(not other.may_follow(job) or not _may_sum_up(other) for other in earlier):
-            return "unexplained-failure", "Failed after other jobs, and shows no error of its own."
+    if not job.sessions and _sums_up(job, failed_step, list(filter(job.may_follow, jobs))):
+        return "unexplained-failure", f"Failed in {step}, and seems only to sum up earlier jobs."
     inputs.fragments.append(_make_step_failure(job, step, failed_step))
     inputs.problems = [
         problem
@@ -148,6 +156,21 @@ def _judge_job(
         if (problem.source, problem.kind) != (job.console, "unexplained-failure")
     ]
     return "unexplained-failure", "Failed outside any test, so tests may have no result."
+
+
+def _sums_up(job: _Job, step: FailedStep, earlier: Sequence[_Job]) -> bool:
+    """Return whether a job's step only passes on that earlier jobs or their tests failed."""
+    words = set(_TEST_NAME.findall(step.output))
+    for other in earlier:
+        failing = [test.function for each in other.fragments for test in each.failures]
+        if not words.isdisjoint(failing):
+            return True
+        if step.may_sum_up and other.record.conclusion not in _HARMLESS_CONCLUSIONS:
+            # Where times are unknown, two such jobs must not be put down to each other.
+            is_mutual = other.may_follow(job) and _may_sum_up(other)
+            if not is_mutual:
+                return True
+    return False
 
 
 def _may_sum_up(job: _Job) -> bool:

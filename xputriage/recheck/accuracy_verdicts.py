@@ -14,7 +14,16 @@ from xputriage.util.text import fit_on_line, format_count
 
 Note = Mapping[str, Any]
 
-_FACTS = ("operator", "device_error", "cpu_error", "reference_error", "atol", "rtol", "scale")
+_FACTS = (
+    "operator",
+    "sides",
+    "device_error",
+    "cpu_error",
+    "reference_error",
+    "atol",
+    "rtol",
+    "scale",
+)
 # A difference of this share of the values' usual size is beyond any dtype's rounding.
 _GROSS_SHARE = 0.5
 # A few of the elements in a bad stretch are right by chance, so this share of it is enough.
@@ -76,7 +85,9 @@ def read_verdict(note: Note) -> AccuracyVerdict:
         advice = "Suspect the tests before it, its random inputs, or a different machine."
         return AccuracyVerdict(name, "inconclusive", detail, advice)
     if name == "other-error":
-        detail = f"did not fail in a comparison of two tensors that the probe can read: {error}."
+        detail = (
+            f"failed, but the probe cannot tell which two tensors it compared, if any: {error}."
+        )
         return AccuracyVerdict("undecided", "inconclusive", detail)
     advice = note.get("advice", NOT_RUN_ADVICE)
     if name == "skipped":
@@ -134,11 +145,16 @@ def _read_operator_verdict(note: Note, error: str) -> AccuracyVerdict:
 
 def _read_tensor_verdict(note: Note) -> AccuracyVerdict:
     """Word any other test, of which only the two sides of its comparison are known."""
+    sides = "tensors that"
+    if "sides" in note:
+        sides = f"{fit_on_line(note['sides'], 150)}, which"
     detail = (
-        f"compares tensors that differ {_describe_differences(note)}; their values are "
+        f"compares {sides} differ {_describe_differences(note)}; their values are "
         f"about {note['typical']:.3g}. "
     )
-    is_gross = note["worst"] > _GROSS_SHARE * note["typical"] > 0
+    if "sides" in note:
+        detail += "Small differences are not counted, and either may be the reference. "
+    is_gross = note.get("gross", note["worst"] > _GROSS_SHARE * note["typical"] > 0)
     runs = format_count(note["runs"], "run")
     if note["passed"] or note["sides_changed"] == 1:
         if note["passed"]:

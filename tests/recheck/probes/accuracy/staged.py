@@ -78,6 +78,73 @@ def test_tile_edge(how):
         assert (actual == expected).all()
 
 
+def assert_near(label, one, other, limit=0.01):
+    assert not other.isnan().any(), label
+    distance = (one - other).abs()
+    allowed = limit * other.abs()
+    count = int((distance > allowed).sum())
+    if count:
+        raise AssertionError(f"{label}: {count} elements")
+
+
+def similarity(x, y):
+    return float(2 * (x * y).sum() / (x * x + y * y).sum())
+
+
+@pytest.mark.parametrize(
+    "how",
+    ["helper", "nan", "inline", "zero", "steps", "cosine", "function", "slice", "fail", "numpy"],
+)
+def test_own(how):
+    ref = torch.rand(4, 64) + 1
+    out = ref.clone()
+    out[:, 15::16] = 0
+    bystander = torch.rand(4, 64)
+    if how == "helper":
+        assert_near("o", ref, out.bfloat16())
+    elif how == "nan":
+        assert_near("o", ref, out * out / out)
+    elif how == "inline":
+        assert (out - ref).abs().max() < 0.01, bystander
+    elif how == "zero":
+        assert (out - ref).abs().max() == 0
+    elif how == "steps":
+        error = (out - ref).abs()
+        limit = 0.01 + 0.01 * ref.abs()
+        assert (error <= limit).all()
+    elif how == "cosine":
+        assert torch.cosine_similarity(out.flatten(), ref.flatten(), dim=0) > 0.999
+    elif how == "function":
+        score = similarity(out, ref)
+        assert score > 0.999
+    elif how == "slice":
+        out[3] = 100
+        assert (out[:3] - ref[:3]).norm() < 0.01
+    elif how == "fail":
+        if (out - ref).square().mean() > 0.001:
+            pytest.fail("too far")
+    else:
+        np.testing.assert_array_almost_equal(out.numpy(), ref.numpy())
+
+
+@pytest.mark.parametrize("how", ["masked", "three", "bound", "inputs"])
+def test_unclear(how):
+    x, y = torch.rand(2, 64) + 1
+    if how == "masked":
+        out = x * 1.001
+        out[0] = 100
+        assert (out - x)[1:].abs().max() < 1e-4
+    elif how == "three":
+        out, plain = y, x.bfloat16()
+        x = x.clone()
+        assert (out - x).abs().max() <= 2 * (plain - x).abs().max()
+    elif how == "bound":
+        assert (x <= y).all()
+    else:
+        out = torch.maximum(x, y)
+        assert out.max() < 1
+
+
 def test_moving():
     actual = torch.ones(64)
     actual[next(_runs)] = 0

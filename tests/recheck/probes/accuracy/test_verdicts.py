@@ -25,7 +25,8 @@ def folder(cpu_torch, tmp_path_factory):
     shutil.copy(HERE / "kernels.py", folder)
     shutil.copy(HERE / "staged.py", folder / "test_staged.py")
     subprocess.run([cpu_torch, "-m", "pytest", "--junitxml=run.xml"], cwd=folder, check=False)
-    options = ("--python", cpu_torch, "--group", "accuracy", "-o", "report.json")
+    options = ["--python", cpu_torch, "--probe", "accuracy", "-o", "report.json"]
+    options += [f"--group={group.id}" for group in triage(folder / "run.xml").groups]
     done = xputriage("recheck", "run.xml", *options, cwd=folder, env={"AGAIN": "1"})
     assert done.returncode == 0, done.stderr
     return folder
@@ -54,6 +55,8 @@ def find_result(folder, test):
         ("mended", "passed", "inconclusive"),
         ("moving", "varies", "confirmed"),
         ("lost_updates", "varies", "confirmed"),
+        ("unclear[masked", "differs", "inconclusive"),
+        *((f"unclear[{how}", "undecided", "inconclusive") for how in ("three", "bound", "inputs")),
         ("slightly_off", "differs", "inconclusive"),
         *(
             (f"tile_edge[{how}", "differs", "confirmed")
@@ -69,6 +72,16 @@ def test_verdict(folder, test, verdict, outcome):
 
 def test_a_test_without_an_operator_is_told_where_it_differs(folder):
     assert "edge of each tile of 16 columns" in find_result(folder, "tile_edge[eq")["detail"]
+
+
+@pytest.mark.parametrize(
+    "how",
+    ["helper", "nan", "inline", "zero", "steps", "cosine", "function", "slice", "fail", "numpy"],
+)
+def test_a_projects_own_comparison_gives_up_its_two_tensors(folder, how):
+    result = find_result(folder, f"own[{how}")
+    assert (result["outcome"], result["facts"]["place"]) == ("confirmed", "tile-edge")
+    assert "sides" in result["facts"]
 
 
 @pytest.mark.parametrize("kernel", ["bad_row", "late_bug"])

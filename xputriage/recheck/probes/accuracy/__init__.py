@@ -1,8 +1,9 @@
 """The `accuracy` program: runs tests under pytest, and measures each failed comparison of tensors.
 
-`session` is the pytest plugin, `watching` catches calls and comparisons, `measuring` judges one
-against float64, and `summary` makes a test's note. Only `session` may be imported before the tests
-are collected, as a conftest.py may have to set variables before torch is imported.
+`session` is the pytest plugin, `watching` catches calls and comparisons, `own_comparisons` finds
+those that a project wrote itself, `measuring` judges one against float64, and `summary` makes a
+test's note. Only `session` may be imported before the tests are collected, as a conftest.py may
+have to set variables before torch is imported.
 """
 
 import os

@@ -155,6 +155,7 @@ def _summarize_comparisons(runs: Sequence[ComparisonWatcher]) -> dict[str, Any]:
         "passed": sum(not run.error for run in runs),
         "sides_changed": sum([actual_changed, expected_changed]),
         "places_changed": not all(is_equal(first.mismatches, later.mismatches) for later in failed),
+        **first.own_facts,
     }
 
 

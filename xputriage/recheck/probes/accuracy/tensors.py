@@ -1,7 +1,7 @@
 """An operator's call and a comparison of tensors, and how their values are copied and compared."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -55,6 +55,8 @@ class TensorComparison:
     atol: float
     # PyTorch's tolerance overrides reach only `assertEqual`.
     takes_overrides: bool = False
+    # For the note of a project's own comparison, in which either side may be the reference.
+    own_facts: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def distance(self) -> Any:

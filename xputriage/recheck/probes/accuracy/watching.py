@@ -12,14 +12,25 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+import pytest
 import torch
 from torch.testing._comparison import TensorLikePair
 
 from .measuring import Measurement, measure_comparison
+from .own_comparisons import find_comparison
 from .tensors import OperatorCall, TensorComparison, clone_tensors, list_tensors, normalize
 
 # The modules whose frames are no part of a test.
-_LIBRARIES = ("torch.", "numpy.", "triton.testing", "unittest.", "contextlib", f"{__package__}.")
+_LIBRARIES = (
+    "torch.",
+    "numpy.",
+    "triton.testing",
+    "unittest.",
+    "contextlib",
+    "_pytest.",
+    "pluggy.",
+    f"{__package__}.",
+)
 # Functions that compare their first two arguments, and their default rtol and atol.
 _COMPARISON_FUNCTIONS: dict[str, dict[str, tuple[float, float]]] = {
     "torch": {"allclose": (1e-5, 1e-8), "equal": (0, 0)},
@@ -34,6 +45,8 @@ _COMPARISON_FUNCTIONS: dict[str, dict[str, tuple[float, float]]] = {
 _NEARBY_LINES = 3
 _MAX_CHAINED_ERRORS = 5
 _CALLS_KEPT = 4
+# A comparison is looked for where the error was raised, and in the call of that function.
+_FRAMES_SEARCHED = 2
 
 
 class _CodeLine(NamedTuple):
@@ -108,6 +121,21 @@ class ComparisonWatcher(ExitStack):
                 comparison = last.convert()
                 if comparison.mismatches.any():
                     self.failed_comparison = comparison
+        # In `(a - b).abs().max() == 0`, what was seen is not the pair that matters.
+        is_with_number = last and isinstance(last.expected, int | float)
+        if (is_with_number or not self.failed_comparison) and not self.measurements:
+            self._find_own_comparison(error)
+
+    def _find_own_comparison(self, error: BaseException) -> None:
+        # Any other error may be the device's, and a statement that broke it is not run again.
+        if not isinstance(error, AssertionError | ValueError | pytest.fail.Exception):
+            return
+        frames = [entry for entry in traceback.walk_tb(error.__traceback__) if _is_own(entry[0])]
+        # The source may be gone, and the device out of memory.
+        with suppress(Exception):
+            comparison = find_comparison(error, frames[::-1][:_FRAMES_SEARCHED])
+            if comparison and comparison.mismatches.any():
+                self.failed_comparison = comparison
 
     def _patch(self, owner: Any, name: str, hook: Callable[..., Any]) -> None:
         """Send the test's calls of a function to `hook(original, *args, **kwargs)`."""
@@ -170,10 +198,14 @@ class ComparisonWatcher(ExitStack):
         self._last_comparison = _RawComparison(line, actual, expected, rtol, atol)
 
 
+def _is_own(frame: FrameType) -> bool:
+    return not frame.f_globals.get("__name__", "").startswith(_LIBRARIES)
+
+
 def _find_test_line(frames: Iterable[tuple[FrameType, int]]) -> _CodeLine | None:
     """Return the line of the first frame that is in no library."""
     for frame, number in frames:
-        if not frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
+        if _is_own(frame):
             return _CodeLine(frame.f_code, number)
     return None
 

@@ -69,6 +69,8 @@ def check(tmp_path, monkeypatch):
     """Run a test as CI would, and return what the probe says of its failure."""
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "cache"))
+    # With empty caches, Inductor would try out each of the CPU's instruction sets in every run.
+    monkeypatch.setenv("TORCHINDUCTOR_VEC_ISA_OK", "0")
     root = tmp_path / "root"
 
     def run(source, python=sys.executable, switches=None, reruns=0):
@@ -99,7 +101,7 @@ def test_a_steady_failure_takes_five_runs_in_each_arm(check, tmp_path):
     assert (recheck.outcome, recheck.tests) == ("confirmed", ("test_it.py::test_it",))
     assert (facts["switch"], facts["stays"]) == ("CURE=1", "USELESS=1")
     assert (facts["runs"], facts["same_cause"], facts["switch_runs"]) == (5, 5, 5)
-    assert facts["left_out"].startswith("elsewhere:")
+    assert facts["left_out"].startswith("CURE=2")
     assert not recheck.clears
     if os.name == "posix":
         line = recheck.reproduce.replace("python", sys.executable, 1)
@@ -172,7 +174,7 @@ def test_a_bug_in_eager_code_stays_under_every_switch(check, cpu_torch):
     recheck = check(COMPILED.format(IN_EAGER), cpu_torch)
     assert recheck.outcome == "inconclusive"
     assert recheck.facts["stays"].endswith("TORCHDYNAMO_DISABLE=1")
-    assert "no-inductor" in recheck.facts["left_out"]
+    assert "aot_eager_decomp_partition" in recheck.facts["left_out"]
 
 
 @pytest.mark.slow

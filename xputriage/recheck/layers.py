@@ -48,6 +48,8 @@ _USUAL_REPEATS = 5
 _MAX_REPEATS = 20
 # Where the user asks for fewer repeats, this many will do for a failure in every run.
 _MIN_REPEATS = 3
+# More switches than this, left out for one reason, are named only in the facts.
+_MAX_NAMED = 2
 # What each part of torch.compile writes under TORCH_TRACE as it starts. That outlives a crash.
 _TRACE_SIGNS = {
     "dynamo": re.compile(rb'\] \{"dynamo_start"'),
@@ -263,7 +265,7 @@ def _try_switches(
         switch = fill_in_overloads(template, system)
         reason = explain_ignored(switch, system, uses)
         if reason:
-            left_out[reason].append(switch.id)
+            left_out[reason].append(str(switch))
             continue
         comparisons.append(experiment.compare(switch))
         if comparisons[-1].effect in ("goes", "may-go"):
@@ -347,7 +349,14 @@ def _add_other_switches(
             sentences.append(f"{phrase} {switches}.")
             facts[effect.replace("-", "_")] = switches
     if left_out:
-        facts["left_out"] = "; ".join(f"{', '.join(ids)}: {why}" for why, ids in left_out.items())
-        count = format_count(sum(map(len, left_out.values())), "switch", "switches")
-        sentences.append(f"Left out {count}: {'; '.join(left_out)}.")
+        in_full = []
+        in_brief = []
+        for reason, names in left_out.items():
+            in_full.append(f"{', '.join(names)}, as {reason}")
+            if len(names) > _MAX_NAMED:
+                in_brief.append(f"{len(names)} switches, as {reason}")
+            else:
+                in_brief.append(in_full[-1])
+        facts["left_out"] = "; ".join(in_full)
+        sentences.append(f"Left out: {'; '.join(in_brief)}.")
     return replace(recheck, detail=" ".join(sentences), facts=facts)

@@ -103,16 +103,16 @@ def explain_ignored(switch: Switch, system: System, uses: Set[str]) -> str:
     if switch.backend not in ("", system.backend):
         return f"PyTorch sees no {switch.backend.upper()} device"
     if switch.os not in ("", system.os):
-        return f"only {switch.os.title()} reads them"
+        return f"this is not {switch.os.title()}"
     if switch.adapter not in ("", system.adapter):
         return f"the adapter is {system.adapter.upper()}"
     if switch.uses and switch.uses not in uses:
-        return "the test does not use the compiler that reads them"
+        return "the test does not use that compiler"
     if _OVERLOADS in switch.variables.values():
         return "the failure names no operator with an XPU kernel"
     is_read = all((switch.read_by, name) in system.read for name in switch.variables)
     if switch.read_by and not is_read:
-        return "the installed version does not read them"
+        return "the installed version has no such variable"
     if switch.variables.items() <= system.environment.items():
-        return "the test has them already"
+        return "that is set already"
     return ""

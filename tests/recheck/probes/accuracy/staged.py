@@ -135,8 +135,9 @@ def test_unclear(how):
         out[0] = 100
         assert (out - x)[1:].abs().max() < 1e-4
     elif how == "three":
-        out, plain = y, x.bfloat16()
-        x = x.clone()
+        out, plain = x.repeat(2, 1)
+        out += 0.1
+        plain += 0.001
         assert (out - x).abs().max() <= 2 * (plain - x).abs().max()
     elif how == "bound":
         assert (x <= y).all()

@@ -83,7 +83,7 @@ def run_triage(
     report = check_pass_is_proven(report)
     report = _compare_with_reference(report, setup, run_files, outputs)
     report = _compare_with_history(report, setup, paths)
-    return _add_suspects(_add_pull_request(report), options)
+    return _add_suspects(_add_pull_request(report, paths), options)
 
 
 class Setup:
@@ -287,9 +287,10 @@ def _compare_with_history(report: Report, setup: Setup, paths: Sequence[str | Pa
     return add_commit_ranges(report, paths, options, setup.make_commands(report.suites))
 
 
-def _add_pull_request(report: Report) -> Report:
-    """Take the pull request from the job's event, unless the input has named one."""
-    if report.pull_request or not os.environ.get("GITHUB_EVENT_PATH"):
+def _add_pull_request(report: Report, paths: Sequence[str | Path]) -> Report:
+    """Take the pull request from the job's event, unless the input names one or is a link."""
+    is_described = report.pull_request or any(map(restore_link, paths))
+    if is_described or not os.environ.get("GITHUB_EVENT_PATH"):
         return report
     from xputriage.github.context import detect_pull_request
 

@@ -54,29 +54,17 @@ def list_texts(report):
 
 
 @pytest.mark.parametrize(
-    ("launches", "named", "error", "expected"),
-    [
-        ((FILL, SCAN), "", builders.MEMORY, "scan"),
-        ((FILL, SCAN), "fill", builders.MEMORY, "fill"),
-        ((), "fill", builders.MEMORY, "fill"),
-        ((FILL,), "", builders.MEMORY, ""),
-        # The autotuner caught the error.
-        ((SCAN, FILL), "", builders.MEMORY, ""),
-        # Any earlier launch may have lost the device.
-        ((FILL, SCAN), "", builders.LOST, ""),
-    ],
+    ("launches", "named"),
+    [((FILL, SCAN), "scan"), ((FILL, SCAN), "fill"), ((), "fill"), ((FILL, SCAN), "")],
 )
-def test_only_a_kernel_that_is_named_or_raised_is_blamed(launches, named, error, expected):
-    report = builders.run({"test_a": error})
-    group = replace(report.groups[0], strikes_anywhere=error is builders.LOST)
-    report = replace(report, groups=(group,))
+def test_only_the_kernel_that_the_signature_names_is_blamed(report, launches, named):
     report = change_first_failure(report, kernels=launches, signature=Signature(kernel=named))
     for text in list_texts(report):
-        assert [name for name in ("fill", "scan") if f"`{name}`" in text] == expected.split()
+        assert [name for name in ("fill", "scan") if f"`{name}`" in text] == named.split()
 
 
 def test_a_kernel_has_its_place_its_settings_and_its_share(report):
-    report = change_first_failure(change_groups(report, strikes_anywhere=False), kernels=(SCAN,))
+    report = change_first_failure(report, kernels=(SCAN,), signature=Signature(kernel="scan"))
     assert CauseView(report, report.groups[0]).kernel == (
         "`scan` at ops.py:12 raised: grid (4, 2), BLOCK=128, num_warps=8 (1 of 92 failures)"
     )

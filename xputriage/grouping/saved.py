@@ -195,9 +195,7 @@ def _add_saved_findings(report: Report, run: Run) -> Report:
     if comparisons:
         report = replace(report, comparison=_merge_comparisons(comparisons))
     if run.is_one_saved_report:
-        report = replace(
-            report, culprit=run.saved[0].culprit, pull_request=run.saved[0].pull_request
-        )
+        report = replace(report, culprit=run.saved[0].culprit)
     return report
 
 

@@ -183,7 +183,7 @@ def _summarize_cause(cause: CauseView) -> _Data:
         "rule": group.rule,
         "evidence": _cut(group.evidence),
         "source": _cut(cause.failing_line, 200),
-        "kernel": _cut(cause.kernel_name, 200),
+        "kernel": _cut(cause.example.signature.kernel, 200),
         "test": _keep_exact(cause.example.id, _LONGEST_NAME),
         "command": _keep_exact(cause.example.reproduce, _LONGEST_COMMAND),
         "suspects": [

@@ -199,16 +199,16 @@ class CauseView:
 
     @cached_property
     def failing_launch(self) -> Launch | None:
-        return find_failing_launch(self.group, self.example)
-
-    @property
-    def kernel_name(self) -> str:
-        return _name_failing_kernel(self.group, self.example)
+        """The example's last launch of the kernel that its signature names."""
+        example = self.example
+        named = [launch for launch in example.kernels if launch.name == example.signature.kernel]
+        ended_badly = [launch for launch in named if launch.ending != "returned"]
+        return next(reversed(ended_badly or named), None)
 
     @property
     def kernel(self) -> str:
         """The kernel in which the example failed, with its place and settings."""
-        name = self.kernel_name
+        name = self.example.signature.kernel
         if self.failing_launch:
             text = describe_launch(self.failing_launch)
         elif name and f"`{name}`" not in self.title:
@@ -216,7 +216,7 @@ class CauseView:
         else:
             return ""
         failures = self.group.failures
-        alike = sum(_name_failing_kernel(self.group, failure) == name for failure in failures)
+        alike = sum(failure.signature.kernel == name for failure in failures)
         if alike < len(failures):
             text += f" ({alike:,} of {len(failures):,} failures)"
         return text
@@ -419,25 +419,6 @@ def shorten_title(title: str, limit: int) -> str:
     return fit_on_line(f"{short_head} ({label}", limit)
 
 
-def find_failing_launch(group: Group, failure: Failure) -> Launch | None:
-    """Return the launch that the error names, or else the last if it did not return."""
-    name = failure.signature.kernel
-    if name:
-        return next((launch for launch in reversed(failure.kernels) if launch.name == name), None)
-    # An error that an earlier launch raised was caught, as the autotuner does. One that strikes
-    # anywhere surfaces in whichever launch comes next.
-    if failure.kernels and failure.kernels[-1].ending != "returned" and not group.strikes_anywhere:
-        return failure.kernels[-1]
-    return None
-
-
-def _name_failing_kernel(group: Group, failure: Failure) -> str:
-    launch = find_failing_launch(group, failure)
-    if launch:
-        return launch.name
-    return failure.signature.kernel
-
-
 def describe_launch(launch: Launch) -> str:
     """Return "`add` at ops.py:12 raised: grid (4,), BLOCK=128, num_warps=4"."""
     text = f"`{launch.name}`"
@@ -455,7 +436,7 @@ def describe_launch(launch: Launch) -> str:
     if launch.shared_memory:
         settings.append(f"{launch.shared_memory:,} bytes shared")
     if launch.spills:
-        settings.append(format_count(launch.spills, "spill"))
+        settings.append(f"n_spills={launch.spills}")
     if launch.interpreted:
         settings.append("interpreted")
     return ": ".join(filter(None, (text, ", ".join(filter(None, settings)))))

@@ -6,6 +6,7 @@ from tests.outputs.html.pages import PHONE, click_to_copy, failure, is_in_view, 
 from xputriage.model.causes import Group, Suspect
 from xputriage.model.kernels import Launch
 from xputriage.model.report import Recheck, Report
+from xputriage.model.signature import Signature
 
 pytestmark = pytest.mark.browser
 
@@ -75,7 +76,7 @@ def test_a_cause_shows_its_kernel_verdict_bundle_and_suspects(show):
     subject = "Fix `<b>scan</b>` and ` more, in a subject that is longer than a terminal's line"
     failing = Launch(name, "ops.py:12", (4,), {"BLOCK": "128"}, warps=8, ending="raised")
     group = replace(
-        large_cause(kernels=(Launch("fill"), failing)),
+        large_cause(kernels=(Launch("fill"), failing), signature=Signature(kernel=name)),
         suspects=(Suspect("4f2a9c0d" * 5, subject, "changes `scan`"),),
     )
     facts = {"verdict": "out-of-bounds", "kernel": name, "location": "ops.py:14"}

@@ -1,4 +1,4 @@
-"""The commands of `SKILL.md` lead from a failing run to a verified fix."""
+"""The commands of `SKILL.md` lead from a job's link to a verified fix."""
 
 import json
 import re
@@ -9,6 +9,7 @@ import sys
 import pytest
 import yaml
 
+from tests.github.server import REPOSITORY
 from tests.support import REPO, run_pytest, write, xputriage
 
 SKILL = REPO / "xputriage/SKILL.md"
@@ -40,16 +41,19 @@ def commit(root, name, text):
 
 
 @pytest.mark.slow
-def test_its_commands_lead_to_a_verified_fix(tmp_path):
+def test_its_commands_lead_to_a_verified_fix(github, tmp_path):
     root = tmp_path / "project"
     subprocess.run(["git", "init", "-q", root], check=True)
     commit(root, "shapes.py", AREA)
     good = commit(root, "test_shapes.py", TESTS)
     guilty = commit(root, "shapes.py", BROKEN)
-    commit(root, "README", "Shapes")
-    log = write(tmp_path / "job.log", run_pytest(root, "-v").stdout)
+    tested = github.run["head_sha"] = commit(root, "README", "Shapes")
+    job = github.add_job(
+        "unit", "failure", {"pytest": run_pytest(root, "-v").stdout}, head_sha=tested
+    )
+    url = f"https://github.com/{REPOSITORY}/actions/runs/55/job/{job['id']}"
 
-    words = {"URL": log, "GOOD": good, "FILES": "test_shapes.py", "python": sys.executable}
+    words = {"URL": url, "GOOD": good, "FILES": "test_shapes.py", "python": sys.executable}
     lines = re.findall(r"(?m)^xputriage (.*)", SKILL.read_text(encoding="utf-8"))
     triage, detail, recheck, bisect, verify = lines
 

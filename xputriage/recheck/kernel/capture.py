@@ -18,8 +18,11 @@ from xputriage.recheck.trials import Trial, TrialRunner
 from xputriage.util.files import read_text, write_text
 from xputriage.util.secrets import mask_data
 
-MAX_LAUNCH_BYTES = 512 << 20
-MAX_TOTAL_BYTES = 4 << 30
+_MAX_LAUNCHES = 48
+_MAX_LAUNCH_BYTES = 512 << 20
+_MAX_TOTAL_BYTES = 4 << 30
+# Kernels from Inductor's workers and caches come without their Python functions.
+_INDUCTOR_VARIABLES = {"TORCHINDUCTOR_COMPILE_THREADS": "1", "TORCHINDUCTOR_FX_GRAPH_CACHE": "0"}
 # The relative difference that rounding explains, by the coarsest type that a kernel names. A dot
 # of float32 is done in TF32.
 _TOLERANCES = {
@@ -120,7 +123,7 @@ class Capturer:
 
     def capture(self) -> Capture:
         """Run the test, and save its launches."""
-        return self._run(MAX_TOTAL_BYTES, [asdict(each) for each in self.failure.kernels])
+        return self._run(_MAX_TOTAL_BYTES, [asdict(each) for each in self.failure.kernels])
 
     def try_setting(self, first: Capture, launch: CapturedLaunch, setting: Setting) -> Capture:
         """Run the test as it was captured, but with another setting for one kernel."""
@@ -136,10 +139,15 @@ class Capturer:
         variables: Mapping[str, str] | None = None,
     ) -> Capture:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        plan = {"launch_bytes": MAX_LAUNCH_BYTES, "total_bytes": total_bytes}
-        write_text(folder / ARGUMENTS_FILE, json.dumps(plan | {"pins": pins, "override": override}))
+        limits = {"launches": _MAX_LAUNCHES, "launch_bytes": _MAX_LAUNCH_BYTES}
+        plan = {**limits, "total_bytes": total_bytes, "pins": pins, "override": override}
+        write_text(folder / ARGUMENTS_FILE, json.dumps(plan))
         plugins = filter(None, [os.environ.get("PYTEST_PLUGINS"), "xputriage_kernels"])
-        environment = {**self.runner.environment, FOLDER_VARIABLE: str(folder)}
+        environment = {
+            **self.runner.environment,
+            **_INDUCTOR_VARIABLES,
+            FOLDER_VARIABLE: str(folder),
+        }
         environment["PYTEST_PLUGINS"] = ",".join(plugins)
         if variables:
             environment.update(variables, TRITON_ALWAYS_COMPILE="1")

@@ -13,8 +13,9 @@ from xputriage.recheck.request import Target
 
 # For all the replays of one cause.
 REPLAY_SECONDS = 600
-# For one launch. The programs that the interpreter has not reached by then are left out.
-INTERPRETER_SECONDS = 20
+# For one launch, and for all together. The programs that it has not reached by then are left out.
+_INTERPRETER_SECONDS = 20
+_ALL_INTERPRETER_SECONDS = 240
 _SECONDS_PER_PROCESS = 60
 _SECONDS_PER_JOB = 60
 _INTERPRETER = Target("cpu")
@@ -72,7 +73,8 @@ class Replayer:
 
     def interpret(self, launches: Sequence[CapturedLaunch], change: Change = "") -> list[Replay]:
         """Run each launch in the interpreter."""
-        job = {"change": change, "seconds": INTERPRETER_SECONDS}
+        seconds = min(_INTERPRETER_SECONDS, _ALL_INTERPRETER_SECONDS / max(len(launches), 1))
+        job = {"change": change, "seconds": seconds}
         jobs = [{"folder": str(launch.folder), **job} for launch in launches]
         return self._run(_INTERPRETER, jobs)
 

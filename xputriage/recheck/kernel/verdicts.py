@@ -57,7 +57,9 @@ class Examiner:
 
     def _examine_failed_launch(self, launch: CapturedLaunch) -> Finding:
         facts = launch.facts
-        error = fit_on_line(facts.get("error") or self.capture.trial.ending.describe(), 160)
+        error = facts.get("error") or self.capture.trial.ending.describe()
+        # Its first sentence is enough.
+        error = fit_on_line(error.partition(". ")[0], 160)
         failure = f"`{launch.name}` fails ({error.rstrip('.')})"
         largest = max(facts.get("grid", ())[1:], default=0)
         if self.replayer.target.kind == "cuda" and largest > _CUDA_GRID_LIMIT:
@@ -294,8 +296,8 @@ class Examiner:
             if "unsaved" in launch.facts:
                 detail = f"`{launch.name}` was not replayed: {launch.facts['unsaved']}."
                 yield Finding("", detail, launch)
-        if self.capture.attempt.notes.get("has_graph"):
-            yield Finding("", "Launches that are recorded into a graph cannot be replayed.")
+        if self.capture.attempt.notes.get("has_hidden_launch"):
+            yield Finding("", "Launches in a graph, or from a precompiled cache, were not saved.")
 
     def _clear_compiler(
         self, launches: Sequence[CapturedLaunch], sources: Sequence[Replay]

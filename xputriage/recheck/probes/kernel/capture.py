@@ -5,7 +5,6 @@ another setting. torch is imported only once the tests are, as a conftest.py may
 """
 
 import json
-import os
 import random
 import sys
 from collections.abc import Generator
@@ -26,8 +25,6 @@ class CapturePlugin:
         self._is_tuning = False
         self._has_saved_tuning = False
         self._has_error = False
-        # Kernels from Inductor's workers and caches come without their Python functions.
-        os.environ.update(TORCHINDUCTOR_COMPILE_THREADS="1", TORCHINDUCTOR_FX_GRAPH_CACHE="0")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self) -> None:
@@ -114,6 +111,9 @@ class CapturePlugin:
 
     def _run_inductor_kernel(self, run: Any, tuner: Any, /, *args: Any, **kwargs: Any) -> Any:
         is_other_launch = tuner.triton_interpret or kwargs.get("benchmark_run")
+        if tuner.fn.fn is None:
+            note(has_hidden_launch=True)
+            is_other_launch = True
         if is_other_launch or self._saver.is_recording_graph(tuner.fn):
             return run(tuner, *args, **kwargs)
         if not tuner.launchers:

@@ -31,6 +31,8 @@ _SEMANTIC = interpreter.interpreter_semantic
 _TAG_SHIFT = 52
 # What an undefined load gives, when asked whether its value matters.
 _JUNK = 3
+# How long the last program may go on after the time is up.
+_PROGRAM_SECONDS = 30
 _NAMED_ALIKE = (
     "abs acos acosh asin asinh atan atan2 atanh ceil copysign cos cosh div divide erf erfc erfinv "
     "exp exp2 expm1 floor fmod hypot isinf isnan lgamma log log10 log1p log2 pow rsqrt signbit sin "
@@ -140,7 +142,7 @@ def interpret(launch: Any, change: str, seconds: float) -> tuple[list[Any], dict
     vars(module).update(range=_loop, min=_minimum, max=_maximum)
     function = module.KERNEL.rewrite()
     _patch_language(function)
-    _MEMORY.reset(module.__file__, change, time.monotonic() + 2 * seconds)
+    _MEMORY.reset(module.__file__, change, time.monotonic() + seconds + _PROGRAM_SECONDS)
     is_debug = arguments.get("debug") or launch.facts["variables"].get("TRITON_DEBUG") == "1"
     _BUILDER.options = dataclasses.replace(
         _BUILDER.options, sanitize_overflow=False, debug=bool(is_debug)
@@ -162,7 +164,7 @@ def interpret(launch: Any, change: str, seconds: float) -> tuple[list[Any], dict
                 function(**values)
                 done += 1
         except _TimeUp:
-            raise TimeoutError(f"one program takes over {seconds:g} s") from None
+            raise TimeoutError(f"one program takes over {_PROGRAM_SECONDS} s") from None
     share = max(done, 1) / max(programs, 1)
     return storages, {"share": share, "outside": list(_MEMORY.outside.values())}
 

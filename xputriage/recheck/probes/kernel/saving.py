@@ -105,7 +105,7 @@ class LaunchFolder:
 
 
 class LaunchSaver:
-    """Keeps the first and the latest launch of each kernel with each set of constants."""
+    """Keeps the first launches, and after those the first and last of each kernel and constants."""
 
     def __init__(self, plan: dict[str, Any]) -> None:
         self._plan = plan
@@ -150,7 +150,7 @@ class LaunchSaver:
         backend = getattr(torch, self._open_device(kernel).type)
         is_recording = bool(getattr(backend, "is_current_stream_capturing", bool)())
         if is_recording:
-            note(has_graph=True)
+            note(has_hidden_launch=True)
         return is_recording
 
     def blame_last_launch(self, error: Exception) -> None:
@@ -195,10 +195,12 @@ class LaunchSaver:
         key = "tuning"
         kept_before = 0
         if not is_tuning:
-            key = json.dumps([launch.facts[name] for name in ("name", "constants", "warps")])
-            kept_before = 1
             self._count += 1
             note(launches=self._count)
+            key = str(self._count)
+            kept_before = 1
+        if not is_tuning and self._count > self._plan["launches"]:
+            key = json.dumps([launch.facts[name] for name in ("name", "constants", "warps")])
         alike = self._kept.setdefault(key, [])
         for earlier in alike[kept_before:]:
             shutil.rmtree(earlier.folder)

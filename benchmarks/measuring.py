@@ -17,22 +17,22 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
-def measure(*arguments: object, cwd: Path | None = None) -> Cost:
+def measure(*arguments: object, cwd: Path | None = None, status: int = 0) -> Cost:
     """Run this Python with `arguments`, as an installed package runs: from cached bytecode."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     command = [sys.executable, *map(str, arguments)]
     began = time.monotonic()
     child = subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
+    _, wait_status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(wait_status)
+    if child.returncode != status:
         sys.exit(f"Exit status {child.returncode} from: {' '.join(command[:6])}")
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - began, peak)
 
 
-def triage(*arguments: object) -> Cost:
-    return measure("-m", "xputriage", "triage", *arguments)
+def triage(*arguments: object, status: int = 0) -> Cost:
+    return measure("-m", "xputriage", "triage", *arguments, status=status)
 
 
 def print_heading(*headings: str) -> None:

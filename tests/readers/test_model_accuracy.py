@@ -1,5 +1,6 @@
 """Accuracy CSVs of PyTorch's benchmarks, and their logs."""
 
+import cProfile
 import shutil
 
 import pytest
@@ -18,6 +19,9 @@ from tests.support.models import (
 from xputriage.options import Options
 from xputriage.outputs.view import describe_where
 from xputriage.pipeline import run_triage
+from xputriage.readers.discovery import find_sources
+from xputriage.readers.dispatch import read_inputs
+from xputriage.readers.merge.model_accuracy import merge_benchmarks
 
 pytestmark = pytest.mark.slow
 
@@ -309,3 +313,20 @@ def test_a_launcher_with_a_log_for_each_model(tmp_path):
         "KeyError: 'x'",
         "segmentation-fault",
     )
+
+
+@pytest.mark.parametrize("log_folder", ["", "logs"])
+def test_the_work_of_joining_logs_to_their_tables_is_linear(tmp_path, log_folder):
+    def count_calls(jobs):
+        folder = tmp_path / str(jobs)
+        for job in range(jobs):
+            write_rows(folder / f"job{job}", {f"model{job}": "pass"})
+            write_log(folder / f"job{job}" / log_folder, part(f"model{job}", "pass"))
+        fragments = read_inputs(find_sources([folder])).fragments
+        profile = cProfile.Profile()
+        warnings = []
+        suites = profile.runcall(merge_benchmarks, fragments, warnings)
+        assert (len(suites), warnings) == (jobs, [])
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert count_calls(80) < 5 * count_calls(20)

@@ -1,8 +1,10 @@
 """Makes one suite of an accuracy benchmark's CSV and the logs of its GPUs."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from posixpath import basename, dirname
 
 from xputriage.model.benchmarks import RUNNER, parse_benchmark, parse_model_outcome
@@ -10,7 +12,6 @@ from xputriage.model.causes import Failure
 from xputriage.model.ids import UNNAMED, NodeId
 from xputriage.model.problems import Problem
 from xputriage.readers.fragments import FailingOutcome, Fragment, TextBudget
-from xputriage.readers.merge.logs import is_beside
 from xputriage.readers.model_accuracy import (
     NO_RESULT,
     TIMEOUT,
@@ -25,6 +26,7 @@ from xputriage.util.text import fit_on_line, format_count
 
 # One process's part of a log, and the log's name.
 _LogPart = tuple[ModelProcess, str]
+_get_source = attrgetter("source")
 
 _NO_LOG = (
     "Models in it{} have no log, so only their status is known, and a model whose process died "
@@ -35,13 +37,13 @@ _NO_SUMMARY = "It has no closing summary, so it cannot show that every model was
 
 def merge_benchmarks(fragments: Sequence[Fragment], warnings: list[Problem]) -> list[Fragment]:
     """Return the fragments with suites in place of the benchmarks' files. Add to `warnings`."""
-    tables = [fragment for fragment in fragments if isinstance(fragment, ModelRows)]
-    tables = [table for table in tables if not _is_repeat(table, tables)]
+    tables = _drop_repeats([fragment for fragment in fragments if isinstance(fragment, ModelRows)])
+    index = _TableIndex(tables)
     logs = [fragment for fragment in fragments if isinstance(fragment, ModelLog)]
     logs_by_table: dict[ModelRows, list[ModelLog]] = {table: [] for table in tables}
     logs_without_table: dict[tuple[str, str], list[ModelLog]] = defaultdict(list)
     for log in sorted(logs, key=lambda log: log.is_joined):
-        log_tables = _find_tables(log, tables)
+        log_tables = index.find_tables(log)
         for table in log_tables:
             logs_by_table[table].append(log)
         if not log_tables:
@@ -50,7 +52,7 @@ def merge_benchmarks(fragments: Sequence[Fragment], warnings: list[Problem]) -> 
     merged = [fragment for fragment in fragments if not isinstance(fragment, ModelFile)]
     budget = TextBudget()
     for table, table_logs in logs_by_table.items():
-        other_backends = _list_other_backends(table, tables)
+        other_backends = index.list_other_backends(table)
         merged.append(_SuiteBuilder(table, table_logs, budget, other_backends).build())
     for run_logs in logs_without_table.values():
         merged.append(_SuiteBuilder(None, run_logs, budget, set()).build())
@@ -58,46 +60,69 @@ def merge_benchmarks(fragments: Sequence[Fragment], warnings: list[Problem]) -> 
     return merged
 
 
-def _is_repeat(table: ModelRows, tables: list[ModelRows]) -> bool:
-    """Return whether it is a summary's copy of a table in a file below it."""
-    if not table.is_joined or table.problems:
-        return False
-    return any(
-        not other.is_joined
-        and other.statuses == table.statuses
-        and parse_benchmark(other.run) == parse_benchmark(table.run)
-        and other.source.startswith(dirname(table.source))
-        for other in tables
-    )
+def _drop_repeats(tables: list[ModelRows]) -> list[ModelRows]:
+    """Drop a summary's copies of the tables in files below it."""
+    originals = sorted((table for table in tables if not table.is_joined), key=_get_source)
+
+    def is_repeat(table: ModelRows) -> bool:
+        if not table.is_joined or table.problems:
+            return False
+        folder = dirname(table.source)
+        start = bisect_left(originals, folder, key=_get_source)
+        end = bisect_left(originals, folder + "\U0010ffff", key=_get_source)
+        return any(
+            other.statuses == table.statuses
+            and parse_benchmark(other.run) == parse_benchmark(table.run)
+            for other in originals[start:end]
+        )
+
+    return [table for table in tables if not is_repeat(table)]
 
 
-def _find_tables(log: ModelLog, tables: list[ModelRows]) -> list[ModelRows]:
-    """Find the log's CSV, which has a table for each device. Other jobs' have the same name."""
-    in_folder = [table for table in tables if dirname(table.source) == dirname(log.source)]
-    namesakes = [table for table in tables if table.run == log.run]
-    candidates = (
-        [table for table in namesakes if table in in_folder]
-        or [table for table in namesakes if is_beside(table.source, log.source)]
-        or [table for table in namesakes if _has_same_statuses(table, log)]
-    )
-    if not candidates and not parse_benchmark(log.run).mode:
-        # The log's name says nothing.
-        models = {part.model for part in log.parts}
-        candidates = [table for table in in_folder if not models.isdisjoint(table.statuses)]
-    if len({(table.source, table.run) for table in candidates}) > 1:
-        return []
-    return candidates
+class _TableIndex:
+    """Looks up tables by their run's name and their folder, since every job has the same names."""
+
+    def __init__(self, tables: list[ModelRows]) -> None:
+        self._by_run: dict[str, list[ModelRows]] = defaultdict(list)
+        self._by_folder: dict[str, list[ModelRows]] = defaultdict(list)
+        self._by_run_and_folder: dict[tuple[str, str], list[ModelRows]] = defaultdict(list)
+        self._by_run_and_parent: dict[tuple[str, str], list[ModelRows]] = defaultdict(list)
+        for table in tables:
+            folder = dirname(table.source)
+            self._by_run[table.run].append(table)
+            self._by_folder[folder].append(table)
+            self._by_run_and_folder[table.run, folder].append(table)
+            self._by_run_and_parent[table.run, dirname(folder)].append(table)
+
+    def find_tables(self, log: ModelLog) -> list[ModelRows]:
+        """Find the log's CSV, which has a table for each device."""
+        folder = dirname(log.source)
+        above = self._by_run_and_folder[log.run, dirname(folder)]
+        below = self._by_run_and_parent[log.run, folder]
+        candidates = (
+            self._by_run_and_folder[log.run, folder]
+            or [*above, *below]
+            or [table for table in self._by_run[log.run] if _has_same_statuses(table, log)]
+        )
+        if not candidates and not parse_benchmark(log.run).mode:
+            # The log's name says nothing.
+            models = {part.model for part in log.parts}
+            in_folder = self._by_folder[folder]
+            candidates = [table for table in in_folder if not models.isdisjoint(table.statuses)]
+        if len({(table.source, table.run) for table in candidates}) > 1:
+            return []
+        return candidates
+
+    def list_other_backends(self, table: ModelRows) -> set[str]:
+        """Return the devices whose parts of the log go to other rows of the same CSV."""
+        namesakes = self._by_run_and_folder[table.run, dirname(table.source)]
+        backends = {other.backend for other in namesakes if other.source == table.source}
+        return backends - {table.backend, ""}
 
 
 def _has_same_statuses(table: ModelRows, log: ModelLog) -> bool:
     ended = [part for part in log.parts if part.status]
     return bool(ended) and all(part.status in table.statuses.get(part.model, ()) for part in ended)
-
-
-def _list_other_backends(table: ModelRows, tables: list[ModelRows]) -> set[str]:
-    """Return the devices whose parts of the log go to other rows of the same CSV."""
-    in_file = [other for other in tables if (other.source, other.run) == (table.source, table.run)]
-    return {other.backend for other in in_file} - {table.backend, ""}
 
 
 def _check_logs(
@@ -106,18 +131,18 @@ def _check_logs(
     for log in logs:
         if len(log.parts) > 1 and log.parts[-1].status and not (log.is_closed or log.is_joined):
             yield Problem(log.source, _NO_SUMMARY)
-    unlogged = []
+    unlogged: dict[str, None] = {}
     for table, table_logs in logs_by_table.items():
         logged = {part.model for log in table_logs for part in log.parts}
         # A model that timed out may not have got as far as its name.
         expected = {model for model, statuses in table.statuses.items() if TIMEOUT not in statuses}
-        if (not table_logs or expected - logged) and table.source not in unlogged:
-            unlogged.append(table.source)
+        if not table_logs or expected - logged:
+            unlogged[table.source] = None
     if unlogged:
         others = ""
         if len(unlogged) > 1:
             others = f" (and in {format_count(len(unlogged) - 1, 'other CSV')})"
-        yield Problem(unlogged[0], _NO_LOG.format(others))
+        yield Problem(next(iter(unlogged)), _NO_LOG.format(others))
 
 
 def _is_failure(status: str) -> bool:

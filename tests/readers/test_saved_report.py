@@ -1,5 +1,6 @@
 """Loading a saved report, which may be damaged or edited."""
 
+import dataclasses
 import json
 import runpy
 
@@ -66,3 +67,14 @@ def test_sorted_keys_and_copies(tmp_path):
     write(tmp_path / "a.json", text)
     write(tmp_path / "copy.json", text)
     assert xputriage.triage(tmp_path).totals == report.totals
+
+
+@pytest.mark.parametrize("text", ["plain", "é \x7f \U0001f600", "\ud800"])
+@pytest.mark.parametrize("old", ["c4764f0/report.json", "ff12330/night-2.json"])
+def test_a_loaded_report_is_saved_in_ascii_with_every_field(tmp_path, old, text):
+    report = xputriage.triage(REPO / "tests/released" / old)
+    next(report.failures()).output = text
+    xputriage.save(report, tmp_path / "a.json")
+    saved = json.loads((tmp_path / "a.json").read_text("ascii"))
+    assert saved == saved | json.loads(json.dumps(dataclasses.asdict(report)))
+    assert text in [failure.output for failure in xputriage.triage(tmp_path / "a.json").failures()]

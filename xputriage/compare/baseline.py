@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from xputriage.compare.expected import list_gaps, restore_lost_tests
-from xputriage.compare.suite_pairs import Pairing, pair_suites, subtract_tests
+from xputriage.compare.suite_pairs import Pairing, pair_suites
 from xputriage.migrations.native_ids import upgrade_native_ids
 from xputriage.model.causes import Error, Failure
 from xputriage.model.ids import PROCESS, NodeId, get_file
@@ -14,7 +14,6 @@ from xputriage.model.matching import match_scopes
 from xputriage.model.problems import Problem
 from xputriage.model.report import Comparison, Expected, Report, ResultRef
 from xputriage.model.results import (
-    FAILING,
     SKIPPING,
     Outcome,
     Suite,
@@ -223,7 +222,7 @@ def _index_failures(
 def find_missing_tests(pairing: Pairing) -> Iterator[tuple[Suite, NodeId]]:
     """Yield each test that only the baseline has, with its suite there."""
     files = _index_by_file(pairing.after)
-    for old, scope, name in subtract_tests(pairing.before, pairing.after):
+    for old, scope, name in pairing.lost_tests:
         test = NodeId(scope, name)
         # A module that did not import, or was skipped whole, is there again as its tests.
         is_restored_module = not name and scope in files
@@ -246,16 +245,15 @@ def _collect_scopes(suites: Iterable[Suite]) -> set[str]:
 def _respell_scopes(suites: Sequence[Suite], spellings: Mapping[str, str]) -> tuple[Suite, ...]:
     respelled = []
     for suite in suites:
-        tests = {spellings.get(scope, scope): outcomes for scope, outcomes in suite.tests.items()}
-        respelled.append(replace(suite, tests=tests))
+        if any(spellings.get(scope, scope) != scope for scope in suite.tests):
+            tests = {spellings.get(scope, scope): names for scope, names in suite.tests.items()}
+            suite = replace(suite, tests=tests)
+        respelled.append(suite)
     return tuple(respelled)
 
 
 def _list_failing_tests(suites: Sequence[Suite]) -> list[NodeId]:
-    tests = []
-    for suite in suites:
-        tests += [test for test, outcome in suite.results() if outcome in FAILING]
-    return list(dict.fromkeys(tests))
+    return list(dict.fromkeys(test for suite in suites for test in suite.failing))
 
 
 def _index_by_file(suites: Sequence[Suite]) -> dict[str, Suite]:

@@ -133,7 +133,7 @@ def find_unread_files(report: Report, baseline: Baseline) -> list[str]:
 def _list_missing_by_file(pairing: Pairing) -> dict[str, set[str]]:
     """Return, by file, the names of the baseline's tests that this run lacks."""
     missing = defaultdict(set)
-    for _, scope, name in subtract_tests(pairing.before, pairing.after):
+    for _, scope, name in pairing.lost_tests:
         if not scope:
             continue
         test = NodeId(scope, name)

@@ -235,7 +235,8 @@ def _count_newly_skipped(pairing: Pairing) -> int:
     count = 0
     for old in pairing.before:
         for scope, outcomes in old.tests.items():
-            count += sum(outcomes.get(name) in PASSING for name in skipped.get(scope, ()))
+            earlier = list(map(outcomes.get, skipped.get(scope, ())))
+            count += sum(map(earlier.count, PASSING))
     return count
 
 

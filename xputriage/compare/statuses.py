@@ -200,13 +200,9 @@ def _is_for_another_status(entry: Entry, failure: Failure) -> bool:
 def _set_status(failure: Failure, judgement: _Judgement) -> Failure:
     if (failure.status, failure.status_kind, failure.status_reason, failure.issue) == judgement:
         return failure
-    return replace(
-        failure,
-        status=judgement.status,
-        status_kind=judgement.kind,
-        status_reason=judgement.reason,
-        issue=judgement.issue,
-    )
+    failure = failure.copy()
+    failure.status, failure.status_kind, failure.status_reason, failure.issue = judgement
+    return failure
 
 
 def _find_excuse(

@@ -1,9 +1,10 @@
 """Divides a run and its baseline into pairings: sets of suites that hold the same tests."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 from xputriage.model.matching import (
@@ -55,6 +56,11 @@ class Pairing:
     def run_names_every_test(self) -> bool:
         """Whether a test that `after` does not name was really not run."""
         return all(suite.names_every_test for suite in self.after)
+
+    @cached_property
+    def lost_tests(self) -> list[tuple[Suite, str, str]]:
+        """The suite, scope and name of each test that only the baseline has."""
+        return list(subtract_tests(self.before, self.after))
 
     @cached_property
     def has_stopped_at_collection(self) -> bool:
@@ -116,13 +122,18 @@ def subtract_tests(
     suites: Sequence[Suite], others: Sequence[Suite]
 ) -> Iterator[tuple[Suite, str, str]]:
     """Yield the suite, scope and name of each test of `suites` that `others` lack."""
-    other_names: dict[str, set[str]] = defaultdict(set)
-    for other in others:
-        for scope, outcomes in other.tests.items():
-            other_names[scope].update(outcomes)
+    others_by_scope = index_by_scope(others)
+
+    @cache
+    def collect_names(scope: str) -> Collection[str]:
+        parts = [other.tests[scope] for other in others_by_scope.get(scope, ())]
+        if len(parts) == 1:
+            return parts[0]
+        return set().union(*parts)
+
     for suite in suites:
         for scope, outcomes in suite.tests.items():
-            for name in sorted(set(outcomes) - other_names[scope]):
+            for name in sorted(filterfalse(collect_names(scope).__contains__, outcomes)):
                 yield suite, scope, name
 
 
@@ -199,7 +210,7 @@ def _find_moves(
 
     for source, pairing in comparable.items():
         moves: dict[SuiteKey, dict[int, _Tests]] = defaultdict(dict)
-        for old, scope, name in subtract_tests(pairing.before, pairing.after):
+        for old, scope, name in pairing.lost_tests:
             for target, suite in arrivals.get((scope, name), ()):
                 if is_possible_rename(old, suite, may_be_renamed) and are_shards(source, target):
                     tests = moves[old.key].setdefault(target, {})

@@ -180,6 +180,16 @@ class Suite:
                 yield NodeId(scope, name), outcome
 
     @cached_property
+    def failing(self) -> list[NodeId]:
+        """The tests that failed or errored."""
+        return [
+            NodeId(scope, name)
+            for scope, outcomes in self.tests.items()
+            for name, outcome in outcomes.items()
+            if outcome in FAILING
+        ]
+
+    @cached_property
     def _commands_by_id(self) -> dict[str, RecordedCommand]:
         return {test: command for command in self.commands for test in command.tests}
 

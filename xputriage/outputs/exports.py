@@ -7,12 +7,14 @@ job's new failures in that job's folder. For Triton it is the pass rate.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.errors import XputriageError
 from xputriage.known_failures.formats.cases_block import format_case_line
 from xputriage.model.causes import Failure
+from xputriage.model.ids import NodeId
 from xputriage.model.problems import Problem
 from xputriage.model.report import MISSING_RESULTS, Report
 from xputriage.model.results import PASSING, Suite, Totals
@@ -110,7 +112,7 @@ def build_ut_logs(report: Report) -> dict[str, str | None]:
     for name, stem in stems.items():
         suites = [suite for suite in report.suites if suite.name == name]
         logs["category", stem].append(_format_totals(name, suites, problem_count))
-        logs["passed", stem] += [line for line in _iter_passes(suites) if line not in failing_lines]
+        logs["passed", stem] += filterfalse(failing_lines.__contains__, _list_passes(suites))
 
     texts: dict[str, str | None] = {
         _FAILURE_TABLE: _join_lines(record.table_row for record in records),
@@ -186,11 +188,20 @@ def _record_failure(report: Report, failure: Failure) -> _FailureRecord:
     return _FailureRecord(suite.name, classname, name, failure.outcome, message, source)
 
 
-def _iter_passes(suites: Iterable[Suite]) -> Iterator[str]:
+def _list_passes(suites: Iterable[Suite]) -> list[str]:
+    lines = []
     for suite in suites:
-        for test, outcome in suite.results():
-            if outcome in PASSING:
-                yield make_printable(format_case_line(suite, test))
+        for scope, outcomes in suite.tests.items():
+            names = [name for name, outcome in outcomes.items() if outcome in PASSING]
+            text = "".join(names)
+            if "" in names or " " in text or not text.isprintable():
+                tests = (NodeId(scope, name) for name in names)
+                lines += [make_printable(format_case_line(suite, test)) for test in tests]
+            else:
+                # These names stand as they are, so the rest of their lines is worked out once.
+                start = make_printable(format_case_line(suite, NodeId(scope, "_")))[:-1]
+                lines += [start + name for name in names]
+    return lines
 
 
 def _format_totals(name: str, suites: Sequence[Suite], problem_count: int) -> str:
@@ -284,4 +295,4 @@ def _flatten(text: str) -> str:
 
 def _join_lines(lines: Iterable[str]) -> str:
     """Return the text of a file that has each of the lines once."""
-    return "".join(f"{line}\n" for line in dict.fromkeys(lines))
+    return "\n".join([*dict.fromkeys(lines), ""])

@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, TextIO
 
-from xputriage.model.causes import Group
+import msgspec
+
+from xputriage.model.causes import Failure, Group
 from xputriage.model.report import SCHEMA_REVISION, SCHEMA_VERSION, Report
 from xputriage.model.results import Suite
 from xputriage.util.text import escape_workflow_commands_in_json
@@ -65,5 +68,16 @@ def _list_field_names(record_type: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(record_type))
 
 
-# It writes ASCII, so that no console or redirection can damage the report.
-_encode_on_one_line = json.JSONEncoder(default=_get_members).encode
+def _encode_on_one_line(value: object) -> str:
+    """Return ASCII, so that no console or redirection can damage the report."""
+    # msgspec is several times as fast, so it gets the bulk. It cannot escape other characters, and
+    # of a loaded record without slots it leaves out the defaults.
+    if isinstance(value, Failure | dict):
+        with suppress(UnicodeEncodeError):
+            line = msgspec.json.encode(value)
+            if line.isascii() and b"\x7f" not in line:
+                return msgspec.json.format(line, indent=0).decode()
+    return _ENCODER.encode(value)
+
+
+_ENCODER = json.JSONEncoder(default=_get_members)

@@ -39,13 +39,32 @@ def can_read(source: Source, head: str) -> bool:
 
 def read(source: Source, budget: TextBudget) -> list[SavedReport | Problem]:
     """Return the report in a file, or what is wrong with it."""
-    loaded = load_report(decode(b"".join(source.chunks())), source.name)
+    source.file.seek(0)
+    data = source.file.read()
+    loaded = _decode_as_written(data) or _convert_report(decode(data), source.name)
+    if isinstance(loaded, Report):
+        loaded = _reconcile(loaded, source.name)
     if isinstance(loaded, Problem):
         return [loaded]
     return [SavedReport(source.name, source.named, loaded)]
 
 
-def load_report(text: str, name: str) -> Report | Problem:
+def _decode_as_written(data: bytes) -> Report | None:
+    """Return the report if it needs no upgrade, masking or word on damage. This is much quicker."""
+    import msgspec
+
+    try:
+        members = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+        has_keys = members.keys() >= {"schema_version", "schema_revision", *_REQUIRED_KEYS}
+        is_current = has_keys and msgspec.json.decode(members["schema_version"]) == SCHEMA_VERSION
+        if not is_current or may_hold_secret(data):
+            return None
+        return msgspec.json.decode(data, type=Report)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return None
+
+
+def _convert_report(text: str, name: str) -> Report | Problem:
     """Return the report in the text of the file `name`, or what is wrong with it."""
     import msgspec
 
@@ -66,9 +85,7 @@ def load_report(text: str, name: str) -> Report | Problem:
             report = upgrade_report(report, document)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         return _describe_damage(name, f"is cut or damaged ({error})")
-    if not all(failure.id for failure in report.failures()):
-        return _describe_damage(name, "has a failure with no 'id'")
-    return _reconcile(report, name)
+    return report
 
 
 def _check_keys(document: dict[str, Any], name: str) -> Problem | None:
@@ -113,8 +130,10 @@ def _mask_document(document: dict[str, Any]) -> Any:
     return mask_data(document, new_ids)
 
 
-def _reconcile(report: Report, name: str) -> Report:
+def _reconcile(report: Report, name: str) -> Report | Problem:
     """Make groups and suites agree, so that no edit loses a failure or breaks an output."""
+    if not all(failure.id for failure in report.failures()):
+        return _describe_damage(name, "has a failure with no 'id'")
     problems = report.problems
     ungrouped = _count_ungrouped_failures(report)
     if ungrouped:
@@ -130,9 +149,7 @@ def _count_ungrouped_failures(report: Report) -> int:
     count = 0
     for suite in report.suites:
         count += sum(suite.unnamed.get(outcome, 0) for outcome in FAILING)
-        for test, outcome in suite.results():
-            if outcome in FAILING and (suite.key, test) not in grouped:
-                count += 1
+        count += sum((suite.key, test) not in grouped for test in suite.failing)
     return count
 
 

@@ -10,9 +10,11 @@ from xputriage.recorder.masking import Masker, get_masker, mask_ids
 _TEXTS_AT_ONCE = 100
 
 
-def may_hold_secret(text: str) -> bool:
+def may_hold_secret(text: str | bytes) -> bool:
     """Return False only if masking would leave the text as it is."""
-    return _compile_filter(get_masker()).search(text.encode("utf-8", "replace")) is not None
+    if isinstance(text, str):
+        text = text.encode("utf-8", "replace")
+    return _compile_filter(get_masker()).search(text) is not None
 
 
 def mask_text(text: str) -> str:

@@ -1,6 +1,5 @@
 """Makes untrusted text safe to print and short enough, and words counts and suggestions."""
 
-import difflib
 import re
 from collections.abc import Collection
 
@@ -51,7 +50,9 @@ def escape_workflow_commands(text: str) -> str:
 
 def escape_workflow_commands_in_json(text: str) -> str:
     """Return JSON with the same data that issues no workflow command. No line starts with `::`."""
-    return text.replace("##[", "#\\u0023[")
+    if "#" in text:
+        return text.replace("##[", "#\\u0023[")
+    return text
 
 
 def escape_workflow_commands_in_xml(text: str) -> str:
@@ -96,6 +97,8 @@ def format_count(count: int, noun: str, plural: str = "") -> str:
 
 def suggest(value: str, choices: Collection[str], otherwise: str) -> str:
     """Return a sentence that offers the closest choice, or `otherwise` if none is close."""
+    import difflib
+
     closest = difflib.get_close_matches(value, choices, n=1)
     if closest:
         return f"Did you mean '{closest[0]}'?"

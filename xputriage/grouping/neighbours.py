@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import product
 from math import inf, log2
+from random import Random
 from typing import NamedTuple
 
 from xputriage.grouping import scoring
@@ -23,8 +24,9 @@ _MAX_NEIGHBOURS = 32
 _MAX_TESTS = 4
 # A generated name has many words, which say one thing.
 _MAX_WORDS = 3
-# All the words of a large class would take megabytes.
-_NAMES_AT_ONCE = 200
+# So many of a folder's test functions are enough to show that a word is rare.
+_SAMPLE_SIZE = 5000
+_SURELY_RARE = scoring.MOST + 0.25
 
 _CALL = re.compile(r"(\w+)\(")
 # Checks, and the variables that hold whatever is under test.
@@ -49,7 +51,9 @@ class Neighbours:
 
     def __init__(self, executed: ExecutedTests) -> None:
         self._executed = executed
-        self._count_words = cache(self._count_words_uncached)
+        self._join_names = cache(self._join_names_uncached)
+        self._sample_words = cache(self._sample_words_uncached)
+        self._weigh_word = cache(self._weigh_word_uncached)
 
     def find_clusters(self, causes: Sequence[Sequence[ClassifiedFailure]]) -> Iterator[list[int]]:
         """Yield the positions of the causes that belong together. Each position comes once."""
@@ -89,11 +93,9 @@ class Neighbours:
 
     def _weigh(self, one: _Test, other: _Test) -> list[float]:
         """Return the evidence of each component that two tests share or differ in."""
-        evidence = []
+        folder = _get_folder(one.file)
         words = one.words & other.words
-        if words:
-            counts = self._count_words(_get_folder(one.file))
-            evidence = sorted(self._weigh_rarity(counts[word]) for word in words)[-_MAX_WORDS:]
+        evidence = sorted(self._weigh_word(word, folder) for word in words)[-_MAX_WORDS:]
         if one.file == other.file:
             evidence.append(self._weigh_rarity(self._sizes[one.file]))
         if one.scope == other.scope != one.file:
@@ -122,20 +124,30 @@ class Neighbours:
         return sizes
 
     @cached_property
-    def _scopes_by_folder(self) -> dict[str, list[str]]:
-        scopes = defaultdict(list)
-        for scope in self._executed.functions_by_scope:
-            scopes[_get_folder(_get_file(scope))].append(scope)
-        return scopes
+    def _functions_by_folder(self) -> dict[str, list[str]]:
+        by_folder: dict[str, list[str]] = defaultdict(list)
+        for scope, functions in self._executed.functions_by_scope.items():
+            by_folder[_get_folder(_get_file(scope))] += functions
+        return by_folder
 
-    def _count_words_uncached(self, folder: str) -> Counter[str]:
-        counts = Counter[str]()
-        for scope in self._scopes_by_folder[folder]:
-            functions = self._executed.functions_by_scope[scope]
-            for first in range(0, len(functions), _NAMES_AT_ONCE):
-                text = "_".join(functions[first : first + _NAMES_AT_ONCE])
-                counts.update(text.lower().split("_"))
-        return counts
+    def _weigh_word_uncached(self, word: str, folder: str) -> float:
+        functions = self._functions_by_folder[folder]
+        count = self._sample_words(folder)[word]
+        if len(functions) <= _SAMPLE_SIZE:
+            return self._weigh_rarity(count)
+        # All rare words weigh the same, so only the few that may not be rare are counted in full.
+        if self._weigh_rarity((count + 1) * len(functions) // _SAMPLE_SIZE) > _SURELY_RARE:
+            return scoring.MOST
+        text = self._join_names(folder)
+        return self._weigh_rarity(len(re.findall(f"_{re.escape(word)}(?=_)", text)))
+
+    def _join_names_uncached(self, folder: str) -> str:
+        return "_".join(["", *self._functions_by_folder[folder], ""]).lower()
+
+    def _sample_words_uncached(self, folder: str) -> Counter[str]:
+        functions = self._functions_by_folder[folder]
+        sample = Random(0).sample(functions, min(len(functions), _SAMPLE_SIZE))
+        return Counter("_".join(sample).lower().split("_"))
 
 
 def _rank_cause(failures: Sequence[ClassifiedFailure]) -> tuple[str, str]:

@@ -101,10 +101,10 @@ class ExecutedTests:
         for suite in self._complete_suites:
             for scope, outcomes in suite.tests.items():
                 names = [name for name, outcome in outcomes.items() if outcome in _HAS_RUN]
-                distinct = {name.partition("[")[0] for name in names}
-                distinct.update(functions.get(scope, ()))
-                # Sets would take several times the memory.
-                functions[scope] = list(distinct)
+                if scope in functions or "[" in "".join(names):
+                    distinct = dict.fromkeys(name.partition("[")[0] for name in names)
+                    names = list(distinct | dict.fromkeys(functions.get(scope, ())))
+                functions[scope] = names
         return functions
 
     @cached_property

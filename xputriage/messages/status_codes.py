@@ -107,6 +107,9 @@ def match_code_names(wildcard: str) -> list[str]:
     codes = load_codes()
     if wildcard in codes:
         return [wildcard]
+    # Compiling a pattern takes long, and most wildcards stand for a name's prefix.
+    if wildcard.rfind("*") == 0:
+        return [name for name in codes if name.endswith(wildcard[1:])]
     pattern = re.compile(".*".join(map(re.escape, wildcard.split("*"))))
     return list(filter(pattern.fullmatch, codes))
 

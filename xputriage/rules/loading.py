@@ -43,7 +43,8 @@ _Choice = TypeVar("_Choice", bound=str)
 def load_rules(paths: Sequence[Path] = (), trust_pack: bool = False) -> RuleSet:
     """Load the built-in pack, then the files and folders in `paths`, which override it by id.
 
-    With `trust_pack`, a built-in pattern is compiled only when it is needed, as most never are.
+    With `trust_pack`, the built-in rules have no examples, and their costly checks are left out: a
+    pattern is compiled only when it is needed, as most never are.
     """
     built_in = _read_sections([find_pack_folder()], trust_pack)
     rules = {rule_id: _parse_rule(section) for rule_id, section in built_in.items()}
@@ -170,7 +171,8 @@ def _parse_rule(section: Section) -> Rule:
     )
     if rule.family and rule.id not in rule.family:
         raise section.error("family", f"'family' must list '{rule.id}' too. Add it.")
-    _check_fact_names(section, rule)
+    if not section.is_trusted:
+        _check_fact_names(section, rule)
     return rule
 
 
@@ -337,6 +339,8 @@ def _parse_known_bad(section: Section, item: object) -> KnownBad:
 
 
 def _parse_examples(section: Section, key: str) -> tuple[Example, ...]:
+    if section.is_trusted:
+        return ()
     return tuple(
         _parse_example(section, key, item) for item in _wrap_in_list(section.get(key) or None)
     )

@@ -5,8 +5,9 @@ left out unless all of its facts are known, and `{{name}}` stands for `{name}` i
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.messages.status_codes import get_code_by_name
@@ -184,6 +185,8 @@ def fill_template(template: str, facts: Facts) -> str:
             return "(unknown)"
         return match["fallback"]
 
+    if "{" not in template and "[[" not in template:
+        return template.strip()
     template = _OPTIONAL_PART.sub(fill_optional_part, template)
     return _PLACEHOLDER.sub(fill_placeholder, template).strip()
 
@@ -206,7 +209,8 @@ def list_placeholders(template: str) -> list[tuple[str, str]]:
     return [(match["fact"], match["format"] or "") for match in matches if match["fact"]]
 
 
-def list_needed_facts(template: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def list_needed_facts(template: str) -> Set[str]:
     """Return the facts that have no fallback and are in no optional part."""
     matches = _PLACEHOLDER.finditer(_OPTIONAL_PART.sub("", template))
     return {match["fact"] for match in matches if match["fact"] and match["fallback"] is None}

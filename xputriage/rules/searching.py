@@ -24,8 +24,8 @@ from xputriage.util.text import fit_on_line, strip_colours
 TextKind = Literal["raised", "printed"]
 
 _MASKS = {"raised": RAISED_MASKS, "printed": PRINTED_MASKS}
-# Messages are short, so building the automata costs more than running them.
-_PATTERNS_PER_SET = 120
+# An automaton builds its states as texts need them. Small ones of like patterns need far fewer.
+_PATTERNS_PER_SET = 50
 _MAX_CACHED_SHAPES = 4096
 _MAX_SHAPE_LENGTH = 2000
 _MAX_FACT_LENGTH = 200
@@ -117,7 +117,7 @@ class Scanner:
                 self._rules_by_code[name].append(rule)
         triggers = [mask.trigger for mask in (*RAISED_MASKS, *PRINTED_MASKS)]
         triggers += [spelling.trigger for spelling in SPELLINGS]
-        patterns = dict.fromkeys([*self._rules_by_pattern, *triggers])
+        patterns = sorted({*self._rules_by_pattern, *triggers}, key=lambda pattern: pattern.source)
         self._shape_patterns = [pattern for pattern in patterns if pattern.ignores_digits]
         self._digit_patterns = [pattern for pattern in patterns if not pattern.ignores_digits]
         self._shape_set = PatternSet(self._shape_patterns, size=_PATTERNS_PER_SET)

@@ -136,7 +136,6 @@ class PatternSet:
         self, patterns: Sequence[Pattern], memory: int = _SET_MEMORY, size: int = _PATTERNS_PER_SET
     ) -> None:
         """An automaton has `size` patterns. Small ones are quicker to build, but each is a pass."""
-        self.invalid: list[Pattern] = []
         self._batches = []
         for offset in range(0, len(patterns), size):
             batch = patterns[offset : offset + size]
@@ -145,19 +144,12 @@ class PatternSet:
     def _build_automaton(self, patterns: Sequence[Pattern], memory: int) -> Any:
         """Return None if a pattern is invalid, or if the memory is too little."""
         automaton = re2.Set.SearchSet(_make_options(memory))
-        invalid = []
-        for pattern in patterns:
-            try:
-                automaton.Add(pattern.expression)
-            except re2.error:
-                invalid.append(pattern)
-        if invalid:
-            self.invalid += invalid
-            return None
-        # RE2 reports running out of memory as "nothing matched". This matches every text, so an
-        # empty answer can only be that failure.
-        automaton.Add(rb"\A")
         try:
+            for pattern in patterns:
+                automaton.Add(pattern.expression)
+            # RE2 reports running out of memory as "nothing matched". This matches every text, so an
+            # empty answer can only be that failure.
+            automaton.Add(rb"\A")
             automaton.Compile()
         except re2.error:
             return None

@@ -13,6 +13,7 @@ from xputriage.util.text import suggest
 # libyaml is many times quicker, but PyYAML can be built without it.
 _BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MAPPING_TAG = "tag:yaml.org,2002:map"
+_TEXT_TAG = "tag:yaml.org,2002:str"
 _MERGE_TAG = "tag:yaml.org,2002:merge"
 
 
@@ -99,6 +100,12 @@ class _Loader(_BaseLoader):  # type: ignore[misc]
         super().__init__(text)
         self._source = source
         self._is_trusted = is_trusted
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        # Most nodes are text, for which PyYAML's own way takes ten times as long.
+        if node.tag == _TEXT_TAG and isinstance(node, yaml.ScalarNode):
+            return node.value
+        return super().construct_object(node, deep)
 
     def construct_section(self, node: yaml.MappingNode) -> Section:
         section = Section()

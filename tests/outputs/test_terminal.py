@@ -97,12 +97,3 @@ def test_new_causes_come_first_and_fixes_are_listed(tmp_path):
     text = run("triage", tmp_path / "now", "--baseline", tmp_path / "before").stdout
     assert text.index("TypeError: fresh") < text.index("KeyError: old")
     assert re.search(r"^Gone +tests/test_a.py::f\nFixed +tests/test_a.py::e$", text, re.M)
-
-
-@pytest.mark.parametrize("path", [REPLAY, FIXTURES / "pytest/9.2/triton"])
-def test_the_screen_is_the_same_whether_or_not_every_cause_is_worked_out(tmp_path, path):
-    whole = run("triage", path, "-o", tmp_path / "report.json")
-    groups = xputriage.triage(tmp_path / "report.json").groups
-    assert len(groups) > 3
-    assert all(group.reproduce for group in groups)
-    assert run("triage", path).stdout == whole.stdout

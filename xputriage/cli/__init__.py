@@ -1,5 +1,6 @@
 """The command line: the table of commands, and the one handler for errors."""
 
+import atexit
 import errno
 import gc
 import io
@@ -81,8 +82,9 @@ def cli() -> None:
 
 def main() -> None:
     """Prepare the process's collector, streams and signals, and run the command line."""
-    # A run's objects live until the end. By default, walking them takes a seventh of a bad night.
-    gc.set_threshold(100_000)
+    # A run's objects live until the end, so collecting seldom frees any, and at exit it is no use.
+    gc.set_threshold(2_000_000)
+    atexit.register(gc.freeze)
     if sys.stdout is None:
         sys.stdout = io.StringIO()
     for stream in (sys.stdout, sys.stderr):

@@ -4,7 +4,7 @@ Every style of traceback gives the same frames, but for those that pytest hides.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -116,7 +116,7 @@ def parse_stack(traceback: str) -> tuple[str, list[Code], list[str]]:
     """
     exception = ""
     stack: list[Code] = []
-    lines = []
+    lines: list[str] = []
     for part in reversed(traceback.rpartition(_CONTEXT)[2].split(_CAUSE)):
         part = part.lstrip("\n")
         if part.startswith(NATIVE_START):
@@ -126,9 +126,9 @@ def parse_stack(traceback: str) -> tuple[str, list[Code], list[str]]:
                 error_start = end.start() + 1
             # Most frames are the runner's, above the test's.
             start = part.rfind("\n", 0, max(part.find(", in test", 0, error_start), 0)) + 1
-            pieces = _NATIVE_LINE.split(part[start:error_start])
-            stack += map(_parse_native_code, pieces[::2], pieces[2::2])
-            lines += pieces[1::2]
+            codes, numbers = _parse_native_frames(part[start:error_start])
+            stack += codes
+            lines += numbers
         else:
             part = f"\n{part}"
             prefix = _ERROR_PREFIX.search(part)
@@ -148,6 +148,13 @@ def parse_exception(message: str) -> str:
     if not match:
         return ""
     return match[1] or "AssertionError"
+
+
+@lru_cache(maxsize=256)
+def _parse_native_frames(text: str) -> tuple[Sequence[Code], Sequence[str]]:
+    """Return the frames' code and lines. The cases of one test mostly have the same."""
+    pieces = _NATIVE_LINE.split(text)
+    return list(map(_parse_native_code, pieces[::2], pieces[2::2])), pieces[1::2]
 
 
 @lru_cache(maxsize=8192)

@@ -140,6 +140,7 @@ def _split_traceback(traceback: str, message: str) -> tuple[str, str]:
     return drop_frames(traceback), traceback
 
 
+@lru_cache(maxsize=256)
 def _strip_error_prefix(block: str) -> str:
     """Remove the `E` of each line, and the indentation that the lines share."""
     lines = [line[1:] for line in block.split("\n")]

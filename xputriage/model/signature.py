@@ -113,9 +113,8 @@ def _select_frames(stack: Sequence[Code]) -> list[int]:
     others = [at for at, code in enumerate(stack) if code.role not in INCIDENTAL_ROLES]
     tests = [at for at in others if stack[at].role == "test"]
     test_functions = [at for at in tests if stack[at].function.startswith("test")]
-    own = _find_own_frames([stack[at] for at in others])[-_MAX_OWN_FRAMES:]
-    kept = {*test_functions[:1], *test_functions[-1:], *tests[-1:], *others[-1:]}
-    return sorted(kept.union([others[index] for index in own]))
+    own = _find_own_frames(stack)[-_MAX_OWN_FRAMES:]
+    return sorted({*test_functions[:1], *test_functions[-1:], *tests[-1:], *others[-1:], *own})
 
 
 def _is_incidental(location: str, stack: Sequence[Code], lines: Sequence[str]) -> bool:

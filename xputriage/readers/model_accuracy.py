@@ -19,7 +19,6 @@ from xputriage.readers import logs, unparsed_results
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import Content, Fragment, TextBudget
 from xputriage.readers.logs.fragment import LogFragment
-from xputriage.readers.logs.job_failures import JobFailures
 from xputriage.readers.logs.lines import Excerpt, iter_lines, read_blocks, shorten_line
 from xputriage.util import limits
 from xputriage.util.files import decode
@@ -264,6 +263,9 @@ def _iter_lines(source: Source) -> Iterator[str]:
 
 class _ProcessSplitter:
     def __init__(self, log: ModelLog) -> None:
+        # Every run imports this module, and few need that one's many patterns.
+        from xputriage.readers.logs.job_failures import JobFailures
+
         self._log = log
         self._part = ModelProcess(after="")
         self._job_failures = JobFailures(log.source)

@@ -98,6 +98,13 @@ def _is_ascii_text(data: bytes) -> bool:
     return data.isascii() and b"\0" not in data
 
 
+def _is_utf8_text(data: bytes) -> bool:
+    try:
+        return b"\0" not in data and not data.decode().startswith(_BOM)
+    except UnicodeDecodeError:
+        return False
+
+
 def _detect_encoding(data: bytes, follows_ascii: bool = False) -> str:
     """Return the name of the codec for `data`. Binary data is read as UTF-8.
 
@@ -106,8 +113,8 @@ def _detect_encoding(data: bytes, follows_ascii: bool = False) -> str:
     text, and took a short UTF-8 line for another encoding. webencodings knows only byte-order
     marks, and ftfy misses UTF-16 without one.
     """
-    # Nearly all input is ASCII, and importing chardet takes 25 ms.
-    if _is_ascii_text(data):
+    # Nearly all input is ASCII or plain UTF-8, and chardet takes 0.1 s to start.
+    if _is_ascii_text(data) or _is_utf8_text(data):
         return "utf-8"
     import chardet
 

@@ -176,7 +176,8 @@ def _build_cause(report: Report, group: Group, places: _PlaceIndex, pack: _Pack)
     cause = CauseView(report, group)
     if group.conditions:
         cause = CauseView(report, group, _MOST_CONDITIONS)
-    rows = {row.key: lines for row, lines in cause.list_rows(_OMITTED_ROWS | _ROWS_WITHOUT_LINES)}
+    omitted = _OMITTED_ROWS | _ROWS_WITHOUT_LINES | {"where"}
+    rows = {row.key: lines for row, lines in cause.list_rows(omitted)}
     # A closed card shows this row, and no command.
     rows["where"] = describe_where(group, cause.most_conditions)
     if "error" in rows:

@@ -19,6 +19,7 @@ function showPictures(isShown) {
 
 // Brings a grid into view, with the cells that hold these failures.
 function revealGrid(grid, numbers) {
+  closeDrawer();
   showPictures(true);
   openFold(grid.node);
   const wanted = new Set(numbers);
@@ -26,7 +27,11 @@ function revealGrid(grid, numbers) {
     cellContents.get(cell).listFailures().some(wanted.has, wanted),
   );
   scrollToCell(grid.node.querySelector(".scroll"), first);
-  for (const node of [grid.node, grid.node.firstChild]) node.scrollIntoView({ block: "nearest" });
+  // `scrollIntoView` can miss in a sticky column, so the column scrolls first, and then the page.
+  pictures.scrollBy(0, grid.node.getBoundingClientRect().top - pictures.getBoundingClientRect().top);
+  const { top, bottom } = grid.node.getBoundingClientRect();
+  const covered = getComputedStyle(toolbar).position === "sticky" ? toolbar.offsetHeight : 0;
+  scrollBy(0, Math.min(top - covered, Math.max(0, bottom - innerHeight)));
   grid.node.firstChild.focus({ preventScroll: true });
 }
 

@@ -28,7 +28,7 @@ _SCRIPTS = (
 )
 _MOST_PLAIN_ENTRIES = 20
 _PLAIN_ROWS = {
-    *("error", "kernel", "where", "platforms", "reference", "suspects"),
+    *("error", "kernel", "where", "platforms", "reference", "pull_request", "suspects"),
     *("why", "next", "rechecks", "bundle"),
 }
 _HEAD = """<!doctype html>

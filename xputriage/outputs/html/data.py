@@ -43,7 +43,7 @@ _OMITTED_ROWS = frozenset({"status", "other_errors", "batches"})
 _ROWS_WITHOUT_LINES = frozenset({"suites", "rechecks", "history", "issues", "facts", "suspects"})
 # These stand with the details, in a closed section.
 _FOLDED_ROWS = frozenset({"changes"})
-_FACTS_IN_ANSWER = frozenset({"verdict", "kernel", "location", "setting"})
+_FACTS_IN_ANSWER = frozenset({"verdict", "kernel", "location", "setting", "layer", "switch"})
 
 _Data = dict[str, object]
 # Stores a value outside the page's data, and returns its number.

@@ -1,7 +1,7 @@
 """`bisect commits`, `envs` and `step`: find the first commit or Python with which a test fails.
 
 It is a binary search that steps around candidates that cannot be judged, and repeats the test as
-often as a flaky failure needs.
+often as a flaky failure needs. Suspect commits are tried first.
 """
 
 import hashlib
@@ -21,20 +21,24 @@ from xputriage.bisect.confidence import (
     MAX_REPEATS,
     RunCounts,
     compute_likelihood,
+    compute_miss_chance,
     count_needed_passes,
     format_confidence,
     sum_counts,
 )
 from xputriage.bisect.context import BisectContext
 from xputriage.bisect.repository import Repository
-from xputriage.model.causes import Fact
+from xputriage.errors import XputriageError
+from xputriage.model.causes import Fact, Suspect
 from xputriage.model.report import Recheck, Report
+from xputriage.options import Options
 from xputriage.recheck.trials import (
     NotRunnableError,
     Trial,
     UnhealthyDeviceError,
     make_scratch_folder,
 )
+from xputriage.suspects import add_suspects
 from xputriage.util.children import ChildExit, run_child
 from xputriage.util.files import write_text
 from xputriage.util.text import fit_on_line, format_count
@@ -45,6 +49,11 @@ _RISK_WHILE_NARROWING = 0.03
 _RISK_OF_A_STEP = 0.005
 _WANTED_CONFIDENCE = 0.999
 _MIN_CONFIDENCE = 0.95
+# The first suspect is right about three times in four, so fewer runs confirm it: this many
+# failures without a pass, and then as many passes of its parent as the confidence takes.
+_ODDS_AGAINST_SUSPECT = 1 / 3
+_FAILS_OF_SUSPECT = 3
+_CONFIDENCE_IN_SUSPECT = 0.998
 _BUILD_SECONDS = 24 * 3600
 _ENVS_PROGRESS_FILE = ".xputriage-bisect.json"
 
@@ -52,17 +61,27 @@ StepVerdict = Literal["good", "bad", "skipped", "stopped"]
 
 
 def bisect_commits(
-    context: BisectContext, folder: Path, good: str, bad: str, build: str | None, python: str
+    context: BisectContext,
+    folder: Path,
+    good: str,
+    bad: str,
+    build: str | None,
+    python: str,
+    use_suspects: bool = True,
 ) -> Report:
-    """Search the checkout in `folder` from `good` to `bad`, and put it back."""
+    """Search the checkout in `folder` from `good` to `bad`, and put it back.
+
+    An end that is empty is that of the range in which the cause's suspects are sought.
+    """
     repository = Repository(folder)
     # This comes first, as the ends may be given relative to HEAD.
     repository.recover()
-    commits = repository.list_commits(
-        repository.resolve_commit(good), repository.resolve_commit(bad)
-    )
+    good, bad, suspects = _choose_range(context, repository, good, bad)
+    commits = repository.list_commits(good, bad)
+    positions = [repository.find_position(s.commit, commits) for s in suspects if use_suspects]
     with repository.borrow(commits):
         candidates = _Commits(context, commits, python, repository, build)
+        candidates.suspects = list(dict.fromkeys(filter(None, positions)))
         recheck = _run_search(candidates, repository.state_folder / "bisect.json", build)
     if recheck.culprits:
         recheck = _describe_culprit(recheck, repository)
@@ -71,6 +90,20 @@ def bisect_commits(
             "The checkout is back, but its build is the last one tried. Build it again."
         )
     return context.add_to_report(recheck, python)
+
+
+def _choose_range(
+    context: BisectContext, repository: Repository, good: str, bad: str
+) -> tuple[str, str, Sequence[Suspect]]:
+    """Return the hashes of both ends, and the suspects between them."""
+    good, bad = (end and repository.resolve_commit(end) for end in (good, bad))
+    report = replace(context.report, groups=(context.group,))
+    [group] = add_suspects(report, Options(root=repository.folder, good=good), bad).groups
+    if not (good or group.suspect_range):
+        raise XputriageError("Give --good a commit where the test passes. The report names none.")
+    default_good, default_bad = group.suspect_range or (good, "HEAD")
+    good = good or repository.resolve_commit(default_good)
+    return good, bad or repository.resolve_commit(default_bad), group.suspects
 
 
 def bisect_envs(context: BisectContext, pythons: Sequence[str]) -> Report:
@@ -100,12 +133,27 @@ def bisect_step(
 
 def _choose_step_runs(context: BisectContext) -> int:
     """Return the passes needed at the failure rate that `recheck --rerun` saved, or else 1."""
+    reruns = _count_reruns(context)
+    if reruns.fails and reruns.passes:
+        return count_needed_passes(reruns, _RISK_OF_A_STEP)
+    return 1
+
+
+def _count_reruns(context: BisectContext) -> RunCounts:
     for recheck in context.report.get_rechecks(context.group):
         fails = recheck.facts.get("same_cause")
         passes = recheck.facts.get("passed")
-        if isinstance(fails, int) and isinstance(passes, int) and fails > 0 and passes > 0:
-            return count_needed_passes(RunCounts(fails, passes), _RISK_OF_A_STEP)
-    return 1
+        if isinstance(fails, int) and isinstance(passes, int) and min(fails, passes) >= 0:
+            return RunCounts(fails, passes)
+    return RunCounts()
+
+
+def _is_known_flaky(context: BisectContext) -> bool:
+    """Whether a saved rerun or the history has seen the test pass and fail by turns."""
+    history = context.report.history
+    if history and any(test.id == context.failure.id for test in history.flips):
+        return True
+    return _count_reruns(context).passes > 0
 
 
 def _run_build(command: str | None, folder: Path, log: Path) -> str:
@@ -158,6 +206,8 @@ class _LocalCandidates(ABC):
 
     probe: str
     noun: str
+    # The indexes to try first, the most likely first.
+    suspects: Sequence[int] = ()
 
     def __init__(self, context: BisectContext, ids: Sequence[str], python: str) -> None:
         self.context = context
@@ -167,7 +217,10 @@ class _LocalCandidates(ABC):
         self.python = python
 
     def select(self, index: int) -> str:
-        self.context.print_progress(f"Trying {self.names[index]}, {index + 1} of {len(self.ids)}")
+        name = self.names[index]
+        if index in self.suspects:
+            name = f"the suspect {name}"
+        self.context.print_progress(f"Trying {name}, {index + 1} of {len(self.ids)}")
         return self._prepare(self.ids[index])
 
     def run_trial(self) -> Trial:
@@ -231,20 +284,53 @@ class ChangeSearch:
         counts: Sequence[RunCounts],
         tries: int,
         on_change: Callable[[int], object],
+        suspects: Sequence[int] = (),
     ) -> None:
+        self._suspects = suspects
         self._candidates = candidates
         self._counts = counts
         self._tries = tries
         self._on_change = on_change
         self._selected: int | None = None
 
+    def confirm_suspect(self, earlier_fails: int = 0) -> ChangeAnswer | None:
+        """Try the first suspect and its parent. Any sign of flakiness leaves the answer to `run`.
+
+        `earlier_fails` are reruns at the newest candidate, none of which passed.
+        """
+        if not self._suspects:
+            return None
+        index = self._suspects[0]
+        suspect, parent = self._counts[index], self._counts[index - 1]
+        needed_fails = max(_FAILS_OF_SUSPECT - earlier_fails, 1)
+        self._test(index, lambda _: not suspect.passes and suspect.fails < needed_fails)
+        if suspect.passes or suspect.fails < needed_fails:
+            # One pass does not show yet that it is good.
+            suspect.is_finished = bool(suspect.fails or suspect.skip_reason)
+            return None
+
+        def compute_confidence() -> float:
+            miss_chance = compute_miss_chance(
+                RunCounts(suspect.fails + earlier_fails), parent.passes
+            )
+            return 1 / (1 + _ODDS_AGAINST_SUSPECT * miss_chance)
+
+        self._test(
+            index - 1, lambda _: not parent.fails and compute_confidence() < _CONFIDENCE_IN_SUSPECT
+        )
+        # A search that is continued may have seen an earlier commit fail.
+        if parent.skip_reason or _find_first_bad(self._counts) < index:
+            return None
+        return ChangeAnswer("found", index - 1, index, compute_confidence())
+
     def run(self) -> ChangeAnswer:
         """Check both ends, narrow the range, and then repeat the last good candidate as proof."""
         oldest, newest = self._counts[0], self._counts[-1]
         last = len(self._counts) - 1
-        if not newest.is_finished:
-            self._test(last, self._needs_measuring)
-        if not newest.fails:
+        # Where a suspect has failed, the newest would add nothing.
+        known_bad = min(_find_first_bad(self._counts), last)
+        self._test(known_bad, self._needs_measuring)
+        if not self._counts[known_bad].fails:
             if newest.skip_reason:
                 return ChangeAnswer("end-skipped", 0, last)
             return ChangeAnswer("not-reproduced", 0, last)
@@ -267,7 +353,7 @@ class ChangeSearch:
 
     def _test(self, index: int, needs_more_runs: Callable[[RunCounts], bool]) -> None:
         counts = self._counts[index]
-        if self._selected != index and not counts.skip_reason:
+        if self._selected != index and not counts.skip_reason and needs_more_runs(counts):
             counts.skip_reason = self._candidates.select(index)
             self._selected = index
         while not counts.skip_reason and needs_more_runs(counts):
@@ -282,7 +368,8 @@ class ChangeSearch:
     def _needs_measuring(self, counts: RunCounts) -> bool:
         if not counts.fails:
             return counts.runs < self._tries
-        return counts.fails < FAILS_TO_MEASURE and counts.runs < 3 * self._tries
+        observed = _sum_bad_runs(self._counts)
+        return observed.fails < FAILS_TO_MEASURE and observed.runs < 3 * self._tries
 
     def _needs_repeats(self, counts: RunCounts) -> bool:
         if counts.fails:
@@ -306,7 +393,14 @@ class ChangeSearch:
         return good, bad
 
     def _choose_next(self, good: int, bad: int) -> int | None:
-        """Return the middle of the longest untested stretch, to keep away from broken builds."""
+        """Return a suspect, the parent of one that is bad, or else a candidate in the middle."""
+        for suspect in self._suspects:
+            index = suspect
+            if suspect == bad:
+                index -= 1
+            if good < index < bad and not self._counts[index].is_finished:
+                return index
+        # The longest untested stretch keeps away from broken builds.
         stretches = groupby(range(good + 1, bad), key=lambda index: self._counts[index].is_finished)
         untested = [list(indexes) for is_finished, indexes in stretches if not is_finished]
         if not untested:
@@ -397,8 +491,14 @@ def _run_search(candidates: _LocalCandidates, progress_file: Path, build: str | 
             printed_verdicts.add((index, verdict))
             context.print_progress(f"  {verdict}: {counts.skip_reason or counts.describe()}")
 
+    search = ChangeSearch(
+        candidates, all_counts, context.tries, record_progress, candidates.suspects
+    )
     try:
-        answer = ChangeSearch(candidates, all_counts, context.tries, record_progress).run()
+        answer = None
+        if not _is_known_flaky(context):
+            answer = search.confirm_suspect(_count_reruns(context).fails)
+        answer = answer or search.run()
     except UnhealthyDeviceError as error:
         return context.make_unhealthy_recheck(candidates.probe, error)
     progress_file.unlink(missing_ok=True)
@@ -450,7 +550,7 @@ def _describe_wrong_end(
     candidates: _LocalCandidates, answer: ChangeAnswer, all_counts: Sequence[RunCounts]
 ) -> Recheck:
     """Return the answer of a search whose newest candidate was not bad, or oldest not good."""
-    if all_counts[-1].fails:
+    if sum_counts(all_counts).fails:
         counts = all_counts[0]
         where = f"with {candidates.names[0]}, which should be good"
     else:

@@ -58,6 +58,12 @@ class Repository:
             commits.append(next(parent for parent in parents[commits[-1]] if parent in in_range))
         return commits[::-1]
 
+    def find_position(self, commit: str, commits: Sequence[str]) -> int | None:
+        """Return the index of the first of `commits` that is this commit, or has merged it."""
+        listing = self._worktree.run("rev-list", "--ancestry-path", f"{commit}..{commits[-1]}")
+        having = {commit, *listing.split()}
+        return next((index for index, other in enumerate(commits) if other in having), None)
+
     def recover(self) -> None:
         """Put the checkout back if a search was killed in it."""
         if self._worktree.start_file.exists():

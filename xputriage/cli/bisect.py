@@ -101,8 +101,19 @@ def order(
 
 
 @command.command()
-@click.option("--good", metavar="REV", required=True, help="Name a commit where the test passes.")
-@click.option("--bad", metavar="REV", required=True, help="Name a later commit where it fails.")
+@click.option(
+    "--good",
+    metavar="REV",
+    default="",
+    help="Name a commit where the test passes. [default: from the report]",
+)
+@click.option(
+    "--bad",
+    metavar="REV",
+    default="",
+    help="Name a later commit where it fails. [default: the tested one, or HEAD]",
+)
+@click.option("--no-suspects", is_flag=True, help="Search without trying the suspects first.")
 @_build_option
 @click.option("--repo", type=PATH, metavar="DIR", help="Search this checkout. [default: --root]")
 @_python_option
@@ -112,6 +123,7 @@ def order(
 def commits(
     good: str,
     bad: str,
+    no_suspects: bool,
     build: str | None,
     repo: Path | None,
     python: str,
@@ -125,7 +137,8 @@ def commits(
     The checkout is put back afterwards. Repeat an interrupted command to continue.
     """
     context = _load_context(outputs=outputs, **given)
-    report = bisect_commits(context, repo or context.setup.root, good, bad, build, python)
+    folder = repo or context.setup.root
+    report = bisect_commits(context, folder, good, bad, build, python, not no_suspects)
     _write_answer(report, format_name, outputs, verbose)
 
 

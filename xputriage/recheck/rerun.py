@@ -17,6 +17,8 @@ from xputriage.recheck.trials import (
     Trial,
     TrialRunner,
 )
+from xputriage.suspects.commits import GitHistory
+from xputriage.suspects.executed import name_functions
 from xputriage.util.text import fit_on_line, format_count
 
 _MAX_FOLLOW_ONS = 50
@@ -61,7 +63,19 @@ def rerun_group(
         recheck = _summarize_trials(group, failures, trials, failed_alone)
         if recheck.outcome == "confirmed":
             failed_alone.add(failures[0].id)
+            if _is_worth_tracing(group, failures[0], setup):
+                places = runner.trace_functions(failures[0])
+                recheck = replace(recheck, executed=name_functions(setup.root, places))
         yield add_device(recheck, failures, probe_runner, request.target)
+
+
+def _is_worth_tracing(group: Group, failure: Failure, setup: Setup) -> bool:
+    """Whether to run a test once more, for the functions by which suspects are ranked."""
+    # A crash would leave no record, and a hang or a lost device costs too much.
+    is_harmful = failure.crashed or group.category in ("timeout", "crash", "device-lost")
+    if is_harmful or failure.status == "known" or failure.follows:
+        return False
+    return bool(GitHistory(setup.root).resolve("HEAD^"))
 
 
 def _select_failures(group: Group) -> Iterator[list[Failure]]:

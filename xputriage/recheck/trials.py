@@ -14,6 +14,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from xputriage.grouping.error_kinds import make_empty_group
 from xputriage.grouping.same_cause import is_same_cause
 from xputriage.messages.status_codes import describe_status
@@ -127,6 +129,24 @@ class TrialRunner:
                 details = f"{ending.describe()}: {_find_error_line(ending)}"
                 return Trial("not-run", ending, f"the test was not reached; {details}")
             return self._judge(group, [failure], ending, scratch, only=failure.test)
+
+    def trace_functions(self, failure: Failure) -> list[tuple[str, int]]:
+        """Run a test under a profiler, and return the file and line of each function that ran.
+
+        A profiler can change how a test ends, so this run is not judged.
+        """
+        command = build_command([failure], self.setup.make_commands(self.suites), self.setup.root)
+        with make_scratch_folder() as scratch:
+            file = scratch / "executed.json"
+            command = command._replace(
+                environment=command.environment | {"XPUTRIAGE_EXECUTED": str(file)},
+                arguments=(*command.arguments, "-p", "xputriage_executed"),
+            )
+            self._run_pytest(command, failure, scratch, self.seconds)
+            try:
+                return msgspec.json.decode(file.read_bytes(), type=list[tuple[str, int]])
+            except (OSError, msgspec.MsgspecError):
+                return []
 
     def _get_file_runner(self, failure: Failure) -> PytestRunner:
         return self.setup.make_commands(self.suites).runners[failure.suite_key]

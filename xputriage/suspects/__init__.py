@@ -29,15 +29,16 @@ from xputriage.util.text import fit_on_line
 _DEEPEN = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
 
 
-def add_suspects(report: Report, options: Options) -> Report:
+def add_suspects(report: Report, options: Options, bad: str = "") -> Report:
     """Give each new cause its suspects, and say what part a pull request has in it.
 
-    What a saved report says stays, unless the checkout has the commits to say it anew.
+    What a saved report says stays, unless the checkout has the commits to say it anew. `bad`
+    ends the range in place of the commit that was tested.
     """
     report = replace(report, groups=tuple(_compare_with_base(report, g) for g in report.groups))
     if not (options.root or options.good):
         return report
-    search = _SuspectSearch(GitHistory(options.root or Path()), options.good)
+    search = _SuspectSearch(GitHistory(options.root or Path()), options.good, bad)
     try:
         report = search.run(report)
     except GitError as error:
@@ -60,10 +61,11 @@ def _compare_with_base(report: Report, group: Group) -> Group:
 class _SuspectSearch:
     """Chooses each cause's range and ranks its commits. What stands in the way becomes a hint."""
 
-    def __init__(self, history: GitHistory, good: str) -> None:
+    def __init__(self, history: GitHistory, good: str, bad: str) -> None:
         self.history = history
         self.hints: list[str] = []
         self._good = good
+        self._bad = bad
         self._resolve = cache(history.resolve)
         self._pull_request_range = ("", "")
 
@@ -120,7 +122,7 @@ class _SuspectSearch:
     def _list_ranges(self, report: Report, group: Group) -> Iterator[tuple[str, str]]:
         """Yield the good and bad revisions that are known for a cause, the best founded first."""
         tested = report.get_suite(group.example).versions.get("commit", "")
-        tested = tested or self._pull_request_range[1] or "HEAD"
+        tested = self._bad or tested or self._pull_request_range[1] or "HEAD"
         if self._good:
             yield self._good, tested
             return
@@ -157,6 +159,8 @@ class _SuspectSearch:
         paths = {file.path for commit in commits for file in commit.files}
         finder = ClueFinder(self.history, bad, paths, report, groups)
         clues = {group.id: finder.find_clues(group) for group in groups}
+        if any(path.endswith(".py") for path in paths):
+            finder.follow_calls(clues.values())
         wanted = {clue.key[1] for each in clues.values() for clue in each if clue.key[0] == "code"}
         index = EditIndex(self.history.read_edits(commits, wanted))
         for group in groups:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -26,10 +26,15 @@ from xputriage.suspects.definitions import (
 Target = Literal["code", "file", "name", "method", "module", "title", "phrase"]
 Key = tuple[Target, str, str]
 # Clues from different sources add up. Of one source only the strongest counts.
-Source = Literal["traceback", "rerun", "names", "words"]
+Source = Literal["traceback", "rerun", "names", "methods", "words"]
 
 _MAX_FAILURES = 5
 _MAX_WORDS = 16
+# How far the calls from a named function are followed, and what each step leaves of its weight.
+_MAX_CALL_DEPTH = 2
+_PER_CALL = 0.7
+# A name that more files define could be any of them.
+_MAX_NAMESAKES = 2
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,}")
 # What is called, an attribute, a class or a constant: not the test's own variables.
 _USED_NAME = re.compile(r"\b[A-Za-z_]\w+(?=[(\[])|(?<=\.)[A-Za-z_]\w+|\b[A-Z]\w+")
@@ -84,6 +89,7 @@ class ClueFinder:
         groups: Sequence[Group],
     ) -> None:
         self._history = history
+        self._commit = commit
         self._report = report
         self._changed = NameIndex[str](split_path)
         for path in sorted(changed_paths):
@@ -100,8 +106,50 @@ class ClueFinder:
                     paths.update(self._list_paths(frame))
         self._sources = history.read_files(commit, paths)
 
+    def follow_calls(self, clues_by_group: Iterable[list[Clue]]) -> None:
+        """Add to each list the names that its named functions and classes use in turn."""
+        paths_by_name = self._history.index_names(self._commit)
+        # Each cause's clues, and the names to follow with their weights and where they started.
+        frontiers = [
+            (clues, {c.key[1]: (c.weight, c.key[1]) for c in clues if c.key[0] == "name"})
+            for clues in clues_by_group
+        ]
+        for _ in range(_MAX_CALL_DEPTH):
+            uses = self._read_uses(
+                {name for _, names in frontiers for name in names}, paths_by_name
+            )
+            for clues, frontier in frontiers:
+                reached = {}
+                for name, (weight, start) in sorted(frontier.items(), key=lambda item: item[1]):
+                    for used in uses[name] - {name}:
+                        reached[used] = weight * _PER_CALL, start
+                for name, (weight, start) in sorted(reached.items()):
+                    reason = f"which the test may reach through `{start}`"
+                    clues.append(Clue(("name", name, ""), "names", weight, reason))
+                frontier.clear()
+                frontier.update(reached)
+
+    def _read_uses(
+        self, names: Collection[str], paths_by_name: Mapping[str, Sequence[str]]
+    ) -> dict[str, set[str]]:
+        """Return for each name those that its definition uses, and the project defines."""
+        names_by_path = defaultdict(set)
+        for name in names:
+            paths = paths_by_name.get(name, ())
+            if len(paths) <= _MAX_NAMESAKES:
+                for path in paths:
+                    names_by_path[path].add(name)
+        uses = defaultdict(set)
+        for path, source in self._history.read_files(self._commit, names_by_path).items():
+            for definition in list_definitions(source):
+                name = definition.name.partition(".")[0]
+                if name in names_by_path[path]:
+                    used = _list_used_names(definition.text)
+                    uses[name].update(filter(_is_distinctive, used & paths_by_name.keys()))
+        return uses
+
     def find_clues(self, group: Group) -> list[Clue]:
-        """Return a cause's clues. Where two have one key and source, the stronger stands."""
+        """Return a cause's clues, the weakest first."""
         clues = list(self._read_reruns(group))
         for failure, frames in self._stacks[group.id]:
             clues += self._read_frames(frames, failure.signature.failing_frame)
@@ -109,12 +157,11 @@ class ClueFinder:
             clues += _read_kernels(failure)
             clues += _read_words(failure)
             names = _QUOTED_NAME.findall(failure.message.partition(": ")[2][:500])
-            clues += _make_name_clues(names, 5, "which the error names")
+            clues += _make_name_clues(names, 5, "the error names")
             clues += [
                 Clue(("module", name, ""), "names", 8, "which the error names") for name in names
             ]
-        clues.sort(key=lambda clue: clue.weight)
-        return list({(clue.key, clue.source): clue for clue in clues}.values())
+        return sorted(set(clues), key=lambda clue: (clue.weight, clue))
 
     def _list_paths(self, frame: Frame) -> list[str]:
         """Return the files that a frame may be in. An installed copy has another path."""
@@ -144,7 +191,7 @@ class ClueFinder:
             path, definition = place
             weight, reason = max(7 - depth, 4), "which is in the traceback"
             if frame.role == "test":
-                weight = 5
+                weight = 4
             elif frame.role == "helper":
                 weight = 3
             elif frame == frames[-1]:
@@ -157,11 +204,12 @@ class ClueFinder:
                 if not depth:
                     yield Clue(("file", path, ""), "traceback", 2, "in the file that fails")
                     names = _list_used_names(definition.text)
-                    yield from _make_name_clues(names, 3, f"which `{definition.name}` uses")
+                    user = definition.name or path
+                    yield from _make_name_clues(names, 3, f"`{user}` uses")
                 depth += 1
         if failing:
             names = _list_used_names(failing.statement)
-            yield from _make_name_clues(names, 6, "which the failing statement names")
+            yield from _make_name_clues(names, 6, "the failing statement uses")
 
     def _read_test(self, failure: Failure, frames: Sequence[Frame]) -> Iterator[Clue]:
         """Yield the test itself, and the names that it and its helpers use."""
@@ -169,17 +217,17 @@ class ClueFinder:
         path = self._history.get_path(failure.test.file)
         test = find_test(self._sources.get(path, ""), failure.test)
         if test:
-            yield Clue(("code", path, test.name), "traceback", 6, "the test that fails", True)
+            yield Clue(("code", path, test.name), "traceback", 5, "the test that fails", True)
             places.append((path, test))
         for path, definition in filter(None, places):
             names = _list_used_names(definition.text)
-            yield from _make_name_clues(names, 5, "which the test uses")
+            yield from _make_name_clues(names, 5, "the test uses")
             # A fixture is named as an argument.
             arguments = _IDENTIFIER.findall(definition.text.partition("):")[0])
             for helper in list_definitions(self._sources[path]):
                 if helper.name in names or helper.name in arguments:
                     yield Clue(("code", path, helper.name), "names", 5, "which the test uses")
-                    reason = f"which `{helper.name}` uses"
+                    reason = f"`{helper.name}` uses"
                     yield from _make_name_clues(_list_used_names(helper.text), 3, reason)
 
     def _read_reruns(self, group: Group) -> Iterator[Clue]:
@@ -246,14 +294,19 @@ def _list_used_names(code: str) -> frozenset[str]:
     return frozenset(_USED_NAME.findall(strip_prose(".py", code)))
 
 
-def _make_name_clues(names: Iterable[str], weight: float, reason: str) -> Iterator[Clue]:
-    for name in sorted(names):
-        if name.islower() and "_" not in name.strip("_"):
-            # Many libraries have a `sum` or a `load`, and many classes a `forward`.
-            yield Clue(("name", name, ""), "names", 0.6 * weight, reason)
-        else:
-            yield Clue(("name", name, ""), "names", weight, reason)
-            yield Clue(("method", name, ""), "names", 0.6 * weight, reason)
+def _is_distinctive(name: str) -> bool:
+    """Many libraries have a `sum` or a `load`, and many classes a `forward`."""
+    return not name.islower() or "_" in name.strip("_")
+
+
+def _make_name_clues(names: Iterable[str], weight: float, use: str) -> Iterator[Clue]:
+    """Yield the clues of names. `use` is a clause such as "the test uses"."""
+    for name in names:
+        shares = (0.6, 0.2)
+        if _is_distinctive(name):
+            shares = (1, 0.6)
+        yield Clue(("name", name, ""), "names", shares[0] * weight, f"which {use}")
+        yield Clue(("method", name, ""), "methods", shares[1] * weight, f"a name that {use}")
 
 
 def _read_kernels(failure: Failure) -> Iterator[Clue]:

@@ -1,10 +1,11 @@
 """Reads a range of commits from git, and the definitions that each one changes.
 
-Only git's plumbing is used, which no setting of the user's alters. A revision is resolved once, and
-from then on only hashes and standard input reach git.
+A revision is resolved once. From then on git gets only hashes, and paths on its standard input, so
+no text from a report can become an option.
 """
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -103,6 +104,25 @@ class GitHistory:
         names = {path: f"{commit}:{path}" for path in paths if path and path.isprintable()}
         texts = read_blobs(self.root, names.values(), _GIT_SECONDS)
         return {path: texts[name] for path, name in names.items()}
+
+    def index_names(self, commit: str) -> dict[str, list[str]]:
+        """Return the Python files that define each top-level function and class."""
+        flags = (
+            "-z",
+            "--only-matching",
+            "--full-name",
+            "--no-color",
+            "--no-line-number",
+            "--no-column",
+        )
+        pattern = "^(def|class) [A-Za-z0-9_]+"
+        listing = query_git(self.root, "grep", *flags, "-E", pattern, commit, "--", ":/*.py")
+        paths = defaultdict(list)
+        for line in listing.split("\n"):
+            path, _, header = line.removeprefix(f"{commit}:").partition("\0")
+            if not is_test_module(path):
+                paths[header.partition(" ")[2]].append(path)
+        return paths
 
     def list_commits(self, good: str, bad: str) -> list[Commit]:
         """Return the commits that `bad` has and `good` lacks, newest first."""

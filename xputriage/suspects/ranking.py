@@ -16,8 +16,9 @@ _MAX_SUSPECTS = 3
 _MIN_SCORE = 1.5
 _MAX_LEAD = 5
 _WRITES_FAILING_LINE = 1.5
-# A file's name says less than that of the definition that was changed.
+# The name of a file or a class says less than that of the definition that was changed.
 _BY_FILE_NAME = 0.8
+_BY_CLASS_NAME = 0.8
 # A rerun does not see a child process, or code that is compiled and not called.
 _NOT_EXECUTED = 0.3
 # A large commit fits many clues by chance, and so does a clue that many commits fit.
@@ -105,6 +106,10 @@ def _weigh_clues(
             if by_file_name:
                 weight *= _BY_FILE_NAME
                 reason = f"changes `{PurePosixPath(edit.path).name}`, {clue.reason}"
+            elif "." in edit.name and clue.key[0] in ("name", "title"):
+                weight *= _BY_CLASS_NAME
+                owner, _, method = edit.name.partition(".")
+                reason = f"changes the class `{owner}` (`{method}`), {clue.reason}"
             elif clue.statement in edit.new_text and clue.statement not in edit.old_text:
                 weight *= _WRITES_FAILING_LINE
             strongest = weights[position].get(clue.source, (0.0, ""))

@@ -30,6 +30,7 @@ Source = Literal["traceback", "rerun", "names", "methods", "words"]
 
 _MAX_FAILURES = 5
 _MAX_WORDS = 16
+_MAX_MESSAGE_LENGTH = 500
 # How far the calls from a named function are followed, and what each step leaves of its weight.
 _MAX_CALL_DEPTH = 2
 _PER_CALL = 0.7
@@ -40,6 +41,19 @@ _IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,}")
 _USED_NAME = re.compile(r"\b[A-Za-z_]\w+(?=[(\[])|(?<=\.)[A-Za-z_]\w+|\b[A-Z]\w+")
 # A quoted word, or one that is spelled as only code is.
 _QUOTED_NAME = re.compile(r"""(?<=['"`.])\w{3,}(?=['"`])|\b\w+(?=\(\))|\b\w+?[a-z](?:_|[A-Z])\w+""")
+_NATIVE_FILE = re.compile(r"\b\w+\.(?:cpp|cc|cu|cuh|h|hpp)\b")
+_TORCH_CALL = re.compile(r"\b(?:torch|F|nn)\.(?:\w+\.)*(\w+)\(")
+_TENSOR_FACTORIES = (
+    "tensor",
+    "empty",
+    "zeros",
+    "ones",
+    "full",
+    "arange",
+    "rand",
+    "randn",
+    "device",
+)
 _WORD = re.compile(r"\d[dD](?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # These are part of so many names that they tell none apart.
 _COMMON_WORDS = frozenset(
@@ -156,11 +170,7 @@ class ClueFinder:
             clues += self._read_test(failure, frames)
             clues += _read_kernels(failure)
             clues += _read_words(failure)
-            names = _QUOTED_NAME.findall(failure.message.partition(": ")[2][:500])
-            clues += _make_name_clues(names, 5, "the error names")
-            clues += [
-                Clue(("module", name, ""), "names", 8, "which the error names") for name in names
-            ]
+            clues += _read_message(failure.message)
         return sorted(set(clues), key=lambda clue: (clue.weight, clue))
 
     def _list_paths(self, frame: Frame) -> list[str]:
@@ -222,6 +232,7 @@ class ClueFinder:
         for path, definition in filter(None, places):
             names = _list_used_names(definition.text)
             yield from _make_name_clues(names, 5, "the test uses")
+            yield from _read_operators(definition.text)
             # A fixture is named as an argument.
             arguments = _IDENTIFIER.findall(definition.text.partition("):")[0])
             for helper in list_definitions(self._sources[path]):
@@ -309,6 +320,24 @@ def _make_name_clues(names: Iterable[str], weight: float, use: str) -> Iterator[
         yield Clue(("method", name, ""), "methods", shares[1] * weight, f"a name that {use}")
 
 
+def _read_message(message: str) -> Iterator[Clue]:
+    text = message.partition(": ")[2][:_MAX_MESSAGE_LENGTH]
+    names = _QUOTED_NAME.findall(text)
+    yield from _make_name_clues(names, 5, "the error names")
+    for name in names:
+        yield Clue(("module", name, ""), "names", 8, "which the error names")
+    for file in _NATIVE_FILE.findall(text)[:1]:
+        yield Clue(("file", file, ""), "traceback", 5, "in a file that the error names")
+
+
+def _read_operators(code: str) -> Iterator[Clue]:
+    for operator in _TORCH_CALL.findall(code):
+        words = split_words(operator)
+        if words and operator not in _TENSOR_FACTORIES:
+            reason = f"whose name fits `{operator}`, which the test calls"
+            yield Clue(("title", "".join(words), ""), "words", 3, reason)
+
+
 def _read_kernels(failure: Failure) -> Iterator[Clue]:
     if failure.signature.kernel:
         yield Clue(("name", failure.signature.kernel, ""), "traceback", 10, "the kernel that fails")
@@ -334,8 +363,8 @@ def _read_words(failure: Failure) -> Iterator[Clue]:
     for name in (test.function, *test.classes, test.parameters or "", file_name):
         for phrase, length in list_phrases(split_words(name)):
             yield Clue(("title", phrase, ""), "words", min(1 + length, 4), reason)
-    # A test's name tends to start with what it tests.
-    words = split_words(test.function)
+    # A name tends to start with what matters: `test_topk_nan`, `div_floor_rounding`.
+    words = words or split_words(test.function)
     for length in range(1, len(words) + 1):
-        reason = "whose name shares words with the test's"
+        reason = "whose name shares words with the test's id"
         yield Clue(("phrase", "".join(words[:length]), ""), "words", min(1 + length, 4), reason)

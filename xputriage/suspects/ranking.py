@@ -46,6 +46,8 @@ class EditIndex:
 def _list_keys(edit: Edit) -> Iterator[Key]:
     yield "code", edit.path, edit.name
     yield "file", edit.path, ""
+    if not edit.path.endswith(".py"):
+        yield "file", edit.path.rpartition("/")[2], ""
     if not edit.name and edit.verb != "changes":
         yield "module", PurePosixPath(edit.path).stem, ""
     outer, _, method = edit.name.partition(".")
@@ -82,7 +84,8 @@ def rank_commits(index: EditIndex, clues: Sequence[Clue]) -> tuple[Suspect, ...]
     ranked = []
     for commit, scores in scored.items():
         score, reason = max(scores)
-        ranked.append((score / (1 + _SIZE_PENALTY * log(len(commit.files))), commit, reason))
+        size = sum(not is_test_module(file.path) for file in commit.files)
+        ranked.append((score / (1 + _SIZE_PENALTY * log(size or 1)), commit, reason))
     ranked.sort(key=lambda entry: -entry[0])
     return tuple(
         Suspect(commit.id, fit_on_line(commit.subject, 200), fit_on_line(reason))

@@ -42,9 +42,39 @@ class FakeCommits:
         return Trial(result, ChildExit(1, 1, ""))
 
 
-def search(commits, counts=None):
-    counts = counts or [RunCounts() for _ in range(64)]
-    return ChangeSearch(commits, counts, 30, lambda _: None).run()
+def search(commits, counts=None, suspects=(), size=64, earlier_fails=0):
+    counts = counts or [RunCounts() for _ in range(size)]
+    searcher = ChangeSearch(commits, counts, 30, lambda _: None, suspects)
+    return searcher.confirm_suspect(earlier_fails) or searcher.run()
+
+
+@pytest.mark.parametrize(("earlier_fails", "runs"), [(0, 6), (2, 4)])
+def test_a_right_suspect_takes_two_builds(earlier_fails, runs):
+    for culprit in range(1, 21):
+        commits = FakeCommits(culprit)
+        answer = search(commits, suspects=[culprit], size=21, earlier_fails=earlier_fails)
+        assert answer[:3] == ("found", culprit - 1, culprit)
+        assert (commits.builds, commits.runs) == ([culprit, culprit - 1], runs)
+
+
+def test_a_wrong_or_unbuildable_suspect_changes_no_answer():
+    for culprit in range(1, 21):
+        for suspect in range(1, 21):
+            commits = FakeCommits(culprit)
+            assert search(commits, suspects=[suspect], size=21).bad == culprit
+            assert len(commits.builds) <= 9
+    assert search(FakeCommits(5, broken=[9]), suspects=[9])[:3] == ("found", 4, 5)
+    assert search(FakeCommits(9, broken=[8]), suspects=[9])[:3] == ("range", 7, 9)
+    assert search(FakeCommits(0), suspects=[9]).result == "always-bad"
+    assert search(FakeCommits(64), suspects=[9]).result == "not-reproduced"
+
+
+@pytest.mark.parametrize("suspect", [3, 10, 15])
+def test_a_flaky_failure_is_found_whichever_commit_is_suspected(suspect):
+    answers = [
+        search(FakeCommits(10, 0.3, seed=n), suspects=[suspect], size=21) for n in range(100)
+    ]
+    assert sum(answer[:3] == ("found", 9, 10) for answer in answers) >= 98
 
 
 def test_a_steady_failure_takes_few_builds_and_both_ends_come_first():

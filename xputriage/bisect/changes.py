@@ -97,7 +97,8 @@ def _choose_range(
 ) -> tuple[str, str, Sequence[Suspect]]:
     """Return the hashes of both ends, and the suspects between them."""
     good, bad = (end and repository.resolve_commit(end) for end in (good, bad))
-    report = replace(context.report, groups=(context.group,))
+    # A saved report's suspects may be of another range, or no commits at all.
+    report = replace(context.report, groups=(replace(context.group, suspects=()),))
     [group] = add_suspects(report, Options(root=repository.folder, good=good), bad).groups
     if not (good or group.suspect_range):
         raise XputriageError("Give --good a commit where the test passes. The report names none.")

@@ -42,7 +42,7 @@ def add_suspects(report: Report, options: Options, bad: str = "") -> Report:
     try:
         report = search.run(report)
     except GitError as error:
-        search.hints.append(f"No suspects, as its commits could not be read. {error}")
+        search.hints.append(f"Suspects were not sought, as its commits could not be read. {error}")
     source = str(search.history.root)
     warnings = [warning for warning in report.warnings if warning.step != "suspects"]
     warnings += [Problem(source, hint, "suspects") for hint in dict.fromkeys(search.hints)]
@@ -74,7 +74,9 @@ class _SuspectSearch:
             return report
         if not self._resolve("HEAD"):
             if self._good:
-                self.hints.append("No suspects, as it is no git checkout. Give one as --root.")
+                self.hints.append(
+                    "Suspects were not sought, as it is no git checkout. Give one as --root."
+                )
             return report
         report = self._inspect_pull_request(report)
         groups_by_range = defaultdict(list)
@@ -143,7 +145,7 @@ class _SuspectSearch:
         if self.history.is_shallow:
             advice = f"It is a shallow clone. {_DEEPEN}"
         self.hints.append(
-            f"No suspects, as it has no commit '{fit_on_line(revision, 60)}'. {advice}"
+            f"Suspects were not sought, as it has no commit '{fit_on_line(revision, 60)}'. {advice}"
         )
 
     def _rank(
@@ -151,7 +153,9 @@ class _SuspectSearch:
     ) -> Iterator[Group]:
         commits = self.history.list_commits(good, bad)
         if not commits and self._good:
-            self.hints.append(f"No suspects, as the tested commit {bad[:10]} is not after --good.")
+            self.hints.append(
+                f"Suspects were not sought, as the tested commit {bad[:10]} is not after --good."
+            )
         elif len(commits) == MAX_COMMITS:
             self.hints.append(f"Suspects are from the last {MAX_COMMITS:,} commits only.")
         elif any(commit.is_root for commit in commits) and self.history.is_shallow:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from xputriage.messages.frames import Frame, parse_stack
+from xputriage.messages.frames import Frame, make_code, parse_stack
 from xputriage.messages.tracebacks import clean_text
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId, ends_in
@@ -41,6 +41,8 @@ _IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,}")
 _USED_NAME = re.compile(r"\b[A-Za-z_]\w+(?=[(\[])|(?<=\.)[A-Za-z_]\w+|\b[A-Z]\w+")
 # A quoted word, or one that is spelled as only code is.
 _QUOTED_NAME = re.compile(r"""(?<=['"`.])\w{3,}(?=['"`])|\b\w+(?=\(\))|\b\w+?[a-z](?:_|[A-Z])\w+""")
+_CRASH_STACK = re.compile(r"Current thread .*(?:\n *File .*)+")
+_CRASH_FRAME = re.compile(r'File "(.*)", line (\d{1,9}) in (\S+)')
 _NATIVE_FILE = re.compile(r"\b\w+\.(?:cpp|cc|cu|cuh|h|hpp)\b")
 _TORCH_CALL = re.compile(r"\b(?:torch|F|nn)\.(?:\w+\.)*(\w+)\(")
 _TENSOR_FACTORIES = (
@@ -116,7 +118,7 @@ class ClueFinder:
         for stacks in self._stacks.values():
             for failure, frames in stacks:
                 paths.add(history.get_path(failure.test.file))
-                for frame in frames:
+                for frame in (*frames, *_list_kernel_frames(failure)):
                     paths.update(self._list_paths(frame))
         self._sources = history.read_files(commit, paths)
 
@@ -168,7 +170,7 @@ class ClueFinder:
         for failure, frames in self._stacks[group.id]:
             clues += self._read_frames(frames, failure.signature.failing_frame)
             clues += self._read_test(failure, frames)
-            clues += _read_kernels(failure)
+            clues += self._read_kernels(failure)
             clues += _read_words(failure)
             clues += _read_message(failure.message)
         return sorted(set(clues), key=lambda clue: (clue.weight, clue))
@@ -241,6 +243,18 @@ class ClueFinder:
                     reason = f"`{helper.name}` uses"
                     yield from _make_name_clues(_list_used_names(helper.text), 3, reason)
 
+    def _read_kernels(self, failure: Failure) -> Iterator[Clue]:
+        if failure.signature.kernel:
+            key: Key = ("name", failure.signature.kernel, "")
+            yield Clue(key, "traceback", 10, "the kernel that fails")
+        reason = "a kernel that the test launched"
+        for frame in _list_kernel_frames(failure):
+            place = self._locate(frame)
+            if place:
+                yield Clue(("code", place[0], place[1].name), "traceback", 7, reason, True)
+            # The name leads on to the functions that the kernel calls.
+            yield Clue(("name", frame.function, ""), "names", 5, "the name of a kernel that ran")
+
     def _read_reruns(self, group: Group) -> Iterator[Clue]:
         for recheck in self._report.get_rechecks(group):
             for file, names in recheck.executed.items():
@@ -291,11 +305,32 @@ def _list_frames(failure: Failure) -> list[Frame]:
         Frame(code.file, int(line), code.function, code.statement, code.role)
         for code, line in zip(stack, lines, strict=True)
     ]
-    return frames or list(failure.signature.frames)
+    return frames or list(failure.signature.frames) or _list_crash_frames(failure)
+
+
+def _list_crash_frames(failure: Failure) -> list[Frame]:
+    """Return the frames that faulthandler printed for the thread that crashed."""
+    stack = _CRASH_STACK.search(f"{failure.traceback}\n{failure.output}")
+    if stack is None:
+        return []
+    frames = []
+    for path, line, function in reversed(_CRASH_FRAME.findall(stack[0])):
+        code = make_code(path, function, "")
+        frames.append(Frame(code.file, int(line), code.function, "", code.role))
+    return frames
+
+
+def _list_kernel_frames(failure: Failure) -> list[Frame]:
+    """Return the definition of each kernel that a test launched, as if it were in a stack."""
+    frames = []
+    for launch in failure.kernels:
+        code = make_code(launch.location.rpartition(":")[0], launch.name, "")
+        frames.append(Frame(code.file, 0, launch.name))
+    return frames
 
 
 def _has_frame(definition: Definition, frame: Frame) -> bool:
-    if frame.function and f"def {frame.function}" not in definition.text:
+    if frame.function and not re.search(rf"def {re.escape(frame.function)}\b", definition.text):
         return False
     return frame.statement in definition.text
 
@@ -336,17 +371,6 @@ def _read_operators(code: str) -> Iterator[Clue]:
         if words and operator not in _TENSOR_FACTORIES:
             reason = f"whose name fits `{operator}`, which the test calls"
             yield Clue(("title", "".join(words), ""), "words", 3, reason)
-
-
-def _read_kernels(failure: Failure) -> Iterator[Clue]:
-    if failure.signature.kernel:
-        yield Clue(("name", failure.signature.kernel, ""), "traceback", 10, "the kernel that fails")
-    for launch in failure.kernels:
-        weight = 7
-        if launch.ending != "returned":
-            weight = 10
-        reason = "a kernel that the test launched"
-        yield Clue(("name", launch.name, ""), "traceback", weight, reason, True)
 
 
 def _read_words(failure: Failure) -> Iterator[Clue]:

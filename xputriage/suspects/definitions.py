@@ -19,9 +19,10 @@ _MEMBER_INDENT = re.compile(r":[ \t]*(?:#.*)?\s*\n([ \t]+)\S")
 _PYTHON_PROSE = re.compile(
     r"""(?:^|[ \t])\#[ \t].*|^\#.*|(?:\A|(?<=:\n))\s*r?(\"\"\"|''')(?s:.*?)\1""", re.MULTILINE
 )
-_NATIVE_START = re.compile(r"\n\n(?=[A-Za-z_/#\[])")
+# Below a closing brace at the margin, or at code that starts there after an empty line.
+_NATIVE_START = re.compile(r"\n(?:(?<=\n}\n)|(?<=\n};\n)|\n(?=[A-Za-z_/\[])(?!\w+:\n))")
 _NATIVE_PROSE = re.compile(r"(?<!:)//.*|/\*(?s:.*?)(?:\*/|\Z)")
-_NATIVE_PREAMBLE = re.compile(r"^(?:#.*|namespace.*|template ?<[^{;(]*?>$)", re.MULTILINE)
+_NATIVE_PREAMBLE = re.compile(r"^(?:#.*|namespace.*|template ?<[^{;]*?>$)", re.MULTILINE)
 # A type, a name that a macro defines, or a function.
 _NATIVE_NAME = re.compile(
     r"\b(?:struct|class|def) (?:[A-Z_]+ )?(\w+)|\b[A-Z][A-Z_\d]+\(\s*(\w+)|\b(\w+)\("

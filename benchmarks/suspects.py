@@ -13,8 +13,8 @@ import random
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 from measuring import print_heading, print_row, triage
 
@@ -81,8 +81,11 @@ def make_repository(root, commits):
 def time_ranking(folder, commits):
     root, run, saved = folder / "root", folder / "run.xml", folder / "report.json"
     make_repository(root, commits)
-    error = escape("TypeError: unsupported operand")
-    cases = "".join(CASE.format(file=file, error=error) for file in range(1, CAUSES + 1))
+    # Errors that differ only in a number would be one cause.
+    errors = [f"Step{''.join(letters)}Error: wrong" for letters in product("abcdefgh", repeat=2)]
+    cases = "".join(CASE.format(file=file, error=errors[file]) for file in range(1, CAUSES + 1))
+    (root / "tests").mkdir()
+    (root / "tests/test_steps.py").touch()
     run.write_text(f"<testsuite>{cases}</testsuite>")
     cost = triage(run, "--root", root, "--good", f"HEAD~{commits}", "-o", saved)
     right = 0

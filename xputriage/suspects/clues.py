@@ -155,7 +155,7 @@ class ClueFinder:
             if len(paths) <= _MAX_NAMESAKES:
                 for path in paths:
                     names_by_path[path].add(name)
-        uses = defaultdict(set)
+        uses: dict[str, set[str]] = defaultdict(set)
         for path, source in self._history.read_files(self._commit, names_by_path).items():
             for definition in list_definitions(source):
                 name = definition.name.partition(".")[0]

@@ -200,6 +200,15 @@ def test_the_history_gives_the_range(project, tmp_path):
     assert project.list_suspects(commit=guilty, **options)[0][0] == guilty
 
 
+def test_the_baseline_gives_the_range(project, tmp_path):
+    passed = write(tmp_path / "base" / "run.xml", junit({"test_first": None}))
+    baseline = write(
+        tmp_path / "base.json", json.dumps(triage_json(passed, "--commit", project.good))
+    )
+    guilty = project.commit({"lib/geometry.py": BROKEN})
+    assert project.list_suspects(good="", baseline=(baseline,))[0][0] == guilty
+
+
 @pytest.mark.parametrize("revision", ["f" * 40, "--output=written", "^HEAD", "HEAD..HEAD", "a\0"])
 def test_an_unknown_revision_is_a_hint_and_never_an_option(project, revision):
     project.commit({"lib/geometry.py": BROKEN})
@@ -270,7 +279,9 @@ def test_a_rerun_finds_what_no_name_shows_and_a_bisect_confirms_it(project, tmp_
     hidden = GEOMETRY.replace(
         "scale_points(points)[0]", "globals()['scale_' + 'points'](points)[0]"
     )
-    project.good = project.commit({"lib/geometry.py": hidden})
+    # Under a profiler this test would pass.
+    tests = TESTS.replace("== 2", "== 2 or __import__('sys').getprofile()")
+    project.good = project.commit({"lib/geometry.py": hidden, "tests/test_a.py": tests})
     project.commit({"notes.txt": ""})
     guilty = project.commit({"lib/geometry.py": hidden.replace("2 *", "3 *")})
     project.commit({"notes.txt": "more"})
@@ -284,6 +295,7 @@ def test_a_rerun_finds_what_no_name_shows_and_a_bisect_confirms_it(project, tmp_
     [suspect] = report["groups"][0]["suspects"]
     assert suspect["commit"] == guilty
     assert suspect["reason"] == "changes `scale_points`, which the test executed"
+    assert [each["facts"]["same_cause"] for each in report["rechecks"] if each["executed"]] == [2]
 
     report["groups"][0]["suspects"][0]["commit"] = "--output=written"
     write(saved, json.dumps(report))

@@ -43,6 +43,9 @@ def add_suspects(report: Report, options: Options, bad: str = "") -> Report:
         report = search.run(report)
     except GitError as error:
         search.hints.append(f"Suspects were not sought, as its commits could not be read. {error}")
+    if not any(group.unexcused for group in report.groups):
+        # Most jobs have a shallow clone, and a green one has no use for more.
+        search.hints.clear()
     source = str(search.history.root)
     warnings = [warning for warning in report.warnings if warning.step != "suspects"]
     warnings += [Problem(source, hint, "suspects") for hint in dict.fromkeys(search.hints)]

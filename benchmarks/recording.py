@@ -1,10 +1,13 @@
-"""Measures what the recorder costs a test, and the triage of a journal against that of its XML.
+"""Measures what the recorder costs a test and a launch, and a journal's triage against its XML's.
 
-Usage: `python benchmarks/recording.py`, with pytest-reportlog installed.
+Usage: `python benchmarks/recording.py`, with pytest-reportlog installed. For launches, add
+`--triton-python PYTHON`, a Python that has PyTorch, Triton and pytest. No GPU is needed.
 """
 
 import argparse
+import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -21,6 +24,42 @@ from xputriage.recorder.results import save_collection
 
 TESTS = 20_000
 MAX_MILLISECONDS = 0.3
+MAX_MICROSECONDS = 5
+REPOSITORY = Path(__file__).resolve().parents[1]
+# Prints the microseconds of a launch without and with the recorder: the best of many turns.
+TIME_LAUNCHES = """
+import pathlib, timeit, torch, triton, triton.language as tl
+import pretend_gpu
+from recorder.journal import Journal
+from recorder.launches import LaunchRecorder
+
+@triton.jit
+def add(a, b, c, d, e, f, g, h, n, A: tl.constexpr, B: tl.constexpr, C: tl.constexpr):
+    pass
+
+@triton.jit
+def fill(x, xnumel, XBLOCK: tl.constexpr):
+    pass
+
+x, folder = torch.zeros(8), pathlib.Path.cwd()
+named = dict(zip("abcdefgh", [x] * 8), n=8, A=1, B=2, C=3, num_warps=4)
+times = {}
+for is_recorded in [False, True] * 10:
+    recorder = is_recorded and LaunchRecorder(Journal(folder, "serial"), folder)
+    inductor = pretend_gpu.make_inductor_kernel(fill, [8], is_static=True)
+    for name, launch in {
+        "by position": lambda: add[(1,)](x, x, x, x, x, x, x, x, 8, 1, 2, 3),
+        "by keyword": lambda: add[(1,)](**named),
+        "Inductor": lambda: inductor.run(x, 8, stream=0),
+    }.items():
+        best = min(timeit.repeat(launch, number=100, repeat=20)) * 1e4
+        times.setdefault(name, ([], []))[is_recorded].append(best)
+    if recorder:
+        assert len(recorder.read("")) == 16
+        recorder.close()
+for name, (plain, recorded) in times.items():
+    print(name, min(plain), min(recorded))
+"""
 SETUPS = {
     "plain": (),
     "recorder": ("-p", "xputriage.recorder", "--xputriage=journal"),
@@ -58,6 +97,19 @@ def check_recording_cost(folder: Path, rounds: int) -> bool:
     for name, megabytes in sizes.items():
         print(f"{name:18}{cost[name]:6.3f} ms a test, {megabytes:.1f} MB")
     return cost["recorder"] <= MAX_MILLISECONDS
+
+
+def check_launch_cost(folder: Path, python: str) -> bool:
+    (folder / "launch.py").write_text(TIME_LAUNCHES)
+    shutil.copy(REPOSITORY / "tests" / "support" / "pretend_gpu.py", folder)
+    shutil.copytree(REPOSITORY / "xputriage" / "recorder", folder / "recorder")
+    output = subprocess.check_output([python, "launch.py"], cwd=folder, text=True)
+    costs = []
+    for line in output.splitlines():
+        name, plain, recorded = line.rsplit(maxsplit=2)
+        costs.append(float(recorded) - float(plain))
+        print(f"{name:18}{costs[-1]:6.2f} microseconds more than {float(plain):.1f} a launch")
+    return max(costs) <= MAX_MICROSECONDS
 
 
 def record(report: Path, folder: Path, workers: int) -> None:
@@ -106,11 +158,20 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--workers", type=int, default=4, help="for each of the night's sessions")
-    parser.add_argument("--only", choices=("recording", "reading"))
+    parser.add_argument("--only", choices=("recording", "reading", "launches"))
+    parser.add_argument("--triton-python")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
-        is_cheap = args.only == "reading" or check_recording_cost(Path(one), args.rounds)
-        is_quick = args.only == "recording" or check_reading_speed(
-            Path(other), args.rounds, args.workers
-        )
-    sys.exit(None if is_cheap and is_quick else "A target was missed.")
+    checks = {
+        "recording": lambda folder: check_recording_cost(folder, args.rounds),
+        "reading": lambda folder: check_reading_speed(folder, args.rounds, args.workers),
+    }
+    if args.triton_python:
+        checks["launches"] = lambda folder: check_launch_cost(folder, args.triton_python)
+    elif args.only == "launches":
+        parser.error("--only launches needs --triton-python")
+    results = []
+    for name, check in checks.items():
+        if args.only in (None, name):
+            with tempfile.TemporaryDirectory() as scratch:
+                results.append(check(Path(scratch)))
+    sys.exit(None if all(results) else "A target was missed.")

@@ -9,6 +9,8 @@ from xputriage.util.addresses import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# Keeps `run` from reading this machine's kernel log.
+os.environ["XPUTRIAGE_HOST_ROOT"] = os.devnull
 
 
 @pytest.hookimpl(tryfirst=True)

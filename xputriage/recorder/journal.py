@@ -24,6 +24,7 @@ CONSOLE_SUFFIX = ".log"
 STACK_SUFFIX = ".stack"
 CRASH_OUTPUT_SUFFIXES = (".stdout", ".stderr", STACK_SUFFIX)
 LAUNCHES_SUFFIX = ".launches"
+CORE_DUMP_SUFFIX = ".coredump"
 
 # Bound here, because the tests being recorded may replace them with mocks.
 _write = os.write

@@ -202,7 +202,7 @@ class SessionRecorder:
         config = session.config
         supervisor = self._supervisor
         if supervisor:
-            supervisor.ask("opened", journal=journal.id)
+            supervisor.ask("opened", journal=journal.id, pid=os.getpid())
             if not _is_worker(config):
                 config.pluginmanager.register(SessionVerdict(session, journal, supervisor, state))
         if _is_controller(config):

@@ -11,6 +11,7 @@ Each pytest process opens one connection on loopback, and sends a line of JSON f
     died       an xdist worker has died; should the session stop?
     judge      which of the session's failures are excused?
     finished   pytest ends with this status
+    closed     not sent: the connection has ended
 """
 
 import itertools
@@ -24,7 +25,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ from xputriage.rules import RuleSet
 from xputriage.run.excuses import Excuses, FailedTests
 from xputriage.run.folder import RunFolder, read_recording
 from xputriage.run.gpu_health import Gpu, GpuMonitor
+from xputriage.run.host import HostWatcher
 from xputriage.run.identity import PytestCall, SessionFinder, describe_call
 from xputriage.util import limits
 
@@ -69,12 +71,16 @@ def serve(answer: Callable[[int, Request], Answer]) -> Iterator[dict[str, object
     class RecorderHandler(socketserver.StreamRequestHandler):
         def handle(self) -> None:
             connection = next(connection_numbers)
+            has_asked = False
             with suppress(OSError):
                 while True:
                     request = _parse_request(self.rfile.readline(_LONGEST_REQUEST), token)
                     if request is None:
-                        return
+                        break
+                    has_asked = True
                     self.wfile.write(json.dumps(answer(connection, request)).encode() + b"\n")
+            if has_asked:
+                answer(connection, {"question": "closed"})
 
     with _RecorderServer(("127.0.0.1", 0), RecorderHandler) as server:
         threading.Thread(
@@ -109,6 +115,7 @@ class RunContext:
     rules: RuleSet
     gpus: GpuMonitor
     excuses: Excuses
+    host: HostWatcher
 
 
 @dataclass
@@ -120,6 +127,8 @@ class _PytestProcess:
     session_id: str = ""
     journal_id: str = ""
     status: int | None = None
+    pid: int = 0
+    began: float = field(default_factory=time.time)
 
 
 class Round:
@@ -162,6 +171,17 @@ class Round:
             if not process.session_id and process.status not in _STATUSES_WITHOUT_SESSION:
                 self._context.journal.event("aborted", round=self.number, call=process.command)
 
+    def record_deaths(self) -> None:
+        """Record the host's evidence for each process whose connection is yet to be seen to end."""
+        with self._lock:
+            for process in self._processes.values():
+                self._record_death(process)
+
+    def _record_death(self, process: _PytestProcess) -> None:
+        if process.pid and process.status is None:
+            self._context.host.record(process.journal_id, process.pid, process.began, False)
+            process.pid = 0
+
     def has_unrecognised_call(self, unfinished: Collection[str]) -> bool:
         """Return whether a session with tests left was not continued, while a new one began."""
         joined = {process.session_id for process in self._processes.values() if process.session_id}
@@ -186,6 +206,11 @@ class Round:
             if request["question"] == "started":
                 self._processes[connection] = self._register_process(request)
                 return {}
+            if request["question"] == "closed":
+                # It may be of an earlier round.
+                if connection in self._processes:
+                    self._record_death(self._processes[connection])
+                return {}
             return self._answer_process(self._processes[connection], request)
 
     def _answer_process(self, process: _PytestProcess, request: Request) -> Answer:
@@ -193,11 +218,12 @@ class Round:
         if question == "join":
             return self._join_session(process, request)
         if question == "failed":
-            return self._answer_stop(process, self._check_failure(request))
+            return self._answer_stop(process, self._check_failure(process, request))
         if question == "judge":
             return self.judge(process.session_id)._asdict()
         if question == "opened":
             process.journal_id = request["journal"]
+            process.pid = request["pid"]
             self._session_journals[process.session_id].add(process.journal_id)
             self._context.journal.event("opened", journal=process.journal_id)
         elif question == "ready":
@@ -264,7 +290,7 @@ class Round:
             commit = find_commit(Path(rootdir))
             self._context.journal.event("checkout", folder=rootdir, commit=commit)
 
-    def _check_failure(self, request: Request) -> str:
+    def _check_failure(self, process: _PytestProcess, request: Request) -> str:
         """Return why the process should stop after this failure, or nothing."""
         gpu = Gpu(*request["card"])
         gpus = self._context.gpus
@@ -279,6 +305,7 @@ class Round:
         if not diagnosis.rule.breaks_process and diagnosis.category != "device-lost":
             return ""
         gpus.suspect(gpu, request["time"])
+        self._context.host.record(process.journal_id, process.pid, process.began, True)
         if not request["worker"]:
             self._deadlines[request["journal"]] = time.monotonic() + _SECONDS_TO_EXIT
         return _BROKEN_PROCESS

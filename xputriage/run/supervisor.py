@@ -20,6 +20,7 @@ from xputriage.run.command import RunStopped, copy_console, install_recorder, ru
 from xputriage.run.excuses import Excuses
 from xputriage.run.folder import RunFolder, read_recording
 from xputriage.run.gpu_health import Gpu, GpuMonitor
+from xputriage.run.host import HostWatcher
 from xputriage.run.server import Answer, Request, Round, RunContext, serve
 from xputriage.util.children import make_child_mark
 from xputriage.util.text import format_count
@@ -98,12 +99,13 @@ class _Supervisor:
         )
         self._folder.open_files.append(self._journal)
         self._gpus = GpuMonitor(self._journal, rules, scratch, notify)
-        self._context = RunContext(self._folder, self._journal, rules, self._gpus, excuses)
+        host = HostWatcher(self._journal)
+        self._context = RunContext(self._folder, self._journal, rules, self._gpus, excuses, host)
         self._round: Round
 
     def run(self) -> None:
         """Run rounds for as long as a crash or a broken process leaves work undone."""
-        with serve(self._answer) as address:
+        with self._context.host.watch(), serve(self._answer) as address:
             settings = {"folder": str(self._request.folder.resolve()), **address}
             environment = install_recorder(self._scratch, settings)
             for restarts in range(self._request.max_restarts + 1):
@@ -174,6 +176,7 @@ class _Supervisor:
             folder.open_files.remove(console)
             console.close()
             folder.mask_crash_output()
+        self._round.record_deaths()
         self._round.record_aborted_calls()
         self._journal.event("exit", round=number, pid=pid, status=status)
         self._read_folder()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from xputriage.readers.journal.records import RecordedFile
 
 FILE_NAME = re.compile(
-    r"xputriage-(?P<id>[0-9a-f]{12})\.(?P<kind>jsonl|log|stdout|stderr|stack|launches)"
+    r"xputriage-(?P<id>[0-9a-f]{12})\.(?P<kind>jsonl|log|stdout|stderr|stack|launches|coredump)"
 )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from xputriage.messages.status_codes import describe_status
@@ -18,6 +19,7 @@ from xputriage.readers.journal.records import (
     RecordedFile,
     RoundLog,
 )
+from xputriage.util.secrets import mask_text
 from xputriage.util.text import fit_on_line
 
 # What the recorder could not keep, by the `what` of a `limit` event.
@@ -27,6 +29,8 @@ _LIMITS = {
     "command": "how pytest was started",
     "timeout": "timeouts by the thread method",
 }
+# SIGKILL as Python and as a shell report it, and an end that nobody saw.
+_MAY_BE_KILLED = (-9, 137, None)
 
 
 class Death(NamedTuple):
@@ -106,6 +110,10 @@ class Recording:
             for process in self.processes
             for event in process.list_events("device")
         }
+        # By journal, and by whether the process lived on. The first is nearest to the fault.
+        self._host_events = {
+            (event.journal, event.failed): event for event in reversed(self.list_events("host"))
+        }
         # The rounds in which the command ended by itself, and those that were stopped.
         self._exits = {event.round: event for event in self.list_events("exit")}
         self._stop_times = {event.round: event.time for event in self.list_events("stop")}
@@ -159,6 +167,7 @@ class Recording:
         if timeout and is_in_test and timeout.attempt == len(process.tests) - 1:
             failure = _make_timeout_failure(process, timeout)
             failure.kernels = kernels
+            failure = self.add_host_lines(failure, process, has_lived_on=False)
             return Death(failure, ending.time or timeout.time, is_exit=False, is_rerun=is_rerun)
         if not ending and not stack and self._was_stopped(process, controller):
             return None
@@ -166,6 +175,9 @@ class Recording:
         texts = [stack]
         if not has_ended:
             texts = [streams.get("stdout", ""), streams.get("stderr", ""), stack]
+        host = self._host_events.get((process.header.id, False), JournalEvent())
+        if host.oom_kill and not stack and ending.status in _MAY_BE_KILLED:
+            texts.append("Its cgroup counted an oom-kill event as it died.")
         if ending.status is not None:
             texts.append(f"The process {describe_status(ending.status)}.")
         failure = Failure(
@@ -175,8 +187,19 @@ class Recording:
             crashed=is_in_test,
             kernels=kernels,
         )
+        failure = self.add_host_lines(failure, process, has_lived_on=False)
         is_exit = not stack and 0 <= (ending.status or 0) <= 255
         return Death(failure, ending.time or self._get_exit(process).time, is_exit, is_rerun)
+
+    def add_host_lines(
+        self, failure: Failure, process: ParsedJournal, has_lived_on: bool
+    ) -> Failure:
+        """Return the failure with the kernel log's lines about its process, for rules to match."""
+        event = self._host_events.get((process.header.id, has_lived_on))
+        if not (event and event.lines):
+            return failure
+        output = "\n".join([failure.output, *event.lines]).strip()
+        return replace(failure, output=process.budget.keep_output(output))
 
     def _get_exit(self, process: ParsedJournal) -> JournalEvent:
         """Return how the command ended in the process's round."""
@@ -286,7 +309,18 @@ class Recording:
         return self._get_exit(process).pid == process.header.pid and not process.header.embedded
 
     def find_warnings(self) -> Iterator[Problem]:
-        """Yield a warning for each thing that could not be recorded or probed."""
+        """Yield a warning for each thing that could not be recorded or probed, or placed."""
+        for run in self.runs:
+            for event in run.list_events("host"):
+                if event.other_lines:
+                    line = fit_on_line(mask_text(event.other_lines[0]), 200)
+                    message = (
+                        f"As a process failed, the kernel logged this, maybe of another: {line}"
+                    )
+                    yield Problem(run.source, message)
+                if event.file:
+                    name = fit_on_line(event.file, 80)
+                    yield Problem(run.source, f"The GPU's core dump is kept as {name}.")
         for process in self.processes:
             for limit in process.list_events("limit"):
                 what = _LIMITS.get(limit.what)

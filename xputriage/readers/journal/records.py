@@ -94,6 +94,11 @@ class JournalEvent(_Record):
     seconds: Annotated[int, _BOUNDS] | _Seconds = 0.0
     failed: bool = False
     kernels: list[Any] = []
+    # Of `host`: the kernel log's lines that are tied to the process `journal`, and those that are
+    # only of the same time. `file` is the core dump, and `failed` says that the process lived on.
+    lines: list[str] = []
+    other_lines: list[str] = []
+    oom_kill: bool = False
     # Of `device`.
     device: str = ""
     # Of `tests`: the ids' common start, the rest of each id, and a column for each parameter.
@@ -203,6 +208,9 @@ def read_recorded_file(source: Source, budget: TextBudget) -> list[Content]:
         return _read_journal(source, budget)
     if name["kind"] == "log":
         return [JournalFile(source.name, part=RoundLog(name["id"], logs.read(source, budget)))]
+    if name["kind"] == "coredump":
+        # It is for the driver's team.
+        return []
     if name["kind"] == "launches":
         records = parse_launches(next(source.chunks(), b""))
         # The process outlived any error that a launch raised.

@@ -255,6 +255,9 @@ class Session:
         failures = list(process.failures.get(index, ()))
         time = process.failure_times.get(index, 0.0)
         is_rerun = outcome == "rerun"
+        broke_process = any(event.attempt == index for event in process.list_events("leaving"))
+        if broke_process and failures:
+            failures[0] = self._recording.add_host_lines(failures[0], process, has_lived_on=True)
         kind: FailingOutcome = "failed" if failures and outcome != "error" else "error"
         if death and index == len(process.tests) - 1:
             time = max(time, death.time)
@@ -269,7 +272,6 @@ class Session:
         gpu = self._recording.find_unhealthy_gpu(process, time)
         if gpu:
             failures = [replace(failure, sick_card=gpu) for failure in failures]
-        broke_process = any(event.attempt == index for event in process.list_events("leaving"))
         return _FailedAttempt(kind, failures, is_rerun, broke_process, bool(gpu))
 
     def _record_failures(self, test: NodeId, attempts: list[_FailedAttempt]) -> None:

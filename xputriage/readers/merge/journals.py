@@ -1,9 +1,13 @@
 """Turns journals into sessions, which replace the JUnit files and logs that they wrote."""
 
 import posixpath
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
+from itertools import accumulate
+from typing import NamedTuple
 
 from xputriage.model.ids import NodeId, make_dotted
 from xputriage.model.problems import Problem
@@ -14,7 +18,7 @@ from xputriage.readers.fragments import Fragment
 from xputriage.readers.journal import JournalFile
 from xputriage.readers.journal.console import read_unrecorded
 from xputriage.readers.journal.recording import Recording, split_runs
-from xputriage.readers.journal.records import ParsedJournal, RecordedFile
+from xputriage.readers.journal.records import RecordedFile
 from xputriage.readers.journal.sessions import Session, SessionFragment
 from xputriage.readers.junit.fragment import JUnitFragment
 from xputriage.readers.logs.fragment import LogFragment
@@ -34,11 +38,12 @@ def merge_journals(inputs: Inputs, overrides: Overrides) -> list[Fragment]:
         recorded = _read_sessions(recording)
         inputs.problems += recording.find_problems()
         inputs.warnings += recording.find_warnings()
+        device = recording.find_device(recording.processes)
         for content in read_unrecorded(recording, recorded):
             if isinstance(content, Problem):
                 inputs.problems.append(content)
             else:
-                content.device = content.device or recording.find_device(recording.processes)
+                content.device = content.device or device
                 unrecorded.append(content)
         # A launcher may accept a call that selects no test.
         sessions += [session for session in recorded if session.tests or session.problems]
@@ -101,6 +106,7 @@ def _drop_recorded(
 ) -> Iterator[Fragment]:
     """Yield the fragments that no session wrote. Give the sessions what the others add."""
     by_journal = {launch.header.id: session for session in sessions for launch in session.launches}
+    writers = _ReportWriters(sessions)
     # The files that xputriage wrote from these journals.
     derived = [fragment for fragment in fragments if fragment.is_derived]
     our_reports = {fragment.source for fragment in derived if fragment.stamp in starts}
@@ -111,41 +117,70 @@ def _drop_recorded(
                 yield fragment
         elif isinstance(fragment, LogFragment) and fragment.journal in by_journal:
             _add_log(by_journal[fragment.journal], fragment)
-        elif isinstance(fragment, JUnitFragment) and (writer := _find_writer(fragment, sessions)):
+        elif isinstance(fragment, JUnitFragment) and (writer := writers.find(fragment)):
             _add_report(writer, fragment)
         else:
             yield fragment
 
 
-def _find_writer(
-    report: JUnitFragment, sessions: Iterable[SessionFragment]
-) -> SessionFragment | None:
-    scopes = set(map(make_dotted, report.tests))
-    # Sessions that run side by side can start together, so the report's name and tests decide.
-    shared_scopes = {}
-    for session in sessions:
-        if any(_may_have_written(launch, report) for launch in session.launches):
-            shared_scopes[session] = len(scopes.intersection(map(make_dotted, session.tests)))
-    candidates = sorted(shared_scopes, key=lambda session: -shared_scopes[session])
-    for session in candidates:
-        if session.launches[0].header.junit.endswith(f"/{posixpath.basename(report.source)}"):
-            return session
-    if candidates and (shared_scopes[candidates[0]] or not scopes):
-        return candidates[0]
-    return None
+class _Start(NamedTuple):
+    """The time in which a session stamped its report."""
+
+    earliest: datetime
+    latest: datetime
+    session: SessionFragment
 
 
-def _may_have_written(launch: ParsedJournal, report: JUnitFragment) -> bool:
-    """pytest stamps its report while the session starts, and the journal says when that was."""
-    # PyTorch's conftest writes the report under an option of its own.
-    has_report = launch.header.junit or launch.header.stepwise
-    if not has_report or launch.header.host != report.header.get("hostname"):
-        return False
-    try:
-        earliest, latest = map(_parse_local_time, launch.get_last_event("began").between)
-        return earliest <= _parse_local_time(report.stamp) <= latest
-    except ValueError:
-        return False
+class _ReportWriters:
+    """Finds the session that wrote a JUnit file. pytest stamps it while the session starts."""
+
+    def __init__(self, sessions: Iterable[SessionFragment]) -> None:
+        self._starts_by_host: dict[str | None, list[_Start]] = defaultdict(list)
+        for session in sessions:
+            for launch in session.launches:
+                # PyTorch's conftest writes the report under an option of its own.
+                if launch.header.junit or launch.header.stepwise:
+                    with suppress(ValueError):
+                        earliest, latest = map(
+                            _parse_local_time, launch.get_last_event("began").between
+                        )
+                        start = _Start(earliest, latest, session)
+                        self._starts_by_host[launch.header.host].append(start)
+        # For each start, the latest end of it and those before it.
+        self._ends_by_host = {}
+        for host, starts in self._starts_by_host.items():
+            starts.sort(key=_get_earliest)
+            self._ends_by_host[host] = list(accumulate((start.latest for start in starts), max))
+
+    def find(self, report: JUnitFragment) -> SessionFragment | None:
+        """Sessions that run side by side can start together, so the name and the tests decide."""
+        scopes = set(map(make_dotted, report.tests))
+        shared_scopes = {
+            session: len(scopes.intersection(map(make_dotted, session.tests)))
+            for session in self._list_starting(report)
+        }
+        candidates = sorted(shared_scopes, key=lambda session: -shared_scopes[session])
+        for session in candidates:
+            if session.launches[0].header.junit.endswith(f"/{posixpath.basename(report.source)}"):
+                return session
+        if candidates and (shared_scopes[candidates[0]] or not scopes):
+            return candidates[0]
+        return None
+
+    def _list_starting(self, report: JUnitFragment) -> list[SessionFragment]:
+        host = report.header.get("hostname")
+        try:
+            stamp = _parse_local_time(report.stamp)
+        except ValueError:
+            return []
+        starts = self._starts_by_host[host]
+        first = bisect_left(self._ends_by_host.get(host, ()), stamp)
+        last = bisect_right(starts, stamp, key=_get_earliest)
+        return [start.session for start in starts[first:last] if stamp <= start.latest]
+
+
+def _get_earliest(start: _Start) -> datetime:
+    return start.earliest
 
 
 def _parse_local_time(text: str) -> datetime:

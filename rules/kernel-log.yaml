@@ -13,7 +13,8 @@
     access; 48, 79, 94 and 95 from the card's memory or its link.
   next:
     - Look the number up in NVIDIA's list, which says whether to suspect the program, the driver or the card.
-    - Run the test alone with CUDA_LAUNCH_BLOCKING=1. If it fails only on this card, take the card out of service.
+    - when: {uses: gpu}
+      do: Run the test alone with CUDA_LAUNCH_BLOCKING=1. If it fails only on this card, stop using the card.
   owner: kernel or driver
   probe: device
   links:

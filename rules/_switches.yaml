@@ -3,7 +3,7 @@
 # They are tried in order, and the first that makes the failure go is the answer. So a switch that
 # takes out little stands before one that takes out more.
 #
-#   set         The variables. `{overloads}` is the failing operator's overloads with an XPU kernel.
+#   set         The variables. OPERATOR stands for the failing operator's overloads with an XPU kernel.
 #   both        Variables that both arms need.
 #   categories  The causes that it suits. Without this, it suits all.
 #   uses        What the test must be seen to use: dynamo, aot-autograd, inductor or triton.
@@ -115,7 +115,7 @@
 # Operators
 
 - id: cpu-fallback
-  set: {PYTORCH_XPU_FALLBACK_OP: '{overloads}'}
+  set: {PYTORCH_XPU_FALLBACK_OP: OPERATOR}
   backend: xpu
   read_by: 'torch/lib/*torch_xpu*'
   layer: that operator's XPU kernel, or the library under it

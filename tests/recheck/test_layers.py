@@ -47,8 +47,9 @@ def test_it():
     x = torch.arange(4.0, 8.0)
     torch.testing.assert_close(compiled(x), -x)
 """
+# Its error names the back end, which a switch changes.
 IN_DECOMPOSITION = """
-decomposition.decompositions[torch.ops.aten.hardswish.default] = lambda x: x * 2
+decomposition.decompositions[torch.ops.aten.hardswish.default] = lambda x: x.view(3, -1)
 compiled = torch.compile(scale)
 """
 IN_INDUCTOR = """

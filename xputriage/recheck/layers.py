@@ -56,6 +56,8 @@ _TRACE_SIGNS = {
     "aot-autograd": re.compile(rb'"name": "create_aot_dispatcher_function"'),
     "inductor": re.compile(rb"_inductor[/\\]compile_fx\.py:\d+\] "),
 }
+# torch.compile puts this in front of an error in its back end.
+_BACKEND_NAME = re.compile(r"backend='\w+' raised")
 
 # What became of the failure under a switch.
 _Effect = Literal["goes", "may-go", "stays", "other-error", "skipped", "no-effect", "no-time"]
@@ -138,14 +140,14 @@ class _Experiment:
         for repeat in range(1, (self._repeats or _MAX_REPEATS) + 1):
             if not self.has_time:
                 break
-            result = self._run(switched).result
+            trial = self._run(switched)
             if switch.avoids in switched.uses:
                 return "no-effect"
-            if result == "same-cause":
+            if trial.result == "same-cause" or _has_error_of(control, trial):
                 return "stays"
-            if result == "another-cause":
+            if trial.result == "another-cause":
                 return "other-error"
-            if result == "not-run":
+            if trial.result == "not-run":
                 return "skipped"
             # The control runs last, so a failure that has ceased by itself shows.
             if len(control.trials) < repeat and self.has_time:
@@ -182,6 +184,16 @@ class _Experiment:
             arm.uses |= _find_compilers(scratch)
         arm.trials.append(trial)
         return trial
+
+
+def _has_error_of(control: _Arm, trial: Trial) -> bool:
+    """Return whether a run raised what the control did, but for the name of the back end."""
+    errors = {
+        _BACKEND_NAME.sub("", failed.error)
+        for failed in control.trials
+        if failed.result == "same-cause" and failed.error
+    }
+    return _BACKEND_NAME.sub("", trial.error) in errors
 
 
 def _find_compilers(scratch: Path) -> set[str]:

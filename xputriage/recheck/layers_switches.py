@@ -20,7 +20,7 @@ from xputriage.util.text import fit_on_line
 from xputriage.util.yamlfile import load_yaml
 
 _SYSTEM_PROGRAM = Path(__file__).with_name("layers_system.py")
-_OVERLOADS = "{overloads}"
+_OVERLOADS = "OPERATOR"
 
 
 class Switch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -41,20 +41,22 @@ def describe_system(operator: str, readers: list[tuple[str, list[str]]]) -> dict
 def list_overloads(torch: Any, operator: str, dispatch_key: str) -> list[str]:
     """Return the overloads with a kernel of their own, such as `abs.out` for `abs`.
 
-    A test's name has more than ATen's: `nn_functional_gelu`, `div_trunc_rounding`. So the longest
-    run of its words that names an operator counts.
+    A test's name has more than ATen's: `nn_functional_gelu`, `div_trunc_rounding`. So the first
+    run of its words that names an operator counts, at its longest.
     """
     overloads: dict[str, list[str]] = {}
     for full_name in torch._C._dispatch_get_all_op_names():
         namespace, _, overload = full_name.partition("::")
         if namespace == "aten":
-            name = overload.partition(".")[0].strip("_").removesuffix("_backward")
+            name = overload.partition(".")[0].strip("_")
+            name = name.removeprefix("native_").removesuffix("_backward")
             overloads.setdefault(name, [])
             if torch._C._dispatch_has_kernel_for_dispatch_key(full_name, dispatch_key):
                 overloads[name].append(overload)
-    words = operator.removeprefix("aten::").replace(".", "_").strip("_")
-    names = [name for name in sorted(overloads) if f"_{name}_" in f"_{words}_"]
-    return sorted(overloads.get(max(names, key=len, default=""), []))
+    words = "_" + operator.removeprefix("aten::").replace(".", "_") + "_"
+    names = [name for name in overloads if f"_{name}_" in words]
+    best = min(names, key=lambda name: (words.index(f"_{name}_"), -len(name)), default="")
+    return sorted(overloads.get(best, []))
 
 
 def _find_files(pattern: str) -> set[Path]:

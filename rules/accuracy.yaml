@@ -350,6 +350,8 @@
         is a changed result.
   owner: kernel or test
   probe: accuracy
+  formerly:
+    measurement-out-of-bounds: 'AssertionError: .* not less than(?: or equal to)? (?:np\.float\d+\(|tensor\(|\d\.\d+e-)'
   examples:
     - message: 'AssertionError: False is not true : Unified kernel output differs from 2-stage kernel. Max diff: 0.291015625'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/6781

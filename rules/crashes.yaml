@@ -205,6 +205,7 @@
     - 'Fatal Python error: Aborted|\bAborted\s+\(core dumped\)|^Aborted$|IOT instruction|[\d\]] Aborted\b'
     - 'terminate called (?:after throwing|without an active|recursively)|pure virtual method called|abort\(\) has been called'
     - '\b0[xX][cC]0000409\b|Windows fatal exception: code 0x(?:e06d7363|80000003)'
+    - 'libc\+\+abi(?:\.dylib)?: terminating|Abort trap: 6'
   status: [SIGABRT, STATUS_STACK_BUFFER_OVERRUN, STATUS_FAIL_FAST_EXCEPTION]
   extract:
     - *python-frame
@@ -232,6 +233,7 @@
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/6819
     - message: "worker 'gw2' crashed while running a test"
       output: 'Fatal Python error: Aborted'
+    - 'libc++abi: terminating due to uncaught exception of type std::runtime_error'
 
 - id: native-assertion
   category: crash

@@ -415,6 +415,7 @@
     - 'Fatal error in (?P<call>P?MPI_\w+|internal_\w+)'
     - 'MPIDI_\w+\(\d+\)\.*: |An error occurred in (?P<call>MPI_\w+)'
     - '\bMPI\.Exception: |\bOFI \w[^\n]* failed \(\w+\.[ch]:\d|Error: Failed to create UCP '
+    - 'Assertion failure at \S*psm[23]?/'
   in: both
   group_by: [call]
   why: >-
@@ -433,6 +434,7 @@
       source: https://github.com/uxlfoundation/oneCCL/issues/106
     - message: '[cn0022:4071024] pml_ucx.c:309  Error: Failed to create UCP worker'
       source: https://github.com/openucx/ucx/issues/8229
+    - 'node:rank1: Assertion failure at psm3/ptl_am/ptl.c:196: nbytes == req->req_data.recv_msglen'
 
 - id: mpi-too-few-slots
   category: environment

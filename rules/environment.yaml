@@ -49,6 +49,8 @@
     - https://github.com/intel/torch-xpu-ops/issues/4787
     - https://github.com/pytorch/pytorch/issues/148477
     - https://github.com/pytorch/pytorch/issues/147226
+  formerly:
+    cuda-device-required: 'requires a CUDA or other accelerator backend'
   examples:
     - message: 'RuntimeError: No XPU devices are available.'
       source: https://github.com/intel/torch-xpu-ops/issues/4787
@@ -155,6 +157,8 @@
   probe: device
   links:
     - https://github.com/pytorch/pytorch/issues/150260
+  formerly:
+    torch-operator-backend: 'Could not run ''(?P<operator>aten::empty_strided)'' with arguments from the ''(?P<backend>XPU)'''
   examples:
     - 'AssertionError: Torch not compiled with XPU enabled'
     - message: 'RuntimeError: PyTorch is not linked with support for xpu devices'
@@ -251,6 +255,8 @@
   owner: environment
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/6056
+  formerly:
+    triton-wrong-package: 'Error: No module named ''triton\._C'
   examples:
     - message: 'ModuleNotFoundError: No module named ''vllm_xpu_kernels._C'''
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/6056
@@ -587,7 +593,7 @@
   match:
     - '(?:Error: |Exception: |^)DLL load failed(?: while importing (?P<library>\w+))?'
     - 'Error loading "(?:[^"\n]*[/\\])?(?P<library>[^"/\\\n]+)" or one of'
-    - 'Error: \[WinError (?:126|127|182|193|1114)\]|Error: Could not find module '''
+    - '(?:Error: |^)\[WinError (?:126|127|182|193|1114)\]|Error: Could not find module '''
     - '(?P<library>[\w-]+\.dll) (?:was )?not found'
   extract: 'Error loading "(?:[^"\n]*[/\\])?(?P<library>[^"/\\\n]+)"'
   in: both

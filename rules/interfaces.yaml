@@ -113,6 +113,8 @@
       Check that instantiate_device_type_tests (for @parametrize, instantiate_parametrized_tests) is called for
       each class, and that no import leaves the plain class in the module.
   owner: test
+  formerly:
+    call-signature-mismatch: '(?P<function>\w+)\(\) missing \d+ required positional arguments?: ''(?P<argument>\w+)'
   examples:
     - "TypeError: TestA.test_add() missing 3 required positional arguments: 'device', 'dtype', and 'op'"
   counterexamples:

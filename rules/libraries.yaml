@@ -336,6 +336,7 @@
   match:
     - '\b(?:DNN|BLAS) library initialization failed|\b(?:GET|FIND) was unable to find an engine'
     - '\b(?i:cublas(?:Lt)?) (?:ran into an error|API failed)|Error: miopenStatus[A-Z]'
+    - '\b(?i:(?:cu|hip|roc)(?:solver|sparse|blas|fft|dnn|rand)|magma|miopen) (?:internal )?(?:error|failure)\b'
   wrapper: true
   why: >-
     The message does not give the reason. Such libraries fail when device memory is full, and when their
@@ -352,6 +353,7 @@
       source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/538
     - message: 'RuntimeError: miopenStatusUnknownError'
       source: https://github.com/ROCm/MIOpen/issues/3943
+    - 'RuntimeError: cuSolver internal error'
 
 - id: no-kernel-for-inputs
   category: unsupported

@@ -151,6 +151,19 @@
   examples:
     - "ImportError: cannot import name 'helper' from 'utils' (/repo/tests/utils.py)"
 
+- id: import-failed
+  category: environment
+  priority: -1
+  general: true
+  title: A module could not be imported
+  match: '\A(?:ImportError while (?:importing test module|loading conftest)|ImportError: (?:cannot import name \w|Failed to import test module)|.*: cannot import name ''\w+'' from .*-packages)'
+  why: None of the tests that import it ran. Usually a package is absent, half built, or of another version than its importer was written for.
+  next:
+    - Import the module alone with the job's Python, and check the version of the package at the last frame.
+  owner: environment
+  examples:
+    - 'ImportError: cannot import name _validate_lengths'
+
 - id: import-refused
   category: environment
   priority: 0

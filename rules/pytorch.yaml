@@ -188,10 +188,11 @@
     - 'uses-fp64-math'
     - '(?i)(?:does(?: not|n.t)|do not) support (?:double|fp64|float64)(?: precision)?(?: \w+)? on (?:this|the|current)|(?:device|platform|GPU) does(?: not|n.t) (?:natively )?support (?:double|fp64|float64)|.double. (?:type support, but|is not supported on)|requires cl_khr_fp64'
     - 'Double (?:arithmetic|conversion) operation is not supported|with FP64 conversion emulation mode'
+    - 'MPS framework doesn.t support float64'
   in: both
   why: >-
-    Arc A-series (DG2), Flex and older integrated GPUs have no double-precision hardware, so a kernel that
-    uses double is refused. Float32 tests get here too, through a float64 reference, a Python float or a
+    Arc A-series (DG2), Flex, older integrated GPUs and Apple's have no double-precision hardware, so a kernel
+    that uses double is refused. Float32 tests get here too, through a float64 reference, a Python float or a
     double accumulator inside the kernel.
   next:
     - when: {uses: pytorch, backend: xpu}

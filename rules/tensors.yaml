@@ -76,6 +76,9 @@
   next:
     - If the value at the last frame should be a scalar, find what made it an array. If not, use any(), all() or `is None`.
   owner: caller
+  formerly:
+    tensor-shapes-conflict: '(?P<check>cannot be converted to Scalar|more than one (?:value|element) is ambiguous)'
+    triton-interpreter-error: 'InterpreterError: (?:InterpreterError\(["''])?(?P<error>\w+)\('
   examples:
     - 'RuntimeError: Boolean value of Tensor with more than one value is ambiguous'
     - 'ValueError: The truth value of an array with more than one element is ambiguous. Use a.any() or a.all()'
@@ -131,6 +134,7 @@
   match:
     - '(?P<check>size is inconsistent with indices|tensor layout but got)|_indices.*` (?P<check>is not satisfied)'
     - '(?:_indices|values) to be a (?P<check>(?:strided and )?contiguous tensor)|(?P<check>to have strided layout|unexpected source layout)'
+    - '(?P<check>on an uncoalesced tensor)'
   group_by: [check]
   why: A check of the tensor's structure failed. The operator that built the tensor is the suspect, or it took a path meant for another layout.
   next:
@@ -285,6 +289,8 @@
   match:
     - '(?:must|to) be [io]n the same (?:XPU )?device|is not on the expected device|either on cpu or on the same device|to be XPU,? but got'
     - '(?i:expect(?:s|ed)|must be) (?:an? |on )?(?:CPU|cpu|XPU|xpu) (?:tensor|device|input)|(?:be|are) on (?:same|different) devices?|to be same device|Unhandled FakeTensor Device Propagation|[Ee]xpected (?:\w+ ){0,3}on (?:device|cpu|xpu)'
+    - '[Ee]xpected (?:device|\w+ to have device) \S+ but (?:got|found)|[Dd]evice mismatch|has not been allocated on MPS|(?:is|are) on \w+(?::\d)?,? (?:but|while|and) .* on (?:cpu|cuda|xpu|meta|mps)'
+    - 'must be on (?:the )?(?:CPU|GPU|XPU)\b|must share a device'
   why: One input was left on the CPU or on another card, or the operator refuses a CPU scalar that other back ends accept.
   next:
     - Print each input's device at the last frame, and follow the odd one back to where it was made.
@@ -292,6 +298,7 @@
   examples:
     - 'RuntimeError: indices should be either on cpu or on the same device as the indexed tensor (cpu)'
     - 'RuntimeError: itensor_view_from_dense expects CPU tensor input'
+    - 'RuntimeError: expected device cpu but got device cuda:0'
 
 - id: tensor-has-no-data
   category: other

@@ -122,6 +122,7 @@
     - '(?:Timeout(?:Error|Exception)|[a-z](?:Timeout|TimedOut))(?::|$)|(?i:exceeded (?:the |its )?time limit|time limit (?:exceeded|reached))|(?i:\btimed out\b|\btime.?out (?:after|expired|exceeded|reached|waiting|while|occurred)|deadline exceeded)'
     - 'failed to start (?:in time|within)|No available shared memory broadcast block found in'
     - '\A\W*(?i:(?:time.?out|hang)\b)|(?:Error|Exception): (?i:time.?out\b[^ ]|time.?out$)|(?i:(?:hang|deadlock) detected|watchdog time.?out|(?:due to|hit|reached|exceeded) (?:an? |the )?time.?out)|blocked for more than \d+ seconds'
+    - 'Test (?:was too slow|took too long)'
   wrapper: true
   why: A wait ended before the other side answered. That side hung, had already died, or is only slow.
   next:
@@ -134,6 +135,7 @@
   examples:
     - 'TimeoutError: RPC call to execute_model timed out.'
     - 'RuntimeError: Server failed to start in time.'
+    - 'AssertionError: Test was too slow (took 31.3677s, threshold was 30.0000s)'
   counterexamples:
     - "TypeError: wait() got an unexpected keyword argument 'timeout'"
     - 'ValueError: timeout must be a positive number'

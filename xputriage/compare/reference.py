@@ -12,7 +12,7 @@ from xputriage.model.causes import Error, Finding, Group, PlatformCounts, Refere
 from xputriage.model.ids import NodeId, get_file
 from xputriage.model.matching import NameIndex, split_named_path
 from xputriage.model.report import Report
-from xputriage.model.results import PASSING, Suite, SuiteKey
+from xputriage.model.results import FAILING, PASSING, Suite, SuiteKey
 from xputriage.projects.facts import get_module_name
 
 _BACKENDS = ("cuda", "cpu")
@@ -47,7 +47,8 @@ def add_reference(report: Report, other: Report) -> Report:
     errors: _ErrorsByTest = defaultdict(list)
     for group in other.groups:
         for failure in group.failures:
-            errors[failure.suite_key, failure.test] += group.get_errors(failure)
+            if not failure.has_no_details:
+                errors[failure.suite_key, failure.test] += group.get_errors(failure)
     runs = split_by_platform(other.suites, other.problems)
     platforms = [_ReferencePlatform(run, errors) for run in runs]
     groups = [replace(group, reference=_compare_group(group, platforms)) for group in report.groups]
@@ -60,11 +61,16 @@ def add_reference(report: Report, other: Report) -> Report:
     return replace(report, groups=tuple(groups), warnings=tuple(warnings))
 
 
-def _compare_group(group: Group, platforms: Sequence["_ReferencePlatform"]) -> Reference:
+def _compare_group(group: Group, platforms: Sequence["_ReferencePlatform"]) -> Reference | None:
     tests: dict[NodeId, _FailingTest] = {}
     for failure in group.failures:
+        # Two failures of which nothing is known are neither alike nor different.
+        if failure.has_no_details:
+            continue
         failing = tests.setdefault(failure.test, _FailingTest(failure.test, failure.suite, []))
         failing.errors.append(_unify_devices(group.get_errors(failure)[0]))
+    if not tests:
+        return None
     counts, results = [], []
     for platform in platforms:
         platform_counts, platform_results = platform.compare(list(tests.values()))
@@ -83,6 +89,8 @@ def _compare_group(group: Group, platforms: Sequence["_ReferencePlatform"]) -> R
         finding = "ours"
     elif failed:
         finding = "fails-otherwise"
+    elif any(result.state in FAILING for result in results):
+        return None
     else:
         return Reference("not-run", tuple(counts), "", "")
     example = (alike or passed or failed)[0]

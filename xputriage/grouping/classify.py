@@ -6,7 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from xputriage.grouping.describe import make_error_title
-from xputriage.grouping.error_kinds import ErrorKind, make_rule_kind, make_unhealthy_gpu_kind
+from xputriage.grouping.error_kinds import (
+    ErrorKind,
+    make_general_kind,
+    make_rule_kind,
+    make_unhealthy_gpu_kind,
+)
 from xputriage.grouping.identity import ClassifiedFailure, identify
 from xputriage.grouping.same_cause import make_fingerprint
 from xputriage.grouping.unknown import classify_unknown, make_no_details_kind
@@ -103,9 +108,12 @@ class Classifier:
         def diagnose(error: str, output: str, location: str = "") -> ErrorKind:
             output = output and drop_frames(output)
             match = self.rules.diagnose(error, output, failure.id, failure.suite, failure.device)
-            if match:
-                return make_rule_kind(match.rule, match.group_id, match.evidence, match.facts)
-            return classify_unknown(error, location, test)
+            if not match:
+                return classify_unknown(error, location, test)
+            if match.rule.general:
+                unknown = classify_unknown(error, location, test)
+                return make_general_kind(match.rule, unknown, match.evidence, match.facts)
+            return make_rule_kind(match.rule, match.group_id, match.evidence, match.facts)
 
         if output and is_exit_status(message):
             printed_errors = "\n".join(find_printed_errors(output, message))

@@ -80,7 +80,7 @@ def describe_group(draft: GroupDraft) -> Group:
         group = replace(group, subject=subject.name, basis=basis, is_spread=subject.is_shared)
     if draft.rule:
         group = _apply_rule_wording(group, draft.rule, subject)
-    elif kind:
+    if kind and not kind.is_named_by_rule:
         group = replace(group, title=_make_unknown_title(group, kind, subject))
     if subject and draft.is_mixed:
         return replace(group, title=_make_mixed_title(failures, subject))
@@ -89,7 +89,7 @@ def describe_group(draft: GroupDraft) -> Group:
 
 def make_error_title(kind: ErrorKind) -> str:
     """Return the title that one error would have in a group of its own, without a subject."""
-    if kind.rule:
+    if kind.rule and not kind.rule.general:
         return kind.rule.describe({name: [value] for name, value in kind.facts.items()}).title
     if kind.is_titled_by_message and len(kind.evidence) <= _MAX_TITLE_LENGTH:
         return kind.evidence

@@ -80,10 +80,13 @@ class ErrorKind(NamedTuple):
         return rule.category == "other" and not (rule.wrong_result or rule.strikes_anywhere)
 
     @property
+    def is_named_by_rule(self) -> bool:
+        """Whether it has a rule that does more than add advice."""
+        return self.rule is not None and not self.rule.general
+
+    @property
     def is_known_by_words(self) -> bool:
         """Whether only its words are known, and it is more than a plain assertion."""
-        if self.rule:
-            return self.rule.vague and not self.rule.subject and self.is_ordinary
         return self.is_titled_by_message and not self.subject_title
 
     def make_group(self, group_id: str) -> Group:
@@ -93,15 +96,29 @@ class ErrorKind(NamedTuple):
         return Group(group_id)
 
 
+def get_base_id(kind_id: str, family: tuple[str, ...]) -> str:
+    """Return a kind's `base_id`. In a family, the middle grade stands for all."""
+    if family:
+        return family[(len(family) - 1) // 2]
+    return kind_id
+
+
 def make_rule_kind(rule: Rule, kind_id: str, evidence: str, facts: dict[str, Fact]) -> ErrorKind:
     """Return the kind of an error that a rule has recognised."""
-    base_id = kind_id
-    if rule.family:
-        # The middle grade stands for all of them.
-        base_id = rule.family[(len(rule.family) - 1) // 2]
+    base_id = get_base_id(kind_id, rule.family)
     names_what_broke = any(name in facts and name in _NAMING_FACTS for name in rule.group_by)
     needs_subject = bool(rule.subject) and not names_what_broke
     return ErrorKind((kind_id,), evidence, facts, base_id, needs_subject, rule)
+
+
+def make_general_kind(
+    rule: Rule, unknown: ErrorKind, evidence: str, facts: dict[str, Fact]
+) -> ErrorKind:
+    """Return the kind that an error has without a rule, with a general rule's name and advice."""
+    kind_id = f"{rule.id}-{unknown.base_id[-8:]}"
+    return unknown._replace(
+        ids=(kind_id,), evidence=evidence, facts=facts, base_id=kind_id, rule=rule
+    )
 
 
 def make_unhealthy_gpu_kind(gpu: str, message: str) -> ErrorKind:

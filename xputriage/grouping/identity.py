@@ -5,15 +5,16 @@ from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
-from xputriage.grouping.error_kinds import ErrorKind
+from xputriage.grouping.error_kinds import ErrorKind, get_base_id
 from xputriage.grouping.subjects import Subject, Traits, find_name_traits, make_line_subject
 from xputriage.grouping.unknown import classify_unknown, is_unknown, make_template, make_unknown_id
 from xputriage.messages.frames import Frame, parse_exception
 from xputriage.messages.tracebacks import is_plain_assertion
 from xputriage.migrations.cause_ids import find_released_frame
-from xputriage.model.causes import Failure
+from xputriage.model.causes import Error, Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.signature import NO_LINE, SIGNATURE_VERSION, Signature
+from xputriage.rules.matching import find_former_ids
 from xputriage.util.patterns import encode
 
 # All wrong results are one error, whatever their size and the test's check.
@@ -68,8 +69,6 @@ def identify(failure: Failure, test: NodeId, kind: ErrorKind) -> ClassifiedFailu
         subject = names.subject
         if not failure.signature.frames:
             subject = traits.subject
-        if kind.rule and not kind.is_from_child and is_plain_assertion(failure.message):
-            failure.ids += _list_ids_without_rule(failure, test, names)
         failure.ids = add_subject_id(failure.ids, kind.base_id, traits.subject)
     if _depends_on_place(failure, kind):
         origin = NO_LINE
@@ -85,6 +84,10 @@ def identify(failure: Failure, test: NodeId, kind: ErrorKind) -> ClassifiedFailu
             subject = names.subject
     if subject:
         failure.ids = add_subject_id(failure.ids, kind.base_id, subject)
+    former_ids = _list_former_ids(failure, test, kind, names)
+    if former_ids:
+        kind_id, *others = failure.ids
+        failure.ids = (kind_id, *former_ids, *(others or [kind_id]))
 
     read = failure.signature
     failure.signature = Signature(
@@ -104,19 +107,30 @@ def identify(failure: Failure, test: NodeId, kind: ErrorKind) -> ClassifiedFailu
 
 
 def _find_released_traits(failure: Failure, test: NodeId, kind: ErrorKind) -> Traits | None:
-    frame = not kind.rule and find_released_frame(failure, test)
+    frame = not kind.is_named_by_rule and find_released_frame(failure, test)
     if frame:
         return Traits(Subject("frame", *frame))
     return None
 
 
-def _list_ids_without_rule(failure: Failure, test: NodeId, names: Traits) -> tuple[str, ...]:
-    """Return the id that a release gave a plain assertion, if it had no rule for it yet."""
-    kind = classify_unknown(failure.message, failure.raised_at, test)
-    if not kind.needs_subject:
-        return ()
-    traits = _find_released_traits(failure, test, kind) or names
-    return (make_cause_id(kind.base_id, traits.subject),)
+def _list_former_ids(failure: Failure, test: NodeId, kind: ErrorKind, names: Traits) -> list[str]:
+    """Return the ids that a release gave the failure, if it had another rule for it or none."""
+    if not kind.rule:
+        return []
+    ids = []
+    error = f"{failure.message}\n{failure.evidence}"
+    for rule_id, kind_id in find_former_ids(kind.rule, error).items():
+        ids += [rule_id, kind_id, make_cause_id(kind_id, names.subject)]
+    # Other unknown ids follow from the message alone, so `list_released_ids` finds them.
+    says_little = kind.needs_subject or kind.rule.general
+    if says_little and not kind.is_from_child and is_plain_assertion(failure.message):
+        unknown = classify_unknown(failure.message, failure.raised_at, test)
+        if unknown.needs_subject:
+            traits = _find_released_traits(failure, test, unknown) or names
+            ids.append(make_cause_id(unknown.base_id, traits.subject))
+        elif kind.rule.general:
+            ids += unknown.ids
+    return list(dict.fromkeys(ids))
 
 
 def _depends_on_place(failure: Failure, kind: ErrorKind) -> bool:
@@ -126,7 +140,7 @@ def _depends_on_place(failure: Failure, kind: ErrorKind) -> bool:
     # Where a stack runs out is chance.
     if not has_statements or kind.is_from_child or signature.exception == "RecursionError":
         return False
-    if kind.rule and not kind.is_known_by_words:
+    if kind.is_named_by_rule:
         return kind.needs_subject and kind.is_ordinary
     return True
 
@@ -161,6 +175,20 @@ def _find_line_of_words(signature: Signature, template: str, operator: str) -> F
     if last.raises and not signature.raised_at:
         return last
     return None
+
+
+def list_shared_ids(error: Error) -> set[str]:
+    """Return the ids that an error had if it was put down to its dtype, test function or GPU."""
+    base_ids = {get_base_id(error.cause, error.family), *error.aliases}
+    if not error.printed and is_plain_assertion(error.message):
+        base_ids.add(classify_unknown(error.message, error.raised_at, NodeId("")).base_id)
+    signature = error.signature
+    subjects = (
+        Subject("dtype", signature.dtype),
+        Subject("function", signature.test_function),
+        Subject("gpu", ""),
+    )
+    return {make_cause_id(base_id, subject) for base_id in base_ids for subject in subjects}
 
 
 @lru_cache(maxsize=4096)

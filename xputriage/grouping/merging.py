@@ -281,7 +281,7 @@ def _join(causes: Sequence[_Cause], subject: Subject) -> _Cause:
 
 def _get_wording(kind: ErrorKind) -> str:
     """Return what is the same for the kinds that one title can describe."""
-    if not kind.rule:
+    if not kind.rule or kind.rule.general:
         return kind.base_id
     if kind.rule.wrong_result:
         return WRONG_RESULTS

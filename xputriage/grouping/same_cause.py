@@ -12,6 +12,7 @@ from zlib import crc32
 from xputriage.messages.normalising import extract_wording, extract_words
 from xputriage.messages.printed_errors import is_definite_error, is_generic
 from xputriage.messages.tracebacks import is_death, is_plain_assertion
+from xputriage.migrations.cause_ids import find_released_error
 from xputriage.model.causes import Error
 from xputriage.util.patterns import encode
 from xputriage.util.text import fit_on_line
@@ -36,6 +37,9 @@ def is_same_cause(now: Error, before: Error) -> bool:
     if _is_same_but_for_output(now, before) or _is_same_but_for_output(before, now):
         return True
     if _have_same_child_error(now, before):
+        return True
+    released = find_released_error(now)
+    if released and before.message == released.message and not before.printed_errors:
         return True
     if not _is_same_error(now, before):
         return False

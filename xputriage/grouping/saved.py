@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from xputriage.grouping.classify import Classifier
 from xputriage.grouping.describe import GroupDraft
-from xputriage.grouping.error_kinds import ErrorKind, make_rule_kind
+from xputriage.grouping.error_kinds import ErrorKind, make_general_kind, make_rule_kind
 from xputriage.grouping.groups import (
     classify_failures,
     draft_groups,
@@ -121,6 +121,9 @@ def _restore_failure_kind(failure: Failure, classifier: Classifier) -> ErrorKind
     rule = classifier.rules.get(failure.rule)
     if rule is None:
         return None
+    if rule.general:
+        unknown = classify_unknown(failure.message, failure.raised_at, failure.test)
+        return make_general_kind(rule, unknown, failure.evidence, failure.facts)
     return make_rule_kind(rule, failure.ids[0], failure.evidence, failure.facts)
 
 
@@ -131,6 +134,8 @@ def _restore_group_kind(group: Group, classifier: Classifier) -> ErrorKind | Non
     rule = classifier.rules.get(group.rule)
     if rule is None:
         return None
+    if rule.general:
+        return _restore_failure_kind(group.failures[0], classifier)
     return make_rule_kind(rule, group.id, group.evidence, group.facts)
 
 

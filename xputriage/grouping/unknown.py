@@ -12,6 +12,7 @@ from xputriage.grouping.error_kinds import ErrorKind
 from xputriage.grouping.subjects import find_name_traits
 from xputriage.messages.normalising import normalise_line, replace_values
 from xputriage.messages.tracebacks import is_bare, is_plain_assertion
+from xputriage.migrations.cause_ids import find_released_error
 from xputriage.model.causes import Error, parse_statement
 from xputriage.model.ids import NodeId
 from xputriage.util.text import fit_on_line
@@ -133,13 +134,15 @@ def _classify_by_location(message: str, location: str, test: NodeId) -> ErrorKin
 
 def list_released_ids(error: Error) -> tuple[str, ...]:
     """Return the ids that a release may have given an error that no rule knew then."""
-    if not error.printed:
-        kind = classify_by_message(error.message)
-        if kind:
-            return kind.ids
+    error = find_released_error(error) or error
+    if error.printed:
+        return ()
+    kind = classify_by_message(error.message)
+    if kind:
+        return kind.ids
     # It did not see the function of a test that takes no arguments.
     location = re.sub(r" in \w+", "", error.raised_at, count=1)
-    if location and not error.rule:
+    if location:
         return _classify_by_location(error.message, location, NodeId("")).ids
     return ()
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from xputriage.grouping.same_cause import is_same_cause
+from xputriage.grouping.unknown import list_released_ids
 from xputriage.history.branches import filter_by_branch
 from xputriage.history.database import HistoryError
 from xputriage.history.encoding import (
@@ -181,6 +182,8 @@ class Members(NamedTuple):
         for error in errors.values():
             if error.signature.has_line_in_id and error.aliases:
                 by_id.setdefault((error.cause, *error.aliases)[-2], error.name)
+            if error.rule and error.name not in by_id:
+                by_id.update(dict.fromkeys(list_released_ids(error)[-1:], error.name))
             by_id[error.name] = error.name
         return cls(len(set(by_id.values())), by_id)
 

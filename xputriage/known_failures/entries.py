@@ -8,8 +8,10 @@ from itertools import chain, product
 from pathlib import Path
 from typing import Literal
 
+from xputriage.grouping.identity import list_shared_ids
 from xputriage.grouping.same_cause import has_same_words, matches_fingerprint
 from xputriage.grouping.unknown import is_unknown, list_released_ids
+from xputriage.migrations.cause_ids import find_released_error
 from xputriage.model.benchmarks import Benchmark
 from xputriage.model.causes import Error
 from xputriage.model.platform import Platform, detect_system
@@ -96,6 +98,12 @@ class Entry:
 
     def expects(self, error: Error) -> bool:
         """Whether an error fits what the entry says of it."""
+        released = find_released_error(error)
+        if released and released.cause in self.causes and self._fits(released):
+            return True
+        return self._fits(error)
+
+    def _fits(self, error: Error) -> bool:
         names = set(error.names)
         # An entry for any test is no record of one that failed, so it means just its own grade.
         if not self.is_for_any_test:
@@ -114,10 +122,15 @@ class Entry:
                 return True
 
         if self.causes and names.isdisjoint(self.causes):
-            # A cause that no rule knows may be listed by the id that an earlier release gave it.
-            if not self._has_unknown_cause or set(list_released_ids(error)).isdisjoint(self.causes):
+            other_ids: set[str] = set()
+            # A cause that no rule knew may be listed by the id that an earlier release gave it.
+            if self._has_unknown_cause:
+                other_ids.update(list_released_ids(error))
+            # Whether its test is put down to a dtype, say, depends on what else fails in a run.
+            if self.kind in ("case", "test"):
+                other_ids.update(list_shared_ids(error))
+            if other_ids.isdisjoint(self.causes):
                 return False
-            return self.message in error.message
         return self.message in error.message or self.message in error.printed
 
     @property

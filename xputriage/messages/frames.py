@@ -35,6 +35,7 @@ _PYTEST_PLACE = re.compile(
 )
 # XML strips the indentation of a traceback's first line.
 _DEFINITION = re.compile(r"\n(?:[ >] +)?(?:async )?def (\w{1,200})")
+_OUTER_BLOCK = re.compile(r"\n    (?:(?:class|if|for|with) [^\n]*|try):\n")
 
 _RUNNER_FILE = re.compile(
     r"""
@@ -186,9 +187,12 @@ def _parse_source(text: str) -> tuple[str, str]:
     marked = rest.partition("\n")[0]
     # Any later definition is nested in the first. A module's own statement is not indented.
     definition = _DEFINITION.search(f"{source}\n{marked}".rpartition("\n_ _ _ _")[2])
-    if definition and marked.startswith((" ", "def ")):
-        return definition[1], marked
-    return "", marked
+    if not definition or not marked.startswith((" ", "def ")):
+        return "", marked
+    # The source of a class's body or of a module has definitions that end before the statement.
+    if _OUTER_BLOCK.search(source.rpartition("\n_ _ _ _")[2]):
+        return "", marked
+    return definition[1], marked
 
 
 @lru_cache(maxsize=8192)

@@ -1,11 +1,11 @@
-"""The subjects that release ff12330 gave failures, where their own ids now have a line instead.
+"""How release ff12330 saw the failures of which more is known now.
 
 Lists, issues and histories hold ids that were made of them, so nothing here may change.
 """
 
 import re
 
-from xputriage.model.causes import Failure
+from xputriage.model.causes import Error, Failure
 from xputriage.model.ids import NodeId
 from xputriage.projects.facts import get_module_name
 
@@ -14,6 +14,14 @@ _HELPER_FILE = re.compile(
     r"(?:^|/)(?:unittest|testing|_pytest|tests?|expecttest)/"
     r"|(?:^|/)[^/]*(?:test|util|common|helper)[^/]*$"
 )
+_FAILED_FILE = "run_test.py says that the file failed."
+
+
+def find_released_error(error: Error) -> Error | None:
+    """Return what was read of a file that run_test.py failed: nothing of what it printed."""
+    if not error.message.endswith(_FAILED_FILE):
+        return None
+    return Error("unknown-3b81412774", _FAILED_FILE, printed_errors=error.printed_errors)
 
 
 def find_released_frame(failure: Failure, test: NodeId) -> tuple[str, str] | None:

@@ -29,7 +29,7 @@ _RULE_KEYS = (
     *("match", "status", "requires", "unless", "extract", "in", "wrapper", "sudden", "when"),
     *("facts", "derive", "group_by", "breaks_process", "examples", "counterexamples", "enabled"),
     *("family", "strikes_anywhere", "subject", "hides_child", "wrong_result", "fatal", "vague"),
-    "known_bad",
+    *("known_bad", "general", "formerly"),
 )
 _WHEN_KEYS = ("test", "suite", "device")
 _STEP_KEYS = ("do", "when", "unless")
@@ -147,7 +147,9 @@ def _parse_rule(section: Section) -> Rule:
         wraps=_parse_wrapper(section),
         sudden=section.get_flag("sudden"),
         fatal=_parse_fatal(section),
-        vague=section.get_flag("vague"),
+        vague=section.get_flag("vague", section.get_flag("general")),
+        general=section.get_flag("general"),
+        formerly=_parse_formerly(section),
         when=when,
         when_facts=when_facts,
         facts=_parse_facts(section),
@@ -214,6 +216,13 @@ def _parse_fatal(section: Section) -> Pattern | None:
         # This is in every output.
         return get_pattern("")
     return _compile_pattern(section, "fatal", section.get_text("fatal"))
+
+
+def _parse_formerly(section: Section) -> dict[str, Pattern]:
+    rules = _get_mapping(section, "formerly")
+    if rules is None:
+        return {}
+    return {name: _compile_pattern(rules, name, rules.get_text(name)) for name in rules}
 
 
 def _parse_search(section: Section) -> RuleSearch:

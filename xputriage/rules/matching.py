@@ -13,6 +13,7 @@ from zlib import crc32
 from xputriage.messages.non_evidence import drop_exception_lines
 from xputriage.model.causes import Category, Fact
 from xputriage.rules.context import FailureContext
+from xputriage.rules.facts import parse_fact
 from xputriage.rules.rule import Description, Rule
 from xputriage.rules.searching import ScannedText, Scanner, SearchHit, run_search
 from xputriage.util.patterns import Pattern, encode, get_pattern
@@ -112,11 +113,9 @@ class RuleSet:
             # The assertion only noticed that a process, usually a child, had died.
             fatal = [rule for rule in output.rules if _is_fatal(rule, output)]
             best = _find_best_match(fatal, output, message) or best
-        if best is None:
-            if has_exception:
-                return None
-            return _find_best_match(output.rules, output, message)
-        if not best.rule.wraps:
+        if not has_exception and (best is None or best.rule.general):
+            return _find_best_match(output.rules, output, message) or best
+        if best is None or not best.rule.wraps:
             return best
 
         wrapper = _narrow_wrapper(best, output, message)
@@ -181,15 +180,29 @@ def _find_best_match(
             best_facts = facts
     if best is None:
         return None
-    return RuleMatch(best, _make_group_id(best, best_facts), text.quote_line(best_span), best_facts)
+    group_id = _make_group_id(best.id, best.group_by, best_facts)
+    return RuleMatch(best, group_id, text.quote_line(best_span), best_facts)
 
 
-def _make_group_id(rule: Rule, facts: dict[str, Fact]) -> str:
-    lines = [f"{name}={facts[name]}" for name in sorted(rule.group_by) if name in facts]
+def find_former_ids(rule: Rule, error: str) -> dict[str, str]:
+    """Return the id that each rule in a rule's `formerly` gave this error, by that rule's id."""
+    ids = {}
+    for rule_id, pattern in rule.formerly.items():
+        data = encode(error)
+        spans = pattern.search(data)
+        if spans:
+            captured = {name: data[slice(*spans[number])] for name, number in pattern.groups}
+            facts = {name: parse_fact(name, value) for name, value in captured.items() if value}
+            ids[rule_id] = _make_group_id(rule_id, facts, facts)
+    return ids
+
+
+def _make_group_id(rule_id: str, group_by: Iterable[str], facts: dict[str, Fact]) -> str:
+    lines = [f"{name}={facts[name]}" for name in sorted(group_by) if name in facts]
     if not lines:
-        return rule.id
+        return rule_id
     checksum = crc32(encode("\n".join(lines)))
-    return f"{rule.id}-{checksum:08x}"
+    return f"{rule_id}-{checksum:08x}"
 
 
 def _match_all(conditions: dict[str, Pattern], values: Mapping[str, Fact]) -> bool:

@@ -80,6 +80,10 @@ class Rule:
     fatal: Pattern | None = None
     # The rule matches an assertion that says no more than a plain one does.
     vague: bool = False
+    # It only adds advice. Its errors are told apart and titled as if no rule knew them.
+    general: bool = False
+    # By the id of each rule that had some of its errors in a release: a pattern for those errors.
+    formerly: dict[str, Pattern] = field(default_factory=dict)
     # Keyed by `test`, `suite` and `device`.
     when: dict[str, Pattern] = field(default_factory=dict)
     # The `facts` key of `when`.

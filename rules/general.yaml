@@ -1,0 +1,569 @@
+# Kinds of error that every project words in its own way. These rules only add advice: an error keeps
+# the title and the grouping that its words or its statement give it. They rank below all others.
+
+# The forms of an assertion
+
+- id: assertion-without-values
+  category: other
+  priority: -2
+  general: true
+  title: A condition is false, and the assertion does not show its values
+  match: '\A(?:AssertionError:?\s*\z|(?:AssertionError: |Exception: )?(?:False is not [tT]rue|True is not [fF]alse|assert (?:False|not True|0|None|\[\])$))'
+  why: >-
+    The condition was reduced to true or false before it was checked, or pytest did not rewrite the assert, as
+    it does only in test modules. So different faults give this same message.
+  next:
+    - when: {runner: pytest}
+      do: Rerun with --showlocals --tb=long for the values at the failing line.
+    - If the line compares two values, use assertEqual or a comparing helper there, which shows both.
+  owner: the project at the last frame
+  examples:
+    - message: 'AssertionError: True is not false'
+      source: https://github.com/intel/torch-xpu-ops/issues/5188
+    - 'AssertionError'
+
+- id: counts-differ
+  category: other
+  priority: -1
+  general: true
+  title: Two whole numbers differ
+  match:
+    - '\A(?:AssertionError: |Exception: )?-?\d+L? != -?\d+L?(?:$|[ ]:|[ ]\()'
+    - '\A(?:AssertionError: )?assert \d+ (?:[<>=]=|[<>]) \d+ \+ (?:where|and) \d+ = '
+    - '\AAssertionError: (?:[Ee]xpected:? \d+(?: \w+){0,3},? (?:but )?(?:got|found|actual):? \d+\b|\d+ == \d+$)'
+  why: >-
+    Whole numbers are compared exactly, so no tolerance is involved. Most are counts or sizes, which another
+    code path, a cache or an earlier test can change while the results stay right.
+  next:
+    - Read at the failing line what is counted, and which side is the expected one. Run the test alone, in case the count carries over.
+  owner: test or callee
+  examples:
+    - message: 'AssertionError: 200 != 199'
+      source: https://github.com/scikit-learn/scikit-learn/issues/8902
+    - "assert 2 == 3\n +  where 2 = len([1, 2])"
+
+- id: floats-compared-exactly
+  category: other
+  priority: -1
+  general: true
+  title: Floating-point numbers are compared for exact equality
+  match: '\A(?:AssertionError: )?(?:assert )?(?:(?:np\.float\d+|tensor|array)\()?-?(?:\d+\.\d*(?:e[+-]?\d+)?|\d+e-\d+|nan|inf)(?:[,)][^\n]*)? [!=]= (?:(?:np\.float\d+|tensor|array)\()?-?(?:\d|nan|inf)'
+  why: The last digits depend on the order of operations, and so on the hardware and the libraries. NaN equals nothing, not even itself.
+  next:
+    - If only the last digits differ, compare with a tolerance. If more do, the result is wrong.
+  owner: test or callee
+  examples:
+    - 'assert 0.30000000000000004 == 0.3'
+
+- id: collections-differ
+  category: other
+  priority: -1
+  general: true
+  title: Two lists, tuples, sets or mappings differ
+  match:
+    - '\A(?:AssertionError: )?(?:\w+s differ: |(?:assert )?(?:\w*(?:[Dd]ict|set|Counter)\()?[\[{(].* (?:!=|==) (?:\w*(?:[Dd]ict|set|Counter)\()?[\[{(])'
+    - '\AAssertionError: .* (?:At index \d+ diff|Differing items):'
+  why: The first line shows only their ends. One item is enough to fail it, and so is another order of a list or a tuple.
+  next:
+    - when: {text: 'generate|decode|EXPECTED_'}
+      do: If they are generated tokens or text, find the first that differs. One near tie changes all that follow it.
+    - Find the first item that differs. pytest -vv, or maxDiff = None in unittest, shows the whole difference.
+  owner: test or callee
+  examples:
+    - 'AssertionError: Lists differ: [1, 2] != [1, 3]'
+    - "AssertionError: assert {'a': 1} == {'a': 2}"
+
+- id: texts-differ
+  category: other
+  priority: -1
+  general: true
+  title: Two texts differ
+  # The texts have been blanked with underscores. The message shows all of a pair of short ones.
+  match: '\A(?:AssertionError: (?:assert )?|assert )_{24}|\AAssertionError: (?:assert )?(?:False \+ where False = .*(?:starts|ends)with|Multi-line strings)'
+  why: Texts are compared character by character, so a new repr, path or last digit fails the test as a wrong value does.
+  next:
+    - Read the lines marked - and +, which pytest -vv shows in full. If only the form differs, update the expected text.
+  owner: test or callee
+  examples:
+    - "AssertionError: 'tensor([ 1.5000])' != 'tensor([1.5000])'"
+
+- id: member-differs
+  category: other
+  priority: -1
+  general: true
+  title: A collection lacks an item that the test looks for, or has a forbidden one
+  match: '\A(?:AssertionError: )?(?:assert \S.* in |.+ (?:not|unexpectedly) found in )(?:[\[{(<]|\w+\()'
+  why: Membership needs an equal item, so one that was renamed or is of another type counts as absent. In a mapping only the keys count.
+  next:
+    - Print the whole collection, since the message cuts it. If it is empty, the step that fills it did not run.
+  owner: test or callee
+  examples:
+    - "AssertionError: 'aten::add' not found in ['aten::mul']"
+
+- id: none-differs
+  category: other
+  priority: -1
+  general: true
+  title: A value is None where the test expects one, or the reverse
+  match: '\A(?:AssertionError: )?(?:unexpectedly None|None != |.* (?:!= None|is not None)(?:$|[ ]:)|assert (?:None (?:is not|==|!=) |.* (?:is|==) None$))'
+  why: None is what a search without a hit, an unset attribute and a function without a return give. None of them raises, so the cause lies before this line.
+  next:
+    - Follow the value back from the failing line to the branch that sets it.
+    - when: {text: '\.grad\b'}
+      do: A gradient is None if the tensor is no leaf, or the loss does not depend on it.
+  owner: test or callee
+  examples:
+    - 'AssertionError: unexpectedly None'
+    - 'assert None is not None'
+
+- id: status-differs
+  category: other
+  priority: 0
+  general: true
+  title: A request or a command ended with another status than the test expects
+  match: '\A(?:AssertionError: )?(?:assert (?:[45]\d\d == 20\d|20\d == [45]\d\d)\b|[45]\d\d != 20\d\b|assert -?\d+ == \d+ \+ where .*(?:returncode|exit_?code|status_code|\.ret)\b|.*<Response \[[45])'
+  why: The status says only that the other side failed or refused. Its reason is in the response's body or in its output.
+  next:
+    - Print the body or the standard error, and read the other side's log.
+  owner: unknown
+  examples:
+    - message: 'AssertionError: res=<Response [503]>'
+      source: https://github.com/sgl-project/sglang/issues/4094
+
+- id: stored-reference-differs
+  category: other
+  priority: -1
+  general: true
+  title: A result differs from its stored image or snapshot
+  match: '\A.*(?:ImageComparisonFailure|(?i:images? (?:files |dimensions |sizes )?(?:did not|do not|does not|are not|not) (?:match|close)|(?:match|differs?|==) .*\b(?:snapshot|golden|baseline (?:image|file))|files (?:are different|differ)))'
+  why: The reference was recorded with certain versions, fonts and hardware. Any change of those fails it as a real change does.
+  next:
+    - Compare the new file with the stored one. Record it again only if the new one is right.
+  owner: test
+  examples:
+    - 'matplotlib.testing.exceptions.ImageComparisonFailure: images not close (RMS 3.1)'
+
+- id: training-left-parameter
+  category: other
+  priority: -1
+  general: true
+  title: A parameter got no gradient, or did not change in training
+  match: '\AAssertionError: .*(?i:(?:param|weight|bias|layer).* (?:(?:is|was|has|did|have) not (?:been )?(?:updated|changed?)|has no grad)|grad(?:ient)?s? (?:for \S+ )?(?:is|are) (?:None|missing|all zero))'
+  why: The parameter is frozen, the loss does not depend on it, or its step is too small for its dtype and rounds away.
+  next:
+    - Print its requires_grad and grad after one backward pass. If the gradient is only small, train in float32.
+  owner: model or test
+  examples:
+    - 'AssertionError: Parameter fc.weight has not changed'
+
+- id: speed-below-bound
+  category: other
+  priority: -1
+  general: true
+  title: A measured speed misses its bound
+  match: '\A.*(?i:perf(?:ormance)? (?:regress|drop|degrad|check failed)|(?:speed-?up|throughput|latency|tflops|bandwidth)\b.*\d.* (?:below|above|exceeds|(?:less|lower|greater|higher|slower) than|[<>] )|\d ?(?:x|%|times) slower)'
+  why: A timing depends on what else the machine runs, on its clocks, and on whether compiling was timed too.
+  next:
+    - Run it several times on an idle machine, at this commit and at the last good one.
+  owner: test or callee
+  examples:
+    - 'AssertionError: throughput 91.2 is lower than 100'
+
+- id: warning-unexpected
+  category: other
+  priority: -1
+  general: true
+  title: A warning was given where the test allows none
+  match: '\A(?:AssertionError|Failed|Exception): .*(?i:(?:unexpected|got) warning|warnings? (?:was|were) (?:raised|emitted)|WarningMessage|category : )'
+  why: The test records every warning, so a new one from a dependency fails code that has not changed.
+  next:
+    - See which file gave the warning. If it is not yours, filter it by its text.
+  owner: test or callee
+  examples:
+    - "AssertionError: Caused unexpected warning(s): [('FutureWarning', 'x')]"
+
+# Checks of arguments
+
+- id: choice-unknown
+  category: other
+  priority: -3
+  general: true
+  title: A name is not among those that the code knows
+  match:
+    - '\A.*(?i:(?:must|should|to) be (?:one of|either|in [\[{(][''"])|(?:expected|not) one of|\b(?:valid|supported|available|allowed|possible) \w+(?: \w+)? ?(?:are|is|include|:)|choose from|is not a (?:valid|known|recognized|registered) |not (?:recognized|recognised|understood|registered)\b)'
+    - '\A[\w.]*(?:Error|Exception): (?:\S+: )?(?i:unknown|unrecogni[sz]ed|no (?:matching|such)|invalid (?:\w+ )?(?:mode|option|method|backend|type|name|key|parameter|choice|format|frequency|device|engine))\b'
+  unless: &comparison '\A(?:AssertionError: )?assert |" does not match "'
+  why: >-
+    The name is looked up in a list or a registry. It is newer or older than the installed version, misspelt, or
+    added by a plugin that was not imported.
+  next:
+    - Search the installed package for the name. If only another version has it, match the versions.
+  owner: caller or environment
+  examples:
+    - "ValueError: Unknown scheduler: cosine2"
+    - "ValueError: mode must be one of 'sum', 'mean'"
+
+- id: number-out-of-range
+  category: other
+  priority: -3
+  general: true
+  title: A number is outside the range that a check allows
+  match:
+    - '\A.*(?i:(?:must|should|ha(?:s|ve) to|needs? to|expected \S+ to) (?:all |always )?be (?:an? |strictly )*(?:positive|non-?(?:negative|zero)|negative|greater|less|larger|smaller|bigger|at (?:least|most)|between|within|in (?:the )?(?:range|interval|[\[(]-?\d)|[<>]|no (?:more|less|greater)|power of|even|odd))'
+    - '\A.*(?i:(?:cannot|can.t|must not|should not|may not) (?:be (?:negative|zero|greater|less|larger|smaller)|exceed)|out(?:side)? of (?:the )?(?:valid |allowed )?(?:range|bounds)|outside (?:the )?(?:\w+ )?range|exceeds? (?:the )?(?:max|limit|\w+ (?:size|length|limit))|(?:is|are) too (?:large|small|big|long|short)|is (?:larger|greater|smaller|less) than|(?:above|below) the interpolation|[Nn]egative (?:dimensions|values))'
+    - '\A.*(?i:invalid \w+(?: \w+)?: -?\d|exceed(?:ed|s) (?:the )?(?:\w+ )?(?:max|limit|capacity)|expected \S.* [<>]=? .*got|overflow)'
+  unless: *comparison
+  why: The check is only where it was noticed. Such a number is mostly derived from a size, a count of devices or a default.
+  next:
+    - Print the number at the last frame, and go up the traceback to where it is worked out.
+  owner: caller
+  examples:
+    - 'ValueError: num_samples should be a positive integer value, but got num_samples=0'
+
+- id: type-rejected
+  category: other
+  priority: -4
+  general: true
+  title: A value is of a type that the code does not take
+  match:
+    - '\A[\w.]*TypeError: .*(?i:must be|should be|expect|got |cannot|can.t|could not|unable to|invalid|not (?:an? |iterable|callable|allowed)|unsupported|support|required|only|incompatible|wrong|no (?:implementation|matching)|unhashable)'
+    - '\A.*(?i:(?:must|should|to) be (?:an? )?(?:instance|subclass|of type|(?:torch\.)?tensor|str|int|float|bool|list|tuple|dict|callable|numpy|Parameter)|unable to cast|(?:cannot|can.t|could not) (?:be )?(?:convert|cast|interpret|infer (?:the )?d?type)|(?:got|not|found|type):? <class |(?:unexpected|wrong|incorrect) (?:\w+ )?type|expected \w+ but (?:got|found) [A-Za-z])'
+    - '\A.*(?:[Ee]xpected (?:an? )?(?:[\w.]*[A-Z][a-z]\w*|str|int|float|bool|list|tuple|dict)(?: object)?,? (?:but )?(?:got|found)|(?:must|should|to) be an? [\w.]*[A-Z][a-z]|is of type |must (?:inherit|derive) from)'
+  unless: *comparison
+  why: The failing line only receives the value. Often a dependency now returns a subclass, a wrapper or a tuple where it gave a plain value.
+  next:
+    - Print type() of each argument at the last frame, and follow the odd one back to the call that made it.
+  owner: caller
+  examples:
+    - message: 'TypeError: The value must be a valid Python or Numpy numeric type.'
+      source: https://github.com/astropy/photutils/issues/266
+
+- id: sizes-disagree
+  category: other
+  priority: -3
+  general: true
+  title: An input has another length, shape or number of dimensions than the code needs
+  match:
+    - '\A.*(?i:(?:same|equal|different|differing|unequal|inconsistent|mismatched|mismatching|incompatible|wrong|incorrect|invalid|unexpected|expected) (?:\w+ )?(?:length|size|shape|dim|rank|number of|batch)|\b[1-5][- ]?(?:D|dim\w*) (?:array|tensor|input)|(?:be|not) (?:\d|one|two)[- ]?(?:D\b|dim)|be (?:a )?square)'
+    - '\A.*(?i:(?:length|size|shape|\bdim|number of|rank\b|numel|tokens).*(?:(?:not|n.t|must|should) (?:be )?(?:match|equal|agree|the same|compatible|consistent)|mismatch|differ|inconsistent|incompatible| != ))'
+    - '\A.*(?i:(?:expect|must|should).*(?:len\(|\.shape|\.size\(|\.n?dim|numel|\d (?:dim|element|column|channel|feature|input|output|arg))|len\(.*must|(?:too many|too few) (?:dim|axes|ind|arg|input)|(?:features|channels|elements|columns).* (?:but|while) .*\d|cannot (?:concatenate|stack|squeeze|broadcast|resize))'
+  unless: *comparison
+  why: Each input may be valid alone. One was filtered, padded, split or batched without the other, or lost an axis.
+  next:
+    - Print the shapes at the last frame, and follow the odd one back.
+  owner: caller
+  examples:
+    - 'ValueError: Number of labels does not match number of samples'
+
+- id: dtype-rejected
+  category: other
+  priority: -3
+  general: true
+  title: An input has a dtype that the code does not take there
+  match: '\A.*(?i:(?:expect|must|should|only|requires?|invalid|cannot|can.t|unexpected|wrong|incompatible).*(?:dtype|data.?type|scalar.?type|\b(?:b?float|u?int|complex|bf|fp)\d+|floating.point|(?:be|expected|got|found) (?:half|long|double)\b)|(?:dtype|data.?type).*(?:must|should|match|differ| != ))'
+  unless: *comparison
+  why: Nothing converts it on the way. A default, autocast or type promotion gave this input another dtype than the code was written for.
+  next:
+    - Print each input's dtype at the last frame, and follow the odd one back.
+  owner: caller
+  examples:
+    - 'RuntimeError: only floating-point values can be rounded'
+
+- id: arguments-conflict
+  category: other
+  priority: -3
+  general: true
+  title: A setting is missing, or cannot be combined with another
+  match:
+    - '\A.*(?i:(?:must|should|ha(?:s|ve) to|needs? to) (?:also |both |explicitly )?(?:be (?:specified|provided|given|set|passed|defined|supplied|enabled|disabled|True|False|None)|specify|provide|pass|set|supply|define)\b|(?:please|make sure to) (?:specify|provide|pass|set)|(?:cannot|can.t|must not|should not) be None|is required\b|missing required|requires .*(?:=|to be (?:set|enabled))|no \w+(?: \w+)? (?:was |is )?(?:specified|provided|given))'
+    - '\A.*(?i:mutually exclusive|(?:exactly|only|at (?:least|most)) one of|(?:cannot|can.t|not) (?:\w+ ){1,3}(?:both|together|at the same time|simultaneously)|(?:cannot|can.t|can only) be (?:used|set|combined|enabled) (?:with|when|if)|(?:incompatible|not compatible) with)'
+    - '\A.*(?:to not be None|must be non-None|[Ee]xpected \S+ to be (?:set|None))'
+  unless: *comparison
+  why: The settings are checked together. The caller may not set this one at all, as it can come from a default or a configuration file.
+  next:
+    - Print the settings at the last frame. If the caller has not changed, look for a new default or a new check in the callee.
+  owner: caller
+  examples:
+    - 'ValueError: You have to specify either input_ids or inputs_embeds'
+
+- id: input-has-nothing
+  category: other
+  priority: -3
+  general: true
+  title: An input is empty, or has too few items
+  match: '\A.*(?i:(?:is|are|was|be) (?:non-?)?empty|\bempty (?:\w+ )?(?:list|array|tensor|input|data|sequence|batch|string|file)|(?:need|require|expect|have|contain)\w* at least (?:\d|one|two)|not enough (?:\w+ )?(?:data|samples|points|elements|frames)|\bno (?:valid )?(?:\w+ )?(?:data|samples|items|results|events?|columns|elements|tensors)\b)'
+  unless: *comparison
+  why: An earlier filter, search or recording left too little, and raised no error of its own.
+  next:
+    - Go up the traceback to the step that should have filled it, and print what that step got.
+  owner: caller
+  examples:
+    - 'ValueError: optimizer got an empty parameter list'
+
+- id: case-not-handled
+  category: other
+  priority: -3
+  general: true
+  title: The code turns down this case on purpose
+  match: '\A.*(?i:(?:\bnot|n.t) (?:yet |currently |be )?(?:support|implement|allowed|permitted)|\bunsupported|\bunhandled (?:\w+ )?(?:case|type|op)|only (?:supports?|works|accepts|implemented|available)|(?:cannot|can.t) handle|only .* (?:is|are) (?:currently )?(?:supported|allowed))'
+  unless: *comparison
+  why: It is a limit of this version, which running again does not change. The message does not say whether another version or device has it too.
+  next:
+    - Read the condition above the `raise` at the last frame. If the test once passed, either that check or the input is new.
+  owner: caller
+  examples:
+    - 'ValueError: Unsupported image type'
+
+- id: devices-disagree
+  category: other
+  priority: -2
+  general: true
+  title: An input is on another device than the code needs
+  match: '\A.*(?i:(?:same|different|wrong|another|other) (?:cuda |xpu |gpu )?devices?\b|(?:expect|must|should).* on .*(?:device|cpu|gpu|xpu|cuda|meta)|device.* (?:not|n.t) match|on the meta device|\bmeta tensor)'
+  unless: *comparison
+  why: Data stays where it was made. A default device, a loaded checkpoint or a plain attribute of a module does not follow `to()`.
+  next:
+    - Print each input's device at the last frame, and follow the odd one back to where it was made.
+  owner: caller
+  examples:
+    - 'ValueError: weight is on the meta device, we need a `value` to put in on 0.'
+
+- id: versions-disagree
+  category: other
+  priority: -2
+  general: true
+  title: A check refuses the version of a package or of a file
+  match: '\A.*(?i:version.*(?:mismatch|(?:not|n.t) (?:match|compatible|support)|incompatible|too (?:old|new|low)|is required|or (?:higher|later|newer|above))|(?:requires?|needs?) \S+ ?(?:version )?(?:[<>]=?|==)? ?v?\d+\.\d|(?:unsupported|incompatible|minimum|newer|older) (?:\w+ )?version|please (?:upgrade|update|downgrade)|must install)'
+  unless: *comparison
+  why: The version that counts is the one that this process loaded. A later install or another path can replace the one that the job asked for.
+  next:
+    - Print its version and __file__ with the job's Python, and compare them with the last good run.
+  owner: environment
+  examples:
+    - 'AssertionError: this pass requires Python 3.11'
+
+# The state of a process
+
+- id: used-before-setup
+  category: other
+  priority: -2
+  general: true
+  title: Something is used before it was set up
+  match: '\A.*(?i:(?:not|n.t|never) (?:yet |been |properly )*(?:initiali[sz]ed|fitted|started|configured|loaded|set up|set\b|built|running|called)|\buninitiali[sz]ed|(?:call|run) \S+ (?:first|before)|must be called (?:before|after|first|within|inside)|no (?:current|running|active) (?:event loop|\w+))|\A[\w.]*NotFittedError'
+  unless: *comparison
+  why: The step that sets it up was skipped or failed, ran in another process or thread, or was undone by an earlier test.
+  next:
+    - Look for an earlier error in the same process. Then run the test alone, and after the tests that precede it.
+  owner: test or caller
+  examples:
+    - message: 'AssertionError: pipeline model parallel group is not initialized'
+      source: https://github.com/vllm-project/vllm/pull/6546
+
+- id: state-left-over
+  category: other
+  priority: -2
+  general: true
+  title: Something has already been started, ended or defined
+  match:
+    - '\A.*(?i:already (?:been |being )?(?:initiali[sz]ed|started|running|enabled|active|registered|defined|exists?|set\b|used|in use|called|closed|terminated|finished|stopped|shut|freed|destroyed|released)|only be (?:called|started|initiali[sz]ed|set|used) once|(?:called|registered|initiali[sz]ed) (?:twice|more than once)|(?:is|was|been) (?:closed|shut ?down|destroyed|freed))'
+    - '\A[\w.]+: (?i:duplicate \w|.* already (?:has|in) )'
+  unless: *comparison
+  why: Such state lasts as long as the process. An earlier test that failed half-way, a retry or a second import leaves it behind.
+  next:
+    - Run the test alone. If it passes, look at the first failure before it in the same process.
+  owner: test or caller
+  examples:
+    - 'RuntimeError: Profiler is already enabled on this thread'
+
+- id: entry-missing
+  category: other
+  priority: -4
+  general: true
+  title: A look-up found no such entry
+  match:
+    - '\A(?:[\w.]*(?:Key|Lookup)Error: |ValueError: .*(?:is not in|not in (?:list|index|tuple)|substring not found))'
+    - '\A[\w.]*Error: .*(?i:not (?:found|present) in|does(?: not|n.t) exist|(?:not|n.t|failed to|unable to) find|nonexistent|no longer exists|missing (?:key|column|field|entry))'
+  unless: *comparison
+  why: The failing line only reads or removes the entry. It was never added, is already gone, or is stored under another spelling or type.
+  next:
+    - Print the entries that are there at the last frame, and find what should have added this one.
+  owner: the project at the last frame
+  examples:
+    - 'KeyError: 0'
+    - 'ValueError: list.remove(x): x not in list'
+
+- id: index-invalid
+  category: other
+  priority: -4
+  general: true
+  title: An index does not fit what it is applied to
+  match: '\AIndexError: '
+  why: The index and the container were made apart, and one has changed its size, its axes or its type.
+  next:
+    - Print the index, with its type, and the container's size at the last frame.
+  owner: caller
+  examples:
+    - 'IndexError: arrays used as subscripts must hold integers'
+
+- id: attribute-unavailable
+  category: other
+  priority: -4
+  general: true
+  title: An attribute cannot be read or set
+  match: '\A[\w.]*AttributeError: '
+  why: The object is of another class or version than this line was written for, or it is not fully made yet.
+  next:
+    - Print the object's type at the last frame, and search the installed source of that class for the attribute.
+  owner: caller
+  examples:
+    - 'AttributeError: cannot assign module before Module.__init__() call'
+
+- id: invariant-broken
+  category: other
+  priority: -2
+  general: true
+  title: The code reached a state that its authors thought impossible
+  match: '\A.*(?i:should (?:never|not) (?:happen|be reached|reach|get here)|shouldn.t (?:happen|get here)|\bunreachable\b|internal (?:error|assert)|please (?:report|file|open) (?:this|a bug|an issue)|this is (?:likely |probably )?a bug)'
+  unless: *comparison
+  why: It is a bug in the code at the last frame, even if an unusual input leads to it.
+  next:
+    - Search that project's issues for the message. If there is none, cut the input down and report it.
+  owner: the project at the last frame
+  examples:
+    - 'RuntimeError: Internal error: the cache has no root'
+
+# Files, data and other programs
+
+- id: file-not-there
+  category: other
+  priority: -2
+  general: true
+  title: A file or folder that the code looks for is not there
+  match: '\A(?:[\w.]*(?:FileNotFound|NotADirectory|IsADirectory)Error|.*(?i:no such file|(?:file|path|folder|directory|checkpoint)\b.* (?:not (?:be )?found|does(?: not|n.t) exist)|no .*(?:found|named .*) in (?:the )?(?:folder|directory|path|["'']?/)|(?:not|n.t|unable to|failed to) (?:find|locate|open) .*(?:file|folder|directory|/\w+/)|does not appear to have a file))'
+  unless: *comparison
+  why: It was not checked out, downloaded or written, or a relative path was read from another folder.
+  next:
+    - List the folder on the runner. If an earlier step should fill it, read that step's output.
+  owner: test or environment
+  examples:
+    - 'OSError: tiny-model does not appear to have a file named config.json.'
+
+- id: file-call-refused
+  category: other
+  priority: -4
+  general: true
+  title: The system or a file library refused a call
+  match: '\A(?:OSError|IOError|BlockingIOError|WindowsError): (?:\[(?:Errno|WinError|Error) |(?i:.*(?:read|writ|open|creat|lock|sync)))|\A.*NetCDF: '
+  why: The answer depends on the system and the file system. Windows, a network folder and a container each refuse names, locks or sizes that others allow.
+  next:
+    - Print the path or handle at the last frame. Try again in an empty local folder, with no other process using it.
+  owner: test or environment
+  examples:
+    - message: "OSError: [Errno -36] NetCDF: Invalid argument: b'/tmp/a.nc'"
+      source: https://github.com/pydata/xarray/issues/1909
+
+- id: data-not-in-format
+  category: other
+  priority: -2
+  general: true
+  title: Data is not in the format that its reader expects
+  match:
+    - '\A[\w.]*(?:Pars(?:er?|ing)|Scanner|Decode|Unpickling|UnidentifiedImage|Validation|Schema|EOF|Read|YAML)Error\b|\A(?:struct|zlib|binascii|re)\.error'
+    - '\A.*(?i:(?:not|n.t|unable to|failed to|error) (?:be )?(?:pars|decod|deseriali[sz])|does(?: not|n.t) match format|bad (?:marshal|magic)|(?:invalid|bad) (?:header|load key|json|isoformat)|malformed|corrupt|\btruncated|unexpected (?:EOF|end of))'
+  unless: *comparison
+  why: It is cut short, was written by another version, or is something else in its place, such as an error page or a Git LFS pointer.
+  next:
+    - Look at the data's size and its start. If it is cached or downloaded, delete it and get it again.
+  owner: caller or environment
+  examples:
+    - message: 'ValueError: bad marshal data (unknown type code)'
+      source: https://github.com/astrofrog/sedfitter/issues/35
+
+- id: labels-conflict
+  category: other
+  priority: -2
+  general: true
+  title: The labels, units or time zones of two pieces of data do not fit
+  match: '\A(?:[\w.]*(?:Units?|UnitConversion|Dimensionality|Merge|Alignment|InvalidIndex)Error|.*(?i:cannot (?:reindex|align)|duplicate (?:labels|entries|axis|values)|identically-labeled|(?:tz|offset)-(?:naive|aware)|conflicting values for|(?:must be|not) monotonic))'
+  unless: *comparison
+  why: Such data is combined by its labels and units, and not by position. An earlier step dropped, repeated or changed them.
+  next:
+    - Print the index or the unit of each side at the last frame.
+  owner: caller
+  examples:
+    - 'ValueError: cannot reindex on an axis with duplicate labels'
+
+- id: solver-gave-up
+  category: other
+  priority: -2
+  general: true
+  title: A numerical method did not reach a solution
+  match: '\A(?:[\w.]*(?:Convergence|Arpack\w*|Qhull|Solver|NotPSD)(?:Error)?:|.*(?i:(?:not|n.t|failed to) converge|no convergence|optimal parameters not found|maximum number of (?:iterations|function)|infeasible|exactly singular|not positive.(?:semi-?)?definite))'
+  unless: *comparison
+  why: Near its limit such a method depends on rounding, so another seed, dtype or BLAS can tip it. A NaN in the input does too.
+  next:
+    - Check the input for NaN, then try float64 and other seeds. If only some fail, the test's problem is ill-conditioned.
+  owner: test or solver
+  examples:
+    - 'RuntimeError: Failed to converge after 50 iterations'
+
+- id: code-not-traceable
+  category: other
+  priority: -2
+  general: true
+  title: A tracer or compiler of Python could not handle the code
+  match: '\A(?:(?:torch\.(?:_dynamo|_export|export|fx|onnx|jit|_inductor|_subclasses|_functorch)|numba)\.[\w.]+|(?:Typing|Trace|Lowering)Error|BackendCompilerFailed):|\A.*(?:Failed in nopython mode|FakeTensor|\bSymInt\b|while (?:tracing|exporting))'
+  unless: *comparison
+  why: The code ran on stand-ins for its values, which allow less than the values do.
+  next:
+    - Run the same call without compiling or exporting. If it passes, the gap is in the tracer; if not, that error is the real one.
+  owner: the tracer or the traced code
+  examples:
+    - 'torch.fx.proxy.TraceError: symbolically traced variables cannot be used as inputs to control flow'
+
+- id: failure-only-reported
+  category: other
+  priority: -2
+  general: true
+  title: The message only reports that something else failed
+  match:
+    - '\A(?:\w+Error: )?[\w/.-]*test[\w/.-]*(?: \d+/\d+)? failed!|\A(?:Base)?ExceptionGroup: |\A[\w.]*RetryError'
+    - '\A.*(?i:failed with (?:exit|return) ?(?:code|status)|non-?zero (?:exit|return)|too many failed tests|\d tests? failed|(?:max(?:imum)?|all) (?:number of |\d+ )?(?:retries|attempts)|after \d+ (?:retries|attempts)|see (?:the )?(?:\w+ ){0,3}above)'
+  unless: *comparison
+  why: A runner or a retry loop raised this afterwards. Different errors lie behind the same words.
+  next:
+    - Read the output before it, from the first error on.
+    - unless: {given: log}
+      do: Give triage the job's whole log, which may have that error.
+  owner: unknown
+  examples:
+    - message: 'RuntimeError: test_nn failed!'
+      source: https://github.com/easybuilders/easybuild-easyconfigs/issues/8878
+
+- id: test-not-set-up
+  category: other
+  priority: -2
+  general: true
+  title: pytest refuses the way in which a test is written or collected
+  match: '\A.*(?:import file mismatch|ImportPathMismatchError|ScopeMismatch|Fixture ".*" called directly|not found in `markers`|async def functions are not natively|in "parametrize" the number of|[Dd]uplicate parametrization|pytest\.skip outside of a test|''yield'' keyword is allowed in fixtures|attempted relative import|Plugin(?:ValidationError| already registered))'
+  why: The test did not begin. What pytest accepts depends on its version, its plugins, and the folder and settings that it starts with.
+  next:
+    - Compare the header of this session, with its versions, rootdir and plugins, with that of a good run.
+  owner: test or environment
+  examples:
+    - 'ImportError: attempted relative import with no known parent package'
+
+- id: source-check-failed
+  category: other
+  priority: -1
+  general: true
+  title: A linter, formatter or type checker objects to the source
+  match: '\.pyi?:\d+(?::\d+)?: (?:error: .*\[[a-z-]+\]$|[A-Z]{1,3}\d{3} )|[Ww]ould reformat|files were modified by this hook'
+  why: No test ran for this. A new version of the checker, or of a package's type hints, can object to code that has not changed.
+  next:
+    - Run the checker on that file, in the version that the job installs.
+  owner: the file's project
+  formerly:
+    triton-diagnostic: '\.py:\d+:\d+: error: '
+  examples:
+    - 'AssertionError: app.py:3:12: error: Name "x" is not defined  [name-defined]'

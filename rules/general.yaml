@@ -67,7 +67,9 @@
   next:
     - when: {text: 'generate|decode|EXPECTED_'}
       do: If they are generated tokens or text, find the first that differs. One near tie changes all that follow it.
-    - Find the first item that differs. pytest -vv, or maxDiff = None in unittest, shows the whole difference.
+    - Find the first item that differs. In unittest, maxDiff = None shows the whole difference.
+    - when: {runner: pytest}
+      do: For a plain assert, -vv shows it.
   owner: test or callee
   examples:
     - 'AssertionError: Lists differ: [1, 2] != [1, 3]'
@@ -82,7 +84,7 @@
   match: '\A(?:AssertionError: (?:assert )?|assert )_{24}|\AAssertionError: (?:assert )?(?:False \+ where False = .*(?:starts|ends)with|Multi-line strings)'
   why: Texts are compared character by character, so a new repr, path or last digit fails the test as a wrong value does.
   next:
-    - Read the lines marked - and +, which pytest -vv shows in full. If only the form differs, update the expected text.
+    - Read the lines marked - and + below the message. If only the form differs, update the expected text.
   owner: test or callee
   examples:
     - "AssertionError: 'tensor([ 1.5000])' != 'tensor([1.5000])'"
@@ -342,6 +344,38 @@
   examples:
     - 'AssertionError: this pass requires Python 3.11'
 
+- id: value-rejected
+  category: other
+  priority: -5
+  general: true
+  title: A function checked a value and refused it
+  match: '\AValueError: .*(?i:\b(?:must|should|cannot|can.t|invalid|expect|requires?|needs?|only|ha(?:s|ve) to))'
+  why: ValueError means that the type is right and the value is not. The last frame holds the check, which is seldom the fault.
+  next:
+    - Go up the traceback to the project's last frame, and print what it passes. If that has not changed, the check is new.
+  owner: caller
+  examples:
+    - 'ValueError: The name must be unique'
+
+- id: assumption-stated
+  category: other
+  priority: -5
+  general: true
+  title: An assertion states a condition that does not hold
+  match: '\AAssertionError: .*(?i:\b(?:must|should|cannot|expect|requires?|needs?|only|mismatch|(?:is|are|was|were|did|does|do) not)| (?:==|[<>]=?) )'
+  unless: *comparison
+  why: >-
+    In a test, an assertion checks a result. In a library it guards an assumption of the authors, so it shows a
+    bug there or an input that they did not foresee.
+  next:
+    - See whose code the last frame is, and read the condition there, which the message may only paraphrase.
+    - when: {runner: pytest}
+      do: Rerun with --showlocals --tb=long for its values.
+  owner: the project at the last frame
+  examples:
+    - message: 'AssertionError: len(index) == len(stride)'
+      source: https://github.com/pytorch/pytorch/issues/185405
+
 # The state of a process
 
 - id: used-before-setup
@@ -381,7 +415,7 @@
   general: true
   title: A look-up found no such entry
   match:
-    - '\A(?:[\w.]*(?:Key|Lookup)Error: |ValueError: .*(?:is not in|not in (?:list|index|tuple)|substring not found))'
+    - '\A(?:[\w.]*(?:Key|Lookup)Error: (?:[(<"\[A-Za-z]|''[^''\n]{4})|ValueError: .*(?:is not in|not in (?:list|index|tuple)|substring not found))'
     - '\A[\w.]*Error: .*(?i:not (?:found|present) in|does(?: not|n.t) exist|(?:not|n.t|failed to|unable to) find|nonexistent|no longer exists|missing (?:key|column|field|entry))'
   unless: *comparison
   why: The failing line only reads or removes the entry. It was never added, is already gone, or is stored under another spelling or type.
@@ -389,7 +423,7 @@
     - Print the entries that are there at the last frame, and find what should have added this one.
   owner: the project at the last frame
   examples:
-    - 'KeyError: 0'
+    - 'KeyError: (2, 3)'
     - 'ValueError: list.remove(x): x not in list'
 
 - id: index-invalid

@@ -344,6 +344,7 @@
   match:
     - '(?P<check>(?:Missing|Unexpected) key)\(s\) in state_dict|(?P<check>Weights only load failed)'
     - '(?P<check>weights were not initialized from checkpoint|no module or parameter named|Missing key in checkpoint)'
+    - '(?P<check>set `ignore_mismatched_sizes` to)'
   group_by: [check]
   why: It was saved by another version of the model, or holds objects that torch.load refuses by default since PyTorch 2.6.
   next:

@@ -187,3 +187,11 @@ def test_a_test_without_a_scope_is_found_by_its_name(theirs, finding):
     ours = add_platform_counts(run(suite({name: MEMORY}, device="B580")))
     reference = add_reference(ours, run(suite({name: theirs}))).groups[0].reference
     assert (reference.finding, reference.test) == (finding, name)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("", ""), ("", "KeyError: 1"), ("KeyError: 1", "")])
+def test_nothing_is_said_of_a_failure_without_details(tmp_path, ours, theirs):
+    run_file = write(tmp_path / "ours.xml", junit({"test_a": ours}))
+    other_file = write(tmp_path / "theirs.xml", junit({"test_a": theirs}))
+    [group] = triage(run_file, reference=other_file).groups
+    assert group.reference is None

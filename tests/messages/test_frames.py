@@ -115,3 +115,10 @@ def test_a_full_budget_changes_no_signature():
     assert not failure.traceback
     assert failure.signature == TextBudget().make_failure("r.xml", "", traceback).signature
     assert failure.signature.failing_frame.place == "lib.py:9 in f"
+
+
+def test_a_statement_after_a_definition_is_not_in_it():
+    body = "    class A:\n        def method(self):\n            pass\n>       size = 1 / 0\n"
+    traceback = f"x = 1\n\n{body}E       ZeroDivisionError: division by zero\n\nlib.py:4: "
+    signature = TextBudget().make_failure("r.xml", "", traceback).signature
+    assert signature.failing_frame.place == "lib.py:4"

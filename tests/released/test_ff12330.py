@@ -51,11 +51,17 @@ def test_a_list_excuses_the_errors_that_it_names(name):
 
 
 @pytest.mark.parametrize("name", ["night-2", "night-2.xml"])
-def test_the_journals_and_the_merged_junit_give_the_same_causes(name):
+def test_the_journals_and_the_merged_junit_give_the_same_causes(tmp_path, name):
     report, stored = triage(SAMPLES / name), load_json(SAMPLES / "night-2.json")
-    # A rule may have come to know a cause that was unknown then.
-    known_ids = {group["id"] for group in stored["groups"] if group["rule"]}
-    assert known_ids <= {group.id for group in report.groups}
+    entries = [{"tests": "*", "cause": group["id"]} for group in stored["groups"]]
+    entries += [
+        {"tests": failure["id"], "cause": error["cause"]}
+        for group in stored["groups"]
+        for failure in group["failures"]
+        for error in failure["further_errors"]
+    ]
+    known = write(tmp_path / "known.yaml", json.dumps(entries))
+    assert set(triage(SAMPLES / name, known=known).statuses) == {"known"}
     assert len(report.groups) == len(stored["groups"])
     assert (report.totals.total, report.problems) == (11, ())
 

@@ -135,7 +135,8 @@ def test_output_refines_a_wrapper_only_with_a_cause(pack, raised, printed, rule)
     ],
 )
 def test_no_rule_matches_without_evidence(pack, raised, printed):
-    assert pack.diagnose(raised, printed) is None
+    match = pack.diagnose(raised, printed)
+    assert match is None or match.rule.general
 
 
 def test_the_actual_side_of_an_expectation_counts(pack):

@@ -115,9 +115,10 @@ def make_general_kind(
     rule: Rule, unknown: ErrorKind, evidence: str, facts: dict[str, Fact]
 ) -> ErrorKind:
     """Return the kind that an error has without a rule, with a general rule's name and advice."""
-    kind_id = f"{rule.id}-{unknown.base_id[-8:]}"
+    kind_id = f"{rule.id}-{unknown.ids[-1][-8:]}"
+    base_id = f"{rule.id}-{unknown.base_id[-8:]}"
     return unknown._replace(
-        ids=(kind_id,), evidence=evidence, facts=facts, base_id=kind_id, rule=rule
+        ids=(kind_id,), evidence=evidence, facts=facts, base_id=base_id, rule=rule
     )
 
 

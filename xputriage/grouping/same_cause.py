@@ -144,6 +144,11 @@ def _is_alike_across_kinds(now: Error, before: Error) -> bool:
         return False
     wording, old_wording = extract_wording(now.message), extract_wording(before.message)
     if now.rule and before.rule:
+        # Which rule of no category wins may rest on lines that a summary lacks, or on the values.
+        if now.rule != before.rule and now.category == before.category == "other":
+            is_same_check = is_plain_assertion(now.message) and wording == old_wording
+            if is_same_check or _is_summary(now, before) or _is_summary(before, now):
+                return True
         # Rules told them apart, perhaps by a file's name, so nothing but a number may differ.
         return (
             now.category == before.category

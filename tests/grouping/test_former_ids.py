@@ -10,6 +10,7 @@ from xputriage import triage
 from xputriage.grouping.unknown import classify_by_message
 
 CHOICE = "ValueError: Unknown scheduler: cosine"
+DEVICE = "RuntimeError: expected device cpu but got device cuda:0"
 NOT_CLOSE = "AssertionError: Tensor-likes are not close!"
 
 
@@ -48,7 +49,7 @@ def judge(tmp_path, messages, cause, tests="*"):
             "memory allocator is available on this system.",
             "RuntimeError: No XPU devices are available.",
         ),
-        (classify_by_message(CHOICE).base_id, CHOICE, "ValueError: Unknown optimizer: lion"),
+        (classify_by_message(DEVICE).base_id, DEVICE, "ValueError: Device mismatch"),
         (
             "unknown-3b81412774",
             "bad luck\nrun_test.py says that the file failed.",
@@ -85,16 +86,26 @@ def test_a_general_rule_changes_no_cause_of_a_list_a_baseline_or_a_history(tmp_p
         "test_d": "AssertionError: False is not true",
     }
     xml, history = write(tmp_path / "r.xml", junit(messages)), tmp_path / "history.db"
-    names = ("choice-unknown", "counts-differ", "assertion-without-values")
+    names = ("choice-unknown", "counts-differ", "assertion-without-values", "assumption-stated")
     rules = write(tmp_path / "off.yaml", json.dumps([{"id": n, "enabled": False} for n in names]))
     before = triage(xml, rules=rules, history=history, commit="aaa1111")
     assert {group.rule for group in before.groups} == {None}
 
     now = triage(xml, history=history, commit="bbb2222")
-    assert {group.rule for group in now.groups} == set(names)
-    assert {group.title for group in now.groups} == {group.title for group in before.groups}
+    assert {group.rule for group in now.groups} == set(names[:3])
+    assert {(g.id, g.title) for g in now.groups} == {(g.id, g.title) for g in before.groups}
     assert {past.first_seen.number for past in now.history.causes.values()} == {1}
     assert triage(xml, baseline=before).statuses == {"known": 4}
     for group in before.groups:
         excused = judge(tmp_path, messages, group.id)
         assert [name for name in excused if excused[name]] == [group.failures[0].test.name]
+
+
+def test_a_history_knows_an_error_that_got_a_rule_in_another_test(tmp_path):
+    history = tmp_path / "history.db"
+    error = "RuntimeError: You set `ignore_mismatched_sizes` to `False`"
+    off = [{"id": "checkpoint-does-not-fit", "enabled": False}]
+    rules = write(tmp_path / "off.yaml", json.dumps(off))
+    triage(write(tmp_path / "r.xml", junit({"test_a": error})), rules=rules, history=history)
+    now = triage(write(tmp_path / "r.xml", junit({"test_b": error})), history=history)
+    assert [past.first_seen.number for past in now.history.causes.values()] == [1]

@@ -8,7 +8,6 @@ from functools import cached_property
 from xputriage.grouping.describe import make_error_title
 from xputriage.grouping.error_kinds import (
     ErrorKind,
-    make_general_kind,
     make_rule_kind,
     make_unhealthy_gpu_kind,
 )
@@ -112,7 +111,7 @@ class Classifier:
                 return classify_unknown(error, location, test)
             if match.rule.general:
                 unknown = classify_unknown(error, location, test)
-                return make_general_kind(match.rule, unknown, match.evidence, match.facts)
+                return unknown._replace(rule=match.rule, facts=match.facts)
             return make_rule_kind(match.rule, match.group_id, match.evidence, match.facts)
 
         if output and is_exit_status(message):

@@ -74,7 +74,7 @@ class ErrorKind(NamedTuple):
 
         A wrong result, a crash or a device's error shows up in whichever line happens to run.
         """
-        if not self.rule:
+        if not self.rule or self.rule.general:
             return True
         rule = self.rule
         return rule.category == "other" and not (rule.wrong_result or rule.strikes_anywhere)
@@ -109,17 +109,6 @@ def make_rule_kind(rule: Rule, kind_id: str, evidence: str, facts: dict[str, Fac
     names_what_broke = any(name in facts and name in _NAMING_FACTS for name in rule.group_by)
     needs_subject = bool(rule.subject) and not names_what_broke
     return ErrorKind((kind_id,), evidence, facts, base_id, needs_subject, rule)
-
-
-def make_general_kind(
-    rule: Rule, unknown: ErrorKind, evidence: str, facts: dict[str, Fact]
-) -> ErrorKind:
-    """Return the kind that an error has without a rule, with a general rule's name and advice."""
-    kind_id = f"{rule.id}-{unknown.ids[-1][-8:]}"
-    base_id = f"{rule.id}-{unknown.base_id[-8:]}"
-    return unknown._replace(
-        ids=(kind_id,), evidence=evidence, facts=facts, base_id=base_id, rule=rule
-    )
 
 
 def make_unhealthy_gpu_kind(gpu: str, message: str) -> ErrorKind:

@@ -122,14 +122,12 @@ def _list_former_ids(failure: Failure, test: NodeId, kind: ErrorKind, names: Tra
     for rule_id, kind_id in find_former_ids(kind.rule, error).items():
         ids += [rule_id, kind_id, make_cause_id(kind_id, names.subject)]
     # Other unknown ids follow from the message alone, so `list_released_ids` finds them.
-    says_little = kind.needs_subject or kind.rule.general
-    if says_little and not kind.is_from_child and is_plain_assertion(failure.message):
+    has_new_id = kind.needs_subject and kind.is_named_by_rule
+    if has_new_id and not kind.is_from_child and is_plain_assertion(failure.message):
         unknown = classify_unknown(failure.message, failure.raised_at, test)
         if unknown.needs_subject:
             traits = _find_released_traits(failure, test, unknown) or names
             ids.append(make_cause_id(unknown.base_id, traits.subject))
-        elif kind.rule.general:
-            ids += unknown.ids
     return list(dict.fromkeys(ids))
 
 

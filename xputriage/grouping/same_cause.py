@@ -130,7 +130,7 @@ def _is_alike_within_kind(one: Error, other: Error) -> bool:
     if _is_summary(one, other) or _is_summary(other, one):
         return True
     # The line that a rule matched counts, wherever in the message it stands.
-    is_matched_in_message = one.rule and not (one.printed or other.printed)
+    is_matched_in_message = one.is_named_by_rule and not (one.printed or other.printed)
     if is_matched_in_message and not (
         _has_line(one, other.evidence) or _has_line(other, one.evidence)
     ):
@@ -143,21 +143,16 @@ def _is_alike_across_kinds(now: Error, before: Error) -> bool:
     if not _have_same_printed_evidence(now, before):
         return False
     wording, old_wording = extract_wording(now.message), extract_wording(before.message)
-    if now.rule and before.rule:
-        # Which rule of no category wins may rest on lines that a summary lacks, or on the values.
-        if now.rule != before.rule and now.category == before.category == "other":
-            is_same_check = is_plain_assertion(now.message) and wording == old_wording
-            if is_same_check or _is_summary(now, before) or _is_summary(before, now):
-                return True
+    if now.is_named_by_rule and before.is_named_by_rule:
         # Rules told them apart, perhaps by a file's name, so nothing but a number may differ.
         return (
             now.category == before.category
             and _strip_numbers(now) == _strip_numbers(before)
             and wording == old_wording
         )
-    if now.rule or before.rule:
+    if now.is_named_by_rule or before.is_named_by_rule:
         recognised, unknown = now, before
-        if before.rule:
+        if before.is_named_by_rule:
             recognised, unknown = before, now
         # A rule of no category may rest on pytest's explanation, which a summary line lacks.
         is_summary = recognised.category == "other" and _is_summary(unknown, recognised)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from xputriage.grouping.classify import Classifier
 from xputriage.grouping.describe import GroupDraft
-from xputriage.grouping.error_kinds import ErrorKind, make_general_kind, make_rule_kind
+from xputriage.grouping.error_kinds import ErrorKind, make_rule_kind
 from xputriage.grouping.groups import (
     classify_failures,
     draft_groups,
@@ -20,7 +20,7 @@ from xputriage.grouping.groups import (
     sort_failures,
 )
 from xputriage.grouping.identity import identify
-from xputriage.grouping.unknown import classify_by_message, classify_unknown
+from xputriage.grouping.unknown import classify_by_message, classify_unknown, is_unknown
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.report import Comparison, Report
@@ -113,17 +113,15 @@ def _restore_failure_kind(failure: Failure, classifier: Classifier) -> ErrorKind
     """Return the kind that a saved failure was given, or None if its rule is not at hand."""
     if not failure.ids:
         return None
-    if failure.rule is None:
+    rule = classifier.rules.get(failure.rule or "")
+    if failure.rule is None or is_unknown(failure.ids[0]):
         kind = classify_unknown(failure.message, failure.raised_at, failure.test)
+        kind = kind._replace(rule=rule, facts=failure.facts)
         if kind.is_known_by_words and kind.ids[0] == failure.ids[0]:
             return kind
         return kind._replace(ids=failure.ids[:1])
-    rule = classifier.rules.get(failure.rule)
     if rule is None:
         return None
-    if rule.general:
-        unknown = classify_unknown(failure.message, failure.raised_at, failure.test)
-        return make_general_kind(rule, unknown, failure.evidence, failure.facts)
     return make_rule_kind(rule, failure.ids[0], failure.evidence, failure.facts)
 
 

@@ -182,7 +182,7 @@ class Members(NamedTuple):
         for error in errors.values():
             if error.signature.has_line_in_id and error.aliases:
                 by_id.setdefault((error.cause, *error.aliases)[-2], error.name)
-            if error.rule and error.name not in by_id:
+            if error.is_named_by_rule and error.name not in by_id:
                 by_id.update(dict.fromkeys(list_released_ids(error)[-1:], error.name))
             by_id[error.name] = error.name
         return cls(len(set(by_id.values())), by_id)

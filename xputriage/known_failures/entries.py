@@ -115,7 +115,7 @@ class Entry:
             # A fingerprint settles it, however its test has been grouped since.
             if any(_ID_HASHES.sub("", cause) in names for cause in self.causes):
                 return True
-            if self._has_unknown_cause and error.category == "other" and not error.printed:
+            if self._has_unknown_cause and not error.is_named_by_rule:
                 return True
             # Another rule may have come to know the same message.
             if any(has_same_words(error, fingerprint) for fingerprint in self.errors):

@@ -90,6 +90,11 @@ class Error:
         return not (self.message or self.evidence or self.location or self.printed_errors)
 
     @property
+    def is_named_by_rule(self) -> bool:
+        """Whether it has a rule that does more than add advice."""
+        return bool(self.rule) and not self.cause.startswith("unknown-")
+
+    @property
     def own_message(self) -> str:
         """What the test itself raised, without the error of a child process."""
         return self.message.split("\n", self.child_lines)[-1]
@@ -98,7 +103,7 @@ class Error:
     def printed(self) -> str:
         """The evidence, where it is part of the output and not of the message."""
         # An unknown error's evidence is pieced together from its message.
-        if not self.rule or self.evidence in self.message:
+        if not self.is_named_by_rule or self.evidence in self.message:
             return ""
         # Evidence has its white space collapsed, and may be cut.
         if self.evidence.strip(". ") in " ".join(self.message.split()):

@@ -80,7 +80,7 @@ class Rule:
     fatal: Pattern | None = None
     # The rule matches an assertion that says no more than a plain one does.
     vague: bool = False
-    # It only adds advice. Its errors are told apart and titled as if no rule knew them.
+    # It only adds advice. Its errors have the ids and titles of those that no rule knows.
     general: bool = False
     # By the id of each rule that had some of its errors in a release: a pattern for those errors.
     formerly: dict[str, Pattern] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from zlib import crc32
 
 import pytest
 
-from tests.support import junit, write
+from tests.support import junit, write, xputriage
 from xputriage import triage
 from xputriage.grouping.unknown import classify_by_message
 
@@ -95,17 +95,9 @@ def test_a_general_rule_changes_no_cause_of_a_list_a_baseline_or_a_history(tmp_p
     assert {group.rule for group in now.groups} == set(names[:3])
     assert {(g.id, g.title) for g in now.groups} == {(g.id, g.title) for g in before.groups}
     assert {past.first_seen.number for past in now.history.causes.values()} == {1}
-    assert triage(xml, baseline=before).statuses == {"known": 4}
+    saved = tmp_path / "before.json"
+    xputriage("triage", xml, "--rules", rules, "-o", saved)
+    assert triage(xml, baseline=saved).statuses == {"known": 4}
     for group in before.groups:
         excused = judge(tmp_path, messages, group.id)
         assert [name for name in excused if excused[name]] == [group.failures[0].test.name]
-
-
-def test_a_history_knows_an_error_that_got_a_rule_in_another_test(tmp_path):
-    history = tmp_path / "history.db"
-    error = "RuntimeError: You set `ignore_mismatched_sizes` to `False`"
-    off = [{"id": "checkpoint-does-not-fit", "enabled": False}]
-    rules = write(tmp_path / "off.yaml", json.dumps(off))
-    triage(write(tmp_path / "r.xml", junit({"test_a": error})), rules=rules, history=history)
-    now = triage(write(tmp_path / "r.xml", junit({"test_b": error})), history=history)
-    assert [past.first_seen.number for past in now.history.causes.values()] == [1]

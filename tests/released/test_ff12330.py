@@ -75,6 +75,14 @@ def test_a_history_lists_what_it_listed_and_knows_its_causes(tmp_path):
     assert (report.history.runs, first_runs) == (3, {1, 2})
 
 
+def test_a_history_knows_an_error_that_has_a_rule_now_in_another_test(tmp_path):
+    file = restore(tmp_path / "history.db", SAMPLES / "history.sql")
+    xml = write(tmp_path / "unit.xml", junit({"test_other": "KeyError: 'head_dim'"}))
+    line = {"history_project": "o/r", "branch": "main", "commit": "ccc3333"}
+    [past] = triage(xml, device="B580", history=file, **line).history.causes.values()
+    assert past.first_seen.number == 2
+
+
 def test_each_id_and_fingerprint_still_matches_where_a_cause_now_has_a_line(tmp_path):
     run, stored = SAMPLES / "lines/unit.xml", SAMPLES / "lines/report.json"
     assert triage(run, known=SAMPLES / "lines/known.txt").statuses == {"known": 9}

@@ -14,4 +14,6 @@ def test_a_word_weighs_by_its_share_of_a_large_run(word, weight):
     names = [f"test_Even_twice_twice_{n}" for n in range(0, 20_000, 2)]
     names += [f"test_uneven_{n}_{('add', 'sub', 'mul')[n % 3]}" for n in range(1, 20_000, 2)]
     suite = Suite("ops", tests={"test/test_a.py": dict.fromkeys(names, "passed")})
-    assert min(Neighbours(ExecutedTests([suite]))._weigh_word(word, "test"), MOST) == weight
+    neighbours = Neighbours(ExecutedTests([suite]))
+    count = neighbours._names_by_folder["test"].count_word(word)
+    assert min(neighbours._weigh_rarity(count), MOST) == weight

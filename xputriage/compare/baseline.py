@@ -20,6 +20,7 @@ from xputriage.model.results import (
     SuiteKey,
     Totals,
     index_by_scope,
+    name_every_test,
 )
 from xputriage.util.text import fit_on_line
 
@@ -160,7 +161,7 @@ class Baseline:
     def find_missing(self) -> Iterator[ResultRef]:
         """Yield the expected tests that this run is known to lack."""
         for pairing in self.pairings:
-            if not pairing.run_names_every_test:
+            if not name_every_test(pairing.after):
                 continue
             for old, test in find_missing_tests(pairing):
                 blocker = pairing.find_blocker(test.scope)

@@ -17,7 +17,7 @@ from xputriage.model.ids import NodeId
 from xputriage.model.matching import match_suite_names
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
-from xputriage.model.results import Suite, SuiteKey
+from xputriage.model.results import Suite, SuiteKey, name_every_test
 from xputriage.projects.facts import may_be_renamed
 from xputriage.util.text import fit_on_line, format_count
 
@@ -133,16 +133,16 @@ class CompletenessCheck:
 def _compare_with_earlier_run(
     suite: Suite, pairing: Pairing, lost: Sequence[NodeId], origin: str
 ) -> _Completeness:
-    if lost and pairing.run_names_every_test:
+    if lost and name_every_test(pairing.after):
         tests = format_count(len(lost), "test")
         example = fit_on_line(str(lost[0]), 160)
         return _Completeness(shortfall=f"It lacks {tests} of {origin}, such as {example}.")
 
     # Names do not show a short copy, nor tests that a log only counts.
     sizes = []
-    if pairing.has_copies or not pairing.names_every_test:
+    if pairing.has_copies or not name_every_test(pairing.suites):
         sizes.append((count_tests(pairing.after), count_tests(pairing.before)))
-    if pairing.has_copies and all(old.names_every_test for old in pairing.before):
+    if pairing.has_copies and name_every_test(pairing.before):
         sizes.append((suite.size, min(old.size for old in pairing.before)))
     for size, due in sizes:
         if size < due:

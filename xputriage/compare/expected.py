@@ -13,7 +13,7 @@ from xputriage.model.ids import NodeId, get_file
 from xputriage.model.matching import get_source_stem, is_same_suite
 from xputriage.model.problems import Problem
 from xputriage.model.report import Expected, Report
-from xputriage.model.results import PASSING, Outcome, Suite
+from xputriage.model.results import PASSING, Outcome, Suite, name_every_test
 
 _Tests = dict[str, dict[str, Outcome]]
 
@@ -32,7 +32,7 @@ def record_loss(pairing: Pairing, lost: Iterable[NodeId]) -> Expected:
     """Return what to expect beyond the pairing's own results. `lost` are the tests it lacks."""
     if not pairing.after:
         return Expected(tuple(_strip_details(old) for old in pairing.before if old.size))
-    if pairing.has_copies or not pairing.names_every_test:
+    if pairing.has_copies or not name_every_test(pairing.suites):
         return _record_whole_suites(pairing)
     if all(suite.shows_its_end for suite in pairing.after):
         lost = _drop_renamed_tests(pairing, lost)

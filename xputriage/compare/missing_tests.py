@@ -15,7 +15,7 @@ from xputriage.model.ids import NodeId, get_file
 from xputriage.model.matching import find_damaged_sources, find_unwritten_sources, get_source_stem
 from xputriage.model.problems import Problem
 from xputriage.model.report import Report
-from xputriage.model.results import Suite, SuiteKey
+from xputriage.model.results import Suite, SuiteKey, name_every_test
 from xputriage.projects.checkout import Checkout
 from xputriage.util.text import fit_on_line, format_count
 
@@ -90,7 +90,7 @@ class Absences:
         for pairing in self.baseline.pairings:
             ran_nothing = not pairing.after or pairing.has_stopped_at_collection
             is_reported = ran_nothing and pairing.name in short_suites
-            if is_reported or not pairing.run_names_every_test:
+            if is_reported or not name_every_test(pairing.after):
                 continue
             scopes = [scope for suite in pairing.after for scope in suite.tests]
             present_files = set(map(_get_file_or_scope, scopes))

@@ -11,7 +11,7 @@ from xputriage.errors import XputriageError
 from xputriage.model.matching import get_source_stem
 from xputriage.model.problems import Problem, ProblemKind
 from xputriage.model.report import Report
-from xputriage.model.results import PASSING, Suite, Totals
+from xputriage.model.results import PASSING, Suite, Totals, name_every_test
 from xputriage.util.text import fit_on_line, format_count
 
 # Values of `--max-shrink`, in per cent.
@@ -209,7 +209,7 @@ def _check_shrinkage(pairing: Pairing, max_shrink: float) -> Iterator[Problem]:
 
 def _name_blockers(pairing: Pairing) -> str:
     """Return a sentence on the failures that kept tests from running, if they explain most."""
-    if not pairing.blockers or not pairing.run_names_every_test:
+    if not pairing.blockers or not name_every_test(pairing.after):
         return ""
     missing = [pairing.find_blocker(test.scope) for _, test in find_missing_tests(pairing)]
     blocked = [blocker.scope for blocker in missing if blocker]
@@ -224,7 +224,7 @@ def _name_blockers(pairing: Pairing) -> str:
 
 def _count_newly_skipped(pairing: Pairing) -> int:
     """Count the tests that passed in the baseline and are skipped in this run."""
-    if not pairing.names_every_test:
+    if not name_every_test(pairing.suites):
         before, after = Totals.count(pairing.before), Totals.count(pairing.after)
         return max(0, min(after.skipped - before.skipped, before.passed - after.passed))
     skipped: dict[str, set[str]] = {}

@@ -13,7 +13,14 @@ from xputriage.model.matching import (
     match_suites,
     split_scope,
 )
-from xputriage.model.results import FAILING, Outcome, Suite, SuiteKey, index_by_scope
+from xputriage.model.results import (
+    FAILING,
+    Outcome,
+    Suite,
+    SuiteKey,
+    index_by_scope,
+    name_every_test,
+)
 from xputriage.projects.facts import may_be_renamed
 
 _Tests = dict[str, dict[str, Outcome]]
@@ -46,16 +53,6 @@ class Pairing:
     def has_copies(self) -> bool:
         """Whether one suite is in several folders. They are not shards: each must be whole."""
         return len(self.suites) > 2 and len({suite.name for suite in self.suites}) == 1
-
-    @property
-    def names_every_test(self) -> bool:
-        """Whether both sides can be compared test by test, and not only by their sizes."""
-        return all(suite.names_every_test for suite in self.suites)
-
-    @property
-    def run_names_every_test(self) -> bool:
-        """Whether a test that `after` does not name was really not run."""
-        return all(suite.names_every_test for suite in self.after)
 
     @cached_property
     def lost_tests(self) -> list[tuple[Suite, str, str]]:
@@ -194,7 +191,9 @@ def _find_moves(
     pairings: Sequence[Pairing],
 ) -> Iterator[tuple[int, dict[SuiteKey, dict[int, _Tests]]]]:
     """Yield a pairing's index, and the tests that left it by baseline suite and target index."""
-    comparable = {i: pairing for i, pairing in enumerate(pairings) if pairing.names_every_test}
+    comparable = {
+        i: pairing for i, pairing in enumerate(pairings) if name_every_test(pairing.suites)
+    }
     if len(comparable) < 2:
         return
     arrivals = defaultdict(list)

@@ -24,9 +24,12 @@ _MAX_NEIGHBOURS = 32
 _MAX_TESTS = 4
 # A generated name has many words, which say one thing.
 _MAX_WORDS = 3
+# All the names of a large folder would take megabytes as one text.
+_NAMES_AT_ONCE = 1000
 # So many of a folder's test functions are enough to show that a word is rare.
 _SAMPLE_SIZE = 5000
-_SURELY_RARE = scoring.MOST + 0.25
+# A share of that sample, well below the share at which a word starts to weigh less than the most.
+_SURELY_RARE = 0.85 / 2**scoring.MOST
 
 _CALL = re.compile(r"(\w+)\(")
 # Checks, and the variables that hold whatever is under test.
@@ -51,9 +54,6 @@ class Neighbours:
 
     def __init__(self, executed: ExecutedTests) -> None:
         self._executed = executed
-        self._join_names = cache(self._join_names_uncached)
-        self._sample_words = cache(self._sample_words_uncached)
-        self._weigh_word = cache(self._weigh_word_uncached)
 
     def find_clusters(self, causes: Sequence[Sequence[ClassifiedFailure]]) -> Iterator[list[int]]:
         """Yield the positions of the causes that belong together. Each position comes once."""
@@ -93,9 +93,11 @@ class Neighbours:
 
     def _weigh(self, one: _Test, other: _Test) -> list[float]:
         """Return the evidence of each component that two tests share or differ in."""
-        folder = _get_folder(one.file)
-        words = one.words & other.words
-        evidence = sorted(self._weigh_word(word, folder) for word in words)[-_MAX_WORDS:]
+        counts = (
+            self._names_by_folder[_get_folder(one.file)].count_word(word)
+            for word in one.words & other.words
+        )
+        evidence = sorted(map(self._weigh_rarity, counts))[-_MAX_WORDS:]
         if one.file == other.file:
             evidence.append(self._weigh_rarity(self._sizes[one.file]))
         if one.scope == other.scope != one.file:
@@ -124,30 +126,43 @@ class Neighbours:
         return sizes
 
     @cached_property
-    def _functions_by_folder(self) -> dict[str, list[str]]:
-        by_folder: dict[str, list[str]] = defaultdict(list)
+    def _names_by_folder(self) -> dict[str, "_Names"]:
+        by_folder: dict[str, _Names] = defaultdict(_Names)
         for scope, functions in self._executed.functions_by_scope.items():
-            by_folder[_get_folder(_get_file(scope))] += functions
+            by_folder[_get_folder(_get_file(scope))].functions += functions
         return by_folder
 
-    def _weigh_word_uncached(self, word: str, folder: str) -> float:
-        functions = self._functions_by_folder[folder]
-        count = self._sample_words(folder)[word]
-        if len(functions) <= _SAMPLE_SIZE:
-            return self._weigh_rarity(count)
-        # All rare words weigh the same, so only the few that may not be rare are counted in full.
-        if self._weigh_rarity((count + 1) * len(functions) // _SAMPLE_SIZE) > _SURELY_RARE:
-            return scoring.MOST
-        text = self._join_names(folder)
-        return self._weigh_rarity(len(re.findall(f"_{re.escape(word)}(?=_)", text)))
 
-    def _join_names_uncached(self, folder: str) -> str:
-        return "_".join(["", *self._functions_by_folder[folder], ""]).lower()
+class _Names:
+    """The names of the test functions that ran in one folder."""
 
-    def _sample_words_uncached(self, folder: str) -> Counter[str]:
-        functions = self._functions_by_folder[folder]
-        sample = Random(0).sample(functions, min(len(functions), _SAMPLE_SIZE))
+    def __init__(self) -> None:
+        self.functions: list[str] = []
+        self._full_counts: dict[str, int] = {}
+
+    def count_word(self, word: str) -> int:
+        """Return how often a word occurs. Rare words all weigh the same, so theirs is a guess."""
+        count = self._sample[word]
+        if len(self.functions) <= _SAMPLE_SIZE:
+            return count
+        if count < _SURELY_RARE * _SAMPLE_SIZE:
+            return max(count * len(self.functions) // _SAMPLE_SIZE, 1)
+        if word not in self._full_counts:
+            self._full_counts[word] = self._count_in_full(word)
+        return self._full_counts[word]
+
+    @cached_property
+    def _sample(self) -> Counter[str]:
+        sample = Random(0).sample(self.functions, min(len(self.functions), _SAMPLE_SIZE))
         return Counter("_".join(sample).lower().split("_"))
+
+    def _count_in_full(self, word: str) -> int:
+        pattern = re.compile(f"_{re.escape(word)}(?=_)")
+        count = 0
+        for first in range(0, len(self.functions), _NAMES_AT_ONCE):
+            text = "_".join(self.functions[first : first + _NAMES_AT_ONCE])
+            count += len(pattern.findall(f"_{text.lower()}_"))
+        return count
 
 
 def _rank_cause(failures: Sequence[ClassifiedFailure]) -> tuple[str, str]:

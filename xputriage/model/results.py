@@ -1,6 +1,7 @@
 """Which tests ran, where, and how each one ended."""
 
 import posixpath
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -190,6 +191,17 @@ class Suite:
         ]
 
     @cached_property
+    def _sorted_names(self) -> dict[str, list[str]]:
+        return {}
+
+    def find_names(self, scope: str, prefix: str) -> list[str]:
+        """Return the names in a scope that start with `prefix`, in order."""
+        if scope not in self._sorted_names:
+            self._sorted_names[scope] = sorted(self.tests[scope])
+        names = self._sorted_names[scope]
+        return names[bisect_left(names, prefix) : bisect_left(names, prefix + "\U0010ffff")]
+
+    @cached_property
     def _commands_by_id(self) -> dict[str, RecordedCommand]:
         return {test: command for command in self.commands for test in command.tests}
 
@@ -205,6 +217,11 @@ class Suite:
         if not test.name:
             return "", classname
         return classname, test.name
+
+
+def name_every_test(suites: Iterable[Suite]) -> bool:
+    """Return whether a test that the suites lack cannot have run."""
+    return all(suite.names_every_test for suite in suites)
 
 
 def index_by_scope(suites: Sequence[Suite]) -> dict[str, list[Suite]]:

@@ -11,7 +11,7 @@ import msgspec
 
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import SCHEMA_REVISION, SCHEMA_VERSION, Report
-from xputriage.model.results import Suite
+from xputriage.model.results import Results, Suite
 from xputriage.util.text import escape_workflow_commands_in_json
 from xputriage.version import __version__
 
@@ -38,10 +38,21 @@ def _encode_object(members: dict[str, Any], indent: str) -> Iterator[str]:
         yield f'{separator}\n{inner_indent}"{name}": '
         if isinstance(value, tuple) and value and is_dataclass(value[0]):
             yield from _encode_records(value, inner_indent)
+        elif name == "tests" and value:
+            yield from _encode_results(value)
         else:
             yield _encode_on_one_line(value)
         separator = ","
     yield f"\n{indent}}}"
+
+
+def _encode_results(results: Results) -> Iterator[str]:
+    """Yield a suite's results on one line, a scope at a time: together they take many megabytes."""
+    separator = "{"
+    for scope, outcomes in results.items():
+        yield f"{separator}{_ENCODER.encode(scope)}: {_encode_on_one_line(outcomes)}"
+        separator = ", "
+    yield "}"
 
 
 def _encode_records(records: tuple[Any, ...], indent: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 
 from xputriage.model.platform import Platform
 from xputriage.model.report import Report
-from xputriage.model.results import WEIGHTS, Outcome, Suite, Totals
+from xputriage.model.results import WEIGHTS, Outcome, Suite, Totals, name_every_test
 from xputriage.outputs.flat_fields import list_problems
 
 
@@ -74,7 +74,7 @@ def _merge_copies(suites: Iterable[Suite]) -> Iterator[Suite]:
     for suite in suites:
         by_name[suite.name, suite.platform].append(suite)
     for copies in by_name.values():
-        if len(copies) > 1 and all(suite.names_every_test for suite in copies):
+        if len(copies) > 1 and name_every_test(copies):
             yield _keep_worst_outcomes(copies)
         else:
             yield from copies

@@ -4,7 +4,6 @@ PyTorch generates a test for each function, operator and dtype, so one cause may
 only once. Such tests are pooled into one table, in which a pattern can span them.
 """
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
@@ -47,19 +46,12 @@ class CaseIndex:
 
     def __init__(self, suites: Sequence[Suite]) -> None:
         self._suites_by_scope = index_by_scope(suites)
-        self._sorted_names: dict[tuple[int, str], list[str]] = {}
 
     def iter_cases(self, scope: str, prefix: str, part: str = "") -> Iterator[CaseResult]:
         """Yield the scope's cases, in every suite, whose names have this prefix and this part."""
         for suite in self._suites_by_scope.get(scope, ()):
             outcomes = suite.tests[scope]
-            key = (id(suite), scope)
-            if key not in self._sorted_names:
-                self._sorted_names[key] = sorted(outcomes)
-            names = self._sorted_names[key]
-            start = bisect_left(names, prefix)
-            end = bisect_left(names, prefix + "\U0010ffff")
-            for name in names[start:end]:
+            for name in suite.find_names(scope, prefix):
                 if part in name:
                     yield CaseResult(suite, scope, name, outcomes[name])
 

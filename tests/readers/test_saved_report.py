@@ -78,3 +78,12 @@ def test_a_loaded_report_is_saved_in_ascii_with_every_field(tmp_path, old, text)
     saved = json.loads((tmp_path / "a.json").read_text("ascii"))
     assert saved == saved | json.loads(json.dumps(dataclasses.asdict(report)))
     assert text in [failure.output for failure in xputriage.triage(tmp_path / "a.json").failures()]
+
+
+@pytest.mark.parametrize("before", ["", 'sorted(names, key=natural_order) \\ "quoted"\n'])
+def test_a_secret_that_the_saving_job_did_not_know_is_masked(tmp_path, monkeypatch, before):
+    secret = "x7Kq2mZp9Lw4"
+    path = save_report(tmp_path, "a.json", {f"test_x[{secret}]": f"KeyError: {before}{secret}"})
+    assert secret in xputriage.render(xputriage.triage(path), "json")
+    monkeypatch.setenv("SERVICE_TOKEN", secret)
+    assert secret not in xputriage.render(xputriage.triage(path), "json")

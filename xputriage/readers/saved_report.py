@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from dataclasses import replace
+from io import BytesIO
 from typing import Any
 
 from xputriage.model.causes import Failure
@@ -14,7 +15,7 @@ from xputriage.model.results import FAILING, WEIGHTS, Suite, SuiteKey
 from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import SavedReport, TextBudget
 from xputriage.util.files import decode
-from xputriage.util.secrets import mask_data, mask_names, mask_text, may_hold_secret
+from xputriage.util.secrets import mask_data, mask_names, mask_text, mask_texts, may_hold_secret
 from xputriage.util.text import fit_on_line, format_count
 
 _VERSION_KEY = re.compile(r'\s*\{.*?"schema_version"\s*:', re.S)
@@ -22,6 +23,7 @@ _OTHER_KEY = re.compile(r'"(?:verdict|groups|totals|xputriage)"\s*:')
 # How a report starts, without white space: as we write it, and with its keys sorted.
 _START = '{"schema_version":1,"xputriage'
 _SORTED_START = '{"comparison":'
+_JSON_STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 _REQUIRED_KEYS = ("problems", "groups", "suites")
 
 
@@ -57,11 +59,20 @@ def _decode_as_written(data: bytes) -> Report | None:
         members = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
         has_keys = members.keys() >= {"schema_version", "schema_revision", *_REQUIRED_KEYS}
         is_current = has_keys and msgspec.json.decode(members["schema_version"]) == SCHEMA_VERSION
-        if not is_current or may_hold_secret(data):
+        if not is_current or _has_secret(data):
             return None
         return msgspec.json.decode(data, type=Report)
     except (ValueError, RecursionError, msgspec.DecodeError):
         return None
+
+
+def _has_secret(data: bytes) -> bool:
+    """Return whether masking would change well-formed JSON. `key=value` alone is often harmless."""
+    if not may_hold_secret(data):
+        return False
+    lines = filter(may_hold_secret, BytesIO(data))
+    strings = {string for line in lines for string in _JSON_STRING.findall(line)}
+    return bool(mask_texts(json.loads(b"[" + b",".join(strings) + b"]")))
 
 
 def _convert_report(text: str, name: str) -> Report | Problem:

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from xputriage.errors import XputriageError
 from xputriage.model.causes import Fact
 from xputriage.model.report import PROBES, Recheck, Report
 from xputriage.options import Options, load_options
+from xputriage.outputs import detect_format, save
 from xputriage.recheck import Request, run_rechecks
 from xputriage.recheck.attempt import DRIVER_SECONDS, PROBE_SECONDS
 from xputriage.recheck.checks import CHECKS
@@ -122,7 +124,7 @@ def command(
     verbose: bool,
     **given: Any,
 ) -> None:
-    """Run kernels that confirm or refute each diagnosis.
+    """Replay the kernel that failed, or run one that tests the diagnosis.
 
     With no PATH this is a pre-flight check, by default of the device. Then --gate exits 1 if a
     problem is confirmed, and 3 unless every one is refuted on xpu, or on the device of --on.
@@ -161,7 +163,7 @@ def command(
     if rerun and not stop:
         # A rerun shows which functions a test executes.
         report = add_suspects(report, options)
-    write_report(limit_report(report, groups), format_name, outputs, verbose)
+    _write_results(report, groups, format_name, outputs, verbose)
     if stop:
         click.echo(f"Stopped after {format_count(len(rechecks), 'result')}.", err=True)
         raise stop
@@ -172,6 +174,17 @@ def command(
     for question in list_open_questions(report, request):
         click.echo(question, err=True)
     exit_with_verdict(report, options)
+
+
+def _write_results(
+    report: Report, groups: Sequence[str], format_name: str, outputs: Sequence[Path], verbose: bool
+) -> None:
+    """Show the causes of `--group`. JSON has all, as it goes on to the next runner or the gate."""
+    shown = limit_report(report, groups)
+    reports = defaultdict(lambda: shown, json=report)
+    for path in outputs:
+        save(reports[detect_format(path)], path)
+    write_report(reports[format_name], format_name, (), verbose)
 
 
 def _collect_rechecks(

@@ -486,8 +486,10 @@ class RecheckView:
         parts = [_VERDICT_WORDS.get(verdict, verdict)]
         if facts.get("layer"):
             parts.append(f"points to {facts['layer']}")
-        if facts.get("kernel"):
+        if facts.get("kernel") and self.recheck.outcome == "confirmed":
             parts.append(f"in `{facts['kernel']}`")
+        elif facts.get("kernel"):
+            parts.append(f"start from `{facts['kernel']}`")
         text = ", ".join(filter(None, parts))
         if facts.get("location"):
             text += f" at {facts['location']}"

@@ -150,6 +150,8 @@ def _reconcile(report: Report, name: str) -> Report | Problem:
     if ungrouped:
         count = format_count(ungrouped, "failure")
         message = f"No group holds {count} of its suites. Save it again."
+        if report.omitted:
+            message = f"--group left out {count}. Save the whole run, without --group."
         problems += (Problem(name, message, kind="damaged"),)
     groups = tuple(group for group in report.groups if group.failures)
     return replace(report, groups=groups, problems=problems, suites=_complete_suites(report))

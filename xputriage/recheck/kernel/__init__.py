@@ -138,9 +138,9 @@ def _weigh_by_trial(finding: Finding, capture: Capture, group: Group) -> Finding
     is_moved = capture.failed and trial.other and trial.other[1] in categories - {"other"}
     if trial.result == "same-cause" or is_moved:
         return finding
-    remark = "The test passed this time."
+    remark = "The test passes here."
     if trial.result != "passes-alone":
-        remark = f"The test failed otherwise this time ({fit_on_line(trial.reason, 120)})."
+        remark = f"The test fails otherwise here ({fit_on_line(trial.reason, 120)})."
     detail = f"{remark} {finding.detail}"
     # These two faults need not show in every run, or in one way.
     if finding.verdict in ("out-of-bounds", "race"):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ from xputriage.recheck.trials import Trial, TrialRunner
 from xputriage.util.files import read_text, write_text
 from xputriage.util.secrets import mask_data
 
+_MAX_RUNS = 3
 _MAX_LAUNCHES = 48
 _MAX_LAUNCH_BYTES = 512 << 20
 _MAX_TOTAL_BYTES = 4 << 30
@@ -122,8 +124,14 @@ class Capturer:
     scratch: Path
 
     def capture(self) -> Capture:
-        """Run the test, and save its launches."""
-        return self._run(_MAX_TOTAL_BYTES, [asdict(each) for each in self.failure.kernels])
+        """Run the test, and save its launches. A test that passes gets a few more chances."""
+        pins = [asdict(launch) for launch in self.failure.kernels]
+        for _ in range(_MAX_RUNS - 1):
+            capture = self._run(_MAX_TOTAL_BYTES, pins)
+            if capture.trial.result != "passes-alone" or not capture.launches:
+                return capture
+            shutil.rmtree(capture.launches[0].folder.parent)
+        return self._run(_MAX_TOTAL_BYTES, pins)
 
     def try_setting(self, first: Capture, launch: CapturedLaunch, setting: Setting) -> Capture:
         """Run the test as it was captured, but with another setting for one kernel."""

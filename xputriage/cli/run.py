@@ -12,7 +12,6 @@ from xputriage.cli.options import PATH
 from xputriage.cli.triage import limit_report, triage_options, write_exports, write_results
 from xputriage.errors import ExitStatus, XputriageError
 from xputriage.options import Options, load_options
-from xputriage.outputs import save
 from xputriage.pipeline import Setup, list_named_inputs
 from xputriage.readers.discovery import refuse_overwriting
 from xputriage.run.command import find_program, stop_on_signals
@@ -23,6 +22,7 @@ from xputriage.run.folder import (
     claim_folder,
     complete_junit_files,
     list_journal_files,
+    save_junit,
 )
 from xputriage.run.supervisor import RunRequest, supervise
 from xputriage.util.addresses import restore_link
@@ -88,7 +88,7 @@ def command(
         report = triage_paths(journals, options, outputs)
         click.echo(err=True)
         write_exports(report, journals, options, export)
-        save(report, junit)
+        save_junit(report, junit, out, setup)
         write_results(limit_report(report, groups), options, format_name, outputs, verbose)
     if was_stopped:
         exit_with(ExitStatus.INTERRUPTED)

@@ -171,6 +171,7 @@ def _strip_classification(saved: Failure) -> list[Failure]:
         sick_card=saved.sick_card,
         reported_as=saved.reported_as,
         signature=saved.signature,
+        kernels=saved.kernels,
     )
     further = [
         Failure(

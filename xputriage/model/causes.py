@@ -499,7 +499,8 @@ def _count_child_lines(failure: Failure) -> int:
     ids = failure.ids
     if failure.signature.has_line_in_id:
         ids = ids[:-1]
-    if not failure.output or len(ids) < 2:
+    # A kernel's id is no wrapper's.
+    if not failure.output or len(ids) < 2 or (failure.kernels and failure.signature.kernel):
         return 0
     count = 0
     for line in failure.message.split("\n")[:-1]:

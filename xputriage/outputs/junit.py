@@ -28,9 +28,11 @@ _SKIPS = {"skipped": '<skipped type="pytest.skip"/>', "xfailed": '<skipped type=
 
 # Names and values. A name can repeat.
 _SuiteProperties = Iterable[tuple[str, str]]
+# Tests' times, by scope and name.
+Seconds = Mapping[tuple[str, str], float]
 
 
-def write(report: Report, out: TextIO) -> None:
+def write(report: Report, out: TextIO, times: Mapping[SuiteKey, Seconds] = {}) -> None:
     """Write every result: missing results first, then the suites with unexcused failures."""
     problems = list_problems(report)
     totals = report.totals
@@ -51,12 +53,15 @@ def write(report: Report, out: TextIO) -> None:
     # JUnit has no place but the first suite for what belongs to the whole run.
     run_properties = list(_iter_run_properties(report))
     for suite in sorted(report.suites, key=lambda suite: suite.key not in failing_suites):
+        seconds = times.get(suite.key, {})
         failed_cases = (
-            _format_failed_case(suite, failure, fields.collect(group, failure))
+            _format_failed_case(suite, failure, fields.collect(group, failure), seconds)
             for group, failure in failures[suite.key]
         )
-        other_cases = _format_other_cases(suite, _find_fixed_tests(report, suite))
+        other_cases = _format_other_cases(suite, _find_fixed_tests(report, suite), seconds)
         header = _build_header(suite, suite.totals, run_properties)
+        if seconds:
+            header.time = round(sum(seconds.values()), 3)
         _write_suite(header, chain(failed_cases, other_cases), out)
         run_properties = []
     out.write("</testsuites>\n")
@@ -147,7 +152,9 @@ def _write_suite(header: xunit2.TestSuite, cases: Iterable[str], out: TextIO) ->
     out.write(_SUITE_END + "\n")
 
 
-def _format_failed_case(suite: Suite, failure: Failure, fields: Mapping[str, str]) -> str:
+def _format_failed_case(
+    suite: Suite, failure: Failure, fields: Mapping[str, str], seconds: Seconds
+) -> str:
     properties = {"id": failure.id, "reported_as": failure.reported_as, **fields}
     for name, value in failure.facts.items():
         properties[f"fact.{name}"] = str(value)
@@ -161,10 +168,11 @@ def _format_failed_case(suite: Suite, failure: Failure, fields: Mapping[str, str
     if failure.output:
         children.append(f"<system-err>{_escape_content(failure.output)}</system-err>")
     classname, name = suite.get_junit_names(failure.test)
-    return _format_case(classname, name, "".join(children), f' time="{failure.seconds}"')
+    time = seconds.get(failure.test, failure.seconds)
+    return _format_case(classname, name, "".join(children), f' time="{time}"')
 
 
-def _format_other_cases(suite: Suite, fixed: set[NodeId]) -> Iterator[str]:
+def _format_other_cases(suite: Suite, fixed: set[NodeId], seconds: Seconds) -> Iterator[str]:
     """Yield the cases that did not fail, those that a log only counts included."""
     for scope, outcomes in suite.tests.items():
         classname = suite.classnames.get(scope, "")
@@ -172,7 +180,9 @@ def _format_other_cases(suite: Suite, fixed: set[NodeId]) -> Iterator[str]:
             if outcome in FAILING:
                 continue
             children = _format_marks(outcome, bool(fixed) and (scope, name) in fixed)
-            if name:
+            if seconds and (scope, name) in seconds:
+                yield _format_case(classname, name, children, f' time="{seconds[scope, name]}"')
+            elif name:
                 yield _format_case(classname, name, children)
             else:
                 yield _format_case("", classname, children)

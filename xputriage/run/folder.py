@@ -7,10 +7,10 @@ from pathlib import Path
 
 import filelock
 
-from xputriage import outputs
 from xputriage.errors import XputriageError
 from xputriage.history.branches import find_commit
 from xputriage.model.problems import Problem
+from xputriage.model.report import Report
 from xputriage.pipeline import Setup
 from xputriage.readers.discovery import find_sources
 from xputriage.readers.dispatch import Inputs, read_inputs
@@ -20,8 +20,8 @@ from xputriage.readers.journal.sessions import Session
 from xputriage.readers.merge.journals import name_suite
 from xputriage.recorder.journal import CONSOLE_SUFFIX, CRASH_OUTPUT_SUFFIXES, PREFIX, AppendedFile
 from xputriage.recorder.masking import mask_arguments, mask_secrets
+from xputriage.run.times import save_timed_junit
 from xputriage.util import limits
-from xputriage.util.files import open_atomically
 
 JUNIT_FILE = "junit.xml"
 # Takes its place where the folder has someone else's.
@@ -188,6 +188,15 @@ def choose_junit_path(folder: Path) -> Path:
     return folder / _SPARE_JUNIT_FILE
 
 
+def save_junit(report: Report, path: Path, folder: Path, setup: Setup) -> None:
+    """Write the whole run's JUnit file."""
+    recording = read_recording(folder)
+    sessions = [Session(recording, each).fragment for each in recording.sessions.values()]
+    for session in sessions:
+        name_suite(session, setup.projects, setup.projects.get(setup.options.project))
+    save_timed_junit(report, path, folder, sessions)
+
+
 def complete_junit_files(folder: Path, setup: Setup) -> Iterator[Problem]:
     """Rewrite each JUnit file that the command asked for, and that a crash or restart left short.
 
@@ -211,7 +220,6 @@ def complete_junit_files(folder: Path, setup: Setup) -> Iterator[Problem]:
         name_suite(fragment, setup.projects, setup.projects.get(setup.options.project))
         try:
             report = setup.group_run(setup.merge(Inputs([fragment])))
-            with open_atomically(Path(path)) as out:
-                outputs.write(report, "junit", out)
+            save_timed_junit(report, Path(path), folder, [fragment])
         except XputriageError as error:
             yield Problem(path, f"It lacks tests of this run. {error}")

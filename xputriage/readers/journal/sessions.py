@@ -30,6 +30,8 @@ class SessionFragment(Fragment):
 
     # The serial processes and controllers, in order. Each may have left a log and a JUnit file.
     launches: list[ParsedJournal] = field(default_factory=list)
+    # The test of each attempt of each process.
+    attempts: dict[ParsedJournal, Sequence[NodeId]] = field(default_factory=dict)
     # None for a journal of an earlier release.
     command: RecordedCommand | None = None
 
@@ -206,6 +208,7 @@ class Session:
             return
         tests = _TestOrder(collected, process.tests)
         if tests:
+            self.fragment.attempts[process] = tests
             self.fragment.processes.append(Process(process.header.worker, tests))
         if process.header.retries:
             # The launcher has given these tests another attempt, in this new process.

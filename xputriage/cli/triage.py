@@ -46,7 +46,7 @@ def command(
     """Group a run's failures by cause, and say what is new.
 
     PATH is JUnit XML, a console log, a model accuracy CSV, a saved JSON report, a folder, an
-    archive, or - for standard input.
+    archive, the address of a GitHub run, job or pull request, or - for standard input.
     """
     options = load_options(**given)
     report = triage_paths(paths, options, outputs)

@@ -260,7 +260,11 @@ class ClueFinder:
             for file, names in recheck.executed.items():
                 path = self._history.get_path(file)
                 for name in names:
-                    yield Clue(("code", path, name), "rerun", 6, "which the test executed", True)
+                    # That the test itself ran is no news.
+                    if not name.rpartition(".")[2].startswith("test"):
+                        yield Clue(
+                            ("code", path, name), "rerun", 6, "which the test executed", True
+                        )
 
 
 def find_test(source: str, test: NodeId) -> Definition | None:

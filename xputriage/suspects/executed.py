@@ -1,7 +1,9 @@
 """Names the functions of a checkout that a rerun has executed."""
 
+import filecmp
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from xputriage.model.matching import NameIndex, split_path
@@ -35,10 +37,7 @@ def name_functions(root: Path, places: Iterable[tuple[str, int]]) -> dict[str, t
 def _find_original(root: Path, tracked: NameIndex[str], path: Path) -> tuple[str, str]:
     """Return the tracked file that `path` is, or is an installed copy of, and its text."""
     for file in tracked.find_nearest(path.as_posix()):
-        try:
-            source = path.read_text("utf-8-sig", "replace")
-            if source == (root / file).read_text("utf-8-sig", "replace"):
-                return file, source
-        except OSError:
-            continue
+        with suppress(OSError, ValueError):
+            if filecmp.cmp(path, root / file, shallow=False):
+                return file, path.read_text("utf-8-sig", "replace")
     return "", ""

@@ -87,10 +87,12 @@ def rank_commits(index: EditIndex, clues: Sequence[Clue]) -> tuple[Suspect, ...]
         size = sum(not is_test_module(file.path) for file in commit.files)
         ranked.append((score / (1 + _SIZE_PENALTY * log(size or 1)), commit, reason))
     ranked.sort(key=lambda entry: -entry[0])
+    # Code that ran is worth naming, however far ahead the best is.
+    changed_what_ran = {index.edits[position].commit for position in have_run}
     return tuple(
         Suspect(commit.id, fit_on_line(commit.subject, 200), fit_on_line(reason))
         for score, commit, reason in ranked[:_MAX_SUSPECTS]
-        if score >= max(_MIN_SCORE, ranked[0][0] / _MAX_LEAD)
+        if commit in changed_what_ran or score >= max(_MIN_SCORE, ranked[0][0] / _MAX_LEAD)
     )
 
 

@@ -48,7 +48,7 @@ def search(commits, counts=None, suspects=(), size=64, earlier_fails=0):
     return searcher.confirm_suspect(earlier_fails) or searcher.run()
 
 
-@pytest.mark.parametrize(("earlier_fails", "runs"), [(0, 6), (2, 4)])
+@pytest.mark.parametrize(("earlier_fails", "runs"), [(0, 4), (2, 3)])
 def test_a_right_suspect_takes_two_builds(earlier_fails, runs):
     for culprit in range(1, 21):
         commits = FakeCommits(culprit)
@@ -74,7 +74,9 @@ def test_a_flaky_failure_is_found_whichever_commit_is_suspected(suspect):
     answers = [
         search(FakeCommits(10, 0.3, seed=n), suspects=[suspect], size=21) for n in range(100)
     ]
-    assert sum(answer[:3] == ("found", 9, 10) for answer in answers) >= 98
+    right = sum(answer[:3] == ("found", 9, 10) for answer in answers)
+    # After the culprit, a suspect fails twice and its parent passes twice in 4.4% of searches.
+    assert right >= (95 if suspect > 10 else 98)
 
 
 def test_a_steady_failure_takes_few_builds_and_both_ends_come_first():

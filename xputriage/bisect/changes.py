@@ -52,8 +52,8 @@ _MIN_CONFIDENCE = 0.95
 # The first suspect is right about three times in four, so fewer runs confirm it: this many
 # failures without a pass, and then as many passes of its parent as the confidence takes.
 _ODDS_AGAINST_SUSPECT = 1 / 3
-_FAILS_OF_SUSPECT = 3
-_CONFIDENCE_IN_SUSPECT = 0.998
+_FAILS_OF_SUSPECT = 2
+_CONFIDENCE_IN_SUSPECT = 0.99
 _BUILD_SECONDS = 24 * 3600
 _ENVS_PROGRESS_FILE = ".xputriage-bisect.json"
 

@@ -324,6 +324,7 @@
     - '(?i:\b(?:values?|elements?|loss(?:es)?) (?:mismatch|differs?|do(?:es)? not match))\b[^\n\d]{0,20}(?:(?:tensor|array)\(\[*\s*-?\d|\d+\.\d+(?:[\s,]|$))'
     - '(?i:first (?:differing|different|mismatch(?:ed|ing)?) (?:element|value|entry) at)\b.*\d\.\d'
     - 'AssertionError: .*(?i:expected:? (?:tensor|array)\(\[.*\b(?:got|actual):?|got:? (?:tensor|array)\(\[.*\bexpected:?) (?:tensor|array)\(\['
+    - 'assert \S+ == -?(?:nan|inf) ± '
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract:
     - '(?i)max(?:imum)?[\s_](?:(?:abs\w*[\s_])?(?:diff\w*|err\w*)|abs)[\s:=]+(?:is )?(?:tensor\()?(?P<abs_diff>\d[\d.e+-]*\d)'

@@ -48,6 +48,7 @@
   general: true
   title: Floating-point numbers are compared for exact equality
   match: '\A(?:AssertionError: )?(?:assert )?(?:(?:np\.float\d+|tensor|array)\()?-?(?:\d+\.\d*(?:e[+-]?\d+)?|\d+e-\d+|nan|inf)(?:[,)][^\n]*)? [!=]= (?:(?:np\.float\d+|tensor|array)\()?-?(?:\d|nan|inf)'
+  unless: ±
   why: The last digits depend on the order of operations, and so on the hardware and the libraries. NaN equals nothing, not even itself.
   next:
     - If only the last digits differ, compare with a tolerance. If more do, the result is wrong.
@@ -81,7 +82,9 @@
   general: true
   title: Two texts differ
   # The texts have been blanked with underscores. The message shows all of a pair of short ones.
-  match: '\A(?:AssertionError: (?:assert )?|assert )_{24}|\AAssertionError: (?:assert )?(?:False \+ where False = .*(?:starts|ends)with|Multi-line strings)'
+  match:
+    - '\A(?:AssertionError: (?:assert )?|assert )_{24}|\AAssertionError: (?:assert )?(?:False \+ where False = .*(?:starts|ends)with|Multi-line strings)'
+    - '\AAssertionError: \S*\[\d+ chars\]'
   why: Texts are compared character by character, so a new repr, path or last digit fails the test as a wrong value does.
   next:
     - Read the lines marked - and + below the message. If only the form differs, update the expected text.
@@ -573,6 +576,21 @@
   examples:
     - message: 'RuntimeError: test_nn failed!'
       source: https://github.com/easybuilders/easybuild-easyconfigs/issues/8878
+
+- id: message-cut
+  category: other
+  priority: -6
+  general: true
+  title: Only the start of the message is known
+  match: '\A(?:\w+Error: |assert ).*[^\s.](?:\.\.\.|…)\z'
+  why: pytest cuts a summary line to the width of the terminal, so different errors can look alike here.
+  next:
+    - Give triage the JUnit report, which has the whole message.
+    - when: {runner: pytest}
+      do: With -vv, the summary lines stay whole too.
+  owner: unknown
+  examples:
+    - 'AssertionError: Did...'
 
 - id: test-not-set-up
   category: other

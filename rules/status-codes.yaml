@@ -124,6 +124,7 @@
     - '\bSycl\w+Error$|CHECK_TRY_ERROR\(|Exception caught at file:'
     - 'Can.t (?:get|enumerate) Level Zero '
     - 'Error: (?:CUDA|HIP): Error|\bCUDA(?:Runtime|Driver)Error: |Error: .*\b(?:cuda|hip)Error[A-Z]\w+: |^(?:Cuda|CUDA|HIP) failure\b'
+    - '\b(?:gpu|hip)[A-Z]\w+\(\) failed: '
   in: both
   wrapper: true
   why: The message has no status code that xputriage knows, or was cut before it.

@@ -156,6 +156,7 @@ def test_a_bundle_needs_the_kernel_probe():
         ("large_tile", "too-large"),
         ("bfloat16", "not-the-compiler"),
         ("inductor", "not-the-compiler"),
+        ("tensor_on_the_host", "not-the-compiler"),
     ],
 )
 def test_verdicts_on_a_gpu(tmp_path, test, verdict):

@@ -142,3 +142,12 @@ def test_the_nearest_fit_keeps_the_sizes_of_the_data(tmp_path, limit, expected, 
     assert fit.is_right == is_right
     if expected:
         assert fit.setting.values == expected
+
+
+def test_a_fault_is_not_put_down_to_an_access_within_its_storage(tmp_path):
+    error = {"error": "RuntimeError: an illegal memory access was encountered"}
+    launch = make_launch(tmp_path, is_built=True, **error)
+    for leaves_storage, verdict in ((True, "out-of-bounds"), (False, "")):
+        source = {"outside": [LOAD | {"leaves_storage": leaves_storage}]}
+        measurements = Measurements(source, repeated=error, varied=lambda _: error)
+        assert examine(launch, measurements, has_failed=True).verdict == verdict

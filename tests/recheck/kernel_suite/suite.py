@@ -60,5 +60,9 @@ def test_inductor():
     torch.testing.assert_close(compiled(x), x.cos().softmax(1))
 
 
+def test_tensor_on_the_host():
+    kernels.copy[(1,)](torch.ones(16), torch.empty(16, device=DEVICE), 16, BLOCK=16)
+
+
 def test_no_kernel():
     torch.testing.assert_close(torch.ones(3), torch.zeros(3))

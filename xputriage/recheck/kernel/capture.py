@@ -21,7 +21,7 @@ from xputriage.util.secrets import mask_data
 
 _MAX_RUNS = 3
 _MAX_LAUNCHES = 48
-_MAX_LAUNCH_BYTES = 512 << 20
+_MAX_LAUNCH_BYTES = 1 << 30
 _MAX_TOTAL_BYTES = 4 << 30
 # Kernels from Inductor's workers and caches come without their Python functions.
 _INDUCTOR_VARIABLES = {"TORCHINDUCTOR_COMPILE_THREADS": "1", "TORCHINDUCTOR_FX_GRAPH_CACHE": "0"}

@@ -61,14 +61,9 @@ class Examiner:
         # Its first sentence is enough.
         error = fit_on_line(error.partition(". ")[0], 160)
         failure = f"`{launch.name}` fails ({error.rstrip('.')})"
-        largest = max(facts.get("grid", ())[1:], default=0)
-        if self.replayer.target.kind == "cuda" and largest > _CUDA_GRID_LIMIT:
-            detail = (
-                f"{failure}. Its grid is {tuple(facts['grid'])}, and CUDA takes at most "
-                f"{_CUDA_GRID_LIMIT:,} programs along the second and third axis."
-            )
-            advice = "Have the caller fold that axis into the first."
-            return Finding("too-large", detail, launch, advice, "error")
+        finding = _find_wrong_call(launch, failure, self.replayer.target.kind)
+        if finding:
+            return finding
         if "unsaved" in facts:
             return Finding("", f"{failure}, and was not replayed: {facts['unsaved']}.", launch)
 
@@ -77,8 +72,10 @@ class Examiner:
         if "OutOfResources" in facts.get("error_types", ()):
             return self._find_smaller_setting(launch, failure)
         is_fault = self.capture.is_interpreted or "is_built" in facts
-        if source.accesses and is_fault:
-            return _report_access(launch, source.accesses, f"It fails with {error.rstrip('.')}.")
+        # Memory within a storage is mapped, so no access to it faults.
+        wild = [access for access in source.accesses if access["leaves_storage"]]
+        if wild and is_fault:
+            return _report_access(launch, wild, f"It fails with {error.rstrip('.')}.")
         if _is_same_refusal(launch, source) and not self.capture.is_interpreted:
             detail = f"{failure}. The interpreter, which compiles nothing, fails alike."
             advice = "Look in the kernel's source, and at the arguments that its caller gives."
@@ -325,6 +322,22 @@ class Examiner:
             "operators were not checked."
         )
         return Finding("not-the-compiler", detail, launch, advice)
+
+
+def _find_wrong_call(launch: CapturedLaunch, failure: str, kind: str) -> Finding | None:
+    """Report a launch that the device refuses before the kernel runs."""
+    facts = launch.facts
+    if kind == "cuda" and max(facts.get("grid", ())[1:], default=0) > _CUDA_GRID_LIMIT:
+        detail = (
+            f"{failure}. Its grid is {tuple(facts['grid'])}, and CUDA takes at most "
+            f"{_CUDA_GRID_LIMIT:,} programs along the second and third axis."
+        )
+        advice = "Have the caller fold that axis into the first."
+        return Finding("too-large", detail, launch, advice, "error")
+    if kind != "cpu" and "on_host" in facts and "ValueError" in facts.get("error_types", ()):
+        detail = f"{failure}. Its argument `{facts['on_host']}` is on the CPU."
+        return Finding("not-the-compiler", detail, launch, "Have the caller move it to the GPU.")
+    return None
 
 
 def _report_access(

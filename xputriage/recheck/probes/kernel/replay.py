@@ -20,6 +20,8 @@ import triton
 
 # How many times the limit on the mean difference a single element may be off.
 _PEAK_ALLOWANCE = 4
+# So many elements are widened to float64 at a time.
+_CHUNK = 1 << 22
 
 
 class SavedLaunch:
@@ -115,7 +117,7 @@ class SavedLaunch:
             if expected_is_partial:
                 counted &= other_wrote
             one, other = (each[counted].view(getattr(torch, dtype)) for each in (one, other))
-            worst = max(worst, (_measure_difference(one.double(), other.double()), name))
+            worst = max(worst, (_measure_difference(one, other), name))
         return worst
 
 
@@ -133,15 +135,19 @@ def synchronize(device: Any) -> None:
 
 def _measure_difference(actual: Any, expected: Any) -> float:
     """Return the relative RMS difference, or more where a few elements are far off."""
-    is_finite = actual.isfinite() & expected.isfinite()
-    is_same = (actual == expected) | (actual.isnan() & expected.isnan())
-    if not (is_finite | is_same).all():
-        return math.inf
-    actual, expected = actual[is_finite], expected[is_finite]
-    error = actual - expected
-    if not error.any():
+    error_norm = size_norm = error_peak = size_peak = 0.0
+    for chunks in zip(actual.split(_CHUNK), expected.split(_CHUNK), strict=True):
+        one, other = (chunk.double() for chunk in chunks)
+        is_finite = one.isfinite() & other.isfinite()
+        if not (is_finite | (one == other) | (one.isnan() & other.isnan())).all():
+            return math.inf
+        if is_finite.any():
+            error = (one - other)[is_finite].abs()
+            size = torch.maximum(one.abs(), other.abs())[is_finite]
+            error_norm = math.hypot(error_norm, error.norm())
+            size_norm = math.hypot(size_norm, size.norm())
+            error_peak = max(error_peak, float(error.max()))
+            size_peak = max(size_peak, float(size.max()))
+    if not error_peak:
         return 0.0
-    size = torch.maximum(actual.abs(), expected.abs())
-    mean = error.norm() / size.norm()
-    peak = error.abs().max() / size.max()
-    return float(max(mean, peak / _PEAK_ALLOWANCE))
+    return max(error_norm / size_norm, error_peak / size_peak / _PEAK_ALLOWANCE)

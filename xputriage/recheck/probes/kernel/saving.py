@@ -72,6 +72,8 @@ class LaunchFolder:
         if storage.data_ptr() not in self._storages:
             self._storages[storage.data_ptr()] = storage
             self.facts["storages"].append((name, str(tensor.dtype).removeprefix("torch.")))
+        if tensor.is_cpu:
+            self.facts["on_host"] = name
         number = list(self._storages).index(storage.data_ptr())
         self._tensors.append((number, tensor))
         layout = f"{tuple(tensor.shape)}, {tensor.stride()}, {tensor.storage_offset()}"

@@ -69,9 +69,12 @@ class ModuleWriter:
         source = getattr(function, "src", None) or JITFunction(function.fn).src
         scope = {**function.fn.__globals__, **inspect.getclosurevars(function.fn).nonlocals}
         definition = ast.parse(source).body[0]
-        code = function.fn.__code__
-        for local_name in (*code.co_varnames, *code.co_cellvars):
-            scope.pop(local_name, None)
+        # The source may have been edited since Python compiled the function.
+        for part in ast.walk(definition):
+            if isinstance(part, ast.arg):
+                scope.pop(part.arg, None)
+            elif isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+                scope.pop(part.id, None)
         # Columns count bytes.
         lines = [line.encode() for line in source.splitlines()]
         uses = sorted(_find_globals(definition, scope), key=lambda use: -use[0].col_offset)

@@ -170,17 +170,12 @@ def find_inputs(
 ) -> Iterator[Found]:
     """Yield the files at the paths, and those that the links among them lead to."""
     yield from find_sources(list(filterfalse(restore_link, paths)), progress, outputs)
-    folders = set()
-    for address in sorted(filter(None, map(restore_link, paths))):
-        from xputriage.github.fetch import fetch_link
+    addresses = sorted(filter(None, map(restore_link, paths)))
+    if addresses:
+        from xputriage.github.fetch import fetch_links
 
-        fetched = fetch_link(address, progress or (lambda _done, _total: None), skips_builds=True)
-        folder = f"{fetched.link.repository}/{fetched.link.folder}"
-        if fetched.link.attempt:
-            folder += f".attempt{fetched.link.attempt}"
-        if folder not in folders:
-            folders.add(folder)
-            yield from open_downloads(folder, fetched.files, progress)
+        for folder, files in fetch_links(addresses, progress or (lambda _done, _total: None)):
+            yield from open_downloads(folder, files, progress)
 
 
 def _adopt_fetched_branch(options: Options, inputs: Inputs) -> Options:
@@ -298,8 +293,8 @@ def _add_pull_request(report: Report, paths: Sequence[str | Path]) -> Report:
 
 
 def _add_suspects(report: Report, options: Options) -> Report:
-    """Say which commits may have brought each new cause."""
-    if not (options.root or options.good):
+    """Say which commits may have brought each new cause, and what part a pull request has."""
+    if not (options.root or options.good or (report.pull_request and report.groups)):
         return report
     from xputriage.suspects import add_suspects
 

@@ -130,11 +130,86 @@ def test_quiet_jobs_that_name_one_report_and_upload_none_stay_apart(github, tria
     assert [suite.name for suite in triage(URL).suites] == ["a", "b"]
 
 
-def test_a_job_that_uploads_the_others_reports_again_adds_no_tests(github, triage):
-    github.add_job("unit", "failure", {"pytest": console(RED, "unit.xml")})
-    merged = github.add_artifact("all", {"unit.xml": junit(RED, classname="test_a")})
-    github.add_job("collect", "success", {"merge": ""}, [merged], **LATER)
-    assert triage(URL).totals.total == 3
+@pytest.mark.parametrize("names", [(), ("reports",), ("reports", "everything")])
+def test_a_report_that_is_uploaded_again_adds_no_tests(github, triage, names):
+    stamped = "<testsuite timestamp='2026-01-01T00:00:01.123456' "
+    files = {"unit.xml": junit(RED, classname="test_a").replace("<testsuite ", stamped)}
+    uploads = [github.add_artifact(name, files) for name in names]
+    unit = github.add_job("unit", "failure", {"pytest": console(RED, "unit.xml")}, uploads)
+    github.add_job(
+        "collect", "success", {"merge": ""}, [github.add_artifact("all", files)], **LATER
+    )
+    assert triage(URL).totals.total == xputriage.triage(URL, link_to(unit)).totals.total == 3
+
+
+def test_a_job_that_two_links_lead_to_counts_once(github):
+    jobs = [link_to(add_tests(github, name, RED)) for name in "ab"]
+    assert xputriage.triage(URL, *jobs).totals.total == xputriage.triage(*jobs).totals.total == 6
+
+
+@pytest.mark.parametrize(
+    ("shows_tests", "step", "output", "is_cause"),
+    [
+        (True, "Install", NO_WHEEL, True),
+        (True, "Upload", "##[error]Failed to CreateArtifact: the quota is used up", True),
+        (True, "coverage report", "Coverage of 71% is below 80%", True),
+        (True, "git diff --quiet", "", True),
+        (True, "exit 1", "", False),
+        (True, "Check", "##[error]Some tests failed", False),
+        (True, "Check", "New: test_sum", False),
+        (False, "Install", NO_WHEEL, True),
+        (False, "Pack", "bash: icpx: command not found", True),
+        (False, "make check >log", "make: *** [Makefile:3: check] Error 1", False),
+        (False, "pytest >log", "ValueError: bad axis", False),
+    ],
+)
+def test_failing_tests_explain_only_their_own_step(github, shows_tests, step, output, is_cause):
+    steps = {"pytest | tee log": console(RED, "unit.xml") * shows_tests, step: output}
+    report = github.add_artifact("reports", {"unit.xml": junit(RED, classname="test_a")})
+    github.add_job("unit", "failure", steps, [report])
+    report = xputriage.triage(URL)
+    assert (len(report.groups), bool(report.problems)) == (2 + is_cause, is_cause)
+
+
+@pytest.mark.parametrize(
+    ("output", "verdict"),
+    [
+        ("--- PASS: TestA (0.00s)\nPASS", "pass"),
+        ("Tests:       5 passed, 5 total", "pass"),
+        ("test result: ok. 3 passed; 0 failed; 0 ignored", "pass"),
+        ("[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 0", "pass"),
+        ("Tests run: 3, Failures: 0, Errors: 1, Skipped: 0", "incomplete"),
+        ("Tests:       1 failed, 4 passed, 5 total", "incomplete"),
+        pytest.param(
+            "--- PASS: TestA (0.00s)\n" * 5000 + "--- FAIL: TestB (0.00s)", "incomplete", id="late"
+        ),
+    ],
+)
+def test_a_green_job_of_another_runner_matters_if_it_shows_a_failure(github, output, verdict):
+    add_tests(github, "unit", GREEN)
+    github.add_job("other", "success", {"check": output})
+    assert xputriage.triage(URL).verdict == verdict
+
+
+def test_a_manual_and_an_expired_wheel_are_no_results(github):
+    add_tests(github, "unit", GREEN)
+    manual = github.add_artifact("html-docs", {"_sources/testing.rst.txt": console(RED)})
+    wheel = github.add_artifact("wheel", {"a.whl": ""}, expired=True)
+    github.add_job("build", "success", {"make": ""}, [manual, wheel])
+    assert xputriage.triage(URL).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("event", "kind"), [("push", "fails-on-base"), ("pull_request", "not-shown")]
+)
+def test_an_earlier_push_to_a_pull_request_is_not_its_base_branch(github, event, kind):
+    github.add_pull(7, REPOSITORY, "topic", COMMIT)
+    github.run.update(event="pull_request", pull_requests=github.pulls)
+    github.other_runs[54] = {"event": event, "head_sha": BASE_COMMIT}
+    for number in (54, 55):
+        add_tests(github, "unit", RED, run_id=number)
+    report = xputriage.triage(f"{SITE}/pull/7", compare=f"{SITE}/actions/runs/54")
+    assert {group.pull_request.kind for group in report.groups} == {kind}
 
 
 @pytest.mark.parametrize("step", ["Download the reports", "pytest >log"])
@@ -385,7 +460,10 @@ def test_a_job_that_reads_its_own_run_leaves_out_only_itself(github, actions, mo
     monkeypatch.setenv("RUNNER_NAME", "here")
     github.run.update(status="in_progress", conclusion=None)
     add_tests(github, "unit", GREEN)
-    github.add_job("triage", None, {}, status="in_progress", runner_name="here")
+    own = github.add_job("triage", None, {}, status="in_progress", runner_name="here")
+    own["steps"] = [{"name": "pytest", "conclusion": "failure"}]
+    assert xputriage.triage(URL).verdict == "incomplete"
+    own["steps"] = []
     assert xputriage.triage(URL).verdict == "pass"
     github.add_job("slow", None, {}, status="in_progress", runner_name="there")
     assert xputriage.triage(URL).verdict == "incomplete"

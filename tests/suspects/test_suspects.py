@@ -265,6 +265,15 @@ def test_a_failure_on_the_base_branch_is_told_and_not_excused(project, tmp_path)
 
 
 @pytest.mark.slow
+def test_a_test_that_passes_on_the_base_branch_does_not_fail_there_too(project, tmp_path):
+    head = project.commit({"lib/geometry.py": BROKEN})
+    earlier = write(tmp_path / "base/run.xml", junit({"test_first": None, "test_b": TRACEBACK}))
+    history = tmp_path / "history.db"
+    run_triage([earlier], Options(history=history, commit=project.good, branch="main"))
+    report = project.review(head, history=history, commit=head, branch="pull/1", base_branch="main")
+    assert report.groups[0].pull_request.kind == "touches-code"
+
+
 def test_a_crash_points_to_the_function_in_its_stack(project):
     crashing = GEOMETRY.replace("return [2", "__import__('os').abort()\n    return [2")
     guilty = project.commit({"lib/geometry.py": crashing})

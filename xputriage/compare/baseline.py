@@ -124,11 +124,15 @@ class Baseline:
         if len(commits) == 1:
             commit = commits.pop()
         skipped = dict.fromkeys(self._find_skipped())
+        pull_request = None
+        if self.report.pull_request:
+            pull_request = self.report.pull_request.number
         return Comparison(
             fixed=tuple(self._find_fixed()),
             missing=tuple(test for test in self.find_missing() if test not in skipped),
             baseline_commit=commit,
             skipped=tuple(skipped),
+            baseline_pull_request=pull_request,
         )
 
     def _find_skipped(self) -> Iterator[ResultRef]:

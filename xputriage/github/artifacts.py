@@ -9,11 +9,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xputriage.github.jobs import Job, JobLog
+from xputriage.util import limits
 
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)([. ]|$)", re.I)
 # What a fetch adds to a name, and the folders that a triage does not open.
 _RESERVED = re.compile(r"\.(?:attempt\d+|zip|missing)$|^(?:site-packages|node_modules)$", re.I)
 _BUILD_NAME = re.compile(r"(?i)(?<![a-z])(?:wheels?|whl|s?dist|builds?|binar(?:y|ies)|images?)\b")
+_DOCS_NAME = re.compile(r"(?i)(?<![a-z])(?:docs?|documentation|pages)(?![a-z])")
+_LARGE_BUILD = 20 * limits.MIB
 _RESULT_NAME = re.compile(r"(?i)test|report|result|log|junit|xml|(?<![a-z])ut(?![a-z])")
 
 
@@ -33,7 +36,16 @@ class Artifact:
 
 def is_build_product(name: str) -> bool:
     """Return whether an artifact's name says that it is a build, and nothing of results."""
-    return bool(_BUILD_NAME.search(name.replace("_", "-"))) and not _RESULT_NAME.search(name)
+    is_built = _BUILD_NAME.search(name.replace("_", "-")) or _DOCS_NAME.search(name)
+    return bool(is_built) and not _RESULT_NAME.search(name)
+
+
+def is_worth_reading(artifact: Artifact) -> bool:
+    """Return False for a build that is large or gone, and for a manual, which quotes test logs."""
+    if not is_build_product(artifact.name):
+        return True
+    is_large = artifact.size_in_bytes > _LARGE_BUILD
+    return not (is_large or artifact.expired or _DOCS_NAME.search(artifact.name))
 
 
 def find_uploader(

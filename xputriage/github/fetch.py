@@ -14,7 +14,7 @@ import os
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -29,6 +29,7 @@ from xputriage.github.artifacts import (
     find_uploader,
     group_by_name,
     is_build_product,
+    is_worth_reading,
     make_file_stem,
     name_artifacts,
 )
@@ -44,11 +45,9 @@ from xputriage.model.problems import Problem
 from xputriage.model.report import PullRequest
 from xputriage.readers.discovery import Progress
 from xputriage.readers.job_records import CONSOLE_LOG, JOB_FILE, RUN_FILE, JobRecord, RunRecord
-from xputriage.util import limits
 
 _Shape = TypeVar("_Shape")
 
-_LARGE_BUILD = 20 * limits.MIB
 _EXPIRED = "The {} has expired or was deleted. Run the workflow again."
 _NOT_LISTED_YET = (
     "Enterprise Server lists what upload-artifact v3 uploads only once the run has ended. "
@@ -64,6 +63,7 @@ class Fetched:
     files: dict[str, Path | str] = field(default_factory=dict)
     # How many of each kind were fetched.
     counts: Counter[str] = field(default_factory=Counter)
+    job_ids: set[int] = field(default_factory=set)
 
     @property
     def missing(self) -> list[Problem]:
@@ -85,6 +85,21 @@ class _Run:
     workflow_id: int = 0
     name: str | None = None
     path: str = ""
+
+
+def fetch_links(
+    addresses: Sequence[str], progress: Progress
+) -> Iterator[tuple[str, dict[str, Path | str]]]:
+    """Yield each link's folder and files, unless another link has all of its jobs too."""
+    fetches = [fetch_link(address, progress, skips_builds=True) for address in addresses]
+    seen: set[int | str] = set()
+    for fetched in sorted(fetches, key=lambda each: (-len(each.job_ids), bool(each.link.job))):
+        folder = f"{fetched.link.repository}/{fetched.link.folder}"
+        if fetched.link.attempt:
+            folder += f".attempt{fetched.link.attempt}"
+        if not seen.issuperset(fetched.job_ids or {folder}):
+            seen.update(fetched.job_ids, {folder})
+            yield folder, fetched.files
 
 
 def fetch_link(
@@ -237,15 +252,16 @@ class _Fetcher:
         run = _convert(fields, _Run)
         # A job that fetches from its own run always finds that run in progress.
         is_current = os.environ.get("GITHUB_RUN_ID") == str(number)
-        all_attempts = self._list_jobs(folder, number, run.run_attempt)
-        all_jobs = [job for attempts in all_attempts for job in attempts]
-        jobs = all_attempts
+        jobs = self._list_jobs(folder, number, run.run_attempt)
+        own_job = None
+        if is_current:
+            own_job = _conclude_own_job(jobs)
+        all_jobs = [job for attempts in jobs for job in attempts]
         if only_job:
             jobs = [[next(filter(only_job.is_same_execution, all_jobs), only_job)]]
         else:
             self._check_ending(folder, number, run, is_current)
-        if is_current:
-            jobs = _drop_own_job(jobs)
+        jobs = [attempts for attempts in jobs if attempts[-1] != own_job]
         taken: set[str] = set()
         folders, logs = self._fetch_jobs(folder, jobs, taken)
 
@@ -260,8 +276,7 @@ class _Fetcher:
                 uploader = next((job for job in logs if artifact in replacements[job]), None)
             if only_job and not uploader:
                 continue
-            is_large = artifact.size_in_bytes > _LARGE_BUILD
-            if self.skips_builds and is_large and is_build_product(artifact.name):
+            if self.skips_builds and not is_worth_reading(artifact):
                 skipped.append(artifact.name)
             elif uploader and uploader in folders:
                 by_folder[folders[uploader]].append(artifact)
@@ -333,6 +348,7 @@ class _Fetcher:
                 if len(attempts) > 1:
                     parent = f"{folder}{stem}.attempt{job.run_attempt}/"
                 folders[job] = parent
+                self.fetched.job_ids.add(job.id)
                 is_latest = job is attempts[-1]
                 output = None
                 log = self._fetch_log(job, parent, is_latest, len(folders) - 1, total)
@@ -357,7 +373,8 @@ class _Fetcher:
     ) -> JobLog | None:
         note = f"{folder}{CONSOLE_LOG}.missing"
         if job.status != "completed":
-            self._files[note] = "The job has not finished. Try again when it has."
+            if not job.conclusion:
+                self._files[note] = "The job has not finished. Try again when it has."
             return None
         path = f"{self._repo}/actions/jobs/{job.id}/logs"
         try:
@@ -458,10 +475,16 @@ def _make_folder_name(name: str, taken: set[str]) -> str:
     return make_file_stem(re.sub(r"(?i)(attempt)[^a-z\d]*(?=\d)", r"\1=", name), taken)
 
 
-def _drop_own_job(jobs: list[list[Job]]) -> list[list[Job]]:
-    """Leave out the job in which this command runs."""
+def _conclude_own_job(jobs: list[list[Job]]) -> Job | None:
+    """Return the job in which this command runs. If a step of it failed, mark it so instead."""
     running = [attempts for attempts in jobs if attempts[-1].status == "in_progress"]
     if len(running) > 1:
         runner = os.environ.get("RUNNER_NAME", "")
         running = [attempts for attempts in running if attempts[-1].runner_name == runner]
-    return [attempts for attempts in jobs if attempts not in running[:1]]
+    if not running:
+        return None
+    job = running[0][-1]
+    if not job.failed_steps:
+        return job
+    running[0][-1] = replace(job, conclusion="failure")
+    return None

@@ -87,7 +87,6 @@ def group_attempts(jobs: Iterable[Job]) -> list[list[Job]]:
 class JobLog:
     """What a console log says of its job, apart from the tests."""
 
-    file: Path
     # The name of each artifact that it uploaded, and its id or None.
     uploads: list[tuple[str, int | None]] = field(default_factory=list)
     # The end of the step that failed, without timestamps and colours.
@@ -96,7 +95,7 @@ class JobLog:
 
 def scan_log(file: Path, job: Job) -> JobLog:
     """Find a job's uploads, and the output of the first step that failed it."""
-    log = JobLog(file)
+    log = JobLog()
     # An earlier step may have had `continue-on-error`, which only the API shows.
     since = next((step.started_at or "" for step in job.failed_steps), "")[:19]
     step: deque[str] = deque(maxlen=_MAX_STEP_LINES)

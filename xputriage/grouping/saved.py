@@ -214,5 +214,6 @@ def _merge_comparisons(comparisons: list[Comparison]) -> Comparison:
             stale_entries=tuple(entry for entry in merged.stale_entries if entry in also_stale),
             flaky=merged.flaky + other.flaky,
             skipped=merged.skipped + other.skipped,
+            baseline_pull_request=merged.baseline_pull_request or other.baseline_pull_request,
         )
     return merged

@@ -180,6 +180,7 @@ def summarize_traces(
         counts=tuple(counts[order] for order in sorted(counts)[-RECENT_RUNS:]),
         summary=" ".join(sentences),
         returned=returned,
+        newly_failing=newly_failing,
     )
 
 

@@ -103,6 +103,8 @@ class CauseHistory:
     # For torch-xpu-ops' `bisect_search.yml`, if it can run the test, and the line to start it.
     workflow_inputs: dict[str, str] = field(default_factory=dict)
     workflow_command: str = ""
+    # How many of its tests passed in the run before, although that had the cause too.
+    newly_failing: int = 0
 
     @property
     def links(self) -> list[str]:

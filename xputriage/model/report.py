@@ -88,6 +88,8 @@ class Comparison:
     baseline_commit: str = ""
     # Failed in the baseline, and are skipped or xfailed now.
     skipped: tuple[ResultRef, ...] = ()
+    # The number of the pull request that the baseline tested, where it says.
+    baseline_pull_request: int | None = None
 
     @property
     def gone(self) -> list[ResultRef]:
@@ -303,7 +305,9 @@ class Report:
         comparison = self.comparison
         if comparison:
             blocked = tuple(test for test in comparison.missing if test.blocked_by in tests)
-            comparison = Comparison(missing=blocked, baseline_commit=comparison.baseline_commit)
+            comparison = replace(
+                comparison, fixed=(), missing=blocked, stale_entries=(), flaky=(), skipped=()
+            )
         history = self.history
         if history:
             causes = {cause: past for cause, past in history.causes.items() if cause in ids}

@@ -21,7 +21,7 @@ class RunRecord:
     has_failed: bool
     pull_request: PullRequest | None = None
     branch: BranchRef = field(default_factory=BranchRef)
-    # The artifacts that were left out, as large builds.
+    # The artifacts that were left out, as builds or manuals.
     skipped_builds: tuple[str, ...] = ()
 
 

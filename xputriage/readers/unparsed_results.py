@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from xputriage.model.problems import Problem
 from xputriage.readers.discovery import Source
@@ -41,6 +42,11 @@ _CONSOLE_SIGNS = (
     r"^\s*not ok \d|^TAP version \d|^# FAIL: +[1-9]",
     r"--- (?:FAIL|PASS): Test|\btest result: (?:ok|FAILED)\.",
     r"\bTests run: \d+, Failures: \d|\bTests: +\d+ (?:failed|passed)",
+)
+# The signs of those last runners that show no failure.
+_ONLY_PASSES = re.compile(
+    r"\s*(?:TAP version \d+|--- PASS: Test\S* \(\S+\)|test result: ok\. .*"
+    r"|(?:\[INFO\] )?Tests run: \d+, Failures: 0, Errors: 0\b.*|Tests: +\d+ passed, \d+ total)\s*"
 )
 _OUTCOME = r"(?i:pass(?:ed)?|fail(?:ed|ure|_\w+)?|error|broken)"
 _XML_SIGNS = (
@@ -85,6 +91,16 @@ _IN_SIDE_FILES = _compile_any(
     rf'": ?"{_OUTCOME}"|"exit(?:code|status)":|^[ -]+(?:outcome|result|status): {_OUTCOME}',
     r"^\s*(?:not )?ok \d|^[-* ]*[1-9]\d* failed\W*$",
 )
+
+
+@dataclass(frozen=True)
+class UnreadPasses(Problem):
+    """Results of another runner, with no sign of a failure. Its job's success settles them."""
+
+
+def shows_only_passes(line: str) -> bool:
+    """Return whether a sign is of a runner that is not read, and tells of no failure."""
+    return bool(_ONLY_PASSES.fullmatch(line))
 
 
 def find_in_log(text: str) -> list[str]:

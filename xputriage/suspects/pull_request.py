@@ -36,13 +36,17 @@ def fails_in_baseline(group: Group) -> bool:
 
 def find_base_failure(report: Report, group: Group) -> PullRequestFinding | None:
     """Return the finding for a cause that the baseline or the base branch's last run has too."""
-    if report.comparison and fails_in_baseline(group):
-        return PullRequestFinding("fails-on-base", base_commit=report.comparison.baseline_commit)
+    comparison = report.comparison
+    # An earlier push to a pull request says nothing of the base branch.
+    if comparison and comparison.baseline_pull_request is None and fails_in_baseline(group):
+        return PullRequestFinding("fails-on-base", base_commit=comparison.baseline_commit)
     if not report.history or not report.history.line.base:
         return None
     past = report.history.causes.get(group.id)
+    if not past or past.newly_failing:
+        return None
     # The last count is this run's. More failures than on the base may be the request's doing.
-    if past and len(past.counts) > 1 and past.counts[-2] >= past.counts[-1]:
+    if len(past.counts) > 1 and past.counts[-2] >= past.counts[-1]:
         onset = past.returned or past.first_seen
         return PullRequestFinding("fails-on-base", base_commit=onset.commit)
     return None

@@ -465,6 +465,7 @@ class _UnparsedLines:
     def __init__(self, source: str) -> None:
         self.signs: list[str] = []
         self._source = source
+        self._passes = ""
         self._batch: list[str] = []
         self._line_count = 0
         # The last line, if it is nothing but progress marks.
@@ -493,7 +494,7 @@ class _UnparsedLines:
     def find_problems(self, sessions: Sequence[LogFragment]) -> list[Problem]:
         """Report the first sign that does not just repeat a session's failure or closing line."""
         self._search_batch()
-        if not self.signs:
+        if not (self.signs or self._passes):
             return []
         failed_names = {test.name for session in sessions for test in session.failures}
         closing_lines = [f" {session.stamp}" for session in sessions[-100:] if session.stamp]
@@ -503,9 +504,16 @@ class _UnparsedLines:
             repeats_failure = test_and_rest and test_and_rest[0].name in failed_names
             if not repeats_failure and not any(closing in line for closing in closing_lines):
                 return [unparsed_results.make_problem(self._source, line)]
+        if self._passes:
+            problem = unparsed_results.make_problem(self._source, self._passes)
+            return [unparsed_results.UnreadPasses(**vars(problem))]
         return []
 
     def _search_batch(self) -> None:
         if self._batch and len(self.signs) < _MAX_SIGNS:
-            self.signs += unparsed_results.find_in_log("\n".join(self._batch))
+            for line in unparsed_results.find_in_log("\n".join(self._batch)):
+                if unparsed_results.shows_only_passes(line):
+                    self._passes = self._passes or line
+                else:
+                    self.signs.append(line)
         self._batch = []

@@ -18,14 +18,18 @@ from xputriage.readers.dispatch import Inputs
 from xputriage.readers.fragments import FolderVersion, Fragment
 from xputriage.readers.job_records import CONSOLE_LOG, JobRecord
 from xputriage.readers.logs.failed_step import FailedStep, parse_failed_step
+from xputriage.readers.logs.failure_lines import parse_failure
 from xputriage.readers.logs.fragment import FinalStatus, LogFragment
 from xputriage.readers.merge import merge_inputs
 from xputriage.readers.merge.identify import Overrides, get_stem
+from xputriage.readers.unparsed_results import UnreadPasses, find_in_log
 from xputriage.util.text import fit_on_line, format_count
 
 _HARMLESS_CONCLUSIONS = ("success", "neutral", "skipped")
 _CUT_SHORT = {"": "Not finished", "cancelled": "Cancelled", "timed_out": "Timed out"}
 _TEST_NAME = re.compile(r"\btest\w+\b(?![./\\])")
+_TESTS_FAILED = re.compile(r"(?i)\btests?\b.{0,80}fail|fail.{0,80}\btests?\b")
+_EXIT_COMMAND = re.compile(r"\bexit [\d$]")
 _MAX_NAMES = 3
 
 
@@ -48,6 +52,11 @@ class _Job:
         """The runs of tests that its console shows. A list of failures may be another job's."""
         own = [each for each in self.fragments if each.source == self.console]
         return [each for each in own if (each.tests or each.unnamed) and not each.failures_only]
+
+    def is_quoted_in(self, output: str) -> bool:
+        """Whether the output names one of its failing tests."""
+        words = set(_TEST_NAME.findall(output))
+        return any(test.function in words for each in self.fragments for test in each.failures)
 
     def may_follow(self, other: "_Job") -> bool:
         """Whether it is of the same run, and nothing shows that it began before the other ended."""
@@ -74,11 +83,16 @@ def apply_job_records(inputs: Inputs, overrides: Overrides) -> None:
     # What kept an earlier attempt from its tests is over.
     past = {job.console for job in jobs if not job.record.is_latest and not job.sessions}
     inputs.fragments = [each for each in inputs.fragments if each.source not in past]
+    # Of a report and its copy the first is kept, and that should be the testing job's.
+    idle = tuple(job.prefix for job in jobs if not job.sessions)
+    inputs.fragments.sort(key=lambda each: each.source.startswith(idle))
+    green = {job.console for job in jobs if job.record.conclusion == "success"}
     inputs.problems = [
         problem
         for problem in inputs.problems
         if problem.source not in past
         and not (isinstance(problem, FinalStatus) and problem.source in consoles)
+        and not (isinstance(problem, UnreadPasses) and problem.source in green)
     ]
 
     latest = [job for job in jobs if job.record.is_latest]
@@ -94,7 +108,7 @@ def apply_job_records(inputs: Inputs, overrides: Overrides) -> None:
     for folder, run in records.runs.items():
         if run.skipped_builds:
             names = fit_on_line(", ".join(run.skipped_builds), 200)
-            message = f"Not downloaded, as large builds: {names}. `github fetch` takes them too."
+            message = f"Not downloaded, as builds or manuals: {names}. `github fetch` takes them."
             inputs.warnings.append(Problem(folder, message, kind="passed-over"))
 
 
@@ -135,9 +149,10 @@ def _judge_job(
 
     steps = [fit_on_line(name, 80) for name in record.failed_steps]
     failing_runs = _count_failing_runs(job.prefix, inputs, overrides)
-    if failing_runs >= max(len(steps), 1):
+    is_due_to_tests = bool(failing_runs) and _may_be_due_to_tests(job)
+    if is_due_to_tests and failing_runs >= len(steps):
         return None
-    if failing_runs:
+    if is_due_to_tests:
         message = f"Failing tests do not explain all the steps that failed: {'; '.join(steps)}."
         return "unexplained-failure", message
     step = "a step"
@@ -158,12 +173,33 @@ def _judge_job(
     return "unexplained-failure", "Failed outside any test, so tests may have no result."
 
 
+def _may_be_due_to_tests(job: _Job) -> bool:
+    """Return False where the step that failed is not that of the failing tests.
+
+    After `pytest | tee log`, say, a job goes on, and may fail for another reason.
+    """
+    text = job.record.output
+    if not text:
+        return True
+    step = parse_failed_step(text)
+    output = step.output
+    if find_in_log(output) or job.is_quoted_in(output) or _TESTS_FAILED.search(output):
+        return True
+    if step.may_sum_up and _EXIT_COMMAND.search(text):
+        return True
+    has_script = text.startswith("##[group]")
+    if job.sessions and has_script:
+        return False
+    # The tests' output is elsewhere, so only an error of another command shows anything.
+    script = text.partition("##[endgroup]")[0].lower()
+    failure = parse_failure(step.error)
+    return not step.error or bool(failure and failure.status) or (has_script and "test" in script)
+
+
 def _sums_up(job: _Job, step: FailedStep, earlier: Sequence[_Job]) -> bool:
     """Return whether a job's step only passes on that earlier jobs or their tests failed."""
-    words = set(_TEST_NAME.findall(step.output))
     for other in earlier:
-        failing = [test.function for each in other.fragments for test in each.failures]
-        if not words.isdisjoint(failing):
+        if other.is_quoted_in(step.output):
             return True
         if step.may_sum_up and other.record.conclusion not in _HARMLESS_CONCLUSIONS:
             # Where times are unknown, two such jobs must not be put down to each other.

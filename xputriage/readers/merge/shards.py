@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from xputriage.model.causes import Failure
 from xputriage.model.ids import UNNAMED, NodeId
-from xputriage.model.platform import strip_common_end
+from xputriage.model.platform import Platform, detect_system, strip_common_end
 from xputriage.model.problems import Problem
 from xputriage.model.results import OTHER_RUNNER, adds_nothing, have_shared_tests
 from xputriage.projects.conventions import PLAIN
@@ -26,6 +26,8 @@ from xputriage.util.text import format_count
 _MAX_UNNAMED_FAILURES = 1000
 # Two different runs this short may well take the same time.
 _UNDER_TEN_SECONDS = re.compile(r" in \d\.")
+# Two runs do not start in one microsecond, or take the same minutes to a hundredth of a second.
+_UNIQUE_STAMP = re.compile(r":\d\d\.\d{6}|\.\d\ds \(\d+:\d\d:\d\d\)")
 _FragmentT = TypeVar("_FragmentT", bound=Fragment)
 
 
@@ -231,7 +233,7 @@ def drop_copies(fragments: Sequence[_FragmentT]) -> list[_FragmentT]:
             name = fragment.report_name + fragment.rootdir
         alike = seen[name, fragment.device, fragment.stamp]
         for other, sources in alike[:MAX_CANDIDATES]:
-            if is_another_jobs(fragment.source, sources[:MAX_CANDIDATES]):
+            if is_another_jobs(fragment.source, sources[:MAX_CANDIDATES], fragment.stamp):
                 continue
             if _is_copy(fragment, other, sessions_per_file):
                 sources.append(fragment.source)
@@ -243,17 +245,26 @@ def drop_copies(fragments: Sequence[_FragmentT]) -> list[_FragmentT]:
     return kept
 
 
-def is_another_jobs(source: str, others: Iterable[str]) -> bool:
+def is_another_jobs(source: str, others: Iterable[str], stamp: str = "") -> bool:
     """Return whether a file and any other lie as `a770/ops.xml` and `b580/ops.xml` do.
 
-    Such files are two jobs' results, however alike they are. An archive may be unpacked anywhere.
+    Such files are two jobs' results, unless their stamp shows one run and their folders name no
+    two platforms: a later job often uploads a report again. An archive may be unpacked anywhere.
     """
     path = PurePosixPath(source)
     for other in map(PurePosixPath, others):
         is_nested = path.is_relative_to(other.parent) or other.is_relative_to(path.parent)
-        if path.name == other.name and not is_nested and _is_packed(path) == _is_packed(other):
+        if path.name != other.name or is_nested or _is_packed(path) != _is_packed(other):
+            continue
+        if not _UNIQUE_STAMP.search(stamp) or _name_two_platforms(path, other):
             return True
     return False
+
+
+def _name_two_platforms(path: PurePosixPath, other: PurePosixPath) -> bool:
+    one, two = _strip_common_start([str(path.parent), str(other.parent)])
+    systems = {detect_system(one), detect_system(two)} - {""}
+    return len(systems) > 1 or Platform(one).is_same_hardware(Platform(two)) is False
 
 
 def _is_packed(path: PurePosixPath) -> bool:

@@ -210,7 +210,7 @@ def test_unknown_internals_cost_only_the_output_and_are_reported(tmp_path):
         "    del pytest_timeout.timeout_timer\n"
         "    config.pluginmanager.getplugin('capturemanager')._global_capturing.out = None\n",
     )
-    suite(tmp_path, "def test_a(): ctypes.string_at(0)")
+    suite(tmp_path, "def test_a(): segfault()")
     record(tmp_path)
     report = triage(tmp_path / "out")
     assert causes(report) == {"test_a": "segmentation-fault"}

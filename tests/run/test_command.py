@@ -5,17 +5,15 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
+from tests.support import is_alive
 from tests.support.recording import PYTEST, kinds, outcomes, run, suite
 from xputriage import triage
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc"),
-]
+pytestmark = pytest.mark.slow
+needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 STUCK = """
     import subprocess
@@ -23,8 +21,9 @@ STUCK = """
     def test_before(): assert first_time("before")
     def test_stuck():
         if first_time("stuck"):
-            signal.signal(signal.SIGINT, signal.SIG_IGN if os.environ["DEAF"] else signal.SIG_DFL)
-            child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+            signal.signal(signal.SIGINT, signal.SIG_IGN if os.getenv("DEAF") else signal.SIG_DFL)
+            sleep = [sys.executable, "-c", "import time; time.sleep(600)"]
+            child = subprocess.Popen(sleep, start_new_session=True)
             pathlib.Path("draft").write_text(f"{os.getpid()} {child.pid}")
             os.rename("draft", "pids")
             time.sleep(600)
@@ -37,19 +36,12 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
-    except OSError:
-        return True
-
-
 @pytest.mark.parametrize(
     ("name", "mode", "deaf"),
     [
-        ("SIGINT", ["-n1"], ""),
-        ("SIGTERM", [], "yes"),
-        ("SIGKILL", [], ""),
+        pytest.param("SIGINT", ["-n1"], "", marks=needs_signals),
+        pytest.param("SIGTERM", [], "yes", marks=needs_signals),
+        pytest.param("SIGKILL", [], "", marks=pytest.mark.wine),
         ("SIGKILL", ["-n1"], ""),
     ],
     ids=str,
@@ -61,9 +53,12 @@ def test_stop_and_resume(tmp_path, monkeypatch, name, mode, deaf):
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as running:
         wait_until(lambda: (tmp_path / "pids").exists() or running.poll() is not None)
         assert "another run is using it" in run(tmp_path, *mode, ours=["--resume"])[0].stderr
-        running.send_signal(getattr(signal, name))
+        if name == "SIGKILL":
+            running.kill()
+        else:
+            running.send_signal(getattr(signal, name))
         printed = running.stdout.read()
-    wait_until(lambda: all(map(is_gone, (tmp_path / "pids").read_text().split())))
+    wait_until(lambda: not any(map(is_alive, (tmp_path / "pids").read_text().split())))
     if name != "SIGKILL":
         assert (running.returncode, "Gate: incomplete" in printed) == (130, True)
         assert triage(tmp_path / "out/junit.xml").verdict == "incomplete"
@@ -76,6 +71,7 @@ def test_stop_and_resume(tmp_path, monkeypatch, name, mode, deaf):
     assert (done.returncode, report.totals.passed) == (0, 3)
 
 
+@needs_signals
 def test_it_stops_when_the_shell_of_a_cancelled_step_dies(tmp_path, monkeypatch):
     suite(tmp_path, STUCK)
     monkeypatch.setenv("DEAF", "")

@@ -1,7 +1,10 @@
 """`xputriage run`, with real pytest."""
 
 import json
+import shutil
+import subprocess
 import sys
+import sysconfig
 
 import pytest
 
@@ -10,19 +13,16 @@ from tests.support.recording import PYTEST, causes, kinds, outcomes, run, script
 from xputriage import triage
 from xputriage.run.folder import read_recording
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and sh"),
-]
+pytestmark = pytest.mark.slow
 
 DEATHS = """
     def test_first(): use_device()
     def test_page_fault():
         os.write(2, PAGE_FAULT)
         os.abort()
-    def test_segfault(): ctypes.string_at(0)
+    def test_segfault(): segfault()
     def test_exit(): os._exit(0)
-    def test_kill(): os.kill(os.getpid(), signal.SIGKILL)
+    def test_kill(): os.kill(os.getpid(), 9)
     @pytest.mark.timeout(1, method="thread")
     def test_hang():
         print("about to hang")
@@ -36,6 +36,7 @@ DEATHS = """
 TWO_DEATHS = "def test_a(): os.abort()\ndef test_b(): os.abort()\ndef test_c(): pass\n"
 
 
+@pytest.mark.wine
 @pytest.mark.parametrize("mode", [[], ["-n2", "--dist=worksteal"]], ids=["serial", "xdist"])
 def test_each_death_gets_its_cause_and_every_other_test_passes(tmp_path, mode):
     suite(tmp_path, DEATHS)
@@ -45,7 +46,8 @@ def test_each_death_gets_its_cause_and_every_other_test_passes(tmp_path, mode):
         "test_page_fault": "gpu-page-fault",
         "test_segfault": "segmentation-fault",
         "test_exit": "process-exited",
-        "test_kill": "killed",
+        # Windows has no signals, and leaves only the status that the killer chose.
+        "test_kill": "process-exited" if sys.platform == "win32" else "killed",
         "test_hang": "test-timeout",
         "test_lost": "device-lost",
     }
@@ -61,23 +63,29 @@ def test_each_death_gets_its_cause_and_every_other_test_passes(tmp_path, mode):
     write(tmp_path / "job.log", done.stdout + done.stderr)
     everything = triage(tmp_path)
     assert (outcomes(everything), everything.totals) == (outcomes(report), report.totals)
-    assert not everything.problems
+    # On Windows a worker's standard error is discarded. The console then shows no crash to explain
+    # the driver's line, which the report at its end quotes.
+    is_unexplained = sys.platform == "win32" and mode
+    assert not everything.problems or is_unexplained
 
 
 def test_a_green_run_passes_and_the_next_one_replaces_it(tmp_path):
     suite(
         tmp_path,
         """
+        import subprocess
+
         def test_runs_pytest(tmp_path):
             (tmp_path / "test_inner.py").write_text("def test_inner(): assert False")
-            assert os.system(f"{sys.executable} -m pytest -p no:cacheprovider {tmp_path}") == 256
+            command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", tmp_path]
+            assert subprocess.call(command) == 1
         """,
     )
     done, _ = run(tmp_path, ours=["--format", "json"])
     assert (done.returncode, json.loads(done.stdout)["totals"]["total"]) == (0, 1)
     done, _ = run(tmp_path, ours=["--resume"])
     assert (done.returncode, "nothing to resume" in done.stderr) == (2, True)
-    done, report = run(tmp_path, command=["true"])
+    done, report = run(tmp_path, command=[sys.executable, "-c", ""])
     assert (done.returncode, report.totals.total) == (3, 0)
 
 
@@ -94,6 +102,28 @@ def test_restarts_are_bounded_and_what_is_left_can_be_resumed(tmp_path):
     assert (done.returncode, report.totals.total) == (0, 3)
 
 
+@pytest.mark.wine
+def test_the_pytest_program_is_known_to_be_the_whole_command(tmp_path):
+    suite(tmp_path, "def test_a(): pass\ndef test_b(): os._exit(7)")
+    _, report = run(tmp_path, command=[shutil.which("pytest", path=sysconfig.get_path("scripts"))])
+    assert "status 7" in report.groups[0].title
+    known = write(tmp_path / "known.txt", "test_a.py::test_b\n")
+    assert triage(tmp_path / "out", known=[known]).verdict == "pass"
+
+
+@pytest.mark.wine
+@pytest.mark.skipif(sys.platform != "win32", reason="needs cmd.exe")
+def test_a_batch_file_goes_on_after_a_known_crash(tmp_path):
+    suite(tmp_path, "def test_a(): os.abort()\ndef test_b(): pass")
+    suite(tmp_path, "def test_c(): assert False", "test_c.py")
+    call = subprocess.list2cmdline(PYTEST)
+    job = write(tmp_path / "job.bat", f"{call} test_a.py\r\nif not errorlevel 1 {call} test_c.py\r\n")
+    write(tmp_path / "known.txt", "test_a.py::test_a\n")
+    done, report = run(tmp_path, ours=["--known", "known.txt"], command=[job])
+    assert outcomes(report) == {"test_a": "error", "test_b": "passed", "test_c": "failed"}
+    assert (done.returncode, report.problems) == (1, ())
+
+
 def test_exitfirst_is_obeyed(tmp_path):
     suite(tmp_path, TWO_DEATHS)
     done, report = run(tmp_path, "-x")
@@ -103,7 +133,7 @@ def test_exitfirst_is_obeyed(tmp_path):
 
 @pytest.mark.parametrize("mode", [[], ["-n1", "--max-worker-restart=1000000"]], ids=len)
 def test_a_file_whose_import_crashes_fails_alone(tmp_path, mode):
-    suite(tmp_path, "ctypes.string_at(0)")
+    suite(tmp_path, "segfault()")
     suite(tmp_path, "def test_b(): pass", "test_b.py")
     _, report = run(tmp_path, *mode)
     assert causes(report) == {"test_a.py": "segmentation-fault"}
@@ -117,6 +147,7 @@ def test_the_tests_that_a_collection_error_kept_from_running_are_missing(tmp_pat
     assert (outcomes(report), kinds(report)) == ({"test_a.py": "error"}, ["unfinished"])
 
 
+@pytest.mark.wine
 def test_a_crash_after_the_last_test_fails_the_run(tmp_path):
     suite(tmp_path, "import atexit\natexit.register(os.abort)\ndef test_a(): pass")
     done, report = run(tmp_path)
@@ -166,9 +197,9 @@ def test_a_command_that_proves_nothing_is_incomplete(tmp_path, text):
     ("arguments", "complaint"),
     [
         (["--", "no-such-program"], "no such program"),
-        (["--known", "absent.txt", "--", "true"], "absent.txt"),
-        (["--baseline", "absent.json", "--", "true"], "no such baseline"),
-        (["--baseline", "out", "--", "true"], "would replace"),
+        (["--known", "absent.txt", "--", *PYTEST], "absent.txt"),
+        (["--baseline", "absent.json", "--", *PYTEST], "no such baseline"),
+        (["--baseline", "out", "--", *PYTEST], "would replace"),
     ],
 )
 def test_mistakes_show_before_any_test_runs(tmp_path, arguments, complaint):

@@ -6,6 +6,8 @@ import shlex
 import sys
 from textwrap import dedent
 
+import pytest
+
 from tests.support import run_pytest, write, xputriage
 from xputriage import triage
 
@@ -18,6 +20,10 @@ import pytest
 
 PAGE_FAULT = b"Segmentation fault from GPU at 0xff00000917b81000, ctx_id: 1 (CCS), aborting.\\n"
 lost = []
+
+def segfault():
+    # On Windows, ctypes turns a fault inside a call into an exception. This is no call.
+    ctypes.c_int.from_address(8).value
 
 def lose_device():
     lost.append(True)
@@ -54,6 +60,8 @@ def run(folder, *options, ours=(), command=PYTEST, env=None):
 
 def script(text):
     """Return the command for a shell script, in which PYTEST starts pytest."""
+    if sys.platform == "win32":
+        pytest.skip("needs a POSIX shell")
     return ["bash", "-c", re.sub(r"\bPYTEST\b", shlex.join(PYTEST), text)]
 
 

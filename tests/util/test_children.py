@@ -3,15 +3,14 @@
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
-from tests.support import REPO, write
+from tests.support import REPO, is_alive, write
 from xputriage.errors import XputriageError
 from xputriage.util.children import ChildExit, run_child
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+finds_workers = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no /proc")
 
 # Starts one worker in its own process group and one outside, then notes all three ids.
 FAMILY = """
@@ -30,13 +29,6 @@ def wait_for(condition):
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)
     return condition()
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
 
 
 def have_all_ended(ids):
@@ -77,7 +69,7 @@ def test_a_program_that_cannot_start_is_a_usage_error(tmp_path):
         run_child([str(write(tmp_path / "text", "hello"))], tmp_path / "log", 5)
 
 
-@linux_only
+@finds_workers
 def test_workers_end_with_the_child(tmp_path):
     ids = tmp_path / "ids"
     assert (
@@ -86,7 +78,7 @@ def test_workers_end_with_the_child(tmp_path):
     assert have_all_ended(ids)
 
 
-@linux_only
+@finds_workers
 def test_everything_ends_when_xputriage_is_killed(tmp_path):
     ids = tmp_path / "ids"
     code = (

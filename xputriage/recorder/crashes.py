@@ -90,6 +90,8 @@ class CrashOutput:
                 os.ftruncate(self._stack, 0)
             if self._is_stderr_copied and _fstat(self._stderr).st_size:
                 os.ftruncate(self._stderr, 0)
+                # On Windows the witness does not append, but shares this position.
+                os.lseek(self._stderr, 0, os.SEEK_SET)
 
     def read(self) -> str:
         """Return what the running test has printed."""

@@ -25,6 +25,7 @@ from .crashes import EXIT_WATCHER
 from .invocation import Invocation
 from .journal import Journal, mask_and_shorten, now
 from .machine import find_versions, identify_card
+from .outer_process import find_outer_pid
 from .results import ResultRecorder
 from .supervised import SessionState, SessionVerdict, SupervisorClient
 from .variables import VariableWatcher
@@ -240,7 +241,7 @@ def _open_journal(config: pytest.Config, folder: Path, **header: object) -> Jour
     header |= {
         "worker": getattr(config, "workerinput", {}).get("workerid", ""),
         "host": platform.node(),
-        "pid": os.getpid(),
+        "pid": find_outer_pid(),
         "python": sys.executable,
     }
     if _is_worker(config):

@@ -16,7 +16,7 @@ from xputriage import recorder
 from xputriage.errors import XputriageError
 from xputriage.recorder.journal import AppendedFile, write_all
 from xputriage.util import limits
-from xputriage.util.children import reap_on_exit
+from xputriage.util.children import reap_on_exit, start_child
 from xputriage.util.files import list_stop_signals
 from xputriage.util.secrets import mask_text
 
@@ -85,12 +85,8 @@ def run_once(
     """Run the command. Return its process id, and its status unless it had to be ended."""
     stdout, stderr = streams
     try:
-        child = subprocess.Popen(
-            [find_program(command), *command[1:]],
-            env=environment,
-            stdout=stdout,
-            stderr=stderr,
-            start_new_session=True,
+        child = start_child(
+            [find_program(command), *command[1:]], environment, stdout=stdout, stderr=stderr
         )
     except OSError as error:
         raise XputriageError(
@@ -181,9 +177,16 @@ def copy_console(log: AppendedFile, keeps_stdout: bool) -> Iterator[tuple[int, i
         stderr = stack.enter_context(_copy_stream(_STDERR, append_to_log))
         # Where both go to one place, one pipe keeps their order.
         stdout = stderr
-        if keeps_stdout and not os.path.sameopenfile(_STDOUT, _STDERR):
+        if keeps_stdout and not _is_one_console():
             stdout = stack.enter_context(_copy_stream(_STDOUT, append_to_log))
         yield stdout, stderr
+
+
+def _is_one_console() -> bool:
+    # Windows gives pipes and terminals no inode, so that they all look the same.
+    if not os.fstat(_STDOUT).st_ino:
+        return os.isatty(_STDOUT) and os.isatty(_STDERR)
+    return os.path.sameopenfile(_STDOUT, _STDERR)
 
 
 @contextmanager

@@ -9,15 +9,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from xputriage.errors import XputriageError
 from xputriage.util.files import decode
 from xputriage.util.secrets import mask_text
 from xputriage.util.text import strip_colours
 
+if sys.platform == "win32":
+    from xputriage.util.windows_job import hold_in_job
+
 # Every process that a child starts inherits this variable, and the reaper finds it by that.
 _MARK = "XPUTRIAGE_CHILD"
 _REAPER = Path(__file__).with_name("reaper.py")
+_CREATE_SUSPENDED = 0x4
 _KEPT_BYTES = 8000
 # A process stuck inside a GPU driver can outlast even SIGKILL.
 _SECONDS_TO_DIE = 5
@@ -57,6 +62,16 @@ def _name_signal(number: int) -> str:
         return f"signal {number}"
 
 
+def start_child(
+    command: Sequence[str], environment: Mapping[str, str], **options: Any
+) -> "subprocess.Popen[bytes]":
+    """Start a child for `reap_on_exit`, which must follow. The options are `Popen`'s."""
+    if sys.platform == "win32":
+        # It waits until it is in its job, or it could start a process outside it.
+        options["creationflags"] = _CREATE_SUSPENDED
+    return subprocess.Popen(command, env=environment, start_new_session=True, **options)
+
+
 def run_child(
     command: Sequence[str],
     log: Path,
@@ -68,14 +83,13 @@ def run_child(
     mark = make_child_mark()
     with log.open("wb") as out:
         try:
-            child = subprocess.Popen(
+            child = start_child(
                 command,
+                {**os.environ, "PYTHONUNBUFFERED": "1", **(environment or {}), **mark},
                 cwd=folder,
-                env={**os.environ, "PYTHONUNBUFFERED": "1", **(environment or {}), **mark},
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=subprocess.STDOUT,
-                start_new_session=True,
             )
         except OSError as error:
             raise XputriageError(
@@ -96,22 +110,32 @@ def make_child_mark() -> dict[str, str]:
 def reap_on_exit(child: "subprocess.Popen[bytes]", mark: Mapping[str, str]) -> Iterator[None]:
     """End the child and all that it started when the block ends, or when we are killed."""
     try:
-        with subprocess.Popen(
-            [sys.executable, "-I", "-S", str(_REAPER), str(child.pid), f"{_MARK}={mark[_MARK]}"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        ) as reaper:
-            try:
-                yield
-            finally:
-                # On Ctrl-C, Popen itself would not wait.
-                reaper.communicate()
+        if sys.platform == "win32":
+            reaper = hold_in_job(child)
+        else:
+            reaper = _start_reaper(child, mark)
+        with reaper:
+            yield
     finally:
         child.kill()
         with suppress(subprocess.TimeoutExpired):
             child.wait(_SECONDS_TO_DIE)
+
+
+@contextmanager
+def _start_reaper(child: "subprocess.Popen[bytes]", mark: Mapping[str, str]) -> Iterator[None]:
+    with subprocess.Popen(
+        [sys.executable, "-I", "-S", str(_REAPER), str(child.pid), f"{_MARK}={mark[_MARK]}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as reaper:
+        try:
+            yield
+        finally:
+            # On Ctrl-C, Popen itself would not wait.
+            reaper.communicate()
 
 
 def read_excerpt(log: Path, most: int) -> str:

@@ -1,4 +1,4 @@
-"""Ends a child and all that it started, once standard input closes.
+"""Ends a child and all that it started, once standard input closes. Not for Windows.
 
 Usage: `python reaper.py PID NAME=VALUE`. It is a process of its own so that it also acts when
 xputriage is killed, as a cancelled CI job is.
@@ -6,7 +6,6 @@ xputriage is killed, as a cancelled CI job is.
 
 import os
 import signal
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,9 +14,6 @@ from pathlib import Path
 
 def kill_process_tree(pid: int, mark: bytes) -> None:
     """Kill a process, its group, and every process that has `mark` in its environment."""
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], check=False)
-        return
     with suppress(OSError):
         os.killpg(pid, signal.SIGKILL)
     # Workers that left the process group, as torchrun's do, still carry the child's mark.
@@ -43,9 +39,6 @@ def _find_marked_processes(mark: bytes) -> Iterator[int]:
 
 
 if __name__ == "__main__":
-    # On Windows, Ctrl-C and Ctrl-Break reach every process of the console.
-    for name in ("SIGINT", "SIGBREAK"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdin.buffer.read()
     kill_process_tree(int(sys.argv[1]), sys.argv[2].encode())

@@ -156,7 +156,7 @@ class Recording:
         controller = self.journals.get(process.header.controller)
         ending, is_rerun = self._find_ending(process, controller)
         has_ended = bool(process.get_last_event("end"))
-        if has_ended and not self._has_died_on_exit(process, ending.status):
+        if has_ended and not self._has_died_on_exit(process, ending.status, stack):
             return None
 
         is_in_test = not has_ended and process.outcomes[-1:] == [None]
@@ -223,15 +223,16 @@ class Recording:
             return JournalEvent(), False
         return died, any(rerun.worker == header.worker for rerun in controller.list_events("rerun"))
 
-    def _has_died_on_exit(self, process: ParsedJournal, status: int | None) -> bool:
+    def _has_died_on_exit(self, process: ParsedJournal, status: int | None, stack: str) -> bool:
         # Drivers crash while they unload, too.
         if process.header.role == "worker":
             return False
-        if status is not None:
-            return not 0 <= status <= 255
         is_unfinished = bool(process.get_last_event("exiting")) and not process.get_last_event(
             "exited"
         )
+        if status is not None:
+            # On Windows an abort can leave the plain status 3.
+            return not 0 <= status <= 255 or (is_unfinished and bool(stack))
         return is_unfinished and process.header.round in self._exits
 
     def _was_stopped(self, process: ParsedJournal, controller: ParsedJournal | None) -> bool:

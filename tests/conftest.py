@@ -1,9 +1,12 @@
 import os
+import shutil
+from functools import cache
 
 import pytest
 from hypothesis import settings
 
 from tests.support import postgres
+from xputriage import pipeline
 from xputriage.rules import load_rules
 from xputriage.util.addresses import Server
 
@@ -22,12 +25,33 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
 
 
+@pytest.fixture(scope="session")
+def git_program():
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+
+
 @pytest.fixture(autouse=True)
 def outside_ci(monkeypatch):
     """Keep the CI job's own identity, token and colour settings out of the tests."""
     for name in list(os.environ):
         if name.startswith(("GITHUB_", "GH_")) or name in ("FORCE_COLOR", "NO_COLOR", "COLUMNS"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def pack_loaded_once():
+    """Loading the built-in rules would take most of a small triage's time."""
+    load_pack = cache(load_rules)
+
+    def load(paths, trust_pack):
+        if paths:
+            return load_rules(paths, trust_pack)
+        return load_pack((), trust_pack)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pipeline, "load_rules", load)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      # .ci/actionlint installs with it.
+      # .ci/actionlint, .ci/powershell and .ci/wine install with it.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
@@ -33,11 +33,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: ubuntu-latest, python: "3.10" }
-          - { os: ubuntu-latest, python: "3.14" }
-          - { os: windows-latest, python: "3.12" }
-    runs-on: ${{ matrix.os }}
+        python: ["3.10", "3.14"]
+    runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v7
@@ -47,3 +44,17 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python tasks.py test
+
+  # The same choice as .ci/wine makes. The other slow tests have never run on Windows.
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+      - run: python tasks.py demo
+      - run: python tasks.py test -m "not slow or windows"

@@ -138,6 +138,7 @@ def test_only_its_own_branch_and_project_say_that_an_entry_can_go(db):
     assert ("passed 1 time" in why("o/r"), why("o/other")) == (True, "")
 
 
+@pytest.mark.usefixtures("git_program")
 def test_the_defaults_in_a_checkout(tmp_path, monkeypatch, file):
     def detect(classname, **options):
         run = write(tmp_path / "unit.xml", junit({"test_a": None}, classname))

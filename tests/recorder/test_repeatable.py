@@ -25,7 +25,7 @@ NO_SETTINGS = """
     MY_X=../../a MY_X=a:/b MY_X=C:\\a MY_X=~/a MY_X=.git/config MY_X=$(a) MY_X=-Mevil MY_X=*** a;b=1
     MASTER_ADDR=10.0.0.1 HF_TOKEN=short DB_PASSWORD=1 LICENCE=q8Zk3LmP0vXw7RtY5nB2
     MY_ID=123e4567-e89b-12d3-a456-42661417a000 CI=true GITHUB_RUN_ID=5 ZE_AFFINITY_MASK=3
-    ONEAPI_DEVICE_SELECTOR=level_zero:1 NUM_SHARDS=4
+    ONEAPI_DEVICE_SELECTOR=level_zero:1 NUM_SHARDS=4 PROCESSOR_ARCHITECTURE=AMD64
 """
 OPTIONS = """
     --device xpu | --device=xpu | --runslow | --timeout 600 | --timeout_method=thread | --sizes 1 2

@@ -27,8 +27,9 @@ EVERY_OUTCOME = """
     def test_pass(capfd):
         os.write(1, b"native")
         assert capfd.readouterr().out == "native"
-        with pytest.raises(ChildProcessError):
-            os.wait()
+        if hasattr(os, "wait"):
+            with pytest.raises(ChildProcessError):
+                os.wait()
     def test_fail():
         print("said before failing")
         raise ValueError("wrong")
@@ -47,8 +48,9 @@ EVERY_OUTCOME = """
     def test_flaky(): assert not first_time(f"flaky-{os.getpid()}")
     @pytest.mark.flaky(reruns=1)
     def test_never(): raise OSError("always")
-    @pytest.mark.timeout(0.2, method="signal")
-    def test_slow(): time.sleep(60)
+    if hasattr(signal, "SIGALRM"):
+        @pytest.mark.timeout(0.2, method="signal")
+        def test_slow(): time.sleep(60)
     def test_subtests(subtests):
         for n in range(3):
             with subtests.test(n=n):

@@ -41,7 +41,7 @@ def wait_until(condition):
     [
         pytest.param("SIGINT", ["-n1"], "", marks=needs_signals),
         pytest.param("SIGTERM", [], "yes", marks=needs_signals),
-        pytest.param("SIGKILL", [], "", marks=pytest.mark.wine),
+        pytest.param("SIGKILL", [], "", marks=pytest.mark.windows),
         ("SIGKILL", ["-n1"], ""),
     ],
     ids=str,

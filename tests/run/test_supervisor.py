@@ -36,7 +36,7 @@ DEATHS = """
 TWO_DEATHS = "def test_a(): os.abort()\ndef test_b(): os.abort()\ndef test_c(): pass\n"
 
 
-@pytest.mark.wine
+@pytest.mark.windows
 @pytest.mark.parametrize("mode", [[], ["-n2", "--dist=worksteal"]], ids=["serial", "xdist"])
 def test_each_death_gets_its_cause_and_every_other_test_passes(tmp_path, mode):
     suite(tmp_path, DEATHS)
@@ -102,7 +102,7 @@ def test_restarts_are_bounded_and_what_is_left_can_be_resumed(tmp_path):
     assert (done.returncode, report.totals.total) == (0, 3)
 
 
-@pytest.mark.wine
+@pytest.mark.windows
 def test_the_pytest_program_is_known_to_be_the_whole_command(tmp_path):
     suite(tmp_path, "def test_a(): pass\ndef test_b(): os._exit(7)")
     _, report = run(tmp_path, command=[shutil.which("pytest", path=sysconfig.get_path("scripts"))])
@@ -111,13 +111,15 @@ def test_the_pytest_program_is_known_to_be_the_whole_command(tmp_path):
     assert triage(tmp_path / "out", known=[known]).verdict == "pass"
 
 
-@pytest.mark.wine
+@pytest.mark.windows
 @pytest.mark.skipif(sys.platform != "win32", reason="needs cmd.exe")
 def test_a_batch_file_goes_on_after_a_known_crash(tmp_path):
     suite(tmp_path, "def test_a(): os.abort()\ndef test_b(): pass")
     suite(tmp_path, "def test_c(): assert False", "test_c.py")
     call = subprocess.list2cmdline(PYTEST)
-    job = write(tmp_path / "job.bat", f"{call} test_a.py\r\nif not errorlevel 1 {call} test_c.py\r\n")
+    job = write(
+        tmp_path / "job.bat", f"{call} test_a.py\r\nif not errorlevel 1 {call} test_c.py\r\n"
+    )
     write(tmp_path / "known.txt", "test_a.py::test_a\n")
     done, report = run(tmp_path, ours=["--known", "known.txt"], command=[job])
     assert outcomes(report) == {"test_a": "error", "test_b": "passed", "test_c": "failed"}
@@ -147,7 +149,7 @@ def test_the_tests_that_a_collection_error_kept_from_running_are_missing(tmp_pat
     assert (outcomes(report), kinds(report)) == ({"test_a.py": "error"}, ["unfinished"])
 
 
-@pytest.mark.wine
+@pytest.mark.windows
 def test_a_crash_after_the_last_test_fails_the_run(tmp_path):
     suite(tmp_path, "import atexit\natexit.register(os.abort)\ndef test_a(): pass")
     done, report = run(tmp_path)

@@ -35,23 +35,20 @@ def find_outer_pid() -> int:
     return pid
 
 
-if sys.platform == "win32":
+def _describe_process(pid: int) -> tuple[str, int]:
+    """Return a process's program and its parent's id, or "" and 0 if Windows will not say."""
+    assert sys.platform == "win32"
+    import _winapi
+    import ctypes
 
-    def _describe_process(pid: int) -> tuple[str, int]:
-        """Return a process's program and its parent's id, or "" and 0 if Windows will not say."""
-        import _winapi
-        import ctypes
-
-        program = ctypes.create_unicode_buffer(_LONGEST_PATH)
-        length = ctypes.c_ulong(_LONGEST_PATH)
-        # PROCESS_BASIC_INFORMATION, which ends with the parent's id.
-        basics = (ctypes.c_size_t * 6)()
-        process = _winapi.OpenProcess(_PROCESS_QUERY_LIMITED_INFORMATION, False, pid)
-        ctypes.WinDLL("kernel32").QueryFullProcessImageNameW(
-            process, 0, program, ctypes.byref(length)
-        )
-        ctypes.WinDLL("ntdll").NtQueryInformationProcess(
-            process, 0, basics, ctypes.sizeof(basics), None
-        )
-        _winapi.CloseHandle(process)
-        return program.value, basics[-1]
+    program = ctypes.create_unicode_buffer(_LONGEST_PATH)
+    length = ctypes.c_ulong(_LONGEST_PATH)
+    # PROCESS_BASIC_INFORMATION, which ends with the parent's id.
+    basics = (ctypes.c_size_t * 6)()
+    process = _winapi.OpenProcess(_PROCESS_QUERY_LIMITED_INFORMATION, False, pid)
+    ctypes.WinDLL("kernel32").QueryFullProcessImageNameW(process, 0, program, ctypes.byref(length))
+    ctypes.WinDLL("ntdll").NtQueryInformationProcess(
+        process, 0, basics, ctypes.sizeof(basics), None
+    )
+    _winapi.CloseHandle(process)
+    return program.value, basics[-1]

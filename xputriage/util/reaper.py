@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+assert sys.platform != "win32"
+
 
 def kill_process_tree(pid: int, mark: bytes) -> None:
     """Kill a process, its group, and every process that has `mark` in its environment."""

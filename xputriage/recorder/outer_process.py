@@ -37,7 +37,8 @@ def find_outer_pid() -> int:
 
 def _describe_process(pid: int) -> tuple[str, int]:
     """Return a process's program and its parent's id, or "" and 0 if Windows will not say."""
-    assert sys.platform == "win32"
+    if sys.platform != "win32":
+        raise NotImplementedError
     import _winapi
     import ctypes
 

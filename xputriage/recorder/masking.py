@@ -405,6 +405,17 @@ def _find_headers(text: str) -> Iterator[Span]:
 
 def _find_named_values(text: str) -> Iterator[Span]:
     """Find values by their names, as in `HF_TOKEN=x`, `'password': 'x'` and `--api-key x`."""
+    # The search is slow, and few of a traceback's lines need it.
+    find_keyword = re.compile("|".join(_NAME_ENDS)).search
+    offset = 0
+    for line in text.split("\n"):
+        if find_keyword(line.lower()):
+            for start, end in _find_named_values_in_line(line):
+                yield offset + start, offset + end
+        offset += len(line) + 1
+
+
+def _find_named_values_in_line(text: str) -> Iterator[Span]:
     for match in re.finditer(f"{_NAME}(?={_VALUE})", text):
         before = text[max(0, match.start() - 80) : match.start("separator")]
         name = re.split(r"[^\w-]", before)[-1]

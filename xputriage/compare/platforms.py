@@ -19,6 +19,7 @@ from xputriage.model.results import (
     Suite,
     SuiteKey,
     index_by_scope,
+    name_every_test,
 )
 from xputriage.options import is_commit
 from xputriage.projects.facts import may_be_renamed
@@ -67,7 +68,7 @@ class PlatformRun:
 
     @cached_property
     def _names_every_test(self) -> bool:
-        return all(suite.names_every_test for suite in self.suites)
+        return name_every_test(self.suites)
 
     def find_result(
         self, test: NodeId, suite_name: str, taken: Collection[str] = ()

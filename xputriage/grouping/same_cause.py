@@ -5,7 +5,8 @@ A known-failure list cannot hold a whole error, so it has a fingerprint: hashes 
 """
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -246,9 +247,9 @@ def _get_compared_output(error: Error) -> tuple[str, ...] | None:
     return error.printed_errors
 
 
-def _select_decisive_lines(printed_errors: Iterable[str], error: Error) -> list[str]:
+def _select_decisive_lines(printed_errors: Sequence[str], error: Error) -> list[str]:
     """Return the printed lines that change a failure just by being there."""
-    if not is_generic(error.message, error.statement):
+    if not printed_errors or not is_generic(error.message, error.statement):
         return []
     return [line for line in printed_errors if is_definite_error(line)]
 
@@ -381,6 +382,7 @@ def matches_ignoring_output(error: Error, fingerprint: str) -> bool:
     return False
 
 
+@lru_cache(maxsize=1024)
 def _parse_fingerprint(text: str) -> _Fingerprint:
     parts = text.partition("~")[0].split("/")[: len(_Fingerprint._fields)]
     return _Fingerprint(*(set(part.split("+")) - {""} for part in parts))
@@ -389,11 +391,7 @@ def _parse_fingerprint(text: str) -> _Fingerprint:
 def _hash_error(error: Error) -> _Fingerprint:
     if _is_cut_line(error):
         return _Fingerprint()
-    own_wording = extract_wording(error.own_message)
     statement = _hash_items(filter(None, [_compact_statement(error)]))
-    failures = _hash_items(own_wording.failures)
-    if _has_complete_message(error):
-        failures.add(_COMPLETE)
     output = _hash_lines(_get_compared_output(error) or ())
     if error.printed_errors is not None:
         output.add(_COMPLETE)
@@ -403,11 +401,12 @@ def _hash_error(error: Error) -> _Fingerprint:
     if _has_varying_message(error):
         kind = _hash_items(error.family[:1] or [error.cause])
         # Only a run without output is compared with the failures.
-        if _NAMED_BY_OUTPUT not in output:
-            failures = set()
+        failures = set()
+        if _NAMED_BY_OUTPUT in output:
+            failures = _hash_failures(error)
         return _Fingerprint(errors=kind, statement=statement, failures=failures, output=output)
 
-    explanation = _hash_items(own_wording.explanation)
+    explanation = _hash_items(extract_wording(error.own_message).explanation)
     if len(explanation) > _MAX_HASHES:
         explanation = _hash_items([sorted(explanation)])
     wording = extract_wording(error.message)
@@ -416,11 +415,18 @@ def _hash_error(error: Error) -> _Fingerprint:
         details=_hash_items(wording.details),
         evidence=_hash_lines(filter(None, [error.printed])),
         statement=statement,
-        failures=failures,
+        failures=_hash_failures(error),
         explanation=explanation,
         output=output,
         origin=_hash_origin(error),
     )
+
+
+def _hash_failures(error: Error) -> set[str]:
+    failures = _hash_items(extract_wording(error.own_message).failures)
+    if _has_complete_message(error):
+        failures.add(_COMPLETE)
+    return failures
 
 
 def _hash_origin(error: Error) -> set[str]:

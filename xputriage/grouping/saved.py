@@ -26,7 +26,7 @@ from xputriage.model.ids import NodeId
 from xputriage.model.report import Comparison, Report
 from xputriage.model.results import SuiteKey
 from xputriage.model.run import Run
-from xputriage.reproduce.commands import Commands
+from xputriage.reproduce.commands import LONGEST_COMMAND, Commands
 
 
 def reopen_report(run: Run, commands: Commands) -> Report:
@@ -96,8 +96,11 @@ def _keep_group(group: Group, commands: Commands) -> Group:
     """Return a saved group with its wording and its commands."""
     # `--root` may have changed the failures' ids, and so their order.
     group = replace(group, failures=tuple(sort_failures(group.failures)))
+    fits_one_line = sum(len(failure.reproduce) for failure in group.failures) < LONGEST_COMMAND // 2
+    if group.batches or fits_one_line:
+        return group
     # Release c4764f0 did not say where a line runs other tests too.
-    return replace(group, batches=group.batches or commands.build_for_group(group).batches)
+    return replace(group, batches=commands.build_for_group(group).batches)
 
 
 def _list_saved_failures(reports: Sequence[Report]) -> list[tuple[Group, Failure]]:

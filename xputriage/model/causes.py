@@ -472,24 +472,27 @@ class Group:
 
     def get_errors(self, failure: Failure) -> tuple[Error, ...]:
         """Return the digests of a failure's own error, then of its subtests' and teardown's."""
-        error = self.make_error(
-            failure.message,
-            failure.evidence,
-            failure.location,
-            failure.facts,
-            failure.printed_errors,
-            failure.signature,
-        )
+        cause, *aliases = failure.ids or (self.id,)
+        # A failure with no ids is of its group's kind.
+        kind: Failure | Group = self
         if failure.ids:
-            error = replace(
-                error,
-                cause=failure.ids[0],
-                aliases=failure.ids[1:],
-                rule=failure.rule,
-                category=failure.category or self.category,
-                family=failure.family,
-                child_lines=_count_child_lines(failure),
-            )
+            kind = failure
+        error = Error(
+            cause=cause,
+            message=failure.message,
+            evidence=failure.evidence,
+            location=failure.location,
+            is_measured="abs_diff" in failure.facts,
+            rule=kind.rule,
+            category=kind.category or self.category,
+            title=self.title,
+            family=kind.family,
+            strikes_anywhere=self.strikes_anywhere,
+            aliases=tuple(aliases),
+            printed_errors=failure.printed_errors,
+            child_lines=_count_child_lines(failure),
+            signature=failure.signature,
+        )
         return (error, *failure.further_errors)
 
 

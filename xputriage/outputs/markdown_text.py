@@ -5,6 +5,7 @@ and leaves only code alone. So a word that could be one of those is set as code.
 """
 
 import re
+from functools import lru_cache
 from itertools import count
 
 from xputriage.util.text import fit_on_line, make_printable
@@ -54,12 +55,19 @@ def format_code(text: str, limit: int = 300) -> str:
 
 def format_prose(text: str, limit: int = 300) -> str:
     """Return one line of running text. Of its own markup, only `code` is kept."""
-    line = _WORD.sub(_escape_word, fit_on_line(text, limit))
-    return _LIST_MARK.sub(r"\1\\", line)
+    return _escape_line(fit_on_line(text, limit))
+
+
+# The causes of one rule repeat its advice.
+@lru_cache(maxsize=1024)
+def _escape_line(line: str) -> str:
+    return _LIST_MARK.sub(r"\1\\", _WORD.sub(_escape_word, line))
 
 
 def _escape_word(match: re.Match[str]) -> str:
     word = match[0]
+    if word.isalnum():
+        return word
     if (match["code"] or "").strip():
         return f"{match['open']}{format_code(match['code'], len(word))}{match['close']}"
     if not _ACTIVE.search(word):

@@ -85,3 +85,9 @@ def test_run_keeps_every_cause_in_its_own_report(tmp_path):
     assert [cause["rule"] for cause in json.loads(done.stdout)["causes"]] == ["module-missing"]
     whole = xputriage.triage(tmp_path / "out/junit.xml")
     assert (len(whole.groups), whole.problems) == (2, ())
+
+
+def test_unknown_names_the_causes_without_a_rule(tmp_path):
+    write(tmp_path / "r.xml", junit(CASES | {"test_other": "ValueError: bad axis"}))
+    report = json.loads(run("triage", "r.xml", "--format", "json", "--group", "unknown").stdout)
+    assert [group["rule"] for group in report["groups"]] == [None]

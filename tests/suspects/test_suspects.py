@@ -274,6 +274,23 @@ def test_a_test_that_passes_on_the_base_branch_does_not_fail_there_too(project, 
     assert report.groups[0].pull_request.kind == "touches-code"
 
 
+def test_an_added_test_may_have_run_where_results_are_missing(project, tmp_path):
+    head = project.commit({"tests/test_a.py": TESTS + "\ndef test_new(): pass\n"})
+    project.run = write(tmp_path / "night/run.xml", project.run.read_text()).parent
+    write(project.run / "gpu.xml", "")
+    assert [test.state for test in project.review(head).added_tests] == ["unknown"]
+
+
+def test_a_failed_build_points_to_the_file_that_does_not_compile(project, tmp_path):
+    guilty = project.commit({"src/Tanh.cpp": "void launch() {\n  half8 x;\n}\n"})
+    project.commit({"tools/build.py": "def build():\n    pass\n"})
+    output = "/w/src/Tanh.cpp:2:3: error: unknown type name 'half8'\nninja: build stopped"
+    job = {"name": "a", "suite": "a", "conclusion": "failure", "failed_steps": ["Build"]}
+    record = json.dumps({"xputriage": 1, **job, "output": output})
+    project.run = write(tmp_path / "night/a/_job.json", record).parent.parent
+    assert [commit for commit, _ in project.list_suspects()] == [guilty]
+
+
 def test_a_crash_points_to_the_function_in_its_stack(project):
     crashing = GEOMETRY.replace("return [2", "__import__('os').abort()\n    return [2")
     guilty = project.commit({"lib/geometry.py": crashing})

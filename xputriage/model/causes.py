@@ -531,7 +531,8 @@ def select_groups(
 
 
 def _collect_names(group: Group) -> set[str | None]:
-    names = {group.id, group.rule, group.category}
+    # The outputs show a cause without a rule as unknown.
+    names: set[str | None] = {group.id, group.rule or "unknown", group.category}
     for failure in group.failures:
         names.update((failure.rule, failure.category))
         names.update(failure.ids)

@@ -52,7 +52,7 @@ class Records:
 
     def take(self, source: Source, head: str, problems: list[Problem]) -> bool:
         """Keep the file if it is a record, and return whether it is."""
-        is_ours = '"xputriage"' in head[:40] or not head.strip()
+        is_ours = '"xputriage":' in head or not head.strip()
         if source.file_name not in (RUN_FILE, JOB_FILE) or not is_ours:
             return False
         import msgspec

@@ -45,17 +45,8 @@ _CRASH_STACK = re.compile(r"Current thread .*(?:\n *File .*)+")
 _CRASH_FRAME = re.compile(r'File "(.*)", line (\d{1,9}) in (\S+)')
 _NATIVE_FILE = re.compile(r"\b\w+\.(?:cpp|cc|cu|cuh|h|hpp)\b")
 _TORCH_CALL = re.compile(r"\b(?:torch|F|nn)\.(?:\w+\.)*(\w+)\(")
-_TENSOR_FACTORIES = (
-    "tensor",
-    "empty",
-    "zeros",
-    "ones",
-    "full",
-    "arange",
-    "rand",
-    "randn",
-    "device",
-)
+_TENSOR_FACTORY = re.compile("tensor|empty|zeros|ones|full|arange|randn?|device")
+_COMPILED_FILE = re.compile(rf"({_NATIVE_FILE.pattern})[:(][\d:,)]+ (?:fatal )?error")
 _WORD = re.compile(r"\d[dD](?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # These are part of so many names that they tell none apart.
 _COMMON_WORDS = frozenset(
@@ -173,6 +164,7 @@ class ClueFinder:
             clues += self._read_kernels(failure)
             clues += _read_words(failure)
             clues += _read_message(failure.message)
+            clues += _read_failed_build(failure)
         return sorted(set(clues), key=lambda clue: (clue.weight, clue))
 
     def _list_paths(self, frame: Frame) -> list[str]:
@@ -369,10 +361,16 @@ def _read_message(message: str) -> Iterator[Clue]:
         yield Clue(("file", file, ""), "traceback", 5, "in a file that the error names")
 
 
+def _read_failed_build(failure: Failure) -> Iterator[Clue]:
+    if failure.test.is_process:
+        for file in _COMPILED_FILE.findall(failure.output)[-1:]:
+            yield Clue(("file", file, ""), "traceback", 8, "in the file that does not compile")
+
+
 def _read_operators(code: str) -> Iterator[Clue]:
     for operator in _TORCH_CALL.findall(code):
         words = split_words(operator)
-        if words and operator not in _TENSOR_FACTORIES:
+        if words and not _TENSOR_FACTORY.fullmatch(operator):
             reason = f"whose name fits `{operator}`, which the test calls"
             yield Clue(("title", "".join(words), ""), "words", 3, reason)
 
@@ -386,6 +384,9 @@ def _read_words(failure: Failure) -> Iterator[Clue]:
         yield Clue(("title", "".join(words), ""), "words", 7, reason)
         yield Clue(("phrase", "".join(words), ""), "words", 5, reason)
     test = failure.test
+    if test.is_process:
+        # A step's name is no test's.
+        return
     file_name = test.scope.partition("::")[0].rpartition("/")[2].removesuffix(".py")
     reason = "whose name is in the test's id"
     for name in (test.function, *test.classes, test.parameters or "", file_name):

@@ -73,7 +73,7 @@ def inspect_diff(report: Report, history: GitHistory, base: str, head: str) -> R
             edit = edits[position]
             finding = PullRequestFinding("touches-code", edit.path, edit.name)
             touched[group.id] = replace(group, pull_request=finding)
-    added_tests = tuple(_list_added_tests(report.suites, history, head, edits))
+    added_tests = tuple(_list_added_tests(report, history, head, edits))
     return replace(
         report,
         groups=tuple(touched.get(group.id, group) for group in report.groups),
@@ -82,14 +82,16 @@ def inspect_diff(report: Report, history: GitHistory, base: str, head: str) -> R
 
 
 def _list_added_tests(
-    suites: Sequence[Suite], history: GitHistory, head: str, edits: Iterable[Edit]
+    report: Report, history: GitHistory, head: str, edits: Iterable[Edit]
 ) -> Iterator[AddedTest]:
+    suites = report.suites
     added = [edit for edit in edits if _adds_test(edit)][:_MAX_ADDED_TESTS]
     scopes = NameIndex[tuple[Suite, str]]()
     for suite in suites:
         for scope in suite.tests:
             scopes.add(get_file(scope), (suite, scope))
-    names_every_test = all(
+    # A test may have run in a job whose results are lost.
+    names_every_test = not report.problems and all(
         suite.names_every_test and all(map(get_file, suite.tests)) for suite in suites
     )
     for path, source in history.read_files(head, {edit.path: None for edit in added}).items():

@@ -61,7 +61,14 @@ class Source:
     def read_head(self, size: int) -> bytes:
         """Return the first `size` bytes."""
         self.file.seek(0)
-        return self.file.read(size)
+        head = io.BytesIO()
+        # `read` allocates all that it is asked for, which on Windows takes real memory.
+        while head.tell() < size:
+            chunk = self.file.read(min(size - head.tell(), limits.CHUNK))
+            if not chunk:
+                break
+            head.write(chunk)
+        return head.getvalue()
 
     def chunks(self) -> Iterator[bytes]:
         """Yield the whole file in pieces. Several readers may do so at once."""

@@ -40,6 +40,7 @@ from xputriage.model.kernels import Launch
 from xputriage.model.results import Suite, SuiteKey
 
 _MAX_NAME_WORDS = 20
+_QUOTED = re.compile(r"'[^']*'")
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -317,8 +318,10 @@ def _find_common_line(cause: _Cause) -> Hashable:
         passes_errors = last.role == "installed" and not last.raises
         start = ""
         if passes_errors or signature.raised_at or (last.raises and not has_own_words):
-            start = " ".join(signature.template.split(" ", 3)[:3])
-        lines.add((signature.exception, own.key, own.line, last.key, start))
+            start = " ".join(_QUOTED.sub("", signature.template).split(" ", 3)[:3])
+        # A generator on the line has a frame with no name.
+        last_key = last != own and last.key
+        lines.add((signature.exception, own.key[0], own.line, own.statement, last_key, start))
         if len(lines) > 1:
             return None
     return lines.pop()

@@ -232,6 +232,7 @@ def _find_role(path: str, function: str, statement: str) -> Role:
         return "test"
     if function.startswith("assert"):
         return "helper"
-    if "-packages/" in path:
+    # Cython names its source from where the package was built.
+    if "-packages/" in path or path.endswith((".pyx", ".pxi")):
         return "installed"
     return "library"

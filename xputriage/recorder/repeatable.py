@@ -23,7 +23,7 @@ _OPTION_NAME = re.compile(r"--[A-Za-z][\w-]{0,99}", re.ASCII)
 _MODULE_NAME = re.compile(r"[A-Za-z]\w{0,99}(?:\.[A-Za-z]\w{0,99}){0,9}", re.ASCII)
 _FOLDER = re.compile(r"(?!-)[\w .+/-]{0,300}", re.ASCII)
 
-_VALUE = re.compile(r"(?!-\D)[\w.,:;=+*/-]{0,200}", re.ASCII)
+_VALUE = re.compile(r"(?!-\D)[\w.,:;=+*/\[\]-]{0,200}", re.ASCII)
 _SWITCH = re.compile(r"-?\d{0,10}|true|false|on|off", re.IGNORECASE)
 # A run of letters and digits that is neither short, a number nor words may be a key.
 _READABLE = re.compile(

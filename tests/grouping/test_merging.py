@@ -147,3 +147,25 @@ def test_a_new_operator_is_new_to_the_history_and_a_wider_cause_is_not_old(tmp_p
     assert pasts[1]["opa"].summary.endswith("14 of its tests passed in the run before this one.")
     assert (pasts[1]["opb"].first_seen.number, pasts[1]["opb"].last_good.number) == (2, 1)
     assert pasts[2]["float16"].first_seen.number == 3
+
+
+ONE_LINE = """
+from collections import ChainMap
+
+def check(sizes):
+    return any(size <= 0 for size in sizes)
+
+def look_up(name):
+    return ChainMap({})[name]
+"""
+
+
+@pytest.mark.slow
+def test_one_line_is_one_cause_whatever_its_key_and_inside_a_generator(tmp_path):
+    write(tmp_path / "library.py", ONE_LINE)
+    calls = {"a": "check(3)", "b": "check('x')", "c": "look_up('meter')", "d": "look_up('inch')"}
+    for name, call in calls.items():
+        source = f"import library\ndef test_{name}():\n    library.{call}\n"
+        write(tmp_path / name / f"test_{name}.py", source)
+    run_pytest(tmp_path, "--junitxml=run.xml")
+    assert count_by_subject(xputriage.triage(tmp_path / "run.xml")) == {"check": 2, "look_up": 2}

@@ -90,6 +90,7 @@ def test_each_style_gives_the_same_signature_in_xml_and_log(tmp_path, style):
         ("/v/lib/python3.11/site-packages/torch/fx/node.py", "f", "g()", "installed"),
         ("/v/site-packages/torch/testing/_internal/common_utils.py", "f", "g()", "helper"),
         ("/v/site-packages/torch/autograd/graph.py", "f", "g()", "helper"),
+        ("pyarrow/error.pxi", "pyarrow.lib.check_status", "???", "installed"),
         ("tests/utils.py", "check_output", "g()", "helper"),
         ("tests/utils.py", "make_data", "g()", "test"),
         ("tests/test_a.py", "test_a", "op(*args)", "test"),

@@ -31,6 +31,7 @@ OPTIONS = """
     --device xpu | --device=xpu | --runslow | --timeout 600 | --timeout_method=thread | --sizes 1 2
     | --group-size=128 | --dist-backend xccl | --import-mode=importlib | --config ../cfg/a.yaml
     | -c ../ci.ini | -p no:randomly | -W error::DeprecationWarning | -o xfail_strict=true
+    | --constructors=pandas,polars[lazy]
 """
 NO_OPTIONS = """
     --workdir=src |

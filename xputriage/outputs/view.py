@@ -367,7 +367,12 @@ def describe_where(group: Group, most: int = 2) -> list[str]:
     conditions = group.conditions[:most]
     described = sum(condition.failures for condition in conditions)
     if 2 * described >= total:
-        lines = [f"{condition.test} {condition.text}" for condition in conditions]
+        lines = []
+        # Several files or classes may each have a test of one name.
+        for line, count in Counter(f"{each.test} {each.text}" for each in conditions).items():
+            if count > 1:
+                line += f", in each of {count} places"
+            lines.append(line)
         if described < total:
             lines.append(f"and {format_count(total - described, 'other failure')}")
         return lines

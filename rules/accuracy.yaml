@@ -20,14 +20,24 @@
   in: both
   derive: severity
   why: >-
-    The values disagree[[ by up to {abs_diff:max}]][[, in {percent}% of the elements]]. The message does not
-    settle whether the result is wrong, or only rounded or ordered in another way.
+    The values disagree[[ by up to {abs_diff:max}]][[, in {percent}% of the elements]].[[ The largest relative
+    difference is {rel_diff:max}.]] Rounding gives a small relative difference, however large the absolute one
+    is.
   next:
+    - when: &last-digits {text: '[tx] relative difference(?: among violations)?: \d[\d.]*e-(?:1[4-9])\b|Relative difference: \d[\d.]*e-1[4-9]\b'}
+      do: >-
+        Only the last digits of a float64 differ, which is rounding. Unless the results must be equal bit for
+        bit, compare with a relative tolerance.
+    - when: {text: '[tx] relative difference(?: among violations)?: \d[\d.]*e-0[78]\b'}
+      do: >-
+        That is the last digit of a float32. For float32 results it is rounding; for float64 ones, see whether a
+        step ran in float32.
     - when: {test: '(?i)top_?k|sort(?:[^e]|$)|kthvalue|argm(?:ax|in)|median|_mode_(?:xpu|cuda|cpu)'}
       do: >-
         If it is indices that differ, compare the values that they select. Equal values may come in any order,
         so the test must then compare values or use inputs without ties.
     - when: {uses: gpu}
+      unless: *last-digits
       do: >-
         Compare both sides with a float64 result from the CPU. If they are about equally far from it, the
         tolerance is too tight; if only the device is far off, the kernel is wrong.
@@ -35,9 +45,10 @@
       do: >-
         Compute the expected value in higher precision. If both sides are about equally far from it, the
         tolerance is too tight; if not, the side that is far off is wrong.
-    - >-
-      Run the test a few times. A difference that moves points to unseeded inputs, a race or uninitialised
-      memory.
+    - unless: *last-digits
+      do: >-
+        Run the test a few times. A difference that moves points to unseeded inputs, a race or uninitialised
+        memory.
   owner: kernel or test
   probe: accuracy
   examples:
@@ -325,6 +336,7 @@
     - '(?i:first (?:differing|different|mismatch(?:ed|ing)?) (?:element|value|entry) at)\b.*\d\.\d'
     - 'AssertionError: .*(?i:expected:? (?:tensor|array)\(\[.*\b(?:got|actual):?|got:? (?:tensor|array)\(\[.*\bexpected:?) (?:tensor|array)\(\['
     - 'assert \S+ == -?(?:nan|inf) ± '
+    - '\bvalues are not equal: -?\d'
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract:
     - '(?i)max(?:imum)?[\s_](?:(?:abs\w*[\s_])?(?:diff\w*|err\w*)|abs)[\s:=]+(?:is )?(?:tensor\()?(?P<abs_diff>\d[\d.e+-]*\d)'

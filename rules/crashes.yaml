@@ -108,6 +108,29 @@
       source: https://github.com/intel/torch-xpu-ops/issues/4404
     - 'concurrent.futures.process.BrokenProcessPool: A process in the process pool was terminated abruptly while the future was running or pending.'
 
+- id: worker-died-unexplained
+  category: crash
+  priority: 26
+  title: A worker process died, and its parent does not know why
+  match:
+    - 'There are some potential root causes|This could be caused by a segmentation fault while calling'
+  unless:
+    - 'exit codes of the workers are \{SIG'
+  wrapper: true
+  why: >-
+    The causes in the message are a fixed list, printed for any death. It is no evidence of a segmentation fault
+    or a lack of memory.
+  next:
+    - Read the end of that worker's own log.
+    - when: {os: linux}
+      do: If it shows nothing, look for "Killed process" or "segfault" in `dmesg -T`.
+  formerly:
+    out-of-memory: 'potential root causes'
+    segmentation-fault: 'caused by a segmentation fault'
+  owner: unknown
+  examples:
+    - 'Worker unexpectedly exits with a connection error code 2. End of file. There are some potential root causes. (1) The process is killed by SIGKILL by OOM killer due to high memory usage.'
+
 - id: command-failed
   category: other
   hides_child: true

@@ -7,7 +7,7 @@
   match:
     - '[Tt]orch (?:is )?not compiled with CUDA|PyTorch was compiled without CUDA|not linked with support for cuda'
     - 'without ATen_cuda library|Tried to instantiate dummy base class (?:_?C[Uu][Dd][Aa]\w*|Event|Stream)'
-    - 'Could not run ''[^''\s]+'' with arguments from the ''(?:Sparse|SparseCsr|Quantized)?CUDA'' backend'
+    - 'Could not run ''aten::(?:empty|_sparse_coo_tensor)[\w.]*'' with arguments from the ''(?:Sparse|SparseCsr|Quantized)?CUDA'' backend'
     - 'type torch\.cuda\.\w+ not available|ATen not compiled with (?:cuDNN|MIOpen)|libcudart functions unavailable'
     - 'PyTorch was not built with cuda|Are you sure you have a CUDA build'
     - 'not compiled with C(?:U|UD)?\.\.\.|not (?:been )?(?:compiled|built) with (?:NCCL support|cu(?:DNN|BLAS|SOLVER|SPARSE|FFT))'
@@ -34,13 +34,13 @@
       source: https://github.com/intel/torch-xpu-ops/commit/8b610e7fa44d0399d0a4434a73f7fc5cdad05a2c
 
 - id: cuda-no-device
-  category: cuda-assumption
+  category: environment
   priority: 59
-  title: The code asks for an NVIDIA GPU, and there is none
+  title: The code asks for an NVIDIA GPU, and finds none
   match:
     - '(?:Found no NVIDIA driver|No CUDA GPUs are available|no CUDA-capable device|(?:CUDA|Cuda|cuda) (?:is )?(?:not available|unavailable)|Torch is not able to use GPU)'
     - 'NVMLError_(?:LibraryNotFound|DriverNotLoaded)|NVML Shared Library Not Found'
-    - 'Expected at least one CUDA device to be available|No GPU found\. A GPU is needed for quantization|(?:works|support)s? (?:only )?on NVIDIA GPUs'
+    - 'Expected at least one CUDA device to be available|(?:works|support)s? (?:only )?on NVIDIA GPUs'
     - 'No NVIDIA GPU (?:was )?(?:found|detected)'
     - 'GPU is required to (?:quantize|run)'
     - 'you might not have a CUDA gpu|No CUDA runtime is found|\b(?:CUDA|cuDNN) (?:is |was )?not (?:found|detected|installed)|cuDNN is not available'
@@ -56,7 +56,7 @@
         and check that no CUDA build of a package was installed.
     - when: {uses: pytorch, backend: xpu}
       do: torch.__version__ must end in +xpu, and torch.accelerator.current_accelerator() gives the device.
-  owner: test
+  owner: test or environment
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2032
   examples:
@@ -73,7 +73,6 @@
     - '(?:module ''torch\.xpu''|_XpuDeviceProperties'' object) has no attribute ''(?P<attribute>cudart|nvtx|nccl|major|minor|multi_processor_count|gcnArchName|warp_size|regs_per_multiprocessor|max_threads_per_multi_processor|shared_memory_per_\w+)'''
     - '(?:has no attribute|cannot import name) ''(?P<attribute>ProcessGroupNCCL|_cuda_\w+)'''
     - 'module ''triton\.language\.extra(?:\.intel)?'' has no attribute ''(?P<attribute>cuda|gdc_\w+)'''
-    - 'module ''triton\.language\.extra\.cuda[\w.]*'' has no attribute ''(?P<attribute>\w+)'''
   in: both
   group_by: [attribute]
   why: >-
@@ -97,21 +96,18 @@
   priority: 53
   title: A check accepts only CUDA devices
   match:
-    - '(?i)must be (?:an? |on (?:an? |the )?)?cuda(?: device| tensor|\b)|Expected (?:an? )?cuda (?:device|tensor)|Expected a ''cuda'' device'
-    - 'Expected [\w.]+\.is_cuda\(\) to be true|\bassert [\w.]+\.is_cuda\b|\)\.is_cuda$'
-    - '(?i)(?:only (?:\w+ ){1,2}(?:(?:on|for|with|in) )?(?:cpu (?:or|and) )?(?:[\w-]+ )?(?:CUDA|NVIDIA)\b|requires? (?:an? )?(?:CUDA|NVIDIA)\b|CUDA is required|(?:not|be) on (?:an? )?CUDA\b|not a CUDA\b)'
-    - '(?i)Expected (?:a )?(?:device[ _]type (?:in \[[^\]\n]*)?''?cuda\b|cuda or cpu device)|only cpu/cuda supported|Expected a xpu device, but got: cuda|GPUs with compute capability'
-    - '(?i)(?:has to|needs to|should) be (?:an? |on (?:an? )?)?CUDA (?:tensor|device)|(?:CUDA|NVIDIA) (?:GPU|device)s? (?:is |are )?(?:required|needed)|make sure torch can access a CUDA device'
-    - 'Expected is_sm\d|(?i:(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d))'
-    - '(?i)\b(?:requires?|needs?) (?:the presence of|at least \w+|\d+) CUDA\b|\bis CUDA.only\b|\bexpects (?:an? )?CUDA (?:tensor|device|input)|Error: (?:No|Need) CUDA\b|non-CUDA (?:device|tensor)'
-  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:cuda|NVIDIA|GPU|is_sm|\bsm[ _]?\d|[AHB][12]00|Hopper|Ampere|Blackwell)|\.is_cuda'
+    - '(?i)(?:must|has to|needs to|should) be (?:an? |on (?:an? |the )?)?cuda device|Expected (?:an? )?cuda device|Expected a ''cuda'' device'
+    - '(?i)only (?:\w+ ){1,2}(?:(?:on|for|with|in) )?(?:cpu (?:or|and) )?(?:[\w-]+ )?(?:CUDA|NVIDIA)\b|requires? (?:an? )?(?:CUDA|NVIDIA)\b|CUDA is required'
+    - '(?i)Expected (?:a )?(?:device[ _]type (?:in \[[^\]\n]*)?''?cuda\b|cuda or cpu device)|only cpu/cuda supported|Expected a xpu device, but got: cuda'
+    - '(?i)(?:CUDA|NVIDIA) (?:GPU|device)s? (?:is |are )?(?:required|needed)|make sure torch can access a CUDA device'
+    - '(?i)\b(?:requires?|needs?) (?:the presence of|at least \w+|\d+) CUDA\b|\bis CUDA.only\b|Error: (?:No|Need) CUDA\b'
+    - '(?i)(?:CUDA (?:tensor|input)|(?:be|not) (?:an? |on (?:an? |the )?)?CUDA\b|non-CUDA|\.is_cuda).*\bxpu'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:cuda|NVIDIA|GPU)'
   unless:
     - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA(?: and | or |/)(?:XPU|(?:an)?other )'
     - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
   in: both
-  why: >-
-    The code checks for CUDA, or for one generation of NVIDIA GPUs. It may need that, or may only mean any
-    GPU.
+  why: The code checks for CUDA. It may need that, or may only mean any GPU.
   next:
     - >-
       Read what follows the check at the last frame. If it is a CUDA kernel, skip the test on this device; if
@@ -125,11 +121,43 @@
     - message: 'AssertionError: prepare only works with cpu or single-device CUDA modules, but got devices {device(type=''xpu'', index=0), device(type=''cpu'')}'
       source: https://github.com/intel/torch-xpu-ops/issues/4061
     - 'ValueError: Expected a cuda device, but got: xpu'
-    - message: 'AssertionError: NVFP4 DYNAMIC mode is only supported on sm100+ machines'
-      source: https://github.com/intel/torch-xpu-ops/issues/3032
     - 'RuntimeError: OffsetBasedRNGTracker instantiation requires the presence of CUDA/CUDA-like device. Got xpu instead.'
   counterexamples:
     - 'RuntimeError: Expected a ''cuda'' device type for generator but found ''cpu'''
+    - 'RuntimeError: x must be a CUDA tensor'
+
+- id: gpu-architecture-refused
+  category: unsupported
+  priority: 54
+  title: The code does not support this generation or make of GPU
+  match:
+    - 'Expected is_sm\d|(?i:(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d))'
+    - '(?i)(?:GPUs?|devices?) with compute capability|requires? (?:a )?(?:CUDA |compute )+capability|CUDA capability sm_\d+ is not compatible|GPUTooOldForTriton'
+  requires:
+    - '(?i)(?:\A|error|exception|what\(\)).*(?:capability|GPU|is_sm|\bsm[ _]?\d|[AHB][12]00|Hopper|Ampere|Blackwell)'
+  unless:
+    - '" does not match "|\bptxas\b'
+  in: both
+  why: >-
+    Its kernels are written or built for certain NVIDIA GPUs. This one is older, newer than the build, or of
+    another make.
+  next:
+    - when: {text: 'is not compatible with the current PyTorch'}
+      do: >-
+        Install a PyTorch whose torch.cuda.get_arch_list() has this GPU. A new GPU needs a build for a recent
+        CUDA.
+    - unless: {text: 'is not compatible with the current PyTorch'}
+      do: >-
+        Compare the GPU with what the message asks for. If it falls short, choose another back end or skip the
+        test; if not, the check misreads it, so look at how it detects the GPU.
+  formerly:
+    cuda-device-required: '(?i)is_sm\d|(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d|CUDA|NVIDIA)|GPUs with compute'
+  owner: test or environment
+  examples:
+    - message: 'AssertionError: NVFP4 DYNAMIC mode is only supported on sm100+ machines'
+      source: https://github.com/intel/torch-xpu-ops/issues/3032
+    - 'RuntimeError: FlashAttention only supports Ampere GPUs or newer.'
+    - 'NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation'
 
 - id: cuda-device-expected
   category: cuda-assumption
@@ -153,6 +181,8 @@
   title: A checkpoint saved on CUDA is loaded without a device map
   match: 'Attempting to deserialize object on (?:a )?CUDA device'
   in: both
+  unless:
+    - 'but torch\.cuda\.device_count'
   why: torch.load puts each tensor back on the device that it was saved from, and that was an NVIDIA GPU.
   next:
     - Pass map_location="xpu" or map_location="cpu" to torch.load.
@@ -162,22 +192,24 @@
       source: https://github.com/huggingface/peft/pull/2019
 
 - id: cuda-nccl
-  category: cuda-assumption
+  category: environment
   priority: 61
-  title: The code asks for NCCL
+  title: The code asks for NCCL, which cannot be used here
   match: 'Distributed package doesn.t have NCCL built in|ProcessGroupNCCL is only supported with GPUs'
   in: both
-  why: NCCL is NVIDIA's collective library. On Intel GPUs the back end is XCCL.
+  why: NCCL is NVIDIA's collective library. It needs an NVIDIA GPU and PyTorch's CUDA build for Linux.
   next:
-    - Pass backend="xccl", or choose it with torch.distributed.get_default_backend_for_device(device).
-  owner: test
+    - >-
+      Choose the back end with torch.distributed.get_default_backend_for_device(device): "xccl" for Intel GPUs,
+      "gloo" for the CPU. On Windows, pass "gloo".
+  owner: test or environment
   examples:
     - 'RuntimeError: Distributed package doesn''t have NCCL built in'
 
 - id: cuda-toolkit
-  category: cuda-assumption
+  category: environment
   priority: 64
-  title: The code needs NVIDIA's {needs}
+  title: NVIDIA's {needs} was not found
   match:
     - '(?:Error: |^)(?P<needs>lib(?:cuda|cudart|cublas|cudnn|nvrtc|nvidia-ml|nccl|torch_cuda|c10_cuda)[\w.]*)(?:: cannot open shared object| cannot found)'
     - '(?P<needs>CUDA_HOME) (?:environment variable is not set|does not exist|is not set)|Could not find (?P<needs>CUDA) lib directory'
@@ -186,16 +218,16 @@
   in: both
   group_by: [needs]
   why: >-
-    A package built for CUDA was installed, or code took its CUDA path without checking the device. NVIDIA's
-    files help only where the job is meant for an NVIDIA GPU.
+    In a job for an NVIDIA GPU, that part of CUDA is absent, off the path, or of another major version than the
+    package was built for. In any other job, a CUDA build of a package was installed, or code took its CUDA path
+    without checking the device.
   next:
-    - when: {backend: cuda}
-      do: Install {needs}, or put its folder on the path.
+    - >-
+      For an NVIDIA GPU, search the runner for {needs}. If it is there, put its folder on the path; if only
+      another version is, install the package's build for that version of CUDA.
     - unless: {backend: cuda}
-      do: >-
-        Find the package at the last frame of the traceback. Unless the job is meant for an NVIDIA GPU,
-        install its build for this device, or guard the import.
-  owner: test
+      do: For any other device, install that device's build of the package at the last frame, or guard its import.
+  owner: test or environment
   links:
     - https://github.com/sgl-project/sglang/issues/11333
   examples:
@@ -209,11 +241,11 @@
   priority: 52
   title: The kernel is launched with {option}, an option of another back end
   match:
-    - 'Keyword argument (?P<option>maxnreg|launch_pdl|ptx_options|waves_per_eu|matrix_instr_nonkdim|kpack) was specified but unrecognised'
+    - 'Keyword argument (?P<option>maxnreg|launch_pdl|ptx_options) was specified but unrecognised'
     - 'XPUOptions[^\n]*(?:unexpected keyword argument|has no attribute) ''(?P<option>maxnreg|launch_pdl|ptx_\w+|waves_per_eu)'''
   in: both
   group_by: [option]
-  why: Each Triton back end has its own launch options, and Intel's rejects NVIDIA's and AMD's.
+  why: Each Triton back end has its own launch options. This one is NVIDIA's, and old releases lack it too.
   next:
     - >-
       Pass {option} only when triton.runtime.driver.active.get_current_target().backend is the one that has

@@ -282,8 +282,8 @@
   in: both
   group_by: [feature]
   why: >-
-    XCCL implements less of the process-group interface than NCCL. Splitting, shrinking, hooks and some
-    dtypes and reductions are visible from Python, but raise when used.
+    Each back end implements only part of the process-group interface, and NCCL the most. The rest is visible
+    from Python, but raises when used.
   next:
     - when: {backend: xpu}
       do: >-
@@ -361,6 +361,8 @@
     The ranks called different collectives, or the same one with different shapes. One rank took another
     branch, built another model, or left parameters out of its backward pass.
   next:
+    - when: {text: 'finished reduction in the prior'}
+      do: Some parameters got no gradient. Freeze or remove them, or pass find_unused_parameters=True.
     - Rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL, which names the collective or the parameter on each rank.
   owner: test
   examples:
@@ -397,12 +399,13 @@
     - 'Could not resolve the process group registered under'
   in: both
   why: >-
-    A collective ran without a group, or a group was created twice. Either the test was started without its
-    launcher, or an earlier test in the process left its group behind or destroyed a shared one.
+    A collective ran without a group, or a group was created twice. The test was started without its launcher,
+    code for several ranks ran in a single process, or an earlier test left or destroyed a group.
   next:
+    - Run the test alone. If it passes, an earlier test must destroy the group that it made, and only that.
     - >-
-      Run the test alone. If it passes, add destroy_process_group() to the test before it; if not, start it
-      with torchrun, which sets RANK, WORLD_SIZE and MASTER_ADDR.
+      If it needs several ranks, start it with torchrun, which sets RANK, WORLD_SIZE and MASTER_ADDR. If not,
+      guard the call with is_initialized().
   owner: test
   examples:
     - 'ValueError: Default process group has not been initialized, please make sure to call init_process_group.'

@@ -17,14 +17,22 @@
     - 'Number of (?:dpcpp |XPU )?devices should be greater than zero|Number of platforms 0$|(?i:(?:failed|unable) to (?:detect|find) (?:any |an? )(?:Intel |SYCL )?(?:[GX]PU|SYCL device)s?\b|could(?: not|n.t) find (?:any |an? )(?:\w+ )?(?:[GX]PU|SYCL|OpenCL) (?:device|platform))|(?i:open) /dev/dri/(?:render|card)|error gathering device information'
     - 'no pinned memory allocator is available'
     - '\[GPU\] Context was not initialized for 0 device'
-  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers|Drivers Discovered|\[GPU\] Context'
+    - 'No HIP GPUs are available|hipErrorNoDevice|no ROCm-capable device|No visible GPU devices|no platforms that are instances of gpu|No supported gpu backend found'
+    - 'Device with "[GN]PU[.\d]*" name is not registered|\[GPU\] .*no supported devices found|!m_device_map\.empty'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers|Drivers Discovered|\[GPU\] '
   unless: 'No NVIDIA GPU'
   in: both
   why: >-
-    The runtime sees no GPU. The driver is missing or too old for the card, the process may not open the
-    device, a selector hides it, or the package is a build for the CPU. If earlier tests in the run passed,
-    the card dropped out.
+    The machine has no GPU, the code looked only for another maker's, or the runtime cannot see it: the driver
+    is missing or too old, the process may not open the device, or a selector hides it. If earlier tests in the
+    run used the card, it dropped out.
   next:
+    - when: {text: 'Small BAR'}
+      do: Turn on Resizable BAR in the BIOS. Some drivers list no card without it.
+    - when: {text: '(?i)No (?:supported )?GPUs? (?:\w+ ){0,2}(?:found|available|detected)|GPU is (?:needed|required)'}
+      do: >-
+        Read the check at the last frame. A library's own often asks only for CUDA, and then fails beside any
+        other GPU: widen it or skip the test. Go on only if it asks for this device.
     - when: {text: 'pinned memory'}
       do: Pinned memory needs a GPU. If this job is meant to have none, pass pin_memory=False or skip the test.
     - when: {os: linux}
@@ -60,6 +68,8 @@
     - 'RuntimeError: pin_memory=True requires a CUDA or other accelerator backend; no pinned memory allocator is available on this system.'
     - message: "RuntimeError: Exception from src/inference/src/cpp/core.cpp:121:\nCheck 'contexts.count(device_id)' failed at src/plugins/intel_gpu/src/plugin/plugin.cpp:209:\n[GPU] Context was not initialized for 0 device"
       source: https://github.com/openvinotoolkit/openvino.genai/issues/920
+    - 'RuntimeError: No GPU found. A GPU is needed for quantization.'
+    - 'RuntimeError: No HIP GPUs are available'
 
 - id: no-device-warning
   category: environment
@@ -111,6 +121,7 @@
     - '(?:exceeds|is larger than) the (?:total )?number of (?:visible|available) (?:XPU|GPU)'
     - 'local.rank \d+ is out of bounds'
     - 'Invalid device index: \d+ \(must be in range|Device index (?:\S+ )?must be in range'
+    - 'deserialize object on CUDA device \d+ but|But your machine only has: \[|AssertionError: Invalid device id$'
   # A negative index is a mistake in the code, however many cards there are.
   unless: 'but got -\d'
   in: both
@@ -128,6 +139,8 @@
         smaller runners.
     - when: {backend: rocm}
       do: Compare rocminfo and the job's HIP_VISIBLE_DEVICES with what the test needs.
+  formerly:
+    cuda-checkpoint: 'Attempting to deserialize object on'
   owner: test
   probe: device
   examples:
@@ -180,8 +193,8 @@
     - 'module ''triton'' has no attribute ''(?:jit|language|cdiv|next_power_of_2|__version__|Config|autotune|compiler|runtime)''|triton not built with the ''intel'' backend'
   in: both
   why: >-
-    PyPI's triton and the XPU wheel install into the same folder, so one overwrites the other, and removing
-    either leaves a broken mix. A package that depends on triton is enough to cause it.
+    Triton was never installed, or is not the build for this GPU. PyPI's triton and the XPU wheel share one
+    folder, so one overwrites the other, and removing either leaves a broken mix.
   next:
     - when: {backend: xpu}
       do: >-
@@ -298,10 +311,14 @@
   unless: 'from ''(?:[\w.]*\.)?(?:test_\w+|conftest)'''
   in: both
   group_by: [module, name]
+  extract:
+    - 'Did you mean:? ''(?P<suggestion>\w+)'''
   why: >-
     The module exists but lacks this name. Usually the importer was written for another version of it; a local
     file of the same name can also hide it.
   next:
+    - >-
+      [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]
     - >-
       Check the path in the message. If it is the installed {module}, install the version that the importing
       code pins.
@@ -322,7 +339,7 @@
   match:
     - 'needs to work with PyTorch \S+ but PyTorch'
     - 'operator torchvision::\w+ does not exist|Couldn''t load custom C\+\+ ops'
-    - 'numpy\.dtype size changed|Error:\s+(?:A module that was compiled using NumPy 1|numpy\S*\.multiarray failed to import|Numpy is not available|_ARRAY_API not found|`np\.\w+` was removed)'
+    - 'numpy\.\w+ size changed|Error:\s+(?:A module that was compiled using NumPy 1|numpy\S*\.multiarray failed to import|Numpy is not available|_ARRAY_API not found|`np\.\w+` was removed)'
     - '(?:is required for a normal functioning of this module|were compiled with different \w+ versions)|\bVersionConflict: '
     - '(?:Runtime|Import)Error: (?i:(?:\w+ ){0,3}(?:version mismatch|incompatible version))|driver (?:on your system )?is too old|driver version is insufficient'
     - '''_OpNamespace'' ''(?:torchvision|torchaudio)'' object has no|module ''numpy'' has no attribute ''(?:bool|int|float|object|concat|trapz|in1d|float_)''|require users to upgrade torch to at least|Failed to load PyTorch C extensions'
@@ -333,7 +350,7 @@
     A package was built or written for another version of something that is installed. It happens when one is
     upgraded alone, or when they come from different indexes.
   next:
-    - when: {text: '(?i)numpy\.dtype size|NumPy 1|multiarray|Numpy is not|_ARRAY_API|`np\.|module ''numpy'''}
+    - when: {text: '(?i)numpy\.\w+ size|NumPy 1|multiarray|Numpy is not|_ARRAY_API|`np\.|module ''numpy'''}
       do: >-
         The package at the last frame was written or built for another NumPy. Update it, or pin the NumPy that
         it supports.
@@ -342,6 +359,8 @@
     - when: {text: 'torchvision|torchaudio|with PyTorch|custom C'}
       do: Reinstall torch and its companions (torchvision, torchaudio, Triton) in one command from one index.
     - Run python -m pip check, and compare the versions with the last good run.
+  formerly:
+    argument-rejected: 'numpy\.(?:ndarray|ufunc) size changed'
   owner: environment
   examples:
     - 'RuntimeError: operator torchvision::nms does not exist'
@@ -362,6 +381,7 @@
     - 'ResolutionImpossible|is not a supported wheel on this platform|Failed (?:building wheel for|to build installable wheels)'
     - 'E: Unable to locate package (?P<package>\S+)|have unmet dependencies'
     - 'Could not install packages due to|externally-managed-environment|PackagesNotFoundError|have conflicting dependencies|UnsatisfiableError|The version ''[\d.]+'' with architecture ''\w+'' was not found'
+    - 'No solution found when resolving'
   in: both
   group_by: [package]
   why: No available build fits the pins, this Python and this platform, or a build from source failed.

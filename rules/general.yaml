@@ -8,7 +8,9 @@
   priority: -2
   general: true
   title: A condition is false, and the assertion does not show its values
-  match: '\A(?:AssertionError:?\s*\z|(?:AssertionError: |Exception: )?(?:False is not [tT]rue|True is not [fF]alse|assert (?:False|not True|0|None|\[\])$))'
+  match:
+    - '\A(?:AssertionError:?\s*\z|(?:AssertionError: |Exception: )?(?:False is not [tT]rue|True is not [fF]alse|assert (?:False|not True|0|None|\[\])$))'
+    - '\A(?:AssertionError: )?(?:assert )?(?:True|False) (?:is|[!=]=) (?:True|False)$'
   why: >-
     The condition was reduced to true or false before it was checked, or pytest did not rewrite the assert, as
     it does only in test modules. So different faults give this same message.
@@ -83,7 +85,7 @@
   title: Two texts differ
   # The texts have been blanked with underscores. The message shows all of a pair of short ones.
   match:
-    - '\A(?:AssertionError: (?:assert )?|assert )_{24}|\AAssertionError: (?:assert )?(?:False \+ where False = .*(?:starts|ends)with|Multi-line strings)'
+    - '\A(?:AssertionError: (?:assert )?|assert )_{16}|\AAssertionError: (?:assert )?(?:False \+ where False = .*(?:starts|ends)with|Multi-line strings)'
     - '\AAssertionError: \S*\[\d+ chars\]'
   why: Texts are compared character by character, so a new repr, path or last digit fails the test as a wrong value does.
   next:
@@ -120,6 +122,22 @@
   examples:
     - 'AssertionError: unexpectedly None'
     - 'assert None is not None'
+
+- id: objects-differ
+  category: other
+  priority: -2
+  general: true
+  title: Two objects are not equal
+  match:
+    - '\A(?:AssertionError: )?(?:assert )?(?:<|[\w.]*[A-Z]\w*\().* (?:==|!=|is) (?:<|[\w.]*[A-Z]\w*\()'
+  why: >-
+    The message shows only their reprs, which may be cut or leave fields out. A class without __eq__ is compared
+    by identity, so a copy is not equal to its original.
+  next:
+    - Compare their types, then their fields one by one.
+  owner: test
+  examples:
+    - 'assert <Node object at 0x7f4ab608c050> == <Node object at 0x7f4ab608c090>'
 
 - id: status-differs
   category: other
@@ -179,13 +197,16 @@
   priority: -1
   general: true
   title: A warning was given where the test allows none
-  match: '\A(?:AssertionError|Failed|Exception): .*(?i:(?:unexpected|got) warning|warnings? (?:was|were) (?:raised|emitted)|WarningMessage|category : )'
+  match:
+    - '\A(?:AssertionError|Failed|Exception): .*(?i:(?:unexpected|got) warning|warnings? (?:was|were) (?:raised|emitted)|WarningMessage|category : )'
+    - '\Aassert .*WarningMessage'
   why: The test records every warning, so a new one from a dependency fails code that has not changed.
   next:
     - See which file gave the warning. If it is not yours, filter it by its text.
   owner: test or callee
   examples:
     - "AssertionError: Caused unexpected warning(s): [('FutureWarning', 'x')]"
+    - 'assert not [<warnings.WarningMessage object at 0x7f4ab608c050>]'
 
 # Checks of arguments
 
@@ -197,6 +218,7 @@
   match:
     - '\A.*(?i:(?:must|should|to) be (?:one of|either|in [\[{(][''"])|(?:expected|not) one of|\b(?:valid|supported|available|allowed|possible) \w+(?: \w+)? ?(?:are|is|include|:)|choose from|is not a (?:valid|known|recognized|registered) |not (?:recognized|recognised|understood|registered)\b)'
     - '\A[\w.]*(?:Error|Exception): (?:\S+: )?(?i:unknown|unrecogni[sz]ed|no (?:matching|such)|invalid (?:\w+ )?(?:mode|option|method|backend|type|name|key|parameter|choice|format|frequency|device|engine))\b'
+    - '\A.*(?:has|have) not been registered'
   unless: &comparison '\A(?:AssertionError: )?assert |" does not match "'
   why: >-
     The name is looked up in a list or a registry. It is newer or older than the installed version, misspelt, or
@@ -218,9 +240,12 @@
     - '\A.*(?i:(?:cannot|can.t|must not|should not|may not) (?:be (?:negative|zero|greater|less|larger|smaller)|exceed)|out(?:side)? of (?:the )?(?:valid |allowed )?(?:range|bounds)|outside (?:the )?(?:\w+ )?range|exceeds? (?:the )?(?:max|limit|\w+ (?:size|length|limit))|(?:is|are) too (?:large|small|big|long|short)|is (?:larger|greater|smaller|less) than|(?:above|below) the interpolation|[Nn]egative (?:dimensions|values))'
     - '\A.*(?i:invalid \w+(?: \w+)?: -?\d|exceed(?:ed|s) (?:the )?(?:\w+ )?(?:max|limit|capacity)|expected \S.* [<>]=? .*got|overflow)'
   unless: *comparison
-  why: The check is only where it was noticed. Such a number is mostly derived from a size, a count of devices or a default.
+  why: The check only noticed it. How far out the number is tells where it came from.
   next:
-    - Print the number at the last frame, and go up the traceback to where it is worked out.
+    - >-
+      If it is 0 or -1, look for an empty input, a count of devices or a default that was never set. If it is
+      just over the bound, look for padding or a count that is off by one. If it is absurd, look for an overflow
+      or uninitialised memory.
   owner: caller
   examples:
     - 'ValueError: num_samples should be a positive integer value, but got num_samples=0'
@@ -265,7 +290,9 @@
   priority: -3
   general: true
   title: An input has a dtype that the code does not take there
-  match: '\A.*(?i:(?:expect|must|should|only|requires?|invalid|cannot|can.t|unexpected|wrong|incompatible).*(?:dtype|data.?type|scalar.?type|\b(?:b?float|u?int|complex|bf|fp)\d+|floating.point|(?:be|expected|got|found) (?:half|long|double)\b)|(?:dtype|data.?type).*(?:must|should|match|differ| != ))'
+  match:
+    - '\A.*(?i:(?:expect|must|should|only|requires?|invalid|cannot|can.t|unexpected|wrong|incompatible).*(?:dtype|data.?type|scalar.?type|\b(?:b?float|u?int|complex|bf|fp)\d+|floating.point|(?:be|expected|got|found) (?:half|long|double)\b)|(?:dtype|data.?type).*(?:must|should|match|differ| != ))'
+    - '\AValueError: Attempting to unscale FP16'
   unless: *comparison
   why: Nothing converts it on the way. A default, autocast or type promotion gave this input another dtype than the code was written for.
   next:
@@ -310,7 +337,10 @@
   priority: -3
   general: true
   title: The code turns down this case on purpose
-  match: '\A.*(?i:(?:\bnot|n.t) (?:yet |currently |be )?(?:support|implement|allowed|permitted)|\bunsupported|\bunhandled (?:\w+ )?(?:case|type|op)|only (?:supports?|works|accepts|implemented|available)|(?:cannot|can.t) handle|only .* (?:is|are) (?:currently )?(?:supported|allowed))'
+  match:
+    - '\A.*(?i:(?:\bnot|n.t) (?:yet |currently |be )?(?:support|implement|allowed|permitted)|\bunsupported|\bunhandled (?:\w+ )?(?:case|type|op)|only (?:supports?|works|accepts|implemented|available)|(?:cannot|can.t) handle|only .* (?:is|are) (?:currently )?(?:supported|allowed))'
+    - '\A.*(?:OpConversionFailure)'
+    - '\A\w+Error: (?:You )?(?:[Cc]annot|[Cc]an.t) (?:call|move|use|apply|run|perform) '
   unless: *comparison
   why: It is a limit of this version, which running again does not change. The message does not say whether another version or device has it too.
   next:
@@ -334,18 +364,24 @@
     - 'ValueError: weight is on the meta device, we need a `value` to put in on 0.'
 
 - id: versions-disagree
-  category: other
-  priority: -2
+  category: environment
+  priority: -1
   general: true
   title: A check refuses the version of a package or of a file
-  match: '\A.*(?i:version.*(?:mismatch|(?:not|n.t) (?:match|compatible|support)|incompatible|too (?:old|new|low)|is required|or (?:higher|later|newer|above))|(?:requires?|needs?) \S+ ?(?:version )?(?:[<>]=?|==)? ?v?\d+\.\d|(?:unsupported|incompatible|minimum|newer|older) (?:\w+ )?version|please (?:upgrade|update|downgrade)|must install)'
+  match:
+    - '\A.*(?i:version.*(?:mismatch|(?:not|n.t) (?:match|compatible|support)|incompatible|too (?:old|new|low)|is required|or (?:higher|later|newer|above))|(?:requires?|needs?) \S+ ?(?:version )?(?:[<>]=?|==)? ?v?\d+\.\d|(?:unsupported|incompatible|minimum|newer|older) (?:\w+ )?version|please (?:upgrade|update|downgrade)|must install)'
+    - '(?i)\A.*(?:version incompatib|is used but incompatible|compiled (?:against|with|for) .*version|requires a different Python|VersionConflict|VersionError|binary incompatib|Descriptors cannot (?:not )?be created|\bis version \d.* but )'
+    - '(?i)\A.*(?:not new enough|(?:requires?|needs?|depends on) (?:to have )?[a-z][\w.-]+ ?[<>]=? ?\d+\.\d)'
   unless: *comparison
   why: The version that counts is the one that this process loaded. A later install or another path can replace the one that the job asked for.
   next:
-    - Print its version and __file__ with the job's Python, and compare them with the last good run.
+    - >-
+      Print the version and __file__ of each package that the message names, with the job's Python, and install
+      a pair that fits. For a file, use the version that wrote it.
   owner: environment
   examples:
     - 'AssertionError: this pass requires Python 3.11'
+    - 'RuntimeError: module compiled against API version 0x10 but this version of numpy is 0xe'
 
 - id: value-rejected
   category: other
@@ -353,9 +389,13 @@
   general: true
   title: A function checked a value and refused it
   match: '\AValueError: .*(?i:\b(?:must|should|cannot|can.t|invalid|expect|requires?|needs?|only|ha(?:s|ve) to))'
-  why: ValueError means that the type is right and the value is not. The last frame holds the check, which is seldom the fault.
+  why: >-
+    The last frame holds the check, which is seldom the fault. If the test once passed, either the check or the
+    value is new.
   next:
-    - Go up the traceback to the project's last frame, and print what it passes. If that has not changed, the check is new.
+    - >-
+      Run `git log -S` with a few words of the message, in the project that raised it. A check that is newer
+      than the last good run needs a change in the caller; for an old one, follow the value up the traceback.
   owner: caller
   examples:
     - 'ValueError: The name must be unique'
@@ -365,7 +405,9 @@
   priority: -5
   general: true
   title: An assertion states a condition that does not hold
-  match: '\AAssertionError: .*(?i:\b(?:must|should|cannot|expect|requires?|needs?|only|mismatch|(?:is|are|was|were|did|does|do) not)| (?:==|[<>]=?) )'
+  match:
+    - '\AAssertionError: .*(?i:\b(?:must|should|cannot|expect|requires?|needs?|only|mismatch|(?:is|are|was|were|did|does|do) not)| (?:==|[<>]=?) )'
+    - '\A[^\n]*: (?:error|Failure):?\s+(?:Value of: |Expected equality of these values)'
   unless: *comparison
   why: >-
     In a test, an assertion checks a result. In a library it guards an assumption of the authors, so it shows a
@@ -420,10 +462,18 @@
   match:
     - '\A(?:[\w.]*(?:Key|Lookup)Error: (?:[(<"\[A-Za-z]|''[^''\n]{4})|ValueError: .*(?:is not in|not in (?:list|index|tuple)|substring not found))'
     - '\A[\w.]*Error: .*(?i:not (?:found|present) in|does(?: not|n.t) exist|(?:not|n.t|failed to|unable to) find|nonexistent|no longer exists|missing (?:key|column|field|entry))'
+    - '\AKeyError: (?:-?\d+|''[^''\n]+'')$'
+    - '\A[\w.]*Error: .*(?i:\b(?:is|are) missing\b|: missing \w|not listed in|(?:not|n.t) able to (?:locate|find))'
   unless: *comparison
-  why: The failing line only reads or removes the entry. It was never added, is already gone, or is stored under another spelling or type.
+  why: >-
+    A fixed name that is missing usually means that two packages, or a package and a file, are of different
+    versions. An id that is missing was removed early, or never added.
   next:
-    - Print the entries that are there at the last frame, and find what should have added this one.
+    - >-
+      For a name, search the installed packages for it. If only the reader has it, match the versions; if the
+      table has it too, the import that registers it did not run.
+    - when: {runner: pytest}
+      do: For an id, --showlocals shows the entries. Look for the same one as another type, such as 1 and "1".
   owner: the project at the last frame
   examples:
     - 'KeyError: (2, 3)'
@@ -462,12 +512,109 @@
   title: The code reached a state that its authors thought impossible
   match: '\A.*(?i:should (?:never|not) (?:happen|be reached|reach|get here)|shouldn.t (?:happen|get here)|\bunreachable\b|internal (?:error|assert)|please (?:report|file|open) (?:this|a bug|an issue)|this is (?:likely |probably )?a bug)'
   unless: *comparison
-  why: It is a bug in the code at the last frame, even if an unusual input leads to it.
+  why: >-
+    It is a bug in the code at the last frame, or an input that it was not written for. An earlier error can
+    lead here too.
   next:
     - Search that project's issues for the message. If there is none, cut the input down and report it.
   owner: the project at the last frame
   examples:
     - 'RuntimeError: Internal error: the cache has no root'
+
+- id: gpu-call-failed
+  category: runtime
+  priority: -1
+  general: true
+  title: A call to a GPU's runtime or to one of its libraries failed
+  match:
+    - '\b(?:CUDA|Cuda|HIP|ROCm|MUSA|CANN|NPU|Metal) (?:\w+ )?(?:[Ee]rror|failure)\b|\b(?:cuda|hip) runtime error|GPUassert: |Got CU|Error in function .\w+.\s+at \S+\.cu'
+    - '\b(?:CUDA_ERROR|HSA_STATUS_ERROR|VK_ERROR|(?:CU|HIP|ROC)[A-Z]+_STATUS)_[A-Z]|\b(?:cuda|hip)Error[A-Z]|\b(?:roc[a-z]+_status_|miopenStatus)\w|\bvk::\w+Error'
+    - '\b(?:cu|cuda|hip|nvml)[A-Z]\w+(?:\(\))? (?:failed|returned)|(?:error from|call to) (?:cu|hip)\w*[A-Z]|\bNVML_SUCCESS|thrust::system'
+    - '(?i:(?:cutlass|cudnn|cublas\w*|miopen|flashinfer|nvml) (?:\w+ )?(?:error|failed)|(?:kernel|GEMM) (?:launch|execution) fail|fail(?:ed)? to (?:launch|run) (?:\w+ ){0,3}(?:kernel|gemm))|valid cuDNN algorithm|get convolution algorithm|Error: Error Internal$'
+    - '(?i:(?:unable|failed) to (?:start|create|initialize) (?:an? |the )?(?:CUDA|HIP|cu[a-z]{3,6}\b)|failed to (?:encode tensor map|initialize the TMA)|CUDA graph capture failed|capture cuda graph failed: .*(?:kernel|GEMM))'
+  unless: *comparison
+  why: >-
+    Its arguments may be wrong, or the library may not fit the driver or the GPU. It may also only report that
+    an earlier kernel failed, or that memory is full.
+  next:
+    - when: {backend: cuda}
+      do: Run the test alone with CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call that fails first.
+    - when: {backend: rocm}
+      do: Run the test alone with AMD_SERIALIZE_KERNEL=3, so that the traceback shows the call that fails first.
+    - >-
+      Try a small input on an idle card. If that fails too, check that this build supports the GPU and its
+      driver; if not, suspect the sizes or the memory.
+  owner: runtime or library
+  examples:
+    - message: 'CUDA error (/__w/xformers/xformers/third_party/flash-attention/hopper/flash_fwd_launch_template.h:188): invalid argument'
+      source: https://github.com/Dao-AILab/flash-attention/issues/1763
+    - message: 'RuntimeError: HIPBLAS_STATUS_NOT_SUPPORTED'
+      source: https://github.com/pytorch/pytorch/issues/150016
+
+- id: model-runtime-failed
+  category: runtime
+  priority: -4
+  general: true
+  title: An inference runtime could not compile or run the model
+  match:
+    - 'Exception from src[/\\](?:inference|plugins)|\[ONNXRuntimeError\] : \d+ : (?:FAIL|RUNTIME_EXCEPTION|EP_FAIL|ENGINE_ERROR)|Non-zero status code returned while running|(?:Xla|Jax)RuntimeError: (?:INTERNAL|UNKNOWN)'
+  unless: *comparison
+  why: >-
+    OpenVINO, ONNX Runtime and XLA pass an error on through several layers. The first words name only the layer,
+    and the reason comes last.
+  next:
+    - >-
+      Read the end of the message, then run the same model and input on the CPU. If that fails too, suspect the
+      model or the input; if not, the device's plug-in or its driver.
+  owner: the runtime or the model
+  examples:
+    - message: '[ONNXRuntimeError] : 1 : FAIL : Non-zero status code returned while running BatchNormalization node.'
+      source: https://github.com/deepinsight/insightface/issues/2188
+
+- id: transport-failed
+  category: distributed
+  priority: -1
+  general: true
+  title: A library that connects the ranks reported an error
+  match:
+    - '\b[NR]CCL WARN |[NR]CCL communicator was aborted|\bnccl[A-Z]\w+(?:\(.*\))? failed|\bsocket(?:Start|Poll)Connect: |gloo[/\\]transport|HorovodInternalError|\bUC[XC] +ERROR|\bNIXL_ERR_|\bnixl\w+Error|(?i:nvshmem\w* .*(?:fail|error))|\bibv_\w+.* failed'
+  unless: *comparison
+  why: >-
+    At start-up, the ranks cannot reach each other, or chose a network interface or a path between cards that
+    does not work. Later, it usually means that another rank died first.
+  next:
+    - Read the earliest error of any rank.
+    - when: {text: '(?i)nccl'}
+      do: >-
+        If this is the earliest, NCCL_DEBUG=INFO shows the interface and the transport that were chosen.
+        NCCL_SOCKET_IFNAME sets the interface.
+    - when: {text: 'gloo'}
+      do: If this is the earliest, set GLOO_SOCKET_IFNAME to an interface that all ranks share.
+  owner: test or environment
+  examples:
+    - message: 'graph/topo.h:230 NCCL WARN Could not find NET with id 0'
+      source: https://github.com/NVIDIA-NeMo/Run/issues/266
+
+- id: native-code-stopped
+  category: crash
+  priority: -1
+  general: true
+  strikes_anywhere: false
+  title: Native code stopped at one of its own checks
+  match:
+    - '^[A-Z]+_ASSERT: \S+:\d|\bGGML_ABORT\b|ggml[\w/\\-]*\.\w+:\d+: fatal error|^F\d{4} [\d:. ]+\S+:\d+\] |: F \S+:\d+\] |thread ''.*'' (?:\(\d+\) )?panicked at|\bPanicException: '
+  unless: *comparison
+  why: >-
+    The library met a case that it does not handle. The file and line name the check, and only in that version
+    of the library.
+  next:
+    - >-
+      Read that line in the library's source, for the type, size or device that it refuses. Then try its latest
+      release.
+  owner: the library in the message
+  examples:
+    - '/src/ggml/src/ggml-cuda/fattn.cu:12: fatal error'
+    - 'thread ''main'' panicked at src/main.rs:2:5:'
 
 # Files, data and other programs
 
@@ -507,6 +654,7 @@
   match:
     - '\A[\w.]*(?:Pars(?:er?|ing)|Scanner|Decode|Unpickling|UnidentifiedImage|Validation|Schema|EOF|Read|YAML)Error\b|\A(?:struct|zlib|binascii|re)\.error'
     - '\A.*(?i:(?:not|n.t|unable to|failed to|error) (?:be )?(?:pars|decod|deseriali[sz])|does(?: not|n.t) match format|bad (?:marshal|magic)|(?:invalid|bad) (?:header|load key|json|isoformat)|malformed|corrupt|\btruncated|unexpected (?:EOF|end of))'
+    - '\A.*(?:INVALID_(?:GRAPH|PROTOBUF) : |error loading model|Failed to load model from file)'
   unless: *comparison
   why: It is cut short, was written by another version, or is something else in its place, such as an error page or a Git LFS pointer.
   next:
@@ -566,6 +714,8 @@
   match:
     - '\A(?:\w+Error: )?[\w/.-]*test[\w/.-]*(?: \d+/\d+)? failed!|\A(?:Base)?ExceptionGroup: |\A[\w.]*RetryError'
     - '\A.*(?i:failed with (?:exit|return) ?(?:code|status)|non-?zero (?:exit|return)|too many failed tests|\d tests? failed|(?:max(?:imum)?|all) (?:number of |\d+ )?(?:retries|attempts)|after \d+ (?:retries|attempts)|see (?:the )?(?:\w+ ){0,3}above)'
+    - '\A.*(?:Capture cuda graph failed|mpirun detected that one or more)'
+    - '\A.*(?i:(?:see|check) (?:the )?(?:\w+ ){0,3}logs?\b|process(?:es)? (?:\w+ )?(?:stopped|ended) unexpectedly|following error was raised)'
   unless: *comparison
   why: A runner or a retry loop raised this afterwards. Different errors lie behind the same words.
   next:

@@ -268,7 +268,13 @@
   group_by: [check]
   why: TorchScript takes a subset of Python and of the operators, and the message quotes the line at which it stopped.
   next:
+    - when: {text: 'failed in the TorchScript interpreter'}
+      do: >-
+        The error itself is the last line of the message, after TorchScript's traceback. Give that line to
+        xputriage explain.
     - Run with PYTORCH_JIT=0. If that fails too, its traceback shows the real error; if not, the gap is TorchScript's.
+  formerly:
+    torch-not-implemented: 'NotImplementedError: (?P<what>The following operation failed in the TorchScript interpreter)'
   owner: TorchScript or model
   examples:
     - "RuntimeError: \nUnknown builtin op: aten::foo."

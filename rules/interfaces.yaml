@@ -36,12 +36,17 @@
     One side has changed, a launcher built for the other version is still cached, or the object failed while
     it was being made.
   next:
+    - when: {text: 'argument (?:waves_per_eu|matrix_instr_nonkdim|kpack) was'}
+      do: >-
+        {name} is an option of Triton's AMD back end. Pass it only there.
     - when: {text: '__del__|Exception ignored|''shared_library'''}
       do: >-
         Look for an earlier error in the output. A destructor raises this when the object was never fully
         made, as after a library failed to load.
     - Run with an empty TRITON_CACHE_DIR. If it still fails, install the Triton that the caller pins.
     - If the newer Triton is the point of the run, adapt the call at the last frame of the traceback.
+  formerly:
+    cuda-kernel-option: 'Keyword argument (?P<option>waves_per_eu|matrix_instr_nonkdim|kpack) was'
   owner: Triton or Inductor
   examples:
     - message: "AttributeError: 'XPULauncher' object has no attribute 'mod'"
@@ -86,12 +91,18 @@
     - '(?P<function>\w+)\(\) (?:missing (?:\d+ )?required (?:positional )?argument|takes (?:exactly|at (?:most|least)|no keyword) )'
     - '(?P<function>\w+)\(\) got (?:an unexpected keyword|some positional-only) argument'
   group_by: [function, argument]
-  extract: '\(\) (?:got (?:an )?|is )?(?P<problem>unexpected|multiple values for|missing) |\(\): (?P<problem>argument) '
+  extract:
+    - '\(\) (?:got (?:an )?|is )?(?P<problem>unexpected|multiple values for|missing) |\(\): (?P<problem>argument) '
+    - 'Did you mean:? ''(?P<suggestion>\w+)'''
   why: >-
     The caller and the function disagree about its parameters. Usually one of them changed, and the other is
     a copy, an override or a package of another version.
   next:
-    - Compare the call at the last frame with the definition of {function}, and find which changed last.
+    - >-
+      [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]
+    - >-
+      Compare the call at the last frame with the definition of {function}. If they are in different packages,
+      install the version that the caller was written for, or adapt the call.
   owner: caller
   examples:
     - message: "Compile() got an unexpected keyword argument 'signature'"
@@ -129,10 +140,14 @@
     - 'AttributeError: (?P<holder>[\w.]*config)\.(?P<attribute>[\w.]+) does not exist'
   unless: '''(?:NoneType|NotImplementedType)'' object has no attribute'
   group_by: [holder, attribute]
+  extract:
+    - 'Did you mean:? ''(?P<suggestion>\w+)'''
   why: >-
-    The attribute was renamed or removed, the object is of another type than the code expects, or an earlier
-    error left it half made.
+    The name belongs to another version, or is misspelt. Or the object is of another type than the code expects,
+    or an earlier error left it half made.
   next:
+    - >-
+      [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]
     - when: {text: '__del__|Exception ignored|''shared_library'''}
       do: >-
         Look for an earlier error in the output. A destructor raises this when the object was never fully
@@ -146,6 +161,8 @@
       do: >-
         Search the installed source of {holder} for {attribute}. If it is set there, find why that line did not
         run; if only another version has it, match the versions; if none does, find where the object came from.
+  formerly:
+    cuda-api-missing: '''triton\.language\.extra\.cuda[\w.]*'' has no attribute ''(?P<attribute>\w+)'
   owner: caller
   examples:
     - message: "AttributeError: 'Tensor' object has no attribute 'rename_'"
@@ -166,7 +183,9 @@
   group_by: [value, attribute]
   why: An earlier look-up, import or dispatch found nothing and did not say so. The failing line only uses its result.
   next:
-    - Trace the value back from the last frame to where it was set.
+    - >-
+      Trace the value back from the last frame to where it was set. If a dependency returns it, compare that
+      package's version with the last good run.
     - when: {backend: xpu}
       do: Look there for a table or branch that covers CUDA and not XPU.
   owner: caller
@@ -186,8 +205,14 @@
     - 'NameError[:(] ?["'']?(?:name \\?'')?(?P<name>\w+)\\?''? is not defined'
     - 'UnboundLocalError: (?:cannot access )?local variable ''(?P<name>\w+)'''
   group_by: [name]
-  why: The line was moved or copied without its import, or the name is set only in a branch that did not run here.
+  extract:
+    - 'Did you mean:? ''(?P<suggestion>\w+)'''
+  why: >-
+    The name is misspelt, its import is missing or failed without a word, or it is set only in a branch that did
+    not run here.
   next:
+    - >-
+      [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]
     - Find where {name} should be set in the file of the last frame, and which condition skips that.
   owner: the project at the last frame
   examples:
@@ -322,7 +347,10 @@
   priority: 3
   title: A queue, pipe or connection gave no answer
   subject: A queue, pipe or connection gave no answer in {subject}
-  match: '\b_?queue\.Empty\b|\AEOFError:?\s*\z|\b(?:BrokenPipeError|ConnectionResetError|RemoteDisconnected|ServerDisconnectedError|APIConnectionError)\b'
+  match:
+    - '\b_?queue\.Empty\b|\AEOFError:?\s*\z|\b(?:BrokenPipeError|ConnectionResetError|RemoteDisconnected|ServerDisconnectedError|APIConnectionError)\b'
+    - '\ARuntimeError: (?:Broken pipe|eof)$'
+    - '\Arequests\.exceptions\.ConnectionError: \(''Connection aborted'
   vague: true
   why: The process or thread at the other end died, raised or was too slow. This error only follows from that.
   next:
@@ -371,7 +399,7 @@
   title: Code got a value of type {type} that it cannot use in that way
   subject: Code got a value of type {type} that it cannot use in that way in {subject}
   match:
-    - 'TypeError: ''(?P<type>[\w.]+)'' object (?:is not (?:callable|iterable|subscriptable)|cannot be interpreted|does not support)'
+    - '(?:TypeError: |\A)''(?P<type>[\w.]+)'' object (?:is not (?:callable|iterable|subscriptable)|cannot be interpreted|does not support)'
     - 'TypeError: (?:unhashable type:|object of type|unsupported operand type\(s\) for \S+:) ''(?P<type>[\w.]+)''|Object of type (?P<type>\w+) is not JSON'
   group_by: [type]
   why: >-

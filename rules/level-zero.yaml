@@ -64,6 +64,7 @@
   match:
     - '(?:Unexpected page|Segmentation) fault from GPU(?: at (?P<address>0x[0-9a-fA-F]+))?'
     - 'Fault response: Unsuccessful|Engine memory (?:CAT|cat) error|Memory access fault by GPU|(?:\bi915|\bxe) \d.*(?:page fault|CAT error)'
+    - 'HSA_STATUS_ERROR_MEMORY_(?:APERTURE_VIOLATION|FAULT)'
   extract:
     - 'level: \d \((?P<level>\w+)\), access: \d \((?P<access>\w+)\)'
     - &guc-version 'GuC firmware .*version (?P<guc_version>\d+(?:\.\d+)+)'
@@ -84,6 +85,8 @@
         SYCL_UR_USE_LEVEL_ZERO_V2=0 as well.
   known_bad:
     - *guc-faults
+  formerly:
+    abort: 'HSA_STATUS_ERROR_MEMORY'
   owner: kernel or driver
   probe: device
   links:
@@ -106,6 +109,7 @@
     - '(?:\bi915|\bxe \d|\[drm\]).*(?:[Ff]ailed to reset|reset request timed out|[Ee]ngine reset|timed out|preemption time ?out|stopped heartbeat|Schedule disable failed|TLB invalidation|[Ee]xec queue reset|CT: Dead|PageFault|Faulted Address)'
     - 'VIDEO_TDR_FAILURE|Display driver \w+ stopped responding|\bLiveKernelEvent\b'
     - 'Xe device coredump|\[drm\].*[Ff]orce ?wake.*(?:failed|ETIMEDOUT)|(?:\bi915|\bxe) \d.*device inaccessible'
+    - 'amdgpu.*(?:ring \S+ timeout|GPU reset begin)'
   in: both
   extract: *guc-version
   why: >-
@@ -307,10 +311,11 @@
   match:
     - 'DeviceBinaryFormat::[Zz]ebin.*(?:Unknown|Invalid|Unhandled|Expected)|Invalid Program Executable|Unhandled target device'
     - 'device kernel image is invalid'
+    - 'PTX was compiled with an unsupported toolchain'
   status: ['*_INVALID_NATIVE_BINARY', '*_INVALID_BINARY', '*_INVALID_PROGRAM_EXECUTABLE', '*_INVALID_PROGRAM']
   in: both
   wrapper: *build-log
-  why: It was compiled for another GPU, or by an IGC newer than the driver, or a cache holds a damaged copy.
+  why: It was compiled for another GPU, or by a compiler newer than the driver, or a cache holds a damaged copy.
   next:
     - when: {backend: xpu}
       do: Run with SYCL_CACHE_PERSISTENT=0 and NEO_CACHE_PERSISTENT=0. If that works, a cache held a bad copy.
@@ -321,10 +326,15 @@
       do: torch.xpu.get_arch_list() must have this GPU; TORCH_XPU_ARCH_LIST sets it when PyTorch is built.
     - when: {backend: cuda, uses: pytorch}
       do: torch.cuda.get_arch_list() must have this GPU.
+  formerly:
+    feature-unsupported: 'Error: (?P<what>.*PTX was compiled with an unsupported toolchain)'
+    runtime-error: 'PTX was compiled with an unsupported toolchain'
   owner: build
   links: https://github.com/CHIP-SPV/chipStar/issues/1506
   examples:
     - 'RuntimeError: Native API failed. Native API returns: -42 (PI_ERROR_INVALID_BINARY)'
+    - message: 'Cuda failure: 222 the provided PTX was compiled with an unsupported toolchain.'
+      source: https://github.com/mit-han-lab/inter-operator-scheduler/issues/4
 
 - id: virtual-memory-page-size
   category: runtime

@@ -112,6 +112,10 @@
     does not build; executing fails when memory runs out, a buffer is wrong or the device was lost earlier.
   next:
     - Rerun with ONEDNN_VERBOSE=all, and give the "errcode" on the error line to xputriage explain.
+    - when: {text: 'could not create'}
+      do: >-
+        If it is the first primitive on a machine with an integrated GPU too, hide that one with
+        ONEAPI_DEVICE_SELECTOR.
   known_bad:
     - *a770-primitives
     - name: onednn
@@ -363,6 +367,7 @@
   match:
     - 'Error: (?:.*\W)?(?i:(?:no|not find an?) suitable kernel\b|failed to dispatch (?:with )?(?:dtype|data type|\w+_(?:dim|size)))'
     - 'Error: No (?:valid )?execution plans (?:support|built)'
+    - 'NOT_IMPLEMENTED : Could not find an implementation|No conversion rule found for|\[GPU\] Failed to select implementation|(?i:hipblaslt solution not found)'
   unless: '(?i)jupyter|notebook|AssertionError'
   why: Its kernels are built for a fixed set of sizes, dtypes and GPUs, and none accepts this call.
   next:

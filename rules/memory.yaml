@@ -36,8 +36,8 @@
         This one buffer is 4 GiB or more. If the card has that much free, the driver's limit on one allocation
         refused it: set UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1, or split the buffer.
     - >-
-      Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, shrink it or
-      skip it on cards of this size.
+      Run the test alone on an idle card. If it passes, earlier tests or other workers hold the memory. If not,
+      and it once passed, find what now uses more; otherwise shrink it or skip it on cards of this size.
     - when: {text: '[\d.]+ GiB is reserved by PyTorch but unallocated'}
       do: Gigabytes are reserved but unallocated, so try PYTORCH_ALLOC_CONF=expandable_segments:True.
   owner: test
@@ -91,7 +91,8 @@
     - unless: {backend: rocm}
       do: >-
         Run the test alone on one card (ZE_AFFINITY_MASK=0), and watch the card's memory. If it fills, shrink
-        the test. If it passes, the cause is other workers or the second card.
+        the test. If it passes, the cause is other workers or the second card. If it fails with memory to spare,
+        try the previous driver and kernel.
     - when: {uses: pytorch}
       unless: {backend: rocm}
       do: Call torch.xpu.empty_cache() between tests. The driver cannot use what PyTorch has cached.
@@ -171,8 +172,8 @@
     - *unhealthy-gpu
     - *one-large-buffer
     - >-
-      Run the test alone on an idle card. If it passes, run fewer workers on each card; if not, shrink it or
-      skip it on cards of this size.
+      Run the test alone on an idle card. If it passes, earlier tests or other workers hold the memory. If not,
+      and it once passed, find what now uses more; otherwise shrink it or skip it on cards of this size.
   owner: test
   examples:
     - 'RuntimeError: Allocation is out of device memory on current platform.'

@@ -52,7 +52,9 @@
   title: Nothing listens at the address that was called
   subject: Nothing listens at the address that {subject} calls
   vague: true
-  match: '\AConnectionRefusedError'
+  match:
+    - '\AConnectionRefusedError'
+    - '\A(?:httpx|httpcore)\.ConnectError: (?:All connection|.*refused)'
   why: The server had not started yet, had already ended, or listens on another port.
   next:
     - Read the server's own output. If it was still starting, wait for its port before the first call.
@@ -144,8 +146,12 @@
   title: '{name} cannot be imported from {module}'
   match: '\AImportError: cannot import name ''(?P<name>\w+)'' from ''(?P<module>[\w.]+)'''
   group_by: [module, name]
+  extract:
+    - 'Did you mean:? ''(?P<suggestion>\w+)'''
   why: The name was moved or removed, or another module of the same name was found first.
   next:
+    - >-
+      [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]
     - Check that the path in the message is the module that is meant. If it is, `git log -S{name}` finds the change.
   owner: caller
   examples:
@@ -155,14 +161,20 @@
   category: environment
   priority: -1
   general: true
-  title: A module could not be imported
-  match: '\A(?:ImportError while (?:importing test module|loading conftest)|ImportError: (?:cannot import name \w|Failed to import test module)|.*: cannot import name ''\w+'' from .*-packages)'
-  why: None of the tests that import it ran. Usually a package is absent, half built, or of another version than its importer was written for.
+  title: A module or library could not be loaded
+  match:
+    - '\A(?:ImportError while (?:importing test module|loading conftest)|ImportError: (?:cannot import name \w|Failed to import test module)|.*: cannot import name ''\w+'' from .*-packages)'
+    - '\A(?:Import|ModuleNotFound)Error: (?:cannot import name|[\w./\\]+[./]\S*$|dlopen)'
+    - '\A.*(?:Library not loaded: |LoadLibrary failed|Cannot load library|Library \S+ is not found or cannot be loaded|failed to be inspected)'
+    - '\A\w+Error: .*(?:Failed to load (?:\w+ )?library|is not importable|but it is not (?:available|installed)|git submodule update)'
+  why: Usually a package is absent, half built, or of another version than its importer was written for.
   next:
     - Import the module alone with the job's Python, and check the version of the package at the last frame.
   owner: environment
   examples:
     - 'ImportError: cannot import name _validate_lengths'
+    - 'ImportError: cannot import name ''one_hot'''
+    - 'ModuleNotFoundError: vllm.transformers_utils.processors.hunyuan_vl'
 
 - id: import-refused
   category: environment
@@ -200,9 +212,14 @@
     # The values that were compared follow as `(1 vs. 2)`.
     - '\A[\w.]*Error: .*(?:Check failed:|RET_CHECK failure \S+) (?P<condition>\S.*?)(?:[ ]\([^()\n]* vs\.? |:[ ]|:?[ ]*$)'
     - '\A[\w.]*Error: (?:Exception from \S+ )*Check ''(?P<condition>.+)'' failed at '
-  unless: 'Check ''false'' failed'
+    - '\A[\w.]*[Ee]rror: .*(?:Assertion (?:error \(\S+\)|failed\)?):? |\[enforce fail at \S+\] (?:\. )?)(?P<condition>[^\s.].*?)(?:\.[ ]|[ ]in function|[ ]\(\S+:\d+\)|$)'
+  unless: 'Check ''false'' failed|gloo'
   group_by: [condition]
   why: The condition is C++ source, so a search of the library for it finds the place.
+  next:
+    - >-
+      Find which value in the condition comes from the caller. If the call once passed, see whether the
+      library's update added the check.
   owner: the native code under the last frame
   examples:
     - 'RuntimeError: Check failed: (status == cudaSuccess) is false'
@@ -330,9 +347,11 @@
 - id: doctest-output-differs
   category: other
   priority: 0
-  title: An example in the documentation prints something else
+  title: An example in the documentation does not give its recorded output
   subject: An example in the documentation of {subject} prints something else
-  match: '^Expected(?::\n(?:[ ].*\n)+| nothing\n)Got(?::| nothing)|^Differences \(\w+ diff with'
+  match:
+    - '^Expected(?::\n(?:[ ].*\n)+| nothing\n)Got(?::| nothing)|^Differences \(\w+ diff with'
+    - '\AAssertionError: Failed doctest test for'
   why: doctest compares text, so a new repr or last digit fails it as a wrong value does.
   next:
     - when: {text: 'np\.(?:float|int|True_|False_)'}

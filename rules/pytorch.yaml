@@ -3,20 +3,23 @@
 - id: torch-operator-missing
   category: unsupported
   priority: 55
-  title: No XPU kernel for {operator}
+  title: No {backend|XPU} kernel for {operator}
   match:
     - 'The operator [''`"]?(?P<operator>\w+::[\w.]+)[''`"]? is not current'
     - '[''`](?P<operator>\w+::[\w.]+)[''`] (?:is )?not (?:currently )?(?:implemented|supported) (?:for|on) (?:the )?XPU'
   in: both
   group_by: [operator]
+  extract:
+    - 'implemented for the (?P<backend>MPS) device'
   why: >-
-    PyTorch knows the operator, but nothing registers an XPU kernel for it and the CPU fallback is off. When
+    PyTorch knows the operator, but this build has no kernel for the device and the CPU fallback is off. When
     this starts overnight, upstream usually added the operator, or a test of it.
   next:
-    - Skip the tests and ask for {operator} in intel/torch-xpu-ops.
+    - unless: {text: 'the MPS device'}
+      do: If the latest PyTorch lacks it too, skip the tests and ask for {operator} in intel/torch-xpu-ops.
     - >-
-      To run the rest of the test meanwhile, set PYTORCH_ENABLE_XPU_FALLBACK=1. It runs the operator on the
-      CPU, so a pass says nothing about XPU.
+      To run the rest of the test meanwhile, set PYTORCH_ENABLE_{backend|XPU}_FALLBACK=1. It runs the operator
+      on the CPU, so a pass says nothing about the device.
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2254
@@ -30,26 +33,30 @@
 - id: torch-operator-backend
   category: unsupported
   priority: 54
-  title: No {backend|XPU} kernel for {operator}
+  title: No [[{backend} ]]kernel for {operator}
   match:
     - 'Could not run ''(?P<operator>[^''\s]+)'' with arguments from the ''(?P<backend>\w+)'' backend'
     - '(?P<operator>\w+_overrideable):? (?:not implemented\. )?You are likely triggering this with tensor backend other than'
     - 'could not find kernel for HigherOrderOperator (?P<operator>\w+) at dispatch key DispatchKey\.(?P<backend>\w+)|Didn''t find engine for operation (?P<operator>[\w:]+) (?P<backend>NoQEngine)'
+    - 'Could not run ''(?P<operator>\w+::[\w.]+)'' with arguments'
   in: both
   group_by: [operator, backend]
   why: >-
-    The dispatcher has no kernel for this operator and this kind of tensor. SparseXPU, QuantizedXPU and
-    NestedTensorXPU each need kernels of their own. A CPU back end in an XPU test means that a fallback sent
-    a GPU-only operator to the CPU.
+    The dispatcher has no kernel for this operator and this kind of tensor. Either none exists, the package that
+    has it is built for another device, or the tensor is not where it should be. Sparse, quantized and nested
+    tensors each need kernels of their own.
   next:
+    - when: {text: 'from the ''(?:CPU|Meta)'' backend'}
+      do: If this operator is meant to run on a GPU, find why its input is not there.
+    - when: {text: 'Could not run ''(?:[b-z_]\w*|a[^t]\w*)::'}
+      do: Check that the package which defines {operator} is its build for this device and this PyTorch.
     - when: {backend: xpu}
-      do: >-
-        Skip the tests, and ask the project that defines {operator} for a kernel (intel/torch-xpu-ops for
-        aten).
+      do: If no release has the kernel, skip the tests and ask for it (intel/torch-xpu-ops for aten).
     - unless: {backend: xpu}
-      do: Skip the tests, and ask the project that defines {operator} for a kernel.
-    - when: {text: 'torchvision|torchaudio'}
-      do: Install torchvision and torchaudio from the same index as torch.
+      do: If no release has the kernel, skip the tests and ask for it.
+  formerly:
+    cuda-not-built: 'Could not run ''\S+'' with arguments from the ''(?:Sparse|SparseCsr|Quantized)?CUDA'''
+    torch-not-implemented: 'NotImplementedError: (?P<what>The following operation failed in the TorchScript interpreter|Could not run ''[\w:]+'' with arguments[\w ]*$)'
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/torch-xpu-ops/issues/242
@@ -60,11 +67,12 @@
       facts: {backend: SparseXPU, operator: 'aten::view_as_complex'}
     - message: 'NotImplementedError: Could not run ''aten::_thnn_fused_gru_cell'' with arguments from the ''CPU'' backend.'
       source: https://github.com/intel/torch-xpu-ops/issues/584
+    - 'NotImplementedError: Could not run ''torchvision::nms'' with arguments from the ''CUDA'' backend.'
 
 - id: torch-dispatch-stub
   category: unsupported
   priority: 54
-  title: An operator has no XPU kernel behind its dispatch stub
+  title: An operator has no kernel for the device behind its dispatch stub
   match: 'DispatchStub: (?:missing kernel for|unsupported device type) ?(?P<device>\w*)'
   in: both
   why: >-
@@ -322,9 +330,8 @@
     - 'No viable backend for scaled_dot_product_attention'
   in: both
   why: >-
-    Every back end of scaled_dot_product_attention that the test allows turned the inputs down. Tests
-    written for CUDA often force the cuDNN, flash or memory-efficient back end, with a head size, mask or
-    layout that XPU's kernels do not take.
+    Every back end of scaled_dot_product_attention that the code allows turned the inputs down. Code often
+    forces the cuDNN, flash or memory-efficient one, which takes only some GPUs, dtypes, head sizes and masks.
   next:
     - >-
       Read the "kernel not used because" warnings in the test's output. They name the limit that each back
@@ -509,7 +516,9 @@
     The code has a check that turns this case down on XPU, so the gap is known to its authors. When this
     starts overnight, a new upstream test usually reached it.
   next:
-    - Skip the tests on XPU, and ask the project at the last frame of the traceback for the feature.
+    - >-
+      Read the check at the last frame, for a setting that avoids it. If there is none and the latest release
+      has the check too, skip the tests on XPU and ask that project for the feature.
   owner: the project at the last frame
   examples:
     - message: 'RuntimeError: Default context is not supported on XPU on Windows. So we can NOT find its global index of the ATen device.'
@@ -604,19 +613,18 @@
     - '(?i)Eager model failed to run|Cannot copy out of meta tensor|reduce_to_scalar_loss|Don.t know how to reduce'
     - '(?i)sub-?class|abstract|must (?:be )?(?:implement|overrid)|should (?:be )?(?:implement|overrid)|\bTODO\b'
     - 'is missing the required "forward"'
+    - 'failed in the TorchScript interpreter'
   extract: 'NotImplementedError[:(] ?[''"]?(?P<what>\S.*?)(?:\. |\.?$)'
   in: both
   group_by: [what]
   why: The code raised NotImplementedError, so its authors knew of this gap.
   next:
-    - when: {uses: gpu}
+    - when: {text: 'No operator found for'}
       do: >-
-        Read the condition at the last frame of the traceback. If it tests the device or back end, skip the
-        test on this one and ask that project for the feature.
-    - unless: {uses: gpu}
-      do: >-
-        Read the condition at the last frame, and see whether the test means to reach it or an input has
-        changed its type.
+        The lines that follow say why each kernel refused: the dtype, the GPU, or a build without that kernel.
+    - >-
+      Read the condition at the last frame. If the test once passed, find which input, setting or version now
+      leads there. If not, see whether a later release has the case, or skip it.
   owner: the project at the last frame
   examples:
     - 'NotImplementedError: FA2 does not support num_splits > 1'
@@ -641,18 +649,15 @@
   in: both
   when:
     facts:
-      what: '(?i).*(?:xpu|cuda|rocm|\bmps\b|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)|qscheme|memory format|sliding.window|dpas|\bbf\d|\bu?int[48]\b|\bop(?:erator)?\b|\batomic|sub.?group|causal|\bfft|\bmla\b|kv.cache|dnnl|ipex|dynamo|compil|graph|stream|profil|fsdp|\bdim|stride|dilation|padding|precision|scaling|\bhalf|\bdouble|\bsdpa|\brope\b|speculative|parallel|windows).*'
+      what: '(?i).*(?:xpu|cuda|rocm|\bmps\b|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)|qscheme|memory format|sliding.window|dpas|\bbf\d|\bu?int[48]\b|\bop(?:erator)?\b|\batomic|sub.?group|causal|\bfft|\bmla\b|kv.cache|dnnl|ipex|dynamo|compil|graph|stream|profil|fsdp|\bdim|stride|dilation|padding|precision|scaling|\bhalf|\bdouble|\bsdpa|\brope\b|speculative|parallel|windows|architecture|blas|cudnn|\bgfx\d).*'
   group_by: [what]
   why: >-
     The code turned down this input or option on purpose. The message alone does not say whether every device
     has that limit.
   next:
-    - when: {uses: gpu}
-      do: >-
-        Run the same case on the CPU. If it passes there, skip it on this device and ask the project at the
-        last frame of the traceback for the feature; if not, the test is wrong.
-    - unless: {uses: gpu}
-      do: Read the check at the last frame of the traceback, and keep the test to what it allows.
+    - >-
+      Read the check at the last frame, and what leads there. If a setting chose this path, such as a back end
+      or a dtype, choose another. If not, see whether a later release has the case, or skip it.
   owner: the project at the last frame
   examples:
     - 'RuntimeError: NestedTensor with mask is not supported yet'
@@ -736,8 +741,8 @@
   unless: '" does not match "'
   group_by: [file]
   why: >-
-    PyTorch reached a state that its authors thought impossible. Bad input should give an ordinary error, so
-    this is a bug in PyTorch or torch-xpu-ops even if the test is wrong too.
+    PyTorch reached a state that its authors thought impossible. That is a bug in PyTorch or in an extension, or
+    an extension that was built for another PyTorch.
   next:
     - when: {text: '(?:is_(?:cuda|xpu|cpu)\(\)|DeviceType::|\bk(?:CUDA|XPU|CPU)\b|device_type).* INTERNAL ASSERT'}
       do: >-

@@ -127,8 +127,14 @@
     - '\b(?:gpu|hip)[A-Z]\w+\(\) failed: '
   in: both
   wrapper: true
-  why: The message has no status code that xputriage knows, or was cut before it.
+  why: >-
+    A call to the GPU's runtime failed. Its arguments may be wrong, the driver may not fit the program, or an
+    earlier kernel may have failed, since such errors surface late.
   next:
+    - when: {text: 'invalid device function|\[HIP\]:\s+Code: (?:209|98)\b'}
+      do: The program has no code for this GPU. Compare the architecture that it was built for with the card's.
+    - when: {text: 'SyclQueueCreationError|SyclContextCreationError'}
+      do: Run sycl-ls, to see whether this machine has the device that was asked for.
     - when: {backend: cuda}
       do: Run the test alone with CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call that fails.
     - Read the lines before this error, which often have the driver's code or reason.
@@ -153,5 +159,3 @@
       source: https://github.com/cupy/cupy/issues/2044
     - message: 'RuntimeError: radix_sort: failed on 2nd step: cudaErrorInvalidValue: invalid argument'
       source: https://github.com/cupy/cupy/issues/5846
-    - message: 'Cuda failure: 222 the provided PTX was compiled with an unsupported toolchain.'
-      source: https://github.com/mit-han-lab/inter-operator-scheduler/issues/4

@@ -58,16 +58,19 @@
 - id: sycl-graph-wait
   category: unsupported
   priority: 60
-  title: The host waited for the device during graph capture
+  title: A call that cannot be recorded ran during graph capture
   match:
     - '(?:wait|flush) (?:method )?cannot be (?:used|called) for (?:an event associated|a queue which is recording)'
     - 'operation not permitted when stream is capturing'
   in: both
   why: >-
-    Recorded work does not run, so nothing can wait for it. .item(), .cpu(), printing a tensor and
-    synchronize() all wait. It also follows an earlier error that left the queue recording.
+    Recorded work does not run, so nothing can wait for it, as .item(), .cpu() and synchronize() do. Set-up on
+    first use, such as loading or tuning a kernel, can be refused too. It also follows an earlier error that
+    left the capture open.
   next:
-    - Look for an earlier error first. Otherwise move the call at the end of the traceback outside the capture.
+    - >-
+      Look for an earlier error first. Otherwise run the code once before the capture, or move the call at the
+      end of the traceback outside it.
   owner: test or model
   links:
     - https://github.com/vllm-project/vllm-xpu-kernels/issues/567
@@ -178,12 +181,13 @@
     - 'Exceeded the number of registers available on the hardware|too many resources requested for launch'
     - '[Nn]umber of work.(?:groups|items in a work-group) exceed|Number of work groups in dimension|total number of work-items in the work-group \(|Invalid group size \{|(?i:work.?group size \S* ?(?:exceeds|is too large|is larger than)|invalid work.?group size)|CUDA error: invalid configuration argument'
     - 'Non-uniform work-groups are not|Local workgroup size cannot be greater than|(?:match|support) (?:the required|this) work.group size|Required work-group size .*not supported'
+    - 'are larger than launch bounds'
   status: ['*_INVALID_WORK_GROUP_SIZE', '*_INVALID_WORK_ITEM_SIZE', '*_INVALID_GROUP_SIZE_DIMENSION', '*_INVALID_GLOBAL_WIDTH_DIMENSION']
   in: both
   why: >-
-    Some integrated GPUs allow fewer work-items than CUDA's 1024, and a kernel's own limit can be lower than
-    the device's: large register mode halves it. The code is also given for a group size that does not divide
-    the range. With a very large tensor, the size has usually overflowed a 32-bit integer.
+    A kernel's own limit can be lower than the device's, and some integrated GPUs allow fewer than CUDA's 1024
+    work-items. The same error is given for an empty launch, a group size that does not divide the range, and a
+    size that overflowed a 32-bit integer.
   next:
     - when: {test: '(?i)64.?bit|large|int64_(?:index|upsample)|overflow'}
       do: >-
@@ -212,6 +216,8 @@
     - message: 'C++ exception with description "PI backend failed. PI backend returns: -54 (CL_INVALID_WORK_GROUP_SIZE) -54 (CL_INVALID_WORK_GROUP_SIZE)" thrown in the test body.'
       source: https://github.com/intel/llvm/issues/4255
     - 'RuntimeError: ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION'
+    - message: 'Launch params (256, 1, 1) are larger than launch bounds (128) for kernel _ZN2at6native'
+      source: https://github.com/rocm-arch/python-pytorch-rocm/issues/41
 
 - id: sycl-range-too-large
   category: resource-limit
@@ -235,7 +241,7 @@
   priority: 57
   title: The program holds no build of a kernel for this device
   match:
-    - 'No kernel named (?:_Z|\S* ?was found)|no kernel image is available for execution|No compatible (?:device )?image'
+    - 'No kernel named (?:_Z|\S* ?was found)|no kernel image is ava|No compatible (?:device )?image'
     - 'kernel bundle (?:in use )?does not contain the kernel|No kernel found with the specified name|kernel_bundle not built for device|SPIR-V online compilation is not supported'
     - 'hipErrorNoBinaryForGpu'
   in: both

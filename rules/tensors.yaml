@@ -171,6 +171,7 @@
   match:
     - '(?P<check>does not require grad|modified by an inplace operation|backward through the graph a second time|not have been used in the graph|being used in an in-place operation)'
     - '(?P<check>invalid gradient at index|incorrect number of gradients|implicitly created only for scalar|[Ii]nference tensor|is being modified inplace)'
+    - '(?P<check>mark a variable ready only once|Recomputed values for the following tensors)'
   group_by: [check]
   why: >-
     The graph was cut, freed or overwritten before the backward pass, or a gradient does not fit. An earlier
@@ -300,6 +301,32 @@
     - 'RuntimeError: itensor_view_from_dense expects CPU tensor input'
     - 'RuntimeError: expected device cpu but got device cuda:0'
 
+- id: cuda-tensor-required
+  category: other
+  priority: 52
+  title: A check wants a tensor on CUDA, and got another
+  match:
+    - '(?i)(?:must|has to|needs to|should) be (?:an? |on (?:an? |the )?)?cuda\b|expect(?:s|ed) (?:an? )?cuda (?:tensor|input)|expects (?:an? )?CUDA device|(?:not|be) on (?:an? )?CUDA\b|not a CUDA\b|non-CUDA (?:device|tensor)|Expected [\w.]+\.is_cuda\(\) to be true|\bassert [\w.]+\.is_cuda\b|\)\.is_cuda$'
+  requires:
+    - '(?i)(?:\A|error|exception|what\(\)).*cuda|\.is_cuda'
+  unless:
+    - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA(?: and | or |/)(?:XPU|(?:an)?other )'
+    - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
+  in: both
+  why: Either one input was left on the CPU, or the run is on another make of GPU and the code takes only CUDA's.
+  next:
+    - Print the tensor's device at the last frame. If it is the CPU, find where it was made or offloaded.
+    - unless: {backend: cuda}
+      do: >-
+        If it is another GPU, read what follows the check. Skip the test if that is a CUDA kernel, and widen the
+        check if not.
+  formerly:
+    cuda-device-required: '(?i)cuda'
+  owner: test
+  examples:
+    - 'RuntimeError: x must be a CUDA tensor'
+    - 'RuntimeError: Expected x.is_cuda() to be true, but got false.'
+
 - id: tensor-has-no-data
   category: other
   priority: 3
@@ -312,6 +339,10 @@
   group_by: [check]
   why: Fake, meta, sparse, undefined and wrapper tensors have no plain memory of their own. One reached code that is written for real tensors.
   next:
+    - when: {text: 'copy out of meta tensor'}
+      do: >-
+        A weight was never loaded, or was offloaded. Look for keys that the checkpoint lacks, and at the device
+        map.
     - Print the tensor's type and device at the last frame. Under tracing, the call needs a custom operator with a fake implementation.
   owner: operator or caller
   examples:

@@ -88,6 +88,7 @@
     - &reproducer >-
       Run with TRITON_ALWAYS_COMPILE=1 TRITON_REPRODUCER_PATH=repro.mlir, check it with `triton-opt
       --run-reproducer repro.mlir`, and report that file to Triton.
+    - Meanwhile, try the previous and the latest release of the compiler, or other block sizes.
   known_bad:
     - name: triton
       versions: '3.7.1'
@@ -133,6 +134,7 @@
       do: >-
         The path in the message names the compiler. Try its latest release, and report the input to its
         makers.
+    - Meanwhile, try the previous and the latest release of the compiler, or other block sizes.
   owner: Triton
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/4796
@@ -156,6 +158,7 @@
     - 'error: ''(?P<operation>[a-z_]+\.[\w.]+)'' op '
     - '(?i:failed to translate \w+ to (?:SPIR-?V|LLVM))|Translate to \w+ IR failed|operand #\d+ does not dominate this use|Parse MLIR file failed'
     - 'size mismatch when packing elements for LLVM struct|invalid element type in packLL|pipeliner doesn.t know how to|must have the same logical storage size|Unsupported conversion from ''\w+'' to|error: (?:ttg|ttig|tt|triton_gen)\.\w+ '
+    - 'Error: (?:\w+: )?''(?P<operation>(?:scf|arith|llvm|tt|ttg|vector|memref|gpu)\.[\w.]+)'' op '
   in: both
   group_by: [operation]
   why: >-
@@ -320,6 +323,7 @@
   match:
     - 'nvrtc: error|nvrtc compilation failed|\bNVRTC_ERROR_(?:COMPILATION|INVALID_OPTION)|\bnvcc fatal : '
     - '(?i:failed to parse (?:the )?(?:Triton|MLIR|LLVM|PTX) (?:module|IR)\b)'
+    - 'ptxas exited with non-zero|cupy\S*\.CompileException|Ninja build failed|\bHIPRTC_ERROR_COMPILATION|\bNvvmError|Compute pipeline creation failed'
   why: >-
     The code was generated for another version of the compiler, the compiler does not know this GPU, or the
     source has an error.

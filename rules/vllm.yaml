@@ -73,8 +73,8 @@
   match: 'Error in memory profiling'
   in: both
   why: >-
-    vLLM sizes its cache from the free memory before and after a trial run, and found more free afterwards.
-    Another process on the card released memory in between.
+    vLLM sizes its cache from the free memory before and after a trial run, and the two figures do not fit.
+    Another process on the card released memory in between, or the driver does not report free memory rightly.
   next:
     - Give the test a card of its own, or skip the measurement by setting --kv-cache-memory-bytes.
   owner: environment
@@ -160,7 +160,7 @@
   unless: '[Ff]alling back'
   in: both
   why: >-
-    The chosen attention back end does not exist on XPU, or does not take this head size, block size or
+    The chosen attention back end is not for this device, or does not take this head size, block size or
     cache dtype. Tests that loop over CUDA's back ends end up here.
   next:
     - Run with --attention-backend TRITON_ATTN, or leave the back end and block size for vLLM to choose.

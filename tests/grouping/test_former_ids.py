@@ -78,6 +78,22 @@ def test_the_id_of_a_dtype_matches_a_listed_test_that_fails_alone(
     assert judge(tmp_path, {test: NOT_CLOSE}, cause, tests) == {test: is_excused}
 
 
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ("gpu-reset", "amdgpu *ERROR* ring gfx_0.0.0 timeout"),
+        ("worker-died-unexplained", "Lost. There are some potential root causes. (1) OOM killer"),
+    ],
+)
+def test_a_fingerprint_outlives_a_new_rule_for_a_crash(tmp_path, rule, message):
+    xml, known = write(tmp_path / "r.xml", junit({"test_a": message})), tmp_path / "known.txt"
+    rules = write(tmp_path / "off.yaml", json.dumps([{"id": rule, "enabled": False}]))
+    xputriage("skiplist", xml, "--rules", rules, "--style", "deselect", "--all", "-o", known)
+    assert triage(xml, known=known).statuses == {"known": 1}
+    write(xml, junit({"test_a": "Segmentation fault"}))
+    assert triage(xml, known=known).statuses == {"changed": 1}
+
+
 def test_a_general_rule_changes_no_cause_of_a_list_a_baseline_or_a_history(tmp_path):
     messages = {
         "test_a": CHOICE,

@@ -11,6 +11,11 @@ INDICES = (
 )
 NAN = "AssertionError: Tensor-likes are not close!\nGreatest absolute difference: nan at index (0,)"
 DEVICES = "RuntimeError: Expected all tensors to be on the same device, but found two devices, "
+RAY_DEATH = (
+    "There are some potential root causes. (1) The process is killed by SIGKILL by OOM killer"
+)
+TORCHSCRIPT = "The following operation failed in the TorchScript interpreter."
+LAST_DIGIT = "Arrays are not equal\nMax absolute difference: 512.\nMax relative difference: 2.1e-16"
 
 
 @pytest.fixture
@@ -32,6 +37,8 @@ def describe(pack):
         ("assert 1.78 <= (2 * 0.0039)", "accuracy-custom-check"),
         ("ModuleNotFoundError: No module named 'triton._C.libproton'", "module-missing"),
         ("ModuleNotFoundError: No module named 'triton._C'", "triton-wrong-package"),
+        (RAY_DEATH, "worker-died-unexplained"),
+        (f"NotImplementedError: {TORCHSCRIPT}\nRuntimeError: odd", "torchscript-failed"),
     ],
 )
 def test_a_message_gets_the_rule_whose_title_is_true_of_it(pack, raised, rule):
@@ -42,6 +49,9 @@ def test_a_message_gets_the_rule_whose_title_is_true_of_it(pack, raised, rule):
     ("raised", "test", "words"),
     [
         (INDICES, "test_ops.py::test_topk_xpu", "ties"),
+        (LAST_DIGIT, "", "is rounding"),
+        ("AttributeError: 'Log' object has no attribute 'wan'. Did you mean: 'warn'?", "", "warn"),
+        ("RuntimeError: No GPU found. A GPU is needed for quantization.", "", "only for CUDA"),
         (NAN, "test_ops.py::test_exp_xpu_bfloat16", "float32"),
         (f"{DEVICES}xpu:0 and xpu:3!", "", "Two cards"),
         ("ImportError: liba.so: cannot enable executable stack as shared", "", "glibc"),
@@ -77,3 +87,18 @@ def test_nothing_is_said_that_does_not_apply(describe, raised, test, words):
 
 def test_a_summary_does_not_hide_the_error_beneath_it(pack):
     assert pack.diagnose("ValueError: (0, 1)\nRuntimeError: Failed to run the model") is None
+
+
+@pytest.mark.parametrize(
+    "raised",
+    [
+        "OSError: libnvrtc.so.11.2: cannot open shared object file",
+        "RuntimeError: FlashInfer requires sm75+",
+        "RuntimeError: Found no NVIDIA driver on your system.",
+        "RuntimeError: x must be a CUDA tensor",
+        "RuntimeError: Distributed package doesn't have NCCL built in",
+        "RuntimeError: Could not run 'torchvision::nms' with arguments from the 'CUDA' backend.",
+    ],
+)
+def test_what_also_fails_on_an_nvidia_gpu_is_no_cuda_assumption(pack, raised):
+    assert pack.diagnose(raised).category != "cuda-assumption"

@@ -102,6 +102,11 @@ def test_any_other_version_comes_last(tmp_path, versions, words):
     assert ISSUE in group.links[1:]
 
 
+def test_a_bug_of_some_cards_is_not_cited_without_the_card_or_the_version(tmp_path):
+    [group] = triage_lost_device(tmp_path, "xpu").groups
+    assert not any("GuC" in step for step in group.next)
+
+
 @pytest.mark.parametrize("device", ["Max 1550", "H100", "Arc B580 Windows"])
 def test_an_entry_is_left_out_where_it_does_not_apply(tmp_path, device):
     [group] = triage_lost_device(tmp_path, device, "guc=70.58.0").groups

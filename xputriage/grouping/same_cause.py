@@ -6,6 +6,7 @@ A known-failure list cannot hold a whole error, so it has a fingerprint: hashes 
 
 import re
 from collections.abc import Iterable, Sequence, Set
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
@@ -335,7 +336,25 @@ def find_fingerprint_grades(fingerprints: Iterable[str], error: Error) -> list[s
 
 def matches_fingerprint(error: Error, fingerprint: str) -> bool:
     """Decide as `is_same_cause` would, had the fingerprint's error been in a baseline."""
-    now, before = _hash_error(error), _parse_fingerprint(fingerprint)
+    before = _parse_fingerprint(fingerprint)
+    if _has_hashes(error, before):
+        return True
+    return any(_has_hashes(form, before) for form in _list_former_forms(error))
+
+
+def _list_former_forms(error: Error) -> list[Error]:
+    """Return an error that is hashed by its kind as it was under another rule, or under none."""
+    if not _has_varying_message(error) or error.is_measured or error.printed or error.child_lines:
+        return []
+    # With more exceptions, an alias may be that of a wrapper, which any child's error would have.
+    if len(extract_wording(error.message).errors) != 1:
+        return []
+    by_words = replace(error, strikes_anywhere=False, family=())
+    return [by_words, *(replace(error, cause=alias) for alias in error.aliases)]
+
+
+def _has_hashes(error: Error, before: _Fingerprint) -> bool:
+    now = _hash_error(error)
     if now.has_other_origin(before):
         return False
     now = now._replace(origin=set())

@@ -41,6 +41,7 @@ _BACKEND_SIGNS = {
     "rocm": get_pattern(rf"{_ROCM_ERROR.source}|/opt/rocm|\+rocm\d|\bAMD (?:Instinct|Radeon)"),
     "cuda": get_pattern(
         r"CUDA (?:error|out of)|CUDA_ERROR_|\[CUDA\]|\bcuda:\d|::Test\w+CUDA::|\bCU[A-Z]+_STATUS_"
+        r"|\bcudaError[A-Z]|cuda runtime error|cuDNN error|NCCL (?:WARN|version)|\bGeForce |\.cu:\d"
     ),
     "cpu": get_pattern(r"::Test\w+CPU::"),
 }

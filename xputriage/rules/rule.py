@@ -151,7 +151,14 @@ def _list_versions(entry: KnownBad, facts: Facts, contexts: Sequence[FailureCont
     stated = facts.get(f"{entry.name}_version")
     if fitting and stated:
         return [str(version) for version in stated]
-    return [get_version(entry.name, context.versions) for context in fitting]
+    # With neither the card nor the version known, nothing ties a bug of some cards to this run.
+    is_for_some_cards = "device" in entry.note.when or "device" in entry.note.unless
+    versions = []
+    for context in fitting:
+        version = get_version(entry.name, context.versions)
+        if version or not is_for_some_cards or context.device not in ("", "xpu"):
+            versions.append(version)
+    return versions
 
 
 # Templates

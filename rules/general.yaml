@@ -369,9 +369,8 @@
   general: true
   title: A check refuses the version of a package or of a file
   match:
-    - '\A.*(?i:version.*(?:mismatch|(?:not|n.t) (?:match|compatible|support)|incompatible|too (?:old|new|low)|is required|or (?:higher|later|newer|above))|(?:requires?|needs?) \S+ ?(?:version )?(?:[<>]=?|==)? ?v?\d+\.\d|(?:unsupported|incompatible|minimum|newer|older) (?:\w+ )?version|please (?:upgrade|update|downgrade)|must install)'
-    - '(?i)\A.*(?:version incompatib|is used but incompatible|compiled (?:against|with|for) .*version|requires a different Python|VersionConflict|VersionError|binary incompatib|Descriptors cannot (?:not )?be created|\bis version \d.* but )'
-    - '(?i)\A.*(?:not new enough|(?:requires?|needs?|depends on) (?:to have )?[a-z][\w.-]+ ?[<>]=? ?\d+\.\d)'
+    - '\A.*(?i:\bversions?\b.*(?:mismatch|(?:not|n.t) (?:match|compatible|support)|incompatible|too (?:old|new|low)|is required|or (?:higher|later|newer|above))|(?:requires?|needs?|depends on) (?:to have )?[a-z][\w.-]+ ?(?:version )?(?:>=|==)? ?v?(?:[1-9]\d*\.\d|0\.[1-9])|(?:unsupported|incompatible|minimum|newer|older) (?:\w+ )?version|please (?:upgrade|update|downgrade)|must install|not new enough)'
+    - '(?i)\A.*(?:version incompatib|is used but incompatible|compiled (?:against|with|for) .*\bversion|requires a different Python|VersionConflict|VersionError|binary incompatib|Descriptors cannot (?:not )?be created|\bis version \d.* but )'
   unless: *comparison
   why: The version that counts is the one that this process loaded. A later install or another path can replace the one that the job asked for.
   next:
@@ -382,6 +381,9 @@
   examples:
     - 'AssertionError: this pass requires Python 3.11'
     - 'RuntimeError: module compiled against API version 0x10 but this version of numpy is 0xe'
+  counterexamples:
+    - 'ValueError: conversion from int64 to str is not supported'
+    - 'ValueError: sampling requires temperature > 0.0'
 
 - id: value-rejected
   category: other
@@ -528,7 +530,7 @@
   title: A call to a GPU's runtime or to one of its libraries failed
   match:
     - '\b(?:CUDA|Cuda|HIP|ROCm|MUSA|CANN|NPU|Metal) (?:\w+ )?(?:[Ee]rror|failure)\b|\b(?:cuda|hip) runtime error|GPUassert: |Got CU|Error in function .\w+.\s+at \S+\.cu'
-    - '\b(?:CUDA_ERROR|HSA_STATUS_ERROR|VK_ERROR|(?:CU|HIP|ROC)[A-Z]+_STATUS)_[A-Z]|\b(?:cuda|hip)Error[A-Z]|\b(?:roc[a-z]+_status_|miopenStatus)\w|\bvk::\w+Error'
+    - '\b(?:CUDA_ERROR|HSA_STATUS_ERROR|VK_ERROR|(?:CU|HIP)(?:BLAS|DNN|SOLVER|SPARSE|RAND|TENSOR)_STATUS)_[A-Z]|\b(?:cuda|hip)Error[A-Z]|\b(?:roc[a-z]+_status_|miopenStatus)\w|\bvk::\w+Error'
     - '\b(?:cu|cuda|hip|nvml)[A-Z]\w+(?:\(\))? (?:failed|returned)|(?:error from|call to) (?:cu|hip)\w*[A-Z]|\bNVML_SUCCESS|thrust::system'
     - '(?i:(?:cutlass|cudnn|cublas\w*|miopen|flashinfer|nvml) (?:\w+ )?(?:error|failed)|(?:kernel|GEMM) (?:launch|execution) fail|fail(?:ed)? to (?:launch|run) (?:\w+ ){0,3}(?:kernel|gemm))|valid cuDNN algorithm|get convolution algorithm|Error: Error Internal$'
     - '(?i:(?:unable|failed) to (?:start|create|initialize) (?:an? |the )?(?:CUDA|HIP|cu[a-z]{3,6}\b)|failed to (?:encode tensor map|initialize the TMA)|CUDA graph capture failed|capture cuda graph failed: .*(?:kernel|GEMM))'
@@ -716,6 +718,7 @@
     - '\A.*(?i:failed with (?:exit|return) ?(?:code|status)|non-?zero (?:exit|return)|too many failed tests|\d tests? failed|(?:max(?:imum)?|all) (?:number of |\d+ )?(?:retries|attempts)|after \d+ (?:retries|attempts)|see (?:the )?(?:\w+ ){0,3}above)'
     - '\A.*(?:Capture cuda graph failed|mpirun detected that one or more)'
     - '\A.*(?i:(?:see|check) (?:the )?(?:\w+ ){0,3}logs?\b|process(?:es)? (?:\w+ )?(?:stopped|ended) unexpectedly|following error was raised)'
+    - '\A.*(?i:\b(?:server|engine|vllm|service|worker)s? (?:\w+ )?failed to start)'
   unless: *comparison
   why: A runner or a retry loop raised this afterwards. Different errors lie behind the same words.
   next:
@@ -732,7 +735,7 @@
   priority: -6
   general: true
   title: Only the start of the message is known
-  match: '\A(?:\w+Error: |assert ).*[^\s.](?:\.\.\.|…)\z'
+  match: '\A(?:(?:\w+Error: |assert ).*[^\s.]|[A-Z][a-z]+[A-Z]\w*)(?:\.\.\.|…)\z'
   why: pytest cuts a summary line to the width of the terminal, so different errors can look alike here.
   next:
     - Give triage the JUnit report, which has the whole message.

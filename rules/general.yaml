@@ -464,7 +464,7 @@
   match:
     - '\A(?:[\w.]*(?:Key|Lookup)Error: (?:[(<"\[A-Za-z]|''[^''\n]{4})|ValueError: .*(?:is not in|not in (?:list|index|tuple)|substring not found))'
     - '\A[\w.]*Error: .*(?i:not (?:found|present) in|does(?: not|n.t) exist|(?:not|n.t|failed to|unable to) find|nonexistent|no longer exists|missing (?:key|column|field|entry))'
-    - '\AKeyError: (?:-?\d+|''[^''\n]+'')$'
+    - '\AKeyError: \d{5,}$'
     - '\A[\w.]*Error: .*(?i:\b(?:is|are) missing\b|: missing \w|not listed in|(?:not|n.t) able to (?:locate|find))'
   unless: *comparison
   why: >-

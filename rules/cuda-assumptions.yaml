@@ -1,4 +1,5 @@
-# Tests and libraries that take CUDA for granted.
+# Tests and libraries that take CUDA for granted. The category `cuda-assumption` is only for a message that
+# shows that the run is not on CUDA.
 
 - id: cuda-not-built
   category: cuda-assumption
@@ -56,6 +57,8 @@
         and check that no CUDA build of a package was installed.
     - when: {uses: pytorch, backend: xpu}
       do: torch.__version__ must end in +xpu, and torch.accelerator.current_accelerator() gives the device.
+  formerly:
+    cuda-assumption: '.'
   owner: test or environment
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2032
@@ -151,7 +154,8 @@
         Compare the GPU with what the message asks for. If it falls short, choose another back end or skip the
         test; if not, the check misreads it, so look at how it detects the GPU.
   formerly:
-    cuda-device-required: '(?i)is_sm\d|(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d|CUDA|NVIDIA)|GPUs with compute'
+    cuda-device-required: &generation '(?i)is_sm\d|(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d|CUDA|NVIDIA)|GPUs with compute'
+    cuda-assumption: *generation
   owner: test or environment
   examples:
     - message: 'AssertionError: NVFP4 DYNAMIC mode is only supported on sm100+ machines'
@@ -202,6 +206,8 @@
     - >-
       Choose the back end with torch.distributed.get_default_backend_for_device(device): "xccl" for Intel GPUs,
       "gloo" for the CPU. On Windows, pass "gloo".
+  formerly:
+    cuda-assumption: '.'
   owner: test or environment
   examples:
     - 'RuntimeError: Distributed package doesn''t have NCCL built in'
@@ -227,6 +233,8 @@
       another version is, install the package's build for that version of CUDA.
     - unless: {backend: cuda}
       do: For any other device, install that device's build of the package at the last frame, or guard its import.
+  formerly:
+    cuda-assumption: '.'
   owner: test or environment
   links:
     - https://github.com/sgl-project/sglang/issues/11333

@@ -340,7 +340,7 @@
   match:
     - '\A.*(?i:(?:\bnot|n.t) (?:yet |currently |be )?(?:support|implement|allowed|permitted)|\bunsupported|\bunhandled (?:\w+ )?(?:case|type|op)|only (?:supports?|works|accepts|implemented|available)|(?:cannot|can.t) handle|only .* (?:is|are) (?:currently )?(?:supported|allowed))'
     - '\A.*(?:OpConversionFailure)'
-    - '\A\w+Error: (?:You )?(?:[Cc]annot|[Cc]an.t) (?:call|move|use|apply|run|perform) '
+    - '\A\w+Error: (?:You )?(?:[Cc]annot|[Cc]an.t) (?:call|move|apply|run|perform) '
   unless: *comparison
   why: It is a limit of this version, which running again does not change. The message does not say whether another version or device has it too.
   next:

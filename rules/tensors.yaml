@@ -322,6 +322,7 @@
         check if not.
   formerly:
     cuda-device-required: '(?i)cuda'
+    cuda-assumption: '.'
   owner: test
   examples:
     - 'RuntimeError: x must be a CUDA tensor'

@@ -49,6 +49,7 @@ def judge(tmp_path, messages, cause, tests="*"):
             "memory allocator is available on this system.",
             "RuntimeError: No XPU devices are available.",
         ),
+        ("cuda-assumption", "OSError: libcuda.so.1: cannot open shared object file", CHOICE),
         (classify_by_message(DEVICE).base_id, DEVICE, "ValueError: Device mismatch"),
         (
             "unknown-3b81412774",

@@ -42,17 +42,12 @@ ATTRIBUTES = [
     'file="x/a.py" line="3" time="0.1"',
     'file="b.py" time="0.1"',
 ]
-NAMES = [*"tuvwxyzB", "w[&amp;]", "é", "test_t (i=1)", "setUpClass (a.B)"]
-bodies = st.one_of(st.just(" />"), plain_bodies, plain_bodies.map(str), odd_bodies)
-# Neighbours of one class are read together.
 elements = st.builds(
-    lambda classname, attributes, cases: "".join(
-        f'<testcase classname="{classname}" name="{name}" {attributes}{body}'
-        for name, body in cases
-    ),
+    '<testcase classname="{}" name="{}" {}{}'.format,
     st.sampled_from(["a", "a", "B", "B", "B", "a.B", ".B", "é", ""]),
+    st.sampled_from([*"tuvwxyzB", "w[&amp;]", "é", "test_t (i=1)", "setUpClass (a.B)"]),
     st.sampled_from(ATTRIBUTES[:2] * 3 + ATTRIBUTES),
-    st.lists(st.tuples(st.sampled_from(NAMES), bodies), min_size=1, max_size=5),
+    st.one_of(st.just(" />"), plain_bodies, plain_bodies.map(str), odd_bodies),
 )
 
 
@@ -64,7 +59,7 @@ def folder(tmp_path_factory):
 @pytest.mark.slow
 @settings(max_examples=300)
 @given(
-    st.lists(elements, min_size=2, max_size=8),
+    st.lists(elements, min_size=4, max_size=16),
     st.sampled_from([7, 200, 100_000, 100_000]),
     st.sampled_from(["pytest", "other"]),
 )

@@ -117,7 +117,7 @@ class JUnitHandler:
         if sum(map(len, self._text)) > 2 * limits.TEXT:
             self._text[:] = [shorten("".join(self._text), limits.TEXT)]
 
-    # The shortcut records plain cases through these five, in place of their events.
+    # The shortcut records a plain case through these four, in place of its events.
 
     @property
     def is_between_cases(self) -> bool:
@@ -133,7 +133,7 @@ class JUnitHandler:
         self._scope, self._outcomes = scope
         return True
 
-    def add_case(self, name: str, time: str, outcome: Outcome) -> bool:
+    def add_plain_case(self, name: str, time: str, outcome: Outcome) -> bool:
         """Record a test of the chosen class. Return False for a repeat, which needs events."""
         if name in self._outcomes:
             return False
@@ -143,18 +143,9 @@ class JUnitHandler:
             self.suite.note_skip(self._scope, name)
         return True
 
-    def add_cases(self, names: list[str], times: list[str], outcomes: list[Outcome]) -> bool:
-        """Record several tests at once. Return False if `add_case` must take them one by one."""
-        by_name = dict(zip(names, outcomes, strict=True))
-        are_new = len(by_name) == len(names) and self._outcomes.keys().isdisjoint(names)
-        # The position of a skip matters only while nothing has passed since a failure.
-        if not are_new or (self.suite.non_passing and "passed" not in outcomes):
-            return False
-        self._outcomes.update(by_name)
-        self.suite.times += times
-        return True
-
-    def fail_case(self, name: str, tag: str, message: str, text: str, outputs: list[str]) -> None:
+    def fail_plain_case(
+        self, name: str, tag: str, message: str, text: str, outputs: list[str]
+    ) -> None:
         """Record the `<failure>` or `<error>` of the plain case that was just added."""
         test = NodeId(self._scope, name)
         seconds = parse_seconds(self.suite.times[-1])

@@ -5,7 +5,6 @@ They are nearly all of a nightly's bytes, and one pattern reads them several tim
 
 import re
 from collections.abc import Callable
-from itertools import groupby
 
 from xputriage.model.results import Outcome
 from xputriage.readers.junit.events import SPECIAL_MESSAGES, JUnitHandler
@@ -27,8 +26,6 @@ _PLAIN_CASE = re.compile(
     rf"(?:</testcase>|{_EXTRAS}</testcase>)"
     rf'|<(failure|error) message="([^"]*)">([^<]*)</\7>({_EXTRAS}|)</testcase>))'
 )
-# Splitting by it gives the text before each case, and then the pattern's groups.
-_CELLS_PER_CASE = 1 + _PLAIN_CASE.groups
 _OUTCOMES: dict[str | None, Outcome] = {None: "passed", "skip": "skipped", "xfail": "xfailed"}
 
 
@@ -46,53 +43,40 @@ class Shortcut:
 
     def feed(self, piece: bytes) -> None:
         """Read the next piece of the file. This is the program's hottest loop."""
+        handler = self._handler
         # Latin-1 maps bytes to characters one to one, whatever the file's encoding.
         cells = _PLAIN_CASE.split(piece.decode("latin-1"))
-        last_gap = cells.pop()
-        columns = [cells[column::_CELLS_PER_CASE] for column in range(_CELLS_PER_CASE)]
-        gaps, classnames, names, files, times, last_files, skips, tags, *_ = columns
-        end = 0
-        # Most neighbours are of one class and did not fail. The first of them enters that class.
-        keys = zip(gaps, tags, classnames, files, last_files, strict=True)
-        for (gap, tag, classname, file, last_file), neighbours in groupby(keys):
-            first = end
-            end += len(list(neighbours))
-            self._read_case(cells, first)
-            others = slice(first + 1, end)
-            if end > first + 1 and not (gap or tag):
-                is_plain = self._are_plain(classname, file or last_file, names[others])
-                outcomes = list(map(_OUTCOMES.__getitem__, skips[others]))
-                if is_plain and self._handler.add_cases(names[others], times[others], outcomes):
-                    continue
-            for position in range(first + 1, end):
-                self._read_case(cells, position)
-        self._parse_gap(last_gap)
-
-    def _read_case(self, cells: list[str], position: int) -> None:
-        row = cells[position * _CELLS_PER_CASE : (position + 1) * _CELLS_PER_CASE]
-        gap, classname, name, file, time, last_file, skip, tag, message, text, extras = row
-        if gap:
-            self._parse_gap(gap)
-        file = file or last_file
-        is_plain = self._are_plain(classname, file, [name])
-        if tag:
-            message = _decode_text(message)
-            text = _decode_text(text)
-            is_plain = is_plain and message not in SPECIAL_MESSAGES
-        if not (is_plain and self._handler.add_case(name, time, _OUTCOMES[skip])):
-            self._start_case(classname, name, file or "", time)
-            self._end_case(skip, tag, message, text, extras)
-        elif tag:
-            self._handler.fail_case(name, tag, message, text, _find_outputs(extras))
-
-    def _are_plain(self, classname: str, file: str, names: list[str]) -> bool:
-        """Enter the class of these tests, and return whether they can do without events."""
-        if not (self._is_between_cases and self._handler.enter_class(classname, file)):
-            return False
-        # A subtest, a fixture, a CTest test or one of pytest's own errors needs the events.
-        if file and classname in names:
-            return False
-        return " " not in "".join(names) or (not file and self._handler.suite.is_from_pytest)
+        # Each row is the text before a case, and then the pattern's groups.
+        rows = zip(*[iter(cells)] * (1 + _PLAIN_CASE.groups), strict=False)
+        in_class = False
+        current_classname = current_file = ""
+        for gap, classname, name, file, time, last_file, skip, tag, message, text, extras in rows:
+            if gap:
+                self._parse_gap(gap)
+                in_class = False
+            file = file or last_file
+            # Neighbours are mostly of one class, and comparing costs less than hashing.
+            if not in_class or classname != current_classname or file != current_file:
+                in_class = self._is_between_cases and handler.enter_class(classname, file)
+                current_classname = classname
+                current_file = file
+            # A subtest, a fixture, a CTest test or one of pytest's own errors needs the events.
+            is_plain = in_class
+            if " " in name and (file or not handler.suite.is_from_pytest):
+                is_plain = False
+            if file and name == classname:
+                is_plain = False
+            if tag:
+                message = _decode_text(message)
+                text = _decode_text(text)
+                is_plain = is_plain and message not in SPECIAL_MESSAGES
+            if not (is_plain and handler.add_plain_case(name, time, _OUTCOMES[skip])):
+                self._start_case(classname, name, file or "", time)
+                self._end_case(skip, tag, message, text, extras)
+                in_class = False
+            elif tag:
+                handler.fail_plain_case(name, tag, message, text, _find_outputs(extras))
+        self._parse_gap(cells[-1])
 
     def _parse_gap(self, text: str) -> None:
         # In a comment or CDATA, a test case is only text.

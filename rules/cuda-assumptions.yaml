@@ -135,7 +135,7 @@
   title: The code does not support this generation or make of GPU
   match:
     - 'Expected is_sm\d|(?i:(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d))'
-    - '(?i)(?:GPUs?|devices?) with compute capability|requires? (?:a )?(?:CUDA |compute )+capability|CUDA capability sm_\d+ is not compatible|GPUTooOldForTriton'
+    - '(?i)(?:GPUs|CUDA devices) with compute capability|requires? (?:a )?(?:CUDA |compute )+capability|CUDA capability sm_\d+ is not compatible|GPUTooOldForTriton'
   requires:
     - '(?i)(?:\A|error|exception|what\(\)).*(?:capability|GPU|is_sm|\bsm[ _]?\d|[AHB][12]00|Hopper|Ampere|Blackwell)'
   unless:
@@ -154,7 +154,7 @@
         Compare the GPU with what the message asks for. If it falls short, choose another back end or skip the
         test; if not, the check misreads it, so look at how it detects the GPU.
   formerly:
-    cuda-device-required: &generation '(?i)is_sm\d|(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d|CUDA|NVIDIA)|GPUs with compute'
+    cuda-device-required: &generation '(?i)is_sm\d|(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d|CUDA|NVIDIA)|(?:GPUs|CUDA devices) with compute'
     cuda-assumption: *generation
   owner: test or environment
   examples:
@@ -162,6 +162,7 @@
       source: https://github.com/intel/torch-xpu-ops/issues/3032
     - 'RuntimeError: FlashAttention only supports Ampere GPUs or newer.'
     - 'NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation'
+    - 'RuntimeError: gemm is only supported for CUDA devices with compute capability 8.0 or higher'
 
 - id: cuda-device-expected
   category: cuda-assumption

@@ -212,8 +212,8 @@
     # The values that were compared follow as `(1 vs. 2)`.
     - '\A[\w.]*Error: .*(?:Check failed:|RET_CHECK failure \S+) (?P<condition>\S.*?)(?:[ ]\([^()\n]* vs\.? |:[ ]|:?[ ]*$)'
     - '\A[\w.]*Error: (?:Exception from \S+ )*Check ''(?P<condition>.+)'' failed at '
-    - '\A[\w.]*[Ee]rror: .*(?:Assertion (?:error \(\S+\)|failed\)?):? |\[enforce fail at \S+\] (?:\. )?)(?P<condition>[^\s.].*?)(?:\.[ ]|[ ]in function|[ ]\(\S+:\d+\)|$)'
-  unless: 'Check ''false'' failed|gloo'
+    - '\A[\w.]*[Ee]rror: .*(?:Assertion (?:error \(\S+\):|failed[:)]) |\[enforce fail at \S+\] (?:\. )?)(?P<condition>[^\s.].*?)(?:\.[ ]|[ ]in function|[ ]\(\S+:\d+\)|$)'
+  unless: 'Check ''false'' failed|gloo|\AAssertionError: Assertion'
   group_by: [condition]
   why: The condition is C++ source, so a search of the library for it finds the place.
   next:

@@ -206,8 +206,8 @@ class Options:
     # It describes one run, so it is no setting.
     good: str = _option(
         _TEXT,
-        "history",
-        "Look for suspects among the commits of --root after this one.",
+        "gate",
+        "Name a commit of --root where the tests passed, to get suspect commits.",
         metavar="REV",
         is_setting=False,
     )

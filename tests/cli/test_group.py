@@ -67,7 +67,7 @@ def test_an_absent_cause_is_an_error_unless_a_gate_decides():
     assert run("triage", "r.xml", "--group", "timeout").exit_code == 2
     done = run("triage", "r.xml", "--group", "timeout", "--gate")
     assert done.exit_code == 1
-    assert "no group 'timeout'" in done.stderr
+    assert "no cause 'timeout'" in done.stderr
 
 
 def test_a_comment_has_the_whole_runs_verdict():

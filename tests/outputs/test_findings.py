@@ -83,8 +83,18 @@ def test_the_answer_the_suspects_and_the_bundle_are_shown(report):
 def test_the_layers_probe_names_its_layer_and_its_switch(report):
     facts = {"layer": "the cache", "switch": "SYCL_CACHE_PERSISTENT=0"}
     recheck = check_one_test(report.groups[0], "layers", "confirmed", facts=facts)
+    recheck = replace(recheck, reproduce="SYCL_CACHE_PERSISTENT=0 pytest t.py")
+    brief = json.loads(xputriage.render(replace(report, rechecks=(recheck,)), "brief"))
+    assert brief["causes"][0]["rechecks"][0]["command"] == recheck.reproduce
     for text in list_texts(replace(report, rechecks=(recheck,))):
         assert "points to the cache; works with `SYCL_CACHE_PERSISTENT=0`" in text
+        assert recheck.reproduce in text
+
+
+def test_a_pull_request_whose_diff_was_not_read_has_no_row(report):
+    report = change_groups(report, pull_request=PullRequestFinding("not-shown"))
+    for text in list_texts(replace(report, pull_request=PullRequest(7))):
+        assert "This PR" not in text
 
 
 def test_only_a_check_of_the_whole_cause_is_green(report, monkeypatch):

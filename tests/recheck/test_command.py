@@ -3,14 +3,18 @@
 import os
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 
+from tests import builders
 from tests.recheck.helpers import A770_LOG, OVERRUN, failing_with, probe, recheck_json, rechecks
 from tests.support import REPO, run_pytest, triage_json, write, xputriage
-from xputriage.model.report import PROBES
+from xputriage.model.report import PROBES, Recheck
 from xputriage.outputs import FORMATS
+from xputriage.recheck import Request
 from xputriage.recheck.checks import CHECKS
+from xputriage.recheck.schedule import list_open_questions
 
 pytestmark = pytest.mark.slow
 
@@ -60,6 +64,23 @@ def test_a_group_and_a_probe_can_be_paired():
     assert probe("fp64", A770_LOG, "--group", "resource-limit")["group"]
 
 
+@pytest.mark.parametrize(
+    ("device", "is_asked"),
+    [
+        ("Intel(R) Arc(TM) B580 Graphics", True),
+        ("NVIDIA H100", True),
+        ("CPU (Triton's interpreter)", False),
+        ("a host where PyTorch sees no GPU", False),
+        ("a host without PyTorch", False),
+    ],
+)
+def test_only_a_recheck_on_a_gpu_asks_for_the_device_of_the_run(device, is_asked):
+    report = builders.run(builders.suite({"test_a": builders.MEMORY}, device=""))
+    recheck = Recheck("rerun", report.groups[0].id, device, "confirmed", "")
+    questions = list_open_questions(replace(report, rechecks=(recheck,)), Request())
+    assert bool(list(questions)) == is_asked
+
+
 def test_a_run_with_nothing_to_recheck_says_so(tmp_path):
     done = xputriage("recheck", failing_with(tmp_path, "ValueError: plain"))
     assert done.returncode == 0
@@ -105,7 +126,7 @@ def test_a_torch_that_dies_on_import_blames_no_device(tmp_path):
         (["--fact", "required"], "NAME=VALUE"),
         (["--rerun", "1"], "Give a PATH"),
         ([A770_LOG, "--rerun", "0"], "range"),
-        ([A770_LOG, "--group", "nonsense"], "no group 'nonsense'"),
+        ([A770_LOG, "--group", "nonsense"], "no cause 'nonsense'"),
         (["absent.xml"], "absent.xml"),
     ],
 )

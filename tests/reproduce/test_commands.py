@@ -148,7 +148,7 @@ def test_repro_prints_commands_and_comments():
     assert len(commands("--group=resource-limit")) == 16
     assert [line.count("::test_dot[") for line in commands("--per=group")[:3]] == [92, 0, 16]
     assert commands("--new", "--baseline", FIXTURES / "replay/run") == []
-    assert "has no group 'nope'" in run("repro", FIXTURES / "replay/run", "--group=nope").stderr
+    assert "has no cause 'nope'" in run("repro", FIXTURES / "replay/run", "--group=nope").stderr
 
 
 def test_repro_does_not_trust_a_saved_command(tmp_path):

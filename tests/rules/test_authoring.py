@@ -154,3 +154,11 @@ def test_the_rules_in_the_guide_hold(rule_file):
     rules = load_rules([rule_file(added + switched_off)])
     assert rules.get("farm-tile-offline")
     assert check_rules(rules) == []
+
+
+@pytest.mark.parametrize("options", [[], ["--group", "texts-differ"], ["--group", "other"]])
+def test_a_draft_takes_a_cause_that_has_only_general_advice(tmp_path, options):
+    message = "AssertionError: assert 'one green bottle' == 'two green bottles'"
+    report = write(tmp_path / "run.xml", junit({"test_a": message}))
+    (rule,) = yaml.safe_load(xputriage("rules", "draft", report, *options).stdout)
+    assert rule["examples"][0]["message"] == message

@@ -9,6 +9,7 @@ import pytest
 from tests.support import write
 from tests.support.recording import PYTEST, causes, kinds, outcomes, run, script, suite
 from xputriage import triage
+from xputriage.history.branches import find_commit
 
 pytestmark = [
     pytest.mark.slow,
@@ -264,6 +265,25 @@ def test_a_run_is_not_resumed_at_another_commit(tmp_path):
     commit()
     done, report = run(tmp_path, "test_c.py", ours=["--resume", "--commit", "aaa"])
     assert (done.returncode, "test_2" in outcomes(report)) == (2, False)
+
+
+def test_two_recorded_runs_give_the_range_of_the_suspects(tmp_path):
+    def commit(value):
+        suite(tmp_path, f"def test_one():\n    assert {value}", "test_v.py")
+        identity = ["-c", "user.name=a", "-c", "user.email=a@example.invalid"]
+        for words in (["init", "-q"], ["add", "test_v.py"], ["commit", "-qm."]):
+            subprocess.run(["git", *identity, *words], cwd=tmp_path, check=True)
+        return find_commit(tmp_path)
+
+    good = commit(1)
+    run(tmp_path, "test_v.py")
+    (tmp_path / "out").rename(tmp_path / "before")
+    bad = commit(False)
+    run(tmp_path, "test_v.py")
+    report = triage(tmp_path / "out", root=tmp_path, compare=tmp_path / "before")
+    (group,) = report.groups
+    assert group.suspect_range == (good, bad)
+    assert [suspect.commit for suspect in group.suspects] == [bad]
 
 
 def test_two_runs_in_one_folder_stay_two(tmp_path):

@@ -21,7 +21,7 @@ from xputriage.cli.options import (
     output_options,
     paths_argument,
 )
-from xputriage.cli.recheck import choose_python
+from xputriage.cli.recheck import python_option
 from xputriage.errors import ExitStatus
 from xputriage.model.report import Report
 from xputriage.options import load_options
@@ -50,12 +50,6 @@ _search_options = combine(
     input_options,
     environment_options,
 )
-_python_option = click.option(
-    "--python",
-    metavar="EXE",
-    callback=lambda _ctx, _option, name: choose_python(name),
-    help="Run the tests with this Python. [default: this one]",
-)
 _build_option = click.option(
     "--build", metavar="COMMAND", help="Build and install with this shell line, run in --root."
 )
@@ -77,7 +71,7 @@ def command() -> None:
 
 
 @command.command()
-@_python_option
+@python_option
 @_make_tries_option(5)
 @_search_options
 @output_options
@@ -105,7 +99,7 @@ def order(
     "--good",
     metavar="REV",
     default="",
-    help="Name a commit where the test passes. [default: from the report]",
+    help="Name a commit where the test passed. [default: from the report]",
 )
 @click.option(
     "--bad",
@@ -116,7 +110,7 @@ def order(
 @click.option("--no-suspects", is_flag=True, help="Search without trying the suspects first.")
 @_build_option
 @click.option("--repo", type=PATH, metavar="DIR", help="Search this checkout. [default: --root]")
-@_python_option
+@python_option
 @_make_tries_option(30)
 @_search_options
 @output_options
@@ -202,7 +196,7 @@ def _stop_git_on_error(ctx: click.Context) -> Iterator[None]:
     metavar="N",
     help="Call a commit good after N passes. [default: 1, or from a saved rerun's failure rate]",
 )
-@_python_option
+@python_option
 @_search_options
 def step(build: str | None, runs: int | None, python: str, **given: Any) -> None:
     """Judge the checkout as it is, for git bisect run.

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from xputriage.cli.common import exit_with, exit_with_verdict, triage_paths, write_report
-from xputriage.cli.options import group_option, make_option, output_options, verdict_options
+from xputriage.cli.options import group_option, output_options, verdict_options
 from xputriage.cli.triage import limit_report
 from xputriage.errors import XputriageError
 from xputriage.model.causes import Fact
@@ -47,11 +47,18 @@ def _parse_facts(
     return facts
 
 
-def choose_python(name: str | None) -> str:
-    """Return the Python that `--python` names, or else this one."""
+def _choose_python(_ctx: click.Context, _option: click.Parameter, name: str | None) -> str:
     if name:
         return find_python(name)
     return sys.executable
+
+
+python_option = click.option(
+    "--python",
+    metavar="EXE",
+    callback=_choose_python,
+    help="Use the Python that ran the tests. [default: this one]",
+)
 
 
 @click.command("recheck")
@@ -69,7 +76,7 @@ def choose_python(name: str | None) -> str:
     metavar="DEVICE",
     help="Run on this device, such as xpu:1, cuda or cpu. [default: xpu, or else one that exists]",
 )
-@click.option("--python", metavar="EXE", help="Use the tests' Python. [default: this one]")
+@python_option
 @click.option(
     "--rerun",
     type=click.IntRange(1, 1000),
@@ -105,14 +112,13 @@ def choose_python(name: str | None) -> str:
     metavar="DIR",
     help="Write each cause's kernel here, with a script that needs no project.",
 )
-@make_option("good")
 @verdict_options
 @output_options
 def command(
     paths: tuple[str, ...],
     probes: tuple[str, ...],
     on: str | None,
-    python: str | None,
+    python: str,
     rerun: int | None,
     groups: tuple[str, ...],
     facts: dict[str, Fact],
@@ -144,7 +150,7 @@ def command(
         groups=groups,
         target=target,
         stand_ins=on is None,
-        python=choose_python(python),
+        python=python,
         facts=facts,
         reruns=rerun or 0,
         seconds=timeout,

@@ -90,7 +90,9 @@ def check(paths: tuple[Path, ...], rules: tuple[Path, ...], config: Path | None)
 @command.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option(
-    "--group", metavar="ID", help="Draft for this cause. [default: the largest unknown one]"
+    "--group",
+    metavar="ID",
+    help="Choose the cause by id, rule or category. [default: the largest unknown one]",
 )
 @click.option("--text", metavar="TEXT|-", help="Draft from this error instead of a run.")
 @rules_option

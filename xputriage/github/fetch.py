@@ -80,7 +80,6 @@ class _Run:
     status: str | None = None
     conclusion: str | None = None
     head_sha: str = ""
-    run_started_at: str | None = None
     event: str = ""
     workflow_id: int = 0
     name: str | None = None

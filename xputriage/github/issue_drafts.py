@@ -65,7 +65,7 @@ def select_new_causes(report: Report, chosen: Sequence[str]) -> list[Group]:
             for group in groups
             if not all(failure.has_no_details for failure in group.unexcused)
         ]
-    return select_groups(groups, chosen, "new group")
+    return select_groups(groups, chosen, "new cause")
 
 
 def draft_issue(
@@ -110,7 +110,7 @@ def describe_cause(report: Report, group: Group, context: GitHubContext) -> str:
 def _format_sections(report: Report, group: Group, detail: Detail) -> str:
     left_out = LeftOut()
     writer = CauseWriter(report, detail, left_out)
-    commands = writer.commands(group)
+    commands = writer.format_commands(group)
     # A command that was escaped would not run.
     if _escape_list_headers(commands) != commands:
         commands = ""

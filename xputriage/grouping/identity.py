@@ -75,7 +75,7 @@ def identify(failure: Failure, test: NodeId, kind: ErrorKind) -> ClassifiedFailu
         if kind.is_known_by_words:
             line = _find_line_of_words(failure.signature, template, operator)
         else:
-            line = _find_line(failure, kind)
+            line = _find_line(failure)
         if line and (needs_subject or kind.is_known_by_words):
             subject = make_line_subject(line)
             origin = f"{subject.name} in {subject.within}"
@@ -143,7 +143,7 @@ def _depends_on_place(failure: Failure, kind: ErrorKind) -> bool:
     return True
 
 
-def _find_line(failure: Failure, kind: ErrorKind) -> Frame | None:
+def _find_line(failure: Failure) -> Frame | None:
     """Return the line behind an error that does not say what broke, unless it is the test's."""
     signature = failure.signature
     if signature.own_frame:

@@ -514,7 +514,7 @@ def _count_child_lines(failure: Failure) -> int:
 
 
 def select_groups(
-    groups: Sequence[Group], names: Collection[str], kind: str = "group"
+    groups: Sequence[Group], names: Collection[str], kind: str = "cause"
 ) -> list[Group]:
     """Return the groups that `--group` names by id, rule or category; with no names, all.
 

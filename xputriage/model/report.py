@@ -135,7 +135,7 @@ class Recheck:
     clears: bool = False
     # What a search found: the earlier tests that it takes, a commit, or a Python.
     culprits: tuple[str, ...] = ()
-    # A shell line that shows the failure, where the test's own does not.
+    # A shell line that shows the failure where the test's own does not; of `layers`, the pass.
     reproduce: str = ""
     # The folder that `--bundle` wrote. Its `repro.py` shows the fault without the project.
     bundle: str = ""

@@ -235,6 +235,7 @@ def _describe_recheck(check: RecheckView) -> _Data:
         "detail": _cut(recheck.detail, 600),
         "advice": _cut(recheck.advice),
         "facts": _cut_facts(recheck.facts),
+        "command": _keep_exact(recheck.reproduce, _LONGEST_COMMAND),
         "bundle": _keep_exact(recheck.bundle, _LONGEST_NAME),
     }
 

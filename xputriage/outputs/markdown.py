@@ -51,7 +51,7 @@ _MOST_LINES = 6
 _OMITTED_ROWS = frozenset(
     {
         *("error", "suites", "reference_test", "status", "facts", "other_errors"),
-        *("component", "rule", "id", "bisect", "run", "batches", "launches"),
+        *("component", "rule", "id", "bisect", "run", "batches", "launches", "passes"),
     }
 )
 
@@ -256,7 +256,7 @@ class CauseWriter:
             self.format_evidence(cause.evidence),
             self.format_explanation(group),
             self.format_programs(group),
-            self.commands(group),
+            self.format_commands(group),
             self.format_traceback(group),
             self._format_tests(group),
         )
@@ -325,8 +325,8 @@ class CauseWriter:
                     blocks.append(fold(title, format_block(text.rstrip(), "python")))
         return join_blocks(*blocks)
 
-    def commands(self, group: Group) -> str:
-        """Return the commands that run one failure, run them all, and find the commit."""
+    def format_commands(self, group: Group) -> str:
+        """Return the commands that run one failure or all, make it pass, and find the commit."""
         cause = CauseView(self.report, group)
         longest = self.detail.command
         if group.batches or not 0 < len(group.reproduce) <= _LONGEST_LINE:
@@ -338,7 +338,11 @@ class CauseWriter:
         bisect = [
             self._format_command(line, longest, "bisect command") for line in cause.history.commands
         ]
-        return join_blocks(run, fold("Find the commit", *bisect))
+        passing = [
+            self._format_command(line, longest, "reproduce command")
+            for line in cause.passing_commands
+        ]
+        return join_blocks(run, fold("Make it pass", *passing), fold("Find the commit", *bisect))
 
     def _format_run_all(self, cause: CauseView) -> str:
         group = cause.group

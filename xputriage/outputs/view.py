@@ -96,6 +96,7 @@ CAUSE_ROWS = (
     CauseRow("next", "Next", "prose", lambda cause: cause.group.next),
     CauseRow("owners", "Owner", "code", lambda cause: cause.group.test_owners),
     CauseRow("rechecks", "Re-check", "text", lambda cause: [r.summary for r in cause.checks]),
+    CauseRow("passes", "Passes", "command", lambda cause: cause.passing_commands),
     CauseRow("bundle", "Bundle", "code", lambda cause: cause.bundles),
     CauseRow("history", "History", "text", lambda cause: [cause.history.summary]),
     CauseRow("changes", "Changes", "link", lambda cause: cause.history.links),
@@ -171,7 +172,8 @@ class CauseView:
             return f"The base branch fails like this too{commit}. That excuses nothing."
         request = self.report.pull_request
         if request and request.added_tests is None:
-            return "Unknown: its diff was not read. Give `--root` a checkout with its commits."
+            # Its diff was not read, so every cause would say the same.
+            return ""
         return "Unknown: nothing ties this to its diff, or shows it on the base branch."
 
     @cached_property
@@ -185,6 +187,11 @@ class CauseView:
     @cached_property
     def checks(self) -> list["RecheckView"]:
         return [RecheckView(recheck, self.group) for recheck in self.rechecks]
+
+    @property
+    def passing_commands(self) -> list[str]:
+        """The test's command under each switch that makes its failure go."""
+        return [recheck.reproduce for recheck in self.rechecks if "switch" in recheck.facts]
 
     @property
     def bundles(self) -> list[str]:

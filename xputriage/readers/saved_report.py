@@ -149,7 +149,7 @@ def _reconcile(report: Report, name: str) -> Report | Problem:
     ungrouped = _count_ungrouped_failures(report)
     if ungrouped:
         count = format_count(ungrouped, "failure")
-        message = f"No group holds {count} of its suites. Save it again."
+        message = f"No cause holds {count} of its suites. Save it again."
         if report.omitted:
             message = f"--group left out {count}. Save the whole run, without --group."
         problems += (Problem(name, message, kind="damaged"),)

@@ -184,4 +184,6 @@ def _identify_device(runner: ProbeRunner, target: Target) -> tuple[str, str]:
         return attempt.device, attempt.device
     if is_default and "torch" in attempt.notes and "missing" in attempt.notes:
         return "a host where PyTorch sees no GPU", "cpu"
+    if "missing" in attempt.notes and "torch" not in attempt.notes:
+        return "a host without PyTorch", ""
     return "an unknown device", ""

@@ -10,6 +10,7 @@ from typing import get_args
 from xputriage.errors import ExitStatus
 from xputriage.grouping.rerun_findings import apply_rerun_findings
 from xputriage.model.causes import Group, select_groups
+from xputriage.model.platform import Platform
 from xputriage.model.report import Recheck, RecheckOutcome, Report
 from xputriage.options import Options
 from xputriage.pipeline import Setup
@@ -240,13 +241,15 @@ def list_open_questions(report: Report, request: Request) -> Iterator[str]:
     if report.groups and not report.rechecks:
         yield (
             "Nothing was re-checked: no rule of these causes names a probe. "
-            "Give --root the checkout, and try --probe layers or --rerun 1."
+            "Try --rerun 1 or --probe layers, which run the tests in --root."
         )
     if request.reruns and report.sources and not report.groups:
         yield "No test was run again, as none is known to have failed."
-    has_uncompared_device = any(
-        recheck.group and recheck.device and recheck.same_device is None
+    has_uncompared_gpu = any(
+        recheck.group
+        and recheck.same_device is None
+        and Platform(recheck.device).is_same_hardware(Platform("cpu")) is False
         for recheck in report.rechecks
     )
-    if has_uncompared_device and not report.devices:
+    if has_uncompared_gpu and not report.devices:
         yield "The run does not name its device. Give --device NAME to compare it with this one."

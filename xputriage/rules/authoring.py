@@ -11,7 +11,7 @@ from xputriage.messages import status_codes
 from xputriage.messages.normalising import make_line_pattern
 from xputriage.messages.status_codes import StatusCode
 from xputriage.messages.tracebacks import split_pasted
-from xputriage.model.causes import CATEGORIES, Group
+from xputriage.model.causes import CATEGORIES, Group, select_groups
 from xputriage.model.report import Report
 from xputriage.model.results import Suite
 from xputriage.rules.context import detect_context
@@ -270,15 +270,14 @@ def draft_from_report(rules: RuleSet, report: Report, group_id: str | None) -> s
 
 def _choose_group(report: Report, group_id: str | None) -> Group:
     if group_id is None:
-        unknown = [group for group in report.groups if group.rule is None]
-        if not unknown:
-            raise XputriageError("Every failure in this run has a rule. Name a group with --group.")
-        return max(unknown, key=lambda group: len(group.failures))
-    groups = {group.id: group for group in report.groups}
-    if group_id not in groups:
-        fix = suggest(group_id, groups, "`xputriage triage --format json` gives the ids.")
-        raise XputriageError(f"This run has no group '{group_id}'. {fix}")
-    return groups[group_id]
+        # One that has only a general rule's advice comes after those that have none.
+        groups = [group for group in report.groups if group.rule is None]
+        groups = groups or [group for group in report.groups if group.id.startswith("unknown-")]
+    else:
+        groups = select_groups(report.groups, [group_id])
+    if not groups:
+        raise XputriageError("Every failure in this run has a rule. Name a cause with --group.")
+    return max(groups, key=lambda group: len(group.failures))
 
 
 def _draft_rule(rules: RuleSet, messages: Sequence[str], test: str = "") -> str:

@@ -125,6 +125,14 @@ class Recording:
         """Return the events of one kind that `xputriage run` itself recorded."""
         return [event for run in self.runs for event in run.list_events(kind)]
 
+    def find_commit(self) -> str:
+        """Return the commit that `run` was given, or else that of the tests' only checkout."""
+        stated = {run.header.commit for run in self.runs} - {""}
+        commits = stated or {event.commit for event in self.list_events("checkout")}
+        if len(commits) != 1:
+            return ""
+        return commits.pop()
+
     def list_launches(self, round_number: int) -> list[ParsedJournal]:
         """Return a round's serial processes and controllers, in the order of their starts."""
         return [

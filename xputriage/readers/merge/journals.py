@@ -34,10 +34,16 @@ def merge_journals(inputs: Inputs, overrides: Overrides) -> list[Fragment]:
     """Return the fragments, with each recorded session once. Add to the inputs' problems."""
     sessions: list[SessionFragment] = []
     unrecorded: list[Fragment] = []
+    # A fetched run names its own commit. The checkout's may be a merge that no clone has.
+    with_commit = _list_folders_naming(inputs, "commit")
     for recording in _list_recordings(inputs.fragments):
         recorded = _read_sessions(recording)
         inputs.problems += recording.find_problems()
         inputs.warnings += recording.find_warnings()
+        commit = recording.find_commit()
+        for session in recorded:
+            if commit and not session.source.startswith(with_commit):
+                session.versions["commit"] = commit
         device = recording.find_device(recording.processes)
         for content in read_unrecorded(recording, recorded):
             if isinstance(content, Problem):
@@ -50,9 +56,7 @@ def merge_journals(inputs: Inputs, overrides: Overrides) -> list[Fragment]:
     for session in sessions:
         name_suite(session, overrides.projects, overrides.project)
     # The user's own name for the GPU wins over the driver's.
-    named = tuple(
-        posixpath.join(folder, "") for folder, name, _ in inputs.versions if name == "device"
-    )
+    named = _list_folders_naming(inputs, "device")
     for fragment in (*sessions, *unrecorded):
         if fragment.source.startswith(named):
             fragment.device = ""
@@ -68,6 +72,12 @@ def merge_journals(inputs: Inputs, overrides: Overrides) -> list[Fragment]:
         if isinstance(log, LogFragment) and (log.tests or log.unnamed) and not log.failed_file:
             inputs.warnings.append(Problem(log.source, _UNRECORDED))
     return [*sessions, *kept]
+
+
+def _list_folders_naming(inputs: Inputs, version: str) -> tuple[str, ...]:
+    return tuple(
+        posixpath.join(folder, "") for folder, name, _ in inputs.versions if name == version
+    )
 
 
 def _list_recordings(fragments: Iterable[Fragment]) -> Iterator[Recording]:

@@ -347,7 +347,7 @@
   why: >-
     The test compared values in its own way[[, and found a difference of up to {abs_diff:max}]][[, with a
     relative error of up to {rel_diff:max}]][[, with a cosine similarity of {similarity}]][[ (its bound is
-    {bound})]]. The message does not say how that stands to the rounding of this dtype.
+    {bound})]]. Only floating-point values can differ by rounding, and the message does not say whether they do.
   next:
     - when: {test: '(?i)top_?k|sort(?:[^e]|$)|kthvalue|argm(?:ax|in)|median|_mode_(?:xpu|cuda|cpu)'}
       do: >-
@@ -358,10 +358,8 @@
         Put torch.testing.assert_close(actual, expected) before the check. It gives the share of elements that
         differ and by how much, which tells rounding from a wrong kernel.
     - unless: {uses: pytorch}
-      do: >-
-        Print both sides, and see how many values differ and by how much. A few last digits are rounding; more
-        is a changed result.
-  owner: kernel or test
+      do: Print both sides. Anything beyond the last digits of floats is a changed result.
+  owner: test or callee
   probe: accuracy
   formerly:
     measurement-out-of-bounds: 'AssertionError: .* not less than(?: or equal to)? (?:np\.float\d+\(|tensor\(|\d\.\d+e-)'

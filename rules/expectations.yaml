@@ -94,13 +94,12 @@
   title: An error was raised, but not with the message that the test expects
   subject: '{subject} raises another message than the test expects'
   match: '" does not match "|Regex pattern (?:did not match|\S+ does not match)'
+  extract: '(?:Actual message|Input): [''"](?P<actual>[^\n]{1,200})[''"](?:\n|$)'
   why: >-
-    The type of the error is right and its text is not. Either the same check is worded differently here, or
-    something else failed before the check was reached.
+    The type of the error is right and its text is not[[ ("{actual}")]]. Either the same check is worded
+    differently here, or something else failed before the check was reached.
   next:
-    - >-
-      Read the actual message, which comes second. If it means the same, align the wording or widen the
-      pattern; if not, it is the real failure.
+    - If the two texts mean the same, align the wording or widen the pattern. If not, the actual one is the real failure.
   owner: operator or test
   examples:
     - message: 'AssertionError: "Simulate error" does not match "grad can be implicitly created only for scalar outputs"'
@@ -172,10 +171,12 @@
     - 'AssertionError: (?:Regex didn.t match|False is not true : (?:Expected|Failed) to find )'
   why: The test searches a log, a message or generated code for fixed words, so a new wording fails it as a real change does.
   next:
-    - Print the whole text that was searched, since the message cuts it. If it holds an error, that is the real failure.
+    - when: {text: '\.\.\.|\[truncated\]'}
+      do: Print the whole text that was searched, since the message cuts it.
+    - If the text holds an error or another value, that is the real failure. If only its wording changed, change the test.
     - when: {backend: xpu, text: '(?i)cuda|ptx|nvidia|cublas|cudnn'}
       do: Check whether the words are those of CUDA or PTX, which XPU spells differently.
-  owner: test
+  owner: test or callee
   examples:
     - message: "AssertionError: 'XPU.used\\t\\t true' not found in '[TORCH_VITAL] Dataloader.enabled\\t\\t True'"
       source: https://github.com/intel/torch-xpu-ops/issues/2490

@@ -66,13 +66,12 @@
   match:
     - '\A(?:AssertionError: )?(?:\w+s differ: |(?:assert )?(?:\w*(?:[Dd]ict|set|Counter)\()?[\[{(].* (?:!=|==) (?:\w*(?:[Dd]ict|set|Counter)\()?[\[{(])'
     - '\AAssertionError: .* (?:At index \d+ diff|Differing items):'
-  why: The first line shows only their ends. One item is enough to fail it, and so is another order of a list or a tuple.
+  why: One item is enough to fail it, and so is another order of a list or a tuple.
   next:
     - when: {text: 'generate|decode|EXPECTED_'}
       do: If they are generated tokens or text, find the first that differs. One near tie changes all that follow it.
-    - Find the first item that differs. In unittest, maxDiff = None shows the whole difference.
-    - when: {runner: pytest}
-      do: For a plain assert, -vv shows it.
+    - when: {text: '\.\.\.|\[\d+ chars\]|Diff is \d+'}
+      do: The message is cut. For a plain assert -vv shows the whole difference, and in unittest maxDiff = None does.
   owner: test or callee
   examples:
     - 'AssertionError: Lists differ: [1, 2] != [1, 3]'
@@ -219,7 +218,9 @@
     - '\A.*(?i:(?:must|should|to) be (?:one of|either|in [\[{(][''"])|(?:expected|not) one of|\b(?:valid|supported|available|allowed|possible) \w+(?: \w+)? ?(?:are|is|include|:)|choose from|is not a (?:valid|known|recognized|registered) |not (?:recognized|recognised|understood|registered)\b)'
     - '\A[\w.]*(?:Error|Exception): (?:\S+: )?(?i:unknown|unrecogni[sz]ed|no (?:matching|such)|invalid (?:\w+ )?(?:mode|option|method|backend|type|name|key|parameter|choice|format|frequency|device|engine))\b'
     - '\A.*(?:has|have) not been registered'
-  unless: &comparison '\A(?:AssertionError: )?assert |" does not match "'
+  unless:
+    - &comparison '\A(?:AssertionError: )?assert |" does not match "'
+    - '(?i)values? (?:are|is):? -?\d\S* to '
   why: >-
     The name is looked up in a list or a registry. It is newer or older than the installed version, misspelt, or
     added by a plugin that was not imported.
@@ -260,7 +261,7 @@
     - '\A.*(?i:(?:must|should|to) be (?:an? )?(?:instance|subclass|of type|(?:torch\.)?tensor|str|int|float|bool|list|tuple|dict|callable|numpy|Parameter)|unable to cast|(?:cannot|can.t|could not) (?:be )?(?:convert|cast|interpret|infer (?:the )?d?type)|(?:got|not|found|type):? <class |(?:unexpected|wrong|incorrect) (?:\w+ )?type|expected \w+ but (?:got|found) [A-Za-z])'
     - '\A.*(?:[Ee]xpected (?:an? )?(?:[\w.]*[A-Z][a-z]\w*|str|int|float|bool|list|tuple|dict)(?: object)?,? (?:but )?(?:got|found)|(?:must|should|to) be an? [\w.]*[A-Z][a-z]|is of type |must (?:inherit|derive) from)'
   unless: *comparison
-  why: The failing line only receives the value. Often a dependency now returns a subclass, a wrapper or a tuple where it gave a plain value.
+  why: Either the check is too strict, or the value was made wrongly before it. A dependency may now return a subclass, a wrapper or a tuple where it gave a plain value.
   next:
     - Print type() of each argument at the last frame, and follow the odd one back to the call that made it.
   owner: caller

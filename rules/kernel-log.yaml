@@ -15,6 +15,8 @@
     - Look the number up in NVIDIA's list, which says whether to suspect the program, the driver or the card.
     - when: {uses: gpu}
       do: Run the test alone with CUDA_LAUNCH_BLOCKING=1. If it fails only on this card, stop using the card.
+  formerly:
+    worker-crashed: '(?s)(?:crashed while running|the process died).*NVRM: Xid'
   owner: kernel or driver
   probe: device
   links:

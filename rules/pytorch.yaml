@@ -147,8 +147,10 @@
     every device has that limit.
   next:
     - >-
-      See whether the test asks for this dtype. If it does, skip that dtype here; if not, find where the input
-      got it.
+      See whether the test asks for this dtype. If not, find where the input got it. If so and the test used to
+      pass, the code has lost its support or a cast.
+    - when: {uses: gpu}
+      do: Skip the dtype only where this device never had it.
     - when: {backend: xpu, project: [pytorch, torch-xpu-ops]}
       do: For an OpInfo, leave it out of dtypesIfXPU, and ask for it in intel/torch-xpu-ops.
   owner: the project at the last frame

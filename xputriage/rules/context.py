@@ -43,7 +43,7 @@ _BACKEND_SIGNS = {
         r"CUDA (?:error|out of)|CUDA_ERROR_|\[CUDA\]|\bcuda:\d|::Test\w+CUDA::|\bCU[A-Z]+_STATUS_"
         r"|\bcudaError[A-Z]|cuda runtime error|cuDNN error|NCCL (?:WARN|version)|\bGeForce |\.cu:\d"
     ),
-    "cpu": get_pattern(r"::Test\w+CPU::"),
+    "cpu": get_pattern(r"::Test\w+CPU::|\bpytorch \S+\+cpu\b"),
 }
 # Of a GPU whose maker is not named.
 _GPU_SIGN = get_pattern(

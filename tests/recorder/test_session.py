@@ -122,6 +122,27 @@ def test_a_serial_death_keeps_its_output_and_names_what_never_ran(tmp_path, capt
     assert "test_a.py::test_later" in problem.message
 
 
+@pytest.mark.windows
+def test_the_mapped_file_of_launches_outlives_a_death(tmp_path):
+    """It needs no Triton, of which there is none under Wine."""
+    suite(
+        tmp_path,
+        """
+        from xputriage.recorder import launch_file
+
+        def test_dies():
+            path = next(pathlib.Path("out").glob("*.stack")).with_suffix(".launches")
+            memory = launch_file.map_file(path)
+            text = launch_file.encode_description({"name": "fill"})
+            launch_file.SLOT.pack_into(memory, 0, launch_file.UNFINISHED, 0, 4, 1, 1, text)
+            os.abort()
+        """,
+    )
+    record(tmp_path)
+    (failure,) = triage(tmp_path / "out").failures()
+    assert [(launch.name, launch.ending) for launch in failure.kernels] == [("fill", "unfinished")]
+
+
 def test_a_crash_that_passes_when_rerun_is_flaky_and_an_exit_on_purpose_is_no_cause(tmp_path):
     # torch-xpu-ops' conftest ends a worker in this hook, with this status.
     write(

@@ -1,5 +1,7 @@
 """What the recorder learns of its machine."""
 
+import sys
+
 import pytest
 
 from xputriage.recorder import machine
@@ -18,6 +20,7 @@ def test_the_card_is_the_one_that_the_driver_lists_first(name, mask, card):
     assert identify_card({name: mask}) == f"{name}={card}"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="reads the libraries and packages of Linux")
 @pytest.mark.parametrize(
     ("package", "release"), [("25.40.35563.7-1", "25.40.35563.7"), ("25.44.36015.5-1", None)]
 )

@@ -100,6 +100,20 @@ def test_a_flaky_failure_is_found_as_often_as_the_confidence_says(rate):
     assert counts["found", True] >= 497
 
 
+@pytest.mark.parametrize("suspects", [[], [22], [40]])
+def test_the_search_starts_where_a_new_test_passes(suspects):
+    for culprit in range(23, 64):
+        commits = FakeCommits(culprit, other=range(22))
+        assert search(commits, suspects=suspects)[:3] == ("found", culprit - 1, culprit)
+        assert len(commits.builds) <= 12
+    assert search(FakeCommits(0, other=range(22)), suspects=suspects)[:3] == ("end-skipped", 21, 22)
+
+
+def test_a_suspect_that_passes_saves_building_the_oldest():
+    commits = FakeCommits(30)
+    assert (search(commits, suspects=[22]).bad, 0 in commits.builds) == (30, False)
+
+
 def test_skipped_commits_that_hide_the_culprit_give_a_range():
     assert search(FakeCommits(30, broken=range(27, 31), other=[31]))[:3] == ("range", 26, 32)
 
@@ -109,7 +123,6 @@ def test_skipped_commits_that_hide_the_culprit_give_a_range():
     [
         (FakeCommits(0), "always-bad"),
         (FakeCommits(64), "not-reproduced"),
-        (FakeCommits(9, broken=[0]), "end-skipped"),
         (FakeCommits(9, other=[63]), "end-skipped"),
     ],
 )

@@ -39,6 +39,8 @@ from xputriage.recheck.trials import (
     make_scratch_folder,
 )
 from xputriage.suspects import add_suspects
+from xputriage.suspects.clues import find_test
+from xputriage.suspects.commits import GitHistory
 from xputriage.util.children import ChildExit, run_child
 from xputriage.util.files import write_text
 from xputriage.util.text import fit_on_line, format_count
@@ -85,6 +87,8 @@ def bisect_commits(
         recheck = _run_search(candidates, repository.state_folder / "bisect.json", build)
     if recheck.culprits:
         recheck = _describe_culprit(recheck, repository)
+    elif recheck.facts.get("result") == "end-skipped" and "first_bad" in recheck.facts:
+        recheck = _describe_new_test(recheck, repository, context)
     if build:
         context.print_progress(
             "The checkout is back, but its build is the last one tried. Build it again."
@@ -325,7 +329,7 @@ class ChangeSearch:
         return ChangeAnswer("found", index - 1, index, compute_confidence())
 
     def run(self) -> ChangeAnswer:
-        """Check both ends, narrow the range, and then repeat the last good candidate as proof."""
+        """Find both ends, narrow the range, and then repeat the last good candidate as proof."""
         oldest, newest = self._counts[0], self._counts[-1]
         last = len(self._counts) - 1
         # Where a suspect has failed, the newest would add nothing.
@@ -335,12 +339,16 @@ class ChangeSearch:
             if newest.skip_reason:
                 return ChangeAnswer("end-skipped", 0, last)
             return ChangeAnswer("not-reproduced", 0, last)
-        if not oldest.is_finished:
-            self._test(0, self._needs_repeats)
 
         # A failure during the proof moves the range back, perhaps as far as the oldest.
-        while not oldest.fails and not oldest.skip_reason:
+        while not oldest.fails:
             good, bad = self._find_bounds()
+            if good < 0:
+                start = self._choose_start(bad)
+                if start is None:
+                    return ChangeAnswer("end-skipped", bad - 1, bad)
+                self._test(start, self._needs_repeats)
+                continue
             middle = self._choose_next(good, bad)
             if middle is not None:
                 self._test(middle, self._needs_repeats)
@@ -348,9 +356,7 @@ class ChangeSearch:
                 self._test(good, self._needs_proof)
             else:
                 return self._conclude(good, bad)
-        if oldest.fails:
-            return ChangeAnswer("always-bad", 0, last)
-        return ChangeAnswer("end-skipped", 0, last)
+        return ChangeAnswer("always-bad", 0, last)
 
     def _test(self, index: int, needs_more_runs: Callable[[RunCounts], bool]) -> None:
         counts = self._counts[index]
@@ -384,14 +390,26 @@ class ChangeSearch:
         return self._compute_confidence() < _WANTED_CONFIDENCE
 
     def _find_bounds(self) -> tuple[int, int]:
-        """Return the indexes of the last good candidate and the first bad one."""
+        """Return the indexes of the last good candidate, or -1, and of the first bad one."""
         bad = _find_first_bad(self._counts)
-        good = max(
+        good = [
             index
             for index, counts in enumerate(self._counts[:bad])
             if counts.is_finished and not counts.skip_reason
-        )
-        return good, bad
+        ]
+        return max(good, default=-1), bad
+
+    def _choose_start(self, bad: int) -> int | None:
+        """Return a candidate that may serve as the good end, while none is known to be good."""
+        untested = [index for index in range(bad) if not self._counts[index].is_finished]
+        for index in reversed(untested):
+            if self._counts[index].passes or index == 0:
+                return index
+        # The oldest was skipped. It may lack the test, so look after the last that was.
+        last_skipped = max(index for index in range(bad) if self._counts[index].is_finished)
+        if last_skipped + 1 == bad:
+            return None
+        return (last_skipped + bad) // 2
 
     def _choose_next(self, good: int, bad: int) -> int | None:
         """Return a suspect, the parent of one that is bad, or else a candidate in the middle."""
@@ -552,14 +570,23 @@ def _describe_wrong_end(
 ) -> Recheck:
     """Return the answer of a search whose newest candidate was not bad, or oldest not good."""
     if sum_counts(all_counts).fails:
-        counts = all_counts[0]
-        where = f"with {candidates.names[0]}, which should be good"
+        counts = all_counts[answer.good]
+        where = f"with {candidates.names[answer.good]}, which should be good"
     else:
         counts = all_counts[-1]
         where = f"with {candidates.names[-1]}, which should be bad"
     test = fit_on_line(candidates.context.failure.id, 150)
     detail = f"{test} {counts.describe()} {where}."
-    if answer.result == "end-skipped":
+    facts: dict[str, Fact] = {"result": answer.result}
+    if answer.result == "end-skipped" and all_counts[answer.bad].fails:
+        facts["first_bad"] = candidates.ids[answer.bad]
+        detail = (
+            f"{test} {all_counts[answer.bad].describe()} with {candidates.names[answer.bad]}, "
+            f"and could not be judged with any earlier {candidates.noun} that was tried, such as "
+            f"{candidates.names[answer.good]}: {fit_on_line(counts.skip_reason, 200)}"
+        )
+        advice = f"Start from a {candidates.noun} with which it passes, if there is one."
+    elif answer.result == "end-skipped":
         detail = f"{test} could not be judged {where}: {fit_on_line(counts.skip_reason, 200)}"
         advice = f"Check the options, or give another {candidates.noun} for that end."
     elif answer.result == "always-bad":
@@ -569,7 +596,30 @@ def _describe_wrong_end(
     recheck = candidates.context.make_unavailable_recheck(candidates.probe, detail, advice)
     if sum_counts(all_counts).runs:
         recheck = replace(recheck, execution="ran")
-    return replace(recheck, facts={"result": answer.result})
+    return replace(recheck, facts=facts)
+
+
+def _describe_new_test(recheck: Recheck, repository: Repository, context: BisectContext) -> Recheck:
+    """Say so if nothing passed because the first bad commit adds the test."""
+    commit = str(recheck.facts["first_bad"])
+    test = context.failure.test
+    history = GitHistory(context.setup.root)
+    path = history.get_path(test.file)
+    before, after = (
+        find_test(history.read_files(revision, [path]).get(path, ""), test)
+        for revision in (f"{commit}^", commit)
+    )
+    if before or not after:
+        return recheck
+    subject = fit_on_line(repository.read_subject(commit), 100)
+    return replace(
+        recheck,
+        outcome="inconclusive",
+        detail=f"{fit_on_line(context.failure.id, 150)} is new, and fails already with "
+        f"{commit[:10]}, which adds it. Its subject: {subject}",
+        advice="The fault is in that commit, or is older than the test.",
+        facts={**recheck.facts, "result": "new-test"},
+    )
 
 
 def _describe_culprit(recheck: Recheck, repository: Repository) -> Recheck:

@@ -117,8 +117,78 @@ def test_where_nothing_fits_none_is_named(project):
 def test_a_wrong_value_is_traced_through_the_calls_of_the_test(project):
     guilty = project.commit({"lib/geometry.py": GEOMETRY.replace("2 *", "3 *")})
     write(project.run, junit({"test_first": "assert 3 == 2"}))
-    reason = "changes `scale_points`, which the test may reach through `transform_points`"
+    reason = "changes `scale_points`, which `transform_points` uses"
     assert project.list_suspects() == [(guilty, reason)]
+
+
+def test_a_method_is_followed_and_the_tests_own_backend_comes_first(project):
+    table = "class Table:\n    def join(self):\n        return self._join_rows()\n\n"
+    table += "    def _join_rows(self):\n        return 1\n"
+    test = "def test_join(table):\n    assert table.join() == 1\n"
+    files = {"lib/arrow/table.py": table, "lib/dask/table.py": table, "tests/test_a.py": test}
+    project.good = project.commit(files)
+    arrow = project.commit({"lib/arrow/table.py": table.replace("1", "2")})
+    dask = project.commit({"lib/dask/table.py": table.replace("1", "3")})
+    write(project.run, junit({"test_join[arrow]": "assert 2 == 1"}))
+    reason = "changes `Table._join_rows`, a name that `join` uses"
+    assert project.list_suspects() == [(arrow, reason), (dask, reason)]
+
+
+def test_a_helper_that_compares_is_not_named_and_the_test_comes_after_its_subject(project):
+    helper = "def assert_same(one, other):\n    assert one == other\n"
+    test = "def test_first():\n    assert_same(transform_points([1]), 2)\n"
+    project.good = project.commit({"tests/utils.py": helper, "tests/test_a.py": ""})
+    guilty = project.commit({"lib/geometry.py": BROKEN})
+    added = project.commit({"tests/test_a.py": test})
+    sweep = {f"lib/file{number}.py": "x = 1\n" for number in range(5)}
+    project.commit({**sweep, "tests/utils.py": helper.replace("other):", "other, name=''):")})
+    traceback = (
+        "tests/test_a.py:2: in test_first\n    assert_same(transform_points([1]), 2)\n"
+        "tests/utils.py:2: in assert_same\n    assert one == other\nE   assert 3 == 2"
+    )
+    write(project.run, junit({"test_first": traceback}))
+    assert project.list_suspects() == [
+        (guilty, "changes `transform_points`, which the failing statement uses"),
+        (added, "adds `test_first`, the test that fails"),
+    ]
+
+
+def test_what_every_passing_test_uses_is_not_named(project):
+    passing = dict.fromkeys(f"test_{number}" for number in range(20))
+    tests = "".join(f"def {name}():\n    scale_points([])\n" for name in passing)
+    tests += "def test_first():\n    assert transform_points(scale_points([1]))\n"
+    project.good = project.commit({"tests/test_a.py": tests})
+    guilty = project.commit({"lib/geometry.py": BROKEN})
+    common = project.commit({"lib/geometry.py": BROKEN.replace("2 *", "2.0 *")})
+    write(project.run, junit({"test_first": "assert 0"}))
+    assert {commit for commit, _ in project.list_suspects()} == {guilty, common}
+    write(project.run, junit({"test_first": "assert 0", **passing}))
+    assert [commit for commit, _ in project.list_suspects()] == [guilty]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "message"),
+    [
+        ("lib/k.py", 'raise E(f"top_k (of {n}) must have at least one value")', "pass", "Failed"),
+        ("lib/k.py", "pass", "raise E('rank %d is too high for this layout')", "RANK"),
+        ("src/K.cpp", "", 'TORCH_CHECK(r, "rank ", r, " is too high for this layout");', "RANK"),
+    ],
+)
+def test_text_that_the_test_expects_or_the_error_has_points_to_its_commit(
+    project, path, before, after, message
+):
+    code = "def f():\n    BODY\n" if path.endswith(".py") else "void f() {\n  BODY\n}\n"
+    test = (
+        'def test_first():\n    with raises(E, match=r"\\) must have at least .*"):\n        g()\n'
+    )
+    project.good = project.commit({path: code.replace("BODY", before), "tests/test_a.py": test})
+    guilty = project.commit({path: code.replace("BODY", after)})
+    project.commit(
+        {"lib/g.py": "def h():\n    raise E('is too high')  # 'must have at least one'\n"}
+    )
+    message = message.replace("RANK", "ValueError: rank 5 is too high for this layout")
+    write(project.run, junit({"test_first": message}))
+    assert [commit for commit, _ in project.list_suspects()] == [guilty]
 
 
 def test_a_merge_and_a_rename_hide_no_commit_and_are_not_blamed(project):
@@ -327,4 +397,30 @@ def test_a_rerun_finds_what_no_name_shows_and_a_bisect_confirms_it(project, tmp_
     write(saved, json.dumps(report))
     done = xputriage("bisect", "commits", saved, "--root", project.root, "--format", "json")
     report = json.loads(done.stdout)
-    assert (report["culprit"], report["rechecks"][0]["facts"]["runs"]) == (guilty, 4)
+    assert (report["culprit"], report["rechecks"][0]["facts"]["runs"]) == (guilty, 3)
+
+
+@pytest.mark.slow
+def test_a_class_that_is_only_imported_has_not_been_executed(project):
+    lazy = "class Table:\n    size = 1\n"
+    tests = "def test_first():\n    import lib.lazy\n    assert 0\n"
+    project.good = project.commit({"lib/lazy.py": lazy, "tests/test_a.py": tests})
+    project.commit({"lib/lazy.py": lazy.replace("1", "2")})
+    run_pytest(project.root, f"--junitxml={project.run}")
+    options = ("--root", project.root, "--good", project.good, "--rerun", 1, "--format", "json")
+    report = json.loads(xputriage("recheck", project.run, *options).stdout)
+    assert [list(each["executed"]) for each in report["rechecks"] if each["executed"]] == [
+        ["tests/test_a.py"]
+    ]
+    assert not report["groups"][0]["suspects"]
+
+
+@pytest.mark.slow
+def test_a_bisect_says_that_a_test_has_failed_since_it_was_added(project):
+    project.commit({"notes.txt": ""})
+    added = project.commit({"tests/test_a.py": TESTS + "\ndef test_new():\n    assert 0\n"})
+    run_pytest(project.root, f"--junitxml={project.run}")
+    options = ("--root", project.root, "--good", project.good, "--format", "json")
+    report = json.loads(xputriage("bisect", "commits", project.run, *options).stdout)
+    assert report["rechecks"][0]["facts"] == {"result": "new-test", "first_bad": added}
+    assert (report["rechecks"][0]["outcome"], report["culprit"]) == ("inconclusive", None)

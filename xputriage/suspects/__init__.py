@@ -22,7 +22,7 @@ from xputriage.suspects.pull_request import (
     find_pull_request_range,
     inspect_diff,
 )
-from xputriage.suspects.ranking import EditIndex, rank_commits
+from xputriage.suspects.ranking import EditIndex, Rarity, rank_commits
 from xputriage.util.git import GitError
 from xputriage.util.text import fit_on_line
 
@@ -166,10 +166,13 @@ class _SuspectSearch:
         paths = {file.path for commit in commits for file in commit.files}
         finder = ClueFinder(self.history, bad, paths, report, groups)
         clues = {group.id: finder.find_clues(group) for group in groups}
+        passing = []
         if any(path.endswith(".py") for path in paths):
-            finder.follow_calls(clues.values())
+            passing = finder.sample_passing_tests()
+            finder.follow_calls([*clues.values(), *passing])
+        rarity = Rarity(clues.values(), passing)
         wanted = {clue.key[1] for each in clues.values() for clue in each if clue.key[0] == "code"}
         index = EditIndex(self.history.read_edits(commits, wanted))
         for group in groups:
-            suspects = rank_commits(index, clues[group.id])
+            suspects = rank_commits(index, clues[group.id], rarity)
             yield replace(group, suspects=suspects, suspect_range=(good, bad))

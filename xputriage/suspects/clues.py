@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from xputriage.messages.frames import Frame, make_code, parse_stack
@@ -12,35 +13,51 @@ from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId, ends_in
 from xputriage.model.matching import NameIndex, split_path
 from xputriage.model.report import Report
+from xputriage.model.results import FAILING, PASSING
 from xputriage.suspects.commits import GitHistory
 from xputriage.suspects.definitions import (
     Definition,
     find_definition,
+    join_words,
     list_definitions,
+    list_strings,
     strip_prose,
 )
 
 # What a clue is compared with. `code`: one definition of one file. `file`: any of the file's.
-# `name`: a function, class or constant in any file. `method`: one of any class. `module`: a file
-# that is gone. `title`: all the words of a name. `phrase`: some of them, in a row.
-Target = Literal["code", "file", "name", "method", "module", "title", "phrase"]
+# `name`: a function, class or constant in any file. `callee`: the same, but of a class only what
+# runs without being named. `method`: one of any class. `module`: a file that is gone. `title`: all
+# the words of a name. `phrase`: some of them, in a row. `folder`: a word of a folder's name.
+# `text`: a string that comes or goes.
+Target = Literal[
+    "code", "file", "name", "callee", "method", "module", "title", "phrase", "folder", "text"
+]
 Key = tuple[Target, str, str]
-# Clues from different sources add up. Of one source only the strongest counts.
-Source = Literal["traceback", "rerun", "names", "methods", "words"]
+# Clues from different sources add up. Of one source only the strongest counts. The first of these
+# that fits gives the reason.
+Source = Literal["text", "traceback", "rerun", "names", "methods", "words", "parameters"]
 
+# What runs when a class is only called.
+IMPLICIT_METHODS = ("", "__new__", "__init__", "__post_init__", "__call__", "forward")
 _MAX_FAILURES = 5
+_MAX_PASSING_TESTS = 60
 _MAX_WORDS = 16
 _MAX_MESSAGE_LENGTH = 500
 # How far the calls from a named function are followed, and what each step leaves of its weight.
 _MAX_CALL_DEPTH = 2
 _PER_CALL = 0.7
-# A name that more files define could be any of them.
-_MAX_NAMESAKES = 2
+# What is left of the weight of a name such as `join`, and of one that any class may have.
+_PLAIN_NAME = 0.7
+_METHOD = 0.8
+# A name that more files define could be any of them. A few are one for each backend.
+_MAX_NAMESAKES = 10
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,}")
 # What is called, an attribute, a class or a constant: not the test's own variables.
 _USED_NAME = re.compile(r"\b[A-Za-z_]\w+(?=[(\[])|(?<=\.)[A-Za-z_]\w+|\b[A-Z]\w+")
+_DEFINED_NAME = re.compile(r"\bdef \w+")
 # A quoted word, or one that is spelled as only code is.
 _QUOTED_NAME = re.compile(r"""(?<=['"`.])\w{3,}(?=['"`])|\b\w+(?=\(\))|\b\w+?[a-z](?:_|[A-Z])\w+""")
+_EXPECTED_TEXT = re.compile(r"""(?:match=|Regex\(\s*[\w.]+,)\s*(?:re\.escape\(\s*)?(\w*["'].*)""")
 _CRASH_STACK = re.compile(r"Current thread .*(?:\n *File .*)+")
 _CRASH_FRAME = re.compile(r'File "(.*)", line (\d{1,9}) in (\S+)')
 _NATIVE_FILE = re.compile(r"\b\w+\.(?:cpp|cc|cu|cuh|h|hpp)\b")
@@ -68,6 +85,8 @@ class Clue(NamedTuple):
     has_run: bool = False
     # The line that failed there.
     statement: str = ""
+    # Code that ran has this name, so what it calls may have run too.
+    is_used: bool = False
 
 
 @lru_cache(maxsize=65536)
@@ -113,35 +132,58 @@ class ClueFinder:
                     paths.update(self._list_paths(frame))
         self._sources = history.read_files(commit, paths)
 
-    def follow_calls(self, clues_by_group: Iterable[list[Clue]]) -> None:
-        """Add to each list the names that its named functions and classes use in turn."""
-        paths_by_name = self._history.index_names(self._commit)
-        # Each cause's clues, and the names to follow with their weights and where they started.
-        frontiers = [
-            (clues, {c.key[1]: (c.weight, c.key[1]) for c in clues if c.key[0] == "name"})
-            for clues in clues_by_group
+    def sample_passing_tests(self) -> list[list[Clue]]:
+        """Return the names that each of some passing tests uses, from all over the run."""
+        outcomes = defaultdict(set)
+        for suite in self._report.suites:
+            for scope, tests in suite.tests.items():
+                for name, outcome in tests.items():
+                    outcomes[scope, name.partition("[")[0]].add(outcome)
+        passing = [test for test, seen in outcomes.items() if seen & PASSING and not seen & FAILING]
+        sample = [NodeId(*test) for test in passing[:: len(passing) // _MAX_PASSING_TESTS + 1]]
+        paths = [self._history.get_path(test.file) for test in sample]
+        sources = self._history.read_files(self._commit, paths)
+        found = [
+            find_test(sources.get(path, ""), test) for path, test in zip(paths, sample, strict=True)
         ]
-        for _ in range(_MAX_CALL_DEPTH):
-            uses = self._read_uses(
-                {name for _, names in frontiers for name in names}, paths_by_name
-            )
+        return [
+            list(_make_name_clues(_list_used_names(test.text), 5, "the test uses"))
+            for test in filter(None, found)
+        ]
+
+    def follow_calls(self, all_clues: Iterable[list[Clue]]) -> None:
+        """Add to each list the names that its functions, classes and methods use in turn."""
+        paths_by_name = self._history.index_names(self._commit)
+        # Each list, and the names to follow with their weights and where they started.
+        frontiers = [
+            (clues, {c.key[1]: (c.weight, c.key[1]) for c in clues if c.is_used})
+            for clues in all_clues
+        ]
+        for depth in range(_MAX_CALL_DEPTH):
+            wanted = {name for _, names in frontiers for name in names}
+            uses = self._read_uses(wanted, paths_by_name, whole_classes=not depth)
             for clues, frontier in frontiers:
                 reached = {}
-                for name, (weight, start) in sorted(frontier.items(), key=lambda item: item[1]):
-                    for used in uses[name] - {name}:
-                        reached[used] = weight * _PER_CALL, start
-                for name, (weight, start) in sorted(reached.items()):
-                    reason = f"which the test may reach through `{start}`"
-                    clues.append(Clue(("name", name, ""), "names", weight, reason))
+                for name, (weight, start) in sorted(frontier.items(), key=lambda item: item[::-1]):
+                    use = f"`{start}` uses"
+                    if name != start:
+                        use += f" through `{name}`"
+                    for used in uses[name] - {name, start}:
+                        reached[used] = weight * _PER_CALL, start, use
                 frontier.clear()
-                frontier.update(reached)
+                for name, (weight, start, use) in sorted(reached.items()):
+                    clues += _make_name_clues([name], weight, use, "callee")
+                    frontier[name] = weight, start
 
     def _read_uses(
-        self, names: Collection[str], paths_by_name: Mapping[str, Sequence[str]]
+        self,
+        names: Collection[str],
+        paths_by_name: Mapping[str, Collection[str]],
+        whole_classes: bool,
     ) -> dict[str, set[str]]:
-        """Return for each name those that its definition uses, and the project defines."""
+        """Return for each name those that its definitions use, and the project defines."""
         names_by_path = defaultdict(set)
-        for name in names:
+        for name in (*names, *(f".{name}" for name in names)):
             paths = paths_by_name.get(name, ())
             if len(paths) <= _MAX_NAMESAKES:
                 for path in paths:
@@ -149,10 +191,16 @@ class ClueFinder:
         uses: dict[str, set[str]] = defaultdict(set)
         for path, source in self._history.read_files(self._commit, names_by_path).items():
             for definition in list_definitions(source):
-                name = definition.name.partition(".")[0]
-                if name in names_by_path[path]:
-                    used = _list_used_names(definition.text)
-                    uses[name].update(filter(_is_distinctive, used & paths_by_name.keys()))
+                outer, dot, method = definition.name.partition(".")
+                own_names = {dot + method}
+                if whole_classes or method in IMPLICIT_METHODS:
+                    own_names.add(outer)
+                for name in names_by_path[path] & own_names:
+                    uses[name.lstrip(".")].update(
+                        used
+                        for used in filter(_is_distinctive, _list_used_names(definition.text))
+                        if used in paths_by_name or f".{used}" in paths_by_name
+                    )
         return uses
 
     def find_clues(self, group: Group) -> list[Clue]:
@@ -194,8 +242,9 @@ class ClueFinder:
                 continue
             path, definition = place
             weight, reason = max(7 - depth, 4), "which is in the traceback"
+            statement = frame.statement
             if frame.role == "test":
-                weight = 4
+                weight, statement = 4, ""
             elif frame.role == "helper":
                 weight = 3
             elif frame == frames[-1]:
@@ -203,13 +252,13 @@ class ClueFinder:
             elif frame == failing:
                 weight, reason = 9, "whose call raises the error"
             key: Key = ("code", path, definition.name)
-            yield Clue(key, "traceback", weight, reason, True, frame.statement)
+            yield Clue(key, "traceback", weight, reason, True, statement)
             if frame.role in ("library", "installed"):
                 if not depth:
-                    yield Clue(("file", path, ""), "traceback", 2, "in the file that fails")
+                    yield Clue(("file", path, ""), "words", 1, "in the file that fails")
                     names = _list_used_names(definition.text)
                     user = definition.name or path
-                    yield from _make_name_clues(names, 3, f"`{user}` uses")
+                    yield from _make_name_clues(names, 3, f"`{user}` uses", "callee")
                 depth += 1
         if failing:
             names = _list_used_names(failing.statement)
@@ -221,31 +270,44 @@ class ClueFinder:
         path = self._history.get_path(failure.test.file)
         test = find_test(self._sources.get(path, ""), failure.test)
         if test:
-            yield Clue(("code", path, test.name), "traceback", 5, "the test that fails", True)
+            yield Clue(("code", path, test.name), "traceback", 6, "the test that fails", True)
             places.append((path, test))
+        titles = (failure.test.function, *failure.test.classes, PurePosixPath(path).stem)
+        phrases = {phrase for title in titles for phrase, _ in list_phrases(split_words(title))}
         for path, definition in filter(None, places):
             names = _list_used_names(definition.text)
             yield from _make_name_clues(names, 5, "the test uses")
+            subjects = [name for name in names if "".join(split_words(name)) in phrases]
+            yield from _make_name_clues(subjects, 8, "the test uses and is named after")
             yield from _read_operators(definition.text)
+            for pattern in _EXPECTED_TEXT.findall(definition.text):
+                for text in list_strings(pattern):
+                    yield Clue(("text", text, ""), "text", 8, "with text that the test expects")
             # A fixture is named as an argument.
             arguments = _IDENTIFIER.findall(definition.text.partition("):")[0])
             for helper in list_definitions(self._sources[path]):
                 if helper.name in names or helper.name in arguments:
-                    yield Clue(("code", path, helper.name), "names", 5, "which the test uses")
+                    yield Clue(("code", path, helper.name), "names", 4, "which the test uses")
                     reason = f"`{helper.name}` uses"
                     yield from _make_name_clues(_list_used_names(helper.text), 3, reason)
 
     def _read_kernels(self, failure: Failure) -> Iterator[Clue]:
         if failure.signature.kernel:
             key: Key = ("name", failure.signature.kernel, "")
-            yield Clue(key, "traceback", 10, "the kernel that fails")
+            yield Clue(key, "traceback", 10, "the kernel that fails", is_used=True)
         reason = "a kernel that the test launched"
         for frame in _list_kernel_frames(failure):
             place = self._locate(frame)
             if place:
                 yield Clue(("code", place[0], place[1].name), "traceback", 7, reason, True)
             # The name leads on to the functions that the kernel calls.
-            yield Clue(("name", frame.function, ""), "names", 5, "the name of a kernel that ran")
+            yield Clue(
+                ("name", frame.function, ""),
+                "names",
+                5,
+                "the name of a kernel that ran",
+                is_used=True,
+            )
 
     def _read_reruns(self, group: Group) -> Iterator[Clue]:
         for recheck in self._report.get_rechecks(group):
@@ -333,7 +395,7 @@ def _has_frame(definition: Definition, frame: Frame) -> bool:
 
 @lru_cache(maxsize=1024)
 def _list_used_names(code: str) -> frozenset[str]:
-    return frozenset(_USED_NAME.findall(strip_prose(".py", code)))
+    return frozenset(_USED_NAME.findall(_DEFINED_NAME.sub("", strip_prose(".py", code))))
 
 
 def _is_distinctive(name: str) -> bool:
@@ -341,20 +403,25 @@ def _is_distinctive(name: str) -> bool:
     return not name.islower() or "_" in name.strip("_")
 
 
-def _make_name_clues(names: Iterable[str], weight: float, use: str) -> Iterator[Clue]:
+def _make_name_clues(
+    names: Iterable[str], weight: float, use: str, target: Target = "name"
+) -> Iterator[Clue]:
     """Yield the clues of names. `use` is a clause such as "the test uses"."""
     for name in names:
-        shares = (0.6, 0.2)
+        share = _PLAIN_NAME
         if _is_distinctive(name):
-            shares = (1, 0.6)
-        yield Clue(("name", name, ""), "names", shares[0] * weight, f"which {use}")
-        yield Clue(("method", name, ""), "methods", shares[1] * weight, f"a name that {use}")
+            share = 1
+        yield Clue((target, name, ""), "names", share * weight, f"which {use}", is_used=True)
+        reason = f"a name that {use}"
+        yield Clue(("method", name, ""), "methods", share * weight * _METHOD, reason)
 
 
 def _read_message(message: str) -> Iterator[Clue]:
     text = message.partition(": ")[2][:_MAX_MESSAGE_LENGTH]
+    yield Clue(("text", join_words(text), ""), "text", 8, "with text of the error's message")
     names = _QUOTED_NAME.findall(text)
-    yield from _make_name_clues(names, 5, "the error names")
+    for clue in _make_name_clues(names, 5, "the error names"):
+        yield clue._replace(is_used=False)
     for name in names:
         yield Clue(("module", name, ""), "names", 8, "which the error names")
     for file in _NATIVE_FILE.findall(text)[:1]:
@@ -392,6 +459,9 @@ def _read_words(failure: Failure) -> Iterator[Clue]:
     for name in (test.function, *test.classes, test.parameters or "", file_name):
         for phrase, length in list_phrases(split_words(name)):
             yield Clue(("title", phrase, ""), "words", min(1 + length, 4), reason)
+    # Too weak alone, but it tells one backend's method from its namesakes.
+    for word in split_words(test.parameters or ""):
+        yield Clue(("folder", word, ""), "parameters", 0.5, "in a folder that the test's id names")
     # A name tends to start with what matters: `test_topk_nan`, `div_floor_rounding`.
     words = words or split_words(test.function)
     for length in range(1, len(words) + 1):

@@ -8,11 +8,11 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from xputriage.messages.frames import is_test_module
+from xputriage.messages.frames import is_test_module, make_code
 from xputriage.suspects.definitions import SOURCE_SUFFIXES, compare_versions
 from xputriage.util.git import query_git, read_blobs, run_git
 
@@ -44,6 +44,8 @@ class Commit:
     files: Sequence[_FileChange]
     # It is the first of the history, or a shallow clone has cut its parents off.
     is_root: bool = False
+    # How many commits of the range come after it.
+    age: int = 0
 
 
 class Edit(NamedTuple):
@@ -105,8 +107,8 @@ class GitHistory:
         texts = read_blobs(self.root, names.values(), _GIT_SECONDS)
         return {path: texts[name] for path, name in names.items()}
 
-    def index_names(self, commit: str) -> dict[str, list[str]]:
-        """Return the Python files that define each top-level function and class."""
+    def index_names(self, commit: str) -> dict[str, set[str]]:
+        """Return the Python files that define each `function`, `Class` and `.method`, but tests."""
         flags = (
             "-z",
             "--only-matching",
@@ -115,13 +117,13 @@ class GitHistory:
             "--no-line-number",
             "--no-column",
         )
-        pattern = "^(def|class) [A-Za-z0-9_]+"
+        pattern = "^(def|class|    def) [A-Za-z0-9_]+"
         listing = query_git(self.root, "grep", *flags, "-E", pattern, commit, "--", ":/*.py")
-        paths = defaultdict(list)
+        paths = defaultdict(set)
         for line in listing.split("\n"):
             path, _, header = line.removeprefix(f"{commit}:").partition("\0")
-            if not is_test_module(path):
-                paths[header.partition(" ")[2]].append(path)
+            if not is_test_code(path):
+                paths[header.replace("    def ", ".").rpartition(" ")[2]].add(path)
         return paths
 
     def list_commits(self, good: str, bad: str) -> list[Commit]:
@@ -131,10 +133,12 @@ class GitHistory:
         lines = listing.split("\n")
         ids = [line.removeprefix("commit ") for line in lines[:-1:2]]
         files = _parse_changes(self._run(*_DIFF, input_lines=ids))
-        commits = []
+        commits: list[Commit] = []
         for commit, details in zip(ids, lines[1::2], strict=True):
             parents, _, subject = details.partition("\0")
-            commits.append(Commit(commit, subject, files.get(commit, ()), not parents))
+            commits.append(
+                Commit(commit, subject, files.get(commit, ()), not parents, len(commits))
+            )
         return commits
 
     def squash(self, base: str, head: str) -> Commit:
@@ -164,6 +168,12 @@ class GitHistory:
 
     def _run(self, *arguments: str, input_lines: Iterable[str] = ()) -> str:
         return run_git(self.root, *arguments, input_lines=input_lines, timeout=_GIT_SECONDS)
+
+
+@lru_cache(maxsize=8192)
+def is_test_code(path: str) -> bool:
+    """Return whether a file holds tests, or their fixtures and helpers."""
+    return path.endswith(".py") and make_code(path, "", "").role in ("test", "helper")
 
 
 def _exists(blob: str) -> bool:

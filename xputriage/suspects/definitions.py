@@ -27,6 +27,10 @@ _NATIVE_PREAMBLE = re.compile(r"^(?:#.*|namespace.*|template ?<[^{;]*?>$)", re.M
 _NATIVE_NAME = re.compile(
     r"\b(?:struct|class|def) (?:[A-Z_]+ )?(\w+)|\b[A-Z][A-Z_\d]+\(\s*(\w+)|\b(\w+)\("
 )
+_STRING = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\\n])*)\1""")
+# What a format fills in, or a regular expression leaves open.
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[\d.]*[a-z]|\.[*+]|\\[dsw]")
+_WORD = re.compile(r"\\[nt]|(\w+)")
 
 
 class Definition(NamedTuple):
@@ -70,6 +74,17 @@ def strip_prose(path: str, text: str) -> str:
     if path.endswith(".py"):
         return _PYTHON_PROSE.sub("", text)
     return _NATIVE_PROSE.sub("", text)
+
+
+def list_strings(code: str) -> set[str]:
+    """Return the fixed parts of the string literals in code, as `join_words` spells them."""
+    strings = [text for _, text in _STRING.findall(code)]
+    return {join_words(part) for text in strings for part in _PLACEHOLDER.split(text)}
+
+
+def join_words(text: str) -> str:
+    """Return only the words, so that a text equals its literal and its regular expression."""
+    return " ".join(filter(None, _WORD.findall(text)))
 
 
 def _squeeze(path: str, text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """A pytest plugin that writes down which functions the tests and their fixtures execute."""
 
 import cProfile
+import inspect
 import json
 import os
 from collections.abc import Generator
@@ -23,6 +24,7 @@ def pytest_runtestloop() -> Generator[None, None, None]:
     functions = [
         (str(Path(entry.code.co_filename).absolute()), entry.code.co_firstlineno)
         for entry in _PROFILE.getstats()
-        if not isinstance(entry.code, str) and entry.code.co_name != "<module>"
+        # The body of a module or a class lacks this flag. It runs on import.
+        if not isinstance(entry.code, str) and entry.code.co_flags & inspect.CO_OPTIMIZED
     ]
     _FILE.write_text(json.dumps(functions), encoding="utf-8")

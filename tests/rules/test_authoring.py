@@ -8,8 +8,9 @@ import yaml
 
 from tests.rules.test_loading import START, WHOLE
 from tests.support import REPO, junit, run_pytest, triage_json, write, xputriage
+from xputriage import triage
 from xputriage.rules import load_rules
-from xputriage.rules.authoring import check_rules, draft_from_text, explain_error
+from xputriage.rules.authoring import check_rules, draft_from_report, draft_from_text, explain_error
 
 pytestmark = pytest.mark.slow
 
@@ -162,3 +163,19 @@ def test_a_draft_takes_a_cause_that_has_only_general_advice(tmp_path, options):
     report = write(tmp_path / "run.xml", junit({"test_a": message}))
     (rule,) = yaml.safe_load(xputriage("rules", "draft", report, *options).stdout)
     assert rule["examples"][0]["message"] == message
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "AssertionError: assert '1000.0 kB' == '1.0 MB'",
+        "AssertionError: 'one' != 'two'",
+        'AssertionError: "bad size" does not match "bad shape"',
+        "Failed: DID NOT RAISE <class 'ValueError'>",
+    ],
+)
+def test_a_draft_matches_no_text_that_the_test_expected(tmp_path, pack, load_alone, message):
+    report = write(tmp_path / "run.xml", junit({"test_a": message}))
+    triaged = triage(report)
+    draft = draft_from_report(pack, triaged, triaged.groups[0].id)
+    assert load_alone(draft).diagnose(message, test="test_a")

@@ -130,7 +130,7 @@ def command(
     verbose: bool,
     **given: Any,
 ) -> None:
-    """Replay the kernel that failed, or run one that tests the diagnosis.
+    """Test each diagnosis, by running its test or a small kernel.
 
     With no PATH this is a pre-flight check, by default of the device. Then --gate exits 1 if a
     problem is confirmed, and 3 unless every one is refuted on xpu, or on the device of --on.

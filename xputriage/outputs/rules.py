@@ -126,10 +126,10 @@ def _format_advice(
 ) -> Iterator[str]:
     yield from _wrap_rows("Why", [why])
     yield from _wrap_rows("Next", steps, bullet="- ")
-    yield from _wrap_rows("Owner", [rule.owner])
+    yield from _wrap_rows("Component", [rule.owner])
     if rule.probe:
         yield from _indent_rows("Re-check", [f"xputriage recheck --probe {rule.probe}"])
-    yield from _indent_rows("Links", links)
+    yield from _indent_rows("See", links)
 
 
 def _list_known_bad(rule: Rule) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from xputriage.errors import XputriageError
 from xputriage.messages import status_codes
+from xputriage.messages.non_evidence import RAISED_MASKS, blank_masks
 from xputriage.messages.normalising import make_line_pattern
 from xputriage.messages.status_codes import StatusCode
 from xputriage.messages.tracebacks import split_pasted
@@ -286,10 +287,13 @@ def _draft_rule(rules: RuleSet, messages: Sequence[str], test: str = "") -> str:
     An exception without words could be any test's, so its rule is limited to `test`.
     """
     distinct = [message[:_MAX_EXAMPLE_LENGTH].strip() for message in dict.fromkeys(messages)]
-    wording = _find_wording(distinct[0])
-    if not wording and not (test and distinct[0]):
+    visible = _cut_at_first_mask(distinct[0])
+    wording = _find_wording(visible)
+    if wording.strip("\"'(") in ("", "assert"):
+        wording = ""
+    if not wording and not (test and visible):
         raise XputriageError("The message has no words to match. Give the whole error message.")
-    source = make_line_pattern(wording or distinct[0].rstrip(":"))
+    source = make_line_pattern(wording or visible.rstrip(": "))
     pattern = get_pattern(source)
     examples = [message for message in distinct if pattern.search(encode(message))]
     examples = examples[:_MAX_EXAMPLES]
@@ -315,6 +319,15 @@ def _draft_rule(rules: RuleSet, messages: Sequence[str], test: str = "") -> str:
         if not wording:
             lines.append(f"      test: {_quote_yaml(test)}")
     return "\n".join(lines) + "\n"
+
+
+def _cut_at_first_mask(message: str) -> str:
+    """Return the start of a message. No rule sees a text that a test expected or compared."""
+    original = encode(message)
+    masked = blank_masks(original, RAISED_MASKS)
+    if masked == original:
+        return message
+    return masked.partition(b"___")[0].decode(errors="replace")
 
 
 def _find_wording(message: str) -> str:

@@ -51,13 +51,13 @@ def test_no_color(monkeypatch):
 
 
 def test_piped_output_is_plain_and_short(tmp_path):
-    many = {f"test_{n}": f"KeyError: {chr(97 + n % 26) * (1 + n // 26)}" for n in range(200)}
+    many = {f"test_{n}": f"OddError: {chr(97 + n % 26) * (1 + n // 26)}" for n in range(200)}
     text = run("triage", REPLAY, write(tmp_path / "many.xml", junit(many))).stdout
     assert "\x1b" not in text
     assert len(text.splitlines()) <= 50
     # The terminal wraps the commands.
     assert sum(1 + len(line[1:]) // 100 for line in text.splitlines()) <= 52
-    assert re.search(r"(\d+)  in \1 more unknown causes: KeyError: ", text)
+    assert re.search(r"(\d+)  in \1 more unknown causes: OddError: ", text)
 
 
 def test_verbose_shows_every_cause():

@@ -88,7 +88,7 @@
     - '\AAssertionError: \S*\[\d+ chars\]'
   why: Texts are compared character by character, so a new repr, path or last digit fails the test as a wrong value does.
   next:
-    - Read the lines marked - and + below the message. If only the form differs, update the expected text.
+    - Read the lines marked - and + below the message. Change the expected text only if the new one was intended.
   owner: test or callee
   examples:
     - "AssertionError: 'tensor([ 1.5000])' != 'tensor([1.5000])'"

@@ -54,6 +54,7 @@ def examine(launch, measurements, test_then="passes-alone", has_failed=False):
         launches=[launch],
         failed=launch if has_failed else None,
         compared=None,
+        first_tunings=[],
         is_interpreted=False,
         attempt=SimpleNamespace(notes={"launches": 1}),
     )

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -108,6 +109,9 @@ class Capture:
     failed: CapturedLaunch | None
     # The last launch that wrote a tensor which the failing statement names.
     compared: CapturedLaunch | None
+    # The autotuner's first launch of a kernel, where it then chose that configuration. A kernel
+    # that works in place has its first inputs only there.
+    first_tunings: list[CapturedLaunch]
 
     @property
     def is_interpreted(self) -> bool:
@@ -174,4 +178,16 @@ class Capturer:
                 failed = launch
         launches = [launch for launch in saved.values() if not launch.facts["is_tuning"]]
         compared = saved.get(notes.get("compared", ""))
-        return Capture(trial, ProbeAttempt(notes, trial.ending), launches, failed, compared)
+        attempt = ProbeAttempt(notes, trial.ending)
+        tunings = _find_first_tunings(list(saved.values()))
+        return Capture(trial, attempt, launches, failed, compared, tunings)
+
+
+def _find_first_tunings(saved: Sequence[CapturedLaunch]) -> list[CapturedLaunch]:
+    get_config = itemgetter("name", "constants", "warps", "stages")
+    chosen = [get_config(launch.facts) for launch in saved if not launch.facts["is_tuning"]]
+    first: dict[str, CapturedLaunch] = {}
+    for launch in saved:
+        if launch.facts["is_tuning"] and "unsaved" not in launch.facts:
+            first.setdefault(launch.name, launch)
+    return [launch for launch in first.values() if get_config(launch.facts) in chosen]

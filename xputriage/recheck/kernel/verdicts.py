@@ -143,6 +143,9 @@ class Examiner:
             for finding in findings:
                 if finding.verdict == verdict:
                     return finding
+        race = self._find_race_in_tuning()
+        if race:
+            return race
         findings += self._list_gaps()
         if not findings:
             return self._clear_compiler(launches, sources)
@@ -150,6 +153,17 @@ class Examiner:
         cleared = len(ordered) - sum(finding.launch is not None for finding in findings)
         others = f"{cleared:,} of {len(ordered):,} launches compute what their source says."
         return replace(doubt, detail=f"{doubt.detail} {others}")
+
+    def _find_race_in_tuning(self) -> Finding | None:
+        launches = self.capture.first_tunings
+        if not launches or self.capture.is_interpreted:
+            return None
+        self.replayer.announce("replaying the autotuner's first launches")
+        for launch, replay in zip(launches, self.replayer.repeat(launches, REPLAYS), strict=True):
+            finding = _find_race(launch, replay)
+            if finding and finding.verdict:
+                return finding
+        return None
 
     def _examine_result(
         self, launch: CapturedLaunch, source: Replay, replay: Replay

@@ -194,19 +194,18 @@ class LaunchSaver:
         return device
 
     def _keep(self, launch: LaunchFolder, is_tuning: bool) -> None:
-        key = "tuning"
-        kept_before = 0
         if not is_tuning:
             self._count += 1
             note(launches=self._count)
-            key = str(self._count)
-            kept_before = 1
-        if not is_tuning and self._count > self._plan["launches"]:
+        key = str(self._count)
+        if is_tuning:
+            key = f"tuning {launch.facts['name']}"
+        elif self._count > self._plan["launches"]:
             key = json.dumps([launch.facts[name] for name in ("name", "constants", "warps")])
         alike = self._kept.setdefault(key, [])
-        for earlier in alike[kept_before:]:
+        for earlier in alike[1:]:
             shutil.rmtree(earlier.folder)
-        alike[kept_before:] = [launch]
+        alike[1:] = [launch]
         self._last = launch
         launch.folder.mkdir()
 

@@ -285,6 +285,14 @@ def test_two_recorded_runs_give_the_range_of_the_suspects(tmp_path):
     assert group.suspect_range == (good, bad)
     assert [suspect.commit for suspect in group.suspects] == [bad]
 
+    # A run of changes that are committed only afterwards did not test the commit before them.
+    (tmp_path / "out").rename(tmp_path / "second")
+    suite(tmp_path, "def test_one():\n    assert 0", "test_v.py")
+    run(tmp_path, "test_v.py")
+    later = commit(0)
+    (group,) = triage(tmp_path / "out", root=tmp_path, good=bad).groups
+    assert [suspect.commit for suspect in group.suspects] == [later]
+
 
 def test_two_runs_in_one_folder_stay_two(tmp_path):
     run(tmp_path, "test_c.py", ours=["--max-restarts", "0"])

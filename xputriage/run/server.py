@@ -43,6 +43,7 @@ from xputriage.run.gpu_health import Gpu, GpuMonitor
 from xputriage.run.host import HostWatcher
 from xputriage.run.identity import PytestCall, SessionFinder, describe_call
 from xputriage.util import limits
+from xputriage.util.git import query_git
 
 _LONGEST_REQUEST = 16 * limits.MIB
 # A broken driver can hang a process on its way out.
@@ -288,7 +289,10 @@ class Round:
         if rootdir not in self._checkouts:
             self._checkouts.add(rootdir)
             commit = find_commit(Path(rootdir))
-            self._context.journal.event("checkout", folder=rootdir, commit=commit)
+            is_clean = not query_git(Path(rootdir), "diff", "--name-only", "HEAD")
+            self._context.journal.event(
+                "checkout", folder=rootdir, commit=commit, is_clean=is_clean
+            )
 
     def _check_failure(self, process: _PytestProcess, request: Request) -> str:
         """Return why the process should stop after this failure, or nothing."""

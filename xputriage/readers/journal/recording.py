@@ -128,8 +128,10 @@ class Recording:
     def find_commit(self) -> str:
         """Return the commit that `run` was given, or else that of the tests' only checkout."""
         stated = {run.header.commit for run in self.runs} - {""}
-        commits = stated or {event.commit for event in self.list_events("checkout")}
-        if len(commits) != 1:
+        checkouts = self.list_events("checkout")
+        commits = stated or {event.commit for event in checkouts}
+        # With uncommitted changes, what was tested is no commit.
+        if len(commits) != 1 or not (stated or all(event.is_clean for event in checkouts)):
             return ""
         return commits.pop()
 

@@ -99,6 +99,8 @@ class JournalEvent(_Record):
     lines: list[str] = []
     other_lines: list[str] = []
     oom_kill: bool = False
+    # Of `checkout`: it has no uncommitted changes.
+    is_clean: bool = False
     # Of `device`.
     device: str = ""
     # Of `tests`: the ids' common start, the rest of each id, and a column for each parameter.

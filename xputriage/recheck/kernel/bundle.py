@@ -16,7 +16,7 @@ from xputriage.errors import XputriageError
 from xputriage.model.report import Recheck
 from xputriage.recheck.kernel.capture import CapturedLaunch
 from xputriage.recheck.kernel.replays import REPLAY_SECONDS, Replayer
-from xputriage.recheck.kernel.verdicts import REPLAYS, WRONG_FACTOR, Finding, Symptom
+from xputriage.recheck.kernel.verdicts import WRONG_FACTOR, Finding, Symptom
 from xputriage.recorder.machine import GPU_VARIABLES
 from xputriage.util.children import ChildExit, run_child
 from xputriage.util.files import read_text, write_text
@@ -42,6 +42,7 @@ _SCRIPT = '''"""Runs one launch of {name}. It exits with an error while the faul
 
 import os
 import sys
+import time
 from pathlib import Path
 
 os.environ["TRITON_INTERPRET"] = "{interprets}"
@@ -70,7 +71,9 @@ _CHECKS: dict[Symptom, str] = {
     ),
     "replays": (
         "run = launch.prepare(device, {{}})\nfirst = run()\n"
-        f"difference, argument = max(launch.compare(run(), first) for _ in range({5 * REPLAYS}))"
+        "difference, deadline = 0, time.monotonic() + 20\n"
+        "while difference <= {limit:g} and time.monotonic() < deadline:\n"
+        "    difference, argument = launch.compare(run(), first)"
         + _COMPARISON.replace("{versus}", "between two launches")
     ),
     "order": (

@@ -21,7 +21,7 @@ Symptom = Literal["error", "result", "replays", "order", "bounds", ""]
 
 # A difference between a launch's tolerance and this many times that decides nothing.
 WRONG_FACTOR = 4
-REPLAYS = 20
+REPLAYS = 100
 _CUDA_GRID_LIMIT = 65535
 
 
@@ -322,7 +322,7 @@ class Examiner:
         else:
             detail = f"The device computes what the source says. In {count}"
             detail += " it agrees with the interpreter, and"
-        detail += " no race or access out of bounds changes a result."
+        detail += " neither replays nor bounds checks show a fault."
         slowest = min(sources, key=lambda source: source.notes["share"])
         if slowest.is_partial:
             detail += f" {_describe_share(slowest)} of one launch."
@@ -335,6 +335,8 @@ class Examiner:
             "Look in the kernel's logic and rounding, its caller, or the test. PyTorch's own "
             "operators were not checked."
         )
+        if any(each.facts.get("is_inductor") for each in launches):
+            advice += " For a kernel that Inductor wrote, try --probe layers."
         return Finding("not-the-compiler", detail, launch, advice)
 
 

@@ -337,6 +337,7 @@
     - 'AssertionError: .*(?i:expected:? (?:tensor|array)\(\[.*\b(?:got|actual):?|got:? (?:tensor|array)\(\[.*\bexpected:?) (?:tensor|array)\(\['
     - 'assert \S+ == -?(?:nan|inf) ± '
     - '\bvalues are not equal: -?\d'
+    - '(?i:\b(?:relative|absolute|residual|tolerance|norm)\b)[^\n]*\d\.\d+e-\d+ > \d[\d.]*e-\d+|\bCHECK_(?:CLOSE|SMALL)\w*\(.* failed|difference\{.*\} between .* exceeds'
   unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
   extract:
     - '(?i)max(?:imum)?[\s_](?:(?:abs\w*[\s_])?(?:diff\w*|err\w*)|abs)[\s:=]+(?:is )?(?:tensor\()?(?P<abs_diff>\d[\d.e+-]*\d)'
@@ -403,6 +404,7 @@
       source: https://github.com/OpenNLPLab/lightning-attention/issues/8
     - 'AssertionError: values mismatch: got tensor([1., 2.]), expected tensor([1., 3.])'
     - 'AssertionError: expected tensor([1, 2]), got tensor([1, 3])'
+    - 'FAIL: relative 9.838617e-02 vs. 9.838617e-02 : 1.879252e-11 > 1.000000e-11'
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359

@@ -51,6 +51,16 @@
     No signal killed it and Python raised nothing, so something called `os._exit` or C's `exit`. Some
     runtimes do that after printing an error. With status 0, the run looks like a success.
   next:
+    - &not-found
+      when: {text: '(?i)(?:exit(?:ed)?(?: with)?|return)[ _]?(?:code|status)\W{1,3}127\b'}
+      do: >-
+        Status 127 is how a shell or the loader says that a program, or a library or symbol that it needs, was not
+        found. Start the program by hand in the job's environment, which prints the name.
+    - &not-executable
+      when: {text: '(?i)(?:exit(?:ed)?(?: with)?|return)[ _]?(?:code|status)\W{1,3}126\b'}
+      do: >-
+        Status 126 is how a shell says that a file cannot be executed. Check its mode, whether its folder is
+        mounted noexec, and which CPU it was built for.
     - when: {runner: pytest}
       do: Run the test alone with -s and without -n, and read the last lines that it prints.
     - unless: {runner: pytest}
@@ -94,19 +104,24 @@
   wrapper: true
   why: A process that the test started ended early. Its own output has the cause; this is only the parent's view.
   next:
+    - *not-found
+    - *not-executable
+    - when: {text: 'DataLoader worker', os: linux}
+      do: Workers pass batches through /dev/shm, which is small in a container. Check `df /dev/shm` while it runs.
     - when: {text: DataLoader}
       do: Set num_workers=0, so that the error is raised in the test's own process.
     - when: {text: '(?i)inductor'}
       do: Set TORCHINDUCTOR_COMPILE_THREADS=1, so that Inductor compiles in the test's own process.
     - Read what the child printed last, or do its work in the test's own process.
     - when: {os: linux}
-      do: >-
-        If it printed nothing, look for "Killed process" in `dmesg -T`: the host ran out of memory.
+      unless: {text: '(?i)(?:exit(?:ed)?(?: with)?|return)[ _]?(?:code|status)\W{1,3}[1-9]|exit code \d+ but got \d'}
+      do: If it printed nothing, "Killed process" in `dmesg -T` would show that the host ran out of memory.
   owner: unknown
   examples:
     - message: 'RuntimeError: DataLoader worker (pid(s) 13000, 3888, 13012, 12208) exited unexpectedly'
       source: https://github.com/intel/torch-xpu-ops/issues/4404
     - 'concurrent.futures.process.BrokenProcessPool: A process in the process pool was terminated abruptly while the future was running or pending.'
+    - 'Error: llama runner process has terminated: exit status 127'
 
 - id: worker-died-unexplained
   category: crash
@@ -144,6 +159,8 @@
     The test ran a command that failed, and no rule knows what that printed. These failures need not share a
     cause.
   next:
+    - *not-found
+    - *not-executable
     - Run the command in the message by hand, and read its output.
     - unless: {given: [log, journal]}
       do: Or give the job's console log to triage with the report.
@@ -151,6 +168,22 @@
   examples:
     - message: "subprocess.CalledProcessError: Command '['/opt/venv/bin/python', 'run.py']' returned non-zero exit status 1."
       facts: {program: python, exit_status: 1}
+
+- id: program-did-not-start
+  category: environment
+  priority: -1
+  general: true
+  title: A program could not be started
+  match:
+    - '(?i)(?:exit(?:ed)?(?: with)?|return)[ _]?(?:code|status)\W{1,3}12[67]\b'
+  unless: '\A(?:AssertionError|assert )'
+  why: Shells and the loader keep these two statuses for a program that they could not run.
+  next:
+    - *not-found
+    - *not-executable
+  owner: environment
+  examples:
+    - 'Error: the step ended with exit code 127'
 
 - id: segmentation-fault
   category: crash
@@ -233,17 +266,25 @@
   extract:
     - *python-frame
     - 'throwing an instance of ''(?P<exception>[^''\n]+)'
+    - '(?:what\(\):|uncaught exception of type \S+:) +(?P<inner_error>\S.*)'
   in: both
   wrapper: true
   sudden: true
   group_by: [function, exception]
   fatal: true
   why: >-
-    Native code gave up on purpose[[, with an uncaught {exception}]][[, called from {function} in {file}]].
-    It nearly always prints its reason first, but a runner that captures output can lose that text.
+    Native code gave up on purpose[[, with an uncaught {exception}]][[ that says "{inner_error}"]][[, called from
+    {function} in {file}]].
   next:
+    - when: {text: 'what\(\): +\S|uncaught exception of type \S+: \S', os: linux}
+      do: >-
+        The exception's text is the error. If it does not name its source, `gdb -ex 'catch throw' -ex run -ex bt
+        --args COMMAND` shows what threw it.
     - when: {runner: pytest}
-      do: Run the test alone with -s and without -n, and read the lines just before the abort.
+      unless: {text: 'what\(\): +\S|uncaught exception of type \S+: \S'}
+      do: >-
+        Run the test alone with -s and without -n, and read the lines just before the abort. Captured output can
+        lose them.
     - unless: {runner: pytest}
       do: Run the test alone, and read the lines just before the abort.
   owner: native library

@@ -17,9 +17,11 @@
     Something names CUDA outright, in the test, in a library or in PyTorch itself. If the job was meant for an
     NVIDIA GPU, it has the wrong wheel.
   next:
+    - unless: {backend: xpu}
+      do: If the job is meant for an NVIDIA GPU, check that its PyTorch is a CUDA build.
     - >-
-      Find the last frame outside torch/cuda. If it is inside PyTorch, as in Inductor, report it there; if it
-      is the test's or a library's, make it use the device under test.
+      For another device, find the last frame outside torch/cuda. If it is inside PyTorch, as in Inductor, report
+      it there; if it is the test's or a library's, make it use the device under test.
     - when: {project: [pytorch, torch-xpu-ops]}
       do: If the test is about a CUDA feature, mark it @onlyCUDA.
   owner: test

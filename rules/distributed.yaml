@@ -170,13 +170,11 @@
   match: 'oneCCL: [^\n]*EXCEPTION: (?P<reason>[^\n]*(?:not supported|unsupported|not implemented)[^\n]*)'
   in: both
   group_by: [reason]
-  why: >-
-    oneCCL has several implementations of each collective, and the one chosen for this topology lacks the
-    reduction or dtype. Averaging, for one, is missing from its scheduler path.
+  why: oneCCL has several implementations of each collective, and the one chosen for this topology lacks this case.
   next:
-    - >-
-      Use ReduceOp.SUM on float32 and divide afterwards, or skip the test on this topology.
-      CCL_LOG_LEVEL=debug shows which path was chosen.
+    - when: {text: '(?i)EXCEPTION: .*(?:average|\bavg)'}
+      do: Use ReduceOp.SUM and divide afterwards.
+    - CCL_LOG_LEVEL=debug shows which path was chosen. If no other has the case, skip the test on this topology.
   owner: oneCCL
   links:
     - https://github.com/intel/torch-xpu-ops/pull/1630
@@ -291,7 +289,7 @@
         the same job.
     - unless: {backend: xpu}
       do: Skip the test for this back end, or use one that has the feature.
-  owner: torch-xpu-ops
+  owner: the process group's back end
   links:
     - https://github.com/intel/torch-xpu-ops/issues/5385
     - https://github.com/intel/torch-xpu-ops/issues/2659
@@ -381,9 +379,12 @@
     Each rank of a GPU collective needs a card of its own, and dense tensors on that card. Without a
     set_device call every rank uses card 0.
   next:
-    - >-
-      Call torch.accelerator.set_device_index(local_rank) before init_process_group, and move the tensor to
-      that device before the collective.
+    - unless: {text: 'and dense'}
+      do: >-
+        Print the device of each rank. If two share one, there are more ranks than cards, or
+        torch.accelerator.set_device_index(local_rank) is not called before init_process_group.
+    - when: {text: 'and dense'}
+      do: Print the tensor's device and layout. It must be dense, and on this rank's card.
   owner: test
   examples:
     - 'ValueError: Tensors must be XPU and dense'

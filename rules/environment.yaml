@@ -149,23 +149,22 @@
 - id: torch-without-xpu
   category: environment
   priority: 66
-  title: This PyTorch was built without XPU
+  title: This PyTorch has no XPU support loaded
   match:
     - 'Torch not compiled with XPU enabled|PyTorch is not linked with support for xpu|PyTorch was compiled without XPU'
     - 'without ATen_xpu library|dummy base class _?X[Pp][Uu]|module ''torch(?:\.version)?'' has no attribute ''xpu''|module ''torch\._C'' has no attribute ''_xpu_(?:getDeviceCount|init)'''
     - 'Could not run ''aten::empty(?:_strided|\.memory_format)'' with arguments from the ''XPU'' backend'
   in: both
   why: >-
-    The installed torch is a CPU or CUDA build, or too old to have XPU. Installing any package that depends
-    on torch can replace the XPU wheel with PyPI's.
+    The installed torch is a CPU or CUDA build, or an older one that gets XPU from Intel Extension for PyTorch.
+    Installing any package that depends on torch can replace the XPU wheel with PyPI's.
   next:
     - >-
-      Check that torch.__version__ ends in +xpu. If not, reinstall with --index-url
-      https://download.pytorch.org/whl/xpu, and find the pip step that replaced it.
-    - when: {text: 'Could not run|intel.extension|ipex'}
-      do: >-
-        Before PyTorch 2.5, XPU comes from Intel Extension for PyTorch. Import its +xpu build before the first
-        use.
+      Print torch.__version__ with the job's Python. Before 2.5, and for a build made for the extension, XPU
+      exists only after `import intel_extension_for_pytorch`, in its +xpu build.
+    - >-
+      A later wheel must end in +xpu. If it does not, find the pip step that chose it, and install from
+      https://download.pytorch.org/whl/xpu.
   owner: environment
   probe: device
   links:
@@ -196,15 +195,17 @@
     Triton was never installed, or is not the build for this GPU. PyPI's triton and the XPU wheel share one
     folder, so one overwrites the other, and removing either leaves a broken mix.
   next:
+    - >-
+      Look for "triton" in pip list, and print triton.__file__. If that is None or outside the environment, a
+      folder named triton hides the package.
     - when: {backend: xpu}
       do: >-
-        Run pip uninstall -y triton triton-xpu pytorch-triton-xpu, then install only the XPU wheel that this
+        If there is no Triton wheel, or any but the XPU one, uninstall them all and install only the one that this
         torch requires.
     - unless: {backend: xpu}
-      do: Uninstall every Triton wheel, then install only the one that this torch requires.
-    - >-
-      If triton.__file__ is None, a folder named triton in the working directory or left in site-packages
-      hides the package.
+      do: >-
+        If there is no Triton wheel, or several, uninstall them all and install only the one that this torch
+        requires.
   owner: environment
   links:
     - https://github.com/vllm-project/vllm/pull/35610
@@ -355,9 +356,13 @@
         The package at the last frame was written or built for another NumPy. Update it, or pin the NumPy that
         it supports.
     - when: {text: 'is too old|version is insufficient'}
-      do: Update the GPU driver, or install a build for an older toolkit.
+      do: >-
+        Compare the driver's version with what the toolkit needs. A container that was given no GPU can report
+        this too.
     - when: {text: 'torchvision|torchaudio|with PyTorch|custom C'}
-      do: Reinstall torch and its companions (torchvision, torchaudio, Triton) in one command from one index.
+      do: >-
+        Compare the versions of torch and its companion, with their suffixes such as +xpu or +cpu. If they are not
+        of one release and one index, install them together.
     - Run python -m pip check, and compare the versions with the last good run.
   formerly:
     argument-rejected: 'numpy\.(?:ndarray|ufunc) size changed'
@@ -410,8 +415,11 @@
     number matters: libsycl.so.7 is oneAPI 2024, .8 is 2025 and .9 is 2026.
   next:
     - >-
-      For a wheel, reinstall torch with its dependencies, which bring the libraries. For a source build,
-      source the setvars.sh of the oneAPI release that built it.
+      Search the Python environment and the oneAPI folder for {library}. If oneAPI has it, source that release's
+      setvars.sh in the failing step; source builds and older wheels need that.
+    - >-
+      If it is absent, or there only with another number, install the release that the program was built with.
+      Recent PyTorch wheels bring it as a dependency, unless pip ran with --no-deps.
     - when: {kernel: triton}
       do: After changing oneAPI, empty ~/.triton/cache, since cached launchers link to the old one.
   owner: environment
@@ -438,8 +446,8 @@
     even when the host has one.
   next:
     - >-
-      Install the Level Zero loader and the compute runtime in the image (on Ubuntu libze1, libze-intel-gpu1
-      and intel-opencl-icd).
+      Search the job's own container or machine for {library}. If it is there, put its folder on the loader's
+      path. If not, install its package (on Ubuntu libze1, libze-intel-gpu1 and intel-opencl-icd).
   owner: environment
   probe: device
   links:
@@ -534,6 +542,7 @@
     import torch loads every installed device plug-in, used or not. This one was built for another PyTorch, or
     imports a library that is itself importing torch.
   next:
+    - Read the exception above this one, which says why {plugin} did not load.
     - >-
       Uninstall {plugin} if the job does not need it, since PyTorch has XPU built in. Otherwise set
       TORCH_DEVICE_BACKEND_AUTOLOAD=0 and import it after torch.
@@ -677,8 +686,8 @@
     ONEAPI_ROOT and in the intel-sycl-rt wheel.
   next:
     - >-
-      Install the intel-sycl-rt version that torch requires, or source oneAPI's setvars.sh for a source
-      build.
+      See whether oneAPI or the intel-sycl-rt wheel is installed. For oneAPI, source its setvars in the failing
+      step. With neither, install the release that the code was built with.
   owner: environment
   examples:
     - message: 'AssertionError: sycl headers not found, please install `icpx` compiler, or provide `ONEAPI_ROOT` environment or install `intel-sycl-rt>=2025.0.0` wheel'
@@ -695,12 +704,12 @@
     - '(?i)\bno (?:oneAPI |Intel )?(?:oneAPI|Level(?: |-|_)Zero|SYCL|OpenCL) (?:loader|runtime|library|compiler|installation) (?:was )?(?:found|available)'
     - 'OpenCL backend not found and ocloc is not in PATH'
   why: >-
-    The code looks for oneAPI through the variables that setvars sets, and they are absent or point elsewhere.
-    Each CI step starts a new shell, so a script sourced in an earlier step no longer counts.
+    It is not installed, or the variables that lead to it are absent or point elsewhere. Each CI step starts a new
+    shell, so a script sourced in an earlier step no longer counts.
   next:
     - >-
-      Source setvars.sh (setvars.bat on Windows) in the step that fails, and check that icpx --version runs
-      there.
+      Check that the part which the message names is installed. If it is in oneAPI, source setvars.sh (setvars.bat
+      on Windows) in the step that fails. Level Zero comes with the GPU driver instead.
   owner: environment
   examples:
     - 'RuntimeError: Level Zero loader not found'
@@ -741,24 +750,31 @@
     - '\.(?:so[\d.]*|a|o|cpp|cc)(?::\S*)?: undefined reference to [`'']?(?P<symbol>[\w:@.]+)'
     - 'ld returned \d+ exit status|linker command failed with exit code|\bLNK(?:1120|2001|2019)\b'
     - 'error LNK\d+|clang-offload-\w+ command failed'
+    - 'relocation (?:truncated to fit|R_\w+ (?:against|out of range))|: multiple definition of |\bld(?:\.lld)?: error: (?:undefined|duplicate) symbol|Undefined symbols for architecture|DSO missing from command line'
   in: both
-  why: >-
-    A library is missing from the command, or objects and libraries from different toolchains were linked
-    together.
+  why: A symbol is missing, defined twice or out of reach, or the objects come from different toolchains.
   next:
     - when: {text: 'GLIBCXX|reference to .std::'}
       do: >-
         A library wants a newer C++ runtime than the runner's GCC has. Build with a newer GCC, or use an older
         release of that library.
-    - >-
-      Find the linker's first message, which names the symbol and who wants it. Then rebuild from an empty
-      build folder.
+    - when: {text: 'relocation (?:truncated to fit|\w+ out of range)'}
+      do: >-
+        Code or data lies further away than a 32-bit offset reaches. Build for fewer GPU targets or without debug
+        information; for SYCL, try -flink-huge-device-code.
+    - when: {text: 'recompile with -fPIC'}
+      do: Compile the object or static library in the message with -fPIC.
+    - unless: {text: 'relocation '}
+      do: Find the linker's first message, which names the symbol and who wants it.
+  formerly:
+    source-build-failed: '(?s)(?:relocation |multiple definition of |symbol|DSO missing).*(?:ninja: build stopped|make(?:\[\d+\])?: \*\*\* )'
   owner: environment
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/7449
   examples:
     - message: '/opt/intel/oneapi/ccl/2022.1/lib//libccl.so.1: undefined reference to `std::ios_base_library_init()'''
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7658
+    - 'a.cpp:(.text+0x1e62): relocation truncated to fit: R_X86_64_PC32 against symbol `stream'''
 
 - id: compiler-missing
   category: environment
@@ -776,13 +792,19 @@
     needs build tools.
   next:
     - when: {text: 'Ninja is'}
-      do: Install ninja, and put its folder on PATH.
+      do: >-
+        Run ninja --version in the failing step. If pip installed it, the environment's folder of programs is not
+        on PATH.
     - when: {text: 'Intel compiler'}
-      do: Install oneAPI's compiler, and source setvars in the step that runs the tests.
-    - unless: {os: windows}
-      do: Install g++, or set CC and CXX.
+      do: If oneAPI's compiler is installed, source setvars in the step that runs the tests. If not, install it.
+    - when: {os: [linux, macos]}
+      unless: {text: 'Ninja is|Intel compiler|Visual C|\bcl\b|CMAKE_(?:CUDA|HIP|Fortran)'}
+      do: >-
+        Print CC and CXX in the failing step, and run what they name. If they are unset and g++ is absent, install
+        it.
     - when: {os: windows}
-      do: Install the Visual Studio build tools, and run vcvars64.bat before the tests.
+      unless: {text: 'Ninja is|Intel compiler'}
+      do: If the Visual Studio build tools are installed, run vcvars64.bat before the tests. If not, install them.
   owner: environment
   links:
     - https://github.com/pytorch/pytorch/issues/157458
@@ -853,7 +875,9 @@
   group_by: [program]
   why: A tool or script that the job starts is not on PATH, or not at the path given.
   next:
-    - Install {program}, or add its folder to PATH in the same CI step that runs the tests.
+    - >-
+      Search the runner for {program}. If it is there, correct PATH or the path given, in the same CI step; if
+      not, install it.
     - when: {text: 'ocloc|icpx|sycl-ls|spirv-dis'}
       do: >-
         ocloc comes with the driver's packages (intel-ocloc), icpx and sycl-ls with oneAPI, and spirv-dis with
@@ -933,10 +957,18 @@
     The test or its set-up needs the network, and a request failed. 429 is a rate limit, which runners
     behind one address share; 404 is a file that moved; name and certificate errors point at the proxy.
   next:
-    - >-
-      Rerun once. If it fails again, fetch the URL with curl on the runner, and check https_proxy and
-      no_proxy.
+    - when: {text: '(?:HTTP Error|error:) 40[134]|40[13] Client Error'}
+      do: The server refused the request. Check the URL, and the token that the job sends.
+    - when: {text: 'CERTIFICATE_VERIFY_FAILED'}
+      do: >-
+        The certificate was not accepted. Check the runner's clock and its CA certificates, which must include
+        that of any proxy.
+    - when: {text: 'OfflineModeIsEnabled|LocalEntryNotFound'}
+      do: Offline mode may be on. If it is meant to be, the cache lacks this file.
+    - unless: {text: '(?:HTTP Error|error:) 40[134]|40[13] Client Error|CERTIFICATE_VERIFY_FAILED|OfflineModeIsEnabled'}
+      do: Rerun once. If it fails again, fetch the URL with curl on the runner, and check https_proxy and no_proxy.
     - when: {text: '(?i)hugging.?face|HfHub'}
+      unless: {text: 'OfflineModeIsEnabled|40[134] Client Error'}
       do: Download models before the tests and run with HF_HUB_OFFLINE=1.
   owner: environment
   examples:
@@ -975,7 +1007,9 @@
     Usually the file is still open or loaded, and Windows cannot delete, replace or reopen such a file as
     Linux can. Error 5 may also be a missing permission.
   next:
-    - Close the file before its second use (delete=False), or write it into a temporary folder.
+    - >-
+      See whether this process or another still has the file open, as with a NamedTemporaryFile or a loaded DLL.
+      If none has, check its permissions and its read-only flag.
     - when: {kernel: triton}
       do: For a cache folder, give each worker its own TRITON_CACHE_DIR.
   owner: test

@@ -11,6 +11,7 @@
   match:
     - '\A(?:AssertionError:?\s*\z|(?:AssertionError: |Exception: )?(?:False is not [tT]rue|True is not [fF]alse|assert (?:False|not True|0|None|\[\])$))'
     - '\A(?:AssertionError: )?(?:assert )?(?:True|False) (?:is|[!=]=) (?:True|False)$'
+    - '\A\s*assert .*\n(?:[ ^~]+\n)?AssertionError:?\s*\z'
   why: >-
     The condition was reduced to true or false before it was checked, or pytest did not rewrite the assert, as
     it does only in test modules. So different faults give this same message.
@@ -23,6 +24,7 @@
     - message: 'AssertionError: True is not false'
       source: https://github.com/intel/torch-xpu-ops/issues/5188
     - 'AssertionError'
+    - "    assert n % 64 == 0\nAssertionError"
 
 - id: counts-differ
   category: other
@@ -129,6 +131,7 @@
   title: Two objects are not equal
   match:
     - '\A(?:AssertionError: )?(?:assert )?(?:<|[\w.]*[A-Z]\w*\().* (?:==|!=|is) (?:<|[\w.]*[A-Z]\w*\()'
+    - '\AAssertionError: [(\[]?<(?:xarray|xray)\.'
   why: >-
     The message shows only their reprs, which may be cut or leave fields out. A class without __eq__ is compared
     by identity, so a copy is not equal to its original.
@@ -137,6 +140,7 @@
   owner: test
   examples:
     - 'assert <Node object at 0x7f4ab608c050> == <Node object at 0x7f4ab608c090>'
+    - 'AssertionError: (<xarray.Variable (y: 3)>'
 
 - id: status-differs
   category: other
@@ -225,7 +229,7 @@
     The name is looked up in a list or a registry. It is newer or older than the installed version, misspelt, or
     added by a plugin that was not imported.
   next:
-    - Search the installed package for the name. If only another version has it, match the versions.
+    - Check its spelling. Then search the installed package for the name, which may need another version or a plugin.
   owner: caller or environment
   examples:
     - "ValueError: Unknown scheduler: cosine2"
@@ -241,12 +245,15 @@
     - '\A.*(?i:(?:cannot|can.t|must not|should not|may not) (?:be (?:negative|zero|greater|less|larger|smaller)|exceed)|out(?:side)? of (?:the )?(?:valid |allowed )?(?:range|bounds)|outside (?:the )?(?:\w+ )?range|exceeds? (?:the )?(?:max|limit|\w+ (?:size|length|limit))|(?:is|are) too (?:large|small|big|long|short)|is (?:larger|greater|smaller|less) than|(?:above|below) the interpolation|[Nn]egative (?:dimensions|values))'
     - '\A.*(?i:invalid \w+(?: \w+)?: -?\d|exceed(?:ed|s) (?:the )?(?:\w+ )?(?:max|limit|capacity)|expected \S.* [<>]=? .*got|overflow)'
   unless: *comparison
-  why: The check only noticed it. How far out the number is tells where it came from.
+  why: >-
+    The check only noticed it. The bound may be a limit of this version or device, or the number may have been
+    computed wrongly.
   next:
-    - >-
-      If it is 0 or -1, look for an empty input, a count of devices or a default that was never set. If it is
-      just over the bound, look for padding or a count that is off by one. If it is absurd, look for an overflow
-      or uninitialised memory.
+    - when: {text: '\A.*(?:got|is|was|found|given)[:=]? (?:0|-1)(?:[^\w.]|\.?$)'}
+      do: If the 0 or -1 was computed, look for an empty input, a count of devices or a default that was never set.
+    - when: {text: '\A.*\d{16}'}
+      do: If the huge number is not the bound, look for an overflow or uninitialised memory.
+    - Read at the last frame where the number and its bound come from.
   owner: caller
   examples:
     - 'ValueError: num_samples should be a positive integer value, but got num_samples=0'
@@ -273,15 +280,21 @@
   category: other
   priority: -3
   general: true
-  title: An input has another length, shape or number of dimensions than the code needs
+  title: Sizes or counts that must agree do not
   match:
     - '\A.*(?i:(?:same|equal|different|differing|unequal|inconsistent|mismatched|mismatching|incompatible|wrong|incorrect|invalid|unexpected|expected) (?:\w+ )?(?:length|size|shape|dim|rank|number of|batch)|\b[1-5][- ]?(?:D|dim\w*) (?:array|tensor|input)|(?:be|not) (?:\d|one|two)[- ]?(?:D\b|dim)|be (?:a )?square)'
     - '\A.*(?i:(?:length|size|shape|\bdim|number of|rank\b|numel|tokens).*(?:(?:not|n.t|must|should) (?:be )?(?:match|equal|agree|the same|compatible|consistent)|mismatch|differ|inconsistent|incompatible| != ))'
     - '\A.*(?i:(?:expect|must|should).*(?:len\(|\.shape|\.size\(|\.n?dim|numel|\d (?:dim|element|column|channel|feature|input|output|arg))|len\(.*must|(?:too many|too few) (?:dim|axes|ind|arg|input)|(?:features|channels|elements|columns).* (?:but|while) .*\d|cannot (?:concatenate|stack|squeeze|broadcast|resize))'
   unless: *comparison
-  why: Each input may be valid alone. One was filtered, padded, split or batched without the other, or lost an axis.
+  why: Each may be valid alone. They were made or set in different places, and only this check compares them.
   next:
-    - Print the shapes at the last frame, and follow the odd one back.
+    - when: {text: '(?i)\A.*(?:world.?size|parallel|\b(?:tp|pp|dp)_|nproc|number of (?:gpus|devices|processes|ranks))'}
+      do: >-
+        Compare the number of processes that the launcher starts with the parallel sizes in the settings. Code
+        that is started by a launcher and also starts its own workers counts them differently.
+    - when: {text: '(?i)\A.*(?:shape|dim|tensor|array|\b\dD\b|broadcast|channels)'}
+      unless: {text: '(?i)\A.*(?:world.?size|parallel|\b(?:tp|pp|dp)_|nproc|number of (?:gpus|devices|processes|ranks))'}
+      do: Print the shapes at the last frame, and follow the odd one back.
   owner: caller
   examples:
     - 'ValueError: Number of labels does not match number of samples'
@@ -372,19 +385,42 @@
   match:
     - '\A.*(?i:\bversions?\b.*(?:mismatch|(?:not|n.t) (?:match|compatible|support)|incompatible|too (?:old|new|low)|is required|or (?:higher|later|newer|above))|(?:requires?|needs?|depends on) (?:to have )?[a-z][\w.-]+ ?(?:version )?(?:>=|==)? ?v?(?:[1-9]\d*\.\d|0\.[1-9])|(?:unsupported|incompatible|minimum|newer|older) (?:\w+ )?version|please (?:upgrade|update|downgrade)|must install|not new enough)'
     - '(?i)\A.*(?:version incompatib|is used but incompatible|compiled (?:against|with|for) .*\bversion|requires a different Python|VersionConflict|VersionError|binary incompatib|Descriptors cannot (?:not )?be created|\bis version \d.* but )'
+    - '(?i)\A.*(?:mismatch\w* (?:\S+ ){0,4}version|\b(?:ABI|API) (?:\w+ )?(?:mismatch|incompatib)|(?:wrong|conflicting|outdated) (?:\w+ )?version|version\b.* (?:is (?:older|newer|lower) than|differs from|does not satisfy)|(?:built|created|saved|generated|serialized) (?:with|by|for|against) (?:an? )?(?:different|newer|older) (?:\w+ )?(?:version|release)|\d or (?:higher|later|newer|above|greater) is (?:required|needed)|(?:driver|runtime|compiler|toolkit|library|kernel) is too old|unsupported GNU version)'
   unless: *comparison
   why: The version that counts is the one that this process loaded. A later install or another path can replace the one that the job asked for.
   next:
     - >-
-      Print the version and __file__ of each package that the message names, with the job's Python, and install
-      a pair that fits. For a file, use the version that wrote it.
+      Print the version and the path of each part that the message names, in the job itself. If one is not what
+      the job installs, another copy hides it; otherwise choose versions that fit.
+    - when: {text: '(?i)\A.*plug-?in'}
+      do: A plug-in is built for one release of its framework. Its release notes say which.
   owner: environment
   examples:
     - 'AssertionError: this pass requires Python 3.11'
     - 'RuntimeError: module compiled against API version 0x10 but this version of numpy is 0xe'
+    - 'XlaRuntimeError: INVALID_ARGUMENT: Mismatched PJRT plugin PJRT API version (0.2) and framework PJRT API version 0.38).'
   counterexamples:
     - 'ValueError: conversion from int64 to str is not supported'
     - 'ValueError: sampling requires temperature > 0.0'
+
+- id: model-files-do-not-fit
+  category: other
+  priority: -1
+  general: true
+  title: A model's files do not fit the library that loads them
+  match:
+    - '\A.*(?:unknown (?:model architecture|pre-tokenizer type)|Unrecognized (?:configuration class|model in)|Tokenizer class \w+ does not exist|any variant of untagged enum|Error\(s\) in loading state_dict|wrong number of tensors)'
+  unless: *comparison
+  why: >-
+    The model is newer than the library, its folder is incomplete, or it is loaded with the class of another kind
+    of model.
+  next:
+    - >-
+      Compare the installed library with the version that wrote the model, which its configuration often states.
+      If they agree, check the class and the model's revision.
+  owner: model or environment
+  examples:
+    - 'llama_model_load: error loading model: unknown model architecture: ''qwen3'''
 
 - id: value-rejected
   category: other
@@ -411,6 +447,8 @@
   match:
     - '\AAssertionError: .*(?i:\b(?:must|should|cannot|expect|requires?|needs?|only|mismatch|(?:is|are|was|were|did|does|do) not)| (?:==|[<>]=?) )'
     - '\A[^\n]*: (?:error|Failure):?\s+(?:Value of: |Expected equality of these values)'
+    - '\A(?:\S+:\d+:|\S+\(\d+\):) (?:FAILED:|Failure$|(?:fatal )?(?:error|ERROR): (?:in "|(?:CHECK|REQUIRE)\w*\())'
+    - '\A\w+Error: (?:\S+ )?(?i:(?:sanity |consistency |internal )?check failed|assert(?:ion)? (?:fail|error)|(?:pre|post)condition|invariant)'
   unless: *comparison
   why: >-
     In a test, an assertion checks a result. In a library it guards an assumption of the authors, so it shows a
@@ -423,6 +461,7 @@
   examples:
     - message: 'AssertionError: len(index) == len(stride)'
       source: https://github.com/pytorch/pytorch/issues/185405
+    - "a_test.cpp:12: FAILED:\n  REQUIRE( a == b )"
 
 # The state of a process
 
@@ -457,6 +496,23 @@
   examples:
     - 'RuntimeError: Profiler is already enabled on this thread'
 
+- id: wrong-thread
+  category: other
+  priority: -1
+  general: true
+  title: A call was made from a thread or event loop that may not make it
+  match:
+    - '\A.*(?:(?:only works|only be \w+) (?:in|on|from) (?:the )?main thread|main thread is not in main loop|created in a thread can only be used|from a running event loop|(?:attached|bound) to a different (?:event )?loop)'
+  unless: *comparison
+  why: >-
+    Signal handlers, windows, database connections and futures belong to one thread or loop. A test runner or a
+    plugin can change which one runs the test.
+  next:
+    - Run the test alone, without parallel workers. If it still fails, see where the object was made.
+  owner: test or caller
+  examples:
+    - 'ValueError: signal only works in main thread of the main interpreter'
+
 - id: entry-missing
   category: other
   priority: -4
@@ -467,6 +523,7 @@
     - '\A[\w.]*Error: .*(?i:not (?:found|present) in|does(?: not|n.t) exist|(?:not|n.t|failed to|unable to) find|nonexistent|no longer exists|missing (?:key|column|field|entry))'
     - '\AKeyError: \d{5,}$'
     - '\A[\w.]*Error: .*(?i:\b(?:is|are) missing\b|: missing \w|not listed in|(?:not|n.t) able to (?:locate|find))'
+    - '\A[\w.]*Error: (?i:missing \w|found no \w)'
   unless: *comparison
   why: >-
     A fixed name that is missing usually means that two packages, or a package and a file, are of different
@@ -481,6 +538,7 @@
   examples:
     - 'KeyError: (2, 3)'
     - 'ValueError: list.remove(x): x not in list'
+    - 'RuntimeError: Missing cached probabilities for the request'
 
 - id: index-invalid
   category: other
@@ -581,6 +639,7 @@
   title: A library that connects the ranks reported an error
   match:
     - '\b[NR]CCL WARN |[NR]CCL communicator was aborted|\bnccl[A-Z]\w+(?:\(.*\))? failed|\bsocket(?:Start|Poll)Connect: |gloo[/\\]transport|HorovodInternalError|\bUC[XC] +ERROR|\bNIXL_ERR_|\bnixl\w+Error|(?i:nvshmem\w* .*(?:fail|error))|\bibv_\w+.* failed'
+    - '\b(?:ORTE|PRTE|PMIX|OPAL)[ _](?:ERROR|was unable|has lost)|\bMPI_ABORT was invoked|\bHYD[A-Za-z_]+ \(|\bRendezvous(?:Closed|State)Error|\bfi_(?:getinfo|domain|endpoint)\b.*(?:fail|No data)'
   unless: *comparison
   why: >-
     At start-up, the ranks cannot reach each other, or chose a network interface or a path between cards that
@@ -597,6 +656,93 @@
   examples:
     - message: 'graph/topo.h:230 NCCL WARN Could not find NET with id 0'
       source: https://github.com/NVIDIA-NeMo/Run/issues/266
+    - 'MPI_ABORT was invoked on rank 1 in communicator MPI_COMM_WORLD'
+
+- id: no-back-end-fits
+  category: unsupported
+  priority: -1
+  general: true
+  title: This build has no back end or feature for the request
+  match:
+    - '(?i)\A.*(?:\bno (?:compatible|suitable|supported|usable|viable|valid|available) (?:\w+ )?(?:back.?end|kernel|implementation|engine|algorithm|provider)|\bno (?:back.?end|kernel|implementation)s? (?:is |was )?(?:found|available|registered) for|(?:invalid|unknown|unrecogni[sz]ed) accelerator|only (?:defined|available|implemented|works|supported) (?:for|on|with) (?:the )?(?:CPU|GPU|TPU|Linux)|\b[CG]PU.only\b|\b(?:\w*Tensor|support|back.?end|feature|extension) (?:is |was )?(?:not enabled|disabled)|not enabled (?:in|for) this build|not (?:included|available) in this build)'
+  unless: *comparison
+  why: What a package can do depends on its version, on how it was built and on the optional packages beside it.
+  next:
+    - >-
+      Read the condition at the last frame, for the device, dtype or option that rules this case out. Then see
+      whether another release or an optional package has it.
+  owner: caller or environment
+  examples:
+    - 'ValueError: You selected an invalid accelerator name: `accelerator=''xpu''`.'
+    - 'ValueError: No compatible backend found for layer lm_head'
+    - 'BufferError: INVALID_ARGUMENT: Python buffer protocol is only defined for CPU buffers.'
+    - 'RuntimeError: torch.cuda.sparse.FloatTensor is not enabled.'
+
+- id: device-source-rejected
+  category: kernel-build
+  priority: -1
+  general: true
+  title: A compiler rejected the source of a GPU kernel
+  match:
+    - '\A.*(?:\.(?:cuh?|hip|cl|metal|sycl)(?:\(\d+\)|:\d+(?::\d+)?): (?:catastrophic |fatal )?error:|errors? detected in the compilation of|\b(?:nvcc|nvlink|fatbinary) (?:error|fatal)\b|Unsupported gpu architecture|error: (?:invalid target ID|cannot find ROCm device library)|program_source:\d+:\d+: error)'
+  unless: *comparison
+  why: >-
+    The source does not fit this compiler, these headers or this target, or a template was given values that it
+    refuses.
+  next:
+    - when: {text: 'static.assert'}
+      do: >-
+        A static assertion refuses values that are fixed at compile time. The "instantiation" lines below it show
+        them.
+    - >-
+      Start from the first error. If the source has not changed, compare the version of the compiler and its
+      target with the last good build.
+  owner: kernel or toolkit
+  examples:
+    - 'fp8_gemm.cuh(103): error: static assertion failed with "Misaligned barriers"'
+
+- id: launch-too-large
+  category: resource-limit
+  priority: -1
+  general: true
+  title: A launch is over a limit of the device
+  match:
+    - '(?i)\A.*(?:\bgrid(?:[ _]?(?:size|dim)\w*)?(?:\.[xyz]|\[\d\])?\b.*\b(?:6553[56]|2147483647)\b|\b(?:grid[ _]?dim\w*|launch grid|threads per (?:block|threadgroup)|threadgroup (?:size|memory)|number of (?:thread )?blocks)\b.*(?:exceed|too (?:large|big|many)|(?:must|should) be (?:less|<|at most))|too many (?:threads per block|blocks in (?:the )?grid))'
+  unless: *comparison
+  why: >-
+    A launch's size usually follows from the input's, so small inputs pass. CUDA allows 65,535 blocks in the
+    second and third dimensions of a grid, and far more in the first.
+  next:
+    - Find which size of the input sets that dimension. Split the input, or make the kernel loop over it.
+  owner: kernel
+  examples:
+    - 'RuntimeError: grid should be less than 65536'
+
+- id: gpu-start-failed
+  category: environment
+  priority: -1
+  general: true
+  title: A GPU's driver or runtime could not be started
+  match:
+    - '(?i)\A.*(?:\b(?:level.zero|CUDA(?: driver)?|HIP|HSA|ROCm|OpenCL|SYCL|NVML|Vulkan|[GX]PU(?: driver| runtime)?) init(?:iali[sz]ation)? (?:fail|error)|(?:failed to|unable to|could not|cannot) init(?:iali[sz]e)? (?:the )?(?:level.zero|CUDA|HIP|HSA|ROCm|OpenCL|SYCL|NVML|Vulkan|[GX]PU|backend .(?:cuda|rocm|gpu|sycl|xpu|tpu))\b|\b(?:zes?|cu|hip)Init\b.*(?:fail|error)|failed call to cuInit|devices? (?:is|are|is/are) busy|CUDA unknown error|system not yet initialized|couldn.t communicate with the NVIDIA driver|could not select device driver|ROCk module is NOT loaded|Unable to open /dev/kfd)'
+    - '\A.*nvidia-container-cli: '
+  unless: *comparison
+  why: >-
+    The process cannot open the card, another holds it, or the driver does not fit its libraries, as after an
+    update with no reboot.
+  next:
+    - >-
+      Run the smallest GPU program in a new process, as the job's user and in its container. If that fails too,
+      the machine is at fault and not the test.
+    - when: {text: '\bbusy\b'}
+      do: See which processes hold the card, and whether its compute mode is exclusive.
+    - unless: {text: '\bbusy\b'}
+      do: If that works, see whether this process was forked after it had used the GPU.
+  owner: environment
+  examples:
+    - 'zeInit: Level Zero initialization failure'
+    - 'THCudaCheck FAIL file=THCStream.cpp line=40 error=46 : all CUDA-capable devices are busy or unavailable'
+    - 'nvidia-container-cli: initialization error: load library failed'
 
 - id: native-code-stopped
   category: crash
@@ -606,18 +752,20 @@
   title: Native code stopped at one of its own checks
   match:
     - '^[A-Z]+_ASSERT: \S+:\d|\bGGML_ABORT\b|ggml[\w/\\-]*\.\w+:\d+: fatal error|^F\d{4} [\d:. ]+\S+:\d+\] |: F \S+:\d+\] |thread ''.*'' (?:\(\d+\) )?panicked at|\bPanicException: '
+    - 'failed assertion [`''"]|Assertion failed: \(.*\), function |^panic: |A fatal error has been detected by the Java|(?:Thread|Memory|Leak|UndefinedBehavior)Sanitizer: |^\S+:\d+:\d+: runtime error: |^Fortran runtime error: |^forrtl: severe|Terminating app due to uncaught exception'
   unless: *comparison
   why: >-
     The library met a case that it does not handle. The file and line name the check, and only in that version
     of the library.
   next:
     - >-
-      Read that line in the library's source, for the type, size or device that it refuses. Then try its latest
+      Read the check in the library's source, for the type, size or device that it refuses. Then try its latest
       release.
   owner: the library in the message
   examples:
     - '/src/ggml/src/ggml-cuda/fattn.cu:12: fatal error'
     - 'thread ''main'' panicked at src/main.rs:2:5:'
+    - 'MPSNDArrayScatter.mm:309: failed assertion `Rank of destination array (1) must be greater than or equal to inner-most dimension of indices array (3)'''
 
 # Files, data and other programs
 
@@ -643,11 +791,180 @@
   match: '\A(?:OSError|IOError|BlockingIOError|WindowsError): (?:\[(?:Errno|WinError|Error) |(?i:.*(?:read|writ|open|creat|lock|sync)))|\A.*NetCDF: '
   why: The answer depends on the system and the file system. Windows, a network folder and a container each refuse names, locks or sizes that others allow.
   next:
-    - Print the path or handle at the last frame. Try again in an empty local folder, with no other process using it.
+    - Print the path or handle at the last frame.
+    - when: {text: '(?i)\A.*(?:lock|busy|in use|NetCDF|not supported|not implemented)'}
+      do: Try again in an empty local folder, with no other process using it.
   owner: test or environment
   examples:
     - message: "OSError: [Errno -36] NetCDF: Invalid argument: b'/tmp/a.nc'"
       source: https://github.com/pydata/xarray/issues/1909
+
+- id: variable-asked-for
+  category: environment
+  priority: -1
+  general: true
+  title: The code asks for an environment variable
+  match:
+    - '\A.*(?:(?:[Mm]ake sure|[Ee]nsure) (?:that )?(?:the )?\W?[A-Z]+_[A-Z_]+\S* (?:\w+ ){0,2}is set|(?:[Pp]lease|must|need to) (?:set|export|define) (?:the |an? )?(?:env\w* var\w* \W?[A-Z]{2}|\W?[A-Z]+_[A-Z_]+\S* env))'
+  unless: *comparison
+  why: What one CI step exports does not reach the next, and many libraries read a variable only when they are loaded.
+  next:
+    - >-
+      Print the variable in the failing process. If it was already set at the start, the hint in the message is
+      not the cause.
+  owner: environment
+  examples:
+    - 'Error: No memory modules for the SYCL backend found. Make sure that ZES_ENABLE_SYSMAN=1 is set at run time!'
+
+- id: fetch-failed
+  category: environment
+  priority: -1
+  general: true
+  title: A server, registry or package index did not deliver
+  match:
+    - '\A.*(?:No route to host|TLS handshake|x509: certificate|SSL certificate problem|Host key verification failed|RPC failed; |remote end hung up|dial tcp |toomanyrequests|manifest unknown|ImagePullBackOff|ErrImagePull|Failed to fetch http|Hash Sum mismatch|NO_PUBKEY|DO NOT MATCH THE HASHES|Conda(?:HTTP|SSL)Error|Failed to download metadata|(?i:(?:failed|unable) to (?:download|clone|pull) )|\bE(?:AI_AGAIN|NOTFOUND)\b|50[234] (?:Bad Gateway|Service Unavailable|Gateway Time))'
+  unless: *comparison
+  why: A passing fault of the network or the server looks the same as a name, key or certificate that has changed.
+  next:
+    - >-
+      Fetch the same thing by hand on the runner, then from another machine. That tells a passing fault from one
+      of the runner or of the source.
+  owner: environment
+  examples:
+    - 'error: RPC failed; curl 56 GnuTLS recv error (-9)'
+    - 'toomanyrequests: You have reached your pull rate limit.'
+
+- id: job-taken-away
+  category: environment
+  priority: -1
+  general: true
+  title: The scheduler ended the job
+  match:
+    - '\A.*(?:DUE TO (?:PREEMPTION|NODE FAILURE|JOB REQUEUE)|The node was low on resource|[Pp]od .*\b(?:was evicted|Evicted)\b|runner system failure)'
+  unless: *comparison
+  why: Its machine was needed, short of something or lost. Tests that had not finished have no result.
+  next:
+    - Run it again. If it ends at the same point, compare what the job uses with what it asks the scheduler for.
+  owner: runner
+  examples:
+    - 'The node was low on resource: ephemeral-storage.'
+
+- id: checkout-lacks-revision
+  category: environment
+  priority: -1
+  general: true
+  title: git did not find the repository or revision that the job needs
+  match:
+    - '\A.*(?:fatal: (?:not a git repository|reference is not a tree|couldn.t find remote ref|bad (?:object|revision)|ambiguous argument|[Nn]ot a valid object name|No names found|[Rr]emote branch \S+ not found|.*no merge base)|not our ref |did not match any file\(s\) known to git)'
+  unless: *comparison
+  why: >-
+    CI usually fetches one commit, without tags, and an archive has no .git at all. A branch may also have been
+    deleted or rewritten since the job began.
+  next:
+    - >-
+      Run `git rev-parse --is-shallow-repository` in the step's folder. If it is shallow, fetch more; if not,
+      check the folder and the name.
+  owner: CI configuration
+  examples:
+    - 'fatal: reference is not a tree: 0a1b2c3'
+
+- id: package-step-failed
+  category: environment
+  priority: -1
+  general: true
+  title: A package could not be built, installed or removed
+  match:
+    - '\A.*(?:metadata-generation-failed|legacy-install-failure|Cannot uninstall |BackendUnavailable|setup\.py \w+.* (?:failed|did not run)|can.t find Rust compiler|setuptools.scm was unable to detect|/dpkg returned an error|dpkg(?:-deb)?: error|dpkg was interrupted|has no installation candidate|does not have a Release file|configure: error: |LibMambaUnsatisfiable|Conda\w+Error|EnvironmentNameNotFound|npm (?:ERR!|error) )'
+  unless: *comparison
+  why: >-
+    No test ran for this. What an installer does depends on the image and on the newest releases, which change
+    while the code stays the same.
+  next:
+    - when: {text: 'setuptools.scm was unable'}
+      do: The version is read from git. Check out with tags and history, or set SETUPTOOLS_SCM_PRETEND_VERSION.
+    - when: {text: 'metadata-generation|legacy-install|setup\.py|Rust compiler'}
+      do: >-
+        pip builds from source where no wheel fits this Python and platform. See whether another release of the
+        package has one.
+    - when: {text: 'configure: error'}
+      do: config.log has the compiler's own error.
+    - Compare what this step installs with the last good run.
+  owner: environment
+  examples:
+    - 'error: metadata-generation-failed'
+    - 'E: Sub-process /usr/bin/dpkg returned an error code (1)'
+
+- id: system-refused
+  category: environment
+  priority: -1
+  general: true
+  title: The runner's system refused an operation
+  match:
+    - '\A.*(?:Operation not permitted|Exec format error|cannot execute binary file|bad interpreter|Stale file handle|Input/output error|Transport endpoint is not connected|Invalid cross-device link|Cannot assign requested address|Argument list too long|AF_UNIX path too long|File name too long|No usable temporary directory|detected dubious ownership|Could not get lock /|index\.lock.: File exists|database is locked)'
+  unless: *comparison
+  why: The answer depends on how the machine or container is set up, so the same code can pass elsewhere.
+  next:
+    - when: {text: 'Operation not permitted'}
+      do: >-
+        File modes are seldom the cause. See which call it is: a container's default capabilities and seccomp
+        profile refuse some, as does a file of another owner.
+    - when: {text: 'Exec format error|cannot execute binary file|bad interpreter'}
+      do: >-
+        Check which CPU the program was built for. For a script, check its #! line and its line endings.
+    - when: {text: 'Stale file handle|Input/output error|Transport endpoint is not connected'}
+      do: Find which file or device it is. If it is on a disk or a network mount, check that mount and the system log.
+    - when: {text: 'Invalid cross-device link'}
+      do: A rename or a hard link cannot cross file systems. Make the temporary file beside its target, or copy it.
+    - when: {text: 'Argument list too long|AF_UNIX path too long|File name too long'}
+      do: The limit is fixed. Shorten the path, as with a short TMPDIR, or pass the arguments in a file.
+    - when: {text: 'No usable temporary directory'}
+      do: See whether the temporary folder is full or read-only. TMPDIR names another.
+    - when: {text: 'detected dubious ownership'}
+      do: >-
+        The checkout belongs to another user, as it often does in a container. Run as its owner, or add it to
+        git's safe.directory.
+    - when: {text: 'Could not get lock /|index\.lock.: File exists|database is locked'}
+      do: See whether another process holds the lock, or one that was killed left it behind.
+    - when: {text: 'Cannot assign requested address'}
+      do: >-
+        See whether this machine has that address. A container often has no IPv6, though localhost may resolve to
+        ::1.
+  owner: environment
+  examples:
+    - 'OSError: [Errno 116] Stale file handle'
+    - 'exec /usr/bin/tool: Exec format error'
+    - 'fatal: detected dubious ownership in repository at ''/w'''
+
+- id: runner-lacks-session
+  category: environment
+  priority: -1
+  general: true
+  title: The code needs something that a desktop has and this runner lacks
+  match:
+    - '\A.*(?:no display name|\$?DISPLAY\b.*(?:not set|variable)|(?i:(?:connect to|open) (?:the )?(?:X server|display))|Qt platform plugin|NoSuchDisplay|getpw(?:uid|nam)\(\)|getgrgid\(\)|No username set in the env|cannot find name for (?:user|group) ID|unable to find (?:user|group) \w|Could not determine home directory|input device is not a TTY|Inappropriate ioctl for device|a terminal is required|reading from stdin while output is captured|EOF when reading a line|unsupported locale setting|ZoneInfoNotFoundError|No time zone found with key)'
+  unless: *comparison
+  why: >-
+    A CI job has no screen and no terminal, and a small image may have no entry for the job's user, no locales and
+    no time zones.
+  next:
+    - when: {text: 'no display name|\$?DISPLAY\b.*(?:not set|variable)|(?i:(?:connect to|open) (?:the )?(?:X server|display))|Qt platform plugin|NoSuchDisplay', os: linux}
+      do: >-
+        Run under xvfb-run, or draw without a screen: MPLBACKEND=Agg for Matplotlib, QT_QPA_PLATFORM=offscreen for
+        Qt.
+    - when: {text: 'getpw(?:uid|nam)\(\)|getgrgid\(\)|No username set in the env|cannot find name for (?:user|group) ID|unable to find (?:user|group) \w|Could not determine home directory'}
+      do: >-
+        See whether the image knows the job's user and group. For an id that it lacks, add an entry, or set USER
+        and HOME, which Python reads first.
+    - when: {text: 'input device is not a TTY|Inappropriate ioctl for device|a terminal is required|reading from stdin while output is captured|EOF when reading a line'}
+      do: Find the prompt or the option that asks for a terminal, such as -t of docker run, and turn it off.
+    - when: {text: 'unsupported locale setting|ZoneInfoNotFoundError|No time zone found with key'}
+      do: Install the locale or the tzdata package in the image.
+  owner: environment
+  examples:
+    - '_tkinter.TclError: no display name and no $DISPLAY environment variable'
+    - 'KeyError: ''getpwuid(): uid not found: 1001'''
+    - 'the input device is not a TTY'
+    - 'locale.Error: unsupported locale setting'
 
 - id: data-not-in-format
   category: other
@@ -656,16 +973,23 @@
   title: Data is not in the format that its reader expects
   match:
     - '\A[\w.]*(?:Pars(?:er?|ing)|Scanner|Decode|Unpickling|UnidentifiedImage|Validation|Schema|EOF|Read|YAML)Error\b|\A(?:struct|zlib|binascii|re)\.error'
-    - '\A.*(?i:(?:not|n.t|unable to|failed to|error) (?:be )?(?:pars|decod|deseriali[sz])|does(?: not|n.t) match format|bad (?:marshal|magic)|(?:invalid|bad) (?:header|load key|json|isoformat)|malformed|corrupt|\btruncated|unexpected (?:EOF|end of))'
+    - '\A.*(?i:(?:not|n.t|unable to|failed to|error) (?:be )?(?:pars|decod|deseriali[sz])|does(?: not|n.t) match format|bad (?:marshal|magic)|(?:invalid|bad) (?:header|load key|json|isoformat)|malformed|corrupt|\btruncated(?:[^ ]|$| [^t]| t[^o])|unexpected (?:EOF|end of))'
     - '\A.*(?:INVALID_(?:GRAPH|PROTOBUF) : |error loading model|Failed to load model from file)'
+    - '\A(?:gzip|tar|unzip|xz|zstd): .*(?:not in gzip format|does not look like a tar|not recoverable|format not recognized)'
   unless: *comparison
-  why: It is cut short, was written by another version, or is something else in its place, such as an error page or a Git LFS pointer.
+  why: The data is wrong or cut short, or it was written for another version of its reader.
   next:
-    - Look at the data's size and its start. If it is cached or downloaded, delete it and get it again.
+    - when: {text: '\A[\w.]*(?:Validation|Schema)Error'}
+      do: Compare the field in the message with what the installed version of the schema takes.
+    - unless: {text: '\A(?:[\w.]*(?:Validation|Schema)Error|re\.error)'}
+      do: Look at the data's size and its start. A download may be cut short, an error page or a Git LFS pointer.
   owner: caller or environment
   examples:
     - message: 'ValueError: bad marshal data (unknown type code)'
       source: https://github.com/astrofrog/sedfitter/issues/35
+    - 'gzip: stdin: not in gzip format'
+  counterexamples:
+    - 'a.o:(.text+0x1e): relocation truncated to fit: R_X86_64_PC32 against symbol'
 
 - id: labels-conflict
   category: other
@@ -700,7 +1024,9 @@
   priority: -2
   general: true
   title: A tracer or compiler of Python could not handle the code
-  match: '\A(?:(?:torch\.(?:_dynamo|_export|export|fx|onnx|jit|_inductor|_subclasses|_functorch)|numba)\.[\w.]+|(?:Typing|Trace|Lowering)Error|BackendCompilerFailed):|\A.*(?:Failed in nopython mode|FakeTensor|\bSymInt\b|while (?:tracing|exporting))'
+  match:
+    - '\A(?:(?:torch\.(?:_dynamo|_export|export|fx|onnx|jit|_inductor|_subclasses|_functorch)|numba)\.[\w.]+|(?:Typing|Trace|Lowering)Error|BackendCompilerFailed):|\A.*(?:Failed in nopython mode|FakeTensor|\bSymInt\b|while (?:tracing|exporting))'
+    - '\A[\w.]*(?:TorchExport|OnnxExporter|GraphConstruction)Error: '
   unless: *comparison
   why: The code ran on stand-ins for its values, which allow less than the values do.
   next:
@@ -708,6 +1034,7 @@
   owner: the tracer or the traced code
   examples:
     - 'torch.fx.proxy.TraceError: symbolically traced variables cannot be used as inputs to control flow'
+    - 'TorchExportError: Failed to export the model with torch.export.'
 
 - id: failure-only-reported
   category: other
@@ -758,6 +1085,24 @@
   owner: test or environment
   examples:
     - 'ImportError: attempted relative import with no known parent package'
+
+- id: pytest-itself-failed
+  category: other
+  priority: -1
+  general: true
+  title: An error was raised in pytest or one of its plugins
+  match:
+    - '\A\W*INTERNALERROR\b'
+  why: It was raised outside any test, and ends the session. Tests that had not run have no result.
+  next:
+    - when: {text: 'WorkerController|xdist'}
+      do: xdist lost track of a worker. Look above for the worker that crashed, or run without -n.
+    - when: {runner: pytest}
+      unless: {text: 'WorkerController'}
+      do: See which plugin or conftest.py the last frames are in, and whether it or pytest was updated.
+  owner: pytest or a plugin
+  examples:
+    - 'INTERNALERROR> KeyError: <WorkerController gw10>'
 
 - id: source-check-failed
   category: other

@@ -259,7 +259,10 @@
     A cache, a copy or a child process needs the object as bytes. Local functions, lambdas and device handles
     have no such form, which shows only where children are spawned and not forked.
   next:
-    - Define the function or class at the top of its module, or leave the handle out of what is sent.
+    - when: {text: 'Can.t get attribute'}
+      do: The reader cannot import that name. Check that it has the same version of the module as the writer.
+    - unless: {text: 'Can.t get attribute'}
+      do: Define the function or class at the top of its module, or leave the handle out of what is sent.
   owner: test or library
   examples:
     - "PicklingError: Can't pickle <function <lambda> at 0x7f5194aa5d00>: attribute lookup <lambda> on __main__ failed"

@@ -247,21 +247,24 @@
     - 'not found in|static TLS|out of resource|(?i:shared (?:local )?memory|local memory|scratch)'
     - 'AssertionError: (?:expected|assert)'
   in: both
-  why: >-
-    The message comes from no allocator that a more exact rule knows, so it does not say which memory ran out.
+  why: Either the work needs more than there is or than a limit allows, or something else holds the memory.
   next:
     - *unhealthy-gpu
     - *one-large-buffer
-    - when: {uses: gpu}
-      do: Run the test alone while watching the host's memory and the card's, to see which one fills.
-    - unless: {uses: gpu}
+    - when: {text: '\bMPS backend out of'}
       do: >-
-        Run the test alone while watching the host's memory. If plenty is free, check the size that was asked
-        for.
+        This is the cap that PyTorch sets on Apple's GPU memory. If the message shows almost nothing allocated,
+        MPS does not work on this machine, as on virtual macOS runners: use the CPU. Otherwise shrink the work.
+    - when: {uses: gpu}
+      unless: {text: '\bMPS backend out of'}
+      do: Run the test alone while watching the host's memory and the card's, to see which one fills.
+    - unless: {text: 'MPS backend|(?i:gpu|xpu|cuda|sycl|device)'}
+      do: Run the test alone while watching its memory. If plenty is free, check the size that was asked for.
   owner: test
   examples:
     - 'RuntimeError: Not enough memory to allocate the workspace'
     - 'eager_1st_run_OOM'
+    - 'RuntimeError: MPS backend out of memory (MPS allocated: 0 bytes, other allocations: 0 bytes, max allowed: 7.93 GB).'
 
 - id: shared-memory-full
   category: environment
@@ -275,8 +278,8 @@
   why: Processes pass data through /dev/shm, and Docker gives it only 64 MiB by default. This is host memory.
   next:
     - >-
-      Start the container with --shm-size=16g or --ipc=host. In Kubernetes, mount an emptyDir with medium
-      Memory at /dev/shm.
+      Look at `df /dev/shm`. If it is small, start the container with --shm-size=16g or --ipc=host (in Kubernetes,
+      an emptyDir with medium Memory). If it is large and full, look for segments that earlier runs left.
   owner: environment
   examples:
     - message: 'RuntimeError: Insufficient space in /dev/shm: 160 MiB required, 64 MiB free. Increase /dev/shm (e.g. --shm-size or --ipc=host).'

@@ -167,6 +167,7 @@
     - '\A(?:Import|ModuleNotFound)Error: (?:cannot import name|[\w./\\]+[./]\S*$|dlopen)'
     - '\A.*(?:Library not loaded: |LoadLibrary failed|Cannot load library|Library \S+ is not found or cannot be loaded|failed to be inspected)'
     - '\A\w+Error: .*(?:Failed to load (?:\w+ )?library|is not importable|but it is not (?:available|installed)|git submodule update)'
+    - '(?i)\A.*(?:(?:could not|cannot|unable to|failed to) (?:dlopen|load (?:the )?(?:\w+ )?(?:plug-?in|extension|shared librar|dynamic librar|backend))|\bdlopen\b.*(?:fail|error)|incompatible architecture)'
   why: Usually a package is absent, half built, or of another version than its importer was written for.
   next:
     - Import the module alone with the job's Python, and check the version of the package at the last frame.
@@ -175,6 +176,7 @@
     - 'ImportError: cannot import name _validate_lengths'
     - 'ImportError: cannot import name ''one_hot'''
     - 'ModuleNotFoundError: vllm.transformers_utils.processors.hunyuan_vl'
+    - 'RuntimeError: Could not load dynamic library ''cudart'''
 
 - id: import-refused
   category: environment
@@ -244,7 +246,9 @@
   match: '\ASystemError: '
   why: A compiled extension mishandled an error or an object. It has a bug, or was built for another Python or NumPy.
   next:
-    - Rebuild or reinstall the extension that the last frame calls.
+    - >-
+      Read any exception above this one, which is the real error. With none, check that the extension was built
+      for this Python and NumPy.
   owner: the native code under the last frame
   examples:
     - 'SystemError: initialization of _speedups raised unreported exception'

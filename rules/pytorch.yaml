@@ -3,23 +3,20 @@
 - id: torch-operator-missing
   category: unsupported
   priority: 55
-  title: No {backend|XPU} kernel for {operator}
+  title: No XPU kernel for {operator}
   match:
     - 'The operator [''`"]?(?P<operator>\w+::[\w.]+)[''`"]? is not current'
     - '[''`](?P<operator>\w+::[\w.]+)[''`] (?:is )?not (?:currently )?(?:implemented|supported) (?:for|on) (?:the )?XPU'
   in: both
   group_by: [operator]
-  extract:
-    - 'implemented for the (?P<backend>MPS) device'
   why: >-
     PyTorch knows the operator, but this build has no kernel for the device and the CPU fallback is off. When
     this starts overnight, upstream usually added the operator, or a test of it.
   next:
-    - unless: {text: 'the MPS device'}
-      do: If the latest PyTorch lacks it too, skip the tests and ask for {operator} in intel/torch-xpu-ops.
+    - If the latest PyTorch lacks it too, skip the tests and ask for {operator} in intel/torch-xpu-ops.
     - >-
-      To run the rest of the test meanwhile, set PYTORCH_ENABLE_{backend|XPU}_FALLBACK=1. It runs the operator
-      on the CPU, so a pass says nothing about the device.
+      To run the rest of the test meanwhile, set PYTORCH_ENABLE_XPU_FALLBACK=1. It runs the operator on the CPU,
+      so a pass says nothing about the device.
   owner: torch-xpu-ops
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2254
@@ -29,6 +26,28 @@
     - message: 'NotImplementedError: The operator ''aten::cholesky.out'' is not currently implemented for the XPU device.'
       source: https://github.com/intel/torch-xpu-ops/issues/2254
     - 'NotImplementedError: The operator ''aten::rrelu_with_noise_'' is not currently impl...'
+
+- id: torch-operator-missing-elsewhere
+  category: unsupported
+  priority: 56
+  title: No {backend} kernel for {operator}
+  match: 'The operator [''`"]?(?P<operator>\w+::[\w.]+)[''`"]? is not current(?:ly)? (?:implemented|supported) (?:for|on) the (?P<backend>\w+) (?:device|backend)'
+  when:
+    facts: {backend: '\A[^Xx].*'}
+  in: both
+  group_by: [operator]
+  why: PyTorch knows the operator, but this build has no kernel for the device.
+  next:
+    - If the latest release lacks it too, run that step on the CPU or skip the tests.
+    - when: {text: 'the MPS device'}
+      do: PYTORCH_ENABLE_MPS_FALLBACK=1, set before torch is imported, runs such operators on the CPU.
+  owner: the device's kernels
+  formerly:
+    torch-operator-missing: 'The operator [''`"]?(?P<operator>\w+::[\w.]+)'
+  examples:
+    - 'NotImplementedError: The operator ''aten::linalg_lstsq.out'' is not currently implemented for the MPS device.'
+  counterexamples:
+    - 'NotImplementedError: The operator ''aten::cholesky.out'' is not currently implemented for the XPU device.'
 
 - id: torch-operator-backend
   category: unsupported
@@ -57,7 +76,7 @@
   formerly:
     cuda-not-built: 'Could not run ''\S+'' with arguments from the ''(?:Sparse|SparseCsr|Quantized)?CUDA'''
     torch-not-implemented: 'NotImplementedError: (?P<what>The following operation failed in the TorchScript interpreter|Could not run ''[\w:]+'' with arguments[\w ]*$)'
-  owner: torch-xpu-ops
+  owner: the device's kernels
   links:
     - https://github.com/intel/torch-xpu-ops/issues/242
     - https://github.com/intel/torch-xpu-ops/issues/2211
@@ -85,7 +104,7 @@
       do: Look for its REGISTER_XPU_DISPATCH in torch-xpu-ops.
     - when: {backend: xpu}
       do: Compare the torch-xpu-ops commit with the one pinned in PyTorch's third_party/xpu.txt.
-  owner: torch-xpu-ops
+  owner: the device's kernels
   links:
     - https://github.com/intel/torch-xpu-ops/issues/115
     - https://github.com/intel/torch-xpu-ops/issues/2720
@@ -113,7 +132,7 @@
       do: >-
         XPU's kernels are in intel/torch-xpu-ops. If this began overnight, see whether upstream added the
         dtype to the OpInfo.
-  owner: torch-xpu-ops
+  owner: the device's kernels
   links:
     - https://github.com/intel/intel-extension-for-pytorch/issues/673
   examples:
@@ -213,8 +232,8 @@
       do: >-
         Skip the test on devices without float64. If its inputs are not float64, find the double in the kernel
         and make it float.
-    - when: {os: linux}
-      unless: {backend: [cuda, rocm]}
+    - when: {os: linux, backend: [xpu]}
+      unless: {text: 'MPS framework'}
       do: >-
         To run it anyway on an Intel GPU, slowly, turn on emulation with OverrideDefaultFP64Settings=1
         IGC_EnableDPEmulation=1.
@@ -414,7 +433,7 @@
     - >-
       Pass warn_only=True to torch.use_deterministic_algorithms, or exempt the model from deterministic
       mode.
-  owner: torch-xpu-ops
+  owner: the device's kernels
   examples:
     - 'RuntimeError: scatter_add_dpcpp_kernel does not have a deterministic implementation, but you set'
 
@@ -487,8 +506,8 @@
     may not exist; often only the list is out of date.
   next:
     - >-
-      Add xpu to the check at the last frame of the traceback and rerun. If an operator is then missing,
-      skip the test.
+      See whose check is at the last frame, and whether a later release or a plug-in of that project takes xpu. If
+      not, add xpu to the check and rerun, or skip the test.
   owner: PyTorch
   links:
     - https://github.com/intel/torch-xpu-ops/issues/357
@@ -583,7 +602,7 @@
     Tests named "64bit_indexing" or "large" do this on purpose.
   next:
     - Split the tensor along the batch dimension, or skip the test until the kernel has a 64-bit path.
-  owner: torch-xpu-ops
+  owner: the device's kernels
   examples:
     - 'RuntimeError: upsample_bilinear2d_nhwc only supports input tensors with less than INT_MAX elements, but got [8, 256, 1024, 1024]'
 
@@ -731,7 +750,7 @@
       do: >-
         Read which property the message names, and correct the kernel or its entry in
         torch/_meta_registrations.py.
-  owner: torch-xpu-ops
+  owner: the device's kernels
   examples:
     - 'RuntimeError: output 0: meta disagrees with real impl:'
 

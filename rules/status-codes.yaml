@@ -131,6 +131,14 @@
     A call to the GPU's runtime failed. Its arguments may be wrong, the driver may not fit the program, or an
     earlier kernel may have failed, since such errors surface late.
   next:
+    - when: {text: 'busy or unavailable'}
+      do: >-
+        See whether another process holds the card in an exclusive compute mode, and whether a new process can use
+        it at all.
+    - when: {text: 'error: initialization error'}
+      do: >-
+        See whether the process was forked after it had used the GPU. If not, try the smallest GPU program on this
+        machine.
     - when: {text: 'invalid device function|\[HIP\]:\s+Code: (?:209|98)\b'}
       do: The program has no code for this GPU. Compare the architecture that it was built for with the card's.
     - when: {text: 'SyclQueueCreationError|SyclContextCreationError'}

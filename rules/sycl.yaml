@@ -120,7 +120,9 @@
     The runtime refused a step of the capture. A test that fails in the middle of a capture leaves its queue
     recording, and the next capture on that queue then fails like this.
   next:
-    - Run the test alone. If it passes, fix the earlier test that failed while capturing.
+    - >-
+      Run the test alone. If it passes, fix the earlier test that failed while capturing; if not, look for an
+      earlier error in this capture.
   owner: test or library
   examples:
     - 'RuntimeError: begin_recording cannot be called for a queue which is already in the recording state.'

@@ -179,8 +179,14 @@
   next:
     - when: {text: 'invalid gradient at|number of gradients'}
       do: The backward function in the message returns something that does not fit its input. Compare its result with the CPU's.
-    - Run the test alone. If it passes, look for an earlier test that changes the gradient mode.
-    - Otherwise find the first result without a grad_fn; for an in-place change, torch.autograd.detect_anomaly() names the operator.
+    - when: {text: 'does not require grad|not have been used in the graph'}
+      do: >-
+        Run the test alone. If it passes, look for an earlier test that changes the gradient mode. If not, find
+        the first result without a grad_fn.
+    - when: {text: 'modified by an inplace'}
+      do: torch.autograd.detect_anomaly() names the operator whose input was changed.
+    - when: {text: 'a second time'}
+      do: Look for a tensor that is kept from an earlier step without detach().
   owner: operator or test
   examples:
     - message: 'RuntimeError: element 0 of tensors does not require grad and does not have a grad_fn'
@@ -378,11 +384,16 @@
     - '(?P<check>weights were not initialized from checkpoint|no module or parameter named|Missing key in checkpoint)'
     - '(?P<check>set `ignore_mismatched_sizes` to)'
   group_by: [check]
-  why: It was saved by another version of the model, or holds objects that torch.load refuses by default since PyTorch 2.6.
+  why: >-
+    It was saved from another form or version of the model, or holds objects that torch.load refuses by default
+    since PyTorch 2.6.
   next:
     - when: {text: 'Weights only load'}
       do: If you trust the file, allow the class in the message with torch.serialization.add_safe_globals.
-    - Save it again with this version, or install the version that saved it.
+    - unless: {text: 'Weights only load'}
+      do: >-
+        Compare the checkpoint's keys and shapes with the model's. A prefix on every key comes from a wrapper, as
+        of DataParallel or torch.compile; other differences from another configuration or version.
   owner: model or test
   examples:
     - '_pickle.UnpicklingError: Weights only load failed.'

@@ -50,11 +50,14 @@
     A collective or a rendezvous did not finish. One rank died, called collectives in another order, or was
     slow; the first collective also pays for setting up the transport.
   next:
+    - when: {text: 'waiting for clients|initializing process group|client socket has timed out|RendezvousTimeout'}
+      do: >-
+        The ranks may never have met. Check that as many were started as the world size says, and that each can
+        reach MASTER_ADDR.
     - Read every rank's output. The rank that did not time out is the one with the cause.
     - when: {uses: pytorch}
-      do: >-
-        Set TORCH_DISTRIBUTED_DEBUG=DETAIL to check the order of collectives, and warm up before a short
-        limit.
+      unless: {text: 'waiting for clients|initializing process group|client socket has timed out|RendezvousTimeout'}
+      do: Set TORCH_DISTRIBUTED_DEBUG=DETAIL to check the order of collectives, and warm up before a short limit.
   known_bad:
     - name: oneccl
       versions: '>=2022.0, <=2022.1.1'
@@ -71,7 +74,7 @@
       note: >-
         Its XPU wheels bring oneCCL 2022, whose default all-reduce hangs on several Arc Pro B60 cards.
         CCL_ALLREDUCE=ring avoids that.
-  owner: test or oneCCL
+  owner: test or collective library
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2046
   examples:

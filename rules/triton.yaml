@@ -263,7 +263,9 @@
     The launcher checks each pointer with the driver[[, and argument {argument} failed]]. It is a CPU tensor,
     or memory from another SYCL context.
   next:
-    - Create the tensor on the test's device.
+    - >-
+      Print that argument's device. If it is the CPU, find where it was made or offloaded; if it is another card,
+      make that card current before the launch.
     - when: {backend: xpu, project: triton}
       do: Triton's own tests need --device xpu.
   owner: test

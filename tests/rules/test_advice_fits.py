@@ -94,6 +94,15 @@ def test_no_step_asks_for_the_log_that_was_given(pack):
         ("subprocess.TimeoutExpired: Command 'a' timed out after 6 seconds", "own subprocess"),
         ("WARNING: Small BAR detected for device 0000:03:00.0\nBus error", "Resizable BAR"),
         ("RuntimeError: UR_RESULT_ERROR_DEVICE_LOST", "Engine reset"),
+        ("RuntimeError: world_size (8) is not equal to tensor_model_parallel_size (1)", "launcher"),
+        ("ValueError: The count must be positive, got 0", "empty input"),
+        ("ValueError: The count must be less than 64, got 70", "its bound"),
+        ("RuntimeError: MPS backend out of memory (MPS allocated: 0 bytes)", "Apple"),
+        ("Error: the runner process has terminated: exit status 127", "not found"),
+        ("Command '['tool']' returned non-zero exit status 126.", "cannot be executed"),
+        ("RuntimeError: DataLoader worker (pid(s) 12) exited unexpectedly", "/dev/shm"),
+        ("OSError: libmkl_intel_lp64.so.2: cannot open shared object file", "setvars"),
+        ("RuntimeError: PyTorch is not linked with support for xpu devices", "Before 2.5"),
     ],
 )
 def test_the_first_step_fits_the_wording(pack, text, first):

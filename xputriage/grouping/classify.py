@@ -20,7 +20,7 @@ from xputriage.model.causes import Error, Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
 from xputriage.model.run import SuiteRun
-from xputriage.rules.matching import RuleSet
+from xputriage.rules.matching import RuleMatch, RuleSet
 
 # A logger's line prefix may stand before it.
 _EXCEPTION = re.compile(r"(?<![\w.'\"(])(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?:: \S.*|$)", re.M)
@@ -109,10 +109,7 @@ class Classifier:
             match = self.rules.diagnose(error, output, failure.id, failure.suite, failure.device)
             if not match:
                 return classify_unknown(error, location, test)
-            if match.rule.general:
-                unknown = classify_unknown(error, location, test)
-                return unknown._replace(rule=match.rule, facts=match.facts)
-            return make_rule_kind(match.rule, match.group_id, match.evidence, match.facts)
+            return _make_matched_kind(match, error, location, test)
 
         if output and is_exit_status(message):
             printed_errors = "\n".join(find_printed_errors(output, message))
@@ -152,6 +149,19 @@ class Classifier:
         """Return whether a line says only that a child process failed."""
         match = self.rules.diagnose(line)
         return match is not None and match.rule.hides_child
+
+
+def _make_matched_kind(match: RuleMatch, error: str, location: str, test: NodeId) -> ErrorKind:
+    """Return the kind of an error that a rule matched. Under a general rule, its words name it."""
+    wrapper = None
+    if match.wrapper:
+        wrapper = _make_matched_kind(match.wrapper, error, location, test)
+        error = str(match.wrapper.facts["inner_error"])
+    if match.rule.general:
+        unknown = classify_unknown(error, location, test)
+        return unknown._replace(rule=match.rule, facts=match.facts, wrapper=wrapper)
+    kind = make_rule_kind(match.rule, match.group_id, match.evidence, match.facts)
+    return kind._replace(wrapper=wrapper)
 
 
 def _add_wrapper_ids(kind: ErrorKind, wrapper: ErrorKind) -> ErrorKind:

@@ -57,6 +57,8 @@ class ErrorKind(NamedTuple):
     subject_title: str = ""
     # A child process raised it, so the test's frames do not lead to it.
     is_from_child: bool = False
+    # The kind of the message that quotes this error, whose ids lists may hold.
+    wrapper: "ErrorKind | None" = None
 
     @property
     def family(self) -> tuple[str, ...]:

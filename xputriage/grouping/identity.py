@@ -121,6 +121,9 @@ def _list_former_ids(failure: Failure, test: NodeId, kind: ErrorKind, names: Tra
     error = f"{failure.message}\n{failure.evidence}"
     for rule_id, kind_id in find_former_ids(kind.rule, error).items():
         ids += [rule_id, kind_id, make_cause_id(kind_id, names.subject)]
+    if kind.wrapper and kind.wrapper.rule:
+        rule, kind_id = kind.wrapper.rule, kind.wrapper.base_id
+        ids += [rule.category, rule.id, kind_id, make_cause_id(kind_id, names.subject)]
     # Other unknown ids follow from the message alone, so `list_released_ids` finds them.
     has_new_id = kind.needs_subject and kind.is_named_by_rule
     if has_new_id and not kind.is_from_child and is_plain_assertion(failure.message):

@@ -14,7 +14,7 @@ from zlib import crc32
 from xputriage.messages.normalising import extract_wording, extract_words
 from xputriage.messages.printed_errors import is_definite_error, is_generic
 from xputriage.messages.tracebacks import is_death, is_plain_assertion
-from xputriage.migrations.cause_ids import find_released_error
+from xputriage.migrations.cause_ids import find_released_error, list_released_aborts
 from xputriage.model.causes import Error
 from xputriage.util.patterns import encode
 from xputriage.util.text import fit_on_line
@@ -339,7 +339,8 @@ def matches_fingerprint(error: Error, fingerprint: str) -> bool:
     before = _parse_fingerprint(fingerprint)
     if _has_hashes(error, before):
         return True
-    return any(_has_hashes(form, before) for form in _list_former_forms(error))
+    forms = _list_former_forms(error) + list_released_aborts(error)
+    return any(_has_hashes(form, before) for form in forms)
 
 
 def _list_former_forms(error: Error) -> list[Error]:

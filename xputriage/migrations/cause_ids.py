@@ -4,6 +4,7 @@ Lists, issues and histories hold ids that were made of them, so nothing here may
 """
 
 import re
+from dataclasses import replace
 
 from xputriage.model.causes import Error, Failure
 from xputriage.model.ids import NodeId
@@ -22,6 +23,12 @@ def find_released_error(error: Error) -> Error | None:
     if not error.message.endswith(_FAILED_FILE):
         return None
     return Error("unknown-3b81412774", _FAILED_FILE, printed_errors=error.printed_errors)
+
+
+def list_released_aborts(error: Error) -> list[Error]:
+    """Return an uncaught C++ exception as the abort that it was, whatever its text said."""
+    ids = [alias for alias in error.aliases if alias.partition("-")[0] == "abort"]
+    return [replace(error, cause=cause_id, strikes_anywhere=True) for cause_id in ids]
 
 
 def find_released_frame(failure: Failure, test: NodeId) -> tuple[str, str] | None:

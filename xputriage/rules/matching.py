@@ -42,6 +42,8 @@ class RuleMatch(NamedTuple):
     facts: dict[str, Fact]
     # Selects the steps of `description`.
     context: FailureContext = FailureContext()
+    # The match of the wrapper that quoted this error, as its fact `inner_error`.
+    wrapper: "RuleMatch | None" = None
 
     @property
     def category(self) -> Category:
@@ -89,8 +91,16 @@ class RuleSet:
                 rule for rule in self._conditional_rules if not _match_all(rule.when, context)
             )
         if len(raised) + len(printed) > _MAX_CACHED_LENGTH:
-            return self._choose_rule(raised, printed, excluded)
-        return self._choose_rule_cached(raised, printed, excluded)
+            match = self._choose_rule(raised, printed, excluded)
+        else:
+            match = self._choose_rule_cached(raised, printed, excluded)
+        inner_error = match and str(match.facts.get("inner_error", ""))
+        if match and inner_error and inner_error in raised:
+            inner = self._choose_rule_cached(inner_error, "", excluded)
+            # "Other" would say less than the wrapper's category does.
+            if inner and inner.category not in ("other", match.category):
+                return inner._replace(wrapper=match)
+        return match
 
     @cached_property
     def _scanner(self) -> Scanner:

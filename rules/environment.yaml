@@ -342,7 +342,7 @@
     - 'operator torchvision::\w+ does not exist|Couldn''t load custom C\+\+ ops'
     - 'numpy\.\w+ size changed|Error:\s+(?:A module that was compiled using NumPy 1|numpy\S*\.multiarray failed to import|Numpy is not available|_ARRAY_API not found|`np\.\w+` was removed)'
     - '(?:is required for a normal functioning of this module|were compiled with different \w+ versions)|\bVersionConflict: '
-    - '(?:Runtime|Import)Error: (?i:(?:\w+ ){0,3}(?:version mismatch|incompatible version))|driver (?:on your system )?is too old|driver version is insufficient'
+    - '(?:Runtime|Import)Error: (?i:(?:\w+ ){0,3}(?:version mismatch|incompatible version))|driver (?:on your system )?is too old|driver version is insufficient|unsupported display driver / cuda driver combination'
     - '''_OpNamespace'' ''(?:torchvision|torchaudio)'' object has no|module ''numpy'' has no attribute ''(?:bool|int|float|object|concat|trapz|in1d|float_)''|require users to upgrade torch to at least|Failed to load PyTorch C extensions'
     - 'dynamic module does not define module export function'
     - '(?:does not match|mismatches) the version (?:torch was compiled with|(?:that was )?used to compile)|Loaded runtime \w+ library: \S+ but source was compiled with'
@@ -355,7 +355,7 @@
       do: >-
         The package at the last frame was written or built for another NumPy. Update it, or pin the NumPy that
         it supports.
-    - when: {text: 'is too old|version is insufficient'}
+    - when: {text: 'is too old|version is insufficient|driver combination'}
       do: >-
         Compare the driver's version with what the toolkit needs. A container that was given no GPU can report
         this too.

@@ -244,7 +244,7 @@
   match: '(?i:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)|\bOOM\b|_run_OOM\b'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:memory|allocat|\bOOM\b|_run_OOM)'
   unless:
-    - 'not found in|static TLS|out of resource|(?i:shared (?:local )?memory|local memory|scratch)'
+    - 'not found in|static TLS|out of resource|to allocate resources|(?i:shared (?:local )?memory|local memory|scratch)'
     - 'AssertionError: (?:expected|assert)'
   in: both
   why: Either the work needs more than there is or than a limit allows, or something else holds the memory.

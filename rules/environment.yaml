@@ -366,6 +366,7 @@
     - Run python -m pip check, and compare the versions with the last good run.
   formerly:
     argument-rejected: 'numpy\.(?:ndarray|ufunc) size changed'
+    feature-unsupported: 'Error: (?P<what>.*unsupported display driver / cuda driver combination)'
   owner: environment
   examples:
     - 'RuntimeError: operator torchvision::nms does not exist'
@@ -1216,6 +1217,21 @@
   owner: runner
   examples:
     - 'docker: Error response from daemon: manifest unknown'
+
+- id: scheduler-refused
+  category: environment
+  priority: 26
+  title: Slurm did not start the job
+  match: '\bs(?:run|alloc|batch): error: (?:Unable to allocate resources|Batch job submission failed)'
+  in: both
+  why: The scheduler refused the request, so no test ran.
+  next:
+    - Read the reason after the colon, and compare the job's account, partition and limits with what `sinfo` shows.
+  formerly:
+    out-of-memory: 'Unable to allocate'
+  owner: runner
+  examples:
+    - 'srun: error: Unable to allocate resources: Invalid account or account/partition combination specified'
 
 - id: source-build-failed
   category: other

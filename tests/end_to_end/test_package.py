@@ -35,7 +35,11 @@ def test_the_replay_fails_where_the_a770_did():
 
 
 def test_each_incident_has_a_cause_advice_and_a_probe():
-    groups = [group for group in xputriage.triage(FIXTURES / "replay/run").groups if group.rule]
+    groups = [
+        group
+        for group in xputriage.triage(FIXTURES / "replay/run").groups
+        if not group.id.startswith("unknown-")
+    ]
     assert all(group.why and group.next and group.reproduce for group in groups)
     assert {(group.probe, group.category) for group in groups} == {
         ("dot", "kernel-build"),

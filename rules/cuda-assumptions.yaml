@@ -48,6 +48,7 @@
     - 'GPU is required to (?:quantize|run)'
     - 'you might not have a CUDA gpu|No CUDA runtime is found|\b(?:CUDA|cuDNN) (?:is |was )?not (?:found|detected|installed)|cuDNN is not available'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:CUDA|cuDNN|NVIDIA|NVML|GPU)|NVMLError'
+  unless: '(?i:cuda) (?:is )?(?:not available|unavailable).*\bxpu\b'
   in: both
   why: >-
     The code went down its CUDA path, and found no usable NVIDIA GPU. Either the job is meant for another
@@ -106,7 +107,7 @@
     - '(?i)Expected (?:a )?(?:device[ _]type (?:in \[[^\]\n]*)?''?cuda\b|cuda or cpu device)|only cpu/cuda supported|Expected a xpu device, but got: cuda'
     - '(?i)(?:CUDA|NVIDIA) (?:GPU|device)s? (?:is |are )?(?:required|needed)|make sure torch can access a CUDA device'
     - '(?i)\b(?:requires?|needs?) (?:the presence of|at least \w+|\d+) CUDA\b|\bis CUDA.only\b|Error: (?:No|Need) CUDA\b'
-    - '(?i)(?:CUDA (?:tensor|input)|(?:be|not) (?:an? |on (?:an? |the )?)?CUDA\b|non-CUDA|\.is_cuda).*\bxpu'
+    - '(?i)(?:CUDA (?:tensor|input)|(?:be|not) (?:an? |on (?:an? |the )?)?CUDA\b|non-CUDA|\.is_cuda|CUDA (?:is )?(?:not available|unavailable)).*\bxpu'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:cuda|NVIDIA|GPU)'
   unless:
     - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA(?: and | or |/)(?:XPU|(?:an)?other )'
@@ -117,6 +118,8 @@
     - >-
       Read what follows the check at the last frame. If it is a CUDA kernel, skip the test on this device; if
       not, widen the check.
+  formerly:
+    cuda-no-device: 'CUDA (?:is )?(?:not available|unavailable)'
   owner: test
   links:
     - https://github.com/pytorch/pytorch/issues/143177

@@ -75,7 +75,7 @@
   category: environment
   priority: 14
   title: PyTorch counted no XPU devices
-  match: 'XPU [Dd]evice count is zero|Can''t initialize Level Zero Sysman'
+  match: '(?:XPU|DPCPP) [Dd]evice count is zero|Can''t initialize Level Zero Sysman'
   why: PyTorch warns like this when the runtime lists no GPU. Code that then asks for one fails or crashes.
   next:
     - unless: {os: windows}
@@ -84,6 +84,8 @@
         the container has --device /dev/dri.
     - when: {os: windows}
       do: Run sycl-ls as the CI user. If it lists no GPU, check the card and its driver in Device Manager.
+  formerly:
+    warning-raised: '\A(?P<warning>\w+Warning): (?P<words>DPCPP[^\d\n]*[^\d\s])'
   owner: environment
   probe: device
   links:
@@ -129,8 +131,8 @@
   next:
     - unless: {backend: [cuda, rocm]}
       do: >-
-        Compare the GPUs that sycl-ls lists under the job's ZE_AFFINITY_MASK with what the test needs, and
-        skip it on smaller runners.
+        Compare the GPUs that sycl-ls lists under the job's ZE_AFFINITY_MASK with what the test needs. If it
+        lists none, mend the driver. Otherwise skip the test on smaller runners.
     - unless: {backend: [cuda, rocm]}
       do: A two-tile Max card counts as one or two devices, depending on ZE_FLAT_DEVICE_HIERARCHY.
     - when: {backend: cuda}
@@ -159,6 +161,8 @@
     The installed torch is a CPU or CUDA build, or an older one that gets XPU from Intel Extension for PyTorch.
     Installing any package that depends on torch can replace the XPU wheel with PyPI's.
   next:
+    - when: {text: 'has no attribute'}
+      do: If the job is not meant for an Intel GPU, the code should check that XPU is there before it asks.
     - >-
       Print torch.__version__ with the job's Python. Before 2.5, and for a build made for the extension, XPU
       exists only after `import intel_extension_for_pytorch`, in its +xpu build.
@@ -804,8 +808,10 @@
         Print CC and CXX in the failing step, and run what they name. If they are unset and g++ is absent, install
         it.
     - when: {os: windows}
-      unless: {text: 'Ninja is|Intel compiler'}
-      do: If the Visual Studio build tools are installed, run vcvars64.bat before the tests. If not, install them.
+      unless: {text: 'Ninja is|Intel compiler|Visual C|\bcl\b'}
+      do: &visual-studio If the Visual Studio build tools are installed, run vcvars64.bat before the tests. If not, install them.
+    - when: {text: 'Visual C|\bcl\b'}
+      do: *visual-studio
   owner: environment
   links:
     - https://github.com/pytorch/pytorch/issues/157458
@@ -1035,7 +1041,7 @@
         Look for a file that is opened a second time while still open, such as a NamedTemporaryFile. Close it
         first (delete=False), or write it into a temporary folder.
     - unless: {os: windows}
-      do: Compare ls -ld of the path with id on the runner.
+      do: Compare ls -ld of the path with id on the runner, and see with findmnt -T whether it is mounted read-only.
     - when: {uses: pytorch, text: '(?i)cache'}
       do: Move caches to a writable folder with TRITON_CACHE_DIR, TORCHINDUCTOR_CACHE_DIR and HF_HOME.
   owner: environment
@@ -1224,6 +1230,7 @@
   title: Slurm did not start the job
   match: '\bs(?:run|alloc|batch): error: (?:Unable to allocate resources|Batch job submission failed)'
   in: both
+  strikes_anywhere: true
   why: The scheduler refused the request, so no test ran.
   next:
     - Read the reason after the colon, and compare the job's account, partition and limits with what `sinfo` shows.

@@ -390,8 +390,8 @@
   why: The version that counts is the one that this process loaded. A later install or another path can replace the one that the job asked for.
   next:
     - >-
-      Print the version and the path of each part that the message names, in the job itself. If one is not what
-      the job installs, another copy hides it; otherwise choose versions that fit.
+      Print the version and the path of each part that the message names, in the job itself. If one is absent,
+      install it. If it is not what the job installs, another copy hides it; otherwise choose versions that fit.
     - when: {text: '(?i)\A.*plug-?in'}
       do: A plug-in is built for one release of its framework. Its release notes say which.
   owner: environment

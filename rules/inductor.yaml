@@ -288,7 +288,9 @@
   group_by: [check]
   why: Tracing records assumptions about sizes and operators, and checks them afterwards. One of those checks failed.
   next:
-    - Rerun with TORCH_LOGS=export,dynamic to see where the assumption was made. If a size varies, declare it in dynamic_shapes.
+    - Rerun with TORCH_LOGS=export,dynamic to see where the assumption was made.
+    - when: {text: 'Expected input at|Guard failed:'}
+      do: If that size is meant to vary, declare it in dynamic_shapes.
   owner: PyTorch or model
   examples:
     - 'RuntimeError: Expected input at *args[0].shape[0] to be equal to 3, but got 4'

@@ -199,7 +199,7 @@
   title: oneMKL does not support {routine|this routine} on the device
   match:
     - '(?:mkl|math)::(?:\w+::)?(?:unsupported_device|unimplemented)'
-    - '(?:oneapi::mkl|oneMKL|oneMath)[^\n]*(?:unsupported device|is not implemented|[Uu]nimplemented)'
+    - '(?:oneapi::mkl|oneMKL|oneMath)[^\n]*(?:unsupported device|\] is not supported|is not implemented|[Uu]nimplemented)'
     - 'FFT_UNIMPLEMENTED|DFTI ERROR: Functionality is not implemented'
   extract: '(?:blas|lapack|dft|sparse|rng)(?:::|/)(?P<routine>\w+): '
   in: both
@@ -212,6 +212,8 @@
     - Try float32. If that fails too, move to a later oneMKL, or run this step on the CPU.
     - when: {backend: xpu, uses: pytorch}
       do: PYTORCH_XPU_FALLBACK_OP=NAME runs one operator there.
+  formerly:
+    onemkl-error: 'one(?:MKL|Math): \w+/(?P<routine>\w+): .*\] is not supported'
   owner: oneMKL
   probe: fp64
   examples:
@@ -323,11 +325,14 @@
   match: '\b(?P<result>CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_(?:EXECUTION_FAILED|NOT_SUPPORTED|INTERNAL_ERROR|NOT_INITIALIZED|INVALID_VALUE|BAD_PARAM|MAPPING_ERROR)|CUFFT_(?:INTERNAL_ERROR|EXEC_FAILED|INVALID_SIZE))'
   group_by: [result]
   why: >-
-    An NVIDIA math library failed. It also reports errors left by an earlier kernel, and it fails to
-    initialise when device memory is full.
+    An NVIDIA math library refused a call, or failed in it.
   next:
-    - unless: {backend: rocm}
-      do: Rerun the test alone with CUDA_LAUNCH_BLOCKING=1 to find the call that failed first.
+    - when: {text: 'STATUS_(?:NOT_SUPPORTED|INVALID_VALUE|BAD_PARAM)|INVALID_SIZE'}
+      do: Check the call's dtype, sizes and strides against what this GPU and this version of the library take.
+    - unless: {text: 'STATUS_(?:NOT_SUPPORTED|INVALID_VALUE|BAD_PARAM)|INVALID_SIZE'}
+      do: >-
+        It may be reporting an earlier kernel's error, or full memory. Rerun the test alone with
+        CUDA_LAUNCH_BLOCKING=1 to find the call that failed first.
   owner: test
   examples:
     - 'RuntimeError: CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasSgemm( handle, opa, opb, m, n, k)`'

@@ -500,7 +500,7 @@
     - 'don''t know how to (?:determine|restore) data location of torch\.storage'
     - 'Tensors of supported devices: \['
     - 'device is neither one of cpu, cuda|must be on supported devices: \[|device type at start of device string: xpu'
-  unless: '" does not match "'
+  unless: '" does not match "|(?i:cuda) (?:is )?(?:not available|unavailable)'
   why: >-
     A check lists the device types that it allows, and xpu is not among them. The kernel behind it may or
     may not exist; often only the list is out of date.

@@ -85,6 +85,19 @@ def test_a_kernel_that_kills_its_process_a_race_and_wrong_logic(tmp_path, cpu_to
 
 
 @pytest.mark.driver
+def test_strided_views_and_a_bundle_that_cannot_be_written(tmp_path, cpu_torch):
+    (tmp_path / "file").touch()
+    options = ("--probe", "kernel", "--bundle", "file/out")
+    results = recheck_suite(tmp_path, cpu_torch, "rows", INTERPRET, *options)
+    between, whole = results["stores_between_rows"], results["stores_whole_rows"]
+    assert between["facts"]["verdict"] == "out-of-bounds"
+    assert between["facts"]["location"] == locate("# between rows")
+    assert whole["facts"]["verdict"] == "not-the-compiler"
+    assert not whole.get("bundle")
+    assert "file/out" in whole["detail"].replace(os.sep, "/")
+
+
+@pytest.mark.driver
 def test_our_interpreter_computes_what_tritons_own_cannot(tmp_path, cpu_torch):
     """bfloat16, libdevice, a loop variable's `.to`, `and` of blocks, and a function as argument."""
     run_suite(tmp_path, cpu_torch, "bfloat16", INTERPRET)

@@ -49,7 +49,7 @@ class Measurements:
         return [Replay(self.varied(setting)) for setting in settings]
 
 
-def examine(launch, measurements, test_then="passes-alone", has_failed=False):
+def examine(launch, measurements, test_then="passes-alone", has_failed=False, **capture_fields):
     capture = SimpleNamespace(
         launches=[launch],
         failed=launch if has_failed else None,
@@ -58,6 +58,7 @@ def examine(launch, measurements, test_then="passes-alone", has_failed=False):
         is_interpreted=False,
         attempt=SimpleNamespace(notes={"launches": 1}),
     )
+    vars(capture).update(capture_fields)
     again = SimpleNamespace(trial=SimpleNamespace(result=test_then), failed=None)
     return Examiner(capture, SimpleNamespace(try_setting=lambda *_: again), measurements).examine()
 
@@ -109,6 +110,34 @@ def test_a_launch_that_was_not_saved_keeps_the_compiler_in_doubt(tmp_path):
     launch = make_launch(tmp_path, unsaved="too large")
     measurements = SimpleNamespace(announce=str, interpret=lambda _: [], repeat=lambda *_: [])
     assert examine(launch, measurements).verdict == ""
+
+
+def test_a_launch_whose_error_was_caught_is_not_replayed(tmp_path):
+    launch = make_launch(tmp_path, error="ValueError: no power of 2")
+    measurements = SimpleNamespace(announce=str, interpret=list, repeat=lambda each, _: each)
+    finding = examine(launch, measurements)
+    assert (finding.verdict, "no power of 2" in finding.detail) == ("", True)
+
+
+def test_a_discarded_load_within_its_storage_does_not_hide_a_miscompile(tmp_path):
+    source = {"recorded": FAR, "outside": [LOAD | {"leaves_storage": False}]}
+    measurements = Measurements(source, varied=right_without_igc)
+    assert examine(make_launch(tmp_path), measurements).verdict == "compiler"
+
+
+def test_the_interpreters_wrong_bfloat16_is_not_put_down_to_a_discarded_load(tmp_path):
+    measurements = Measurements({"recorded": FAR, "outside": [LOAD]})
+    assert examine(make_launch(tmp_path), measurements, is_interpreted=True).verdict == ""
+
+
+@pytest.mark.parametrize(
+    ("kind", "verdict"), [("AssertionError", "not-the-compiler"), ("NotImplementedError", "")]
+)
+def test_a_kernel_that_raises_in_the_interpreter(tmp_path, kind, verdict):
+    error = {"error": f"{kind}: no", "error_types": [kind]}
+    launch = make_launch(tmp_path, **error)
+    finding = examine(launch, Measurements(error), has_failed=True, is_interpreted=True)
+    assert finding.verdict == verdict
 
 
 def test_a_build_error_is_not_put_down_to_a_load_that_never_ran(tmp_path):

@@ -56,3 +56,13 @@ def multiply(a, b, c, K: tl.constexpr, TILE: tl.constexpr, STEP: tl.constexpr):
         left = tl.load(a + rows[:, None] * K + along[None, :])
         total = tl.dot(left, tl.load(b + along[:, None] * K + columns[None, :]), total)
     tl.store(c + rows[:, None] * K + columns[None, :], total)
+
+
+KERNEL = tl.constexpr(3)
+
+
+@triton.jit
+def fill_rows(target, stride, HALF: tl.constexpr):
+    """Its names clash with each other, and with those of the module that is saved."""
+    at = tl.arange(0, 4)[:, None] * stride + tl.arange(0, HALF)[None, :]
+    tl.store(target + at, helpers.HALF * KERNEL, mask=at < 3 * stride + 6)  # between rows

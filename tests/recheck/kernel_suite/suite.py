@@ -23,6 +23,18 @@ def test_stores_far_away():
     assert target.sum() == 16
 
 
+def test_stores_between_rows():
+    rows = torch.zeros(4, 16, device=DEVICE)
+    kernels.fill_rows[(1,)](rows[:, :6], 16, HALF=8)
+    assert not rows[:, 6:].any()
+
+
+def test_stores_whole_rows():
+    rows = torch.zeros(4, 16, device=DEVICE)
+    kernels.fill_rows[(1,)](rows[:, :4].T, 16, HALF=4)
+    torch.testing.assert_close(rows, torch.ones_like(rows))
+
+
 def test_wrong_logic():
     source = torch.arange(1.0, 17.0, device=DEVICE)[:12]
     copied, halved = torch.empty_like(source), torch.empty_like(source)

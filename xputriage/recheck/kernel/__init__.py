@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from xputriage.errors import XputriageError
 from xputriage.model.causes import Fact, Failure, Group
 from xputriage.model.report import Recheck, RecheckOutcome, Report
 from xputriage.pipeline import Setup
@@ -99,7 +100,11 @@ def check_kernel(
         if not (request.bundles and launch and "unsaved" not in launch.facts):
             return recheck
         folder = request.bundles / re.sub(r"[^\w-]+", "-", group.id, flags=re.ASCII)[:100]
-        bundle = write_bundle(folder, finding, launch, recheck, replayer)
+        try:
+            bundle = write_bundle(folder, finding, launch, recheck, replayer)
+        except XputriageError as error:
+            # The verdict may have taken minutes, and other causes are waiting.
+            return replace(recheck, detail=f"{recheck.detail} No bundle was written: {error}")
     remark = "The bundle's script only replays the launch."
     if bundle.runs:
         remark = f"The bundle's script shows it in {bundle.reproduced} of {bundle.runs} runs."
@@ -115,9 +120,10 @@ def _report_no_launch(group: Group, failure: Failure, capture: Capture) -> Reche
     advice = NOT_RUN_ADVICE
     if trial.result == "not-run":
         detail = f"{test} did not run: {fit_on_line(trial.reason, 200)}"
-    elif trial.result == "another-cause":
+    elif trial.result == "another-cause" and not detail:
         reason = fit_on_line(trial.reason, 160)
-        detail = detail or f"{test} failed with another cause before any launch ({reason})."
+        detail = f"{test} failed with another cause before any launch ({reason})."
+        advice += " Without a GPU, set TRITON_INTERPRET=1."
     elif not detail:
         detail = f"{test} launched no Triton kernel in its own process."
         advice = "Try --probe layers."
@@ -145,9 +151,11 @@ def _weigh_by_trial(finding: Finding, capture: Capture, group: Group) -> Finding
     # These two faults need not show in every run, or in one way.
     if finding.verdict in ("out-of-bounds", "race"):
         return replace(finding, detail=detail)
-    advice = (
-        "Record the run with `xputriage run`, which pins the autotuner's choice; or try --rerun."
-    )
+    advice = "Try --rerun."
+    if finding.advice and not finding.verdict:
+        advice = finding.advice
+    elif not _choose_failure(group).kernels:
+        advice += " A run recorded with `xputriage run` also pins the autotuner's choice."
     return replace(finding, verdict="", detail=detail, advice=advice)
 
 

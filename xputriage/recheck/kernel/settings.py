@@ -74,7 +74,8 @@ def find_nearest_fit(launch: CapturedLaunch, replayer: Replayer) -> tuple[Fit | 
                 wrong.append(fit)
             elif len(setting.values) == 1 and replay.notes.get("limit") == launch.facts["limit"]:
                 (change,) = setting.values.items()
-                shares[change] = (replay.notes["required"] or 1) / (launch.facts["required"] or 1)
+                required = replay.notes.get("required") or 1
+                shares[change] = required / (launch.facts["required"] or 1)
     return next(iter(wrong), None), tried
 
 

@@ -76,9 +76,12 @@ class Examiner:
         wild = [access for access in source.accesses if access["leaves_storage"]]
         if wild and is_fault:
             return _report_access(launch, wild, f"It fails with {error.rstrip('.')}.")
-        if _is_same_refusal(launch, source) and not self.capture.is_interpreted:
+        if _is_same_refusal(launch, source):
             detail = f"{failure}. The interpreter, which compiles nothing, fails alike."
             advice = "Look in the kernel's source, and at the arguments that its caller gives."
+            if self.capture.is_interpreted:
+                detail = f"{failure} in Triton's interpreter, which compiles nothing."
+                advice += " The interpreter also lacks some of what a GPU can do."
             return Finding("not-the-compiler", detail, launch, advice, "error")
         if source.error:
             detail = f"{failure}. The interpreter cannot run it either ({source.error})."
@@ -124,7 +127,7 @@ class Examiner:
         capture = self.capture
         # The time may not last for all, so the launch that the test's error points to goes first.
         ordered = sorted(capture.launches, key=lambda launch: launch != capture.compared)
-        launches = [launch for launch in ordered if "unsaved" not in launch.facts]
+        launches = [launch for launch in ordered if not _explain_no_result(launch)]
         self.replayer.announce(f"interpreting {format_count(len(launches), 'launch', 'launches')}")
         sources = self.replayer.interpret(launches)
         replays = [Replay({})] * len(launches)
@@ -192,6 +195,8 @@ class Examiner:
             state = f"`{launch.name}` differs from the interpreter in {difference}"
         if self.capture.is_interpreted:
             advice = "Triton's interpreter gets bfloat16 and `and` of blocks wrong. Use a GPU."
+            if math.isnan(distance):
+                advice = "Use a GPU, where replays need no interpreter."
             return Finding("", f"{state.replace('the interpreter', 'its source')}.", launch, advice)
         if not replay.get_difference("recorded") <= launch.tolerance:
             reason = replay.error or "it gives another result"
@@ -210,10 +215,14 @@ class Examiner:
         changed = self._interpret_otherwise(launch, "outside")
         if changed:
             return _report_access(launch, source.accesses, f"What it reads changes {changed}.")
-        if device_differs:
+        # Within a storage the interpreter read what the device did, which explains no difference.
+        wild = [access for access in source.accesses if access["leaves_storage"]]
+        # Triton's interpreter gets bfloat16 wrong without any such load.
+        is_unreliable = self.capture.is_interpreted and "bfloat16" in launch.source
+        if device_differs and wild and not is_unreliable:
             difference = source.describe_difference("recorded")
             effect = f"The result differs from one without that load in {difference}."
-            return _report_access(launch, source.accesses, effect)
+            return _report_access(launch, wild, effect)
         return None
 
     def _find_undefined_result(
@@ -304,9 +313,9 @@ class Examiner:
 
     def _list_gaps(self) -> Iterator[Finding]:
         for launch in self.capture.launches:
-            if "unsaved" in launch.facts:
-                detail = f"`{launch.name}` was not replayed: {launch.facts['unsaved']}."
-                yield Finding("", detail, launch)
+            reason = _explain_no_result(launch)
+            if reason:
+                yield Finding("", f"`{launch.name}` was not replayed: {reason}.", launch)
         if self.capture.attempt.notes.get("has_hidden_launch"):
             yield Finding("", "Launches in a graph, or from a precompiled cache, were not saved.")
 
@@ -318,11 +327,11 @@ class Examiner:
         if total > len(launches):
             count += f" (of {total:,}; the others repeat their kernels and constants)"
         if self.capture.is_interpreted:
-            detail = f"The test fails in Triton's interpreter, which compiles nothing. In {count}"
+            detail = f"It ran in Triton's interpreter, which compiles nothing. In {count}"
+            detail += " the checks of bounds and order show no fault."
         else:
-            detail = f"The device computes what the source says. In {count}"
-            detail += " it agrees with the interpreter, and"
-        detail += " neither replays nor bounds checks show a fault."
+            detail = f"The device computes what the source says. In {count} it agrees with the"
+            detail += " interpreter, and neither replays nor bounds checks show a fault."
         slowest = min(sources, key=lambda source: source.notes["share"])
         if slowest.is_partial:
             detail += f" {_describe_share(slowest)} of one launch."
@@ -338,6 +347,13 @@ class Examiner:
         if any(each.facts.get("is_inductor") for each in launches):
             advice += " For a kernel that Inductor wrote, try --probe layers."
         return Finding("not-the-compiler", detail, launch, advice)
+
+
+def _explain_no_result(launch: CapturedLaunch) -> str:
+    """Return why a launch has no result to compare with, and otherwise ""."""
+    if "error" in launch.facts:
+        return f"it raised an error that was caught ({fit_on_line(launch.facts['error'], 120)})"
+    return str(launch.facts.get("unsaved", ""))
 
 
 def _find_wrong_call(launch: CapturedLaunch, failure: str, kind: str) -> Finding | None:
@@ -367,7 +383,9 @@ def _report_access(
         f"spans {access['extent']:,}, in program {tuple(access['program'])}: "
         f"`{fit_on_line(statement, 120)}`. {effect}"
     ).strip()
-    if not access["leaves_storage"]:
+    if 0 <= access["element"] < access["extent"]:
+        detail += " That is between the elements of a strided view."
+    elif not access["leaves_storage"]:
         detail += " The element is outside that view, but in its storage."
     others = sorted({launch.locate_line(each["line"])[0] for each in accesses} - {location})
     if others:
@@ -397,7 +415,7 @@ def _find_race(launch: CapturedLaunch, replay: Replay) -> Finding | None:
 
 def _is_same_refusal(launch: CapturedLaunch, source: Replay) -> bool:
     """Return whether the interpreter raises the launch's error, or fails an assertion as it did."""
-    if not source.error:
+    if not source.error or "NotImplementedError" in source.notes.get("error_types", ()):
         return False
     asserts = "CompileTimeAssertionFailure" in launch.facts.get("error_types", ())
     asserts = asserts or "device-side assert" in launch.facts.get("error", "")

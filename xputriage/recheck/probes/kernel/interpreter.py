@@ -8,6 +8,7 @@ import ast
 import dataclasses
 import functools
 import inspect
+import itertools
 import math
 import pkgutil
 import re
@@ -106,7 +107,10 @@ class Memory:
             name, tensor = self.arguments[tag - 1]
             offsets = (addresses.view(np.int64) - tensor.data_ptr()) // tensor.element_size()
             extent = _count_extent(tensor)
-            leaves = active & (tags == tag) & ((offsets < 0) | (offsets >= extent))
+            is_outside = (offsets < 0) | (offsets >= extent)
+            if access == "store":
+                is_outside |= _find_gaps(tensor, offsets)
+            leaves = active & (tags == tag) & is_outside
             if not leaves.any():
                 continue
             positions = offsets + tensor.storage_offset()
@@ -188,6 +192,21 @@ def _count_extent(tensor: Any) -> int:
         return 0
     steps = zip(tensor.shape, tensor.stride(), strict=True)
     return int(1 + sum((size - 1) * stride for size, stride in steps))
+
+
+def _find_gaps(tensor: Any, offsets: Any) -> Any:
+    """Return which offsets fall between the elements of a strided view."""
+    if tensor.is_contiguous():
+        return False
+    steps = zip(tensor.stride(), tensor.shape, strict=True)
+    axes = sorted((stride, size) for stride, size in steps if stride and size > 1)
+    for (stride, size), (outer_stride, _) in itertools.pairwise(axes):
+        if stride * size > outer_stride:
+            # The axes overlap, so an offset has no single index.
+            return False
+    for stride, size in reversed(axes):
+        offsets = offsets - np.minimum(offsets // stride, size - 1) * stride
+    return offsets != 0
 
 
 def _make_junk(dtype: Any) -> Any:

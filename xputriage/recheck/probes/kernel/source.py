@@ -16,6 +16,8 @@ import triton.language as tl
 from triton.runtime.jit import JITFunction, TensorWrapper
 
 _LIBRARIES = ("triton", "torch", *sys.stdlib_module_names)
+# The module's own names, and those that the interpreter replaces.
+_RESERVED = ("KERNEL", "make_arguments", "view", "dict", "range", "min", "max")
 
 
 class NotExtractableError(Exception):
@@ -29,6 +31,7 @@ class ModuleWriter:
         self._format_tensor = format_tensor
         self._head = ["import torch", "import triton", "import triton.language as tl"]
         self._objects: dict[str, Any] = {"torch": torch, "triton": triton, "tl": tl}
+        self._objects |= dict.fromkeys(_RESERVED, object())
         # The text of each function, and the file and line of its `def`.
         self._functions: list[tuple[str, str, int]] = []
 
@@ -70,16 +73,21 @@ class ModuleWriter:
         scope = {**function.fn.__globals__, **inspect.getclosurevars(function.fn).nonlocals}
         definition = ast.parse(source).body[0]
         # The source may have been edited since Python compiled the function.
+        local_names = set()
         for part in ast.walk(definition):
             if isinstance(part, ast.arg):
-                scope.pop(part.arg, None)
+                local_names.add(part.arg)
             elif isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
-                scope.pop(part.id, None)
+                local_names.add(part.id)
+        scope = {key: value for key, value in scope.items() if key not in local_names}
         # Columns count bytes.
         lines = [line.encode() for line in source.splitlines()]
         uses = sorted(_find_globals(definition, scope), key=lambda use: -use[0].col_offset)
         for node, short_name, value in uses:
             line = lines[node.lineno - 1]
+            # `sizes.BLOCK` must not turn into the parameter `BLOCK`.
+            while short_name in local_names:
+                short_name += "_"
             new_name = self._define(short_name, value).encode()
             lines[node.lineno - 1] = (
                 line[: node.col_offset] + new_name + line[node.end_col_offset :]

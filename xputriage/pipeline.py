@@ -76,7 +76,7 @@ def run_triage(
     run_files = {*run.sources, *run.saved_files}
     report = setup.group_run(run)
     report = _add_conditions(report, run, options)
-    del run  # Frees it before a baseline is read.
+    del run  # Frees its failures before a baseline is read.
     report = _add_owners(report, options)
     report = check_step_outcomes(report, options.step_outcome)
     report = _compare_with_lists_and_baseline(report, setup, run_files, outputs)
@@ -142,7 +142,7 @@ class Setup:
         return run
 
     def group_run(self, run: Run) -> Report:
-        """Return the report of a run's causes, before any comparison. It takes the failures."""
+        """Return the report of a run's causes, before any comparison."""
         classifier = Classifier(lambda: self.rules)
         commands = self.make_commands(suite_run.suite for suite_run in run.suites)
         if run.saved:

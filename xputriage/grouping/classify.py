@@ -41,16 +41,13 @@ class Classifier:
         return self._load_rules()
 
     def classify_suite(self, suite_run: SuiteRun) -> list[ClassifiedFailure]:
-        """Return one failure for each failing test: its first, holding any others' errors.
-
-        They are taken out of `suite_run`, so that a bad night is not in memory twice.
-        """
+        """Return one failure for each failing test: its first, holding any others' errors."""
         suite = suite_run.suite
         failures = []
         # The tests of which any error, not just the first, leaves the process broken.
         breaking = []
-        for test in list(suite_run.failures):
-            first, *further = self._classify_distinct(suite_run.failures.pop(test), test, suite)
+        for test, test_failures in suite_run.failures.items():
+            first, *further = self._classify_distinct(test_failures, test, suite)
             failures.append(first)
             if further:
                 first.failure.further_errors = tuple(map(_make_further_error, further))

@@ -4,7 +4,6 @@ Every style of traceback gives the same frames, but for those that pytest hides.
 """
 
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -149,7 +148,7 @@ def parse_exception(message: str) -> str:
     match = _EXCEPTION.match(message)
     if not match:
         return ""
-    return sys.intern(match[1] or "AssertionError")
+    return match[1] or "AssertionError"
 
 
 @lru_cache(maxsize=256)

@@ -24,7 +24,7 @@ class SuiteRun(NamedTuple):
     suite: Suite
     # The failures that are still to be classified. A test can have several, from its subtests and
     # its teardown; they are in the order in which they happened.
-    failures: dict[NodeId, list[Failure]]
+    failures: Mapping[NodeId, Sequence[Failure]]
     # A failing test to the one that failed before it in its process, with no pass between them.
     previous_failure: Mapping[NodeId, NodeId]
     # Each process's tests in the order in which they ran, where an input shows it.

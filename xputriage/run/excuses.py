@@ -46,10 +46,10 @@ class Excuses:
             fragment.record_outcome(NodeId.parse(test), "skipped")
         name_suite(fragment, setup.projects, setup.projects.get(setup.options.project))
         run = setup.merge(Inputs([fragment]))
-        # Merging may respell the ids, but keeps their order.
-        merged_ids = list(run.suites[0].failures)
         report = self._add_statuses(setup.group_run(run))
         known = {failure.test for failure in report.failures() if failure.status == "known"}
+        # Merging may respell the ids, but keeps their order.
+        merged_ids = list(run.suites[0].failures)
         if len(merged_ids) != len(failed):
             return FailedTests([], failed)
         tests = FailedTests([], [])

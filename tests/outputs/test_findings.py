@@ -18,7 +18,8 @@ from xputriage.model.kernels import Launch
 from xputriage.model.report import AddedTest, PullRequest, Recheck, ResultRef
 from xputriage.model.signature import Signature
 from xputriage.outputs import terminal
-from xputriage.outputs.view import CauseView, RecheckView
+from xputriage.outputs.recheck_view import RecheckView
+from xputriage.outputs.view import CauseView
 
 FILL = Launch("fill", "ops.py:3", (1,))
 SCAN = Launch("scan", "ops.py:12", (4, 2), {"BLOCK": "128"}, warps=8, ending="raised")

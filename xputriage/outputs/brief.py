@@ -17,8 +17,9 @@ from xputriage.model.kernels import Launch
 from xputriage.model.problems import Problem
 from xputriage.model.report import Comparison, Report
 from xputriage.outputs.platform_summary import describe_platforms, describe_reference
+from xputriage.outputs.recheck_view import RecheckView
 from xputriage.outputs.source_lines import drop_runner_frames
-from xputriage.outputs.view import CauseView, RecheckView, ReportView
+from xputriage.outputs.view import CauseView, ReportView
 from xputriage.util.text import escape_workflow_commands_in_json, fit_on_line, shorten
 from xputriage.version import __version__
 

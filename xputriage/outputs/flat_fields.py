@@ -6,7 +6,8 @@ from xputriage.model.causes import Failure, Group
 from xputriage.model.history import Flips, History
 from xputriage.model.problems import Problem
 from xputriage.model.report import Recheck, Report
-from xputriage.outputs.view import describe_cost, describe_recheck_device
+from xputriage.outputs.recheck_view import describe_recheck_device
+from xputriage.outputs.view import describe_cost
 from xputriage.util.text import format_count
 
 

@@ -20,6 +20,7 @@ from xputriage.outputs.markdown_text import (
     is_verbatim,
     join_blocks,
 )
+from xputriage.outputs.recheck_view import RecheckView
 from xputriage.outputs.source_lines import drop_runner_frames
 from xputriage.outputs.view import (
     WIDENED,
@@ -27,7 +28,6 @@ from xputriage.outputs.view import (
     CauseView,
     FootEntry,
     FootSection,
-    RecheckView,
     ReportView,
     describe_where,
     fold_causes,

@@ -5,12 +5,12 @@ from typing import TextIO
 
 from xputriage.model.causes import Failure, Group
 from xputriage.model.report import Report
+from xputriage.outputs.recheck_view import RecheckView
 from xputriage.outputs.screen import LabelledText, Screen
 from xputriage.outputs.view import (
     CAUSE_ROWS,
     CauseRow,
     CauseView,
-    RecheckView,
     ReportView,
     fold_causes,
     get_category,

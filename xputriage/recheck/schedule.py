@@ -106,13 +106,13 @@ def _plan_probes(
             probes = requested.copy()
         else:
             probes = _list_suitable_probes(group, request, root)
-            if suits_kernel_probe(report, group, root or Path()):
-                probes.append("kernel")
             if requested:
                 probes = [probe for probe in probes if probe in requested]
-            # Only running its test shows whether these bear on a cause.
-            probes += [probe for probe in requested if probe in _TEST_PROBES]
-            probes = list(dict.fromkeys(probes))
+                # Only running its test shows whether these bear on a cause.
+                probes += [probe for probe in requested if probe in _TEST_PROBES]
+                probes = list(dict.fromkeys(probes))
+            elif suits_kernel_probe(report, group, root or Path()):
+                probes.append("kernel")
         used.update(probes)
         yield group, probes
     yield None, [probe for probe in requested if probe not in used]

@@ -16,11 +16,11 @@ from xputriage.model.results import Suite, SuiteKey
 from xputriage.outputs import platform_summary
 from xputriage.outputs.flat_fields import FailureFields
 from xputriage.outputs.html.grids import build_grids
+from xputriage.outputs.recheck_view import RecheckView
 from xputriage.outputs.view import (
     CAUSE_ROWS,
     TEST_COLUMNS,
     CauseView,
-    RecheckView,
     ReportView,
     describe_launch,
     describe_where,

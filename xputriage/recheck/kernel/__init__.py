@@ -93,7 +93,8 @@ def check_kernel(
         environment = dict(plan_pytest_call(command, setup.root, mask).environment)
         seconds = request.seconds or REPLAY_SECONDS
         replayer = Replayer(request.python, target, environment, scratch, seconds, announce)
-        finding = _weigh_by_trial(Examiner(capture, capturer, replayer).examine(), capture, group)
+        finding = Examiner(capture, capturer, replayer).examine()
+        finding = _weigh_by_trial(finding, capture, group, failure)
         case = replace(case, group=group, target=target, attempts=[capture.attempt])
         recheck = _make_recheck(case, failure, finding)
         launch = finding.launch
@@ -130,7 +131,7 @@ def _report_no_launch(group: Group, failure: Failure, capture: Capture) -> Reche
     return Recheck("kernel", group.id, "", "unavailable", detail, advice=advice)
 
 
-def _weigh_by_trial(finding: Finding, capture: Capture, group: Group) -> Finding:
+def _weigh_by_trial(finding: Finding, capture: Capture, group: Group, failure: Failure) -> Finding:
     """Withdraw a verdict that says nothing of the cause, since the test did not fail of it."""
     trial = capture.trial
     is_raised_elsewhere = group.category in _ERROR_CATEGORIES and not capture.failed
@@ -154,7 +155,7 @@ def _weigh_by_trial(finding: Finding, capture: Capture, group: Group) -> Finding
     advice = "Try --rerun."
     if finding.advice and not finding.verdict:
         advice = finding.advice
-    elif not _choose_failure(group).kernels:
+    elif not failure.kernels:
         advice += " A run recorded with `xputriage run` also pins the autotuner's choice."
     return replace(finding, verdict="", detail=detail, advice=advice)
 

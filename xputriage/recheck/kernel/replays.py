@@ -108,7 +108,7 @@ class Replayer:
             notes = attempt.notes
             done = [Replay(notes[f"job {n}"]) for n in range(len(pending)) if f"job {n}" in notes]
             if notes.get("running") is not None:
-                done.append(Replay({"error": attempt.ending.describe(), "has_died": True}))
+                done.append(Replay({"error": attempt.ending.describe()}))
             elif not done:
                 error = notes.get("missing") or f"the replay {attempt.summary}"
                 done = [Replay({"error": error, "is_not_run": True})] * len(pending)

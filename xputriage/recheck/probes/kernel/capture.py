@@ -47,6 +47,7 @@ class CapturePlugin:
         from triton.runtime import Autotuner, JITFunction
         from triton.runtime.interpreter import InterpretedFunction
 
+        from .replay import wrap_method
         from .saving import LaunchSaver
 
         if self._saver:
@@ -57,13 +58,13 @@ class CapturePlugin:
         for seed in (random.seed, numpy.random.seed, torch.manual_seed):
             seed(0)
         self._run_unhooked = JITFunction.run
-        _wrap(JITFunction, "run", self._run_kernel)
-        _wrap(InterpretedFunction, "run", self._run_kernel)
-        _wrap(Autotuner, "_bench", self._tune)
-        _wrap(Autotuner, "prune_configs", self._pin_configs)
+        wrap_method(JITFunction, "run", self._run_kernel)
+        wrap_method(InterpretedFunction, "run", self._run_kernel)
+        wrap_method(Autotuner, "_bench", self._tune)
+        wrap_method(Autotuner, "prune_configs", self._pin_configs)
         from torch._inductor.runtime.triton_heuristics import CachingAutotuner
 
-        _wrap(CachingAutotuner, "run", self._run_inductor_kernel)
+        wrap_method(CachingAutotuner, "run", self._run_inductor_kernel)
 
     def _run_kernel(self, run: Any, kernel: Any, /, *args: Any, **kwargs: Any) -> Any:
         grid, warmup = kwargs.pop("grid"), kwargs.pop("warmup")
@@ -145,9 +146,3 @@ def _is_config(pin: dict[str, Any], config: Any) -> bool:
     return all(
         constants.get(name, repr(v)) in (repr(v), str(v)) for name, v in config.kwargs.items()
     )
-
-
-def _wrap(owner: Any, name: str, hook: Any) -> None:
-    """Send a method's calls to `hook(original, self, ...)`."""
-    original = getattr(owner, name)
-    setattr(owner, name, lambda *args, **kwargs: hook(original, *args, **kwargs))

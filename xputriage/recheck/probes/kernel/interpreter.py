@@ -25,6 +25,8 @@ import triton.language as tl
 import triton.language.extra
 from triton.runtime import interpreter
 
+from .replay import wrap_method
+
 Handle = interpreter.TensorHandle
 _BUILDER = interpreter.interpreter_builder
 _SEMANTIC = interpreter.interpreter_semantic
@@ -404,24 +406,18 @@ def _rewrite(original: Any, rewriter: Any, source: str) -> Any:
     return ast.fix_missing_locations(_BooleanRewriter().visit(original(rewriter, source)))
 
 
-def _wrap(owner: Any, name: str, hook: Callable[..., Any]) -> None:
-    """Send a method's calls to `hook(original, self, ...)`."""
-    original = getattr(owner, name)
-    setattr(owner, name, lambda *arguments, **named: hook(original, *arguments, **named))
-
-
 def _install_patches() -> None:
     builder = interpreter.InterpreterBuilder
     for name in ("binary_op", "unary_op", "ternary_op", "create_fma", "create_dot"):
-        _wrap(builder, name, _compute)
-    _wrap(builder, "cast_impl", _cast)
-    _wrap(builder, "create_fp_to_fp", _cast)
-    _wrap(builder, "create_atomic_rmw", _add_atomically)
-    _wrap(builder, "create_masked_load", _load)
+        wrap_method(builder, name, _compute)
+    wrap_method(builder, "cast_impl", _cast)
+    wrap_method(builder, "create_fp_to_fp", _cast)
+    wrap_method(builder, "create_atomic_rmw", _add_atomically)
+    wrap_method(builder, "create_masked_load", _load)
     builder.get_bf16 = lambda _, value: _round_to_bfloat16(np.array([value], np.float32))
-    _wrap(interpreter.ReduceOps, "apply_impl", _reduce)
-    _wrap(interpreter.ScanOps, "apply_impl", _reduce)
-    _wrap(interpreter.FunctionRewriter, "_transform_ast", _rewrite)
+    wrap_method(interpreter.ReduceOps, "apply_impl", _reduce)
+    wrap_method(interpreter.ScanOps, "apply_impl", _reduce)
+    wrap_method(interpreter.FunctionRewriter, "_transform_ast", _rewrite)
     # The interpreter gives its own globals to each function that it rewrites.
     interpreter._combine = _combine
     interpreter._patch_lang = _patch_language

@@ -133,6 +133,12 @@ def synchronize(device: Any) -> None:
         getattr(torch, device.type).synchronize(device)
 
 
+def wrap_method(owner: Any, name: str, hook: Callable[..., Any]) -> None:
+    """Send a method's calls to `hook(original, self, ...)`."""
+    original = getattr(owner, name)
+    setattr(owner, name, lambda *args, **kwargs: hook(original, *args, **kwargs))
+
+
 def _measure_difference(actual: Any, expected: Any) -> float:
     """Return the relative RMS difference, or more where a few elements are far off."""
     error_norm = size_norm = error_peak = size_peak = 0.0

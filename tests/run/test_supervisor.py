@@ -69,6 +69,47 @@ def test_each_death_gets_its_cause_and_every_other_test_passes(tmp_path, mode):
     assert not everything.problems or is_unexplained
 
 
+# Keeps the controller from noticing the second worker's death until it has written to that worker.
+LATE_TO_NOTICE = """
+import pathlib, threading
+from xdist.workermanage import WorkerController
+
+receive, steal = WorkerController.process_from_remote, WorkerController.send_steal
+has_written = threading.Event()
+
+def receive_late(node, event):
+    if node.gateway.id == "gw1" and not isinstance(event, tuple):
+        node.gateway._io.popen.wait()
+        pathlib.Path("dead").touch()
+        has_written.wait(60)
+    receive(node, event)
+
+def steal_and_tell(node, tests):
+    try:
+        steal(node, tests)
+    finally:
+        has_written.set()
+
+WorkerController.process_from_remote, WorkerController.send_steal = receive_late, steal_and_tell
+"""
+
+
+def test_a_worker_that_dies_as_xdist_writes_to_it_is_one_failure(tmp_path):
+    write(tmp_path / "conftest.py", LATE_TO_NOTICE)
+    suite(
+        tmp_path,
+        """
+        @pytest.mark.parametrize("n", range(20))
+        def test_a(n, worker_id):
+            if worker_id == "gw1" and first_time("dying"): os._exit(7)
+            while not os.path.exists("dead"): time.sleep(0.01)
+        """,
+    )
+    _, report = run(tmp_path, "-n2", "--dist=worksteal")
+    assert list(causes(report).values()) == ["process-exited"]
+    assert (report.totals.passed, report.problems) == (19, ())
+
+
 def test_a_green_run_passes_and_the_next_one_replaces_it(tmp_path):
     suite(
         tmp_path,

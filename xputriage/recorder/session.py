@@ -14,6 +14,7 @@ import subprocess
 import sys
 import traceback
 from collections.abc import Collection, Generator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -297,6 +298,18 @@ class WorkerWatcher:
         self._config = config
         self._journal = journal
         self._supervisor = supervisor
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodeready(self, node: Any) -> None:
+        """Keep xdist from ending the session when it writes to a worker that has just died."""
+        send_command = node.sendcommand
+
+        def send_unless_dead(*arguments: object, **options: object) -> None:
+            # xdist notices the death a moment later, and gives the worker's tests to others.
+            with suppress(OSError):
+                send_command(*arguments, **options)
+
+        node.sendcommand = send_unless_dead
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:

@@ -65,10 +65,13 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         wheel.extractall(tmp_path)
         packed = set(wheel.namelist())
     files = {p.relative_to(REPO).as_posix() for p in (REPO / "xputriage").rglob("*.*")}
-    assert {name for name in files if not name.endswith(".pyc")} <= packed
+    assert {name for name in files if not name.endswith((".pyc", ".tmp"))} <= packed
+    copies = {path: path.stat().st_mtime_ns for path in tmp_path.glob("xputriage/_parsed/*")}
     code = "import sys, xputriage as x; print(x.__file__, x.triage(sys.argv[1]).groups[0].category)"
     printed = python("-c", code, FIXTURES / "a770", cwd=tmp_path)
     assert printed == f"{tmp_path / 'xputriage/__init__.py'} kernel-build\n"
+    # The wheel's parsed copies were all that it needed.
+    assert copies == {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/_parsed/*")}
 
 
 def test_triage_loads_no_heavy_library():

@@ -74,3 +74,28 @@ def test_a_file_saved_on_windows_loads(tmp_path, encoding):
     path = tmp_path / "mine.yaml"
     path.write_bytes(WHOLE.replace("boom", "échec").replace("\n", "\r\n").encode(encoding))
     assert load_rules([path]).diagnose("un échec").rule.id == "mine"
+
+
+def test_the_indexed_pack_diagnoses_as_the_checked_one_does(pack):
+    indexed = load_rules(trust_pack=True)
+
+    def summarise(match):
+        return match and (match.rule.location, match.group_id, match.evidence, match.facts)
+
+    assert [rule.id for rule in indexed] == [rule.id for rule in pack]
+    for rule in pack:
+        for example in (*rule.examples, *rule.counterexamples):
+            texts = (example.message, example.output, example.test, example.suite, example.device)
+            assert summarise(indexed.diagnose(*texts)) == summarise(pack.diagnose(*texts))
+
+
+def test_the_indexed_pack_gives_way_to_the_users_rules(rule_file):
+    path = rule_file("""
+        - {id: accuracy-mismatch, enabled: false}
+        - {id: accuracy-gross, category: other, title: Mine, match: my own words}
+    """)
+    rules = load_rules([path], trust_pack=True)
+    assert rules.get("accuracy-mismatch") is None
+    assert rules.diagnose("my own words").rule.title == "Mine"
+    match = rules.diagnose("AssertionError: Tensor-likes are not close!")
+    assert match is None or match.rule.id not in ("accuracy-mismatch", "accuracy-gross")

@@ -14,6 +14,7 @@ from xputriage.messages.tracebacks import (
     UNINDENTED_LINE,
     shorten_path,
 )
+from xputriage.util.regex import compile_lazily
 
 # `installed` is code in site-packages, and `library` any other that is not the tests'. A `helper`
 # compares, checks or passes a call on for its caller. A `runner` is pytest and its like, Python
@@ -25,19 +26,19 @@ _MAX_STATEMENT_LENGTH = 200
 
 _CAUSE = "\nThe above exception was the direct cause of the following exception:"
 _CONTEXT = "\nDuring handling of the above exception, another exception occurred:"
-_EXCEPTION = re.compile(r"(?:\w+\.|<locals>\.)*([A-Z]\w*)(?::|$)|(assert) ", re.MULTILINE)
-_NATIVE_LINE = re.compile(r'", line (\d{1,9}), in ')
-_ERROR_PREFIX = re.compile(r"\nE +")
+_EXCEPTION = compile_lazily(r"(?:\w+\.|<locals>\.)*([A-Z]\w*)(?::|$)|(assert) ", re.MULTILINE)
+_NATIVE_LINE = compile_lazily(r'", line (\d{1,9}), in ')
+_ERROR_PREFIX = compile_lazily(r"\nE +")
 # `a.py:3: in f` stands above its statement. `a.py:3: ` and `a.py:3: KeyError` stand below theirs.
-_PYTEST_PLACE = re.compile(
+_PYTEST_PLACE = compile_lazily(
     r"\n(?!E |>)(\S[^\n:]{0,300}(?::[\\/][^\n:]{0,300})?):(\d{1,9}):"
     r"(?: in (\S{1,200})(?:\n    +([^\n]*))?| [\w.]*)?(?=\n|\Z)"
 )
 # XML strips the indentation of a traceback's first line.
-_DEFINITION = re.compile(r"\n(?:[ >] +)?(?:async )?def (\w{1,200})")
-_OUTER_BLOCK = re.compile(r"\n    (?:(?:class|if|for|with) [^\n]*|try):\n")
+_DEFINITION = compile_lazily(r"\n(?:[ >] +)?(?:async )?def (\w{1,200})")
+_OUTER_BLOCK = compile_lazily(r"\n    (?:(?:class|if|for|with) [^\n]*|try):\n")
 
-_RUNNER_FILE = re.compile(
+_RUNNER_FILE = compile_lazily(
     r"""
       (?:^|/)(?:_pytest|pluggy|unittest|expecttest|xdist|execnet|hypothesis|parameterized)/
     | -packages/(?:pytest|decorator|mock|flaky)
@@ -46,20 +47,20 @@ _RUNNER_FILE = re.compile(
     """,
     re.VERBOSE,
 )
-_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests|conftest)\.py$")
+_TEST_FILE = compile_lazily(r"(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests|conftest)\.py$")
 # Far up in an absolute path, `test` may be a user or a CI job.
-_TEST_FOLDER = re.compile(r"^(?!/|\w:)(?:.*/)?tests?/|/tests?/(?:[^/]*/)?[^/]*$")
+_TEST_FOLDER = compile_lazily(r"^(?!/|\w:)(?:.*/)?tests?/|/tests?/(?:[^/]*/)?[^/]*$")
 # A project's testing utilities, and the dispatchers through which any operator's error passes.
-_HELPER_FILE = re.compile(
+_HELPER_FILE = compile_lazily(
     r"(?:^|[/_])testing(?:(?:/[^/]*){1,3}|\w*\.pyx?)$"
     r"|torch/(?:_ops|overrides|autograd/(?:__init__|graph|gradcheck))\.py$"
 )
-_CHECKING_FUNCTION = re.compile(
+_CHECKING_FUNCTION = compile_lazily(
     r"(?i:^_*assert|(?:^|_)(?:assert|(?:grad)?check|compare|verify|expect|require|ensure|raise"
     r"|fail|error|warn(?:ing)?|unimplemented|allclose)(?:_|$))|^(?:check|compare|verify)[A-Z]"
 )
-_RAISING = re.compile(r"(?:raise|assert)\b|warnings\.warn\(")
-_PASSING_ON = re.compile(
+_RAISING = compile_lazily(r"(?:raise|assert)\b|warnings\.warn\(")
+_PASSING_ON = compile_lazily(
     r"""
       [(,]\ ?\*(?:\w*args|inputs?|a)\b                     # `call(*args)`
     | (?<![A-Za-z0-9])(?:fn|func|op|callable|impl|hook)\(  # `self._op(x)`

@@ -19,6 +19,7 @@ from xputriage.messages.non_evidence import SURVIVED
 from xputriage.messages.status_codes import find_codes
 from xputriage.messages.tracebacks import is_plain_assertion
 from xputriage.util.patterns import encode, escape
+from xputriage.util.regex import compile_lazily
 
 Words = tuple[str, ...]
 
@@ -33,12 +34,12 @@ _MAX_VALUE_DEPTH = 4
 # Lines
 
 # `/tmp/a/b`, `C:\Users\me`, `../a/b/`.
-_PATH = re.compile(r"(?<![\w.:/\\])(?:[A-Za-z]:|~|\.\.?)?(?:[/\\]+[\w.+@~=%-]+){2,}[/\\]?")
+_PATH = compile_lazily(r"(?<![\w.:/\\])(?:[A-Za-z]:|~|\.\.?)?(?:[/\\]+[\w.+@~=%-]+){2,}[/\\]?")
 # `src/ops/add.cpp`.
-_RELATIVE_PATH = re.compile(
+_RELATIVE_PATH = compile_lazily(
     r"(?<![\w./\\-])[\w.-]{1,100}(?:[/\\][\w.-]{1,100}){1,30}\.[a-z]\w{0,4}\b"
 )
-_VARYING = re.compile(
+_VARYING = compile_lazily(
     r"""
     # The width of a data type is part of its name: `bfloat16`, `float8_e4m3`.
       (?P<dtype>(?<![a-z])(?:u?int|b?float|complex|fp|bf|tf)\d+(?:_?e\dm\d)?)
@@ -57,9 +58,9 @@ _VARYING = re.compile(
 )
 _REPLACEMENTS = {"control": " ", "address": "ADDRESS", "hash": "HASH", "number": "N"}
 # `N, N, N` and `N x N`.
-_NUMBER_SERIES = re.compile(r"N(?:(?:, ?| ?x ?)N)+")
+_NUMBER_SERIES = compile_lazily(r"N(?:(?:, ?| ?x ?)N)+")
 
-_GENERALISED = re.compile(
+_GENERALISED = compile_lazily(
     f"(?P<path>{_PATH.pattern}) | {_VARYING.pattern} | (?P<non_ascii>[^ -~])", re.VERBOSE
 )
 _WILDCARDS = {
@@ -71,7 +72,7 @@ _WILDCARDS = {
     "non_ascii": ".",
 }
 
-_VALUE = re.compile(
+_VALUE = compile_lazily(
     r"""
       \b(?:tensor|array|Tensor|Size)\([^()]*\)
     | \b(?:True|False)\b(?=\s*(?:[,)\]]|$))
@@ -83,7 +84,7 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 # A tensor that goes on in the next line.
-_UNCLOSED_VALUE = re.compile(r"\b(?:tensor|array)\(\[.*")
+_UNCLOSED_VALUE = compile_lazily(r"\b(?:tensor|array)\(\[.*")
 
 
 def normalise_line(text: str) -> str:
@@ -122,7 +123,7 @@ def replace_values(line: str) -> str:
 
 # Words
 
-_NOISE = re.compile(
+_NOISE = compile_lazily(
     r"""
     # A path.
       (?<![^\s'\"(\[=])(?:[^\s'\"(\[=/]*/|[A-Za-z]:\\|(?:[\w.-]*\\){2})[^\s'\"),\]]*
@@ -144,23 +145,23 @@ _NOISE = re.compile(
     re.VERBOSE,
 )
 # What precedes a number that tells errors apart: `exit code -`, `errno=`.
-_STATUS_LABEL = re.compile(
+_STATUS_LABEL = compile_lazily(
     r"(?i)\b((?:exit|return|error|status)?_?code|status|errno|signal)[ :=(]{1,3}-?(?=\d)"
 )
 # Searching for a driver's other spellings of a status is slow, so it waits for one of these signs.
-_STATUS_CODE_SIGN = re.compile(r"\B-\d|\d{8}|(?:returns|error|but got):? ?\d")
-_SET_LITERAL = re.compile(r"\{([^{}:]*)\}")
+_STATUS_CODE_SIGN = compile_lazily(r"\B-\d|\d{8}|(?:returns|error|but got):? ?\d")
+_SET_LITERAL = compile_lazily(r"\{([^{}:]*)\}")
 # A comparison counts as a word.
-_WORD = re.compile(r"\w+|[=!<>]=| [<>] ")
+_WORD = compile_lazily(r"\w+|[=!<>]=| [<>] ")
 # `f32`, `fp8e4m3fn`, `conv2d`, `int4x2`.
-_DATA_TYPE = re.compile(r"[if](?:8|16|32|64)|(?:fp?8)?[eE]\d[mMb]\d.*|\D+\d+(?:x\d+|[dD]\d*)")
+_DATA_TYPE = compile_lazily(r"[if](?:8|16|32|64)|(?:fp?8)?[eE]\d[mMb]\d.*|\D+\d+(?:x\d+|[dD]\d*)")
 # A name that counts things: `gw3`, `rank0`, `buf12`.
-_NUMBERED_NAME = re.compile(
+_NUMBERED_NAME = compile_lazily(
     r"(?i:([a-z]|gw|rank|worker|thread|proc|process|pid|node|host|device|[cgx]pu|cuda|[dtp]p"
     r"|buf|arg|ptr)\d+)"
 )
 # A name that was made up for one run: `3fa9c1`, `k7x2mq`.
-_RANDOM_NAME = re.compile(r"(?=.{6})(?:(?=\D*\d)[0-9a-f]+|\D*\d+\D+\d.*)|[0-9a-f]{8,}|\w{32,}")
+_RANDOM_NAME = compile_lazily(r"(?=.{6})(?:(?=\D*\d)[0-9a-f]+|\D*\d+\D+\d.*)|[0-9a-f]{8,}|\w{32,}")
 
 
 @lru_cache(maxsize=16384)
@@ -209,14 +210,14 @@ def _stem_part(part: str) -> str:
 
 # Messages
 
-_ARRAY = re.compile(r"(?:tensor|array)\(\[[^()]*\)")
-_ERROR_LINE = re.compile(
+_ARRAY = compile_lazily(r"(?:tensor|array)\(\[[^()]*\)")
+_ERROR_LINE = compile_lazily(
     # `[rank0]: torch.OutOfMemoryError:`
     r"(?:\[\w+\]: ?)?(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Failed|Failure)(?:[:(]|$)"
     # `a.cpp:3: error:`, `Caused by:`
     r"|(?i:.{0,300}?\berror:|(?:reason|cause|caused by|what\(\)):)"
 )
-_DATA_LINE = re.compile(
+_DATA_LINE = compile_lazily(
     r"""
       [\W\d]                                   # a row of numbers, or of a diff
     | .*?(?:
@@ -228,21 +229,21 @@ _DATA_LINE = re.compile(
     re.VERBOSE,
 )
 # What follows one of these lines is quoted material.
-_QUOTE_HEADING = re.compile(
+_QUOTE_HEADING = compile_lazily(
     r"(?:AssertionError: )?assert |Exception raised from |Falsifying example"
     # `The child's stderr was:`
     r"|(?i:(?=.*:$).*\b(?:output|std(?:out|err)|logs?|processes|traceback|(?:back|stack)?trace"
     r"|stack|diff)\b.{0,40}:$)"
 )
 # PyTorch names the sample that failed first, and raises a plain Exception around its error.
-_SAMPLE_HEADING = re.compile(r"(?:Exception: )?Caused by \w+ input at index ")
+_SAMPLE_HEADING = compile_lazily(r"(?:Exception: )?Caused by \w+ input at index ")
 # One of several failed checks, as pytest-check reports them.
-_FAILED_CHECK = re.compile(r"FAIL(?:URE|ED)?: ")
+_FAILED_CHECK = compile_lazily(r"FAIL(?:URE|ED)?: ")
 # In XML, pytest repeats the only exception of a group.
 _REPEATED_EXCEPTION = "[single exception in ExceptionGroup]"
 # `- `, `1. `, `[2] `.
-_BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.):]|\[\d{1,3}\]) +(?=[A-Za-z])")
-_LOG_RECORD = re.compile(rf"{SURVIVED}|\b(?:INFO|DEBUG|ERROR)\b")
+_BULLET = compile_lazily(r"(?:[-*•]|\d{1,3}[.):]|\[\d{1,3}\]) +(?=[A-Za-z])")
+_LOG_RECORD = compile_lazily(rf"{SURVIVED}|\b(?:INFO|DEBUG|ERROR)\b")
 
 
 class Wording(NamedTuple):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from xputriage.messages.non_evidence import SURVIVED
 from xputriage.messages.normalising import extract_words, keep_ends
 from xputriage.messages.tracebacks import NATIVE_START, is_bare, is_death
+from xputriage.util.regex import compile_lazily
 
 _MAX_ERRORS = 24
 _MAX_LINE_LENGTH = 500
@@ -15,7 +16,7 @@ _MAX_LINE_LENGTH = 500
 _MAX_FRAME_LINES = 12
 
 # The words of a message that reports how something else ended, and may not say why.
-_OUTCOME = re.compile(
+_OUTCOME = compile_lazily(
     r"(?i)fail|exit|\bdie[ds]?\b|dead|crash|abort|terminat|kill|return.?code|status|non-?zero"
     r"|\b(?:rc|ret|code|ok|success\w*|alive|ready|health\w*)\b|time[ds]?.?out|unexpectedly"
     r"|\b(?:did not|never|could not) (?:start|come|finish|complete|respond|become|build)"
@@ -29,7 +30,7 @@ _ERROR_KEYWORDS = (
     *("out of memory", "e   assert"),
 )
 _TRACEBACK_KEYWORDS = ('file "', "traceback")
-_ERROR = re.compile(
+_ERROR = compile_lazily(
     # `torch.OutOfMemoryError: XPU out of memory`
     r"(?<![\w.'\"(])(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception): \S.*"
     # `error C2065: undeclared identifier`
@@ -38,22 +39,22 @@ _ERROR = re.compile(
     r"|\bwhat\(\): .*|\bAssertion\b.*failed.*|(?<=^E   )assert .*"
 )
 # A test that a nested runner reports: pytest, unittest or GoogleTest.
-_FAILED_TEST = re.compile(
+_FAILED_TEST = compile_lazily(
     r"(?:(?:FAILED|ERROR) \S+?::|(?:FAIL|ERROR): (?=test\w* \()|\[  FAILED  \] (?=\S+\.))(\S+)"
 )
 # A log record's level, also as glog writes it: `E0422 01:`.
-_ERROR_LEVEL = re.compile(r"\b(?:ERROR|CRITICAL|FATAL)\b|\b[EF]\d{4} \d\d:")
-_SURVIVED = re.compile(SURVIVED)
-_HARMLESS = re.compile(
+_ERROR_LEVEL = compile_lazily(r"\b(?:ERROR|CRITICAL|FATAL)\b|\b[EF]\d{4} \d\d:")
+_SURVIVED = compile_lazily(SURVIVED)
+_HARMLESS = compile_lazily(
     rf"{SURVIVED}|\b(?:INFO|DEBUG)\b|(?i:\bignor(?:ed|ing)\b|\bretry|\b(?:0|no) (?:errors|fail))"
 )
 # Source lines, and what lit and FileCheck add to each failure.
-_QUOTED_LINE = re.compile(
+_QUOTED_LINE = compile_lazily(
     r"\s*(?:>|\d+ \|)|.*(?:\b(?:RUN|CHECK[\w-]*):|executed command:|error: no match found"
     r"|error: command failed with exit status)"
 )
 # `[rank0]:   File "a.py", line 1, in main`
-_FRAME = re.compile(r'(?P<prefix>.{0,100}?) ?File "[^"]*", line \d+(?:, in (?P<function>\S+))?')
+_FRAME = compile_lazily(r'(?P<prefix>.{0,100}?) ?File "[^"]*", line \d+(?:, in (?P<function>\S+))?')
 # Where the traceback of an exception that nothing caught starts.
 _ENTRY_POINTS = ("<module>", "_bootstrap", "_bootstrap_inner", "_run_module_as_main")
 _CHAIN_LINKS = (
@@ -61,9 +62,9 @@ _CHAIN_LINKS = (
     "During handling of the above exception",
 )
 # A traceback's last line, whatever the exception's name: `queue.Empty`, `KeyError: 'x'`.
-_EXCEPTION = re.compile(r"(?<![\w.'\"(\[])(?:[\w<>]+\.)*[A-Z]\w*[a-z]\w*(?::(?: .*)?)?$")
+_EXCEPTION = compile_lazily(r"(?<![\w.'\"(\[])(?:[\w<>]+\.)*[A-Z]\w*[a-z]\w*(?::(?: .*)?)?$")
 # pytest explains `assert done.returncode == 0` with the `repr` of what the child wrote.
-_CHILD_OUTPUT = re.compile(
+_CHILD_OUTPUT = compile_lazily(
     r"""CompletedProcess\(.*?((?:stdout=|stderr=|\.\.\.).*)['"]\)\.returncode"""
 )
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from xputriage.messages.non_evidence import WARNING_LINES
 from xputriage.util import limits
 from xputriage.util.patterns import encode
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import shorten, strip_colours
 
 NATIVE_START = "Traceback (most recent call last):"
@@ -19,8 +20,8 @@ DIED_IN_TEST = "the process died while running this test"
 DIED_OUTSIDE_TESTS = "the process died outside any test"
 
 # Python's style.
-UNINDENTED_LINE = re.compile(r"\n[^ \n]")
-_NATIVE_FRAME = re.compile(
+UNINDENTED_LINE = compile_lazily(r"\n[^ \n]")
+_NATIVE_FRAME = compile_lazily(
     r"""
     ^(?P<prefix>[^\n"]{0,100}?)[ ]?               # `[rank0]: `, or a logger's prefix
     File[ ]"[^\n]*",[ ]line[ ]\d+[^\n]*
@@ -30,11 +31,11 @@ _NATIVE_FRAME = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 # `File "a.py", line 3, in test_a`, and the source line after it.
-_NATIVE_LOCATION = re.compile(
+_NATIVE_LOCATION = compile_lazily(
     r'File "(?P<path>[^"]*)", line (?P<line>\d{1,9}), in (?P<function>\S{1,200})'
     r"(?:\n    +(?P<statement>[^\n]*))?"
 )
-_NATIVE_HEADING = re.compile(
+_NATIVE_HEADING = compile_lazily(
     r"^[^\n]{0,100}?(?:Traceback \(most recent call last\):"
     r"|The above exception was the direct cause of the following exception:"
     r"|During handling of the above exception, another exception occurred:"
@@ -42,36 +43,38 @@ _NATIVE_HEADING = re.compile(
     re.MULTILINE,
 )
 # The box around an exception group: `  | `, `  + `, `  +-+------ 1 ------`.
-_EXCEPTION_GROUP_PREFIX = re.compile(r"^ +(?:\| ?|\+ |\+?-*\+-+(?: \d+ -+)?$)", re.MULTILINE)
+_EXCEPTION_GROUP_PREFIX = compile_lazily(r"^ +(?:\| ?|\+ |\+?-*\+-+(?: \d+ -+)?$)", re.MULTILINE)
 
 # pytest's style. An error block is a run of lines that start with `E`.
-_ERROR_BLOCK = re.compile(r"^E(?: {1,}[^\n]*)?(?:\nE(?: [^\n]*)?$)*$", re.MULTILINE)
-_INDENTED_ERROR = re.compile(r"\n {1,99}E +[\w.]+(?:Error|Exception)\b")
-_INDENT = re.compile(r"^ +", re.MULTILINE)
+_ERROR_BLOCK = compile_lazily(r"^E(?: {1,}[^\n]*)?(?:\nE(?: [^\n]*)?$)*$", re.MULTILINE)
+_INDENTED_ERROR = compile_lazily(r"\n {1,99}E +[\w.]+(?:Error|Exception)\b")
+_INDENT = compile_lazily(r"^ +", re.MULTILINE)
 # `>   call()`, `    def test_a():`, `a.py:3: in test_a`.
-_PYTEST_SOURCE = re.compile(
+_PYTEST_SOURCE = compile_lazily(
     r"^(?:>   |    (?:async )?def |\S[^\n]{0,300}?\.py:\d+: in )", re.MULTILINE
 )
 # `a.py:3: in test_a` with `--tb=short`, and `a.py:3: KeyError` with `--tb=long`.
-_PYTEST_LOCATION = re.compile(
+_PYTEST_LOCATION = compile_lazily(
     r"^(?P<path>\S[^\n]{0,300}?\.py):(?P<line>\d{1,9}):(?: in (?P<function>\S{1,200})| [\w.]*)?$",
     re.MULTILINE,
 )
 # In XML, pytest strips the indentation of a traceback's first line.
-_DEFINITION = re.compile(r"(?:\A|^[ >]   +)(?:async )?def (\w{1,200})", re.MULTILINE)
+_DEFINITION = compile_lazily(r"(?:\A|^[ >]   +)(?:async )?def (\w{1,200})", re.MULTILINE)
 
-_PHASE_MESSAGE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$', re.DOTALL)
+_PHASE_MESSAGE = compile_lazily(r'failed on (?:setup|teardown) with "(.*?)"?$', re.DOTALL)
 _EMPTY_MESSAGES = ("collection failure", "internal error", "test setup failure", "test failure")
-_WORKER_CRASHED = re.compile(r"(worker '\w+' crashed while running) ['\"].*")
+_WORKER_CRASHED = compile_lazily(r"(worker '\w+' crashed while running) ['\"].*")
 # Triton quotes a kernel's source after `at 2:4:`, down to a line with a caret.
-_KERNEL_SOURCE = re.compile(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.MULTILINE)
+_KERNEL_SOURCE = compile_lazily(r"(at \d+:\d+:)[^\n]*\n(?:[^\n]*\n){1,40}? *\^ *$", re.MULTILINE)
 
 # PyTorch adds a hint to each error, with a command that runs the test again.
 _HINT_START = "To execute this test, run the following from the base repo dir:"
 _HINT_END = "This message can be suppressed by setting PYTORCH_PRINT_REPRO_ON_FAILURE=0"
-_HINT_FILE = re.compile(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
+_HINT_FILE = compile_lazily(r"base repo dir:\s*(?:\w+=\S* )*python (\S+\.py) ")
 # Only PyTorch's test switches: LD_PRELOAD or PYTEST_ADDOPTS would run a report's own code.
-_SWITCH = re.compile(r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40})(?!\S)", re.ASCII)
+_SWITCH = compile_lazily(
+    r"(?<!\S)(PYTORCH_(?:TEST|OPINFO)_[A-Z0-9_]+)=([\w.,-]{1,40})(?!\S)", re.ASCII
+)
 
 
 class ParsedTraceback(NamedTuple):
@@ -293,10 +296,10 @@ def find_own_file(frame_file: str, traceback: str) -> str:
 
 # Kinds of message
 
-_BARE_ASSERTION = re.compile(
+_BARE_ASSERTION = compile_lazily(
     r"(?:AssertionError:?\s*)?(?:assert (?:False|0|None)|False is not true|True is not false)?"
 )
-_PLAIN_ASSERTION = re.compile(
+_PLAIN_ASSERTION = compile_lazily(
     # pytest: `assert 1 == 2`
     r"(?:AssertionError: )?assert "
     # unittest: `Lists differ: `, `1 != 2`, `0 not greater than 0`
@@ -308,8 +311,8 @@ _PLAIN_ASSERTION = re.compile(
     r"|The difference between .* exceeds "
 )
 # `assert a == b, "why"` puts its own message first, and pytest's comparison in a later line.
-_ASSERTION_AFTER_MESSAGE = re.compile(r"AssertionError\b(?:.*\n){1,60}?assert ")
-_EXIT_STATUS = re.compile(r"exited with (?:error )?(?:code|status) -?\d+")
+_ASSERTION_AFTER_MESSAGE = compile_lazily(r"AssertionError\b(?:.*\n){1,60}?assert ")
+_EXIT_STATUS = compile_lazily(r"exited with (?:error )?(?:code|status) -?\d+")
 
 
 def is_bare(message: str) -> bool:
@@ -342,17 +345,19 @@ def is_exit_status(message: str) -> bool:
 
 # Pasted text, in which errors, source lines and output are mixed
 
-_TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
+_TIMESTAMP = compile_lazily(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 # `::test_a[1]`, with the end of its file's name.
-_TEST_ID = re.compile(r"\.py::[^\s\[]+(?:\[[^\]\n]{0,500}\])?")
+_TEST_ID = compile_lazily(r"\.py::[^\s\[]+(?:\[[^\]\n]{0,500}\])?")
 # `FAILED [0.1s] a.py - `, once the rest of the id is gone.
-_SUMMARY_START = re.compile(r"^(?:FAILED|ERROR) (?:\[[\d.]+s\] )?\S+\.py(?: - |$)", re.MULTILINE)
+_SUMMARY_START = compile_lazily(
+    r"^(?:FAILED|ERROR) (?:\[[\d.]+s\] )?\S+\.py(?: - |$)", re.MULTILINE
+)
 # `self = <Test>`, above a function's source.
-_ARGUMENT_LINE = re.compile(r"\w+ += ")
-_ERROR_LINE = re.compile(r"E(?: {3,}|$)")
+_ARGUMENT_LINE = compile_lazily(r"\w+ += ")
+_ERROR_LINE = compile_lazily(r"E(?: {3,}|$)")
 # `___ test_a ___` or `a.py:3: in test_a`, which source lines follow.
-_SOURCE_HEADING = re.compile(r"_{3,} .* _{3,}$|\S+\.py:\d+: (?:in \S+|[\w.]*)$")
-_SECTION_HEADING = re.compile(r"-{3,} Captured |={3,} ")
+_SOURCE_HEADING = compile_lazily(r"_{3,} .* _{3,}$|\S+\.py:\d+: (?:in \S+|[\w.]*)$")
+_SECTION_HEADING = compile_lazily(r"-{3,} Captured |={3,} ")
 
 
 def split_pasted(text: str) -> list[tuple[str, str]]:

@@ -1,11 +1,11 @@
 """How PyTorch's model benchmarks name a run, a model's test and its result."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Outcome
+from xputriage.util.regex import compile_lazily
 
 RUNNER = "dynamo-benchmarks"
 DTYPES = ("amp_bf16", "amp_fp16", "bfloat16", "float16", "float32", "amp")
@@ -31,10 +31,10 @@ _NOT_FAILING: dict[str, Outcome] = {"pass": "passed", "pass_due_to_skip": "skipp
 
 _SUITES = ("huggingface", "timm_models", "timm", "torchbench")
 _MODES = ("inference", "training")
-_WORD = re.compile(
+_WORD = compile_lazily(
     rf"(?<![a-z0-9])(?:{'|'.join((*_SUITES, *DTYPES, *_MODES, *DEVICES, *VARIANTS))})(?![a-z0-9])"
 )
-_SCOPE = re.compile(rf"(?:\w+_)?(?:{'|'.join(_SUITES)}|models)")
+_SCOPE = compile_lazily(rf"(?:\w+_)?(?:{'|'.join(_SUITES)}|models)")
 
 
 class Benchmark(NamedTuple):

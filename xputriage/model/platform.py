@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 from typing import NamedTuple
 
-from xputriage.util.yamlfile import Section, load_yaml
+from xputriage.util.packaged import load_packaged_yaml
+from xputriage.util.yamlfile import Section
 
 # What every output calls a platform of which the input says nothing.
 UNNAMED_DEVICE = "an unnamed device"
@@ -163,4 +163,4 @@ def _normalise_device(device: str) -> str:
 
 @cache
 def _load_families() -> dict[str, Section]:
-    return dict(load_yaml(Path(__file__).with_name("devices.yaml")))
+    return dict(load_packaged_yaml("model/devices.yaml"))

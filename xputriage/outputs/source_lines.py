@@ -1,21 +1,21 @@
 """Chooses what a report shows of a stack: the line that failed, and no frames of the runner."""
 
-import re
 from collections import defaultdict
 
 from xputriage.messages.frames import Frame
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import ends_in, is_absolute
+from xputriage.util.regex import compile_lazily
 
-_RUNNER_FILE = re.compile(
+_RUNNER_FILE = compile_lazily(
     r"(?:^|[/\\])(?:_?pytest|pluggy|unittest|expecttest|xdist|execnet)[/\\]"
     r"|[/\\](?:runpy\.py|bin/pytest)$|^<frozen runpy>"
 )
 # Python's frames and those of `--tb=short` have their statement below them, indented further.
-_OPENING = re.compile(r' *File "([^"]*)", line \d+|(\S.{0,300}?):\d+: in \S+$')
+_OPENING = compile_lazily(r' *File "([^"]*)", line \d+|(\S.{0,300}?):\d+: in \S+$')
 # With `--tb=long` a frame's place comes last, after its arguments, its source and any error.
-_CLOSING = re.compile(r"(?!E |>)(\S.{0,300}?\.py):\d+:(?: [\w.]*)?$")
-_BOUNDARY = re.compile(r"(?:_ ){3}|The above exception was|During handling of the above")
+_CLOSING = compile_lazily(r"(?!E |>)(\S.{0,300}?\.py):\d+:(?: [\w.]*)?$")
+_BOUNDARY = compile_lazily(r"(?:_ ){3}|The above exception was|During handling of the above")
 
 
 def describe_failing_line(group: Group) -> str:

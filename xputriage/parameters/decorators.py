@@ -1,7 +1,6 @@
 """Reads `parametrize` decorators from a test's source. Nothing is imported or run."""
 
 import ast
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,11 +12,12 @@ from typing import TypeVar
 from xputriage.errors import XputriageError
 from xputriage.projects.checkout import find_source
 from xputriage.util.files import read_text
+from xputriage.util.regex import compile_lazily
 
 # A value that is longer than this does not read at a glance.
 LONGEST_VALUE = 32
 
-_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?")
+_PLAIN_NUMBER = compile_lazily(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 _MARK_ARGUMENTS = ("argnames", "argvalues", "indirect", "ids")
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef

@@ -21,11 +21,12 @@ from xputriage.parameters.table import (
     is_dtype,
     make_table,
 )
+from xputriage.util.regex import compile_lazily
 
-_DEVICE_AND_DTYPES = re.compile(rf"_(xpu|cuda|cpu|mps|meta|hpu)((?:_{DTYPE}){{0,4}})$")
-_VALUE = re.compile(r"_(True|False|-?\d+(?:_\d+)*(?:e-\d+)?)(?=_|$)")
+_DEVICE_AND_DTYPES = compile_lazily(rf"_(xpu|cuda|cpu|mps|meta|hpu)((?:_{DTYPE}){{0,4}})$")
+_VALUE = compile_lazily(r"_(True|False|-?\d+(?:_\d+)*(?:e-\d+)?)(?=_|$)")
 # PyTorch writes 0.22 as `0_22`.
-_DECIMAL = re.compile(r"-?\d+_\d+(?:e-\d+)?")
+_DECIMAL = compile_lazily(r"-?\d+_\d+(?:e-\d+)?")
 _LONGEST_NAME = 1000
 # More variants than this between two values are different tests, not one parameter.
 _MOST_VARIANTS = 12

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from xputriage.model.causes import Failure
 from xputriage.model.platform import UNNAMED_DEVICE
 from xputriage.model.results import Outcome, Suite, SuiteKey
+from xputriage.util.regex import compile_lazily
 
 DTYPE = r"(?:b?float\d+(?:_e\d\w*?)?|u?int\d+|complex\d+|bool|qu?int\d+(?:x\d)?)"
 DTYPE_FAMILIES = {
@@ -18,9 +19,9 @@ DTYPE_FAMILIES = {
     "a float8 type": re.compile(r"(?:torch\.|tl\.)?float8\w*"),
     "a complex type": re.compile(r"(?:torch\.)?complex\d+"),
 }
-_DTYPE = re.compile(rf"(?:torch\.|tl\.)?{DTYPE}")
-_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?(?:e[-+]?\d{1,2})?", re.ASCII)
-_DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
+_DTYPE = compile_lazily(rf"(?:torch\.|tl\.)?{DTYPE}")
+_NUMBER = compile_lazily(r"-?\d{1,30}(?:\.\d{1,30})?(?:e[-+]?\d{1,2})?", re.ASCII)
+_DIGITS = compile_lazily(r"(\d{1,30})", re.ASCII)
 # The columns that can tell two suites apart, each with the attribute of `Suite` that fills it.
 _SUITE_COLUMNS = {"device": "device", "system": "os", "suite": "name", "folder": "folder"}
 

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.errors import XputriageError
 from xputriage.model.ids import NodeId, ends_in
+from xputriage.util.packaged import load_packaged_yaml
 from xputriage.util.patterns import Pattern, encode, get_pattern
-from xputriage.util.yamlfile import Section, load_yaml
+from xputriage.util.yamlfile import Section
 
 # The project of a report that no other recognises.
 PLAIN = "pytest"
@@ -202,7 +202,7 @@ _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 @cache
 def _load_builtin_projects() -> tuple[Project, ...]:
-    sections = load_yaml(Path(__file__).with_name("builtin.yaml"))
+    sections = load_packaged_yaml("projects/builtin.yaml")
     return tuple(map(_parse_project, sections))
 
 

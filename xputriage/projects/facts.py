@@ -5,13 +5,12 @@
 
 import re
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from xputriage.model.ids import get_file
-from xputriage.util.yamlfile import load_yaml
+from xputriage.util.packaged import load_packaged_yaml
 
-_FACTS = load_yaml(Path(__file__).with_name("facts.yaml"))
+_FACTS = load_packaged_yaml("projects/facts.yaml")
 
 VERSION_FILES: dict[str, str] = _FACTS["version_files"]
 VERSION_KEYS: dict[str, str] = _FACTS["version_keys"]

@@ -23,11 +23,12 @@ from xputriage.readers.logs.lines import Excerpt, iter_lines, read_blocks, short
 from xputriage.util import limits
 from xputriage.util.files import decode
 from xputriage.util.patterns import encode
+from xputriage.util.regex import compile_lazily
 from xputriage.util.tables import Row, find_header, iter_rows
 from xputriage.util.text import fit_on_line, format_count
 
 # The statuses that PyTorch's `benchmarks/dynamo/common.py` gives a model.
-_STATUS = re.compile(
+_STATUS = compile_lazily(
     r"pass|pass_due_to_skip|fail_accuracy|eager_two_runs_differ|timeout|OOM|infra_error|core_dump"
     r"|(?:eager_)?fail_to_run|model_fail_to_load|eager_(?:1st|2nd)_run_(?:fail|OOM)"
     r"|not_bitwise_equivalent|fail_to_run_at_batch_\d+|fail_batch_invariance_at_\d+"
@@ -42,27 +43,29 @@ TIMEOUT = "timeout"
 NO_RESULT = "no result"
 _NO_LOG = "only this status is known, as no log of the model was given"
 
-_SUITE = re.compile("huggingface|timm|torchbench")
-_NAME_SUFFIX = re.compile(r"([_-]accuracy)?(_card[\d,.]*|_all)?(?:\.\w+)?$")
-_MODEL_CUE = re.compile(r"(?:xpu|cuda|cpu) +(?:eval|train) +\w")
+_SUITE = compile_lazily("huggingface|timm|torchbench")
+_NAME_SUFFIX = compile_lazily(r"([_-]accuracy)?(_card[\d,.]*|_all)?(?:\.\w+)?$")
+_MODEL_CUE = compile_lazily(r"(?:xpu|cuda|cpu) +(?:eval|train) +\w")
 # A launcher's timestamp. The log reader removes GitHub's and GitLab's.
-_TIMESTAMP = re.compile(r"^\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.,]\d+)?\]?(?: |$)", re.M)
-_LOADING = re.compile(r"loading model: \d+it \[[^\]]*\] *")
+_TIMESTAMP = compile_lazily(
+    r"^\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.,]\d+)?\]?(?: |$)", re.M
+)
+_LOADING = compile_lazily(r"loading model: \d+it \[[^\]]*\] *")
 # A tag may follow the name, and before PyTorch 2.1 the status did.
-_MODEL = re.compile(rf"({'|'.join(DEVICES)}) +(?:eval|train) +(\w\S*)(?: +(\S+))?")
-_EXIT = re.compile(r"Run failed with return code: +(-?\d{1,10})")
-_SUMMARY = re.compile(r"accuracy +pass_rate=")
-_SPEEDUP = re.compile(r"\d+\.\d+x\b")
-_NOISE = re.compile(r"(?:Output|Error): +None$|WARNING:\w+:Trying to call the empty_gpu_cache")
-_LOG_RECORD_START = re.compile(
+_MODEL = compile_lazily(rf"({'|'.join(DEVICES)}) +(?:eval|train) +(\w\S*)(?: +(\S+))?")
+_EXIT = compile_lazily(r"Run failed with return code: +(-?\d{1,10})")
+_SUMMARY = compile_lazily(r"accuracy +pass_rate=")
+_SPEEDUP = compile_lazily(r"\d+\.\d+x\b")
+_NOISE = compile_lazily(r"(?:Output|Error): +None$|WARNING:\w+:Trying to call the empty_gpu_cache")
+_LOG_RECORD_START = compile_lazily(
     r"^(?=(?:DEBUG|INFO|WARNING|ERROR|CRITICAL):[\w.]+:|\[?[IWE]\d{3,4} \d\d:\d\d"
     r"|TorchDynamo optimized model failed to run)",
     re.M,
 )
 # The benchmark goes on without a float64 reference, so that traceback is never the failure.
-_HANDLED_ERROR = re.compile(r"WARNING:\w+:fp64 golden ref.*")
+_HANDLED_ERROR = compile_lazily(r"WARNING:\w+:fp64 golden ref.*")
 # Which output differs is left out: with gradients, it is another one each night.
-_COMPARISON = re.compile(
+_COMPARISON = compile_lazily(
     r"(?:RMSE \(res-fp64\)|Similarity score=|IoU accuracy failed|Accuracy failed(?::| \()"
     r"|dtype mismatch |Length mismatch).*"
 )

@@ -23,23 +23,24 @@ from xputriage.readers.fragments import TextBudget
 from xputriage.readers.logs import NEVER_LOGS
 from xputriage.util import limits
 from xputriage.util.files import decode
+from xputriage.util.regex import compile_lazily
 from xputriage.util.tables import find_header
 from xputriage.util.text import strip_colours
 
-_EXTENSION = re.compile(r"\.(?:jsonl?|ndjson|html?|[ct]sv|md|ya?ml|tap|trx)")
-_MARKUP_START = re.compile(r"\s*<[?!a-zA-Z]")
-_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
-_YAML_ALIAS = re.compile(r"[-:\[,]\s*\*[\w-]")
-_TAP_START = re.compile(r"\s*(?:TAP version \d|# TAP |1\.\.\d|(?:not )?ok 1\b)")
-_TAP_PLAN = re.compile(r"1\.\.(\d{1,9})\b")
-_TAP_TEST = re.compile(r"\s*(not )?ok \d+(?: -)?( .*?)??(?: # (?i:(skip|todo)).*)?")
-_FAILED_LINE = re.compile(r"[-* ]*(\d{1,9}) failed\W*")
+_EXTENSION = compile_lazily(r"\.(?:jsonl?|ndjson|html?|[ct]sv|md|ya?ml|tap|trx)")
+_MARKUP_START = compile_lazily(r"\s*<[?!a-zA-Z]")
+_JSON_START = compile_lazily(r'\s*(?:\[\s*)?\{\s*"')
+_YAML_ALIAS = compile_lazily(r"[-:\[,]\s*\*[\w-]")
+_TAP_START = compile_lazily(r"\s*(?:TAP version \d|# TAP |1\.\.\d|(?:not )?ok 1\b)")
+_TAP_PLAN = compile_lazily(r"1\.\.(\d{1,9})\b")
+_TAP_TEST = compile_lazily(r"\s*(not )?ok \d+(?: -)?( .*?)??(?: # (?i:(skip|todo)).*)?")
+_FAILED_LINE = compile_lazily(r"[-* ]*(\d{1,9}) failed\W*")
 _TEST_ELEMENTS = ("test-case", "test-method", "unittestresult", "test")
 
 _SEPARATORS = tuple(map(re.compile, (r"(?<!\\)[|│┃]", "\t", "  +", ";", ",")))
-_TABLE_RULE = re.compile(r"[-=:+|─━┼╇├┤┡┩\s]*")
-_MARKDOWN_ESCAPE = re.compile(r"\\([_|*\[\]])")
-_NUMBER = re.compile(r"[-+\d.,e%\s]*|n/?a|nan")
+_TABLE_RULE = compile_lazily(r"[-=:+|─━┼╇├┤┡┩\s]*")
+_MARKDOWN_ESCAPE = compile_lazily(r"\\([_|*\[\]])")
+_NUMBER = compile_lazily(r"[-+\d.,e%\s]*|n/?a|nan")
 _DECORATION = " \t\"'*`✅❌✔✖✓✗⚠\ufe0f"
 
 # Keys and headings, as `_normalize_key` spells them. The more telling come first.
@@ -48,16 +49,16 @@ _NAME_KEYS = (*_TEST_KEYS, "fullname", "name", "function", "title", "id", "node"
 _STATUS_KEYS = ("outcome", "status", "result", "verdict", "accuracy", "state", "code", "action")
 _FAILED_COUNT_KEYS = ("failed", "failures", "fail", "fails", "error", "errors", "broken")
 _TEST_COUNT_KEYS = ("passed", "passes", "pass", "tests", "collected")
-_TEST_LIST_KEY = re.compile(r"\w*(?:tests?|testsuite|cases|results)|children")
+_TEST_LIST_KEY = compile_lazily(r"\w*(?:tests?|testsuite|cases|results)|children")
 # Allure's fixtures. What happens to one shows in the result of its test.
 _FIXTURE_KEYS = ("befores", "afters")
 _TOTAL_LABELS = ("total", "totals", "grandtotal", "sum", "all")
-_FAILURE = re.compile(r"fail(?:ed|ure|_\w+)?|error(?:ed)?|broken")
-_OTHER_OUTCOME = re.compile(
+_FAILURE = compile_lazily(r"fail(?:ed|ure|_\w+)?|error(?:ed)?|broken")
+_OTHER_OUTCOME = compile_lazily(
     r"x?pass(?:ed|_\w+)?|ok|success|completed|xfail(?:ed)?|rerun|flaky|flakypass"
     r"|skip(?:ped)?|deselected|disabled|ignored|pending|todo|unsupported|not ?executed"
 )
-_TEST_NAME = re.compile(r"(?:^|[./\\#])test[_A-Z0-9]|\.py::| :: ")
+_TEST_NAME = compile_lazily(r"(?:^|[./\\#])test[_A-Z0-9]|\.py::| :: ")
 
 _Record = dict[str, object]
 # The trees of records in a file, and the lines that are left, which may be a console's.

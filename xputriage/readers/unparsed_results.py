@@ -1,6 +1,5 @@
 """Finds signs of test results in text that no reader has taken. Such text stops a pass."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from xputriage.model.problems import Problem
 from xputriage.readers.discovery import Source
 from xputriage.util.files import decode_chunks
 from xputriage.util.patterns import Pattern, encode
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import fit_on_line, strip_colours
 
 
@@ -44,7 +44,7 @@ _CONSOLE_SIGNS = (
     r"\bTests run: \d+, Failures: \d|\bTests: +\d+ (?:failed|passed)",
 )
 # The signs of those last runners that show no failure.
-_ONLY_PASSES = re.compile(
+_ONLY_PASSES = compile_lazily(
     r"\s*(?:TAP version \d+|--- PASS: Test\S* \(\S+\)|test result: ok\. .*"
     r"|(?:\[INFO\] )?Tests run: \d+, Failures: 0, Errors: 0\b.*|Tests: +\d+ passed, \d+ total)\s*"
 )
@@ -70,8 +70,8 @@ _MODEL_STATUS = (
 )
 # pytest's `..F.  [ 50%]`, which a program's progress bar can resemble.
 _PROGRESS = r"[.FEsx]+ +\[ *\d+%\]\s*$"
-_PROGRESS_MARKS = re.compile(r"(?<![.FEsx])([.FEsx]+) +\[ *\d+%\]\s*$")
-_WORD = re.compile(r"[^\W\d]{3}")
+_PROGRESS_MARKS = compile_lazily(r"(?<![.FEsx])([.FEsx]+) +\[ *\d+%\]\s*$")
+_WORD = compile_lazily(r"[^\W\d]{3}")
 # pytest pads its line to the terminal's width, which is 80 where there is no terminal.
 _PROGRESS_WIDTH = 78
 _IN_LOGS = _compile_any(*_CONSOLE_SIGNS, _PROGRESS, *_XML_SIGNS, _MODEL_STATUS)

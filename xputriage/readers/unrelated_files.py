@@ -3,29 +3,30 @@
 import re
 
 from xputriage.readers.discovery import Source
+from xputriage.util.regex import compile_lazily
 
-_DOCUMENT_NAME = re.compile(
+_DOCUMENT_NAME = compile_lazily(
     r"(?i)(?:readme|changelog|changes|contributing|licen[cs]e|news|notice)"
     r"(?:[._-][a-z]{2})?(?:\.(?:md|rst|txt))?|METADATA|PKG-INFO"
 )
 # `--export` writes these, as torch-xpu-ops and Triton do from the same reports.
-_EXPORT_NAME = re.compile(r"(?:new_)?ut_failure_list\.csv|pass_rate\.json")
+_EXPORT_NAME = compile_lazily(r"(?:new_)?ut_failure_list\.csv|pass_rate\.json")
 # The header of a table of the accuracy that models are expected to have.
-_EXPECTED_ACCURACY = re.compile(
+_EXPECTED_ACCURACY = compile_lazily(
     r"(?:#.*\n|\n)*name,(?:accuracy,graph_breaks|(?:b?float\d\d|amp_[bf][fp]16|,)+)\n"
 )
 # coverage.py's pages, which show source code, and our own page.
-_UNRELATED_PAGE = re.compile(
+_UNRELATED_PAGE = compile_lazily(
     r'<a class="nav" href="https://coverage\.readthedocs\.io'
     r"|form-action 'none'\">\n.*\n<meta name=\"referrer\" content=\"no-referrer\">\n<title>"
 )
 # The starts of our terminal, Markdown and CSV reports.
-_OUR_REPORT = re.compile(
+_OUR_REPORT = compile_lazily(
     r"(?:## \S+ \w+: )?(?:[\d,]+ failures?, [\d,]+ causes?\b|no failures\b|no test results\b)"
     r"|kind,status,suite,device,test,|<!-- xputriage "
 )
-_SESSION_LINE = re.compile(r"= test session starts =|\[100%\]|^Ran \d+ test| in [\d.]+s$", re.M)
-_CODE_EXTENSION = re.compile(
+_SESSION_LINE = compile_lazily(r"= test session starts =|\[100%\]|^Ran \d+ test| in [\d.]+s$", re.M)
+_CODE_EXTENSION = compile_lazily(
     r"\.(?:pyi?|ipynb|sh|bash|ps1|bat|c|cc|cpp|h|hpp|cu|js|css|rs|go|java|cmake"
     r"|toml|ini|cfg|patch|diff)"
 )

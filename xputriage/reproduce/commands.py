@@ -13,9 +13,7 @@ from xputriage.model.results import RecordedCommand, Suite, SuiteKey
 from xputriage.options import SHELLS, Shell
 from xputriage.projects.checkout import Checkout
 from xputriage.projects.conventions import PLAIN, Project
-from xputriage.recorder.repeatable import is_repeatable_variable
 from xputriage.reproduce import shells
-from xputriage.reproduce.recorded import build_recorded_invocation
 from xputriage.reproduce.runners import RUNNERS, PytestRunner, Runner
 from xputriage.reproduce.shells import Invocation
 
@@ -144,19 +142,20 @@ class Commands:
         settings = folder.settings.override(project.suites.get(suite.name))
         environment = settings.environment or {}
         invocation = self._check_recorded(recorded)
+        unrecordable = {}
         if invocation is None:
             program, *arguments = project.program.split()
             arguments += settings.arguments or ()
             invocation = Invocation(folder.path, environment, tuple(arguments), program)
-            environment = {}
-        elif invocation.folder != folder.path:
-            environment = {}
-        # The settings are trusted, so they can add what no record may hold, such as a plugin.
-        unrecordable = {
-            name: value
-            for name, value in environment.items()
-            if not is_repeatable_variable(name, value, folder.path)
-        }
+        elif invocation.folder == folder.path:
+            from xputriage.recorder.repeatable import is_repeatable_variable
+
+            # The settings are trusted, so they can add what no record may hold, such as a plugin.
+            unrecordable = {
+                name: value
+                for name, value in environment.items()
+                if not is_repeatable_variable(name, value, folder.path)
+            }
         variables = invocation.environment | unrecordable | filter_switches(switches)
         return invocation._replace(environment=variables)
 
@@ -170,6 +169,9 @@ class Commands:
         if command is None:
             return None
         if id(command) not in self._recorded:
+            # Its checks take a while to load, and most runs have no record.
+            from xputriage.reproduce.recorded import build_recorded_invocation
+
             root = Path()
             if self._checkout:
                 root = self._checkout.root

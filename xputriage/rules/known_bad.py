@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from xputriage.rules.context import AdviceStep
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import fit_on_line
 
 Verdict = Literal["among", "not-among", "incomparable", "unrecorded"]
@@ -32,7 +33,7 @@ _RECORDED_NAMES = {
     "level_zero": ("libze_loader",),
 }
 # One driver has all of these numbers, so only those of one scheme can be compared.
-_DRIVER_SCHEME = re.compile(
+_DRIVER_SCHEME = compile_lazily(
     r"""
       (?P<windows>\d\d\.0\.10\d\.\d+)                 # 32.0.101.6881
     | (?P<short_windows>10\d\.\d{4})                  # 101.6881
@@ -46,10 +47,10 @@ _DRIVER_SCHEME = re.compile(
 )
 _DOTTED = r"[0-9]{1,10}(?:\.[0-9]{1,10})*"
 # `2.9.0+xpu`, `1.26.2-1`, `2.10.0a0+git1f2e`, `2.14.0.dev20260707`.
-_VERSION = re.compile(
+_VERSION = compile_lazily(
     rf"v?(?P<dotted>{_DOTTED})(?P<prerelease>(?:a|b|rc)\d{{1,2}}|\.dev\d*)?(?:[-+~].*)?"
 )
-_BOUND = re.compile(rf"\s*(?P<sign>[<>]=?|)\s*(?P<dotted>{_DOTTED})\s*")
+_BOUND = compile_lazily(rf"\s*(?P<sign>[<>]=?|)\s*(?P<dotted>{_DOTTED})\s*")
 # By a bound's sign: how it compares, and how it reads.
 _SIGNS: dict[str, tuple[Callable[[_Numbers, _Numbers], bool], str]] = {
     "": (operator.eq, "{}"),

@@ -16,6 +16,9 @@ from xputriage.rules.facts import DERIVATIONS
 from xputriage.rules.known_bad import KnownBad, parse_range
 from xputriage.rules.matching import RuleSet
 from xputriage.rules.rule import FORMATS, Example, Rule, RuleSearch, list_placeholders
+from xputriage.rules.searching import NO_PACK, Pack, RuleIndex, index_rules
+from xputriage.util.keywords import KeywordTable, build_keyword_table
+from xputriage.util.packaged import PACKAGE, load_parsed
 from xputriage.util.patterns import Pattern, get_pattern
 from xputriage.util.text import suggest
 from xputriage.util.yamlfile import Section, load_yaml, parse_yaml
@@ -24,6 +27,11 @@ DEFAULT_PRIORITY = 50
 # It lies among the built-in rules, and holds none.
 SWITCHES_FILE = "_switches.yaml"
 
+# What the parsed copy of the pack depends on, besides the rules.
+_INDEXING_FILES = (
+    *("rules/loading.py", "rules/searching.py", "util/keywords.py"),
+    *("messages/status_codes.py", "messages/status_values.txt"),
+)
 _RULE_KEYS = (
     *("id", "category", "priority", "title", "why", "next", "owner", "probe", "links"),
     *("match", "status", "requires", "unless", "extract", "in", "wrapper", "sudden", "when"),
@@ -43,22 +51,62 @@ _Choice = TypeVar("_Choice", bound=str)
 def load_rules(paths: Sequence[Path] = (), trust_pack: bool = False) -> RuleSet:
     """Load the built-in pack, then the files and folders in `paths`, which override it by id.
 
-    With `trust_pack`, the built-in rules have no examples, and their costly checks are left out: a
-    pattern is compiled only when it is needed, as most never are.
+    With `trust_pack`, the built-in rules have no examples and are not checked. Each is parsed only
+    when it is needed, as most never are.
     """
-    built_in = _read_sections([find_pack_folder()], trust_pack)
-    rules = {rule_id: _parse_rule(section) for rule_id, section in built_in.items()}
+    pack = NO_PACK
+    rules = {}
+    if trust_pack:
+        pack = _load_pack()
+    else:
+        rules = _parse_rules(_read_sections([find_pack_folder()]))
+    built_in = RuleSet(rules.values(), pack)
+    disabled = set()
     for rule_id, section in _read_sections(paths).items():
+        replaced = built_in.get(rule_id)
         if section.get_flag("enabled", True):
-            if rule_id in rules:
-                _inherit_comparison_keys(section, rules[rule_id])
+            if replaced:
+                _inherit_comparison_keys(section, replaced)
             rules[rule_id] = _parse_rule(section)
-        elif rule_id in rules:
-            del rules[rule_id]
+        elif replaced:
+            rules.pop(rule_id, None)
+            disabled.add(rule_id)
         elif section.keys() == {"id", "enabled"}:
-            fix = suggest(rule_id, rules, "`xputriage rules list` shows the ids.")
+            fix = suggest(rule_id, {*rules, *pack.ids}, "`xputriage rules list` shows the ids.")
             raise section.error("id", f"there is no rule '{rule_id}' to switch off. {fix}")
-    return RuleSet(rules.values())
+    return RuleSet(rules.values(), pack._replace(ids=pack.ids - disabled))
+
+
+def _load_pack() -> Pack:
+    folder = find_pack_folder()
+    inputs = [*_list_rule_files(folder), *(PACKAGE / name for name in _INDEXING_FILES)]
+    parsed = load_parsed("rules", inputs, _index_pack)
+
+    @cache
+    def parse_rule(rule_id: str) -> Rule:
+        file, line, section = parsed["rules"][rule_id]
+        section.source = str(folder / file)
+        section.line = line
+        return _parse_rule(section)
+
+    index = RuleIndex(*parsed["index"])
+    return Pack(frozenset(parsed["rules"]), parse_rule, index, KeywordTable(*parsed["keywords"]))
+
+
+def _index_pack() -> dict[str, object]:
+    """Return the built-in rules and the tables that lead to them, as plain data."""
+    folder = find_pack_folder()
+    sections = _read_sections([folder], is_trusted=True)
+    index = index_rules(_parse_rules(sections).values())
+    rules = {}
+    for rule_id, section in sections.items():
+        keys = {key: value for key, value in section.items() if not key.endswith("examples")}
+        rules[rule_id] = (Path(section.source).relative_to(folder).as_posix(), section.line, keys)
+    return {"rules": rules, "index": index, "keywords": build_keyword_table(index.by_pattern)}
+
+
+def _parse_rules(sections: dict[str, Section]) -> dict[str, Rule]:
+    return {rule_id: _parse_rule(section) for rule_id, section in sections.items()}
 
 
 def _inherit_comparison_keys(section: Section, replaced: Rule) -> None:
@@ -73,11 +121,10 @@ def _inherit_comparison_keys(section: Section, replaced: Rule) -> None:
 
 def find_pack_folder() -> Path:
     """Return the folder of the built-in rules: in an installed package, or in a checkout."""
-    package = Path(__file__).resolve().parent.parent
-    for folder in (package / "_rules", package.parent / "rules"):
+    for folder in (PACKAGE / "_rules", PACKAGE.parent / "rules"):
         if folder.is_dir():
             return folder
-    raise XputriageError(f"{package}: the built-in rules are missing. Install xputriage again.")
+    raise XputriageError(f"{PACKAGE}: the built-in rules are missing. Install xputriage again.")
 
 
 def _read_sections(paths: Iterable[Path], is_trusted: bool = False) -> dict[str, Section]:
@@ -117,7 +164,6 @@ def _list_rule_files(path: Path) -> list[Path]:
 def _read_rule_file(file: Path, is_trusted: bool) -> Iterator[Section]:
     """Yield the rules of a file, which holds a list of them or just one."""
     if is_trusted:
-        # These are UTF-8, and detecting that would slow every start.
         document = parse_yaml(file.read_text("utf-8"), str(file), is_trusted)
     else:
         document = load_yaml(file)

@@ -15,7 +15,16 @@ from xputriage.model.causes import Category, Fact
 from xputriage.rules.context import FailureContext
 from xputriage.rules.facts import parse_fact
 from xputriage.rules.rule import Description, Rule
-from xputriage.rules.searching import ScannedText, Scanner, SearchHit, run_search
+from xputriage.rules.searching import (
+    NO_PACK,
+    Pack,
+    RuleIndex,
+    ScannedText,
+    Scanner,
+    SearchHit,
+    index_rules,
+    run_search,
+)
 from xputriage.util.patterns import Pattern, encode, get_pattern
 
 _MAX_CACHED = 4096
@@ -60,16 +69,19 @@ class RuleMatch(NamedTuple):
 class RuleSet:
     """Rules, in order of id."""
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self._rules = {rule.id: rule for rule in sorted(rules, key=lambda rule: rule.id)}
-        self._conditional_rules = [rule for rule in self if rule.when]
+    def __init__(self, rules: Iterable[Rule], pack: Pack = NO_PACK) -> None:
+        """`rules` replace those of the pack that have their ids."""
+        self._rules = {rule.id: rule for rule in rules}
+        self._pack = pack
+        conditional_ids = {*pack.rule_index.conditional, *self._index.conditional}
+        self._conditional_rules = [rule for rule in self._list(conditional_ids) if rule.when]
         self._choose_rule_cached = lru_cache(_MAX_CACHED)(self._choose_rule)
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter(self._rules.values())
+        return iter(self._list({*self._rules, *self._pack.ids}))
 
     def __len__(self) -> int:
-        return len(self._rules)
+        return len({*self._rules, *self._pack.ids})
 
     @property
     def has_conditions(self) -> bool:
@@ -78,7 +90,12 @@ class RuleSet:
 
     def get(self, rule_id: str) -> Rule | None:
         """Return the rule with this id."""
+        if rule_id not in self._rules and rule_id in self._pack.ids:
+            return self._pack.parse_rule(rule_id)
         return self._rules.get(rule_id)
+
+    def _list(self, ids: Iterable[str]) -> list[Rule]:
+        return [rule for rule in map(self.get, sorted(ids)) if rule]
 
     def diagnose(
         self, raised: str, printed: str = "", test: str = "", suite: str = "", device: str = ""
@@ -103,8 +120,12 @@ class RuleSet:
         return match
 
     @cached_property
+    def _index(self) -> RuleIndex:
+        return index_rules(self._rules.values())
+
+    @cached_property
     def _scanner(self) -> Scanner:
-        return Scanner(self)
+        return Scanner(self._index, self._pack, self._list)
 
     def _choose_rule(
         self, raised: str, printed: str, excluded: tuple[Rule, ...]

@@ -1,7 +1,7 @@
 """Looks for the rules' patterns in the text of a failure.
 
-A `Scanner` makes one pass over a text, and narrows hundreds of rules to the few whose `match` or
-`status` occurs in it. `run_search` then applies one rule's whole search, and captures its facts.
+A `Scanner` narrows hundreds of rules to the few whose `match` or `status` may occur in a text.
+`run_search` then applies one rule's whole search, and captures its facts.
 
 Thousands of messages in a night differ only in their figures. Texts that are equal once each digit
 is a zero have one *shape*, and a pattern without digits matches all of them at the same offsets.
@@ -9,8 +9,9 @@ Both steps therefore cache their results by shape, which makes such messages thr
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import product
 from typing import Literal, NamedTuple
 
 from xputriage.messages.non_evidence import PRINTED_MASKS, RAISED_MASKS, Mask, blank_masks
@@ -18,7 +19,8 @@ from xputriage.messages.status_codes import SPELLINGS, Spelling, find_codes, loa
 from xputriage.model.causes import Fact
 from xputriage.rules.facts import DERIVATIONS, parse_fact
 from xputriage.rules.rule import Rule, RuleSearch
-from xputriage.util.patterns import Pattern, PatternSet, Span, encode, mask_digits
+from xputriage.util.keywords import KeywordFilter, KeywordTable
+from xputriage.util.patterns import Pattern, PatternSet, Span, encode, get_pattern, mask_digits
 from xputriage.util.text import fit_on_line, strip_colours
 
 TextKind = Literal["raised", "printed"]
@@ -51,8 +53,8 @@ class _Offsets(NamedTuple):
 class _Shape(NamedTuple):
     """What holds for all texts of one shape."""
 
-    # The indexes of the patterns without digits that occur.
-    hits: tuple[int, ...]
+    # The patterns without digits that occur, and the pack's others whose words do.
+    hits: tuple[Pattern, ...]
     # By the `id` of each search without digits that has been run.
     offsets: dict[int, _Offsets | None]
 
@@ -65,7 +67,7 @@ class ScannedText(NamedTuple):
     # The same length as the original, with what is no evidence blanked.
     masked: bytes
     shape: _Shape
-    # The `match` patterns that occur in it.
+    # The `match` patterns that may occur in it.
     patterns: list[Pattern]
     # Each status code in it by name, with its first place.
     codes: dict[str, Span]
@@ -104,20 +106,59 @@ class _Candidates(NamedTuple):
     rules: list[Rule]
 
 
-class Scanner:
-    """Finds, in one pass over a text, the rules, masks and status codes that may apply to it."""
+class RuleIndex(NamedTuple):
+    """The ids of rules, by what they look for."""
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self._rules_by_pattern: dict[Pattern, list[Rule]] = defaultdict(list)
-        self._rules_by_code: dict[str, list[Rule]] = defaultdict(list)
-        for rule in rules:
-            for pattern in rule.search.match:
-                self._rules_by_pattern[pattern].append(rule)
-            for name in rule.search.status:
-                self._rules_by_code[name].append(rule)
-        triggers = [mask.trigger for mask in (*RAISED_MASKS, *PRINTED_MASKS)]
-        triggers += [spelling.trigger for spelling in SPELLINGS]
-        patterns = sorted({*self._rules_by_pattern, *triggers}, key=lambda pattern: pattern.source)
+    # By the source of each pattern of `match`.
+    by_pattern: dict[str, list[str]]
+    by_code: dict[str, list[str]]
+    # Those whose `when` asks about the test, the suite or the device.
+    conditional: list[str]
+
+
+def index_rules(rules: Iterable[Rule]) -> RuleIndex:
+    """Return the index of these rules."""
+    index = RuleIndex(defaultdict(list), defaultdict(list), [])
+    for rule in rules:
+        for pattern in rule.search.match:
+            index.by_pattern[pattern.source].append(rule.id)
+        for name in sorted(rule.search.status):
+            index.by_code[name].append(rule.id)
+        if rule.when:
+            index.conditional.append(rule.id)
+    return index
+
+
+class Pack(NamedTuple):
+    """Rules that were indexed beforehand. One is parsed only once a text has its words."""
+
+    ids: frozenset[str]
+    parse_rule: Callable[[str], Rule]
+    rule_index: RuleIndex
+    keywords: KeywordTable
+
+
+NO_PACK = Pack(
+    frozenset(), dict[str, Rule]().__getitem__, index_rules(()), KeywordTable([], {}, [])
+)
+
+
+class Scanner:
+    """Finds the rules, masks and status codes that may apply to a text.
+
+    The pack's patterns are found by their words, and all others by automata.
+    """
+
+    def __init__(
+        self, index: RuleIndex, pack: Pack, list_rules: Callable[[Iterable[str]], list[Rule]]
+    ) -> None:
+        self._indexes = (index, pack.rule_index)
+        self._list_rules = list_rules
+        self._keyword_filter = KeywordFilter(pack.keywords)
+        self._sources = {*index.by_pattern, *pack.keywords.wordless}
+        self._sources.update(mask.trigger.source for mask in (*RAISED_MASKS, *PRINTED_MASKS))
+        self._sources.update(spelling.trigger.source for spelling in SPELLINGS)
+        patterns = [get_pattern(source) for source in sorted(self._sources)]
         self._shape_patterns = [pattern for pattern in patterns if pattern.ignores_digits]
         self._digit_patterns = [pattern for pattern in patterns if not pattern.ignores_digits]
         self._shape_set = PatternSet(self._shape_patterns, size=_PATTERNS_PER_SET)
@@ -137,8 +178,10 @@ class Scanner:
         rules = candidates.rules
         codes = find_codes(masked, candidates.spellings)
         if codes:
-            by_code = [rule for name in codes for rule in self._rules_by_code.get(name, ())]
-            rules = _rank_rules(rules + by_code, kind)
+            ids: list[str] = []
+            for index, name in product(self._indexes, codes):
+                ids += index.by_code.get(name, ())
+            rules = _rank_rules(rules + self._list_rules(ids), kind)
         if excluded:
             rules = [rule for rule in rules if rule not in excluded]
         return ScannedText(kind, original, masked, shape, candidates.patterns, codes, rules)
@@ -152,21 +195,25 @@ class Scanner:
         return shape, self._get_candidates(kind, shape.hits, digit_hits)
 
     def _make_shape(self, data: bytes) -> _Shape:
-        return _Shape(tuple(self._shape_set.search(data)), {})
+        hits = [self._shape_patterns[position] for position in self._shape_set.search(data)]
+        for source in self._keyword_filter.search(data):
+            pattern = get_pattern(source)
+            if source not in self._sources and (not pattern.ignores_digits or pattern.search(data)):
+                hits.append(pattern)
+        return _Shape(tuple(hits), {})
 
     def _select_candidates(
-        self, kind: TextKind, shape_hits: tuple[int, ...], digit_hits: tuple[int, ...]
+        self, kind: TextKind, shape_hits: tuple[Pattern, ...], digit_hits: tuple[int, ...]
     ) -> _Candidates:
-        patterns = [self._shape_patterns[index] for index in shape_hits]
-        patterns += [self._digit_patterns[index] for index in digit_hits]
-        rules: list[Rule] = []
-        for pattern in patterns:
-            rules += self._rules_by_pattern.get(pattern, ())
+        patterns = [*shape_hits, *(self._digit_patterns[position] for position in digit_hits)]
+        ids: list[str] = []
+        for index, pattern in product(self._indexes, patterns):
+            ids += index.by_pattern.get(pattern.source, ())
         return _Candidates(
             patterns=patterns,
             masks=[mask for mask in _MASKS[kind] if mask.trigger in patterns],
             spellings=[spelling for spelling in SPELLINGS if spelling.trigger in patterns],
-            rules=_rank_rules(rules, kind),
+            rules=_rank_rules(self._list_rules(ids), kind),
         )
 
 

@@ -10,6 +10,8 @@ from typing import Any
 
 import re2
 
+from xputriage.util.regex import compile_lazily
+
 Span = tuple[int, int]
 
 _PATTERN_MEMORY = 8 << 20
@@ -17,15 +19,15 @@ _PATTERN_MEMORY = 8 << 20
 _SET_MEMORY = 128 << 20
 _PATTERNS_PER_SET = 2_000
 
-_SPECIAL_CHARACTER = re.compile(r"[.^$*+?{}\[\]\\|()]")
+_SPECIAL_CHARACTER = compile_lazily(r"[.^$*+?{}\[\]\\|()]")
 # Escapes and character classes come first, so that the spaces and brackets in them are left alone.
 _ESCAPE_OR_CLASS = r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]"
-_SPACES = re.compile(rf"{_ESCAPE_OR_CLASS}| +(?![ *+{{])\??")
-_CAPTURES = re.compile(rf"{_ESCAPE_OR_CLASS}|\(\?P?<(\w+)>|(\()(?!\?)")
+_SPACES = compile_lazily(rf"{_ESCAPE_OR_CLASS}| +(?![ *+{{])\??")
+_CAPTURES = compile_lazily(rf"{_ESCAPE_OR_CLASS}|\(\?P?<(\w+)>|(\()(?!\?)")
 # A sign that a space may be repeated, optional, escaped or in a class.
-_UNUSUAL_SPACE = re.compile(r" [ *+{?]|\\[ Q]|\[(?:\^?\]|\[:|[^\] ]*(?: |\\\]|\[:))")
+_UNUSUAL_SPACE = compile_lazily(r" [ *+{?]|\\[ Q]|\[(?:\^?\]|\[:|[^\] ]*(?: |\\\]|\[:))")
 
-_DIGIT = re.compile("[0-9]")
+_DIGIT = compile_lazily("[0-9]")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 

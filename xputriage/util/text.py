@@ -3,21 +3,22 @@
 import re
 from collections.abc import Collection
 
+from xputriage.util.regex import compile_lazily
 from xputriage.util.secrets import mask_text
 
 # pytest writes ESC into XML as the four characters `#x1B`.
-_ESCAPE_SEQUENCE = re.compile(
+_ESCAPE_SEQUENCE = compile_lazily(
     r"(?:\x1b|#x1B)(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))"
 )
-_UNPRINTABLE = re.compile(
+_UNPRINTABLE = compile_lazily(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _PRINTABLE_ASCII = bytes(range(32, 127)) + b"\t\n"
 
 # GitHub's runner obeys `::` at the start of a line, however far indented, and `##[` anywhere.
-_WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
+_WORKFLOW_COMMAND = compile_lazily(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
 
-_GAP = re.compile(r"\n\[\.\.\. (\d[\d,]{0,18}) characters left out \.\.\.\]\n")
+_GAP = compile_lazily(r"\n\[\.\.\. (\d[\d,]{0,18}) characters left out \.\.\.\]\n")
 # Masking looks this far past a cut, so that it knows a secret which lies across it.
 _PAST_CUT = 4096
 

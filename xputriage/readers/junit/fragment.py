@@ -14,15 +14,16 @@ from xputriage.model.report import MISSING_RESULTS
 from xputriage.model.results import OTHER_RUNNER, PASSING, Outcome
 from xputriage.readers import native
 from xputriage.readers.fragments import Fragment
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import format_count
 
 # unittest-xml-reporting takes unittest's descriptions for names.
-_SUBTEST = re.compile(r"(test\S*) (?:\[.*\]|(?:\[.*\] )?\((?:\w+=.*|<subtest>)\))", re.S)
-_FIXTURE = re.compile(r"((?:setUp|tearDown)(?:Class|Module)) \(([\w.]+)\)")
+_SUBTEST = compile_lazily(r"(test\S*) (?:\[.*\]|(?:\[.*\] )?\((?:\w+=.*|<subtest>)\))", re.S)
+_FIXTURE = compile_lazily(r"((?:setUp|tearDown)(?:Class|Module)) \(([\w.]+)\)")
 # These show that pytest wrote a suite, even if `junit_suite_name` has renamed it.
 _PYTEST_ATTRIBUTES = "name errors failures skipped tests time timestamp hostname"
 # A classname and a name, as Python's conventions have them and Java's, Go's and Rust's do not.
-_PYTHON_TEST = re.compile(
+_PYTHON_TEST = compile_lazily(
     r"(?:[\w/-]*\.)*"
     r"(?:(?:test_[\w-]*|[\w-]+_test)(?:\.\w+)* (?:test|$)|(?:Test\w*|tests\.\w+) test_)"
 )

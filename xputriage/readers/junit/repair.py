@@ -13,6 +13,7 @@ from xputriage.readers.discovery import Source
 from xputriage.readers.fragments import Fragment
 from xputriage.util import limits
 from xputriage.util.files import decode, decode_chunks
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import shorten
 
 CASE_START = b"<testcase "
@@ -20,15 +21,17 @@ _ELEMENTS = (
     b"testsuites|testsuite|testcase|failure|error|skipped|system-out|system-err|properties|property"
     b"|rerunFailure|rerunError|rerun|flakyFailure|flakyError"
 )
-_MARKUP = re.compile(rb"<(?:(?P<slash>/?)(?P<tag>" + _ELEMENTS + rb")(?![\w:.-])|!\[CDATA\[|!--)")
-_ATTRIBUTE = re.compile(rb"""\s*([\w:.-]{1,200})\s{0,9}=\s{0,9}(["'])""")
-_TAG_END = re.compile(rb"\s*(?P<slash>/?)>")
+_MARKUP = compile_lazily(
+    rb"<(?:(?P<slash>/?)(?P<tag>" + _ELEMENTS + rb")(?![\w:.-])|!\[CDATA\[|!--)"
+)
+_ATTRIBUTE = compile_lazily(rb"""\s*([\w:.-]{1,200})\s{0,9}=\s{0,9}(["'])""")
+_TAG_END = compile_lazily(rb"\s*(?P<slash>/?)>")
 # An unescaped quote inside a value is not followed by another attribute or by the tag's end.
 _AFTER_VALUE = rb"""(?=\s{0,99}(?:/?>|$)|\s{1,99}[\w:.-]{1,200}\s{0,9}=\s{0,9}["'])"""
 _VALUE_END = {quote: re.compile(quote + _AFTER_VALUE) for quote in (b'"', b"'")}
-_PROLOGUE = re.compile(r"<\?xml[^>\n]*>")
+_PROLOGUE = compile_lazily(r"<\?xml[^>\n]*>")
 _ENTITIES = {"lt": "<", "gt": ">", "quot": '"', "apos": "'", "amp": "&"}
-_REFERENCE = re.compile(r"&(lt|gt|quot|apos|amp|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
+_REFERENCE = compile_lazily(r"&(lt|gt|quot|apos|amp|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 _LITERAL_ENDS = {b"<![CDATA[": b"]]>", b"<!--": b"-->"}
 _CONTAINERS = ("testsuites", "testsuite", "testcase")
 _TEXT_ELEMENTS = ("failure", "error", "skipped", "system-out", "system-err")

@@ -1,6 +1,5 @@
 """What a process printed between the test runner's own lines, and what that shows of a crash."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,25 +10,28 @@ from xputriage.model.problems import Problem
 from xputriage.projects.facts import get_module_name
 from xputriage.readers.logs.lines import Excerpt
 from xputriage.util import limits
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import fit_on_line
 
 # Signs that a process ended, as Python, pytest-timeout, shells and Intel's libraries print them.
-FATAL = re.compile(
+FATAL = compile_lazily(
     r"Fatal Python error: |Windows fatal exception: |\+{5} Timeout \+{5}|\(core dumped\)"
     r"|^(?:Segmentation fault|Aborted|Killed|Bus error)$"
     r"|: line \d+: +\d+ (?:Killed|Aborted|Segm|Bus e)|^Got exit code -\d+ \(SIG"
     r"|^(?:terminate called|Abort was called|LLVM ERROR: |InvalidModule: |Segmentation fault from)"
 )
 # A quick test before `FATAL`. It is quick because few letters start these words.
-_FATAL_CUE = re.compile(r"Fatal|Windows|Timeout|\(core|Abort|Kill|Bus e|Segm|SIG|LLVM|InvalidM")
-_DUMP_START = re.compile(r"(?:Fatal Python error|Windows fatal exception): .*")
-_ERROR_WORD = re.compile(r"(?i)\b(?:error|fatal|abort(?:ed)?|assertion)\b|exit code [1-9]")
-_WARNING_WORD = re.compile(r"(?i)warn")
+_FATAL_CUE = compile_lazily(r"Fatal|Windows|Timeout|\(core|Abort|Kill|Bus e|Segm|SIG|LLVM|InvalidM")
+_DUMP_START = compile_lazily(r"(?:Fatal Python error|Windows fatal exception): .*")
+_ERROR_WORD = compile_lazily(r"(?i)\b(?:error|fatal|abort(?:ed)?|assertion)\b|exit code [1-9]")
+_WARNING_WORD = compile_lazily(r"(?i)warn")
 #   File "/r/test_a.py", line 3 in test_a
-_TEST_FRAME = re.compile(r' +File "([^"\n]+\.py)", line \d+,? in (test\w*)')
-_STACK_LINE = re.compile(r"$| |(?:Current t|T)hread 0x|Extension modules:|~~~|\+\+\+|Binary file")
+_TEST_FRAME = compile_lazily(r' +File "([^"\n]+\.py)", line \d+,? in (test\w*)')
+_STACK_LINE = compile_lazily(
+    r"$| |(?:Current t|T)hread 0x|Extension modules:|~~~|\+\+\+|Binary file"
+)
 # `_xpu_float32`. PyTorch adds parameters and a device to the name of a test's function.
-_GENERATED_SUFFIX = re.compile(r"(?=_)\w*?_(?:xpu|cpu|cuda|meta|True|False|\d+)(?:_|$)")
+_GENERATED_SUFFIX = compile_lazily(r"(?=_)\w*?_(?:xpu|cpu|cuda|meta|True|False|\d+)(?:_|$)")
 # How many of the runner's lines a worker's output may overtake.
 _MAX_OVERTAKEN = 10
 _MAX_PASSAGES = 200

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from itertools import islice
 
+from xputriage.util.regex import compile_lazily
+
 # A cue is a quick sign of a landmark. Each starts with plain text, which is fast to search for.
 _SESSION_CUES = (
     r"= (?:test session starts|FAILURES|ERRORS|short test summary info) =",
@@ -28,7 +30,7 @@ CUES = frozenset(_SESSION_CUES + _RESULT_CUES)
 _COUNTS = (
     r"(?:\d{1,9} (?:x?failed|x?passed|skipped|deselected|warning|error)|no tests ran)[\w ,]{0,200}"
 )
-_LANDMARK = re.compile(
+_LANDMARK = compile_lazily(
     r"(?P<prefix>.{0,200}?)(?:"
     r"(?P<opens>=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$"
     r"|Test session starts \(platform)"
@@ -42,7 +44,9 @@ _LANDMARK = re.compile(
     r"|(?:[\w./\\-]+\.py )?(?<![\w.])[.FEsxXR]+ +\[ *\d+%\]$)"
 )
 # A test's id, a line of marks, pytest's `E  ` and the start of a count are no prefixes.
-_PLAUSIBLE_PREFIX = re.compile(r"(?!.*(?:::|\.py |\[gw\d|(?:^| )E {2}|\d [a-z]+, $)).*[\s:|>\])]")
+_PLAUSIBLE_PREFIX = compile_lazily(
+    r"(?!.*(?:::|\.py |\[gw\d|(?:^| )E {2}|\d [a-z]+, $)).*[\s:|>\])]"
+)
 # `Mon`, `Dec 25`, `10:00:01,500`, the number in `12ms`, `T10:00:01`
 _TIME = (
     r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b"
@@ -57,7 +61,7 @@ _FIELDS = {
     "level": "(?:DEBUG|INFO|WARN(?:ING)?|ERROR)",
     "gitlab_stream": r"(?<=\d)[OE]\b",
 }
-_FIELD = re.compile("|".join(f"(?P<{name}>{field})" for name, field in _FIELDS.items()))
+_FIELD = compile_lazily("|".join(f"(?P<{name}>{field})" for name, field in _FIELDS.items()))
 _MAX_PREFIXES = 32
 _NEARBY_CHARACTERS = 2000
 

@@ -16,6 +16,7 @@ from xputriage.readers.logs.line_prefixes import CUES, LinePrefixes
 from xputriage.util import limits
 from xputriage.util.files import decode_chunks
 from xputriage.util.patterns import Pattern, PatternSet, encode, escape
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import strip_colours
 
 SESSION_START = "= test session starts ="
@@ -25,28 +26,28 @@ TAKEN_OUT = "\ufdd0"
 
 # `2026-08-01T10:00:00.1234567Z `. `gh run view --log` puts the job and the step before it. GitLab
 # puts a stream's number after it, as in `01O`, with a `+` where the line continues the last one.
-_TIMESTAMP = re.compile(
+_TIMESTAMP = compile_lazily(
     r"^(?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?\[?\d{4}-\d\d-\d\dT[\d:.]{8,20}Z\]? ?"
     r"(?:\d\d[OE](?: |$))?",
     re.M,
 )
-_CONTINUATION = re.compile(r"\n\d\d[OE]\+")
-_HAS_TIMESTAMP = re.compile(r"T\d\d:\d\d:\d\d(?:\.\d+)?Z")
+_CONTINUATION = compile_lazily(r"\n\d\d[OE]\+")
+_HAS_TIMESTAMP = compile_lazily(r"T\d\d:\d\d:\d\d(?:\.\d+)?Z")
 # Buildkite's clock, and the tag on a line that GitHub has made an annotation of.
-_CI_TAG = re.compile(r"\x1b_bk;t=\d+\x07|##\[(?:error|warning)\]")
+_CI_TAG = compile_lazily(r"\x1b_bk;t=\d+\x07|##\[(?:error|warning)\]")
 
 _SUGAR_START = "Test session starts (platform: "
 # ―――――― test_a ――――――
-_SUGAR_TITLE = re.compile(r"―+ (.*) ―+$")
+_SUGAR_TITLE = compile_lazily(r"―+ (.*) ―+$")
 #  test_a.py ✓✓      50% █████
-_SUGAR_PROGRESS = re.compile(r" (?:.* )?(\d{1,3})% [▏▎▍▌▋▊▉█ ]*$")
+_SUGAR_PROGRESS = compile_lazily(r" (?:.* )?(\d{1,3})% [▏▎▍▌▋▊▉█ ]*$")
 # `Results (0.15s):`, and below it lines such as `       2 passed`.
 _RESULTS = r"Results \(([\d.]+s)(?: \([^()]*\))?\):"
-_SUGAR_RESULTS = re.compile(f"{_RESULTS}$")
-_SUGAR_COUNT = re.compile(r" {1,9}(\d{1,9} [a-z ]+|no tests ran)$")
+_SUGAR_RESULTS = compile_lazily(f"{_RESULTS}$")
+_SUGAR_COUNT = compile_lazily(r" {1,9}(\d{1,9} [a-z ]+|no tests ran)$")
 # pytest-pretty reports a failure at once, and the next tests' marks follow on that line:
 # F    [ 50%]test_a.py:0 test_a - assert 0….    [100%]
-_PRETTY_FAILURE = re.compile(r"(.*?\[ *\d+%\])\S+\.py:\d+ \S+(?: - .*…)?(.*)")
+_PRETTY_FAILURE = compile_lazily(r"(.*?\[ *\d+%\])\S+\.py:\d+ \S+(?: - .*…)?(.*)")
 
 _SUGAR_CUE = rf"{escape(_SUGAR_START)}|(?m:{_RESULTS}\s*$)"
 _ALL_CUES = (*CUES, _SUGAR_CUE, native.CUE)

@@ -1,24 +1,24 @@
 """Finds a node id at the start of a log line. Parameters may hold anything, brackets too."""
 
-import re
 from collections.abc import Container
 from functools import lru_cache
 from itertools import islice
 
 from xputriage.model.ids import NodeId
+from xputriage.util.regex import compile_lazily
 
 # A path may have a drive's colon, and a space that does not start ` - `.
 _PATH_CHARACTER = r"(?:[^\s\[\]:]|:(?=[\\/])| (?=[^\s-]))"
-_PATH = re.compile(rf"{_PATH_CHARACTER}{{0,400}}\.\w{{1,4}}|")
+_PATH = compile_lazily(rf"{_PATH_CHARACTER}{{0,400}}\.\w{{1,4}}|")
 # `::TestOps::test_dim_-1`. PyTorch puts values into a test's name, and a doctest's has dots.
-_NAMES = re.compile(r"(?P<classes>::(?:\w+::)*)(?P<name>\w[^\s\[:@]*)")
+_NAMES = compile_lazily(r"(?P<classes>::(?:\w+::)*)(?P<name>\w[^\s\[:@]*)")
 # tests/test_a.py - ImportError
-_MODULE = re.compile(rf"({_PATH_CHARACTER}{{1,400}}?\.py)(?= - |\s*$)")
-_BRACKET = re.compile(r"[\[\]]")
-_END_IN_SUMMARY = re.compile(r" - |$")
+_MODULE = compile_lazily(rf"({_PATH_CHARACTER}{{1,400}}?\.py)(?= - |\s*$)")
+_BRACKET = compile_lazily(r"[\[\]]")
+_END_IN_SUMMARY = compile_lazily(r" - |$")
 # `test_a[1]@gpu`. xdist adds a test's group to its id, and pytest 9 then closes the bracket again.
-_GROUP = re.compile(r"@[\w.-]+\]?")
-_NAME_AND_GROUP = re.compile(rf"([^\[]*|.*\]){_GROUP.pattern}")
+_GROUP = compile_lazily(r"@[\w.-]+\]?")
+_NAME_AND_GROUP = compile_lazily(rf"([^\[]*|.*\]){_GROUP.pattern}")
 _MAX_PATH = 400
 
 

@@ -12,26 +12,27 @@ from xputriage.model.problems import Problem
 from xputriage.model.results import Outcome
 from xputriage.readers.fragments import FailingOutcome, TextBudget
 from xputriage.readers.logs.fragment import LogFragment
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import format_count
 
-_SURE_ERROR = re.compile(
+_SURE_ERROR = compile_lazily(
     rf"^{re.escape(NATIVE_START)}|^E   |^terminate called|^Unable to find|\bAssertion\b.*failed"
     r"|(?i:\b(?:error|fatal|exception)):|\w(?:Error|Exception):|_ERROR_|\bFAILED\b"
 )
 # A line that merely mentions an error may be a title or a count.
-_POSSIBLE_ERROR = re.compile(
+_POSSIBLE_ERROR = compile_lazily(
     r"(?i)(?<!\b0 )(?<!\bno )\b(?:errors?|fail(?:s|ed|ure)?|fatal|abort(?:ed)?|cannot|unable"
     r"|could not|not found|no such|mismatch(?:es)?|wrong|incorrect|invalid|out of memory)\b"
 )
-_WARNING = re.compile(r"(?i)\bwarn(?:ing)?\b")
+_WARNING = compile_lazily(r"(?i)\bwarn(?:ing)?\b")
 # FileCheck's `a.mlir:2:11: error: CHECK: ...`, and the directive that it quotes above a caret.
-_FAILED_CHECK = re.compile(
+_FAILED_CHECK = compile_lazily(
     r"^(\S[^\n]{0,500}?:\d+):\d+: error: [A-Z][\w-]*: [^\n]*(?:\n([^\n]*)(?=\n *\^))?", re.M
 )
 # FileCheck quotes all that it read, in which rules would match words that are no errors.
-_CHECKED_INPUT = re.compile(r"^Input file: .*?(?:^>>>>>>$|\Z)", re.M | re.S)
+_CHECKED_INPUT = compile_lazily(r"^Input file: .*?(?:^>>>>>>$|\Z)", re.M | re.S)
 # This only follows from the failure of the program before FileCheck.
-_NO_INPUT = re.compile(r"^FileCheck (?:error: '<stdin>' is empty|command line:).*\n?", re.M)
+_NO_INPUT = compile_lazily(r"^FileCheck (?:error: '<stdin>' is empty|command line:).*\n?", re.M)
 
 
 @dataclass(eq=False, repr=False)

@@ -8,7 +8,7 @@ import pytest
 from xputriage.recheck.kernel.capture import CapturedLaunch
 from xputriage.recheck.kernel.replays import Replay
 from xputriage.recheck.kernel.settings import find_nearest_fit
-from xputriage.recheck.kernel.verdicts import Examiner
+from xputriage.recheck.kernel.verdicts import KernelAnalyzer
 from xputriage.recheck.request import Target
 
 NEAR, FAR = (0.001, "out"), (0.6, "out")
@@ -26,7 +26,7 @@ def make_launch(folder, source="x = tl.load(bfloat16)", **facts):
 
 @dataclass
 class Measurements:
-    """Answers as a `Replayer` would."""
+    """Answers as a `ReplayRunner` would."""
 
     interpreted: dict = field(default_factory=lambda: {"recorded": FAR})
     changed: dict = field(default_factory=dict)
@@ -54,13 +54,15 @@ def examine(launch, measurements, test_then="passes-alone", has_failed=False, **
         launches=[launch],
         failed=launch if has_failed else None,
         compared=None,
-        first_tunings=[],
+        untuned=[],
         is_interpreted=False,
         attempt=SimpleNamespace(notes={"launches": 1}),
     )
     vars(capture).update(capture_fields)
     again = SimpleNamespace(trial=SimpleNamespace(result=test_then), failed=None)
-    return Examiner(capture, SimpleNamespace(try_setting=lambda *_: again), measurements).examine()
+    return KernelAnalyzer(
+        capture, SimpleNamespace(try_setting=lambda *_: again), measurements
+    ).examine()
 
 
 def right_without_igc(setting):
@@ -104,6 +106,26 @@ def test_a_setting_that_does_not_mend_the_test_is_no_verdict(tmp_path):
 def test_atomics_may_vary(tmp_path):
     launch = make_launch(tmp_path, "tl.atomic_add(x, 1.0)")
     assert examine(launch, Measurements(repeated={"spread": FAR})).verdict == ""
+
+
+@pytest.mark.parametrize(
+    ("untuned", "again", "verdict", "advice"),
+    [
+        (UNCHANGED, NEAR, "not-the-compiler", "logic"),
+        ({"recorded": FAR, "spread": FAR}, NEAR, "race", "barrier"),
+        ({"recorded": FAR, "spread": NEAR}, FAR, "not-the-compiler", "restore_value"),
+        # One of the autotuner's many launches met a race that no replay meets.
+        ({"recorded": FAR, "spread": NEAR}, NEAR, "", "rare race"),
+        ({"error": "the time for replays ran out"}, NEAR, "", ""),
+    ],
+)
+def test_a_right_launch_after_the_autotuners_own(tmp_path, untuned, again, verdict, advice):
+    launch = make_launch(tmp_path)
+    measurements = Measurements({"recorded": NEAR}, changed={"again": again})
+    replays = iter([UNCHANGED, untuned])
+    measurements.repeat = lambda *_: [Replay({"replays": 21, **next(replays)})]
+    finding = examine(launch, measurements, untuned=[launch])
+    assert (finding.verdict, advice in finding.advice) == (verdict, True)
 
 
 def test_a_launch_that_was_not_saved_keeps_the_compiler_in_doubt(tmp_path):

@@ -66,3 +66,15 @@ def fill_rows(target, stride, HALF: tl.constexpr):
     """Its names clash with each other, and with those of the module that is saved."""
     at = tl.arange(0, 4)[:, None] * stride + tl.arange(0, HALF)[None, :]
     tl.store(target + at, helpers.HALF * KERNEL, mask=at < 3 * stride + 6)  # between rows
+
+
+@triton.jit
+def double(values, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(values + at, 2 * tl.load(values + at))
+
+
+@triton.jit
+def clear_odd(keep, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(keep + at, 0, mask=at % 2 == 1)

@@ -5,6 +5,7 @@ import os
 import helpers
 import kernels
 import torch
+import triton
 
 DEVICE = os.environ.get("XPUTRIAGE_TEST_GPU") or "cpu"
 
@@ -48,6 +49,37 @@ def test_programs_share_an_element():
     total = torch.zeros(1, device=DEVICE)
     kernels.add_up[(len(source),)](source, total)
     assert total == source.sum()
+
+
+def launch_tuned(kernel, values, after_launch=None):
+    def time_launch(launch, quantiles):
+        launch()
+        if after_launch:
+            after_launch()
+        return [1.0] * len(quantiles)
+
+    configs = [triton.Config({"BLOCK": size}) for size in (8, 16)]
+    tuned = triton.autotune(configs, key=[], do_bench=time_launch)(kernel)
+    tuned[lambda meta: (len(values) // meta["BLOCK"],)](values)
+
+
+def test_tuned_in_place():
+    values = torch.ones(16, device=DEVICE)
+    launch_tuned(kernels.double, values)
+    torch.testing.assert_close(values, torch.full_like(values, 2))
+
+
+def test_tuned_and_spoiled():
+    keep = torch.ones(16, dtype=torch.int32, device=DEVICE)
+    # This is what a rare race in one of the autotuner's launches leaves behind.
+    launch_tuned(kernels.clear_odd, keep, keep[:1].zero_)
+    assert keep.sum() == 8
+
+
+def test_tuned_harmlessly():
+    keep = torch.ones(16, dtype=torch.int32, device=DEVICE)
+    launch_tuned(kernels.clear_odd, keep)
+    assert not keep[0]
 
 
 def test_bfloat16():

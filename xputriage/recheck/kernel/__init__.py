@@ -16,9 +16,9 @@ from xputriage.model.report import Recheck, RecheckOutcome, Report
 from xputriage.pipeline import Setup
 from xputriage.recheck.case import CheckResult, ProbeCase
 from xputriage.recheck.kernel.bundle import write_bundle
-from xputriage.recheck.kernel.capture import Capture, Capturer
-from xputriage.recheck.kernel.replays import REPLAY_SECONDS, Replayer
-from xputriage.recheck.kernel.verdicts import Examiner, Finding
+from xputriage.recheck.kernel.capture import Capture, CaptureRunner
+from xputriage.recheck.kernel.replays import REPLAY_SECONDS, ReplayRunner
+from xputriage.recheck.kernel.verdicts import Finding, KernelAnalyzer
 from xputriage.recheck.request import Request, Target, make_device_mask
 from xputriage.recheck.trials import (
     NOT_RUN_ADVICE,
@@ -82,7 +82,7 @@ def check_kernel(
             return Recheck("kernel", group.id, "", "unavailable", f"Not run: {reason}")
         seconds = request.seconds or TEST_SECONDS
         runner = TrialRunner(setup, report.suites, request.python, seconds, mask)
-        capturer = Capturer(runner, group, failure, scratch)
+        capturer = CaptureRunner(runner, group, failure, scratch)
         announce(f"running {failure.test.name}")
         capture = capturer.capture()
         if not (capture.launches or capture.failed):
@@ -92,8 +92,8 @@ def check_kernel(
         target = Target(notes["kind"], notes["index"])
         environment = dict(plan_pytest_call(command, setup.root, mask).environment)
         seconds = request.seconds or REPLAY_SECONDS
-        replayer = Replayer(request.python, target, environment, scratch, seconds, announce)
-        finding = Examiner(capture, capturer, replayer).examine()
+        replayer = ReplayRunner(request.python, target, environment, scratch, seconds, announce)
+        finding = KernelAnalyzer(capture, capturer, replayer).examine()
         finding = _weigh_by_trial(finding, capture, group, failure)
         case = replace(case, group=group, target=target, attempts=[capture.attempt])
         recheck = _make_recheck(case, failure, finding)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from xputriage.errors import XputriageError
 from xputriage.model.report import Recheck
 from xputriage.recheck.kernel.capture import CapturedLaunch
-from xputriage.recheck.kernel.replays import REPLAY_SECONDS, Replayer
+from xputriage.recheck.kernel.replays import REPLAY_SECONDS, ReplayRunner
 from xputriage.recheck.kernel.verdicts import WRONG_FACTOR, Finding, Symptom
 from xputriage.recorder.machine import GPU_VARIABLES
 from xputriage.util.children import ChildExit, run_child
@@ -102,7 +102,7 @@ class Bundle(NamedTuple):
 
 
 def write_bundle(
-    folder: Path, finding: Finding, launch: CapturedLaunch, recheck: Recheck, replayer: Replayer
+    folder: Path, finding: Finding, launch: CapturedLaunch, recheck: Recheck, replayer: ReplayRunner
 ) -> Bundle:
     """Fill a draft, run its script there, and move it to `folder`."""
     draft = Path(tempfile.mkdtemp(dir=replayer.scratch)) / "bundle"
@@ -173,7 +173,7 @@ def _format_script(finding: Finding, launch: CapturedLaunch, kind: str) -> str:
     return _SCRIPT.format(name=launch.name, interprets=int(kind == "cpu"), device=kind, check=check)
 
 
-def _run_script(draft: Path, replayer: Replayer) -> ChildExit:
+def _run_script(draft: Path, replayer: ReplayRunner) -> ChildExit:
     environment = {**replayer.environment, "PYTHONDONTWRITEBYTECODE": "1"}
     command = [replayer.python, "repro.py"]
     return run_child(command, draft.with_name("output"), REPLAY_SECONDS, environment, draft)
@@ -195,7 +195,7 @@ def _format_report(
     bundle: Bundle,
     endings: Sequence[ChildExit],
     builds: Sequence[str],
-    replayer: Replayer,
+    replayer: ReplayRunner,
 ) -> Iterator[str]:
     """Yield a report with the fields of compute-runtime's form for a bug."""
     facts = recheck.facts

@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -109,9 +108,8 @@ class Capture:
     failed: CapturedLaunch | None
     # The last launch that wrote a tensor which the failing statement names.
     compared: CapturedLaunch | None
-    # The autotuner's first launch of a kernel, where it then chose that configuration. A kernel
-    # that works in place has its first inputs only there.
-    first_tunings: list[CapturedLaunch]
+    # Each launch whose tensors the autotuner had written to, with its inputs from before that.
+    untuned: list[CapturedLaunch]
 
     @property
     def is_interpreted(self) -> bool:
@@ -119,7 +117,7 @@ class Capture:
 
 
 @dataclass(frozen=True)
-class Capturer:
+class CaptureRunner:
     """Runs one failure's test, with the autotuner held to the failed run's configurations."""
 
     runner: TrialRunner
@@ -135,7 +133,8 @@ class Capturer:
             if capture.trial.result != "passes-alone" or not capture.launches:
                 return capture
             shutil.rmtree(capture.launches[0].folder.parent)
-        return self._run(_MAX_TOTAL_BYTES, pins)
+        # The fault may lie in the tuning itself, which Triton skips for one configuration.
+        return self._run(_MAX_TOTAL_BYTES, [])
 
     def try_setting(self, first: Capture, launch: CapturedLaunch, setting: Setting) -> Capture:
         """Run the test as it was captured, but with another setting for one kernel."""
@@ -179,15 +178,5 @@ class Capturer:
         launches = [launch for launch in saved.values() if not launch.facts["is_tuning"]]
         compared = saved.get(notes.get("compared", ""))
         attempt = ProbeAttempt(notes, trial.ending)
-        tunings = _find_first_tunings(list(saved.values()))
-        return Capture(trial, attempt, launches, failed, compared, tunings)
-
-
-def _find_first_tunings(saved: Sequence[CapturedLaunch]) -> list[CapturedLaunch]:
-    get_config = itemgetter("name", "constants", "warps", "stages")
-    chosen = [get_config(launch.facts) for launch in saved if not launch.facts["is_tuning"]]
-    first: dict[str, CapturedLaunch] = {}
-    for launch in saved:
-        if launch.facts["is_tuning"] and "unsaved" not in launch.facts:
-            first.setdefault(launch.name, launch)
-    return [launch for launch in first.values() if get_config(launch.facts) in chosen]
+        untuned = [launch for launch in saved.values() if "is_untuned" in launch.facts]
+        return Capture(trial, attempt, launches, failed, compared, untuned)

@@ -20,8 +20,8 @@ _SECONDS_PER_PROCESS = 60
 _SECONDS_PER_JOB = 60
 _INTERPRETER = Target("cpu")
 
-# What the interpreter does otherwise than at first, where the source leaves it open.
-Change = Literal["", "order", "outside", "masked"]
+# What the interpreter does otherwise than at first.
+Change = Literal["", "order", "outside", "masked", "again"]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Replay:
 
 
 @dataclass
-class Replayer:
+class ReplayRunner:
     """Replays the launches of one cause."""
 
     python: str

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from xputriage.recheck.kernel.capture import CapturedLaunch, Setting
-from xputriage.recheck.kernel.replays import Replay, Replayer
+from xputriage.recheck.kernel.replays import Replay, ReplayRunner
 
 _DEFAULT_WARPS = 4
 _DEFAULT_STAGES = {"xpu": 2, "cuda": 3}
@@ -48,7 +48,7 @@ class Fit(NamedTuple):
     is_right: bool | None
 
 
-def find_nearest_fit(launch: CapturedLaunch, replayer: Replayer) -> tuple[Fit | None, int]:
+def find_nearest_fit(launch: CapturedLaunch, replayer: ReplayRunner) -> tuple[Fit | None, int]:
     """Return the setting with the fewest halvings that runs, and how many settings were tried.
 
     One that keeps the result is preferred: a constant may be the data's size and not the tile's.

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from xputriage.recheck.kernel.capture import Capture, CapturedLaunch, Capturer, Setting
-from xputriage.recheck.kernel.replays import Change, Replay, Replayer
+from xputriage.recheck.kernel.capture import Capture, CapturedLaunch, CaptureRunner, Setting
+from xputriage.recheck.kernel.replays import Change, Replay, ReplayRunner
 from xputriage.recheck.kernel.settings import find_nearest_fit, list_other_builds
 from xputriage.util.text import fit_on_line, format_count
 
@@ -41,12 +41,12 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Examiner:
+class KernelAnalyzer:
     """Examines one capture."""
 
     capture: Capture
-    capturer: Capturer
-    replayer: Replayer
+    capturer: CaptureRunner
+    replayer: ReplayRunner
 
     def examine(self) -> Finding:
         if self.capture.failed:
@@ -146,10 +146,10 @@ class Examiner:
             for finding in findings:
                 if finding.verdict == verdict:
                     return finding
-        race = self._find_race_in_tuning()
-        if race:
-            return race
         findings += self._list_gaps()
+        tuning = self._examine_tuning()
+        if tuning and (tuning.verdict == "race" or not findings):
+            return tuning
         if not findings:
             return self._clear_compiler(launches, sources)
         doubt = max(findings, key=lambda finding: bool(finding.symptom))
@@ -157,16 +157,42 @@ class Examiner:
         others = f"{cleared:,} of {len(ordered):,} launches compute what their source says."
         return replace(doubt, detail=f"{doubt.detail} {others}")
 
-    def _find_race_in_tuning(self) -> Finding | None:
-        launches = self.capture.first_tunings
-        if not launches or self.capture.is_interpreted:
+    def _examine_tuning(self) -> Finding | None:
+        """Report a result that the autotuner's launches spoiled, since they ran on its tensors."""
+        launches = self.capture.untuned
+        if not launches:
             return None
-        self.replayer.announce("replaying the autotuner's first launches")
-        for launch, replay in zip(launches, self.replayer.repeat(launches, REPLAYS), strict=True):
-            finding = _find_race(launch, replay)
-            if finding and finding.verdict:
-                return finding
+        self.replayer.announce("replaying on the inputs from before tuning")
+        if self.capture.is_interpreted:
+            replays = self.replayer.interpret(launches)
+        else:
+            replays = self.replayer.repeat(launches, REPLAYS)
+        for launch, replay in zip(launches, replays, strict=True):
+            if replay.error:
+                detail = f"`{launch.name}` was not replayed on its inputs from before tuning"
+                return Finding("", f"{detail}: {replay.error}.", launch)
+            if replay.get_difference("spread") > WRONG_FACTOR * launch.tolerance:
+                return _find_race(launch, replay)
+            if replay.get_difference("recorded") > launch.tolerance:
+                return self._explain_tuning(launch, replay.describe_difference("recorded"))
         return None
+
+    def _explain_tuning(self, launch: CapturedLaunch, difference: str) -> Finding:
+        detail = (
+            f"The autotuner's launches of `{launch.name}` changed its result: one launch on the "
+            f"inputs from before them differs in {difference}."
+        )
+        (source,) = self.replayer.interpret([launch])
+        is_whole = not (source.error or source.is_partial)
+        if is_whole and self._interpret_otherwise(launch, "again"):
+            detail += " In the interpreter, too, a second launch changes the result of the first."
+            advice = "Name that argument in the autotuner's `restore_value` or `reset_to_zero`."
+            return Finding("not-the-compiler", detail, launch, advice)
+        advice = (
+            "Suspect a rare race, such as a load after a store with no `tl.debug_barrier()`, or a "
+            "configuration that gives a wrong result or writes other elements."
+        )
+        return Finding("", detail, launch, advice)
 
     def _examine_result(
         self, launch: CapturedLaunch, source: Replay, replay: Replay

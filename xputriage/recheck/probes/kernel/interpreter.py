@@ -141,9 +141,13 @@ def interpret(launch: Any, change: str, seconds: float) -> tuple[list[Any], dict
     """Return a launch's result, the share of its programs that ran, and its accesses out of bounds.
 
     `change` varies what the source leaves open: the programs' `order`, the value of a load that is
-    `outside` its argument, or of one that is `masked` with no `other`.
+    `outside` its argument, or of one that is `masked` with no `other`. With `again` it starts from
+    its own result.
     """
-    storages = [storage.clone() for storage in launch.inputs]
+    inputs = launch.inputs
+    if change == "again":
+        inputs, _ = launch.load_outputs("interpreted")
+    storages = [storage.clone() for storage in inputs]
     module, arguments = launch.load_kernel(storages)
     vars(module).update(range=_loop, min=_minimum, max=_maximum)
     function = module.KERNEL.rewrite()

@@ -87,9 +87,11 @@ class LaunchFolder:
             compiled._init_handles()
             self.write_facts(warps=metadata.num_warps, stages=metadata.num_stages, is_built=True)
 
-    def save_outputs(self) -> None:
+    def save_outputs(self, first_tuning: "LaunchFolder | None") -> None:
         outputs = [_copy_bytes(storage) for storage in self._storages.values()]
         save_outputs(self.folder / "recorded.pt", self._inputs, outputs, is_partial=False)
+        if first_tuning and first_tuning.size == self.size:
+            self._save_untuned(first_tuning, outputs)
         for number, tensor in self._tensors:
             checksums = self.written
             if torch.equal(outputs[number], self._inputs[number]):
@@ -97,6 +99,16 @@ class LaunchFolder:
             # An expanded view can be far larger than its storage.
             if tensor.numel() <= len(outputs[number]):
                 checksums.add(_compute_checksum(tensor))
+
+    def _save_untuned(self, first_tuning: "LaunchFolder", outputs: list[Any]) -> None:
+        """Turn the autotuner's first launch into this one, with the inputs from before tuning."""
+        inputs = torch.load(first_tuning.folder / "inputs.pt")
+        if all(map(torch.equal, inputs, self._inputs)):
+            return
+        save_outputs(first_tuning.folder / "recorded.pt", inputs, outputs, is_partial=False)
+        shutil.copy(self.folder / "kernel.py", first_tuning.folder)
+        first_tuning.facts = self.facts | {"ending": "returned", "is_tuning": True}
+        first_tuning.write_facts(is_untuned=True)
 
     def release_tensors(self) -> None:
         self._storages, self._tensors, self._inputs = {}, [], []
@@ -127,6 +139,7 @@ class LaunchSaver:
         launch = LaunchFolder(folder, kernel, arguments)
         # The fault of an earlier kernel, which may not be Triton's, surfaces here.
         synchronize(device)
+        tunings = self._kept.get(self._get_tuning_key(launch), [])
         self._keep(launch, is_tuning)
         try:
             launch.save_inputs(kernel, arguments, grid, self._count_free_bytes())
@@ -137,7 +150,8 @@ class LaunchSaver:
             yield launch
             synchronize(device)
             if not (is_tuning or "unsaved" in launch.facts):
-                launch.save_outputs()
+                launch.save_outputs(next(iter(tunings), None))
+                _drop_later_launches(tunings)
             launch.write_facts(ending="returned")
         except Exception as error:
             launch.error = error
@@ -199,19 +213,28 @@ class LaunchSaver:
             note(launches=self._count)
         key = str(self._count)
         if is_tuning:
-            key = f"tuning {launch.facts['name']}"
+            key = self._get_tuning_key(launch)
         elif self._count > self._plan["launches"]:
             key = json.dumps([launch.facts[name] for name in ("name", "constants", "warps")])
         alike = self._kept.setdefault(key, [])
-        for earlier in alike[1:]:
-            shutil.rmtree(earlier.folder)
-        alike[1:] = [launch]
+        _drop_later_launches(alike)
+        alike.append(launch)
         self._last = launch
         launch.folder.mkdir()
+
+    def _get_tuning_key(self, launch: LaunchFolder) -> str:
+        """Return the key of the autotuner's launches since the last launch of the test's own."""
+        return f"tuning {launch.facts['name']} {self._count}"
 
     def _count_free_bytes(self) -> int:
         used = sum(launch.size for launch in itertools.chain(*self._kept.values()))
         return int(min(self._plan["launch_bytes"], self._plan["total_bytes"] - used))
+
+
+def _drop_later_launches(launches: list[LaunchFolder]) -> None:
+    for later in launches[1:]:
+        shutil.rmtree(later.folder)
+    del launches[1:]
 
 
 def format_constants(kernel: Any, arguments: dict[str, Any]) -> dict[str, str]:

@@ -20,7 +20,7 @@ from measuring import print_heading, print_row, triage
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from tests.bisect.test_changes import FakeCommits, search
+from tests.bisect.test_search import FakeCommits, search
 
 MAX_SECONDS = 5
 CAUSES = 50

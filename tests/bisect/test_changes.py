@@ -1,143 +1,140 @@
-"""The search of commits, against simulated builds and runs."""
+"""`bisect commits`, `envs` and `step`, with real git and real pytest."""
 
-import random
-from collections import Counter
+import json
+import os
+import runpy
+import sys
 
 import pytest
 
-from xputriage.bisect.changes import ChangeSearch
-from xputriage.bisect.confidence import RunCounts
-from xputriage.recheck.trials import Trial
-from xputriage.util.children import ChildExit
+from tests.support import REPO, triage_json, write, xputriage
+from xputriage.bisect.changes import bisect_commits, bisect_step
+from xputriage.bisect.context import BisectContext
+from xputriage.options import Options
+from xputriage.pipeline import Setup, run_triage
+from xputriage.recheck.health import GpuHealth
+
+pytestmark = pytest.mark.slow
+
+BENCHMARK = runpy.run_path(str(REPO / "benchmarks" / "bisect_commits.py"))
+git = BENCHMARK["git"]
+BUILD = BENCHMARK["BUILD_COMMAND"]
+posix_only = pytest.mark.skipif(os.name == "nt", reason="uses a POSIX shell")
 
 
-class FakeCommits:
-    def __init__(self, culprit, rate=1.0, broken=(), other=(), seed=0, stop_after=None):
-        self.culprit = culprit
-        self.rate = rate
-        self.broken = broken
-        self.other = other
-        self.stop_after = stop_after
-        self.dice = random.Random(seed)
-        self.builds = []
-        self.runs = 0
-
-    def select(self, index):
-        self.builds.append(index)
-        if index in self.broken:
-            return "the build failed"
-        return ""
-
-    def run_trial(self):
-        if self.runs == self.stop_after:
-            raise KeyboardInterrupt
-        self.runs += 1
-        index = self.builds[-1]
-        fails = index >= self.culprit and self.dice.random() < self.rate
-        result = "passes-alone"
-        if index in self.other:
-            result = "another-cause"
-        elif fails:
-            result = "same-cause"
-        return Trial(result, ChildExit(1, 1, ""))
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    return tmp_path / "root"
 
 
-def search(commits, counts=None, suspects=(), size=64, earlier_fails=0):
-    counts = counts or [RunCounts() for _ in range(size)]
-    searcher = ChangeSearch(commits, counts, 30, lambda _: None, suspects)
-    return searcher.confirm_suspect(earlier_fails) or searcher.run()
+def make_repository(root, *states):
+    return BENCHMARK["make_repository"](root, states)
 
 
-@pytest.mark.parametrize(("earlier_fails", "runs"), [(0, 4), (2, 3)])
-def test_a_right_suspect_takes_two_builds(earlier_fails, runs):
-    for culprit in range(1, 21):
-        commits = FakeCommits(culprit)
-        answer = search(commits, suspects=[culprit], size=21, earlier_fails=earlier_fails)
-        assert answer[:3] == ("found", culprit - 1, culprit)
-        assert (commits.builds, commits.runs) == ([culprit, culprit - 1], runs)
+def bisect(kind, root, *options):
+    return xputriage("bisect", kind, root.parent / "nightly.xml", "--root", root, *options)
 
 
-def test_a_wrong_or_unbuildable_suspect_changes_no_answer():
-    for culprit in range(1, 21):
-        for suspect in range(1, 21):
-            commits = FakeCommits(culprit)
-            assert search(commits, suspects=[suspect], size=21).bad == culprit
-            assert len(commits.builds) <= 9
-    assert search(FakeCommits(5, broken=[9]), suspects=[9])[:3] == ("found", 4, 5)
-    assert search(FakeCommits(9, broken=[8]), suspects=[9])[:3] == ("range", 7, 9)
-    assert search(FakeCommits(0), suspects=[9]).result == "always-bad"
-    assert search(FakeCommits(64), suspects=[9]).result == "not-reproduced"
+def test_a_flaky_failure_among_broken_builds_and_another_error():
+    assert BENCHMARK["search"](seed=1, size=10, rate=0.7, fork=sys.platform == "linux") == "right"
 
 
-@pytest.mark.parametrize("suspect", [3, 10, 15])
-def test_a_flaky_failure_is_found_whichever_commit_is_suspected(suspect):
-    answers = [
-        search(FakeCommits(10, 0.3, seed=n), suspects=[suspect], size=21) for n in range(100)
-    ]
-    right = sum(answer[:3] == ("found", 9, 10) for answer in answers)
-    # After the culprit, a suspect fails twice and its parent passes twice in 4.4% of searches.
-    assert right >= (95 if suspect > 10 else 98)
+def test_skipped_commits_give_a_range_and_the_checkout_comes_back(root):
+    commits = make_repository(root, "", "broken", "bug other", "bug")
+    branch = git(root, "symbolic-ref", "HEAD")
+    build = f"{BUILD} && echo changed>> source"
+    options = ("--good", "HEAD~3", "--bad", "HEAD", "--build", build, "--format", "json")
+    done = bisect("commits", root, *options)
+    report = json.loads(done.stdout)
+    facts = report["rechecks"][0]["facts"]
+    assert (report["culprit"], facts["last_good"], facts["candidates"]) == (None, commits[0], 3)
+    assert "it does not compile" in done.stderr
+    assert "an unrelated error" in done.stderr
+    assert git(root, "symbolic-ref", "HEAD") == branch
+    assert not git(root, "status", "--porcelain", "-uno")
 
 
-def test_a_steady_failure_takes_few_builds_and_both_ends_come_first():
-    for culprit in range(1, 64):
-        commits = FakeCommits(culprit)
-        assert search(commits)[:3] == ("found", culprit - 1, culprit)
-        assert commits.builds[:2] == [63, 0]
-        assert len(commits.builds) <= 9
+def test_a_dirty_checkout_and_wrong_ends_are_refused(root):
+    make_repository(root, "", "bug")
+    for ends, complaint in (
+        (("HEAD", "HEAD~"), "does not come before"),
+        (("nil", "HEAD"), "no commit"),
+    ):
+        done = bisect("commits", root, "--good", ends[0], "--bad", ends[1])
+        assert (done.returncode, complaint in done.stderr) == (2, True)
+    write(root / "source", "my work")
+    done = bisect("commits", root, "--good", "HEAD~", "--bad", "HEAD")
+    assert (done.returncode, "such as source" in done.stderr) == (2, True)
+    assert (root / "source").read_text() == "my work"
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("rate", [0.3, 0.7])
-def test_a_flaky_failure_is_found_as_often_as_the_confidence_says(rate):
-    counts = Counter()
-    for seed in range(500):
-        dice = random.Random(-seed - 1)
-        culprit = dice.randrange(1, 64)
-        unusable = dice.sample(sorted(set(range(1, 63)) - {culprit - 1, culprit}), 14)
-        answer = search(FakeCommits(culprit, rate, unusable[:8], unusable[8:], seed))
-        counts[answer.result, answer.bad == culprit] += 1
-    assert counts["found", True] >= 497
+@posix_only
+@pytest.mark.parametrize("signal", ["TERM", "KILL"])
+def test_it_continues_after_an_interruption(root, signal):
+    commits = make_repository(root, "", "bug", "bug")
+    branch = git(root, "symbolic-ref", "HEAD")
+    stop = f"touch stopped; kill -{signal} $PPID; exit 1"
+    build = f"if grep -q '^1' source && ! test -e stopped; then {stop}; fi; {BUILD}; echo >> builds"
+    options = ("--good", "HEAD~2", "--bad", "HEAD", "--build", build, "--format", "json")
+    assert bisect("commits", root, *options).returncode in (143, -9)
+    assert git(root, "rev-parse", "HEAD") == commits[2 if signal == "TERM" else 1]
+    done = bisect("commits", root, *options)
+    assert "Continuing after" in done.stderr
+    assert json.loads(done.stdout)["culprit"] == commits[1]
+    assert git(root, "symbolic-ref", "HEAD") == branch
 
 
-@pytest.mark.parametrize("suspects", [[], [22], [40]])
-def test_the_search_starts_where_a_new_test_passes(suspects):
-    for culprit in range(23, 64):
-        commits = FakeCommits(culprit, other=range(22))
-        assert search(commits, suspects=suspects)[:3] == ("found", culprit - 1, culprit)
-        assert len(commits.builds) <= 12
-    assert search(FakeCommits(0, other=range(22)), suspects=suspects)[:3] == ("end-skipped", 21, 22)
+def test_an_unhealthy_gpu_stops_the_search(root, monkeypatch):
+    commits = make_repository(root, "", "bug")
+    monkeypatch.setattr(GpuHealth, "check", lambda *_: ("sick", "xpu:0 is not working."))
+    options = Options(root=root)
+    report = run_triage([root.parent / "nightly.xml"], options)
+    context = BisectContext(report, report.groups[0], Setup(options), 600, 30, print)
+    after = bisect_commits(context, root, *commits, BUILD, sys.executable)
+    assert (after.culprit, after.rechecks[0].outcome) == (None, "unavailable")
+    assert "not working" in after.rechecks[0].detail
+    assert bisect_step(context, BUILD, None, sys.executable)[0] == "stopped"
 
 
-def test_a_suspect_that_passes_saves_building_the_oldest():
-    commits = FakeCommits(30)
-    assert (search(commits, suspects=[22]).bad, 0 in commits.builds) == (30, False)
+def test_git_bisect_runs_step(root):
+    commits = make_repository(root, "", "", "broken", "other", "", "bug", "bug")
+    git(root, "bisect", "start", commits[-1], commits[0])
+    step = (sys.executable, "-m", "xputriage", "bisect", "step", str(root.parent / "nightly.xml"))
+    git(root, "bisect", "run", *step, "--build", BUILD)
+    assert git(root, "rev-parse", "refs/bisect/bad") == commits[5]
+    assert "# skip" in git(root, "bisect", "log")
 
 
-def test_skipped_commits_that_hide_the_culprit_give_a_range():
-    assert search(FakeCommits(30, broken=range(27, 31), other=[31]))[:3] == ("range", 26, 32)
+def test_no_mistake_and_no_missing_test_looks_like_a_bad_commit(root):
+    make_repository(root, "bug")
+    assert bisect("step", root, "--nonsense").returncode == 128
+    assert bisect("step", root, "--group", "nonsense").returncode == 128
+    write(root / "test_kernel.py", "def test_renamed(): pass\n")
+    assert bisect("step", root).returncode == 125
+    (root / "test_kernel.py").unlink()
+    assert bisect("step", root).returncode == 125
 
 
-@pytest.mark.parametrize(
-    ("commits", "result"),
-    [
-        (FakeCommits(0), "always-bad"),
-        (FakeCommits(64), "not-reproduced"),
-        (FakeCommits(9, other=[63]), "end-skipped"),
-    ],
-)
-def test_an_end_that_is_not_as_claimed_ends_the_search(commits, result):
-    assert search(commits).result == result
-    assert len(commits.builds) <= 2
+def test_step_takes_its_repeats_from_a_saved_rerun(root):
+    make_repository(root, "")
+    report = triage_json(root.parent / "nightly.xml")
+    rerun = {"probe": "rerun", "device": "", "outcome": "confirmed", "detail": ""}
+    facts = {"same_cause": 19, "passed": 1}
+    report["rechecks"] = [rerun | {"group": report["groups"][0]["id"], "facts": facts}]
+    saved = write(root.parent / "saved.json", json.dumps(report))
+    done = xputriage("bisect", "step", saved, "--root", root, "--build", BUILD)
+    assert (done.returncode, "passed 3 runs" in done.stderr) == (0, True)
 
 
-def test_a_search_continues_from_any_run_and_repeats_none():
-    whole = FakeCommits(21)
-    search(whole)
-    for done in range(whole.runs):
-        counts = [RunCounts() for _ in range(64)]
-        with pytest.raises(KeyboardInterrupt):
-            search(FakeCommits(21, stop_after=done), counts)
-        rest = FakeCommits(21)
-        assert search(rest, counts)[:3] == ("found", 20, 21)
-        assert done + rest.runs == whole.runs
+@posix_only
+def test_it_finds_the_first_bad_python(root, tmp_path):
+    make_repository(root, "bug")
+    options = []
+    for name, state in (("old", ""), ("middle", "bug"), ("new", "bug")):
+        script = f'#!/bin/sh\necho {state} > "{root}/built"\nexec "{sys.executable}" "$@"\n'
+        write(tmp_path / name, script).chmod(0o755)
+        options += ["--python", tmp_path / name]
+    report = json.loads(bisect("envs", root, *options, "--format", "json").stdout)
+    assert report["culprit"] == str(tmp_path / "middle")
+    assert not (root / ".xputriage-bisect.json").exists()

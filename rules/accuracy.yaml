@@ -21,13 +21,16 @@
   derive: severity
   why: >-
     The values disagree[[ by up to {abs_diff:max}]][[, in {percent}% of the elements]].[[ The largest relative
-    difference is {rel_diff:max}.]] Rounding gives a small relative difference, however large the absolute one
-    is.
+    difference is {rel_diff:max}.]] Rounding gives a small relative difference, except near zero, where it gives a
+    small absolute one.
   next:
     - when: &last-digits {text: '[tx] relative difference(?: among violations)?: \d[\d.]*e-(?:1[4-9])\b|Relative difference: \d[\d.]*e-1[4-9]\b'}
       do: >-
         Only the last digits of a float64 differ, which is rounding. Unless the results must be equal bit for
         bit, compare with a relative tolerance.
+    - when: {text: '(?:[tx] a|A)bsolute difference(?: among violations)?: \d[\d.]*e-(?:1[2-9]|[2-9]\d)\b'}
+      unless: *last-digits
+      do: The difference is tiny. Unless the values themselves are that small, it is rounding, and the test needs an atol.
     - when: {text: '[tx] relative difference(?: among violations)?: \d[\d.]*e-0[78]\b'}
       do: >-
         That is the last digit of a float32. For float32 results it is rounding; for float64 ones, see whether a
@@ -40,7 +43,7 @@
       unless: *last-digits
       do: >-
         Compare both sides with a float64 result from the CPU. If they are about equally far from it, the
-        tolerance is too tight; if only the device is far off, the kernel is wrong.
+        tolerance is too tight; if not, the side that is far off is wrong.
     - unless: {uses: gpu}
       do: >-
         Compute the expected value in higher precision. If both sides are about equally far from it, the
@@ -117,24 +120,28 @@
     facts: {severity: gross, abs_diff: '.*[.e].*'}
   derive: severity
   why: >-
-    Values are off by up to {abs_diff:max}[[, in {percent}% of the elements]]. That is far beyond rounding,
-    and usual for wrong indexing, a wrong layout, a race or a reference that is out of date.
+    Values are off by up to {abs_diff:max}[[, in {percent}% of the elements]]. That is beyond plain rounding, and
+    usual for wrong indexing, a wrong layout, a race, other random numbers or a reference that is out of date.
   next:
     - when: {test: '(?i)top_?k|sort(?:[^e]|$)|kthvalue|argm(?:ax|in)|median|_mode_(?:xpu|cuda|cpu)'}
       do: >-
         If it is indices that differ, compare the values that they select. Equal values may come in any order,
         so the test must then compare values or use inputs without ties.
+    - when: {text: 'elements: \d+ / \d+ \((?:0\.0\d*|\d[\d.]*e-\d+)%'}
+      do: >-
+        Very few elements differ, so look at their inputs first. At a tie, a threshold or a step of a narrow
+        dtype, rounding alone can make a large jump.
     - when: {uses: gpu}
       do: >-
-        Do not widen the tolerance. Print where the values differ: whole rows or tile edges point to indexing
-        or masks, and places that change between runs to a race.
+        Print where the values differ. Whole rows or tile edges point to indexing or masks, and places that
+        change between runs to a race or an unseeded input.
     - unless: {uses: gpu}
-      do: Do not widen the tolerance. Print both sides, and look for a change of sign, order or scale.
+      do: Print both sides, and look for a change of sign, order or scale.
     - when: {kernel: triton}
       do: Run the kernel with TRITON_INTERPRET=1. If it is right there, suspect the compiler.
     - when: {backend: xpu, kernel: triton}
       do: TRITON_ALWAYS_COMPILE=1 TRITON_INTEL_DISABLE_IGC_OPT=1 tells Triton's compiler from the driver's.
-  owner: kernel or compiler
+  owner: kernel, compiler or test
   probe: accuracy
   examples:
     - message: "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 130845 / 262144 (49.9%)\nGreatest absolute difference: 38.125 at index (150, 486) (up to 0.01 allowed)\nGreatest relative difference: inf at index (333, 383) (up to 0.001 allowed)"
@@ -157,9 +164,13 @@
   when:
     facts: {severity: non-finite}
   why: &non-finite-why >-
-    There is NaN or infinity where a number was expected. The usual causes are overflow, memory that was
-    read before it was written, and different handling of special inputs.
+    There is NaN or infinity where a number was expected. The usual causes are overflow in a narrow dtype, a
+    special input such as 0 or a fully masked row, and memory that was read before it was written.
   next: &non-finite-next
+    - when: {text: 'probability tensor|loss scale|(?i:loss is nan)'}
+      do: >-
+        This line only noticed it. Run in bfloat16 or float32 on one card. If it still fails, check the weights
+        for NaN, and in training the learning rate.
     - when: {test: '(?i)float(?:8|16)|\bhalf|[bf][fp](?:8|16)'}
       unless: {test: '(?i)float(?:32|64)|fp(?:32|64)|complex(?:64|128)'}
       do: Run the case in float32. If it passes, an intermediate value overflows and needs a wider type.
@@ -170,7 +181,7 @@
       do: Fill the output with zeros before the call. If the NaNs go, the kernel leaves elements unwritten.
     - when: {kernel: triton}
       do: Give each masked tl.load an `other` value.
-  owner: kernel
+  owner: kernel or caller
   probe: accuracy
   examples:
     - "AssertionError: Tensor-likes are not close!\n\nMismatched elements: 4 / 64 (6.2%)\nGreatest absolute difference: nan at index (0, 3) (up to 1e-05 allowed)\nGreatest relative difference: nan at index (0, 3) (up to 1.3e-06 allowed)"
@@ -215,7 +226,7 @@
   facts: {severity: non-finite}
   why: *non-finite-why
   next: *non-finite-next
-  owner: kernel
+  owner: kernel or caller
   probe: accuracy
   examples:
     - message: 'AssertionError: Tensor must have same infinite elements'
@@ -247,7 +258,7 @@
         Two backward runs disagreed, as they do when a kernel sums with atomics. For a tiny difference, set
         nondet_tol (gradcheck_nondet_tol in an OpInfo).
     - when: {uses: gpu}
-      do: Run the same sample on the CPU. If it passes there, the device's backward kernel is wrong.
+      do: Run the same sample on the CPU. If it passes there, suspect the device's kernels for this operator.
     - unless: {uses: gpu}
       do: >-
         Check that the inputs are float64 and away from kinks and ties. If they are, the backward formula is
@@ -290,7 +301,8 @@
         the operator a wider tolerance.
     - unless: {text: 'eager_two_runs_differ|with decomposition|Reference result was farther'}
       do: >-
-        Compile with backend="aot_eager". If that is right, the fault is in Inductor or Triton, and
+        If the two errors are of one size, it is rounding. If not, compile with backend="aot_eager". If that is
+        right, the difference comes from Inductor or its kernels, and
         TORCHDYNAMO_REPRO_AFTER=aot TORCHDYNAMO_REPRO_LEVEL=4 cuts the graph down.
   owner: Inductor or Triton
   examples:
@@ -348,7 +360,7 @@
   why: >-
     The test compared values in its own way[[, and found a difference of up to {abs_diff:max}]][[, with a
     relative error of up to {rel_diff:max}]][[, with a cosine similarity of {similarity}]][[ (its bound is
-    {bound})]]. Only floating-point values can differ by rounding, and the message does not say whether they do.
+    {bound})]]. Rounding, unseeded inputs and a wrong result can all fail such a check.
   next:
     - when: {test: '(?i)top_?k|sort(?:[^e]|$)|kthvalue|argm(?:ax|in)|median|_mode_(?:xpu|cuda|cpu)'}
       do: >-
@@ -357,9 +369,9 @@
     - when: {uses: pytorch}
       do: >-
         Put torch.testing.assert_close(actual, expected) before the check. It gives the share of elements that
-        differ and by how much, which tells rounding from a wrong kernel.
+        differ and by how much, which tells rounding from a wrong result.
     - unless: {uses: pytorch}
-      do: Print both sides. Anything beyond the last digits of floats is a changed result.
+      do: Print both sides. If only the last digits differ, widen the bound; if more do, find the step where they part.
   owner: test or callee
   probe: accuracy
   formerly:

@@ -49,8 +49,8 @@
     - 'Expected (?:an? )?(?:exception|error) (?:to be|was not) (?:raised|thrown)|AssertionError: No (?:exception|error) (?:was )?(?:raised|thrown)'
     - 'AssertionError: (?:No error raised|Did not raise)|Failed: (?:Expected|Should have raised) .*(?:Error|exception)'
   why: >-
-    The call succeeded where the test expects it to be refused. Either the code lacks that check of its
-    input, or it supports what the test takes for unsupported.
+    The call succeeded where the test expects it to be refused. Either the code lacks that check on this path, or
+    it or a dependency now takes the input.
   next:
     - Make the call by hand. If its result is right, the test is out of date; if not, add the missing check.
     - when: {backend: xpu, kernel: other, uses: pytorch}
@@ -75,11 +75,11 @@
   match:
     - '(?:AssertionError:|Exception:|^) ?[\w.]+ not triggered(?: by | ?:|$)|DID NOT WARN'
     - 'AssertionError: (?:no logs of level|[Nn]o warning (?:caught|was|raised))'
-  why: Either this path has no such warning, or it is given once in a process and an earlier test used it up.
+  why: This path or version has no such warning, or it is given once in a process and an earlier test used it up.
   next:
     - >-
-      Run the test alone. If it passes, an earlier test used the warning up; if not, find the branch that
-      warns and see why this call misses it.
+      Run the test alone. If it passes, an earlier test used the warning up; if not, see whether the installed
+      version still warns on this path.
     - when: {uses: pytorch}
       do: torch.set_warn_always(True) makes PyTorch's warnings repeat.
   owner: operator or test
@@ -115,7 +115,7 @@
   match:
     - '(?:\A|Failed: |Error: )Unexpected success|\[XPASS\(strict\)\]|expected test to fail, but it passed'
     - 'Unexpected success for |^XPASS: '
-  why: The bug behind the mark was fixed, or never affected this device. Nothing is broken but the mark.
+  why: The bug behind the mark was fixed, does not affect this device or version, or strikes only sometimes.
   next:
     - >-
       Run it a few times. If it always passes, remove the expected-failure mark, or limit it to the devices
@@ -234,6 +234,11 @@
     - '(?:Left|Right) contains (?:one|\d+) more item|Extra items in the (?:left|right) set|mismatch in number of returns|zip\(\) argument \d is (?:shorter|longer)'
   vague: true
   why: One side makes a number of results, events or fields that the other was not written for.
+  next:
+    - when: {text: 'values to unpack'}
+      do: >-
+        Print the value that is unpacked. If another package returns it, compare that one's version with the last
+        good run; if it is a shape, check the input's axes.
   owner: test or callee
   examples:
     - message: 'ValueError: not enough values to unpack (expected 2, got 1)'
@@ -293,7 +298,7 @@
   vague: true
   why: The test counts calls, graph nodes, events or bytes. Another code path changes the count even where the results are right.
   next:
-    - Read what the failing line counts. A count of 0 usually means that the path under test was not taken at all.
+    - Read what the failing line counts. If the count is 0, the path under test was probably not taken.
     - when: {uses: pytorch, test: 'inductor|dynamo|functorch|export'}
       do: TORCH_LOGS=aot_graphs,output_code shows which operators and kernels were made.
   owner: test
@@ -360,9 +365,20 @@
   # The words end at a number, so that its value does not split the cause. The title has the sentence.
   extract: '\A[\w.]+: (?P<text>\S.*?)(?:\.[ ]|\.?$)'
   group_by: [warning, words]
-  why: A warning fails a test only where a filter turns it into an exception. A new one in a dependency then fails code that has not changed.
+  why: >-
+    A warning fails a test only where a filter turns it into an exception. A new one in a dependency then fails
+    code that has not changed.
   next:
-    - Do what the warning asks at the last frame. If it is not yours to fix, exempt it where the filter is set to "error".
+    - when: {text: '\A.*(?:RuntimeWarning|Convergence)'}
+      do: It reports on the data or the calculation. Find the value that causes it before you filter it out.
+    - when: {text: '\A.*(?:Unraisable|ResourceWarning)'}
+      do: >-
+        It is raised when an object is collected, so an earlier test may have left that open. Python's -X
+        tracemalloc=20 shows where it was made.
+    - unless: {text: '\A.*(?:RuntimeWarning|Convergence|Unraisable|ResourceWarning)'}
+      do: >-
+        Do what the warning asks at the last frame. If it is not yours to fix, exempt it where the filter is set
+        to "error".
   owner: caller
   examples:
     - 'DeprecationWarning: Conversion of an array with ndim > 0 to a scalar is deprecated'

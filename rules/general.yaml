@@ -36,10 +36,10 @@
     - '\A(?:AssertionError: )?assert \d+ (?:[<>=]=|[<>]) \d+ \+ (?:where|and) \d+ = '
     - '\AAssertionError: (?:[Ee]xpected:? \d+(?: \w+){0,3},? (?:but )?(?:got|found|actual):? \d+\b|\d+ == \d+$)'
   why: >-
-    Whole numbers are compared exactly, so no tolerance is involved. Most are counts or sizes, which another
-    code path, a cache or an earlier test can change while the results stay right.
+    Whole numbers are compared exactly, so no tolerance is involved. The number may be a computed result, or a
+    count or size that another code path, version or earlier test changed.
   next:
-    - Read at the failing line what is counted, and which side is the expected one. Run the test alone, in case the count carries over.
+    - Read at the failing line what the number is. If it counts calls or objects, run the test alone.
   owner: test or callee
   examples:
     - message: 'AssertionError: 200 != 199'
@@ -55,7 +55,9 @@
   unless: ±
   why: The last digits depend on the order of operations, and so on the hardware and the libraries. NaN equals nothing, not even itself.
   next:
-    - If only the last digits differ, compare with a tolerance. If more do, the result is wrong.
+    - >-
+      If only the last digits differ, or one side is 0 and the other tiny, compare with a tolerance. If not, the
+      result has changed.
   owner: test or callee
   examples:
     - 'assert 0.30000000000000004 == 0.3'
@@ -88,9 +90,13 @@
   match:
     - '\A(?:AssertionError: (?:assert )?|assert )_{16}|\AAssertionError: (?:assert )?(?:False \+ where False = .*(?:starts|ends)with|Multi-line strings)'
     - '\AAssertionError: \S*\[\d+ chars\]'
-  why: Texts are compared character by character, so a new repr, path or last digit fails the test as a wrong value does.
+  why: >-
+    Texts are compared character by character, so a new repr, path or last digit fails the test as a wrong value
+    or state does.
   next:
-    - Read the lines marked - and + below the message. Change the expected text only if the new one was intended.
+    - Find where the actual text came from. Change the expected one only if the new one was intended.
+    - when: {text: '\.\.\.|\[\d+ chars\]'}
+      do: The message is cut. For a plain assert -vv shows the whole difference, and in unittest maxDiff = None does.
   owner: test or callee
   examples:
     - "AssertionError: 'tensor([ 1.5000])' != 'tensor([1.5000])'"
@@ -137,7 +143,7 @@
     by identity, so a copy is not equal to its original.
   next:
     - Compare their types, then their fields one by one.
-  owner: test
+  owner: test or callee
   examples:
     - 'assert <Node object at 0x7f4ab608c050> == <Node object at 0x7f4ab608c090>'
     - 'AssertionError: (<xarray.Variable (y: 3)>'
@@ -175,9 +181,13 @@
   general: true
   title: A parameter got no gradient, or did not change in training
   match: '\AAssertionError: .*(?i:(?:param|weight|bias|layer).* (?:(?:is|was|has|did|have) not (?:been )?(?:updated|changed?)|has no grad)|grad(?:ient)?s? (?:for \S+ )?(?:is|are) (?:None|missing|all zero))'
-  why: The parameter is frozen, the loss does not depend on it, or its step is too small for its dtype and rounds away.
+  why: >-
+    The parameter is frozen, the loss does not depend on it, or its step is so small that it rounds away or passes
+    for no change.
   next:
-    - Print its requires_grad and grad after one backward pass. If the gradient is only small, train in float32.
+    - >-
+      Print its requires_grad and grad after one backward pass. If the gradient is only small, raise the test's
+      learning rate or use float32.
   owner: model or test
   examples:
     - 'AssertionError: Parameter fc.weight has not changed'
@@ -205,7 +215,9 @@
     - '\Aassert .*WarningMessage'
   why: The test records every warning, so a new one from a dependency fails code that has not changed.
   next:
-    - See which file gave the warning. If it is not yours, filter it by its text.
+    - >-
+      Print the warning's text and file. If a dependency gave it, compare that one's version with the last good
+      run; if not, do what it asks.
   owner: test or callee
   examples:
     - "AssertionError: Caused unexpected warning(s): [('FutureWarning', 'x')]"
@@ -226,10 +238,12 @@
     - &comparison '\A(?:AssertionError: )?assert |" does not match "'
     - '(?i)values? (?:are|is):? -?\d\S* to '
   why: >-
-    The name is looked up in a list or a registry. It is newer or older than the installed version, misspelt, or
-    added by a plugin that was not imported.
+    The name is looked up in a list or a registry that lacks it. It is newer or older than the installed version,
+    was never added for this device or plugin, or is misspelt.
   next:
-    - Check its spelling. Then search the installed package for the name, which may need another version or a plugin.
+    - >-
+      Compare the name with the list at the last frame. If another release has it, match the versions; if none
+      does, correct the name or add it there.
   owner: caller or environment
   examples:
     - "ValueError: Unknown scheduler: cosine2"
@@ -246,8 +260,8 @@
     - '\A.*(?i:invalid \w+(?: \w+)?: -?\d|exceed(?:ed|s) (?:the )?(?:\w+ )?(?:max|limit|capacity)|expected \S.* [<>]=? .*got|overflow)'
   unless: *comparison
   why: >-
-    The check only noticed it. The bound may be a limit of this version or device, or the number may have been
-    computed wrongly.
+    The check only noticed it. The number was set or computed earlier, and the bound may be a limit of this
+    version or device.
   next:
     - when: {text: '\A.*(?:got|is|was|found|given)[:=]? (?:0|-1)(?:[^\w.]|\.?$)'}
       do: If the 0 or -1 was computed, look for an empty input, a count of devices or a default that was never set.
@@ -268,9 +282,13 @@
     - '\A.*(?i:(?:must|should|to) be (?:an? )?(?:instance|subclass|of type|(?:torch\.)?tensor|str|int|float|bool|list|tuple|dict|callable|numpy|Parameter)|unable to cast|(?:cannot|can.t|could not) (?:be )?(?:convert|cast|interpret|infer (?:the )?d?type)|(?:got|not|found|type):? <class |(?:unexpected|wrong|incorrect) (?:\w+ )?type|expected \w+ but (?:got|found) [A-Za-z])'
     - '\A.*(?:[Ee]xpected (?:an? )?(?:[\w.]*[A-Z][a-z]\w*|str|int|float|bool|list|tuple|dict)(?: object)?,? (?:but )?(?:got|found)|(?:must|should|to) be an? [\w.]*[A-Z][a-z]|is of type |must (?:inherit|derive) from)'
   unless: *comparison
-  why: Either the check is too strict, or the value was made wrongly before it. A dependency may now return a subclass, a wrapper or a tuple where it gave a plain value.
+  why: >-
+    The value was made before the line that refuses it. Where the caller has not changed, a dependency has usually
+    changed what it returns or what it takes.
   next:
-    - Print type() of each argument at the last frame, and follow the odd one back to the call that made it.
+    - >-
+      Print type() of each argument at the last frame. If the odd one passes between two packages, compare their
+      versions with the last good run.
   owner: caller
   examples:
     - message: 'TypeError: The value must be a valid Python or Numpy numeric type.'
@@ -286,7 +304,9 @@
     - '\A.*(?i:(?:length|size|shape|\bdim|number of|rank\b|numel|tokens).*(?:(?:not|n.t|must|should) (?:be )?(?:match|equal|agree|the same|compatible|consistent)|mismatch|differ|inconsistent|incompatible| != ))'
     - '\A.*(?i:(?:expect|must|should).*(?:len\(|\.shape|\.size\(|\.n?dim|numel|\d (?:dim|element|column|channel|feature|input|output|arg))|len\(.*must|(?:too many|too few) (?:dim|axes|ind|arg|input)|(?:features|channels|elements|columns).* (?:but|while) .*\d|cannot (?:concatenate|stack|squeeze|broadcast|resize))'
   unless: *comparison
-  why: Each may be valid alone. They were made or set in different places, and only this check compares them.
+  why: >-
+    The sizes were made or set before the line that compares them, and the message does not say which is the wrong
+    one.
   next:
     - when: {text: '(?i)\A.*(?:world.?size|parallel|\b(?:tp|pp|dp)_|nproc|number of (?:gpus|devices|processes|ranks))'}
       do: >-
@@ -308,9 +328,10 @@
     - '\A.*(?i:(?:expect|must|should|only|requires?|invalid|cannot|can.t|unexpected|wrong|incompatible).*(?:dtype|data.?type|scalar.?type|\b(?:b?float|u?int|complex|bf|fp)\d+|floating.point|(?:be|expected|got|found) (?:half|long|double)\b)|(?:dtype|data.?type).*(?:must|should|match|differ| != ))'
     - '\AValueError: Attempting to unscale FP16'
   unless: *comparison
-  why: Nothing converts it on the way. A default, autocast or type promotion gave this input another dtype than the code was written for.
+  why: >-
+    The input got its dtype earlier: from a setting, a checkpoint, a default, autocast or type promotion.
   next:
-    - Print each input's dtype at the last frame, and follow the odd one back.
+    - Print each input's dtype at the last frame, and find which setting or step chose the odd one.
   owner: caller
   examples:
     - 'RuntimeError: only floating-point values can be rounded'
@@ -325,9 +346,11 @@
     - '\A.*(?i:mutually exclusive|(?:exactly|only|at (?:least|most)) one of|(?:cannot|can.t|not) (?:\w+ ){1,3}(?:both|together|at the same time|simultaneously)|(?:cannot|can.t|can only) be (?:used|set|combined|enabled) (?:with|when|if)|(?:incompatible|not compatible) with)'
     - '\A.*(?:to not be None|must be non-None|[Ee]xpected \S+ to be (?:set|None))'
   unless: *comparison
-  why: The settings are checked together. The caller may not set this one at all, as it can come from a default or a configuration file.
+  why: The setting may come from the caller, from a configuration file, or from a default that an update changed.
   next:
-    - Print the settings at the last frame. If the caller has not changed, look for a new default or a new check in the callee.
+    - >-
+      Set what the message asks for. If the same call once passed, look for a new default or a new check in the
+      package that raised it.
   owner: caller
   examples:
     - 'ValueError: You have to specify either input_ids or inputs_embeds'
@@ -339,7 +362,7 @@
   title: An input is empty, or has too few items
   match: '\A.*(?i:(?:is|are|was|be) (?:non-?)?empty|\bempty (?:\w+ )?(?:list|array|tensor|input|data|sequence|batch|string|file)|(?:need|require|expect|have|contain)\w* at least (?:\d|one|two)|not enough (?:\w+ )?(?:data|samples|points|elements|frames)|\bno (?:valid )?(?:\w+ )?(?:data|samples|items|results|events?|columns|elements|tensors)\b)'
   unless: *comparison
-  why: An earlier filter, search or recording left too little, and raised no error of its own.
+  why: The line that raised only noticed it. A wrong path, a filter or a step that failed silently left too little.
   next:
     - Go up the traceback to the step that should have filled it, and print what that step got.
   owner: caller
@@ -356,9 +379,13 @@
     - '\A.*(?:OpConversionFailure)'
     - '\A\w+Error: (?:You )?(?:[Cc]annot|[Cc]an.t) (?:call|move|apply|run|perform) '
   unless: *comparison
-  why: It is a limit of this version, which running again does not change. The message does not say whether another version or device has it too.
+  why: >-
+    The code has no path for this input or option. Either it never had one, or a new version or setting now leads
+    here.
   next:
-    - Read the condition above the `raise` at the last frame. If the test once passed, either that check or the input is new.
+    - >-
+      Read the condition at the last frame. If the test once passed, compare its settings and packages with that
+      run; if not, choose a case that the code takes.
   owner: caller
   examples:
     - 'ValueError: Unsupported image type'
@@ -370,7 +397,7 @@
   title: An input is on another device than the code needs
   match: '\A.*(?i:(?:same|different|wrong|another|other) (?:cuda |xpu |gpu )?devices?\b|(?:expect|must|should).* on .*(?:device|cpu|gpu|xpu|cuda|meta)|device.* (?:not|n.t) match|on the meta device|\bmeta tensor)'
   unless: *comparison
-  why: Data stays where it was made. A default device, a loaded checkpoint or a plain attribute of a module does not follow `to()`.
+  why: Data stays where it was made, loaded or offloaded, unless something moves it.
   next:
     - Print each input's device at the last frame, and follow the odd one back to where it was made.
   owner: caller
@@ -387,11 +414,11 @@
     - '(?i)\A.*(?:version incompatib|is used but incompatible|compiled (?:against|with|for) .*\bversion|requires a different Python|VersionConflict|VersionError|binary incompatib|Descriptors cannot (?:not )?be created|\bis version \d.* but )'
     - '(?i)\A.*(?:mismatch\w* (?:\S+ ){0,4}version|\b(?:ABI|API) (?:\w+ )?(?:mismatch|incompatib)|(?:wrong|conflicting|outdated) (?:\w+ )?version|version\b.* (?:is (?:older|newer|lower) than|differs from|does not satisfy)|(?:built|created|saved|generated|serialized) (?:with|by|for|against) (?:an? )?(?:different|newer|older) (?:\w+ )?(?:version|release)|\d or (?:higher|later|newer|above|greater) is (?:required|needed)|(?:driver|runtime|compiler|toolkit|library|kernel) is too old|unsupported GNU version)'
   unless: *comparison
-  why: The version that counts is the one that this process loaded. A later install or another path can replace the one that the job asked for.
+  why: Two parts that must fit each other were installed or updated apart.
   next:
     - >-
-      Print the version and the path of each part that the message names, in the job itself. If one is absent,
-      install it. If it is not what the job installs, another copy hides it; otherwise choose versions that fit.
+      Install versions that fit what the message asks for. If the job already does, print the version and path in
+      the failing process, since another copy may come first.
     - when: {text: '(?i)\A.*plug-?in'}
       do: A plug-in is built for one release of its framework. Its release notes say which.
   owner: environment
@@ -429,12 +456,12 @@
   title: A function checked a value and refused it
   match: '\AValueError: .*(?i:\b(?:must|should|cannot|can.t|invalid|expect|requires?|needs?|only|ha(?:s|ve) to))'
   why: >-
-    The last frame holds the check, which is seldom the fault. If the test once passed, either the check or the
-    value is new.
+    The last frame holds the check, and the value was made or set before it. If the test once passed, either the
+    check or the value is new, often through an updated package.
   next:
     - >-
-      Run `git log -S` with a few words of the message, in the project that raised it. A check that is newer
-      than the last good run needs a change in the caller; for an old one, follow the value up the traceback.
+      Compare the version of the package that raised it with the last good run. If it is the same, follow the
+      value up the traceback.
   owner: caller
   examples:
     - 'ValueError: The name must be unique'
@@ -472,9 +499,13 @@
   title: Something is used before it was set up
   match: '\A.*(?i:(?:not|n.t|never) (?:yet |been |properly )*(?:initiali[sz]ed|fitted|started|configured|loaded|set up|set\b|built|running|called)|\buninitiali[sz]ed|(?:call|run) \S+ (?:first|before)|must be called (?:before|after|first|within|inside)|no (?:current|running|active) (?:event loop|\w+))|\A[\w.]*NotFittedError'
   unless: *comparison
-  why: The step that sets it up was skipped or failed, ran in another process or thread, or was undone by an earlier test.
+  why: >-
+    The step that sets it up was left out or failed, ran in another process or thread, or was undone by an earlier
+    test.
   next:
-    - Look for an earlier error in the same process. Then run the test alone, and after the tests that precede it.
+    - >-
+      Look for an earlier error in the same process. With none, find the call that sets it up, and see why this
+      path misses it.
   owner: test or caller
   examples:
     - message: 'AssertionError: pipeline model parallel group is not initialized'
@@ -489,9 +520,9 @@
     - '\A.*(?i:already (?:been |being )?(?:initiali[sz]ed|started|running|enabled|active|registered|defined|exists?|set\b|used|in use|called|closed|terminated|finished|stopped|shut|freed|destroyed|released)|only be (?:called|started|initiali[sz]ed|set|used) once|(?:called|registered|initiali[sz]ed) (?:twice|more than once)|(?:is|was|been) (?:closed|shut ?down|destroyed|freed))'
     - '\A[\w.]+: (?i:duplicate \w|.* already (?:has|in) )'
   unless: *comparison
-  why: Such state lasts as long as the process. An earlier test that failed half-way, a retry or a second import leaves it behind.
+  why: Two callers do what may be done only once, or an earlier test, retry or import left its state behind.
   next:
-    - Run the test alone. If it passes, look at the first failure before it in the same process.
+    - Run the test alone. If it passes, an earlier test left the state; if not, find the first of the two callers.
   owner: test or caller
   examples:
     - 'RuntimeError: Profiler is already enabled on this thread'
@@ -525,15 +556,11 @@
     - '\A[\w.]*Error: .*(?i:\b(?:is|are) missing\b|: missing \w|not listed in|(?:not|n.t) able to (?:locate|find))'
     - '\A[\w.]*Error: (?i:missing \w|found no \w)'
   unless: *comparison
-  why: >-
-    A fixed name that is missing usually means that two packages, or a package and a file, are of different
-    versions. An id that is missing was removed early, or never added.
+  why: The failing line only reads the entry. Its writer is of another version, did not run, or names it another way.
   next:
     - >-
-      For a name, search the installed packages for it. If only the reader has it, match the versions; if the
-      table has it too, the import that registers it did not run.
-    - when: {runner: pytest}
-      do: For an id, --showlocals shows the entries. Look for the same one as another type, such as 1 and "1".
+      Print the entries at the last frame, and find what should add this one. If that is another package or a
+      saved file, compare its version with the reader's.
   owner: the project at the last frame
   examples:
     - 'KeyError: (2, 3)'
@@ -595,16 +622,16 @@
     - '(?i:(?:unable|failed) to (?:start|create|initialize) (?:an? |the )?(?:CUDA|HIP|cu[a-z]{3,6}\b)|failed to (?:encode tensor map|initialize the TMA)|CUDA graph capture failed|capture cuda graph failed: .*(?:kernel|GEMM))'
   unless: *comparison
   why: >-
-    Its arguments may be wrong, or the library may not fit the driver or the GPU. It may also only report that
-    an earlier kernel failed, or that memory is full.
+    The message names the call that noticed the error. The usual causes are a build that does not fit the GPU or
+    its driver, full memory, an earlier kernel's fault, and arguments that the call refuses.
   next:
-    - when: {backend: cuda}
-      do: Run the test alone with CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call that fails first.
-    - when: {backend: rocm}
-      do: Run the test alone with AMD_SERIALIZE_KERNEL=3, so that the traceback shows the call that fails first.
     - >-
-      Try a small input on an idle card. If that fails too, check that this build supports the GPU and its
-      driver; if not, suspect the sizes or the memory.
+      Run the test alone with a small input on an idle card. If that fails too, check that this build supports the
+      GPU and its driver; if not, suspect the sizes, the memory or an earlier test.
+    - when: {backend: cuda}
+      do: With CUDA_LAUNCH_BLOCKING=1, the traceback shows the call that fails first.
+    - when: {backend: rocm}
+      do: With AMD_SERIALIZE_KERNEL=3, the traceback shows the call that fails first.
   owner: runtime or library
   examples:
     - message: 'CUDA error (/__w/xformers/xformers/third_party/flash-attention/hopper/flash_fwd_launch_template.h:188): invalid argument'
@@ -710,8 +737,8 @@
     - '(?i)\A.*(?:\bgrid(?:[ _]?(?:size|dim)\w*)?(?:\.[xyz]|\[\d\])?\b.*\b(?:6553[56]|2147483647)\b|\b(?:grid[ _]?dim\w*|launch grid|threads per (?:block|threadgroup)|threadgroup (?:size|memory)|number of (?:thread )?blocks)\b.*(?:exceed|too (?:large|big|many)|(?:must|should) be (?:less|<|at most))|too many (?:threads per block|blocks in (?:the )?grid))'
   unless: *comparison
   why: >-
-    A launch's size usually follows from the input's, so small inputs pass. CUDA allows 65,535 blocks in the
-    second and third dimensions of a grid, and far more in the first.
+    A launch's size usually follows from the input's, so small inputs pass. The limit differs between devices, and
+    between the dimensions of a grid.
   next:
     - Find which size of the input sets that dimension. Split the input, or make the kernel loop over it.
   owner: kernel
@@ -755,12 +782,12 @@
     - 'failed assertion [`''"]|Assertion failed: \(.*\), function |^panic: |A fatal error has been detected by the Java|(?:Thread|Memory|Leak|UndefinedBehavior)Sanitizer: |^\S+:\d+:\d+: runtime error: |^Fortran runtime error: |^forrtl: severe|Terminating app due to uncaught exception'
   unless: *comparison
   why: >-
-    The library met a case that it does not handle. The file and line name the check, and only in that version
-    of the library.
+    The library met a case that it does not handle, or an error from the layer beneath it. The file and line name
+    the check, in that version of the library.
   next:
     - >-
-      Read the check in the library's source, for the type, size or device that it refuses. Then try its latest
-      release.
+      Read the lines printed just before, and the condition in the message. If the same input once passed, compare
+      the library's version with that run.
   owner: the library in the message
   examples:
     - '/src/ggml/src/ggml-cuda/fattn.cu:12: fatal error'
@@ -776,9 +803,13 @@
   title: A file or folder that the code looks for is not there
   match: '\A(?:[\w.]*(?:FileNotFound|NotADirectory|IsADirectory)Error|.*(?i:no such file|(?:file|path|folder|directory|checkpoint)\b.* (?:not (?:be )?found|does(?: not|n.t) exist)|no .*(?:found|named .*) in (?:the )?(?:folder|directory|path|["'']?/)|(?:not|n.t|unable to|failed to) (?:find|locate|open) .*(?:file|folder|directory|/\w+/)|does not appear to have a file))'
   unless: *comparison
-  why: It was not checked out, downloaded or written, or a relative path was read from another folder.
+  why: >-
+    The path is wrong for this machine or working directory, or the file was not checked out, installed,
+    downloaded or written.
   next:
-    - List the folder on the runner. If an earlier step should fill it, read that step's output.
+    - >-
+      List the folder on the runner. If the file is elsewhere, correct the path; if not, read the output of the
+      step that should supply it.
   owner: test or environment
   examples:
     - 'OSError: tiny-model does not appear to have a file named config.json.'
@@ -789,7 +820,7 @@
   general: true
   title: The system or a file library refused a call
   match: '\A(?:OSError|IOError|BlockingIOError|WindowsError): (?:\[(?:Errno|WinError|Error) |(?i:.*(?:read|writ|open|creat|lock|sync)))|\A.*NetCDF: '
-  why: The answer depends on the system and the file system. Windows, a network folder and a container each refuse names, locks or sizes that others allow.
+  why: The answer depends on the argument, the system and the file system, so the same call can pass elsewhere.
   next:
     - Print the path or handle at the last frame.
     - when: {text: '(?i)\A.*(?:lock|busy|in use|NetCDF|not supported|not implemented)'}
@@ -807,11 +838,11 @@
   match:
     - '\A.*(?:(?:[Mm]ake sure|[Ee]nsure) (?:that )?(?:the )?\W?[A-Z]+_[A-Z_]+\S* (?:\w+ ){0,2}is set|(?:[Pp]lease|must|need to) (?:set|export|define) (?:the |an? )?(?:env\w* var\w* \W?[A-Z]{2}|\W?[A-Z]+_[A-Z_]+\S* env))'
   unless: *comparison
-  why: What one CI step exports does not reach the next, and many libraries read a variable only when they are loaded.
+  why: The code reads the variable, and did not find the value that it needs.
   next:
     - >-
-      Print the variable in the failing process. If it was already set at the start, the hint in the message is
-      not the cause.
+      Set it in the step that fails, before the program starts. If it is set there already, the hint in the
+      message is not the cause.
   owner: environment
   examples:
     - 'Error: No memory modules for the SYCL backend found. Make sure that ZES_ENABLE_SYSMAN=1 is set at run time!'
@@ -982,7 +1013,9 @@
     - when: {text: '\A[\w.]*(?:Validation|Schema)Error'}
       do: Compare the field in the message with what the installed version of the schema takes.
     - unless: {text: '\A(?:[\w.]*(?:Validation|Schema)Error|re\.error)'}
-      do: Look at the data's size and its start. A download may be cut short, an error page or a Git LFS pointer.
+      do: >-
+        Look at the data itself. If it is cut short, an error page or a Git LFS pointer, fetch or write it again;
+        if it is whole, compare the reader's version with the writer's.
   owner: caller or environment
   examples:
     - message: 'ValueError: bad marshal data (unknown type code)'
@@ -1030,7 +1063,12 @@
   unless: *comparison
   why: The code ran on stand-ins for its values, which allow less than the values do.
   next:
-    - Run the same call without compiling or exporting. If it passes, the gap is in the tracer; if not, that error is the real one.
+    - when: {text: '(?i)\A.*numba|nopython'}
+      do: Run with NUMBA_DISABLE_JIT=1. If it passes, this version of Numba cannot type the line in the message.
+    - unless: {text: '(?i)\A.*numba|nopython'}
+      do: >-
+        Run the same call without compiling or exporting. If it passes, rewrite the line that the tracer stops at,
+        or try another version or mode of it; if not, that error is the real one.
   owner: the tracer or the traced code
   examples:
     - 'torch.fx.proxy.TraceError: symbolically traced variables cannot be used as inputs to control flow'

@@ -95,14 +95,17 @@
     - '\(\) (?:got (?:an )?|is )?(?P<problem>unexpected|multiple values for|missing) |\(\): (?P<problem>argument) '
     - 'Did you mean:? ''(?P<suggestion>\w+)'''
   why: >-
-    The caller and the function disagree about its parameters. Usually one of them changed, and the other is
-    a copy, an override or a package of another version.
+    The caller and the function disagree about its parameters. Usually they are of different versions, or the
+    caller passes a wrong value.
   next:
     - >-
       [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]
-    - >-
-      Compare the call at the last frame with the definition of {function}. If they are in different packages,
-      install the version that the caller was written for, or adapt the call.
+    - when: &wrong-value {text: 'must be \w.*, not |Expected a value of type|invalid combination of arg'}
+      do: Print the types of the arguments at the last frame, and follow the odd one back to the call that made it.
+    - unless: *wrong-value
+      do: >-
+        Compare the call at the last frame with the definition of {function}. If they are in different packages,
+        install the version that the caller was written for, or adapt the call.
   owner: caller
   examples:
     - message: "Compile() got an unexpected keyword argument 'signature'"
@@ -143,8 +146,8 @@
   extract:
     - 'Did you mean:? ''(?P<suggestion>\w+)'''
   why: >-
-    The name belongs to another version, or is misspelt. Or the object is of another type than the code expects,
-    or an earlier error left it half made.
+    Usually the caller was written for another version of {holder}. Otherwise the name is misspelt, the object is
+    of another type than the code expects, or it was never fully set up.
   next:
     - >-
       [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]
@@ -159,8 +162,8 @@
         call returned when the test last passed.
     - unless: *builtin
       do: >-
-        Search the installed source of {holder} for {attribute}. If it is set there, find why that line did not
-        run; if only another version has it, match the versions; if none does, find where the object came from.
+        Search the installed source of {holder} for {attribute}. If only another version has it, match the versions
+        or adapt the caller. If it is set there, find why that line did not run.
   formerly:
     cuda-api-missing: '''triton\.language\.extra\.cuda[\w.]*'' has no attribute ''(?P<attribute>\w+)'
   owner: caller
@@ -181,12 +184,14 @@
     - '''(?P<value>None|NotImplemented)Type'' object (?:has no attribute ''(?P<attribute>\w+)''|is not (?:callable|iterable|subscriptable))'
     - '(?:(?:not|of type) ''(?P<value>None)Type''|for \S+: (?:''\w+'' and )?''(?P<value>None)Type''|''(?P<value>None)Type'' object (?:does not|cannot)|non-iterable (?P<value>None)Type)'
   group_by: [value, attribute]
-  why: An earlier look-up, import or dispatch found nothing and did not say so. The failing line only uses its result.
+  why: >-
+    The failing line only uses the value. An earlier look-up, load, import or unset option gave it, and raised
+    nothing.
   next:
     - >-
       Trace the value back from the last frame to where it was set. If a dependency returns it, compare that
       package's version with the last good run.
-    - when: {backend: xpu}
+    - when: {backend: xpu, text: '(?i)cuda'}
       do: Look there for a table or branch that covers CUDA and not XPU.
   owner: caller
   examples:
@@ -208,12 +213,14 @@
   extract:
     - 'Did you mean:? ''(?P<suggestion>\w+)'''
   why: >-
-    The name is misspelt, its import is missing or failed without a word, or it is set only in a branch that did
-    not run here.
+    The name is set only by an optional import or a branch that did not run here, or it is misspelt or never
+    imported.
   next:
     - >-
       [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]
-    - Find where {name} should be set in the file of the last frame, and which condition skips that.
+    - >-
+      Find where {name} should be set in the file of the last frame. If that is a guarded import, run it alone to
+      see why it fails.
   owner: the project at the last frame
   examples:
     - "NameError: name 'TEST_XPU' is not defined"
@@ -256,13 +263,17 @@
     - 'Error: (?:[Cc]an''t|[Cc]annot) (?:pickle|get local object) '
     - 'Can.t get attribute ''\w+'' on <module|\bPicklingError: '
   why: >-
-    A cache, a copy or a child process needs the object as bytes. Local functions, lambdas and device handles
-    have no such form, which shows only where children are spawned and not forked.
+    A cache, a copy or a child process needs the object as bytes. Local functions, lambdas, locks and handles have
+    no such form, and a class must be importable under its name.
   next:
     - when: {text: 'Can.t get attribute'}
-      do: The reader cannot import that name. Check that it has the same version of the module as the writer.
+      do: >-
+        The reader cannot import that name. Check that it has the same version of the module as the writer, and
+        that the name is not in `__main__`.
     - unless: {text: 'Can.t get attribute'}
-      do: Define the function or class at the top of its module, or leave the handle out of what is sent.
+      do: >-
+        Find what holds the object, and leave it out or define it at the top of a module. If this began on another
+        system or Python, children are now spawned and not forked.
   owner: test or library
   examples:
     - "PicklingError: Can't pickle <function <lambda> at 0x7f5194aa5d00>: attribute lookup <lambda> on __main__ failed"
@@ -307,7 +318,9 @@
   group_by: [module]
   why: Two modules import each other, a local file hides a module of the same name, or an earlier import of it failed half-way.
   next:
-    - Import {module} alone in a new process, from the job's folder and then from an empty one.
+    - >-
+      Check that the path of {module} is the package that is meant. Then import it alone in a new process, and
+      read the first error.
   owner: environment or caller
   examples:
     - "ImportError: cannot import name 'wraps' from partially initialized module 'functools' (most likely due to a circular import)"
@@ -340,7 +353,8 @@
       do: Put the script's work under `if __name__ == "__main__":`.
     - when: {text: 'to have children'}
       do: Start the outer process with daemon=False, or do the inner work without a pool.
-    - Take processes, queues and locks from one multiprocessing.get_context("spawn").
+    - when: {text: 'already been set|fork context'}
+      do: Take processes, queues and locks from one multiprocessing.get_context("spawn").
   owner: test
   examples:
     - "RuntimeError:\n  An attempt has been made to start a new process before the\n  current process has finished its bootstrapping phase."
@@ -409,7 +423,16 @@
     A function or field gives another type than this line was written for, often after one package was updated
     alone.
   next:
-    - Trace the {type} back from the last frame, and look at the latest change to what returns it.
+    - when: {text: '''module'' object is not callable'}
+      do: >-
+        The name is a module, where the caller expects a function or class. Check the import, and the package's
+        version.
+    - unless: {text: '''module'' object is not callable'}
+      do: >-
+        Find the call that made the {type}. If it is another package's, compare that one's version with the last
+        good run.
+    - when: {text: 'unsupported operand type\(s\) for \|: .(?:type|\w*GenericAlias)|''type'' object is not subscriptable'}
+      do: In a type hint, `list[int]` needs Python 3.9 and `int | None` needs 3.10.
   owner: caller
   examples:
     - "TypeError: 'constexpr' object is not subscriptable"
@@ -421,7 +444,7 @@
   subject: A text is not the number, version or JSON that {subject} expects
   match: '(?P<check>invalid literal for int|could not convert string to float|JSONDecodeError|InvalidVersion|EmptyDataError)'
   group_by: [check]
-  why: A tool's output, a variable or a file is empty, cut short or in a new format.
+  why: The text is empty, cut short, or in another form than this code was written for.
   next:
     - Print the text at the last frame. If it is empty or holds an error, whatever wrote it failed first.
   owner: caller or environment
@@ -435,11 +458,11 @@
   subject: A list is empty, or shorter than {subject} assumes
   match: 'IndexError: (?:(?:list|tuple|string|list assignment) index out of range|pop from (?:an )?empty)|\(\) (?:arg is an empty sequence|iterable argument is empty)'
   why: >-
-    The failing line only uses the list. An earlier search, filter or split found less than usual, and raised
-    nothing.
+    The failing line only uses the list. An earlier search, filter, split or call gave fewer items than the code
+    assumes.
   next:
-    - Print the list at the last frame. If it is empty, check the filter or query that fills it.
-    - when: {backend: xpu}
+    - Print the list at the last frame, and find what fills it.
+    - when: {backend: xpu, text: '(?i)cuda'}
       do: A filter that looks for CUDA's names finds nothing on XPU.
   owner: caller
   examples:
@@ -469,9 +492,13 @@
   subject: Python cannot parse a source file in {subject}
   match: '\A(?:Syntax|Indentation)Error: (?P<words>[a-z][a-z -]*[a-z])'
   group_by: [words]
-  why: The file needs a newer Python, holds a bad merge, or was written by a code generator.
+  why: >-
+    The file is written for another version of Python, has a typo or a bad merge, or was written by a code
+    generator.
   next:
-    - Open the file at the line in the traceback. If it is in a cache, the fault is in what generated it.
+    - >-
+      Open the file at the line in the traceback, and compare the job's Python with the versions that its package
+      supports.
   owner: the file's project
   examples:
     - 'SyntaxError: invalid syntax'
@@ -497,8 +524,7 @@
   match: '\bZeroDivisionError: '
   why: The divisor is often the size of an empty input, or a time or count that was not measured.
   next:
-    - when: {uses: gpu}
-      do: If a timer or a device query gave the divisor, run that alone. It may read 0 on this device.
+    - Find where the divisor at the last frame comes from.
   owner: caller
   examples:
     - 'ZeroDivisionError: float division by zero'
@@ -510,10 +536,17 @@
   subject: C++ code asked a container for something that it does not hold in {subject}
   match: '(?P<check>(?:map|_Map_base)::at|_M_range_check|bad[ _]optional[ _]access|bad_variant_access|invalid unordered_map|invalid vector subscript)'
   group_by: [check]
-  why: The message is the C++ library's own, so it does not name the caller. It is a bug in native code, not a check of the input.
+  why: >-
+    The message is the C++ library's own, so it does not name the caller. Native code met a case that it was not
+    written for.
   next:
+    - when: {kernel: triton}
+      do: >-
+        If it is raised while a kernel compiles, MLIR_ENABLE_DUMP=1 shows the last pass. Check that this Triton
+        supports the GPU and the kernel's dtypes.
+    - If the same input once passed, compare the version of the package at the last frame with that run.
     - when: {os: linux}
-      do: Run the test under gdb with `catch throw` for the native frame.
+      do: gdb with `catch throw` gives the native frame.
   owner: the native code under the last frame
   examples:
     - 'IndexError: map::at'

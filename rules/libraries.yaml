@@ -31,13 +31,13 @@
   in: both
   group_by: [primitive]
   why: >-
-    Every oneDNN implementation turned down this mix of dtypes, shapes, strides and attributes. It is either
-    a case that oneDNN lacks on this device, or bad arguments that PyTorch did not check first.
+    Every oneDNN implementation turned down this mix of dtypes, shapes, strides and attributes. This oneDNN lacks
+    the case on this device, or the caller passed bad arguments.
   next:
+    - Rerun with ONEDNN_VERBOSE=all. Each "create:dispatch" or "create:check" line gives one reason for refusing.
     - >-
-      Rerun with ONEDNN_VERBOSE=all. Each "create:dispatch" or "create:check" line gives one reason for
-      refusing.
-    - Try contiguous float32 inputs, to tell a layout or dtype gap from a bad shape.
+      Try a small contiguous float32 input. If that fails too, check that this build and the driver support the
+      device.
   owner: oneDNN
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1612
@@ -152,7 +152,7 @@
       Check that sycl-ls or clinfo lists the GPU under OpenCL. If not, install the OpenCL driver, and unset
       any OCL_ICD_VENDORS that conda set.
     - If an integrated GPU is listed too, hide it with ONEAPI_DEVICE_SELECTOR.
-    - On a recent card, use a release that came after it, as an older oneDNN may not know the architecture.
+    - If neither helps, use a release that came after the card, as an older oneDNN may not work with it.
   owner: environment
   probe: device
   links:
@@ -177,8 +177,8 @@
   in: both
   group_by: [step]
   why: >-
-    oneDNN rejected an argument, or a step of its graph API failed. For arguments, overlapping or zero
-    strides, empty tensors and more than 12 dimensions are the usual causes.
+    oneDNN refused a call. The usual causes are strides or sizes that it does not take, and a device or context
+    that it cannot use.
   next:
     - Rerun with ONEDNN_VERBOSE=all for the check that failed.
     - when: {uses: pytorch, text: 'partition (?:compil|execut)|could not .*(?:partition|graph)'}
@@ -205,11 +205,12 @@
   in: both
   group_by: [routine]
   why: >-
-    oneMKL has no version of this routine for the device. Routines whose names start with d or z use
-    float64, which Arc A-series and older integrated GPUs lack; for others, the GPU may be newer than this
-    oneMKL.
+    oneMKL has no version of this routine for the device. The GPU is older or newer than this oneMKL supports, or
+    the routine uses float64, which Arc A-series and older integrated GPUs lack.
   next:
-    - Try float32. If that fails too, move to a later oneMKL, or run this step on the CPU.
+    - >-
+      If the call uses float64, try float32. If not, compare the GPU with those that this oneMKL supports, or run
+      this step on the CPU.
     - when: {backend: xpu, uses: pytorch}
       do: PYTORCH_XPU_FALLBACK_OP=NAME runs one operator there.
   formerly:
@@ -230,12 +231,12 @@
     - 'mkl::dft::[^\n]*(?:invalid|fail|error)'
   in: both
   why: >-
-    oneMKL refused the transform's sizes, strides or batch layout. Empty, expanded and other non-contiguous
-    inputs cause this, and so does a oneMKL from another release than its caller was built with.
+    oneMKL refused the transform. The caller described its sizes or strides wrongly, as for an empty or expanded
+    input, or was built with another release of oneMKL.
   next:
     - >-
-      Try a contiguous input that is not empty. If it still fails, compare the installed oneMKL packages with
-      those that the caller requires.
+      Try a small contiguous input. If that passes, report the failing shape to the caller's project; if not,
+      compare the installed oneMKL with the one that the caller requires.
   owner: oneMKL
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1910
@@ -258,10 +259,10 @@
   in: both
   group_by: [routine]
   why: >-
-    oneMKL refused an argument or could not finish the computation. NaN or infinity in the input is reported
-    as an incorrect parameter, and a singular matrix as a computation or batch error.
+    oneMKL refused an argument or could not finish. The causes include a wrong size, NaN or infinity in the input,
+    a singular matrix, and an error of the device beneath it.
   next:
-    - Check the input for NaN and infinity, then rerun with MKL_VERBOSE=1 to see the arguments of the call.
+    - Rerun with MKL_VERBOSE=1 to see the arguments of the call, and check the input for NaN and infinity.
   owner: oneMKL
   examples:
     - 'Intel MKL ERROR: Parameter 4 was incorrect on entry to DGELSY.'
@@ -325,15 +326,20 @@
   match: '\b(?P<result>CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_(?:EXECUTION_FAILED|NOT_SUPPORTED|INTERNAL_ERROR|NOT_INITIALIZED|INVALID_VALUE|BAD_PARAM|MAPPING_ERROR)|CUFFT_(?:INTERNAL_ERROR|EXEC_FAILED|INVALID_SIZE))'
   group_by: [result]
   why: >-
-    An NVIDIA math library refused a call, or failed in it.
+    An NVIDIA math library refused a call, or failed in it. The usual causes are a library that does not fit the
+    GPU or the rest of CUDA, full memory, and an earlier kernel's fault.
   next:
-    - when: {text: 'STATUS_(?:NOT_SUPPORTED|INVALID_VALUE|BAD_PARAM)|INVALID_SIZE'}
-      do: Check the call's dtype, sizes and strides against what this GPU and this version of the library take.
-    - unless: {text: 'STATUS_(?:NOT_SUPPORTED|INVALID_VALUE|BAD_PARAM)|INVALID_SIZE'}
+    - when: {text: 'STATUS_NOT_SUPPORTED'}
       do: >-
-        It may be reporting an earlier kernel's error, or full memory. Rerun the test alone with
-        CUDA_LAUNCH_BLOCKING=1 to find the call that failed first.
-  owner: test
+        Try another dtype, such as float16 or float32. If that passes, this version of the library lacks the first
+        one on this GPU.
+    - >-
+      Run a small input alone on an idle card. If that fails too, check that the library supports this GPU, and
+      that no other copy of it comes first on the path.
+    - >-
+      If it passes, watch the memory of the real test, and run that with CUDA_LAUNCH_BLOCKING=1 to find the call
+      that fails first.
+  owner: library or environment
   examples:
     - 'RuntimeError: CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasSgemm( handle, opa, opb, m, n, k)`'
 
@@ -351,7 +357,9 @@
     The message does not give the reason. Such libraries fail when device memory is full, and when their
     version does not fit the caller or the GPU.
   next:
-    - Read what the library printed just before, and run the test alone on an idle card.
+    - >-
+      Run a small input alone on an idle card. If that fails too, match the library's version to the caller, the
+      driver and the GPU; if not, memory was short.
   owner: library or environment
   examples:
     - message: 'jaxlib.xla_extension.XlaRuntimeError: FAILED_PRECONDITION: DNN library initialization failed'
@@ -376,7 +384,9 @@
   unless: '(?i)jupyter|notebook|AssertionError'
   why: Its kernels are built for a fixed set of sizes, dtypes and GPUs, and none accepts this call.
   next:
-    - Compare the sizes and dtypes of the call with those that this build supports. Use another back end, or skip the case.
+    - >-
+      Compare the call's sizes and dtypes, and the GPU, with those that this build supports. Use another back end
+      or release, or skip the case.
   owner: library or test
   examples:
     - message: 'RuntimeError: No suitable kernel. h_in=16 h_out=4096 dtype=Float out_dtype=Half'

@@ -11,7 +11,14 @@
   # A temporary name or a hash is new in each run, and must not become part of a cause's id.
   unless: &random-name '\A.*(?:\btmp\w{8}|[\W_](?:[a-f]\d|\d[a-f]|[a-f]{2}\d|\d+[a-f])[a-f\d]{6})[\w.]*(?:[^\w./\\]|$)'
   group_by: [key]
-  why: The failing line only reads the entry. What should add it did not run, or now spells it another way.
+  why: The failing line only reads the entry. Its writer is of another version, did not run, or names it another way.
+  next:
+    - when: {text: '\AKeyError: .[A-Z_]+.(?:\n|$)|\benviron\['}
+      do: If {key} is an environment variable, set it in the failing step, or use the launcher that sets it.
+    - unless: {text: '\AKeyError: .[A-Z_]+.(?:\n|$)|\benviron\['}
+      do: >-
+        Print the keys at the last frame. If they come from another package or a saved file, compare its version
+        with the reader's.
   owner: the project at the last frame
   examples:
     - message: "KeyError: 'iterable'"
@@ -28,6 +35,10 @@
     - '\ATypeError: cannot unpack non-iterable (?P<type>[\w.]+)'
   group_by: [type]
   why: The failing line only uses the value. It was made earlier, often by a call whose result has changed its type.
+  next:
+    - >-
+      Find the call that made the {type}. If it is another package's, compare that one's version with the last
+      good run.
   owner: caller
   examples:
     - 'TypeError: a bytes-like object is required, not ''list'''
@@ -39,9 +50,11 @@
   match: '\A(?:FileNotFoundError|IOError|OSError): .*(?:No such file or directory|specified): b?''(?:[^''\n]*[/\\])?(?P<name>[A-Za-z_.][^''/\\\n]*)/?'''
   unless: *random-name
   group_by: [name]
-  why: It was not checked out, installed or written, or a relative path was read from another folder.
+  why: The path is wrong for this machine or working directory, or the file was not checked out, installed or written.
   next:
-    - If the project ships {name}, check the working directory and what the package includes. If not, find the step that writes it.
+    - >-
+      Search the runner for {name}. If it is elsewhere, correct the path or the working directory; if not, find
+      the step or package that should supply it.
   owner: test or environment
   examples:
     - "FileNotFoundError: [Errno 2] No such file or directory: 'data/input.txt'"
@@ -69,9 +82,12 @@
   subject: A text in {subject} cannot be read or written as {encoding}
   match: '\AUnicode(?:De|En)codeError: ''(?P<encoding>[\w-]+)'' codec'
   group_by: [encoding]
-  why: The data is binary, compressed or in another encoding, or the job's locale chose this one.
+  why: The data is binary, compressed or in another encoding, or the job's locale chose one that lacks a character.
   next:
-    - Look at the first bytes of the data. If it is text, name its encoding in the call at the last frame.
+    - when: {text: 'UnicodeDecodeError'}
+      do: Look at the first bytes of the data. If it is text, name its encoding in the call at the last frame.
+    - unless: {text: 'UnicodeDecodeError'}
+      do: Name the encoding in the call at the last frame, or run with PYTHONUTF8=1.
   owner: caller or environment
   examples:
     - "UnicodeDecodeError: 'utf-8' codec can't decode byte 0x8b in position 1: invalid start byte"
@@ -83,9 +99,11 @@
   subject: Something is used after it was closed in {subject}
   match: '\A\w+Error: .*(?P<check>closed file|loop is closed|Bad file descriptor|closed database|after (?:interpreter )?shutdown|has been (?:closed|deleted))'
   group_by: [check]
-  why: A reference outlived its `with` block, its fixture or an earlier test.
+  why: A reference outlived its `with` block, its fixture, an earlier test or the process's shutdown.
   next:
-    - Run the test alone. If it passes, an earlier test closed what they share.
+    - >-
+      Look for an earlier error, of which this may be only the clean-up. Then run the test alone: if it passes, an
+      earlier test closed what they share.
   owner: test or caller
   examples:
     - 'ValueError: I/O operation on closed file.'
@@ -98,7 +116,7 @@
   match: '\ARuntimeError: .*(?:changed(?: size)?|mutated) during iteration'
   why: The body of the loop, an import that it causes, or another thread adds or removes items.
   next:
-    - Loop over a copy, made with list().
+    - Loop over a copy, made with list(). If another thread changes it, use a lock.
   owner: the project at the last frame
   examples:
     - 'RuntimeError: dictionary changed size during iteration'
@@ -121,7 +139,12 @@
   subject: A method or case that {subject} needs has no implementation
   match: '\ANotImplementedError:?\s*\z|\ATypeError: Can.t instantiate abstract class (?P<class_name>\w+)'
   group_by: [class_name]
-  why: A base class leaves the method to its subclasses and this one lacks it, or a branch was left unwritten.
+  why: >-
+    A class lacks a method that its base class leaves to it, often one that a newer version of the base added. Or
+    a branch was left unwritten.
+  next:
+    - when: {text: 'abstract class'}
+      do: If the base class is another package's, match the two versions. If not, add the methods in the message.
   owner: the project at the last frame
   examples:
     - 'NotImplementedError'
@@ -168,9 +191,18 @@
     - '\A.*(?:Library not loaded: |LoadLibrary failed|Cannot load library|Library \S+ is not found or cannot be loaded|failed to be inspected)'
     - '\A\w+Error: .*(?:Failed to load (?:\w+ )?library|is not importable|but it is not (?:available|installed)|git submodule update)'
     - '(?i)\A.*(?:(?:could not|cannot|unable to|failed to) (?:dlopen|load (?:the )?(?:\w+ )?(?:plug-?in|extension|shared librar|dynamic librar|backend))|\bdlopen\b.*(?:fail|error)|incompatible architecture)'
-  why: Usually a package is absent, half built, or of another version than its importer was written for.
+  why: >-
+    The package or library is absent, lacks one that it needs, or is of another version than its importer was
+    written for.
   next:
-    - Import the module alone with the job's Python, and check the version of the package at the last frame.
+    - when: {text: 'cannot import name'}
+      do: >-
+        The module is there and lacks the name. Install the version that the importing code was written for, or
+        follow the rename.
+    - unless: {text: 'cannot import name'}
+      do: >-
+        See whether it is installed where the job looks. If not, install it; if so, load it alone and read the
+        first error.
   owner: environment
   examples:
     - 'ImportError: cannot import name _validate_lengths'
@@ -185,9 +217,11 @@
   match: '\A(?:Import|ModuleNotFound)Error: (?P<words>[A-Za-z`''"](?:[^\n.:(]|\.\w)* (?:[^\n.:(]|\.\w)*)'
   unless: 'cannot import name|relative import'
   group_by: [words]
-  why: A package stopped its own import, or that of a part which it needs. Tests that import it cannot run.
+  why: A package stopped an import, and its message gives the reason.
   next:
-    - Import the package alone with the job's Python, from an empty folder, and read the whole message.
+    - >-
+      Do what the whole message asks. If it names a package that is installed, import that one alone with the
+      job's Python, since its own error may be hidden.
   owner: environment
   examples:
     - 'ImportError: Error importing numpy: you should not try to import numpy from its source directory'
@@ -200,7 +234,7 @@
     - '\AAttributeError: ''?(?P<attribute>\w\w+)''?$'
     - '\AAttributeError: .* does not have the attribute ''(?P<attribute>\w+)'''
   group_by: [attribute]
-  why: The name was changed or removed, or a mock patches it in a module that does not hold it.
+  why: The name belongs to another version of the object, or a mock patches it in a module that does not hold it.
   owner: caller
   examples:
     - 'AttributeError: validate_input'
@@ -220,8 +254,8 @@
   why: The condition is C++ source, so a search of the library for it finds the place.
   next:
     - >-
-      Find which value in the condition comes from the caller. If the call once passed, see whether the
-      library's update added the check.
+      Find which value in the condition comes from the caller. If the call once passed, compare the library's
+      version with that run.
   owner: the native code under the last frame
   examples:
     - 'RuntimeError: Check failed: (status == cudaSuccess) is false'
@@ -277,6 +311,8 @@
     - '\A(?:Value|Runtime)Error: .*(?P<check>math domain error|convert float NaN|non-finite|infs or NaNs|contains infinity|must be finite|invalid multinomial|probabilities (?:do not sum|contain))'
   group_by: [check]
   why: The value is too large, not finite or outside the function's domain. It was made before the line that fails.
+  next:
+    - Find the first step that makes the value, or check the input data for it.
   owner: caller
   examples:
     - 'ValueError: math domain error'
@@ -387,7 +423,7 @@
   match: '\A[\w.]*Error: .*(?:(?:was|been|is|were) (?:removed|renamed|deprecated)|no longer (?:supported|available|accepted))'
   requires: '(?P<words>(?:[^\s("]+[ ]){1,4}(?:(?:was|been|is|were) (?:removed|renamed|deprecated)|no longer \w+))'
   group_by: [words]
-  why: A dependency has been updated past the version that this call was written for.
+  why: The call was written for an older version of the package that raised this.
   next:
     - Make the change that the message names, or pin the dependency until the caller is updated.
   owner: caller

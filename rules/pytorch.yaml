@@ -10,10 +10,10 @@
   in: both
   group_by: [operator]
   why: >-
-    PyTorch knows the operator, but this build has no kernel for the device and the CPU fallback is off. When
-    this starts overnight, upstream usually added the operator, or a test of it.
+    PyTorch knows the operator, but this build has no kernel for the device and the CPU fallback is off. Newer
+    releases have more of them.
   next:
-    - If the latest PyTorch lacks it too, skip the tests and ask for {operator} in intel/torch-xpu-ops.
+    - Try the latest PyTorch. If that lacks it too, skip the tests and ask for {operator} in intel/torch-xpu-ops.
     - >-
       To run the rest of the test meanwhile, set PYTORCH_ENABLE_XPU_FALLBACK=1. It runs the operator on the CPU,
       so a pass says nothing about the device.
@@ -61,18 +61,23 @@
   in: both
   group_by: [operator, backend]
   why: >-
-    The dispatcher has no kernel for this operator and this kind of tensor. Either none exists, the package that
-    has it is built for another device, or the tensor is not where it should be. Sparse, quantized and nested
-    tensors each need kernels of their own.
+    The dispatcher has no kernel for this operator and this kind of tensor. The package that has it is not loaded
+    or is built for another device or version, the tensor is not where it should be, or no such kernel exists.
   next:
     - when: {text: 'from the ''(?:CPU|Meta)'' backend'}
       do: If this operator is meant to run on a GPU, find why its input is not there.
-    - when: {text: 'Could not run ''(?:[b-z_]\w*|a[^t]\w*)::'}
-      do: Check that the package which defines {operator} is its build for this device and this PyTorch.
-    - when: {backend: xpu}
-      do: If no release has the kernel, skip the tests and ask for it (intel/torch-xpu-ops for aten).
-    - unless: {backend: xpu}
-      do: If no release has the kernel, skip the tests and ask for it.
+    - when: &extension {text: 'Could not run ''(?:[b-z_]\w*|a[^t]\w*)::'}
+      do: >-
+        Install the build of the package that defines {operator} for this device and this PyTorch, in the version
+        that the caller requires.
+    - when: {text: 'from the ''(?:Sparse|Quantized|Nested)'}
+      do: >-
+        Sparse, quantized and nested tensors each need kernels of their own. Convert the tensor, or run this step
+        on the CPU.
+    - unless: *extension
+      do: >-
+        See whether other operators work on this device. If they do and no release has this kernel, skip the tests
+        and ask for it.
   formerly:
     cuda-not-built: 'Could not run ''\S+'' with arguments from the ''(?:Sparse|SparseCsr|Quantized)?CUDA'''
     torch-not-implemented: 'NotImplementedError: (?P<what>The following operation failed in the TorchScript interpreter|Could not run ''[\w:]+'' with arguments[\w ]*$)'
@@ -123,15 +128,18 @@
     The kernel exists but is not built for this dtype. Either the caller passes a dtype that no device takes,
     or this device lacks one that others have.
   next:
-    - when: {uses: gpu, text: 'cpu\w*\W+ not implemented for'}
-      do: This is a CPU kernel. Find why the tensor is on the CPU, or give the CPU's reference a wider dtype.
-    - >-
-      Make the same call on another device. If it fails there too, cast the input; if not, add the dtype to
-      the AT_DISPATCH macro named "{kernel}", or skip it here.
-    - when: {backend: xpu}
+    - when: &on-cpu {text: 'cpu\w*\W+ not implemented for'}
       do: >-
-        XPU's kernels are in intel/torch-xpu-ops. If this began overnight, see whether upstream added the
-        dtype to the OpInfo.
+        This is a CPU kernel. If the work should be on a GPU, find why it is not; otherwise cast the input, as to
+        float32.
+    - unless: *on-cpu
+      do: >-
+        Make the same call on another device. If it fails there too, cast the input. If not, try a newer PyTorch,
+        add the dtype to the AT_DISPATCH macro named "{kernel}", or skip it here.
+    - when: {backend: xpu, project: [pytorch, torch-xpu-ops]}
+      do: >-
+        XPU's kernels are in intel/torch-xpu-ops. If this began overnight, see whether upstream added the dtype to
+        the OpInfo.
   owner: the device's kernels
   links:
     - https://github.com/intel/intel-extension-for-pytorch/issues/673
@@ -166,10 +174,8 @@
     every device has that limit.
   next:
     - >-
-      See whether the test asks for this dtype. If not, find where the input got it. If so and the test used to
-      pass, the code has lost its support or a cast.
-    - when: {uses: gpu}
-      do: Skip the dtype only where this device never had it.
+      Find which setting or default chose this dtype, and pass one that the code takes. If the test is about this
+      dtype, see whether another version or device has it.
     - when: {backend: xpu, project: [pytorch, torch-xpu-ops]}
       do: For an OpInfo, leave it out of dtypesIfXPU, and ask for it in intel/torch-xpu-ops.
   owner: the project at the last frame
@@ -226,18 +232,18 @@
   next:
     - when: {uses: pytorch, backend: xpu}
       do: >-
-        Skip the test where torch.xpu.get_device_properties().has_fp64 is false. If its inputs are not
-        float64, find the double in the kernel and make it float.
+        If the inputs are not float64, find the double in the kernel or in a default, and make it float. Otherwise
+        use float32, or skip the test where torch.xpu.get_device_properties().has_fp64 is false.
     - unless: {uses: pytorch, backend: xpu}
       do: >-
-        Skip the test on devices without float64. If its inputs are not float64, find the double in the kernel
-        and make it float.
+        If the inputs are not float64, find the double in the kernel or in a default, and make it float. Otherwise
+        use float32, or skip the test on such devices.
     - when: {os: linux, backend: [xpu]}
       unless: {text: 'MPS framework'}
       do: >-
         To run it anyway on an Intel GPU, slowly, turn on emulation with OverrideDefaultFP64Settings=1
         IGC_EnableDPEmulation=1.
-  owner: test
+  owner: kernel or test
   probe: fp64
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/1840
@@ -329,8 +335,8 @@
     and older drivers do not offer. Memory has not run out.
   next:
     - >-
-      Use torch.xpu.get_device_properties().total_memory minus torch.xpu.memory_reserved() instead, or skip
-      the test on this device.
+      Try a newer driver. If the device still cannot answer, use torch.xpu.get_device_properties().total_memory
+      minus torch.xpu.memory_reserved(), or skip the test.
   owner: driver
   links:
     - https://github.com/vllm-project/vllm/issues/20743
@@ -448,13 +454,13 @@
   in: both
   group_by: [module, attribute]
   why: >-
-    The code expects XPU to have everything that torch.cuda has. Either this call has no XPU version, it
-    came in a later PyTorch, or only Intel Extension for PyTorch had it.
+    This PyTorch lacks the name. It came in a later release, only Intel Extension for PyTorch had it, or only
+    torch.cuda has it.
   next:
     - >-
-      Look for {attribute} in the torch.xpu and torch.accelerator docs of this PyTorch version. If it is in
-      neither, guard the call with hasattr or skip the test.
-  owner: PyTorch
+      Look for {attribute} in the docs of the latest PyTorch and of the extension. If one has it, install the
+      version that the caller was written for; if not, guard the call with hasattr.
+  owner: caller or environment
   links:
     - https://github.com/intel/torch-xpu-ops/issues/302
     - https://github.com/intel/torch-xpu-ops/issues/3376
@@ -508,7 +514,7 @@
     - >-
       See whose check is at the last frame, and whether a later release or a plug-in of that project takes xpu. If
       not, add xpu to the check and rerun, or skip the test.
-  owner: PyTorch
+  owner: the project at the last frame
   links:
     - https://github.com/intel/torch-xpu-ops/issues/357
   examples:
@@ -533,9 +539,7 @@
     - 'XPU[\w ]* (?:not|doesn.t) (?:yet |currently )?support (?P<what>[^\n.,]+)'
     - '(?:Error: |Exception: |^)(?P<what>[^\n:]*?\S) (?:is |are )?(?:currently )?(?:not (?:yet |currently )?|un)(?:supported|implemented|available)'
   group_by: [what]
-  why: >-
-    The code has a check that turns this case down on XPU, so the gap is known to its authors. When this
-    starts overnight, a new upstream test usually reached it.
+  why: The code has a check that turns this case down on XPU, so the gap is known to its authors.
   next:
     - >-
       Read the check at the last frame, for a setting that avoids it. If there is none and the latest release
@@ -638,7 +642,7 @@
   extract: 'NotImplementedError[:(] ?[''"]?(?P<what>\S.*?)(?:\. |\.?$)'
   in: both
   group_by: [what]
-  why: The code raised NotImplementedError, so its authors knew of this gap.
+  why: The code has no path for this case. Either it never had one, or a new version, input or setting now leads here.
   next:
     - when: {text: 'No operator found for'}
       do: >-
@@ -673,12 +677,12 @@
       what: '(?i).*(?:xpu|cuda|rocm|\bmps\b|\bgpu|sycl|onednn|mkl|triton|torch|aten::|tensor|kernel|dtype|device|backend|platform|attention|quantiz|sparse|layout|vmap|autograd|inductor|gemm|matmul|\bconv(?:\d|olution)|complex|\bfp\d|float\d|\bmoe\b|\blora\b|head.?(?:dim|size)|qscheme|memory format|sliding.window|dpas|\bbf\d|\bu?int[48]\b|\bop(?:erator)?\b|\batomic|sub.?group|causal|\bfft|\bmla\b|kv.cache|dnnl|ipex|dynamo|compil|graph|stream|profil|fsdp|\bdim|stride|dilation|padding|precision|scaling|\bhalf|\bdouble|\bsdpa|\brope\b|speculative|parallel|windows|architecture|blas|cudnn|\bgfx\d).*'
   group_by: [what]
   why: >-
-    The code turned down this input or option on purpose. The message alone does not say whether every device
-    has that limit.
+    The code turned down this input or option. The message alone does not say whether every device and version has
+    that limit.
   next:
     - >-
-      Read the check at the last frame, and what leads there. If a setting chose this path, such as a back end
-      or a dtype, choose another. If not, see whether a later release has the case, or skip it.
+      Read the check at the last frame. If a setting or default chose this path, such as a back end or a dtype,
+      choose another. If the test once passed, compare the packages' versions with that run.
   owner: the project at the last frame
   examples:
     - 'RuntimeError: NestedTensor with mask is not supported yet'
@@ -711,7 +715,7 @@
   extract: 'in method wrapper_[A-Za-z]+_+(?P<operator>\w+)'
   in: both
   group_by: [operator]
-  why: One input is on the CPU or on another card.
+  why: One input was made, loaded or offloaded on another device than the rest.
   next:
     - when: {text: '(?:xpu|cuda):\d.* (?:xpu|cuda):\d'}
       do: >-
@@ -721,7 +725,9 @@
       do: >-
         If that input is a CPU scalar and the test passes on CUDA, the operator's entry in
         native_functions.yaml needs `device_check: NoCheck`.
-    - unless: {text: '(?:xpu|cuda):\d.* (?:xpu|cuda):\d'}
+    - when: {text: 'tensor to numpy'}
+      do: NumPy reads only host memory. Call .cpu() on the tensor first.
+    - unless: {text: '(?:xpu|cuda):\d.* (?:xpu|cuda):\d|tensor to numpy'}
       do: >-
         Print each input's device at the last frame, and create the odd one (or the generator) with the device
         of the others.
@@ -762,21 +768,17 @@
   unless: '" does not match "'
   group_by: [file]
   why: >-
-    PyTorch reached a state that its authors thought impossible. That is a bug in PyTorch or in an extension, or
-    an extension that was built for another PyTorch.
+    PyTorch reached a state that its authors did not foresee. An input, dtype or device that it lacks a case for
+    can lead here, as can a bug, or an extension or saved model from another version.
   next:
     - when: {text: '(?:is_(?:cuda|xpu|cpu)\(\)|DeviceType::|\bk(?:CUDA|XPU|CPU)\b|device_type).* INTERNAL ASSERT'}
       do: >-
-        The condition tests a tensor's device. If it names only CUDA or the CPU, the code lacks a branch for
-        this device. If it names this device, a CPU tensor, often a scalar, reached the kernel.
-    - when: {backend: xpu}
-      do: >-
-        Rerun with TORCH_SHOW_CPP_STACKTRACES=1, and report it with the condition in the message: to
-        intel/torch-xpu-ops if the path has xpu in it, otherwise to pytorch/pytorch.
-    - unless: {backend: xpu}
-      do: >-
-        Rerun with TORCH_SHOW_CPP_STACKTRACES=1, and report it to pytorch/pytorch with the condition in the
-        message.
+        The condition tests a tensor's device. If it names only CUDA or the CPU, the code lacks a branch for this
+        device. If it names this device, a CPU tensor, often a scalar, reached the kernel.
+    - when: {text: 'NVML_SUCCESS'}
+      do: The allocator could not query the GPU, which it does when memory runs out. Try a smaller input.
+    - Read the text after "please report a bug", which often names the real reason, and try the latest PyTorch.
+    - If it remains, report it with the stack from TORCH_SHOW_CPP_STACKTRACES=1.
   owner: PyTorch
   examples:
     - 'RuntimeError: iter.device(arg).is_xpu() INTERNAL ASSERT FAILED at "sycl/Loops.h":617, please report a bug to PyTorch.'

@@ -42,18 +42,20 @@
   group_by: [check]
   extract: 'size and (?P<property>stride)|(?P<property>stride)s .* out of bounds for storage'
   facts: {property: shape}
-  why: The operator checked its inputs and refused them, so the odd one was made earlier.
+  why: >-
+    The operator only noticed it. The odd size comes from an input, from a setting or checkpoint that does not fit
+    the model, or from an earlier step.
   next:
     - when: {text: 'view size is not compatible'}
+      do: The tensor is not laid out as view() needs. Use reshape(), or find the operator that returned other strides.
+    - when: {text: 'size mismatch for \S+: copying'}
+      do: The checkpoint was saved from a model of other sizes. Build the model with that one's configuration.
+    - unless: {text: 'view size is not compatible|size mismatch for \S+: copying'}
       do: >-
-        The tensor is not laid out as view() needs. Use reshape(), or find the operator that returned other
-        strides.
+        Find which input or setting each size in the message comes from. If the test once passed, compare the
+        packages' versions with that run.
     - when: {uses: gpu}
-      do: >-
-        Print the shapes at the last frame and follow the odd one back. If the test passes on another device,
-        look for the first operator whose output's shape differs between the two.
-    - unless: {uses: gpu}
-      do: Print the shapes at the last frame, and follow the odd one back.
+      do: If it passes on another device, look for the first operator whose output's shape differs between the two.
   owner: caller
   examples:
     - message: 'RuntimeError: The size of tensor a (10) must match the size of tensor b (3) at non-singleton dimension 1'
@@ -96,12 +98,12 @@
     - '(?P<check>Cannot cast (?:ufunc|array|scalar)|did not contain a loop with|not supported for the input types|cannot use operands with types|DTypePromotionError|to have the same dtypes)'
   group_by: [check]
   why: >-
-    The operator does not convert between these types. One input was left in another dtype, by the caller or
-    by an earlier operator.
+    The operator does not convert between these types. One input has its dtype from another setting, checkpoint or
+    earlier operator than the rest.
   next:
-    - Print each input's dtype at the last frame, and follow the odd one back.
-    - when: {text: 'autocast'}
-      do: Try without autocast, which changes the dtypes of some operators only.
+    - Print each input's dtype at the last frame, and find which setting or step chose the odd one.
+    - when: {uses: pytorch, text: 'Half|BFloat16|float16'}
+      do: A model that mixes 16-bit and 32-bit parts needs autocast around the call, or one dtype for all of them.
   owner: caller
   examples:
     - message: 'Expected out tensor to have dtype c10::BFloat16/c10::Half/float/double, but got long int instead'
@@ -121,7 +123,10 @@
   unless: 'Dimension out of range'
   why: The index is wrong, or there are fewer elements than the code assumes.
   next:
-    - Print the least and the greatest index. If they differ between runs, suspect the code that made them.
+    - when: {text: 'out of range in self|Target -?\d+ is out'}
+      do: Compare the greatest id, position or label with the size of the embedding or the number of classes.
+    - unless: {text: 'out of range in self|Target -?\d+ is out'}
+      do: Print the index and the size at the last frame, and follow the odd one back.
   owner: caller
   examples:
     - 'IndexError: index 3 is out of bounds for dimension 0 with size 2'
@@ -174,17 +179,17 @@
     - '(?P<check>mark a variable ready only once|Recomputed values for the following tensors)'
   group_by: [check]
   why: >-
-    The graph was cut, freed or overwritten before the backward pass, or a gradient does not fit. An earlier
-    test that left gradients switched off cuts it too.
+    The graph was never recorded, or was cut, freed or overwritten before the backward pass, or a gradient does
+    not fit.
   next:
     - when: {text: 'invalid gradient at|number of gradients'}
       do: The backward function in the message returns something that does not fit its input. Compare its result with the CPU's.
     - when: {text: 'does not require grad|not have been used in the graph'}
       do: >-
-        Run the test alone. If it passes, look for an earlier test that changes the gradient mode. If not, find
-        the first result without a grad_fn.
+        Find the first result without a grad_fn: frozen parameters, no_grad, detach() or an operator without a
+        backward leave none. If the test passes alone, an earlier one left gradients switched off.
     - when: {text: 'modified by an inplace'}
-      do: torch.autograd.detect_anomaly() names the operator whose input was changed.
+      do: torch.autograd.detect_anomaly() names the operator whose tensor was changed. Make the later write out of place.
     - when: {text: 'a second time'}
       do: Look for a tensor that is kept from an earlier step without detach().
   owner: operator or test
@@ -200,8 +205,8 @@
   subject: '{subject} could not factorise its matrix'
   match: 'LinAlgError: .*(?:[Ss]ingular|positive.definite|converge|full rank)'
   why: >-
-    The matrix is singular, ill-conditioned or holds NaN, perhaps from random inputs, or the solver is wrong
-    about it.
+    The matrix is singular, ill-conditioned or holds NaN. Near that limit, another seed, dtype or BLAS can tip the
+    result.
   next:
     - >-
       Check the matrix for NaN, and compute its condition number in float64. If that is small, suspect the
@@ -219,7 +224,9 @@
     - '(?P<check>Could not (?:guard on|extract specialized integer from) data-dependent|Constraints violated)'
     - '(?P<check>contain only concrete integers|on tensor with symbolic sizes|when unpacking SymInt)'
   group_by: [check]
-  why: Some code branches on a size that is dynamic or comes from a tensor's data. A meta function or decomposition for one device can do so alone.
+  why: >-
+    Some code needs the value of a size that is dynamic or comes from a tensor's data, or narrows a size that was
+    declared dynamic.
   next:
     - when: {text: 'concrete integers|with symbolic sizes|unpacking SymInt'}
       do: C++ code read a symbolic size as a plain integer. The operator needs sym_sizes(), or a meta function in Python.
@@ -240,11 +247,13 @@
   group_by: [condition]
   why: The check has no message of its own. Its condition is C++ source, which finds the place.
   next:
-    - Search the operator's source for the condition.
+    - when: {text: 'is_(?:cuda|xpu|cpu)\(\)|DeviceType::|device_type'}
+      do: >-
+        The condition tests a tensor's device. Either a tensor is on the wrong one, or the code lacks a branch for
+        this device.
+    - Search the operator's source for the condition, and see which input or device breaks it.
     - when: {uses: pytorch}
       do: TORCH_SHOW_CPP_STACKTRACES=1 adds the C++ stack.
-    - when: {text: 'is_(?:cuda|xpu|cpu)\(\)|DeviceType::|device_type'}
-      do: It tests a tensor's device. Either a CPU tensor, often a scalar, reached the kernel, or the code lacks a branch for this device.
   owner: operator
   examples:
     - 'RuntimeError: Expected self.is_contiguous() to be true, but got false.'
@@ -260,10 +269,9 @@
   why: >-
     The code splits a size into equal parts, such as blocks, heads or ranks, and this size leaves a remainder.
   next:
-    - when: {uses: gpu}
-      do: >-
-        Find what the two numbers count at the last frame. If one is the number of ranks, run on a number of
-        cards that divides the other.
+    - >-
+      Find what the two numbers count. If either depends on the number of ranks, choose a number that divides
+      evenly; if not, pad the size or choose another block size.
   owner: test or model
   examples:
     - message: 'AssertionError: 2 cannot be divided by 8'
@@ -298,7 +306,8 @@
     - '(?i:expect(?:s|ed)|must be) (?:an? |on )?(?:CPU|cpu|XPU|xpu) (?:tensor|device|input)|(?:be|are) on (?:same|different) devices?|to be same device|Unhandled FakeTensor Device Propagation|[Ee]xpected (?:\w+ ){0,3}on (?:device|cpu|xpu)'
     - '[Ee]xpected (?:device|\w+ to have device) \S+ but (?:got|found)|[Dd]evice mismatch|has not been allocated on MPS|(?:is|are) on \w+(?::\d)?,? (?:but|while|and) .* on (?:cpu|cuda|xpu|meta|mps)'
     - 'must be on (?:the )?(?:CPU|GPU|XPU)\b|must share a device'
-  why: One input was left on the CPU or on another card, or the operator refuses a CPU scalar that other back ends accept.
+  why: >-
+    One input is on another device than the operator needs: it was made, loaded or offloaded there, and not moved.
   next:
     - Print each input's device at the last frame, and follow the odd one back to where it was made.
   owner: operator or caller
@@ -348,9 +357,12 @@
   next:
     - when: {text: 'copy out of meta tensor'}
       do: >-
-        A weight was never loaded, or was offloaded. Look for keys that the checkpoint lacks, and at the device
-        map.
-    - Print the tensor's type and device at the last frame. Under tracing, the call needs a custom operator with a fake implementation.
+        A weight was never loaded, or was offloaded for lack of memory. Look for keys that the checkpoint lacks,
+        and at the device map.
+    - unless: {text: 'copy out of meta tensor'}
+      do: >-
+        Print the tensor's type and device at the last frame. If it is a fake or wrapped one from tracing, the
+        call needs a custom operator with a fake implementation.
   owner: operator or caller
   examples:
     - "RuntimeError: Cannot access data pointer of Tensor that doesn't have storage"
@@ -421,7 +433,12 @@
   group_by: [check]
   why: This is decided on the host from shapes and placements, before the operator's kernel runs.
   next:
-    - Print each input's type and placements. If the device picks another operator than CUDA does, that one needs a sharding rule.
+    - when: {text: 'got mixed'}
+      do: >-
+        Find the plain tensor among the inputs. Its module was left out of the parallel plan, or it needs
+        DTensor.from_local.
+    - unless: {text: 'got mixed'}
+      do: Print each input's placements. Redistribute them, or give the operator a sharding rule for this case.
   owner: DTensor or caller
   examples:
     - 'RuntimeError: aten.add.Tensor: got mixed torch.Tensor and DTensor, need to convert all torch.Tensor to DTensor'
@@ -429,20 +446,21 @@
 - id: argument-rejected
   category: other
   priority: 1
-  title: A check refuses a tensor, size or dtype that it was given
-  subject: '{subject} refuses a tensor, size or dtype that it was given'
+  title: A check refuses a value that it was given
+  subject: '{subject} refuses a value that it was given'
   match: '\b(?:[Mm]ust|should|ha(?:s|ve) to|needs to) (?:all |either |not )?(?:be|have|match|equal)\b|\b[Ee]xpect(?:s|ed) \w|\b(?:requires|needs) (?:at least|an?|non-\w+) |\b[Ii]nvalid \w'
   # Not assertions, and only where the same line speaks of what an operator takes.
   requires: '(?:\A|(?:Runtime|Value|Index|Type)Error: )(?:[^:\n]|::|\):|_\w+:)*(?i:tensor|\bdim(?:s|ensions?|ensional)?\b|\b\dD\b|shape|\bsizes?\b|_(?:size|len|dim)\b|dtype|stride|padding|dilation|layout|channels|\bheads?\b|\bindices\b|\bscal(?:e|ing)\b|\bbias\b|\bmat\d|\bweights?\b|matrix|power of 2)'
   unless: 'AssertionError|\Aassert |INTERNAL ASSERT|Error: \[|\AFailed: '
   extract: '(?P<argument>\b[A-Za-z_]\w*) (?:must|should|has to|needs to) '
   group_by: [argument]
-  why: The function checked its arguments before it did the work, and the message gives the condition.
+  why: The message gives the condition. The value comes from the caller, from a setting or from a saved configuration.
   next:
+    - >-
+      Print the value at the last frame, and follow it back. If the same call once passed, compare the version of
+      the package that checks it with that run.
     - when: {uses: gpu}
-      do: >-
-        Print the arguments at the last frame. If the same call passes on another device, this one's check is
-        stricter; if not, follow the odd argument back to where it was made.
+      do: If it passes on another device, this one's check is stricter.
   owner: operator or caller
   examples:
     - 'RuntimeError: query, key and positions must have the same batch_size and seq_len'

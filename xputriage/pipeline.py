@@ -30,7 +30,7 @@ from xputriage.model.report import Report
 from xputriage.model.results import Suite
 from xputriage.model.run import Run
 from xputriage.options import Options
-from xputriage.parameters import add_conditions
+from xputriage.parameters import MOST_CAUSES, add_conditions
 from xputriage.projects.checkout import Checkout, add_owners, check_files_exist
 from xputriage.projects.conventions import choose_project, load_projects
 from xputriage.readers.discovery import (
@@ -59,10 +59,13 @@ def run_triage(
     options: Options,
     progress: Progress | None = None,
     outputs: Iterable[Path] = (),
+    in_full: int | None = None,
 ) -> Report:
     """Triage the run in `paths`, and return its report.
 
     `outputs` are about to be written, so an old copy of one in an input folder is not read.
+    A caller that shows only the first `in_full` causes in full lets the others go without their
+    next steps, commands and conditions.
     """
     setup = Setup(options, progress)
     outputs = tuple(outputs)
@@ -74,9 +77,11 @@ def run_triage(
     run = setup.merge(inputs)
     del inputs
     run_files = {*run.sources, *run.saved_files}
-    report = setup.group_run(run)
-    report = _add_conditions(report, run, options)
-    del run  # Frees its failures before a baseline is read.
+    if run.saved or _may_need_every_cause(options):
+        in_full = None
+    report = setup.group_run(run, in_full, takes_failures=not run.saved)
+    report = _add_conditions(report, run, options, in_full)
+    del run  # Frees it before a baseline is read.
     report = _add_owners(report, options)
     report = check_step_outcomes(report, options.step_outcome)
     report = _compare_with_lists_and_baseline(report, setup, run_files, outputs)
@@ -141,14 +146,16 @@ class Setup:
             return run._replace(pull_request=pull_requests.pop())
         return run
 
-    def group_run(self, run: Run) -> Report:
+    def group_run(
+        self, run: Run, in_full: int | None = None, takes_failures: bool = False
+    ) -> Report:
         """Return the report of a run's causes, before any comparison."""
-        classifier = Classifier(lambda: self.rules)
+        classifier = Classifier(lambda: self.rules, takes_failures)
         commands = self.make_commands(suite_run.suite for suite_run in run.suites)
         if run.saved:
             report = self._reuse_saved_reports(run, classifier, commands)
         else:
-            report = group_failures(run, classifier, commands, bool(self.checkout))
+            report = group_failures(run, classifier, commands, bool(self.checkout), in_full)
         return add_platform_counts(replace(report, pull_request=run.pull_request))
 
     def _reuse_saved_reports(self, run: Run, classifier: Classifier, commands: Commands) -> Report:
@@ -205,12 +212,20 @@ def _parse_versions(options: Options) -> dict[str, str]:
     return versions
 
 
-def _add_conditions(report: Report, run: Run, options: Options) -> Report:
+def _may_need_every_cause(options: Options) -> bool:
+    """Return whether a later step can put the causes in another order, or records them."""
+    has_lists = options.known or options.known_issues
+    has_other_run = options.baseline or options.compare or options.reference
+    return bool(has_lists or has_other_run or options.history or options.root or options.good)
+
+
+def _add_conditions(report: Report, run: Run, options: Options, in_full: int | None) -> Report:
     """Say which parameters fail. A saved report says so already, unless there is more to go by."""
     is_done = run.is_one_saved_report and not (options.rules or options.root)
     if is_done or not report.groups:
         return report
-    return add_conditions(report, options.root, [suite_run.parameters for suite_run in run.suites])
+    recorded = [suite_run.parameters for suite_run in run.suites]
+    return add_conditions(report, options.root, recorded, in_full or MOST_CAUSES)
 
 
 def _add_owners(report: Report, options: Options) -> Report:

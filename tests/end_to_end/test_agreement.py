@@ -14,7 +14,8 @@ from tests.support import xputriage as command
 from xputriage.model.platform import Platform
 from xputriage.options import Options
 from xputriage.parameters import add_conditions
-from xputriage.pipeline import Setup
+from xputriage.outputs.terminal import CAUSES_IN_FULL
+from xputriage.pipeline import Setup, run_triage
 from xputriage.readers.discovery import find_sources
 from xputriage.recheck.case import has_failed_on
 
@@ -55,6 +56,15 @@ def test_analysis_changes_nothing_that_it_is_given():
     first = add_conditions(setup.group_run(run), None)
     assert (repr(run), [part.suite for part in run.suites]) == before
     assert add_conditions(setup.group_run(run), None) == first
+
+
+@pytest.mark.parametrize("run", ["replay/run", "h100", "pytest/9.2"])
+def test_the_screen_lacks_nothing_when_only_its_causes_are_completed(run):
+    whole = run_triage([FIXTURES / run], Options())
+    partial = run_triage([FIXTURES / run], Options(), in_full=CAUSES_IN_FULL)
+    assert xputriage.render(partial, "terminal") == xputriage.render(whole, "terminal")
+    assert partial.groups[:CAUSES_IN_FULL] == whole.groups[:CAUSES_IN_FULL]
+    assert not any(group.reproduce for group in partial.groups[CAUSES_IN_FULL:])
 
 
 def test_a_verbose_log_gives_each_workers_order(tmp_path):

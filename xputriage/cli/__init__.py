@@ -7,7 +7,6 @@ import io
 import os
 import signal
 import sys
-import traceback
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -120,6 +119,8 @@ def report_error(error: BaseException) -> ExitStatus:
         click.echo(f"Error: {escape_workflow_commands(make_printable(str(error)))}", err=True)
         return ExitStatus.USAGE
     if os.environ.get("XPUTRIAGE_DEBUG"):
+        import traceback
+
         click.echo(mask_text("".join(traceback.format_exception(error))), err=True, nl=False)
     click.echo(
         f"Internal error: {make_printable(mask_text(repr(error)))}. "

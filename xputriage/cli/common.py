@@ -32,17 +32,19 @@ _GATE_STATUSES = {
 }
 
 
-def triage_paths(paths: Sequence[str], options: Options, outputs: Iterable[Path] = ()) -> Report:
+def triage_paths(
+    paths: Sequence[str], options: Options, outputs: Iterable[Path] = (), in_full: int | None = None
+) -> Report:
     """Triage `paths` with a progress bar, and print the warnings.
 
-    `outputs` are the files about to be written; an old copy in an input folder is not read.
+    `outputs` and `in_full` are as in `run_triage`.
     """
     label = "Reading"
     other_runs = (*options.baseline, *options.compare, *options.reference)
     if any(map(restore_link, paths)) or any(map(restore_link, other_runs)):
         label = "Fetching"
     with show_progress(label) as progress:
-        report = run_triage(paths, options, progress, outputs)
+        report = run_triage(paths, options, progress, outputs, in_full)
     print_warnings(report.warnings)
     return report
 

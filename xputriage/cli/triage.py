@@ -22,6 +22,7 @@ from xputriage.model.causes import select_groups
 from xputriage.model.problems import Problem
 from xputriage.model.report import GROUP_OPTION, Report
 from xputriage.options import Options, load_options
+from xputriage.outputs.terminal import CAUSES_IN_FULL
 from xputriage.pipeline import list_named_inputs
 from xputriage.readers.discovery import refuse_overwriting
 
@@ -49,7 +50,10 @@ def command(
     archive, the address of a GitHub run, job or pull request, or - for standard input.
     """
     options = load_options(**given)
-    report = triage_paths(paths, options, outputs)
+    in_full = None
+    if format_name == "terminal" and not (outputs or verbose or groups or export):
+        in_full = CAUSES_IN_FULL
+    report = triage_paths(paths, options, outputs, in_full)
     shown = limit_report(report, groups, must_match=not options.gate)
     write_exports(report, paths, options, export)
     write_results(shown, options, format_name, outputs, verbose)

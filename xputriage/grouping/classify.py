@@ -31,8 +31,10 @@ _MAX_CHILD_ERRORS = 3
 class Classifier:
     """Classifies failures. It loads the rules at the first one, so a green run never does."""
 
-    def __init__(self, load_rules: Callable[[], RuleSet]) -> None:
+    def __init__(self, load_rules: Callable[[], RuleSet], takes_failures: bool = False) -> None:
+        """With `takes_failures` it empties each suite, so that no failure is in memory twice."""
         self._load_rules = load_rules
+        self._takes_failures = takes_failures
         # The kinds that follow from a message alone.
         self._kinds_by_message: dict[str, ErrorKind] = {}
 
@@ -48,12 +50,18 @@ class Classifier:
         breaking = []
         for test, test_failures in suite_run.failures.items():
             first, *further = self._classify_distinct(test_failures, test, suite)
+            if self._takes_failures:
+                suite_run.failures[test] = []
             failures.append(first)
+            breaks_process = first.kind.breaks_process
             if further:
                 first.failure.further_errors = tuple(map(_make_further_error, further))
-            if first.kind.breaks_process or any(other.kind.breaks_process for other in further):
+                breaks_process |= any(other.kind.breaks_process for other in further)
+            if breaks_process:
                 breaking.append(test)
 
+        if not suite_run.previous_failure:
+            return failures
         leaders = _find_leaders(suite_run.previous_failure, dict.fromkeys(sorted(breaking)))
         for failure, test, kind, *_ in failures:
             # Only a failure whose own error is the lost device follows one.
@@ -161,7 +169,9 @@ def _make_matched_kind(match: RuleMatch, error: str, location: str, test: NodeId
         unknown = classify_unknown(error, location, test)
         return unknown._replace(rule=match.rule, facts=match.facts, wrapper=wrapper)
     kind = make_rule_kind(match.rule, match.group_id, match.evidence, match.facts)
-    return kind._replace(wrapper=wrapper)
+    if wrapper:
+        return kind._replace(wrapper=wrapper)
+    return kind
 
 
 def _add_wrapper_ids(kind: ErrorKind, wrapper: ErrorKind) -> ErrorKind:

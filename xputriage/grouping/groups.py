@@ -14,26 +14,48 @@ from xputriage.reproduce.commands import Commands
 
 
 def group_failures(
-    run: Run, classifier: Classifier, commands: Commands, has_root: bool = False
+    run: Run,
+    classifier: Classifier,
+    commands: Commands,
+    has_root: bool = False,
+    in_full: int | None = None,
 ) -> Report:
-    """Return the report of a run, with its unclassified failures in groups."""
-    failures = classify_failures(run, classifier, commands)
-    drafts = draft_groups(failures, run)
-    return make_report(run, finish_groups(drafts.values(), run, commands, has_root=has_root))
+    """Return the report of a run, with its unclassified failures in groups.
+
+    With `in_full`, only so many of the largest groups get their next steps and commands.
+    """
+    failures = _classify_run(run, classifier)
+    drafts = list(draft_groups(failures, run).values())
+    brief = []
+    if in_full is not None:
+        drafts.sort(key=lambda draft: (-len(draft.failures), draft.group.id))
+        brief = list(map(_describe_draft, drafts[in_full:]))
+        del drafts[in_full:]
+        wanted = {id(failure) for draft in drafts for failure in draft.failures}
+        failures = [classified for classified in failures if id(classified.failure) in wanted]
+    _add_commands(failures, commands)
+    return make_report(run, [*finish_groups(drafts, run, commands, brief, has_root), *brief])
 
 
 def classify_failures(
     run: Run, classifier: Classifier, commands: Commands
 ) -> list[ClassifiedFailure]:
     """Return a failure for each failing test, with its kind of error and its own command."""
-    failures = []
-    for suite_run in run.suites:
-        failures += classifier.classify_suite(suite_run)
-    for failure, test, *_ in failures:
-        failure.reproduce = commands.build_for_test(
-            failure.suite_key, test, failure.environment, failure.traceback
-        )
+    failures = _classify_run(run, classifier)
+    _add_commands(failures, commands)
     return failures
+
+
+def _classify_run(run: Run, classifier: Classifier) -> list[ClassifiedFailure]:
+    return [each for suite_run in run.suites for each in classifier.classify_suite(suite_run)]
+
+
+def _add_commands(failures: Iterable[ClassifiedFailure], commands: Commands) -> None:
+    for classified in failures:
+        failure = classified.failure
+        failure.reproduce = commands.build_for_test(
+            failure.suite_key, classified.test, failure.environment, failure.traceback
+        )
 
 
 def draft_groups(failures: Iterable[ClassifiedFailure], run: Run) -> dict[str, GroupDraft]:
@@ -56,7 +78,7 @@ def finish_groups(
     groups = []
     rules = {}
     for draft in drafts:
-        groups.append(describe_group(draft._replace(failures=sort_failures(draft.failures))))
+        groups.append(_describe_draft(draft))
         rules[draft.group.id] = draft.rule
 
     suites = [suite_run.suite for suite_run in run.suites]
@@ -68,6 +90,10 @@ def finish_groups(
             group = advisor.add_steps(group, rule)
         groups[position] = commands.build_for_group(group)
     return groups
+
+
+def _describe_draft(draft: GroupDraft) -> Group:
+    return describe_group(draft._replace(failures=sort_failures(draft.failures)))
 
 
 def sort_failures(failures: Iterable[Failure]) -> list[Failure]:

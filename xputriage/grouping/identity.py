@@ -118,9 +118,10 @@ def _list_former_ids(failure: Failure, test: NodeId, kind: ErrorKind, names: Tra
     if not kind.rule:
         return []
     ids = []
-    error = f"{failure.message}\n{failure.evidence}"
-    for rule_id, kind_id in find_former_ids(kind.rule, error).items():
-        ids += [rule_id, kind_id, make_cause_id(kind_id, names.subject)]
+    if kind.rule.formerly:
+        error = f"{failure.message}\n{failure.evidence}"
+        for rule_id, kind_id in find_former_ids(kind.rule, error).items():
+            ids += [rule_id, kind_id, make_cause_id(kind_id, names.subject)]
     if kind.wrapper and kind.wrapper.rule:
         rule, kind_id = kind.wrapper.rule, kind.wrapper.base_id
         ids += [rule.category, rule.id, kind_id, make_cause_id(kind_id, names.subject)]

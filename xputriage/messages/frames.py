@@ -4,6 +4,7 @@ Every style of traceback gives the same frames, but for those that pytest hides.
 """
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -119,7 +120,10 @@ def parse_stack(traceback: str) -> tuple[str, list[Code], list[str]]:
     exception = ""
     stack: list[Code] = []
     lines: list[str] = []
-    for part in reversed(traceback.rpartition(_CONTEXT)[2].split(_CAUSE)):
+    parts = [traceback]
+    if "he above exception" in traceback:
+        parts = traceback.rpartition(_CONTEXT)[2].split(_CAUSE)
+    for part in reversed(parts):
         part = part.lstrip("\n")
         if part.startswith(NATIVE_START):
             end = UNINDENTED_LINE.search(part)
@@ -149,7 +153,7 @@ def parse_exception(message: str) -> str:
     match = _EXCEPTION.match(message)
     if not match:
         return ""
-    return match[1] or "AssertionError"
+    return sys.intern(match[1] or "AssertionError")
 
 
 @lru_cache(maxsize=256)

@@ -320,6 +320,7 @@ def is_bare(message: str) -> bool:
     return len(message) < 40 and _BARE_ASSERTION.fullmatch(message) is not None
 
 
+@lru_cache(maxsize=256)
 def is_plain_assertion(message: str) -> bool:
     """Return whether the message only shows the values that a test compared."""
     first_line, _, other_lines = message.partition("\n")

@@ -1,4 +1,4 @@
-"""A run as it was read, before any analysis. Nothing changes it."""
+"""A run as it was read, before any analysis. Only its last user may change it."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class SuiteRun(NamedTuple):
     suite: Suite
     # The failures that are still to be classified. A test can have several, from its subtests and
     # its teardown; they are in the order in which they happened.
-    failures: Mapping[NodeId, Sequence[Failure]]
+    failures: dict[NodeId, list[Failure]]
     # A failing test to the one that failed before it in its process, with no pass between them.
     previous_failure: Mapping[NodeId, NodeId]
     # Each process's tests in the order in which they ran, where an input shows it.

@@ -4,7 +4,7 @@ A reader takes the frames from the whole traceback, before any of its text is dr
 Classification fills in the rest. Grouping and comparing never go back to the traceback.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -19,7 +19,8 @@ NO_LINE = "no line"
 _MAX_OWN_FRAMES = 3
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would make building one four times as slow. Change only a copy.
+@dataclass(unsafe_hash=True, slots=True)
 class Signature:
     """The components of one error. Any of them is empty where the input does not show it."""
 
@@ -51,7 +52,7 @@ class Signature:
     @property
     def own_frame(self) -> Frame | None:
         """The last frame of the code under test, unless that code called the tests' again."""
-        positions = _find_own_frames(self.frames)
+        positions = _find_own_frames(self.frames, range(len(self.frames)))
         if positions:
             return self.frames[positions[-1]]
         return None
@@ -111,10 +112,12 @@ def _make_frame(code: Code, line: str) -> Frame:
 def _select_frames(stack: Sequence[Code]) -> list[int]:
     """Return the positions of a signature's frames."""
     others = [at for at, code in enumerate(stack) if code.role not in INCIDENTAL_ROLES]
+    kept = {*others[-1:], *_find_own_frames(stack, others)[-_MAX_OWN_FRAMES:]}
     tests = [at for at in others if stack[at].role == "test"]
-    test_functions = [at for at in tests if stack[at].function.startswith("test")]
-    own = _find_own_frames(stack)[-_MAX_OWN_FRAMES:]
-    return sorted({*test_functions[:1], *test_functions[-1:], *tests[-1:], *others[-1:], *own})
+    if tests:
+        test_functions = [at for at in tests if stack[at].function.startswith("test")]
+        kept.update(test_functions[:1], test_functions[-1:], tests[-1:])
+    return sorted(kept)
 
 
 def _is_incidental(location: str, stack: Sequence[Code], lines: Sequence[str]) -> bool:
@@ -126,20 +129,21 @@ def _is_incidental(location: str, stack: Sequence[Code], lines: Sequence[str]) -
     return False
 
 
-def _find_own_frames(stack: Sequence[Code | Frame]) -> list[int]:
-    """Return the positions of the project's frames below the tests' last.
+def _find_own_frames(stack: Sequence[Code | Frame], positions: Iterable[int]) -> list[int]:
+    """Return those of the positions that have the project's frames below the tests' last.
 
     Where all of them are installed, the project is the package that the tests called.
     """
     in_checkout: list[int] = []
     installed: list[int] = []
-    for position, frame in enumerate(stack):
-        if frame.role == "test":
-            in_checkout, installed = [], []
-        elif frame.role == "library":
-            in_checkout.append(position)
-        elif frame.role == "installed":
+    for position in positions:
+        role = stack[position].role
+        if role == "installed":
             installed.append(position)
+        elif role == "library":
+            in_checkout.append(position)
+        elif role == "test":
+            in_checkout, installed = [], []
     if in_checkout or not installed:
         return in_checkout
     package = stack[installed[0]].file.partition("/")[0]

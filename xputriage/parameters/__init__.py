@@ -24,6 +24,7 @@ def add_conditions(
     report: Report,
     root: Path | None,
     recorded: Sequence[Mapping[NodeId, Mapping[str, str]]] = (),
+    most_causes: int = MOST_CAUSES,
 ) -> Report:
     """Fill `Group.conditions`. Names come from the source under `root`, else from a journal."""
     report = replace(report, parameters=report.parameters | name_recorded_parameters(recorded))
@@ -31,7 +32,9 @@ def add_conditions(
     groups = []
     for rank, group in enumerate(report.groups):
         conditions = []
-        if rank < MOST_CAUSES:
+        if rank < most_causes:
             conditions = finder.find_conditions(group, may_pool=rank < MOST_POOLED_CAUSES)
-        groups.append(replace(group, conditions=tuple(conditions)))
+        if conditions or group.conditions:
+            group = replace(group, conditions=tuple(conditions))
+        groups.append(group)
     return replace(report, groups=tuple(groups), parameters=finder.parameters)

@@ -2,21 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from xputriage.errors import XputriageError
 from xputriage.model.problems import Problem
-from xputriage.readers import (
-    journal,
-    junit,
-    logs,
-    model_accuracy,
-    saved_report,
-    side_files,
-    unparsed_results,
-)
+from xputriage.readers import journal, junit, logs, saved_report
 from xputriage.readers.discovery import (
     ARCHIVE_EXTENSIONS,
     Container,
@@ -39,18 +31,6 @@ from xputriage.readers.metadata_files import MissingNoteFormat, VersionFormat
 from xputriage.readers.unrelated_files import is_code_or_binary, is_unrelated
 from xputriage.util import limits
 from xputriage.util.files import MixedEncodingsError, decode
-
-# The first format that finds anything in a file has it.
-FORMATS: tuple[Format, ...] = (
-    VersionFormat(),
-    MissingNoteFormat(),
-    journal,
-    saved_report,
-    junit,
-    model_accuracy,
-    side_files,
-    logs,
-)
 
 # XML whose root is neither a report's nor that of a server's error page.
 _UNRELATED_XML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?!html|test|Error\b)[\w:.-]+[\s/>]", re.I)
@@ -143,6 +123,8 @@ def _read_source(source: Source, budget: TextBudget, inputs: Inputs, log_pieces:
 
 
 def _has_raw_results(source: Source, head: str) -> bool:
+    from xputriage.readers import model_accuracy
+
     if source.extension == ".xml":
         return junit.can_read(source, head) and 'name="xputriage"' not in head
     if model_accuracy.has_rows(head):
@@ -150,8 +132,17 @@ def _has_raw_results(source: Source, head: str) -> bool:
     return source.extension not in logs.NEVER_LOGS and logs.LOG_START.search(head) is not None
 
 
+def _iter_formats() -> Iterator[Format]:
+    """Yield the formats. The first that finds anything in a file has it."""
+    yield from (VersionFormat(), MissingNoteFormat(), journal, saved_report, junit)
+    # A run that has only JUnit does without loading these.
+    from xputriage.readers import model_accuracy, side_files
+
+    yield from (model_accuracy, side_files, logs)
+
+
 def _read_known_format(source: Source, head: str, budget: TextBudget) -> Sequence[Content]:
-    for input_format in FORMATS:
+    for input_format in _iter_formats():
         if input_format.can_read(source, head):
             contents = input_format.read(source, budget)
             if contents:
@@ -161,6 +152,8 @@ def _read_known_format(source: Source, head: str, budget: TextBudget) -> Sequenc
 
 def _read_unknown_format(source: Source, head: str, budget: TextBudget) -> Sequence[Content]:
     """Read a file that no format took, so that any test results in it are not lost."""
+    from xputriage.readers import side_files, unparsed_results
+
     if not head or is_code_or_binary(source, head):
         return []
     contents: Sequence[Content] = []
@@ -206,11 +199,7 @@ def _check_containers(containers: list[str], inputs: Inputs) -> list[Problem]:
     # A job that did not succeed is reported as that.
     jobs = inputs.records.jobs
     sources.update(name for name in jobs if jobs[name].conclusion in ("failure", "cancelled", ""))
-    for problem in inputs.problems:
-        # Counts or an exit status alone do not stand for a job's results.
-        has_only_counts = isinstance(problem, side_files.SideFile) and not problem.results
-        if not has_only_counts and not isinstance(problem, FinalStatus):
-            sources.add(problem.source)
+    sources.update(problem.source for problem in inputs.problems if _stands_for_results(problem))
     paths = {path for source in sources for path in (Path(source), *Path(source).parents)}
     real_paths = set(map(os.path.realpath, paths))
     message = "It holds no test results. The job may have died before it wrote any."
@@ -218,3 +207,11 @@ def _check_containers(containers: list[str], inputs: Inputs) -> list[Problem]:
         message = "It holds no test results."
     empty = [name for name in containers if os.path.realpath(name) not in real_paths]
     return [Problem(name, message, kind="no-results") for name in empty]
+
+
+def _stands_for_results(problem: Problem) -> bool:
+    """Return False for counts or an exit status alone, which are not a job's results."""
+    from xputriage.readers.side_files import SideFile
+
+    has_only_counts = isinstance(problem, SideFile) and not problem.results
+    return not has_only_counts and not isinstance(problem, FinalStatus)

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Literal, NamedTuple, Protocol
 
 from xputriage.messages.tracebacks import DIED_IN_TEST, is_death, parse_traceback
-from xputriage.model.causes import Failure
+from xputriage.model.causes import Fact, Failure
 from xputriage.model.ids import NodeId
 from xputriage.model.platform import Platform
 from xputriage.model.problems import Problem, ProblemKind
@@ -31,6 +31,9 @@ from xputriage.util.secrets import mask_data, mask_names, mask_text, mask_texts
 from xputriage.util.text import shorten, strip_colours
 
 FailingOutcome = Literal["failed", "error"]
+
+# Classification gives each failure its own.
+_NO_FACTS: dict[str, Fact] = {}
 
 
 @dataclass(eq=False, repr=False)
@@ -259,6 +262,7 @@ class TextBudget:
         self._examples: Counter[bytes] = Counter()
         # Equal messages and outputs share one string.
         self._texts: dict[str, str] = {}
+        self._environments: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
     @property
     def is_full(self) -> bool:
@@ -276,10 +280,12 @@ class TextBudget:
         if signature.raised_at:
             location = signature.locate_caller(message)
         message = self._texts.setdefault(message, message)
+        environment = self._environments.setdefault(tuple(environment.items()), environment)
         return Failure(
             source=source,
             seconds=seconds,
             message=message,
+            facts=_NO_FACTS,
             location=location,
             traceback=self.keep_traceback(traceback, message),
             environment=environment,
@@ -337,7 +343,7 @@ Content = Fragment | SavedReport | FolderVersion | Problem
 
 
 class Format(Protocol):
-    """An input format. Each is a module or a class, listed in `dispatch.FORMATS`."""
+    """An input format. Each is a module or a class, listed in `dispatch`."""
 
     def can_read(self, source: Source, head: str) -> bool:
         """Return whether the file may be of this format. `head` is the start of its text."""

@@ -215,6 +215,7 @@ def _find_best_match(
     return RuleMatch(best, group_id, text.quote_line(best_span), best_facts)
 
 
+@lru_cache(maxsize=256)
 def find_former_ids(rule: Rule, error: str) -> dict[str, str]:
     """Return the id that each rule in a rule's `formerly` gave this error, by that rule's id."""
     ids = {}

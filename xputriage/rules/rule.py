@@ -113,9 +113,7 @@ class Rule:
         """The templates of all steps, whatever their conditions."""
         return tuple(step.text for step in self.steps)
 
-    def describe(
-        self, facts: Facts, contexts: Sequence[FailureContext] = (FailureContext(),)
-    ) -> Description:
+    def describe(self, facts: Facts, contexts: Sequence[FailureContext] = ()) -> Description:
         """Word the rule for a cause, with the steps that apply in any of its contexts.
 
         A known-bad version that the run has comes before the steps, and any other after them.

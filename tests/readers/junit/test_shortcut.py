@@ -64,6 +64,35 @@ def folder(tmp_path_factory):
     st.sampled_from(["pytest", "other"]),
 )
 def test_the_shortcut_reads_what_expat_does(folder, cases, piece, runner):
+    compare_with_expat(folder, cases, piece, runner)
+
+
+@pytest.mark.slow
+@settings(max_examples=200)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["a.B"] * 8 + ["B"]),
+            st.sampled_from([*"klmnopqrstuvwxyzB", "test_t (i=1)"]),
+            st.sampled_from(["", *RESULTS[:3] * 2, RESULTS[3], RESULTS[3]]),
+        ),
+        min_size=6,
+        max_size=16,
+    ),
+    st.sampled_from(ATTRIBUTES),
+    st.sampled_from(["pytest", "other"]),
+)
+def test_runs_of_cases_are_read_as_expat_reads_each(folder, cases, attributes, runner):
+    markup = [
+        f'<testcase classname="{classname}" name="{name}" {attributes}>{result}</testcase>'
+        for classname, name, result in cases
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("xputriage.readers.junit.shortcut._SHORTEST_RUN", 1)
+        compare_with_expat(folder, markup, 100_000, runner)
+
+
+def compare_with_expat(folder, cases, piece, runner):
     def read_fragments(text):
         (folder / "run.xml").write_bytes(
             f'<testsuites><testsuite name="{runner}">{text}</testsuite></testsuites>'.encode()

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -263,7 +264,8 @@ class JUnitFragment(Fragment):
         return any(failure.crashed for failure in chain.from_iterable(self.failures.values()))
 
     def _is_parallel(self) -> bool:
-        return self.seconds > 0 and sum(map(parse_seconds, self.times)) > 1.02 * self.seconds + 0.05
+        total = sum(parse_seconds(time) * count for time, count in Counter(self.times).items())
+        return self.seconds > 0 and total > 1.02 * self.seconds + 0.05
 
     def _has_python_tests(self) -> bool:
         """Return whether pytest can run its tests, as it can unittest's."""

@@ -13,6 +13,7 @@ from xputriage.model.run import Run
 from xputriage.readers.dispatch import Inputs
 from xputriage.readers.fragments import Fragment
 from xputriage.readers.journal import JournalFile
+from xputriage.readers.junit.fragment import JUnitFragment
 from xputriage.readers.logs.fragment import FinalStatus, LogFragment
 from xputriage.readers.merge import attempts
 from xputriage.readers.merge.identify import Identifier, Overrides
@@ -22,9 +23,7 @@ from xputriage.readers.merge.saved_reports import (
     wrap_saved_report,
 )
 from xputriage.readers.merge.shards import Suites, drop_copies, is_made_from, keep_runners_apart
-from xputriage.readers.model_accuracy import ModelFile
 from xputriage.readers.native.fragment import NativeFragment
-from xputriage.readers.side_files import SideFile
 
 _EMPTY_SUITE = "No test ran. Check what the test command selects."
 _EMPTY_RUN = "No test ran, or no report was found."
@@ -118,6 +117,10 @@ def _merge(
 def _join_related_files(inputs: Inputs, overrides: Overrides) -> list[Fragment]:
     """Return the fragments, with journals joined into sessions and benchmark files into suites."""
     fragments = inputs.fragments
+    if all(type(fragment) is JUnitFragment for fragment in fragments):
+        return fragments
+    from xputriage.readers.model_accuracy import ModelFile
+
     if any(isinstance(fragment, JournalFile) for fragment in fragments):
         from xputriage.readers.merge.journals import merge_journals
 
@@ -179,6 +182,10 @@ def _drop_covered_side_files(
     problems: list[Problem], fragments: list[Fragment], identifier: Identifier
 ) -> list[Problem]:
     """Drop the side files of which the run has all that they report."""
+    if not problems:
+        return []
+    from xputriage.readers.side_files import SideFile
+
     side_files = [problem for problem in problems if isinstance(problem, SideFile)]
     if not side_files:
         return problems

@@ -13,8 +13,8 @@ from tests.support import FIXTURES, junit, run_pytest, write
 from tests.support import xputriage as command
 from xputriage.model.platform import Platform
 from xputriage.options import Options
-from xputriage.parameters import add_conditions
 from xputriage.outputs.terminal import CAUSES_IN_FULL
+from xputriage.parameters import add_conditions
 from xputriage.pipeline import Setup, run_triage
 from xputriage.readers.discovery import find_sources
 from xputriage.recheck.case import has_failed_on

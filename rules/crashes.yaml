@@ -100,6 +100,7 @@
     - '(?i:(?:worker|subprocess|process|actor|scheduler|server) (?:\S+ )?(?:has )?(?:died|crashed|is dead|(?:exited|terminated) unexpectedly))'
     - 'Expected (?:zero )?exit code (?:\d+ )?but got'
     - 'runner process has terminated'
+    - '\bKilledWorker\b|TerminatedWorkerError'
   unless: 'crashed while running|\Athe process died'
   wrapper: true
   why: A process that the test started ended early. Its own output has the cause; this is only the parent's view.
@@ -193,6 +194,7 @@
   match:
     - '(?i:segmentation (?:fault|violation)|\bsegfault(?:ed)?\b)'
     - 'general protection fault|(?i:access violation)|\b0[xX][cC]0000005\b'
+    - 'EXC_BAD_ACCESS|段错误|Speicherzugriffsfehler'
   status: [SIGSEGV, STATUS_ACCESS_VIOLATION]
   extract:
     - 'oneapi/compiler/(?P<compiler_version>\d{4}\.[\d.]+)/lib/libsycl'
@@ -262,6 +264,7 @@
     - 'terminate called (?:after throwing|without an active|recursively)|pure virtual method called|abort\(\) has been called'
     - '\b0[xX][cC]0000409\b|Windows fatal exception: code 0x(?:e06d7363|80000003)'
     - 'libc\+\+abi(?:\.dylib)?: terminating|Abort trap: 6'
+    - '(?:Subprocess|Child) aborted|\bzsh: abort |\bsignal: aborted'
   status: [SIGABRT, STATUS_STACK_BUFFER_OVERRUN, STATUS_FAIL_FAST_EXCEPTION]
   extract:
     - *python-frame
@@ -298,6 +301,7 @@
     - message: "worker 'gw2' crashed while running a test"
       output: 'Fatal Python error: Aborted'
     - 'libc++abi: terminating due to uncaught exception of type std::runtime_error'
+    - '11 - blas_sycl (Subprocess aborted)'
 
 - id: native-assertion
   category: crash
@@ -421,7 +425,9 @@
   category: crash
   priority: 19
   title: The CPU met an illegal instruction
-  match: 'Fatal Python error: Illegal instruction|Illegal instruction(?:\s+\(core dumped\)|$)|\b0[xX][cC]000001[dD]\b'
+  match:
+    - 'Fatal Python error: Illegal instruction|Illegal instruction(?:\s+\(core dumped\)|$)|\b0[xX][cC]000001[dD]\b'
+    - '\d - \S+ \(ILLEGAL\)|\*\*\*Exception: Illegal|非法指令'
   status: [SIGILL, STATUS_ILLEGAL_INSTRUCTION]
   in: both
   wrapper: [kernel-build, device-lost]
@@ -476,7 +482,9 @@
   priority: 18
   title: Native code raised an arithmetic fault
   subject: Native code raised an arithmetic fault in {subject}
-  match: 'Floating.point exception|Windows fatal exception: int divide by zero'
+  match:
+    - 'Floating.point exception|Windows fatal exception: int divide by zero'
+    - '\d - \S+ \(NUMERICAL\)|\*\*\*Exception: Numerical'
   status: [SIGFPE, '*_DIVIDE_BY_ZERO']
   in: both
   wrapper: *native-causes
@@ -513,7 +521,9 @@
   category: crash
   priority: 16
   title: The process was killed from outside
-  match: '^Killed$|\d Killed\b|killed by signal: (?:Killed|Terminated)|The runner has received a shutdown signal'
+  match:
+    - '^Killed$|\d Killed\b|killed by signal: (?:Killed|Terminated)|The runner has received a shutdown signal'
+    - '\bzsh: killed |\bsignal: killed|Subprocess killed'
   status: [SIGKILL, SIGTERM, SIGHUP, SIGINT, STATUS_CONTROL_C_EXIT]
   in: both
   wrapper: [out-of-memory, timeout, device-lost, crash]
@@ -542,6 +552,7 @@
   match:
     - 'Fatal Python error: |Windows fatal exception: |(?i:\bcore ?dump(?:ed)?\b)|Unhandled exception at 0x|PLEASE submit a bug report to|^Stack dump\b|Windows Error 0xe06d7363|BAD TERMINATION OF ONE OF YOUR'
     - 'Kernel panic - not syncing|BUG: (?:kernel NULL pointer|unable to handle)|kernel appears to have died|\.exe has stopped working|called without holding the GIL'
+    - 'Trace/(?:breakpoint|BPT) trap|\*\*\* Process received signal|Debug Assertion Failed|DeadKernelError|[Kk]ernel (?:has crashed|crashed while)|核心已转储|Speicherabzug geschrieben'
   status: ['SIG*', 'STATUS_*']
   extract: '(?:Fatal Python error|Windows fatal exception): (?P<reason>[^\n]*\S)'
   in: both

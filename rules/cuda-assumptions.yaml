@@ -47,6 +47,7 @@
     - 'No NVIDIA GPU (?:was )?(?:found|detected)'
     - 'GPU is required to (?:quantize|run)'
     - 'you might not have a CUDA gpu|No CUDA runtime is found|\b(?:CUDA|cuDNN) (?:is |was )?not (?:found|detected|installed)|cuDNN is not available'
+    - 'CUDA_ERROR_NO_DEVICE|cudaErrorNoDevice'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:CUDA|cuDNN|NVIDIA|NVML|GPU)|NVMLError'
   unless: '(?i:cuda) (?:is )?(?:not available|unavailable).*\bxpu\b'
   in: both
@@ -108,10 +109,12 @@
     - '(?i)(?:CUDA|NVIDIA) (?:GPU|device)s? (?:is |are )?(?:required|needed)|make sure torch can access a CUDA device'
     - '(?i)\b(?:requires?|needs?) (?:the presence of|at least \w+|\d+) CUDA\b|\bis CUDA.only\b|Error: (?:No|Need) CUDA\b'
     - '(?i)(?:CUDA (?:tensor|input)|(?:be|not) (?:an? |on (?:an? |the )?)?CUDA\b|non-CUDA|\.is_cuda|CUDA (?:is )?(?:not available|unavailable)).*\bxpu'
+    - '(?i)Error: only (?:CUDA|NVIDIA) (?:devices?|GPUs?) (?:is|are) supported'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:cuda|NVIDIA|GPU)'
   unless:
     - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA(?: and | or |/)(?:XPU|(?:an)?other )'
     - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
+    - '(?i)\bonly .*\bCUDA, (?:ROCm|XPU|CPU)\b|requires? (?:an? )?CUDA (?:graph|peer)'
   in: both
   why: The code checks for CUDA. It may need that, or may only mean any GPU.
   next:
@@ -133,6 +136,7 @@
   counterexamples:
     - 'RuntimeError: Expected a ''cuda'' device type for generator but found ''cpu'''
     - 'RuntimeError: x must be a CUDA tensor'
+    - 'NotImplementedError: forward is only implemented for CUDA, ROCm, XPU and CPU platforms.'
 
 - id: gpu-architecture-refused
   category: unsupported
@@ -141,8 +145,9 @@
   match:
     - 'Expected is_sm\d|(?i:(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d))'
     - '(?i)(?:GPUs|CUDA devices) with compute capability|requires? (?:a )?(?:CUDA |compute )+capability|CUDA capability sm_\d+ is not compatible|GPUTooOldForTriton'
+    - '(?i:requires? (?:\w+ ){1,2}compute capability|expects arch to be one of)|TensileLibrary\w*\.dat\b'
   requires:
-    - '(?i)(?:\A|error|exception|what\(\)).*(?:capability|GPU|is_sm|\bsm[ _]?\d|[AHB][12]00|Hopper|Ampere|Blackwell)'
+    - '(?i)(?:\A|error|exception|what\(\)).*(?:capability|GPU|arch to be|TensileLibrary|is_sm|\bsm[ _]?\d|[AHB][12]00|Hopper|Ampere|Blackwell)'
   unless:
     - '" does not match "|\bptxas\b'
   in: both
@@ -168,6 +173,7 @@
     - 'RuntimeError: FlashAttention only supports Ampere GPUs or newer.'
     - 'NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation'
     - 'RuntimeError: gemm is only supported for CUDA devices with compute capability 8.0 or higher'
+    - 'rocBLAS error: Cannot read /venv/torch/lib/rocblas/library/TensileLibrary.dat: Illegal seek'
 
 - id: cuda-device-expected
   category: cuda-assumption

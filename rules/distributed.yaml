@@ -371,7 +371,7 @@
   priority: 58
   title: A collective got the wrong device, or a tensor that is not dense
   match:
-    - 'Duplicate GPU detected'
+    - 'Duplicate GPU detected|Multiple Ranks are using the same GPU'
     - 'Tensor found on device \S+ but backend constrained to'
     - 'Tensors must be (?:XPU|CUDA) and dense'
   in: both
@@ -394,7 +394,7 @@
   priority: 46
   title: The process group is missing, or was set up twice
   match:
-    - 'Default process group has not been initialized'
+    - 'Default process group (?:has not been|is not) initialized'
     - 'Error initializing torch\.distributed using \w+:// rendezvous'
     - 'trying to initialize the default process group twice'
     - 'Could not resolve the process group registered under'
@@ -419,7 +419,7 @@
     - 'Fatal error in (?P<call>P?MPI_\w+|internal_\w+)'
     - 'MPIDI_\w+\(\d+\)\.*: |An error occurred in (?P<call>MPI_\w+)'
     - '\bMPI\.Exception: |\bOFI \w[^\n]* failed \(\w+\.[ch]:\d|Error: Failed to create UCP '
-    - 'Assertion failure at \S*psm[23]?/'
+    - 'Assertion failure at \S*psm[23]?/|application called MPI_Abort'
   in: both
   group_by: [call]
   why: >-
@@ -488,6 +488,33 @@
     - message: 'AssertionError: DistBackendError not raised'
       source: https://github.com/intel/torch-xpu-ops/issues/3377
 
+- id: collective-refused
+  category: distributed
+  priority: -2
+  general: true
+  title: A collective, or the set-up of the ranks, was refused
+  match:
+    - '(?i)\A.*(?:process.?groups?\b|\bcollective\b|\bcommunicator\b|device.?mesh|\bc10d\b|\bgloo\b|\bTCPStore\b|\b[hnrx]ccl\b|rendezvous|\b(?:all_?(?:reduce|gather|to_?all)|reduce_?scatter)|RingReduce)'
+    - '\A.*(?:\b(?:FSDP2?|DDP)\b|[Rr]ank \d+ is not (?:part of|in) |ss_family|Stop_waiting response|CheckpointException ranks|\bDeepEP error)'
+  unless:
+    - '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]'
+    - '\A(?:Type|Attribute|Name|Key|Index|Import|ModuleNotFound|FileNotFound|UnboundLocal|Syntax)Error|\A\S*Warning|\A.*(?:: error:|\.py\b)'
+  why: >-
+    The error is about ranks, their groups or what they exchange. The call may be wrong on every rank, the ranks
+    may disagree, or this rank may only have noticed that another one failed.
+  next:
+    - >-
+      Compare the errors of all ranks. If they differ, start from the earliest. If they are the same, check the
+      call at the last frame against the number of ranks that were started.
+  owner: caller or collective library
+  examples:
+    - message: 'RuntimeError: The global rank 0 is not part of the group <ProcessGroupNCCL object at 0x7fbb8f4817f0>'
+      source: https://github.com/deepspeedai/Megatron-DeepSpeed/issues/124
+    - message: 'what(): Collective call returned error'
+      source: https://github.com/huggingface/optimum-habana/issues/505
+  counterexamples:
+    - "TypeError: all_reduce() got an unexpected keyword argument 'tag'"
+
 # With the rank's exception in sight, that exception is classified and grouped by itself.
 - id: distributed-rank-failed
   category: distributed
@@ -497,7 +524,7 @@
   subject: A rank failed in {subject}, and its error is not in the message
   match:
     - 'Process (?P<rank>\d+) (?:exited with error code \d+ and exception|terminated with the following error):?\s*\z'
-    - 'ChildFailedError|Exception in worker process:\s*\z'
+    - 'ChildFailedError|api[:\]].*failed \(exitcode: 1\) local_rank|mpirun detected that one or more processes exited|Exception in worker process:\s*\z'
   wrapper: true
   why: >-
     The parent process reports only that a rank raised an exception; exit code 10 is the test harness's code

@@ -19,6 +19,7 @@
     - '\[GPU\] Context was not initialized for 0 device'
     - 'No HIP GPUs are available|hipErrorNoDevice|no ROCm-capable device|No visible GPU devices|no platforms that are instances of gpu|No supported gpu backend found'
     - 'Device with "[GN]PU[.\d]*" name is not registered|\[GPU\] .*no supported devices found|!m_device_map\.empty'
+    - '(?:Error|ERROR): No (?:supported |compatible |usable )?devices (?:found|available)'
   requires: '(?i)(?:\A|error|exception|what\(\)).*(?:device|driver|platform|[GX]PU|accelerator)|No XPU|No device of|Did NOT find|active drivers|Drivers Discovered|\[GPU\] '
   unless: 'No NVIDIA GPU'
   in: both
@@ -124,6 +125,7 @@
     - 'local.rank \d+ is out of bounds'
     - 'Invalid device index: \d+ \(must be in range|Device index (?:\S+ )?must be in range'
     - 'deserialize object on CUDA device \d+ but|But your machine only has: \[|AssertionError: Invalid device id$'
+    - '(?i:\b(?:needs?|requires?) at least (?:[2-9]|two|four) (?:[GX]PU|device)s|not enough [GX]PUs)|available GPUs \d+ is less than'
   # A negative index is a mistake in the code, however many cards there are.
   unless: 'but got -\d'
   in: both
@@ -147,6 +149,7 @@
   probe: device
   examples:
     - 'ValueError: World size (2) is larger than the number of available GPUs (1) in this node.'
+    - 'AssertionError: Need at least 2 GPUs'
 
 - id: torch-without-xpu
   category: environment
@@ -350,6 +353,7 @@
     - '''_OpNamespace'' ''(?:torchvision|torchaudio)'' object has no|module ''numpy'' has no attribute ''(?:bool|int|float|object|concat|trapz|in1d|float_)''|require users to upgrade torch to at least|Failed to load PyTorch C extensions'
     - 'dynamic module does not define module export function'
     - '(?:does not match|mismatches) the version (?:torch was compiled with|(?:that was )?used to compile)|Loaded runtime \w+ library: \S+ but source was compiled with'
+    - 'cudaErrorInsufficientDriver|CUDA_ERROR_SYSTEM_DRIVER_MISMATCH|forward compatibility was attempted|not supported in the installed CUDA driver'
   in: both
   why: >-
     A package was built or written for another version of something that is installed. It happens when one is
@@ -359,7 +363,7 @@
       do: >-
         The package at the last frame was written or built for another NumPy. Update it, or pin the NumPy that
         it supports.
-    - when: {text: 'is too old|version is insufficient|driver combination'}
+    - when: {text: 'is too old|version is insufficient|driver combination|InsufficientDriver|DRIVER_MISMATCH|forward compat|installed CUDA driver'}
       do: >-
         Compare the driver's version with what the toolkit needs. A container that was given no GPU can report
         this too.
@@ -370,7 +374,7 @@
     - Run python -m pip check, and compare the versions with the last good run.
   formerly:
     argument-rejected: 'numpy\.(?:ndarray|ufunc) size changed'
-    feature-unsupported: 'Error: (?P<what>.*unsupported display driver / cuda driver combination)'
+    feature-unsupported: 'Error: (?P<what>.*(?:unsupported display driver / cuda driver combination|not supported in the installed CUDA driver))'
   owner: environment
   examples:
     - 'RuntimeError: operator torchvision::nms does not exist'
@@ -392,6 +396,7 @@
     - 'E: Unable to locate package (?P<package>\S+)|have unmet dependencies'
     - 'Could not install packages due to|externally-managed-environment|PackagesNotFoundError|have conflicting dependencies|UnsatisfiableError|The version ''[\d.]+'' with architecture ''\w+'' was not found'
     - 'No solution found when resolving'
+    - 'Could not build wheels for|Cannot install on Python version|Command errored out with exit status'
   in: both
   group_by: [package]
   why: No available build fits the pins, this Python and this platform, or a build from source failed.
@@ -402,7 +407,7 @@
         version that it lists.
     - when: {text: '\+xpu|-xpu'}
       do: XPU wheels are on PyTorch's own index, which drops old nightly builds.
-    - when: {text: 'Failed (?:building|to build)'}
+    - when: {text: 'Failed (?:building|to build)|Could not build|Command errored'}
       do: Read the build's own error, above this line.
   owner: environment
   examples:
@@ -567,6 +572,7 @@
     - '(?:Error: |^(?:\S+: )?)(?:\S*/)?(?P<library>[\w.+-]+): version [`''](?P<symbol>[\w.]+)'' not found'
     - '(?:Error: |^\W*|\] )undefined symbol:? (?P<symbol>\w+)'
     - '\b(?:so[\d.]*): (?:undefined symbol: |version [`''](?:GLIBC|CXXABI|LIBUR))'
+    - 'dyld\S*: Symbol not found: (?P<symbol>\w+)'
     - 'procedure entry point (?P<symbol>\S+) could not be located'
     - 'ImportError: \S*/(?P<library>lib[\w.+-]+): (?:un\w*|version [`\w]*)\.\.\.'
   in: both
@@ -790,6 +796,7 @@
     - 'Microsoft Visual C\+\+ [\d.]+ or greater is required|(?P<tool>Ninja) is required to load C\+\+ extensions|No CMAKE_\w+_COMPILER could be found'
     - '\[''where'', ''cl''\]'' returned non-zero'
     - 'Can ?not find Intel compiler'
+    - 'cannot execute .cc1(?:plus)?\b|unable to execute .(?:\S*[/-])?(?:gcc|g\+\+|cc|clang\+*)''|Unable to find vcvarsall'
   in: both
   facts: {tool: host compiler}
   why: >-
@@ -958,6 +965,7 @@
     - 'HTTPS?ConnectionPool\(|LocalEntryNotFoundError|OfflineModeIsEnabled|[Ww]e couldn''t connect to ''https'
     - 'Temporary failure in name resolution|Name or service not known|getaddrinfo failed|Could not resolve host|Network is unreachable'
     - 'fatal: unable to access ''http|API rate limit exceeded|curl: \(\d+\)'
+    - 'nodename nor servname provided|Couldn.t reach .* on the Hub|EntryNotFoundError: 404'
   unless: '(?:url: http://|host='')(?:localhost|127\.0\.0\.1|0\.0\.0\.0)|Dist\w+Error|\[c10d\]'
   in: both
   why: >-
@@ -1055,6 +1063,7 @@
   match:
     - 'Too many open files|received 0 items of ancdata'
     - 'can''t start new thread|Thread creation failed|fork: (?:retry: )?Resource temporarily unavailable'
+    - 'pthread_create failed.*Resource temporarily unavailable|inotify (?:watch|instance) limit reached'
   in: both
   why: The process reached a limit set by the shell or the container. If only late tests fail, something leaks.
   next:
@@ -1148,7 +1157,7 @@
     - '(?:\A|Error: |Exception: )(?P<component>[\w.+''`-]+(?: [\w.+''`-]+){0,2}?) (?:is |are |was )?(?:not available|unavailable)\b'
     - '(?:not|n.t) (?:built|compiled) with (?P<component>[\w+-]+)|(?:buil[dt]|compiled) without (?P<component>[\w+-]+)'
     - 'Error: (?:Failed to|Could not|Cannot|Unable to) import (?P<component>[\w.]*\w)'
-  unless: '" does not match "|AssertionError: assert |temporarily unavailable|[Ss]ervice [Uu]navailable|import name |(?i:\b(?:data|size \d+|value|key|result|source|code|attribute)s? (?:is |are )?(?:not |un)available)'
+  unless: '" does not match "|AssertionError: assert |temporarily unavailable|[Ss]ervice [Uu]navailable|import name |not available (?:when|during|until|before|after) |(?i:\b(?:data|size \d+|value|key|result|source|code|attribute)s? (?:is |are )?(?:not |un)available)'
   group_by: [component]
   why: >-
     The code looked for an optional part and found none. It is not installed, its import failed earlier without
@@ -1163,6 +1172,29 @@
     - 'RuntimeError: PyTorch was not built with Kineto support'
   counterexamples:
     - 'BlockingIOError: Resource temporarily unavailable'
+    - 'ValueError: `prompt_logprobs` are not available when `stream=True`.'
+
+- id: tool-not-found
+  category: environment
+  priority: -1
+  general: true
+  title: A program or library that the code looks for was not found, or did not load
+  match:
+    - '(?i)\A.*(?:(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:find|locate|load|open) (?:\S+ ){0,3}(?:executable|compiler|toolchain|toolkit|installation|interpreter|DLL|(?:shared |native )?library|Java Runtime|lib[a-z\d_+-]*(?:\.so|torch|opencl|cu|ze|sycl))|\b(?:executable|compiler|toolchain|toolkit|installation|interpreter|SDK|DLL) (?:\S+ )?(?:is |was )?not found|\bno (?:\w+ ){0,5}(?:executable|compiler|installation|interpreter) (?:was )?found|(?:must|needs to) be installed|make sure (?:that )?(?:\S+ ){1,3}(?:is|are) installed)'
+    - '\A.*(?:(?:not (?:be )?(?:found )?|n.t )(?:in|on) (?:the |your )?(?:system )?\$?PATH\b|ExecutableNotFound|DllNotFoundException|UnsatisfiedLinkError|specified module could not be found|\.(?:so[\d.]*|dll) failed to load|\blibva error)'
+  unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|library stub'
+  why: It may be absent, installed where this step does not look, of another version, or in need of a library that is absent.
+  next:
+    - >-
+      Look for it in the failing step's own environment. If it is there, compare its place and version with what
+      the check at the last frame expects. If not, install it, or skip the test where it cannot exist.
+  owner: environment
+  examples:
+    - 'RuntimeError: ffmpeg not found in PATH'
+    - 'OSError: Could not find any NVRTC library'
+    - 'RuntimeError: Could not load libtorchcodec. Likely causes:'
+  counterexamples:
+    - 'KeyError: the entry was not found in path a/b'
 
 - id: credentials-refused
   category: environment
@@ -1254,3 +1286,20 @@
   owner: the project being built
   examples:
     - "a.cpp:3:4: error: no member named 'x' in namespace 'sycl'"
+
+- id: source-rejected
+  category: other
+  priority: -3
+  general: true
+  title: A C or C++ compiler rejected a source file
+  match:
+    - '\A.*\.(?:cpp|cxx|cc|c|hpp|h|mm|inl|tpp|inc)(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)): (?:fatal )?error:? '
+    - '\A.*\berror: (?:no (?:matching|member|template|type) |use of undeclared|unknown type name|identifier .* is undefined|static.assert|invalid operands|cannot convert |.*(?:was not|has not been) declared|.*is not a member of|.*\[-W)'
+  why: In code that has not changed, the compiler, its options or the headers that it includes have.
+  next:
+    - >-
+      Read the build's first error, since later ones often follow from it. Compare the versions of the compiler and
+      of the dependencies with the last good build.
+  owner: the project being built
+  examples:
+    - "error: use of undeclared identifier 'Tracer'"

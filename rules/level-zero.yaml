@@ -8,6 +8,7 @@
   match:
     - '(?i:\bdevice (?:was |is |has been )?lost\b)|DEVICE_LOST|ErrorDeviceLost|DXGI_ERROR_DEVICE_(?:HUNG|REMOVED|RESET)'
     - 'device hung, reset, was removed|GPU device instance has been suspended'
+    - '\b(?:0x)?887[Aa]000[567]\b|GPU will not respond to more commands|\bGPU is lost'
   status: ['*_DEVICE_LOST', '*_DEVICE_REQUIRES_RESET', '*_SURVIVABILITY_MODE_DETECTED']
   in: both
   wrapper: [device-lost]
@@ -55,6 +56,7 @@
     - message: 'RuntimeError: Native API failed. Native API returns: 20 (UR_RESULT_ERROR_DEVICE_LOST)'
       source: https://github.com/intel/intel-xpu-backend-for-triton/pull/5595
     - 'RuntimeError: Triton Error [ZE]: 0x70000001'
+    - 'RuntimeError: 887A0006 The GPU will not respond to more commands'
 
 - id: gpu-page-fault
   category: device-lost
@@ -65,6 +67,7 @@
     - '(?:Unexpected page|Segmentation) fault from GPU(?: at (?P<address>0x[0-9a-fA-F]+))?'
     - 'Fault response: Unsuccessful|Engine memory (?:CAT|cat) error|Memory access fault by GPU|(?:\bi915|\bxe) \d.*(?:page fault|CAT error)'
     - 'HSA_STATUS_ERROR_MEMORY_(?:APERTURE_VIOLATION|FAULT)'
+    - 'amdgpu.*\bpage fault \(|GPU Address Fault Error'
   extract:
     - 'level: \d \((?P<level>\w+)\), access: \d \((?P<access>\w+)\)'
     - &guc-version 'GuC firmware .*version (?P<guc_version>\d+(?:\.\d+)+)'
@@ -166,8 +169,10 @@
   title: A {api|CUDA} kernel faulted ({fault|the context is lost})
   subject: A {api|CUDA} kernel faulted[[ ({fault})]], seen in {subject}
   match:
-    - '(?P<fault>illegal memory access|illegal instruction) was encountered|(?:CUDA|HIP)[^\n]*: (?P<fault>misaligned address|unspecified launch failure|uncorrectable ECC error)'
+    - '(?P<fault>illegal memory access|illegal instruction) was encountered|(?:CUDA|HIP)[^\n]*: (?P<fault>misaligned address|uncorrectable ECC error)'
     - 'CUDA_ERROR_(?:ILLEGAL_ADDRESS|LAUNCH_FAILED|MISALIGNED_ADDRESS)|the launch timed out and was terminated|GPU has fallen off the bus'
+    - '\b(?:cuda|hip)Error(?:IllegalAddress|IllegalInstruction|LaunchFailure|MisalignedAddress|LaunchTime[oO]ut)|CUDA_ERROR_(?:ILLEGAL_INSTRUCTION|LAUNCH_TIMEOUT|ECC_UNCORRECTABLE)'
+    - '(?P<fault>unspecified launch failure|uncorrectable NVLink error)|HSA_STATUS_ERROR_EXCEPTION'
   extract: '\b(?P<api>HIP)(?: error|\])'
   in: both
   why: >-
@@ -180,11 +185,14 @@
       do: Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1; compute-sanitizer names the access.
     - when: {backend: rocm}
       do: Run the first failing test alone with AMD_SERIALIZE_KERNEL=3, so that the traceback shows the launch.
+  formerly:
+    runtime-error: 'Error: CUDA error: uncorrectable NVLink'
   owner: kernel
   probe: device
   examples:
     - 'torch.AcceleratorError: CUDA error: an illegal memory access was encountered'
     - 'RuntimeError: Triton Error [CUDA]: misaligned address'
+    - 'Cuda Error in free: 4 (unspecified launch failure)'
 
 - id: kernel-missing-after-build
   category: kernel-build
@@ -239,6 +247,7 @@
   status: ['*_BUILD_FAILURE', '*_BUILD_PROGRAM_FAILURE', '*_COMPILE_PROGRAM_FAILURE', '*_INVALID_BUILD_OPTIONS']
   in: both
   wrapper: *build-log
+  unless: '\A\w+Error: (?i:(?:failed|unable) to|could not|cannot) (?:build|compile) (?:the )?(?:module|kernel matrix)\b'
   why: >-
     The message says only that the build failed, and the reason is in the build log. On a GPU that is usually
     too much scratch or shared memory, float64 on a card without it, a built-in that this driver lacks, or a
@@ -310,7 +319,7 @@
   title: The driver cannot load a kernel binary
   match:
     - 'DeviceBinaryFormat::[Zz]ebin.*(?:Unknown|Invalid|Unhandled|Expected)|Invalid Program Executable|Unhandled target device'
-    - 'device kernel image is invalid'
+    - 'device kernel image is invalid|CUDA_ERROR_(?:INVALID_IMAGE|INVALID_PTX|UNSUPPORTED_PTX_VERSION)|Invalid binary image or device'
     - 'PTX was compiled with an unsupported toolchain'
   status: ['*_INVALID_NATIVE_BINARY', '*_INVALID_BINARY', '*_INVALID_PROGRAM_EXECUTABLE', '*_INVALID_PROGRAM']
   in: both

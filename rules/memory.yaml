@@ -157,12 +157,13 @@
   match:
     - '\bOutOfMemoryError(?::|$)|Allocation is out of device memory'
     - '(?:CUDA (?:driver )?error|Triton Error \[(?:CUDA|HIP)\]|HIP error): out of memory'
-    - 'CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|CU[A-Z]+_(?:STATUS_)?ALLOC_FAILED'
+    - 'CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|hipErrorOutOfMemory|CU[A-Z]+_(?:STATUS_)?ALLOC_FAILED'
     - 'can''t allocate (?P<requested_bytes>\d+) Bytes of memory on device|(?:failed|unable) to allocate SYCL\d* buffer'
     - 'OOM when allocating tensor|Allocator (?:\S+ )?ran out of memory|RESOURCE_EXHAUSTED: Out of memory'
     - 'device_bad_alloc|USMAllocationError|OutOfGPUMemoryError|ErrorOutOfDeviceMemory'
     - 'cuda runtime error \(2\) : out of memory|cannot allocate memory on device'
     - 'malloc_(?:device|shared)(?:\(\))? (?:failed|returned null)|\[drm\] VM worker error: -12'
+    - '\b(?:cuda|hip)Malloc(?:Async|Managed)?(?:\(\))? failed(?:: out of memory|$)|USM allocation failed|Can not allocate \d+ bytes for USM'
   unless: 'ray\.exceptions\.OutOfMemoryError|OutOfMemoryError: out of resource'
   in: both
   why: >-
@@ -189,10 +190,11 @@
   title: The host ran out of memory[[ (asked for {requested_bytes:bytes})]]
   match:
     - 'DefaultCPUAllocator: (?:can''t allocate|not enough) memory'
-    - '(?:^|[ .])(?:_Array)?MemoryError(?::|$)|std::bad_alloc|Error: bad allocation|host_bad_alloc'
+    - '(?:^|[ .])(?:_Array)?MemoryError(?::|$)|std::bad_alloc|: bad allocation|host_bad_alloc'
     - '\[Errno 12\]|Cannot allocate memory(?: \(12\)|$)|LLVM ERROR: out of memory|virtual memory exhausted'
     - 'paging file is too small|\[WinError (?:8|1455)\]|compiler is out of heap space'
     - 'Fail to allocate host memory from XPU HostAllocator|DFTI ERROR: Not enough memory|cannot allocate memory on host'
+    - 'memory allocation of \d+ bytes failed|requires more system memory|lack of CPU swap space|exceeded \d+% memory budget'
   extract: 'tried to allocate (?P<requested_bytes>\d+) bytes'
   in: both
   why: >-
@@ -241,11 +243,14 @@
   category: out-of-memory
   priority: 25
   title: An allocation failed
-  match: '(?i:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)|\bOOM\b|_run_OOM\b'
-  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:memory|allocat|\bOOM\b|_run_OOM)'
+  match:
+    - '(?i:\bout of (?:\w+ )?memory|(?:not enough|insufficient) (?:[\w:]+ ){0,2}memory|(?:fail(?:ed)?|unable) to allocate|memory allocation failed|can(?:not|''t) allocate (?:\w+ )?memory)|\bOOM\b|_run_OOM\b'
+    - '(?i:(?:could ?not|couldn.t|can not) allocate (?:\w+ )?memory|\bno (?:\w+ ){0,3}memory (?:is )?(?:available|left)|enough (?:GPU |free )?(?:V?RAM) to)|ResourceExhaustedError'
+  requires: '(?i)(?:\A|error|exception|what\(\)).*(?:memory|allocat|\bOOM\b|_run_OOM|RAM to|ResourceExhausted)'
   unless:
     - 'not found in|static TLS|out of resource|to allocate resources|(?i:shared (?:local )?memory|local memory|scratch)'
     - 'AssertionError: (?:expected|assert)'
+    - '(?i)to allocate (?:an? |any |the )?(?:\w+ )?(?:port|IP|address|pty|tty|id)s?\b|ResourceExhaustedError.*open files'
   in: both
   why: Either the work needs more than there is or than a limit allows, or something else holds the memory.
   next:
@@ -265,6 +270,7 @@
     - 'RuntimeError: Not enough memory to allocate the workspace'
     - 'eager_1st_run_OOM'
     - 'RuntimeError: MPS backend out of memory (MPS allocated: 0 bytes, other allocations: 0 bytes, max allowed: 7.93 GB).'
+    - 'RuntimeError: No or negligible GPU memory available for the loss'
 
 - id: shared-memory-full
   category: environment

@@ -112,7 +112,7 @@
   title: A graph was recorded or updated in the wrong state
   match:
     - '(?:begin|end)_recording (?:cannot be )?called for a queue|Queue is already in native graph capture|can only be called on recording queues'
-    - 'Cannot update using a graph|Graphs containing allocations can only have|Cannot use buffers in a graph without|Command graphs cannot contain cycles|Called \w+Graph::\w+ without a preceding|graphs must be captured on a non-default stream|Capture must end on the same stream'
+    - 'Offset increment outside graph capture|Host accessors cannot be created for buffers which are currently in use by a command graph|Cannot update using a graph|Graphs containing allocations can only have|Cannot use buffers in a graph without|Command graphs cannot contain cycles|Called \w+Graph::\w+ without a preceding|graphs must be captured on a non-default stream|Capture must end on the same stream'
     - 'Failed to (?:\w+ )?(?:kernel to )?(?:UR command-buffer|native UR (?:executable )?graph)|Error when ending native graph capture|operation failed due to a previous error during capture'
   status: ['*_GRAPH_CAPTURE_INVALIDATED', '*_COMMAND_LIST_NOT_CAPTURING', '*_INVALID_GRAPH']
   in: both
@@ -157,6 +157,7 @@
     - '[Ee]nqueue process failed|Queue cannot be constructed with|Profiling information is unavailable|(?:cannot be used for a|cannot depend on) discarded event'
     - 'Attempt to set multiple actions for the command group|Context associated with the \w+ queue is different|Can.t add devices across platforms|Kernel allocates work group scratch memory but'
     - 'Native device isn.t exposed to SYCL|A local accessor must not be used in'
+    - 'Profiling info is not available|Operation on NULL destination buffer|Specified device is not contained by|Not all devices are associated with the context'
   in: both
   why: >-
     The message names the rule that was broken. A null pointer usually follows an allocation that failed
@@ -183,7 +184,7 @@
     - 'Exceeded the number of registers available on the hardware|too many resources requested for launch'
     - '[Nn]umber of work.(?:groups|items in a work-group) exceed|Number of work groups in dimension|total number of work-items in the work-group \(|Invalid group size \{|(?i:work.?group size \S* ?(?:exceeds|is too large|is larger than)|invalid work.?group size)|CUDA error: invalid configuration argument'
     - 'Non-uniform work-groups are not|Local workgroup size cannot be greater than|(?:match|support) (?:the required|this) work.group size|Required work-group size .*not supported'
-    - 'are larger than launch bounds'
+    - 'are larger than launch bounds|LAUNCH_OUT_OF_RESOURCES|ErrorLaunchOutOfResources|number of threads \d+ is greater than'
   status: ['*_INVALID_WORK_GROUP_SIZE', '*_INVALID_WORK_ITEM_SIZE', '*_INVALID_GROUP_SIZE_DIMENSION', '*_INVALID_GLOBAL_WIDTH_DIMENSION']
   in: both
   why: >-
@@ -245,7 +246,7 @@
   match:
     - 'No kernel named (?:_Z|\S* ?was found)|no kernel image is ava|No compatible (?:device )?image'
     - 'kernel bundle (?:in use )?does not contain the kernel|No kernel found with the specified name|kernel_bundle not built for device|SPIR-V online compilation is not supported'
-    - 'hipErrorNoBinaryForGpu'
+    - 'hipErrorNoBinaryForGpu|CUDA_ERROR_NO_BINARY_FOR_GPU|cudaErrorNoKernelImageForDevice'
   in: both
   why: The library was compiled for other targets only, or was linked in a way that drops its device code.
   next:

@@ -9,6 +9,7 @@
     - 'Timeout \(?>\d|Failed: Timeout\b'
     - '\+\+\+ Timeout \+\+\+|^Timeout \(\d+:\d\d:\d\d[\d.]*\)!'
     - '\*\*\*Timeout|Reached timeout(?: of \d|$)|command reached timeout: True'
+    - '\d - \S+ \(Timeout\)'
   extract: '(?:Timeout \(?>|Reached timeout of )(?P<seconds>[\d.]+) ?s'
   in: both
   wrapper: [device-lost]
@@ -33,6 +34,7 @@
     - '***Timeout'
     - message: "worker 'gw2' crashed while running a test"
       output: '+++++++++++++++++++++++++++++++++++ Timeout ++++++++++++++++++++++++++++++++++++'
+    - '5 - batched_dla_sycl (Timeout)'
 
 - id: rank-timeout
   category: timeout
@@ -44,6 +46,7 @@
     - 'Work ran (?:time out after|for) (?P<milliseconds>\d+) milliseconds|Work ran time out|Watchdog caught collective operation timeout'
     - 'Timed out (?:waiting \d+ms for \w+ operation|after \d+ seconds waiting for clients|initializing process group)'
     - 'failed to pass monitoredBarrier|wait timeout after \d+ms|client socket has timed out|Socket Timeout|RendezvousTimeoutError'
+    - 'watchdog got stuck for \d'
   in: both
   wrapper: [device-lost, crash, out-of-memory]
   why: >-
@@ -93,6 +96,7 @@
   match:
     - 'has exceeded the maximum execution time|The action .* has timed out|Command took >\d+min|DUE TO TIME LIMIT|Build timed out'
     - 'TimeoutExpired|\bTIMEOUT:|(?i:exit(?:ed with)? (?:code|status):? 124\b)'
+    - 'No output has been received in the last|Too long with no output|execution took longer than'
   extract: '(?:after|timeout of) (?P<limit>[\d.]+ (?:seconds|minutes))'
   in: both
   wrapper: [device-lost]
@@ -126,6 +130,7 @@
     - 'failed to start (?:in time|within)|No available shared memory broadcast block found in'
     - '\A\W*(?i:(?:time.?out|hang)\b)|(?:Error|Exception): (?i:time.?out\b[^ ]|time.?out$)|(?i:(?:hang|deadlock) detected|watchdog time.?out|(?:due to|hit|reached|exceeded) (?:an? |the )?time.?out)|blocked for more than \d+ seconds'
     - 'Test (?:was too slow|took too long)'
+    - 'DEADLINE_EXCEEDED|soft lockup - CPU|(?:not|n.t|failed to) (?:become \w+|start|finish|complete|respond|exit) (?:with)?in \d+(?:\.\d+)? ?(?:s|sec|seconds|minutes)\b'
   wrapper: true
   why: A wait ended before the other side answered. That side hung, had already died, or is only slow.
   next:
@@ -139,6 +144,7 @@
     - 'TimeoutError: RPC call to execute_model timed out.'
     - 'RuntimeError: Server failed to start in time.'
     - 'AssertionError: Test was too slow (took 31.3677s, threshold was 30.0000s)'
+    - 'RuntimeError: Server did not become ready within 600 seconds'
   counterexamples:
     - "TypeError: wait() got an unexpected keyword argument 'timeout'"
     - 'ValueError: timeout must be a positive number'

@@ -188,7 +188,10 @@
   priority: 48
   title: A Triton compiler pass rejected the kernel
   match: '(?:\bloc\(.*\)|\.(?:py|mlir|ttir|ttgir):\d+:\d+): error: (?P<reason>.*\S)|error encountered during parsing'
-  unless: 'Failures have been detected while processing an MLIR pass|: error: expected \w+ ".*" was not produced|: error: [A-Z][\w-]*: (?:expected string|excluded string|is (?:not )?on the)|: error: .*  \[[a-z-]+\]$'
+  unless:
+    - 'Failures have been detected while processing an MLIR pass|: error: expected \w+ ".*" was not produced|: error: [A-Z][\w-]*: (?:expected string|excluded string|is (?:not )?on the)'
+    # mypy ends with a code in brackets, or quotes a name.
+    - ': error: .*  \[[a-z-]+\]$|\.py:\d+:\d+: error: (?:[A-Z][\w ]*[ (])?"\w'
   in: both
   why: A pass reported an error at this line of the kernel[[ ({reason})]]. It uses a type, shape or layout that the back end cannot handle.
   next:
@@ -200,6 +203,7 @@
     - 'loc("/tmp/k.py":12:20): error: unsupported layout for the dot operand'
   counterexamples:
     - 'AssertionError: app.py:3:12: error: Incompatible return value type (got "int", expected "str")  [return-value]'
+    - 'app.py:83:9: error: Module has no attribute "Search"'
 
 - id: triton-front-end
   category: kernel-build
@@ -339,3 +343,27 @@
       source: https://github.com/flashlight/flashlight/issues/198
     - message: 'INTERNAL: RET_CHECK failure (external/xla/xla/service/gpu/ir_emitter_unnested.cc:1388) triton_module Failed to parse Triton module: ML'
       source: https://github.com/jax-ml/jax/issues/25212
+
+- id: kernel-compilation-failed
+  category: kernel-build
+  priority: -1
+  general: true
+  title: A compiler of kernels stopped with an error
+  match:
+    - '(?i)\A.*(?:compil(?:ation|e|ing) (?:\S+ ){0,2}(?:fail|error)|(?:fail(?:ed|ure)?|unable) to (?:jit.?)?(?:compile|lower)|(?:codegen|code generation|lowering|module verification) (?:fail|error)|failed to (?:create|load) (?:the )?(?:\w+ )?kernel\b)'
+    - '\A.*(?:\b(?:MLIRError|MosaicError|DSLRuntimeError|CompilerToolError)\b|(?:\A|common\.)OpError: |Build program log|sycl-post-link command failed|error: kernel parameter|within @jit.ed function|[Ff]ailed to run autotuning code)'
+  requires: '(?i)kernel|shader|triton|mlir|llvm|ptx|cuda|nvcc|\bhip|sycl|opencl|\bjit|\bxla|mosaic|metal|\btvm|iree|\bgpu|\bDSL|OpError|Build program log|autotuning'
+  unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|(?i:regex|grammar|kernel ?spec|kernel module)'
+  why: >-
+    The kernel may use something that this compiler or this target refuses, it may have been written for another
+    version of the compiler, or the compiler may have a bug.
+  next:
+    - >-
+      Read the compiler's first diagnostic, in or just before this message. If the kernel has not changed since the
+      last good run, compare the compiler's version and its target.
+  owner: kernel or compiler
+  examples:
+    - 'TVMError: LLVM module verification failed with the following errors:'
+    - 'pycuda.driver.CompileError: nvcc compilation of /tmp/kernel.cu failed'
+  counterexamples:
+    - 'ValueError: Failed to compile the template'

@@ -42,7 +42,7 @@
   category: out-of-memory
   priority: 64
   title: The GPU's memory was in use when vLLM started
-  match: 'GiB\) on startup is less than'
+  match: 'GiB\) on startup is less'
   extract: '\((?P<free_gib>[\d.]+)/(?P<total_gib>[\d.]+) GiB\) on startup'
   in: both
   why: >-

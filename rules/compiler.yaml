@@ -13,9 +13,9 @@
     - 'error: in kernel ''(?P<kernel>[^''\n]+)'': total scratch'
   in: both
   why: >-
-    What does not fit in registers goes to a scratch area of fixed size for each thread, and {kernel|the
-    kernel} overflows it. The usual cause is a large dot that was unrolled into multiply-adds because the
-    matrix unit was not used.
+    What does not fit in registers goes to a scratch area of fixed size for each thread, and {kernel|the kernel}
+    overflows it. Its tiles or private arrays may be too large, or the compiler may have unrolled a large dot in place
+    of using the matrix unit.
   next:
     - when: {kernel: triton}
       do: >-
@@ -229,10 +229,12 @@
   fatal: true
   extract: '\b(?P<compiler>IGC)\b'
   why: >-
-    The compiler itself failed. That is a bug in it, whatever the code does, unless its libraries are of
+    The compiler itself failed. It may have a bug, be older than the tool that wrote its input, or have libraries of
     different releases.
   next:
-    - Try the latest release of the compiler. If it crashes too, report the input to its makers.
+    - >-
+      Try the latest release of the compiler, which for a GPU may come with the driver. If it crashes too, find what
+      changed in its input, and report that to its makers.
     - *ocloc-triton
     - *ocloc-other
     - when: {kernel: triton}
@@ -249,7 +251,7 @@
       note: It cannot build SYCL*TLA's (CUTLASS) kernels for Data Center GPU Max.
   formerly:
     segmentation-fault: '`ptxas` raised SIGSEGV|internal compiler error: Segmentation'
-  owner: IGC
+  owner: the compiler, such as IGC
   links:
     - https://github.com/intel/intel-graphics-compiler/issues/159
     - https://github.com/intel/intel-graphics-compiler/issues/340
@@ -337,7 +339,7 @@
     - 'device architecture not recognized|Could not determine device target|Cannot get HW Info for device|Unknown device range|Failed to parse target devices'
     - '''ocloc'', .*''-device'', '''''
   in: both
-  why: The GPU, or the target that was named, is newer than this ocloc or this Triton, so the build had no valid -device.
+  why: The GPU, or the target that was named, is misspelt, or is newer or older than those that this ocloc or Triton knows, so the build had no valid -device.
   next:
     - Check the name with `ocloc ids NAME`, and update ocloc if it is unknown.
     - when: {kernel: triton}
@@ -380,8 +382,8 @@
   unless: 'LLVM ERROR: (?:out of memory|inconsistency in registered CommandLine|pthread_)'
   in: both
   why: >-
-    A compiler that is built on LLVM ended the process. The stack dump after the message names its library; in
-    a GPU job that is libtriton or libigc.
+    A program that is built on LLVM, usually a compiler, ended the process. The stack dump after the message names its
+    library.
   next:
     - when: {backend: xpu, kernel: triton}
       do: >-
@@ -394,6 +396,10 @@
         Triton.
     - when: {kernel: other}
       do: Find the compiler in the lines around the error, and report the input to it with that text.
-  owner: Triton or IGC
+    - when: {text: 'Cannot select'}
+      do: >-
+        The target has no instruction for this operation. Check that it names this GPU or CPU, and that the hardware
+        has the type.
+  owner: the compiler
   examples:
     - 'LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32'

@@ -108,7 +108,7 @@
     - *not-found
     - *not-executable
     - when: {text: 'DataLoader worker', os: linux}
-      do: Workers pass batches through /dev/shm, which is small in a container. Check `df /dev/shm` while it runs.
+      do: Workers can die for lack of RAM, or of room in /dev/shm, which is small in a container. Watch both while it runs.
     - when: {text: DataLoader}
       do: Set num_workers=0, so that the error is raised in the test's own process.
     - when: {text: '(?i)inductor'}
@@ -205,16 +205,16 @@
   group_by: [function]
   fatal: 'Segmentation fault|Windows fatal exception'
   why: >-
-    Native code in the process read or wrote memory that it does not own[[, called from {function} in
-    {file}]]. Besides a bug in that code, the usual causes are libraries of different releases in one process
-    and, at exit, their order of unloading.
+    Native code in the process read or wrote memory that it does not own[[, called from {function} in {file}]]. The
+    message does not say whose fault that is: a bug in a new release of some library, libraries that do not fit each
+    other, bad input or endless recursion.
   next:
     - when: {os: [linux, macos]}
-      do: Run the test alone under `gdb -ex run -ex bt --args COMMAND`. The library in the top frames owns it.
+      do: Run the test alone under `gdb -ex run -ex bt --args COMMAND`. The top frames name the library.
     - when: {os: windows}
-      do: Run the test alone under cdb, and print the stack with `k`. The library in the top frames owns it.
+      do: Run the test alone under cdb, and print the stack with `k`. The top frames name the library.
     - unless: {runner: dynamo-benchmarks}
-      do: If it passes alone, an earlier test damaged the process; halve the list of tests before it.
+      do: If it once passed, compare the installed versions with that run. If it passes alone, suspect the tests before it.
     - when: {backend: xpu, os: linux}
       do: >-
         Among the frames, libigc is the GPU's compiler and libze_intel_gpu its driver. For libsycl, unset
@@ -322,8 +322,8 @@
     - when: {backend: xpu, text: '(?i)assert.*(?:device_?count|(?:device|gpu)_id|devices?\.(?:size|empty)|num_?devices)'}
       do: The condition is about devices. Run sycl-ls in the same environment, to see whether the GPU is listed.
     - >-
-      Read the condition, and the lines printed before it. If neither points at your input or machine, report
-      the whole line to that library.
+      Read the condition, and the lines printed before it. If neither points at your input or machine, try
+      another release of that library, and report the whole line to it.
   owner: native library
   examples:
     - message: 'Got exit code -6 (SIGIOT)'
@@ -372,8 +372,8 @@
   in: both
   breaks_process: true
   why: >-
-    A check in device code failed, most often an index out of range. Every later GPU call in the process
-    returns the same error.
+    A check in device code failed, most often on an index or label that is out of range. Every later GPU call in the
+    process returns the same error.
   next:
     - unless: {backend: rocm}
       do: Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1 to see the assertion and its launch.
@@ -402,17 +402,15 @@
     Native code wrote past a buffer or freed one twice. The damage is noticed later, so the test that died
     may be innocent. Two copies of one library in the process do this too.
   next:
-    - Run the test alone. If it passes, an earlier test did the damage.
+    - >-
+      Run the test alone. If it passes, suspect the tests before it; if not, compare the versions of native libraries
+      with the last good run.
     - when: {os: linux}
-      do: >-
-        Run the file with MALLOC_PERTURB_=165 PYTHONMALLOC=debug, or under valgrind, to stop nearer the bad
-        write.
+      do: Run the file with MALLOC_PERTURB_=165 PYTHONMALLOC=debug, or under valgrind, to stop nearer the bad write.
     - when: {backend: xpu, os: linux}
       do: Look in /proc/PID/maps for two versions of libsycl, libur_loader or libstdc++.
     - when: {os: windows}
-      do: >-
-        Turn on page heap for the program (`gflags /p /enable PROGRAM.exe /full`), to stop nearer the bad
-        write.
+      do: Turn on page heap for the program (`gflags /p /enable PROGRAM.exe /full`), to stop nearer the bad write.
   owner: native library
   examples:
     - message: 'malloc(): invalid size (unsorted)'
@@ -438,8 +436,8 @@
     compiler's trap.
   next:
     - >-
-      Check that the library was built for this CPU, and empty any cache of compiled code that came from
-      another machine.
+      Find the library with a debugger, or by the import that dies. If it dies only on some machines, compare their
+      CPUs' flags with its build, and empty any cache of compiled code. If it dies everywhere, try another release.
     - when: {uses: pytorch}
       do: ATEN_CPU_CAPABILITY=default and ONEDNN_MAX_CPU_ISA=AVX2 keep PyTorch to older instructions.
   owner: build
@@ -457,8 +455,8 @@
   wrapper: true
   sudden: true
   why: >-
-    What is behind a mapping has no room, has changed or cannot be reached. In a container that is usually a
-    full /dev/shm; otherwise a library or cache file was rewritten while in use.
+    What is behind a mapping has no room, has changed or cannot be reached: a full /dev/shm, a file that was rewritten
+    while in use, or device memory. Some CPUs also give it for a misaligned access.
   next:
     - when: {text: 'Small BAR', os: linux}
       do: >-
@@ -466,7 +464,7 @@
         NEOReadDebugKeys=1 ExperimentalCopyThroughLock=0.
     - when: {os: linux}
       do: Check `df /dev/shm`. If it is full, start the container with --shm-size=8g.
-    - Check that nothing rewrites a library or mapped file during the run.
+    - Check that nothing rewrites a library or mapped file during the run. Otherwise a debugger shows the access.
     - when: {backend: xpu, os: linux}
       unless: {text: 'Small BAR'}
       do: If it dies in the first copy to an Arc card, check that Resizable BAR is on in the BIOS.
@@ -491,10 +489,12 @@
   sudden: true
   fatal: true
   why: >-
-    Despite its name this is nearly always an integer division by zero on the host, as when a size is worked
-    out from an empty input.
+    Despite its name this is usually an integer division by zero on the host, as when a size is worked out from an
+    empty input or from a property that the driver reports as 0.
   next:
-    - Look for a zero among the test's sizes, strides and counts. A debugger shows the line.
+    - >-
+      Get the stack from a debugger. If ordinary inputs die inside a library, try another release of it; otherwise
+      look for a zero among the test's sizes, strides and counts.
   owner: native library
   examples:
     - 'Fatal Python error: Floating point exception'
@@ -529,8 +529,8 @@
   wrapper: [out-of-memory, timeout, device-lost, crash]
   sudden: true
   why: >-
-    Something else ended it[[ with {status}]]. SIGKILL is usually the kernel's out-of-memory killer or a
-    container's limit; SIGTERM a time limit, a cancelled job, or a launcher whose other rank had failed.
+    Something else ended it[[ with {status}]]. SIGKILL is usually the out-of-memory killer or a container's limit.
+    Either signal can come from a time limit, a cancelled job, or a launcher whose other rank had failed.
   next:
     - when: {os: linux}
       do: Look for "Killed process" in `dmesg -T`. If it is there, run fewer workers or give the job more RAM.

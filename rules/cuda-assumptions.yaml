@@ -14,8 +14,8 @@
     - 'not compiled with C(?:U|UD)?\.\.\.|not (?:been )?(?:compiled|built) with (?:NCCL support|cu(?:DNN|BLAS|SOLVER|SPARSE|FFT))'
   in: both
   why: >-
-    Something names CUDA outright, in the test, in a library or in PyTorch itself. If the job was meant for an
-    NVIDIA GPU, it has the wrong wheel.
+    Something names CUDA outright, in the test, in a library or in PyTorch itself. If the job was meant for an NVIDIA
+    GPU, it has the wrong wheel.
   next:
     - unless: {backend: xpu}
       do: If the job is meant for an NVIDIA GPU, check that its PyTorch is a CUDA build.
@@ -24,7 +24,7 @@
       it there; if it is the test's or a library's, make it use the device under test.
     - when: {project: [pytorch, torch-xpu-ops]}
       do: If the test is about a CUDA feature, mark it @onlyCUDA.
-  owner: test
+  owner: test or library
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2151
     - https://github.com/intel/torch-xpu-ops/issues/3455
@@ -83,12 +83,16 @@
   in: both
   group_by: [attribute]
   why: >-
-    This is part of PyTorch's or Triton's CUDA side, and an XPU build has nothing of that name. Swapping
-    "cuda" for "xpu" in a test is not enough when it uses CUDA's internals or NVIDIA's hardware terms.
+    This is part of PyTorch's or Triton's CUDA side, and the installed build has nothing of that name. It is a build
+    for another device, or of another version.
   next:
+    - unless: {backend: xpu}
+      do: >-
+        If the job is meant for an NVIDIA GPU, check that a CUDA build is installed, in the version that the code
+        expects.
     - >-
-      Guard the use of {attribute} with torch.cuda.is_available(), or skip the test on XPU if it is about
-      that feature.
+      For another device, guard the use of {attribute} with torch.cuda.is_available(), or skip the test if it is
+      about that feature.
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/4463
@@ -151,15 +155,17 @@
   unless:
     - '" does not match "|\bptxas\b'
   in: both
-  why: >-
-    Its kernels are written or built for certain NVIDIA GPUs. This one is older, newer than the build, or of
-    another make.
+  why: Its kernels are written or built for certain GPUs. This one is older, newer than the build, or of another make.
   next:
     - when: {text: 'is not compatible with the current PyTorch'}
       do: >-
         Install a PyTorch whose torch.cuda.get_arch_list() has this GPU. A new GPU needs a build for a recent
         CUDA.
-    - unless: {text: 'is not compatible with the current PyTorch'}
+    - when: {text: 'TensileLibrary'}
+      do: >-
+        Compare this GPU's gfx name with the files in rocBLAS's library folder. If it has none, use a build that has,
+        or name a close relative in HSA_OVERRIDE_GFX_VERSION.
+    - unless: {text: 'is not compatible with the current PyTorch|TensileLibrary'}
       do: >-
         Compare the GPU with what the message asks for. If it falls short, choose another back end or skip the
         test; if not, the check misreads it, so look at how it detects the GPU.
@@ -201,7 +207,7 @@
     - 'but torch\.cuda\.device_count'
   why: torch.load puts each tensor back on the device that it was saved from, and that was an NVIDIA GPU.
   next:
-    - Pass map_location="xpu" or map_location="cpu" to torch.load.
+    - Pass map_location="cpu", or the device in use, to torch.load. If the job should have an NVIDIA GPU, find why it has none.
   owner: test
   examples:
     - message: 'RuntimeError: Attempting to deserialize object on a CUDA device but torch.cuda.is_available() is False. If y...'

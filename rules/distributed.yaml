@@ -195,9 +195,8 @@
   in: both
   group_by: [function]
   why: >-
-    The collective library under XCCL raised an error. "Invalid usm pointer" means a buffer that is not on
-    the communicator's device, and "ze error" a failed driver call. One rank's failure makes the others fail
-    too.
+    The collective library raised an error. The call may be wrong, a driver call beneath it may have failed, or
+    another rank may have failed first.
   next:
     - Find the rank that failed first, and rerun with CCL_LOG_LEVEL=debug.
     - when: {uses: pytorch, text: 'invalid usm pointer'}
@@ -222,15 +221,16 @@
   in: both
   group_by: [device]
   why: >-
-    A collective got a tensor on a device that the group was not set up for. XCCL serves only XPU tensors
-    and Gloo serves CPU tensors; object collectives and checkpoints often need both.
+    A collective got a tensor on a device that the group was not set up for. Either the tensor is on the wrong device,
+    or the group needs one more back end.
   next:
+    - Check whether the tensor is meant to be on {device}. If not, move it before the call.
     - when: {backend: xpu}
       do: >-
-        Call init_process_group(backend="cpu:gloo,xpu:xccl"), and check that
+        If it is, call init_process_group(backend="cpu:gloo,xpu:xccl"), and check that
         torch.distributed.is_xccl_available() is true.
     - unless: {backend: xpu}
-      do: Give init_process_group a back end for each device, such as backend="cpu:gloo,cuda:nccl".
+      do: If it is, give init_process_group a back end for each device, such as backend="cpu:gloo,cuda:nccl".
   owner: test
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1328
@@ -341,7 +341,7 @@
       do: >-
         If it fails in init_process_group, check MASTER_ADDR and set GLOO_SOCKET_IFNAME to an interface that
         all ranks share.
-  owner: test
+  owner: unknown
   examples:
     - 'RuntimeError: [../third_party/gloo/gloo/transport/tcp/pair.cc:598] Connection closed by peer [18.25.6.30]:28048'
 
@@ -400,13 +400,13 @@
     - 'Could not resolve the process group registered under'
   in: both
   why: >-
-    A collective ran without a group, or a group was created twice. The test was started without its launcher,
-    code for several ranks ran in a single process, or an earlier test left or destroyed a group.
+    A collective ran without a group, or a group was created twice. Code for several ranks may have run in a single
+    process, the launcher may be missing, or an earlier test may have left or destroyed a group.
   next:
-    - Run the test alone. If it passes, an earlier test must destroy the group that it made, and only that.
     - >-
-      If it needs several ranks, start it with torchrun, which sets RANK, WORLD_SIZE and MASTER_ADDR. If not,
-      guard the call with is_initialized().
+      If the code is meant for one process, guard the call at the last frame with is_initialized(), or use the version
+      of that layer for one device. If it needs several ranks, start it with torchrun.
+    - If the test passes alone, find the earlier test that leaves or destroys a group.
   owner: test
   examples:
     - 'ValueError: Default process group has not been initialized, please make sure to call init_process_group.'
@@ -423,13 +423,13 @@
   in: both
   group_by: [call]
   why: >-
-    MPI reported an error. In MPI_Init, it usually found no working libfabric provider, or the launcher
-    belongs to another MPI than the library does.
+    MPI reported an error. In MPI_Init it usually found no working network provider, or the launcher belongs to
+    another MPI; in a later call, the ranks may disagree or one may have died.
   next:
-    - Read the last line of the error stack.
+    - Read the last line of the error stack, and what each rank printed before it.
     - when: {backend: xpu, text: '(?i)ccl'}
       do: To take MPI out of oneCCL, set CCL_ATL_TRANSPORT=ofi.
-  owner: environment
+  owner: environment or caller
   examples:
     - 'Abort(1090191) on node 0 (rank 0 in comm 0): Fatal error in PMPI_Init_thread: Other MPI error, error stack:'
     - message: 'mpi4py.MPI.Exception: MPI_ERR_TRUNCATE: message truncated'
@@ -468,18 +468,26 @@
   in: both
   wrapper: true
   why: >-
-    A collective or the store failed on this rank. Such errors spread, so the first rank to fail holds the
-    cause.
+    A collective or the store failed on this rank. Another rank may have failed first, or the ranks cannot reach each
+    other through the network, shared memory or the cards.
   next:
-    - Read the earliest error of any rank.
+    - when: {os: linux, text: 'unhandled system error|ncclSystemError'}
+      do: >-
+        A system call failed. In a container, check the size and permissions of /dev/shm; across nodes, check which
+        network interface NCCL chose (NCCL_SOCKET_IFNAME).
+    - when: {text: 'invalid usage|ncclInvalidUsage'}
+      do: Check first that no two ranks use the same card.
+    - when: {text: '(?i)unhandled ?cuda ?error'}
+      do: A CUDA call under NCCL failed. The card may be full or faulted, or the driver may not fit this NCCL.
+    - Read the earliest error of any rank. If all fail at the first collective, suspect the set-up or the versions.
     - when: {uses: pytorch}
       do: Rerun with TORCH_DISTRIBUTED_DEBUG=DETAIL.
     - when: {backend: xpu}
       unless: {text: NCCL}
       do: CCL_LOG_LEVEL=info adds oneCCL's log.
     - when: {text: NCCL}
-      do: NCCL_DEBUG=INFO adds NCCL's log.
-  owner: PyTorch
+      do: With NCCL_DEBUG=INFO, the first WARN line is the reason.
+  owner: environment or collective library
   examples:
     - 'torch.distributed.DistBackendError: NCCL error in: ProcessGroupNCCL.cpp:1970, unhandled system error'
     - message: 'NCCL failure all_reduce.cu:95 ''unhandled cuda error'''
@@ -527,8 +535,8 @@
     - 'ChildFailedError|api[:\]].*failed \(exitcode: 1\) local_rank|mpirun detected that one or more processes exited|Exception in worker process:\s*\z'
   wrapper: true
   why: >-
-    The parent process reports only that a rank raised an exception; exit code 10 is the test harness's code
-    for that. The rank's own traceback is in the test's output.
+    The parent process reports only that a rank raised an exception.
+    The rank's own traceback is in the test's output.
   next:
     - Search the output for "Caught exception" or "Root Cause", and give that error to xputriage explain.
   owner: test

@@ -39,20 +39,20 @@
     - when: {os: linux}
       unless: {backend: [cuda, rocm]}
       do: >-
-        Run sycl-ls as the CI user. If it lists no GPU, check that the user is in the render group and that
-        the container has --device /dev/dri.
+        If the job is meant to have no GPU, the code must check first. For an Intel GPU, run sycl-ls as the CI user.
+        If it lists none, check the driver's version, the render group and the container's --device /dev/dri.
     - when: {os: windows}
       unless: {backend: [cuda, rocm]}
-      do: Run sycl-ls as the CI user. If it lists no GPU, check the card and its driver in Device Manager.
+      do: For an Intel GPU, run sycl-ls as the CI user. If it lists none, check the card and its driver in Device Manager.
     - unless: {backend: [cuda, rocm]}
       do: >-
-        Unset ZE_AFFINITY_MASK and ONEAPI_DEVICE_SELECTOR, and rerun with SYCL_UR_TRACE=1 to see which
-        adapters load.
+        If sycl-ls lists it, unset ZE_AFFINITY_MASK and ONEAPI_DEVICE_SELECTOR, and check that the package is a
+        build for this GPU. SYCL_UR_TRACE=1 shows which adapters load.
     - when: {backend: cuda}
       do: Run nvidia-smi as the CI user, and check CUDA_VISIBLE_DEVICES and the container's --gpus.
     - when: {backend: rocm}
       do: Run rocminfo as the CI user, and check HIP_VISIBLE_DEVICES and that the container has /dev/kfd.
-  owner: environment
+  owner: environment or test
   probe: device
   links:
     - https://github.com/intel/torch-xpu-ops/issues/4787
@@ -118,7 +118,7 @@
 - id: too-few-devices
   category: environment
   priority: 56
-  title: The test asks for a GPU that the runner does not have
+  title: The code asks for a GPU that the process cannot see
   match:
     - '(?i:device(?:[ _](?:index|id))? is out of range)|invalid device ordinal'
     - '(?:exceeds|is larger than) the (?:total )?number of (?:visible|available) (?:XPU|GPU)'
@@ -129,23 +129,23 @@
   # A negative index is a mistake in the code, however many cards there are.
   unless: 'but got -\d'
   in: both
-  why: A device index or world size is above the number of visible cards. A mask may hide the others.
+  why: >-
+    A device index or world size is not below the number of visible cards. The index may be wrong, a mask may hide or
+    renumber cards, or the driver may list fewer than the machine has, even none.
   next:
-    - unless: {backend: [cuda, rocm]}
-      do: >-
-        Compare the GPUs that sycl-ls lists under the job's ZE_AFFINITY_MASK with what the test needs. If it
-        lists none, mend the driver. Otherwise skip the test on smaller runners.
-    - unless: {backend: [cuda, rocm]}
-      do: A two-tile Max card counts as one or two devices, depending on ZE_FLAT_DEVICE_HIERARCHY.
+    - >-
+      Print the count of devices in the failing process, and the index asked for. With a count of 0, mend the driver
+      or the container. If the count is right, correct the index or skip the test on smaller runners.
+    - when: {uses: gpu}
+      unless: {backend: [cuda, rocm]}
+      do: On Intel GPUs, ZE_AFFINITY_MASK, ONEAPI_DEVICE_SELECTOR and ZE_FLAT_DEVICE_HIERARCHY change the count.
     - when: {backend: cuda}
-      do: >-
-        Compare nvidia-smi -L and the job's CUDA_VISIBLE_DEVICES with what the test needs, and skip it on
-        smaller runners.
+      do: CUDA_VISIBLE_DEVICES numbers the cards that it leaves from 0.
     - when: {backend: rocm}
-      do: Compare rocminfo and the job's HIP_VISIBLE_DEVICES with what the test needs.
+      do: HIP_VISIBLE_DEVICES numbers the cards that it leaves from 0.
   formerly:
     cuda-checkpoint: 'Attempting to deserialize object on'
-  owner: test
+  owner: test or environment
   probe: device
   examples:
     - 'ValueError: World size (2) is larger than the number of available GPUs (1) in this node.'
@@ -161,16 +161,16 @@
     - 'Could not run ''aten::empty(?:_strided|\.memory_format)'' with arguments from the ''XPU'' backend'
   in: both
   why: >-
-    The installed torch is a CPU or CUDA build, or an older one that gets XPU from Intel Extension for PyTorch.
-    Installing any package that depends on torch can replace the XPU wheel with PyPI's.
+    Either the code asks for XPU in a job that is not meant to have it, or the installed torch is a CPU or CUDA build,
+    or an older one that gets XPU from Intel Extension for PyTorch.
   next:
     - when: {text: 'has no attribute'}
       do: If the job is not meant for an Intel GPU, the code should check that XPU is there before it asks.
     - >-
-      Print torch.__version__ with the job's Python. Before 2.5, and for a build made for the extension, XPU
+      For an Intel GPU, print torch.__version__ with the job's Python. Before 2.5, and for a build made for the extension, XPU
       exists only after `import intel_extension_for_pytorch`, in its +xpu build.
     - >-
-      A later wheel must end in +xpu. If it does not, find the pip step that chose it, and install from
+      A later wheel must end in +xpu. If it does not, find the pip step that replaced it, and install from
       https://download.pytorch.org/whl/xpu.
   owner: environment
   probe: device
@@ -199,8 +199,8 @@
     - 'module ''triton'' has no attribute ''(?:jit|language|cdiv|next_power_of_2|__version__|Config|autotune|compiler|runtime)''|triton not built with the ''intel'' backend'
   in: both
   why: >-
-    Triton was never installed, or is not the build for this GPU. PyPI's triton and the XPU wheel share one
-    folder, so one overwrites the other, and removing either leaves a broken mix.
+    Triton is not installed, is not the build or version that this code needs, or is a mix: Triton's wheels for
+    different GPUs share one folder, so one overwrites another.
   next:
     - >-
       Look for "triton" in pip list, and print triton.__file__. If that is None or outside the environment, a
@@ -254,8 +254,8 @@
   in: both
   group_by: [module]
   why: >-
-    The module is not installed for the Python that ran the tests, or its folder is not on the import path. If
-    only its last part is missing, the package is of another version, or that part was not built.
+    It is not installed for the Python that ran the tests, it is not on the import path, or this version of its
+    package does not have it. The import may also be one that should be optional.
   next:
     - when: {text: 'named ''?(?:flash_attn|flashinfer|cupy|pynvml|apex|transformer_engine)\b', backend: xpu}
       do: '{module} is for NVIDIA GPUs. Guard its import instead of installing it.'
@@ -268,12 +268,12 @@
     - when: {text: 'named ''?\w+\.\w'}
       do: >-
         Import the top package with the job's Python, and print its __file__ and version. A source folder may
-        hide the installed copy; if not, this version or build lacks {module}.
+        hide the installed copy; if not, this version or build lacks {module}: match the version, or update the import.
     - unless: {text: 'named ''?\w+\.\w'}
       do: >-
-        If {module} is the project's own, check the working directory and PYTHONPATH. If not, add the package
-        that provides it to the job's install step.
-  owner: environment
+        If {module} is the project's own, check the working directory and PYTHONPATH. If not, declare and install
+        the package that provides it, or guard the import if the code should work without it.
+  owner: environment or importing code
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/6056
   formerly:
@@ -301,7 +301,7 @@
   next:
     - >-
       Import the package that the message names with the job's Python. If it is absent or too old, add it to
-      the install step; if it raises, that is the real error.
+      the install step; if it raises, that is the real error; if it is fine, the check misreads it.
     - when: {uses: pytorch, backend: xpu}
       do: Pass --no-deps to pip if it depends on torch or triton, so that their XPU wheels stay.
   owner: environment
@@ -328,11 +328,11 @@
     - >-
       [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]
     - >-
-      Check the path in the message. If it is the installed {module}, install the version that the importing
-      code pins.
+      Check the path in the message. If it is the installed {module}, find the release that added or
+      removed {name}. Then update the importing code, or pin a version that has it.
     - when: {text: 'from ''torch\.(?:testing\._internal|_)'}
       do: For PyTorch's own tests, check out the commit in torch.version.git_version.
-  owner: environment
+  owner: environment or importing code
   examples:
     - 'ImportError: cannot import name ''triton_key'' from ''triton.compiler.compiler'''
   counterexamples:
@@ -403,12 +403,16 @@
   next:
     - when: {text: 'No matching distribution|Could not find a version'}
       do: >-
-        Run python -m pip index versions on the package with the job's --index-url, and move the pin to a
-        version that it lists.
+        Run python -m pip index versions on the package with the job's Python and --index-url. If it lists nothing,
+        check the index, and whether it has wheels for this Python and platform; otherwise compare the list with the
+        pin.
     - when: {text: '\+xpu|-xpu'}
       do: XPU wheels are on PyTorch's own index, which drops old nightly builds.
     - when: {text: 'Failed (?:building|to build)|Could not build|Command errored'}
-      do: Read the build's own error, above this line.
+      do: >-
+        Read the build's own error, above this line. If a wheel was expected, see whether one exists for this Python.
+    - when: {text: 'ResolutionImpossible|conflicting dep|Unsatisfiable|No solution found|unmet dep'}
+      do: Read which two requirements conflict, and loosen one or update the package that has it.
   owner: environment
   examples:
     - 'ERROR: No matching distribution found for pytorch-triton-xpu==3.3.0'
@@ -481,8 +485,8 @@
   next:
     - when: {text: 'executable stack'}
       do: >-
-        From 2.41, glibc does not load a library that asks for an executable stack. Update its package, or
-        clear the flag with `patchelf --clear-execstack` on {library}.
+        From 2.41, glibc does not load a library that asks for an executable stack. Update its package, or clear the
+        flag with `patchelf --clear-execstack` on {library}.
     - when: {text: 'static TLS'}
       do: Import the package that loads {library} first, or name the file in LD_PRELOAD.
     - when: {text: 'invalid ELF|file too short|wrong ELF'}
@@ -492,12 +496,12 @@
     - when: {os: linux}
       unless: {text: 'executable stack|static TLS|invalid ELF|file too short|wrong ELF'}
       do: >-
-        Search the runner for {library}. If it exists, run ldd on it and add what is "not found" to
-        LD_LIBRARY_PATH; if not, install or build it.
+        Search the runner for {library}. If it exists, check LD_LIBRARY_PATH, and run ldd on it. If only another
+        version does, use a build for that one. If none does, install it, or a build that does not need it.
     - when: {os: windows}
       do: >-
-        Search the runner for {library}. If it exists, run dumpbin /dependents on it and add what is missing
-        to PATH; if not, install or build it.
+        Search the runner for {library}. If it exists, run dumpbin /dependents on it and add what is missing to PATH;
+        if not, install or build it.
   known_bad:
     - name: glibc
       versions: '>=2.41'
@@ -530,7 +534,7 @@
     names the file that is missing.
   next:
     - when: {os: linux}
-      do: Import the package alone with LD_DEBUG=libs to see which file is looked for, and where.
+      do: Import the package alone with LD_DEBUG=libs to see which file is looked for, and where. Compare that with what is installed.
     - when: {os: windows}
       do: Run dumpbin /dependents on the file, and find each DLL with where.
   owner: environment
@@ -583,16 +587,20 @@
   next:
     - when: {text: '(?:symbol:?|version|point) \W?(?:\w*sycl|ur[A-Z]|LIBUR|mkl_)'}
       do: >-
-        Two oneAPI releases are probably mixed. Rerun in a shell that has not sourced setvars, since wheels
-        bring their own oneAPI runtime.
+        Two oneAPI releases are probably mixed. Use only the one that the program was built with. Recent wheels bring
+        their own, so try them in a shell that has not sourced setvars.
     - when: {text: 'symbol:? _Z\w*?(?:3c10|2at|5torch)'}
       do: The symbol is PyTorch's. Rebuild or reinstall {library|the extension} for the installed torch.
+    - when: {text: 'iJIT_'}
+      do: This PyTorch needs an MKL from before 2024.1. Install that, or a later PyTorch.
+    - when: {text: 'GLIBC_\d'}
+      do: It was built for a newer glibc. Use a newer system image, or a build for this one.
     - when: {text: 'GLIBCXX_|CXXABI_'}
       do: The libstdc++ that was loaded is too old. In a conda environment, update libstdcxx-ng.
     - when: {os: linux}
       do: >-
         Find whose symbol it is (c++filt decodes it). If it is the library's own, its build left a part out;
-        if a dependency's, ldd shows which copy is loaded.
+        if a dependency's, ldd shows which copy is loaded: it must be the version that the library was built with.
   owner: environment
   links:
     - https://github.com/pytorch/pytorch/issues/180948
@@ -639,14 +647,16 @@
   in: both
   group_by: [library]
   why: >-
-    The file that Windows names usually exists; one that it depends on is missing (error 126) or of another
-    version (127). "The parameter is incorrect" for a module that Triton compiled points at its path in the
-    cache instead.
+    The file that Windows names usually exists. One that it depends on is missing (error 126), of another version
+    (127) or for another CPU (193), or failed to start (1114).
   next:
     - >-
-      Run dumpbin /dependents on the file and find each DLL with where. The Visual C++ runtime is a usual gap.
+      Run dumpbin /dependents on the file, and find each DLL with where. If one is missing or comes from another
+      product, mend that; if the error began with an update, try the package's previous release.
+    - when: {backend: xpu}
+      do: XPU builds need the oneAPI runtime that they were built with, from their wheels or from setvars.bat.
     - when: {uses: pytorch}
-      do: PyTorch also needs libuv, and for XPU the oneAPI runtime in the environment's Library\bin.
+      do: PyTorch needs a current Visual C++ runtime, and some builds need libuv.
     - when: {kernel: triton}
       do: For Triton's own modules, set TRITON_CACHE_DIR to a short, empty folder.
   owner: environment
@@ -668,8 +678,8 @@
     - 'Intel GPU driver is not properly installed'
   in: both
   why: >-
-    Triton compiles a small launcher on first use, and that needs Level Zero's headers and import library.
-    The driver alone does not install them, so every Triton and torch.compile test fails.
+    Code that calls Level Zero is compiled here, as Triton's launcher is on first use. That needs the headers and the
+    import library, which the driver alone does not install.
   next:
     - unless: {os: windows}
       do: Install libze-dev (level-zero-dev in older repositories).
@@ -739,17 +749,17 @@
   in: both
   group_by: [file]
   why: >-
-    Code is compiled on the runner, so it needs development files as well as libraries. The file is not
-    installed, or its folder is not among those that the compiler searches.
+    The file is not installed, has moved in this version of its package, has not been generated yet, or is in a folder
+    that the compiler does not search.
   next:
     - when: {text: 'Python\.h'}
       do: Install the headers of this Python (python3-dev on Ubuntu).
     - when: {os: windows}
       do: For a standard header or library, run vcvars64.bat before the tests.
     - >-
-      Search the runner for {file}. If it is there, add its folder to the build; if not, install the
-      development package that has it.
-  owner: environment
+      If {file} is the project's own, check its submodules, the step that generates it, and whether the package
+      ships it. If not, search the runner for it, and add its folder or install the version that has it.
+  owner: environment or build
   examples:
     - 'fatal error: CL/cl.h: No such file or directory'
 
@@ -776,10 +786,10 @@
     - when: {text: 'recompile with -fPIC'}
       do: Compile the object or static library in the message with -fPIC.
     - unless: {text: 'relocation '}
-      do: Find the linker's first message, which names the symbol and who wants it.
+      do: Find the linker's first message, which names the symbol. See which source or library should define it, and in which version.
   formerly:
     source-build-failed: '(?s)(?:relocation |multiple definition of |symbol|DSO missing).*(?:ninja: build stopped|make(?:\[\d+\])?: \*\*\* )'
-  owner: environment
+  owner: build or environment
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/7449
   examples:
@@ -860,13 +870,13 @@
     - 'Command ''\[''cmake'', [^\n]*returned non-zero'
   group_by: [package]
   why: >-
-    CMake or the compiler stopped before building anything. A dependency was not found, or the tool is older
-    than the project needs.
+    The build tool stopped. A dependency may not have been found, or the tool may be older or newer than the project
+    allows.
   next:
     - >-
       Read the first error of the build, which names the package or option. After a change, delete the build
       folder, which remembers old paths.
-    - when: {backend: xpu}
+    - when: {text: '(?i)sycl|icpx|icx|oneapi|mkl'}
       do: Check that oneAPI's setvars was sourced in this step.
   owner: environment
   links:
@@ -887,11 +897,13 @@
     - 'RuntimeError: Cannot find (?P<program>ocloc|spirv-dis|llvm-spirv|triton-[\w-]+)'
     - 'sh(?:: line \d+)?: (?:\S*/)?(?P<program>[\w.+-]+\.sh|activate|\w*python[\d.]*): No such file|(?:can.t open file|cannot open) .?(?:\S*[/\\])?(?P<program>[\w.+-]+\.(?:py|sh))\W* (?:\[Errno 2\] )?No such file|env: \W?(?P<program>[\w.+-]+)\W?: No such file|"(?P<program>[\w.+-]+)": executable file not found|Unable to locate executable file: (?P<program>[\w+-]+)'
   group_by: [program]
-  why: A tool or script that the job starts is not on PATH, or not at the path given.
+  why: >-
+    A tool or script that the job starts is not installed, not on PATH, or not at the path given. The code may expect
+    a layout that this installation does not have.
   next:
     - >-
-      Search the runner for {program}. If it is there, correct PATH or the path given, in the same CI step; if
-      not, install it.
+      If the message has a full path, see what that folder holds, and what should have put {program} there. Otherwise
+      look for it in the failing step: correct PATH, or install it.
     - when: {text: 'ocloc|icpx|sycl-ls|spirv-dis'}
       do: >-
         ocloc comes with the driver's packages (intel-ocloc), icpx and sycl-ls with oneAPI, and spirv-dis with
@@ -914,10 +926,16 @@
   extract: 'No such file or directory: ''(?:[^''\n]*[/\\])?[^''/\\\n]*\.(?P<extension>\w+)'''
   group_by: [extension]
   why: >-
-    A cache or an installed package lacks a file. Another worker emptied a shared cache, the install is
-    incomplete, or on Windows the path is over 260 characters. WinError 2 with no path means that a program is
-    not on PATH.
+    A cache or an installed package lacks a file. The package may not ship it, another worker may have emptied a
+    shared cache, or on Windows the path may be too long. WinError 2 with no path usually means that a program is not
+    on PATH.
   next:
+    - when: {text: 'WinError 2\]'}
+      do: Find the program or file at the last frame, and look for it in the same step.
+    - when: {text: 'site-packages'}
+      do: >-
+        See whether the package's wheel has that file. If not, its packaging left it out, or this version has moved
+        it.
     - when: {kernel: triton}
       do: If it is inside a cache, give each worker its own short TRITON_CACHE_DIR (and likewise for any other cache).
   owner: environment
@@ -938,14 +956,13 @@
   extract: 'huggingface\.co/(?:api/models/)?(?P<model>[\w.-]+/[\w.-]*\w)'
   in: both
   why: >-
-    The Hugging Face repository is gated, private or misspelt, and the job has no token that opens it. Jobs
-    started from a fork get no secrets. A local model folder that is not mounted is taken for a repository
-    name, and fails in the same way.
+    The Hugging Face repository is gated, private or misspelt, or lacks the files. A local model folder that does not
+    exist is taken for a repository's name, and fails in the same way.
   next:
     - unless: {text: '(?i)gated'}
       do: >-
-        Check the name or path in the message. If it is right and no local folder is meant, the job needs a
-        token that opens the repository.
+        Check the name or path in the message. If it is right, see whether the files are there, and whether the job
+        can reach them and has a token.
     - when: {text: '(?i)gated'}
       do: Accept the model's licence with the CI account, and pass that account's token as HF_TOKEN.
   owner: environment
@@ -969,11 +986,11 @@
   unless: '(?:url: http://|host='')(?:localhost|127\.0\.0\.1|0\.0\.0\.0)|Dist\w+Error|\[c10d\]'
   in: both
   why: >-
-    The test or its set-up needs the network, and a request failed. 429 is a rate limit, which runners
-    behind one address share; 404 is a file that moved; name and certificate errors point at the proxy.
+    The test or its set-up needs the network, and a request failed. The server may be down or limit the rate (429),
+    the URL may have moved (404), or the runner may lack a route, a proxy or a token.
   next:
     - when: {text: '(?:HTTP Error|error:) 40[134]|40[13] Client Error'}
-      do: The server refused the request. Check the URL, and the token that the job sends.
+      do: The server refused the request. See whether the URL has moved, and whether it needs a token or a User-Agent.
     - when: {text: 'CERTIFICATE_VERIFY_FAILED'}
       do: >-
         The certificate was not accepted. Check the runner's clock and its CA certificates, which must include
@@ -981,7 +998,7 @@
     - when: {text: 'OfflineModeIsEnabled|LocalEntryNotFound'}
       do: Offline mode may be on. If it is meant to be, the cache lacks this file.
     - unless: {text: '(?:HTTP Error|error:) 40[134]|40[13] Client Error|CERTIFICATE_VERIFY_FAILED|OfflineModeIsEnabled'}
-      do: Rerun once. If it fails again, fetch the URL with curl on the runner, and check https_proxy and no_proxy.
+      do: Rerun once. If it fails again, fetch the URL with curl on the runner, and check the proxy. Where there is no network, mock or skip.
     - when: {text: '(?i)hugging.?face|HfHub'}
       unless: {text: 'OfflineModeIsEnabled|40[134] Client Error'}
       do: Download models before the tests and run with HF_HUB_OFFLINE=1.
@@ -1037,22 +1054,23 @@
 - id: permission-denied
   category: environment
   priority: 44
-  title: The CI user may not use a file or device
+  title: The system refused access to a file or device
   match: 'PermissionError: |\[Errno (?:13|30)\]|: Permission denied|Read-only file system|Try running with elevated privileges'
   why: >-
-    The operating system refused access. On Linux the usual causes are files left by a container that ran as
-    root, a read-only home folder, and a user outside the render group (for /dev/dri). On Windows it is
-    usually a file that is still open.
+    Either the code writes where it should not assume that it can, or the job lacks a right that it should have. On
+    Windows the file is often still open.
   next:
     - when: {os: windows}
       do: >-
         Look for a file that is opened a second time while still open, such as a NamedTemporaryFile. Close it
         first (delete=False), or write it into a temporary folder.
     - unless: {os: windows}
-      do: Compare ls -ld of the path with id on the runner, and see with findmnt -T whether it is mounted read-only.
+      do: >-
+        If the path is meant to be read-only, make the code write elsewhere or do without the file. If not, compare ls
+        -ld of the path with id on the runner, and see how it is mounted.
     - when: {uses: pytorch, text: '(?i)cache'}
       do: Move caches to a writable folder with TRITON_CACHE_DIR, TORCHINDUCTOR_CACHE_DIR and HF_HOME.
-  owner: environment
+  owner: environment or test
   examples:
     - 'PermissionError: [Errno 13] Permission denied: ''/root/.triton/cache'''
 
@@ -1141,8 +1159,7 @@
   title: Text was read or written in a local code page
   match: 'Unicode(?:De|En)codeError: ''(?:charmap|gbk|cp\d+|mbcs)'' codec'
   why: >-
-    Python on Windows uses the system's code page unless told otherwise, so a file or message in UTF-8 fails
-    there and passes on Linux.
+    Python uses the system's code page unless told otherwise, so text in UTF-8 can fail on Windows and pass on Linux.
   next:
     - Set PYTHONUTF8=1 for the job, or pass encoding="utf-8" at the last frame of the traceback.
   owner: test
@@ -1238,7 +1255,9 @@
   group_by: [variable]
   why: A launcher or set-up script normally sets it, and what one CI step exports does not reach the next.
   next:
-    - Set {variable}, or run the script or launcher that sets it, in the step that runs the tests.
+    - >-
+      Set {variable}, or run the script or launcher that sets it, in the step that runs the tests. If the code should
+      work without it, give it a default.
   owner: CI configuration
   examples:
     - "KeyError: 'LOCAL_RANK'"
@@ -1249,7 +1268,7 @@
   title: The job's container could not be started or reached
   match: 'Error response from daemon: (?P<words>[A-Za-z][A-Za-z ]*[a-z])|Cannot connect to the Docker daemon|OCI runtime \w+ failed'
   group_by: [words]
-  why: Docker itself refused, so this says nothing of the code under test.
+  why: Docker itself refused, for the reason in the message.
   next:
     - Run the job's docker command by hand on that runner, and check the daemon, the image's tag and the devices passed in.
   owner: runner

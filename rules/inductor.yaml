@@ -34,13 +34,14 @@
   extract: ': (?:fatal )?error:? (?P<error>[^\n]+)'
   in: both
   why: >-
-    The host compiler rejected a CPU kernel or the C++ wrapper that Inductor wrote. An undeclared
-    aoti_torch_xpu_* function means that the operator has no XPU shim; an unknown option or standard means
-    that the compiler is too old.
+    The compiler rejected a kernel or the C++ wrapper that Inductor wrote. Either this machine's compiler, headers or
+    libraries do not fit PyTorch, or the generated code is wrong.
   next:
-    - Run the compiler command that the message prints, and start from its first "error:" line.
-    - If every compiled test fails, point CXX at a newer compiler.
-  owner: Inductor
+    - >-
+      Compile a trivial function. If that fails too, mend the toolchain that CXX names; if not, report the generated
+      code.
+    - The message prints the command. Its first "error:" line says what is missing or wrong.
+  owner: environment or Inductor
   links:
     - https://github.com/intel/torch-xpu-ops/issues/2609
   examples:
@@ -57,8 +58,8 @@
   wrapper: [environment, kernel-build, out-of-memory]
   group_by: [extension]
   why: >-
-    torch.utils.cpp_extension compiled the sources, and the compiler or linker failed. Its output has the
-    reason.
+    The compiler or linker failed, and its output has the reason. A header or library may be missing, or the toolkit,
+    the compiler or PyTorch may be of a version that the sources do not fit.
   next:
     - Start from the first "error:" line after "FAILED:".
     - when: {backend: xpu}
@@ -66,7 +67,7 @@
     - >-
       Empty the folder in TORCH_EXTENSIONS_DIR (~/.cache/torch_extensions) after changing the compiler or
       PyTorch.
-  owner: test
+  owner: environment or extension
   examples:
     - 'RuntimeError: Error building extension ''fused_adam'''
 
@@ -79,8 +80,8 @@
   in: both
   group_by: [operator]
   why: >-
-    The graph has an operator with no lowering and no decomposition, and implicit fallbacks are off, as they
-    are in PyTorch's own tests. XPU reaches operators that CUDA decomposes earlier.
+    The graph has an operator with no lowering and no decomposition, and implicit fallbacks are off, as they are in
+    PyTorch's own tests.
   next:
     - >-
       Add make_fallback for the operator in torch/_inductor/lowering.py, or set
@@ -129,7 +130,7 @@
       Rerun with TORCHINDUCTOR_COMPILE_THREADS=1 TORCHINDUCTOR_FORCE_DISABLE_CACHES=1 to compile in the
       test's process and see the cause.
     - TORCH_LOGS=output_code prints the kernel, which is what Triton's maintainers need.
-  owner: Triton
+  owner: Inductor or Triton
   examples:
     - 'torch._inductor.exc.InductorError: SubprocException: An exception occurred in a subprocess:'
 
@@ -141,8 +142,8 @@
   extract: 'Error in op: (?P<operator>\S+)'
   group_by: [operator]
   why: >-
-    Compiled code checks each external operator's output against its meta function, and they disagree. A
-    kernel that returns channels-last where the meta function says contiguous is the usual cause.
+    Compiled code checks the sizes and strides of its inputs, and of each external operator's output. Either a kernel
+    and its meta function disagree, or the graph was compiled for another layout.
   next:
     - >-
       Compare the output's stride() in eager mode on the device and on the meta device, and fix whichever is
@@ -178,10 +179,10 @@
   unless: 'Unsupported: Observed exception'
   in: both
   group_by: [reason]
-  why: Dynamo met something that it cannot put in a graph, and the test allows no graph break.
+  why: Dynamo met something that it cannot put in a graph, and fullgraph or export allows no graph break.
   next:
-    - Rerun with TORCH_LOGS=graph_breaks for the line.
-    - when: {backend: xpu}
+    - Rerun with TORCH_LOGS=graph_breaks for the line. Rewrite it, keep it out of the graph, or try a newer PyTorch.
+    - when: {backend: xpu, text: 'torch\.xpu|_xpu_'}
       do: If it calls torch.xpu, add that function beside its torch.cuda twin in torch/_dynamo/trace_rules.py.
   owner: Dynamo
   examples:
@@ -255,6 +256,7 @@
   why: It happened while Dynamo read the Python code, before Inductor or Triton saw this graph.
   next:
     - Run with TORCHDYNAMO_DISABLE=1. If that fails too, the code is at fault; if not, TORCHDYNAMO_VERBOSE=1 shows Dynamo's frame.
+    - If only tracing fails, try the latest PyTorch, or keep that code out of the graph.
   owner: Dynamo or test
   examples:
     - 'torch._dynamo.exc.InternalTorchDynamoError: IndexError: list index out of range'
@@ -282,15 +284,22 @@
 - id: export-failed
   category: other
   priority: 2
-  title: An exported program is invalid, or refuses its inputs
+  title: A traced program is invalid, or refuses its inputs
   subject: The program exported from {subject} is invalid, or refuses its inputs
   match: '\b(?P<check>SpecViolationError|SerializeError|Expected input at|Runtime assertion failed for expression|Guard failed:|Pending unbacked symbols)'
   group_by: [check]
-  why: Tracing records assumptions about sizes and operators, and checks them afterwards. One of those checks failed.
+  why: >-
+    A check of the traced graph failed. The inputs may break an assumption that tracing made, or the tracer may not
+    handle this code.
   next:
-    - Rerun with TORCH_LOGS=export,dynamic to see where the assumption was made.
-    - when: {text: 'Expected input at|Guard failed:'}
-      do: If that size is meant to vary, declare it in dynamic_shapes.
+    - when: {text: 'Expected input at|Guard failed:|Runtime assertion'}
+      do: >-
+        Rerun with TORCH_LOGS=export,dynamic to see where the assumption was made. If that size is meant to vary,
+        declare it in dynamic_shapes.
+    - unless: {text: 'Expected input at|Guard failed:|Runtime assertion'}
+      do: >-
+        Find the operator or value that the message names. If the code works untraced, try the latest PyTorch and, for
+        an export, the other setting of `strict`.
   owner: PyTorch or model
   examples:
     - 'RuntimeError: Expected input at *args[0].shape[0] to be equal to 3, but got 4'

@@ -13,9 +13,9 @@
   in: both
   wrapper: [device-lost]
   why: >-
-    The driver reset the GPU or banned this process from it, and later work in the process fails too. The
-    usual causes are a kernel that faulted, one that ran past the driver's time limit, more memory in use than
-    the card has, and a bug in the driver or its firmware.
+    The driver reset the GPU or banned this process from it, and later work in the process fails too. The message does
+    not say why: a kernel may have faulted or run past the time limit, the card may be out of memory, or the driver or
+    its firmware may have a bug.
   next:
     - when: {backend: xpu, os: linux}
       do: >-
@@ -28,7 +28,7 @@
         long. With none, compare the test's memory with the card's.
     - >-
       Run the first failing test alone. The error surfaces late, so also suspect the test before it. If it
-      strikes different tests each time, suspect the driver or the card.
+      strikes different tests each time, or began with an update, try the previous driver.
   known_bad:
     - &guc-faults
       name: guc
@@ -150,11 +150,13 @@
     - '(?i:GuC:? (?:load|initialization) failed|GuC firmware \S+ fetch failed)|(?:\bi915|\bxe\b).*(?:Failed to initialize GPU|probe (?:with driver \w+ |of \S+ )?failed|force_probe=)'
     - '(?i:\b[GH]uC firmware .*(?:too old|not found|is required))|Direct firmware load for xe/\w+_guc\S* failed'
   in: both
-  why: The GPU's firmware is missing or does not fit the kernel driver, or this kernel is older than the GPU.
+  why: >-
+    The GPU's firmware may be missing or not fit the kernel driver, this kernel may be older than the GPU, or the card
+    may not have got its memory ranges, as can happen in a virtual machine.
   next:
     - when: {os: linux}
-      do: Install the firmware file that `dmesg | grep -i guc` names, from linux-firmware.
-    - Check that the kernel driver is new enough to list this GPU.
+      do: Read the driver's first error in `dmesg`. If it names a firmware file, update linux-firmware.
+    - Otherwise try another release of the kernel driver, which must be new enough to list this GPU.
   owner: environment
   probe: device
   examples:
@@ -176,15 +178,20 @@
   extract: '\b(?P<api>HIP)(?: error|\])'
   in: both
   why: >-
-    The fault destroys the context, so every later call in the process returns the same error. It is
-    reported at the next synchronisation, which may be in a later test.
+    A kernel may have gone out of bounds, overflowed a 32-bit index, or got a tensor of another card. The error is
+    reported at the next synchronisation, which may be in a later test, and every later call in the process returns it
+    too.
   next:
     - when: {text: 'ECC error|fallen off the bus'}
-      do: This is the hardware, not the test. Read the card's error counters, and move the job to another card.
+      do: This is usually the hardware. Read the card's error counters, and move the job to another card.
     - unless: {backend: rocm}
       do: Run the first failing test alone with CUDA_LAUNCH_BLOCKING=1; compute-sanitizer names the access.
     - when: {backend: rocm}
       do: Run the first failing test alone with AMD_SERIALIZE_KERNEL=3, so that the traceback shows the launch.
+    - unless: {text: 'ECC error|fallen off the bus'}
+      do: >-
+        If only large inputs fail, suspect the index type; if only cards other than 0, a missing device guard; if it
+        began with an update, the version of the library that owns the kernel.
   formerly:
     runtime-error: 'Error: CUDA error: uncorrectable NVLink'
   owner: kernel
@@ -249,9 +256,9 @@
   wrapper: *build-log
   unless: '\A\w+Error: (?i:(?:failed|unable) to|could not|cannot) (?:build|compile) (?:the )?(?:module|kernel matrix)\b'
   why: >-
-    The message says only that the build failed, and the reason is in the build log. On a GPU that is usually
-    too much scratch or shared memory, float64 on a card without it, a built-in that this driver lacks, or a
-    compiler crash.
+    The message says only that the build failed, and the reason is in the build log. The driver may not fit this GPU
+    or runtime, the kernel may need more memory or a feature than the card has, or its source or the compiler may have
+    a bug.
   next:
     - when: {text: 'clWaitForEvents|clFinish|CL_OUT_OF_RESOURCES'}
       do: >-
@@ -267,7 +274,7 @@
       do: Give the job's console log to triage with the report; it usually has the build log.
     - when: {backend: xpu, os: linux}
       do: If the log is empty, NEOReadDebugKeys=1 PrintDebugMessages=1 makes the driver print its own reason.
-  owner: IGC
+  owner: kernel or its compiler
   probe: dot
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/3016
@@ -294,17 +301,17 @@
   in: both
   wrapper: *build-log
   why: >-
-    The module was built, but one of its imports stayed open. Usually the kernel uses a SPIR-V or OpenCL
-    built-in that this driver does not have, as LTS drivers often do not.
+    The module was built, but one of its imports stayed open. Either the kernel's compiler called a function that it
+    should have defined, or this driver lacks a built-in.
   next:
     - when: {kernel: triton}
       do: >-
         Dump the kernel with TRITON_ALWAYS_COMPILE=1 TRITON_KERNEL_DUMP=1, and compare the `declare` lines of
-        its .llir file with those of a case that passes. Then try a rolling driver.
+        its .llir file with those of a case that passes. Then try another release of Triton, and a newer driver.
     - when: {kernel: other}
       do: >-
         Look for an unresolved symbol in the build log, and check that the device libraries are linked. Then
-        try a rolling driver.
+        try a newer driver.
   owner: Triton or IGC
   links: https://github.com/intel/intel-xpu-backend-for-triton/issues/3871
   examples:
@@ -324,13 +331,17 @@
   status: ['*_INVALID_NATIVE_BINARY', '*_INVALID_BINARY', '*_INVALID_PROGRAM_EXECUTABLE', '*_INVALID_PROGRAM']
   in: both
   wrapper: *build-log
-  why: It was compiled for another GPU, or by a compiler newer than the driver, or a cache holds a damaged copy.
+  why: >-
+    It was compiled by a toolchain newer than the driver, or for another GPU. Less often, a cache holds a damaged
+    copy.
   next:
+    - >-
+      Compare the driver's version with what the kernel's compiler needs, and the build's targets with this GPU. If
+      the driver is older, update it or go back to an older compiler.
     - when: {backend: xpu}
       do: Run with SYCL_CACHE_PERSISTENT=0 and NEO_CACHE_PERSISTENT=0. If that works, a cache held a bad copy.
     - when: {kernel: triton}
-      do: Run with an empty TRITON_CACHE_DIR.
-    - Check that the kernel was built for this GPU, by a compiler no newer than the driver supports.
+      do: Triton brings its own compiler, so its version counts. After a change, empty TRITON_CACHE_DIR.
     - when: {backend: xpu, uses: pytorch}
       do: torch.xpu.get_arch_list() must have this GPU; TORCH_XPU_ARCH_LIST sets it when PyTorch is built.
     - when: {backend: cuda, uses: pytorch}
@@ -413,9 +424,8 @@
   in: both
   fatal: true
   why: >-
-    The driver met a state that it cannot handle, and only the file's name says which. drm_neo.cpp follows a
-    GPU fault; built_ins.cpp and the binary decoders mean a compiler or binary that does not fit the driver;
-    engine_info.cpp and gmm files a kernel driver or gmmlib that does not.
+    The driver met a state that it cannot handle, and only the file's name says which. It may not fit the kernel
+    driver, the GPU or its own compiler, it may have a bug, or the GPU may have faulted before.
   next:
     - >-
       Run clinfo. If that aborts too, install the compute runtime, IGC and gmmlib from one release. If only
@@ -450,9 +460,12 @@
     Level Zero passes memory between processes as a file descriptor. That fails when the two cards cannot
     reach each other, the processes see different devices, or the container forbids passing it.
   next:
-    - Give all processes the same ZE_AFFINITY_MASK, so that each sees every card.
+    - >-
+      Try the same work on one card. If that passes, check that the host allows peer-to-peer access between the cards,
+      and that every process sees all of them (ZE_AFFINITY_MASK).
     - when: {os: linux}
-      do: Check `xpu-smi topology -m` for a path between the cards.
+      do: >-
+        `xpu-smi topology -m` shows the paths between the cards.
   owner: driver or environment
   examples:
     - 'RuntimeError: zeMemOpenIpcHandle failed with 0x78000004'

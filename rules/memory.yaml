@@ -14,9 +14,9 @@
   in: both
   group_by: [device]
   why: >-
-    The allocator could not get a block. If less is free than was requested, the test is too large or others
-    share the card. If more is free, it hit a cap: the "allowed" share of set_per_process_memory_fraction,
-    or the driver's limit on one allocation (4 GiB on Arc A-series).
+    The allocator could not get a block. If less is free than was requested, the test needs too much, holds on to
+    tensors, or shares the card. If more is free, it hit a cap, such as that of set_per_process_memory_fraction or the
+    limit on one allocation.
   next:
     # A request for gigabytes can fail on a healthy card.
     - &unhealthy-gpu
@@ -62,9 +62,8 @@
   extract: 'Tried to allocate (?P<requested>[\d.]+ \w+)'
   in: both
   why: >-
-    Arc A-series and older GPUs address a buffer with 32 bits by default, so no single tensor may pass 4
-    GiB, however much memory is free. Attention scores for long sequences or large images are the usual
-    cause.
+    The device limits the size of one buffer, however much memory is free. On Arc A-series the limit is 4 GiB, and on
+    integrated GPUs it can be less.
   next:
     - Split the buffer, with a smaller batch or sliced attention, or skip the test on these cards.
   owner: test
@@ -105,7 +104,7 @@
       note: >-
         In a context that spans two Arc cards, allocations fail because of a bug in Linux before 7.1, and
         later drivers may show it too. Try NEOReadDebugKeys=1 ForceZeDeviceCanAccessPerReturnValue=0.
-  owner: test
+  owner: test or driver
   links:
     - https://github.com/intel/torch-xpu-ops/issues/1510
     - https://github.com/intel/torch-xpu-ops/issues/3155
@@ -144,7 +143,7 @@
       note: >-
         With two Battlemage cards visible, it pins as much host memory as is allocated on a card. Try
         NEOReadDebugKeys=1 EnableDeferBacking=0, or show the process one card.
-  owner: environment
+  owner: environment or driver
   links:
     - https://github.com/ggml-org/llama.cpp/issues/25812
   examples:
@@ -198,15 +197,17 @@
   extract: 'tried to allocate (?P<requested_bytes>\d+) bytes'
   in: both
   why: >-
-    An allocation in system memory failed. The job may need more than the host has; an absurd size points at
-    an overflowed or negative length instead.
+    An allocation in system memory failed. The job may need more than the host or a limit allows; an absurd size
+    points at a wrong length or a mismatched library instead.
   next:
-    - Run the test alone. If it passes, run fewer tests at a time.
+    - >-
+      Run the test alone and watch its memory. If it passes, run fewer tests at a time; if memory fills, find what
+      grows; if plenty is free, check the size that was asked for and the process's limits.
     - when: {text: '(?i)inductor'}
       do: Lower TORCHINDUCTOR_COMPILE_THREADS too.
     - when: {os: windows}
-      do: Enlarge the page file.
-  owner: environment
+      do: If committed memory is short, enlarge the page file.
+  owner: test or environment
   examples:
     - 'RuntimeError: [enforce fail at alloc_cpu.cpp:127] err == 0. DefaultCPUAllocator: can''t allocate memory: you tried to allocate 68719476736 bytes.'
     - 'MemoryError: std::bad_alloc'
@@ -226,7 +227,9 @@
     The host, or the container's share of it, ran out of memory, and a process was killed with no chance to
     report. The largest process is chosen, which may not be the one that grew.
   next:
-    - Run fewer tests or compilers at a time, or raise the container's memory limit.
+    - >-
+      Watch the job's memory. If it keeps growing, look for a leak; if not, run fewer tests or compilers at a time, or
+      raise the container's limit.
     - when: {os: linux}
       do: >-
         `dmesg` lists each process's size at the kill.

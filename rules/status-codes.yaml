@@ -13,7 +13,7 @@
     - &trace
       unless: {text: '\b(?:cl|zes?)[A-Z][a-z]+'}
       do: Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
-    - Try the latest driver. If it does not support the call either, skip the test on this GPU.
+    - Try the latest driver. If it does not support the call either, avoid the call or skip the test on this GPU.
   owner: driver
   links: https://github.com/oneapi-src/unified-runtime/issues/2401
   examples:
@@ -91,7 +91,7 @@
         memory that ran out.
     - >-
       Run the smallest GPU program in the same environment. If that fails too, the driver or its runtime does
-      not fit this machine; if not, suspect what this test passes to it.
+      not fit this machine. If not, suspect what this test passes to it, or an update since it last passed.
     - *trace
     - when: {text: '\b(?:ZE|UR)_RESULT'}
       do: ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 makes the loader check each argument.
@@ -129,8 +129,8 @@
   in: both
   wrapper: true
   why: >-
-    A call to the GPU's runtime failed. Its arguments may be wrong, the driver may not fit the program, or an
-    earlier kernel may have failed, since such errors surface late.
+    A call to the GPU's runtime failed, and the message does not say why. The call or a kernel before it may be wrong,
+    since such errors surface late, or the driver and the libraries may not fit each other or this GPU.
   next:
     - when: {text: 'busy or unavailable'}
       do: >-
@@ -146,14 +146,18 @@
       do: Run sycl-ls, to see whether this machine has the device that was asked for.
     - when: {backend: cuda}
       do: Run the test alone with CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call that fails.
-    - Read the lines before this error, which often have the driver's code or reason.
+    - when: {text: '(?:CUDA|HIP)\]?(?: error)?: .*invalid argument'}
+      do: At a launch, this can be a size over a limit, such as 65,535 in the grid's second or third dimension.
+    - >-
+      Read the lines before this error, which often have the driver's code or reason. If the test once passed, compare
+      the versions of the driver and the GPU libraries with that run.
     - when: {backend: xpu}
       do: Run with SYCL_UR_TRACE=2 UR_L0_DEBUG=1; the last call that fails is the one to look up.
     - when: {backend: xpu, text: '\bUR error'}
       do: >-
-        A bare "UR error" has been seen when memory was full, and for kernels with float64 on a GPU without
-        it.
-  owner: runtime or driver
+        A bare "UR error" has been seen when memory was full, after a driver update, and for kernels with a type
+        that the GPU lacks, such as float64.
+  owner: caller, runtime or driver
   examples:
     - 'RuntimeError: UR error'
     - 'RuntimeError: Native API failed. Native API retu...'

@@ -70,7 +70,7 @@
   next:
     - >-
       Look for an earlier error first. Otherwise run the code once before the capture, or move the call at the
-      end of the traceback outside it.
+      end of the traceback outside it. If it is a library's, turn capture off or try another release.
   owner: test or model
   links:
     - https://github.com/vllm-project/vllm-xpu-kernels/issues/567
@@ -133,7 +133,7 @@
   title: The device lacks {feature|something that the kernel requires}
   match:
     - '(?P<feature>Sub-group size \d+) is not supported on the device|no (?P<feature>matrix hardware) on the target device'
-    - 'joint_matrix(?:_mad function)? with parameters .*not supported|Device does not support (?P<feature>[\w ]*USM[\w ]* allocations)|Required progress guarantee for'
+    - 'joint_matrix(?:_mad function)? with parameters .*not supported|Device does not support (?P<feature>[\w ]*USM[\w ]* allocations)|Required progress guarantee for|does not support the requested forward progress'
   group_by: [feature]
   in: both
   why: >-
@@ -198,14 +198,14 @@
         launch's range, and make it int64_t.
     - when: {backend: xpu, kernel: other}
       do: >-
-        Take the size from the kernel's kernel_device_specific::work_group_size, not from the device's
-        maximum.
+        Print the launch's range and group size. The group must divide the range, and be within the kernel's own
+        kernel_device_specific::work_group_size, which can be less than the device's maximum.
     - when: {backend: xpu, kernel: triton}
       do: Keep num_warps at 32 or less when grf_mode is '256' ('large' up to Triton 3.5).
     - unless: {backend: xpu}
       do: >-
-        Launch fewer threads in each block (num_warps, in Triton), and check that no dimension of the grid is
-        zero or over its limit.
+        Print the launch's sizes. A zero comes from an empty input. If the kernel is a library's and ordinary
+        inputs fail, try a build for this GPU; if it is yours, keep the block and the grid within the limits.
   owner: kernel
   links:
     - https://github.com/acts-project/traccc/pull/327
@@ -248,16 +248,19 @@
     - 'kernel bundle (?:in use )?does not contain the kernel|No kernel found with the specified name|kernel_bundle not built for device|SPIR-V online compilation is not supported'
     - 'hipErrorNoBinaryForGpu|CUDA_ERROR_NO_BINARY_FOR_GPU|cudaErrorNoKernelImageForDevice'
   in: both
-  why: The library was compiled for other targets only, or was linked in a way that drops its device code.
+  why: >-
+    The library was compiled for other GPUs only, it chose a kernel of another generation, or it was linked or loaded
+    in a way that drops its device code.
   next:
+    - >-
+      Find the library that owns the kernel, which may be an extension, and compare the targets of its build with this
+      GPU. If the GPU is not among them, install or make a build that has it.
     - when: {backend: xpu}
-      do: Build with spir64 or this GPU in -fsycl-targets, and pass -fsycl to the link step too.
+      do: If it is, check that the link step has -fsycl too, and that the SYCL runtime is that of the compiler.
     - when: {backend: xpu, uses: pytorch}
       do: For PyTorch, TORCH_XPU_ARCH_LIST sets the targets.
-    - unless: {backend: xpu}
-      do: Install a build that has this GPU's architecture.
     - when: {backend: cuda, uses: pytorch}
-      do: torch.cuda.get_arch_list() shows those of PyTorch.
+      do: torch.cuda.get_arch_list() shows those of PyTorch itself.
   owner: build
   examples:
     - message: "terminate called after throwing an instance of 'sycl::_V1::exception'\n  what():  No kernel named _ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_EUlvE_ was found"

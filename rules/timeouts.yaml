@@ -17,7 +17,7 @@
     It either hung or is only slow, as it may be when many workers share the machine. A hang stays in one
     call, however long the limit.
   next:
-    - Run it alone with ten times the limit. If it passes, it is slow and needs a higher limit.
+    - Run it alone with ten times the limit. If it passes, compare its time with earlier runs before you raise the limit.
     - when: {runner: pytest}
       do: If it hangs, `py-spy dump --native --pid PID` shows where.
     - when: {backend: xpu, os: linux}
@@ -57,7 +57,7 @@
       do: >-
         The ranks may never have met. Check that as many were started as the world size says, and that each can
         reach MASTER_ADDR.
-    - Read every rank's output. The rank that did not time out is the one with the cause.
+    - Read every rank's output, and start from one that did not time out. If all did, see where each waits.
     - when: {uses: pytorch}
       unless: {text: 'waiting for clients|initializing process group|client socket has timed out|RendezvousTimeout'}
       do: Set TORCH_DISTRIBUTED_DEBUG=DETAIL to check the order of collectives, and warm up before a short limit.
@@ -137,8 +137,8 @@
     - Read the output of the process or server that was waited for. If it was still working, raise the limit.
     - when: {text: 'shared memory broadcast|RPC call to'}
       do: >-
-        A vLLM worker is still compiling, or is stuck in a collective. If the model runs on one card, it is
-        the collective.
+        A vLLM worker may still be compiling, or be stuck in a kernel or a collective. If the model works on one card,
+        suspect the collective.
   owner: unknown
   examples:
     - 'TimeoutError: RPC call to execute_model timed out.'

@@ -11,13 +11,13 @@
   in: both
   group_by: [limit]
   why: >-
-    The kernel's tiles do not fit in one work-group's shared local memory. The limit is the hardware's: 64
-    KiB on an Arc A770, 128 KiB on a Data Center GPU Max (PVC), 227 KiB on an H100. A dot holds about (M*K +
-    K*N) elements for each stage.
+    The kernel's tiles do not fit in one work-group's shared memory, whose size is fixed by the hardware. They may be
+    tuned for a larger GPU, or a new compiler may lay them out differently.
   next:
     - Halve a tile dimension, lower num_stages or use 16-bit inputs, until it needs at most {limit} bytes.
     - If the shape is the point of the test, skip it where the device's max_shared_mem is too small.
-  owner: test
+    - If the kernel is a library's, or once fitted, try another release of that library or of the compiler.
+  owner: kernel or test
   probe: shared-memory
   links:
     - https://github.com/intel/intel-xpu-backend-for-triton/issues/983
@@ -45,7 +45,7 @@
     {limit}]]. Threads are num_warps times the warp size, and a kernel with many registers may have fewer.
   next:
     - For threads, lower num_warps. For memory, halve a tile dimension or lower num_stages.
-  owner: test
+  owner: kernel or test
   examples:
     - message: "triton.runtime.errors.OutOfResources:\nout of resource: threads, Required: 384, Hardware limit: 256."
       source: https://github.com/flagos-ai/FlagTree/issues/714
@@ -124,8 +124,8 @@
   group_by: [file]
   fatal: true
   why: >-
-    A compiler that is built on MLIR or LLVM, such as Triton, met IR that a pass does not expect, and aborted
-    the process. It is a compiler bug even if the kernel is wrong.
+    A compiler that is built on MLIR or LLVM, such as Triton, met IR that a pass does not expect, and aborted the
+    process. That is a bug in the compiler, which a particular shape, type or target may set off.
   next:
     - &reproducer-for-triton
       when: {kernel: triton}
@@ -162,8 +162,8 @@
   in: both
   group_by: [operation]
   why: >-
-    No pattern in the back end handles this operation with these types and layouts, or an earlier pass left
-    invalid IR. In Triton it often follows a merge from upstream that added an NVIDIA-only path.
+    No pattern in the back end handles this operation with these types and layouts on this target, or the kernel or an
+    earlier pass made invalid IR.
   next:
     - when: {kernel: triton}
       do: >-
@@ -172,7 +172,8 @@
     - *reproducer-for-triton
     - when: {kernel: other}
       do: Dump the compiler's IR before the pass that fails, and report the operation with its types.
-  owner: Triton
+    - If the kernel has not changed, try the previous and the latest release of the compiler.
+  owner: kernel or its compiler
   examples:
     - message: 'failed to legalize operation ''tt.reduce'' that was explicitly marked illegal'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/412
@@ -186,18 +187,20 @@
 - id: triton-diagnostic
   category: kernel-build
   priority: 48
-  title: A Triton compiler pass rejected the kernel
+  title: A compiler pass rejected the kernel
   match: '(?:\bloc\(.*\)|\.(?:py|mlir|ttir|ttgir):\d+:\d+): error: (?P<reason>.*\S)|error encountered during parsing'
   unless:
     - 'Failures have been detected while processing an MLIR pass|: error: expected \w+ ".*" was not produced|: error: [A-Z][\w-]*: (?:expected string|excluded string|is (?:not )?on the)'
     # mypy ends with a code in brackets, or quotes a name.
     - ': error: .*  \[[a-z-]+\]$|\.py:\d+:\d+: error: (?:[A-Z][\w ]*[ (])?"\w'
   in: both
-  why: A pass reported an error at this line of the kernel[[ ({reason})]]. It uses a type, shape or layout that the back end cannot handle.
+  why: >-
+    A pass reported an error at this line of the kernel[[ ({reason})]]. Either the back end cannot handle its type,
+    shape or layout, or the pass has a bug.
   next:
-    - Change the operation on that line, or its block shape.
-    - when: {backend: xpu}
-      do: If the same kernel builds for CUDA, report it to the XPU back end.
+    - >-
+      If the kernel builds with another release of the compiler or for another GPU, report it to this back end. If
+      not, change the operation on that line, or its block shape.
   owner: kernel or Triton
   examples:
     - 'loc("/tmp/k.py":12:20): error: unsupported layout for the dot operand'
@@ -213,10 +216,12 @@
     - '\b(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct)(?::|\(|$)'
     - 'Did you forget to add @triton\.\S*jit|Cannot call @triton\.jit.d outside'
   why: >-
-    The error comes before any code is generated, and its last line is the reason. If the source has not
-    changed, it was probably written for another version of the compiler.
+    The error comes before any code is generated, and its last line is the reason. The kernel may be written for
+    another version of the compiler, or this call's types and constants may not suit it.
   next:
-    - Read the last line of the error, and the source line that it marks.
+    - >-
+      Read the last line of the error, and the source line that it marks. If every case fails, compare the compiler's
+      version with the one that the kernel was written for.
     - when: {kernel: triton}
       do: TRITON_FRONT_END_DEBUGGING=1 gives the whole traceback.
     - when: {text: '(?i)inductor'}
@@ -236,9 +241,13 @@
     - 'type (?P<dtype>\w+) not supported in this architecture|(?P<dtype>fp8\w+) data type is not supported'
     - 'Unsupported conversion from \w+ to|input_precision must be one of|atomic_\w+ does not support \w*\d'
   in: both
-  why: Each back end lists the 8-bit floats, conversions, atomics and dot precisions that it has, and this is not one.
+  why: >-
+    Each back end lists the 8-bit floats, conversions, atomics and dot precisions that it has for each generation of
+    GPU, and this is not one.
   next:
-    - Use one of the types that the message lists, or skip the case on this target.
+    - >-
+      Use one of the types that the message lists, or skip the case on this target. If the hardware has the type, try
+      a newer Triton.
   owner: test
   examples:
     - "triton.compiler.errors.CompilationError: at 1:0:\nValueError(\"type fp8e4b8 not supported in this architecture. The supported fp8 dtypes are ('fp8e5', 'fp8e4nv', 'fp8e4b15')\")"
@@ -264,8 +273,8 @@
   title: A Triton kernel was given memory that the device cannot reach
   match: 'Pointer argument (?:\(at (?P<argument>\d+)\) )?(?:doesn.t reference|cannot be accessed from Triton)'
   why: >-
-    The launcher checks each pointer with the driver[[, and argument {argument} failed]]. It is a CPU tensor,
-    or memory from another SYCL context.
+    The launcher checks each pointer with the driver[[, and argument {argument} failed]]. It is on the CPU or on
+    another card, or from another context.
   next:
     - >-
       Print that argument's device. If it is the CPU, find where it was made or offloaded; if it is another card,
@@ -298,8 +307,8 @@
   why: Its C++ code met an error and did not pass it on to Python. The reason, if there is one, is on stderr.
   next:
     - >-
-      Run the test with an empty TRITON_CACHE_DIR, so that the module is built again, and read its standard
-      error.
+      Run the test with an empty TRITON_CACHE_DIR, so that the module is built again, and read its standard error. If
+      every kernel fails, check that this Triton supports the GPU and its driver.
   owner: Triton
   examples:
     - 'SystemError: <built-in function load_binary> returned NULL without setting an exception'
@@ -311,7 +320,9 @@
   match:
     - 'PTXASError|Internal Triton PTX codegen error|ptxas (?:fatal|error)|`ptxas` failed'
     - 'requires (?:\.target sm_\d|PTX ISA \.version)'
-  why: The PTX uses an instruction, a target or an amount of memory that this ptxas or GPU does not have.
+  why: >-
+    The PTX uses an instruction, a target or an amount of memory that this ptxas or GPU does not have, or ptxas itself
+    failed.
   next:
     - Compare the target that the message names with the GPU, and with the targets of the build.
     - when: {kernel: triton}
@@ -331,10 +342,12 @@
     - '(?i:failed to parse (?:the )?(?:Triton|MLIR|LLVM|PTX) (?:module|IR)\b)'
     - 'ptxas exited with non-zero|cupy\S*\.CompileException|Ninja build failed|\bHIPRTC_ERROR_COMPILATION|\bNvvmError|Compute pipeline creation failed'
   why: >-
-    The code was generated for another version of the compiler, the compiler does not know this GPU, or the
-    source has an error.
+    The compiler may not know this GPU, the code may be for another version of it, or the source may have an error.
+    The build can also lack a header, a tool or memory.
   next:
-    - Read the compiler's own words in the message, and compare its version with that in the last good run.
+    - >-
+      Read the compiler's first error. If it is about the architecture, compare this GPU with those that the toolkit
+      supports; otherwise compare its version with that in the last good run.
   owner: build or environment
   examples:
     - message: 'RuntimeError: nvrtc: error: invalid value for --gpu-architecture (-arch)'
@@ -351,8 +364,8 @@
   title: A compiler of kernels stopped with an error
   match:
     - '(?i)\A.*(?:compil(?:ation|e|ing) (?:\S+ ){0,2}(?:fail|error)|(?:fail(?:ed|ure)?|unable) to (?:jit.?)?(?:compile|lower)|(?:codegen|code generation|lowering|module verification) (?:fail|error)|failed to (?:create|load) (?:the )?(?:\w+ )?kernel\b)'
-    - '\A.*(?:\b(?:MLIRError|MosaicError|DSLRuntimeError|CompilerToolError)\b|(?:\A|common\.)OpError: |Build program log|sycl-post-link command failed|error: kernel parameter|within @jit.ed function|[Ff]ailed to run autotuning code)'
-  requires: '(?i)kernel|shader|triton|mlir|llvm|ptx|cuda|nvcc|\bhip|sycl|opencl|\bjit|\bxla|mosaic|metal|\btvm|iree|\bgpu|\bDSL|OpError|Build program log|autotuning'
+    - '\A.*(?:\b(?:MLIRError|MosaicError|DSLRuntimeError|CompilerToolError)\b|(?:\A|common\.)OpError: |Build program log|sycl-post-link command failed|error: kernel parameter|within @jit.ed function)'
+  requires: '(?i)kernel|shader|triton|mlir|llvm|ptx|cuda|nvcc|\bhip|sycl|opencl|\bjit|\bxla|mosaic|metal|\btvm|iree|\bgpu|\bDSL|OpError|Build program log'
   unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|(?i:regex|grammar|kernel ?spec|kernel module)'
   why: >-
     The kernel may use something that this compiler or this target refuses, it may have been written for another

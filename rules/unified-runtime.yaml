@@ -18,7 +18,7 @@
         restart the runner, and run again.
     - >-
       Run the test alone with smaller tensors. If it passes, it was memory. If it fails at any size, check
-      that all buffers are on the kernel's device, and compare its local memory with the device's.
+      that all buffers are on the kernel's device and that its local memory fits, and try another driver.
     - when: {os: linux}
       do: Look for a GPU fault or hang in `dmesg -T`, which gives this code too.
     - unless: {text: '\bCL_OUT_OF'}

@@ -18,16 +18,16 @@
     - 'estimated maximum model length is (?P<longest_fit>\d+)'
   in: both
   why: >-
-    After the weights and a trial run, the rest of vLLM's memory budget cannot hold one request of the
-    longest length. Tests sized for large cards fail like this on 12 and 16 GB ones, whatever they set out
-    to test.
+    After the weights and a trial run, the rest of the server's memory budget is too small for the cache. The model
+    may be too large for the card, others may hold its memory, or the trial run may have been measured wrongly.
   next:
     - when: {text: 'mem-fraction-static'}
       do: Raise --mem-fraction-static, or use a smaller model.
     - unless: {text: 'mem-fraction-static'}
       do: Lower --max-model-len (the message estimates what fits), or raise --gpu-memory-utilization.
     - >-
-      `--kv-cache-dtype fp8` needs half the room of a 16-bit cache.
+      If the same settings once fitted, look for other processes on the card, and compare the server's version with
+      that run.
   owner: test
   links:
     - https://github.com/vllm-project/vllm/issues/2248
@@ -97,8 +97,8 @@
     caller.
   next:
     - >-
-      Import the extension that defines {namespace} by hand. If that works, it was built without this
-      operator: choose another back end, or skip the test.
+      Import the extension that defines {namespace} by hand. If that fails, its error is the cause. If it works,
+      this build lacks the operator: install the version that the caller expects, or take another path on this device.
     - when: {backend: xpu, text: '(?i)vllm|_OpNamespace. ._'}
       do: For vLLM, the extension is vllm_xpu_kernels._C. Install the version pinned in requirements/xpu.txt.
   owner: the extension that defines it
@@ -160,10 +160,11 @@
   unless: '[Ff]alling back'
   in: both
   why: >-
-    The chosen attention back end is not for this device, or does not take this head size, block size or
-    cache dtype. Tests that loop over CUDA's back ends end up here.
+    The chosen attention back end is not for this device, or does not take this head size, block size or cache dtype.
   next:
-    - Run with --attention-backend TRITON_ATTN, or leave the back end and block size for vLLM to choose.
+    - >-
+      Read the reason that the message gives, and change that setting or the back end. In vLLM, try
+      --attention-backend TRITON_ATTN, or leave both for it to choose.
   owner: vLLM
   examples:
     - 'ValueError: Invalid attention backend for xpu, with use_mla: False'
@@ -171,7 +172,7 @@
 - id: vllm-quantization
   category: unsupported
   priority: 49
-  title: vLLM cannot run {method|this} quantization on the device
+  title: 'vLLM has no kernel for this layer or quantization on the device[[ ({method})]]'
   match:
     - '(?P<method>[\w-]+) quantization is currently not supported in'
     - 'The quantization method (?P<method>[\w-]+) is not supported for the current GPU'
@@ -180,13 +181,14 @@
   in: both
   group_by: [method]
   why: >-
-    The checkpoint's quantization needs kernels that vLLM lacks for this device. Marlin, Machete and
-    FlashInfer kernels are CUDA's alone.
+    No kernel of this vLLM takes the model's quantization and layer sizes on this device. Many are for recent NVIDIA
+    GPUs alone.
   next:
+    - Read the reasons in the message. If they name a size or an option, change that; if not, try a newer vLLM.
     - when: {backend: xpu}
-      do: Use a checkpoint whose method is in supported_quantization in vllm/platforms/xpu.py, or skip the test.
+      do: Or use a checkpoint whose method is in supported_quantization in vllm/platforms/xpu.py, or skip the test.
     - unless: {backend: xpu}
-      do: Use a checkpoint with a method that this GPU supports, or skip the test.
+      do: Or use a checkpoint with a method that this GPU supports, or skip the test.
   owner: vLLM
   examples:
     - 'ValueError: The quantization method fp8 is not supported for the current GPU. Minimum capability: 90. Current capability: 86.'
@@ -200,7 +202,9 @@
     - 'has model type `(?P<model>[\w-]+)` but Transformers does not recognize'
   in: both
   group_by: [model]
-  why: The model is newer than the installed vLLM or Transformers. The device has nothing to do with it.
+  why: >-
+    The installed vLLM or Transformers is older than the model or never had it, or the checkpoint's config.json names
+    it wrongly.
   next:
     - >-
       Install the Transformers version in the model's config.json (transformers_version) and a vLLM that
@@ -264,9 +268,11 @@
   title: A prompt or setting is longer than the model's context
   subject: A prompt or setting in {subject} is longer than the model's context
   match: 'longer than the maximum model length|greater than the derived max_model_len|model.s maximum context length is|is smaller than max_model_len'
-  why: vLLM checks lengths before it runs anything. A max_model_len that was lowered to fit a small card can be too short for the test.
+  why: >-
+    The server checks lengths before it runs anything. The input may be longer than meant, or the limit may be set too
+    low.
   next:
-    - Make --max-model-len agree with the other length in the message.
+    - Compare the two lengths in the message. Shorten the input or the output asked for, or change --max-model-len.
   owner: test
   examples:
     - 'ValueError: The decoder prompt (length 5000) is longer than the maximum model length of 4096.'

@@ -54,19 +54,17 @@
   match:
     - 'SLM size exceeds target limits|Excessive allocation of local memory|uses too much shared data|(?i:exceeds? (?:the )?(?:\w+ ){0,2}(?:SLM|local memory|shared memory) (?:size|limit|capacity))|(?i:(?:(?:local|shared) memory|\bSLM) (?:size |usage )?(?:\S+ )?(?:exceeds|is (?:larger|greater) than|is too large))'
     - 'Total size of kernel arguments exceeds limit|Kernel inputs exceed total register size|named barrier count must not exceed'
-    - '(?i:(?:not enough|insufficient) shared (?:local )?memory (?:on|for|per) (?:th\w+ )?(?:device|GPU|kernel|block)|shared memory size limit exceeded)|does not support shared memory of|Failed to set the allowed dynamic shared memory'
+    - '(?i:(?:not enough|insufficient) shared (?:local )?memory (?:on|for|per) (?:th\w+ )?(?:device|GPU|kernel|block)|shared memory size limit exceeded)|Failed to set the allowed dynamic shared memory'
   in: both
   why: The compiler or the runtime checked the kernel against a fixed limit of the hardware; the message says which.
   next:
     - For local memory, use smaller tiles or work-groups. For arguments, pass large structures through a buffer.
-  formerly:
-    feature-unsupported: 'Error: (?P<what>Device does not support shared memory of[^\n.,]*)'
   owner: kernel
   links: https://github.com/AMReX-Codes/amrex/pull/4952
   examples:
     - 'error: Total size of kernel arguments exceeds limit! Total arguments size: 3128, limit: 2048'
     - 'error: SLM size exceeds target limits'
-    - 'RuntimeError: Device does not support shared memory of 65536bytes'
+    - 'RuntimeError: Failed to set the allowed dynamic shared memory size to 131072'
 
 - id: spirv-predicated-io
   category: kernel-build
@@ -223,7 +221,7 @@
     - '(?:IGC: (?i:Internal Compiler Error)|Internal Compiler Error)(?:: (?P<reason>[A-Z][a-z ]*[a-z]))?|llvm-foreach: (?:Segmentation|Aborted|Floating)|`ocloc` raised SIGSEGV'
     - '(?:^\s*#?\d+[ ]|^\[\d+\]: | in .* from ).*\blibigc\.so|(?i:faulting module name): igc'
     - 'error: (?:parsing vISA inline assembly failed|VISA builder API call failed)|Error in CISA routine|\bGenX\w+ failed for|Explicit input \d+ must not follow|Legalization support missing|Instruction seen with illegal int type|error: IGC: |[/\\](?:IGC|visa)[/\\].*(?:Assertion|UNREACHABLE)'
-    - '`ptxas` raised SIG(?:SEGV|ABRT)|: internal compiler error: |clang frontend command failed'
+    - '`ptxas` raised SIGSEGV|: internal compiler error: '
   unless: '(?:malloc|free)\(\): |double free'
   in: both
   fatal: true
@@ -251,6 +249,7 @@
       note: It cannot build SYCL*TLA's (CUTLASS) kernels for Data Center GPU Max.
   formerly:
     segmentation-fault: '`ptxas` raised SIGSEGV|internal compiler error: Segmentation'
+    crash: '`ptxas` raised SIGSEGV|internal compiler error: Segmentation'
   owner: the compiler, such as IGC
   links:
     - https://github.com/intel/intel-graphics-compiler/issues/159

@@ -118,7 +118,6 @@
   unless:
     - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA(?: and | or |/)(?:XPU|(?:an)?other )'
     - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
-    - '(?i)\bonly .*\bCUDA, (?:ROCm|XPU|CPU)\b|requires? (?:an? )?CUDA (?:graph|peer)'
   in: both
   why: The code checks for CUDA. It may need that, or may only mean any GPU.
   next:
@@ -140,7 +139,6 @@
   counterexamples:
     - 'RuntimeError: Expected a ''cuda'' device type for generator but found ''cpu'''
     - 'RuntimeError: x must be a CUDA tensor'
-    - 'NotImplementedError: forward is only implemented for CUDA, ROCm, XPU and CPU platforms.'
 
 - id: gpu-architecture-refused
   category: unsupported

@@ -507,6 +507,7 @@
   unless:
     - '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]'
     - '\A(?:Type|Attribute|Name|Key|Index|Import|ModuleNotFound|FileNotFound|UnboundLocal|Syntax)Error|\A\S*Warning|\A.*(?:: error:|\.py\b)'
+    - 'process.group (?:leader|id)|killpg|setpgid'
   why: >-
     The error is about ranks, their groups or what they exchange. The call may be wrong on every rank, the ranks
     may disagree, or this rank may only have noticed that another one failed.

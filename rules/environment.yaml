@@ -1174,7 +1174,7 @@
     - '(?:\A|Error: |Exception: )(?P<component>[\w.+''`-]+(?: [\w.+''`-]+){0,2}?) (?:is |are |was )?(?:not available|unavailable)\b'
     - '(?:not|n.t) (?:built|compiled) with (?P<component>[\w+-]+)|(?:buil[dt]|compiled) without (?P<component>[\w+-]+)'
     - 'Error: (?:Failed to|Could not|Cannot|Unable to) import (?P<component>[\w.]*\w)'
-  unless: '" does not match "|AssertionError: assert |temporarily unavailable|[Ss]ervice [Uu]navailable|import name |not available (?:when|during|until|before|after) |(?i:\b(?:data|size \d+|value|key|result|source|code|attribute)s? (?:is |are )?(?:not |un)available)'
+  unless: '" does not match "|AssertionError: assert |temporarily unavailable|[Ss]ervice [Uu]navailable|import name |(?i:\b(?:data|size \d+|value|key|result|source|code|attribute)s? (?:is |are )?(?:not |un)available)'
   group_by: [component]
   why: >-
     The code looked for an optional part and found none. It is not installed, its import failed earlier without
@@ -1189,7 +1189,6 @@
     - 'RuntimeError: PyTorch was not built with Kineto support'
   counterexamples:
     - 'BlockingIOError: Resource temporarily unavailable'
-    - 'ValueError: `prompt_logprobs` are not available when `stream=True`.'
 
 - id: tool-not-found
   category: environment
@@ -1199,7 +1198,7 @@
   match:
     - '(?i)\A.*(?:(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:find|locate|load|open) (?:\S+ ){0,3}(?:executable|compiler|toolchain|toolkit|installation|interpreter|DLL|(?:shared |native )?library|Java Runtime|lib[a-z\d_+-]*(?:\.so|torch|opencl|cu|ze|sycl))|\b(?:executable|compiler|toolchain|toolkit|installation|interpreter|SDK|DLL) (?:\S+ )?(?:is |was )?not found|\bno (?:\w+ ){0,5}(?:executable|compiler|installation|interpreter) (?:was )?found|(?:must|needs to) be installed|make sure (?:that )?(?:\S+ ){1,3}(?:is|are) installed)'
     - '\A.*(?:(?:not (?:be )?(?:found )?|n.t )(?:in|on) (?:the |your )?(?:system )?\$?PATH\b|ExecutableNotFound|DllNotFoundException|UnsatisfiedLinkError|specified module could not be found|\.(?:so[\d.]*|dll) failed to load|\blibva error)'
-  unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|library stub'
+  unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|library stub|be installed at '
   why: It may be absent, installed where this step does not look, of another version, or in need of a library that is absent.
   next:
     - >-
@@ -1310,15 +1309,20 @@
   category: other
   priority: -3
   general: true
-  title: A C or C++ compiler rejected a source file
+  title: A compiler or type checker rejected a source file
   match:
     - '\A.*\.(?:cpp|cxx|cc|c|hpp|h|mm|inl|tpp|inc)(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)): (?:fatal )?error:? '
     - '\A.*\berror: (?:no (?:matching|member|template|type) |use of undeclared|unknown type name|identifier .* is undefined|static.assert|invalid operands|cannot convert |.*(?:was not|has not been) declared|.*is not a member of|.*\[-W)'
-  why: In code that has not changed, the compiler, its options or the headers that it includes have.
+    - '\A.*\.py:\d+:\d+: error: (?:[A-Z][\w ]*[ (])?"\w'
+  why: The source has a mistake, or the tool, its options or the dependencies have changed.
   next:
     - >-
-      Read the build's first error, since later ones often follow from it. Compare the versions of the compiler and
-      of the dependencies with the last good build.
+      Read the first error, since later ones often follow from it. If that line has not changed, compare the versions
+      of the tool and of the dependencies with the last good run.
+  formerly:
+    triton-diagnostic: '\.py:\d+:\d+: error: (?:[A-Z][\w ]*[ (])?"\w'
+    kernel-build: '\.py:\d+:\d+: error: (?:[A-Z][\w ]*[ (])?"\w'
   owner: the project being built
   examples:
     - "error: use of undeclared identifier 'Tracer'"
+    - 'app.py:83:9: error: Module has no attribute "Search"'

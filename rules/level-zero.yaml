@@ -194,12 +194,13 @@
         began with an update, the version of the library that owns the kernel.
   formerly:
     runtime-error: 'Error: CUDA error: uncorrectable NVLink'
+    runtime: 'Error: CUDA error: uncorrectable NVLink'
   owner: kernel
   probe: device
   examples:
     - 'torch.AcceleratorError: CUDA error: an illegal memory access was encountered'
     - 'RuntimeError: Triton Error [CUDA]: misaligned address'
-    - 'Cuda Error in free: 4 (unspecified launch failure)'
+    - 'RuntimeError: cuda runtime error (4) : unspecified launch failure'
 
 - id: kernel-missing-after-build
   category: kernel-build
@@ -254,7 +255,6 @@
   status: ['*_BUILD_FAILURE', '*_BUILD_PROGRAM_FAILURE', '*_COMPILE_PROGRAM_FAILURE', '*_INVALID_BUILD_OPTIONS']
   in: both
   wrapper: *build-log
-  unless: '\A\w+Error: (?i:(?:failed|unable) to|could not|cannot) (?:build|compile) (?:the )?(?:module|kernel matrix)\b'
   why: >-
     The message says only that the build failed, and the reason is in the build log. The driver may not fit this GPU
     or runtime, the kernel may need more memory or a feature than the card has, or its source or the compiler may have

@@ -253,7 +253,7 @@
   unless:
     - 'not found in|static TLS|out of resource|to allocate resources|(?i:shared (?:local )?memory|local memory|scratch)'
     - 'AssertionError: (?:expected|assert)'
-    - '(?i)to allocate (?:an? |any |the )?(?:\w+ )?(?:port|IP|address|pty|tty|id)s?\b|ResourceExhaustedError.*open files'
+    - 'ResourceExhaustedError.*open files'
   in: both
   why: Either the work needs more than there is or than a limit allows, or something else holds the memory.
   next:

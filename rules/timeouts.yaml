@@ -96,7 +96,7 @@
   match:
     - 'has exceeded the maximum execution time|The action .* has timed out|Command took >\d+min|DUE TO TIME LIMIT|Build timed out'
     - 'TimeoutExpired|\bTIMEOUT:|(?i:exit(?:ed with)? (?:code|status):? 124\b)'
-    - 'No output has been received in the last|Too long with no output|execution took longer than'
+    - 'No output has been received in the last|execution took longer than'
   extract: '(?:after|timeout of) (?P<limit>[\d.]+ (?:seconds|minutes))'
   in: both
   wrapper: [device-lost]

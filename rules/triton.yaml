@@ -366,7 +366,7 @@
     - '(?i)\A.*(?:compil(?:ation|e|ing) (?:\S+ ){0,2}(?:fail|error)|(?:fail(?:ed|ure)?|unable) to (?:jit.?)?(?:compile|lower)|(?:codegen|code generation|lowering|module verification) (?:fail|error)|failed to (?:create|load) (?:the )?(?:\w+ )?kernel\b)'
     - '\A.*(?:\b(?:MLIRError|MosaicError|DSLRuntimeError|CompilerToolError)\b|(?:\A|common\.)OpError: |Build program log|sycl-post-link command failed|error: kernel parameter|within @jit.ed function)'
   requires: '(?i)kernel|shader|triton|mlir|llvm|ptx|cuda|nvcc|\bhip|sycl|opencl|\bjit|\bxla|mosaic|metal|\btvm|iree|\bgpu|\bDSL|OpError|Build program log'
-  unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|(?i:regex|grammar|kernel ?spec|kernel module)'
+  unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|(?i:regex|grammar|kernel ?spec|kernel module|could not load)'
   why: >-
     The kernel may use something that this compiler or this target refuses, it may have been written for another
     version of the compiler, or the compiler may have a bug.

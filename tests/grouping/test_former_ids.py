@@ -50,6 +50,7 @@ def judge(tmp_path, messages, cause, tests="*"):
             "RuntimeError: No XPU devices are available.",
         ),
         ("cuda-assumption", "OSError: libcuda.so.1: cannot open shared object file", CHOICE),
+        ("triton-diagnostic", 'a.py:8:9: error: Module has no attribute "b"', "a.c:1: error: no"),
         (classify_by_message(DEVICE).base_id, DEVICE, "ValueError: Device mismatch"),
         (
             "unknown-3b81412774",

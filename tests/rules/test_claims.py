@@ -102,3 +102,20 @@ def test_a_summary_does_not_hide_the_error_beneath_it(pack):
 )
 def test_what_also_fails_on_an_nvidia_gpu_is_no_cuda_assumption(pack, raised):
     assert pack.diagnose(raised).category != "cuda-assumption"
+
+
+@pytest.mark.parametrize(
+    ("raised", "category"),
+    [
+        ("CUDARuntimeError: cudaErrorIllegalAddress", "device-lost"),
+        ("CUDARuntimeError: cudaErrorNoDevice", "environment"),
+        ("CUDARuntimeError: cudaErrorInsufficientDriver", "environment"),
+        ("CUDADriverError: CUDA_ERROR_INVALID_PTX", "kernel-build"),
+        ("CUDADriverError: CUDA_ERROR_NO_BINARY_FOR_GPU", "kernel-build"),
+        ("CUDADriverError: CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES", "resource-limit"),
+        ("RuntimeError: hipErrorOutOfMemory", "out-of-memory"),
+        ("CUDADriverError: CUDA_ERROR_INVALID_VALUE", "runtime"),
+    ],
+)
+def test_a_named_error_of_cuda_or_hip_has_the_category_of_its_cause(pack, raised, category):
+    assert pack.diagnose(raised).category == category

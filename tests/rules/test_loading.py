@@ -89,6 +89,13 @@ def test_the_indexed_pack_diagnoses_as_the_checked_one_does(pack):
             assert summarise(indexed.diagnose(*texts)) == summarise(pack.diagnose(*texts))
 
 
+def test_the_indexed_pack_finds_errors_however_much_output_there_is():
+    rules = load_rules(trust_pack=True)
+    for number in range(12):
+        printed = f"step {number}\n" * 3000 + "Fatal Python error: Segmentation fault"
+        assert rules.diagnose("", printed).category == "crash"
+
+
 def test_the_indexed_pack_gives_way_to_the_users_rules(rule_file):
     path = rule_file("""
         - {id: accuracy-mismatch, enabled: false}

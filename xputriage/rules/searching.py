@@ -10,7 +10,7 @@ Both steps therefore cache their results by shape, which makes such messages thr
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Literal, NamedTuple
 
@@ -19,6 +19,7 @@ from xputriage.messages.status_codes import SPELLINGS, Spelling, find_codes, loa
 from xputriage.model.causes import Fact
 from xputriage.rules.facts import DERIVATIONS, parse_fact
 from xputriage.rules.rule import Rule, RuleSearch
+from xputriage.util import limits
 from xputriage.util.keywords import KeywordFilter, KeywordTable
 from xputriage.util.patterns import Pattern, PatternSet, Span, encode, get_pattern, mask_digits
 from xputriage.util.text import fit_on_line, strip_colours
@@ -30,6 +31,8 @@ _MASKS = {"raised": RAISED_MASKS, "printed": PRINTED_MASKS}
 _PATTERNS_PER_SET = 50
 _MAX_CACHED_SHAPES = 4096
 _MAX_SHAPE_LENGTH = 2000
+# A long text has the words of many patterns. After so much of such text, automata pay off.
+_MAX_LONG_TEXT_BY_WORDS = 128 * limits.KIB
 _MAX_FACT_LENGTH = 200
 # How much of a very long line is quoted.
 _BYTES_BEFORE_MATCH = 120
@@ -146,7 +149,7 @@ NO_PACK = Pack(
 class Scanner:
     """Finds the rules, masks and status codes that may apply to a text.
 
-    The pack's patterns are found by their words, and all others by automata.
+    The pack's patterns are mostly found by their words, and all others by automata.
     """
 
     def __init__(
@@ -154,7 +157,9 @@ class Scanner:
     ) -> None:
         self._indexes = (index, pack.rule_index)
         self._list_rules = list_rules
+        self._keywords = pack.keywords
         self._keyword_filter = KeywordFilter(pack.keywords)
+        self._long_text_size = 0
         self._sources = {*index.by_pattern, *pack.keywords.wordless}
         self._sources.update(mask.trigger.source for mask in (*RAISED_MASKS, *PRINTED_MASKS))
         self._sources.update(spelling.trigger.source for spelling in SPELLINGS)
@@ -196,11 +201,22 @@ class Scanner:
 
     def _make_shape(self, data: bytes) -> _Shape:
         hits = [self._shape_patterns[position] for position in self._shape_set.search(data)]
+        if len(data) > _MAX_SHAPE_LENGTH:
+            self._long_text_size += len(data)
+            if self._long_text_size > _MAX_LONG_TEXT_BY_WORDS:
+                patterns, pattern_set = self._pack_automata
+                hits += [patterns[position] for position in pattern_set.search(data)]
+                return _Shape(tuple(hits), {})
         for source in self._keyword_filter.search(data):
             pattern = get_pattern(source)
             if source not in self._sources and (not pattern.ignores_digits or pattern.search(data)):
                 hits.append(pattern)
         return _Shape(tuple(hits), {})
+
+    @cached_property
+    def _pack_automata(self) -> tuple[list[Pattern], PatternSet]:
+        patterns = list(map(get_pattern, sorted(set(self._keywords.sources) - self._sources)))
+        return patterns, PatternSet(patterns, size=_PATTERNS_PER_SET)
 
     def _select_candidates(
         self, kind: TextKind, shape_hits: tuple[Pattern, ...], digit_hits: tuple[int, ...]

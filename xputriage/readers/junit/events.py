@@ -159,15 +159,16 @@ class JUnitHandler:
 
     def add_plain_run(self, names: list[str], times: list[str], outcomes: list[Outcome]) -> bool:
         """Record tests of the chosen class that did not fail. Return False if order matters."""
-        recorded = self._outcomes
         # After a pass, it is of no interest which skips followed a failure.
-        if "passed" not in outcomes or not recorded.keys().isdisjoint(names):
+        if "passed" not in outcomes:
             return False
-        expected_count = len(recorded) + len(names)
-        recorded.update(zip(names, outcomes, strict=True))
-        if len(recorded) < expected_count:
-            for name in set(names):
-                del recorded[name]
+        recorded = self._outcomes
+        earlier_count = len(recorded)
+        list(map(recorded.setdefault, names, outcomes))
+        if len(recorded) < earlier_count + len(names):
+            # A test is repeated.
+            while len(recorded) > earlier_count:
+                recorded.popitem()
             return False
         self.suite.times += times
         return True

@@ -217,12 +217,13 @@
   match:
     - '(?:nan|inf) location mismatch|must have same infinite elements'
     - 'probability tensor contains either `inf`|returned nan values in its|of type \S+ with NaN|Non-finite (?:value|loss|gradient)'
-    - '(?i:(?:contains?|has|have|found|got|produced|produces|detected) (?:an? |\d+ )?(?:nans?|non-finite)\b|\bnans? (?:values? )?(?:detected|found|encountered|in (?:the )?(?:output|result|grad))|\b(?:loss|output|result|gradient|error) is (?:nan|not finite)\b)'
+    - '(?i:(?:contains?|has|have|found|got|produced|produces|detected) (?:an? |\d+ )?(?:nans?|non-finite)\b|\bnans? (?:values? )?(?:detected|found|encountered|in (?:the )?(?:output|result|grad))|\b(?:loss|output|result|gradient|error) (?:is|became) (?:infinite or )?(?:nan|not finite)\b|Error: nan (?:loss|gradient))'
     - 'AssertionError: (?:tensor\(|np\.float\d+\()?(?:nan|inf)\b.* not (?:less|greater) than'
     - 'assert -?(?:nan|inf) == \S+ ± |Obtained: -?(?:nan|inf)\b|AssertionError: -?(?:nan|inf) != \S+ within'
     - 'assert not (?:\S*isnan\b|tensor\(True.*(?:\n.*\+ +where.*)*\bisnan\b)'
     - 'loss scale already at minimum'
-  unless: 'must be \w+, (?:but )?got nan'
+  # A function that refuses its input has computed nothing.
+  unless: 'must be \w+, (?:but )?got nan|\AValueError: Input (?:\w+ )?contains NaN'
   facts: {severity: non-finite}
   why: *non-finite-why
   next: *non-finite-next
@@ -350,7 +351,10 @@
     - 'assert \S+ == -?(?:nan|inf) ± '
     - '\bvalues are not equal: -?\d'
     - '(?i:\b(?:relative|absolute|residual|tolerance|norm)\b)[^\n]*\d\.\d+e-\d+ > \d[\d.]*e-\d+|\bCHECK_(?:CLOSE|SMALL)\w*\(.* failed|difference\{.*\} between .* exceeds'
-  unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|Expected (?:zero )?exit code'
+    - '\A[^\n=]*(?i:\b(?:expected|reference|ref|want|gold(?:en)?)(?:\(\w+\))?[\s:=(]+-?\d+\.\d{3}.*(?:\b(?:got|actual|found|observed|computed|result)\b|=)|\b(?:got|actual|computed|result)[\s:=(]+-?\d+\.\d{3}.*\b(?:expected|reference|ref|want)\b)[\s:=(]+-?\d+\.\d'
+    - 'Expression: .*(?:≈|isapprox)|\berror < \S*\beps\b|== (?:Catch::)?Approx\(|\b(?:EXPECT|ASSERT)_(?:NEAR|FLOAT_EQ|DOUBLE_EQ)\w* failed|exp_f32: *\S+ +exp:|(?i:\b(?:results?|outputs?|numeric\w*) (?:verification|validation|comparison) fail|\Amismatching results)'
+    - '\AAssertionError: (?i:expected (?:\w+ )?(?:loss|accuracy|score|mean|perplexity)\b[^\n\d]*\d+\.\d+,? (?:but )?got:? -?\d+\.\d)'
+  unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|are not equal in size|output structure mismatch|Expected (?:zero )?exit code'
   extract:
     - '(?i)max(?:imum)?[\s_](?:(?:abs\w*[\s_])?(?:diff\w*|err\w*)|abs)[\s:=]+(?:is )?(?:tensor\()?(?P<abs_diff>\d[\d.e+-]*\d)'
     - '\bdiff: ?(?P<abs_diff>\d[\d.e+-]*\d),? ratio'
@@ -417,6 +421,11 @@
     - 'AssertionError: values mismatch: got tensor([1., 2.]), expected tensor([1., 3.])'
     - 'AssertionError: expected tensor([1, 2]), got tensor([1, 3])'
     - 'FAIL: relative 9.838617e-02 vs. 9.838617e-02 : 1.879252e-11 > 1.000000e-11'
+    - message: 'test verification failed @ image 0 group 0 out_ch 0 h 0 w 16 got 1.79081 expected 0.604259'
+      source: https://github.com/01org/caffe/issues/67
+    - message: 'Test_Blas2_gemv.hpp:89: expected(i)=(-6.3513,5.11578), h_y(i)=(-0.182747,-0.221999)'
+      source: https://github.com/kokkos/kokkos-kernels/issues/2739
+    - 'Expression: alpha * x ≈ collect(y)'
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359
@@ -426,6 +435,8 @@
     - 'RuntimeError: error 2.1 in the header'
     - "AssertionError: Lists differ: [1.5] != [2.5]\n\nFirst differing element 0:\n1.5\n2.5"
     - 'AssertionError: values mismatch: got ''a'', expected ''b'''
+    - 'RuntimeError: expected 2.10.0, got 2.9.1'
+    - 'AssertionError: output structure mismatch'
 
 - id: accuracy-elementwise
   category: accuracy

@@ -231,7 +231,7 @@
     - 'The length of the sequences mismatch|(?:First|Second) (?:list|tuple|sequence) contains \d+ additional'
     - '(?:not enough|too many) values to unpack|Element counts were not equal'
     - 'The keys of the mappings do not match|Items in the (?:first|second) set but not|The number of .* in sparse \w+ tensors does not match'
-    - '(?:Left|Right) contains (?:one|\d+) more item|Extra items in the (?:left|right) set|mismatch in number of returns|zip\(\) argument \d is (?:shorter|longer)'
+    - '(?:Left|Right) contains (?:one|\d+) more item|Extra items in the (?:left|right) set|mismatch in number of returns|[Oo]utput structure mismatch|zip\(\) argument \d is (?:shorter|longer)'
   vague: true
   why: One side makes a number of results, events or fields that the other was not written for.
   next:
@@ -239,6 +239,9 @@
       do: >-
         Print the value that is unpacked. If another package returns it, compare that one's version with the last
         good run; if it is a shape, check the input's axes.
+  formerly:
+    accuracy-custom-check: &structure '[Oo]utput structure mismatch'
+    accuracy: *structure
   owner: test or callee
   examples:
     - message: 'ValueError: not enough values to unpack (expected 2, got 1)'

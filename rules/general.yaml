@@ -11,7 +11,7 @@
   match:
     - '\A(?:AssertionError:?\s*\z|(?:AssertionError: |Exception: )?(?:False is not [tT]rue|True is not [fF]alse|assert (?:False|not True|0|None|\[\])$))'
     - '\A(?:AssertionError: )?(?:assert )?(?:True|False) (?:is|[!=]=) (?:True|False)$'
-    - '\A\s*assert .*\n(?:[ ^~]+\n)?AssertionError:?\s*\z'
+    - '\A(?:\s*assert .*\n[\s^~]*|\[rank\d+\]: )AssertionError:?\s*\z'
   why: >-
     The condition was reduced to true or false before it was checked, or pytest did not rewrite the assert, as
     it does only in test modules. So different faults give this same message.
@@ -33,7 +33,7 @@
   title: Two whole numbers differ
   match:
     - '\A(?:AssertionError: |Exception: )?-?\d+L? != -?\d+L?(?:$|[ ]:|[ ]\()'
-    - '\A(?:AssertionError: )?assert \d+ (?:[<>=]=|[<>]) \d+ \+ (?:where|and) \d+ = '
+    - '\A(?:AssertionError: )?assert -?\d+ (?:[<>=!]=|[<>]) -?\d+(?: \+ (?:where|and) -?\d+ = |\s*\z)'
     - '\AAssertionError: (?:[Ee]xpected:? \d+(?: \w+){0,3},? (?:but )?(?:got|found|actual):? \d+\b|\d+ == \d+$)'
   why: >-
     Whole numbers are compared exactly, so no tolerance is involved. The number may be a computed result, or a
@@ -138,6 +138,7 @@
   match:
     - '\A(?:AssertionError: )?(?:assert )?(?:<|[\w.]*[A-Z]\w*\().* (?:==|!=|is) (?:<|[\w.]*[A-Z]\w*\()'
     - '\AAssertionError: [(\[]?<(?:xarray|xray)\.'
+    - '\A(?:AssertionError: )?assert \(?[\w.]+\(.* (?:==|!=|is) '
   why: >-
     The message shows only their reprs, which may be cut or leave fields out. A class without __eq__ is compared
     by identity, so a copy is not equal to its original.
@@ -231,12 +232,13 @@
   general: true
   title: A name is not among those that the code knows
   match:
-    - '\A.*(?i:(?:must|should|to) be (?:one of|either|in [\[{(][''"])|(?:expected|not) one of|\b(?:valid|supported|available|allowed|possible) \w+(?: \w+)? ?(?:are|is|include|:)|choose from|is not a (?:valid|known|recognized|registered) |not (?:recognized|recognised|understood|registered)\b)'
+    - '\A.*(?i:(?:must|should|to) be (?:one of|either|in [\[{(][''"])|not in \S*\s?registry|(?:expected|not) one of|\b(?:valid|supported|available|allowed|possible) \w+(?: \w+)? ?(?:are|is|include|:)|choose from|is not a (?:valid|known|recognized|registered) |not (?:recognized|recognised|understood|registered)\b)'
     - '\A[\w.]*(?:Error|Exception): (?:\S+: )?(?i:unknown|unrecogni[sz]ed|no (?:matching|such)|invalid (?:\w+ )?(?:mode|option|method|backend|type|name|key|parameter|choice|format|frequency|device|engine))\b'
     - '\A.*(?:has|have) not been registered'
   unless:
     - &comparison '\A(?:AssertionError: )?assert |" does not match "'
     - '(?i)values? (?:are|is):? -?\d\S* to '
+    - 'is not a valid \w+ type'
   why: >-
     The name is looked up in a list or a registry that lacks it. It is newer or older than the installed version,
     was never added for this device or plugin, or is misspelt.
@@ -256,8 +258,8 @@
   title: A number is outside the range that a check allows
   match:
     - '\A.*(?i:(?:must|should|ha(?:s|ve) to|needs? to|expected \S+ to) (?:all |always )?be (?:an? |strictly )*(?:positive|non-?(?:negative|zero)|negative|greater|less|larger|smaller|bigger|at (?:least|most)|between|within|in (?:the )?(?:range|interval|[\[(]-?\d)|[<>]|no (?:more|less|greater)|power of|even|odd))'
-    - '\A.*(?i:(?:cannot|can.t|must not|should not|may not) (?:be (?:negative|zero|greater|less|larger|smaller)|exceed)|out(?:side)? of (?:the )?(?:valid |allowed )?(?:range|bounds)|outside (?:the )?(?:\w+ )?range|exceeds? (?:the )?(?:max|limit|\w+ (?:size|length|limit))|(?:is|are) too (?:large|small|big|long|short)|is (?:larger|greater|smaller|less) than|(?:above|below) the interpolation|[Nn]egative (?:dimensions|values))'
-    - '\A.*(?i:invalid \w+(?: \w+)?: -?\d|exceed(?:ed|s) (?:the )?(?:\w+ )?(?:max|limit|capacity)|expected \S.* [<>]=? .*got|overflow)'
+    - '\A.*(?i:(?:cannot|can.t|must not|should not|may not) (?:be (?:negative|zero|greater|less|larger|smaller)|exceed)|out(?:side)? of (?:the )?(?:valid |allowed )?(?:range|bounds)|outside (?:the )?(?:\w+ )?range|exceeds? (?:the )?(?:max|limit|\w+ (?:size|length|limit))|\btoo (?:large|small|big|long|short)\b|(?:above|below) (?:the )?(?:upper|lower) bound|not in (?:the )?range|have (?:\w+ ){0,2}(?:at (?:least|most)|more than) \d|is (?:larger|greater|smaller|less) than|(?:above|below) the interpolation|[Nn]egative (?:dimensions|values))'
+    - '\A.*(?i:invalid \w+(?: \w+)?: -?\d|exceed(?:ed|s) (?:the )?(?:\S+ )?(?:max|limit|capacity)|limit exceeded|expected \S.* [<>]=? .*got|overflow)'
   unless: *comparison
   why: >-
     The check only noticed it. The number was set or computed earlier, and the bound may be a limit of this
@@ -278,8 +280,8 @@
   general: true
   title: A value is of a type that the code does not take
   match:
-    - '\A[\w.]*TypeError: .*(?i:must be|should be|expect|got |cannot|can.t|could not|unable to|invalid|not (?:an? |iterable|callable|allowed)|unsupported|support|required|only|incompatible|wrong|no (?:implementation|matching)|unhashable)'
-    - '\A.*(?i:(?:must|should|to) be (?:an? )?(?:instance|subclass|of type|(?:torch\.)?tensor|str|int|float|bool|list|tuple|dict|callable|numpy|Parameter)|unable to cast|(?:cannot|can.t|could not) (?:be )?(?:convert|cast|interpret|infer (?:the )?d?type)|(?:got|not|found|type):? <class |(?:unexpected|wrong|incorrect) (?:\w+ )?type|expected \w+ but (?:got|found) [A-Za-z])'
+    - '\A(?:\[rank\d+\]: )?[\w.]*TypeError: .*(?i:must|should|needs|expect|got |can ?not|can.t|could not|unable to|invalid|returned non-|not (?:an? |valid|\w+[ai]ble|allowed)|unsupported|support|required|only|incompatible|wrong|no (?:implementation|matching)|unhashable)'
+    - '\A.*(?i:(?:must|should|to) be (?:an? )?(?:instance|subclass|of type|(?:torch\.)?tensor|str|int|float|bool|list|tuple|dict|callable|numpy|Parameter)|unable to cast|(?:cannot|can.t|could not) (?:be )?(?:convert|cast|interpret|infer (?:the )?d?type)|(?:got|not|found|type):? <class |(?:unexpected|wrong|incorrect|incompatible) (?:\w+ )?type|expected \w+ but (?:got|found) [A-Za-z])'
     - '\A.*(?:[Ee]xpected (?:an? )?(?:[\w.]*[A-Z][a-z]\w*|str|int|float|bool|list|tuple|dict)(?: object)?,? (?:but )?(?:got|found)|(?:must|should|to) be an? [\w.]*[A-Z][a-z]|is of type |must (?:inherit|derive) from)'
   unless: *comparison
   why: >-
@@ -303,6 +305,7 @@
     - '\A.*(?i:(?:same|equal|different|differing|unequal|inconsistent|mismatched|mismatching|incompatible|wrong|incorrect|invalid|unexpected|expected) (?:\w+ )?(?:length|size|shape|dim|rank|number of|batch)|\b[1-5][- ]?(?:D|dim\w*) (?:array|tensor|input)|(?:be|not) (?:\d|one|two)[- ]?(?:D\b|dim)|be (?:a )?square)'
     - '\A.*(?i:(?:length|size|shape|\bdim|number of|rank\b|numel|tokens).*(?:(?:not|n.t|must|should) (?:be )?(?:match|equal|agree|the same|compatible|consistent)|mismatch|differ|inconsistent|incompatible| != ))'
     - '\A.*(?i:(?:expect|must|should).*(?:len\(|\.shape|\.size\(|\.n?dim|numel|\d (?:dim|element|column|channel|feature|input|output|arg))|len\(.*must|(?:too many|too few) (?:dim|axes|ind|arg|input)|(?:features|channels|elements|columns).* (?:but|while) .*\d|cannot (?:concatenate|stack|squeeze|broadcast|resize))'
+    - '\A.*(?i:\bmismatch in .*(?:count|length|size|shape|number)|count mismatch|(?:number of|has size|shapes? of) .* (?:while|but|which does not|cannot be)|too (?:many|few) (?:\S+ ){1,2}dim|(?:be|is not) an? (?:vector|matrix|scalar)|(?:width|height|depth) unexpected|of rank \d|as many \w+(?: \w+)? as|too (?:deep|small depth) for|(?:matrices|shapes) (?:\w+ ){0,3}(?:not aligned|cannot be multiplied)|(?:must|not) divide )'
   unless: *comparison
   why: >-
     The sizes were made or set before the line that compares them, and the message does not say which is the wrong
@@ -325,7 +328,7 @@
   general: true
   title: An input has a dtype that the code does not take there
   match:
-    - '\A.*(?i:(?:expect|must|should|only|requires?|invalid|cannot|can.t|unexpected|wrong|incompatible).*(?:dtype|data.?type|scalar.?type|\b(?:b?float|u?int|complex|bf|fp)\d+|floating.point|(?:be|expected|got|found) (?:half|long|double)\b)|(?:dtype|data.?type).*(?:must|should|match|differ| != ))'
+    - '\A.*(?i:(?:expect|must|should|only|requires?|invalid|cannot|can.t|unexpected|wrong|incompatible|not have)(?:[^.\n]|\.\w)*(?:dtype|data.?type|scalar.?type|\b(?:b?float|u?int|complex|bf|fp)\d+(?:[^\d\[]|$)|floating.point|(?:be|expected|got|found) (?:half|long|double)\b)|(?:dtype|data.?type).*(?:must|should|match|differ| != ))'
     - '\AValueError: Attempting to unscale FP16'
   unless: *comparison
   why: >-
@@ -342,7 +345,7 @@
   general: true
   title: A setting is missing, or cannot be combined with another
   match:
-    - '\A.*(?i:(?:must|should|ha(?:s|ve) to|needs? to) (?:also |both |explicitly )?(?:be (?:specified|provided|given|set|passed|defined|supplied|enabled|disabled|True|False|None)|specify|provide|pass|set|supply|define)\b|(?:please|make sure to) (?:specify|provide|pass|set)|(?:cannot|can.t|must not|should not) be None|is required\b|missing required|requires .*(?:=|to be (?:set|enabled))|no \w+(?: \w+)? (?:was |is )?(?:specified|provided|given))'
+    - '\A.*(?i:(?:must|should|ha(?:s|ve) to|needs? to) (?:also |both |explicitly )?(?:be (?:specified|provided|given|set|passed|defined|supplied|enabled|disabled|True|False|None)|specify|provide|pass|set|supply|define)\b|(?:please|make sure to) (?:specify|provide|pass|set|select)|(?:cannot|can.t|must not|should not) be None|is required\b|missing required|must not be None|should not be none|(?:pass|provide|specify|set|use) either |, not both|specified twice|are not used by|requires .*(?:=|to be (?:set|enabled))|no \w+(?: \w+)? (?:was |is )?(?:specified|provided|given|set\b))'
     - '\A.*(?i:mutually exclusive|(?:exactly|only|at (?:least|most)) one of|(?:cannot|can.t|not) (?:\w+ ){1,3}(?:both|together|at the same time|simultaneously)|(?:cannot|can.t|can only) be (?:used|set|combined|enabled) (?:with|when|if)|(?:incompatible|not compatible) with)'
     - '\A.*(?:to not be None|must be non-None|[Ee]xpected \S+ to be (?:set|None))'
   unless: *comparison
@@ -360,7 +363,7 @@
   priority: -3
   general: true
   title: An input is empty, or has too few items
-  match: '\A.*(?i:(?:is|are|was|be) (?:non-?)?empty|\bempty (?:\w+ )?(?:list|array|tensor|input|data|sequence|batch|string|file)|(?:need|require|expect|have|contain)\w* at least (?:\d|one|two)|not enough (?:\w+ )?(?:data|samples|points|elements|frames)|\bno (?:valid )?(?:\w+ )?(?:data|samples|items|results|events?|columns|elements|tensors)\b)'
+  match: '\A.*(?i:(?:is|are|was|be|requires an?) (?:non-?)?empty|\bempty (?:\w+ )?(?:list|array|tensor|input|data|sequence|batch|string|file)|(?:need|require|expect|have|contain)\w* at least (?:\d|one|two)|not enough (?:\w+ )?(?:data|samples|points|elements|frames)|\bno (?:valid )?(?:\w+ )?(?:data|samples|items|results|events?|columns|elements|tensors)\b)'
   unless: *comparison
   why: The line that raised only noticed it. A wrong path, a filter or a step that failed silently left too little.
   next:
@@ -378,6 +381,7 @@
     - '\A.*(?i:(?:\bnot|n.t) (?:yet |currently |be )?(?:support|implement|allowed|permitted)|\bunsupported|\bunhandled (?:\w+ )?(?:case|type|op)|only (?:supports?|works|accepts|implemented|available)|(?:cannot|can.t) handle|only .* (?:is|are) (?:currently )?(?:supported|allowed))'
     - '\A.*(?:OpConversionFailure)'
     - '\A\w+Error: (?:You )?(?:[Cc]annot|[Cc]an.t) (?:call|move|apply|run|perform) '
+    - '\A[\w.]+: .*(?:\b(?:is|are) (?:undefined|not (?:defined|available|valid|accepted)) (?:for|when|with|in)\b|\bnot defined for |\bcan(?:not| not|.t) be applied|\bcan only \w+ )'
   unless: *comparison
   why: >-
     The code has no path for this input or option. Either it never had one, or a new version or setting now leads
@@ -395,7 +399,7 @@
   priority: -2
   general: true
   title: An input is on another device than the code needs
-  match: '\A.*(?i:(?:same|different|wrong|another|other) (?:cuda |xpu |gpu )?devices?\b|(?:expect|must|should).* on .*(?:device|cpu|gpu|xpu|cuda|meta)|device.* (?:not|n.t) match|on the meta device|\bmeta tensor)'
+  match: '\A.*(?i:(?:same|different|wrong|another|other) (?:cuda |xpu |gpu )?devices?\b|(?:expect|must|should).* on .*(?:device|cpu|gpu|xpu|cuda|meta)|device.* (?:not|n.t) match|incompatible devices|cannot pin |on the meta device|\bmeta tensor)'
   unless: *comparison
   why: Data stays where it was made, loaded or offloaded, unless something moves it.
   next:
@@ -410,9 +414,10 @@
   general: true
   title: A check refuses the version of a package or of a file
   match:
-    - '\A.*(?i:\bversions?\b.*(?:mismatch|(?:not|n.t) (?:match|compatible|support)|incompatible|too (?:old|new|low)|is required|or (?:higher|later|newer|above))|(?:requires?|needs?|depends on) (?:to have )?[a-z][\w.-]+ ?(?:version )?(?:>=|==)? ?v?(?:[1-9]\d*\.\d|0\.[1-9])|(?:unsupported|incompatible|minimum|newer|older) (?:\w+ )?version|please (?:upgrade|update|downgrade)|must install|not new enough)'
+    - '\A.*(?i:\bversions?\b.*(?:mismatch|(?:not|n.t) (?:match|compatible|support)|incompatible|too (?:old|new|low)|is required|or (?:higher|later|newer|above))|(?:requires?|needs?|depends on) (?:to have )?[a-z][\w.-]+ ?(?:version )?(?:>=|==)? ?v?(?:[1-9]\d*\.\d|0\.[1-9])|(?:unsupported|incompatible|minimum|newer|older) (?:\w+ ){0,2}version|unsupported pickle protocol|please (?:upgrade|downgrade|update (?:to|your|the) \w*(?:version|install|driver|package|\d))|not new enough)'
     - '(?i)\A.*(?:version incompatib|is used but incompatible|compiled (?:against|with|for) .*\bversion|requires a different Python|VersionConflict|VersionError|binary incompatib|Descriptors cannot (?:not )?be created|\bis version \d.* but )'
     - '(?i)\A.*(?:mismatch\w* (?:\S+ ){0,4}version|\b(?:ABI|API) (?:\w+ )?(?:mismatch|incompatib)|(?:wrong|conflicting|outdated) (?:\w+ )?version|version\b.* (?:is (?:older|newer|lower) than|differs from|does not satisfy)|(?:built|created|saved|generated|serialized) (?:with|by|for|against) (?:an? )?(?:different|newer|older) (?:\w+ )?(?:version|release)|\d or (?:higher|later|newer|above|greater) is (?:required|needed)|(?:driver|runtime|compiler|toolkit|library|kernel) is too old|unsupported GNU version)'
+    - '(?i)\A.*(?:compiled with (?:a )?different|(?:supported|available) (?:on|since|from|in) (?:macOS|Python|CUDA|PyTorch|torch) ?(?:>= ?)?\d|\bneeds (?:GCC|Clang|CMake|Python|CUDA) \d|version \S+ exceeds version|must be at least version|(?:expected|need) \S+ version \S+,? but|minimum (?:required|supported) version|pip.s dependency resolver does not|conflict with the backend dependencies)'
   unless: *comparison
   why: Two parts that must fit each other were installed or updated apart.
   next:
@@ -424,6 +429,8 @@
   owner: environment
   examples:
     - 'AssertionError: this pass requires Python 3.11'
+    - message: 'RuntimeError: The MPS backend is supported on MacOS 12.3+.'
+      source: https://github.com/fastai/fastbook/issues/671
     - 'RuntimeError: module compiled against API version 0x10 but this version of numpy is 0xe'
     - 'XlaRuntimeError: INVALID_ARGUMENT: Mismatched PJRT plugin PJRT API version (0.2) and framework PJRT API version 0.38).'
   counterexamples:
@@ -436,7 +443,7 @@
   general: true
   title: A model's files do not fit the library that loads them
   match:
-    - '\A.*(?:unknown (?:model architecture|pre-tokenizer type)|Unrecognized (?:configuration class|model in)|Tokenizer class \w+ does not exist|any variant of untagged enum|Error\(s\) in loading state_dict|wrong number of tensors)'
+    - '\A.*(?:unknown (?:model architecture|pre-tokenizer type)|Unrecognized (?:configuration class|model in)|Tokenizer class \w+ does not exist|any variant of untagged enum|Error\(s\) in loading state_dict|wrong number of tensors|does not recognize this architecture|missing tensor '')'
   unless: *comparison
   why: >-
     The model is newer than the library, its folder is incomplete, or it is loaded with the class of another kind
@@ -454,7 +461,9 @@
   priority: -5
   general: true
   title: A function checked a value and refused it
-  match: '\AValueError: .*(?i:\b(?:must|should|cannot|can.t|invalid|expect|requires?|needs?|only|ha(?:s|ve) to))'
+  match:
+    - '\A(?:\[rank\d+\]: )?ValueError: .*(?i:\b(?:must|should|can ?not|can.t|invalid|(?:un)?expect|requires?|needs?|only|ha(?:s|ve) to|make sure|mismatch|illegal|not (?:an? )?valid|(?:not|n.t) match))'
+    - '\A(?:\[rank\d+\]: )?[\w.]*(?:Runtime|Argument|Usage|Input\w*|Config\w*|Parameter)Error: .*(?i:\b(?:must|should|expect(?:s|ed|ing)?|requires|(?:needs?|ha(?:s|ve)|supposed) to be)\b|\binvalid \w)'
   why: >-
     The last frame holds the check, and the value was made or set before it. If the test once passed, either the
     check or the value is new, often through an updated package.
@@ -465,6 +474,9 @@
   owner: caller
   examples:
     - 'ValueError: The name must be unique'
+    - 'RuntimeError: Expected input_lengths to be sorted'
+  counterexamples:
+    - 'RuntimeError: the job went wrong'
 
 - id: assumption-stated
   category: other
@@ -472,14 +484,15 @@
   general: true
   title: An assertion states a condition that does not hold
   match:
-    - '\AAssertionError: .*(?i:\b(?:must|should|cannot|expect|requires?|needs?|only|mismatch|(?:is|are|was|were|did|does|do) not)| (?:==|[<>]=?) )'
+    - '\A(?:\[rank\d+\]: )?AssertionError: .*(?i:\b(?:must|should|can.?not|can.t|(?:un)?expect|requires?|needs?|only|mismatch|invalid|missing|never|not\b|no \w|is None)|n.t \w| (?:[=!]=|[<>]=?) )'
+    - '\A.*(?:\.(?:cc|cpp|c|jl):\d+: FAIL|Test Failed at \S+:\d|ASSERTION at \S+:\d|Check failed \()'
     - '\A[^\n]*: (?:error|Failure):?\s+(?:Value of: |Expected equality of these values)'
     - '\A(?:\S+:\d+:|\S+\(\d+\):) (?:FAILED:|Failure$|(?:fatal )?(?:error|ERROR): (?:in "|(?:CHECK|REQUIRE)\w*\())'
     - '\A\w+Error: (?:\S+ )?(?i:(?:sanity |consistency |internal )?check failed|assert(?:ion)? (?:fail|error)|(?:pre|post)condition|invariant)'
   unless: *comparison
   why: >-
     In a test, an assertion checks a result. In a library it guards an assumption of the authors, so it shows a
-    bug there or an input that they did not foresee.
+    bug there, or an input or version that they did not foresee.
   next:
     - See whose code the last frame is, and read the condition there, which the message may only paraphrase.
     - when: {runner: pytest}
@@ -497,7 +510,7 @@
   priority: -2
   general: true
   title: Something is used before it was set up
-  match: '\A.*(?i:(?:not|n.t|never) (?:yet |been |properly )*(?:initiali[sz]ed|fitted|started|configured|loaded|set up|set\b|built|running|called)|\buninitiali[sz]ed|(?:call|run) \S+ (?:first|before)|must be called (?:before|after|first|within|inside)|no (?:current|running|active) (?:event loop|\w+))|\A[\w.]*NotFittedError'
+  match: '\A.*(?i:(?:not|n.t|never) (?:yet |been |properly )*(?:initiali[sz]ed|fitted|started|configured|loaded|set up|been set|built|running|called|populated)|(?:is|are|was|were) not set\b|\buninitiali[sz]ed|(?:call|run) \S+ (?:first|before)|must be called (?:before|after|first|within|inside)|no (?:current|running|active) (?:event loop|\w+))|\A[\w.]*NotFittedError'
   unless: *comparison
   why: >-
     The step that sets it up was left out or failed, ran in another process or thread, or was undone by an earlier
@@ -517,7 +530,7 @@
   general: true
   title: Something has already been started, ended or defined
   match:
-    - '\A.*(?i:already (?:been |being )?(?:initiali[sz]ed|started|running|enabled|active|registered|defined|exists?|set\b|used|in use|called|closed|terminated|finished|stopped|shut|freed|destroyed|released)|only be (?:called|started|initiali[sz]ed|set|used) once|(?:called|registered|initiali[sz]ed) (?:twice|more than once)|(?:is|was|been) (?:closed|shut ?down|destroyed|freed))'
+    - '\A.*(?i:already (?:been |being )?(?:initiali[sz]ed|started|running|enabled|active|registered|defined|exists?|set\b|used|in use|called|closed|terminated|finished|stopped|shut|freed|destroyed|released|added|loaded|reduced|executing|serving)|only be (?:called|started|initiali[sz]ed|set|used) once|(?:called|registered|initiali[sz]ed) (?:twice|more than once)|(?:is|was|been) (?:closed|shut ?down|destroyed|freed))'
     - '\A[\w.]+: (?i:duplicate \w|.* already (?:has|in) )'
   unless: *comparison
   why: Two callers do what may be done only once, or an earlier test, retry or import left its state behind.
@@ -533,7 +546,7 @@
   general: true
   title: A call was made from a thread or event loop that may not make it
   match:
-    - '\A.*(?:(?:only works|only be \w+) (?:in|on|from) (?:the )?main thread|main thread is not in main loop|created in a thread can only be used|from a running event loop|(?:attached|bound) to a different (?:event )?loop)'
+    - '\A.*(?:(?:only works|only be \w+) (?:in|on|from) (?:the )?main thread|main thread is not in main loop|created in a thread can only be used|from a running event loop|(?:attached|bound) to a different (?:event )?loop|in a different task|used inside a task)'
   unless: *comparison
   why: >-
     Signal handlers, windows, database connections and futures belong to one thread or loop. A test runner or a
@@ -550,11 +563,11 @@
   general: true
   title: A look-up found no such entry
   match:
-    - '\A(?:[\w.]*(?:Key|Lookup)Error: (?:[(<"\[A-Za-z]|''[^''\n]{4})|ValueError: .*(?:is not in|not in (?:list|index|tuple)|substring not found))'
+    - '\A(?:\[rank\d+\]: )?(?:[\w.]*(?:Key|Lookup)Error: (?:[(<"\[A-Za-z]|''[^''\n]{4}|\d+ \w)|ValueError: .*(?:is not in|not in (?:list|index|tuple)|substring not found))'
     - '\A[\w.]*Error: .*(?i:not (?:found|present) in|does(?: not|n.t) exist|(?:not|n.t|failed to|unable to) find|nonexistent|no longer exists|missing (?:key|column|field|entry))'
     - '\AKeyError: \d{5,}$'
     - '\A[\w.]*Error: .*(?i:\b(?:is|are) missing\b|: missing \w|not listed in|(?:not|n.t) able to (?:locate|find))'
-    - '\A[\w.]*Error: (?i:missing \w|found no \w)'
+    - '\A[\w.]*Error: (?i:missing \w|found no \w|no (?:\S+ ){1,4}found\b|.*(?:has no (?:\w+ ){1,4}(?:named|with name)|'' not found))'
   unless: *comparison
   why: The failing line only reads the entry. Its writer is of another version, did not run, or names it another way.
   next:
@@ -572,7 +585,7 @@
   priority: -4
   general: true
   title: An index does not fit what it is applied to
-  match: '\AIndexError: '
+  match: '\A(?:\[rank\d+\]: )?[\w.]*Index(?:ing)?Error: '
   why: The index and the container were made apart, and one has changed its size, its axes or its type.
   next:
     - Print the index, with its type, and the container's size at the last frame.
@@ -585,7 +598,7 @@
   priority: -4
   general: true
   title: An attribute cannot be read or set
-  match: '\A[\w.]*AttributeError: '
+  match: '\A(?:\[rank\d+\]: )?[\w.]*AttributeError: |\A.* has no attribute '
   why: The object is of another class or version than this line was written for, or it is not fully made yet.
   next:
     - Print the object's type at the last frame, and search the installed source of that class for the attribute.
@@ -615,11 +628,13 @@
   general: true
   title: A call to a GPU's runtime or to one of its libraries failed
   match:
-    - '\b(?:CUDA|Cuda|HIP|ROCm|MUSA|CANN|NPU|Metal) (?:\w+ )?(?:[Ee]rror|failure)\b|\b(?:cuda|hip) runtime error|GPUassert: |Got CU|Error in function .\w+.\s+at \S+\.cu'
+    - '\b(?:CUDA|Cuda|CUDNN|CUBLAS|HIP|ROCm|MUSA|CANN|NPU|ACL|Metal|Vulkan|DirectML|TensorRT|CUPTI) (?:\w+ )?(?:[Ee]rror|failure)\b|\b(?:cuda|hip) runtime error|GPUassert: |Got CU|Error in function .\w+.\s+at \S+\.cu'
     - '\b(?:CUDA_ERROR|HSA_STATUS_ERROR|VK_ERROR|(?:CU|HIP)(?:BLAS|DNN|SOLVER|SPARSE|RAND|TENSOR)_STATUS)_[A-Z]|\b(?:cuda|hip)Error[A-Z]|\b(?:roc[a-z]+_status_|miopenStatus)\w|\bvk::\w+Error'
     - '\b(?:cu|cuda|hip|nvml)[A-Z]\w+(?:\(\))? (?:failed|returned)|(?:error from|call to) (?:cu|hip)\w*[A-Z]|\bNVML_SUCCESS|thrust::system'
-    - '(?i:(?:cutlass|cudnn|cublas\w*|miopen|flashinfer|nvml) (?:\w+ )?(?:error|failed)|(?:kernel|GEMM) (?:launch|execution) fail|fail(?:ed)? to (?:launch|run) (?:\w+ ){0,3}(?:kernel|gemm))|valid cuDNN algorithm|get convolution algorithm|Error: Error Internal$'
+    - '(?i:(?:cutlass|cudnn|cublas\w*|miopen|flashinfer|nvml) (?:\w+ )?(?:error|failed)|(?:kernel|GEMM) (?:launch|execution) fail|fail(?:ed)? to (?:launch|run) (?:\w+ ){0,3}(?:kernel|gemm))|valid cuDNN algorithm|get convolution algorithm|: Error Internal$'
     - '(?i:(?:unable|failed) to (?:start|create|initialize) (?:an? |the )?(?:CUDA|HIP|cu[a-z]{3,6}\b)|failed to (?:encode tensor map|initialize the TMA)|CUDA graph capture failed|capture cuda graph failed: .*(?:kernel|GEMM))'
+    - '\A.*(?:Check failed:? .*(?:(?:cuda|hip)Success|CU[A-Z]+_(?:STATUS_)?SUCCESS)|RET_CHECK failure \(\S*/gpu/|fail(?:ed|ure).* at \S+\.(?:cuh?|hip):\d|Error: \S+\.(?:cuh?|hip)\(\d+\): |\b(?:Cuda|CUDA|Cu[a-z]+|CU[A-Z]+|Hip)(?:API|Driver|Runtime)?Error: |\b(?:acl(?:nn|rt)|vk|gpu|clEnqueue)[A-Z]\w+(?:\(\))? (?:failed|returned)|VK_ERROR_|VUID-Vk)'
+    - '(?i)\A.*(?:\b(?:blas|cudnn|cublas|cufft|cusolver|dnn) (?:\w+ ){0,2}(?:launch|call|execution) fail|(?:failed to|could not|unable to) (?:create|synchronize|record|enqueue|copy|submit|execute|launch|query) (?:\S+ ){0,3}(?:cuda|gpu|cudnn|cublas|cufft|hip|command (?:queue|buffer|list))\b|command buffer (?:execution )?(?:failed|exited with error))'
   unless: *comparison
   why: >-
     The message names the call that noticed the error. The usual causes are a build that does not fit the GPU or
@@ -638,6 +653,7 @@
       source: https://github.com/Dao-AILab/flash-attention/issues/1763
     - message: 'RuntimeError: HIPBLAS_STATUS_NOT_SUPPORTED'
       source: https://github.com/pytorch/pytorch/issues/150016
+    - 'RuntimeError: Check failed: (status == cudaSuccess) is false'
 
 - id: model-runtime-failed
   category: runtime
@@ -645,7 +661,7 @@
   general: true
   title: An inference runtime could not compile or run the model
   match:
-    - 'Exception from src[/\\](?:inference|plugins)|\[ONNXRuntimeError\] : \d+ : (?:FAIL|RUNTIME_EXCEPTION|EP_FAIL|ENGINE_ERROR)|Non-zero status code returned while running|(?:Xla|Jax)RuntimeError: (?:INTERNAL|UNKNOWN)'
+    - 'Exception from src[/\\](?:inference|plugins)|\[ONNXRuntimeError\] : \d+ : (?:FAIL|RUNTIME_EXCEPTION|EP_FAIL|ENGINE_ERROR)|Non-zero status code returned while running|(?:Xla|Jax)RuntimeError: (?:INTERNAL|UNKNOWN)|\[ ?GENERAL_ERROR ?\]|\[E:onnxruntime:|OnnxRuntime\w*Exception|errors_impl\.(?:Internal|Unknown)Error|\[TRT\] \[E\]'
   unless: *comparison
   why: >-
     OpenVINO, ONNX Runtime and XLA pass an error on through several layers. The first words name only the layer,
@@ -689,11 +705,17 @@
   category: unsupported
   priority: -1
   general: true
-  title: This build has no back end or feature for the request
+  title: This build or device has no back end or feature for the request
   match:
     - '(?i)\A.*(?:\bno (?:compatible|suitable|supported|usable|viable|valid|available) (?:\w+ )?(?:back.?end|kernel|implementation|engine|algorithm|provider)|\bno (?:back.?end|kernel|implementation)s? (?:is |was )?(?:found|available|registered) for|(?:invalid|unknown|unrecogni[sz]ed) accelerator|only (?:defined|available|implemented|works|supported) (?:for|on|with) (?:the )?(?:CPU|GPU|TPU|Linux)|\b[CG]PU.only\b|\b(?:\w*Tensor|support|back.?end|feature|extension) (?:is |was )?(?:not enabled|disabled)|not enabled (?:in|for) this build|not (?:included|available) in this build)'
-  unless: *comparison
-  why: What a package can do depends on its version, on how it was built and on the optional packages beside it.
+    - '\A.*(?i:\b(?:not available|unavailable|cannot (?:be used|run)|can.t run|does not work) (?:on|for) (?:the |this |your |current |an? )*(?:\w+ )?(?:device|platform|hardware|back.?end|GPU|CPU|Windows|macOS|ROCm|MPS)|\b(?:built|compiled) without \w+ support|\bno (?:\w+ ){1,2}(?:rule|kernel|implementation|lowering|converter) (?:is |was )?(?:defined|registered|found|available)? ?for\b|not yet (?:available|compatible)|\bno kernel found|\bhas no kernel\b|(?:not|n.t) (?:have|find) an? (?:\w+ )?implementation)'
+    - '\A.*(?:\bUNIMPLEMENTED: |\b(?:Unimplemented|NotSupported|Unsupported\w*|OpNotImplemented)(?:Error|Exception)\b|\bov::NotImplemented|No OpKernel was registered)'
+  unless:
+    - *comparison
+    - 'CPU-only machine'
+  why: >-
+    What a package can do depends on the device, on its version, on how it was built and on the optional packages
+    beside it.
   next:
     - >-
       Read the condition at the last frame, for the device, dtype or option that rules this case out. Then see
@@ -752,7 +774,7 @@
   title: A GPU's driver or runtime could not be started
   match:
     - '(?i)\A.*(?:\b(?:level.zero|CUDA(?: driver)?|HIP|HSA|ROCm|OpenCL|SYCL|NVML|Vulkan|[GX]PU(?: driver| runtime)?) init(?:iali[sz]ation)? (?:fail|error)|(?:failed to|unable to|could not|cannot) init(?:iali[sz]e)? (?:the )?(?:level.zero|CUDA|HIP|HSA|ROCm|OpenCL|SYCL|NVML|Vulkan|[GX]PU|backend .(?:cuda|rocm|gpu|sycl|xpu|tpu))\b|\b(?:zes?|cu|hip)Init\b.*(?:fail|error)|failed call to cuInit|devices? (?:is|are|is/are) busy|CUDA unknown error|system not yet initialized|couldn.t communicate with the NVIDIA driver|could not select device driver|ROCk module is NOT loaded|Unable to open /dev/kfd)'
-    - '\A.*nvidia-container-cli: '
+    - '\A.*(?:nvidia-container-cli: |\bNo [GX]PU(?:/TPU| devices)? (?:can be |was |were )?(?:detected|found)|\b(?:CUDA|GPU|OpenCL|Vulkan) (?:driver|runtime|platform)s? (?:is |was )?not (?:found|installed))'
   unless: *comparison
   why: >-
     The process cannot open the card, another holds it, or the driver does not fit its libraries, as after an
@@ -801,12 +823,14 @@
   priority: -2
   general: true
   title: A file or folder that the code looks for is not there
-  match: '\A(?:[\w.]*(?:FileNotFound|NotADirectory|IsADirectory)Error|.*(?i:no such file|(?:file|path|folder|directory|checkpoint)\b.* (?:not (?:be )?found|does(?: not|n.t) exist)|no .*(?:found|named .*) in (?:the )?(?:folder|directory|path|["'']?/)|(?:not|n.t|unable to|failed to) (?:find|locate|open) .*(?:file|folder|directory|/\w+/)|does not appear to have a file))'
+  match: '\A(?:[\w.]*(?:FileNotFound|NotADirectory|IsADirectory)Error|.*(?i:no such file|(?:file|path|folder|directory|checkpoint)\b.* (?:not (?:be )?found|does(?: not|n.t) exist)|no .*(?:found|named .*) in (?:the )?(?:folder|directory|path|["'']?/)|(?:not|n.t|unable to|failed to) (?:find|locate|open) .*(?:file|folder|directory|/\w+/)|does not appear to have a file|Repo id must ))'
   unless: *comparison
   why: >-
     The path is wrong for this machine or working directory, or the file was not checked out, installed,
     downloaded or written.
   next:
+    - when: {text: 'Repo id must '}
+      do: A path that does not exist is taken for the name of a model on the Hub. Check the path, or else the name.
     - >-
       List the folder on the runner. If the file is elsewhere, correct the path; if not, read the output of the
       step that should supply it.
@@ -836,7 +860,7 @@
   general: true
   title: The code asks for an environment variable
   match:
-    - '\A.*(?:(?:[Mm]ake sure|[Ee]nsure) (?:that )?(?:the )?\W?[A-Z]+_[A-Z_]+\S* (?:\w+ ){0,2}is set|(?:[Pp]lease|must|need to) (?:set|export|define) (?:the |an? )?(?:env\w* var\w* \W?[A-Z]{2}|\W?[A-Z]+_[A-Z_]+\S* env))'
+    - '\A.*(?:(?:[Mm]ake sure|[Ee]nsure) (?:that )?(?:the )?\W?[A-Z]+_[A-Z_]+\S* (?:\w+ ){0,2}is set|(?:[Pp]lease|must|need to) (?:set|export|define) (?:the |an? )?(?:env\w* var\w* \W?[A-Z]{2}|\W?[A-Z]+_[A-Z_]+\S* env)|\. +(?:Please s|S)et [A-Z]+_[A-Z_]+ to (?:the|a|point))'
   unless: *comparison
   why: The code reads the variable, and did not find the value that it needs.
   next:
@@ -1004,10 +1028,12 @@
   title: Data is not in the format that its reader expects
   match:
     - '\A[\w.]*(?:Pars(?:er?|ing)|Scanner|Decode|Unpickling|UnidentifiedImage|Validation|Schema|EOF|Read|YAML)Error\b|\A(?:struct|zlib|binascii|re)\.error'
-    - '\A.*(?i:(?:not|n.t|unable to|failed to|error) (?:be )?(?:pars|decod|deseriali[sz])|does(?: not|n.t) match format|bad (?:marshal|magic)|(?:invalid|bad) (?:header|load key|json|isoformat)|malformed|corrupt|\btruncated(?:[^ ]|$| [^t]| t[^o])|unexpected (?:EOF|end of))'
+    - '\A.*(?i:(?:not|n.t|unable to|failed to|error) (?:be )?(?:pars|decod|deseriali[sz])|does(?: not|n.t) match format|bad (?:marshal|magic)|(?:invalid|bad) (?:header|load key|json|isoformat)|malformed|corrupt|\btruncated(?:[^ ]|$| [^t]| t[^o])|error while pars|parsing (?:\w+ ){0,2}failed|unexpected (?:EOF|end of))'
     - '\A.*(?:INVALID_(?:GRAPH|PROTOBUF) : |error loading model|Failed to load model from file)'
     - '\A(?:gzip|tar|unzip|xz|zstd): .*(?:not in gzip format|does not look like a tar|not recoverable|format not recognized)'
-  unless: *comparison
+  unless:
+    - *comparison
+    - 'PluginValidationError|Repo id must '
   why: The data is wrong or cut short, or it was written for another version of its reader.
   next:
     - when: {text: '\A[\w.]*(?:Validation|Schema)Error'}
@@ -1058,7 +1084,7 @@
   general: true
   title: A tracer or compiler of Python could not handle the code
   match:
-    - '\A(?:(?:torch\.(?:_dynamo|_export|export|fx|onnx|jit|_inductor|_subclasses|_functorch)|numba)\.[\w.]+|(?:Typing|Trace|Lowering)Error|BackendCompilerFailed):|\A.*(?:Failed in nopython mode|FakeTensor|\bSymInt\b|while (?:tracing|exporting))'
+    - '\A(?:(?:torch\.(?:_dynamo|_export|export|fx|onnx|jit|_inductor|_subclasses|_functorch)|numba)\.[\w.]+|(?:Typing|Trace|Lowering)Error|BackendCompilerFailed):|\A.*(?:Failed in nopython mode|FakeTensor|\bSymInt\b|while (?:tracing|exporting)|[Aa]ttempt(?:ing|ed)? to trace |ConstraintViolationError|functorch transform)'
     - '\A[\w.]*(?:TorchExport|OnnxExporter|GraphConstruction)Error: '
   unless: *comparison
   why: The code ran on stand-ins for its values, which allow less than the values do.
@@ -1085,6 +1111,7 @@
     - '\A.*(?:Capture cuda graph failed|mpirun detected that one or more)'
     - '\A.*(?i:(?:see|check) (?:the )?(?:\w+ ){0,3}logs?\b|process(?:es)? (?:\w+ )?(?:stopped|ended) unexpectedly|following error was raised)'
     - '\A.*(?i:\b(?:server|engine|vllm|service|worker)s? (?:\w+ )?failed to start)'
+    - '\A\s*(?:The following tests FAILED|\d+ - \S+ \(Failed\)|\d+/\d+ Test +#\d+: .*\*\*\*Failed|\[ +FAILED +\] |\*+ TEST ''.*'' FAILED|FAILED (?:CONSISTENTLY: |\((?:failures|errors)=))|\A.*(?:Process completed with exit code [12]\b|Error in call to target|Raised an exception during|[Ww]orker failed (?:with error|to boot)|check the stack trace)'
   unless: *comparison
   why: A runner or a retry loop raised this afterwards. Different errors lie behind the same words.
   next:
@@ -1147,7 +1174,7 @@
   priority: -1
   general: true
   title: A linter, formatter or type checker objects to the source
-  match: '\.pyi?:\d+(?::\d+)?: (?:error: .*\[[a-z-]+\]$|[A-Z]{1,3}\d{3} )|[Ww]ould reformat|files were modified by this hook'
+  match: '\.pyi?:\d+(?::\d+)?: (?:error: .*\[[a-z-]+\]$|[A-Z]{1,3}\d{3} )|[Ww]ould reformat|files were modified by this hook|\A[\w -]+\.{10,}Failed$|\.py:\d+:\d+: [CRWE]\d{4}: '
   why: No test ran for this. A new version of the checker, or of a package's type hints, can object to code that has not changed.
   next:
     - Run the checker on that file, in the version that the job installs.

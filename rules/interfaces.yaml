@@ -207,8 +207,8 @@
   priority: 4
   title: The name {name} is not defined
   match:
-    - 'NameError[:(] ?["'']?(?:name \\?'')?(?P<name>\w+)\\?''? is not defined'
-    - 'UnboundLocalError: (?:cannot access )?local variable ''(?P<name>\w+)'''
+    - 'NameError[:(] ?["'']?(?:(?:global )?name \\?''?)?(?P<name>\w+)\\?''? is not defined'
+    - '(?:UnboundLocal|Name)Error: (?:cannot access )?(?:local|free) variable ''(?P<name>\w+)'''
   group_by: [name]
   extract:
     - 'Did you mean:? ''(?P<suggestion>\w+)'''

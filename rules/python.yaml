@@ -97,7 +97,7 @@
   priority: 0
   title: Something is used after it was closed
   subject: Something is used after it was closed in {subject}
-  match: '\A\w+Error: .*(?P<check>closed file|loop is closed|Bad file descriptor|closed database|after (?:interpreter )?shutdown|has been (?:closed|deleted))'
+  match: '\A\w+Error: .*(?P<check>closed file|loop is closed|Bad file descriptor|closed database|after (?:interpreter )?shutdown|has been (?:closed|deleted)|is likely shutting down|object no longer exists)'
   group_by: [check]
   why: A reference outlived its `with` block, its fixture, an earlier test or the process's shutdown.
   next:
@@ -187,9 +187,9 @@
   title: A module or library could not be loaded
   match:
     - '\A(?:ImportError while (?:importing test module|loading conftest)|ImportError: (?:cannot import name \w|Failed to import test module)|.*: cannot import name ''\w+'' from .*-packages)'
-    - '\A(?:Import|ModuleNotFound)Error: (?:cannot import name|[\w./\\]+[./]\S*$|dlopen)'
-    - '\A.*(?:Library not loaded: |LoadLibrary failed|Cannot load library|Library \S+ is not found or cannot be loaded|failed to be inspected)'
-    - '\A\w+Error: .*(?:Failed to load (?:\w+ )?library|is not importable|but it is not (?:available|installed)|git submodule update)'
+    - '\A(?:Import|ModuleNotFound)Error: (?:cannot import name|[\w./\\]+$|[\w./\\]+[./]\S*$|dlopen)'
+    - '\A.*(?:Library not loaded: |(?i:LoadLibrary failed|(?:can.?n?.t|could not|failed to) load (?:this |the )?library)|Library \S+ is not found or cannot be loaded|failed to be inspected)'
+    - '\A\w+Error: .*(?:Failed to load (?:\w+ )?library|(?:package|module|library).* but it is not available|is not importable|but it is not installed|[Mm]ust install |git submodule update)'
     - '(?i)\A.*(?:(?:could not|cannot|unable to|failed to) (?:dlopen|load (?:the )?(?:\w+ )?(?:plug-?in|extension|shared librar|dynamic librar|backend))|\bdlopen\b.*(?:fail|error)|incompatible architecture)'
   why: >-
     The package or library is absent, lacks one that it needs, or is of another version than its importer was
@@ -209,13 +209,14 @@
     - 'ImportError: cannot import name ''one_hot'''
     - 'ModuleNotFoundError: vllm.transformers_utils.processors.hunyuan_vl'
     - 'RuntimeError: Could not load dynamic library ''cudart'''
+    - 'ValueError: Must install dask-expr to activate query planning.'
 
 - id: import-refused
   category: environment
   priority: 0
   title: 'An import failed: {words}'
   match: '\A(?:Import|ModuleNotFound)Error: (?P<words>[A-Za-z`''"](?:[^\n.:(]|\.\w)* (?:[^\n.:(]|\.\w)*)'
-  unless: 'cannot import name|relative import'
+  unless: 'cannot import name|relative import|is likely shutting down'
   group_by: [words]
   why: A package stopped an import, and its message gives the reason.
   next:
@@ -249,7 +250,10 @@
     - '\A[\w.]*Error: .*(?:Check failed:|RET_CHECK failure \S+) (?P<condition>\S.*?)(?:[ ]\([^()\n]* vs\.? |:[ ]|:?[ ]*$)'
     - '\A[\w.]*Error: (?:Exception from \S+ )*Check ''(?P<condition>.+)'' failed at '
     - '\A[\w.]*[Ee]rror: .*(?:Assertion (?:error \(\S+\):|failed[:)]) |\[enforce fail at \S+\] (?:\. )?)(?P<condition>[^\s.].*?)(?:\.[ ]|[ ]in function|[ ]\(\S+:\d+\)|$)'
-  unless: 'Check ''false'' failed|gloo|\AAssertionError: Assertion'
+  unless:
+    - 'Check ''false'' failed|gloo|\AAssertionError: Assertion'
+    # These only pass on the failure of a call to the GPU.
+    - '\A.*(?:Check failed:? .*(?:(?:cuda|hip)Success|CU[A-Z]+_(?:STATUS_)?SUCCESS)|RET_CHECK failure \(\S*/gpu/)'
   group_by: [condition]
   why: The condition is C++ source, so a search of the library for it finds the place.
   next:
@@ -258,7 +262,7 @@
       version with that run.
   owner: the native code under the last frame
   examples:
-    - 'RuntimeError: Check failed: (status == cudaSuccess) is false'
+    - 'RuntimeError: Check failed: (data.ndim() == 2) is false'
 
 - id: array-has-no-axis
   category: other
@@ -308,15 +312,19 @@
   subject: A calculation in {subject} met a number that it cannot handle
   match:
     - '\A(?P<check>FloatingPointError|OverflowError): '
-    - '\A(?:Value|Runtime)Error: .*(?P<check>math domain error|convert float NaN|non-finite|infs or NaNs|contains infinity|must be finite|invalid multinomial|probabilities (?:do not sum|contain))'
+    - '\A(?:Value|Runtime)Error: .*(?P<check>math domain error|convert float NaN|non-finite|infs or NaNs|contains infinity|must be finite|Input (?:\w+ )?contains NaN|All-NaN |invalid multinomial|probabilities (?:do not sum|contain))'
   group_by: [check]
   why: The value is too large, not finite or outside the function's domain. It was made before the line that fails.
   next:
     - Find the first step that makes the value, or check the input data for it.
+  formerly:
+    accuracy-unexpected-nan: &nan-input 'Input (?:\w+ )?contains NaN'
+    accuracy: *nan-input
   owner: caller
   examples:
     - 'ValueError: math domain error'
     - 'ValueError: array must not contain infs or NaNs'
+    - 'ValueError: Input X contains NaN.'
 
 - id: array-read-only
   category: other

@@ -553,7 +553,7 @@
   category: runtime
   priority: 55
   title: The GPU was used in a forked process
-  match: 'Cannot re-initialize (?P<device>XPU|CUDA) in forked subprocess'
+  match: 'Cannot re-initialize (?P<device>[A-Z]{3,4}) in forked subprocess'
   in: both
   why: >-
     The parent had started the GPU runtime before it forked, and a child cannot inherit that state. One

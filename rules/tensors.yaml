@@ -37,7 +37,7 @@
     - '(?P<check>match the shape of the indexed tensor|could not be broadcast|cannot reshape|Dimension out of range|channels, but got|\(batched\) input to|size mismatch for|shape mismatch|Mismatch in shape|Attempting to broadcast a dimension|same reduction dim)'
     - '(?P<check>out of bounds for storage|Output size is too small|Kernel size can.t be greater|Expected size for first two dimensions|to match target batch_size|inconsistent (?:tensor|target) size|must be a matrix|have (?:the )?same (?:shape|number of dimensions)|[Tt]oo many indices for|tensor with negative dimension)'
     - '[Ee]xpected \d-?(?:D|dimensional) (?:or \dD )?(?:\(\w+ mode\) )?(?P<check>input|tensor)'
-    - '(?P<check>don.t multiply up to|unflatten got an unexpected error|[Ii]ncompatible (?:shape|dimension)s|not broadcastable|Cannot make_shape_compatible|[Ss]hapes? (?:do(?:es)? not|must) match|(?:Shape|Size|Dimension) mismatch)'
+    - '(?P<check>don.t multiply up to|unflatten got an unexpected error|[Ii]ncompatible (?:shape|dimension)s|not broadcastable|Cannot make_shape_compatible|are not equal in size|[Ss]hapes? (?:do(?:es)? not|must) match|(?:Shape|Size|Dimension) mismatch)'
     - '(?P<check>boolean index did not match|could not broadcast|cannot be broadcast|Length of passed values|mismatch in its core dimension|not aligned: |input array dimensions|all input arrays must have|out of bounds for array of dimension|inconsistent numbers of samples|conflicting sizes for dimension|does not match length of|Length mismatch|Shape of passed values|more dimensions than subscripts|axes don.t match array|(?:incorrect|wrong|unexpected) (?:shape|number of dimensions))'
   group_by: [check]
   extract: 'size and (?P<property>stride)|(?P<property>stride)s .* out of bounds for storage'
@@ -56,6 +56,9 @@
         packages' versions with that run.
     - when: {uses: gpu}
       do: If it passes on another device, look for the first operator whose output's shape differs between the two.
+  formerly:
+    accuracy-custom-check: &unequal-sizes '(?:[Tt]ensors|[Aa]rrays) are not equal in size'
+    accuracy: *unequal-sizes
   owner: caller
   examples:
     - message: 'RuntimeError: The size of tensor a (10) must match the size of tensor b (3) at non-singleton dimension 1'
@@ -176,7 +179,7 @@
   match:
     - '(?P<check>does not require grad|modified by an inplace operation|backward through the graph a second time|not have been used in the graph|being used in an in-place operation)'
     - '(?P<check>invalid gradient at index|incorrect number of gradients|implicitly created only for scalar|[Ii]nference tensor|is being modified inplace)'
-    - '(?P<check>mark a variable ready only once|Recomputed values for the following tensors)'
+    - '(?P<check>mark a variable ready only once|Recomputed values for the following tensors|none of output has requires_grad|is a view and is being modified)'
   group_by: [check]
   why: >-
     The graph was never recorded, or was cut, freed or overwritten before the backward pass, or a gradient does
@@ -456,6 +459,8 @@
   group_by: [argument]
   why: The message gives the condition. The value comes from the caller, from a setting or from a saved configuration.
   next:
+    - when: {text: 'found invalid values:\s+tensor\([\s\[]*nan'}
+      do: The value is NaN, and the check only noticed it. Find the first step that makes one.
     - >-
       Print the value at the last frame, and follow it back. If the same call once passed, compare the version of
       the package that checks it with that run.

@@ -49,6 +49,12 @@ def judge(tmp_path, messages, cause, tests="*"):
             "memory allocator is available on this system.",
             "RuntimeError: No XPU devices are available.",
         ),
+        (
+            "accuracy-unexpected-nan",
+            "ValueError: Input contains NaN",
+            "ValueError: math domain error",
+        ),
+        ("accuracy-custom-check", "RuntimeError: tensors are not equal in size", DEVICE),
         ("cuda-assumption", "OSError: libcuda.so.1: cannot open shared object file", CHOICE),
         ("triton-diagnostic", 'a.py:8:9: error: Module has no attribute "b"', "a.c:1: error: no"),
         (classify_by_message(DEVICE).base_id, DEVICE, "ValueError: Device mismatch"),

@@ -16,6 +16,7 @@ RAY_DEATH = (
 )
 TORCHSCRIPT = "The following operation failed in the TorchScript interpreter."
 LAST_DIGIT = "Arrays are not equal\nMax absolute difference: 512.\nMax relative difference: 2.1e-16"
+NEAR_ZERO = "Arrays are not equal\nMax absolute difference: 1.4e-17\nMax relative difference: 1."
 
 
 @pytest.fixture
@@ -37,6 +38,11 @@ def describe(pack):
         ("assert 1.78 <= (2 * 0.0039)", "accuracy-custom-check"),
         ("ModuleNotFoundError: No module named 'triton._C.libproton'", "module-missing"),
         ("ModuleNotFoundError: No module named 'triton._C'", "triton-wrong-package"),
+        ("ValueError: Input X contains NaN.", "number-out-of-domain"),
+        ("RuntimeError: tensors are not equal in size or data type", "tensor-shapes-conflict"),
+        ("ImportError: sys.meta_path is None, Python is likely shutting down", "used-after-close"),
+        ("TypeError: Argument 'a' is not a valid JAX type", "type-rejected"),
+        ("[rank0]: KeyError: 'model.weight'", "entry-missing"),
         (RAY_DEATH, "worker-died-unexplained"),
         (f"NotImplementedError: {TORCHSCRIPT}\nRuntimeError: odd", "torchscript-failed"),
     ],
@@ -50,6 +56,12 @@ def test_a_message_gets_the_rule_whose_title_is_true_of_it(pack, raised, rule):
     [
         (INDICES, "test_ops.py::test_topk_xpu", "ties"),
         (LAST_DIGIT, "", "is rounding"),
+        (NEAR_ZERO, "", "atol"),
+        ("RuntimeError: probability tensor contains either `inf`, `nan`", "", "only noticed"),
+        ("RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'", "", "CPU kernel"),
+        ("RuntimeError: cuBLAS failed with status CUBLAS_STATUS_NOT_SUPPORTED", "", "dtype"),
+        ("KeyError: 'SSH_ARGS'", "", "environment variable"),
+        ("TypeError: f(): argument 'x' must be Tensor, not NoneType", "", "types of the arguments"),
         ("AttributeError: 'Log' object has no attribute 'wan'. Did you mean: 'warn'?", "", "warn"),
         ("RuntimeError: No GPU found. A GPU is needed for quantization.", "", "only for CUDA"),
         (NAN, "test_ops.py::test_exp_xpu_bfloat16", "float32"),
@@ -76,6 +88,9 @@ def test_the_first_step_is_for_this_failure(describe, raised, test, words):
         ("ModuleNotFoundError: No module named 'torchvision'", "", "NVIDIA"),
         ("AssertionError: relative error 0.1 > 0.01", "", "torch"),
         ("ValueError: Unsupported dtype float16", "", "XPU"),
+        ("RuntimeError: Could not run 'ext::b' with arguments from the 'XPU' backend", "", "skip"),
+        ("ValueError: Must install dask-expr to activate query planning.", "", "another copy"),
+        ("RuntimeError: grid should be less than 65536", "", "CUDA"),
         ("numpy.linalg.LinAlgError: Singular matrix", "", "torch"),
         ("TypeError: f() missing 1 required positional argument: 'x'", "", "not take"),
     ],

@@ -54,7 +54,7 @@
   match:
     - 'SLM size exceeds target limits|Excessive allocation of local memory|uses too much shared data|(?i:exceeds? (?:the )?(?:\w+ ){0,2}(?:SLM|local memory|shared memory) (?:size|limit|capacity))|(?i:(?:(?:local|shared) memory|\bSLM) (?:size |usage )?(?:\S+ )?(?:exceeds|is (?:larger|greater) than|is too large))'
     - 'Total size of kernel arguments exceeds limit|Kernel inputs exceed total register size|named barrier count must not exceed'
-    - '(?i:(?:not enough|insufficient) shared (?:local )?memory (?:on|for|per) (?:th\w+ )?(?:device|GPU|kernel|block)|shared memory size limit exceeded)|Failed to set the allowed dynamic shared memory'
+    - '(?i:(?:not enough|insufficient) shared (?:local )?memory (?:on|for|per) (?:th\w+ )?(?:device|GPU|kernel|block)|shared memory size limit exceeded)|lacks the shared memory|Failed to set the allowed dynamic shared memory'
   in: both
   why: The compiler or the runtime checked the kernel against a fixed limit of the hardware; the message says which.
   next:

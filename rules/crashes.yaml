@@ -265,6 +265,7 @@
     - '\b0[xX][cC]0000409\b|Windows fatal exception: code 0x(?:e06d7363|80000003)'
     - 'libc\+\+abi(?:\.dylib)?: terminating|Abort trap: 6'
     - '(?:Subprocess|Child) aborted|\bzsh: abort |\bsignal: aborted'
+    - '\bamrex::Abort::\d'
   status: [SIGABRT, STATUS_STACK_BUFFER_OVERRUN, STATUS_FAIL_FAST_EXCEPTION]
   extract:
     - *python-frame
@@ -312,6 +313,7 @@
     - '(?P<file>[\w.+-]+):\d+: .*Assertion [`''](?P<condition>.*)'' failed'
     - 'Assertion failed: (?P<condition>.*), file (?:.*[/\\])?(?P<file>[\w.+-]+), line \d'
     - 'Assertion [`''].*[`''] failed|GGML_ASSERT[(:]|^(?:pi_|ur_)?die: '
+    - '\AAssertion failed: .*&&'
   group_by: [file]
   in: both
   fatal: true
@@ -367,7 +369,7 @@
   priority: 66
   title: An assertion failed inside a {api|CUDA} kernel
   subject: An assertion failed inside a {api|CUDA} kernel, seen in {subject}
-  match: 'device-side assert triggered|CUDA_ERROR_ASSERT'
+  match: 'device-side assert triggered|CUDA_ERROR_ASSERT|\[CUDA_KERNEL_ASSERT\]'
   extract: '\b(?P<api>HIP)(?: error|\])'
   in: both
   breaks_process: true
@@ -523,7 +525,7 @@
   title: The process was killed from outside
   match:
     - '^Killed$|\d Killed\b|killed by signal: (?:Killed|Terminated)|The runner has received a shutdown signal'
-    - '\bzsh: killed |\bsignal: killed|Subprocess killed'
+    - '\bzsh: killed |\bsignal: killed|Subprocess killed|\bKilled\(sig='
   status: [SIGKILL, SIGTERM, SIGHUP, SIGINT, STATUS_CONTROL_C_EXIT]
   in: both
   wrapper: [out-of-memory, timeout, device-lost, crash]

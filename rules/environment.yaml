@@ -393,7 +393,7 @@
   match:
     - 'No matching distribution found for (?P<package>[\w.-]+)|Could not find a version that satisfies the requirement (?P<package>[\w.-]+)'
     - 'ResolutionImpossible|is not a supported wheel on this platform|Failed (?:building wheel for|to build installable wheels)'
-    - 'E: Unable to locate package (?P<package>\S+)|have unmet dependencies'
+    - 'E: Unable to locate package (?P<package>\S+)|have unmet dependencies|you have held broken packages'
     - 'Could not install packages due to|externally-managed-environment|PackagesNotFoundError|have conflicting dependencies|UnsatisfiableError|The version ''[\d.]+'' with architecture ''\w+'' was not found'
     - 'No solution found when resolving'
     - 'Could not build wheels for|Cannot install on Python version|Command errored out with exit status'
@@ -743,7 +743,7 @@
   title: The host compiler cannot find {file}
   match:
     - 'fatal error: ''?(?P<file>[\w./+-]+)''?(?:: No such file| file not found)|error: ''(?P<file>[\w./+-]+)'' file not found'
-    - 'C1083: Cannot open include file: ''(?P<file>[^''\n]+)'''
+    - 'Cannot open include file: ''(?P<file>[^''\n]+)'''
     - 'ld(?:\.\w+)?: (?:error: )?(?:cannot find|unable to find library) (?P<file>[\w.+-]+)'
     - 'LNK(?:1104|1181): cannot open (?:input )?file ''(?:[^''\n]*\\)?(?P<file>[^''\\\n]+)'''
   in: both
@@ -1197,7 +1197,7 @@
   title: A program or library that the code looks for was not found, or did not load
   match:
     - '(?i)\A.*(?:(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:find|locate|load|open) (?:\S+ ){0,3}(?:executable|compiler|toolchain|toolkit|installation|interpreter|DLL|(?:shared |native )?library|Java Runtime|lib[a-z\d_+-]*(?:\.so|torch|opencl|cu|ze|sycl))|\b(?:executable|compiler|toolchain|toolkit|installation|interpreter|SDK|DLL) (?:\S+ )?(?:is |was )?not found|\bno (?:\w+ ){0,5}(?:executable|compiler|installation|interpreter) (?:was )?found|(?:must|needs to) be installed|make sure (?:that )?(?:\S+ ){1,3}(?:is|are) installed)'
-    - '\A.*(?:(?:not (?:be )?(?:found )?|n.t )(?:in|on) (?:the |your )?(?:system )?\$?PATH\b|ExecutableNotFound|DllNotFoundException|UnsatisfiedLinkError|specified module could not be found|\.(?:so[\d.]*|dll) failed to load|\blibva error)'
+    - '\A.*(?:(?:not (?:be )?(?:found )?|n.t )(?:in|on) (?:the |your )?(?:system )?\$?PATH\b|ExecutableNotFound|DllNotFoundException|UnsatisfiedLinkError|specified module could not be found|\.(?:so[\d.]*|dll) failed to load|\blibva error|Could not (?:find|load|resolve) symbol )'
   unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|library stub|be installed at '
   why: It may be absent, installed where this step does not look, of another version, or in need of a library that is absent.
   next:
@@ -1218,7 +1218,7 @@
   title: A service refused the job's credentials
   subject: A service refused the job's credentials in {subject}
   match:
-    - '\b(?:ExpiredToken|InvalidAccessKeyId|NoCredentialsError)\b|(?i:token (?:has |is )?expired)|Bad credentials|Unable to locate credentials'
+    - '\b(?:ExpiredToken|InvalidAccessKeyId|NoCredentialsError)\b|(?i:token (?:has |is )?expired)|Bad credentials|Unable to locate credentials|Could not load credentials'
     - 'Resource not accessible by integration|fatal: (?:Authentication failed|could not read Username)|pull access denied|unauthorized: authentication'
   why: A token is missing, has expired or lacks a permission. Jobs from forks get no secrets, and a long job can outlive its token.
   next:
@@ -1312,8 +1312,9 @@
   title: A compiler or type checker rejected a source file
   match:
     - '\A.*\.(?:cpp|cxx|cc|c|hpp|h|mm|inl|tpp|inc)(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)): (?:fatal )?error:? '
-    - '\A.*\berror: (?:no (?:matching|member|template|type) |use of undeclared|unknown type name|identifier .* is undefined|static.assert|invalid operands|cannot convert |.*(?:was not|has not been) declared|.*is not a member of|.*\[-W)'
+    - '\A.*\berror: (?:no (?:matching|member|template|type) |use of undeclared|unknown type name|identifier .* is undefined|static.assert|invalid operands|cannot convert |.*(?:was not|has not been) declared|.*is not a member of|no operator |invalid conversion|.*\[-W)'
     - '\A.*\.py:\d+:\d+: error: (?:[A-Z][\w ]*[ (])?"\w'
+    - '\A.*(?:\berror C\d{4}: |\berror\[E\d{4}\]: |\[-Werror[,=]|\.pyx:\d+:\d+: )'
   why: The source has a mistake, or the tool, its options or the dependencies have changed.
   next:
     - >-

@@ -125,7 +125,7 @@
     - 'Can.t (?:get|enumerate) Level Zero '
     - 'Error: (?:CUDA|HIP): Error|\bCUDA(?:Runtime|Driver)Error: |Error: .*\b(?:cuda|hip)Error[A-Z]\w+: |^(?:Cuda|CUDA|HIP) failure\b'
     - '\b(?:gpu|hip)[A-Z]\w+\(\) failed: '
-    - 'Error: Loader error$|No Level Zero Sysman |\bsycl::exception caught|(?i:failed to create (?:an? |the )?(?:SYCL|OpenCL|Level.Zero) (?:queue|context|event|command)|kernel submission failed)'
+    - 'Error: Loader error$|No Level Zero Sysman |call acl api failed|\baclnn\w+.* error code|\bsycl::exception caught|(?i:failed to create (?:an? |the )?(?:SYCL|OpenCL|Level.Zero) (?:queue|context|event|command)|kernel submission failed)'
   in: both
   wrapper: true
   why: >-

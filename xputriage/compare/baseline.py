@@ -8,7 +8,7 @@ from functools import cached_property
 from xputriage.compare.expected import list_gaps, restore_lost_tests
 from xputriage.compare.suite_pairs import Pairing, pair_suites
 from xputriage.migrations.native_ids import upgrade_native_ids
-from xputriage.model.causes import Error, Failure
+from xputriage.model.causes import Error, Failure, Group
 from xputriage.model.ids import PROCESS, NodeId, get_file
 from xputriage.model.matching import match_scopes
 from xputriage.model.problems import Problem
@@ -27,6 +27,7 @@ from xputriage.util.text import fit_on_line
 # A dead process is named after its log, whose path changes from run to run.
 _ANY_PROCESS = NodeId("", PROCESS)
 _ResultKey = tuple[SuiteKey, NodeId]
+_Failures = Mapping[_ResultKey, Sequence[tuple[Group, Failure]]]
 
 
 class Baseline:
@@ -56,9 +57,9 @@ class Baseline:
             self.pairings = self._pair(self.suites, suites)
 
         self._counterparts: dict[SuiteKey, _EarlierResults] = {}
-        errors, self._changes = _index_failures(self.report, spellings)
+        failures, self._changes = _index_failures(self.report, spellings)
         for pairing in self._real_pairings:
-            results = _EarlierResults(pairing.before, errors)
+            results = _EarlierResults(pairing.before, failures)
             self._counterparts.update((suite.key, results) for suite in pairing.after)
 
     def _pair(self, before: Sequence[Suite], after: Sequence[Suite]) -> list[Pairing]:
@@ -103,7 +104,7 @@ class Baseline:
         """Whether it shows how many tests were due."""
         return not self.flaw and not self.lists_only_failures
 
-    def find_errors(self, failure: Failure) -> list[list[Error]]:
+    def find_errors(self, failure: Failure) -> list[tuple[Error, ...]]:
         """Return the errors of each distinct earlier result of this test. A pass has none."""
         if failure.suite_key not in self._counterparts:
             return []
@@ -123,44 +124,38 @@ class Baseline:
         commit = ""
         if len(commits) == 1:
             commit = commits.pop()
-        skipped = dict.fromkeys(self._find_skipped())
+        fixed, skipped = self._follow_failures()
         pull_request = None
         if self.report.pull_request:
             pull_request = self.report.pull_request.number
         return Comparison(
-            fixed=tuple(self._find_fixed()),
+            fixed=tuple(fixed),
             missing=tuple(test for test in self.find_missing() if test not in skipped),
             baseline_commit=commit,
             skipped=tuple(skipped),
             baseline_pull_request=pull_request,
         )
 
-    def _find_skipped(self) -> Iterator[ResultRef]:
-        """Yield the tests that failed in the earlier run, and are only skipped or xfailed now."""
-        for pairing in self._real_pairings:
-            by_scope = index_by_scope(pairing.after)
-            for test in _list_failing_tests(pairing.before):
-                results = _find_results(by_scope, test.scope, test.name)
-                # A module that is skipped whole stands for its tests.
-                results = results or _find_results(by_scope, get_file(test.scope), "")
-                if all(outcome in SKIPPING for _, outcome in results):
-                    for suite, _ in results:
-                        yield ResultRef(str(test), suite.name, suite.device)
-
-    def _find_fixed(self) -> Iterator[ResultRef]:
-        """Yield the tests that failed in the earlier run, and pass in every suite that has them."""
+    def _follow_failures(self) -> tuple[list[ResultRef], dict[ResultRef, None]]:
+        """Return the earlier run's failures that only pass now, and those that are only skipped."""
+        fixed: list[ResultRef] = []
+        skipped: list[ResultRef] = []
         for pairing in self._real_pairings:
             by_scope = index_by_scope(pairing.after)
             by_file = _index_by_file(pairing.after)
-            for test in _list_failing_tests(pairing.before):
+            for test in dict.fromkeys(test for old in pairing.before for test in old.failing):
                 scope, name = test
                 results = _find_results(by_scope, scope, name)
                 if not name and not results and scope in by_file:
                     # A module that failed to import has tests again.
-                    yield ResultRef(str(test), by_file[scope].name, by_file[scope].device)
+                    fixed.append(_make_ref(test, by_file[scope]))
                 elif all(outcome == "passed" for _, outcome in results):
-                    for suite, _ in results:
-                        yield ResultRef(str(test), suite.name, suite.device)
+                    fixed += [_make_ref(test, suite) for suite, _ in results]
+                # A module that is skipped whole stands for its tests.
+                results = results or _find_results(by_scope, get_file(scope), "")
+                if all(outcome in SKIPPING for _, outcome in results):
+                    skipped += [_make_ref(test, suite) for suite, _ in results]
+        return fixed, dict.fromkeys(skipped)
 
     def find_missing(self) -> Iterator[ResultRef]:
         """Yield the expected tests that this run is known to lack."""
@@ -176,52 +171,56 @@ class Baseline:
                 suite = old
                 if len(pairing.after) == 1:
                     suite = pairing.after[0]
-                yield ResultRef(str(test), suite.name, suite.device)
+                yield _make_ref(test, suite)
 
 
 class _EarlierResults:
     """The baseline's side of one pairing."""
 
-    def __init__(self, suites: Sequence[Suite], errors: Mapping[_ResultKey, list[Error]]) -> None:
+    def __init__(self, suites: Sequence[Suite], failures: _Failures) -> None:
         self.suites = suites
         self._by_scope = index_by_scope(suites)
-        self._errors = errors
+        self._failures = failures
         # Copies of a suite in many folders ask the same of the same suites, and most agree.
-        self._cache: dict[NodeId, list[list[Error]]] = {}
+        self._cache: dict[NodeId, list[tuple[Error, ...]]] = {}
 
-    def find_errors(self, test: NodeId) -> list[list[Error]]:
+    def find_errors(self, test: NodeId) -> list[tuple[Error, ...]]:
         if test.is_process:
-            keys = [(old.key, _ANY_PROCESS) for old in self.suites]
-            return [self._errors[key] for key in keys if key in self._errors]
+            deaths = (self._collect_errors(old, _ANY_PROCESS) for old in self.suites)
+            return list(filter(None, deaths))
         if test.is_placeholder:
             # Nothing shows that two failures with no name are of one test.
             return []
         if test not in self._cache:
-            distinct = dict.fromkeys(
-                tuple(self._errors.get((old.key, test), ()))
-                for old in self._by_scope.get(test.scope, ())
-                if test.name in old.tests[test.scope]
-            )
-            self._cache[test] = [list(errors) for errors in distinct]
+            results = _find_results(self._by_scope, *test)
+            errors = [self._collect_errors(old, test) for old, _ in results]
+            if len(errors) > 1:
+                errors = list(dict.fromkeys(errors))
+            self._cache[test] = errors
         return self._cache[test]
+
+    def _collect_errors(self, suite: Suite, test: NodeId) -> tuple[Error, ...]:
+        failures = self._failures.get((suite.key, test), ())
+        return tuple(error for group, failure in failures for error in group.get_errors(failure))
 
 
 def _index_failures(
     report: Report, spellings: Mapping[str, str]
-) -> tuple[dict[_ResultKey, list[Error]], dict[_ResultKey, str]]:
-    """Return each failed test's errors, and the status reason of those that had changed."""
-    errors: dict[_ResultKey, list[Error]] = defaultdict(list)
+) -> tuple[_Failures, dict[_ResultKey, str]]:
+    """Return each test's failures, and the status reason of those that had changed."""
+    failures = defaultdict(list)
     changes = {}
     for group in report.groups:
         for failure in group.failures:
-            scope, name = failure.test
-            if failure.test.is_process:
-                scope, name = _ANY_PROCESS
-            key = failure.suite_key, NodeId(spellings.get(scope, scope), name)
-            errors[key] += group.get_errors(failure)
+            test = failure.test
+            if test.is_process:
+                test = _ANY_PROCESS
+            elif test.scope in spellings:
+                test = NodeId(spellings[test.scope], test.name)
+            failures[failure.suite_key, test].append((group, failure))
             if failure.status_kind == "otherwise-in-baseline":
-                changes[key] = failure.status_reason
-    return errors, changes
+                changes[failure.suite_key, test] = failure.status_reason
+    return failures, changes
 
 
 def find_missing_tests(pairing: Pairing) -> Iterator[tuple[Suite, NodeId]]:
@@ -257,8 +256,8 @@ def _respell_scopes(suites: Sequence[Suite], spellings: Mapping[str, str]) -> tu
     return tuple(respelled)
 
 
-def _list_failing_tests(suites: Sequence[Suite]) -> list[NodeId]:
-    return list(dict.fromkeys(test for suite in suites for test in suite.failing))
+def _make_ref(test: NodeId, suite: Suite) -> ResultRef:
+    return ResultRef(str(test), suite.name, suite.device)
 
 
 def _index_by_file(suites: Sequence[Suite]) -> dict[str, Suite]:

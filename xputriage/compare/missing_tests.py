@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from xputriage.compare.baseline import Baseline, find_missing_tests
-from xputriage.compare.suite_pairs import Pairing, describe_suites, subtract_tests
+from xputriage.compare.suite_pairs import Pairing, describe_suites
 from xputriage.model.benchmarks import RUNNER, is_model
 from xputriage.model.ids import NodeId, get_file
 from xputriage.model.matching import find_damaged_sources, find_unwritten_sources, get_source_stem
@@ -52,7 +52,7 @@ class Absences:
         paired_suites: set[SuiteKey] = set()
         earlier_files: set[str] = set()
         for pairing in self.baseline.pairings:
-            names.update(name for _, _, name in subtract_tests(pairing.after, pairing.before))
+            names.update(name for _, _, name in pairing.added_tests)
             paired_suites.update(suite.key for suite in pairing.after)
             for old in pairing.before:
                 earlier_files.update(map(_get_file_or_scope, old.tests))
@@ -124,6 +124,8 @@ def find_unread_files(report: Report, baseline: Baseline) -> list[str]:
     # With no results at all, it is the run's own folder that is named as damaged.
     if earlier.suites:
         unread += find_damaged_sources(baseline.gaps)
+    if not unread:
+        return []
     written = [*report.sources, *find_damaged_sources(report.problems)]
     absent = find_unwritten_sources(unread, earlier.sources, written)
     suite_names = {suite.name for suite in report.suites}

@@ -227,16 +227,10 @@ def _count_newly_skipped(pairing: Pairing) -> int:
     if not name_every_test(pairing.suites):
         before, after = Totals.count(pairing.before), Totals.count(pairing.after)
         return max(0, min(after.skipped - before.skipped, before.passed - after.passed))
-    skipped: dict[str, set[str]] = {}
-    for suite in pairing.after:
-        for scope, outcomes in suite.tests.items():
-            names = [name for name, outcome in outcomes.items() if outcome == "skipped"]
-            skipped.setdefault(scope, set()).update(names)
     count = 0
-    for old in pairing.before:
-        for scope, outcomes in old.tests.items():
-            earlier = list(map(outcomes.get, skipped.get(scope, ())))
-            count += sum(map(earlier.count, PASSING))
+    for old, scope, names, now in pairing.changes:
+        earlier = old.tests[scope]
+        count += sum(earlier[name] in PASSING for name in names if now.get(name) == "skipped")
     return count
 
 

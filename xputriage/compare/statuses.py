@@ -34,7 +34,7 @@ from xputriage.model.report import Comparison, Report, ResultRef, StaleEntry, so
 from xputriage.model.results import SuiteKey
 
 # The errors of each result that a test has in the baseline. A pass has none.
-_EarlierErrors = list[list[Error]]
+_EarlierErrors = Sequence[Sequence[Error]]
 
 
 class _Judgement(NamedTuple):
@@ -101,21 +101,25 @@ class _StatusJudge:
 
     def _judge_failure(self, failure: Failure, group: Group) -> _Judgement:
         test = failure.suite_key, failure.test
-        before: _EarlierErrors = []
-        if self._baseline:
-            before = self._baseline.find_errors(failure)
-        if test not in self._by_test and not self._by_cause and not any(before):
+        may_be_listed = test in self._by_test or self._by_cause
+        if not may_be_listed and not any(self._find_earlier_errors(failure)):
             return _NEW
 
         errors = group.get_errors(failure)
-        listed = [*self._by_test.get(test, ()), *self._find_entries_by_cause(test, errors)]
+        listed = self._by_test.get(test, [])
+        if self._by_cause:
+            listed = [*listed, *self._find_entries_by_cause(test, errors)]
         valid = [entry for entry in listed if not self._explain_void_entry(entry, failure)]
         self.used_entries.update(entry for entry in valid if entry.is_for_any_test)
 
         excusing_results: _EarlierErrors = []
         if self._baseline and self._baseline.excuses:
-            excusing_results = before
+            excusing_results = self._baseline.find_errors(failure)
         excuses = [_find_excuse(error, valid, excusing_results) for error in errors]
+        if excuses[0] and all(excuses):
+            return excuses[0]
+
+        before = self._find_earlier_errors(failure)
         is_first_excused = excuses[0] is not None
         judgements = [
             excuse or _judge_unexpected_error(error, failure, valid, before, is_first_excused)
@@ -125,9 +129,14 @@ class _StatusJudge:
 
         if worst == _NEW:
             return self._explain_new_failure(failure, errors, listed, before)
-        if worst.status == "known" and not all(excuses):
+        if worst.status == "known":
             return self._keep_earlier_change(failure, worst)
         return worst
+
+    def _find_earlier_errors(self, failure: Failure) -> _EarlierErrors:
+        if self._baseline:
+            return self._baseline.find_errors(failure)
+        return []
 
     def _keep_earlier_change(self, failure: Failure, by_plain_entry: _Judgement) -> _Judgement:
         """Do not let a plain entry undo what a baseline once showed: that the error changed."""
@@ -219,10 +228,13 @@ def _find_excuse(
 
     expecting = [entry for entry in entries if entry.names_a_cause and _is_expected(error, entry)]
     if expecting:
-        # Prefer an entry whose grade the error has not outgrown.
-        entry = min(expecting, key=lambda entry: bool(describe_worsening(error, entry.causes)))
-        listed_grades = [*entry.causes, *find_fingerprint_grades(entry.errors, error)]
-        worsening = describe_worsening(error, listed_grades) or worse_than_baseline
+        entry = expecting[0]
+        worsening = ""
+        if error.is_measured:
+            # Prefer an entry whose grade the error has not outgrown.
+            entry = min(expecting, key=lambda entry: bool(describe_worsening(error, entry.causes)))
+            listed_grades = [*entry.causes, *find_fingerprint_grades(entry.errors, error)]
+            worsening = describe_worsening(error, listed_grades) or worse_than_baseline
         reason = f"listed with this cause in {entry.source}{worsening}"
         return _Judgement("known", "listed", reason, entry.issue)
 

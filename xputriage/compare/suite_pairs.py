@@ -1,7 +1,7 @@
 """Divides a run and its baseline into pairings: sets of suites that hold the same tests."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import filterfalse
@@ -33,6 +33,16 @@ class Blocker(NamedTuple):
     scope: str
 
 
+class ScopeChange(NamedTuple):
+    """The tests of one scope of a suite that ended otherwise in another run, or are not in it."""
+
+    suite: Suite
+    scope: str
+    names: list[str]
+    # All of the scope's outcomes in the other run.
+    others: Mapping[str, Outcome]
+
+
 @dataclass(frozen=True)
 class Pairing:
     """Suites that hold the same tests. One side is empty for a suite that is new or absent."""
@@ -55,9 +65,19 @@ class Pairing:
         return len(self.suites) > 2 and len({suite.name for suite in self.suites}) == 1
 
     @cached_property
+    def changes(self) -> list[ScopeChange]:
+        """The baseline's scopes that have a test with another outcome now, or with none."""
+        return list(_find_changes(self.before, self.after))
+
+    @cached_property
     def lost_tests(self) -> list[tuple[Suite, str, str]]:
         """The suite, scope and name of each test that only the baseline has."""
-        return list(subtract_tests(self.before, self.after))
+        return list(_list_lacking(self.changes))
+
+    @property
+    def added_tests(self) -> Iterator[tuple[Suite, str, str]]:
+        """The suite, scope and name of each test that only this run has."""
+        return _list_lacking(_find_changes(self.after, self.before))
 
     @cached_property
     def has_stopped_at_collection(self) -> bool:
@@ -115,23 +135,33 @@ def describe_suites(suites: Sequence[Suite]) -> str:
     return text
 
 
-def subtract_tests(
-    suites: Sequence[Suite], others: Sequence[Suite]
-) -> Iterator[tuple[Suite, str, str]]:
-    """Yield the suite, scope and name of each test of `suites` that `others` lack."""
+def _find_changes(suites: Sequence[Suite], others: Sequence[Suite]) -> Iterator[ScopeChange]:
+    """Compare every test once. All that is asked later is asked of the few that differ."""
     others_by_scope = index_by_scope(others)
 
     @cache
-    def collect_names(scope: str) -> Collection[str]:
+    def merge_outcomes(scope: str) -> Mapping[str, Outcome]:
         parts = [other.tests[scope] for other in others_by_scope.get(scope, ())]
         if len(parts) == 1:
             return parts[0]
-        return set().union(*parts)
+        merged: dict[str, Outcome] = {}
+        for part in parts:
+            # A test that any suite skipped counts as skipped.
+            merged.update(item for item in part.items() if merged.get(item[0]) != "skipped")
+        return merged
 
     for suite in suites:
         for scope, outcomes in suite.tests.items():
-            for name in sorted(filterfalse(collect_names(scope).__contains__, outcomes)):
-                yield suite, scope, name
+            other = merge_outcomes(scope)
+            if outcomes != other:
+                names = [name for name, outcome in outcomes.items() if other.get(name) != outcome]
+                yield ScopeChange(suite, scope, names, other)
+
+
+def _list_lacking(changes: Iterable[ScopeChange]) -> Iterator[tuple[Suite, str, str]]:
+    for suite, scope, names, others in changes:
+        for name in sorted(filterfalse(others.__contains__, names)):
+            yield suite, scope, name
 
 
 def _join_shards(
@@ -181,10 +211,12 @@ def _follow_moved_tests(pairings: list[Pairing]) -> list[Pairing]:
             for target, tests in moves.get(old.key, {}).items():
                 baselines[target].append(replace(old, tests=tests))
                 baselines[source][position] = _remove_tests(baselines[source][position], tests)
-    return [
-        Pairing(tuple(before), pairing.after)
-        for before, pairing in zip(baselines, pairings, strict=True)
-    ]
+    followed = list(pairings)
+    for index, pairing in enumerate(pairings):
+        # One that stays as it is has found its changes already.
+        if tuple(baselines[index]) != pairing.before:
+            followed[index] = Pairing(tuple(baselines[index]), pairing.after)
+    return followed
 
 
 def _find_moves(
@@ -194,11 +226,11 @@ def _find_moves(
     comparable = {
         i: pairing for i, pairing in enumerate(pairings) if name_every_test(pairing.suites)
     }
-    if len(comparable) < 2:
+    if len(comparable) < 2 or not any(pairing.lost_tests for pairing in comparable.values()):
         return
     arrivals = defaultdict(list)
     for target, pairing in comparable.items():
-        for suite, scope, name in subtract_tests(pairing.after, pairing.before):
+        for suite, scope, name in pairing.added_tests:
             arrivals[scope, name].append((target, suite))
     if not arrivals:
         return

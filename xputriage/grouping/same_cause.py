@@ -5,7 +5,7 @@ A known-failure list cannot hold a whole error, so it has a fingerprint: hashes 
 """
 
 import re
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Hashable, Iterable, Sequence, Set
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -356,6 +356,8 @@ def _list_former_forms(error: Error) -> list[Error]:
 
 def _has_hashes(error: Error, before: _Fingerprint) -> bool:
     now = _hash_error(error)
+    if now == before:
+        return True
     if now.has_other_origin(before):
         return False
     now = now._replace(origin=set())
@@ -428,7 +430,7 @@ def _hash_error(error: Error) -> _Fingerprint:
 
     explanation = _hash_items(extract_wording(error.own_message).explanation)
     if len(explanation) > _MAX_HASHES:
-        explanation = _hash_items([sorted(explanation)])
+        explanation = {_hash_text(repr(sorted(explanation)))}
     wording = extract_wording(error.message)
     return _Fingerprint(
         errors=_hash_items(wording.errors),
@@ -460,5 +462,14 @@ def _hash_lines(lines: Iterable[str]) -> set[str]:
     return _hash_items(map(extract_words, lines))
 
 
-def _hash_items(items: Iterable[object]) -> set[str]:
-    return {f"{crc32(encode(repr(item))):08x}"[:5] for item in items}
+def _hash_items(items: Iterable[Hashable]) -> set[str]:
+    return set(map(_hash_item, items))
+
+
+@lru_cache(maxsize=4096)
+def _hash_item(item: Hashable) -> str:
+    return _hash_text(repr(item))
+
+
+def _hash_text(text: str) -> str:
+    return f"{crc32(encode(text)):08x}"[:5]

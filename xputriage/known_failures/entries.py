@@ -36,7 +36,8 @@ _FALLBACK_FOLDERS = ("default", "rolling")
 _PLATFORM_LABEL = "skipped_"
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would make building one four times as slow. Change only a copy.
+@dataclass(unsafe_hash=True, slots=True)
 class Entry:
     """One line or item of a list: which tests may fail, and how."""
 
@@ -72,7 +73,7 @@ class Entry:
         # A run's ids and messages are masked, so an entry must be masked to match them.
         if may_hold_secret(f"{self.text}\n{self.message}\n{self.issue}"):
             for name in ("text", "name", "message", "issue"):
-                object.__setattr__(self, name, mask_text(getattr(self, name)))
+                setattr(self, name, mask_text(getattr(self, name)))
 
     @property
     def line(self) -> int:

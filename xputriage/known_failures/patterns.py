@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import sys
 from collections.abc import Sequence
 
@@ -69,6 +68,8 @@ class RegexMatcher:
         return matches
 
     def _match_with_re(self, regex: str, texts: Sequence[str]) -> list[int] | None:
+        import subprocess
+
         # Only `re` has look-around. It cannot be interrupted, so it gets a process of its own.
         try:
             process = subprocess.run(

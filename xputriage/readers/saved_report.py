@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from io import BytesIO
-from typing import Any
+from typing import Any, Literal
 
 from xputriage.model.causes import Failure
 from xputriage.model.ids import NodeId
@@ -55,15 +55,21 @@ def _decode_as_written(data: bytes) -> Report | None:
     """Return the report if it needs no upgrade, masking or word on damage. This is much quicker."""
     import msgspec
 
+    fields: list[Any] = [("schema_version", Literal[SCHEMA_VERSION]), ("schema_revision", int)]
+    for name, field_type in Report.__annotations__.items():
+        if name in _REQUIRED_KEYS:
+            fields.append((name, field_type))
+        else:
+            fields.append((name, field_type, getattr(Report(), name)))
+    # With the keys that a `Report` lacks or does not require, one pass reads and checks it all.
+    document_type = msgspec.defstruct("Document", fields, kw_only=True)
     try:
-        members = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-        has_keys = members.keys() >= {"schema_version", "schema_revision", *_REQUIRED_KEYS}
-        is_current = has_keys and msgspec.json.decode(members["schema_version"]) == SCHEMA_VERSION
-        if not is_current or _has_secret(data):
+        document = msgspec.json.decode(data, type=document_type)
+        if _has_secret(data):
             return None
-        return msgspec.json.decode(data, type=Report)
     except (ValueError, RecursionError, msgspec.DecodeError):
         return None
+    return Report(**{name: getattr(document, name) for name in Report.__annotations__})
 
 
 def _has_secret(data: bytes) -> bool:
@@ -143,43 +149,40 @@ def _mask_document(document: dict[str, Any]) -> Any:
 
 def _reconcile(report: Report, name: str) -> Report | Problem:
     """Make groups and suites agree, so that no edit loses a failure or breaks an output."""
-    if not all(failure.id for failure in report.failures()):
-        return _describe_damage(name, "has a failure with no 'id'")
+    grouped: dict[SuiteKey, set[NodeId]] = defaultdict(set)
+    # The failures that the groups hold and the suites lack.
+    lacking: dict[SuiteKey, list[Failure]] = defaultdict(list)
+    for failure in report.failures():
+        if not failure.id:
+            return _describe_damage(name, "has a failure with no 'id'")
+        test = failure.test
+        grouped[failure.suite_key].add(test)
+        outcome = report.get_suite(failure).tests.get(test.scope, {}).get(test.name, "skipped")
+        if WEIGHTS[outcome] < WEIGHTS[failure.outcome]:
+            lacking[failure.suite_key].append(failure)
+
+    ungrouped = 0
+    for suite in report.suites:
+        ungrouped += sum(suite.unnamed.get(outcome, 0) for outcome in FAILING)
+        ungrouped += len(set(suite.failing) - grouped[suite.key])
     problems = report.problems
-    ungrouped = _count_ungrouped_failures(report)
     if ungrouped:
         count = format_count(ungrouped, "failure")
         message = f"No cause holds {count} of its suites. Save it again."
         if report.omitted:
             message = f"--group left out {count}. Save the whole run, without --group."
         problems += (Problem(name, message, kind="damaged"),)
-    groups = tuple(group for group in report.groups if group.failures)
-    return replace(report, groups=groups, problems=problems, suites=_complete_suites(report))
 
-
-def _count_ungrouped_failures(report: Report) -> int:
-    grouped = {(failure.suite_key, failure.test) for failure in report.failures()}
-    count = 0
-    for suite in report.suites:
-        count += sum(suite.unnamed.get(outcome, 0) for outcome in FAILING)
-        count += sum((suite.key, test) not in grouped for test in suite.failing)
-    return count
-
-
-def _complete_suites(report: Report) -> tuple[Suite, ...]:
-    """Return the suites with every failure that the groups hold and they lack."""
     suites = {suite.key: suite for suite in report.suites}
-    lacking: dict[SuiteKey, list[Failure]] = defaultdict(list)
-    for failure in report.failures():
-        scope, name = failure.test
-        outcome = report.get_suite(failure).tests.get(scope, {}).get(name, "skipped")
-        if WEIGHTS[outcome] < WEIGHTS[failure.outcome]:
-            lacking[failure.suite_key].append(failure)
     for key, failures in sorted(lacking.items()):
-        suite = report.get_suite(failures[0])
-        tests = {scope: dict(outcomes) for scope, outcomes in suite.tests.items()}
-        for failure in failures:
-            scope, name = failure.test
-            tests.setdefault(scope, {})[name] = failure.outcome
-        suites[key] = replace(suite, tests=tests)
-    return tuple(suites.values())
+        suites[key] = _add_failures(report.get_suite(failures[0]), failures)
+    groups = tuple(group for group in report.groups if group.failures)
+    return replace(report, groups=groups, problems=problems, suites=tuple(suites.values()))
+
+
+def _add_failures(suite: Suite, failures: list[Failure]) -> Suite:
+    tests = {scope: dict(outcomes) for scope, outcomes in suite.tests.items()}
+    for failure in failures:
+        scope, name = failure.test
+        tests.setdefault(scope, {})[name] = failure.outcome
+    return replace(suite, tests=tests)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from xputriage.known_failures.entries import Entry, KnownFailures, report_ignored_line
 from xputriage.known_failures.formats.comments import (
     Heading,
+    HeadingFields,
     ListedTest,
     ListSection,
     parse_size_notes,
@@ -24,6 +25,7 @@ from xputriage.model.results import Suite
 from xputriage.util.text import escape_workflow_commands, make_printable
 
 _LONGEST_LINE = 10_000
+_NO_HEADING = Heading().fields
 # `Cases:` anywhere, or a variant such as `**Failed test cases:**` at the start of a line.
 _HEADER = re.compile(
     r"Cases[*_`]{0,3} ?[:\uff1a]"
@@ -160,9 +162,11 @@ class _CasesParser:
             return
         if self._in_error_text and " " in text.partition("[")[0]:
             return
-        entry = parse_case_line(text, source) or _parse_node_id(text, source)
+        fields = self._heading.fields
+        entry = parse_case_line(text, source, fields) or _parse_node_id(text, source, fields)
         if entry is not None:
-            self._entries.append(replace(entry, **self._heading.start_entry()))
+            self._heading.start_entry()
+            self._entries.append(entry)
         elif self._in_error_text or _ERROR_TEXT.match(text):
             self._in_error_text = True
         else:
@@ -239,7 +243,7 @@ def _cut_after_parameters(text: str) -> str:
     return text
 
 
-def parse_case_line(text: str, source: str) -> Entry | None:
+def parse_case_line(text: str, source: str, fields: HeadingFields = _NO_HEADING) -> Entry | None:
     """Parse `suite,classname,name`, or a row of the table in torch-xpu-ops' CI summary."""
     if text.startswith("|"):
         text = ",".join(cell.strip() for cell in text.strip("|").split(" | ")[:3])
@@ -261,10 +265,10 @@ def parse_case_line(text: str, source: str) -> Entry | None:
     is_exact = text.startswith(f"{suite},{classname},{name}") and _TEST_NAME.fullmatch(name)
     if not is_exact and "test" not in f"{classname} {name}".lower():
         return None
-    return Entry(source, text, "case", classname, name, suite=suite)
+    return Entry(source, text, "case", classname, name, suite=suite, **fields)
 
 
-def _parse_node_id(text: str, source: str) -> Entry | None:
+def _parse_node_id(text: str, source: str, fields: HeadingFields = _NO_HEADING) -> Entry | None:
     """Parse a node id, which `|| suite` may follow."""
     node_id, bars, suite = text.rpartition("||")
     if not bars or not re.fullmatch(r"[\w.-]+", suite.strip()):
@@ -276,7 +280,7 @@ def _parse_node_id(text: str, source: str) -> Entry | None:
     scope, name = NodeId.parse_typed(_strip_remark(match[1]))
     if not name:
         return None
-    return Entry(source, text, "test", scope, name, suite=suite.strip())
+    return Entry(source, text, "test", scope, name, suite=suite.strip(), **fields)
 
 
 def format_cases(sections: Sequence[ListSection], size_notes: Sequence[str]) -> Iterator[str]:

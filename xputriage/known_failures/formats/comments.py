@@ -82,6 +82,10 @@ class Heading:
     def start_entry(self) -> HeadingFields:
         """Note that an entry follows, and return what holds for it."""
         self._has_entries = True
+        return self.fields
+
+    @property
+    def fields(self) -> HeadingFields:
         return HeadingFields(
             issue=self._issue, causes=self._causes, errors=self._errors, flaky=self._flaky
         )

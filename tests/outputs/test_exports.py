@@ -70,6 +70,14 @@ def test_a_test_that_fails_on_one_device_is_not_listed_as_passed(tmp_path):
     assert export_and_read(both, tmp_path)["passed_op_ut.log"] == [f"op_ut,{CLASSNAME},b"]
 
 
+def test_tests_that_share_a_line_have_it_once_and_only_if_none_failed(tmp_path):
+    first = run({"a": "passed", "b[1  2]": "passed", "b[1 2]": "passed", "c[1  2]": "failed"})
+    second = run({"a": "passed", "c[1 2]": "passed", "d[1,2]": "passed"}, device="BMG")
+    third = run({"a": "passed", "d[1,2]": "failed", "e": "passed"}, device="PVC")
+    lines = export_and_read(together(first, second, third), tmp_path)["passed_op_ut.log"]
+    assert lines == [f"op_ut,{CLASSNAME},{name}" for name in ("a", "b[1 2]", "e")]
+
+
 def test_an_export_replaces_an_earlier_one_and_nothing_else(tmp_path):
     others = {"passed_notes.log": "my notes", "failures_op_ut_filtered.log": "op_ut,a,b"}
     for name, line in others.items():
@@ -83,13 +91,13 @@ def test_an_export_replaces_an_earlier_one_and_nothing_else(tmp_path):
 
 def test_an_export_that_stops_anywhere_leaves_no_list_of_passes(tmp_path, monkeypatch):
     export(every_outcome(), tmp_path)
-    write_text, passes_seen = exports.write_text, []
+    open_file, passes_seen = exports.open_atomically, []
 
-    def watch_write(path, text):
+    def watch_write(path):
         passes_seen.append((tmp_path / "passed_op_ut.log").exists())
-        write_text(path, text)
+        return open_file(path)
 
-    monkeypatch.setattr(exports, "write_text", watch_write)
+    monkeypatch.setattr(exports, "open_atomically", watch_write)
     export(every_outcome(), tmp_path)
     assert passes_seen == [False] * 7
 
@@ -108,9 +116,10 @@ def test_a_suite_name_cannot_leave_the_folder_or_clash_on_windows(tmp_path):
 def test_any_failure_is_one_line_that_their_summary_job_can_find(name, message):
     report = run({f"test[{name}]": "failed"}, message=message)
     files = build_ut_logs(report)
-    assert len(files["failures_op_ut.log"].splitlines()) == 1
-    (line,) = "".join(build_job_files(report, Path(__file__).parent).values()).splitlines()
-    (row,) = files["ut_failure_list.csv"].splitlines()
+    assert len("".join(files["failures_op_ut.log"]).splitlines()) == 1
+    (job_file,) = build_job_files(report, Path(__file__).parent).values()
+    (line,) = "".join(job_file).splitlines()
+    (row,) = "".join(files["ut_failure_list.csv"]).splitlines()
     _, classname, test = line.split(",", 2)
     _, found, rest = row.partition(f"| {classname} | {test} |")
     assert found
@@ -120,7 +129,7 @@ def test_any_failure_is_one_line_that_their_summary_job_can_find(name, message):
 
 def test_a_message_stays_text_in_their_comment():
     message = "ValueError: `@team` see <img src=x> [here](https://example.com)"
-    row = build_ut_logs(run({"a": "failed"}, message=message))["ut_failure_list.csv"]
+    (row,) = build_ut_logs(run({"a": "failed"}, message=message))["ut_failure_list.csv"]
     assert "| `ValueError: '@team' see <img src=x> [here](https://example.com)` |" in row
 
 

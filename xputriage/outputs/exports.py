@@ -6,8 +6,8 @@ job's new failures in that job's folder. For Triton it is the pass rate.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import filterfalse
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from xputriage.model.results import PASSING, Suite, Totals
 from xputriage.outputs.flat_fields import list_problems
 from xputriage.outputs.pass_rate import format_pass_rate
 from xputriage.projects.facts import UT_JOBS, UT_SUITES, parse_attempts
-from xputriage.util.files import write_text
+from xputriage.util.files import open_atomically
 from xputriage.util.text import fit_on_line, make_printable
 
 _PASS_RATE = "pass_rate.json"
@@ -69,10 +69,10 @@ class _FailureRecord(NamedTuple):
 
 def export(report: Report, folder: Path) -> None:
     """Write the files, in place of whatever an earlier export left in `folder`."""
-    texts = {_PASS_RATE: format_pass_rate(report), **build_ut_logs(report)}
+    texts = {_PASS_RATE: [format_pass_rate(report)], **build_ut_logs(report)}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        files: dict[Path, str | None] = {**build_job_files(report, folder)}
+        files: dict[Path, list[str] | None] = {**build_job_files(report, folder)}
         files.update((folder / name, text) for name, text in texts.items())
         # The logs of passes are removed first and written last. torch-xpu-ops' check fails a
         # suite that has none, so an export that is cut short cannot pass.
@@ -87,7 +87,8 @@ def export(report: Report, folder: Path) -> None:
         ) from error
     for path, text in files.items():
         if text is not None:
-            write_text(path, text)
+            with open_atomically(path) as out:
+                out.writelines(text)
 
 
 def list_replaced_files(report: Report, folder: Path) -> list[Path]:
@@ -97,34 +98,39 @@ def list_replaced_files(report: Report, folder: Path) -> list[Path]:
     return [*_find_earlier_files(folder), *(folder / name for name in names)]
 
 
-def build_ut_logs(report: Report) -> dict[str, str | None]:
-    """Return each file's text, or None where it must not exist. The logs of passes come last."""
+def build_ut_logs(report: Report) -> dict[str, list[str] | None]:
+    """Return each file's text in pieces, or None if it must not exist. Logs of passes come last."""
     new_records = _list_new_records(report)
     known = (failure for failure in report.failures() if failure.status == "known")
     records = new_records + [_record_failure(report, failure) for failure in known]
-    failing_lines = {record.case_line for record in records}
     problem_count = len(list_problems(report))
     stems = _assign_stems(_list_suite_names(report))
 
-    logs: dict[tuple[str, str], list[str]] = defaultdict(list)
+    failures: dict[str, list[str]] = defaultdict(list)
     for record in records:
-        logs["failures", stems[record.suite]].append(record.case_line)
+        failures[stems[record.suite]].append(record.case_line)
+    totals: dict[str, list[str]] = defaultdict(list)
+    suites: dict[str, list[Suite]] = defaultdict(list)
     for name, stem in stems.items():
-        suites = [suite for suite in report.suites if suite.name == name]
-        logs["category", stem].append(_format_totals(name, suites, problem_count))
-        logs["passed", stem] += filterfalse(failing_lines.__contains__, _list_passes(suites))
+        namesakes = [suite for suite in report.suites if suite.name == name]
+        totals[stem].append(_format_totals(name, namesakes, problem_count))
+        suites[stem] += namesakes
 
-    texts: dict[str, str | None] = {
-        _FAILURE_TABLE: _join_lines(record.table_row for record in records),
-        _NEW_FAILURE_TABLE: _join_lines(record.table_row for record in new_records) or None,
+    rows = [record.table_row for record in records]
+    texts = {
+        _FAILURE_TABLE: _end_lines(rows),
+        _NEW_FAILURE_TABLE: _end_lines(rows[: len(new_records)]) or None,
     }
-    for kind in reversed(_LOG_KINDS):
-        for stem in sorted(set(stems.values())):
-            texts[f"{kind}_{stem}.log"] = _join_lines(logs[kind, stem]) or None
+    for kind, lines in (("failures", failures), ("category", totals)):
+        for stem in sorted(suites):
+            texts[f"{kind}_{stem}.log"] = _end_lines(lines[stem]) or None
+    failing_names = _index_by_start(chain.from_iterable(failures.values()))
+    for stem in sorted(suites):
+        texts[f"passed_{stem}.log"] = list(_format_passes(suites[stem], failing_names)) or None
     return texts
 
 
-def build_job_files(report: Report, folder: Path) -> dict[Path, str]:
+def build_job_files(report: Report, folder: Path) -> dict[Path, list[str]]:
     """Return each job's list of new failures, in `folder` and in its latest attempt's folder."""
     records = _list_new_records(report)
     names = {suite.name for suite in report.suites} | {problem.suite for problem in report.problems}
@@ -136,7 +142,7 @@ def build_job_files(report: Report, folder: Path) -> dict[Path, str]:
         for record in records:
             for job, suite in _choose_job_lists(record.suite, ut_suites, jobs):
                 lines[_get_job_file(parent, job, suite)].append(",".join(record.name_cells))
-    return {path: _join_lines(file_lines) for path, file_lines in lines.items()}
+    return {path: _end_lines(file_lines) for path, file_lines in lines.items()}
 
 
 def _choose_job_lists(
@@ -188,20 +194,39 @@ def _record_failure(report: Report, failure: Failure) -> _FailureRecord:
     return _FailureRecord(suite.name, classname, name, failure.outcome, message, source)
 
 
-def _list_passes(suites: Iterable[Suite]) -> list[str]:
-    lines = []
+def _format_passes(suites: Iterable[Suite], failing: Mapping[str, list[str]]) -> Iterator[str]:
+    """Yield in pieces the line of each test that passed, once, unless a failure has it too."""
+    taken: dict[str, set[str]] = {}
     for suite in suites:
-        for scope, outcomes in suite.tests.items():
-            names = [name for name, outcome in outcomes.items() if outcome in PASSING]
-            text = "".join(names)
-            if "" in names or " " in text or not text.isprintable():
-                tests = (NodeId(scope, name) for name in names)
-                lines += [make_printable(format_case_line(suite, test)) for test in tests]
-            else:
-                # These names stand as they are, so the rest of their lines is worked out once.
-                start = make_printable(format_case_line(suite, NodeId(scope, "_")))[:-1]
-                lines += [start + name for name in names]
-    return lines
+        for scope in suite.tests:
+            for start, names in _index_passes(suite, scope).items():
+                if start not in taken:
+                    taken[start] = set(failing.get(start, ()))
+                fresh = list(filterfalse(taken[start].__contains__, names))
+                taken[start].update(fresh)
+                if fresh:
+                    yield start + f"\n{start}".join(fresh) + "\n"
+
+
+def _index_passes(suite: Suite, scope: str) -> Mapping[str, list[str]]:
+    """Return the lines of a scope's passes, as `_index_by_start` does."""
+    names = [name for name, outcome in suite.tests[scope].items() if outcome in PASSING]
+    start = make_printable(format_case_line(suite, NodeId(scope, "_")))[:-1]
+    text = "".join(names)
+    # Most names stand as they are, so the rest of their lines is worked out once.
+    if start.count(",") == 2 and all(names) and " " not in text and text.isprintable():
+        return {start: names}
+    lines = (make_printable(format_case_line(suite, NodeId(scope, name))) for name in names)
+    return _index_by_start(dict.fromkeys(lines))
+
+
+def _index_by_start(lines: Iterable[str]) -> Mapping[str, list[str]]:
+    """Return the names in these lines by their `suite,classname,`."""
+    names = defaultdict(list)
+    for line in lines:
+        suite, classname, name = line.split(",", 2)
+        names[f"{suite},{classname},"].append(name)
+    return names
 
 
 def _format_totals(name: str, suites: Sequence[Suite], problem_count: int) -> str:
@@ -293,6 +318,6 @@ def _flatten(text: str) -> str:
     return make_printable(" ".join(text.split()))
 
 
-def _join_lines(lines: Iterable[str]) -> str:
-    """Return the text of a file that has each of the lines once."""
-    return "\n".join([*dict.fromkeys(lines), ""])
+def _end_lines(lines: Iterable[str]) -> list[str]:
+    """Return each of the lines once, with its newline."""
+    return [f"{line}\n" for line in dict.fromkeys(lines)]

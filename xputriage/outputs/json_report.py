@@ -15,6 +15,9 @@ from xputriage.model.results import Results, Suite
 from xputriage.util.text import escape_workflow_commands_in_json
 from xputriage.version import __version__
 
+# A write for each line would take three times as long.
+_LINES_AT_ONCE = 50
+
 
 def write(report: Report, out: TextIO) -> None:
     """Write the report piece by piece, so that its text is never in memory whole."""
@@ -50,22 +53,27 @@ def _encode_results(results: Results) -> Iterator[str]:
     """Yield a suite's results on one line, a scope at a time: together they take many megabytes."""
     separator = "{"
     for scope, outcomes in results.items():
-        yield f"{separator}{_ENCODER.encode(scope)}: {_encode_on_one_line(outcomes)}"
-        separator = ", "
+        yield f"{separator}{_ENCODER.encode(scope)}:"
+        yield _encode_quickly(outcomes) or _ENCODER.encode(outcomes)
+        separator = ","
     yield "}"
 
 
 def _encode_records(records: tuple[Any, ...], indent: str) -> Iterator[str]:
     """Yield a list with one record to a line. Groups and suites are too large for one."""
     inner_indent = indent + "  "
-    separator = "["
-    for record in records:
-        yield f"{separator}\n{inner_indent}"
-        if isinstance(record, Group | Suite):
+    comma = f",\n{inner_indent}"
+    separator = f"[\n{inner_indent}"
+    if isinstance(records[0], Group | Suite):
+        for record in records:
+            yield separator
             yield from _encode_object(_get_members(record), inner_indent)
-        else:
-            yield _encode_on_one_line(record)
-        separator = ","
+            separator = comma
+    else:
+        for start in range(0, len(records), _LINES_AT_ONCE):
+            lines = map(_encode_on_one_line, records[start : start + _LINES_AT_ONCE])
+            yield separator + comma.join(lines)
+            separator = comma
     yield f"\n{indent}]"
 
 
@@ -81,14 +89,21 @@ def _list_field_names(record_type: type) -> tuple[str, ...]:
 
 def _encode_on_one_line(value: object) -> str:
     """Return ASCII, so that no console or redirection can damage the report."""
-    # msgspec is several times as fast, so it gets the bulk. It cannot escape other characters, and
-    # of a loaded record without slots it leaves out the defaults.
-    if isinstance(value, Failure | dict):
-        with suppress(UnicodeEncodeError):
-            line = msgspec.json.encode(value)
-            if line.isascii() and b"\x7f" not in line:
-                return msgspec.json.format(line, indent=0).decode()
+    # Of a loaded record without slots, msgspec leaves out the defaults.
+    if isinstance(value, Failure):
+        line = _encode_quickly(value)
+        if line:
+            return msgspec.json.format(line, indent=0)
     return _ENCODER.encode(value)
+
+
+def _encode_quickly(value: object) -> str:
+    """Return JSON without spaces, or nothing if it needs escapes that msgspec cannot write."""
+    with suppress(UnicodeError):
+        line = msgspec.json.encode(value).decode("ascii")
+        if "\x7f" not in line:
+            return line
+    return ""
 
 
 _ENCODER = json.JSONEncoder(default=_get_members)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from heapq import nsmallest
 from typing import TextIO, TypeVar
 
@@ -106,8 +107,9 @@ def write(report: Report, out: TextIO) -> None:
 def render_within_limit(report: Report, limit: int, detail: Detail, note: str = "") -> str:
     """Render at most `limit` bytes of UTF-8. `note` is Markdown to put under the verdict."""
     view = ReportView(report)
+    sections: _Sections = {}
     for attempt in iter_smaller_details(detail):
-        text = _ReportWriter(view, attempt).render(note)
+        text = _ReportWriter(view, attempt, sections).render(note)
         if len(text.encode()) <= limit:
             break
     return text
@@ -149,15 +151,24 @@ class LeftOut:
         return f"Left out here: {parts}. The JSON report has everything."
 
 
+# By a cause's object and the limits within a section: its section, and what that leaves out.
+_Sections = dict[tuple[int, Detail], tuple[str, LeftOut]]
+
+
 class _ReportWriter:
     """Renders a report once, at one level of detail."""
 
-    def __init__(self, view: ReportView, detail: Detail) -> None:
+    def __init__(self, view: ReportView, detail: Detail, sections: _Sections) -> None:
         self._view = view
         self._report = view.report
         self._detail = detail
         self._left_out = LeftOut()
         self._causes = CauseWriter(view.report, detail, self._left_out)
+        # Most cuts leave a section as it was, so the attempts at one report share them.
+        self._sections = sections
+        self._section_detail = replace(
+            detail, causes=0, rows=0, known_causes=0, known_rows=0, entries=0
+        )
 
     def render(self, note: str) -> str:
         report = self._report
@@ -212,12 +223,21 @@ class _ReportWriter:
         self._left_out.add(noun, count=len(others) - len(in_table))
         self._left_out.add(f"{noun}'s details", f"{noun}s' details", len(in_table))
 
-        blocks = list(map(self._causes.format_section, groups[:in_full]))
+        blocks = list(map(self._format_section, groups[:in_full]))
         if blocks and rows:
             blocks.append(f"### {format_count(len(others), 'more cause')}")
         if rows:
             blocks.append(format_table(_TABLE_HEADER, rows))
         return join_blocks(*blocks)
+
+    def _format_section(self, group: Group) -> str:
+        key = id(group), self._section_detail
+        if key not in self._sections:
+            writer = CauseWriter(self._report, self._section_detail, LeftOut())
+            self._sections[key] = writer.format_section(group), writer.left_out
+        text, left_out = self._sections[key]
+        self._left_out.counts.update(left_out.counts)
+        return text
 
     def _format_preflight_checks(self) -> str:
         rechecks = self._report.get_rechecks(None)
@@ -273,7 +293,7 @@ class CauseWriter:
         size = cause.status_counts if self._has_statuses else f"{len(group.failures):,}"
         return size, title, format_prose(describe_where(group)[0], 160)
 
-    @property
+    @cached_property
     def _has_statuses(self) -> bool:
         return ReportView(self.report).has_statuses
 

@@ -10,8 +10,11 @@ from itertools import count
 
 from xputriage.util.text import fit_on_line, make_printable
 
-# A span of code with the punctuation around it, or any other word.
-_WORD = re.compile(r"(?P<open>\(?)`(?P<code>[^`]+)`(?P<close>[.,;:)]*)(?!\S)|\S+")
+# A span of code with the punctuation around it, or any other word that is not plainly harmless.
+_WORD = re.compile(
+    r"(?<!\S)(?![A-Za-z0-9,;()]+(?!\S))"
+    r"(?:(?P<open>\(?)`(?P<code>[^`]+)`(?P<close>[.,;:)]*)(?!\S)|\S+)"
+)
 # What GitHub may act on even where it is escaped.
 _ACTIVE = re.compile(r"[@#$`_\[]|:\S*[:/]|www\.|gh-\d", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\*~\]<>&]")
@@ -26,8 +29,11 @@ _LONGEST_URL = 300
 
 def escape_fenced(text: str) -> str:
     """Return text that can close no fence and issues no workflow command when it is printed."""
+    text = make_printable(text)
+    if "```" in text or "::" in text:
+        text = _ACTIVE_LINE.sub(r"\\", text)
     # A runner obeys `##[command]` anywhere in a line.
-    return _ACTIVE_LINE.sub(r"\\", make_printable(text)).replace("##[", "## [")
+    return text.replace("##[", "## [")
 
 
 def is_verbatim(line: str) -> bool:
@@ -45,9 +51,9 @@ def format_code(text: str, limit: int = 300) -> str:
     line = fit_on_line(text, limit).replace("##[", "## [")
     if not line:
         return ""
-    run_lengths = {len(run) for run in re.findall("`+", line)}
-    if not run_lengths:
+    if "`" not in line:
         return f"`{line}`"
+    run_lengths = {len(run) for run in re.findall("`+", line)}
     # The shortest free length, since GitHub takes a very long run of backticks for plain text.
     ticks = "`" * next(length for length in count(1) if length not in run_lengths)
     return f"{ticks} {line} {ticks}"
@@ -66,8 +72,6 @@ def _escape_line(line: str) -> str:
 
 def _escape_word(match: re.Match[str]) -> str:
     word = match[0]
-    if word.isalnum():
-        return word
     if (match["code"] or "").strip():
         return f"{match['open']}{format_code(match['code'], len(word))}{match['close']}"
     if not _ACTIVE.search(word):

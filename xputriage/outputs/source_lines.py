@@ -1,6 +1,7 @@
 """Chooses what a report shows of a stack: the line that failed, and no frames of the runner."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 from xputriage.messages.frames import Frame
 from xputriage.model.causes import Failure, Group
@@ -69,7 +70,7 @@ def drop_runner_frames(text: str) -> str:
         dropped_indent = ""
         opening = _OPENING.match(line)
         place = opening or _CLOSING.match(line)
-        if not place or not _RUNNER_FILE.search("".join(place.groups(""))):
+        if not place or not _is_runner_file("".join(place.groups(""))):
             has_other_frames = has_other_frames or place is not None
             is_second_separator = line.startswith("_ _ _") and kept[-1:] == [line]
             if not is_second_separator:
@@ -83,3 +84,8 @@ def drop_runner_frames(text: str) -> str:
     if has_other_frames:
         return "\n".join(kept)
     return text
+
+
+@lru_cache(maxsize=1024)
+def _is_runner_file(path: str) -> bool:
+    return _RUNNER_FILE.search(path) is not None

@@ -9,6 +9,8 @@ from html import escape
 from importlib.resources import files
 from typing import TextIO
 
+import msgspec
+
 from xputriage.model.report import Report
 from xputriage.outputs.html.data import build_page_data
 from xputriage.outputs.view import CAUSE_ROWS, CauseView, ReportView
@@ -78,7 +80,12 @@ class _PackWriter:
     def add(self, value: object) -> int:
         """Write a value as a pack, and return that pack's number."""
         self._count += 1
-        text = b64encode(zlib.compress(_encode_json(value).encode(), 3)).decode()
+        try:
+            data = msgspec.json.encode(value)
+        except UnicodeEncodeError:
+            # A test can print a lone surrogate, which only the slower encoder takes.
+            data = _encode_json(value).encode()
+        text = b64encode(zlib.compress(data, 3)).decode()
         self._out.write(f'<script type="text/plain" id="pack-{self._count}">{text}</script>\n')
         return self._count
 

@@ -12,7 +12,6 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from xputriage.compare.expected import merge_expected
 from xputriage.compare.platforms import add_platform_counts
 from xputriage.compare.proof import (
     check_pass_is_proven,
@@ -22,8 +21,6 @@ from xputriage.compare.proof import (
 from xputriage.errors import XputriageError
 from xputriage.grouping.classify import Classifier
 from xputriage.grouping.groups import group_failures
-from xputriage.grouping.rerun_findings import apply_rerun_findings
-from xputriage.grouping.saved import merge_reports, reclassify_reports, reopen_report
 from xputriage.model.history import BranchRef
 from xputriage.model.ids import get_file
 from xputriage.model.report import Report
@@ -159,6 +156,10 @@ class Setup:
         return add_platform_counts(replace(report, pull_request=run.pull_request))
 
     def _reuse_saved_reports(self, run: Run, classifier: Classifier, commands: Commands) -> Report:
+        from xputriage.compare.expected import merge_expected
+        from xputriage.grouping.rerun_findings import apply_rerun_findings
+        from xputriage.grouping.saved import merge_reports, reclassify_reports, reopen_report
+
         options = self.options
         if options.rules:
             report = reclassify_reports(run, classifier, commands, bool(self.checkout))

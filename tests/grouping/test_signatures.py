@@ -144,26 +144,18 @@ def test_a_title_is_true_of_every_wrong_result(tmp_path):
 
 
 def make_neighbours(others):
-    """Two tests that share a file, two words and nothing else, among so many other causes."""
-    results = {f"test_b::test_{n}": None for n in range(99)}
-    results["test_pad_ragged_rows"] = fail("assert 1.5 == 2", statement="assert a == b")
-    results["test_pad_ragged_ends"] = fail("assert [] is None", statement="assert c is d")
-    return results | {
-        f"test_c{n}::test_x": fail("assert 1.5 == 2", statement=f"assert e{n} == f")
-        for n in range(others)
+    """Two tests that share a file and two words, among so many other causes."""
+    results = {
+        "test_pad_ragged_rows": fail("assert 1.5 == 2", statement="assert a == b"),
+        "test_pad_ragged_ends": fail("assert [] is None", statement="assert c is d"),
     }
-
-
-def make_related(others):
-    """As `make_neighbours`, and both tests also call one function."""
-    results = make_neighbours(others)
-    results["test_pad_ragged_rows"] = fail("assert 1.5 == 2", statement="assert pad(a) == b")
-    results["test_pad_ragged_ends"] = fail("assert [] is None", statement="assert pad(c) is d")
+    for n in range(others):
+        results[f"test_c{n}::test_x"] = fail("assert 1.5 == 2", statement=f"assert e{n} == f")
     return results
 
 
 def test_neighbours_are_named_by_the_words_that_they_share(tmp_path):
-    results = make_related(0)
+    results = make_neighbours(0)
     results["test_twice_pad_ragged_ends"] = results.pop("test_pad_ragged_ends")
     (group,) = triage(tmp_path, results).groups
     assert group.subject == "test_*pad_ragged*"
@@ -185,9 +177,8 @@ BORDER_CASES = [
         2,
     ),
     (make_operators({"bfloat16": 8, "float32": 5}, count=8), 8),
-    (make_neighbours(0), 1),
-    (make_related(10), 2),
-    (make_related(16), 1),
+    (make_neighbours(60), 2),
+    (make_neighbours(90), 1),
     (make_suite(8, 8), 8),
     (make_suite(7, 7), 1),
 ]

@@ -30,7 +30,6 @@ _BASIS_SENTENCES = {
     "frame": "One function raised them all.",
     "line": "One line raised them all.",
     "kernel": "They failed in launches of one kernel.",
-    "tests": "Their tests stand together, and are alike in name, error or what they call.",
     "wording": "They have the same words, though their lines differ.",
     "dtype": "{count} fail so with this dtype, and far fewer with others.",
     "function": "{count} fail so in this test, and far fewer in others.",
@@ -54,6 +53,8 @@ class GroupDraft(NamedTuple):
     subject: Subject | None = None
     # Its failures have errors that no one rule or message describes.
     is_mixed: bool = False
+    # Where it joins neighbouring tests, the words that did most to join them.
+    shared_words: tuple[str, ...] = ()
 
     @property
     def rule(self) -> Rule | None:
@@ -64,7 +65,7 @@ class GroupDraft(NamedTuple):
 
 def describe_group(draft: GroupDraft) -> Group:
     """Return a draft's group with its failures and its wording, but for the next steps."""
-    group, failures, kind, subject, _ = draft
+    group, failures, kind, subject, *_ = draft
     typical = _select_typical(failures, group.rule, group.family)
     facts, varying_facts = _split_facts(failures)
     group = replace(
@@ -215,7 +216,10 @@ def _describe_basis(draft: GroupDraft, subject: Subject, atypical_count: int) ->
             return _ONLY_KERNEL
     if len(failures) == 1:
         return ""
-    basis = _BASIS_SENTENCES[subject.basis]
+    if subject.basis == "tests":
+        basis = _describe_likeness(draft)
+    else:
+        basis = _BASIS_SENTENCES[subject.basis]
     if subject.is_shared:
         count = len({find_name_traits(failure.test).subject for failure in failures})
         basis = basis.format(count=f"{count:,} operators or tests")
@@ -224,6 +228,16 @@ def _describe_basis(draft: GroupDraft, subject: Subject, atypical_count: int) ->
     elif atypical_count:
         basis += f" {atypical_count:,} of them fail with another kind of wrong result."
     return basis
+
+
+def _describe_likeness(draft: GroupDraft) -> str:
+    basis = "Their tests have words in common"
+    if len({failure.test.file for failure in draft.failures}) == 1:
+        basis = "Their tests are in one file, and have words in common"
+    basis += " in name or code"
+    if draft.shared_words:
+        basis += ", such as " + ", ".join(f"`{word}`" for word in draft.shared_words)
+    return f"{basis}."
 
 
 def _split_facts(

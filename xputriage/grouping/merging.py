@@ -19,7 +19,7 @@ from xputriage.grouping.identity import (
     add_subject_id,
     make_cause_id,
 )
-from xputriage.grouping.neighbours import Neighbours
+from xputriage.grouping.neighbours import find_clusters
 from xputriage.grouping.scoring import (
     UNCONTESTED,
     ExecutedTests,
@@ -55,6 +55,7 @@ class _Cause(NamedTuple):
     members: list[ClassifiedFailure]
     # As in `GroupDraft`.
     is_mixed: bool = False
+    shared_words: tuple[str, ...] = ()
 
 
 def merge_failures(
@@ -70,9 +71,12 @@ def merge_failures(
     causes = _regroup_by_kernel(causes)
     # A cause that is put down to a GPU or a wording has the id of its kind, as another may.
     for namesakes in _sort_by(causes, lambda cause: cause.id).values():
-        cause_id, kind, subject, _, is_mixed = max(namesakes, key=lambda cause: bool(cause.subject))
+        first = max(namesakes, key=lambda cause: bool(cause.subject))
         members = [member.failure for cause in namesakes for member in cause.members]
-        yield GroupDraft(kind.make_group(cause_id), members, kind, subject, is_mixed)
+        group = first.kind.make_group(first.id)
+        yield GroupDraft(
+            group, members, first.kind, first.subject, first.is_mixed, first.shared_words
+        )
 
 
 def _sort_by(items: Iterable[_Item], get_key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
@@ -390,13 +394,14 @@ def _name_kernels(members: Iterable[ClassifiedFailure]) -> dict[tuple[SuiteKey, 
 
 
 def _merge_neighbours(causes: Sequence[_Cause], executed: ExecutedTests) -> list[_Cause]:
-    """Merge the causes whose tests are alike, where no message or operator says what broke."""
+    """Merge the causes whose tests are alike, where no operator or device is to blame."""
     by_choice = _sort_by(causes, _may_have_neighbours)
     merged, candidates = by_choice[False], by_choice[True]
-    for cluster in Neighbours(executed).find_clusters([cause.members for cause in candidates]):
-        alike = [candidates[position] for position in cluster]
+    for cluster in find_clusters([cause.members for cause in candidates], executed):
+        alike = [candidates[position] for position in cluster.positions]
         if len(alike) > 1:
-            merged.append(_join(alike, _name_tests(alike)))
+            joined = _join(alike, _name_tests(alike))
+            merged.append(joined._replace(shared_words=cluster.shared_words))
         else:
             merged += alike
     return merged
@@ -404,14 +409,13 @@ def _merge_neighbours(causes: Sequence[_Cause], executed: ExecutedTests) -> list
 
 def _may_have_neighbours(cause: _Cause) -> bool:
     rule = cause.kind.rule
-    names_what_broke = rule and not (rule.subject or rule.vague)
-    if names_what_broke or (rule and not (rule.wrong_result or cause.kind.is_ordinary)):
+    if not (cause.kind.is_ordinary or (rule and rule.wrong_result)):
         return False
     if cause.subject and cause.subject.basis not in ("test", "line"):
         return False
-    if not cause.subject and len({each.test.strip_parameters() for each in cause.members}) > 1:
-        return False
-    return all(member.failure.signature.frames for member in cause.members)
+    # Every operator's tests have one source, so theirs are alike whatever fails them.
+    signatures = (member.failure.signature for member in cause.members)
+    return all(signature.frames and not signature.operator for signature in signatures)
 
 
 def _name_tests(causes: Sequence[_Cause]) -> Subject:
@@ -419,6 +423,9 @@ def _name_tests(causes: Sequence[_Cause]) -> Subject:
     members = [member for cause in causes for member in cause.members]
     functions = {member.failure.signature.test_function for member in members}
     if len(functions) == 1:
+        # Two classes or files may each have a test of that name.
+        if len({member.test.scope for member in members}) > 1:
+            return Subject("tests", functions.pop())
         return Subject("test", functions.pop())
     words = _find_common_start(function.split("_") for function in functions)
     if len(words) > 1:

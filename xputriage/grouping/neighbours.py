@@ -1,39 +1,47 @@
 """Finds the causes whose tests are so alike that one bug probably fails them all, in its ways.
 
-Two tests of one folder are compared by file, class, the words of their names, their error, and what
-their failing statements call.
+Two tests of one folder are compared by the words of their names, source and frames, by
+where their errors arose, and by how the tests that are named like both have fared.
 """
 
-import builtins
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import product
-from math import inf, log2
-from random import Random
+from keyword import kwlist
+from math import fsum, log2
 from typing import NamedTuple
 
-from xputriage.grouping import scoring
-from xputriage.grouping.identity import WRONG_RESULTS, ClassifiedFailure
-from xputriage.grouping.scoring import ExecutedTests, score_merge
+from xputriage.grouping.identity import ClassifiedFailure
+from xputriage.grouping.scoring import ExecutedTests, Likeness, score_pair
+from xputriage.model.causes import Failure
 from xputriage.model.ids import get_file
 
 # These keep the work linear. Each cause is compared with the next few, by a few of its tests.
 _MAX_NEIGHBOURS = 32
 _MAX_TESTS = 4
-# A generated name has many words, which say one thing.
-_MAX_WORDS = 3
-# All the names of a large folder would take megabytes as one text.
-_NAMES_AT_ONCE = 1000
-# So many of a folder's test functions are enough to show that a word is rare.
-_SAMPLE_SIZE = 5000
-# A share of that sample, well below the share at which a word starts to weigh less than the most.
-_SURELY_RARE = 0.85 / 2**scoring.MOST
+# Fewer causes than this cannot show that a word is common.
+_MIN_CAUSES = 16
+# Two tests are taken to differ in words of this weight that are not shown. One line says little.
+_UNSEEN_WEIGHT = 20
+# One bug's tests are seldom all alike, so a cluster's pairs may score this low on average.
+_MIN_AVERAGE_SCORE = -1
+_MAX_QUOTED_WORDS = 3
+# Shorter words, and these, would tell a reader nothing.
+_MIN_QUOTED_LENGTH = 4
+_UNQUOTED_WORDS = frozenset(map(str.lower, (*kwlist, "self", "pytest")))
 
-_CALL = re.compile(r"(\w+)\(")
-# Checks, and the variables that hold whatever is under test.
-_COMMON_CALL = re.compile(r"assert|check|close|equal|raises|warns|(?:^|_)(?:f|fn|func|op|model)$")
+# The parts of `snake_case` and `CamelCase`, and numbers as long as an issue's.
+_WORD = re.compile(r"[A-Za-z][a-z\d]+|[A-Z]{2,}(?![a-z])|\d{3,}")
+
+
+class Cluster(NamedTuple):
+    """Causes that belong together."""
+
+    positions: list[int]
+    # The words that did most to join them.
+    shared_words: tuple[str, ...]
 
 
 class _Test(NamedTuple):
@@ -41,128 +49,185 @@ class _Test(NamedTuple):
 
     file: str
     scope: str
+    function: str
+    name_words: frozenset[str]
+    # Those of its name, parameters, source and frames.
     words: frozenset[str]
-    error: str
-    template: str
-    calls: frozenset[str]
-    # The line that raised it, or that results were wrong. Empty for any other failed check.
+    # Its error's id and template, if one fault could give that error in several places.
+    errors: frozenset[str]
+    # What points to one bug: the line that raised it, what its message names, or the test whose
+    # results are wrong. Empty for any other failed check.
     place: object
 
 
-class Neighbours:
-    """Weighs the causes of a run against each other. A cause is given as its failures."""
+def find_clusters(
+    causes: Sequence[Sequence[ClassifiedFailure]], executed: ExecutedTests
+) -> Iterator[Cluster]:
+    """Yield the causes that belong together, each of them once. A cause is its failures."""
+    tests = [_sample_tests(failures) for failures in causes]
+    neighbours = _Neighbours(tests, executed)
+    positions_by_folder = defaultdict(list)
+    for position in sorted(range(len(causes)), key=lambda at: _rank_cause(causes[at])):
+        positions_by_folder[tests[position][0].file.rpartition("/")[0]].append(position)
+    for positions in positions_by_folder.values():
+        for indices in neighbours.cluster([tests[position] for position in positions]):
+            cluster = [positions[index] for index in indices]
+            yield Cluster(cluster, neighbours.choose_shared_words([tests[at] for at in cluster]))
 
-    def __init__(self, executed: ExecutedTests) -> None:
-        self._executed = executed
 
-    def find_clusters(self, causes: Sequence[Sequence[ClassifiedFailure]]) -> Iterator[list[int]]:
-        """Yield the positions of the causes that belong together. Each position comes once."""
-        tests = [_sample_tests(failures) for failures in causes]
-        positions_by_folder = defaultdict(list)
-        for position in sorted(range(len(causes)), key=lambda at: _rank_cause(causes[at])):
-            positions_by_folder[_get_folder(tests[position][0].file)].append(position)
-        for positions in positions_by_folder.values():
-            for cluster in self._cluster([tests[position] for position in positions]):
-                yield [positions[index] for index in cluster]
+class _Neighbours:
+    """Weighs the causes of a run against each other. A cause is given as a few of its tests."""
 
-    def _cluster(self, causes: Sequence[list[_Test]]) -> list[list[int]]:
+    def __init__(self, causes: Sequence[list[_Test]], executed: ExecutedTests) -> None:
+        # Only failing tests show their source, so a word is as rare as it is among causes.
+        size = max(len(causes), _MIN_CAUSES) + 1
+        self._weights = {word: log2(size / count) for word, count in _count_words(causes).items()}
+        self._weigh_test = cache(self._weigh_words)
+        self._names = _TestNames(executed)
+
+    def cluster(self, causes: Sequence[list[_Test]]) -> list[list[int]]:
         """Join the best pairs first, where their clusters are alike on average too."""
-        # Among many causes, some are alike by chance.
-        crowding = scoring.CROWDING * log2(len(causes))
+
+        def average(one: int, other: int, compare: Callable[[_Test, _Test], Likeness]) -> float:
+            pairs = list(product(causes[one], causes[other]))
+            return sum(score_pair(compare(*pair), len(causes)) for pair in pairs) / len(pairs)
 
         @cache
         def score(one: int, other: int) -> float:
-            pairs = product(causes[one], causes[other])
-            return max(score_merge(2, self._weigh(*pair), crowding) for pair in pairs)
+            return average(one, other, self._compare)
 
         links = []
         for one in range(len(causes)):
             for other in range(one + 1, min(one + 1 + _MAX_NEIGHBOURS, len(causes))):
-                if score(one, other) > 0:
+                # The first check saves reading the names of the tests that passed.
+                if average(one, other, self._compare_at_best) > 0 and score(one, other) > 0:
                     links.append((-score(one, other), one, other))
 
         clusters = [[index] for index in range(len(causes))]
         for _, one, other in sorted(links):
+            if clusters[one] is clusters[other]:
+                continue
             smaller, larger = sorted((clusters[one], clusters[other]), key=len)
             pairs = product(smaller[:_MAX_TESTS], larger[:_MAX_NEIGHBOURS])
-            if smaller is not larger and sum(score(*sorted(pair)) for pair in pairs) > 0:
+            if sum(score(*sorted(pair)) - _MIN_AVERAGE_SCORE for pair in pairs) > 0:
                 larger += smaller
                 for index in smaller:
                     clusters[index] = larger
         return list({id(cluster): cluster for cluster in clusters}.values())
 
-    def _weigh(self, one: _Test, other: _Test) -> list[float]:
-        """Return the evidence of each component that two tests share or differ in."""
-        counts = (
-            self._names_by_folder[_get_folder(one.file)].count_word(word)
-            for word in one.words & other.words
+    def choose_shared_words(self, causes: Sequence[list[_Test]]) -> tuple[str, ...]:
+        """Return the words that most of the causes have, the names' and the rarest first."""
+        if len(causes) == 1:
+            return ()
+        in_names = {word for tests in causes for test in tests for word in test.name_words}
+        ranked = []
+        for word, count in _count_words(causes).items():
+            if count > 1 and len(word) >= _MIN_QUOTED_LENGTH and word not in _UNQUOTED_WORDS:
+                ranked.append((-count, word not in in_names, -self._weights[word], word))
+        return tuple(word for *_, word in sorted(ranked)[:_MAX_QUOTED_WORDS])
+
+    def _compare(self, one: _Test, other: _Test) -> Likeness:
+        return self._compare_at_best(one, other)._replace(
+            name_share=self._names.compare(one, other),
+            failure_rate=self._names.estimate_failure_rate(one, other),
         )
-        evidence = sorted(map(self._weigh_rarity, counts))[-_MAX_WORDS:]
-        if one.file == other.file:
-            evidence.append(self._weigh_rarity(self._sizes[one.file]))
-        if one.scope == other.scope != one.file:
-            evidence.append(self._weigh_rarity(self._sizes[one.scope]))
-        if one.error == other.error or one.template == other.template:
-            evidence.append(inf)
-        if one.calls & other.calls:
-            evidence.append(inf)
-        if one.place and other.place and one.place != other.place:
-            evidence.append(-inf)
-        return evidence
 
-    def _weigh_rarity(self, count: int) -> float:
-        """Return how much it says to be among so many of the test functions that ran."""
-        if not count:
+    def _compare_at_best(self, one: _Test, other: _Test) -> Likeness:
+        """Return how alike two tests are if no test that passed speaks against it."""
+        shared = self._weigh_words(one.words & other.words)
+        total = self._weigh_test(one.words) + self._weigh_test(other.words) + _UNSEEN_WEIGHT
+        name_share = float(not one.name_words.isdisjoint(other.name_words))
+        is_one_file = one.file == other.file
+        return Likeness(is_one_file, _has_two_places(one, other), 2 * shared / total, name_share, 1)
+
+    def _weigh_words(self, words: frozenset[str]) -> float:
+        # Unlike `sum`, it does not depend on the order of a set.
+        return fsum(map(self._weights.__getitem__, words))
+
+
+class _File:
+    """The test functions that ran in one file, each as its scope and name."""
+
+    def __init__(self, results: Iterable[tuple[str, str, bool]]) -> None:
+        self.cases = Counter[tuple[str, str]]()
+        self.failed_cases = Counter[tuple[str, str]]()
+        for scope, name, has_failed in results:
+            function = scope, name.partition("[")[0]
+            self.cases[function] += 1
+            if has_failed:
+                self.failed_cases[function] += 1
+        # A class counts as one more word of its tests' names.
+        self.functions_by_word = defaultdict(set)
+        for function in self.cases:
+            for word in (function[0], *_split_name(function[1])):
+                self.functions_by_word[word].add(function)
+
+    def select_functions(self, words: frozenset[str]) -> Collection[tuple[str, str]]:
+        """Return the functions that have all these words."""
+        if not words:
+            return self.cases
+        return set.intersection(*sorted((self.functions_by_word[word] for word in words), key=len))
+
+
+class _TestNames:
+    """Sets two failing tests against the others that ran in their files."""
+
+    def __init__(self, executed: ExecutedTests) -> None:
+        self._read_file = cache(lambda file: _File(executed.list_results(file)))
+        self._weigh = cache(self._weigh_words)
+        self._count = cache(self._count_functions)
+
+    def compare(self, one: _Test, other: _Test) -> float:
+        """Return the share of their names that both have. A word weighs as the others lack it."""
+        files = frozenset((one.file, other.file))
+        shared = self._weigh(files, one.name_words & other.name_words)
+        if not shared:
             return 0
-        return log2(self._sizes[""] / count)
+        total = self._weigh(files, one.name_words) + self._weigh(files, other.name_words)
+        return 2 * shared / total
 
-    @cached_property
-    def _sizes(self) -> Counter[str]:
-        """How many test functions ran in each class and each file, and under "" in all."""
-        sizes = Counter[str]()
-        for scope, functions in self._executed.functions_by_scope.items():
-            for place in {scope, _get_file(scope), ""}:
-                sizes[place] += len(functions)
-        return sizes
+    def estimate_failure_rate(self, one: _Test, other: _Test) -> float:
+        """Return the share that fail, of the tests with the words and class that both have."""
+        words = one.name_words & other.name_words
+        failed = ran = 0
+        if one.scope == other.scope:
+            words |= {one.scope}
+        if (one.scope, one.function) == (other.scope, other.function):
+            file = self._read_file(one.file)
+            failed = file.failed_cases[one.scope, one.function]
+            ran = file.cases[one.scope, one.function]
+        if not ran:
+            counts = [self._count(file, words) for file in {one.file, other.file}]
+            failed, ran = map(sum, zip(*counts, strict=True))
+        # Where the input names no passing tests, a quarter are taken to fail.
+        return (failed + 0.5) / (ran + 2)
 
-    @cached_property
-    def _names_by_folder(self) -> dict[str, "_Names"]:
-        by_folder: dict[str, _Names] = defaultdict(_Names)
-        for scope, functions in self._executed.functions_by_scope.items():
-            by_folder[_get_folder(_get_file(scope))].functions += functions
-        return by_folder
+    def _weigh_words(self, paths: frozenset[str], words: frozenset[str]) -> float:
+        files = list(map(self._read_file, paths))
+        total = sum(len(file.cases) for file in files) + 2
+        counts = (sum(len(file.functions_by_word[word]) for file in files) for word in words)
+        return fsum(log2(total / max(count, 1)) for count in counts)
+
+    def _count_functions(self, path: str, words: frozenset[str]) -> tuple[int, int]:
+        """Return how many of a file's functions with all these words failed, and how many ran."""
+        file = self._read_file(path)
+        functions = file.select_functions(words)
+        return sum(function in file.failed_cases for function in functions), len(functions)
 
 
-class _Names:
-    """The names of the test functions that ran in one folder."""
+def _has_two_places(one: _Test, other: _Test) -> bool:
+    """Return whether each failure points to a bug of its own."""
+    if not (one.place and other.place) or one.place == other.place:
+        return False
+    return one.errors.isdisjoint(other.errors)
 
-    def __init__(self) -> None:
-        self.functions: list[str] = []
-        self._full_counts: dict[str, int] = {}
 
-    def count_word(self, word: str) -> int:
-        """Return how often a word occurs. Rare words all weigh the same, so theirs is a guess."""
-        count = self._sample[word]
-        if len(self.functions) <= _SAMPLE_SIZE:
-            return count
-        if count < _SURELY_RARE * _SAMPLE_SIZE:
-            return max(count * len(self.functions) // _SAMPLE_SIZE, 1)
-        if word not in self._full_counts:
-            self._full_counts[word] = self._count_in_full(word)
-        return self._full_counts[word]
-
-    @cached_property
-    def _sample(self) -> Counter[str]:
-        sample = Random(0).sample(self.functions, min(len(self.functions), _SAMPLE_SIZE))
-        return Counter("_".join(sample).lower().split("_"))
-
-    def _count_in_full(self, word: str) -> int:
-        pattern = re.compile(f"_{re.escape(word)}(?=_)")
-        count = 0
-        for first in range(0, len(self.functions), _NAMES_AT_ONCE):
-            text = "_".join(self.functions[first : first + _NAMES_AT_ONCE])
-            count += len(pattern.findall(f"_{text.lower()}_"))
-        return count
+def _count_words(causes: Iterable[list[_Test]]) -> Counter[str]:
+    """Return how many of the causes have each word."""
+    counts = Counter[str]()
+    for tests in causes:
+        counts.update(frozenset().union(*(test.words for test in tests)))
+    return counts
 
 
 def _rank_cause(failures: Sequence[ClassifiedFailure]) -> tuple[str, str]:
@@ -170,42 +235,65 @@ def _rank_cause(failures: Sequence[ClassifiedFailure]) -> tuple[str, str]:
 
 
 def _sample_tests(failures: Sequence[ClassifiedFailure]) -> list[_Test]:
-    """Return the components of a cause's first few test functions."""
+    """Return the components of a few test functions, from all over a cause."""
     by_function: dict[tuple[str, str], ClassifiedFailure] = {}
     for classified in sorted(failures, key=lambda classified: classified.failure.id):
         function = classified.test.scope, classified.failure.signature.test_function
         by_function.setdefault(function, classified)
-        if len(by_function) == _MAX_TESTS:
-            break
-    return list(map(_describe_test, by_function.values()))
+    step = (len(by_function) - 1) // _MAX_TESTS + 1
+    return list(map(_describe_test, list(by_function.values())[::step]))
 
 
 def _describe_test(classified: ClassifiedFailure) -> _Test:
-    signature = classified.failure.signature
-    statements = [frame.statement for frame in signature.frames if frame.role == "test"]
-    calls = [
-        name
-        for name in _CALL.findall("".join(statements[-1:]))
-        if not (hasattr(builtins, name) or _COMMON_CALL.search(name.lower()))
+    failure, test = classified.failure, classified.test
+    signature = failure.signature
+    texts = [
+        signature.test_function,
+        test.parameters or "",
+        _find_test_source(failure),
+        *(frame.function for frame in signature.frames),
     ]
-    words = [word for word in signature.test_function.lower().split("_")[1:] if len(word) > 1]
-    place: object = signature.own_frame
-    if classified.failure.category == "accuracy":
-        place = WRONG_RESULTS
+    place: object = None
+    errors = frozenset((classified.error, signature.template))
+    rule, frame = classified.kind.rule, signature.own_frame
+    if failure.category == "accuracy":
+        # All wrong results read alike.
+        place, errors = (test.scope, signature.test_function), frozenset()
+    elif frame or (rule and not (rule.subject or rule.vague)):
+        # Had a line raised two errors for one reason, they would be one cause already.
+        place = frame, classified.error
+        if frame and frame.raises:
+            # Each `raise` has a reason of its own, whatever its words.
+            errors = frozenset()
     return _Test(
-        _get_file(classified.test.scope),
-        classified.test.scope,
-        frozenset(words),
-        classified.error,
-        signature.template,
-        frozenset(calls),
+        get_file(test.scope) or test.scope,
+        test.scope,
+        signature.test_function,
+        _split_name(signature.test_function),
+        _split_words(" ".join(texts)),
+        errors,
         place,
     )
 
 
-def _get_file(scope: str) -> str:
-    return get_file(scope) or scope
+def _find_test_source(failure: Failure) -> str:
+    """Return a test's body up to its failing statement, or that alone if no more is shown."""
+    body = failure.traceback.partition(f"def {failure.signature.test_function}(")[2]
+    above, marker, rest = body.partition("\n>")
+    if marker:
+        return above.partition("\n")[2] + rest.partition("\n")[0]
+    return " ".join(frame.statement for frame in failure.signature.frames if frame.role == "test")
 
 
-def _get_folder(file: str) -> str:
-    return file.rpartition("/")[0]
+def _split_name(name: str) -> frozenset[str]:
+    return frozenset().union(*map(_split_part, name.split("_")))
+
+
+@lru_cache(maxsize=4096)
+def _split_part(part: str) -> frozenset[str]:
+    """Generated names are many, but have few parts."""
+    return _split_words(part)
+
+
+def _split_words(text: str) -> frozenset[str]:
+    return frozenset(map(str.lower, _WORD.findall(text))) - {"test"}

@@ -3,27 +3,36 @@
 The score is the log-odds, in bits. A component is evidence as far as the other tests lack it.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import inf, log2
 from random import Random
 from typing import NamedTuple
 
 from xputriage.grouping.subjects import find_name_traits
-from xputriage.model.ids import NodeId
+from xputriage.model.ids import NodeId, get_file
 from xputriage.model.results import FAILING, PASSING, Suite, SuiteKey
 
 # What it costs to suppose that several subjects have one cause.
 COST = 6
-# The most that one component says, for or against: unrelated bugs are not spread at random.
+# The most that one dtype, test function or GPU says, as unrelated bugs are not spread at random.
 MOST = 2
 # So they may also strike the tests with one dtype, say, twice as often as the others.
 CHANCE = 1
-# What each doubling of a folder's causes adds to the cost of pairing two of them.
-CROWDING = 0.5
 # Bugs alone can fail this share of a suite, however sound the others are.
 SOUND_GPU_RATE = 1 / 4
+
+# What two tests' components say of one bug, as fitted on reverted fixes in real projects.
+SAME_FILE = 3
+SAME_NAME = 4
+SAME_WORDS = 11
+OTHER_PLACE = 4
+# Tests are often copies of each other, so their words count little further than their names agree.
+BEYOND_NAME = 0.1
+# Among many causes some are alike by chance, so each doubling of a crowded folder costs this much.
+CROWDING = 1
+_CROWDED = 16
 
 # How many dtypes a test is taken to run with, where the input does not show it.
 _USUAL_DTYPE_COUNT = 5
@@ -43,9 +52,20 @@ class Rates(NamedTuple):
 UNCONTESTED = Rates(inside=1, outside=0)
 
 
-def score_merge(subjects: int, evidence: Iterable[float], doubt: float = 0) -> float:
+class Likeness(NamedTuple):
+    """What two failing tests have in common."""
+
+    is_one_file: bool
+    has_two_places: bool
+    # The shares that both have, of all their words and of those in their names.
+    word_share: float
+    name_share: float
+    # The share that fail, of the tests that are named like both.
+    failure_rate: float
+
+
+def _score_merge(subjects: int, bits: float, doubt: float) -> float:
     """Return the log-odds that so many subjects have one cause. Above 0, they are merged."""
-    bits = sum(max(-MOST, min(each, MOST)) for each in evidence)
     # The first subject needs a cause either way.
     return (subjects - 1) * bits - COST - doubt
 
@@ -58,7 +78,19 @@ def score_broken_value(subjects: int, rates: Rates | None) -> float:
     if rates.outside:
         contrast = log2(rates.inside / rates.outside) - CHANCE
     # Such a cause must also explain the tests with that value that pass.
-    return score_merge(subjects, [contrast], doubt=-log2(rates.inside))
+    return _score_merge(subjects, max(-MOST, min(contrast, MOST)), -log2(rates.inside))
+
+
+def score_pair(likeness: Likeness, cause_count: int) -> float:
+    """Return the log-odds that two tests have one cause, in a folder with so many causes."""
+    word_share = min(likeness.word_share, likeness.name_share + BEYOND_NAME)
+    bits = SAME_WORDS * word_share + SAME_NAME * likeness.name_share
+    if likeness.is_one_file:
+        bits += SAME_FILE
+    if likeness.has_two_places:
+        bits -= OTHER_PLACE
+    crowding = CROWDING * log2(max(cause_count / _CROWDED, 1))
+    return _score_merge(2, bits, crowding - log2(likeness.failure_rate))
 
 
 def estimate_rates(
@@ -94,18 +126,20 @@ class ExecutedTests:
         total = sum(map(self.count_suite, self._suites))
         return total / _USUAL_DTYPE_COUNT, total
 
+    def list_results(self, file: str) -> Iterator[tuple[str, str, bool]]:
+        """Yield the scope and name of each test that ran in a file, and whether it failed."""
+        for suite, scope in self._scopes_by_file.get(file, ()):
+            for name, outcome in suite.tests[scope].items():
+                if outcome in _HAS_RUN:
+                    yield scope, name, outcome in FAILING
+
     @cached_property
-    def functions_by_scope(self) -> dict[str, list[str]]:
-        """The test functions that ran, in the suites that name them all."""
-        functions: dict[str, list[str]] = {}
+    def _scopes_by_file(self) -> dict[str, list[tuple[Suite, str]]]:
+        scopes = defaultdict(list)
         for suite in self._complete_suites:
-            for scope, outcomes in suite.tests.items():
-                names = [name for name, outcome in outcomes.items() if outcome in _HAS_RUN]
-                if scope in functions or "[" in "".join(names):
-                    distinct = dict.fromkeys(name.partition("[")[0] for name in names)
-                    names = list(distinct | dict.fromkeys(functions.get(scope, ())))
-                functions[scope] = names
-        return functions
+            for scope in suite.tests:
+                scopes[get_file(scope) or scope].append((suite, scope))
+        return scopes
 
     @cached_property
     def _complete_suites(self) -> list[Suite]:

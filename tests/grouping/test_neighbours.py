@@ -89,6 +89,13 @@ def test_trim_rows_strict_flag():
 def test_trim_rows_strict_default():
     assert trim_rows([1]) == []
 """
+TWO_EXCEPTIONS = """
+def test_parse_number_of_text():
+    int("text")
+
+def test_parse_number_of_nothing():
+    int(None)
+"""
 CASES = """
 @pytest.mark.parametrize("size", range({}))
 def test_compile(size):
@@ -118,6 +125,7 @@ FOLDERS = {
     "copies": ([make_copies("assert result == 1", "floor", "tanh")], 2),
     "named_copies": ([make_copies("assert result == 1", "scan_floor", "scan_tanh")], 1),
     "named_error": ([NAMED_ERROR], 1),
+    "two_exceptions": ([TWO_EXCEPTIONS], 2),
     "all_cases": ([CASES.format(2)], 1),
     "few_cases": ([CASES.format(60)], 2),
     "two_files": (TWINS, 1),

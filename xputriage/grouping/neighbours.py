@@ -55,8 +55,8 @@ class _Test(NamedTuple):
     words: frozenset[str]
     # Its error's id and template, if one fault could give that error in several places.
     errors: frozenset[str]
-    # What points to one bug: the line that raised it, what its message names, or the test whose
-    # results are wrong. Empty for any other failed check.
+    # What points to one bug: the error and the project's line that raised it, or the test whose
+    # results are wrong. None for any other failed check.
     place: object
 
 
@@ -255,11 +255,11 @@ def _describe_test(classified: ClassifiedFailure) -> _Test:
     ]
     place: object = None
     errors = frozenset((classified.error, signature.template))
-    rule, frame = classified.kind.rule, signature.own_frame
+    frame = signature.own_frame
     if failure.category == "accuracy":
         # All wrong results read alike.
         place, errors = (test.scope, signature.test_function), frozenset()
-    elif frame or (rule and not (rule.subject or rule.vague)):
+    elif frame or signature.exception not in ("AssertionError", "Failed"):
         # Had a line raised two errors for one reason, they would be one cause already.
         place = frame, classified.error
         if frame and frame.raises:

@@ -53,9 +53,9 @@ def _encode_results(results: Results) -> Iterator[str]:
     """Yield a suite's results on one line, a scope at a time: together they take many megabytes."""
     separator = "{"
     for scope, outcomes in results.items():
-        yield f"{separator}{_ENCODER.encode(scope)}:"
-        yield _encode_quickly(outcomes) or _ENCODER.encode(outcomes)
-        separator = ","
+        yield f"{separator}{_ENCODER.encode(scope)}: "
+        yield _encode_on_one_line(outcomes)
+        separator = ", "
     yield "}"
 
 
@@ -89,21 +89,14 @@ def _list_field_names(record_type: type) -> tuple[str, ...]:
 
 def _encode_on_one_line(value: object) -> str:
     """Return ASCII, so that no console or redirection can damage the report."""
-    # Of a loaded record without slots, msgspec leaves out the defaults.
-    if isinstance(value, Failure):
-        line = _encode_quickly(value)
-        if line:
-            return msgspec.json.format(line, indent=0)
+    # msgspec is several times as fast, so it gets the bulk. It cannot escape other characters, and
+    # of a loaded record without slots it leaves out the defaults.
+    if isinstance(value, Failure | dict):
+        with suppress(UnicodeEncodeError):
+            line = msgspec.json.encode(value)
+            if line.isascii() and b"\x7f" not in line:
+                return msgspec.json.format(line, indent=0).decode()
     return _ENCODER.encode(value)
-
-
-def _encode_quickly(value: object) -> str:
-    """Return JSON without spaces, or nothing if it needs escapes that msgspec cannot write."""
-    with suppress(UnicodeError):
-        line = msgspec.json.encode(value).decode("ascii")
-        if "\x7f" not in line:
-            return line
-    return ""
 
 
 _ENCODER = json.JSONEncoder(default=_get_members)

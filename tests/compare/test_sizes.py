@@ -100,6 +100,16 @@ def test_tests_that_passed_and_are_now_skipped(skipped, warnings, verdict):
         assert (len(report.warnings), report.verdict) == (warnings, verdict)
 
 
+@pytest.mark.parametrize("outcomes", [("skipped", "passed"), ("passed", "skipped")])
+def test_tests_that_one_copy_of_a_suite_now_skips(outcomes):
+    copies = [
+        suite(dict.fromkeys(passes(10), outcome), folder=folder)
+        for folder, outcome in zip("ab", outcomes, strict=True)
+    ]
+    report = judge(run(*copies), baseline=run(passes(10)))
+    assert [problem.kind for problem in report.problems] == ["skipped-tests"]
+
+
 def test_an_expected_suite_that_skipped_every_test():
     now = run(passes(5), suite({"b.py::test_b": "skipped"}, "gpu"))
     assert problems(judge(now, expect=["gpu=1"])) == [("skipped-tests", "suite gpu")]

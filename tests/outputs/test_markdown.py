@@ -15,7 +15,7 @@ from xputriage.model.problems import Problem
 from xputriage.model.report import Comparison, Recheck, Report, ResultRef, StaleEntry
 from xputriage.model.results import Suite
 from xputriage.outputs import markdown_text, render
-from xputriage.outputs.markdown import Detail, render_within_limit
+from xputriage.outputs.markdown import Detail, iter_smaller_details, render_within_limit
 from xputriage.util.text import fit_on_line
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -232,6 +232,16 @@ def test_it_fits_by_leaving_out_the_least_important(limit):
     assert "Cause n0" in text
     named = len(re.findall(r"(?m)^(?:### .*|\| \d+ new \| )Cause n\d", text))
     assert named == 400 or f" {400 - named} causes," in text.splitlines()[-1]
+
+
+def test_an_attempt_that_was_too_long_leaves_no_trace_in_the_next():
+    known = [group(f"k{n}", 20, "known") for n in range(3)]
+    new = [group(f"n{n}", 60, reproduce="pytest " * 900) for n in range(12)]
+    report = build_report(*new, *known)
+    alone = [render_within_limit(report, 10**9, less) for less in iter_smaller_details(Detail())]
+    for limit in {len(text.encode()) for text in alone}:
+        first_that_fits = next(text for text in alone if len(text.encode()) <= limit)
+        assert render_within_limit(report, limit, Detail()) == first_that_fits
 
 
 def test_it_fits_when_every_field_is_huge():

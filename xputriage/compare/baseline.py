@@ -14,6 +14,7 @@ from xputriage.model.matching import match_scopes
 from xputriage.model.problems import Problem
 from xputriage.model.report import Comparison, Expected, Report, ResultRef
 from xputriage.model.results import (
+    FAILING,
     SKIPPING,
     Outcome,
     Suite,
@@ -143,7 +144,7 @@ class Baseline:
         for pairing in self._real_pairings:
             by_scope = index_by_scope(pairing.after)
             by_file = _index_by_file(pairing.after)
-            for test in dict.fromkeys(test for old in pairing.before for test in old.failing):
+            for test in _list_ended_failures(pairing):
                 scope, name = test
                 results = _find_results(by_scope, scope, name)
                 if not name and not results and scope in by_file:
@@ -254,6 +255,15 @@ def _respell_scopes(suites: Sequence[Suite], spellings: Mapping[str, str]) -> tu
             suite = replace(suite, tests=tests)
         respelled.append(suite)
     return tuple(respelled)
+
+
+def _list_ended_failures(pairing: Pairing) -> list[NodeId]:
+    """Return the tests that failed in the earlier run, and did not end just so in this one."""
+    tests = []
+    for old, scope, names, _ in pairing.changes:
+        outcomes = old.tests[scope]
+        tests += [NodeId(scope, name) for name in names if outcomes[name] in FAILING]
+    return list(dict.fromkeys(tests))
 
 
 def _make_ref(test: NodeId, suite: Suite) -> ResultRef:

@@ -36,7 +36,8 @@ _FALLBACK_FOLDERS = ("default", "rolling")
 _PLATFORM_LABEL = "skipped_"
 
 
-# Not frozen, which would make building one four times as slow. Change only a copy.
+# Not frozen, which would make building one four times as slow. Once it is in a
+# `KnownFailures`, change only a copy.
 @dataclass(unsafe_hash=True, slots=True)
 class Entry:
     """One line or item of a list: which tests may fail, and how."""
@@ -68,12 +69,6 @@ class Entry:
     table: Benchmark | None = None
     # As in `Failure`. It excuses no other.
     reported_as: str = ""
-
-    def __post_init__(self) -> None:
-        # A run's ids and messages are masked, so an entry must be masked to match them.
-        if may_hold_secret(f"{self.text}\n{self.message}\n{self.issue}"):
-            for name in ("text", "name", "message", "issue"):
-                setattr(self, name, mask_text(getattr(self, name)))
 
     @property
     def line(self) -> int:
@@ -169,6 +164,14 @@ class KnownFailures:
     # The lists that were asked of a server, as `problems` would name them.
     fetched: tuple[str, ...] = ()
     sizes: tuple[SuiteSize, ...] = ()
+
+    def __post_init__(self) -> None:
+        # A run's ids and messages are masked, so an entry must be masked to match them.
+        texts = (f"{entry.text}\n{entry.message}\n{entry.issue}" for entry in self.entries)
+        if may_hold_secret("\n".join(texts)):
+            for entry in self.entries:
+                for name in ("text", "name", "message", "issue"):
+                    setattr(entry, name, mask_text(getattr(entry, name)))
 
     @classmethod
     def merge(cls, parts: Iterable["KnownFailures"]) -> "KnownFailures":

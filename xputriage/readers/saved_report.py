@@ -163,8 +163,10 @@ def _reconcile(report: Report, name: str) -> Report | Problem:
 
     ungrouped = 0
     for suite in report.suites:
-        ungrouped += sum(suite.unnamed.get(outcome, 0) for outcome in FAILING)
-        ungrouped += len(set(suite.failing) - grouped[suite.key])
+        ungrouped += sum(suite.counts[outcome] for outcome in FAILING)
+        for scope, test_name in grouped[suite.key]:
+            if suite.tests.get(scope, {}).get(test_name) in FAILING:
+                ungrouped -= 1
     problems = report.problems
     if ungrouped:
         count = format_count(ungrouped, "failure")

@@ -22,31 +22,34 @@ from xputriage.known_failures.formats.pytest_skip import DESELECT
 from xputriage.model.ids import NodeId, replace_file
 from xputriage.model.problems import Problem
 from xputriage.model.results import Suite
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import escape_workflow_commands, make_printable
 
 _LONGEST_LINE = 10_000
 _NO_HEADING = Heading().fields
 # `Cases:` anywhere, or a variant such as `**Failed test cases:**` at the start of a line.
-_HEADER = re.compile(
+_HEADER = compile_lazily(
     r"Cases[*_`]{0,3} ?[:\uff1a]"
     r"|^(?i:[\W_]{0,12}(?:(?:new|failed|failing|skip|skipped|test|ut) ){0,3}"
     r"cases?[*_`]{0,3} ?[:\uff1a])"
 )
-_FENCE = re.compile(r"(?:```+|~~~+)[\w+-]*|</?(?:pre|code|details)>")
+_FENCE = compile_lazily(r"(?:```+|~~~+)[\w+-]*|</?(?:pre|code|details)>")
 # Quotation marks, a bullet or number, and a check box. Each is optional.
-_BULLET = re.compile(r"(?:> ?){0,8}\s*(?:[-*+\u2022]\s+|\d{1,6}[.)]\s+)?(?:\[(?P<box>[ xX])\]\s+)?")
-_LINE_BREAK = re.compile(r"<br ?/?>$")
-_CASE_LINE = re.compile(r"(\w[^,:|]{0,200}),([^,\[\]()=|]{0,1000}),\s*(\w.*)")
-_TEST_NAME = re.compile(r"[^\W\d][\w./-]*(?:\[.*\]| :: \S+)?")
+_BULLET = compile_lazily(
+    r"(?:> ?){0,8}\s*(?:[-*+\u2022]\s+|\d{1,6}[.)]\s+)?(?:\[(?P<box>[ xX])\]\s+)?"
+)
+_LINE_BREAK = compile_lazily(r"<br ?/?>$")
+_CASE_LINE = compile_lazily(r"(\w[^,:|]{0,200}),([^,\[\]()=|]{0,1000}),\s*(\w.*)")
+_TEST_NAME = compile_lazily(r"[^\W\d][\w./-]*(?:\[.*\]| :: \S+)?")
 # A node id, perhaps from pytest's summary or after the command that runs it.
-_NODE_ID = re.compile(
+_NODE_ID = compile_lazily(
     r"(?:(?:FAILED|ERROR) (?:\[[\d.]+s\] )?|(?:python3? -m )?pytest(?: -\w+){0,4} )?"
     r"['\"]?([^\s,'\"\[:]{0,1000}(?::\\[^\s,:]{0,1000})?\.py::\w.*)"
 )
-_PASTED = re.compile(r"[-*+] |FAILED |ERROR |`")
-_REMARK = re.compile(r"\s(?:#|- |-- |// )")
-_END_OF_PARAMETERS = re.compile(r"\][`'\"]?(?:$|\s(?:#|-|//))")
-_ERROR_TEXT = re.compile(r"Traceback \(|File \"|E {3}|[\w.]{0,200}(?:Error|Exception)\b|_{3,} ")
+_PASTED = compile_lazily(r"[-*+] |FAILED |ERROR |`")
+_REMARK = compile_lazily(r"\s(?:#|- |-- |// )")
+_END_OF_PARAMETERS = compile_lazily(r"\][`'\"]?(?:$|\s(?:#|-|//))")
+_ERROR_TEXT = compile_lazily(r"Traceback \(|File \"|E {3}|[\w.]{0,200}(?:Error|Exception)\b|_{3,} ")
 
 
 def is_cases_list(text: str) -> bool:
@@ -203,6 +206,8 @@ def _list_visible_lines(text: str) -> Iterator[str]:
 
 def _match_header(line: str) -> re.Match[str] | None:
     """Return the `Cases:` with which a line opens a block, if it does."""
+    if "case" not in line.casefold():
+        return None
     header = _HEADER.search(line)
     if header is None or line.startswith("~"):
         return None

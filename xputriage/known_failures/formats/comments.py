@@ -20,14 +20,17 @@ from xputriage.known_failures.entries import SuiteSize
 from xputriage.model.causes import Failure, Group
 from xputriage.model.ids import NodeId
 from xputriage.model.results import Suite
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import escape_workflow_commands, fit_on_line, format_count
 
-_URL = re.compile(r"https?://[^\s<>\"')\]]+")
-_CAUSE = re.compile(r"(?:^[#\s]*|\[)cause: *([^\s\],]+(?:, *[^\s\],]+)*)\]?$")
-_ERRORS = re.compile(r"\[errors: ([0-9a-f+/~ ]+)\] \[cause: [^\]]*\]$")
-_FLAKY = re.compile(r"\b(?:flaky|flakiness|intermittent|sporadic|randomly\b)", re.IGNORECASE)
-_SIZE_NOTE = re.compile(r"# \[size: ([^\s=\]]+)=([0-9]{1,12})(?: on ([^\]\n]+))?\]")
-_SIZE_NOTE_LINE = re.compile(rf"^[ \t]*(?:--deselect=)?{_SIZE_NOTE.pattern}[ \t\r]*$", re.MULTILINE)
+_URL = compile_lazily(r"https?://[^\s<>\"')\]]+")
+_CAUSE = compile_lazily(r"(?:^[#\s]*|\[)cause: *([^\s\],]+(?:, *[^\s\],]+)*)\]?$")
+_ERRORS = compile_lazily(r"\[errors: ([0-9a-f+/~ ]+)\] \[cause: [^\]]*\]$")
+_FLAKY = compile_lazily(r"\b(?:flaky|flakiness|intermittent|sporadic|randomly\b)", re.IGNORECASE)
+_SIZE_NOTE = compile_lazily(r"# \[size: ([^\s=\]]+)=([0-9]{1,12})(?: on ([^\]\n]+))?\]")
+_SIZE_NOTE_LINE = compile_lazily(
+    rf"^[ \t]*(?:--deselect=)?{_SIZE_NOTE.pattern}[ \t\r]*$", re.MULTILINE
+)
 # A list starts a new comment after so many fingerprints.
 _FINGERPRINTS_IN_A_SECTION = 4
 # An issue has only one comment. With more fingerprints than this, it names just the cause.

@@ -13,11 +13,12 @@ from xputriage.known_failures.formats.comments import Heading, HeadingFields, Li
 from xputriage.known_failures.formats.edits import Edits
 from xputriage.known_failures.formats.folding import fold
 from xputriage.model.ids import NodeId
+from xputriage.util.regex import compile_lazily
 
 DESELECT = "--deselect="
 _REGEX_START = '[r"'
 _REGEX_END = '"]@regexp'
-_TEST = re.compile(
+_TEST = compile_lazily(
     # A node id or a name, with its parameters.
     r"(?:(?:(?!\.py::)[^\[#])*\.py::[^\[#\s]*[^\[#\s:]|(?:\w+::)*[^\W\d]\w*)(?:\[.*\])?"
     # A module.

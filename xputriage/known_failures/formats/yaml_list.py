@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-
-import yaml
+from typing import TYPE_CHECKING
 
 from xputriage.errors import XputriageError
 from xputriage.known_failures.entries import Entry, KnownFailures
@@ -14,6 +13,9 @@ from xputriage.known_failures.formats.edits import Edits, TextPosition, TextSpan
 from xputriage.known_failures.patterns import LITERAL_STAR
 from xputriage.model.ids import NodeId
 from xputriage.util.yamlfile import Section, parse_yaml
+
+if TYPE_CHECKING:
+    import yaml
 
 _KEYS = ("tests", "suite", "cause", "message", "device", "issue", "expires", "flaky")
 _FIRST_LINE = re.compile(rf"%YAML|- +\{{? *(?:{'|'.join(_KEYS)}|test) *:(?: |$)")
@@ -111,6 +113,8 @@ def _read_expiry(item: Section) -> date | None:
 
 def remove_tests(edits: Edits, _entries: Sequence[Entry], removed: Collection[int]) -> None:
     """Remove the entries' tests, and each item that has none left."""
+    import yaml
+
     document = yaml.compose(edits.text, yaml.SafeLoader)
     assert isinstance(document, yaml.SequenceNode)
     emptied_items = set()
@@ -131,7 +135,7 @@ def remove_tests(edits: Edits, _entries: Sequence[Entry], removed: Collection[in
     _remove_items(edits, document, emptied_items)
 
 
-def _remove_items(edits: Edits, sequence: yaml.SequenceNode, indexes: Collection[int]) -> None:
+def _remove_items(edits: Edits, sequence: "yaml.SequenceNode", indexes: Collection[int]) -> None:
     spans = [_get_span(item) for item in sequence.value]
     if sequence.flow_style:
         edits.remove_items(spans, indexes, is_tuple=False)
@@ -151,7 +155,9 @@ def _remove_items(edits: Edits, sequence: yaml.SequenceNode, indexes: Collection
                 edits.remove_lines([number])
 
 
-def _get_span(node: yaml.Node) -> TextSpan:
+def _get_span(node: "yaml.Node") -> TextSpan:
+    import yaml
+
     # To the parser a block ends only at the next thing after its comments, so take its last value.
     last = node
     while isinstance(last, yaml.CollectionNode) and not last.flow_style:

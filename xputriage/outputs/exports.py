@@ -32,6 +32,7 @@ _LOG_NAME = re.compile(rf"(?:{'|'.join(_LOG_KINDS)})_(.+)\.log")
 _NOT_IN_FILE_NAMES = re.compile(r"[^A-Za-z0-9_.-]")
 # Their bot drops a row that holds `---`.
 _DASHES = re.compile("-{3,}")
+_VISIBLE_ASCII = bytes(range(33, 127))
 _MARKUP = re.compile(r"[<>\[\]@#*&~\\]|://|www\.")
 
 
@@ -212,12 +213,19 @@ def _index_passes(suite: Suite, scope: str) -> Mapping[str, list[str]]:
     """Return the lines of a scope's passes, as `_index_by_start` does."""
     names = [name for name, outcome in suite.tests[scope].items() if outcome in PASSING]
     start = make_printable(format_case_line(suite, NodeId(scope, "_")))[:-1]
-    text = "".join(names)
     # Most names stand as they are, so the rest of their lines is worked out once.
-    if start.count(",") == 2 and all(names) and " " not in text and text.isprintable():
+    if start.count(",") == 2 and _are_plain(names):
         return {start: names}
     lines = (make_printable(format_case_line(suite, NodeId(scope, name))) for name in names)
     return _index_by_start(dict.fromkeys(lines))
+
+
+def _are_plain(names: list[str]) -> bool:
+    """Whether none is empty, or has a space or an unprintable character."""
+    # Dropping the usual characters is quicker than asking about each.
+    data = "".join(names).encode(errors="surrogatepass").translate(None, _VISIBLE_ASCII)
+    others = data.decode(errors="surrogatepass")
+    return all(names) and " " not in others and others.isprintable()
 
 
 def _index_by_start(lines: Iterable[str]) -> Mapping[str, list[str]]:

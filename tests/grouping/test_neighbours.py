@@ -5,6 +5,7 @@ import pytest
 import xputriage
 from tests.support import run_pytest, write
 from xputriage.grouping import scoring
+from xputriage.readers.fragments import TextBudget
 
 pytestmark = pytest.mark.slow
 
@@ -160,6 +161,13 @@ EXPECTED = {folder: count for folder, (_, count) in FOLDERS.items()}
 def test_what_joins_two_tests_and_what_parts_them_in_xml_and_log_alike(inputs):
     for path in inputs:
         assert count_causes(path) == EXPECTED
+
+
+def test_tracebacks_that_were_dropped_for_room_merge_alike(inputs, monkeypatch):
+    monkeypatch.setattr(TextBudget, "_TRACEBACK_ROOM", -1)
+    monkeypatch.setattr(TextBudget, "_EXAMPLE_ROOM", 0)
+    assert not any(failure.traceback for failure in xputriage.triage(inputs[0]).failures())
+    assert count_causes(inputs[0]) == EXPECTED
 
 
 @pytest.mark.parametrize("factor", [0, 2])

@@ -20,7 +20,7 @@ from xputriage.util.patterns import encode
 # All wrong results are one error, whatever their size and the test's check.
 WRONG_RESULTS = "wrong results"
 # What a test's own checks raise.
-_FAILED_CHECKS = ("AssertionError", "Failed")
+FAILED_CHECKS = ("AssertionError", "Failed")
 # A message says what broke with this many words, or with half as many and a name among them.
 _SPECIFIC_WORDS = 8
 _WORD = re.compile(r"[A-Za-z_]{2,}")
@@ -95,6 +95,7 @@ def identify(failure: Failure, test: NodeId, kind: ErrorKind) -> ClassifiedFailu
         read.exception or parse_exception(failure.message),
         read.frames,
         read.raised_at,
+        read.test_source,
         template,
         failure.rule or "",
         str(kind.facts.get("kernel", "")),
@@ -156,7 +157,7 @@ def _find_line(failure: Failure) -> Frame | None:
     if last.function.startswith("test") or not last.function:
         return None
     # A fixture or a builder of inputs fails by itself. What compares results does so for a test.
-    if failure.outcome == "error" or signature.exception not in _FAILED_CHECKS:
+    if failure.outcome == "error" or signature.exception not in FAILED_CHECKS:
         return last
     return None
 

@@ -13,9 +13,8 @@ from keyword import kwlist
 from math import fsum, log2
 from typing import NamedTuple
 
-from xputriage.grouping.identity import ClassifiedFailure
+from xputriage.grouping.identity import FAILED_CHECKS, ClassifiedFailure
 from xputriage.grouping.scoring import ExecutedTests, Likeness, score_pair
-from xputriage.model.causes import Failure
 from xputriage.model.ids import get_file
 
 # These keep the work linear. Each cause is compared with the next few, by a few of its tests.
@@ -247,10 +246,11 @@ def _sample_tests(failures: Sequence[ClassifiedFailure]) -> list[_Test]:
 def _describe_test(classified: ClassifiedFailure) -> _Test:
     failure, test = classified.failure, classified.test
     signature = failure.signature
+    statements = [frame.statement for frame in signature.frames if frame.role == "test"]
     texts = [
         signature.test_function,
         test.parameters or "",
-        _find_test_source(failure),
+        signature.test_source or " ".join(statements),
         *(frame.function for frame in signature.frames),
     ]
     place: object = None
@@ -259,7 +259,7 @@ def _describe_test(classified: ClassifiedFailure) -> _Test:
     if failure.category == "accuracy":
         # All wrong results read alike.
         place, errors = (test.scope, signature.test_function), frozenset()
-    elif frame or signature.exception not in ("AssertionError", "Failed"):
+    elif frame or signature.exception not in FAILED_CHECKS:
         # Had a line raised two errors for one reason, they would be one cause already.
         place = frame, classified.error
         if frame and frame.raises:
@@ -274,15 +274,6 @@ def _describe_test(classified: ClassifiedFailure) -> _Test:
         errors,
         place,
     )
-
-
-def _find_test_source(failure: Failure) -> str:
-    """Return a test's body up to its failing statement, or that alone if no more is shown."""
-    body = failure.traceback.partition(f"def {failure.signature.test_function}(")[2]
-    above, marker, rest = body.partition("\n>")
-    if marker:
-        return above.partition("\n")[2] + rest.partition("\n")[0]
-    return " ".join(frame.statement for frame in failure.signature.frames if frame.role == "test")
 
 
 def _split_name(name: str) -> frozenset[str]:

@@ -181,16 +181,6 @@ class Suite:
                 yield NodeId(scope, name), outcome
 
     @cached_property
-    def failing(self) -> list[NodeId]:
-        """The tests that failed or errored."""
-        return [
-            NodeId(scope, name)
-            for scope, outcomes in self.tests.items()
-            for name, outcome in outcomes.items()
-            if outcome in FAILING
-        ]
-
-    @cached_property
     def _sorted_names(self) -> dict[str, list[str]]:
         return {}
 

@@ -4,6 +4,7 @@ A reader takes the frames from the whole traceback, before any of its text is dr
 Classification fills in the rest. Grouping and comparing never go back to the traceback.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,6 +18,7 @@ SIGNATURE_VERSION = 1
 NO_LINE = "no line"
 
 _MAX_OWN_FRAMES = 3
+_MAX_SOURCE_LENGTH = 2000
 
 
 # Not frozen, which would make building one four times as slow. Change only a copy.
@@ -33,6 +35,8 @@ class Signature:
     frames: tuple[Frame, ...] = ()
     # The runner's or helper's frame that raised it, if one did, in the form of `Failure.location`.
     raised_at: str = ""
+    # The end of the test's body, down to the failing statement. Only `--tb=long` shows it.
+    test_source: str = ""
 
     # Classification fills in the others. The message's first line, with its values masked.
     template: str = ""
@@ -77,7 +81,7 @@ class Signature:
 
     def list_texts(self) -> list[str]:
         """Return the texts that it quotes from the traceback."""
-        texts = [self.raised_at]
+        texts = [self.raised_at, self.test_source]
         for frame in self.frames:
             texts += (frame.file, frame.function, frame.statement)
         return texts
@@ -88,7 +92,12 @@ class Signature:
             Frame(change(old.file), old.line, change(old.function), change(old.statement), old.role)
             for old in self.frames
         )
-        return replace(self, frames=frames, raised_at=change(self.raised_at))
+        return replace(
+            self,
+            frames=frames,
+            raised_at=change(self.raised_at),
+            test_source=change(self.test_source),
+        )
 
 
 NO_SIGNATURE = Signature()
@@ -96,12 +105,25 @@ NO_SIGNATURE = Signature()
 
 def extract_signature(traceback: str, raised_at: str) -> Signature:
     """Return the part of a signature that a traceback gives."""
-    exception, stack, lines = parse_stack(clean_text(traceback))
+    traceback = clean_text(traceback)
+    exception, stack, lines = parse_stack(traceback)
     kept = _select_frames(stack)
     if not (kept and _is_incidental(raised_at, stack, lines)):
         raised_at = ""
     frames = tuple([_make_frame(stack[at], lines[at]) for at in kept])
-    return Signature(SIGNATURE_VERSION, exception, frames, raised_at)
+    return Signature(SIGNATURE_VERSION, exception, frames, raised_at, _find_test_source(traceback))
+
+
+def _find_test_source(traceback: str) -> str:
+    above, marker, rest = traceback.partition("def test")[2].partition("\n>")
+    if not marker:
+        return ""
+    source = above.partition("\n")[2] + rest.partition("\n")[0]
+    if len(source) > _MAX_SOURCE_LENGTH:
+        # Part of a line could be part of a secret, which masking would not know.
+        source = source[-_MAX_SOURCE_LENGTH:].partition("\n")[2]
+    # The cases of one test share it.
+    return sys.intern(source)
 
 
 @lru_cache(maxsize=8192)

@@ -32,11 +32,13 @@ def helper():
 def test_bare_one(): helper()
 def test_bare_two(): helper()
 
-@pytest.mark.parametrize("first", [True, False])
-def test_two_places(first):
-    if first:
+# A test of which every case fails is one cause.
+@pytest.mark.parametrize("case", range(60))
+def test_two_places(case):
+    if case == 0:
         raise AssertionError
-    raise AssertionError()
+    if case == 1:
+        raise AssertionError()
 '''
 
 
@@ -55,8 +57,8 @@ def test_only_what_was_raised_counts(tmp_path, style):
         ("test_nested_traceback",): "other",
         ("test_context",): "kernel-build",
         ("test_bare_one", "test_bare_two"): "other",
-        ("test_two_places[True]",): "other",
-        ("test_two_places[False]",): "other",
+        ("test_two_places[0]",): "other",
+        ("test_two_places[1]",): "other",
     }
     assert report.groups[0].example.location.endswith(":22 in helper: raise AssertionError")
 

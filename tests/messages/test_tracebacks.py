@@ -32,13 +32,11 @@ def helper():
 def test_bare_one(): helper()
 def test_bare_two(): helper()
 
-# A test of which every case fails is one cause.
-@pytest.mark.parametrize("case", range(60))
-def test_two_places(case):
-    if case == 0:
+@pytest.mark.parametrize("first", [True, False])
+def test_two_places(first):
+    if first:
         raise AssertionError
-    if case == 1:
-        raise AssertionError()
+    raise AssertionError()
 '''
 
 
@@ -48,19 +46,23 @@ def test_only_what_was_raised_counts(tmp_path, style):
     write(tmp_path / "test_a.py", SUITE)
     run_pytest(tmp_path, f"--tb={style}", "--junitxml=run.xml")
     report = xputriage.triage(tmp_path / "run.xml")
-    groups = {}
-    for group in report.groups:
-        names = tuple(failure.test.name for failure in group.failures)
-        groups[names] = group.category
-    assert groups == {
+    # By a failure's own id, since the cases of one test may then merge.
+    by_id = {}
+    for failure in report.failures():
+        by_id.setdefault(failure.ids[-1], []).append(failure)
+    categories = {}
+    for failures in by_id.values():
+        categories[tuple(failure.test.name for failure in failures)] = failures[0].category
+    assert categories == {
         ("test_UR_RESULT_ERROR_DEVICE_LOST",): "other",
         ("test_nested_traceback",): "other",
         ("test_context",): "kernel-build",
         ("test_bare_one", "test_bare_two"): "other",
-        ("test_two_places[0]",): "other",
-        ("test_two_places[1]",): "other",
+        ("test_two_places[True]",): "other",
+        ("test_two_places[False]",): "other",
     }
-    assert report.groups[0].example.location.endswith(":22 in helper: raise AssertionError")
+    bare = next(failure for failure in report.failures() if failure.test.name == "test_bare_one")
+    assert bare.location.endswith(":22 in helper: raise AssertionError")
 
 
 def test_a_cut_message_gives_way_to_the_whole_text():

@@ -354,7 +354,9 @@
     - '\A[^\n=]*(?i:\b(?:expected|reference|ref|want|gold(?:en)?)(?:\(\w+\))?[\s:=(]+-?\d+\.\d{3}.*(?:\b(?:got|actual|found|observed|computed|result)\b|=)|\b(?:got|actual|computed|result)[\s:=(]+-?\d+\.\d{3}.*\b(?:expected|reference|ref|want)\b)[\s:=(]+-?\d+\.\d'
     - 'Expression: .*(?:≈|isapprox)|\berror < \S*\beps\b|== (?:Catch::)?Approx\(|\b(?:EXPECT|ASSERT)_(?:NEAR|FLOAT_EQ|DOUBLE_EQ)\w* failed|exp_f32: *\S+ +exp:|(?i:\b(?:results?|outputs?|numeric\w*) (?:verification|validation|comparison) fail|\Amismatching results)'
     - '\AAssertionError: (?i:expected (?:\w+ )?(?:loss|accuracy|score|mean|perplexity)\b[^\n\d]*\d+\.\d+,? (?:but )?got:? -?\d+\.\d)'
-  unless: '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|are not equal in size|output structure mismatch|Expected (?:zero )?exit code'
+  unless:
+    - '(?i)\b(?:shapes?|dtypes?|strides?|sizes?|types?|devices?|counts?|ranks?|layouts?|specs?|keys?|names?|metadata|number of \w+|lengths?) (?:of \w+ )?(?:do(?:es)? not match|mismatch|differ)|are not equal in size|output structure mismatch|Expected (?:zero )?exit code'
+    - 'CMake Error at \S+ \(message\):'
   extract:
     - '(?i)max(?:imum)?[\s_](?:(?:abs\w*[\s_])?(?:diff\w*|err\w*)|abs)[\s:=]+(?:is )?(?:tensor\()?(?P<abs_diff>\d[\d.e+-]*\d)'
     - '\bdiff: ?(?P<abs_diff>\d[\d.e+-]*\d),? ratio'
@@ -467,3 +469,35 @@
     - "assert tensor(False)\n +  where tensor(False) = <built-in method all of Tensor object at 0x7f>()\n +    where <built-in method all of Tensor object at 0x7f> = tensor([33]) == tensor([0]).all"
   counterexamples:
     - "assert tensor(False)\n +  where tensor(False) = is_sorted(tensor([2, 1]))"
+
+- id: results-differ
+  category: accuracy
+  priority: -1
+  general: true
+  wrong_result: false
+  title: A check found that computed values are not those that it expects
+  match:
+    - '(?i)\b(?:results?|outputs?|logits|predictions|embeddings|gradients|weights|activations|loss(?:es)?|scores) (?:\d\S* )?(?:(?:is|are|were|was) (?:wrong|incorrect|different|too far|not (?:the same|equal|similar|identical|correct))|differs?\b|deviates?\b)'
+    - '(?i)\b(?:wrong|incorrect|different|mismatch(?:ed|ing)|no matched) (?:numerical )?(?:results?|answers?)(?:\W*$|[:.!,] | (?:between|for|on|with|at|in|from) )|\bmismatch(?:es)? (?:between|in) (?:[\w.-]+ ){0,4}(?:outputs|results?|logits|gradients)\W*$'
+    - '(?i)\b(?:data (?:mismatch|miscompare|verification fail)|reference check fail|verification failed\W+\d+ (?:errors|mismatch)|not (?:all (?:\w+ ){1,2}close|close enough))|\bFAILED \(errors:\d+ total'
+    - '(?i)\b(?:error|mismatch|difference) at (?:index |element |position )?[\[(]?\d[\d, ]*[\])]?\W+(?:(?:expected|got|ref\w*)\W+-?\d|-?\d\S* (?:!=|vs\.?) -?\d)|\b(?:mismatch|incorrect|wrong)\W+-?\d+\.\d+(?:e\S+)? (?:!=|vs\.?) -?\d+\.\d+(?:e\S+)?\W*$'
+    - '(?i)\b(?:above|(?:greater|larger) than|outside|beyond|not within|exceed(?:s|ed)) (?:the )?(?:\w+ )?tolerance|\btolerance (?:\S+ )?exceeded|\bulps? error|\bsquared errors? (?:is )?too|\b(?:greatest|largest) difference:? \d'
+    - '(?i)\b(?:accuracy|perplexity|m?AP|bleu|f1)\b[^\n\d]{0,12}(?:\d\S* is not within|(?:dropped|degraded|regressed)\b)'
+    - 'Evaluated: .*\d ≈ |Expected: \((?:std::)?f?abs\(.*\) <=? \('
+    # GoogleTest. Whole numbers count only under the name of a result.
+    - '(?s)Expected equality of these values:.*Which is: \(?-?\d+(?:\.\d|e[+-]\d)|Expected equality of these values:.*(?i:result|\bref|gold|_host|host_|\bsum)[^\n]*\n[^\n]*Which is: -?\d+$'
+    - '(?i)\b(?:outputs?|results?)\b.{0,30}\b(?:not|n.t) match(?:ing)?(?: (?:the )?(?:reference|golden|baseline|eager|CPU)\b|\W*$)|\b(?:\d+ (?:(?:out )?of \d+ )?(?:elements|values|entries)|tensors|arrays|matrices) (?:(?:are|were) )?(?:wrong|incorrect|not equal)\b|\bmismatched (?:values|elements|entries):? \d'
+    - '(?i)\b(?:validation|verification|comparison|check) failed (?:at|for) (?:element|index|position) \W?\d|\b(?:results?|data|numerics?) (?:check|validation|verification) (?:has )?failed|\bdoes not validate\W+Expected|\b(?:L[12]|L.?inf) error(?: norm)?\W+\d|\bcosine (?:distance|similarity) (?:is )?too|\b(?:WER|CER|MAE|KL|KLD)\W+\d\.\d+ > \d'
+    - '(?i)\bdifference in .*\d\.\d\S* vs\.? -?\d+\.\d|\b(?:computed|calculated) (?:\w+ ){1,2}-?\d+\.\d.* (?:expected|should be) -?\d|\b(?:outputs?|text|generation|response)s? (?:is |are )?(?:gibberish|garbled|garbage)|\b(?:gibberish|garbled|garbage) (?:output|text|results?)'
+    - '(?i)\b(?:outputs?|results?|gradients?|logits|loss|activations) (?:contains?|is|are|has|have|became) (?:an? |all )?(?:[+-]?infs?|infinite|nans?)\b|\b(?:inf|infinite|nan|non-finite) values? (?:\w+ )?in (?:the )?(?:output|result|grad)|\bNaNs? (?:was|were) produced'
+  unless:
+    - '\A(?:AssertionError: )?assert |" does not match "|\A[\w.]*TypeError'
+    - '(?i)\b(?:shapes?|d?types?|sizes?|lengths?|keys|names|number of|count|status|SUCCESS|version|(?:must|may|can|could|will) (?:not )?(?:be|lead|give|produce|cause)|should be [a-z]+)\b'
+  why: Rounding, unseeded inputs, an outdated reference and a wrong result can all fail such a check.
+  next:
+    - >-
+      Print the values beside those that were expected. If only the last digits differ, compare with a wider tolerance. Otherwise run it again to
+      see whether the values repeat, and find the first step that gives a wrong one.
+  owner: test or callee
+  examples:
+    - "a.cpp:240: Failure\nExpected equality of these values:\n  result\n    Which is: 382398\n  ref(i)\n    Which is: 269253"

@@ -177,11 +177,18 @@
   title: A program could not be started
   match:
     - '(?i)(?:exit(?:ed)?(?: with)?|return)[ _]?(?:code|status)\W{1,3}12[67]\b'
+    - '(?i:\b(?:failed|unable|not|cannot|trying) to (?:start process|spawn|launch the specified)|\b(?:cannot run program|could not execute process|CreateProcess\w? failed|unable to start correctly)|\bspawn \S+ E(?:NOENT|ACCES)\b)'
+    - '(?:\b(?:fork/exec|exec|execv[ep]*|posix_spawnp?)\b|\bmake(?:\[\d+\])?: [\w./+-]+:|[Ff]ailed to (?:execute|run) |\bcommand ''\S+'' failed).*(?i:no such file or directory|no such file$|command not found)'
+    - '\bsh: [\w./+-]+: not found|Command ''[\w.+-]+'' not found|cannot execute: required file|Executable "\S+" doesn.t exist|\blinker `\S+` not found'
   unless: '\A(?:AssertionError|assert )'
-  why: Shells and the loader keep these two statuses for a program that they could not run.
+  why: The program, its interpreter, a library that it needs or its working directory is missing or cannot be used.
   next:
     - *not-found
     - *not-executable
+    - unless: {text: '(?i)(?:exit(?:ed)?(?: with)?|return)[ _]?(?:code|status)\W{1,3}12[67]\b'}
+      do: >-
+        Start it by hand in the failing step. If the file is there, check that the working directory is too, and
+        the interpreter on a script's #! line.
   owner: environment
   examples:
     - 'Error: the step ended with exit code 127'
@@ -195,6 +202,8 @@
     - '(?i:segmentation (?:fault|violation)|\bsegfault(?:ed)?\b)'
     - 'general protection fault|(?i:access violation)|\b0[xX][cC]0000005\b'
     - 'EXC_BAD_ACCESS|段错误|Speicherzugriffsfehler'
+    - '(?i:(?:\bexit(?:ed)?|(?:died|ended|terminated|crashed|finished) with|was sent|\*\*\* (?:\[.*\] )?Error|(?:process|command|child|worker|script|program|pytest) (?:\S+ )?(?:failed|returned))(?: with)?(?: (?:exit|error))?(?: (?:code|status|value|rc))?[\s:=(]+)(?:139|-11)(?:[^\w.]|\.?$|\. )|(?:\*\*\* |^)[Ss]ignal:? \(?11\)?(?:$|:| received| caught)'
+    - 'status=11/SEGV|AccessViolationException|[Ee]rreur de segmentation|Violación de segmento|Ошибка сегментирования'
   status: [SIGSEGV, STATUS_ACCESS_VIOLATION]
   extract:
     - 'oneapi/compiler/(?P<compiler_version>\d{4}\.[\d.]+)/lib/libsycl'
@@ -238,6 +247,8 @@
       note: >-
         With clang and GCC 15 both installed, its Triton builds a driver module that crashes at the first
         kernel. Without clang it passes.
+  formerly:
+    source-build-failed: 'make(?:\[\d+\])?: \*\*\* .*Error'
   owner: native library
   examples:
     - message: 'Fatal Python error: Segmentation fault'
@@ -266,6 +277,8 @@
     - 'libc\+\+abi(?:\.dylib)?: terminating|Abort trap: 6'
     - '(?:Subprocess|Child) aborted|\bzsh: abort |\bsignal: aborted'
     - '\bamrex::Abort::\d'
+    - '(?i:(?:\bexit(?:ed)?|(?:died|ended|terminated|crashed|finished) with|was sent|\*\*\* (?:\[.*\] )?Error|(?:process|command|child|worker|script|program|pytest) (?:\S+ )?(?:failed|returned))(?: with)?(?: (?:exit|error))?(?: (?:code|status|value|rc))?[\s:=(]+)(?:134|-6)(?:[^\w.]|\.?$|\. )|(?:\*\*\* |^)[Ss]ignal:? \(?6\)?(?:$|:| received| caught)'
+    - 'status=6/ABRT|Signal: Aborted|task \d+: Aborted|^Abort trap|\bAbort\(134\)|terminating with uncaught'
   status: [SIGABRT, STATUS_STACK_BUFFER_OVERRUN, STATUS_FAIL_FAST_EXCEPTION]
   extract:
     - *python-frame
@@ -291,6 +304,8 @@
         lose them.
     - unless: {runner: pytest}
       do: Run the test alone, and read the lines just before the abort.
+  formerly:
+    source-build-failed: 'make(?:\[\d+\])?: \*\*\* .*Error'
   owner: native library
   links: https://github.com/intel/intel-xpu-backend-for-triton/pull/7527
   examples:
@@ -555,6 +570,8 @@
     - 'Fatal Python error: |Windows fatal exception: |(?i:\bcore ?dump(?:ed)?\b)|Unhandled exception at 0x|PLEASE submit a bug report to|^Stack dump\b|Windows Error 0xe06d7363|BAD TERMINATION OF ONE OF YOUR'
     - 'Kernel panic - not syncing|BUG: (?:kernel NULL pointer|unable to handle)|kernel appears to have died|\.exe has stopped working|called without holding the GIL'
     - 'Trace/(?:breakpoint|BPT) trap|\*\*\* Process received signal|Debug Assertion Failed|DeadKernelError|[Kk]ernel (?:has crashed|crashed while)|核心已转储|Speicherabzug geschrieben'
+    - '(?i:\b(?:terminated|killed|died) (?:by|from|with|due to) (?:an? )?(?:\w+ )?signal\W*$|\bfatal signal\b|(?:\.exe|\bapplication|\bprogram) (?:has )?crashed)'
+    - '(?i:\bquit unexpectedly|\bkernel has died|\bsession crashed|\bcrash(?:ed)? in \S+\.(?:so|dll)\b|\bBSOD\b|\bblue screen\b)|[Tt]he process has been aborted'
   status: ['SIG*', 'STATUS_*']
   extract: '(?:Fatal Python error|Windows fatal exception): (?P<reason>[^\n]*\S)'
   in: both

@@ -118,6 +118,7 @@
   unless:
     - '" does not match "|\bCPU, (?:XPU|CUDA, XPU)|CUDA(?: and | or |/)(?:XPU|(?:an)?other )'
     - '(?i)(?:got|found):? (?:a )?[''"]?cpu|CUDA (?:>=? ?|version )?\d|one CUDA device'
+    - '\bCUDA, (?:(?:ROCm|HIP|CPU|MPS|[HN]PU),? (?:or |and )?)+XPU\b|\bCUDA, XPU(?:,| or| and) '
   in: both
   why: The code checks for CUDA. It may need that, or may only mean any GPU.
   next:
@@ -148,8 +149,9 @@
     - 'Expected is_sm\d|(?i:(?:only (?:supported on|supports|runs on)|requires) (?:an? )?(?:[AHB][12]00|Hopper|Ampere|Blackwell|SM[ _]?\d))'
     - '(?i)(?:GPUs|CUDA devices) with compute capability|requires? (?:a )?(?:CUDA |compute )+capability|CUDA capability sm_\d+ is not compatible|GPUTooOldForTriton'
     - '(?i:requires? (?:\w+ ){1,2}compute capability|expects arch to be one of)|TensileLibrary\w*\.dat\b'
+    - '(?i)\b(?:built|compiled) for (?:sm_?|gfx|compute_)\d\w*,? (?:but|while)|\bbut (?:was|is) (?:built|compiled) for (?:sm_?|gfx)\d|ERROR: likely mismatch of architecture'
   requires:
-    - '(?i)(?:\A|error|exception|what\(\)).*(?:capability|GPU|arch to be|TensileLibrary|is_sm|\bsm[ _]?\d|[AHB][12]00|Hopper|Ampere|Blackwell)'
+    - '(?i)(?:\A|error|exception|what\(\)).*(?:capability|GPU|arch to be|of architecture|\bgfx\d|TensileLibrary|is_sm|\bsm[ _]?\d|[AHB][12]00|Hopper|Ampere|Blackwell)'
   unless:
     - '" does not match "|\bptxas\b'
   in: both
@@ -240,13 +242,18 @@
   in: both
   group_by: [needs]
   why: >-
-    In a job for an NVIDIA GPU, that part of CUDA is absent, off the path, or of another major version than the
+    In a job for an NVIDIA GPU, that part of CUDA or of its driver is absent, off the path, or of another major version than the
     package was built for. In any other job, a CUDA build of a package was installed, or code took its CUDA path
     without checking the device.
   next:
-    - >-
-      For an NVIDIA GPU, search the runner for {needs}. If it is there, put its folder on the path; if only
-      another version is, install the package's build for that version of CUDA.
+    - when: {text: 'nvidia-smi|libcuda\.so|libnvidia-ml'}
+      do: >-
+        In a job for an NVIDIA GPU, the driver supplies it. A container gets it only when it is given a GPU, so
+        check --gpus and NVIDIA_VISIBLE_DEVICES; on a host, check that the driver is installed.
+    - unless: {text: 'nvidia-smi|libcuda\.so|libnvidia-ml'}
+      do: >-
+        For an NVIDIA GPU, search the runner for {needs}. If it is there, put its folder on the path; if only
+        another version is, install the package's build for that version of CUDA.
     - unless: {backend: cuda}
       do: For any other device, install that device's build of the package at the last frame, or guard its import.
   formerly:
@@ -281,14 +288,15 @@
 - id: cuda-kernel-assembly
   category: cuda-assumption
   priority: 52
-  title: The test reads a kernel's {stage}, which only NVIDIA's back end makes
+  title: The code reads a kernel's {stage}, which only NVIDIA's back end makes
   match: 'KeyError: ''(?P<stage>ptx|cubin|sass)'''
   group_by: [stage]
   why: >-
     A compiled Triton kernel has one entry in `asm` for each stage of its back end. Intel's stages end in
     llir, spv and zebin.
   next:
-    - Put the check behind is_cuda(), or look for the same operation in asm["llir"].
-  owner: test
+    - In a test, put the check behind is_cuda(), or look for the same operation in asm["llir"].
+    - If a library such as Inductor reads it, check that this Triton is the build and version that it requires.
+  owner: test or library
   examples:
     - 'KeyError: ''ptx'''

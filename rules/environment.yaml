@@ -354,6 +354,7 @@
     - 'dynamic module does not define module export function'
     - '(?:does not match|mismatches) the version (?:torch was compiled with|(?:that was )?used to compile)|Loaded runtime \w+ library: \S+ but source was compiled with'
     - 'cudaErrorInsufficientDriver|CUDA_ERROR_SYSTEM_DRIVER_MISMATCH|forward compatibility was attempted|not supported in the installed CUDA driver'
+    - 'is running against \w+ \S+ when it was built against'
   in: both
   why: >-
     A package was built or written for another version of something that is installed. It happens when one is
@@ -373,6 +374,7 @@
         of one release and one index, install them together.
     - Run python -m pip check, and compare the versions with the last good run.
   formerly:
+    warning-raised: '\A(?P<warning>\w+Warning): (?P<words>[^\d\n]*[^\d\s]).* is running against'
     argument-rejected: 'numpy\.(?:ndarray|ufunc) size changed'
     feature-unsupported: 'Error: (?P<what>.*(?:unsupported display driver / cuda driver combination|not supported in the installed CUDA driver))'
   owner: environment
@@ -397,6 +399,7 @@
     - 'Could not install packages due to|externally-managed-environment|PackagesNotFoundError|have conflicting dependencies|UnsatisfiableError|The version ''[\d.]+'' with architecture ''\w+'' was not found'
     - 'No solution found when resolving'
     - 'Could not build wheels for|Cannot install on Python version|Command errored out with exit status'
+    - 'ERROR: Cannot install (?:-r |\S+==)|The conflict is caused by:|version solving failed|SolverProblemError|Could not solve for environment specs|Unsatisfiable requirements detected|none of the providers can be installed|Double requirement given|resolution-too-deep'
   in: both
   group_by: [package]
   why: No available build fits the pins, this Python and this platform, or a build from source failed.
@@ -411,7 +414,7 @@
     - when: {text: 'Failed (?:building|to build)|Could not build|Command errored'}
       do: >-
         Read the build's own error, above this line. If a wheel was expected, see whether one exists for this Python.
-    - when: {text: 'ResolutionImpossible|conflicting dep|Unsatisfiable|No solution found|unmet dep'}
+    - when: {text: 'ResolutionImpossible|conflict|Unsatisfiable|No solution found|unmet dep|Cannot install \S+==|olving failed|SolverProblem|not solve|providers|Double req'}
       do: Read which two requirements conflict, and loosen one or update the package that has it.
   owner: environment
   examples:
@@ -579,6 +582,8 @@
     - 'dyld\S*: Symbol not found: (?P<symbol>\w+)'
     - 'procedure entry point (?P<symbol>\S+) could not be located'
     - 'ImportError: \S*/(?P<library>lib[\w.+-]+): (?:un\w*|version [`\w]*)\.\.\.'
+    - '\.so[\d.]*: \W*undefined symbol|(?:(?:Attribute|OS|Import)Error|lookup error): [Uu]ndefined symbol\b|\bversion [`'']?(?:GLIBC|GLIBCXX|CXXABI)_[\d.]+''? not found'
+    - 'Error relocating \S+ \w+: symbol not found|not defined in file \S+ with link time reference'
   in: both
   group_by: [library]
   why: >-
@@ -868,6 +873,8 @@
     - 'CMake Error\b|Could NOT find (?P<package>\w+) \(missing'
     - 'unrecognized command.line option|(?:icpx|icx|clang\+*): error: (?:unknown|unsupported) (?:argument|option)|error: subprocess-exited-with-error'
     - 'Command ''\[''cmake'', [^\n]*returned non-zero'
+  unless:
+    - 'CMake Error at \S+ \(message\):\s+(?:FAIL\b|.*\b(?:[Oo]utput|[Tt]est) .*(?:does not match|differs|failed))'
   group_by: [package]
   why: >-
     The build tool stopped. A dependency may not have been found, or the tool may be older or newer than the project
@@ -1080,7 +1087,7 @@
   title: The process ran out of file handles or threads
   match:
     - 'Too many open files|received 0 items of ancdata'
-    - 'can''t start new thread|Thread creation failed|fork: (?:retry: )?Resource temporarily unavailable'
+    - 'can''t start new thread|[Tt]hread creation failed|fork: (?:retry: )?Resource temporarily unavailable'
     - 'pthread_create failed.*Resource temporarily unavailable|inotify (?:watch|instance) limit reached'
   in: both
   why: The process reached a limit set by the shell or the container. If only late tests fail, something leaks.
@@ -1174,7 +1181,10 @@
     - '(?:\A|Error: |Exception: )(?P<component>[\w.+''`-]+(?: [\w.+''`-]+){0,2}?) (?:is |are |was )?(?:not available|unavailable)\b'
     - '(?:not|n.t) (?:built|compiled) with (?P<component>[\w+-]+)|(?:buil[dt]|compiled) without (?P<component>[\w+-]+)'
     - 'Error: (?:Failed to|Could not|Cannot|Unable to) import (?P<component>[\w.]*\w)'
-  unless: '" does not match "|AssertionError: assert |temporarily unavailable|[Ss]ervice [Uu]navailable|import name |(?i:\b(?:data|size \d+|value|key|result|source|code|attribute)s? (?:is |are )?(?:not |un)available)'
+  unless:
+    - '" does not match "|AssertionError: assert |temporarily unavailable|[Ss]ervice [Uu]navailable|import name |(?i:\b(?:data|size \d+|value|key|result|source|code|attribute)s? (?:is |are )?(?:not |un)available)'
+    # A rule of use, and no missing part.
+    - '\A[\w.]+: .*\b(?:is|are) not available (?:when|while|if|during|until|before|after|outside)\b'
   group_by: [component]
   why: >-
     The code looked for an optional part and found none. It is not installed, its import failed earlier without
@@ -1198,6 +1208,8 @@
   match:
     - '(?i)\A.*(?:(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:find|locate|load|open) (?:\S+ ){0,3}(?:executable|compiler|toolchain|toolkit|installation|interpreter|DLL|(?:shared |native )?library|Java Runtime|lib[a-z\d_+-]*(?:\.so|torch|opencl|cu|ze|sycl))|\b(?:executable|compiler|toolchain|toolkit|installation|interpreter|SDK|DLL) (?:\S+ )?(?:is |was )?not found|\bno (?:\w+ ){0,5}(?:executable|compiler|installation|interpreter) (?:was )?found|(?:must|needs to) be installed|make sure (?:that )?(?:\S+ ){1,3}(?:is|are) installed)'
     - '\A.*(?:(?:not (?:be )?(?:found )?|n.t )(?:in|on) (?:the |your )?(?:system )?\$?PATH\b|ExecutableNotFound|DllNotFoundException|UnsatisfiedLinkError|specified module could not be found|\.(?:so[\d.]*|dll) failed to load|\blibva error|Could not (?:find|load|resolve) symbol )'
+    - '(?i:(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:find|locate) \W?(?:cmake|ninja|gcc|g\+\+|clang|hipcc|ffmpeg|git|java|llvm-config|pkg-config|mpi(?:run|cc))\W*$)|was not found but is required'
+    - '(?i:(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:find|locate) (?:the )?(?:MKL|BLAS|LAPACK|OpenMP|TBB|oneDNN|Boost|\w+ headers?|driver)\W*$|\b(?:linker|assembler|compiler) (?:\S+ ){1,3}not found|\bno library called )|specified procedure could not be found|MKL function load error|ERROR: (?:Dependency \S+ not found|Unknown compiler)|package configuration file provided by|module\(s\) are unknown|modprobe: FATAL: Module \S+ not found|need to have \S+ installed'
   unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|library stub|be installed at '
   why: It may be absent, installed where this step does not look, of another version, or in need of a library that is absent.
   next:
@@ -1315,6 +1327,7 @@
     - '\A.*\berror: (?:no (?:matching|member|template|type) |use of undeclared|unknown type name|identifier .* is undefined|static.assert|invalid operands|cannot convert |.*(?:was not|has not been) declared|.*is not a member of|no operator |invalid conversion|.*\[-W)'
     - '\A.*\.py:\d+:\d+: error: (?:[A-Z][\w ]*[ (])?"\w'
     - '\A.*(?:\berror C\d{4}: |\berror\[E\d{4}\]: |\[-Werror[,=]|\.pyx:\d+:\d+: )'
+    - '\A.*\berror: (?:expected (?:unqualified-id|primary-expression|expression|[''‘"][;)}])|.*(?: undeclared|has no member|incomplete type|constant expression|redefinition of|is ambiguous|undefined template|deleted function|template argument))'
   why: The source has a mistake, or the tool, its options or the dependencies have changed.
   next:
     - >-
@@ -1327,3 +1340,22 @@
   examples:
     - "error: use of undeclared identifier 'Tracer'"
     - 'app.py:83:9: error: Module has no attribute "Search"'
+
+- id: compiler-option-unknown
+  category: environment
+  priority: -1
+  general: true
+  title: A compiler or linker does not know an option or a target
+  match:
+    - '(?:\A|\b(?:clang|gcc|[gc]\+\+|cc|icp?x|cc1plus|lld|ld)[\w.+-]*: )(?:error: |ld: )?(?:(?:unknown|unrecogni[sz]ed|unsupported) (?:argument|(?:warning |linker )?option|argument in option)):? \W?-'
+    - 'error: (?:bad value \S+ for \W{1,3}m(?:arch|tune)|invalid value \S+ in \W{1,3}std=|unknown target (?:CPU|triple)|SYCL target is invalid)|Command line error D\d{4}|Invalid option \(arg \d|Error: no such instruction: '
+  requires: '\b(?:clang|gcc|[gc]\+\+|cc|icp?x|cc1plus|lld|ld)|error: (?:unknown (?:argument: ''|warning|target)|bad value|invalid value|SYCL)|error D\d|\(arg \d|no such instruction'
+  unless: '\A(?:AssertionError: )?assert |" does not match "'
+  why: The options were chosen for another compiler, or for an older or newer release than the one that ran.
+  next:
+    - >-
+      Print the path and --version of the tool in the failing step. If it is not the intended one, correct PATH, CC
+      or CXX; if it is, find which package adds the option, and match their releases.
+  owner: build or environment
+  examples:
+    - "error: unknown argument: '-emit-spirv'"

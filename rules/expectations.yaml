@@ -380,8 +380,8 @@
         tracemalloc=20 shows where it was made.
     - unless: {text: '\A.*(?:RuntimeWarning|Convergence|Unraisable|ResourceWarning)'}
       do: >-
-        Do what the warning asks at the last frame. If it is not yours to fix, exempt it where the filter is set
-        to "error".
+        Do what the warning asks at the last frame. If it is not yours to fix, see which package was updated since
+        the last good run, and pin that or exempt the warning where the filter is set to "error".
   owner: caller
   examples:
     - 'DeprecationWarning: Conversion of an array with ndim > 0 to a scalar is deprecated'

@@ -153,8 +153,10 @@
   category: other
   priority: 0
   general: true
-  title: A request or a command ended with another status than the test expects
-  match: '\A(?:AssertionError: )?(?:assert (?:[45]\d\d == 20\d|20\d == [45]\d\d)\b|[45]\d\d != 20\d\b|assert -?\d+ == \d+ \+ where .*(?:returncode|exit_?code|status_code|\.ret)\b|.*<Response \[[45])'
+  title: A request or a command ended with another status than its caller expects
+  match:
+    - '\A(?:AssertionError: )?(?:assert (?:[45]\d\d == 20\d|20\d == [45]\d\d)\b|[45]\d\d != 20\d\b|assert -?\d+ == \d+ \+ where .*(?:returncode|exit_?code|status_code|\.ret)\b|.*<Response \[[45])'
+    - '\A.*(?i:\b(?:failed with|returned|responded with|got) (?:HTTP )?status(?: code)?:? [45]\d\d\b|\b[45]\d\d\W+(?:message=.)?(?:Internal Server Error|Bad Request))'
   why: The status says only that the other side failed or refused. Its reason is in the response's body or in its output.
   next:
     - Print the body or the standard error, and read the other side's log.
@@ -283,6 +285,7 @@
     - '\A(?:\[rank\d+\]: )?[\w.]*TypeError: .*(?i:must|should|needs|expect|got |can ?not|can.t|could not|unable to|invalid|returned non-|not (?:an? |valid|\w+[ai]ble|allowed)|unsupported|support|required|only|incompatible|wrong|no (?:implementation|matching)|unhashable)'
     - '\A.*(?i:(?:must|should|to) be (?:an? )?(?:instance|subclass|of type|(?:torch\.)?tensor|str|int|float|bool|list|tuple|dict|callable|numpy|Parameter)|unable to cast|(?:cannot|can.t|could not) (?:be )?(?:convert|cast|interpret|infer (?:the )?d?type)|(?:got|not|found|type):? <class |(?:unexpected|wrong|incorrect|incompatible) (?:\w+ )?type|expected \w+ but (?:got|found) [A-Za-z])'
     - '\A.*(?:[Ee]xpected (?:an? )?(?:[\w.]*[A-Z][a-z]\w*|str|int|float|bool|list|tuple|dict)(?: object)?,? (?:but )?(?:got|found)|(?:must|should|to) be an? [\w.]*[A-Z][a-z]|is of type |must (?:inherit|derive) from)'
+    - '\A.*(?:(?i:can.t|cannot|unable to) seriali[sz]e |failed to match any schema)'
   unless: *comparison
   why: >-
     The value was made before the line that refuses it. Where the caller has not changed, a dependency has usually
@@ -382,6 +385,7 @@
     - '\A.*(?:OpConversionFailure)'
     - '\A\w+Error: (?:You )?(?:[Cc]annot|[Cc]an.t) (?:call|move|apply|run|perform) '
     - '\A[\w.]+: .*(?:\b(?:is|are) (?:undefined|not (?:defined|available|valid|accepted)) (?:for|when|with|in)\b|\bnot defined for |\bcan(?:not| not|.t) be applied|\bcan only \w+ )'
+    - '\A[\w.]+: .*\b(?:is|are) not available (?:when|while|if|during|until|before|after|outside)\b'
   unless: *comparison
   why: >-
     The code has no path for this input or option. Either it never had one, or a new version or setting now leads
@@ -390,6 +394,11 @@
     - >-
       Read the condition at the last frame. If the test once passed, compare its settings and packages with that
       run; if not, choose a case that the code takes.
+  formerly: &rule-of-use
+    cuda-device-required: '\bCUDA, (?:(?:ROCm|HIP|CPU|MPS|[HN]PU),? (?:or |and )?)+XPU\b|\bCUDA, XPU(?:,| or| and) '
+    cuda-assumption: '\bCUDA, (?:(?:ROCm|HIP|CPU|MPS|[HN]PU),? (?:or |and )?)+XPU\b|\bCUDA, XPU(?:,| or| and) '
+    component-unavailable: '(?:Error|Exception): (?P<component>[\w.+''`-]+(?: [\w.+''`-]+){0,2}?) (?:is|are) not available (?:when|while|if|during|until|before|after|outside)\b'
+    environment: '(?:is|are) not available (?:when|while|if|during|until|before|after|outside)\b'
   owner: caller
   examples:
     - 'ValueError: Unsupported image type'
@@ -418,7 +427,13 @@
     - '(?i)\A.*(?:version incompatib|is used but incompatible|compiled (?:against|with|for) .*\bversion|requires a different Python|VersionConflict|VersionError|binary incompatib|Descriptors cannot (?:not )?be created|\bis version \d.* but )'
     - '(?i)\A.*(?:mismatch\w* (?:\S+ ){0,4}version|\b(?:ABI|API) (?:\w+ )?(?:mismatch|incompatib)|(?:wrong|conflicting|outdated) (?:\w+ )?version|version\b.* (?:is (?:older|newer|lower) than|differs from|does not satisfy)|(?:built|created|saved|generated|serialized) (?:with|by|for|against) (?:an? )?(?:different|newer|older) (?:\w+ )?(?:version|release)|\d or (?:higher|later|newer|above|greater) is (?:required|needed)|(?:driver|runtime|compiler|toolkit|library|kernel) is too old|unsupported GNU version)'
     - '(?i)\A.*(?:compiled with (?:a )?different|(?:supported|available) (?:on|since|from|in) (?:macOS|Python|CUDA|PyTorch|torch) ?(?:>= ?)?\d|\bneeds (?:GCC|Clang|CMake|Python|CUDA) \d|version \S+ exceeds version|must be at least version|(?:expected|need) \S+ version \S+,? but|minimum (?:required|supported) version|pip.s dependency resolver does not|conflict with the backend dependencies)'
-  unless: *comparison
+    - '(?i)\b(?:built|compiled|linked) (?:against|with|for|using) (?:[a-z][\w.+-]* ){0,3}v?\d+\.\d.*\b(?:but|you (?:have|are)|while|whereas|running|runtime)\b.*\d\.\d'
+    - '(?i)\b(?:requires?|required|needs?|requirement|expect(?:s|ed))\b.*\d\.\d.*\b(?:you have|you are (?:using|running)|(?:installed|current|your|detected|found) version|(?:is|are|currently) installed)\b'
+    - '\b(?:CUDA|cuDNN|ROCm|oneAPI|PyTorch|[Tt]orch|[Tt]riton|Python|[Tt]ransformers|[Nn]um[Pp]y|GCC|gcc|glibc|CMake|driver|[Mm]ac[Oo][Ss]) ?(?:version )?(?:>=? ?|==)?v?\d[\d.]*\+? (?:or \w+ )?is (?:required|needed|too (?:old|new)|not supported)'
+    - '(?i)(?:must|should|needs to) be (?:>=?|at least|newer than) ?v?\d+\.\d+\.\d|\b(?:driver|compiler|runtime|library|package|installation) (?:\S+ )?is (?:too old|outdated|out of date)|\d\.\d+,? (?:which )?is too old|\bVersion=\d.* Version=\d|\bsupported on macOS \d|installed version of \S+ is .*\bbut\b'
+  unless:
+    - *comparison
+    - 'operator \S+ to ONNX opset version'
   why: Two parts that must fit each other were installed or updated apart.
   next:
     - >-
@@ -489,6 +504,7 @@
     - '\A[^\n]*: (?:error|Failure):?\s+(?:Value of: |Expected equality of these values)'
     - '\A(?:\S+:\d+:|\S+\(\d+\):) (?:FAILED:|Failure$|(?:fatal )?(?:error|ERROR): (?:in "|(?:CHECK|REQUIRE)\w*\())'
     - '\A\w+Error: (?:\S+ )?(?i:(?:sanity |consistency |internal )?check failed|assert(?:ion)? (?:fail|error)|(?:pre|post)condition|invariant)'
+    - 'Expected equality of these values:|\bCHECK_(?:EQ|NE|[LG][ET])\(.*\) failed'
   unless: *comparison
   why: >-
     In a test, an assertion checks a result. In a library it guards an assumption of the authors, so it shows a
@@ -519,6 +535,7 @@
     - >-
       Look for an earlier error in the same process. With none, find the call that sets it up, and see why this
       path misses it.
+  formerly: *rule-of-use
   owner: test or caller
   examples:
     - message: 'AssertionError: pipeline model parallel group is not initialized'
@@ -635,7 +652,15 @@
     - '(?i:(?:unable|failed) to (?:start|create|initialize) (?:an? |the )?(?:CUDA|HIP|cu[a-z]{3,6}\b)|failed to (?:encode tensor map|initialize the TMA)|CUDA graph capture failed|capture cuda graph failed: .*(?:kernel|GEMM))'
     - '\A.*(?:Check failed:? .*(?:(?:cuda|hip)Success|CU[A-Z]+_(?:STATUS_)?SUCCESS)|RET_CHECK failure \(\S*/gpu/|fail(?:ed|ure).* at \S+\.(?:cuh?|hip):\d|Error: \S+\.(?:cuh?|hip)\(\d+\): |\b(?:Cuda|CUDA|Cu[a-z]+|CU[A-Z]+|Hip)(?:API|Driver|Runtime)?Error: |\b(?:acl(?:nn|rt)|vk|gpu|clEnqueue)[A-Z]\w+(?:\(\))? (?:failed|returned)|VK_ERROR_|VUID-Vk)'
     - '(?i)\A.*(?:\b(?:blas|cudnn|cublas|cufft|cusolver|dnn) (?:\w+ ){0,2}(?:launch|call|execution) fail|(?:failed to|could not|unable to) (?:create|synchronize|record|enqueue|copy|submit|execute|launch|query) (?:\S+ ){0,3}(?:cuda|gpu|cudnn|cublas|cufft|hip|command (?:queue|buffer|list))\b|command buffer (?:execution )?(?:failed|exited with error))'
-  unless: *comparison
+    - '(?i)\b(?:cutlass|(?:cu|hip|roc)(?:blas|dnn|fft|solver|sparse|rand|tensor)|miopen|nvjpeg|nvdec|nvenc|npp[is]|hsa)\w*(?:\(\))?:? (?:(?:api|call|kernel|gemm) ){0,2}(?:failed|failure|error|cannot run|returned (?:an error|status|error|-?\d))'
+    - '(?:(?i:\b(?:cuda|hip|[GX]PU|DML|DirectML))[ _](?i:(?:call|kernel|runtime|driver|api|operator|check) )+(?i:fail|error)|\b(?:CUDA|HIP|CL|ZE)_CHECK\w* failed|\b[GX]PU error\b|\b(?:cuda|hip)[A-Z]\w+(?:\(.*\))?: (?:invalid|unknown|operation)|\berror (?:during|in) kernel (?:execution|launch))'
+    - '\b(?:NVJPEG_STATUS|MFX_ERR|VA_STATUS_ERROR)_[A-Z]|\bNPP_\w+_ERROR\b|\bsynStatus[= ]\d|\b(?:drm_intel_\w+|DRM_IOCTL_\w+|drmIoctl)\W* fail|\[GPU\] .*error code: -\d|\w failed with error:? (?:invalid (?:configuration )?argument|invalid resource handle|operation not)'
+    - '(?i)\bcan(?:not|.t) (?:create|synchronize|enqueue|submit|launch) (?:\S+ ){0,2}(?:cuda|gpu|hip) (?:stream|event|context|kernel|queue)'
+    - '(?i)\b(?:(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to)|error(?: while| when)?) (?:enqueu|launch|submit|synchroni[sz]|map|unmap)\w* (?:an? |the )?(?:(?:OpenCL|SYCL|[GX]PU|CUDA|HIP|device) (?:kernel|buffer|queue|stream|memory)|kernel\W*(?:-?\d+)?$|device\W*$)|\b(?:OpenCL|SYCL|[GX]PU|CUDA|HIP|MPS) (?:kernel|graph|queue|command buffer) (?:\w+ )?(?:failed|error)|\b(?:memcpy|copy) (?:from |to )?(?:device|host|[GX]PU) (?:to|from) (?:device|host|[GX]PU) failed'
+    - '\bcl::Error\b|in the GPU plugin|MODULE:PT_\w+ Exception|The Inner error is reported as above|\bdevice failed \(-\d|Failed to sync surface'
+  unless:
+    - *comparison
+    - '(?i:link step|code object build) failed'
   why: >-
     The message names the call that noticed the error. The usual causes are a build that does not fit the GPU or
     its driver, full memory, an earlier kernel's fault, and arguments that the call refuses.
@@ -683,6 +708,7 @@
   match:
     - '\b[NR]CCL WARN |[NR]CCL communicator was aborted|\bnccl[A-Z]\w+(?:\(.*\))? failed|\bsocket(?:Start|Poll)Connect: |gloo[/\\]transport|HorovodInternalError|\bUC[XC] +ERROR|\bNIXL_ERR_|\bnixl\w+Error|(?i:nvshmem\w* .*(?:fail|error))|\bibv_\w+.* failed'
     - '\b(?:ORTE|PRTE|PMIX|OPAL)[ _](?:ERROR|was unable|has lost)|\bMPI_ABORT was invoked|\bHYD[A-Za-z_]+ \(|\bRendezvous(?:Closed|State)Error|\bfi_(?:getinfo|domain|endpoint)\b.*(?:fail|No data)'
+    - '\bMPI_ERR_[A-Z]|\bPMIx?_\w+ failed|(?i:\b(?:(?:failed|unable) to connect|lost (?:the )?connection) (?:to|with) (?:rank|peer) \d|Error: (?:monitored )?barrier failed|(?:transfer engine|coordination service)\b.*\bfailed)'
   unless: *comparison
   why: >-
     At start-up, the ranks cannot reach each other, or chose a network interface or a path between cards that
@@ -710,6 +736,8 @@
     - '(?i)\A.*(?:\bno (?:compatible|suitable|supported|usable|viable|valid|available) (?:\w+ )?(?:back.?end|kernel|implementation|engine|algorithm|provider)|\bno (?:back.?end|kernel|implementation)s? (?:is |was )?(?:found|available|registered) for|(?:invalid|unknown|unrecogni[sz]ed) accelerator|only (?:defined|available|implemented|works|supported) (?:for|on|with) (?:the )?(?:CPU|GPU|TPU|Linux)|\b[CG]PU.only\b|\b(?:\w*Tensor|support|back.?end|feature|extension) (?:is |was )?(?:not enabled|disabled)|not enabled (?:in|for) this build|not (?:included|available) in this build)'
     - '\A.*(?i:\b(?:not available|unavailable|cannot (?:be used|run)|can.t run|does not work) (?:on|for) (?:the |this |your |current |an? )*(?:\w+ )?(?:device|platform|hardware|back.?end|GPU|CPU|Windows|macOS|ROCm|MPS)|\b(?:built|compiled) without \w+ support|\bno (?:\w+ ){1,2}(?:rule|kernel|implementation|lowering|converter) (?:is |was )?(?:defined|registered|found|available)? ?for\b|not yet (?:available|compatible)|\bno kernel found|\bhas no kernel\b|(?:not|n.t) (?:have|find) an? (?:\w+ )?implementation)'
     - '\A.*(?:\bUNIMPLEMENTED: |\b(?:Unimplemented|NotSupported|Unsupported\w*|OpNotImplemented)(?:Error|Exception)\b|\bov::NotImplemented|No OpKernel was registered)'
+    - '(?i)\A.*(?:\b(?:device|GPU|hardware|platform|CPU) (?:does(?: not|n.t) have|lacks|has no) (?:\w+ ){1,2}(?:support|capabilit|instructions|extension)|requires? (?:native )?hardware support|\bno (?:kernel|implementation) (?:for|of) \S.* (?:on|for) (?:th\w+ )?(?:device|[GXC]PU|CUDA|backend)|\bhas no (?:[GXC]PU|CUDA|SYCL) (?:kernel|implementation)|missing (?:implementation|kernel|lowering) for (?:op|aten)|not (?:in|among) the (?:list of )?supported (?:devices|platforms|backends)|\[GPU\] .*(?:not supported|unsupported))'
+    - '\A.*operator \S+ to ONNX opset version \d+ is not supported'
   unless:
     - *comparison
     - 'CPU-only machine'
@@ -757,12 +785,13 @@
   title: A launch is over a limit of the device
   match:
     - '(?i)\A.*(?:\bgrid(?:[ _]?(?:size|dim)\w*)?(?:\.[xyz]|\[\d\])?\b.*\b(?:6553[56]|2147483647)\b|\b(?:grid[ _]?dim\w*|launch grid|threads per (?:block|threadgroup)|threadgroup (?:size|memory)|number of (?:thread )?blocks)\b.*(?:exceed|too (?:large|big|many)|(?:must|should) be (?:less|<|at most))|too many (?:threads per block|blocks in (?:the )?grid))'
+    - '(?i)\A.*(?:\b(?:requested|uses?|needs?) too (?:much (?:shared|local|scratch) memory|large (?:a )?(?:team|block|work.?group|tile))|\btoo many registers|(?:kernel|launch|Parallel\w+<).*(?:insufficient (?:shared|local) memory|requires \S+ (?:\w+ )?of (?:shared|local) memory)|parameter space overflowed)'
   unless: *comparison
   why: >-
-    A launch's size usually follows from the input's, so small inputs pass. The limit differs between devices, and
+    What a launch needs follows from its input and its block sizes, so small cases often pass. The limit differs between devices, and
     between the dimensions of a grid.
   next:
-    - Find which size of the input sets that dimension. Split the input, or make the kernel loop over it.
+    - Find which size of the input, or which setting of the kernel, the quantity follows. Lower it, or split the work.
   owner: kernel
   examples:
     - 'RuntimeError: grid should be less than 65536'
@@ -775,6 +804,9 @@
   match:
     - '(?i)\A.*(?:\b(?:level.zero|CUDA(?: driver)?|HIP|HSA|ROCm|OpenCL|SYCL|NVML|Vulkan|[GX]PU(?: driver| runtime)?) init(?:iali[sz]ation)? (?:fail|error)|(?:failed to|unable to|could not|cannot) init(?:iali[sz]e)? (?:the )?(?:level.zero|CUDA|HIP|HSA|ROCm|OpenCL|SYCL|NVML|Vulkan|[GX]PU|backend .(?:cuda|rocm|gpu|sycl|xpu|tpu))\b|\b(?:zes?|cu|hip)Init\b.*(?:fail|error)|failed call to cuInit|devices? (?:is|are|is/are) busy|CUDA unknown error|system not yet initialized|couldn.t communicate with the NVIDIA driver|could not select device driver|ROCk module is NOT loaded|Unable to open /dev/kfd)'
     - '\A.*(?:nvidia-container-cli: |\bNo [GX]PU(?:/TPU| devices)? (?:can be |was |were )?(?:detected|found)|\b(?:CUDA|GPU|OpenCL|Vulkan) (?:driver|runtime|platform)s? (?:is |was )?not (?:found|installed))'
+    - '(?i:(?:failed to|unable to|could not|cannot) (?:init(?:iali[sz]e)?|open) (?:the )?(?:DRM device|VA-?API|(?:\w+ ){0,3}back.?end \W?device\W+[GXN]PU))|Error at driver init'
+    - '(?i)\b(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:init(?:iali[sz]e)?|load|open) (?:the )?(?:(?:Intel |OpenCL |Vulkan |[GN]PU )+(?:driver|plug-?in|ICD|runtime|backend)|NVML\b|(?:Myriad|[GXNH]PU) device)|\b(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) get (?:the )?(?:number of (?:\w+ )?(?:devices|[GX]PUs)|device count)|\b[GXN]PU driver (?:is )?(?:missing|not loaded)'
+    - '\bBackend ''(?:xpu|sycl|cuda|rocm|gpu|tpu)'' failed to initialize|\bDevice creation failed: -|option ''init_hw_device''|Error creating an? MFX session|_drv_video\.so init failed|MESA-LOADER: failed|libGL error: failed to load driver'
   unless: *comparison
   why: >-
     The process cannot open the card, another holds it, or the driver does not fit its libraries, as after an
@@ -793,6 +825,37 @@
     - 'THCudaCheck FAIL file=THCStream.cpp line=40 error=46 : all CUDA-capable devices are busy or unavailable'
     - 'nvidia-container-cli: initialization error: load library failed'
 
+- id: device-not-found
+  category: environment
+  priority: -1
+  general: true
+  title: The code did not find the GPU or other device that it needs
+  match:
+    - '(?i)\b(?:no|zero|found 0|0 available) (?:[\w/,.-]+ ){0,4}?(?:[GXTNH]PUs?|accelerators?|(?:graphics|display|gpu) (?:adapter|card)s?)(?: (?:device|resource|hardware)s?|\(s\))? (?:(?:is|are|was|were|could be|can be|has been|have been) )?(?:found|available|detected|discovered|present|visible)\b'
+    - '(?i)\bno (?:(?:[\w/,.-]+ ){0,4}(?:[GXTNH]PU|CUDA|MPS|Vulkan|SYCL|OpenCL|HIP|ROCm|Metal|Intel|VA|compatible|capable|suitable|usable|supported|matching) (?:device|platform|adapter|display)s?|devices?) (?:(?:is|are|was|were|could be) )?(?:found|available|detected|discovered)\b'
+    - '(?i)\b(?:[GXTNH]PUs?(?: device)?|accelerator|(?:CUDA|MPS|SYCL|OpenCL|Vulkan|Level.Zero) (?:device|platform)s?)(?:[ :]\d)? (?:(?:is|was|are|could) )?(?:not (?:be )?(?:found|detected|available|present|visible)|does not exist)\b'
+    - '(?i)(?:\bnot|cannot|n.t|failed to|unable to) (?:find|detect|see|acquire) (?:any |an? |the )?(?:\w+ ){0,2}(?:[GXTNH]PUs?|accelerators?)(?: devices?)?(?:\W*$|[.,!?] | (?:on|in|with|for|to) )'
+    - '(?i)\bthere (?:is|are) no (?:\w+ )?[GXTNH]PUs?\b|\b(?:found|detected|have) (?:0|no) (?:\w+ )?[GXTNH]PUs?\b|\b0 (?:[GX]PU|device)s (?:are )?(?:available|found|detected)|\b(?:device|[GX]PU).count(?:\(\))? (?:is|returned|=) (?:0|zero)\b'
+    - '\A.*(?:\b[Dd]evice not found(?:[^ ,]|$)|Device acquire failed|determine the device handle for GPU|\.jl (?:is )?not functional|Invalid CUDA .device=|but available devices are|torch\.(?:cuda|xpu)\.is_available\(\) (?:should be True|is False|return(?:s|ed) False))'
+    - '(?i)\b(?:device|[GX]PU)[ _](?:index|id|ordinal)\W{1,3}\d+\W? (?:is )?(?:out of range|invalid|not (?:valid|available|found))'
+    - '(?i)\b(?:no visible [GXTNH]PU|(?:system|machine|host|node|runner) (?:does(?: not|n.t) have an?|has no) (?:\w+ )?[GXN]PU|(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:find|found|detect) any (?:\w+ )?devices?\W*$|no \S+ (?:or \S+ )?platforms? found|Error: (?:(?:this )?\w+ ){1,2}(?:requires|needs) an? (?:\w+ )?[GX]PU\W*$|\b[GX]PU (?:is )?required\W*$|Error: (?:: )?invalid (?:device|[GX]PU) (?:id|index)\W*$)'
+  unless:
+    - *comparison
+    - '(?i)\bno [GX]PU (?:memory|kernel)|[GX]PU\W* not found in '
+  why: >-
+    The machine has no such device, the process cannot see or open it, or the code looks only for another
+    maker's.
+  next:
+    - >-
+      List the devices with their maker's tool, as the job's user and in its container. If this one is absent,
+      check the driver and what the container was given, or skip the test on such runners.
+    - >-
+      If it is listed, look for a variable that hides it, another process that holds it, and a package that was
+      built for other hardware.
+  owner: environment or test
+  examples:
+    - 'RuntimeError: Unable to proceed, no GPU resources available'
+
 - id: native-code-stopped
   category: crash
   priority: -1
@@ -802,6 +865,7 @@
   match:
     - '^[A-Z]+_ASSERT: \S+:\d|\bGGML_ABORT\b|ggml[\w/\\-]*\.\w+:\d+: fatal error|^F\d{4} [\d:. ]+\S+:\d+\] |: F \S+:\d+\] |thread ''.*'' (?:\(\d+\) )?panicked at|\bPanicException: '
     - 'failed assertion [`''"]|Assertion failed: \(.*\), function |^panic: |A fatal error has been detected by the Java|(?:Thread|Memory|Leak|UndefinedBehavior)Sanitizer: |^\S+:\d+:\d+: runtime error: |^Fortran runtime error: |^forrtl: severe|Terminating app due to uncaught exception'
+    - '\bKokkos::abort\b|\A\W*Assertion failed!|^ASSERT(?: failure in|: ").* file |Program aborted due to an unhandled|SUMMARY: AddressSanitizer'
   unless: *comparison
   why: >-
     The library met a case that it does not handle, or an error from the layer beneath it. The file and line name
@@ -861,6 +925,7 @@
   title: The code asks for an environment variable
   match:
     - '\A.*(?:(?:[Mm]ake sure|[Ee]nsure) (?:that )?(?:the )?\W?[A-Z]+_[A-Z_]+\S* (?:\w+ ){0,2}is set|(?:[Pp]lease|must|need to) (?:set|export|define) (?:the |an? )?(?:env\w* var\w* \W?[A-Z]{2}|\W?[A-Z]+_[A-Z_]+\S* env)|\. +(?:Please s|S)et [A-Z]+_[A-Z_]+ to (?:the|a|point))'
+    - '\A(?:\w+Error: )?\$?[A-Z]+_(?:HOME|ROOT|PATH|DIR) (?:is )?not (?:set|defined)'
   unless: *comparison
   why: The code reads the variable, and did not find the value that it needs.
   next:
@@ -878,6 +943,8 @@
   title: A server, registry or package index did not deliver
   match:
     - '\A.*(?:No route to host|TLS handshake|x509: certificate|SSL certificate problem|Host key verification failed|RPC failed; |remote end hung up|dial tcp |toomanyrequests|manifest unknown|ImagePullBackOff|ErrImagePull|Failed to fetch http|Hash Sum mismatch|NO_PUBKEY|DO NOT MATCH THE HASHES|Conda(?:HTTP|SSL)Error|Failed to download metadata|(?i:(?:failed|unable) to (?:download|clone|pull) )|\bE(?:AI_AGAIN|NOTFOUND)\b|50[234] (?:Bad Gateway|Service Unavailable|Gateway Time))'
+    - '(?i)\A.*(?:(?:failed|unable|could not|cannot) (?:to )?(?:connect to|reach) \W?(?:https?://)?[\w.-]+\.(?:com|org|io|net|co)\b|certificate (?:has expired|verify failed)|SSLCertVerification|\berror (?:while |when )?downloading|\bdownload(?:ing)? (?:\S+ )?(?:has )?failed)'
+    - '(?i:\bHTTP (?:error|status) [45]\d\d while|(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:clone (?:the )?(?:repo|https?:|git\b)|fetch some objects)|service responded with [45]\d\d)|fatal: (?:early EOF|repository \S+ not found)|Unable to resolve action |outgoing traffic has been disabled'
   unless: *comparison
   why: A passing fault of the network or the server looks the same as a name, key or certificate that has changed.
   next:
@@ -911,6 +978,7 @@
   title: git did not find the repository or revision that the job needs
   match:
     - '\A.*(?:fatal: (?:not a git repository|reference is not a tree|couldn.t find remote ref|bad (?:object|revision)|ambiguous argument|[Nn]ot a valid object name|No names found|[Rr]emote branch \S+ not found|.*no merge base)|not our ref |did not match any file\(s\) known to git)'
+    - 'fatal: (?:Invalid revision range|Unable to checkout ''\w+'' in submodule|[Ii]nvalid (?:reference|object name)|unable to read tree)'
   unless: *comparison
   why: >-
     CI usually fetches one commit, without tags, and an archive has no .git at all. A branch may also have been
@@ -930,6 +998,9 @@
   title: A package could not be built, installed or removed
   match:
     - '\A.*(?:metadata-generation-failed|legacy-install-failure|Cannot uninstall |BackendUnavailable|setup\.py \w+.* (?:failed|did not run)|can.t find Rust compiler|setuptools.scm was unable to detect|/dpkg returned an error|dpkg(?:-deb)?: error|dpkg was interrupted|has no installation candidate|does not have a Release file|configure: error: |LibMambaUnsatisfiable|Conda\w+Error|EnvironmentNameNotFound|npm (?:ERR!|error) )'
+    - '\bnothing provides \S+ needed by|ResolvePackageNotFound|ERROR: (?:Invalid requirement|Ignored the following)|\bDepends: \S+ .*but .*(?:to be installed|not installable)|trying to overwrite .* also in package|error: Failed dependencies|Unable to find a match: |E: Version \S+ for \S+ was not found'
+    - '(?i:failed to (?:prepare distributions|build `\S+(?:==| @)|build (?:one or more |the |an? )?wheels?\b|install (?:the |some )?(?:\w+ )?(?:package|dependenc|requirement))|can.t be installed because|(?:pip|conda|apt(?:-get)?|uv) install\b.* failed)|(?:wheel|editable|dependencies|metadata \S+) did not run successfully'
+    - 'failed-wheel-build|ERROR: Wheel \S+ located at|is not able to compile a simple test|GPG error: |Error: (?i:(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to)) install [\w-]+\W*$'
   unless: *comparison
   why: >-
     No test ran for this. What an installer does depends on the image and on the newest releases, which change
@@ -956,9 +1027,15 @@
   title: The runner's system refused an operation
   match:
     - '\A.*(?:Operation not permitted|Exec format error|cannot execute binary file|bad interpreter|Stale file handle|Input/output error|Transport endpoint is not connected|Invalid cross-device link|Cannot assign requested address|Argument list too long|AF_UNIX path too long|File name too long|No usable temporary directory|detected dubious ownership|Could not get lock /|index\.lock.: File exists|database is locked)'
+    - '(?i)(?:fail(?:ed)?|unable) to allocate (?:an? |any |the )?(?:\w+ )?(?:port|IP|IP address|pty|tty|pseudo.terminal)s?\b'
+    - '\A(?:\w*Error: )?(?:Access is denied|EACCES: )'
   unless: *comparison
   why: The answer depends on how the machine or container is set up, so the same code can pass elsewhere.
   next:
+    - when: {text: 'Access is denied|EACCES'}
+      do: Compare the file's owner and rights with the job's user. On Windows, also see whether it is still open.
+    - when: {text: '(?i)to allocate'}
+      do: See what holds the ports, addresses or terminals, such as processes or containers left by earlier jobs.
     - when: {text: 'Operation not permitted'}
       do: >-
         File modes are seldom the cause. See which call it is: a container's default capabilities and seccomp
@@ -984,6 +1061,8 @@
       do: >-
         See whether this machine has that address. A container often has no IPv6, though localhost may resolve to
         ::1.
+  formerly:
+    out-of-memory: '(?i)(?:fail(?:ed)?|unable) to allocate (?:an? |any |the )?(?:\w+ )?(?:port|IP|IP address|pty|tty|pseudo.terminal)s?\b'
   owner: environment
   examples:
     - 'OSError: [Errno 116] Stale file handle'
@@ -1112,12 +1191,21 @@
     - '\A.*(?i:(?:see|check) (?:the )?(?:\w+ ){0,3}logs?\b|process(?:es)? (?:\w+ )?(?:stopped|ended) unexpectedly|following error was raised)'
     - '\A.*(?i:\b(?:server|engine|vllm|service|worker)s? (?:\w+ )?failed to start)'
     - '\A\s*(?:The following tests FAILED|\d+ - \S+ \(Failed\)|\d+/\d+ Test +#\d+: .*\*\*\*Failed|\[ +FAILED +\] |\*+ TEST ''.*'' FAILED|FAILED (?:CONSISTENTLY: |\((?:failures|errors)=))|\A.*(?:Process completed with exit code [12]\b|Error in call to target|Raised an exception during|[Ww]orker failed (?:with error|to boot)|check the stack trace)'
+    - '(?i)failed to (?:build|compile) (?:the )?(?:\w+ )?module\b'
+    - 'CMake Error at \S+ \(message\):\s+(?:FAIL\b|.*\b(?:[Oo]utput|[Tt]est) .*(?:does not match|differs|failed))'
+    - '(?i)\A.*(?:\b(?:\w*core|process|thread|daemon) failed to start|\bexited with (?:exit )?(?:code|status):? [1-9]\d?\b|did not complete successfully)'
+    - '\A\W*(?:Failed Tests \(\d|FAIL: \S.* :: )'
   unless: *comparison
   why: A runner or a retry loop raised this afterwards. Different errors lie behind the same words.
   next:
     - Read the output before it, from the first error on.
     - unless: {given: log}
       do: Give triage the job's whole log, which may have that error.
+  formerly:
+    build-configuration: 'CMake Error at \S+ \(message\):\s+(?:FAIL\b|.*\b(?:[Oo]utput|[Tt]est) .*(?:does not match|differs|failed))'
+    environment: 'CMake Error at \S+ \(message\):\s+(?:FAIL\b|.*\b(?:[Oo]utput|[Tt]est) .*(?:does not match|differs|failed))'
+    module-build-failure: '(?i)failed to (?:build|compile) (?:the )?(?:\w+ )?module\b'
+    kernel-build: '(?i)failed to (?:build|compile) (?:the )?(?:\w+ )?module\b'
   owner: unknown
   examples:
     - message: 'RuntimeError: test_nn failed!'

@@ -80,8 +80,10 @@
     hid bad accesses behind a scratch page, so a driver update can expose an old bug.
   next:
     - >-
-      Run the test alone a few times. If it faults each time, check its kernels' masks and 32-bit offsets. If
-      faults come only under load or in unrelated tests, suspect the driver and its firmware.
+      If it once passed, go back to that run's framework, compiler and driver, one at a time.
+    - >-
+      Run the test alone a few times. If it faults each time, suspect a kernel: in your own, check the masks and
+      32-bit offsets. If faults come only under load or in unrelated tests, suspect the driver and its firmware.
     - when: {backend: xpu}
       do: >-
         UR_L0_SERIALIZE=2 makes the stack show the launch that faults. On Battlemage and later that needs
@@ -113,6 +115,7 @@
     - 'VIDEO_TDR_FAILURE|Display driver \w+ stopped responding|\bLiveKernelEvent\b'
     - 'Xe device coredump|\[drm\].*[Ff]orce ?wake.*(?:failed|ETIMEDOUT)|(?:\bi915|\bxe) \d.*device inaccessible'
     - 'amdgpu.*(?:ring \S+ timeout|GPU reset begin)'
+    - '(?i:Error: (?:the )?GPU (?:hang|hung|(?:was|has been) reset)\b)|Caused GPU Timeout Error'
   in: both
   extract: *guc-version
   why: >-
@@ -121,8 +124,8 @@
   next:
     - >-
       Run the same work again, and a smaller case. If only the large case hangs, split the launch; if both
-      always do, look for a loop or barrier in the kernel. If it hangs at random or in unrelated programs,
-      suspect the driver and its firmware.
+      always do, look for a loop or barrier in the kernel. If it hangs at random, turn off the library's fused
+      or optimised kernels one at a time. If unrelated programs hang too, suspect the driver and its firmware.
     - when: {os: linux}
       unless: {backend: [cuda, rocm]}
       do: >-
@@ -249,9 +252,11 @@
   title: A kernel or module failed to build
   match:
     - 'L0 build module failed|backend compiler failed build|The program was built for \d+ devices|Build program log for'
-    - 'Build failed with error code|(?i:(?:kernel|shader) (?:compilation|build) fail(?:ed|ure)|failed to (?:build|compile) (?:the )?(?:\w+ )?(?:program|kernel|module)\b)'
+    - 'Build failed with error code|(?i:(?:kernel|shader) (?:compilation|build) fail(?:ed|ure)|failed to (?:build|compile) (?:the )?(?:\w+ )?(?:program|kernel)\b)'
     - '(?i:module (?:build|compilation) fail|program build fail|build program fail|JIT compilation failed)|zeModuleCreate failed|clBuildProgram failed|Compilation for kernel failed with message|ocloc reported (?:compilation )?errors|^in kernel: ''|error: SYCL kernel cannot '
     - '(?i:(?:could not|couldn.t|cannot|unable to|error) (?:build|compil)(?:e|ing)? (?:the |an? )?(?:(?:OpenCL|SYCL|GPU) )?(?:kernel|program)\b|build program ?: error)|ProgramBuilder build failed|error: in kernel ''|\bInvalidIRError: |Constraints for inline assembly cannot'
+    - '\bSyclProgramCompilationError'
+    - '(?i)\b(?:[GX]PU|SYCL|SPIR-?V|OpenCL|CUDA|HIP|L0|Level.Zero|Triton|LLVM|PTX|device|kernel|shader)\b.*failed to (?:build|compile) (?:the )?(?:\w+ )?module\b|failed to (?:build|compile) (?:the )?(?:\w+ )?module\b.*\b(?:[GX]PU|SYCL|SPIR-?V|OpenCL|CUDA|HIP|L0|Level.Zero|Triton|LLVM|PTX|device|kernel|shader)\b|failed to (?:build|compile) (?:the )?\b(?:[GX]PU|SYCL|SPIR-?V|OpenCL|CUDA|HIP|L0|Level.Zero|Triton|LLVM|PTX|device|kernel|shader)\b module'
   status: ['*_BUILD_FAILURE', '*_BUILD_PROGRAM_FAILURE', '*_COMPILE_PROGRAM_FAILURE', '*_INVALID_BUILD_OPTIONS']
   in: both
   wrapper: *build-log
@@ -274,6 +279,9 @@
       do: Give the job's console log to triage with the report; it usually has the build log.
     - when: {backend: xpu, os: linux}
       do: If the log is empty, NEOReadDebugKeys=1 PrintDebugMessages=1 makes the driver print its own reason.
+  formerly:
+    runtime-error: 'SyclProgramCompilationError'
+    runtime: 'SyclProgramCompilationError'
   owner: kernel or its compiler
   probe: dot
   links:
@@ -292,6 +300,7 @@
     - "RuntimeError: Triton Error [ZE]:\n0x70000004"
     - message: "DVIP Exception: Kernel build failure\n - API: OpenCL"
       source: https://github.com/intel/compute-runtime/issues/659
+    - 'dpctl.program._program.SyclProgramCompilationError'
 
 - id: module-unlinked
   category: kernel-build

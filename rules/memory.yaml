@@ -167,13 +167,14 @@
   in: both
   why: >-
     The test needs more than the card has, earlier tests or other processes hold its memory, or one buffer is
-    over the limit for a single allocation.
+    over the limit for a single allocation. A runtime that is wrongly set up can report this too.
   next:
     - *unhealthy-gpu
     - *one-large-buffer
     - >-
       Run the test alone on an idle card. If it passes, earlier tests or other workers hold the memory. If not,
-      and it once passed, find what now uses more; otherwise shrink it or skip it on cards of this size.
+      watch the card's memory. If that fills, find what uses more than before, or shrink the test; if it stays free,
+      check the size that was asked for, and the job's driver, libraries and modules.
   owner: test
   examples:
     - 'RuntimeError: Allocation is out of device memory on current platform.'
@@ -254,6 +255,7 @@
     - 'not found in|static TLS|out of resource|to allocate resources|(?i:shared (?:local )?memory|local memory|scratch)'
     - 'AssertionError: (?:expected|assert)'
     - 'ResourceExhaustedError.*open files'
+    - '(?i)(?:fail(?:ed)?|unable) to allocate (?:an? |any |the )?(?:\w+ )?(?:port|IP|IP address|pty|tty|pseudo.terminal)s?\b'
   in: both
   why: Either the work needs more than there is or than a limit allows, or something else holds the memory.
   next:
@@ -274,6 +276,24 @@
     - 'eager_1st_run_OOM'
     - 'RuntimeError: MPS backend out of memory (MPS allocated: 0 bytes, other allocations: 0 bytes, max allowed: 7.93 GB).'
     - 'RuntimeError: No or negligible GPU memory available for the loss'
+
+- id: memory-short
+  category: out-of-memory
+  priority: -1
+  general: true
+  strikes_anywhere: false
+  title: The work asked for more memory than it could get
+  match:
+    - '(?i)\b(?:memory|V?RAM)(?: (?:pool|limit|quota|budget))? (?:is |was |has been )?(?:exhausted|exceeded)|\bexceed(?:s|ed) (?:the )?(?:(?:free|available|total|job|device|GPU|physical) )+(?:memory|V?RAM)\b'
+    - '(?i)\b(?:not|n.t|too (?:large|big) to) fit (?:in|into|on) (?:the )?(?:\w+ ){0,2}(?:memory|V?RAM)\b|\b(?:out of|not enough|insufficient) (?:\w+ )?V?RAM\b'
+    - '(?i)\b(?:cuda|hip)?malloc(?:\(\))? (?:\w+ )?failed|\b(?:can.?no?t|can.t|failed to|unable to) (?:malloc|alloc) (?:\d|(?:\w+ )?(?:buffer|memory))|(?:\b(?:memory|buffer|tensor)|\A\w+Error:) allocation (?:error|fail)'
+  unless: '\A(?:AssertionError: )?assert |" does not match "|(?i:(?:shared|local|constant) memory|scratch|\bif\b)'
+  why: Either it needs more than there is or than a limit allows, or something else holds the memory.
+  next:
+    - Run it alone while watching the memory. If plenty stays free, check the size that was asked for and the job's limits.
+  owner: test or environment
+  examples:
+    - 'ValueError: Model does not fit in GPU memory'
 
 - id: shared-memory-full
   category: environment

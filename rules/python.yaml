@@ -191,6 +191,9 @@
     - '\A.*(?:Library not loaded: |(?i:LoadLibrary failed|(?:can.?n?.t|could not|failed to) load (?:this |the )?library)|Library \S+ is not found or cannot be loaded|failed to be inspected)'
     - '\A\w+Error: .*(?:Failed to load (?:\w+ )?library|(?:package|module|library).* but it is not available|is not importable|but it is not installed|[Mm]ust install |git submodule update)'
     - '(?i)\A.*(?:(?:could not|cannot|unable to|failed to) (?:dlopen|load (?:the )?(?:\w+ )?(?:plug-?in|extension|shared librar|dynamic librar|backend))|\bdlopen\b.*(?:fail|error)|incompatible architecture)'
+    - '\A.*(?:Import|ModuleNotFound)Error ?\(\W?(?:cannot import name|No module named)'
+    - '(?i:(?:could ?not|can ?not|can.t|unable to|failed to) (?:locate|find/load|load|resolve) (?:symbol \w|shared object|\S+\.(?:so|dll|dylib)\b))|failed to map segment from shared object|Failed to create plugin \S+\.(?:so|dll)|\AAttributeError: function ''\w+'' not found'
+    - '\A(?:\w*(?:Error|Exception): )?(?:[Tt]he )?\W?[\w.-]+\W? (?:\w+ )?(?:is |was )?(?:required but )?not (?:properly |correctly )?installed(?:[^ ]|$)|\A\w*(?:Error|Exception): (?:(?:You (?:need|have) to install|Install) \W?[\w-]+\W?(?:$| (?:to|for|with|first|in order)\b)|[\w.-]+ (?:package|library) (?:is |was )?(?:not found|missing))|not found in the pkg-config'
   why: >-
     The package or library is absent, lacks one that it needs, or is of another version than its importer was
     written for.

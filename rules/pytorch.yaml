@@ -650,6 +650,9 @@
     - >-
       Read the condition at the last frame. If the test once passed, find which input, setting or version now
       leads there. If not, see whether a later release has the case, or skip it.
+  formerly:
+    cuda-device-required: '\bCUDA, (?:(?:ROCm|HIP|CPU|MPS|[HN]PU),? (?:or |and )?)+XPU\b|\bCUDA, XPU(?:,| or| and) '
+    cuda-assumption: '\bCUDA, (?:(?:ROCm|HIP|CPU|MPS|[HN]PU),? (?:or |and )?)+XPU\b|\bCUDA, XPU(?:,| or| and) '
   owner: the project at the last frame
   examples:
     - 'NotImplementedError: FA2 does not support num_splits > 1'
@@ -683,6 +686,9 @@
     - >-
       Read the check at the last frame. If a setting or default chose this path, such as a back end or a dtype,
       choose another. If the test once passed, compare the packages' versions with that run.
+  formerly:
+    cuda-device-required: '\bCUDA, (?:(?:ROCm|HIP|CPU|MPS|[HN]PU),? (?:or |and )?)+XPU\b|\bCUDA, XPU(?:,| or| and) '
+    cuda-assumption: '\bCUDA, (?:(?:ROCm|HIP|CPU|MPS|[HN]PU),? (?:or |and )?)+XPU\b|\bCUDA, XPU(?:,| or| and) '
   owner: the project at the last frame
   examples:
     - 'RuntimeError: NestedTensor with mask is not supported yet'

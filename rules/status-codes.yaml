@@ -162,8 +162,6 @@
     - 'RuntimeError: UR error'
     - 'RuntimeError: Native API failed. Native API retu...'
     - 'RuntimeError: Can''t get Level Zero Sysman GPU memory state (rc=3).'
-    - message: 'dpctl.program._program.SyclProgramCompilationError'
-      source: https://github.com/IntelPython/numba-dpex/issues/756
     - message: 'Exception caught at file:/home/user/llama-src/llama-sycl/ggml/src/ggml-sycl/ggml-sycl.cpp, line:3093, func:operator()'
       source: https://github.com/ggml-org/llama.cpp/issues/24424
     - message: 'RuntimeError: CUDA: Error- unknown'

@@ -309,15 +309,19 @@
     - '(?i:expect(?:s|ed)|must be) (?:an? |on )?(?:CPU|cpu|XPU|xpu) (?:tensor|device|input)|(?:be|are) on (?:same|different) devices?|to be same device|Unhandled FakeTensor Device Propagation|[Ee]xpected (?:\w+ ){0,3}on (?:device|cpu|xpu)'
     - '[Ee]xpected (?:device|\w+ to have device) \S+ but (?:got|found)|[Dd]evice mismatch|has not been allocated on MPS|(?:is|are) on \w+(?::\d)?,? (?:but|while|and) .* on (?:cpu|cuda|xpu|meta|mps)'
     - 'must be on (?:the )?(?:CPU|GPU|XPU)\b|must share a device'
+    - 'of type torch\.(?:cuda|xpu)\.\w+Tensor.* (?:found|got) (?:type )?torch\.[A-Z]|of type torch\.[A-Z]\w*Tensor.* (?:found|got) (?:type )?torch\.(?:cuda|xpu)\.'
   why: >-
     One input is on another device than the operator needs: it was made, loaded or offloaded there, and not moved.
   next:
     - Print each input's device at the last frame, and follow the odd one back to where it was made.
+  formerly:
+    argument-rejected: 'Expected object of type torch\.'
   owner: operator or caller
   examples:
     - 'RuntimeError: indices should be either on cpu or on the same device as the indexed tensor (cpu)'
     - 'RuntimeError: itensor_view_from_dense expects CPU tensor input'
     - 'RuntimeError: expected device cpu but got device cuda:0'
+    - 'RuntimeError: Expected object of type torch.cuda.FloatTensor but found type torch.FloatTensor for argument #3 ''other'''
 
 - id: cuda-tensor-required
   category: other
@@ -464,8 +468,6 @@
     - >-
       Print the value at the last frame, and follow it back. If the same call once passed, compare the version of
       the package that checks it with that run.
-    - when: {uses: gpu}
-      do: If it passes on another device, this one's check is stricter.
   owner: operator or caller
   examples:
     - 'RuntimeError: query, key and positions must have the same batch_size and seq_len'

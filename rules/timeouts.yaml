@@ -148,3 +148,22 @@
   counterexamples:
     - "TypeError: wait() got an unexpected keyword argument 'timeout'"
     - 'ValueError: timeout must be a positive number'
+
+- id: wait-ended
+  category: timeout
+  priority: -1
+  general: true
+  strikes_anywhere: false
+  title: Something was not done in the time allowed
+  match:
+    - '(?i)(?:\b(?:not|never|no|failed to|unable to|still|gave up|giving up|killed|stuck|hung)|n.t)\b[^\n.]* (?:after|within) \d[\d.]* ?(?:m?s|secs?|seconds?|mins?|minutes?|h|hours?)\b'
+    - '(?i)\b(?:(?:hung|stuck|stalled|unresponsive|not respond\w*|no (?:response|heartbeat|progress|output)) (?:for|in)|waited(?: for)?|(?:test|job|step|build|run|command) (?:\S+ )?(?:exceeded|(?:took|ran) (?:longer|more) than)) (?:(?:more than|over|the last) )?\d[\d.]* ?(?:m?s|secs?|seconds?|mins?|minutes?|h|hours?)\b'
+    - '(?i)\b(?:request|operation|connection|heartbeat|read|rpc|socket|execution|barrier|handshake|startup) time.?out(?:[.!:,)]|$)|\bTIMEOUT in \d|\bETIMEDOUT\b|\bdeadline (?:has )?(?:expired|passed|reached)|\b(?:appears|seems) to (?:be (?:stuck|hung)|hang)'
+    - '(?i)\b(?:exceeded|longer than) (?:the |its )?(?:maximum |max |allowed )+(?:\w+ )?(?:time|duration)\b|\b(?:wall.?(?:clock )?time|(?:execution|run) ?time) (?:\d\S* |limit )?exceeded'
+  unless: '\A(?:AssertionError: )?assert |" does not match "|(?i:\b(?:must|should) (?:not )?be\b|audio|video)'
+  why: The work hung, had already failed, or is only slower than the limit allows.
+  next:
+    - Read the last output of what was waited for. If it was still making progress, raise the limit; if not, see where it stopped.
+  owner: unknown
+  examples:
+    - 'nested task error: rmprocs: pids [2] not terminated after 30 seconds.'

@@ -43,9 +43,11 @@
   why: >-
     Triton checked the compiled kernel against the device[[: it needs {required}, and the limit is
     {limit}]]. Threads are num_warps times the warp size, and a kernel with many registers may have fewer.
+    What a kernel needs also depends on the version of Triton.
   next:
     - For threads, lower num_warps. For memory, halve a tile dimension or lower num_stages.
-  owner: kernel or test
+    - If the kernel is a library's, or once fitted, try another release of that library or of Triton.
+  owner: kernel, test or Triton
   examples:
     - message: "triton.runtime.errors.OutOfResources:\nout of resource: threads, Required: 384, Hardware limit: 256."
       source: https://github.com/flagos-ai/FlagTree/issues/714
@@ -159,6 +161,7 @@
     - '(?i:failed to translate \w+ to (?:SPIR-?V|LLVM))|Translate to \w+ IR failed|operand #\d+ does not dominate this use|Parse MLIR file failed'
     - 'size mismatch when packing elements for LLVM struct|invalid element type in packLL|pipeliner doesn.t know how to|must have the same logical storage size|Unsupported conversion from ''\w+'' to|error: (?:ttg|ttig|tt|triton_gen)\.\w+ '
     - 'Error: (?:\w+: )?''(?P<operation>(?:scf|arith|llvm|tt|ttg|vector|memref|gpu)\.[\w.]+)'' op '
+    - '\A\W*''(?P<operation>[a-z_]+\.[\w.]+)'' op '
   in: both
   group_by: [operation]
   why: >-
@@ -365,7 +368,13 @@
   match:
     - '(?i)\A.*(?:compil(?:ation|e|ing) (?:\S+ ){0,2}(?:fail|error)|(?:fail(?:ed|ure)?|unable) to (?:jit.?)?(?:compile|lower)|(?:codegen|code generation|lowering|module verification) (?:fail|error)|failed to (?:create|load) (?:the )?(?:\w+ )?kernel\b)'
     - '\A.*(?:\b(?:MLIRError|MosaicError|DSLRuntimeError|CompilerToolError)\b|(?:\A|common\.)OpError: |Build program log|sycl-post-link command failed|error: kernel parameter|within @jit.ed function)'
-  requires: '(?i)kernel|shader|triton|mlir|llvm|ptx|cuda|nvcc|\bhip|sycl|opencl|\bjit|\bxla|mosaic|metal|\btvm|iree|\bgpu|\bDSL|OpError|Build program log'
+    - '(?i)(?:(?:fail(?:ed|ure)?|unable|\bnot|cannot|n.t) (?:to )?(?:build|link|translate|compile|generate|assemble|finalize)|error (?:while |when )?(?:building|linking|compiling|translating)) (?:\S+ ){0,3}(?:device (?:code|librar|image|binar)|(?:TensorRT|TRT|serialized) (?:engine|network)|(?:CUDA|HIP|SYCL|OpenCL|Metal|GPU) (?:source|code|module)|SPIR-?V|PTX|cubin|shader|function pointer)'
+    - '(?i)\b(?:device (?:code |library )?link\w*|code object build|(?:MLIR|LLVM|IR|HLO) (?:\w+ )?(?:verif\w+|pass\w*|translation|conversion)) (?:step |has )?fail|\bfail\w* (?:to run|while executing) (?:the )?pass (?:pipeline|manager)|failed to (?:create Metal library|load (?:the )?(?:PTX|cubin|SPIR-?V))'
+    - '\b(?:sycl-link|spirv[\w-]*|amdgcn-link|llvm-link|ptxas|fatbinary) command failed|\bNVJITLINK_ERROR|IBuilder::\w+: Error|Could not find any implementation for node|\bKernelError: kernel |error: Kernel has undefined'
+    - 'error: (?:Dialect \S+ not found|custom op ''|use of value ''%|input module is broken)|Intrinsic has incorrect|Invalid bitcast|PHI node entries do not match|does not have terminator!'
+    - '(?i:\b(?:kernel (?:\S+ )?|shader |AOT |JIT )(?:build|compil\w+) (?:has )?failed|\bfailed to (?:generate|emit) (?:LLVM|device|kernel)|\berror (?:in|during) (?:codegen|code generation|lowering)|\b(?:lib)?(?:NVVM|NVRTC|HIPRTC) error|\bin (?:the )?SPIR-?V (?:writer|reader|translator))'
+    - 'JIT session error|failed to run translation of source executable|Could not find a suitable kernel for|error: .*\bin OpenCL\b|error: (?:SYCL )?kernel (?:name|argument|function|functor|must|cannot) |error: (?:null operand found|\w+ operand #\d)'
+  requires: '(?i)kernel|shader|triton|mlir|llvm|ptx|cuda|nvcc|\bhip|sycl|opencl|\bjit|\bxla|mosaic|metal|\btvm|iree|\bgpu|\bDSL|OpError|Build program log|jitlink|\b(?:AOT|codegen)\b|\[NPU\]|nvvm|nvrtc|source executable|operand|spir|device (?:code|lib|link|image|binar)|TensorRT|\bTRT|cubin|amdgcn|IBuilder|for node|function pointer|code object|pass (?:pipeline|manager)|\b(?:IR|HLO)\b|Dialect|custom op|of value .%|is broken|Intrinsic|bitcast|PHI node|terminator'
   unless: '\A(?:AssertionError: )?assert | != |" does not match "|[''"] not found in [''"]|(?i:regex|grammar|kernel ?spec|kernel module|could not load)'
   why: >-
     The kernel may use something that this compiler or this target refuses, it may have been written for another

@@ -470,6 +470,28 @@
   counterexamples:
     - "assert tensor(False)\n +  where tensor(False) = is_sorted(tensor([2, 1]))"
 
+- id: accuracy-gtest
+  category: accuracy
+  priority: 1
+  title: GoogleTest found two numbers that are not equal
+  subject: '{subject} gives a number that differs from the expected one'
+  # Whole numbers count only under the name of a result.
+  match:
+    - 'Expected equality of these values:(?:\n.*){1,3}Which is: \(?-?\d+(?:\.\d+|(?:\.\d+)?e[+-]\d+)(?:,|$)'
+    - 'Expected equality of these values:(?:\n.*){0,2}\n.*(?i:result|\bref|gold|_host|host_|\bsum).*\n.*Which is: -?\d+$'
+  unless: '(?i)equality of these values:(?:\n.*){1,4}(?:size|count|length|status|success|error|version)'
+  why: The check allows no difference, or for EXPECT_FLOAT_EQ and EXPECT_DOUBLE_EQ only the last bits.
+  next:
+    - >-
+      If only the last digits of floating-point numbers differ, compare with EXPECT_NEAR. Otherwise run it several
+      times: a value that changes points at a race or at memory that was never set.
+  owner: kernel or test
+  examples:
+    - message: "TestStdAlgorithmsTeamReduce.cpp:240: Failure\nExpected equality of these values:\n  result\n    Which is: 382398\n  reduceResultsView_h(i)\n    Which is: 269253"
+      source: https://github.com/kokkos/kokkos/issues/7060
+  counterexamples:
+    - "Expected equality of these values:\n  result.size()\n    Which is: 3\n  4"
+
 - id: results-differ
   category: accuracy
   priority: -1
@@ -484,12 +506,11 @@
     - '(?i)\b(?:above|(?:greater|larger) than|outside|beyond|not within|exceed(?:s|ed)) (?:the )?(?:\w+ )?tolerance|\btolerance (?:\S+ )?exceeded|\bulps? error|\bsquared errors? (?:is )?too|\b(?:greatest|largest) difference:? \d'
     - '(?i)\b(?:accuracy|perplexity|m?AP|bleu|f1)\b[^\n\d]{0,12}(?:\d\S* is not within|(?:dropped|degraded|regressed)\b)'
     - 'Evaluated: .*\d ≈ |Expected: \((?:std::)?f?abs\(.*\) <=? \('
-    # GoogleTest. Whole numbers count only under the name of a result.
-    - '(?s)Expected equality of these values:.*Which is: \(?-?\d+(?:\.\d|e[+-]\d)|Expected equality of these values:.*(?i:result|\bref|gold|_host|host_|\bsum)[^\n]*\n[^\n]*Which is: -?\d+$'
     - '(?i)\b(?:outputs?|results?)\b.{0,30}\b(?:not|n.t) match(?:ing)?(?: (?:the )?(?:reference|golden|baseline|eager|CPU)\b|\W*$)|\b(?:\d+ (?:(?:out )?of \d+ )?(?:elements|values|entries)|tensors|arrays|matrices) (?:(?:are|were) )?(?:wrong|incorrect|not equal)\b|\bmismatched (?:values|elements|entries):? \d'
     - '(?i)\b(?:validation|verification|comparison|check) failed (?:at|for) (?:element|index|position) \W?\d|\b(?:results?|data|numerics?) (?:check|validation|verification) (?:has )?failed|\bdoes not validate\W+Expected|\b(?:L[12]|L.?inf) error(?: norm)?\W+\d|\bcosine (?:distance|similarity) (?:is )?too|\b(?:WER|CER|MAE|KL|KLD)\W+\d\.\d+ > \d'
     - '(?i)\bdifference in .*\d\.\d\S* vs\.? -?\d+\.\d|\b(?:computed|calculated) (?:\w+ ){1,2}-?\d+\.\d.* (?:expected|should be) -?\d|\b(?:outputs?|text|generation|response)s? (?:is |are )?(?:gibberish|garbled|garbage)|\b(?:gibberish|garbled|garbage) (?:output|text|results?)'
     - '(?i)\b(?:outputs?|results?|gradients?|logits|loss|activations) (?:contains?|is|are|has|have|became) (?:an? |all )?(?:[+-]?infs?|infinite|nans?)\b|\b(?:inf|infinite|nan|non-finite) values? (?:\w+ )?in (?:the )?(?:output|result|grad)|\bNaNs? (?:was|were) produced'
+    - '(?i)\bnot match (?:the )?golden|% (?:of \w+ )?within (?:\w+ )?tolerance|\btolerance check failed|\AAssertionError: (?:.*\bdiff \d\S* >=? \d|(?:\S+ )?NaNs? in \w)'
   unless:
     - '\A(?:AssertionError: )?assert |" does not match "|\A[\w.]*TypeError'
     - '(?i)\b(?:shapes?|d?types?|sizes?|lengths?|keys|names|number of|count|status|SUCCESS|version|(?:must|may|can|could|will) (?:not )?(?:be|lead|give|produce|cause)|should be [a-z]+)\b'
@@ -500,4 +521,4 @@
       see whether the values repeat, and find the first step that gives a wrong one.
   owner: test or callee
   examples:
-    - "a.cpp:240: Failure\nExpected equality of these values:\n  result\n    Which is: 382398\n  ref(i)\n    Which is: 269253"
+    - 'AssertionError: Predictions differ between the two runs'

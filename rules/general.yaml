@@ -431,6 +431,7 @@
     - '(?i)\b(?:requires?|required|needs?|requirement|expect(?:s|ed))\b.*\d\.\d.*\b(?:you have|you are (?:using|running)|(?:installed|current|your|detected|found) version|(?:is|are|currently) installed)\b'
     - '\b(?:CUDA|cuDNN|ROCm|oneAPI|PyTorch|[Tt]orch|[Tt]riton|Python|[Tt]ransformers|[Nn]um[Pp]y|GCC|gcc|glibc|CMake|driver|[Mm]ac[Oo][Ss]) ?(?:version )?(?:>=? ?|==)?v?\d[\d.]*\+? (?:or \w+ )?is (?:required|needed|too (?:old|new)|not supported)'
     - '(?i)(?:must|should|needs to) be (?:>=?|at least|newer than) ?v?\d+\.\d+\.\d|\b(?:driver|compiler|runtime|library|package|installation) (?:\S+ )?is (?:too old|outdated|out of date)|\d\.\d+,? (?:which )?is too old|\bVersion=\d.* Version=\d|\bsupported on macOS \d|installed version of \S+ is .*\bbut\b'
+    - '(?i)\A.*(?:\brequires? (?:an? )?[a-z][\w.-]+ (?:version )?(?:v?\d[\d.]*\+? or (?:later|newer|higher|above)|>= ?[1-9]\d*\.\d+\.\d)|\bbut (?:the )?installed \S+==|\brequires? matching .*versions|\btry upgrading\b)'
   unless:
     - *comparison
     - 'operator \S+ to ONNX opset version'
@@ -738,6 +739,7 @@
     - '\A.*(?:\bUNIMPLEMENTED: |\b(?:Unimplemented|NotSupported|Unsupported\w*|OpNotImplemented)(?:Error|Exception)\b|\bov::NotImplemented|No OpKernel was registered)'
     - '(?i)\A.*(?:\b(?:device|GPU|hardware|platform|CPU) (?:does(?: not|n.t) have|lacks|has no) (?:\w+ ){1,2}(?:support|capabilit|instructions|extension)|requires? (?:native )?hardware support|\bno (?:kernel|implementation) (?:for|of) \S.* (?:on|for) (?:th\w+ )?(?:device|[GXC]PU|CUDA|backend)|\bhas no (?:[GXC]PU|CUDA|SYCL) (?:kernel|implementation)|missing (?:implementation|kernel|lowering) for (?:op|aten)|not (?:in|among) the (?:list of )?supported (?:devices|platforms|backends)|\[GPU\] .*(?:not supported|unsupported))'
     - '\A.*operator \S+ to ONNX opset version \d+ is not supported'
+    - '(?i)\A.*(?:\brequires? (?:an? )?(?:GPUs? with sm_?\d|(?:Blackwell|Hopper|Ampere) GPU)|\b(?:Blackwell|Hopper|Ampere) GPU (?:\S+ )?(?:is )?required|no supported (?:CUDA|GPU) architecture)'
   unless:
     - *comparison
     - 'CPU-only machine'
@@ -786,6 +788,7 @@
   match:
     - '(?i)\A.*(?:\bgrid(?:[ _]?(?:size|dim)\w*)?(?:\.[xyz]|\[\d\])?\b.*\b(?:6553[56]|2147483647)\b|\b(?:grid[ _]?dim\w*|launch grid|threads per (?:block|threadgroup)|threadgroup (?:size|memory)|number of (?:thread )?blocks)\b.*(?:exceed|too (?:large|big|many)|(?:must|should) be (?:less|<|at most))|too many (?:threads per block|blocks in (?:the )?grid))'
     - '(?i)\A.*(?:\b(?:requested|uses?|needs?) too (?:much (?:shared|local|scratch) memory|large (?:a )?(?:team|block|work.?group|tile))|\btoo many registers|(?:kernel|launch|Parallel\w+<).*(?:insufficient (?:shared|local) memory|requires \S+ (?:\w+ )?of (?:shared|local) memory)|parameter space overflowed)'
+    - '(?i)\A.*\bexceeds? (?:the )?available (?:shared|local) memory'
   unless: *comparison
   why: >-
     What a launch needs follows from its input and its block sizes, so small cases often pass. The limit differs between devices, and
@@ -839,6 +842,7 @@
     - '\A.*(?:\b[Dd]evice not found(?:[^ ,]|$)|Device acquire failed|determine the device handle for GPU|\.jl (?:is )?not functional|Invalid CUDA .device=|but available devices are|torch\.(?:cuda|xpu)\.is_available\(\) (?:should be True|is False|return(?:s|ed) False))'
     - '(?i)\b(?:device|[GX]PU)[ _](?:index|id|ordinal)\W{1,3}\d+\W? (?:is )?(?:out of range|invalid|not (?:valid|available|found))'
     - '(?i)\b(?:no visible [GXTNH]PU|(?:system|machine|host|node|runner) (?:does(?: not|n.t) have an?|has no) (?:\w+ )?[GXN]PU|(?:could ?not|couldn.t|can ?not|can.t|unable to|failed to) (?:find|found|detect) any (?:\w+ )?devices?\W*$|no \S+ (?:or \S+ )?platforms? found|Error: (?:(?:this )?\w+ ){1,2}(?:requires|needs) an? (?:\w+ )?[GX]PU\W*$|\b[GX]PU (?:is )?required\W*$|Error: (?:: )?invalid (?:device|[GX]PU) (?:id|index)\W*$)'
+    - '(?i)\A\w+: (?:no (?:cuda|xpu) available|.*\brequires? (?:a visible (?:\w+ )?[GX]PU|(?:[2-9]|two|multiple|more than one) [GX]PUs?\W*$))'
   unless:
     - *comparison
     - '(?i)\bno [GX]PU (?:memory|kernel)|[GX]PU\W* not found in '

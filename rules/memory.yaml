@@ -284,7 +284,7 @@
   strikes_anywhere: false
   title: The work asked for more memory than it could get
   match:
-    - '(?i)\b(?:memory|V?RAM)(?: (?:pool|limit|quota|budget))? (?:is |was |has been )?(?:exhausted|exceeded)|\bexceed(?:s|ed) (?:the )?(?:(?:free|available|total|job|device|GPU|physical) )+(?:memory|V?RAM)\b'
+    - '(?i)\b(?:memory|V?RAM)(?: (?:pool|limit|quota|budget))? (?:is |was |has been )?(?:exhausted|exceeded)|\b(?:exceed(?:s|ed)|larger than) (?:the )?(?:(?:free|available|total|job|device|GPU|physical) )+(?:memory|V?RAM)\b'
     - '(?i)\b(?:not|n.t|too (?:large|big) to) fit (?:in|into|on) (?:the )?(?:\w+ ){0,2}(?:memory|V?RAM)\b|\b(?:out of|not enough|insufficient) (?:\w+ )?V?RAM\b'
     - '(?i)\b(?:cuda|hip)?malloc(?:\(\))? (?:\w+ )?failed|\b(?:can.?no?t|can.t|failed to|unable to) (?:malloc|alloc) (?:\d|(?:\w+ )?(?:buffer|memory))|(?:\b(?:memory|buffer|tensor)|\A\w+Error:) allocation (?:error|fail)'
   unless: '\A(?:AssertionError: )?assert |" does not match "|(?i:(?:shared|local|constant) memory|scratch|\bif\b)'

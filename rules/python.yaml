@@ -194,6 +194,7 @@
     - '\A.*(?:Import|ModuleNotFound)Error ?\(\W?(?:cannot import name|No module named)'
     - '(?i:(?:could ?not|can ?not|can.t|unable to|failed to) (?:locate|find/load|load|resolve) (?:symbol \w|shared object|\S+\.(?:so|dll|dylib)\b))|failed to map segment from shared object|Failed to create plugin \S+\.(?:so|dll)|\AAttributeError: function ''\w+'' not found'
     - '\A(?:\w*(?:Error|Exception): )?(?:[Tt]he )?\W?[\w.-]+\W? (?:\w+ )?(?:is |was )?(?:required but )?not (?:properly |correctly )?installed(?:[^ ]|$)|\A\w*(?:Error|Exception): (?:(?:You (?:need|have) to install|Install) \W?[\w-]+\W?(?:$| (?:to|for|with|first|in order)\b)|[\w.-]+ (?:package|library) (?:is |was )?(?:not found|missing))|not found in the pkg-config'
+    - '\A\w*Error: .*(?:\bnot being installed|\brequires PyTorch with \w+ support|\b(?:native|device|shared|runtime) library (?:\S+ )?not found)'
   why: >-
     The package or library is absent, lacks one that it needs, or is of another version than its importer was
     written for.

@@ -202,8 +202,8 @@
     - '(?i:segmentation (?:fault|violation)|\bsegfault(?:ed)?\b)'
     - 'general protection fault|(?i:access violation)|\b0[xX][cC]0000005\b'
     - 'EXC_BAD_ACCESS|段错误|Speicherzugriffsfehler'
-    - '(?i:(?:^exit|\bexited|(?:died|terminated|crashed) with|(?:ended|finished) with (?:exit )?(?:code|status)|was sent|\*\*\* (?:\[.*\] )?Error|(?:process|command|child|worker|script|program|pytest) (?:\S+ )?(?:failed|returned))(?: with)?(?: (?:exit|error))?(?: (?:code|status|value|rc))?[\s:=(]+)(?:139|-11)(?:[^\w.]|\.?$|\. )|(?:\*\*\* |^)[Ss]ignal:? \(?11\)?(?:$|:| received| caught)'
-    - 'status=11/SEGV|AccessViolationException|[Ee]rreur de segmentation|Violación de segmento|Ошибка сегментирования'
+    - '(?i:(?:^exit|\bexited|(?:died|terminated|crashed) with|(?:ended|finished) with (?:exit )?(?:code|status)|was sent|\bmake\S*: \*\*\* (?:\[.*\] )?Error|(?:process|command|child|worker|script|program|pytest) (?:\S+ )?(?:failed|returned))(?: with)?(?: (?:exit|error))?(?: (?:code|status|value|rc))?[\s:=(]+)(?:139|-11)(?:[^\w.]|\.?$|\. )|(?:\*\*\* |^)[Ss]ignal:? \(?11\)?(?:$|:| received| caught)'
+    - 'status=11/SEGV|AccessViolationException|[Ee]rreur de segmentation|Violación de segmento'
   status: [SIGSEGV, STATUS_ACCESS_VIOLATION]
   extract:
     - 'oneapi/compiler/(?P<compiler_version>\d{4}\.[\d.]+)/lib/libsycl'
@@ -277,7 +277,7 @@
     - 'libc\+\+abi(?:\.dylib)?: terminating|Abort trap: 6'
     - '(?:Subprocess|Child) aborted|\bzsh: abort |\bsignal: aborted'
     - '\bamrex::Abort::\d'
-    - '(?i:(?:^exit|\bexited|(?:died|terminated|crashed) with|(?:ended|finished) with (?:exit )?(?:code|status)|was sent|\*\*\* (?:\[.*\] )?Error|(?:process|command|child|worker|script|program|pytest) (?:\S+ )?(?:failed|returned))(?: with)?(?: (?:exit|error))?(?: (?:code|status|value|rc))?[\s:=(]+)(?:134|-6)(?:[^\w.]|\.?$|\. )|(?:\*\*\* |^)[Ss]ignal:? \(?6\)?(?:$|:| received| caught)'
+    - '(?i:(?:^exit|\bexited|(?:died|terminated|crashed) with|(?:ended|finished) with (?:exit )?(?:code|status)|was sent|\bmake\S*: \*\*\* (?:\[.*\] )?Error|(?:process|command|child|worker|script|program|pytest) (?:\S+ )?(?:failed|returned))(?: with)?(?: (?:exit|error))?(?: (?:code|status|value|rc))?[\s:=(]+)(?:134|-6)(?:[^\w.]|\.?$|\. )|(?:\*\*\* |^)[Ss]ignal:? \(?6\)?(?:$|:| received| caught)'
     - 'status=6/ABRT|Signal: Aborted|task \d+: Aborted|^Abort trap|\bAbort\(134\)|terminating with uncaught'
   status: [SIGABRT, STATUS_STACK_BUFFER_OVERRUN, STATUS_FAIL_FAST_EXCEPTION]
   extract:

@@ -65,7 +65,6 @@ accuracy:
 crash:
   - "Worker (pid:165) was sent code 134!"
   - "test_algorithm.py *** Signal 6"
-  - "*** Error code 139"
   - "make: *** [Makefile:3: test] Error 139"
   - "make: *** [test] Error 134"
   - "Container exited with 139"
@@ -93,7 +92,6 @@ crash:
   - "The process was terminated by a signal"
   - "Erreur de segmentation"
   - "Violación de segmento"
-  - "Ошибка сегментирования"
   - "Received fatal signal"
   - "terminating with uncaught exception"
   - "Unhandled exception. System.AccessViolationException: Attempted to read or write protected memory."

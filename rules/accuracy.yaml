@@ -352,6 +352,7 @@
     - '\bvalues are not equal: -?\d'
     - '(?i:\b(?:relative|absolute|residual|tolerance|norm)\b)[^\n]*\d\.\d+e-\d+ > \d[\d.]*e-\d+|\bCHECK_(?:CLOSE|SMALL)\w*\(.* failed|difference\{.*\} between .* exceeds'
     - '\A[^\n=]*(?i:\b(?:expected|reference|ref|want|gold(?:en)?)(?:\(\w+\))?[\s:=(]+-?\d+\.\d{3}.*(?:\b(?:got|actual|found|observed|computed|result)\b|=)|\b(?:got|actual|computed|result)[\s:=(]+-?\d+\.\d{3}.*\b(?:expected|reference|ref|want)\b)[\s:=(]+-?\d+\.\d'
+    - '\AAssertionError: (?i:\w*(?:result|output|actual)\w*[:=] ?(?:tensor\(|array\()?[\[\s]*(?:-?\d+\.\d|-?nan|-?inf)[^:=]*\b(?:ref|expected|gold)\w*[:=] ?(?:tensor\(|array\()?[\[\s]*(?:-?\d+\.\d|-?nan|-?inf))'
     - 'Expression: .*(?:≈|isapprox)|\berror < \S*\beps\b|== (?:Catch::)?Approx\(|\b(?:EXPECT|ASSERT)_(?:NEAR|FLOAT_EQ|DOUBLE_EQ)\w* failed|exp_f32: *\S+ +exp:|(?i:\b(?:results?|outputs?|numeric\w*) (?:verification|validation|comparison) fail|\Amismatching results)'
     - '\AAssertionError: (?i:expected (?:\w+ )?(?:loss|accuracy|score|mean|perplexity)\b[^\n\d]*\d+\.\d+,? (?:but )?got:? -?\d+\.\d)'
   unless:
@@ -428,6 +429,8 @@
     - message: 'Test_Blas2_gemv.hpp:89: expected(i)=(-6.3513,5.11578), h_y(i)=(-0.182747,-0.221999)'
       source: https://github.com/kokkos/kokkos-kernels/issues/2739
     - 'Expression: alpha * x ≈ collect(y)'
+    - 'AssertionError: tm_result: 1000000.0, ref_result: nan'
+    - 'AssertionError: output=[0.25 0.5], expected=[0.25 0.75]'
   counterexamples:
     - message: 'AssertionError: 0.28302196531791907 not greater than 0.28580901734104047'
       source: https://github.com/intel/intel-xpu-backend-for-triton/issues/7359

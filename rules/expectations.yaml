@@ -139,8 +139,8 @@
     # Both texts, and expecttest's long hint after them, have been blanked with underscores.
     - 'AssertionError: _{140,}\z'
   why: >-
-    The test holds a copy of some output, such as a printed graph, a count or a trace. Any change of a name or
-    of the order fails it, whether or not the behaviour changed.
+    The test holds a copy of some output, such as a printed graph, a count or a trace. A wrong output fails it,
+    and so does a harmless change of a name or of the order.
   next:
     - when: {text: 'assertExpected|EXPECTTEST'}
       do: >-
@@ -150,7 +150,7 @@
       do: Read the lines marked - and + below the message. If the new text is right, record it in the test.
     - when: {project: torch-xpu-ops}
       do: If the test is a copy of one of PyTorch's, compare it with the original, which may have changed.
-  owner: test
+  owner: test or callee
   examples:
     - "AssertionError: '240' != '120'\n- 240\n+ 120\n : To accept the new output, re-run test with envvar EXPECTTEST_ACCEPT=1 (we recommend staging/committing your changes before doing this)"
     - message: "AssertionError: 'even[111 chars]vent=aten::sub node=sub stack_trace=return x -[61 chars] - 1' != 'even[111 chars]vent=Instrumentation node=add stack_trace=retu[745 chars] - 1'"
@@ -228,7 +228,8 @@
   title: There are more or fewer items than expected
   subject: '{subject} gives more or fewer items than expected'
   match:
-    - 'The length of the sequences mismatch|(?:First|Second) (?:list|tuple|sequence) contains \d+ additional'
+    - 'The length of the sequences mismatch|(?:Lists|Tuples|Sequences) differ: (?s:.*)(?:First|Second) \w+ contains \d+ additional'
+    - '(?:First|Second) (?:list|tuple|sequence) contains \d+ additional'
     - '(?:not enough|too many) values to unpack|Element counts were not equal'
     - 'The keys of the mappings do not match|Items in the (?:first|second) set but not|The number of .* in sparse \w+ tensors does not match'
     - '(?:Left|Right) contains (?:one|\d+) more item|Extra items in the (?:left|right) set|mismatch in number of returns|[Oo]utput structure mismatch|zip\(\) argument \d is (?:shorter|longer)'

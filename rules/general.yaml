@@ -1117,7 +1117,7 @@
   unless:
     - *comparison
     - 'PluginValidationError|Repo id must '
-  why: The data is wrong or cut short, or it was written for another version of its reader.
+  why: The data is wrong or cut short, or its reader has a bug or is of another version than its writer.
   next:
     - when: {text: '\A[\w.]*(?:Validation|Schema)Error'}
       do: Compare the field in the message with what the installed version of the schema takes.

@@ -146,8 +146,8 @@
   extract:
     - 'Did you mean:? ''(?P<suggestion>\w+)'''
   why: >-
-    Usually the caller was written for another version of {holder}. Otherwise the name is misspelt, the object is
-    of another type than the code expects, or it was never fully set up.
+    The object is of another type or version than the code was written for, it was never fully set up, or the name
+    is misspelt.
   next:
     - >-
       [[Python suggests {suggestion}. If that is what the line means, it is a typo or a rename: use that name.]]

@@ -503,7 +503,7 @@
   title: A check found that computed values are not those that it expects
   match:
     - '(?i)\b(?:results?|outputs?|logits|predictions|embeddings|gradients|weights|activations|loss(?:es)?|scores) (?:\d\S* )?(?:(?:is|are|were|was) (?:wrong|incorrect|different|too far|not (?:the same|equal|similar|identical|correct))|differs?\b|deviates?\b)'
-    - '(?i)\b(?:wrong|incorrect|different|mismatch(?:ed|ing)|no matched) (?:numerical )?(?:results?|answers?)(?:\W*$|[:.!,] | (?:between|for|on|with|at|in|from) )|\bmismatch(?:es)? (?:between|in) (?:[\w.-]+ ){0,4}(?:outputs|results?|logits|gradients)\W*$'
+    - '(?i)\b(?:wrong|incorrect|different|mismatch(?:ed|ing)|no matched) (?:numerical )?(?:results?|answers?)(?:\W*$|[:.!,] | (?:between|for|on|with|at|in|from) )|\bfailed\W+(?:wrong|incorrect) output|\bmismatch(?:es)? (?:between|in) (?:[\w.-]+ ){0,4}(?:outputs|results?|logits|gradients)\W*$'
     - '(?i)\b(?:data (?:mismatch|miscompare|verification fail)|reference check fail|verification failed\W+\d+ (?:errors|mismatch)|not (?:all (?:\w+ ){1,2}close|close enough))|\bFAILED \(errors:\d+ total'
     - '(?i)\b(?:(?:error|mismatch|difference) at (?:index|element|position)|mismatch at) [\[(]?\d[\d, ]*[\])]?\W+(?:(?:expected|got|ref\w*)\W+-?\d|-?\d\S* (?:!=|vs\.?) -?\d)|\b(?:mismatch|incorrect|wrong)\W+-?\d+\.\d+(?:e\S+)? (?:!=|vs\.?) -?\d+\.\d+(?:e\S+)?\W*$'
     - '(?i)\b(?:above|(?:greater|larger) than|outside|beyond|not within|exceed(?:s|ed)) (?:the )?(?:\w+ )?tolerance|\btolerance (?:\S+ )?exceeded|\bulps? error|\bsquared errors? (?:is )?too|\b(?:greatest|largest) difference:? \d'

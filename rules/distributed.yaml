@@ -534,14 +534,16 @@
   match:
     - 'Process (?P<rank>\d+) (?:exited with error code \d+ and exception|terminated with the following error):?\s*\z'
     - 'ChildFailedError|api[:\]].*failed \(exitcode: 1\) local_rank|mpirun detected that one or more processes exited|Exception in worker process:\s*\z'
+    - '\A[^\n]*(?:Process \d+ terminated with exit code [1-9]\d?,? terminating remaining|api[:\]].*failed \(exitcode: (?:[2-9]|[1-9]\d|255)\) local_rank)[^\n]*\z'
   wrapper: true
   why: >-
-    The parent process reports only that a rank raised an exception.
-    The rank's own traceback is in the test's output.
+    The parent process reports only that a rank failed.
+    The rank's own error is in the test's output.
   next:
     - Search the output for "Caught exception" or "Root Cause", and give that error to xputriage explain.
   owner: test
   examples:
     - 'RuntimeError: Process 1 exited with error code 10 and exception:'
+    - 'Process 3 terminated with exit code 10, terminating remaining processes.'
   counterexamples:
     - "RuntimeError: Process 1 exited with error code 10 and exception:\nKeyError: 'weight'"

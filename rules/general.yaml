@@ -914,7 +914,7 @@
   match: '\A(?:OSError|IOError|BlockingIOError|WindowsError): (?:\[(?:Errno|WinError|Error) |(?i:.*(?:read|writ|open|creat|lock|sync)))|\A.*NetCDF: '
   why: The answer depends on the argument, the system and the file system, so the same call can pass elsewhere.
   next:
-    - Print the path or handle at the last frame.
+    - Print the path or handle at the last frame. If a library words the error, compare its version with the last good run.
     - when: {text: '(?i)\A.*(?:lock|busy|in use|NetCDF|not supported|not implemented)'}
       do: Try again in an empty local folder, with no other process using it.
   owner: test or environment

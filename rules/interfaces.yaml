@@ -504,7 +504,7 @@
     - 'SyntaxError: invalid syntax'
 
 - id: operator-not-registered
-  category: other
+  category: environment
   priority: 6
   title: '{operator} is not registered with PyTorch'
   match: 'operator (?P<operator>\w+::[\w.]+) does not exist|No such operator (?P<operator>\w+::[\w.]+)|Tried to instantiate class ''(?P<operator>[\w.]+)'
@@ -513,6 +513,8 @@
   next:
     - Import the extension that defines {operator} alone. Packages often hide the error from loading it.
   owner: environment or caller
+  formerly:
+    other: 'operator|class'
   examples:
     - 'RuntimeError: operator vllm::rms_norm does not exist'
 

@@ -34,12 +34,12 @@
     - '\ATypeError: (?:.*(?:of type|got) <class ''(?P<type>[\w.]+)''>|type (?P<type>[\w.]+) doesn.t define|unsupported format string passed to (?P<type>\w+)|object (?P<type>\w+) can.t be used in)'
     - '\ATypeError: cannot unpack non-iterable (?P<type>[\w.]+)'
   group_by: [type]
-  why: The failing line only uses the value. It was made earlier, often by a call whose result has changed its type.
+  why: Either the value should be of another type, or its type is meant to support this and does not.
   next:
     - >-
-      Find the call that made the {type}. If it is another package's, compare that one's version with the last
-      good run.
-  owner: caller
+      See whether the line is meant to get a {type}. If not, find the call that made it, and compare that package's
+      version with the last good run.
+  owner: caller or callee
   examples:
     - 'TypeError: a bytes-like object is required, not ''list'''
 

@@ -158,7 +158,7 @@
     - 'failed to legalize (?:operation ''(?P<operation>[\w.]+)|unresolved materialization)'
     - 'LLVM Translation failed for operation: (?P<operation>[\w.]+)|cannot be converted to LLVM IR|when converting TritonGPU to LLVM'
     - 'error: ''(?P<operation>[a-z_]+\.[\w.]+)'' op '
-    - '(?i:failed to translate \w+ to (?:SPIR-?V|LLVM))|Translate to \w+ IR failed|operand #\d+ does not dominate this use|Parse MLIR file failed'
+    - '(?i:failed to (?:translate|convert|lower) (?:\w+ to |to )?(?:SPIR-?V|LLVM))|Translate to \w+ IR failed|operand #\d+ does not dominate this use|Parse MLIR file failed'
     - 'size mismatch when packing elements for LLVM struct|invalid element type in packLL|pipeliner doesn.t know how to|must have the same logical storage size|Unsupported conversion from ''\w+'' to|error: (?:ttg|ttig|tt|triton_gen)\.\w+ '
     - 'Error: (?:\w+: )?''(?P<operation>(?:scf|arith|llvm|tt|ttg|vector|memref|gpu)\.[\w.]+)'' op '
     - '\A\W*''(?P<operation>[a-z_]+\.[\w.]+)'' op '

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from xputriage.messages.frames import INCIDENTAL_ROLES, Code, Frame, parse_stack
-from xputriage.messages.tracebacks import add_statement, clean_text
+from xputriage.messages.tracebacks import NATIVE_START, add_statement, clean_text
 
 # Raise it when a component changes its meaning. Signatures of two versions are not compared.
 SIGNATURE_VERSION = 1
@@ -115,6 +115,8 @@ def extract_signature(traceback: str, raised_at: str) -> Signature:
 
 
 def _find_test_source(traceback: str) -> str:
+    if traceback.startswith(NATIVE_START):
+        return ""
     above, marker, rest = traceback.partition("def test")[2].partition("\n>")
     if not marker:
         return ""

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -264,7 +263,7 @@ class JUnitFragment(Fragment):
         return any(failure.crashed for failure in chain.from_iterable(self.failures.values()))
 
     def _is_parallel(self) -> bool:
-        total = sum(parse_seconds(time) * count for time, count in Counter(self.times).items())
+        total = sum(map(parse_seconds, self.times))
         return self.seconds > 0 and total > 1.02 * self.seconds + 0.05
 
     def _has_python_tests(self) -> bool:

@@ -5,23 +5,24 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from xputriage.messages.printed_errors import find_printed_errors, is_definite_error, is_generic
+from xputriage.util.regex import compile_lazily
 
 # `k.cpp:3:1: error: ...`, and MSVC's `k.h(3): fatal error C1083: ...`
-COMPILER_ERROR = re.compile(r"[\d)]: ((?:fatal )?error(?: C\d+)?: .*)")
-_FAILED_BUILD = re.compile(r"(?i)compil|build")
+COMPILER_ERROR = compile_lazily(r"[\d)]: ((?:fatal )?error(?: C\d+)?: .*)")
+_FAILED_BUILD = compile_lazily(r"(?i)compil|build")
 _ERROR_TAG = "##[error]"
 # Before its output, a step shows its script or its inputs.
-_SCRIPT = re.compile(r"\A##\[group\]Run .*?^##\[endgroup\]\n?", re.S | re.M)
-_OTHER_TAG = re.compile(r"^##\[(?:warning|notice|debug|group|endgroup)\].*\n?", re.M)
-_EXIT_STATUS = re.compile(r"exit code:? '?-?\d+'?\.?$")
+_SCRIPT = compile_lazily(r"\A##\[group\]Run .*?^##\[endgroup\]\n?", re.S | re.M)
+_OTHER_TAG = compile_lazily(r"^##\[(?:warning|notice|debug|group|endgroup)\].*\n?", re.M)
+_EXIT_STATUS = compile_lazily(r"exit code:? '?-?\d+'?\.?$")
 # GitHub puts the results of `needs` into the script that checks them.
-_OTHER_JOBS = re.compile(
+_OTHER_JOBS = compile_lazily(
     r"(?i)\b(?:failure|cancelled|needs)\b|(?<![\w-])jobs?\b.{0,80} (?:fail|succe)"
 )
 # A line that only reads like a complaint counts this near to the end.
 _LAST_LINES = 10
 # Source code, a diff and a test's name can hold any word.
-_QUOTED = re.compile(r"^[\s+>-]|\.py::")
+_QUOTED = compile_lazily(r"^[\s+>-]|\.py::")
 
 
 class FailedStep(NamedTuple):

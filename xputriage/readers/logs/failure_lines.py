@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from xputriage.readers.logs.crash_output import FATAL
 from xputriage.util.patterns import Pattern, encode
+from xputriage.util.regex import compile_lazily
 
 
 class Certainty(IntEnum):
@@ -47,7 +48,7 @@ _CUE = Pattern(
 # Around a word that is no part of a name, a path, an option or an assignment.
 _START = r"(?<![\w/\\.=$-])"
 _END = r"(?![\w/\\=-]|\.\w)"
-_STATUS = re.compile(
+_STATUS = compile_lazily(
     # `exited with code 1`, `returned non-zero exit status 1`
     r"(?:(?i:\b(?:exit(?:ed|ing)?|return(?:ed)?)[ _-]?(?:with )?(?:an? )?(?:non-?zero )?"
     r"(?:(?:exit|error|return) )?(?:code|status|(?<=exit )value)(?: (?:of|was|is))?"
@@ -60,13 +61,13 @@ _STATUS = re.compile(
     r" *[:=]? *[('\"]?(?P<status>-?\d{1,10}|0x[\dA-Fa-f]{1,8})(?![\w%/]|\.\d)"
 )
 # `ci.sh: line 3: 712 Bus error  (core dumped) pytest`, `ERROR: LeakSanitizer`
-_DEATH = re.compile(
+_DEATH = compile_lazily(
     r"(?:^|: line \d+: +\d+ |\*\*\* \[.*\] )(?:Segmentation fault|Aborted|Killed|Bus error"
     r"|Illegal instruction|Floating point exception|Trace/breakpoint trap|Bad system call)"
     r"(?:$|  | \(core|: \d+$)"
     r"|(?:ERROR|SUMMARY): \w+Sanitizer"
 )
-_ABNORMAL = re.compile(
+_ABNORMAL = compile_lazily(
     r"(?:^|: line \d+: +\d+ |\] )(?:Terminated|Hangup)(?:$|  |: \d+$)"
     # `terminated by signal 9`, `SIGSEGV`, `died with <Signals.SIGTERM: 15>`
     r"|(?i:\b(?:by|with|on|to|from|died,|received|caught|got|sending)"
@@ -85,55 +86,59 @@ _ABNORMAL = re.compile(
     r"|\bfailure: total of|\bRequired test coverage of \S+ not reached|\boom[-_]kill\b)"
 )
 # `The action has timed out`, but not `connection timed out`
-_ABNORMAL_PROSE = re.compile(
+_ABNORMAL_PROSE = compile_lazily(
     r"(?i)(?<!connection )(?<!connect )(?<!read )(?<!request )(?<!operation )\btimed[ -]out\b"
     r"|\btime-?out (?:after|while|waiting)\b|\bdue to (?:a )?time-?out|\bwas killed\b"
     r"|\b(?:crashed|segfaulted)\b"
 )
 # `3 of 9 tests failed`, `failed: 3`, but not `shard 3 failed`
-_COUNT = re.compile(
+_COUNT = compile_lazily(
     r"(?i)(?<![\w.:=/#-])(?<!test )(?<!shard )(?<!step )(?<!rank )(?<!job )(?<!task )"
     r"(\d{1,9})(?: ?(?:/|of|out of) ?\d+)? (?:(?:test|case|file)s? ){0,2}"
     r"(?:failed|failures?)\b(?! ?[:=] ?\d)"
     rf"|{_START}fail(?:ed|ures?|s)?(?: (?:test|case|file)s?)? ?[:=] *(\d{{1,9}})(?=$|[\s,;)|/])"
 )
-_VERDICT = re.compile(rf"{_START}(?:FAILED|FAILURE|FAIL){_END}")
+_VERDICT = compile_lazily(rf"{_START}(?:FAILED|FAILURE|FAIL){_END}")
 # `Some tests failed!`, `not remade because of errors`, `marked build as failure`
-_PROSE = re.compile(
+_PROSE = compile_lazily(
     r"(?<=[\w:\])'.] )[Ff]ailed(?=$|[.!,;](?!\w)|:| (?:with|after|in \d)\b| :\(| \()"
     r"|^\W*Failed(?=[:!]|\.?$)|\b(?:because of|with) errors\b|\bas failure\b"
 )
 # `No tests failed`, `failures: none`, or a table's heading: `| PASSED | FAILED |`
-_NO_FAILURE = re.compile(
+_NO_FAILURE = compile_lazily(
     r"(?i)\b(?:no|none|nothing|not|never|if|expected(?:ly)?)\b[\w ]{0,20} fail|\bas expected\b"
     r"|\bfail\w*[\w ]{0,10}\W+(?:0|none|false)\b(?![.:/]\d)"
     r"|^\D*\bpass(?:ed)?\W+fail(?:ed)?\b\D*$|^\D*\bfail(?:ed)?\W+(?:pass|skip)\w*\D*$"
 )
 # What a program goes on after: warnings, retries, and the probes of CMake and Autoconf.
-_TOLERATED = re.compile(
+_TOLERATED = compile_lazily(
     r"(?i)warn(?:ing)?\b|^\[?W(?::|\d{3,4} )|\bretry|\btrying again|\bignor(?:ed|ing)\b|non-?fatal"
     r"|^-- |^checking |\bhandler\b"
 )
 # `+ grep FAILED run.log`, `$ test -f ok`, but not `+ exit 1`
-_ECHOED_COMMAND = re.compile(r"\++ (?!exit \d+$)|\$ |\[command\]|##\[(?:group|debug)\]|#(?: |!)")
+_ECHOED_COMMAND = compile_lazily(
+    r"\++ (?!exit \d+$)|\$ |\[command\]|##\[(?:group|debug)\]|#(?: |!)"
+)
 # pytest || echo FAILED
-_SHELL_SYNTAX = re.compile(r"(?:^|[\s;(@])(?:echo|printf|e?grep) |\|\||&&|\$[?({]|; (?:then|do)\b")
-_QUOTED = re.compile(r"""(?<!\w)(?:'(?!-?\d+')[^']*'|"[^"]*"|`[^`]*`)(?!\w)""")
-TEST_ID = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.py)::([\w:]+(?:\[.*?\](?![\w\]-]))?)")
-_TEST_FILE = re.compile(r"(?<![\w.-])(test[\w-]*|[\w-]+_test)\.py\b")
-_EXCLUDING_OPTION = re.compile(r"--(?:ignore|deselect)[\w-]*[= ]\S+")
+_SHELL_SYNTAX = compile_lazily(
+    r"(?:^|[\s;(@])(?:echo|printf|e?grep) |\|\||&&|\$[?({]|; (?:then|do)\b"
+)
+_QUOTED = compile_lazily(r"""(?<!\w)(?:'(?!-?\d+')[^']*'|"[^"]*"|`[^`]*`)(?!\w)""")
+TEST_ID = compile_lazily(r"(?<![\w./\\-])([\w./\\-]+\.py)::([\w:]+(?:\[.*?\](?![\w\]-]))?)")
+_TEST_FILE = compile_lazily(r"(?<![\w.-])(test[\w-]*|[\w-]+_test)\.py\b")
+_EXCLUDING_OPTION = compile_lazily(r"--(?:ignore|deselect)[\w-]*[= ]\S+")
 # The `lint` in `lint has failed`, and in `FAILED: tools/lint`.
-_LAST_WORD = re.compile(r"([A-Za-z][\w.+-]*\w)(?:\W| (?:has|have|was|is)\b)*$")
-_NEXT_WORD = re.compile(r"[\]:]* +(?:\S*/)?([A-Za-z][\w.+-]*\w)")
+_LAST_WORD = compile_lazily(r"([A-Za-z][\w.+-]*\w)(?:\W| (?:has|have|was|is)\b)*$")
+_NEXT_WORD = compile_lazily(r"[\]:]* +(?:\S*/)?([A-Za-z][\w.+-]*\w)")
 # nox > Command mypy src failed with exit code 1
-_COMMAND = re.compile(r"(?i)\bcommand:? (?!error|hook|exited|failed|terminated|returned)(\S.*)")
-_PROGRAM = re.compile(r"(?!python)\b[A-Za-z][\w.-]+(?![\w./-])")
-_FAILURE_WORD = re.compile(r"(?i)\b(?:fail|exit|returned)")
+_COMMAND = compile_lazily(r"(?i)\bcommand:? (?!error|hook|exited|failed|terminated|returned)(\S.*)")
+_PROGRAM = compile_lazily(r"(?!python)\b[A-Za-z][\w.-]+(?![\w./-])")
+_FAILURE_WORD = compile_lazily(r"(?i)\b(?:fail|exit|returned)")
 # `*** [Makefile:2: test]`, `(1.5 seconds)`
-_ASIDE = re.compile(r"\*\*\* \[.*|\([^()]*\)")
-_TEST_WORD = re.compile(r"(?i)\b(?:py)?tests?\b(?![/\\])")
+_ASIDE = compile_lazily(r"\*\*\* \[.*|\([^()]*\)")
+_TEST_WORD = compile_lazily(r"(?i)\b(?:py)?tests?\b(?![/\\])")
 # Words for what failed that may stand for the tests.
-_GENERAL_WORD = re.compile(
+_GENERAL_WORD = compile_lazily(
     r"(?i)(?:py|unit|c|g)?test(?:s|ing)?|lit|(?:sub)?(?:command|process)|cases?|suites?|jobs?"
     r"|steps?|stages?|build|scripts?|sessions?|runs?|evaluation|hook|tasks?|pipeline|container"
     r"|shards?|files?|results?|status|overall|summary|finished|completed|successfully|execution"
@@ -141,7 +146,7 @@ _GENERAL_WORD = re.compile(
     r"|bash|sh|python[\d.]*|\w+\.exe|make|xargs|tox|nox|docker|\w*run|\w+(?:Error|Exception)"
     r"|failed|failure|exited|remade"
 )
-_MAY_RUN_TESTS = re.compile(
+_MAY_RUN_TESTS = compile_lazily(
     r"(?i)test|suite|run|launch|\b(?:ci|lit|make|ninja|tox|nox|(?:ba)?sh|shell|docker)\b"
 )
 

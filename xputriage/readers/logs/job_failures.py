@@ -4,7 +4,6 @@ Most only pass on the failure of a test, as `make: *** [test] Error 1` does. One
 test explains is a problem, so that the job cannot pass.
 """
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -23,9 +22,10 @@ from xputriage.readers.logs.failure_lines import (
 )
 from xputriage.readers.logs.fragment import FinalStatus, LogFragment
 from xputriage.util.files import decode_chunks
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import fit_on_line, strip_colours
 
-_STARTUP_ERROR = re.compile(
+_STARTUP_ERROR = compile_lazily(
     # pytest's usage errors
     r"ERROR: (?:file or directory not found|not found: \S+\.py|found no collectors|module or pack"
     r"|Error importing plugin|Missing required plugins|.{0,300}'minversion' requires pytest)"
@@ -37,17 +37,17 @@ _STARTUP_ERROR = re.compile(
     r"pytest['\u2019]?: (?:(?:command )?not found|No such file|Permission denied|cannot exec"
     r"|\S+ bad interpreter)"
 )
-_FRAME = re.compile(r' +File "([^"]+)", line \d+, in (\S+)')
-_PYTEST_MAIN = re.compile(
+_FRAME = compile_lazily(r' +File "([^"]+)", line \d+, in (\S+)')
+_PYTEST_MAIN = compile_lazily(
     r"(?:_pytest/config/__init__\.py|pytest/__(?:main|init)__\.py|bin/pytest)$"
 )
 # `..F.`, but not `./run.sh`
-_PROGRESS_MARKS = re.compile(r"[.FEsx]*\.(?![/\\])")
-_TEST_COMMAND = re.compile(r"\bpytest\b|\bpython[\d.]* .*test")
-_PYTEST = re.compile(r"\bpytest\b")
-_WORD = re.compile(r"\w+")
+_PROGRESS_MARKS = compile_lazily(r"[.FEsx]*\.(?![/\\])")
+_TEST_COMMAND = compile_lazily(r"\bpytest\b|\bpython[\d.]* .*test")
+_PYTEST = compile_lazily(r"\bpytest\b")
+_WORD = compile_lazily(r"\w+")
 # What varies between one program's lines: targets, commands, paths and numbers.
-_VARYING = re.compile(r"\[.*\]|\(.*\)|'.*'|\S*[/\\]\S*|\d+")
+_VARYING = compile_lazily(r"\[.*\]|\(.*\)|'.*'|\S*[/\\]\S*|\d+")
 
 # A runner's 1, and what xargs, `sys.exit(-1)` and `os.system` make of it.
 _FAILING_STATUSES = (1, 123, 255, 256)

@@ -20,6 +20,7 @@ from xputriage.readers.logs.node_ids import split_test
 from xputriage.recorder import ANNOUNCEMENT
 from xputriage.util import limits
 from xputriage.util.patterns import Pattern, escape
+from xputriage.util.regex import compile_lazily
 
 OUTCOMES: dict[str, Outcome] = {
     "PASSED": "passed",
@@ -46,24 +47,26 @@ _WORD = (
 # A subtest's description stands before the word in pytest-subtests, and after it in pytest 9.
 _SUBTEST = r"[\[(].{0,1000}?[\])] "
 # What stands before an id: `FAILED [0.1s] `, `SUBFAILED(i=1) `, `ERROR at setup of `
-RESULT_START = re.compile(
+RESULT_START = compile_lazily(
     rf"(?:{_SUBTEST}(?=SUB))?{_WORD}(?:{_SUBTEST}(?=[^\[\]()]{{1,400}}::)| )"
     r"(?:\[[\d.]+s\] |CONSISTENTLY: )?(?:at (?:setup|teardown) of )?(?=[^\s\[(])"
 )
 # [gw0] [ 50%]
-_WORKER = re.compile(r"\[(gw\d+)\] (?:\[[ \d/%]+\] |[\d.]+[mu]?s )?")
+_WORKER = compile_lazily(r"\[(gw\d+)\] (?:\[[ \d/%]+\] |[\d.]+[mu]?s )?")
 # What pytest aligns to the right: `[ 50%]`, `[3/9]` or `1.2ms`. A verdict before it is final.
 _COUNTER = r"\[ *\d+(?:%|/\d+)\]|\d[\d.]{0,8}[mu]?s"
 # SKIPPED (no device)  [ 50%]
-_VERDICT = re.compile(rf"{_WORD}(?:'|\b)(?: ?[\[(,].{{0,400}}?[\])])?? *(?P<counter>{_COUNTER})?$")
+_VERDICT = compile_lazily(
+    rf"{_WORD}(?:'|\b)(?: ?[\[(,].{{0,400}}?[\])])?? *(?P<counter>{_COUNTER})?$"
+)
 _MAX_VERDICT_LENGTH = 600
 # ` <- base.py SKIPPED [0.1s] (a long`. With `-vv` the reason may go on for several lines.
-_REASON_START = re.compile(r"(?: <- \S+)? (SKIPPED|XFAIL|XPASS)(?: \[[\d.]+s\])? \(")
+_REASON_START = compile_lazily(r"(?: <- \S+)? (SKIPPED|XFAIL|XPASS)(?: \[[\d.]+s\])? \(")
 # The ` 2)_xpu ` in `a.py::test_shape_(1, 2)_xpu PASSED`.
-_REST_OF_NAME = re.compile(r" (?!<- )[^:]{0,200}[\w\])](?= $)")
+_REST_OF_NAME = compile_lazily(r" (?!<- )[^:]{0,200}[\w\])](?= $)")
 _MARK = "[.FEsxXRu,-]"
 # `a.py ..F.  [ 50%]`, `..Fatal Python error: Aborted`
-_MARKS_LINE = re.compile(
+_MARKS_LINE = compile_lazily(
     rf"(?:(?P<file>(?:[^\s:]| (?=[^\s-])){{1,400}}?\.py|\.) |(?=[.FEsxXRu]))"
     rf"(?P<marks>{_MARK}{{0,2000}})"
     rf"(?:$|(?<! ) *(?:{_COUNTER})$"
@@ -71,12 +74,12 @@ _MARKS_LINE = re.compile(
     r"|(?P<output>(?:(?<=[. ])|(?=[A-Z+]))(?:[A-Z+\[].*|[a-z]{3}.*)))"
 )
 # The same, but strict enough to end a traceback.
-_CLEAR_MARKS_LINE = re.compile(
+_CLEAR_MARKS_LINE = compile_lazily(
     rf"(?:\S{{1,400}}\.py )?[.FEsxXRu]{_MARK}*(?: +(?:{_COUNTER})$|$|Fatal Py)"
 )
 # `[ 50%]`, `[3/9]`
-_FRACTION = re.compile(r"\[ *(\d{1,9})(?:%|/(\d{1,9}))\]")
-_FRACTION_LINE = re.compile(rf" *{_FRACTION.pattern}$")
+_FRACTION = compile_lazily(r"\[ *(\d{1,9})(?:%|/(\d{1,9}))\]")
+_FRACTION_LINE = compile_lazily(rf" *{_FRACTION.pattern}$")
 _XDIST_NOTICES = ("replacing crashed worker", "!RESTART", "scheduling tests", "bringing up nodes")
 
 # Every line that any reader may take for more than a test's output must match one of these.

@@ -19,19 +19,20 @@ from xputriage.readers.logs.node_ids import (
     strip_xdist_group,
 )
 from xputriage.readers.logs.pytest_progress import OUTCOMES, RESULT_START
+from xputriage.util.regex import compile_lazily
 
 # `____ TestA.test_a ____`, but not the `_ _ _` between the frames of `--tb=long`.
-_TITLE = re.compile(r"_+ ((?!_ )\S.{0,4000}) _+$")
-_TEST_TITLE = re.compile(r"(?:ERROR (?:at \w+ of|collecting) )?\S*[Tt]est")
+_TITLE = compile_lazily(r"_+ ((?!_ )\S.{0,4000}) _+$")
+_TEST_TITLE = compile_lazily(r"(?:ERROR (?:at \w+ of|collecting) )?\S*[Tt]est")
 # `ERROR at setup of TestA.test_a[1]`, or a subtest's `TestA.test_a [shape] (i=1)`
-_TEST_IN_TITLE = re.compile(
+_TEST_IN_TITLE = compile_lazily(
     r"(?:ERROR at (?:setup|teardown|call) of |\[doctest\] )?(?:([\w.]+(?:\[.*?\])??) [(\[].*|(.*))"
 )
-_CAPTURED_HEADING = re.compile(r"-+ Captured .{1,60} -+$")
-_WORKER_BANNER = re.compile(r"\[gw\d+\] \w+ -- Python ")
-_WORKER_CRASH = re.compile(r"worker '\w+' crashed while running (['\"])(.*)\1$", re.M)
+_CAPTURED_HEADING = compile_lazily(r"-+ Captured .{1,60} -+$")
+_WORKER_BANNER = compile_lazily(r"\[gw\d+\] \w+ -- Python ")
+_WORKER_CRASH = compile_lazily(r"worker '\w+' crashed while running (['\"])(.*)\1$", re.M)
 # `  File "a.py", line 3`, `a.py:3: in test_a`, `file a.py, line 3`
-_FILE_IN_TRACEBACK = re.compile(
+_FILE_IN_TRACEBACK = compile_lazily(
     r'^(?: *File "([^"\n]+\.py)", line |(?:file )?([^\s>][^\n:]{0,300}\.py)(?::\d+: |, line ))',
     re.M,
 )

@@ -26,40 +26,41 @@ from xputriage.readers.logs.pytest_progress import (
     is_progress_line,
 )
 from xputriage.readers.logs.pytest_sections import SectionParser, is_test_title
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import fit_on_line, format_count
 
 _COUNT = r"\d{1,9} [a-z ]{1,30}"
 # Other tools count things too, so the first word must be one of pytest's.
 _PYTEST_WORD = r"(?=\d+(?:/\d+)? (?:x?failed|x?passed|skipped|deselected|warning|error|tests? col))"
 # === 1 failed, 2 passed in 61.50s (0:01:01) ===
-CLOSING_LINE = re.compile(
+CLOSING_LINE = compile_lazily(
     rf"(?:=+ )?(?P<counts>{_PYTEST_WORD}(?:\d+/)?(?:{_COUNT}, )*{_COUNT}|no tests ran)"
     r"(?: \([\w ]+\))? in (?P<seconds>\d{1,9}(?:\.\d+)?) ?s(?:econds)?(?: \([^()]*\))?(?: =+)?$"
 )
-HEADING = re.compile(
+HEADING = compile_lazily(
     r"=+ (FAILURES|ERRORS|short test summary info|warnings summary|PASSES|XFAILURES|XPASSES|RERUNS"
     r"|rerun test summary info|slowest|tests coverage|Hypothesis Statistics)\b[\w ()]{0,40} =+$"
 )
 # `!!! stopping after 1 failures !!!`, `=== xdist: maximum crashed workers reached: 4 ===`
-EARLY_STOP = re.compile(
+EARLY_STOP = compile_lazily(
     r"!+ ((?:KeyboardInterrupt|Interrupted|stopping after|session-timeout|Exit:|_pytest\."
     r"|xdist\.).*)(?<![! ])(?: !+)?$"
     r"|=+ (xdist: .*) =+"
 )
 # `collected 9 items / 2 deselected / 7 selected`, or xdist's `2 workers [7 items]`
-_SELECTED = re.compile(
+_SELECTED = compile_lazily(
     r"(?:collecting \.\.\. )?collected (?P<all>\d{1,9}) items?"
     r"(?:.{0,80} (?P<selected>\d{1,9}) selected)?"
     r"|(?:collecting \.\.\. )?(?:\d+ workers? |gw0 )\[(?P<xdist>\d{1,9})(?: items?)?\]"
 )
-_OTHER_HEADER_LINE = re.compile(
+_OTHER_HEADER_LINE = compile_lazily(
     r"(?:cachedir|configfile|plugins|hypothesis profile|timeout(?: \w+)?|created|testpaths"
     r"|benchmark|metadata|asyncio)[: ]"
 )
 # Sharding plugins list every test, relative to the rootdir.
-_SHARD = re.compile(r"Running (\d{1,9}) items in this shard(?:: (\S{1,400}?\.py)::)?")
-_REPORT_PATH = re.compile(r"-+ generated xml file: (.*) -+$")
-_COVERAGE_FAILURE = re.compile(r"FAIL Required test coverage|ERROR: Coverage failure")
+_SHARD = compile_lazily(r"Running (\d{1,9}) items in this shard(?:: (\S{1,400}?\.py)::)?")
+_REPORT_PATH = compile_lazily(r"-+ generated xml file: (.*) -+$")
+_COVERAGE_FAILURE = compile_lazily(r"FAIL Required test coverage|ERROR: Coverage failure")
 # pytest raised an error here after its closing line, which was still in the buffer of stdout.
 _EXIT_FRAME = ", in _ensure_unconfigure"
 _COUNT_WORDS: dict[str, Outcome] = {

@@ -11,26 +11,29 @@ from xputriage.model.results import FAILING, PASSING
 from xputriage.readers.fragments import TextBudget
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.node_ids import split_test_or_module
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import fit_on_line
 
 # Another session of the same file follows such a line. run_test.py has written `succeeeded` too.
-CONTINUATION = re.compile(
+CONTINUATION = compile_lazily(
     r"Retrying single test|(?:Got exit code|Command took) \S{1,20}, retrying"
     r"|Test succee+ded in new process|Test failed consistently, continuing"
 )
 CONSISTENT_FAILURE = "FAILED CONSISTENTLY: "
 LINE_STARTS = ("Retrying ", "Got exit code", "Command took", "Test ", CONSISTENT_FAILURE)
 # nn/test_a 1/1 failed! Received signal: SIGBUS
-FAILED_FILE = re.compile(r"(?P<module>[\w/\\.-]{1,300}) \d+/\d+ failed!(?P<reason>.{0,100})")
-_TIMED_OUT = re.compile(r"^Command took >\w{1,20}", re.M)
+FAILED_FILE = compile_lazily(r"(?P<module>[\w/\\.-]{1,300}) \d+/\d+ failed!(?P<reason>.{0,100})")
+_TIMED_OUT = compile_lazily(r"^Command took >\w{1,20}", re.M)
 # run_test.py's own lines before and after what a file printed.
-_OUTPUT_START = re.compile(r"^(?:PRINTING LOG FILE of|Running) (\S+) \d+/\d+ .*", re.M)
-_OUTPUT_END = re.compile(
+_OUTPUT_START = compile_lazily(r"^(?:PRINTING LOG FILE of|Running) (\S+) \d+/\d+ .*", re.M)
+_OUTPUT_END = compile_lazily(
     r"^(?:Got exit code|Command took|FINISHED PRINTING LOG FILE|Finished \S+ \d+/\d+ )", re.M
 )
 # The command, a warning, or an indented line that continues another.
-_NO_REASON = re.compile(rf"^(?:Executing \[|Running |\s|$)|{SURVIVED}")
-_TROUBLE = re.compile(r"(?i)error|fail|fatal|cannot|can't|unable|\bnot?\b|must|should|requir|miss")
+_NO_REASON = compile_lazily(rf"^(?:Executing \[|Running |\s|$)|{SURVIVED}")
+_TROUBLE = compile_lazily(
+    r"(?i)error|fail|fatal|cannot|can't|unable|\bnot?\b|must|should|requir|miss"
+)
 
 
 def is_same_file(earlier: LogFragment, later: LogFragment) -> bool:

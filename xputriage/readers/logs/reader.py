@@ -4,7 +4,6 @@ Between sessions there may be crashes, JUnit reports that the job printed, the f
 programs, and results that were not understood. None of them may be lost.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -40,8 +39,9 @@ from xputriage.readers.logs.pytest_session import CLOSING_LINE, EARLY_STOP, HEAD
 from xputriage.readers.logs.unittest_session import UNITTEST_LINE, UnittestSession
 from xputriage.recorder import ANNOUNCEMENT
 from xputriage.util import limits
+from xputriage.util.regex import compile_lazily
 
-_PROGRESS_LINE = re.compile(
+_PROGRESS_LINE = compile_lazily(
     # `[gw0] [ 50%] PASSED`, `a.py ..F  [ 50%]`, `a.py::test_a PASSED`
     r"\[gw\d+\] (?:\[[ \d/%]+\] )?[A-Z]{5}|(?:\S{1,400}\.py )?[.FEsxXRu]+ *\[ *\d+%\]$"
     r"|[^\s:]{1,400}\.py::\w.* (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b"
@@ -49,16 +49,16 @@ _PROGRESS_LINE = re.compile(
     r"|[.FEsx]+(?:Fatal Python error|Windows fatal exception|\+{5,200} Timeout)"
 )
 # All that `-q` prints until a line is full. It may be the start of a session, or all of one.
-_BARE_MARKS = re.compile(r"[.FEsxXR]+$")
+_BARE_MARKS = compile_lazily(r"[.FEsxXR]+$")
 # `..F`, `.E.`. Among other text, fewer marks could be anything.
-_CLEAR_MARKS = re.compile(r"(?=.*\.)(?=.*F|(?=.*E).*\..*\.)[.FEsx]{3,}$")
+_CLEAR_MARKS = compile_lazily(r"(?=.*\.)(?=.*F|(?=.*E).*\..*\.)[.FEsx]{3,}$")
 # How the lines start that the recorder, run_test.py and this reader add to a log.
 _WRAPPER_STARTS = (ANNOUNCEMENT, TAKEN_OUT, *pytorch_retries.LINE_STARTS)
-_CONFTEST_ERROR = re.compile(r"\w+ while loading conftest '")
+_CONFTEST_ERROR = compile_lazily(r"\w+ while loading conftest '")
 # `<testsuite name="pytest"`. A command that mentions the element, as grep's, has it in quotes.
-_REPORT = re.compile(r"(?:^|[\s>:\]])(<(testsuites?)(?:>|\s+[\w:]+=[\"']))")
-_XML_TAG = re.compile(r"<(/?[\w-]+)")
-_TEST_ID_START = re.compile(r"[\w./\\-]+\.py::")
+_REPORT = compile_lazily(r"(?:^|[\s>:\]])(<(testsuites?)(?:>|\s+[\w:]+=[\"']))")
+_XML_TAG = compile_lazily(r"<(/?[\w-]+)")
+_TEST_ID_START = compile_lazily(r"[\w./\\-]+\.py::")
 _LINES_PER_SEARCH = 2000
 _MAX_SIGNS = 5000
 

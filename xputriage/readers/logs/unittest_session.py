@@ -1,6 +1,5 @@
 """One run of unittest in a console log, as `python test_x.py` prints it."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
@@ -11,29 +10,30 @@ from xputriage.readers.fragments import FailingOutcome, TextBudget
 from xputriage.readers.logs.crash_output import ProcessOutput, is_crash_output, join_passages
 from xputriage.readers.logs.fragment import LogFragment
 from xputriage.readers.logs.lines import Excerpt
+from xputriage.util.regex import compile_lazily
 from xputriage.util.text import fit_on_line, format_count
 
 # `test_dim_-1 (module.Class)`. PyTorch puts values such as `-1` into a test's name.
 _TEST = r"([^\s()]{1,1000}) \((\w+(?:\.[^\s()]{1,1000})?)\)"
 # test_a (module.Class) ... ok
-_TEST_START = re.compile(rf" {{0,2}}(?=test){_TEST}(?: \.\.\. ?(.*)|\s*)$")
+_TEST_START = compile_lazily(rf" {{0,2}}(?=test){_TEST}(?: \.\.\. ?(.*)|\s*)$")
 # FAIL [0.01s]: test_a (module.Class)
-_SECTION_START = re.compile(
+_SECTION_START = compile_lazily(
     r"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: "
     rf"(?=\S*(?:[Tt]est|setUp|tearDown)|\S+ \(unittest\.){_TEST}"
 )
-_TOTAL = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s$")
-UNITTEST_LINE = re.compile(f"{_TEST_START.pattern}|{_SECTION_START.pattern}|{_TOTAL.pattern}")
+_TOTAL = compile_lazily(r"Ran (\d{1,9}) tests? in [\d.]+s$")
+UNITTEST_LINE = compile_lazily(f"{_TEST_START.pattern}|{_SECTION_START.pattern}|{_TOTAL.pattern}")
 # `... ok (0.01s)`, `skipped 'no device'`
-_VERDICT = re.compile(
+_VERDICT = compile_lazily(
     r"(?:^|\.\.\. )(?:(ok|FAIL|ERROR|expected failure|unexpected success)(?: \([\d.]+s\))?$"
     r"|(skip)(?:ped ['\"]|: | \([\d.]+s\)))"
 )
 # FAILED (failures=1, skipped=2)
-_CLOSING_LINE = re.compile(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
-_COUNT = re.compile(r"([a-z][a-z ]*)=(\d{1,9})")
-_BUFFERED_OUTPUT = re.compile(r"\n\nStd(?:out|err):\n")
-_RULE = re.compile(r"(?:={70}|-{70})$")
+_CLOSING_LINE = compile_lazily(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
+_COUNT = compile_lazily(r"([a-z][a-z ]*)=(\d{1,9})")
+_BUFFERED_OUTPUT = compile_lazily(r"\n\nStd(?:out|err):\n")
+_RULE = compile_lazily(r"(?:={70}|-{70})$")
 _OUTCOMES: dict[str, Outcome] = {
     "ok": "passed",
     "FAIL": "failed",

@@ -326,7 +326,7 @@
   title: A process lost or could not make its connection to another
   match:
     - '(?:gloo|Dist\w+Error|c10d|TCPStore)[^\n]*(?:Connection (?:closed|reset|refused)|Broken pipe|[Ff]ailed to (?:recv|connect)|Unable to find address)'
-    - 'Gloo connectFullMesh failed|gloo::(?:IoException|EnforceNotMet)'
+    - 'Gloo connectFullMesh failed|gloo::(?:IoException|EnforceNotMet)|unsupported gloo device'
     - 'Connection closed by peer|This may indicate a possible application crash on rank 0'
     - '(?:eof|ECONNRESET|EPIPE|pipe closed).*this error originated at tensorpipe'
     - 'RendezvousConnectionError|The client socket has failed to connect'
@@ -341,9 +341,13 @@
       do: >-
         If it fails in init_process_group, check MASTER_ADDR and set GLOO_SOCKET_IFNAME to an interface that
         all ranks share.
+  formerly:
+    feature-unsupported: '(?:Runtime|Value)Error: (?P<what>.*unsupported gloo device)'
+    unsupported: 'unsupported gloo device'
   owner: unknown
   examples:
     - 'RuntimeError: [../third_party/gloo/gloo/transport/tcp/pair.cc:598] Connection closed by peer [18.25.6.30]:28048'
+    - 'RuntimeError: makeDeviceForHostname(): unsupported gloo device'
 
 - id: distributed-mismatch
   category: distributed

@@ -969,7 +969,7 @@
     - unless: {text: '(?i)gated'}
       do: >-
         Check the name or path in the message. If it is right, see whether the files are there, and whether the job
-        can reach them and has a token.
+        can reach them and has a token. If so, compare the loading library's version with the last good run.
     - when: {text: '(?i)gated'}
       do: Accept the model's licence with the CI account, and pass that account's token as HF_TOKEN.
   owner: environment

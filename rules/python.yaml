@@ -363,7 +363,7 @@
   subject: An operation in {subject} that needs elements got none
   match: '\A\w+Error: .*(?P<check>zero-size array|of an empty sequence|at least one array|No objects to concatenate|non-empty (?:TensorList|list)|array with 0 (?:sample|feature))'
   group_by: [check]
-  why: An earlier filter, mask or search left nothing, and raised no error of its own.
+  why: The call was given nothing to work on, or an earlier filter, mask or search left nothing.
   owner: caller
   examples:
     - 'ValueError: zero-size array to reduction operation maximum which has no identity'

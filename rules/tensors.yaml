@@ -273,9 +273,9 @@
     The code splits a size into equal parts, such as blocks, heads or ranks, and this size leaves a remainder.
   next:
     - >-
-      Find what the two numbers count. If either depends on the number of ranks, choose a number that divides
-      evenly; if not, pad the size or choose another block size.
-  owner: test or model
+      Find what the two numbers count, and whether either changed since the last good run. If the test chose
+      them, choose a number of ranks or a block size that divides evenly, or pad the size.
+  owner: test, model or callee
   examples:
     - message: 'AssertionError: 2 cannot be divided by 8'
       source: https://github.com/vllm-project/vllm/pull/48232

@@ -86,21 +86,23 @@ def test_a_kernel_that_kills_its_process_a_race_and_wrong_logic(tmp_path, cpu_to
 
 @pytest.mark.driver
 def test_a_result_that_the_autotuner_spoiled_does_not_clear_the_compiler(tmp_path, cpu_torch):
-    results = recheck_suite(tmp_path, cpu_torch, "tuned", INTERPRET, "--probe", "kernel")
+    tests = "tuned or idempotent"
+    results = recheck_suite(tmp_path, cpu_torch, tests, INTERPRET, "--probe", "kernel")
+    # Their names are alike, and only their kernels keep these two causes apart.
     in_place, spoiled = results["tuned_in_place"], results["tuned_and_spoiled"]
     assert in_place["facts"]["verdict"] == "not-the-compiler"
     assert "restore_value" in in_place["advice"]
     assert (spoiled["outcome"], spoiled["facts"]["kernel"]) == ("inconclusive", "clear_odd")
     assert "autotuner" in spoiled["detail"]
-    assert results["tuned_harmlessly"]["facts"]["verdict"] == "not-the-compiler"
+    assert results["idempotent"]["facts"]["verdict"] == "not-the-compiler"
 
 
 @pytest.mark.driver
 def test_strided_views_and_a_bundle_that_cannot_be_written(tmp_path, cpu_torch):
     (tmp_path / "file").touch()
     options = ("--probe", "kernel", "--bundle", "file/out")
-    results = recheck_suite(tmp_path, cpu_torch, "rows", INTERPRET, *options)
-    between, whole = results["stores_between_rows"], results["stores_whole_rows"]
+    results = recheck_suite(tmp_path, cpu_torch, "rows or transpose", INTERPRET, *options)
+    between, whole = results["stores_between_rows"], results["fills_a_transpose"]
     assert between["facts"]["verdict"] == "out-of-bounds"
     assert between["facts"]["location"] == locate("# between rows")
     assert whole["facts"]["verdict"] == "not-the-compiler"

@@ -57,6 +57,8 @@ class _Test(NamedTuple):
     # What points to one bug: the error and the project's line that raised it, or the test whose
     # results are wrong. None for any other failed check.
     place: object
+    # The Triton kernels that it launched, where `run` recorded them.
+    kernels: frozenset[str]
 
 
 def find_clusters(
@@ -216,6 +218,8 @@ class _TestNames:
 
 def _has_two_places(one: _Test, other: _Test) -> bool:
     """Return whether each failure points to a bug of its own."""
+    if one.kernels and other.kernels and one.kernels.isdisjoint(other.kernels):
+        return True
     if not (one.place and other.place) or one.place == other.place:
         return False
     return one.errors.isdisjoint(other.errors)
@@ -273,6 +277,7 @@ def _describe_test(classified: ClassifiedFailure) -> _Test:
         _split_words(" ".join(texts)),
         errors,
         place,
+        frozenset(launch.name for launch in failure.kernels),
     )
 
 

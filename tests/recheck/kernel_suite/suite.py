@@ -30,7 +30,7 @@ def test_stores_between_rows():
     assert not rows[:, 6:].any()
 
 
-def test_stores_whole_rows():
+def test_fills_a_transpose():
     rows = torch.zeros(4, 16, device=DEVICE)
     kernels.fill_rows[(1,)](rows[:, :4].T, 16, HALF=4)
     torch.testing.assert_close(rows, torch.ones_like(rows))
@@ -76,7 +76,7 @@ def test_tuned_and_spoiled():
     assert keep.sum() == 8
 
 
-def test_tuned_harmlessly():
+def test_idempotent():
     keep = torch.ones(16, dtype=torch.int32, device=DEVICE)
     launch_tuned(kernels.clear_odd, keep)
     assert not keep[0]

@@ -30,6 +30,8 @@ def test_each_result(project):
         "hangs": "test-timeout",
         "unbuilt": "program-missing",
         "Process.Ends": "native-assertion",
+        "Dpas.Width": "assumption-stated",
+        "units": "assumption-stated",
     }
     outcomes = get_outcomes(report)
     assert [outcomes[test] for test in ("unbuilt", "needs_card")] == ["error", "error"]

@@ -29,6 +29,8 @@ def test_each_result(project):
         "TRITON :: unbuilt.mlir": "program-missing",
         "TRITON :: xpass.mlir": "unexpected-success",
         "TRITON-Unit :: ./DpasTests/Dpas/Throws": "driver-out-of-device-memory",
+        "TRITON-Unit :: ./DpasTests/Dpas/Width": "assumption-stated",
+        "TRITON-Unit :: ./DpasTests/Cast/1/IsNarrow": "assumption-stated",
     }
     outcomes = get_outcomes(report)
     names = ("passes", "flaky", "xfail", "unsupported", "unresolved")

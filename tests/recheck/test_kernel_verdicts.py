@@ -128,6 +128,17 @@ def test_a_right_launch_after_the_autotuners_own(tmp_path, untuned, again, verdi
     assert (finding.verdict, advice in finding.advice) == (verdict, True)
 
 
+@pytest.mark.parametrize(
+    ("second", "verdict"), [({"recorded": FAR, "spread": FAR}, "race"), ({"error": "no time"}, "")]
+)
+def test_a_missing_restore_value_hides_no_later_tuned_launch(tmp_path, second, verdict):
+    launch = make_launch(tmp_path)
+    measurements = Measurements({"recorded": NEAR}, changed={"again": FAR})
+    replays = iter([[UNCHANGED], [{"recorded": FAR, "spread": NEAR}, second]])
+    measurements.repeat = lambda *_: [Replay({"replays": 21, **each}) for each in next(replays)]
+    assert examine(launch, measurements, untuned=[launch, launch]).verdict == verdict
+
+
 def test_a_launch_that_was_not_saved_keeps_the_compiler_in_doubt(tmp_path):
     launch = make_launch(tmp_path, unsaved="too large")
     measurements = SimpleNamespace(announce=str, interpret=lambda _: [], repeat=lambda *_: [])

@@ -167,14 +167,19 @@ class KernelAnalyzer:
             replays = self.replayer.interpret(launches)
         else:
             replays = self.replayer.repeat(launches, REPLAYS)
-        for launch, replay in zip(launches, replays, strict=True):
-            if replay.error:
-                detail = f"`{launch.name}` was not replayed on its inputs from before tuning"
-                return Finding("", f"{detail}: {replay.error}.", launch)
-            if replay.get_difference("spread") > WRONG_FACTOR * launch.tolerance:
-                return _find_race(launch, replay)
-            if replay.get_difference("recorded") > launch.tolerance:
-                return self._explain_tuning(launch, replay.describe_difference("recorded"))
+        findings = list(filter(None, map(self._examine_untuned, launches, replays)))
+        # One kernel that lacks `restore_value` must not hide another's race, or a doubt.
+        order = ("race", "", "not-the-compiler")
+        return min(findings, key=lambda finding: order.index(finding.verdict), default=None)
+
+    def _examine_untuned(self, launch: CapturedLaunch, replay: Replay) -> Finding | None:
+        if replay.error:
+            detail = f"`{launch.name}` was not replayed on its inputs from before tuning"
+            return Finding("", f"{detail}: {replay.error}.", launch)
+        if replay.get_difference("spread") > WRONG_FACTOR * launch.tolerance:
+            return _find_race(launch, replay)
+        if replay.get_difference("recorded") > launch.tolerance:
+            return self._explain_tuning(launch, replay.describe_difference("recorded"))
         return None
 
     def _explain_tuning(self, launch: CapturedLaunch, difference: str) -> Finding:

@@ -121,6 +121,7 @@ def parse_stack(traceback: str) -> tuple[str, list[Code], list[str]]:
     stack: list[Code] = []
     lines: list[str] = []
     parts = [traceback]
+    # Both separators have these words, and one search is quicker than two.
     if "he above exception" in traceback:
         parts = traceback.rpartition(_CONTEXT)[2].split(_CAUSE)
     for part in reversed(parts):
